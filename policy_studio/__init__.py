@@ -1,0 +1,32 @@
+"""Policy Studio: policies in controlled English, decided with checked proofs."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from policy_studio.actions.decision import Decision
+    from policy_studio.actions.policy import Policy
+    from policy_studio.actions.verification import CheckFailed, verify
+    from policy_studio.language.problems import PolicyError
+    from policy_studio.logic.errors import InputError
+
+__version__ = "0.1.0"
+__all__ = ["CheckFailed", "Decision", "InputError", "Policy", "PolicyError", "verify"]
+
+# Loaded on first use, so that importing the checker brings in nothing else of ours.
+_HOMES = {
+    "CheckFailed": "actions.verification",
+    "Decision": "actions.decision",
+    "InputError": "logic.errors",
+    "Policy": "actions.policy",
+    "PolicyError": "language.problems",
+    "verify": "actions.verification",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,119 @@
+"""One question with its answer. Its proof is built and checked when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from policy_studio.actions.checking import CheckedRun
+from policy_studio.actions.verification import CheckFailed, Verification, verify
+from policy_studio.explain.doubts import missing_facts
+from policy_studio.explain.explanation import explain, explain_steps
+from policy_studio.explain.model import ExplainedStep, Explanation
+from policy_studio.explain.shown import Certified
+from policy_studio.logic import encoding
+from policy_studio.logic.answers import UNKNOWN_ANSWER, Answer
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import Question
+from policy_studio.reasoner.graph import renumbered
+from policy_studio.reasoner.session import Conclusion, Session
+
+
+class Decision:
+    def __init__(
+        self,
+        session: Session,
+        checked: CheckedRun,
+        question: Question,
+        *,
+        max_depth: int | None = None,
+        warnings: Sequence[str] = (),
+        records: tuple[tuple[str, str], ...] = (),
+        outcome: str = "",
+    ) -> None:
+        self._session = session
+        self._checked = checked
+        self._question = question
+        self._answer = session.answer(question)
+        self.question = question.text
+        self.records = records  # for an outcome of a batch: the kind and name of what it is about
+        self.outcome = outcome  # and which `Decide` it answers: "payable"
+        self.warnings = [*warnings, *question.warnings]
+        self.over_budget = max_depth is not None and (self._depth or 0) > max_depth
+        if self.over_budget:
+            self.warnings.insert(
+                0, f"The proof lies deeper than the depth budget of {max_depth}, so this trial is Unknown."
+            )
+
+    @property
+    def answer(self) -> Answer:
+        return UNKNOWN_ANSWER if self.over_budget else self._answer
+
+    @cached_property
+    def _depth(self) -> int | None:
+        return self._session.depth(self._question, self._answer)
+
+    @property
+    def depth(self) -> int | None:
+        """That of the shallowest proof. None for an Unknown."""
+        return None if self.over_budget else self._depth
+
+    @cached_property
+    def missing(self) -> list[str]:
+        """What would help settle an Unknown."""
+        if self._answer.kind != "Unknown":
+            return []
+        return missing_facts(self._session.run, self._session.doubts(self._question))
+
+    def conclusion(self) -> Conclusion:
+        """Its place in the run's proof graph, checked against all of the run's evidence. Raises CheckFailed."""
+        return self._conclusion
+
+    @cached_property
+    def _conclusion(self) -> Conclusion:
+        if self.over_budget:
+            raise InputError("An answer that is cut off by a depth budget is a trial, and has no certificate.")
+        found = self._session.conclude(self._question, self._answer)
+        self._checked.catch_up(self.question, found.body["query"], found.body, self._answer.json)
+        return found
+
+    def _unchecked_certificate(self) -> Json:
+        return self._session.certificate(self._question, self._answer, self.conclusion())
+
+    @cached_property
+    def verification(self) -> Verification:
+        """The checker's verdict, which is always valid: otherwise this raises CheckFailed."""
+        verification = verify(self._unchecked_certificate())
+        if not verification.valid:
+            raise CheckFailed(self.question, verification.problems[0])
+        return verification
+
+    def certificate(self) -> Json:
+        """Plain JSON data that has passed the checker."""
+        _ = self.verification
+        return self._unchecked_certificate()
+
+    def explanation(self) -> Explanation:
+        if self.over_budget:
+            return Explanation(self.question, "Unknown", "Unknown", (self.warnings[0],), (), (), ())
+        return explain(self._session.run.plan, self._question, self.certificate())
+
+    def reason(self) -> str:
+        """The main reason, in one sentence."""
+        return self.explanation().reasons[0]
+
+    def trace(self) -> tuple[ExplainedStep, ...]:
+        """Every step of the run that this question needed, in order, each passed by the checker."""
+        session = self._session
+        order = session.trace()
+        numbers = {old: new for new, old in enumerate(order, 1)}
+        steps = [renumbered(session.graph[number].body, numbers) for number in order]
+        evidence = session.encoded_evidence() | {
+            "selections": list(map(encoding.encode_selection, session.graph.selections))
+        }
+        self._checked.catch_up(self.question, encoding.encode_query(self._question))
+        return explain_steps(Certified(session.run.plan, self._question, evidence, session.encoded_now, steps))
+
+    def __repr__(self) -> str:
+        return f"<Decision {self.question!r}: {self.answer}>"

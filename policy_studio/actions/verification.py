@@ -1,0 +1,91 @@
+"""Verifying a certificate: its steps by the checker, and its rules against its own English."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from policy_studio.checker.certificate import Verdict, check, load_json
+from policy_studio.checker.rejection import MALFORMED, Rejected
+from policy_studio.language.problems import PolicyError
+from policy_studio.language.reading import ReadPolicy, read_policy
+from policy_studio.logic import encoding
+from policy_studio.logic.encoding import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    problems: tuple[str, ...] = ()
+    steps: int = 0
+    valid_steps: int = 0
+    bad_step: int | None = None  # the first that is wrong
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+class CheckFailed(Exception):
+    """The checker rejected one of our own proofs. That is our fault, and its answer is never shown or logged."""
+
+    def __init__(self, question: str, problem: str) -> None:
+        super().__init__(question, problem)
+        self.question, self.problem = question, problem
+
+    def __str__(self) -> str:
+        return (
+            f"No answer is given to “{self.question}”, because the independent checker rejected its proof. {self.problem} "
+            "This is a fault in Policy Studio. Please report it, with the policy and the question."
+        )
+
+
+@lru_cache(maxsize=8)
+def _reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
+    policy = read_policy(text, offsets=dict(offsets))
+    return policy, encoding.encode_policy(policy.book)
+
+
+def policy_of(certificate: Json) -> ReadPolicy:
+    """The certificate's own text, read again."""
+    written = certificate["policy"]
+    return _reread(written["text"], tuple(written["offsets"].items()))[0]
+
+
+def verify(certificate: Json | str | bytes) -> Verification:
+    """Check a certificate, given as JSON data or as its text."""
+    try:
+        loaded: Any = load_json(certificate) if isinstance(certificate, str | bytes) else certificate
+    except Rejected as rejection:
+        return Verification((str(rejection),))
+    verdict: Verdict = check(loaded)
+    steps = loaded.get("steps") if isinstance(loaded, dict) else None
+    readable = isinstance(loaded, dict) and loaded.get("format") == encoding.FORMAT
+    problems = [verdict.problem, _misreading(loaded) if readable else None]
+    count = len(steps) if isinstance(steps, list) else 0
+    return Verification(tuple(filter(None, problems)), count, verdict.valid_steps, verdict.bad_step)
+
+
+def _misreading(certificate: Json) -> str | None:
+    try:
+        written = certificate["policy"]
+        policy, expected = _reread(written["text"], tuple(written["offsets"].items()))
+        if written != expected:
+            return f"The policy: its text does not mean the rules that were checked ({_difference(written, expected)})."
+        if encoding.encode_query(policy.question(certificate["question"])) != certificate["conclusion"]["query"]:
+            return "The question: its words do not mean the query that was answered."
+    except PolicyError as error:
+        return f"The {error.source or 'policy'}: its text cannot be read. {error.problems[0].message}"
+    except MALFORMED:
+        return "The certificate: its policy or its question is missing or malformed."
+    return None
+
+
+def _difference(written: Json, expected: Json) -> str:
+    for ours, theirs in zip(expected["rules"], written.get("rules", ()), strict=False):
+        if ours != theirs:
+            return f"the rule at line {ours['line']} differs"
+    return f"“{next(key for key in (*expected, *written) if written.get(key, ...) != expected.get(key, ...))}” differs"

@@ -1,0 +1,105 @@
+"""The way into the checker: a whole certificate, or a run's steps as they come."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Final
+
+from policy_studio.checker.evidence import Evidence
+from policy_studio.checker.kernel import Kernel
+from policy_studio.checker.policy import Policy
+from policy_studio.checker.rejection import MALFORMED, Json, Rejected, require
+
+FORMAT: Final = "1"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    problem: str | None = None  # the first thing that is wrong, and where
+    valid_steps: int = 0
+    bad_step: int | None = None
+
+
+def load_json(text: str | bytes) -> Any:
+    """Parse strictly: with a key given twice, two readers could see two certificates."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            require(key not in found, f"the key “{key}” stands twice in one object")
+            found[key] = value
+        return found
+
+    def no_float(written: str) -> None:
+        raise Rejected(f"the number {written} must be written as a string")
+
+    with _place("The JSON"):
+        return json.loads(text, object_pairs_hook=unique, parse_float=no_float, parse_constant=no_float)
+
+
+@contextmanager
+def _place(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as rejection:
+        raise Rejected(f"{name}: {rejection}.") from None
+    except MALFORMED as error:
+        raise Rejected(f"{name}: it is malformed ({type(error).__name__}: {str(error)[:200]}).") from None
+
+
+class RunChecker:
+    """Each method accepts its part or raises Rejected. That the rules are the text's is for the caller to confirm."""
+
+    def __init__(self, policy: Json, evidence: Json, as_of: str | None, *, whole: bool = True) -> None:
+        self.valid_steps = 0
+        with _place("The policy"):
+            require(hashlib.sha256(policy["text"].encode()).hexdigest() == policy["sha256"], "its text was changed")
+            self._policy = Policy(policy)
+        with _place("The evidence"):
+            self._evidence = Evidence(self._policy, evidence, whole=whole)
+            self._kernel = Kernel(self._policy, self._evidence, as_of)
+
+    def query(self, query: Json) -> None:
+        """Announce a question before the steps that answer it, since it may bring words of its own."""
+        with _place("The question"):
+            self._policy.admit(query.get("wordings", {}))
+
+    def selection(self, selection: Json) -> None:
+        with _place("The evidence"):
+            self._evidence.add_selection(selection)
+
+    def step(self, step: Json) -> None:
+        with _place(f"Step {self.valid_steps + 1}"):
+            self._kernel.step(step)
+        self.valid_steps += 1
+
+    def answer(self, conclusion: Json, answer: Json) -> None:
+        with _place("The answer"):
+            self._kernel.answer(conclusion, answer)
+
+
+def check(certificate: Json) -> Verdict:
+    checker, in_steps = None, False
+    try:
+        with _place("The certificate"):
+            version = certificate["format"]
+            require(version == FORMAT, f"its format is {version!r} and this version reads {FORMAT!r}; use a newer one")
+            names = ("policy", "evidence", "as_of", "steps", "conclusion", "answer")
+            policy, evidence, as_of, steps, conclusion, answer = (certificate[name] for name in names)
+            query = conclusion["query"]
+            require(isinstance(steps, list), "its steps are not a list")
+        checker = RunChecker(policy, evidence, as_of, whole=False)
+        checker.query(query)
+        in_steps = True
+        for step in steps:
+            checker.step(step)
+        in_steps = False
+        checker.answer(conclusion, answer)
+    except Rejected as rejection:
+        valid = checker.valid_steps if checker else 0
+        return Verdict(str(rejection), valid, valid + 1 if in_steps else None)
+    return Verdict(None, checker.valid_steps)

@@ -1,0 +1,233 @@
+"""Evaluating a condition or an expression from the steps that are cited, and from nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from functools import partial
+from typing import Any, Final, TypeAlias
+
+from policy_studio.checker import calculation
+from policy_studio.checker.calculation import NO, YES
+from policy_studio.checker.evidence import Constraint, Evidence
+from policy_studio.checker.policy import LITERALS, Policy, wordings_read
+from policy_studio.checker.rejection import Cell, Json
+from policy_studio.checker.values import ANYTHING, CLASH, Span, read_span, read_value
+
+# With YES and NO, the bits of what is known of a statement: the closed world's NO, which is no side of a conflict.
+CLOSED: Final = 4
+
+Bindings: TypeAlias = dict[str, Any]
+
+
+def flip(truth: int) -> int:
+    return (0, NO, YES, YES | NO)[truth]
+
+
+def _conjuncts(condition: Json) -> Iterator[Json]:
+    if condition[0] == "at least" and condition[1] == len(condition) - 2:
+        for part in condition[2:]:
+            yield from _conjuncts(part)
+    else:
+        yield condition
+
+
+def _variables(term: Json) -> Iterator[str]:
+    if isinstance(term, list) and term[0] == "variable":
+        yield term[1]
+    elif isinstance(term, list):
+        for part in term[1:]:
+            yield from _variables(part)
+
+
+class Conditions:
+    def __init__(self, policy: Policy, evidence: Evidence, now: datetime | None, loop: str | None) -> None:
+        self.policy, self.evidence, self.now, self.loop = policy, evidence, now, loop
+        self.known: dict[Cell, Any] = {}
+        self.exact: set[Cell] = set()  # cells of which nothing more can be known
+        self.assumed: dict[Cell, int] = {}  # a closing set's default outcomes
+        self.witnesses: list[Json] = []
+        # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
+        self.unexamined: list[str] = []
+        self.undecided: list[Cell] = []  # the undecided cells that the result turns on
+
+    def read(self, cell: Cell) -> Any:
+        known = self.known.get(cell, self.policy.blank(cell[0]))
+        if cell not in self.exact:
+            self.unexamined.append(f"“{cell[0]}” ({', '.join(map(str, cell[1]))})")
+        if isinstance(known, Span) or (known == 0 and self.policy.sort(cell[0]) == "yes/no"):
+            self.undecided.append(cell)
+            if cell[0] in self.policy.value_loops and self.policy.loop(cell[0]) == self.loop:
+                return self.policy.blank(cell[0])  # values that need one another pass on no bounds
+        return known
+
+    def truth(self, condition: Json, bindings: Bindings, negated: bool = False) -> int:
+        """YES if the condition (or, if `negated`, its opposite) holds, NO if it fails."""
+        start = len(self.undecided)
+        form = condition[0]
+        if form == "not":
+            return self.truth(condition[1], bindings, not negated)
+        if form == "at least":
+            parts = condition[2:]
+            needed = len(parts) + 1 - condition[1] if negated else condition[1]
+            truth = self.tally((self.truth(part, bindings, negated) for part in parts), needed, len(parts) - needed + 1)
+        elif form == "some":
+            truths = (truth for _, truth in self.choices([condition[1]], condition[2], bindings, negated))
+            truth = self.tally(truths, None, 1) if negated else self.tally(truths, 1, None)
+        elif form == "holds":
+            truth = self._statement(condition[1], [self.value(term, bindings) for term in condition[2:]], negated)
+        else:
+            truth = self._comparison(condition, bindings)
+            truth = flip(truth) if negated else truth
+        if truth:
+            del self.undecided[start:]
+        return truth
+
+    def tally(self, truths: Iterator[int], to_hold: int | None, to_fail: int | None) -> int:
+        """Kleene's logic, where None means all. Parts that settle it for good excuse the rest from examination."""
+        start = before = len(self.unexamined)
+        seen, sure = [], {YES: 0, NO: 0}
+        for truth in truths:
+            seen.append(truth)
+            if truth in sure and len(self.unexamined) == before:
+                sure[truth] += 1
+                if sure[truth] == (to_hold if truth == YES else to_fail):
+                    del self.unexamined[start:]
+                    return truth
+            before = len(self.unexamined)
+        sides = ((YES, to_hold), (NO, to_fail))
+        return sum(side for side, n in sides if sum(t & side > 0 for t in seen) >= (len(seen) if n is None else n))
+
+    def _statement(self, wording: str, arguments: list[Any], negated: bool) -> int:
+        truth = self._about_nothing(arguments)
+        if truth is not None:
+            return flip(truth) if negated else truth
+        cell = wording, tuple(arguments)
+        bits = self.read(cell)
+        truth = bits & (YES | NO) | (NO if bits & CLOSED else 0)
+        # A closing set's assumption may make a premise fail. It never makes one hold.
+        against = self.assumed.get(cell, 0) & (YES if negated else NO)
+        return int(flip(truth) if negated else truth) | (NO if against else 0)
+
+    @staticmethod
+    def _about_nothing(arguments: list[Any]) -> int | None:
+        if any(argument is CLASH for argument in arguments):
+            return YES | NO
+        return NO if None in arguments else 0 if any(isinstance(argument, Span) for argument in arguments) else None
+
+    def _comparison(self, condition: Json, bindings: Bindings) -> int:
+        if condition[0] != "calendar":
+            return calculation.compare(condition[0], [self.value(term, bindings) for term in condition[1:]])
+        moment = self.value(condition[2], bindings)
+        if (truth := self._about_nothing([moment])) is not None:
+            return truth
+        counts = self._counts(condition[1], date(moment.year, moment.month, moment.day), passing=False)
+        return 0 if counts is None else YES if counts else NO
+
+    def _counts(self, calendar_name: str, day: date, *, passing: bool = True) -> bool | None:
+        calendar = self.policy.written["calendars"][calendar_name]
+        lists = [found for name in calendar["lists"] if (found := self.evidence.day_list(name))]
+        if len(lists) < len(calendar["lists"]):
+            self.unexamined.append(f"the days of “{calendar_name}”")
+            return None
+        excepted = day.weekday() in calendar["weekdays"] or any(day in days for days, _ in lists)
+        if all(day.year in years for _, years in lists):
+            return not excepted
+        return False if excepted and not passing else None
+
+    def choices(
+        self, variables: Json, condition: Json, bindings: Bindings, negated: bool = False, certain: bool = True
+    ) -> Iterator[tuple[Bindings, int]]:
+        """The condition's truth for each choice of records. One that may not exist is no witness."""
+        if not variables:
+            truth = self.truth(condition, bindings, negated)
+            yield bindings, truth if certain else truth & (YES if negated else NO)
+            return
+        (variable, kind), rest = variables[0], variables[1:]
+        selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
+        for name in [name for of_kind, name in self.witnesses if of_kind == kind] if selection is None else selection:
+            sure = certain and self.evidence.certain(kind, name)
+            for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, sure):
+                if not self.evidence.shown(kind, name) and not truth & (YES if negated else NO):
+                    self.unexamined.append(f"the record of {name}")
+                yield chosen, truth
+        if selection is None:
+            self.unexamined.append(f"which {kind} records there are")
+            yield {**bindings, **{name: ANYTHING for name, _ in variables}}, 0
+        elif not self.evidence.complete(kind):
+            yield from self.choices(rest, condition, {**bindings, variable: ANYTHING}, negated, False)
+
+    def _constraints(self, variable: str, condition: Json, bindings: Bindings) -> frozenset[Constraint]:
+        """What the condition asks of the record's inputs. It fails for any record that cannot meet these."""
+        hole, marks = ["variable", variable], (len(self.unexamined), len(self.undecided))
+
+        def at_hand(term: Json) -> Any:
+            ready = set(_variables(term)) <= set(bindings) and all(map(self.policy.only_input, wordings_read(term)))
+            return self.value(term, bindings) if ready else ANYTHING
+
+        found: set[Constraint] = set()
+        for form, *terms in _conjuncts(condition):
+            for one, other in (terms, terms[::-1]) if form == "=" else ():
+                is_field = one[0] == "read" and one[2:] == [hole] and self.policy.only_input(one[1])
+                if is_field and not isinstance(outcome := at_hand(other), Span):
+                    found.add(((one[1], (None,)), outcome))
+            if form == "holds" and self.policy.only_input(terms[0]) and len(terms) > 2 and terms.count(hole) == 1:
+                if self._about_nothing([at_hand(term) for term in terms[1:] if term != hole]) is None:
+                    found.add(((terms[0], tuple(None if term == hole else at_hand(term) for term in terms[1:])), True))
+        del self.unexamined[marks[0] :], self.undecided[marks[1] :]
+        return frozenset(found)
+
+    def value(self, expression: Json, bindings: Bindings) -> Any:
+        start = len(self.undecided)
+        result = self._value(expression[0], expression[1:], bindings)
+        if not isinstance(result, Span):
+            del self.undecided[start:]
+        return result
+
+    def _value(self, form: str, terms: Json, bindings: Bindings) -> Any:
+        if form == "variable":
+            return bindings[terms[0]]
+        if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
+            return read_value(terms[0], form) if terms else None
+        if form in ("now", "today"):
+            return ANYTHING if self.now is None else self.now if form == "now" else self.now.date()
+        if form == "over":
+            return self.total(terms, bindings)[0]
+        if form in calculation.OPERATIONS:
+            return calculation.apply([self.value(term, bindings) for term in terms], *calculation.OPERATIONS[form])
+        word, arguments = terms[0], [self.value(term, bindings) for term in terms[1:]]
+        if form == "read":
+            return self._field(word, arguments)
+        if form == "measure":
+            return calculation.apply(arguments, partial(calculation.measure, word))
+        shift = partial(calculation.shift, word)
+        if word in self.policy.written["calendars"]:
+            shift = partial(calculation.walk_calendar, partial(self._counts, word))
+        sign = {"after": 1, "before": -1}[form]
+        return calculation.apply(arguments, lambda amount, moment: shift(sign * amount, moment))
+
+    def _field(self, wording: str, arguments: list[Any]) -> Any:
+        truth = self._about_nothing(arguments)
+        if truth != 0:
+            return self.read((wording, tuple(arguments))) if truth is None else None if truth == NO else CLASH
+        span = self.declared(wording)
+        return Span(span.low, span.high, span.or_none or any(getattr(a, "or_none", False) for a in arguments))
+
+    def declared(self, wording: str) -> Span:
+        """What its declaration says of an input that is not given."""
+        written = self.policy.wordings[wording]
+        span = read_span(written.get("range", {}) if self.policy.only_input(wording) else {}, written["type"])
+        return Span(span.low, span.high, "optional" in written)
+
+    def total(self, terms: Json, bindings: Bindings) -> tuple[Any, dict[str, list[str]]]:
+        """The result, and each record as in, out or undecided."""
+        operator, member, condition, amount = terms
+        members = []
+        account: dict[str, list[str]] = {"in": [], "out": [], "undecided": []}
+        for chosen, truth in self.choices([member], condition, bindings):
+            unlisted = chosen[member[0]] is ANYTHING
+            if not unlisted:
+                account["in" if truth & YES else "out" if truth else "undecided"].append(chosen[member[0]])
+            if truth != NO:
+                members.append((truth, self.value(amount, chosen), unlisted))
+        return calculation.aggregate(operator, members), account

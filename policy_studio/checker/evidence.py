@@ -1,0 +1,178 @@
+"""The facts that a certificate may rest on, and the checking of its selections against them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from datetime import date
+from typing import Any, Final, TypeAlias
+
+from policy_studio.checker.policy import Policy
+from policy_studio.checker.rejection import Cell, Json, Rejected, require
+from policy_studio.checker.values import read_value, same
+
+_DAY_LIST: Final = "list of days"
+
+# A cell, with None for the selected record, and the outcome that it has or may have.
+Constraint: TypeAlias = tuple[Cell, Any]
+
+
+class Evidence:
+    def __init__(self, policy: Policy, written: Json, *, whole: bool) -> None:
+        """With `whole`, these are all the records of the run, and every selection is confirmed in full."""
+        self._policy = policy
+        self._whole = whole
+        self._given = set(written["given"])
+        self._complete = set(written["complete"]) - set(policy.written["open_kinds"])
+        self._records: dict[tuple[str, str], Json] = {}
+        self._stated: dict[Cell, list[Any]] = defaultdict(list)
+        self._named: dict[str, dict[str, None]] = defaultdict(dict)
+        self._days = {name: set(map(date.fromisoformat, days)) for name, days in policy.written["days"].items()}
+        self._selections: dict[tuple[str, frozenset[Constraint]], dict[str, None]] = {}
+        self._index: dict[Constraint, list[str]] | None = None
+        self._unsettled: dict[str, list[str]] = {}
+        for kind, names in policy.written["names"].items():
+            self._named[kind] = dict.fromkeys(names)
+        for fact in policy.written["facts"]:
+            self._add_fact(fact)
+        for record in written["records"]:
+            self._add_record(record)
+        self._years = {name: {day.year for day in days} for name, days in self._days.items()}
+        for kind, names in self._named.items() if whole else ():
+            require(all(self.shown(kind, name) for name in names), f"a {kind} that is referred to has no record")
+        for selection in written["selections"]:
+            self.add_selection(selection)
+
+    def _add_record(self, record: Json) -> None:
+        kind, name = record["kind"], record["name"]
+        require(isinstance(name, str) and kind in self._given, f"the record {name} is of no kind that was given")
+        require(self._records.setdefault((kind, name), record) is record, f"the record {name} stands twice")
+        if kind == _DAY_LIST:
+            self._days[name] |= {date.fromisoformat(fact["statement"][1]) for fact in record["facts"]}
+            return
+        self._name(kind, name)
+        for fact in record["facts"]:
+            if self._policy.plain and fact["statement"][0] not in self._policy.wordings:
+                places = [kind] * (len(fact["statement"]) - 1)
+                self._policy.admit({fact["statement"][0]: {"places": places, "type": "yes/no"}})
+            require(self._subject(self._add_fact(fact)) == (kind, name), f"a fact of {name} is about something else")
+
+    def _add_fact(self, fact: Json) -> Cell:
+        cell = self._policy.cell(fact["statement"])
+        wording = self._policy.wordings[cell[0]]
+        outcome = read_value(fact["outcome"], wording["type"])
+        require(outcome is not None or "optional" in wording, f"“{cell[0]}” cannot be none")
+        if not any(same(outcome, other) for other in self._stated[cell]):
+            self._stated[cell].append(outcome)
+        for kind, name in (*zip(wording["places"], cell[1], strict=True), (wording.get("kind"), outcome)):
+            if kind not in (None, "date") and name is not None:
+                self._name(kind, name)
+        return cell
+
+    def _name(self, kind: str, name: str) -> None:
+        require(kind in self._given or name in self._named[kind], f"{name} is referred to, but no {kind} was given")
+        self._named[kind][name] = None
+
+    def _subject(self, cell: Cell) -> tuple[str, Any] | None:
+        places = self._policy.wordings[cell[0]]["places"]
+        return (places[0], cell[1][0]) if places and places[0] != "date" else None
+
+    def shown(self, kind: str, name: str) -> bool:
+        """Whether all that the evidence says of this name is at hand."""
+        return kind not in self._given or (kind, name) in self._records
+
+    def exists(self, kind: str, name: Any) -> bool:
+        if kind == "date":
+            return True
+        if self.shown(kind, name) or self._whole:
+            return name in self._named[kind]
+        everyone = self._selections.get((kind, frozenset()))
+        if everyone is None or name in everyone:
+            raise Rejected(f"the record of {name} is missing from the evidence")
+        return False
+
+    def certain(self, kind: str, name: str) -> bool:
+        """Whether the record is shown to exist, and to be one of its own."""
+        record = self._records.get((kind, name), {})
+        return self.shown(kind, name) and name in self._named[kind] and not record.get("doubtful")
+
+    def complete(self, kind: str) -> bool:
+        return self._policy.plain or kind in self._complete
+
+    def _record_of(self, cell: Cell) -> Json:
+        subject = self._subject(cell)
+        return self._records.get(subject, {}) if subject and self.exists(*subject) else {}
+
+    def stated(self, cell: Cell) -> list[Any]:
+        """Every outcome that a fact gives it. A complete relation denies the pairs that it leaves out."""
+        lists_all = cell[0] in self._record_of(cell).get("complete", ()) and len(cell[1]) > 1
+        return self._stated.get(cell) or ([False] if lists_all else [])
+
+    def unreadable(self, cell: Cell) -> bool:
+        return cell[0] in self._record_of(cell).get("unreadable", ())
+
+    def day_list(self, name: str) -> tuple[set[date], set[int]] | None:
+        return (self._days[name], self._years[name]) if self.shown(_DAY_LIST, name) else None
+
+    def selected(self, kind: str, where: frozenset[Constraint]) -> dict[str, None] | None:
+        return self._selections.get((kind, where))
+
+    def add_selection(self, written: Json) -> None:
+        kind, members = written["kind"], dict.fromkeys(written["members"])
+        where = frozenset(self._constraint(item) for item in written["where"])
+        require(len(members) == len(written["members"]), f"a selection of {kind} records lists one twice")
+        require(all(isinstance(name, str) for name in members), "a selection's members must be names")
+        require(self._selections.setdefault((kind, where), members) is members, "a selection stands twice")
+        for name in self._likely(kind, where):
+            require(name in members or not self._may_meet(kind, name, where), f"a selection leaves out {name}")
+        for name in members:
+            if self._whole or self.shown(kind, name):
+                belongs = name in self._named[kind] and self._may_meet(kind, name, where)
+                require(belongs, f"a selection includes {name}, which does not belong in it")
+
+    def _constraint(self, written: Json) -> Constraint:
+        wording, *arguments = written["statement"]
+        require(self._policy.only_input(wording) and arguments.count(None) == 1, "a selection must be by an input")
+        cell = self._policy.cell([wording, *("" if name is None else name for name in arguments)])
+        hole = arguments.index(None)
+        return (wording, (*cell[1][:hole], None, *cell[1][hole + 1 :])), read_value(
+            written["outcome"], self._policy.sort(wording)
+        )
+
+    def _may_meet(self, kind: str, name: str, where: frozenset[Constraint]) -> bool:
+        if where and not self.shown(kind, name) and any(arguments[0] is None for (_, arguments), _ in where):
+            return False  # nothing here says either way: that is what is taken on trust
+        for (wording, arguments), outcome in where:
+            stated = self.stated((wording, tuple(name if argument is None else argument for argument in arguments)))
+            if len(stated) == 1 and stated[0] != outcome:
+                return False
+        return True
+
+    def _likely(self, kind: str, where: frozenset[Constraint]) -> list[str]:
+        """A short list that holds every record that may meet the constraints."""
+        if self._index is None:
+            self._index = defaultdict(list)
+            for (wording, arguments), outcomes in self._stated.items():
+                for hole, name in enumerate(arguments if self._policy.only_input(wording) else ()):
+                    for outcome in outcomes:
+                        self._index[(wording, (*arguments[:hole], None, *arguments[hole + 1 :])), outcome].append(name)
+        options = []
+        for (wording, arguments), outcome in where:
+            listed = self._index.get(((wording, arguments), outcome), [])
+            if arguments[0] is None:
+                options.append((listed, self._open_subjects(kind, wording)))
+            elif wording in self._record_of((wording, arguments)).get("complete", ()):
+                options.append((listed, []))
+        if not options:
+            return list(self._named[kind])
+        listed, unsettled = min(options, key=lambda two: len(two[0]) + len(two[1]))
+        return listed + unsettled
+
+    def _open_subjects(self, kind: str, wording: str) -> list[str]:
+        if wording not in self._unsettled:
+            self._unsettled[wording] = [
+                name
+                for name in self._named[kind]
+                if len(self._stated.get((wording, (name,)), ())) != 1
+                and wording not in self._records.get((kind, name), {}).get("complete", ())
+            ]
+        return self._unsettled[wording]

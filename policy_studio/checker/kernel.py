@@ -1,0 +1,263 @@
+"""The trusted kernel. A step is valid in one of six ways, and in no other:
+
+input     a fact of the policy or the evidence says so
+rule      a rule's conditions hold for one choice of its variables, and whatever is above it fails or agrees
+value     the same for a rule that gives a value; the value, or its bounds, are computed again
+total     the same for a total; each record of the selection is accounted for as in, out or undecided
+closing   every statement of a set gets its default, since each opposing rule fails or needs another of the set
+settled   nothing more follows about a set of statements and values
+
+A step sees only what the earlier steps that it cites have shown. A step that something else might contradict is
+*tentative*: outside its own loop it counts only beside a settling step that found no conflict.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from policy_studio.checker import settling
+from policy_studio.checker.calculation import NO, YES
+from policy_studio.checker.conditions import CLOSED, Bindings
+from policy_studio.checker.evidence import Evidence
+from policy_studio.checker.policy import Policy
+from policy_studio.checker.rejection import Cell, Json, Rejected, describe, require
+from policy_studio.checker.rules import Rules, bit
+from policy_studio.checker.values import CLASH, Span, answer_text, meet, read_outcome, read_value, same
+
+
+@dataclass(slots=True)
+class Shown:
+    """What a valid step shows."""
+
+    loop: str
+    known: dict[Cell, Any]
+    tentative: bool = False
+    leans: set[int] = field(default_factory=set)  # the tentative steps that it cites
+    borrowed: set[Cell] = field(default_factory=set)  # the cells that it takes to be free of conflict
+    # Of a settling step:
+    final: bool = False
+    conflicts: set[Cell] = field(default_factory=set)
+    vouches: set[int] = field(default_factory=set)
+    reread: bool = False  # it took several readings
+
+
+class Kernel:
+    def __init__(self, policy: Policy, evidence: Evidence, as_of: str | None) -> None:
+        self.policy, self.evidence = policy, evidence
+        self._now = read_value(as_of, "time")
+        self._shown: list[Shown] = []
+        self._turns_on: dict[Cell, list[Cell]] = {}
+
+    def step(self, step: Json) -> None:
+        """Accept the next step, or raise Rejected."""
+        require(step["step"] == len(self._shown) + 1, f"it is numbered {step['step']}: one is missing or out of order")
+        checks = {"input": self._input, "closing": self._closing, "settled": self._settled}
+        checks |= dict.fromkeys(("rule", "value", "total"), self._application)
+        require(step["kind"] in checks, f"“{step['kind']}” is no kind of step")
+        self._shown.append(checks[step["kind"]](step))
+
+    def _cited(self, numbers: Json) -> dict[int, Shown]:
+        for number in numbers:
+            require(type(number) is int and 0 < number <= len(self._shown), f"it cites {number}, no earlier step")
+        return {number: self._shown[number - 1] for number in numbers}
+
+    def _view(self, step: Json, loop: str | None, numbers: Json) -> tuple[Rules, set[int]]:
+        """What the cited steps show, and those of them that are tentative and taken on credit."""
+        view, cited, leans = (
+            Rules(self.policy, self.evidence, self._now, loop, self._turns_on),
+            self._cited(numbers),
+            set(),
+        )
+        view.witnesses = step.get("witnesses", [])
+        vouched = {number for shown in cited.values() for number in shown.vouches & cited.keys()}
+        for number, shown in cited.items():
+            if shown.final or (shown.tentative and number in vouched):
+                continue
+            if shown.tentative:
+                require(shown.loop == loop, f"it relies on step {number} without showing that it is free of conflict")
+                leans.add(number)
+            for cell, known in shown.known.items():
+                so_far = view.known.get(cell, self.policy.blank(cell[0]))
+                view.known[cell] = so_far | known if self.policy.sort(cell[0]) == "yes/no" else meet(so_far, known)
+                if not shown.tentative and not isinstance(known, Span):
+                    view.exact.add(cell)
+        for shown in cited.values():
+            if shown.final:
+                require(not (shown.reread and shown.loop == loop), "a loop with a conflict must be settled in one step")
+                view.known.update(shown.known)
+                view.exact.update(shown.known)
+        return view, leans
+
+    def _leaning(self, loop: str, known: dict[Cell, Any], leans: set[int], rivalled: bool) -> Shown:
+        borrowed = {cell for number in leans for cell in self._shown[number - 1].known}
+        return Shown(loop, known, rivalled or bool(leans), leans, borrowed)
+
+    def _input(self, step: Json) -> Shown:
+        cell = self.policy.cell(step["statement"])
+        outcome, stated = read_value(step["outcome"], self.policy.sort(cell[0])), self.evidence.stated(cell)
+        require(
+            step["uses"] == [] and any(same(outcome, fact) for fact in stated), f"no fact says this of {describe(cell)}"
+        )
+        plain = [rule for rule in self.policy.rules[cell[0]] if rule["mode"] in ("plain", "contradiction")]
+        rivalled = len(stated) > 1 or any(rule["outcome"] is not outcome for rule in plain)
+        return Shown(
+            self.policy.loop(cell[0]), {cell: bit(outcome) if isinstance(outcome, bool) else outcome}, rivalled
+        )
+
+    def _holding(self, view: Rules, entry: Json, cell: Cell) -> tuple[Json, Bindings]:
+        """The entry's rule is about the cell, and its conditions hold under the entry's bindings."""
+        require(type(entry["rule"]) is int and entry["rule"] in self.policy.by_number, "the policy has no such rule")
+        rule = self.policy.by_number[entry["rule"]]
+        bindings = view.about(rule, cell)
+        if bindings is None:
+            raise Rejected(f"the rule at line {rule['line']} does not speak of {describe(cell)}")
+        require(len(entry.get("bindings", {})) == len(rule.get("further", [])), "its bindings are not the rule's")
+        for variable, kind in rule.get("further", []):
+            bindings[variable] = name = entry["bindings"][variable]
+            require(self.evidence.certain(kind, name), f"{name} is not shown to exist")
+        holds = view.truth(rule["if"], bindings) & YES
+        require(holds, f"the steps that it cites do not meet the conditions of the rule at line {rule['line']}")
+        return rule, bindings
+
+    def _application(self, step: Json) -> Shown:
+        cell = self.policy.cell(step["statement"])
+        loop = self.policy.loop(cell[0])
+        view, leans = self._view(step, loop, step["uses"])
+        rule, bindings = self._holding(view, step, cell)
+        outcome = rule["outcome"]
+        kind = "rule" if isinstance(outcome, bool) else "total" if outcome[0] == "over" else "value"
+        require(step["kind"] == kind, f"it should be a step of the kind “{kind}”")
+        if kind == "total":
+            outcome, account = view.total(outcome[1:], bindings)
+            require(all(step[side] == names for side, names in account.items()), "it does not account for each record")
+        elif kind == "value":
+            outcome = view.value(outcome, bindings)
+        claimed = read_outcome(step["outcome"], self.policy.sort(cell[0]))
+        require(same(outcome, claimed), f"the rule at line {rule['line']} gives another outcome")
+        obstacle = view.obstacle(cell, rule, outcome)
+        require(obstacle is None, f"the rule at line {rule['line']} does not apply: {obstacle}")
+        rivalled = self.policy.rivalled(rule, self.evidence.stated(cell))
+        return self._leaning(loop, {cell: bit(outcome) if kind == "rule" else outcome}, leans, rivalled)
+
+    def _closing(self, step: Json) -> Shown:
+        entries = [(self.policy.cell(entry["statement"]), entry) for entry in step["statements"]]
+        through = {self.policy.cell(written) for written in step.get("through", [])}
+        loop = self.policy.loop(entries[0][0][0])
+        view, leans = self._view(step, loop, step["uses"])
+        known: dict[Cell, int] = {}
+        defaults = []
+        for cell, entry in entries:
+            require(self.policy.loop(cell[0]) == loop, "its statements are not of one loop")
+            rule = None if entry["rule"] is None else self._holding(view, entry, cell)[0]
+            is_default = rule["mode"] == "otherwise" if rule else self.policy.closes(cell[0])
+            require(is_default and self.policy.sort(cell[0]) == "yes/no", f"{describe(cell)} has no such default")
+            defaults.append((cell, rule, bool(rule and rule["outcome"])))
+            known[cell] = known.get(cell, 0) | (bit(rule["outcome"]) if rule else CLOSED)
+        rivalled = False
+        for cell in through:
+            inside = self.policy.loop(cell[0]) == loop and cell[0] not in self.policy.value_loops
+            require(inside and self.policy.sort(cell[0]) != "yes/no", f"{describe(cell)} cannot be computed here")
+            stated = self.evidence.stated(cell)
+            rivalled |= len(stated) > 1 or any(self.policy.rivalled(r, stated) for r in self.policy.rules[cell[0]])
+        assumed = {cell: bits & YES | (NO if bits & (NO | CLOSED) else 0) for cell, bits in known.items()}
+        view.assume(assumed if step.get("circular") else {}, through)
+        for cell, rule, outcome in defaults:
+            obstacle = view.obstacle(cell, rule, outcome)
+            require(obstacle is None, f"{describe(cell)} could still be supported: {obstacle}")
+        shown = self._leaning(loop, known, leans, rivalled)
+        shown.borrowed |= through | view.assumed.keys()
+        return shown
+
+    def _settled(self, step: Json) -> Shown:
+        claims = {self.policy.cell(entry["statement"]): entry["outcome"] for entry in step["statements"]}
+        loops = {self.policy.loop(cell[0]) for cell in claims}
+        require(len(loops) == 1 and len(claims) == len(step["statements"]), "it must list cells of one loop, once each")
+        loop, cited = loops.pop(), self._cited(step["uses"])
+        settled = [shown for shown in cited.values() if shown.final and shown.loop == loop]
+        require(not any(cell in shown.known for shown in settled for cell in claims), "it settles a cell twice")
+        beneath = [number for number, shown in cited.items() if not (shown.tentative and shown.loop == loop)]
+        # Each reading counts as Unknown what the one before found in conflict.
+        conflicts: list[set[Cell]] = [set()]
+        for reading in step["readings"]:
+            require(set(reading["steps"]) <= cited.keys(), "a reading lists a step that is not cited")
+            view, listed = self._view(step, loop, [*beneath, *reading["steps"]])
+            self._confirm_leans(listed, settled, claims, conflicts[-1])
+            proved = {cell: self._start(view, cell) for cell in claims}
+            view.known |= proved | {cell: self.policy.blank(cell[0]) for cell in conflicts[-1]}
+            view.exact |= claims.keys()
+            turns_on = settling.no_rule_adds(view, proved)
+            if loop in self.policy.recursive:
+                settling.each_could_be_supported(view, proved, conflicts[-1], reading["order"])
+            conflicts.append({cell for cell, known in proved.items() if settling.in_conflict(view, cell, known)})
+        if loop in self.policy.recursive:
+            swings = len(conflicts) % 2 == 1 and conflicts[-1] == conflicts[-3]
+            require(conflicts[-1] == conflicts[-2] or swings, "its readings stop before the conflicts are stable")
+        else:
+            require(len(conflicts) == 2, "it needs exactly one reading")
+        found = conflicts[-1] | conflicts[-2]
+        for cell, claim in claims.items():
+            require(self._says(claim, cell, CLASH if cell in found else proved[cell]), f"it misstates {describe(cell)}")
+        self._turns_on |= {cell: cells for cell, cells in turns_on.items() if cell not in found}
+        known = proved | {cell: self.policy.blank(cell[0]) for cell in found}
+        return Shown(loop, known, final=True, conflicts=found, vouches=listed, reread=len(conflicts) > 2)
+
+    def _start(self, view: Rules, cell: Cell) -> Any:
+        """What the cited steps prove of a cell, or else what its declaration says."""
+        if cell in view.known or self.policy.sort(cell[0]) == "yes/no" or self.evidence.stated(cell):
+            return view.known.get(cell, self.policy.blank(cell[0]))
+        return view.concluded(cell, [])
+
+    def _confirm_leans(self, listed: set[int], settled: list[Shown], cells: dict[Cell, Json], aside: set[Cell]) -> None:
+        """All that the reading's tentative steps take on credit is examined, here or before."""
+        vouched = set().union(listed, *(shown.vouches for shown in settled))
+        covered = set(cells).union(*(shown.known for shown in settled))
+        for number in listed:
+            shown = self._shown[number - 1]
+            require(shown.leans <= vouched, f"step {number} relies on a step that is not examined")
+            require(shown.borrowed | shown.known.keys() <= covered, f"step {number} speaks of a cell that is left out")
+            require(not shown.borrowed & aside, f"step {number} relies on something in conflict")
+
+    def _says(self, claim: Json, cell: Cell, known: Any) -> bool:
+        if self.policy.sort(cell[0]) == "yes/no" and known is not CLASH:
+            known = bool(known & YES) if known else Span()
+        return same(known, read_outcome(claim, self.policy.sort(cell[0])))
+
+    def answer(self, conclusion: Json, claimed: Json) -> None:
+        """Accept the claimed answer to the conclusion's query, or raise Rejected."""
+        query = conclusion["query"]
+        view, _ = self._view(conclusion, None, conclusion["uses"])
+        if "which" in query:
+            names, examined = [], 0
+            for chosen, truth in view.choices([query["which"]], query["such_that"], {}):
+                names += [chosen[query["which"][0]]] if truth == YES else []
+                examined = examined if truth else len(view.unexamined)
+                del view.unexamined[examined:]  # what is decided stays so
+            answer: Json = names
+            settles_itself = False
+        elif "whether" in query:
+            truth = view.truth(query["whether"], {})
+            answer, settles_itself = {0: "Unknown", YES: "True", NO: "False"}[truth], bool(truth)
+        else:
+            value = view.value(query["what"], {})
+            settles_itself = not isinstance(value, Span)
+            answer = answer_text(value) if settles_itself else "Unknown"
+            if isinstance(value, str) and isinstance(claimed, str) and self._is_text(query["what"]):
+                claimed = claimed.casefold()
+        if view.unexamined and not settles_itself:
+            raise Rejected(f"the answer turns on {view.unexamined[0]}, which is not examined")
+        if answer == "Unknown" and not settles_itself and self._asks_for_conflict(view, query, conclusion["uses"]):
+            answer = "Conflict"
+        require(answer == claimed, f"the steps give the answer {answer}, not {claimed}")
+
+    def _is_text(self, term: Json) -> bool:
+        return bool(term[0] == "text" or (term[0] == "read" and self.policy.sort(term[1]) == "text"))
+
+    def _asks_for_conflict(self, view: Rules, query: Json, uses: Json) -> bool:
+        term = query.get("whether") or query["what"]
+        while term[0] == "not":
+            term = term[1]
+        if term[0] not in ("holds", "read"):
+            return False
+        cell = term[1], tuple(view.value(argument, {}) for argument in term[2:])
+        return any(cell in shown.conflicts for shown in self._cited(uses).values())

@@ -1,0 +1,25 @@
+"""How the checker says no."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+# A wording with its arguments: one statement, or one value.
+Cell: TypeAlias = tuple[str, tuple[Any, ...]]
+
+# What reading data of the wrong shape raises. The checker treats each as a rejection.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+
+
+class Rejected(Exception):
+    """The message says what is wrong, in words for an auditor."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Rejected(otherwise)
+
+
+def describe(cell: Cell) -> str:
+    return f"“{cell[0]}” ({', '.join(map(str, cell[1]))})" if cell[1] else f"“{cell[0]}”"

@@ -1,0 +1,115 @@
+"""The `policy-studio` command: its subcommands, and the exit status that each kind of fault gives."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+import click
+
+from policy_studio import __version__
+from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json
+from policy_studio.language.problems import PolicyError
+from policy_studio.logic.errors import InputError
+
+# Each is imported only when it is run, so that `ask` does not pay for the log or the reports.
+COMMANDS: Final = {
+    "demo": "demonstration",
+    "lint": "reasoning",
+    "ask": "reasoning",
+    "test": "reasoning",
+    "decide": "deciding",
+    "verify": "auditing",
+    "replay": "auditing",
+    "export": "exporting",
+    "log": "log_commands",
+}
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"policy_studio.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (Path(args[0]).exists() or Path(args[0]).suffix):
+            return "open", _open, args
+        return super().resolve_command(ctx, args)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.pass_obj
+def _open(open_window: WindowOpener, file: Path) -> int:
+    """Open the window on a policy, a log or a report."""
+    return open_window(file)
+
+
+@click.group(cls=_Program, invoke_without_command=True, subcommand_metavar="[FILE | COMMAND [ARGS]...]")
+@click.version_option(__version__, prog_name="Policy Studio")
+@click.pass_context
+def program(context: click.Context) -> int:
+    """Write policies in controlled English, decide cases with checked proofs, and audit every decision.
+
+    With no command it opens the window, on FILE if one is given.
+
+    Exit status: 0 done, whatever the answer; 1 a check found something; 2 the input or the call is unusable.
+    """
+    open_window: WindowOpener = context.obj
+    return open_window(None) if context.invoked_subcommand is None else 0
+
+
+def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> int:
+    """Never a traceback: with --json a fault is a JSON object too."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # a console may lack our symbols, or a user's script
+    try:
+        return int(program.main(list(arguments), "policy-studio", standalone_mode=False, obj=open_window) or 0)
+    except click.ClickException as error:
+        error.show()
+        return _report(error.format_message(), UNUSABLE, arguments, shown=True)
+    except (click.Abort, KeyboardInterrupt):
+        return _report("Interrupted.", UNUSABLE, arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except InputError as error:
+        return _report(str(error), UNUSABLE, arguments, error=error)
+    except OSError as error:
+        return _report(f"{error.filename or 'A file'}: {error.strerror or error}.", UNUSABLE, arguments)
+    except Exception as error:
+        from policy_studio.actions.verification import CheckFailed
+
+        if isinstance(error, CheckFailed):
+            return _report(str(error), FOUND, arguments)
+        if os.environ.get("POLICY_STUDIO_DEBUG"):
+            raise
+        return _report(
+            f"Policy Studio has a fault of its own ({type(error).__name__}: {error}). Please report it.",
+            UNUSABLE,
+            arguments,
+        )
+
+
+def _report(
+    message: str, status: int, arguments: Sequence[str], *, shown: bool = False, error: Exception | None = None
+) -> int:
+    if not shown:
+        click.echo(message, err=True)
+    if "--json" in arguments:
+        problems = [problem.as_json() for problem in error.problems] if isinstance(error, PolicyError) else []
+        print_json({"error": message, "problems": problems})
+    return status

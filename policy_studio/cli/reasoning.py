@@ -1,0 +1,123 @@
+"""The commands that read a policy and record nothing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from policy_studio.actions import lint as linting
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.policy import Policy
+from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
+from policy_studio.explain.model import Explanation
+from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
+from policy_studio.language.problems import Problem
+from policy_studio.language.words import plain_forms
+from policy_studio.logic.errors import InputError
+
+_WIDEST_EXCERPT = 110
+
+
+@click.command()
+@click.argument("policy", type=FILE)
+@json_option
+def lint(policy: Path, as_json: bool) -> int:
+    """Show a policy's errors and warnings.
+
+    Example: policy-studio lint expenses.policy
+    """
+    text, problems = linting.lint(policy)
+    errors = sum(problem.severity == "error" for problem in problems)
+    if as_json:
+        print_json({"problems": [problem.as_json() for problem in problems]})
+    else:
+        lines = plain_forms(text).split("\n")
+        for problem in problems:
+            print_lines([f"{policy}:{problem}", *_underlined(lines[problem.line - 1], problem)])
+        warnings = len(problems) - errors
+        click.echo(f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}.")
+    return FOUND if errors else 0
+
+
+def _underlined(line: str, problem: Problem) -> list[str]:
+    skipped = max(problem.column - 40, 0) if len(line) > _WIDEST_EXCERPT else 0
+    excerpt, indent = (
+        line.replace("\t", " ").rstrip()[skipped : skipped + _WIDEST_EXCERPT],
+        problem.column - 1 - skipped,
+    )
+    return [
+        f"    {excerpt}",
+        f"    {' ' * indent}{'^' * max(min(problem.end - problem.start, len(excerpt) - indent), 1)}",
+    ]
+
+
+@click.command()
+@click.argument("policy", type=FILE)
+@click.argument("question")
+@data_options
+@click.option("--certificate", type=FILE, metavar="OUT.json", help="Write the checked certificate here.")
+@click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Answer Unknown if the proof lies deeper.")
+@click.option("--trace", is_flag=True, help="Also print the run as a sequence of states.")
+@json_option
+def ask(
+    policy: Path,
+    question: str,
+    data: tuple[Path, ...],
+    as_of: str | None,
+    certificate: Path | None,
+    max_depth: int | None,
+    trace: bool,
+    as_json: bool,
+) -> int:
+    """Answer a question, with its checked proof. It is a trial: nothing is recorded.
+
+    Example: policy-studio ask expenses.policy "Is C10 payable?" --data data/
+    """
+    decision = Policy.load(policy).ask(question, data, as_of, max_depth)
+    explanation = decision.explanation()
+    states = list(state_lines(decision.trace())) if trace else []
+    if certificate and decision.over_budget:
+        decision.warnings.append(f"It has no certificate, so {certificate} is not written.")
+    elif certificate:
+        if certificate.exists() and any(certificate.samefile(given) for given in (policy, *data)):
+            raise InputError(f"{certificate} is one of the inputs. Write the certificate somewhere else.")
+        certificate.write_text(json.dumps(decision.certificate(), indent=1, ensure_ascii=False), encoding="utf-8")
+    if as_json:
+        report = {
+            "question": decision.question,
+            "answer": decision.answer.json,
+            "depth": decision.depth,
+            "verified": not decision.over_budget,
+            "missing": decision.missing,
+            "warnings": decision.warnings,
+            "reasons": explanation.reasons,
+            "premises": explanation.premises,
+        }
+        print_json(report | ({"trace": states} if trace else {}))
+    else:
+        print_lines([*states, ""] if trace else [])
+        print_lines(_answer_lines(decision, explanation))
+        print_lines(
+            (f"warning: {warning}" for warning in decision.warnings if warning not in explanation.reasons), err=True
+        )
+    return 0
+
+
+def _answer_lines(decision: Decision, explanation: Explanation) -> Iterator[str]:
+    yield f"{decision.question}  {ANSWER_SYMBOLS[explanation.kind]} {explanation.answer}"
+    yield ""
+    yield from explanation.reasons
+    sections = {
+        "It would help to know": [f"  {item}" for item in decision.missing],
+        "Proof": list(proof_lines(explanation)),
+        "Premises": [f"  {premise}" for premise in explanation.premises],
+    }
+    for title, lines in sections.items():
+        yield from ["", f"{title}:", *lines] if lines else []
+    if not decision.over_budget:
+        steps = decision.verification.steps
+        depth = "" if decision.depth is None else f" Depth {decision.depth}."
+        yield from ["", f"Checker: {steps} of {steps} steps valid.{depth} A trial: nothing is recorded."]

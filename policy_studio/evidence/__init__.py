@@ -1,0 +1,1 @@
+"""Spreadsheets and files of facts to records, each with its file and row."""

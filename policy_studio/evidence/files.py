@@ -1,0 +1,51 @@
+"""Reading a user's file, with a clear message where it cannot be."""
+
+from __future__ import annotations
+
+import codecs
+from pathlib import Path
+from typing import Final
+
+from policy_studio.logic import limits
+from policy_studio.logic.errors import InputError, LimitError
+
+_MARKS: Final = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(min(most, max(path.stat().st_size, 1 << 20)) + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+    if len(content) > most:
+        raise LimitError(f"{path} is larger than {most:,} bytes, which is the limit. Split it.")
+    return content
+
+
+def decode_sentences(content: bytes, name: str) -> str:
+    """Policies and facts are UTF-8. Other encodings are read only where the file says which, never by a guess."""
+    encoding = next((encoding for mark, encoding in _MARKS if content.startswith(mark)), "utf-8-sig")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format", b"{\\rtf")):
+        raise InputError(
+            f"{name} is not a text file. Save it as plain text in UTF-8, or paste its words into the editor."
+        )
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not UTF-8 text. Save the file again with the encoding UTF-8."
+        ) from None
+    if "\x00" in text:
+        raise InputError(f"{name} is not UTF-8 text: it has zero bytes. Save the file again with the encoding UTF-8.")
+    return text
+
+
+def read_sentences(path: Path) -> str:
+    return decode_sentences(read_bytes(path, 4 * limits.POLICY_CHARACTERS), str(path))

@@ -1,0 +1,173 @@
+"""A traced condition as lines of English, each with its figures and the steps behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Final
+
+from policy_studio.explain.model import Detail, Status
+from policy_studio.explain.shown import Knowledge
+from policy_studio.language.english import English, capitalised, listed, name_text, sentence, value_text
+from policy_studio.language.inflection import plural
+from policy_studio.logic.records import THING
+from policy_studio.logic.rules import Rule, Wording
+from policy_studio.logic.terms import AtLeast, Comparison, Some, Statement, Total
+from policy_studio.logic.values import UNKNOWN, Known, Unknown
+from policy_studio.reasoner.support import deciding, has_witness, is_condition, ranged_by
+from policy_studio.reasoner.trials import Node, Trial, Verdict
+from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of
+
+# Records that fail a condition are listed one by one up to here, and then counted.
+_MOST_LISTED: Final = 50
+
+
+def rule_name(rule: Rule) -> str:
+    origin = rule.origin
+    if rule.mode == "contradiction":
+        return "the rule that what must be done cannot also be forbidden"
+    name = f"[{origin.label}]" if origin.label else f"the {'table' if rule.row_line else 'rule'} at line {origin.line}"
+    return f"the row at line {rule.row_line}" + (f" of {name}" if origin.label else "") if rule.row_line else name
+
+
+class Details:
+    def __init__(self, wordings: Mapping[str, Wording], knowledge: Knowledge) -> None:
+        self._wordings = wordings
+        self._knowledge = knowledge
+
+    def english(self, node: Node) -> English:
+        figures: dict[int, Known] = {}
+        pending = list(node.children) if is_condition(node) else [node]
+        while pending:
+            if not is_condition(part := pending.pop()):
+                figures[id(part.term)] = part.result
+                pending += () if isinstance(part.term, Total) else part.children
+        return English(self._wordings, node.bindings, figures)
+
+    def of(self, node: Node, want: int) -> list[Detail]:
+        """Why a condition holds or fails, or for 0, why it is undecided. Every line is a true sentence."""
+        if isinstance(node.term, AtLeast):
+            children = deciding(node, want) if want else [child for child in node.children if not child.result]
+            return [detail for child in children for detail in self.of(child, want)]
+        if isinstance(node.term, Some):
+            return [self._some(node, want)]
+        assert isinstance(node.term, Statement | Comparison)
+        status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
+        steps, inner = self._behind(node)
+        if node.cell is not None:
+            affirmed = (want != FAILS) != node.negated
+            steps = self._knowledge.steps_for(node.cell, bit_of(affirmed)) + steps
+            if not want and node.cell in self._knowledge.conflicts:
+                status = "conflict"
+        text = self.english(node).condition(node.term, node.negated != (want == FAILS))
+        opening = (
+            "" if want else "there is a conflict over whether " if status == "conflict" else "it is unknown whether "
+        )
+        return [Detail(sentence(opening + text), status, steps, inner)]
+
+    def _behind(self, node: Node) -> tuple[tuple[int, ...], tuple[Detail, ...]]:
+        """The steps for the values that a node read, and the working of those that were computed on the spot."""
+        steps: dict[int, None] = {}
+        inner: list[Detail] = []
+        pending = list(reversed(node.children))
+        while pending:
+            part = pending.pop()
+            pending += reversed(part.children)
+            if part.inline is not None:
+                inner.append(self._inline(part.inline))
+            elif part.cell is not None:
+                steps.update(dict.fromkeys(self._knowledge.steps_for(part.cell)))
+        return tuple(steps), tuple(inner)
+
+    def _inline(self, verdict: Verdict) -> Detail:
+        children = [detail for instance in verdict.applied if instance.value for detail in self.working(instance.value)]
+        claim = English(self._wordings).claim(verdict.cell, verdict.known)
+        origin = verdict.applied[0].rule.origin if verdict.applied else None
+        return Detail(sentence(claim), "note", (), tuple(children), origin)
+
+    def _some(self, node: Node, want: int) -> Detail:
+        assert isinstance(node.term, Some)
+        english, variable = English(self._wordings, node.bindings), node.term.variable
+        status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
+        text = english.condition(node.term, node.negated != (want == FAILS))
+        if not want:
+            undecided = [child for child in node.children if not child.result]
+            return Detail(
+                sentence(f"it is unknown whether {text}"), status, (), tuple(self.members(node, undecided, 0))
+            )
+        children = deciding(node, want)
+        if has_witness(node, want):
+            text += f": {name_text(children[0].bindings[variable.name], plain=variable.kind == THING)}"
+            return Detail(sentence(text), status, (), tuple(self.of(children[0], want)))
+        members = self.members(node, children, want)
+        if not members:
+            members = [Detail(f"There are no such {plural(variable.kind)} to consider.", "note")]
+        return Detail(sentence(text), status, (), tuple(members))
+
+    def members(self, node: Node, children: list[Node], want: int) -> list[Detail]:
+        """A line for each choice of records, with the reasons under it."""
+        lines = []
+        for child in children[:_MOST_LISTED]:
+            reasons = self.of(child, want)
+            names = [self._choice(child, variable.name, variable.kind) for variable in ranged_by(node)]
+            if len(reasons) == 1 and all(
+                name in reasons[0].text or capitalised(name) in reasons[0].text for name in names
+            ):
+                lines += reasons
+            else:
+                lines.append(
+                    Detail(f"For {listed(names)}:", reasons[0].status if reasons else "unknown", (), tuple(reasons))
+                )
+        if len(children) > _MOST_LISTED:
+            lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
+        return lines
+
+    @staticmethod
+    def _choice(node: Node, variable: str, kind: str) -> str:
+        name = node.bindings[variable]
+        return f"any {kind} that was not given" if name is UNKNOWN else name_text(name, plain=kind == THING)
+
+    def working(self, value: Node) -> list[Detail]:
+        """How a value was computed: the sum with its figures, or a total's members."""
+        if isinstance(value.term, Total):
+            return list(self._total(value, value.term))
+        steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
+        text = self.english(value).expression(value.term, figure=value.cell is not None)  # type: ignore[arg-type]
+        return [Detail(sentence(f"it is {text}"), "note", steps, inner)]
+
+    def _total(self, node: Node, total: Total) -> Iterator[Detail]:
+        out = [child for child in node.children if is_condition(child) and child.result == FAILS]
+        counted = 0
+        for position, child in enumerate(node.children):
+            if not is_condition(child) or child.result == FAILS:
+                continue
+            counted += 1
+            amount = next(
+                (after for after in node.children[position + 1 : position + 2] if not is_condition(after)), None
+            )
+            name, want = self._choice(child, total.member.name, total.member.kind), child.result & HOLDS
+            text = f"{name} counts" if want else f"{name} may count"
+            steps: tuple[int, ...] = ()
+            if amount is not None:
+                shown = value_text(amount.result, total.type)
+                text += f", with an amount that is {shown}" if isinstance(amount.result, Unknown) else f", with {shown}"
+                steps = self._behind(Node(total, {}, children=[amount]))[0]
+            yield Detail(sentence(text), "holds" if want else "unknown", steps, tuple(self.of(child, want)))
+        if not counted:
+            yield Detail(f"No {total.member.kind} meets the conditions.", "note")
+        if out:
+            names = listed([self._choice(child, total.member.name, total.member.kind) for child in out], most=8)
+            verb = "does" if len(out) == 1 else "do"
+            yield Detail(sentence(f"{names} {verb} not count"), "fails", (), tuple(self.members(node, out, FAILS)))
+
+    def of_trial(self, trial: Trial) -> Detail | None:
+        """Why a rule fails, or is undecided. None if its conditions hold."""
+        rule, node = trial.rule, trial.node
+        if node is None or any(instance.truth == HOLDS for instance in trial.instances):
+            return None
+        want = FAILS if all(instance.truth & FAILS for instance in trial.instances) else 0
+        nodes = [i.condition for i in trial.instances if i.condition and (want or not i.truth)]
+        reasons = self.members(node, nodes, want) if rule.further else self.of(nodes[0], want)
+        if not nodes:
+            reasons = [Detail(f"There are no such {plural(rule.further[0].kind)} to consider.", "note")]
+        text = sentence(f"{rule_name(rule)} {'does not apply' if want else 'may or may not apply'}")
+        return Detail(text, "fails" if want else "unknown", (), tuple(reasons), rule.origin)

@@ -1,0 +1,108 @@
+"""What a certificate's steps show, in the reasoner's terms, so that its conditions can be said with their figures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from policy_studio.logic import encoding
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import Cell, Constraint, Evidence, Selection
+from policy_studio.logic.rules import Question, Rule, Rulebook
+from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.truth import CLOSED, bit_of
+
+
+class _CertifiedFacts(Facts):
+    """Only some of the records are at hand, so selections are the certificate's and not made afresh."""
+
+    def __init__(self, plan: Plan, evidence: Evidence, selections: Iterable[Selection]) -> None:
+        super().__init__(plan, evidence)
+        self.selections = {(selection.kind, frozenset(selection.where)): selection for selection in selections}
+
+    def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
+        return self.selections.get((kind, frozenset(where))) or Selection(kind, where, tuple(self.names[kind]))
+
+
+class Knowledge:
+    """What some steps show, and which of them show it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.known: dict[Cell, Any] = {}
+        self.conflicts: set[Cell] = set()
+        self.proofs: dict[Cell, list[tuple[int, Any]]] = defaultdict(list)
+        self.settled: dict[Cell, int] = {}
+
+    def __call__(self, cell: Cell) -> Any:
+        wording = self._plan.wordings[cell[0]]
+        blank = wording.blank if wording.type else 0
+        return blank if cell in self.conflicts else self.known.get(cell, blank)
+
+    def steps_for(self, cell: Cell, bit: int = 0) -> tuple[int, ...]:
+        """The proofs of the cell, or of one side of it; failing those, the step that leaves it open."""
+        sides = [n for n, shown in self.proofs.get(cell, ()) if not bit or (shown & 3 or 2) & bit]
+        if sides and cell not in self.conflicts:
+            return tuple(sides[:1] if bit else sides)
+        return (self.settled[cell],) if cell in self.settled else ()
+
+
+class Certified:
+    """A certificate that has passed the checker, decoded."""
+
+    def __init__(
+        self, plan: Plan, question: Question | None, evidence: Json, as_of: str | None, steps: list[Json]
+    ) -> None:
+        plan.admit(question.new_wordings if question else ())
+        self.plan, self.steps = plan, steps
+        self.book: Rulebook = plan.book
+        self.wordings = plan.wordings
+        self.selections = [encoding.decode_selection(item, self.wordings) for item in evidence["selections"]]
+        self.evidence = encoding.decode_evidence(evidence, self.wordings)
+        now = datetime.fromisoformat(as_of) if as_of else None
+        self.context = Context(_CertifiedFacts(plan, self.evidence, self.selections), now)
+
+    def cell(self, entry: Json) -> Cell:
+        return encoding.decode_cell(entry["statement"], self.wordings)
+
+    def rule(self, entry: Json) -> Rule | None:
+        return self.book.rules[entry["rule"] - 1] if entry.get("rule") else None
+
+    def outcome(self, entry: Json) -> Any:
+        """For an entry of a closing step, its default's."""
+        if "outcome" not in entry:
+            return bool((rule := self.rule(entry)) and rule.outcome)
+        return encoding.decode_outcome(entry["outcome"], self.wordings[entry["statement"][0]].type)
+
+    def entries(self, step: Json) -> Iterator[tuple[Cell, Any, Json]]:
+        return ((self.cell(entry), self.outcome(entry), entry) for entry in step.get("statements") or [step])
+
+    def knowledge(self, uses: Iterable[int]) -> Knowledge:
+        found = Knowledge(self.plan)
+        for number in uses:
+            step = self.steps[number - 1]
+            for cell, outcome, entry in self.entries(step):
+                valued = self.wordings[cell[0]].type is not None
+                if step["kind"] == "settled":
+                    found.settled[cell] = number
+                    if outcome is CLASH:
+                        found.conflicts.add(cell)
+                    elif valued or not isinstance(outcome, Unknown):
+                        found.known[cell] = outcome if valued else found.known.get(cell, 0) | bit_of(outcome)
+                    continue
+                shown = outcome if valued else CLOSED if entry.get("rule", 0) is None else bit_of(outcome)
+                found.proofs[cell].append((number, shown))
+                so_far = found(cell)
+                found.known[cell] = combined(so_far, shown) if valued else so_far | shown
+        return found
+
+    def final_knowledge(self) -> Knowledge:
+        """All that stands in the end: not what a loop's earlier readings held."""
+        earlier = {n for s in self.steps if s["kind"] == "settled" for r in s["readings"][:-1] for n in r["steps"]}
+        last = {n for s in self.steps if s["kind"] == "settled" for n in s["readings"][-1]["steps"]}
+        return self.knowledge(n for n in range(1, len(self.steps) + 1) if n in last or n not in earlier)

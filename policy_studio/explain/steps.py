@@ -1,0 +1,207 @@
+"""Each step of a certificate in English."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from policy_studio.explain.details import Details, rule_name
+from policy_studio.explain.model import Detail, ExplainedStep, Status
+from policy_studio.explain.shown import Certified, Knowledge
+from policy_studio.language.english import English, listed, sentence, value_text
+from policy_studio.logic.encoding import Json, decode_cell
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.values import CLASH, Known, Unknown
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Trial
+from policy_studio.reasoner.truth import HOLDS, bit_of
+
+_MOST_NAMED = 6
+
+
+def status_of(outcome: Known) -> Status:
+    if outcome is CLASH or isinstance(outcome, Unknown):
+        return "conflict" if outcome is CLASH else "unknown"
+    return "fails" if outcome is False else "holds"
+
+
+class StepExplainer:
+    def __init__(self, certified: Certified) -> None:
+        self._certified = certified
+        self._english = English(certified.wordings)
+
+    def explain(self, step: Json) -> ExplainedStep:
+        self._certified.context.renew_allowance()
+        by_kind = {"input": self._input, "closing": self._closing, "settled": self._settled}
+        return by_kind.get(step["kind"], self._application)(step)
+
+    def _input(self, step: Json) -> ExplainedStep:
+        ((cell, outcome, _),) = self._certified.entries(step)
+        facts = self._certified.context.facts
+        fact, holder = facts.fact(cell, outcome), facts.holder(cell)
+        origin = self._certified.book.fact_origins.get(fact) if fact else None
+        if fact is None:
+            how = "since its table does not list the pair"
+        elif fact.source.unit == "typed":
+            how = str(fact.source)
+        else:
+            how = f"given in {fact.source}" if fact.source.file else f"stated at line {fact.source.number}"
+        line = fact.source.number if fact and not fact.source.file else 0
+        return ExplainedStep(
+            step["step"], "input", sentence(self._english.claim(cell, outcome)), status_of(outcome), how,
+            origin=origin, line=line, source=fact and fact.source, record=holder and (holder.kind, holder.name),
+        )  # fmt: skip
+
+    def _tools(self, step: Json, uses: Iterable[int] | None = None) -> tuple[Tracer, Details, Knowledge]:
+        knowledge = self._certified.knowledge(step["uses"] if uses is None else uses)
+        return Tracer(self._certified.context, knowledge), Details(self._certified.wordings, knowledge), knowledge
+
+    def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, cell: Cell, entry: Json) -> list[Detail]:
+        bindings = dict(tracer.rules_for(cell))[rule] | entry.get("bindings", {})
+        lines = details.of(tracer.trace(rule.condition, bindings).children[0], HOLDS)
+        if not isinstance(rule.outcome, bool):
+            lines += [
+                line
+                for node in tracer.trace(rule.outcome, bindings, valued=True).children
+                for line in details.working(node)
+            ]
+        return lines
+
+    def _application(self, step: Json) -> ExplainedStep:
+        ((cell, outcome, _),) = self._certified.entries(step)
+        rule = self._certified.rule(step)
+        assert rule is not None
+        tracer, details, _ = self._tools(step)
+        lines = self._own_conditions(tracer, details, rule, cell, step)
+        for trial in tracer.try_opponents(cell, rule, outcome).values():
+            if (line := details.of_trial(trial)) is not None:
+                # `exactly when` is one sentence, so its own failing conditions are simply the reasons.
+                lines += line.children if trial.rule.sentence == rule.sentence and rule.implied else [line]
+        how = f"{'presumed by' if rule.mode == 'presumption' else 'by'} {rule_name(rule)}"
+        if rule.mode == "presumption":
+            lines.append(Detail("Nothing shows otherwise.", "note"))
+        elif overridden := dict.fromkeys(_sentence_name(self._certified.book.rules[n - 1]) for n in rule.despite):
+            how += f", despite {listed(list(overridden))}"
+        claim = sentence(self._english.claim(cell, outcome))
+        return ExplainedStep(
+            step["step"], step["kind"], claim, status_of(outcome), how, tuple(lines), tuple(step["uses"]),
+            rule.origin, rule.row_line or rule.origin.line,
+        )  # fmt: skip
+
+    def _closing(self, step: Json) -> ExplainedStep:
+        entries = list(self._certified.entries(step))
+        own, details, knowledge = self._tools(step)
+        through = {decode_cell(written, self._certified.wordings) for written in step.get("through", ())}
+        tracer = Tracer(self._certified.context, knowledge, through.__contains__)
+        if step.get("circular"):
+            tracer.assumed = {cell: bit_of(outcome) for cell, outcome, _ in entries}
+        members = []
+        for cell, outcome, entry in entries:
+            rule = self._certified.rule(entry)
+            lines = self._own_conditions(own, details, rule, cell, entry) if rule else []
+            lines += _trial_lines(details, tracer.try_opponents(cell, rule, outcome).values())
+            if not lines:
+                lines = [Detail(f"No fact or rule says that {self._english.cell(cell, not outcome)}.", "note")]
+            members.append(Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (), tuple(lines)))
+        rule = self._certified.rule(entries[0][2])
+        origin = rule.origin if rule else self._certified.book.closed_world
+        how = f"by {rule_name(rule)}" if rule else "since whatever cannot be shown is false"
+        if step.get("circular"):
+            how += ", and the opposite could be supported only in a circle"
+        claim = sentence(listed([self._english.claim(cell, outcome) for cell, outcome, _ in entries], most=_MOST_NAMED))
+        lines_shown = members[0].children if len(members) == 1 else tuple(members)
+        return ExplainedStep(
+            step["step"], "closing", claim, members[0].status, how, lines_shown, tuple(step["uses"]),
+            origin, origin.line if origin else 0,
+        )  # fmt: skip
+
+    def _settled(self, step: Json) -> ExplainedStep:
+        entries = list(self._certified.entries(step))
+        earlier = {n for reading in step["readings"][:-1] for n in reading["steps"]} - set(
+            step["readings"][-1]["steps"]
+        )
+        tracer, details, _ = self._tools(step, [*(n for n in step["uses"] if n not in earlier), step["step"]])
+        entries.sort(key=lambda entry: {"conflict": 0, "unknown": 1}.get(status_of(entry[1]), 2))
+        members = []
+        for cell, outcome, _ in entries:
+            if outcome is CLASH:
+                lines = self._sides(step, cell)
+            else:
+                lines = self._open_rules(tracer, details, cell) if isinstance(outcome, Unknown) else []
+            members.append(Detail(self._verdict(cell, outcome), status_of(outcome), (), tuple(lines)))
+        first = members[0]
+        routine = first.status in ("holds", "fails")
+        how = {"conflict": "since both sides are proved", "unknown": "since nothing more follows"}.get(first.status, "")
+        if len(members) > 1:
+            names = listed([self._english.cell(cell) for cell, _, _ in entries], most=_MOST_NAMED)
+            claim = f"Nothing more follows about these, which depend on one another: {names}."
+            return ExplainedStep(
+                step["step"],
+                "settled",
+                claim,
+                first.status,
+                "checked together",
+                tuple(members),
+                tuple(step["uses"]),
+                routine=routine,
+            )
+        how = how or "since no fact or rule proves anything else"
+        return ExplainedStep(
+            step["step"], "settled", first.text, first.status, how, first.children, tuple(step["uses"]), routine=routine
+        )
+
+    def _verdict(self, cell: Cell, outcome: Known) -> str:
+        wording, subject = self._certified.wordings[cell[0]], self._english.cell(cell)
+        if outcome is CLASH:
+            return f"There is a conflict over {'' if wording.type else 'whether '}{subject}."
+        if not isinstance(outcome, Unknown):
+            return f"Nothing contradicts that {self._english.claim(cell, outcome)}."
+        if wording.type is None:
+            return f"It is unknown whether {subject}."
+        bounded = f", but it is {value_text(outcome, wording.type)}" if outcome.low or outcome.high else ""
+        return sentence(f"{subject} is unknown{bounded}")
+
+    def _sides(self, step: Json, cell: Cell) -> list[Detail]:
+        for reading in reversed(step["readings"]):
+            proofs = [
+                Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (number,))
+                for number in reading["steps"]
+                for about, outcome, _ in self._certified.entries(self._certified.steps[number - 1])
+                if about == cell
+            ]
+            if len({proof.text for proof in proofs}) > 1 or any(proof.status == "conflict" for proof in proofs):
+                return proofs
+        return []
+
+    def _open_rules(self, tracer: Tracer, details: Details, cell: Cell) -> list[Detail]:
+        facts, wording = self._certified.context.facts, self._certified.wordings[cell[0]]
+        lines = []
+        if facts.unreadable(cell) or wording.is_input:
+            holder = facts.holder(cell)
+            where = f" in {holder.source}" if holder and holder.source else ""
+            lines.append(
+                Detail(
+                    f"Its cell{where} could not be read." if facts.unreadable(cell) else f"It is not given{where}.",
+                    "note",
+                )
+            )
+        for trial in tracer.try_rules(cell).values():
+            if (line := details.of_trial(trial)) is not None:
+                lines.append(line)
+            elif working := [
+                d
+                for i in trial.instances
+                if i.truth and i.value and isinstance(i.outcome, Unknown)
+                for d in details.working(i.value)
+            ]:
+                text = sentence(f"the conditions of {rule_name(trial.rule)} hold, but its result is not known")
+                lines.append(Detail(text, "unknown", (), tuple(working), trial.rule.origin))
+        return lines or [Detail("No fact or rule speaks of it.", "note")]
+
+
+def _trial_lines(details: Details, trials: Iterable[Trial]) -> list[Detail]:
+    return [line for trial in trials if (line := details.of_trial(trial)) is not None]
+
+
+def _sentence_name(rule: Rule) -> str:
+    return f"[{rule.origin.label}]"

@@ -1,0 +1,48 @@
+"""An explanation as lines of plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from policy_studio.explain.model import Detail, ExplainedStep, Explanation, Status
+
+# An answer is always a word and a symbol, never a colour alone.
+ANSWER_SYMBOLS: Final = {"True": "✓", "False": "✗", "Unknown": "?", "Conflict": "≠", "value": "=", "names": "="}
+STATUS_SYMBOLS: Final[dict[Status, str]] = {"holds": "✓", "fails": "✗", "unknown": "?", "conflict": "≠", "note": "·"}
+
+
+def step_references(numbers: Sequence[int]) -> str:
+    return f" (step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))})" if numbers else ""
+
+
+def step_lines(step: ExplainedStep) -> Iterator[str]:
+    yield f"{step.number:>3}. {step.claim.removesuffix('.')}, {step.how}."
+    if step.origin and step.kind not in ("input", "closing"):
+        words = " ".join(step.origin.text.split("\n|")[0].split())
+        yield f"     “{words}”"
+    if step.origin and step.origin.citation:
+        yield f"     > {step.origin.citation}"
+    yield from _detail_lines(step.details, 5)
+
+
+def _detail_lines(details: Sequence[Detail], indent: int) -> Iterator[str]:
+    for detail in details:
+        yield f"{' ' * indent}{STATUS_SYMBOLS[detail.status]} {detail.text}{step_references(detail.steps)}"
+        yield from _detail_lines(detail.children, indent + 2)
+
+
+def proof_lines(explanation: Explanation) -> Iterator[str]:
+    for step in explanation.steps:
+        yield from step_lines(step)
+
+
+def state_lines(steps: Sequence[ExplainedStep]) -> Iterator[str]:
+    """A run as a sequence of states. The first holds the facts; each later one adds what one step concludes."""
+    facts = [step for step in steps if step.kind == "input"]
+    yield f"State 0: the facts ({len(facts)})"
+    yield from (f"    {step.claim}" for step in facts)
+    for state, step in enumerate((step for step in steps if step.kind not in ("input", "settled")), 1):
+        yield f"State {state}: {'close a set' if step.kind == 'closing' else 'apply a rule'}, {step.how}"
+        yield from (f"    {STATUS_SYMBOLS[detail.status]} {detail.text}" for detail in step.details)
+        yield f"    + {step.claim}"

@@ -1,0 +1,1 @@
+"""Controlled English to logic, and logic back to English."""

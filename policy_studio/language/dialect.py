@@ -1,0 +1,129 @@
+"""What the compiler needs of a way of writing: plain sentences, or sentences over a declared vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from policy_studio.language.moments import Zone
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Scope
+from policy_studio.language.source import Piece, Sentence, Source
+from policy_studio.language.structure import Draft
+from policy_studio.language.words import Word, begins, quote
+from policy_studio.logic.records import Fact
+from policy_studio.logic.rules import Mode, Query, Rulebook, What, Whether, Wording
+from policy_studio.logic.terms import Condition
+
+Purpose = Literal["rule", "guarantee", "outcome", "expectation", "clock", "closed world"]
+
+
+@dataclass(slots=True, eq=False)
+class Opened:
+    """A sentence with its opening words (`Otherwise`, `Decide`, …) read and taken off."""
+
+    sentence: Sentence
+    purpose: Purpose
+    body: Piece
+    mode: Mode = "plain"
+    despite: list[Word] = field(default_factory=list)
+    expected: Literal["True", "Unknown", "Conflict"] = "True"
+
+    @property
+    def opening(self) -> list[Word]:
+        words = self.sentence.head.words
+        return words[: len(words) - len(self.body.words)]
+
+    @property
+    def could_be_fact(self) -> bool:
+        return self.purpose == "rule" and not self.opening and not self.sentence.rows
+
+
+@dataclass(slots=True)
+class Statements:
+    """What some sentences of fact say."""
+
+    facts: list[Fact] = field(default_factory=list)
+    listed: list[tuple[str, str, int]] = field(default_factory=list)  # `C1 is a claim`: kind, name and line
+
+
+class Dialect(Protocol):
+    @property
+    def wordings(self) -> Mapping[str, Wording]: ...
+
+    @property
+    def zone(self) -> Zone: ...
+
+    def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
+        """Learn the vocabulary, and note the records that are listed. Returns the sentences that are left to read."""
+
+    def drafts(self, opened: Opened, scope: Scope) -> list[Draft]: ...
+
+    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]: ...
+
+    def question(self, piece: Piece, scope: Scope) -> Query: ...
+
+    def for_facts(self) -> Dialect:
+        """One for further sentences of fact, which cannot change what the policy means."""
+
+    def for_question(self, stated: Statements) -> Dialect: ...
+
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+        """Add what its declarations say, and report the faults of the policy as a whole."""
+
+
+_OPENINGS: dict[str, tuple[Purpose, Mode]] = {
+    "whatever can not be shown is false": ("closed world", "plain"),
+    "guarantee that": ("guarantee", "plain"),
+    "expect that": ("expectation", "plain"),
+    "decide": ("outcome", "plain"),
+    "unless shown otherwise": ("rule", "presumption"),
+    "otherwise": ("rule", "otherwise"),
+}
+
+
+def opened(sentence: Sentence) -> Opened:
+    head = sentence.head
+    if sentence.in_example and (begins(head.words, "today is") or begins(head.words, "now is")):
+        return Opened(sentence, "clock", head.without(2))
+    result = _despite(sentence) if head.words[0].key == "despite" else Opened(sentence, "rule", head)
+    for phrase, (purpose, mode) in _OPENINGS.items():
+        if length := begins(result.body.words, phrase):
+            if result.despite:
+                raise Refusal(
+                    result.body.words[:length], "“Despite” goes before an ordinary rule only. Remove one of the two."
+                )
+            result = Opened(sentence, purpose, head.without(length + begins(head.words, ",", length)), mode)
+            break
+    if result.purpose == "expectation":
+        for phrase, expected in (
+            ("it is unknown whether", "Unknown"),
+            ("there is a conflict over whether", "Conflict"),
+        ):
+            if length := begins(result.body.words, phrase):
+                result.body, result.expected = result.body.without(length), expected  # type: ignore[assignment]
+        if begins(result.body.words, "is unknown", len(result.body.words) - 2) and begins(result.body.words, "the"):
+            result.body, result.expected = Piece(result.body.words[:-2]), "Unknown"
+    if result.purpose == "closed world" and (result.body.words or head.bullets):
+        raise Refusal(head.words, "Write exactly “Whatever cannot be shown is false.”")
+    if result.purpose != "closed world" and not result.body.words:
+        raise Refusal(head.words, f"Nothing follows {quote(head.words)}. Finish the sentence.")
+    return result
+
+
+def _despite(sentence: Sentence) -> Opened:
+    words, position, labels = sentence.head.words, 1, []
+    while position < len(words) and (words[position].kind == "label" or words[position].key in (",", "and")):
+        labels += [words[position]] if words[position].kind == "label" else []
+        position += 1
+    if not labels:
+        raise Refusal(words[0], "“Despite” needs the label of a rule, as in “Despite [Standard], …”.")
+    return Opened(sentence, "rule", sentence.head.without(position), despite=labels)
+
+
+def pieces_of(piece: Piece, start: str) -> Iterator[tuple[Piece, str]]:
+    """The piece and every bullet under it, each with the grammar's rule for it."""
+    yield piece, start
+    for bullet in piece.bullets:
+        yield from pieces_of(bullet, "bullet")

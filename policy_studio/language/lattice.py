@@ -1,0 +1,115 @@
+"""Parsing words that could each be several things.
+
+No word is reserved, so a tagger offers every terminal that could start at each word. This follows all of them
+through lark's LALR tables and returns every parse: the parser never picks a reading.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, Final, NamedTuple, TypeAlias
+
+from lark import Lark, Token, Tree
+from lark.lexer import Lexer
+from lark.parsers.lalr_analysis import Shift
+
+# For each word, the terminals that could start there, each with the number of words that it would take.
+Lattice: TypeAlias = tuple[tuple[tuple[str, int], ...], ...]
+Parse: TypeAlias = Tree[Token]
+
+_MOST_PARSES: Final = 2_000
+_MOST_MOVES: Final = 200_000
+_END: Final = "$END"
+
+
+class Parsed(NamedTuple):
+    trees: tuple[Parse, ...]  # their tokens' start_pos and end_pos count words
+    reached: int  # the furthest word that any attempt got to
+    expected: frozenset[str]  # the terminals that could have stood there
+    overwhelmed: bool = False
+
+
+class _GivenTokens(Lexer):
+    def __init__(self, configuration: object) -> None:
+        pass
+
+    def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
+        return iter(tokens)
+
+
+@cache
+def _parser(dialect: str) -> Lark:
+    folder = files("policy_studio.language") / "grammar"
+    grammar = "\n".join((folder / f"{name}.lark").read_text(encoding="utf-8") for name in ("rules", dialect))
+    starts = ["rule", "bullet", "question", "outcome", *(["cell", "column"] if dialect == "typed" else [])]
+    return Lark(grammar, parser="lalr", lexer=_GivenTokens, start=starts, maybe_placeholders=False)
+
+
+@lru_cache(maxsize=20_000)
+def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
+    """Sentences of one shape have one lattice, so most are parsed only once."""
+    parser = _parser(dialect)
+    tables = parser.parse_interactive("", start).parser_state.parse_conf
+    paths: list[tuple[tuple[str, int, int], ...]] = []
+    stuck: list[tuple[int, ...]] = []
+    reached = 0
+    pending: list[tuple[int, tuple[int, ...], tuple[tuple[str, int, int], ...]]] = [(0, (tables.start_state,), ())]
+    for _ in range(_MOST_MOVES):
+        if not pending or len(paths) > _MOST_PARSES:
+            break
+        position, stack, path = pending.pop()
+        if position > reached:
+            reached, stuck = position, []
+        if position == reached:
+            stuck.append(stack)
+        if position == len(lattice):
+            if _after(tables, stack, _END):
+                paths.append(path)
+            continue
+        for terminal, length in reversed(lattice[position]):
+            if following := _after(tables, stack, terminal):
+                pending.append((position + length, following, (*path, (terminal, position, position + length))))
+    if pending:
+        return Parsed((), reached, frozenset(), overwhelmed=True)
+    terminals = {(stack, name) for stack in set(stuck) for name in tables.states[stack[-1]] if name.isupper()}
+    expected = frozenset(name for stack, name in terminals if _after(tables, stack, name))
+    tokens = ([Token(name, "", start_pos=first, end_pos=last) for name, first, last in path] for path in paths)
+    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, expected)  # type: ignore[arg-type]
+
+
+def _after(tables: Any, stack: tuple[int, ...], terminal: str) -> tuple[int, ...] | None:
+    """The parser's stack of states once it has taken the terminal, if it can."""
+    while action := tables.states[stack[-1]].get(terminal):
+        move, target = action
+        if move is Shift:
+            return (*stack, target)
+        stack = stack[: len(stack) - len(target.expansion)]
+        stack = (*stack, tables.states[stack[-1]][target.origin.name][1])
+        if terminal == _END and stack[-1] == tables.end_state:
+            return stack
+    return None
+
+
+def tokens_of(node: Parse | Token) -> list[Token]:
+    return [node] if isinstance(node, Token) else [token for child in node.children for token in tokens_of(child)]
+
+
+def extent(node: Parse | Token) -> slice:
+    """The words that a part of a parse covers."""
+    first = last = node
+    while isinstance(first, Tree):
+        first = first.children[0]
+    while isinstance(last, Tree):
+        last = last.children[-1]
+    return slice(first.start_pos, last.end_pos)
+
+
+def name_of(node: Parse | Token) -> str:
+    return node.type if isinstance(node, Token) else str(node.data)
+
+
+def child(tree: Parse, *names: str) -> Any:
+    """The first child with one of these names, or None."""
+    return next((node for node in tree.children if name_of(node) in names), None)

@@ -1,0 +1,39 @@
+"""Opposites, and the tie between `must` and `must not`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Final
+
+from policy_studio.logic.rules import Template, Wording
+
+_DENIALS: Final = {
+    "is": "is not",
+    "can": "cannot",
+    "may": "must not",
+    "must": "need not",
+    "should": "should not",
+    "will": "will not",
+    "shall": "shall not",
+}
+_TWINS: Final = {"must": "may", "may": "must"}
+
+
+def denial(affirmed: Template, base: str) -> Template:
+    """The opposite of (subject, verb, …). `base` is the verb as it stands after `does not`."""
+    subject, verb, *rest = affirmed
+    if verb == "has" and rest and str(rest[0]).split()[0].endswith(("ed", "been")):
+        return (subject, "has not", *rest)
+    return (subject, _DENIALS.get(str(verb), f"does not {base}"), *rest)
+
+
+def twin_words(words: tuple[str, ...]) -> tuple[str, ...] | None:
+    return (_TWINS[words[0]], *words[1:]) if words[0] in _TWINS else None
+
+
+def duties_with_permissions(wordings: Mapping[str, Wording]) -> Iterator[tuple[Wording, Wording]]:
+    """Each `must …` wording whose `may …` the policy has too."""
+    for key, wording in wordings.items():
+        if wording.type is None and wording.affirmed[1] == "must":
+            if permission := wordings.get(key.replace(" must ", " may ", 1)):
+                yield wording, permission

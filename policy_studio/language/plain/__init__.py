@@ -1,0 +1,1 @@
+"""Plain sentences: the language of a policy that declares nothing."""

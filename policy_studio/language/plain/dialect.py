@@ -1,0 +1,85 @@
+"""A policy of plain sentences, as the compiler sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from policy_studio.language.dialect import Opened, Statements, pieces_of
+from policy_studio.language.moments import Zone
+from policy_studio.language.plain.reader import PlainReader
+from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.scope import Scope
+from policy_studio.language.source import Piece, Source
+from policy_studio.language.structure import Draft
+from policy_studio.language.words import Word, quote
+from policy_studio.logic.records import THING
+from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
+from policy_studio.logic.terms import Condition
+
+_STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
+
+
+class PlainDialect:
+    def __init__(self, reader: PlainReader | None = None) -> None:
+        self._reader = reader or PlainReader()
+        self.zone = Zone()
+
+    @property
+    def wordings(self) -> Mapping[str, Wording]:
+        return self._reader.wordings.by_key
+
+    def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
+        starts = [(sentence.body, _STARTS[sentence.purpose]) for sentence in sentences if sentence.purpose in _STARTS]
+        self._reader.study(piece for body, start in starts for piece in pieces_of(body, start))
+        return list(sentences)
+
+    def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
+        if opened.sentence.rows:
+            message = "A table gives a value of a declared kind. Declare one first, as in “An employee has a grade (a number).”"
+            raise Refusal(opened.body.words, message)
+        return [self._reader.rule(opened.body, scope)]
+
+    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
+        return self._reader.outcome(piece, scope)
+
+    def question(self, piece: Piece, scope: Scope) -> Query:
+        return self._reader.question(piece, scope)
+
+    def for_facts(self) -> PlainDialect:
+        return PlainDialect(self._reader.for_facts())
+
+    def for_question(self, stated: Statements) -> PlainDialect:
+        return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
+
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+        said = {(fact.wording, fact.outcome) for fact in book.facts}
+        said |= {(rule.wording, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
+        said |= {(fact.wording, fact.outcome) for example in book.examples for fact in example.facts}
+        spoken = {key: _phrase(book.wordings[key]) for key, _ in said if key in book.wordings}
+        warned = set()
+        for key, affirmed, words in uses:
+            if (key, affirmed) in said or (key, affirmed) in warned or (book.closed_world and key in spoken):
+                continue
+            warned.add((key, affirmed))
+            if key in spoken:
+                advice = (
+                    " Without “Whatever cannot be shown is false.”, a “not” holds only where it is stated or concluded."
+                )
+                advice = advice if not affirmed else ""
+            else:
+                advice = did_you_mean(
+                    closest(_phrase(book.wordings[key]), spoken.values()) if len(warned) < 200 else None
+                )
+            wording = book.wordings[key]
+            message = (
+                f"Nothing here states or concludes that something {_phrase(wording, affirmed or key not in spoken)}, "
+                f"which {quote(words)} asks. State it, or give it as data.{advice}"
+            )
+            source.report(Refusal(words, message), "warning")
+        return replace(book, plain=True, kinds=(THING,), names={THING: book.names.get(THING, ())})
+
+
+def _phrase(wording: Wording, affirmed: bool = True) -> str:
+    parts = (wording.affirmed if affirmed else wording.denied)[1:]
+    return " ".join("something" if isinstance(part, int) else part for part in parts)

@@ -1,0 +1,63 @@
+"""Why a plain sentence has no parse, and how to mend it."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+
+from policy_studio.language.lattice import Parsed
+from policy_studio.language.plain.tagger import UNSAFE_WORDS
+from policy_studio.language.problems import Refusal
+from policy_studio.language.words import Word, quote
+
+_SENTENCES = "Write it like “Bob is blue.”, “The cat sees the dog.” or “If someone is blue then they are kind.”"
+_QUESTIONS = "Ask like “Is Bob blue?”, “Does the cat see the dog?” or “Which things are blue?”"
+
+
+def stray_mark(word: Word) -> Refusal | None:
+    """A character that no sentence has a use for."""
+    if word.key == '"':
+        return Refusal(word, "This quotation mark is never closed. Close it on the same line.")
+    if word.key in ("[", "]") or word.kind == "label":
+        return Refusal(word, "A label stands whole before its sentence, as in “[Late] A claim is …”. Move or close it.")
+    if word.key == "?":
+        return Refusal(word, "A policy states things and asks nothing. End the sentence with a full stop.", ".")
+    if word.kind == "mark" and word.key not in (",", ":", "(", ")"):
+        shown = f"“{word.text}”" if word.text.isprintable() else f"The invisible character U+{ord(word.text[0]):04X}"
+        name = "" if word.text.isascii() else f" ({unicodedata.name(word.text[0], 'unnamed').lower()})"
+        return Refusal(word, f"{shown}{name} has no meaning here. Remove it, or put the name or text in double quotes.")
+    return None
+
+
+def why_unreadable(words: Sequence[Word], parsed: Parsed, start: str) -> Refusal:
+    example = _QUESTIONS if start == "question" else _SENTENCES
+    if parsed.overwhelmed:
+        return Refusal(words, "This can be read in too many ways. Split it, or put its conditions in bullets.")
+    if parsed.reached == len(words):
+        if words[0].key == "if" and not any(word.key == "then" for word in words):
+            return Refusal(words, f"{quote(words)} has no conclusion. Add “then” and what follows.")
+        if not words[0].capitalised and start != "bullet" and words[0].key not in ("the", "a", "an", "every", "if"):
+            return Refusal(words, f"{quote(words)} is not a whole sentence. A name starts with a capital. {example}")
+        return Refusal(words, f"{quote(words)} is not a whole sentence. {example}")
+    word, before = words[parsed.reached], words[max(parsed.reached - 3, 0) : parsed.reached]
+    if mark := stray_mark(word):
+        return mark
+    if word.key in UNSAFE_WORDS:
+        return Refusal(word, f"{quote([word])} has no exact meaning in a policy. {UNSAFE_WORDS[word.key]}.")
+    if word.kind in ("number", "date", "time"):
+        return Refusal(
+            word,
+            f"Plain sentences cannot compare figures such as {quote([word])}. Declare a field for it, "
+            "as in “A claim has an amount (money in USD).”",
+        )
+    if word.kind == "possessive":
+        return Refusal(word, "“'s” reads a field, and this policy declares none. Write “The cat belongs to Bob.”")
+    if word.key in ("and", "or") and "$END" in parsed.expected:
+        return Refusal(
+            word, f"A fact or a conclusion says one thing, without {quote([word])}. Write a sentence for each."
+        )
+    if word.key in ("and", "or"):
+        return Refusal(word, f"{quote([word])} joins conditions only. Write a sentence for each subject.")
+    after = f" after {quote(before)}" if before else " at the start"
+    names = " A name starts with a capital." if before and not before[-1].capitalised and parsed.reached < 3 else ""
+    return Refusal(word, f"{quote([word])} does not fit{after}.{names} {example}")

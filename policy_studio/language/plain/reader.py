@@ -1,0 +1,337 @@
+"""Plain sentences to rules, facts and questions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from lark import Tree
+
+from policy_studio.language import lattice
+from policy_studio.language.lattice import Parse, child, extent
+from policy_studio.language.plain import traps
+from policy_studio.language.plain.messages import why_unreadable
+from policy_studio.language.plain.phrases import Phrase, Run, description_of, phrase_of, well_formed
+from policy_studio.language.plain.tagger import tag
+from policy_studio.language.plain.vocabulary import Vocabulary, Words
+from policy_studio.language.plain.wordings import Wordings
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.source import Piece, Role
+from policy_studio.language.structure import Built, Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.words import Word, keys, quote
+from policy_studio.logic.records import THING
+from policy_studio.logic.rules import Query, Whether, Which, Wording
+from policy_studio.logic.terms import (
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Statement,
+    Variable,
+    all_of,
+    free_variables,
+)
+from policy_studio.logic.values import Type
+
+_INDIVIDUAL = Type("record", THING)
+_NAME_IT = "Name it, or state it in a rule of its own."
+_DENYING = ("no", "nobody", "nothing")
+
+
+def individual(name: str) -> Constant:
+    return Constant(name, _INDIVIDUAL)
+
+
+class PlainReader(RuleReader):
+    ROLES: ClassVar[dict[str, Role]] = {
+        **dict.fromkeys(("NAME", "NAME_MORE", "QUOTED", "THE", "THE_PLURAL", "NOUN", "OF", "OF_NOUN"), "name"),
+        **dict.fromkeys(
+            ("SOMEONE", "EVERYONE", "IT", "THEY", "THEM", "THAT", "A_SUBJECT", "HEAD", "PLURAL"), "variable"
+        ),
+        **dict.fromkeys(("WORD", "LONE_WORD", "MODIFIER", "VERB", "VERB_S", "ARTICLE", "PREPOSITION"), "term"),
+        **dict.fromkeys(("IS", "ARE", "BE", "MODAL", "THE_ROLE", "ROLE_OF"), "term"),
+    }
+
+    def __init__(self, vocabulary: Vocabulary | None = None, known: dict[str, Wording] | None = None) -> None:
+        self.vocabulary = vocabulary or Vocabulary()
+        self.wordings = Wordings(self.vocabulary, known)
+        self._chosen: dict[Word, Sequence[Parse]] = {}  # by each piece's first word
+
+    def for_facts(self) -> PlainReader:
+        """A reader for sentences that may bring new words, but never change what the policy's own mean."""
+        return PlainReader(self.vocabulary.extended(), self.wordings.by_key)
+
+    # Choosing a parse
+
+    def study(self, pieces: Iterable[tuple[Piece, str]]) -> None:
+        """Learn the words of the sentences that have one parse. Those words then settle the others."""
+        sure, unsure = [], []
+        for piece, start in pieces:
+            trees = self._well_formed(piece.words, start)
+            if len(trees) == 1:
+                sure.append((trees[0], piece.words))
+            elif trees:
+                unsure.append((piece, trees))
+        self.vocabulary.learn(sure)
+        while unsure:
+            for piece, trees in unsure:
+                self._chosen[piece.words[0]] = self._likeliest(piece, trees)
+            clear = [piece for piece, _ in unsure if traps.alike(self._chosen[piece.words[0]], piece.words)]
+            if not clear:
+                break
+            for piece in clear:
+                if lattice.tokens_of(self._chosen[piece.words[0]][0])[0].type == "PLURAL":
+                    self.vocabulary.note_guess(piece.words[0].key)
+            self.vocabulary.learn((self._chosen[piece.words[0]][0], piece.words) for piece in clear)
+            settled = set(clear)
+            unsure = [(piece, trees) for piece, trees in unsure if piece not in settled]
+
+    def _well_formed(self, words: Sequence[Word], start: str) -> list[Parse]:
+        return [tree for tree in lattice.parse("plain", start, tag(words)).trees if well_formed(tree, words)]
+
+    def _likeliest(self, piece: Piece, trees: Sequence[Parse]) -> list[Parse]:
+        scores = [self.vocabulary.strangeness(tree, piece.words) for tree in trees] if len(trees) > 1 else [0.0]
+        return [tree for tree, score in zip(trees, scores, strict=True) if score == min(scores)]
+
+    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
+        if piece.words[0] in self._chosen:
+            return self._chosen[piece.words[0]]
+        if trees := self._well_formed(piece.words, start):
+            return self._likeliest(piece, trees)
+        parsed = lattice.parse("plain", start, tag(piece.words))
+        if parsed.trees:
+            message = "has a part whose subject or verb is unclear. Repeat the subject and the verb after each “and”."
+            raise Refusal(piece.words, f"{quote(piece.words)} {message}")
+        run_on = missing_stop(piece.words, lambda words: bool(self._well_formed(words, start)), parsed.reached)
+        raise run_on or why_unreadable(piece.words, parsed, start)
+
+    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
+        words = differing_words(piece, first, second)
+        return Refusal(
+            words,
+            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or {traps.gloss(second, piece.words)}. "
+            "Hyphenate the words that belong together, put a name in double quotes, or begin with “every” or “all”.",
+        )
+
+    def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
+        trees = self.parses(piece, start)
+        # Where the vocabulary leaves two parses, a fault in one is no reason to trust the other.
+        if other := next((tree for tree in trees if not traps.alike((trees[0], tree), piece.words)), None):
+            raise self.ambiguity(piece, trees[0], other)
+        traps.warn_of_guess(self._well_formed(piece.words, start), trees[0], piece, self.vocabulary, scope)
+        return super().only_reading(piece, start, scope, build)
+
+    # Sentences
+
+    def conclusion(self, tree: Parse, place: Place) -> Head:
+        subject, predicate = child(tree, "clause").children
+        denied = place.words(subject)[0].key in _DENYING
+        about = self._subject(subject, place, concluding=True)
+        phrase = phrase_of(predicate, place.piece.words)
+        if denied and not phrase.affirmed:
+            raise Refusal(phrase.words, "“No … is not …” denies twice. Write “Every … is …”.")
+        if denied and phrase.lead[0] == "must":
+            raise Refusal(phrase.words, "“No … must …” may forbid or excuse. Write “must not” or “need not”.")
+        statement = self._statement(phrase, about, place, concluding=True)
+        return Head(statement.wording, statement.arguments, phrase.affirmed != denied)  # type: ignore[arg-type]
+
+    def item(self, tree: Parse, place: Place) -> Condition:
+        scope = place.scope
+        if tree.data == "clause":
+            subject, tree = tree.children  # type: ignore[assignment]
+            scope.subject = self._subject(subject, place, concluding=False)  # type: ignore[arg-type]
+        if not isinstance(scope.subject, Variable | Constant):
+            raise Refusal(place.words(tree), f"{quote(place.words(tree))} has no subject. Say whom it is about.")
+        return self._condition(phrase_of(tree, place.piece.words), scope.subject, place)
+
+    def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:
+        mentioned = free_variables(draft.condition) | free_variables(draft.restriction)
+        for binding in introduced:
+            opening = binding.words[0].key
+            if binding.variable == draft.head.arguments[0]:
+                vague = opening.startswith("some") and binding.variable not in mentioned
+            else:
+                vague = binding.variable in draft.head.arguments and binding.variable not in free_variables(
+                    draft.condition
+                )
+            if vague:
+                raise Refusal(
+                    binding.words,
+                    f"{quote(binding.words)} could mean one or all, and no condition says which. "
+                    "Name it, write “everyone” or “every …”, or use it in a condition.",
+                )
+
+    def question(self, piece: Piece, scope: Scope) -> Query:
+        return self.only_reading(piece, "question", scope, self._question)
+
+    def _question(self, tree: Parse, place: Place) -> Query:
+        scope, words = place.scope, place.piece.words
+        if tree.data == "which":
+            binding = self._described(tree, place) if child(tree, "WHO") is None else self._anyone(words[:1], scope)
+            scope.bindings.append(binding)
+            condition = self._condition(phrase_of(tree.children[-1], words), binding.variable, place)  # type: ignore[arg-type]
+            query: Query = Which(binding.variable, all_of(binding.restriction, condition))
+        elif tree.data == "inverted":
+            subject = self._subject(tree.children[1], place, concluding=True)  # type: ignore[arg-type]
+            query = Whether(self._condition(phrase_of(tree, words), subject, place))
+        else:
+            head = self.conclusion(tree, place)
+            statement = Statement(head.wording, head.arguments)
+            query = Whether(statement if head.outcome else Not(statement))
+        for binding in scope.bindings[isinstance(query, Which) :]:
+            message = f"{quote(binding.words)} names nobody in particular. Ask about a name, or ask “Which … are …?”"
+            raise Refusal(binding.words, message)
+        return query
+
+    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
+        def build(tree: Parse, place: Place) -> tuple[Whether, Condition]:
+            head = self.conclusion(tree, place)
+            statement = Statement(head.wording, head.arguments)
+            place.scope.uses.append((head.wording, bool(head.outcome), tuple(piece.words[1:])))
+            among = all_of(*(binding.restriction for binding in place.scope.bindings))
+            return Whether(statement if head.outcome else Not(statement)), among
+
+        return self.only_reading(piece, "outcome", scope, build)
+
+    # Phrases
+
+    def _condition(self, phrase: Phrase, subject: Variable | Constant, place: Place) -> Condition:
+        with place.scope.under("" if phrase.affirmed else "not"):
+            statement = self._statement(phrase, subject, place, concluding=False)
+        place.scope.uses.append((statement.wording, phrase.affirmed, phrase.words))
+        return statement if phrase.affirmed else Not(statement)
+
+    def _statement(self, phrase: Phrase, subject: Variable | Constant, place: Place, *, concluding: bool) -> Statement:
+        arguments, parts = [subject], list(phrase.parts)
+        for index, part in enumerate(phrase.parts):
+            if isinstance(part, Tree):
+                arguments.append(self._object(part, subject, place, concluding=concluding))
+            elif (
+                isinstance(part, Run)
+                and part is not phrase.complement
+                and traps.referred_to(part, place.scope.sentence)
+            ):
+                words = place.piece.words[place.piece.words.index(part.words[0]) - 1 :][: len(part.words) + 1]
+                noun = self.vocabulary.run(part)
+                restriction = self._class_test(noun, words, place)
+                arguments.append(
+                    self._introduce(self._binding(noun, words, place.scope, restriction), place, concluding)
+                )
+                parts[index] = Tree("object", [])
+        phrase = replace(phrase, parts=tuple(parts))
+        traps.check_phrase(phrase, self.vocabulary)
+        return Statement(self.wordings.of_phrase(phrase), tuple(arguments))
+
+    # Subjects and objects
+
+    def _subject(self, tree: Parse, place: Place, *, concluding: bool) -> Variable | Constant:
+        words = place.words(tree)
+        if tree.data not in ("anyone", "described"):
+            return self._reference(tree, place)
+        universal = not words[0].key.startswith(("some", "any")) and words[0].key not in ("a", "an", "another")
+        if universal and not concluding:
+            raise Refusal(
+                words,
+                f"A condition cannot speak of {quote(words)} all at once. Write “someone”, “something” or “a …”, "
+                "which stands for any one.",
+            )
+        scope = place.scope
+        binding = self._described(tree, place) if tree.data == "described" else self._anyone(words[:1], scope)
+        variable = self._introduce(binding, place, concluding and not universal)
+        position = len(scope.bindings) - 1
+        if relative := child(tree, "relative"):
+            phrases = [phrase_of(node, place.piece.words) for node in relative.children if isinstance(node, Tree)]
+            conditions = [self._condition(phrase, variable, place) for phrase in phrases]
+            traps.check_relative(relative, place)
+            scope.bindings[position] = replace(binding, restriction=all_of(binding.restriction, *conditions))
+        return variable
+
+    def _object(
+        self, tree: Parse, subject: Variable | Constant, place: Place, *, concluding: bool
+    ) -> Variable | Constant:
+        words = place.words(tree)
+        if tree.data == "anyone":
+            return self._introduce(self._anyone(words, place.scope), place, concluding)
+        if words[0].key in ("itself", "themselves"):
+            return subject
+        return self._reference(tree, place, other_than=subject)
+
+    def _introduce(self, binding: Binding, place: Place, in_conclusion: bool) -> Variable:
+        if in_conclusion and not place.scope.conclusion_first and place.scope.sentence.words[0].key == "if":
+            raise Refusal(
+                binding.words,
+                f"{quote(binding.words)} is new in the conclusion, so it could be anyone. "
+                "To speak of the one in the conditions, write “they”, “it” or “that …”.",
+            )
+        place.scope.introduce(binding, _NAME_IT)
+        return binding.variable
+
+    def _anyone(self, words: Sequence[Word], scope: Scope) -> Binding:
+        thing = words[0].key.endswith("thing") or words[0].key == "what"
+        variable = scope.fresh("something" if thing else "someone", THING)
+        return Binding(variable, "thing" if thing else "person", tuple(words), pronouns=("it",) if thing else ("they",))
+
+    def _described(self, tree: Parse, place: Place) -> Binding:
+        modifiers, noun = self.vocabulary.split(description_of(tree, place.piece.words))
+        last = child(tree, "of") or child(tree, "HEAD", "PLURAL")
+        words = place.piece.words[extent(tree).start : extent(last).stop]
+        tests = [self.wordings.of_adjective(word.key) for word in modifiers]
+        place.scope.uses += [(test, True, (word,)) for test, word in zip(tests, modifiers, strict=True)]
+        return self._binding(noun, words, place.scope, [*self._class_test(noun, words, place), *tests])
+
+    def _class_test(self, noun: Words, words: Sequence[Word], place: Place) -> list[str]:
+        if self.vocabulary.is_general(noun):
+            return []
+        place.scope.uses.append((wording := self.wordings.of_class(noun), True, tuple(words)))
+        return [wording]
+
+    def _binding(self, noun: Words, words: Sequence[Word], scope: Scope, tests: Sequence[str]) -> Binding:
+        called, distinct = " ".join(noun), []
+        other = words[0].key == "another"
+        variable = scope.fresh(("other " if other else "") + self.wordings.singular(noun), THING)
+        if other:
+            earlier = [binding for binding in scope.bindings if binding.noun == called]
+            if not earlier:
+                raise Refusal(words, f"{quote(words)} follows no first one. Write “a {self.wordings.singular(noun)}”.")
+            distinct = [Not(Comparison("=", (variable, binding.variable))) for binding in earlier]
+        restriction = all_of(*(Statement(test, (variable,)) for test in tests))
+        pronouns = ("they",) if noun == ("person",) else ("it", "they")
+        return Binding(
+            variable, f"other {called}" if other else called, tuple(words), restriction, all_of(*distinct), pronouns
+        )
+
+    def _reference(self, tree: Parse, place: Place, other_than: object = None) -> Variable | Constant:
+        words, scope = place.words(tree), place.scope
+        if tree.data == "name":
+            traps.check_name(words, self.vocabulary)
+            return individual(" ".join(word.text for word in words))
+        if len(words) == 1:
+            return self._pronoun(words[0], place, other_than)
+        found = keys(words[1:])
+        head = found.index("of") - 1 if "of" in found else len(found) - 1
+        noun = (*found[:head], self.vocabulary.noun(found[head]), *found[head + 1 :])
+        if binding := scope.called(" ".join(noun), words):
+            return binding.variable
+        if tree.data == "reference":
+            raise Refusal(
+                words, f"{quote(words)} refers to nothing. Write “a {' '.join(found)}” earlier in the sentence."
+            )
+        traps.check_thing(words, noun, place, self.vocabulary)
+        return individual(self.vocabulary.things.get(found, " ".join(("the", *found))))
+
+    def _pronoun(self, word: Word, place: Place, other_than: object) -> Variable:
+        bindings = [binding for binding in place.scope.bindings if binding.variable != other_than]
+        pronoun = "it" if word.key == "it" else "they"
+        if len(place.scope.bindings) > 1 or other_than in [binding.variable for binding in place.scope.bindings]:
+            bindings = [binding for binding in bindings if pronoun in binding.pronouns]
+        if len(bindings) == 1:
+            return bindings[0].variable
+        if bindings:
+            options = " or ".join(quote(binding.words) for binding in bindings)
+            raise Refusal(word, f"{quote([word])} could be {options}. Write “the {bindings[0].noun}” or the like.")
+        raise Refusal(
+            word,
+            f"{quote([word])} refers only to “someone”, “something” or “a …” in the same sentence. Repeat the name.",
+        )

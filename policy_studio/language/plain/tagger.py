@@ -1,0 +1,132 @@
+"""What each word of a plain sentence could be. Only function words are listed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from policy_studio.language.inflection import looks_inflected, looks_plural
+from policy_studio.language.lattice import Lattice
+from policy_studio.language.tagging import RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.words import Word, keys
+
+MODALS: Final = frozenset({"can", "may", "must", "should", "will", "shall"})
+PREPOSITIONS: Final = frozenset(
+    ["about", "above", "across", "after", "against", "along", "among", "around", "as", "at", "before", "behind", "below", "beneath", "beside", "between", "beyond", "by", "down", "during", "for", "from", "in", "inside", "into", "near", "of", "off", "on", "onto", "out", "outside", "over", "past", "per", "than", "through", "throughout", "to", "toward", "towards", "under", "until", "up", "upon", "via", "with", "within", "without"]
+)
+
+_PHRASES: Final = Phrases(
+    RULE_PHRASES,
+    {
+        "WHETHER": "whether",
+        "IS": "is",
+        "ARE": "are",
+        "BE": "be",
+        "DO": "does | do",
+        "DO_NOT": "does not | do not",
+        "HAVE": "has | have",
+        "HAVE_NOT": "has not | have not | has no | have no",
+        "MODAL": " | ".join(sorted(MODALS)),
+        "ALSO": "also",
+        "NOT": "not",
+        "WHICH": "which | what",
+        "WHO": "who | what",
+        "SOMEONE": "someone | something | somebody | anyone | anything | anybody",
+        "EVERYONE": "everyone | everything | everybody | nobody | nothing | no one",
+        "A_SUBJECT": "a | an | another",
+        "EVERY": "every | each | any | no",
+        "ALL": "all | no",
+        "THE": "the",
+        "THE_PLURAL": "the",
+        "THE_ROLE": "the",
+        "THAT": "that",
+        "IT": "it | itself",
+        "THEY": "they",
+        "THEM": "them | themselves",
+        "OF": "of",
+        "ROLE_OF": "of",
+        "MODIFIER_JOIN": ",",
+        "RELATIVE": "that | who | which",
+        "RELATIVE_JOIN": "and | , | , and",
+        "RELATIVE_END": ",",
+        "ARTICLE": "a | an | another",
+        "PREPOSITION": " | ".join(sorted(PREPOSITIONS)),
+    },
+)
+# As words of a phrase these would be swallowed, and the rule would say less, or more, than its author meant.
+UNSAFE_WORDS: Final = {
+    **dict.fromkeys(
+        ["very", "quite", "rather", "fairly", "somewhat", "slightly", "extremely", "really", "so", "too", "usually", "often", "sometimes", "always", "generally", "typically", "normally", "mostly", "rarely", "seldom", "hardly", "barely", "almost", "nearly", "probably", "possibly", "perhaps", "maybe", "certainly", "definitely", "still", "just", "only", "even", "seem", "seems", "tend", "tends", "might", "could", "would"],
+        "A rule holds or it does not, so leave the word out, or hyphenate it into one term",
+    ),
+    **dict.fromkeys(["never", "neither", "nor", "none"], "Deny with “is not”, “does not” or “cannot”"),
+    **dict.fromkeys(
+        ["but", "because", "since", "although", "though", "while", "whereas", "when", "whenever", "where", "except", "otherwise", "else", "provided"],
+        "Write a rule as “If … and … then …”, and each fact as a sentence of its own",
+    ),
+    **dict.fromkeys(
+        ["some", "most", "many", "few", "several", "both", "either", "these", "those", "this", "there", "whose", "whom"],
+        "Name the one that you mean, or write “every …” or “a …”",
+    ),
+    **dict.fromkeys(
+        ["he", "she", "him", "her", "his", "hers", "its", "their", "i", "me", "my", "we", "us", "our", "you", "your", "himself", "herself"],
+        "Repeat the name, or write “they” for “someone” and “it” for “something”",
+    ),
+    **dict.fromkeys(["was", "were", "am", "did", "had"], "Write in the present tense"),
+}
+# These start a set phrase, and are ordinary words elsewhere.
+_ALSO_CONTENT: Final = frozenset({"exactly"})
+_VERBS: Final = {"has": "VERB_S", "does": "VERB_S", "have": "VERB", "do": "VERB"}
+_PLURAL_MARKS: Final = frozenset({"are", "do", "have", "that", "who", "which"})
+
+
+def tag(words: Sequence[Word]) -> Lattice:
+    found = keys(words)
+    return tuple([tuple(_offers(words, found, position)) for position in range(len(words))])
+
+
+def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Offers:
+    word, key = words[position], found[position]
+    if word.kind == "quoted":
+        return [("QUOTED", 1)] if word.text else []
+    offers = _PHRASES.at(found, position)
+    if opening := group_opening(words, position):
+        return [("GROUP", opening[1])]
+    if word.kind == "number":
+        return [("NAME_MORE", 1)]
+    if word.kind != "word":
+        return offers
+    if key == "need" and found[position + 1 : position + 2] == ("not",):
+        return [("MODAL", 1)]
+    if key in _VERBS:
+        return [*offers, (_VERBS[key], 1)]
+    # Some function words make good names: May, Will, Plan A, the US.
+    acronym = len(key) > 1 and word.text.isupper() and not all(other.text == other.text.upper() for other in words)
+    if (offers or key in UNSAFE_WORDS) and key not in _ALSO_CONTENT and not (acronym and key in ("us", "it", "who")):
+        if word.capitalised and key in MODALS:
+            return [*offers, ("NAME", 1), ("NAME_MORE", 1)]
+        if position and word.text in ("A", "I"):
+            return [*offers, ("NAME", 1), ("NAME_MORE", 1), ("NOUN", 1)]
+        return [*offers, ("NOUN", 1)] if key in ("will", "can") else offers
+    return [offer for offer in offers if key in _ALSO_CONTENT] + [(name, 1) for name in _content(words, position)]
+
+
+def _content(words: Sequence[Word], position: int) -> list[str]:
+    word = words[position]
+    following = words[position + 1].key if position + 1 < len(words) else ""
+    terminals = ["NOUN", "OF_NOUN", "HEAD", "MODIFIER"]
+    if looks_plural(word.key) or following in _PLURAL_MARKS:
+        terminals.append("PLURAL")
+    if word.capitalised:
+        terminals += ["NAME", "NAME_MORE"]
+    elif position and words[position - 1].capitalised and any(map(str.isdigit, word.text)):
+        terminals.append("NAME_MORE")
+    shouted = all(other.text == other.text.upper() for other in words) if word.text.isupper() else False
+    if not word.capitalised or shouted:
+        return [*terminals, "WORD", "VERB_S" if looks_inflected(word.key) else "VERB"]
+    # `is GDPR compliant` and `is American` are phrases, but a capital elsewhere starts a name or a new sentence.
+    if word.text.isupper() and following.isalpha() and not _PHRASES.at((following,), 0):
+        terminals.append("WORD")
+    if position and (words[position - 1].key in ("is", "are", "not", "be", "a", "an", "and") or words[0].key == "is"):
+        terminals.append("LONE_WORD")
+    return terminals

@@ -1,0 +1,151 @@
+"""Sentences that parse, but that a person could fairly read in another way. Each is refused, or warned of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from lark import Token
+
+from policy_studio.language.inflection import with_article
+from policy_studio.language.lattice import Parse, extent, tokens_of
+from policy_studio.language.plain.phrases import Phrase, Run, mentions_in, phrases_in
+from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PLACE, Vocabulary, Words
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Scope
+from policy_studio.language.source import Piece
+from policy_studio.language.structure import Place
+from policy_studio.language.words import Word, keys, quote, written
+
+
+def _outline(tree: Parse, words: Sequence[Word]) -> list[object]:
+    mentions = [(mention.data, extent(mention)) for mention in mentions_in(tree)]
+    return [mentions, [(phrase.lead, phrase.words) for phrase in phrases_in(tree, words)]]
+
+
+def alike(trees: Sequence[Parse], words: Sequence[Word]) -> bool:
+    """Whether the parses differ only in what makes no difference, such as the number of `the funds`."""
+    return len(trees) == 1 or all(_outline(tree, words) == _outline(trees[0], words) for tree in trees[1:])
+
+
+def gloss(tree: Parse, words: Sequence[Word]) -> str:
+    """The sentence with its subjects and objects in brackets."""
+    shown = [written([word]) for word in words]
+    for mention in mentions_in(tree):
+        part = extent(mention)
+        note = {"name": ", a name", "described": ", any"}.get(str(mention.data), "")
+        shown[part.start] = "(" + shown[part.start]
+        shown[part.stop - 1] += note + ")"
+    for token in tokens_of(tree):
+        if token.type in ("VERB", "VERB_S"):
+            shown[extent(token).start] += " [verb]"
+    return f"“{' '.join(shown)}”"
+
+
+def warn_of_guess(parses: Sequence[Parse], chosen: Parse, piece: Piece, vocabulary: Vocabulary, scope: Scope) -> None:
+    """A first word that could be a name or a class, where the policy has it nowhere else."""
+    first = piece.words[0]
+    roles = {tokens_of(tree)[0].type for tree in parses}
+    if "NAME" not in roles or len(roles) == 1:
+        return
+    if tokens_of(chosen)[0].type == "PLURAL":
+        if first.text in vocabulary.names:
+            raise Refusal(first, f"{quote([first])} is a name elsewhere. Put it in double quotes, or begin with “All”.")
+    elif tokens_of(chosen)[0].type == "NAME" and ("is", first.key) in vocabulary.signatures:
+        message = (
+            f"{quote([first])} is read as a name here. If it describes what follows, begin with “All {first.key}”."
+        )
+        scope.warnings.append(Refusal(first, message))
+
+
+def _pieces(piece: Piece) -> Iterator[Piece]:
+    yield piece
+    for bullet in piece.bullets:
+        yield from _pieces(bullet)
+
+
+def referred_to(run: Run, sentence: Piece) -> bool:
+    """`owns an account` is only words, unless the sentence goes on to say `the account`."""
+    if run.article == "another":
+        return True
+    noun = keys(run.words)
+    return bool(run.article) and any(
+        word.key in ("the", "that")
+        and word.start > run.words[0].start
+        and keys(piece.words[at + 1 :][: len(noun)]) == noun
+        for piece in _pieces(sentence)
+        for at, word in enumerate(piece.words)
+    )
+
+
+def check_phrase(phrase: Phrase, vocabulary: Vocabulary) -> None:
+    if run := phrase.complement:
+        _check_complement(run, phrase, vocabulary)
+    signature, position = vocabulary.signature(phrase), len(phrase.lead)
+    for part in phrase.parts:
+        noun = vocabulary.run(part) if isinstance(part, Run) else ("",)
+        as_place = (*signature[:position], PLACE, *signature[position + len(noun) :])
+        is_class = (*noun[:-1], vocabulary.noun(noun[-1])) in vocabulary.classes or noun[-1] in GENERAL_NOUNS
+        if isinstance(part, Run) and part is not run and is_class and as_place in vocabulary.signatures:
+            raise Refusal(
+                part.words,
+                f"{quote(phrase.words)} could be a fixed phrase, or could be about each {' '.join(noun)} that the "
+                f"policy names. For the second, write “… something and that thing is {with_article(' '.join(noun))}”; "
+                "for the first, use another verb.",
+            )
+        position += len(noun)
+
+
+def _check_complement(run: Run, phrase: Phrase, vocabulary: Vocabulary) -> None:
+    words = vocabulary.run(run)
+    if len(run.words) == 1 and run.words[0].text in vocabulary.names and not run.article:
+        raise Refusal(
+            run.words, f"{quote(run.words)} is a name, and two names are never one thing. Use one name for it."
+        )
+    if run.article == "another":
+        raise Refusal(phrase.words, f"{quote(phrase.words)} does not say other than what. Write “a” for “another”.")
+    if len(words) < 2:
+        return
+    if vocabulary.is_noun(run, phrase):
+        parted = words[0] in vocabulary.adjectives or words[1:] in vocabulary.classes or words[-1] in GENERAL_NOUNS
+    else:
+        parted = all(word in vocabulary.adjectives for word in words)
+    if parted:
+        raise Refusal(
+            run.words,
+            f"{quote(run.words)} could be one term, or “{words[0]}” and “{' '.join(words[1:])}” apart. "
+            f"Say each on its own, or write “{'-'.join(keys(run.words))}” for one term.",
+        )
+
+
+def check_name(words: Sequence[Word], vocabulary: Vocabulary) -> None:
+    rest = " ".join(word.text for word in words[1:])
+    if words[0].key in vocabulary.adjectives and rest in vocabulary.names:
+        raise Refusal(
+            words,
+            f"{quote(words)} could be a name of its own, or {rest}. Write “{rest}”, or put the whole name in double quotes.",
+        )
+    if len(words) == 1 and words[0].kind == "word" and (words[0].key,) in vocabulary.guessed_classes:
+        raise Refusal(
+            words,
+            f"The policy reads {quote(words)} as a plural, like “Birds”, where it begins a sentence. "
+            "If it is a name, put it in double quotes there.",
+        )
+
+
+def check_thing(words: Sequence[Word], noun: Words, place: Place, vocabulary: Vocabulary) -> None:
+    """`the customer` names one individual, which an author who meant any customer would never notice."""
+    if keys(words[1:]) in vocabulary.stated_things or place.piece.words[0].key in ("is", "are", "does", "do"):
+        return
+    in_rule = bool(place.scope.bindings) or any(word.key in ("if", "when") for word in place.piece.words)
+    if in_rule and (noun in vocabulary.classes or noun[-1] in GENERAL_NOUNS or noun[0] == "other"):
+        raise Refusal(
+            words,
+            f"{quote(words)} would name one individual, of whom the policy states nothing. "
+            f"If you mean any one, write “{with_article(' '.join(noun))}” where it first appears.",
+        )
+
+
+def check_relative(relative: Parse, place: Place) -> None:
+    joins = [node for node in relative.children if isinstance(node, Token) and node.type == "RELATIVE_JOIN"]
+    if joins and place.words(joins[-1])[-1].key == ",":
+        raise Refusal(place.words(joins[-1]), "This list does not say “and”. Put it before the last part.")

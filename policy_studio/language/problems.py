@@ -1,0 +1,69 @@
+"""Errors and warnings about a text, each with its place."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, runtime_checkable
+
+from policy_studio.logic.errors import InputError
+
+
+@runtime_checkable
+class Located(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    severity: Literal["error", "warning"]
+    line: int
+    column: int
+    message: str
+    start: int  # offsets into the text
+    end: int
+    fix: str | None = None  # what to put in place of those characters
+
+    def as_json(self) -> dict[str, object]:
+        return {"severity": self.severity, "line": self.line, "column": self.column, "message": self.message}
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.severity}: {self.message}"
+
+
+class PolicyError(InputError):
+    """A policy, a question or a file of facts cannot be read. `problems` are those that `lint` shows."""
+
+    def __init__(self, problems: Sequence[Problem], source: str = "") -> None:
+        self.problems = list(problems)
+        self.source = source
+        prefix = f"{source}:" if source else ""
+        super().__init__("\n".join(f"{prefix}{problem}" for problem in problems if problem.severity == "error"))
+
+    def __reduce__(self) -> tuple[type[PolicyError], tuple[list[Problem], str]]:
+        return PolicyError, (self.problems, self.source)
+
+
+class Refusal(Exception):
+    """These words have no reading, or more than one. The message says how to mend them."""
+
+    def __init__(self, where: Located | Sequence[Located], message: str, fix: str | None = None) -> None:
+        super().__init__(message)
+        first, last = (where, where) if isinstance(where, Located) else (where[0], where[-1])
+        self.start, self.end = first.start, last.end
+        self.message = message
+        self.fix = fix
+
+
+def closest(written: str, known: Iterable[str]) -> str | None:
+    by_case = {option.casefold(): option for option in sorted(known)}
+    matches = difflib.get_close_matches(written.casefold(), by_case, n=1, cutoff=0.75)
+    return by_case[matches[0]] if matches else None
+
+
+def did_you_mean(suggestion: str | None) -> str:
+    return f" Did you mean “{suggestion}”?" if suggestion else ""

@@ -1,0 +1,80 @@
+"""The variables of one sentence, and the words by which it may refer to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from policy_studio.language.problems import Refusal
+from policy_studio.language.source import Piece, Span
+from policy_studio.language.words import Word, quote
+from policy_studio.logic.terms import ALWAYS, Condition, Expression, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    variable: Variable
+    noun: str  # what `the …` calls it: "claim", "other claim", "earlier claim"
+    words: tuple[Word, ...]  # that introduced it
+    restriction: Condition = ALWAYS  # being a supplier, in plain sentences
+    distinct: Condition = ALWAYS  # being `another`
+    pronouns: tuple[str, ...] = ("it", "they")
+
+
+@dataclass(slots=True)
+class Scope:
+    sentence: Piece
+    bindings: list[Binding] = field(default_factory=list)
+    names_taken: set[str] = field(default_factory=set)
+    subject: Expression | None = None  # of the last clause, for one that drops its own
+    barrier: str = ""  # the words, such as "unless", under which no variable may be new
+    conclusion_first: bool = False
+    spans: list[Span] = field(default_factory=list)
+    warnings: list[Refusal] = field(default_factory=list)
+    # Where each wording was used in a condition, and whether it was affirmed.
+    uses: list[tuple[str, bool, tuple[Word, ...]]] = field(default_factory=list)
+    # Reads that can be none, and so must be tested.
+    nullable: list[tuple[Expression, tuple[Word, ...]]] = field(default_factory=list)
+
+    def copy(self) -> Scope:
+        lists = {name: list(getattr(self, name)) for name in ("bindings", "spans", "warnings", "uses", "nullable")}
+        return replace(self, names_taken=set(self.names_taken), **lists)  # type: ignore[arg-type]
+
+    def become(self, other: Scope) -> None:
+        for name in self.__slots__:
+            setattr(self, name, getattr(other, name))
+
+    def fresh(self, noun: str, kind: str) -> Variable:
+        name, count = noun, 1
+        while name in self.names_taken:
+            count += 1
+            name = f"{noun} {count}"
+        self.names_taken.add(name)
+        return Variable(name, kind)
+
+    def introduce(self, binding: Binding, mend: str) -> None:
+        if self.barrier:
+            message = (
+                f"{quote(binding.words)} is new, and after “{self.barrier}” it could mean any or every one. {mend}"
+            )
+            raise Refusal(binding.words, message)
+        self.bindings.append(binding)
+
+    @contextmanager
+    def under(self, barrier: str) -> Iterator[None]:
+        outer, self.barrier = self.barrier, barrier or self.barrier
+        try:
+            yield
+        finally:
+            self.barrier = outer
+
+    def called(self, noun: str, words: Sequence[Word]) -> Binding | None:
+        found = [binding for binding in self.bindings if binding.noun == noun]
+        if len(found) > 1:
+            raise Refusal(
+                words,
+                f"{quote(words)} could be either of two that this sentence introduces. "
+                f"Write “another {noun}” for the second, and later “the other {noun}”.",
+            )
+        return found[0] if found else None

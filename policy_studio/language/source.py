@@ -1,0 +1,224 @@
+"""The rules of the file: headings, notes, labels, sentences, bullets and tables."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Final, Literal, NamedTuple
+
+from policy_studio.language.problems import Problem, Refusal
+from policy_studio.language.words import Word, plain_forms, quote, words_of
+from policy_studio.logic import limits
+from policy_studio.logic.rules import Origin
+
+Role = Literal["heading", "note", "label", "keyword", "term", "name", "variable", "literal"]
+
+_BULLET: Final = re.compile(r"[-*](?:\s+|(?=[^\W\d]))")
+_CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
+_OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
+
+
+class Span(NamedTuple):
+    """A stretch of the text, and the part that it plays. Editors colour by it."""
+
+    start: int
+    end: int
+    role: Role
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """A sentence's own words, or one bullet's, with the bullets under it."""
+
+    words: list[Word]
+    bullets: list[Piece] = field(default_factory=list)
+    indent: int = -1
+
+    def without(self, count: int) -> Piece:
+        return Piece(self.words[count:], self.bullets, self.indent)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[list[Word]]
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Heading:
+    title: str
+    line: int
+    start: int
+    end: int
+
+    @property
+    def opens_example(self) -> bool:
+        return re.match(r"example\b", self.title, re.IGNORECASE) is not None
+
+
+@dataclass(slots=True, eq=False)
+class Sentence:
+    head: Piece
+    start: int
+    end: int
+    heading: Heading | None
+    label: Word | None = None
+    citation: str = ""
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def in_example(self) -> bool:
+        return self.heading is not None and self.heading.opens_example
+
+
+class Source:
+    def __init__(self, text: str, *, needs_stop: bool = True) -> None:
+        self.text = text
+        self.plain = plain_forms(text)
+        self.sentences: list[Sentence] = []
+        self.headings: list[Heading] = []
+        self.spans: list[Span] = []
+        self.problems: list[Problem] = []
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.plain))]
+        self._open: Sentence | None = None
+        self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
+        self._notes: list[str] = []
+        self._after_blank = False
+        if len(text) > limits.POLICY_CHARACTERS:
+            self.report(Refusal(Span(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long."))
+            return
+        for number, (start, line) in enumerate(zip(self._line_starts, self.plain.split("\n"), strict=True), 1):
+            self._read_line(number, start, line)
+        self._finish(stopped=not needs_stop)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
+        line = self.line_of(refusal.start)
+        column = refusal.start - self._line_starts[line - 1] + 1
+        problem = Problem(severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix)
+        self.problems.append(problem)
+
+    def origin(self, sentence: Sentence) -> Origin:
+        start = sentence.head.words[0].start if sentence.head.words else sentence.start
+        lines = (line for line in self.plain[start : sentence.end].split("\n") if not line.lstrip().startswith(">"))
+        text = "\n".join(line.rstrip() for line in lines if line.strip())
+        label = sentence.label.text if sentence.label else ""
+        first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
+        return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
+
+    def _read_line(self, number: int, start: int, line: str) -> None:
+        content = line.strip()
+        at = start + len(line) - len(line.lstrip())
+        if content.startswith(">"):
+            self._notes.append(content.lstrip(">").strip())
+            self.spans.append(Span(at, at + len(content), "note"))
+            return
+        if content.startswith("#"):
+            self._finish(stopped=False)
+            self.headings.append(Heading(content.strip("#").strip(), number, at, at + len(content)))
+            self.spans.append(Span(at, at + len(content), "heading"))
+        elif content.startswith("|"):
+            self._read_row(number, at, content)
+        elif content:
+            bullet = _BULLET.match(content)
+            indent = len(line[: at - start].expandtabs(4))
+            skipped = bullet.end() if bullet else 0
+            if words := list(words_of(content[skipped:], at + skipped)):
+                self._place_line(words, indent, bulleted=bool(bullet))
+        self._notes = []
+        self._after_blank = not content
+
+    def _read_row(self, number: int, at: int, content: str) -> None:
+        row = Row(number, [], at, at + len(content))
+        if self._open is None or (self._open.head.words or [None])[-1] is None or self._open.head.words[-1].key != ":":
+            if not (self.problems and self.problems[-1].line == number - 1):
+                self._finish(stopped=False)
+            self.report(Refusal(row, "A table needs a sentence above it that ends in “is given by this table:”."))
+            return
+        self._open.end = row.end
+        if re.fullmatch(r"[-|:=+\s]*", content) and "-" in content and len(self._open.rows) == 1:
+            return
+        position = 1
+        while position < len(content):
+            cell = _CELL.match(content, position)
+            assert cell is not None
+            row.cells.append(list(words_of(cell.group(), at + position)))
+            position = cell.end() + 1
+        self._open.rows.append(row)
+
+    def _place_line(self, words: list[Word], indent: int, *, bulleted: bool) -> None:
+        sentence = self._open
+        if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words[0], indent))):
+            self._finish(stopped=False)
+        elif sentence and bulleted:
+            while self._path[-1].indent >= indent:
+                self._path.pop()
+            if len(self._path) > limits.NESTING:
+                self.report(
+                    Refusal(words, f"Bullets nest at most {limits.NESTING} deep. Give a part a rule of its own.")
+                )
+                self._path.pop()
+            self._path[-1].bullets.append(piece := Piece([], [], indent))
+            self._path.append(piece)
+        elif sentence and sentence.head.bullets and words[0].key == "then":
+            del self._path[1:]
+        elif bulleted and self.sentences and self.sentences[-1].head.bullets and not self._after_blank:
+            message = "This bullet follows a full stop, which ended the list. Only the last bullet takes one."
+            self.report(Refusal(words, message))
+            return
+        for word in words:
+            self._place_word(word)
+
+    def _starts_afresh(self, sentence: Sentence, first: Word, indent: int) -> bool:
+        """Whether a line plainly begins a new sentence, though the last one had no full stop."""
+        before = self._path[-1].words
+        if not before or before[-1].key in (",", "despite", "and", "or", "then", "if") or first.key == "then":
+            return False
+        unindented = bool(sentence.head.bullets) and indent <= sentence.head.bullets[0].indent
+        return (
+            first.kind == "label" or first.text in _OPENERS or (first.capitalised and (self._after_blank or unindented))
+        )
+
+    def _place_word(self, word: Word) -> None:
+        if self._open is None:
+            heading = self.headings[-1] if self.headings else None
+            self._open = Sentence(Piece([]), word.start, word.end, heading, citation=" ".join(self._notes))
+            self._path, self._notes = [self._open.head], []
+            if word.kind == "label":
+                self._open.label = word
+                self.spans.append(Span(word.start, word.end, "label"))
+                return
+        self._open.end = word.end
+        if word.key == ".":
+            self._finish(stopped=True)
+        else:
+            self._path[-1].words.append(word)
+
+    def _finish(self, *, stopped: bool) -> None:
+        sentence, self._open = self._open, None
+        if sentence is None:
+            return
+        if not sentence.head.words:
+            self.report(Refusal(sentence, "There is no sentence here. Write one, or remove this."))
+            return
+        last = self._path[-1].words or sentence.head.words
+        if not stopped and not sentence.rows and last[-1].key != "?":
+            fix = self.text[last[-1].start : last[-1].end] + "."
+            self.report(Refusal(last[-1], f"A full stop is missing after {quote(last[-4:])}. Add one.", fix))
+        if _tidy(sentence.head):
+            self.sentences.append(sentence)
+        else:
+            self.report(
+                Refusal(sentence, f"A sentence or a bullet has 1 to {limits.SENTENCE_WORDS:,} words. Split it.")
+            )
+
+
+def _tidy(piece: Piece) -> bool:
+    """Drop the commas that lists end their lines with. False if some piece is empty or too long."""
+    while piece.indent >= 0 and piece.words and piece.words[-1].key in (",", ";"):
+        piece.words.pop()
+    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all([_tidy(bullet) for bullet in piece.bullets])

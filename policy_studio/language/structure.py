@@ -1,0 +1,270 @@
+"""From a rule's parse to its conditions and conclusion: the part that plain and declared policies share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from lark import Token
+
+from policy_studio.language.lattice import Parse, child, extent, name_of, tokens_of
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.source import Piece, Role, Span
+from policy_studio.language.tagging import group_opening
+from policy_studio.language.words import Word, quote, written
+from policy_studio.logic.terms import (
+    ALWAYS,
+    AtLeast,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Some,
+    Variable,
+    all_of,
+    any_of,
+    free_variables,
+    opposite,
+)
+
+Built = TypeVar("Built")
+
+
+class Place(NamedTuple):
+    """The piece that a parse is of, and the variables at hand."""
+
+    piece: Piece
+    scope: Scope
+
+    def words(self, node: Parse | Token) -> list[Word]:
+        return self.piece.words[extent(node)]
+
+
+class Head(NamedTuple):
+    wording: str
+    arguments: tuple[Variable | Constant, ...]
+    outcome: bool | Expression
+    # What the conclusion itself asks: `a claim's claimant is …` is about whoever that claimant is.
+    provided: Condition = ALWAYS
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A rule before it has its number and its place among the others."""
+
+    head: Head
+    condition: Condition  # as stated
+    further: tuple[Variable, ...] = ()
+    restriction: Condition = ALWAYS  # what the conclusion's variables range over
+    distinct: Condition = ALWAYS  # what `another` in the conclusion asks
+    exactly: bool = False
+    row_line: int = 0
+    first_match: bool = False
+
+
+class RuleReader(ABC):
+    ROLES: ClassVar[Mapping[str, Role]]
+
+    @abstractmethod
+    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
+        """The parses worth building, at least one. Raises Refusal."""
+
+    @abstractmethod
+    def item(self, tree: Parse, place: Place) -> Condition: ...
+
+    @abstractmethod
+    def conclusion(self, tree: Parse, place: Place) -> Head: ...
+
+    @abstractmethod
+    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal: ...
+
+    def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:  # noqa: B027
+        """Refuse a rule that parses but is unsafe. `introduced` are the variables new in its conclusion."""
+
+    def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
+        readings: list[tuple[Built, Parse, Scope]] = []
+        refusals = []
+        for tree in self.parses(piece, start):
+            trial = scope.copy()
+            try:
+                built = build(tree, Place(piece, trial))
+            except Refusal as refusal:
+                refusals.append(refusal)
+                continue
+            if all(built != earlier for earlier, _, _ in readings):
+                readings.append((built, tree, trial))
+        if not readings:
+            raise max(refusals, key=lambda refusal: refusal.start)
+        if len(readings) > 1:
+            raise self.ambiguity(piece, readings[0][1], readings[1][1])
+        built, tree, trial = readings[0]
+        if piece.bullets and not any(token.type in ("GROUP", "BULLETS") for token in tokens_of(tree)):
+            message = "Bullets need an opening such as “all of these are true:” or “any of these is true:” above them."
+            raise Refusal(piece.bullets[0].words, message)
+        scope.become(trial)
+        for token in tokens_of(tree):
+            words = piece.words[extent(token)]
+            if words and words[0].key != ",":
+                scope.spans.append(Span(words[0].start, words[-1].end, self.ROLES.get(token.type, "keyword")))
+        return built
+
+    def rule(self, piece: Piece, scope: Scope) -> Draft:
+        return self.only_reading(piece, "rule", scope, self._rule)
+
+    def _rule(self, tree: Parse, place: Place) -> Draft:
+        scope, parts = place.scope, []
+        scope.conclusion_first = name_of(tree.children[0]) == "conclusion"
+        for node in tree.children:
+            if isinstance(node, Token):
+                continue
+            if node.data == "conclusion":
+                known = len(scope.bindings)
+                head = self.conclusion(node, place)
+                introduced, scope.subject = scope.bindings[known:], None
+            else:
+                parts.append(self._part(node, place))
+        draft = self.assemble(head, all_of(*parts), scope, exactly=child(tree, "EXACTLY_WHEN") is not None)
+        self.check(draft, scope, introduced)
+        return draft
+
+    def assemble(self, head: Head, condition: Condition, scope: Scope, *, exactly: bool = False) -> Draft:
+        own = [binding for binding in scope.bindings if binding.variable in head.arguments]
+        in_conclusion = free_variables(head.provided)
+        if not isinstance(head.outcome, bool):
+            in_conclusion |= free_variables(head.outcome)
+        further: list[Variable] = []
+        for binding in reversed(scope.bindings):
+            variable, limits = binding.variable, all_of(binding.restriction, binding.distinct)
+            if binding in own:
+                continue
+            if variable in in_conclusion or _needed(condition, variable) or variable not in free_variables(condition):
+                further.insert(0, variable)
+                condition = all_of(limits, condition)
+            else:
+                condition = _confined(condition, variable, limits)
+        # `another` may set the conclusion's variable apart from a further one, and is then a condition like any other.
+        apart = [binding.distinct for binding in own if not free_variables(binding.distinct) <= set(head.arguments)]
+        distinct = all_of(*(binding.distinct for binding in own if binding.distinct not in apart))
+        restriction = all_of(*(binding.restriction for binding in own))
+        if not free_variables(restriction) <= set(head.arguments):  # `a person who owns something`
+            restriction, condition = ALWAYS, all_of(restriction, condition)
+        return Draft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
+
+    def _part(self, tree: Parse, place: Place) -> Condition:
+        if tree.data == "conditions":
+            return self.conditions(tree, place)
+        with place.scope.under("unless"):
+            start = len(place.scope.uses)
+            condition = self.conditions(child(tree, "conditions"), place)
+            _deny_uses(place.scope, start)
+            return opposite(condition)
+
+    def conditions(self, tree: Parse, place: Place) -> Condition:
+        items: list[Any] = tree.children[::2]
+        joins = [place.words(token) for token in tree.children[1::2]]
+        named = [words[-1] for words in joins if words[-1].key != ","]
+        if other := next((word for word in named if word.key != named[0].key), None):
+            raise Refusal(
+                other,
+                "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
+                "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
+            )
+        if joins and joins[-1][-1].key == ",":
+            raise Refusal(joins[-1], "This list of conditions does not say “and” or “or”. Put one before the last.")
+        either = bool(named) and named[0].key == "or"
+        parts: list[Condition] = []
+        for index, item in enumerate(items):
+            if either and item.data == "bare" and index and self.denies(items[index - 1]):
+                words = place.words(items[index - 1]) + place.words(item)
+                raise Refusal(
+                    words,
+                    f"In {quote(place.piece.words[extent(items[index - 1]).start : extent(item).stop])} the “not” "
+                    "could cover one part or both. Write “is not … and is not …”, or “is not … or is …”.",
+                )
+            parts.append(self._group(item, place) if item.data == "group" else self.item(item, place))
+        return any_of(*parts) if either else all_of(*parts)
+
+    def denies(self, tree: Parse) -> bool:
+        return any(token.type == "NOT" for token in tokens_of(tree))
+
+    def _group(self, tree: Parse, place: Place) -> Condition:
+        opening = group_opening(place.piece.words, extent(tree).start)
+        assert opening is not None
+        quantifier, words = opening[0], place.words(tree)
+        if sum(group_opening(place.piece.words, at) is not None for at in range(len(place.piece.words))) > 1:
+            raise Refusal(words, "One line opens one list. Move the other into a bullet of its own.")
+        start = len(place.scope.uses)
+        with place.scope.under("none of" if quantifier == "none" else ""):
+            parts = self.bullets(words, place)
+        if quantifier == "none":
+            _deny_uses(place.scope, start)
+            return all_of(*map(opposite, parts))
+        if quantifier == "all":
+            return all_of(*parts)
+        if not 0 < int(quantifier) <= len(parts):
+            raise Refusal(
+                words, f"{quote(words)} has {len(parts)} bullets under it. Ask for 1 to {len(parts)} of them."
+            )
+        return parts[0] if len(parts) == 1 else AtLeast(int(quantifier), tuple(parts))
+
+    def bullets(self, opening: Sequence[Word], place: Place) -> list[Condition]:
+        if not place.piece.bullets:
+            message = f"{quote(opening)} has no bullets under it. Start each on a new line with “- ”, indented further."
+            raise Refusal(opening, message)
+
+        def build(tree: Parse, inner: Place) -> Condition:
+            inner.scope.subject = None
+            return all_of(*(self._part(node, inner) for node in tree.children if not isinstance(node, Token)))
+
+        return [self.only_reading(bullet, "bullet", place.scope, build) for bullet in place.piece.bullets]
+
+
+def _deny_uses(scope: Scope, start: int) -> None:
+    scope.uses[start:] = [(wording, not affirmed, words) for wording, affirmed, words in scope.uses[start:]]
+
+
+def _needed(condition: Condition, variable: Variable) -> bool:
+    """Whether every way in which the condition holds says something of the variable."""
+    if not isinstance(condition, AtLeast):
+        return variable in free_variables(condition)
+    return sum(not _needed(part, variable) for part in condition.parts) < condition.count
+
+
+def _confined(condition: Condition, variable: Variable, limits: Condition) -> Condition:
+    """`an employee blocks it or it is late` must not need an employee to exist, so the variable stays on its side."""
+    if variable not in free_variables(condition):
+        return condition
+    if isinstance(condition, AtLeast) and not _needed(condition, variable):
+        if condition.count == 1 or sum(variable in free_variables(part) for part in condition.parts) == 1:
+            return AtLeast(condition.count, tuple(_confined(part, variable, limits) for part in condition.parts))
+        # Without the variable, the other parts must make up the count alone.
+        return any_of(Some(variable, all_of(limits, condition)), _without(condition, variable))
+    return Some(variable, all_of(limits, condition))
+
+
+def _without(condition: Condition, variable: Variable) -> Condition:
+    if isinstance(condition, AtLeast):
+        return AtLeast(condition.count, tuple(_without(part, variable) for part in condition.parts))
+    return Not(ALWAYS) if variable in free_variables(condition) else condition
+
+
+def differing_words(piece: Piece, first: Parse, second: Parse) -> list[Word]:
+    """The stretch of words that two parses read differently."""
+    one, other = (
+        {(token.type, token.start_pos, token.end_pos) for token in tokens_of(tree)} for tree in (first, second)
+    )
+    differing = one ^ other
+    return piece.words[min(start or 0 for _, start, _ in differing) : max(end or 0 for _, _, end in differing)]
+
+
+def missing_stop(words: Sequence[Word], is_sentence: Callable[[list[Word]], bool], reached: int) -> Refusal | None:
+    """If the words fail because two sentences have run together, say where the first one ends."""
+    for at in range(min(reached, len(words) - 1), max(reached - 12, 1), -1):
+        if (words[at].capitalised or words[at].kind in ("label", "quoted")) and is_sentence(list(words[:at])):
+            before = words[at - 1]
+            message = f"A full stop seems to be missing after {quote(words[max(at - 4, 0) : at])}. Add one."
+            return Refusal(before, message, written([before]) + ".")
+    return None

@@ -1,0 +1,22 @@
+"""Where the files that ship with the program are, and where a user's own settings go."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+
+def resource(*parts: str) -> Path:
+    """They lie inside the package in a wheel or a bundle, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    packaged = package / "_resources"
+    return (packaged if packaged.is_dir() else package.parent / "resources").joinpath(*parts)
+
+
+def settings_folder() -> Path:
+    """POLICY_STUDIO_HOME overrules the system's usual place."""
+    if home := os.environ.get("POLICY_STUDIO_HOME"):
+        return Path(home)
+    import platformdirs
+
+    return platformdirs.user_config_path("policy-studio", appauthor=False)

@@ -1,0 +1,1 @@
+"""Rules, terms and values as frozen data. No I/O."""

@@ -1,0 +1,1 @@
+"""Forward chaining to the well-founded model, and proofs of what it holds."""

@@ -1,0 +1,149 @@
+"""Closing steps: none of these statements can be supported, since each rule for each fails or needs another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from policy_studio.logic.encoding import Json, encode_cell
+from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.records import Cell
+from policy_studio.reasoner.judge import Default
+from policy_studio.reasoner.prover import Prover, Steps, Work
+from policy_studio.reasoner.reading import OUTSET, Reading
+from policy_studio.reasoner.support import Premise, Support
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Instance, Verdict
+from policy_studio.reasoner.truth import HOLDS, TRUE, VALUE, bit_of, truth_of
+
+
+@dataclass(slots=True)
+class _Case:
+    """Why one member's default stands."""
+
+    own: Support = field(default_factory=Support)  # for the default's own conditions, where nothing is assumed
+    against: Support = field(default_factory=Support)
+    instance: Instance | None = None
+    premises: list[Premise] = field(default_factory=list)
+    fellows: list[Default] = field(default_factory=list)  # the members that it needs
+    through: dict[Cell, Verdict] = field(default_factory=dict)  # values computed under the assumption
+
+
+class _Members(Mapping[Cell, int]):
+    """The statements that were closed at one moment. Those of the outset are too many to list."""
+
+    def __init__(self, reading: Reading, moment: float) -> None:
+        self._reading = reading
+        self._at_outset = moment == OUTSET
+        self._listed = reading.closings.get(moment, {})  # type: ignore[call-overload]
+
+    def defaults(self, cell: Cell) -> list[Default]:
+        reading = self._reading
+        if cell[0] not in reading.stratum.loop or reading.set_aside(cell):
+            return []
+        if self._at_outset:
+            return [default] if reading.is_unlisted(cell) and (default := reading.unlisted_default(cell)) else []
+        return list(self._listed.get(cell, ()))
+
+    def __getitem__(self, cell: Cell) -> int:
+        return sum({bit_of(default.outcome) for default in self.defaults(cell)})
+
+    def __bool__(self) -> bool:
+        return bool(self._reading.stratum.loop)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return iter(self._listed)
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+
+def close(prover: Prover, reading: Reading, cell: Cell, bit: int, moment: float) -> Work[Steps]:
+    """Split what was closed at that moment into the smallest sets that stand alone, and give the cell's."""
+    members = _Members(reading, moment)
+    closed_here = reading.closings.get(moment, {}).get(cell, ())  # type: ignore[call-overload]
+    start = next((default for default in closed_here if default.bit == bit), None)
+    start = start or (reading.unlisted_default(cell) if moment == OUTSET else None) or Default(cell, None)
+
+    def goal(default: Default) -> tuple[Any, ...]:
+        return prover.close, reading, default.cell, default.bit, moment
+
+    cases: dict[Default, _Case] = {}
+    pending = [start]
+    while pending:
+        if (default := pending.pop()) not in cases and goal(default) not in prover.done:
+            cases[default] = _case(prover, reading, default, members, moment)
+            pending += cases[default].fellows
+    for group in groups_in_order({default: case.fellows for default, case in cases.items()}):
+        inside = set(group)
+        uses: Steps = ()
+        for default in group:
+            uses += yield from prover.cite(reading, cases[default].own, moment)
+            for premise in cases[default].premises:
+                uses += yield from prover.premise(reading, premise, moment)
+            for exact in cases[default].against.exact:
+                uses += yield prover.exactly, exact
+            uses += tuple(prover.done[goal(fellow)][0] for fellow in cases[default].fellows if fellow not in inside)
+        step = _add_step(prover, reading, {default: cases[default] for default in group}, uses)
+        prover.done.update((goal(default), (step,)) for default in group)
+    return prover.done[goal(start)]
+
+
+def _case(prover: Prover, reading: Reading, default: Default, members: _Members, moment: float) -> _Case:
+    case, known = _Case(), reading.before(moment)
+    cell, rule = default
+    if rule is not None:
+        tracer = Tracer(prover.run, known, reading.inlines)
+        bindings = dict(tracer.rules_for(cell))[rule]
+        case.instance = next(found for found in tracer.try_rule(rule, bindings).instances if found.truth & HOLDS)
+        case.own.add_instance(case.instance)
+    tracer = Tracer(prover.run, known, reading.inlines)
+    tracer.assumed = members
+    case.against.add_opponents(tracer.try_opponents(cell, rule, default.outcome))
+    seen = 0
+    while seen < len(case.against.premises):  # a value computed on the spot adds premises of its own
+        fresh, seen = list(case.against.premises.values())[seen:], len(case.against.premises)
+        for premise in fresh:
+            if premise.inline:
+                case.through[premise.cell] = premise.inline
+                _add_verdict(tracer, case.against, premise.inline)
+            elif premise.bit == VALUE or truth_of(known(premise.cell)) & premise.bit:
+                case.premises.append(premise)
+            else:
+                wanted = premise.bit == TRUE
+                case.fellows.append(next(d for d in members.defaults(premise.cell) if d.outcome == wanted))
+    return case
+
+
+def _add_verdict(tracer: Tracer, support: Support, verdict: Verdict) -> None:
+    """All that the checker needs to compute the value again."""
+    for instance in verdict.applied:
+        support.add_instance(instance)
+        trials = verdict.trials
+        further = instance.rule.further
+        support.witnesses.update(((variable.kind, instance.bindings[variable.name]), None) for variable in further)
+        opponents = tracer.opponents(verdict.cell, instance.rule, instance.outcome)
+        support.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
+        if instance.rule.mode == "presumption":
+            for trial in trials.values():
+                if trial.node and tracer.precedes(trial.rule, instance.rule):
+                    support.add_exactly(trial.node)
+
+
+def _add_step(prover: Prover, reading: Reading, cases: dict[Default, _Case], uses: Steps) -> int:
+    statements = []
+    for (cell, rule), case in cases.items():
+        entry: Json = {"statement": encode_cell(cell), "rule": rule and rule.number}
+        if rule and rule.further and case.instance:
+            entry["bindings"] = {variable.name: case.instance.bindings[variable.name] for variable in rule.further}
+        statements.append(entry)
+    body: Json = {"kind": "closing", "statements": statements}
+    if any(fellow in cases for case in cases.values() for fellow in case.fellows):
+        body["circular"] = True
+    through = list(dict.fromkeys(cell for case in cases.values() for cell in case.through))
+    if through:
+        body["through"] = [encode_cell(cell) for cell in through]
+    rivalled = any(prover.plan.can_conflict(cell[0], prover.run.facts.stated(cell)) for cell in through)
+    supports = [support for case in cases.values() for support in (case.own, case.against)]
+    return prover.add_step(body, reading, [*(default.cell for default in cases), *through], uses, supports, rivalled)

@@ -1,0 +1,56 @@
+"""What every evaluation in one run shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import date, datetime
+
+from policy_studio.logic import limits
+from policy_studio.logic.errors import LimitError
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import Condition, Variable
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.listing import Listing
+from policy_studio.reasoner.narrowing import Narrowing, narrowing_of
+
+
+class Context:
+    def __init__(self, facts: Facts, now: datetime | None) -> None:
+        self.plan = facts.plan
+        self.facts = facts
+        self.now = now
+        self.listings: dict[str, Listing] = {}  # only those that are finished
+        self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
+        self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
+        self._work_left = self._allowance
+
+    def narrowing(self, variable: Variable, condition: Condition, bound: Iterable[str]) -> Narrowing:
+        key = id(condition), variable.name, tuple(bound)
+        if key not in self._narrowings:
+            self._narrowings[key] = narrowing_of(self.plan, variable, condition, key[2])
+        return self._narrowings[key]
+
+    def counts_in(self, calendar_name: str, day: date, *, passing: bool = False) -> bool | None:
+        """Whether the day is one of the calendar's. A shift that is `passing` needs its year listed, weekend or not."""
+        calendar = self.plan.book.calendars[calendar_name]
+        lists = [self.facts.days(name) for name in calendar.lists]
+        covered = all(day.year in years for _, years in lists)
+        if (covered or not passing) and (day.weekday() in calendar.weekdays or any(day in days for days, _ in lists)):
+            return False
+        return True if covered else None
+
+    def rests_on_unreadable(self, cell: Cell, rules: Iterable[Rule]) -> bool:
+        """Whether one of these rules is undecided because a cell could not be read. Only a run can tell."""
+        return False
+
+    def spend(self, work: int) -> None:
+        self._work_left -= work
+        if self._work_left < 0:
+            raise LimitError(
+                f"The rules combine records in more than {self._allowance:,} ways, which is the limit for this much "
+                "data. Tie the records of each rule to one another, as in `the holding's company is the party`."
+            )
+
+    def renew_allowance(self) -> None:
+        self._work_left = self._allowance

@@ -1,0 +1,70 @@
+"""Shifting and measuring dates and times. Nothing here reads the clock."""
+
+from __future__ import annotations
+
+from calendar import monthrange
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from fractions import Fraction
+from typing import Final
+
+from policy_studio.logic import limits
+from policy_studio.logic.values import UNKNOWN, Known, Number, simplest
+
+MICROSECONDS: Final = {"minute": 60 * 10**6, "hour": 3_600 * 10**6, "day": 86_400 * 10**6, "week": 604_800 * 10**6}
+MONTHS: Final = {"month": 1, "year": 12}
+
+# Whether a day counts in a calendar; None if its year is not listed.
+DayTest = Callable[[date], bool | None]
+
+
+def day_of(moment: date) -> date:
+    return moment.date() if isinstance(moment, datetime) else moment
+
+
+def shifted(moment: date, amount: Number, unit: str) -> Known:
+    try:
+        if unit in MONTHS:
+            months = amount * MONTHS[unit]
+            return _months_later(moment, months.numerator) if months.denominator == 1 else UNKNOWN
+        span = amount * MICROSECONDS[unit]
+        if span % (1 if isinstance(moment, datetime) else MICROSECONDS["day"]):
+            return UNKNOWN
+        return moment + timedelta(microseconds=span.numerator)
+    except (OverflowError, ValueError):  # past year 1 or 9999
+        return UNKNOWN
+
+
+def shifted_in_calendar(moment: date, amount: Number, counts: DayTest) -> Known:
+    if amount.denominator != 1 or abs(amount) > limits.CALENDAR_SHIFT_DAYS:
+        return UNKNOWN
+    step = timedelta(days=1 if amount > 0 else -1)
+    remaining = abs(amount.numerator)
+    try:
+        while remaining:
+            moment += step
+            if (counted := counts(day_of(moment))) is None:
+                return UNKNOWN
+            remaining -= counted
+    except OverflowError:
+        return UNKNOWN
+    return moment
+
+
+def measured(start: date, end: date, unit: str) -> Known:
+    if unit not in MONTHS:
+        return simplest(Fraction((end - start) // timedelta(microseconds=1), MICROSECONDS[unit]))
+    direction = 1 if end >= start else -1
+    # Offsets can put the two ends in different months, so start one too far and come back.
+    months = abs((end.year - start.year) * 12 + end.month - start.month) + 1
+    while months:
+        reached = shifted(start, direction * months, "month")
+        if isinstance(reached, date) and (reached <= end if direction > 0 else reached >= end):
+            break
+        months -= 1
+    return direction * (months // MONTHS[unit])
+
+
+def _months_later(moment: date, months: int) -> date:
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    return moment.replace(year=year, month=month + 1, day=min(moment.day, monthrange(year, month + 1)[1]))

@@ -1,0 +1,232 @@
+"""The least-depth derivation of each statement and value, worked out for those that a proof needs."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.values import CLASH, Unknown, Value, combined, identical
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.reading import Reading
+from policy_studio.reasoner.run import Run
+from policy_studio.reasoner.support import Premise, grounds, premise_of
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Bindings, Instance, Node, Trials
+from policy_studio.reasoner.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
+
+
+class Stated(NamedTuple):
+    outcome: Value
+
+
+class Derivation(NamedTuple):
+    """Facts and rule applications that together give what is known. With neither, it is a closing."""
+
+    depth: int
+    parts: tuple[Stated | Instance, ...]
+
+
+class _Study(NamedTuple):
+    """The rules that apply to a cell in the finished model, and every way in which they do."""
+
+    rules: list[tuple[Rule, Bindings]]
+    trials: Trials
+    instances: list[Instance]
+    bits: list[int]
+
+
+Place = tuple[Reading, Cell]
+
+
+def closing_moment(reading: Reading, cell: Cell, bit: int) -> int | None:
+    """When the bit was set, if that was by closing a set."""
+    moment = next((stamp for stamp, bits in reading.history.get(cell, ()) if bits & bit), None)
+    return moment if moment in reading.closings else None
+
+
+def sufficient(parts: Sequence[Stated | Instance], target: Any, blank: Unknown) -> tuple[Stated | Instance, ...] | None:
+    """The fewest of the parts, earliest first, that give the target value."""
+    informative = [part for part in parts if part.outcome != blank]
+    for part in informative:
+        if _same(combined(blank, part.outcome), target):
+            return (part,)
+    if target is CLASH:
+        for earlier, later in itertools.combinations(informative, 2):
+            if combined(earlier.outcome, later.outcome) is CLASH:
+                return earlier, later
+    known: Any = blank
+    for part in informative:
+        known = combined(known, part.outcome)
+    return tuple(informative) if _same(known, target) else None
+
+
+def _same(first: Any, second: Any) -> bool:
+    return bool(first == second) and identical(first, second)
+
+
+class Depths:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._plan = run.plan
+        self._best: dict[tuple[Reading, Cell, int], Derivation] = {}
+        self._ranked: set[Place] = set()
+
+    def best(self, reading: Reading, cell: Cell, bit: int) -> Derivation:
+        self.rank([(reading, cell)])
+        return self._best.get((reading, cell, bit)) or Derivation(0, ())
+
+    def home(self, reading: Reading | None, cell: Cell) -> Reading:
+        """The reading in which a premise of `reading` is to be found."""
+        return reading if reading and cell[0] in reading.stratum.loop else self._run.reading_of(cell)
+
+    def rank_reads(self, node: Node) -> None:
+        self.rank([(self._run.reading_of(cell), cell) for cell in cells_read([node])])
+
+    def rank(self, places: Iterable[Place]) -> None:
+        studies: dict[Place, _Study] = {}
+        needs: dict[Place, list[Place]] = {}
+        pending = [place for place in places if place not in self._ranked]
+        while pending:
+            if (place := pending.pop()) not in studies and place not in self._ranked:
+                study = studies[place] = self._study(*place)
+                nodes = [node for instance in study.instances for node in (instance.condition, instance.value) if node]
+                needs[place] = [(self.home(place[0], cell), cell) for cell in cells_read(nodes)]
+                pending += needs[place]
+        for group in groups_in_order(needs):
+            if len(group) == 1 and group[0] not in needs[group[0]]:
+                reading, cell = group[0]
+                for bit, derivation in self._cheapest(reading, cell, studies[group[0]], studies[group[0]].instances):
+                    self._best[reading, cell, bit] = derivation
+            else:
+                self._rank_loop({cell: studies[reading, cell] for reading, cell in group}, group[0][0], needs)
+            self._ranked.update(group)
+
+    def _study(self, reading: Reading, cell: Cell) -> _Study:
+        known = reading.final(cell)
+        if self._plan.wordings[cell[0]].type is not None:
+            bits = [VALUE]
+        elif reading.is_unlisted(cell):
+            bits = []
+        else:
+            bits = [bit for bit in (TRUE, FALSE) if known & bit and closing_moment(reading, cell, bit) is None]
+        if not bits or cell[0] not in self._plan.rules:
+            return _Study([], {}, [], bits)
+        everything = reading.before(math.inf)
+        judge = Judge(self._run, everything, reading.inlines)
+        verdict = judge.judge(cell)
+        applied = {instance.rule for instance in verdict.applied}
+        rules = [(rule, bindings) for rule, bindings in judge.rules_for(cell) if rule in applied]
+        tracer = Tracer(self._run, everything, reading.inlines, alternatives=True, loop=reading.stratum.loop)
+        study = _Study(rules, verdict.trials, [], bits)
+        study.instances.extend(self._applying(tracer, cell, study))
+        return study
+
+    def _applying(self, tracer: Tracer, cell: Cell, study: _Study) -> Iterator[Instance]:
+        for rule, bindings in study.rules:
+            for instance in tracer.try_rule(rule, bindings).instances:
+                if instance.truth & HOLDS and tracer.unopposed(cell, rule, instance.outcome, study.trials):
+                    yield instance
+
+    def _cheapest(
+        self, reading: Reading, cell: Cell, study: _Study, instances: Iterable[Instance]
+    ) -> Iterator[tuple[int, Derivation]]:
+        depths: dict[Stated | Instance, int] = {Stated(outcome): 0 for outcome in self._run.facts.stated(cell)}
+        depths |= {instance: self.of_instance(reading, instance) for instance in instances}
+        parts = sorted(depths, key=depths.__getitem__)
+        for bit in study.bits:
+            if bit == VALUE:
+                chosen = sufficient(parts, reading.final(cell), self._plan.wordings[cell[0]].blank)
+            else:
+                chosen = tuple(part for part in parts if bit_of(part.outcome) == bit)[:1]
+            if chosen:
+                yield bit, Derivation(max(depths[part] for part in chosen), chosen)
+
+    def _rank_loop(self, studies: dict[Cell, _Study], reading: Reading, needs: dict[Place, list[Place]]) -> None:
+        """Knuth's generalisation of Dijkstra's algorithm: a statement is hidden until its depth is known."""
+        everything = reading.before(math.inf)
+
+        def ranked_so_far(cell: Cell) -> Any:
+            known = everything(cell)
+            if cell not in studies:
+                return known
+            hidden = [bit for bit in studies[cell].bits if (reading, cell, bit) not in self._best]
+            if VALUE in hidden:
+                return reading.blank(cell)
+            return known & ~sum(hidden) if hidden else known
+
+        readers: dict[Cell, list[Cell]] = defaultdict(list)
+        for cell in studies:
+            for _, needed in needs[reading, cell]:
+                readers[needed].append(cell)
+        heap: list[tuple[int, int, Cell, int, Derivation]] = []
+        arrival = itertools.count()
+        due = dict.fromkeys(studies)
+        while due or heap:
+            for cell in due:
+                if any((reading, cell, bit) not in self._best for bit in studies[cell].bits):
+                    tracer = Tracer(self._run, ranked_so_far, reading.inlines, alternatives=True)
+                    instances = self._applying(tracer, cell, studies[cell])
+                    for bit, derivation in self._cheapest(reading, cell, studies[cell], instances):
+                        heapq.heappush(heap, (derivation.depth, next(arrival), cell, bit, derivation))
+            due = {}
+            level = heap[0][0] if heap else None
+            while heap and heap[0][0] == level:
+                _, _, cell, bit, derivation = heapq.heappop(heap)
+                if (reading, cell, bit) not in self._best:
+                    self._best[reading, cell, bit] = derivation
+                    due.update(dict.fromkeys(readers[cell]))
+
+    def of_instance(self, reading: Reading | None, instance: Instance) -> int:
+        rule = instance.rule
+        nodes = [(node, side) for node, side in ((instance.condition, HOLDS), (instance.value, VALUE)) if node]
+        constant = rule.unconditional and instance.value is None
+        if rule.mode == "presumption" or (constant and (rule.mode == "otherwise" or not instance.bindings)):
+            return 0
+        return 1 + max(self.of_node(reading, node, side) for node, side in nodes)
+
+    def of_node(self, reading: Reading | None, node: Node, want: int) -> int:
+        """The depth of the deepest premise of a condition's holding or failing, or of a value."""
+        costs: dict[Node, int] = {}
+
+        def cost(child: Node, side: int) -> int:
+            if child not in costs:
+                costs[child] = self.of_node(reading, child, side)
+            return costs[child]
+
+        depths = [cost(child, side) for child, side in grounds(node, want, cost)]
+        if premise := premise_of(node, want):
+            depths.append(self._of_premise(reading, premise))
+        return max(depths, default=0)
+
+    def _of_premise(self, reading: Reading | None, premise: Premise) -> int:
+        if premise.inline:
+            return max((self.of_instance(reading, instance) for instance in premise.inline.applied), default=0)
+        home = self.home(reading, premise.cell)
+        if premise.bit == FALSE and home.final(premise.cell) & CLOSED:
+            return 0
+        derivation = self._best.get((home, premise.cell, premise.bit))
+        return derivation.depth if derivation else 0
+
+
+def cells_read(nodes: Iterable[Node]) -> list[Cell]:
+    """Every cell that the traces read, looking through the values that were computed on the spot."""
+    found: dict[Cell, None] = {}
+    inlined: set[Cell] = set()
+    pending = list(nodes)[::-1]
+    while pending:
+        node = pending.pop()
+        pending += reversed(node.children)
+        if node.inline is None:
+            if node.cell is not None:
+                found[node.cell] = None
+        elif node.inline.cell not in inlined:
+            inlined.add(node.inline.cell)
+            pending += [trial.node for trial in node.inline.trials.values() if trial.node]
+    return list(found)

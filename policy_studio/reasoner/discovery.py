@@ -1,0 +1,215 @@
+"""Semi-naive forward chaining: which statements of a stratum any fact or rule might support.
+
+Each new statement is joined, through hash indexes, only with the rules that have a condition it could meet.
+What is not found is never enumerated: it has its wording's default, or is Unknown.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from policy_studio.logic import limits
+from policy_studio.logic.errors import LimitError
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import (
+    AtLeast,
+    Condition,
+    Constant,
+    Some,
+    Variable,
+    all_of,
+    conjuncts,
+    free_variables,
+    walk,
+    wordings_in,
+)
+from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.evaluator import Evaluator
+from policy_studio.reasoner.listing import Anchor, Listing, Row, as_anchor
+from policy_studio.reasoner.plan import Stratum
+from policy_studio.reasoner.trials import Bindings
+from policy_studio.reasoner.truth import FAILS, HOLDS
+
+# Past this many ways through a rule's `or`s, the rest are tested and not joined.
+_MOST_CLAUSES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class _Lookup:
+    anchor: Anchor
+    places: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Range:
+    variable: Variable
+    narrowed_by: Condition
+
+
+_Move = _Lookup | _Range | Condition
+
+
+class Discovery:
+    def __init__(self, context: Context, stratum: Stratum, lower: Evaluator) -> None:
+        self._context = context
+        self._plan = context.plan
+        self._stratum = stratum
+        self._lower = lower
+        self.listings = {key: listing for key in stratum.wordings if (listing := self._new_listing(key))}
+        self.found: list[Cell] = []
+        self._delta: deque[Cell] = deque()
+
+    def run(self) -> None:
+        for key in self.listings:
+            for row in self._context.facts.by_wording[key]:
+                self._add(key, row)
+        triggers: dict[str, list[tuple[Rule, Anchor, list[_Move]]]] = defaultdict(list)
+        for key in self.listings:
+            blanket = self._plan.blanket(key)
+            for rule in self._plan.rules.get(key, ()):
+                for parts in () if rule is blanket else _clauses(rule.condition):
+                    anchors, tests = self._sort(rule, parts)
+                    recursive = [anchor for anchor in anchors if anchor.wording in self.listings]
+                    for anchor in recursive:
+                        rest = [other for other in anchors if other is not anchor]
+                        triggers[anchor.wording].append((rule, anchor, self._moves(rule, rest, tests, anchor)))
+                    if not recursive:
+                        self._fire(rule, self._moves(rule, anchors, tests, None), {})
+        while self._delta:
+            key, row = self._delta.popleft()
+            for rule, anchor, moves in triggers[key]:
+                if (bindings := _match(anchor, row, {})) is not None:
+                    self._fire(rule, moves, bindings)
+
+    def _new_listing(self, key: str) -> Listing | None:
+        """None for a wording that is cheaper, or only possible, to judge one statement at a time."""
+        wording, rules = self._plan.wordings[key], self._plan.rules.get(key, ())
+        if wording.type or wording.is_input or DATE_PLACE in wording.places:
+            return None
+        if len(wording.places) > 1 and any(rule.mode == "presumption" for rule in rules):
+            return None
+        if len(wording.places) == 1 and not self._plan.book.plain:
+            return None
+        blanket = self._plan.blanket(key)
+        default = bool(blanket.outcome) if blanket else False if self._plan.closed_world_covers(key) else None
+        ranged = [variable for rule in rules for variable in rule.further]
+        ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
+        if default is not None and not all(self._context.facts.complete(variable.kind) for variable in ranged):
+            return None  # a record that was not given could support any statement
+        return Listing(default)
+
+    def _listing(self, key: str) -> Listing | None:
+        return self.listings.get(key) or self._context.listings.get(key)
+
+    def _sort(self, rule: Rule, parts: Sequence[Condition]) -> tuple[list[Anchor], list[Condition]]:
+        """The conditions to join on, and those that lower strata can already test."""
+        # Where there is a default, a statement that is merely undecided must be listed too.
+        undecided_counts = self.listings[rule.wording].default is not None
+        anchors = []
+        for anchor in filter(None, map(as_anchor, parts)):
+            listing = self._listing(anchor.wording)
+            if listing and listing.default != anchor.affirmed and not (undecided_counts and listing.default is None):
+                anchors.append(anchor)
+        return anchors, [part for part in parts if self._stratum.loop.isdisjoint(wordings_in(part))]
+
+    def _moves(self, rule: Rule, anchors: list[Anchor], tests: list[Condition], first: Anchor | None) -> list[_Move]:
+        """A join order: test what can be tested, else look up, else range over records."""
+        bound = {term.name for term in first.arguments if isinstance(term, Variable)} if first else set()
+        wanted = {term for term in rule.arguments if isinstance(term, Variable)}.union(*map(free_variables, tests))
+        anchors, untested, narrowed_by = list(anchors), list(tests), all_of(*tests)
+        moves: list[_Move] = []
+        while True:
+            ready = [test for test in untested if all(free.name in bound for free in free_variables(test))]
+            moves += ready
+            untested = [test for test in untested if test not in ready]
+            unbound = sorted((variable for variable in wanted if variable.name not in bound), key=lambda v: v.name)
+            if anchors:
+                anchors.remove(anchor := max(anchors, key=lambda anchor: len(anchor.bound_places(bound))))
+                moves.append(_Lookup(anchor, anchor.bound_places(bound)))
+                bound |= {term.name for term in anchor.arguments if isinstance(term, Variable)}
+            elif unbound:
+                variable = max(unbound, key=lambda variable: self._promise(variable, narrowed_by, bound, rule))
+                moves.append(_Range(variable, narrowed_by))
+                bound.add(variable.name)
+            else:
+                return moves
+
+    def _promise(self, variable: Variable, condition: Condition, bound: set[str], rule: Rule) -> tuple[bool, ...]:
+        narrowing = self._context.narrowing(variable, condition, sorted(bound))
+        # A record such as a holding usually names the rule's subjects, so it goes before them.
+        return bool(narrowing.equals), bool(narrowing.fields or narrowing.relations), variable not in rule.arguments
+
+    def _fire(self, rule: Rule, moves: list[_Move], start: Bindings) -> None:
+        passes = (HOLDS, 0) if self.listings[rule.wording].default is not None else (HOLDS,)
+        for bindings in self._join(moves, start, passes):
+            self._add(rule.wording, _row(rule.arguments, bindings))
+
+    def _join(self, moves: list[_Move], start: Bindings, passes: tuple[int, ...]) -> Iterator[Bindings]:
+        pending = [(0, start)]
+        while pending:
+            position, bindings = pending.pop()
+            if position == len(moves):
+                yield bindings
+                continue
+            move = moves[position]
+            if isinstance(move, _Lookup | _Range):
+                extended = self._look_up(move, bindings) if isinstance(move, _Lookup) else self._range(move, bindings)
+                self._context.spend(len(extended))
+                pending += [(position + 1, more) for more in reversed(extended)]
+            elif self._lower.truth(move, bindings) & (HOLDS | FAILS) in passes:
+                pending.append((position + 1, bindings))
+
+    def _look_up(self, lookup: _Lookup, bindings: Bindings) -> list[Bindings]:
+        anchor, listing = lookup.anchor, self._listing(lookup.anchor.wording)
+        assert listing is not None
+        rows = listing.matching(lookup.places, _row([anchor.arguments[place] for place in lookup.places], bindings))
+        return [more for row in rows if (more := _match(anchor, row, bindings)) is not None]
+
+    def _range(self, move: _Range, bindings: Bindings) -> list[Bindings]:
+        for expression in self._context.narrowing(move.variable, move.narrowed_by, bindings).equals:
+            if not isinstance(name := self._lower.value(expression, bindings), Unknown):
+                return [] if name is None else [{**bindings, move.variable.name: name}]
+        members = self._lower.select(move.variable, move.narrowed_by, bindings).members
+        return [{**bindings, move.variable.name: name} for name in members]
+
+    def _add(self, key: str, row: Row) -> None:
+        if self.listings[key].add(row):
+            self.found.append((key, row))
+            self._delta.append((key, row))
+            if len(self.found) > limits.DERIVED_FACTS:
+                raise LimitError(
+                    f"The rules about “{key}” derive more than {limits.DERIVED_FACTS:,} facts, which is the limit. "
+                    "Narrow their conditions, or split the data."
+                )
+
+
+def _clauses(condition: Condition) -> list[list[Condition]]:
+    """The ways in which a condition could hold, with `there is` and `or` opened up."""
+    ways: list[list[Condition]] = [[]]
+    for part in conjuncts(condition):
+        options = [[part]]
+        if isinstance(part, Some):
+            options = _clauses(part.condition)
+        elif isinstance(part, AtLeast) and part.count == 1:
+            options = [way for option in part.parts for way in _clauses(option)]
+        if len(ways) * len(options) > _MOST_CLAUSES:
+            options = [[part]]
+        ways = [way + option for way in ways for option in options]
+    return ways
+
+
+def _row(terms: Sequence[Variable | Constant], bindings: Bindings) -> tuple[Any, ...]:
+    return tuple([term.value if isinstance(term, Constant) else bindings[term.name] for term in terms])
+
+
+def _match(anchor: Anchor, row: Row, bindings: Bindings) -> Bindings | None:
+    extended = dict(bindings)
+    for term, value in zip(anchor.arguments, row, strict=True):
+        if (term.value if isinstance(term, Constant) else extended.setdefault(term.name, value)) != value:
+            return None
+    return extended

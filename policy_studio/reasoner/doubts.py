@@ -1,0 +1,111 @@
+"""Why something is Unknown: the open points that could still change it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Query, What, Whether
+from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
+from policy_studio.logic.values import UNKNOWN, Unknown
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.evaluator import Knowledge
+from policy_studio.reasoner.support import is_condition, ranged_by, undecided_nodes
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Node, Trial
+from policy_studio.reasoner.truth import FAILS, HOLDS
+
+
+class Doubt(NamedTuple):
+    cause: Literal["missing", "unreadable", "conflict", "gap", "circle", "other records", "doubtful", "calculation"]
+    cell: Cell | None = None
+    affirmed: bool = True  # the side of a missing statement that a rule asks for
+    node: Node | None = None  # the calculation that has no result
+    kind: str = ""
+    name: str = ""
+
+
+def trace_query(tracer: Tracer, query: Query) -> Node:
+    """The trace of a question. That of `Which` has a child for each record."""
+    if isinstance(query, Whether):
+        return tracer.trace(query.condition, {})
+    if isinstance(query, What):
+        return tracer.trace(query.value, {}, valued=True)
+    return tracer.trace_each(Some(query.variable, query.condition))
+
+
+def subject_cell(root: Node) -> Cell | None:
+    """The one statement or value that a question is about, if it is that simple."""
+    return root.children[0].cell if root.children and not isinstance(root.term, Some) else None
+
+
+def doubts_about(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bool], query: Query) -> list[Doubt]:
+    """Nearest first."""
+    tracer = Tracer(context, known)
+    root = trace_query(tracer, query)
+    asked, plan = subject_cell(root), context.plan
+    found: dict[Doubt, None] = {}
+    pending: deque[tuple[Cell, bool | None]] = deque()
+    seen: set[tuple[Cell, bool | None]] = set()
+
+    def look_into(node: Node) -> None:
+        for part in undecided_nodes(node):
+            found.update(dict.fromkeys(_local_doubts(context, part)))
+            if part.cell is not None and isinstance(part.term, Statement | Read):
+                side = not part.negated if plan.book.plain and part.cell != asked else None
+                if (part.cell, side) not in seen:
+                    seen.add((part.cell, side))
+                    pending.append((part.cell, side))
+
+    for child in root.children:
+        look_into(child)
+    while pending:
+        cell, side = pending.popleft()
+        if in_conflict(cell):
+            found[Doubt("conflict", cell)] = None
+            continue
+        trials = _trials_that_matter(tracer, cell, side)
+        if context.facts.unreadable(cell):
+            found[Doubt("unreadable", cell)] = None
+        elif plan.wordings[cell[0]].is_input or side is not None:
+            found[Doubt("missing", cell, side is not False)] = None
+        elif not plan.book.plain and all(i.truth & FAILS for trial in trials for i in trial.instances):
+            found[Doubt("gap", cell)] = None
+        for trial in trials:
+            if trial.node:
+                look_into(trial.node)
+    if not found and asked and _waits(tracer, asked):
+        found[Doubt("circle", asked)] = None
+    return list(found)
+
+
+def _waits(tracer: Tracer, cell: Cell) -> bool:
+    return any(not instance.truth & FAILS for trial in tracer.try_rules(cell).values() for instance in trial.instances)
+
+
+def _trials_that_matter(tracer: Tracer, cell: Cell, side: bool | None) -> list[Trial]:
+    """Not a rule that one above it has overtaken, nor one that could only prove the side that nobody asks for."""
+    plan, trials = tracer.plan, tracer.try_rules(cell)
+    holding = {number for number, trial in trials.items() if any(i.truth & HOLDS for i in trial.instances)}
+    ordered = plan.closed_world_covers(cell[0]) or any(plan.above[number] for number in trials)
+    return [
+        trial
+        for number, trial in trials.items()
+        if not holding & plan.above[number] and (side is None or ordered or trial.rule.outcome == side)
+    ]
+
+
+def _local_doubts(context: Context, node: Node) -> Iterator[Doubt]:
+    for child in node.children:
+        for variable in ranged_by(node) if is_condition(child) and not child.result else ():
+            name = child.bindings[variable.name]
+            if name is UNKNOWN:
+                yield Doubt("other records", kind=variable.kind)
+            elif (variable.kind, name) in context.facts.doubtful:
+                yield Doubt("doubtful", kind=variable.kind, name=name)
+    calculates = isinstance(node.term, Operation) or (isinstance(node.term, Comparison) and node.term.calendar)
+    from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)
+    if calculates and not from_unknowns and UNKNOWN not in node.bindings.values():
+        yield Doubt("calculation", node=node)

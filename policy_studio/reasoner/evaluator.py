@@ -1,0 +1,243 @@
+"""The meaning of conditions and expressions, given what is known so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from policy_studio.logic.records import Cell, Constraint, Selection
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Total,
+    Variable,
+)
+from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
+from policy_studio.reasoner import dates
+from policy_studio.reasoner.arithmetic import calculate, compare, lifted
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.totals import Member, total_of
+from policy_studio.reasoner.trials import Bindings
+from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of, swapped, truth_of
+
+# A cell's bits or value, as a premise: a conflict reads as Unknown.
+Knowledge = Callable[[Cell], Any]
+
+
+class Evaluator:
+    def __init__(self, context: Context, known: Knowledge) -> None:
+        self.context = context
+        self.plan = context.plan
+        self.facts = context.facts
+        self.known = known
+        # While a set is being closed: the default outcomes, as bits, that its members are taken to have.
+        self.assumed: Mapping[Cell, int] = {}
+
+    # Conditions
+
+    def truth(self, condition: Condition, bindings: Bindings, negated: bool = False) -> int:
+        while isinstance(condition, Not):
+            condition, negated = condition.condition, not negated
+        return self.test(condition, bindings, negated)
+
+    def test(self, condition: Statement | Comparison | AtLeast | Some, bindings: Bindings, negated: bool) -> int:
+        if isinstance(condition, AtLeast):
+            return self._junction(condition, bindings, negated)
+        if isinstance(condition, Some):
+            return self.some(condition, bindings, negated)
+        arguments = tuple([self.value(argument, bindings) for argument in condition.arguments])
+        if isinstance(condition, Statement):
+            return self._statement((condition.wording, arguments), negated)
+        if condition.operator == "calendar":
+            truth = self._in_calendar(condition.calendar, arguments[0])
+        else:
+            truth = compare(condition.operator, arguments)
+        return swapped(truth) if negated else truth
+
+    def _statement(self, cell: tuple[str, tuple[Any, ...]], negated: bool) -> int:
+        truth = _without_record(cell[1])
+        if truth is not None:
+            return swapped(truth) if negated else truth
+        truth = truth_of(self.read(cell))
+        truth = swapped(truth) if negated else truth
+        # The assumption can make a condition fail, but never hold.
+        return truth | FAILS if self.assumed and self.assumed.get(cell, 0) & bit_of(negated) else truth
+
+    def _in_calendar(self, calendar: str, moment: Any) -> int:
+        if (truth := _without_record((moment,))) is not None:
+            return truth
+        counts = self.context.counts_in(calendar, dates.day_of(moment))
+        return 0 if counts is None else HOLDS if counts else FAILS
+
+    def _junction(self, junction: AtLeast, bindings: Bindings, negated: bool) -> int:
+        needed = len(junction.parts) - junction.count + 1 if negated else junction.count
+        spare = len(junction.parts) - needed
+        holding = failing = surely_holding = surely_failing = 0
+        for part in junction.parts:
+            truth = self.truth(part, bindings, negated)
+            holding += truth & HOLDS
+            failing += truth >> 1
+            if truth == HOLDS and self.decisive(HOLDS):
+                surely_holding += 1
+            elif truth == FAILS and self.decisive(FAILS):
+                surely_failing += 1
+            if surely_holding >= needed or surely_failing > spare:
+                break
+        return (HOLDS if holding >= needed else 0) | (FAILS if failing > spare else 0)
+
+    def some(self, some: Some, bindings: Bindings, negated: bool, thorough: bool = False) -> int:
+        witness = FAILS if negated else HOLDS
+        found, none = 0, swapped(witness)
+        for _, truth in self.each((some.variable,), some.condition, bindings, negated, thorough):
+            found |= truth & witness
+            none &= truth
+            if truth == witness and self.decisive(witness):
+                break
+        return found | none
+
+    def decisive(self, truth: int) -> bool:
+        """Whether the condition just evaluated may spare its neighbours."""
+        return True
+
+    # Ranging over records
+
+    def each(
+        self,
+        variables: Sequence[Variable],
+        condition: Condition,
+        bindings: Bindings,
+        negated: bool = False,
+        thorough: bool = False,
+        doubtful: bool = False,
+    ) -> Iterator[tuple[Bindings, int]]:
+        """The condition's truth for each choice. Unless `thorough`, only enough to find a witness or deny one."""
+        if not variables:
+            yield bindings, self.choice(condition, bindings, negated, doubtful)
+            return
+        variable, rest = variables[0], variables[1:]
+        likely, unlikely = self._candidates(variable, condition, bindings, thorough)
+        for name in likely:
+            self.context.spend(1)
+            in_doubt = doubtful or (variable.kind, name) in self.facts.doubtful
+            yield from self.each(rest, condition, {**bindings, variable.name: name}, negated, thorough, in_doubt)
+        for name in unlikely:
+            self.context.spend(1)
+            for found in self.each(rest, condition, {**bindings, variable.name: name}, negated, thorough, True):
+                yield found
+                if not found[1] & (HOLDS if negated else FAILS):
+                    return
+        if not self.facts.complete(variable.kind):
+            yield from self.each(rest, condition, {**bindings, variable.name: UNKNOWN}, negated, thorough, True)
+
+    def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
+        """A record that may not exist is never a witness."""
+        truth = self.truth(condition, bindings, negated)
+        return truth & (HOLDS if negated else FAILS) if doubtful else truth
+
+    def _candidates(
+        self, variable: Variable, condition: Condition, bindings: Bindings, thorough: bool
+    ) -> tuple[Iterable[Any], Iterable[Any]]:
+        """The records that could be witnesses, then those that could only be undecided."""
+        narrowing = self.context.narrowing(variable, condition, bindings)
+        if not thorough and not narrowing.fields:
+            for anchor in narrowing.anchors:
+                listing = self.context.listings.get(anchor.wording)
+                if listing is None or listing.default == anchor.affirmed:
+                    continue
+                places = anchor.bound_places(set(bindings))
+                key = tuple([self._value(anchor.arguments[place], bindings) for place in places])
+                if _without_record(key) is None:
+                    place = anchor.arguments.index(variable)
+                    listed = dict.fromkeys([row[place] for row in listing.matching(places, key)])
+                    others = self.facts.names[variable.kind] if listing.default is None else ()
+                    return listed, (name for name in others if name not in listed)
+        return self.select(variable, condition, bindings).members, ()
+
+    def select(self, variable: Variable, condition: Condition, bindings: Bindings) -> Selection:
+        narrowing = self.context.narrowing(variable, condition, bindings)
+        where = []
+        for wording, expression in narrowing.fields:
+            if not isinstance(outcome := self.value(expression, bindings), Unknown):
+                where.append(Constraint(wording, (None,), outcome))
+        for relation in narrowing.relations:
+            others = [self.value(term, bindings) for term in relation.arguments if term != variable]
+            if _without_record(others) is None:
+                others.insert(relation.arguments.index(variable), None)
+                where.append(Constraint(relation.wording, tuple(others), True))
+        return self.facts.select(variable.kind, tuple(where))
+
+    # Values
+
+    def value(self, expression: Expression, bindings: Bindings) -> Any:
+        return self._value(expression, bindings)
+
+    def _value(self, expression: Expression, bindings: Bindings) -> Any:
+        if isinstance(expression, Variable):
+            return bindings[expression.name]
+        if isinstance(expression, Constant):
+            return expression.value
+        if isinstance(expression, Total):
+            return self._total(expression, bindings)
+        arguments = tuple([self.value(argument, bindings) for argument in expression.arguments])
+        if isinstance(expression, Read):
+            return self._field(expression.wording, arguments)
+        return self._operation(expression, arguments)
+
+    def read(self, cell: Cell) -> Any:
+        return self.known(cell)
+
+    def _field(self, key: str, arguments: tuple[Any, ...]) -> Any:
+        truth = _without_record(arguments)
+        if truth is None:
+            return self.read((key, arguments))
+        if truth:
+            return CLASH if truth & HOLDS else None
+        wording = self.plan.wordings[key]
+        declared = wording.declared if self.plan.is_pure_input(key) else UNKNOWN
+        maybe_none = wording.optional or any(isinstance(a, Unknown) and a.maybe_none for a in arguments)
+        return Unknown(declared.low, declared.high, maybe_none)
+
+    def _operation(self, operation: Operation, arguments: tuple[Any, ...]) -> Known:
+        operator, unit = operation.operator, operation.unit
+        if operator in ("now", "today"):
+            now = self.context.now
+            return UNKNOWN if now is None else now if operator == "now" else now.date()
+        if operator == "measure":
+            return lifted(arguments, partial(dates.measured, unit=unit), None)
+        if operator not in ("after", "before"):
+            return calculate(operator, arguments)
+        sign = 1 if operator == "after" else -1
+        if unit in self.plan.book.calendars:
+            counts = partial(self.context.counts_in, unit, passing=True)
+            return lifted(arguments, lambda days, moment: dates.shifted_in_calendar(moment, sign * days, counts), None)
+        return lifted(arguments, lambda amount, moment: dates.shifted(moment, sign * amount, unit), None)
+
+    def _total(self, total: Total, bindings: Bindings) -> Known:
+        members = [
+            Member(truth, self.value(total.amount, chosen), chosen[total.member.name] is UNKNOWN)
+            for chosen, truth in self.each((total.member,), total.condition, bindings, thorough=True)
+            if truth != FAILS
+        ]
+        return total_of(total.operator, members)
+
+
+def _without_record(arguments: Sequence[Any]) -> int | None:
+    """The truth of anything said of these arguments, if one of them is none, unknown or in conflict."""
+    truth = None
+    for argument in arguments:
+        if argument is CLASH:
+            return HOLDS | FAILS
+        if argument is None:
+            truth = FAILS
+        elif truth is None and isinstance(argument, Unknown):
+            truth = 0
+    return truth

@@ -1,0 +1,123 @@
+"""The facts of the policy and of the evidence, indexed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Final
+
+from policy_studio.logic.records import DAY_LIST, Cell, Constraint, Evidence, Fact, Record, Selection
+from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.values import Value, identical
+from policy_studio.reasoner.plan import Plan
+
+_UNLISTED: Final = (False,)
+
+
+class Facts:
+    def __init__(self, plan: Plan, evidence: Evidence) -> None:
+        self.plan = plan
+        self.evidence = evidence
+        book = plan.book
+        self.names = {
+            kind: dict.fromkeys(evidence.records.get(kind) or book.names.get(kind, ())) for kind in book.kinds
+        }
+        records = [record for kind in book.kinds for record in evidence.records.get(kind, {}).values()]
+        self.any_unreadable = any(record.unreadable for record in records)
+        self.doubtful = {(record.kind, record.name) for record in records if record.doubtful}
+        self.by_wording: dict[str, dict[tuple[Value, ...], tuple[Value, ...]]] = defaultdict(dict)
+        self.count = len(records)
+        for facts in (book.facts, *(record.facts for record in records)):
+            self.count += len(facts)
+            for wording, arguments, outcome, _ in facts:
+                stated = self.by_wording[wording].get(arguments, ())
+                if not stated or not any(identical(outcome, other) for other in stated):
+                    self.by_wording[wording][arguments] = (*stated, outcome)
+        self._days: dict[str, tuple[frozenset[Value], frozenset[int]]] = {}
+        self._buckets: dict[tuple[str, int], dict[tuple[tuple[Value, ...], Value], list[str]]] = {}
+        self._loose: dict[str, list[str]] = {}
+        self._selections: dict[tuple[str, tuple[Constraint, ...]], Selection] = {}
+        self._rank: dict[str, dict[str, int]] = {}
+        self._policy_facts: dict[Cell, list[Fact]] = defaultdict(list)
+        for fact in book.facts:
+            self._policy_facts[fact.wording, fact.arguments].append(fact)
+
+    def holder(self, cell: Cell) -> Record | None:
+        """The record of the evidence that would hold facts about the cell."""
+        places = self.plan.wordings[cell[0]].places
+        records = self.evidence.records.get(places[0]) if places else None
+        return records.get(cell[1][0]) if records else None  # type: ignore[arg-type]
+
+    def stated(self, cell: Cell) -> tuple[Value, ...]:
+        """The different outcomes that facts give it."""
+        outcomes = self.by_wording[cell[0]].get(cell[1], ())
+        if not outcomes and len(cell[1]) > 1 and (record := self.holder(cell)) and cell[0] in record.complete:
+            return _UNLISTED
+        return outcomes
+
+    def fact(self, cell: Cell, outcome: Value) -> Fact | None:
+        """Who says so. None for a pair that a complete relation leaves out."""
+        record = self.holder(cell)
+        facts = (*self._policy_facts.get(cell, ()), *(record.facts if record else ()))
+        return next((fact for fact in facts if fact[:2] == cell and identical(fact.outcome, outcome)), None)
+
+    def unreadable(self, cell: Cell) -> bool:
+        return self.any_unreadable and (record := self.holder(cell)) is not None and cell[0] in record.unreadable
+
+    def exists(self, kind: str, name: Value) -> bool:
+        return kind == DATE_PLACE or name in self.names[kind]
+
+    def complete(self, kind: str) -> bool:
+        return self.plan.book.plain or kind in self.evidence.complete
+
+    def days(self, day_list: str) -> tuple[frozenset[Value], frozenset[int]]:
+        """The listed days, and the years for which the list is complete."""
+        if day_list not in self._days:
+            record = self.evidence.records.get(DAY_LIST, {}).get(day_list)
+            days = self.plan.book.days[day_list] | {fact.arguments[0] for fact in (record.facts if record else ())}
+            self._days[day_list] = days, frozenset(day.year for day in days)  # type: ignore[union-attr]
+        return self._days[day_list]
+
+    def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
+        if (kind, where) not in self._selections:
+            members: Sequence[str] = tuple(self.names[kind]) if not where else self._matching(kind, where)
+            self._selections[kind, where] = Selection(kind, where, tuple(members))
+        return self._selections[kind, where]
+
+    def _matching(self, kind: str, where: tuple[Constraint, ...]) -> list[str]:
+        listed, unsettled = min((self._candidates(kind, item) for item in where), key=lambda two: sum(map(len, two)))
+        if kind not in self._rank:
+            self._rank[kind] = {name: rank for rank, name in enumerate(self.names[kind])}
+        found = (name for name in {*listed, *unsettled} if all(self._may_meet(name, item) for item in where))
+        return sorted(found, key=self._rank[kind].__getitem__)
+
+    def _may_meet(self, name: str, constraint: Constraint) -> bool:
+        cell = constraint.wording, tuple(name if argument is None else argument for argument in constraint.arguments)
+        stated = self.stated(cell)
+        return len(stated) != 1 or stated[0] == constraint.outcome
+
+    def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
+        wording, arguments, outcome = constraint
+        hole = arguments.index(None)
+        if (wording, hole) not in self._buckets:
+            buckets = self._buckets[wording, hole] = defaultdict(list)
+            for places, outcomes in self.by_wording[wording].items():
+                for stated in outcomes:
+                    buckets[(*places[:hole], None, *places[hole + 1 :]), stated].append(str(places[hole]))
+        listed = self._buckets[wording, hole].get((arguments, outcome), ())
+        if hole == 0:
+            return listed, self._unsettled(wording)
+        subject = self.holder((wording, arguments))
+        return listed, () if subject and wording in subject.complete else self.select(kind, ()).members
+
+    def _unsettled(self, wording: str) -> list[str]:
+        """The subjects whose field is not known, or whose pairs are not all listed."""
+        if wording not in self._loose:
+            places = self.plan.wordings[wording].places
+            if len(places) == 1:
+                loose = [name for name in self.names[places[0]] if len(self.stated((wording, (name,)))) != 1]
+            else:
+                records = self.evidence.records.get(places[0], {})
+                loose = [n for n in self.names[places[0]] if n not in records or wording not in records[n].complete]
+            self._loose[wording] = loose
+        return self._loose[wording]

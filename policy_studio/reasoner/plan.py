@@ -1,0 +1,106 @@
+"""What follows from a policy's rules alone: the order of work, its loops, and which rules can disagree."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.priority import rules_above
+from policy_studio.logic.rules import Rule, Rulebook, Wording
+from policy_studio.logic.terms import Term, Variable, wordings_in
+from policy_studio.logic.values import Value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stratum:
+    """Wordings that depend on one another, or a single one."""
+
+    number: int
+    wordings: tuple[str, ...]
+    loop: frozenset[str]  # the same wordings if they are recursive, else empty
+
+
+class Plan:
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self.wordings = dict(book.wordings)
+        grouped: dict[str, list[Rule]] = defaultdict(list)
+        for rule in book.rules:
+            grouped[rule.wording].append(rule)
+        # Presumptions come last, since they look at what the other rules conclude.
+        self.rules = {key: sorted(rules, key=lambda r: r.mode == "presumption") for key, rules in grouped.items()}
+        self.above = {number: above for rules in grouped.values() for number, above in rules_above(rules).items()}
+        self.needs = {
+            key: dict.fromkeys(read for rule in grouped.get(key, ()) for t in rule.terms for read in wordings_in(t))
+            for key in self.wordings
+        }
+        self.strata: dict[str, Stratum] = {}
+        for group in groups_in_order(self.needs):
+            self._add_stratum(group)
+        values = {key: self.needs[key] for key in self.wordings if self.strata[key].loop and self.wordings[key].type}
+        # These give one another only exact values, so that bounds cannot creep round a loop for ever.
+        self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
+        self._rivalled: dict[int, bool] = {}
+
+    def _recursive(self, group: Sequence[str]) -> bool:
+        return len(group) > 1 or group[0] in self.needs[group[0]]
+
+    def _add_stratum(self, group: Sequence[str]) -> None:
+        stratum = Stratum(len(self.strata), tuple(group), frozenset(group if self._recursive(group) else ()))
+        self.strata.update(dict.fromkeys(group, stratum))
+
+    def admit(self, wordings: Iterable[Wording]) -> None:
+        """Take in wordings that only a question or the evidence uses."""
+        for wording in wordings:
+            if wording.key not in self.wordings:
+                self.wordings[wording.key] = wording
+                self.needs[wording.key] = {}
+                self._add_stratum([wording.key])
+
+    def is_pure_input(self, key: str) -> bool:
+        return self.wordings[key].is_input and key not in self.rules
+
+    def reads_only_inputs(self, term: Term) -> bool:
+        return all(map(self.is_pure_input, wordings_in(term)))
+
+    def is_inlined(self, key: str, stratum: Stratum) -> bool:
+        """A value in a loop of statements is computed afresh wherever that loop reads it."""
+        return key in stratum.loop and self.wordings[key].type is not None and key not in self.value_loops
+
+    def closed_world_covers(self, key: str) -> bool:
+        wording = self.wordings[key]
+        return self.book.closed_world is not None and wording.type is None and not wording.is_input
+
+    def blanket(self, key: str) -> Rule | None:
+        """The first Otherwise rule that speaks of every statement with this wording."""
+        for rule in self.rules.get(key, ()):
+            variables = {argument for argument in rule.arguments if isinstance(argument, Variable)}
+            if rule.mode == "otherwise" and rule.unconditional and len(variables) == len(rule.arguments):
+                return rule
+        return None
+
+    def has_rival(self, key: str, rule: Rule | None, outcome: object, stated: Sequence[Value]) -> bool:
+        """Could something else prove a different outcome, though this rule (or fact, for None) applies?"""
+        valued = self.wordings[key].type is not None
+        if rule is None:
+            plain = (other for other in self.rules.get(key, ()) if other.mode in ("plain", "contradiction"))
+            return len(stated) > 1 or any(valued or other.outcome != outcome for other in plain)
+        if rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
+            return True
+        if rule.number not in self._rivalled:
+            self._rivalled[rule.number] = (valued and bool(rule.further)) or any(
+                self._unordered(rule, other) and (valued or other.outcome != outcome) for other in self.rules[key]
+            )
+        return self._rivalled[rule.number]
+
+    def can_conflict(self, key: str, stated: Sequence[Value]) -> bool:
+        rules = self.rules.get(key, ())
+        return len(stated) > 1 or any(self.has_rival(key, rule, rule.outcome, stated) for rule in rules)
+
+    def _unordered(self, rule: Rule, other: Rule) -> bool:
+        modes = {rule.mode, other.mode}
+        if rule is other or ("presumption" in modes and "contradiction" not in modes):
+            return False
+        return other.number not in self.above[rule.number] and rule.number not in self.above[other.number]

@@ -1,0 +1,254 @@
+"""Turning what a run knows into steps that the checker can follow.
+
+Proofs can be 10,000 steps deep, so the methods are generators: each yields the goals that it needs and is sent
+their steps, and `Prover.solve` keeps the stack.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+from policy_studio.logic.encoding import Json, encode_cell, encode_outcome
+from policy_studio.logic.records import DAY_LIST, Cell
+from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.terms import Total
+from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.depth import Depths, Stated, closing_moment, sufficient
+from policy_studio.reasoner.graph import ProofGraph, Step
+from policy_studio.reasoner.reading import OUTSET, Reading
+from policy_studio.reasoner.run import Run
+from policy_studio.reasoner.support import Premise, Support, is_condition
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Instance, Node, Trials
+from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE, bit_of
+
+Result = TypeVar("Result")
+Steps: TypeAlias = tuple[int, ...]
+# A generator function with its arguments. Equal goals are worked out once.
+Goal: TypeAlias = tuple[Any, ...]
+Work: TypeAlias = Generator[Goal, Steps, Result]
+# Premises in the loop are given their least-depth proofs, or else the proofs that they had before some moment.
+LEAST = None
+Moment: TypeAlias = float | None
+
+
+class Prover:
+    """The steps that apply one rule or state one fact. `closing.py` and `settling.py` make the others."""
+
+    def __init__(self, run: Run, close: Callable[..., Work[Steps]], settle: Callable[..., Work[Steps]]) -> None:
+        self.run = run
+        self.plan = run.plan
+        self.graph = ProofGraph()
+        self.depths = Depths(run)
+        self.done: dict[Goal, Steps] = {}
+        self.close = partial(close, self)
+        self.settle = partial(settle, self)
+
+    def solve(self, work: Work[Result]) -> Result:
+        stack: list[tuple[Goal, Work[Any]]] = [((), work)]
+        reply: Any = None
+        while True:
+            try:
+                goal = stack[-1][1].send(reply)
+            except StopIteration as finished:
+                goal, _ = stack.pop()
+                if not stack:
+                    result: Result = finished.value
+                    return result
+                reply = self.done[goal] = finished.value
+                continue
+            if (reply := self.done.get(goal)) is None:
+                stack.append((goal, goal[0](*goal[1:])))
+
+    # Goals
+
+    def least(self, reading: Reading, cell: Cell, bit: int) -> Work[Steps]:
+        if bit != VALUE:
+            if reading.is_unlisted(cell):
+                return (yield self.close, reading, cell, bit, OUTSET)
+            if bit == CLOSED or closing_moment(reading, cell, bit) is not None:
+                return (yield from self._earliest(reading, cell, bit, math.inf))
+        parts = self.depths.best(reading, cell, bit).parts
+        return (yield from self._parts(reading, cell, parts, LEAST, None))
+
+    def first(self, reading: Reading, cell: Cell, bit: int, moment: int) -> Work[Steps]:
+        """The proof by which the run came to know it, which cannot be circular."""
+        verdict = Tracer(self.run, reading.before(moment), reading.inlines).judge(cell)
+        parts: Sequence[Stated | Instance] = [*map(Stated, self.run.facts.stated(cell)), *verdict.applied]
+        if bit == VALUE:
+            parts = sufficient(parts, verdict.known, self.plan.wordings[cell[0]].blank) or ()
+        else:
+            parts = [part for part in parts if bit_of(part.outcome) == bit][:1]
+        return (yield from self._parts(reading, cell, parts, moment, verdict.trials))
+
+    def all_known(self, reading: Reading, cell: Cell) -> Work[Steps]:
+        """The proofs of all that the reading holds of the cell."""
+        known = reading.final(cell)
+        if self.plan.wordings[cell[0]].type is not None:
+            return (yield self.least, reading, cell, VALUE)
+        steps: Steps = ()
+        for bit in (TRUE, FALSE, CLOSED):
+            if known & bit:
+                steps += yield self.least, reading, cell, bit
+        return steps
+
+    def final(self, cell: Cell, bit: int) -> Work[Steps]:
+        """A proof that a higher stratum can rely on."""
+        reading = self.run.reading_of(cell)
+        if bit == VALUE and self.run.known(cell) == reading.blank(cell):
+            return ()
+        steps = yield self.least, reading, cell, bit
+        if not steps or any(self.graph[step].tentative for step in steps):
+            steps += yield self.settle, cell
+        return steps
+
+    def exactly(self, cell: Cell) -> Work[Steps]:
+        """Steps that show all that is known of the cell, and that there is no more."""
+        known = self.run.known(cell)
+        if self.plan.wordings[cell[0]].type is None:
+            if known:
+                return (yield self.final, cell, self.bit_to_cite(known, TRUE if known & TRUE else FALSE))
+        elif not isinstance(known, Unknown):
+            return (yield self.final, cell, VALUE)
+        return (yield self.settle, cell)
+
+    # Citing
+
+    @staticmethod
+    def bit_to_cite(known: int, bit: int) -> int:
+        """A premise that the closed world meets is cited so, since that has depth 0."""
+        return CLOSED if bit == FALSE and known & CLOSED else bit
+
+    def cite(self, reading: Reading | None, support: Support, moment: Moment) -> Work[Steps]:
+        uses: Steps = ()
+        for premise in support.premises.values():
+            uses += yield from self.premise(reading, premise, moment)
+        for cell in support.exact:
+            uses += yield self.exactly, cell
+        return uses
+
+    def premise(self, reading: Reading | None, premise: Premise, moment: Moment) -> Work[Steps]:
+        cell, bit = premise.cell, premise.bit
+        if reading is None or cell[0] not in reading.stratum.loop:
+            return (yield self.final, cell, bit and self.bit_to_cite(self.run.known(cell), bit))
+        if verdict := premise.inline:
+            parts = [*map(Stated, self.run.facts.stated(cell)), *verdict.applied]
+            chosen = sufficient(parts, verdict.known, self.plan.wordings[cell[0]].blank) or ()
+            return (yield from self._parts(reading, cell, chosen, moment, verdict.trials))
+        if premise.unknown:
+            return ()
+        bit = bit and self.bit_to_cite(reading.before(math.inf if moment is LEAST else moment)(cell), bit)
+        if moment is LEAST or reading.is_unlisted(cell):
+            return (yield self.least, reading, cell, bit)
+        return (yield from self._earliest(reading, cell, bit, moment))
+
+    def _earliest(self, reading: Reading, cell: Cell, bit: int, before: float) -> Work[Steps]:
+        if not reading.stratum.loop:
+            return (yield self.close, reading, cell, bit, math.inf)
+        history = reading.history[cell]
+        if bit == VALUE:
+            return (yield self.first, reading, cell, bit, max(stamp for stamp, _ in history if stamp < before))
+        moment = next(stamp for stamp, bits in history if bits & bit)
+        return (
+            yield self.close if bit == CLOSED or moment in reading.closings else self.first, reading, cell, bit, moment
+        )
+
+    # Steps
+
+    def _parts(
+        self, reading: Reading, cell: Cell, parts: Iterable[Stated | Instance], moment: Moment, trials: Trials | None
+    ) -> Work[Steps]:
+        steps = []
+        for part in parts:
+            if isinstance(part, Stated):
+                body = {"kind": "input", "statement": encode_cell(cell), "outcome": encode_outcome(part.outcome)}
+                rivalled = self.plan.has_rival(cell[0], None, part.outcome, self.run.facts.stated(cell))
+                steps.append(self.add_step(body, reading, [cell], (), [], rivalled))
+            else:
+                steps.append((yield from self._application(reading, cell, part, moment, trials)))
+        return tuple(steps)
+
+    def _application(
+        self, reading: Reading, cell: Cell, instance: Instance, moment: Moment, trials: Trials | None
+    ) -> Work[int]:
+        """`trials` are traced at the same moment as the instance. Without them, the opponents are traced here."""
+        rule = instance.rule
+        own, against = Support(), Support()
+        own.add_instance(instance, partial(self.depths.of_node, reading) if moment is LEAST else None)
+        tracer = Tracer(self.run, reading.before(math.inf), reading.inlines)
+        if trials is None:
+            against.add_opponents(tracer.try_opponents(cell, rule, instance.outcome))
+        else:
+            opponents = tracer.opponents(cell, rule, instance.outcome)
+            against.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
+        if rule.mode == "presumption":
+            for other, bindings in tracer.rules_for(cell):
+                if tracer.precedes(other, rule) and (node := tracer.try_rule(other, bindings).node):
+                    against.add_exactly(node)
+        uses = yield from self.cite(reading, own, moment)
+        uses += yield from self.cite(reading, against, math.inf if trials is None else moment)
+        kind = "rule" if isinstance(rule.outcome, bool) else "total" if isinstance(rule.outcome, Total) else "value"
+        body: Json = {
+            "kind": kind,
+            "rule": rule.number,
+            "statement": encode_cell(cell),
+            "outcome": encode_outcome(instance.outcome),
+        }
+        if rule.further:
+            body["bindings"] = {variable.name: instance.bindings[variable.name] for variable in rule.further}
+        if isinstance(rule.outcome, Total) and instance.value:
+            body |= _accounting(rule.outcome, instance.value)
+        rivalled = self.plan.has_rival(cell[0], rule, instance.outcome, self.run.facts.stated(cell))
+        return self.add_step(body, reading, [cell], uses, [own, against], rivalled)
+
+    def add_step(
+        self, body: Json, reading: Reading, cells: Sequence[Cell], uses: Steps, supports: list[Support], rivalled: bool
+    ) -> int:
+        uses = tuple(dict.fromkeys(uses))
+        leans: Steps = ()
+        if body["kind"] != "settled":
+            leans = tuple(n for n in uses if self.graph[n].tentative and self.graph[n].stratum is reading.stratum)
+        if witnesses := [list(witness) for support in supports for witness in support.witnesses]:
+            body["witnesses"] = witnesses
+        body["uses"] = list(uses)
+        records, selections = self.evidence_for(cells, supports)
+        tentative = rivalled or bool(leans)
+        return self.graph.add(Step(body, records, selections, reading.stratum, tuple(cells), tentative, leans))
+
+    def evidence_for(self, cells: Sequence[Cell], supports: list[Support]) -> tuple[tuple[tuple[str, str], ...], Steps]:
+        """The records and selections that the checker will look for."""
+        facts = self.run.facts
+        named = [
+            (kind, name) for key, row in cells for kind, name in zip(self.plan.wordings[key].places, row, strict=True)
+        ]
+        selections = [selection for support in supports for selection in support.selections.values()]
+        for support in supports:
+            named += support.members
+            calendars = [
+                self.plan.book.calendars[name] for name in support.calendars if name in self.plan.book.calendars
+            ]
+            named += [(DAY_LIST, day_list) for calendar in calendars for day_list in calendar.lists]
+        for selection in selections:
+            subjects = [(self.plan.wordings[item.wording].places[0], item.arguments[0]) for item in selection.where]
+            named += [(kind, name) for kind, name in subjects if name is not None]
+        records = {}
+        for kind, name in named:
+            if kind != DATE_PLACE and kind in facts.evidence.records:
+                if name in facts.evidence.records[kind]:
+                    records[kind, str(name)] = None
+                else:  # only a question names it
+                    selections.append(facts.select(kind, ()))
+        return tuple(records), tuple(dict.fromkeys(map(self.graph.position_of, selections)))
+
+
+def _accounting(total: Total, node: Node) -> Json:
+    members = [(child.bindings[total.member.name], child.result) for child in node.children if is_condition(child)]
+    listed = [(name, truth) for name, truth in members if isinstance(name, str)]
+    return {
+        "in": [name for name, truth in listed if truth & HOLDS],
+        "out": [name for name, truth in listed if truth == FAILS],
+        "undecided": [name for name, truth in listed if not truth],
+    }

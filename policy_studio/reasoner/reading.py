@@ -1,0 +1,197 @@
+"""One well-founded model of one stratum, with a given set of conflicts set aside."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import Any
+
+from policy_studio.logic.records import Cell
+from policy_studio.logic.values import CLASH, Unknown
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.evaluator import Knowledge
+from policy_studio.reasoner.judge import Default, Judge
+from policy_studio.reasoner.plan import Stratum
+from policy_studio.reasoner.truth import BOTH, FALSE
+from policy_studio.reasoner.unfounded import sift
+
+# The moment at which the statements that no rule could support are closed, before anything is derived.
+OUTSET = 0
+
+
+class Reading:
+    """What the previous reading found in conflict counts as Unknown in this one."""
+
+    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, previous: Reading | None = None) -> None:
+        self.context = context
+        self.stratum = stratum
+        self.previous = previous
+        self.table: dict[Cell, Any] = {}
+        self.conflicts: set[Cell] = set()
+        # Kept in loops only, so that proofs can follow the order of derivation.
+        self.history: dict[Cell, list[tuple[int, Any]]] = defaultdict(list)
+        self.closings: dict[int, dict[Cell, list[Default]]] = {}
+        self._plan = context.plan
+        self._lower = lower
+        self._clock = OUTSET
+        self._judge = Judge(context, self._watched if stratum.loop else lower, self.inlines if stratum.loop else None)
+        self._current: Cell | None = None
+        self._watchers: dict[Cell, dict[Cell, None]] = defaultdict(dict)
+        self._agenda: deque[Cell] = deque()
+        self._values_due: dict[Cell, None] = {}
+        self._queued: set[Cell] = set()
+        self._open: list[Cell] = []
+
+    def final(self, cell: Cell) -> Any:
+        if cell not in self.table:
+            if self.is_unlisted(cell):
+                return self.unlisted(cell)
+            self.extend([cell])
+        return self.table[cell]
+
+    def in_conflict(self, cell: Cell) -> bool:
+        self.final(cell)
+        return cell in self.conflicts
+
+    def set_aside(self, cell: Cell) -> bool:
+        return self.previous is not None and self.previous.in_conflict(cell)
+
+    def inlines(self, cell: Cell) -> bool:
+        if not self._plan.is_inlined(cell[0], self.stratum) or self.set_aside(cell):
+            return False
+        if self._open:
+            self._note(cell)  # so that a conflict in it is noticed
+        return True
+
+    def before(self, moment: float) -> Knowledge:
+        """What was known, as premises for this stratum, before that moment."""
+
+        def known(cell: Cell) -> Any:
+            if cell[0] not in self.stratum.loop:
+                return self._lower(cell)
+            self._lower(cell)  # has the run judge it in every reading, if it is new
+            return self._known(cell, moment)
+
+        return known
+
+    def is_unlisted(self, cell: Cell) -> bool:
+        listing = self.context.listings.get(cell[0])
+        return listing is not None and cell[1] not in listing.rows
+
+    def unlisted_default(self, cell: Cell) -> Default | None:
+        blanket = self._plan.blanket(cell[0])
+        places = self._plan.wordings[cell[0]].places
+        if blanket and all(map(self.context.facts.exists, places, cell[1])):
+            return Default(cell, blanket)
+        return Default(cell, None) if self._plan.closed_world_covers(cell[0]) else None
+
+    def unlisted(self, cell: Cell) -> int:
+        default = self.unlisted_default(cell)
+        return default.bit if default else 0
+
+    def blank(self, cell: Cell) -> Any:
+        wording = self._plan.wordings[cell[0]]
+        return wording.blank if wording.type else 0
+
+    def _known(self, cell: Cell, moment: float) -> Any:
+        if self.is_unlisted(cell):
+            return self.unlisted(cell) if moment > OUTSET else 0
+        if not self.set_aside(cell):
+            for stamp, known in reversed(self.history.get(cell, ())):
+                if stamp < moment:
+                    return known
+        return self.blank(cell)
+
+    def _watched(self, cell: Cell) -> Any:
+        if cell[0] not in self.stratum.loop:
+            return self._lower(cell)
+        if not self.is_unlisted(cell):
+            self._note(cell)
+            if self._current is not None:
+                self._watchers[cell][self._current] = None
+        return self._known(cell, self._clock + 1)
+
+    # Working
+
+    def extend(self, cells: Iterable[Cell]) -> None:
+        if not self.stratum.loop:
+            for cell in cells:
+                if cell not in self.table:
+                    self._store(cell, self._judge.judge(cell).known)
+            return
+        for cell in cells:
+            self._note(cell)
+        while self._agenda or self._values_due or self._close():
+            while self._agenda:
+                self._revise(self._agenda.popleft())
+            if not self._close():
+                # Nothing in the loop waits for these, so they are left until it is at rest.
+                due, self._values_due = self._values_due, {}
+                for cell in due:
+                    self._revise(cell)
+        self._watchers.clear()
+        self._open.clear()
+
+    def _note(self, cell: Cell) -> None:
+        if cell not in self.table:
+            self.table[cell] = self.blank(cell)
+            self._open.append(cell)
+            self._queue(cell)
+
+    def _queue(self, cell: Cell) -> None:
+        if self._plan.is_inlined(cell[0], self.stratum):
+            self._values_due[cell] = None
+        elif cell not in self._queued:
+            self._queued.add(cell)
+            self._agenda.append(cell)
+
+    def _revise(self, cell: Cell) -> None:
+        self._queued.discard(cell)
+        self._current = cell
+        self._judge.inlined.clear()
+        known = self._judge.judge(cell).known
+        self._current = None
+        self._clock += 1
+        self._learn(cell, known)
+
+    def _learn(self, cell: Cell, known: Any) -> None:
+        old = self.table[cell]
+        if self._plan.wordings[cell[0]].type is None:
+            known |= old
+            news = known != old
+        else:
+            news = cell[0] in self._plan.value_loops and not isinstance(known, Unknown) and known != old
+        self._store(cell, known)
+        if news:
+            history = self.history[cell]
+            if history and history[-1][0] == self._clock:
+                history.pop()
+            history.append((self._clock, known))
+            for watcher in self._watchers.pop(cell, ()):
+                self._queue(watcher)
+
+    def _store(self, cell: Cell, known: Any) -> None:
+        self.table[cell] = known
+        if known is CLASH or (self._plan.wordings[cell[0]].type is None and known & BOTH == BOTH):
+            self.conflicts.add(cell)
+
+    def _close(self) -> bool:
+        """Close the statements that only one another could support. True if there is more to do."""
+        statements = [cell for cell in self._open if self._plan.wordings[cell[0]].type is None]
+        self._judge.inlined.clear()
+        candidates = []
+        for cell in statements:
+            bits = self.table[cell]
+            # A default can stand beside its opposite only where some conflict feeds both.
+            if not bits or self.conflicts or (bits == FALSE and self._plan.closed_world_covers(cell[0])):
+                candidates += [default for default in self._judge.defaults(cell) if not bits & default.bit]
+        standing, _ = sift(self.context, self._watched, self.inlines, candidates, self.set_aside)
+        if self._agenda:  # it met statements that were never judged, so its findings may be incomplete
+            return True
+        if standing:
+            self._clock += 1
+            closed = self.closings[self._clock] = {}
+            for default in standing:
+                closed.setdefault(default.cell, []).append(default)
+                self._learn(default.cell, default.bit)
+        return bool(standing)

@@ -1,0 +1,193 @@
+"""Putting questions to a run, and cutting their certificates from its proof graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, partial
+
+from policy_studio.logic import encoding
+from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import Cell, Evidence
+from policy_studio.logic.rules import Query, Question, What, Whether, Which
+from policy_studio.logic.terms import Term, wordings_in
+from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.closing import close
+from policy_studio.reasoner.doubts import Doubt, doubts_about, subject_cell, trace_query
+from policy_studio.reasoner.graph import renumbered
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.prover import Prover, Steps, Work
+from policy_studio.reasoner.reading import Reading
+from policy_studio.reasoner.run import Run
+from policy_studio.reasoner.settling import settle
+from policy_studio.reasoner.support import Support
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.trials import Node
+from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    """How a question's answer follows from steps of the run's graph."""
+
+    body: Json  # the certificate's `conclusion`, with the run's step numbers
+    records: tuple[tuple[str, str], ...]
+    selections: tuple[int, ...]
+
+
+class Session:
+    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None) -> None:
+        self.book = plan.book
+        self.evidence = evidence
+        self.now = now
+        self.run = Run(plan, evidence, now)
+        self._prover = Prover(self.run, close, settle)
+        self.graph = self._prover.graph
+
+    def answer(self, question: Question) -> Answer:
+        query = question.query
+        self.run.plan.admit(question.new_wordings)
+        self.run.renew_allowance()
+        self.run.prepare(wordings_in(_term(query)))
+        root = trace_query(Tracer(self.run, self.run.known), query)
+        if isinstance(query, Which):
+            name = query.variable.name
+            return Answer(
+                "names", names=tuple(child.bindings[name] for child in root.children if child.result == HOLDS)
+            )
+        if (cell := subject_cell(root)) and self.run.in_conflict(cell):
+            return CONFLICT_ANSWER
+        if isinstance(query, What):
+            return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
+        return UNKNOWN_ANSWER if not root.result else TRUE_ANSWER if root.result == HOLDS else FALSE_ANSWER
+
+    def doubts(self, question: Question) -> list[Doubt]:
+        self.run.renew_allowance()
+        return doubts_about(self.run, self.run.known, self.run.in_conflict, question.query)
+
+    def depth(self, question: Question, answer: Answer) -> int | None:
+        """None for an Unknown, which has no proof of the statement itself."""
+        if answer.kind == "Unknown":
+            return None
+        root, depths = self._ranked_trace(question.query), self._prover.depths
+        cell = subject_cell(root)
+        if cell and answer.kind == "Conflict":
+            reading = self._conflicting_reading(cell)
+            bits = (VALUE,) if isinstance(question.query, What) else (TRUE, FALSE)
+            return max(depths.best(reading, cell, bit).depth for bit in bits)
+        if cell and (bit := self._own_bit(question.query, cell)):
+            return depths.best(self.run.reading_of(cell), cell, bit).depth
+        return max((depths.of_node(None, node, side) for node, side in _decided(question.query, root)), default=0)
+
+    def conclude(self, question: Question, answer: Answer) -> Conclusion:
+        query, support = question.query, Support()
+        root = self._ranked_trace(query)
+        decided = dict(_decided(query, root)) if answer.kind not in ("Unknown", "Conflict") else {}
+        for node in root.children:
+            if node in decided:
+                support.add(node, decided[node], partial(self._prover.depths.of_node, None))
+            else:
+                support.add_exactly(node)
+        for key in root.keys:
+            support.add(key)
+        support.selections.update((id(selection), selection) for selection in root.selections)
+        if isinstance(query, Which):
+            names = [child.bindings[query.variable.name] for child in root.children if child.result != FAILS]
+            support.members.update(((query.variable.kind, name), None) for name in names if isinstance(name, str))
+        uses = self._prover.solve(self._cite(query, subject_cell(root) if decided else None, support))
+        body: Json = {"query": encoding.encode_query(question), "uses": list(dict.fromkeys(uses))}
+        if support.witnesses:
+            body["witnesses"] = [list(witness) for witness in support.witnesses]
+        return Conclusion(body, *self._prover.evidence_for([], [support]))
+
+    def _cite(self, query: Query, cell: Cell | None, support: Support) -> Work[Steps]:
+        own: Steps = ()
+        if cell and (bit := self._own_bit(query, cell)):
+            support.premises.pop((cell, bit & TRUE or FALSE))
+            own = yield self._prover.final, cell, bit
+        return (yield from self._prover.cite(None, support, None)) + own
+
+    def _own_bit(self, query: Query, cell: Cell) -> int:
+        """An answer shows a rule that says no, where there is one, and not the closed world."""
+        if not isinstance(query, Whether):
+            return 0
+        return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(cell) & bit)
+
+    def _ranked_trace(self, query: Query) -> Node:
+        self.run.renew_allowance()
+        root = trace_query(Tracer(self.run, self.run.known), query)
+        self._prover.depths.rank_reads(root)
+        return root
+
+    def _conflicting_reading(self, cell: Cell) -> Reading:
+        readings = self.run.readings[self.run.plan.strata[cell[0]]]
+        return next(reading for reading in reversed(readings) if reading.in_conflict(cell))
+
+    @cached_property
+    def encoded_policy(self) -> Json:
+        return encoding.encode_policy(self.book)
+
+    @property
+    def encoded_now(self) -> str | None:
+        return self.now.isoformat() if self.now else None
+
+    def encoded_evidence(self) -> Json:
+        """All of the run's records, and as yet no selection."""
+        records = [
+            encoding.encode_record(record) for kind in self.evidence.records.values() for record in kind.values()
+        ]
+        return {**encoding.encode_scope(self.evidence), "records": records, "selections": []}
+
+    def certificate(self, question: Question, answer: Answer, conclusion: Conclusion) -> Json:
+        """Unchecked: nothing may be shown or logged until the checker has passed it."""
+        cone = self.graph.cone(conclusion.body["uses"])
+        numbers = {old: new for new, old in enumerate(cone, 1)}
+        parts = [*(self.graph[number] for number in cone), conclusion]
+        records = dict.fromkeys(key for part in parts for key in part.records)
+        selections = dict.fromkeys(position for part in parts for position in part.selections)
+        return {
+            "format": encoding.FORMAT,
+            "policy": encoding.encode_policy(self.book),
+            "question": question.text,
+            "answer": answer.json,
+            "as_of": self.encoded_now,
+            "evidence": {
+                **encoding.encode_scope(self.evidence),
+                "records": [encoding.encode_record(self.evidence.records[kind][name]) for kind, name in records],
+                "selections": [encoding.encode_selection(self.graph.selections[at]) for at in selections],
+            },
+            "steps": [renumbered(self.graph[number].body, numbers) for number in cone],
+            "conclusion": conclusion.body | {"uses": [numbers[used] for used in conclusion.body["uses"]]},
+        }
+
+    def trace(self) -> list[int]:
+        """Steps for all that the run has concluded, in the order in which it did."""
+        uses: list[int] = []
+        for stratum in sorted(self.run.readings, key=lambda stratum: stratum.number):
+            for cell in _in_order_of_derivation(reading := self.run.readings[stratum][-1]):
+                self.run.renew_allowance()
+                uses += self._prover.solve(self._prover.all_known(reading, cell))
+        return self.graph.cone(uses)
+
+
+def _term(query: Query) -> Term:
+    return query.value if isinstance(query, What) else query.condition
+
+
+def _decided(query: Query, root: Node) -> Iterator[tuple[Node, int]]:
+    for node in root.children:
+        if isinstance(query, What):
+            yield node, VALUE
+        elif node.result == HOLDS or (node.result and isinstance(query, Whether)):
+            yield node, node.result
+
+
+def _in_order_of_derivation(reading: Reading) -> list[Cell]:
+    def moment(cell: Cell) -> float:
+        history = reading.history.get(cell)
+        return history[0][0] if history else math.inf
+
+    return sorted(reading.table, key=moment)

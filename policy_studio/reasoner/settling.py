@@ -1,0 +1,145 @@
+"""Settling steps: nothing more follows about these statements and values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from policy_studio.logic.encoding import Json, encode_cell, encode_outcome
+from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.records import Cell
+from policy_studio.logic.values import CLASH, UNKNOWN, Unknown
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.prover import Prover, Steps, Work
+from policy_studio.reasoner.reading import Reading
+from policy_studio.reasoner.support import Support
+from policy_studio.reasoner.tracer import Tracer
+from policy_studio.reasoner.truth import CLOSED, TRUE, bit_of
+from policy_studio.reasoner.unfounded import sift
+
+
+@dataclass(slots=True)
+class _Case:
+    """What it takes to show that nothing more follows about one cell."""
+
+    support: Support = field(default_factory=Support)
+    steps: list[Steps] = field(default_factory=list)  # for each reading, the proofs of what it holds
+    uses: Steps = ()
+    fellows: dict[Cell, None] = field(default_factory=dict)  # cells of the same loop that need settling too
+
+
+def settle(prover: Prover, cell: Cell) -> Work[Steps]:
+    readings = list(prover.run.readings[prover.run.reading_of(cell).stratum])
+    # Where a loop has a conflict, every reading must cover the same cells, so they are settled all at once.
+    whole = len(readings) > 1
+    cases: dict[Cell, _Case] = {}
+    pending = [cell]
+    while pending:
+        if (current := pending.pop()) not in cases and (whole or (prover.settle, current) not in prover.done):
+            cases[current] = yield from _case(prover, readings, current, whole)
+            pending += cases[current].fellows
+    groups = [list(cases)] if whole else groups_in_order({key: case.fellows for key, case in cases.items()})
+    for group in groups:
+        inside = set(group)
+        fellows = [fellow for member in group for fellow in cases[member].fellows if fellow not in inside]
+        uses = tuple(prover.done[prover.settle, fellow][0] for fellow in fellows)
+        step = _add_step(prover, readings, {member: cases[member] for member in group}, uses)
+        for member in group:
+            prover.done.setdefault((prover.settle, member), (step,))
+    return prover.done[prover.settle, cell]
+
+
+def _case(prover: Prover, readings: Sequence[Reading], cell: Cell, whole: bool) -> Work[_Case]:
+    case, loop = _Case(), readings[0].stratum.loop
+    for reading in readings:
+        own = yield prover.all_known, reading, cell
+        case.steps.append((yield from _with_leans(prover, reading, own, case)))
+        if not reading.in_conflict(cell):
+            _trace_rules(prover, reading, cell, case.support)
+    for read in case.support.exact:
+        if read[0] not in loop:
+            case.uses += yield prover.exactly, read
+            continue
+        known = readings[0].final(read)
+        # A value is computed again under each assumption, so it belongs with the statements that read it.
+        if not whole and prover.plan.wordings[read[0]].type is None and known:
+            steps = yield prover.all_known, readings[0], read
+            if firm := tuple(step for step in steps if not prover.graph[step].tentative):
+                case.uses += firm[-1:]
+                continue
+        case.fellows[read] = None
+    return case
+
+
+def _with_leans(prover: Prover, reading: Reading, own: Steps, case: _Case) -> Work[Steps]:
+    """The proofs, with the tentative steps under them that no other cell's settling will vouch for."""
+    listed = dict.fromkeys(own)
+    pending = list(own)
+    while pending:
+        step = prover.graph[pending.pop()]
+        if step.tentative:
+            case.fellows.update(dict.fromkeys(step.cells))
+        for lean in step.leans:
+            cells = prover.graph[lean].cells
+            case.fellows.update(dict.fromkeys(cells))
+            if lean not in listed and lean not in (yield prover.all_known, reading, cells[0]):
+                listed[lean] = None
+                pending.append(lean)
+    return tuple(listed)
+
+
+def _trace_rules(prover: Prover, reading: Reading, cell: Cell, support: Support) -> None:
+    tracer = Tracer(prover.run, reading.before(math.inf), loop=reading.stratum.loop)
+    rules = list(tracer.rules_for(cell))
+    known = reading.final(cell) if prover.plan.wordings[cell[0]].type is None else 0
+    if known & (CLOSED | TRUE) == CLOSED:
+        return
+    if known and not prover.plan.closed_world_covers(cell[0]) and all(rule.mode == "plain" for rule, _ in rules):
+        # Only the other side's rules, and their exceptions, could add anything.
+        opposing = [rule for rule, _ in rules if not known & bit_of(rule.outcome)]
+        relevant = {rule.number for rule in opposing}.union(*(prover.plan.above[rule.number] for rule in opposing))
+        rules = [(rule, bindings) for rule, bindings in rules if rule.number in relevant]
+    for rule, bindings in rules:
+        if node := tracer.try_rule(rule, bindings).node:
+            support.add_exactly(node)
+
+
+def _add_step(prover: Prover, readings: Sequence[Reading], cases: dict[Cell, _Case], uses: Steps) -> int:
+    positions = {cell: position for position, cell in enumerate(cases)}
+    described = []
+    for index, reading in enumerate(readings):
+        steps = list(dict.fromkeys(step for case in cases.values() for step in case.steps[index]))
+        order = [[positions[cell], rule] for cell, rule in _support_order(prover, reading, list(cases))]
+        described.append({"steps": steps, "order": order})
+        uses = (*steps, *uses)
+    uses += tuple(step for case in cases.values() for step in case.uses)
+    statements = [{"statement": encode_cell(cell), "outcome": _outcome(prover, cell)} for cell in cases]
+    body: Json = {"kind": "settled", "statements": statements, "readings": described}
+    return prover.add_step(body, readings[-1], list(cases), uses, [case.support for case in cases.values()], False)
+
+
+def _support_order(prover: Prover, reading: Reading, cells: Sequence[Cell]) -> list[tuple[Cell, int | None]]:
+    """A non-circular order in which each default that did not apply is seen to be opposed."""
+    if not reading.stratum.loop:
+        return []
+    known = reading.before(math.inf)
+    judge = Judge(prover.run, known, reading.inlines)
+    candidates = []
+    for cell in cells:
+        bits = reading.final(cell)
+        if prover.plan.wordings[cell[0]].type is None and not reading.in_conflict(cell):
+            if bits & (CLOSED | TRUE) != CLOSED:
+                candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
+    _, dismissed = sift(prover.run, known, reading.inlines, candidates, reading.set_aside)
+    return [(cell, rule and rule.number) for cell, rule in dismissed]
+
+
+def _outcome(prover: Prover, cell: Cell) -> Any:
+    if prover.run.in_conflict(cell):
+        return encode_outcome(CLASH)
+    known = prover.run.known(cell)
+    if prover.plan.wordings[cell[0]].type is not None or isinstance(known, Unknown):
+        return encode_outcome(known)
+    return bool(known & TRUE) if known else encode_outcome(UNKNOWN)

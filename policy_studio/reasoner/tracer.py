@@ -1,0 +1,136 @@
+"""A judge that keeps a tree of everything it evaluates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from policy_studio.logic.records import Cell, Selection
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import (
+    ALWAYS,
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Some,
+    Statement,
+    Variable,
+)
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.evaluator import Knowledge
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.trials import Bindings, Instance, Node, Trial
+from policy_studio.reasoner.truth import FAILS, HOLDS
+
+
+class Tracer(Judge):
+    def __init__(
+        self,
+        context: Context,
+        known: Knowledge,
+        inlines: Callable[[Cell], bool] | None = None,
+        *,
+        alternatives: bool = False,
+        loop: frozenset[str] = frozenset(),
+    ) -> None:
+        """With `alternatives`, every way in which a condition holds is kept. What reads the `loop` spares nothing."""
+        super().__init__(context, known, inlines)
+        self._alternatives = alternatives
+        self._loop = loop
+        self._values_open = 0
+        self._parent = Node(ALWAYS, {})
+        self._last = self._parent
+
+    def trace(self, term: Condition | Expression, bindings: Bindings, *, valued: bool = False) -> Node:
+        """Evaluate a whole condition, or a `valued` expression. The result's one child is the term's own node."""
+        root = self._parent = Node(ALWAYS, bindings)
+        root.result = self.value(term, bindings) if valued else self.truth(term, bindings)  # type: ignore[arg-type]
+        return root
+
+    def trace_each(self, some: Some) -> Node:
+        root = self._parent = Node(some, {})
+        for _ in self.each((some.variable,), some.condition, {}, thorough=True):
+            pass
+        return root
+
+    def _enter(self, node: Node) -> Node:
+        outer, self._parent = self._parent, node
+        return outer
+
+    def _leave(self, node: Node, outer: Node, result: Any) -> Any:
+        node.result = result
+        self._parent, self._last = outer, node
+        outer.in_loop |= node.in_loop
+        outer.children.append(node)
+        return result
+
+    def test(self, condition: Statement | Comparison | AtLeast | Some, bindings: Bindings, negated: bool) -> int:
+        outer = self._enter(node := Node(condition, bindings, negated))
+        return int(self._leave(node, outer, super().test(condition, bindings, negated)))
+
+    def value(self, expression: Expression, bindings: Bindings) -> Any:
+        if isinstance(expression, Variable | Constant):
+            return super().value(expression, bindings)
+        outer = self._enter(node := Node(expression, bindings))
+        self._values_open += 1
+        known = super().value(expression, bindings)
+        self._values_open -= 1
+        return self._leave(node, outer, known)
+
+    def read(self, cell: Cell) -> Any:
+        node = self._parent
+        known = super().read(cell)
+        node.cell, node.inline = cell, self.inlined.get(cell)
+        node.in_loop |= cell[0] in self._loop
+        return known
+
+    def decisive(self, truth: int) -> bool:
+        return not self._last.in_loop and not (self._alternatives and truth == HOLDS)
+
+    def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
+        truth = super().choice(condition, bindings, negated, doubtful)
+        self._last.result = truth
+        return truth
+
+    def select(self, variable: Variable, condition: Condition, bindings: Bindings) -> Selection:
+        node = self._parent
+        start = len(node.children)
+        selection = super().select(variable, condition, bindings)
+        node.selections.append(selection)
+        node.keys += node.children[start:]
+        del node.children[start:]
+        return selection
+
+    def some(self, some: Some, bindings: Bindings, negated: bool, thorough: bool = False) -> int:
+        truth = super().some(some, bindings, negated)
+        if self._needs_selection(self._parent, (some.variable,), some.condition, FAILS if negated else HOLDS):
+            return super().some(some, bindings, negated, thorough=True)
+        return truth
+
+    def try_rule(self, rule: Rule, bindings: Bindings, thorough: bool = False) -> Trial:
+        outer = self._enter(node := Node(rule, bindings))
+        trial = super().try_rule(rule, bindings)
+        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, rule.condition, HOLDS):
+            trial = super().try_rule(rule, bindings, thorough=True)
+        trial.node, self._parent = node, outer
+        return trial
+
+    def _needs_selection(self, node: Node, variables: tuple[Variable, ...], condition: Condition, witness: int) -> bool:
+        """The indexes of derived statements find witnesses, but only a selection shows that there is none."""
+        if not variables or (len(variables) == 1 and node.selections):
+            return False
+        if self._alternatives and witness == HOLDS and not self._values_open:
+            return False  # only the ways in which it holds are wanted
+        if any(child.result == witness and not child.in_loop for child in node.children):
+            return False
+        node.children, node.selections, node.keys = [], [], []
+        return True
+
+    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
+        condition = self._last
+        instance = super().instance(rule, bindings, truth)
+        instance.condition = condition
+        instance.value = None if self._last is condition else self._last
+        return instance
