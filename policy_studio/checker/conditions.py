@@ -171,9 +171,9 @@ class Conditions:
                 is_field = one[0] == "read" and one[2:] == [hole] and self.policy.only_input(one[1])
                 if is_field and not isinstance(outcome := at_hand(other), Span):
                     found.add(((one[1], (None,)), outcome))
-            if form == "holds" and self.policy.only_input(terms[0]) and len(terms) > 2 and terms.count(hole) == 1:
-                if self._about_nothing([at_hand(term) for term in terms[1:] if term != hole]) is None:
-                    found.add(((terms[0], tuple(None if term == hole else at_hand(term) for term in terms[1:])), True))
+            relates = form == "holds" and self.policy.only_input(terms[0]) and len(terms) > 2 and terms.count(hole) == 1
+            if relates and self._about_nothing([at_hand(term) for term in terms[1:] if term != hole]) is None:
+                found.add(((terms[0], tuple(None if term == hole else at_hand(term) for term in terms[1:])), True))
         del self.unexamined[marks[0] :], self.undecided[marks[1] :]
         return frozenset(found)
 

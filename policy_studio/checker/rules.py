@@ -76,14 +76,14 @@ class Rules(Conditions):
 
     def obstacle(self, cell: Cell, rule: Json | None, outcome: Any) -> str | None:
         """What stands in the way of a rule whose conditions hold, or (for None) of the closed world."""
-        if rule is None or rule["mode"] == "otherwise":
-            if not all(_agree(outcome, fact) for fact in self.evidence.stated(cell)):
-                return "a fact says otherwise"
+        below_facts = rule is None or rule["mode"] == "otherwise"
+        if below_facts and not all(_agree(outcome, fact) for fact in self.evidence.stated(cell)):
+            return "a fact says otherwise"
         for other in self.policy.rules[cell[0]]:
             higher = other["rule"] in self.policy.above(rule) if rule else other["mode"] != "contradiction"
-            if higher and other["outcome"] is not outcome:
-                if not all(truth & NO or _agree(outcome, result) for truth, result in self.tried(other, cell)):
-                    return f"the rule at line {other['line']} is not shown to fail"
+            choices = self.tried(other, cell) if higher and other["outcome"] is not outcome else []
+            if not all(truth & NO or _agree(outcome, result) for truth, result in choices):
+                return f"the rule at line {other['line']} is not shown to fail"
         return self._against_presumption(cell, rule, outcome) if rule and rule["mode"] == "presumption" else None
 
     def _against_presumption(self, cell: Cell, rule: Json, outcome: Any) -> str | None:
@@ -97,11 +97,8 @@ class Rules(Conditions):
         shown = self.concluded(cell, earlier)
         if len(self.unexamined) > marks[0]:
             return f"it is presumed without examining {self.unexamined[marks[0]]}"
-        fits = (
-            outcome is CLASH
-            or (not isinstance(outcome, Span)
-            and isinstance(shown, Span)
-            and meet(shown, outcome) is not CLASH)
+        fits = outcome is CLASH or (
+            not isinstance(outcome, Span) and isinstance(shown, Span) and meet(shown, outcome) is not CLASH
         )
         if shown != self.policy.blank(cell[0]) and not (isinstance(shown, Span) and fits):
             return "it is presumed, but something is proved"

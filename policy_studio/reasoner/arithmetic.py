@@ -101,7 +101,7 @@ def _apart(first: Unknown, second: Unknown) -> Unknown:
 def _power(base: Number, exponent: Number) -> Known:
     if exponent.denominator != 1 or (base == 0 and exponent < 0):
         return UNKNOWN
-    if (_bits(base) - 1) * abs(exponent) > limits.NUMBER_BITS:
+    if (_bits(base) - 1) * abs(exponent.numerator) > limits.NUMBER_BITS:
         return UNKNOWN
     return Fraction(base) ** exponent.numerator
 

@@ -36,7 +36,7 @@ class _Members(Mapping[Cell, int]):
     def __init__(self, reading: Reading, moment: float) -> None:
         self._reading = reading
         self._at_outset = moment == OUTSET
-        self._listed = reading.closings.get(moment, {})  # type: ignore[call-overload]
+        self._listed = reading.closings.get(moment, {})
 
     def defaults(self, cell: Cell) -> list[Default]:
         reading = self._reading
@@ -62,7 +62,7 @@ class _Members(Mapping[Cell, int]):
 def close(prover: Prover, reading: Reading, cell: Cell, bit: int, moment: float) -> Work[Steps]:
     """Split what was closed at that moment into the smallest sets that stand alone, and give the cell's."""
     members = _Members(reading, moment)
-    closed_here = reading.closings.get(moment, {}).get(cell, ())  # type: ignore[call-overload]
+    closed_here = reading.closings.get(moment, {}).get(cell, [])
     start = next((default for default in closed_here if default.bit == bit), None)
     start = start or (reading.unlisted_default(cell) if moment == OUTSET else None) or Default(cell, None)
 

@@ -36,7 +36,7 @@ def shifted(moment: date, amount: Number, unit: str) -> Known:
 
 
 def shifted_in_calendar(moment: date, amount: Number, counts: DayTest) -> Known:
-    if amount.denominator != 1 or abs(amount) > limits.CALENDAR_SHIFT_DAYS:
+    if amount.denominator != 1 or abs(amount.numerator) > limits.CALENDAR_SHIFT_DAYS:
         return UNKNOWN
     step = timedelta(days=1 if amount > 0 else -1)
     remaining = abs(amount.numerator)

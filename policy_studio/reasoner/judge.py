@@ -50,7 +50,9 @@ class Judge(Evaluator):
                 if isinstance(place, Constant):
                     if place.value != argument:
                         break
-                elif bindings.setdefault(place.name, argument) != argument or not self.facts.exists(place.kind, argument):
+                elif bindings.setdefault(place.name, argument) != argument or not self.facts.exists(
+                    place.kind, argument
+                ):
                     break
             else:
                 yield rule, bindings

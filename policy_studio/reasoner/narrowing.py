@@ -41,9 +41,8 @@ def narrowing_of(plan: Plan, variable: Variable, condition: Condition, bound: It
             for one, other in (part.arguments, part.arguments[::-1]):
                 if one == variable and at_hand(other):
                     found.equals.append(other)
-                elif isinstance(one, Read) and one.arguments == (variable,):
-                    if plan.is_pure_input(one.wording) and at_hand(other):
-                        found.fields.append((one.wording, other))
+                elif isinstance(one, Read) and one.arguments == (variable,) and plan.is_pure_input(one.wording):
+                    found.fields += [(one.wording, other)] if at_hand(other) else []
         elif isinstance(part, Statement) and plan.is_pure_input(part.wording):
             others = [argument for argument in part.arguments if argument != variable]
             if others and len(others) == len(part.arguments) - 1 and all(map(at_hand, others)):

@@ -135,7 +135,7 @@ class Prover:
         if reading is None or cell[0] not in reading.stratum.loop:
             return (yield self.final, cell, bit and self.bit_to_cite(self.run.known(cell), bit))
         if verdict := premise.inline:
-            parts = [*map(Stated, self.run.facts.stated(cell)), *verdict.applied]
+            parts: list[Stated | Instance] = [*map(Stated, self.run.facts.stated(cell)), *verdict.applied]
             chosen = sufficient(parts, verdict.known, self.plan.wordings[cell[0]].blank) or ()
             return (yield from self._parts(reading, cell, chosen, moment, verdict.trials))
         if premise.unknown:
@@ -234,7 +234,7 @@ class Prover:
         for selection in selections:
             subjects = [(self.plan.wordings[item.wording].places[0], item.arguments[0]) for item in selection.where]
             named += [(kind, name) for kind, name in subjects if name is not None]
-        records = {}
+        records: dict[tuple[str, str], None] = {}
         for kind, name in named:
             if kind != DATE_PLACE and kind in facts.evidence.records:
                 if name in facts.evidence.records[kind]:

@@ -30,7 +30,7 @@ class Reading:
         self.conflicts: set[Cell] = set()
         # Kept in loops only, so that proofs can follow the order of derivation.
         self.history: dict[Cell, list[tuple[int, Any]]] = defaultdict(list)
-        self.closings: dict[int, dict[Cell, list[Default]]] = {}
+        self.closings: dict[float, dict[Cell, list[Default]]] = {}
         self._plan = context.plan
         self._lower = lower
         self._clock = OUTSET

@@ -17,7 +17,7 @@ from policy_studio.logic.terms import Term, wordings_in
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.closing import close
 from policy_studio.reasoner.doubts import Doubt, doubts_about, subject_cell, trace_query
-from policy_studio.reasoner.graph import renumbered
+from policy_studio.reasoner.graph import Step, renumbered
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.prover import Prover, Steps, Work
 from policy_studio.reasoner.reading import Reading
@@ -145,7 +145,7 @@ class Session:
         """Unchecked: nothing may be shown or logged until the checker has passed it."""
         cone = self.graph.cone(conclusion.body["uses"])
         numbers = {old: new for new, old in enumerate(cone, 1)}
-        parts = [*(self.graph[number] for number in cone), conclusion]
+        parts: list[Step | Conclusion] = [*(self.graph[number] for number in cone), conclusion]
         records = dict.fromkeys(key for part in parts for key in part.records)
         selections = dict.fromkeys(position for part in parts for position in part.selections)
         return {

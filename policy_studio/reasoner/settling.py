@@ -129,11 +129,11 @@ def _support_order(prover: Prover, reading: Reading, cells: Sequence[Cell]) -> l
     candidates = []
     for cell in cells:
         bits = reading.final(cell)
-        if prover.plan.wordings[cell[0]].type is None and not reading.in_conflict(cell):
-            if bits & (CLOSED | TRUE) != CLOSED:
-                candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
+        is_statement = prover.plan.wordings[cell[0]].type is None
+        if is_statement and not reading.in_conflict(cell) and bits & (CLOSED | TRUE) != CLOSED:
+            candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
     _, dismissed = sift(prover.run, known, reading.inlines, candidates, reading.set_aside)
-    return [(cell, rule and rule.number) for cell, rule in dismissed]
+    return [(cell, rule.number if rule else None) for cell, rule in dismissed]
 
 
 def _outcome(prover: Prover, cell: Cell) -> Any:
