@@ -1,8 +1,13 @@
-"""Reading a user's file, with a clear message where it cannot be."""
+"""Reading and replacing a user's file, with a clear message where it cannot be done."""
 
 from __future__ import annotations
 
 import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
@@ -49,3 +54,22 @@ def decode_sentences(content: bytes, name: str) -> str:
 
 def read_sentences(path: Path) -> str:
     return decode_sentences(read_bytes(path, 4 * limits.POLICY_CHARACTERS), str(path))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the file's place whole or not at all."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

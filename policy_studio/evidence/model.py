@@ -15,6 +15,7 @@ class DataProblem:
     file: str = ""
     row: int = 0
     column: str = ""
+    records: tuple[tuple[str, str], ...] = ()  # those whose name or cells it quotes, by kind and name
 
     def __str__(self) -> str:
         parts = [self.file, f"row {self.row}" if self.row else "", f"column “{self.column}”" if self.column else ""]
@@ -29,6 +30,15 @@ class DataFile:
 
 
 @dataclass(frozen=True, slots=True)
+class ColumnAccount:
+    """How a column was read."""
+
+    heading: str
+    holds: str  # a field's noun or a wording; or the options' RECORD_NAME or IGNORED
+    spelling: str = ""  # what was settled for it: "day-first", "decimal comma"
+
+
+@dataclass(frozen=True, slots=True)
 class TableAccount:
     """Rows received = accepted + refused."""
 
@@ -36,6 +46,7 @@ class TableAccount:
     holds: str  # a kind, or a relation's wording
     accepted: int
     refused: int
+    columns: tuple[ColumnAccount, ...] = ()
 
     @property
     def received(self) -> int:
