@@ -1,0 +1,1 @@
+"""The tamper-evident log. `docs/log.md` gives its format."""

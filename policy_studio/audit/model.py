@@ -1,0 +1,143 @@
+"""What the log tells its readers. All of it is plain data, which can cross to another process."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+
+from policy_studio.evidence.model import DataFile, TableAccount
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+
+
+class LogError(InputError):
+    """The log cannot be read or written."""
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """Who did something, and when. A name is only a claim, so it comes with the fingerprint of its key."""
+
+    actor: str
+    fingerprint: str
+    time: str  # UTC, as 2026-03-10T09:00:00Z
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    by: Act
+    meaning: str
+    position: int  # in the log: it came before a run whose position is greater
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyVersion:
+    sha256: str
+    name: str  # of the file from which it was first logged; may be empty
+    author: Act
+    approvals: tuple[Approval, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    by: Act
+    answer: str
+    reason: str
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
+class RunInfo:
+    number: int  # from 1
+    position: int
+    by: Act
+    policy: PolicyVersion
+    as_of: str | None
+    program: str  # the version of Policy Studio
+    files: tuple[DataFile, ...]
+    tables: tuple[TableAccount, ...]
+    planned: int  # how many decisions it set out to make
+    finished: bool  # False if it was cut short, or is still going
+
+    @property
+    def approval(self) -> Approval | None:
+        """The last approval that came before the run."""
+        return next((item for item in reversed(self.policy.approvals) if item.position < self.position), None)
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionRow:
+    """Of an erased decision only the id is left."""
+
+    id: int
+    erased: bool = False
+    time: str = ""
+    actor: str = ""
+    run: int = 0
+    policy: str = ""  # the SHA-256 of its text
+    question: str = ""
+    answer: str | list[str] = ""  # as in a certificate
+    outcome: str = ""  # which `Decide` it answers; empty for a question that was asked
+    about: tuple[tuple[str, str], ...] = ()  # the kind and name of each record that the question names
+    overrides: tuple[Override, ...] = ()  # oldest first
+
+    @property
+    def answer_text(self) -> str:
+        return self.answer if isinstance(self.answer, str) else ", ".join(self.answer) or "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """A decision must meet every condition that is set. An erased one meets none."""
+
+    since: date | None = None  # days in UTC, both ends included
+    until: date | None = None
+    policy: str = ""  # the start of a version's SHA-256
+    answer: str = ""
+    record: str = ""  # the question names it
+    evidence: str = ""  # the proof uses this record
+    rule: str = ""  # the proof applies the rule with this label, or on this line
+    text: str = ""  # in the question, the answer or an override, in any case
+    actor: str = ""
+    run: int = 0
+    overridden: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    rows: tuple[DecisionRow, ...]
+    total: int  # how many match, on all pages
+
+
+@dataclass(frozen=True, slots=True)
+class LogState:
+    """What the log says of itself. Only verifying it shows that this is so."""
+
+    log: str  # its random identity
+    entries: int
+    decisions: int  # erased ones too
+    erased_decisions: int
+    overrides: int
+    root: str
+    signed: Act  # the last checkpoint
+    policies: tuple[PolicyVersion, ...]
+    runs: tuple[RunInfo, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedDecision:
+    row: DecisionRow
+    run: RunInfo
+    certificate: Json
+    receipt: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What erasing a record destroys, and what it leaves."""
+
+    kind: str
+    name: str
+    entries: dict[str, int]  # how many of each kind
+    decisions: tuple[int, ...]
+    survivals: tuple[str, ...]  # sentences that say where the name will still stand
