@@ -1,0 +1,120 @@
+"""The main job from end to end, on a copy of a sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Final
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.exporting import export
+from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.policy import Policy
+from policy_studio.actions.recording import record_run
+from policy_studio.actions.replay import replay
+from policy_studio.actions.report_verification import verify_report
+from policy_studio.evidence.files import replacing
+from policy_studio.locations import resource
+from policy_studio.logic.errors import InputError
+
+_SAMPLE: Final = "expenses"
+_LOG: Final = "decisions.db"
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """One decision of each kind of answer."""
+
+    id: int
+    question: str
+    kind: str
+    answer: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Demonstration:
+    policy: Path
+    data: Path
+    log: Path
+    notes: tuple[str, ...]  # about what was already in the folder
+    decisions: int
+    answers: dict[str, int]
+    shown: tuple[Shown, ...]
+    replayed: int
+    reports: dict[Path, str]  # each with what it is
+    problems: tuple[str, ...]  # that verifying or replaying found
+
+
+def demonstrate(folder: Path) -> Demonstration:
+    """Nothing that is in the folder already is overwritten, and a log there is added to."""
+    changed = _copy_sample(folder)
+    notes = [f"{path} differs from the sample. It was kept, and is used as it is." for path in changed]
+    if obstacle := _obstacle(folder):
+        fresh = _unused(folder / "fresh-copy")
+        notes = [f"{obstacle}", f"So what is in {folder} was left as it is, and this run uses {fresh}."]
+        _copy_sample(folder := fresh)
+    policy, data, log = _places(folder)
+    shown: dict[str, Shown] = {}
+
+    def keep(number: int, decision: Decision) -> None:
+        if decision.answer.kind not in shown:
+            told = decision.explanation()
+            shown[decision.answer.kind] = Shown(number, told.question, told.kind, told.answer, told.reasons[0])
+
+    run = record_run(Policy.load(policy), log, data, on_decision=keep)
+    replayed = replay(log, run.ids)
+    problems = [*verify_log(log).problems, *(f"Replay disagrees on decision {m.id}." for m in replayed.mismatches)]
+    featured = shown.get("False") or next(iter(shown.values()))
+    reports = {}
+    for name, ids, what in (
+        (f"decision-{featured.id}.pdf", [featured.id], f"the proof report for “{featured.question}”"),
+        (f"decision-{featured.id}.json", [featured.id], "the same, for a checker"),
+        (f"run-{run.run}.pdf", run.ids, "every answer, with counts and a chart"),
+    ):
+        path = export(log, ids, _unused(folder / name)).path
+        problems += verify_report(path).problems
+        reports[path] = what
+    return Demonstration(
+        policy, data, log, tuple(notes), run.decisions, dict(run.answers), tuple(shown.values()),
+        replayed.replayed, reports, tuple(problems),
+    )  # fmt: skip
+
+
+def _places(folder: Path) -> tuple[Path, Path, Path]:
+    return folder / f"{_SAMPLE}.policy", folder / "data", folder / _LOG
+
+
+def _copy_sample(folder: Path) -> list[Path]:
+    """Copy the files that are missing, and return those that differ."""
+    sample, changed = resource("samples", _SAMPLE), []
+    for source in sorted(path for path in sample.rglob("*") if path.is_file()):
+        target = folder / source.relative_to(sample)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"The folder {target.parent} cannot be made: {error.strerror}. Choose another.") from None
+        if not target.exists():
+            with replacing(target) as draft:
+                draft.write_bytes(source.read_bytes())
+        elif not target.is_file() or target.read_bytes() != source.read_bytes():
+            changed.append(target)
+    return changed
+
+
+def _obstacle(folder: Path) -> str | None:
+    """Why what someone has made of the sample cannot be demonstrated."""
+    policy, data, log = _places(folder)
+    try:
+        if not Policy.load(policy).run(data).subjects():
+            return f"{data} has nothing to decide."
+        problems = verify_log(log).problems if log.exists() else ()
+    except InputError as error:
+        return str(error).partition("\n")[0]
+    return f"{log} does not verify. {problems[0]}" if problems else None
+
+
+def _unused(path: Path) -> Path:
+    names = (path if number == 1 else path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())

@@ -1,0 +1,58 @@
+"""Verifying a file that was handed over: a certificate, a JSON or PDF report, or an audit pack."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+from policy_studio.actions.report_checking import Examination, Progress, kind_of
+from policy_studio.actions.verification import policy_of
+from policy_studio.checker.certificate import load_json
+from policy_studio.checker.rejection import Rejected
+from policy_studio.evidence.files import read_bytes
+from policy_studio.explain.explanation import explain
+from policy_studio.explain.model import Explanation
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reports import batch, pack
+from policy_studio.reports.document import text_digest, text_of
+from policy_studio.reports.phrases import Proved
+from policy_studio.reports.printed import PrintedReport
+from policy_studio.reports.proof_pages import proof_pages
+from policy_studio.reports.verdict import ReportVerdict
+
+
+def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress | None = None) -> ReportVerdict:
+    """Raises InputError only if the file cannot be read, or is of none of these kinds."""
+    return Examination(checkpoint, progress, _worded_alike).of_file(str(path), read_bytes(path))
+
+
+def certificates_in(path: Path) -> list[Json]:
+    """They are not verified."""
+    data = read_bytes(path)
+    kind = kind_of(str(path), data)
+    try:
+        if kind == "audit pack":
+            data = pack.unpacked(data)[pack.PDF_REPORT]
+        return batch.reports_in(load_json(data if kind == "certificate" else PrintedReport(data).attachment()))
+    except Rejected as rejection:
+        raise InputError(f"{path}: {rejection}") from None
+
+
+def explanation_of(decision: Proved) -> Explanation:
+    policy = decision.report["policy"]
+    return explain(_plan(policy["text"], tuple(policy["offsets"].items())), decision.question, decision.report)
+
+
+@lru_cache(maxsize=8)
+def _plan(text: str, offsets: tuple[tuple[str, str], ...]) -> Plan:
+    return Plan(policy_of({"policy": {"text": text, "offsets": dict(offsets)}}).book)
+
+
+def _worded_alike(decision: Proved) -> bool:
+    explanation = explanation_of(decision)
+    if decision.report["reasons"] != list(explanation.reasons):
+        return False
+    stated = decision.report.get("verification")
+    return stated is None or stated["proof_text_sha256"] == text_digest(text_of(proof_pages(explanation)))

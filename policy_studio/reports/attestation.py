@@ -1,0 +1,88 @@
+"""A report's `verification`: what was checked, and what that shows. Part of the format: see `block.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Final
+
+from policy_studio.checker.receipt import Signed
+from policy_studio.logic.encoding import Json
+from policy_studio.reports.document import text_digest
+from policy_studio.reports.phrases import Proved, clipped, counted, joined
+from policy_studio.reports.verdict import Check
+
+SCOPE: Final = (
+    "A proof shows that the answer follows from the policy and the facts that were given. It does not show that "
+    "those facts are true, or that the policy matches the law.",
+    "The checker shares no code with the reasoner. The parser that reads the policy's English and the reader of "
+    "spreadsheets are trusted. A signer's name is only a claim: compare the key's fingerprint with one that you know.",
+)
+
+
+def attestation(decisions: Sequence[Proved], program: str, replayed: bool, proof_digest: str | None) -> Json:
+    """The last three arguments are the exporter's word. The rest follows from the reports."""
+    checks = [
+        proof_check(len(decisions), sum(len(decision.report["steps"]) for decision in decisions)),
+        _replay_check(len(decisions), replayed),
+        log_check(decisions),
+        signer_check(decisions),
+        approval_check(decisions),
+    ]
+    return {
+        "valid": True,
+        "program": program,
+        "replayed": replayed,
+        "checks": [asdict(check) for check in checks],
+        "scope": list(SCOPE),
+        "reasons_sha256": text_digest("".join(text for decision in decisions for text in decision.report["reasons"])),
+        "proof_text_sha256": proof_digest,
+    }
+
+
+def moment(time: str) -> str:
+    return time.replace("T", " ").replace("Z", " UTC")
+
+
+def signature(signed: Signed) -> str:
+    return f"{signed.actor} (key {signed.fingerprint}) on {moment(signed.time)}"
+
+
+def proof_check(decisions: int, steps: int) -> Check:
+    proofs = "the proof" if decisions == 1 else f"all {decisions:,} proofs"
+    accepted = f"An independent checker accepted {proofs} ({counted(steps, 'step')})"
+    return Check("Proof", True, f"{accepted}, and the rules are those of the policy's text.")
+
+
+def _replay_check(decisions: int, replayed: bool) -> Check:
+    if not replayed:
+        return Check("Replay", False, "At export, deciding again from the log did not agree with what was recorded.")
+    return Check("Replay", True, f"At export, deciding again from the log gave the same answer{'s' * (decisions > 1)}.")
+
+
+def log_check(decisions: Sequence[Proved]) -> Check:
+    one = (
+        f"Its receipt proves that decision {decisions[0].number}, with the evidence that it uses, is in the audit log."
+    )
+    many = "Receipts prove that each decision, with the evidence that it uses, is in the audit log."
+    return Check("In the log", True, one if len(decisions) == 1 else many)
+
+
+def signer_check(decisions: Sequence[Proved]) -> Check:
+    recorded = [decision.receipt.recorded for decision in decisions if decision.receipt.recorded]
+    if len(recorded) == 1:
+        return Check("Signed", True, f"Recorded by {signature(recorded[0])}.")
+    signers = list(dict.fromkeys(f"{signed.actor} (key {signed.fingerprint})" for signed in recorded))
+    first, last = min(signed.time for signed in recorded), max(signed.time for signed in recorded)
+    when = f"on {moment(first)}" if first == last else f"from {moment(first)} to {moment(last)}"
+    return Check("Signed", True, f"Recorded by {joined(signers, 10)} {when}.")
+
+
+def approval_check(decisions: Sequence[Proved]) -> Check:
+    approvals = [decision.receipt.approval for decision in decisions if decision.receipt.approval]
+    if len(approvals) < len(decisions):
+        lacking = len(decisions) - len(approvals)
+        which = f"{lacking:,} of these decisions" if approvals else "these decisions" if lacking > 1 else "the decision"
+        return Check("Approval", None, f"No approval of the policy version came before {which}.")
+    said = list(dict.fromkeys(f"{signature(signed)}: “{clipped(signed.text, 300)}”" for signed in approvals))
+    return Check("Approval", True, f"The policy version was approved beforehand by {joined(said, 5)}.")

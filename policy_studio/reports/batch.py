@@ -1,0 +1,39 @@
+"""Several JSON reports in one file, where each policy stands only once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from policy_studio.checker.rejection import require
+from policy_studio.logic.encoding import FORMAT, Json
+
+
+def gathered(reports: Sequence[Json], verification: Json) -> Json:
+    policies: list[Json] = []
+    members = []
+    for report in reports:
+        if report["policy"] not in policies:
+            policies.append(report["policy"])
+        members.append(report | {"policy": policies.index(report["policy"])})
+    return {"format": FORMAT, "verification": verification, "policies": policies, "reports": members}
+
+
+def is_batch(written: Any) -> bool:
+    return isinstance(written, dict) and "reports" in written
+
+
+def reports_in(written: Any) -> list[Json]:
+    """Each with its policy back in place. Raises Rejected."""
+    require(isinstance(written, dict), "The JSON is not an object.")
+    if not is_batch(written):
+        return [written]
+    require(written.get("format") == FORMAT, f"The batch's format is not {FORMAT!r}. Use a newer version.")
+    # A reader might take a stray `answer` at the top for a checked one.
+    require(set(written) == {"format", "verification", "policies", "reports"}, "The batch has the wrong keys.")
+    policies, members = written["policies"], written["reports"]
+    require(isinstance(policies, list) and isinstance(members, list) and len(members) > 1, "The batch is malformed.")
+    for place, member in enumerate(members, 1):
+        named = isinstance(member, dict) and type(member.get("policy")) is int and 0 <= member["policy"] < len(policies)
+        require(named, f"Report {place} of the batch names none of the batch's policies.")
+    return [member | {"policy": policies[member["policy"]]} for member in members]

@@ -1,0 +1,178 @@
+"""The decision block: the pages of a PDF report that `verify` words again and compares.
+
+Every word here, in `phrases.py` and in `attestation.py` belongs to format 1. Changing one makes every report that was
+already exported fail, so new wording needs a new format.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Final
+
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import THING
+from policy_studio.reports.attestation import moment, signature
+from policy_studio.reports.document import Document, Part, Section
+from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges, records_in
+
+_MOST_FACTS: Final = 2_000
+_MOST_NAMED: Final = 200
+_MOST_CHARTS: Final = 8
+_CELL_CHARACTERS: Final = 300
+_CHECK_SYMBOLS: Final = {True: "holds", False: "fails", None: "note"}
+_GLOSSES: Final = {
+    "holds": "The policy proves it.",
+    "fails": "The policy proves the opposite.",
+    "unknown": "The policy and the facts given do not settle it.",
+    "conflict": "The policy proves answers that contradict each other.",
+    "value": "",
+}
+_LEGEND: Final = {"holds": "True", "fails": "False", "value": "Answered", "unknown": "Unknown", "conflict": "Conflict"}
+_HOW_TO_CHECK: Final = (
+    "The complete proof and its receipt are attached to this PDF as report.json. To check them, open this file in "
+    "Policy Studio or run “policy-studio verify” on it. That also compares the text of these pages with the "
+    "attachment. It cannot vouch for how a page looks, so rely on the answer that it prints."
+)
+
+
+def document(
+    decisions: Sequence[Proved], verification: Json, attachment: bytes, proofs: Mapping[int, Sequence[Part]]
+) -> Document:
+    """A decision has pages of its own if it has a `verification` of its own. `proofs` are needed only to print."""
+    digest = hashlib.sha256(attachment).hexdigest()
+    sections = list(_batch(decisions, verification, digest)) if len(decisions) > 1 else []
+    for decision in decisions:
+        if "verification" in decision.report:
+            sections.append(Section(list(_summary(decision))))
+            proof = proofs.get(decision.number, ())
+            sections.append(Section(proof, digest=decision.report["verification"]["proof_text_sha256"]))
+            sections.append(Section([*_facts(decision), *_particulars([decision], digest)]))
+    if len(decisions) == 1:
+        return Document(f"Proof report, decision {decisions[0].number}", sections)
+    return Document(f"Batch report, {len(decisions):,} decisions", sections)
+
+
+def _summary(decision: Proved) -> Iterator[Part]:
+    report = decision.report
+    subtitle = f"{decision.policy_title} · decision {decision.number}"
+    yield _masthead("Proof report", subtitle, report["verification"])
+    words = ("QUESTION", report["question"], "ANSWER", decision.answer, _GLOSSES[decision.status])
+    yield Part("answer", words, decision.status)
+    if overrides := decision.receipt.overrides:
+        yield Part("heading", "A person overrode this answer")
+        yield Part("sentences", [f"To {o.answer}, by {signature(o)}. Reason: “{o.text}”" for o in overrides])
+    yield Part("heading", "Why")
+    yield Part("sentences", report["reasons"])
+    yield from _verification(report["verification"])
+
+
+def _masthead(title: str, subtitle: str, verification: Json) -> Part:
+    return Part("masthead", (title, subtitle, f"Policy Studio {clipped(verification['program'], 20)}"))
+
+
+def _verification(verification: Json) -> Iterator[Part]:
+    checks = verification["checks"]
+    yield Part("heading", "Verification")
+    yield Part("checks", [(c["name"], c["text"]) for c in checks], [_CHECK_SYMBOLS[c["passed"]] for c in checks])
+    yield Part("heading", "What this shows")
+    shown, *trusted = verification["scope"]
+    yield Part("paragraph", shown)
+    yield from (Part("remark", words) for words in trusted)
+
+
+def _facts(decision: Proved) -> Iterator[Part]:
+    facts = list(decision.facts())
+    yield Part("heading", "Facts relied on")
+    yield Part("facts", facts[:_MOST_FACTS]) if facts else Part("paragraph", "The proof uses no stated fact.")
+    if len(facts) > _MOST_FACTS:
+        yield Part("remark", f"The attachment holds {len(facts) - _MOST_FACTS:,} more.")
+
+
+def _particulars(decisions: Sequence[Proved], digest: str) -> Iterator[Part]:
+    receipt = decisions[0].receipt
+    approvals = dict.fromkeys(decision.receipt.approval for decision in decisions if decision.receipt.approval)
+    times = list(dict.fromkeys(decision.report["as_of"] for decision in decisions if decision.report["as_of"]))
+    files = dict.fromkeys(tuple(file) for decision in decisions for file in decision.receipt.files)
+    disclosed = records_in(decision.report for decision in decisions)
+    yield Part("heading", "Policy and evidence")
+    yield Part(
+        "particulars",
+        [
+            *(("Policy version", decision.policy_title, version) for version, decision in _versions(decisions).items()),
+            *(
+                [("Approval", f"{signature(a)}: “{a.text}”", "") for a in approvals]
+                or [("Approval", "None before the decision", "")]
+            ),
+            *([("Decided as of", joined([moment(time) for time in times], _MOST_NAMED), "")] if times else []),
+            *(("Data file", name, file_digest) for name, file_digest in files),
+            *(
+                ("Records disclosed", f"{kind}: " * (kind != THING) + joined(names, _MOST_NAMED), "")
+                for kind, names in disclosed.items()
+            ),
+        ],
+    )
+    numbers = joined(number_ranges(decision.number for decision in decisions), _MOST_NAMED)
+    signers = dict.fromkeys(tuple(signer) for decision in decisions for signer in decision.receipt.signers)
+    yield Part("heading", "Receipt")
+    yield Part(
+        "particulars",
+        [
+            ("Audit log", f"Decision{'s' * (len(decisions) > 1)} {numbers} of the log with this identity", receipt.log),
+            ("Checkpoint", f"The log's root hash when it had {receipt.size:,} entries", receipt.root),
+            ("Signatures", joined([f"{actor} (key {key})" for actor, key in signers], _MOST_NAMED), ""),
+            ("Attachment", "report.json", digest),
+        ],
+    )
+    yield Part("remark", f"{_HOW_TO_CHECK} Hashes are SHA-256.")
+
+
+def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iterator[Section]:
+    titles = list(dict.fromkeys(decision.policy_title for decision in _versions(decisions).values()))
+    opening = [
+        _masthead("Batch report", f"{joined(titles, 3)} · {len(decisions):,} decisions", verification),
+        Part("heading", "Answers"),
+        *_charts(decisions),
+    ]
+    if overridden := [decision.number for decision in decisions if decision.receipt.overrides]:
+        words = (
+            f"A person overrode {counted(len(overridden), 'answer')}: number {joined(number_ranges(overridden), 30)}."
+        )
+        opening.append(Part("paragraph", f"{words} The counts above are of the policy's own answers."))
+    selective = Part("remark", "These decisions were chosen at export. The log may hold others.")
+    yield Section([*opening, *_verification(verification), selective, *_particulars(decisions, digest)])
+    rows = Part("rows", [_row(decision) for decision in decisions], [decision.status for decision in decisions])
+    yield Section([rows], columns=("No.", "Question", "Answer", "Main reason"))
+
+
+def _versions(decisions: Sequence[Proved]) -> dict[str, Proved]:
+    """A decision under each version of the policy."""
+    return {decision.report["policy"]["sha256"]: decision for decision in decisions}
+
+
+def _charts(decisions: Sequence[Proved]) -> Iterator[Part]:
+    topics: dict[str, Counter[str]] = {}
+    for decision in decisions:
+        topic = decision.topic
+        topic = topic if topic in topics or len(topics) < _MOST_CHARTS else "Other questions"
+        topics.setdefault(topic, Counter())[decision.status] += 1
+    for topic, counts in topics.items():
+        total, statuses = counts.total(), [status for status in _LEGEND if counts[status]]
+        legend = [(_LEGEND[status], f"{counts[status]:,}", _percentage(counts[status], total)) for status in statuses]
+        shares = [(status, 1000 * counts[status] // total) for status in statuses]
+        yield Part("chart", (topic, counted(total, "decision"), legend), shares)
+
+
+def _percentage(count: int, total: int) -> str:
+    """Some is never shown as 0%, nor nearly all as 100%."""
+    whole = (200 * count + total) // (2 * total)
+    return "<1%" if whole == 0 else ">99%" if whole == 100 and count < total else f"{whole}%"
+
+
+def _row(decision: Proved) -> tuple[str, ...]:
+    reason = " ".join(decision.report["reasons"][: 3 if decision.status == "conflict" else 1])
+    for override in decision.receipt.overrides[-1:]:
+        reason = f"OVERRIDDEN to {override.answer} by {override.actor}: “{override.text}” The policy's reason: {reason}"
+    cells = str(decision.number), decision.report["question"], decision.answer, reason
+    return tuple(clipped(" ".join(cell.split()), _CELL_CHARACTERS) for cell in cells)

@@ -1,0 +1,51 @@
+"""Any text made safe to print, and printed text made fit to compare with what was meant."""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+from collections.abc import Collection
+from typing import Final
+
+_BREAK: Final = "\u200b"
+_LEFT_TO_RIGHT: Final = "\u200e"
+_JOINERS: Final = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them
+
+_UNUSUAL: Final = re.compile(r"[^\n -~]")
+_LONG_WORD: Final = re.compile(r"[!-~À-ɏ]{25,}")
+_DIGEST: Final = re.compile("[0-9a-f]{64}")
+_CODE_POINT: Final = re.compile(r"\[U\+([0-9A-F]{4,6})\]")
+_UNSEEN: Final = re.compile(f"[\\s{_BREAK}{_LEFT_TO_RIGHT}{_JOINERS}\ufe00-\ufe0f]+")
+_RIGHT_TO_LEFT: Final = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_END_OF_RIGHT_TO_LEFT: Final = re.compile(f"(?<=[{_RIGHT_TO_LEFT}])(?![ {_JOINERS}]*[{_RIGHT_TO_LEFT}])")
+
+
+def printable(text: str, missing: Collection[str] = ()) -> str:
+    """A character that has no glyph, or that could hide or reorder others, is spelt out: [U+202E]."""
+
+    def shown(match: re.Match[str]) -> str:
+        character = match[0]
+        if character.isspace():
+            return " "
+        hidden = unicodedata.category(character).startswith("C") and character not in _JOINERS
+        return f"[U+{ord(character):04X}]" if hidden or character in missing else character
+
+    text = _LONG_WORD.sub(_breakable, _UNUSUAL.sub(shown, text))
+    # Without the mark, the figures and punctuation after an Arabic or Hebrew name would be drawn before it.
+    return text if text.isascii() else _END_OF_RIGHT_TO_LEFT.sub(_LEFT_TO_RIGHT, text)
+
+
+def _breakable(match: re.Match[str]) -> str:
+    word = match[0]
+    return word if _DIGEST.fullmatch(word) else _BREAK.join(word[at : at + 8] for at in range(0, len(word), 8))
+
+
+def comparable(text: str) -> str:
+    """The same for a text and for its printed form, however the lines were broken."""
+
+    def character(match: re.Match[str]) -> str:
+        code = int(match[1], 16)
+        return chr(code) if code <= sys.maxunicode else match[0]
+
+    return _UNSEEN.sub("", _CODE_POINT.sub(character, _UNSEEN.sub("", text)))

@@ -1,0 +1,78 @@
+"""Making an audit pack, with a checker that needs only Python."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Iterator, Mapping
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Final
+
+import lark
+import pypdf
+
+from policy_studio.locations import resource
+from policy_studio.logic.errors import InputError
+from policy_studio.reports import pack
+
+_PACKAGE: Final = Path(__file__).resolve().parents[1]
+_FOLDERS: Final = ("checker", "language", "logic")
+_MODULES: Final = {
+    "": ("__init__",),
+    "actions": ("__init__", "report_checking", "verification"),
+    "reports": (
+        *("__init__", "attestation", "batch", "block", "characters"),
+        *("document", "pack", "phrases", "printed", "verdict"),
+    ),
+}
+_ENTRY: Final = _PACKAGE / "cli" / "pack_checker.py"
+
+
+def audit_pack(json_report: bytes, pdf_report: bytes, checkpoint: bytes) -> bytes:
+    return _zipped(
+        {
+            pack.INSTRUCTIONS: resource("report-pack.txt").read_bytes(),
+            pack.PDF_REPORT: pdf_report,
+            pack.JSON_REPORT: json_report,
+            pack.CHECKPOINT: checkpoint,
+            pack.CHECKER: _checker(),
+        }
+    )
+
+
+def _checker() -> bytes:
+    """A zipapp of source files, which an auditor can read and any recent Python can run."""
+    try:
+        return _zipped({name: path.read_bytes() for name, path in _sources()} | dict(_licences()))
+    except (OSError, ImportError) as error:
+        raise InputError(f"This copy of Policy Studio lacks the sources of the pack's checker ({error}).") from None
+
+
+def _sources() -> Iterator[tuple[str, Path]]:
+    yield "__main__.py", _ENTRY
+    for folder, modules in _MODULES.items():
+        for path in (_PACKAGE / folder / f"{module}.py" for module in modules):
+            yield path.relative_to(_PACKAGE.parent).as_posix(), path
+    trees = [(_PACKAGE.parent, _PACKAGE / folder) for folder in _FOLDERS]
+    trees += [(folder.parent, folder) for folder in (Path(lark.__file__).parent, Path(pypdf.__file__).parent)]
+    for base, tree in trees:
+        for path in sorted({tree / "__init__.py", *tree.rglob("*.py"), *tree.rglob("*.lark")}):
+            yield path.relative_to(base).as_posix(), path
+
+
+def _licences() -> Iterator[tuple[str, bytes]]:
+    for library in ("lark", "pypdf"):
+        installed = distribution(library)
+        text = installed.read_text("licenses/LICENSE") or installed.read_text("LICENSE")
+        if text is None:
+            raise FileNotFoundError(f"the licence of {library}")
+        yield f"{library}/LICENSE", text.encode()
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

@@ -1,0 +1,165 @@
+"""A certificate's answer and facts in words. They are part of the format: see `block.py`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final
+
+from policy_studio.checker.receipt import ReceiptVerdict
+from policy_studio.language.reading import ReadPolicy
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.rules import Question, What, Wording
+from policy_studio.logic.terms import Read, Variable
+from policy_studio.logic.values import Type, exact_number, exact_text
+
+_STATUSES: Final = {"True": "holds", "False": "fails", "Unknown": "unknown", "Conflict": "conflict"}
+_CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£"}
+_DECIMAL: Final = re.compile(r"(-?)([0-9]{1,60})(?:\.([0-9]+))?")
+_TITLE: Final = re.compile(r"^#(?!#)[ \t]*(\S.*)$", re.MULTILINE)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def joined(items: Sequence[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def number_ranges(numbers: Iterable[int]) -> list[str]:
+    """Each run of consecutive numbers as one range."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return [str(first) if first == last else f"{first}–{last}" for first, last in runs]
+
+
+def records_in(certificates: Iterable[Json]) -> dict[str, tuple[str, ...]]:
+    """The names of the records that they disclose, by kind."""
+    found: dict[str, dict[str, None]] = {}
+    for certificate in certificates:
+        for record in certificate["evidence"]["records"]:
+            found.setdefault(record["kind"], {})[record["name"]] = None
+    return {kind: tuple(found[kind]) for kind in sorted(found)}
+
+
+@dataclass(frozen=True)
+class Proved:
+    """A decision whose certificate and receipt have both passed."""
+
+    report: Json
+    policy: ReadPolicy
+    receipt: ReceiptVerdict
+
+    @property
+    def number(self) -> int:
+        assert self.receipt.decision is not None
+        return self.receipt.decision
+
+    @cached_property
+    def question(self) -> Question:
+        return self.policy.question(self.report["question"])
+
+    @property
+    def policy_title(self) -> str:
+        title = _TITLE.search(self.report["policy"]["text"])
+        return clipped(title[1].strip(), 120) if title else "Untitled policy"
+
+    @property
+    def _query(self) -> Json:
+        query: Json = self.report["conclusion"]["query"]
+        return query
+
+    @property
+    def status(self) -> str:
+        """One of "holds", "fails", "unknown", "conflict", or "value" for a value or a list of names."""
+        answer = self.report["answer"]
+        return _STATUSES[answer] if "whether" in self._query or answer in ("Unknown", "Conflict") else "value"
+
+    @property
+    def answer(self) -> str:
+        answer = self.report["answer"]
+        if isinstance(answer, list):
+            return joined(answer, 500) or "None"
+        if self.status != "value" or answer == "none":
+            return str(answer)
+        query = self.question.query
+        assert isinstance(query, What) and not isinstance(query.value, Variable)
+        asked = self.policy.book.wordings[query.value.wording] if isinstance(query.value, Read) else query.value
+        return _value(answer, asked.type)
+
+    @property
+    def topic(self) -> str:
+        """What it has in common with the same question about other records: "Whether a claim is payable"."""
+        term = self._query.get("whether") or self._query.get("what") or [""]
+        wording = self.policy.book.wordings.get(term[1]) if term[0] in ("holds", "read") else None
+        if wording is None:
+            return "Other questions"
+        if wording.type:
+            return wording.key[:1].upper() + wording.key[1:]
+        places = ["something"] * len(wording.places)
+        return f"Whether {_statement(wording, places) if self.policy.book.plain else wording.key}"
+
+    def facts(self) -> Iterator[tuple[str, str, str]]:
+        """Each input of the proof: what it speaks of, its value, and where it was read."""
+        wordings = {**self.policy.book.wordings, **{wording.key: wording for wording in self.question.new_wordings}}
+        holders = (self.report["policy"], *self.report["evidence"]["records"])
+        sources: dict[tuple[Any, ...], Any] = {}
+        for holder in holders:
+            for fact in holder["facts"]:
+                sources.setdefault(_identity(fact, wordings), fact.get("source") or holder.get("source"))
+        for step in self.report["steps"]:
+            if step["kind"] == "input":
+                wording = wordings[step["statement"][0]]
+                statement = _statement(wording, step["statement"][1:])
+                yield (
+                    statement[:1].upper() + statement[1:] if wording.affirmed[0] != 0 else statement,
+                    _value(step["outcome"], wording.type),
+                    f"{_source(sources.get(_identity(step, wordings)))} (step {step['step']})",
+                )
+
+
+def _identity(fact: Json, wordings: Mapping[str, Wording]) -> tuple[Any, ...]:
+    """Text is compared without regard to case."""
+    wording, outcome = wordings.get(fact["statement"][0]), fact["outcome"]
+    is_text = wording and wording.type and wording.type.base == "text" and isinstance(outcome, str)
+    return *fact["statement"], outcome.casefold() if is_text else outcome
+
+
+def _statement(wording: Wording, names: Sequence[str]) -> str:
+    return " ".join(names[part] if isinstance(part, int) else part for part in wording.affirmed)
+
+
+def _source(source: Sequence[Any] | None) -> str:
+    if source is None:
+        return "not listed in its table"
+    file, unit, number = source
+    return f"typed by {file}" if unit == "typed" else f"{file or 'the policy'}, {unit} {number}"
+
+
+def _value(written: str | bool | None, value_type: Type | None) -> str:
+    if not isinstance(written, str):
+        return "none" if written is None else "yes" if written else "no"
+    if value_type is None or value_type.base != "number":
+        return written
+    if value_type.percent:
+        return f"{exact_text(exact_number(written) * 100)}%"
+    if not value_type.unit:
+        return written
+    sign, digits = "", written
+    if parts := _DECIMAL.fullmatch(written):
+        sign, whole, decimals = parts.groups("")
+        digits = f"{int(whole):,}" + (f".{decimals.ljust(2 * value_type.money, '0')}" if decimals else "")
+    if value_type.money:
+        return f"{sign}{_CURRENCY_SIGNS.get(value_type.unit, value_type.unit + ' ')}{digits}"
+    return f"{sign}{digits} {value_type.unit}"

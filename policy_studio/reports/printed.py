@@ -1,0 +1,170 @@
+"""Reading a PDF report back: its attachment, and its text against the text that it should have."""
+
+from __future__ import annotations
+
+import io
+import logging
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Final, NamedTuple
+
+import pypdf
+from pypdf.errors import DependencyError, PyPdfError
+from pypdf.generic import DictionaryObject
+
+from policy_studio.checker.rejection import MALFORMED, Rejected, require
+from policy_studio.logic.limits import FILE_BYTES
+from policy_studio.reports.characters import comparable
+from policy_studio.reports.document import Document, Section, text_digest, text_of
+
+ATTACHMENT: Final = "report.json"
+
+_REVISION_END: Final = re.compile(rb"[\r\n]startxref\s+\d+\s+%%EOF")
+_GLYPH_MEANING: Final = re.compile(rb"<([0-9A-Fa-f]+)>\s*<([0-9A-Fa-f]*)>")
+_EXCERPT: Final = 40
+
+# What is wrong with a damaged file is reported as a problem, and need not be logged as well.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
+
+
+class _Page(NamedTuple):
+    number: int
+    fixed: bool | None  # whether its footer puts it in the decision block; None if the footer is wrong
+    text: str
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """The attachment of a large batch is past pypdf's usual limits."""
+    try:
+        with pypdf.apply_configuration(
+            maximum_declared_stream_length=FILE_BYTES,
+            zlib_maximum_output_length=FILE_BYTES,
+            stream_decoding_work_maximum_length=2 * FILE_BYTES,
+        ):
+            yield
+    except (PyPdfError, DependencyError, NotImplementedError, AssertionError, *MALFORMED) as error:
+        raise Rejected(f"The PDF is damaged ({str(error)[:200] or type(error).__name__}).") from None
+
+
+class PrintedReport:
+    """Every method raises Rejected for a file that cannot be read."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._glyphs: dict[int, tuple[int, dict[bytes, str]]] = {}
+        with _reading():
+            self._reader = pypdf.PdfReader(io.BytesIO(data))
+
+    def attachment(self) -> bytes:
+        with _reading():
+            attached = list(self._reader.attachment_list)
+            require(
+                [file.name for file in attached] == [ATTACHMENT],
+                f"The PDF is not a report as exported: it should have one attachment, {ATTACHMENT}. "
+                "Printing or converting a report removes it.",
+            )
+            return attached[0].content
+
+    def revised(self) -> bool:
+        """A viewer saves a change by appending it, and different readers may then show different revisions."""
+        end = _REVISION_END.search(self._data)
+        return end is None or bool(self._data[end.end() :].strip()) or "/Prev" in self._reader.trailer
+
+    def difference(self, document: Document) -> str | None:
+        """The first place where the pages depart from the document."""
+        pages = deque(self._bodies(document))
+        for section in document.sections:
+            if found := _block_difference(section, pages) if section.fixed else _explanation_difference(section, pages):
+                return found
+        return f"Page {pages[0].number} does not belong to the report." if pages else None
+
+    def _bodies(self, document: Document) -> Iterator[_Page]:
+        for number, text in enumerate(self._texts, 1):
+            for fixed in (True, False):
+                footer = comparable(f"{document.footer(fixed=fixed)} Page {number} of {len(self._texts)}")
+                if text.endswith(footer):
+                    yield _Page(number, fixed, text.removesuffix(footer))
+                    break
+            else:
+                yield _Page(number, None, text)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        with _reading():
+            return [comparable("".join(self._pieces(n, page))) for n, page in enumerate(self._reader.pages, 1)]
+
+    def _pieces(self, number: int, page: pypdf.PageObject) -> Iterator[str]:
+        """pypdf's own extraction ignores ActualText and ReversedChars, and so garbles Indic, Thai and Arabic."""
+        overlaid = f"Page {number} has a comment or a picture laid over it, which no exported report has."
+        require(not page.get("/Annots"), overlaid)
+        contents = page.get_contents()
+        fonts: Any = page["/Resources"]
+        width, meanings = 1, dict[bytes, str]()
+        spans: list[tuple[list[Any], list[str]]] = [([], [])]
+        for operands, operator in () if contents is None else contents.operations:
+            require(operator not in (b"Do", b"INLINE IMAGE"), overlaid)
+            if operator == b"Tf":
+                width, meanings = self._font(fonts["/Font"][operands[0]])
+            elif operator in (b"BDC", b"BMC"):
+                spans.append((operands, []))
+            elif operator == b"EMC":
+                (tag, *properties), pieces = spans.pop()
+                if properties and "/ActualText" in properties[0]:
+                    pieces = [str(properties[0]["/ActualText"])]
+                spans[-1][1].extend(reversed(pieces) if tag == "/ReversedChars" else pieces)
+            elif operator in (b"Tj", b"TJ", b"'", b'"'):
+                shown = operands[0] if operator == b"TJ" else operands[-1:]
+                codes = b"".join(item.original_bytes for item in shown if hasattr(item, "original_bytes"))
+                spans[-1][1].extend(
+                    meanings.get(codes[at : at + width], "\ufffd") for at in range(0, len(codes), width)
+                )
+        return (piece for _, pieces in spans for piece in pieces)
+
+    def _font(self, font: DictionaryObject) -> tuple[int, dict[bytes, str]]:
+        """How many bytes name a glyph, and the text that each glyph stands for."""
+        if id(font) not in self._glyphs:
+            table: Any = font.get("/ToUnicode")
+            listed = b"" if table is None else table.get_object().get_data().partition(b"beginbfchar")[2]
+            meanings = {
+                bytes.fromhex(glyph.decode()): bytes.fromhex(text.decode()).decode("utf-16-be")
+                for glyph, text in _GLYPH_MEANING.findall(listed)
+            }
+            self._glyphs[id(font)] = 2 if font.get("/Subtype") == "/Type0" else 1, meanings
+        return self._glyphs[id(font)]
+
+
+def _block_difference(section: Section, pages: deque[_Page]) -> str | None:
+    expected, headings, at = comparable(text_of(section.parts)), comparable("".join(section.columns)), 0
+    while at < len(expected):
+        if not pages:
+            return f"The pages end before “{expected[at : at + _EXCERPT]}”."
+        number, fixed, text = pages.popleft()
+        if not fixed or not text.startswith(headings):
+            return f"Page {number} is out of place, or its footer or its headings were changed."
+        text = text.removeprefix(headings)
+        if not expected.startswith(text, at):
+            return _departure(number, text, expected[at : at + len(text)])
+        at += len(text)
+    return None
+
+
+def _explanation_difference(section: Section, pages: deque[_Page]) -> str | None:
+    own = []
+    while pages and pages[0].fixed is False:
+        own.append(pages.popleft())
+    if text_digest("".join(page.text for page in own)) == section.digest:
+        return None
+    if not own:
+        return "The pages of the proof are missing."
+    return f"The text of the proof, which starts on page {own[0].number}, is not the text that was exported."
+
+
+def _departure(number: int, printed: str, expected: str) -> str:
+    first = next((at for at, character in enumerate(expected) if printed[at] != character), len(expected))
+    start = max(first - _EXCERPT // 2, 0)
+    found, meant = printed[start : start + _EXCERPT], expected[start : start + _EXCERPT]
+    return f"Page {number} reads “…{found}…” where the attachment gives “…{meant}…” (spaces aside)."

@@ -1,0 +1,94 @@
+"""A document to PDF/A-3, through the fixed template."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import Final
+
+import typst
+
+from policy_studio.locations import resource
+from policy_studio.reports.characters import printable
+from policy_studio.reports.document import Document, mapped, strings_in
+from policy_studio.reports.printed import PrintedReport
+
+# Only the first ships. Whatever none of these has is sought in all of the system's fonts.
+_FAMILIES: Final = ("Noto Sans", "Noto Sans Hebrew", "Noto Sans Arabic", "Segoe UI", "Arial")
+# Tags for screen readers cost more memory than the pages themselves.
+_MOST_TAGGED_STRINGS: Final = 10_000
+# The reports' own words need only these, and the shipped font has them all.
+_ALWAYS_AT_HAND: Final = frozenset(map(chr, (*range(0x17F), *map(ord, "‘’“”–—…€₹"))))
+_COMPLAINT: Final = re.compile(r'`"(.+?)"`')
+_SAMPLER: Final = b"#for character in json(bytes(sys.inputs.characters)) [#character \\ ]"
+
+
+@dataclass(frozen=True, slots=True)
+class Typeset:
+    pdf: bytes
+    spelt_out: frozenset[str]  # characters that are printed as their code points
+
+
+def typeset(document: Document, attachment: str) -> Typeset:
+    texts = [text for section in document.sections for part in section.parts for text in strings_in(part.text)]
+    unusual = frozenset("".join(texts)) - _ALWAYS_AT_HAND
+    unusual = frozenset(c for c in unusual if unicodedata.category(c)[0] not in "CZ" or c in "\u200c\u200d")
+    tagged = len(texts) <= _MOST_TAGGED_STRINGS
+    if unusual:
+        try:
+            missing = _without_glyph(unusual)
+            pdf = _compile(document, attachment, missing, _fonts(system=True), tagged=tagged)
+            if PrintedReport(pdf).difference(document) is None:
+                return Typeset(pdf, missing)
+        except typst.TypstError:
+            pass  # A system font may be damaged, or forbid embedding. The shipped one cannot fail.
+    return Typeset(_compile(document, attachment, unusual, _fonts(system=False), tagged=tagged), unusual)
+
+
+@cache
+def _fonts(*, system: bool) -> typst.Fonts:
+    return typst.Fonts(include_system_fonts=system, font_paths=[str(resource("fonts"))])
+
+
+def _without_glyph(characters: frozenset[str]) -> frozenset[str]:
+    """PDF/A refuses a missing glyph. Its complaints about a page of samples tell which they are."""
+    try:
+        typst.compile(
+            _SAMPLER,
+            font_paths=_fonts(system=True),
+            sys_inputs={"characters": json.dumps(sorted(characters))},
+            pdf_standards="a-3b",
+        )
+    except typst.TypstError as error:
+        named = set(_COMPLAINT.findall(error.diagnostic))
+        return frozenset(c for c in characters if c in named or f"\\u{{{ord(c):x}}}" in named)
+    return frozenset()
+
+
+def _compile(
+    document: Document, attachment: str, missing: Collection[str], fonts: typst.Fonts, *, tagged: bool
+) -> bytes:
+    def shown(text: str) -> str:
+        return printable(text, missing)
+
+    sections = [
+        {
+            "footer": document.footer(fixed=section.fixed),
+            "columns": section.columns,
+            "parts": [{"kind": p.kind, "text": mapped(p.text, shown), "marks": p.marks} for p in section.parts],
+        }
+        for section in document.sections
+    ]
+    at_hand = set(fonts.families())
+    data = {"title": document.title, "fonts": [name for name in _FAMILIES if name in at_hand], "sections": sections}
+    return typst.compile(
+        resource("report.typ").read_bytes(),
+        font_paths=fonts,
+        sys_inputs={"document": json.dumps(data), "attachment": attachment},
+        pdf_standards="a-3b",
+        pdf_tags=tagged,
+    )

@@ -1,0 +1,64 @@
+"""What verifying a certificate, a report or an audit pack found."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Final
+
+_MOST_LISTED: Final = 20
+_SYMBOLS: Final = {True: "✓", False: "✗", None: "-"}
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    passed: bool | None  # None where it does not apply, or was not checked
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class VerifiedDecision:
+    id: int | None  # its number in the log, if a receipt proves one
+    question: str
+    answer: str  # only a claim unless `valid`
+    valid: bool
+    steps: int
+    valid_steps: int
+    bad_step: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReportVerdict:
+    kind: str  # "certificate", "report", "PDF report" or "audit pack"
+    problems: tuple[str, ...]
+    checks: tuple[Check, ...] = ()
+    decisions: tuple[VerifiedDecision, ...] = ()
+    notes: tuple[str, ...] = ()  # what is not vouched for
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+    def as_json(self) -> dict[str, Any]:
+        return {"valid": self.valid, **asdict(self)}
+
+    def lines(self) -> list[str]:
+        width = max((len(check.name) for check in self.checks), default=0)
+        answers = [
+            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer}"
+            for one in self.decisions
+            if one.valid
+        ]
+        groups = [
+            [f"The {self.kind} is {'valid' if self.valid else 'NOT valid'}."],
+            _capped([f"Problem: {problem}" for problem in self.problems]),
+            _capped(answers),
+            [f"{_SYMBOLS[check.passed]} {check.name:<{width}}  {check.text}" for check in self.checks],
+            [f"Note: {note}" for note in self.notes],
+        ]
+        return [line for group in groups if group for line in ("", *group)][1:]
+
+
+def _capped(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LISTED
+    return [*lines[:_MOST_LISTED], f"And {more:,} more, which --json lists."] if more > 0 else lines

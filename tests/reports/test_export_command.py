@@ -1,0 +1,117 @@
+"""`export`: what it chooses, what it discloses, and what it refuses to do."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from policy_studio.actions import exporting, log_changes
+from policy_studio.actions.log_reading import write_checkpoint
+from policy_studio.actions.replay import Mismatch, Replay
+from tests.reports.support import SPENDING, SPENDING_TABLES, TRUE, exported, logged, page_texts, suppliers_log
+from tests.support import command
+
+
+@pytest.mark.parametrize("name", ["r.json", "r.PDF", "r.zip"])
+def test_what_it_writes_verifies(log, tmp_path, name):
+    done = command("export", log, 4, "1-2", 2, "--out", tmp_path / name, "--json")
+    assert (done.status, done.json["decisions"]) == (0, [1, 2, 4])
+    checked = command("verify", tmp_path / name, "--json")
+    assert (checked.status, checked.json["valid"]) == (0, True)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_it_discloses_the_records_that_the_proof_uses_and_no_others(tmp_path):
+    log = logged(tmp_path, SPENDING, SPENDING_TABLES)
+    done = command("export", log, 1, "--out", tmp_path / "r.json")
+    assert "  claim: C1, C2\n  employee: E1\n" in done.out
+    assert exporting.disclosed_records(log, [1]) == {"claim": ("C1", "C2"), "employee": ("E1",)}
+    written = (tmp_path / "r.json").read_text(encoding="utf-8")
+    assert "350.5" in written
+    assert "PRIVATE7" not in written
+    assert "UNDECLARED-MARKER" not in written
+
+
+def test_after_an_erasure_old_reports_verify_and_other_decisions_export(tmp_path):
+    log = logged(tmp_path, SPENDING, SPENDING_TABLES)
+    earlier = exported(log, [3], tmp_path / "earlier.pdf")
+    log_changes.erase(log, "PRIVATE7", "On request.", actor="amara")
+    assert command("verify", earlier).status == 0
+    done = command("export", log, "--out", tmp_path / "rest.pdf", "--json")
+    assert (done.json["decisions"], done.json["erased"]) == ([1, 2], [3, 4])
+    assert command("verify", tmp_path / "rest.pdf").status == 0
+    refused = command("export", log, 3, "--out", tmp_path / "gone.pdf")
+    assert (refused.status, "erased" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--out", "r.docx"], "end the name with .pdf or .json"),
+        (["--out", "nowhere/r.pdf"], "there is no folder"),
+        (["99", "--out", "r.pdf"], "99"),
+        (["0", "--out", "r.pdf"], "0"),
+        (["first", "--out", "r.pdf"], "“first” is not a decision's number"),
+        (["5-2", "--out", "r.pdf"], "“5-2” is not a decision's number"),
+        (["1-999999999999", "--out", "r.pdf"], "at most 50,000 decisions"),
+        (["--out", "r.pdf", "--checkpoint", "absent.json"], "absent.json"),
+    ],
+)
+def test_an_unusable_call_writes_nothing(log, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    done = command("export", log, *arguments)
+    assert (done.status, message in done.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_it_never_overwrites_a_log_or_a_checkpoint(tmp_path):
+    log = suppliers_log(tmp_path).rename(tmp_path / "log.json")
+    (tmp_path / "other.pdf").write_bytes(log.read_bytes())
+    write_checkpoint(log, tmp_path / "kept.json")
+    for name in ("log.json", "other.pdf", "kept.json"):
+        before = (tmp_path / name).read_bytes()
+        done = command("export", log, 1, "--out", tmp_path / name)
+        assert (done.status, "never overwritten" in done.err, (tmp_path / name).read_bytes()) == (2, True, before)
+
+
+def test_a_full_disk_leaves_the_earlier_report_whole(log, tmp_path, monkeypatch):
+    out, write = exported(log, [1], tmp_path / "r.json"), Path.write_bytes
+    before = out.read_bytes()
+
+    def fill(path, content):
+        write(path, content[:100])
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill)
+    done = command("export", log, 2, "--out", out)
+    assert (done.status, "No space left" in done.err) == (2, True)
+    assert (out.read_bytes(), list(tmp_path.iterdir())) == (before, [out])
+
+
+def test_a_decision_that_was_changed_in_the_log_is_not_exported(tmp_path):
+    log = suppliers_log(tmp_path)
+    log.write_bytes(log.read_bytes().replace(b'"suppliers.txt"', b'"suppliers.csv"'))
+    with closing(sqlite3.connect(log)) as database:
+        assert database.execute("pragma quick_check").fetchone() == ("ok",)
+    done = command("export", log, TRUE, "--out", tmp_path / "r.pdf")
+    assert (done.status != 0, (tmp_path / "r.pdf").exists()) == (True, False)
+
+
+def test_a_replay_that_disagrees_is_on_page_one(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "replay", lambda *_: Replay(1, (Mismatch(TRUE, "", "True", "False"),), ()))
+    done = exporting.export(log, [TRUE], tmp_path / "r.pdf")
+    assert "did not agree" in page_texts(done.path)[0]
+    assert done.warnings[0].startswith("Replay disagrees")
+
+
+def test_progress_reaches_its_total_and_can_cancel(log, tmp_path):
+    seen = []
+    exported(log, [], tmp_path / "r.json", progress=lambda *step: seen.append(step))
+    assert seen == [(done, 6) for done in (0, 1, 2, 3, 4, 6)]
+
+    def cancel(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        exported(log, [], tmp_path / "cancelled.json", progress=cancel)
+    assert not (tmp_path / "cancelled.json").exists()

@@ -1,0 +1,251 @@
+"""PDF reports: what they say, and that no altered one verifies."""
+
+import io
+import random
+
+import pypdf
+import pytest
+from pypdf.annotations import FreeText
+
+from policy_studio import Policy
+from policy_studio.actions import exporting, log_changes
+from policy_studio.actions.recording import record_run
+from policy_studio.actions.report_verification import verify_report
+from policy_studio.reports import block, typesetting
+from policy_studio.reports.characters import comparable, printable
+from policy_studio.reports.phrases import Proved
+from tests.reports.support import (
+    CONFLICT, FALSE, SPENDING, SPENDING_TABLES, SUPPLIERS, TRUE, UNKNOWN,
+    exported, logged, page_texts, reattach, retype, rewritten, verdict_of,
+)  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def pdf(log, tmp_path_factory):
+    return exported(log, [TRUE], tmp_path_factory.mktemp("pdf") / "true.pdf")
+
+
+@pytest.mark.parametrize(
+    ("number", "words"),
+    [
+        (TRUE, "Is Brightwell Payroll approved? ANSWER True"),
+        (FALSE, "Is Dunmore Freight approved? ANSWER False"),
+        (UNKNOWN, "Is Cobalt Cloud approved? ANSWER Unknown"),
+        (CONFLICT, "Is Ferrum Metals approved? ANSWER Conflict"),
+    ],
+)
+def test_page_one_has_the_question_the_answer_and_the_verification(log, tmp_path, number, words):
+    path = exported(log, [number], tmp_path / "r.pdf")
+    first = page_texts(path)[0]
+    assert words in first
+    assert "An independent checker accepted the proof" in first
+    assert "It does not show that those facts are true, or that the policy matches the law." in first
+    assert verify_report(path).problems == ()
+
+
+def test_it_declares_pdf_a_3_and_attaches_the_json_report(log, pdf, tmp_path):
+    reader = pypdf.PdfReader(pdf)
+    assert (reader.xmp_metadata.pdfaid_part, reader.xmp_metadata.pdfaid_conformance) == ("3", "B")
+    assert reader.attachments["report.json"] == [exported(log, [TRUE], tmp_path / "r.json").read_bytes()]
+
+
+def test_it_quotes_the_policy_and_names_each_facts_row(tmp_path):
+    log = logged(tmp_path, SPENDING, SPENDING_TABLES)
+    text = " ".join(page_texts(exported(log, [1], tmp_path / "r.pdf")))
+    for words in (
+        "An employee is within budget exactly when the employee's spend is at most $1,000.",
+        "[Cap]",
+        "Handbook, section 4.",
+        "The amount of C2 $350.50 claims.csv, row 3",
+        "are exactly C1 and C2",
+        "Records disclosed claim: C1, C2",
+    ):
+        assert words in text
+    assert "ANSWER $1,250.50" in page_texts(exported(log, [2], tmp_path / "r.pdf"))[0]
+
+
+def test_it_shows_the_approval_and_any_override(tmp_path):
+    policy, log = Policy.load(SUPPLIERS / "suppliers.policy"), tmp_path / "log.db"
+    log_changes.submit(log, policy, actor="amara")
+    log_changes.approve(log, policy, "Reviewed against the standard", actor="bo")
+    record_run(policy, log, SUPPLIERS / "data", actor="amara")
+    log_changes.override(log, FALSE, "True", "They signed on paper.", actor="chen")
+    first = page_texts(exported(log, [FALSE], tmp_path / "r.pdf"))[0]
+    assert "ANSWER False" in first
+    assert "A person overrode this answer To True, by chen" in first
+    assert "approved beforehand by bo" in first
+    batch = exported(log, [], tmp_path / "all.pdf")
+    assert "A person overrode 1 answer: number 4." in page_texts(batch)[0]
+    assert "overrode decision 4 to True" in " ".join(verify_report(batch).notes)
+
+
+def test_a_batch_opens_with_counts_and_lists_every_decision(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "MOST_PRINTED_IN_FULL", 4)
+    path = exported(log, [], tmp_path / "all.pdf")
+    pages = page_texts(path)
+    assert "True 2 40% False 1 20% Unknown 1 20% Conflict 1 20%" in pages[0]
+    assert "4 Is Dunmore Freight approved? False Dunmore Freight is not approved" in pages[-1]
+    assert verify_report(path).problems == ()
+    altered = rewritten(path, lambda writer: retype(writer.pages[-1], "False", "True"))
+    assert f"Page {len(pages)} reads" in verdict_of(altered, tmp_path).problems[0]
+
+
+def test_a_small_batch_also_has_each_proof(log, tmp_path):
+    path = exported(log, [TRUE, FALSE], tmp_path / "two.pdf")
+    assert sum(page.startswith("The proof") for page in page_texts(path)) == 2
+    assert verify_report(path).problems == ()
+
+
+def test_saving_it_again_unchanged_does_no_harm(pdf, tmp_path):
+    """So the failures below are due to the changes, and not to the tool that made them."""
+    assert verdict_of(rewritten(pdf, lambda writer: None), tmp_path).problems == ()
+
+
+def _stamp(writer):
+    writer.pages[0].merge_page(writer.pages[2])
+
+
+def _swap(writer):
+    writer.insert_page(writer.pages[1], 0)
+
+
+FORGERIES = {
+    "the answer's text": (lambda w: retype(w.pages[0], "True", "False"), "Page 1 reads"),
+    "the question's text": (lambda w: retype(w.pages[0], "Brightwell", "Bright"), "Page 1 reads"),
+    "a reason's text": (lambda w: retype(w.pages[0], "cleared", "listed"), "Page 1 reads"),
+    "a step's text": (lambda w: retype(w.pages[1], "audited", "listed"), "text of the proof"),
+    "a fact's text": (lambda w: retype(w.pages[2], "yes", "no"), "Page 3 reads"),
+    "the attached answer": (lambda w: reattach(w, lambda r: r.update(answer="False")), "the steps give"),
+    "the attached reasons": (lambda w: reattach(w, lambda r: r.update(reasons=["No."])), "reasons"),
+    "a key added to the attachment": (lambda w: reattach(w, lambda r: r.update(note="x")), "Page 3 reads"),
+    "a second attachment": (lambda w: w.add_attachment("report.json", b"{}"), "one attachment"),
+    "text laid over a page": (_stamp, "Page 1"),
+    "a comment": (lambda w: w.add_annotation(0, FreeText(text="False", rect=(0, 0, 90, 90))), "laid over"),
+    "a page removed": (lambda w: w.remove_page(2), "Page 1 is out of place"),
+    "a page added": (lambda w: w.add_blank_page(), "Page 1 is out of place"),
+    "a page put first": (_swap, "Page 1 is out of place"),
+}
+
+
+@pytest.mark.parametrize("forgery", FORGERIES)
+def test_an_altered_pdf_fails(pdf, tmp_path, forgery):
+    change, named = FORGERIES[forgery]
+    assert named in " ".join(verdict_of(rewritten(pdf, change), tmp_path).problems)
+
+
+def test_a_wrong_answer_typeset_over_a_true_attachment_fails(log, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Proved, "answer", "False")
+        path = exported(log, [TRUE], tmp_path / "r.pdf")
+    verdict = verify_report(path)
+    assert "ANSWERFalse" in verdict.problems[0]
+    assert "Verified answer: True" in "\n".join(verdict.lines())
+
+
+def test_another_decisions_attachment_fails(log, pdf, tmp_path):
+    other = exported(log, [FALSE], tmp_path / "r.json").read_bytes()
+    altered = rewritten(pdf, lambda w: next(iter(w.attachment_list)).pdf_object["/EF"]["/F"].set_data(other))
+    assert not verdict_of(altered, tmp_path).valid
+
+
+def test_an_attachment_stripped_to_its_certificate_fails(pdf, tmp_path):
+    def strip(report):
+        for key in ("receipt", "reasons", "verification"):
+            del report[key]
+
+    assert "no receipt" in verdict_of(rewritten(pdf, lambda w: reattach(w, strip)), tmp_path).problems[0]
+
+
+def test_a_later_revision_fails_whatever_it_changes(pdf, tmp_path):
+    revised = rewritten(pdf, lambda writer: writer.add_metadata({"/Subject": "seen"}), incremental=True)
+    assert revised.startswith(pdf.read_bytes())
+    for content in (revised, pdf.read_bytes() + b"\n1 0 obj null endobj"):
+        assert "changed and saved after it was exported" in verdict_of(content, tmp_path).problems[0]
+
+
+def test_a_pdf_from_elsewhere_is_not_valid(tmp_path):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.write(buffer := io.BytesIO())
+    assert "one attachment" in verdict_of(buffer.getvalue(), tmp_path).problems[0]
+
+
+def test_damage_gives_a_verdict_and_never_another_answer(pdf, tmp_path):
+    original, chance = pdf.read_bytes(), random.Random(4)
+    for _ in range(20):
+        at = chance.randrange(5, len(original))
+        assert not verdict_of(original[:at], tmp_path).valid
+        verdict = verdict_of(original[:at] + chance.randbytes(40) + original[at + 40 :], tmp_path)
+        assert not verdict.valid or verdict.decisions[0].answer == "True"
+
+
+def _named(folder, name):
+    table = 'employee,grade\n"' + name.replace('"', '""') + '",3\n'
+    return logged(folder, SPENDING, {"employees.csv": table, "claims.csv": "claim,claimant,amount,rate\n"})
+
+
+MARKUP = r'#panic("x") *b* _i_ $x$ `c` <b>@r</b> \u{41} [U+0041] // ]} --- ~ %%EOF =1+1'
+NAMES = [MARKUP, "Иванов Ελένη Nguyễn", "محمد بن علي 12 שרה", "株式会社 한국 हिन्दी ไทยที่ 😀", "a\ue000\u0378", "W" * 150]
+
+
+@pytest.mark.parametrize("name", NAMES, ids=lambda name: ascii(name[:12]))
+def test_any_name_is_printed_and_verifies(tmp_path, name):
+    path = exported(_named(tmp_path, name), [], tmp_path / "r.pdf")
+    verdict = verify_report(path)
+    assert verdict.problems == ()
+    assert name.replace('"', '""') in verdict.decisions[0].question
+    if name in NAMES[:2]:
+        assert name in " ".join(page_texts(path))
+
+
+def test_a_reason_of_several_pages_is_printed_whole(tmp_path):
+    log = _named(tmp_path, "E1")
+    log_changes.override(log, 1, "False", "It is long. " * 700 + "\u202e" + "W" * 900 + " The end.", actor="bo")
+    path = exported(log, [], tmp_path / "r.pdf")
+    assert "The end." in " ".join(page_texts(path))
+    assert verify_report(path).problems == ()
+
+
+def test_a_missing_glyph_is_spelt_out_and_reported(tmp_path, monkeypatch):
+    shipped = typesetting._fonts(system=False)
+    monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
+    done = exporting.export(_named(tmp_path, "Иван 山"), [1], tmp_path / "r.pdf")
+    assert "Иван [U+5C71]" in page_texts(done.path)[0]
+    assert "[U+5C71]" in done.warnings[0]
+    assert verify_report(done.path).problems == ()
+
+
+def test_a_font_that_fails_loses_no_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(typesetting, "_without_glyph", lambda characters: frozenset())
+    shipped = typesetting._fonts(system=False)
+    monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
+    assert verify_report(exported(_named(tmp_path, "山田"), [1], tmp_path / "r.pdf")).problems == ()
+
+
+def test_the_shipped_font_has_every_character_that_is_taken_for_granted(monkeypatch):
+    shipped = typesetting._fonts(system=False)
+    monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
+    visible = frozenset(character for character in typesetting._ALWAYS_AT_HAND if character.isprintable())
+    assert typesetting._without_glyph(visible | {"山"}) == {"山"}
+
+
+def test_characters_that_hide_or_reorder_text_are_spelt_out():
+    assert printable("pay \u202eeslaf \x1b\u200b") == "pay [U+202E]eslaf [U+001B][U+200B]"
+    assert comparable(printable(MARKUP + "\u202e" + "x" * 99, {"x"})) == comparable(MARKUP + "\u202e" + "x" * 99)
+    assert comparable("C17") != comparable("C71")
+
+
+def test_a_deep_proof_runs_over_many_pages(tmp_path):
+    text = "N0 is warm.\n" + "".join(f"If N{n} is warm then N{n + 1} is warm.\n" for n in range(40))
+    path = exported(logged(tmp_path, text, questions=["Is N40 warm?"]), [1], tmp_path / "r.pdf")
+    pages = page_texts(path)
+    assert len(pages) > 5
+    assert all(f"If N{n} is warm then N{n + 1} is warm." in " ".join(pages) for n in range(40))
+    assert verify_report(path).problems == ()
+
+
+@pytest.mark.parametrize(
+    ("count", "shown"), [(1, "<1%"), (50, "1%"), (5_000, "50%"), (9_999, ">99%"), (10_000, "100%")]
+)
+def test_a_share_is_never_rounded_to_none_or_all(count, shown):
+    assert block._percentage(count, 10_000) == shown
