@@ -1,0 +1,26 @@
+"""Verifying any file that Policy Studio makes. Its content says what it is, and its name does not."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from policy_studio.actions.log_reading import read_checkpoint
+from policy_studio.actions.log_verification import LogVerification, verify_log
+from policy_studio.actions.recording import Progress
+from policy_studio.actions.report_verification import verify_report
+from policy_studio.audit.database import SQLITE_HEADER
+from policy_studio.logic.errors import InputError
+from policy_studio.reports.verdict import ReportVerdict
+
+
+def verify_file(
+    path: Path, checkpoint: Path | None = None, *, progress: Progress | None = None
+) -> LogVerification | ReportVerdict:
+    """Either result has `kind`, `valid`, `problems`, `checks`, `notes`, `lines()` and `as_json()`."""
+    try:
+        with path.open("rb") as file:
+            is_log = file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be read ({error.strerror}).") from None
+    kept = read_checkpoint(checkpoint) if checkpoint else None
+    return verify_log(path, kept, progress=progress) if is_log else verify_report(path, kept, progress)

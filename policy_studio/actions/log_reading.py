@@ -1,0 +1,116 @@
+"""Reading a log. Nothing here changes or creates it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Final
+
+from policy_studio.actions.policy import Policy
+from policy_studio.audit import search
+from policy_studio.audit.actors import signature_holds
+from policy_studio.audit.database import DamagedLog
+from policy_studio.audit.history import History
+from policy_studio.audit.integrity import tampering
+from policy_studio.audit.log import reading
+from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, Page
+from policy_studio.audit.receipts import Cutter
+from policy_studio.checker.certificate import load_json
+from policy_studio.checker.checkpoint import check_checkpoint
+from policy_studio.checker.rejection import MALFORMED, Rejected
+from policy_studio.logic.encoding import Json, text_hash
+from policy_studio.logic.errors import InputError
+
+EVERYTHING: Final = Filter()
+_LONGEST_CHECKPOINT: Final = 65_536
+
+
+def log_state(log: Path) -> LogState:
+    with reading(log) as opened:
+        return History(opened).state()
+
+
+def list_decisions(
+    log: Path, where: Filter = EVERYTHING, *, offset: int = 0, limit: int | None = None, newest_first: bool = False
+) -> Page:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise InputError("An offset and a limit are 0 or more.")
+    with reading(log) as opened:
+        return search.page(opened, where, offset, limit, newest_first)
+
+
+def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> Page:
+    """The same seed draws the same sample from the same decisions. `total` is how many there were to draw from."""
+    if size < 1:
+        raise InputError(f"A sample's size is 1 or more, not {size}.")
+    with reading(log) as opened:
+        return search.sample(opened, where, size, str(seed))
+
+
+def version_named(written: str) -> str:
+    """The start of a policy version's SHA-256, from that or from the path of a file with its text."""
+    if re.fullmatch("[0-9a-fA-F]{1,64}", written):
+        return written.lower()
+    if not Path(written).is_file():
+        raise InputError(f"“{written}” is neither the start of a policy version's hash nor a policy's file.")
+    return text_hash(Policy.load(written).text)
+
+
+def decision_row(log: Path, number: int) -> DecisionRow:
+    with reading(log) as opened:
+        return History(opened).row(opened.decision(number))
+
+
+def logged_decisions(
+    log: Path, ids: Sequence[int] | None = None, *, checkpoint: Json | None = None
+) -> Iterator[LoggedDecision]:
+    """Each with its certificate and receipt, not yet checked. Without ids, all that are not erased.
+
+    With a kept checkpoint, each receipt also proves that the log continues it.
+    """
+    with reading(log) as opened:
+        cutter = Cutter(opened, checkpoint)
+        leaves = opened.decisions() if ids is None else [opened.live_decision(number) for number in ids]
+        yield from (cutter.cut(leaf) for leaf in leaves if leaf.payload)
+
+
+def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -> LoggedDecision:
+    (found,) = logged_decisions(log, [number], checkpoint=checkpoint)
+    return found
+
+
+def latest_checkpoint(log: Path) -> Json:
+    """Only of a log that agrees with it, since an auditor will rely on it."""
+    with reading(log, snapshot=True) as opened:
+        for finding in tampering(opened.db):
+            raise DamagedLog(log, finding)
+        return opened.head
+
+
+def write_checkpoint(log: Path, out: Path) -> Json:
+    checkpoint = latest_checkpoint(log)
+    if out.is_file() and out.stat().st_size and _kept_in(out) != checkpoint:
+        # An older checkpoint is evidence that this one cannot replace.
+        raise InputError(f"{out} exists already. Keep it, and give the new checkpoint another name.")
+    out.write_text(json.dumps(checkpoint, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    return checkpoint
+
+
+def _kept_in(path: Path) -> object:
+    with path.open("rb") as file:
+        try:
+            return load_json(file.read(_LONGEST_CHECKPOINT))
+        except Rejected:
+            return None
+
+
+def read_checkpoint(path: Path) -> Json:
+    kept = _kept_in(path)
+    try:
+        check_checkpoint(kept, signature_holds)
+    except (Rejected, *MALFORMED) as fault:
+        raise InputError(f"{path}: {fault}. Give a file that `log checkpoint` wrote.") from None
+    assert isinstance(kept, dict)
+    return kept

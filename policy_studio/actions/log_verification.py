@@ -1,0 +1,199 @@
+"""Verifying a log. Four things are reported apart: the entries, the proofs, replay, and who signed."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from policy_studio.actions.recording import Progress
+from policy_studio.actions.replay import Replay, RunReplay
+from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
+from policy_studio.audit.history import History
+from policy_studio.audit.integrity import MOST_FINDINGS, tampering
+from policy_studio.audit.log import Log, reading
+from policy_studio.audit.receipts import departure
+from policy_studio.audit.rechecking import RunRecheck
+from policy_studio.audit.schema import GUARDS
+from policy_studio.audit.stored_runs import StoredRuns, by_run
+from policy_studio.checker.checkpoint import fingerprint
+from policy_studio.checker.entries import DecisionEntry
+from policy_studio.checker.receipt import NOT_ANCHORED
+from policy_studio.checker.rejection import Rejected
+from policy_studio.language.english import listed
+from policy_studio.language.problems import PolicyError
+from policy_studio.logic.encoding import Json, encode_query
+from policy_studio.reports.verdict import Check, ReportVerdict
+
+
+@dataclass(frozen=True, slots=True)
+class LogVerification:
+    problems: tuple[str, ...]
+    checks: tuple[Check, ...]
+    notes: tuple[str, ...] = ()
+    entries: int = 0
+    decisions: int = 0  # not counting the erased
+    erased_entries: int = 0
+    erased_decisions: int = 0
+    anchored: bool = False  # a kept checkpoint covers every entry
+    signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
+    kind: str = "log"
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+    def as_json(self) -> dict[str, Any]:
+        return {"valid": self.valid, **asdict(self)}
+
+    def lines(self) -> list[str]:
+        return ReportVerdict(self.kind, self.problems, self.checks, notes=self.notes).lines()
+
+
+def verify_log(log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None) -> LogVerification:
+    """`checkpoint` is one that the auditor kept. The file is never changed."""
+    try:
+        with reading(log, snapshot=True) as opened:
+            findings = tampering(opened.db)
+            return _tampered(findings) if findings else _verified(opened, checkpoint, progress)
+    except DamagedLog as damage:
+        return _tampered([damage.finding])
+
+
+def _tampered(findings: list[str]) -> LogVerification:
+    checks = [Check("In the log", False, "The file is not what its checkpoints signed.")]
+    checks += [
+        Check(name, None, "Not checked, since the log was changed.") for name in ("Proof", "Replay", "Signed by")
+    ]
+    return LogVerification(tuple(findings), tuple(checks))
+
+
+def _verified(log: Log, kept: Json | None, progress: Progress | None) -> LogVerification:
+    audit = _DecisionAudit(log, progress)
+    anchor = _anchor(log, kept)
+    (erased,) = log.db.execute("SELECT count(*) FROM leaves WHERE payload IS NULL").fetchone()
+    erased_decisions = log.decision_count - audit.total
+    rows = log.db.execute("SELECT actor, key FROM checkpoints GROUP BY actor, key ORDER BY min(size)")
+    signers = tuple((actor, fingerprint(key)) for actor, key in rows)
+    entries = f"All {log.size:,} entries are as they were signed."
+    if erased:
+        entries += f" Signed erasures blanked {erased:,} of them, with {_count(erased_decisions, 'decision')}."
+    checks = (
+        Check("In the log", True, entries),
+        *audit.checks(),
+        Check("Signed by", True, "; ".join(f"{actor} (key {key})" for actor, key in signers)),
+        anchor,
+    )
+    problems = [anchor.text] if anchor.passed is False else []
+    problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
+    notes = (*_run_notes(log, audit.decided), *_key_notes(signers), *_other_notes(log, audit.replay))
+    found = LogVerification(tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
+    return replace(found, anchored=bool(anchor.passed), signers=signers)
+
+
+class _DecisionAudit:
+    """Checks each proof and replays each decision in one pass, so that evidence and questions are read once."""
+
+    def __init__(self, log: Log, progress: Progress | None) -> None:
+        self._log, self._runs, self._progress = log, StoredRuns(log), progress
+        grouped = by_run(log.decisions())
+        self.decided = Counter({position: len(decisions) for position, decisions in grouped.items()})
+        self.total = self.decided.total()
+        self.problems: list[str] = []
+        self.replay = Replay()
+        self._proved = self._steps = 0
+        for position, decisions in grouped.items():
+            self._audit_run(position, decisions)
+
+    def _audit_run(self, position: int, decisions: list[DecisionEntry]) -> None:
+        """It stops at the run's first bad proof, on which later ones may rest."""
+        (policy, _), (evidence, whole) = self._runs.policy(position), self._runs.evidence(position)
+        place = f"Entry {position} (run)"
+        try:
+            recheck = RunRecheck(self._log, self._runs, position, evidence, whole=whole)
+            again = RunReplay(policy, evidence, self._runs.start(position)["as_of"], whole=whole)
+            for decision in decisions:
+                place = f"Decision {decision.id}"
+                question = policy.question(decision.question)
+                again.compare(decision, question, self.replay)
+                recheck.accept(decision, encode_query(question))
+                self._proved += 1
+                if self._progress:
+                    self._progress(self._proved, self.total)
+            self._steps += recheck.valid_steps
+        except Rejected as rejection:
+            self.problems.append(f"{place}: its proof is not valid. {rejection}")
+        except DamagedLog as damage:
+            self.problems.append(f"{place}: its proof is not whole. {damage.finding}")
+        except PolicyError as error:
+            self.problems.append(f"{place}: its question cannot be read. {error.problems[0].message}")
+        except UNREADABLE as error:
+            self.problems.append(f"{place}: {malformed(error)}.")
+
+    def checks(self) -> Iterator[Check]:
+        decisions, replay = _count(self.total, "decision"), self.replay
+        steps = "" if self.problems else f" ({_count(self._steps, 'step')})"
+        yield Check(
+            "Proof", not self.problems, f"The checker accepts the proofs of {self._proved:,} of {decisions}{steps}."
+        )
+        agreeing = replay.replayed - len(replay.mismatches)
+        passed = False if replay.mismatches else True if agreeing == self.total else None
+        yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
+
+
+def _anchor(log: Log, kept: Json | None) -> Check:
+    if kept is None:
+        return Check("Anchored", None, NOT_ANCHORED)
+    if finding := departure(log, kept) or _signed_again(log, kept):
+        return Check("Anchored", False, finding)
+    covered = f"Your checkpoint of {kept['time']} covers entries 0 to {kept['size'] - 1}"
+    if kept["size"] == log.size:
+        return Check("Anchored", True, f"{covered}, which is all of them.")
+    since = [leaf.decision for leaf in log.between(kept["size"], log.size) if leaf.decision]
+    return Check(
+        "Anchored", None, f"{covered}. Later ones{f', from decision {since[0]} on,' if since else ''} are not anchored."
+    )
+
+
+def _signed_again(log: Log, kept: Json) -> str | None:
+    if log.checkpoint_over(kept["size"] - 1) != kept:
+        return f"The checkpoint at size {kept['size']}: the log's is not the one that you kept, so it was signed again."
+    return None
+
+
+def _run_notes(log: Log, decided: Counter[int]) -> Iterator[str]:
+    for run in History(log).runs.values():
+        if not run.finished:
+            yield (
+                f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
+                f"the log holds {decided[run.position]:,} of its {_count(run.planned, 'decision')}."
+            )
+
+
+def _key_notes(signers: tuple[tuple[str, str], ...]) -> Iterator[str]:
+    keys: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    for actor, key in signers:
+        keys[actor.casefold()].add(key)
+        names[key][actor.casefold()] = actor
+    for name, used in keys.items():
+        if len(used) > 1:
+            yield f"{names[min(used)][name]} signed with {len(used)} different keys. Confirm that each is theirs."
+    for key, actors in names.items():
+        if len(actors) > 1:
+            yield f"{listed(list(actors.values()))} signed with the same key, {key}."
+    yield "A name is only a claim. Confirm each key's fingerprint with its holder."
+
+
+def _other_notes(log: Log, replay: Replay) -> Iterator[str]:
+    if replay.skipped:
+        ids = listed(list(map(str, replay.skipped)), most=10)
+        yield f"Decision {ids} cannot be replayed without a record that was erased. The proof still holds."
+    if GUARDS.keys() - {trigger.name for trigger in log.db.triggers}:
+        yield "Someone dropped triggers that keep the log append-only."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,121 @@
+"""Deciding for the record: each answer is proved, checked and then logged."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Final, TypeAlias
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.policy import DataLike, Moment, Policy
+from policy_studio.audit.actors import actor_named
+from policy_studio.audit.history import History
+from policy_studio.audit.log import Log
+from policy_studio.audit.model import LogError
+from policy_studio.audit.recorder import CheckedDecision, RunRecorder
+from policy_studio.audit.writer import writing
+from policy_studio.evidence.model import DataProblem
+from policy_studio.logic.rules import Question, What
+from policy_studio.logic.terms import Constant, walk
+
+Progress: TypeAlias = Callable[[int, int], None]  # done, total
+_Named: TypeAlias = tuple[Decision, tuple[tuple[str, str], ...]]
+
+# A commit waits for the disk, so decisions share one, but none waits long to be recorded.
+_MOST_IN_A_COMMIT: Final = 500
+_LONGEST_WAIT_SECONDS: Final = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    run: int
+    ids: tuple[int, ...]
+    answers: dict[str, int]  # by kind: True, False, Unknown, Conflict, value, names
+    refused_rows: int
+    problems: tuple[DataProblem, ...]
+    warnings: tuple[str, ...]  # about the questions
+    policy: str  # the SHA-256 of its text
+    approved: bool  # before the run started
+
+    @property
+    def decisions(self) -> int:
+        return len(self.ids)
+
+
+def record_run(
+    policy: Policy,
+    log: Path,
+    data: DataLike = None,
+    as_of: Moment = None,
+    *,
+    questions: Sequence[str] = (),
+    actor: str | None = None,
+    progress: Progress | None = None,
+    on_decision: Callable[[int, Decision], None] | None = None,
+) -> RunSummary:
+    """Decide every outcome of every record, or else the questions. The log is created if need be.
+
+    `on_decision` gets each id and decision once it is committed. If anything fails, what was committed stays.
+    """
+    if questions and as_of is None:  # a question may read the clock though its policy does not
+        as_of = policy.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))
+    run = policy.run(data, as_of)
+    # Every question is answered before the log is touched, so that a bad one records nothing.
+    asked = [(run.ask(question), _named_in(question)) for question in map(policy.read.question, questions)]
+    planned = len(asked) or sum(map(len, run.subjects().values()))
+    decisions: Iterable[_Named] = asked or ((decision, decision.records) for decision in run.decide())
+    answers: Counter[str] = Counter()
+    with writing(Path(log), actor_named(actor), create=True) as writer:
+        recorder = RunRecorder(writer, run.session, run.data)
+        recorder.start(policy.path.name if policy.path else "", planned)
+        for group, last in _checked_groups(decisions):
+            try:
+                ids = recorder.commit([checked for _, checked in group], last=last)
+            except LogError as error:
+                kept = f"{len(recorder.ids):,} of its {planned:,} decisions"
+                raise LogError(f"{error} The run was cut short, with {kept} recorded.") from None
+            for number, (decision, _) in zip(ids, group, strict=True):
+                answers[decision.answer.kind] += 1
+                if on_decision:
+                    on_decision(number, decision)
+            if progress:
+                progress(len(recorder.ids), planned)
+        logged = History(Log(writer.db, writer.path)).runs[recorder.position]
+    about_data = set(map(str, run.data.problems))
+    warnings = dict.fromkeys(text for decision, _ in asked for text in decision.warnings if text not in about_data)
+    return RunSummary(
+        logged.number,
+        tuple(recorder.ids),
+        dict(answers),
+        run.data.refused_rows,
+        run.data.problems,
+        tuple(warnings),
+        logged.policy.sha256,
+        approved=logged.approval is not None,
+    )
+
+
+def _checked_groups(decisions: Iterable[_Named]) -> Iterator[tuple[list[tuple[Decision, CheckedDecision]], bool]]:
+    """Each with whether it is the last. The proofs are made here, outside the log's lock."""
+    group: list[tuple[Decision, CheckedDecision]] = []
+    due = time.monotonic() + _LONGEST_WAIT_SECONDS
+    for decision, about in decisions:
+        if len(group) >= _MOST_IN_A_COMMIT or (group and time.monotonic() > due):
+            yield group, False
+            group, due = [], time.monotonic() + _LONGEST_WAIT_SECONDS
+        checked = CheckedDecision(
+            decision.question, decision.answer.json, decision.conclusion(), decision.outcome, about
+        )
+        group.append((decision, checked))
+    yield group, True
+
+
+def _named_in(question: Question) -> tuple[tuple[str, str], ...]:
+    query = question.query
+    terms = walk(query.value if isinstance(query, What) else query.condition)
+    records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
+    return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))

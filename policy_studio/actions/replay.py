@@ -1,0 +1,94 @@
+"""Deciding again from the log alone: never from today's files or today's clock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from policy_studio.actions.recording import Progress
+from policy_studio.audit.integrity import tampering
+from policy_studio.audit.log import reading
+from policy_studio.audit.stored_runs import StoredRuns, by_run
+from policy_studio.checker.entries import DecisionEntry
+from policy_studio.language.reading import ReadPolicy
+from policy_studio.logic.encoding import Json, decode_evidence
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
+from policy_studio.logic.rules import Question, Rulebook
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    id: int
+    question: str
+    recorded: str | list[str]
+    replayed: str | list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"Decision {self.id}: “{self.question}” was recorded as {self.recorded}, but replay gives {self.replayed}."
+        )
+
+
+@dataclass(slots=True)
+class Replay:
+    replayed: int = 0
+    mismatches: list[Mismatch] = field(default_factory=list)
+    erased: int = 0
+    # Their proofs stand, but an erased record that others refer to now leaves their answers open.
+    skipped: list[int] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # a log that was tampered with is not replayed
+
+
+class RunReplay:
+    def __init__(self, policy: ReadPolicy, written: Json, as_of: str | None, *, whole: bool) -> None:
+        evidence = decode_evidence(written, policy.book.wordings)
+        gaps = set() if whole else _erased_but_named(policy.book, evidence)
+        records = {kind: dict(named) for kind, named in evidence.records.items()}
+        for kind, name in sorted(gaps):
+            records[kind][name] = Record(kind, name)
+        self._has_gaps = bool(gaps)
+        now = datetime.fromisoformat(as_of) if as_of else None
+        self._session = Session(Plan(policy.book), Evidence(records, evidence.complete), now)
+
+    def compare(self, decision: DecisionEntry, question: Question, tally: Replay) -> None:
+        try:
+            answer = self._session.answer(question).json
+        except InputError as error:
+            answer = f"no answer ({error})"
+        if answer != decision.answer and self._has_gaps:
+            tally.skipped.append(decision.id)
+            return
+        tally.replayed += 1
+        if answer != decision.answer:
+            tally.mismatches.append(Mismatch(decision.id, decision.question, decision.answer, answer))
+
+
+def _erased_but_named(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
+    """The reasoner needs a record for every name, so these stand as records of which nothing is known."""
+    named = {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
+    for kind, records in evidence.records.items():
+        facts = (fact for record in records.values() for fact in record.facts if kind != DAY_LIST)
+        named.update(pair for fact in facts for pair in names_in(fact, book.wordings.get(fact.wording)))
+    return {(kind, name) for kind, name in named if kind in evidence.records and name not in evidence.records[kind]}
+
+
+def replay(log: Path, ids: Sequence[int] | None = None, *, progress: Progress | None = None) -> Replay:
+    """Without ids, every decision."""
+    with reading(log, snapshot=True) as opened:
+        if findings := tampering(opened.db):
+            return Replay(problems=findings)
+        chosen = list(map(opened.live_decision, dict.fromkeys(ids)) if ids else opened.decisions())
+        runs, tally = StoredRuns(opened), Replay(erased=sum(not leaf.payload for leaf in chosen))
+        for position, decisions in by_run(chosen).items():
+            (policy, _), (evidence, whole) = runs.policy(position), runs.evidence(position)
+            again = RunReplay(policy, evidence, runs.start(position)["as_of"], whole=whole)
+            for decision in decisions:
+                again.compare(decision, policy.question(decision.question), tally)
+                if progress:
+                    progress(tally.replayed + len(tally.skipped), len(chosen) - tally.erased)
+    return tally

@@ -1,0 +1,167 @@
+"""Opening the log's file, and saying what is wrong when SQLite fails."""
+
+from __future__ import annotations
+
+import shutil
+import sqlite3
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Final
+
+from sqlite_utils import Database
+
+from policy_studio.audit.model import LogError
+from policy_studio.audit.schema import APPLICATION_ID, GUARDS, OBJECTS
+from policy_studio.checker.checkpoint import LOG_FORMAT
+
+SQLITE_HEADER: Final = b"SQLite format 3\x00"
+# What reading entries of the wrong shape raises.
+UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, zlib.error)
+_PATIENCE_SECONDS: Final = 120
+_SMALLEST_PAGE: Final = 512
+
+
+class DamagedLog(LogError):
+    """The file is a log, but not as we wrote it."""
+
+    def __init__(self, path: Path, finding: str) -> None:
+        super().__init__(path, finding)
+        self.path, self.finding = path, finding
+
+    def __str__(self) -> str:
+        return f"{self.path}: the log was changed or is damaged. {self.finding} Run `verify` on it."
+
+
+def malformed(error: Exception) -> str:
+    return f"it is malformed ({type(error).__name__}: {str(error)[:200]})"
+
+
+@contextmanager
+def plain_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        causes = {
+            sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again",
+            sqlite3.SQLITE_IOERR: "the disk failed to read or write, as it does when it is full",
+            sqlite3.SQLITE_BUSY: "another program has kept it locked for too long. Close that and try again",
+            sqlite3.SQLITE_READONLY: "it, or its folder, is read-only",
+            sqlite3.SQLITE_CANTOPEN: "it cannot be opened, or its folder is read-only",
+            sqlite3.SQLITE_PERM: "access to it is denied",
+        }
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            raise LogError(f"{path} is not a Policy Studio log.") from None
+        if cause := causes.get(code):
+            raise LogError(f"{path}: the log cannot be used, because {cause}.") from None
+        raise DamagedLog(path, f"SQLite says: {error}.") from None
+
+
+def _connect(path: Path, mode: str) -> Database:
+    address = f"{path.resolve().as_uri()}?mode={mode}"
+    return _wrapped(sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS))
+
+
+def _wrapped(connection: sqlite3.Connection) -> Database:
+    connection.isolation_level = None
+    connection.text_factory = lambda raw: raw.decode(errors="replace")
+    return Database(connection, execute_plugins=False)
+
+
+def _require_file(path: Path, *, may_be_empty: bool) -> None:
+    """It does not open the file, since closing it again would drop this process's locks on it."""
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise LogError(f"{path}: the log cannot be opened ({error.strerror}).") from None
+    if not path.is_file() or 0 < size < _SMALLEST_PAGE:
+        raise LogError(f"{path} is not a Policy Studio log.")
+    if not size and not may_be_empty:
+        raise LogError(f"{path} is empty: nothing has been logged in it.")
+
+
+def require_our_format(db: Database, path: Path) -> None:
+    (application,), (version,) = (db.execute(f"PRAGMA {n}").fetchone() for n in ("application_id", "user_version"))
+    if application != APPLICATION_ID and not {"leaves", "checkpoints"} <= set(db.table_names()):
+        raise LogError(f"{path} is a SQLite database, but not a Policy Studio log.")
+    if application == APPLICATION_ID and version > int(LOG_FORMAT):
+        raise LogError(
+            f"{path}: this log has format {version}, from a newer Policy Studio. "
+            f"This one reads format {LOG_FORMAT}, so it leaves the log alone. Use the newer version."
+        )
+    if (application, version) != (APPLICATION_ID, int(LOG_FORMAT)):
+        raise DamagedLog(path, "The file's header: its application id or its format number was changed.")
+
+
+def schema_changes(db: Database) -> Iterator[str]:
+    """A guard may be missing, but nothing may be different or added."""
+    found = dict(db.execute("SELECT name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat[1-4]'").fetchall())
+    for name, sql in OBJECTS.items():
+        if found.get(name) != sql:
+            yield f"The schema: the {sql.split()[1].lower()} “{name}” was {'changed' if name in found else 'removed'}."
+    for name, sql in found.items():
+        if name not in OBJECTS and GUARDS.get(name) != sql:
+            yield f"The schema: “{name}” was added or changed."
+
+
+def open_for_writing(path: Path) -> Database:
+    _require_file(path, may_be_empty=True)
+    db = _connect(path, "rw")
+    try:
+        if db.table_names():
+            require_our_format(db, path)
+        # With a rollback journal the one file is complete after each commit, which a write-ahead log does not give.
+        for setting in ("journal_mode = DELETE", "synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
+            db.execute(f"PRAGMA {setting}").fetchall()
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def open_for_reading(path: Path, *, snapshot: bool) -> Database:
+    """Never changes the file. A snapshot is a private copy, so long work neither blocks writers nor sees them."""
+    _require_file(path, may_be_empty=False)
+    db = _connect(path, "ro")
+    try:
+        require_our_format(db, path)
+    except BaseException as error:
+        db.close()
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
+            return _recovered(path) or open_for_reading(path, snapshot=snapshot)
+        raise
+    if not snapshot:
+        return db
+    with closing(db):
+        return _private_copy(db)
+
+
+def _private_copy(db: Database) -> Database:
+    copy = sqlite3.connect("")  # on disk, and deleted by SQLite however we end
+    try:
+        db.conn.backup(copy)
+    except BaseException:
+        copy.close()
+        raise
+    return _wrapped(copy)
+
+
+def _recovered(path: Path) -> Database | None:
+    """Roll back an interrupted transaction in a copy. None if a writer has meanwhile done so in the original."""
+    real = path.resolve()
+    journal = real.with_name(f"{real.name}-journal")
+    with tempfile.TemporaryDirectory(prefix="policy-studio-") as folder:
+        try:
+            before = journal.stat().st_mtime_ns
+            shutil.copyfile(journal, Path(folder, "log-journal"))
+            shutil.copyfile(real, Path(folder, "log"))
+            if journal.stat().st_mtime_ns != before:
+                return None
+        except FileNotFoundError:
+            return None
+        with closing(_connect(Path(folder, "log"), "rw")) as db:
+            require_our_format(db, path)
+            return _private_copy(db)

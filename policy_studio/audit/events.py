@@ -1,0 +1,104 @@
+"""The rules that entries must keep among themselves. A key's holder can sign anything, so hashes do not show these."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+
+from policy_studio.audit.acts import same_person
+from policy_studio.audit.payloads import loads, positions_in
+from policy_studio.audit.schema import ERASABLE
+from policy_studio.checker.checkpoint import LOG_FORMAT
+from policy_studio.checker.entries import DecisionEntry
+from policy_studio.checker.rejection import require
+from policy_studio.logic.encoding import Json, text_hash
+
+
+class EventRules:
+    """Takes the entries in order. `accept` raises Rejected."""
+
+    def __init__(self) -> None:
+        self.unexplained_blanks: dict[int, tuple[str, object]] = {}
+        self._decisions = 0
+        self._erased_decisions = 0
+        self._policies: dict[str, Json] = {}
+        self._open_runs: dict[int, Json] = {}
+        self._decided: Counter[int] = Counter()
+        self._events: dict[str, Callable[[int, Json], None]] = {
+            "log": self._log,
+            "policy": self._policy,
+            "approval": self._approval,
+            "run": self._run,
+            "run end": self._run_end,
+            "override": self._override,
+            "erasure": self._erasure,
+        }
+
+    def accept(self, position: int, kind: str, decision: object, payload: bytes | None, checkpoint: Json) -> None:
+        self._decisions += kind == "decision"
+        if payload is None:
+            self.unexplained_blanks[position] = kind, decision
+            self._erased_decisions += kind == "decision"
+        require(decision == (self._decisions if kind == "decision" else None), "its decision number was changed")
+        require((kind == "log") == (position == 0), "a log starts with its identity, and has only one")
+        if payload is None:
+            return
+        if kind == "decision":
+            self._decision(DecisionEntry(*loads(payload)[1:]), checkpoint)
+        elif kind in self._events:
+            event = loads(payload)[1]
+            self._events[kind](position, event)
+            _require_signer(event, checkpoint)
+            require(event["time"] == checkpoint["time"], "its time is not that of its checkpoint")
+            require(event.get("log", checkpoint["log"]) == checkpoint["log"], "its checkpoint is of another log")
+        else:
+            require(kind in (*ERASABLE, "phrases"), "it is of no known kind")
+
+    def _decision(self, entry: DecisionEntry, checkpoint: Json) -> None:
+        self._decided[entry.run] += 1
+        require(entry.id == self._decisions, "it is out of order")
+        require(entry.run in self._open_runs, "its run had not started, or had ended")
+        _require_signer(self._open_runs[entry.run], checkpoint)
+        require(entry.time == checkpoint["time"], "its time is not that of its checkpoint")
+
+    def _log(self, _: int, event: Json) -> None:
+        require(event["format"] == LOG_FORMAT, f"its format is {event['format']}, and the file's header says otherwise")
+
+    def _policy(self, _: int, event: Json) -> None:
+        require(text_hash(event["text"]) == event["sha256"], "its text does not match its hash")
+        require(self._policies.setdefault(event["sha256"], event) is event, "this version was logged before")
+
+    def _approval(self, _: int, event: Json) -> None:
+        require(event["policy"] in self._policies, "it approves a version that was not logged before it")
+        require(not same_person(event, self._policies[event["policy"]]), "the version's own author approved it")
+
+    def _run(self, position: int, event: Json) -> None:
+        self._open_runs[position] = event
+        require(event["policy"] in self._policies, "its policy was not logged before it")
+        require(all(0 < first < first + count <= position for first, count in event["records"]), "it lacks records")
+
+    def _run_end(self, _: int, event: Json) -> None:
+        start = self._open_runs.pop(event["run"])
+        require(event["key"] == start["key"], "someone else started the run")
+        lacking = event["decisions"] - self._decided[event["run"]]
+        counted = 0 <= lacking <= self._erased_decisions and event["decisions"] == start["planned"]
+        require(counted, f"it counts {event['decisions']} decisions, which is not what the run holds")
+        for file, _, received, accepted, refused in event["tables"]:
+            require(received == accepted + refused, f"the rows of {file} do not add up")
+
+    def _override(self, _: int, event: Json) -> None:
+        require(0 < event["decision"] <= self._decisions, "it overrides no earlier decision")
+
+    def _erasure(self, _: int, event: Json) -> None:
+        wrong = []
+        for kind, ranges in event["entries"].items():
+            require(kind in ERASABLE, f"an entry of the kind “{kind}” cannot be erased")
+            for position in positions_in(ranges):
+                require(position in self.unexplained_blanks, f"it erased entry {position}, which is no longer blank")
+                wrong += [position] if self.unexplained_blanks.pop(position)[0] != kind else []
+        require(not wrong, f"the kind of entry {wrong and wrong[0]}, which it erased, was changed")
+
+
+def _require_signer(event: Json, checkpoint: Json) -> None:
+    signed = (event["actor"], event["key"]) == (checkpoint["actor"], checkpoint["key"])
+    require(signed, f"it names {event['actor']}, but another name or key signed it")

@@ -1,0 +1,140 @@
+"""Whether the file is exactly what its checkpoints signed. Every column of every table is accounted for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Final
+
+from sqlite_utils import Database
+
+from policy_studio.audit.actors import signature_holds
+from policy_studio.audit.database import UNREADABLE, malformed, schema_changes
+from policy_studio.audit.events import EventRules
+from policy_studio.audit.log import entry_name
+from policy_studio.audit.proofs import STEPS_MARK
+from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
+from policy_studio.audit.tree import Frontier
+from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint
+from policy_studio.checker.merkle import leaf_hash
+from policy_studio.checker.rejection import Rejected, require
+from policy_studio.logic.encoding import Json
+
+MOST_FINDINGS: Final = 20
+_LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload)
+FROM leaves ORDER BY position"""
+
+
+def tampering(db: Database) -> list[str]:
+    """What was changed, in order. A stage that finds something is the last, as the rest would only echo it."""
+    checkpoints: list[Json] = []
+    stages = (
+        schema_changes(db),
+        _file_faults(db),
+        _checkpoint_faults(db, checkpoints),
+        _tree_faults(db, checkpoints),
+        _event_faults(db, checkpoints),
+    )
+    return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
+
+
+def _file_faults(db: Database) -> Iterator[str]:
+    """This also shows an index that disagrees with its table, which could make the view lie."""
+    for (finding,) in db.execute("PRAGMA integrity_check(3)").fetchall():
+        if finding != "ok":
+            yield f"The file: SQLite finds it damaged ({' '.join(finding.split())})."
+
+
+def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
+    previous: int | None = 0
+    for row in db.query("SELECT * FROM checkpoints ORDER BY size"):
+        checkpoint, place = {"checkpoint": LOG_FORMAT, **row}, f"The checkpoint at size {row['size']}"
+        try:
+            check_checkpoint(checkpoint, signature_holds)
+        except Rejected as rejection:
+            yield f"{place}: {rejection}."
+            previous = None
+            continue
+        if previous not in (None, row["previous"]):
+            yield f"{place}: it follows one at size {row['previous']}, which was deleted or displaced."
+        if checkpoints and row["log"] != checkpoints[0]["log"]:
+            yield f"{place}: it is of another log."
+        checkpoints.append(checkpoint)
+        previous = row["size"]
+    if previous == 0:
+        yield "The checkpoints: there is none, so nothing in the log is signed."
+
+
+def _leaf_faults(db: Database, signed: int, hashes: list[bytes]) -> Iterator[str]:
+    expected = 0
+    for position, kind, decision, salt, payload, kept, storage in db.execute(_LEAVES):
+        if expected < min(position, signed):
+            yield _missing(expected, min(position, signed))
+        expected = max(expected, position + 1)
+        try:
+            require(0 <= position < signed, "no checkpoint covers it, so it was inserted or its checkpoint was deleted")
+            hashes.append(_hash_of(kind, salt, payload, kept, storage))
+        except Rejected as rejection:
+            yield f"{entry_name(position, kind, decision)}: {rejection}."
+    if expected < signed:
+        yield _missing(expected, signed)
+
+
+def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, storage: str) -> bytes:
+    if payload is None:
+        require(salt is None and isinstance(kept, bytes) and len(kept) == 32, "it is blank, but not by an erasure")
+        return bytes(kept)
+    require(isinstance(salt, bytes) and len(salt) == SALT_BYTES, "its salt was changed")
+    digest = leaf_hash(salt, payload)
+    require(digest[:HINT_BYTES] == kept, "it does not match its hash, so it was changed")
+    start, stored_as = (STEPS_MARK, "blob") if kind == "steps" else (f'["{kind}",'.encode(), "text")
+    require(isinstance(kind, str) and payload.startswith(start), "its kind was changed")
+    require(storage == stored_as, f"its payload was changed from {stored_as} to {storage}")
+    return digest
+
+
+def _span(start: int, end: int) -> str:
+    return f"Entry {start}" if end - start == 1 else f"Entries {start} to {end - 1}"
+
+
+def _missing(start: int, end: int) -> str:
+    return f"{_span(start, end)}: deleted, or moved to another position."
+
+
+def _tree_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
+    hashes: list[bytes] = []
+    if faults := list(islice(_leaf_faults(db, checkpoints[-1]["size"], hashes), MOST_FINDINGS)):
+        yield from faults
+        return
+    stored = {(level, number): digest for level, number, digest in db.execute("SELECT level, number, hash FROM nodes")}
+    frontier, wrong_nodes = Frontier(), []
+    for checkpoint in checkpoints:
+        start, end = checkpoint["previous"], checkpoint["size"]
+        nodes = [node for leaf in hashes[start:end] for node in frontier.append(leaf)]
+        wrong = [node for node in nodes if stored.pop(node[:2], None) != node.hash]
+        if frontier.root.hex() != checkpoint["root"]:
+            # The stored nodes narrow it down, unless they were rewritten too.
+            if wrong:
+                start, end = max(start, wrong[0].number << wrong[0].level), wrong[0].number + 1 << wrong[0].level
+            yield f"{_span(start, end)}: changed or reordered since the checkpoint of {checkpoint['time']}."
+            return
+        wrong_nodes += wrong
+    for level, number, _ in wrong_nodes:
+        yield f"{_span(number << level, number + 1 << level)}: their node in the tree was changed or deleted."
+    for level, number in stored:
+        yield f"The tree: a node was inserted at level {level}, number {number}."
+
+
+def _event_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
+    rules, covering = EventRules(), iter(checkpoints)
+    checkpoint = next(covering)
+    for position, kind, decision, _, payload, _, _ in db.execute(_LEAVES):
+        checkpoint = checkpoint if position < checkpoint["size"] else next(covering)
+        try:
+            rules.accept(position, kind, decision, payload, checkpoint)
+        except Rejected as rejection:
+            yield f"{entry_name(position, kind, decision)}: {rejection}."
+        except UNREADABLE as error:
+            yield f"{entry_name(position, kind, decision)}: {malformed(error)}."
+    for position, (kind, decision) in rules.unexplained_blanks.items():
+        yield f"{entry_name(position, kind, decision)}: it is blank, but no erasure names it."

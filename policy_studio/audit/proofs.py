@@ -1,0 +1,152 @@
+"""A run's steps as the log stores them: each once, in compressed blocks.
+
+All the steps of a block rest on exactly the same records and selections. So an erasure takes a block whole or leaves
+it whole, and a certificate that uses any of its steps needs all of its evidence.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Final, TypeAlias, TypeVar, cast
+
+from policy_studio.audit.log import Log
+from policy_studio.audit.payloads import dumps, loads
+from policy_studio.logic.encoding import Json
+from policy_studio.reasoner.graph import renumbered
+
+# A block's position, and a step's index in it.
+Address: TypeAlias = tuple[int, int]
+Key = TypeVar("Key")
+
+STEPS_MARK: Final = b"S"
+_RAW_DEFLATE: Final = -15
+_WINDOW: Final = 32_768
+_NAME: Final = "\x01"  # JSON never holds a bare control character
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    records: list[int]  # positions, as are the next two
+    selections: list[int]
+    blocks: list[int]  # those whose steps it uses
+    steps: list[Json]  # a reference is how far back in this block the step lies, or else "position.index"
+
+
+class _Translation:
+    def __init__(self, translate: Callable[[Any], Any]) -> None:
+        self._translate = translate
+
+    def __getitem__(self, reference: Any) -> Any:
+        return self._translate(reference)
+
+
+def with_references(step: Json, translate: Callable[[Any], Any]) -> Json:
+    """A copy without a number of its own, in which each reference to another step is translated."""
+    copy = renumbered(step | {"step": None}, cast(Any, _Translation(lambda old: old and translate(old))))
+    del copy["step"]
+    return copy
+
+
+def reference(source: Address, target: Address) -> int | str:
+    return source[1] - target[1] if source[0] == target[0] else f"{target[0]}.{target[1]}"
+
+
+def _address(source: Address, written: int | str) -> Address:
+    if isinstance(written, int):
+        target = source[0], source[1] - written
+    else:
+        position, index = written.split(".")
+        target = int(position), int(index)
+    if target >= source or min(target) < 0:
+        raise ValueError(f"a step of entry {source[0]} refers to no earlier step")
+    return target
+
+
+def premises_first(roots: Iterable[Key], uses: Callable[[Key], list[Key]], skip: Container[Key] = ()) -> list[Key]:
+    """What the roots rest on, each after its premises. It stops at `skip`, so shared steps are walked once a run."""
+    ordered: dict[Key, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        key, expanded = pending.pop()
+        if expanded:
+            ordered[key] = None
+        elif key not in ordered and key not in skip:
+            pending += [(key, True), *((used, False) for used in reversed(uses(key)))]
+    return list(ordered)
+
+
+def phrases_for(policy: Json) -> str:
+    """A preset dictionary for deflate, made of the policy's likely steps. It holds nothing of the evidence."""
+
+    def likely() -> Iterator[Json]:
+        for key, wording in policy["wordings"].items():
+            about = {"statement": [key, *[_NAME] * len(wording["places"])]}
+            if wording.get("input") or policy["plain"]:
+                yield {"kind": "input", **about, "outcome": True if wording["type"] == "yes/no" else "", "uses": []}
+        for rule in policy["rules"]:
+            about = {"statement": [rule["about"][0], *[_NAME] * len(rule["about"][1:])]}
+            if not isinstance(rule["outcome"], bool):
+                yield {"kind": "value", "rule": rule["rule"], **about, "outcome": "", "uses": [1]}
+            elif rule["mode"] == "otherwise":
+                yield {"kind": "closing", "statements": [about | {"rule": rule["rule"]}], "uses": [1]}
+            else:
+                yield {"kind": "rule", "rule": rule["rule"], **about, "outcome": rule["outcome"], "uses": [1]}
+        unknown = {"statement": ["", _NAME], "outcome": {"unknown": {}}}
+        yield {"kind": "settled", "statements": [unknown], "readings": [{"steps": [], "order": []}], "uses": []}
+        yield {"kind": "total", "bindings": {}, "in": [], "out": [], "undecided": [], "witnesses": [], "uses": [2, 1]}
+        yield {"query": {"whether": ["holds", "", ["record", _NAME]]}, "uses": [1]}
+
+    written = dumps(list(likely())).replace(dumps(_NAME), _NAME.encode())
+    return written[-_WINDOW:].decode(errors="ignore")
+
+
+def packed_block(block: Block, name: str, phrases: bytes) -> bytes:
+    """`name` is that of the record that the steps mostly speak of. It is written once."""
+    token = dumps(name)
+    text = dumps([block.records, block.selections, block.blocks, block.steps]).replace(token, _NAME.encode())
+    packer = zlib.compressobj(9, zlib.DEFLATED, _RAW_DEFLATE, zdict=phrases)
+    return STEPS_MARK + packer.compress(token + b"\x00" + text) + packer.flush()
+
+
+def unpacked_block(payload: bytes, phrases: bytes) -> Block:
+    unpacker = zlib.decompressobj(_RAW_DEFLATE, zdict=phrases)
+    token, text = unpacker.decompress(payload.removeprefix(STEPS_MARK)).split(b"\x00")
+    return Block(*loads(text.replace(_NAME.encode(), token)))
+
+
+class StoredProofs:
+    """Reads the steps of one run."""
+
+    def __init__(self, log: Log, run: Json) -> None:
+        self._log = log
+        self._phrases = log.leaf(run["phrases"], "phrases").data[1].encode()
+        self.block = lru_cache(maxsize=20_000)(self._read)
+
+    def _read(self, position: int) -> Block:
+        block = unpacked_block(self._log.leaf(position, "steps").payload, self._phrases)
+        if any(used >= position for used in block.blocks):
+            raise ValueError(f"entry {position} refers to a later one")
+        return block
+
+    def conclusion_of(self, position: int) -> Address:
+        return position, len(self.block(position).steps) - 1
+
+    def uses(self, address: Address) -> list[Address]:
+        return [_address(address, used) for used in self.block(address[0]).steps[address[1]]["uses"]]
+
+    def step(self, address: Address, numbers: dict[Address, int]) -> Json:
+        """As in a certificate, but for its own number."""
+        return with_references(self.block(address[0]).steps[address[1]], lambda used: numbers[_address(address, used)])
+
+    def new_steps(self, conclusion: Address, numbers: dict[Address, int]) -> Iterator[tuple[Address, Json]]:
+        """Those that it rests on and that have no number yet. Each gets the next."""
+        for address in premises_first(self.uses(conclusion), self.uses, numbers):
+            numbers[address] = len(numbers) + 1
+            yield address, {"step": len(numbers), **self.step(address, numbers)}
+
+    def new_blocks(self, position: int, seen: Container[int]) -> list[int]:
+        """The block and those beneath it, each after those that it uses."""
+        return premises_first([position], lambda at: self.block(at).blocks, seen)

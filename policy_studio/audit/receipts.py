@@ -1,0 +1,94 @@
+"""Cutting a decision's certificate and receipt from the log. The reasoner takes no part."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from policy_studio.audit.history import History
+from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.model import LogError, LoggedDecision
+from policy_studio.audit.proofs import Address
+from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.checker.checkpoint import LOG_FORMAT
+from policy_studio.checker.entries import unpacked_record
+from policy_studio.logic.encoding import Json
+
+
+def departure(log: Log, kept: Json) -> str | None:
+    """How the log fails to continue a checkpoint that someone kept."""
+    taken = f"your checkpoint of {kept['time']}"
+    if kept["log"] != log.head["log"]:
+        return f"This is not the log of {taken}: it is another one, or it was rebuilt from the start."
+    if kept["size"] > log.size:
+        return f"Entries {log.size} to {kept['size'] - 1} were cut off: {taken} covers them, and the log lacks them."
+    if log.tree.root(0, kept["size"]).hex() != kept["root"]:
+        return f"Entries 0 to {kept['size'] - 1} were rewritten: they are not those that {taken} covers."
+    return None
+
+
+class Cutter:
+    def __init__(self, log: Log, kept: Json | None = None) -> None:
+        self._log = log
+        self._history = History(log)
+        self._runs = StoredRuns(log)
+        self._signature = cache(self._signature_ending_at)
+        self._anchor: Json = {}
+        if kept is not None:
+            if finding := departure(log, kept):
+                raise LogError(f"{log.path}: {finding}")
+            self._anchor = {"anchor": {"size": kept["size"], "consistency": self._consistency(kept["size"])}}
+
+    def cut(self, leaf: Leaf) -> LoggedDecision:
+        log, entry, row = self._log, leaf.as_decision, self._history.row(leaf)
+        run, info, proofs = self._runs.start(entry.run), self._history.runs[entry.run], self._runs.proofs(entry.run)
+        conclusion, numbers = proofs.conclusion_of(entry.proof), dict[Address, int]()
+        steps = [step for _, step in proofs.new_steps(conclusion, numbers)]
+        blocks = [proofs.block(position) for position in dict.fromkeys(at for at, _ in (*numbers, conclusion))]
+        records = [log.leaf(at, "record") for at in dict.fromkeys(at for block in blocks for at in block.records)]
+        selections = [log.leaf(at, "selection") for at in dict.fromkeys(at for b in blocks for at in b.selections)]
+        certificate = {
+            "format": run["format"],
+            "policy": self._runs.policy(entry.run)[1],
+            "question": entry.question,
+            "answer": entry.answer,
+            "as_of": run["as_of"],
+            "evidence": {
+                "given": list(run["given"]),
+                "complete": list(run["complete"]),
+                "records": [unpacked_record(record.data, run) for record in records],
+                "selections": [selection.data[2] for selection in selections],
+            },
+            "steps": steps,
+            "conclusion": proofs.step(conclusion, numbers),
+        }
+        acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
+        acts += [log.leaf(info.approval.position, "approval")] if info.approval else []
+        receipt = self._receipt(acts, [log.leaf(entry.run, "run"), *records, *selections])
+        return LoggedDecision(row, info, certificate, receipt)
+
+    def _receipt(self, acts: Sequence[Leaf], others: Sequence[Leaf]) -> Json:
+        log = self._log
+        entries = [
+            {
+                "position": leaf.position,
+                "salt": leaf.salt.hex(),
+                "payload": leaf.payload.decode(),
+                "path": [sibling.hex() for sibling in log.tree.inclusion(leaf.position, log.size)],
+            }
+            for leaf in (*acts, *others)
+        ]
+        sizes = sorted({log.checkpoint_over(leaf.position)["size"] for leaf in acts} - {log.size})
+        signatures = [self._signature(size) for size in sizes]
+        return {
+            "receipt": LOG_FORMAT,
+            "checkpoint": log.head,
+            "entries": entries,
+            "signatures": signatures,
+        } | self._anchor
+
+    def _signature_ending_at(self, size: int) -> Json:
+        return {"checkpoint": self._log.checkpoint_over(size - 1), "consistency": self._consistency(size)}
+
+    def _consistency(self, size: int) -> list[str]:
+        return [item.hex() for item in self._log.tree.consistency(size, self._log.size)]

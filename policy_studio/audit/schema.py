@@ -1,0 +1,67 @@
+"""The log's tables. Their SQL is fixed text, since verification compares it letter by letter."""
+
+from __future__ import annotations
+
+from typing import Final
+
+APPLICATION_ID: Final = 0x50534C47  # "PSLG"
+SALT_BYTES: Final = 16
+# A live leaf keeps only the start of its hash: enough to point at a change, which the signed root then proves.
+HINT_BYTES: Final = 4
+# Nodes below this level are worked out from their 16 leaves when they are needed.
+LOWEST_LEVEL: Final = 4
+
+ERASABLE: Final = ("record", "message", "selection", "steps", "decision", "override")
+IS_EVENT: Final = "kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure')"
+
+OBJECTS: Final = {
+    "leaves": """CREATE TABLE leaves (
+    position INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    decision INTEGER,
+    salt BLOB,
+    payload BLOB,
+    hash BLOB NOT NULL
+)""",
+    "nodes": """CREATE TABLE nodes (
+    level INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (level, number)
+) WITHOUT ROWID""",
+    "checkpoints": """CREATE TABLE checkpoints (
+    size INTEGER PRIMARY KEY,
+    log TEXT NOT NULL,
+    root TEXT NOT NULL,
+    previous INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    key TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    signature TEXT NOT NULL
+)""",
+    "decision_ids": "CREATE INDEX decision_ids ON leaves (decision) WHERE decision IS NOT NULL",
+    "events": f"CREATE INDEX events ON leaves (position) WHERE {IS_EVENT}",
+    "decisions": """CREATE VIEW decisions AS SELECT
+    entry.decision AS id,
+    strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(entry.payload, '$[3]'), 'unixepoch') AS time,
+    json_extract(run.payload, '$[1].actor') AS actor,
+    json_extract(run.payload, '$[1].policy') AS policy,
+    json_extract(entry.payload, '$[4]') AS question,
+    json_extract(entry.payload, '$[5]') AS answer,
+    entry.payload IS NULL AS erased
+FROM leaves AS entry LEFT JOIN leaves AS run ON run.position = json_extract(entry.payload, '$[2]')
+WHERE entry.decision IS NOT NULL""",
+}
+
+
+def _guard(table: str, action: str) -> tuple[str, str]:
+    name = f"{table}_no_{action.lower()}"
+    unless_erasing = " WHEN new.payload IS NOT NULL" if (table, action) == ("leaves", "UPDATE") else ""
+    refusal = "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
+    return name, f"CREATE TRIGGER {name} BEFORE {action} ON {table}{unless_erasing} {refusal}"
+
+
+# They stop slips. Verification does not rely on them.
+GUARDS: Final = dict(
+    _guard(table, action) for table in ("leaves", "nodes", "checkpoints") for action in ("UPDATE", "DELETE")
+)

@@ -1,0 +1,113 @@
+"""Finding decisions, and drawing a sample of them."""
+
+from __future__ import annotations
+
+import hashlib
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from policy_studio.audit.history import History
+from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.model import DecisionRow, Filter, Page
+from policy_studio.audit.proofs import Address, StoredProofs, premises_first
+from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import Rule
+
+
+def page(log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool) -> Page:
+    ids = range(1, log.decision_count + 1) if where == Filter() else [row.id for row in _matching(log, where)]
+    chosen = (ids[::-1] if newest_first else ids)[offset:][:limit]
+    return Page(_rows(log, chosen), len(ids))
+
+
+def sample(log: Log, where: Filter, size: int, seed: str) -> Page:
+    """The decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
+    ids = [row.id for row in _matching(log, where)]
+    prefix = seed.encode(errors="surrogateescape")
+    drawn = heapq.nsmallest(size, ids, key=lambda number: hashlib.sha256(b"%s:%d" % (prefix, number)).digest())
+    return Page(_rows(log, sorted(drawn)), len(ids))
+
+
+def _rows(log: Log, ids: Iterable[int]) -> tuple[DecisionRow, ...]:
+    history = History(log)
+    return tuple(history.row(log.decision(number)) for number in ids)
+
+
+def _matching(log: Log, where: Filter) -> Iterator[DecisionRow]:
+    history, runs = History(log), StoredRuns(log)
+    searches = [_rule_search(log, runs, where.rule)] if where.rule else []
+    searches += [_evidence_search(log, runs, where.evidence)] if where.evidence else []
+    for leaf in log.decisions():
+        if leaf.payload and _meets(row := history.row(leaf), where) and all(found(leaf) for found in searches):
+            yield row
+
+
+def _meets(row: DecisionRow, where: Filter) -> bool:
+    day = row.time[:10]
+    texts = (row.question, row.answer_text, *(text for item in row.overrides for text in (item.answer, item.reason)))
+    return (
+        (where.since is None or day >= where.since.isoformat())
+        and (where.until is None or day <= where.until.isoformat())
+        and row.policy.startswith(where.policy.lower())
+        and where.answer.casefold() in ("", row.answer_text.casefold())
+        and (not where.record or any(name.casefold() == where.record.casefold() for _, name in row.about))
+        and (not where.text or any(where.text.casefold() in text.casefold() for text in texts))
+        and where.actor.casefold() in ("", row.actor.casefold())
+        and where.run in (0, row.run)
+        and (not where.overridden or bool(row.overrides))
+    )
+
+
+def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool]:
+    label = rule.strip().removeprefix("[").removesuffix("]").casefold()
+    line = int(label) if label.isdecimal() and len(label) < 10 else 0
+    wanted = {
+        position: {item.number for item in runs.policy(position)[0].book.rules if _is_meant(item, label, line)}
+        for position in log.events["run"]
+    }
+    if not any(wanted.values()):
+        raise InputError(f"No policy that was run in {log.path} has a rule with the label, or on the line, “{rule}”.")
+    applies: dict[Address, bool] = {}
+
+    def found(leaf: Leaf) -> bool:
+        entry = leaf.as_decision
+        if not wanted[entry.run]:
+            return False
+        proofs = runs.proofs(entry.run)
+        conclusion = proofs.conclusion_of(entry.proof)
+        for address in premises_first([conclusion], proofs.uses, applies):
+            own = not wanted[entry.run].isdisjoint(_rules_applied(proofs, address))
+            applies[address] = own or any(applies[used] for used in proofs.uses(address))
+        return applies[conclusion]
+
+    return found
+
+
+def _is_meant(rule: Rule, label: str, line: int) -> bool:
+    """A table's first line stands for all its rows."""
+    origin = rule.origin
+    lines = (origin.line, rule.row_line) if rule.row_line else range(origin.line, origin.last_line + 1)
+    return line in lines or (bool(label) and origin.label.casefold() == label)
+
+
+def _rules_applied(proofs: StoredProofs, address: Address) -> Iterator[int | None]:
+    step: Json = proofs.block(address[0]).steps[address[1]]
+    return (part.get("rule") for part in (step, *step.get("statements", ())))
+
+
+def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], bool]:
+    is_named = cache(lambda position: log.leaf(position, "record").data[2].casefold() == name.casefold())
+    rests_on: dict[int, bool] = {}
+
+    def found(leaf: Leaf) -> bool:
+        entry = leaf.as_decision
+        proofs = runs.proofs(entry.run)
+        for position in proofs.new_blocks(entry.proof, rests_on):
+            block = proofs.block(position)
+            rests_on[position] = any(map(is_named, block.records)) or any(rests_on[used] for used in block.blocks)
+        return rests_on[entry.proof]
+
+    return found

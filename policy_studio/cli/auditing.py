@@ -1,0 +1,68 @@
+"""The `verify` and `replay` commands. Neither changes anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from policy_studio.actions import replay as replaying
+from policy_studio.actions.file_verification import verify_file
+from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines
+from policy_studio.cli.progress import progress_bar
+from policy_studio.language.english import listed
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--checkpoint", type=FILE, metavar="FILE", help="One that you kept, from `log checkpoint`.")
+@json_option
+def verify(file: Path, checkpoint: Path | None, as_json: bool) -> int:
+    """Check a certificate, a report, a log or an audit pack.
+
+    Example: policy-studio verify expenses.log --checkpoint march.checkpoint
+    """
+    with progress_bar("Verifying") as progress:
+        verdict = verify_file(file, checkpoint, progress=progress)
+    if as_json:
+        print_json(verdict.as_json())
+    else:
+        print_lines(verdict.lines())
+    return 0 if verdict.valid else FOUND
+
+
+@click.command()
+@click.argument("log", type=FILE)
+@click.argument("ids", nargs=-1, type=int, metavar="[ID]...")
+@json_option
+def replay(log: Path, ids: tuple[int, ...], as_json: bool) -> int:
+    """Decide again from what the log holds, and compare.
+
+    Example: policy-studio replay expenses.log 12 13
+    """
+    with progress_bar("Replaying") as progress:
+        result = replaying.replay(log, ids, progress=progress)
+    if as_json:
+        found = asdict(result)
+        print_json(found | {"mismatches": len(result.mismatches), "mismatched": found["mismatches"]})
+    else:
+        print_lines(_replay_lines(result))
+    return FOUND if result.mismatches or result.problems else 0
+
+
+def _replay_lines(result: replaying.Replay) -> Iterator[str]:
+    if result.problems:
+        yield "Nothing was replayed, since the log was changed."
+        yield from result.problems
+        return
+    yield from map(str, result.mismatches)
+    differing = len(result.mismatches)
+    verdict = f"{differing:,} {'differs' if differing == 1 else 'differ'}" if differing else "no answer differs"
+    yield f"Replayed {result.replayed:,} decision{'s' * (result.replayed != 1)}: {verdict}."
+    if result.erased:
+        yield f"{result.erased:,} more {'was' if result.erased == 1 else 'were'} erased."
+    if result.skipped:
+        ids = listed(list(map(str, result.skipped)), most=10)
+        yield f"Decision {ids} cannot be replayed without a record that was erased."

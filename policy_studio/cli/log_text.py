@@ -1,0 +1,118 @@
+"""What the log holds, as lines for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from policy_studio.actions.log_showing import ShownDecision
+from policy_studio.audit.model import Act, DecisionRow, Erasure, LogState, Page, PolicyVersion, RunInfo
+from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
+from policy_studio.language.english import listed
+
+_ENTRY_NOUNS = {"steps": "blocks of steps", "record": "copies of the record"}
+
+
+def _one_line(text: str) -> str:
+    """A name or a reason must not be able to pass for a row of its own."""
+    return " ".join(text.split())
+
+
+def _by(act: Act) -> str:
+    return f"by {act.actor} on {act.time} (key {act.fingerprint})"
+
+
+def _answer(row: DecisionRow) -> str:
+    return f"{ANSWER_SYMBOLS.get(row.answer_text, '=')} {_one_line(row.answer_text)}"
+
+
+def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
+    table = [("Id", "Recorded", "Actor", "Policy", "Question", "Answer")]
+    for row in rows:
+        overridden = f", overridden to {_one_line(row.overrides[-1].answer)}" if row.overrides else ""
+        cells = (row.time, row.actor, row.policy[:12], _one_line(row.question), _answer(row) + overridden)
+        table.append((str(row.id), "erased", "", "", "", "") if row.erased else (str(row.id), *cells))
+    widths = [min(max(map(len, column)), 60) for column in zip(*table, strict=True)]
+    lines = ("  ".join([line[0].rjust(widths[0]), *map(str.ljust, line[1:], widths[1:])]).rstrip() for line in table)
+    return list(lines) if rows else []
+
+
+def list_lines(page: Page, state: LogState) -> list[str]:
+    matching = f", of {page.total:,} that match" if len(page.rows) < page.total < state.decisions else ""
+    total = f"{len(page.rows):,} shown{matching}. The log has {state.decisions:,}."
+    return [*row_lines(page.rows), total, *(_unfinished(run) for run in state.runs if not run.finished)]
+
+
+def _unfinished(run: RunInfo) -> str:
+    return f"Run {run.number} was cut short, or is still going. It set out to make {run.planned:,} decisions."
+
+
+def version_lines(version: PolicyVersion) -> list[str]:
+    approvals = [f"  Approved {_by(item.by)}: “{_one_line(item.meaning)}”" for item in version.approvals]
+    title = f"Policy version {version.sha256[:12]}{f' ({version.name})' if version.name else ''}"
+    return [title, f"  First logged {_by(version.author)}", *(approvals or ["  Not approved"])]
+
+
+def _run_lines(run: RunInfo) -> list[str]:
+    approval = "approved beforehand" if run.approval else "no approval came first"
+    return [
+        f"Run {run.number}, started {_by(run.by)}",
+        f"  Policy version {run.policy.sha256[:12]}: {approval}",
+        *([f"  As of {run.as_of}"] if run.as_of else []),
+        *(f"  Read {file.name} (SHA-256 {file.sha256})" for file in run.files),
+        *(
+            f"  {table.file}: {table.received:,} rows = {table.accepted:,} accepted + {table.refused:,} refused"
+            for table in run.tables
+        ),
+        f"  Decisions: {run.planned:,}" if run.finished else f"  {_unfinished(run)}",
+    ]
+
+
+def state_lines(state: LogState) -> list[str]:
+    head = [
+        f"Log {state.log}",
+        f"  Entries: {state.entries:,}. Decisions: {state.decisions:,} ({state.erased_decisions:,} erased). "
+        f"Overrides: {state.overrides:,}.",
+        f"  Last signed {_by(state.signed)}",
+    ]
+    groups = [
+        *map(version_lines, state.policies),
+        *map(_run_lines, state.runs),
+        ["This is not verified: run `verify`."],
+    ]
+    return [*head, *(line for group in groups for line in ("", *group))]
+
+
+def decision_lines(row: DecisionRow) -> list[str]:
+    if row.erased:
+        return [f"Decision {row.id} was erased."]
+    return [
+        f"Decision {row.id}: {_one_line(row.question)}  {_answer(row)}",
+        f"  Recorded by {row.actor} on {row.time}",
+        *(f"  Overridden to {_one_line(o.answer)} {_by(o.by)}: “{_one_line(o.reason)}”" for o in row.overrides),
+    ]
+
+
+def shown_lines(shown: ShownDecision) -> list[str]:
+    if shown.problems:
+        return [f"Decision {shown.row.id} is NOT valid.", *shown.problems]
+    if shown.logged is None or shown.explanation is None:
+        return decision_lines(shown.row)
+    explanation, run, steps = shown.explanation, shown.logged.run, len(shown.logged.certificate["steps"])
+    groups = [
+        list(explanation.reasons),
+        ["It would help to know:", *(f"  {item}" for item in explanation.missing)] if explanation.missing else [],
+        ["Proof:", *proof_lines(explanation)] if explanation.steps else [],
+        ["Premises:", *(f"  {item}" for item in explanation.premises)] if explanation.premises else [],
+        version_lines(run.policy),
+        _run_lines(run),
+        [f"Checker: {steps} of {steps} steps valid. Its receipt shows that it is in the log, and signed."],
+    ]
+    return [*decision_lines(shown.row), *(line for group in groups if group for line in ("", *group))]
+
+
+def erasure_lines(erasure: Erasure) -> list[str]:
+    lines = [f"Erasing the {erasure.kind} “{erasure.name}” destroys:"]
+    for kind, count in erasure.entries.items():
+        which = f" ({listed(list(map(str, erasure.decisions)), most=20)})" if kind == "decision" else ""
+        lines.append(f"  {_ENTRY_NOUNS.get(kind, f'{kind}s')}: {count:,}{which}")
+    return [*lines, *(erasure.survivals or ["Its name stays nowhere in the log."])]
