@@ -7,16 +7,16 @@ from functools import cached_property
 
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.verification import CheckFailed, Verification, verify
-from policy_studio.explain.doubts import missing_facts
-from policy_studio.explain.explanation import explain, explain_steps
+from policy_studio.explain.doubts import doubt_reasons, missing_facts
+from policy_studio.explain.explanation import Account, explain
 from policy_studio.explain.model import ExplainedStep, Explanation
 from policy_studio.explain.shown import Certified
+from policy_studio.explain.steps import StepExplainer
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import UNKNOWN_ANSWER, Answer
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question
-from policy_studio.reasoner.graph import renumbered
 from policy_studio.reasoner.session import Conclusion, Session
 
 
@@ -100,20 +100,28 @@ class Decision:
         return explain(self._session.run.plan, self._question, self.certificate())
 
     def reason(self) -> str:
-        """The main reason, in one sentence."""
-        return self.explanation().reasons[0]
+        """The main reason, in one sentence. It is read from the run's checked proof, without cutting a certificate."""
+        if self.over_budget:
+            return self.warnings[0]
+        uses = self.conclusion().body["uses"]
+        if self._answer.kind == "Unknown":
+            return " ".join(doubt_reasons(self._session.run, self._session.doubts(self._question)))
+        return Account(self._checked_steps(), self._question, self._answer.json, uses).reasons(1)[0]
+
+    def rules_applied(self) -> set[int]:
+        """The numbers of the rules that its checked proof applies."""
+        graph = self._session.graph
+        steps = (graph[number].body for number in graph.cone(self.conclusion().body["uses"]))
+        return {entry["rule"] for step in steps for entry in step.get("statements", [step]) if entry.get("rule")}
 
     def trace(self) -> tuple[ExplainedStep, ...]:
         """Every step of the run that this question needed, in order, each passed by the checker."""
-        session = self._session
-        order = session.trace()
-        numbers = {old: new for new, old in enumerate(order, 1)}
-        steps = [renumbered(session.graph[number].body, numbers) for number in order]
-        evidence = session.encoded_evidence() | {
-            "selections": list(map(encoding.encode_selection, session.graph.selections))
-        }
+        order = self._session.trace()
         self._checked.catch_up(self.question, encoding.encode_query(self._question))
-        return explain_steps(Certified(session.run.plan, self._question, evidence, session.encoded_now, steps))
+        return tuple(map(StepExplainer(self._checked_steps()), order))
+
+    def _checked_steps(self) -> Certified:
+        return Certified(self._session.run, lambda number: self._session.graph[number].body)
 
     def __repr__(self) -> str:
         return f"<Decision {self.question!r}: {self.answer}>"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -12,21 +14,25 @@ from typing import TypeAlias
 
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.questions import outcome_name, outcome_question, question_warnings
+from policy_studio.actions.questions import OutcomeQuestions, kinds_of_names, question_warnings
 from policy_studio.evidence.files import read_sentences
 from policy_studio.evidence.loading import load_data
 from policy_studio.evidence.model import Data
+from policy_studio.evidence.options import DataPaths, ReadingOptions, load_corrections
 from policy_studio.language.problems import Problem
 from policy_studio.language.reading import ReadPolicy, read_policy
-from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Outcome, Question, What, Which
-from policy_studio.logic.terms import ALWAYS, Operation, Term, walk
+from policy_studio.logic import limits
+from policy_studio.logic.errors import InputError, LimitError
+from policy_studio.logic.rules import Outcome, Question, Which
+from policy_studio.logic.terms import ALWAYS, Operation, walk
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
 PathLike: TypeAlias = str | os.PathLike[str]
 DataLike: TypeAlias = PathLike | Iterable[PathLike] | Data | None
 Moment: TypeAlias = str | date | None
+
+_CLOCK_WORDS = re.compile(r"\b(today|now)\b", re.IGNORECASE)
 
 
 class Policy:
@@ -56,34 +62,34 @@ class Policy:
     def plan(self) -> Plan:
         return Plan(self.read.book)
 
-    def load_data(self, data: DataLike) -> Data:
-        """Read the data once, to use it for many questions."""
+    def load_data(self, data: DataLike, options: ReadingOptions | None = None) -> Data:
+        """Read the data once, to use it for many questions. Options add to the corrections saved beside the policy."""
         if isinstance(data, Data):
             return data
         paths = [] if data is None else [data] if isinstance(data, str | os.PathLike) else data
-        return load_data(self.read, [Path(path) for path in paths])
+        options = options or (data.options if isinstance(data, DataPaths) else ReadingOptions())
+        return load_data(self.read, [Path(path) for path in paths], options.over(load_corrections(self.path)))
 
-    def run(self, data: DataLike = None, as_of: Moment = None) -> PolicyRun:
-        """One run of the reasoner, which any number of questions can share."""
-        return PolicyRun(self, self.load_data(data), self._moment(as_of))
+    def run(self, data: DataLike = None, as_of: Moment = None, questions: Iterable[str] = ()) -> PolicyRun:
+        """One run of the reasoner, which any number of questions can share. Name them if they say `today` or `now`."""
+        if as_of is not None:
+            now = self.read.moment(as_of if isinstance(as_of, str) else as_of.isoformat())
+        else:
+            # What never reads the clock gets none, so that its certificates are the same on every run.
+            now = self._present() if self._reads_clock or any(map(_CLOCK_WORDS.search, questions)) else None
+        return PolicyRun(self, self.load_data(data), now)
 
     def ask(self, question: str, data: DataLike = None, as_of: Moment = None, max_depth: int | None = None) -> Decision:
-        parsed = self.read.question(question)
-        if as_of is None and _reads_clock(
-            [parsed.query.value if isinstance(parsed.query, What) else parsed.query.condition]
-        ):
-            as_of = self._present()
-        return self.run(data, as_of).ask(parsed, max_depth)
+        return self.run(data, as_of, [question]).ask(question, max_depth)
 
     def decide(self, data: DataLike = None, as_of: Moment = None) -> Iterator[Decision]:
         """Every outcome of every record."""
         return self.run(data, as_of).decide()
 
-    def _moment(self, as_of: Moment) -> datetime | None:
-        if as_of is None:
-            # A policy that never reads the clock gets none, so that its certificates are the same on every run.
-            return self._present() if _reads_clock(t for rule in self.read.book.rules for t in rule.terms) else None
-        return self.read.moment(as_of if isinstance(as_of, str) else as_of.isoformat())
+    @cached_property
+    def _reads_clock(self) -> bool:
+        parts = (part for rule in self.read.book.rules for term in rule.terms for part in walk(term))
+        return any(isinstance(part, Operation) and part.operator in ("now", "today") for part in parts)
 
     def _present(self) -> datetime:
         return self.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))
@@ -99,37 +105,38 @@ class PolicyRun:
     def ask(self, question: str | Question, max_depth: int | None = None) -> Decision:
         if max_depth is not None and max_depth < 0:
             raise InputError(f"A depth budget is 0 or more, not {max_depth}.")
-        parsed = self.policy.read.question(question) if isinstance(question, str) else question
+        parsed = question
+        if not isinstance(parsed, Question):
+            parsed = self.policy.read.question(parsed, kinds_of_names(self.data.evidence))
         warnings = [*question_warnings(self.policy.read, self.session, parsed), *map(str, self.data.problems)]
         return Decision(self.session, self.checked, parsed, max_depth=max_depth, warnings=warnings)
 
     def decide(self) -> Iterator[Decision]:
         """Record by record. A refused row gets no decision."""
-        subjects = self.subjects()
         return (
-            Decision(
-                self.session,
-                self.checked,
-                outcome_question(self.policy.read, outcome, records),
-                records=records,
-                outcome=name,
-            )
-            for records, outcomes in subjects.items()
-            for outcome, name in outcomes
+            Decision(self.session, self.checked, asked.about(records), records=records, outcome=asked.name)
+            for records, outcomes in self.subjects().items()
+            for asked in outcomes
         )
 
-    def subjects(self) -> dict[tuple[tuple[str, str], ...], list[tuple[Outcome, str]]]:
-        """What `decide` is about, each with its outcomes and their names."""
-        book = self.policy.read.book
-        if not book.outcomes:
+    def subjects(self) -> dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]]:
+        """What `decide` is about, by kind and name, each with its outcomes."""
+        if not self.policy.read.book.outcomes:
             raise InputError(
-                "The policy names no outcome. Add a sentence such as “Decide whether a claim is payable.”, or ask a question."
+                "The policy names no outcome. Add a sentence such as “Decide whether a claim is payable.”, "
+                "or ask a question."
             )
-        found: dict[tuple[tuple[str, str], ...], list[tuple[Outcome, str]]] = {}
-        for outcome in book.outcomes:
-            named = outcome, outcome_name(book, outcome)
-            for records in product(*(self._candidates(outcome, place) for place in range(len(outcome.variables)))):
-                found.setdefault(records, []).append(named)
+        found: dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]] = {}
+        for outcome in self.policy.read.book.outcomes:
+            asked = OutcomeQuestions(self.policy.read, outcome)
+            places = [self._candidates(outcome, place) for place in range(len(outcome.variables))]
+            if math.prod(map(len, places)) > limits.DERIVED_FACTS:
+                raise LimitError(
+                    f"The outcome at line {outcome.origin.line} asks for over {limits.DERIVED_FACTS:,} decisions, "
+                    "which is the limit. Split the data."
+                )
+            for records in product(*places):
+                found.setdefault(records, []).append(asked)
         return found
 
     def _candidates(self, outcome: Outcome, place: int) -> Sequence[tuple[str, str]]:
@@ -139,9 +146,3 @@ class PolicyRun:
             names = self.session.answer(Question("", Which(variable, outcome.among))).names
         records = self.data.evidence.records.get(variable.kind, {})
         return [(variable.kind, name) for name in names if name not in records or not records[name].refused]
-
-
-def _reads_clock(terms: Iterable[Term]) -> bool:
-    return any(
-        isinstance(part, Operation) and part.operator in ("now", "today") for term in terms for part in walk(term)
-    )

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from policy_studio.language.english import English, name_text
 from policy_studio.language.inflection import plural
 from policy_studio.language.problems import closest, did_you_mean
 from policy_studio.language.reading import ReadPolicy
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether
-from policy_studio.logic.terms import Constant, Expression, Not, Read, Statement, Variable, substituted, walk
+from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.session import Session
+
+_CODE = re.compile("[A-Z]+[0-9]+")
 
 
 def outcome_name(book: Rulebook, outcome: Outcome) -> str:
@@ -27,22 +32,45 @@ def outcome_name(book: Rulebook, outcome: Outcome) -> str:
     return English(book.wordings).condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
 
 
-def outcome_question(policy: ReadPolicy, outcome: Outcome, records: tuple[tuple[str, str], ...]) -> Question:
-    """Its words are read back, since a certificate's question must mean its query."""
-    values: dict[Variable, Expression] = {
-        variable: Constant(name, Type("record", kind))
-        for variable, (kind, name) in zip(outcome.variables, records, strict=True)
-    }
-    query: What | Whether
-    if isinstance(outcome.query, What):
-        query = What(substituted(outcome.query.value, values))
-    else:
-        query = Whether(substituted(outcome.query.condition, values))
-    wordings = policy.book.wordings
-    text = English(wordings).question(query)
-    if not policy.reads_as(text, query, [name for _, name in records]):
-        text = English(wordings, quoting=True).question(query)
-    return Question(text, query)
+class OutcomeQuestions:
+    """The questions that one `Decide` asks. Their words must mean their queries, as `verify` will read them again."""
+
+    def __init__(self, policy: ReadPolicy, outcome: Outcome) -> None:
+        self._policy = policy
+        self._outcome = outcome
+        self.name = outcome_name(policy.book, outcome)
+        self._reads_back: dict[str, bool] = {}
+
+    def about(self, records: tuple[tuple[str, str], ...]) -> Question:
+        places = zip(self._outcome.variables, records, strict=True)
+        values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in places}
+        asked = self._outcome.query
+        query = (
+            What(substituted(asked.value, values))
+            if isinstance(asked, What)
+            else Whether(substituted(asked.condition, values))
+        )
+        wordings = self._policy.book.wordings
+        text = English(wordings).question(query)
+        shape = self._shape(text, [name for _, name in records])
+        if shape not in self._reads_back:
+            self._reads_back[shape] = self._policy.reads_as(text, query)
+        return Question(text if self._reads_back[shape] else English(wordings, quoting=True).question(query), query)
+
+    def _shape(self, text: str, names: list[str]) -> str:
+        """Codes that the policy never mentions, such as C17 and C18, are read alike, so only one of them is tried."""
+        for name in names:
+            if not self._policy.book.plain and _CODE.fullmatch(name) and name.casefold() not in self._codes_in_policy:
+                text = text.replace(name, "\0")
+        return text
+
+    @cached_property
+    def _codes_in_policy(self) -> set[str]:
+        return {code.casefold() for code in _CODE.findall(self._policy.book.text.upper())}
+
+
+def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:
+    return lambda name: {kind for kind, records in evidence.records.items() if name in records}
 
 
 def question_warnings(policy: ReadPolicy, session: Session, question: Question) -> Iterator[str]:

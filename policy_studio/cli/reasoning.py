@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
+from textwrap import shorten
 
 import click
 
@@ -12,6 +15,7 @@ from policy_studio.actions import lint as linting
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
+from policy_studio.evidence.options import DataPaths
 from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
 from policy_studio.language.problems import Problem
@@ -121,3 +125,51 @@ def _answer_lines(decision: Decision, explanation: Explanation) -> Iterator[str]
         steps = decision.verification.steps
         depth = "" if decision.depth is None else f" Depth {decision.depth}."
         yield from ["", f"Checker: {steps} of {steps} steps valid.{depth} A trial: nothing is recorded."]
+
+
+@click.command()
+@click.argument("policy", type=FILE)
+@click.option(
+    "--expected",
+    type=FILE,
+    metavar="FILE.csv",
+    help="Also check a table with the columns question, answer and (optionally) as of. "
+    "Without --data, the folder `data` beside it is used.",
+)
+@data_options
+@json_option
+def test(policy: Path, expected: Path | None, data: DataPaths, as_of: str | None, as_json: bool) -> int:
+    """Run a policy's examples, and show which rules they exercise.
+
+    Example: policy-studio test expenses.policy --expected expected.csv --data data/
+    """
+    from policy_studio.actions.testing import run_examples
+
+    if expected and not data and (expected.parent / "data").is_dir():
+        data = DataPaths([expected.parent / "data"], getattr(data, "options", None))
+    report = run_examples(Policy.load(policy), expected, data, as_of)
+    unexercised = [rule for rule in report.rules if not rule.exercised]
+    if as_json:
+        coverage = {"rules": len(report.rules), "exercised": len(report.rules) - len(unexercised)}
+        print_json(
+            {
+                "passed": report.passed,
+                "failed": report.failed,
+                "results": list(map(asdict, report.results)),
+                "coverage": coverage | {"not_exercised": [rule.line for rule in unexercised]},
+            }
+        )
+        return FOUND if report.failed else 0
+    for title, results in groupby(report.results, key=lambda result: result.title):
+        print_lines([title])
+        for result in results:
+            print_lines([f"  {'✓' if result.passed else '✗'} {result.line}: {' '.join(result.text.split())}"])
+            print_lines([f"      {result.found}"] if result.found else [])
+    if not report.results:
+        click.echo("There is nothing to test. Add a heading “## Example: …”, some facts, and “Expect that …”.")
+    click.echo(f"\nRules exercised: {len(report.rules) - len(unexercised)} of {len(report.rules)}.")
+    print_lines(
+        f"  not exercised, line {rule.line}: {shorten(rule.text, 100, placeholder=' …')}" for rule in unexercised
+    )
+    click.echo(f"{report.passed} passed, {report.failed} failed")
+    return FOUND if report.failed else 0

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Final
+from typing import Any, Final
 
 from policy_studio.explain.details import Details
 from policy_studio.explain.doubts import doubt_reasons, missing_facts
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+from policy_studio.explain.premises import premises_of
 from policy_studio.explain.shown import Certified
 from policy_studio.explain.steps import StepExplainer, status_of
 from policy_studio.language.english import English, listed, name_text, sentence, value_text
-from policy_studio.language.inflection import plural
 from policy_studio.logic.encoding import Json
-from policy_studio.logic.records import DAY_LIST, THING, Constraint, Selection
 from policy_studio.logic.rules import Question, What, Which
-from policy_studio.logic.values import Unknown
+from policy_studio.logic.values import CLASH, Unknown
 from policy_studio.reasoner.doubts import doubts_about, subject_cell, trace_query
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.tracer import Tracer
@@ -28,49 +27,86 @@ _MOST_NAMED: Final = 12
 
 def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     """`plan` and `question` are those that the certificate's own text was read to."""
-    certified = Certified(plan, question, certificate["evidence"], certificate["as_of"], certificate["steps"])
-    steps = explain_steps(certified)
-    knowledge = certified.knowledge(certificate["conclusion"]["uses"])
-    root = trace_query(Tracer(certified.context, knowledge), question.query)
-    details = Details(certified.wordings, knowledge)
-    answer, cell = certificate["answer"], subject_cell(root)
-    missing: list[str] = []
-    if isinstance(question.query, Which):
-        kind, proof = "names", details.members(root, [node for node in root.children if node.result == HOLDS], HOLDS)
-        names = [name_text(name, plain=certified.book.plain) for name in answer]
-        answer, reasons = listed(names) or "None", _which_reasons(root, names)
-    elif isinstance(question.query, What):
-        known, english = root.result, English(certified.wordings)
-        kind = "value" if not isinstance(known, Unknown) else answer
-        shown = value_text(known, english.type_of(question.query.value))
-        claim = sentence(f"{english.expression(question.query.value)} is {shown}")
-        proof = (
-            [Detail(claim, status_of(known), knowledge.steps_for(cell))]
-            if cell
-            else [d for n in root.children for d in details.working(n)]
-        )
-        answer, reasons = (shown if kind == "value" else answer), [] if cell else [claim]
-    else:
-        kind, proof, reasons = answer, details.of(root.children[0], root.result), []
-    if kind == "Unknown":
-        final = certified.final_knowledge()
+    certified = Certified.of_certificate(plan, question, certificate)
+    account = Account(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
+    numbers = range(1, len(certificate["steps"]) + 1)
+    steps, missing = tuple(map(account.step, numbers)), []
+    if account.kind == "Unknown":
+        final = certified.standing(numbers)
         doubts = doubts_about(certified.context, final, final.conflicts.__contains__, question.query)
         reasons, missing = doubt_reasons(certified.context, doubts), missing_facts(certified.context, doubts)
-    elif kind == "Conflict" and cell:
-        reasons = _conflict_reasons(steps, steps[knowledge.settled[cell] - 1], English(certified.wordings).cell(cell))
-    elif not reasons:
-        reasons = (
-            [line.text for line in proof]
-            if not cell
-            else _reasons(steps, proof[0].steps[:1] if kind != "value" else proof[0].steps)
-        )
-    premises = tuple(dict.fromkeys(_premises(certified, steps)))
-    return Explanation(question.text, answer, kind, tuple(reasons), tuple(proof), steps, premises, tuple(missing))
+    else:
+        reasons = account.reasons(_MOST_REASONS)
+    premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
+    return Explanation(
+        question.text, account.answer, account.kind, tuple(reasons), account.proof, steps, premises, tuple(missing)
+    )
 
 
-def explain_steps(certified: Certified) -> tuple[ExplainedStep, ...]:
-    explainer = StepExplainer(certified)
-    return tuple(explainer.explain(step) for step in certified.steps)
+def explain_steps(plan: Plan, question: Question, certificate: Json, count: int) -> tuple[ExplainedStep, ...]:
+    """The first steps of a certificate, which the checker passed before it met a bad one."""
+    return tuple(map(StepExplainer(Certified.of_certificate(plan, question, certificate)), range(1, count + 1)))
+
+
+class Account:
+    """An answer with the top of its proof. Steps are put into words only as they are needed."""
+
+    def __init__(self, certified: Certified, question: Question, answer: Any, uses: Sequence[int]) -> None:
+        self.step = StepExplainer(certified)
+        self._english = English(certified.wordings)
+        self._knowledge = knowledge = certified.knowledge(uses)
+        self._root = root = trace_query(Tracer(certified.context, knowledge), question.query)
+        self._cell = subject_cell(root)
+        self._claims: list[str] = []
+        details, query = Details(certified.wordings, knowledge), question.query
+        self.kind: str = answer
+        self.answer: str = answer
+        if isinstance(query, Which):
+            proof = details.members(root, [node for node in root.children if node.result == HOLDS], HOLDS)
+            names = [name_text(name, plain=certified.book.plain) for name in answer]
+            self.kind, self.answer, self._claims = "names", listed(names) or "None", _which_reasons(root, names)
+        elif isinstance(query, What):
+            shown = value_text(
+                CLASH if self._cell in knowledge.conflicts else root.result, self._english.type_of(query.value)
+            )
+            claim = sentence(f"{self._english.expression(query.value)} is {shown}")
+            if not isinstance(root.result, Unknown):
+                self.kind, self.answer = "value", shown
+            if self._cell:
+                status = "conflict" if self.kind == "Conflict" else status_of(root.result)
+                proof = [Detail(claim, status, knowledge.steps_for(self._cell))]
+            else:
+                proof, self._claims = [line for node in root.children for line in details.working(node)], [claim]
+        else:
+            proof = details.of(root.children[0], root.result)
+            self._claims = [] if self._cell else [line.text for line in proof]
+        self.proof = tuple(proof)
+
+    def reasons(self, most: int) -> list[str]:
+        """For anything but an Unknown. The last step of the proof, then those that it rests on, nearest first."""
+        if self.kind == "Conflict" and self._cell:
+            settled, subject = self.step(self._knowledge.settled[self._cell]), self._english.cell(self._cell)
+            own = [line for line in settled.details if line.status == "conflict" and line.text.endswith(f" {subject}.")]
+            sides = [
+                self.step(number)
+                for side in (own[0].children if own else ()) or settled.details
+                for number in side.steps
+            ]
+            claims = listed([f"that {_uncapitalised(side.claim)} ({side.how})" for side in sides])
+            return [f"The policy proves both {claims}.", *map(_reason, sides)]
+        order = [number for line in self.proof for number in line.steps]
+        order = [] if self.kind == "names" else list(dict.fromkeys(order))
+        reasons = list(self._claims)
+        for number in order:
+            if len(reasons) >= most:
+                break
+            step = self.step(number)
+            if not reasons or (step.details and step.kind != "settled"):
+                reasons.append(_reason(step))
+                order += [used for line in _leaves(step.details) for used in line.steps if used not in order][
+                    : 4 * most
+                ]
+        return reasons
 
 
 def _leaves(details: Iterable[Detail]) -> Iterator[Detail]:
@@ -94,26 +130,6 @@ def _reason(step: ExplainedStep) -> str:
     return f"{step.claim.removesuffix('.')}, {step.how}{because}."
 
 
-def _reasons(steps: Sequence[ExplainedStep], first: Iterable[int]) -> list[str]:
-    """The last step of the proof, then the steps that it rests on, nearest first."""
-    order = list(first)
-    for number in order:
-        if len(order) < 4 * _MOST_REASONS:
-            behind = (used for line in _leaves(steps[number - 1].details) for used in line.steps)
-            order += [
-                n
-                for n in dict.fromkeys(behind)
-                if n not in order and steps[n - 1].details and steps[n - 1].kind != "settled"
-            ]
-    return [_reason(steps[number - 1]) for number in order[:_MOST_REASONS]]
-
-
-def _conflict_reasons(steps: Sequence[ExplainedStep], settled: ExplainedStep, subject: str) -> list[str]:
-    nested = [line for line in settled.details if line.status == "conflict" and line.text.endswith(f" {subject}.")]
-    sides = nested[0].children if nested and nested[0].children else settled.details
-    return ["The policy proves both sides.", *(_reason(steps[number - 1]) for side in sides for number in side.steps)]
-
-
 def _which_reasons(root: Node, names: Sequence[str]) -> list[str]:
     reasons = [f"It is proved of {listed(names, most=_MOST_NAMED)}." if names else "It is proved of none."]
     choices = [next(iter(node.bindings.values())) for node in root.children if not node.result]
@@ -122,39 +138,3 @@ def _which_reasons(root: Node, names: Sequence[str]) -> list[str]:
     if len(undecided) < len(choices):
         reasons.append("There may be other records, which were not given.")
     return reasons
-
-
-def _premises(certified: Certified, steps: Sequence[ExplainedStep]) -> Iterator[str]:
-    for step, written in zip(steps, certified.steps, strict=True):
-        if step.how.startswith("presumed"):
-            yield f"{step.claim.removesuffix('.')}: {step.how}."
-        elif step.kind == "closing" and any(entry["rule"] is None for entry in written["statements"]):
-            origin = certified.book.closed_world
-            yield f"Whatever cannot be shown is false (line {origin.line if origin else 0})."
-    for selection in certified.selections:
-        yield _selection_text(certified, selection)
-    for record in certified.evidence.records.get(DAY_LIST, {}).values():
-        yield f"The days given as a {record.name} are all there are in their years."
-    if certified.context.now:
-        yield f"The decision is made as of {value_text(certified.context.now, None)}."
-    for local, moment in certified.book.offsets.items():
-        yield f"{local} in {certified.book.zone} is {moment}."
-
-
-def _selection_text(certified: Certified, selection: Selection) -> str:
-    kind = selection.kind
-
-    def constraint(item: Constraint) -> str:
-        wording = certified.wordings[item.wording]
-        if wording.type is not None:
-            return f"whose {wording.noun} is or may be {value_text(item.outcome, wording.type)}"
-        names = ["it" if name is None else value_text(name, None) for name in item.arguments]
-        return "of which it is or may be true that " + " ".join(
-            names[p] if isinstance(p, int) else p for p in wording.affirmed
-        )
-
-    names = [name_text(name, plain=kind == THING) for name in selection.members]
-    given = "" if certified.context.facts.complete(kind) else " that were given"
-    subject = "things that the policy and its facts name" if certified.book.plain else plural(kind) + given
-    subject += "".join(f"{' and' if at else ''} {constraint(item)}" for at, item in enumerate(selection.where))
-    return f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}." if names else f"There are no {subject}."

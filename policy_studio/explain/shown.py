@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -53,19 +53,23 @@ class Knowledge:
 
 
 class Certified:
-    """A certificate that has passed the checker, decoded."""
+    """Steps that have passed the checker, with the facts that they rest on."""
 
-    def __init__(
-        self, plan: Plan, question: Question | None, evidence: Json, as_of: str | None, steps: list[Json]
-    ) -> None:
-        plan.admit(question.new_wordings if question else ())
-        self.plan, self.steps = plan, steps
-        self.book: Rulebook = plan.book
-        self.wordings = plan.wordings
-        self.selections = [encoding.decode_selection(item, self.wordings) for item in evidence["selections"]]
-        self.evidence = encoding.decode_evidence(evidence, self.wordings)
-        now = datetime.fromisoformat(as_of) if as_of else None
-        self.context = Context(_CertifiedFacts(plan, self.evidence, self.selections), now)
+    def __init__(self, context: Context, step: Callable[[int], Json]) -> None:
+        self.context = context
+        self.step = step  # by its number
+        self.plan = context.plan
+        self.book: Rulebook = context.plan.book
+        self.wordings = context.plan.wordings
+
+    @classmethod
+    def of_certificate(cls, plan: Plan, question: Question, certificate: Json) -> Certified:
+        plan.admit(question.new_wordings)
+        evidence, as_of = certificate["evidence"], certificate["as_of"]
+        selections = [encoding.decode_selection(item, plan.wordings) for item in evidence["selections"]]
+        facts = _CertifiedFacts(plan, encoding.decode_evidence(evidence, plan.wordings), selections)
+        context = Context(facts, datetime.fromisoformat(as_of) if as_of else None)
+        return cls(context, lambda number: certificate["steps"][number - 1])
 
     def cell(self, entry: Json) -> Cell:
         return encoding.decode_cell(entry["statement"], self.wordings)
@@ -85,7 +89,7 @@ class Certified:
     def knowledge(self, uses: Iterable[int]) -> Knowledge:
         found = Knowledge(self.plan)
         for number in uses:
-            step = self.steps[number - 1]
+            step = self.step(number)
             for cell, outcome, entry in self.entries(step):
                 valued = self.wordings[cell[0]].type is not None
                 if step["kind"] == "settled":
@@ -101,8 +105,10 @@ class Certified:
                 found.known[cell] = combined(so_far, shown) if valued else so_far | shown
         return found
 
-    def final_knowledge(self) -> Knowledge:
-        """All that stands in the end: not what a loop's earlier readings held."""
-        earlier = {n for s in self.steps if s["kind"] == "settled" for r in s["readings"][:-1] for n in r["steps"]}
-        last = {n for s in self.steps if s["kind"] == "settled" for n in s["readings"][-1]["steps"]}
-        return self.knowledge(n for n in range(1, len(self.steps) + 1) if n in last or n not in earlier)
+    def standing(self, uses: Iterable[int]) -> Knowledge:
+        """What these steps show in the end: not what a loop's earlier readings held."""
+        numbers = list(uses)
+        readings = [step["readings"] for step in map(self.step, numbers) if step["kind"] == "settled"]
+        earlier = {number for some in readings for reading in some[:-1] for number in reading["steps"]}
+        earlier -= {number for some in readings for number in some[-1]["steps"]}
+        return self.knowledge(number for number in numbers if number not in earlier)

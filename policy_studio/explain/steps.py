@@ -29,11 +29,15 @@ class StepExplainer:
     def __init__(self, certified: Certified) -> None:
         self._certified = certified
         self._english = English(certified.wordings)
+        self._explained: dict[int, ExplainedStep] = {}
 
-    def explain(self, step: Json) -> ExplainedStep:
-        self._certified.context.renew_allowance()
-        by_kind = {"input": self._input, "closing": self._closing, "settled": self._settled}
-        return by_kind.get(step["kind"], self._application)(step)
+    def __call__(self, number: int) -> ExplainedStep:
+        if number not in self._explained:
+            step = self._certified.step(number)
+            self._certified.context.renew_allowance()
+            by_kind = {"input": self._input, "closing": self._closing, "settled": self._settled}
+            self._explained[number] = by_kind.get(step["kind"], self._application)(step)
+        return self._explained[number]
 
     def _input(self, step: Json) -> ExplainedStep:
         ((cell, outcome, _),) = self._certified.entries(step)
@@ -52,9 +56,8 @@ class StepExplainer:
             origin=origin, line=line, source=fact and fact.source, record=holder and (holder.kind, holder.name),
         )  # fmt: skip
 
-    def _tools(self, step: Json, uses: Iterable[int] | None = None) -> tuple[Tracer, Details, Knowledge]:
-        knowledge = self._certified.knowledge(step["uses"] if uses is None else uses)
-        return Tracer(self._certified.context, knowledge), Details(self._certified.wordings, knowledge), knowledge
+    def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:
+        return Tracer(self._certified.context, knowledge), Details(self._certified.wordings, knowledge)
 
     def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, cell: Cell, entry: Json) -> list[Detail]:
         bindings = dict(tracer.rules_for(cell))[rule] | entry.get("bindings", {})
@@ -71,7 +74,7 @@ class StepExplainer:
         ((cell, outcome, _),) = self._certified.entries(step)
         rule = self._certified.rule(step)
         assert rule is not None
-        tracer, details, _ = self._tools(step)
+        tracer, details = self._tools(self._certified.knowledge(step["uses"]))
         lines = self._own_conditions(tracer, details, rule, cell, step)
         for trial in tracer.try_opponents(cell, rule, outcome).values():
             if (line := details.of_trial(trial)) is not None:
@@ -90,7 +93,7 @@ class StepExplainer:
 
     def _closing(self, step: Json) -> ExplainedStep:
         entries = list(self._certified.entries(step))
-        own, details, knowledge = self._tools(step)
+        own, details = self._tools(knowledge := self._certified.knowledge(step["uses"]))
         through = {decode_cell(written, self._certified.wordings) for written in step.get("through", ())}
         tracer = Tracer(self._certified.context, knowledge, through.__contains__)
         if step.get("circular"):
@@ -117,10 +120,7 @@ class StepExplainer:
 
     def _settled(self, step: Json) -> ExplainedStep:
         entries = list(self._certified.entries(step))
-        earlier = {n for reading in step["readings"][:-1] for n in reading["steps"]} - set(
-            step["readings"][-1]["steps"]
-        )
-        tracer, details, _ = self._tools(step, [*(n for n in step["uses"] if n not in earlier), step["step"]])
+        tracer, details = self._tools(self._certified.standing([*step["uses"], step["step"]]))
         entries.sort(key=lambda entry: {"conflict": 0, "unknown": 1}.get(status_of(entry[1]), 2))
         members = []
         for cell, outcome, _ in entries:
@@ -166,7 +166,7 @@ class StepExplainer:
             proofs = [
                 Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (number,))
                 for number in reading["steps"]
-                for about, outcome, _ in self._certified.entries(self._certified.steps[number - 1])
+                for about, outcome, _ in self._certified.entries(self._certified.step(number))
                 if about == cell
             ]
             if len({proof.text for proof in proofs}) > 1 or any(proof.status == "conflict" for proof in proofs):

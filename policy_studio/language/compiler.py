@@ -9,18 +9,32 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from policy_studio.language import ordering
-from policy_studio.language.dialect import Dialect, Opened, Statements, opened
-from policy_studio.language.moments import read_moment
+from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
+from policy_studio.language.moments import Zone, read_moment
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.problems import Problem, Refusal
 from policy_studio.language.scope import Scope
-from policy_studio.language.source import Heading, Sentence, Source, Span
+from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.structure import Draft
-from policy_studio.language.words import Word, written
+from policy_studio.language.typed.dialect import TypedDialect, declares_something
+from policy_studio.language.typed.terms import Terms
+from policy_studio.language.words import Word
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import Example, Expectation, Origin, Outcome, Question, Rule, Rulebook, What, Wording
-from policy_studio.logic.terms import ALWAYS, Constant, Term, walk
+from policy_studio.logic.rules import (
+    Example,
+    Expectation,
+    Guarantee,
+    Origin,
+    Outcome,
+    Question,
+    Rule,
+    Rulebook,
+    What,
+    Which,
+    Wording,
+)
+from policy_studio.logic.terms import ALWAYS, Constant, Term, walk, wordings_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,21 +55,10 @@ class Reader:
         self.source = source
         self.uses: list[tuple[str, bool, Sequence[Word]]] = []
 
-    @contextmanager
-    def guard(self, sentence: Sentence) -> Iterator[None]:
-        try:
-            yield
-        except Refusal as refusal:
-            self.source.report(refusal)
-        except RecursionError:
-            self.source.report(
-                Refusal(sentence, "This sentence nests too deeply. Give a part of it a rule of its own.")
-            )
-
     def open_all(self, sentences: Sequence[Sentence]) -> list[Opened]:
         found = []
         for sentence in sentences:
-            with self.guard(sentence):
+            with self.source.guard(sentence):
                 found.append(opened(sentence))
         return found
 
@@ -63,7 +66,7 @@ class Reader:
     def scope(self, sentence: Opened) -> Iterator[Scope]:
         if opening := sentence.opening:
             self.source.spans += [Span(w.start, w.end, "label" if w.kind == "label" else "keyword") for w in opening]
-        with self.guard(sentence.sentence):
+        with self.source.guard(sentence.sentence):
             yield (scope := Scope(sentence.body))
             self.source.spans += scope.spans
             self.uses += scope.uses
@@ -83,8 +86,22 @@ class Reader:
             head.wording, arguments, outcome, records.Source(file, "line", self.source.line_of(sentence.sentence.start))
         )
 
+    def question(self, dialect: Dialect, piece: Piece, end: int, scope: Scope, kinds_of: KindsOf) -> Question:
+        """Its text is made to mean the same without the data, so that a certificate can be read again."""
+        asker = dialect.for_question(kinds_of)
+        query = asker.question(piece, scope)
+        start = piece.words[0].start
+        text = self.source.text[start:end]
+        for words, wording in sorted(
+            {tuple(words): new for words, new in scope.rewrites}.items(), key=lambda item: -item[0][0].start
+        ):
+            text = text[: words[0].start - start] + wording + text[words[-1].end - start :]
+        used = dict.fromkeys(wordings_in(query.value if isinstance(query, What) else query.condition))
+        new = tuple(asker.wordings[key] for key in used if key not in dialect.wordings)
+        return Question(text, query, new, tuple(warning.message for warning in scope.warnings))
+
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
-        found = Statements()
+        found = Statements(file)
         for sentence in dialect.study(self.source, sentences, found):
             with self.scope(sentence) as scope:
                 drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
@@ -95,15 +112,17 @@ class Reader:
 
 
 class _Compiler(Reader):
-    def __init__(self, text: str, offsets: Mapping[str, str]) -> None:
+    def __init__(self, text: str, offsets: Mapping[str, str] | None) -> None:
         super().__init__(Source(text))
         self.sentences = self.open_all(self.source.sentences)
         self.dialect: Dialect = PlainDialect()
+        if declares_something(self.sentences):
+            self.dialect = TypedDialect(Terms(Zone(recorded=offsets)))
         self.stated = Statements()
         self.fact_origins: dict[Fact, Origin] = {}
         self.rules: dict[Opened, list[Rule]] = {}
         self.rule_count = 0
-        self.guarantees: list[Rule] = []
+        self.guarantees: list[Guarantee] = []
         self.outcomes: list[Outcome] = []
         self.closed_world: Origin | None = None
 
@@ -114,7 +133,7 @@ class _Compiler(Reader):
             with self.scope(sentence) as scope:
                 self._read(sentence, scope)
         wordings, uses = dict(sorted(dialect.wordings.items())), list(self.uses)
-        whole = not any(problem.severity == "error" for problem in source.problems)
+        whole = not source.has_errors
         order = ordering.Ordering(source, wordings, self.rules)
         rules = order.with_exceptions()
         rules += ordering.contradictions(wordings, rules, Origin(1, 1, 0, 0, ""), self.closed_world is not None)
@@ -138,10 +157,11 @@ class _Compiler(Reader):
             guarantees=tuple(self.guarantees),
         )
         book = dialect.complete(book, source, uses)
+        for silenced in source.silenced:
+            source.report(silenced)
         problems = tuple(sorted(dict.fromkeys(source.problems), key=lambda problem: problem.start))
-        failed = any(problem.severity == "error" for problem in problems)
         return Compiled(
-            None if failed else book, dialect, problems, tuple(sorted(source.spans)), tuple(source.headings)
+            None if source.has_errors else book, dialect, problems, tuple(sorted(source.spans)), tuple(source.headings)
         )
 
     def _read(self, sentence: Opened, scope: Scope) -> None:
@@ -156,8 +176,8 @@ class _Compiler(Reader):
             query, among = self.dialect.outcome(sentence.body, scope)
             self.outcomes.append(Outcome(tuple(binding.variable for binding in scope.bindings), query, origin, among))
         elif sentence.purpose == "guarantee":
-            drafts = self.dialect.drafts(sentence, scope)
-            self.guarantees += ordering.rules_of(sentence, drafts, origin, 0, len(self.guarantees) + 1)
+            (draft,) = self.dialect.drafts(sentence, scope)
+            self.guarantees.append(ordering.guarantee_of(draft, [b.variable for b in scope.bindings], origin))
         else:
             drafts = self.dialect.drafts(sentence, scope)
             if fact := self.fact(sentence, drafts, ""):
@@ -187,6 +207,7 @@ class _Compiler(Reader):
         stated = self.statements(dialect, facts, "", where)
         now: datetime | None = None
         expectations = []
+        kinds_of = stated.kinds_by_name(self.dialect.wordings).get
         for sentence in sentences:
             if sentence.purpose not in ("expectation", "clock"):
                 continue
@@ -198,13 +219,11 @@ class _Compiler(Reader):
                     now = read_moment(words, self.dialect.zone)
                     scope.spans.append(Span(words[0].start, words[-1].end, "literal"))
                     continue
-                # Read as any question is, so that the certificate's question means the same when it is read again.
-                asker = self.dialect.for_question(stated)
-                query = asker.question(sentence.body, scope)
-                if isinstance(query, What) and sentence.expected == "True":
+                question = self.question(self.dialect, sentence.body, sentence.sentence.end, scope, kinds_of)
+                if isinstance(question.query, Which) or (
+                    isinstance(question.query, What) and sentence.expected == "True"
+                ):
                     raise Refusal(words, "Say what to expect, as in “Expect that the excess of C1 is $15.”")
-                new = tuple(wording for key, wording in asker.wordings.items() if key not in self.dialect.wordings)
-                question = Question(written(words) + ".", query, new)
                 expectations.append(Expectation(question, sentence.expected, self.source.origin(sentence.sentence)))
         if not any(sentence.purpose == "expectation" for sentence in sentences):
             self.source.report(
@@ -216,4 +235,4 @@ class _Compiler(Reader):
 
 def compile_policy(text: str, offsets: Mapping[str, str] | None = None) -> Compiled:
     """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database."""
-    return _Compiler(text, offsets or {}).compile()
+    return _Compiler(text, offsets).compile()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -12,10 +12,12 @@ from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Sentence, Source
 from policy_studio.language.structure import Draft
 from policy_studio.language.words import Word, begins, quote
-from policy_studio.logic.records import Fact
+from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import Mode, Query, Rulebook, What, Whether, Wording
 from policy_studio.logic.terms import Condition
 
+# The kinds of which the data has a record with this name.
+KindsOf = Callable[[str], Collection[str] | None]
 Purpose = Literal["rule", "guarantee", "outcome", "expectation", "clock", "closed world"]
 
 
@@ -44,8 +46,21 @@ class Opened:
 class Statements:
     """What some sentences of fact say."""
 
+    file: str = ""  # empty for the policy itself
     facts: list[Fact] = field(default_factory=list)
     listed: list[tuple[str, str, int]] = field(default_factory=list)  # `C1 is a claim`: kind, name and line
+
+    def kinds_by_name(self, wordings: Mapping[str, Wording]) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        mentioned = (
+            pair
+            for fact in self.facts
+            for pair in names_in(fact, wordings.get(fact.wording))
+            if fact.wording in wordings
+        )
+        for kind, name, *_ in (*self.listed, *mentioned):
+            found.setdefault(name, set()).add(kind)
+        return found
 
 
 class Dialect(Protocol):
@@ -67,7 +82,8 @@ class Dialect(Protocol):
     def for_facts(self) -> Dialect:
         """One for further sentences of fact, which cannot change what the policy means."""
 
-    def for_question(self, stated: Statements) -> Dialect: ...
+    def for_question(self, kinds_of: KindsOf) -> Dialect:
+        """`kinds_of` tells the kinds of the names in the data, for a wording that several kinds share."""
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
         """Add what its declarations say, and report the faults of the policy as a whole."""

@@ -121,7 +121,7 @@ class English:
         self._wordings = wordings
         self._bindings = bindings or {}
         self._figures = figures or {}
-        self._quoting = quoting  # every name, even one that would seem not to need it
+        self._quoting = quoting  # every name in quotes and with its kind, so that none can be mistaken
 
     def type_of(self, expression: Expression) -> Type:
         if isinstance(expression, Variable):
@@ -149,7 +149,9 @@ class English:
     def _argument(self, value: Value, kind: str) -> str:
         if not isinstance(value, str):
             return value_text(value, DATE)
-        return _quoted(value) if self._quoting else name_text(value, plain=kind == THING)
+        if not self._quoting:
+            return name_text(value, plain=kind == THING)
+        return _quoted(value) if kind == THING else f"the {kind} {_quoted(value)}"
 
     def question(self, query: Whether | What) -> str:
         if isinstance(query, What):

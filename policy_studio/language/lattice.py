@@ -6,7 +6,8 @@ through lark's LALR tables and returns every parse: the parser never picks a rea
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Final, NamedTuple, TypeAlias
@@ -21,14 +22,19 @@ Parse: TypeAlias = Tree[Token]
 
 _MOST_PARSES: Final = 2_000
 _MOST_MOVES: Final = 200_000
+_LONGEST_PHRASE: Final = 8
 _END: Final = "$END"
 
 
 class Parsed(NamedTuple):
     trees: tuple[Parse, ...]  # their tokens' start_pos and end_pos count words
     reached: int  # the furthest word that any attempt got to
-    expected: frozenset[str]  # the terminals that could have stood there
+    expected_at: Mapping[int, frozenset[str]]  # if none got through: what could have stood there, and just before
     overwhelmed: bool = False
+
+    @property
+    def expected(self) -> frozenset[str]:
+        return self.expected_at.get(self.reached, frozenset())
 
 
 class _GivenTokens(Lexer):
@@ -53,17 +59,13 @@ def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
     parser = _parser(dialect)
     tables = parser.parse_interactive("", start).parser_state.parse_conf
     paths: list[tuple[tuple[str, int, int], ...]] = []
-    stuck: list[tuple[int, ...]] = []
-    reached = 0
+    stacks: dict[int, set[tuple[int, ...]]] = defaultdict(set)
     pending: list[tuple[int, tuple[int, ...], tuple[tuple[str, int, int], ...]]] = [(0, (tables.start_state,), ())]
     for _ in range(_MOST_MOVES):
         if not pending or len(paths) > _MOST_PARSES:
             break
         position, stack, path = pending.pop()
-        if position > reached:
-            reached, stuck = position, []
-        if position == reached:
-            stuck.append(stack)
+        stacks[position].add(stack)
         if position == len(lattice):
             if _after(tables, stack, _END):
                 paths.append(path)
@@ -71,12 +73,19 @@ def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
         for terminal, length in reversed(lattice[position]):
             if following := _after(tables, stack, terminal):
                 pending.append((position + length, following, (*path, (terminal, position, position + length))))
+    reached = max(stacks)
     if pending:
-        return Parsed((), reached, frozenset(), overwhelmed=True)
-    terminals = {(stack, name) for stack in set(stuck) for name in tables.states[stack[-1]] if name.isupper()}
-    expected = frozenset(name for stack, name in terminals if _after(tables, stack, name))
+        return Parsed((), reached, {}, overwhelmed=True)
+    if not paths:
+        recent = (position for position in sorted(stacks) if position > reached - _LONGEST_PHRASE)
+        return Parsed((), reached, {position: _accepted(tables, stacks[position]) for position in recent})
     tokens = ([Token(name, "", start_pos=first, end_pos=last) for name, first, last in path] for path in paths)
-    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, expected)  # type: ignore[arg-type]
+    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, {})  # type: ignore[arg-type]
+
+
+def _accepted(tables: Any, stacks: set[tuple[int, ...]]) -> frozenset[str]:
+    offered = ((stack, name) for stack in stacks for name in tables.states[stack[-1]] if name.isupper())
+    return frozenset(name for stack, name in offered if _after(tables, stack, name))
 
 
 def _after(tables: Any, stack: tuple[int, ...], terminal: str) -> tuple[int, ...] | None:

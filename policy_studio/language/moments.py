@@ -12,7 +12,21 @@ from policy_studio.language.words import Word, quote
 MONTHS: Final = {
     name: number
     for number, month in enumerate(
-        ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"], 1
+        [
+            "january",
+            "february",
+            "march",
+            "april",
+            "may",
+            "june",
+            "july",
+            "august",
+            "september",
+            "october",
+            "november",
+            "december",
+        ],
+        1,
     )
     for name in (month, month[:3])
 }
@@ -22,6 +36,8 @@ class Zone:
     def __init__(self, name: str = "UTC", recorded: Mapping[str, str] | None = None) -> None:
         self.name = name
         self._recorded = recorded or {}
+        self.is_recorded = recorded is not None  # a certificate is being read again, perhaps with no zone database
+        self.noting = True  # while the policy's own text is being read
         self.used: dict[str, str] = {}  # each local time that was read, with the time that it was read as
 
     def resolve(self, moment: datetime) -> datetime:
@@ -38,7 +54,8 @@ class Zone:
             if first is None or first != second:
                 raise ValueError(f"the clocks in {self.name} change then, so it needs an offset such as +01:00")
             fixed = moment.replace(tzinfo=timezone(first))
-        self.used[local] = fixed.isoformat()
+        if self.noting:
+            self.used[local] = fixed.isoformat()
         return fixed
 
     def local(self, instant: datetime) -> datetime:

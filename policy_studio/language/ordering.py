@@ -13,10 +13,10 @@ from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.source import Source
 from policy_studio.language.structure import Draft
 from policy_studio.logic import limits
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.priority import rules_above
-from policy_studio.logic.rules import Origin, Rule, Wording
-from policy_studio.logic.terms import Not, Statement, Variable, all_of, wordings_in
+from policy_studio.logic.rules import Guarantee, Origin, Rule, Wording
+from policy_studio.logic.terms import Not, Statement, Variable, all_of, free_variables, wordings_in
 
 
 def rules_of(opened: Opened, drafts: Sequence[Draft], origin: Origin, sentence: int, first_number: int) -> list[Rule]:
@@ -41,6 +41,17 @@ def rules_of(opened: Opened, drafts: Sequence[Draft], origin: Origin, sentence: 
             changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "further": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
     return rules
+
+
+def guarantee_of(draft: Draft, variables: Sequence[Variable], origin: Origin) -> Guarantee:
+    head = draft.head
+    statement = Statement(head.wording, head.arguments)
+    claim = head.claim if not head.wording else statement if head.outcome else Not(statement)
+    condition = all_of(draft.restriction, draft.distinct, draft.condition)
+    free = free_variables(all_of(condition, claim))
+    return Guarantee(
+        tuple(variable for variable in variables if variable in free), condition, claim, draft.exactly, origin
+    )
 
 
 def contradictions(
@@ -172,13 +183,12 @@ class Ordering:
             for rule in own
         }
         needs = {key: set().union(*(reads[rule] for rule in own)) for key, own in by_wording.items()}
-        loops = {key: set(group) for group in groups_in_order(needs) for key in group}
         for key, own in by_wording.items():
             for presumption in (rule for rule in own if rule.mode == "presumption"):
                 others = (
                     rule for rule in own if rule.sentence != presumption.sentence and rule.mode != "contradiction"
                 )
-                if other := next((rule for rule in others if reads[rule] & loops[key]), None):
+                if other := next((rule for rule in others if key in reachable(reads[rule], needs)), None):
                     message = (
                         f"This presumes “{key}”, but the conditions of the rule at line {other.origin.line} depend on "
                         "that very wording, so the presumption could defeat itself. Write “Otherwise” instead."

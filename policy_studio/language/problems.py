@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
+from policy_studio.language.words import Word
 from policy_studio.logic.errors import InputError
 
 
@@ -57,6 +59,25 @@ class Refusal(Exception):
         self.start, self.end = first.start, last.end
         self.message = message
         self.fix = fix
+
+
+class Silenced(Refusal):
+    """It follows from another fault, so it is shown only if that one is not."""
+
+
+def stray_mark(word: Word) -> Refusal | None:
+    """A character that no sentence has a use for."""
+    if word.key == '"':
+        return Refusal(word, "This quotation mark is never closed. Close it on the same line.")
+    if word.key in ("[", "]") or word.kind == "label":
+        return Refusal(word, "A label stands whole before its sentence, as in “[Late] A claim is …”. Move or close it.")
+    if word.key == "?":
+        return Refusal(word, "A policy states things and asks nothing. End the sentence with a full stop.", ".")
+    if word.kind == "mark" and word.key not in (",", ":", "(", ")"):
+        shown = f"“{word.text}”" if word.text.isprintable() else f"The invisible character U+{ord(word.text[0]):04X}"
+        name = "" if word.text.isascii() else f" ({unicodedata.name(word.text[0], 'unnamed').lower()})"
+        return Refusal(word, f"{shown}{name} has no meaning here. Remove it, or put the name or text in double quotes.")
+    return None
 
 
 def closest(written: str, known: Iterable[str]) -> str | None:

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 from policy_studio.language.compiler import Reader, compile_policy
-from policy_studio.language.dialect import Dialect, Statements
+from policy_studio.language.dialect import Dialect, KindsOf, Statements
 from policy_studio.language.moments import read_moment
 from policy_studio.language.problems import PolicyError, Problem, Refusal, closest, did_you_mean
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source, Span
 from policy_studio.language.words import plain_forms, words_of
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Query, Question, Rulebook, What
-from policy_studio.logic.terms import wordings_in
-
-_CODE = re.compile("[A-Z]{1,2}[0-9]+")
+from policy_studio.logic.rules import Query, Question, Rulebook
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,34 +23,20 @@ class ReadPolicy:
     warnings: tuple[Problem, ...]
     dialect: Dialect
 
-    def question(self, text: str) -> Question:
-        """Its meaning depends on the policy alone, never on the data, so that a certificate can be read again."""
+    def question(self, text: str, kinds_of: KindsOf = lambda name: ()) -> Question:
+        """`kinds_of` tells the kinds of the names in the data, for a wording that several kinds share."""
         source = Source(text, needs_stop=False)
         if len(source.sentences) != 1 and not source.problems:
-            message = (
-                "Ask one question at a time."
-                if source.sentences
-                else "There is no question. Ask one, like “Is Bob blue?”"
-            )
+            message = "Ask one question at a time." if source.sentences else "There is no question. Ask one."
             source.report(Refusal(Span(0, len(text), "note"), message))
-        if source.problems:
-            raise PolicyError(source.problems, "question")
-        head, dialect = source.sentences[0].head, self.dialect.for_question(Statements())
-        piece = Piece(
-            head.words[:-1] if head.words[-1].key == "?" and len(head.words) > 1 else head.words, head.bullets
-        )
-        with Reader(source).guard(source.sentences[0]):
-            query = dialect.question(piece, scope := Scope(piece))
-        if source.problems:
-            raise PolicyError(source.problems, "question")
-        used = dict.fromkeys(wordings_in(query.value if isinstance(query, What) else query.condition))
-        new = tuple(dialect.wordings[key] for key in used if key not in self.book.wordings)
-        return Question(text.strip(), query, new, tuple(warning.message for warning in scope.warnings))
+        for sentence in () if source.has_errors else source.sentences:
+            words = sentence.head.words
+            piece = Piece(words[:-1] if words[-1].key == "?" and len(words) > 1 else words, sentence.head.bullets)
+            with source.guard(sentence):
+                return Reader(source).question(self.dialect, piece, sentence.end, Scope(piece), kinds_of)
+        raise PolicyError(source.problems, "question")
 
-    def reads_as(self, text: str, query: Query, names: Sequence[str]) -> bool:
-        """Whether the words mean the query. A name like C17 cannot be mistaken, so it is not read again."""
-        if not self.book.plain and all(_CODE.fullmatch(name) for name in names):
-            return True
+    def reads_as(self, text: str, query: Query) -> bool:
         try:
             return self.question(text).query == query
         except PolicyError:
@@ -65,7 +47,7 @@ class ReadPolicy:
         reader = Reader(source := Source(text))
         where = "in a file of facts. Move this sentence to the policy."
         stated = reader.statements(self.dialect.for_facts(), reader.open_all(source.sentences), file, where)
-        if any(problem.severity == "error" for problem in source.problems):
+        if source.has_errors:
             raise PolicyError(sorted(source.problems, key=lambda problem: problem.start), file)
         return stated
 

@@ -27,7 +27,9 @@ class Scope:
     sentence: Piece
     bindings: list[Binding] = field(default_factory=list)
     names_taken: set[str] = field(default_factory=set)
-    subject: Expression | None = None  # of the last clause, for one that drops its own
+    subject: object = None  # of the last clause, for one that drops its own
+    last_verb: str = ""  # and how that clause went on, for one that drops its verb too
+    in_conclusion: bool = False
     barrier: str = ""  # the words, such as "unless", under which no variable may be new
     conclusion_first: bool = False
     spans: list[Span] = field(default_factory=list)
@@ -37,8 +39,11 @@ class Scope:
     # Reads that can be none, and so must be tested.
     nullable: list[tuple[Expression, tuple[Word, ...]]] = field(default_factory=list)
 
+    # Words of a question, each with a wording of them that does not depend on the data or on a zone database.
+    rewrites: list[tuple[Sequence[Word], str]] = field(default_factory=list)
+
     def copy(self) -> Scope:
-        lists = {name: list(getattr(self, name)) for name in ("bindings", "spans", "warnings", "uses", "nullable")}
+        lists = {name: value[:] for name in self.__slots__ if isinstance(value := getattr(self, name), list)}
         return replace(self, names_taken=set(self.names_taken), **lists)  # type: ignore[arg-type]
 
     def become(self, other: Scope) -> None:
@@ -68,6 +73,18 @@ class Scope:
             yield
         finally:
             self.barrier = outer
+
+    @contextmanager
+    def own(self, member: Binding) -> Iterator[int]:
+        """The variables of `there is` or a total are its own, and may be new even after a `not`."""
+        outer, barrier = len(self.bindings), self.barrier
+        self.bindings.append(member)
+        self.barrier, self.subject = "", None
+        try:
+            yield outer
+        finally:
+            del self.bindings[outer:]
+            self.barrier, self.subject = barrier, None
 
     def called(self, noun: str, words: Sequence[Word]) -> Binding | None:
         found = [binding for binding in self.bindings if binding.noun == noun]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-from policy_studio.language.problems import Problem, Refusal
+from policy_studio.language.problems import Problem, Refusal, Silenced
 from policy_studio.language.words import Word, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -81,6 +83,8 @@ class Source:
         self.headings: list[Heading] = []
         self.spans: list[Span] = []
         self.problems: list[Problem] = []
+        self.has_errors = False
+        self.silenced: list[Silenced] = []
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.plain))]
         self._open: Sentence | None = None
         self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
@@ -97,10 +101,25 @@ class Source:
         return bisect_right(self._line_starts, offset)
 
     def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
+        if isinstance(refusal, Silenced) and self.has_errors:
+            return
+        self.has_errors |= severity == "error"
         line = self.line_of(refusal.start)
         column = refusal.start - self._line_starts[line - 1] + 1
         problem = Problem(severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix)
         self.problems.append(problem)
+
+    @contextmanager
+    def guard(self, sentence: Sentence) -> Iterator[None]:
+        """Report what is wrong with a sentence, and go on to the next."""
+        try:
+            yield
+        except Silenced as silenced:
+            self.silenced.append(silenced)
+        except Refusal as refusal:
+            self.report(refusal)
+        except RecursionError:
+            self.report(Refusal(sentence, "This sentence nests too deeply. Give a part of it a rule of its own."))
 
     def origin(self, sentence: Sentence) -> Origin:
         start = sentence.head.words[0].start if sentence.head.words else sentence.start

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from lark import Token
@@ -49,6 +50,7 @@ class Head(NamedTuple):
     outcome: bool | Expression
     # What the conclusion itself asks: `a claim's claimant is …` is about whoever that claimant is.
     provided: Condition = ALWAYS
+    claim: Condition = ALWAYS  # of a guarantee, which may claim any test and has no wording of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,23 +83,29 @@ class RuleReader(ABC):
     @abstractmethod
     def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal: ...
 
+    def rank(self, tree: Parse) -> int:
+        """Of the parses that have a reading, only those of the lowest rank count."""
+        return 0
+
     def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:  # noqa: B027
         """Refuse a rule that parses but is unsafe. `introduced` are the variables new in its conclusion."""
 
     def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
         readings: list[tuple[Built, Parse, Scope]] = []
-        refusals = []
-        for tree in self.parses(piece, start):
+        refusals: list[tuple[int, int, int, Refusal]] = []
+        for tree in sorted(self.parses(piece, start), key=self.rank):
+            if readings and self.rank(tree) > self.rank(readings[0][1]):
+                break
             trial = scope.copy()
             try:
                 built = build(tree, Place(piece, trial))
             except Refusal as refusal:
-                refusals.append(refusal)
+                refusals.append((self.rank(tree), -refusal.start, len(refusals), refusal))
                 continue
             if all(built != earlier for earlier, _, _ in readings):
                 readings.append((built, tree, trial))
         if not readings:
-            raise max(refusals, key=lambda refusal: refusal.start)
+            raise min(refusals)[-1]
         if len(readings) > 1:
             raise self.ambiguity(piece, readings[0][1], readings[1][1])
         built, tree, trial = readings[0]
@@ -132,7 +140,7 @@ class RuleReader(ABC):
 
     def assemble(self, head: Head, condition: Condition, scope: Scope, *, exactly: bool = False) -> Draft:
         own = [binding for binding in scope.bindings if binding.variable in head.arguments]
-        in_conclusion = free_variables(head.provided)
+        in_conclusion = free_variables(all_of(head.provided, head.claim))
         if not isinstance(head.outcome, bool):
             in_conclusion |= free_variables(head.outcome)
         further: list[Variable] = []
@@ -153,6 +161,12 @@ class RuleReader(ABC):
             restriction, condition = ALWAYS, all_of(restriction, condition)
         return Draft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
 
+    def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
+        """The condition, for some choice of variables that are new in it."""
+        for binding in reversed(bindings):
+            condition = _confined(condition, binding.variable, all_of(binding.restriction, binding.distinct))
+        return condition
+
     def _part(self, tree: Parse, place: Place) -> Condition:
         if tree.data == "conditions":
             return self.conditions(tree, place)
@@ -163,29 +177,23 @@ class RuleReader(ABC):
             return opposite(condition)
 
     def conditions(self, tree: Parse, place: Place) -> Condition:
+        return self.joined(tree, place, self.condition_parts(tree, place))
+
+    def joined(self, tree: Parse, place: Place, parts: Sequence[Condition]) -> Condition:
+        return any_of(*parts) if _is_either(tree, place) else all_of(*parts)
+
+    def condition_parts(self, tree: Parse, place: Place) -> list[Condition]:
         items: list[Any] = tree.children[::2]
-        joins = [place.words(token) for token in tree.children[1::2]]
-        named = [words[-1] for words in joins if words[-1].key != ","]
-        if other := next((word for word in named if word.key != named[0].key), None):
-            raise Refusal(
-                other,
-                "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
-                "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
-            )
-        if joins and joins[-1][-1].key == ",":
-            raise Refusal(joins[-1], "This list of conditions does not say “and” or “or”. Put one before the last.")
-        either = bool(named) and named[0].key == "or"
-        parts: list[Condition] = []
-        for index, item in enumerate(items):
-            if either and item.data == "bare" and index and self.denies(items[index - 1]):
-                words = place.words(items[index - 1]) + place.words(item)
-                raise Refusal(
-                    words,
-                    f"In {quote(place.piece.words[extent(items[index - 1]).start : extent(item).stop])} the “not” "
-                    "could cover one part or both. Write “is not … and is not …”, or “is not … or is …”.",
-                )
-            parts.append(self._group(item, place) if item.data == "group" else self.item(item, place))
-        return any_of(*parts) if either else all_of(*parts)
+        if _is_either(tree, place):
+            for before, item in pairwise(items):
+                if item.data == "bare" and self.denies(before):
+                    words = place.piece.words[extent(before).start : extent(item).stop]
+                    raise Refusal(
+                        words,
+                        f"In {quote(words)} the “not” could cover one part or both. "
+                        "Write “is not … and is not …”, or “is not … or is …”.",
+                    )
+        return [self._group(item, place) if item.data == "group" else self.item(item, place) for item in items]
 
     def denies(self, tree: Parse) -> bool:
         return any(token.type == "NOT" for token in tokens_of(tree))
@@ -220,6 +228,21 @@ class RuleReader(ABC):
             return all_of(*(self._part(node, inner) for node in tree.children if not isinstance(node, Token)))
 
         return [self.only_reading(bullet, "bullet", place.scope, build) for bullet in place.piece.bullets]
+
+
+def _is_either(tree: Parse, place: Place) -> bool:
+    """Whether a list of conditions is joined by `or`."""
+    joins = [place.words(token) for token in tree.children[1::2]]
+    named = [words[-1] for words in joins if words[-1].key != ","]
+    if other := next((word for word in named if word.key != named[0].key), None):
+        raise Refusal(
+            other,
+            "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
+            "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
+        )
+    if joins and joins[-1][-1].key == ",":
+        raise Refusal(joins[-1], "This list does not say “and” or “or”. Put one before its last part.")
+    return bool(named) and named[0].key == "or"
 
 
 def _deny_uses(scope: Scope, start: int) -> None:

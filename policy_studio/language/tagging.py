@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Final
 
 from policy_studio.language.words import Word, begins, keys
@@ -26,7 +26,8 @@ class Phrases:
     """Runs of words, each standing for a terminal."""
 
     def __init__(self, *tables: Mapping[str, str]) -> None:
-        self._by_first: dict[str, list[tuple[tuple[str, ...], str]]] = defaultdict(list)
+        self._terminals: dict[tuple[str, ...], list[str]] = {}
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
         for table in tables:
             for terminal, phrases in table.items():
                 for phrase in phrases.split(" | "):
@@ -34,15 +35,16 @@ class Phrases:
 
     def add(self, phrase: Iterable[str], terminal: str) -> None:
         wanted = tuple(phrase)
-        if (wanted, terminal) not in self._by_first[wanted[0]]:
-            self._by_first[wanted[0]].append((wanted, terminal))
+        if terminal not in self._terminals.setdefault(wanted, []):
+            self._terminals[wanted].append(terminal)
+            self._lengths[wanted[0]].add(len(wanted))
 
     def at(self, found: tuple[str, ...], position: int) -> Offers:
-        options = self._by_first.get(found[position], ())
-        return [(name, len(wanted)) for wanted, name in options if found[position : position + len(wanted)] == wanted]
+        lengths = [n for n in self._lengths.get(found[position], ()) if position + n <= len(found)]
+        return [(name, n) for n in lengths for name in self._terminals.get(found[position : position + n], ())]
 
-    def spelling(self, terminal: str) -> list[str]:
-        return [" ".join(wanted) for options in self._by_first.values() for wanted, name in options if name == terminal]
+    def spellings(self, terminals: Collection[str]) -> list[tuple[str, ...]]:
+        return [phrase for phrase, names in self._terminals.items() if any(name in terminals for name in names)]
 
 
 def group_opening(words: Sequence[Word], position: int) -> tuple[str | int, int] | None:

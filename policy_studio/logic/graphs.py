@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+
+
+def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) -> set[Node]:
+    """The starts, and all that they need."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = [needed for needed in needs.get(pending.pop(), ()) if needed not in found]
+        found.update(new)
+        pending += new
+    return found
 
 
 def groups_in_order(needs: Mapping[Node, Collection[Node]]) -> list[list[Node]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Rule
 
 
@@ -17,20 +18,10 @@ def rules_above(rules: Sequence[Rule]) -> dict[int, frozenset[int]]:
             direct[rule.number].update(other.number for other in rules if _yields_to(rule, other))
     if not any(rule.despite for rule in rules):
         return {number: frozenset(higher) for number, higher in direct.items()}
-    return {number: _reachable(number, direct) for number in direct}
+    return {number: frozenset(reachable(direct[number], direct)) for number in direct}
 
 
 def _yields_to(rule: Rule, other: Rule) -> bool:
     if other.sentence == rule.sentence:
         return other.number < rule.number and (rule.first_match or rule.implied)
     return rule.mode == "otherwise" and (other.number < rule.number or other.mode == "plain")
-
-
-def _reachable(start: int, direct: dict[int, set[int]]) -> frozenset[int]:
-    found: set[int] = set()
-    pending = [start]
-    while pending:
-        new = direct[pending.pop()] - found
-        found |= new
-        pending.extend(new)
-    return frozenset(found)

@@ -125,6 +125,17 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
+class Guarantee:
+    """For every choice of the variables, the claim must follow from the condition. It decides nothing."""
+
+    variables: tuple[Variable, ...]
+    condition: Condition
+    claim: Condition
+    exactly: bool
+    origin: Origin
+
+
+@dataclass(frozen=True, slots=True)
 class Expectation:
     question: Question
     expected: Literal["True", "Unknown", "Conflict"]
@@ -160,4 +171,4 @@ class Rulebook:
     offsets: Mapping[str, str] = field(default_factory=dict)  # how the zone read each time in the text
     outcomes: tuple[Outcome, ...] = ()
     examples: tuple[Example, ...] = ()
-    guarantees: tuple[Rule, ...] = ()
+    guarantees: tuple[Guarantee, ...] = ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from policy_studio.language.dialect import Opened, Statements, pieces_of
+from policy_studio.language.dialect import KindsOf, Opened, Statements, pieces_of
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
 from policy_studio.language.problems import Refusal, closest, did_you_mean
@@ -49,7 +49,7 @@ class PlainDialect:
     def for_facts(self) -> PlainDialect:
         return PlainDialect(self._reader.for_facts())
 
-    def for_question(self, stated: Statements) -> PlainDialect:
+    def for_question(self, kinds_of: KindsOf) -> PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:

@@ -2,31 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 
 from policy_studio.language.lattice import Parsed
 from policy_studio.language.plain.tagger import UNSAFE_WORDS
-from policy_studio.language.problems import Refusal
+from policy_studio.language.problems import Refusal, stray_mark
 from policy_studio.language.words import Word, quote
 
 _SENTENCES = "Write it like “Bob is blue.”, “The cat sees the dog.” or “If someone is blue then they are kind.”"
 _QUESTIONS = "Ask like “Is Bob blue?”, “Does the cat see the dog?” or “Which things are blue?”"
-
-
-def stray_mark(word: Word) -> Refusal | None:
-    """A character that no sentence has a use for."""
-    if word.key == '"':
-        return Refusal(word, "This quotation mark is never closed. Close it on the same line.")
-    if word.key in ("[", "]") or word.kind == "label":
-        return Refusal(word, "A label stands whole before its sentence, as in “[Late] A claim is …”. Move or close it.")
-    if word.key == "?":
-        return Refusal(word, "A policy states things and asks nothing. End the sentence with a full stop.", ".")
-    if word.kind == "mark" and word.key not in (",", ":", "(", ")"):
-        shown = f"“{word.text}”" if word.text.isprintable() else f"The invisible character U+{ord(word.text[0]):04X}"
-        name = "" if word.text.isascii() else f" ({unicodedata.name(word.text[0], 'unnamed').lower()})"
-        return Refusal(word, f"{shown}{name} has no meaning here. Remove it, or put the name or text in double quotes.")
-    return None
 
 
 def why_unreadable(words: Sequence[Word], parsed: Parsed, start: str) -> Refusal:

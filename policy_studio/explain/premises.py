@@ -1,0 +1,52 @@
+"""What a proof takes for granted: presumptions, the closed world, selections, the clock and time zones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from policy_studio.explain.model import ExplainedStep
+from policy_studio.explain.shown import Certified
+from policy_studio.language.english import listed, name_text, value_text
+from policy_studio.language.inflection import plural
+from policy_studio.logic.encoding import Json, decode_selection
+from policy_studio.logic.records import DAY_LIST, THING, Constraint, Selection
+
+_MOST_NAMED: Final = 12
+
+
+def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections: Sequence[Json]) -> Iterator[str]:
+    for step in steps:
+        written = certified.step(step.number)
+        if step.how.startswith("presumed"):
+            yield f"{step.claim.removesuffix('.')}: {step.how}."
+        elif step.kind == "closing" and any(entry["rule"] is None for entry in written["statements"]):
+            origin = certified.book.closed_world
+            yield f"Whatever cannot be shown is false (line {origin.line if origin else 0})."
+    for selection in selections:
+        yield _selection_text(certified, decode_selection(selection, certified.wordings))
+    for record in certified.context.facts.evidence.records.get(DAY_LIST, {}).values():
+        yield f"The days given as a {record.name} are all there are in their years."
+    if certified.context.now:
+        yield f"The decision is made as of {value_text(certified.context.now, None)}."
+    for local, moment in certified.book.offsets.items():
+        yield f"{local} in {certified.book.zone} is {moment}."
+
+
+def _selection_text(certified: Certified, selection: Selection) -> str:
+    kind = selection.kind
+
+    def constraint(item: Constraint) -> str:
+        wording = certified.wordings[item.wording]
+        if wording.type is not None:
+            return f"whose {wording.noun} is or may be {value_text(item.outcome, wording.type)}"
+        names = ["it" if name is None else value_text(name, None) for name in item.arguments]
+        return "of which it is or may be true that " + " ".join(
+            names[p] if isinstance(p, int) else p for p in wording.affirmed
+        )
+
+    names = [name_text(name, plain=kind == THING) for name in selection.members]
+    given = "" if certified.context.facts.complete(kind) else " that were given"
+    subject = "things that the policy and its facts name" if certified.book.plain else plural(kind) + given
+    subject += "".join(f"{' and' if at else ''} {constraint(item)}" for at, item in enumerate(selection.where))
+    return f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}." if names else f"There are no {subject}."

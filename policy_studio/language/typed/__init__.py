@@ -1,0 +1,1 @@
+"""Sentences over a declared vocabulary: kinds, fields, values, totals and tables."""

@@ -1,0 +1,164 @@
+"""The operations on values, and the types that each takes and gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final
+
+from policy_studio.language.inflection import plural
+from policy_studio.language.problems import Refusal
+from policy_studio.language.typed.operands import Operand, fitted, typed
+from policy_studio.language.typed.tagger import TIME_UNITS
+from policy_studio.language.typed.terms import Terms, matched, matched_text
+from policy_studio.language.typed.types import compatible, joined, type_text
+from policy_studio.language.words import Word, keys, quote
+from policy_studio.logic.terms import Constant, Expression, Operation
+from policy_studio.logic.values import DATE, NUMBER, Type
+
+_OPERATORS: Final = {"divided": "divided by", "multiplied": "times", "of": "times", "to": "power"}
+_PICKS: Final = {
+    "greater": "greater",
+    "later": "greater",
+    "lesser": "lesser",
+    "earlier": "lesser",
+    "difference": "difference",
+}
+
+
+def _result(words: Sequence[Word], operator: str, arguments: Sequence[Expression], of: Type, unit: str = "") -> Operand:
+    of = replace(of, whole=False)
+    return Operand(words, Operation(operator, tuple(arguments), of, unit), of)
+
+
+def _number(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
+    expression, of = typed(operand)
+    if of.base != "number":
+        advice = "Shift it like “15 days after …”, or measure “the number of days from … to …”."
+        advice = advice if of.base in ("date", "time") else "Use a number."
+        raise Refusal(operand.words, f"{operand.description}, but {quote(where)} takes numbers. {advice}")
+    return expression, of
+
+
+def _moment(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
+    expression, of = typed(operand)
+    if of.base not in ("date", "time"):
+        raise Refusal(
+            operand.words, f"{operand.description}, but {quote(where)} takes a date, or a date and time. Use one."
+        )
+    return expression, of
+
+
+def _needs_parentheses(words: Sequence[Word], operator: Sequence[Word]) -> Refusal:
+    return Refusal(
+        words,
+        f"In {quote(words)}, {quote(operator)} could apply to the whole or to a part. Put parentheses round what it applies to.",
+    )
+
+
+def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right: Operand) -> Operand:
+    operator = _OPERATORS.get(sign[0].key, sign[0].key)
+    (first, one), (second, other) = _number(left, sign), _number(right, sign)
+    if left.open_ended:
+        raise _needs_parentheses(words, sign)
+    if operator in ("plus", "minus"):
+        second, of = fitted(right, one, quote(left.words)), joined(one, other)
+    elif sign[0].key == "of":
+        if not one.percent:
+            raise Refusal(left.words, f"{left.description}, and “of” takes a percentage. Write “times” instead.")
+        of = other
+    elif operator == "divided by" and other.unit and compatible(one, other):
+        of = NUMBER
+    elif (one.unit and operator == "power") or (other.unit and (one.unit or operator != "times")):
+        message = f"{left.description} and {right.description}, so {quote(words)} has no type. Make one of them a plain number"
+        raise Refusal(words, f"{message}, for example by dividing it by 1 of its unit.")
+    elif operator == "times":
+        of = one if one.unit else other if other.unit else replace(NUMBER, percent=one.percent and other.percent)
+    else:
+        of = one if operator == "divided by" and not other.percent else replace(one, percent=False)
+    if operator == "power" and isinstance(second, Constant) and getattr(second.value, "denominator", 1) != 1:
+        raise Refusal(
+            right.words,
+            f"An exponent is a whole number, and {quote(right.words)} is not. Roots are not exact, so leave them out.",
+        )
+    return replace(_result(words, operator, (first, second), of), arithmetic=True, open_ended=right.open_ended)
+
+
+def rounded(words: Sequence[Word], number: Operand, how: Sequence[Word], step: Operand) -> Operand:
+    expression, of = _number(number, how)
+    if number.arithmetic or number.open_ended or step.arithmetic:
+        raise _needs_parentheses(words, how)
+    size = fitted(step, of, quote(number.words))
+    if isinstance(size, Constant) and not size.value > 0:  # type: ignore[operator]
+        raise Refusal(
+            step.words, f"Nothing can be rounded to {quote(step.words)}. Write a step above zero, such as 1 or $0.01."
+        )
+    return _result(words, f"rounded {'nearest' if how[1].key == 'to' else how[1].key}", (expression, size), of)
+
+
+def picked(words: Sequence[Word], how: Sequence[Word], operands: Sequence[Operand]) -> Operand:
+    word = how[1].key
+    expression, of = (_moment if word in ("earlier", "later") else _number)(operands[0], how)
+    if word == "difference" and len(operands) > 2:
+        raise Refusal(words, "A difference is between two values. Remove the others.")
+    for operand in operands[1:]:
+        second, of = fitted(operand, of, quote(operands[0].words)), joined(of, typed(operand)[1])
+        expression = Operation(_PICKS[word], (expression, second), of)
+    return Operand(words, expression, of, open_ended=of.base == "number")
+
+
+def shifted(
+    words: Sequence[Word], amount: Operand, unit: Sequence[Word], direction: Word, start: Operand, terms: Terms
+) -> Operand:
+    names = (*TIME_UNITS, *terms.calendars)
+    name = next(name for name in names if matched(unit) in (matched_text(name), matched_text(plural(name))))
+    if name in terms.days:
+        raise Refusal(
+            unit, f"{quote(unit)} is a list of days, and no calendar. Count in a calendar, such as “business days”."
+        )
+    count, counted = _number(amount, unit)
+    if counted.unit.casefold() not in ("", name, plural(name)):
+        raise Refusal(amount.words, f"{amount.description}, and cannot count {plural(name)}. Use a plain number.")
+    moment, of = _moment(start, [*unit, direction])
+    if of.base == "date" and name in ("minute", "hour"):
+        raise Refusal(
+            words,
+            f"{start.description}, which has no time of day to add {plural(name)} to. Count in days, or use a date and time.",
+        )
+    exact = name in ("minute", "hour") or (of.base == "time" and name in ("day", "week"))
+    if isinstance(count, Constant) and not exact and getattr(count.value, "denominator", 1) != 1:
+        raise Refusal(
+            amount.words,
+            f"A shift by {plural(name)} takes a whole number, and {quote(amount.words)} is not. Use a smaller unit.",
+        )
+    return _result(words, direction.key, (count, moment), of, name)
+
+
+def measured(words: Sequence[Word], how: Sequence[Word], start: Operand, end: Operand) -> Operand:
+    unit, whole = how[-2].key.removesuffix("s"), "whole" in keys(how)
+    if unit in ("month", "year") and not whole:
+        message = f"{plural(unit).capitalize()} differ in length, so only whole ones are counted. Write “whole {plural(unit)}”."
+        raise Refusal(how[-2], message, f"whole {plural(unit)}")
+    if whole and unit not in ("month", "year"):
+        raise Refusal(
+            how,
+            f"{plural(unit).capitalize()} are counted exactly. Leave out “whole”, and round the result if you need to.",
+        )
+    first, of = _moment(start, how)
+    return _result(words, "measure", (first, fitted(end, of, quote(start.words))), NUMBER, unit)
+
+
+def date_part(words: Sequence[Word], how: Sequence[Word], operand: Operand) -> Operand:
+    moment, of = _moment(operand, how)
+    if how[1].key != "date":
+        return _result(words, how[1].key, (moment,), NUMBER)
+    return _result(words, "date", (moment,), DATE) if of.base == "time" else Operand(words, moment, DATE)
+
+
+def total_type(operator: Word, amount: Operand) -> Type:
+    _, of = typed(amount)
+    dated = operator.key in ("earliest", "latest")
+    if of.base not in (("date", "time") if dated else ("number",)):
+        advice = "“earliest” and “latest” take dates, and “total”, “highest”, “lowest” and “average” take numbers."
+        raise Refusal([operator, *amount.words], f"{quote(amount.words)} is {type_text(of)}. {advice}")
+    return replace(of, whole=False)

@@ -1,0 +1,164 @@
+"""Faults of a rule, or of a policy, that parses well but could give a silently wrong answer."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from policy_studio.language.english import English
+from policy_studio.language.inflection import with_article
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.structure import Draft
+from policy_studio.language.typed.terms import Terms
+from policy_studio.language.words import quote
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.rules import DATE_PLACE, Mode, Rule, Wording
+from policy_studio.logic.terms import (
+    Comparison,
+    Constant,
+    Expression,
+    Operation,
+    Read,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    free_variables,
+    walk,
+    wordings_in,
+)
+
+
+def check_rule(draft: Draft, scope: Scope, terms: Terms, mode: Mode | None) -> None:
+    head = draft.head
+    outcome = [] if isinstance(head.outcome, bool) else [head.outcome]
+    check_none_is_tested([draft.condition, head.claim, *outcome], scope, terms)
+    if mode is None:
+        return
+    check_dates(draft, scope)
+    used = free_variables(draft.condition)
+    for binding in scope.bindings if mode == "plain" and not outcome else ():
+        if binding.variable in head.arguments[1:] and binding.variable not in (*used, head.arguments[0]):
+            raise Refusal(
+                binding.words,
+                f"{quote(binding.words)} is a place in this wording, and no condition says which {binding.variable.kind} it is, "
+                f"so the rule would hold of every one. Use “the {binding.noun}” in a condition, or reword the conclusion.",
+            )
+    for binding in scope.bindings if outcome else ():
+        if binding.variable in draft.further and binding.variable not in used:
+            raise Refusal(
+                binding.words, f"No condition says which {binding.noun} {quote(binding.words)} is. Add one after “if”."
+            )
+
+
+def check_dates(draft: Draft, scope: Scope) -> None:
+    refuse_loose_dates([binding for binding in scope.bindings if binding.variable not in draft.head.arguments])
+
+
+def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
+    for binding in bindings:
+        if binding.variable.kind == DATE_PLACE:
+            raise Refusal(
+                binding.words,
+                f"{quote(binding.words)} could be any of endless dates, so it must appear in a rule's conclusion. "
+                "Use a record's own date instead, or “today”.",
+            )
+
+
+def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms) -> None:
+    reads = [
+        (read, words) for read, words in scope.nullable if isinstance(read, Read) and read.wording in terms.needs_test
+    ]
+    if not reads:
+        return
+    tested = {t.arguments[0] for part in parts for t in walk(part) if isinstance(t, Comparison) and t.operator == "has"}
+    for read, words in reads:
+        if read not in tested:
+            english, test = English(terms.wordings), Comparison("has", (read,))
+            raise Refusal(
+                words,
+                f"{quote(words)} can be none, and this rule does not say what follows then. "
+                f"Add a condition: “{english.condition(test)}”, or “{english.condition(test, True)}”.",
+            )
+
+
+def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[str]:
+    """Those that need a test, and whatever is computed from one."""
+    readers = defaultdict(list)
+    for rule in rules:
+        if not isinstance(rule.outcome, bool | Total):
+            for key in wordings_in(rule.outcome):
+                readers[key].append(rule.wording)
+    return reachable(seeds, readers)
+
+
+def computed_arguments(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> Iterator[Refusal]:
+    """A loop that computed its own arguments could go on for ever."""
+    needs: dict[str, set[str]] = defaultdict(set)
+    for rule in rules:
+        needs[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
+
+    def given(argument: Expression) -> bool:
+        if isinstance(argument, Read):
+            return wordings[argument.wording].is_input and all(map(given, argument.arguments))
+        return isinstance(argument, Variable | Constant) or (isinstance(argument, Operation) and not argument.arguments)
+
+    for rule in rules:
+        inner = (part for term in rule.terms for part in walk(term) if isinstance(part, Read | Statement))
+        computed = ((part.wording, argument) for part in inner for argument in part.arguments if not given(argument))
+        if argument := next((found for key, found in computed if rule.wording in reachable([key], needs)), None):
+            yield Refusal(
+                rule.origin,
+                f"This rule is recursive, and it computes the argument “{English(wordings).expression(argument)}”, so it might "
+                "never end. In recursion an argument is a variable or a declared field.",
+            )
+
+
+def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, bool]]:
+    """Each with whether it is a near miss of another wording, and so an error."""
+    by_length = defaultdict(list)
+    for key in terms.wordings:
+        by_length[len(key)].append(key)
+    for key, wording in terms.wordings.items():
+        if wording.is_input or key in used:
+            continue
+        words = terms.introduced_at[key]
+        similar = (other for length in (-1, 0, 1) for other in by_length[len(key) + length])
+        if other := next((other for other in similar if _near_miss(key, other)), None):
+            message = f"Nothing uses or decides “{key}”, and it is one letter from “{other}”. Correct it, or if it is meant, use or decide it."
+            yield Refusal(words, message), True
+        else:
+            ask = f"Decide {'' if wording.type else 'whether '}{key}."
+            yield (
+                Refusal(words, f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it."),
+                False,
+            )
+
+
+def _near_miss(one: str, other: str) -> bool:
+    """One letter added, dropped or changed, or two neighbours swapped."""
+    if one == other:
+        return False
+    start = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    one, other = one[start:], other[start:]
+    return one[1:] in (other, other[1:]) or one == other[1:] or (one[:2] == other[1::-1] and one[2:] == other[2:])
+
+
+def never_none(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> Iterator[Refusal]:
+    """`has an amount` cannot tell that a required cell is blank, though its author may think so."""
+    for rule in rules:
+        for test in (
+            part
+            for term in rule.terms
+            for part in walk(term)
+            if isinstance(part, Comparison) and part.operator == "has"
+        ):
+            if not any(wordings[key].optional for key in wordings_in(test)):
+                read = test.arguments[0]
+                noun = with_article(wordings[read.wording].noun) if isinstance(read, Read) else "it"
+                yield Refusal(
+                    rule.origin,
+                    f"“{English(wordings).condition(test)}” always holds, since a blank there is unknown and never none. "
+                    f"If there need not be {noun}, declare it optional.",
+                )

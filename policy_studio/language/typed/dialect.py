@@ -1,0 +1,258 @@
+"""A policy with a declared vocabulary, as the compiler sees it."""
+
+from __future__ import annotations
+
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from policy_studio.language.dialect import KindsOf, Opened, Statements
+from policy_studio.language.english import English
+from policy_studio.language.moments import Zone, moment_length, read_date_or_time
+from policy_studio.language.problems import Refusal, Silenced
+from policy_studio.language.scope import Scope
+from policy_studio.language.source import Piece, Source, Span
+from policy_studio.language.structure import Draft
+from policy_studio.language.typed import checks
+from policy_studio.language.typed.conclusions import Conclusion
+from policy_studio.language.typed.declarations import Declarations, form_of
+from policy_studio.language.typed.expressions import Untyped
+from policy_studio.language.typed.figures import currency_of
+from policy_studio.language.typed.reader import BY_TABLE, TypedReader
+from policy_studio.language.typed.tables import Table
+from policy_studio.language.typed.tagger import name_lengths
+from policy_studio.language.typed.terms import UNTYPED, Terms, matched, matched_text
+from policy_studio.language.typed.types import compatible, joined
+from policy_studio.language.words import Word, quote
+from policy_studio.logic import records
+from policy_studio.logic.records import Fact
+from policy_studio.logic.rules import DATE_PLACE, Query, Rulebook, What, Whether, Wording
+from policy_studio.logic.terms import Condition, Constant, Total, wordings_in
+
+Kinds = Mapping[str, set[str]]  # by name
+
+
+def declares_something(sentences: Sequence[Opened]) -> bool:
+    """A declaration, or a figure with a name such as `The meal limit is $75.`"""
+
+    def names_a_figure(words: Sequence[Word]) -> bool:
+        pairs = zip(words, words[1:], strict=False)
+        return words[0].key == "the" and any(
+            a.key == "is" and (b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)))
+            for a, b in pairs
+        )
+
+    return any(form_of(s.body) or names_a_figure(s.body.words) for s in sentences if s.purpose == "rule")
+
+
+class TypedDialect:
+    def __init__(self, terms: Terms, kinds_of: Kinds | None = None, in_data: KindsOf | None = None) -> None:
+        """With `kinds_of`, the vocabulary is finished, and this reads facts and questions against it."""
+        self._terms = terms
+        self._finished = kinds_of is not None
+        self._own_names: dict[str, set[str]] = {}
+        self._kinds_of = ChainMap(self._own_names, kinds_of or {})  # type: ignore[arg-type]
+        self._reader = TypedReader(terms, self._kinds_of, in_data)
+        self._declarations = Declarations(terms)
+        self._type_faults: dict[str, list[Opened]] = defaultdict(list)
+
+    @property
+    def wordings(self) -> Mapping[str, Wording]:
+        return self._terms.wordings
+
+    @property
+    def zone(self) -> Zone:
+        return self._terms.zone
+
+    def for_facts(self) -> TypedDialect:
+        return TypedDialect(self._terms, self._kinds_of)
+
+    def for_question(self, kinds_of: KindsOf) -> TypedDialect:
+        return TypedDialect(self._terms, self._kinds_of, kinds_of)
+
+    # The first passes
+
+    def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
+        left = []
+        for sentence in self._declare(source, sentences):
+            with source.guard(sentence.sentence):
+                left += [] if self._lists(sentence, source, stated) else [sentence]
+        if self._finished:
+            return left
+        found = {sentence: Conclusion(sentence, self._terms) for sentence in left if sentence.purpose == "rule"}
+        sound = {sentence for sentence in left if sentence not in found}
+        valued = []
+        for sentence, conclusion in found.items():
+            with source.guard(sentence.sentence):
+                conclusion.introduce_value()
+                valued.append(sentence)
+        # A phrase with a name in it is a wording of its own only if no other has a place there.
+        for sentence in sorted(valued, key=lambda sentence: found[sentence].has_names):
+            with source.guard(sentence.sentence):
+                found[sentence].introduce_statement()
+                sound.add(sentence)
+        self._find_types([(sentence, key) for sentence in valued if (key := found[sentence].value_key)])
+        return [sentence for sentence in left if sentence in sound]
+
+    def _declare(self, source: Source, sentences: Sequence[Opened]) -> list[Opened]:
+        forms = {s: form for s in sentences if s.could_be_fact and (form := form_of(s.body))}
+        for sentence, form in forms.items():
+            with source.guard(sentence.sentence):
+                if self._finished:
+                    message = (
+                        "A declaration belongs in the policy itself, and not in an example or the data. Move it there."
+                    )
+                    raise Refusal(sentence.sentence, message)
+                self._declarations.name_kind(sentence.body, *form)
+        for sentence, form in () if self._finished else forms.items():
+            self._declarations.declare(source, sentence.sentence, *form)
+        return [sentence for sentence in sentences if sentence not in forms]
+
+    def _lists(self, sentence: Opened, source: Source, stated: Statements) -> bool:
+        """`C1 is a claim.` and `2026-12-25 is a bank holiday.`"""
+        words, found = sentence.body.words, matched(sentence.body.words)
+        if not sentence.could_be_fact or sentence.body.bullets:
+            return False
+        line = source.line_of(sentence.sentence.start)
+        lengths = [1] if words[0].kind == "quoted" or words[0].key.isdigit() else name_lengths(words, 0)
+        for length in (moment_length(words, 0), *lengths):
+            if not length or found[length : length + 2] != ("is", "a"):
+                continue
+            noun, name = found[length + 2 :], " ".join(word.text for word in words[:length])
+            day_list = next((name for name in self._terms.days if matched_text(name) == noun), None)
+            if day_list and length == moment_length(words, 0):
+                day = read_date_or_time(words[:length], self.zone)
+                if isinstance(day, datetime):
+                    raise Refusal(words[:length], f"A {day_list} is a whole day. Leave out the time.")
+                if self._finished:
+                    stated.facts.append(Fact(day_list, (day,), True, records.Source(stated.file, "line", line)))
+                else:
+                    self._terms.days[day_list].add(day)
+            elif name and self._terms.kinds.get(noun, DATE_PLACE) != DATE_PLACE:
+                stated.listed.append((self._terms.kinds[noun], name, line))
+                self._own_names[name] = {*self._kinds_of.get(name, ()), self._terms.kinds[noun]}
+            else:
+                continue
+            source.spans.append(Span(words[0].start, words[length - 1].end, "literal" if day_list else "name"))
+            source.spans.append(Span(words[length + 1].start, words[-1].end, "variable"))
+            return True
+        return False
+
+    def _find_types(self, definitions: Sequence[tuple[Opened, str]]) -> None:
+        """A defined value takes its type from its rules, which may read values that are defined further down."""
+        terms, waiting = self._terms, defaultdict[str, list[tuple[Opened, str]]](list)
+        pending = [(sentence, key) for sentence, key in reversed(definitions) if not terms.wordings[key].is_input]
+        self._reader.finding_types = True
+        while pending:
+            sentence, key = pending.pop()
+            try:
+                drafts = self._read(sentence, Scope(sentence.body))
+            except Untyped as untyped:
+                waiting[untyped.key].append((sentence, key))
+                continue
+            except (Refusal, RecursionError):
+                self._type_faults[key].append(sentence)
+                continue
+            for outcome in (draft.head.outcome for draft in drafts if draft.head.wording == key):
+                if isinstance(outcome, bool) or (isinstance(outcome, Constant) and outcome.value is None):
+                    continue
+                if isinstance(outcome, Total) and outcome.operator not in ("total", "number"):
+                    terms.needs_test.add(key)
+                of, known = replace(English(terms.wordings).type_of(outcome), whole=False), terms.wordings[key].type
+                assert known is not None
+                terms.update(
+                    key, type=of if known is UNTYPED else joined(known, of) if compatible(known, of) else known
+                )
+                pending += waiting.pop(key, ())
+        self._reader.finding_types = False
+
+    # Reading
+
+    def _read(self, sentence: Opened, scope: Scope) -> list[Draft]:
+        reader = self._reader
+        reader.mode = None if sentence.purpose == "guarantee" else sentence.mode
+        reader.begin(sentence.body)
+        draft = reader.rule(sentence.body, scope)
+        if draft.head.outcome is not BY_TABLE:
+            if sentence.sentence.rows:
+                raise Refusal(
+                    sentence.sentence.rows[0],
+                    "A table needs a sentence above it that ends in “is given by this table:”.",
+                )
+            return [draft]
+        if reader.mode in (None, "presumption"):
+            raise Refusal(
+                sentence.opening, f"A table cannot follow {quote(sentence.opening)}. Write its rows as sentences."
+            )
+        return Table(reader, draft, scope).drafts(sentence.sentence.rows)
+
+    def _untyped(self, key: str, words: Sequence[Word]) -> Refusal:
+        """Its own definition is reported, unless nothing is wrong there but that it needs itself."""
+        if self._type_faults or self._terms.wordings[key].is_input:
+            return Silenced(words, f"This cannot be checked until “{key}” is mended.")
+        message = f"Nothing shows what type “{key}” has. Add a rule that gives it a value without needing it, such as an “Otherwise”."
+        return Refusal(self._terms.introduced_at[key], message)
+
+    def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
+        try:
+            drafts = self._read(opened, scope)
+        except Untyped as untyped:
+            if any(opened in sentences for sentences in self._type_faults.values()):
+                self._reader.finding_types = True
+                try:
+                    self._read(opened, Scope(opened.body))  # raises what kept its type from being found
+                finally:
+                    self._reader.finding_types = False
+            raise self._untyped(untyped.key, opened.body.words) from None
+        if self._finished and self._terms.wordings[drafts[0].head.wording].places[:1] == (DATE_PLACE,):
+            raise Refusal(opened.body.words, "A fact about a date belongs in the policy itself. Move it there.")
+        return drafts
+
+    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
+        try:
+            return self._reader.outcome(piece, scope)
+        except Untyped as untyped:
+            raise self._untyped(untyped.key, piece.words) from None
+
+    def question(self, piece: Piece, scope: Scope) -> Query:
+        try:
+            return self._reader.question(piece, scope)
+        except Untyped as untyped:
+            raise self._untyped(untyped.key, piece.words) from None
+
+    # The policy as a whole
+
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+        terms = self._terms
+        for key in checks.values_that_can_be_none(book.rules, terms.needs_test):
+            terms.update(key, optional=True)
+        for key, words in terms.introduced_at.items():
+            terms.update(key, line=source.line_of(words[0].start))
+        whole = not source.has_errors and not source.silenced
+        terms.zone.noting = False
+        for key in (key for key, wording in terms.wordings.items() if wording.type is UNTYPED and whole):
+            source.report(self._untyped(key, terms.introduced_at[key]))
+        for refusal in checks.computed_arguments(terms.wordings, book.rules):
+            source.report(refusal)
+        for refusal in checks.never_none(terms.wordings, book.rules) if whole else ():
+            source.report(refusal, "warning")
+        used = {key for key, _, _ in uses}
+        rules = [rule for rule in book.rules if rule.sentence > 0]
+        used |= {key for rule in rules for term in rule.terms for key in wordings_in(term)}
+        for refusal, near_miss in checks.unused_conclusions(terms, used):
+            if whole or (
+                near_miss and not any(problem.start <= refusal.start < problem.end for problem in source.problems)
+            ):
+                source.report(refusal, "error" if near_miss else "warning")
+        return replace(
+            book,
+            kinds=tuple(terms.record_kinds),
+            wordings=dict(sorted(terms.wordings.items())),
+            closed_kinds=frozenset(self._declarations.closed_kinds),
+            open_kinds=frozenset(self._declarations.open_kinds),
+            calendars=dict(sorted(terms.calendars.items())),
+            days={name: frozenset(days) for name, days in sorted(terms.days.items())},
+            zone=terms.zone.name,
+            offsets=dict(sorted(terms.zone.used.items())),
+        )

@@ -1,0 +1,201 @@
+"""From the parse of a value to its expression."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from lark import Token
+
+from policy_studio.language.dialect import KindsOf
+from policy_studio.language.inflection import with_article
+from policy_studio.language.lattice import Parse, child, name_of
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.structure import Place
+from policy_studio.language.typed import calculations
+from policy_studio.language.typed.figures import read_figure
+from policy_studio.language.typed.operands import Operand, choose_wording
+from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
+from policy_studio.language.typed.types import place_type
+from policy_studio.language.words import Word, quote, written
+from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.logic.terms import Comparison, Constant, Not, Operation, Read, all_of
+from policy_studio.logic.values import DATE, TIME, Text, Type
+
+
+class Untyped(Exception):
+    """A value is read whose type its own rules have not shown yet."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+
+class Expressions:
+    def __init__(self, terms: Terms, kinds_of: Mapping[str, set[str]], in_data: KindsOf | None) -> None:
+        self.terms = terms
+        self.kinds_of = kinds_of  # of the names that the text lists
+        self._in_data = in_data  # and of those in the data, for a question
+
+    def choose(
+        self, options: Sequence[Wording], operands: Sequence[Operand], words: Sequence[Word], scope: Scope
+    ) -> tuple[Wording, tuple[Expression, ...]]:
+        if len(options) == 1:
+            return choose_wording(options, operands, {}, words)
+        in_data = {o.name: self._in_data(o.name) or () for o in operands if o.name and self._in_data}
+        names = [operand.name for operand in operands if operand.name]
+        kinds_of = {name: {*self.kinds_of.get(name, ()), *in_data.get(name, ())} for name in names}
+        wording, arguments = choose_wording(options, operands, kinds_of, words)
+        for operand, kind in zip(operands, wording.places, strict=True):
+            if operand.name and in_data.get(operand.name):
+                scope.rewrites.append((operand.words, f"the {kind} {written(operand.words)}"))
+        return wording, arguments
+
+    def operand(self, tree: Parse, place: Place) -> Operand:
+        words, form = place.words(tree), tree.data
+        simple = {"literal": self._literal, "new": self._new, "reference": self._reference, "named": self._named}
+        if form in simple:
+            return simple[form](tree, words, place)
+        if form == "value":
+            return self.value(*self.value_parts(tree, place), words, place.scope)
+        parts: list[Any] = [
+            place.words(node) if isinstance(node, Token) else self.operand(node, place) for node in tree.children
+        ]
+        if form == "parenthesised":
+            inner: Operand = parts[1]
+            return Operand(words, inner.expression, inner.type, inner.name, inner.referents)
+        if form == "pick":
+            return calculations.picked(words, parts[0], parts[1::2])
+        if form == "shift":
+            return calculations.shifted(words, parts[0], parts[1], parts[2][0], parts[3], self.terms)
+        if form == "measure":
+            return calculations.measured(words, parts[0], parts[1], parts[3])
+        if form == "date_part":
+            return calculations.date_part(words, *parts)
+        return (calculations.rounded if form == "rounded" else calculations.arithmetic)(words, *parts)
+
+    def _literal(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
+        form = name_of(tree.children[0])
+        if form == "CLOCK":
+            of = DATE if words[0].key == "today" else TIME
+            return Operand(words, Operation(words[0].key, (), of), of)
+        if form == "NAME":
+            return Operand(words, name=" ".join(word.text for word in words))
+        if form == "QUOTED":
+            if not words[0].text:
+                raise Refusal(
+                    words,
+                    "There is nothing between these quotes. To test for a blank, declare the field optional and write “has no …”.",
+                )
+            of = Type("text", choices=(words[0].text,))
+            return Operand(words, Constant(Text(words[0].text), of), of, words[0].text)
+        figure = read_figure(words, self.terms.zone, self.terms.unit_of)
+        if isinstance(figure.value, datetime) and self.terms.zone.name != "UTC":
+            place.scope.rewrites.append((words, figure.value.isoformat()))
+        return Operand(
+            words, figure, figure.type, words[0].text if len(words) == 1 and words[0].key.isdigit() else None
+        )
+
+    def _named(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
+        opening, name = (place.words(node) for node in tree.children)
+        of = Type(
+            "record",
+            self.terms.kinds[matched(opening[opening[0].key == "the" and matched(opening) not in self.terms.kinds :])],
+        )
+        if name_of(tree.children[1]) == "FIGURE" and not (len(name) == 1 and name[0].key.isdigit()):
+            raise Refusal(name, f"{quote(name)} is a figure. If it is a name, put it in double quotes.")
+        return Operand(words, Constant(" ".join(word.text for word in name), of), of)
+
+    def _new(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
+        opening, scope = place.words(tree.children[0]), place.scope
+        kind = self.terms.kinds[matched(opening[1:])]
+        if opening[0].key in ("every", "each") and not scope.in_conclusion:
+            raise Refusal(
+                opening, f"A condition cannot speak of {quote(opening)} directly. Write “for every {kind} where …, …”."
+            )
+        binding = self.binding(kind, words, child(tree, "ROLE"), place, other=opening[0].key == "another")
+        scope.introduce(binding, f"Write “there is no {kind} where …”.")
+        return Operand(words, binding.variable, place_type(kind))
+
+    def binding(self, kind: str, words: Sequence[Word], role: Token | None, place: Place, *, other: bool) -> Binding:
+        scope = place.scope
+        noun = " ".join(matched(place.words(role)[2:-1])) if role is not None else f"other {kind}" if other else kind
+        if role is not None and any(binding.noun == noun for binding in scope.bindings):
+            raise Refusal(
+                place.words(role), f"“the {noun}” already names something in this sentence. Choose another name."
+            )
+        variable = scope.fresh(noun, kind)
+        earlier = [binding.variable for binding in scope.bindings if binding.variable.kind == kind] if other else []
+        if other and not earlier:
+            raise Refusal(words, f"{quote(words)} follows no first {kind}. Write “{with_article(kind)}”.")
+        return Binding(
+            variable, noun, tuple(words), distinct=all_of(*(Not(Comparison("=", (variable, v))) for v in earlier))
+        )
+
+    def _reference(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
+        if name_of(tree.children[0]) == "IT":
+            return self.pronoun(words, place.scope)
+        noun = " ".join(matched(words[1:]))
+        if binding := place.scope.called(noun, words):
+            return Operand(words, binding.variable, place_type(binding.variable.kind))
+        named = [binding.noun for binding in place.scope.bindings if binding.variable.kind == noun]
+        new = "another " + noun.removeprefix("other ") if noun.startswith("other ") else with_article(noun)
+        advice = f"Write “the {named[0]}”, as it was named" if named else f"Write “{new}” where it first appears"
+        raise Refusal(words, f"{quote(words)} has no {noun} to refer to. {advice}.", None if named else new)
+
+    def pronoun(self, words: Sequence[Word], scope: Scope) -> Operand:
+        referents = tuple(binding for binding in scope.bindings if binding.variable.kind != DATE_PLACE)
+        if not referents:
+            raise Refusal(words, f"{quote(words)} has nothing to refer to. Write “a claim” or the like, or a name.")
+        return Operand(words, referents=referents)
+
+    def value_parts(self, tree: Parse, place: Place) -> tuple[Words, str, list[Operand]]:
+        """A value's noun, the word before its second argument, and its arguments."""
+        noun: Words = ()
+        joiner, operands = "", []
+        for node in tree.children:
+            words = place.words(node)
+            if not isinstance(node, Token):
+                operands.append(self.operand(node, place))
+            elif node.type == "ARGUMENT_WORD":
+                joiner = words[0].key
+            else:
+                noun = matched(
+                    words if node.type.startswith("NOUN") else words[1:-1] if node.type.endswith("OF") else words[1:]
+                )
+                operands += [self.pronoun(words[:1], place.scope)] if node.type.startswith("ITS") else []
+        return noun, joiner, operands
+
+    def find_value(
+        self, noun: Words, joiner: str, operands: Sequence[Operand], words: Sequence[Word], scope: Scope
+    ) -> tuple[Wording, Read]:
+        options = [w for w in self.terms.values_named(noun) if len(w.places) == len(operands)]
+        matching = [wording for wording in options if wording.affirmed[3:4] == ((joiner,) if joiner else ())]
+        if not matching:
+            known = (options or self.terms.values_named(noun))[0]
+            raise Refusal(
+                words, f"The policy has “{known.key}”, which {quote(words)} does not fit. Write it in that form."
+            )
+        wording, arguments = self.choose(matching, operands, words, scope)
+        return wording, Read(wording.key, arguments)
+
+    def value(
+        self, noun: Words, joiner: str, operands: Sequence[Operand], words: Sequence[Word], scope: Scope
+    ) -> Operand:
+        wording, read = self.find_value(noun, joiner, operands, words, scope)
+        if wording.type is UNTYPED:
+            raise Untyped(wording.key)
+        scope.uses.append((wording.key, True, tuple(words)))
+        scope.nullable.append((read, tuple(words)))
+        return Operand(words, read, wording.type)
+
+    def path(self, tokens: Sequence[Token], start: Operand, place: Place) -> Operand:
+        """`claimant's grade`, read of the record that a total or a table's column is about."""
+        operand, words = start, list[Word]()
+        for token in tokens:
+            words = [*words, *place.words(token)]
+            noun = matched(place.words(token)[token.type == "POSSESSED" :])
+            operand = self.value(noun, "", [operand], words, place.scope)
+        return operand

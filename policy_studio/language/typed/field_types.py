@@ -1,0 +1,134 @@
+"""What stands in a field's brackets: its type, its range, and whether it is optional."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final
+
+from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.typed.figures import figure_lengths, read_figure
+from policy_studio.language.typed.terms import Terms, matched
+from policy_studio.language.typed.types import compatible, type_text
+from policy_studio.language.words import Word, begins, quote, written
+from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
+
+_SIMPLE: Final = {
+    "number": NUMBER,
+    "whole number": Type("number", whole=True),
+    "percentage": Type("number", percent=True),
+    "date": DATE,
+    "date and time": TIME,
+    "text": TEXT,
+}
+# Whether it is the lower end, and its tilt.
+_LIMITS: Final = {
+    "at least": (True, 0), "on or after": (True, 0), "more than": (True, 1), "after": (True, 1),
+    "at most": (False, 0), "on or before": (False, 0), "less than": (False, -1), "before": (False, -1),
+}  # fmt: skip
+_TYPES: Final = (
+    "Write “a number”, “a whole number”, “a number of km”, “money in USD”, “a percentage”, “a date”, "
+    "“a date and time”, “text”, “one of …” or a declared kind."
+)
+
+
+def read_field_type(words: Sequence[Word], terms: Terms) -> tuple[Type, Unknown, bool]:
+    if begins(words, "one of"):
+        field_type, at = _choices(words)
+    else:
+        at = next((at for at, word in enumerate(words) if word.key == ","), len(words))
+        field_type = _named_type(words[:at] or words, terms)
+    ends: dict[bool, Bound] = {}
+    optional = False
+    while at < len(words):
+        if words[at].key in (",", "and", "optional"):
+            optional |= words[at].key == "optional"
+            at += 1
+            continue
+        start = at
+        if words[at].key == "between":
+            low, at = _limit(words, at + 1, field_type, terms)
+            high, at = _limit(words, at + begins(words, "and", at), field_type, terms)
+            new = {True: (low, 0), False: (high, 0)}
+        elif phrase := next((phrase for phrase in _LIMITS if begins(words, phrase, at)), None):
+            value, at = _limit(words, at + len(phrase.split()), field_type, terms)
+            new = {_LIMITS[phrase][0]: (value, _LIMITS[phrase][1])}
+        else:
+            message = "is not a range. Write “at least …”, “at most …”, “between … and …” or “optional”."
+            raise Refusal(words[at:], f"{quote(words[at:])} {message}")
+        if new.keys() & ends.keys():
+            raise Refusal(words[start:at], f"{quote(words[start:at])} sets a limit that is already set. Keep one.")
+        ends |= new
+    low_end, high_end = (
+        _whole(ends[side], side) if field_type.whole and side in ends else ends.get(side) for side in (True, False)
+    )
+    if low_end and high_end and low_end > high_end:
+        raise Refusal(words, f"No value fits {quote(words)}. Put the lower limit first.")
+    return field_type, Unknown(low_end, high_end), optional
+
+
+def _whole(end: Bound, is_low: bool) -> Bound:
+    value, tilt = end
+    if is_low:
+        return (math.floor(value) + 1 if tilt else math.ceil(value)), 0
+    return (math.ceil(value) - 1 if tilt else math.floor(value)), 0
+
+
+def _named_type(words: Sequence[Word], terms: Terms) -> Type:
+    found = matched(words)
+    found = found[found[0] == "a" :]
+    if (name := " ".join(found)) in _SIMPLE:
+        return _SIMPLE[name]
+    if found in terms.kinds and terms.kinds[found] != DATE_PLACE:
+        return Type("record", terms.kinds[found])
+    if found[:1] == ("money",):
+        if len(found) != 3 or found[1] != "in" or len(found[2]) != 3 or not (found[2].isascii() and found[2].isalpha()):
+            raise Refusal(words, f"{quote(words)} needs a currency's three-letter code, as in “money in USD”.")
+        return Type("number", found[2].upper(), money=True)
+    if found[:-1] in (("number", "of"), ("whole", "number", "of")) and words[-1].kind == "word":
+        return replace(_SIMPLE[" ".join(found[:-2])], unit=terms.add_unit(words[-1]))
+    if name in ("yes or no", "yes/no", "boolean", "true or false", "flag"):
+        raise Refusal(words, "A yes/no input has a sentence of its own, like “A claim may or may not be receipted.”")
+    advice = did_you_mean(closest(name, [*_SIMPLE, *terms.record_kinds]))
+    advice = advice or f" To declare it as a kind, add “{written(words).capitalize()} is a kind of record.”"
+    raise Refusal(words, f"{quote(words)} is not a type. {_TYPES}{advice}")
+
+
+def _choices(words: Sequence[Word]) -> tuple[Type, int]:
+    choices: dict[str, str] = {}
+    at = 2
+    while at < len(words) and (words[at].kind == "quoted" or words[at].key in (",", "or", "and")):
+        word = words[at]
+        if word.kind == "quoted" and (
+            not word.text or choices.setdefault(word.text.casefold(), word.text) is not word.text
+        ):
+            raise Refusal(word, f"{quote([word])} is empty or listed twice. Remove it.")
+        at += 1
+    if not choices or (at < len(words) and words[at].key != "optional"):
+        raise Refusal(words[at:] or words, 'Put each choice in double quotes, as in “one of "meal", "hotel"”.')
+    return Type("text", choices=tuple(choices.values())), at
+
+
+def _limit(words: Sequence[Word], at: int, field_type: Type, terms: Terms) -> tuple[Value, int]:
+    length = (
+        max(
+            figure_lengths(words, at, lambda word: word.kind == "word" and word.key not in ("and", "optional")),
+            default=0,
+        )
+        if at < len(words)
+        else 0
+    )
+    if not length:
+        raise Refusal(
+            words[at:] or words, f"A limit in {quote(words)} is missing. Write a figure, as in “at least $0”."
+        )
+    figure = read_figure(words[at : at + length], terms.zone, terms.unit_of)
+    if not compatible(figure.type, field_type):
+        raise Refusal(
+            words[at : at + length],
+            f"{quote(words[at : at + length])} is {type_text(figure.type)}, but the field is {type_text(field_type)}. "
+            "Write the limit in the field's own terms.",
+        )
+    return figure.value, at + length

@@ -1,0 +1,65 @@
+"""Numbers, money, units, dates and times as sentences write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from fractions import Fraction
+from typing import Final
+
+from policy_studio.language.english import CURRENCY_SIGNS
+from policy_studio.language.moments import Zone, moment_length, read_date_or_time
+from policy_studio.language.problems import Refusal
+from policy_studio.language.words import Word, quote
+from policy_studio.logic import limits
+from policy_studio.logic.terms import Constant
+from policy_studio.logic.values import DATE, NUMBER, TIME, Type, simplest
+
+_CURRENCIES: Final = {sign: code for code, sign in CURRENCY_SIGNS.items()}
+
+
+def currency_of(word: Word) -> str | None:
+    if word.kind == "word" and re.fullmatch("[A-Z]{3}", word.text):
+        return word.text
+    return _CURRENCIES.get(word.key)
+
+
+def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], bool]) -> Iterator[int]:
+    """How many words a figure that starts here could take."""
+    if length := moment_length(words, at):
+        yield length
+    end = at
+    signs = currencies = 0
+    while end < len(words) and (words[end].key == "-" or currency_of(words[end])) and end < at + 2:
+        if words[end].key == "-" and (end + 1 == len(words) or words[end + 1].start > words[end].end):
+            return  # a dash that stands alone is no sign
+        signs, currencies = signs + (words[end].key == "-"), currencies + (words[end].key != "-")
+        end += 1
+    if end == len(words) or words[end].kind != "number" or max(signs, currencies) > 1:
+        return
+    after = words[end + 1] if end + 1 < len(words) and not currencies else None
+    if after is None or after.key != "%":
+        yield end + 1 - at
+    if after and (after.key in ("%", "percent") or currency_of(after) or is_unit(after)):
+        yield end + 2 - at
+
+
+def read_figure(words: Sequence[Word], zone: Zone, unit_of: Callable[[Word], str]) -> Constant:
+    if moment_length(words, 0) == len(words):
+        moment = read_date_or_time(words, zone)
+        return Constant(moment, TIME if isinstance(moment, datetime) else DATE)
+    position = next(at for at, word in enumerate(words) if word.kind == "number")
+    digits = words[position].key.replace(",", "")
+    if len(digits) > limits.WRITTEN_DIGITS:
+        raise Refusal(words, f"{quote(words)} has over {limits.WRITTEN_DIGITS} digits, which is the limit. Shorten it.")
+    number = Fraction(digits) * (-1 if any(word.key == "-" for word in words[:position]) else 1)
+    if currency := next(filter(None, map(currency_of, words)), None):
+        # A unit that is declared, such as KWH, may look like a currency's code.
+        if words[-1].kind != "word" or position == len(words) - 1 or unit_of(words[-1]) == words[-1].key.upper():
+            return Constant(simplest(number), Type("number", currency, money=True))
+    if position == len(words) - 1:
+        return Constant(simplest(number), NUMBER)
+    if words[-1].key in ("%", "percent"):
+        return Constant(simplest(number / 100), Type("number", percent=True))
+    return Constant(simplest(number), Type("number", unit_of(words[-1])))

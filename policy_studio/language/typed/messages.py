@@ -1,0 +1,138 @@
+"""Why a sentence of a declared policy has no parse, and how to mend it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import Final
+
+from policy_studio.language.english import listed
+from policy_studio.language.lattice import Lattice, Parsed
+from policy_studio.language.problems import Refusal, did_you_mean, stray_mark
+from policy_studio.language.typed.tagger import SET_PHRASES
+from policy_studio.language.typed.terms import Terms, matched
+from policy_studio.language.words import Word, quote
+
+_SYMBOLS: Final = {
+    "+": "plus", "-": "minus", "*": "times", "×": "times", "/": "divided by", "÷": "divided by", "^": "to the power of",
+    ">": "is more than", "<": "is less than", "≥": "is at least", "≤": "is at most", "=": "is",
+}  # fmt: skip
+_REWORDINGS: Final = {
+    "over": "more than", "above": "more than", "exceeds": "is more than", "under": "less than", "below": "less than",
+    "equals": "is", "when": "if", "whenever": "if", "provided": "if", "but": "and", "except": ", unless",
+}  # fmt: skip
+_EXPECTED: Final = {
+    "IS": "a verb such as “is”", "FIGURE": "a value", "COMPARATOR": "a comparison such as “at least”",
+    "COMPLEMENT": "one of the policy's wordings", "THEN": "“then”", "CLOSE": "“)”", "BETWEEN_AND": "“and”",
+    "PICK_AND": "“and”", "MEASURE_TO": "“to”", "ARGUMENT_WORD": "its second argument", "OF_ALL": "“of all”",
+    "KINDS": "a kind of record", "KIND": "a kind of record", "NOUN": "the name of a value", "IF": "“if”",
+    "EVERY_COMMA": "a comma and what holds of each", "DIRECTION": "“after” or “before”", "JOIN": "“and” or “or”",
+    "$END": "the end of the sentence",
+}  # fmt: skip
+_BOUNDARIES: Final = frozenset(
+    [
+        "is",
+        "are",
+        "and",
+        "or",
+        "if",
+        "then",
+        "unless",
+        "where",
+        "has",
+        "does",
+        "plus",
+        "minus",
+        "times",
+        ",",
+        "(",
+        ")",
+        ":",
+        "'s",
+    ]
+)
+
+
+def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms) -> Refusal:
+    if parsed.overwhelmed:
+        return Refusal(words, "This can be read in too many ways. Split it, or put its conditions in bullets.")
+    expected = listed(
+        list(dict.fromkeys(text for name, text in _EXPECTED.items() if name in parsed.expected))[:4], "or"
+    )
+    at = parsed.reached
+    if at == len(words):
+        return Refusal(
+            words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
+        )
+    word, offered = words[at], {terminal for terminal, _ in lattice[at]}
+    if refusal := _misspelling(words, parsed, terms):
+        return refusal
+    if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
+        return Refusal(
+            words[at:],
+            "A total stands alone as a value's definition. Give it a name of its own, as in “The spend of an employee is the total …”, and use that name here.",
+        )
+    if word.key in _SYMBOLS or (word.key in _REWORDINGS and at):
+        better = _SYMBOLS.get(word.key) or _REWORDINGS[word.key]
+        better = better.removeprefix("is ") if at and words[at - 1].key == "is" else better
+        return Refusal(word, f"{quote([word])} is not part of the language. Write “{better}”.", better)
+    if mark := stray_mark(word):
+        return mark
+    if word.key in ("and", "or") and "IF" in parsed.expected and "JOIN" not in parsed.expected:
+        return Refusal(
+            word, f"A fact or a conclusion says one thing, without {quote([word])}. Write a sentence for each."
+        )
+    if word.key in ("and", "or") and "$END" in parsed.expected and "JOIN" not in parsed.expected:
+        return Refusal(word, f"A conclusion says one thing, without {quote([word])}. Write a rule for each.")
+    if word.kind == "number" and at and words[at - 1].key == "," and words[at - 1].end == word.start:
+        return Refusal(
+            words[at - 2 : at + 1],
+            "Write a number with a point before its decimals and commas between its thousands, as in 1,250.50.",
+        )
+    end = next((end for end in range(at + 1, len(words)) if words[end].key in _BOUNDARIES), len(words))
+    term = words[at + (word.key == "'s" and end > at + 1) : end]
+    if any(not options for options in lattice[at:end]) or word.key == "'s" or word.key == "the":
+        quoting = (
+            " Text goes in double quotes."
+            if "QUOTED" in parsed.expected and len(term) <= 2 and word.key not in ("the", "a", "an")
+            else ""
+        )
+        return Refusal(
+            term, f"{quote(term)} is not a term of this policy. Declare it, or write a rule that concludes it.{quoting}"
+        )
+    after = f"after {quote(words[max(at - 3, 0) : at])}" if at else "at the start"
+    return Refusal(term, f"{quote(term)} does not fit {after}. Write {expected or 'something else'} here.")
+
+
+def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal | None:
+    """The phrase, of those that could stand here or have started just before, that is most like what does."""
+    found = matched(words)
+    best: tuple[float, int, int, list[str]] = (0.0, 0, 0, [])
+    for at, expected in parsed.expected_at.items():
+        for phrase in (*terms.phrases.spellings(expected), *SET_PHRASES.spellings(expected)):
+            for end in range(at + max(len(phrase) - 1, 1), min(at + len(phrase) + 1, len(found)) + 1):
+                start, stop, better = _differing(found[at:end], phrase)
+                if better and at + stop > parsed.reached and start < stop and words[at + start].kind == "word":
+                    matcher = SequenceMatcher(None, " ".join(found[at + start : at + stop]), " ".join(better))
+                    score = matcher.ratio() if matcher.quick_ratio() >= 0.7 else 0.0
+                    best = max(
+                        best,
+                        (score + 0.01 * (end - at - stop + start) * bool(score), at + start, at + stop, better),
+                    )
+    score, start, stop, better = best
+    if score < 0.75:
+        return None
+    fix = " ".join(better)
+    return Refusal(
+        words[start:stop], f"{quote(words[start:stop])} is not a term of this policy.{did_you_mean(fix)}", fix
+    )
+
+
+def _differing(written: Sequence[str], phrase: Sequence[str]) -> tuple[int, int, list[str]]:
+    """The part of what is written that differs from the phrase, and what the phrase has there."""
+    start, stop, better = 0, len(written), list(phrase)
+    while better and start < stop and written[start] == better[0]:
+        start, better = start + 1, better[1:]
+    while better and start < stop and written[stop - 1] == better[-1]:
+        stop, better = stop - 1, better[:-1]
+    return start, stop, better

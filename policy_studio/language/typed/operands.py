@@ -1,0 +1,141 @@
+"""A value as it is being read: its type may still depend on where it is put."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from policy_studio.language.english import listed, value_text
+from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.scope import Binding
+from policy_studio.language.typed.types import compatible, place_type, type_text
+from policy_studio.language.words import Word, quote, written
+from policy_studio.logic.rules import Wording
+from policy_studio.logic.terms import Constant, Expression
+from policy_studio.logic.values import Text, Type
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    words: Sequence[Word]
+    expression: Expression | None = None  # None for a name or an `it`, which have no type of their own
+    type: Type | None = None
+    name: str | None = None  # what it would be as a record's name: `C1`, `"acct-007"`, `1001`
+    referents: tuple[Binding, ...] = ()  # what `it` could be
+    arithmetic: bool = False  # it has an operator outside parentheses
+    open_ended: bool = False  # it ends in a worded form that could take in more arithmetic
+
+    def as_type(self, wanted: Type) -> Expression | None:
+        if self.expression is not None and self.type and compatible(self.type, wanted):
+            return self.expression
+        if wanted.base == "record" and self.name:
+            return Constant(self.name, wanted)
+        fitting = [b.variable for b in self.referents if compatible(place_type(b.variable.kind), wanted)]
+        return fitting[0] if len(fitting) == 1 else None
+
+    @property
+    def description(self) -> str:
+        if self.type is not None:
+            return f"{quote(self.words)} is {type_text(self.type)}"
+        return f"{quote(self.words)} is {'a name' if self.name else 'a record'}"
+
+
+def typed(operand: Operand) -> tuple[Expression, Type]:
+    """Where nothing around it gives a type."""
+    if len(operand.referents) == 1:
+        variable = operand.referents[0].variable
+        return variable, place_type(variable.kind)
+    if operand.referents:
+        raise unclear_pronoun(operand)
+    if operand.expression is None or operand.type is None:
+        raise Refusal(
+            operand.words,
+            f"{quote(operand.words)} reads as the name of a record, but nothing says of which kind. "
+            f"Write “the claim {written(operand.words)}” or the like, or put text in double quotes.",
+        )
+    return operand.expression, operand.type
+
+
+def unclear_pronoun(operand: Operand) -> Refusal:
+    options = listed([f"“the {binding.noun}”" for binding in operand.referents], "or")
+    return Refusal(operand.words, f"{quote(operand.words)} could be {options}. Write the one that you mean.")
+
+
+def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
+    """The operand as a value of that type. `against` says what asks for it."""
+    expression = operand.as_type(wanted)
+    if expression is not None:
+        return expression
+    if len(operand.referents) > 1:
+        raise unclear_pronoun(operand)
+    fix, advice = None, "They cannot be mixed. Write both in the same terms."
+    literal = operand.expression
+    if wanted.base == "text" and operand.expression is None and operand.name:
+        fix = f'"{operand.name}"'
+    elif (
+        wanted.base == "number"
+        and isinstance(literal, Constant)
+        and literal.type.base == "number"
+        and not literal.type.unit
+    ):
+        fix = value_text(literal.value, wanted)
+    elif operand.type and {operand.type.base, wanted.base} == {"date", "time"}:
+        advice = "Write “the date of …” to compare a date and time with a date."
+    raise Refusal(
+        operand.words,
+        f"{operand.description}, but {against} is {type_text(wanted)}. {f'Write “{fix}”.' if fix else advice}",
+        fix,
+    )
+
+
+def as_choice(operand: Operand, expression: Expression, of: Type, subject: str) -> tuple[Expression, Refusal | None]:
+    """Text in the spelling of its choice, or why it is none of them."""
+    if not (isinstance(expression, Constant) and isinstance(expression.value, Text) and of.choices):
+        return expression, None
+    for choice in of.choices:
+        if expression.value == choice:
+            return replace(expression, value=Text(choice)), None
+    suggestion = closest(expression.value, of.choices)
+    fix = suggestion and f'"{suggestion}"'
+    options = listed([f'"{choice}"' for choice in of.choices], "or", most=12)
+    return expression, Refusal(
+        operand.words,
+        f"{subject} is never {quote(operand.words)}: it is {options}.{did_you_mean(fix) or ' Write one of these.'}",
+        fix,
+    )
+
+
+def choose_wording(
+    options: Sequence[Wording], operands: Sequence[Operand], kinds_of: Mapping[str, set[str]], words: Sequence[Word]
+) -> tuple[Wording, tuple[Expression, ...]]:
+    """Of the wordings that share these words, the one whose places fit."""
+    fitting = []
+    for wording in options:
+        arguments = [operand.as_type(place_type(kind)) for operand, kind in zip(operands, wording.places, strict=True)]
+        if all(argument is not None for argument in arguments):
+            fitting.append((wording, tuple(argument for argument in arguments if argument is not None)))
+
+    def fits_what_is_known(wording: Wording) -> bool:
+        named = [
+            (o.name, kind) for o, kind in zip(operands, wording.places, strict=True) if o.name and kinds_of.get(o.name)
+        ]
+        return all(kind in kinds_of[name] for name, kind in named)
+
+    fitting = [option for option in fitting if fits_what_is_known(option[0])] or fitting
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        place = next(at for at in range(len(operands)) if len({wording.places[at] for wording, _ in fitting}) > 1)
+        operand, kinds = operands[place], [wording.places[place] for wording, _ in fitting]
+        if operand.referents:
+            raise unclear_pronoun(operand)
+        message = f"{quote(operand.words)} could be {listed([type_text(place_type(kind)) for kind in kinds], 'or')}."
+        raise Refusal(operand.words, f"{message} Write “the {kinds[0]} {written(operand.words)}” or the like.")
+    for operand, kind in zip(operands, options[0].places, strict=True):
+        if len(operand.referents) > 1 and operand.as_type(place_type(kind)) is None:
+            raise unclear_pronoun(operand)
+    wrong = next(o for o, kind in zip(operands, options[0].places, strict=True) if o.as_type(place_type(kind)) is None)
+    known = listed([f"“{wording.key}”" for wording in options])
+    raise Refusal(
+        words, f"{wrong.description}, but the policy has only {known}. Declare or conclude this for that kind too."
+    )

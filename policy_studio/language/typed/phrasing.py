@@ -1,0 +1,133 @@
+"""Taking apart a phrase that the vocabulary does not have yet: its verb, its words and its places."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
+
+from policy_studio.language.english import AUXILIARIES
+from policy_studio.language.inflection import base_form, looks_inflected, third_person
+from policy_studio.language.problems import Refusal
+from policy_studio.language.typed.terms import Terms, Words, matched
+from policy_studio.language.words import Word, quote, written
+
+_IF: Final = "Write “if” for a condition, and “exactly when” if the rule also says when it does not hold"
+# Inside a new wording these would be swallowed, and the rule would lose what they meant.
+_NOT_IN_A_PHRASE: Final = {
+    **dict.fromkeys(("and", "or", "nor", "but", ","), "A conclusion says one thing. Write a rule for each"),
+    **dict.fromkeys(("when", "whenever", "where", "provided", "providing", "because", "while", "then", "if"), _IF),
+    **dict.fromkeys(("that", "which", "who", "whose"), "Put what describes the subject in conditions, after “if”"),
+    **dict.fromkeys(("is", "are", "was", "were", "does"), "A conclusion has one verb. Put the rest after “if”"),
+    **dict.fromkeys(("not", "never"), "Deny with “is not”, “does not”, “cannot”, “must not” or “need not”"),
+    **dict.fromkeys(
+        ("except", "unless", "otherwise"), "Write an exception as “, unless …”, or as a rule with “Despite”"
+    ),
+    **dict.fromkeys(("also", "always", "usually", "sometimes"), "A rule holds or it does not, so leave the word out"),
+    **dict.fromkeys(("'s", "its"), "Write the other record as “a …”, and tie it to the subject in the conditions"),
+    **dict.fromkeys((":", ";", "?", '"', "[", "]"), "Remove it"),
+}
+_OPPOSITE_MODALS: Final = {"must": "may", "need": "must"}
+
+
+class Mention(NamedTuple):
+    kind: str
+    end: int
+    definite: bool = False
+
+
+class Phrase(NamedTuple):
+    verb: str  # as it is affirmed of one subject
+    base: str
+    rest: list[Word]
+
+
+def roles_in(words: Sequence[Word], terms: Terms) -> dict[Words, str]:
+    """`a claim (the earlier claim)` gives {("earlier", "claim"): "claim"}."""
+    found, roles = matched(words), {}
+    for at in (at for at in range(1, len(found) - 3) if found[at : at + 2] == ("(", "the") and ")" in found[at:]):
+        name = found[at + 2 : found.index(")", at)]
+        kinds = [terms.kinds[found[start:at]] for start in range(max(at - 8, 0), at) if found[start:at] in terms.kinds]
+        if kinds and name and "'s" not in name and "(" not in name:
+            roles[name] = kinds[0]
+    return roles
+
+
+def mention_at(found: Words, at: int, terms: Terms, roles: Mapping[Words, str]) -> Mention | None:
+    """A variable that is introduced or referred to here."""
+    opening = found[at] if at < len(found) else ""
+    options = []
+    if opening in ("the", "that"):
+        options += [
+            Mention(kind, at + 1 + len(name), True)
+            for name, kind in roles.items()
+            if found[at + 1 :][: len(name)] == name
+        ]
+        start = at + 1 + (found[at + 1 : at + 2] == ("other",))
+        options += [Mention(kind, start + length, True) for kind, length in terms.kind_at(found, start)]
+    elif opening in ("a", "another", "every", "each", "any"):
+        for kind, length in terms.kind_at(found, at + 1):
+            end = at + 1 + length
+            named = found[end : end + 2] == ("(", "the") and ")" in found[end:]
+            options.append(Mention(kind, found.index(")", end) + 1 if named else end))
+    return max(options, key=lambda mention: mention.end, default=None)
+
+
+def phrase_of(words: Sequence[Word]) -> Phrase:
+    """`does not need a receipt` is the opposite of `needs a receipt`, and so has its wording."""
+    found = matched(words)
+    denied = found[1:2] == ("not",)
+    if found[0] == "does" and denied and len(words) > 2:
+        return Phrase(third_person(found[2]), found[2], list(words[3:]))
+    if found[0] in AUXILIARIES or found[0] == "are" or found[:2] in (("need", "not"), ("has", "not")):
+        verb = "is" if found[0] == "are" else _OPPOSITE_MODALS.get(found[0], found[0]) if denied else found[0]
+        phrase = Phrase(verb, base_form(verb) if verb in ("is", "has") else verb, list(words[1 + denied :]))
+        if not phrase.rest:
+            raise Refusal(words, f"Nothing follows {quote(words)}. Finish the conclusion.")
+        return phrase
+    if found[:2] == ("has", "no") and len(words) > 2:
+        return Phrase("has", "have", [words[1]._replace(text="a", key="a"), *words[2:]])
+    if words[0].kind != "word" or not (looks_inflected(found[0]) or found[0] == "has"):
+        raise Refusal(
+            words[0],
+            f"{quote(words[:1])} stands where the conclusion's verb should. Write one such as “is”, “needs” or “must”, "
+            "and put what describes the subject in conditions, after “if”.",
+        )
+    return Phrase(found[0], base_form(found[0]), list(words[1:]))
+
+
+def with_places(rest: Sequence[Word], terms: Terms, roles: Mapping[Words, str], *, definite: bool) -> list[Word | str]:
+    """The words, with each further place as its kind. Unless `definite`, `the company` is only words."""
+    found, parts, at = matched(rest), list[Word | str](), 0
+    while at < len(rest):
+        mention = mention_at(found, at, terms, roles)
+        if mention and (definite or not mention.definite):
+            parts.append(mention.kind)
+            at = mention.end
+        else:
+            parts.append(rest[at])
+            at += 1
+    return parts
+
+
+def check_new_phrase(phrase: Phrase, parts: Sequence[Word | str], whole: Sequence[Word], *, declared: bool) -> None:
+    words = [part for part in parts if isinstance(part, Word)]
+    for before, word in zip(whole, whole[1:], strict=False):
+        if word.kind == "label" or (word.text in ("A", "An", "The", "Every", "If") and word is not whole[-1]):
+            raise Refusal(
+                before, f"A full stop seems to be missing after {quote([before])}. Add one.", written([before]) + "."
+            )
+    for word in words:
+        # A declaration has no conditions to lose, so it may say `tested and approved`.
+        if word.key in _NOT_IN_A_PHRASE and not (declared and word.kind == "word" and word.key != "not"):
+            raise Refusal(word, f"{quote([word])} cannot be part of {quote(whole)}. {_NOT_IN_A_PHRASE[word.key]}.")
+    if words and words[-1].key == "only":
+        message = "“only if” says when something fails, and never that it holds. Write “exactly when”, or “is not … unless …”."
+        raise Refusal(words[-1], message)
+    if phrase.verb in AUXILIARIES and isinstance(parts[0], str):
+        raise Refusal(
+            whole, f"{quote(whole)} would make one record another. Say how they are related, as in “belongs to a …”."
+        )
+    if any(isinstance(first, str) and isinstance(second, str) for first, second in zip(parts, parts[1:], strict=False)):
+        raise Refusal(
+            whole, f"In {quote(whole)} two records stand side by side. Put a word between them, such as “to”."
+        )

@@ -1,0 +1,175 @@
+"""What is said of a subject: a yes/no wording, a comparison, or a test for none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from lark import Token
+
+from policy_studio.language.lattice import Parse, child, name_of
+from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.structure import Place
+from policy_studio.language.typed.expressions import Expressions
+from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
+from policy_studio.language.typed.terms import PLACE, matched, matched_text
+from policy_studio.language.typed.types import place_type, type_text
+from policy_studio.language.words import Word, keys, quote
+from policy_studio.logic.terms import (
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Read,
+    Statement,
+    Variable,
+    opposite,
+)
+from policy_studio.logic.values import Type
+
+_DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
+_OPPOSITE_MODALS = {"must": "may", "need": "must"}
+
+
+def denied(tree: Parse, place: Place) -> bool:
+    openings = [place.words(node) for node in tree.children if name_of(node) in ("HAVE", "phrase")]
+    return child(tree, *_DENIALS) is not None or any(
+        keys(words[:2]) in (("has", "no"), ("have", "no")) for words in openings
+    )
+
+
+class Predicates(Expressions):
+    def predicate(self, tree: Parse, subject: Operand, place: Place) -> Condition:
+        """Of a `predicate`, a `bare` one, or an `inverted` question."""
+        core: Any = tree.children[-1]
+        is_denied, scope = denied(tree, place), place.scope
+        with scope.under("not" if is_denied and not scope.in_conclusion else ""):
+            if core.data == "phrase":
+                condition: Condition = self._statement(tree, core, subject, is_denied, place)
+            elif core.data == "possession":
+                noun, joiner, operands = self.value_parts(core, place)
+                wording, read = self.find_value(noun, joiner, [subject, *operands], place.words(tree), scope)
+                scope.uses.append((wording.key, True, tuple(place.words(tree))))
+                condition = Comparison("has", (read,))
+            else:
+                condition = self._comparison(core, subject, place)
+        return opposite(condition) if is_denied else condition
+
+    def _statement(self, tree: Parse, phrase: Parse, subject: Operand, is_denied: bool, place: Place) -> Statement:
+        opening, *rest = phrase.children
+        operands, tail = [subject], list[str]()
+        for node in rest:
+            words = place.words(node)
+            if isinstance(node, Token):
+                tail += matched(words)
+            else:
+                operands.append(subject if keys(words) == ("itself",) else self.operand(node, place))
+                tail.append(PLACE)
+        starts = self.terms.openings[name_of(opening), matched(place.words(opening))]
+        if (modal := child(tree, "MODAL")) is not None:
+            verb = place.words(modal)[0].key
+            verb = _OPPOSITE_MODALS.get(verb, verb) if is_denied else verb
+            known, starts = min(starts), {(verb, *start[1:]) for start in starts}
+        else:
+            known = min(starts)
+        options = [
+            self.terms.wordings[key]
+            for start in sorted(starts)
+            for key in self.terms.statements.get((*start, *tail), ())
+        ]
+        words = place.words(tree)
+        if not options:
+            similar = [
+                key
+                for signature, found in self.terms.statements.items()
+                if signature[: len(known)] == known
+                for key in found
+            ]
+            raise Refusal(
+                words,
+                f"{quote(words)} is neither declared nor concluded. The policy has “{similar[0]}”. Write it in that form.",
+            )
+        wording, arguments = self.choose(options, operands, words, place.scope)
+        if not place.scope.in_conclusion:
+            place.scope.uses.append((wording.key, not is_denied, tuple(words)))
+        return Statement(wording.key, arguments)
+
+    def _comparison(self, tree: Parse, subject: Operand, place: Place) -> Condition:
+        first = tree.children[0]
+        form, words = name_of(first), place.words(first)
+        if form == "NONE":
+            return Not(Comparison("has", (typed(subject)[0],)))
+        if form == "CALENDAR":
+            moment, of = typed(subject)
+            if of.base not in ("date", "time"):
+                raise Refusal(
+                    subject.words, f"{subject.description}, and only a date can be {quote(words)}. Use a date."
+                )
+            name = next(name for name in self.terms.calendars if matched_text(name) == matched(words[1:]))
+            test = Comparison("calendar", (moment,), name)
+            return Not(test) if name in self.terms.days else test
+        others = [self.operand(node, place) for node in tree.children if not isinstance(node, Token)]
+        phrase = " ".join(keys(words))
+        operator = {"BETWEEN": "between", "ONE_OF": "one of"}.get(form) or (
+            COMPARATORS[phrase] if form == "COMPARATOR" else "="
+        )
+        leader = self._leader([subject, *others])
+        of = typed(leader)[1]
+        ordered = operator not in ("=", "one of")
+        if ordered and (
+            of.base in ("text", "record") or phrase in (DATE_COMPARATORS if of.base == "number" else NUMBER_COMPARATORS)
+        ):
+            advice = {
+                "number": "“more than”, “less than”, “at least” or “at most”",
+                "text": "“is” or “is one of”",
+                "record": "“is”",
+            }
+            use = advice.get(of.base, "“before”, “after”, “on or before” or “on or after”")
+            raise Refusal(
+                words, f"{leader.description}, so it cannot be {quote(words)} something. Compare it with {use}."
+            )
+        arguments = tuple(self._compared(operand, leader, of, place) for operand in (subject, *others))
+        limits = [argument.value for argument in arguments[1:] if isinstance(argument, Constant)]
+        if operator == "between" and len(limits) == 2 and limits[0] > limits[1]:  # type: ignore[operator]
+            raise Refusal(place.words(tree), f"Nothing is {quote(place.words(tree))}. Put the lower end first.")
+        if isinstance(arguments[0], Variable) and others[0].expression is None and others[0].name and operator == "=":
+            self._refuse_misspelt_phrase(others[0].words, others[0].name)
+        return Comparison(operator, arguments)
+
+    def _leader(self, operands: Sequence[Operand]) -> Operand:
+        """The operand whose type the others must have: best one that is no literal."""
+        for operand in operands:
+            if operand.name and operand.expression is None and len(self.kinds_of.get(operand.name, ())) == 1:
+                if all(other.expression is None for other in operands):
+                    of = place_type(min(self.kinds_of[operand.name]))
+                    return Operand(operand.words, Constant(operand.name, of), of)
+        return min(
+            operands, key=lambda operand: 2 if operand.expression is None else isinstance(operand.expression, Constant)
+        )
+
+    def _compared(self, operand: Operand, leader: Operand, of: Type, place: Place) -> Expression:
+        expression = fitted(operand, of, quote(leader.words))
+        if not isinstance(leader.expression, Read):
+            return expression
+        expression, refusal = as_choice(operand, expression, of, quote(leader.words))
+        if refusal and self.terms.wordings[leader.expression.wording].is_input:
+            raise refusal
+        place.scope.warnings += [refusal] if refusal else []
+        if (
+            isinstance(expression, Constant)
+            and of.percent
+            and not expression.type.percent
+            and abs(expression.value) > 1
+        ):  # type: ignore[arg-type,operator]
+            message = f"{quote(leader.words)} is {type_text(of)}, and {quote(operand.words)} would be {expression.value}00%. Add “%”."
+            raise Refusal(operand.words, message, f"{operand.words[-1].text}%")
+        return expression
+
+    def _refuse_misspelt_phrase(self, words: Sequence[Word], name: str) -> None:
+        """`the claim is Payble` must not become a test of the claim's name."""
+        phrases = [" ".join(signature[1:]) for signature in self.terms.statements if signature[0] == "is"]
+        if name not in self.kinds_of and (suggestion := closest(name, phrases)):
+            message = f"{quote(words)} reads as a record's name. If it is one, put it in double quotes."
+            raise Refusal(words, message + did_you_mean(suggestion), suggestion)

@@ -1,0 +1,400 @@
+"""Sentences over a declared vocabulary to rules, facts and questions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from lark import Token
+
+from policy_studio.language import lattice
+from policy_studio.language.dialect import KindsOf, pieces_of
+from policy_studio.language.lattice import Parse, child, extent, name_of, tokens_of
+from policy_studio.language.problems import Refusal
+from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.source import Piece, Role
+from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.typed import calculations, checks
+from policy_studio.language.typed.expressions import Untyped
+from policy_studio.language.typed.messages import why_unreadable
+from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.phrasing import roles_in
+from policy_studio.language.typed.predicates import Predicates
+from policy_studio.language.typed.tagger import tag
+from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
+from policy_studio.language.typed.types import outside_declaration, place_type
+from policy_studio.language.words import Word, quote
+from policy_studio.logic import limits
+from policy_studio.logic.rules import DATE_PLACE, Mode, Query, What, Whether, Which, Wording
+from policy_studio.logic.terms import (
+    ALWAYS,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Total,
+    Variable,
+    all_of,
+    free_variables,
+    opposite,
+)
+from policy_studio.logic.values import NUMBER
+
+_TOTALS = {"earliest": "lowest", "latest": "highest"}
+# Stands for the outcome of a table's sentence, until its rows give theirs.
+BY_TABLE = Constant(None, UNTYPED)
+
+
+class TypedReader(RuleReader):
+    ROLES: ClassVar[dict[str, Role]] = {
+        **dict.fromkeys(("NEW", "REFERENCE", "IT", "KIND", "KINDS", "ROLE", "NAMED"), "variable"),
+        **dict.fromkeys(("FIGURE", "QUOTED", "CLOCK", "NONE"), "literal"),
+        **dict.fromkeys(("VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT", "PART", "LAST_PART"), "term"),
+        **dict.fromkeys(("NOUN", "NOUN_2", "POSSESSED", "POSSESSED_2", "ITS_VALUE", "ITS_VALUE_2", "CALENDAR"), "term"),
+        **dict.fromkeys(("VALUE_OF", "VALUE_2_OF", "CONSTANT"), "term"),
+        "NAME": "name",
+    }
+
+    def __init__(self, terms: Terms, kinds_of: Mapping[str, set[str]], in_data: KindsOf | None) -> None:
+        self.terms = terms
+        self.values = Predicates(terms, kinds_of, in_data)
+        self.mode: Mode | None = "plain"  # of the rule being read; None for a guarantee
+        self.finding_types = False  # only the type of a rule's outcome is wanted, so its conditions may wait
+        self._roles: tuple[Piece | None, Mapping[Words, str]] = None, {}
+
+    # Choosing a parse
+
+    def begin(self, sentence: Piece) -> None:
+        if self._roles[0] is not sentence:
+            self._roles = (
+                sentence,
+                roles_in([word for piece, _ in pieces_of(sentence, "") for word in piece.words], self.terms),
+            )
+
+    def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[lattice.Lattice, lattice.Parsed]:
+        tagged = tag(words, self.terms, self._roles[1], has_bullets)
+        return tagged, lattice.parse("typed", start, tagged)
+
+    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
+        tagged, parsed = self._parse(piece.words, start, bool(piece.bullets))
+        if not parsed.trees:
+            run_on = missing_stop(
+                piece.words, lambda words: bool(self._parse(words, start, False)[1].trees), parsed.reached
+            )
+            raise run_on or why_unreadable(piece.words, tagged, parsed, self.terms)
+        if _height(parsed.trees[0]) > 2 * limits.NESTING:
+            raise Refusal(
+                piece.words, f"Terms nest at most {limits.NESTING} deep. Give a part of this a name of its own."
+            )
+        return parsed.trees
+
+    def rank(self, tree: Parse) -> int:
+        """Known terms come first: a capital makes a name only where nothing else fits."""
+        return sum(
+            len(range(extent(token).start, extent(token).stop)) for token in tokens_of(tree) if token.type == "NAME"
+        )
+
+    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
+        words = differing_words(piece, first, second)
+        return Refusal(
+            words, f"{quote(words)} has two readings here. Use parentheses or bullets, or rename one of the terms."
+        )
+
+    def denies(self, tree: Parse) -> bool:
+        predicate = tree.children[-1] if tree.data == "clause" else tree
+        return not isinstance(predicate, Token) and child(predicate, "NOT") is not None
+
+    # Conditions
+
+    def item(self, tree: Parse, place: Place) -> Condition:
+        try:
+            return self._quantified(tree, place) if tree.data in ("some", "every") else self._clause(tree, place)
+        except Untyped:
+            if self.finding_types:
+                return Statement("", tuple(binding.variable for binding in place.scope.bindings))
+            raise
+
+    def _clause(self, tree: Any, place: Place) -> Condition:
+        scope, words = place.scope, place.words(tree)
+        if tree.data == "clause":
+            scope.subject, scope.last_verb = None, ""
+            scope.subject, tree = self.values.operand(tree.children[0], place), tree.children[1]
+        elif self.finding_types and scope.subject is None:
+            raise Untyped("")
+        if not isinstance(scope.subject, Operand):
+            raise Refusal(
+                words,
+                f"{quote(words)} is not a whole condition. Write its subject and its verb, as in “the claim is late”.",
+            )
+        core = tree.children[-1]
+        equality = core.data == "comparison" and not isinstance(core.children[0], Token)
+        if tree.data == "bare":
+            joiner = place.piece.words[extent(tree).start - 1].key if extent(tree).start else ""
+            # `is more than A and B` must never become "is more than A, and is B".
+            follows = scope.last_verb == "cell" or (
+                scope.last_verb == "equals" and (joiner in ("or", ",") or self.denies(tree))
+            )
+            if not scope.last_verb or (equality and not follows):
+                raise Refusal(
+                    words, f"{quote(words)} lacks its verb. Repeat it, as in “is more than A and is more than B”."
+                )
+        if scope.last_verb != "cell" or tree.data != "bare":
+            scope.last_verb = (
+                "equals" if equality else "is" if tree.data == "bare" or child(tree, "IS") is not None else ""
+            )
+        return self.values.predicate(tree, scope.subject, place)
+
+    def _member(self, tree: Parse, place: Place) -> Binding:
+        token = child(tree, "KIND", "KINDS")
+        found = matched(place.words(token))
+        other = found not in self.terms.kinds or place.piece.words[extent(token).start - 1].key == "another"
+        kind = self.terms.kinds[found if found in self.terms.kinds else found[1:]]
+        if kind == DATE_PLACE:
+            raise Refusal(
+                place.words(token),
+                "There are endless dates, so none can be searched for. Range over the records that have them.",
+            )
+        return self.values.binding(kind, place.words(token), child(tree, "ROLE"), place, other=other)
+
+    def _where(self, tree: Parse, place: Place, member: Binding) -> Condition:
+        where = child(tree, "where")
+        if where is None:
+            return member.distinct
+        if child(where, "BULLETS") is not None:
+            return all_of(member.distinct, *self.bullets(place.words(where), place))
+        return all_of(member.distinct, self._about(child(where, "conditions"), place, member))
+
+    def _about(self, tree: Parse, place: Place, member: Binding) -> Condition:
+        """Inline conditions run to the end, so each must show that it belongs."""
+        place.scope.subject = None
+        parts = self.condition_parts(tree, place)
+        for item, part in zip(tree.children[::2], parts, strict=True):
+            if member.variable not in free_variables(part) and (name_of(item) != "group" or len(parts) > 1):
+                raise Refusal(
+                    place.words(item),
+                    f"{quote(place.words(item))} does not mention the {member.noun}, so it may not be meant to fall under "
+                    "“where”. Move it before that part, or use bullets.",
+                )
+        return self.joined(tree, place, parts)
+
+    def _quantified(self, tree: Parse, place: Place) -> Condition:
+        scope, member = place.scope, self._member(tree, place)
+        with scope.own(member) as outer:
+            condition = self._where(tree, place, member)
+            if tree.data == "every":
+                known = len(scope.bindings)
+                claim = self.within(self._about(child(tree, "conditions"), place, member), scope.bindings[known:])
+                del scope.bindings[known:]
+                # Kept as one part, so that it can be said back as "for every".
+                condition = all_of(condition, Not(claim))
+            plain = len(scope.bindings) == outer + 1
+            found = Some(
+                member.variable, self.within(condition, scope.bindings[outer + 1 :]), tree.data == "every" and plain
+            )
+        return found if child(tree, "THERE_IS") is not None else Not(found)
+
+    def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
+        checks.refuse_loose_dates(bindings)
+        return super().within(condition, bindings)
+
+    def _total(self, tree: Parse, place: Place) -> Total:
+        scope, member = place.scope, self._member(tree, place)
+        if child(tree, "COUNT") is not None:
+            operator, amount, of = "number", Constant(1, NUMBER), NUMBER
+        else:
+            word, tested = place.words(tree)[1], len(scope.nullable)
+            path = [node for node in tree.children if name_of(node) in ("NOUN", "POSSESSED")]
+            operand = self.values.path(
+                path, Operand(member.words, member.variable, place_type(member.variable.kind)), place
+            )  # type: ignore[arg-type]
+            operator, amount, of = (
+                _TOTALS.get(word.key, word.key),
+                typed(operand)[0],
+                calculations.total_type(word, operand),
+            )  # type: ignore[assignment]
+            del scope.nullable[tested:]  # totals skip none
+        with scope.own(member) as outer:
+            condition = self.within(self._where(tree, place, member), scope.bindings[outer + 1 :])
+        return Total(operator, member.variable, condition, amount, of)
+
+    # Conclusions
+
+    def conclusion(self, tree: Parse, place: Place) -> Head:
+        scope = place.scope
+        scope.in_conclusion = True
+        known = len(scope.bindings)
+        clause: Any = child(tree, "clause") or tree
+        subject, said = clause.children[0], clause.children[-1]
+        if self.mode is None and clause is not tree:
+            head = Head("", (), True, claim=self.values.predicate(said, self.values.operand(subject, place), place))
+        elif subject.data == "value" and (clause is tree or _gives_value(said)):
+            head = self._value_head(subject, said, place)
+        else:
+            head = self._statement_head(subject, said, place, stands_alone=clause is tree)
+        scope.in_conclusion = False
+        for new in () if scope.conclusion_first or self.mode not in ("plain", None) else scope.bindings[known:]:
+            if new.words[0].key not in ("every", "each"):
+                message = f"{quote(new.words)} is new in the conclusion, so it means every {new.variable.kind}."
+                refusal = Refusal(new.words, f"{message} Write “the {new.noun}” or “every {new.variable.kind}”.")
+                if any(earlier.variable.kind == new.variable.kind for earlier in scope.bindings[:known]):
+                    raise refusal
+                scope.warnings.append(refusal)
+        return head
+
+    def _statement_head(self, subject: Parse, said: Any, place: Place, *, stands_alone: bool) -> Head:
+        words = place.words(subject) + place.words(said)
+        condition = None if stands_alone else self.values.predicate(said, self.values.operand(subject, place), place)
+        core = condition.condition if isinstance(condition, Not) else condition
+        if isinstance(core, Statement):
+            return self._head(core.wording, core.arguments, core is condition, place.scope)
+        if (
+            isinstance(core, Comparison)
+            and core.operator == "has"
+            and core is not condition
+            and isinstance(read := core.arguments[0], Read)
+        ):
+            place.scope.uses.pop()
+            wording = self.terms.wordings[read.wording]
+            return self._head(
+                read.wording, read.arguments, self.outcome_for(wording, None, words, place.scope), place.scope
+            )
+        raise Refusal(
+            words,
+            f"{quote(words)} is a test, and cannot be concluded. Conclude a wording, as in “A claim is late”, "
+            "or give a value, as in “The excess of a claim is $0”.",
+        )
+
+    def _value_head(self, subject: Parse, said: Any, place: Place) -> Head:
+        words, scope = place.words(subject), place.scope
+        wording, read = self.values.find_value(*self.values.value_parts(subject, place), words, scope)
+        scope.in_conclusion = False
+        if isinstance(said, Token):
+            return self._head(wording.key, read.arguments, BY_TABLE, scope)
+        if said.data == "total":
+            total = self._total(said, place)
+            operand: Operand | None = Operand(place.words(said), total, total.type)
+        else:
+            given = said.children[-1].children[0]
+            operand = None if isinstance(given, Token) else self.values.operand(given, place)
+        return self._head(wording.key, read.arguments, self.outcome_for(wording, operand, words, scope), scope)
+
+    def outcome_for(self, wording: Wording, operand: Operand | None, words: Sequence[Word], scope: Scope) -> Expression:
+        """The operand as what a rule gives for the value. No operand is none."""
+        assert wording.type is not None
+        if operand is None:
+            outcome: Expression = Constant(None, wording.type)
+        elif wording.type is UNTYPED and not self.finding_types:
+            raise Untyped(wording.key)
+        elif self.finding_types:
+            return typed(operand)[0]
+        else:
+            where = f"“{wording.key}”" + ("" if wording.is_input else ", by its other rules,")
+            outcome, refusal = as_choice(
+                operand, fitted(operand, wording.type, where), wording.type, f"“{wording.key}”"
+            )
+            if refusal and wording.is_input:
+                raise refusal
+        if isinstance(outcome, Constant) and (wording.is_input or wording.key not in self.terms.needs_test):
+            cause = (
+                outside_declaration(wording, outcome.value)
+                if wording.is_input
+                else outcome.value is None and "no rule says that it can be"
+            )
+            if cause:
+                shown = quote(operand.words) if operand else "none"
+                raise Refusal(
+                    operand.words if operand else words,
+                    f"“{wording.key}” cannot be {shown}: {cause}. Correct one of the two.",
+                )
+        return outcome
+
+    def _head(self, key: str, arguments: Sequence[Expression], outcome: bool | Expression, scope: Scope) -> Head:
+        """A rule concludes of variables and names. `a claim's claimant` becomes an employee who is that claimant."""
+        places: list[Variable | Constant] = []
+        provided = []
+        for argument, kind in zip(arguments, self.terms.wordings[key].places, strict=True):
+            if not isinstance(argument, Variable | Constant):
+                variable = scope.fresh(f"{kind} concerned", kind)
+                provided.append(Comparison("=", (argument, variable)))
+                argument = variable
+            places.append(argument)
+        return Head(key, tuple(places), outcome, all_of(*provided))
+
+    def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:
+        if not self.finding_types and draft.head.outcome is not BY_TABLE:
+            checks.check_rule(draft, scope, self.terms, self.mode)
+
+    # Questions
+
+    def question(self, piece: Piece, scope: Scope) -> Query:
+        self.begin(piece)
+        return self.only_reading(piece, "question", scope, self._question)
+
+    def _question(self, tree: Parse, place: Place) -> Query:
+        scope, children = place.scope, list[Any](tree.children)
+        if tree.data == "which":
+            member = self._member(tree, place)
+            scope.bindings.append(member)
+            scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
+            query: Query = Which(member.variable, self.conditions(children[-1], place))
+        elif tree.data == "inverted":
+            query = Whether(self.values.predicate(tree, self.values.operand(children[1], place), place))
+        elif tree.data == "what" or _is_lone_value(children[0]):
+            value = children[1] if tree.data == "what" else children[0].children[0].children[0].children[0]
+            query = What(typed(self.values.operand(value, place))[0])
+        else:
+            query = Whether(self.conditions(children[0], place))
+        for binding in scope.bindings[isinstance(query, Which) :]:
+            kinds = f"“Which {binding.variable.kind} …?”"
+            raise Refusal(
+                binding.words, f"{quote(binding.words)} names no record in particular. Ask about a name, or ask {kinds}"
+            )
+        return query
+
+    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
+        def build(tree: Any, place: Place) -> Whether | What:
+            if len(tree.children) == 1:
+                term: Any = typed(self.values.operand(tree.children[0], place))[0]
+                query: Whether | What = What(term)
+            else:
+                query = Whether(term := self._clause(tree.children[1], place))
+            core = opposite(term) if isinstance(term, Not) else term
+            if not isinstance(core, Statement | Read) or not all(
+                isinstance(a, Variable | Constant) for a in core.arguments
+            ):
+                raise Refusal(
+                    piece.words,
+                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or “Decide the excess of a claim.”",
+                )
+            checks.refuse_loose_dates(place.scope.bindings)
+            return query
+
+        self.begin(piece)
+        return self.only_reading(piece, "outcome", scope, build), ALWAYS
+
+
+def _gives_value(predicate: Parse) -> bool:
+    """`is` and a value, or `is none`."""
+    core: Any = predicate.children[-1]
+    plain = len(predicate.children) == 2 and core.data == "comparison" and len(core.children) == 1
+    return bool(plain and name_of(core.children[0]) != "CALENDAR")
+
+
+def _is_lone_value(conditions: Parse) -> bool:
+    item: Any = conditions.children[0]
+    if len(conditions.children) > 1 or item.data != "bare" or len(item.children) > 1:
+        return False
+    return bool(item.children[0].data == "comparison" and name_of(item.children[0].children[0]) == "value")
+
+
+def _height(tree: Parse) -> int:
+    level, height = [tree], 0
+    while level:
+        # A long sum leans to the left without being nested in any sense that its author would see.
+        height += any(node.data != "arithmetic" for node in level)
+        level = [node for parent in level for node in parent.children if not isinstance(node, Token)]
+    return height

@@ -1,0 +1,155 @@
+"""What each word of a declared policy could start: a set phrase, one of the policy's terms, a figure or a name."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Final
+
+from policy_studio.language.english import AUXILIARIES
+from policy_studio.language.lattice import Lattice
+from policy_studio.language.tagging import RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.typed.figures import figure_lengths
+from policy_studio.language.typed.terms import ARGUMENT_WORDS, Terms, Words, matched
+from policy_studio.language.words import Word
+
+NUMBER_COMPARATORS: Final = {
+    "more than": ">", "greater than": ">", "less than": "<", "fewer than": "<", "at least": ">=", "at most": "<=",
+    "no more than": "<=", "no less than": ">=", "no fewer than": ">=",
+}  # fmt: skip
+DATE_COMPARATORS: Final = {
+    "before": "<", "after": ">", "on or before": "<=", "on or after": ">=", "earlier than": "<", "later than": ">",
+    "no later than": "<=", "no earlier than": ">=",
+}  # fmt: skip
+COMPARATORS: Final = NUMBER_COMPARATORS | DATE_COMPARATORS | {"equal to": "=", "the same as": "="}
+TIME_UNITS: Final = ("minute", "hour", "day", "week", "month", "year")
+
+SET_PHRASES: Final = Phrases(
+    RULE_PHRASES,
+    {
+        "IS": "is | are",
+        "NOT": "not",
+        "DO": "does | do",
+        "DO_NOT": "does not | do not",
+        "HAVE": "have a | have | have no | has",
+        "HAS": "has a | have a | has | have",
+        "HAS_NO": "has no | have no | does not have a | do not have a | does not have",
+        "HAS_NOT": "has not | have not",
+        "MODAL": " | ".join(sorted(AUXILIARIES - {"is"} | {"need"})),
+        "WHAT_IS": "what is | what are",
+        "WHICH": "which",
+        "WHETHER": "whether",
+        "TABLE": "given by this table : | given by the first matching row of this table :",
+        "COMPARATOR": " | ".join(COMPARATORS),
+        "BETWEEN": "between",
+        "BETWEEN_AND": "and",
+        "ONE_OF": "one of",
+        "LIST_JOIN": ", | or | , or",
+        "NONE": "none",
+        "THERE_IS": "there is a | there is another | there is at least one",
+        "THERE_IS_NO": "there is no | there is not a",
+        "FOR_EVERY": "for every | for each",
+        "EVERY_COMMA": ",",
+        "WHERE": "where",
+        "TOTAL": "the total | the highest | the lowest | the average | the earliest | the latest",
+        "COUNT": "the number of | the number of all",
+        "OF_ALL": "of all | of all the",
+        "ARGUMENT_WORD": " | ".join(ARGUMENT_WORDS),
+        "ROUNDED": "rounded up to | rounded down to | rounded to the nearest | rounded up to the nearest | rounded down to the nearest",
+        "ADD": "plus | minus",
+        "MULTIPLY": "times | divided by | multiplied by",
+        "PERCENT_OF": "of",
+        "POWER": "to the power of",
+        "PICK": "the greater of | the lesser of | the earlier of | the later of | the difference between",
+        "PICK_COMMA": ",",
+        "PICK_AND": "and | , and",
+        "TIME_UNIT": " | ".join(f"{unit} | {unit}s" for unit in TIME_UNITS),
+        "DIRECTION": "after | before",
+        "MEASURE": " | ".join(f"the number of {whole}{unit}s from" for unit in TIME_UNITS for whole in ("", "whole ")),
+        "MEASURE_TO": "to",
+        "PART_OF": "the year of | the month of | the date of",
+        "CLOCK": "today | now",
+        "IT": "it | itself",
+        "OPEN": "(",
+        "CLOSE": ")",
+    },
+)
+# A capital on one of these is only the start of a sentence.
+_NEVER_NAMES: Final = frozenset(
+    [
+        "an",
+        "the",
+        "if",
+        "then",
+        "and",
+        "or",
+        "not",
+        "is",
+        "are",
+        "does",
+        "do",
+        "has",
+        "have",
+        "every",
+        "each",
+        "another",
+        "that",
+        "there",
+        "which",
+        "what",
+        "it",
+        "its",
+        "today",
+        "now",
+        "unless",
+        "otherwise",
+        "despite",
+        "all",
+        "none",
+        "someone",
+        "something",
+        "everyone",
+    ]
+)
+
+
+def name_lengths(words: Sequence[Word], at: int) -> Iterator[int]:
+    first = words[at]
+    if first.kind != "word" or first.key in _NEVER_NAMES:
+        return
+    if first.capitalised or any(map(str.isdigit, first.text)):
+        yield 1
+    end = at + 1
+    while first.capitalised and end < len(words) and (words[end].capitalised or words[end].key.isdigit()):
+        end += 1
+        yield end - at
+
+
+def tag(words: Sequence[Word], terms: Terms, roles: Collection[Words], has_bullets: bool) -> Lattice:
+    found = matched(words)
+
+    def is_unit(word: Word) -> bool:
+        """A declared unit, or a word that could be nothing else, so that `5 miles` is told apart from km."""
+        at = words.index(word)
+        free = not SET_PHRASES.at(found, at) and not terms.phrases.at(found, at) and not word.capitalised
+        return word.kind == "word" and (
+            free or word.key.removesuffix("s") in TIME_UNITS or terms.unit_of(word).casefold() in terms.units
+        )
+
+    def offers(at: int) -> Offers:
+        options = SET_PHRASES.at(found, at) + terms.phrases.at(found, at)
+        options += [("FIGURE", length) for length in figure_lengths(words, at, is_unit)]
+        options += [("NAME", length) for length in name_lengths(words, at)]
+        if words[at].kind == "quoted":
+            options.append(("QUOTED", 1))
+        if opening := group_opening(words, at):
+            options.append(("GROUP", opening[1]))
+        if has_bullets and found[at:] in (("where",), ("where", ":")):
+            options.append(("BULLETS", len(found) - at))
+        for role in roles:
+            if found[at : at + len(role) + 3] == ("(", "the", *role, ")"):
+                options.append(("ROLE", len(role) + 3))
+            elif found[at] in ("the", "that") and found[at + 1 : at + 1 + len(role)] == role:
+                options.append(("REFERENCE", len(role) + 1))
+        return options
+
+    return tuple([tuple(sorted(set(offers(at)))) for at in range(len(words))])

@@ -1,0 +1,180 @@
+"""The vocabulary of a declared policy: its kinds, values and yes/no wordings, and the words that name each."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Final
+
+from policy_studio.language.english import AUXILIARIES
+from policy_studio.language.inflection import base_form, plural, plurals, with_article
+from policy_studio.language.modality import denial
+from policy_studio.language.moments import Zone
+from policy_studio.language.tagging import Phrases
+from policy_studio.language.words import Word, words_of, written
+from policy_studio.logic.rules import DATE_PLACE, Calendar, Wording
+from policy_studio.logic.values import Type, Value
+
+Words = tuple[str, ...]
+
+PLACE: Final = "_"
+ARGUMENT_WORDS: Final = ("on", "for", "in", "from", "with")
+# Stands for a defined value's type until its rules have shown it.
+UNTYPED: Final = Type("text", "not yet known")
+
+
+def matched(words: Sequence[Word]) -> Words:
+    """Words as they are compared: case does not matter, nor does `a` or `an`."""
+    return tuple(["a" if word.key == "an" else word.key or f'"{word.text.casefold()}"' for word in words])
+
+
+def matched_text(text: str) -> Words:
+    return matched(list(words_of(text)))
+
+
+class Terms:
+    def __init__(self, zone: Zone) -> None:
+        self.zone = zone
+        self.phrases = Phrases()
+        self.wordings: dict[str, Wording] = {}
+        self.kinds: dict[Words, str] = {}  # by its words, singular or plural
+        self.values: dict[Words, list[str]] = defaultdict(list)  # by noun
+        self.statements: dict[Words, list[str]] = defaultdict(list)  # by signature: ("is", "attributed", "to", "_")
+        self.openings: dict[tuple[str, Words], set[Words]] = defaultdict(set)  # a token's words, to signatures' starts
+        self.units: dict[str, str] = {}
+        self.calendars: dict[str, Calendar] = {}
+        self.days: dict[str, set[Value]] = {}
+        self.needs_test: set[str] = set()  # values that a rule may read only if it also tests them for none
+        self.introduced_at: dict[str, Sequence[Word]] = {}
+        self._add_variable_words((DATE_PLACE,))
+        self.kinds[(DATE_PLACE,)] = DATE_PLACE
+
+    @property
+    def record_kinds(self) -> list[str]:
+        return sorted(set(self.kinds.values()) - {DATE_PLACE})
+
+    def add_kind(self, kind: str) -> None:
+        words = matched_text(kind)
+        self.kinds[words] = kind
+        self._add_variable_words(words)
+        self.phrases.add(words, "NAMED")
+        self.phrases.add(("the", *words), "NAMED")
+        head = words.index("of") - 1 if "of" in words[1:] else len(words) - 1
+        for form in (words[head], *plurals(words[head])):
+            many = (*words[:head], form, *words[head + 1 :])
+            self.kinds.setdefault(many, kind)
+            for opening in ((), ("other",)):
+                self.phrases.add((*opening, *many), "KINDS")
+
+    def _add_variable_words(self, words: Words) -> None:
+        for opening in ("a", "another", "every", "each", "any"):
+            self.phrases.add((opening, *words), "NEW")
+        for opening in ("the", "that", "the other", "that other"):
+            self.phrases.add((*opening.split(), *words), "REFERENCE")
+        self.phrases.add(words, "KIND")
+        self.phrases.add(("other", *words), "KIND")
+
+    def kind_at(self, found: Words, at: int) -> Iterator[tuple[str, int]]:
+        """The kinds whose singular stands here, longest first, each with its length."""
+        lengths = [n for terminal, n in self.phrases.at(found, at) if terminal == "KIND"] if at < len(found) else []
+        return ((self.kinds[found[at : at + n]], n) for n in sorted(lengths)[::-1] if found[at : at + n] in self.kinds)
+
+    def add_unit(self, word: Word) -> str:
+        """`mile` and `miles` are one unit, spelt as it was first declared."""
+        known = next((self.units[form] for form in (word.key, *plurals(word.key)) if form in self.units), word.text)
+        return self.units.setdefault(word.key, known)
+
+    def unit_of(self, word: Word) -> str:
+        forms = (word.key, *sorted(plurals(word.key)), *(unit for unit in self.units if word.key in plurals(unit)))
+        code = word.key.upper() if word.text.isupper() else word.key
+        return next((self.units[form] for form in forms if form in self.units), code)
+
+    def add_calendar(self, name: str, calendar: Calendar) -> None:
+        self.calendars[name] = calendar
+        self.phrases.add(("a", *matched_text(name)), "CALENDAR")
+        for form in (name, plural(name)):
+            self.phrases.add(matched_text(form), "TIME_UNIT")
+
+    def add_value(self, noun: str, places: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Wording:
+        subjects = [
+            f"of {with_article(places[0])}" if places else "",
+            f"{joiner} {with_article(places[1])}" if joiner else "",
+        ]
+        words = matched_text(noun)
+        key = " ".join(filter(None, ("the", " ".join(words), *subjects)))
+        if key not in self.wordings:
+            template = (f"the {noun}", *(("of", 0, joiner, 1)[: 2 * len(places)]))
+            self.wordings[key] = Wording(key, places, template, type=UNTYPED, noun=noun)
+            self.introduced_at[key] = where
+            self.values[words].append(key)
+            second = "_2" if joiner else ""
+            forms = {f"VALUE{second}_OF": ("the", *words, "of"), f"POSSESSED{second}": ("'s", *words)}
+            forms |= {f"ITS_VALUE{second}": ("its", *words), f"NOUN{second}": words}
+            for terminal, phrase in forms.items() if places else [("CONSTANT", ("the", *words))]:
+                self.phrases.add(phrase, terminal)
+        return self.wordings[key]
+
+    def add_statement(
+        self, subject: str, verb: str, base: str, rest: Sequence[Word | str], where: Sequence[Word]
+    ) -> Wording:
+        """`verb` is as it is affirmed of one subject. In `rest`, a string is a place for that kind."""
+        signature = signature_of(verb, rest)
+        places = (subject, *(part for part in rest if isinstance(part, str)))
+        fillers = iter(places[1:])
+        key = " ".join([with_article(subject), *(with_article(next(fillers)) if w == PLACE else w for w in signature)])
+        if key not in self.wordings:
+            affirmed = (0, verb, *_template(rest))
+            self.wordings[key] = Wording(key, places, affirmed, denial(affirmed, base))
+            self.introduced_at[key] = where
+            self.statements[signature].append(key)
+            self._add_statement_words(signature, base)
+        return self.wordings[key]
+
+    def _add_statement_words(self, signature: Words, base: str) -> None:
+        segments: list[list[str]] = [[]]
+        for word in signature:
+            segments.append([]) if word == PLACE else segments[-1].append(word)
+        verb, *first = opening = tuple(segments[0])
+        forms: list[tuple[str, Sequence[str]]] = []
+        if verb == "is":
+            forms = [("COMPLEMENT", first)]
+            if first[0] == "a" and len(first) > 1:
+                forms.append(("COMPLEMENT", plural(" ".join(first[1:])).split()))
+        elif verb in AUXILIARIES:
+            forms = [("MODAL_VERB", first)]
+        else:
+            forms = [("VERB", opening), *(("BASE_VERB", (form, *first)) for form in {base, base_form(verb)})]
+            if verb == "has" and first:
+                forms += [("PARTICIPLE", first), ("VERB", ("has", "no", *first[first[0] == "a" :]))]
+        for terminal, words in forms:
+            self.phrases.add(words, terminal)
+            self.openings[terminal, tuple(words)].add(opening)
+        for position, segment in enumerate(segments[1:], 2):
+            if segment:
+                self.phrases.add(segment, "LAST_PART" if position == len(segments) else "PART")
+
+    def update(self, key: str, **changes: object) -> None:
+        self.wordings[key] = replace(self.wordings[key], **changes)  # type: ignore[arg-type]
+
+    def values_named(self, noun: Words, kind: str | None = None) -> list[Wording]:
+        found = (self.wordings[key] for key in self.values.get(noun, ()))
+        return [wording for wording in found if kind is None or wording.places[:1] == (kind,)]
+
+
+def signature_of(verb: str, rest: Sequence[Word | str]) -> Words:
+    return (verb, *(PLACE if isinstance(part, str) else matched([part])[0] for part in rest))
+
+
+def _template(rest: Sequence[Word | str]) -> Iterator[str | int]:
+    run: list[Word] = []
+    places = 0
+    for part in (*rest, None):
+        if isinstance(part, Word):
+            run.append(part)
+            continue
+        if run:
+            yield written(run)
+        run = []
+        if part is not None:
+            yield (places := places + 1)

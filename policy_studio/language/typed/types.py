@@ -1,0 +1,45 @@
+"""Types in words, and which of them may meet."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from policy_studio.language.english import value_text
+from policy_studio.language.inflection import with_article
+from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
+
+
+def place_type(kind: str) -> Type:
+    return DATE if kind == DATE_PLACE else Type("record", kind)
+
+
+def compatible(first: Type, second: Type) -> bool:
+    """A percentage is a plain number, and a choice is text."""
+    return (first.base, first.unit, first.money) == (second.base, second.unit, second.money)
+
+
+def joined(first: Type, second: Type) -> Type:
+    """The type of something that is one or the other."""
+    choices = tuple(sorted({*first.choices, *second.choices})) if first.choices and second.choices else ()
+    return replace(first, percent=first.percent or second.percent, whole=False, choices=choices)
+
+
+def type_text(of: Type) -> str:
+    if of.base == "number":
+        if of.unit:
+            return f"money in {of.unit}" if of.money else f"a number of {of.unit}"
+        return "a percentage" if of.percent else "a plain number"
+    return {"date": "a date", "time": "a date and time", "text": "text"}.get(of.base) or with_article(of.unit)
+
+
+def outside_declaration(wording: Wording, value: Value) -> str | None:
+    """Why a field cannot have this value, if it cannot."""
+    assert wording.type is not None
+    if value is None:
+        return None if wording.optional else "it is not optional"
+    if wording.type.whole and getattr(value, "denominator", 1) != 1:
+        return "it is a whole number"
+    if (wording.declared.low or wording.declared.high) and combined(value, wording.declared) is CLASH:
+        return f"it is declared to be {value_text(wording.declared, wording.type)}"
+    return None
