@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Final, Protocol, TypeVar
+from typing import Any, Final, Protocol
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+from policy_studio.evidence.options import CHOICES, DataPaths, ReadingOptions
 
 FOUND: Final = 1
 UNUSABLE: Final = 2
@@ -26,12 +27,26 @@ class WindowOpener(Protocol):
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 
 
-def data_options(command: Command) -> Command:
-    command = click.option(
-        "--as-of", metavar="DATE-OR-TIME", help="What `today` and `now` mean. By default, the present."
-    )(command)
-    help_text = "A table, a workbook, a folder of tables, or a file of fact sentences. Repeatable."
-    return click.option("--data", multiple=True, type=FILE, help=help_text)(command)
+def data_options(command: Callable[..., int]) -> Callable[..., int]:
+    """The command gets `data` and `as_of`. The options for reading tables travel inside `data`."""
+
+    @click.option(
+        "--data",
+        multiple=True,
+        type=FILE,
+        help="A table, a workbook, a folder of tables, or a file of fact sentences. Repeatable.",
+    )
+    @click.option("--as-of", metavar="DATE-OR-TIME", help="What `today` and `now` mean. By default, the present.")
+    @click.option("--dates", type=click.Choice(CHOICES["dates"]), help="How tables write 03/04/2026.")
+    @click.option("--decimal", type=click.Choice(CHOICES["decimal"]), help="The decimal mark in tables.")
+    @click.option("--percent", type=click.Choice(CHOICES["percent"]), help="Whether a bare 50 or a bare 0.5 is 50%.")
+    @click.option("--encoding", metavar="NAME", help="The encoding of CSV files that are not UTF-8, such as cp1250.")
+    @functools.wraps(command)
+    def with_data(data: tuple[Path, ...], **others: Any) -> int:
+        chosen: dict[str, Any] = {name: others.pop(name) or "" for name in (*CHOICES, "encoding")}
+        return command(data=DataPaths(data, ReadingOptions(**chosen)), **others)
+
+    return with_data
 
 
 def print_json(data: Mapping[str, Any]) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Final
 
 from policy_studio.evidence.model import DataProblem
 from policy_studio.language.english import listed, name_text
@@ -12,13 +13,14 @@ from policy_studio.language.inflection import plural
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import Example, Rulebook
 
+_MOST_NAMED: Final = 10
+
 
 @dataclass(slots=True)
 class OpenRecord:
     facts: list[Fact] = field(default_factory=list)
     source: Source | None = None
-    unreadable: set[str] = field(default_factory=set)
-    incomplete: set[str] = field(default_factory=set)  # relations of which one of its rows could not be read
+    unreadable: frozenset[str] = frozenset()  # its bad cells, and the relations in which one of its rows is bad
     refused: bool = False
     doubtful: bool = False
 
@@ -32,12 +34,17 @@ class Assembly:
         self.complete_relations: set[str] = set()
         self.unreadable_relations: set[str] = set()  # a row's subject could not be read, so it may be anyone's
         self.problems: list[DataProblem] = []
+        self._referred: dict[str, dict[str, None]] = defaultdict(dict)
 
     def record(self, kind: str, name: str, source: Source | None = None) -> OpenRecord:
         """With a source the record is listed there. Without, it is only referred to."""
         record = self.records[kind].get(name) or self.records[kind].setdefault(name, OpenRecord())
         record.source = record.source or source
         return record
+
+    def refer(self, kind: str, names: Iterable[str]) -> None:
+        """Those that nothing has listed by the end become records whose fields are unknown."""
+        self._referred[kind].update(dict.fromkeys(names))
 
     def add_fact(self, fact: Fact, *, lists_subject: bool = False) -> None:
         if fact.wording in self.book.days:
@@ -58,36 +65,39 @@ class Assembly:
         book = self.book
         for key in self.complete_relations | self.unreadable_relations:
             self.records.setdefault(book.wordings[key].places[0], {})
+        for kind, names in self._referred.items():
+            for name in names:
+                self.record(kind, name)
         self._report_unlisted()
         for kind, records in self.records.items():
             for name in book.days if kind == DAY_LIST else book.names.get(kind, ()):
                 records.setdefault(name, OpenRecord())
-        finished = {
-            kind: {name: self._finished(kind, name, record) for name, record in records.items()}
-            for kind, records in self.records.items()
-        }
+        finished = {kind: dict(self._finished(kind)) for kind in self.records}
         return Evidence(finished, frozenset(self.complete_kinds - self.incomplete_kinds))
 
-    def _finished(self, kind: str, name: str, record: OpenRecord) -> Record:
-        def own(relations: set[str]) -> set[str]:
-            return {key for key in relations if self.book.wordings[key].places[0] == kind}
+    def _finished(self, kind: str) -> Iterator[tuple[str, Record]]:
+        def own(relations: set[str]) -> frozenset[str]:
+            return frozenset(key for key in relations if self.book.wordings[key].places[0] == kind)
 
-        unreadable = record.unreadable | record.incomplete | own(self.unreadable_relations)
-        complete = own(self.complete_relations) - unreadable
-        return Record(
-            kind, name, tuple(record.facts), record.source, frozenset(complete), frozenset(unreadable),
-            record.refused, record.doubtful,
-        )  # fmt: skip
+        for_all, complete = own(self.unreadable_relations), own(self.complete_relations - self.unreadable_relations)
+        for name, record in self.records[kind].items():
+            bad = record.unreadable
+            yield name, Record(
+                kind, name, tuple(record.facts), record.source, complete - bad if bad else complete,
+                for_all | bad if bad else for_all, record.refused, record.doubtful,
+            )  # fmt: skip
 
     def _report_unlisted(self) -> None:
         for kind, records in self.records.items() if not self.book.plain else ():
             known = set(self.book.names.get(kind, ()))
-            if unlisted := [name_text(n) for n, record in records.items() if record.source is None and n not in known]:
+            if unlisted := [name for name, record in records.items() if record.source is None and name not in known]:
+                names = listed([name_text(name) for name in unlisted], most=_MOST_NAMED)
                 message = (
-                    f"{listed(unlisted, most=10)} {'is' if len(unlisted) == 1 else 'are'} referred to, but not listed among "
-                    f"the {plural(kind)}. Such a record counts, and all of its fields are unknown."
+                    f"{names} {'is' if len(unlisted) == 1 else 'are'} referred to, but not listed among the "
+                    f"{plural(kind)}. Such a record counts, and all of its fields are unknown."
                 )
-                self.problems.append(DataProblem("warning", message))
+                quoted = tuple((kind, name) for name in unlisted[: _MOST_NAMED + 1])
+                self.problems.append(DataProblem("warning", message, records=quoted))
 
 
 def example_evidence(book: Rulebook, example: Example) -> Evidence:

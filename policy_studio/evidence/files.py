@@ -15,6 +15,7 @@ from policy_studio.logic import limits
 from policy_studio.logic.errors import InputError, LimitError
 
 _MARKS: Final = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -23,19 +24,29 @@ _MARKS: Final = (
 
 
 def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
+    pieces: list[bytes] = []
     try:
         with path.open("rb") as file:
-            content = file.read(min(most, max(path.stat().st_size, 1 << 20)) + 1)
+            stated, size = path.stat().st_size, 0
+            # A pipe states no size, so the bytes are counted too.
+            while max(stated, size) <= most and (piece := file.read(1 << 22)):
+                pieces.append(piece)
+                size += len(piece)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
-    if len(content) > most:
+    if max(stated, size) > most:
         raise LimitError(f"{path} is larger than {most:,} bytes, which is the limit. Split it.")
-    return content
+    return b"".join(pieces)
+
+
+def marked_encoding(content: bytes) -> str | None:
+    """The encoding that a byte-order mark announces."""
+    return next((encoding for mark, encoding in _MARKS if content.startswith(mark)), None)
 
 
 def decode_sentences(content: bytes, name: str) -> str:
     """Policies and facts are UTF-8. Other encodings are read only where the file says which, never by a guess."""
-    encoding = next((encoding for mark, encoding in _MARKS if content.startswith(mark)), "utf-8-sig")
+    encoding = marked_encoding(content) or "utf-8"
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format", b"{\\rtf")):
         raise InputError(
             f"{name} is not a text file. Save it as plain text in UTF-8, or paste its words into the editor."

@@ -2,38 +2,123 @@
 
 from __future__ import annotations
 
-import hashlib
+import gc
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Final
 
 from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.files import decode_sentences, read_bytes
-from policy_studio.evidence.model import Data, DataFile
+from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.references import ListedNames
+from policy_studio.evidence.day_tables import read_days
+from policy_studio.evidence.duplicates import SharedIds
+from policy_studio.evidence.kind_tables import KindTable
+from policy_studio.evidence.model import Data, DataProblem, TableAccount
+from policy_studio.evidence.names import shown, squeezed
+from policy_studio.evidence.options import ReadingOptions
+from policy_studio.evidence.placement import Placement
+from policy_studio.evidence.relation_tables import RelationTable
+from policy_studio.evidence.schema import Schema
+from policy_studio.evidence.sources import Sources
+from policy_studio.language.dialect import Statements
+from policy_studio.language.inflection import plural
+from policy_studio.language.moments import Zone
 from policy_studio.language.reading import ReadPolicy
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.records import Source
+from policy_studio.logic.records import Evidence, Source, names_in
+from policy_studio.logic.rules import Rulebook
 
-SENTENCE_SUFFIXES: Final = (".txt", ".facts")
+
+def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None) -> Data:
+    if not paths:
+        return Data(Assembly(policy.book).finish())
+    with _collector_paused():
+        return _load(policy, paths, options or ReadingOptions())
 
 
-def load_data(policy: ReadPolicy, paths: Sequence[Path]) -> Data:
-    assembly, files = Assembly(policy.book), []
-    for path in dict.fromkeys(file.resolve() for given in paths for file in _files(given)):
-        content = read_bytes(path)
-        files.append(DataFile(path.name, hashlib.sha256(content).hexdigest()))
-        stated = policy.statements(decode_sentences(content, path.name), path.name)
-        listed = ((kind, name, Source(path.name, "line", line)) for kind, name, line in stated.listed)
-        assembly.add_sentences(stated.facts, listed)
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles. Looking for cycles would take most of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) -> Data:
+    book = policy.book
+    schema, assembly = Schema(book), Assembly(book)
+    sources, placement = Sources(schema, options.encoding), Placement(schema, options)
+    files, stated = [], {}
+    for source in sources.read(paths):
+        files.append(source.file)
+        if source.sentences is None:
+            placement.place(source)
+        else:
+            stated[source.file.name] = policy.statements(source.sentences, source.file.name)
+    placement.finish(any_sentences=bool(stated))
+    problems = [*sources.problems, *placement.problems]
+
+    numbered: Counter[str] = Counter()
+    tables = [KindTable(grid, header, numbered) for grid, header in placement.kinds]
+    reader = ColumnReader(options, Zone(book.zone), _listed_names(book, tables, stated))
+    shared = SharedIds(schema, assembly, ((table.kind, table.names()) for table in tables))
+    accounts: list[TableAccount] = []
+    for table in tables:
+        accounts.append(table.read(reader, assembly, shared))
+        problems += table.problems
+    for grid, wording in placement.relations:
+        relation = RelationTable(grid, wording, reader)
+        accounts.append(relation.read(assembly))
+        problems += relation.problems
+    for grid, name in placement.day_lists:
+        account, found = read_days(grid, name, reader, assembly)
+        accounts.append(account)
+        problems += found
+    for name, statements in stated.items():
+        if not book.plain:
+            _check_references(book, statements, reader)
+        listed = ((kind, record, Source(name, "line", line)) for kind, record, line in statements.listed)
+        assembly.add_sentences(statements.facts, listed)
+    problems += shared.finish()
+
     evidence = assembly.finish()
-    return Data(evidence, tuple(files), (), tuple(assembly.problems))
+    order = {account.file: place for place, account in enumerate(accounts)}
+    problems.sort(key=lambda problem: (order.get(problem.file, -1), problem.row))
+    problems += [*assembly.problems, *(() if book.plain else _lookalikes(evidence))]
+    return Data(evidence, tuple(files), tuple(accounts), tuple(problems), options.as_json())
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    found = sorted(file for file in path.iterdir() if file.suffix.lower() in SENTENCE_SUFFIXES)
-    if not found:
-        raise InputError(f"{path} holds no data files. They end in {', '.join(SENTENCE_SUFFIXES)}.")
-    yield from found
+def _listed_names(book: Rulebook, tables: Sequence[KindTable], stated: dict[str, Statements]) -> dict[str, ListedNames]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for table in tables:
+        names[table.kind] += table.names()
+    for statements in stated.values():
+        for kind, name, _ in statements.listed:
+            names[kind].append(name)
+    return {kind: ListedNames(kind, [*book.names.get(kind, ()), *names[kind]]) for kind in book.kinds}
+
+
+def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:
+    for fact in statements.facts:
+        for kind, name in names_in(fact, book.wordings[fact.wording]) if fact.wording in book.wordings else ():
+            if kind in reader.names and reader.names[kind].mistaken_for(name):
+                fault = reader.names[kind].reference(name)
+                raise InputError(f"{fact.source}: {fault if isinstance(fault, str) else fault.cause}")
+
+
+def _lookalikes(evidence: Evidence) -> Iterator[DataProblem]:
+    for kind, records in evidence.records.items():
+        first: dict[str, str] = {}
+        for name, record in records.items():
+            if (other := first.setdefault(squeezed(name), name)) != name:
+                message = (
+                    f"{shown(other)} and {shown(name)} differ only in letter case or spacing, and are read as two "
+                    f"{plural(kind)}."
+                )
+                file, row = (record.source.file, record.source.number) if record.source else ("", 0)
+                yield DataProblem("warning", message, file, row, "", ((kind, other), (kind, name)))

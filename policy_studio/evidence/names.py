@@ -6,16 +6,25 @@ import re
 import unicodedata
 from typing import Final
 
+from policy_studio.language.words import plain_forms
+
 _INVISIBLE: Final = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u202a-\u202e\u00ad]")
-_JOINERS: Final = re.compile(r"[\s_\-‐‑‒–—]+")
+_JOINERS: Final = re.compile(r"[\s_-]+")
+# Not NFKC, which would also turn 10² into 102.
+_NARROW: Final = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xFFE5: 0xA5}
 _LONGEST_QUOTE: Final = 60
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces or invisible marks, and with accents composed as sentences have them."""
-    if text.isascii():
-        return text.strip()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).replace("\u00a0", " ")).strip()
+    """Without padding or invisible marks, and with accents, quotes and dashes as a policy's sentences have them."""
+    if not text.isascii():
+        text = plain_forms(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)))
+    return text.strip().rstrip("\x00").rstrip()
+
+
+def narrow(text: str) -> str:
+    """Full-width letters and digits as ordinary ones."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def squeezed(name: str) -> str:
@@ -25,10 +34,11 @@ def squeezed(name: str) -> str:
 
 def folded(heading: str) -> str:
     """Headings ignore hyphens and underscores too."""
-    return _JOINERS.sub("", tidy(heading).casefold()).replace("’", "'")
+    return _JOINERS.sub("", narrow(tidy(heading)).casefold())
 
 
 def shown(cell: object) -> str:
     """A cell as a message quotes it."""
     text = " ".join(str(cell)[: 4 * _LONGEST_QUOTE].split())
+    text = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
     return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"

@@ -22,6 +22,7 @@ CHOICES: Final = {"dates": (DAY_FIRST, MONTH_FIRST), "decimal": (POINT, COMMA), 
 # As a column's field: the column is left out, or it names the records.
 IGNORED: Final = "(ignored)"
 RECORD_NAME: Final = "(name)"
+CORRECTIONS_SUFFIX: Final = ".columns.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,9 @@ class ReadingOptions:
         try:
             b" ".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, ValueError):
-            raise InputError(f"“{self.encoding}” is no encoding. Give one such as utf-8, cp1252 or shift-jis.") from None
+            raise InputError(
+                f"“{self.encoding}” is no encoding. Give one such as utf-8, cp1252 or shift-jis."
+            ) from None
 
     def table(self, label: str) -> TableCorrection:
         patterns = (key for key in self.tables if fnmatchcase(label.casefold(), key.casefold().replace("[", "[[]")))
@@ -94,7 +97,7 @@ class DataPaths(tuple[Path, ...]):
 
 
 def corrections_path(policy: Path) -> Path:
-    return policy.with_name(f"{policy.stem}.columns.json")
+    return policy.with_name(policy.stem + CORRECTIONS_SUFFIX)
 
 
 def save_corrections(policy: Path, options: ReadingOptions) -> None:

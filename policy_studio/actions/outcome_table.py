@@ -1,0 +1,101 @@
+"""The spreadsheet of `decide --out`: one row a record, or one row a question."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import TypeAlias
+
+from policy_studio.actions.decision import Decision
+from policy_studio.evidence.model import DataProblem
+from policy_studio.evidence.sources import data_files
+from policy_studio.logic.errors import InputError
+from policy_studio.reports.spreadsheet import SUFFIXES, Entry, Sheet, write_sheets
+
+Records: TypeAlias = tuple[tuple[str, str], ...]
+
+
+class OutcomeTable:
+    def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
+        """Make it before deciding, so that a bad path is refused before anything is recorded."""
+        _check_path(path, inputs)
+        self._path = path
+        self._questions: list[tuple[Entry, ...]] = []
+        self._outcomes: dict[str, None] = {}
+        self._records: dict[Records, dict[str, tuple[Entry, str]]] = {}
+
+    def add(self, decision: Decision, reason: str | None = None) -> None:
+        answer = decision.answer
+        entry = Decimal(str(answer)) if isinstance(answer.value, int | Fraction) else str(answer)
+        reason = decision.reason() if reason is None else reason
+        if not decision.outcome:
+            self._questions.append((decision.question, entry, reason))
+            return
+        known = self._records.setdefault(decision.records, {})
+        heading, times = decision.outcome, 1
+        while heading in known:  # two outcomes can have one short name
+            times += 1
+            heading = f"{decision.outcome} ({times})"
+        known[heading] = entry, reason
+        self._outcomes[heading] = None
+
+    def write(self, problems: Sequence[DataProblem] = ()) -> None:
+        """A refused row has no decision, so a workbook lists the data's problems on a sheet of their own."""
+        if self._questions:
+            sheets = [Sheet("Decisions", ("question", "answer", "reason"), self._questions)]
+        else:
+            sheets = [self._by_record()]
+        if problems:
+            rows: list[tuple[Entry, ...]] = [
+                (
+                    p.file,
+                    Decimal(p.row) if p.row else "",
+                    p.column,
+                    "refused" if p.severity == "error" else "warning",
+                    p.message,
+                )
+                for p in problems
+            ]
+            sheets.append(Sheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
+        write_sheets(self._path, sheets)
+
+    def _by_record(self) -> Sheet:
+        """With outcomes about several kinds, a last column tells apart records that share a name."""
+        kinds = {tuple(kind for kind, _ in records) for records in self._records}
+        mixed = len(kinds) != 1
+        headings = ["record"] if mixed else [*next(iter(kinds))] or ["record"]
+        for outcome in self._outcomes:
+            headings += [outcome, f"{outcome}: reason"]
+        rows = []
+        for records, known in self._records.items():
+            names = [name for _, name in records]
+            row: list[Entry] = [", ".join(names)] if mixed or not names else [*names]
+            for outcome in self._outcomes:
+                row += known.get(outcome, ("", ""))
+            rows.append([*row, ", ".join(kind for kind, _ in records)] if mixed else row)
+        return Sheet("Decisions", [*headings, "kind"] if len(kinds) > 1 else headings, rows)
+
+
+def _check_path(path: Path, inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path} should end in {' or '.join(SUFFIXES)}.")
+    try:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path} cannot be written: it is not a file.")
+        if not target.parent.is_dir():
+            raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        raise InputError(f"{path} cannot be written: it or its folder is read-only.")
+    for file in (file for given in inputs for file in data_files(given)):
+        same = Path(os.path.realpath(file)) == target
+        with suppress(OSError):
+            same = same or file.samefile(target)
+        if same:
+            raise InputError(f"{path} is one of the inputs. Write the outcomes somewhere else.")

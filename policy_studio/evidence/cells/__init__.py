@@ -1,0 +1,1 @@
+"""The cells of one column to values of its declared type."""

@@ -1,0 +1,164 @@
+"""Dates and times as people write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from typing import Any, Final
+
+from policy_studio.evidence.cells.spelling import ColumnReading, Spelt, settle
+from policy_studio.evidence.grids import Cell, Fault, Figure
+from policy_studio.evidence.names import narrow, shown, tidy
+from policy_studio.evidence.options import DAY_FIRST, MONTH_FIRST
+from policy_studio.language.moments import MONTHS, Zone
+
+_LONGEST: Final = 80
+_FIRST_YEAR: Final = 1000
+# Every spreadsheet program reads 00 to 29 as this century. They disagree about the rest.
+_LAST_SHORT_YEAR: Final = 29
+_YEAR_FIRST: Final = "year-first"
+_MONTHS: Final = MONTHS | {"sept": 9}
+_CLOCK: Final = re.compile(
+    r"(?:t|,? +(?:at )?)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
+    r"(?::(?P<second>[0-9]{2})(?:[.,](?P<part>[0-9]{1,6})0*)?)?"
+    r" *(?:(?P<half>[ap])\.?m\.?)? *(?P<utc>z|utc|gmt)?"
+    r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-5][0-9])?)?$"
+)
+_WEEKDAY: Final = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
+_ORDINAL: Final = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b(?: of\b)?")
+_YEAR_MONTH_DAY: Final = re.compile(r"([0-9]{4})(?:[-/.年] ?)([0-9]{1,2})(?:[-/.月] ?)([0-9]{1,2})[.日]?")
+_COMPACT: Final = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
+_YEAR_LAST: Final = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})")
+_NAMED: Final = tuple(
+    re.compile(pattern.replace("_", "[-/., ]"))
+    for pattern in (
+        r"(?P<day>[0-9]{1,2})_*(?P<month>[a-z]+)_*(?P<year>[0-9]{4}|[0-9]{2})",
+        r"(?P<month>[a-z]+)_*(?P<day>[0-9]{1,2})_+(?P<year>[0-9]{4}|[0-9]{2})",
+        r"(?P<year>[0-9]{4})_*(?P<month>[a-z]+)_*(?P<day>[0-9]{1,2})",
+    )
+)
+
+
+def looks_like_date(cell: Cell) -> bool:
+    """Whether it is spelt like one, right or wrong."""
+    if not isinstance(cell, str):
+        return False
+    text = _plain(_CLOCK.sub("", narrow(tidy(cell[:_LONGEST])).lower()))
+    return any(form.fullmatch(text) for form in (_YEAR_MONTH_DAY, _YEAR_LAST)) or _named(text) is not None
+
+
+class DateColumn:
+    def __init__(self, with_time: bool, order: str, zone: Zone) -> None:
+        self._with_time = with_time
+        self._order = order
+        self._zone = zone
+        self._warnings: dict[str, Cell] = {}
+
+    def read(self, texts: Mapping[str | Figure, str]) -> ColumnReading:
+        reading = ColumnReading({cell: self._cell(cell, narrow(text).lower()) for cell, text in texts.items()})
+        reading.spellings = settle(reading, self._order, "--dates", _undecided)
+        reading.warnings = [(cell, message) for message, cell in self._warnings.items()]
+        return reading
+
+    def _cell(self, cell: Cell, text: str) -> Any:
+        clock = _CLOCK.search(text) if len(text) <= _LONGEST else None
+        try:
+            days, family = self._days(cell, _plain(text[: clock.start() if clock else _LONGEST + 1]))
+            moment = _time(clock) if clock else None
+            if self._with_time and moment is None:
+                raise ValueError("has no time of day, but the column holds a date and time. Add the time")
+            if not self._with_time and moment and moment.replace(tzinfo=None) != time():
+                if moment.tzinfo:
+                    raise ValueError("is a time with a zone, but the column holds dates. Write the date alone")
+                self._warnings.setdefault("The column holds dates, so its times of day are left out.", cell)
+        except ValueError as error:
+            return Fault(f"{shown(cell)} {error}.")
+        values = {
+            order: self._at(cell, day, moment) if self._with_time and moment else day for order, day in days.items()
+        }
+        if family and (len(days) == 1 or len(set(days.values())) > 1):
+            return Spelt(values, family)
+        return next(iter(values.values()))
+
+    def _days(self, cell: Cell, text: str) -> tuple[dict[str, date], str]:
+        """The day under each order that gives one; and the separator, if the order is not plain to see."""
+        family = ""
+        if found := _YEAR_MONTH_DAY.fullmatch(text) or _COMPACT.fullmatch(text):
+            orders = {"": (int(found[1]), int(found[2]), int(found[3]))}
+        elif found := _YEAR_LAST.fullmatch(text):
+            first, family, second, year = int(found[1]), found[2], int(found[3]), self._year(cell, found[4])
+            orders = {DAY_FIRST: (year, second, first), MONTH_FIRST: (year, first, second)}
+            if len(text) == len("26-03-02") and len(found[4]) == 2 and first <= _LAST_SHORT_YEAR:
+                orders[_YEAR_FIRST] = (2000 + first, second, int(found[4]))
+        elif found := _named(text):
+            orders = {"": (self._year(cell, found["year"]), _MONTHS[found["month"]], int(found["day"]))}
+        elif re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
+            raise ValueError(
+                "is a number, perhaps a spreadsheet's serial number for a date. Format the column as dates"
+            )
+        else:
+            example = "2026-03-31 14:30 or 2026-03-31T14:30+02:00" if self._with_time else "2026-03-31"
+            raise ValueError(f"is not a date{' and time' * self._with_time}. Write it like {example}")
+        days = {order: day for order, parts in orders.items() if (day := _day(*parts))}
+        if not days.keys() - {_YEAR_FIRST}:
+            raise ValueError("is not a day of the calendar")
+        return days, family
+
+    def _year(self, cell: Cell, digits: str) -> int:
+        if len(digits) == 4:
+            return int(digits)
+        if int(digits) > _LAST_SHORT_YEAR:
+            raise ValueError(f"is ambiguous: it may be in 19{digits} or 20{digits}. Write the year with four digits")
+        self._warnings.setdefault(f"Years of two digits are read as 2000 to 20{_LAST_SHORT_YEAR}.", cell)
+        return 2000 + int(digits)
+
+    def _at(self, cell: Cell, day: date, moment: time) -> datetime | Fault:
+        try:
+            found = self._zone.resolve(datetime.combine(day, moment))
+            found.astimezone(UTC)
+        except ValueError as error:
+            return Fault(f"{shown(cell)} cannot be read: {error}.")
+        except OverflowError:
+            return Fault(f"{shown(cell)} is past the end of the calendar.")
+        return found
+
+
+def _plain(text: str) -> str:
+    return _ORDINAL.sub("", _WEEKDAY.sub("", text))
+
+
+def _named(text: str) -> re.Match[str] | None:
+    return next((found for form in _NAMED if (found := form.fullmatch(text)) and found["month"] in _MONTHS), None)
+
+
+def _day(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day) if year >= _FIRST_YEAR else None
+    except ValueError:
+        return None
+
+
+def _time(clock: re.Match[str]) -> time:
+    hour = int(clock["hour"])
+    try:
+        if clock["half"]:
+            if not 1 <= hour <= 12:
+                raise ValueError
+            hour = hour % 12 + 12 * (clock["half"] == "p")
+        offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
+        zone = timezone(-offset if clock["sign"] == "-" else offset) if clock["sign"] or clock["utc"] else None
+        return time(
+            hour, int(clock["minute"]), int(clock["second"] or 0), int((clock["part"] or "").ljust(6, "0")), zone
+        )
+    except ValueError:
+        raise ValueError("has a time that no clock shows") from None
+
+
+def _undecided(cell: Cell, spelt: Spelt) -> Fault:
+    days = dict.fromkeys(value.isoformat()[:10] for value in spelt.values.values() if isinstance(value, date))
+    return Fault(
+        f"{shown(cell)} is ambiguous: it may be {' or '.join(days) or 'one of two days'}, and the column does not "
+        "settle it. Give --dates day-first or --dates month-first.",
+        ambiguous=True,
+    )

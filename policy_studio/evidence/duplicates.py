@@ -1,0 +1,114 @@
+"""Rows that share an id. Any of them may be the record that is meant, and any may count in a total.
+
+The id itself keeps only the cells on which its rows agree, so whatever refers to it rests on no one row. That record
+covers the first row in totals too. Each further row is a doubtful record of its own.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from policy_studio.evidence.assembly import Assembly, OpenRecord
+from policy_studio.evidence.model import DataProblem
+from policy_studio.evidence.names import shown
+from policy_studio.evidence.schema import Schema
+from policy_studio.logic.records import Record, Source
+from policy_studio.logic.terms import wordings_in
+from policy_studio.logic.values import UNKNOWN, identical
+
+
+def row_name(name: str, source: Source) -> str:
+    return f"{name} ({source})"
+
+
+def shared_id(record: Record) -> str | None:
+    """For a doubtful record, the id that its row bears."""
+    if not record.doubtful:
+        return None
+    return record.name.removesuffix(f" ({record.source})")
+
+
+class SharedIds:
+    """It takes every row's record, and files it in the assembly."""
+
+    def __init__(self, schema: Schema, assembly: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
+        """`names` are those of each table's rows, with its kind."""
+        self._schema = schema
+        self._assembly = assembly
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for kind, found in names:
+            counts[kind].update(found)
+        self._taken = counts
+        self._rows: dict[str, dict[str, list[OpenRecord]]] = {
+            kind: {name: [] for name, count in counted.items() if count > 1} for kind, counted in counts.items()
+        }
+
+    def add(self, kind: str, name: str, record: OpenRecord) -> None:
+        if name in self._rows[kind]:
+            record.refused = record.doubtful = True
+            self._rows[kind][name].append(record)
+            record = OpenRecord([], record.source, refused=True, doubtful=True)
+        self._assembly.records[kind].setdefault(name, record)
+
+    def add_broken(self, kind: str, name: str, source: Source) -> None:
+        """A row of which only the id could be read."""
+        unreadable = self._withheld(field.key for field in self._schema.fields[kind])
+        self.add(kind, name, OpenRecord([], source, unreadable, refused=True, doubtful=True))
+
+    def finish(self) -> Iterator[DataProblem]:
+        for kind, shared in self._rows.items():
+            for name, rows in shared.items():
+                self._agree(self._assembly.records[kind][name], rows)
+                for row in rows[1:]:
+                    self._set_apart(kind, name, row)
+                for row in rows:
+                    other = rows[row is rows[0]].source
+                    assert row.source and other
+                    place = f"row {other.number}" if other.file == row.source.file else str(other)
+                    message = f"{shown(name)} is also the id of {place}. Give each {kind} an id of its own."
+                    yield DataProblem("error", message, row.source.file, row.source.number, "", ((kind, name),))
+
+    def _agree(self, record: OpenRecord, rows: list[OpenRecord]) -> None:
+        cells = [{fact.wording: fact.outcome for fact in row.facts} for row in rows]
+        agreed = [
+            fact
+            for fact in rows[0].facts
+            if all(fact.wording in other and identical(fact.outcome, other[fact.wording]) for other in cells)
+        ]
+        record.facts += agreed
+        disputed = set().union(*cells) - {fact.wording for fact in agreed}
+        record.unreadable |= self._withheld(disputed).union(*(row.unreadable for row in rows))
+
+    def _set_apart(self, kind: str, name: str, row: OpenRecord) -> None:
+        """What other tables and sentences say of the id may or may not be about this row."""
+        assert row.source
+        own = row_name(name, row.source)
+        while own in self._taken[kind]:
+            own = row_name(own, row.source)
+        records, book = self._assembly.records[kind], self._assembly.book
+        elsewhere = {fact.wording for fact in (*records[name].facts, *book.facts) if fact.arguments[:1] == (name,)}
+        elsewhere |= {relation.key for relation in self._schema.relations if relation.places[0] == kind}
+        row.unreadable |= elsewhere - {fact.wording for fact in row.facts}
+        row.facts = [fact._replace(arguments=(own,)) for fact in row.facts]
+        records[own] = row
+
+    def _withheld(self, wordings: Iterable[str]) -> frozenset[str]:
+        """Which of these cells must be unreadable. A number is left merely unknown where no presumption can turn on
+        it, because it then keeps its declared bounds, and totals that those settle stay settled."""
+        return frozenset(wordings) - self._safely_unknown
+
+    @cached_property
+    def _safely_unknown(self) -> set[str]:
+        book = self._assembly.book
+        used: dict[str, set[str]] = defaultdict(set)
+        for rule in book.rules:
+            used[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
+        waiting = [rule.wording for rule in book.rules if rule.mode == "presumption" or book.closed_world]
+        found = set(waiting)
+        while waiting:
+            new = used[waiting.pop()] - found
+            found |= new
+            waiting += new
+        return {key for key, wording in book.wordings.items() if wording.declared != UNKNOWN} - found

@@ -1,0 +1,1 @@
+"""Files of each format to grids of cells. Nothing here knows the policy."""

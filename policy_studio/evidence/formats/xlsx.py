@@ -1,0 +1,154 @@
+"""Excel workbooks. Read here because the fast libraries give an error cell as a blank, and no number formats."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Final
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
+
+from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
+from policy_studio.evidence.formats.zipped import attributes, elements, local
+from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
+
+# The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
+_BUILT_IN: Final = (
+    dict.fromkeys((9, 10), "0%")
+    | dict.fromkeys((*range(14, 18), *range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd")
+    | dict.fromkeys((*range(18, 22), *range(32, 36), 45, 46, 47), "h:mm")
+    | {22: "yyyy-mm-dd h:mm"}
+)
+_ESCAPE: Final = re.compile("_x([0-9A-Fa-f]{4})_")
+_DIGITS: Final = "0123456789"
+_TRUE: Final = ("1", "true")
+
+
+def xlsx_grids(archive: ZipFile, name: str) -> list[Grid]:
+    return list(_Workbook(archive, name).grids())
+
+
+class _Workbook:
+    def __init__(self, archive: ZipFile, name: str) -> None:
+        self._archive = archive
+        self._name = name
+        self._budget = Budget(name)
+        main = next(part for _, role, part in self._links("") if role == "officeDocument")
+        if not main.endswith(".xml"):
+            raise ValueError("it is in Excel's binary format")
+        self._linked = list(self._links(main))
+        parts = {role: part for _, role, part in self._linked}
+        entries = [entry for entry, _ in elements(archive, main, ("sheet", "workbookPr", "calcPr"))]
+        self._sheets = [attributes(entry) for entry in entries if local(entry.tag) == "sheet"]
+        self._from_1904 = any(entry.get("date1904") in _TRUE for entry in entries)
+        self._never_calculated = any(entry.get("fullCalcOnLoad") in _TRUE for entry in entries)
+        self._formats = dict(self._read_formats(parts["styles"])) if "styles" in parts else {}
+        strings = elements(archive, parts["sharedStrings"], ("si",)) if "sharedStrings" in parts else ()
+        self._strings = {str(place): _text(entry) for place, (entry, _) in enumerate(strings)}
+        self._number = cache(self._read_number)
+
+    def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
+        """The id, role and path of each part that this one refers to."""
+        folder, file = posixpath.split(part)
+        members = {member.lower().replace("\\", "/"): member for member in self._archive.namelist()}
+        links = members[posixpath.join(folder, "_rels", f"{file}.rels").lower()]
+        for link, _ in elements(self._archive, links, ("Relationship",)):
+            target = posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/")
+            yield link.attrib["Id"], posixpath.basename(link.attrib["Type"]), members.get(target.lower(), target)
+
+    def _read_formats(self, part: str) -> Iterator[tuple[str, NumberFormat]]:
+        codes, styles = dict(_BUILT_IN), []
+        for entry, path in elements(self._archive, part, ("numFmt", "xf")):
+            if local(path[-1].tag) == "numFmts":
+                codes[int(entry.attrib["numFmtId"])] = entry.get("formatCode", "")
+            elif local(path[-1].tag) == "cellXfs":
+                styles.append(int(entry.get("numFmtId", 0)))
+        return ((str(place), number_format(codes.get(code, ""))) for place, code in enumerate(styles))
+
+    def grids(self) -> Iterator[Grid]:
+        parts = {link: (role, part) for link, role, part in self._linked}
+        for sheet in self._sheets:
+            role, part = parts.pop(sheet["id"])
+            if role == "worksheet":
+                hidden = sheet.get("state", "visible") != "visible"
+                yield Grid(sheet_label(self._name, sheet["name"]), sheet["name"], self._rows(part), hidden=hidden)
+
+    def _rows(self, part: str) -> list[Row]:
+        rows, merged, number = [], [], 0
+        for element, _ in elements(self._archive, part, ("row", "mergeCell")):
+            if local(element.tag) == "mergeCell":
+                first, _colon, last = element.attrib["ref"].partition(":")
+                (top, left), (bottom, right) = _place(first), _place(last or first)
+                merged.append((top, bottom, left, right))
+                continue
+            number = int(element.get("r", number + 1))
+            if any(map(is_filled, cells := self._cells(element))):
+                self._budget.spend(1, len(cells))
+                rows.append(Row(number, cells))
+        mark_merged(rows, merged, self._budget)
+        return rows
+
+    def _cells(self, row: Element) -> list[Cell]:
+        space = row.tag.removesuffix("row")
+        value_tag, formula_tag = f"{space}v", f"{space}f"
+        cells: list[Cell] = []
+        column = -1
+        for element in row.findall(f"{space}c"):
+            reference = element.get("r")
+            column = _column(reference.rstrip(_DIGITS)) if reference else column + 1
+            sort, value = element.get("t", "n"), element.findtext(value_tag)
+            cell: Cell
+            if (not value or value == "0") and element.find(formula_tag) is not None and self._stale(sort, value):
+                cell = UNCALCULATED
+            elif sort == "inlineStr":
+                cell = "".join(map(_text, element.findall(f"{space}is"))) or value or ""
+            elif not value and sort != "e":
+                continue
+            elif sort == "n":
+                cell = self._number(value, element.get("s", "0"))
+            else:
+                cell = self._other(sort, value or "")
+            if column != len(cells):
+                if column < len(cells):
+                    raise ValueError(f"the cell {reference} is out of order")
+                cells += [""] * (column - len(cells))
+            cells.append(cell)
+        return cells
+
+    def _stale(self, sort: str, value: str | None) -> bool:
+        """Programs that write formulas without calculating them leave no result, or a 0 and a request to calculate."""
+        return self._never_calculated if value == "0" or (sort == "str" and value == "") else True
+
+    def _read_number(self, value: str, style: str) -> Cell:
+        return number_cell(float(value), self._formats.get(style, NumberFormat()), self._from_1904)
+
+    def _other(self, sort: str, value: str) -> Cell:
+        if sort == "s":
+            return self._strings[value.strip()]
+        if sort == "b":
+            return "TRUE" if value.strip() in _TRUE else "FALSE"
+        return error_value(value) if sort == "e" else _unescaped(value)
+
+
+def _text(string: Element) -> str:
+    """Its runs, without the reading aids of East Asian text."""
+    runs = (run for run in string if local(run.tag) in ("t", "r"))
+    return _unescaped("".join(part.text or "" for run in runs for part in run.iter() if local(part.tag) == "t"))
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
+@cache
+def _column(letters: str) -> int:
+    if not re.fullmatch("[A-Z]{1,3}", letters):
+        raise ValueError("a cell has no address")
+    return sum((ord(letter) - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters))) - 1
+
+
+def _place(reference: str) -> tuple[int, int]:
+    letters = reference.rstrip(_DIGITS)
+    return int(reference[len(letters) :]), _column(letters)

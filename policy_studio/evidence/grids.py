@@ -1,0 +1,95 @@
+"""A table as any format gives it: rows of cells whose meaning is not yet known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple, TypeAlias
+
+from policy_studio.evidence import limits
+from policy_studio.logic.errors import LimitError
+
+
+class Look(NamedTuple):
+    """What a spreadsheet's number format adds to a number."""
+
+    mark: str = ""  # a currency, or %
+    scaled: bool = False  # it shows 0.5 as 50%
+    digits: int = 0  # it pads with zeros to this many
+
+
+class Figure(NamedTuple):
+    """A number that the file stores as one, so that its spelling is not in doubt."""
+
+    text: str
+    look: Look = Look()
+
+    def __str__(self) -> str:
+        return self.text.zfill(self.look.digits)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """A cell that cannot be read."""
+
+    cause: str
+    ambiguous: bool = False  # an option would settle it
+
+
+# Dates and truth values are given as text that has one reading. A blank is "".
+Cell: TypeAlias = str | Figure | Fault
+
+MERGED: Final = Fault("It is merged with another cell, so it has no value of its own. Unmerge them, and fill it in.")
+UNCALCULATED: Final = Fault(
+    "Its formula has not been calculated. Open the workbook in a spreadsheet program and save it."
+)
+
+
+class Row(NamedTuple):
+    number: int
+    cells: Sequence[Cell]
+    fault: str = ""  # why it cannot be split into cells
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    label: str  # "claims.csv", or "data.xlsx (Claims)"
+    sheet: str
+    rows: list[Row]  # without the blank ones
+    counted: bool = False  # cells are told apart by separators, so a row with too few or too many is broken
+    point_likely: bool = False  # its format comes from programs that write a decimal point
+    keyed: bool = False  # the first row is the headings, as with JSON objects
+    hidden: bool = False
+
+
+class Budget:
+    """Counts a file's rows and cells while they are read, so that a refusal comes before the memory is spent."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._rows = self._cells = 0
+
+    def spend(self, rows: int, columns: int) -> None:
+        self._rows += rows
+        self._cells += rows * columns
+        if self._rows > limits.ROWS:
+            raise self._past(limits.ROWS, "rows")
+        if columns > limits.COLUMNS:
+            raise self._past(limits.COLUMNS, "columns")
+        if self._cells > limits.CELLS:
+            raise self._past(limits.CELLS, "cells")
+
+    def _past(self, most: int, things: str) -> LimitError:
+        return LimitError(f"{self._file} has more than {most:,} {things}, which is the limit. Split it.")
+
+
+def error_value(text: str) -> Fault:
+    return Fault(f"It holds the spreadsheet error {text[:20]}. Mend its formula.")
+
+
+def is_filled(cell: Cell) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not MERGED
+
+
+def sheet_label(file: str, sheet: str) -> str:
+    return f"{file} ({sheet})"

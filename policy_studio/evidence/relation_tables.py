@@ -1,0 +1,154 @@
+"""A table of the pairs for which a wording holds. The pairs that it leaves out are false."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from policy_studio.evidence import limits
+from policy_studio.evidence.assembly import Assembly
+from policy_studio.evidence.body import Shape, read_body
+from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.dates import looks_like_date
+from policy_studio.evidence.cells.references import ListedNames, read_name
+from policy_studio.evidence.grids import Cell, Fault, Grid, is_filled
+from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
+from policy_studio.evidence.names import folded, shown
+from policy_studio.evidence.options import IGNORED, RECORD_NAME
+from policy_studio.evidence.schema import names_place, phrase
+from policy_studio.evidence.table_columns import UNSPLIT, TableColumns
+from policy_studio.language.english import listed
+from policy_studio.language.inflection import base_form
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import Fact, Source
+from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.logic.values import DATE, Type
+
+
+def named_header(grid: Grid, wording: Wording) -> int | None:
+    """The row whose headings name the kinds of the relation's places."""
+    for at, row in enumerate(grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]):
+        headings = heading_texts(row.cells)
+        if sum(map(bool, headings)) > 1 and all(any(names_place(h, kind) for h in headings) for kind in wording.places):
+            return at
+    return None
+
+
+class RelationTable:
+    def __init__(self, grid: Grid, wording: Wording, reader: ColumnReader) -> None:
+        self._grid = grid
+        self._wording = wording
+        self._reader = reader
+        self.problems: list[DataProblem] = []
+
+    def read(self, assembly: Assembly) -> TableAccount:
+        grid, wording = self._grid, self._wording
+        assembly.complete_relations.add(wording.key)
+        if grid.keyed and not grid.rows:
+            return TableAccount(grid.label, wording.key, 0, 0)
+        at, headings, order = self._layout()
+        body = read_body(grid, at, Shape(headings, order))
+        rows = [row for row in body.rows if not row.fault]
+        columns = TableColumns(self._reader, grid, rows, lambda _: ())
+        types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places]
+        values = [
+            columns.read(column, headings[column], wanted)[0] for column, wanted in zip(order, types, strict=True)
+        ]
+        self.problems += [*body.problems, *columns.problems]
+        accepted = 0
+        for row, arguments in zip(rows, zip(*values, strict=True), strict=True):
+            if None in arguments:
+                message = "It is blank, so the pair is not known. Fill it in, or remove the row."
+                self.problems.append(
+                    DataProblem("error", message, grid.label, row.number, headings[order[arguments.index(None)]])
+                )
+            if not any(argument is None or isinstance(argument, Fault) for argument in arguments):
+                self._add(assembly, Fact(wording.key, arguments, True, Source(grid.label, "row", row.number)))
+                accepted += 1
+            elif isinstance(arguments[0], str):
+                assembly.record(wording.places[0], arguments[0]).unreadable |= {wording.key}
+            else:
+                assembly.unreadable_relations.add(wording.key)
+        for row in body.rows:
+            if row.fault:
+                assembly.unreadable_relations.add(wording.key)
+                message = f"{UNSPLIT.format(row.fault)} So there may be other pairs."
+                self.problems.append(DataProblem("error", message, grid.label, row.number))
+        accounts = (
+            ColumnAccount(headings[column], kind, columns.spellings[column])
+            for column, kind in zip(order, wording.places, strict=True)
+        )
+        return TableAccount(grid.label, wording.key, accepted, len(body.rows) - accepted, tuple(accounts))
+
+    def _add(self, assembly: Assembly, fact: Fact) -> None:
+        (subject_kind, subject), *others = zip(self._wording.places, fact.arguments, strict=True)
+        assembly.record(subject_kind, str(subject)).facts.append(fact)
+        for kind, name in others:
+            if isinstance(name, str):
+                assembly.record(kind, name)
+
+    def _layout(self) -> tuple[int, list[str], list[int]]:
+        """The place of the headings (-1 without any), the headings, and the column of each of the wording's places."""
+        grid, places = self._grid, self._wording.places
+        at = named_header(grid, self._wording)
+        certain = at is not None or grid.keyed
+        if at is None:
+            wide = (at for at, row in enumerate(grid.rows) if sum(map(is_filled, row.cells)) >= len(places))
+            at = next(wide, None)
+        cells = grid.rows[at].cells if at is not None else ()
+        headings = heading_texts(cells)
+        meant = [self._reader.options.column(grid.label, heading).field for heading in headings]
+        order = [column for column, cell in enumerate(cells) if is_filled(cell) and meant[column] != IGNORED]
+        if at is None or len(order) != len(places):
+            raise InputError(
+                f"{grid.label} should list where “{self._wording.key}”, in {len(places)} columns: "
+                f"{listed([f'“{kind}”' for kind in places])}. It has {len(order) or 'fewer'}. Keep only the rows for "
+                "which that holds, and only those columns."
+            )
+        if not certain and self._is_data(at, order):
+            if at > 0:
+                raise InputError(f"{grid.label} has no row of headings. Add one above row {grid.rows[at].number}.")
+            return -1, [""] * len(cells), order
+        return at, headings, self._ordered(order, headings, meant)
+
+    def _is_data(self, at: int, order: Sequence[int]) -> bool:
+        """A first pair that was taken for headings would be false."""
+        first, *rest = ([_name(row.cells, column) for column in order] for row in self._grid.rows[at : at + 1_000])
+        names: Mapping[str, ListedNames] = self._reader.names
+        kinds = [names[kind] for kind in self._wording.places if kind != DATE_PLACE]
+        if any(name in kind.names or looks_like_date(name) for name in first for kind in kinds):
+            return True
+        below = {re.sub("[0-9]+", "0", name) for row in rest for name in row}
+        if any(re.sub("[0-9]+", "0", name) in below for name in first):
+            return True
+        if not any(kind.names for kind in kinds):
+            message = (
+                f"{listed([*map(shown, first)])} are taken as headings. If they are a pair, add headings above them."
+            )
+            self.problems.append(DataProblem("warning", message, self._grid.label, self._grid.rows[at].number))
+        return False
+
+    def _ordered(self, order: list[int], headings: Sequence[str], meant: Sequence[str]) -> list[int]:
+        """Columns follow the wording's order, unless their headings or a correction say otherwise."""
+        places = self._wording.places
+        if subject := [column for column in order if meant[column] == RECORD_NAME][:1]:
+            return subject + [column for column in order if column not in subject]
+        if len(places) == 2 and places[0] != places[1]:
+            swapped = names_place(headings[order[0]], places[1]) or names_place(headings[order[1]], places[0])
+            return order[::-1] if swapped else order
+        if len(set(places)) == len(places):
+            by_name = [[column for column in order if names_place(headings[column], kind)] for kind in places]
+            return [found[0] for found in by_name] if all(by_name) else order
+        stem = base_form(phrase(self._wording).split()[0]).removesuffix("e")
+        doers = [re.fullmatch(rf"{re.escape(stem)}.?(er|or|edby)s?(id|name)?", folded(headings[c])) for c in order]
+        if doers[1] and not doers[0]:
+            raise InputError(
+                f"In {self._grid.label} the first column is the one who {phrase(self._wording)}, but it is the second "
+                f"that is headed {shown(headings[order[1]])}. Swap the columns, or rename them."
+            )
+        return order
+
+
+def _name(cells: Sequence[Cell], column: int) -> str:
+    return name if column < len(cells) and isinstance(name := read_name(cells[column]), str) else ""

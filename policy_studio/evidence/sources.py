@@ -1,0 +1,126 @@
+"""From paths to the grids and the sentences that their files hold."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+from policy_studio.evidence import limits
+from policy_studio.evidence.files import decode_sentences, read_bytes
+from policy_studio.evidence.formats.detection import TABLE_SUFFIXES, is_json, is_workbook, text_grids, workbook_grids
+from policy_studio.evidence.formats.encodings import decode_table
+from policy_studio.evidence.grids import Grid
+from policy_studio.evidence.model import DataFile, DataProblem
+from policy_studio.evidence.options import CORRECTIONS_SUFFIX
+from policy_studio.evidence.schema import Schema
+from policy_studio.logic.errors import InputError, LimitError
+from policy_studio.logic.limits import POLICY_CHARACTERS
+
+SENTENCE_SUFFIXES: Final = (".txt", ".facts")
+DATA_SUFFIXES: Final = (*TABLE_SUFFIXES, *SENTENCE_SUFFIXES)
+_UNREAD_SUFFIXES: Final = (".xlsb", ".numbers", ".parquet", ".xml", ".zip", ".gz")
+_TITLE_CHARACTERS: Final = 20_000
+
+
+@dataclass(slots=True)
+class SourceFile:
+    file: DataFile
+    stem: str
+    asked_for: bool  # it was given by name, not found in a folder
+    grids: list[Grid] = field(default_factory=list)
+    sentences: str | None = None
+
+
+def data_files(path: Path) -> list[Path]:
+    """The files that a path stands for."""
+    if not os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises where a name is too long or forbidden
+        return [path]
+    return [file for file in _entries(path) if file.suffix.lower() in DATA_SUFFIXES and not file.is_dir()]
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Without hidden files, the lock files of open workbooks, and our own corrections."""
+    try:
+        found = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror or error}.") from None
+    return [
+        file for file in found if not file.name.startswith((".", "~$")) and not file.name.endswith(CORRECTIONS_SUFFIX)
+    ]
+
+
+class Sources:
+    def __init__(self, schema: Schema, encoding: str) -> None:
+        self._schema = schema
+        self._encoding = encoding
+        self.problems: list[DataProblem] = []
+
+    def read(self, paths: Sequence[Path]) -> Iterator[SourceFile]:
+        found: dict[str, tuple[Path, bool]] = {}
+        for given in paths:
+            for file in self._files(given):
+                # One file that is reached by two paths is read once.
+                first, asked_for = found.get(real := os.path.realpath(file), (file, False))
+                found[real] = first, asked_for or file is given
+        labels = _labels([file for file, _ in found.values()])
+        for (file, asked_for), label in zip(found.values(), labels, strict=True):
+            content = read_bytes(file, limits.TABLE_BYTES)
+            source = SourceFile(DataFile(label, hashlib.sha256(content).hexdigest()), file.stem, asked_for)
+            self._fill(source, content, file.suffix.lower())
+            yield source
+
+    def _files(self, path: Path) -> list[Path]:
+        files = data_files(path)
+        if not files:
+            raise InputError(f"{path} holds no data files. They end in {', '.join(DATA_SUFFIXES)}.")
+        for other in _entries(path) if files != [path] else ():
+            if other.suffix.lower() in _UNREAD_SUFFIXES:
+                self.problems.append(
+                    DataProblem("warning", "Its format is not read. Save it as .xlsx or CSV.", other.name)
+                )
+        return files
+
+    def _fill(self, source: SourceFile, content: bytes, suffix: str) -> None:
+        name = source.file.name
+        if is_workbook(content) and suffix not in SENTENCE_SUFFIXES:
+            source.grids = workbook_grids(content, name)
+            return
+        text, guess = decode_table(content, name, self._encoding, self._schema.book.text)
+        if suffix in TABLE_SUFFIXES or self._looks_like_table(text, source.stem):
+            source.grids = text_grids(text, name, self._schema.is_heading)
+            if guess:
+                message = f"It is not UTF-8, and was read as {guess}. If its letters come out wrong, give --encoding."
+                self.problems.append(DataProblem("warning", message, name))
+        elif len(text) > POLICY_CHARACTERS:
+            raise LimitError(f"{name} has more than {POLICY_CHARACTERS:,} characters, which is the limit. Split it.")
+        else:
+            source.sentences = decode_sentences(content, name)
+
+    def _looks_like_table(self, text: str, stem: str) -> bool:
+        """Excel saves tab-separated text as .txt, which is also what files of sentences are called."""
+        if not self._schema.kinds:
+            return False
+        lines = text[:_TITLE_CHARACTERS].splitlines()[: limits.TITLE_ROWS + 1]
+        open_lines = [line for line in lines if not line.rstrip().endswith(".") and not line.startswith(("#", ">"))]
+        rows = [re.split("[,;\t|]", line.replace('"', "")) for line in open_lines]
+        headed = any(sum(map(self._schema.is_heading, row)) >= min(len(row), 2) for row in rows)
+        unstopped = not any(line.rstrip().endswith(".") for line in lines) and any(map(str.strip, open_lines))
+        return is_json(text) or headed or (unstopped and bool(self._schema.named(stem)))
+
+
+def _labels(files: Sequence[Path]) -> list[str]:
+    """A file's name, with its folder only where two files share one."""
+    names = Counter(file.name for file in files)
+    labels = [file.name if names[file.name] == 1 else f"{file.absolute().parent.name}/{file.name}" for file in files]
+    seen: Counter[str] = Counter()
+    for place, label in enumerate(labels):
+        seen[label] += 1
+        numbered = label if seen[label] == 1 else f"{label} #{seen[label]}"
+        labels[place] = os.fsencode(numbered).decode(errors="replace")
+    return labels

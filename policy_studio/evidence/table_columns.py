@@ -1,0 +1,52 @@
+"""Reading the columns of a table's body, with a message for each cell that cannot be read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.grids import Fault, Grid, Row
+from policy_studio.evidence.model import DataProblem
+from policy_studio.logic.values import UNKNOWN, Type, Unknown
+
+# The records that a message about a row is about, from the row's place.
+About = Callable[[int], tuple[tuple[str, str], ...]]
+
+UNSPLIT: Final = "The row cannot be split into its cells: {}."
+
+
+class TableColumns:
+    def __init__(self, reader: ColumnReader, grid: Grid, rows: Sequence[Row], about: About) -> None:
+        self._reader = reader
+        self._grid = grid
+        self._rows = rows
+        self._about = about
+        self.problems: list[DataProblem] = []
+        self.spellings: dict[int, str] = {}
+
+    def read(
+        self, column: int, heading: str, wanted: Type | None, declared: Unknown = UNKNOWN
+    ) -> tuple[list[Any], list[int]]:
+        """Each row's value, which is None for a blank; and the places of the rows whose cell is a Fault."""
+        cells = [row.cells[column] for row in self._rows]
+        reading = self._reader.read(self._grid, heading, cells, wanted, declared)
+        self.spellings[column] = ", ".join(reading.spellings)
+        values: list[Any] = list(map(reading.values.get, cells))
+        for cell, message in reading.warnings:
+            self._report(cells.index(cell), heading, message, warning=True)
+        if not any(type(value) is Fault for value in reading.values.values()):
+            return values, []
+        bad = [at for at, value in enumerate(values) if type(value) is Fault]
+        ambiguous = [at for at in bad if values[at].ambiguous]
+        for at in bad:
+            if not values[at].ambiguous:
+                self._report(at, heading, values[at].cause)
+        if ambiguous:  # one option settles them all, so they get one message
+            more = f" The same goes for {len(ambiguous) - 1:,} more of its cells." if len(ambiguous) > 1 else ""
+            self._report(ambiguous[0], heading, values[ambiguous[0]].cause + more)
+        return values, bad
+
+    def _report(self, at: int, heading: str, message: str, warning: bool = False) -> None:
+        place = self._grid.label, self._rows[at].number, heading
+        self.problems.append(DataProblem("warning" if warning else "error", message, *place, self._about(at)))

@@ -1,0 +1,96 @@
+"""Writing tables as CSV or as an Excel workbook. Users' text stays text: no cell becomes a formula."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any, Final, NamedTuple, TypeAlias
+
+from policy_studio.evidence.files import replacing
+from policy_studio.logic.errors import InputError, LimitError
+
+SUFFIXES: Final = (".csv", ".xlsx")
+
+_FORMULA_START: Final = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
+_EXCEL_ROWS: Final = 1_048_576
+_EXCEL_CHARACTERS: Final = 32_767
+_EXCEL_DIGITS: Final = 15
+_WIDEST_COLUMN: Final = 90
+_MEASURED_ROWS: Final = 500
+
+Entry: TypeAlias = str | Decimal
+
+
+class Sheet(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+
+
+def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
+    """CSV holds the first sheet only. The file is replaced whole or not at all."""
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".csv":
+            _write_csv(draft, sheets[0])
+        else:
+            _write_workbook(draft, sheets, path)
+
+
+def _write_csv(draft: Path, sheet: Sheet) -> None:
+    def written(entry: Entry) -> str:
+        if isinstance(entry, Decimal):
+            return format(entry, "f")
+        return f"'{entry}" if _FORMULA_START.match(entry) else entry
+
+    rows = [sheet.headings, *sheet.rows]
+    # Without a byte-order mark, Excel takes UTF-8 for the local code page.
+    plain = all(str(entry).isascii() for row in rows for entry in row)
+    with draft.open("w", encoding="utf-8" if plain else "utf-8-sig", errors="replace", newline="") as file:
+        csv.writer(file).writerows(map(written, row) for row in rows)
+
+
+def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path) -> None:
+    import xlsxwriter
+    from xlsxwriter.exceptions import XlsxFileError
+
+    if len(sheets[0].rows) >= _EXCEL_ROWS:
+        raise LimitError(
+            f"{path} cannot hold {len(sheets[0].rows):,} rows, since no Excel sheet can. Write a .csv file."
+        )
+    # In memory, so that no copy of the decisions is left among the temporary files.
+    workbook = xlsxwriter.Workbook(draft, {"in_memory": True, "use_zip64": True})
+    heading = workbook.add_format({"bold": True, "bg_color": "#E8EDF4", "bottom": 1})
+    for sheet in sheets:
+        page = workbook.add_worksheet(sheet.title)
+        for column, text in enumerate(sheet.headings):
+            widest = max((len(str(row[column])) for row in islice(sheet.rows, _MEASURED_ROWS)), default=0)
+            page.set_column(column, column, min(max(widest + 2, len(text) + 5), _WIDEST_COLUMN))
+            page.write_string(0, column, text, heading)
+        for number, row in enumerate(islice(sheet.rows, _EXCEL_ROWS - 1), 1):
+            for column, entry in enumerate(row):
+                _write_cell(page, number, column, entry)
+        page.freeze_panes(1, 1)
+        page.autofilter(0, 0, min(len(sheet.rows), _EXCEL_ROWS - 1), len(sheet.headings) - 1)
+    try:
+        workbook.close()
+    except XlsxFileError as error:
+        cause = getattr(error.args[0], "strerror", None) or error
+        raise InputError(f"{path} cannot be written: {cause}.") from None
+
+
+def _write_cell(page: Any, row: int, column: int, entry: Entry) -> None:
+    if isinstance(entry, Decimal):
+        if Decimal(f"{float(entry):.{_EXCEL_DIGITS}g}") == entry:
+            page.write_number(row, column, float(entry))
+            return
+        entry = format(entry, "f")  # Excel would round it
+    text = entry if len(entry) <= _EXCEL_CHARACTERS else entry[: _EXCEL_CHARACTERS - 1] + "…"
+    text = text.encode(errors="replace").decode()
+    if text.startswith("<r>"):  # XlsxWriter would pass such a string on as markup
+        page.write_rich_string(row, column, "<", "r", text[2:])
+    elif text:
+        page.write_string(row, column, text)
