@@ -54,12 +54,33 @@
 #let is-short(words) = words.len() < 600
 #let ruled(..arguments) = grid(stroke: (bottom: hairline), ..arguments)
 
-#let row-columns = (12mm, 46mm, 24mm, 1fr)
+#let row-columns = (12mm, 45mm, 27mm, 1fr)
 #let column-heads(names) = grid(
   columns: row-columns,
   inset: (y: 4pt, right: 6pt),
   stroke: (bottom: 0.8pt + accent),
   ..names.map(label-text),
+)
+
+#let quoted((words, rows), citation) = block(
+  above: 8pt,
+  width: 100%,
+  breakable: not is-short(words + citation + rows.flatten().join()) or rows.len() > 20,
+  fill: wash,
+  stroke: (left: 1.5pt + accent),
+  inset: (x: 8pt, y: 7pt),
+  {
+    text(size: 9pt, style: "italic", words)
+    for (at, row) in rows.enumerate() {
+      set text(size: 8pt, weight: if at == 0 { "bold" } else { "regular" })
+      block(above: if at == 0 { 6pt } else { 0pt }, below: 0pt, breakable: false, ruled(
+        columns: (1fr,) * row.len(),
+        inset: (y: 4pt, right: 4pt),
+        ..row,
+      ))
+    }
+    if citation != "" { block(above: 7pt, aside(citation)) }
+  },
 )
 
 #let proof-lines(lines, marks) = for ((words, references), (depth, status)) in lines.zip(marks) {
@@ -74,24 +95,19 @@
   let (routine, lines) = part.marks
   set text(fill: muted, size: 8.5pt) if routine
   let body = {
-    block(sticky: details.len() > 0 or quotation != "", {
+    block(sticky: details.len() > 0 or citation != "", {
       text(weight: if routine or part.kind == "given" { "regular" } else { "bold" }, claim)
       h(0.5em, weak: true)
       [ ]
       aside(how)
     })
-    if quotation != "" or citation != "" {
-      block(above: 8pt, width: 100%, fill: wash, stroke: (left: 1.5pt + accent), inset: (x: 8pt, y: 7pt), {
-        text(size: 9pt, style: "italic", quotation)
-        if citation != "" { block(above: 7pt, aside(citation)) }
-      })
-    }
+    if quotation.first() != "" or citation != "" { quoted(quotation, citation) }
     proof-lines(details, lines)
   }
   block(
     above: 0pt,
     below: 0pt,
-    breakable: details.len() > 8 or not is-short(claim + quotation + citation + details.flatten().join()),
+    breakable: details.len() > 8 or not is-short(part.text.flatten().join()),
     width: 100%,
     stroke: (bottom: hairline),
     inset: (y: 7pt),
@@ -177,6 +193,7 @@
     ))
   },
   lines: part => proof-lines(part.text, part.marks),
+  quotation: part => quoted(..part.text),
   step: proof-step,
   given: proof-step,
   chart: chart,
@@ -186,12 +203,13 @@
     set par(leading: 0.55em)
     let symbols = colours.keys().map(status => (status, symbol(status, size: 7pt))).to-dict()
     for ((number, question, answer, reason), status) in part.text.zip(part.marks) {
+      let answer-size = if answer.len() > 14 { 6pt } else { 8pt }
       block(spacing: 0pt, breakable: false, ruled(
         columns: row-columns,
         inset: (y: 4pt, right: 6pt),
         text(fill: muted, number),
         question,
-        [#symbols.at(status) #text(weight: "bold", fill: colours.at(status), answer)],
+        [#symbols.at(status) #text(size: answer-size, weight: "bold", fill: colours.at(status), answer)],
         reason,
       ))
     }

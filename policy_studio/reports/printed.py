@@ -5,10 +5,12 @@ from __future__ import annotations
 import io
 import logging
 import re
+from bisect import bisect
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import accumulate, groupby
 from typing import Any, Final, NamedTuple
 
 import pypdf
@@ -17,14 +19,14 @@ from pypdf.generic import DictionaryObject
 
 from policy_studio.checker.rejection import MALFORMED, Rejected, require
 from policy_studio.logic.limits import FILE_BYTES
-from policy_studio.reports.characters import comparable
+from policy_studio.reports.characters import comparable, unspaced
 from policy_studio.reports.document import Document, Section, text_digest, text_of
 
 ATTACHMENT: Final = "report.json"
 
 _REVISION_END: Final = re.compile(rb"[\r\n]startxref\s+\d+\s+%%EOF")
 _GLYPH_MEANING: Final = re.compile(rb"<([0-9A-Fa-f]+)>\s*<([0-9A-Fa-f]*)>")
-_EXCERPT: Final = 40
+_EXCERPT: Final = 20
 
 # What is wrong with a damaged file is reported as a problem, and need not be logged as well.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
@@ -77,15 +79,27 @@ class PrintedReport:
     def difference(self, document: Document) -> str | None:
         """The first place where the pages depart from the document."""
         pages = deque(self._bodies(document))
-        for section in document.sections:
-            if found := _block_difference(section, pages) if section.fixed else _explanation_difference(section, pages):
+        for fixed, group in groupby(document.sections, lambda section: section.fixed):
+            own = []
+            while pages and pages[0].fixed is fixed:
+                own.append(pages.popleft())
+            if pages and (not own or pages[0].fixed is None):
+                return f"Page {pages[0].number} is out of place, or its footer was changed."
+            if not own:
+                return "Pages are missing at the end."
+            sections = list(group)
+            if fixed and (found := _block_difference(sections, own)):
                 return found
+            if not fixed and text_digest("".join(page.text for page in own)) != sections[0].digest:
+                return (
+                    f"The text of the proof, which starts on page {own[0].number}, is not the text that was exported."
+                )
         return f"Page {pages[0].number} does not belong to the report." if pages else None
 
     def _bodies(self, document: Document) -> Iterator[_Page]:
         for number, text in enumerate(self._texts, 1):
             for fixed in (True, False):
-                footer = comparable(f"{document.footer(fixed=fixed)} Page {number} of {len(self._texts)}")
+                footer = unspaced(f"{document.footer(fixed=fixed)} Page {number} of {len(self._texts)}")
                 if text.endswith(footer):
                     yield _Page(number, fixed, text.removesuffix(footer))
                     break
@@ -95,7 +109,7 @@ class PrintedReport:
     @cached_property
     def _texts(self) -> list[str]:
         with _reading():
-            return [comparable("".join(self._pieces(n, page))) for n, page in enumerate(self._reader.pages, 1)]
+            return [unspaced("".join(self._pieces(n, page))) for n, page in enumerate(self._reader.pages, 1)]
 
     def _pieces(self, number: int, page: pypdf.PageObject) -> Iterator[str]:
         """pypdf's own extraction ignores ActualText and ReversedChars, and so garbles Indic, Thai and Arabic."""
@@ -137,34 +151,18 @@ class PrintedReport:
         return self._glyphs[id(font)]
 
 
-def _block_difference(section: Section, pages: deque[_Page]) -> str | None:
-    expected, headings, at = comparable(text_of(section.parts)), comparable("".join(section.columns)), 0
-    while at < len(expected):
-        if not pages:
-            return f"The pages end before “{expected[at : at + _EXCERPT]}”."
-        number, fixed, text = pages.popleft()
-        if not fixed or not text.startswith(headings):
-            return f"Page {number} is out of place, or its footer or its headings were changed."
-        text = text.removeprefix(headings)
-        if not expected.startswith(text, at):
-            return _departure(number, text, expected[at : at + len(text)])
-        at += len(text)
-    return None
-
-
-def _explanation_difference(section: Section, pages: deque[_Page]) -> str | None:
-    own = []
-    while pages and pages[0].fixed is False:
-        own.append(pages.popleft())
-    if text_digest("".join(page.text for page in own)) == section.digest:
+def _block_difference(sections: Sequence[Section], pages: Sequence[_Page]) -> str | None:
+    headings = unspaced("".join(name for section in sections for name in section.columns))
+    texts = [page.text.removeprefix(headings) for page in pages]
+    printed = comparable("".join(texts))
+    expected = comparable("".join(text_of(section.parts) for section in sections))
+    if printed == expected:
         return None
-    if not own:
-        return "The pages of the proof are missing."
-    return f"The text of the proof, which starts on page {own[0].number}, is not the text that was exported."
-
-
-def _departure(number: int, printed: str, expected: str) -> str:
-    first = next((at for at, character in enumerate(expected) if printed[at] != character), len(expected))
-    start = max(first - _EXCERPT // 2, 0)
-    found, meant = printed[start : start + _EXCERPT], expected[start : start + _EXCERPT]
-    return f"Page {number} reads “…{found}…” where the attachment gives “…{meant}…” (spaces aside)."
+    shared = min(len(printed), len(expected))
+    first = next((at for at in range(shared) if printed[at] != expected[at]), shared)
+    page = pages[bisect(list(accumulate(len(comparable(text)) for text in texts[:-1])), first)]
+    excerpt = slice(max(first - _EXCERPT, 0), first + _EXCERPT)
+    return (
+        f"Page {page.number} reads “…{printed[excerpt]}…” where the attachment gives “…{expected[excerpt]}…” "
+        "(spaces aside)."
+    )

@@ -4,53 +4,99 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Final
 
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
-from policy_studio.reports.document import Part
+from policy_studio.logic.rules import Origin
+from policy_studio.reports.document import Part, Words
 from policy_studio.reports.phrases import clipped, joined
 
 _MOST_STEPS: Final = 1_000
 _MOST_DETAILS: Final = 200
 _QUOTED_CHARACTERS: Final = 3_000
-_WRAPPED_LINE: Final = re.compile(r"\n(?!\s*[-*•|])")
+_WRAPPED_LINE: Final = re.compile(r"\n(?!\s*[-*•])")
+_TABLE_ROW: Final = re.compile(r"\n[ \t]*\|")
+_CELL: Final = re.compile(r'((?:"[^"]*"|[^|"])*)\|')
+_INTRODUCTION: Final = (
+    "Each step is a fact that was given, or follows from the policy and earlier steps. Under a step, a tick marks a "
+    "condition that holds, a cross one that fails, and a question mark one that is not known."
+)
 
 
 def proof_pages(explanation: Explanation) -> list[Part]:
-    steps = explanation.steps
-    shown = steps
+    steps = shown = explanation.steps
     if len(steps) > _MOST_STEPS:
         shown = tuple(step for step in steps if step.kind != "input" and not step.routine)[-_MOST_STEPS:]
-    introduction = "Each step is a fact that was given, or follows from the policy and earlier steps."
+    introduction = _INTRODUCTION
     if any(step.routine for step in shown):
         introduction += " Steps in grey confirm that nothing contradicts another step."
     if len(shown) < len(steps):
         introduction += f" Of its {len(steps):,} steps, {len(shown):,} are printed; the attachment holds them all."
     parts = [Part("heading", "The proof"), Part("remark", introduction), *map(_step, shown)]
-    parts += [Part("subheading", "Conclusion"), Part("lines", *_details(explanation.proof))]
+    if explanation.proof:
+        parts += [Part("subheading", "Conclusion"), Part("lines", *_details(explanation.proof))]
     lists = {
         "What would help settle it": explanation.missing,
         "What the proof takes as given, besides the facts": explanation.premises,
     }
     for title, sentences in lists.items():
-        parts += [Part("heading", title), Part("sentences", sentences)] if sentences else []
+        parts += [Part("heading", title), Part("sentences", _capped(sentences))] if sentences else []
+    if considered := _considered(shown):
+        parts += [Part("heading", "Other rules that were considered")]
+        parts += [Part("quotation", (_words(origin, 0), _citation(origin, origin.line))) for origin in considered]
     return parts
 
 
+def _capped(sentences: Sequence[str]) -> list[str]:
+    more = len(sentences) - _MOST_STEPS
+    return [*sentences[:_MOST_STEPS], *([f"The attachment holds {more:,} more."] if more > 0 else [])]
+
+
+def _considered(steps: Sequence[ExplainedStep]) -> list[Origin]:
+    """A reader has no copy of the policy, so a rule that is only named under a step is quoted too."""
+    named = {detail.origin for step in steps for _, detail in _flattened(step.details, 0) if detail.origin}
+    quoted_whole = {step.origin for step in steps if step.origin and not _TABLE_ROW.search(step.origin.text)}
+    return sorted(named - quoted_whole, key=lambda origin: origin.start)[:_MOST_DETAILS]
+
+
 def _step(step: ExplainedStep) -> Part:
-    origin = step.origin if step.kind != "input" else None
-    quotation = clipped(_WRAPPED_LINE.sub(" ", origin.text), _QUOTED_CHARACTERS) if origin else ""
-    if origin and "\n|" in origin.text:  # of a table, its headings and the row that was applied
-        sentence, *rows = origin.text.split("\n|")
-        row = step.line - origin.last_line - 1
-        quotation = "\n|".join([sentence, rows[0], rows[row]]) if -len(rows) < row < 0 else quotation
-    source = [f"Line {step.line} of the policy"] if origin else []
-    citation = " · ".join([*source, *([step.origin.citation] if step.origin and step.origin.citation else [])])
+    quotation: Words = ("", ())
+    citation = ""
+    if step.origin and step.kind != "input":
+        quotation, citation = _words(step.origin, step.line), _citation(step.origin, step.line)
+    elif step.origin:
+        citation = step.origin.citation
     words, marks = _details(step.details)
     how = "" if step.routine else step.how
     text = (str(step.number), step.claim.removesuffix(".") if how else step.claim, how, quotation, citation, words)
     return Part("given" if step.kind == "input" else "step", text, (step.routine, marks))
+
+
+def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
+    """The sentence, and its table if it has one: the headings, with the row on that line or else with every row."""
+    sentence, *rows = _TABLE_ROW.split(origin.text)
+    first_line = origin.line + sentence.count("\n") + 1
+    lines = accumulate((row.count("\n") + 1 for row in rows), initial=first_line)
+    cells = {
+        number: [
+            clipped(cell.strip(), 200)
+            for cell in _CELL.findall(row.partition("\n")[0].rstrip().removesuffix("|") + "|")
+        ]
+        for number, row in zip(lines, rows, strict=False)
+        if row.strip(" |:-")
+    }
+    if line in cells:
+        table = [cells[min(cells)], cells[line]]
+    else:
+        numbered = ([str(number) if number > min(cells) else "Line", *row] for number, row in cells.items())
+        table = list(islice(numbered, _MOST_DETAILS))
+    return clipped(_WRAPPED_LINE.sub(" ", sentence), _QUOTED_CHARACTERS), table
+
+
+def _citation(origin: Origin, line: int) -> str:
+    place = f"[{origin.label}], line {line} of the policy" if origin.label else f"Line {line} of the policy"
+    return f"{place} · {origin.citation}" if origin.citation else place
 
 
 def _details(details: Sequence[Detail]) -> tuple[list[tuple[str, str]], list[tuple[int, str]]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Final
@@ -13,7 +13,7 @@ from typing import Final
 import typst
 
 from policy_studio.locations import resource
-from policy_studio.reports.characters import printable
+from policy_studio.reports.characters import is_mark, printable
 from policy_studio.reports.document import Document, mapped, strings_in
 from policy_studio.reports.printed import PrintedReport
 
@@ -24,7 +24,7 @@ _MOST_TAGGED_STRINGS: Final = 10_000
 # The reports' own words need only these, and the shipped font has them all.
 _ALWAYS_AT_HAND: Final = frozenset(map(chr, (*range(0x17F), *map(ord, "‘’“”–—…€₹"))))
 _COMPLAINT: Final = re.compile(r'`"(.+?)"`')
-_SAMPLER: Final = b"#for character in json(bytes(sys.inputs.characters)) [#character \\ ]"
+_SAMPLER: Final = b'#set text(font: "Noto Sans"); #for character in json(bytes(sys.inputs.characters)) [#character \\ ]'
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +38,23 @@ def typeset(document: Document, attachment: str) -> Typeset:
     unusual = frozenset("".join(texts)) - _ALWAYS_AT_HAND
     unusual = frozenset(c for c in unusual if unicodedata.category(c)[0] not in "CZ" or c in "\u200c\u200d")
     tagged = len(texts) <= _MOST_TAGGED_STRINGS
-    if unusual:
+    for fonts, missing in _attempts(unusual) if unusual else ():
         try:
-            missing = _without_glyph(unusual)
-            pdf = _compile(document, attachment, missing, _fonts(system=True), tagged=tagged)
-            if PrintedReport(pdf).difference(document) is None:
-                return Typeset(pdf, missing)
+            pdf = _compile(document, attachment, missing, fonts, tagged=tagged)
         except typst.TypstError:
-            pass  # A system font may be damaged, or forbid embedding. The shipped one cannot fail.
+            continue  # a system font may be damaged, or forbid embedding
+        if PrintedReport(pdf).difference(document) is None:
+            return Typeset(pdf, missing)
     return Typeset(_compile(document, attachment, unusual, _fonts(system=False), tagged=tagged), unusual)
+
+
+def _attempts(unusual: frozenset[str]) -> Iterator[tuple[typst.Fonts, frozenset[str]]]:
+    """Fonts, with the characters to spell out: ever more of them, until the text reads back as it should."""
+    missing = _without_glyph(unusual, _fonts(system=True))
+    yield _fonts(system=True), missing
+    if marks := frozenset(filter(is_mark, unusual)) - missing:
+        yield _fonts(system=True), missing | marks
+    yield _fonts(system=False), _without_glyph(unusual, _fonts(system=False)) | marks
 
 
 @cache
@@ -54,12 +62,12 @@ def _fonts(*, system: bool) -> typst.Fonts:
     return typst.Fonts(include_system_fonts=system, font_paths=[str(resource("fonts"))])
 
 
-def _without_glyph(characters: frozenset[str]) -> frozenset[str]:
+def _without_glyph(characters: frozenset[str], fonts: typst.Fonts) -> frozenset[str]:
     """PDF/A refuses a missing glyph. Its complaints about a page of samples tell which they are."""
     try:
         typst.compile(
             _SAMPLER,
-            font_paths=_fonts(system=True),
+            font_paths=fonts,
             sys_inputs={"characters": json.dumps(sorted(characters))},
             pdf_standards="a-3b",
         )

@@ -11,8 +11,18 @@ from policy_studio.actions.log_reading import read_checkpoint, write_checkpoint
 from policy_studio.actions.report_verification import certificates_in, verify_report
 from policy_studio.reports.document import text_digest
 from tests.reports.support import (
-    CONFLICT, FALSE, SPENDING, SPENDING_TABLES, SUPPLIERS, TRUE, UNKNOWN,
-    exported, json_report, logged, suppliers_log, verdict_of,
+    CONFLICT,
+    FALSE,
+    SPENDING,
+    SPENDING_TABLES,
+    SUPPLIERS,
+    TRUE,
+    UNKNOWN,
+    exported,
+    json_report,
+    logged,
+    suppliers_log,
+    verdict_of,
 )  # fmt: skip
 
 

@@ -13,7 +13,16 @@ from policy_studio.actions.report_verification import verify_report
 from policy_studio.checker.certificate import check
 from policy_studio.logic.encoding import text_hash
 from tests.reports.support import (
-    SPENDING, SPENDING_TABLES, TRUE, exported, json_report, logged, retype, rewritten, suppliers_log, verdict_of,
+    SPENDING,
+    SPENDING_TABLES,
+    TRUE,
+    exported,
+    json_report,
+    logged,
+    retype,
+    rewritten,
+    suppliers_log,
+    verdict_of,
 )  # fmt: skip
 
 

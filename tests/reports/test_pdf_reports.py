@@ -15,8 +15,20 @@ from policy_studio.reports import block, typesetting
 from policy_studio.reports.characters import comparable, printable
 from policy_studio.reports.phrases import Proved
 from tests.reports.support import (
-    CONFLICT, FALSE, SPENDING, SPENDING_TABLES, SUPPLIERS, TRUE, UNKNOWN,
-    exported, logged, page_texts, reattach, retype, rewritten, verdict_of,
+    CONFLICT,
+    FALSE,
+    SPENDING,
+    SPENDING_TABLES,
+    SUPPLIERS,
+    TRUE,
+    UNKNOWN,
+    exported,
+    logged,
+    page_texts,
+    reattach,
+    retype,
+    rewritten,
+    verdict_of,
 )  # fmt: skip
 
 
@@ -198,6 +210,16 @@ def test_any_name_is_printed_and_verifies(tmp_path, name):
         assert name in " ".join(page_texts(path))
 
 
+@pytest.mark.parametrize(
+    "name", ['אלון בע"מ, 12 (חיפה) ' * 4, "قرار اللجنة، رقم 5 (نهائي). " * 4, "สมชาย ใจดี น้ำ", "क्षत्रिय"]
+)
+def test_a_script_that_a_font_has_is_not_spelt_out(tmp_path, name):
+    if typesetting._without_glyph(frozenset(name), typesetting._fonts(system=True)):
+        pytest.skip("no font on this computer has the script")
+    done = exporting.export(_named(tmp_path, name.strip()), [1], tmp_path / "r.pdf")
+    assert (done.warnings, verify_report(done.path).problems) == ((), ())
+
+
 def test_a_reason_of_several_pages_is_printed_whole(tmp_path):
     log = _named(tmp_path, "E1")
     log_changes.override(log, 1, "False", "It is long. " * 700 + "\u202e" + "W" * 900 + " The end.", actor="bo")
@@ -216,22 +238,21 @@ def test_a_missing_glyph_is_spelt_out_and_reported(tmp_path, monkeypatch):
 
 
 def test_a_font_that_fails_loses_no_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(typesetting, "_without_glyph", lambda characters: frozenset())
+    monkeypatch.setattr(typesetting, "_without_glyph", lambda characters, fonts: frozenset())
     shipped = typesetting._fonts(system=False)
     monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
     assert verify_report(exported(_named(tmp_path, "山田"), [1], tmp_path / "r.pdf")).problems == ()
 
 
-def test_the_shipped_font_has_every_character_that_is_taken_for_granted(monkeypatch):
-    shipped = typesetting._fonts(system=False)
-    monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
+def test_the_shipped_font_has_every_character_that_is_taken_for_granted():
     visible = frozenset(character for character in typesetting._ALWAYS_AT_HAND if character.isprintable())
-    assert typesetting._without_glyph(visible | {"山"}) == {"山"}
+    assert typesetting._without_glyph(visible | {"山"}, typesetting._fonts(system=False)) == {"山"}
 
 
 def test_characters_that_hide_or_reorder_text_are_spelt_out():
     assert printable("pay \u202eeslaf \x1b\u200b") == "pay [U+202E]eslaf [U+001B][U+200B]"
     assert comparable(printable(MARKUP + "\u202e" + "x" * 99, {"x"})) == comparable(MARKUP + "\u202e" + "x" * 99)
+    assert comparable("Is علي at $17?") not in (comparable("Is عمر at $17?"), comparable("Is علي at $71?"))
     assert comparable("C17") != comparable("C71")
 
 
