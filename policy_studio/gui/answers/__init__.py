@@ -1,0 +1,1 @@
+"""An answer with its reasons, its proof and the checker's verdict."""

@@ -1,0 +1,168 @@
+"""One answer: the verdict, the reasons, the proof, and what the checker says of it."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget, QTabWidget, QWidget
+
+from policy_studio.explain.model import ExplainedStep, Explanation
+from policy_studio.gui.answers.checker_rows import checker_rows, checker_summary, finding_rows
+from policy_studio.gui.answers.proof_rows import Place, ProofRows
+from policy_studio.gui.answers.steps_player import StepsPlayer, sentence_of
+from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, frame, label, row, shortened, tip
+from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.workers.messages import Failed
+
+
+def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Row]:
+    rows = [Row(reason, marks.NOTE) for reason in explanation.reasons]
+    for title, lines, mark in (
+        ("It would help to know", explanation.missing, marks.UNKNOWN),
+        ("Warnings", warnings, marks.WARNING),
+        ("Premises", explanation.premises, marks.INFORMATION),
+    ):
+        if lines:
+            rows += [Row(title, strong=True), *paged([Row(line, mark) for line in lines], lambda made: made)]
+    return rows
+
+
+class AnswerView(QStackedWidget):
+    lines_chosen = Signal(int, int)  # the first and last line of the chosen step's sentence, or 0 and 0
+
+    def __init__(self, idle: QWidget) -> None:
+        """`idle` is shown while there is no answer."""
+        super().__init__()
+        self.checked: Checked | None = None  # None as well while it is out of date
+        self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
+        self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
+        self._question, self._reason = label(kind="strong", wrap=True), label(wrap=True)
+        self.standing, self._shield = Elided(tone="muted"), Symbol(16)
+        self._caution, self.source = label(tone="doubt", wrap=True), label(tone="muted", wrap=True)
+        self._reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.proof, self.reasons = RowTree("Proof"), RowTree("Reasons")
+        self.checker, self.record = RowTree("Checker"), RowTree("Record in the log")
+        self._player, self.tabs = StepsPlayer(), QTabWidget()
+        self.tabs.setAccessibleName("Views of the answer")
+        views = {"Proof": self.proof, "Reasons": self.reasons, "Steps": self._player, "Checker": self.checker}
+        for title, view in (views | {"Record": self.record}).items():
+            self.tabs.addTab(view, title)
+        self.tabs.currentChanged.connect(lambda: self._show_place(None))
+        self.proof.chosen.connect(self._show_place)
+        self.proof.entered.connect(self._follow)
+        self._player.reached.connect(lambda step: self._light(step and Place(step, step.origin)))
+        self.checker.chosen.connect(self._show_checked_step)
+        self._source_box = frame("foot", column(self.source, margins=(12, 6, 12, 6)))
+        foot = frame(
+            "foot", row(self._shield, self.checker_verdict, None, self.standing, margins=(12, 8, 12, 8), spacing=6)
+        )
+        self._body = frame(
+            "",
+            column(
+                column(self._reason, self._caution, margins=(12, 0, 12, 2), spacing=4),
+                (self.tabs, 1),
+                self._source_box,
+                spacing=0,
+            ),
+        )
+        self._faded = QGraphicsOpacityEffect(self._body, opacity=0.35)
+        self._body.setGraphicsEffect(self._faded)
+        head = column(self._question, self.verdict, margins=(12, 10, 12, 8), spacing=6)
+        self._answer = frame("", column(head, (self._body, 1), foot, spacing=0))
+        for page in (idle, self._message, self._answer):
+            self.addWidget(page)
+
+    def hide_question(self) -> None:
+        """Where it stands in a box just above."""
+        self._question.hide()
+
+    def has_answer(self) -> bool:
+        """Current or not."""
+        return self.currentWidget() is self._answer
+
+    def show_idle(self) -> None:
+        self.checked = None
+        self.setCurrentWidget(self._idle)
+
+    def show_message(self, mark: marks.Mark, text: str) -> None:
+        self.checked = None
+        self._message.show_rows(paged(text.splitlines(), lambda line: Row(line, mark), "Messages"))
+        self.setCurrentWidget(self._message)
+
+    def show_failure(self, failure: Failed) -> None:
+        self.show_message(marks.of_failure(failure), failure.message)
+
+    def show_out_of_date(self, why: str) -> None:
+        """The old proof stays, faded, for whoever is mending the rule. Its answer and its check do not."""
+        self.checked = None
+        self.verdict.show_state(marks.WAITING, "Out of date")
+        self._show_foot(marks.UNCHECKED, "Not checked", why)
+        self._fade(True)
+
+    def show_checked(self, checked: Checked, standing: str) -> None:
+        had_answer = self.tabs.isTabVisible(0)
+        self.checked, explanation = checked, checked.explanation
+        self._question.setText(shortened(checked.question, 160))
+        self.checker.show_rows(checker_rows(checked))
+        self.record.show_rows(finding_rows(checked.record))
+        for view in (self.proof, self.reasons, self._player):
+            self.tabs.setTabVisible(self.tabs.indexOf(view), explanation is not None)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.record), bool(checked.record))
+        caution = checked.standing or "".join(checked.warnings[:1])
+        more = len(checked.warnings) - (not checked.standing)
+        self._caution.setText(shortened(caution, 110) + f" ({more:,} more under Reasons)" * (more > 0))
+        self._caution.setVisible(bool(caution))
+        self._show_foot(*checker_summary(checked), standing)
+        self._fade(False)
+        self._show_place(None)
+        self.setCurrentWidget(self._answer)
+        if explanation is None:
+            self.verdict.show_state(marks.INVALID, "Not valid: no answer is shown")
+            self._reason.setText(shortened(checked.problems[0], 220))
+            self.tabs.setCurrentWidget(self.checker)
+            self.checker.go_to(checked.verification.bad_step)
+            return
+        self.verdict.show_state(marks.of_answer(explanation.kind), shortened(explanation.answer, 80))
+        self._reason.setText(shortened(" ".join(explanation.reasons[:1]), 220))
+        self.proof.show_rows(ProofRows(explanation).top())
+        self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
+        self._player.show_explanation(explanation)
+        if not had_answer:
+            self.tabs.setCurrentWidget(self.proof)
+
+    def _fade(self, faded: bool) -> None:
+        self._faded.setEnabled(faded)
+        self._body.setEnabled(not faded)
+
+    def _show_foot(self, mark: marks.Mark, verdict: str, standing: str) -> None:
+        self._shield.show_mark(mark)
+        self.checker_verdict.setText(verdict)
+        self.standing.setText(standing)
+        self.standing.setToolTip(tip(standing))
+
+    def _show_checked_step(self, number: int | None) -> None:
+        if number and self.checked and self.checked.explanation:
+            step = self.checked.explanation.steps[number - 1]
+            self._show_place(Place(step, step.origin))
+
+    def _show_place(self, place: Place | None) -> None:
+        """Say where the chosen line comes from: its sentence, or its row of the data."""
+        origin, step, text = place and place.origin, place and place.step, ""
+        if isinstance(step, ExplainedStep) and step.source and not origin:
+            text = f"Read from {step.source}."
+        elif origin:
+            text = f"Line {origin.line}: {shortened(sentence_of(origin), 200)}\n{shortened(origin.citation, 110)}"
+        self.source.setText(text.strip())
+        self._source_box.setVisible(bool(text))
+        self._light(place)
+
+    def _light(self, place: Place | None) -> None:
+        first, last = (place.origin.line, place.origin.last_line) if place and place.origin else (0, 0)
+        if place and place.step and place.step.line and not first <= place.step.line <= first + 1:
+            first = last = place.step.line  # one row of a table, or a fact
+        self.lines_chosen.emit(first, last)
+
+    def _follow(self, place: Place | None) -> None:
+        if place and place.repeated:
+            self.proof.go_to(Place(place.step, place.origin))

@@ -1,0 +1,47 @@
+"""The independent checker's verdict, step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from policy_studio.gui.jobs.proofs import Checked, Finding
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import counted
+from policy_studio.gui.widgets.rows import Row, paged
+
+
+def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:
+    verification = checked.verification
+    if verification.valid:
+        return marks.VALID, f"Checker: {verification.valid_steps:,} of {counted(verification.steps, 'step')} valid"
+    if verification.bad_step:
+        return marks.INVALID, f"Checker: step {verification.bad_step:,} of {verification.steps:,} is wrong"
+    return marks.INVALID, "Checker: the proof is rejected"
+
+
+def checker_rows(checked: Checked) -> list[Row]:
+    """The subject of a step's row is its number."""
+    verification = checked.verification
+
+    def step(number: int) -> Row:
+        claim = checked.claims[number - 1]
+        if number == verification.bad_step:
+            return Row(
+                verification.problems[0], marks.INVALID, f"The first bad step. It reads: {claim}", number, strong=True
+            )
+        if number <= verification.valid_steps:
+            return Row(claim, marks.VALID, f"Step {number}: valid", number)
+        return Row(claim, marks.UNCHECKED, f"Step {number}: not checked", number)
+
+    numbers, bad = range(1, len(checked.claims) + 1), verification.bad_step or 0
+    steps = paged(numbers, step, "Steps", open_at=bad - 1)
+    if checked.explanation is None:
+        beside_step = verification.problems[:1] if bad in numbers else ()
+        return [*(Row(problem, marks.ERROR) for problem in checked.problems if problem not in beside_step), *steps]
+    trusted = (*checked.explanation.premises, "The facts are true, and the policy and the data were read rightly.")
+    premises = paged(trusted, lambda premise: Row(premise, marks.UNCHECKED), "Premises")
+    return [Row("Taken on trust", strong=True), *premises, Row("Checked", strong=True), *steps]
+
+
+def finding_rows(findings: Iterable[Finding]) -> list[Row]:
+    return paged(list(findings), lambda found: Row(found.text, marks.OF_CHECK[found.passed], found.title), "Findings")

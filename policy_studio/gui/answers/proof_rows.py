@@ -1,0 +1,73 @@
+"""An explanation as the rows of a tree, which opens at the reasons that decided the matter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.rows import Row, paged
+from policy_studio.logic.rules import Origin
+
+_MOST_OPENED: Final = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What a row of a proof is about."""
+
+    step: ExplainedStep | None = None
+    origin: Origin | None = None
+    repeated: bool = False  # its step is worked out at another row
+
+
+class ProofRows:
+    def __init__(self, explanation: Explanation) -> None:
+        self._explanation = explanation
+        self._shown: set[int] = set()
+        self._opened = 0
+
+    def top(self) -> list[Row]:
+        proof = self._explanation.proof
+        return self._details(proof, "top" if len(proof) <= 2 else "")
+
+    def _details(self, details: Sequence[Detail], opens: str) -> list[Row]:
+        """`opens` is the status of the lines that decided the matter here, or "top" for all."""
+        return paged(details, partial(self._detail, opens=opens), "Lines")
+
+    def _detail(self, detail: Detail, opens: str) -> Row:
+        steps = [self._explanation.steps[number - 1] for number in detail.steps]
+        steps = [step for step in steps if not step.routine]
+        opened = bool(steps or detail.children) and self._opens(detail, opens)
+        if len(steps) == 1 and not detail.children and steps[0].claim == detail.text:
+            return self._step(steps[0], marks.OF_STATUS[detail.status], opened)
+
+        def children() -> list[Row]:
+            below = paged(steps, lambda step: self._step(step, marks.OF_STATUS[step.status], opens == "top"), "Steps")
+            return [*self._details(detail.children, detail.status if opened else ""), *below]
+
+        mark, place = marks.OF_STATUS[detail.status], Place(origin=detail.origin)
+        return Row(detail.text, mark, "", place, children if steps or detail.children else None, opened)
+
+    def _opens(self, detail: Detail, opens: str) -> bool:
+        if opens == "top":
+            return True
+        # Conditions that hold need no more said, but a list of them, a failure and a doubt do.
+        deciding = detail.status == opens and (bool(detail.children) or opens != "holds")
+        self._opened += deciding
+        return deciding and self._opened <= _MOST_OPENED
+
+    def _step(self, step: ExplainedStep, mark: marks.Mark, opened: bool) -> Row:
+        note = f"Step {step.number}, {step.how}"
+        if step.details and step.number in self._shown:
+            return Row(
+                step.claim, mark, f"Step {step.number}, shown elsewhere in this proof", Place(step, step.origin, True)
+            )
+        self._shown.add(step.number)
+        statuses = {detail.status for detail in step.details}
+        opens = (step.status if step.status in statuses else "holds") if opened else ""
+        children = partial(self._details, step.details, opens) if step.details else None
+        return Row(step.claim, mark, note, Place(step, step.origin), children, opened)

@@ -1,0 +1,69 @@
+"""Playing the reasoning forward, one application of a rule at a time."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSlider, QWidget
+
+from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import column, label, row, tool
+from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.logic.rules import Origin
+
+
+def sentence_of(origin: Origin) -> str:
+    """On one line, and without the rows of its table."""
+    return " ".join(origin.text.split("\n|")[0].split())
+
+
+def _used(detail: Detail) -> Row:
+    children = (lambda: paged(detail.children, _used, "Lines")) if detail.children else None
+    return Row(detail.text, marks.OF_STATUS[detail.status], children=children)
+
+
+def _known(step: ExplainedStep) -> Row:
+    return Row(step.claim, marks.OF_STATUS[step.status], f"Step {step.number}, {step.how}")
+
+
+class StepsPlayer(QWidget):
+    reached = Signal(object)  # the step that is shown, or None at the facts
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._facts: tuple[ExplainedStep, ...] = ()
+        self._moves: list[ExplainedStep] = []
+        self._slider, self._count = QSlider(Qt.Orientation.Horizontal), label(tone="muted")
+        self._slider.setAccessibleName("Position in the reasoning")
+        self._slider.valueChanged.connect(self._move)
+        self._back = tool("Step back", lambda: self._slider.setValue(self._slider.value() - 1), "chevron-left")
+        self._forward = tool("Step forward", lambda: self._slider.setValue(self._slider.value() + 1), "chevron-right")
+        self._state = RowTree("State of the reasoning")
+        controls = row(self._back, self._forward, (self._slider, 1), self._count, margins=(8, 6, 12, 0))
+        self.setLayout(column(controls, self._state, spacing=2))
+
+    def show_explanation(self, explanation: Explanation) -> None:
+        self._facts = explanation.facts
+        self._moves = [step for step in explanation.steps if step.kind != "input" and not step.routine]
+        self._slider.blockSignals(True)
+        self._slider.setRange(0, len(self._moves))
+        self._slider.setValue(0)
+        self._slider.blockSignals(False)
+        self._show(0)
+
+    def _move(self, position: int) -> None:
+        self._show(position)
+        self.reached.emit(self._moves[position - 1] if position else None)
+
+    def _show(self, position: int) -> None:
+        self._count.setText(f"{position:,} of {len(self._moves):,}")
+        if not position:
+            title = "The facts that it starts from" if self._facts else "It starts from no facts"
+            self._state.show_rows([Row(title, strong=True), *paged(self._facts, _known, "Facts")])
+            return
+        step, rows = self._moves[position - 1], []
+        if step.origin:
+            rows += [Row("The rule", strong=True), Row(sentence_of(step.origin), marks.NOTE, step.origin.citation)]
+        if step.details:
+            rows += [Row("What it used", strong=True), *paged(step.details, _used, "Lines")]
+        self._state.show_rows([Row("Now known", strong=True), _known(step), *rows])

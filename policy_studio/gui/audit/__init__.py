@@ -1,0 +1,1 @@
+"""The Audit page, and the page for a report that is opened."""

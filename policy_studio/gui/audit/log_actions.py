@@ -1,0 +1,108 @@
+"""What can be done with a log: verify, replay, export, and the signed changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Final
+
+from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from policy_studio.actions import log_changes
+from policy_studio.actions.log_reading import write_checkpoint
+from policy_studio.audit.actors import default_name
+from policy_studio.audit.model import DecisionRow, Erasure
+from policy_studio.gui.jobs import auditing
+from policy_studio.gui.jobs.log import Entry, Listing
+from policy_studio.gui.look import marks
+from policy_studio.gui.services import Services
+from policy_studio.gui.widgets.basics import counted, shortened
+from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in
+
+FORMATS: Final = {".pdf": "PDF report", ".json": "JSON report", ".zip": "Audit pack"}
+
+
+def choose_checkpoint(parent: QWidget, folder: Path, then: Callable[[Path], object]) -> None:
+    choose_file(parent, "Choose the checkpoint that you kept", folder, "Checkpoints (*.json);;All files (*)", then)
+
+
+class LogActions(QObject):
+    replayed = Signal(object, object)  # the log and the verdict
+    written = Signal()
+
+    def __init__(self, page: QWidget, services: Services) -> None:
+        super().__init__(page)
+        self._page, self._services, self._notice = page, services, services.notice
+
+    def replay(self, chosen: Entry | Listing) -> None:
+        self._services.run_batch("Replaying", partial(auditing.replay, chosen), partial(self.replayed.emit, chosen.log))
+
+    def export(self, chosen: Entry | Listing, suffix: str) -> None:
+        def write(out: Path) -> None:
+            def done(account: str) -> None:
+                self._notice.say(marks.HOLDS, account, {"Open it": partial(self._open, out)})
+
+            self._services.run_batch("Exporting", partial(auditing.export, chosen, out), done)
+
+        name = f"decision-{chosen.id}" if isinstance(chosen, Entry) else "decisions"
+        choose_target(self._page, "Export", chosen.log.with_name(name + suffix), FORMATS[suffix], write)
+
+    def keep_checkpoint(self, log: Path) -> None:
+        def write(out: Path) -> None:
+            text = f"Wrote {out}. Keep it apart from the log: it shows if the log is later cut short or rewritten."
+            self._run("Writing a checkpoint", partial(write_checkpoint, log, out), text)
+
+        choose_target(
+            self._page, "Save a checkpoint", log.with_name("checkpoint.json"), "Checkpoints", write, replaces=False
+        )
+
+    def override(self, log: Path, row: DecisionRow) -> None:
+        def write(answer: str, reason: str) -> None:
+            call = partial(log_changes.override, log, row.id, answer, reason)
+            self._run("Overriding", call, f"The override of decision {row.id:,} is recorded.")
+
+        question, answer = shortened(row.question, 200), shortened(row.answer_text, 60)
+        text = f"{question} The policy's answer, {answer}, stays in the log. {_signed()}"
+        fill_in(self._page, f"Override decision {row.id:,}", text, {"Your answer": "", "Reason": ""}, "Override", write)
+
+    def approve(self, log: Path, row: DecisionRow) -> None:
+        def write(meaning: str) -> None:
+            call = partial(log_changes.approve, log, row.policy, meaning)
+            self._run("Approving", call, f"Your approval of version {row.policy[:12]} is recorded.")
+
+        text = f"Version {row.policy[:12]}, which made decision {row.id:,}. Its author cannot approve it. {_signed()}"
+        fill_in(self._page, "Approve a policy version", text, {"What your signature means": ""}, "Approve", write)
+
+    def erase(self, log: Path, row: DecisionRow | None) -> None:
+        def plan(record: str, reason: str) -> None:
+            call = partial(log_changes.plan_erasure, log, record, reason=reason)
+            self._services.run_batch("Finding what depends on it", call, partial(confirm, reason))
+
+        def confirm(reason: str, erasure: Erasure) -> None:
+            call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind)
+            write = partial(self._run, "Erasing", call, f"{erasure.name} is erased.")
+            lost = f"This destroys the record and {counted(len(erasure.decisions), 'decision')} for good. {_signed()}"
+            text = "\n\n".join([lost, *(shortened(line, 240) for line in erasure.survivals[:5])])
+            ask_user(self._page, f"Erase {shortened(erasure.name, 60)}?", text, {"Erase": write, "Cancel": None})
+
+        fields = {"Name of the record": row.about[0][1] if row and row.about else "", "Reason": ""}
+        text = "You will see what would be destroyed before anything is. The reason stays in the log."
+        fill_in(self._page, "Erase a record", text, fields, "Continue", plan)
+
+    def _run(self, title: str, call: Callable[[], object], success: str) -> None:
+        def done(_: object) -> None:
+            self._notice.say(marks.HOLDS, success)
+            self.written.emit()
+
+        self._services.run_batch(title, call, done)
+
+    def _open(self, path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            self._notice.say(marks.WARNING, f"No program on this computer opens {path}.")
+
+
+def _signed() -> str:
+    return f"You sign as {default_name()}."

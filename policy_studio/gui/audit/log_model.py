@@ -1,0 +1,111 @@
+"""A log's decisions as a table, fetched a page at a time as they come into view."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
+
+from policy_studio.audit.model import DecisionRow, Page
+from policy_studio.gui.background import Task
+from policy_studio.gui.jobs.log import PAGE_SIZE, Listing, shown_time
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import icon
+from policy_studio.gui.widgets.basics import tip
+from policy_studio.gui.widgets.rows import Index
+from policy_studio.workers.messages import Failed
+
+HEADINGS: Final = ("No.", "Question", "Answer", "Recorded (UTC)", "By")
+_ANSWER: Final = HEADINGS.index("Answer")
+_TOP: Final = QModelIndex()
+
+
+def _cells(row: DecisionRow) -> tuple[str, ...]:
+    if row.erased:
+        return str(row.id), "(erased)", "", "", ""
+    answer = row.answer_text + (f" → {row.overrides[-1].answer}" if row.overrides else "")
+    return str(row.id), row.question, answer, shown_time(row.time)[:16], row.actor
+
+
+class LogModel(QAbstractTableModel):
+    listed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._task = task
+        self.listing: Listing | None = None  # of the rows that are shown
+        self._total = 0
+        self._pages: dict[int, tuple[DecisionRow, ...]] = {}
+        self._wanted = 0
+        self._soon = QTimer(self, singleShot=True, interval=30)
+        self._soon.timeout.connect(self._fetch_wanted)
+
+    def load(self, listing: Listing) -> None:
+        self._task.start(partial(listing.page, 0), partial(self._replace, listing), self._fail, "Reading the log")
+
+    def clear(self) -> None:
+        self._task.drop()
+        self._reset(None, Page((), 0))
+
+    def decision(self, place: int) -> DecisionRow | None:
+        number, within = divmod(place, PAGE_SIZE)
+        rows = self._pages.get(number, ())
+        return rows[within] if within < len(rows) else None
+
+    def place_of(self, decision: int) -> int | None:
+        pages = self._pages.items()
+        return next(
+            (n * PAGE_SIZE + at for n, rows in pages for at, row in enumerate(rows) if row.id == decision), None
+        )
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else self._total
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(HEADINGS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return HEADINGS[section] if shown else None
+
+    def data(self, index: Index, role: int = 0) -> object:
+        if (row := self.decision(index.row())) is None:
+            self._wanted = index.row() // PAGE_SIZE
+            self._soon.start()
+            return "…" if role == Qt.ItemDataRole.DisplayRole else None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return _cells(row)[index.column()]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            overridden = row.overrides and index.column() == _ANSWER
+            return tip(f"Overridden: {row.overrides[-1].reason}" if overridden else _cells(row)[index.column()])
+        if role == Qt.ItemDataRole.DecorationRole and index.column() == _ANSWER and not row.erased:
+            mark = marks.of_answer(row.answer if isinstance(row.answer, str) else "names")
+            return icon(mark.icon, mark.tone)
+        return None
+
+    def _reset(self, listing: Listing | None, first: Page) -> None:
+        self.beginResetModel()
+        self.listing, self._total, self._pages, self._wanted = listing, first.total, {0: first.rows}, 0
+        self.endResetModel()
+
+    def _replace(self, listing: Listing, first: Page) -> None:
+        self._reset(listing, first)
+        self.listed.emit()
+
+    def _fetch_wanted(self) -> None:
+        if self.listing and self._wanted not in self._pages and not self._task.running:
+            self._task.start(partial(self.listing.page, self._wanted), partial(self._add, self._wanted), self._fail)
+
+    def _add(self, number: int, page: Page) -> None:
+        if self.listing and page.total != self._total:  # the log grew, and so every page has shifted
+            self.load(self.listing)
+            return
+        self._pages[number] = page.rows
+        # For all rows, so that any which are in view and still missing are asked for again.
+        self.dataChanged.emit(self.index(0, 0), self.index(self._total - 1, len(HEADINGS) - 1))
+
+    def _fail(self, failure: Failed) -> None:
+        self.clear()
+        self.failed.emit(failure)

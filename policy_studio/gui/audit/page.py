@@ -1,0 +1,238 @@
+"""Audit: a log's decisions, each with its proof. Looking at a log never changes it."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QWidget
+
+from policy_studio.audit.model import DecisionRow
+from policy_studio.gui.answers.answer_view import AnswerView
+from policy_studio.gui.audit.filter_bar import FilterBar
+from policy_studio.gui.audit.log_actions import FORMATS, LogActions, choose_checkpoint
+from policy_studio.gui.audit.log_model import LogModel
+from policy_studio.gui.audit.verdict_view import VerdictView
+from policy_studio.gui.jobs import auditing
+from policy_studio.gui.jobs.log import Entry, Listing, show
+from policy_studio.gui.look import marks
+from policy_studio.gui.services import Services
+from policy_studio.gui.watching import FileWatch
+from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, column, counted, frame, row, split, tip
+from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
+from policy_studio.workers.messages import Failed
+
+
+class AuditPage(QWidget):
+    open_wanted = Signal()
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self._services, self._task = services, services.task("browsing")
+        self.log: Path | None = None
+        self._version = 0  # of the file: a verdict on an older one is not shown as its state
+        self._up_to_date = True
+        self._wanted = 0  # the decision to select once it is listed
+        self._entry: Entry | None = None  # whose proof is shown
+        self._watch, self._actions = FileWatch(self), LogActions(self, services)
+        self.model, self.filters = LogModel(services.task("browsing")), FilterBar(services.notice)
+        self.table, self.state, self._name = (
+            grid("Decisions", self.model),
+            Badge("State of the log"),
+            Elided(kind="strong"),
+        )
+        self.view = AnswerView(
+            Hint("file-tree-outline", "Select a decision", "Its proof is checked again, and shown here.")
+        )
+        self.verdict, self._detail, self._pages = VerdictView(), QStackedWidget(), QStackedWidget()
+        self._empty = Hint("book-outline", "", "")
+        self._lay_out()
+        self.model.listed.connect(self._listed)
+        self.model.failed.connect(self._unreadable)
+        self.model.dataChanged.connect(self._show_selected)
+        self.table.selectionModel().selectionChanged.connect(self._show_selected)
+        self.table.clicked.connect(lambda: self._detail.setCurrentWidget(self.view))
+        self.filters.changed.connect(self._list)
+        self._watch.changed.connect(self._file_changed)
+        self._actions.written.connect(self._watch.look)
+        self._actions.replayed.connect(self._show_verdict)
+        self.open(None)
+
+    def _lay_out(self) -> None:
+        self.table.setSelectionBehavior(self.table.SelectionBehavior.SelectRows)
+        header, letter = self.table.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
+        for place, letters in enumerate((7, 0, 16, 17, 10)):
+            header.resizeSection(place, letters * letter + 16)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self._tools = (
+            button("Verify", self.verify, "shield-check-outline", "primary"),
+            menu_button("Replay", "replay", self._fill_replay),
+            menu_button("Export", "export-variant", self._fill_export),
+            menu_button("More", "", self._fill_more),
+        )
+        for page in (self.view, self.verdict):
+            self._detail.addWidget(page)
+        listed = frame("card", column(self.filters, (self.table, 1), margins=1, spacing=0))
+        self._browser = split(
+            Qt.Orientation.Horizontal, (listed, 780), (frame("card", column(self._detail, margins=1)), 470)
+        )
+        self._pages.addWidget(frame("card", column(self._empty)))
+        self._pages.addWidget(self._browser)
+        opener = button("Open a log…", self.open_wanted.emit, "folder-open-outline")
+        top = row(self._name, self.state, None, opener, *self._tools, margins=(4, 0, 0, 0))
+        self.setLayout(column(top, (self._pages, 1), margins=10))
+
+    def open(self, log: Path | None, decision: int = 0) -> None:
+        self._wanted = decision
+        if log and log == self.log and not decision:
+            return
+        self.filters.reset()
+        if log is None or log != self.log:
+            self.log = log
+            self._name.setText(log.name if log else "No log is open")
+            self._name.setToolTip(tip(str(log or "")))
+            self._watch.watch([log] if log else [])
+            self.model.clear()
+            self._file_changed()
+        elif not self._watch.look():
+            self._list()
+
+    def verify(self, checkpoint: Path | None = None) -> None:
+        def done(log: Path, verdict: auditing.Verdict) -> None:
+            self._watch.look()
+            if version != self._version:
+                self._services.notice.say(
+                    marks.WARNING, "The log changed while it was being verified. Verify it again."
+                )
+                return
+            self.state.show_state(marks.OF_CHECK[verdict.passed], "Verified" if verdict.passed else "Not valid")
+            self._show_verdict(log, verdict)
+
+        if log := self.log:
+            self._watch.look()
+            version = self._version
+            self._services.run_batch(
+                "Verifying the log", partial(auditing.verify_log, log, checkpoint), partial(done, log)
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._watch.look() and not self._up_to_date:
+            self._list()
+
+    def _file_changed(self) -> None:
+        self._version += 1
+        self._entry = None
+        self._task.drop()
+        self.view.show_idle()
+        self._detail.setCurrentWidget(self.view)
+        self.state.show_state(marks.UNCHECKED, "Not verified")
+        self._list()
+
+    def _list(self) -> None:
+        exists = bool(self.log and self.log.exists())
+        for part in (self.state, *self._tools):
+            part.setVisible(exists)
+        self._up_to_date = self.isVisible()
+        if self.log and exists:
+            self._wanted = self._wanted or (selected.id if (selected := self._selected()) else 0)
+            self._pages.setCurrentWidget(self._browser)
+            if self._up_to_date:
+                self.model.load(self.filters.listing(self.log))
+        else:
+            self.model.clear()
+            advice = "Ask a question and press Record, or record all outcomes. Or open a log that you were given."
+            self._show_empty("Nothing is recorded yet", advice)
+
+    def _show_empty(self, title: str, text: str) -> None:
+        self._empty.title.setText(title)
+        self._empty.text.setText(text)
+        self._pages.setCurrentIndex(0)
+
+    def _unreadable(self, failure: Failed) -> None:
+        """The page stays, since the filter may be at fault, and Verify says more of a damaged log."""
+        if self.log:
+            self.filters.describe(self.filters.listing(self.log), "Nothing is listed")
+        self._services.notice.fail(failure)
+        self._show_selected()
+
+    def _listed(self) -> None:
+        assert self.model.listing
+        total = self.model.rowCount()
+        self.filters.describe(self.model.listing, counted(total, "decision") if total else "No decision is found")
+        place, self._wanted = self.model.place_of(self._wanted), 0
+        if place is not None:
+            self.table.selectRow(place)
+        self._show_selected()
+
+    def _selected(self) -> DecisionRow | None:
+        rows = self.table.selectionModel().selectedRows()
+        return self.model.decision(rows[0].row()) if rows else None
+
+    def _show_selected(self) -> None:
+        selected = self._selected()
+        entry = Entry(self.log, selected.id) if self.log and selected else None
+        if entry == self._entry:
+            return
+        self._entry = entry
+        self._task.drop()
+        if not (entry and selected):
+            self.view.show_idle()
+            return
+        self._detail.setCurrentWidget(self.view)
+        if selected.erased:
+            self.view.show_message(marks.INFORMATION, f"Decision {selected.id:,} was erased. Only its number is left.")
+            return
+        self.view.show_message(marks.WAITING, "Checking the proof…")
+        done = partial(self.view.show_checked, standing=f"Decision {selected.id:,}")
+        self._task.start(partial(show, entry), done, self.view.show_failure, "Checking the proof")
+
+    def _show_verdict(self, log: Path, verdict: auditing.Verdict) -> None:
+        if log == self.log:
+            self.verdict.show_verdict(verdict)
+            self._pages.setCurrentWidget(self._browser)
+            self._detail.setCurrentWidget(self.verdict)
+        if log != self.log or not self.isVisible():
+            self._services.notice.say(marks.OF_CHECK[verdict.passed], f"{log.name}: {verdict.headline}.")
+
+    def _scopes(self) -> dict[str, Entry | Listing | None]:
+        selected, total = self._selected(), self.model.rowCount()
+        entry = self._entry if selected and not selected.erased else None
+        one = f"decision {entry.id:,}" if entry else "the selected decision"
+        return {one: entry, f"all {total:,} listed": self.model.listing if total else None}
+
+    def _fill_replay(self, menu: QMenu) -> None:
+        scopes = self._scopes().items()
+        add_choices(
+            menu,
+            {f"Replay {words}": partial(self._actions.replay, chosen) if chosen else None for words, chosen in scopes},
+        )
+
+    def _fill_export(self, menu: QMenu) -> None:
+        for words, chosen in self._scopes().items():
+            export = self._actions.export
+            add_choices(
+                menu,
+                {
+                    f"{name} of {words}…": partial(export, chosen, suffix) if chosen else None
+                    for suffix, name in FORMATS.items()
+                },
+            )
+
+    def _fill_more(self, menu: QMenu) -> None:
+        log, actions, selected = self.log, self._actions, self._selected()
+        assert log
+        live = selected if selected and not selected.erased else None
+        checkpoints = {
+            "Verify against a checkpoint…": partial(choose_checkpoint, self, log.parent, self.verify),
+            "Save a checkpoint…": partial(actions.keep_checkpoint, log),
+        }
+        changes = {
+            "Override the selected decision…": partial(actions.override, log, live) if live else None,
+            "Approve its policy version…": partial(actions.approve, log, live) if live else None,
+            "Erase a record…": partial(actions.erase, log, live),
+        }
+        add_choices(menu, checkpoints)
+        add_choices(menu, changes)

@@ -1,0 +1,28 @@
+"""What a verification or a replay found."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QWidget
+
+from policy_studio.gui.answers.checker_rows import finding_rows
+from policy_studio.gui.jobs.auditing import Verdict
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import Badge, column
+from policy_studio.gui.widgets.rows import Row, RowTree
+
+
+class VerdictView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.headline, self.findings = Badge("Verdict", large=True), RowTree("Findings")
+        self.setLayout(column(column(self.headline, margins=(12, 12, 12, 0)), (self.findings, 1)))
+
+    def show_verdict(self, verdict: Verdict) -> None:
+        rows = finding_rows(verdict.findings)
+        self.headline.show_state(marks.OF_CHECK[verdict.passed], verdict.headline)
+        self.findings.setRootIsDecorated(len(rows) < len(verdict.findings))
+        self.findings.show_rows(rows)
+
+    def show_pending(self, mark: marks.Mark, headline: str, why: str = "") -> None:
+        self.headline.show_state(mark, headline)
+        self.findings.show_rows([Row(why)] if why else [])

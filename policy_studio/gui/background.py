@@ -1,0 +1,137 @@
+"""Work away from the window: each lane is a thread that supervises one child process.
+
+Python in a thread would starve the window, so the thread only waits. A `Task` is a place for one job at a time.
+Starting another job there drops the one before, whose result is then never delivered.
+"""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Final, Literal, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from policy_studio.workers.child import CANCELLED, Child
+from policy_studio.workers.messages import Done, Failed, Message, Progress
+
+Result = TypeVar("Result")
+# Apart, so that a long batch holds up neither typing, nor a question, nor reading the log.
+LaneName = Literal["editing", "trying", "asking", "cases", "browsing", "batch"]
+
+# A job that nobody waits for may run this long. Letting it finish is usually quicker than a new process.
+_GRACE_SECONDS: Final = 1.0
+
+
+@dataclass(eq=False)
+class Job:
+    call: Callable[[], object]
+    deliver: Callable[[Message], None]
+    deadline: float | None = None  # set once it is dropped: when to end its process
+
+    def overdue(self) -> bool:
+        return self.deadline is not None and time.monotonic() >= self.deadline
+
+
+class Lane(QThread):
+    _arrived = Signal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.child = Child()
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._closing = False
+        self._arrived.connect(self._deliver)
+
+    def submit(self, job: Job) -> None:
+        self._jobs.put(job)
+
+    def close(self) -> None:
+        self._closing = True
+        self._jobs.put(None)
+        self.wait()
+
+    def run(self) -> None:
+        while (job := self._jobs.get()) and not self._closing:
+            if job.deadline is None:
+                self._supervise(job)
+        self.child.end()
+
+    def _supervise(self, job: Job) -> None:
+        send = partial(self._arrived.emit, job)
+        send(self.child.run(job.call, send, lambda: self._closing or job.overdue()))
+
+    def _deliver(self, job: Job, message: Message) -> None:
+        """Runs in the window's thread, where this object lives."""
+        if job.deadline is None and not self._closing:
+            job.deliver(message)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self._lanes: dict[LaneName, Lane] = {}
+
+    def __getitem__(self, name: LaneName) -> Lane:
+        if name not in self._lanes:
+            self._lanes[name] = Lane()
+            self._lanes[name].start()
+        return self._lanes[name]
+
+    def close(self) -> None:
+        while self._lanes:
+            self._lanes.popitem()[1].close()
+
+
+class Task(QObject):
+    changed = Signal()  # it started, made progress or ended
+
+    def __init__(self, lanes: Lanes, lane: LaneName, parent: QObject) -> None:
+        super().__init__(parent)
+        self._lanes, self._lane = lanes, lane
+        self._job: Job | None = None
+        self._done: Callable[[Any], object] = id
+        self._failed: Callable[[Failed], object] = id
+        self.title = ""  # of work that the user asked for, which is shown and can be cancelled
+        self.progress = Progress(0, 0)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        call: Callable[[], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[Failed], object],
+        title: str = "",
+    ) -> None:
+        self.drop()
+        self._job, self._done, self._failed = Job(call, self._receive), done, failed
+        self.title, self.progress = title, Progress(0, 0)
+        self._lanes[self._lane].submit(self._job)
+        self.changed.emit()
+
+    def drop(self, grace: float = _GRACE_SECONDS) -> None:
+        """Nobody wants the result any more."""
+        if self._job:
+            self._job.deadline, self._job = time.monotonic() + grace, None
+            self.changed.emit()
+
+    def cancel(self) -> None:
+        if self._job:
+            self.drop(grace=0)
+            self._failed(CANCELLED)
+
+    def _receive(self, message: Message) -> None:
+        if isinstance(message, Progress):
+            self.progress = message
+        else:
+            self._job = None
+        self.changed.emit()
+        if isinstance(message, Done):
+            self._done(message.value)
+        elif isinstance(message, Failed):
+            self._failed(message)

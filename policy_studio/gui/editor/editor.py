@@ -1,0 +1,280 @@
+"""The text, with line numbers, problems underlined, quick fixes, and the lines of a proof marked in the margin."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFont,
+    QHelpEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip, QWidget
+
+from policy_studio.gui.editor.highlighter import Highlighter
+from policy_studio.gui.jobs.reading import Reading
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import colour, icon, theme
+from policy_studio.gui.widgets.basics import shortened, tip
+from policy_studio.language.problems import Problem
+
+_LINE_BREAK: Final = re.compile("\r\n|[\r\x0b\x85\u2028\u2029]")
+_MOST_UNDERLINED: Final = 200
+_SIZES: Final = (7.0, 28.0)
+
+
+def with_plain_breaks(text: str) -> str:
+    """Every break that the parser counts as a line becomes one that the editor counts as a line."""
+    return _LINE_BREAK.sub("\n", text)
+
+
+def fix_title(problem: Problem) -> str:
+    return f"Change to “{shortened(problem.fix, 40)}”" if problem.fix else "Remove these words"
+
+
+class Editor(QPlainTextEdit):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Policy text")
+        self.setPlaceholderText(
+            "Write the policy here, one sentence after another. For example:\n\n"
+            "If a supplier is screened then the supplier is approved.\nOak is a supplier. Oak is screened."
+        )
+        self.setTabChangesFocus(True)
+        self.document().setDocumentMargin(10)
+        self.proof_lines: Collection[int] = ()
+        self._unexercised: Collection[int] = ()
+        self._problems: tuple[Problem, ...] = ()  # empty while they belong to an older text
+        self._underlined: list[tuple[QTextCursor, marks.Mark]] = []
+        self._spotlight = QTextCursor()
+        self._margin = _Margin(self)
+        self._highlighter = Highlighter(self.document())
+        self.textChanged.connect(self._notice_edit)
+        self.blockCountChanged.connect(self._place_margin)
+        self.updateRequest.connect(self._repaint_margin)
+        theme().changed.connect(self._decorate)
+        self.zoom(0.5)
+
+    def text(self) -> str:
+        """`toPlainText` would turn non-breaking spaces into ordinary ones."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def load(self, text: str) -> None:
+        self._underlined = []
+        self.setPlainText(with_plain_breaks(text))
+        self._decorate()
+
+    def show_reading(self, reading: Reading) -> None:
+        """It must be a reading of the present text."""
+        self._problems = reading.problems
+        self._underlined = [
+            (self._covering(problem, at_least_one=True), marks.OF_SEVERITY[problem.severity])
+            for problem in reading.problems[:_MOST_UNDERLINED]
+        ]
+        self._highlighter.show_lines(reading.lines)
+        self._decorate()
+
+    def mark_proof(self, lines: Collection[int]) -> None:
+        self.proof_lines = lines
+        self.spotlight(0, 0)
+
+    def mark_unexercised(self, lines: Collection[int]) -> None:
+        self._unexercised = lines
+        self._margin.update()
+
+    def spotlight(self, first: int, last: int) -> None:
+        """Tint these lines and bring them into view, leaving the cursor where it is. Line 0 is none."""
+        start, end = (self.document().findBlockByNumber(line - 1) for line in (first, last))
+        self._spotlight = QTextCursor()
+        if start.isValid() and end.isValid():
+            self._spotlight = QTextCursor(start)
+            self._spotlight.setPosition(end.position() + end.length() - 1, QTextCursor.MoveMode.KeepAnchor)
+            shown = [block.blockNumber() + 1 for block, _ in self.visible_blocks()]
+            if first not in shown or last not in shown[:-1]:
+                self.verticalScrollBar().setValue(max(start.firstLineNumber() - 4, 0))
+        self._decorate()
+
+    def go_to_line(self, line: int) -> None:
+        if (block := self.document().findBlockByNumber(line - 1)).isValid():
+            self.setTextCursor(QTextCursor(block))
+            self.centerCursor()
+
+    def go_to_problem(self, problem: Problem) -> None:
+        if problem in self._problems:
+            self.setTextCursor(self._covering(problem))
+            self.ensureCursorVisible()
+
+    def go_to_next_problem(self) -> None:
+        cursor = self.textCursor()
+        after = cursor.selectionStart() + cursor.hasSelection()
+        if self._problems:
+            self.go_to_problem(next((found for found in self._problems if found.start >= after), self._problems[0]))
+            self.setFocus()
+
+    def apply_fix(self, problem: Problem) -> None:
+        """A fix for an older text is never applied: its place may hold other words now."""
+        if problem.fix is not None and problem in self._problems:
+            cursor = self._covering(problem)
+            cursor.insertText(problem.fix)
+            self.setTextCursor(cursor)
+            self.setFocus()
+
+    def fix_at_cursor(self) -> None:
+        """The fix under the cursor, or else the first on its line."""
+        cursor = self.textCursor()
+        on_line = (problem for problem in self._problems if problem.line == cursor.blockNumber() + 1)
+        nearby = [*self._problems_at(cursor.position()), *on_line]
+        if fixable := next((problem for problem in nearby if problem.fix is not None), None):
+            self.apply_fix(fixable)
+        else:
+            QToolTip.showText(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), "No quick fix on this line.")
+
+    def zoom(self, points: float) -> None:
+        font = QFont(self.font())
+        font.setPointSizeF(min(max(font.pointSizeF() + points, _SIZES[0]), _SIZES[1]))
+        self.setFont(font)
+        self._place_margin()
+
+    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRect]]:
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
+            if area.top() > self.viewport().height():
+                return
+            yield block, area
+            block = block.next()
+
+    def margin_marks(self) -> dict[int, marks.Mark]:
+        """By line. An error hides a warning, and either hides that no example exercises the rule."""
+        found = dict.fromkeys(self._unexercised, marks.UNEXERCISED)
+        for cursor, mark in sorted(self._underlined, key=lambda underlined: underlined[1] == marks.ERROR):
+            found[self.document().findBlock(cursor.selectionStart()).blockNumber() + 1] = mark
+        return found
+
+    def _covering(self, problem: Problem, *, at_least_one: bool = False) -> QTextCursor:
+        last = self.document().characterCount() - 1
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(min(problem.start, last))
+        cursor.setPosition(min(max(problem.end, problem.start + at_least_one), last), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def _problems_at(self, position: int) -> list[Problem]:
+        return [problem for problem in self._problems if problem.start <= position <= problem.end]
+
+    def _notice_edit(self) -> None:
+        if not self._highlighter.painting:
+            self._problems = ()
+            self._highlighter.interrupt()
+            self.edited.emit()
+
+    def _decorate(self) -> None:
+        selections = []
+        if not self._spotlight.isNull():
+            style = QTextCharFormat()
+            style.setBackground(colour("accent_soft"))
+            style.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            selections.append(_selection(self._spotlight, style))
+        for cursor, mark in self._underlined:
+            style = QTextCharFormat()
+            style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            style.setUnderlineColor(colour(mark.tone))
+            style.setBackground(colour(f"{mark.tone}_soft"))
+            selections.append(_selection(cursor, style))
+        self.setExtraSelections(selections)
+        self._margin.update()
+
+    def _repaint_margin(self) -> None:
+        self._margin.update()
+
+    def _place_margin(self) -> None:
+        width = 32 + self.fontMetrics().horizontalAdvance("9" * max(len(str(self.blockCount())), 2))
+        self.setViewportMargins(width, 0, 0, 0)
+        area = self.contentsRect()
+        self._margin.setGeometry(area.left(), area.top(), width, area.height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_margin()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (
+            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.insertPlainText("\n")  # Qt would put in a break that has no line number
+        else:
+            super().keyPressEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is for the window to open, and not a name to type."""
+        return source.hasText() and not any(url.isLocalFile() for url in source.urls())
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.insertPlainText(with_plain_breaks(source.text()))
+        self.ensureCursorVisible()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            found = self._problems_at(self.cursorForPosition(event.pos()).position())
+            QToolTip.showText(event.globalPos(), tip("\n".join(problem.message for problem in found)), self)
+            return True
+        return super().viewportEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
+        self._menu_at(self.cursorRect().center() if by_key else event.pos()).popup(event.globalPos())
+
+    def _menu_at(self, point: QPoint) -> QMenu:
+        menu = self.createStandardContextMenu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        first = menu.actions()[0]
+        for problem in self._problems_at(self.cursorForPosition(point).position()):
+            if problem.fix is not None:
+                action = menu.addAction(icon("auto-fix", "accent"), fix_title(problem).replace("&", "&&"))
+                action.triggered.connect(partial(self.apply_fix, problem))
+                menu.insertAction(first, action)
+        menu.insertSeparator(first)
+        return menu
+
+
+def _selection(cursor: QTextCursor, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
+    selection = QTextEdit.ExtraSelection()
+    selection.cursor, selection.format = cursor, style
+    return selection
+
+
+class _Margin(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self._editor = editor
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        editor = self._editor
+        marked, height = editor.margin_marks(), editor.fontMetrics().height()
+        font = QFont(editor.font())
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            for block, area in editor.visible_blocks():
+                line = block.blockNumber() + 1
+                if used := line in editor.proof_lines:
+                    painter.fillRect(self.width() - 3, area.top(), 3, area.height(), colour("accent"))
+                if mark := marked.get(line):
+                    icon(mark.icon, mark.tone).paint(painter, QRect(5, area.top() + (height - 14) // 2, 14, 14))
+                painter.setPen(colour("accent" if used else "muted"))
+                place = QRect(0, area.top(), self.width() - 10, height)
+                painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(line))

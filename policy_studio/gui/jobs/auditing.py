@@ -1,0 +1,120 @@
+"""Verifying, replaying and exporting. The PDF libraries are slow to load, so only a child that needs them does."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from policy_studio.actions import log_verification
+from policy_studio.actions.log_reading import read_checkpoint
+from policy_studio.actions.log_verification import LogVerification
+from policy_studio.actions.replay import replay as decide_again
+from policy_studio.evidence.files import read_bytes
+from policy_studio.gui.jobs.log import Entry, Listing
+from policy_studio.gui.jobs.proofs import Checked, Finding, check_certificate
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+from policy_studio.reports.verdict import ReportVerdict
+from policy_studio.workers.serving import report_progress
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    passed: bool
+    headline: str
+    findings: tuple[Finding, ...]
+
+
+class Reported(NamedTuple):
+    question: str
+    valid: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    path: Path
+    sha256: str
+    verdict: Verdict
+    problems: tuple[str, ...]
+    decisions: tuple[Reported, ...]
+
+
+def _kept(checkpoint: Path | None) -> Json | None:
+    return read_checkpoint(checkpoint) if checkpoint else None
+
+
+def _verdict(found: LogVerification | ReportVerdict) -> Verdict:
+    findings = (
+        *(Finding("Problem", problem, False) for problem in found.problems),
+        *(Finding(check.name, check.text, check.passed) for check in found.checks),
+        *(Finding("Note", note) for note in found.notes),
+    )
+    return Verdict(found.valid, f"The {found.kind} is {'valid' if found.valid else 'not valid'}", findings)
+
+
+def verify_log(log: Path, checkpoint: Path | None) -> Verdict:
+    return _verdict(log_verification.verify_log(log, _kept(checkpoint), progress=report_progress))
+
+
+def _ids(chosen: Entry | Listing) -> list[int]:
+    if not (ids := [chosen.id] if isinstance(chosen, Entry) else chosen.ids()):
+        raise InputError("No decision is listed, or all that are listed have been erased.")
+    return ids
+
+
+def replay(chosen: Entry | Listing) -> Verdict:
+    found = decide_again(chosen.log, _ids(chosen), progress=report_progress)
+    if found.problems:
+        return Verdict(
+            False,
+            "Not replayed: the log is not valid",
+            tuple(Finding("Problem", text, False) for text in found.problems),
+        )
+    differing = [
+        Finding(
+            f"Decision {item.id:,}", f"{item.question} Recorded: {item.recorded}. Replayed: {item.replayed}.", False
+        )
+        for item in found.mismatches
+    ]
+    text = f"Decided again from the log alone: {found.replayed:,}. With another answer: {len(differing):,}."
+    findings = [Finding("Replay", text, not differing), *differing]
+    if found.skipped:
+        findings.append(Finding("Skipped", f"{len(found.skipped):,} cannot be decided again, because of an erasure."))
+    agrees = bool(found.replayed) and not differing
+    headline = "Replay agrees" if agrees else "Replay disagrees" if differing else "Nothing was replayed"
+    return Verdict(agrees, headline, tuple(findings))
+
+
+def export(chosen: Entry | Listing, out: Path) -> str:
+    """Returns an account of what was written, and what it discloses."""
+    from policy_studio.actions import exporting
+
+    lines = exporting.export(chosen.log, _ids(chosen), out, progress=report_progress).lines()
+    return " ".join(line.strip().removesuffix(".") + "." for line in lines)
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def verify_report(path: Path, checkpoint: Path | None) -> Report:
+    from policy_studio.actions import report_verification
+
+    digest = _digest(path)
+    found = report_verification.verify_report(path, _kept(checkpoint), report_progress)
+    decisions = tuple(Reported(decision.question, decision.valid) for decision in found.decisions)
+    return Report(path, digest, _verdict(found), found.problems, decisions)
+
+
+def show_reported(report: Report, place: int) -> Checked:
+    from policy_studio.actions.report_verification import certificates_in
+
+    certificates = certificates_in(report.path)
+    if _digest(report.path) != report.sha256:
+        raise InputError(f"{report.path} has changed since it was verified. Open it again.")
+    checked = check_certificate(certificates[place])
+    if checked.explanation and not report.decisions[place].valid:
+        return check_certificate(certificates[place], report.problems[:5])
+    return checked

@@ -1,0 +1,83 @@
+"""An answer as the window shows it. There is an explanation only if the checker has passed the proof."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
+from policy_studio.checker.rejection import MALFORMED
+from policy_studio.explain.explanation import explain, explain_steps
+from policy_studio.explain.model import Explanation
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.language.problems import PolicyError
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
+from policy_studio.reasoner.plan import Plan
+
+
+class Finding(NamedTuple):
+    title: str
+    text: str
+    passed: bool | None = None  # None for what was not checked
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    question: str
+    explanation: Explanation | None
+    verification: Verification
+    claims: tuple[str, ...] = ()  # of each step
+    problems: tuple[str, ...] = ()  # why no answer is shown
+    warnings: tuple[str, ...] = ()
+    record: tuple[Finding, ...] = ()  # what a log says of the decision
+    standing: str = ""  # what a reader must know beside the answer
+
+
+def checked_answer(decide: Callable[[], Decision]) -> Checked:
+    try:
+        decision = decide()
+        explanation = decision.explanation()
+    except CheckFailed as failed:
+        return Checked(failed.question, None, Verification((failed.problem,)), problems=(str(failed),))
+    except PolicyError as error:
+        if error.source != "question":
+            raise
+        raise InputError(" ".join(problem.message for problem in error.problems)) from None
+    claims = tuple(step.claim for step in explanation.steps)
+    return Checked(decision.question, explanation, decision.verification, claims, warnings=tuple(decision.warnings))
+
+
+def ask(inputs: Inputs, question: str) -> Checked:
+    return checked_answer(lambda: inputs.policy().ask(question, inputs.data, inputs.as_of or None))
+
+
+def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> Checked:
+    """`other_problems` are those of its receipt or its report. Any one of them withholds the answer too."""
+    verification = verify(certificate)
+    question = str(certificate.get("question", "")) if isinstance(certificate, dict) else ""
+    if problems := tuple(dict.fromkeys((*verification.problems, *other_problems))):
+        return Checked(question, None, verification, _claims(certificate, verification), problems)
+    read = policy_of(certificate)
+    explanation = explain(Plan(read.book), read.question(question), certificate)
+    return Checked(question, explanation, verification, tuple(step.claim for step in explanation.steps))
+
+
+def _claims(certificate: Json, verification: Verification) -> tuple[str, ...]:
+    """The valid steps in English where that can be done. The others stand as they are written."""
+    if not verification.steps:
+        return ()
+    steps, claims = certificate["steps"], []
+    # A second problem is that the text does not mean the rules, and then its words would mislead.
+    if verification.valid or (verification.bad_step and len(verification.problems) == 1):
+        with suppress(InputError, AssertionError, *MALFORMED):
+            read = policy_of(certificate)
+            valid = explain_steps(
+                Plan(read.book), read.question(certificate["question"]), certificate, verification.valid_steps
+            )
+            claims = [step.claim for step in valid]
+    return (*claims, *(json.dumps(step, ensure_ascii=False)[:300] for step in steps[len(claims) :]))

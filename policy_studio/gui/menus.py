@@ -1,0 +1,105 @@
+"""The menu bar: every command of the window, with its key."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Final
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from policy_studio import __version__
+from policy_studio.gui.look.theme import Appearance, theme
+from policy_studio.gui.widgets.dialogs import ask_user
+
+if TYPE_CHECKING:
+    from policy_studio.gui.main_window import MainWindow
+
+_APPEARANCES: Final[dict[Appearance, str]] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+_ABOUT: Final = (
+    "Policies in controlled English, decided with proofs that an independent checker confirms.\n\n"
+    "A proof shows that an answer follows from the policy and the facts. It does not show that the facts are true, or "
+    "that the policy matches the law.\n\nApache License 2.0. The window uses Qt under the LGPL."
+)
+
+
+def _add(menu: QMenu, text: str, then: Callable[[], object], *keys: str) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    action.triggered.connect(lambda: then())
+    return action
+
+
+def build_menus(window: MainWindow) -> None:
+    files, write, editor = window.files, window.write, window.write.editor
+    file, edit, policy, view, about = map(window.menuBar().addMenu, ("&File", "&Edit", "&Policy", "&View", "&Help"))
+
+    def on(page: QWidget, then: Callable[[], object]) -> Callable[[], None]:
+        def go() -> None:
+            window.header.go_to(page)
+            then()
+
+        return go
+
+    def to_question() -> None:
+        write.questions.box.setFocus()
+        write.questions.box.selectAll()
+
+    _add(file, "&New policy", files.new, "Ctrl+N")
+    _add(file, "&Open…", window.choose_file, "Ctrl+O")
+    _add(file, "&Verify a report…", window.choose_report)
+    file.addSeparator()
+    needing_a_policy = [
+        _add(file, "&Save", files.save, "Ctrl+S"),
+        _add(file, "Save &as…", files.save_as, "Ctrl+Shift+S"),
+    ]
+    file.addSeparator()
+    _add(file, "&Quit", window.close, "Ctrl+Q")
+    _add(edit, "&Undo", on(write, editor.undo), "Ctrl+Z")
+    _add(edit, "&Redo", on(write, editor.redo), "Ctrl+Shift+Z", "Ctrl+Y")
+    edit.addSeparator()
+    _add(edit, "&Find and replace", on(write, write.find_bar.begin), "Ctrl+F", "Ctrl+H")
+    _add(edit, "&Next problem", on(write, editor.go_to_next_problem), "F8")
+    _add(edit, "&Quick fix", on(write, editor.fix_at_cursor), "Ctrl+.")
+    _add(policy, "&Ask a question", on(write, to_question), "Ctrl+K")
+    _add(policy, "&Record the answer", on(write, write.questions.record), "Ctrl+R")
+    _add(policy, "Record all &outcomes…", window.recorder.record_outcomes, "Ctrl+Shift+R")
+    _add(policy, "Record in another &log…", files.choose_log)
+    policy.addSeparator()
+    _add(policy, "Attach &data files…", write.sidebar.attach_files, "Ctrl+D")
+    _add(policy, "Attach a data &folder…", write.sidebar.attach_folder)
+    needing_a_policy += [*edit.actions(), *policy.actions()]
+    for number, (title, page) in enumerate(window.pages.items(), 1):
+        if page is not window.report:
+            _add(view, f"&{title}", partial(window.header.go_to, page), f"Ctrl+{number}")
+    view.addSeparator()
+    _add(view, "Zoom &in", partial(editor.zoom, 1), "Ctrl++", "Ctrl+=")
+    _add(view, "Zoom &out", partial(editor.zoom, -1), "Ctrl+-")
+    _add_appearances(view.addMenu("A&ppearance"), window)
+    view.addSeparator()
+    _add(view, "Cancel the work in progress", window.status.cancel, "Shift+Esc")
+    _add(
+        about,
+        "&About Policy Studio",
+        partial(ask_user, window, f"Policy Studio {__version__}", _ABOUT, {"Close": None}),
+    )
+
+    def follow() -> None:
+        for action in needing_a_policy:
+            action.setEnabled(window.workspace.is_open)
+
+    window.workspace.loaded.connect(follow)
+    follow()
+
+
+def _add_appearances(menu: QMenu, window: MainWindow) -> None:
+    def choose(appearance: Appearance) -> None:
+        window.services.preferences.choose_appearance(appearance)
+        theme().choose(appearance)
+
+    group = QActionGroup(menu)
+    for appearance, text in _APPEARANCES.items():
+        action = group.addAction(_add(menu, text, partial(choose, appearance)))
+        action.setCheckable(True)
+        action.setChecked(appearance == theme().appearance)

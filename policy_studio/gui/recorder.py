@@ -1,0 +1,82 @@
+"""Writing decisions to the policy's log."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Final
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from policy_studio.gui.jobs import log as log_jobs
+from policy_studio.gui.look import marks
+from policy_studio.gui.policy_files import PolicyFiles
+from policy_studio.gui.services import Services
+from policy_studio.gui.widgets.basics import counted
+from policy_studio.gui.widgets.dialogs import ask_user
+from policy_studio.gui.workspace import Workspace
+from policy_studio.workers.messages import Failed
+
+_ANSWER_WORDS: Final = {"value": "with a value", "names": "with names"}
+Recorded = Callable[[int, log_jobs.Entry], object]  # given the revision that was decided, and the entry
+
+
+class Recorder(QObject):
+    show_in_log = Signal(object)
+
+    def __init__(self, window: QWidget, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
+        super().__init__(window)
+        self._window, self._services, self._workspace, self._files = window, services, workspace, files
+
+    def record_question(self, question: str, then: Recorded) -> None:
+        self._files.with_file(partial(self._record, (question,), then))
+
+    def record_outcomes(self) -> None:
+        def confirm() -> None:
+            text = (
+                "Each outcome that the policy names with “Decide” is answered for every record, checked, and written "
+                f"to {self._log().name}. A recorded decision cannot be taken back."
+            )
+            choices = {"Cancel": None, "Record all": partial(self._record, (), None)}
+            ask_user(self._window, "Record all outcomes?", text, choices)
+
+        self._files.with_file(confirm)
+
+    def _log(self) -> Path:
+        assert self._workspace.log
+        return self._workspace.log
+
+    def _record(self, questions: tuple[str, ...], then: Recorded | None) -> None:
+        inputs, log = self._workspace.inputs(), self._log()
+
+        def done(run: log_jobs.Run) -> None:
+            self._report(run, log)
+            if then:
+                then(inputs.revision, log_jobs.Entry(log, run.last_id))
+
+        call = partial(log_jobs.record, inputs, log, questions)
+        self._services.run_batch("Recording", call, done, self._failed)
+
+    def _report(self, run: log_jobs.Run, log: Path) -> None:
+        if not run.decisions:
+            text = "There was nothing to decide: no record was given. Attach data first."
+        elif run.decisions == 1:
+            text = f"Recorded as decision {run.last_id:,} in {log.name}."
+        else:
+            answers = ", ".join(
+                f"{count:,} {_ANSWER_WORDS.get(kind, kind)}" for kind, count in run.answers.items() if count
+            )
+            text = f"Recorded {run.decisions:,} decisions in {log.name}: {answers}."
+        if run.refused_rows:
+            text += f" {counted(run.refused_rows, 'row')} of the data could not be read, and got no decision."
+        mark = marks.HOLDS if run.decisions and not run.refused_rows else marks.WARNING
+        offers = {"Show in the log": partial(self.show_in_log.emit, log_jobs.Entry(log, run.last_id))}
+        self._services.notice.say(mark, " ".join([text, *run.warnings]), offers if run.decisions else None)
+
+    def _failed(self, failure: Failed) -> None:
+        if failure.cause != "input":
+            failure = replace(failure, message=f"{failure.message} Whatever was already recorded stays in the log.")
+        self._services.notice.fail(failure)

@@ -1,0 +1,1 @@
+"""Small parts that several pages use. All of them show text as plain text."""

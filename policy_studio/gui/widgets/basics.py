@@ -1,0 +1,209 @@
+"""Labels, buttons and boxes, each made in one line."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from policy_studio.gui.look.marks import Mark
+from policy_studio.gui.look.theme import icon
+
+Box = TypeVar("Box", bound=QBoxLayout)
+# In a row or a column: a part, a part with its share of the spare room, or None for a spring.
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Margins = int | tuple[int, int, int, int]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + " …"
+
+
+def tip(text: str) -> str:
+    """Qt reads a tooltip as markup if it looks like it, so it is always given as escaped markup."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def restyle(widget: QWidget, **properties: str) -> None:
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def label(text: str = "", kind: str = "", tone: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("kind", kind)
+    made.setProperty("tone", tone)
+    if wrap:
+        made.setWordWrap(True)
+        made.setMinimumWidth(40)  # or one long word would widen the window
+    return made
+
+
+def button(text: str, pressed: Callable[[], object] | None, symbol: str = "", kind: str = "") -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setProperty("kind", kind)
+    made.setAccessibleName(text)
+    made.setAutoDefault(True)  # so that Enter presses it when it has the focus
+    if symbol:
+        made.setIcon(icon(symbol, "on_accent" if kind == "primary" else "muted"))
+    if pressed:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def tool(name: str, pressed: Callable[[], object] | None, symbol: str) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(icon(symbol))
+    made.setIconSize(QSize(18, 18))
+    made.setAccessibleName(name)
+    made.setToolTip(tip(name))
+    if pressed:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def field(name: str, hint: str, symbol: str = "") -> QLineEdit:
+    made = QLineEdit()
+    made.setAccessibleName(name)
+    made.setPlaceholderText(hint)
+    if symbol:
+        made.addAction(icon(symbol), QLineEdit.ActionPosition.LeadingPosition)
+    return made
+
+
+def _filled(box: Box, parts: tuple[Part, ...], margins: Margins, spacing: int) -> Box:
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    box.setSpacing(spacing)
+    for part in parts:
+        item, share = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item, share)
+        else:
+            box.addWidget(item, share)
+    return box
+
+
+def row(*parts: Part, margins: Margins = 0, spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margins, spacing)
+
+
+def column(*parts: Part, margins: Margins = 0, spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margins, spacing)
+
+
+def frame(kind: str, layout: QLayout) -> QFrame:
+    made = QFrame()
+    made.setProperty("kind", kind)
+    made.setLayout(layout)
+    return made
+
+
+def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    """Each part comes with its size in a window of the usual size."""
+    made = QSplitter(orientation)
+    made.setChildrenCollapsible(False)
+    made.setHandleWidth(8)
+    for part, _ in parts:
+        made.addWidget(part)
+    made.setSizes([size for _, size in parts])
+    return made
+
+
+class Symbol(QWidget):
+    def __init__(self, size: int, shown: QIcon | None = None) -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self._icon = shown or QIcon()
+
+    def show_mark(self, mark: Mark) -> None:
+        self._icon = icon(mark.icon, mark.tone)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class Elided(QLabel):
+    """One line that gives up its middle, and not the window's width, to a long text."""
+
+    def __init__(self, text: str = "", kind: str = "", tone: str = "") -> None:
+        super().__init__(text)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("kind", kind)
+        self.setProperty("tone", tone)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() + QSize(2, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Badge(QFrame):
+    """A state as a symbol, a word and a colour."""
+
+    def __init__(self, name: str, *, large: bool = False) -> None:
+        super().__init__()
+        self.setProperty("kind", "tinted")
+        self.setAccessibleName(name)
+        self._symbol = Symbol(26 if large else 16)
+        self._words = label(kind="verdict", wrap=True) if large else label(kind="strong")
+        margins = (10, 7, 10, 7) if large else (8, 3, 10, 3)
+        self.setLayout(row(self._symbol, (self._words, 1), margins=margins, spacing=8 if large else 5))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def show_state(self, mark: Mark, words: str) -> None:
+        self._symbol.show_mark(mark)
+        self._words.setText(words)
+        self.setAccessibleDescription(words)
+        if self.property("tone") != mark.tone:
+            restyle(self, tone=mark.tone)
+            restyle(self._words, tone=mark.tone)
+
+    def text(self) -> str:
+        return self._words.text()
+
+
+class Hint(QWidget):
+    """What an empty place is for, and how to fill it."""
+
+    def __init__(self, symbol: str, title: str, text: str, *buttons: QPushButton) -> None:
+        super().__init__()
+        self.title, self.text = label(title, "strong", wrap=True), label(text, tone="muted", wrap=True)
+        for words in (self.title, self.text):
+            words.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        picture = row(None, Symbol(40, icon(symbol, "disabled")), None)
+        self.setLayout(column(None, picture, self.title, self.text, row(None, *buttons, None), None, margins=28))

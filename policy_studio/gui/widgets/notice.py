@@ -1,0 +1,51 @@
+"""A message across the top of the window, which stays until it is dismissed or replaced."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAccessibleEvent
+from PySide6.QtWidgets import QFrame
+
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import Symbol, button, label, restyle, row, shortened, tip, tool
+from policy_studio.workers.messages import Failed
+
+
+class Notice(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "notice")
+        self.setAccessibleName("Message")
+        self._symbol, self._words, self._buttons = Symbol(18), label(wrap=True), row()
+        self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = tool("Dismiss the message", self.hide, "close")
+        self.setLayout(row(self._symbol, (self._words, 1), self._buttons, close, margins=(16, 5, 10, 5)))
+        self.hide()
+
+    def say(self, mark: marks.Mark, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        for name, then in (offers or {}).items():
+            self._buttons.addWidget(button(name, partial(self._take, then)))
+        shown = shortened("\n".join(text.splitlines()[:4]), 600)
+        self._symbol.show_mark(mark)
+        self._words.setText(shown)
+        self._words.setToolTip(tip(shortened(text, 3_000)) if shown != text else "")
+        self.setAccessibleDescription(shown)
+        restyle(self, tone=mark.tone)
+        self.show()
+        QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))
+
+    def fail(self, failure: Failed) -> None:
+        self.say(marks.of_failure(failure), failure.message)
+
+    def text(self) -> str:
+        return "" if self.isHidden() else self._words.text()
+
+    def _take(self, then: Callable[[], object]) -> None:
+        self.hide()
+        then()

@@ -1,0 +1,53 @@
+"""A grid of rows, as the log and the cases show them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTableView
+
+from policy_studio.gui.widgets.basics import button
+
+
+def grid(name: str, model: QAbstractItemModel) -> QTableView:
+    made = QTableView()
+    made.setAccessibleName(name)
+    made.setModel(model)
+    made.setShowGrid(False)
+    made.setWordWrap(False)
+    made.setTabKeyNavigation(False)
+    made.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    made.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    made.verticalHeader().hide()
+    made.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    made.verticalHeader().setDefaultSectionSize(made.fontMetrics().height() + 12)
+    made.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    made.horizontalHeader().setHighlightSections(False)
+    return made
+
+
+def menu_button(text: str, symbol: str, fill: Callable[[QMenu], object], kind: str = "") -> QPushButton:
+    """Its menu is made as it opens, and so fits what is selected then."""
+    made = button(text, None, symbol, kind)
+    made.setText(f"{text}  ▾")
+    menu = QMenu(made)
+
+    def refill() -> None:
+        menu.clear()
+        fill(menu)
+
+    menu.aboutToShow.connect(refill)
+    made.setMenu(menu)
+    return made
+
+
+def add_choices(menu: QMenu, choices: Mapping[str, Callable[[], object] | None]) -> None:
+    """A choice that is None is shown, but cannot be taken."""
+    if not menu.isEmpty():
+        menu.addSeparator()
+    for text, then in choices.items():
+        action = menu.addAction(text.replace("&", "&&"))
+        action.setEnabled(then is not None)
+        if then:
+            action.triggered.connect(lambda _=False, then=then: then())

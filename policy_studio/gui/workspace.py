@@ -1,0 +1,121 @@
+"""The policy that is open, with its data and its as-of time. Any change to them is a new revision."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Final
+
+from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
+
+from policy_studio.evidence.options import corrections_path
+from policy_studio.gui.editor.editor import with_plain_breaks
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.watching import FileWatch
+from policy_studio.logic.errors import InputError
+
+UNTITLED: Final = "Untitled policy"
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """The file is the old one or the new one, never a part. It keeps its permissions, and a link stays a link."""
+    file, content = QSaveFile(str(path)), text.encode("utf-8", "replace")
+    if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(content) == len(content) and file.commit()):
+        raise InputError(f"{path} could not be saved: {file.errorString()}.")
+
+
+class Workspace(QObject):
+    loaded = Signal()  # the text was replaced from outside the editor
+    revised = Signal()  # whatever was worked out before is out of date
+    attachments_changed = Signal()
+    file_changed = Signal()  # its name, its log, or whether it is saved
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.is_open = False
+        self.revision = 0
+        self.text = ""  # as the editor has it
+        self.path: Path | None = None
+        self.log: Path | None = None
+        self.data: tuple[Path, ...] = ()
+        self.as_of = ""
+        self.saved = ""  # as the file has it
+        self._saved_as_shown = ""
+        self._data_watch = FileWatch(self)
+        self._data_watch.changed.connect(self._revise)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else UNTITLED
+
+    @property
+    def modified(self) -> bool:
+        return self.text != self._saved_as_shown
+
+    def file_text(self) -> str:
+        """With the file's own line endings, since the log knows a policy by the hash of its exact text."""
+        if not self.modified:
+            return self.saved
+        return self.text.replace("\n", "\r\n") if "\r\n" in self.saved else self.text
+
+    def look_at_data(self) -> None:
+        """If a file of it has changed, that is a new revision."""
+        self._data_watch.look()
+
+    def inputs(self) -> Inputs:
+        self.look_at_data()
+        return Inputs(self.revision, self.file_text(), self.path, self.data, self.as_of)
+
+    def open(self, inputs: Inputs, saved: str, log: Path | None) -> None:
+        self.is_open, self.path, self.log, self.as_of = True, inputs.path, log, inputs.as_of
+        self.text = with_plain_breaks(inputs.text)
+        self.note_saved(saved)
+        self.loaded.emit()
+        self._attach(inputs.data)
+
+    def reload(self, saved: str) -> None:
+        self.open(replace(self.inputs(), text=saved), saved, self.log)
+
+    def edit(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self._revise()
+            self.file_changed.emit()
+
+    def save(self, path: Path) -> None:
+        text = self.file_text()
+        write_atomically(path, text)
+        if path != self.path:
+            self.path = path
+            self._attach(self.data)  # the corrections to its columns lie beside it
+        self.note_saved(text)
+
+    def note_saved(self, saved: str) -> None:
+        self.saved, self._saved_as_shown = saved, with_plain_breaks(saved)
+        self.file_changed.emit()
+
+    def record_in(self, log: Path) -> None:
+        self.log = log
+        self.file_changed.emit()
+
+    def attach(self, paths: Iterable[Path]) -> None:
+        self._attach(dict.fromkeys([*self.data, *(path.absolute() for path in paths)]))
+
+    def detach(self, path: Path) -> None:
+        self._attach(other for other in self.data if other != path)
+
+    def set_as_of(self, as_of: str) -> None:
+        if as_of.strip() != self.as_of:
+            self.as_of = as_of.strip()
+            self._revise()
+
+    def _attach(self, paths: Iterable[Path]) -> None:
+        self.data = tuple(paths)
+        self._data_watch.watch([*self.data, *([corrections_path(self.path)] if self.path else [])])
+        self.attachments_changed.emit()
+        self._revise()
+
+    def _revise(self) -> None:
+        self.revision += 1
+        self.revised.emit()

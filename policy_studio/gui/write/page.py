@@ -1,0 +1,98 @@
+"""Write: the text, what is wrong with it, and a question about it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from policy_studio.gui.editor.editor import Editor
+from policy_studio.gui.editor.finding import FindBar
+from policy_studio.gui.jobs.reading import Reading, read_text
+from policy_studio.gui.look import marks
+from policy_studio.gui.policy_files import PolicyFiles
+from policy_studio.gui.recorder import Recorder
+from policy_studio.gui.services import Services
+from policy_studio.gui.widgets.basics import column, counted, frame, split
+from policy_studio.gui.workspace import Workspace
+from policy_studio.gui.write.problems_panel import ProblemsPanel
+from policy_studio.gui.write.question_panel import QuestionPanel
+from policy_studio.gui.write.sidebar import Sidebar
+from policy_studio.gui.write.trials import Trials
+from policy_studio.workers.messages import Failed
+
+_MILLISECONDS_AFTER_A_KEY: Final = 120
+
+
+class WritePage(QWidget):
+    health_changed = Signal(object, str)  # a mark, and a count of the problems
+
+    def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles, recorder: Recorder) -> None:
+        super().__init__()
+        self._workspace, self._notice, self._task = workspace, services.notice, services.task("editing")
+        self.sidebar, self.editor = Sidebar(workspace, files), Editor()
+        self.find_bar, self.problems, self.tabs = FindBar(self.editor), ProblemsPanel(self.editor), QTabWidget()
+        self.tabs.setAccessibleName("Findings about the policy")
+        self.tabs.addTab(self.problems, "Problems")
+        self.trials = Trials(services, workspace, self.tabs)
+        self.questions = QuestionPanel(services, workspace, recorder)
+        text = frame("card", column((self.editor, 1), self.find_bar, margins=1, spacing=0))
+        middle = split(Qt.Orientation.Vertical, (text, 450), (frame("card", column(self.tabs, margins=1)), 140))
+        parts = (self.sidebar, 200), (middle, 590), (self.questions, 450)
+        self.setLayout(column(split(Qt.Orientation.Horizontal, *parts), margins=10))
+        self.setFocusProxy(self.editor)
+
+        self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_AFTER_A_KEY)
+        self._pause.timeout.connect(self._read)
+        self.editor.edited.connect(lambda: workspace.edit(self.editor.text()))
+        workspace.loaded.connect(self._load)
+        workspace.revised.connect(self._revised)
+        files.opened.connect(self.questions.reset)
+        self.sidebar.outline.chosen.connect(lambda place: self.editor.go_to_line(self.sidebar.line_of(place)))
+        self.sidebar.outline.entered.connect(lambda: self.editor.setFocus())
+        self.questions.proof_changed.connect(self.editor.mark_proof)
+        self.questions.view.lines_chosen.connect(self.editor.spotlight)
+        self.trials.line_chosen.connect(self.editor.go_to_line)
+        self.trials.column_chosen.connect(self.sidebar.corrections.correct_column)
+        self.trials.unexercised.connect(self.editor.mark_unexercised)
+        self.trials.questions_found.connect(self.questions.suggest)
+
+    def settled(self) -> bool:
+        """Whether the present text has been read."""
+        return not self._pause.isActive() and not self._task.running
+
+    def _load(self) -> None:
+        self.problems.show_problems(())
+        self.sidebar.show_outline(())
+        self.editor.load(self._workspace.text)
+        self.health_changed.emit(marks.WAITING, "Reading")
+
+    def _revised(self) -> None:
+        self._task.drop()
+        self.problems.withdraw_fix()
+        self._pause.start()
+
+    def _read(self) -> None:
+        self._task.start(partial(read_text, self._workspace.text), self._show, self._failed)
+
+    def _show(self, reading: Reading) -> None:
+        self.editor.show_reading(reading)
+        self.problems.show_problems(reading.problems)
+        self.sidebar.show_outline(reading.outline)
+        count, warnings = len(reading.problems), len(reading.problems) - reading.errors
+        self.tabs.setTabText(0, f"Problems ({count:,})" if count else "Problems")
+        if reading.errors:
+            self.health_changed.emit(marks.ERROR, counted(reading.errors, "error"))
+            self.trials.hold()
+        else:
+            self.health_changed.emit(
+                *((marks.WARNING, counted(warnings, "warning")) if warnings else (marks.HOLDS, "No problems"))
+            )
+            self.questions.ask_again()
+            self.trials.run()
+
+    def _failed(self, failure: Failed) -> None:
+        self.health_changed.emit(marks.WARNING, "Not read")
+        self._notice.say(marks.ERROR, f"The text could not be read. {failure.message}", {"Try again": self._read})

@@ -1,0 +1,39 @@
+"""What a child sends back about a call: any number of `Progress`, then one `Done` or `Failed`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from policy_studio.logic.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    done: int
+    total: int  # 0 where it is not known
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    value: object
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    message: str
+    cause: Literal["input", "fault", "died", "cancelled"]
+
+
+Message: TypeAlias = Progress | Done | Failed
+
+
+def failure_of(error: BaseException) -> Failed:
+    """An exception as a sentence for the user. The input's faults and ours read differently."""
+    if isinstance(error, InputError):
+        return Failed(str(error), "input")
+    if isinstance(error, OSError):
+        return Failed(f"{error.filename or 'A file'}: {error.strerror or error}.", "input")
+    if isinstance(error, MemoryError):
+        return Failed("The computer ran out of memory. Close other programs, or use less data.", "input")
+    return Failed(f"Policy Studio has a fault of its own ({type(error).__name__}: {error}). Please report it.", "fault")
