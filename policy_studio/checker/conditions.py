@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial
 from typing import Any, Final, TypeAlias
@@ -11,11 +11,14 @@ from policy_studio.checker import calculation
 from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.evidence import Constraint, Evidence
 from policy_studio.checker.policy import LITERALS, Policy, wordings_read
-from policy_studio.checker.rejection import Cell, Json
+from policy_studio.checker.rejection import Cell, Json, describe
 from policy_studio.checker.values import ANYTHING, CLASH, Span, read_span, read_value
 
 # With YES and NO, the bits of what is known of a statement: the closed world's NO, which is no side of a conflict.
 CLOSED: Final = 4
+
+# Stands for whatever records there are, where no selection says which. ANYTHING stands for one that was not given.
+_UNSEEN: Final = Span()
 
 Bindings: TypeAlias = dict[str, Any]
 
@@ -45,16 +48,18 @@ class Conditions:
         self.policy, self.evidence, self.now, self.loop = policy, evidence, now, loop
         self.known: dict[Cell, Any] = {}
         self.exact: set[Cell] = set()  # cells of which nothing more can be known
+        self.settled: Callable[[Cell], dict[Cell, Any] | None] = lambda _: None  # the cited step that settles it
         self.assumed: dict[Cell, int] = {}  # a closing set's default outcomes
-        self.witnesses: list[Json] = []
+        self.witnesses: dict[str, dict[str, None]] = {}  # by kind, each name once
         # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
         self.unexamined: list[str] = []
         self.undecided: list[Cell] = []  # the undecided cells that the result turns on
 
     def read(self, cell: Cell) -> Any:
-        known = self.known.get(cell, self.policy.blank(cell[0]))
-        if cell not in self.exact:
-            self.unexamined.append(f"“{cell[0]}” ({', '.join(map(str, cell[1]))})")
+        settled = self.settled(cell)
+        known = (settled or self.known).get(cell, self.policy.blank(cell[0]))
+        if not settled and cell not in self.exact:
+            self.unexamined.append(describe(cell))
         if isinstance(known, Span) or (known == 0 and self.policy.sort(cell[0]) == "yes/no"):
             self.undecided.append(cell)
             if cell[0] in self.policy.value_loops and self.policy.loop(cell[0]) == self.loop:
@@ -145,7 +150,7 @@ class Conditions:
             return
         (variable, kind), rest = variables[0], variables[1:]
         selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
-        for name in [name for of_kind, name in self.witnesses if of_kind == kind] if selection is None else selection:
+        for name in self.witnesses.get(kind, ()) if selection is None else selection:
             sure = certain and self.evidence.certain(kind, name)
             for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, sure):
                 if not self.evidence.shown(kind, name) and not truth & (YES if negated else NO):
@@ -153,7 +158,7 @@ class Conditions:
                 yield chosen, truth
         if selection is None:
             self.unexamined.append(f"which {kind} records there are")
-            yield {**bindings, **{name: ANYTHING for name, _ in variables}}, 0
+            yield {**bindings, **{name: _UNSEEN for name, _ in variables}}, 0
         elif not self.evidence.complete(kind):
             yield from self.choices(rest, condition, {**bindings, variable: ANYTHING}, negated, False)
 
@@ -186,6 +191,8 @@ class Conditions:
 
     def _value(self, form: str, terms: Json, bindings: Bindings) -> Any:
         if form == "variable":
+            if bindings[terms[0]] is _UNSEEN:
+                self.unexamined.append("which records there are")
             return bindings[terms[0]]
         if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
             return read_value(terms[0], form) if terms else None
@@ -195,9 +202,9 @@ class Conditions:
             return self.total(terms, bindings)[0]
         if form in calculation.OPERATIONS:
             return calculation.apply([self.value(term, bindings) for term in terms], *calculation.OPERATIONS[form])
-        word, arguments = terms[0], [self.value(term, bindings) for term in terms[1:]]
         if form == "read":
-            return self._field(word, arguments)
+            return self._field(terms[0], terms[1:], bindings)
+        word, arguments = terms[0], [self.value(term, bindings) for term in terms[1:]]
         if form == "measure":
             return calculation.apply(arguments, partial(calculation.measure, word))
         shift = partial(calculation.shift, word)
@@ -206,11 +213,17 @@ class Conditions:
         sign = {"after": 1, "before": -1}[form]
         return calculation.apply(arguments, lambda amount, moment: shift(sign * amount, moment))
 
-    def _field(self, wording: str, arguments: list[Any]) -> Any:
+    def _field(self, wording: str, terms: Json, bindings: Bindings) -> Any:
+        start = len(self.unexamined)
+        arguments = [self.value(term, bindings) for term in terms]
         truth = self._about_nothing(arguments)
         if truth != 0:
             return self.read((wording, tuple(arguments))) if truth is None else None if truth == NO else CLASH
-        span = self.declared(wording)
+        # A reference that is merely left out might lead to an unreadable cell, which has no bounds.
+        missing = len(self.unexamined) == start and all(
+            map(self.policy.only_input, wordings_read(["read", wording, *terms]))
+        )
+        span = self.declared(wording) if missing else self.policy.blank(wording)
         return Span(span.low, span.high, span.or_none or any(getattr(a, "or_none", False) for a in arguments))
 
     def declared(self, wording: str) -> Span:
@@ -225,7 +238,7 @@ class Conditions:
         members = []
         account: dict[str, list[str]] = {"in": [], "out": [], "undecided": []}
         for chosen, truth in self.choices([member], condition, bindings):
-            unlisted = chosen[member[0]] is ANYTHING
+            unlisted = isinstance(chosen[member[0]], Span)
             if not unlisted:
                 account["in" if truth & YES else "out" if truth else "undecided"].append(chosen[member[0]])
             if truth != NO:

@@ -50,6 +50,10 @@ class Evidence:
             self._days[name] |= {date.fromisoformat(fact["statement"][1]) for fact in record["facts"]}
             return
         self._name(kind, name)
+        relations = [self._policy.wordings[wording] for wording in record.get("complete", ())]
+        require(
+            all(len(it["places"]) > 1 and it["type"] == "yes/no" for it in relations), "only a relation is complete"
+        )
         for fact in record["facts"]:
             if self._policy.plain and fact["statement"][0] not in self._policy.wordings:
                 places = [kind] * (len(fact["statement"]) - 1)
@@ -104,7 +108,7 @@ class Evidence:
 
     def stated(self, cell: Cell) -> list[Any]:
         """Every outcome that a fact gives it. A complete relation denies the pairs that it leaves out."""
-        lists_all = cell[0] in self._record_of(cell).get("complete", ()) and len(cell[1]) > 1
+        lists_all = cell[0] in self._record_of(cell).get("complete", ())
         return self._stated.get(cell) or ([False] if lists_all else [])
 
     def unreadable(self, cell: Cell) -> bool:
@@ -121,13 +125,14 @@ class Evidence:
         where = frozenset(self._constraint(item) for item in written["where"])
         require(len(members) == len(written["members"]), f"a selection of {kind} records lists one twice")
         require(all(isinstance(name, str) for name in members), "a selection's members must be names")
-        require(self._selections.setdefault((kind, where), members) is members, "a selection stands twice")
+        require((kind, where) not in self._selections, "a selection stands twice")
         for name in self._likely(kind, where):
             require(name in members or not self._may_meet(kind, name, where), f"a selection leaves out {name}")
         for name in members:
             if self._whole or self.shown(kind, name):
                 belongs = name in self._named[kind] and self._may_meet(kind, name, where)
                 require(belongs, f"a selection includes {name}, which does not belong in it")
+        self._selections[kind, where] = members
 
     def _constraint(self, written: Json) -> Constraint:
         wording, *arguments = written["statement"]

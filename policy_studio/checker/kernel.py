@@ -35,10 +35,10 @@ class Shown:
     tentative: bool = False
     leans: set[int] = field(default_factory=set)  # the tentative steps that it cites
     borrowed: set[Cell] = field(default_factory=set)  # the cells that it takes to be free of conflict
+    vouched_by: list[int] = field(default_factory=list)  # the settling steps whose last reading lists it
     # Of a settling step:
     final: bool = False
     conflicts: set[Cell] = field(default_factory=set)
-    vouches: set[int] = field(default_factory=set)
     reread: bool = False  # it took several readings
 
 
@@ -47,6 +47,7 @@ class Kernel:
         self.policy, self.evidence = policy, evidence
         self._now = read_value(as_of, "time")
         self._shown: list[Shown] = []
+        self._settled_at: dict[Cell, list[int]] = {}
         self._turns_on: dict[Cell, list[Cell]] = {}
 
     def step(self, step: Json) -> None:
@@ -62,17 +63,19 @@ class Kernel:
             require(type(number) is int and 0 < number <= len(self._shown), f"it cites {number}, no earlier step")
         return {number: self._shown[number - 1] for number in numbers}
 
+    def _settled_by(self, cited: dict[int, Shown], cell: Cell) -> Shown | None:
+        return next((cited[number] for number in self._settled_at.get(cell, ()) if number in cited), None)
+
     def _view(self, step: Json, loop: str | None, numbers: Json) -> tuple[Rules, set[int]]:
         """What the cited steps show, and those of them that are tentative and taken on credit."""
-        view, cited, leans = (
-            Rules(self.policy, self.evidence, self._now, loop, self._turns_on),
-            self._cited(numbers),
-            set(),
-        )
-        view.witnesses = step.get("witnesses", [])
-        vouched = {number for shown in cited.values() for number in shown.vouches & cited.keys()}
+        cited, leans = self._cited(numbers), set()
+        view = Rules(self.policy, self.evidence, self._now, loop, self._turns_on)
+        view.settled = lambda cell: shown.known if (shown := self._settled_by(cited, cell)) else None
+        for kind, name in step.get("witnesses", ()):
+            view.witnesses.setdefault(kind, {})[name] = None
         for number, shown in cited.items():
-            if shown.final or (shown.tentative and number in vouched):
+            require(not (shown.reread and shown.loop == loop), "a loop with a conflict must be settled in one step")
+            if shown.final or not cited.keys().isdisjoint(shown.vouched_by):
                 continue
             if shown.tentative:
                 require(shown.loop == loop, f"it relies on step {number} without showing that it is free of conflict")
@@ -82,16 +85,11 @@ class Kernel:
                 view.known[cell] = so_far | known if self.policy.sort(cell[0]) == "yes/no" else meet(so_far, known)
                 if not shown.tentative and not isinstance(known, Span):
                     view.exact.add(cell)
-        for shown in cited.values():
-            if shown.final:
-                require(not (shown.reread and shown.loop == loop), "a loop with a conflict must be settled in one step")
-                view.known.update(shown.known)
-                view.exact.update(shown.known)
         return view, leans
 
     def _leaning(self, loop: str, known: dict[Cell, Any], leans: set[int], rivalled: bool) -> Shown:
         borrowed = {cell for number in leans for cell in self._shown[number - 1].known}
-        return Shown(loop, known, rivalled or bool(leans), leans, borrowed)
+        return Shown(loop, known, rivalled or bool(leans) or loop in self.policy.volatile, leans, borrowed)
 
     def _input(self, step: Json) -> Shown:
         cell = self.policy.cell(step["statement"])
@@ -101,9 +99,8 @@ class Kernel:
         )
         plain = [rule for rule in self.policy.rules[cell[0]] if rule["mode"] in ("plain", "contradiction")]
         rivalled = len(stated) > 1 or any(rule["outcome"] is not outcome for rule in plain)
-        return Shown(
-            self.policy.loop(cell[0]), {cell: bit(outcome) if isinstance(outcome, bool) else outcome}, rivalled
-        )
+        known = {cell: bit(outcome) if isinstance(outcome, bool) else outcome}
+        return self._leaning(self.policy.loop(cell[0]), known, set(), rivalled)
 
     def _holding(self, view: Rules, entry: Json, cell: Cell) -> tuple[Json, Bindings]:
         """The entry's rule is about the cell, and its conditions hold under the entry's bindings."""
@@ -154,7 +151,7 @@ class Kernel:
             require(is_default and self.policy.sort(cell[0]) == "yes/no", f"{describe(cell)} has no such default")
             defaults.append((cell, rule, bool(rule and rule["outcome"])))
             known[cell] = known.get(cell, 0) | (bit(rule["outcome"]) if rule else CLOSED)
-        rivalled = False
+        rivalled = any(self.policy.rivalled(rule, []) for _, rule, _ in defaults if rule)
         for cell in through:
             inside = self.policy.loop(cell[0]) == loop and cell[0] not in self.policy.value_loops
             require(inside and self.policy.sort(cell[0]) != "yes/no", f"{describe(cell)} cannot be computed here")
@@ -174,21 +171,21 @@ class Kernel:
         loops = {self.policy.loop(cell[0]) for cell in claims}
         require(len(loops) == 1 and len(claims) == len(step["statements"]), "it must list cells of one loop, once each")
         loop, cited = loops.pop(), self._cited(step["uses"])
-        settled = [shown for shown in cited.values() if shown.final and shown.loop == loop]
-        require(not any(cell in shown.known for shown in settled for cell in claims), "it settles a cell twice")
+        require(not any(self._settled_by(cited, cell) for cell in claims), "it settles a cell twice")
         beneath = [number for number, shown in cited.items() if not (shown.tentative and shown.loop == loop)]
         # Each reading counts as Unknown what the one before found in conflict.
         conflicts: list[set[Cell]] = [set()]
         for reading in step["readings"]:
             require(set(reading["steps"]) <= cited.keys(), "a reading lists a step that is not cited")
             view, listed = self._view(step, loop, [*beneath, *reading["steps"]])
-            self._confirm_leans(listed, settled, claims, conflicts[-1])
+            self._confirm_leans(listed, cited, claims, conflicts[-1])
             proved = {cell: self._start(view, cell) for cell in claims}
             view.known |= proved | {cell: self.policy.blank(cell[0]) for cell in conflicts[-1]}
             view.exact |= claims.keys()
-            turns_on = settling.no_rule_adds(view, proved)
+            open_cells = settling.open_to_addition(view, proved, consistent=len(step["readings"]) == 1)
+            turns_on = settling.no_rule_adds(view, open_cells)
             if loop in self.policy.recursive:
-                settling.each_could_be_supported(view, proved, conflicts[-1], reading["order"])
+                settling.each_could_be_supported(view, list(claims), open_cells, conflicts[-1], reading["order"])
             conflicts.append({cell for cell, known in proved.items() if settling.in_conflict(view, cell, known)})
         if loop in self.policy.recursive:
             swings = len(conflicts) % 2 == 1 and conflicts[-1] == conflicts[-3]
@@ -200,7 +197,11 @@ class Kernel:
             require(self._says(claim, cell, CLASH if cell in found else proved[cell]), f"it misstates {describe(cell)}")
         self._turns_on |= {cell: cells for cell, cells in turns_on.items() if cell not in found}
         known = proved | {cell: self.policy.blank(cell[0]) for cell in found}
-        return Shown(loop, known, final=True, conflicts=found, vouches=listed, reread=len(conflicts) > 2)
+        for cell in claims:
+            self._settled_at.setdefault(cell, []).append(len(self._shown) + 1)
+        for number in listed:
+            self._shown[number - 1].vouched_by.append(len(self._shown) + 1)
+        return Shown(loop, known, final=True, conflicts=found, reread=len(conflicts) > 2)
 
     def _start(self, view: Rules, cell: Cell) -> Any:
         """What the cited steps prove of a cell, or else what its declaration says."""
@@ -208,15 +209,16 @@ class Kernel:
             return view.known.get(cell, self.policy.blank(cell[0]))
         return view.concluded(cell, [])
 
-    def _confirm_leans(self, listed: set[int], settled: list[Shown], cells: dict[Cell, Json], aside: set[Cell]) -> None:
+    def _confirm_leans(self, listed: set[int], cited: dict[int, Shown], cells: Json, aside: set[Cell]) -> None:
         """All that the reading's tentative steps take on credit is examined, here or before."""
-        vouched = set().union(listed, *(shown.vouches for shown in settled))
-        covered = set(cells).union(*(shown.known for shown in settled))
         for number in listed:
             shown = self._shown[number - 1]
-            require(shown.leans <= vouched, f"step {number} relies on a step that is not examined")
-            require(shown.borrowed | shown.known.keys() <= covered, f"step {number} speaks of a cell that is left out")
-            require(not shown.borrowed & aside, f"step {number} relies on something in conflict")
+            unlisted = [self._shown[lean - 1] for lean in shown.leans - listed]
+            examined = all(not cited.keys().isdisjoint(lean.vouched_by) for lean in unlisted)
+            require(examined, f"step {number} relies on a step that is not examined")
+            covered = all(cell in cells or self._settled_by(cited, cell) for cell in (*shown.borrowed, *shown.known))
+            require(covered, f"step {number} speaks of a cell that is left out")
+            require(shown.borrowed.isdisjoint(aside), f"step {number} relies on something in conflict")
 
     def _says(self, claim: Json, cell: Cell, known: Any) -> bool:
         if self.policy.sort(cell[0]) == "yes/no" and known is not CLASH:
@@ -260,4 +262,4 @@ class Kernel:
         if term[0] not in ("holds", "read"):
             return False
         cell = term[1], tuple(view.value(argument, {}) for argument in term[2:])
-        return any(cell in shown.conflicts for shown in self._cited(uses).values())
+        return bool((shown := self._settled_by(self._cited(uses), cell)) and cell in shown.conflicts)

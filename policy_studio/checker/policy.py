@@ -65,7 +65,15 @@ class Policy:
         self.recursive = _recursive(needs, self._leaders)
         values = {wording: needed for wording, needed in needs.items() if self.sort(wording) != "yes/no"}
         self.value_loops = _recursive(values, loops_of(values))
-        self._above: dict[int, set[int]] = {}
+        self._rank: dict[int, int] = {}
+        self._above: dict[int, int] = {}
+        self._rivalled: dict[int, bool] = {}
+        for rules in self.rules.values():
+            self._order(rules)
+        # A total takes in a conflict from any member, so in these loops no step stands without settling.
+        contested = {fact["statement"][0] for fact in written["facts"]}
+        contested |= {rule["about"][0] for rule in written["rules"] if self.rivalled(rule, [])}
+        self.volatile = set(map(self.loop, contested)) & set(map(self.loop, self.recursive & values.keys()))
 
     def admit(self, wordings: Json) -> None:
         """A question in plain sentences may use words that the policy does not."""
@@ -104,37 +112,33 @@ class Policy:
                 return None
         return bindings
 
-    def above(self, rule: Json) -> set[int]:
-        """The numbers of the rules above this one."""
-        if rule["rule"] not in self._above:
-            found: set[int] = set()
-            pending = [rule]
-            while pending:
-                lower = pending.pop()
-                for other in self.rules[rule["about"][0]]:
-                    if other["rule"] not in found and _directly_above(other, lower):
-                        found.add(other["rule"])
-                        pending.append(other)
-            self._above[rule["rule"]] = found
-        return self._above[rule["rule"]]
+    def is_above(self, higher: Json, lower: Json) -> bool:
+        return bool(self._above[lower["rule"]] >> self._rank[higher["rule"]] & 1)
 
-    def could_differ(self, one: Json, other: Json) -> bool:
-        return not isinstance(one["outcome"], bool) or one["outcome"] != other["outcome"]
+    def _order(self, rules: list[Json]) -> None:
+        """Warshall's algorithm, with the rules above each one as the bits of a number."""
+        above = [sum(1 << at for at, other in enumerate(rules) if _directly_above(other, rule)) for rule in rules]
+        for at in range(len(rules)):
+            above = [bits | above[at] if bits >> at & 1 else bits for bits in above]
+        for at, rule in enumerate(rules):
+            self._rank[rule["rule"]], self._above[rule["rule"]] = at, above[at]
 
     def rivalled(self, rule: Json, stated: list[Any]) -> bool:
         """Whether a fact or a rule could prove something else, though this rule applies."""
-        if "further" in rule and self.could_differ(rule, rule):
-            return True
         if rule["mode"] in ("plain", "contradiction") and any(fact is not rule["outcome"] for fact in stated):
             return True
-        return any(
-            other is not rule
-            and ("presumption" not in (modes := (rule["mode"], other["mode"])) or "contradiction" in modes)
-            and self.could_differ(rule, other)
-            and other["rule"] not in self.above(rule)
-            and rule["rule"] not in self.above(other)
-            for other in self.rules[rule["about"][0]]
-        )
+        if rule["rule"] not in self._rivalled:
+            self._rivalled[rule["rule"]] = any(self._may_clash(rule, other) for other in self.rules[rule["about"][0]])
+        return self._rivalled[rule["rule"]]
+
+    def _may_clash(self, rule: Json, other: Json) -> bool:
+        if isinstance(rule["outcome"], bool) and rule["outcome"] == other["outcome"]:
+            return False
+        if other is rule:
+            return "further" in rule
+        modes = rule["mode"], other["mode"]
+        yields = "presumption" in modes and "contradiction" not in modes
+        return not (yields or self.is_above(rule, other) or self.is_above(other, rule))
 
 
 def _directly_above(higher: Json, lower: Json) -> bool:

@@ -80,7 +80,7 @@ class Rules(Conditions):
         if below_facts and not all(_agree(outcome, fact) for fact in self.evidence.stated(cell)):
             return "a fact says otherwise"
         for other in self.policy.rules[cell[0]]:
-            higher = other["rule"] in self.policy.above(rule) if rule else other["mode"] != "contradiction"
+            higher = self.policy.is_above(other, rule) if rule else other["mode"] != "contradiction"
             choices = self.tried(other, cell) if higher and other["outcome"] is not outcome else []
             if not all(truth & NO or _agree(outcome, result) for truth, result in choices):
                 return f"the rule at line {other['line']} is not shown to fail"
@@ -91,7 +91,7 @@ class Rules(Conditions):
             other
             for other in self.policy.rules[cell[0]]
             if (other["mode"] in ("plain", "otherwise") or other["rule"] < rule["rule"])
-            and rule["rule"] not in self.policy.above(other)
+            and not self.policy.is_above(rule, other)
         ]
         marks = len(self.unexamined), len(self.undecided)
         shown = self.concluded(cell, earlier)

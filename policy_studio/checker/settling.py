@@ -15,17 +15,21 @@ def in_conflict(view: Rules, cell: Cell, known: Any) -> bool:
     return known is CLASH or (view.policy.sort(cell[0]) == "yes/no" and known & (YES | NO) == YES | NO)
 
 
-def _beyond_addition(view: Rules, cell: Cell, known: Any) -> bool:
-    yes_no = view.policy.sort(cell[0]) == "yes/no"
-    return in_conflict(view, cell, known) or (yes_no and known & (CLOSED | YES) == CLOSED)
+def open_to_addition(view: Rules, proved: dict[Cell, Any], *, consistent: bool) -> dict[Cell, Any]:
+    """Nothing can be added to a conflict. Nor, if there is none, to what the closed world has denied."""
+
+    def closed(cell: Cell, known: Any) -> bool:
+        return consistent and view.policy.sort(cell[0]) == "yes/no" and known & (CLOSED | YES) == CLOSED
+
+    return {
+        cell: known for cell, known in proved.items() if not (in_conflict(view, cell, known) or closed(cell, known))
+    }
 
 
 def no_rule_adds(view: Rules, proved: dict[Cell, Any]) -> dict[Cell, list[Cell]]:
     """No fact or rule gives more than is proved. Returns the undecided cells that each one turns on."""
     turns_on = {}
     for cell, known in proved.items():
-        if _beyond_addition(view, cell, known):
-            continue
         view.undecided.clear()
         rules = view.policy.rules[cell[0]]
         if view.policy.sort(cell[0]) != "yes/no":
@@ -43,11 +47,13 @@ def no_rule_adds(view: Rules, proved: dict[Cell, Any]) -> dict[Cell, list[Cell]]
     return turns_on
 
 
-def each_could_be_supported(view: Rules, proved: dict[Cell, Any], set_aside: set[Cell], order: Json) -> None:
+def each_could_be_supported(
+    view: Rules, cells: list[Cell], proved: dict[Cell, Any], set_aside: set[Cell], order: Json
+) -> None:
     """No part of the set could be closed: taken in this order, each default is opposed by the ones before."""
     standing = {(cell, rule) for cell, known in proved.items() for rule in _open_defaults(view, cell, known)}
-    assumed: dict[Cell, int] = dict.fromkeys(proved, 0)
-    by_cell: dict[Cell, list[int | None]] = {cell: [] for cell in proved}
+    assumed: dict[Cell, int] = dict.fromkeys(cells, 0)
+    by_cell: dict[Cell, list[int | None]] = {cell: [] for cell in cells}
     for cell, number in standing:
         by_cell[cell].append(number)
 
@@ -58,7 +64,6 @@ def each_could_be_supported(view: Rules, proved: dict[Cell, Any], set_aside: set
         if cell not in set_aside:
             assumed[cell] = sum({bit(default_outcome(n)) for n in by_cell[cell] if (cell, n) in standing})
 
-    cells = list(proved)
     for cell in cells:
         reassume(cell)
     values = {cell for cell in cells if view.policy.sort(cell[0]) != "yes/no"}
@@ -72,13 +77,13 @@ def each_could_be_supported(view: Rules, proved: dict[Cell, Any], set_aside: set
         _require_all_examined(view, cell)
         standing.remove((cell, number))
         reassume(cell)
-    for cell, _ in standing:
+    for cell, _ in sorted(standing, key=str):
         require(False, f"no way is given in which {describe(cell)} could still be supported")
 
 
 def _open_defaults(view: Rules, cell: Cell, known: Any) -> list[int | None]:
     """The Otherwise rules whose own conditions hold, and the closed world (None), unless already drawn."""
-    if view.policy.sort(cell[0]) != "yes/no" or _beyond_addition(view, cell, known):
+    if view.policy.sort(cell[0]) != "yes/no":
         return []
     found: list[int | None] = [None] if view.policy.closes(cell[0]) and not known & (NO | CLOSED) else []
     for rule in view.policy.rules[cell[0]]:

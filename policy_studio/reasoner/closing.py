@@ -145,5 +145,6 @@ def _add_step(prover: Prover, reading: Reading, cases: dict[Default, _Case], use
     if through:
         body["through"] = [encode_cell(cell) for cell in through]
     rivalled = any(prover.plan.can_conflict(cell[0], prover.run.facts.stated(cell)) for cell in through)
+    rivalled |= any(rule and prover.plan.has_rival(cell[0], rule, rule.outcome, ()) for cell, rule in cases)
     supports = [support for case in cases.values() for support in (case.own, case.against)]
     return prover.add_step(body, reading, [*(default.cell for default in cases), *through], uses, supports, rivalled)

@@ -33,6 +33,7 @@ class Context:
 
     def counts_in(self, calendar_name: str, day: date, *, passing: bool = False) -> bool | None:
         """Whether the day is one of the calendar's. A shift that is `passing` needs its year listed, weekend or not."""
+        self.spend(1)
         calendar = self.plan.book.calendars[calendar_name]
         lists = [self.facts.days(name) for name in calendar.lists]
         covered = all(day.year in years for _, years in lists)

@@ -189,20 +189,22 @@ class Evaluator:
             return self._total(expression, bindings)
         arguments = tuple([self.value(argument, bindings) for argument in expression.arguments])
         if isinstance(expression, Read):
-            return self._field(expression.wording, arguments)
+            return self._field(expression, arguments)
         return self._operation(expression, arguments)
 
     def read(self, cell: Cell) -> Any:
         return self.known(cell)
 
-    def _field(self, key: str, arguments: tuple[Any, ...]) -> Any:
+    def _field(self, read: Read, arguments: tuple[Any, ...]) -> Any:
+        key = read.wording
         truth = _without_record(arguments)
         if truth is None:
             return self.read((key, arguments))
         if truth:
             return CLASH if truth & HOLDS else None
         wording = self.plan.wordings[key]
-        declared = wording.declared if self.plan.is_pure_input(key) else UNKNOWN
+        # A computed reference may yet be found, and lead to an unreadable cell: bounds must never be taken back.
+        declared = wording.declared if self.plan.reads_only_inputs(read) else UNKNOWN
         maybe_none = wording.optional or any(isinstance(a, Unknown) and a.maybe_none for a in arguments)
         return Unknown(declared.low, declared.high, maybe_none)
 

@@ -79,6 +79,8 @@ class Facts:
         return self._days[day_list]
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
+        if len(where) > 1:  # the same constraints in another order are the same selection
+            where = tuple(sorted(set(where), key=lambda item: (item.wording, repr(item).casefold())))
         if (kind, where) not in self._selections:
             members: Sequence[str] = tuple(self.names[kind]) if not where else self._matching(kind, where)
             self._selections[kind, where] = Selection(kind, where, tuple(members))

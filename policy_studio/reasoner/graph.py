@@ -47,7 +47,7 @@ class ProofGraph:
         return self._selection_positions[id(selection)]
 
     def cone(self, uses: Iterable[int]) -> list[int]:
-        """The steps that these rest on, each after its premises, in an order that owes nothing to other questions."""
+        """The steps that these rest on, each after its premises."""
         ordered: dict[int, None] = {}
         pending = [(number, False) for number in reversed(list(uses))]
         while pending:

@@ -43,6 +43,13 @@ class Plan:
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
         self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
         self._rivalled: dict[int, bool] = {}
+        # A total takes in a conflict from any member, so in these loops no step stands without settling.
+        stated = {fact.wording for fact in book.facts}
+        self.volatile = {
+            stratum
+            for stratum in {self.strata[key] for key in values}
+            if any(key in stated or self.can_conflict(key, ()) for key in stratum.wordings)
+        }
 
     def _recursive(self, group: Sequence[str]) -> bool:
         return len(group) > 1 or group[0] in self.needs[group[0]]

@@ -72,6 +72,8 @@ class Prover:
             if bit == CLOSED or closing_moment(reading, cell, bit) is not None:
                 return (yield from self._earliest(reading, cell, bit, math.inf))
         parts = self.depths.best(reading, cell, bit).parts
+        if not parts and cell in reading.history:  # it rests on an earlier state of a value that then clashed
+            return (yield from self._earliest(reading, cell, bit, math.inf))
         return (yield from self._parts(reading, cell, parts, LEAST, None))
 
     def first(self, reading: Reading, cell: Cell, bit: int, moment: int) -> Work[Steps]:
@@ -215,7 +217,7 @@ class Prover:
             body["witnesses"] = witnesses
         body["uses"] = list(uses)
         records, selections = self.evidence_for(cells, supports)
-        tentative = rivalled or bool(leans)
+        tentative = rivalled or bool(leans) or (body["kind"] != "settled" and reading.stratum in self.plan.volatile)
         return self.graph.add(Step(body, records, selections, reading.stratum, tuple(cells), tentative, leans))
 
     def evidence_for(self, cells: Sequence[Cell], supports: list[Support]) -> tuple[tuple[tuple[str, str], ...], Steps]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import Any
@@ -73,6 +74,11 @@ class Reading:
             return self._known(cell, moment)
 
         return known
+
+    def at_rest(self, cell: Cell) -> Any:
+        """The cell as a premise for this stratum once all is done, with no value left to compute on the spot."""
+        known = self.before(math.inf)(cell)
+        return self.final(cell) if self.inlines(cell) else known
 
     def is_unlisted(self, cell: Cell) -> bool:
         listing = self.context.listings.get(cell[0])

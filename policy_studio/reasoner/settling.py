@@ -57,7 +57,7 @@ def _case(prover: Prover, readings: Sequence[Reading], cell: Cell, whole: bool) 
         own = yield prover.all_known, reading, cell
         case.steps.append((yield from _with_leans(prover, reading, own, case)))
         if not reading.in_conflict(cell):
-            _trace_rules(prover, reading, cell, case.support)
+            _trace_rules(prover, reading, cell, case.support, whole)
     for read in case.support.exact:
         if read[0] not in loop:
             case.uses += yield prover.exactly, read
@@ -90,11 +90,11 @@ def _with_leans(prover: Prover, reading: Reading, own: Steps, case: _Case) -> Wo
     return tuple(listed)
 
 
-def _trace_rules(prover: Prover, reading: Reading, cell: Cell, support: Support) -> None:
-    tracer = Tracer(prover.run, reading.before(math.inf), loop=reading.stratum.loop)
+def _trace_rules(prover: Prover, reading: Reading, cell: Cell, support: Support, whole: bool) -> None:
+    tracer = Tracer(prover.run, reading.at_rest, loop=reading.stratum.loop)
     rules = list(tracer.rules_for(cell))
     known = reading.final(cell) if prover.plan.wordings[cell[0]].type is None else 0
-    if known & (CLOSED | TRUE) == CLOSED:
+    if known & (CLOSED | TRUE) == CLOSED and not whole:
         return
     if known and not prover.plan.closed_world_covers(cell[0]) and all(rule.mode == "plain" for rule, _ in rules):
         # Only the other side's rules, and their exceptions, could add anything.
@@ -111,7 +111,9 @@ def _add_step(prover: Prover, readings: Sequence[Reading], cases: dict[Cell, _Ca
     described = []
     for index, reading in enumerate(readings):
         steps = list(dict.fromkeys(step for case in cases.values() for step in case.steps[index]))
-        order = [[positions[cell], rule] for cell, rule in _support_order(prover, reading, list(cases))]
+        order = [
+            [positions[cell], rule] for cell, rule in _support_order(prover, reading, list(cases), len(readings) > 1)
+        ]
         described.append({"steps": steps, "order": order})
         uses = (*steps, *uses)
     uses += tuple(step for case in cases.values() for step in case.uses)
@@ -120,7 +122,9 @@ def _add_step(prover: Prover, readings: Sequence[Reading], cases: dict[Cell, _Ca
     return prover.add_step(body, readings[-1], list(cases), uses, [case.support for case in cases.values()], False)
 
 
-def _support_order(prover: Prover, reading: Reading, cells: Sequence[Cell]) -> list[tuple[Cell, int | None]]:
+def _support_order(
+    prover: Prover, reading: Reading, cells: Sequence[Cell], whole: bool
+) -> list[tuple[Cell, int | None]]:
     """A non-circular order in which each default that did not apply is seen to be opposed."""
     if not reading.stratum.loop:
         return []
@@ -130,7 +134,7 @@ def _support_order(prover: Prover, reading: Reading, cells: Sequence[Cell]) -> l
     for cell in cells:
         bits = reading.final(cell)
         is_statement = prover.plan.wordings[cell[0]].type is None
-        if is_statement and not reading.in_conflict(cell) and bits & (CLOSED | TRUE) != CLOSED:
+        if is_statement and not reading.in_conflict(cell) and (whole or bits & (CLOSED | TRUE) != CLOSED):
             candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
     _, dismissed = sift(prover.run, known, reading.inlines, candidates, reading.set_aside)
     return [(cell, rule.number if rule else None) for cell, rule in dismissed]

@@ -83,6 +83,8 @@ class Support:
         """The grounds for the node's holding, its failing, or its value."""
         if node is None:
             return
+        if _bounded_through_unknown(node):
+            self.add_exactly(node)
         witnessed = has_witness(node, want)
         if not witnessed:
             self._note(node)
@@ -137,6 +139,12 @@ class Support:
                     self.members[variable.kind, name] = None
                     if witnessed:
                         self.witnesses[variable.kind, name] = None
+
+
+def _bounded_through_unknown(node: Node) -> bool:
+    """Such a field has its declared bounds only if the reference is shown to be missing."""
+    unknown = node.result if isinstance(node.term, Read) and node.cell is None else None
+    return isinstance(unknown, Unknown) and bool(unknown.low or unknown.high)
 
 
 def ranged_by(node: Node) -> tuple[Variable, ...]:

@@ -1,0 +1,52 @@
+"""Making certificates, and spoiling them so that only their logic is wrong."""
+
+import hashlib
+from copy import deepcopy
+
+from policy_studio import Policy, verify
+from policy_studio.logic.encoding import encode_policy
+
+
+def certificate(text, question, data=None):
+    return Policy.from_text(text).ask(question, data).certificate()
+
+
+def passed_off(honest, text):
+    """A true proof under one policy, presented as a proof under another, with that one's text, hash and rules."""
+    return deepcopy(honest) | {"policy": encode_policy(Policy.from_text(text).read.book)}
+
+
+def with_text(honest, text):
+    forged = deepcopy(honest)
+    forged["policy"] |= {"text": text, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+    return forged
+
+
+def with_steps(honest, steps, answer, uses=None):
+    """The steps are numbered in order, and the answer rests on the last."""
+    forged = deepcopy(honest) | {"answer": answer}
+    forged["steps"] = [{"uses": [], **step, "step": number} for number, step in enumerate(steps, 1)]
+    forged["conclusion"]["uses"] = [len(steps)] if uses is None else uses
+    return forged
+
+
+def settled(outcomes, steps=(), order=(), uses=()):
+    statements = [{"statement": list(cell), "outcome": outcome} for cell, outcome in outcomes.items()]
+    readings = [{"steps": list(steps), "order": list(order)}]
+    return {"kind": "settled", "statements": statements, "readings": readings, "uses": [*steps, *uses]}
+
+
+def step_about(forged, wording, kind=None):
+    return next(
+        step
+        for step in reversed(forged["steps"])
+        if wording in (step.get("statements") or [step])[0]["statement"][0] and kind in (None, step["kind"])
+    )
+
+
+def assert_rejected(forged, step, because):
+    """`step` is the first bad one, by itself or by its number; None where the fault lies outside the steps."""
+    verification = verify(forged)
+    assert not verification.valid
+    assert because in verification.problems[0]
+    assert verification.bad_step == (step["step"] if isinstance(step, dict) else step)

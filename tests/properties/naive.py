@@ -1,0 +1,353 @@
+"""What a policy means, worked out the slow way: every rule for every record, until nothing changes.
+
+It shares no code with the product, and has no index, no agenda and no proofs.
+"""
+
+from datetime import date
+from functools import cache, reduce
+from itertools import product
+from math import inf
+
+from tests.properties import naive_values
+from tests.properties.cases import ALWAYS, Open, wordings_in
+from tests.properties.naive_values import CLASH
+
+CLOSED = "closed"  # the closed world's false, beside the outcomes True and False
+STRANGER = Open()  # any record that was not given
+
+
+def reachable(start, edges):
+    found = set(edges(start))
+    while (more := found.union(*map(edges, found))) != found:
+        found = more
+    return found
+
+
+class Naive:
+    def __init__(self, case):
+        self.case = case
+        self.rules = {key: [rule for rule in case.rules if rule.wording == key] for key in case.wordings}
+        reads = {key: wordings_in(tuple(r[2:4] for r in rules)) for key, rules in self.rules.items()}
+        self.needs = {key: reachable(key, reads.get) for key in reads}
+        valued = {key for key, wording in case.wordings.items() if wording.sort != "yes/no"}
+        self.value_loops = {key for key in valued if key in reachable(key, lambda k: reads[k] & valued)}
+        self.above = cache(lambda rule: reachable(rule, self._directly_above))
+        self.model, self.conflicts, self.swung = {}, set(), False
+        self.loop, self.table, self.aside, self.assumed = set(), {}, set(), set()
+        for key in sorted(self.needs, key=lambda key: len(self.needs[key] | {key})):
+            if key in self.needs[key] and not any(cell[0] == key for cell in self.model):
+                self._solve({other for other in self.needs[key] if key in self.needs[other]})
+
+    def _directly_above(self, rule):
+        order = self.rules[rule.wording].index
+        return {
+            other
+            for other in self.rules[rule.wording]
+            if (
+                rule.sentence in other.despite
+                and not (rule.mode == "otherwise" and rule.below_earlier and isinstance(rule.outcome, bool))
+            )
+            or (other.sentence == rule.sentence and rule.below_earlier and order(other) < order(rule))
+            or (
+                other.sentence != rule.sentence
+                and rule.mode == "otherwise"
+                and (other.mode == "plain" or (order(other) < order(rule) and other.mode != "contradiction"))
+            )
+        }
+
+    # The model
+
+    def is_statement(self, cell):
+        return self.case.wordings[cell[0]].sort == "yes/no"
+
+    def can_be_none(self, key, seen=()):
+        def gives_none(term):
+            if not isinstance(term, tuple) or term[0] == "total":
+                return isinstance(term, tuple) and term[1] not in ("total", "number")
+            if term[0] == "read" and term[1] not in seen and self.can_be_none(term[1], (*seen, key)):
+                return True
+            return term == ("literal", None) or (term[0] in ("read", "calculate") and any(map(gives_none, term[2])))
+
+        declared = self.case.wordings[key].declared
+        return bool(declared and declared.maybe_none) or any(gives_none(rule.outcome) for rule in self.rules[key])
+
+    def blank(self, cell):
+        return frozenset() if self.is_statement(cell) else Open(maybe_none=self.can_be_none(cell[0]))
+
+    def clashes(self, cell, known):
+        return {True, False} <= known if self.is_statement(cell) else known is CLASH
+
+    def known(self, cell):
+        """The cell as a premise."""
+        if cell[0] in self.loop:
+            if cell in self.aside:
+                return self.blank(cell)
+            if self.is_statement(cell):
+                return self.table[cell]
+            if cell[0] not in self.value_loops:
+                return self.concluded(cell)
+            return self.blank(cell) if isinstance(self.table[cell], Open) else self.table[cell]
+        if cell not in self.model:
+            outer, self.loop = self.loop, set()
+            self.model[cell] = self.concluded(cell)
+            self.loop = outer
+            if self.clashes(cell, self.model[cell]):
+                self.conflicts.add(cell)
+        return self.blank(cell) if cell in self.conflicts else self.model[cell]
+
+    def cells(self, key):
+        return [(key, row) for row in product(*(self.case.records[kind] for kind in self.case.wordings[key].places))]
+
+    def _solve(self, loop):
+        """Each reading sets aside what the one before found in conflict."""
+        self.loop, found = loop, [set()]
+        cells = [cell for key in sorted(loop) for cell in self.cells(key)]
+        while len(found) < 2 or (found[-1] != found[-2] and (len(found) % 2 == 0 or found[-1] != found[-3])):
+            self.aside, self.table = found[-1], {cell: self.blank(cell) for cell in cells}
+            while self._derive(cells) or self._close(cells):
+                pass
+            found.append({cell for cell in cells if self.clashes(cell, self.table[cell])})
+        self.swung |= found[-1] != found[-2]
+        self.model |= self.table
+        self.conflicts |= found[-1] | found[-2]
+        self.loop = set()
+
+    def _derive(self, cells):
+        before = dict(self.table)
+        for cell in cells:
+            known = self.concluded(cell)
+            self.table[cell] = known | self.table[cell] if self.is_statement(cell) else known
+        return self.table != before
+
+    def _close(self, cells):
+        """Give their defaults to the greatest set of statements that only one another could support."""
+        standing = {default for cell in cells if self.is_statement(cell) for default in self._defaults(cell)}
+        while True:
+            self.assumed = {(cell, outcome is True) for cell, _, outcome in standing if cell not in self.aside}
+            opposed = {d for d in standing if not self.unopposed(d[0], d[1], d[2] is True)}
+            if not opposed:
+                break
+            standing -= opposed
+        self.assumed, before = set(), dict(self.table)
+        for cell, _, outcome in standing:
+            self.table[cell] |= {outcome}
+        return self.table != before
+
+    def _defaults(self, cell):
+        if self.closes(cell):
+            yield cell, None, CLOSED
+        for rule, bound, sure in self.instances(cell):
+            if rule.mode == "otherwise" and sure and self.shown(rule.condition, bound, True):
+                yield cell, rule, rule.outcome
+
+    def closes(self, cell):
+        return self.case.closed_world and self.is_statement(cell) and not self.case.wordings[cell[0]].declared
+
+    # Rules
+
+    def stated(self, cell):
+        listed_in_full = cell[0] in self.case.complete_relations and not self.unreadable(cell)
+        return self.case.facts.get(cell) or ([False] if listed_in_full else [])
+
+    def unreadable(self, cell):
+        return (cell[0], *cell[1][:1]) in self.case.unreadable
+
+    def choices(self, variables, bound):
+        """Each way of choosing the records, and whether all of them surely exist."""
+        strangers = {kind: [STRANGER] * (kind in self.case.incomplete) for _, kind in variables}
+        for names in product(*(self.case.records[kind] + strangers[kind] for _, kind in variables)):
+            sure = all(name is not STRANGER and name not in self.case.doubtful for name in names)
+            yield bound | {variable: name for (variable, _), name in zip(variables, names, strict=True)}, sure
+
+    def instances(self, cell):
+        for rule in self.rules[cell[0]]:
+            places = list(zip(rule.arguments, cell[1], strict=True))
+            bound = {term[1]: name for term, name in places if term[0] == "variable"}
+            if all(self.value(term, bound) == name for term, name in places):
+                yield from ((rule, chosen, sure) for chosen, sure in self.choices(rule.further, bound))
+
+    def outcome(self, rule, bound):
+        return rule.outcome if isinstance(rule.outcome, bool) else self.value(rule.outcome, bound)
+
+    def unopposed(self, cell, rule, outcome):
+        """Whatever is above the rule (or, for None, above the closed world) fails or agrees."""
+
+        def agrees(other):
+            exact = not isinstance(outcome, Open) and not isinstance(other, Open)
+            return exact and (other == outcome or CLASH in (outcome, other))
+
+        if (rule is None or rule.mode == "otherwise") and not all(map(agrees, self.stated(cell))):
+            return False
+        return all(
+            self.shown(other.condition, bound, False, assuming=True) or agrees(self.outcome(other, bound))
+            for other, bound, _ in self.instances(cell)
+            if (other in self.above(rule) if rule else other.mode != "contradiction")
+        )
+
+    def applications(self, cell):
+        """Each rule that applies, with its variables and its outcome."""
+        applied = []
+        for rule, bound, sure in sorted(self.instances(cell), key=lambda found: found[0].mode == "presumption"):
+            if sure and self.shown(rule.condition, bound, True):
+                outcome = self.outcome(rule, bound)
+                if self.unopposed(cell, rule, outcome) and self._may_presume(cell, rule, outcome, applied):
+                    applied.append((rule, bound, outcome))
+        return applied
+
+    def _may_presume(self, cell, rule, outcome, applied):
+        if rule.mode != "presumption":
+            return True
+        rules = self.rules[cell[0]]
+        rivals = [r for r in rules if r.mode in ("plain", "otherwise") or r in rules[: rules.index(rule)]]
+        rivals = [rival for rival in rivals if rule not in self.above(rival)]
+        proved = self._sum(cell, [result for other, _, result in applied if other in rivals])
+        fits = isinstance(proved, Open) and not isinstance(outcome, Open)
+        fits = fits and (outcome is CLASH or naive_values.both(proved, outcome) is not CLASH)
+        if proved != self.blank(cell) and not fits:
+            return False
+        causes = reachable(
+            None, lambda c: self._open_cells(c, self.rules[c[0]]) if c else self._open_cells(cell, rivals)
+        )
+        return not any(map(self.unreadable, causes | {cell}))
+
+    def _open_cells(self, cell, rules):
+        """The undecided cells that leave these rules undecided."""
+        found = set()
+        instances = [found for found in self.instances(cell) if found[0] in rules and cell not in self.conflicts]
+        holding = {rule for rule, bound, sure in instances if sure and self.shown(rule.condition, bound, True)}
+        for rule, bound, _ in instances:
+            if not isinstance(rule.outcome, bool) and not self.shown(rule.condition, bound, False):
+                found |= self._open_in(rule.outcome, bound) | self._open_in(rule.condition, bound)
+            elif rule not in holding:
+                found |= self._open_in(rule.condition, bound)
+        return found
+
+    def _open_in(self, term, bound):
+        form = term[0]
+        if form in ("not", "count", "some", "holds", "compare", "business day"):
+            if self.shown(term, bound, True) or self.shown(term, bound, False):
+                return set()
+        elif form in ("variable", "today") or not isinstance(self.value(term, bound), Open):
+            return set()
+        if form in ("some", "total"):
+            variable, condition, *amount = term[1:] if form == "some" else term[2:]
+            members = [c for c, _ in self.choices([variable], bound) if not self.shown(condition, c, False)]
+            return {cell for c in members for part in (condition, *amount) for cell in self._open_in(part, c)}
+        parts = term[1:] if form in ("not", "business day") else term[2]
+        found = {cell for part in parts for cell in self._open_in(part, bound)}
+        if form in ("holds", "read"):
+            arguments = tuple(self.value(part, bound) for part in parts)
+            found |= set() if any(isinstance(argument, Open) for argument in arguments) else {(term[1], arguments)}
+        return found
+
+    def _sum(self, cell, outcomes):
+        outcomes = [*self.stated(cell), *outcomes]
+        if self.is_statement(cell):
+            return frozenset(outcomes)
+        if not outcomes and not self.rules[cell[0]] and not self.unreadable(cell):
+            return self.case.wordings[cell[0]].declared
+        return reduce(naive_values.both, outcomes, self.blank(cell))
+
+    def concluded(self, cell):
+        known = self._sum(cell, [outcome for _, _, outcome in self.applications(cell)])
+        return known | {CLOSED} if self.closes(cell) and self.unopposed(cell, None, False) else known
+
+    # Conditions and values
+
+    def shown(self, condition, bound, side, assuming=False):
+        """Whether the condition is shown to hold, or (for side False) to fail. Only failing may be `assuming`."""
+        match condition:
+            case ("not", inner):
+                return self.shown(inner, bound, not side, assuming)
+            case ("count", needed, parts):
+                count = sum(self.shown(part, bound, side, assuming) for part in parts)
+                return count >= needed if side else count > len(parts) - needed
+            case ("some", variable, inner):
+                choices = self.choices([variable], bound)
+                if side:
+                    return any(sure and self.shown(inner, chosen, True, assuming) for chosen, sure in choices)
+                return all(self.shown(inner, chosen, False, assuming) for chosen, _ in choices)
+            case ("compare", operator, terms):
+                return naive_values.compared(operator, [self.value(term, bound) for term in terms], side)
+        terms = condition[2] if condition[0] == "holds" else condition[1:]
+        arguments = tuple(self.value(term, bound) for term in terms)
+        if CLASH in arguments or None in arguments or any(isinstance(argument, Open) for argument in arguments):
+            return CLASH in arguments or (None in arguments and not side)
+        if condition[0] == "business day":
+            day = arguments[0]
+            return (
+                date.fromordinal(day).weekday() < 5 and naive_values.is_business_day(day, self.case.holidays)
+            ) is side
+        cell = condition[1], arguments
+        known = self.known(cell)
+        return side in known or (not side and CLOSED in known) or (assuming and (cell, side) in self.assumed)
+
+    def value(self, expression, bound):
+        match expression:
+            case ("variable", name):
+                return bound[name]
+            case ("literal", value, *_):
+                return value
+            case ("today",):
+                return self.case.today
+            case ("calculate", operator, terms, *_):
+                return naive_values.calculate(operator, [self.value(t, bound) for t in terms], self.case.holidays)
+            case ("total", operator, variable, condition, amount):
+                members = []
+                for chosen, sure in self.choices([variable], bound):
+                    is_in = sure and self.shown(condition, chosen, True)
+                    if not self.shown(condition, chosen, False, assuming=True):
+                        members.append((is_in, self.value(amount, chosen), chosen[variable[0]] is STRANGER))
+                    elif is_in:
+                        return CLASH
+                return naive_values.total(operator, members)
+        _, key, terms = expression
+        arguments = tuple(self.value(term, bound) for term in terms)
+        if CLASH in arguments or None in arguments:
+            return CLASH if CLASH in arguments else None
+        if not (unknown := [argument for argument in arguments if isinstance(argument, Open)]):
+            return self.known((key, arguments))
+        only_inputs = not any(self.rules[read] for read in wordings_in(expression))
+        known = self.case.wordings[key].declared if only_inputs else self.blank((key, ()))
+        return known._replace(maybe_none=known.maybe_none or any(argument.maybe_none for argument in unknown))
+
+    # Answers
+
+    def answer(self, query):
+        """A word, a list of names, or ("value", the value)."""
+        form, term = query[0], query[-1]
+        if form == "which":
+            return [c[query[1][0]] for c, sure in self.choices([query[1]], {}) if sure and self.shown(term, c, True)]
+        known = self.value(term, {}) if form == "what" else None
+        holds, fails = (form == "whether" and self.shown(term, {}, side) for side in (True, False))
+        subject = term[1] if term[0] == "not" else term
+        if subject[0] in ("holds", "read") and self.cell(subject, {}) in self.conflicts:
+            return "Conflict"
+        if form == "what":
+            return "Unknown" if isinstance(known, Open) else ("value", known)
+        return "True" if holds else "False" if fails else "Unknown"
+
+    def cell(self, term, bound):
+        return term[1], tuple(self.value(argument, bound) for argument in term[2])
+
+    def least_depths(self):
+        """By statement and outcome, for a policy of plain sentences with no conflict."""
+        cells = [cell for key in self.case.wordings for cell in self.cells(key)]
+        depths = {(cell, outcome): 0 for cell in cells for outcome in self.stated(cell)}
+        applications = [(cell, *application) for cell in cells for application in self.applications(cell)]
+
+        def depth(condition, bound, side):
+            if condition[0] == "not":
+                return depth(condition[1], bound, not side)
+            if condition[0] == "count":
+                needed = condition[1] if side else len(condition[2]) - condition[1] + 1
+                return sorted([0, *(depth(part, bound, side) for part in condition[2])])[needed]
+            cell = self.cell(condition, bound)
+            return 0 if not side and CLOSED in self.known(cell) else depths.get((cell, side), inf)
+
+        for _ in cells:
+            for cell, rule, bound, outcome in applications:
+                free = rule.mode == "presumption" or (rule.condition == ALWAYS and (rule.mode != "plain" or not bound))
+                found = 0 if free else 1 + depth(rule.condition, bound, True)
+                depths[cell, outcome] = min(found, depths.get((cell, outcome), inf))
+        return depths

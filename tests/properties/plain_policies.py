@@ -1,0 +1,99 @@
+"""Seeded random policies of plain sentences."""
+
+from itertools import product
+
+from tests.properties.cases import Case, Rule, Sentence, Wording
+from tests.properties.writer import Said, Writer, group, phrase, variable
+
+NAMES = ["Ann", "Bob", "Cleo"]
+ADJECTIVES = ["cold", "red", "blue", "green", "round"]
+VERBS = ["likes", "sees"]
+# For a subject, then for an object.
+INTRODUCTIONS = [{"person": "a person", "animal": "an animal"}, {"thing": "something"}]
+
+
+def plain_case(seed, *, normal=False):
+    """A `normal` policy is a logic program: positive conclusions from conjunctions, under the closed world."""
+    return _PlainWriter(seed, normal).write()
+
+
+class _PlainWriter(Writer):
+    def __init__(self, seed, normal):
+        super().__init__(seed)
+        self.normal = normal
+        self.names = NAMES[: self.pick([1, 2, 2, 3])]
+        self.denials = self.pick([0, 0.2, 0.5])
+        self.duties = not normal and self.chance(0.2)
+        wordings = dict.fromkeys(ADJECTIVES[: self.pick([2, 3, 4, 5])], 1) | dict.fromkeys(
+            VERBS[: self.pick([0, 1, 2])], 2
+        )
+        wordings |= {"must pay": 1, "may pay": 1} if self.duties else {}
+        self.case = Case({key: Wording(("thing",) * size) for key, size in wordings.items()}, {"thing": self.names})
+
+    def write(self):
+        case = self.case
+        case.sentences += [Sentence(f"{name} is present.") for name in self.names]
+        if self.normal or self.chance(0.4):
+            self.close_the_world()
+        stated = self.pick([0.1, 0.25])
+        for key, wording in case.wordings.items():
+            self.rules_about(key)
+            for names in product(self.names, repeat=len(wording.places)):
+                statement = ("holds", key, tuple(("literal", name) for name in names))
+                affirmed = self.chance(0.8)
+                case.questions[self.said(key, names, affirmed)] = (
+                    "whether",
+                    statement if affirmed else ("not", statement),
+                )
+                if self.chance(0.7 if key == "cold" else stated) or (key.endswith("pay") and names[0] == "Ann"):
+                    case.facts[key, names] = [outcome := self.normal or self.chance(0.7)]
+                    case.sentences.append(Sentence(self.said(key, names, outcome)))
+        case.questions["Which things are red?"] = "which", ("x", "thing"), ("holds", "red", (variable("x"),))
+        if self.duties:
+            self.tie_duty_to_permission("must pay", "may pay")
+        return case
+
+    def said(self, key, names, affirmed):
+        return " ".join([names[0], phrase(key, affirmed), *names[1:]]) + "."
+
+    def rules_about(self, key):
+        count, numbers = self.pick([0, 1, 2, 2, 3, 4]) if key != "cold" else 0, []
+        modes = [("plain", [])] * count if self.normal else self.modes(count, exactly=count and self.chance(0.15))
+        for mode, lower in modes:
+            scope, words = [], list(self.case.wordings)
+            self.words = words if self.normal or self.chance(self.recursion) else words[: words.index(key)]
+            outcome = self.normal or self.chance(0.25 if mode == "otherwise" else 0.75)
+            head = self.statement(key, outcome, scope, [True, True])
+            own, condition = list(scope), None
+            if not (mode in ("otherwise", "presumption") and self.chance(0.7)):
+                condition = self.conjunction(scope) if self.normal else self.excepted(self.condition(scope), scope)
+            if "thing" in own and "that thing" not in (condition.lines() if condition else ""):
+                condition = group([*filter(None, [condition]), self.statement("cold", True, ["thing"], [False], 1)])
+            further = tuple((name, "thing") for name in scope if name not in own)
+            rule = Rule(key, head.term[2], outcome, None, further)
+            numbers.append(self.add_rule(head.text, rule, condition, mode, [numbers[at] for at in lower]))
+
+    def conjunction(self, scope):
+        parts = [self.simple(scope, denied=False) for _ in range(self.pick([1, 1, 2, 3]))]
+        return Said(("count", len(parts), tuple(p.term for p in parts)), " and ".join(p.text for p in parts))
+
+    def simple(self, scope, denied):
+        affirmed = not self.chance(self.denials)
+        said = self.statement(self.pick(self.words), affirmed, scope, [not denied, affirmed and not denied])
+        return said if affirmed else said._replace(term=("not", said.term))
+
+    def statement(self, key, affirmed, scope, may_introduce, variables=0.85):
+        places = [
+            self.mention(scope, may_introduce[at], at, variables) for at in range(len(self.case.wordings[key].places))
+        ]
+        text = " ".join([places[0].text, phrase(key, affirmed), *(place.text for place in places[1:])])
+        return Said(("holds", key, tuple(place.term for place in places)), text)
+
+    def mention(self, scope, may_introduce, place, variables):
+        fresh = [name for name in INTRODUCTIONS[place] if name not in scope]
+        if may_introduce and fresh and self.chance(0.2 if scope and not place else 0.7):
+            scope.append(fresh[0])
+            return Said(variable(fresh[0]), INTRODUCTIONS[place][fresh[0]])
+        if scope and self.chance(variables):
+            return Said(variable(name := self.pick(scope)), f"that {name}")
+        return Said(("literal", name := self.pick(self.names)), name)
