@@ -33,6 +33,8 @@ MOST_PRINTED_IN_FULL: Final = 25
 
 _FORMATS: Final = ("pdf", "json", "zip")
 _MOST_NAMED: Final = 30
+_REPLAY_BASE: Final = 5_000
+_REPLAY_FACTOR: Final = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,7 @@ def export(
     _protect(out, log)
     kept = read_checkpoint(checkpoint) if checkpoint else None
     chosen, erased = _chosen(log, ids)
-    decisions, cut_short = [], set()
+    decisions, runs = [], {}
     proofs: dict[int, list[Part]] = {}
     # Typesetting, which cannot report its progress, is counted as a last tenth.
     total = len(chosen) + len(chosen) // 10 + 1
@@ -80,16 +82,18 @@ def export(
         decision.report["reasons"] = list(explanation.reasons)
         if len(chosen) <= MOST_PRINTED_IN_FULL:
             proofs[decision.number] = proof_pages(explanation)
-        if not logged.run.finished:
-            cut_short.add(logged.run.number)
-    disagreeing = {mismatch.id for mismatch in replay(log, chosen).mismatches}
+        runs[logged.run.number] = logged.run
+    # Replaying one decision means reasoning over its whole run, which must not hold up a small report for minutes.
+    affordable = sum(run.planned for run in runs.values()) <= _REPLAY_BASE + _REPLAY_FACTOR * len(chosen)
+    disagreeing = {mismatch.id for mismatch in replay(log, chosen).mismatches} if affordable else None
     content, spelt_out = _content(form, decisions, _written(decisions, proofs, disagreeing), proofs)
     with replacing(out) as draft:
         draft.write_bytes(content)
     if progress:
         progress(total, total)
     unanchored = [decision.number for decision in decisions if kept and not decision.receipt.anchored]
-    warnings = _warnings(erased, sorted(disagreeing), unanchored, sorted(cut_short), spelt_out)
+    cut_short = [number for number, run in runs.items() if not run.finished]
+    warnings = _warnings(erased, sorted(disagreeing or ()), unanchored, cut_short, spelt_out)
     return Exported(out, form, tuple(chosen), tuple(erased), records_in(d.report for d in decisions), tuple(warnings))
 
 
@@ -157,15 +161,17 @@ def _proved(log: Path, logged: LoggedDecision, checkpoint: Json | None) -> Prove
     return Proved(report, policy_of(report), receipt)
 
 
-def _written(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagreeing: set[int]) -> Json:
+def _written(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagreeing: set[int] | None) -> Json:
+    def replayed(some: Sequence[Proved]) -> bool | None:
+        return None if disagreeing is None else disagreeing.isdisjoint(decision.number for decision in some)
+
     for decision in decisions:
         if decision.number in proofs:
             digest = text_digest(text_of(proofs[decision.number]))
-            replayed = decision.number not in disagreeing
-            decision.report["verification"] = attestation([decision], __version__, replayed, digest)
+            decision.report["verification"] = attestation([decision], __version__, replayed([decision]), digest)
     if len(decisions) == 1:
         return decisions[0].report
-    verification = attestation(decisions, __version__, not disagreeing, None)
+    verification = attestation(decisions, __version__, replayed(decisions), None)
     return batch.gathered([decision.report for decision in decisions], verification)
 
 
@@ -203,6 +209,6 @@ def _warnings(
             yield f"{words}: {joined(number_ranges(numbers), _MOST_NAMED)}."
     if spelt_out:
         yield (
-            f"No usable font here has {counted(len(spelt_out), 'character')} of the report, such as {min(spelt_out)}, "
-            f"which is printed as [U+{ord(min(spelt_out)):04X}]. The attachment has the exact text."
+            f"For want of a font, the PDF spells out {counted(len(spelt_out), 'character')}: {min(spelt_out)} is "
+            f"printed as [U+{ord(min(spelt_out)):04X}]. The attachment has the exact text."
         )

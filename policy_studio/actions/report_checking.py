@@ -189,7 +189,7 @@ class Examination:
         holders += [(d.report, [d]) for d in self._proved if "verification" in d.report or not holders]
         for holder, decisions in holders:
             stated = holder["verification"]
-            exporters_word = stated["program"], stated["replayed"] is True, stated["proof_text_sha256"]
+            exporters_word = stated["program"], stated["replayed"], stated["proof_text_sha256"]
             same = stated == attestation.attestation(decisions, *exporters_word)
             require(same, "The report's reasons, or its account of the verification, are not those that were exported.")
         if self._worded_alike is None:

@@ -20,7 +20,7 @@ SCOPE: Final = (
 )
 
 
-def attestation(decisions: Sequence[Proved], program: str, replayed: bool, proof_digest: str | None) -> Json:
+def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None, proof_digest: str | None) -> Json:
     """The last three arguments are the exporter's word. The rest follows from the reports."""
     checks = [
         proof_check(len(decisions), sum(len(decision.report["steps"]) for decision in decisions)),
@@ -54,7 +54,9 @@ def proof_check(decisions: int, steps: int) -> Check:
     return Check("Proof", True, f"{accepted}, and the rules are those of the policy's text.")
 
 
-def _replay_check(decisions: int, replayed: bool) -> Check:
+def _replay_check(decisions: int, replayed: bool | None) -> Check:
+    if replayed is None:
+        return Check("Replay", None, "Not done at export, since a far larger run would have had to be decided again.")
     if not replayed:
         return Check("Replay", False, "At export, deciding again from the log did not agree with what was recorded.")
     return Check("Replay", True, f"At export, deciding again from the log gave the same answer{'s' * (decisions > 1)}.")

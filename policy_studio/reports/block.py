@@ -19,6 +19,7 @@ from policy_studio.reports.phrases import Proved, clipped, counted, joined, numb
 
 _MOST_FACTS: Final = 2_000
 _MOST_NAMED: Final = 200
+_MOST_NUMBERED: Final = 20
 _MOST_CHARTS: Final = 8
 _CELL_CHARACTERS: Final = 300
 _CHECK_SYMBOLS: Final = {True: "holds", False: "fails", None: "note"}
@@ -135,15 +136,27 @@ def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iter
         Part("heading", "Answers"),
         *_charts(decisions),
     ]
+    attention = []
     if overridden := [decision.number for decision in decisions if decision.receipt.overrides]:
-        words = (
-            f"A person overrode {counted(len(overridden), 'answer')}: number {joined(number_ranges(overridden), 30)}."
+        attention.append(
+            f"Overridden by a person: {_numbered(overridden)}. The counts are of the policy's own answers."
         )
-        opening.append(Part("paragraph", f"{words} The counts above are of the policy's own answers."))
-    selective = Part("remark", "These decisions were chosen at export. The log may hold others.")
-    yield Section([*opening, *_verification(verification), selective, *_particulars(decisions, digest)])
+    for status in ("unknown", "conflict"):
+        if numbers := [decision.number for decision in decisions if decision.status == status]:
+            attention.append(f"{_LEGEND[status]}: {_numbered(numbers)}.")
+    if attention:
+        opening += [Part("heading", "For attention"), Part("sentences", attention)]
+    selective = "The decisions are listed from the next page. They were chosen at export, and the log may hold others."
+    yield Section([*opening, *_verification(verification), Part("remark", selective)])
     rows = Part("rows", [_row(decision) for decision in decisions], [decision.status for decision in decisions])
     yield Section([rows], columns=("No.", "Question", "Answer", "Main reason"))
+    yield Section(list(_particulars(decisions, digest)))
+
+
+def _numbered(numbers: Sequence[int]) -> str:
+    """Of a long list, the first few and how many decisions are left."""
+    more = f" and {len(numbers) - _MOST_NUMBERED:,} more" if len(numbers) > _MOST_NUMBERED else ""
+    return f"decision{'s' * (len(numbers) > 1)} {', '.join(number_ranges(numbers[:_MOST_NUMBERED]))}{more}"
 
 
 def _versions(decisions: Sequence[Proved]) -> dict[str, Proved]:

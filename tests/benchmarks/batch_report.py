@@ -43,13 +43,10 @@ def main(folder, rows="10000"):
     _, exporting = measured(lambda: export(log, [], pdf))
     verdict, verifying = measured(lambda: verify_report(pdf))
     assert verdict.valid, verdict.problems
-    print(
-        f"{len(verdict.decisions):,} decisions: {len(pypdf.PdfReader(pdf).pages)} pages, {pdf.stat().st_size / 1e6:.1f} MB"
-    )
-    print(f"processor time: export {exporting:.0f} s, verify {verifying:.0f} s")
-    print(
-        f"against deciding and logging: export {exporting / deciding:.1f} times, verify {verifying / deciding:.1f} times"
-    )
+    pages, size = len(pypdf.PdfReader(pdf).pages), pdf.stat().st_size
+    print(f"{len(verdict.decisions):,} decisions: {pages} pages, {size / 1e6:.1f} MB")
+    for name, seconds in (("export", exporting), ("verify", verifying)):
+        print(f"{name}: {seconds:.0f} s of processor time, {seconds / deciding:.1f} times that of deciding and logging")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB (as Linux counts it)")
 
 

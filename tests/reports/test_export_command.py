@@ -104,6 +104,14 @@ def test_a_replay_that_disagrees_is_on_page_one(log, tmp_path, monkeypatch):
     assert done.warnings[0].startswith("Replay disagrees")
 
 
+def test_a_small_report_does_not_wait_for_the_replay_of_a_large_run(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "_REPLAY_BASE", 0)
+    monkeypatch.setattr(exporting, "_REPLAY_FACTOR", 1)
+    monkeypatch.setattr(exporting, "replay", None)
+    path = exported(log, [TRUE], tmp_path / "r.pdf")
+    assert ("Not done at export" in page_texts(path)[0], command("verify", path).status) == (True, 0)
+
+
 def test_progress_reaches_its_total_and_can_cancel(log, tmp_path):
     seen = []
     exported(log, [], tmp_path / "r.json", progress=lambda *step: seen.append(step))

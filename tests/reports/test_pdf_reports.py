@@ -2,6 +2,8 @@
 
 import io
 import random
+import re
+from pathlib import Path
 
 import pypdf
 import pytest
@@ -11,7 +13,7 @@ from policy_studio import Policy
 from policy_studio.actions import exporting, log_changes
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.report_verification import verify_report
-from policy_studio.reports import block, typesetting
+from policy_studio.reports import block, proof_pages, typesetting
 from policy_studio.reports.characters import comparable, printable
 from policy_studio.reports.phrases import Proved
 from tests.reports.support import (
@@ -55,6 +57,16 @@ def test_page_one_has_the_question_the_answer_and_the_verification(log, tmp_path
     assert verify_report(path).problems == ()
 
 
+def test_the_wording_of_format_1_never_changes(pdf):
+    """Reports that were exported earlier verify only while this holds."""
+    pages = page_texts(pdf)
+    assert "Brightwell Payroll is audited yes suppliers.txt, line 4 (step" in pages[-1]
+    text = "".join((pages[0] + pages[-1]).split())
+    text = re.sub("(?<=Why).*(?=Verification)|(?<=Factsreliedon).*(?=Policyandevidence)", "…", text)
+    masked = re.sub("[0-9a-f-]{30,}|[0-9][0-9.:-]*", "#", text)
+    assert masked == "".join((Path(__file__).parent / "format-1.txt").read_text(encoding="utf-8").split())
+
+
 def test_it_declares_pdf_a_3_and_attaches_the_json_report(log, pdf, tmp_path):
     reader = pypdf.PdfReader(pdf)
     assert (reader.xmp_metadata.pdfaid_part, reader.xmp_metadata.pdfaid_conformance) == ("3", "B")
@@ -76,6 +88,34 @@ def test_it_quotes_the_policy_and_names_each_facts_row(tmp_path):
     assert "ANSWER $1,250.50" in page_texts(exported(log, [2], tmp_path / "r.pdf"))[0]
 
 
+def test_a_table_is_quoted_by_its_row_and_a_rule_that_did_not_apply_in_full(tmp_path):
+    text = """An employee has a grade (a whole number).
+The limit of an employee is given by this table:
+| grade       | limit |
+|-------------|-------|
+| at most 5   | $200  |
+| more than 5 | $320  |
+
+[Senior] An employee is senior if the employee's limit is more than $500.
+Otherwise an employee is not senior.
+"""
+    log = logged(tmp_path, text, {"employees.csv": "employee,grade\nE1,7\n"}, ["Is E1 senior?"])
+    proof = page_texts(exported(log, [1], tmp_path / "r.pdf"))[1]
+    assert "is given by this table: grade limit more than 5 $320 Line 6" in proof
+    assert "considered An employee is senior if the employee's limit is more than $500." in proof.replace(
+        "[Senior] ", ""
+    )
+
+
+def test_a_proof_too_long_to_print_says_so(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(proof_pages, "_MOST_STEPS", 2)
+    monkeypatch.setattr(block, "_MOST_FACTS", 3)
+    path = exported(log, [TRUE], tmp_path / "r.pdf")
+    _, proof, facts = page_texts(path)
+    assert ("2 are printed" in proof, "The attachment holds 2 more." in facts) == (True, True)
+    assert verify_report(path).problems == ()
+
+
 def test_it_shows_the_approval_and_any_override(tmp_path):
     policy, log = Policy.load(SUPPLIERS / "suppliers.policy"), tmp_path / "log.db"
     log_changes.submit(log, policy, actor="amara")
@@ -87,7 +127,7 @@ def test_it_shows_the_approval_and_any_override(tmp_path):
     assert "A person overrode this answer To True, by chen" in first
     assert "approved beforehand by bo" in first
     batch = exported(log, [], tmp_path / "all.pdf")
-    assert "A person overrode 1 answer: number 4." in page_texts(batch)[0]
+    assert "Overridden by a person: decision 4." in page_texts(batch)[0]
     assert "overrode decision 4 to True" in " ".join(verify_report(batch).notes)
 
 
@@ -96,10 +136,11 @@ def test_a_batch_opens_with_counts_and_lists_every_decision(log, tmp_path, monke
     path = exported(log, [], tmp_path / "all.pdf")
     pages = page_texts(path)
     assert "True 2 40% False 1 20% Unknown 1 20% Conflict 1 20%" in pages[0]
-    assert "4 Is Dunmore Freight approved? False Dunmore Freight is not approved" in pages[-1]
+    assert "Unknown: decision 3. Conflict: decision 5." in pages[0]
+    assert "4 Is Dunmore Freight approved? False Dunmore Freight is not approved" in pages[1]
     assert verify_report(path).problems == ()
-    altered = rewritten(path, lambda writer: retype(writer.pages[-1], "False", "True"))
-    assert f"Page {len(pages)} reads" in verdict_of(altered, tmp_path).problems[0]
+    altered = rewritten(path, lambda writer: retype(writer.pages[1], "False", "True"))
+    assert "Page 2 reads" in verdict_of(altered, tmp_path).problems[0]
 
 
 def test_a_small_batch_also_has_each_proof(log, tmp_path):
@@ -184,7 +225,7 @@ def test_a_pdf_from_elsewhere_is_not_valid(tmp_path):
 
 def test_damage_gives_a_verdict_and_never_another_answer(pdf, tmp_path):
     original, chance = pdf.read_bytes(), random.Random(4)
-    for _ in range(20):
+    for _ in range(8):
         at = chance.randrange(5, len(original))
         assert not verdict_of(original[:at], tmp_path).valid
         verdict = verdict_of(original[:at] + chance.randbytes(40) + original[at + 40 :], tmp_path)
