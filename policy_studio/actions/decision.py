@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import cached_property
 
 from policy_studio.actions.checking import CheckedRun
@@ -92,7 +93,8 @@ class Decision:
     def certificate(self) -> Json:
         """Plain JSON data that has passed the checker."""
         _ = self.verification
-        return self._unchecked_certificate()
+        certificate = self._unchecked_certificate()
+        return certificate | {"conclusion": deepcopy(certificate["conclusion"])}
 
     def explanation(self) -> Explanation:
         if self.over_budget:

@@ -72,6 +72,7 @@ class Policy:
 
     def run(self, data: DataLike = None, as_of: Moment = None, questions: Iterable[str] = ()) -> PolicyRun:
         """One run of the reasoner, which any number of questions can share. Name them if they say `today` or `now`."""
+        now: datetime | None
         if as_of is not None:
             now = self.read.moment(as_of if isinstance(as_of, str) else as_of.isoformat())
         else:

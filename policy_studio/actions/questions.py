@@ -81,7 +81,10 @@ def question_warnings(policy: ReadPolicy, session: Session, question: Question) 
             name, names = str(term.value), facts.names[term.type.unit]
             advice = did_you_mean(closest(name, names) if len(names) < 10_000 else None)
             if policy.book.plain:
-                yield f"Neither the policy nor its facts name {name_text(name, plain=True)}, so no rule about “someone” or “something” covers it.{advice}"
+                yield (
+                    f"Neither the policy nor its facts name {name_text(name, plain=True)}, so no rule about “someone” "
+                    f"or “something” covers it.{advice}"
+                )
                 continue
             advice = advice or ("" if names else f" No {plural(term.type.unit)} were given: add their table as data.")
             raise InputError(f"There is no {term.type.unit} named {name_text(name)}.{advice}")

@@ -38,7 +38,8 @@ class CheckFailed(Exception):
 
     def __str__(self) -> str:
         return (
-            f"No answer is given to “{self.question}”, because the independent checker rejected its proof. {self.problem} "
+            f"No answer is given to “{self.question}”, because the independent checker rejected its proof. "
+            f"{self.problem} "
             "This is a fault in Policy Studio. Please report it, with the policy and the question."
         )
 

@@ -25,7 +25,9 @@ def rule_name(rule: Rule) -> str:
     origin = rule.origin
     if rule.mode == "contradiction":
         return "the rule that what must be done cannot also be forbidden"
-    name = f"[{origin.label}]" if origin.label else f"the {'table' if rule.row_line else 'rule'} at line {origin.line}"
+    defaults = {"otherwise": "rule" if rule.implied else "default", "presumption": "presumption"}
+    noun = "table" if rule.row_line else defaults.get(rule.mode, "rule")
+    name = f"[{origin.label}]" if origin.label else f"the {noun} at line {origin.line}"
     return f"the row at line {rule.row_line}" + (f" of {name}" if origin.label else "") if rule.row_line else name
 
 
@@ -149,7 +151,7 @@ class Details:
             steps: tuple[int, ...] = ()
             if amount is not None:
                 shown = value_text(amount.result, total.type)
-                text += f", with an amount that is {shown}" if isinstance(amount.result, Unknown) else f", with {shown}"
+                text += f" with an amount that is {shown}" if isinstance(amount.result, Unknown) else f" with {shown}"
                 steps = self._behind(Node(total, {}, children=[amount]))[0]
             yield Detail(sentence(text), "holds" if want else "unknown", steps, tuple(self.of(child, want)))
         if not counted:

@@ -58,6 +58,7 @@ class Account:
         self._root = root = trace_query(Tracer(certified.context, knowledge), question.query)
         self._cell = subject_cell(root)
         self._claims: list[str] = []
+        self._statement = ""
         details, query = Details(certified.wordings, knowledge), question.query
         self.kind: str = answer
         self.answer: str = answer
@@ -79,6 +80,7 @@ class Account:
                 proof, self._claims = [line for node in root.children for line in details.working(node)], [claim]
         else:
             proof = details.of(root.children[0], root.result)
+            self._statement = proof[0].text if proof else ""
             self._claims = [] if self._cell else [line.text for line in proof]
         self.proof = tuple(proof)
 
@@ -102,7 +104,7 @@ class Account:
                 break
             step = self.step(number)
             if not reasons or (step.details and step.kind != "settled"):
-                reasons.append(_reason(step))
+                reasons.append(_reason(step, "" if reasons else self._statement))
                 order += [used for line in _leaves(step.details) for used in line.steps if used not in order][
                     : 4 * most
                 ]
@@ -124,10 +126,26 @@ def _uncapitalised(text: str) -> str:
     return (text[0].lower() + text[1:] if opener in ordinary else text).removesuffix(".")
 
 
-def _reason(step: ExplainedStep) -> str:
-    grounds = list(dict.fromkeys(_uncapitalised(line.text) for line in _leaves(step.details)))
-    because = f": {listed(grounds, most=5)}" if grounds else ""
-    return f"{step.claim.removesuffix('.')}, {step.how}{because}."
+def _grounds(details: Iterable[Detail], *, exceptions: bool = True) -> str:
+    """The lines under a step as one clause. A rule that does not apply is named, with why."""
+    plain, rules = [], []
+    for detail in details:
+        if detail.origin and detail.status == "fails" and detail.children:
+            rules.append(f"{_uncapitalised(detail.text)} because {_grounds(detail.children)}")
+        else:
+            plain += [_uncapitalised(line.text) for line in _leaves([detail])]
+    clauses = [listed(list(dict.fromkeys(plain)), most=5)] * bool(plain) + rules * (exceptions or not plain)
+    return "; ".join(clauses[:3]) + ("; and so on" if len(clauses) > 3 else "")
+
+
+def _reason(step: ExplainedStep, about: str = "") -> str:
+    """`about` picks one statement of a set that was closed together."""
+    claim, details = step.claim, step.details
+    if step.kind == "closing" and (member := next((line for line in details if line.text == about), None)):
+        claim, details = member.text, member.children
+    # Under a yes, the exceptions that fail are no news.
+    grounds = _grounds(details, exceptions=step.kind != "rule" or step.status != "holds")
+    return f"{claim.removesuffix('.')}, {step.how}{': ' if details else ''}{grounds}."
 
 
 def _which_reasons(root: Node, names: Sequence[str]) -> list[str]:

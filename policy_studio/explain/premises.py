@@ -46,7 +46,17 @@ def _selection_text(certified: Certified, selection: Selection) -> str:
         )
 
     names = [name_text(name, plain=kind == THING) for name in selection.members]
-    given = "" if certified.context.facts.complete(kind) else " that were given"
-    subject = "things that the policy and its facts name" if certified.book.plain else plural(kind) + given
-    subject += "".join(f"{' and' if at else ''} {constraint(item)}" for at, item in enumerate(selection.where))
-    return f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}." if names else f"There are no {subject}."
+    only = len(names) == 1
+    noun = kind if only else plural(kind)
+    if certified.book.plain:
+        noun += " that the policy and its facts name"
+    elif not certified.context.facts.complete(kind):
+        noun += " given"
+    subject = noun + "".join(f"{' and' if at else ''} {constraint(item)}" for at, item in enumerate(selection.where))
+    if not names:
+        return f"There are no {subject}."
+    return (
+        f"The only {subject} is {names[0]}."
+        if only
+        else f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}."
+    )

@@ -53,7 +53,8 @@ class StepExplainer:
         line = fact.source.number if fact and not fact.source.file else 0
         return ExplainedStep(
             step["step"], "input", sentence(self._english.claim(cell, outcome)), status_of(outcome), how,
-            origin=origin, line=line, source=fact and fact.source, record=holder and (holder.kind, holder.name),
+            origin=origin, line=line, source=fact and fact.source,
+            record=(holder.kind, holder.name) if holder else None,
         )  # fmt: skip
 
     def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:
@@ -63,11 +64,8 @@ class StepExplainer:
         bindings = dict(tracer.rules_for(cell))[rule] | entry.get("bindings", {})
         lines = details.of(tracer.trace(rule.condition, bindings).children[0], HOLDS)
         if not isinstance(rule.outcome, bool):
-            lines += [
-                line
-                for node in tracer.trace(rule.outcome, bindings, valued=True).children
-                for line in details.working(node)
-            ]
+            values = tracer.trace(rule.outcome, bindings, valued=True).children
+            return [*(line for node in values for line in details.working(node)), *lines]
         return lines
 
     def _application(self, step: Json) -> ExplainedStep:
@@ -80,8 +78,9 @@ class StepExplainer:
             if (line := details.of_trial(trial)) is not None:
                 # `exactly when` is one sentence, so its own failing conditions are simply the reasons.
                 lines += line.children if trial.rule.sentence == rule.sentence and rule.implied else [line]
-        how = f"{'presumed by' if rule.mode == 'presumption' else 'by'} {rule_name(rule)}"
+        how = f"by {rule_name(rule)}"
         if rule.mode == "presumption":
+            how = f"presumed {how}" if rule.origin.label else f"presumed at line {rule.origin.line}"
             lines.append(Detail("Nothing shows otherwise.", "note"))
         elif overridden := dict.fromkeys(_sentence_name(self._certified.book.rules[n - 1]) for n in rule.despite):
             how += f", despite {listed(list(overridden))}"
@@ -110,7 +109,7 @@ class StepExplainer:
         origin = rule.origin if rule else self._certified.book.closed_world
         how = f"by {rule_name(rule)}" if rule else "since whatever cannot be shown is false"
         if step.get("circular"):
-            how += ", and the opposite could be supported only in a circle"
+            how += ", as only a circle could support the opposite"
         claim = sentence(listed([self._english.claim(cell, outcome) for cell, outcome, _ in entries], most=_MOST_NAMED))
         lines_shown = members[0].children if len(members) == 1 else tuple(members)
         return ExplainedStep(

@@ -19,8 +19,8 @@ def step_references(numbers: Sequence[int]) -> str:
 def step_lines(step: ExplainedStep) -> Iterator[str]:
     yield f"{step.number:>3}. {step.claim.removesuffix('.')}, {step.how}."
     if step.origin and step.kind not in ("input", "closing"):
-        words = " ".join(step.origin.text.split("\n|")[0].split())
-        yield f"     “{words}”"
+        words = step.origin.text.split("\n|")[0]
+        yield from (f"     {line}" for line in f"“{words}”".split("\n"))
     if step.origin and step.origin.citation:
         yield f"     > {step.origin.citation}"
     yield from _detail_lines(step.details, 5)

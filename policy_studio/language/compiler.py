@@ -12,7 +12,7 @@ from policy_studio.language import ordering
 from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
 from policy_studio.language.moments import Zone, read_moment
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.problems import Problem, Refusal
+from policy_studio.language.problems import Located, Problem, Refusal
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.structure import Draft
@@ -101,14 +101,30 @@ class Reader:
         return Question(text, query, new, tuple(warning.message for warning in scope.warnings))
 
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
-        found = Statements(file)
+        found, origins = Statements(file), dict[Fact, Located]()
         for sentence in dialect.study(self.source, sentences, found):
             with self.scope(sentence) as scope:
                 drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
                 if (fact := self.fact(sentence, drafts, file)) is None:
                     raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
                 found.facts.append(fact)
+                origins[fact] = sentence.sentence
+        self.refuse_near_names(dialect, found, origins)
         return found
+
+    def refuse_near_names(self, dialect: Dialect, stated: Statements, places: Mapping[Fact, Located]) -> None:
+        """A name that differs from a listed one only in case or spacing is a slip, and no further record."""
+
+        def tidy(name: str) -> str:
+            return "".join(name.casefold().split())
+
+        exact = {entry[:2] for entry in stated.listed}
+        listed = {(kind, tidy(name)): name for kind, name in exact}
+        for fact, place in places.items() if listed else ():
+            for kind, name in records.names_in(fact, dialect.wordings.get(fact.wording)):
+                if (kind, name) not in exact and (meant := listed.get((kind, tidy(name)))):
+                    message = f"“{name}” differs from {meant} only in letter case or spacing. Write it as it is listed."
+                    self.source.report(Refusal(place, message))
 
 
 class _Compiler(Reader):
@@ -132,6 +148,7 @@ class _Compiler(Reader):
         for sentence in dialect.study(source, main, self.stated):
             with self.scope(sentence) as scope:
                 self._read(sentence, scope)
+        self.refuse_near_names(dialect, self.stated, self.fact_origins)
         wordings, uses = dict(sorted(dialect.wordings.items())), list(self.uses)
         whole = not source.has_errors
         order = ordering.Ordering(source, wordings, self.rules)

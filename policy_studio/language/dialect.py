@@ -58,7 +58,7 @@ class Statements:
             for pair in names_in(fact, wordings.get(fact.wording))
             if fact.wording in wordings
         )
-        for kind, name, *_ in (*self.listed, *mentioned):
+        for kind, name in (*(entry[:2] for entry in self.listed), *mentioned):
             found.setdefault(name, set()).add(kind)
         return found
 

@@ -34,6 +34,7 @@ AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "s
 _SHOWN_PLACES: Final = 6
 _COMPARISONS: Final = {"=": "", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 _DATE_COMPARISONS: Final = {"=": "", "<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
+_CONVERSES: Final = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _INFIX: Final = {
     "plus": "plus", "minus": "minus", "times": "times", "divided by": "divided by", "power": "to the power of",
     "rounded up": "rounded up to", "rounded down": "rounded down to", "rounded nearest": "rounded to the nearest",
@@ -85,7 +86,7 @@ def _number_text(number: int | Fraction, number_type: Type) -> str:
     exact = places is not None and places <= 2 * _SHOWN_PLACES
     places = places if places is not None and exact else _SHOWN_PLACES
     whole, point, rest = decimal_text(
-        abs(number), max(places, 2) if number_type.money and places else places
+        max(number, -number), max(places, 2) if number_type.money and places else places
     ).partition(".")
     if len(whole) > 60:
         whole, point, rest, exact = f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", "", "", False
@@ -210,16 +211,38 @@ class English:
             noun = self._wordings[subject.wording].noun
             return f"{self.expression(subject.arguments[0])} has {'no ' + noun if negated else with_article(noun)}"
         if comparison.operator == "has":
-            return f"{self.expression(subject)} is {'none' if negated else 'not none'}"
-        verb, texts = "is not" if negated else "is", [self.expression(other) for other in others]
-        if comparison.operator == "calendar":
+            return f"{self.expression(subject, figure=not negated)} is {'none' if negated else 'not none'}"
+        operator, figure = comparison.operator, True
+        known = [self._known(argument) for argument in comparison.arguments]
+        # Only where nothing is none does "not at least" come to "less than".
+        if (
+            negated
+            and operator in _CONVERSES
+            and all(k is not None and not getattr(k, "maybe_none", False) for k in known)
+        ):
+            operator, negated = _CONVERSES[operator], False
+        if operator == "=" and not negated and isinstance(others[0], Constant | Variable):
+            figure = isinstance(known[0], Unknown)  # `the category ("meal") is "meal"` says it twice
+        texts = [self.expression(other) for other in others]
+        if operator == "calendar":
             rest = with_article(comparison.calendar)
-        elif comparison.operator in ("between", "one of"):
-            rest = f"{comparison.operator} {(' and ' if comparison.operator == 'between' else ', ').join(texts)}"
+        elif operator in ("between", "one of"):
+            rest = f"{operator} {(' and ' if operator == 'between' else ', ').join(texts)}"
         else:
-            words = _DATE_COMPARISONS if self.type_of(subject).base in ("date", "time") else _COMPARISONS
-            rest = words[comparison.operator] + texts[0]
-        return f"{self.expression(subject)} {verb} {rest}"
+            rest = (_DATE_COMPARISONS if self.type_of(subject).base in ("date", "time") else _COMPARISONS)[
+                operator
+            ] + texts[0]
+        return f"{self.expression(subject, figure=figure)} {'is not' if negated else 'is'} {rest}"
+
+    def _known(self, expression: Expression) -> Known:
+        if isinstance(expression, Constant):
+            return expression.value
+        found: Known = (
+            self._bindings.get(expression.name)
+            if isinstance(expression, Variable)
+            else self._figures.get(id(expression))
+        )
+        return found
 
     # Expressions
 
@@ -273,6 +296,9 @@ class English:
     def _operation(self, operation: Operation) -> str:
         operator, unit = operation.operator, operation.unit
         texts = [self.expression(argument, nested=True) for argument in operation.arguments]
+        first = operation.arguments[0] if texts else None
+        if isinstance(first, Operation) and {operator, first.operator} <= {"plus", "minus"}:
+            texts[0] = texts[0][1:-1]  # a sum runs on from the left without parentheses
         if operator in _INFIX:
             return f"{texts[0]} {_INFIX[operator]} {texts[1]}"
         if operator in ("after", "before"):

@@ -7,7 +7,7 @@ through lark's LALR tables and returns every parse: the parser never picks a rea
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Final, NamedTuple, TypeAlias
@@ -41,7 +41,7 @@ class _GivenTokens(Lexer):
     def __init__(self, configuration: object) -> None:
         pass
 
-    def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
+    def lex(self, tokens: Iterable[Token]) -> Iterator[Token]:  # type: ignore[override]
         return iter(tokens)
 
 
@@ -80,7 +80,7 @@ def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
         recent = (position for position in sorted(stacks) if position > reached - _LONGEST_PHRASE)
         return Parsed((), reached, {position: _accepted(tables, stacks[position]) for position in recent})
     tokens = ([Token(name, "", start_pos=first, end_pos=last) for name, first, last in path] for path in paths)
-    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, {})  # type: ignore[arg-type]
+    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, {})
 
 
 def _accepted(tables: Any, stacks: set[tuple[int, ...]]) -> frozenset[str]:
@@ -103,6 +103,14 @@ def _after(tables: Any, stack: tuple[int, ...], terminal: str) -> tuple[int, ...
 
 def tokens_of(node: Parse | Token) -> list[Token]:
     return [node] if isinstance(node, Token) else [token for child in node.children for token in tokens_of(child)]
+
+
+def subtrees(tree: Parse) -> Iterator[Parse]:
+    """In reading order."""
+    yield tree
+    for node in tree.children:
+        if isinstance(node, Tree):
+            yield from subtrees(node)
 
 
 def extent(node: Parse | Token) -> slice:

@@ -34,6 +34,6 @@ def twin_words(words: tuple[str, ...]) -> tuple[str, ...] | None:
 def duties_with_permissions(wordings: Mapping[str, Wording]) -> Iterator[tuple[Wording, Wording]]:
     """Each `must …` wording whose `may …` the policy has too."""
     for key, wording in wordings.items():
-        if wording.type is None and wording.affirmed[1] == "must":
-            if permission := wordings.get(key.replace(" must ", " may ", 1)):
-                yield wording, permission
+        is_duty = wording.type is None and wording.affirmed[1] == "must"
+        if is_duty and (permission := wordings.get(key.replace(" must ", " may ", 1))):
+            yield wording, permission

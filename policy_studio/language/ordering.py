@@ -10,7 +10,7 @@ from typing import Any
 from policy_studio.language.dialect import Opened
 from policy_studio.language.modality import duties_with_permissions
 from policy_studio.language.problems import Refusal, closest, did_you_mean
-from policy_studio.language.source import Source
+from policy_studio.language.source import Sentence, Source
 from policy_studio.language.structure import Draft
 from policy_studio.logic import limits
 from policy_studio.logic.graphs import reachable
@@ -84,7 +84,7 @@ class Ordering:
         self._by_sentence = by_sentence
 
     def with_exceptions(self) -> list[Rule]:
-        labelled = {}
+        labelled: dict[str, Sentence] = {}
         for sentence in self._source.sentences:
             if sentence.label and labelled.setdefault(_tidy(sentence.label.text), sentence) is not sentence:
                 line = self._source.line_of(labelled[_tidy(sentence.label.text)].start)
@@ -95,16 +95,16 @@ class Ordering:
         for opened, rules in self._by_sentence.items():
             lower: list[int] = []
             for label in opened.despite:
-                if (sentence := labelled.get(_tidy(label.text))) is None:
+                if (named := labelled.get(_tidy(label.text))) is None:
                     suggestion = closest(label.text, (s.label.text for s in labelled.values() if s.label))
                     message = (
                         f"No rule has the label [{label.text}]. Put that label before the rule that this one overrides."
                     )
                     fix = suggestion and f"[{suggestion}]"
                     self._source.report(Refusal(label, message + did_you_mean(fix), fix))
-                elif (others := rules_by_sentence.get(sentence)) and others[0].wording == rules[0].wording:
+                elif (others := rules_by_sentence.get(named)) and others[0].wording == rules[0].wording:
                     lower += [other.number for other in others if not other.implied]
-                elif others or not any(sentence.start <= p.start <= sentence.end for p in self._source.problems):
+                elif others or not any(named.start <= p.start <= named.end for p in self._source.problems):
                     what = f"is about “{others[0].wording}”" if others else "is not a rule"
                     message = (
                         f"[{label.text}] {what}, so a rule about “{rules[0].wording}” cannot override it. Name another."
@@ -137,7 +137,11 @@ class Ordering:
         above = rules_above(rules)
         if circle := [rule for rule in rules if rule.number in above[rule.number]]:
             lines = ", ".join(dict.fromkeys(str(rule.origin.line) for rule in circle))
-            yield circle[-1], f"The rules at lines {lines} override one another in a circle. Remove one “Despite”."
+            yield (
+                circle[-1],
+                f"The rules at line{'s' * (',' in lines)} {lines} override one another in a circle. Remove one "
+                "“Despite”.",
+            )
         sentences = {rule.sentence: rule for rule in reversed(rules)}
         for rule in sentences.values():
             if rule.mode == "otherwise" and self._wordings[key].is_input:
@@ -152,7 +156,8 @@ class Ordering:
                 others = [other for other in self._wordings if other != key]
                 yield (
                     rule,
-                    f"“Otherwise” follows other rules, and no other is about “{key}”. Add one.{did_you_mean(closest(key, others))}",
+                    f"“Otherwise” follows other rules, and no other is about “{key}”. Add "
+                    f"one.{did_you_mean(closest(key, others))}",
                 )
         for implied in (rule for rule in rules if rule.implied):
             exact = sentences[implied.sentence]
@@ -171,7 +176,8 @@ class Ordering:
                     yield (
                         rule,
                         (
-                            f"The rule at line {exact.origin.line} says exactly when “{key}”, so no other can add to it. "
+                            f"The rule at line {exact.origin.line} says exactly when “{key}”, so no other can add to "
+                            "it. "
                             f"Begin this one with “Despite {label},”, or change “exactly when” to “if”."
                         ),
                     )

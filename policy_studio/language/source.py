@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
 from policy_studio.language.problems import Problem, Refusal, Silenced
-from policy_studio.language.words import Word, plain_forms, quote, words_of
+from policy_studio.language.words import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
 
@@ -69,6 +69,7 @@ class Sentence:
     label: Word | None = None
     citation: str = ""
     rows: list[Row] = field(default_factory=list)
+    too_deep: bool = False
 
     @property
     def in_example(self) -> bool:
@@ -153,7 +154,7 @@ class Source:
 
     def _read_row(self, number: int, at: int, content: str) -> None:
         row = Row(number, [], at, at + len(content))
-        if self._open is None or (self._open.head.words or [None])[-1] is None or self._open.head.words[-1].key != ":":
+        if self._open is None or keys(self._open.head.words[-1:]) != (":",):
             if not (self.problems and self.problems[-1].line == number - 1):
                 self._finish(stopped=False)
             self.report(Refusal(row, "A table needs a sentence above it that ends in “is given by this table:”."))
@@ -176,11 +177,11 @@ class Source:
         elif sentence and bulleted:
             while self._path[-1].indent >= indent:
                 self._path.pop()
-            if len(self._path) > limits.NESTING:
+            if len(self._path) > limits.NESTING and not sentence.too_deep:
                 self.report(
                     Refusal(words, f"Bullets nest at most {limits.NESTING} deep. Give a part a rule of its own.")
                 )
-                self._path.pop()
+                sentence.too_deep = True
             self._path[-1].bullets.append(piece := Piece([], [], indent))
             self._path.append(piece)
         elif sentence and sentence.head.bullets and words[0].key == "then":
@@ -219,7 +220,7 @@ class Source:
 
     def _finish(self, *, stopped: bool) -> None:
         sentence, self._open = self._open, None
-        if sentence is None:
+        if sentence is None or sentence.too_deep:
             return
         if not sentence.head.words:
             self.report(Refusal(sentence, "There is no sentence here. Write one, or remove this."))
@@ -240,4 +241,4 @@ def _tidy(piece: Piece) -> bool:
     """Drop the commas that lists end their lines with. False if some piece is empty or too long."""
     while piece.indent >= 0 and piece.words and piece.words[-1].key in (",", ";"):
         piece.words.pop()
-    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all([_tidy(bullet) for bullet in piece.bullets])
+    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all(_tidy(bullet) for bullet in piece.bullets)

@@ -202,7 +202,7 @@ def decode_record(encoded: Json, wordings: Wordings) -> Record:
     source = Source(*encoded["source"]) if "source" in encoded else None
 
     def fact(item: Json) -> Fact:
-        where = Source(*item.get("source", source))
+        where = Source(*(item.get("source") or encoded["source"]))
         if encoded["kind"] == DAY_LIST:
             return Fact(encoded["name"], (date.fromisoformat(item["statement"][1]),), True, where)
         if item["statement"][0] not in wordings:  # plain sentences may say what the policy never does

@@ -36,7 +36,10 @@ class PlainDialect:
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
         if opened.sentence.rows:
-            message = "A table gives a value of a declared kind. Declare one first, as in “An employee has a grade (a number).”"
+            message = (
+                "A table gives a value of a declared kind. Declare one first, as in “An employee has a grade (a "
+                "number).”"
+            )
             raise Refusal(opened.body.words, message)
         return [self._reader.rule(opened.body, scope)]
 
@@ -53,7 +56,7 @@ class PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
-        said = {(fact.wording, fact.outcome) for fact in book.facts}
+        said: set[tuple[str, object]] = {(fact.wording, fact.outcome) for fact in book.facts}
         said |= {(rule.wording, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
         said |= {(fact.wording, fact.outcome) for example in book.examples for fact in example.facts}
         spoken = {key: _phrase(book.wordings[key]) for key, _ in said if key in book.wordings}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lark import Token, Tree
 
 from policy_studio.language.inflection import third_person
-from policy_studio.language.lattice import Parse, child, extent, name_of, tokens_of
+from policy_studio.language.lattice import Parse, child, extent, name_of, subtrees, tokens_of
 from policy_studio.language.words import Word, keys
 
 MENTIONS = ("name", "thing", "reference", "anyone", "described")
@@ -100,26 +101,24 @@ def description_of(tree: Parse, words: Sequence[Word]) -> Description:
 
 
 def phrases_in(tree: Parse, words: Sequence[Word]) -> Iterator[Phrase]:
-    return (phrase_of(node, words) for node in tree.iter_subtrees_topdown() if node.data in _PHRASES)
+    return (phrase_of(node, words) for node in subtrees(tree) if node.data in _PHRASES)
 
 
 def mentions_in(tree: Parse) -> Iterator[Parse]:
-    for node in tree.iter_subtrees_topdown():
+    for node in subtrees(tree):
         if node.data in MENTIONS or (node.data == "which" and child(node, "WHICH") is not None):
             yield node
 
 
 def well_formed(tree: Parse, words: Sequence[Word]) -> bool:
     """What the grammar leaves out: a clause that drops its subject or its `is` must fit the one before."""
-    for node in tree.iter_subtrees():
+    for node in subtrees(tree):
         if node.data in ("conditions", "relative") and not _runs_on(node):
             return False
         if node.data in _PHRASES:
             parts = phrase_of(node, words).parts
             # In `the head of finance`, the `of` belongs to the noun.
-            if any(
-                isinstance(a, Tree) and a.data != "anyone" and b == "of" for a, b in zip(parts, parts[1:], strict=False)
-            ):
+            if any(isinstance(a, Tree) and a.data != "anyone" and b == "of" for a, b in itertools.pairwise(parts)):
                 return False
     return True
 

@@ -111,7 +111,8 @@ class PlainReader(RuleReader):
         words = differing_words(piece, first, second)
         return Refusal(
             words,
-            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or {traps.gloss(second, piece.words)}. "
+            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or "
+            f"{traps.gloss(second, piece.words)}. "
             "Hyphenate the words that belong together, put a name in double quotes, or begin with “every” or “all”.",
         )
 

@@ -122,7 +122,8 @@ def check_name(words: Sequence[Word], vocabulary: Vocabulary) -> None:
     if words[0].key in vocabulary.adjectives and rest in vocabulary.names:
         raise Refusal(
             words,
-            f"{quote(words)} could be a name of its own, or {rest}. Write “{rest}”, or put the whole name in double quotes.",
+            f"{quote(words)} could be a name of its own, or {rest}. Write “{rest}”, or put the whole name in double "
+            "quotes.",
         )
     if len(words) == 1 and words[0].kind == "word" and (words[0].key,) in vocabulary.guessed_classes:
         raise Refusal(

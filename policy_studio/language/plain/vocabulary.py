@@ -140,7 +140,7 @@ class Vocabulary:
         return tuple(signature)
 
     def split(self, description: Description) -> tuple[tuple[Word, ...], Words]:
-        """Its adjectives and its noun. `bank managers` is one noun if the policy says that someone is a bank manager."""
+        """Its adjectives and its noun. `bank managers` is one noun if someone is said to be a bank manager."""
         head = (self.noun(description.noun[0]), *description.noun[1:])
         for at in range(len(description.modifiers)):
             if (*keys(description.modifiers[at:]), head[0]) in self.compounds:
@@ -157,12 +157,14 @@ class Vocabulary:
             unknown += self.signature(phrase) not in self.signatures
             if phrase.complement and phrase.words[0].key not in ("is", "are"):
                 unknown += 0.25 * looks_inflected(phrase.complement.words[0].key)  # more likely a verb
+            # In `they are ill or abroad`, a lone word more likely carries on the `are`.
+            unknown += 0.125 * (bool(phrase.base) and len(phrase.words) == 1 and phrase.base not in self.bases.values())
         for mention in mentions_in(tree):
             text = words[extent(mention)]
             if mention.data == "name":
                 # A first word is a name only if it can be nothing else.
                 unknown += (" ".join(word.text for word in text) not in self.names) * (
-                    1.125 if text[0] is words[0] else 1
+                    1.25 if text[0] is words[0] else 1
                 )
             elif mention.data == "thing":
                 unknown += (

@@ -52,7 +52,8 @@ def _moment(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
 def _needs_parentheses(words: Sequence[Word], operator: Sequence[Word]) -> Refusal:
     return Refusal(
         words,
-        f"In {quote(words)}, {quote(operator)} could apply to the whole or to a part. Put parentheses round what it applies to.",
+        f"In {quote(words)}, {quote(operator)} could apply to the whole or to a part. Put parentheses round what it "
+        "applies to.",
     )
 
 
@@ -70,7 +71,10 @@ def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right
     elif operator == "divided by" and other.unit and compatible(one, other):
         of = NUMBER
     elif (one.unit and operator == "power") or (other.unit and (one.unit or operator != "times")):
-        message = f"{left.description} and {right.description}, so {quote(words)} has no type. Make one of them a plain number"
+        message = (
+            f"{left.description} and {right.description}, so {quote(words)} has no type. Make one of them a plain "
+            "number"
+        )
         raise Refusal(words, f"{message}, for example by dividing it by 1 of its unit.")
     elif operator == "times":
         of = one if one.unit else other if other.unit else replace(NUMBER, percent=one.percent and other.percent)
@@ -123,7 +127,8 @@ def shifted(
     if of.base == "date" and name in ("minute", "hour"):
         raise Refusal(
             words,
-            f"{start.description}, which has no time of day to add {plural(name)} to. Count in days, or use a date and time.",
+            f"{start.description}, which has no time of day to add {plural(name)} to. Count in days, or use a date "
+            "and time.",
         )
     exact = name in ("minute", "hour") or (of.base == "time" and name in ("day", "week"))
     if isinstance(count, Constant) and not exact and getattr(count.value, "denominator", 1) != 1:
@@ -137,7 +142,10 @@ def shifted(
 def measured(words: Sequence[Word], how: Sequence[Word], start: Operand, end: Operand) -> Operand:
     unit, whole = how[-2].key.removesuffix("s"), "whole" in keys(how)
     if unit in ("month", "year") and not whole:
-        message = f"{plural(unit).capitalize()} differ in length, so only whole ones are counted. Write “whole {plural(unit)}”."
+        message = (
+            f"{plural(unit).capitalize()} differ in length, so only whole ones are counted. Write “whole "
+            f"{plural(unit)}”."
+        )
         raise Refusal(how[-2], message, f"whole {plural(unit)}")
     if whole and unit not in ("month", "year"):
         raise Refusal(

@@ -42,8 +42,10 @@ def check_rule(draft: Draft, scope: Scope, terms: Terms, mode: Mode | None) -> N
         if binding.variable in head.arguments[1:] and binding.variable not in (*used, head.arguments[0]):
             raise Refusal(
                 binding.words,
-                f"{quote(binding.words)} is a place in this wording, and no condition says which {binding.variable.kind} it is, "
-                f"so the rule would hold of every one. Use “the {binding.noun}” in a condition, or reword the conclusion.",
+                f"{quote(binding.words)} is a place in this wording, and no condition says which "
+                f"{binding.variable.kind} it is, "
+                f"so the rule would hold of every one. Use “the {binding.noun}” in a condition, or reword the "
+                "conclusion.",
             )
     for binding in scope.bindings if outcome else ():
         if binding.variable in draft.further and binding.variable not in used:
@@ -110,7 +112,8 @@ def computed_arguments(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -
         if argument := next((found for key, found in computed if rule.wording in reachable([key], needs)), None):
             yield Refusal(
                 rule.origin,
-                f"This rule is recursive, and it computes the argument “{English(wordings).expression(argument)}”, so it might "
+                f"This rule is recursive, and it computes the argument “{English(wordings).expression(argument)}”, so "
+                "it might "
                 "never end. In recursion an argument is a variable or a declared field.",
             )
 
@@ -126,7 +129,10 @@ def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, 
         words = terms.introduced_at[key]
         similar = (other for length in (-1, 0, 1) for other in by_length[len(key) + length])
         if other := next((other for other in similar if _near_miss(key, other)), None):
-            message = f"Nothing uses or decides “{key}”, and it is one letter from “{other}”. Correct it, or if it is meant, use or decide it."
+            message = (
+                f"Nothing uses or decides “{key}”, and it is one letter from “{other}”. Correct it, or if it is "
+                "meant, use or decide it."
+            )
             yield Refusal(words, message), True
         else:
             ask = f"Decide {'' if wording.type else 'whether '}{key}."
@@ -159,6 +165,7 @@ def never_none(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> Iterat
                 noun = with_article(wordings[read.wording].noun) if isinstance(read, Read) else "it"
                 yield Refusal(
                     rule.origin,
-                    f"“{English(wordings).condition(test)}” always holds, since a blank there is unknown and never none. "
+                    f"“{English(wordings).condition(test)}” always holds, since a blank there is unknown and never "
+                    "none. "
                     f"If there need not be {noun}, declare it optional.",
                 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -37,7 +38,7 @@ def declares_something(sentences: Sequence[Opened]) -> bool:
     """A declaration, or a figure with a name such as `The meal limit is $75.`"""
 
     def names_a_figure(words: Sequence[Word]) -> bool:
-        pairs = zip(words, words[1:], strict=False)
+        pairs = itertools.pairwise(words)
         return words[0].key == "the" and any(
             a.key == "is" and (b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)))
             for a, b in pairs
@@ -191,7 +192,10 @@ class TypedDialect:
         """Its own definition is reported, unless nothing is wrong there but that it needs itself."""
         if self._type_faults or self._terms.wordings[key].is_input:
             return Silenced(words, f"This cannot be checked until “{key}” is mended.")
-        message = f"Nothing shows what type “{key}” has. Add a rule that gives it a value without needing it, such as an “Otherwise”."
+        message = (
+            f"Nothing shows what type “{key}” has. Add a rule that gives it a value without needing it, such as an "
+            "“Otherwise”."
+        )
         return Refusal(self._terms.introduced_at[key], message)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:

@@ -21,7 +21,7 @@ from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
 from policy_studio.language.typed.types import place_type
 from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.rules import DATE_PLACE, Wording
-from policy_studio.logic.terms import Comparison, Constant, Not, Operation, Read, all_of
+from policy_studio.logic.terms import Comparison, Constant, Expression, Not, Operation, Read, all_of
 from policy_studio.logic.values import DATE, TIME, Text, Type
 
 
@@ -87,11 +87,12 @@ class Expressions:
             if not words[0].text:
                 raise Refusal(
                     words,
-                    "There is nothing between these quotes. To test for a blank, declare the field optional and write “has no …”.",
+                    "There is nothing between these quotes. To test for a blank, declare the field optional and "
+                    "write “has no …”.",
                 )
             of = Type("text", choices=(words[0].text,))
             return Operand(words, Constant(Text(words[0].text), of), of, words[0].text)
-        figure = read_figure(words, self.terms.zone, self.terms.unit_of)
+        figure = read_figure(words, self.terms)
         if isinstance(figure.value, datetime) and self.terms.zone.name != "UTC":
             place.scope.rewrites.append((words, figure.value.isoformat()))
         return Operand(

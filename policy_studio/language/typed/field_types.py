@@ -124,7 +124,7 @@ def _limit(words: Sequence[Word], at: int, field_type: Type, terms: Terms) -> tu
         raise Refusal(
             words[at:] or words, f"A limit in {quote(words)} is missing. Write a figure, as in “at least $0”."
         )
-    figure = read_figure(words[at : at + length], terms.zone, terms.unit_of)
+    figure = read_figure(words[at : at + length], terms)
     if not compatible(figure.type, field_type):
         raise Refusal(
             words[at : at + length],

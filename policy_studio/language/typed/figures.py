@@ -9,8 +9,9 @@ from fractions import Fraction
 from typing import Final
 
 from policy_studio.language.english import CURRENCY_SIGNS
-from policy_studio.language.moments import Zone, moment_length, read_date_or_time
+from policy_studio.language.moments import moment_length, read_date_or_time
 from policy_studio.language.problems import Refusal
+from policy_studio.language.typed.terms import Terms
 from policy_studio.language.words import Word, quote
 from policy_studio.logic import limits
 from policy_studio.logic.terms import Constant
@@ -38,6 +39,12 @@ def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], boo
         end += 1
     if end == len(words) or words[end].kind != "number" or max(signs, currencies) > 1:
         return
+    if (
+        [word.start for word in words[end + 1 : end + 3]] == [words[end].end, words[end].end + 1]
+        and words[end + 1].key == ","
+        and words[end + 2].kind == "number"
+    ):
+        return  # 1.200,50 and 1,2 are no numbers here, and must not be read as lists
     after = words[end + 1] if end + 1 < len(words) and not currencies else None
     if after is None or after.key != "%":
         yield end + 1 - at
@@ -45,21 +52,21 @@ def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], boo
         yield end + 2 - at
 
 
-def read_figure(words: Sequence[Word], zone: Zone, unit_of: Callable[[Word], str]) -> Constant:
+def read_figure(words: Sequence[Word], terms: Terms) -> Constant:
     if moment_length(words, 0) == len(words):
-        moment = read_date_or_time(words, zone)
+        moment = read_date_or_time(words, terms.zone)
         return Constant(moment, TIME if isinstance(moment, datetime) else DATE)
     position = next(at for at, word in enumerate(words) if word.kind == "number")
     digits = words[position].key.replace(",", "")
     if len(digits) > limits.WRITTEN_DIGITS:
         raise Refusal(words, f"{quote(words)} has over {limits.WRITTEN_DIGITS} digits, which is the limit. Shorten it.")
     number = Fraction(digits) * (-1 if any(word.key == "-" for word in words[:position]) else 1)
-    if currency := next(filter(None, map(currency_of, words)), None):
-        # A unit that is declared, such as KWH, may look like a currency's code.
-        if words[-1].kind != "word" or position == len(words) - 1 or unit_of(words[-1]) == words[-1].key.upper():
-            return Constant(simplest(number), Type("number", currency, money=True))
+    currency = next(filter(None, map(currency_of, words)), None)
+    # A declared unit, such as KWH, may look like a currency's code.
+    if currency and (currency_of(words[-1]) is None or words[-1].key not in terms.units):
+        return Constant(simplest(number), Type("number", currency, money=True))
     if position == len(words) - 1:
         return Constant(simplest(number), NUMBER)
     if words[-1].key in ("%", "percent"):
         return Constant(simplest(number / 100), Type("number", percent=True))
-    return Constant(simplest(number), Type("number", unit_of(words[-1])))
+    return Constant(simplest(number), Type("number", terms.unit_of(words[-1])))

@@ -7,11 +7,12 @@ from difflib import SequenceMatcher
 from typing import Final
 
 from policy_studio.language.english import listed
+from policy_studio.language.inflection import with_article
 from policy_studio.language.lattice import Lattice, Parsed
 from policy_studio.language.problems import Refusal, did_you_mean, stray_mark
 from policy_studio.language.typed.tagger import SET_PHRASES
-from policy_studio.language.typed.terms import Terms, matched
-from policy_studio.language.words import Word, quote
+from policy_studio.language.typed.terms import Terms, matched, matched_text
+from policy_studio.language.words import Word, keys, quote
 
 _SYMBOLS: Final = {
     "+": "plus", "-": "minus", "*": "times", "×": "times", "/": "divided by", "÷": "divided by", "^": "to the power of",
@@ -65,12 +66,27 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
             words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
         )
     word, offered = words[at], {terminal for terminal, _ in lattice[at]}
+    if (kind := _plural_subject(words, terms)) and parsed.reached < 4 and "IF" in parsed.expected_at.get(0, ()):
+        return Refusal(
+            words[:2],
+            f"A rule speaks of one {kind} at a time. Begin with “{with_article(kind).capitalize()}” or “Every {kind}”.",
+        )
+    figure = next(
+        (position for position in (at, at + 1) if words[position : position + 1] and words[position].kind == "number"),
+        0,
+    )
+    if figure and keys(words[figure + 1 : figure + 2]) == (",",) and "FIGURE" in parsed.expected:
+        message = (
+            "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
+        )
+        return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
     if refusal := _misspelling(words, parsed, terms):
         return refusal
     if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
         return Refusal(
             words[at:],
-            "A total stands alone as a value's definition. Give it a name of its own, as in “The spend of an employee is the total …”, and use that name here.",
+            "A total stands alone as a value's definition. Give it a name of its own, as in “The spend of an "
+            "employee is the total …”, and use that name here.",
         )
     if word.key in _SYMBOLS or (word.key in _REWORDINGS and at):
         better = _SYMBOLS.get(word.key) or _REWORDINGS[word.key]
@@ -84,17 +100,12 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
         )
     if word.key in ("and", "or") and "$END" in parsed.expected and "JOIN" not in parsed.expected:
         return Refusal(word, f"A conclusion says one thing, without {quote([word])}. Write a rule for each.")
-    if word.kind == "number" and at and words[at - 1].key == "," and words[at - 1].end == word.start:
-        return Refusal(
-            words[at - 2 : at + 1],
-            "Write a number with a point before its decimals and commas between its thousands, as in 1,250.50.",
-        )
     end = next((end for end in range(at + 1, len(words)) if words[end].key in _BOUNDARIES), len(words))
     term = words[at + (word.key == "'s" and end > at + 1) : end]
     if any(not options for options in lattice[at:end]) or word.key == "'s" or word.key == "the":
         quoting = (
             " Text goes in double quotes."
-            if "QUOTED" in parsed.expected and len(term) <= 2 and word.key not in ("the", "a", "an")
+            if "QUOTED" in parsed.expected and len(term) <= 2 and word.key not in ("the", "a", "an", "'s")
             else ""
         )
         return Refusal(
@@ -102,6 +113,12 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
         )
     after = f"after {quote(words[max(at - 3, 0) : at])}" if at else "at the start"
     return Refusal(term, f"{quote(term)} does not fit {after}. Write {expected or 'something else'} here.")
+
+
+def _plural_subject(words: Sequence[Word], terms: Terms) -> str | None:
+    found = matched(words[words[0].key == "all" :])
+    starts = (found[:length] for length in range(1, 4) if found[:length] in terms.kinds)
+    return next((terms.kinds[start] for start in starts if start != matched_text(terms.kinds[start])), None)
 
 
 def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal | None:
@@ -112,7 +129,12 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
         for phrase in (*terms.phrases.spellings(expected), *SET_PHRASES.spellings(expected)):
             for end in range(at + max(len(phrase) - 1, 1), min(at + len(phrase) + 1, len(found)) + 1):
                 start, stop, better = _differing(found[at:end], phrase)
-                if better and at + stop > parsed.reached and start < stop and words[at + start].kind == "word":
+                if (
+                    better
+                    and at + stop > parsed.reached
+                    and start < stop
+                    and all(word.kind == "word" for word in words[at + start : at + stop])
+                ):
                     matcher = SequenceMatcher(None, " ".join(found[at + start : at + stop]), " ".join(better))
                     score = matcher.ratio() if matcher.quick_ratio() >= 0.7 else 0.0
                     best = max(

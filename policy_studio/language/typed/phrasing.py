@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
@@ -111,7 +112,7 @@ def with_places(rest: Sequence[Word], terms: Terms, roles: Mapping[Words, str], 
 
 def check_new_phrase(phrase: Phrase, parts: Sequence[Word | str], whole: Sequence[Word], *, declared: bool) -> None:
     words = [part for part in parts if isinstance(part, Word)]
-    for before, word in zip(whole, whole[1:], strict=False):
+    for before, word in itertools.pairwise(whole):
         if word.kind == "label" or (word.text in ("A", "An", "The", "Every", "If") and word is not whole[-1]):
             raise Refusal(
                 before, f"A full stop seems to be missing after {quote([before])}. Add one.", written([before]) + "."
@@ -121,13 +122,16 @@ def check_new_phrase(phrase: Phrase, parts: Sequence[Word | str], whole: Sequenc
         if word.key in _NOT_IN_A_PHRASE and not (declared and word.kind == "word" and word.key != "not"):
             raise Refusal(word, f"{quote([word])} cannot be part of {quote(whole)}. {_NOT_IN_A_PHRASE[word.key]}.")
     if words and words[-1].key == "only":
-        message = "“only if” says when something fails, and never that it holds. Write “exactly when”, or “is not … unless …”."
+        message = (
+            "“only if” says when something fails, and never that it holds. Write “exactly when”, or “is not … unless "
+            "…”."
+        )
         raise Refusal(words[-1], message)
     if phrase.verb in AUXILIARIES and isinstance(parts[0], str):
         raise Refusal(
             whole, f"{quote(whole)} would make one record another. Say how they are related, as in “belongs to a …”."
         )
-    if any(isinstance(first, str) and isinstance(second, str) for first, second in zip(parts, parts[1:], strict=False)):
+    if any(isinstance(first, str) and isinstance(second, str) for first, second in itertools.pairwise(parts)):
         raise Refusal(
             whole, f"In {quote(whole)} two records stand side by side. Put a word between them, such as “to”."
         )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from lark import Token
 
+from policy_studio.language.english import value_text
 from policy_studio.language.lattice import Parse, child, name_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.structure import Place
@@ -89,7 +91,8 @@ class Predicates(Expressions):
             ]
             raise Refusal(
                 words,
-                f"{quote(words)} is neither declared nor concluded. The policy has “{similar[0]}”. Write it in that form.",
+                f"{quote(words)} is neither declared nor concluded. The policy has “{similar[0]}”. Write it in that "
+                "form.",
             )
         wording, arguments = self.choose(options, operands, words, place.scope)
         if not place.scope.in_conclusion:
@@ -115,6 +118,9 @@ class Predicates(Expressions):
         operator = {"BETWEEN": "between", "ONE_OF": "one of"}.get(form) or (
             COMPARATORS[phrase] if form == "COMPARATOR" else "="
         )
+        if operator == "one of" and len(others) == 1 and "," in others[0].words[-1].key:
+            message = f"{quote(others[0].words)} reads as one number. For a list, put a space after each comma."
+            raise Refusal(others[0].words, message)
         leader = self._leader([subject, *others])
         of = typed(leader)[1]
         ordered = operator not in ("=", "one of")
@@ -140,11 +146,10 @@ class Predicates(Expressions):
 
     def _leader(self, operands: Sequence[Operand]) -> Operand:
         """The operand whose type the others must have: best one that is no literal."""
-        for operand in operands:
-            if operand.name and operand.expression is None and len(self.kinds_of.get(operand.name, ())) == 1:
-                if all(other.expression is None for other in operands):
-                    of = place_type(min(self.kinds_of[operand.name]))
-                    return Operand(operand.words, Constant(operand.name, of), of)
+        for operand in operands if all(other.expression is None for other in operands) else ():
+            if operand.name and len(kinds := self.kinds_of.get(operand.name, ())) == 1:
+                of = place_type(min(kinds))
+                return Operand(operand.words, Constant(operand.name, of), of)
         return min(
             operands, key=lambda operand: 2 if operand.expression is None else isinstance(operand.expression, Constant)
         )
@@ -157,13 +162,12 @@ class Predicates(Expressions):
         if refusal and self.terms.wordings[leader.expression.wording].is_input:
             raise refusal
         place.scope.warnings += [refusal] if refusal else []
-        if (
-            isinstance(expression, Constant)
-            and of.percent
-            and not expression.type.percent
-            and abs(expression.value) > 1
-        ):  # type: ignore[arg-type,operator]
-            message = f"{quote(leader.words)} is {type_text(of)}, and {quote(operand.words)} would be {expression.value}00%. Add “%”."
+        figure = expression.value if isinstance(expression, Constant) and not expression.type.percent else 0
+        if of.percent and isinstance(figure, int | Fraction) and figure > 1:
+            message = (
+                f"{quote(leader.words)} is {type_text(of)}, and {quote(operand.words)} would be "
+                f"{value_text(figure, of)}. Add “%”."
+            )
             raise Refusal(operand.words, message, f"{operand.words[-1].text}%")
         return expression
 

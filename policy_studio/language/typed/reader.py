@@ -176,7 +176,8 @@ class TypedReader(RuleReader):
             if member.variable not in free_variables(part) and (name_of(item) != "group" or len(parts) > 1):
                 raise Refusal(
                     place.words(item),
-                    f"{quote(place.words(item))} does not mention the {member.noun}, so it may not be meant to fall under "
+                    f"{quote(place.words(item))} does not mention the {member.noun}, so it may not be meant to fall "
+                    "under "
                     "“where”. Move it before that part, or use bullets.",
                 )
         return self.joined(tree, place, parts)
@@ -203,19 +204,15 @@ class TypedReader(RuleReader):
 
     def _total(self, tree: Parse, place: Place) -> Total:
         scope, member = place.scope, self._member(tree, place)
-        if child(tree, "COUNT") is not None:
-            operator, amount, of = "number", Constant(1, NUMBER), NUMBER
-        else:
+        amount: Expression = Constant(1, NUMBER)
+        operator, of = "number", NUMBER
+        if child(tree, "COUNT") is None:
             word, tested = place.words(tree)[1], len(scope.nullable)
-            path = [node for node in tree.children if name_of(node) in ("NOUN", "POSSESSED")]
-            operand = self.values.path(
-                path, Operand(member.words, member.variable, place_type(member.variable.kind)), place
-            )  # type: ignore[arg-type]
-            operator, amount, of = (
-                _TOTALS.get(word.key, word.key),
-                typed(operand)[0],
-                calculations.total_type(word, operand),
-            )  # type: ignore[assignment]
+            path = [node for node in tree.children if isinstance(node, Token) and node.type in ("NOUN", "POSSESSED")]
+            record = Operand(member.words, member.variable, place_type(member.variable.kind))
+            operand = self.values.path(path, record, place)
+            operator, amount = _TOTALS.get(word.key, word.key), typed(operand)[0]
+            of = calculations.total_type(word, operand)
             del scope.nullable[tested:]  # totals skip none
         with scope.own(member) as outer:
             condition = self.within(self._where(tree, place, member), scope.bindings[outer + 1 :])
@@ -368,7 +365,8 @@ class TypedReader(RuleReader):
             ):
                 raise Refusal(
                     piece.words,
-                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or “Decide the excess of a claim.”",
+                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or "
+                    "“Decide the excess of a claim.”",
                 )
             checks.refuse_loose_dates(place.scope.bindings)
             return query

@@ -69,11 +69,10 @@ class Table:
         for binding in self._scope.bindings[known:]:
             raise Refusal(
                 binding.words,
-                f"A table cannot introduce {quote(binding.words)}. Conclude a wording from it, and use that as a heading.",
+                f"A table cannot introduce {quote(binding.words)}. Conclude a wording from it, and use that as a "
+                "heading.",
             )
-        checks.check_none_is_tested(
-            [term for d in drafts for term in (d.condition, d.head.outcome)], self._scope, self._reader.terms
-        )  # type: ignore[misc]
+        checks.check_none_is_tested([draft.condition for draft in drafts], self._scope, self._reader.terms)
         checks.check_dates(self._draft, self._scope)
         return drafts
 
@@ -106,7 +105,8 @@ class Table:
         if others and self._wording.key not in [wording.key for wording in others]:
             raise Refusal(
                 words,
-                f"The last column is the result, but it is headed {quote(words)}. Add a last column “{self._wording.noun}”.",
+                f"The last column is the result, but it is headed {quote(words)}. Add a last column "
+                f"“{self._wording.noun}”.",
             )
         self._scope.spans.append(Span(words[0].start, words[-1].end, "term"))
 
@@ -160,7 +160,8 @@ class Table:
         if keys(words) in (("yes",), ("no",), ("any",)):
             raise Refusal(
                 words,
-                f"A table's result is a value, and {quote(words)} is none. Put text in double quotes, or write rules with “if”.",
+                f"A table's result is a value, and {quote(words)} is none. Put text in double quotes, or write rules "
+                "with “if”.",
             )
         operand = self._column(words)
         if not isinstance(operand, Operand):

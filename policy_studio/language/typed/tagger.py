@@ -54,7 +54,10 @@ SET_PHRASES: Final = Phrases(
         "COUNT": "the number of | the number of all",
         "OF_ALL": "of all | of all the",
         "ARGUMENT_WORD": " | ".join(ARGUMENT_WORDS),
-        "ROUNDED": "rounded up to | rounded down to | rounded to the nearest | rounded up to the nearest | rounded down to the nearest",
+        "ROUNDED": (
+            "rounded up to | rounded down to | rounded to the nearest | rounded up to the nearest | rounded down to "
+            "the nearest"
+        ),
         "ADD": "plus | minus",
         "MULTIPLY": "times | divided by | multiplied by",
         "PERCENT_OF": "of",

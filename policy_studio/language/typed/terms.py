@@ -87,8 +87,7 @@ class Terms:
 
     def unit_of(self, word: Word) -> str:
         forms = (word.key, *sorted(plurals(word.key)), *(unit for unit in self.units if word.key in plurals(unit)))
-        code = word.key.upper() if word.text.isupper() else word.key
-        return next((self.units[form] for form in forms if form in self.units), code)
+        return next((self.units[form] for form in forms if form in self.units), word.key)
 
     def add_calendar(self, name: str, calendar: Calendar) -> None:
         self.calendars[name] = calendar

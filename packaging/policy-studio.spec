@@ -1,0 +1,24 @@
+# A folder bundle, which starts several times faster than a one-file build. Build it with packaging/build.py.
+
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+
+root = Path(SPECPATH).parent
+
+datas = [(str(root / "resources"), "policy_studio/_resources")]
+# An audit pack carries these as source, with their licences. This also brings in the .lark grammars.
+for package in ("policy_studio", "lark", "pypdf"):
+    datas += collect_data_files(package, include_py_files=True)
+datas += copy_metadata("lark") + copy_metadata("pypdf") + collect_data_files("qtawesome")
+
+analysis = Analysis(
+    [str(root / "packaging" / "launcher.py")],
+    pathex=[str(root)],
+    datas=datas,
+    # Commands are imported by name when they are run.
+    hiddenimports=collect_submodules("policy_studio") + ["tzdata"],
+    excludes=["tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pip"],
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="policy-studio", console=True)
+COLLECT(program, analysis.binaries, analysis.datas, name="policy-studio")
