@@ -15,12 +15,14 @@ from policy_studio.reports.phrases import clipped, joined
 _MOST_STEPS: Final = 1_000
 _MOST_DETAILS: Final = 200
 _QUOTED_CHARACTERS: Final = 3_000
-_WRAPPED_LINE: Final = re.compile(r"\n(?!\s*[-*•])")
+_WRAPPED_LINE: Final = re.compile(r"\n(?!\s*[-*•])[ \t]*")
+_INDENT: Final = re.compile(r"^[ \t]+", re.MULTILINE)
 _TABLE_ROW: Final = re.compile(r"\n[ \t]*\|")
 _CELL: Final = re.compile(r'((?:"[^"]*"|[^|"])*)\|')
 _INTRODUCTION: Final = (
-    "Each step is a fact that was given, or follows from the policy and earlier steps. Under a step, a tick marks a "
-    "condition that holds, a cross one that fails, and a question mark one that is not known."
+    "Each step is a fact that was given, or follows from the policy and earlier steps. The lines under a step are its "
+    "grounds: a tick means that the line meets a condition of the rule, a cross that it fails one, and a question "
+    "mark that it leaves one open."
 )
 
 
@@ -33,7 +35,7 @@ def proof_pages(explanation: Explanation) -> list[Part]:
         introduction += " Steps in grey confirm that nothing contradicts another step."
     if len(shown) < len(steps):
         introduction += f" Of its {len(steps):,} steps, {len(shown):,} are printed; the attachment holds them all."
-    parts = [Part("heading", "The proof"), Part("remark", introduction), *map(_step, shown)]
+    parts = [Part("heading", "The proof"), Part("remark", introduction), *_steps(shown)]
     if explanation.proof:
         parts += [Part("subheading", "Conclusion"), Part("lines", *_details(explanation.proof))]
     lists = {
@@ -60,17 +62,21 @@ def _considered(steps: Sequence[ExplainedStep]) -> list[Origin]:
     return sorted(named - quoted_whole, key=lambda origin: origin.start)[:_MOST_DETAILS]
 
 
-def _step(step: ExplainedStep) -> Part:
-    quotation: Words = ("", ())
-    citation = ""
-    if step.origin and step.kind != "input":
-        quotation, citation = _words(step.origin, step.line), _citation(step.origin, step.line)
-    elif step.origin:
-        citation = step.origin.citation
-    words, marks = _details(step.details)
-    how = "" if step.routine else step.how
-    text = (str(step.number), step.claim.removesuffix(".") if how else step.claim, how, quotation, citation, words)
-    return Part("given" if step.kind == "input" else "step", text, (step.routine, marks))
+def _steps(steps: Sequence[ExplainedStep]) -> Iterator[Part]:
+    """A rule is quoted where it is first applied."""
+    first_uses: dict[tuple[Origin, int], int] = {}
+    for step in steps:
+        quotation: Words = ("", ())
+        how, citation = "" if step.routine else step.how, ""
+        if step.origin and step.kind == "input":
+            citation = step.origin.citation
+        elif step.origin and (first := first_uses.setdefault((step.origin, step.line), step.number)) < step.number:
+            how += f" (quoted at step {first})"
+        elif step.origin:
+            quotation, citation = _words(step.origin, step.line), _citation(step.origin, step.line)
+        words, marks = _details(step.details)
+        text = (str(step.number), step.claim.removesuffix(".") if how else step.claim, how, quotation, citation, words)
+        yield Part("given" if step.kind == "input" else "step", text, (step.routine, marks))
 
 
 def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
@@ -91,7 +97,8 @@ def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
     else:
         numbered = ([str(number) if number > min(cells) else "Line", *row] for number, row in cells.items())
         table = list(islice(numbered, _MOST_DETAILS))
-    return clipped(_WRAPPED_LINE.sub(" ", sentence), _QUOTED_CHARACTERS), table
+    unwrapped = _INDENT.sub(lambda indent: indent[0].expandtabs(2) * 3, _WRAPPED_LINE.sub(" ", sentence))
+    return clipped(unwrapped, _QUOTED_CHARACTERS), table
 
 
 def _citation(origin: Origin, line: int) -> str:

@@ -1,5 +1,6 @@
 """`demo` runs the main job, with or without a window, and harms nothing that it finds."""
 
+import shutil
 import sys
 
 import pytest
@@ -36,17 +37,17 @@ def test_it_decides_verifies_and_reports(finished):
     assert command("verify", next(iter(finished.reports))).status == 0
 
 
-def test_a_second_run_keeps_changes_and_adds_to_the_log(tmp_path, monkeypatch):
+def test_a_second_run_keeps_changes_and_adds_to_the_log(finished, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    first = command("demo", "--json").json
-    with (policy := tmp_path / first["policy"]).open("a", encoding="utf-8") as file:
+    folder = shutil.copytree(finished.policy.parent, tmp_path / "policy-studio-demo")
+    with (policy := folder / finished.policy.name).open("a", encoding="utf-8") as file:
         file.write("\n> My own note.\n")
     before = contents(tmp_path)
-    del before[tmp_path / "policy-studio-demo" / "decisions.db"]
+    del before[folder / "decisions.db"]
     again = command("demo", "--no-window")
     assert (again.status, f"{policy.name} differs from the sample" in again.out) == (0, True)
     assert before.items() < contents(tmp_path).items()
-    assert command("replay", first["log"], "--json").json["replayed"] == 2 * first["decisions"]
+    assert command("replay", folder / "decisions.db", "--json").json["replayed"] == 2 * finished.decisions
 
 
 @pytest.mark.parametrize("name", ["decisions.db", "expenses.policy"])
@@ -61,6 +62,12 @@ def test_a_file_in_the_folders_place_is_refused(tmp_path):
     (tmp_path / "taken").write_text("mine")
     done = command("demo", "--out", tmp_path / "taken")
     assert (done.status, "cannot be made" in done.err) == (2, True)
+
+
+def test_with_json_it_prints_one_object_and_opens_no_window(on_linux, finished, monkeypatch):
+    monkeypatch.setenv("DISPLAY", "for the test")
+    printed = command("demo", "--json").json
+    assert (printed["log"], printed["decisions"], printed["problems"]) == (str(finished.log), finished.decisions, [])
 
 
 def test_without_a_display_it_still_succeeds(on_linux):

@@ -38,9 +38,17 @@ def unzipped(pack, tmp_path):
     return tmp_path / "unzipped"
 
 
-def stand_alone(folder, *arguments):
-    command = [sys.executable, "-I", "-S", str(folder / "checker.pyz"), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", cwd=folder.parent)
+@pytest.fixture(scope="module")
+def checker(pack, tmp_path_factory):
+    """Taken out of its zip, so that Python compiles it once for all tests."""
+    with zipfile.ZipFile(pack) as outer, zipfile.ZipFile(io.BytesIO(outer.read("checker.pyz"))) as archive:
+        archive.extractall(folder := tmp_path_factory.mktemp("checker"))
+    return folder
+
+
+def stand_alone(checker, *arguments):
+    command = [sys.executable, "-I", "-S", str(checker), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -57,7 +65,7 @@ def repacked(pack, **replaced):
 
 def test_the_pack_verifies_with_nothing_installed(pack, unzipped):
     assert verify_report(pack).problems == ()
-    done = stand_alone(unzipped)
+    done = stand_alone(unzipped / "checker.pyz")
     assert done.returncode == 0
     assert "Is Brightwell Payroll approved?  Verified answer: True" in done.stdout
 
@@ -69,7 +77,7 @@ def test_its_checker_carries_no_reasoner_but_the_licences(unzipped):
     assert not [name for name in names if "reasoner" in name or name.endswith(".pyc")]
 
 
-def test_its_checker_reads_a_declared_recursive_policy_with_a_zone(unzipped, tmp_path):
+def test_its_checker_reads_a_declared_recursive_policy_with_a_zone(checker, tmp_path):
     text = SPENDING + (
         "Times are in Europe/Berlin.\nThe deadline is 2026-03-01T09:00.\n"
         "An employee is trusted if the employee is vetted.\n"
@@ -78,13 +86,13 @@ def test_its_checker_reads_a_declared_recursive_policy_with_a_zone(unzipped, tmp
     )
     log = logged(tmp_path, text, SPENDING_TABLES, ["Is E2 trusted?", "Is E1 late?", "What is the spend of E1?"])
     write_checkpoint(log, kept := tmp_path / "kept.json")
-    done = stand_alone(unzipped, exported(log, [], tmp_path / "p.zip", checkpoint=kept), "--checkpoint", kept, "--json")
+    done = stand_alone(checker, exported(log, [], tmp_path / "p.zip", checkpoint=kept), "--checkpoint", kept, "--json")
     found = json.loads(done.stdout)
     assert (done.returncode, found["problems"], found["decisions"][2]["answer"]) == (0, [], "1250.5")
     assert [item["passed"] for item in found["checks"] if item["name"] == "Anchored"] == [True]
 
 
-def test_its_checker_reads_the_english_again(log, unzipped, tmp_path):
+def test_its_checker_reads_the_english_again(log, checker, tmp_path):
     certificate = json_report(log, [TRUE], tmp_path)
     for key in ("receipt", "reasons", "verification"):
         del certificate[key]
@@ -93,20 +101,20 @@ def test_its_checker_reads_the_english_again(log, unzipped, tmp_path):
     policy["sha256"] = text_hash(policy["text"])
     assert check(certificate).problem is None
     (forged := tmp_path / "forged.json").write_text(json.dumps(certificate))
-    done = stand_alone(unzipped, forged)
+    done = stand_alone(checker, forged)
     assert done.returncode == 1
     assert "its text does not mean the rules that were checked" in done.stdout
 
 
-def test_its_checker_reads_the_pdf(unzipped):
+def test_its_checker_reads_the_pdf(checker, unzipped):
     pdf = unzipped / "report.pdf"
     pdf.write_bytes(rewritten(pdf, lambda writer: retype(writer.pages[0], "True", "False")))
-    done = stand_alone(unzipped)
+    done = stand_alone(checker, unzipped)
     assert (done.returncode, "Page 1 reads" in done.stdout) == (1, True)
 
 
-def test_its_checker_names_a_file_that_it_cannot_read(unzipped):
-    done = stand_alone(unzipped, "absent.zip")
+def test_its_checker_names_a_file_that_it_cannot_read(checker):
+    done = stand_alone(checker, "absent.zip")
     assert (done.returncode, "absent.zip cannot be read" in done.stderr) == (2, True)
 
 

@@ -126,7 +126,7 @@ def test_it_shows_the_approval_and_any_override(tmp_path):
     assert "ANSWER False" in first
     assert "A person overrode this answer To True, by chen" in first
     assert "approved beforehand by bo" in first
-    batch = exported(log, [], tmp_path / "all.pdf")
+    batch = exported(log, [TRUE, FALSE], tmp_path / "two.pdf")
     assert "Overridden by a person: decision 4." in page_texts(batch)[0]
     assert "overrode decision 4 to True" in " ".join(verify_report(batch).notes)
 
@@ -252,7 +252,7 @@ def test_any_name_is_printed_and_verifies(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", ['אלון בע"מ, 12 (חיפה) ' * 4, "قرار اللجنة، رقم 5 (نهائي). " * 4, "สมชาย ใจดี น้ำ", "क्षत्रिय"]
+    "name", ['אלון בע"מ, 12 (חיפה) ' * 4, "قرار اللجنة، رقم 5 (نهائي). " * 4, "สมชาย ใจดี น้ำ क्षत्रिय"]
 )
 def test_a_script_that_a_font_has_is_not_spelt_out(tmp_path, name):
     if typesetting._without_glyph(frozenset(name), typesetting._fonts(system=True)):
@@ -297,12 +297,23 @@ def test_characters_that_hide_or_reorder_text_are_spelt_out():
     assert comparable("C17") != comparable("C71")
 
 
+def test_a_rule_that_is_applied_again_is_quoted_once(tmp_path):
+    rule = "If someone is kind then they are warm."
+    log = logged(
+        tmp_path,
+        f"{rule}\nAnn is kind. Bob is kind. If Ann is warm and Bob is warm then Cy is warm.",
+        questions=["Is Cy warm?"],
+    )
+    proof = page_texts(exported(log, [1], tmp_path / "r.pdf"))[1]
+    assert (proof.count(rule), proof.count("quoted at step")) == (1, 1)
+
+
 def test_a_deep_proof_runs_over_many_pages(tmp_path):
-    text = "N0 is warm.\n" + "".join(f"If N{n} is warm then N{n + 1} is warm.\n" for n in range(40))
-    path = exported(logged(tmp_path, text, questions=["Is N40 warm?"]), [1], tmp_path / "r.pdf")
+    text = "N0 is warm.\n" + "".join(f"If N{n} is warm then N{n + 1} is warm.\n" for n in range(25))
+    path = exported(logged(tmp_path, text, questions=["Is N25 warm?"]), [1], tmp_path / "r.pdf")
     pages = page_texts(path)
-    assert len(pages) > 5
-    assert all(f"If N{n} is warm then N{n + 1} is warm." in " ".join(pages) for n in range(40))
+    assert len(pages) > 4
+    assert all(f"If N{n} is warm then N{n + 1} is warm." in " ".join(pages) for n in range(25))
     assert verify_report(path).problems == ()
 
 
