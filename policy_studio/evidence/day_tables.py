@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.body import Shape, read_body
+from policy_studio.evidence.body import read_body
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.dates import looks_like_date
+from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.grids import Cell, Grid, is_filled
 from policy_studio.evidence.headings import heading_texts
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
@@ -33,7 +34,7 @@ def read_days(
     first = next(at for at, row in enumerate(grid.rows) if _starts_days(row.cells[column : column + 1]))
     headings = heading_texts(grid.rows[first - 1].cells) if first else []
     headings += [""] * (len(grid.rows[first].cells) - len(headings))
-    body = read_body(grid, first - 1, Shape(headings, [column]))
+    body = read_body(grid, first - 1, Shape(headings, {column}))
     rows = [row for row in body.rows if not row.fault]
     columns = TableColumns(reader, grid, rows, lambda _: ())
     days, _ = columns.read(column, headings[column], DATE)

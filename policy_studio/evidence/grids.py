@@ -71,11 +71,14 @@ class Budget:
 
     def spend(self, rows: int, columns: int) -> None:
         self._rows += rows
-        self._cells += rows * columns
         if self._rows > limits.ROWS:
             raise self._past(limits.ROWS, "rows")
         if columns > limits.COLUMNS:
             raise self._past(limits.COLUMNS, "columns")
+        self.spend_cells(rows * columns)
+
+    def spend_cells(self, cells: int) -> None:
+        self._cells += cells
         if self._cells > limits.CELLS:
             raise self._past(limits.CELLS, "cells")
 
@@ -89,6 +92,10 @@ def error_value(text: str) -> Fault:
 
 def is_filled(cell: Cell) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not MERGED
+
+
+def filled_cells(row: Row) -> dict[int, Cell]:
+    return {column: cell for column, cell in enumerate(row.cells) if is_filled(cell)}
 
 
 def sheet_label(file: str, sheet: str) -> str:

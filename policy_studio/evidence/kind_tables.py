@@ -9,10 +9,11 @@ from itertools import repeat
 from typing import Any, Final
 
 from policy_studio.evidence.assembly import Assembly, OpenRecord
-from policy_studio.evidence.body import Shape, read_body
+from policy_studio.evidence.body import read_body
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.references import read_name
 from policy_studio.evidence.duplicates import SharedIds, row_name
+from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.headings import Header
 from policy_studio.evidence.model import DataProblem, TableAccount
@@ -33,7 +34,7 @@ class KindTable:
         self.grid = grid
         self.header = header
         self.kind = header.kind
-        numbers = [column for column, field in header.fields.items() if field.type and field.type.base == "number"]
+        numbers = {at: field.type for at, field in header.fields.items() if field.type and field.type.base == "number"}
         words = [self.kind, plural(self.kind), *map(column_name, header.fields.values())]
         body = read_body(grid, header.at, Shape(header.headings, header.matched, numbers, header.names, words))
         self.problems = body.problems

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.body import Shape, read_body
+from policy_studio.evidence.body import likeness, read_body
 from policy_studio.evidence.cells.columns import ColumnReader
-from policy_studio.evidence.cells.dates import looks_like_date
-from policy_studio.evidence.cells.references import ListedNames, read_name
-from policy_studio.evidence.grids import Cell, Fault, Grid, is_filled
+from policy_studio.evidence.cells.references import read_name
+from policy_studio.evidence.footers import Shape
+from policy_studio.evidence.grids import Cell, Fault, Grid, filled_cells, is_filled
 from policy_studio.evidence.headings import heading_texts
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
 from policy_studio.evidence.names import folded, shown
@@ -24,6 +25,8 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Fact, Source
 from policy_studio.logic.rules import DATE_PLACE, Wording
 from policy_studio.logic.values import DATE, Type
+
+_SAMPLE_ROWS: Final = 1_000
 
 
 def named_header(grid: Grid, wording: Wording) -> int | None:
@@ -48,8 +51,8 @@ class RelationTable:
         if grid.keyed and not grid.rows:
             return TableAccount(grid.label, wording.key, 0, 0)
         at, headings, order = self._layout()
-        body = read_body(grid, at, Shape(headings, order))
-        rows = [row for row in body.rows if not row.fault]
+        body = read_body(grid, at, Shape(headings, set(order)))
+        rows = [row for row in body.rows if not row.fault and row.number not in body.suspects]
         columns = TableColumns(self._reader, grid, rows, lambda _: ())
         types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places]
         values = [
@@ -71,9 +74,9 @@ class RelationTable:
             else:
                 assembly.unreadable_relations.add(wording.key)
         for row in body.rows:
-            if row.fault:
+            if row.fault or row.number in body.suspects:
                 assembly.unreadable_relations.add(wording.key)
-                message = f"{UNSPLIT.format(row.fault)} So there may be other pairs."
+                message = body.suspects.get(row.number) or f"{UNSPLIT.format(row.fault)} So there may be other pairs."
                 self.problems.append(DataProblem("error", message, grid.label, row.number))
         accounts = (
             ColumnAccount(headings[column], kind, columns.spellings[column])
@@ -94,8 +97,7 @@ class RelationTable:
         at = named_header(grid, self._wording)
         certain = at is not None or grid.keyed
         if at is None:
-            wide = (at for at, row in enumerate(grid.rows) if sum(map(is_filled, row.cells)) >= len(places))
-            at = next(wide, None)
+            at = self._first_full_row()
         cells = grid.rows[at].cells if at is not None else ()
         headings = heading_texts(cells)
         meant = [self._reader.options.column(grid.label, heading).field for heading in headings]
@@ -104,30 +106,48 @@ class RelationTable:
             raise InputError(
                 f"{grid.label} should list where “{self._wording.key}”, in {len(places)} columns: "
                 f"{listed([f'“{kind}”' for kind in places])}. It has {len(order) or 'fewer'}. Keep only the rows for "
-                "which that holds, and only those columns."
+                f"which that holds, and remove any other column or mark it {IGNORED} in the column corrections."
             )
         if not certain and self._is_data(at, order):
             if at > 0:
                 raise InputError(f"{grid.label} has no row of headings. Add one above row {grid.rows[at].number}.")
             return -1, [""] * len(cells), order
+        if not certain:
+            self._own_up_to_guess(at, order)
         return at, headings, self._ordered(order, headings, meant)
+
+    def _first_full_row(self) -> int | None:
+        """Details of the export have two cells as well, but a colon in the first or a blank row below them."""
+        rows, width = self._grid.rows[: limits.TITLE_ROWS + 2], len(self._wording.places)
+        full = [
+            at for at, row in enumerate(rows)
+            if len(cells := filled_cells(row)) >= width and not str(cells[min(cells)]).rstrip().endswith(":")
+        ]  # fmt: skip
+        after_gap = next((at for at in full[1:] if rows[at].number > rows[at - 1].number + 1), None)
+        if after_gap is None or self._grid.keyed:
+            return full[0] if full else None
+        order = list(filled_cells(rows[after_gap]))
+        return full[0] if any(self._is_data(at, order) for at in full if at <= after_gap) else after_gap
 
     def _is_data(self, at: int, order: Sequence[int]) -> bool:
         """A first pair that was taken for headings would be false."""
-        first, *rest = ([_name(row.cells, column) for column in order] for row in self._grid.rows[at : at + 1_000])
-        names: Mapping[str, ListedNames] = self._reader.names
-        kinds = [names[kind] for kind in self._wording.places if kind != DATE_PLACE]
-        if any(name in kind.names or looks_like_date(name) for name in first for kind in kinds):
-            return True
-        below = {re.sub("[0-9]+", "0", name) for row in rest for name in row}
-        if any(re.sub("[0-9]+", "0", name) in below for name in first):
-            return True
-        if not any(kind.names for kind in kinds):
-            message = (
-                f"{listed([*map(shown, first)])} are taken as headings. If they are a pair, add headings above them."
-            )
+        first, *rest = self._names(at, order)
+        below = {likeness(name) for row in rest for name in row}
+        return any(name and (self._is_listed(name) or likeness(name) in below) for name in first)
+
+    def _names(self, at: int, order: Sequence[int]) -> list[list[str]]:
+        return [[_name(row.cells, column) for column in order] for row in self._grid.rows[at : at + _SAMPLE_ROWS]]
+
+    def _is_listed(self, name: str) -> bool:
+        kinds = (self._reader.names[kind] for kind in self._wording.places if kind != DATE_PLACE)
+        return any(name in kind.names or kind.mistaken_for(name) for kind in kinds)
+
+    def _own_up_to_guess(self, at: int, order: Sequence[int]) -> None:
+        """Where every name below is a listed one, a row of other words can only be headings."""
+        first, *rest = self._names(at, order)
+        if not rest or not all(self._is_listed(name) for row in rest for name in row):
+            message = f"{listed([*map(shown, first)])} are taken as headings. If they are a pair, add headings above."
             self.problems.append(DataProblem("warning", message, self._grid.label, self._grid.rows[at].number))
-        return False
 
     def _ordered(self, order: list[int], headings: Sequence[str], meant: Sequence[str]) -> list[int]:
         """Columns follow the wording's order, unless their headings or a correction say otherwise."""

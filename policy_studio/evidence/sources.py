@@ -41,7 +41,12 @@ def data_files(path: Path) -> list[Path]:
     """The files that a path stands for."""
     if not os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises where a name is too long or forbidden
         return [path]
-    return [file for file in _entries(path) if file.suffix.lower() in DATA_SUFFIXES and not file.is_dir()]
+    return [file for file in _entries(path) if file.suffix.lower() in DATA_SUFFIXES and _is_file(file)]
+
+
+def _is_file(path: Path) -> bool:
+    """A broken link counts, so that it is reported. A pipe does not, since reading it would wait for ever."""
+    return os.path.isfile(path) or not os.path.exists(path)  # noqa: PTH110, PTH113
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -80,9 +85,12 @@ class Sources:
         if not files:
             raise InputError(f"{path} holds no data files. They end in {', '.join(DATA_SUFFIXES)}.")
         for other in _entries(path) if files != [path] else ():
-            if other.suffix.lower() in _UNREAD_SUFFIXES:
+            if os.path.isdir(other):  # noqa: PTH112
+                message = "A folder inside the folder is not read. Give it as data too, if it is."
+                self.problems.append(DataProblem("warning", message, _labels([other])[0]))
+            elif other.suffix.lower() in _UNREAD_SUFFIXES:
                 self.problems.append(
-                    DataProblem("warning", "Its format is not read. Save it as .xlsx or CSV.", other.name)
+                    DataProblem("warning", "Its format is not read. Save it as .xlsx or CSV.", _labels([other])[0])
                 )
         return files
 

@@ -123,7 +123,7 @@ class NumberColumn:
 
     def _sign(self, cell: str, before: str, after: str) -> int | Fault:
         sign = _SIGNS.get((_NOT_SIGN.sub("", before), _NOT_SIGN.sub("", after)))
-        if sign is None:
+        if sign is None or any(map(str.isdigit, before)):
             return self._no_number(cell)
         for side in (before, after):
             if mark := _SIGN.sub(" ", side).strip():

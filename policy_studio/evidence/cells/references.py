@@ -21,7 +21,6 @@ _ERROR: Final = re.compile(
 _AS_TEXT: Final = re.compile(r'="([^"]*)"')
 _ROUNDED: Final = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9][eE]\+[0-9]+")
 _DAMAGED: Final = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
-_BREAK: Final = re.compile(r"\s*[^\S ]\s*")
 
 
 def cell_text(cell: Cell) -> str | Fault:
@@ -36,7 +35,8 @@ def cell_text(cell: Cell) -> str | Fault:
     if _DAMAGED.search(text):
         return Fault(f"{shown(text)} has a control character, or a letter that was lost in the file's encoding.")
     # ="007" is how exports keep a spreadsheet from dropping the zeros.
-    return _BREAK.sub(" ", found[1].strip() if (found := _AS_TEXT.fullmatch(text)) else text)
+    text = found[1].strip() if (found := _AS_TEXT.fullmatch(text)) else text
+    return text if text.isprintable() else " ".join(text.split())
 
 
 def read_name(cell: Cell) -> str | Fault:

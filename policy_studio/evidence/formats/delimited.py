@@ -12,25 +12,33 @@ from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Budget, Grid, Row
+from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:
     import _csv
 
 _SEPARATORS: Final = ",;\t|"
-_DECLARED: Final = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_SAMPLE_CHARACTERS: Final = 20_000
+_MOST_REREAD_LINES: Final = 100_000
+_DECLARED: Final = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*+\s*', re.IGNORECASE)
 
 
 def delimited_grid(text: str, name: str, is_heading: Callable[[str], bool]) -> Grid:
     Budget(name).spend(max(text.count("\n"), text.count("\r")), 1)
+    Budget(name).spend_cells(max(map(text.count, _SEPARATORS)))
     lines = io.StringIO(text.rstrip("\x1a"), newline="").readlines()
     if declared := _DECLARED.fullmatch(lines[0] if lines else ""):
         separator, lines[0] = declared[1], "\n"
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate, is_heading))
+        start = [line[:_SAMPLE_CHARACTERS] for line in islice(filter(str.strip, lines), 2 * limits.TITLE_ROWS)]
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading))
     budget, rows = Budget(name), []
-    for row in _rows(lines, separator):
-        budget.spend(1, len(row.cells))
-        rows.append(row)
+    try:
+        for row in _rows(lines, separator):
+            budget.spend(1, len(row.cells))
+            rows.append(row)
+    except csv.Error as error:
+        raise InputError(f"{name}, {error}. Export the table again.") from None
     return Grid(name, "", rows, counted=True, point_likely=separator == ",")
 
 
@@ -45,7 +53,7 @@ def _fit(lines: Sequence[str], separator: str, is_heading: Callable[[str], bool]
 
 def _rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
     """Numbered as a spreadsheet would show them. After a broken line, reading starts afresh on the next."""
-    number = start = 0
+    number = start = reread = 0
     while start < len(lines):
         reader, first = _reader(map(lines.__getitem__, range(start, len(lines))), separator), start
         try:
@@ -61,6 +69,9 @@ def _rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
             number += 1
             yield _mended(number, lines[start], separator)
             start += 1
+            reread += first + reader.line_num - start
+            if reread > len(lines) + _MOST_REREAD_LINES:
+                raise csv.Error(f"row {number}: its quotation marks, and those of many rows, do not pair up") from None
 
 
 def _reader(lines: Iterator[str], separator: str) -> _csv.Reader:

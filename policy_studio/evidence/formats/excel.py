@@ -13,6 +13,7 @@ from policy_studio.evidence.grids import MERGED, Budget, Cell, Fault, Figure, Lo
 
 _LITERAL: Final = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
 _MARK: Final = re.compile(r"%|[A-Z]{0,2}[$£¥\u20a0-\u20bf]|\b[A-Z]{3}\b")
+_LONGEST_CODE: Final = 255
 _FIRST_SURE_DAY: Final = 61  # Excel counts a 29 February 1900 that never was
 NO_DAY: Final = Fault("It holds a time of day or a duration, without a date.")
 
@@ -23,6 +24,7 @@ class NumberFormat(NamedTuple):
 
 
 def number_format(code: str) -> NumberFormat:
+    code = code[:_LONGEST_CODE]
     literals = "".join("".join(found) for found in _LITERAL.findall(code.split(";")[0]))
     bare = _LITERAL.sub("", code).split(";")[0].lower().replace("general", "")
     if re.search("[hs]", bare):

@@ -15,6 +15,7 @@ _NESTED: Final = Fault("It holds a list or an object, where one value belongs.")
 
 
 def json_grids(text: str, name: str) -> list[Grid]:
+    Budget(name).spend_cells(text.count(","))
     budget, document = Budget(name), _parsed(text, name)
     if isinstance(document, list):
         return [_grid(name, "", document, budget)]
