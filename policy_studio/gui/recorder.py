@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Final
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -15,12 +14,11 @@ from policy_studio.gui.jobs import log as log_jobs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import counted
+from policy_studio.gui.widgets.basics import counted, tally
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
-_ANSWER_WORDS: Final = {"value": "with a value", "names": "with names"}
 Recorded = Callable[[int, log_jobs.Entry], object]  # given the revision that was decided, and the entry
 
 
@@ -66,9 +64,7 @@ class Recorder(QObject):
         elif run.decisions == 1:
             text = f"Recorded as decision {run.last_id:,} in {log.name}."
         else:
-            answers = ", ".join(
-                f"{count:,} {_ANSWER_WORDS.get(kind, kind)}" for kind, count in run.answers.items() if count
-            )
+            answers = ", ".join(tally(run.answers).values())
             text = f"Recorded {run.decisions:,} decisions in {log.name}: {answers}."
         if run.refused_rows:
             text += f" {counted(run.refused_rows, 'row')} of the data could not be read, and got no decision."

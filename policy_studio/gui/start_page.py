@@ -24,7 +24,7 @@ from policy_studio.gui.workspace import UNTITLED
 _COLUMNS: Final = 3
 _SAMPLE_ICONS: Final = {
     "access": "key-outline",
-    "expenses": "receipt",
+    "expenses": "wallet-outline",
     "flights": "airplane",
     "moderation": "forum-outline",
     "sanctions": "bank-outline",

@@ -35,6 +35,7 @@ class AnswerView(QStackedWidget):
         """`idle` is shown while there is no answer."""
         super().__init__()
         self.checked: Checked | None = None  # None as well while it is out of date
+        self._quotes = True
         self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
         self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
         self._question, self._reason = label(kind="strong", wrap=True), label(wrap=True)
@@ -73,9 +74,10 @@ class AnswerView(QStackedWidget):
         for page in (idle, self._message, self._answer):
             self.addWidget(page)
 
-    def hide_question(self) -> None:
-        """Where it stands in a box just above."""
+    def stand_beside_editor(self) -> None:
+        """There the question is in its box, and a step's sentence is lit in the text, so neither is repeated."""
         self._question.hide()
+        self._quotes = False
 
     def has_answer(self) -> bool:
         """Current or not."""
@@ -152,7 +154,11 @@ class AnswerView(QStackedWidget):
         if isinstance(step, ExplainedStep) and step.source and not origin:
             text = f"Read from {step.source}."
         elif origin:
-            text = f"Line {origin.line}: {shortened(sentence_of(origin), 200)}\n{shortened(origin.citation, 110)}"
+            lines = sentence_of(origin).split("\n")
+            quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
+            where = f"Line {origin.line}:"
+            text = f"{where} {quoted}\n" if self._quotes else f"{where} " * bool(origin.citation)
+            text += shortened(origin.citation, 140)
         self.source.setText(text.strip())
         self._source_box.setVisible(bool(text))
         self._light(place)

@@ -24,6 +24,19 @@ class Place:
     repeated: bool = False  # its step is worked out at another row
 
 
+def lines_used(explanation: Explanation) -> set[int]:
+    """The whole of each sentence that the proof applies or rules out, but of a table only the rows that it applies."""
+    origins, details = {step.origin for step in explanation.steps}, list(explanation.proof)
+    details += [detail for step in explanation.steps if not step.routine for detail in step.details]
+    for detail in details:
+        origins.add(detail.origin)
+        details += detail.children
+    lines = set(explanation.lines)
+    for origin in filter(None, origins):
+        lines.update(range(origin.line, (origin.line if "\n|" in origin.text else origin.last_line) + 1))
+    return lines
+
+
 class ProofRows:
     def __init__(self, explanation: Explanation) -> None:
         self._explanation = explanation

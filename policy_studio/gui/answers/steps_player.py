@@ -13,8 +13,8 @@ from policy_studio.logic.rules import Origin
 
 
 def sentence_of(origin: Origin) -> str:
-    """On one line, and without the rows of its table."""
-    return " ".join(origin.text.split("\n|")[0].split())
+    """Without the rows of its table."""
+    return origin.text.split("\n|")[0]
 
 
 def _used(detail: Detail) -> Row:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Final
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -16,6 +15,7 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import (
+    ANSWER_WORDS,
     Badge,
     Elided,
     Hint,
@@ -28,18 +28,11 @@ from policy_studio.gui.widgets.basics import (
     row,
     shortened,
     split,
+    tally,
 )
 from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
-
-_KINDS: Final = {
-    "True": "True",
-    "False": "False",
-    "value": "with a value",
-    "Unknown": "Unknown",
-    "Conflict": "Conflict",
-}
 
 
 class CasesPage(QWidget):
@@ -126,7 +119,7 @@ class CasesPage(QWidget):
             self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
             self.model.load(cases)
             parts = (
-                f"{heading}: {', '.join(self._counted(place).values())}"
+                f"{heading}: {', '.join(tally(self.model.counts(place)).values())}"
                 for place, heading in enumerate(cases.headings[1:])
             )
             self.summary.setText(shortened("   ·   ".join(parts), 500))
@@ -137,21 +130,17 @@ class CasesPage(QWidget):
         )
         self._refused.setVisible(bool(cases.refused_rows))
 
-    def _counted(self, place: int) -> dict[str, str]:
-        counts = self.model.counts(place)
-        return {kind: f"{counts[kind]:,} {words}" for kind, words in _KINDS.items() if counts[kind]}
-
     def _fill(self, menu: QMenu) -> None:
         add_choices(menu, {"Every answer": partial(self._narrow, None)})
         for place, heading in enumerate(self.model.cases.headings[1:]):
-            counts = self._counted(place).items()
+            counts = tally(self.model.counts(place)).items()
             add_choices(menu, {f"{heading}: {words}": partial(self._narrow, (place, kind)) for kind, words in counts})
 
     def _narrow(self, wanted: tuple[int, str] | None) -> None:
         self._wanted, cases = wanted, self.model.cases
         self.model.narrow(self.search.text(), wanted)
         shown, everything = len(self.model.shown), counted(len(cases.cases), "case")
-        which = f" ({cases.headings[wanted[0] + 1]}: {_KINDS[wanted[1]]})" if wanted else ""
+        which = f" ({cases.headings[wanted[0] + 1]}: {ANSWER_WORDS[wanted[1]]})" if wanted else ""
         self._shown.setText((everything if shown == len(cases.cases) else f"{shown:,} of {everything}") + which)
 
     def _prove(self) -> None:

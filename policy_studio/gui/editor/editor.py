@@ -19,7 +19,6 @@ from PySide6.QtGui import (
     QTextBlock,
     QTextCharFormat,
     QTextCursor,
-    QTextFormat,
 )
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
@@ -102,7 +101,8 @@ class Editor(QPlainTextEdit):
         self._spotlight = QTextCursor()
         if start.isValid() and end.isValid():
             self._spotlight = QTextCursor(start)
-            self._spotlight.setPosition(end.position() + end.length() - 1, QTextCursor.MoveMode.KeepAnchor)
+            after = min(end.position() + end.length(), self.document().characterCount() - 1)
+            self._spotlight.setPosition(after, QTextCursor.MoveMode.KeepAnchor)
             shown = [block.blockNumber() + 1 for block, _ in self.visible_blocks()]
             if first not in shown or last not in shown[:-1]:
                 self.verticalScrollBar().setValue(max(start.firstLineNumber() - 4, 0))
@@ -186,7 +186,7 @@ class Editor(QPlainTextEdit):
         if not self._spotlight.isNull():
             style = QTextCharFormat()
             style.setBackground(colour("accent_soft"))
-            style.setProperty(QTextFormat.Property.FullWidthSelection, True)
+
             selections.append(_selection(self._spotlight, style))
         for cursor, mark in self._underlined:
             style = QTextCharFormat()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QFont, QSyntaxHighlighter, QTextCharFormat, QTextDocument
+from PySide6.QtGui import QFont, QFontDatabase, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
 from policy_studio.gui.jobs.reading import LineSpans
 from policy_studio.gui.look.theme import colour, theme
@@ -17,6 +17,7 @@ _BOLD: Final = QFont.Weight.DemiBold
 _USUAL: Final = QFont.Weight.Normal
 # By role: colour, weight, and whether it is in italics.
 _STYLES: Final = {
+    "": ("text", _USUAL, False),
     "heading": ("text", QFont.Weight.Bold, False),
     "note": ("muted", _USUAL, True),
     "label": ("clash", _BOLD, False),
@@ -54,6 +55,17 @@ def carried_over(old: str, spans: LineSpans, new: str) -> LineSpans:
     return tuple(kept)
 
 
+def _format(role: str, tabular: bool) -> QTextCharFormat:
+    tone, weight, italic = _STYLES[role]
+    style = QTextCharFormat()
+    style.setForeground(colour(tone))
+    style.setFontWeight(weight)
+    style.setFontItalic(italic)
+    if tabular:  # so that its columns line up
+        style.setFontFamilies([QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()])
+    return style
+
+
 class Highlighter(QSyntaxHighlighter):
     """Each line's state is the key of what was last read there, so that colours move with their lines."""
 
@@ -62,7 +74,7 @@ class Highlighter(QSyntaxHighlighter):
         self.painting = False  # Qt reports a change of colour as a change of text
         self._read: dict[int, tuple[str, LineSpans]] = {}
         self._keys = 0
-        self._formats: dict[str, QTextCharFormat] = {}
+        self._formats: dict[bool, dict[str, QTextCharFormat]] = {}  # in a table or not, and by role
         self._pending: Iterator[None] = iter(())
         self._timer = QTimer(self, interval=0)
         self._timer.timeout.connect(self._continue)
@@ -79,10 +91,12 @@ class Highlighter(QSyntaxHighlighter):
         self._pending = iter(())
 
     def highlightBlock(self, text: str) -> None:
-        key = self.currentBlockState()
+        key, tabular = self.currentBlockState(), text.lstrip().startswith("|")
+        formats = self._formats[tabular]
+        self.setFormat(0, self.currentBlock().length(), formats[""])
         if key in self._read:
             for start, end, role in carried_over(*self._read[key], text):
-                self.setFormat(start, end - start, self._formats[role])
+                self.setFormat(start, end - start, formats[role])
 
     def _colour(self, lines: Sequence[LineSpans]) -> Iterator[None]:
         block, kept = self.document().begin(), {}
@@ -107,11 +121,7 @@ class Highlighter(QSyntaxHighlighter):
             self.painting = False
 
     def _restyle(self) -> None:
-        for role, (tone, weight, italic) in _STYLES.items():
-            style = self._formats[role] = QTextCharFormat()
-            style.setForeground(colour(tone))
-            style.setFontWeight(weight)
-            style.setFontItalic(italic)
+        self._formats = {tabular: {role: _format(role, tabular) for role in _STYLES} for tabular in (False, True)}
         self.painting = True
         self.rehighlight()
         self.painting = False

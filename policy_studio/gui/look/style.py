@@ -22,6 +22,7 @@ QMenu::item { padding: 5px 22px 5px 10px; border-radius: 4px; }
 QMenu::item:disabled { color: $disabled; }
 QMenu::separator { height: 1px; background: $border; margin: 5px 6px; }
 QToolTip { background: $surface; color: $text; border: 1px solid $border; padding: 5px; }
+QDialog { background: $surface; border: 1px solid $border; }
 QStatusBar { background: $surface; border-top: 1px solid $border; }
 QStatusBar::item { border: none; }
 

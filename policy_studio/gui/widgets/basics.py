@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
-from typing import TypeVar
+import os
+from collections.abc import Callable, Mapping
+from typing import Final, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent
@@ -30,6 +31,21 @@ Box = TypeVar("Box", bound=QBoxLayout)
 # In a row or a column: a part, a part with its share of the spare room, or None for a spring.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 Margins = int | tuple[int, int, int, int]
+
+
+ANSWER_WORDS: Final = {
+    "True": "True",
+    "False": "False",
+    "value": "with a value",
+    "names": "with names",
+    "Unknown": "Unknown",
+    "Conflict": "in Conflict",
+}
+
+
+def tally(counts: Mapping[str, int]) -> dict[str, str]:
+    """How many answers there are of each kind that occurs, in words."""
+    return {kind: f"{counts[kind]:,} {words}" for kind, words in ANSWER_WORDS.items() if counts.get(kind)}
 
 
 def counted(count: int, noun: str) -> str:
@@ -70,6 +86,7 @@ def button(text: str, pressed: Callable[[], object] | None, symbol: str = "", ki
     made.setAutoDefault(True)  # so that Enter presses it when it has the focus
     if symbol:
         made.setIcon(icon(symbol, "on_accent" if kind == "primary" else "muted"))
+        made.setIconSize(QSize(23, 17))  # wider than the icon, which leaves a gap before the text
     if pressed:
         made.clicked.connect(lambda: pressed())
     return made
@@ -151,7 +168,7 @@ class Symbol(QWidget):
 
 
 class Elided(QLabel):
-    """One line that gives up its middle, and not the window's width, to a long text."""
+    """One line that is cut short where a long text would widen the window. A path loses its middle."""
 
     def __init__(self, text: str = "", kind: str = "", tone: str = "") -> None:
         super().__init__(text)
@@ -168,7 +185,8 @@ class Elided(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+            cut = Qt.TextElideMode.ElideMiddle if os.sep in self.text()[:40] else Qt.TextElideMode.ElideRight
+            text = self.fontMetrics().elidedText(self.text(), cut, self.width())
             painter.drawText(self.rect(), self.alignment(), text)
 
 

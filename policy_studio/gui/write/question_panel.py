@@ -9,6 +9,7 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QFrame
 
 from policy_studio.gui.answers.answer_view import AnswerView
+from policy_studio.gui.answers.proof_rows import lines_used
 from policy_studio.gui.jobs import log, proofs
 from policy_studio.gui.look import marks
 from policy_studio.gui.recorder import Recorder
@@ -49,7 +50,7 @@ class QuestionPanel(QFrame):
                 ),
             )
         )
-        self.view.hide_question()
+        self.view.stand_beside_editor()
         controls = row(
             (self.box, 1), button("Ask", self.ask, kind="primary"), self._record, margins=(12, 12, 12, 0), spacing=6
         )
@@ -109,7 +110,7 @@ class QuestionPanel(QFrame):
     def _show(self, checked: proofs.Checked, recorded: int = 0) -> None:
         self.view.show_checked(checked, f"Recorded as decision {recorded:,}" if recorded else "Trial, not recorded")
         self._record.setEnabled(checked.explanation is not None and not recorded)
-        self.proof_changed.emit(checked.explanation.lines if checked.explanation else ())
+        self.proof_changed.emit(lines_used(checked.explanation) if checked.explanation else ())
 
     def _failed(self, failure: Failed) -> None:
         if failure.cause != "input":

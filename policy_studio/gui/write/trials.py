@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
+from itertools import groupby
 from typing import Final
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QTabWidget
 
 from policy_studio.actions.testing import Result, TestReport
-from policy_studio.evidence.model import TableAccount
+from policy_studio.evidence.model import DataProblem, TableAccount
+from policy_studio.evidence.options import CHOICES
 from policy_studio.gui.jobs import trying
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
@@ -24,11 +27,28 @@ _MILLISECONDS_AFTER_READING: Final = 250
 _CORRECT: Final = "Double-click, or press Enter, to correct what this column holds."
 
 
+_OF_PASSING: Final = {True: marks.HOLDS._replace(word="passed"), False: marks.FAILS._replace(word="failed")}
+
+
 def _result_row(result: Result) -> Row:
-    mark = (
-        marks.Mark("check-circle", "good", "passed") if result.passed else marks.Mark("close-circle", "bad", "failed")
-    )
-    return Row(" ".join(result.text.split()), mark, result.found or result.title, result.line)
+    return Row(" ".join(result.text.split()), _OF_PASSING[result.passed], result.found, result.line)
+
+
+def _example_rows(results: Iterable[Result]) -> list[Row]:
+    """Those that fail come first, and open."""
+    rows = []
+    for title, group in groupby(results, lambda result: result.title):
+        own = sorted(group, key=lambda result: result.passed)
+        passed = own[0].passed
+        rows.append(Row(title, _OF_PASSING[passed], "", own[0].line, partial(paged, own, _result_row), not passed))
+    return paged(sorted(rows, key=lambda made: not made.opened), lambda made: made, "Examples", open_at=0)
+
+
+def _problem_row(problem: DataProblem) -> Row:
+    """The messages name options of the command line, so this says where they are in the window."""
+    optional = any(f"--{name}" in problem.message for name in CHOICES)
+    note = "Here, choose it under “How to read dates and numbers”, beside DATA on the left." if optional else ""
+    return Row(str(problem), marks.OF_SEVERITY[problem.severity], note)
 
 
 def _table_row(table: TableAccount) -> Row:
@@ -94,7 +114,7 @@ class Trials(QObject):
             )
             return
         idle = [rule for rule in report.rules if not rule.exercised]
-        rows = paged(sorted(report.results, key=lambda result: result.passed), _result_row, "Expectations", open_at=0)
+        rows = _example_rows(report.results)
         if idle:
             listed = partial(
                 paged,
@@ -122,7 +142,7 @@ class Trials(QObject):
         rows = [
             *map(_table_row, survey.tables),
             *(Row(f"{name}: read", marks.HOLDS) for name in others),
-            *paged(survey.problems, lambda found: Row(str(found), marks.OF_SEVERITY[found.severity]), "Problems"),
+            *paged(survey.problems, _problem_row, "Problems"),
         ]
         if unlisted := survey.problem_count - len(survey.problems):
             rows.append(Row(f"And {unlisted:,} more."))
