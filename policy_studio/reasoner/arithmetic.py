@@ -43,10 +43,10 @@ def kept_small(known: Known) -> Known:
 
 
 def _too_large(value: object) -> bool:
-    return isinstance(value, int | Fraction) and _bits(value) > limits.NUMBER_BITS
+    return isinstance(value, int | Fraction) and size_in_bits(value) > limits.NUMBER_BITS
 
 
-def _bits(number: Number) -> int:
+def size_in_bits(number: Number) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
@@ -101,7 +101,7 @@ def _apart(first: Unknown, second: Unknown) -> Unknown:
 def _power(base: Number, exponent: Number) -> Known:
     if exponent.denominator != 1 or (base == 0 and exponent < 0):
         return UNKNOWN
-    if (_bits(base) - 1) * abs(exponent.numerator) > limits.NUMBER_BITS:
+    if (size_in_bits(base) - 1) * abs(exponent.numerator) > limits.NUMBER_BITS:
         return UNKNOWN
     return Fraction(base) ** exponent.numerator
 

@@ -77,7 +77,7 @@ def close(prover: Prover, reading: Reading, cell: Cell, bit: int, moment: float)
             pending += cases[default].fellows
     for group in groups_in_order({default: case.fellows for default, case in cases.items()}):
         inside = set(group)
-        uses: Steps = ()
+        uses: list[int] = []
         for default in group:
             uses += yield from prover.cite(reading, cases[default].own, moment)
             for premise in cases[default].premises:
@@ -85,7 +85,7 @@ def close(prover: Prover, reading: Reading, cell: Cell, bit: int, moment: float)
             for exact in cases[default].against.exact:
                 uses += yield prover.exactly, exact
             uses += tuple(prover.done[goal(fellow)][0] for fellow in cases[default].fellows if fellow not in inside)
-        step = _add_step(prover, reading, {default: cases[default] for default in group}, uses)
+        step = _add_step(prover, reading, {default: cases[default] for default in group}, tuple(uses))
         prover.done.update((goal(default), (step,)) for default in group)
     return prover.done[goal(start)]
 

@@ -21,6 +21,7 @@ class Context:
         self.facts = facts
         self.now = now
         self.listings: dict[str, Listing] = {}  # only those that are finished
+        self.derived = 0  # how many statements the listings hold
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
         self._work_left = self._allowance
@@ -49,8 +50,9 @@ class Context:
         self._work_left -= work
         if self._work_left < 0:
             raise LimitError(
-                f"The rules combine records in more than {self._allowance:,} ways, which is the limit for this much "
-                "data. Tie the records of each rule to one another, as in `the holding's company is the party`."
+                f"This takes more than {self._allowance:,} units of work, which is the limit for this much data. Most "
+                "likely a rule combines every record with every other. Tie its records to one another, as in “the "
+                "holding's company is the party”."
             )
 
     def renew_allowance(self) -> None:

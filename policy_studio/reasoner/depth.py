@@ -189,7 +189,9 @@ class Depths:
         constant = rule.unconditional and instance.value is None
         if rule.mode == "presumption" or (constant and (rule.mode == "otherwise" or not instance.bindings)):
             return 0
-        return 1 + max(self.of_node(reading, node, side) for node, side in nodes)
+        if instance.depth is None:
+            instance.depth = 1 + max(self.of_node(reading, node, side) for node, side in nodes)
+        return instance.depth
 
     def of_node(self, reading: Reading | None, node: Node, want: int) -> int:
         """The depth of the deepest premise of a condition's holding or failing, or of a value."""

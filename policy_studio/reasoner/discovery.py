@@ -181,7 +181,9 @@ class Discovery:
         if self.listings[key].add(row):
             self.found.append((key, row))
             self._delta.append((key, row))
-            if len(self.found) > limits.DERIVED_FACTS:
+            self._context.derived += 1
+            self._context.spend(limits.WORK_PER_DERIVED_FACT)
+            if self._context.derived > limits.DERIVED_FACTS:
                 raise LimitError(
                     f"The rules about “{key}” derive more than {limits.DERIVED_FACTS:,} facts, which is the limit. "
                     "Narrow their conditions, or split the data."

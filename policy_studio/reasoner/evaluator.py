@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
 from policy_studio.reasoner import dates
-from policy_studio.reasoner.arithmetic import calculate, compare, lifted
+from policy_studio.reasoner.arithmetic import calculate, compare, lifted, size_in_bits
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.totals import Member, total_of
 from policy_studio.reasoner.trials import Bindings
@@ -216,7 +217,10 @@ class Evaluator:
         if operator == "measure":
             return lifted(arguments, partial(dates.measured, unit=unit), None)
         if operator not in ("after", "before"):
-            return calculate(operator, arguments)
+            result = calculate(operator, arguments)
+            if isinstance(result, int | Fraction):
+                self.context.spend((size_in_bits(result) >> 10) ** 2)  # the cost of long multiplication
+            return result
         sign = 1 if operator == "after" else -1
         if unit in self.plan.book.calendars:
             counts = partial(self.context.counts_in, unit, passing=True)

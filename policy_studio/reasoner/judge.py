@@ -100,14 +100,14 @@ class Judge(Evaluator):
             known = combined(known, outcome)
         return known
 
-    def opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> list[Rule]:
+    def opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> Iterator[Rule]:
         """The rules above this one (or above the closed world) that might conclude something else."""
-        return [
+        return (
             other
             for other in self.plan.rules.get(cell[0], ())
             if (other.mode != "contradiction" if rule is None else other.number in self.plan.above[rule.number])
             and (not isinstance(other.outcome, bool) or other.outcome != outcome)
-        ]
+        )
 
     def unopposed(self, cell: Cell, rule: Rule | None, outcome: Any, trials: Trials) -> bool:
         if rule is None or rule.mode == "otherwise":

@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
+from policy_studio.logic import limits
 from policy_studio.logic.encoding import Json, encode_cell, encode_outcome
 from policy_studio.logic.records import DAY_LIST, Cell
 from policy_studio.logic.rules import DATE_PLACE
@@ -125,12 +126,12 @@ class Prover:
         return CLOSED if bit == FALSE and known & CLOSED else bit
 
     def cite(self, reading: Reading | None, support: Support, moment: Moment) -> Work[Steps]:
-        uses: Steps = ()
+        uses: list[int] = []
         for premise in support.premises.values():
             uses += yield from self.premise(reading, premise, moment)
         for cell in support.exact:
             uses += yield self.exactly, cell
-        return uses
+        return tuple(uses)
 
     def premise(self, reading: Reading | None, premise: Premise, moment: Moment) -> Work[Steps]:
         cell, bit = premise.cell, premise.bit
@@ -170,7 +171,9 @@ class Prover:
                 rivalled = self.plan.has_rival(cell[0], None, part.outcome, self.run.facts.stated(cell))
                 steps.append(self.add_step(body, reading, [cell], (), [], rivalled))
             else:
-                steps.append((yield from self._application(reading, cell, part, moment, trials)))
+                if part.step is None:  # a value computed on the spot may be read many times over
+                    part.step = yield from self._application(reading, cell, part, moment, trials)
+                steps.append(part.step)
         return tuple(steps)
 
     def _application(
@@ -209,6 +212,7 @@ class Prover:
     def add_step(
         self, body: Json, reading: Reading, cells: Sequence[Cell], uses: Steps, supports: list[Support], rivalled: bool
     ) -> int:
+        self.run.spend(limits.WORK_PER_STEP)
         uses = tuple(dict.fromkeys(uses))
         leans: Steps = ()
         if body["kind"] != "settled":

@@ -22,6 +22,7 @@ class Run(Context):
     def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None) -> None:
         super().__init__(Facts(plan, evidence), now)
         self.readings: dict[Stratum, list[Reading]] = {}
+        self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
 
     def prepare(self, wordings: Iterable[str]) -> None:
@@ -72,7 +73,11 @@ class Run(Context):
         stratum = self.plan.strata[cell[0]]
         readings = self.readings[stratum]
         if stratum.loop and cell not in readings[-1].table and not readings[-1].is_unlisted(cell):
-            self._extend(stratum, [cell])
+            try:
+                self._extend(stratum, [cell])
+            except BaseException:
+                self.half_done = True
+                raise
         return readings[-1]
 
     def in_conflict(self, cell: Cell) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which
 from policy_studio.logic.terms import Term, wordings_in
@@ -28,6 +30,9 @@ from policy_studio.reasoner.tracer import Tracer
 from policy_studio.reasoner.trials import Node
 from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
 
+Asked = ParamSpec("Asked")
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True, slots=True)
 class Conclusion:
@@ -36,6 +41,27 @@ class Conclusion:
     body: Json  # the certificate's `conclusion`, with the run's step numbers
     records: tuple[tuple[str, str], ...]
     selections: tuple[int, ...]
+
+
+def _within_limits(
+    method: Callable[Concatenate[Session, Asked], Found],
+) -> Callable[Concatenate[Session, Asked], Found]:
+    """Each request has its own allowance of work."""
+
+    @wraps(method)
+    def limited(session: Session, /, *arguments: Asked.args, **options: Asked.kwargs) -> Found:
+        if session.run.half_done:
+            raise LimitError("An earlier question was cut short, so this run can answer no more. Start another.")
+        session.run.renew_allowance()
+        try:
+            return method(session, *arguments, **options)
+        except RecursionError:
+            raise LimitError(
+                "Too many values are each defined from the next, with a second argument or inside a loop. "
+                "Combine some of their definitions."
+            ) from None
+
+    return limited
 
 
 class Session:
@@ -47,10 +73,10 @@ class Session:
         self._prover = Prover(self.run, close, settle)
         self.graph = self._prover.graph
 
+    @_within_limits
     def answer(self, question: Question) -> Answer:
         query = question.query
         self.run.plan.admit(question.new_wordings)
-        self.run.renew_allowance()
         self.run.prepare(wordings_in(_term(query)))
         root = trace_query(Tracer(self.run, self.run.known), query)
         if isinstance(query, Which):
@@ -64,10 +90,11 @@ class Session:
             return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
         return UNKNOWN_ANSWER if not root.result else TRUE_ANSWER if root.result == HOLDS else FALSE_ANSWER
 
+    @_within_limits
     def doubts(self, question: Question) -> list[Doubt]:
-        self.run.renew_allowance()
         return doubts_about(self.run, self.run.known, self.run.in_conflict, question.query)
 
+    @_within_limits
     def depth(self, question: Question, answer: Answer) -> int | None:
         """None for an Unknown, which has no proof of the statement itself."""
         if answer.kind == "Unknown":
@@ -82,6 +109,7 @@ class Session:
             return depths.best(self.run.reading_of(cell), cell, bit).depth
         return max((depths.of_node(None, node, side) for node, side in _decided(question.query, root)), default=0)
 
+    @_within_limits
     def conclude(self, question: Question, answer: Answer) -> Conclusion:
         query, support = question.query, Support()
         root = self._ranked_trace(query)
@@ -117,7 +145,6 @@ class Session:
         return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(cell) & bit)
 
     def _ranked_trace(self, query: Query) -> Node:
-        self.run.renew_allowance()
         root = trace_query(Tracer(self.run, self.run.known), query)
         self._prover.depths.rank_reads(root)
         return root
@@ -163,6 +190,7 @@ class Session:
             "conclusion": conclusion.body | {"uses": [numbers[used] for used in conclusion.body["uses"]]},
         }
 
+    @_within_limits
     def trace(self) -> list[int]:
         """Steps for all that the run has concluded, in the order in which it did."""
         uses: list[int] = []

@@ -26,7 +26,7 @@ class _Case:
 
     support: Support = field(default_factory=Support)
     steps: list[Steps] = field(default_factory=list)  # for each reading, the proofs of what it holds
-    uses: Steps = ()
+    uses: list[int] = field(default_factory=list)
     fellows: dict[Cell, None] = field(default_factory=dict)  # cells of the same loop that need settling too
 
 
@@ -56,7 +56,7 @@ def _case(prover: Prover, readings: Sequence[Reading], cell: Cell, whole: bool) 
     for reading in readings:
         own = yield prover.all_known, reading, cell
         case.steps.append((yield from _with_leans(prover, reading, own, case)))
-        if not reading.in_conflict(cell):
+        if not reading.in_conflict(cell) or reading.inlines(cell):  # the checker computes such a value again
             _trace_rules(prover, reading, cell, case.support, whole)
     for read in case.support.exact:
         if read[0] not in loop:

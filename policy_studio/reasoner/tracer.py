@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from policy_studio.logic import limits
 from policy_studio.logic.records import Cell, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
@@ -90,6 +91,7 @@ class Tracer(Judge):
         return not self._last.in_loop and not (self._alternatives and truth == HOLDS)
 
     def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
+        self.context.spend(limits.WORK_PER_TRACE)
         truth = super().choice(condition, bindings, negated, doubtful)
         self._last.result = truth
         return truth

@@ -39,6 +39,8 @@ class Instance:
     outcome: Any
     condition: Node | None = None
     value: Node | None = None
+    depth: int | None = None  # these two are filled in when a proof first needs them
+    step: int | None = None
 
 
 @dataclass(slots=True, eq=False)

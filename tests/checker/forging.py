@@ -48,5 +48,5 @@ def assert_rejected(forged, step, because):
     """`step` is the first bad one, by itself or by its number; None where the fault lies outside the steps."""
     verification = verify(forged)
     assert not verification.valid
-    assert because in verification.problems[0]
+    assert because in verification.problems[0], verification.problems
     assert verification.bad_step == (step["step"] if isinstance(step, dict) else step)
