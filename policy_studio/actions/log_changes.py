@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Final
 
 from policy_studio.actions.log_reading import decision_row, log_state
 from policy_studio.actions.policy import Policy
@@ -18,8 +17,6 @@ from policy_studio.audit.model import DecisionRow, Erasure, LogError, PolicyVers
 from policy_studio.audit.writer import Writer, writing
 from policy_studio.logic.encoding import text_hash
 from policy_studio.logic.errors import InputError
-
-_FOUR_ANSWERS: Final = {word.casefold(): word for word in ("True", "False", "Unknown", "Conflict")}
 
 
 def submit(log: Path, policy: Policy, *, actor: str | None = None) -> PolicyVersion:
@@ -41,7 +38,7 @@ def approve(log: Path, policy: Policy | str, meaning: str, *, actor: str | None 
 def override(log: Path, number: int, answer: str, reason: str, *, actor: str | None = None) -> DecisionRow:
     """Record a person's different outcome. The original stays."""
     answer = _said(answer, "Give the answer that is to stand instead.")
-    answer, reason = _FOUR_ANSWERS.get(answer.casefold(), answer), _said(reason, "Give the reason for the override.")
+    reason = _said(reason, "Give the reason for the override.")
     with writing(log, actor_named(actor), create=False) as writer, writer.transaction() as (opened, batch):
         acts.add_override(opened, batch, number, answer, reason)
     return decision_row(log, number)

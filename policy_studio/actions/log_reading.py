@@ -16,10 +16,12 @@ from policy_studio.audit.history import History
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, Page
-from policy_studio.audit.receipts import Cutter
+from policy_studio.audit.receipts import Cutter, departure
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.checkpoint import check_checkpoint
 from policy_studio.checker.rejection import MALFORMED, Rejected
+from policy_studio.evidence.files import replacing
+from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.encoding import Json, text_hash
 from policy_studio.logic.errors import InputError
 
@@ -30,6 +32,12 @@ _LONGEST_CHECKPOINT: Final = 65_536
 def log_state(log: Path) -> LogState:
     with reading(log) as opened:
         return History(opened).state()
+
+
+def data_problems(log: Path) -> dict[int, list[DataProblem]]:
+    """Why rows were refused, and the warnings about the data, by the number of the run."""
+    with reading(log) as opened:
+        return History(opened).messages()
 
 
 def list_decisions(
@@ -90,27 +98,29 @@ def latest_checkpoint(log: Path) -> Json:
 
 
 def write_checkpoint(log: Path, out: Path) -> Json:
+    """It replaces only an older checkpoint that the log continues: any other is evidence, or someone's file."""
     checkpoint = latest_checkpoint(log)
-    if out.is_file() and out.stat().st_size and _kept_in(out) != checkpoint:
-        # An older checkpoint is evidence that this one cannot replace.
-        raise InputError(f"{out} exists already. Keep it, and give the new checkpoint another name.")
-    out.write_text(json.dumps(checkpoint, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    if out.is_file() and out.stat().st_size:
+        try:
+            older = read_checkpoint(out)
+        except InputError:
+            raise InputError(f"{out} exists already, and is no checkpoint. Choose another name.") from None
+        with reading(log) as opened:
+            if finding := departure(opened, older):
+                raise InputError(f"{out} is left as it is, since the log does not continue it. {finding}")
+    with replacing(out) as draft:
+        draft.write_text(json.dumps(checkpoint, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     return checkpoint
 
 
-def _kept_in(path: Path) -> object:
-    with path.open("rb") as file:
-        try:
-            return load_json(file.read(_LONGEST_CHECKPOINT))
-        except Rejected:
-            return None
-
-
 def read_checkpoint(path: Path) -> Json:
-    kept = _kept_in(path)
     try:
+        with path.open("rb") as file:
+            kept: Json = load_json(file.read(_LONGEST_CHECKPOINT))
         check_checkpoint(kept, signature_holds)
+    except OSError as error:
+        raise InputError(f"{path}: the checkpoint cannot be read ({error.strerror}).") from None
     except (Rejected, *MALFORMED) as fault:
-        raise InputError(f"{path}: {fault}. Give a file that `log checkpoint` wrote.") from None
-    assert isinstance(kept, dict)
+        cause = str(fault).removesuffix(".")
+        raise InputError(f"{path}: {cause}. Give a file that `log checkpoint` wrote.") from None
     return kept

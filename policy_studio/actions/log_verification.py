@@ -190,7 +190,7 @@ def _key_notes(signers: tuple[tuple[str, str], ...]) -> Iterator[str]:
 def _other_notes(log: Log, replay: Replay) -> Iterator[str]:
     if replay.skipped:
         ids = listed(list(map(str, replay.skipped)), most=10)
-        yield f"Decision {ids} cannot be replayed without a record that was erased. The proof still holds."
+        yield f"Decision {ids} cannot be replayed without a record that was erased. Its proof is checked all the same."
     if GUARDS.keys() - {trigger.name for trigger in log.db.triggers}:
         yield "Someone dropped triggers that keep the log append-only."
 

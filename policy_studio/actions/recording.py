@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -61,11 +60,9 @@ def record_run(
 
     `on_decision` gets each id and decision once it is committed. If anything fails, what was committed stays.
     """
-    if questions and as_of is None:  # a question may read the clock though its policy does not
-        as_of = policy.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))
-    run = policy.run(data, as_of)
+    run = policy.run(data, as_of, questions)
     # Every question is answered before the log is touched, so that a bad one records nothing.
-    asked = [(run.ask(question), _named_in(question)) for question in map(policy.read.question, questions)]
+    asked = [(decision, _named_in(policy.read.question(decision.question))) for decision in map(run.ask, questions)]
     planned = len(asked) or sum(map(len, run.subjects().values()))
     decisions: Iterable[_Named] = asked or ((decision, decision.records) for decision in run.decide())
     answers: Counter[str] = Counter()

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
+from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.audit.writer import Batch
 from policy_studio.logic.encoding import Json, text_hash
+
+_YES_OR_NO: Final = {"yes": "True", "no": "False"} | {
+    word.lower(): word for word in ("True", "False", "Unknown", "Conflict")
+}
 
 
 def policy_event(log: Log, sha256: str) -> Json | None:
@@ -35,7 +42,12 @@ def add_approval(log: Log, batch: Batch, sha256: str, meaning: str) -> None:
 
 
 def add_override(log: Log, batch: Batch, decision: int, answer: str, reason: str) -> None:
-    standing = log.live_decision(decision).as_decision.answer
+    entry = log.live_decision(decision).as_decision
+    standing = entry.answer
+    if "whether" in StoredRuns(log).proofs(entry.run).block(entry.proof).steps[-1]["query"]:
+        if answer.casefold() not in _YES_OR_NO:
+            raise LogError(f"“{entry.question}” takes True, False or Unknown, and not “{answer}”.")
+        answer = _YES_OR_NO[answer.casefold()]
     for event in log.events["override"].values():
         standing = event["answer"] if event["decision"] == decision else standing
     if answer == standing:

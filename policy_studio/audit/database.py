@@ -52,6 +52,8 @@ def plain_faults(path: Path) -> Iterator[None]:
             sqlite3.SQLITE_CANTOPEN: "it cannot be opened, or its folder is read-only",
             sqlite3.SQLITE_PERM: "access to it is denied",
         }
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
+            raise LogError(f"{path}: a writer was interrupted while the log was being read. Try again.") from None
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             raise LogError(f"{path} is not a Policy Studio log.") from None

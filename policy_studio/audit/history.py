@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import Act, Approval, DecisionRow, LogState, Override, PolicyVersion, RunInfo
+from policy_studio.audit.database import DamagedLog
+from policy_studio.audit.log import Leaf, Log, entry_name
+from policy_studio.audit.model import (
+    Act,
+    Approval,
+    DecisionRow,
+    LoggedErasure,
+    LogState,
+    Override,
+    PolicyVersion,
+    RunInfo,
+)
+from policy_studio.audit.payloads import positions_in
 from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.evidence.model import DataFile, TableAccount
+from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.logic.encoding import Json
 
 
@@ -33,6 +44,12 @@ class History:
             self.overrides[event["decision"]].append(
                 Override(act_of(event), event["answer"], event["reason"], position)
             )
+        self._erasures: list[LoggedErasure] = []
+        self._erased_by: dict[int, LoggedErasure] = {}  # by the position of a decision
+        for event in events["erasure"].values():
+            blanked = sum(count for ranges in event["entries"].values() for _, count in ranges)
+            self._erasures.append(erasure := LoggedErasure(act_of(event), event["reason"], blanked))
+            self._erased_by |= dict.fromkeys(positions_in(event["entries"].get("decision", ())), erasure)
         ends = {event["run"]: event for event in events["run end"].values()}
         self.runs = {
             position: self._run(number, position, event, ends.get(position))
@@ -56,7 +73,10 @@ class History:
 
     def row(self, leaf: Leaf) -> DecisionRow:
         if not leaf.payload:
-            return DecisionRow(leaf.decision or 0, erased=True)
+            if leaf.position not in self._erased_by:
+                place = entry_name(leaf.position, leaf.kind, leaf.decision)
+                raise DamagedLog(self._log.path, f"{place}: it is blank, but no erasure names it.")
+            return DecisionRow(leaf.decision or 0, erased=True, erasure=self._erased_by[leaf.position])
         entry = leaf.as_decision
         run = self.runs[entry.run]
         return DecisionRow(
@@ -72,17 +92,25 @@ class History:
             overrides=tuple(self.overrides.get(entry.id, ())),
         )
 
+    def messages(self) -> dict[int, list[DataProblem]]:
+        """What was wrong with each run's data, by the run's number."""
+        found = defaultdict(list)
+        for _, run, written in (leaf.data for leaf in self._log.live("message")):
+            records = tuple((kind, name) for kind, name in written["records"])
+            found[self.runs[run].number].append(DataProblem(**written | {"records": records}))
+        return dict(found)
+
     def state(self) -> LogState:
         log = self._log
-        erasures = log.events["erasure"].values()
         return LogState(
             log.head["log"],
             log.size,
             log.decision_count,
-            sum(count for event in erasures for _, count in event["entries"].get("decision", ())),
+            len(self._erased_by),
             len(log.events["override"]),
             log.head["root"],
             act_of(log.head),
             tuple(self.policies.values()),
             tuple(self.runs.values()),
+            tuple(self._erasures),
         )

@@ -47,6 +47,13 @@ class Override:
 
 
 @dataclass(frozen=True, slots=True)
+class LoggedErasure:
+    by: Act
+    reason: str
+    entries: int  # how many it blanked
+
+
+@dataclass(frozen=True, slots=True)
 class RunInfo:
     number: int  # from 1
     position: int
@@ -67,7 +74,7 @@ class RunInfo:
 
 @dataclass(frozen=True, slots=True)
 class DecisionRow:
-    """Of an erased decision only the id is left."""
+    """Of an erased decision only the id and the erasure are left."""
 
     id: int
     erased: bool = False
@@ -80,6 +87,7 @@ class DecisionRow:
     outcome: str = ""  # which `Decide` it answers; empty for a question that was asked
     about: tuple[tuple[str, str], ...] = ()  # the kind and name of each record that the question names
     overrides: tuple[Override, ...] = ()  # oldest first
+    erasure: LoggedErasure | None = None
 
     @property
     def answer_text(self) -> str:
@@ -122,6 +130,7 @@ class LogState:
     signed: Act  # the last checkpoint
     policies: tuple[PolicyVersion, ...]
     runs: tuple[RunInfo, ...]
+    erasures: tuple[LoggedErasure, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

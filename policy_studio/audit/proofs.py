@@ -81,26 +81,27 @@ def premises_first(roots: Iterable[Key], uses: Callable[[Key], list[Key]], skip:
 def phrases_for(policy: Json) -> str:
     """A preset dictionary for deflate, made of the policy's likely steps. It holds nothing of the evidence."""
 
-    def likely() -> Iterator[Json]:
-        for key, wording in policy["wordings"].items():
-            about = {"statement": [key, *[_NAME] * len(wording["places"])]}
-            if wording.get("input") or policy["plain"]:
-                yield {"kind": "input", **about, "outcome": True if wording["type"] == "yes/no" else "", "uses": []}
-        for rule in policy["rules"]:
-            about = {"statement": [rule["about"][0], *[_NAME] * len(rule["about"][1:])]}
-            if not isinstance(rule["outcome"], bool):
-                yield {"kind": "value", "rule": rule["rule"], **about, "outcome": "", "uses": [1]}
-            elif rule["mode"] == "otherwise":
-                yield {"kind": "closing", "statements": [about | {"rule": rule["rule"]}], "uses": [1]}
-            else:
-                yield {"kind": "rule", "rule": rule["rule"], **about, "outcome": rule["outcome"], "uses": [1]}
-        unknown = {"statement": ["", _NAME], "outcome": {"unknown": {}}}
-        yield {"kind": "settled", "statements": [unknown], "readings": [{"steps": [], "order": []}], "uses": []}
-        yield {"kind": "total", "bindings": {}, "in": [], "out": [], "undecided": [], "witnesses": [], "uses": [2, 1]}
-        yield {"query": {"whether": ["holds", "", ["record", _NAME]]}, "uses": [1]}
-
-    written = dumps(list(likely())).replace(dumps(_NAME), _NAME.encode())
+    written = dumps(list(_likely_steps(policy))).replace(dumps(_NAME), _NAME.encode())
     return written[-_WINDOW:].decode(errors="ignore")
+
+
+def _likely_steps(policy: Json) -> Iterator[Json]:
+    """The likeliest come last, where deflate refers to them most cheaply."""
+    wordings = policy["wordings"]
+    about = {key: {"statement": [key, *[_NAME] * len(wording["places"])]} for key, wording in wordings.items()}
+    yield {"kind": "total", "bindings": {}, "in": [], "out": [], "undecided": [], "witnesses": [], "uses": [2, 1]}
+    yield {"kind": "closing", "statements": [{"statement": ["", _NAME], "rule": None}], "circular": True, "uses": [1]}
+    for statement in about.values():
+        unknown: Json = statement | {"outcome": {"unknown": {}}}
+        yield {"kind": "settled", "statements": [unknown], "readings": [{"steps": [], "order": []}], "uses": [1]}
+    for rule in policy["rules"]:
+        kind, outcome = ("rule", rule["outcome"]) if isinstance(rule["outcome"], bool) else ("value", "")
+        yield {"kind": kind, "rule": rule["rule"], **about[rule["about"][0]], "outcome": outcome, "uses": [1]}
+    for key, wording in wordings.items():
+        if wording.get("input") or policy["plain"]:
+            for outcome in (True, False) if wording["type"] == "yes/no" else ("",):
+                yield {"kind": "input", **about[key], "outcome": outcome, "uses": []}
+    yield {"query": {"whether": ["holds", "", ["record", _NAME]]}, "uses": [1]}
 
 
 def packed_block(block: Block, name: str, phrases: bytes) -> bytes:

@@ -100,14 +100,18 @@ def list_(log_file: Path, where: Filter, limit: int | None, offset: int, newest_
 
 @log.command()
 @log_argument
+@click.option("--messages", is_flag=True, help="Also show why each run refused rows, and its warnings.")
 @json_option
-def status(log_file: Path, as_json: bool) -> int:
-    """Show the log's policy versions, approvals and runs.
+def status(log_file: Path, messages: bool, as_json: bool) -> int:
+    """Show the log's policy versions, approvals, runs and erasures.
 
     Example: policy-studio log status expenses.log
     """
     state = log_reading.log_state(log_file)
-    return _report(as_json, lambda: asdict(state), lambda: log_text.state_lines(state))
+    problems = log_reading.data_problems(log_file) if messages else {}
+    listed = [asdict(problem) | {"run": run} for run, found in problems.items() for problem in found]
+    data = asdict(state) | ({"messages": listed} if messages else {})
+    return _report(as_json, lambda: data, lambda: log_text.state_lines(state, problems))
 
 
 @log.command()

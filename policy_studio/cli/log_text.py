@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Final
 
 from policy_studio.actions.log_showing import ShownDecision
-from policy_studio.audit.model import Act, DecisionRow, Erasure, LogState, Page, PolicyVersion, RunInfo
+from policy_studio.audit.model import Act, DecisionRow, Erasure, LoggedErasure, LogState, Page, PolicyVersion, RunInfo
+from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
 from policy_studio.language.english import listed
 
-_ENTRY_NOUNS = {"steps": "blocks of steps", "record": "copies of the record"}
+_ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}
 
 
 def _one_line(text: str) -> str:
@@ -52,7 +54,7 @@ def version_lines(version: PolicyVersion) -> list[str]:
     return [title, f"  First logged {_by(version.author)}", *(approvals or ["  Not approved"])]
 
 
-def _run_lines(run: RunInfo) -> list[str]:
+def _run_lines(run: RunInfo, problems: Sequence[DataProblem] = ()) -> list[str]:
     approval = "approved beforehand" if run.approval else "no approval came first"
     return [
         f"Run {run.number}, started {_by(run.by)}",
@@ -63,11 +65,12 @@ def _run_lines(run: RunInfo) -> list[str]:
             f"  {table.file}: {table.received:,} rows = {table.accepted:,} accepted + {table.refused:,} refused"
             for table in run.tables
         ),
+        *(f"  {problem.severity}: {_one_line(str(problem))}" for problem in problems),
         f"  Decisions: {run.planned:,}" if run.finished else f"  {_unfinished(run)}",
     ]
 
 
-def state_lines(state: LogState) -> list[str]:
+def state_lines(state: LogState, problems: Mapping[int, Sequence[DataProblem]]) -> list[str]:
     head = [
         f"Log {state.log}",
         f"  Entries: {state.entries:,}. Decisions: {state.decisions:,} ({state.erased_decisions:,} erased). "
@@ -76,15 +79,24 @@ def state_lines(state: LogState) -> list[str]:
     ]
     groups = [
         *map(version_lines, state.policies),
-        *map(_run_lines, state.runs),
-        ["This is not verified: run `verify`."],
+        *(_run_lines(run, problems.get(run.number, ())) for run in state.runs),
+        *([f"Erasure of {erasure.entries:,} entries {_why(erasure)}"] for erasure in state.erasures),
+        ["This is what the log says of itself. `verify` checks it."],
     ]
-    return [*head, *(line for group in groups for line in ("", *group))]
+    return _spaced(head, *groups)
+
+
+def _spaced(*groups: Sequence[str]) -> list[str]:
+    return [line for group in groups if group for line in ("", *group)][1:]
+
+
+def _why(erasure: LoggedErasure) -> str:
+    return f"{_by(erasure.by)}: “{_one_line(erasure.reason)}”"
 
 
 def decision_lines(row: DecisionRow) -> list[str]:
-    if row.erased:
-        return [f"Decision {row.id} was erased."]
+    if row.erasure:
+        return [f"Decision {row.id} was erased {_why(row.erasure)}"]
     return [
         f"Decision {row.id}: {_one_line(row.question)}  {_answer(row)}",
         f"  Recorded by {row.actor} on {row.time}",
@@ -107,7 +119,7 @@ def shown_lines(shown: ShownDecision) -> list[str]:
         _run_lines(run),
         [f"Checker: {steps} of {steps} steps valid. Its receipt shows that it is in the log, and signed."],
     ]
-    return [*decision_lines(shown.row), *(line for group in groups if group for line in ("", *group))]
+    return _spaced(decision_lines(shown.row), *groups)
 
 
 def erasure_lines(erasure: Erasure) -> list[str]:

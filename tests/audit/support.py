@@ -1,0 +1,104 @@
+"""Small logs to test on, and a plain SQLite client to meddle with them."""
+
+import sqlite3
+from contextlib import closing
+
+from policy_studio import Policy
+from policy_studio.actions import log_changes
+from policy_studio.actions.recording import record_run
+from policy_studio.audit.actors import actor_named
+from policy_studio.audit.payloads import dumps, loads
+from policy_studio.audit.schema import GUARDS
+from policy_studio.audit.tree import Frontier
+from policy_studio.checker.checkpoint import signed_message
+from policy_studio.checker.merkle import leaf_hash
+from policy_studio.locations import resource
+
+SUPPLIERS = resource("samples", "suppliers", "suppliers.policy")
+SUPPLIER_DATA = SUPPLIERS.parent / "data"
+EXPENSES = resource("samples", "expenses", "expenses.policy")
+EXPENSE_DATA = EXPENSES.parent / "data"
+
+
+def busy_log(path):
+    """Every kind of entry, by three people. Decision 3 is overridden, and decision 4 is erased."""
+    policy = Policy.load(SUPPLIERS)
+    log_changes.submit(path, policy, actor="Asha")
+    log_changes.approve(path, policy, "Fit for use", actor="Ben")
+    record_run(policy, path, SUPPLIER_DATA, actor="Cleo")
+    log_changes.override(path, 3, "True", "The audit was seen", actor="Ben")
+    record_run(policy, path, SUPPLIER_DATA, questions=["Is Alder Print high-risk?"], actor="Asha")
+    log_changes.erase(path, "Dunmore Freight", "They asked", actor="Asha")
+    return path
+
+
+def many_suppliers(path, count):
+    lines = (
+        f"S{n} is a supplier. S{n} is screened. S{n} {'is listed' if n % 2 else 'is audited'}." for n in range(count)
+    )
+    path.write_text("\n".join(lines))
+    return path
+
+
+def query(path, sql, *values):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute(sql, values).fetchall()
+
+
+def meddle(path, *statements):
+    """Each is SQL, or SQL with its values. The triggers are dropped first."""
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("PRAGMA synchronous = OFF")
+        for guard in GUARDS:
+            db.execute(f"DROP TRIGGER IF EXISTS {guard}")
+        for statement in statements:
+            db.execute(*([statement] if isinstance(statement, str) else statement))
+
+
+def position_of(path, condition):
+    return query(path, f"SELECT min(position) FROM leaves WHERE {condition}")[0][0]
+
+
+def rewrite(path, condition, change):
+    """Change the data of the first entry that meets the condition, and sign everything again."""
+    position = position_of(path, condition)
+    data = loads(query(path, "SELECT payload FROM leaves WHERE position = ?", position)[0][0].encode())
+    change(data)
+    meddle(path, ("UPDATE leaves SET payload = ? WHERE position = ?", (dumps(data).decode(), position)))
+    sign_again(path)
+
+
+def sign_again(path, *, sign=True):
+    """What someone who holds every key can do: make the hashes and the signatures fit the leaves."""
+    statements, frontier, roots = ["DELETE FROM nodes"], Frontier(), {}
+    for position, salt, payload, kept in query(path, "SELECT position, salt, CAST(payload AS BLOB), hash FROM leaves"):
+        digest = kept if payload is None else leaf_hash(salt, payload)
+        statements.append(("UPDATE leaves SET hash = ? WHERE position = ?", (digest[: len(kept)], position)))
+        statements += [("INSERT INTO nodes VALUES (?, ?, ?)", node) for node in frontier.append(digest)]
+        roots[frontier.size] = frontier.root.hex()
+    names = ("size", "log", "previous", "time", "actor")
+    for row in query(path, f"SELECT {', '.join(names)} FROM checkpoints") if sign else ():
+        actor = actor_named(row[-1])
+        checkpoint = dict(zip(names, row, strict=True)) | {"root": roots[row[0]], "key": actor.key}
+        values = checkpoint["root"], actor.key, actor.secret.sign(signed_message(checkpoint)).hex(), row[0]
+        statements.append(("UPDATE checkpoints SET root = ?, key = ?, signature = ? WHERE size = ?", values))
+    meddle(path, *statements)
+
+
+CHAIN_POLICY = """\
+A company has a parent (a company, optional).
+A company may or may not be sanctioned.
+A company is blocked if the company is sanctioned.
+A company is blocked if the company has a parent and the company's parent is blocked.
+Otherwise a company is not blocked.
+Decide whether a company is blocked.
+"""
+
+
+def ownership_chain(folder, length):
+    """Each company owns the next and the first is sanctioned, so the nth proof takes in all the earlier ones."""
+    (folder / "data").mkdir(parents=True)
+    (folder / "chain.policy").write_text(CHAIN_POLICY)
+    rows = ["company,parent,sanctioned", "C1,,yes", *(f"C{n},C{n - 1},no" for n in range(2, length + 1))]
+    (folder / "data" / "companies.csv").write_text("\n".join(rows))
+    return folder

@@ -1,0 +1,185 @@
+import json
+import shutil
+import zlib
+
+import pytest
+
+from policy_studio import Policy, verify
+from policy_studio.actions import log_changes, recording
+from policy_studio.actions.log_reading import latest_checkpoint, list_decisions, logged_decision, logged_decisions
+from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.recording import record_run
+from policy_studio.actions.replay import replay
+from policy_studio.audit.model import LogError
+from policy_studio.checker.receipt import check_receipt
+from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
+from tests.support import command
+
+POLICY = """\
+A person has a nickname (text), a passport (text), a salary (a whole number) and a mentor (a person, optional).
+An alert has a number (text).
+A person is flagged if there is an alert where the alert's number is the person's passport.
+Otherwise a person is not flagged.
+A person is mentored exactly when the person has a mentor.
+The bonus of a person is the person's salary plus 1.
+Decide whether a person is flagged.
+Decide whether a person is mentored.
+Decide the bonus of a person.
+"""
+MARKERS = ["Zanzibar", "zq-passport", "7654321", "7654322", "unreadable-wxyz", "second-row", "override-remark"]
+
+
+def people(folder, *rows):
+    folder.mkdir()
+    crowd = [f"P{n},nick{n},pass{n},{n}," for n in range(16)]
+    (folder / "people.csv").write_text(
+        "\n".join(["person,nickname,passport,salary,mentor", *crowd[:8], *rows, *crowd[8:]])
+    )
+    (folder / "alerts.csv").write_text("alert,number\nA1,pass3\n")
+    return folder
+
+
+def everything_in(log):
+    """The file's bytes, and the steps inflated, since compression would hide a marker."""
+    found = log.read_bytes()
+    for (phrases,) in query(log, "SELECT payload FROM leaves WHERE kind = 'phrases'"):
+        for (block,) in query(log, "SELECT payload FROM leaves WHERE kind = 'steps' AND payload IS NOT NULL"):
+            found += zlib.decompressobj(-15, zdict=json.loads(phrases)[1].encode()).decompress(block[1:])
+    return found.decode(errors="replace")
+
+
+def all_hold(log, kept=None):
+    decisions = list(logged_decisions(log, checkpoint=kept))
+    for item in decisions:
+        assert verify(item.certificate).problems == ()
+        assert check_receipt(item.certificate, item.receipt, kept).problems == ()
+    assert verify_log(log, kept).problems == ()
+    return decisions
+
+
+def test_no_marker_is_left_in_any_run(tmp_path):
+    log, policy = tmp_path / "logs" / "people.log", Policy.from_text(POLICY)
+    log.parent.mkdir()
+    rows = {
+        "whole": [f"Zanzibar,{'long ' * 2000}Zanzibar,zq-passport,7654321,"],
+        "bad cell": ["Zanzibar,x,zq-passport,unreadable-wxyz,"],
+        "twice": ["Zanzibar,x,zq-passport,1,", "Zanzibar,second-row,zq-passport,2,"],
+    }
+    for name, lines in rows.items():
+        record_run(policy, log, people(tmp_path / name, *lines))
+    record_run(policy, log, tmp_path / "whole", questions=["Is Zanzibar flagged?", "Is P1 flagged?"])
+    its = [row.id for row in list_decisions(log).rows if "Zanzibar" in row.question]
+    log_changes.override(log, its[0], "True", "override-remark")
+    earlier, kept = logged_decision(log, its[0]), latest_checkpoint(log)
+    assert [marker for marker in MARKERS if marker not in everything_in(log)] == []
+
+    erasure = log_changes.erase(log, "Zanzibar", "Request 7")
+
+    assert [marker for marker in MARKERS if marker in everything_in(log)] == []
+    assert list(log.parent.iterdir()) == [log]
+    assert (list(erasure.decisions), erasure.survivals) == (its, ())
+    assert [row.id for row in list_decisions(log).rows if row.erased] == its
+    verdict = verify_log(log, kept)
+    assert verdict.problems == ()
+    assert (verdict.decisions, verdict.erased_decisions) == (3 * 48 + 1, len(its))
+    assert verdict.erased_entries == sum(erasure.entries.values())
+    assert check_receipt(earlier.certificate, earlier.receipt, kept).anchored
+    assert (replay(log).replayed, replay(log).mismatches) == (verdict.decisions, [])
+    with pytest.raises(LogError, match="was erased"):
+        logged_decision(log, its[0])
+
+
+@pytest.mark.parametrize("record", ["C2", "E1", "E2"])
+def test_exactly_the_decisions_that_need_the_record_go(tmp_path, record):
+    log = tmp_path / "log"
+    record_run(Policy.load(EXPENSES), log, EXPENSE_DATA)
+    before, kept = list(logged_decisions(log)), latest_checkpoint(log)
+
+    def needs_it(evidence):
+        members = [name for selection in evidence["selections"] for name in selection["members"]]
+        return record in [*members, *(item["name"] for item in evidence["records"])]
+
+    log_changes.erase(log, record, "Asked")
+    spared = [item.certificate for item in before if not needs_it(item.certificate["evidence"])]
+    assert 0 < len(spared) < len(before)
+    assert [item.certificate for item in all_hold(log, kept)] == spared
+    again = replay(log)
+    assert (again.mismatches, again.replayed + len(again.skipped)) == ([], len(spared))
+
+
+def test_erasing_a_link_takes_the_chain_below_it(tmp_path):
+    folder, log = ownership_chain(tmp_path, 12), tmp_path / "log"
+    record_run(Policy.load(folder / "chain.policy"), log, folder / "data")
+    erasure = log_changes.erase(log, "C8", "Asked")
+    assert erasure.decisions == (8, 9, 10, 11, 12)
+    assert erasure.survivals == ("Its name stays in other records that mention it: C9.",)
+    assert len(all_hold(log)) == 7
+    assert log_changes.erase(log, "C7", "Asked too").decisions == (7,)
+    assert len(all_hold(log)) == 6
+
+
+def test_it_first_lists_where_the_name_stays(tmp_path):
+    log, facts = tmp_path / "log", tmp_path / "Bob.txt"
+    facts.write_text("Bob is zorblish. Ann likes Bob. Cy is round.")
+    record_run(Policy.from_text("Cy is red.\nBob is blue."), log, facts, questions=["Is Bob zorblish?", "Is Cy red?"])
+    log_changes.override(log, 2, "False", "Bob said so")
+    before = log.read_bytes()
+    trial = command("log", "erase", log, "Bob", "--reason", "Bob asked", "--dry-run")
+    assert log.read_bytes() == before
+    done = command("log", "erase", log, "Bob", "--reason", "Bob asked")
+    assert trial.out.splitlines()[:-1] == done.out.splitlines()[:-1]
+    for place in ("mention it: Ann.", "stays: line 2.", "name of a file", "another decision", "reason that you give"):
+        assert place in done.out
+    assert "zorblish" not in everything_in(log)
+    assert len(all_hold(log)) == 1
+
+
+def test_a_name_that_only_a_question_holds(log):
+    record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA, questions=["Is Quixote approved?"])
+    assert log_changes.erase(log, "Quixote", "Asked").decisions == (7,)
+    assert "Quixote" not in everything_in(log)
+    assert len(all_hold(log)) == 5
+
+
+def test_a_name_of_two_kinds_needs_its_kind(tmp_path):
+    log = tmp_path / "log"
+    record_run(Policy.from_text(POLICY), log, people(tmp_path / "data", "A1,x,y,1,"))
+    result = command("log", "erase", log, "A1", "--reason", "Asked")
+    assert result.status == 2 and "alert and person" in result.err
+    assert (
+        command("log", "erase", log, "A1", "--reason", "Asked", "--kind", "person", "--json").json["kind"] == "person"
+    )
+    assert query(log, 'SELECT count(*) FROM leaves WHERE payload LIKE \'["record","%","A1"%\'') == [(1,)]
+
+
+def test_an_unknown_name_erases_nothing(log):
+    head = latest_checkpoint(log)
+    with pytest.raises(LogError, match="Did you mean “Alder Print”"):
+        log_changes.erase(log, "alder print", "Asked")
+    assert latest_checkpoint(log) == head
+
+
+def test_putting_an_erased_entry_back_is_tampering(log, tmp_path):
+    backup = shutil.copyfile(log, tmp_path / "backup")
+    log_changes.erase(log, "Alder Print", "Asked")
+    (row,) = query(backup, "SELECT salt, payload, hash FROM leaves WHERE decision = 1")
+    meddle(log, ("UPDATE leaves SET salt = ?, payload = ?, hash = ? WHERE decision = 1", row))
+    assert "no longer blank" in verify_log(log).problems[0]
+
+
+def test_a_run_in_progress_does_not_write_an_erased_record_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "_MOST_IN_A_COMMIT", 1)
+    log = tmp_path / "log"
+
+    def meanwhile(number, _):
+        log_changes.erase(log, "Ferrum Metals", "Asked", actor="Dee")
+
+    with pytest.raises(LogError, match="Dee has just erased"):
+        record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA, on_decision=meanwhile)
+    assert "Ferrum" not in everything_in(log)
+    assert len(all_hold(log)) == 1
+
+
+def test_a_later_run_stores_an_erased_record_afresh(log):
+    assert record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA).decisions == 5
+    assert len(all_hold(log)) == 10
