@@ -18,7 +18,7 @@ from policy_studio.checker.values import ANYTHING, CLASH, Span, read_span, read_
 CLOSED: Final = 4
 
 # Stands for whatever records there are, where no selection says which. ANYTHING stands for one that was not given.
-_UNSEEN: Final = Span()
+UNSEEN: Final = Span()
 
 Bindings: TypeAlias = dict[str, Any]
 
@@ -49,6 +49,7 @@ class Conditions:
         self.known: dict[Cell, Any] = {}
         self.exact: set[Cell] = set()  # cells of which nothing more can be known
         self.settled: Callable[[Cell], dict[Cell, Any] | None] = lambda _: None  # the cited step that settles it
+        self.swept: dict[Cell, dict[str, None]] = {}  # by pattern, the only records of which it could hold
         self.assumed: dict[Cell, int] = {}  # a closing set's default outcomes
         self.witnesses: dict[str, dict[str, None]] = {}  # by kind, each name once
         # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
@@ -141,26 +142,51 @@ class Conditions:
         return False if excepted and not passing else None
 
     def choices(
-        self, variables: Json, condition: Json, bindings: Bindings, negated: bool = False, certain: bool = True
+        self,
+        variables: Json,
+        condition: Json,
+        bindings: Bindings,
+        negated: bool = False,
+        *,
+        certain: bool = True,
+        listing: bool = False,
     ) -> Iterator[tuple[Bindings, int]]:
-        """The condition's truth for each choice of records. One that may not exist is no witness."""
+        """The condition's truth for each choice of records. One that may not exist is no witness.
+
+        Unless the records are wanted for `listing`, those that a closing step has swept aside are skipped.
+        """
         if not variables:
             truth = self.truth(condition, bindings, negated)
             yield bindings, truth if certain else truth & (YES if negated else NO)
             return
         (variable, kind), rest = variables[0], variables[1:]
         selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
+        for part in _conjuncts(condition) if self.swept and not listing else ():
+            if (pattern := self.pattern(part, variable, bindings)) and pattern in self.swept:
+                selection = {name: None for name in self.swept[pattern] if selection is None or name in selection}
         for name in self.witnesses.get(kind, ()) if selection is None else selection:
             sure = certain and self.evidence.certain(kind, name)
-            for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, sure):
+            for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, certain=sure):
                 if not self.evidence.shown(kind, name) and not truth & (YES if negated else NO):
                     self.unexamined.append(f"the record of {name}")
                 yield chosen, truth
         if selection is None:
             self.unexamined.append(f"which {kind} records there are")
-            yield {**bindings, **{name: _UNSEEN for name, _ in variables}}, 0
+            yield {**bindings, **{name: UNSEEN for name, _ in variables}}, 0
         elif not self.evidence.complete(kind):
-            yield from self.choices(rest, condition, {**bindings, variable: ANYTHING}, negated, False)
+            yield from self.choices(rest, condition, {**bindings, variable: ANYTHING}, negated, certain=False)
+
+    @staticmethod
+    def pattern(condition: Json, variable: str, bindings: Bindings) -> Cell | None:
+        """The statement with None for the variable, if the variable stands in it once and the rest are names."""
+        if condition[0] != "holds" or condition[2:].count(["variable", variable]) != 1:
+            return None
+        names = bindings | {variable: None}
+        row = [
+            names.get(t[1], UNSEEN) if t[0] == "variable" else t[1] if t[0] == "record" else UNSEEN
+            for t in condition[2:]
+        ]
+        return (condition[1], tuple(row)) if sum(not isinstance(name, str) for name in row) == 1 else None
 
     def _constraints(self, variable: str, condition: Json, bindings: Bindings) -> frozenset[Constraint]:
         """What the condition asks of the record's inputs. It fails for any record that cannot meet these."""
@@ -191,7 +217,7 @@ class Conditions:
 
     def _value(self, form: str, terms: Json, bindings: Bindings) -> Any:
         if form == "variable":
-            if bindings[terms[0]] is _UNSEEN:
+            if bindings[terms[0]] is UNSEEN:
                 self.unexamined.append("which records there are")
             return bindings[terms[0]]
         if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
@@ -237,7 +263,7 @@ class Conditions:
         operator, member, condition, amount = terms
         members = []
         account: dict[str, list[str]] = {"in": [], "out": [], "undecided": []}
-        for chosen, truth in self.choices([member], condition, bindings):
+        for chosen, truth in self.choices([member], condition, bindings, listing=True):
             unlisted = isinstance(chosen[member[0]], Span)
             if not unlisted:
                 account["in" if truth & YES else "out" if truth else "undecided"].append(chosen[member[0]])

@@ -135,20 +135,16 @@ class Evidence:
         self._selections[kind, where] = members
 
     def _constraint(self, written: Json) -> Constraint:
-        wording, *arguments = written["statement"]
-        require(self._policy.only_input(wording) and arguments.count(None) == 1, "a selection must be by an input")
-        cell = self._policy.cell([wording, *("" if name is None else name for name in arguments)])
-        hole = arguments.index(None)
-        return (wording, (*cell[1][:hole], None, *cell[1][hole + 1 :])), read_value(
-            written["outcome"], self._policy.sort(wording)
-        )
+        pattern = self._policy.pattern(written["statement"])
+        return pattern, read_value(written["outcome"], self._policy.sort(pattern[0]))
 
     def _may_meet(self, kind: str, name: str, where: frozenset[Constraint]) -> bool:
-        if where and not self.shown(kind, name) and any(arguments[0] is None for (_, arguments), _ in where):
-            return False  # nothing here says either way: that is what is taken on trust
+        """An input may have any outcome that is not ruled out. Anything else is selected by its facts alone."""
         for (wording, arguments), outcome in where:
-            stated = self.stated((wording, tuple(name if argument is None else argument for argument in arguments)))
-            if len(stated) == 1 and stated[0] != outcome:
+            cell = wording, tuple(name if argument is None else argument for argument in arguments)
+            hidden = arguments[0] is None and not self.shown(kind, name)  # its record is what is taken on trust
+            stated = self._stated.get(cell, []) if hidden else self.stated(cell)
+            if outcome not in stated and (hidden or len(stated) == 1 or not self._policy.only_input(wording)):
                 return False
         return True
 
@@ -157,13 +153,15 @@ class Evidence:
         if self._index is None:
             self._index = defaultdict(list)
             for (wording, arguments), outcomes in self._stated.items():
-                for hole, name in enumerate(arguments if self._policy.only_input(wording) else ()):
+                for hole, name in enumerate(arguments):
                     for outcome in outcomes:
                         self._index[(wording, (*arguments[:hole], None, *arguments[hole + 1 :])), outcome].append(name)
-        options = []
+        options: list[tuple[list[str], list[str]]] = []
         for (wording, arguments), outcome in where:
             listed = self._index.get(((wording, arguments), outcome), [])
-            if arguments[0] is None:
+            if not self._policy.only_input(wording):
+                options.append((listed, []))
+            elif arguments[0] is None:
                 options.append((listed, self._open_subjects(kind, wording)))
             elif wording in self._record_of((wording, arguments)).get("complete", ()):
                 options.append((listed, []))

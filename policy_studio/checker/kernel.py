@@ -16,7 +16,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from policy_studio.checker import settling
+from policy_studio.checker import settling, sweeps
 from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.conditions import CLOSED, Bindings
 from policy_studio.checker.evidence import Evidence
@@ -36,6 +36,7 @@ class Shown:
     leans: set[int] = field(default_factory=set)  # the tentative steps that it cites
     borrowed: set[Cell] = field(default_factory=set)  # the cells that it takes to be free of conflict
     vouched_by: list[int] = field(default_factory=list)  # the settling steps whose last reading lists it
+    swept: sweeps.Swept = field(default_factory=dict)
     # Of a settling step:
     final: bool = False
     conflicts: set[Cell] = field(default_factory=set)
@@ -75,6 +76,7 @@ class Kernel:
             view.witnesses.setdefault(kind, {})[name] = None
         for number, shown in cited.items():
             require(not (shown.reread and shown.loop == loop), "a loop with a conflict must be settled in one step")
+            view.swept |= shown.swept
             if shown.final or not cited.keys().isdisjoint(shown.vouched_by):
                 continue
             if shown.tentative:
@@ -138,6 +140,8 @@ class Kernel:
         return self._leaning(loop, {cell: bit(outcome) if kind == "rule" else outcome}, leans, rivalled)
 
     def _closing(self, step: Json) -> Shown:
+        if "except" in step["statements"][0]:
+            return Shown("", {}, swept=sweeps.sweep(self._view(step, None, step["uses"])[0], step["statements"]))
         entries = [(self.policy.cell(entry["statement"]), entry) for entry in step["statements"]]
         through = {self.policy.cell(written) for written in step.get("through", [])}
         loop = self.policy.loop(entries[0][0][0])
@@ -231,7 +235,7 @@ class Kernel:
         view, _ = self._view(conclusion, None, conclusion["uses"])
         if "which" in query:
             names, examined = [], 0
-            for chosen, truth in view.choices([query["which"]], query["such_that"], {}):
+            for chosen, truth in view.choices([query["which"]], query["such_that"], {}, listing=True):
                 names += [chosen[query["which"][0]]] if truth == YES else []
                 examined = examined if truth else len(view.unexamined)
                 del view.unexamined[examined:]  # what is decided stays so

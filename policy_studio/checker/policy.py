@@ -102,13 +102,21 @@ class Policy:
         places = zip(self.wordings[wording]["places"], names, strict=True)
         return wording, tuple(date.fromisoformat(name) if place == "date" else name for place, name in places)
 
+    def pattern(self, written: Json) -> Cell:
+        """A cell with None in one place, which stands for a record."""
+        hole = written.index(None) - 1
+        wording, names = self.cell([*written[: hole + 1], "", *written[hole + 2 :]])
+        return wording, (*names[:hole], None, *names[hole + 1 :])
+
     def match(self, rule: Json, cell: Cell) -> dict[str, Any] | None:
         """The variables of the rule's conclusion, if it is about this cell."""
         bindings: dict[str, Any] = {}
         for (sort, written), argument in zip(rule["about"][1:], cell[1], strict=True):
-            if (
+            if argument is None:
+                continue
+            if argument != (
                 bindings.setdefault(written, argument) if sort == "variable" else read_value(written, sort)
-            ) != argument:
+            ):
                 return None
         return bindings
 

@@ -22,4 +22,8 @@ def require(condition: object, otherwise: str) -> None:
 
 
 def describe(cell: Cell) -> str:
-    return f"“{cell[0]}” ({', '.join(map(str, cell[1]))})" if cell[1] else f"“{cell[0]}”"
+    return (
+        f"“{cell[0]}” ({', '.join('…' if name is None else str(name) for name in cell[1])})"
+        if cell[1]
+        else f"“{cell[0]}”"
+    )

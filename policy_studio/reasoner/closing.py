@@ -82,6 +82,7 @@ def close(prover: Prover, reading: Reading, cell: Cell, bit: int, moment: float)
             uses += yield from prover.cite(reading, cases[default].own, moment)
             for premise in cases[default].premises:
                 uses += yield from prover.premise(reading, premise, moment)
+            uses += yield from prover.cite_sweeps(cases[default].against.sweeps)
             for exact in cases[default].against.exact:
                 uses += yield prover.exactly, exact
             uses += tuple(prover.done[goal(fellow)][0] for fellow in cases[default].fellows if fellow not in inside)

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Cell, Constraint, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.listing import Listing
 from policy_studio.reasoner.narrowing import Narrowing, narrowing_of
+
+
+class Sweep(Selection):
+    """The only records of which a derived statement could hold. It is no premise: a closing step shows it."""
+
+    __slots__ = ()
 
 
 class Context:
@@ -21,6 +27,7 @@ class Context:
         self.facts = facts
         self.now = now
         self.listings: dict[str, Listing] = {}  # only those that are finished
+        self.swept: dict[Cell, Sequence[str]] = {}  # what a certificate's sweeps show, when it is being explained
         self.derived = 0  # how many statements the listings hold
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
@@ -45,6 +52,10 @@ class Context:
     def rests_on_unreadable(self, cell: Cell, rules: Iterable[Rule]) -> bool:
         """Whether one of these rules is undecided because a cell could not be read. Only a run can tell."""
         return False
+
+    def sweep(self, kind: str, pattern: Cell) -> Sweep | None:
+        """The pattern is a cell with None for the record."""
+        return Sweep(kind, (Constraint(*pattern, True),), tuple(self.swept[pattern])) if pattern in self.swept else None
 
     def spend(self, work: int) -> None:
         self._work_left -= work

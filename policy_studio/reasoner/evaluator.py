@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -26,12 +27,21 @@ from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
 from policy_studio.reasoner import dates
 from policy_studio.reasoner.arithmetic import calculate, compare, lifted, size_in_bits
 from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.listing import Anchor
 from policy_studio.reasoner.totals import Member, total_of
 from policy_studio.reasoner.trials import Bindings
 from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of, swapped, truth_of
 
 # A cell's bits or value, as a premise: a conflict reads as Unknown.
 Knowledge = Callable[[Cell], Any]
+
+
+class Reach(enum.Enum):
+    """Which records a variable is to range over."""
+
+    WITNESS = enum.auto()  # enough to find a witness or to deny one
+    PROOF = enum.auto()  # enough to show the checker that there is no other
+    LISTING = enum.auto()  # each that a total or a list of names must account for
 
 
 class Evaluator:
@@ -95,10 +105,10 @@ class Evaluator:
                 break
         return (HOLDS if holding >= needed else 0) | (FAILS if failing > spare else 0)
 
-    def some(self, some: Some, bindings: Bindings, negated: bool, thorough: bool = False) -> int:
+    def some(self, some: Some, bindings: Bindings, negated: bool, reach: Reach = Reach.WITNESS) -> int:
         witness = FAILS if negated else HOLDS
         found, none = 0, swapped(witness)
-        for _, truth in self.each((some.variable,), some.condition, bindings, negated, thorough):
+        for _, truth in self.each((some.variable,), some.condition, bindings, negated, reach):
             found |= truth & witness
             none &= truth
             if truth == witness and self.decisive(witness):
@@ -117,27 +127,27 @@ class Evaluator:
         condition: Condition,
         bindings: Bindings,
         negated: bool = False,
-        thorough: bool = False,
+        reach: Reach = Reach.WITNESS,
         doubtful: bool = False,
     ) -> Iterator[tuple[Bindings, int]]:
-        """The condition's truth for each choice. Unless `thorough`, only enough to find a witness or deny one."""
+        """The condition's truth for each choice."""
         if not variables:
             yield bindings, self.choice(condition, bindings, negated, doubtful)
             return
         variable, rest = variables[0], variables[1:]
-        likely, unlikely = self._candidates(variable, condition, bindings, thorough)
+        likely, unlikely = self._candidates(variable, condition, bindings, reach)
         for name in likely:
             self.context.spend(1)
             in_doubt = doubtful or (variable.kind, name) in self.facts.doubtful
-            yield from self.each(rest, condition, {**bindings, variable.name: name}, negated, thorough, in_doubt)
+            yield from self.each(rest, condition, {**bindings, variable.name: name}, negated, reach, in_doubt)
         for name in unlikely:
             self.context.spend(1)
-            for found in self.each(rest, condition, {**bindings, variable.name: name}, negated, thorough, True):
+            for found in self.each(rest, condition, {**bindings, variable.name: name}, negated, reach, True):
                 yield found
                 if not found[1] & (HOLDS if negated else FAILS):
                     return
         if not self.facts.complete(variable.kind):
-            yield from self.each(rest, condition, {**bindings, variable.name: UNKNOWN}, negated, thorough, True)
+            yield from self.each(rest, condition, {**bindings, variable.name: UNKNOWN}, negated, reach, True)
 
     def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
         """A record that may not exist is never a witness."""
@@ -145,25 +155,35 @@ class Evaluator:
         return truth & (HOLDS if negated else FAILS) if doubtful else truth
 
     def _candidates(
-        self, variable: Variable, condition: Condition, bindings: Bindings, thorough: bool
+        self, variable: Variable, condition: Condition, bindings: Bindings, reach: Reach
     ) -> tuple[Iterable[Any], Iterable[Any]]:
         """The records that could be witnesses, then those that could only be undecided."""
         narrowing = self.context.narrowing(variable, condition, bindings)
-        if not thorough and not narrowing.fields:
-            for anchor in narrowing.anchors:
-                listing = self.context.listings.get(anchor.wording)
-                if listing is None or listing.default == anchor.affirmed:
-                    continue
+        options = []
+        for anchor in narrowing.anchors if reach is Reach.WITNESS and not narrowing.fields else ():
+            listing = self.context.listings.get(anchor.wording)
+            if listing is not None and listing.default != anchor.affirmed:
                 places = anchor.bound_places(set(bindings))
                 key = tuple([self._value(anchor.arguments[place], bindings) for place in places])
                 if _without_record(key) is None:
-                    place = anchor.arguments.index(variable)
-                    listed = dict.fromkeys([row[place] for row in listing.matching(places, key)])
-                    others = self.facts.names[variable.kind] if listing.default is None else ()
-                    return listed, (name for name in others if name not in listed)
-        return self.select(variable, condition, bindings).members, ()
+                    options.append((listing.default is None, listing.matching(places, key), anchor))
+        if not options:
+            return self.select(variable, condition, bindings, listing=reach is Reach.LISTING).members, ()
+        open_ended, rows, anchor = min(options, key=lambda option: (option[0], len(option[1])))
+        place = anchor.arguments.index(variable)
+        listed = dict.fromkeys([row[place] for row in rows])
+        return listed, (name for name in self.facts.names[variable.kind] if name not in listed) if open_ended else ()
 
-    def select(self, variable: Variable, condition: Condition, bindings: Bindings) -> Selection:
+    def pattern(self, anchor: Anchor, variable: Variable, bindings: Bindings) -> Cell | None:
+        """The statement with None for the variable, if that is a relation that could be swept."""
+        if not anchor.affirmed or len(anchor.arguments) < 2 or not self.plan.denied_by_default(anchor.wording):
+            return None
+        names = bindings | {variable.name: None}
+        row = tuple([t.value if isinstance(t, Constant) else names.get(t.name, UNKNOWN) for t in anchor.arguments])
+        return (anchor.wording, row) if None in row and sum(not isinstance(name, str) for name in row) == 1 else None
+
+    def select(self, variable: Variable, condition: Condition, bindings: Bindings, listing: bool = False) -> Selection:
+        """Records that are wanted for `listing` are chosen by their inputs alone, so that each can be accounted for."""
         narrowing = self.context.narrowing(variable, condition, bindings)
         where = []
         for wording, expression in narrowing.fields:
@@ -174,6 +194,11 @@ class Evaluator:
             if _without_record(others) is None:
                 others.insert(relation.arguments.index(variable), None)
                 where.append(Constraint(relation.wording, tuple(others), True))
+        anchors = () if where or listing else narrowing.anchors
+        for anchor in sorted(anchors, key=lambda anchor: self.plan.strata[anchor.wording].number):
+            pattern = self.pattern(anchor, variable, bindings)
+            if pattern and (sweep := self.context.sweep(variable.kind, pattern)):
+                return sweep
         return self.facts.select(variable.kind, tuple(where))
 
     # Values
@@ -230,7 +255,7 @@ class Evaluator:
     def _total(self, total: Total, bindings: Bindings) -> Known:
         members = [
             Member(truth, self.value(total.amount, chosen), chosen[total.member.name] is UNKNOWN)
-            for chosen, truth in self.each((total.member,), total.condition, bindings, thorough=True)
+            for chosen, truth in self.each((total.member,), total.condition, bindings, reach=Reach.LISTING)
             if truth != FAILS
         ]
         return total_of(total.operator, members)

@@ -98,7 +98,12 @@ class Facts:
         stated = self.stated(cell)
         return len(stated) != 1 or stated[0] == constraint.outcome
 
-    def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
+    def asserted(self, kind: str, pattern: Cell) -> Selection:
+        """The records of which a fact affirms a statement that is no input."""
+        where = (Constraint(*pattern, True),)
+        return self._selections.setdefault((kind, where), Selection(kind, where, tuple(self._listed(*where))))
+
+    def _listed(self, constraint: Constraint) -> Sequence[str]:
         wording, arguments, outcome = constraint
         hole = arguments.index(None)
         if (wording, hole) not in self._buckets:
@@ -106,8 +111,11 @@ class Facts:
             for places, outcomes in self.by_wording[wording].items():
                 for stated in outcomes:
                     buckets[(*places[:hole], None, *places[hole + 1 :]), stated].append(str(places[hole]))
-        listed = self._buckets[wording, hole].get((arguments, outcome), ())
-        if hole == 0:
+        return self._buckets[wording, hole].get((arguments, outcome), ())
+
+    def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
+        listed, (wording, arguments, _) = self._listed(constraint), constraint
+        if arguments[0] is None:
             return listed, self._unsettled(wording)
         subject = self.holder((wording, arguments))
         return listed, () if subject and wording in subject.complete else self.select(kind, ()).members

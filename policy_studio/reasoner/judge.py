@@ -10,7 +10,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import CLASH, Unknown, combined, identical, within
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.evaluator import Evaluator, Knowledge
+from policy_studio.reasoner.evaluator import Evaluator, Knowledge, Reach
 from policy_studio.reasoner.trials import Bindings, Instance, Trial, Trials, Verdict
 from policy_studio.reasoner.truth import BOTH, CLOSED, FAILS, HOLDS, bit_of
 
@@ -57,10 +57,10 @@ class Judge(Evaluator):
             else:
                 yield rule, bindings
 
-    def try_rule(self, rule: Rule, bindings: Bindings, thorough: bool = False) -> Trial:
+    def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
         valued = not isinstance(rule.outcome, bool)
         instances = []
-        for chosen, truth in self.each(rule.further, rule.condition, bindings, thorough=thorough or valued):
+        for chosen, truth in self.each(rule.further, rule.condition, bindings, reach=Reach.PROOF if valued else reach):
             instances.append(self.instance(rule, chosen, truth))
             if truth == HOLDS and not valued and self.decisive(HOLDS):
                 break

@@ -43,6 +43,7 @@ class Plan:
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
         self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
         self._rivalled: dict[int, bool] = {}
+        self._denied: dict[str, bool] = {}
         # A total takes in a conflict from any member, so in these loops no step stands without settling.
         stated = {fact.wording for fact in book.facts}
         self.volatile = {
@@ -87,6 +88,15 @@ class Plan:
             if rule.mode == "otherwise" and rule.unconditional and len(variables) == len(rule.arguments):
                 return rule
         return None
+
+    def denied_by_default(self, key: str) -> bool:
+        """Whether a statement that nothing could support is false, and in no conflict."""
+        if key not in self._denied:
+            blanket, torn = self.blanket(key), any(rule.mode == "contradiction" for rule in self.rules.get(key, ()))
+            self._denied[key] = not torn and (
+                self.closed_world_covers(key) or bool(blanket and blanket.outcome is False)
+            )
+        return self._denied[key]
 
     def has_rival(self, key: str, rule: Rule | None, outcome: object, stated: Sequence[Value]) -> bool:
         """Could something else prove a different outcome, though this rule (or fact, for None) applies?"""

@@ -118,6 +118,24 @@ class Prover:
             return (yield self.final, cell, VALUE)
         return (yield self.settle, cell)
 
+    def swept(self, first: Cell) -> Work[Steps]:
+        """The closing step for a group of sweeps. It reads only lower strata, so it is never tentative."""
+        sweeps, uses, statements = self.run.sweeps, list[int](), []
+        group = sweeps.groups[first]
+        supports = [sweeps.support(pattern) for pattern in group]
+        for (pattern, grounds), support in zip(group.items(), supports, strict=True):
+            uses += yield from self.cite(None, support, LEAST)
+            uses += yield from self.cite_sweeps(other for other in grounds.patterns if other not in group)
+            blanket = self.plan.blanket(pattern[0])
+            rule = blanket.number if blanket and blanket.outcome is False else None
+            statements.append(
+                {"statement": encode_cell(pattern), "rule": rule, "except": list(sweeps.exceptions(pattern))}
+            )
+        body = {"kind": "closing", "statements": statements, "uses": list(dict.fromkeys(uses))}
+        return (
+            self.graph.add(Step(body, *self.evidence_for([], supports), self.plan.strata[first[0]], (), False, ())),
+        )
+
     # Citing
 
     @staticmethod
@@ -131,6 +149,12 @@ class Prover:
             uses += yield from self.premise(reading, premise, moment)
         for cell in support.exact:
             uses += yield self.exactly, cell
+        return (*uses, *(yield from self.cite_sweeps(support.sweeps)))
+
+    def cite_sweeps(self, patterns: Iterable[Cell]) -> Work[Steps]:
+        uses: list[int] = []
+        for pattern in patterns:
+            uses += yield self.swept, next(iter(self.run.sweeps.groups[pattern]))
         return tuple(uses)
 
     def premise(self, reading: Reading | None, premise: Premise, moment: Moment) -> Work[Steps]:

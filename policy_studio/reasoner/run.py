@@ -8,13 +8,14 @@ from typing import Any
 
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import DATE_PLACE, Rule
-from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.context import Context, Sweep
 from policy_studio.reasoner.discovery import Discovery
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Plan, Stratum
 from policy_studio.reasoner.reading import Reading
 from policy_studio.reasoner.support import undecided_reads
+from policy_studio.reasoner.sweeps import Sweeps
 from policy_studio.reasoner.tracer import Tracer
 
 
@@ -24,6 +25,7 @@ class Run(Context):
         self.readings: dict[Stratum, list[Reading]] = {}
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
+        self.sweeps = Sweeps(self, self.known)
 
     def prepare(self, wordings: Iterable[str]) -> None:
         """Chain forward through every stratum that these wordings need."""
@@ -89,6 +91,9 @@ class Run(Context):
         reading = self.reading_of(cell)
         known = reading.final(cell)
         return reading.blank(cell) if cell in reading.conflicts or reading.set_aside(cell) else known
+
+    def sweep(self, kind: str, pattern: Cell) -> Sweep | None:
+        return self.sweeps.of(pattern)
 
     def turns_on(self, cell: Cell, rules: Iterable[Rule] | None = None) -> list[tuple[Cell, bool]]:
         """The undecided cells that its rules read where it matters, each with the outcome asked of it."""

@@ -58,6 +58,7 @@ def _case(prover: Prover, readings: Sequence[Reading], cell: Cell, whole: bool) 
         case.steps.append((yield from _with_leans(prover, reading, own, case)))
         if not reading.in_conflict(cell) or reading.inlines(cell):  # the checker computes such a value again
             _trace_rules(prover, reading, cell, case.support, whole)
+    case.uses += yield from prover.cite_sweeps(case.support.sweeps)
     for read in case.support.exact:
         if read[0] not in loop:
             case.uses += yield prover.exactly, read

@@ -10,6 +10,7 @@ from policy_studio.logic.records import Cell, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total, Variable
 from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.context import Sweep
 from policy_studio.reasoner.trials import Instance, Node, Trials, Verdict
 from policy_studio.reasoner.truth import FAILS, HOLDS, VALUE, bit_of
 
@@ -75,6 +76,7 @@ class Support:
     premises: dict[tuple[Cell, int], Premise] = field(default_factory=dict)
     exact: dict[Cell, None] = field(default_factory=dict)  # cells of which everything must be known
     selections: dict[int, Selection] = field(default_factory=dict)
+    sweeps: dict[Cell, None] = field(default_factory=dict)
     witnesses: dict[tuple[str, str], None] = field(default_factory=dict)
     members: dict[tuple[str, str], None] = field(default_factory=dict)  # records that must be shown to exist
     calendars: dict[str, None] = field(default_factory=dict)
@@ -128,7 +130,11 @@ class Support:
                     self.add(instance.value)
 
     def _note(self, node: Node) -> None:
-        self.selections.update((id(selection), selection) for selection in node.selections)
+        for selection in node.selections:
+            if isinstance(selection, Sweep):
+                self.sweeps[selection.where[0][:2]] = None
+            else:
+                self.selections[id(selection)] = selection
         if isinstance(node.term, Comparison | Operation):
             self.calendars[node.term.calendar if isinstance(node.term, Comparison) else node.term.unit] = None
 

@@ -20,7 +20,7 @@ from policy_studio.logic.terms import (
     Variable,
 )
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.evaluator import Knowledge
+from policy_studio.reasoner.evaluator import Knowledge, Reach
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.trials import Bindings, Instance, Node, Trial
 from policy_studio.reasoner.truth import FAILS, HOLDS
@@ -52,8 +52,14 @@ class Tracer(Judge):
 
     def trace_each(self, some: Some) -> Node:
         root = self._parent = Node(some, {})
-        for _ in self.each((some.variable,), some.condition, {}, thorough=True):
+        for _ in self.each((some.variable,), some.condition, {}, reach=Reach.LISTING):
             pass
+        return root
+
+    def trace_range(self, variable: Variable, condition: Condition, bindings: Bindings) -> Node:
+        """Only how the records are selected."""
+        root = self._parent = Node(ALWAYS, bindings)
+        self.select(variable, condition, bindings)
         return root
 
     def _enter(self, node: Node) -> Node:
@@ -96,26 +102,26 @@ class Tracer(Judge):
         self._last.result = truth
         return truth
 
-    def select(self, variable: Variable, condition: Condition, bindings: Bindings) -> Selection:
+    def select(self, variable: Variable, condition: Condition, bindings: Bindings, listing: bool = False) -> Selection:
         node = self._parent
         start = len(node.children)
-        selection = super().select(variable, condition, bindings)
+        selection = super().select(variable, condition, bindings, listing)
         node.selections.append(selection)
         node.keys += node.children[start:]
         del node.children[start:]
         return selection
 
-    def some(self, some: Some, bindings: Bindings, negated: bool, thorough: bool = False) -> int:
+    def some(self, some: Some, bindings: Bindings, negated: bool, reach: Reach = Reach.WITNESS) -> int:
         truth = super().some(some, bindings, negated)
         if self._needs_selection(self._parent, (some.variable,), some.condition, FAILS if negated else HOLDS):
-            return super().some(some, bindings, negated, thorough=True)
+            return super().some(some, bindings, negated, reach=Reach.PROOF)
         return truth
 
-    def try_rule(self, rule: Rule, bindings: Bindings, thorough: bool = False) -> Trial:
+    def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
         outer = self._enter(node := Node(rule, bindings))
         trial = super().try_rule(rule, bindings)
         if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, rule.condition, HOLDS):
-            trial = super().try_rule(rule, bindings, thorough=True)
+            trial = super().try_rule(rule, bindings, reach=Reach.PROOF)
         trial.node, self._parent = node, outer
         return trial
 

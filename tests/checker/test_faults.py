@@ -56,7 +56,8 @@ FAULTS = {
     "circles are never closed": (
         (reading.Reading, "_close"),
         lambda _: lambda self: False,
-        "Bob is red. If Bob is blue or is not red then Bob is blue. Blue things are red. Whatever cannot be shown is false.",
+        "Bob is red. If Bob is blue or is not red then Bob is blue. "
+        "Blue things are red. Whatever cannot be shown is false.",
         "Is Bob blue?",
         "False",
     ),

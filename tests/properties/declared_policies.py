@@ -113,7 +113,11 @@ class _DeclaredWriter(Writer):
         # Some policies are a tight knot of a few wordings that mostly read one another, over data with few gaps.
         self.knotted = self.chance(0.5)
         if self.knotted:
-            knot = {"red", "blue", *self.random.sample(["share", "tally", "score", "peak", "controls", "rank"], 2)}
+            knot = {
+                "red",
+                "blue",
+                *self.random.sample(["share", "tally", "score", "peak", "controls", "controls", "rank"], 2),
+            }
             self.derived = {key: wording for key, wording in DERIVED.items() if key in knot}
             self.recursion, self.presumptions = 1, 0
         self.duties = self.chance(0.15)
@@ -215,7 +219,9 @@ class _DeclaredWriter(Writer):
             bare = bare or self.chance(0.2)
         bare = bare or (self.knotted and mode == "plain" and len(places) == 1 and self.chance(0.15))
         parts = [] if bare else [self.excepted(self.condition(scope, self.pick([0, 1]) if self.knotted else 2), scope)]
-        if len(places) > 1 and mode not in ("otherwise", "presumption"):
+        if key == "controls" and mode != "otherwise" and self.chance(0.6):
+            parts = [self.path(scope), *parts[: self.pick([0, 0, 1])]]
+        elif len(places) > 1 and mode not in ("otherwise", "presumption"):
             parts.append(self.link(scope[1], scope[:1]))
         parts += tests
         condition = group(parts) if len(parts) > 1 else parts[0] if parts else None
@@ -271,13 +277,21 @@ class _DeclaredWriter(Writer):
         new, (name, kind) = Said(variable(member[0]), f"the {member[0]}"), self.pick(scope)
         old = Said(variable(name), f"the {name}")
         if member[1] == kind == "party":
-            key = self.pick(["manages", *(["controls"] if "controls" in self.words else [])])
+            key = self.pick(["manages", *["controls"] * 3 * ("controls" in self.words)])
             return self.about(key, self.random.sample([new, old], 2))
         ends = [
             self.field(self.pick(["owner", "company"]), said) if of == "holding" else said
             for said, of in ((new, member[1]), (old, kind))
         ]
         return Said(("compare", "=", (ends[0].term, ends[1].term)), f"{ends[0].text} is {ends[1].text}")
+
+    def path(self, scope):
+        """One party leads to the other through a holding, or through a third."""
+        member = self.newcomer(self.pick(["holding", "holding", "party"]))
+        inner = group([self.link(member, [end]) for end in scope])
+        return Said(
+            ("some", member, inner.term), f"there is a {member[1]} (the {member[0]}) where {inner.text}", inner.bullets
+        )
 
     def simple(self, scope, denied):
         if len(scope) < 3 and len(self.nicknames) > 2 and self.chance(0.2):

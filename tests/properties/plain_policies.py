@@ -65,13 +65,28 @@ class _PlainWriter(Writer):
             outcome = self.normal or self.chance(0.25 if mode == "otherwise" else 0.75)
             head = self.statement(key, outcome, scope, [True, True])
             own, condition = list(scope), None
-            if not (mode in ("otherwise", "presumption") and self.chance(0.7)):
+            if scope and "likes" in self.words and self.chance(0.4):
+                condition = self.join(scope)
+            elif not (mode in ("otherwise", "presumption") and self.chance(0.7)):
                 condition = self.conjunction(scope) if self.normal else self.excepted(self.condition(scope), scope)
             if "thing" in own and "that thing" not in (condition.lines() if condition else ""):
                 condition = group([*filter(None, [condition]), self.statement("cold", True, ["thing"], [False], 1)])
             further = tuple((name, "thing") for name in scope if name not in own)
             rule = Rule(key, head.term[2], outcome, None, further)
             numbers.append(self.add_rule(head.text, rule, condition, mode, [numbers[at] for at in lower]))
+
+    def join(self, scope):
+        """A path of relations from one of the conclusion's variables, as in a rule about control."""
+        start, end, parts = scope[0], scope[-1], []
+        if "animal" not in scope:
+            scope.append("animal")
+            for other in dict.fromkeys([start, end]):
+                verb, subject = self.pick([word for word in self.words if word in VERBS]), "that" if parts else "an"
+                term = ("holds", verb, (variable("animal"), variable(other)))
+                parts.append(Said(term, f"{subject} animal {verb} that {other}"))
+        if len(parts) < 2 or self.chance(0.5):
+            parts.append(self.simple(scope, denied=False))
+        return group(parts)
 
     def conjunction(self, scope):
         parts = [self.simple(scope, denied=False) for _ in range(self.pick([1, 1, 2, 3]))]

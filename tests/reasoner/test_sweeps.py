@@ -1,0 +1,121 @@
+"""A relation is denied of all records but a few in one step, so that proofs do not grow with the square of the data."""
+
+import random
+from copy import deepcopy
+
+import pytest
+
+from policy_studio import Policy
+from policy_studio.checker.certificate import check
+from policy_studio.reasoner import sweeps
+from tests.checker.forging import assert_rejected, passed_off
+
+VOCABULARY = """
+A firm may or may not be banned.
+A holding has an owner (a firm), a target (a firm) and a stake (a percentage).
+"""
+CONTROLS = """
+A firm controls another firm if there is a holding where all of these are true:
+- the holding's owner is the firm
+- the holding's target is the other firm
+- the holding's stake is more than 50%.
+"""
+DOMINATES = """
+A firm dominates another firm if the firm controls the other firm.
+A firm dominates a firm (the child) if there is a firm (the parent) where the firm dominates the parent and
+the parent controls the child.
+"""
+DEFAULTS = """
+Otherwise a firm does not control a firm (the child).
+Otherwise a firm does not dominate a firm (the child).
+"""
+TAINTED = """
+A firm is tainted exactly when there is a firm (the parent) where the parent dominates the firm and
+the parent is banned.
+Decide whether a firm is tainted.
+"""
+CONTROL = VOCABULARY + CONTROLS + DOMINATES + DEFAULTS + TAINTED
+VARIATIONS = [
+    "",
+    "F1 controls F2. F3 dominates F0. F0 does not control F1.",
+    "F2 dominates a firm if the firm is banned.",
+    "A firm dominates the firm if the firm is banned.",
+    "A firm controls another firm if the other firm controls the firm and the other firm is banned.",
+    "A firm dominates another firm if the firm is banned and the other firm is banned.",
+    "A firm does not control another firm if the firm is banned and the other firm is banned.",
+    "A firm controls another firm if the firm dominates the other firm and the other firm is not tainted.",
+    "If a holding's owner is a firm and the holding's target is another firm and the firm is banned "
+    "then the firm dominates the other firm.",
+    "A firm is safe exactly when for every firm (the child) where the firm controls the child, "
+    "the child is not banned. Decide whether a firm is safe.",
+    "There may be other firms.",
+    "There may be other holdings.",
+]
+
+
+def tables(folder, banned, holdings):
+    firms = (f"F{number},{answer}" for number, answer in enumerate(banned))
+    (folder / "firms.csv").write_text("\n".join(["firm,banned", *firms]))
+    rows = (f"H{number},{row}" for number, row in enumerate(holdings))
+    (folder / "holdings.csv").write_text("\n".join(["holding,owner,target,stake", *rows]))
+    return folder
+
+
+@pytest.fixture
+def always(monkeypatch):
+    monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+
+
+@pytest.mark.parametrize("variation", VARIATIONS)
+def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monkeypatch, variation):
+    rng = random.Random(variation)
+    for defaults in (DEFAULTS, "Whatever cannot be shown is false."):
+        policy = Policy.from_text(VOCABULARY + CONTROLS + DOMINATES + variation + defaults + TAINTED)
+        names = [*(f"F{number}" for number in range(5))] * 8 + [""]
+        holdings = [f"{rng.choice(names)},{rng.choice(names)},{rng.choice(['60%', '60%', '9%', ''])}" for _ in range(5)]
+        data = policy.load_data(tables(tmp_path, rng.choices(["yes", "no", "no", ""], k=5), holdings))
+        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99)
+        plainly = [decision.answer for decision in policy.decide(data)]
+        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+        decisions = list(policy.decide(data))
+        assert [decision.answer for decision in decisions] == plainly
+        for honest in (decision.certificate() for decision in decisions[:3]):
+            for at, step in enumerate(honest["steps"]):
+                if (step.get("statements") or [{}])[0].get("except"):
+                    forged = deepcopy(honest)
+                    forged["steps"][at]["statements"][0]["except"].pop()
+                    assert check(forged).bad_step == at + 1
+
+
+def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, always):
+    policy, sizes = Policy.from_text(CONTROL), set()
+    for count in (5, 100):
+        holdings = ["F0,F1,60%", "F1,F2,60%", "F2,F1,60%", "F3,F2,9%"]
+        decision = policy.ask("Is F2 tainted?", tables(tmp_path, ["no"] * 3 + ["yes"] * count, holdings))
+        assert decision.answer == "False"
+        sizes.add(len(decision.certificate()["steps"]))
+    assert len(sizes) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "because"),
+    [
+        (
+            CONTROL + "A firm controls another firm if the firm is banned and the other firm is not banned.",
+            "could support",
+        ),
+        (CONTROL + "F2 controls a firm if the firm is not banned.", "could support"),
+        (CONTROL + "There may be other holdings.", "could support"),
+        (CONTROL + "F2 controls F1.", "a selection leaves out F2"),
+        (
+            CONTROL.replace("not control a firm (the child).", "not control a firm (the child) if the firm is banned."),
+            "no such default",
+        ),
+    ],
+    ids=["another rule", "a rule about one firm", "further holdings", "a fact", "a default with a condition"],
+)
+def test_a_sweep_that_hides_some_support_is_rejected(tmp_path, always, text, because):
+    honest = Policy.from_text(CONTROL).ask("Is F1 tainted?", tables(tmp_path, ["no", "no", "yes"], ["F0,F1,60%"]))
+    forged = passed_off(honest.certificate(), text)
+    first = next(step for step in forged["steps"] if step["kind"] == "closing")
+    assert_rejected(forged, None if "selection" in because else first, because)
