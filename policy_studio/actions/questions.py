@@ -8,9 +8,8 @@ from functools import cached_property
 
 from policy_studio.language.english import English, name_text
 from policy_studio.language.inflection import plural
-from policy_studio.language.problems import closest, did_you_mean
+from policy_studio.language.problems import PolicyError, Problem, closest, did_you_mean
 from policy_studio.language.reading import ReadPolicy
-from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether
 from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
@@ -87,7 +86,9 @@ def question_warnings(policy: ReadPolicy, session: Session, question: Question) 
                 )
                 continue
             advice = advice or ("" if names else f" No {plural(term.type.unit)} were given: add their table as data.")
-            raise InputError(f"There is no {term.type.unit} named {name_text(name)}.{advice}")
+            at = max(question.text.find(name), 0)
+            message = f"There is no {term.type.unit} named {name_text(name)}.{advice}"
+            raise PolicyError([Problem("error", 1, at + 1, message, at, at + len(name))], "question")
     for wording in question.new_wordings:
         if not facts.by_wording[wording.key]:
             yield f"Neither the policy nor its facts ever say “{wording.key}”.{policy.similar_wording(wording.key)}"

@@ -13,6 +13,7 @@ from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Rule, Wording
 from policy_studio.logic.terms import AtLeast, Comparison, Some, Statement, Total
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
+from policy_studio.reasoner.depth import cells_read
 from policy_studio.reasoner.support import deciding, has_witness, is_condition, ranged_by
 from policy_studio.reasoner.trials import Node, Trial, Verdict
 from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of
@@ -54,6 +55,8 @@ class Details:
             return [self._some(node, want)]
         assert isinstance(node.term, Statement | Comparison)
         status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
+        if not want and not all(self._knowledge.steps_for(cell) for cell in cells_read([node])):
+            return []  # the step did not need to look, which is not to say that it is unknown
         steps, inner = self._behind(node)
         if node.cell is not None:
             affirmed = (want != FAILS) != node.negated

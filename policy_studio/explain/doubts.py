@@ -71,8 +71,13 @@ def _calculation(context: Context, node: Node) -> str:
     assert isinstance(node.term, Operation)
     if not node.term.arguments:
         return "It turns on today's date, and no clock is set. In an example, write “Today is …”."
-    if node.term.unit in context.plan.book.calendars:
-        cause = "it enters a year for which no days are listed, or is not a whole number of days"
+    if calendar := context.plan.book.calendars.get(node.term.unit):
+        lists = listed(calendar.lists, "or")
+        cause = (
+            f"it enters a year for which no {lists} is listed"
+            if lists
+            else "it needs a whole number of days, and not too many"
+        )
     elif node.term.operator == "divided by":
         cause = "it is a division by zero, or too large to hold"
         cause = "it is a division by zero" if node.children and node.children[-1].result == 0 else cause

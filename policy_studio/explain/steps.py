@@ -14,7 +14,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.values import CLASH, Known, Unknown
 from policy_studio.reasoner.tracer import Tracer
 from policy_studio.reasoner.trials import Trial
-from policy_studio.reasoner.truth import HOLDS, bit_of
+from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of
 
 _MOST_NAMED = 6
 
@@ -75,7 +75,10 @@ class StepExplainer:
         tracer, details = self._tools(self._certified.knowledge(step["uses"]))
         lines = self._own_conditions(tracer, details, rule, cell, step)
         for trial in tracer.try_opponents(cell, rule, outcome).values():
-            if (line := details.of_trial(trial)) is not None:
+            if not all(instance.truth & FAILS for instance in trial.instances):
+                agrees = sentence(f"{rule_name(trial.rule)} would give the same")
+                lines.append(Detail(agrees, "note", origin=trial.rule.origin))
+            elif line := details.of_trial(trial):
                 # `exactly when` is one sentence, so its own failing conditions are simply the reasons.
                 lines += line.children if trial.rule.sentence == rule.sentence and rule.implied else [line]
         how = f"by {rule_name(rule)}"

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Final
 
+# These inflect the same at the end of a compound: salespeople, grandchildren.
 _IRREGULAR_PLURALS: Final = {
-    "person": "people", "child": "children", "man": "men", "mouse": "mice", "louse": "lice", "goose": "geese",
-    "foot": "feet", "tooth": "teeth", "ox": "oxen", "criterion": "criteria", "datum": "data", "index": "indices",
-    "appendix": "appendices", "matrix": "matrices", "medium": "media", "memorandum": "memoranda",
+    "person": "people", "child": "children", "mouse": "mice", "goose": "geese", "foot": "feet", "tooth": "teeth",
 }  # fmt: skip
-_IRREGULAR_SINGULARS: Final = {plural: singular for singular, plural in _IRREGULAR_PLURALS.items()}
+# Endings that some nouns take, and others do not: women but humans, bacteria but albums.
+_OTHER_ENDINGS: Final = (
+    ("man$", "men"), ("fe?$", "ves"), ("o$", "oes"), ("us$", "i"), ("is$", "es"), ("(um|on)$", "a"), ("a$", "ae"),
+    ("[ei]x$", "ices"), ("ch$", "chs"), ("([sz])$", r"\1\1es"), ("^ox$", "oxen"), ("^louse$", "lice"),
+)  # fmt: skip
+
+PREPOSITIONS: Final = frozenset(
+    """about above across after against along among around as at before behind below beneath beside between beyond
+    by down during for from in inside into near of off on onto out outside over past per than through throughout to
+    toward towards under until up upon via with within without""".split()
+)
 
 
 def with_s(word: str) -> str:
@@ -22,26 +32,18 @@ def with_s(word: str) -> str:
 def plural(noun: str) -> str:
     """Of one word or several. In `line of credit` the word before `of` inflects."""
     head, of, rest = noun.partition(" of ")
-    before, space, word = head.rpartition(" ")
-    return before + space + _IRREGULAR_PLURALS.get(word, with_s(word)) + of + rest
+    ending = next((ending for ending in _IRREGULAR_PLURALS if head.endswith(ending)), None)
+    return (head.removesuffix(ending) + _IRREGULAR_PLURALS[ending] if ending else with_s(head)) + of + rest
 
 
-def plurals(word: str) -> set[str]:
-    """Every spelling that could be the word's plural."""
-    endings = (
-        ("man$", "men"),
-        ("fe?$", "ves"),
-        ("o$", "oes"),
-        ("us$", "i"),
-        ("is$", "es"),
-        ("ch$", "chs"),
-        ("z$", "zzes"),
-    )
-    return {with_s(word), plural(word), *(re.sub(old, new, word) for old, new in endings)} - {word}
+@lru_cache(maxsize=50_000)
+def plurals(word: str) -> frozenset[str]:
+    """Every spelling that could be the word's plural, or a verb's form after `it`."""
+    return frozenset({with_s(word), plural(word), *(re.sub(old, new, word) for old, new in _OTHER_ENDINGS)} - {word})
 
 
 def looks_plural(word: str) -> bool:
-    return word in _IRREGULAR_SINGULARS or word.endswith("men") or looks_inflected(word)
+    return word.endswith(("men", *_IRREGULAR_PLURALS.values())) or (looks_inflected(word) and not word.endswith("us"))
 
 
 def looks_inflected(word: str) -> bool:
@@ -57,9 +59,10 @@ def without_s(word: str) -> str:
 
 
 def singular(word: str) -> str:
-    if word in _IRREGULAR_SINGULARS:
-        return _IRREGULAR_SINGULARS[word]
-    return word[:-3] + "man" if word.endswith("men") else without_s(word)
+    for one, many in (*_IRREGULAR_PLURALS.items(), ("man", "men")):
+        if word.endswith(many):
+            return word.removesuffix(many) + one
+    return without_s(word)
 
 
 def third_person(verb: str) -> str:

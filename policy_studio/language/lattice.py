@@ -7,10 +7,10 @@ through lark's LALR tables and returns every parse: the parser never picks a rea
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from lark import Lark, Token, Tree
 from lark.lexer import Lexer
@@ -19,6 +19,7 @@ from lark.parsers.lalr_analysis import Shift
 # For each word, the terminals that could start there, each with the number of words that it would take.
 Lattice: TypeAlias = tuple[tuple[tuple[str, int], ...], ...]
 Parse: TypeAlias = Tree[Token]
+Found = TypeVar("Found")
 
 _MOST_PARSES: Final = 2_000
 _MOST_MOVES: Final = 200_000
@@ -80,7 +81,10 @@ def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
         recent = (position for position in sorted(stacks) if position > reached - _LONGEST_PHRASE)
         return Parsed((), reached, {position: _accepted(tables, stacks[position]) for position in recent})
     tokens = ([Token(name, "", start_pos=first, end_pos=last) for name, first, last in path] for path in paths)
-    return Parsed(tuple(parser.parse(some, start) for some in tokens), reached, {})
+    trees = tuple(parser.parse(some, start) for some in tokens)
+    for node in (node for tree in trees for node in tree.iter_subtrees()):
+        node.data = str(node.data)  # lark leaves a Token there, which is slow to compare
+    return Parsed(trees, reached, {})
 
 
 def _accepted(tables: Any, stacks: set[tuple[int, ...]]) -> frozenset[str]:
@@ -101,16 +105,28 @@ def _after(tables: Any, stack: tuple[int, ...], terminal: str) -> tuple[int, ...
     return None
 
 
-def tokens_of(node: Parse | Token) -> list[Token]:
-    return [node] if isinstance(node, Token) else [token for child in node.children for token in tokens_of(child)]
+def _remembered(walk: Callable[[Parse], list[Found]]) -> Callable[[Parse], list[Found]]:
+    """Trees are shared by all sentences of one shape, so each is walked only once."""
+
+    def remembered(tree: Parse) -> list[Found]:
+        notes = vars(tree)
+        if walk.__name__ not in notes:
+            notes[walk.__name__] = walk(tree)
+        found: list[Found] = notes[walk.__name__]
+        return found
+
+    return remembered
 
 
-def subtrees(tree: Parse) -> Iterator[Parse]:
+@_remembered
+def tokens_of(tree: Parse) -> list[Token]:
+    return [token for node in tree.children for token in ([node] if isinstance(node, Token) else tokens_of(node))]
+
+
+@_remembered
+def subtrees(tree: Parse) -> list[Parse]:
     """In reading order."""
-    yield tree
-    for node in tree.children:
-        if isinstance(node, Tree):
-            yield from subtrees(node)
+    return [tree, *(inner for node in tree.children if isinstance(node, Tree) for inner in subtrees(node))]
 
 
 def extent(node: Parse | Token) -> slice:

@@ -12,20 +12,7 @@ from policy_studio.language.words import Word, quote
 MONTHS: Final = {
     name: number
     for number, month in enumerate(
-        [
-            "january",
-            "february",
-            "march",
-            "april",
-            "may",
-            "june",
-            "july",
-            "august",
-            "september",
-            "october",
-            "november",
-            "december",
-        ],
+        "january february march april may june july august september october november december".split(),
         1,
     )
     for name in (month, month[:3])

@@ -109,7 +109,9 @@ class Ordering:
                     message = (
                         f"[{label.text}] {what}, so a rule about “{rules[0].wording}” cannot override it. Name another."
                     )
-                    self._source.report(Refusal(label, message))
+                    self._source.report(
+                        Refusal(label, message + _modal_advice(rules[0].wording, [r.wording for r in others or ()]))
+                    )
             found += [rule if rule.implied else replace(rule, despite=tuple(dict.fromkeys(lower))) for rule in rules]
         return found
 
@@ -157,7 +159,7 @@ class Ordering:
                 yield (
                     rule,
                     f"“Otherwise” follows other rules, and no other is about “{key}”. Add "
-                    f"one.{did_you_mean(closest(key, others))}",
+                    f"one.{_modal_advice(key, others) or did_you_mean(closest(key, others))}",
                 )
         for implied in (rule for rule in rules if rule.implied):
             exact = sentences[implied.sentence]
@@ -200,6 +202,14 @@ class Ordering:
                         "that very wording, so the presumption could defeat itself. Write “Otherwise” instead."
                     )
                     self._source.report(Refusal(presumption.origin, message))
+
+
+def _modal_advice(key: str, others: Sequence[str]) -> str:
+    if key.replace(" may ", " must ", 1) in set(others) - {key}:
+        return " “must not” is the opposite of “may”: the opposite of “must” is “need not”."
+    if key.replace(" must ", " may ", 1) in set(others) - {key}:
+        return " “need not” is the opposite of “must”: the opposite of “may” is “must not”."
+    return ""
 
 
 def _tidy(label: str) -> str:

@@ -64,6 +64,14 @@ class Scope:
                 f"{quote(binding.words)} is new, and after “{self.barrier}” it could mean any or every one. {mend}"
             )
             raise Refusal(binding.words, message)
+        repeated = binding.words[0].key in ("a", "an") and any(other.noun == binding.noun for other in self.bindings)
+        if repeated and not self.in_conclusion:
+            noun = binding.noun
+            message = (
+                f"{quote(binding.words)} would be a second {noun}, unrelated to the first. "
+                f"Write “the {noun}” for the same one, or “another {noun}” for a different one."
+            )
+            raise Refusal(binding.words, message, f"the {noun}")
         self.bindings.append(binding)
 
     @contextmanager

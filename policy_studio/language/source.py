@@ -186,6 +186,15 @@ class Source:
             self._path.append(piece)
         elif sentence and sentence.head.bullets and words[0].key == "then":
             del self._path[1:]
+        elif sentence and words[0].key in ("unless", "and", "or", ",") and indent <= self._path[-1].indent:
+            # It stands outside the last bullet, so it is not simply more of that.
+            if "unless" not in keys(words[:2]):
+                message = (
+                    "could go with the last bullet or with the whole list. Indent it, or give it a bullet of its own."
+                )
+                self.report(Refusal(words, f"{quote(words)} {message}"))
+            while self._path[-1].indent >= indent and "unless" in keys(words[:2]):
+                self._path.pop()
         elif bulleted and self.sentences and self.sentences[-1].head.bullets and not self._after_blank:
             message = "This bullet follows a full stop, which ended the list. Only the last bullet takes one."
             self.report(Refusal(words, message))

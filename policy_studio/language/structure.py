@@ -207,6 +207,12 @@ class RuleReader(ABC):
         start = len(place.scope.uses)
         with place.scope.under("none of" if quantifier == "none" else ""):
             parts = self.bullets(words, place)
+        last = place.piece.bullets[-1].words
+        if quantifier != "all" and (word := next((word for word in last if word.key == "unless"), None)):
+            message = (
+                "This “unless” goes with its own bullet only. For the whole list, start a new line with it, unindented."
+            )
+            place.scope.warnings.append(Refusal(word, message))
         if quantifier == "none":
             _deny_uses(place.scope, start)
             return all_of(*map(opposite, parts))

@@ -11,7 +11,11 @@ WRITTEN_DIGITS: Final = 100
 # The next two are part of the certificate's semantics: the checker has the same figures.
 NUMBER_BITS: Final = 100_000
 CALENDAR_SHIFT_DAYS: Final = 10_000
-DERIVED_FACTS: Final = 10_000_000
-# Records that a run may look at in its joins and totals: a base, and a share for each fact given.
-WORK_BASE: Final = 3_000_000
-WORK_PER_FACT: Final = 1_000
+DERIVED_FACTS: Final = 5_000_000
+# The work that one question may take: a base, and a share for each fact given. Looking at a record is one unit.
+WORK_BASE: Final = 2_000_000
+WORK_PER_FACT: Final = 200
+# These cost more, since they are slower and stay in memory.
+WORK_PER_DERIVED_FACT: Final = 5
+WORK_PER_TRACE: Final = 5
+WORK_PER_STEP: Final = 20

@@ -164,7 +164,9 @@ def leaf_commands():
         )
 
 
-@pytest.mark.parametrize(("name", "found"), list(leaf_commands()), ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    ("name", "found"), list(leaf_commands()), ids=lambda value: value if isinstance(value, str) else ""
+)
 def test_every_command_and_option_is_documented(name, found):
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     assert f"policy-studio {name}" in " ".join(found.help.split())

@@ -70,7 +70,7 @@ def test_presumptions_selections_and_the_clock_are_premises():
             [],
             "C1's amount ($40.10) divided by C1's term (0) has no result: it is a division by zero.",
         ),
-        ("What is 9 business days after 2026-12-24?", [], "it enters a year for which no days are listed"),
+        ("What is 9 business days after 2026-12-24?", [], "it enters a year for which no bank holiday is listed"),
     ],
 )
 def test_an_unknown_says_why(question, missing, reason):

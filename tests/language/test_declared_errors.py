@@ -77,6 +77,9 @@ TABLE = "The fee of a claim is given by this table:\n"
         ("If a claim is receipted then a claim is fine.", "a claim", "new in the conclusion"),
         ("A claim is attributed to an employee if the claim is receipted.", "an employee", "would hold of every one"),
         (FINE + "its spend date is before a date.", "a date", "must appear in a rule's conclusion"),
+        (FINE + "a claim is receipted.", "a claim", "would be a second claim"),
+        ("A claim needs no review if it is receipted.", "no", "“does not”"),
+        (FINE + "its claimant manages no employee.", "no", "there is no employee where"),
         # Grouping
         (FINE + "it is receipted and it has a stamp or its term is 3.", "or", "Put the conditions in bullets"),
         (FINE + "it is not receipted or fine.", "it is not receipted or fine", "could cover one part or both"),
@@ -102,6 +105,18 @@ TABLE = "The fee of a claim is given by this table:\n"
             "the number of claims where the claim is receipted is 2",
             "stands alone",
         ),
+        ("The fee is -2 to the power of 2.", "-2 to the power of 2", "parentheses"),
+        (
+            FINE + "any of these is true:\n- its term is 2\n- its term is 3\nand it is receipted.",
+            "and it is receipted.",
+            "or with the whole list",
+        ),
+        (
+            "The due of a claim is 3 working days after its spend date.",
+            "working days",
+            "A working day is any day except",
+        ),
+        ("[A] Every claim must be paid. Despite [A], a claim must not be paid.", "[A]", "“need not”"),
         # Conclusions
         ("A claim is fine and good if it is receipted.", "and", "Write a rule for each"),
         ("A claim is fine when it is receipted.", "when", "Write “if”"),
@@ -152,6 +167,7 @@ TABLE = "The fee of a claim is given by this table:\n"
         (TABLE + "| receipted | fee |\n| 1 | $1 |", "1", "Write “yes”, “no” or “any”"),
         (TABLE + "| term | amount |\n| 1 | $1 |", "amount", "last column is the result"),
         (TABLE + "| term | fee |", "by this table:", "at least one more"),
+        (TABLE + "| term | receipted |\n| 1 | $1 |", "receipted", "last column is the result"),
         # Declarations
         ("A trip has a cost (money).", "money", "three-letter code"),
         ("A trip has a driver (an emploee).", "an emploee", "Did you mean “employee”?"),

@@ -222,7 +222,31 @@ PAY = "[Standard] A claim is payable if the claim's amount is at least $0. "
             "Is C1 fine?",
             "True",
         ),
+        ("", "Is C1 a claim?", "True"),
+        ("", "C1 is a claim.", "True"),
+        ("A claim needs an employee signature if it is receipted.", "Does C1 need an employee signature?", "True"),
+        (
+            "A claim makes an employee liable if the employee is the claim's claimant.",
+            "Does C1 make Ann liable?",
+            "True",
+        ),
+        (
+            "A claim is fine exactly when any of these is true:\n- its term is 2\n- its term is 3,\nunless it is "
+            "receipted.",
+            "Is C1 fine?",
+            "False",
+        ),
+        ("An employee is an employee of note if its grade is 3.", "Is Ann an employee of note?", "True"),
+        (
+            "An employee must pay a claim fee if a claim's claimant is the employee and the claim is receipted.",
+            "Must Ann pay a claim fee?",
+            "True",
+        ),
         # Values
+        ("The trip is 1 mile plus 2 miles.", "What is the trip?", "3"),
+        ("A loan has a loan amount (a number). The loan amount of L1 is .5.", "What is L1's loan amount?", "0.5"),
+        ("The date of birth of Bo is 2001-01-01.", "What is the date of birth of Bo?", "2001-01-01"),
+        ("The tier 1 cap is $5. The tier 2 cap is $6.", "What is the tier 2 cap?", "6"),
         (
             "The meal limit is $75. The excess of a claim is the claim's amount minus the meal limit.",
             "What is the excess of C1?",

@@ -57,6 +57,7 @@ class PlainReader(RuleReader):
     def __init__(self, vocabulary: Vocabulary | None = None, known: dict[str, Wording] | None = None) -> None:
         self.vocabulary = vocabulary or Vocabulary()
         self.wordings = Wordings(self.vocabulary, known)
+        self._parsed: dict[tuple[str, tuple[Word, ...]], list[Parse]] = {}
         self._chosen: dict[Word, Sequence[Parse]] = {}  # by each piece's first word
 
     def for_facts(self) -> PlainReader:
@@ -89,7 +90,9 @@ class PlainReader(RuleReader):
             unsure = [(piece, trees) for piece, trees in unsure if piece not in settled]
 
     def _well_formed(self, words: Sequence[Word], start: str) -> list[Parse]:
-        return [tree for tree in lattice.parse("plain", start, tag(words)).trees if well_formed(tree, words)]
+        if (key := (start, tuple(words))) not in self._parsed:
+            self._parsed[key] = [t for t in lattice.parse("plain", start, tag(words)).trees if well_formed(t, words)]
+        return self._parsed[key]
 
     def _likeliest(self, piece: Piece, trees: Sequence[Parse]) -> list[Parse]:
         scores = [self.vocabulary.strangeness(tree, piece.words) for tree in trees] if len(trees) > 1 else [0.0]
@@ -119,7 +122,7 @@ class PlainReader(RuleReader):
     def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
         trees = self.parses(piece, start)
         # Where the vocabulary leaves two parses, a fault in one is no reason to trust the other.
-        if other := next((tree for tree in trees if not traps.alike((trees[0], tree), piece.words)), None):
+        if other := next((tree for tree in trees[1:] if not traps.alike((trees[0], tree), piece.words)), None):
             raise self.ambiguity(piece, trees[0], other)
         traps.warn_of_guess(self._well_formed(piece.words, start), trees[0], piece, self.vocabulary, scope)
         return super().only_reading(piece, start, scope, build)
@@ -313,7 +316,10 @@ class PlainReader(RuleReader):
         found = keys(words[1:])
         head = found.index("of") - 1 if "of" in found else len(found) - 1
         noun = (*found[:head], self.vocabulary.noun(found[head]), *found[head + 1 :])
-        if binding := scope.called(" ".join(noun), words):
+        binding = scope.called(" ".join(noun), words)
+        # After `someone`, `the person` is that one only if the policy has no individual of that name.
+        named = tree.data == "thing" and (found in self.vocabulary.stated_things or found != noun)
+        if binding and not (named and len(binding.words) == 1 and binding.words[0].key != found[-1]):
             return binding.variable
         if tree.data == "reference":
             raise Refusal(

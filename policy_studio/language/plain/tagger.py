@@ -5,65 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from policy_studio.language.inflection import looks_inflected, looks_plural
+from policy_studio.language.inflection import PREPOSITIONS, looks_inflected, looks_plural
 from policy_studio.language.lattice import Lattice
 from policy_studio.language.tagging import RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.words import Word, keys
 
 MODALS: Final = frozenset({"can", "may", "must", "should", "will", "shall"})
-PREPOSITIONS: Final = frozenset(
-    [
-        "about",
-        "above",
-        "across",
-        "after",
-        "against",
-        "along",
-        "among",
-        "around",
-        "as",
-        "at",
-        "before",
-        "behind",
-        "below",
-        "beneath",
-        "beside",
-        "between",
-        "beyond",
-        "by",
-        "down",
-        "during",
-        "for",
-        "from",
-        "in",
-        "inside",
-        "into",
-        "near",
-        "of",
-        "off",
-        "on",
-        "onto",
-        "out",
-        "outside",
-        "over",
-        "past",
-        "per",
-        "than",
-        "through",
-        "throughout",
-        "to",
-        "toward",
-        "towards",
-        "under",
-        "until",
-        "up",
-        "upon",
-        "via",
-        "with",
-        "within",
-        "without",
-    ]
-)
 
 _PHRASES: Final = Phrases(
     RULE_PHRASES,
@@ -106,116 +53,31 @@ _PHRASES: Final = Phrases(
 # As words of a phrase these would be swallowed, and the rule would say less, or more, than its author meant.
 UNSAFE_WORDS: Final = {
     **dict.fromkeys(
-        [
-            "very",
-            "quite",
-            "rather",
-            "fairly",
-            "somewhat",
-            "slightly",
-            "extremely",
-            "really",
-            "so",
-            "too",
-            "usually",
-            "often",
-            "sometimes",
-            "always",
-            "generally",
-            "typically",
-            "normally",
-            "mostly",
-            "rarely",
-            "seldom",
-            "hardly",
-            "barely",
-            "almost",
-            "nearly",
-            "probably",
-            "possibly",
-            "perhaps",
-            "maybe",
-            "certainly",
-            "definitely",
-            "still",
-            "just",
-            "only",
-            "even",
-            "seem",
-            "seems",
-            "tend",
-            "tends",
-            "might",
-            "could",
-            "would",
-        ],
+        """very quite rather fairly somewhat slightly extremely really so too usually often sometimes
+        always generally typically normally mostly rarely seldom hardly barely almost nearly probably
+        possibly perhaps maybe certainly definitely still just only even seem seems tend tends might
+        could would""".split(),
         "A rule holds or it does not, so leave the word out, or hyphenate it into one term",
     ),
     **dict.fromkeys(["never", "neither", "nor", "none"], "Deny with “is not”, “does not” or “cannot”"),
     **dict.fromkeys(
-        [
-            "but",
-            "because",
-            "since",
-            "although",
-            "though",
-            "while",
-            "whereas",
-            "when",
-            "whenever",
-            "where",
-            "except",
-            "otherwise",
-            "else",
-            "provided",
-        ],
+        """but because since although though while whereas when whenever where except otherwise else
+        provided""".split(),
         "Write a rule as “If … and … then …”, and each fact as a sentence of its own",
     ),
     **dict.fromkeys(
-        [
-            "some",
-            "most",
-            "many",
-            "few",
-            "several",
-            "both",
-            "either",
-            "these",
-            "those",
-            "this",
-            "there",
-            "whose",
-            "whom",
-        ],
+        "some most many few several both either these those this there whose whom".split(),
         "Name the one that you mean, or write “every …” or “a …”",
     ),
     **dict.fromkeys(
-        [
-            "he",
-            "she",
-            "him",
-            "her",
-            "his",
-            "hers",
-            "its",
-            "their",
-            "i",
-            "me",
-            "my",
-            "we",
-            "us",
-            "our",
-            "you",
-            "your",
-            "himself",
-            "herself",
-        ],
+        "he she him her his hers its their i me my we us our you your himself herself".split(),
         "Repeat the name, or write “they” for “someone” and “it” for “something”",
     ),
     **dict.fromkeys(["was", "were", "am", "did", "had"], "Write in the present tense"),
 }
 # These start a set phrase, and are ordinary words elsewhere.
 _ALSO_CONTENT: Final = frozenset({"exactly"})
+_ALSO_ADJECTIVES: Final = frozenset({"still", "even", "just"})
 _VERBS: Final = {"has": "VERB_S", "does": "VERB_S", "have": "VERB", "do": "VERB"}
 _PLURAL_MARKS: Final = frozenset({"are", "do", "have", "that", "who", "which"})
 
@@ -240,12 +102,18 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
         return [("MODAL", 1)]
     if key in _VERBS:
         return [*offers, (_VERBS[key], 1)]
+    following = found[position + 1] if position + 1 < len(words) else ""
+    # `is still` and `past things` use a function word as an adjective.
+    if key in _ALSO_ADJECTIVES and following not in PREPOSITIONS:
+        offers.append(("LONE_WORD", 1))
+    if (key in _ALSO_ADJECTIVES or key in PREPOSITIONS) and following in (",", "things", "people", "animals"):
+        offers.append(("MODIFIER", 1))
     # Some function words make good names: May, Will, Plan A, the US.
     acronym = len(key) > 1 and word.text.isupper() and not all(other.text == other.text.upper() for other in words)
     if (offers or key in UNSAFE_WORDS) and key not in _ALSO_CONTENT and not (acronym and key in ("us", "it", "who")):
         if word.capitalised and key in MODALS:
-            return [*offers, ("NAME", 1), ("NAME_MORE", 1)]
-        if position and word.text in ("A", "I"):
+            return [*offers, ("NAME", 1), ("NAME_MORE", 1), ("NOUN", 1)]
+        if (position and word.text in ("A", "I")) or (word.text in ("A", "An") and following in ("is", "does", "has")):
             return [*offers, ("NAME", 1), ("NAME_MORE", 1), ("NOUN", 1)]
         return [*offers, ("NOUN", 1)] if key in ("will", "can") else offers
     return [offer for offer in offers if key in _ALSO_CONTENT] + [(name, 1) for name in _content(words, position)]
@@ -263,7 +131,8 @@ def _content(words: Sequence[Word], position: int) -> list[str]:
         terminals.append("NAME_MORE")
     shouted = all(other.text == other.text.upper() for other in words) if word.text.isupper() else False
     if not word.capitalised or shouted:
-        return [*terminals, "WORD", "VERB_S" if looks_inflected(word.key) else "VERB"]
+        verbs = ["VERB_S"] if looks_inflected(word.key) else []
+        return [*terminals, "WORD", *verbs, *(["VERB"] if not verbs or word.key.endswith(("us", "as", "is")) else [])]
     # `is GDPR compliant` and `is American` are phrases, but a capital elsewhere starts a name or a new sentence.
     if word.text.isupper() and following.isalpha() and not _PHRASES.at((following,), 0):
         terminals.append("WORD")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Final
 
 from lark import Tree
@@ -30,6 +31,8 @@ class Vocabulary:
         self.said: set[Words] = set()  # what facts and conclusions say that something is
         self._singulars: dict[str, str] = {}  # by plural
         self._lone_plurals: set[str] = set()
+        self._inflected_verbs: set[str] = set()
+        self._other_spellings: dict[str, str] = {}
         self._phrases: list[Phrase] = []
         self._descriptions: list[Description] = []
         self._concluded: list[Phrase] = []
@@ -61,9 +64,12 @@ class Vocabulary:
                 for conclusion in tree.find_data("conclusion"):
                     self._concluded += phrases_in(conclusion.children[0].children[1], words)  # type: ignore[union-attr,arg-type]
         self._phrases = list({(p.lead, p.base, p.plural, _shape(p)): p for p in self._phrases}.values())
+        if not self._settled:
+            self._inflected_verbs = {phrase.lead[0] for phrase in self._phrases if not phrase.base}
+            self._other_spellings = {form: self.verb(p) for p in self._phrases if p.base for form in plurals(p.base)}
         for phrase in self._phrases:
             if phrase.base:
-                self.bases.setdefault(phrase.lead[0], phrase.base)
+                self.bases.setdefault(self.verb(phrase), phrase.base)
             for run in (part for part in phrase.parts if isinstance(part, Run)):
                 self._learn_noun(run.words[-1].key, singular=bool(run.article))
         self._index()
@@ -88,7 +94,7 @@ class Vocabulary:
         if not self._settled:
             if singular:
                 self._learn_singular(word)
-            elif looks_plural(word):
+            elif looks_plural(word) or looks_inflected(word):
                 self._lone_plurals.add(word)
 
     def _learn_singular(self, word: str) -> None:
@@ -98,7 +104,9 @@ class Vocabulary:
 
     def _index(self) -> None:
         self.signatures = {self.signature(phrase) for phrase in self._phrases}
-        self.classes, self.adjectives, self.compounds = set(), set(), set()
+        self.classes, self.compounds = set(), set()
+        complements = (p.complement for p in self._phrases if p.lead == ("is",) and not p.plural)
+        self.adjectives = {run.words[0].key for run in complements if run and len(run.words) == 1 and not run.article}
         for phrase in self._phrases:
             if (run := phrase.complement) is None or phrase.lead != ("is",):
                 continue
@@ -125,16 +133,27 @@ class Vocabulary:
 
     def is_noun(self, run: Run, phrase: Phrase) -> bool:
         last = run.words[-1].key
-        return bool(run.article) or (phrase.plural and (self._singulars.get(last, last) != last or looks_plural(last)))
+        inflected = self._singulars.get(last, last) != last or (looks_plural(last) and last not in self.adjectives)
+        return bool(run.article) or (phrase.plural and inflected)
 
     def run(self, run: Run) -> Words:
         *before, last = keys(run.words)
         inflects = run.article or self._singulars.get(last, last) != last
         return (*before, self.noun(last) if inflects else last)
 
+    def verb(self, phrase: Phrase) -> str:
+        """One spelling for `quiz` and `quizzes`: the one that the policy gives after `it`, if it does."""
+        if phrase.base:
+            return min(plurals(phrase.base) & self._inflected_verbs, default=phrase.lead[0])
+        return (
+            phrase.lead[0]
+            if phrase.lead[0] in self._inflected_verbs
+            else self._other_spellings.get(phrase.lead[0], phrase.lead[0])
+        )
+
     def signature(self, phrase: Phrase) -> Words:
         """Two phrases are one wording when this is the same."""
-        signature = list(phrase.lead)
+        signature = [self.verb(phrase), *phrase.lead[1:]]
         for part in phrase.parts:
             signature += self.run(part) if isinstance(part, Run) else [PLACE if isinstance(part, Tree) else part]
         return tuple(signature)
@@ -157,6 +176,9 @@ class Vocabulary:
             unknown += self.signature(phrase) not in self.signatures
             if phrase.complement and phrase.words[0].key not in ("is", "are"):
                 unknown += 0.25 * looks_inflected(phrase.complement.words[0].key)  # more likely a verb
+            # `the gas meter reads the dial` is not about "the gas", with words between its verb and its object.
+            pairs = pairwise(phrase.parts) if phrase.base else ()
+            unknown += 0.25 * any(isinstance(a, Run) and isinstance(b, Tree) for a, b in pairs)
             # In `they are ill or abroad`, a lone word more likely carries on the `are`.
             unknown += 0.125 * (bool(phrase.base) and len(phrase.words) == 1 and phrase.base not in self.bases.values())
         for mention in mentions_in(tree):

@@ -25,7 +25,7 @@ class Wordings:
         self._fixed = set(self.by_key)
 
     def of_phrase(self, phrase: Phrase) -> str:
-        shown: list[str | int] = list(phrase.lead)
+        shown: list[str | int] = [self._vocabulary.verb(phrase), *phrase.lead[1:]]
         places = 0
         for part in phrase.parts:
             if isinstance(part, Run):

@@ -60,7 +60,7 @@ def _needs_parentheses(words: Sequence[Word], operator: Sequence[Word]) -> Refus
 def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right: Operand) -> Operand:
     operator = _OPERATORS.get(sign[0].key, sign[0].key)
     (first, one), (second, other) = _number(left, sign), _number(right, sign)
-    if left.open_ended:
+    if left.open_ended or (operator == "power" and left.words[0].key == "-"):
         raise _needs_parentheses(words, sign)
     if operator in ("plus", "minus"):
         second, of = fitted(right, one, quote(left.words)), joined(one, other)
@@ -121,6 +121,18 @@ def shifted(
             unit, f"{quote(unit)} is a list of days, and no calendar. Count in a calendar, such as “business days”."
         )
     count, counted = _number(amount, unit)
+    if (
+        isinstance(count, Constant)
+        and counted.unit
+        and not counted.money
+        and counted.unit.casefold() not in terms.units
+    ):
+        calendar = f"{amount.words[-1].key} {name}"
+        message = (
+            f"The policy does not say what a {calendar} is. Add “A {calendar} is any day except a Saturday or a "
+            "Sunday.” or the like."
+        )
+        raise Refusal([amount.words[-1], *unit], message)
     if counted.unit.casefold() not in ("", name, plural(name)):
         raise Refusal(amount.words, f"{amount.description}, and cannot count {plural(name)}. Use a plain number.")
     moment, of = _moment(start, [*unit, direction])

@@ -68,20 +68,20 @@ def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
             )
 
 
-def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms) -> None:
+def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms, part: str = "condition") -> None:
     reads = [
         (read, words) for read, words in scope.nullable if isinstance(read, Read) and read.wording in terms.needs_test
     ]
     if not reads:
         return
-    tested = {t.arguments[0] for part in parts for t in walk(part) if isinstance(t, Comparison) and t.operator == "has"}
+    tested = {t.arguments[0] for term in parts for t in walk(term) if isinstance(t, Comparison) and t.operator == "has"}
     for read, words in reads:
         if read not in tested:
             english, test = English(terms.wordings), Comparison("has", (read,))
             raise Refusal(
                 words,
                 f"{quote(words)} can be none, and this rule does not say what follows then. "
-                f"Add a condition: “{english.condition(test)}”, or “{english.condition(test, True)}”.",
+                f"Add a {part}: “{english.condition(test)}”, or “{english.condition(test, True)}”.",
             )
 
 
@@ -148,6 +148,8 @@ def _near_miss(one: str, other: str) -> bool:
         return False
     start = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     one, other = one[start:], other[start:]
+    if one[:1].isdigit() or other[:1].isdigit():
+        return False  # tier 1 and tier 2
     return one[1:] in (other, other[1:]) or one == other[1:] or (one[:2] == other[1::-1] and one[2:] == other[2:])
 
 

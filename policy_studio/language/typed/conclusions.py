@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -45,14 +46,12 @@ class Conclusion:
         self.words = words[start : next(ends, len(found))]
         self.words = self.words[:-1] if self.words and self.words[-1].key == "," else self.words
         self._found = matched(self.words)
-        # `then it is …` needs a kind, and has one if the sentence speaks of only one.
         all_found = matched(everything)
-        mentions = (
-            (mention_at(all_found, at, terms, {}) for at in range(len(all_found)))
-            if self._found[:1] in (("it",), ("its",))
-            else ()
-        )
-        kinds = {mention.kind for mention in mentions if mention and not mention.definite} - {DATE_PLACE}
+        mentions = [mention for at in range(len(all_found)) if (mention := mention_at(all_found, at, terms, {}))]
+        new = Counter(mention.kind for mention in mentions if not mention.definite)
+        self._referred_to = {mention.kind for mention in mentions if mention.definite and new[mention.kind] == 1}
+        # `then it is …` needs a kind, and has one if the sentence speaks of only one.
+        kinds = set(new) - {DATE_PLACE}
         self._only_kind = kinds.pop() if len(kinds) == 1 else None
         self.value_key: str | None = None
 
@@ -143,11 +142,18 @@ class Conclusion:
         if self.value_key or subject is None or subject.end >= len(self.words) or self._found[subject.end] == "'s":
             return
         words, terms = self.words[subject.end :], self._terms
+        named = [
+            n for terminal, n in terms.phrases.at(self._found, 0) if terminal in ("VALUE_OF", "VALUE_2_OF", "CONSTANT")
+        ]
+        if max(named, default=0) > subject.end:  # `the date of birth of …` is no date, and `the loan amount` no loan
+            return
         phrase = phrasing.phrase_of(words)
         if phrase.verb == "has" and self._tests_a_value(matched(phrase.rest), subject.kind):
             return
         for definite in (False, True):
-            parts = phrasing.with_places(phrase.rest, terms, self._roles, definite=definite)
+            parts = phrasing.with_places(
+                phrase, terms, self._roles, self._referred_to - {subject.kind}, definite=definite
+            )
             known = terms.statements.get(signature_of(phrase.verb, parts), ())
             places = (subject.kind, *(part for part in parts if isinstance(part, str)))
             if any(terms.wordings[key].places == places for key in known):
@@ -170,7 +176,7 @@ class Conclusion:
     def _fills_known_places(self, verb: str, parts: Sequence[Word | str], kind: str) -> bool:
         """`is assigned to Bob` and `reviews the claim's approver` are no new wordings if that place is known."""
         own = signature_of(verb, parts)
-        for signature, known in self._terms.statements.items():
+        for signature, known in self._terms.statements.items() if self.has_names or PLACE in own else ():
             start = signature.index(PLACE) if PLACE in signature else len(own)
             if own[:start] == signature[:start] and start < len(own):
                 filler = parts[start - 1]

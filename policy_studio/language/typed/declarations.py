@@ -140,7 +140,7 @@ class Declarations:
                 whole, f"{quote(whole)} does not say what. Write it like “A claim may or may not be receipted.”"
             )
         phrase = Phrase(third_person(words[0].key), words[0].key, list(words[1:]))
-        parts = with_places(phrase.rest, self._terms, roles_in(whole, self._terms), definite=False)
+        parts = with_places(phrase, self._terms, roles_in(whole, self._terms), (), definite=False)
         check_new_phrase(phrase, parts, words, declared=True)
         wording = self._terms.add_statement(kind, phrase.verb, phrase.base, parts, words)
         if wording.is_input:

@@ -30,28 +30,7 @@ _EXPECTED: Final = {
     "EVERY_COMMA": "a comma and what holds of each", "DIRECTION": "“after” or “before”", "JOIN": "“and” or “or”",
     "$END": "the end of the sentence",
 }  # fmt: skip
-_BOUNDARIES: Final = frozenset(
-    [
-        "is",
-        "are",
-        "and",
-        "or",
-        "if",
-        "then",
-        "unless",
-        "where",
-        "has",
-        "does",
-        "plus",
-        "minus",
-        "times",
-        ",",
-        "(",
-        ")",
-        ":",
-        "'s",
-    ]
-)
+_BOUNDARIES: Final = frozenset("is are and or if then unless where has does plus minus times , ( ) : 's".split())
 
 
 def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms) -> Refusal:
@@ -80,6 +59,10 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
             "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
         )
         return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
+    if word.key == "no" and (kind := next(terms.kind_at(matched(words), at + 1), None)):
+        return Refusal(
+            word, f"“no” cannot stand here. Write “there is no {kind[0]} where …”, or deny the verb with “does not”."
+        )
     if refusal := _misspelling(words, parsed, terms):
         return refusal
     if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:

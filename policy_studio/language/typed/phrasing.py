@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from policy_studio.language.english import AUXILIARIES
-from policy_studio.language.inflection import base_form, looks_inflected, third_person
+from policy_studio.language.inflection import PREPOSITIONS, base_form, looks_inflected, third_person
 from policy_studio.language.problems import Refusal
 from policy_studio.language.typed.terms import Terms, Words, matched
 from policy_studio.language.words import Word, quote, written
@@ -19,7 +19,7 @@ _NOT_IN_A_PHRASE: Final = {
     **dict.fromkeys(("when", "whenever", "where", "provided", "providing", "because", "while", "then", "if"), _IF),
     **dict.fromkeys(("that", "which", "who", "whose"), "Put what describes the subject in conditions, after “if”"),
     **dict.fromkeys(("is", "are", "was", "were", "does"), "A conclusion has one verb. Put the rest after “if”"),
-    **dict.fromkeys(("not", "never"), "Deny with “is not”, “does not”, “cannot”, “must not” or “need not”"),
+    **dict.fromkeys(("not", "never", "no"), "Deny with “is not”, “does not”, “cannot”, “must not” or “need not”"),
     **dict.fromkeys(
         ("except", "unless", "otherwise"), "Write an exception as “, unless …”, or as a rule with “Despite”"
     ),
@@ -96,12 +96,30 @@ def phrase_of(words: Sequence[Word]) -> Phrase:
     return Phrase(found[0], base_form(found[0]), list(words[1:]))
 
 
-def with_places(rest: Sequence[Word], terms: Terms, roles: Mapping[Words, str], *, definite: bool) -> list[Word | str]:
+def with_places(
+    phrase: Phrase, terms: Terms, roles: Mapping[Words, str], referred_to: Collection[str], *, definite: bool
+) -> list[Word | str]:
     """The words, with each further place as its kind. Unless `definite`, `the company` is only words."""
+    rest, after_is = phrase.rest, phrase.verb == "is"
     found, parts, at = matched(rest), list[Word | str](), 0
     while at < len(rest):
         mention = mention_at(found, at, terms, roles)
-        if mention and (definite or not mention.definite):
+        # In `an employee signature` the kind only describes another noun, unless the sentence refers back to it.
+        compound = (
+            mention
+            and found[at] == "a"
+            and found[mention.end - 1] != ")"
+            and mention.end < len(rest)
+            and found[mention.end] not in PREPOSITIONS
+            and rest[mention.end].kind == "word"
+        )
+        role = after_is and not at and mention and mention.end < len(rest)  # `is a person of interest`
+        if (
+            mention
+            and (definite or not mention.definite)
+            and not role
+            and not (compound and mention.kind not in referred_to)
+        ):
             parts.append(mention.kind)
             at = mention.end
         else:

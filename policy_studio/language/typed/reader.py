@@ -20,7 +20,7 @@ from policy_studio.language.typed.messages import why_unreadable
 from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.phrasing import roles_in
 from policy_studio.language.typed.predicates import Predicates
-from policy_studio.language.typed.tagger import tag
+from policy_studio.language.typed.tagger import name_lengths, tag
 from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
 from policy_studio.language.typed.types import outside_declaration, place_type
 from policy_studio.language.words import Word, quote
@@ -329,7 +329,20 @@ class TypedReader(RuleReader):
 
     def question(self, piece: Piece, scope: Scope) -> Query:
         self.begin(piece)
+        if listing := self._listing(piece.words):
+            return Whether(Comparison("=", (listing, listing)))  # True, once the record is known to exist
         return self.only_reading(piece, "question", scope, self._question)
+
+    def _listing(self, words: Sequence[Word]) -> Constant | None:
+        """`C1 is a claim.` or `Is C1 a claim?`"""
+        inverted = words[0].key == "is" and len(words) > 1
+        for length in [1] if words[inverted].kind == "quoted" else name_lengths(words, inverted):
+            rest = ("is",) * inverted + matched(words[inverted + length :])
+            if rest[:2] == ("is", "a") and self.terms.kinds.get(rest[2:], DATE_PLACE) != DATE_PLACE:
+                return Constant(
+                    " ".join(word.text for word in words[inverted:][:length]), place_type(self.terms.kinds[rest[2:]])
+                )
+        return None
 
     def _question(self, tree: Parse, place: Place) -> Query:
         scope, children = place.scope, list[Any](tree.children)
@@ -354,6 +367,7 @@ class TypedReader(RuleReader):
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
         def build(tree: Any, place: Place) -> Whether | What:
+            place.scope.in_conclusion = True
             if len(tree.children) == 1:
                 term: Any = typed(self.values.operand(tree.children[0], place))[0]
                 query: Whether | What = What(term)
@@ -369,6 +383,7 @@ class TypedReader(RuleReader):
                     "“Decide the excess of a claim.”",
                 )
             checks.refuse_loose_dates(place.scope.bindings)
+            place.scope.uses.append((core.wording, True, tuple(piece.words)))
             return query
 
         self.begin(piece)

@@ -15,7 +15,7 @@ from policy_studio.language.typed import checks
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.operands import Operand
 from policy_studio.language.typed.reader import TypedReader
-from policy_studio.language.typed.terms import matched
+from policy_studio.language.typed.terms import matched, matched_text
 from policy_studio.language.typed.types import place_type
 from policy_studio.language.words import Word, keys, quote
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, all_of, opposite
@@ -72,7 +72,7 @@ class Table:
                 f"A table cannot introduce {quote(binding.words)}. Conclude a wording from it, and use that as a "
                 "heading.",
             )
-        checks.check_none_is_tested([draft.condition for draft in drafts], self._scope, self._reader.terms)
+        checks.check_none_is_tested([draft.condition for draft in drafts], self._scope, self._reader.terms, "column")
         checks.check_dates(self._draft, self._scope)
         return drafts
 
@@ -102,7 +102,9 @@ class Table:
             for wording in self._reader.terms.values_named(matched(words))
             if wording.places[:1] == self._wording.places[:1]
         ]
-        if others and self._wording.key not in [wording.key for wording in others]:
+        found, statements = matched(words), self._reader.terms.statements
+        is_test = found in statements or ("is", *found) in statements
+        if (others or is_test) and found != matched_text(self._wording.noun):
             raise Refusal(
                 words,
                 f"The last column is the result, but it is headed {quote(words)}. Add a last column "

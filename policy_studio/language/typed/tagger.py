@@ -78,40 +78,8 @@ SET_PHRASES: Final = Phrases(
 )
 # A capital on one of these is only the start of a sentence.
 _NEVER_NAMES: Final = frozenset(
-    [
-        "an",
-        "the",
-        "if",
-        "then",
-        "and",
-        "or",
-        "not",
-        "is",
-        "are",
-        "does",
-        "do",
-        "has",
-        "have",
-        "every",
-        "each",
-        "another",
-        "that",
-        "there",
-        "which",
-        "what",
-        "it",
-        "its",
-        "today",
-        "now",
-        "unless",
-        "otherwise",
-        "despite",
-        "all",
-        "none",
-        "someone",
-        "something",
-        "everyone",
-    ]
+    """an the if then and or not is are does do has have every each another that there which what it its
+    today now unless otherwise despite all none someone something everyone""".split()
 )
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Final
 
 from policy_studio.language.english import AUXILIARIES
-from policy_studio.language.inflection import base_form, plural, plurals, with_article
+from policy_studio.language.inflection import base_form, looks_plural, plural, plurals, with_article
 from policy_studio.language.modality import denial
 from policy_studio.language.moments import Zone
 from policy_studio.language.tagging import Phrases
@@ -87,7 +87,8 @@ class Terms:
 
     def unit_of(self, word: Word) -> str:
         forms = (word.key, *sorted(plurals(word.key)), *(unit for unit in self.units if word.key in plurals(unit)))
-        return next((self.units[form] for form in forms if form in self.units), word.key)
+        undeclared = word.key if len(word.key) < 4 or looks_plural(word.key) else plural(word.key)
+        return next((self.units[form] for form in forms if form in self.units), undeclared)
 
     def add_calendar(self, name: str, calendar: Calendar) -> None:
         self.calendars[name] = calendar

@@ -1,0 +1,52 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from policy_studio import Policy
+from policy_studio.actions.testing import run_examples
+from policy_studio.logic import limits
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language, pages=PAGES):
+    found = (
+        (page, re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)) for page in pages
+    )
+    return [pytest.param(text, id=f"{page.stem}-{at}") for page, texts in found for at, text in enumerate(texts, 1)]
+
+
+@pytest.mark.parametrize("text", blocks("policy"))
+def test_policy(text):
+    report = run_examples(Policy.from_text(text))
+    assert report.passed and [result for result in report.results if not result.passed] == []
+
+
+@pytest.mark.parametrize("text", blocks("python", [ROOT / "docs" / "commands.md"]))
+def test_python(text):
+    assert "assert" in text
+    exec(text, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_stated_limits_are_the_real_ones():
+    stated = (ROOT / "docs" / "language.md").read_text(encoding="utf-8").partition("## Limits\n")[2]
+    figures = {
+        name: value
+        for name, value in vars(limits).items()
+        if name.isupper() and not re.match("FILE|WORK_PER_[^F]", name)
+    }
+    assert [name for name, value in figures.items() if not re.search(rf"(?<![\d,]){value:,}(?![\d,]\d)", stated)] == []
