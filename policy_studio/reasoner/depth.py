@@ -121,8 +121,16 @@ class Depths:
         everything = reading.before(math.inf)
         judge = Judge(self._run, everything, reading.inlines)
         verdict = judge.judge(cell)
-        applied = {instance.rule for instance in verdict.applied}
-        rules = [(rule, bindings) for rule, bindings in judge.rules_for(cell) if rule in applied]
+        applied = {instance.rule.number for instance in verdict.applied}
+
+        def merely_agrees(rule: Rule) -> bool:
+            """A value's default, or a later row, would mislead as the reason where a rule above it applies."""
+            fallback = VALUE in bits and (rule.mode == "otherwise" or rule.first_match)
+            return fallback and not applied.isdisjoint(self._plan.above[rule.number])
+
+        rules = [
+            (rule, bound) for rule, bound in judge.rules_for(cell) if rule.number in applied and not merely_agrees(rule)
+        ]
         tracer = Tracer(self._run, everything, reading.inlines, alternatives=True, loop=reading.stratum.loop)
         study = _Study(rules, verdict.trials, [], bits)
         study.instances.extend(self._applying(tracer, cell, study))

@@ -31,7 +31,7 @@ from policy_studio.reasoner.trials import Bindings, Node
 from policy_studio.reasoner.truth import FAILS, VALUE
 
 # Among fewer records than this, a proof names each, which is easier to read.
-FEWEST_RECORDS: Final = 1_000_000_000
+FEWEST_RECORDS: Final = 40
 
 
 @dataclass(slots=True)
