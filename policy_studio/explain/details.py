@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from policy_studio.explain.model import Detail, Status
 from policy_studio.explain.shown import Knowledge
 from policy_studio.language.english import English, capitalised, listed, name_text, sentence, value_text
 from policy_studio.language.inflection import plural
-from policy_studio.logic.records import THING
+from policy_studio.logic.records import THING, Cell
 from policy_studio.logic.rules import Rule, Wording
 from policy_studio.logic.terms import AtLeast, Comparison, Some, Statement, Total
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
+from policy_studio.reasoner.context import Sweep
 from policy_studio.reasoner.depth import cells_read
 from policy_studio.reasoner.support import deciding, has_witness, is_condition, ranged_by
 from policy_studio.reasoner.trials import Node, Trial, Verdict
@@ -30,6 +31,16 @@ def rule_name(rule: Rule) -> str:
     noun = "table" if rule.row_line else defaults.get(rule.mode, "rule")
     name = f"[{origin.label}]" if origin.label else f"the {noun} at line {origin.line}"
     return f"the row at line {rule.row_line}" + (f" of {name}" if origin.label else "") if rule.row_line else name
+
+
+def sweep_text(wordings: Mapping[str, Wording], pattern: Cell, exceptions: Sequence[str]) -> str:
+    """The pattern is a statement with None for any record but the exceptions."""
+    wording = wordings[pattern[0]]
+    kind = wording.places[pattern[1].index(None)]
+    places = ["it" if name is None else name_text(str(name), plain=kind == THING) for name in pattern[1]]
+    said = " ".join(places[part] if isinstance(part, int) else part for part in wording.affirmed)
+    but = listed([name_text(name, plain=kind == THING) for name in exceptions], most=8)
+    return f"It is false of every {kind}{f' other than {but}' if but else ''} that {said}."
 
 
 class Details:
@@ -124,6 +135,10 @@ class Details:
                 )
         if len(children) > _MOST_LISTED:
             lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
+        for sweep in (selection for selection in node.selections if isinstance(selection, Sweep)):
+            pattern = sweep.where[0][:2]
+            text = sweep_text(self._wordings, pattern, sweep.members)
+            lines.append(Detail(text, "fails", self._knowledge.steps_for(pattern)))
         return lines
 
     @staticmethod

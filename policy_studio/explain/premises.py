@@ -41,9 +41,9 @@ def _selection_text(certified: Certified, selection: Selection) -> str:
         if wording.type is not None:
             return f"whose {wording.noun} is or may be {value_text(item.outcome, wording.type)}"
         names = ["it" if name is None else value_text(name, None) for name in item.arguments]
-        return "of which it is or may be true that " + " ".join(
-            names[p] if isinstance(p, int) else p for p in wording.affirmed
-        )
+        said = " ".join(names[p] if isinstance(p, int) else p for p in wording.affirmed)
+        is_input = certified.plan.is_pure_input(item.wording)
+        return f"of which {'it is or may be true' if is_input else 'a fact says'} that {said}"
 
     names = [name_text(name, plain=kind == THING) for name in selection.members]
     only = len(names) == 1

@@ -69,6 +69,9 @@ class Certified:
         selections = [encoding.decode_selection(item, plan.wordings) for item in evidence["selections"]]
         facts = _CertifiedFacts(plan, encoding.decode_evidence(evidence, plan.wordings), selections)
         context = Context(facts, datetime.fromisoformat(as_of) if as_of else None)
+        for entry in (entry for step in certificate["steps"] for entry in step.get("statements", ())):
+            if "except" in entry:
+                context.swept[encoding.decode_cell(entry["statement"], plan.wordings)] = entry["except"]
         return cls(context, lambda number: certificate["steps"][number - 1])
 
     def cell(self, entry: Json) -> Cell:

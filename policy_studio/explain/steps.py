@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from policy_studio.explain.details import Details, rule_name
+from policy_studio.explain.details import Details, rule_name, sweep_text
 from policy_studio.explain.model import Detail, ExplainedStep, Status
 from policy_studio.explain.shown import Certified, Knowledge
 from policy_studio.language.english import English, listed, sentence, value_text
@@ -93,7 +93,22 @@ class StepExplainer:
             rule.origin, rule.row_line or rule.origin.line,
         )  # fmt: skip
 
+    def _sweep(self, step: Json) -> ExplainedStep:
+        certified = self._certified
+        claims = [sweep_text(certified.wordings, cell, entry["except"]) for cell, _, entry in certified.entries(step)]
+        rule = certified.rule(step["statements"][0])
+        origin = rule.origin if rule else certified.book.closed_world
+        how = f"by {rule_name(rule)}" if rule else "since whatever cannot be shown is false"
+        lines = [Detail(claim, "fails") for claim in claims[1:]]
+        lines.append(Detail("No fact or rule could support it for any other.", "note", tuple(step["uses"])))
+        return ExplainedStep(
+            step["step"], "closing", claims[0], "fails", how, tuple(lines), tuple(step["uses"]),
+            origin, origin.line if origin else 0,
+        )  # fmt: skip
+
     def _closing(self, step: Json) -> ExplainedStep:
+        if "except" in step["statements"][0]:
+            return self._sweep(step)
         entries = list(self._certified.entries(step))
         own, details = self._tools(knowledge := self._certified.knowledge(step["uses"]))
         through = {decode_cell(written, self._certified.wordings) for written in step.get("through", ())}

@@ -135,6 +135,7 @@ def test_value(expression, expected):
             "True",
             "True",
         ),
+        ("for every employee where the employee's grade is 3, the claim is receipted", "True", "False", "Unknown"),
         ("none of these is true:\n- the claim is receipted\n- the claim's claimant is Bo", "False", "True", "False"),
         (
             "at least 2 of these are true:\n- the claim is receipted\n- the claim has a stamp\n- the claim's "

@@ -168,11 +168,11 @@ class TypedReader(RuleReader):
             return all_of(member.distinct, *self.bullets(place.words(where), place))
         return all_of(member.distinct, self._about(child(where, "conditions"), place, member))
 
-    def _about(self, tree: Parse, place: Place, member: Binding) -> Condition:
+    def _about(self, tree: Parse, place: Place, member: Binding, first: int = 0) -> Condition:
         """Inline conditions run to the end, so each must show that it belongs."""
         place.scope.subject = None
         parts = self.condition_parts(tree, place)
-        for item, part in zip(tree.children[::2], parts, strict=True):
+        for item, part in list(zip(tree.children[::2], parts, strict=True))[first:]:
             if member.variable not in free_variables(part) and (name_of(item) != "group" or len(parts) > 1):
                 raise Refusal(
                     place.words(item),
@@ -188,7 +188,7 @@ class TypedReader(RuleReader):
             condition = self._where(tree, place, member)
             if tree.data == "every":
                 known = len(scope.bindings)
-                claim = self.within(self._about(child(tree, "conditions"), place, member), scope.bindings[known:])
+                claim = self.within(self._about(child(tree, "conditions"), place, member, 1), scope.bindings[known:])
                 del scope.bindings[known:]
                 # Kept as one part, so that it can be said back as "for every".
                 condition = all_of(condition, Not(claim))
