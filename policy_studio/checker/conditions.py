@@ -167,7 +167,7 @@ class Conditions:
         for name in self.witnesses.get(kind, ()) if selection is None else selection:
             sure = certain and self.evidence.certain(kind, name)
             for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, certain=sure):
-                if not self.evidence.shown(kind, name) and not truth & (YES if negated else NO):
+                if not self.evidence.present(kind, name) and not truth & (YES if negated else NO):
                     self.unexamined.append(f"the record of {name}")
                 yield chosen, truth
         if selection is None:

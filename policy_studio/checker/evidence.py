@@ -94,10 +94,12 @@ class Evidence:
             raise Rejected(f"the record of {name} is missing from the evidence")
         return False
 
+    def present(self, kind: str, name: str) -> bool:
+        return self.shown(kind, name) and name in self._named[kind]
+
     def certain(self, kind: str, name: str) -> bool:
         """Whether the record is shown to exist, and to be one of its own."""
-        record = self._records.get((kind, name), {})
-        return self.shown(kind, name) and name in self._named[kind] and not record.get("doubtful")
+        return self.present(kind, name) and not self._records.get((kind, name), {}).get("doubtful")
 
     def complete(self, kind: str) -> bool:
         return self._policy.plain or kind in self._complete

@@ -198,6 +198,8 @@ class _DeclaredWriter(Writer):
         numbers = []
         for mode, lower in self.modes(self.pick([1, 2, 2, 3]), exactly=exactly):
             numbers.append(self.rule(key, wording, mode, [numbers[at] for at in lower]))
+        if key == "score" and self.chance(0.4):
+            self.rule_through_a_holding(key, numbers[:1] * self.pick([0, 1]))
         if key == "bonus":
             _, places = self.subjects(wording)
             self.add_rule(
@@ -227,6 +229,16 @@ class _DeclaredWriter(Writer):
         condition = group(parts) if len(parts) > 1 else parts[0] if parts else None
         rule = Rule(key, tuple(place.term for place in places), outcome, None)
         return self.add_rule(head, rule, condition, mode, despite)
+
+    def rule_through_a_holding(self, key, despite):
+        """Each holding gives a value, so the rule can be in conflict with itself."""
+        number, party, holding = len(self.case.sentences) + 1, variable("party"), variable("holding")
+        text = f"if a holding's owner is a party then the {key} of the party is the holding's stake."
+        opening = f"Despite [R{despite[0]}], " if despite else ""
+        self.case.sentences.append(Sentence(f"[R{number}] {opening}{text}"))
+        condition = ("compare", "=", (("read", "owner", (holding,)), party))
+        rule = Rule(key, (party,), ("read", "stake", (holding,)), condition, (("holding", "holding"),))
+        self.case.rules.append(rule._replace(sentence=number, despite=tuple(despite)))
 
     def readable(self, reads_derived=True):
         keys = self.derived if self.chance(self.recursion) else self.defined

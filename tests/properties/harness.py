@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from datetime import date
-from itertools import count, islice
+from itertools import islice
 
 from policy_studio import Policy, PolicyError
 from policy_studio.evidence.model import Data
@@ -20,6 +20,10 @@ ROW = Source("records.csv", "row", 2)
 EXPECTED_REFUSALS = ("could defeat itself",)
 
 
+def seeds(usual):
+    return range(int(FIRST), int(LAST)) if LAST else range(usual)
+
+
 def policy_of(case):
     try:
         return Policy.from_text(case.text)
@@ -32,7 +36,7 @@ def policy_of(case):
 
 def generated(generator, usual):
     """Each seed with its case and its policy."""
-    cases = ((seed, generator(seed)) for seed in (range(int(FIRST), int(LAST)) if LAST else count()))
+    cases = ((seed, generator(seed)) for seed in seeds(10 * usual))
     read = ((seed, case, policy_of(case)) for seed, case in cases)
     return islice((found for found in read if found[2]), None if LAST else usual)
 

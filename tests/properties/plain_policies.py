@@ -24,7 +24,7 @@ class _PlainWriter(Writer):
         self.names = NAMES[: self.pick([1, 2, 2, 3])]
         self.denials = self.pick([0, 0.2, 0.5])
         self.duties = not normal and self.chance(0.2)
-        wordings = dict.fromkeys(ADJECTIVES[: self.pick([2, 3, 4, 5])], 1) | dict.fromkeys(
+        wordings = dict.fromkeys(ADJECTIVES[: 5 if normal else self.pick([2, 3, 4, 5])], 1) | dict.fromkeys(
             VERBS[: self.pick([0, 1, 2])], 2
         )
         wordings |= {"must pay": 1, "may pay": 1} if self.duties else {}
@@ -35,7 +35,7 @@ class _PlainWriter(Writer):
         case.sentences += [Sentence(f"{name} is present.") for name in self.names]
         if self.normal or self.chance(0.4):
             self.close_the_world()
-        stated = self.pick([0.1, 0.25])
+        stated = 0.05 if self.normal else self.pick([0.1, 0.25])
         for key, wording in case.wordings.items():
             self.rules_about(key)
             for names in product(self.names, repeat=len(wording.places)):
@@ -45,7 +45,9 @@ class _PlainWriter(Writer):
                     "whether",
                     statement if affirmed else ("not", statement),
                 )
-                if self.chance(0.7 if key == "cold" else stated) or (key.endswith("pay") and names[0] == "Ann"):
+                if self.chance(0.7 if key == "cold" else 0.3 if key in VERBS else stated) or (
+                    key.endswith("pay") and names[0] == "Ann"
+                ):
                     case.facts[key, names] = [outcome := self.normal or self.chance(0.7)]
                     case.sentences.append(Sentence(self.said(key, names, outcome)))
         case.questions["Which things are red?"] = "which", ("x", "thing"), ("holds", "red", (variable("x"),))

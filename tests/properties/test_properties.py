@@ -32,6 +32,11 @@ def cases(language):
     return [(seed, case, policy, answers_of(policy, case)) for seed, case, policy in generated(*GENERATORS[language])]
 
 
+@cache
+def programs():
+    return list(generated(lambda seed: plain_case(seed, normal=True), 25))
+
+
 @both_languages
 def test_the_reasoner_agrees_with_the_naive_evaluator(language):
     """Every question has the answer that the definition of the language gives it."""
@@ -51,7 +56,7 @@ def literals(condition):
 
 def test_the_closed_world_is_the_well_founded_model():
     """A logic program has the answers of Van Gelder's alternating fixpoint."""
-    for seed, case, policy in generated(lambda seed: plain_case(seed, normal=True), 20):
+    for seed, case, policy in programs():
         naive = Naive(case)
         ground = [(cell, []) for cell in case.facts]
         for cell in (cell for key in case.wordings for cell in naive.cells(key)):
@@ -80,11 +85,12 @@ def test_the_closed_world_is_the_well_founded_model():
 def test_the_proof_shown_has_the_least_depth():
     """No proof of a True or a False is shallower than the depth that is reported."""
     deepest = 0
-    for seed, case, policy, _ in cases("plain"):
+    for seed, case, policy, *_ in (*cases("plain"), *programs()):
         naive, run = Naive(case), policy.run()
         depths = naive.least_depths()
         # A conditional Otherwise has depth 0 where it closes a circle, and the depth of a rule elsewhere.
-        if naive.conflicts or any(rule.mode == "otherwise" and rule.condition != ALWAYS for rule in case.rules):
+        in_conflict = "Conflict" in map(naive.answer, case.questions.values())
+        if in_conflict or any(rule.mode == "otherwise" and rule.condition != ALWAYS for rule in case.rules):
             continue
         for question, (form, term, *_) in case.questions.items():
             if form == "whether" and (decision := run.ask(question)).answer != "Unknown":
@@ -92,7 +98,7 @@ def test_the_proof_shown_has_the_least_depth():
                 cell, outcome = naive.cell(atom, {}), (decision.answer == "True") == affirmed
                 assert decision.depth == depths.get((cell, outcome), 0), (seed, question)
                 deepest = max(deepest, decision.depth)
-    assert deepest >= 2
+    assert deepest >= 3
 
 
 @both_languages

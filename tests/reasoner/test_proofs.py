@@ -50,7 +50,8 @@ def test_a_value_is_shown_by_the_rule_that_applies_and_not_by_one_below_that_agr
             "False",
         ),
         (
-            "A claim is covered exactly when the claim has an approver and the claim's approver's grade is more than 9.",
+            "A claim is covered exactly when the claim has an approver and "
+            "the claim's approver's grade is more than 9.",
             "Is C1 covered?",
             "False",
         ),

@@ -8,7 +8,8 @@ import pytest
 from policy_studio import Policy
 from policy_studio.checker.certificate import check
 from policy_studio.reasoner import sweeps
-from tests.checker.forging import assert_rejected, passed_off
+from tests.checker.forging import assert_rejected, passed_off, settled, with_steps
+from tests.properties.harness import seeds
 
 VOCABULARY = """
 A firm may or may not be banned.
@@ -68,8 +69,9 @@ def always(monkeypatch):
 
 @pytest.mark.parametrize("variation", VARIATIONS)
 def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monkeypatch, variation):
-    rng = random.Random(variation)
-    for defaults in (DEFAULTS, "Whatever cannot be shown is false."):
+    for seed in seeds(usual=1):
+        rng = random.Random(f"{seed} {variation}")
+        defaults = rng.choice([DEFAULTS, "Whatever cannot be shown is false."])
         policy = Policy.from_text(VOCABULARY + CONTROLS + DOMINATES + variation + defaults + TAINTED)
         names = [*(f"F{number}" for number in range(5))] * 8 + [""]
         holdings = [f"{rng.choice(names)},{rng.choice(names)},{rng.choice(['60%', '60%', '9%', ''])}" for _ in range(5)]
@@ -119,3 +121,14 @@ def test_a_sweep_that_hides_some_support_is_rejected(tmp_path, always, text, bec
     forged = passed_off(honest.certificate(), text)
     first = next(step for step in forged["steps"] if step["kind"] == "closing")
     assert_rejected(forged, None if "selection" in because else first, because)
+
+
+def test_an_invented_exception_cannot_make_a_false_unknown(always):
+    text = CONTROL + "There are no other firms. There are no other holdings. F1 is a firm."
+    honest = Policy.from_text(text).ask("Is F1 tainted?").certificate()
+    controls, dominates, _ = honest["steps"]
+    dominates["statements"][0]["except"] = ["Nobody"]
+    cells = [("a firm dominates a firm", "Nobody", "F1"), ("a firm is banned", "Nobody")]
+    steps = [controls, dominates, *(settled({cell: {"unknown": {}}}) for cell in cells)]
+    steps.append(settled({("a firm is tainted", "F1"): {"unknown": {}}}, uses=[2, 3, 4]))
+    assert_rejected(with_steps(honest, steps, "Unknown"), 5, "the record of Nobody")
