@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, TypeAlias
 
+from policy_studio import __version__
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.audit.actors import actor_named
@@ -68,7 +69,7 @@ def record_run(
     answers: Counter[str] = Counter()
     with writing(Path(log), actor_named(actor), create=True) as writer:
         recorder = RunRecorder(writer, run.session, run.data)
-        recorder.start(policy.path.name if policy.path else "", planned)
+        recorder.start(policy.path.name if policy.path else "", planned, __version__)
         for group, last in _checked_groups(decisions):
             try:
                 ids = recorder.commit([checked for _, checked in group], last=last)

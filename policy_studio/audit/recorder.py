@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Final
 
-from policy_studio import __version__
 from policy_studio.audit.acts import ensure_policy
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
@@ -75,7 +74,7 @@ class RunRecorder:
         self.position = 0
         self.ids: list[int] = []
 
-    def start(self, policy_name: str, planned: int) -> None:
+    def start(self, policy_name: str, planned: int, program: str) -> None:
         session, policy = self._session, self._session.encoded_policy
         packer = RecordPacker(session.evidence, policy["wordings"])
         payloads = {
@@ -84,7 +83,7 @@ class RunRecorder:
             for name, record in records.items()
         }
         run = {
-            "program": __version__,
+            "program": program,
             "format": encoding.FORMAT,
             "policy": policy["sha256"],
             "offsets": policy["offsets"],
