@@ -16,6 +16,7 @@ from policy_studio.logic.terms import Constant, Not, Read, Statement, substitute
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.session import Session
 
+_MOST_SEARCHED = 10_000  # names, for a suggestion
 _CODE = re.compile("[A-Z]+[0-9]+")
 
 
@@ -76,19 +77,20 @@ def question_warnings(policy: ReadPolicy, session: Session, question: Question) 
     """In a declared policy a question about a record that nobody gave is refused. Plain sentences answer it."""
     facts, query = session.run.facts, question.query
     for term in walk(query.value if isinstance(query, What) else query.condition):
-        if isinstance(term, Constant) and term.type.base == "record" and not facts.exists(term.type.unit, term.value):
-            name, names = str(term.value), facts.names[term.type.unit]
-            advice = did_you_mean(closest(name, names) if len(names) < 10_000 else None)
-            if policy.book.plain:
-                yield (
-                    f"Neither the policy nor its facts name {name_text(name, plain=True)}, so no rule about “someone” "
-                    f"or “something” covers it.{advice}"
-                )
-                continue
-            advice = advice or ("" if names else f" No {plural(term.type.unit)} were given: add their table as data.")
-            at = max(question.text.find(name), 0)
-            message = f"There is no {term.type.unit} named {name_text(name)}.{advice}"
+        if not isinstance(term, Constant) or term.type.base != "record":
+            continue
+        kind, name = term.type.unit, str(term.value)
+        shown, names = name_text(name, plain=policy.book.plain), facts.names[kind]
+        if (record := facts.evidence.records.get(kind, {}).get(name)) and record.refused:
+            yield f"The row of {shown} was refused, so a batch gives it no decision. What could not be read is unknown."
+        if name in names:
+            continue
+        advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
+        if not policy.book.plain:
+            advice = advice or ("" if names else f" No {plural(kind)} were given: add their table as data.")
+            message, at = f"There is no {kind} named {shown}.{advice}", max(question.text.find(name), 0)
             raise PolicyError([Problem("error", 1, at + 1, message, at, at + len(name))], "question")
+        yield f"Neither the policy nor its facts name {shown}, so no rule about “someone” covers it.{advice}"
     for wording in question.new_wordings:
         if not facts.by_wording[wording.key]:
             yield f"Neither the policy nor its facts ever say “{wording.key}”.{policy.similar_wording(wording.key)}"

@@ -27,6 +27,11 @@ def denial(affirmed: Template, base: str) -> Template:
     return (subject, _DENIALS.get(str(verb), f"does not {base}"), *rest)
 
 
+def affirmed_modal(denied: str) -> str:
+    """The verb that `must not` and `need not` deny. Any other denies itself."""
+    return {"must": "may", "need": "must"}.get(denied, denied)
+
+
 def twin_words(words: tuple[str, ...]) -> tuple[str, ...] | None:
     return (_TWINS[words[0]], *words[1:]) if words[0] in _TWINS else None
 

@@ -114,8 +114,7 @@ class RuleReader(ABC):
             raise Refusal(piece.bullets[0].words, message)
         scope.become(trial)
         for token in tokens_of(tree):
-            words = piece.words[extent(token)]
-            if words and words[0].key != ",":
+            if words := [word for word in piece.words[extent(token)] if word.key != ","]:
                 scope.spans.append(Span(words[0].start, words[-1].end, self.ROLES.get(token.type, "keyword")))
         return built
 

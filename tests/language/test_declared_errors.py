@@ -252,3 +252,11 @@ def test_a_bad_definition_is_reported_once_and_not_at_each_use():
         + "its fee is $1. A trip is dear if its cost is $1."
     )
     assert [text[problem.start : problem.end] for problem in problems(text)] == ["mony", "amuont"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['A "" is any day.', "A trip has (a cost (text).", "The is the number of claims where the claim is receipted."],
+)
+def test_a_term_with_no_words_is_an_error(text):
+    assert [problem.line for problem in problems(VOCABULARY + text)] == [22]

@@ -34,6 +34,7 @@ ODD += ["0", "-1", "none", "any", "today", "'s", "Otherwise", "Despite", "9" * 3
 def mutated(text, rng):
     parts = re.findall(r"\w+|\s+|.", text)
     for _ in range(rng.choice([1, 1, 2, 4])):
+        parts = parts or [" "]
         at, other = rng.randrange(len(parts)), rng.randrange(len(parts))
         match rng.randrange(5):
             case 0:

@@ -33,6 +33,12 @@ from tests.language.helpers import CLOSED, answer, only_problem, problems
         ("IF SOMEONE IS LATE THEN THEY ARE FINED. BOB IS LATE.", "Is BOB fined?", "True"),
         ("May is late. If May is late then Will is fined.", "Is Will fined?", "True"),
         ("The gas meter reads the dial.", "Does the gas meter read the dial?", "True"),
+        ("The giant octopus chases the big sales team.", "Does the giant octopus chase the big sales team?", "True"),
+        (
+            "The big sales team boards the bus. The school bus stops at the gate.",
+            "Does the school bus stop at the gate?",
+            "True",
+        ),
         ("The pond is still. Still things are even.", "Is the pond even?", "True"),
         ("Olga is bogus. Bogus people focus the lens.", "Does Olga focus the lens?", "True"),
         ("Olga is an Italian. Italians are European.", "Is Olga European?", "True"),
@@ -168,6 +174,10 @@ def test_a_condition_that_nothing_states_is_a_warning_with_a_suggestion():
     words, message = only_problem("Olga is solvent. If someone is solvant then they are approved.", "warning")
     assert words == "is solvant"
     assert "Did you mean “is solvent”?" in message
+
+
+def test_an_adjective_that_is_also_a_class_is_a_warning():
+    assert "are one wording" in only_problem("Olga is sweet. Fudge is a sweet. Sweets are tasty.", "warning")[1]
 
 
 def test_an_unused_conclusion_is_no_fault_even_as_a_near_miss():

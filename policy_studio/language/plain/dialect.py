@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements, pieces_of
+from policy_studio.language.inflection import with_article
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
+from policy_studio.language.plain.wordings import key_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source
@@ -60,6 +62,7 @@ class PlainDialect:
         said |= {(rule.wording, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
         said |= {(fact.wording, fact.outcome) for example in book.examples for fact in example.facts}
         spoken = {key: _phrase(book.wordings[key]) for key, _ in said if key in book.wordings}
+        self._warn_of_merged_words(source, uses)
         warned = set()
         for key, affirmed, words in uses:
             if (key, affirmed) in said or (key, affirmed) in warned or (book.closed_world and key in spoken):
@@ -81,6 +84,14 @@ class PlainDialect:
             )
             source.report(Refusal(words, message), "warning")
         return replace(book, plain=True, kinds=(THING,), names={THING: book.names.get(THING, ())})
+
+    def _warn_of_merged_words(self, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> None:
+        vocabulary = self._reader.vocabulary
+        merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
+        for key, _, words in uses:
+            if word := merged.pop(key, None):
+                message = f"“is {word}” and “is {with_article(word)}” are one wording. If they differ, rename one."
+                source.report(Refusal(words, message), "warning")
 
 
 def _phrase(wording: Wording, affirmed: bool = True) -> str:

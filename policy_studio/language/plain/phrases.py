@@ -10,11 +10,11 @@ from lark import Token, Tree
 
 from policy_studio.language.inflection import third_person
 from policy_studio.language.lattice import Parse, child, extent, name_of, subtrees, tokens_of
+from policy_studio.language.modality import affirmed_modal
 from policy_studio.language.words import Word, keys
 
 MENTIONS = ("name", "thing", "reference", "anyone", "described")
 _PHRASES = ("singular", "plural", "auxiliary", "bare", "inverted")
-_OPPOSITE_MODALS = {"must": "may", "need": "must"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def phrase_of(tree: Parse, words: Sequence[Word]) -> Phrase:
             lead, plural = ["is"], kind == "ARE"
         elif kind in ("NOT", "DO_NOT", "HAVE_NOT"):
             affirmed = False
-            lead = ["has"] if kind == "HAVE_NOT" else [_OPPOSITE_MODALS.get(word, word) for word in lead]
+            lead = ["has"] if kind == "HAVE_NOT" else [affirmed_modal(word) for word in lead]
         elif kind == "VERB" and not lead:
             lead, base = [third_person(text[0].key)], text[0].key
         elif kind in ("MODAL", "BE", "VERB", "VERB_S", "HAVE"):

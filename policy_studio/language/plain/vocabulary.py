@@ -177,8 +177,9 @@ class Vocabulary:
             if phrase.complement and phrase.words[0].key not in ("is", "are"):
                 unknown += 0.25 * looks_inflected(phrase.complement.words[0].key)  # more likely a verb
             # `the gas meter reads the dial` is not about "the gas", with words between its verb and its object.
-            pairs = pairwise(phrase.parts) if phrase.base else ()
+            pairs = pairwise(phrase.parts[:2]) if len(phrase.lead) == 1 and phrase.lead[0] not in ("is", "has") else ()
             unknown += 0.25 * any(isinstance(a, Run) and isinstance(b, Tree) for a, b in pairs)
+            unknown += 0.25 * (not phrase.copular and phrase.lead[0].endswith(("us", "is")))  # octopus, iris
             # In `they are ill or abroad`, a lone word more likely carries on the `are`.
             unknown += 0.125 * (bool(phrase.base) and len(phrase.words) == 1 and phrase.base not in self.bases.values())
         for mention in mentions_in(tree):

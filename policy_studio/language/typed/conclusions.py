@@ -88,7 +88,13 @@ class Conclusion:
         value = next(
             (value for value in self._values() if found[value.end : value.end + 1] in (("is",), ("are",))), None
         )
-        if value is None and found[:1] == ("the",) and "is" in found[2:] and self._names_a_constant(found.index("is")):
+        if (
+            value is None
+            and found[:1] == ("the",)
+            and "is" in found[2:]
+            and found[1] != "is"
+            and self._names_a_constant(found.index("is"))
+        ):
             value = _Value(self.words[1 : found.index("is")], (), "", found.index("is"))
         if value is None or self._path_subject() is not None:
             return

@@ -33,7 +33,7 @@ def form_of(piece: Piece) -> tuple[Form, int] | None:
     for opening, form in _OPENINGS.items():
         if length := begins(words, opening):
             return form, length
-    if words[0].key not in ("a", "an", "each", "every"):
+    if words[0].key not in ("a", "an", "each", "every") or len(words) < 2 or words[1].kind != "word":
         return None
     for at in range(2, len(words)):
         for marker, form in _MARKERS.items():
@@ -114,7 +114,7 @@ class Declarations:
 
     def _field(self, kind: str, words: Sequence[Word], line: int) -> None:
         found = keys(words)
-        if "(" not in found[1:] or found[-1] != ")":
+        if "(" not in found or found[0] == "(" or found[-1] != ")":
             raise Refusal(words, f"{quote(words)} needs its type in brackets, as in “an amount (money in USD)”.")
         opening = found.index("(")
         noun = words[found[0] in ("a", "an") and opening > 1 : opening]

@@ -20,7 +20,8 @@ from policy_studio.language.typed.conclusions import Conclusion
 from policy_studio.language.typed.declarations import Declarations, form_of
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.figures import currency_of
-from policy_studio.language.typed.reader import BY_TABLE, TypedReader
+from policy_studio.language.typed.questions import QuestionReader
+from policy_studio.language.typed.reader import BY_TABLE
 from policy_studio.language.typed.tables import Table
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.terms import UNTYPED, Terms, matched, matched_text
@@ -54,7 +55,7 @@ class TypedDialect:
         self._finished = kinds_of is not None
         self._own_names: dict[str, set[str]] = {}
         self._kinds_of = ChainMap(self._own_names, kinds_of or {})  # type: ignore[arg-type]
-        self._reader = TypedReader(terms, self._kinds_of, in_data)
+        self._reader = QuestionReader(terms, self._kinds_of, in_data)
         self._declarations = Declarations(terms)
         self._type_faults: dict[str, list[Opened]] = defaultdict(list)
 

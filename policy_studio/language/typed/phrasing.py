@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.inflection import PREPOSITIONS, base_form, looks_inflected, third_person
+from policy_studio.language.modality import affirmed_modal
 from policy_studio.language.problems import Refusal
 from policy_studio.language.typed.terms import Terms, Words, matched
 from policy_studio.language.words import Word, quote, written
@@ -27,7 +28,6 @@ _NOT_IN_A_PHRASE: Final = {
     **dict.fromkeys(("'s", "its"), "Write the other record as “a …”, and tie it to the subject in the conditions"),
     **dict.fromkeys((":", ";", "?", '"', "[", "]"), "Remove it"),
 }
-_OPPOSITE_MODALS: Final = {"must": "may", "need": "must"}
 
 
 class Mention(NamedTuple):
@@ -80,7 +80,7 @@ def phrase_of(words: Sequence[Word]) -> Phrase:
     if found[0] == "does" and denied and len(words) > 2:
         return Phrase(third_person(found[2]), found[2], list(words[3:]))
     if found[0] in AUXILIARIES or found[0] == "are" or found[:2] in (("need", "not"), ("has", "not")):
-        verb = "is" if found[0] == "are" else _OPPOSITE_MODALS.get(found[0], found[0]) if denied else found[0]
+        verb = "is" if found[0] == "are" else affirmed_modal(found[0]) if denied else found[0]
         phrase = Phrase(verb, base_form(verb) if verb in ("is", "has") else verb, list(words[1 + denied :]))
         if not phrase.rest:
             raise Refusal(words, f"Nothing follows {quote(words)}. Finish the conclusion.")

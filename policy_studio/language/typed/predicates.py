@@ -10,6 +10,7 @@ from lark import Token
 
 from policy_studio.language.english import value_text
 from policy_studio.language.lattice import Parse, child, name_of
+from policy_studio.language.modality import affirmed_modal
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.structure import Place
 from policy_studio.language.typed.expressions import Expressions
@@ -32,7 +33,6 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
-_OPPOSITE_MODALS = {"must": "may", "need": "must"}
 
 
 def denied(tree: Parse, place: Place) -> bool:
@@ -72,7 +72,7 @@ class Predicates(Expressions):
         starts = self.terms.openings[name_of(opening), matched(place.words(opening))]
         if (modal := child(tree, "MODAL")) is not None:
             verb = place.words(modal)[0].key
-            verb = _OPPOSITE_MODALS.get(verb, verb) if is_denied else verb
+            verb = affirmed_modal(verb) if is_denied else verb
             known, starts = min(starts), {(verb, *start[1:]) for start in starts}
         else:
             known = min(starts)

@@ -1,4 +1,4 @@
-"""Sentences over a declared vocabulary to rules, facts and questions."""
+"""Sentences over a declared vocabulary to rules and facts."""
 
 from __future__ import annotations
 
@@ -20,14 +20,13 @@ from policy_studio.language.typed.messages import why_unreadable
 from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.phrasing import roles_in
 from policy_studio.language.typed.predicates import Predicates
-from policy_studio.language.typed.tagger import name_lengths, tag
+from policy_studio.language.typed.tagger import tag
 from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
 from policy_studio.language.typed.types import outside_declaration, place_type
 from policy_studio.language.words import Word, quote
 from policy_studio.logic import limits
-from policy_studio.logic.rules import DATE_PLACE, Mode, Query, What, Whether, Which, Wording
+from policy_studio.logic.rules import DATE_PLACE, Mode, Wording
 from policy_studio.logic.terms import (
-    ALWAYS,
     Comparison,
     Condition,
     Constant,
@@ -40,7 +39,6 @@ from policy_studio.logic.terms import (
     Variable,
     all_of,
     free_variables,
-    opposite,
 )
 from policy_studio.logic.values import NUMBER
 
@@ -325,83 +323,12 @@ class TypedReader(RuleReader):
         if not self.finding_types and draft.head.outcome is not BY_TABLE:
             checks.check_rule(draft, scope, self.terms, self.mode)
 
-    # Questions
-
-    def question(self, piece: Piece, scope: Scope) -> Query:
-        self.begin(piece)
-        if listing := self._listing(piece.words):
-            return Whether(Comparison("=", (listing, listing)))  # True, once the record is known to exist
-        return self.only_reading(piece, "question", scope, self._question)
-
-    def _listing(self, words: Sequence[Word]) -> Constant | None:
-        """`C1 is a claim.` or `Is C1 a claim?`"""
-        inverted = words[0].key == "is" and len(words) > 1
-        for length in [1] if words[inverted].kind == "quoted" else name_lengths(words, inverted):
-            rest = ("is",) * inverted + matched(words[inverted + length :])
-            if rest[:2] == ("is", "a") and self.terms.kinds.get(rest[2:], DATE_PLACE) != DATE_PLACE:
-                return Constant(
-                    " ".join(word.text for word in words[inverted:][:length]), place_type(self.terms.kinds[rest[2:]])
-                )
-        return None
-
-    def _question(self, tree: Parse, place: Place) -> Query:
-        scope, children = place.scope, list[Any](tree.children)
-        if tree.data == "which":
-            member = self._member(tree, place)
-            scope.bindings.append(member)
-            scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
-            query: Query = Which(member.variable, self.conditions(children[-1], place))
-        elif tree.data == "inverted":
-            query = Whether(self.values.predicate(tree, self.values.operand(children[1], place), place))
-        elif tree.data == "what" or _is_lone_value(children[0]):
-            value = children[1] if tree.data == "what" else children[0].children[0].children[0].children[0]
-            query = What(typed(self.values.operand(value, place))[0])
-        else:
-            query = Whether(self.conditions(children[0], place))
-        for binding in scope.bindings[isinstance(query, Which) :]:
-            kinds = f"“Which {binding.variable.kind} …?”"
-            raise Refusal(
-                binding.words, f"{quote(binding.words)} names no record in particular. Ask about a name, or ask {kinds}"
-            )
-        return query
-
-    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
-        def build(tree: Any, place: Place) -> Whether | What:
-            place.scope.in_conclusion = True
-            if len(tree.children) == 1:
-                term: Any = typed(self.values.operand(tree.children[0], place))[0]
-                query: Whether | What = What(term)
-            else:
-                query = Whether(term := self._clause(tree.children[1], place))
-            core = opposite(term) if isinstance(term, Not) else term
-            if not isinstance(core, Statement | Read) or not all(
-                isinstance(a, Variable | Constant) for a in core.arguments
-            ):
-                raise Refusal(
-                    piece.words,
-                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or "
-                    "“Decide the excess of a claim.”",
-                )
-            checks.refuse_loose_dates(place.scope.bindings)
-            place.scope.uses.append((core.wording, True, tuple(piece.words)))
-            return query
-
-        self.begin(piece)
-        return self.only_reading(piece, "outcome", scope, build), ALWAYS
-
 
 def _gives_value(predicate: Parse) -> bool:
     """`is` and a value, or `is none`."""
     core: Any = predicate.children[-1]
     plain = len(predicate.children) == 2 and core.data == "comparison" and len(core.children) == 1
     return bool(plain and name_of(core.children[0]) != "CALENDAR")
-
-
-def _is_lone_value(conditions: Parse) -> bool:
-    item: Any = conditions.children[0]
-    if len(conditions.children) > 1 or item.data != "bare" or len(item.children) > 1:
-        return False
-    return bool(item.children[0].data == "comparison" and name_of(item.children[0].children[0]) == "value")
 
 
 def _height(tree: Parse) -> int:
