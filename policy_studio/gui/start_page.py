@@ -47,7 +47,8 @@ def _tile(symbol: str, title: str, text: str, pressed: Callable[[], object], ton
 def _section(title: str, tiles: list[QWidget]) -> list[QWidget | QLayout]:
     grid = QGridLayout()
     grid.setSpacing(10)
-    for place, tile in enumerate(tiles):
+    blanks = [QWidget() for _ in range(-len(tiles) % _COLUMNS if tiles else 0)]  # or a lone tile would be wider
+    for place, tile in enumerate([*tiles, *blanks]):
         grid.addWidget(tile, *divmod(place, _COLUMNS))
     for place in range(_COLUMNS):
         grid.setColumnStretch(place, 1)

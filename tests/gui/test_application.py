@@ -1,9 +1,9 @@
+import subprocess
 import sys
 
 import pytest
 
 from policy_studio.gui.application import run
-from policy_studio.gui.display import why_no_window
 
 pytestmark = pytest.mark.skipif(sys.platform in ("win32", "darwin"), reason="these systems always have a display")
 
@@ -23,6 +23,27 @@ def test_a_platform_plugin_that_cannot_load_does_not_abort_the_program(monkeypat
     assert "system libraries" in message
 
 
-def test_a_platform_that_works_passes(monkeypatch):
+WHOLE_PROGRAM = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from policy_studio.gui.application import run
+from policy_studio.gui.main_window import MainWindow
+
+def begin(window, *given, begin=MainWindow.begin):
+    begin(window, *given)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    QTimer.singleShot(0, lambda: (print(window.workspace.log.name, window.notice.text()), window.close()))
+
+MainWindow.begin = begin
+sys.exit(run(Path(sys.argv[1]), Path(sys.argv[2])))
+"""
+
+
+def test_the_program_opens_its_file_shows_a_fault_as_a_message_and_ends_cleanly(expenses, tmp_path, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    assert why_no_window() is None
+    call = [sys.executable, "-c", WHOLE_PROGRAM, expenses, tmp_path / "given.db"]
+    ended = subprocess.run(call, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 0
+    assert ended.stdout.startswith("given.db Policy Studio has a fault of its own (ZeroDivisionError")
+    assert "Traceback" not in ended.stderr

@@ -108,7 +108,8 @@ application.exec()
 def test_work_survives_a_kill_in_the_middle_of_steady_typing(user, tmp_path):
     with subprocess.Popen([sys.executable, "-c", TYPIST]) as typist:
         try:
-            user.until(lambda: list((tmp_path / "home" / "recovery").glob("*.json")))
+            user.until(lambda: typist.poll() is not None or list((tmp_path / "home" / "recovery").glob("*.json")))
+            assert typist.poll() is None
             assert abandoned_drafts() == []  # its window is alive
         finally:
             typist.kill()

@@ -91,7 +91,7 @@ def test_an_auditor_verifies_samples_replays_and_packs_without_changing_the_log(
     user.pick("More", "Verify against a checkpoint…")
     user.name_file(tmp_path / "kept.json")
     user.sees("Verdict", "The log is valid")
-    assert not any("not anchored" in text.lower() for text in user.rows("Findings"))
+    assert not any("not anchored" in text.lower() for text in user.rows("Findings", "note"))
 
     user.pick("Filter", "Answer is False")
     user.click("Sample…")
@@ -102,7 +102,7 @@ def test_an_auditor_verifies_samples_replays_and_packs_without_changing_the_log(
     drawn = sorted(map(int, user.cells("Decisions", 0)))
     user.pick("Replay", "Replay all 3 listed")
     user.sees("Verdict", "Replay agrees")
-    assert "alone: 3." in user.rows("Findings")[0]
+    assert "alone: 3." in user.rows("Findings", "note")[0]
 
     user.click_cell("Decisions", 0, 1)
     user.sees("Answer", "False")
@@ -134,6 +134,7 @@ def test_a_forged_certificate_opens_at_its_first_bad_step_and_shows_no_answer(us
     view = user.window.report.view
     assert view.checker_verdict.text().startswith(f"Checker: step {bad} of")
     assert user.find("Checker").row_of(view.checker.currentItem()).subject == bad
+    assert "It claims “the excess of a claim” (C4): 0" in user.rows("Checker", "note")[bad - 1]
     assert not view.tabs.isTabVisible(view.tabs.indexOf(view.proof))
 
 

@@ -137,6 +137,9 @@ def test_the_outline_the_proof_and_the_examples_lead_to_their_lines(user, expens
     user.sees("Answer", "False")
     user.click_row("Proof", "C2 is not approved.")
     assert editor.extraSelections()[0].cursor.selectedText().startswith("[3.3]")
+    marked = [lines[line - 1] for line in editor.proof_lines]
+    assert "- the claim is documented" in marked
+    assert not any(line.startswith("[Hold]") for line in marked)
     assert "nobody approves their own claim" in user.window.write.questions.view.source.text()
 
     editor.load("\n".join(lines).replace("The meal limit is $75.", "The meal limit is $76."))

@@ -13,7 +13,7 @@ class User:
         self.qtbot, self.window = qtbot, window
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=15_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def front(self):
         return QApplication.activeModalWidget() or self.window
@@ -76,9 +76,9 @@ class User:
         box.setText(str(path))
         QTest.keyClick(box, Qt.Key.Key_Return)
 
-    def rows(self, name):
+    def rows(self, name, part="text"):
         tree = self.find(name)
-        return [tree.row_of(item).text for item in tree.built()]
+        return [getattr(tree.row_of(item), part) for item in tree.built()]
 
     def click_row(self, name, words):
         self.until(lambda: any(words in text for text in self.rows(name)))

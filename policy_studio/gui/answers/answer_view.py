@@ -61,7 +61,7 @@ class AnswerView(QStackedWidget):
         self._body = frame(
             "",
             column(
-                column(self._reason, self._caution, margins=(12, 0, 12, 2), spacing=4),
+                column(self._reason, self._caution, margins=(12, 0, 12, 6), spacing=4),
                 (self.tabs, 1),
                 self._source_box,
                 spacing=0,
@@ -156,9 +156,7 @@ class AnswerView(QStackedWidget):
         elif origin:
             lines = sentence_of(origin).split("\n")
             quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
-            where = f"Line {origin.line}:"
-            text = f"{where} {quoted}\n" if self._quotes else f"{where} " * bool(origin.citation)
-            text += shortened(origin.citation, 140)
+            text = f"Line {origin.line}: {quoted}\n" * self._quotes + shortened(origin.citation, 140)
         self.source.setText(text.strip())
         self._source_box.setVisible(bool(text))
         self._light(place)

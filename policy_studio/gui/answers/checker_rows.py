@@ -27,7 +27,7 @@ def checker_rows(checked: Checked) -> list[Row]:
         claim = checked.claims[number - 1]
         if number == verification.bad_step:
             return Row(
-                verification.problems[0], marks.INVALID, f"The first bad step. It reads: {claim}", number, strong=True
+                verification.problems[0], marks.INVALID, f"The first bad step. It claims {claim}", number, strong=True
             )
         if number <= verification.valid_steps:
             return Row(claim, marks.VALID, f"Step {number}: valid", number)
@@ -44,4 +44,8 @@ def checker_rows(checked: Checked) -> list[Row]:
 
 
 def finding_rows(findings: Iterable[Finding]) -> list[Row]:
-    return paged(list(findings), lambda found: Row(found.text, marks.OF_CHECK[found.passed], found.title), "Findings")
+    return paged(
+        list(findings),
+        lambda found: Row(found.title, marks.OF_CHECK[found.passed], found.text, strong=True),
+        "Findings",
+    )

@@ -42,8 +42,8 @@ class LogModel(QAbstractTableModel):
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self._fetch_wanted)
 
-    def load(self, listing: Listing) -> None:
-        self._task.start(partial(listing.page, 0), partial(self._replace, listing), self._fail, "Reading the log")
+    def load(self, listing: Listing, title: str = "") -> None:
+        self._task.start(partial(listing.page, 0), partial(self._replace, listing), self._fail, title)
 
     def clear(self) -> None:
         self._task.drop()

@@ -54,7 +54,7 @@ class AuditPage(QWidget):
         self.model.dataChanged.connect(self._show_selected)
         self.table.selectionModel().selectionChanged.connect(self._show_selected)
         self.table.clicked.connect(lambda: self._detail.setCurrentWidget(self.view))
-        self.filters.changed.connect(self._list)
+        self.filters.changed.connect(partial(self._list, "Searching the log"))
         self._watch.changed.connect(self._file_changed)
         self._actions.written.connect(self._watch.look)
         self._actions.replayed.connect(self._show_verdict)
@@ -95,6 +95,7 @@ class AuditPage(QWidget):
             self._name.setToolTip(tip(str(log or "")))
             self._watch.watch([log] if log else [])
             self.model.clear()
+            self.filters.summary.setText("Reading the log…")
             self._file_changed()
         elif not self._watch.look():
             self._list()
@@ -131,7 +132,7 @@ class AuditPage(QWidget):
         self.state.show_state(marks.UNCHECKED, "Not verified")
         self._list()
 
-    def _list(self) -> None:
+    def _list(self, title: str = "") -> None:
         exists = bool(self.log and self.log.exists())
         for part in (self.state, *self._tools):
             part.setVisible(exists)
@@ -140,7 +141,7 @@ class AuditPage(QWidget):
             self._wanted = self._wanted or (selected.id if (selected := self._selected()) else 0)
             self._pages.setCurrentWidget(self._browser)
             if self._up_to_date:
-                self.model.load(self.filters.listing(self.log))
+                self.model.load(self.filters.listing(self.log), title)
         else:
             self.model.clear()
             advice = "Ask a question and press Record, or record all outcomes. Or open a log that you were given."
@@ -187,7 +188,7 @@ class AuditPage(QWidget):
             return
         self.view.show_message(marks.WAITING, "Checking the proof…")
         done = partial(self.view.show_checked, standing=f"Decision {selected.id:,}")
-        self._task.start(partial(show, entry), done, self.view.show_failure, "Checking the proof")
+        self._task.start(partial(show, entry), done, self.view.show_failure)
 
     def _show_verdict(self, log: Path, verdict: auditing.Verdict) -> None:
         if log == self.log:

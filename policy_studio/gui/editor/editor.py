@@ -262,6 +262,17 @@ class _Margin(QWidget):
         super().__init__(editor)
         self._editor = editor
 
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            line = self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber() + 1
+            meanings = {
+                "The proof that is shown uses this sentence.": line in self._editor.proof_lines,
+                "No example exercises this rule.": self._editor.margin_marks().get(line) == marks.UNEXERCISED,
+            }
+            QToolTip.showText(event.globalPos(), "\n".join(text for text, so in meanings.items() if so), self)
+            return True
+        return super().event(event)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         editor = self._editor
         marked, height = editor.margin_marks(), editor.fontMetrics().height()

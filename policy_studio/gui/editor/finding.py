@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
@@ -38,6 +38,7 @@ class FindBar(QFrame):
         self.show()
         self._wanted.setFocus()
         self._wanted.selectAll()
+        QTimer.singleShot(0, self._editor, self._editor.ensureCursorVisible)  # once the bar has taken its room
 
     def _find_here(self) -> None:
         cursor = self._editor.textCursor()

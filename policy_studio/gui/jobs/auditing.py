@@ -46,8 +46,9 @@ def _kept(checkpoint: Path | None) -> Json | None:
 
 
 def _verdict(found: LogVerification | ReportVerdict) -> Verdict:
+    said = {check.text for check in found.checks}
     findings = (
-        *(Finding("Problem", problem, False) for problem in found.problems),
+        *(Finding("Problem", problem, False) for problem in found.problems if problem not in said),
         *(Finding(check.name, check.text, check.passed) for check in found.checks),
         *(Finding("Note", note) for note in found.notes),
     )

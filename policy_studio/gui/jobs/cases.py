@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 from policy_studio.actions.policy import PolicyRun
@@ -21,6 +22,7 @@ from policy_studio.workers.serving import report_progress
 # Plain tuples, which cross between processes several times as fast as named ones.
 Outcome: TypeAlias = tuple[str, str, int]  # the kind of answer, its words, and its rank in its column
 Case: TypeAlias = tuple[str, tuple[int | None, ...]]  # a record's name, and by column the number of its outcome
+Records: TypeAlias = tuple[tuple[str, str], ...]  # each by kind and name
 Column: TypeAlias = tuple[tuple[str, ...], str]  # the kinds that it is about, and its name
 
 
@@ -32,10 +34,10 @@ class Cases:
     refused_rows: int
 
 
-class _Kept:
-    inputs: Inputs | None = None
-    run: PolicyRun
-    subjects: list[tuple[tuple[tuple[str, str], ...], list[OutcomeQuestions]]]
+@lru_cache(maxsize=1)
+def _prepared(inputs: Inputs) -> tuple[PolicyRun, list[tuple[Records, list[OutcomeQuestions]]]]:
+    run = inputs.policy().run(inputs.data, inputs.as_of or None)
+    return run, list(run.subjects().items())
 
 
 def _columns(book: Rulebook) -> dict[Column, Type | None]:
@@ -54,13 +56,13 @@ def _order(answer: Answer) -> tuple[str, Fraction | int, str]:
 
 def decide_all(inputs: Inputs) -> Cases:
     """Every answer is checked before it is shown."""
-    _Kept.inputs = None
-    run = inputs.policy().run(inputs.data, inputs.as_of or None)
-    subjects, columns = run.subjects(), _columns(run.policy.read.book)
+    _prepared.cache_clear()  # the clock has moved on
+    run, subjects = _prepared(inputs)
+    columns = _columns(run.policy.read.book)
     places = {column: place for place, column in enumerate(columns)}
-    rows: dict[tuple[tuple[str, str], ...], list[int | None]] = {key: [None] * len(columns) for key in subjects}
+    rows: dict[Records, list[int | None]] = {records: [None] * len(columns) for records, _ in subjects}
     numbers: dict[tuple[Column, Answer], int] = {}
-    total = sum(map(len, subjects.values()))
+    total = sum(len(outcomes) for _, outcomes in subjects)
     for done, decision in enumerate(run.decide()):
         report_progress(done, total)
         try:
@@ -82,14 +84,12 @@ def decide_all(inputs: Inputs) -> Cases:
     subject = ", ".join(kinds.pop()) if len(kinds) == 1 and not run.policy.read.book.plain else "record"
     headings = tuple(name[:1].upper() + name[1:] for name in (subject or "record", *(name for _, name in columns)))
     cases = tuple((", ".join(name for _, name in key) or "(the policy)", tuple(row)) for key, row in rows.items())
-    _Kept.inputs, _Kept.run, _Kept.subjects = inputs, run, list(subjects.items())
     return Cases(headings, outcomes, cases, run.data.refused_rows)
 
 
 def prove(inputs: Inputs, case: int, column: int) -> Checked:
-    if _Kept.inputs != inputs:
-        raise InputError("The background process was restarted since these cases were decided. Press “Decide again”.")
-    run, (records, outcomes) = _Kept.run, _Kept.subjects[case]
+    run, subjects = _prepared(inputs)
+    records, outcomes = subjects[case]
     _, name = list(_columns(run.policy.read.book))[column]
     asked = next(asked for asked in outcomes if asked.name == name)
     return checked_answer(lambda: run.ask(asked.about(records)))

@@ -6,11 +6,11 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
-from policy_studio.checker.rejection import MALFORMED
+from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
@@ -80,4 +80,17 @@ def _claims(certificate: Json, verification: Verification) -> tuple[str, ...]:
                 Plan(read.book), read.question(certificate["question"]), certificate, verification.valid_steps
             )
             claims = [step.claim for step in valid]
-    return (*claims, *(json.dumps(step, ensure_ascii=False)[:300] for step in steps[len(claims) :]))
+    return (*claims, *(_as_written(step)[:300] for step in steps[len(claims) :]))
+
+
+def _as_written(step: Any) -> str:
+    """What a step claims, in the certificate's own terms, since it cannot be trusted to fit the policy."""
+    try:
+        parts = []
+        for claim in step.get("statements", [step]):
+            wording, *names = claim["statement"]
+            outcome = f": {claim['outcome']}" if "outcome" in claim else ""
+            parts.append(describe((wording, tuple(names))) + outcome)
+        return "; ".join(parts) or json.dumps(step)
+    except MALFORMED:
+        return json.dumps(step, ensure_ascii=False)

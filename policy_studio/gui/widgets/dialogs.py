@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Final
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QToolButton, QWidget
 
+from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import button, column, field, label, row
+
+# Where the system has no file dialog, Qt's own has black arrows, which cannot be seen in the dark.
+_ARROWS: Final = {"backButton": "arrow-left", "forwardButton": "arrow-right", "toParentButton": "arrow-up"}
 
 
 def _dialog(parent: QWidget, title: str) -> QDialog:
@@ -54,6 +59,9 @@ def _file_dialog(
     dialog = QFileDialog(parent, title, str(start), kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setFileMode(mode)
+    for name, symbol in _ARROWS.items():
+        if arrow := dialog.findChild(QToolButton, name):
+            arrow.setIcon(icon(symbol, "text"))
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     return dialog
 

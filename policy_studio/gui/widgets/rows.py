@@ -39,7 +39,7 @@ _DEPTH: Final = Qt.ItemDataRole.UserRole + 1
 class Row:
     text: str
     mark: marks.Mark | None = None
-    note: str = ""  # a second, quieter line
+    note: str = ""  # a second line, which is quieter unless the first is a strong title for it
     subject: object = None  # what choosing it is about
     children: Callable[[], Sequence[Row]] | None = None
     opened: bool = False
@@ -94,6 +94,7 @@ class RowTree(QTreeWidget):
         self.setAccessibleDescription("" if rows else self.hint)
         blocked = self.blockSignals(True)
         self.clear()
+        self.verticalScrollBar().setValue(0)
         self.blockSignals(blocked)
         self._rows, self._deepest = [], 0
         self._add(self.invisibleRootItem(), rows, 0)
@@ -212,8 +213,8 @@ class _Painter(QStyledItemDelegate):
         shown, width = self._tree.row_at(index), self._tree.text_width(index)
         main, small = QFont(self._tree.font()), QFont(self._tree.font())
         main.setWeight(QFont.Weight.DemiBold if shown.strong else QFont.Weight.Normal)
-        small.setPointSizeF(small.pointSizeF() * 0.9)
-        for text, font, tone in ((shown.text, main, "text"), (shown.note, small, "muted")):
+        small.setPointSizeF(small.pointSizeF() * (1 if shown.strong else 0.9))
+        for text, font, tone in ((shown.text, main, "text"), (shown.note, small, "text" if shown.strong else "muted")):
             if not text:
                 continue
             metrics, room, flags = QFontMetrics(font), QRect(0, 0, width, 0), Qt.TextFlag.TextWordWrap.value

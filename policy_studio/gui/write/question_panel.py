@@ -126,13 +126,14 @@ class QuestionPanel(QFrame):
         self._withdraw("The policy or its data changed")
 
     def _withdraw(self, why: str) -> None:
-        if self._task.running:
-            self._task.drop()
-            if not self.view.has_answer():
-                self.view.show_idle()
+        self._task.drop()
         if self.view.checked:
             self.view.show_out_of_date(why)
             self._show_no_proof()
+        elif self._standing_question and not self.view.has_answer():
+            self.view.show_message(marks.WAITING, "The question is asked again as soon as the policy can be read.")
+        elif not self.view.has_answer():
+            self.view.show_idle()
 
     def _show_no_proof(self) -> None:
         self._record.setEnabled(False)
