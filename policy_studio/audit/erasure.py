@@ -43,7 +43,8 @@ class ErasurePlan:
             if name == self._name or (name.startswith(f"{self._name} (") and extras and extras[0].get("doubtful")):
                 found[its_kind].append(leaf)
         asked_of = (pair for leaf in self._log.live("decision") for pair in leaf.as_decision.about)
-        kinds = sorted({*found, *(its_kind for its_kind, name in asked_of if name == self._name)})
+        quoted = (pair for leaf in self._log.live("message") for pair in leaf.data[2]["records"])
+        kinds = sorted({*found, *(its_kind for its_kind, name in (*asked_of, *quoted) if name == self._name)})
         if not kinds or (kind is not None and kind not in kinds):
             advice = did_you_mean(closest(self._name, others)) if not kinds and len(others) < 10_000 else ""
             raise NoSuchRecord(f"{self._log.path} holds no {kind or 'record'} named “{self._name}”.{advice}")

@@ -12,6 +12,7 @@ from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipt import check_receipt
+from policy_studio.evidence.model import Data, DataProblem
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
 from tests.support import command
 
@@ -139,6 +140,14 @@ def test_a_name_that_only_a_question_holds(log):
     assert log_changes.erase(log, "Quixote", "Asked").decisions == (7,)
     assert "Quixote" not in everything_in(log)
     assert len(all_hold(log)) == 5
+
+
+def test_a_name_that_only_a_message_holds(log):
+    refusal = DataProblem("error", "Quixote has too many cells.", "people.csv", 4, records=(("thing", "Quixote"),))
+    record_run(Policy.from_text("Bob is blue."), log, Data(problems=(refusal,)), questions=["Is Bob blue?"])
+    assert log_changes.erase(log, "Quixote", "Asked").entries == {"message": 1}
+    assert "Quixote" not in log.read_text(errors="replace")
+    assert len(all_hold(log)) == 6
 
 
 def test_a_name_of_two_kinds_needs_its_kind(tmp_path):
