@@ -14,20 +14,13 @@ from policy_studio.evidence.assembly import Assembly, OpenRecord
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.schema import Schema
-from policy_studio.logic.records import Record, Source
+from policy_studio.logic.records import Source
 from policy_studio.logic.terms import wordings_in
 from policy_studio.logic.values import UNKNOWN, identical
 
 
 def row_name(name: str, source: Source) -> str:
     return f"{name} ({source})"
-
-
-def shared_id(record: Record) -> str | None:
-    """For a doubtful record, the id that its row bears."""
-    if not record.doubtful:
-        return None
-    return record.name.removesuffix(f" ({record.source})")
 
 
 class SharedIds:

@@ -160,14 +160,27 @@ class RelationTable:
         if len(set(places)) == len(places):
             by_name = [[column for column in order if names_place(headings[column], kind)] for kind in places]
             return [found[0] for found in by_name] if all(by_name) else order
+        if (
+            len(places) == 2
+            and _names_second(headings[order[0]], places[0])
+            and not _names_second(headings[order[1]], places[0])
+        ):
+            return order[::-1]
         stem = base_form(phrase(self._wording).split()[0]).removesuffix("e")
         doers = [re.fullmatch(rf"{re.escape(stem)}.?(er|or|edby)s?(id|name)?", folded(headings[c])) for c in order]
-        if doers[1] and not doers[0]:
+        done_to = re.match(rf"{re.escape(stem)}.?(ed|ee)(?!.*by)", folded(headings[order[0]]))
+        if (doers[1] and not doers[0]) or done_to:
             raise InputError(
-                f"In {self._grid.label} the first column is the one who {phrase(self._wording)}, but it is the second "
-                f"that is headed {shown(headings[order[1]])}. Swap the columns, or rename them."
+                f"In {self._grid.label} the first column is the one who {phrase(self._wording)}, but the "
+                f"headings {shown(headings[order[0]])} and {shown(headings[order[1]])} say otherwise. "
+                "Swap the columns, or rename them."
             )
         return order
+
+
+def _names_second(heading: str, kind: str) -> bool:
+    noun = re.escape(folded(kind))
+    return bool(re.fullmatch(rf"(the)?((an)?other|second)({noun}(s|id|name)?)?|{noun}[2b]", folded(heading)))
 
 
 def _name(cells: Sequence[Cell], column: int) -> str:

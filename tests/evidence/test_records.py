@@ -7,7 +7,6 @@ import pytest
 
 from policy_studio import Policy
 from policy_studio.evidence import limits
-from policy_studio.evidence.duplicates import shared_id
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions, load_corrections, save_corrections
 from policy_studio.logic.errors import InputError, LimitError
 from tests.support import command
@@ -119,12 +118,7 @@ class TestSharedIds:
         assert loaded.answer("E1's spend is more than $10.") == "Unknown"
         assert loaded.answer("What is the spend of E2?") == "5"
         assert [decision.records[0][1] for decision in loaded.policy.decide(loaded.data)] == ["C2", "C3"]
-        assert [shared_id(record) for record in loaded.data.evidence.records["claim"].values()] == [
-            "C1",
-            None,
-            None,
-            "C1",
-        ]
+        assert list(loaded.cells()) == ["C1", "C2", "C3", "C1 (claims.csv, row 3)"]
 
     def test_no_answer_comes_from_one_of_the_rows(self, load):
         claims = "claim,claimant,waived,approver\nC1,E2,,\nC2,E1,,\nC2,E1,yes,E3\n"
@@ -171,6 +165,10 @@ class TestRelations:
     def test_headings_that_name_the_kinds_give_the_order(self, load, name):
         assert load({name: "project,employee\nP1,E1\n"}).answer("Does E1 work on P1?") == "True"
 
+    @pytest.mark.parametrize("headings", ["other employee,employee", "Employee 2,Employee 1"])
+    def test_the_other_record_is_the_second_place(self, load, headings):
+        assert load({"manages.csv": f"{headings}\nE2,E1\n"}).answer("Does E1 manage E2?") == "True"
+
     def test_a_bad_second_cell_leaves_only_that_subject_open(self, load):
         loaded = load({"employees.csv": EMPLOYEES, "manages.csv": "a,b\nE1,E2\nE1,e3\n"})
         answers = [loaded.answer(f"Does {a} manage {b}?") for a, b in (("E1", "E2"), ("E1", "E3"), ("E2", "E3"))]
@@ -183,7 +181,11 @@ class TestRelations:
 
     @pytest.mark.parametrize(
         ("pairs", "cause"),
-        [("a,b,active\nE1,E2,no\n", "in 2 columns"), ("employee,manager\nE2,E1\n", "Swap the columns")],
+        [
+            ("a,b,active\nE1,E2,no\n", "in 2 columns"),
+            ("employee,manager\nE2,E1\n", "Swap the columns"),
+            ("managed employee,employee\nE2,E1\n", "Swap the columns"),
+        ],
     )
     def test_a_table_that_may_mean_something_else_is_refused(self, load, pairs, cause):
         with pytest.raises(InputError, match=cause):

@@ -31,6 +31,7 @@ _PARTS: Final = re.compile(r"(.*?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])
 _SIGNS: Final = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
 _NOT_SIGN: Final = re.compile(r"[^-+()]")
 _SIGN: Final = re.compile(r"[-+()]")
+_PLAIN: Final = re.compile(r"([0-9]{1,20})\.([0-9]{1,2})")  # most amounts, which are spared the rest
 _STORED: Final = re.compile(r"(-?)([0-9]+)(?:\.([0-9]+))?(?:[eE]([-+]?[0-9]+))?")
 
 
@@ -101,6 +102,8 @@ class NumberColumn:
     def _text(self, cell: str, text: str) -> Any:
         if len(text) <= WRITTEN_DIGITS and text.isascii() and text.isdigit():
             return int(text)
+        if plain := _PLAIN.fullmatch(text):
+            return Spelt({POINT: simplest(Fraction(int(plain[1] + plain[2]), 10 ** len(plain[2])))})
         text = narrow(text)
         if len(text) > 2 * WRITTEN_DIGITS:
             return _TOO_LONG if text[:WRITTEN_DIGITS].translate(_GROUPING).isdigit() else self._no_number(cell)

@@ -28,7 +28,7 @@ def cell_text(cell: Cell) -> str | Fault:
     if isinstance(cell, Fault):
         return cell
     text = tidy(str(cell))
-    if text.isalnum():
+    if text.isascii() and text.isprintable() and not text.startswith(("#", "=", "Err:")):
         return text
     if _ERROR.fullmatch(text):
         return error_value(text)

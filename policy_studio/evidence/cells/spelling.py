@@ -35,6 +35,9 @@ def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable
         if len(spelt.values) == 1:
             shown_by[spelt.family].update(spelt.values)
     for cell, spelt in open_cells.items():
+        if len(spelt.values) == 1 and not chosen:
+            [reading.values[cell]] = spelt.values.values()
+            continue
         spellings = {chosen} if chosen else spelt.values.keys() & shown_by[spelt.family]
         if len(spellings) != 1:
             reading.values[cell] = undecided(cell, spelt)

@@ -94,13 +94,15 @@ class _Workbook:
         space = row.tag.removesuffix("row")
         value_tag, formula_tag = f"{space}v", f"{space}f"
         cells: list[Cell] = []
-        column = -1
+        column, strings = -1, self._strings
         for element in row.findall(f"{space}c"):
             reference = element.get("r")
             column = _column(reference.rstrip(_DIGITS)) if reference else column + 1
             sort, value = element.get("t", "n"), element.findtext(value_tag)
             cell: Cell
-            if (not value or value == "0") and element.find(formula_tag) is not None and self._stale(sort, value):
+            if sort == "s" and value in strings:
+                cell = strings[value]
+            elif (not value or value == "0") and element.find(formula_tag) is not None and self._stale(sort, value):
                 cell = UNCALCULATED
             elif sort == "inlineStr":
                 cell = "".join(map(_text, element.findall(f"{space}is"))) or value or ""
