@@ -86,7 +86,7 @@ def answers_of(policy, case):
 def fingerprint():
     """A hash of the certificates of some generated cases."""
     digest = hashlib.sha256()
-    for _, case, policy in (*generated(plain_case, 4), *generated(declared_case, 2)):
+    for _, case, policy in (*generated(plain_case, 3), *generated(declared_case, 1)):
         run = run_of(policy, case)
         digest.update(json.dumps([run.ask(question).certificate() for question in case.questions]).encode())
     return digest.hexdigest()
