@@ -131,7 +131,7 @@ class Prover:
             statements.append(
                 {"statement": encode_cell(pattern), "rule": rule, "except": list(sweeps.exceptions(pattern))}
             )
-        body = {"kind": "closing", "statements": statements, "uses": list(dict.fromkeys(uses))}
+        body = {"kind": "closing", "statements": statements, **_citations(uses, supports)}
         return (
             self.graph.add(Step(body, *self.evidence_for([], supports), self.plan.strata[first[0]], (), False, ())),
         )
@@ -241,9 +241,7 @@ class Prover:
         leans: Steps = ()
         if body["kind"] != "settled":
             leans = tuple(n for n in uses if self.graph[n].tentative and self.graph[n].stratum is reading.stratum)
-        if witnesses := [list(witness) for support in supports for witness in support.witnesses]:
-            body["witnesses"] = witnesses
-        body["uses"] = list(uses)
+        body |= _citations(uses, supports)
         records, selections = self.evidence_for(cells, supports)
         tentative = rivalled or bool(leans) or (body["kind"] != "settled" and reading.stratum in self.plan.volatile)
         return self.graph.add(Step(body, records, selections, reading.stratum, tuple(cells), tentative, leans))
@@ -272,6 +270,11 @@ class Prover:
                 else:  # only a question names it
                     selections.append(facts.select(kind, ()))
         return tuple(records), tuple(dict.fromkeys(map(self.graph.position_of, selections)))
+
+
+def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
+    witnesses = [list(witness) for support in supports for witness in support.witnesses]
+    return ({"witnesses": witnesses} if witnesses else {}) | {"uses": list(dict.fromkeys(uses))}
 
 
 def _accounting(total: Total, node: Node) -> Json:

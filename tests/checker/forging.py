@@ -6,6 +6,17 @@ from copy import deepcopy
 from policy_studio import Policy, verify
 from policy_studio.logic.encoding import encode_policy
 
+OWNERSHIP = """
+A party may or may not be listed.
+A holding has an owner (a party), a company (a party) and a stake (a percentage, between 0% and 100%).
+The blocked share of a party is the total stake of all holdings
+where the holding's company is the party and the holding's owner is blocked.
+A party is blocked if the party is listed.
+A party is blocked if the party's blocked share is at least 50%.
+Otherwise a party is not blocked.
+Decide whether a party is blocked.
+"""
+
 
 def certificate(text, question, data=None):
     return Policy.from_text(text).ask(question, data).certificate()

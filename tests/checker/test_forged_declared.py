@@ -7,17 +7,8 @@ import pytest
 from policy_studio import Policy, verify
 from policy_studio.checker.certificate import RunChecker
 from policy_studio.checker.rejection import Rejected
-from tests.checker.forging import assert_rejected, certificate, passed_off, settled, step_about, with_steps
+from tests.checker.forging import OWNERSHIP, assert_rejected, certificate, passed_off, settled, step_about, with_steps
 
-OWNERSHIP = """
-A party may or may not be listed.
-A holding has an owner (a party), a company (a party) and a stake (a percentage, between 0% and 100%).
-The blocked share of a party is the total stake of all holdings
-where the holding's company is the party and the holding's owner is blocked.
-A party is blocked if the party is listed.
-A party is blocked if the party's blocked share is at least 50%.
-Otherwise a party is not blocked.
-"""
 CLAIMS = """
 An employee has a grade (a whole number, between 1 and 9).
 A claim has a claimant (an employee), an amount (money in USD) and a spend date (a date).

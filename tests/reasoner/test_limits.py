@@ -10,17 +10,8 @@ from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Evidence, Fact, Record, Source
 from policy_studio.reasoner.context import Context
+from tests.checker.forging import OWNERSHIP
 
-OWNERSHIP = """
-A party may or may not be listed.
-A holding has an owner (a party), a company (a party) and a stake (a percentage, between 0% and 100%).
-The blocked share of a party is the total stake of all holdings
-where the holding's company is the party and the holding's owner is blocked.
-A party is blocked if the party is listed.
-A party is blocked if the party's blocked share is at least 50%.
-Otherwise a party is not blocked.
-Decide whether a party is blocked.
-"""
 ITEMS = "An item has a size (a number). There are no other items.\n"
 WORDS = ["q" + "".join(letters) * 2 for letters in islice(product("bdfgklmnprt", repeat=3), 150)]
 

@@ -49,6 +49,8 @@ VARIATIONS = [
     "then the firm dominates the other firm.",
     "A firm is safe exactly when for every firm (the child) where the firm controls the child, "
     "the child is not banned. Decide whether a firm is safe.",
+    "A firm controls another firm if all of these are true:\n- the firm is banned\n- the other firm is not banned\n"
+    "- there is no firm (the rogue) where the rogue is not banned.\n",
     "There may be other firms.",
     "There may be other holdings.",
 ]
