@@ -1,0 +1,1 @@
+"""What a policy will do: what would settle or change an answer, its faults, and the effect of an edit."""
