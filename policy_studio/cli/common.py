@@ -25,6 +25,9 @@ class WindowOpener(Protocol):
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which is sent the case data."
+)
 
 
 def data_options(command: Callable[..., int]) -> Callable[..., int]:
