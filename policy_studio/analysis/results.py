@@ -1,0 +1,128 @@
+"""What analysis and comparison report. All of it is plain data, and importing it loads no solver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final, Literal, TypeAlias
+
+FindingKind: TypeAlias = Literal["conflict", "gap", "dead rule", "broken guarantee"]
+# "proved within limits" leaves out only the cases in which a calculation passes one of the program's limits.
+Status: TypeAlias = Literal["proved", "proved within limits", "no case", "found", "not analysed"]
+
+DEFAULT_RECORDS: Final = 3
+DEFAULT_SECONDS: Final = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A sentence of the policy, or a row of a table."""
+
+    line: int
+    label: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """Records of which every input is known."""
+
+    facts: tuple[str, ...]  # a whole file of facts, one sentence each
+    relevant: tuple[str, ...]  # those that the question can turn on
+    as_of: str | None  # if the policy reads the clock
+    question: str
+    example: str  # an `## Example` block to append to the policy
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: FindingKind
+    message: str
+    sentences: tuple[Sentence, ...]
+    case: Case
+    answer: str  # the reasoner's, to the case's question
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({sentence.line for sentence in self.sentences})
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One thing that was asked of the solver, and how far the answer reaches."""
+
+    about: Literal["conflict", "gap", "dead rule", "guarantee", "equivalence"]
+    subject: str
+    line: int
+    status: Status
+    detail: str  # "proved", "no case with up to 3 records of each kind", "not analysed: …"
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    findings: tuple[Finding, ...]
+    checks: tuple[Check, ...]
+    records: int
+
+    @property
+    def guarantees(self) -> list[Check]:
+        return [check for check in self.checks if check.about == "guarantee"]
+
+    @property
+    def unsettled(self) -> list[Check]:
+        """The checks that neither found something nor cover every case."""
+        return [check for check in self.checks if check.status not in ("proved", "found")]
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The edit, or the corrected fact, that is responsible for a change."""
+
+    title: str  # "Line 23: The meal limit is $80."
+    old: tuple[Sentence, ...] = ()
+    new: tuple[Sentence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    question: str
+    before: str
+    after: str
+    outcome: str  # "payable"
+    cause: Cause
+    decision: int | None = None  # its number in the log
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    cause: Cause
+    count: int
+    moves: tuple[tuple[str, int], ...]  # ("payable: False → True", 12), most frequent first
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A case that tells two versions apart."""
+
+    outcome: str
+    before: str
+    after: str
+    cause: Cause
+    case: Case
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    compared: int  # decisions, of the data or the log
+    changed: tuple[Change, ...]
+    groups: tuple[Group, ...]  # largest first
+    differences: tuple[Difference, ...]
+    checks: tuple[Check, ...]  # one for each outcome
+    verdict: str  # over all possible cases, in a sentence
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def equivalent(self) -> bool | None:
+        """None where that is neither proved nor refuted."""
+        if self.differences:
+            return False
+        return True if self.checks and all(check.status == "proved" for check in self.checks) else None
