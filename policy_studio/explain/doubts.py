@@ -8,6 +8,7 @@ from policy_studio.explain.details import Details
 from policy_studio.explain.shown import Knowledge
 from policy_studio.language.english import English, listed, name_text, sentence
 from policy_studio.language.inflection import plural
+from policy_studio.logic.records import Cell
 from policy_studio.logic.terms import Comparison, Operation
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.doubts import Doubt
@@ -25,6 +26,11 @@ def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
             text = english.cell(doubt.cell, doubt.affirmed)
             found.append(text if context.plan.wordings[doubt.cell[0]].type else sentence(text))
     return list(dict.fromkeys(found))
+
+
+def open_cells(doubts: Sequence[Doubt]) -> tuple[Cell, ...]:
+    cells = (doubt.cell for doubt in doubts if doubt.cause in ("missing", "unreadable") and doubt.cell)
+    return tuple(dict.fromkeys(cells))
 
 
 def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:

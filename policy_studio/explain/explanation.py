@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final
 
 from policy_studio.explain.details import Details
-from policy_studio.explain.doubts import doubt_reasons, missing_facts
+from policy_studio.explain.doubts import doubt_reasons, missing_facts, open_cells
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
 from policy_studio.explain.shown import Certified
@@ -30,7 +30,7 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     certified = Certified.of_certificate(plan, question, certificate)
     account = Account(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
     numbers = range(1, len(certificate["steps"]) + 1)
-    steps, missing = tuple(map(account.step, numbers)), []
+    steps, missing, doubts = tuple(map(account.step, numbers)), [], []
     if account.kind == "Unknown":
         final = certified.standing(numbers)
         doubts = doubts_about(certified.context, final, final.conflicts.__contains__, question.query)
@@ -39,8 +39,9 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
         reasons = account.reasons(_MOST_REASONS)
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
     return Explanation(
-        question.text, account.answer, account.kind, tuple(reasons), account.proof, steps, premises, tuple(missing)
-    )
+        question.text, account.answer, account.kind, tuple(reasons), account.proof, steps, premises, tuple(missing),
+        open_cells(doubts),
+    )  # fmt: skip
 
 
 def explain_steps(plan: Plan, question: Question, certificate: Json, count: int) -> tuple[ExplainedStep, ...]:

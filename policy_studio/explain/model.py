@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from policy_studio.logic.records import Source
+from policy_studio.logic.records import Cell, Source
 from policy_studio.logic.rules import Origin
 
 # How a line of a proof came out. "note" is neither a condition nor a result.
@@ -49,6 +49,7 @@ class Explanation:
     steps: tuple[ExplainedStep, ...]  # step n is steps[n - 1]
     premises: tuple[str, ...]  # presumptions, the closed world, selections and the clock
     missing: tuple[str, ...] = ()  # what would help settle an Unknown
+    open_cells: tuple[Cell, ...] = ()  # the statements and values that an Unknown waits for, nearest first
 
     @property
     def facts(self) -> tuple[ExplainedStep, ...]:

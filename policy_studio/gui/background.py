@@ -20,7 +20,7 @@ from policy_studio.workers.messages import Done, Failed, Message, Progress
 
 Result = TypeVar("Result")
 # Apart, so that a long batch holds up neither typing, nor a question, nor reading the log.
-LaneName = Literal["editing", "trying", "asking", "cases", "browsing", "batch"]
+LaneName = Literal["editing", "trying", "asking", "advising", "cases", "assuring", "comparing", "browsing", "batch"]
 
 # A job that nobody waits for may run this long. Letting it finish is usually quicker than a new process.
 _GRACE_SECONDS: Final = 1.0

@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
         for title, page in self.pages.items():
             self.header.add_page(title, page)
             self.header.offer(page, page in (self.start, self.audit))
-        self.setCentralWidget(frame("", column(self.header, self.notice, (stack, 1), spacing=0)))
+        self.setCentralWidget(frame("", column(self.header, self.recorder.what_if, self.notice, (stack, 1), spacing=0)))
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource("icons", "policy-studio.svg"))))
         self.setAcceptDrops(True)

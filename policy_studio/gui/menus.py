@@ -63,7 +63,7 @@ def build_menus(window: MainWindow) -> None:
     _add(edit, "&Next problem", on(write, editor.go_to_next_problem), "F8")
     _add(edit, "&Quick fix", on(write, editor.fix_at_cursor), "Ctrl+.")
     _add(policy, "&Ask a question", on(write, to_question), "Ctrl+K")
-    _add(policy, "&Record the answer", on(write, write.questions.record), "Ctrl+R")
+    _add(policy, "&Record the answer", on(write, write.questions.view.record_answer), "Ctrl+R")
     _add(policy, "Record all &outcomes…", window.recorder.record_outcomes, "Ctrl+Shift+R")
     _add(policy, "Record in another &log…", files.choose_log)
     policy.addSeparator()

@@ -11,15 +11,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.jobs import log as log_jobs
+from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import counted, tally
+from policy_studio.gui.what_if import WhatIf
+from policy_studio.gui.widgets.basics import counted, shortened, tally
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
-Recorded = Callable[[int, log_jobs.Entry], object]  # given the revision that was decided, and the entry
+Recorded = Callable[[Inputs, log_jobs.Entry], object]  # given what was decided, and the entry
 
 
 class Recorder(QObject):
@@ -28,6 +30,7 @@ class Recorder(QObject):
     def __init__(self, window: QWidget, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
         super().__init__(window)
         self._window, self._services, self._workspace, self._files = window, services, workspace, files
+        self.what_if = WhatIf(services, workspace)  # what is typed there is recorded with the decisions
 
     def record_question(self, question: str, then: Recorded) -> None:
         self._files.with_file(partial(self._record, (question,), then))
@@ -38,6 +41,9 @@ class Recorder(QObject):
                 "Each outcome that the policy names with “Decide” is answered for every record, checked, and written "
                 f"to {self._log().name}. A recorded decision cannot be taken back."
             )
+            if typed := self._workspace.typed:
+                said = shortened(" ".join(fact.sentence for fact in typed), 300)
+                text += f"\n\nThe decisions will rest on {counted(len(typed), 'fact')}, logged as typed by you: {said}"
             choices = {"Cancel": None, "Record all": partial(self._record, (), None)}
             ask_user(self._window, "Record all outcomes?", text, choices)
 
@@ -53,7 +59,7 @@ class Recorder(QObject):
         def done(run: log_jobs.Run) -> None:
             self._report(run, log)
             if then:
-                then(inputs.revision, log_jobs.Entry(log, run.last_id))
+                then(inputs, log_jobs.Entry(log, run.last_id))
 
         call = partial(log_jobs.record, inputs, log, questions)
         self._services.run_batch("Recording", call, done, self._failed)

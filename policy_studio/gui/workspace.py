@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
 
@@ -15,7 +16,12 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.watching import FileWatch
 from policy_studio.logic.errors import InputError
 
+if TYPE_CHECKING:
+    from policy_studio.actions.what_if import TypedFact
+    from policy_studio.logic.records import Cell
+
 UNTITLED: Final = "Untitled policy"
+_EDITIONS: Final = count(1)
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -29,6 +35,7 @@ class Workspace(QObject):
     loaded = Signal()  # the text was replaced from outside the editor
     revised = Signal()  # whatever was worked out before is out of date
     attachments_changed = Signal()
+    typed_changed = Signal()
     file_changed = Signal()  # its name, its log, or whether it is saved
 
     def __init__(self, parent: QObject) -> None:
@@ -40,10 +47,13 @@ class Workspace(QObject):
         self.log: Path | None = None
         self.data: tuple[Path, ...] = ()
         self.as_of = ""
+        self.typed: tuple[TypedFact, ...] = ()
+        self.actor = ""  # empty for the login name
+        self._edition = 0
         self.saved = ""  # as the file has it
         self._saved_as_shown = ""
         self._data_watch = FileWatch(self)
-        self._data_watch.changed.connect(self._revise)
+        self._data_watch.changed.connect(self._files_changed)
 
     @property
     def name(self) -> str:
@@ -65,13 +75,16 @@ class Workspace(QObject):
 
     def inputs(self) -> Inputs:
         self.look_at_data()
-        return Inputs(self.revision, self.file_text(), self.path, self.data, self.as_of)
+        text = self.file_text()
+        return Inputs(self.revision, text, self.path, self.data, self.as_of, self.typed, self.actor, self._edition)
 
     def open(self, inputs: Inputs, saved: str, log: Path | None) -> None:
         self.is_open, self.path, self.log, self.as_of = True, inputs.path, log, inputs.as_of
         self.text = with_plain_breaks(inputs.text)
+        self.typed = inputs.typed
         self.note_saved(saved)
         self.loaded.emit()
+        self.typed_changed.emit()
         self._attach(inputs.data)
 
     def reload(self, saved: str) -> None:
@@ -110,10 +123,31 @@ class Workspace(QObject):
             self.as_of = as_of.strip()
             self._revise()
 
+    def act_as(self, actor: str) -> None:
+        self.actor = actor
+        self._revise()
+
+    def add_typed(self, fact: TypedFact) -> None:
+        self._set_typed((*(other for other in self.typed if other.cell != fact.cell), fact))
+
+    def take_back(self, cell: Cell | None = None) -> None:
+        """What was typed for the cell, or all that was typed."""
+        self._set_typed(tuple(fact for fact in self.typed if cell not in (None, fact.cell)))
+
+    def _set_typed(self, typed: tuple[TypedFact, ...]) -> None:
+        if typed != self.typed:
+            self.typed = typed
+            self.typed_changed.emit()
+            self._revise()
+
     def _attach(self, paths: Iterable[Path]) -> None:
         self.data = tuple(paths)
         self._data_watch.watch([*self.data, *([corrections_path(self.path)] if self.path else [])])
         self.attachments_changed.emit()
+        self._files_changed()
+
+    def _files_changed(self) -> None:
+        self._edition = next(_EDITIONS)
         self._revise()
 
     def _revise(self) -> None:

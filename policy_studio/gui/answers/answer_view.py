@@ -11,6 +11,7 @@ from policy_studio.gui.answers.proof_rows import Place, ProofRows
 from policy_studio.gui.answers.steps_player import StepsPlayer, sentence_of
 from policy_studio.gui.jobs.proofs import Checked
 from policy_studio.gui.look import marks
+from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, frame, label, row, shortened, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed
@@ -31,17 +32,17 @@ def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Ro
 class AnswerView(QStackedWidget):
     lines_chosen = Signal(int, int)  # the first and last line of the chosen step's sentence, or 0 and 0
 
-    def __init__(self, idle: QWidget) -> None:
+    def __init__(self, idle: QWidget, services: Services) -> None:
         """`idle` is shown while there is no answer."""
         super().__init__()
         self.checked: Checked | None = None  # None as well while it is out of date
         self._quotes = True
         self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
         self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
-        self._question, self._reason = label(kind="strong", wrap=True), label(wrap=True)
+        self._question, self.reason = label(kind="strong", wrap=True), label(wrap=True)
         self.standing, self._shield = Elided(tone="muted"), Symbol(16)
         self._caution, self.source = label(tone="doubt", wrap=True), label(tone="muted", wrap=True)
-        self._reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.proof, self.reasons = RowTree("Proof"), RowTree("Reasons")
         self.checker, self.record = RowTree("Checker"), RowTree("Record in the log")
         self._player, self.tabs = StepsPlayer(), QTabWidget()
@@ -58,10 +59,11 @@ class AnswerView(QStackedWidget):
         foot = frame(
             "foot", row(self._shield, self.checker_verdict, None, self.standing, margins=(12, 8, 12, 8), spacing=6)
         )
+        self.under_verdict = column(self.reason, self._caution, margins=(12, 0, 12, 6), spacing=4)
         self._body = frame(
             "",
             column(
-                column(self._reason, self._caution, margins=(12, 0, 12, 6), spacing=4),
+                self.under_verdict,
                 (self.tabs, 1),
                 self._source_box,
                 spacing=0,
@@ -78,6 +80,9 @@ class AnswerView(QStackedWidget):
         """There the question is in its box, and a step's sentence is lit in the text, so neither is repeated."""
         self._question.hide()
         self._quotes = False
+
+    def add_view(self, title: str, view: QWidget) -> None:
+        self.tabs.insertTab(self.tabs.indexOf(self.record), view, title)
 
     def has_answer(self) -> bool:
         """Current or not."""
@@ -117,16 +122,17 @@ class AnswerView(QStackedWidget):
         self._caution.setVisible(bool(caution))
         self._show_foot(*checker_summary(checked), standing)
         self._fade(False)
+        self.reason.show()
         self._show_place(None)
         self.setCurrentWidget(self._answer)
         if explanation is None:
             self.verdict.show_state(marks.INVALID, "Not valid: no answer is shown")
-            self._reason.setText(shortened(checked.problems[0], 220))
+            self.reason.setText(shortened(checked.problems[0], 220))
             self.tabs.setCurrentWidget(self.checker)
             self.checker.go_to(checked.verification.bad_step)
             return
         self.verdict.show_state(marks.of_answer(explanation.kind), shortened(explanation.answer, 80))
-        self._reason.setText(shortened(" ".join(explanation.reasons[:1]), 220))
+        self.reason.setText(shortened(" ".join(explanation.reasons[:1]), 220))
         self.proof.show_rows(ProofRows(explanation).top())
         self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
         self._player.show_explanation(explanation)

@@ -44,7 +44,7 @@ class AuditPage(QWidget):
             Elided(kind="strong"),
         )
         self.view = AnswerView(
-            Hint("file-tree-outline", "Select a decision", "Its proof is checked again, and shown here.")
+            Hint("file-tree-outline", "Select a decision", "Its proof is checked again, and shown here."), services
         )
         self.verdict, self._detail, self._pages = VerdictView(), QStackedWidget(), QStackedWidget()
         self._empty = Hint("book-outline", "", "")

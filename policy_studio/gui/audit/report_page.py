@@ -32,7 +32,8 @@ class ReportPage(QWidget):
             RowTree("Decisions in the report"),
         )
         self.view = AnswerView(
-            Hint("shield-search", "No proof is shown", "Once the file is read, each step of its proof is listed here.")
+            Hint("shield-search", "No proof is shown", "Once the file is read, each step of its proof is listed here."),
+            services,
         )
         self.decisions.chosen.connect(self._show_decision)
         self._listed = frame(

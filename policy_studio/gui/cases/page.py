@@ -45,7 +45,7 @@ class CasesPage(QWidget):
         self.model = CasesModel(self)
         self.table, self.search = grid("Cases", self.model), field("Search the cases", "Search by name", "magnify")
         self.view = AnswerView(
-            Hint("file-tree-outline", "Select an outcome", "Its reasons and its proof are shown here.")
+            Hint("file-tree-outline", "Select an outcome", "Its reasons and its proof are shown here."), services
         )
         self.summary, self._shown, self._refused = (
             label(tone="muted", wrap=True),

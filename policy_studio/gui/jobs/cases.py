@@ -36,7 +36,7 @@ class Cases:
 
 @lru_cache(maxsize=1)
 def _prepared(inputs: Inputs) -> tuple[PolicyRun, list[tuple[Records, list[OutcomeQuestions]]]]:
-    run = inputs.policy().run(inputs.data, inputs.as_of or None)
+    run = inputs.run()
     return run, list(run.subjects().items())
 
 
@@ -92,4 +92,4 @@ def prove(inputs: Inputs, case: int, column: int) -> Checked:
     records, outcomes = subjects[case]
     _, name = list(_columns(run.policy.read.book))[column]
     asked = next(asked for asked in outcomes if asked.name == name)
-    return checked_answer(lambda: run.ask(asked.about(records)))
+    return checked_answer(run, asked.about(records))

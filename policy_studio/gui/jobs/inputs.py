@@ -1,14 +1,20 @@
-"""All that an answer depends on, as it stood at one revision."""
+"""All that an answer depends on, as it stood at one revision. Only a child loads what reads and reasons."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from policy_studio.actions.policy import Policy
-from policy_studio.language.problems import PolicyError
-from policy_studio.language.reading import read_policy
 from policy_studio.logic.errors import InputError
+
+if TYPE_CHECKING:
+    from policy_studio.actions.policy import Policy, PolicyRun
+    from policy_studio.actions.what_if import TypedFact
+    from policy_studio.evidence.model import Data
+    from policy_studio.logic.records import Cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +24,47 @@ class Inputs:
     path: Path | None
     data: tuple[Path, ...]
     as_of: str
+    typed: tuple[TypedFact, ...] = ()
+    actor: str = ""  # empty for the login name
+    edition: int = 0  # of the files: while it stays the same a child need not read them again. With 0 it always does.
 
     def policy(self) -> Policy:
+        from policy_studio.actions.policy import Policy
+        from policy_studio.language.problems import PolicyError
+        from policy_studio.language.reading import read_policy
+
         try:
             return Policy(read_policy(self.text), self.path)
         except PolicyError as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
             raise InputError(f"A policy with an error decides nothing. Line {first.line}: {first.message}") from None
+
+    def loaded(self) -> tuple[Policy, Data]:
+        """With the typed facts in place."""
+        policy, data = self._from_files()
+        if not self.typed:
+            return policy, data
+        from policy_studio.actions.what_if import with_typed
+        from policy_studio.audit.actors import default_name
+
+        return policy, with_typed(policy, data, self.typed, self.actor or default_name())
+
+    def run(self, questions: Iterable[str] = ()) -> PolicyRun:
+        policy, data = self.loaded()
+        return policy.run(data, self.as_of or None, questions)
+
+    def typed_fact(self, cell: Cell, text: str) -> TypedFact:
+        from policy_studio.actions.what_if import typed_fact
+
+        return typed_fact(*self._from_files(), cell, text)
+
+    def _from_files(self) -> tuple[Policy, Data]:
+        if not self.edition:
+            _read.cache_clear()
+        return _read(replace(self, revision=0, as_of="", typed=(), actor=""))
+
+
+@lru_cache(maxsize=1)
+def _read(inputs: Inputs) -> tuple[Policy, Data]:
+    policy = inputs.policy()
+    return policy, policy.load_data(inputs.data)

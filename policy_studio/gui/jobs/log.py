@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from policy_studio.actions import log_reading
 from policy_studio.actions.recording import record_run
+from policy_studio.audit.actors import actor_named
 from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, Page
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.gui.jobs.inputs import Inputs
@@ -62,8 +63,11 @@ def shown_time(time: str) -> str:
 
 
 def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run:
+    """The files are read afresh, and typed facts get the very name that signs."""
+    actor = actor_named(inputs.actor or None).name
+    policy, data = replace(inputs, edition=0, actor=actor).loaded()
     run = record_run(
-        inputs.policy(), log, inputs.data, inputs.as_of or None, questions=questions, progress=report_progress
+        policy, log, data, inputs.as_of or None, questions=questions, actor=actor, progress=report_progress
     )
     return Run(run.decisions, run.ids[-1] if run.ids else 0, run.answers, run.refused_rows, run.warnings)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from policy_studio.actions.decision import Decision
+from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
+from policy_studio.actions.what_if import Blank, blanks
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
@@ -17,7 +18,10 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import Question
 from policy_studio.reasoner.plan import Plan
+
+_MOST_ASKED_FOR: Final = 30
 
 
 class Finding(NamedTuple):
@@ -36,11 +40,12 @@ class Checked:
     warnings: tuple[str, ...] = ()
     record: tuple[Finding, ...] = ()  # what a log says of the decision
     standing: str = ""  # what a reader must know beside the answer
+    blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
 
 
-def checked_answer(decide: Callable[[], Decision]) -> Checked:
+def checked_answer(run: PolicyRun, question: str | Question) -> Checked:
     try:
-        decision = decide()
+        decision = run.ask(question)
         explanation = decision.explanation()
     except CheckFailed as failed:
         return Checked(failed.question, None, Verification((failed.problem,)), problems=(str(failed),))
@@ -49,11 +54,13 @@ def checked_answer(decide: Callable[[], Decision]) -> Checked:
             raise
         raise InputError(" ".join(problem.message for problem in error.problems)) from None
     claims = tuple(step.claim for step in explanation.steps)
-    return Checked(decision.question, explanation, decision.verification, claims, warnings=tuple(decision.warnings))
+    wanted = blanks(run.policy.read.book, explanation.open_cells[:_MOST_ASKED_FOR])
+    warnings = tuple(decision.warnings)
+    return Checked(decision.question, explanation, decision.verification, claims, warnings=warnings, blanks=wanted)
 
 
 def ask(inputs: Inputs, question: str) -> Checked:
-    return checked_answer(lambda: inputs.policy().ask(question, inputs.data, inputs.as_of or None))
+    return checked_answer(inputs.run([question]), question)
 
 
 def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> Checked:

@@ -26,6 +26,8 @@ VALID: Final = Mark("shield-check", "good", "valid")
 INVALID: Final = Mark("shield-alert", "bad", "not valid")
 UNCHECKED: Final = Mark("shield-outline", "muted", "not checked")
 UNEXERCISED: Final = Mark("flask-empty-off-outline", "muted", "not exercised")
+TYPED: Final = Mark("pencil", "accent", "typed")
+TRIAL: Final = Mark("flask-outline", "muted")
 WAITING: Final = Mark("timer-sand", "muted")
 
 OF_STATUS: Final = {"holds": HOLDS, "fails": FAILS, "unknown": UNKNOWN, "conflict": CONFLICT, "note": NOTE}

@@ -1,0 +1,178 @@
+"""Facts that a person types, in place of a cell or to fill a blank. Their source is that person, never a file's row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Final
+
+from policy_studio.actions.policy import Policy
+from policy_studio.evidence.assembly import Assembly
+from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.references import ListedNames
+from policy_studio.evidence.grids import Fault, Grid
+from policy_studio.evidence.model import Data
+from policy_studio.evidence.names import shown
+from policy_studio.evidence.options import POINT, ReadingOptions
+from policy_studio.language.english import English, capitalised, name_text, sentence, value_text
+from policy_studio.language.inflection import with_article
+from policy_studio.language.moments import Zone
+from policy_studio.language.problems import closest, did_you_mean
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import Cell, Evidence, Fact, Record, Source
+from policy_studio.logic.rules import DATE_PLACE, Rulebook, Whether, Wording
+from policy_studio.logic.terms import Constant, Statement
+from policy_studio.logic.values import DATE, Text, Type, Value
+
+YES: Final = "yes"
+NO: Final = "no"
+NONE: Final = "none"
+
+_MOST_SEARCHED: Final = 10_000  # names, for a suggestion
+# What is typed is written as in a policy, whatever the files' own habits.
+_NOTATION: Final = ReadingOptions(decimal=POINT)
+
+
+@dataclass(frozen=True, slots=True)
+class TypedFact:
+    cell: Cell
+    text: str  # as it was typed
+    sentence: str  # what it was read as
+
+
+@dataclass(frozen=True, slots=True)
+class Blank:
+    """Something that a person could supply."""
+
+    cell: Cell
+    question: str
+    hint: str  # how to write it; empty for yes or no
+    choices: tuple[str, ...]
+
+
+def blanks(book: Rulebook, cells: Iterable[Cell]) -> tuple[Blank, ...]:
+    """Those of the cells that can be typed. What no rule concludes comes first."""
+    concluded = {rule.wording for rule in book.rules}
+    found = [cell for cell in cells if cell[0] in book.wordings and _can_be_typed(book, book.wordings[cell[0]])]
+    return tuple(_blank(book, cell) for cell in sorted(found, key=lambda cell: cell[0] in concluded))
+
+
+def choices_for(wording: Wording) -> tuple[str, ...]:
+    """Empty where the value is free."""
+    if wording.type is None:
+        return YES, NO
+    return (*wording.type.choices, *[NONE] * wording.optional) if wording.type.choices else ()
+
+
+def typed_fact(policy: Policy, data: Data, cell: Cell, text: str) -> TypedFact:
+    """Raises InputError if the text is no value for the cell."""
+    book = policy.read.book
+    return TypedFact(cell, text, _said(book, cell, _value(book, data.evidence, cell, text)))
+
+
+def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: str) -> Data:
+    """Each typed fact takes the place of whatever the data says of its cell."""
+    if not typed:
+        return data
+    book, evidence = policy.read.book, data.evidence
+    added = Assembly(book)
+    for fact in {fact.cell: fact for fact in typed}.values():
+        added.add_fact(Fact(*fact.cell, _still_meant(book, evidence, fact), Source(actor, "typed", 0)))
+    records = dict(evidence.records)
+    for kind, new in added.finish().records.items():
+        old = records.get(kind, {})
+        records[kind] = {**old, **{name: _merged(old[name], one) if name in old else one for name, one in new.items()}}
+    return replace(data, evidence=replace(evidence, records=records))
+
+
+def _merged(old: Record, typed: Record) -> Record:
+    cells = {fact[:2] for fact in typed.facts}
+    # One pair of a relation does not make its other, unreadable rows known.
+    mended = {wording for wording, arguments in cells if len(arguments) == 1}
+    kept = (fact for fact in old.facts if fact[:2] not in cells)
+    return replace(old, facts=(*kept, *typed.facts), unreadable=old.unreadable - mended)
+
+
+def _still_meant(book: Rulebook, evidence: Evidence, fact: TypedFact) -> Value:
+    """The policy or the data may have changed since it was typed."""
+    try:
+        value = _value(book, evidence, fact.cell, fact.text)
+        if (said := _said(book, fact.cell, value)) != fact.sentence:
+            raise InputError(f"It would now mean “{said}”")
+    except InputError as error:
+        raise InputError(f"“{fact.sentence}” was typed, but no longer fits. {error} Take it back to go on.") from None
+    return value
+
+
+def _said(book: Rulebook, cell: Cell, value: Value) -> str:
+    return sentence(English(book.wordings).claim(cell, value))
+
+
+def _can_be_typed(book: Rulebook, wording: Wording) -> bool:
+    return bool(wording.places) and (book.plain or wording.is_input)
+
+
+def _value(book: Rulebook, evidence: Evidence, cell: Cell, text: str) -> Value:
+    wording = book.wordings.get(cell[0])
+    if wording is None or not _can_be_typed(book, wording):
+        raise InputError(f"“{cell[0]}” is not among the policy's inputs.")
+    if stated := next((fact for fact in book.facts if fact[:2] == cell), None):
+        raise InputError(f"The policy itself states this, at line {stated.source.number}. Change it there.")
+    for kind, name in zip(wording.places, cell[1], strict=True):
+        if kind != DATE_PLACE and not book.plain:
+            _check_listed(book, evidence, kind, str(name))
+    text = text.strip()
+    choices = wording.type.choices if wording.type else ()
+    if wording.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
+        return None
+    value = _read(book, wording, text)
+    if wording.type and wording.type.base == "record":
+        _check_listed(book, evidence, wording.type.unit, str(value))
+    return value
+
+
+def _read(book: Rulebook, wording: Wording, text: str) -> Value:
+    if wording.type and wording.type.base in ("text", "record") and len(text) > 2 and text[0] == text[-1] == '"':
+        text = text[1:-1]
+    reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind) for kind in book.kinds})
+    value: Value | Fault = reader.read(Grid("", "", []), "", [text], wording.type, wording.declared).values.get(text)
+    how = f"Type {_hint(wording) or 'yes or no'}."
+    if value is None:
+        raise InputError(f"Nothing was typed. {how}")
+    if not isinstance(value, Fault):
+        return value
+    if value.ambiguous or " --" in value.cause:  # its advice is about a command's options
+        raise InputError(f"{shown(text)} can be read in more than one way. {how}")
+    raise InputError(value.cause.removesuffix(" Correct it, or leave the cell blank."))
+
+
+def _check_listed(book: Rulebook, evidence: Evidence, kind: str, name: str) -> None:
+    """A slip of the finger must not make a new record."""
+    names = evidence.records.get(kind) or book.names.get(kind, ())
+    if name not in names:
+        advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
+        raise InputError(f"There is no {kind} named {name_text(name)}.{advice}")
+
+
+def _blank(book: Rulebook, cell: Cell) -> Blank:
+    wording, english = book.wordings[cell[0]], English(book.wordings)
+    if wording.type:
+        return Blank(cell, f"{capitalised(english.cell(cell))}?", _hint(wording), choices_for(wording))
+    types = (DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places)
+    statement = Statement(cell[0], tuple(map(Constant, cell[1], types)))
+    return Blank(cell, english.question(Whether(statement)), "", choices_for(wording))
+
+
+def _hint(wording: Wording) -> str:
+    wanted = wording.type
+    if wanted is None:
+        return ""
+    if wanted.base == "number" and (wording.declared.low and wording.declared.high):
+        hint = value_text(wording.declared, wanted)
+    elif wanted.base == "number":
+        hint = f"a number like {value_text(12 if wanted.whole else 1250, wanted) if not wanted.percent else '12.5%'}"
+    elif wanted.base == "record":
+        hint = f"the name of {with_article(wanted.unit)}"
+    else:
+        hint = {"date": "a date like 2026-03-31", "time": "a time like 2026-03-31 09:00", "text": "text"}[wanted.base]
+    return hint + f", or {NONE}" * wording.optional

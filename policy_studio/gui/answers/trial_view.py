@@ -1,0 +1,97 @@
+"""An answer that is worked out from the open policy: a trial, until it is recorded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from policy_studio.gui.answers.answer_view import AnswerView
+from policy_studio.gui.answers.supply_panel import SupplyPanel
+from policy_studio.gui.jobs import log
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.recorder import Recorder
+from policy_studio.gui.services import Services
+from policy_studio.gui.widgets.basics import button, tip
+from policy_studio.gui.workspace import Workspace
+from policy_studio.workers.messages import Failed
+
+if TYPE_CHECKING:
+    from policy_studio.logic.records import Cell
+
+
+class Trial(NamedTuple):
+    inputs: Inputs
+    question: str
+    checked: Checked
+
+
+class TrialView(AnswerView):
+    trial_changed = Signal(object)  # the Trial that is shown, or None as soon as there is none that is current
+    failed = Signal(object)
+
+    def __init__(self, idle: QWidget, services: Services, workspace: Workspace, recorder: Recorder) -> None:
+        super().__init__(idle, services)
+        self.services, self.workspace, self._recorder = services, workspace, recorder
+        self.task = services.task("asking")
+        self.trial: Trial | None = None
+        self.record_button = button("Record", self.record_answer, "book-plus-outline")
+        self.record_button.setToolTip(tip("Decide this question again, and write the decision to the log"))
+        self.record_button.setEnabled(False)
+        self._supply = SupplyPanel()
+        self._supply.supplied.connect(self.supply)
+        self.under_verdict.addWidget(self._supply)
+
+    def work_out(self, inputs: Inputs, call: Callable[[], Checked]) -> None:
+        self._set(None)
+        self.task.start(call, partial(self._show, inputs), self._fail, "Answering")
+
+    def withdraw(self, why: str) -> None:
+        self.task.drop()
+        self._set(None)
+        if self.checked:
+            self.show_out_of_date(why)
+
+    def supply(self, cell: Cell, text: str) -> None:
+        """Try the question with one more fact, which is typed by the user."""
+        self.setFocus()  # or the focus would jump away when the button that has it goes
+        self._recorder.what_if.supply(cell, text, self._refused)
+
+    def record_answer(self) -> None:
+        if self.record_button.isEnabled() and (trial := self.trial):
+            self._recorder.record_question(trial.question, partial(self._recorded, trial.question))
+
+    def _recorded(self, question: str, inputs: Inputs, entry: log.Entry) -> None:
+        """What is shown as recorded is read back from the log, since the clock or the data may have moved on."""
+        if inputs.revision == self.workspace.revision and self.trial and self.trial.question == question:
+            self.record_button.setEnabled(False)
+            self.task.start(partial(log.show, entry), partial(self._show, inputs, recorded=entry.id), self._fail)
+
+    def _show(self, inputs: Inputs, checked: Checked, recorded: int = 0) -> None:
+        trial = "What-if, not recorded" if inputs.typed else "Trial, not recorded"
+        self.show_checked(checked, f"Recorded as decision {recorded:,}" if recorded else trial)
+        self._supply.show_blanks(checked.blanks)
+        if checked.blanks and checked.explanation and len(checked.explanation.reasons) == 1:
+            self.reason.hide()  # it lists the same facts
+        self._set(Trial(inputs, checked.question, checked) if checked.explanation else None)
+        self.record_button.setEnabled(self.trial is not None and not recorded)
+
+    def _refused(self, failure: Failed) -> None:
+        if self._supply.isVisible():
+            self._supply.show_refusal(failure.message)
+        else:
+            self.services.notice.fail(failure)
+
+    def _fail(self, failure: Failed) -> None:
+        self.show_failure(failure)
+        self._set(None)
+        self.failed.emit(failure)
+
+    def _set(self, trial: Trial | None) -> None:
+        self.trial = trial
+        self.record_button.setEnabled(False)
+        self.trial_changed.emit(trial)
