@@ -3,48 +3,54 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Final
+from collections.abc import Iterable
+from itertools import chain, filterfalse
+from typing import Any, Final
 
+from policy_studio.evidence.gathering import Gathering, OpenRecord
 from policy_studio.evidence.model import DataProblem
 from policy_studio.language.english import listed, name_text
 from policy_studio.language.inflection import plural
-from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record, Source, names_in
+from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Source, names_in
 from policy_studio.logic.rules import Example, Rulebook
+from policy_studio.logic.tables import RecordTable
 
 _MOST_NAMED: Final = 10
-
-
-@dataclass(slots=True)
-class OpenRecord:
-    facts: list[Fact] = field(default_factory=list)
-    source: Source | None = None
-    unreadable: frozenset[str] = frozenset()  # its bad cells, and the relations in which one of its rows is bad
-    refused: bool = False
-    doubtful: bool = False
 
 
 class Assembly:
     def __init__(self, book: Rulebook) -> None:
         self.book = book
-        self.records: dict[str, dict[str, OpenRecord]] = defaultdict(dict)
+        self._kinds: dict[str, Gathering] = {}
         self.complete_kinds: set[str] = set(book.closed_kinds)
         self.incomplete_kinds: set[str] = set(book.open_kinds)
         self.complete_relations: set[str] = set()
         self.unreadable_relations: set[str] = set()  # a row's subject could not be read, so it may be anyone's
         self.problems: list[DataProblem] = []
-        self._referred: dict[str, dict[str, None]] = defaultdict(dict)
+        self._referred: dict[str, list[Iterable[Any]]] = defaultdict(list)
+
+    def of_kind(self, kind: str) -> Gathering:
+        """From now on the kind counts as given."""
+        if kind not in self._kinds:
+            self._kinds[kind] = Gathering(kind)
+        return self._kinds[kind]
+
+    def opened(self, kind: str) -> dict[str, OpenRecord]:
+        return self._kinds[kind].opened if kind in self._kinds else {}
+
+    def add_table(self, table: RecordTable) -> None:
+        self.of_kind(table.kind).add_table(table)
+        self.complete_kinds.add(table.kind)
 
     def record(self, kind: str, name: str, source: Source | None = None) -> OpenRecord:
         """With a source the record is listed there. Without, it is only referred to."""
-        record = self.records[kind].get(name) or self.records[kind].setdefault(name, OpenRecord())
+        record = self.of_kind(kind).open(name)
         record.source = record.source or source
         return record
 
-    def refer(self, kind: str, names: Iterable[str]) -> None:
-        """Those that nothing has listed by the end become records whose fields are unknown."""
-        self._referred[kind].update(dict.fromkeys(names))
+    def refer(self, kind: str, names: Iterable[Any]) -> None:
+        """Those that nothing has listed by the end become records whose fields are unknown. None names nothing."""
+        self._referred[kind].append(names)
 
     def add_fact(self, fact: Fact, *, lists_subject: bool = False) -> None:
         if fact.wording in self.book.days:
@@ -53,6 +59,10 @@ class Assembly:
         (kind, name), *others = names_in(fact, self.book.wordings.get(fact.wording))
         self.record(kind, name, fact.source if lists_subject else None).facts.append(fact)
         for kind, name in others:
+            self._mention(kind, name)
+
+    def _mention(self, kind: str, name: str) -> None:
+        if name not in self.of_kind(kind):
             self.record(kind, name)
 
     def add_sentences(self, facts: Iterable[Fact], listed_records: Iterable[tuple[str, str, Source]]) -> None:
@@ -64,32 +74,28 @@ class Assembly:
     def finish(self) -> Evidence:
         book = self.book
         for key in self.complete_relations | self.unreadable_relations:
-            self.records.setdefault(book.wordings[key].places[0], {})
-        for kind, names in self._referred.items():
-            for name in names:
+            self.of_kind(book.wordings[key].places[0])
+        for kind, columns in self._referred.items():
+            rows = self._kinds[kind].table.rows if kind in self._kinds else {}
+            for name in filter(None, filterfalse(rows.__contains__, chain.from_iterable(columns))):
                 self.record(kind, name)
         self._report_unlisted()
-        for kind, records in self.records.items():
+        for kind in self._kinds:
             for name in book.days if kind == DAY_LIST else book.names.get(kind, ()):
-                records.setdefault(name, OpenRecord())
-        finished = {kind: dict(self._finished(kind)) for kind in self.records}
+                self._mention(kind, name)
+        finished = {kind: self._finished(kind) for kind in self._kinds}
         return Evidence(finished, frozenset(self.complete_kinds - self.incomplete_kinds))
 
-    def _finished(self, kind: str) -> Iterator[tuple[str, Record]]:
+    def _finished(self, kind: str) -> RecordTable:
         def own(relations: set[str]) -> frozenset[str]:
             return frozenset(key for key in relations if self.book.wordings[key].places[0] == kind)
 
-        for_all, complete = own(self.unreadable_relations), own(self.complete_relations - self.unreadable_relations)
-        for name, record in self.records[kind].items():
-            bad = record.unreadable
-            yield name, Record(
-                kind, name, tuple(record.facts), record.source, complete - bad if bad else complete,
-                for_all | bad if bad else for_all, record.refused, record.doubtful,
-            )  # fmt: skip
+        bad = self.unreadable_relations
+        return self._kinds[kind].finished(own(self.complete_relations - bad), own(bad))
 
     def _report_unlisted(self) -> None:
-        for kind, records in self.records.items() if not self.book.plain else ():
-            known = set(self.book.names.get(kind, ()))
+        for kind, gathering in self._kinds.items() if not self.book.plain else ():
+            known, records = set(self.book.names.get(kind, ())), gathering.opened
             if unlisted := [name for name, record in records.items() if record.source is None and name not in known]:
                 names = listed([name_text(name) for name in unlisted], most=_MOST_NAMED)
                 message = (
@@ -109,7 +115,7 @@ def example_evidence(book: Rulebook, example: Example) -> Evidence:
     stated = {fact[:2] for fact in (*book.facts, *example.facts)}
     for wording in book.wordings.values():
         if wording.is_input and wording.optional:
-            for name, record in assembly.records.get(wording.places[0], {}).items():
+            for name, record in assembly.opened(wording.places[0]).items():
                 if record.source is not None and (wording.key, (name,)) not in stated:
                     record.facts.append(Fact(wording.key, (name,), None, source))
     return assembly.finish()

@@ -12,38 +12,38 @@ from policy_studio.evidence.cells.columns import TRUTHS
 from policy_studio.evidence.footers import Shape, oddities
 from policy_studio.evidence.grids import Budget, Cell, Grid, Row, filled_cells, is_filled
 from policy_studio.evidence.model import DataProblem
+from policy_studio.evidence.rows import Rows
 
 _SAMPLE_ROWS: Final = 1_000
 
 
 @dataclass(slots=True)
 class Body:
-    rows: list[Row] = field(default_factory=list)  # each has a fault, or a cell for every column in use
+    rows: Rows = field(default_factory=Rows)  # those whose cells are under their headings
+    broken: list[Row] = field(default_factory=list)  # each has a fault
     suspects: dict[int, str] = field(default_factory=dict)  # by row number: why it may be no record at all
     problems: list[DataProblem] = field(default_factory=list)
 
 
 def read_body(grid: Grid, header_at: int, shape: Shape) -> Body:
     """A `header_at` of -1 means that there are no headings."""
-    rows, body = grid.rows[header_at + 1 :], Body()
-    body.rows += _misplaced(grid.rows[: max(header_at, 0)], rows[:_SAMPLE_ROWS], shape)
-    needed = max(shape.used, default=-1) + 1
-    Budget(grid.label).spend(len(rows), needed)
+    rows, body = Rows.of(grid.rows).without({row.number for row in grid.rows[: header_at + 1]}), Body()
+    body.broken += _misplaced(grid.rows[: max(header_at, 0)], rows[:_SAMPLE_ROWS], shape)
+    Budget(grid.label).spend(len(rows), max(shape.used, default=-1) + 1)
     widths = _widths(rows, shape) if grid.counted else set()
-    odd = oddities(rows, shape, grid.counted)
-    for row in rows:
-        if oddity := odd.get(row.number):
-            if oddity.certain:
-                body.problems.append(
-                    DataProblem("warning", f"{oddity.what}, and is not counted.", grid.label, row.number)
-                )
-                continue
-            body.suspects[row.number] = f"{oddity.what}. Remove the row, or fill it in."
-        if grid.counted and len(row.cells) != len(shape.headings) and not row.fault:
+    dropped = set()
+    for number, oddity in sorted(oddities(rows, shape, grid.counted).items()):
+        if oddity.certain:
+            body.problems.append(DataProblem("warning", f"{oddity.what}, and is not counted.", grid.label, number))
+            dropped.add(number)
+        else:
+            body.suspects[number] = f"{oddity.what}. Remove the row, or fill it in."
+    for row in rows.unlike(len(shape.headings)):
+        if grid.counted and not row.fault:
             row = _counted(row, len(shape.headings), widths)
-        if len(row.cells) < needed and not row.fault:
-            row = Row(row.number, [*row.cells, *[""] * (needed - len(row.cells))])
-        body.rows.append(row)
+        if row.fault and row.number not in dropped:
+            body.broken.append(row)
+    body.rows = rows.without(dropped | {row.number for row in body.broken})
     for column in _unheaded(body.rows, shape):
         body.problems.append(DataProblem("warning", f"Column {column + 1} has no heading, and is ignored.", grid.label))
     return body
@@ -69,10 +69,10 @@ def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: Shape) -> Ite
             yield Row(row.number, (), "it looks like data, but stands above the headings")
 
 
-def _widths(rows: Sequence[Row], shape: Shape) -> set[int]:
+def _widths(rows: Rows, shape: Shape) -> set[int]:
     """A row of any other width has lost or gained a separator, so its cells may be under the wrong headings."""
     headed = max((column + 1 for column, heading in enumerate(shape.headings) if heading), default=len(shape.headings))
-    counts = Counter(len(row.cells) for row in rows if not any(map(is_filled, row.cells[headed:])))
+    counts = Counter(len(row.cells) for row in rows.unlike(headed) if not any(map(is_filled, row.cells[headed:])))
     return {headed} | {width for width, count in counts.items() if width >= headed and 2 * count > len(rows)}
 
 
@@ -83,8 +83,7 @@ def _counted(row: Row, width: int, widths: set[int]) -> Row:
     return row._replace(fault=f"it has {count:,} cell{'s' * (count != 1)}, and the headings have {width:,}")
 
 
-def _unheaded(rows: Sequence[Row], shape: Shape) -> list[int]:
+def _unheaded(rows: Rows, shape: Shape) -> list[int]:
     headed = shape.used | {column for column, heading in enumerate(shape.headings) if heading}
-    first = next(column for column in range(len(headed) + 1) if column not in headed)
-    wide = (row for row in rows if len(row.cells) > first and not row.fault)
-    return sorted({at for row in wide for at, cell in enumerate(row.cells) if at not in headed and is_filled(cell)})
+    pages = ((page, at) for page in rows.pages for at in range(page.width) if at not in headed)
+    return sorted({at for page, at in pages if any(map(is_filled, set(page.column(at))))})

@@ -35,12 +35,12 @@ def read_days(
     headings = heading_texts(grid.rows[first - 1].cells) if first else []
     headings += [""] * (len(grid.rows[first].cells) - len(headings))
     body = read_body(grid, first - 1, Shape(headings, {column}))
-    rows = [row for row in body.rows if not row.fault]
+    rows = body.rows
     columns = TableColumns(reader, grid, rows, lambda _: ())
     days, _ = columns.read(column, headings[column], DATE)
     problems = [*body.problems, *columns.problems]
-    for row in body.rows:
-        if row.fault or not is_filled(row.cells[column]):
+    for row in sorted((*body.broken, *rows), key=lambda row: row.number):
+        if row.fault or not any(map(is_filled, row.cells[column : column + 1])):
             cause = UNSPLIT.format(row.fault) if row.fault else "The row has no date."
             problems.append(DataProblem("error", cause, grid.label, row.number))
     if errors := [problem for problem in problems if problem.severity == "error"]:

@@ -10,7 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from policy_studio.evidence.assembly import Assembly, OpenRecord
+from policy_studio.evidence.assembly import Assembly
+from policy_studio.evidence.gathering import OpenRecord
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.schema import Schema
@@ -24,7 +25,7 @@ def row_name(name: str, source: Source) -> str:
 
 
 class SharedIds:
-    """It takes every row's record, and files it in the assembly."""
+    """It takes the record of every refused row, and files it in the assembly."""
 
     def __init__(self, schema: Schema, assembly: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
         """`names` are those of each table's rows, with its kind."""
@@ -34,16 +35,21 @@ class SharedIds:
         for kind, found in names:
             counts[kind].update(found)
         self._taken = counts
-        self._rows: dict[str, dict[str, list[OpenRecord]]] = {
-            kind: {name: [] for name, count in counted.items() if count > 1} for kind, counted in counts.items()
-        }
+        self._rows: dict[str, dict[str, list[OpenRecord]]] = {kind: {} for kind in counts}
+        for kind, counted in counts.items():
+            if counted.total() > len(counted):
+                self._rows[kind] = {name: [] for name, count in counted.items() if count > 1}
+
+    def places(self, kind: str, names: Iterable[str]) -> Iterator[int]:
+        """Where these have an id that is shared."""
+        return (at for at, name in enumerate(names if self._rows[kind] else ()) if name in self._rows[kind])
 
     def add(self, kind: str, name: str, record: OpenRecord) -> None:
         if name in self._rows[kind]:
             record.refused = record.doubtful = True
             self._rows[kind][name].append(record)
-            record = OpenRecord([], record.source, refused=True, doubtful=True)
-        self._assembly.records[kind].setdefault(name, record)
+            record = OpenRecord([], self._rows[kind][name][0].source, refused=True, doubtful=True)
+        self._assembly.of_kind(kind).opened[name] = record
 
     def add_broken(self, kind: str, name: str, source: Source) -> None:
         """A row of which only the id could be read."""
@@ -53,7 +59,7 @@ class SharedIds:
     def finish(self) -> Iterator[DataProblem]:
         for kind, shared in self._rows.items():
             for name, rows in shared.items():
-                self._agree(self._assembly.records[kind][name], rows)
+                self._agree(self._assembly.opened(kind)[name], rows)
                 for row in rows[1:]:
                     self._set_apart(kind, name, row)
                 for row in rows:
@@ -80,7 +86,7 @@ class SharedIds:
         own = row_name(name, row.source)
         while own in self._taken[kind]:
             own = row_name(own, row.source)
-        records, book = self._assembly.records[kind], self._assembly.book
+        records, book = self._assembly.opened(kind), self._assembly.book
         elsewhere = {fact.wording for fact in (*records[name].facts, *book.facts) if fact.arguments[:1] == (name,)}
         elsewhere |= {relation.key for relation in self._schema.relations if relation.places[0] == kind}
         row.unreadable |= elsewhere - {fact.wording for fact in row.facts}

@@ -9,14 +9,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Final, NamedTuple
 
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.cells.numbers import NumberColumn, looks_like_number, mark_fits
+from policy_studio.evidence.cells.references import all_codes
 from policy_studio.evidence.grids import Cell, Fault, Row, filled_cells, is_filled
 from policy_studio.evidence.headings import heading_texts
 from policy_studio.evidence.names import shown, tidy
 from policy_studio.evidence.options import ColumnCorrection
+from policy_studio.evidence.rows import Rows
 from policy_studio.logic.values import Type
 
 _SUM: Final = (
@@ -50,24 +53,30 @@ class Oddity(NamedTuple):
     certain: bool = True
 
 
-def oddities(rows: Sequence[Row], shape: Shape, counted: bool) -> dict[int, Oddity]:
+def oddities(rows: Rows, shape: Shape, counted: bool) -> dict[int, Oddity]:
     """By row number."""
     # Such a row has its label or a blank in any column that holds no numbers, so one is enough to look at.
     probe = shape.names if shape.names is not None else min(shape.others or shape.used, default=0)
-    cells = {row.cells[probe] for row in rows if len(row.cells) > probe}
-    ordinary = {cell for cell in cells if _is_ordinary(cell, shape.headings[probe : probe + 1])}
-    found = {
-        row.number: oddity
-        for row in rows
-        if not row.fault and (len(row.cells) <= probe or row.cells[probe] not in ordinary)
-        if (oddity := _furniture(row, shape) or _labelled_sum(row, shape, last=row is rows[-1]))
-    }
-    rest = [row for row in rows if row.number not in found]
+    found = {}
+    for page in rows.pages:
+        odd = _unordinary(set(cells := page.column(probe)), shape.headings[probe : probe + 1])
+        for row in compress(page.rows(), map(odd.__contains__, cells)) if odd else ():
+            last = row.number == rows.pages[-1].numbers[-1]
+            if not row.fault and (oddity := _furniture(row, shape) or _labelled_sum(row, shape, last)):
+                found[row.number] = oddity
+    rest = rows.without(set(found))
     found |= _notes(rest, shape, counted)
-    rest = [row for row in rest if row.number not in found]
+    rest = rest.without(set(found))
     if len(rest) > 2 and (oddity := _unlabelled_sum(rest, shape)):
         found[rest[-1].number] = oddity
     return found
+
+
+def _unordinary(cells: set[Cell], heading: Sequence[str]) -> set[Cell]:
+    """Codes such as C17 are most of the cells, and are ordinary unless they are the heading."""
+    if all_codes(cells) and cells.isdisjoint(heading):
+        return set()
+    return {cell for cell in cells if not _is_ordinary(cell, heading)}
 
 
 def _is_ordinary(cell: Cell, heading: Sequence[str]) -> bool:
@@ -115,7 +124,7 @@ def _labelled_sum(row: Row, shape: Shape, last: bool) -> Oddity | None:
     return None
 
 
-def _unlabelled_sum(rows: Sequence[Row], shape: Shape) -> Oddity | None:
+def _unlabelled_sum(rows: Rows, shape: Shape) -> Oddity | None:
     """A last row that has only numbers, each the sum of those above it. It has no label that we know."""
     figures = {at: cell for at, cell in filled_cells(rows[-1]).items() if at in shape.used}
     label = str(figures.pop(shape.names, "")) if shape.names is not None else ""
@@ -124,7 +133,7 @@ def _unlabelled_sum(rows: Sequence[Row], shape: Shape) -> Oddity | None:
     if len(shape.others) <= bool(label):
         return None
     for at in figures:
-        cells = [row.cells[at] for row in rows if len(row.cells) > at and is_filled(row.cells[at])]
+        cells = list(filter(is_filled, rows.column(at)))
         texts = {cell: tidy(str(cell)) for cell in cells if not isinstance(cell, Fault)}
         values = NumberColumn(shape.numbers[at], "", ColumnCorrection(percent="points"), True).read(texts).values
         *above, total = (values.get(cell) for cell in cells)
@@ -135,7 +144,7 @@ def _unlabelled_sum(rows: Sequence[Row], shape: Shape) -> Oddity | None:
     return Oddity("This row is the sum of those above it, so it may be a total or a record", certain=False)
 
 
-def _notes(rows: Sequence[Row], shape: Shape, counted: bool) -> Iterator[tuple[int, Oddity]]:
+def _notes(rows: Rows, shape: Shape, counted: bool) -> Iterator[tuple[int, Oddity]]:
     """The last rows, where each is one cell of prose."""
     columns: set[int] = set()
     first = len(rows)
@@ -144,7 +153,7 @@ def _notes(rows: Sequence[Row], shape: Shape, counted: bool) -> Iterator[tuple[i
         first -= 1
     if first == len(rows) or not first or len(shape.headings) < 2:
         return
-    above = (cell for row in rows[:first] for at in columns & shape.others for cell in row.cells[at : at + 1])
+    above = (cell for at in columns & shape.others for cell in set(rows.column(at)[:first]))
     unlike_data = not any(" " in str(cell).strip() and not looks_like_date(cell) for cell in above)
     set_off = rows[first].number > rows[first - 1].number + 1 or (counted and len(rows[first].cells) == 1)
     for row in rows[first:] if unlike_data or set_off else ():

@@ -55,7 +55,7 @@ class Row(NamedTuple):
 class Grid:
     label: str  # "claims.csv", or "data.xlsx (Claims)"
     sheet: str
-    rows: list[Row]  # without the blank ones
+    rows: Sequence[Row]  # without the blank ones
     counted: bool = False  # cells are told apart by separators, so a row with too few or too many is broken
     point_likely: bool = False  # its format comes from programs that write a decimal point
     keyed: bool = False  # the first row is the headings, as with JSON objects

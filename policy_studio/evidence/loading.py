@@ -10,7 +10,7 @@ from pathlib import Path
 
 from policy_studio.evidence.assembly import Assembly
 from policy_studio.evidence.cells.columns import ColumnReader
-from policy_studio.evidence.cells.references import ListedNames
+from policy_studio.evidence.cells.references import ListedNames, all_codes
 from policy_studio.evidence.day_tables import read_days
 from policy_studio.evidence.duplicates import SharedIds
 from policy_studio.evidence.kind_tables import KindTable
@@ -114,8 +114,9 @@ def _check_references(book: Rulebook, statements: Statements, reader: ColumnRead
 def _lookalikes(evidence: Evidence) -> Iterator[DataProblem]:
     for kind, records in evidence.records.items():
         first: dict[str, str] = {}
-        for name, record in records.items():
+        for name in () if all_codes(records) else records:
             if (other := first.setdefault(squeezed(name), name)) != name:
+                record = records[name]
                 message = (
                     f"{shown(other)} and {shown(name)} differ only in letter case or spacing, and are read as two "
                     f"{plural(kind)}."

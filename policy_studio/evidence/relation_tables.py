@@ -52,7 +52,7 @@ class RelationTable:
             return TableAccount(grid.label, wording.key, 0, 0)
         at, headings, order = self._layout()
         body = read_body(grid, at, Shape(headings, set(order)))
-        rows = [row for row in body.rows if not row.fault and row.number not in body.suspects]
+        rows = body.rows.without(set(body.suspects))
         columns = TableColumns(self._reader, grid, rows, lambda _: ())
         types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places]
         values = [
@@ -60,29 +60,30 @@ class RelationTable:
         ]
         self.problems += [*body.problems, *columns.problems]
         accepted = 0
-        for row, arguments in zip(rows, zip(*values, strict=True), strict=True):
+        for number, arguments in zip(columns.numbers, zip(*values, strict=True), strict=True):
             if None in arguments:
                 message = "It is blank, so the pair is not known. Fill it in, or remove the row."
                 self.problems.append(
-                    DataProblem("error", message, grid.label, row.number, headings[order[arguments.index(None)]])
+                    DataProblem("error", message, grid.label, number, headings[order[arguments.index(None)]])
                 )
             if not any(argument is None or isinstance(argument, Fault) for argument in arguments):
-                self._add(assembly, Fact(wording.key, arguments, True, Source(grid.label, "row", row.number)))
+                self._add(assembly, Fact(wording.key, arguments, True, Source(grid.label, "row", number)))
                 accepted += 1
             elif isinstance(arguments[0], str):
                 assembly.record(wording.places[0], arguments[0]).unreadable |= {wording.key}
             else:
                 assembly.unreadable_relations.add(wording.key)
-        for row in body.rows:
-            if row.fault or row.number in body.suspects:
-                assembly.unreadable_relations.add(wording.key)
-                message = body.suspects.get(row.number) or f"{UNSPLIT.format(row.fault)} So there may be other pairs."
-                self.problems.append(DataProblem("error", message, grid.label, row.number))
+        unsplit = {row.number: f"{UNSPLIT.format(row.fault)} So there may be other pairs." for row in body.broken}
+        for number, message in (unsplit | body.suspects).items():
+            assembly.unreadable_relations.add(wording.key)
+            self.problems.append(DataProblem("error", message, grid.label, number))
         accounts = (
             ColumnAccount(headings[column], kind, columns.spellings[column])
             for column, kind in zip(order, wording.places, strict=True)
         )
-        return TableAccount(grid.label, wording.key, accepted, len(body.rows) - accepted, tuple(accounts))
+        return TableAccount(
+            grid.label, wording.key, accepted, len(body.rows) + len(body.broken) - accepted, tuple(accounts)
+        )
 
     def _add(self, assembly: Assembly, fact: Fact) -> None:
         (subject_kind, subject), *others = zip(self._wording.places, fact.arguments, strict=True)

@@ -11,7 +11,7 @@ from policy_studio.logic.records import Cell, Constraint, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.listing import Listing
+from policy_studio.reasoner.listing import Listed
 from policy_studio.reasoner.narrowing import Narrowing, narrowing_of
 
 
@@ -26,9 +26,9 @@ class Context:
         self.plan = facts.plan
         self.facts = facts
         self.now = now
-        self.listings: dict[str, Listing] = {}  # only those that are finished
+        self.listings: dict[str, Listed] = {}  # only those that are finished
         self.swept: dict[Cell, Sequence[str]] = {}  # what a certificate's sweeps show, when it is being explained
-        self.derived = 0  # how many statements the listings hold
+        self._derived = 0  # how many statements the listings hold
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
         self._work_left = self._allowance
@@ -49,6 +49,9 @@ class Context:
             return False
         return True if covered else None
 
+    def take_up(self, cell: Cell) -> None:
+        """Have a cell of a loop judged in every reading, if it is new."""
+
     def rests_on_unreadable(self, cell: Cell, rules: Iterable[Rule]) -> bool:
         """Whether one of these rules is undecided because a cell could not be read. Only a run can tell."""
         return False
@@ -65,6 +68,14 @@ class Context:
                 "likely a rule combines every record with every other. Tie its records to one another, as in “the "
                 "holding's company is the party”."
             )
+
+    def count_derived(self, key: str, count: int, *, for_good: bool = True) -> None:
+        if self._derived + count > limits.DERIVED_FACTS:
+            raise LimitError(
+                f"The rules about “{key}” derive more than {limits.DERIVED_FACTS:,} facts, which is the limit. "
+                "Narrow their conditions, or split the data."
+            )
+        self._derived += count if for_good else 0
 
     def renew_allowance(self) -> None:
         self._work_left = self._allowance

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from policy_studio.logic import limits
-from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.logic.terms import (
@@ -30,7 +29,7 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.evaluator import Evaluator
-from policy_studio.reasoner.listing import Anchor, Listing, Row, as_anchor
+from policy_studio.reasoner.listing import Anchor, Listed, Listing, Row, as_anchor
 from policy_studio.reasoner.plan import Stratum
 from policy_studio.reasoner.trials import Bindings
 from policy_studio.reasoner.truth import FAILS, HOLDS
@@ -72,7 +71,7 @@ class Discovery:
         for key in self.listings:
             blanket = self._plan.blanket(key)
             for rule in self._plan.rules.get(key, ()):
-                for parts in () if rule is blanket else _clauses(rule.condition):
+                for parts in () if rule is blanket else clauses(rule.condition):
                     anchors, tests = self._sort(rule, parts)
                     recursive = [anchor for anchor in anchors if anchor.wording in self.listings]
                     for anchor in recursive:
@@ -103,7 +102,7 @@ class Discovery:
             return None  # a record that was not given could support any statement
         return Listing(default)
 
-    def _listing(self, key: str) -> Listing | None:
+    def _listing(self, key: str) -> Listed | None:
         return self.listings.get(key) or self._context.listings.get(key)
 
     def _sort(self, rule: Rule, parts: Sequence[Condition]) -> tuple[list[Anchor], list[Condition]]:
@@ -113,7 +112,7 @@ class Discovery:
         anchors = []
         for anchor in filter(None, map(as_anchor, parts)):
             listing = self._listing(anchor.wording)
-            if listing and listing.default != anchor.affirmed and not (undecided_counts and listing.default is None):
+            if listing is not None and listing.default != anchor.affirmed and not (undecided_counts and listing.default is None):
                 anchors.append(anchor)
         return anchors, [part for part in parts if self._stratum.loop.isdisjoint(wordings_in(part))]
 
@@ -181,24 +180,19 @@ class Discovery:
         if self.listings[key].add(row):
             self.found.append((key, row))
             self._delta.append((key, row))
-            self._context.derived += 1
             self._context.spend(limits.WORK_PER_DERIVED_FACT)
-            if self._context.derived > limits.DERIVED_FACTS:
-                raise LimitError(
-                    f"The rules about “{key}” derive more than {limits.DERIVED_FACTS:,} facts, which is the limit. "
-                    "Narrow their conditions, or split the data."
-                )
+            self._context.count_derived(key, 1)
 
 
-def _clauses(condition: Condition) -> list[list[Condition]]:
+def clauses(condition: Condition) -> list[list[Condition]]:
     """The ways in which a condition could hold, with `there is` and `or` opened up."""
     ways: list[list[Condition]] = [[]]
     for part in conjuncts(condition):
         options = [[part]]
         if isinstance(part, Some):
-            options = _clauses(part.condition)
+            options = clauses(part.condition)
         elif isinstance(part, AtLeast) and part.count == 1:
-            options = [way for option in part.parts for way in _clauses(option)]
+            options = [way for option in part.parts for way in clauses(option)]
         if len(ways) * len(options) > _MOST_CLAUSES:
             options = [[part]]
         ways = [way + option for way in ways for option in options]

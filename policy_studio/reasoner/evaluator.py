@@ -66,6 +66,9 @@ class Evaluator:
         if isinstance(condition, Some):
             return self.some(condition, bindings, negated)
         arguments = tuple([self.value(argument, bindings) for argument in condition.arguments])
+        return self.tested(condition, arguments, negated)
+
+    def tested(self, condition: Statement | Comparison, arguments: tuple[Any, ...], negated: bool) -> int:
         if isinstance(condition, Statement):
             return self._statement((condition.wording, arguments), negated)
         if condition.operator == "calendar":
@@ -213,7 +216,9 @@ class Evaluator:
             return expression.value
         if isinstance(expression, Total):
             return self._total(expression, bindings)
-        arguments = tuple([self.value(argument, bindings) for argument in expression.arguments])
+        return self.computed(expression, tuple([self.value(argument, bindings) for argument in expression.arguments]))
+
+    def computed(self, expression: Read | Operation, arguments: tuple[Any, ...]) -> Any:
         if isinstance(expression, Read):
             return self._field(expression, arguments)
         return self._operation(expression, arguments)

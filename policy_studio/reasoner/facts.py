@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Final
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, Final
 
 from policy_studio.logic.records import DAY_LIST, Cell, Constraint, Evidence, Fact, Record, Selection
 from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.values import Value, identical
 from policy_studio.reasoner.plan import Plan
 
@@ -19,14 +21,17 @@ class Facts:
         self.plan = plan
         self.evidence = evidence
         book = plan.book
-        self.names = {
-            kind: dict.fromkeys(evidence.records.get(kind) or book.names.get(kind, ())) for kind in book.kinds
+        self.tables = {kind: as_table(kind, evidence.records[kind]) for kind in book.kinds if kind in evidence.records}
+        self.names: dict[str, Mapping[Any, int]] = {
+            kind: (self.tables.get(kind) or RecordTable(kind, book.names.get(kind, ()), {})).rows for kind in book.kinds
         }
-        records = [record for kind in book.kinds for record in evidence.records.get(kind, {}).values()]
-        self.any_unreadable = any(record.unreadable for record in records)
+        self._columns = {key: table for table in self.tables.values() for key in table.fields}
+        records = [record for table in self.tables.values() for record in table.apart.values()]
+        self.any_unreadable = any(marks.unreadable for marks in chain(records, self.tables.values()))
         self.doubtful = {(record.kind, record.name) for record in records if record.doubtful}
+        # The facts that no table's column holds.
         self.by_wording: dict[str, dict[tuple[Value, ...], tuple[Value, ...]]] = defaultdict(dict)
-        self.count = len(records)
+        self.count = sum(len(table) * (1 + len(table.fields)) for table in self.tables.values())
         for facts in (book.facts, *(record.facts for record in records)):
             self.count += len(facts)
             for wording, arguments, outcome, _ in facts:
@@ -37,32 +42,36 @@ class Facts:
         self._buckets: dict[tuple[str, int], dict[tuple[tuple[Value, ...], Value], list[str]]] = {}
         self._loose: dict[str, list[str]] = {}
         self._selections: dict[tuple[str, tuple[Constraint, ...]], Selection] = {}
-        self._rank: dict[str, dict[str, int]] = {}
         self._policy_facts: dict[Cell, list[Fact]] = defaultdict(list)
         for fact in book.facts:
             self._policy_facts[fact.wording, fact.arguments].append(fact)
 
-    def holder(self, cell: Cell) -> Record | None:
-        """The record of the evidence that would hold facts about the cell."""
+    def _marks(self, cell: Cell) -> Record | RecordTable | None:
+        """What says which of the subject's relations are complete, and which of its cells unreadable."""
         places = self.plan.wordings[cell[0]].places
-        records = self.evidence.records.get(places[0]) if places else None
-        return records.get(cell[1][0]) if records else None  # type: ignore[arg-type]
+        return self.tables[places[0]].marks(cell[1][0]) if places and places[0] in self.tables else None
+
+    def _is_complete(self, cell: Cell) -> bool:
+        return (marks := self._marks(cell)) is not None and cell[0] in marks.complete
 
     def stated(self, cell: Cell) -> tuple[Value, ...]:
         """The different outcomes that facts give it."""
-        outcomes = self.by_wording[cell[0]].get(cell[1], ())
-        if not outcomes and len(cell[1]) > 1 and (record := self.holder(cell)) and cell[0] in record.complete:
-            return _UNLISTED
-        return outcomes
+        key, arguments = cell
+        outcomes = self.by_wording[key].get(arguments, ())
+        if key in self._columns:
+            own = self._columns[key].cell(key, arguments[0])
+            return outcomes if own and any(identical(own[0], other) for other in outcomes) else outcomes + own
+        return _UNLISTED if not outcomes and len(arguments) > 1 and self._is_complete(cell) else outcomes
 
     def fact(self, cell: Cell, outcome: Value) -> Fact | None:
         """Who says so. None for a pair that a complete relation leaves out."""
-        record = self.holder(cell)
+        places = self.plan.wordings[cell[0]].places
+        record = self.tables.get(places[0], {}).get(cell[1][0]) if places else None  # type: ignore[arg-type]
         facts = (*self._policy_facts.get(cell, ()), *(record.facts if record else ()))
         return next((fact for fact in facts if fact[:2] == cell and identical(fact.outcome, outcome)), None)
 
     def unreadable(self, cell: Cell) -> bool:
-        return self.any_unreadable and (record := self.holder(cell)) is not None and cell[0] in record.unreadable
+        return self.any_unreadable and (marks := self._marks(cell)) is not None and cell[0] in marks.unreadable
 
     def exists(self, kind: str, name: Value) -> bool:
         return kind == DATE_PLACE or name in self.names[kind]
@@ -88,10 +97,8 @@ class Facts:
 
     def _matching(self, kind: str, where: tuple[Constraint, ...]) -> list[str]:
         listed, unsettled = min((self._candidates(kind, item) for item in where), key=lambda two: sum(map(len, two)))
-        if kind not in self._rank:
-            self._rank[kind] = {name: rank for rank, name in enumerate(self.names[kind])}
         found = (name for name in {*listed, *unsettled} if all(self._may_meet(name, item) for item in where))
-        return sorted(found, key=self._rank[kind].__getitem__)
+        return sorted(found, key=self.names[kind].__getitem__)
 
     def _may_meet(self, name: str, constraint: Constraint) -> bool:
         cell = constraint.wording, tuple(name if argument is None else argument for argument in constraint.arguments)
@@ -111,14 +118,18 @@ class Facts:
             for places, outcomes in self.by_wording[wording].items():
                 for stated in outcomes:
                     buckets[(*places[:hole], None, *places[hole + 1 :]), stated].append(str(places[hole]))
+            if table := self._columns.get(wording):
+                cells, optional = table.fields[wording]
+                for name, value in zip(table.names, cells, strict=True):
+                    if (optional or value is not None) and name not in table.apart:
+                        buckets[arguments, value].append(name)
         return self._buckets[wording, hole].get((arguments, outcome), ())
 
     def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
         listed, (wording, arguments, _) = self._listed(constraint), constraint
         if arguments[0] is None:
             return listed, self._unsettled(wording)
-        subject = self.holder((wording, arguments))
-        return listed, () if subject and wording in subject.complete else self.select(kind, ()).members
+        return listed, () if self._is_complete((wording, arguments)) else self.select(kind, ()).members
 
     def _unsettled(self, wording: str) -> list[str]:
         """The subjects whose field is not known, or whose pairs are not all listed."""
@@ -127,7 +138,6 @@ class Facts:
             if len(places) == 1:
                 loose = [name for name in self.names[places[0]] if len(self.stated((wording, (name,)))) != 1]
             else:
-                records = self.evidence.records.get(places[0], {})
-                loose = [n for n in self.names[places[0]] if n not in records or wording not in records[n].complete]
+                loose = [name for name in self.names[places[0]] if not self._is_complete((wording, (name,)))]
             self._loose[wording] = loose
         return self._loose[wording]

@@ -94,11 +94,18 @@ class Judge(Evaluator):
         if wording.type is None:
             return sum({bit_of(outcome) for outcome in outcomes})
         known: Any = wording.blank
-        if not outcomes and self.plan.is_pure_input(cell[0]) and not self.facts.unreadable(cell):
-            return within(wording.declared.low, wording.declared.high, wording.optional)
+        if not outcomes:
+            return self.not_given(cell[0], unreadable=self.facts.unreadable(cell))
         for outcome in outcomes:
             known = combined(known, outcome)
         return known
+
+    def not_given(self, key: str, *, unreadable: bool) -> Any:
+        """What is known of a value that no fact or rule gives."""
+        wording = self.plan.wordings[key]
+        if unreadable or not self.plan.is_pure_input(key):
+            return wording.blank
+        return within(wording.declared.low, wording.declared.high, wording.optional)
 
     def opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> Iterator[Rule]:
         """The rules above this one (or above the closed world) that might conclude something else."""

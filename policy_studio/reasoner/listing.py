@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from policy_studio.logic.terms import Condition, Constant, Not, Statement, Variable
 from policy_studio.logic.values import Value
@@ -12,13 +12,24 @@ from policy_studio.logic.values import Value
 Row: TypeAlias = tuple[Value, ...]
 
 
-class Listing:
+class Listed(Protocol):
     """Whatever is not listed has the `default` outcome, or is Unknown if there is none."""
 
+    default: bool | None
+
+    def __contains__(self, row: Row) -> bool: ...
+
+    def matching(self, places: tuple[int, ...], key: Row) -> Sequence[Row]: ...
+
+
+class Listing:
     def __init__(self, default: bool | None) -> None:
         self.default = default
         self.rows: dict[Row, None] = {}
         self._indexes: dict[tuple[int, ...], dict[Row, list[Row]]] = {}
+
+    def __contains__(self, row: Row) -> bool:
+        return row in self.rows
 
     def add(self, row: Row) -> bool:
         if row in self.rows:

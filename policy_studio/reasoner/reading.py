@@ -70,7 +70,7 @@ class Reading:
         def known(cell: Cell) -> Any:
             if cell[0] not in self.stratum.loop:
                 return self._lower(cell)
-            self._lower(cell)  # has the run judge it in every reading, if it is new
+            self.context.take_up(cell)
             return self._known(cell, moment)
 
         return known
@@ -82,7 +82,7 @@ class Reading:
 
     def is_unlisted(self, cell: Cell) -> bool:
         listing = self.context.listings.get(cell[0])
-        return listing is not None and cell[1] not in listing.rows
+        return listing is not None and cell[1] not in listing
 
     def unlisted_default(self, cell: Cell) -> Default | None:
         blanket = self._plan.blanket(cell[0])

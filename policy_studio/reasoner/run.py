@@ -8,6 +8,8 @@ from typing import Any
 
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.reasoner.bulk import solver
+from policy_studio.reasoner.bulk.solver import UNSOLVED, Bulk
 from policy_studio.reasoner.context import Context, Sweep
 from policy_studio.reasoner.discovery import Discovery
 from policy_studio.reasoner.facts import Facts
@@ -26,6 +28,7 @@ class Run(Context):
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
         self.sweeps = Sweeps(self, self.known)
+        self.bulk = Bulk(self.judge) if self.facts.count >= solver.FEWEST_FACTS else None
 
     def prepare(self, wordings: Iterable[str]) -> None:
         """Chain forward through every stratum that these wordings need."""
@@ -40,6 +43,16 @@ class Run(Context):
             self._solve(stratum)
 
     def _solve(self, stratum: Stratum) -> None:
+        if self.bulk is None or not self.bulk.solve(stratum):
+            self._solve_cell_by_cell(stratum)
+            return
+        # Its reading stays empty until a proof needs a cell.
+        self.readings[stratum] = [Reading(self, stratum, self.known)]
+        for key in stratum.wordings:
+            if (joined := self.bulk.joined.get(key)) and len(joined.true.tables) > 1:
+                self.listings[key] = joined.listing()
+
+    def _solve_cell_by_cell(self, stratum: Stratum) -> None:
         discovery = Discovery(self, stratum, self.judge)
         discovery.run()
         self.listings.update(discovery.listings)
@@ -82,12 +95,19 @@ class Run(Context):
                 raise
         return readings[-1]
 
+    def take_up(self, cell: Cell) -> None:
+        self.reading_of(cell)
+
     def in_conflict(self, cell: Cell) -> bool:
+        if self.bulk and cell[0] in self.bulk.joined:
+            return False
         reading = self.reading_of(cell)
         return reading.in_conflict(cell) or reading.set_aside(cell)
 
     def known(self, cell: Cell) -> Any:
         """The cell as a premise for higher strata."""
+        if self.bulk and (known := self.bulk.known(cell)) is not UNSOLVED:
+            return known
         reading = self.reading_of(cell)
         known = reading.final(cell)
         return reading.blank(cell) if cell in reading.conflicts or reading.set_aside(cell) else known

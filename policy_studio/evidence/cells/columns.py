@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from itertools import compress
 from typing import Any, Final
 
 from policy_studio.evidence.cells.dates import DateColumn
@@ -12,11 +14,12 @@ from policy_studio.evidence.cells.references import PLACEHOLDERS, ListedNames, c
 from policy_studio.evidence.cells.spelling import ColumnReading
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.names import narrow, shown
-from policy_studio.evidence.options import ReadingOptions
+from policy_studio.evidence.options import COMMA, ReadingOptions
 from policy_studio.language.english import listed, value_text
 from policy_studio.language.moments import Zone
 from policy_studio.language.problems import closest, did_you_mean
-from policy_studio.logic.values import UNKNOWN, Text, Type, Unknown
+from policy_studio.logic.columns import Decimals, plain_decimals
+from policy_studio.logic.values import UNKNOWN, Text, Type, Unknown, simplest
 
 TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
 TRUTHS.update(dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux"), False))
@@ -32,6 +35,8 @@ class ColumnReader:
         self, grid: Grid, heading: str, cells: Iterable[Cell], wanted: Type | None, declared: Unknown = UNKNOWN
     ) -> ColumnReading:
         """A column without a type holds yes or no."""
+        if wanted and wanted.base == "record":
+            return ColumnReading(self.names[wanted.unit].references(dict.fromkeys(cells)))
         faults: dict[Cell, Fault] = {}
         texts: dict[str | Figure, str] = {}
         for cell in dict.fromkeys(cells):
@@ -48,11 +53,27 @@ class ColumnReader:
         reading.values.update(faults)
         return reading
 
+    def plain_numbers(
+        self, grid: Grid, heading: str, cells: Sequence[Any], wanted: Type | None, declared: Unknown
+    ) -> Decimals | None:
+        """The column at once, where `read` would find each cell to be a plain decimal in its range."""
+        if not wanted or wanted.base != "number" or wanted.percent or set(map(type, cells)) != {str}:
+            return None
+        column = plain_decimals(cells)
+        if column is None or (column.scale > 1 and (wanted.whole or self._has_decimal_comma(grid, heading))):
+            return None
+        if declared.low or declared.high:
+            counts = list(compress(column.counts, map(bool, cells)))
+            if any(_outside(simplest(Fraction(end(counts), column.scale)), wanted, declared) for end in (min, max)):
+                return None
+        return column
+
+    def _has_decimal_comma(self, grid: Grid, heading: str) -> bool:
+        return self.options.column(grid.label, heading).decimal == COMMA
+
     def _typed(self, grid: Grid, heading: str, texts: Mapping[str | Figure, str], wanted: Type | None) -> ColumnReading:
         if wanted is None:
             return ColumnReading({cell: _truth(text) for cell, text in texts.items()})
-        if wanted.base == "record":
-            return ColumnReading({cell: self.names[wanted.unit].reference(cell) for cell in texts})
         if wanted.base == "text":
             return _choices(texts, wanted.choices) if wanted.choices else _free_text(texts)
         settings = self.options.column(grid.label, heading)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Final
+from typing import Any, Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Cell, Fault, Figure, error_value
@@ -21,6 +21,16 @@ _ERROR: Final = re.compile(
 _AS_TEXT: Final = re.compile(r'="([^"]*)"')
 _ROUNDED: Final = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9][eE]\+[0-9]+")
 _DAMAGED: Final = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+_CODES: Final = re.compile(r"(?:[A-Z]{0,8}[0-9][0-9A-Z]{0,40}\n)*+")
+
+
+def all_codes(cells: Collection[Any]) -> bool:
+    """Whether each is like C17 or 4711: a name just as it stands, and no footer's label."""
+    try:
+        lines = "\n".join(cells) + "\n"
+    except TypeError:  # not all are text
+        return False
+    return lines.count("\n") == len(cells) and bool(_CODES.fullmatch(lines))
 
 
 def cell_text(cell: Cell) -> str | Fault:
@@ -39,6 +49,10 @@ def cell_text(cell: Cell) -> str | Fault:
     return text if text.isprintable() else " ".join(text.split())
 
 
+def read_names(cells: list[Any]) -> list[str | Fault]:
+    return cells if all_codes(cells) else list(map(read_name, cells))
+
+
 def read_name(cell: Cell) -> str | Fault:
     name = cell_text(cell)
     if isinstance(name, Fault):
@@ -55,18 +69,28 @@ class ListedNames:
 
     def __init__(self, kind: str, names: Iterable[str] = ()) -> None:
         self.kind = kind
-        self.names = dict.fromkeys(names)
+        self._given = names
+
+    @cached_property
+    def names(self) -> dict[Cell, str]:
+        """Each gives itself, so that all references to a record share one string."""
+        return {name: name for name in self._given}
 
     @cached_property
     def _by_likeness(self) -> dict[str, str]:
-        return {_likeness(name): name for name in self.names}
+        return {_likeness(name): name for name in self.names.values()}
 
     def mistaken_for(self, name: str) -> str | None:
         return None if name in self.names else self._by_likeness.get(_likeness(name))
 
+    def references(self, cells: Collection[Cell]) -> dict[Cell, Any]:
+        """For each that is not blank, a name or a Fault. A listed name was tidied already."""
+        found = {cell: self.names.get(cell) or self.reference(cell) for cell in cells}
+        return {cell: name for cell, name in found.items() if name != ""}
+
     def reference(self, cell: Cell) -> str | Fault:
         name = read_name(cell)
-        if isinstance(name, Fault) or name in self.names:
+        if isinstance(name, Fault) or not name or name in self.names:
             return name
         if meant := self.mistaken_for(name):
             how = "letter case or spacing" if squeezed(name) == squeezed(meant) else "how its number is written"

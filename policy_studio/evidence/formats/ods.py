@@ -31,6 +31,7 @@ _MOST_SPACES: Final = 100
 def ods_grids(archive: ZipFile, name: str) -> list[Grid]:
     budget, hidden_styles, number = Budget(name), set(), 1
     grids: dict[Element, Grid] = {}
+    rows: dict[Element, list[Row]] = {}
     for element, path in elements(archive, "content.xml", ("table-row", "table-properties")):
         if local(element.tag) == "table-properties":
             if attributes(element).get("display") == "false":
@@ -39,11 +40,11 @@ def ods_grids(archive: ZipFile, name: str) -> list[Grid]:
         table = next(parent for parent in reversed(path) if parent.tag == f"{_TABLE}table")
         if table not in grids:
             sheet, hidden = table.get(f"{_TABLE}name", ""), table.get(f"{_TABLE}style-name", "") in hidden_styles
-            grids[table], number = Grid(sheet_label(name, sheet), sheet, [], hidden=hidden), 1
+            grids[table], number = Grid(sheet_label(name, sheet), sheet, rows.setdefault(table, []), hidden=hidden), 1
         times = _times(element, "rows")
         if any(map(is_filled, cells := _cells(element, name))):
             budget.spend(times, len(cells))
-            grids[table].rows.extend(Row(number + offset, cells) for offset in range(times))
+            rows[table].extend(Row(number + offset, cells) for offset in range(times))
         number += times
     return list(grids.values())
 

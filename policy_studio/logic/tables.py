@@ -1,0 +1,94 @@
+"""The records of one kind, held column by column, so that a million of them stay small and are read at once."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from policy_studio.logic.columns import Column, sliced
+from policy_studio.logic.records import Fact, Record, Source
+from policy_studio.logic.values import Value
+
+
+class Field(NamedTuple):
+    cells: Column
+    optional: bool  # so a blank is the fact that there is none
+
+
+@dataclass(frozen=True, eq=False)
+class RecordTable(Mapping[str, Record]):
+    """Each name has a row. A record that is anything but the cells of one row of a file stands `apart`, whole."""
+
+    kind: str
+    names: Sequence[str]
+    apart: Mapping[str, Record]
+    fields: Mapping[str, Field] = field(default_factory=dict)  # by wording
+    files: Sequence[str] = ()  # with `numbers`, where each row was read
+    numbers: Sequence[int] = ()
+    complete: frozenset[str] = frozenset()  # these two are the same for all the records that are not apart
+    unreadable: frozenset[str] = frozenset()
+
+    @cached_property
+    def rows(self) -> Mapping[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.rows
+
+    def __getitem__(self, name: str) -> Record:
+        if name in self.apart:
+            return self.apart[name]
+        row = self.rows[name]
+        source = Source(self.files[row], "row", self.numbers[row])
+        return Record(self.kind, name, facts_in(self.fields, row, name, source), source, self.complete, self.unreadable)
+
+    def cell(self, wording: str, name: Value) -> tuple[Value, ...]:
+        """The outcome that its column gives the record, if any."""
+        row = None if name in self.apart else self.rows.get(name)  # type: ignore[arg-type]
+        if row is None:
+            return ()
+        cells, optional = self.fields[wording]
+        return (value,) if (value := cells[row]) is not None or optional else ()
+
+    def marks(self, name: Value) -> Record | RecordTable | None:
+        """What holds the record's `complete` and `unreadable`."""
+        return self.apart.get(name) or (self if name in self.rows else None)  # type: ignore[arg-type]
+
+    def changed(self, **changes: Any) -> RecordTable:
+        """With the same names, so their index is kept."""
+        table = replace(self, **changes)
+        table.__dict__["rows"] = self.rows
+        return table
+
+    def page(self, rows: slice) -> RecordTable:
+        names = self.names[rows]
+        apart = {name: self.apart[name] for name in filter(self.apart.__contains__, names)} if self.apart else {}
+        fields = {key: Field(sliced(cells, rows), optional) for key, (cells, optional) in self.fields.items()}
+        return replace(
+            self, names=names, apart=apart, fields=fields, files=self.files[rows], numbers=self.numbers[rows]
+        )
+
+
+def facts_in(fields: Mapping[str, Field], row: int, name: str, source: Source) -> tuple[Fact, ...]:
+    cells = ((key, column[row], optional) for key, (column, optional) in fields.items())
+    return tuple([Fact(key, (name,), value, source) for key, value, optional in cells if optional or value is not None])
+
+
+def as_table(kind: str, records: Mapping[str, Record]) -> RecordTable:
+    """A few changed records may be chained before a table, which keeps its columns."""
+    if isinstance(records, RecordTable):
+        return records
+    if isinstance(records, ChainMap) and isinstance(table := records.maps[-1], RecordTable):
+        changed = dict(ChainMap(*records.maps[:-1]))
+        if all(name in table for name in changed):
+            return table.changed(apart={**table.apart, **changed})
+    return RecordTable(kind, list(records), records)

@@ -1,0 +1,282 @@
+"""Wordings about one record, worked out for a whole table, a column at a time.
+
+Records whose rules' conditions come out alike get the same verdict, so the ordinary judge is asked once for them all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from typing import Any, Final, TypeAlias
+
+from policy_studio.logic.columns import Decimals, rows_marked
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.tables import RecordTable
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    walk,
+)
+from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner.bulk.vectors import Ratios, Same, Vector, at, calculated, compared, grouped, mapped, paired
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.trials import Verdict
+from policy_studio.reasoner.truth import BOTH, FAILS, FALSE, HOLDS, TRUE, swapped, truth_of
+
+# The rules that apply to a cell and have none that applies above them. A lone one stands bare.
+Line: TypeAlias = int | list[int]
+
+_SWAPPED: Final = bytes(swapped(code & BOTH) for code in range(256))
+_TRUTH_OF: Final = bytes(map(truth_of, range(256)))
+
+
+def _both(first: int, second: int) -> int:
+    return first & second & HOLDS | (first | second) & FAILS
+
+
+def _either(first: int, second: int) -> int:
+    return (first | second) & HOLDS | first & second & FAILS
+
+
+def goes_by_columns(plan: Plan, term: Term) -> bool:
+    """It ranges over no records. Nor does it read what is worked out only on demand, which it would force."""
+    for part in walk(term):
+        if isinstance(part, Some | Total):
+            return False
+        if isinstance(part, Read | Statement) and part.wording in plan.rules:
+            places = plan.wordings[part.wording].places
+            if len(places) > 1 or DATE_PLACE in places:
+                return False
+    return True
+
+
+def is_columnar(plan: Plan, key: str) -> bool:
+    places = plan.wordings[key].places
+    if len(places) > 1 or DATE_PLACE in places or plan.strata[key].loop:
+        return False
+    return all(
+        not rule.further
+        and all(isinstance(argument, Variable) for argument in rule.arguments)
+        and all(goes_by_columns(plan, term) for term in rule.terms)
+        for rule in plan.rules.get(key, ())
+    )
+
+
+def line_of(plan: Plan, verdict: Verdict) -> Line:
+    applied = {instance.rule.number for instance in verdict.applied}
+    numbers = sorted(number for number in applied if applied.isdisjoint(plan.above[number]))
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+@dataclass(slots=True)
+class Solved:
+    """One wording, for every row."""
+
+    known: Vector  # as a premise, so a conflict reads as unknown
+    codes: Sequence[Any]
+    lines_by_code: dict[Any, Line] = field(default_factory=dict)
+    lines_by_row: dict[int, Line] = field(default_factory=dict)
+    conflicts: set[int] = field(default_factory=set)
+
+    def lines(self) -> list[Line]:
+        lines: list[Any] = list(map(self.lines_by_code.get, self.codes))
+        for row, line in self.lines_by_row.items():
+            lines[row] = line
+        return lines
+
+
+class Columns:
+    def __init__(self, judge: Judge, table: RecordTable) -> None:
+        """The judge must know the lower strata. The table is not empty."""
+        self._judge, self._plan, self._facts = judge, judge.plan, judge.facts
+        self.table = table
+        self.solved: dict[str, Solved] = {}
+        self._vectors: dict[str, Vector] = {}
+
+    # Terms. Their one variable is the row's record.
+
+    def truths(self, condition: Condition) -> bytes:
+        found: Vector | None
+        if isinstance(condition, Not):
+            return self.truths(condition.condition).translate(_SWAPPED)
+        if isinstance(condition, AtLeast):
+            parts = list(map(self.truths, condition.parts))
+            if parts and condition.count in (1, len(parts)):
+                return reduce(partial(paired, _either if condition.count == 1 else _both), parts)
+            found = mapped(partial(_at_least, condition.count), parts)
+        elif isinstance(condition, Statement) and _is_own(condition):
+            return bytes(self.vector(condition.wording)).translate(_TRUTH_OF)  # type: ignore[arg-type]
+        else:
+            assert not isinstance(condition, Some)
+            arguments = list(map(self.values, condition.arguments))
+
+            def slowly(*known: Any) -> int:
+                return self._judge.tested(condition, known, False)
+
+            found = compared(condition.operator, arguments, slowly) if isinstance(condition, Comparison) else None
+            found = found or self._between(condition) or mapped(slowly, arguments)
+        return bytes([found.known]) * len(self.table) if isinstance(found, Same) else bytes(found)
+
+    def _between(self, condition: Statement | Comparison) -> bytes | None:
+        if not isinstance(condition, Comparison) or condition.operator != "between":
+            return None
+        subject, low, high = condition.arguments
+        return self.truths(AtLeast(2, (Comparison(">=", (subject, low)), Comparison("<=", (subject, high)))))
+
+    def values(self, expression: Expression) -> Vector:
+        if isinstance(expression, Variable):
+            return self.table.names
+        if isinstance(expression, Constant):
+            return Same(expression.value)
+        assert not isinstance(expression, Total)
+        if isinstance(expression, Read) and _is_own(expression):
+            return self.vector(expression.wording)
+        arguments = list(map(self.values, expression.arguments))
+
+        def slowly(*known: Any) -> Any:
+            return self._judge.computed(expression, known)
+
+        at_once = calculated(expression.operator, arguments, slowly) if isinstance(expression, Operation) else None
+        return mapped(slowly, arguments) if at_once is None else at_once
+
+    def vector(self, key: str) -> Vector:
+        """What is known of a wording about the table's records, as a premise."""
+        if key in self.solved:
+            return self.solved[key].known
+        if key not in self._vectors:
+            known = self._judge.known
+            if key in self._plan.rules:
+                self._vectors[key] = [known((key, (name,))) for name in self.table.names]
+            else:
+                exceptions = {row: known((key, (self.table.names[row],))) for row in self._exceptional(key)}
+                self._vectors[key] = _patched(self._stated(key), exceptions)
+        return self._vectors[key]
+
+    def _stated(self, key: str) -> Vector:
+        """What the table's column and the declaration say."""
+        cells, optional = self.table.fields.get(key) or ([None] * len(self.table), False)
+        if self._plan.wordings[key].type is None:
+            return bytes(map({True: TRUE, False: FALSE, None: 0}.__getitem__, cells))  # type: ignore[arg-type]
+        missing = None if optional else self._judge.not_given(key, unreadable=key in self.table.unreadable)
+        if isinstance(cells, Decimals):
+            return Ratios.of(cells, missing)
+        return cells if missing is None else [missing if cell is None else cell for cell in cells]
+
+    def _exceptional(self, key: str) -> set[int]:
+        """The rows of which the column does not say all."""
+        names = (*self.table.apart, *(name for (name,) in self._facts.by_wording[key]))
+        return {self.table.rows[name] for name in names if name in self.table}  # type: ignore[index]
+
+    # Wordings
+
+    def solve(self, key: str) -> None:
+        """The wording is columnar, and what it reads is solved."""
+        wording, rules, size = self._plan.wordings[key], self._plan.rules[key], len(self.table)
+        truths = [self.truths(rule.condition) for rule in rules]
+        alone = bytearray(size)
+        for row in self._exceptional(key):
+            alone[row] = 1
+        if key in self.table.fields:
+            alone = bytearray([1]) * size
+        codes, examples = grouped([*truths, bytes(alone)])
+        solved = Solved((), codes)
+        results: dict[Any, Any] = {}  # by code: the bits, or the vector that gives the value
+        # A presumption then looks at why a rule is undecided.
+        wary = self._facts.any_unreadable and any(rule.mode == "presumption" for rule in rules)
+        for code, row in examples.items():
+            own = [vector[row] for vector in truths]
+            if alone[row] or (wary and (0 in own or self.table.unreadable)):
+                continue
+            if wording.type is None:
+                verdict = self._judge.judge((key, (self.table.names[row],)))
+                if verdict.known & BOTH != BOTH:
+                    results[code], solved.lines_by_code[code] = verdict.known, line_of(self._plan, verdict)
+            elif HOLDS not in own and not wording.is_input:
+                results[code], solved.lines_by_code[code] = Same(wording.blank), []
+            elif winner := _winner(self._plan, rules, own):
+                results[code], solved.lines_by_code[code] = self._outcomes(winner), winner.number
+        rest = {} if len(results) == len(examples) else self._judged_alone(key, solved, results)
+        solved.known = _patched(_gathered(codes, results, valued=wording.type is not None), rest)
+        if wording.type and not wording.optional:
+            self._refuse_none(key, solved)
+        self.solved[key] = solved
+
+    def _outcomes(self, rule: Rule) -> Vector:
+        assert not isinstance(rule.outcome, bool)
+        return self.values(rule.outcome)
+
+    def _judged_alone(self, key: str, solved: Solved, results: dict[Any, Any]) -> dict[int, Any]:
+        rows = rows_marked(bytes(map(results.__contains__, solved.codes)), 0)
+        return {row: self._judged(key, solved, row) for row in rows}
+
+    def _judged(self, key: str, solved: Solved, row: int) -> Any:
+        wording, verdict = self._plan.wordings[key], self._judge.judge((key, (self.table.names[row],)))
+        solved.lines_by_row[row] = line_of(self._plan, verdict)
+        if verdict.known is CLASH or (wording.type is None and verdict.known & BOTH == BOTH):
+            solved.conflicts.add(row)
+            return wording.blank if wording.type else 0
+        return verdict.known
+
+    def _refuse_none(self, key: str, solved: Solved) -> None:
+        """A value that cannot be none may come from an expression that can."""
+        known, blank = solved.known, self._plan.wordings[key].blank
+        cells = known.odd.items() if isinstance(known, Ratios) else enumerate(known)
+        suspects = [(row, cell) for row, cell in cells if cell is None or (type(cell) is Unknown and cell.maybe_none)]
+        mended = {row: combined(blank, cell) if cell else self._judged(key, solved, row) for row, cell in suspects}
+        solved.known = _patched(known, mended)
+
+
+def _is_own(term: Statement | Read) -> bool:
+    return len(term.arguments) == 1 and isinstance(term.arguments[0], Variable)
+
+
+def _at_least(count: int, *truths: int) -> int:
+    return HOLDS if truths.count(HOLDS) >= count else FAILS if truths.count(FAILS) > len(truths) - count else 0
+
+
+def _winner(plan: Plan, rules: Sequence[Rule], truths: Sequence[int]) -> Rule | None:
+    """The rule that gives the value whatever the values are: it holds, and each other one fails or is below it."""
+    standing = [(rule, truth) for rule, truth in zip(rules, truths, strict=True) if truth != FAILS]
+    for rule, truth in standing:
+        others = [other for other, _ in standing if other is not rule]
+        above_all = all(rule.number in plan.above[other.number] for other in others)
+        if truth == HOLDS and above_all and (rule.mode != "presumption" or not others):
+            return rule
+    return None
+
+
+def _gathered(codes: Sequence[Any], results: dict[Any, Any], *, valued: bool) -> Vector:
+    """Each row's own from the results for its code. A row whose code has none gets a stand-in."""
+    if not valued and isinstance(codes, bytes):
+        return codes.translate(bytes(results.get(code, 0) for code in range(256)))
+    if not valued:
+        return bytes([results.get(code, 0) for code in codes])
+    vectors = list(results.values())
+    if len(vectors) == 1 and not isinstance(vectors[0], Same):
+        return vectors[0]  # type: ignore[no-any-return]
+    lists = {code: vector.listed if isinstance(vector, Ratios) else vector for code, vector in results.items()}
+    return [at(lists[code], row) if code in lists else 0 for row, code in enumerate(codes)]
+
+
+def _patched(vector: Vector, changes: dict[int, Any]) -> Vector:
+    if not changes:
+        return vector
+    if isinstance(vector, Ratios):
+        return Ratios(vector.tops, vector.bottoms, vector.odd | changes, vector.bits)
+    patched: Any = bytearray(vector) if isinstance(vector, bytes) else list(vector)
+    for row, known in changes.items():
+        patched[row] = known
+    return bytes(patched) if isinstance(vector, bytes) else patched

@@ -1,0 +1,53 @@
+"""Choosing the fast path that a stratum can take, and reading what it found."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from policy_studio.logic.records import Cell
+from policy_studio.reasoner.bulk.columns import Columns, is_columnar
+from policy_studio.reasoner.bulk.joins import Joined, Joins, Unjoinable
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.plan import Stratum
+
+# With fewer facts than this, the general reasoner is as quick.
+FEWEST_FACTS: Final = 500
+UNSOLVED: Final = object()
+
+
+class Bulk:
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._plan = judge, judge.plan
+        self._columns: dict[str, Columns] = {}
+        self._by_columns: dict[str, Columns] = {}  # by wording
+        self.joined: dict[str, Joined] = {}
+
+    def columns(self, kind: str) -> Columns | None:
+        if kind not in self._columns and (table := self._judge.facts.tables.get(kind)):
+            self._columns[kind] = Columns(self._judge, table)
+        return self._columns.get(kind)
+
+    def solve(self, stratum: Stratum) -> bool:
+        """Whether it could."""
+        key = stratum.wordings[0]
+        places = self._plan.wordings[key].places
+        columns = self.columns(places[0]) if places and key in self._plan.rules else None
+        if columns is None or self._plan.book.plain:
+            return False
+        if is_columnar(self._plan, key) and columns.table.fields:
+            columns.solve(key)
+            self._by_columns[key] = columns
+            return True
+        try:
+            self.joined |= Joins(self._judge, self.columns, self.joined, stratum).solve()
+        except Unjoinable:
+            return False
+        return True
+
+    def known(self, cell: Cell) -> Any:
+        """As a premise; or UNSOLVED."""
+        key, names = cell
+        if columns := self._by_columns.get(key):
+            row = columns.table.rows.get(names[0])  # type: ignore[arg-type]
+            return UNSOLVED if row is None else columns.solved[key].known[row]
+        return self.joined[key].known(names) if key in self.joined else UNSOLVED
