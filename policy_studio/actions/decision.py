@@ -14,7 +14,7 @@ from policy_studio.explain.model import ExplainedStep, Explanation
 from policy_studio.explain.shown import Certified
 from policy_studio.explain.steps import StepExplainer
 from policy_studio.logic import encoding
-from policy_studio.logic.answers import UNKNOWN_ANSWER, Answer
+from policy_studio.logic.answers import UNKNOWN_ANSWER
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question
@@ -42,14 +42,11 @@ class Decision:
         self.outcome = outcome  # and which `Decide` it answers: "payable"
         self.warnings = [*warnings, *question.warnings]
         self.over_budget = max_depth is not None and (self._depth or 0) > max_depth
+        self.answer = UNKNOWN_ANSWER if self.over_budget else self._answer
         if self.over_budget:
             self.warnings.insert(
                 0, f"The proof lies deeper than the depth budget of {max_depth}, so this trial is Unknown."
             )
-
-    @property
-    def answer(self) -> Answer:
-        return UNKNOWN_ANSWER if self.over_budget else self._answer
 
     @cached_property
     def _depth(self) -> int | None:

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import TypeAlias
 
+from policy_studio.actions.batches import Batch, batch_decisions
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.questions import OutcomeQuestions, kinds_of_names, question_warnings
@@ -22,9 +23,11 @@ from policy_studio.evidence.options import DataPaths, ReadingOptions, load_corre
 from policy_studio.language.problems import Problem
 from policy_studio.language.reading import ReadPolicy, read_policy
 from policy_studio.logic import limits
+from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS, Operation, walk
+from policy_studio.reasoner.bulk.answers import about_each_record
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
@@ -114,11 +117,27 @@ class PolicyRun:
 
     def decide(self) -> Iterator[Decision]:
         """Record by record. A refused row gets no decision."""
+        if (batches := self._batches()) is not None:
+            tables = self.session.run.facts.tables
+            return chain.from_iterable(batch_decisions(tables[kind], found) for kind, found in batches.items())
         return (
             Decision(self.session, self.checked, asked.about(records), records=records, outcome=asked.name)
             for records, outcomes in self.subjects().items()
             for asked in outcomes
         )
+
+    def _batches(self) -> dict[str, list[tuple[Batch, list[Answer]]]] | None:
+        """By kind, where every outcome can be answered for a whole table at once."""
+        found: dict[str, list[tuple[Batch, list[Answer]]]] = {}
+        for outcome in self.policy.read.book.outcomes:
+            if not about_each_record(outcome):
+                return None
+            kind = outcome.variables[0].kind
+            if (answers := self.session.answers(kind, outcome.query)) is None:
+                return None
+            batch = Batch(self.session, self.checked, kind, OutcomeQuestions(self.policy.read, outcome))
+            found.setdefault(kind, []).append((batch, answers))
+        return found or None
 
     def subjects(self) -> dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]]:
         """What `decide` is about, by kind and name, each with its outcomes."""
@@ -145,5 +164,6 @@ class PolicyRun:
         names: Iterable[str] = self.session.run.facts.names[variable.kind]
         if outcome.among != ALWAYS and place == 0:
             names = self.session.answer(Question("", Which(variable, outcome.among))).names
-        records = self.data.evidence.records.get(variable.kind, {})
+        table = self.session.run.facts.tables.get(variable.kind)
+        records = table.apart if table else {}
         return [(variable.kind, name) for name in names if name not in records or not records[name].refused]

@@ -36,7 +36,7 @@ class Gathering:
             self.table = table
             return
         fields = {}
-        for key in ours.fields | table.fields:
+        for key in {**ours.fields, **table.fields}:
             first, second = (part.fields.get(key) or Field([None] * len(part), False) for part in (ours, table))
             fields[key] = Field(joined(first.cells, second.cells), first.optional and second.optional)
         # A blank would not say whether an optional field is none or has no column.

@@ -25,6 +25,8 @@ class Answer:
         return plain_text(self.value) if self.kind == "value" else self.kind
 
     def __str__(self) -> str:
+        if self.kind not in ("value", "names"):
+            return self.kind
         form = self.json
         return form if isinstance(form, str) else json.dumps(form, ensure_ascii=False)
 

@@ -112,7 +112,11 @@ class Discovery:
         anchors = []
         for anchor in filter(None, map(as_anchor, parts)):
             listing = self._listing(anchor.wording)
-            if listing is not None and listing.default != anchor.affirmed and not (undecided_counts and listing.default is None):
+            if (
+                listing is not None
+                and listing.default != anchor.affirmed
+                and not (undecided_counts and listing.default is None)
+            ):
                 anchors.append(anchor)
         return anchors, [part for part in parts if self._stratum.loop.isdisjoint(wordings_in(part))]
 

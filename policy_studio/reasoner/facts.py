@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import Any, Final
 
 from policy_studio.logic.records import DAY_LIST, Cell, Constraint, Evidence, Fact, Record, Selection
@@ -27,7 +26,8 @@ class Facts:
         }
         self._columns = {key: table for table in self.tables.values() for key in table.fields}
         records = [record for table in self.tables.values() for record in table.apart.values()]
-        self.any_unreadable = any(marks.unreadable for marks in chain(records, self.tables.values()))
+        self.any_unreadable = any(record.unreadable for record in records)
+        self.any_unreadable |= any(table.unreadable for table in self.tables.values())
         self.doubtful = {(record.kind, record.name) for record in records if record.doubtful}
         # The facts that no table's column holds.
         self.by_wording: dict[str, dict[tuple[Value, ...], tuple[Value, ...]]] = defaultdict(dict)
@@ -45,6 +45,11 @@ class Facts:
         self._policy_facts: dict[Cell, list[Fact]] = defaultdict(list)
         for fact in book.facts:
             self._policy_facts[fact.wording, fact.arguments].append(fact)
+
+    def holder(self, cell: Cell) -> Record | None:
+        """The record of the evidence that would hold facts about the cell."""
+        places = self.plan.wordings[cell[0]].places
+        return self.tables[places[0]].get(str(cell[1][0])) if places and places[0] in self.tables else None
 
     def _marks(self, cell: Cell) -> Record | RecordTable | None:
         """What says which of the subject's relations are complete, and which of its cells unreadable."""
@@ -65,8 +70,7 @@ class Facts:
 
     def fact(self, cell: Cell, outcome: Value) -> Fact | None:
         """Who says so. None for a pair that a complete relation leaves out."""
-        places = self.plan.wordings[cell[0]].places
-        record = self.tables.get(places[0], {}).get(cell[1][0]) if places else None  # type: ignore[arg-type]
+        record = self.holder(cell)
         facts = (*self._policy_facts.get(cell, ()), *(record.facts if record else ()))
         return next((fact for fact in facts if fact[:2] == cell and identical(fact.outcome, outcome)), None)
 

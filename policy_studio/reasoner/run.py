@@ -95,6 +95,12 @@ class Run(Context):
                 raise
         return readings[-1]
 
+    def take_up_all(self) -> None:
+        """Have the general reasoner go over what the fast paths found."""
+        for stratum in self.readings if self.bulk else ():
+            assert self.bulk
+            self._extend(stratum, [cell for key in stratum.wordings for cell in self.bulk.cells(key)])
+
     def take_up(self, cell: Cell) -> None:
         self.reading_of(cell)
 

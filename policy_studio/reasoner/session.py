@@ -11,12 +11,15 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
+from policy_studio.logic.columns import rows_marked
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which
 from policy_studio.logic.terms import Term, wordings_in
 from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.bulk.answers import answers_by_row
+from policy_studio.reasoner.bulk.columns import goes_by_columns
 from policy_studio.reasoner.closing import close
 from policy_studio.reasoner.doubts import Doubt, doubts_about, subject_cell, trace_query
 from policy_studio.reasoner.graph import Step, renumbered
@@ -78,6 +81,8 @@ class Session:
         query = question.query
         self.run.plan.admit(question.new_wordings)
         self.run.prepare(wordings_in(_term(query)))
+        if isinstance(query, Which) and (names := self._names_at_once(query)) is not None:
+            return Answer("names", names=names)
         root = trace_query(Tracer(self.run, self.run.known), query)
         if isinstance(query, Which):
             name = query.variable.name
@@ -89,6 +94,20 @@ class Session:
         if isinstance(query, What):
             return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
         return UNKNOWN_ANSWER if not root.result else TRUE_ANSWER if root.result == HOLDS else FALSE_ANSWER
+
+    def _names_at_once(self, query: Which) -> tuple[str, ...] | None:
+        kind, run = query.variable.kind, self.run
+        columns = run.bulk.columns(kind) if run.bulk else None
+        if columns is None or not goes_by_columns(run.plan, query.condition):
+            return None
+        names = map(columns.table.names.__getitem__, rows_marked(columns.truths(query.condition), HOLDS))
+        return tuple([name for name in names if (kind, name) not in run.facts.doubtful])
+
+    @_within_limits
+    def answers(self, kind: str, query: Whether | What) -> list[Answer] | None:
+        """To a query about one record, for each row of the kind's table; None if that is too small to be worth it."""
+        columns = self.run.bulk.columns(kind) if self.run.bulk else None
+        return None if columns is None else answers_by_row(self.run, columns, query)
 
     @_within_limits
     def doubts(self, question: Question) -> list[Doubt]:
@@ -194,6 +213,7 @@ class Session:
     def trace(self) -> list[int]:
         """Steps for all that the run has concluded, in the order in which it did."""
         uses: list[int] = []
+        self.run.take_up_all()
         for stratum in sorted(self.run.readings, key=lambda stratum: stratum.number):
             for cell in _in_order_of_derivation(reading := self.run.readings[stratum][-1]):
                 self.run.renew_allowance()

@@ -104,7 +104,7 @@ class Columns:
         self._judge, self._plan, self._facts = judge, judge.plan, judge.facts
         self.table = table
         self.solved: dict[str, Solved] = {}
-        self._vectors: dict[str, Vector] = {}
+        self.vectors: dict[str, Vector] = {}
 
     # Terms. Their one variable is the row's record.
 
@@ -156,14 +156,14 @@ class Columns:
         """What is known of a wording about the table's records, as a premise."""
         if key in self.solved:
             return self.solved[key].known
-        if key not in self._vectors:
+        if key not in self.vectors:
             known = self._judge.known
             if key in self._plan.rules:
-                self._vectors[key] = [known((key, (name,))) for name in self.table.names]
+                self.vectors[key] = [known((key, (name,))) for name in self.table.names]
             else:
                 exceptions = {row: known((key, (self.table.names[row],))) for row in self._exceptional(key)}
-                self._vectors[key] = _patched(self._stated(key), exceptions)
-        return self._vectors[key]
+                self.vectors[key] = _patched(self._stated(key), exceptions)
+        return self.vectors[key]
 
     def _stated(self, key: str) -> Vector:
         """What the table's column and the declaration say."""

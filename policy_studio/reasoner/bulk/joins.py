@@ -28,7 +28,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.columns import Columns, goes_by_columns
-from policy_studio.reasoner.bulk.relations import Relation, keys_of, kept, repeated_for
+from policy_studio.reasoner.bulk.relations import Relation, kept, keys_of, repeated_for
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
@@ -37,6 +37,7 @@ from policy_studio.reasoner.truth import FAILS, FALSE, HOLDS, TRUE
 # The choices so far: a list of rows for each variable that is bound.
 _Choices: TypeAlias = dict[Variable, list[int]]
 
+_FEW: Final = 20
 _PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
 
 
@@ -52,6 +53,14 @@ class Joined(NamedTuple):
         listed = self.true if self.possible is None else self.possible
         listed.default = None if self.possible is None else False
         return listed
+
+    def vector(self) -> bytes:
+        """For a wording about one record: what is known of each."""
+        bits = bytearray([0 if self.possible is None else FALSE]) * self.true.sizes[0]
+        for known, relation in ((0, self.possible), (TRUE, self.true)):
+            for row in relation.keys if relation else ():
+                bits[row] = known
+        return bytes(bits)
 
     def known(self, names: tuple[Any, ...]) -> int:
         if names in self.true:
@@ -88,6 +97,7 @@ class Joins:
         self._found: dict[str, Relation] = {}
         self._hopeful = False  # whether a condition that is undecided passes
         self._met_undecided = False
+        self._work_left = 2 * limits.DERIVED_FACTS + limits.WORK_PER_FACT // 10 * judge.facts.count
 
     def solve(self) -> dict[str, Joined]:
         """Raises Unjoinable."""
@@ -106,7 +116,9 @@ class Joins:
     def _is_denied_otherwise(self, key: str) -> bool:
         wording, blanket = self._plan.wordings[key], self._plan.blanket(key)
         affirming = [rule for rule in self._plan.rules.get(key, ()) if rule is not blanket]
-        simple = all(rule.mode == "plain" and rule.outcome is True and not self._plan.above[rule.number] for rule in affirming)
+        simple = all(
+            rule.mode == "plain" and rule.outcome is True and not self._plan.above[rule.number] for rule in affirming
+        )
         if blanket and (blanket.outcome is not False or len(self._plan.above[blanket.number]) < len(affirming)):
             raise Unjoinable
         stated = wording.is_input or self._judge.facts.by_wording[key] or self._plan.closed_world_covers(key)
@@ -176,8 +188,11 @@ class Joins:
         rows: list[list[Any]] = [list(range(len(names))), names]
         if sorts != {str}:
             rows = kept(rows, map(isinstance, names, repeat(str)))
+        rows[1] = list(map(targets.table.rows.get, rows[1]))
+        if None in rows[1]:
+            raise Unjoinable
         relation = Relation([subjects.table, targets.table])
-        relation.add([rows[0], list(map(targets.table.rows.__getitem__, rows[1]))])
+        relation.add(rows)
         return relation, Unknown in sorts
 
     def _fixpoint(self, ways: list[_Clause]) -> dict[str, Relation]:
@@ -210,8 +225,6 @@ class Joins:
                 choices = self._joined(choices, self._relation(link), link.variables)
             elif unbound := clause.variables - choices.keys():
                 variable = min(unbound, key=lambda variable: variable.name)
-                if choices and len(self._columns(variable.kind).table) * _count(choices) > limits.DERIVED_FACTS:
-                    raise Unjoinable  # the general reasoner knows more ways to narrow a range
                 every = Relation([self._columns(variable.kind).table])
                 every.add([list(range(every.sizes[0]))])
                 choices = self._joined(choices, every, (variable,))
@@ -232,8 +245,13 @@ class Joins:
         if len(places) == len(variables):
             held = map(relation.keys.__contains__, keys_of(bound, relation.sizes))
             return dict(zip(choices, kept(choices.values(), bytes(held)), strict=True))
+        # The general reasoner knows more ways to narrow a range, and stops at the first witness.
+        if not places and min(len(relation), _count(choices)) > _FEW:
+            raise Unjoinable
         matches = relation.matches(places, bound) if places else [range(len(relation))] * _count(choices)
-        self._context.spend(sum(map(len, matches)))
+        self._work_left -= (work := sum(map(len, matches)))
+        if work > limits.DERIVED_FACTS or self._work_left < 0:
+            raise Unjoinable
         positions = list(chain.from_iterable(matches))
         pairs = zip(variables, relation.columns, strict=True)
         new = {variable: list(map(rows.__getitem__, positions)) for variable, rows in pairs if variable not in choices}
@@ -242,7 +260,12 @@ class Joins:
     def _passes(self, test: Condition, choices: _Choices) -> bytes:
         free = sorted(free_variables(test), key=lambda variable: variable.name)
         inner = test.condition if isinstance(test, Not) else test
-        if isinstance(inner, Comparison) and inner.operator == "=" and len(free) == 2 and set(inner.arguments) == {*free}:
+        if (
+            isinstance(inner, Comparison)
+            and inner.operator == "="
+            and len(free) == 2
+            and set(inner.arguments) == {*free}
+        ):
             return bytes(map(operator.eq if inner is test else operator.ne, *map(choices.__getitem__, free)))
         if len(free) == 1 and goes_by_columns(self._plan, test):
             if id(test) not in self._masks:

@@ -96,7 +96,9 @@ class Relation:
 
     def _named(self, positions: Sequence[int]) -> Iterator[tuple[Value, ...]]:
         pairs = zip(self.tables, self.columns, strict=True)
-        return zip(*(map(table.names.__getitem__, map(rows.__getitem__, positions)) for table, rows in pairs), strict=True)
+        return zip(
+            *(map(table.names.__getitem__, map(rows.__getitem__, positions)) for table, rows in pairs), strict=True
+        )
 
 
 def repeated_for(matches: Sequence[Sequence[int]], column: list[int]) -> list[int]:

@@ -39,10 +39,21 @@ class Bulk:
             self._by_columns[key] = columns
             return True
         try:
-            self.joined |= Joins(self._judge, self.columns, self.joined, stratum).solve()
+            found = Joins(self._judge, self.columns, self.joined, stratum).solve()
         except Unjoinable:
             return False
+        self.joined |= found
+        for key, joined in found.items():
+            if len(joined.true.tables) == 1:
+                self._columns[joined.true.tables[0].kind].vectors[key] = joined.vector()
         return True
+
+    def cells(self, key: str) -> list[Cell]:
+        """Those that the general reasoner would have judged, if a fast path took the wording."""
+        if key in self.joined:
+            table, *others = self.joined[key].true.tables
+            return [(key, row) for row in (self.joined[key].listing() if others else zip(table))]
+        return [(key, (name,)) for name in self._by_columns[key].table] if key in self._by_columns else []
 
     def known(self, cell: Cell) -> Any:
         """As a premise; or UNSOLVED."""

@@ -1,0 +1,120 @@
+"""Records to and from their entries. What records share is written once, in their run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import repeat, zip_longest
+from typing import Any, Final
+
+from policy_studio.audit.payloads import dumps
+from policy_studio.checker.entries import NO_FACT, unpacked_record
+from policy_studio.logic.columns import Column, Decimals, plain_decimals, rows_marked
+from policy_studio.logic.encoding import Json, Wordings, decode_record, decode_value, encode_outcome, encode_record
+from policy_studio.logic.records import Evidence
+from policy_studio.logic.rules import Wording
+from policy_studio.logic.tables import Field, RecordTable, as_table
+
+_PAGE_ROWS: Final = 10_000
+
+
+class RecordPacker:
+    """The inverse of the checker's `unpacked_record`."""
+
+    def __init__(self, evidence: Evidence, wordings: Iterable[str]) -> None:
+        # Only the policy's own words go in the run, which is never erased and which every receipt discloses.
+        self._public = set(wordings)
+        self._sources: dict[tuple[str, str], int] = {}
+        self.tables = {kind: as_table(kind, records) for kind, records in evidence.records.items()}
+        self._fields = {kind: {key: at for at, key in enumerate(table.fields)} for kind, table in self.tables.items()}
+
+    @property
+    def layout(self) -> Json:
+        fields = {kind: list(places) for kind, places in self._fields.items()}
+        return {"sources": [list(source) for source in self._sources], "fields": fields}
+
+    def packed(self, table: RecordTable) -> list[bytes]:
+        """One for each row."""
+        pages = (table.page(slice(start, start + _PAGE_ROWS)) for start in range(0, len(table), _PAGE_ROWS))
+        return [payload for page in pages for payload in self._packed_page(page)]
+
+    def _packed_page(self, page: RecordTable) -> list[bytes]:
+        if page.complete or page.unreadable or not page.fields:
+            return [self._packed_record(encode_record(record)) for record in page.values()]
+        sources = {file: self._source(file, "row") for file in dict.fromkeys(page.files) if file}
+        cells = zip(*map(_written, page.fields.values()), strict=True)
+        rows = zip(repeat("record"), repeat(page.kind), page.names, map(sources.get, page.files), page.numbers, cells)
+        payloads = list(map(dumps, rows))
+        for name, record in page.apart.items():
+            payloads[page.rows[name]] = self._packed_record(encode_record(record))
+        return payloads
+
+    def _source(self, file: str, unit: str) -> int:
+        return self._sources.setdefault((file, unit), len(self._sources))
+
+    def _packed_record(self, record: Json) -> bytes:
+        extras = {key: value for key, value in record.items() if key not in ("kind", "name", "source", "facts")}
+        kind, name, source, number = record["kind"], record["name"], None, None
+        if "source" in record:
+            file, unit, number = record["source"]
+            source = self._source(file, unit)
+        cells: dict[int, Any] = {}
+        fields = self._fields[kind]
+        for fact in record["facts"]:
+            wording, *arguments = fact["statement"]
+            simple = len(fact) == 2 and arguments == [name] and wording in self._public and fact["outcome"] != NO_FACT
+            if simple and (field := fields.setdefault(wording, len(fields))) not in cells:
+                cells[field] = fact["outcome"]
+            else:
+                extras.setdefault("facts", []).append(fact)
+        items = [cells.get(field, NO_FACT) for field in range(max(cells, default=-1) + 1)]
+        return dumps(["record", kind, name, source, number, items, *([extras] if extras else [])])
+
+
+def _written(field: Field) -> list[Any]:
+    cells, blank = field.cells, None if field.optional else NO_FACT
+    if not isinstance(cells, Decimals):
+        # By identity, since text that differs in case is equal.
+        distinct = dict(zip(map(id, cells), cells, strict=True))
+        known = {key: blank if value is None else encode_outcome(value) for key, value in distinct.items()}
+        return list(map(known.__getitem__, map(id, cells)))
+    written: list[Any] = list(map(str if cells.scale == 1 else _cents_text, cells.counts))
+    for row in rows_marked(cells.blank):
+        written[row] = blank
+    return written
+
+
+def _cents_text(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}".rstrip("0").rstrip(".")
+
+
+def unpacked_evidence(entries: Iterable[Json], run: Json, wordings: Wordings) -> Evidence:
+    by_kind: dict[str, list[Json]] = defaultdict(list)
+    for entry in entries:
+        by_kind[entry[1]].append(entry)
+    tables = {kind: _table(kind, by_kind.pop(kind, []), run, wordings) for kind in run["given"]}
+    if by_kind:
+        raise ValueError(f"no {min(by_kind)} was given")
+    return Evidence(tables, frozenset(run["complete"]))
+
+
+def _table(kind: str, entries: list[Json], run: Json, wordings: Wordings) -> RecordTable:
+    files = {at: file for at, (file, unit) in enumerate(run["sources"]) if unit == "row"}
+    odd = {row for row, entry in enumerate(entries) if len(entry) > 6 or entry[3] not in files}
+    fields = {}
+    columns = zip_longest(*(entry[5] for entry in entries), fillvalue=NO_FACT) if len(odd) < len(entries) else ()
+    for key, cells in zip(run["fields"][kind], columns, strict=False):
+        if optional := None in cells:  # a column cannot hold both none and unknown
+            odd.update(row for row, cell in enumerate(cells) if cell == NO_FACT)
+        fields[key] = Field(_column(cells, wordings[key]), optional)
+    apart = {entries[row][2]: decode_record(unpacked_record(entries[row], run), wordings) for row in sorted(odd)}
+    names, places = [entry[2] for entry in entries], [files.get(entry[3], "") for entry in entries]
+    return RecordTable(kind, names, apart, fields, places, [entry[4] for entry in entries])
+
+
+def _column(cells: Sequence[Any], wording: Wording) -> Column:
+    numeric = wording.type is not None and wording.type.base == "number"
+    if numeric and (plain := plain_decimals([cell or "" for cell in cells] if None in cells else cells)):
+        return plain
+    values = {cell: None if cell == NO_FACT else decode_value(cell, wording.type) for cell in set(cells)}
+    return list(map(values.__getitem__, cells))
