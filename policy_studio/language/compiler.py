@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from policy_studio.language import ordering
 from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
+from policy_studio.language.memory import Memory, afresh
 from policy_studio.language.moments import Zone, read_moment
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.problems import Located, Problem, Refusal
@@ -37,15 +38,14 @@ from policy_studio.logic.rules import (
 from policy_studio.logic.terms import ALWAYS, Constant, Term, walk, wordings_in
 
 
-@dataclass(frozen=True, slots=True)
-class Compiled:
+class Compiled(NamedTuple):
     """`book` is None if there is an error: a policy with an error decides nothing."""
 
     book: Rulebook | None
     dialect: Dialect
     problems: tuple[Problem, ...]
-    spans: tuple[Span, ...]
-    headings: tuple[Heading, ...]
+    source: Source
+    rules: Mapping[Opened, Sequence[Rule]]  # of the sentences that could be read
 
 
 class Reader:
@@ -62,16 +62,18 @@ class Reader:
                 found.append(opened(sentence))
         return found
 
-    @contextmanager
-    def scope(self, sentence: Opened) -> Iterator[Scope]:
-        if opening := sentence.opening:
-            self.source.spans += [Span(w.start, w.end, "label" if w.kind == "label" else "keyword") for w in opening]
-        with self.source.guard(sentence.sentence):
-            yield (scope := Scope(sentence.body))
-            self.source.spans += scope.spans
-            self.uses += scope.uses
-            for warning in scope.warnings:
-                self.source.report(warning, "warning")
+    def read_each(self, sentences: Iterable[Opened], read: Callable[[Opened, Scope], None]) -> None:
+        source = self.source
+        for sentence in sentences:
+            for word in sentence.opening:
+                source.spans.append(Span(word.start, word.end, "label" if word.kind == "label" else "keyword"))
+            with source.guard(sentence.sentence):
+                read(sentence, scope := Scope(sentence.body))
+                source.spans += scope.spans
+                source.mentions += scope.mentions
+                self.uses += scope.uses
+                for warning in scope.warnings:
+                    source.report(warning, "warning")
 
     def fact(self, sentence: Opened, drafts: Sequence[Draft], file: str) -> Fact | None:
         """A fact names everything that it speaks of, and has no conditions."""
@@ -102,13 +104,15 @@ class Reader:
 
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
         found, origins = Statements(file), dict[Fact, Located]()
-        for sentence in dialect.study(self.source, sentences, found):
-            with self.scope(sentence) as scope:
-                drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
-                if (fact := self.fact(sentence, drafts, file)) is None:
-                    raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
-                found.facts.append(fact)
-                origins[fact] = sentence.sentence
+
+        def read(sentence: Opened, scope: Scope) -> None:
+            drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
+            if (fact := self.fact(sentence, drafts, file)) is None:
+                raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
+            found.facts.append(fact)
+            origins[fact] = sentence.sentence
+
+        self.read_each(dialect.study(self.source, sentences, found), read)
         self.refuse_near_names(dialect, found, origins)
         return found
 
@@ -128,12 +132,13 @@ class Reader:
 
 
 class _Compiler(Reader):
-    def __init__(self, text: str, offsets: Mapping[str, str] | None) -> None:
+    def __init__(self, text: str, offsets: Mapping[str, str] | None, memory: Memory | None) -> None:
         super().__init__(Source(text))
+        self.recall = memory.begin(text) if memory else afresh
         self.sentences = self.open_all(self.source.sentences)
-        self.dialect: Dialect = PlainDialect()
+        self.dialect: Dialect = PlainDialect(recall=self.recall)
         if declares_something(self.sentences):
-            self.dialect = TypedDialect(Terms(Zone(recorded=offsets)))
+            self.dialect = TypedDialect(Terms(Zone(recorded=offsets)), recall=self.recall)
         self.stated = Statements()
         self.fact_origins: dict[Fact, Origin] = {}
         self.rules: dict[Opened, list[Rule]] = {}
@@ -145,9 +150,7 @@ class _Compiler(Reader):
     def compile(self) -> Compiled:
         source, dialect = self.source, self.dialect
         main = [sentence for sentence in self.sentences if not sentence.sentence.in_example]
-        for sentence in dialect.study(source, main, self.stated):
-            with self.scope(sentence) as scope:
-                self._read(sentence, scope)
+        self.read_each(dialect.study(source, main, self.stated), self._read)
         self.refuse_near_names(dialect, self.stated, self.fact_origins)
         wordings, uses = dict(sorted(dialect.wordings.items())), list(self.uses)
         whole = not source.has_errors
@@ -177,9 +180,7 @@ class _Compiler(Reader):
         for silenced in source.silenced:
             source.report(silenced)
         problems = tuple(sorted(dict.fromkeys(source.problems), key=lambda problem: problem.start))
-        return Compiled(
-            None if source.has_errors else book, dialect, problems, tuple(sorted(source.spans)), tuple(source.headings)
-        )
+        return Compiled(None if source.has_errors else book, dialect, problems, source, self.rules)
 
     def _read(self, sentence: Opened, scope: Scope) -> None:
         origin = self.source.origin(sentence.sentence)
@@ -223,25 +224,26 @@ class _Compiler(Reader):
         where = "in an example. Put a heading that does not start with “Example” above this sentence."
         stated = self.statements(dialect, facts, "", where)
         now: datetime | None = None
-        expectations = []
-        kinds_of = stated.kinds_by_name(self.dialect.wordings).get
-        for sentence in sentences:
-            if sentence.purpose not in ("expectation", "clock"):
-                continue
-            with self.scope(sentence) as scope:
-                words = sentence.body.words
-                if sentence.purpose == "clock":
-                    if now is not None:
-                        raise Refusal(sentence.sentence, "This example has already set its clock. Keep one of the two.")
-                    now = read_moment(words, self.dialect.zone)
-                    scope.spans.append(Span(words[0].start, words[-1].end, "literal"))
-                    continue
-                question = self.question(self.dialect, sentence.body, sentence.sentence.end, scope, kinds_of)
-                if isinstance(question.query, Which) or (
-                    isinstance(question.query, What) and sentence.expected == "True"
-                ):
-                    raise Refusal(words, "Say what to expect, as in “Expect that the excess of C1 is $15.”")
-                expectations.append(Expectation(question, sentence.expected, self.source.origin(sentence.sentence)))
+        expectations: list[Expectation] = []
+        kinds = stated.kinds_by_name(self.dialect.wordings)
+
+        def read(sentence: Opened, scope: Scope) -> None:
+            nonlocal now
+            words = sentence.body.words
+            if sentence.purpose == "clock":
+                if now is not None:
+                    raise Refusal(sentence.sentence, "This example has already set its clock. Keep one of the two.")
+                now = read_moment(words, self.dialect.zone)
+                scope.spans.append(Span(words[0].start, words[-1].end, "literal"))
+                return
+            ask = partial(self.question, self.dialect, sentence.body, sentence.sentence.end, scope, kinds.get)
+            question = self.recall(sentence.sentence, records_named, self.dialect.tables, scope, ask)
+            if isinstance(question.query, Which) or (isinstance(question.query, What) and sentence.expected == "True"):
+                raise Refusal(words, "Say what to expect, as in “Expect that the excess of C1 is $15.”")
+            expectations.append(Expectation(question, sentence.expected, self.source.origin(sentence.sentence)))
+
+        records_named = frozenset((name, kind) for name in kinds for kind in kinds[name])
+        self.read_each((sentence for sentence in sentences if sentence.purpose in ("expectation", "clock")), read)
         if not any(sentence.purpose == "expectation" for sentence in sentences):
             self.source.report(
                 Refusal(heading, "This example tests nothing. Add a sentence such as “Expect that …”."), "warning"
@@ -250,6 +252,6 @@ class _Compiler(Reader):
         return Example(heading.title, heading.line, tuple(stated.facts), listed, now, tuple(expectations))
 
 
-def compile_policy(text: str, offsets: Mapping[str, str] | None = None) -> Compiled:
+def compile_policy(text: str, offsets: Mapping[str, str] | None = None, memory: Memory | None = None) -> Compiled:
     """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database."""
-    return _Compiler(text, offsets).compile()
+    return _Compiler(text, offsets, memory).compile()

@@ -39,7 +39,9 @@ class Opened:
 
     @property
     def could_be_fact(self) -> bool:
-        return self.purpose == "rule" and not self.opening and not self.sentence.rows
+        return (
+            self.purpose == "rule" and len(self.body.words) == len(self.sentence.head.words) and not self.sentence.rows
+        )
 
 
 @dataclass(slots=True)
@@ -77,6 +79,10 @@ class Dialect(Protocol):
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]: ...
 
+    @property
+    def tables(self) -> Sequence[object]:
+        """The objects that hold all that a question's reading may look up."""
+
     def question(self, piece: Piece, scope: Scope) -> Query: ...
 
     def for_facts(self) -> Dialect:
@@ -97,10 +103,13 @@ _OPENINGS: dict[str, tuple[Purpose, Mode]] = {
     "unless shown otherwise": ("rule", "presumption"),
     "otherwise": ("rule", "otherwise"),
 }
+_FIRST_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
 
 
 def opened(sentence: Sentence) -> Opened:
     head = sentence.head
+    if head.words[0].key not in _FIRST_WORDS:
+        return Opened(sentence, "rule", head)
     if sentence.in_example and (begins(head.words, "today is") or begins(head.words, "now is")):
         return Opened(sentence, "clock", head.without(2))
     result = _despite(sentence) if head.words[0].key == "despite" else Opened(sentence, "rule", head)

@@ -7,28 +7,26 @@ through lark's LALR tables and returns every parse: the parser never picks a rea
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, TypeAlias
 
-from lark import Lark, Token, Tree
-from lark.lexer import Lexer
-from lark.parsers.lalr_analysis import Shift
+from policy_studio.language.grammar import tables
+from policy_studio.language.trees import Parse, Token
 
 # For each word, the terminals that could start there, each with the number of words that it would take.
 Lattice: TypeAlias = tuple[tuple[tuple[str, int], ...], ...]
-Parse: TypeAlias = Tree[Token]
-Found = TypeVar("Found")
+Stack: TypeAlias = tuple[int, ...]
+Path: TypeAlias = tuple[tuple[str, int, int], ...]  # terminals, each with its first word and the word after its last
 
+END: Final = "$END"
 _MOST_PARSES: Final = 2_000
 _MOST_MOVES: Final = 200_000
 _LONGEST_PHRASE: Final = 8
-_END: Final = "$END"
 
 
 class Parsed(NamedTuple):
-    trees: tuple[Parse, ...]  # their tokens' start_pos and end_pos count words
+    trees: tuple[Parse, ...]
     reached: int  # the furthest word that any attempt got to
     expected_at: Mapping[int, frozenset[str]]  # if none got through: what could have stood there, and just before
     overwhelmed: bool = False
@@ -38,111 +36,94 @@ class Parsed(NamedTuple):
         return self.expected_at.get(self.reached, frozenset())
 
 
-class _GivenTokens(Lexer):
-    def __init__(self, configuration: object) -> None:
-        pass
+class _States(dict[int, dict[str, int]]):
+    """Each state's moves, read when they are first needed."""
 
-    def lex(self, tokens: Iterable[Token]) -> Iterator[Token]:  # type: ignore[override]
-        return iter(tokens)
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+
+    def __missing__(self, state: int) -> dict[str, int]:
+        moves = (move.split("=") for move in self._lines[state].split() if "=" in move)
+        return self.setdefault(state, {symbol: int(target) for symbol, target in moves})
 
 
-@cache
-def _parser(dialect: str) -> Lark:
-    folder = files("policy_studio.language") / "grammar"
-    grammar = "\n".join((folder / f"{name}.lark").read_text(encoding="utf-8") for name in ("rules", dialect))
-    starts = ["rule", "bullet", "question", "outcome", *(["cell", "column"] if dialect == "typed" else [])]
-    return Lark(grammar, parser="lalr", lexer=_GivenTokens, start=starts, maybe_placeholders=False)
+class Automaton:
+    def __init__(self, dialect: str, start: str) -> None:
+        starts, rules, states = (part.split("\n") for part in getattr(tables, dialect.upper()).split("\n\n"))
+        self._first, self._last = next(map(int, line.split()[1:]) for line in starts if line.split()[0] == start)
+        self._rules = {
+            -number: (symbol, int(length), name, lone == "1")
+            for number, (symbol, length, name, lone) in enumerate(map(str.split, rules), 1)
+        }
+        self._states = _States(states)
+        self.after = lru_cache(maxsize=50_000)(self._after)
+        self.accepted = lru_cache(maxsize=5_000)(self._accepted)
+
+    def _after(self, stack: Stack, terminal: str) -> Stack | None:
+        """The parser's stack of states once it has taken the terminal, if it can."""
+        states = self._states
+        while (move := states[stack[-1]].get(terminal)) is not None:
+            if move >= 0:
+                return (*stack, move)
+            symbol, length, _, _ = self._rules[move]
+            stack = (*stack[:-length], states[stack[-length - 1]][symbol])
+            if terminal == END and stack[-1] == self._last:
+                return stack
+        return None
+
+    def _accepted(self, stack: Stack) -> frozenset[str]:
+        return frozenset(name for name in self._states[stack[-1]] if name.isupper() and self._after(stack, name))
+
+    def walk(self, lattice: Lattice) -> tuple[list[Path], dict[int, set[Stack]], bool]:
+        """Every way through, the stacks that were met before each word, and whether there were too many."""
+        paths: list[Path] = []
+        stacks: dict[int, set[Stack]] = defaultdict(set)
+        pending: list[tuple[int, Stack, Path]] = [(0, (self._first,), ())]
+        after = self.after
+        for _ in range(_MOST_MOVES):
+            if not pending or len(paths) > _MOST_PARSES:
+                break
+            position, stack, path = pending.pop()
+            stacks[position].add(stack)
+            if position == len(lattice):
+                if after(stack, END):
+                    paths.append(path)
+                continue
+            for terminal, length in reversed(lattice[position]):
+                if following := after(stack, terminal):
+                    pending.append((position + length, following, (*path, (terminal, position, position + length))))
+        return paths, stacks, bool(pending)
+
+    def tree(self, path: Path) -> Parse:
+        """Shaped as lark shapes it: a rule whose name starts with _ gives its parts to its parent."""
+        states, stack, built = self._states, [self._first], list[list[Any]]()
+        for terminal, start, end in (*path, (END, 0, 0)):
+            while not (terminal == END and stack[-1] == self._last) and (move := states[stack[-1]][terminal]) < 0:
+                symbol, length, name, lone = self._rules[move]
+                parts = built[-1] if length == 1 else [node for nodes in built[-length:] for node in nodes]
+                built[-length:] = [parts if symbol[0] == "_" or (lone and len(parts) == 1) else [Parse(name, parts)]]
+                stack[-length:] = [states[stack[-length - 1]][symbol]]
+            stack.append(move)
+            built.append([Token(terminal, start, end)])
+        tree: Parse = built[0][0]
+        return tree
+
+    def expected(self, stacks: Iterable[Stack]) -> frozenset[str]:
+        return frozenset().union(*map(self.accepted, stacks))
+
+
+automaton = cache(Automaton)
 
 
 @lru_cache(maxsize=20_000)
 def parse(dialect: str, start: str, lattice: Lattice) -> Parsed:
     """Sentences of one shape have one lattice, so most are parsed only once."""
-    parser = _parser(dialect)
-    tables = parser.parse_interactive("", start).parser_state.parse_conf
-    paths: list[tuple[tuple[str, int, int], ...]] = []
-    stacks: dict[int, set[tuple[int, ...]]] = defaultdict(set)
-    pending: list[tuple[int, tuple[int, ...], tuple[tuple[str, int, int], ...]]] = [(0, (tables.start_state,), ())]
-    for _ in range(_MOST_MOVES):
-        if not pending or len(paths) > _MOST_PARSES:
-            break
-        position, stack, path = pending.pop()
-        stacks[position].add(stack)
-        if position == len(lattice):
-            if _after(tables, stack, _END):
-                paths.append(path)
-            continue
-        for terminal, length in reversed(lattice[position]):
-            if following := _after(tables, stack, terminal):
-                pending.append((position + length, following, (*path, (terminal, position, position + length))))
+    parser = automaton(dialect, start)
+    paths, stacks, overwhelmed = parser.walk(lattice)
     reached = max(stacks)
-    if pending:
+    if overwhelmed:
         return Parsed((), reached, {}, overwhelmed=True)
     if not paths:
         recent = (position for position in sorted(stacks) if position > reached - _LONGEST_PHRASE)
-        return Parsed((), reached, {position: _accepted(tables, stacks[position]) for position in recent})
-    tokens = ([Token(name, "", start_pos=first, end_pos=last) for name, first, last in path] for path in paths)
-    trees = tuple(parser.parse(some, start) for some in tokens)
-    for node in (node for tree in trees for node in tree.iter_subtrees()):
-        node.data = str(node.data)  # lark leaves a Token there, which is slow to compare
-    return Parsed(trees, reached, {})
-
-
-def _accepted(tables: Any, stacks: set[tuple[int, ...]]) -> frozenset[str]:
-    offered = ((stack, name) for stack in stacks for name in tables.states[stack[-1]] if name.isupper())
-    return frozenset(name for stack, name in offered if _after(tables, stack, name))
-
-
-def _after(tables: Any, stack: tuple[int, ...], terminal: str) -> tuple[int, ...] | None:
-    """The parser's stack of states once it has taken the terminal, if it can."""
-    while action := tables.states[stack[-1]].get(terminal):
-        move, target = action
-        if move is Shift:
-            return (*stack, target)
-        stack = stack[: len(stack) - len(target.expansion)]
-        stack = (*stack, tables.states[stack[-1]][target.origin.name][1])
-        if terminal == _END and stack[-1] == tables.end_state:
-            return stack
-    return None
-
-
-def _remembered(walk: Callable[[Parse], list[Found]]) -> Callable[[Parse], list[Found]]:
-    """Trees are shared by all sentences of one shape, so each is walked only once."""
-
-    def remembered(tree: Parse) -> list[Found]:
-        notes = vars(tree)
-        if walk.__name__ not in notes:
-            notes[walk.__name__] = walk(tree)
-        found: list[Found] = notes[walk.__name__]
-        return found
-
-    return remembered
-
-
-@_remembered
-def tokens_of(tree: Parse) -> list[Token]:
-    return [token for node in tree.children for token in ([node] if isinstance(node, Token) else tokens_of(node))]
-
-
-@_remembered
-def subtrees(tree: Parse) -> list[Parse]:
-    """In reading order."""
-    return [tree, *(inner for node in tree.children if isinstance(node, Tree) for inner in subtrees(node))]
-
-
-def extent(node: Parse | Token) -> slice:
-    """The words that a part of a parse covers."""
-    first = last = node
-    while isinstance(first, Tree):
-        first = first.children[0]
-    while isinstance(last, Tree):
-        last = last.children[-1]
-    return slice(first.start_pos, last.end_pos)
-
-
-def name_of(node: Parse | Token) -> str:
-    return node.type if isinstance(node, Token) else str(node.data)
-
-
-def child(tree: Parse, *names: str) -> Any:
-    """The first child with one of these names, or None."""
-    return next((node for node in tree.children if name_of(node) in names), None)
+        return Parsed((), reached, {position: parser.expected(stacks[position]) for position in recent})
+    return Parsed(tuple(map(parser.tree, paths)), reached, {})

@@ -64,6 +64,8 @@ def moment_length(words: Sequence[Word], at: int) -> int:
     """How many words a date or a time takes up here; 0 if none starts."""
     if words[at].kind in ("date", "time"):
         return 1
+    if words[at].key not in MONTHS and not words[at].key.isdigit():
+        return 0
     shape = "".join(
         "M" if w.key in MONTHS else "9" if w.key.isdigit() else "," if w.key == "," else "?" for w in words[at : at + 4]
     )

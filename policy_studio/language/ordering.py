@@ -33,10 +33,12 @@ def rules_of(opened: Opened, drafts: Sequence[Draft], origin: Origin, sentence: 
         distinct = () if opened.mode == "otherwise" else (draft.distinct,)
         condition = all_of(draft.restriction, *distinct, draft.condition)
         number = first_number + len(rules)
+        row_line = opened.sentence.rows[draft.row].line if draft.row else 0
         rule = Rule(
-            number, sentence, head.wording, head.arguments, head.outcome, condition, draft.further, origin, opened.mode
+            *(number, sentence, head.wording, head.arguments, head.outcome, condition, draft.further, origin),
+            *(opened.mode, (), draft.first_match, row_line),
         )
-        rules.append(replace(rule, first_match=draft.first_match, row_line=draft.row_line))
+        rules.append(rule)
         if draft.exactly:
             changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "further": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
@@ -112,7 +114,10 @@ class Ordering:
                     self._source.report(
                         Refusal(label, message + _modal_advice(rules[0].wording, [r.wording for r in others or ()]))
                     )
-            found += [rule if rule.implied else replace(rule, despite=tuple(dict.fromkeys(lower))) for rule in rules]
+            found += [
+                rule if rule.implied or not lower else replace(rule, despite=tuple(dict.fromkeys(lower)))
+                for rule in rules
+            ]
         return found
 
     def check(self, rules: Sequence[Rule], stated: set[str], *, whole: bool) -> None:
@@ -135,6 +140,8 @@ class Ordering:
                 rules[-1],
                 f"There are over {limits.RULES_PER_WORDING:,} rules about “{key}”. Put them in a table of data.",
             )
+            return
+        if all(rule.mode == "plain" and not rule.despite for rule in rules):
             return
         above = rules_above(rules)
         if circle := [rule for rule in rules if rule.number in above[rule.number]]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol
 
 from policy_studio.language.words import Word
 from policy_studio.logic.errors import InputError
 
 
-@runtime_checkable
 class Located(Protocol):
     @property
     def start(self) -> int: ...
@@ -55,7 +53,9 @@ class Refusal(Exception):
 
     def __init__(self, where: Located | Sequence[Located], message: str, fix: str | None = None) -> None:
         super().__init__(message)
-        first, last = (where, where) if isinstance(where, Located) else (where[0], where[-1])
+        first: Any
+        last: Any
+        first, last = (where, where) if hasattr(where, "start") else (where[0], where[-1])
         self.start, self.end = first.start, last.end
         self.message = message
         self.fix = fix
@@ -81,6 +81,8 @@ def stray_mark(word: Word) -> Refusal | None:
 
 
 def closest(written: str, known: Iterable[str]) -> str | None:
+    import difflib  # only a text with a fault needs it
+
     by_case = {option.casefold(): option for option in sorted(known)}
     matches = difflib.get_close_matches(written.casefold(), by_case, n=1, cutoff=0.75)
     return by_case[matches[0]] if matches else None

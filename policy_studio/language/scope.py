@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from policy_studio.language.problems import Refusal
-from policy_studio.language.source import Piece, Span
+from policy_studio.language.source import Mention, Piece, Span
 from policy_studio.language.words import Word, quote
 from policy_studio.logic.terms import ALWAYS, Condition, Expression, Variable
 
+_NO_BARRIER = nullcontext()
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+
+class Binding(NamedTuple):
     variable: Variable
     noun: str  # what `the …` calls it: "claim", "other claim", "earlier claim"
     words: tuple[Word, ...]  # that introduced it
@@ -22,7 +24,7 @@ class Binding:
     pronouns: tuple[str, ...] = ("it", "they")
 
 
-@dataclass(slots=True)
+@dataclass
 class Scope:
     sentence: Piece
     bindings: list[Binding] = field(default_factory=list)
@@ -33,6 +35,7 @@ class Scope:
     barrier: str = ""  # the words, such as "unless", under which no variable may be new
     conclusion_first: bool = False
     spans: list[Span] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
     warnings: list[Refusal] = field(default_factory=list)
     # Where each wording was used in a condition, and whether it was affirmed.
     uses: list[tuple[str, bool, tuple[Word, ...]]] = field(default_factory=list)
@@ -43,12 +46,28 @@ class Scope:
     rewrites: list[tuple[Sequence[Word], str]] = field(default_factory=list)
 
     def copy(self) -> Scope:
-        lists = {name: value[:] for name in self.__slots__ if isinstance(value := getattr(self, name), list)}
-        return replace(self, names_taken=set(self.names_taken), **lists)  # type: ignore[arg-type]
+        return Scope(
+            self.sentence,
+            self.bindings[:],
+            set(self.names_taken),
+            self.subject,
+            self.last_verb,
+            self.in_conclusion,
+            self.barrier,
+            self.conclusion_first,
+            self.spans[:],
+            self.mentions[:],
+            self.warnings[:],
+            self.uses[:],
+            self.nullable[:],
+            self.rewrites[:],
+        )
 
     def become(self, other: Scope) -> None:
-        for name in self.__slots__:
-            setattr(self, name, getattr(other, name))
+        self.__dict__ = other.__dict__
+
+    def mention(self, wording: str, words: Sequence[Word]) -> None:
+        self.mentions.append(Mention(words[0].start, words[-1].end, wording))
 
     def fresh(self, noun: str, kind: str) -> Variable:
         name, count = noun, 1
@@ -74,9 +93,12 @@ class Scope:
             raise Refusal(binding.words, message, f"the {noun}")
         self.bindings.append(binding)
 
+    def under(self, barrier: str) -> AbstractContextManager[None]:
+        return self._behind(barrier) if barrier else _NO_BARRIER
+
     @contextmanager
-    def under(self, barrier: str) -> Iterator[None]:
-        outer, self.barrier = self.barrier, barrier or self.barrier
+    def _behind(self, barrier: str) -> Iterator[None]:
+        outer, self.barrier = self.barrier, barrier
         try:
             yield
         finally:

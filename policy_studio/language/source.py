@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
@@ -18,6 +16,7 @@ Role = Literal["heading", "note", "label", "keyword", "term", "name", "variable"
 
 _BULLET: Final = re.compile(r"[-*](?:\s+|(?=[^\W\d]))")
 _CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
+_EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
 _OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
 
 
@@ -27,6 +26,14 @@ class Span(NamedTuple):
     start: int
     end: int
     role: Role
+
+
+class Mention(NamedTuple):
+    """A stretch of the text that has a wording's own words in it, and perhaps its arguments."""
+
+    start: int
+    end: int
+    wording: str
 
 
 @dataclass(slots=True, eq=False)
@@ -54,10 +61,7 @@ class Heading:
     line: int
     start: int
     end: int
-
-    @property
-    def opens_example(self) -> bool:
-        return re.match(r"example\b", self.title, re.IGNORECASE) is not None
+    opens_example: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -83,6 +87,7 @@ class Source:
         self.sentences: list[Sentence] = []
         self.headings: list[Heading] = []
         self.spans: list[Span] = []
+        self.mentions: list[Mention] = []
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
@@ -110,22 +115,15 @@ class Source:
         problem = Problem(severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix)
         self.problems.append(problem)
 
-    @contextmanager
-    def guard(self, sentence: Sentence) -> Iterator[None]:
-        """Report what is wrong with a sentence, and go on to the next."""
-        try:
-            yield
-        except Silenced as silenced:
-            self.silenced.append(silenced)
-        except Refusal as refusal:
-            self.report(refusal)
-        except RecursionError:
-            self.report(Refusal(sentence, "This sentence nests too deeply. Give a part of it a rule of its own."))
+    def guard(self, sentence: Sentence) -> Guard:
+        return Guard(self, sentence)
 
     def origin(self, sentence: Sentence) -> Origin:
         start = sentence.head.words[0].start if sentence.head.words else sentence.start
-        lines = (line for line in self.plain[start : sentence.end].split("\n") if not line.lstrip().startswith(">"))
-        text = "\n".join(line.rstrip() for line in lines if line.strip())
+        text = self.plain[start : sentence.end]
+        if "\n" in text:
+            lines = (line for line in text.split("\n") if not line.lstrip().startswith(">"))
+            text = "\n".join(line.rstrip() for line in lines if line.strip())
         label = sentence.label.text if sentence.label else ""
         first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
         return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
@@ -139,7 +137,8 @@ class Source:
             return
         if content.startswith("#"):
             self._finish(stopped=False)
-            self.headings.append(Heading(content.strip("#").strip(), number, at, at + len(content)))
+            title = content.strip("#").strip()
+            self.headings.append(Heading(title, number, at, at + len(content), bool(_EXAMPLE.match(title))))
             self.spans.append(Span(at, at + len(content), "heading"))
         elif content.startswith("|"):
             self._read_row(number, at, content)
@@ -147,7 +146,7 @@ class Source:
             bullet = _BULLET.match(content)
             indent = len(line[: at - start].expandtabs(4))
             skipped = bullet.end() if bullet else 0
-            if words := list(words_of(content[skipped:], at + skipped)):
+            if words := words_of(content[skipped:], at + skipped):
                 self._place_line(words, indent, bulleted=bool(bullet))
         self._notes = []
         self._after_blank = not content
@@ -166,7 +165,7 @@ class Source:
         while position < len(content):
             cell = _CELL.match(content, position)
             assert cell is not None
-            row.cells.append(list(words_of(cell.group(), at + position)))
+            row.cells.append(words_of(cell.group(), at + position))
             position = cell.end() + 1
         self._open.rows.append(row)
 
@@ -199,8 +198,12 @@ class Source:
             message = "This bullet follows a full stop, which ended the list. Only the last bullet takes one."
             self.report(Refusal(words, message))
             return
-        for word in words:
-            self._place_word(word)
+        start = 0
+        for stop in [at for at, word in enumerate(words, 1) if word.key == "."]:
+            self._place_words(words[start:stop])
+            start = stop
+        if start < len(words):
+            self._place_words(words[start:])
 
     def _starts_afresh(self, sentence: Sentence, first: Word, indent: int) -> bool:
         """Whether a line plainly begins a new sentence, though the last one had no full stop."""
@@ -212,20 +215,20 @@ class Source:
             first.kind == "label" or first.text in _OPENERS or (first.capitalised and (self._after_blank or unindented))
         )
 
-    def _place_word(self, word: Word) -> None:
+    def _place_words(self, words: list[Word]) -> None:
+        """Only the last of them may be a full stop."""
+        first, last = words[0], words[-1]
         if self._open is None:
             heading = self.headings[-1] if self.headings else None
-            self._open = Sentence(Piece([]), word.start, word.end, heading, citation=" ".join(self._notes))
+            self._open = Sentence(Piece([]), first.start, first.end, heading, citation=" ".join(self._notes))
             self._path, self._notes = [self._open.head], []
-            if word.kind == "label":
-                self._open.label = word
-                self.spans.append(Span(word.start, word.end, "label"))
-                return
-        self._open.end = word.end
-        if word.key == ".":
+            if first.kind == "label":
+                self._open.label, words = first, words[1:]
+                self.spans.append(Span(first.start, first.end, "label"))
+        self._open.end = last.end
+        self._path[-1].words += words[:-1] if last.key == "." else words
+        if last.key == ".":
             self._finish(stopped=True)
-        else:
-            self._path[-1].words.append(word)
 
     def _finish(self, *, stopped: bool) -> None:
         sentence, self._open = self._open, None
@@ -244,6 +247,29 @@ class Source:
             self.report(
                 Refusal(sentence, f"A sentence or a bullet has 1 to {limits.SENTENCE_WORDS:,} words. Split it.")
             )
+
+
+class Guard:
+    """Reports what is wrong with a sentence, and goes on to the next."""
+
+    __slots__ = ("_sentence", "_source")
+
+    def __init__(self, source: Source, sentence: Sentence) -> None:
+        self._source, self._sentence = source, sentence
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if error is None:
+            return False
+        if isinstance(error, RecursionError):
+            error = Refusal(self._sentence, "This sentence nests too deeply. Give a part of it a rule of its own.")
+        if isinstance(error, Silenced):
+            self._source.silenced.append(error)
+        elif isinstance(error, Refusal):
+            self._source.report(error)
+        return isinstance(error, Refusal)
 
 
 def _tidy(piece: Piece) -> bool:

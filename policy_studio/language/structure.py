@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from lark import Token
-
-from policy_studio.language.lattice import Parse, child, extent, name_of, tokens_of
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role, Span
 from policy_studio.language.tagging import group_opening
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -41,7 +38,7 @@ class Place(NamedTuple):
     scope: Scope
 
     def words(self, node: Parse | Token) -> list[Word]:
-        return self.piece.words[extent(node)]
+        return self.piece.words[node.extent]
 
 
 class Head(NamedTuple):
@@ -53,8 +50,7 @@ class Head(NamedTuple):
     claim: Condition = ALWAYS  # of a guarantee, which may claim any test and has no wording of its own
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     """A rule before it has its number and its place among the others."""
 
     head: Head
@@ -63,15 +59,15 @@ class Draft:
     restriction: Condition = ALWAYS  # what the conclusion's variables range over
     distinct: Condition = ALWAYS  # what `another` in the conclusion asks
     exactly: bool = False
-    row_line: int = 0
+    row: int = 0  # of a table's rows, of which its headings are the 0th
     first_match: bool = False
 
 
 class RuleReader(ABC):
-    ROLES: ClassVar[Mapping[str, Role]]
+    ROLES: ClassVar[Mapping[str, Role | None]]
 
     @abstractmethod
-    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
+    def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
         """The parses worth building, at least one. Raises Refusal."""
 
     @abstractmethod
@@ -93,7 +89,8 @@ class RuleReader(ABC):
     def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
         readings: list[tuple[Built, Parse, Scope]] = []
         refusals: list[tuple[int, int, int, Refusal]] = []
-        for tree in sorted(self.parses(piece, start), key=self.rank):
+        trees = self.parses(piece, start, scope)
+        for tree in sorted(trees, key=self.rank) if len(trees) > 1 else trees:
             if readings and self.rank(tree) > self.rank(readings[0][1]):
                 break
             trial = scope.copy()
@@ -102,20 +99,24 @@ class RuleReader(ABC):
             except Refusal as refusal:
                 refusals.append((self.rank(tree), -refusal.start, len(refusals), refusal))
                 continue
-            if all(built != earlier for earlier, _, _ in readings):
+            if not readings or all(built != earlier for earlier, _, _ in readings):
                 readings.append((built, tree, trial))
         if not readings:
             raise min(refusals)[-1]
         if len(readings) > 1:
             raise self.ambiguity(piece, readings[0][1], readings[1][1])
         built, tree, trial = readings[0]
-        if piece.bullets and not any(token.type in ("GROUP", "BULLETS") for token in tokens_of(tree)):
+        if piece.bullets and not any(token.name in ("GROUP", "BULLETS") for token in tree.tokens):
             message = "Bullets need an opening such as “all of these are true:” or “any of these is true:” above them."
             raise Refusal(piece.bullets[0].words, message)
         scope.become(trial)
-        for token in tokens_of(tree):
-            if words := [word for word in piece.words[extent(token)] if word.key != ","]:
-                scope.spans.append(Span(words[0].start, words[-1].end, self.ROLES.get(token.type, "keyword")))
+        spans, roles = scope.spans, self.ROLES
+        for token in tree.tokens:
+            words = piece.words[token.extent]
+            if words[0].key == ",":
+                del words[0]
+            if words and (role := roles.get(token.name, "keyword")):
+                spans.append(Span(words[0].start, words[-1].end, role))
         return built
 
     def rule(self, piece: Piece, scope: Scope) -> Draft:
@@ -123,22 +124,27 @@ class RuleReader(ABC):
 
     def _rule(self, tree: Parse, place: Place) -> Draft:
         scope, parts = place.scope, []
-        scope.conclusion_first = name_of(tree.children[0]) == "conclusion"
+        scope.conclusion_first = tree.children[0].name == "conclusion"
         for node in tree.children:
             if isinstance(node, Token):
                 continue
-            if node.data == "conclusion":
+            if node.name == "conclusion":
                 known = len(scope.bindings)
                 head = self.conclusion(node, place)
                 introduced, scope.subject = scope.bindings[known:], None
             else:
                 parts.append(self._part(node, place))
-        draft = self.assemble(head, all_of(*parts), scope, exactly=child(tree, "EXACTLY_WHEN") is not None)
+        draft = self.assemble(
+            head, all_of(*parts) if parts else ALWAYS, scope, exactly=tree.child("EXACTLY_WHEN") is not None
+        )
         self.check(draft, scope, introduced)
         return draft
 
     def assemble(self, head: Head, condition: Condition, scope: Scope, *, exactly: bool = False) -> Draft:
         own = [binding for binding in scope.bindings if binding.variable in head.arguments]
+        unlimited = all(binding.restriction is binding.distinct is ALWAYS for binding in own)
+        if unlimited and len(own) == len(scope.bindings) and head.provided is ALWAYS:
+            return Draft(head, condition if condition is ALWAYS else all_of(condition), exactly=exactly)
         in_conclusion = free_variables(all_of(head.provided, head.claim))
         if not isinstance(head.outcome, bool):
             in_conclusion |= free_variables(head.outcome)
@@ -167,11 +173,11 @@ class RuleReader(ABC):
         return condition
 
     def _part(self, tree: Parse, place: Place) -> Condition:
-        if tree.data == "conditions":
+        if tree.name == "conditions":
             return self.conditions(tree, place)
         with place.scope.under("unless"):
             start = len(place.scope.uses)
-            condition = self.conditions(child(tree, "conditions"), place)
+            condition = self.conditions(tree.child("conditions"), place)
             _deny_uses(place.scope, start)
             return opposite(condition)
 
@@ -185,20 +191,20 @@ class RuleReader(ABC):
         items: list[Any] = tree.children[::2]
         if _is_either(tree, place):
             for before, item in pairwise(items):
-                if item.data == "bare" and self.denies(before):
-                    words = place.piece.words[extent(before).start : extent(item).stop]
+                if item.name == "bare" and self.denies(before):
+                    words = place.piece.words[before.extent.start : item.extent.stop]
                     raise Refusal(
                         words,
                         f"In {quote(words)} the “not” could cover one part or both. "
                         "Write “is not … and is not …”, or “is not … or is …”.",
                     )
-        return [self._group(item, place) if item.data == "group" else self.item(item, place) for item in items]
+        return [self._group(item, place) if item.name == "group" else self.item(item, place) for item in items]
 
     def denies(self, tree: Parse) -> bool:
-        return any(token.type == "NOT" for token in tokens_of(tree))
+        return any(token.name == "NOT" for token in tree.tokens)
 
     def _group(self, tree: Parse, place: Place) -> Condition:
-        opening = group_opening(place.piece.words, extent(tree).start)
+        opening = group_opening(place.piece.words, tree.extent.start)
         assert opening is not None
         quantifier, words = opening[0], place.words(tree)
         if sum(group_opening(place.piece.words, at) is not None for at in range(len(place.piece.words))) > 1:
@@ -237,6 +243,8 @@ class RuleReader(ABC):
 
 def _is_either(tree: Parse, place: Place) -> bool:
     """Whether a list of conditions is joined by `or`."""
+    if len(tree.children) == 1:
+        return False
     joins = [place.words(token) for token in tree.children[1::2]]
     named = [words[-1] for words in joins if words[-1].key != ","]
     if other := next((word for word in named if word.key != named[0].key), None):
@@ -282,10 +290,10 @@ def _without(condition: Condition, variable: Variable) -> Condition:
 def differing_words(piece: Piece, first: Parse, second: Parse) -> list[Word]:
     """The stretch of words that two parses read differently."""
     one, other = (
-        {(token.type, token.start_pos, token.end_pos) for token in tokens_of(tree)} for tree in (first, second)
+        {(token.name, token.extent.start, token.extent.stop) for token in tree.tokens} for tree in (first, second)
     )
     differing = one ^ other
-    return piece.words[min(start or 0 for _, start, _ in differing) : max(end or 0 for _, _, end in differing)]
+    return piece.words[min(start for _, start, _ in differing) : max(end for _, _, end in differing)]
 
 
 def missing_stop(words: Sequence[Word], is_sentence: Callable[[list[Word]], bool], reached: int) -> Refusal | None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
 from policy_studio.language.words import Word, begins, keys
@@ -12,6 +11,7 @@ Offers = list[tuple[str, int]]
 
 _COUNTS: Final = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9}
 
+GROUP_WORDS: Final = frozenset({"at", "all", "both", "none", "any", "either"})
 RULE_PHRASES: Final = {
     "IF": "if | , if",
     "EXACTLY_WHEN": "exactly when | if and only if",
@@ -26,8 +26,8 @@ class Phrases:
     """Runs of words, each standing for a terminal."""
 
     def __init__(self, *tables: Mapping[str, str]) -> None:
-        self._terminals: dict[tuple[str, ...], list[str]] = {}
-        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
+        # Every opening of a phrase is here too, so that a search can stop at the first run that is not.
+        self._terminals: dict[tuple[str, ...], tuple[str, ...]] = {}
         for table in tables:
             for terminal, phrases in table.items():
                 for phrase in phrases.split(" | "):
@@ -35,28 +35,35 @@ class Phrases:
 
     def add(self, phrase: Iterable[str], terminal: str) -> None:
         wanted = tuple(phrase)
-        if terminal not in self._terminals.setdefault(wanted, []):
-            self._terminals[wanted].append(terminal)
-            self._lengths[wanted[0]].add(len(wanted))
+        for length in range(1, len(wanted) + 1):
+            known = self._terminals.setdefault(wanted[:length], ())
+        if terminal not in known:
+            self._terminals[wanted] = (*known, terminal)
 
     def at(self, found: tuple[str, ...], position: int) -> Offers:
-        lengths = [n for n in self._lengths.get(found[position], ()) if position + n <= len(found)]
-        return [(name, n) for n in lengths for name in self._terminals.get(found[position : position + n], ())]
+        offers, end = [], position + 1
+        while end <= len(found) and (names := self._terminals.get(found[position:end])) is not None:
+            for name in names:
+                offers.append((name, end - position))
+            end += 1
+        return offers
 
-    def spellings(self, terminals: Collection[str]) -> list[tuple[str, ...]]:
-        return [phrase for phrase, names in self._terminals.items() if any(name in terminals for name in names)]
+    def spellings(self, terminals: frozenset[str]) -> list[tuple[str, ...]]:
+        return [phrase for phrase, names in self._terminals.items() if not terminals.isdisjoint(names)]
 
 
 def group_opening(words: Sequence[Word], position: int) -> tuple[str | int, int] | None:
     """`all of these are true:` and its like: its quantifier ("all", "none" or a count), and its length."""
     first = words[position].key
+    if first not in GROUP_WORDS:
+        return None
     if begins(words, "at least", position) and position + 2 < len(words):
         count = words[position + 2].key
         if not (count in _COUNTS or (count.isascii() and count.isdigit() and len(count) < 6)):
             return None
         quantifier: str | int = _COUNTS.get(count) or int(count)
         at = position + 3
-    elif first in ("all", "both", "none", "any", "either"):
+    elif first != "at":
         quantifier, at = {"both": "all", "any": 1, "either": 1}.get(first, first), position + 1  # type: ignore[assignment]
     else:
         return None

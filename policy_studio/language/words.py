@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
 # Each becomes exactly one character, so that offsets into the user's text stay true.
@@ -15,6 +16,7 @@ _PLAIN_FORMS: Final = str.maketrans(
     | dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b\u200e\u200f\x0c", " ")
     | dict.fromkeys("\x0b\x85\u2028\u2029", "\n")
 )
+_FANCY: Final = re.compile(f"[{''.join(map(chr, _PLAIN_FORMS))}]")
 
 # \w leaves out the combining marks that many scripts write their vowels with.
 _LETTER: Final = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e]"
@@ -32,6 +34,7 @@ _WORD: Final = re.compile(
     """,
     re.VERBOSE,
 )
+_LONGEST_KEPT: Final = 300
 _CONTRACTED: Final = {"can't": "can", "cannot": "can", "won't": "will", "shan't": "shall"}
 
 
@@ -45,15 +48,33 @@ class Word(NamedTuple):
     @property
     def capitalised(self) -> bool:
         """Scripts without capitals have only names, as far as an English sentence goes."""
-        first = next((letter for letter in self.text if letter.isalpha()), "a")
-        return self.kind == "word" and not first.islower()
+        return self.kind == "word" and _has_capital(self.text)
+
+
+# Quicker than Word(…), which matters at one call a word.
+_word: Final = partial(tuple.__new__, Word)
+
+
+@lru_cache(maxsize=50_000)
+def _has_capital(text: str) -> bool:
+    return not next((letter for letter in text if letter.isalpha()), "a").islower()
 
 
 def plain_forms(text: str) -> str:
-    return re.sub("\r(?!\n)", "\n", text.translate(_PLAIN_FORMS))
+    text = _FANCY.sub(lambda match: match.group().translate(_PLAIN_FORMS), text)
+    return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
 
 
-def words_of(line: str, offset: int = 0) -> Iterator[Word]:
+def words_of(line: str, offset: int = 0) -> list[Word]:
+    return list(moved(_cut_before(line), offset)) if len(line) < _LONGEST_KEPT else _cut(line, offset)
+
+
+def moved(words: Sequence[Word], by: int) -> tuple[Word, ...]:
+    return tuple([_word((kind, text, key, start + by, end + by)) for kind, text, key, start, end in words])
+
+
+def _cut(line: str, offset: int = 0) -> list[Word]:
+    words = []
     for match in _WORD.finditer(line):
         kind, text = match.lastgroup or "mark", match.group()
         start, end = offset + match.start(), offset + match.end()
@@ -61,13 +82,17 @@ def words_of(line: str, offset: int = 0) -> Iterator[Word]:
             text = unicodedata.normalize("NFC", text)
         key = text.casefold()
         if kind in ("quoted", "label"):
-            yield Word(kind, text[1:-1].replace('""', '"').strip(), "", start, end)
-        elif key in _CONTRACTED or key.endswith("n't"):
+            words.append(Word(kind, text[1:-1].replace('""', '"').strip(), "", start, end))
+        elif key == "cannot" or key[-3:] == "n't":
             verb = _CONTRACTED.get(key, key[:-3])
-            yield Word(kind, verb, verb, start, end - 3)
-            yield Word(kind, "not", "not", end - 3, end)
+            words += [Word(kind, verb, verb, start, end - 3), Word(kind, "not", "not", end - 3, end)]
         else:
-            yield Word(kind, text, "'s" if kind == "possessive" else key, start, end)
+            words.append(_word((kind, text, "'s" if kind == "possessive" else key, start, end)))
+    return words
+
+
+# An editor reads the same lines again and again.
+_cut_before: Final = lru_cache(maxsize=5_000)(_cut)
 
 
 def keys(words: Sequence[Word]) -> tuple[str, ...]:
@@ -76,6 +101,8 @@ def keys(words: Sequence[Word]) -> tuple[str, ...]:
 
 def begins(words: Sequence[Word], phrase: str, at: int = 0) -> int:
     """How many words the phrase takes up, if it stands there; else 0."""
+    if not -len(words) <= at < len(words) or not phrase.startswith(words[at].key):
+        return 0
     wanted = tuple(phrase.split())
     return len(wanted) if keys(words[at : at + len(wanted)]) == wanted else 0
 

@@ -1,11 +1,12 @@
 import logging
+from pathlib import Path
 
 import lark
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.language import lattice
 from policy_studio.language.compiler import compile_policy
+from policy_studio.language.grammar import building, tables
 from tests.language.helpers import VOCABULARY, answer, only_problem, problems
 
 RULE = """A claim is fine exactly when all of these are true:
@@ -129,7 +130,11 @@ def test_limits(text, advice):
 
 def test_highlighting_comes_from_the_parse():
     text = VOCABULARY + "[Big] A claim is big if the claim's amount is more than $25."
-    spans = [(text[start:end], role) for start, end, role in compile_policy(text).spans if start >= len(VOCABULARY)]
+    spans = [
+        (text[start:end], role)
+        for start, end, role in sorted(compile_policy(text).source.spans)
+        if start >= len(VOCABULARY)
+    ]
     assert spans[:4] == [("[Big]", "label"), ("A claim", "variable"), ("is", "keyword"), ("big", "term")]
     assert spans[-2:] == [("more than", "keyword"), ("$25", "literal")]
 
@@ -138,6 +143,17 @@ def test_highlighting_comes_from_the_parse():
 def test_the_grammar_hides_no_reading_in_a_conflict(dialect, meant, caplog):
     """Lark would settle a shift/reduce conflict silently. Only an inline `where` is meant to have one."""
     with caplog.at_level(logging.DEBUG, lark.logger.name):
-        lattice._parser.__wrapped__(dialect)
+        building.parser_of(dialect)
     conflicts = {record.args[0] for record in caplog.records if record.msg.startswith("Shift/Reduce")}
     assert conflicts == meant
+
+
+def test_the_parse_tables_are_those_of_the_grammar():
+    stale = Path(tables.__file__).read_text(encoding="utf-8") != building.tables_source()
+    assert not stale, "run: python -m policy_studio.language.grammar.building"
+
+
+def test_a_plain_reference_is_coloured_as_a_variable_and_an_individual_as_a_name():
+    text = "The cat is red. If a supplier sees the cat then the supplier is red."
+    roles = {text[start:end]: role for start, end, role in compile_policy(text).source.spans}
+    assert (roles["the supplier"], roles["the cat"]) == ("variable", "name")

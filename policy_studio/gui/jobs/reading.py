@@ -46,7 +46,7 @@ def read_text(text: str) -> Reading:
     compiled, position = compile_policy(text), Positions(text)
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
     lines: list[list[tuple[int, int, str]]] = [[] for _ in starts[1:]]
-    for start, end, role in compiled.spans:
+    for start, end, role in sorted(compiled.source.spans):
         for line in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
             first, last = max(start, starts[line]), min(end, starts[line + 1] - 1)
             base = position(starts[line])
@@ -57,9 +57,9 @@ def read_text(text: str) -> Reading:
 
 
 def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:
-    for heading in compiled.headings:
+    for heading in compiled.source.headings:
         yield Landmark(heading.title, heading.line, "example" if heading.opens_example else "heading")
-    for start, end, role in compiled.spans:
+    for start, end, role in sorted(compiled.source.spans):
         line = bisect_right(starts, start)
         before = text[starts[line - 1] : start].rstrip()
         # A label after `Despite` refers to a rule. Only one that opens a sentence names one.

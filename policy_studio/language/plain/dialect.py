@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements, pieces_of
 from policy_studio.language.inflection import with_article
+from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
-from policy_studio.language.plain.wordings import key_of
+from policy_studio.language.plain.wordings import Spelling, key_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source
-from policy_studio.language.structure import Draft
+from policy_studio.language.structure import Built, Draft
 from policy_studio.language.words import Word, quote
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
@@ -23,13 +24,18 @@ _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
 
 
 class PlainDialect:
-    def __init__(self, reader: PlainReader | None = None) -> None:
+    def __init__(self, reader: PlainReader | None = None, recall: Recall = afresh) -> None:
+        self._recall = recall
         self._reader = reader or PlainReader()
         self.zone = Zone()
 
     @property
     def wordings(self) -> Mapping[str, Wording]:
         return self._reader.wordings.by_key
+
+    @property
+    def tables(self) -> Sequence[object]:
+        return self._reader.vocabulary, self._reader.wordings
 
     def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
         starts = [(sentence.body, _STARTS[sentence.purpose]) for sentence in sentences if sentence.purpose in _STARTS]
@@ -43,16 +49,31 @@ class PlainDialect:
                 "number).”"
             )
             raise Refusal(opened.body.words, message)
-        return [self._reader.rule(opened.body, scope)]
+        reader = self._reader
+
+        def read() -> tuple[Draft, list[Spelling]]:
+            reader.wordings.met = []
+            return reader.rule(opened.body, scope), reader.wordings.met
+
+        choices = reader.choices(pieces_of(opened.body, ""))
+        draft, met = self._recall(opened.sentence, choices, [reader.vocabulary], scope, read)
+        reader.wordings.keep(met)
+        return [draft]
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
-        return self._reader.outcome(piece, scope)
+        return self._keeping(self._reader.outcome, piece, scope)
 
     def question(self, piece: Piece, scope: Scope) -> Query:
-        return self._reader.question(piece, scope)
+        return self._keeping(self._reader.question, piece, scope)
+
+    def _keeping(self, read: Callable[[Piece, Scope], Built], piece: Piece, scope: Scope) -> Built:
+        self._reader.wordings.met = met = list[Spelling]()
+        built = read(piece, scope)
+        self._reader.wordings.keep(met)
+        return built
 
     def for_facts(self) -> PlainDialect:
-        return PlainDialect(self._reader.for_facts())
+        return PlainDialect(self._reader.for_facts(), self._recall)
 
     def for_question(self, kinds_of: KindsOf) -> PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))

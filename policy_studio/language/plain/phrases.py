@@ -4,50 +4,54 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-from lark import Token, Tree
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from policy_studio.language.inflection import third_person
-from policy_studio.language.lattice import Parse, child, extent, name_of, subtrees, tokens_of
 from policy_studio.language.modality import affirmed_modal
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.words import Word, keys
 
 MENTIONS = ("name", "thing", "reference", "anyone", "described")
-_PHRASES = ("singular", "plural", "auxiliary", "bare", "inverted")
+_LINKS = ("PREPOSITION", "ROLE_OF")
+PHRASES = ("singular", "plural", "auxiliary", "bare", "inverted")
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     """Words with no function word among them: `a senior manager`, `personal data`."""
 
     article: str
     words: tuple[Word, ...]
 
 
-@dataclass(frozen=True, slots=True)
+Parts = Sequence[str | Run | Parse]  # prepositions, runs of words, and objects
+
+
 class Phrase:
     """What is said of a subject. `lead` is its affirmed opening: ("is",), ("chases",), ("can", "fly")."""
 
-    lead: tuple[str, ...]
-    affirmed: bool
-    parts: tuple[str | Run | Parse, ...]  # prepositions, runs of words, and objects
-    words: tuple[Word, ...]
-    base: str = ""  # the verb without its s, if that is how it was written
-    plural: bool = False
+    __slots__ = ("affirmed", "base", "complement", "copular", "lead", "parts", "plural", "shape", "words")
 
-    @property
-    def copular(self) -> bool:
-        return self.lead[-1] in ("is", "be")
+    def __init__(
+        self, lead: tuple[str, ...], affirmed: bool, parts: Parts, words: Sequence[Word], base: str, plural: bool
+    ) -> None:
+        self.lead, self.affirmed, self.parts, self.words, self.plural = lead, affirmed, parts, words, plural
+        self.base = base  # the verb without its s, if that is how it was written
+        self.copular = lead[-1] in ("is", "be")
+        # What the subject is said to be.
+        self.complement = parts[0] if self.copular and parts and isinstance(parts[0], Run) else None
+        # Phrases of one shape differ only in their objects, and in being denied.
+        self.shape = (lead, base, plural, *map(_shape, parts))
 
-    @property
-    def complement(self) -> Run | None:
-        """What the subject is said to be."""
-        return self.parts[0] if self.copular and self.parts and isinstance(self.parts[0], Run) else None
+    def with_parts(self, parts: Parts) -> Phrase:
+        return Phrase(self.lead, self.affirmed, parts, self.words, self.base, self.plural)
 
 
-@dataclass(frozen=True, slots=True)
-class Description:
+def _shape(part: str | Run | Parse) -> object:
+    return None if isinstance(part, Parse) else part if isinstance(part, str) else (part.article, keys(part.words))
+
+
+class Description(NamedTuple):
     """`every big, red dog`"""
 
     determiner: str
@@ -59,12 +63,9 @@ class Description:
 def phrase_of(tree: Parse, words: Sequence[Word]) -> Phrase:
     lead: list[str] = []
     parts: list[str | Run | Parse] = []
-    affirmed, base, plural = True, "", tree.data == "plural"
-    subject = tree.children[1] if tree.data == "inverted" else None
-    for node in _flattened(tree):
-        text, kind = words[extent(node)], name_of(node)
-        if node is subject or kind in ("ALSO", "DO"):
-            continue
+    affirmed, base, plural = True, "", tree.name == "plural"
+    for node in _own_parts(tree):
+        text, kind = words[node.extent], node.name
         if kind in ("IS", "ARE"):
             lead, plural = ["is"], kind == "ARE"
         elif kind in ("NOT", "DO_NOT", "HAVE_NOT"):
@@ -75,68 +76,67 @@ def phrase_of(tree: Parse, words: Sequence[Word]) -> Phrase:
         elif kind in ("MODAL", "BE", "VERB", "VERB_S", "HAVE"):
             lead.append("has" if kind == "HAVE" else text[0].key)
         elif kind == "words":
-            article = text[0].key if child(node, "ARTICLE") is not None else ""  # type: ignore[arg-type]
+            article = text[0].key if node.children[0].name == "ARTICLE" else ""
             parts.append(Run(article, tuple(text[bool(article) :])))
         else:
-            parts.append(node if isinstance(node, Tree) else text[0].key)
-    return Phrase(tuple(lead or ["is"]), affirmed, tuple(parts), tuple(words[extent(tree)]), base, plural)
+            parts.append(node if isinstance(node, Parse) else text[0].key)
+    return Phrase(tuple(lead or ["is"]), affirmed, parts, words[tree.extent], base, plural)
+
+
+@lru_cache(maxsize=50_000)
+def _own_parts(tree: Parse) -> list[Any]:
+    subject = tree.children[1] if tree.name == "inverted" else None
+    return [node for node in _flattened(tree) if node is not subject and node.name not in ("ALSO", "DO")]
 
 
 def _flattened(tree: Parse) -> Iterator[Parse | Token]:
     for node in tree.children:
-        if isinstance(node, Token) or node.data in (*MENTIONS, "words"):
+        if isinstance(node, Token) or node.name in (*MENTIONS, "words"):
             yield node
         else:
             yield from _flattened(node)
 
 
 def description_of(tree: Parse, words: Sequence[Word]) -> Description:
-    determiner = child(tree, "A_SUBJECT", "EVERY", "ALL", "WHICH")
-    head, of = child(tree, "HEAD", "PLURAL"), child(tree, "of")
-    modifiers = tuple(words[extent(node).start] for node in tree.children if name_of(node) == "modifier")
-    noun = keys(words[extent(head)]) + (keys(words[extent(of)]) if of else ())
+    determiner = tree.child("A_SUBJECT", "EVERY", "ALL", "WHICH")
+    head, of = tree.child("HEAD", "PLURAL"), tree.child("of")
+    modifiers = tuple(words[node.extent.start] for node in tree.children if node.name == "modifier")
+    noun = keys(words[head.extent]) + (keys(words[of.extent]) if of else ())
     return Description(
-        words[extent(determiner).start].key if determiner is not None else "", modifiers, noun, head.type == "PLURAL"
+        words[determiner.extent.start].key if determiner is not None else "", modifiers, noun, head.name == "PLURAL"
     )
-
-
-def phrases_in(tree: Parse, words: Sequence[Word]) -> Iterator[Phrase]:
-    return (phrase_of(node, words) for node in subtrees(tree) if node.data in _PHRASES)
-
-
-def mentions_in(tree: Parse) -> Iterator[Parse]:
-    for node in subtrees(tree):
-        if node.data in MENTIONS or (node.data == "which" and child(node, "WHICH") is not None):
-            yield node
 
 
 def well_formed(tree: Parse, words: Sequence[Word]) -> bool:
     """What the grammar leaves out: a clause that drops its subject or its `is` must fit the one before."""
-    for node in subtrees(tree):
-        if node.data in ("conditions", "relative") and not _runs_on(node):
-            return False
-        if node.data in _PHRASES:
-            parts = phrase_of(node, words).parts
-            # In `the head of finance`, the `of` belongs to the noun.
-            if any(isinstance(a, Tree) and a.data != "anyone" and b == "of" for a, b in itertools.pairwise(parts)):
-                return False
-    return True
+    after_objects = _after_objects(tree)
+    # In `the head of finance`, the `of` belongs to the noun.
+    return after_objects is not None and all(words[at].key != "of" for at in after_objects)
+
+
+@lru_cache(maxsize=50_000)
+def _after_objects(tree: Parse) -> list[int] | None:
+    """Where a preposition follows an object. None if some clause does not fit the one before."""
+    if not all(_runs_on(node) for node in tree.subtrees if node.name in ("conditions", "relative")):
+        return None
+    pairs = (pair for node in tree.subtrees if node.name in PHRASES for pair in itertools.pairwise(_own_parts(node)))
+    return [b.extent.start for a, b in pairs if a.name in MENTIONS and a.name != "anyone" and b.name in _LINKS]
 
 
 def _runs_on(tree: Parse) -> bool:
     number, copular = "", False
     for item in tree.children:
-        if isinstance(item, Token) or item.data == "group":
+        if isinstance(item, Token) or item.name == "group":
             continue
-        phrase = item.children[1] if item.data == "clause" else item
-        assert isinstance(phrase, Tree)
-        if phrase.data == "bare":
+        phrase = item.children[1] if item.name == "clause" else item
+        assert isinstance(phrase, Parse)
+        if phrase.name == "bare":
             if not copular:
                 return False
             continue
-        if item.data == "clause":
-            number = "plural" if tokens_of(item.children[0])[-1].type in ("THEY", "PLURAL") else "singular"
-        elif tree.data == "conditions" and phrase.data not in (number, "auxiliary"):
+        if item.name == "clause":
+            number = "plural" if item.children[0].tokens[-1].name in ("THEY", "PLURAL") else "singular"
+        elif tree.name == "conditions" and phrase.name not in (number, "auxiliary"):
             return False
-        copular = tokens_of(phrase)[0].type in ("IS", "ARE")
+        copular = phrase.tokens[0].name in ("IS", "ARE")
     return True

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from lark import Tree
-
 from policy_studio.language import lattice
-from policy_studio.language.lattice import Parse, child, extent
 from policy_studio.language.plain import traps
+from policy_studio.language.plain.candidates import Candidate, candidates_of
 from policy_studio.language.plain.messages import why_unreadable
-from policy_studio.language.plain.phrases import Phrase, Run, description_of, phrase_of, well_formed
+from policy_studio.language.plain.phrases import Phrase, Run, description_of, phrase_of
 from policy_studio.language.plain.tagger import tag
 from policy_studio.language.plain.vocabulary import Vocabulary, Words
 from policy_studio.language.plain.wordings import Wordings
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
-from policy_studio.language.source import Piece, Role
-from policy_studio.language.structure import Built, Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.source import Piece, Role, Span
+from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.words import Word, keys, quote
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Whether, Which, Wording
@@ -36,6 +34,7 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _INDIVIDUAL = Type("record", THING)
+_AN_OBJECT = Parse("object", [Token("WORD", 0, 0)])
 _NAME_IT = "Name it, or state it in a rule of its own."
 _DENYING = ("no", "nobody", "nothing")
 
@@ -44,21 +43,26 @@ def individual(name: str) -> Constant:
     return Constant(name, _INDIVIDUAL)
 
 
+def _rival(candidates: Sequence[Candidate]) -> Candidate | None:
+    """One that says something other than the first does."""
+    return next((other for other in candidates[1:] if not other.is_like(candidates[0])), None)
+
+
 class PlainReader(RuleReader):
-    ROLES: ClassVar[dict[str, Role]] = {
-        **dict.fromkeys(("NAME", "NAME_MORE", "QUOTED", "THE", "THE_PLURAL", "NOUN", "OF", "OF_NOUN"), "name"),
-        **dict.fromkeys(
-            ("SOMEONE", "EVERYONE", "IT", "THEY", "THEM", "THAT", "A_SUBJECT", "HEAD", "PLURAL"), "variable"
-        ),
+    ROLES: ClassVar[dict[str, Role | None]] = {
+        **dict.fromkeys(("NAME", "NAME_MORE", "QUOTED"), "name"),
+        # `the supplier` is a name or a variable, which only reading it tells.
+        **dict.fromkeys(("THE", "THE_PLURAL", "THAT", "NOUN", "OF", "OF_NOUN"), None),
+        **dict.fromkeys(("SOMEONE", "EVERYONE", "IT", "THEY", "THEM", "A_SUBJECT", "HEAD", "PLURAL"), "variable"),
         **dict.fromkeys(("WORD", "LONE_WORD", "MODIFIER", "VERB", "VERB_S", "ARTICLE", "PREPOSITION"), "term"),
         **dict.fromkeys(("IS", "ARE", "BE", "MODAL", "THE_ROLE", "ROLE_OF"), "term"),
     }
 
-    def __init__(self, vocabulary: Vocabulary | None = None, known: dict[str, Wording] | None = None) -> None:
+    def __init__(self, vocabulary: Vocabulary | None = None, known: Mapping[str, Wording] | None = None) -> None:
         self.vocabulary = vocabulary or Vocabulary()
         self.wordings = Wordings(self.vocabulary, known)
-        self._parsed: dict[tuple[str, tuple[Word, ...]], list[Parse]] = {}
-        self._chosen: dict[Word, Sequence[Parse]] = {}  # by each piece's first word
+        self._candidates: dict[Word, Sequence[Candidate]] = {}  # by each piece's first word
+        self._chosen: dict[Word, Sequence[Candidate]] = {}
 
     def for_facts(self) -> PlainReader:
         """A reader for sentences that may bring new words, but never change what the policy's own mean."""
@@ -68,69 +72,68 @@ class PlainReader(RuleReader):
 
     def study(self, pieces: Iterable[tuple[Piece, str]]) -> None:
         """Learn the words of the sentences that have one parse. Those words then settle the others."""
-        sure, unsure = [], []
+        sure, unsure = list[Candidate](), {}
         for piece, start in pieces:
-            trees = self._well_formed(piece.words, start)
-            if len(trees) == 1:
-                sure.append((trees[0], piece.words))
-            elif trees:
-                unsure.append((piece, trees))
+            self._candidates[piece.words[0]] = candidates = candidates_of(piece.words, start)
+            if len(candidates) == 1:
+                sure += candidates
+            elif candidates:
+                unsure[piece.words[0]] = candidates
         self.vocabulary.learn(sure)
         while unsure:
-            for piece, trees in unsure:
-                self._chosen[piece.words[0]] = self._likeliest(piece, trees)
-            clear = [piece for piece, _ in unsure if traps.alike(self._chosen[piece.words[0]], piece.words)]
+            self._chosen |= {first: self._likeliest(candidates) for first, candidates in unsure.items()}
+            clear = {first: self._chosen[first][0] for first in unsure if _rival(self._chosen[first]) is None}
             if not clear:
                 break
-            for piece in clear:
-                if lattice.tokens_of(self._chosen[piece.words[0]][0])[0].type == "PLURAL":
-                    self.vocabulary.note_guess(piece.words[0].key)
-            self.vocabulary.learn((self._chosen[piece.words[0]][0], piece.words) for piece in clear)
-            settled = set(clear)
-            unsure = [(piece, trees) for piece, trees in unsure if piece not in settled]
+            for first, candidate in clear.items():
+                if candidate.tree.tokens[0].name == "PLURAL":
+                    self.vocabulary.note_guess(first.key)
+                del unsure[first]
+            self.vocabulary.learn(clear.values())
 
-    def _well_formed(self, words: Sequence[Word], start: str) -> list[Parse]:
-        if (key := (start, tuple(words))) not in self._parsed:
-            self._parsed[key] = [t for t in lattice.parse("plain", start, tag(words)).trees if well_formed(t, words)]
-        return self._parsed[key]
+    def choices(self, pieces: Iterable[tuple[Piece, str]]) -> tuple[object, ...]:
+        """What studying has settled about a sentence, which its reading depends on."""
+        return tuple([candidate.tree for piece, _ in pieces for candidate in self._chosen.get(piece.words[0], ())])
 
-    def _likeliest(self, piece: Piece, trees: Sequence[Parse]) -> list[Parse]:
-        scores = [self.vocabulary.strangeness(tree, piece.words) for tree in trees] if len(trees) > 1 else [0.0]
-        return [tree for tree, score in zip(trees, scores, strict=True) if score == min(scores)]
+    def _likeliest(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
+        if len(candidates) < 2:
+            return candidates
+        scores = list(map(self.vocabulary.strangeness, candidates))
+        return [candidate for candidate, score in zip(candidates, scores, strict=True) if score == min(scores)]
 
-    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
-        if piece.words[0] in self._chosen:
-            return self._chosen[piece.words[0]]
-        if trees := self._well_formed(piece.words, start):
-            return self._likeliest(piece, trees)
+    def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
+        candidates = self._candidates.get(piece.words[0]) or candidates_of(piece.words, start)
+        if not candidates:
+            raise self._unreadable(piece, start)
+        chosen = self._chosen.get(piece.words[0]) or self._likeliest(candidates)
+        # Where the vocabulary leaves two parses, a fault in one is no reason to trust the other.
+        if rival := _rival(chosen):
+            raise self.ambiguity(piece, chosen[0].tree, rival.tree)
+        if len(candidates) > 1:
+            traps.warn_of_guess(candidates, chosen[0].tree, piece, self.vocabulary, scope)
+        return [candidate.tree for candidate in chosen]
+
+    def _unreadable(self, piece: Piece, start: str) -> Refusal:
         parsed = lattice.parse("plain", start, tag(piece.words))
         if parsed.trees:
             message = "has a part whose subject or verb is unclear. Repeat the subject and the verb after each “and”."
-            raise Refusal(piece.words, f"{quote(piece.words)} {message}")
-        run_on = missing_stop(piece.words, lambda words: bool(self._well_formed(words, start)), parsed.reached)
-        raise run_on or why_unreadable(piece.words, parsed, start)
+            return Refusal(piece.words, f"{quote(piece.words)} {message}")
+        run_on = missing_stop(piece.words, lambda words: bool(candidates_of(words, start)), parsed.reached)
+        return run_on or why_unreadable(piece.words, parsed, start)
 
     def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
         words = differing_words(piece, first, second)
         return Refusal(
             words,
-            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or "
-            f"{traps.gloss(second, piece.words)}. "
+            f"{quote(words)} has two readings: {traps.gloss(Candidate(first, piece.words), piece.words)}, or "
+            f"{traps.gloss(Candidate(second, piece.words), piece.words)}. "
             "Hyphenate the words that belong together, put a name in double quotes, or begin with “every” or “all”.",
         )
-
-    def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
-        trees = self.parses(piece, start)
-        # Where the vocabulary leaves two parses, a fault in one is no reason to trust the other.
-        if other := next((tree for tree in trees[1:] if not traps.alike((trees[0], tree), piece.words)), None):
-            raise self.ambiguity(piece, trees[0], other)
-        traps.warn_of_guess(self._well_formed(piece.words, start), trees[0], piece, self.vocabulary, scope)
-        return super().only_reading(piece, start, scope, build)
 
     # Sentences
 
     def conclusion(self, tree: Parse, place: Place) -> Head:
-        subject, predicate = child(tree, "clause").children
+        subject, predicate = tree.child("clause").children
         denied = place.words(subject)[0].key in _DENYING
         about = self._subject(subject, place, concluding=True)
         phrase = phrase_of(predicate, place.piece.words)
@@ -143,19 +146,20 @@ class PlainReader(RuleReader):
 
     def item(self, tree: Parse, place: Place) -> Condition:
         scope = place.scope
-        if tree.data == "clause":
-            subject, tree = tree.children  # type: ignore[assignment]
-            scope.subject = self._subject(subject, place, concluding=False)  # type: ignore[arg-type]
+        if tree.name == "clause":
+            subject, tree = tree.children
+            scope.subject = self._subject(subject, place, concluding=False)
         if not isinstance(scope.subject, Variable | Constant):
             raise Refusal(place.words(tree), f"{quote(place.words(tree))} has no subject. Say whom it is about.")
         return self._condition(phrase_of(tree, place.piece.words), scope.subject, place)
 
     def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:
-        mentioned = free_variables(draft.condition) | free_variables(draft.restriction)
         for binding in introduced:
             opening = binding.words[0].key
             if binding.variable == draft.head.arguments[0]:
-                vague = opening.startswith("some") and binding.variable not in mentioned
+                vague = opening.startswith("some") and binding.variable not in free_variables(
+                    all_of(draft.condition, draft.restriction)
+                )
             else:
                 vague = binding.variable in draft.head.arguments and binding.variable not in free_variables(
                     draft.condition
@@ -172,13 +176,13 @@ class PlainReader(RuleReader):
 
     def _question(self, tree: Parse, place: Place) -> Query:
         scope, words = place.scope, place.piece.words
-        if tree.data == "which":
-            binding = self._described(tree, place) if child(tree, "WHO") is None else self._anyone(words[:1], scope)
+        if tree.name == "which":
+            binding = self._described(tree, place) if tree.child("WHO") is None else self._anyone(words[:1], scope)
             scope.bindings.append(binding)
-            condition = self._condition(phrase_of(tree.children[-1], words), binding.variable, place)  # type: ignore[arg-type]
+            condition = self._condition(phrase_of(tree.children[-1], words), binding.variable, place)
             query: Query = Which(binding.variable, all_of(binding.restriction, condition))
-        elif tree.data == "inverted":
-            subject = self._subject(tree.children[1], place, concluding=True)  # type: ignore[arg-type]
+        elif tree.name == "inverted":
+            subject = self._subject(tree.children[1], place, concluding=True)
             query = Whether(self._condition(phrase_of(tree, words), subject, place))
         else:
             head = self.conclusion(tree, place)
@@ -204,13 +208,13 @@ class PlainReader(RuleReader):
     def _condition(self, phrase: Phrase, subject: Variable | Constant, place: Place) -> Condition:
         with place.scope.under("" if phrase.affirmed else "not"):
             statement = self._statement(phrase, subject, place, concluding=False)
-        place.scope.uses.append((statement.wording, phrase.affirmed, phrase.words))
+        place.scope.uses.append((statement.wording, phrase.affirmed, tuple(phrase.words)))
         return statement if phrase.affirmed else Not(statement)
 
     def _statement(self, phrase: Phrase, subject: Variable | Constant, place: Place, *, concluding: bool) -> Statement:
         arguments, parts = [subject], list(phrase.parts)
         for index, part in enumerate(phrase.parts):
-            if isinstance(part, Tree):
+            if isinstance(part, Parse):
                 arguments.append(self._object(part, subject, place, concluding=concluding))
             elif (
                 isinstance(part, Run)
@@ -223,16 +227,17 @@ class PlainReader(RuleReader):
                 arguments.append(
                     self._introduce(self._binding(noun, words, place.scope, restriction), place, concluding)
                 )
-                parts[index] = Tree("object", [])
-        phrase = replace(phrase, parts=tuple(parts))
+                parts[index] = _AN_OBJECT
+        phrase = phrase.with_parts(parts) if _AN_OBJECT in parts else phrase
         traps.check_phrase(phrase, self.vocabulary)
-        return Statement(self.wordings.of_phrase(phrase), tuple(arguments))
+        place.scope.mention(key := self.wordings.of_phrase(phrase), phrase.words)
+        return Statement(key, tuple(arguments))
 
     # Subjects and objects
 
     def _subject(self, tree: Parse, place: Place, *, concluding: bool) -> Variable | Constant:
         words = place.words(tree)
-        if tree.data not in ("anyone", "described"):
+        if tree.name not in ("anyone", "described"):
             return self._reference(tree, place)
         universal = not words[0].key.startswith(("some", "any")) and words[0].key not in ("a", "an", "another")
         if universal and not concluding:
@@ -242,21 +247,21 @@ class PlainReader(RuleReader):
                 "which stands for any one.",
             )
         scope = place.scope
-        binding = self._described(tree, place) if tree.data == "described" else self._anyone(words[:1], scope)
+        binding = self._described(tree, place) if tree.name == "described" else self._anyone(words[:1], scope)
         variable = self._introduce(binding, place, concluding and not universal)
         position = len(scope.bindings) - 1
-        if relative := child(tree, "relative"):
-            phrases = [phrase_of(node, place.piece.words) for node in relative.children if isinstance(node, Tree)]
+        if relative := tree.child("relative"):
+            phrases = [phrase_of(node, place.piece.words) for node in relative.children if isinstance(node, Parse)]
             conditions = [self._condition(phrase, variable, place) for phrase in phrases]
             traps.check_relative(relative, place)
-            scope.bindings[position] = replace(binding, restriction=all_of(binding.restriction, *conditions))
+            scope.bindings[position] = binding._replace(restriction=all_of(binding.restriction, *conditions))
         return variable
 
     def _object(
         self, tree: Parse, subject: Variable | Constant, place: Place, *, concluding: bool
     ) -> Variable | Constant:
         words = place.words(tree)
-        if tree.data == "anyone":
+        if tree.name == "anyone":
             return self._introduce(self._anyone(words, place.scope), place, concluding)
         if words[0].key in ("itself", "themselves"):
             return subject
@@ -279,16 +284,21 @@ class PlainReader(RuleReader):
 
     def _described(self, tree: Parse, place: Place) -> Binding:
         modifiers, noun = self.vocabulary.split(description_of(tree, place.piece.words))
-        last = child(tree, "of") or child(tree, "HEAD", "PLURAL")
-        words = place.piece.words[extent(tree).start : extent(last).stop]
+        last = tree.child("of") or tree.child("HEAD", "PLURAL")
+        words = place.piece.words[tree.extent.start : last.extent.stop]
+        if last.name == "of":
+            place.scope.spans.append(Span(place.words(last)[0].start, words[-1].end, "variable"))
         tests = [self.wordings.of_adjective(word.key) for word in modifiers]
-        place.scope.uses += [(test, True, (word,)) for test, word in zip(tests, modifiers, strict=True)]
+        for test, word in zip(tests, modifiers, strict=True):
+            place.scope.uses.append((test, True, (word,)))
+            place.scope.mention(test, [word])
         return self._binding(noun, words, place.scope, [*self._class_test(noun, words, place), *tests])
 
     def _class_test(self, noun: Words, words: Sequence[Word], place: Place) -> list[str]:
         if self.vocabulary.is_general(noun):
             return []
         place.scope.uses.append((wording := self.wordings.of_class(noun), True, tuple(words)))
+        place.scope.mention(wording, words)
         return [wording]
 
     def _binding(self, noun: Words, words: Sequence[Word], scope: Scope, tests: Sequence[str]) -> Binding:
@@ -308,7 +318,7 @@ class PlainReader(RuleReader):
 
     def _reference(self, tree: Parse, place: Place, other_than: object = None) -> Variable | Constant:
         words, scope = place.words(tree), place.scope
-        if tree.data == "name":
+        if tree.name == "name":
             traps.check_name(words, self.vocabulary)
             return individual(" ".join(word.text for word in words))
         if len(words) == 1:
@@ -318,14 +328,16 @@ class PlainReader(RuleReader):
         noun = (*found[:head], self.vocabulary.noun(found[head]), *found[head + 1 :])
         binding = scope.called(" ".join(noun), words)
         # After `someone`, `the person` is that one only if the policy has no individual of that name.
-        named = tree.data == "thing" and (found in self.vocabulary.stated_things or found != noun)
+        named = tree.name == "thing" and (found in self.vocabulary.stated_things or found != noun)
         if binding and not (named and len(binding.words) == 1 and binding.words[0].key != found[-1]):
+            scope.spans.append(Span(words[0].start, words[-1].end, "variable"))
             return binding.variable
-        if tree.data == "reference":
+        if tree.name == "reference":
             raise Refusal(
                 words, f"{quote(words)} refers to nothing. Write “a {' '.join(found)}” earlier in the sentence."
             )
         traps.check_thing(words, noun, place, self.vocabulary)
+        scope.spans.append(Span(words[0].start, words[-1].end, "name"))
         return individual(self.vocabulary.things.get(found, " ".join(("the", *found))))
 
     def _pronoun(self, word: Word, place: Place, other_than: object) -> Variable:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.inflection import PREPOSITIONS, looks_inflected, looks_plural
 from policy_studio.language.lattice import Lattice
-from policy_studio.language.tagging import RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.tagging import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.words import Word, keys
 
 MODALS: Final = frozenset({"can", "may", "must", "should", "will", "shall"})
@@ -80,6 +81,8 @@ _ALSO_CONTENT: Final = frozenset({"exactly"})
 _ALSO_ADJECTIVES: Final = frozenset({"still", "even", "just"})
 _VERBS: Final = {"has": "VERB_S", "does": "VERB_S", "have": "VERB", "do": "VERB"}
 _PLURAL_MARKS: Final = frozenset({"are", "do", "have", "that", "who", "which"})
+_OF_TWO_KINDS: Final = frozenset({"will", "can", *_VERBS, *_ALSO_CONTENT, *PREPOSITIONS})
+_SPECIAL: Final = frozenset({"need", *UNSAFE_WORDS, *GROUP_WORDS})
 
 
 def tag(words: Sequence[Word]) -> Lattice:
@@ -92,7 +95,9 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
     if word.kind == "quoted":
         return [("QUOTED", 1)] if word.text else []
     offers = _PHRASES.at(found, position)
-    if opening := group_opening(words, position):
+    if not offers and key not in _SPECIAL and word.kind == "word" and word.text.isalpha() and not word.capitalised:
+        return _ordinary(key, position + 1 < len(found) and found[position + 1] in _PLURAL_MARKS)
+    if key in GROUP_WORDS and (opening := group_opening(words, position)):
         return [("GROUP", opening[1])]
     if word.kind == "number":
         return [("NAME_MORE", 1)]
@@ -100,6 +105,8 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
         return offers
     if key == "need" and found[position + 1 : position + 2] == ("not",):
         return [("MODAL", 1)]
+    if offers and key not in _SPECIAL and key not in _OF_TWO_KINDS and word.text == key:
+        return offers
     if key in _VERBS:
         return [*offers, (_VERBS[key], 1)]
     following = found[position + 1] if position + 1 < len(words) else ""
@@ -119,20 +126,32 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
     return [offer for offer in offers if key in _ALSO_CONTENT] + [(name, 1) for name in _content(words, position)]
 
 
+def _nouns(key: str, before_plural_mark: bool) -> list[str]:
+    return ["NOUN", "OF_NOUN", "HEAD", "MODIFIER", *["PLURAL"] * (before_plural_mark or looks_plural(key))]
+
+
+def _others(key: str) -> list[str]:
+    verbs = ["VERB_S"] if looks_inflected(key) else []
+    return ["WORD", *verbs, *(["VERB"] if not verbs or key.endswith(("us", "as", "is")) else [])]
+
+
+@lru_cache(maxsize=50_000)
+def _ordinary(key: str, before_plural_mark: bool) -> Offers:
+    """Most words are neither function words nor names."""
+    return [(name, 1) for name in (*_nouns(key, before_plural_mark), *_others(key))]
+
+
 def _content(words: Sequence[Word], position: int) -> list[str]:
     word = words[position]
     following = words[position + 1].key if position + 1 < len(words) else ""
-    terminals = ["NOUN", "OF_NOUN", "HEAD", "MODIFIER"]
-    if looks_plural(word.key) or following in _PLURAL_MARKS:
-        terminals.append("PLURAL")
+    terminals = _nouns(word.key, following in _PLURAL_MARKS)
     if word.capitalised:
         terminals += ["NAME", "NAME_MORE"]
     elif position and words[position - 1].capitalised and any(map(str.isdigit, word.text)):
         terminals.append("NAME_MORE")
     shouted = all(other.text == other.text.upper() for other in words) if word.text.isupper() else False
     if not word.capitalised or shouted:
-        verbs = ["VERB_S"] if looks_inflected(word.key) else []
-        return [*terminals, "WORD", *verbs, *(["VERB"] if not verbs or word.key.endswith(("us", "as", "is")) else [])]
+        return terminals + _others(word.key)
     # `is GDPR compliant` and `is American` are phrases, but a capital elsewhere starts a name or a new sentence.
     if word.text.isupper() and following.isalpha() and not _PHRASES.at((following,), 0):
         terminals.append("WORD")

@@ -4,53 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from lark import Token
-
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lattice import Parse, extent, tokens_of
-from policy_studio.language.plain.phrases import Phrase, Run, mentions_in, phrases_in
+from policy_studio.language.plain.candidates import Candidate
+from policy_studio.language.plain.phrases import Phrase, Run
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PLACE, Vocabulary, Words
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece
 from policy_studio.language.structure import Place
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.words import Word, keys, quote, written
 
 
-def _outline(tree: Parse, words: Sequence[Word]) -> list[object]:
-    mentions = [(mention.data, extent(mention)) for mention in mentions_in(tree)]
-    return [mentions, [(phrase.lead, phrase.words) for phrase in phrases_in(tree, words)]]
-
-
-def alike(trees: Sequence[Parse], words: Sequence[Word]) -> bool:
-    """Whether the parses differ only in what makes no difference, such as the number of `the funds`."""
-    return len(trees) == 1 or all(_outline(tree, words) == _outline(trees[0], words) for tree in trees[1:])
-
-
-def gloss(tree: Parse, words: Sequence[Word]) -> str:
+def gloss(candidate: Candidate, words: Sequence[Word]) -> str:
     """The sentence with its subjects and objects in brackets."""
     shown = [written([word]) for word in words]
-    for mention in mentions_in(tree):
-        part = extent(mention)
-        note = {"name": ", a name", "described": ", any"}.get(str(mention.data), "")
+    for mention in candidate.mentions:
+        part = mention.extent
+        note = {"name": ", a name", "described": ", any"}.get(str(mention.name), "")
         shown[part.start] = "(" + shown[part.start]
         shown[part.stop - 1] += note + ")"
-    for token in tokens_of(tree):
-        if token.type in ("VERB", "VERB_S"):
-            shown[extent(token).start] += " [verb]"
+    for token in candidate.tree.tokens:
+        if token.name in ("VERB", "VERB_S"):
+            shown[token.extent.start] += " [verb]"
     return f"“{' '.join(shown)}”"
 
 
-def warn_of_guess(parses: Sequence[Parse], chosen: Parse, piece: Piece, vocabulary: Vocabulary, scope: Scope) -> None:
+def warn_of_guess(
+    candidates: Sequence[Candidate], chosen: Parse, piece: Piece, vocabulary: Vocabulary, scope: Scope
+) -> None:
     """A first word that could be a name or a class, where the policy has it nowhere else."""
     first = piece.words[0]
-    roles = {tokens_of(tree)[0].type for tree in parses}
+    roles = {candidate.tree.tokens[0].name for candidate in candidates}
     if "NAME" not in roles or len(roles) == 1:
         return
-    if tokens_of(chosen)[0].type == "PLURAL":
+    if chosen.tokens[0].name == "PLURAL":
         if first.text in vocabulary.names:
             raise Refusal(first, f"{quote([first])} is a name elsewhere. Put it in double quotes, or begin with “All”.")
-    elif tokens_of(chosen)[0].type == "NAME" and ("is", first.key) in vocabulary.signatures:
+    elif chosen.tokens[0].name == "NAME" and ("is", first.key) in vocabulary.signatures:
         message = (
             f"{quote([first])} is read as a name here. If it describes what follows, begin with “All {first.key}”."
         )
@@ -80,6 +71,8 @@ def referred_to(run: Run, sentence: Piece) -> bool:
 def check_phrase(phrase: Phrase, vocabulary: Vocabulary) -> None:
     if run := phrase.complement:
         _check_complement(run, phrase, vocabulary)
+    if not any(isinstance(part, Run) and part is not run for part in phrase.parts):
+        return
     signature, position = vocabulary.signature(phrase), len(phrase.lead)
     for part in phrase.parts:
         noun = vocabulary.run(part) if isinstance(part, Run) else ("",)
@@ -118,8 +111,7 @@ def _check_complement(run: Run, phrase: Phrase, vocabulary: Vocabulary) -> None:
 
 
 def check_name(words: Sequence[Word], vocabulary: Vocabulary) -> None:
-    rest = " ".join(word.text for word in words[1:])
-    if words[0].key in vocabulary.adjectives and rest in vocabulary.names:
+    if words[0].key in vocabulary.adjectives and (rest := " ".join(w.text for w in words[1:])) in vocabulary.names:
         raise Refusal(
             words,
             f"{quote(words)} could be a name of its own, or {rest}. Write “{rest}”, or put the whole name in double "
@@ -147,6 +139,6 @@ def check_thing(words: Sequence[Word], noun: Words, place: Place, vocabulary: Vo
 
 
 def check_relative(relative: Parse, place: Place) -> None:
-    joins = [node for node in relative.children if isinstance(node, Token) and node.type == "RELATIVE_JOIN"]
+    joins = [node for node in relative.children if isinstance(node, Token) and node.name == "RELATIVE_JOIN"]
     if joins and place.words(joins[-1])[-1].key == ",":
         raise Refusal(place.words(joins[-1]), "This list does not say “and”. Put it before the last part.")

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from lark import Tree
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
 
 from policy_studio.language.inflection import base_form, looks_plural, singular, with_article
 from policy_studio.language.modality import denial, twin_words
 from policy_studio.language.plain.phrases import Phrase, Run
 from policy_studio.language.plain.vocabulary import PLACE, Vocabulary, Words
+from policy_studio.language.trees import Parse
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Template, Wording
+
+# A signature, and how it is shown.
+Spelling = tuple[Words, Template]
 
 
 def key_of(signature: Words) -> str:
@@ -19,10 +22,17 @@ def key_of(signature: Words) -> str:
 
 
 class Wordings:
-    def __init__(self, vocabulary: Vocabulary, known: dict[str, Wording] | None = None) -> None:
+    def __init__(self, vocabulary: Vocabulary, known: Mapping[str, Wording] | None = None) -> None:
+        """Those that are `known` keep their spelling."""
         self._vocabulary = vocabulary
-        self.by_key: dict[str, Wording] = dict(known or {})
-        self._fixed = set(self.by_key)
+        self._known = known
+        self._own: dict[str, Wording] = {}
+        self._spellings: set[Spelling] = set()
+        self.met: list[Spelling] = []  # since it was last emptied
+
+    @property
+    def by_key(self) -> Mapping[str, Wording]:
+        return self._own if self._known is None else ChainMap(self._own, self._known)  # type: ignore[arg-type]
 
     def of_phrase(self, phrase: Phrase) -> str:
         shown: list[str | int] = [self._vocabulary.verb(phrase), *phrase.lead[1:]]
@@ -31,7 +41,7 @@ class Wordings:
             if isinstance(part, Run):
                 shown.append(self._shown(part, phrase))
             else:
-                shown.append((places := places + 1) if isinstance(part, Tree) else part)
+                shown.append((places := places + 1) if isinstance(part, Parse) else part)
         signature = self._vocabulary.signature(phrase)
         if twin := twin_words(signature):
             self._add(twin, [twin[0], *shown[1:]])
@@ -54,15 +64,24 @@ class Wordings:
             return with_article(self.singular(self._vocabulary.run(run)))
         return " ".join([*([run.article] if run.article else []), *(word.text for word in run.words)])
 
-    def _add(self, signature: Words, shown: Sequence[str | int]) -> str:
-        key, affirmed = key_of(signature), (0, *shown)
-        known = self.by_key.get(key)
-        # Of two spellings, the one that is shown must not depend on the order of the sentences.
-        if known is None or (key not in self._fixed and _preference(affirmed) < _preference(known.affirmed)):
-            base = self._vocabulary.bases.get(str(shown[0])) or base_form(str(shown[0]))
-            places = (THING,) * sum(isinstance(part, int) for part in affirmed)
-            self.by_key[key] = Wording(key, places, affirmed, denial(affirmed, base))
-        return key
+    def _add(self, signature: Words, shown: Iterable[str | int]) -> str:
+        self.met.append((signature, (0, *shown)))
+        return key_of(signature)
+
+    def keep(self, spellings: Iterable[Spelling]) -> None:
+        """Make the wordings that a sentence has met."""
+        for signature, affirmed in spellings:
+            if (signature, affirmed) in self._spellings:
+                continue
+            self._spellings.add((signature, affirmed))
+            key = key_of(signature)
+            if self._known is not None and key in self._known:
+                continue
+            # Of two spellings, the one that is shown must not depend on the order of the sentences.
+            if key not in self._own or _preference(affirmed) < _preference(self._own[key].affirmed):
+                base = self._vocabulary.bases.get(str(affirmed[1])) or base_form(str(affirmed[1]))
+                places = (THING,) * sum(isinstance(part, int) for part in affirmed)
+                self._own[key] = Wording(key, places, affirmed, denial(affirmed, base))
 
 
 def _preference(template: Template) -> tuple[int, str]:

@@ -95,19 +95,20 @@ def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[
     return reachable(seeds, readers)
 
 
-def computed_arguments(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> Iterator[Refusal]:
+def computed_arguments(
+    wordings: Mapping[str, Wording], reads: Mapping[Rule, Sequence[Read | Statement]]
+) -> Iterator[Refusal]:
     """A loop that computed its own arguments could go on for ever."""
     needs: dict[str, set[str]] = defaultdict(set)
-    for rule in rules:
-        needs[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
+    for rule, inner in reads.items():
+        needs[rule.wording].update([part.wording for part in inner])
 
     def given(argument: Expression) -> bool:
         if isinstance(argument, Read):
             return wordings[argument.wording].is_input and all(map(given, argument.arguments))
         return isinstance(argument, Variable | Constant) or (isinstance(argument, Operation) and not argument.arguments)
 
-    for rule in rules:
-        inner = (part for term in rule.terms for part in walk(term) if isinstance(part, Read | Statement))
+    for rule, inner in reads.items():
         computed = ((part.wording, argument) for part in inner for argument in part.arguments if not given(argument))
         if argument := next((found for key, found in computed if rule.wording in reachable([key], needs)), None):
             yield Refusal(
@@ -144,7 +145,8 @@ def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, 
 
 def _near_miss(one: str, other: str) -> bool:
     """One letter added, dropped or changed, or two neighbours swapped."""
-    if one == other:
+    half = len(one) // 2 - 1
+    if one == other or (one[:half] != other[:half] and one[-half:] != other[-half:]):
         return False
     start = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     one, other = one[start:], other[start:]
@@ -153,15 +155,10 @@ def _near_miss(one: str, other: str) -> bool:
     return one[1:] in (other, other[1:]) or one == other[1:] or (one[:2] == other[1::-1] and one[2:] == other[2:])
 
 
-def never_none(wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> Iterator[Refusal]:
+def never_none(wordings: Mapping[str, Wording], parts: Mapping[Rule, Sequence[Term]]) -> Iterator[Refusal]:
     """`has an amount` cannot tell that a required cell is blank, though its author may think so."""
-    for rule in rules:
-        for test in (
-            part
-            for term in rule.terms
-            for part in walk(term)
-            if isinstance(part, Comparison) and part.operator == "has"
-        ):
+    for rule in parts:
+        for test in [part for part in parts[rule] if isinstance(part, Comparison) and part.operator == "has"]:
             if not any(wordings[key].optional for key in wordings_in(test)):
                 read = test.arguments[0]
                 noun = with_article(wordings[read.wording].noun) if isinstance(read, Read) else "it"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from policy_studio.language.dialect import Opened, pieces_of
@@ -31,9 +31,9 @@ class Conclusion:
 
     def __init__(self, sentence: Opened, terms: Terms) -> None:
         self._terms = terms
+        self._sentence = sentence
         words, found = sentence.body.words, matched(sentence.body.words)
-        everything = sentence_words(sentence)
-        self._roles: Mapping[Words, str] = phrasing.roles_in(everything, terms)
+        self._roles: Mapping[Words, str] = phrasing.roles_in(sentence_words(sentence), terms)
         start = 0
         if found[0] == "if":
             commas = [at for at, word in enumerate(found) if word == "," and found[at + 1 : at + 2] != ("unless",)]
@@ -46,14 +46,25 @@ class Conclusion:
         self.words = words[start : next(ends, len(found))]
         self.words = self.words[:-1] if self.words and self.words[-1].key == "," else self.words
         self._found = matched(self.words)
-        all_found = matched(everything)
-        mentions = [mention for at in range(len(all_found)) if (mention := mention_at(all_found, at, terms, {}))]
-        new = Counter(mention.kind for mention in mentions if not mention.definite)
-        self._referred_to = {mention.kind for mention in mentions if mention.definite and new[mention.kind] == 1}
-        # `then it is …` needs a kind, and has one if the sentence speaks of only one.
-        kinds = set(new) - {DATE_PLACE}
-        self._only_kind = kinds.pop() if len(kinds) == 1 else None
         self.value_key: str | None = None
+        self._opening = self._subject(0)
+
+    @cached_property
+    def _mentions(self) -> list[Mention]:
+        found = matched(sentence_words(self._sentence))
+        openings = (at for at, word in enumerate(found) if word in phrasing.DETERMINERS)
+        return [mention for at in openings if (mention := mention_at(found, at, self._terms, {}))]
+
+    @property
+    def _referred_to(self) -> set[str]:
+        new = [mention.kind for mention in self._mentions if not mention.definite]
+        return {mention.kind for mention in self._mentions if mention.definite and new.count(mention.kind) == 1}
+
+    @property
+    def _only_kind(self) -> str | None:
+        """`then it is …` needs a kind, and has one if the sentence speaks of only one."""
+        kinds = {mention.kind for mention in self._mentions if not mention.definite} - {DATE_PLACE}
+        return kinds.pop() if len(kinds) == 1 else None
 
     def _subject(self, at: int) -> Mention | None:
         if self._found[at : at + 1] == ("it",) and self._only_kind:
@@ -69,7 +80,7 @@ class Conclusion:
                     yield self._second_argument(words[1:at], subject.kind, subject.end)
                 elif found[at] in ("is", "are"):
                     break
-        subject = self._subject(0)
+        subject = self._opening
         start = subject.end + 1 if subject and found[subject.end : subject.end + 1] == ("'s",) else 0
         kind, start = (self._only_kind, 1) if found[:1] == ("its",) else (subject and subject.kind, start)
         for at in range(start + 1, len(found)) if start and kind else ():
@@ -108,7 +119,7 @@ class Conclusion:
 
     def _names_a_constant(self, end: int) -> bool:
         """Not `the claim is`, `the amount of C1 is` or `the excess of a clam is`."""
-        found, subject = self._found, self._subject(0)
+        found, subject = self._found, self._opening
         if (subject and (subject.end == end or self.words[subject.end].capitalised)) or "'s" in found[:end]:
             return False
         for at in (at for at in range(2, end - 1) if found[at] == "of"):
@@ -123,7 +134,7 @@ class Conclusion:
 
     def _path_subject(self) -> Mention | None:
         """`a claim's claimant` or `the claimant of a claim`, when something is said of that record."""
-        found, subject = self._found, self._subject(0)
+        found, subject = self._found, self._opening
         path = None
         while subject and found[subject.end : subject.end + 1] == ("'s",):
             lengths = [n for terminal, n in self._terms.phrases.at(found, subject.end) if terminal == "POSSESSED"]
@@ -144,22 +155,20 @@ class Conclusion:
         return None
 
     def introduce_statement(self) -> None:
-        subject = self._path_subject() or self._subject(0)
+        subject = self._path_subject() or self._opening
         if self.value_key or subject is None or subject.end >= len(self.words) or self._found[subject.end] == "'s":
             return
         words, terms = self.words[subject.end :], self._terms
-        named = [
-            n for terminal, n in terms.phrases.at(self._found, 0) if terminal in ("VALUE_OF", "VALUE_2_OF", "CONSTANT")
-        ]
+        offers = terms.phrases.at(self._found, 0) if self._found[0] == "the" else []
+        named = [n for terminal, n in offers if terminal in ("VALUE_OF", "VALUE_2_OF", "CONSTANT")]
         if max(named, default=0) > subject.end:  # `the date of birth of …` is no date, and `the loan amount` no loan
             return
         phrase = phrasing.phrase_of(words)
         if phrase.verb == "has" and self._tests_a_value(matched(phrase.rest), subject.kind):
             return
+        referred_to = self._referred_to - {subject.kind} if "a" in matched(phrase.rest) else set()
         for definite in (False, True):
-            parts = phrasing.with_places(
-                phrase, terms, self._roles, self._referred_to - {subject.kind}, definite=definite
-            )
+            parts = phrasing.with_places(phrase, terms, self._roles, referred_to, definite=definite)
             known = terms.statements.get(signature_of(phrase.verb, parts), ())
             places = (subject.kind, *(part for part in parts if isinstance(part, str)))
             if any(terms.wordings[key].places == places for key in known):

@@ -8,7 +8,7 @@ from typing import Final, Literal
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import third_person
 from policy_studio.language.problems import Refusal, closest, did_you_mean
-from policy_studio.language.source import Piece, Sentence, Source, Span
+from policy_studio.language.source import Mention, Piece, Sentence, Source, Span
 from policy_studio.language.typed.field_types import read_field_type
 from policy_studio.language.typed.phrasing import Phrase, check_new_phrase, roles_in, with_places
 from policy_studio.language.typed.tagger import TIME_UNITS
@@ -30,13 +30,13 @@ _OPENINGS: Final[dict[str, Form]] = {
 def form_of(piece: Piece) -> tuple[Form, int] | None:
     """The form of a declaration, and where its subject ends."""
     words = piece.words
-    for opening, form in _OPENINGS.items():
+    for opening, form in _OPENINGS.items() if words[0].key in ("times", "there") else ():
         if length := begins(words, opening):
             return form, length
     if words[0].key not in ("a", "an", "each", "every") or len(words) < 2 or words[1].kind != "word":
         return None
     for at in range(2, len(words)):
-        for marker, form in _MARKERS.items():
+        for marker, form in _MARKERS.items() if words[at].key in ("may", "is") else ():
             if begins(words, marker, at):
                 return form, at
         if words[at].key == "has":
@@ -82,7 +82,7 @@ class Declarations:
             self._declare(source, sentence, form, at)
 
     def _declare(self, source: Source, sentence: Sentence, form: Form, at: int) -> None:
-        piece, line = sentence.head, source.line_of(sentence.start)
+        piece = sentence.head
         words = piece.words
         self._spans.append(
             Span(words[0].start, words[at - 1].end, "keyword" if form in _OPENINGS.values() else "variable")
@@ -94,10 +94,10 @@ class Declarations:
             self._mark(words[at : at + 1], "keyword")
             for field in _fields(piece, at):
                 with source.guard(sentence):
-                    self._field(kind, field, line)
+                    self._field(source, kind, field)
         elif form == "flag" and kind != DATE_PLACE:
             self._mark(words[at : at + 4], "keyword")
-            self._flag(kind, words[at + 4 :], words, line)
+            self._flag(source, kind, words[at + 4 :], words)
         elif form == "kind":
             self._mark(words[at:], "keyword")
             if len(words) > at + 5:
@@ -112,7 +112,7 @@ class Declarations:
         if words:
             self._spans.append(Span(words[0].start, words[-1].end, role))
 
-    def _field(self, kind: str, words: Sequence[Word], line: int) -> None:
+    def _field(self, source: Source, kind: str, words: Sequence[Word]) -> None:
         found = keys(words)
         if "(" not in found or found[0] == "(" or found[-1] != ")":
             raise Refusal(words, f"{quote(words)} needs its type in brackets, as in “an amount (money in USD)”.")
@@ -128,13 +128,14 @@ class Declarations:
         self._mark(words[opening + 1 : -1], "literal")
         # Even with a bad type it is a term, so that its uses are not reported as well.
         wording = self._terms.add_value(written(noun), (kind,), "", noun)
-        self._terms.update(wording.key, is_input=True, line=line)
+        self._terms.update(wording.key, is_input=True)
+        source.mentions.append(Mention(noun[0].start, noun[-1].end, wording.key))
         field_type, declared, optional = read_field_type(words[opening + 1 : -1] or words[opening:], self._terms)
         self._terms.update(wording.key, type=field_type, declared=declared, optional=optional)
         if optional:
             self._terms.needs_test.add(wording.key)
 
-    def _flag(self, kind: str, words: Sequence[Word], whole: Sequence[Word], line: int) -> None:
+    def _flag(self, source: Source, kind: str, words: Sequence[Word], whole: Sequence[Word]) -> None:
         if not words or words[0].kind != "word" or (words[0].key == "be" and len(words) == 1):
             raise Refusal(
                 whole, f"{quote(whole)} does not say what. Write it like “A claim may or may not be receipted.”"
@@ -144,8 +145,10 @@ class Declarations:
         check_new_phrase(phrase, parts, words, declared=True)
         wording = self._terms.add_statement(kind, phrase.verb, phrase.base, parts, words)
         if wording.is_input:
-            raise Refusal(words, f"{quote(whole)} is already declared at line {wording.line}. Remove one.")
-        self._terms.update(wording.key, is_input=True, line=line)
+            line = source.line_of(self._terms.introduced_at[wording.key][0].start)
+            raise Refusal(words, f"{quote(whole)} is already declared at line {line}. Remove one.")
+        self._terms.update(wording.key, is_input=True)
+        source.mentions.append(Mention(words[0].start, words[-1].end, wording.key))
         self._mark(words, "term")
 
     def _calendar(self, name: str, words: Sequence[Word], whole: Sequence[Word]) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements
 from policy_studio.language.english import English
+from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone, moment_length, read_date_or_time
 from policy_studio.language.problems import Refusal, Silenced
 from policy_studio.language.scope import Scope
@@ -30,9 +32,9 @@ from policy_studio.language.words import Word, quote
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import DATE_PLACE, Query, Rulebook, What, Whether, Wording
-from policy_studio.logic.terms import Condition, Constant, Total, wordings_in
+from policy_studio.logic.terms import Condition, Constant, Read, Statement, Total, walk
 
-Kinds = Mapping[str, set[str]]  # by name
+Kinds = dict[str, set[str]]  # by name
 
 
 def declares_something(sentences: Sequence[Opened]) -> bool:
@@ -49,12 +51,14 @@ def declares_something(sentences: Sequence[Opened]) -> bool:
 
 
 class TypedDialect:
-    def __init__(self, terms: Terms, kinds_of: Kinds | None = None, in_data: KindsOf | None = None) -> None:
+    def __init__(
+        self, terms: Terms, kinds_of: Kinds | None = None, in_data: KindsOf | None = None, recall: Recall = afresh
+    ) -> None:
         """With `kinds_of`, the vocabulary is finished, and this reads facts and questions against it."""
         self._terms = terms
         self._finished = kinds_of is not None
-        self._own_names: dict[str, set[str]] = {}
-        self._kinds_of = ChainMap(self._own_names, kinds_of or {})  # type: ignore[arg-type]
+        self._kinds_of = {} if kinds_of is None else kinds_of
+        self._recall = recall
         self._reader = QuestionReader(terms, self._kinds_of, in_data)
         self._declarations = Declarations(terms)
         self._type_faults: dict[str, list[Opened]] = defaultdict(list)
@@ -67,8 +71,12 @@ class TypedDialect:
     def zone(self) -> Zone:
         return self._terms.zone
 
+    @property
+    def tables(self) -> Sequence[object]:
+        return self, self._terms, self._terms.phrases, self._terms.zone, self._reader.values
+
     def for_facts(self) -> TypedDialect:
-        return TypedDialect(self._terms, self._kinds_of)
+        return TypedDialect(self._terms, dict(self._kinds_of), None, self._recall)
 
     def for_question(self, kinds_of: KindsOf) -> TypedDialect:
         return TypedDialect(self._terms, self._kinds_of, kinds_of)
@@ -113,8 +121,8 @@ class TypedDialect:
 
     def _lists(self, sentence: Opened, source: Source, stated: Statements) -> bool:
         """`C1 is a claim.` and `2026-12-25 is a bank holiday.`"""
-        words, found = sentence.body.words, matched(sentence.body.words)
-        if not sentence.could_be_fact or sentence.body.bullets:
+        words = sentence.body.words
+        if not sentence.could_be_fact or sentence.body.bullets or "a" not in (found := matched(words))[2:]:
             return False
         line = source.line_of(sentence.sentence.start)
         lengths = [1] if words[0].kind == "quoted" or words[0].key.isdigit() else name_lengths(words, 0)
@@ -133,7 +141,7 @@ class TypedDialect:
                     self._terms.days[day_list].add(day)
             elif name and self._terms.kinds.get(noun, DATE_PLACE) != DATE_PLACE:
                 stated.listed.append((self._terms.kinds[noun], name, line))
-                self._own_names[name] = {*self._kinds_of.get(name, ()), self._terms.kinds[noun]}
+                self._kinds_of[name] = {*self._kinds_of.get(name, ()), self._terms.kinds[noun]}
             else:
                 continue
             source.spans.append(Span(words[0].start, words[length - 1].end, "literal" if day_list else "name"))
@@ -145,11 +153,14 @@ class TypedDialect:
         """A defined value takes its type from its rules, which may read values that are defined further down."""
         terms, waiting = self._terms, defaultdict[str, list[tuple[Opened, str]]](list)
         pending = [(sentence, key) for sentence, key in reversed(definitions) if not terms.wordings[key].is_input]
-        self._reader.finding_types = True
+        # What is wrong here is reported when the sentence is read again.
+        self._reader.finding_types, suggestions, self._reader.suggestions_left = True, self._reader.suggestions_left, 0
         while pending:
             sentence, key = pending.pop()
             try:
-                drafts = self._read(sentence, Scope(sentence.body))
+                scope = Scope(sentence.body)
+                read = partial(self._read, sentence, scope)
+                drafts = self._recall(sentence.sentence, "types", self.tables, scope, read)
             except Untyped as untyped:
                 waiting[untyped.key].append((sentence, key))
                 continue
@@ -167,7 +178,7 @@ class TypedDialect:
                     key, type=of if known is UNTYPED else joined(known, of) if compatible(known, of) else known
                 )
                 pending += waiting.pop(key, ())
-        self._reader.finding_types = False
+        self._reader.finding_types, self._reader.suggestions_left = False, suggestions
 
     # Reading
 
@@ -200,6 +211,9 @@ class TypedDialect:
         return Refusal(self._terms.introduced_at[key], message)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
+        return self._recall(opened.sentence, self._finished, self.tables, scope, partial(self._drafts, opened, scope))
+
+    def _drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
         try:
             drafts = self._read(opened, scope)
         except Untyped as untyped:
@@ -238,13 +252,14 @@ class TypedDialect:
         terms.zone.noting = False
         for key in (key for key, wording in terms.wordings.items() if wording.type is UNTYPED and whole):
             source.report(self._untyped(key, terms.introduced_at[key]))
-        for refusal in checks.computed_arguments(terms.wordings, book.rules):
+        parts = {rule: [part for term in rule.terms for part in walk(term)] for rule in book.rules}
+        reads = {rule: [part for part in parts[rule] if isinstance(part, (Read, Statement))] for rule in book.rules}
+        for refusal in checks.computed_arguments(terms.wordings, reads):
             source.report(refusal)
-        for refusal in checks.never_none(terms.wordings, book.rules) if whole else ():
+        for refusal in checks.never_none(terms.wordings, parts) if whole else ():
             source.report(refusal, "warning")
         used = {key for key, _, _ in uses}
-        rules = [rule for rule in book.rules if rule.sentence > 0]
-        used |= {key for rule in rules for term in rule.terms for key in wordings_in(term)}
+        used |= {read.wording for rule in book.rules if rule.sentence > 0 for read in reads[rule]}
         for refusal, near_miss in checks.unused_conclusions(terms, used):
             if whole or (
                 near_miss and not any(problem.start <= refusal.start < problem.end for problem in source.problems)

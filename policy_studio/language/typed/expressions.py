@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from lark import Token
-
 from policy_studio.language.dialect import KindsOf
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lattice import Parse, child, name_of
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.structure import Place
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.typed import calculations
 from policy_studio.language.typed.figures import read_figure
 from policy_studio.language.typed.operands import Operand, choose_wording
@@ -54,7 +52,7 @@ class Expressions:
         return wording, arguments
 
     def operand(self, tree: Parse, place: Place) -> Operand:
-        words, form = place.words(tree), tree.data
+        words, form = place.words(tree), tree.name
         simple = {"literal": self._literal, "new": self._new, "reference": self._reference, "named": self._named}
         if form in simple:
             return simple[form](tree, words, place)
@@ -77,7 +75,7 @@ class Expressions:
         return (calculations.rounded if form == "rounded" else calculations.arithmetic)(words, *parts)
 
     def _literal(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
-        form = name_of(tree.children[0])
+        form = tree.children[0].name
         if form == "CLOCK":
             of = DATE if words[0].key == "today" else TIME
             return Operand(words, Operation(words[0].key, (), of), of)
@@ -105,7 +103,7 @@ class Expressions:
             "record",
             self.terms.kinds[matched(opening[opening[0].key == "the" and matched(opening) not in self.terms.kinds :])],
         )
-        if name_of(tree.children[1]) == "FIGURE" and not (len(name) == 1 and name[0].key.isdigit()):
+        if tree.children[1].name == "FIGURE" and not (len(name) == 1 and name[0].key.isdigit()):
             raise Refusal(name, f"{quote(name)} is a figure. If it is a name, put it in double quotes.")
         return Operand(words, Constant(" ".join(word.text for word in name), of), of)
 
@@ -116,7 +114,7 @@ class Expressions:
             raise Refusal(
                 opening, f"A condition cannot speak of {quote(opening)} directly. Write “for every {kind} where …, …”."
             )
-        binding = self.binding(kind, words, child(tree, "ROLE"), place, other=opening[0].key == "another")
+        binding = self.binding(kind, words, tree.child("ROLE"), place, other=opening[0].key == "another")
         scope.introduce(binding, f"Write “there is no {kind} where …”.")
         return Operand(words, binding.variable, place_type(kind))
 
@@ -136,7 +134,7 @@ class Expressions:
         )
 
     def _reference(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
-        if name_of(tree.children[0]) == "IT":
+        if tree.children[0].name == "IT":
             return self.pronoun(words, place.scope)
         noun = " ".join(matched(words[1:]))
         if binding := place.scope.called(noun, words):
@@ -160,13 +158,13 @@ class Expressions:
             words = place.words(node)
             if not isinstance(node, Token):
                 operands.append(self.operand(node, place))
-            elif node.type == "ARGUMENT_WORD":
+            elif node.name == "ARGUMENT_WORD":
                 joiner = words[0].key
             else:
                 noun = matched(
-                    words if node.type.startswith("NOUN") else words[1:-1] if node.type.endswith("OF") else words[1:]
+                    words if node.name.startswith("NOUN") else words[1:-1] if node.name.endswith("OF") else words[1:]
                 )
-                operands += [self.pronoun(words[:1], place.scope)] if node.type.startswith("ITS") else []
+                operands += [self.pronoun(words[:1], place.scope)] if node.name.startswith("ITS") else []
         return noun, joiner, operands
 
     def find_value(
@@ -180,6 +178,7 @@ class Expressions:
                 words, f"The policy has “{known.key}”, which {quote(words)} does not fit. Write it in that form."
             )
         wording, arguments = self.choose(matching, operands, words, scope)
+        scope.mention(wording.key, words)
         return wording, Read(wording.key, arguments)
 
     def value(
@@ -197,6 +196,6 @@ class Expressions:
         operand, words = start, list[Word]()
         for token in tokens:
             words = [*words, *place.words(token)]
-            noun = matched(place.words(token)[token.type == "POSSESSED" :])
+            noun = matched(place.words(token)[token.name == "POSSESSED" :])
             operand = self.value(noun, "", [operand], words, place.scope)
         return operand

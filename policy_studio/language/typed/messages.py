@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.english import listed
@@ -33,7 +33,7 @@ _EXPECTED: Final = {
 _BOUNDARIES: Final = frozenset("is are and or if then unless where has does plus minus times , ( ) : 's".split())
 
 
-def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms) -> Refusal:
+def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms, *, suggest: bool) -> Refusal:
     if parsed.overwhelmed:
         return Refusal(words, "This can be read in too many ways. Split it, or put its conditions in bullets.")
     expected = listed(
@@ -59,11 +59,11 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
             "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
         )
         return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
-    if word.key == "no" and (kind := next(terms.kind_at(matched(words), at + 1), None)):
+    if word.key == "no" and (denied := next(terms.kind_at(matched(words), at + 1), None)):
         return Refusal(
-            word, f"“no” cannot stand here. Write “there is no {kind[0]} where …”, or deny the verb with “does not”."
+            word, f"“no” cannot stand here. Write “there is no {denied[0]} where …”, or deny the verb with “does not”."
         )
-    if refusal := _misspelling(words, parsed, terms):
+    if suggest and (refusal := _misspelling(words, parsed, terms)):
         return refusal
     if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
         return Refusal(
@@ -110,6 +110,8 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
     best: tuple[float, int, int, list[str]] = (0.0, 0, 0, [])
     for at, expected in parsed.expected_at.items():
         for phrase in (*terms.phrases.spellings(expected), *SET_PHRASES.spellings(expected)):
+            if at < parsed.reached and phrase[0] != found[at] and not _likeness(found[at], phrase[0]):
+                continue
             for end in range(at + max(len(phrase) - 1, 1), min(at + len(phrase) + 1, len(found)) + 1):
                 start, stop, better = _differing(found[at:end], phrase)
                 if (
@@ -118,8 +120,7 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
                     and start < stop
                     and all(word.kind == "word" for word in words[at + start : at + stop])
                 ):
-                    matcher = SequenceMatcher(None, " ".join(found[at + start : at + stop]), " ".join(better))
-                    score = matcher.ratio() if matcher.quick_ratio() >= 0.7 else 0.0
+                    score = _likeness(" ".join(found[at + start : at + stop]), " ".join(better))
                     best = max(
                         best,
                         (score + 0.01 * (end - at - stop + start) * bool(score), at + start, at + stop, better),
@@ -131,6 +132,14 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
     return Refusal(
         words[start:stop], f"{quote(words[start:stop])} is not a term of this policy.{did_you_mean(fix)}", fix
     )
+
+
+@lru_cache(maxsize=50_000)
+def _likeness(one: str, other: str) -> float:
+    from difflib import SequenceMatcher  # only a text with a fault needs it
+
+    matcher = SequenceMatcher(None, one, other)
+    return matcher.ratio() if matcher.real_quick_ratio() >= 0.7 and matcher.quick_ratio() >= 0.7 else 0.0
 
 
 def _differing(written: Sequence[str], phrase: Sequence[str]) -> tuple[int, int, list[str]]:

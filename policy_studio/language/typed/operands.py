@@ -15,7 +15,7 @@ from policy_studio.logic.terms import Constant, Expression
 from policy_studio.logic.values import Text, Type
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Operand:
     words: Sequence[Word]
     expression: Expression | None = None  # None for a name or an `it`, which have no type of their own

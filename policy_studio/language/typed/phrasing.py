@@ -14,6 +14,7 @@ from policy_studio.language.typed.terms import Terms, Words, matched
 from policy_studio.language.words import Word, quote, written
 
 _IF: Final = "Write “if” for a condition, and “exactly when” if the rule also says when it does not hold"
+DETERMINERS: Final = frozenset({"the", "that", "a", "another", "every", "each", "any"})
 # Inside a new wording these would be swallowed, and the rule would lose what they meant.
 _NOT_IN_A_PHRASE: Final = {
     **dict.fromkeys(("and", "or", "nor", "but", ","), "A conclusion says one thing. Write a rule for each"),
@@ -44,7 +45,9 @@ class Phrase(NamedTuple):
 
 def roles_in(words: Sequence[Word], terms: Terms) -> dict[Words, str]:
     """`a claim (the earlier claim)` gives {("earlier", "claim"): "claim"}."""
-    found, roles = matched(words), {}
+    if "(" not in (found := matched(words)):
+        return {}
+    roles = {}
     for at in (at for at in range(1, len(found) - 3) if found[at : at + 2] == ("(", "the") and ")" in found[at:]):
         name = found[at + 2 : found.index(")", at)]
         kinds = [terms.kinds[found[start:at]] for start in range(max(at - 8, 0), at) if found[start:at] in terms.kinds]
@@ -56,6 +59,8 @@ def roles_in(words: Sequence[Word], terms: Terms) -> dict[Words, str]:
 def mention_at(found: Words, at: int, terms: Terms, roles: Mapping[Words, str]) -> Mention | None:
     """A variable that is introduced or referred to here."""
     opening = found[at] if at < len(found) else ""
+    if opening not in DETERMINERS:
+        return None
     options = []
     if opening in ("the", "that"):
         options += [
@@ -65,7 +70,7 @@ def mention_at(found: Words, at: int, terms: Terms, roles: Mapping[Words, str]) 
         ]
         start = at + 1 + (found[at + 1 : at + 2] == ("other",))
         options += [Mention(kind, start + length, True) for kind, length in terms.kind_at(found, start)]
-    elif opening in ("a", "another", "every", "each", "any"):
+    else:
         for kind, length in terms.kind_at(found, at + 1):
             end = at + 1 + length
             named = found[end : end + 2] == ("(", "the") and ")" in found[end:]

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from lark import Token
-
 from policy_studio.language.english import value_text
-from policy_studio.language.lattice import Parse, child, name_of
 from policy_studio.language.modality import affirmed_modal
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.structure import Place
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.typed.expressions import Expressions
 from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
@@ -33,13 +31,14 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
+_HAS_NO = (("has", "no"), ("have", "no"))
 
 
 def denied(tree: Parse, place: Place) -> bool:
-    openings = [place.words(node) for node in tree.children if name_of(node) in ("HAVE", "phrase")]
-    return child(tree, *_DENIALS) is not None or any(
-        keys(words[:2]) in (("has", "no"), ("have", "no")) for words in openings
-    )
+    for node in tree.children:
+        if node.name in _DENIALS or (node.name in ("HAVE", "phrase") and keys(place.words(node)[:2]) in _HAS_NO):
+            return True
+    return False
 
 
 class Predicates(Expressions):
@@ -48,9 +47,9 @@ class Predicates(Expressions):
         core: Any = tree.children[-1]
         is_denied, scope = denied(tree, place), place.scope
         with scope.under("not" if is_denied and not scope.in_conclusion else ""):
-            if core.data == "phrase":
+            if core.name == "phrase":
                 condition: Condition = self._statement(tree, core, subject, is_denied, place)
-            elif core.data == "possession":
+            elif core.name == "possession":
                 noun, joiner, operands = self.value_parts(core, place)
                 wording, read = self.find_value(noun, joiner, [subject, *operands], place.words(tree), scope)
                 scope.uses.append((wording.key, True, tuple(place.words(tree))))
@@ -69,8 +68,8 @@ class Predicates(Expressions):
             else:
                 operands.append(subject if keys(words) == ("itself",) else self.operand(node, place))
                 tail.append(PLACE)
-        starts = self.terms.openings[name_of(opening), matched(place.words(opening))]
-        if (modal := child(tree, "MODAL")) is not None:
+        starts = self.terms.openings[opening.name, matched(place.words(opening))]
+        if (modal := tree.child("MODAL")) is not None:
             verb = place.words(modal)[0].key
             verb = affirmed_modal(verb) if is_denied else verb
             known, starts = min(starts), {(verb, *start[1:]) for start in starts}
@@ -95,13 +94,14 @@ class Predicates(Expressions):
                 "form.",
             )
         wording, arguments = self.choose(options, operands, words, place.scope)
+        place.scope.mention(wording.key, place.words(phrase))
         if not place.scope.in_conclusion:
             place.scope.uses.append((wording.key, not is_denied, tuple(words)))
         return Statement(wording.key, arguments)
 
     def _comparison(self, tree: Parse, subject: Operand, place: Place) -> Condition:
         first = tree.children[0]
-        form, words = name_of(first), place.words(first)
+        form, words = first.name, place.words(first)
         if form == "NONE":
             return Not(Comparison("has", (typed(subject)[0],)))
         if form == "CALENDAR":

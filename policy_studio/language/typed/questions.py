@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from policy_studio.language.lattice import Parse, name_of
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece
 from policy_studio.language.structure import Place
+from policy_studio.language.trees import Parse
 from policy_studio.language.typed import checks
 from policy_studio.language.typed.operands import Operand, typed
 from policy_studio.language.typed.reader import TypedReader
@@ -51,15 +51,15 @@ class QuestionReader(TypedReader):
 
     def _question(self, tree: Parse, place: Place) -> Query:
         scope, children = place.scope, list[Any](tree.children)
-        if tree.data == "which":
+        if tree.name == "which":
             member = self._member(tree, place)
             scope.bindings.append(member)
             scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
             query: Query = Which(member.variable, self.conditions(children[-1], place))
-        elif tree.data == "inverted":
+        elif tree.name == "inverted":
             query = Whether(self.values.predicate(tree, self.values.operand(children[1], place), place))
-        elif tree.data == "what" or _is_lone_value(children[0]):
-            value = children[1] if tree.data == "what" else children[0].children[0].children[0].children[0]
+        elif tree.name == "what" or _is_lone_value(children[0]):
+            value = children[1] if tree.name == "what" else children[0].children[0].children[0].children[0]
             query = What(typed(self.values.operand(value, place))[0])
         else:
             query = Whether(self.conditions(children[0], place))
@@ -97,6 +97,6 @@ class QuestionReader(TypedReader):
 
 def _is_lone_value(conditions: Parse) -> bool:
     item: Any = conditions.children[0]
-    if len(conditions.children) > 1 or item.data != "bare" or len(item.children) > 1:
+    if len(conditions.children) > 1 or item.name != "bare" or len(item.children) > 1:
         return False
-    return bool(item.children[0].data == "comparison" and name_of(item.children[0].children[0]) == "value")
+    return bool(item.children[0].name == "comparison" and item.children[0].children[0].name == "value")

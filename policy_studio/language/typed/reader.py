@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from lark import Token
-
 from policy_studio.language import lattice
 from policy_studio.language.dialect import KindsOf, pieces_of
-from policy_studio.language.lattice import Parse, child, extent, name_of, tokens_of
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role
 from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.trees import Parse, Token
 from policy_studio.language.typed import calculations, checks
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.messages import why_unreadable
@@ -42,13 +40,15 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import NUMBER
 
+# A slip in a declaration can spoil every sentence, and finding what each one meant is slow.
+_MOST_SUGGESTIONS = 20
 _TOTALS = {"earliest": "lowest", "latest": "highest"}
 # Stands for the outcome of a table's sentence, until its rows give theirs.
 BY_TABLE = Constant(None, UNTYPED)
 
 
 class TypedReader(RuleReader):
-    ROLES: ClassVar[dict[str, Role]] = {
+    ROLES: ClassVar[dict[str, Role | None]] = {
         **dict.fromkeys(("NEW", "REFERENCE", "IT", "KIND", "KINDS", "ROLE", "NAMED"), "variable"),
         **dict.fromkeys(("FIGURE", "QUOTED", "CLOCK", "NONE"), "literal"),
         **dict.fromkeys(("VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT", "PART", "LAST_PART"), "term"),
@@ -62,6 +62,7 @@ class TypedReader(RuleReader):
         self.values = Predicates(terms, kinds_of, in_data)
         self.mode: Mode | None = "plain"  # of the rule being read; None for a guarantee
         self.finding_types = False  # only the type of a rule's outcome is wanted, so its conditions may wait
+        self.suggestions_left = _MOST_SUGGESTIONS
         self._roles: tuple[Piece | None, Mapping[Words, str]] = None, {}
 
     # Choosing a parse
@@ -77,14 +78,15 @@ class TypedReader(RuleReader):
         tagged = tag(words, self.terms, self._roles[1], has_bullets)
         return tagged, lattice.parse("typed", start, tagged)
 
-    def parses(self, piece: Piece, start: str) -> Sequence[Parse]:
+    def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
         tagged, parsed = self._parse(piece.words, start, bool(piece.bullets))
         if not parsed.trees:
             run_on = missing_stop(
                 piece.words, lambda words: bool(self._parse(words, start, False)[1].trees), parsed.reached
             )
-            raise run_on or why_unreadable(piece.words, tagged, parsed, self.terms)
-        if _height(parsed.trees[0]) > 2 * limits.NESTING:
+            self.suggestions_left -= 1
+            raise run_on or why_unreadable(piece.words, tagged, parsed, self.terms, suggest=self.suggestions_left >= 0)
+        if parsed.trees[0].height > 2 * limits.NESTING:
             raise Refusal(
                 piece.words, f"Terms nest at most {limits.NESTING} deep. Give a part of this a name of its own."
             )
@@ -92,9 +94,7 @@ class TypedReader(RuleReader):
 
     def rank(self, tree: Parse) -> int:
         """Known terms come first: a capital makes a name only where nothing else fits."""
-        return sum(
-            len(range(extent(token).start, extent(token).stop)) for token in tokens_of(tree) if token.type == "NAME"
-        )
+        return sum(token.extent.stop - token.extent.start for token in tree.tokens if token.name == "NAME")
 
     def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
         words = differing_words(piece, first, second)
@@ -103,14 +103,14 @@ class TypedReader(RuleReader):
         )
 
     def denies(self, tree: Parse) -> bool:
-        predicate = tree.children[-1] if tree.data == "clause" else tree
-        return not isinstance(predicate, Token) and child(predicate, "NOT") is not None
+        predicate = tree.children[-1] if tree.name == "clause" else tree
+        return not isinstance(predicate, Token) and predicate.child("NOT") is not None
 
     # Conditions
 
     def item(self, tree: Parse, place: Place) -> Condition:
         try:
-            return self._quantified(tree, place) if tree.data in ("some", "every") else self._clause(tree, place)
+            return self._quantified(tree, place) if tree.name in ("some", "every") else self._clause(tree, place)
         except Untyped:
             if self.finding_types:
                 return Statement("", tuple(binding.variable for binding in place.scope.bindings))
@@ -118,7 +118,7 @@ class TypedReader(RuleReader):
 
     def _clause(self, tree: Any, place: Place) -> Condition:
         scope, words = place.scope, place.words(tree)
-        if tree.data == "clause":
+        if tree.name == "clause":
             scope.subject, scope.last_verb = None, ""
             scope.subject, tree = self.values.operand(tree.children[0], place), tree.children[1]
         elif self.finding_types and scope.subject is None:
@@ -129,9 +129,9 @@ class TypedReader(RuleReader):
                 f"{quote(words)} is not a whole condition. Write its subject and its verb, as in “the claim is late”.",
             )
         core = tree.children[-1]
-        equality = core.data == "comparison" and not isinstance(core.children[0], Token)
-        if tree.data == "bare":
-            joiner = place.piece.words[extent(tree).start - 1].key if extent(tree).start else ""
+        equality = core.name == "comparison" and not isinstance(core.children[0], Token)
+        if tree.name == "bare":
+            joiner = place.piece.words[tree.extent.start - 1].key if tree.extent.start else ""
             # `is more than A and B` must never become "is more than A, and is B".
             follows = scope.last_verb == "cell" or (
                 scope.last_verb == "equals" and (joiner in ("or", ",") or self.denies(tree))
@@ -140,38 +140,38 @@ class TypedReader(RuleReader):
                 raise Refusal(
                     words, f"{quote(words)} lacks its verb. Repeat it, as in “is more than A and is more than B”."
                 )
-        if scope.last_verb != "cell" or tree.data != "bare":
+        if scope.last_verb != "cell" or tree.name != "bare":
             scope.last_verb = (
-                "equals" if equality else "is" if tree.data == "bare" or child(tree, "IS") is not None else ""
+                "equals" if equality else "is" if tree.name == "bare" or tree.child("IS") is not None else ""
             )
         return self.values.predicate(tree, scope.subject, place)
 
     def _member(self, tree: Parse, place: Place) -> Binding:
-        token = child(tree, "KIND", "KINDS")
+        token = tree.child("KIND", "KINDS")
         found = matched(place.words(token))
-        other = found not in self.terms.kinds or place.piece.words[extent(token).start - 1].key == "another"
+        other = found not in self.terms.kinds or place.piece.words[token.extent.start - 1].key == "another"
         kind = self.terms.kinds[found if found in self.terms.kinds else found[1:]]
         if kind == DATE_PLACE:
             raise Refusal(
                 place.words(token),
                 "There are endless dates, so none can be searched for. Range over the records that have them.",
             )
-        return self.values.binding(kind, place.words(token), child(tree, "ROLE"), place, other=other)
+        return self.values.binding(kind, place.words(token), tree.child("ROLE"), place, other=other)
 
     def _where(self, tree: Parse, place: Place, member: Binding) -> Condition:
-        where = child(tree, "where")
+        where = tree.child("where")
         if where is None:
             return member.distinct
-        if child(where, "BULLETS") is not None:
+        if where.child("BULLETS") is not None:
             return all_of(member.distinct, *self.bullets(place.words(where), place))
-        return all_of(member.distinct, self._about(child(where, "conditions"), place, member))
+        return all_of(member.distinct, self._about(where.child("conditions"), place, member))
 
     def _about(self, tree: Parse, place: Place, member: Binding, first: int = 0) -> Condition:
         """Inline conditions run to the end, so each must show that it belongs."""
         place.scope.subject = None
         parts = self.condition_parts(tree, place)
         for item, part in list(zip(tree.children[::2], parts, strict=True))[first:]:
-            if member.variable not in free_variables(part) and (name_of(item) != "group" or len(parts) > 1):
+            if member.variable not in free_variables(part) and (item.name != "group" or len(parts) > 1):
                 raise Refusal(
                     place.words(item),
                     f"{quote(place.words(item))} does not mention the {member.noun}, so it may not be meant to fall "
@@ -184,17 +184,17 @@ class TypedReader(RuleReader):
         scope, member = place.scope, self._member(tree, place)
         with scope.own(member) as outer:
             condition = self._where(tree, place, member)
-            if tree.data == "every":
+            if tree.name == "every":
                 known = len(scope.bindings)
-                claim = self.within(self._about(child(tree, "conditions"), place, member, 1), scope.bindings[known:])
+                claim = self.within(self._about(tree.child("conditions"), place, member, 1), scope.bindings[known:])
                 del scope.bindings[known:]
                 # Kept as one part, so that it can be said back as "for every".
                 condition = all_of(condition, Not(claim))
             plain = len(scope.bindings) == outer + 1
             found = Some(
-                member.variable, self.within(condition, scope.bindings[outer + 1 :]), tree.data == "every" and plain
+                member.variable, self.within(condition, scope.bindings[outer + 1 :]), tree.name == "every" and plain
             )
-        return found if child(tree, "THERE_IS") is not None else Not(found)
+        return found if tree.child("THERE_IS") is not None else Not(found)
 
     def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
         checks.refuse_loose_dates(bindings)
@@ -204,9 +204,9 @@ class TypedReader(RuleReader):
         scope, member = place.scope, self._member(tree, place)
         amount: Expression = Constant(1, NUMBER)
         operator, of = "number", NUMBER
-        if child(tree, "COUNT") is None:
+        if tree.child("COUNT") is None:
             word, tested = place.words(tree)[1], len(scope.nullable)
-            path = [node for node in tree.children if isinstance(node, Token) and node.type in ("NOUN", "POSSESSED")]
+            path = [node for node in tree.children if isinstance(node, Token) and node.name in ("NOUN", "POSSESSED")]
             record = Operand(member.words, member.variable, place_type(member.variable.kind))
             operand = self.values.path(path, record, place)
             operator, amount = _TOTALS.get(word.key, word.key), typed(operand)[0]
@@ -222,11 +222,11 @@ class TypedReader(RuleReader):
         scope = place.scope
         scope.in_conclusion = True
         known = len(scope.bindings)
-        clause: Any = child(tree, "clause") or tree
+        clause: Any = tree.child("clause") or tree
         subject, said = clause.children[0], clause.children[-1]
         if self.mode is None and clause is not tree:
             head = Head("", (), True, claim=self.values.predicate(said, self.values.operand(subject, place), place))
-        elif subject.data == "value" and (clause is tree or _gives_value(said)):
+        elif subject.name == "value" and (clause is tree or _gives_value(said)):
             head = self._value_head(subject, said, place)
         else:
             head = self._statement_head(subject, said, place, stands_alone=clause is tree)
@@ -269,7 +269,7 @@ class TypedReader(RuleReader):
         scope.in_conclusion = False
         if isinstance(said, Token):
             return self._head(wording.key, read.arguments, BY_TABLE, scope)
-        if said.data == "total":
+        if said.name == "total":
             total = self._total(said, place)
             operand: Operand | None = Operand(place.words(said), total, total.type)
         else:
@@ -327,14 +327,5 @@ class TypedReader(RuleReader):
 def _gives_value(predicate: Parse) -> bool:
     """`is` and a value, or `is none`."""
     core: Any = predicate.children[-1]
-    plain = len(predicate.children) == 2 and core.data == "comparison" and len(core.children) == 1
-    return bool(plain and name_of(core.children[0]) != "CALENDAR")
-
-
-def _height(tree: Parse) -> int:
-    level, height = [tree], 0
-    while level:
-        # A long sum leans to the left without being nested in any sense that its author would see.
-        height += any(node.data != "arithmetic" for node in level)
-        level = [node for parent in level for node in parent.children if not isinstance(node, Token)]
-    return height
+    plain = len(predicate.children) == 2 and core.name == "comparison" and len(core.children) == 1
+    return bool(plain and core.children[0].name != "CALENDAR")

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from policy_studio.language.lattice import Parse, child
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Row, Span
 from policy_studio.language.structure import Draft, Place
+from policy_studio.language.trees import Parse
 from policy_studio.language.typed import checks
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.operands import Operand
@@ -47,22 +46,21 @@ class Table:
         self._check_result_heading(headings.cells[-1])
         if self._reader.finding_types:
             return [
-                replace(self._draft, head=self._draft.head._replace(outcome=outcome))
+                self._draft._replace(head=self._draft.head._replace(outcome=outcome))
                 for outcome in self._typed_results(body)
             ]
         known = len(self._scope.bindings)
         columns = [self._column(cell) for cell in headings.cells[:-1]]
         drafts = []
-        for row in body:
+        for number, row in enumerate(body, 1):
             tests = [self._cell(cell, column) for cell, column in zip(row.cells, columns, strict=False)]
             head = self._draft.head._replace(outcome=self._result(row.cells[-1]))
             condition = all_of(self._draft.condition, *tests)
             drafts.append(
-                replace(
-                    self._draft,
+                self._draft._replace(
                     head=head,
                     condition=condition,
-                    row_line=row.line,
+                    row=number,
                     first_match="first" in keys(words[-8:]),
                 )
             )
@@ -111,19 +109,20 @@ class Table:
                 f"“{self._wording.noun}”.",
             )
         self._scope.spans.append(Span(words[0].start, words[-1].end, "term"))
+        self._scope.mention(self._wording.key, words)
 
     def _column(self, words: list[Word]) -> Operand | Condition:
         values = self._reader.values
 
         def build(tree: Any, place: Place) -> Operand | Condition:
             node = tree.children[0]
-            if node.data == "clause":
+            if node.name == "clause":
                 return self._reader.item(node, place)
-            if node.data in ("predicate", "bare_phrase"):
+            if node.name in ("predicate", "bare_phrase"):
                 return values.predicate(node, self._subject(words), place)
-            if node.data != "own_value":
+            if node.name != "own_value":
                 return values.operand(node, place)
-            if child(node, "NOUN_2") is None:
+            if node.child("NOUN_2") is None:
                 return values.path(node.children, self._subject(words), place)
             noun, joiner, operands = values.value_parts(node, place)
             return values.value(noun, joiner, [self._subject(words), *operands], words, place.scope)
@@ -150,7 +149,7 @@ class Table:
 
         def build(tree: Parse, place: Place) -> Condition:
             place.scope.subject, place.scope.last_verb = column, "cell"
-            return self._reader.conditions(child(tree, "conditions"), place)
+            return self._reader.conditions(tree.child("conditions"), place)
 
         return self._reader.only_reading(Piece(words), "cell", self._scope, build)
 

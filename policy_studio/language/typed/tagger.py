@@ -7,7 +7,8 @@ from typing import Final
 
 from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.lattice import Lattice
-from policy_studio.language.tagging import RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.moments import MONTHS
+from policy_studio.language.tagging import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.typed.figures import figure_lengths
 from policy_studio.language.typed.terms import ARGUMENT_WORDS, Terms, Words, matched
 from policy_studio.language.words import Word
@@ -107,12 +108,14 @@ def tag(words: Sequence[Word], terms: Terms, roles: Collection[Words], has_bulle
         )
 
     def offers(at: int) -> Offers:
+        word = words[at]
         options = SET_PHRASES.at(found, at) + terms.phrases.at(found, at)
-        options += [("FIGURE", length) for length in figure_lengths(words, at, is_unit)]
-        options += [("NAME", length) for length in name_lengths(words, at)]
-        if words[at].kind == "quoted":
+        if word.kind != "word" or word.capitalised or not word.text.isalpha() or word.key in MONTHS:
+            options += [("FIGURE", length) for length in figure_lengths(words, at, is_unit)]
+            options += [("NAME", length) for length in name_lengths(words, at)]
+        if word.kind == "quoted":
             options.append(("QUOTED", 1))
-        if opening := group_opening(words, at):
+        if word.key in GROUP_WORDS and (opening := group_opening(words, at)):
             options.append(("GROUP", opening[1]))
         if has_bullets and found[at:] in (("where",), ("where", ":")):
             options.append(("BULLETS", len(found) - at))

@@ -77,8 +77,9 @@ class Terms:
 
     def kind_at(self, found: Words, at: int) -> Iterator[tuple[str, int]]:
         """The kinds whose singular stands here, longest first, each with its length."""
-        lengths = [n for terminal, n in self.phrases.at(found, at) if terminal == "KIND"] if at < len(found) else []
-        return ((self.kinds[found[at : at + n]], n) for n in sorted(lengths)[::-1] if found[at : at + n] in self.kinds)
+        for terminal, length in reversed(self.phrases.at(found, at)):
+            if terminal == "KIND" and (kind := self.kinds.get(found[at : at + length])):
+                yield kind, length
 
     def add_unit(self, word: Word) -> str:
         """`mile` and `miles` are one unit, spelt as it was first declared."""

@@ -1,0 +1,1 @@
+"""The grammars, and the parse tables that lark builds from them."""
