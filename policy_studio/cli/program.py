@@ -32,18 +32,18 @@ COMMANDS: Final = {
 
 class _Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS, *self.commands]  # the rest are added by `__main__`
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            return self.commands.get(cmd_name)
         command: click.Command = getattr(importlib.import_module(f"policy_studio.cli.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and (Path(args[0]).exists() or Path(args[0]).suffix):
+        if args[0] not in self.list_commands(ctx) and (Path(args[0]).exists() or Path(args[0]).suffix):
             return "open", _open, args
         return super().resolve_command(ctx, args)
 

@@ -1,0 +1,1 @@
+"""Propositional entailment: a recurrent network beside the solver that proves guarantees."""

@@ -1,0 +1,1 @@
+"""Questions on rules in English: classifiers and retrieval beside the reasoner and its checker."""

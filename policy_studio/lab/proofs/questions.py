@@ -1,0 +1,107 @@
+"""Labelled questions about theories, and the files of JSON lines that hold them."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, Final
+
+from policy_studio.evidence.files import decode_sentences, read_bytes
+from policy_studio.logic.errors import InputError
+
+LABELS: Final = ("True", "False", "Unknown")
+LEARNING_SEED: Final = 0
+
+_BETWEEN_SENTENCES: Final = re.compile(r"(?<=[.!?])\s+")
+_DEEPEST: Final = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    theory: tuple[str, ...]  # its sentences
+    text: str
+    label: str
+    depth: int | None = None
+    closed_world: bool = False
+    disputed: bool = False  # the file says that exact reasoning does not give its label
+
+
+@dataclass(frozen=True, slots=True)
+class DataSet:
+    name: str
+    train: Sequence[Question]
+    test: Sequence[Question]
+    shared_with_test: int = 0  # training questions that were left out for that reason
+
+
+def from_files(train: Path, test: Path, train_size: int, test_size: int | None = None) -> DataSet:
+    offered, tested = read_questions(train), read_questions(test)
+    test_theories = {_identity(question) for question in tested}
+    apart = [question for question in offered if _identity(question) not in test_theories]
+    if not apart:
+        raise InputError(f"Every theory in {train} is also in {test}, which leaves nothing to train on.")
+    chosen = _at_most(apart, train_size)
+    if len({question.label for question in chosen}) < 2:
+        raise InputError(
+            f"Every question drawn from {train} has the answer {chosen[0].label}. "
+            "A classifier needs two different answers to learn from."
+        )
+    return DataSet(test.stem, chosen, _at_most(tested, test_size), len(offered) - len(apart))
+
+
+def _identity(question: Question) -> frozenset[str]:
+    """A theory is the same whatever the order of its sentences."""
+    return frozenset(sentence.casefold() for sentence in question.theory)
+
+
+def _at_most(questions: list[Question], size: int | None) -> list[Question]:
+    return questions if size is None or size >= len(questions) else Random(LEARNING_SEED).sample(questions, size)
+
+
+def read_questions(path: Path) -> list[Question]:
+    questions: list[Question] = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", decode_sentences(read_bytes(path), str(path))), 1):
+        if not line.strip():
+            continue
+        where = f"{path}, line {number}"
+        try:
+            theory = json.loads(line)
+        except (ValueError, RecursionError):
+            raise InputError(f"{where}: this is not JSON. The file must have one whole theory on each line.") from None
+        questions += _questions_of(theory, where)
+    if not questions:
+        raise InputError(f"{path} has no questions.")
+    return questions
+
+
+def _questions_of(theory: Any, where: str) -> Iterator[Question]:
+    if not isinstance(theory, dict):
+        raise InputError(f"{where}: each line must be an object with “theory”, “world” and “questions”.")
+    sentences = tuple(_BETWEEN_SENTENCES.split(_text(theory, "theory", where)))
+    closed_world = _choice(theory, "world", ("open", "closed"), where) == "closed"
+    questions = theory.get("questions")
+    if not isinstance(questions, list) or not all(isinstance(question, dict) for question in questions):
+        raise InputError(f"{where}: “questions” must be a list of objects, each with “text” and “answer”.")
+    for number, question in enumerate(questions, 1):
+        place, depth = f"{where}, question {number}", question.get("depth")
+        if depth is not None and (type(depth) is not int or not 0 <= depth <= _DEEPEST):
+            raise InputError(f"{place}: “depth” must be a whole number from 0 to {_DEEPEST:,}, or null.")
+        text, label = _text(question, "text", place), _choice(question, "answer", LABELS, place)
+        yield Question(sentences, text, label, depth, closed_world, bool(question.get("disputed")))
+
+
+def _text(members: dict[str, Any], name: str, where: str) -> str:
+    text = members.get(name)
+    if not isinstance(text, str) or not text.strip() or re.search("[\ud800-\udfff]", text):
+        raise InputError(f"{where}: “{name}” must be text, and not empty.")
+    return " ".join(text.split())
+
+
+def _choice(members: dict[str, Any], name: str, choices: Sequence[str], where: str) -> str:
+    if members.get(name) not in choices:
+        raise InputError(f"{where}: “{name}” must be one of {', '.join(map(json.dumps, choices))}.")
+    return str(members[name])
