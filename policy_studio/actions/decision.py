@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.verification import CheckFailed, Verification, verify
-from policy_studio.explain.doubts import doubt_reasons, missing_facts
+from policy_studio.explain.doubts import doubt_reasons
 from policy_studio.explain.explanation import Account, explain
 from policy_studio.explain.model import ExplainedStep, Explanation
 from policy_studio.explain.shown import Certified
@@ -19,6 +20,9 @@ from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question
 from policy_studio.reasoner.session import Conclusion, Session
+
+if TYPE_CHECKING:
+    from policy_studio.analysis.advice.advice import Advice
 
 
 class Decision:
@@ -65,7 +69,19 @@ class Decision:
         """What would help settle an Unknown."""
         if self._answer.kind != "Unknown":
             return []
-        return missing_facts(self._session.run, self._session.doubts(self._question))
+        from policy_studio.analysis.advice.missing import missing
+
+        return missing(self._session, self._question, self.advice)
+
+    def advice(self) -> Advice:
+        """What would settle an Unknown, or change any other answer. The reasoner has confirmed each suggestion."""
+        return self._advice
+
+    @cached_property
+    def _advice(self) -> Advice:
+        from policy_studio.analysis.advice.advice import advise
+
+        return advise(self._session, self._question.query)
 
     def conclusion(self) -> Conclusion:
         """Its place in the run's proof graph, checked against all of the run's evidence. Raises CheckFailed."""

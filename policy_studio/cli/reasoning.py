@@ -65,6 +65,7 @@ def _underlined(line: str, problem: Problem) -> list[str]:
 @click.option("--certificate", type=FILE, metavar="OUT.json", help="Write the checked certificate here.")
 @click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Answer Unknown if the proof lies deeper.")
 @click.option("--trace", is_flag=True, help="Also print the run as a sequence of states.")
+@click.option("--advice", is_flag=True, help="Also find the smallest changes to the facts that give another answer.")
 @json_option
 def ask(
     policy: Path,
@@ -74,6 +75,7 @@ def ask(
     certificate: Path | None,
     max_depth: int | None,
     trace: bool,
+    advice: bool,
     as_json: bool,
 ) -> int:
     """Answer a question, with its checked proof. It is a trial: nothing is recorded.
@@ -83,6 +85,7 @@ def ask(
     decision = Policy.load(policy).ask(question, data, as_of, max_depth)
     explanation = decision.explanation()
     states = list(state_lines(decision.trace())) if trace else []
+    advised = advice or (decision.answer.kind == "Unknown" and not decision.over_budget)
     if certificate and decision.over_budget:
         decision.warnings.append(f"It has no certificate, so {certificate} is not written.")
     elif certificate:
@@ -90,7 +93,7 @@ def ask(
             raise InputError(f"{certificate} is one of the inputs. Write the certificate somewhere else.")
         certificate.write_text(json.dumps(decision.certificate(), indent=1, ensure_ascii=False), encoding="utf-8")
     if as_json:
-        report = {
+        report: dict[str, object] = {
             "question": decision.question,
             "answer": decision.answer.json,
             "depth": decision.depth,
@@ -100,22 +103,24 @@ def ask(
             "reasons": explanation.reasons,
             "premises": explanation.premises,
         }
+        report |= {"advice": decision.advice().as_json()} if advised else {}
         print_json(report | ({"trace": states} if trace else {}))
     else:
         print_lines([*states, ""] if trace else [])
-        print_lines(_answer_lines(decision, explanation))
+        print_lines(_answer_lines(decision, explanation, advised))
         print_lines(
             (f"warning: {warning}" for warning in decision.warnings if warning not in explanation.reasons), err=True
         )
     return 0
 
 
-def _answer_lines(decision: Decision, explanation: Explanation) -> Iterator[str]:
+def _answer_lines(decision: Decision, explanation: Explanation, advised: bool) -> Iterator[str]:
     yield f"{decision.question}  {ANSWER_SYMBOLS[explanation.kind]} {explanation.answer}"
     yield ""
     yield from explanation.reasons
     sections = {
         "It would help to know": [f"  {item}" for item in decision.missing],
+        **({decision.advice().title: [f"  {line}" for line in decision.advice().lines()]} if advised else {}),
         "Proof": list(proof_lines(explanation)),
         "Premises": [f"  {premise}" for premise in explanation.premises],
     }

@@ -1,0 +1,1 @@
+"""What would settle an Unknown, and what would change any other answer."""

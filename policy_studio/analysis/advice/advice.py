@@ -1,0 +1,114 @@
+"""Advice on one answer, in English."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final
+
+from policy_studio.analysis.advice.options import Change, Option, options_of
+from policy_studio.analysis.advice.search import Search, inevitable
+from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
+from policy_studio.analysis.advice.trials import Trials
+from policy_studio.analysis.advice.wording import Wordsmith
+from policy_studio.language.english import listed
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.rules import Query, Rulebook, What, Whether, Which
+from policy_studio.logic.terms import Constant, Read
+from policy_studio.reasoner.session import Session
+
+_MOST_NAMED: Final = 6
+_MOST_LINES: Final = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    text: str  # "C2 would be payable if the amount of C2 were at most $39.80."
+    answer: Answer
+    facts: tuple[str, ...]  # the sentences with which the reasoner gave that answer
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    title: str
+    suggestions: tuple[Suggestion, ...] = ()
+    note: str = ""  # that every value gives the same answer, or why there is no suggestion
+    inevitable: Answer | None = None  # what every value of the missing inputs gives
+    smallest: bool = True  # False if the search was cut short, so that fewer changes might do
+
+    def lines(self) -> list[str]:
+        texts = [suggestion.text for suggestion in self.suggestions]
+        if len(texts) > _MOST_LINES + 1:
+            texts[_MOST_LINES:] = [f"There are {len(texts) - _MOST_LINES:,} more ways, which --json lists."]
+        return [self.note] * bool(self.note) + texts
+
+    def as_json(self) -> Json:
+        return {
+            "suggestions": [{"text": s.text, "answer": s.answer.json, "facts": s.facts} for s in self.suggestions],
+            "inevitable": None if self.inevitable is None else self.inevitable.json,
+            "smallest": self.smallest,
+            "note": self.note,
+        }
+
+
+def advise(session: Session, query: Query) -> Advice:
+    whole = Situation(session)
+    answer = whole.answer(query)
+    title = "What would settle it" if answer.kind == "Unknown" else "What would change it"
+    if isinstance(query, Which):
+        return Advice(title, note="Ask about one record to see what would change its answer.")
+    if answer.kind == "Conflict":
+        return Advice(title, note="A conflict is for the policy's author to resolve, or lies in the facts.")
+    if answer.kind == "value" and not _has_few_answers(whole.book, query):
+        return Advice(title, note="This value is computed. Ask whether it is more or less than a figure.")
+    trials = Trials(whole, query)
+    found = Search(trials).smallest()
+    words = Wordsmith(whole.plan.wordings, query)
+    options = sorted(options_of(trials, found.cases), key=lambda option: _remoteness(trials, option))
+    options = [option for option in options if not _reassigns(trials, option)] or options
+    suggestions = tuple(Suggestion(words.option(o), o.answer, words.facts(o.changes), o.changes) for o in options)
+    answers = list({option.answer for option in options})
+    if answer.kind == "Unknown" and len(answers) == 1 and (cells := inevitable(trials, answers[0])):
+        subjects = listed([words.subject(cell) for cell in cells], most=_MOST_NAMED)
+        note = (
+            f"Every possible value of what is missing ({subjects}) gives the same answer: {words.answer(answers[0])}."
+        )
+        return Advice(title, suggestions, note, answers[0], found.thorough)
+    return Advice(title, suggestions, _note(answer, bool(options), found.thorough), smallest=found.thorough)
+
+
+def _note(answer: Answer, any_found: bool, thorough: bool) -> str:
+    if not thorough:
+        return "The search was cut short, so " + (
+            "fewer might do." if any_found else "there may be a way that it missed."
+        )
+    if any_found:
+        return ""
+    if answer.kind == "Unknown":
+        return "No further facts were found that would settle it, short of stating the answer."
+    return "No change to the facts was found that would give another answer."
+
+
+def _has_few_answers(book: Rulebook, query: Whether | What) -> bool:
+    """Whether its rules name each value that it can have, as with a grade or a table of rates."""
+    assert isinstance(query, What)
+    rules = [rule for rule in book.rules if isinstance(query.value, Read) and rule.wording == query.value.wording]
+    return bool(rules) and all(isinstance(rule.outcome, Constant) for rule in rules)
+
+
+def _reassigns(trials: Trials, option: Option) -> bool:
+    """To give a claim another claimant is to make it another claim, so that is a last resort."""
+    references = (change.cell for change in option.changes if trials.base_of(change.cell) == "record")
+    return any(trials.stated(cell) and not trials.wordings[cell[0]].optional for cell in references)
+
+
+def _remoteness(trials: Trials, option: Option) -> tuple[object, ...]:
+    """The facts of the record that was asked about come first, and references last."""
+    cells = [change.cell for change in option.changes]
+    own = trials.asked[1][:1] if trials.asked else ()
+    return (
+        sum(trials.base_of(cell) == "record" for cell in cells),
+        sum(cell[0] == NO_OTHERS or cell[1][:1] != own for cell in cells),
+        sum(trials.whole.book.plain and trials.is_concluded(cell) for cell in cells),
+    )

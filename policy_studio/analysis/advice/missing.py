@@ -1,0 +1,30 @@
+"""The short list of what would help settle an Unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from policy_studio.analysis.advice.advice import Advice
+from policy_studio.analysis.advice.situation import Situation
+from policy_studio.explain.doubts import missing_facts
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Question
+from policy_studio.reasoner.session import Session
+
+
+def missing(session: Session, question: Question, advice: Callable[[], Advice]) -> list[str]:
+    """Every input that it turns on, but for the question itself.
+
+    In plain sentences almost anything could be stated, so only the facts of the smallest sets are listed.
+    """
+    asked = Situation(session).cell_asked(question.query)
+    wanted = missing_facts(session.run, [doubt for doubt in session.doubts(question) if doubt.cell != asked])
+    if not session.book.plain or not (advice().suggestions or advice().smallest):
+        return wanted
+    found: dict[Cell, str] = {}
+    for suggestion in advice().suggestions:
+        for change, fact in zip(suggestion.changes, suggestion.facts, strict=True):
+            # Where either side would do, the one that a rule asks for.
+            if found.get(change.cell) not in wanted:
+                found[change.cell] = fact
+    return list(found.values())

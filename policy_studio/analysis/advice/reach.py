@@ -1,0 +1,228 @@
+"""All that a question could come to read, however its figures and its yes/no facts were changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import islice
+from typing import Final, NamedTuple, TypeAlias
+
+from policy_studio.analysis.advice.situation import Named, Situation
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import (
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    conjuncts,
+    free_variables,
+    parts_of,
+    substituted,
+    wordings_in,
+)
+from policy_studio.logic.values import DATE, Type, Unknown, Value
+
+PICKS: Final = ("greater", "lesser", "difference")
+
+_MOST_TERMS: Final = 30_000
+_MOST_RECORDS: Final = 5_000
+_SPARE_RECORDS: Final = 8  # of those that a reference does not name, or that a relation leaves out
+_ANY_DAY: Final = date.min  # stands for a date argument that is not known
+
+Chosen: TypeAlias = Mapping[Variable, Expression]
+
+
+class Pair(NamedTuple):
+    """Two values whose order matters."""
+
+    left: Expression
+    right: Expression
+
+
+class _TooWide(Exception):
+    pass
+
+
+def constant(value: Value, kind: str) -> Constant:
+    return Constant(value, DATE if kind == DATE_PLACE else Type("record", kind))
+
+
+class Reach:
+    def __init__(self, situation: Situation, term: Term) -> None:
+        self._situation = situation
+        self._wordings = situation.plan.wordings
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
+        for rule in situation.book.rules:
+            self._rules[rule.wording].append(rule)
+        self.cells: dict[Cell, None] = {}  # nearest first
+        self.records: dict[Named, None] = {}
+        self.closed = True  # nothing else could be read, unless a reference were changed
+        self._pairs: list[tuple[Pair, set[Cell]]] = []
+        self._readers: dict[Cell, set[Cell]] = defaultdict(set)
+        self._holders: dict[str, dict[Value | Unknown, list[str]]] = {}
+        self._pending: deque[Cell] = deque()
+        self._terms = 0
+        try:
+            self._visit(term, {})
+            while self._pending:
+                self._visit_rules(self._pending.popleft())
+        except _TooWide:
+            self.closed = False
+
+    def pairs_on(self, cell: Cell) -> list[Pair]:
+        """Those that depend on the cell, those nearest to the facts first."""
+        moved = reachable([cell], self._readers)
+        strata = self._situation.plan.strata
+        found = {pair: max(strata[c[0]].number for c in read & moved) for pair, read in self._pairs if read & moved}
+        return sorted(found, key=found.__getitem__)
+
+    def enough_records(self) -> dict[Named, None] | None:
+        """Its records, a few more for references to be pointed at, and all that those refer to. None if too many."""
+        situation = self._situation
+        types = (self._wordings[key].type for key, _ in self.cells)
+        kinds = dict.fromkeys(found.unit for found in types if found and found.base == "record")
+        spares = ((kind, name) for kind in kinds for name in islice(situation.names(kind), _SPARE_RECORDS))
+        kept = self.records | dict.fromkeys(spares)
+        pending = list(kept)
+        while pending and len(kept) <= _MOST_RECORDS:
+            # A reference that was left out would be unknown, and its record might then count where it does not.
+            fields = (fact for fact in situation.facts_of(*pending.pop()) if isinstance(fact.outcome, str))
+            new = dict.fromkeys(named for fact in fields for named in situation.mentioned(fact) if named not in kept)
+            kept |= new
+            pending += new
+        return kept if self.closed and not pending else None
+
+    def _visit_rules(self, cell: Cell) -> None:
+        for rule in self._rules[cell[0]]:
+            bound: dict[Variable, Expression] = {}
+            for place, argument in zip(rule.arguments, cell[1], strict=True):
+                if isinstance(place, Variable):
+                    bound[place] = constant(argument, place.kind)
+                elif place.value != argument and isinstance(argument, str):
+                    break
+            else:
+                for read in self._visit_each(rule.further, rule.terms, bound):
+                    self._readers[read].add(cell)
+
+    def _visit_each(self, variables: Sequence[Variable], terms: Sequence[Term], bound: Chosen) -> set[Cell]:
+        """The first term is the condition that the variables' records must meet."""
+        if not variables:
+            return {cell for term in terms for cell in self._visit(term, bound)}
+        variable, found = variables[0], set()
+        for name in self._candidates(variable, terms[0], bound):  # type: ignore[arg-type]
+            self.records[variable.kind, name] = None
+            found |= self._visit_each(variables[1:], terms, {**bound, variable: constant(name, variable.kind)})
+        if not self._situation.book.plain and variable.kind not in self._situation.evidence.complete:
+            # A record that was not given: its fields are unknown, but it is compared with what is known.
+            found |= self._visit_each(variables[1:], terms, bound)
+        return found
+
+    def _visit(self, term: Term, bound: Chosen) -> set[Cell]:
+        """The cells that it reads."""
+        self._terms += 1
+        if self._terms > _MOST_TERMS:
+            raise _TooWide
+        if isinstance(term, Constant):
+            self._note_record(term.type, term.value)
+        if isinstance(term, Some | Total):
+            return self._visit_each([term.variable if isinstance(term, Some) else term.member], parts_of(term), bound)
+        found = {cell for part in parts_of(term) for cell in self._visit(part, bound)}
+        if isinstance(term, Read | Statement) and (cell := self._cell(term, bound)):
+            found.add(cell)
+        elif found and (isinstance(term, Comparison) or (isinstance(term, Operation) and term.operator in PICKS)):
+            first, *others = (substituted(argument, bound) for argument in term.arguments)
+            pairs = (Pair(first, other) for other in others)
+            self._pairs += [(pair, found) for pair in pairs if not any(map(free_variables, pair))]
+            self.closed &= all(self._is_blind(side) for side in (first, *others) if free_variables(side))
+        return found
+
+    def _is_blind(self, expression: Expression) -> bool:
+        """Whether something about a record that was not given has no bounds that a figure could be compared with."""
+        declared = (self._wordings[key].declared for key in wordings_in(expression))
+        return not isinstance(expression, Operation) and not any(found.low or found.high for found in declared)
+
+    def _cell(self, term: Read | Statement, bound: Chosen) -> Cell | None:
+        arguments: list[Value] = []
+        for argument, kind in zip(term.arguments, self._wordings[term.wording].places, strict=True):
+            value = self._value(argument, bound)
+            if kind == DATE_PLACE:
+                value = value if isinstance(value, date) else _ANY_DAY
+            elif not self._reads_only_facts(argument):
+                self.closed = False
+            if value is None or isinstance(value, Unknown):
+                return None
+            arguments.append(value)
+        cell = term.wording, tuple(arguments)
+        if cell not in self.cells:
+            self.cells[cell] = None
+            self._pending.append(cell)
+            if (held := self._wordings[term.wording].type) and arguments and isinstance(arguments[0], str):
+                for outcome in self._situation.stated(cell):
+                    self._note_record(held, outcome)
+        return cell
+
+    def _note_record(self, held: Type, value: Value) -> None:
+        if held.base == "record" and isinstance(value, str):
+            self.records[held.unit, value] = None
+
+    def _value(self, expression: Expression, bound: Chosen) -> Value | Unknown:
+        ground = substituted(expression, bound)
+        return Unknown() if free_variables(ground) else self._situation.value(ground)
+
+    def _reads_only_facts(self, expression: Expression) -> bool:
+        return not any(self._rules[key] for key in wordings_in(expression))
+
+    def _candidates(self, variable: Variable, condition: Condition, bound: Chosen) -> Collection[str]:
+        """Only references and relations narrow them, since any other field may be supposed otherwise."""
+        tied = (names for part in conjuncts(condition) for names in self._tied_by(part, variable, bound))
+        return min(tied, key=len, default=self._situation.names(variable.kind))
+
+    def _tied_by(self, part: Condition, variable: Variable, bound: Chosen) -> Iterator[Collection[str]]:
+        if isinstance(part, Comparison) and part.operator == "=":
+            for field, key in (part.arguments, part.arguments[::-1]):
+                if self._is_reference_of(field, variable) and isinstance(name := self._fixed(key, bound), str):
+                    assert isinstance(field, Read)
+                    holders = self._holders_of(field.wording, variable.kind)
+                    yield [*holders.get(name, ()), *holders.get(Unknown(), ())]
+        elif isinstance(part, Statement) and self._wordings[part.wording].is_input and not self._rules[part.wording]:
+            names = [variable if term == variable else self._fixed(term, bound) for term in part.arguments]
+            if len(names) == 2 and names.count(variable) == 1 and any(isinstance(name, str) for name in names):
+                yield self._related(part.wording, variable, names)
+
+    def _is_reference_of(self, field: Expression, variable: Variable) -> bool:
+        if not isinstance(field, Read) or field.arguments != (variable,) or self._rules[field.wording]:
+            return False
+        held = self._wordings[field.wording].type
+        return held is not None and held.base == "record"
+
+    def _fixed(self, expression: Expression, bound: Chosen) -> Value | Unknown:
+        return self._value(expression, bound) if self._reads_only_facts(expression) else Unknown()
+
+    def _holders_of(self, key: str, kind: str) -> dict[Value | Unknown, list[str]]:
+        if key not in self._holders:
+            holders = self._holders[key] = defaultdict(list)
+            for name in self._situation.names(kind):
+                stated = set(self._situation.stated((key, (name,))))
+                holders[stated.pop() if len(stated) == 1 else Unknown()].append(name)
+        return self._holders[key]
+
+    def _related(self, key: str, variable: Variable, pattern: Sequence[object]) -> list[str]:
+        """The records that are or may be in the relation, then a few that are not."""
+        inside: list[str] = []
+        outside: list[str] = []
+        for name in self._situation.names(variable.kind):
+            cell: Cell = key, tuple(name if place == variable else str(place) for place in pattern)
+            stated = self._situation.stated(cell)
+            listed_in_full = key in self._situation.record(*self._situation.subject(cell)).complete
+            (inside if any(stated) or not (stated or listed_in_full) else outside).append(name)
+        return inside + outside[:_SPARE_RECORDS]

@@ -1,0 +1,86 @@
+"""Numbers, dates and times as positions on one line."""
+
+from __future__ import annotations
+
+import math
+from datetime import UTC, date, datetime, timedelta
+from fractions import Fraction
+from typing import Final
+
+from policy_studio.logic.rules import Wording
+from policy_studio.logic.values import Bound, Number, Value, decimal_places, simplest
+
+_EPOCH: Final = datetime(2000, 1, 1, tzinfo=UTC)
+_MICROSECOND: Final = timedelta(microseconds=1)
+_LEAST_STEP: Final = Fraction(1, 10**120)  # finer than any number that can be written
+_FAR: Final = 10**110
+_FIRST: Final = datetime(200, 1, 1, tzinfo=UTC)
+_LAST: Final = datetime(9800, 1, 1, tzinfo=UTC)
+_MOST_PLACES: Final = 6
+
+
+def position(value: Value) -> Number:
+    if isinstance(value, datetime):
+        return (value - _EPOCH) // _MICROSECOND
+    if isinstance(value, date):
+        return value.toordinal()
+    assert isinstance(value, int | Fraction)
+    return value
+
+
+class Scale:
+    """`unit` parts a position from its neighbour. `grid` is the step that people use: a cent, a day, a minute."""
+
+    def __init__(self, wording: Wording, near: Value) -> None:
+        """`near` is the present value, or a likely one."""
+        assert wording.type is not None
+        self._base, self._near = wording.type.base, near
+        self.unit: Number = 1
+        self.grid: Number = 1
+        ends: tuple[Value, Value] = (-_FAR, _FAR)
+        if self._base == "time":
+            ends, self.grid = (_FIRST, _LAST), 60_000_000
+        elif self._base == "date":
+            ends = _FIRST.date(), _LAST.date()
+        elif not wording.type.whole:
+            least = 4 if wording.type.percent else 2
+            places = least if wording.type.money else max(decimal_places(position(near)) or 0, least)
+            self.unit, self.grid = _LEAST_STEP, Fraction(1, 10 ** min(places, _MOST_PLACES))
+        low, high = wording.declared.low, wording.declared.high
+        self.low = self.above(self._inside(low), self.unit) if low else position(ends[0])
+        self.high = self.below(self._inside(high), self.unit) if high else position(ends[1])
+        self.start = min(max(position(near), self.low), self.high)
+        # Past this distance a value is no longer a likely one.
+        self.span = 1000 * max(self.start, -self.start, 1) if self._base == "number" else 4000 * self.grid
+        self.span *= 24 * 60 if self._base == "time" else 1
+
+    def _inside(self, bound: Bound) -> Number:
+        return position(bound[0]) + bound[1] * _LEAST_STEP / 2
+
+    def value(self, at: Number) -> Value:
+        if isinstance(self._near, datetime):
+            return (_EPOCH + int(at) * _MICROSECOND).astimezone(self._near.tzinfo)
+        return date.fromordinal(int(at)) if self._base == "date" else simplest(at)
+
+    def above(self, at: Number, step: Number) -> Number:
+        return simplest(math.ceil(Fraction(at) / step) * step)
+
+    def below(self, at: Number, step: Number) -> Number:
+        return simplest(math.floor(Fraction(at) / step) * step)
+
+    def nearest(self, low: Number, high: Number) -> Number | None:
+        """The position between these that is nearest to the start, of those that are the easiest to write."""
+        for step in (self.grid, *(max(Fraction(self.grid, 10**finer), self.unit) for finer in range(1, 9))):
+            first, last = self.above(low, step), self.below(high, step)
+            if first <= last:
+                return min(max(self.below(self.start, step), first), last)
+        return None
+
+    def bound(self, at: Number, inward: int) -> Bound | None:
+        """An end of a stretch as people would write it. It never reaches past the end itself."""
+        if at == (self.low if inward > 0 else self.high):
+            return None
+        outside = at - inward * self.unit
+        if at % self.grid and not outside % self.grid:
+            return self.value(outside), inward
+        return self.value((self.above if inward > 0 else self.below)(at, self.grid)), 0

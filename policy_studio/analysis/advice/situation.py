@@ -1,0 +1,128 @@
+"""A case as the reasoner sees it, and the same case with some of its facts supposed otherwise."""
+
+from __future__ import annotations
+
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Final, TypeAlias
+
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import DAY_LIST, Cell, Evidence, Fact, Record, Source, names_in
+from policy_studio.logic.rules import Query, Question, What, Which
+from policy_studio.logic.terms import Constant, Expression, Not, Read, Statement
+from policy_studio.logic.values import UNKNOWN, Unknown, Value
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.session import Session
+
+# Stands where a wording would. With a kind for its argument, it supposes that the kind has no further records.
+NO_OTHERS: Final = "there are no others"
+
+Supposed: TypeAlias = Mapping[Cell, Value]
+Named: TypeAlias = tuple[str, str]  # a record's kind and name
+
+_SUPPOSED: Final = Source("", "typed", 0)
+
+
+class Situation:
+    def __init__(self, session: Session) -> None:
+        self.plan = session.run.plan
+        self.book = session.book
+        self.session = session
+        self.evidence = session.evidence
+
+    def answer(self, query: Query) -> Answer:
+        return self.session.answer(Question("", query))
+
+    def value(self, expression: Expression) -> Value | Unknown:
+        if isinstance(expression, Constant):
+            return expression.value
+        answer = self.answer(What(expression))
+        return answer.value if answer.kind == "value" else UNKNOWN
+
+    def cell_asked(self, query: Query) -> Cell | None:
+        """The one statement or value that the question is about, if it is that simple."""
+        term = query.value if isinstance(query, What) else query.condition
+        term = term.condition if isinstance(term, Not) else term
+        if isinstance(query, Which) or not isinstance(term, Read | Statement):
+            return None
+        arguments = [self.value(argument) for argument in term.arguments]
+        known = tuple(argument for argument in arguments if not isinstance(argument, Unknown))
+        return (term.wording, known) if len(known) == len(arguments) else None
+
+    def names(self, kind: str) -> Collection[str]:
+        return self.evidence.records.get(kind) or self.book.names.get(kind, ())
+
+    @cached_property
+    def size(self) -> int:
+        """Roughly what one run of the reasoner costs."""
+        return len(self.book.rules) + len(self.book.facts) + sum(5 * len(self.names(kind)) for kind in self.book.kinds)
+
+    def record(self, kind: str, name: str) -> Record:
+        return self.evidence.records.get(kind, {}).get(name) or Record(kind, name)
+
+    def facts_of(self, kind: str, name: str) -> tuple[Fact, ...]:
+        """Those of the policy too."""
+        return (*self._policy_facts.get((kind, name), ()), *self.record(kind, name).facts)
+
+    def stated(self, cell: Cell) -> list[Value]:
+        facts = self.facts_of(*self.subject(cell))
+        return [fact.outcome for fact in facts if fact[:2] == cell]
+
+    def subject(self, cell: Cell) -> Named:
+        return self.plan.wordings[cell[0]].places[0], str(cell[1][0])
+
+    def mentioned(self, fact: Fact) -> Iterator[Named]:
+        return names_in(fact, self.plan.wordings.get(fact.wording))
+
+    @cached_property
+    def _policy_facts(self) -> dict[Named | None, list[Fact]]:
+        found: dict[Named | None, list[Fact]] = defaultdict(list)
+        for fact in self.book.facts:
+            about_record = fact.arguments and isinstance(fact.arguments[0], str)
+            found[next(self.mentioned(fact)) if about_record else None].append(fact)
+        return found
+
+    def supposing(self, supposed: Supposed) -> Situation:
+        """Each outcome takes the place of whatever was stated of its cell."""
+        changed: dict[str, dict[str, Record]] = defaultdict(dict)
+        complete, plan = self.evidence.complete, self.plan
+        for cell, outcome in supposed.items():
+            if cell[0] == NO_OTHERS:
+                complete |= {str(cell[1][0])}
+                continue
+            kind, name = self.subject(cell)
+            record = changed[kind].get(name) or self.record(kind, name)
+            facts = (*(fact for fact in record.facts if fact[:2] != cell), Fact(*cell, outcome, _SUPPOSED))
+            # One pair of a relation says nothing of the other pairs that could not be read.
+            unreadable = record.unreadable - {cell[0]} if len(cell[1]) == 1 else record.unreadable
+            changed[kind][name] = replace(record, facts=facts, unreadable=unreadable)
+            for kind, name in self.mentioned(facts[-1]):
+                if name not in self.names(kind):
+                    changed[kind].setdefault(name, Record(kind, name))
+        if len(kept := tuple(fact for fact in self.book.facts if fact[:2] not in supposed)) < len(self.book.facts):
+            plan = self._plan_with(kept, self.book.names)
+        records = dict(self.evidence.records)
+        for kind, own in changed.items():
+            given = records.get(kind) or {name: Record(kind, name) for name in self.names(kind)}
+            records[kind] = ChainMap(own, given)  # type: ignore[arg-type]
+        return self._with(plan, Evidence(records, complete))
+
+    def narrowed(self, kept: Collection[Named]) -> Situation:
+        """Only these records, which hold the policy's facts about them too. It is quick to run again and again."""
+        records: dict[str, dict[str, Record]] = {kind: {} for kind in self.book.kinds}
+        for kind, name in kept:
+            facts = tuple(fact for fact in self.facts_of(kind, name) if all(n in kept for n in self.mentioned(fact)))
+            records[kind][name] = replace(self.record(kind, name), facts=facts)
+        days = {kind: lists for kind, lists in self.evidence.records.items() if kind == DAY_LIST}
+        plan = self.plan
+        if any(self.book.names.values()):
+            plan = self._plan_with(tuple(self._policy_facts.get(None, ())), dict.fromkeys(self.book.names, ()))
+        return self._with(plan, Evidence({**records, **days}, self.evidence.complete))
+
+    def _plan_with(self, facts: tuple[Fact, ...], names: Mapping[str, tuple[str, ...]]) -> Plan:
+        return Plan(replace(self.book, wordings=dict(self.plan.wordings), facts=facts, names=names))
+
+    def _with(self, plan: Plan, evidence: Evidence) -> Situation:
+        return Situation(Session(plan, evidence, self.session.now))

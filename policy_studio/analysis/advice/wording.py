@@ -1,0 +1,97 @@
+"""Options in English."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from policy_studio.analysis.advice.options import Change, Option
+from policy_studio.analysis.advice.situation import NO_OTHERS
+from policy_studio.language.english import English, listed, sentence, value_text
+from policy_studio.language.inflection import plural, with_article
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import What, Whether, Wording
+from policy_studio.logic.terms import Constant, Statement
+from policy_studio.logic.values import Type, Unknown
+
+
+class Wordsmith:
+    def __init__(self, wordings: Mapping[str, Wording], query: Whether | What) -> None:
+        self._wordings = wordings
+        self._query = query
+        self._english = English(wordings)
+
+    def option(self, option: Option) -> str:
+        return self.supposition(option.answer, [self.change(change) for change in option.changes])
+
+    def supposition(self, answer: Answer, conditions: Sequence[str]) -> str:
+        return sentence(f"{self._outcome(answer)} if {listed(conditions)}")
+
+    def answer(self, answer: Answer) -> str:
+        if isinstance(self._query, What):
+            return value_text(answer.value, self._english.type_of(self._query.value))
+        return answer.kind
+
+    def _outcome(self, answer: Answer) -> str:
+        if isinstance(self._query, What):
+            return f"{self._english.expression(self._query.value)} would be {self.answer(answer)}"
+        condition = self._query.condition
+        if isinstance(condition, Statement) and self._wordings[condition.wording].affirmed[1] == "is":
+            subject = self._english.expression(condition.arguments[0])
+            rest = self._english.condition(condition).removeprefix(f"{subject} is ")
+            return f"{subject} would {'be' if answer.kind == 'True' else 'not be'} {rest}"
+        return f"the answer would be {answer.kind}"
+
+    def change(self, change: Change) -> str:
+        cell = change.cell
+        if cell[0] == NO_OTHERS:
+            return f"there were no other {plural(str(cell[1][0]))}"
+        wording = self._wordings[cell[0]]
+        if wording.type is None:
+            said = self._english.cell(cell, bool(change.value))
+            if wording.affirmed[1] != "is":
+                return f"it were so that {said}"
+            subject = self._subject_of(cell)
+            return f"{subject} were{said.removeprefix(f'{subject} is')}"
+        if change.value is None and len(cell[1]) == 1:
+            return f"{self._subject_of(cell)} had no {wording.noun}"
+        return f"{self._english.cell(cell)} were {_values(change, wording.type)}"
+
+    def unnamed(self, change: Change) -> str:
+        """A changed reference, without saying to which record."""
+        noun = self._wordings[change.cell[0]].noun
+        return f"{self._subject_of(change.cell)} had {with_article(noun)} that met the policy's conditions"
+
+    def _subject_of(self, cell: Cell) -> str:
+        kind = self._wordings[cell[0]].places[0]
+        return self._english.expression(Constant(cell[1][0], Type("record", kind)))
+
+    def subject(self, cell: Cell) -> str:
+        return ("" if self._wordings[cell[0]].type else "whether ") + self._english.cell(cell)
+
+    def facts(self, changes: Sequence[Change]) -> tuple[str, ...]:
+        return tuple(
+            f"There are no other {plural(str(change.cell[1][0]))}."
+            if change.cell[0] == NO_OTHERS
+            else sentence(self._english.claim(change.cell, change.value))
+            for change in changes
+        )
+
+
+def _values(change: Change, held: Type) -> str:
+    if change.example:
+        return f"{value_text(change.value, held)}, for example"
+    if change.span:
+        return _span(change.span, held)
+    if change.other_than:
+        return f"anything but {listed([value_text(text, held) for text in change.other_than], 'or')}"
+    return listed([value_text(value, held) for value in (change.value, *change.also)], "or")
+
+
+def _span(span: Unknown, held: Type) -> str:
+    if span.low and span.high and not span.low[1] and not span.high[1]:
+        return f"between {value_text(span.low[0], held)} and {value_text(span.high[0], held)}"
+    if not span.low and not span.high:
+        return "anything at all"
+    # Times take the words of dates.
+    return value_text(span, Type("date") if held.base == "time" else held)
