@@ -29,6 +29,10 @@ class BatchDecision(Decision):
         self._name = name
         self.answer = answer
 
+    def know_reason(self, reason: str) -> None:
+        """One that was read from its checked proof elsewhere."""
+        self._reason = reason
+
     def __getattr__(self, attribute: str) -> Any:
         if attribute not in _ON_DEMAND:
             raise AttributeError(attribute)

@@ -89,7 +89,7 @@ class Decision:
         if self.over_budget:
             raise InputError("An answer that is cut off by a depth budget is a trial, and has no certificate.")
         found = self._session.conclude(self._question, self._answer)
-        self._checked.catch_up(self.question, found.body["query"], found.body, self._answer.json)
+        self._checked.catch_up(self.question, found.body["query"], found, self._answer.json)
         return found
 
     def _unchecked_certificate(self) -> Json:
@@ -116,6 +116,10 @@ class Decision:
 
     def reason(self) -> str:
         """The main reason, in one sentence. It is read from the run's checked proof, without cutting a certificate."""
+        return self._reason
+
+    @cached_property
+    def _reason(self) -> str:
         if self.over_budget:
             return self.warnings[0]
         uses = self.conclusion().body["uses"]

@@ -11,10 +11,11 @@ from policy_studio.actions.report_verification import verify_report
 from policy_studio.audit.database import SQLITE_HEADER
 from policy_studio.logic.errors import InputError
 from policy_studio.reports.verdict import ReportVerdict
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
 def verify_file(
-    path: Path, checkpoint: Path | None = None, *, progress: Progress | None = None
+    path: Path, checkpoint: Path | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
 ) -> LogVerification | ReportVerdict:
     """Either result has `kind`, `valid`, `problems`, `checks`, `notes`, `lines()` and `as_json()`."""
     try:
@@ -23,4 +24,6 @@ def verify_file(
     except OSError as error:
         raise InputError(f"{path}: it cannot be read ({error.strerror}).") from None
     kept = read_checkpoint(checkpoint) if checkpoint else None
-    return verify_log(path, kept, progress=progress) if is_log else verify_report(path, kept, progress)
+    return (
+        verify_log(path, kept, progress=progress, executor=executor) if is_log else verify_report(path, kept, progress)
+    )

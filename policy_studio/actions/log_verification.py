@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from policy_studio.actions.decision_audit import DecisionAudit
 from policy_studio.actions.recording import Progress
-from policy_studio.actions.replay import Replay, RunReplay
-from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
+from policy_studio.actions.replay import Replay
+from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.history import History
 from policy_studio.audit.integrity import MOST_FINDINGS, tampering
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.receipts import departure
-from policy_studio.audit.rechecking import RunRecheck
 from policy_studio.audit.schema import GUARDS
-from policy_studio.audit.stored_runs import StoredRuns, by_run
 from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.receipt import NOT_ANCHORED
-from policy_studio.checker.rejection import Rejected
 from policy_studio.language.english import listed
-from policy_studio.language.problems import PolicyError
-from policy_studio.logic.encoding import Json, encode_query
+from policy_studio.logic.encoding import Json
 from policy_studio.reports.verdict import Check, ReportVerdict
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +49,14 @@ class LogVerification:
         return ReportVerdict(self.kind, self.problems, self.checks, notes=self.notes).lines()
 
 
-def verify_log(log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None) -> LogVerification:
+def verify_log(
+    log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
+) -> LogVerification:
     """`checkpoint` is one that the auditor kept. The file is never changed."""
     try:
         with reading(log, snapshot=True) as opened:
             findings = tampering(opened.db)
-            return _tampered(findings) if findings else _verified(opened, checkpoint, progress)
+            return _tampered(findings) if findings else _verified(opened, checkpoint, progress, executor)
     except DamagedLog as damage:
         return _tampered([damage.finding])
 
@@ -70,11 +69,13 @@ def _tampered(findings: list[str]) -> LogVerification:
     return LogVerification(tuple(findings), tuple(checks))
 
 
-def _verified(log: Log, kept: Json | None, progress: Progress | None) -> LogVerification:
-    audit = _DecisionAudit(log, progress)
+def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: Executor) -> LogVerification:
+    audit = DecisionAudit(log, progress, executor)
     anchor = _anchor(log, kept)
-    (erased,) = log.db.execute("SELECT count(*) FROM leaves WHERE payload IS NULL").fetchone()
-    erased_decisions = log.decision_count - audit.total
+    erased = sum(
+        count for event in log.events["erasure"].values() for ranges in event["entries"].values() for _, count in ranges
+    )
+    erased_decisions = log.erased_decision_count
     rows = log.db.execute("SELECT actor, key FROM checkpoints GROUP BY actor, key ORDER BY min(size)")
     signers = tuple((actor, fingerprint(key)) for actor, key in rows)
     entries = f"All {log.size:,} entries are as they were signed."
@@ -82,65 +83,26 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None) -> LogVeri
         entries += f" Signed erasures blanked {erased:,} of them, with {_count(erased_decisions, 'decision')}."
     checks = (
         Check("In the log", True, entries),
-        *audit.checks(),
+        *_decision_checks(audit),
         Check("Signed by", True, "; ".join(f"{actor} (key {key})" for actor, key in signers)),
         anchor,
     )
     problems = [anchor.text] if anchor.passed is False else []
     problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
-    notes = (*_run_notes(log, audit.decided), *_key_notes(signers), *_other_notes(log, audit.replay))
+    notes = (*_run_notes(log), *_key_notes(signers), *_other_notes(log, audit.replay))
     found = LogVerification(tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
     return replace(found, anchored=bool(anchor.passed), signers=signers)
 
 
-class _DecisionAudit:
-    """Checks each proof and replays each decision in one pass, so that evidence and questions are read once."""
-
-    def __init__(self, log: Log, progress: Progress | None) -> None:
-        self._log, self._runs, self._progress = log, StoredRuns(log), progress
-        grouped = by_run(log.decisions())
-        self.decided = Counter({position: len(decisions) for position, decisions in grouped.items()})
-        self.total = self.decided.total()
-        self.problems: list[str] = []
-        self.replay = Replay()
-        self._proved = self._steps = 0
-        for position, decisions in grouped.items():
-            self._audit_run(position, decisions)
-
-    def _audit_run(self, position: int, decisions: list[DecisionEntry]) -> None:
-        """It stops at the run's first bad proof, on which later ones may rest."""
-        (policy, _), (evidence, whole) = self._runs.policy(position), self._runs.evidence(position)
-        place = f"Entry {position} (run)"
-        try:
-            recheck = RunRecheck(self._log, self._runs, position, evidence, whole=whole)
-            again = RunReplay(policy, evidence, self._runs.start(position)["as_of"], whole=whole)
-            for decision in decisions:
-                place = f"Decision {decision.id}"
-                question = policy.question(decision.question)
-                again.compare(decision, question, self.replay)
-                recheck.accept(decision, encode_query(question))
-                self._proved += 1
-                if self._progress:
-                    self._progress(self._proved, self.total)
-            self._steps += recheck.valid_steps
-        except Rejected as rejection:
-            self.problems.append(f"{place}: its proof is not valid. {rejection}")
-        except DamagedLog as damage:
-            self.problems.append(f"{place}: its proof is not whole. {damage.finding}")
-        except PolicyError as error:
-            self.problems.append(f"{place}: its question cannot be read. {error.problems[0].message}")
-        except UNREADABLE as error:
-            self.problems.append(f"{place}: {malformed(error)}.")
-
-    def checks(self) -> Iterator[Check]:
-        decisions, replay = _count(self.total, "decision"), self.replay
-        steps = "" if self.problems else f" ({_count(self._steps, 'step')})"
-        yield Check(
-            "Proof", not self.problems, f"The checker accepts the proofs of {self._proved:,} of {decisions}{steps}."
-        )
-        agreeing = replay.replayed - len(replay.mismatches)
-        passed = False if replay.mismatches else True if agreeing == self.total else None
-        yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
+def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
+    decisions, replay = _count(audit.total, "decision"), audit.replay
+    steps = "" if audit.problems else f" ({_count(audit.steps, 'step')})"
+    yield Check(
+        "Proof", not audit.problems, f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
+    )
+    agreeing = replay.replayed - len(replay.mismatches)
+    passed = False if replay.mismatches else True if agreeing == audit.total else None
+    yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
 
 
 def _anchor(log: Log, kept: Json | None) -> Check:
@@ -163,12 +125,14 @@ def _signed_again(log: Log, kept: Json) -> str | None:
     return None
 
 
-def _run_notes(log: Log, decided: Counter[int]) -> Iterator[str]:
+def _run_notes(log: Log) -> Iterator[str]:
     for run in History(log).runs.values():
         if not run.finished:
+            query = "SELECT count(*) FROM leaves WHERE decision > 0 AND json_extract(payload, '$[2]') = ?"
+            (decided,) = log.db.execute(query, (run.position,)).fetchone()
             yield (
                 f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
-                f"the log holds {decided[run.position]:,} of its {_count(run.planned, 'decision')}."
+                f"the log holds {decided:,} of its {_count(run.planned, 'decision')}."
             )
 
 

@@ -35,7 +35,7 @@ class LoggedPage:
 class AuditedPage:
     run: int
     problem: str = ""
-    decisions: int = 0  # that were replayed and, if asked, proved
+    decisions: int = 0  # that were replayed
     lines: int = 0
     mismatches: list[tuple[int, str, Any, Any]] = field(default_factory=list)  # id, question, recorded, replayed
     records: dict[str, int] = field(default_factory=dict)  # the position of each name
@@ -90,10 +90,10 @@ class _PageAudit:
             _, *lines = zip(*(entry[6] for entry in entries), strict=True)
             claims.append((*reasoner.claim(asked.outcome), own, lines, recorded))
             self.found.lines += len(lines) * len(entries)
+        self.found.decisions = len(decisions)
         if page.checks_proofs and (fault := check_workings(reasoner.encoded, page.run, kind, records, claims)):
             self.place = f"Decision {groups[fault.claim][1][fault.place][1]}"
             raise Rejected(fault.problem)
-        self.found.decisions = len(decisions)
 
     def _by_outcome(
         self, reasoner: PageReasoner, kind: str, names: list[str], decisions: list[Any], rows: dict[int, int]
@@ -103,7 +103,7 @@ class _PageAudit:
         outcomes = [OutcomeQuestions(policy, outcome) for outcome in policy.book.outcomes]
         for asked in outcomes:
             require([variable.kind for variable in asked.outcome.variables] == [kind], f"An outcome is of no {kind}.")
-            texts, entries, others = asked.texts(kind, names), list[Any](), []
+            texts, entries, others = asked.texts(kind, names), list[Any](), list[Any]()
             for entry in decisions:
                 row = rows[entry[6][0]]
                 (entries if entry[4] == texts[row] and entry[8] == [[kind, names[row]]] else others).append(entry)
@@ -112,12 +112,13 @@ class _PageAudit:
         for entry in decisions:  # another version may word a question differently
             self.place, about = f"Decision {entry[1]}", ((kind, names[rows[entry[6][0]]]),)
             meant = [entries for asked, entries in groups if policy.reads_as(entry[4], asked.about(about).query)]
-            require(meant and entry[8] == [list(*about)], "The question: its words do not mean the query that was answered.")
+            require(meant, "The question: its words do not mean the query that was answered.")
+            require(entry[8] == [list(*about)], "It names another record than that of its working.")
             meant[0].append(entry)
         return [group for group in groups if group[1]]
 
 
-def _all_in(positions: list[int], ranges: Json) -> bool:
+def _all_in(positions: list[int], ranges: list[list[int]]) -> bool:
     low, high = min(positions), max(positions)
     in_one = any(first <= low and high < first + count for first, count in ranges)
     return in_one or all(in_ranges(position, ranges) for position in positions)

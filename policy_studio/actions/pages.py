@@ -15,8 +15,8 @@ from policy_studio.actions.verification import CheckFailed, reread
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.checker.certificate import check_workings
 from policy_studio.checker.rejection import Rejected
-from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.answers import Answer
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json, encode_query
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from string import digits
 
 from policy_studio.language.english import English, name_text
 from policy_studio.language.inflection import plural
 from policy_studio.language.problems import PolicyError, Problem, closest, did_you_mean
 from policy_studio.language.reading import ReadPolicy
+from policy_studio.language.words import plain_forms
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether
 from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
@@ -18,6 +20,7 @@ from policy_studio.reasoner.session import Session
 
 _MOST_SEARCHED = 10_000  # names, for a suggestion
 _CODE = re.compile("[A-Z]+[0-9]+")
+_QUOTABLE = re.compile(r"[\w.,/&#:-]+( [\w.,/&#:-]+)*")
 
 
 def outcome_name(book: Rulebook, outcome: Outcome) -> str:
@@ -37,25 +40,47 @@ class OutcomeQuestions:
 
     def __init__(self, policy: ReadPolicy, outcome: Outcome) -> None:
         self._policy = policy
-        self._outcome = outcome
+        self.outcome = outcome
         self.name = outcome_name(policy.book, outcome)
         self._reads_back: dict[str, bool] = {}
 
-    def about(self, records: tuple[tuple[str, str], ...]) -> Question:
-        places = zip(self._outcome.variables, records, strict=True)
+    def about(self, records: tuple[tuple[str, str], ...], *, quoting: bool = False) -> Question:
+        places = zip(self.outcome.variables, records, strict=True)
         values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in places}
-        asked = self._outcome.query
+        asked = self.outcome.query
         query = (
             What(substituted(asked.value, values))
             if isinstance(asked, What)
             else Whether(substituted(asked.condition, values))
         )
         wordings = self._policy.book.wordings
-        text = English(wordings).question(query)
+        text = English(wordings, quoting=quoting).question(query)
         shape = self._shape(text, [name for _, name in records])
         if shape not in self._reads_back:
             self._reads_back[shape] = self._policy.reads_as(text, query)
         return Question(text if self._reads_back[shape] else English(wordings, quoting=True).question(query), query)
+
+    def texts(self, kind: str, names: Sequence[str]) -> list[str]:
+        """For many records at once. A name that is no code is put in quotes, so that it need not be tried."""
+        frames: dict[str, list[str]] = {}
+
+        def text(name: str) -> str:
+            is_code = _CODE.fullmatch(name) and name.casefold() not in self._codes_in_policy
+            if not is_code and (not _QUOTABLE.fullmatch(name) or name.casefold() in self._quoted_in_policy):
+                return self.about(((kind, name),)).text
+            shape = name.rstrip(digits) if is_code else ""
+            if shape in frames:
+                return name.join(frames[shape])
+            tried = self.about(((kind, name),), quoting=not is_code).text
+            if tried.count(name) == 1:
+                frames[shape] = tried.split(name)
+            return tried
+
+        return list(map(text, names))
+
+    @cached_property
+    def _quoted_in_policy(self) -> set[str]:
+        return set(plain_forms(self._policy.book.text).casefold().split('"'))
 
     def _shape(self, text: str, names: list[str]) -> str:
         """Codes that the policy never mentions, such as C17 and C18, are read alike, so only one of them is tried."""

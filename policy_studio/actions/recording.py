@@ -6,12 +6,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Final, TypeAlias
 
 from policy_studio import __version__
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import DataLike, Moment, Policy
+from policy_studio.actions.row_recording import Group, RowRecording
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
@@ -19,8 +21,11 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.recorder import CheckedDecision, RunRecorder
 from policy_studio.audit.writer import writing
 from policy_studio.evidence.model import DataProblem
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.rules import Question, What
 from policy_studio.logic.terms import Constant, walk
+from policy_studio.reasoner.bulk.rows import row_kind
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 Progress: TypeAlias = Callable[[int, int], None]  # done, total
 _Named: TypeAlias = tuple[Decision, tuple[tuple[str, str], ...]]
@@ -56,30 +61,36 @@ def record_run(
     actor: str | None = None,
     progress: Progress | None = None,
     on_decision: Callable[[int, Decision], None] | None = None,
+    with_reasons: bool = False,
+    executor: Executor = THIS_PROCESS,
 ) -> RunSummary:
     """Decide every outcome of every record, or else the questions. The log is created if need be.
 
     `on_decision` gets each id and decision once it is committed. If anything fails, what was committed stays.
+    Say `with_reasons` if it will ask each for its reason, so that the executor can find them.
     """
     run = policy.run(data, as_of, questions)
     # Every question is answered before the log is touched, so that a bad one records nothing.
     asked = [(decision, _named_in(policy.read.question(decision.question))) for decision in map(run.ask, questions)]
-    planned = len(asked) or sum(map(len, run.subjects().values()))
-    decisions: Iterable[_Named] = asked or ((decision, decision.records) for decision in run.decide())
+    kind = None if asked else row_kind(run.session.run)
+    rows = RowRecording(run, kind, executor, with_reasons) if kind else None
+    planned = rows.planned if rows else len(asked) or sum(map(len, run.subjects().values()))
+    decisions: Iterable[_Named] = asked or (() if rows else ((found, found.records) for found in run.decide()))
     answers: Counter[str] = Counter()
     with writing(Path(log), actor_named(actor), create=True) as writer:
         recorder = RunRecorder(writer, run.session, run.data)
-        recorder.start(policy.path.name if policy.path else "", planned, __version__)
-        for group, last in _checked_groups(decisions):
+        with collector_paused():
+            recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.lines if rows else {})
+        for group, commit in rows.groups(recorder) if rows else _checked_groups(decisions, recorder):
             try:
-                ids = recorder.commit([checked for _, checked in group], last=last)
+                ids = commit()
             except LogError as error:
                 kept = f"{len(recorder.ids):,} of its {planned:,} decisions"
                 raise LogError(f"{error} The run was cut short, with {kept} recorded.") from None
-            for number, (decision, _) in zip(ids, group, strict=True):
-                answers[decision.answer.kind] += 1
-                if on_decision:
-                    on_decision(number, decision)
+            answers.update([decision.answer.kind for decision in group])
+            for number, decision in zip(ids, group, strict=True) if on_decision else ():
+                assert on_decision
+                on_decision(number, decision)
             if progress:
                 progress(len(recorder.ids), planned)
         logged = History(Log(writer.db, writer.path)).runs[recorder.position]
@@ -97,19 +108,19 @@ def record_run(
     )
 
 
-def _checked_groups(decisions: Iterable[_Named]) -> Iterator[tuple[list[tuple[Decision, CheckedDecision]], bool]]:
-    """Each with whether it is the last. The proofs are made here, outside the log's lock."""
-    group: list[tuple[Decision, CheckedDecision]] = []
+def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Iterator[Group]:
+    """The proofs are made here, outside the log's lock."""
+    group, checked = list[Decision](), list[CheckedDecision]()
     due = time.monotonic() + _LONGEST_WAIT_SECONDS
     for decision, about in decisions:
         if len(group) >= _MOST_IN_A_COMMIT or (group and time.monotonic() > due):
-            yield group, False
-            group, due = [], time.monotonic() + _LONGEST_WAIT_SECONDS
-        checked = CheckedDecision(
-            decision.question, decision.answer.json, decision.conclusion(), decision.outcome, about
+            yield group, partial(recorder.commit, checked, last=False)
+            group, checked, due = [], [], time.monotonic() + _LONGEST_WAIT_SECONDS
+        group.append(decision)
+        checked.append(
+            CheckedDecision(decision.question, decision.answer.json, decision.conclusion(), decision.outcome, about)
         )
-        group.append((decision, checked))
-    yield group, True
+    yield group, partial(recorder.commit, checked, last=True)
 
 
 def _named_in(question: Question) -> tuple[tuple[str, str], ...]:

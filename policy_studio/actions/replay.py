@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
+from policy_studio.actions.logged_pages import AuditedPage, audited_page, logged_pages
 from policy_studio.actions.recording import Progress
+from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
-from policy_studio.audit.stored_runs import StoredRuns, by_run
+from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.language.reading import ReadPolicy
-from policy_studio.logic.encoding import Json, decode_evidence
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
 from policy_studio.logic.rules import Question, Rulebook
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +47,17 @@ class Replay:
     skipped: list[int] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # a log that was tampered with is not replayed
 
+    def add(self, page: AuditedPage) -> None:
+        self.replayed += page.decisions
+        self.mismatches += [Mismatch(*mismatch) for mismatch in page.mismatches]
+
 
 class RunReplay:
-    def __init__(self, policy: ReadPolicy, written: Json, as_of: str | None, *, whole: bool) -> None:
-        evidence = decode_evidence(written, policy.book.wordings)
+    def __init__(self, policy: ReadPolicy, evidence: Evidence, as_of: str | None, *, whole: bool) -> None:
         gaps = set() if whole else _erased_but_named(policy.book, evidence)
-        records = {kind: dict(named) for kind, named in evidence.records.items()}
-        for kind, name in sorted(gaps):
-            records[kind][name] = Record(kind, name)
+        records = dict(evidence.records)
+        for kind, pairs in groupby(sorted(gaps), itemgetter(0)):
+            records[kind] = {**records[kind], **{name: Record(kind, name) for _, name in pairs}}
         self._has_gaps = bool(gaps)
         now = datetime.fromisoformat(as_of) if as_of else None
         self._session = Session(Plan(policy.book), Evidence(records, evidence.complete), now)
@@ -77,18 +84,30 @@ def _erased_but_named(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]
     return {(kind, name) for kind, name in named if kind in evidence.records and name not in evidence.records[kind]}
 
 
-def replay(log: Path, ids: Sequence[int] | None = None, *, progress: Progress | None = None) -> Replay:
+def replay(
+    log: Path, ids: Sequence[int] | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
+) -> Replay:
     """Without ids, every decision."""
     with reading(log, snapshot=True) as opened:
         if findings := tampering(opened.db):
             return Replay(problems=findings)
-        chosen = list(map(opened.live_decision, dict.fromkeys(ids)) if ids else opened.decisions())
-        runs, tally = StoredRuns(opened), Replay(erased=sum(not leaf.payload for leaf in chosen))
-        for position, decisions in by_run(chosen).items():
+        chosen = [opened.live_decision(number).decision or 0 for number in dict.fromkeys(ids or ())]
+        runs, tally = StoredRuns(opened), Replay(erased=0 if chosen else opened.erased_decision_count)
+
+        def report() -> None:
+            if progress:
+                progress(tally.replayed + len(tally.skipped), len(chosen) or opened.decision_count - tally.erased)
+
+        for position, decisions in stepwise_decisions(opened, chosen).items():
             (policy, _), (evidence, whole) = runs.policy(position), runs.evidence(position)
             again = RunReplay(policy, evidence, runs.start(position)["as_of"], whole=whole)
             for decision in decisions:
                 again.compare(decision, policy.question(decision.question), tally)
-                if progress:
-                    progress(tally.replayed + len(tally.skipped), len(chosen) - tally.erased)
+                report()
+        for page in executor.map(audited_page, logged_pages(opened, chosen, checks_proofs=False)):
+            if page.problem:
+                raise DamagedLog(log, page.problem)
+            tally.add(page)
+            report()
+    tally.mismatches.sort(key=lambda mismatch: mismatch.id)
     return tally

@@ -45,7 +45,7 @@ class CheckFailed(Exception):
 
 
 @lru_cache(maxsize=8)
-def _reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
+def reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
     policy = read_policy(text, offsets=dict(offsets))
     return policy, encoding.encode_policy(policy.book)
 
@@ -53,7 +53,7 @@ def _reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy
 def policy_of(certificate: Json) -> ReadPolicy:
     """The certificate's own text, read again."""
     written = certificate["policy"]
-    return _reread(written["text"], tuple(written["offsets"].items()))[0]
+    return reread(written["text"], tuple(written["offsets"].items()))[0]
 
 
 def verify(certificate: Json | str | bytes) -> Verification:
@@ -73,7 +73,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
 def _misreading(certificate: Json) -> str | None:
     try:
         written = certificate["policy"]
-        policy, expected = _reread(written["text"], tuple(written["offsets"].items()))
+        policy, expected = reread(written["text"], tuple(written["offsets"].items()))
         if written != expected:
             return f"The policy: its text does not mean the rules that were checked ({_difference(written, expected)})."
         if encoding.encode_query(policy.question(certificate["question"])) != certificate["conclusion"]["query"]:

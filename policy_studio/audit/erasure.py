@@ -10,7 +10,7 @@ from typing import Any
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import Erasure, LogError
 from policy_studio.audit.payloads import as_ranges
-from policy_studio.audit.stored_runs import StoredRuns, by_run
+from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
 from policy_studio.audit.writer import Batch
 from policy_studio.checker.entries import in_ranges, unpacked_record
 from policy_studio.language.english import listed
@@ -66,7 +66,14 @@ class ErasurePlan:
         for leaf in log.live("selection"):
             selection = leaf.data[2]
             tainted[leaf.position] = self._is_it((selection["kind"], name) for name in selection["members"])
-        for run, decisions in by_run(log.decisions()).items():
+        for leaf in log.decisions():
+            if (
+                leaf.payload
+                and (entry := leaf.as_decision).has_working
+                and (entry.proof[0] in tainted or self._is_it(entry.about))
+            ):
+                self._doomed[leaf.position] = leaf
+        for run, decisions in stepwise_decisions(log, None).items():
             proofs = runs.proofs(run)
             for decision in decisions:
                 for position in proofs.new_blocks(decision.proof, tainted):

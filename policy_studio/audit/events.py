@@ -24,6 +24,7 @@ class EventRules:
         self._policies: dict[str, Json] = {}
         self._open_runs: dict[int, Json] = {}
         self._decided: Counter[int] = Counter()
+        self._last_decision: tuple[Json | None, int, bytes] = None, 0, b""
         self._events: dict[str, Callable[[int, Json], None]] = {
             "log": self._log,
             "policy": self._policy,
@@ -35,6 +36,8 @@ class EventRules:
         }
 
     def accept(self, position: int, kind: str, decision: object, payload: bytes | None, checkpoint: Json) -> None:
+        if kind == "record" and payload is not None and decision is None and position:
+            return
         self._decisions += kind == "decision"
         if payload is None:
             self.unexplained_blanks[position] = kind, decision
@@ -44,7 +47,8 @@ class EventRules:
         if payload is None:
             return
         if kind == "decision":
-            self._decision(DecisionEntry(*loads(payload)[1:]), checkpoint)
+            if not self._is_like_the_last(payload, checkpoint):
+                self._decision(DecisionEntry(*loads(payload)[1:]), checkpoint)
         elif kind in self._events:
             event = loads(payload)[1]
             self._events[kind](position, event)
@@ -60,6 +64,14 @@ class EventRules:
         require(entry.run in self._open_runs, "its run had not started, or had ended")
         _require_signer(self._open_runs[entry.run], checkpoint)
         require(entry.time == checkpoint["time"], "its time is not that of its checkpoint")
+        self._last_decision = checkpoint, entry.run, b'["decision",%%d,%d,%d,' % (entry.run, entry.seconds)
+
+    def _is_like_the_last(self, payload: bytes, checkpoint: Json) -> bool:
+        """Of the same run, time and checkpoint as the decision before, so that it keeps the same rules."""
+        covering, run, start = self._last_decision
+        alike = covering is checkpoint and run in self._open_runs and payload.startswith(start % self._decisions)
+        self._decided[run] += alike
+        return alike
 
     def _log(self, _: int, event: Json) -> None:
         require(event["format"] == LOG_FORMAT, f"its format is {event['format']}, and the file's header says otherwise")

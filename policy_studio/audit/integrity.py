@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Final
 
@@ -21,19 +22,20 @@ from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.encoding import Json
 
 MOST_FINDINGS: Final = 20
-_LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload)
+_LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload) = 'blob'
 FROM leaves ORDER BY position"""
 
 
 def tampering(db: Database) -> list[str]:
     """What was changed, in order. A stage that finds something is the last, as the rest would only echo it."""
     checkpoints: list[Json] = []
+    events = _Events(checkpoints)
     stages = (
         schema_changes(db),
         _file_faults(db),
         _checkpoint_faults(db, checkpoints),
-        _tree_faults(db, checkpoints),
-        _event_faults(db, checkpoints),
+        _tree_faults(db, checkpoints, events),
+        events.faults(),
     )
     return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
 
@@ -65,32 +67,41 @@ def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
         yield "The checkpoints: there is none, so nothing in the log is signed."
 
 
-def _leaf_faults(db: Database, signed: int, hashes: list[bytes]) -> Iterator[str]:
+def _leaf_faults(db: Database, signed: int, hashes: list[bytes], events: _Events) -> Iterator[str]:
     expected = 0
-    for position, kind, decision, salt, payload, kept, storage in db.execute(_LEAVES):
+    for position, kind, decision, salt, payload, kept, is_blob in db.execute(_LEAVES):
         if expected < min(position, signed):
             yield _missing(expected, min(position, signed))
-        expected = max(expected, position + 1)
+        expected = position + 1 if position >= 0 else 0
         try:
-            require(0 <= position < signed, "no checkpoint covers it, so it was inserted or its checkpoint was deleted")
-            hashes.append(_hash_of(kind, salt, payload, kept, storage))
+            if not 0 <= position < signed:
+                raise Rejected("no checkpoint covers it, so it was inserted or its checkpoint was deleted")
+            hashes.append(_hash_of(kind, salt, payload, kept, is_blob))
+            events.accept(position, kind, decision, payload)
         except Rejected as rejection:
             yield f"{entry_name(position, kind, decision)}: {rejection}."
     if expected < signed:
         yield _missing(expected, signed)
 
 
-def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, storage: str) -> bytes:
+def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, is_blob: int) -> bytes:
     if payload is None:
         require(salt is None and isinstance(kept, bytes) and len(kept) == 32, "it is blank, but not by an erasure")
         return bytes(kept)
-    require(isinstance(salt, bytes) and len(salt) == SALT_BYTES, "its salt was changed")
-    digest = leaf_hash(salt, payload)
-    require(digest[:HINT_BYTES] == kept, "it does not match its hash, so it was changed")
-    start, stored_as = (STEPS_MARK, "blob") if kind == "steps" else (f'["{kind}",'.encode(), "text")
-    require(isinstance(kind, str) and payload.startswith(start), "its kind was changed")
-    require(storage == stored_as, f"its payload was changed from {stored_as} to {storage}")
+    if type(salt) is not bytes or len(salt) != SALT_BYTES:
+        raise Rejected("its salt was changed")
+    if (digest := leaf_hash(salt, payload))[:HINT_BYTES] != kept:
+        raise Rejected("it does not match its hash, so it was changed")
+    if type(kind) is not str or not payload.startswith(_start_of(kind)):
+        raise Rejected("its kind was changed")
+    if is_blob != (kind == "steps"):
+        raise Rejected(f"its payload was changed from {'text to blob' if is_blob else 'blob to text'}")
     return digest
+
+
+@lru_cache(maxsize=32)
+def _start_of(kind: str) -> bytes:
+    return STEPS_MARK if kind == "steps" else f'["{kind}",'.encode()
 
 
 def _span(start: int, end: int) -> str:
@@ -101,16 +112,16 @@ def _missing(start: int, end: int) -> str:
     return f"{_span(start, end)}: deleted, or moved to another position."
 
 
-def _tree_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
+def _tree_faults(db: Database, checkpoints: list[Json], events: _Events) -> Iterator[str]:
     hashes: list[bytes] = []
-    if faults := list(islice(_leaf_faults(db, checkpoints[-1]["size"], hashes), MOST_FINDINGS)):
+    if faults := list(islice(_leaf_faults(db, checkpoints[-1]["size"], hashes, events), MOST_FINDINGS)):
         yield from faults
         return
     stored = {(level, number): digest for level, number, digest in db.execute("SELECT level, number, hash FROM nodes")}
     frontier, wrong_nodes = Frontier(), []
     for checkpoint in checkpoints:
         start, end = checkpoint["previous"], checkpoint["size"]
-        nodes = [node for leaf in hashes[start:end] for node in frontier.append(leaf)]
+        nodes = frontier.extend(hashes[start:end])
         wrong = [node for node in nodes if stored.pop(node[:2], None) != node.hash]
         if frontier.root.hex() != checkpoint["root"]:
             # The stored nodes narrow it down, unless they were rewritten too.
@@ -125,16 +136,26 @@ def _tree_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
         yield f"The tree: a node was inserted at level {level}, number {number}."
 
 
-def _event_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
-    rules, covering = EventRules(), iter(checkpoints)
-    checkpoint = next(covering)
-    for position, kind, decision, _, payload, _, _ in db.execute(_LEAVES):
-        checkpoint = checkpoint if position < checkpoint["size"] else next(covering)
+class _Events:
+    """It reads the entries along with their hashes, but speaks only if those are sound."""
+
+    def __init__(self, checkpoints: list[Json]) -> None:
+        self._rules = EventRules()
+        self._covering = iter(checkpoints)
+        self._checkpoint: Json = {"size": 0}
+        self._found: list[str] = []
+
+    def accept(self, position: int, kind: str, decision: object, payload: bytes | None) -> None:
+        while position >= self._checkpoint["size"]:
+            self._checkpoint = next(self._covering)
         try:
-            rules.accept(position, kind, decision, payload, checkpoint)
+            self._rules.accept(position, kind, decision, payload, self._checkpoint)
         except Rejected as rejection:
-            yield f"{entry_name(position, kind, decision)}: {rejection}."
+            self._found.append(f"{entry_name(position, kind, decision)}: {rejection}.")
         except UNREADABLE as error:
-            yield f"{entry_name(position, kind, decision)}: {malformed(error)}."
-    for position, (kind, decision) in rules.unexplained_blanks.items():
-        yield f"{entry_name(position, kind, decision)}: it is blank, but no erasure names it."
+            self._found.append(f"{entry_name(position, kind, decision)}: {malformed(error)}.")
+
+    def faults(self) -> Iterator[str]:
+        yield from self._found
+        for position, (kind, decision) in self._rules.unexplained_blanks.items():
+            yield f"{entry_name(position, kind, decision)}: it is blank, but no erasure names it."

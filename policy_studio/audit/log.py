@@ -112,6 +112,12 @@ class Log:
         row = self.db.execute(query, (self.size,)).fetchone()
         return int(row[0]) if row else 0
 
+    @cached_property
+    def erased_decision_count(self) -> int:
+        return sum(
+            count for event in self.events["erasure"].values() for _, count in event["entries"].get("decision", ())
+        )
+
     def decisions(self, first: int = 1, last: int | None = None) -> Iterator[Leaf]:
         """By id, both ends included. Erased ones too."""
         last = self.decision_count if last is None else min(last, self.decision_count)

@@ -1,18 +1,23 @@
-"""Cutting a decision's certificate and receipt from the log. The reasoner takes no part."""
+"""Cutting a decision's certificate and receipt from the log."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError, LoggedDecision
 from policy_studio.audit.proofs import Address
+from policy_studio.audit.record_packing import unpacked_evidence
 from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.checker.checkpoint import LOG_FORMAT
-from policy_studio.checker.entries import unpacked_record
+from policy_studio.checker.entries import DecisionEntry, unpacked_record
 from policy_studio.logic.encoding import Json
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.session import Session
 
 
 def departure(log: Log, kept: Json) -> str | None:
@@ -27,12 +32,20 @@ def departure(log: Log, kept: Json) -> str | None:
     return None
 
 
+class _Proof(NamedTuple):
+    steps: list[Json]
+    conclusion: Json
+    records: list[Leaf]
+    selections: list[Leaf]
+
+
 class Cutter:
     def __init__(self, log: Log, kept: Json | None = None) -> None:
         self._log = log
         self._history = History(log)
         self._runs = StoredRuns(log)
         self._signature = cache(self._signature_ending_at)
+        self._plan = cache(lambda run: Plan(self._runs.policy(run)[0].book))
         self._anchor: Json = {}
         if kept is not None:
             if finding := departure(log, kept):
@@ -41,12 +54,8 @@ class Cutter:
 
     def cut(self, leaf: Leaf) -> LoggedDecision:
         log, entry, row = self._log, leaf.as_decision, self._history.row(leaf)
-        run, info, proofs = self._runs.start(entry.run), self._history.runs[entry.run], self._runs.proofs(entry.run)
-        conclusion, numbers = proofs.conclusion_of(entry.proof), dict[Address, int]()
-        steps = [step for _, step in proofs.new_steps(conclusion, numbers)]
-        blocks = [proofs.block(position) for position in dict.fromkeys(at for at, _ in (*numbers, conclusion))]
-        records = [log.leaf(at, "record") for at in dict.fromkeys(at for block in blocks for at in block.records)]
-        selections = [log.leaf(at, "selection") for at in dict.fromkeys(at for b in blocks for at in b.selections)]
+        run, info = self._runs.start(entry.run), self._history.runs[entry.run]
+        steps, conclusion, records, selections = self._spelt_out(entry) if entry.has_working else self._stored(entry)
         certificate = {
             "format": run["format"],
             "policy": self._runs.policy(entry.run)[1],
@@ -60,12 +69,32 @@ class Cutter:
                 "selections": [selection.data[2] for selection in selections],
             },
             "steps": steps,
-            "conclusion": proofs.step(conclusion, numbers),
+            "conclusion": conclusion,
         }
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
         acts += [log.leaf(info.approval.position, "approval")] if info.approval else []
         receipt = self._receipt(acts, [log.leaf(entry.run, "run"), *records, *selections])
         return LoggedDecision(row, info, certificate, receipt)
+
+    def _stored(self, entry: DecisionEntry) -> _Proof:
+        log, proofs = self._log, self._runs.proofs(entry.run)
+        conclusion, numbers = proofs.conclusion_of(entry.proof), dict[Address, int]()
+        steps = [step for _, step in proofs.new_steps(conclusion, numbers)]
+        blocks = [proofs.block(position) for position in dict.fromkeys(at for at, _ in (*numbers, conclusion))]
+        records = [log.leaf(at, "record") for at in dict.fromkeys(at for block in blocks for at in block.records)]
+        selections = [log.leaf(at, "selection") for at in dict.fromkeys(at for b in blocks for at in b.selections)]
+        return _Proof(steps, proofs.step(conclusion, numbers), records, selections)
+
+    def _spelt_out(self, entry: DecisionEntry) -> _Proof:
+        """The reasoner writes a working out as steps. It is not trusted: they must prove the logged answer."""
+        run, record = self._runs.start(entry.run), self._log.leaf(entry.proof[0], "record")
+        policy, plan = self._runs.policy(entry.run)[0], self._plan(entry.run)
+        now = datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
+        session = Session(plan, unpacked_evidence([record.data], run, policy.book.wordings), now)
+        question = policy.question(entry.question)
+        answer = session.answer(question)
+        made = session.certificate(question, answer, session.conclude(question, answer))
+        return _Proof(made["steps"], made["conclusion"], [record], [])
 
     def _receipt(self, acts: Sequence[Leaf], others: Sequence[Leaf]) -> Json:
         log = self._log

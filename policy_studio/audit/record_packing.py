@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import repeat, zip_longest
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.payloads import dumps
 from policy_studio.checker.entries import NO_FACT, unpacked_record
@@ -14,6 +14,8 @@ from policy_studio.logic.encoding import Json, Wordings, decode_record, decode_v
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Wording
 from policy_studio.logic.tables import Field, RecordTable, as_table
+
+Entry: TypeAlias = list[Any]
 
 _PAGE_ROWS: Final = 10_000
 
@@ -35,7 +37,9 @@ class RecordPacker:
 
     def packed(self, table: RecordTable) -> list[bytes]:
         """One for each row."""
-        pages = (table.page(slice(start, start + _PAGE_ROWS)) for start in range(0, len(table), _PAGE_ROWS))
+        pages = (
+            table.page(range(len(table))[start : start + _PAGE_ROWS]) for start in range(0, len(table), _PAGE_ROWS)
+        )
         return [payload for page in pages for payload in self._packed_page(page)]
 
     def _packed_page(self, page: RecordTable) -> list[bytes]:
@@ -88,8 +92,8 @@ def _cents_text(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02}".rstrip("0").rstrip(".")
 
 
-def unpacked_evidence(entries: Iterable[Json], run: Json, wordings: Wordings) -> Evidence:
-    by_kind: dict[str, list[Json]] = defaultdict(list)
+def unpacked_evidence(entries: Iterable[Entry], run: Json, wordings: Wordings) -> Evidence:
+    by_kind: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_kind[entry[1]].append(entry)
     tables = {kind: _table(kind, by_kind.pop(kind, []), run, wordings) for kind in run["given"]}
@@ -98,7 +102,7 @@ def unpacked_evidence(entries: Iterable[Json], run: Json, wordings: Wordings) ->
     return Evidence(tables, frozenset(run["complete"]))
 
 
-def _table(kind: str, entries: list[Json], run: Json, wordings: Wordings) -> RecordTable:
+def _table(kind: str, entries: list[Entry], run: Json, wordings: Wordings) -> RecordTable:
     files = {at: file for at, (file, unit) in enumerate(run["sources"]) if unit == "row"}
     odd = {row for row, entry in enumerate(entries) if len(entry) > 6 or entry[3] not in files}
     fields = {}

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Final
 
 from policy_studio.audit.acts import ensure_policy
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.payloads import RecordPacker, as_ranges, dumps, positions_in
+from policy_studio.audit.payloads import as_ranges, dumps, positions_in
 from policy_studio.audit.proofs import (
     Address,
     Block,
@@ -20,11 +21,13 @@ from policy_studio.audit.proofs import (
     reference,
     with_references,
 )
+from policy_studio.audit.record_packing import RecordPacker
 from policy_studio.audit.writer import Batch, Writer
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import Data
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.graph import Step
 from policy_studio.reasoner.session import Conclusion, Session
 
@@ -67,22 +70,23 @@ class RunRecorder:
         self._session = session
         self._data = data
         self._phrases = phrases_for(session.encoded_policy).encode()
-        self._records: dict[tuple[str, str], int] = {}
+        self._tables: dict[str, RecordTable] = {}
+        self.payloads: dict[str, list[bytes]] = {}  # by kind and row, the records' entries
+        self.positions: dict[str, Sequence[int]] = {}  # and where they are in the log
+        self.entry: Json = {}
         self._selections: dict[int, int] = {}
         self._addresses: dict[int, Address] = {}
         self._seen = 0  # the size of the log after our last transaction
         self.position = 0
         self.ids: list[int] = []
 
-    def start(self, policy_name: str, planned: int, program: str) -> None:
+    def start(self, policy_name: str, planned: int, program: str, lines: Json) -> None:
+        """`lines` are the wordings of its workings' lines, by the wording that is asked about."""
         session, policy = self._session, self._session.encoded_policy
         packer = RecordPacker(session.evidence, policy["wordings"])
-        payloads = {
-            (kind, name): packer.packed(encoding.encode_record(record))
-            for kind, records in session.evidence.records.items()
-            for name, record in records.items()
-        }
-        run = {
+        self._tables = packer.tables
+        self.payloads = {kind: packer.packed(table) for kind, table in packer.tables.items()}
+        self.entry = run = {
             "program": program,
             "format": encoding.FORMAT,
             "policy": policy["sha256"],
@@ -93,22 +97,23 @@ class RunRecorder:
             "corrections": self._data.corrections,
             **encoding.encode_scope(session.evidence),
             **packer.layout,
+            **({"lines": lines} if lines else {}),
         }
         with self._writer.transaction() as (log, batch):
             ensure_policy(log, batch, policy["text"], policy_name)
             phrases = dumps(["phrases", self._phrases.decode()])
-            earlier = _reusable(log, run, list(payloads.values()))
-            run["phrases"] = earlier.get(phrases) or batch.add("phrases", phrases)
-            self._records = {key: earlier.get(item) or batch.add("record", item) for key, item in payloads.items()}
-            self.position = batch.add_event("run", run | {"records": as_ranges(self._records.values())})
+            run["phrases"] = _stored_phrases(log, run, phrases) or batch.add("phrases", phrases)
+            earlier = _stored_records(log, run, list(chain(*self.payloads.values())))
+            self.positions = {kind: _add_records(batch, own, earlier) for kind, own in self.payloads.items()}
+            self.position = batch.add_event("run", run | {"records": as_ranges(chain(*self.positions.values()))})
             for problem in self._data.problems:
                 batch.add("message", dumps(["message", self.position, asdict(problem)]))
         self._seen = batch.size
 
     def commit(self, decisions: Sequence[CheckedDecision], *, last: bool) -> range:
         """Gives their ids, once they are safely on disk."""
-        with self._writer.transaction() as (log, batch):
-            self._stop_if_erased(log)
+
+        def add(batch: Batch) -> None:
             for decision in decisions:
                 proof = self._add_proof(batch, decision)
                 entry = DecisionEntry(
@@ -116,19 +121,38 @@ class RunRecorder:
                     decision.outcome, decision.about,
                 )  # fmt: skip
                 batch.add("decision", dumps(["decision", *entry]))
+
+        return self._commit(add, len(decisions), last=last)
+
+    def commit_worked(self, entries: Sequence[bytes], *, last: bool) -> range:
+        """Each is a JSON array of a decision's entry from its question on, whose working the checker has passed."""
+
+        def add(batch: Batch) -> None:
+            start = b'["decision",%%d,%d,%d,%%b' % (self.position, batch.seconds)
+            batch.add_all("decision", [start % (n, entry[1:]) for n, entry in enumerate(entries, batch.decisions + 1)])
+
+        return self._commit(add, len(entries), last=last)
+
+    def _commit(self, add: Callable[[Batch], None], count: int, *, last: bool) -> range:
+        with self._writer.transaction() as (log, batch):
+            self._stop_if_erased(log)
+            add(batch)
             if last:
                 tables = [[t.file, t.holds, t.received, t.accepted, t.refused] for t in self._data.tables]
-                total = len(self.ids) + len(decisions)
-                batch.add_event("run end", {"run": self.position, "tables": tables, "decisions": total})
+                batch.add_event("run end", {"run": self.position, "tables": tables, "decisions": len(self.ids) + count})
         self._seen = batch.size
-        ids = range(batch.decisions - len(decisions) + 1, batch.decisions + 1)
+        ids = range(batch.decisions - count + 1, batch.decisions + 1)
         self.ids += ids
         return ids
 
     def _stop_if_erased(self, log: Log) -> None:
         """Going on would write back, or build on, what was just erased."""
         for erasure in log.events_from(self._seen)["erasure"].values():
-            ours = {*self._records.values(), *self._selections.values(), *(at for at, _ in self._addresses.values())}
+            ours = {
+                *chain(*self.positions.values()),
+                *self._selections.values(),
+                *(at for at, _ in self._addresses.values()),
+            }
             if any(not ours.isdisjoint(positions_in(ranges)) for ranges in erasure["entries"].values()):
                 raise LogError(f"{log.path}: {erasure['actor']} has just erased one of this run's records.")
 
@@ -146,7 +170,7 @@ class RunRecorder:
         # The query may name a record that the proof does not need. Steps that others share must not keep that name.
         proof, _ = drafts.place(conclusion, naming=decision.about)
         for draft in drafts.by_position.values():
-            records = [self._records[key] for key in draft.records]
+            records = [self.positions[kind][self._tables[kind].rows[name]] for kind, name in draft.records]
             block = Block(records, [self._selections[at] for at in draft.selections], sorted(draft.blocks), draft.steps)
             batch.add("steps", packed_block(block, draft.records[0][1] if draft.records else "", self._phrases))
         return proof
@@ -175,18 +199,27 @@ class _Drafts:
         return address
 
 
-def _reusable(log: Log, run: Json, records: list[bytes]) -> dict[bytes, int]:
+def _stored_phrases(log: Log, run: Json, phrases: bytes) -> int | None:
+    same_policy = (
+        other["phrases"] for other in reversed(log.events["run"].values()) if other["policy"] == run["policy"]
+    )
+    position = next(same_policy, None)
+    return position if position and log.leaf(position, "phrases").payload == phrases else None
+
+
+def _stored_records(log: Log, run: Json, records: list[bytes]) -> dict[bytes, int]:
     """The positions of entries that an earlier run stored and that this one would store again, byte for byte."""
-    runs = list(log.events["run"].values())[::-1]
-    found = {}
-    if same_policy := next((other for other in runs if other["policy"] == run["policy"]), None):
-        found[log.leaf(same_policy["phrases"], "phrases").payload] = same_policy["phrases"]
-    alike = [other for other in runs if other["sources"] == run["sources"]]
-    stored: dict[bytes, int] = {}
+    alike = [other for other in reversed(log.events["run"].values()) if other["sources"] == run["sources"]]
     likeliest: Json = max(alike, key=lambda other: other["files"] == run["files"], default={"records": []})
-    for first, count in likeliest["records"]:
-        stored |= {leaf.payload: leaf.position for leaf in log.between(first, first + count)}
+    ours = dict(zip(records, records, strict=True)) if alike else {}
+    leaves = (leaf for first, count in likeliest["records"] for leaf in log.between(first, first + count))
+    stored = {ours[leaf.payload]: leaf.position for leaf in leaves if leaf.payload in ours}
     fresh = iter(range(log.size, log.size + len(records)))
-    if len(as_ranges(stored.get(payload) or next(fresh) for payload in records)) <= _MOST_RANGES:
-        found |= stored
-    return found
+    return stored if stored and len(as_ranges(stored.get(it) or next(fresh) for it in records)) <= _MOST_RANGES else {}
+
+
+def _add_records(batch: Batch, payloads: list[bytes], earlier: dict[bytes, int]) -> Sequence[int]:
+    if not earlier:
+        return batch.add_all("record", payloads)
+    new = iter(batch.add_all("record", list(filterfalse(earlier.__contains__, payloads))))
+    return array("q", [earlier.get(payload) or next(new) for payload in payloads])

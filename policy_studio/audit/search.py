@@ -76,6 +76,9 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         entry = leaf.as_decision
         if not wanted[entry.run]:
             return False
+        if entry.has_working:
+            lines = (line if isinstance(line, list) else [line] for line in entry.proof[1:])
+            return not all(map(wanted[entry.run].isdisjoint, lines))
         proofs = runs.proofs(entry.run)
         conclusion = proofs.conclusion_of(entry.proof)
         for address in premises_first([conclusion], proofs.uses, applies):
@@ -104,6 +107,8 @@ def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], 
 
     def found(leaf: Leaf) -> bool:
         entry = leaf.as_decision
+        if entry.has_working:
+            return any(own.casefold() == name.casefold() for _, own in entry.about)
         proofs = runs.proofs(entry.run)
         for position in proofs.new_blocks(entry.proof, rests_on):
             block = proofs.block(position)

@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from operator import itemgetter
+from typing import Any, Final
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError
+from policy_studio.audit.payloads import array_of, loads
 from policy_studio.audit.proofs import StoredProofs
+from policy_studio.audit.record_packing import Entry, unpacked_evidence
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
 from policy_studio.language.problems import PolicyError
 from policy_studio.language.reading import ReadPolicy, read_policy
 from policy_studio.logic import encoding
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import Evidence
+
+_WORKED: Final = """SELECT json_extract(entry.payload, '$[2]'), CAST(entry.payload AS BLOB), record.position,
+    CAST(record.payload AS BLOB)
+FROM leaves AS entry LEFT JOIN leaves AS record
+    ON record.position = json_extract(entry.payload, '$[6][0]') AND record.kind = 'record'
+WHERE entry.decision BETWEEN ? AND ? AND entry.payload IS NOT NULL ORDER BY entry.decision"""
 
 
 class StoredRuns:
@@ -47,15 +59,53 @@ class StoredRuns:
             raise DamagedLog(self._log.path, finding) from None
         return policy, encoding.encode_policy(policy.book)
 
-    def evidence(self, position: int) -> tuple[Json, bool]:
-        """Its records as a certificate shows them, and whether those are all: none was erased."""
-        run = self.start(position)
-        leaves = [leaf for first, count in run["records"] for leaf in self._log.between(first, first + count)]
+    def _records(self, position: int) -> tuple[list[Entry], bool]:
+        """The entries of its records, and whether those are all: none was erased."""
+        ranges = self.start(position)["records"]
+        leaves = [leaf for first, count in ranges for leaf in self._log.between(first, first + count)]
         if any(leaf.kind != "record" for leaf in leaves):
             raise DamagedLog(self._log.path, f"Entry {position} (run): its evidence holds something that is no record.")
-        records = [unpacked_record(leaf.data, run) for leaf in leaves if leaf.payload]
-        evidence = {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
-        return evidence, len(records) == len(leaves)
+        entries = [leaf.data for leaf in leaves if leaf.payload]
+        return entries, len(entries) == len(leaves)
+
+    def written_evidence(self, position: int) -> tuple[Json, bool]:
+        """As a certificate shows it, and whether it is whole."""
+        run, (entries, whole) = self.start(position), self._records(position)
+        records = [unpacked_record(entry, run) for entry in entries]
+        return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}, whole
+
+    def evidence(self, position: int) -> tuple[Evidence, bool]:
+        """As the reasoner takes it, and whether it is whole."""
+        with collector_paused():
+            entries, whole = self._records(position)
+            return unpacked_evidence(entries, self.start(position), self.policy(position)[0].book.wordings), whole
+
+
+def stepwise_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
+    """By run, those whose proofs are stored as steps."""
+    runs = {position for position, run in log.events["run"].items() if "lines" not in run}
+    leaves = map(log.decision, ids) if ids else log.decisions() if runs else ()
+    return by_run(leaf for leaf in leaves if leaf.payload and leaf.as_decision.run in runs)
+
+
+def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator[tuple[int, bytes, bytes]]:
+    """Those that have workings, in pages: each with its run, its entries and their records' entries, as JSON arrays."""
+    runs = {position for position, run in log.events["run"].items() if "lines" in run}
+    if ids:
+        stretches = [log.db.execute(_WORKED, (n, n)).fetchall() for n in ids]
+        pages: Iterable[list[Any]] = [
+            [row for rows in stretches[at : at + most] for row in rows] for at in range(0, len(ids), most)
+        ]
+    else:
+        starts = range(1, log.decision_count + 1, most) if runs else ()
+        pages = (log.db.execute(_WORKED, (first, first + most - 1)).fetchall() for first in starts)
+    for rows in pages:
+        for run in sorted(runs.intersection(map(itemgetter(0), rows))):
+            _, decisions, positions, records = zip(*(row for row in rows if row[0] == run), strict=True)
+            if None in records:
+                number = loads(decisions[records.index(None)])[1]
+                raise DamagedLog(log.path, f"Decision {number}: its record is blank, or is something else.")
+            yield run, array_of(decisions), array_of(dict(zip(positions, records, strict=True)).values())
 
 
 def by_run(decisions: Iterable[Leaf]) -> dict[int, list[DecisionEntry]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -25,15 +25,20 @@ class Frontier:
         self.size = size
         self._peaks = list(peaks)
 
-    def append(self, leaf: bytes) -> list[Node]:
-        """Gives those of the nodes that it completes which the log stores."""
-        stored, level = [], 0
-        while self.size >> level & 1:
-            leaf, level = node_hash(self._peaks.pop(), leaf), level + 1
+    def extend(self, leaves: Sequence[bytes]) -> list[Node]:
+        """Gives those of the nodes that they complete which the log stores, lowest first."""
+        stored, peaks = list[Node](), []
+        hashes, level, first = list(leaves), 0, self.size
+        while hashes:
+            if first & 1:
+                hashes.insert(0, self._peaks.pop())
+            if len(hashes) & 1:
+                peaks.append(hashes.pop())
+            hashes, level, first = list(map(node_hash, hashes[::2], hashes[1::2])), level + 1, first >> 1
             if level >= LOWEST_LEVEL:
-                stored.append(Node(level, self.size >> level, leaf))
-        self._peaks.append(leaf)
-        self.size += 1
+                stored += (Node(level, number, digest) for number, digest in enumerate(hashes, first))
+        self._peaks += reversed(peaks)
+        self.size += len(leaves)
         return stored
 
     @property

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Final
 
 from sqlite_utils import Database
 
@@ -25,30 +26,28 @@ from policy_studio.audit.log import Log, well_formed
 from policy_studio.audit.model import LogError
 from policy_studio.audit.new_files import created_whole
 from policy_studio.audit.payloads import dumps
-from policy_studio.audit.tree import Frontier, Node
+from policy_studio.audit.tree import Frontier
 from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint, signed_message
 from policy_studio.checker.entries import utc_text
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.encoding import Json
 
+_PAGE: Final = 10_000
+
 
 class Batch:
     """The entries of one transaction."""
 
-    def __init__(self, actor: Actor, identity: str, frontier: Frontier, decisions: int) -> None:
+    def __init__(self, db: Database, actor: Actor, identity: str, frontier: Frontier, decisions: int) -> None:
         self.actor = actor
         self.seconds = int(time.time())
         self.decisions = decisions
+        self.size = self._previous = frontier.size
+        self._db = db
         self._identity = identity
         self._frontier = frontier
-        self._previous = frontier.size
-        self._leaves: list[tuple[Any, ...]] = []
-        self._nodes: list[Node] = []
-
-    @property
-    def size(self) -> int:
-        return self._frontier.size
+        self._waiting: list[tuple[str, int | None, bytes]] = []
 
     @property
     def _signer(self) -> Json:
@@ -56,28 +55,50 @@ class Batch:
 
     def add(self, kind: str, payload: bytes) -> int:
         """Gives its position."""
-        position, salt = self.size, os.urandom(schema.SALT_BYTES)
-        digest = leaf_hash(salt, payload)
         self.decisions += kind == "decision"
-        number = self.decisions if kind == "decision" else None
-        stored = payload if kind == "steps" else payload.decode()
-        self._leaves.append((position, kind, number, salt, stored, digest[: schema.HINT_BYTES]))
-        self._nodes += self._frontier.append(digest)
-        return position
+        self._waiting.append((kind, self.decisions if kind == "decision" else None, payload))
+        self.size += 1
+        return self.size - 1
+
+    def add_all(self, kind: str, payloads: Sequence[bytes]) -> range:
+        """Gives their positions."""
+        self._insert_waiting()
+        for start in range(0, len(payloads), _PAGE):
+            page = payloads[start : start + _PAGE]
+            ids = range(self.decisions + 1, self.decisions + len(page) + 1) if kind == "decision" else ()
+            self._insert([kind] * len(page), ids or [None] * len(page), page)
+            self.decisions += len(ids)
+        self.size += len(payloads)
+        return range(self.size - len(payloads), self.size)
 
     def add_event(self, kind: str, details: Json) -> int:
         return self.add(kind, dumps([kind, self._signer | details]))
 
-    def write(self, db: Database) -> None:
-        if not self._leaves:
+    def _insert_waiting(self) -> None:
+        if self._waiting:
+            self._insert(*zip(*self._waiting, strict=True))
+            self._waiting = []
+
+    def _insert(self, kinds: Sequence[str], ids: Sequence[int | None], payloads: Sequence[bytes]) -> None:
+        noise = os.urandom(schema.SALT_BYTES * len(payloads))
+        salts = [noise[at : at + schema.SALT_BYTES] for at in range(0, len(noise), schema.SALT_BYTES)]
+        digests = list(map(leaf_hash, salts, payloads))
+        stored = [
+            payload if kind == "steps" else payload.decode() for kind, payload in zip(kinds, payloads, strict=True)
+        ]
+        hints = [digest[: schema.HINT_BYTES] for digest in digests]
+        rows = zip(count(self._frontier.size), kinds, ids, salts, stored, hints)
+        self._db.conn.executemany("INSERT INTO leaves VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._db.conn.executemany("INSERT INTO nodes VALUES (?, ?, ?)", self._frontier.extend(digests))
+
+    def sign(self) -> None:
+        if self.size == self._previous:
             return
-        db.conn.executemany("INSERT INTO leaves VALUES (?, ?, ?, ?, ?, ?)", self._leaves)
-        db.conn.executemany("INSERT INTO nodes VALUES (?, ?, ?)", self._nodes)
+        self._insert_waiting()
         tree = {"log": self._identity, "size": self.size, "root": self._frontier.root.hex(), "previous": self._previous}
         checkpoint = tree | self._signer
-        db.table("checkpoints").insert(
-            checkpoint | {"signature": self.actor.secret.sign(signed_message(checkpoint)).hex()}
-        )
+        signature = self.actor.secret.sign(signed_message(checkpoint)).hex()
+        self._db.table("checkpoints").insert(checkpoint | {"signature": signature})
 
 
 class Writer:
@@ -93,9 +114,9 @@ class Writer:
             require_our_format(self.db, self.path)
             with well_formed(self.path):
                 log, frontier = self._sound_head()
-            batch = Batch(self.actor, log.head["log"], frontier, log.decision_count)
+            batch = Batch(self.db, self.actor, log.head["log"], frontier, log.decision_count)
             yield log, batch
-            batch.write(self.db)
+            batch.sign()
 
     def _sound_head(self) -> tuple[Log, Frontier]:
         """Our signature must not cover what someone slipped in after the last one."""
@@ -147,6 +168,6 @@ def _begin(db: Database, actor: Actor) -> None:
         for statement in (schema.OBJECTS | schema.GUARDS).values():
             db.execute(statement)
         identity = secrets.token_hex(16)
-        batch = Batch(actor, identity, Frontier(), 0)
+        batch = Batch(db, actor, identity, Frontier(), 0)
         batch.add_event("log", {"log": identity, "format": LOG_FORMAT})
-        batch.write(db)
+        batch.sign()

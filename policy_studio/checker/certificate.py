@@ -1,18 +1,19 @@
-"""The way into the checker: a whole certificate, or a run's steps as they come."""
+"""The way into the checker: a whole certificate, a run's steps as they come, or a page of workings."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.kernel import Kernel
 from policy_studio.checker.policy import Policy
 from policy_studio.checker.rejection import MALFORMED, Json, Rejected, require
+from policy_studio.checker.workings import BadWorking, Workings
 
 FORMAT: Final = "1"
 
@@ -51,14 +52,18 @@ def _place(name: str) -> Iterator[None]:
         raise Rejected(f"{name}: it is malformed ({type(error).__name__}: {str(error)[:200]}).") from None
 
 
+def _policy(written: Json) -> Policy:
+    with _place("The policy"):
+        require(hashlib.sha256(written["text"].encode()).hexdigest() == written["sha256"], "its text was changed")
+        return Policy(written)
+
+
 class RunChecker:
     """Each method accepts its part or raises Rejected. That the rules are the text's is for the caller to confirm."""
 
     def __init__(self, policy: Json, evidence: Json, as_of: str | None, *, whole: bool = True) -> None:
         self.valid_steps = 0
-        with _place("The policy"):
-            require(hashlib.sha256(policy["text"].encode()).hexdigest() == policy["sha256"], "its text was changed")
-            self._policy = Policy(policy)
+        self._policy = _policy(policy)
         with _place("The evidence"):
             self._evidence = Evidence(self._policy, evidence, whole=whole)
             self._kernel = Kernel(self._policy, self._evidence, as_of)
@@ -67,6 +72,11 @@ class RunChecker:
         """Announce a question before the steps that answer it, since it may bring words of its own."""
         with _place("The question"):
             self._policy.admit(query.get("wordings", {}))
+
+    def record(self, record: Json) -> None:
+        """For evidence that is not whole, and has no selection: one more record, before the steps that need it."""
+        with _place("The evidence"):
+            self._evidence.add_record(record)
 
     def selection(self, selection: Json) -> None:
         with _place("The evidence"):
@@ -103,3 +113,22 @@ def check(certificate: Json) -> Verdict:
         valid = checker.valid_steps if checker else 0
         return Verdict(str(rejection), valid, valid + 1 if in_steps else None)
     return Verdict(None, checker.valid_steps)
+
+
+class WorkingFault(NamedTuple):
+    claim: int
+    place: int  # among that claim's workings
+    problem: str
+
+
+def check_workings(policy: Json, run: Json, kind: str, records: Json, claims: Sequence[Any]) -> WorkingFault | None:
+    """Each claim holds the arguments of `Workings.accept`. What is wrong with the page as a whole raises Rejected."""
+    read = _policy(policy)
+    with _place("The working"):
+        workings = Workings(read, run, kind, records)
+        for at, claim in enumerate(claims):
+            try:
+                workings.accept(*claim)
+            except BadWorking as bad:
+                return WorkingFault(at, bad.place, f"The working: {bad}.")
+    return None

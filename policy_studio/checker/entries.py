@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from policy_studio.checker.rejection import Json
+
+NO_FACT: Final = ""
 
 
 class DecisionEntry(NamedTuple):
@@ -16,9 +18,13 @@ class DecisionEntry(NamedTuple):
     seconds: int  # since 1970, in UTC
     question: str
     answer: Json
-    proof: int  # the position of the steps that end in its conclusion
+    proof: Json  # the position of the steps that end in its conclusion; or a working: [its record's position, line…]
     outcome: str
     about: Json  # [[kind, name], …]
+
+    @property
+    def has_working(self) -> bool:
+        return isinstance(self.proof, list)
 
     @property
     def time(self) -> str:
@@ -39,13 +45,7 @@ def unpacked_record(entry: Json, run: Json) -> Json:
     record = {"kind": kind, "name": name}
     if source is not None:
         record["source"] = [*run["sources"][source], number]
-    facts, field = [], 0
-    for item in items:
-        if isinstance(item, dict):
-            facts.append(item)
-        elif type(item) is int:
-            field = item
-        else:
-            facts.append({"statement": [run["fields"][kind][field], name], "outcome": item})
-            field += 1
-    return record | (extras[0] if extras else {}) | {"facts": facts}
+    cells = zip(run["fields"][kind][: len(items)], items, strict=True)
+    facts = [{"statement": [wording, name], "outcome": item} for wording, item in cells if item != NO_FACT]
+    further = extras[0] if extras else {}
+    return record | further | {"facts": facts + further.get("facts", [])}

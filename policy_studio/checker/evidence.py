@@ -35,14 +35,14 @@ class Evidence:
         for fact in policy.written["facts"]:
             self._add_fact(fact)
         for record in written["records"]:
-            self._add_record(record)
+            self.add_record(record)
         self._years = {name: {day.year for day in days} for name, days in self._days.items()}
         for kind, names in self._named.items() if whole else ():
             require(all(self.shown(kind, name) for name in names), f"a {kind} that is referred to has no record")
         for selection in written["selections"]:
             self.add_selection(selection)
 
-    def _add_record(self, record: Json) -> None:
+    def add_record(self, record: Json) -> None:
         kind, name = record["kind"], record["name"]
         require(isinstance(name, str) and kind in self._given, f"the record {name} is of no kind that was given")
         require(self._records.setdefault((kind, name), record) is record, f"the record {name} stands twice")

@@ -112,9 +112,14 @@ class Workings:
         if "whether" in query:
             found = list(map(_ANSWERS.__getitem__, self._truths(term)))
         else:
-            found = _each(lambda value: "Unknown" if isinstance(value, Span) else answer_text(value), [self._values(term)])
+            found = _each(
+                lambda value: "Unknown" if isinstance(value, Span) else answer_text(value), [self._values(term)]
+            )
         if self._policy.sort(asked) == "text":
-            answers = [ours if ours == claim.casefold() else claim for ours, claim in zip(map(found.__getitem__, rows), answers, strict=True)]
+            answers = [
+                ours if ours == claim.casefold() else claim
+                for ours, claim in zip(map(found.__getitem__, rows), answers, strict=True)
+            ]
         if any(conflicts := self._conflicts[asked]):
             found = ["Conflict" if conflict else answer for conflict, answer in zip(conflicts, found, strict=True)]
         require(not self._view.unexamined, "it needs a list of days")
@@ -133,7 +138,8 @@ class Workings:
         places, rules = self._policy.wordings[wording]["places"], self._policy.rules[wording]
         stated = any(fact["statement"][0] == wording for fact in self._policy.written["facts"])
         require(places in ([], [self._kind]) and not stated, f"“{wording}” does not follow from the record alone")
-        columns = []
+        columns: list[Column] = []
+        known: Column
         for rule in rules:
             simple = "further" not in rule and all(term[0] == "variable" for term in rule["about"][1:])
             require(simple, f"the rule at line {rule['line']} speaks of other records")
@@ -217,7 +223,9 @@ class Workings:
         require(form != "over", "a rule ranges over other records")
         if columns := [self._values(term) for term in terms if isinstance(term, list)]:
             return _each(partial(self._applied, self._view.value, expression), columns)
-        return [Decimal(terms[0]) if form == "number" and _is_plain(terms[0]) else self._view.value(expression, {})] * self._size
+        return [
+            Decimal(terms[0]) if form == "number" and _is_plain(terms[0]) else self._view.value(expression, {})
+        ] * self._size
 
     @staticmethod
     def _applied(evaluate: Callable[[Json, Json], Any], term: Json, *values: Any) -> Any:

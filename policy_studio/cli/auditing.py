@@ -10,22 +10,24 @@ import click
 
 from policy_studio.actions import replay as replaying
 from policy_studio.actions.file_verification import verify_file
-from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines
+from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
 from policy_studio.language.english import listed
+from policy_studio.workers.executors import executor_for
 
 
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--checkpoint", type=FILE, metavar="FILE", help="One that you kept, from `log checkpoint`.")
+@scheduler_option
 @json_option
-def verify(file: Path, checkpoint: Path | None, as_json: bool) -> int:
+def verify(file: Path, checkpoint: Path | None, scheduler: str | None, as_json: bool) -> int:
     """Check a certificate, a report, a log or an audit pack.
 
     Example: policy-studio verify expenses.log --checkpoint march.checkpoint
     """
-    with progress_bar("Verifying") as progress:
-        verdict = verify_file(file, checkpoint, progress=progress)
+    with progress_bar("Verifying") as progress, executor_for(scheduler) as executor:
+        verdict = verify_file(file, checkpoint, progress=progress, executor=executor)
     if as_json:
         print_json(verdict.as_json())
     else:
@@ -36,14 +38,15 @@ def verify(file: Path, checkpoint: Path | None, as_json: bool) -> int:
 @click.command()
 @click.argument("log", type=FILE)
 @click.argument("ids", nargs=-1, type=int, metavar="[ID]...")
+@scheduler_option
 @json_option
-def replay(log: Path, ids: tuple[int, ...], as_json: bool) -> int:
+def replay(log: Path, ids: tuple[int, ...], scheduler: str | None, as_json: bool) -> int:
     """Decide again from what the log holds, and compare.
 
     Example: policy-studio replay expenses.log 12 13
     """
-    with progress_bar("Replaying") as progress:
-        result = replaying.replay(log, ids, progress=progress)
+    with progress_bar("Replaying") as progress, executor_for(scheduler) as executor:
+        result = replaying.replay(log, ids, progress=progress, executor=executor)
     if as_json:
         found = asdict(result)
         print_json(found | {"mismatches": len(result.mismatches), "mismatched": found["mismatches"]})

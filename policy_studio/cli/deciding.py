@@ -12,9 +12,10 @@ import click
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import Policy
 from policy_studio.actions.recording import RunSummary, record_run
-from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
+from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
 from policy_studio.explain.text import ANSWER_SYMBOLS
+from policy_studio.workers.executors import executor_for
 
 _MOST_SHOWN: Final = 30
 _TOTALS: Final = {"value": "with a value", "names": "with a list"}
@@ -29,6 +30,7 @@ actor_option = click.option("--actor", metavar="NAME", help="Who signs. By defau
 @click.option("--out", type=FILE, metavar="FILE.csv|.xlsx", help="Also write a table with one row a record.")
 @data_options
 @actor_option
+@scheduler_option
 @json_option
 def decide(
     policy: Path,
@@ -38,6 +40,7 @@ def decide(
     data: tuple[Path, ...],
     as_of: str | None,
     actor: str | None,
+    scheduler: str | None,
     as_json: bool,
 ) -> int:
     """Decide every outcome of every record, check each proof, and log it.
@@ -56,9 +59,18 @@ def decide(
         if table is not None:
             table.add(decision)
 
-    with progress_bar("Deciding") as progress:
+    with progress_bar("Deciding") as progress, executor_for(scheduler) as executor:
         summary = record_run(
-            loaded, log, data, as_of, questions=questions, actor=actor, progress=progress, on_decision=recorded
+            loaded,
+            log,
+            data,
+            as_of,
+            questions=questions,
+            actor=actor,
+            progress=progress,
+            on_decision=recorded,
+            with_reasons=table is not None,
+            executor=executor,
         )
     print_lines((f"{problem.severity}: {problem}" for problem in summary.problems), err=True)
     print_lines((f"warning: {warning}" for warning in summary.warnings), err=True)

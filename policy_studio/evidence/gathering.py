@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from dataclasses import dataclass, field
 
-from policy_studio.logic.columns import joined, picked
+from policy_studio.logic.columns import joined
 from policy_studio.logic.records import Fact, Record, Source
 from policy_studio.logic.tables import Field, RecordTable
 
@@ -67,9 +67,5 @@ class Gathering:
             )  # fmt: skip
         others = [name for name in apart if name not in table]
         if others or len(table.rows) < len(table):
-            rows = [*table.rows.values(), *[-1] * len(others)]
-            fields = {key: Field(picked(cells, rows), optional) for key, (cells, optional) in table.fields.items()}
-            files, numbers = [*table.files, ""], [*table.numbers, 0]
-            places = [files[row] for row in rows], array("q", [numbers[row] for row in rows])
-            table = RecordTable(table.kind, [*table.rows, *others], {}, fields, *places)
+            table = table.picked(list(table.rows.values()), others)
         return table.changed(apart=apart, complete=complete, unreadable=unreadable)

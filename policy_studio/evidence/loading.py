@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from policy_studio.evidence.assembly import Assembly
@@ -25,6 +23,7 @@ from policy_studio.language.dialect import Statements
 from policy_studio.language.inflection import plural
 from policy_studio.language.moments import Zone
 from policy_studio.language.reading import ReadPolicy
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Source, names_in
 from policy_studio.logic.rules import Rulebook
@@ -33,20 +32,8 @@ from policy_studio.logic.rules import Rulebook
 def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None) -> Data:
     if not paths:
         return Data(Assembly(policy.book).finish())
-    with _collector_paused():
+    with collector_paused():
         return _load(policy, paths, options or ReadingOptions())
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles. Looking for cycles would take most of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) -> Data:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from policy_studio.logic.columns import Column, sliced
+from policy_studio.logic.columns import Column, picked, sliced
 from policy_studio.logic.records import Fact, Record, Source
 from policy_studio.logic.values import Value
 
@@ -69,13 +70,27 @@ class RecordTable(Mapping[str, Record]):
         table.__dict__["rows"] = self.rows
         return table
 
-    def page(self, rows: slice) -> RecordTable:
-        names = self.names[rows]
-        apart = {name: self.apart[name] for name in filter(self.apart.__contains__, names)} if self.apart else {}
-        fields = {key: Field(sliced(cells, rows), optional) for key, (cells, optional) in self.fields.items()}
-        return replace(
-            self, names=names, apart=apart, fields=fields, files=self.files[rows], numbers=self.numbers[rows]
+    def page(self, rows: Sequence[int]) -> RecordTable:
+        """The rows are in order."""
+        stretch = slice(rows[0], rows[-1] + 1)
+        part = replace(
+            self,
+            names=self.names[stretch],
+            fields={key: Field(sliced(cells, stretch), optional) for key, (cells, optional) in self.fields.items()},
+            files=self.files[stretch],
+            numbers=self.numbers[stretch],
         )
+        if len(part) > len(rows):
+            part = part.picked([row - rows[0] for row in rows])
+        names = filter(self.apart.__contains__, part.names) if self.apart else ()
+        return replace(part, apart={name: self.apart[name] for name in names})
+
+    def picked(self, rows: Sequence[int], others: Sequence[str] = ()) -> RecordTable:
+        """These rows, and then a blank one for each of the other names."""
+        names, rows = [*map(self.names.__getitem__, rows), *others], [*rows, *[-1] * len(others)]
+        fields = {key: Field(picked(cells, rows), optional) for key, (cells, optional) in self.fields.items()}
+        files, numbers = map([*self.files, ""].__getitem__, rows), map([*self.numbers, 0].__getitem__, rows)
+        return replace(self, names=names, fields=fields, files=list(files), numbers=array("q", numbers))
 
 
 def facts_in(fields: Mapping[str, Field], row: int, name: str, source: Source) -> tuple[Fact, ...]:

@@ -22,13 +22,14 @@ from policy_studio.reasoner.tracer import Tracer
 
 
 class Run(Context):
-    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None) -> None:
+    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
+        """`in_bulk` has it take the fast paths however few the facts."""
         super().__init__(Facts(plan, evidence), now)
         self.readings: dict[Stratum, list[Reading]] = {}
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
         self.sweeps = Sweeps(self, self.known)
-        self.bulk = Bulk(self.judge) if self.facts.count >= solver.FEWEST_FACTS else None
+        self.bulk = Bulk(self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
 
     def prepare(self, wordings: Iterable[str]) -> None:
         """Chain forward through every stratum that these wordings need."""

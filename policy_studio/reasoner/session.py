@@ -68,11 +68,11 @@ def _within_limits(
 
 
 class Session:
-    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None) -> None:
+    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
         self.book = plan.book
         self.evidence = evidence
         self.now = now
-        self.run = Run(plan, evidence, now)
+        self.run = Run(plan, evidence, now, in_bulk=in_bulk)
         self._prover = Prover(self.run, close, settle)
         self.graph = self._prover.graph
 
@@ -180,11 +180,10 @@ class Session:
     def encoded_now(self) -> str | None:
         return self.now.isoformat() if self.now else None
 
-    def encoded_evidence(self) -> Json:
-        """All of the run's records, and as yet no selection."""
-        records = [
-            encoding.encode_record(record) for kind in self.evidence.records.values() for record in kind.values()
-        ]
+    def encoded_evidence(self, *, with_records: bool = True) -> Json:
+        """With as yet no selection."""
+        kinds = self.evidence.records.values() if with_records else ()
+        records = [encoding.encode_record(record) for kind in kinds for record in kind.values()]
         return {**encoding.encode_scope(self.evidence), "records": records, "selections": []}
 
     def certificate(self, question: Question, answer: Answer, conclusion: Conclusion) -> Json:

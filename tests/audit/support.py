@@ -74,7 +74,7 @@ def sign_again(path, *, sign=True):
     for position, salt, payload, kept in query(path, "SELECT position, salt, CAST(payload AS BLOB), hash FROM leaves"):
         digest = kept if payload is None else leaf_hash(salt, payload)
         statements.append(("UPDATE leaves SET hash = ? WHERE position = ?", (digest[: len(kept)], position)))
-        statements += [("INSERT INTO nodes VALUES (?, ?, ?)", node) for node in frontier.append(digest)]
+        statements += [("INSERT INTO nodes VALUES (?, ?, ?)", node) for node in frontier.extend([digest])]
         roots[frontier.size] = frontier.root.hex()
     names = ("size", "log", "previous", "time", "actor")
     for row in query(path, f"SELECT {', '.join(names)} FROM checkpoints") if sign else ():

@@ -1,6 +1,7 @@
 """The tree and its proofs, against RFC 9162's recursive definitions taken literally."""
 
 import hashlib
+from itertools import pairwise
 
 import pytest
 
@@ -48,7 +49,8 @@ def subproof(m, d, b):
 @pytest.fixture(scope="module")
 def tree():
     frontier = Frontier()
-    stored = {node[:2]: node.hash for leaf in HASHES for node in frontier.append(leaf)}
+    ends = [0, 1, 4, 21, 22, 33, len(HASHES)]
+    stored = {node[:2]: node.hash for start, end in pairwise(ends) for node in frontier.extend(HASHES[start:end])}
     return Tree(lambda start, end: HASHES[start:end], lambda *key: stored[key])
 
 
@@ -56,7 +58,7 @@ def test_every_root_and_proof_is_the_rfcs(tree):
     growing = Frontier()
     for size in range(1, len(ENTRIES) + 1):
         d = ENTRIES[:size]
-        growing.append(HASHES[size - 1])
+        growing.extend([HASHES[size - 1]])
         root = mth(d)
         assert root == growing.root == tree.root(0, size) == tree.frontier(size).root
         for m in range(size):
@@ -69,7 +71,7 @@ def test_every_root_and_proof_is_the_rfcs(tree):
 def test_the_root_of_certificate_transparencys_eight_test_leaves():
     frontier = Frontier()
     for leaf in ("", "00", "10", "2021", "3031", "40414243", "5051525354555657", bytes(range(0x60, 0x70)).hex()):
-        frontier.append(leaf_hash(b"", bytes.fromhex(leaf)))
+        frontier.extend([leaf_hash(b"", bytes.fromhex(leaf))])
     assert frontier.root.hex() == "5dc9da79a70659a9ad559cb701ded9a2ab9d823aad2f4960cfe370eff4604328"
 
 

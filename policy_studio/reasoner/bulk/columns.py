@@ -69,6 +69,7 @@ def is_columnar(plan: Plan, key: str) -> bool:
         return False
     return all(
         not rule.further
+        and rule.mode != "contradiction"
         and all(isinstance(argument, Variable) for argument in rule.arguments)
         and all(goes_by_columns(plan, term) for term in rule.terms)
         for rule in plan.rules.get(key, ())

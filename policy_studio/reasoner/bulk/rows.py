@@ -18,7 +18,7 @@ FEWEST_ROWS: Final = 200
 
 def line_order(plan: Plan, key: str) -> list[str]:
     """The wordings with rules that this one needs, itself included, each after those that it reads."""
-    needed = (other for other in {key, *reachable([key], plan.needs)} if other in plan.rules)
+    needed = (other for other in reachable([key], plan.needs) if other in plan.rules)
     return sorted(needed, key=lambda other: plan.strata[other].number)
 
 
@@ -34,7 +34,7 @@ def row_kind(run: Run) -> str | None:
     if any((record.unreadable or record.doubtful) and not record.refused for record in table.apart.values()):
         return None
     asked = [asked_term(outcome.query).wording for outcome in outcomes]
-    needed, stated = {*asked, *reachable(asked, plan.needs)}, {fact.wording for fact in plan.book.facts}
+    needed, stated = reachable(asked, plan.needs), {fact.wording for fact in plan.book.facts}
     own = all(plan.wordings[key].places in ((), (table.kind,)) and _reads_own_cells(plan, key) for key in needed)
     return table.kind if own and needed.isdisjoint(stated) else None
 

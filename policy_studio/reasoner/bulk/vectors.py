@@ -46,7 +46,7 @@ class Ratios:
     @staticmethod
     def of(column: Decimals, at_blank: Known) -> Ratios:
         odd = dict.fromkeys(rows_marked(column.blank), at_blank)
-        return Ratios(list(column.counts), column.scale, odd, 4 * (PLAIN_DIGITS + 2))
+        return Ratios(column.counts, column.scale, odd, 4 * (PLAIN_DIGITS + 2))
 
     def __getitem__(self, row: int) -> Any:
         if row in self.odd:
