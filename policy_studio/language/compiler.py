@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from policy_studio.language import ordering
 from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
@@ -37,6 +37,9 @@ from policy_studio.logic.rules import (
 )
 from policy_studio.logic.terms import ALWAYS, Constant, Term, walk, wordings_in
 
+# A time is an example's clock, and an origin is that of the closed world.
+Meaning: TypeAlias = list[Rule] | Fact | Outcome | Guarantee | Expectation | datetime | Origin
+
 
 class Compiled(NamedTuple):
     """`book` is None if there is an error: a policy with an error decides nothing."""
@@ -45,7 +48,7 @@ class Compiled(NamedTuple):
     dialect: Dialect
     problems: tuple[Problem, ...]
     source: Source
-    rules: Mapping[Opened, Sequence[Rule]]  # of the sentences that could be read
+    meanings: Mapping[Sentence, Meaning]  # of the sentences that could be read, other than declarations
 
 
 class Reader:
@@ -54,6 +57,7 @@ class Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.uses: list[tuple[str, bool, Sequence[Word]]] = []
+        self.meanings: dict[Sentence, Meaning] = {}
 
     def open_all(self, sentences: Sequence[Sentence]) -> list[Opened]:
         found = []
@@ -62,13 +66,13 @@ class Reader:
                 found.append(opened(sentence))
         return found
 
-    def read_each(self, sentences: Iterable[Opened], read: Callable[[Opened, Scope], None]) -> None:
+    def read_each(self, sentences: Iterable[Opened], read: Callable[[Opened, Scope], Meaning]) -> None:
         source = self.source
         for sentence in sentences:
             for word in sentence.opening:
                 source.spans.append(Span(word.start, word.end, "label" if word.kind == "label" else "keyword"))
             with source.guard(sentence.sentence):
-                read(sentence, scope := Scope(sentence.body))
+                self.meanings[sentence.sentence] = read(sentence, scope := Scope(sentence.body))
                 source.spans += scope.spans
                 source.mentions += scope.mentions
                 self.uses += scope.uses
@@ -105,12 +109,13 @@ class Reader:
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
         found, origins = Statements(file), dict[Fact, Located]()
 
-        def read(sentence: Opened, scope: Scope) -> None:
+        def read(sentence: Opened, scope: Scope) -> Meaning:
             drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
             if (fact := self.fact(sentence, drafts, file)) is None:
                 raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
             found.facts.append(fact)
             origins[fact] = sentence.sentence
+            return fact
 
         self.read_each(dialect.study(self.source, sentences, found), read)
         self.refuse_near_names(dialect, found, origins)
@@ -180,31 +185,32 @@ class _Compiler(Reader):
         for silenced in source.silenced:
             source.report(silenced)
         problems = tuple(sorted(dict.fromkeys(source.problems), key=lambda problem: problem.start))
-        return Compiled(None if source.has_errors else book, dialect, problems, source, self.rules)
+        return Compiled(None if source.has_errors else book, dialect, problems, source, self.meanings)
 
-    def _read(self, sentence: Opened, scope: Scope) -> None:
+    def _read(self, sentence: Opened, scope: Scope) -> Meaning:
         origin = self.source.origin(sentence.sentence)
         if sentence.purpose == "closed world":
             self.closed_world = self.closed_world or origin
-        elif sentence.purpose == "expectation":
+            return origin
+        if sentence.purpose == "expectation":
             raise Refusal(
                 sentence.opening, "“Expect” belongs in an example. Put a heading such as “## Example: …” above it."
             )
-        elif sentence.purpose == "outcome":
+        if sentence.purpose == "outcome":
             query, among = self.dialect.outcome(sentence.body, scope)
             self.outcomes.append(Outcome(tuple(binding.variable for binding in scope.bindings), query, origin, among))
-        elif sentence.purpose == "guarantee":
-            (draft,) = self.dialect.drafts(sentence, scope)
-            self.guarantees.append(ordering.guarantee_of(draft, [b.variable for b in scope.bindings], origin))
-        else:
-            drafts = self.dialect.drafts(sentence, scope)
-            if fact := self.fact(sentence, drafts, ""):
-                self.stated.facts.append(fact)
-                self.fact_origins.setdefault(fact, origin)
-            else:
-                rules = ordering.rules_of(sentence, drafts, origin, len(self.rules) + 1, self.rule_count + 1)
-                self.rules[sentence] = rules
-                self.rule_count += len(rules)
+            return self.outcomes[-1]
+        drafts = self.dialect.drafts(sentence, scope)
+        if sentence.purpose == "guarantee":
+            self.guarantees.append(ordering.guarantee_of(drafts[0], [b.variable for b in scope.bindings], origin))
+            return self.guarantees[-1]
+        if fact := self.fact(sentence, drafts, ""):
+            self.stated.facts.append(fact)
+            self.fact_origins.setdefault(fact, origin)
+            return fact
+        self.rules[sentence] = ordering.rules_of(sentence, drafts, origin, len(self.rules) + 1, self.rule_count + 1)
+        self.rule_count += len(self.rules[sentence])
+        return self.rules[sentence]
 
     def _names(self, wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
         names: dict[str, set[str]] = defaultdict(set)
@@ -227,7 +233,7 @@ class _Compiler(Reader):
         expectations: list[Expectation] = []
         kinds = stated.kinds_by_name(self.dialect.wordings)
 
-        def read(sentence: Opened, scope: Scope) -> None:
+        def read(sentence: Opened, scope: Scope) -> Meaning:
             nonlocal now
             words = sentence.body.words
             if sentence.purpose == "clock":
@@ -235,12 +241,13 @@ class _Compiler(Reader):
                     raise Refusal(sentence.sentence, "This example has already set its clock. Keep one of the two.")
                 now = read_moment(words, self.dialect.zone)
                 scope.spans.append(Span(words[0].start, words[-1].end, "literal"))
-                return
+                return now
             ask = partial(self.question, self.dialect, sentence.body, sentence.sentence.end, scope, kinds.get)
             question = self.recall(sentence.sentence, records_named, self.dialect.tables, scope, ask)
             if isinstance(question.query, Which) or (isinstance(question.query, What) and sentence.expected == "True"):
                 raise Refusal(words, "Say what to expect, as in “Expect that the excess of C1 is $15.”")
             expectations.append(Expectation(question, sentence.expected, self.source.origin(sentence.sentence)))
+            return expectations[-1]
 
         records_named = frozenset((name, kind) for name in kinds for kind in kinds[name])
         self.read_each((sentence for sentence in sentences if sentence.purpose in ("expectation", "clock")), read)

@@ -51,6 +51,7 @@ class Statements:
     file: str = ""  # empty for the policy itself
     facts: list[Fact] = field(default_factory=list)
     listed: list[tuple[str, str, int]] = field(default_factory=list)  # `C1 is a claim`: kind, name and line
+    closed_kinds: set[str] = field(default_factory=set)  # `There are no other claims.`
 
     def kinds_by_name(self, wordings: Mapping[str, Wording]) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}

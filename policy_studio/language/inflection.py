@@ -30,16 +30,23 @@ def with_s(word: str) -> str:
 
 
 def plural(noun: str) -> str:
-    """Of one word or several. In `line of credit` the word before `of` inflects."""
-    head, of, rest = noun.partition(" of ")
+    """Of one word or several. In `line of credit` and `request for leave` the first word inflects."""
+    head, *rest = re.split("( (?:of|for) )", noun, maxsplit=1)
     ending = next((ending for ending in _IRREGULAR_PLURALS if head.endswith(ending)), None)
-    return (head.removesuffix(ending) + _IRREGULAR_PLURALS[ending] if ending else with_s(head)) + of + rest
+    return (head.removesuffix(ending) + _IRREGULAR_PLURALS[ending] if ending else with_s(head)) + "".join(rest)
 
 
 @lru_cache(maxsize=50_000)
 def plurals(word: str) -> frozenset[str]:
     """Every spelling that could be the word's plural, or a verb's form after `it`."""
     return frozenset({with_s(word), plural(word), *(re.sub(old, new, word) for old, new in _OTHER_ENDINGS)} - {word})
+
+
+def plural_forms(words: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Every spelling that could be the plural of a noun of several words."""
+    before = [at - 1 for at, word in enumerate(words) if at and word in PREPOSITIONS]
+    heads = before[:1] if "of" in words[1:] and words[before[0] + 1] == "of" else [*before[:1], len(words) - 1]
+    return [(*words[:head], form, *words[head + 1 :]) for head in heads for form in sorted(plurals(words[head]))]
 
 
 def looks_plural(word: str) -> bool:

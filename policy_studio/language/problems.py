@@ -27,6 +27,7 @@ class Problem:
     start: int  # offsets into the text
     end: int
     fix: str | None = None  # what to put in place of those characters
+    addition: str = ""  # or a sentence that would mend it, wherever it stood
 
     def as_json(self) -> dict[str, object]:
         return {"severity": self.severity, "line": self.line, "column": self.column, "message": self.message}
@@ -51,7 +52,9 @@ class PolicyError(InputError):
 class Refusal(Exception):
     """These words have no reading, or more than one. The message says how to mend them."""
 
-    def __init__(self, where: Located | Sequence[Located], message: str, fix: str | None = None) -> None:
+    def __init__(
+        self, where: Located | Sequence[Located], message: str, fix: str | None = None, addition: str = ""
+    ) -> None:
         super().__init__(message)
         first: Any
         last: Any
@@ -59,6 +62,7 @@ class Refusal(Exception):
         self.start, self.end = first.start, last.end
         self.message = message
         self.fix = fix
+        self.addition = addition
 
 
 class Silenced(Refusal):

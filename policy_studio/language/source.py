@@ -112,7 +112,9 @@ class Source:
         self.has_errors |= severity == "error"
         line = self.line_of(refusal.start)
         column = refusal.start - self._line_starts[line - 1] + 1
-        problem = Problem(severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix)
+        problem = Problem(
+            severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix, refusal.addition
+        )
         self.problems.append(problem)
 
     def guard(self, sentence: Sentence) -> Guard:

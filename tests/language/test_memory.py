@@ -23,8 +23,7 @@ STRAYS = [
 
 def everything(compiled):
     source = compiled.source
-    rules = [repr(rule) for own in compiled.rules.values() for rule in own]
-    return repr(compiled.book), rules, compiled.problems, source.spans, source.mentions
+    return repr([compiled.book, *compiled.meanings.values()]), compiled.problems, source.spans, source.mentions
 
 
 def edited(text, chance):

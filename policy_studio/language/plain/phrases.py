@@ -14,7 +14,9 @@ from policy_studio.language.words import Word, keys
 
 MENTIONS = ("name", "thing", "reference", "anyone", "described")
 _LINKS = ("PREPOSITION", "ROLE_OF")
-PHRASES = ("singular", "plural", "auxiliary", "bare", "inverted")
+PHRASES = ("singular", "plural", "auxiliary", "bare", "inverted", "fronted")
+# Stands for an object that the parse does not have as one.
+AN_OBJECT = Parse("object", [Token("WORD", 0, 0)])
 
 
 class Run(NamedTuple):
@@ -80,12 +82,13 @@ def phrase_of(tree: Parse, words: Sequence[Word]) -> Phrase:
             parts.append(Run(article, tuple(text[bool(article) :])))
         else:
             parts.append(node if isinstance(node, Parse) else text[0].key)
+    parts += [AN_OBJECT] if tree.name == "fronted" else []
     return Phrase(tuple(lead or ["is"]), affirmed, parts, words[tree.extent], base, plural)
 
 
 @lru_cache(maxsize=50_000)
 def _own_parts(tree: Parse) -> list[Any]:
-    subject = tree.children[1] if tree.name == "inverted" else None
+    subject = tree.children[1] if tree.name in ("inverted", "fronted") else None
     return [node for node in _flattened(tree) if node is not subject and node.name not in ("ALSO", "DO")]
 
 

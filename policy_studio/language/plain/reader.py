@@ -9,7 +9,7 @@ from policy_studio.language import lattice
 from policy_studio.language.plain import traps
 from policy_studio.language.plain.candidates import Candidate, candidates_of
 from policy_studio.language.plain.messages import why_unreadable
-from policy_studio.language.plain.phrases import Phrase, Run, description_of, phrase_of
+from policy_studio.language.plain.phrases import AN_OBJECT, Phrase, Run, description_of, phrase_of
 from policy_studio.language.plain.tagger import tag
 from policy_studio.language.plain.vocabulary import Vocabulary, Words
 from policy_studio.language.plain.wordings import Wordings
@@ -17,7 +17,7 @@ from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role, Span
 from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
-from policy_studio.language.trees import Parse, Token
+from policy_studio.language.trees import Parse
 from policy_studio.language.words import Word, keys, quote
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Whether, Which, Wording
@@ -34,7 +34,6 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _INDIVIDUAL = Type("record", THING)
-_AN_OBJECT = Parse("object", [Token("WORD", 0, 0)])
 _NAME_IT = "Name it, or state it in a rule of its own."
 _DENYING = ("no", "nobody", "nothing")
 
@@ -179,7 +178,11 @@ class PlainReader(RuleReader):
         if tree.name == "which":
             binding = self._described(tree, place) if tree.child("WHO") is None else self._anyone(words[:1], scope)
             scope.bindings.append(binding)
-            condition = self._condition(phrase_of(tree.children[-1], words), binding.variable, place)
+            phrase = phrase_of(said := tree.children[-1], words)
+            if said.name == "fronted":
+                condition = self._fronted(phrase, said.children[1], binding.variable, place)
+            else:
+                condition = self._condition(phrase, binding.variable, place)
             query: Query = Which(binding.variable, all_of(binding.restriction, condition))
         elif tree.name == "inverted":
             subject = self._subject(tree.children[1], place, concluding=True)
@@ -192,6 +195,15 @@ class PlainReader(RuleReader):
             message = f"{quote(binding.words)} names nobody in particular. Ask about a name, or ask “Which … are …?”"
             raise Refusal(binding.words, message)
         return query
+
+    def _fronted(self, phrase: Phrase, subject: Parse, asked: Variable, place: Place) -> Condition:
+        if (given := phrase.parts[:-1]) and not isinstance(given[-1], str):
+            raise Refusal(phrase.words, f"{quote(phrase.words)} leaves no place for what is asked. End it at the verb.")
+        about = self._subject(subject, place, concluding=True)
+        objects = [self._object(p, about, place, concluding=False) for p in given if isinstance(p, Parse)]
+        key = self.wordings.of_phrase(phrase)
+        statement = Statement(key, (about, *objects, asked))
+        return statement if phrase.affirmed else Not(statement)
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
         def build(tree: Parse, place: Place) -> tuple[Whether, Condition]:
@@ -227,8 +239,8 @@ class PlainReader(RuleReader):
                 arguments.append(
                     self._introduce(self._binding(noun, words, place.scope, restriction), place, concluding)
                 )
-                parts[index] = _AN_OBJECT
-        phrase = phrase.with_parts(parts) if _AN_OBJECT in parts else phrase
+                parts[index] = AN_OBJECT
+        phrase = phrase.with_parts(parts) if AN_OBJECT in parts else phrase
         traps.check_phrase(phrase, self.vocabulary)
         place.scope.mention(key := self.wordings.of_phrase(phrase), phrase.words)
         return Statement(key, tuple(arguments))

@@ -11,7 +11,7 @@ from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.structure import Draft
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import quote
+from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import DATE_PLACE, Mode, Rule, Wording
 from policy_studio.logic.terms import (
@@ -134,13 +134,26 @@ def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, 
                 f"Nothing uses or decides “{key}”, and it is one letter from “{other}”. Correct it, or if it is "
                 "meant, use or decide it."
             )
-            yield Refusal(words, message), True
+            yield Refusal(words, message, _corrected(words, key, other)), True
         else:
             ask = f"Decide {'' if wording.type else 'whether '}{key}."
             yield (
-                Refusal(words, f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it."),
+                Refusal(
+                    words,
+                    f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it.",
+                    addition=ask,
+                ),
                 False,
             )
+
+
+def _corrected(words: Sequence[Word], key: str, meant: str) -> str | None:
+    """The words with the one that differs put right."""
+    if len(key.split()) != len(meant.split()):
+        return None
+    slip, right = next(pair for pair in zip(key.split(), meant.split(), strict=True) if pair[0] != pair[1])
+    mended = [word._replace(text=right) if word.key == slip else word for word in words]
+    return written(mended) if [word.key for word in words].count(slip) == 1 else None
 
 
 def _near_miss(one: str, other: str) -> bool:

@@ -168,7 +168,9 @@ class Conclusion:
             return
         referred_to = self._referred_to - {subject.kind} if "a" in matched(phrase.rest) else set()
         for definite in (False, True):
-            parts = phrasing.with_places(phrase, terms, self._roles, referred_to, definite=definite)
+            parts = phrasing.with_places(
+                phrase, terms, self._roles, referred_to, definite=definite, subject=subject.kind
+            )
             known = terms.statements.get(signature_of(phrase.verb, parts), ())
             places = (subject.kind, *(part for part in parts if isinstance(part, str)))
             if any(terms.wordings[key].places == places for key in known):

@@ -76,7 +76,9 @@ class TypedDialect:
         return self, self._terms, self._terms.phrases, self._terms.zone, self._reader.values
 
     def for_facts(self) -> TypedDialect:
-        return TypedDialect(self._terms, dict(self._kinds_of), None, self._recall)
+        dialect = TypedDialect(self._terms, dict(self._kinds_of), None, self._recall)
+        dialect._declarations.open_kinds = self._declarations.open_kinds
+        return dialect
 
     def for_question(self, kinds_of: KindsOf) -> TypedDialect:
         return TypedDialect(self._terms, self._kinds_of, kinds_of)
@@ -89,6 +91,7 @@ class TypedDialect:
             with source.guard(sentence.sentence):
                 left += [] if self._lists(sentence, source, stated) else [sentence]
         if self._finished:
+            stated.closed_kinds |= self._declarations.closed_kinds
             return left
         found = {sentence: Conclusion(sentence, self._terms) for sentence in left if sentence.purpose == "rule"}
         sound = {sentence for sentence in left if sentence not in found}
@@ -109,14 +112,15 @@ class TypedDialect:
         forms = {s: form for s in sentences if s.could_be_fact and (form := form_of(s.body))}
         for sentence, form in forms.items():
             with source.guard(sentence.sentence):
-                if self._finished:
+                if self._finished and form[0] != "closed":
                     message = (
                         "A declaration belongs in the policy itself, and not in an example or the data. Move it there."
                     )
                     raise Refusal(sentence.sentence, message)
                 self._declarations.name_kind(sentence.body, *form)
-        for sentence, form in () if self._finished else forms.items():
-            self._declarations.declare(source, sentence.sentence, *form)
+        for sentence, form in forms.items():
+            if not self._finished or form[0] == "closed":
+                self._declarations.declare(source, sentence.sentence, *form)
         return [sentence for sentence in sentences if sentence not in forms]
 
     def _lists(self, sentence: Opened, source: Source, stated: Statements) -> bool:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
+from policy_studio.language.inflection import with_article
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.terms import Terms, matched
 from policy_studio.language.typed.types import compatible, type_text
-from policy_studio.language.words import Word, begins, quote, written
+from policy_studio.language.words import Word, begins, quote
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
 
@@ -91,9 +92,12 @@ def _named_type(words: Sequence[Word], terms: Terms) -> Type:
         return replace(_SIMPLE[" ".join(found[:-2])], unit=terms.add_unit(words[-1]))
     if name in ("yes or no", "yes/no", "boolean", "true or false", "flag"):
         raise Refusal(words, "A yes/no input has a sentence of its own, like “A claim may or may not be receipted.”")
-    advice = did_you_mean(closest(name, [*_SIMPLE, *terms.record_kinds]))
-    advice = advice or f" To declare it as a kind, add “{written(words).capitalize()} is a kind of record.”"
-    raise Refusal(words, f"{quote(words)} is not a type. {_TYPES}{advice}")
+    if meant := closest(name, [*_SIMPLE, *terms.record_kinds]):
+        fix = meant if meant == "text" else with_article(meant)
+        raise Refusal(words, f"{quote(words)} is not a type. {_TYPES}{did_you_mean(meant)}", fix)
+    declaration = f"{with_article(name).capitalize()} is a kind of record."
+    message = f"{quote(words)} is not a type. {_TYPES} To declare it as a kind, add “{declaration}”"
+    raise Refusal(words, message, addition=declaration)
 
 
 def _choices(words: Sequence[Word]) -> tuple[Type, int]:

@@ -101,13 +101,39 @@ def phrase_of(words: Sequence[Word]) -> Phrase:
     return Phrase(found[0], base_form(found[0]), list(words[1:]))
 
 
+def field_of_subject(found: Words, at: int, terms: Terms, subject: str) -> Mention | None:
+    """`its author`, or `the post's author`, where that is a record and the words end or go on with a preposition."""
+    owner = mention_at(found, at, terms, {})
+    if owner and owner.definite and owner.kind == subject:
+        at = owner.end
+    elif found[at] != "its":
+        return None
+    for terminal, length in reversed(terms.phrases.at(found, at)):
+        end = at + length
+        if terminal in ("ITS_VALUE", "POSSESSED") and (end == len(found) or found[end] in PREPOSITIONS):
+            for wording in terms.values_named(found[at + 1 : end], subject):
+                if wording.type and wording.type.base == "record":
+                    return Mention(wording.type.unit, end)
+    return None
+
+
 def with_places(
-    phrase: Phrase, terms: Terms, roles: Mapping[Words, str], referred_to: Collection[str], *, definite: bool
+    phrase: Phrase,
+    terms: Terms,
+    roles: Mapping[Words, str],
+    referred_to: Collection[str],
+    *,
+    definite: bool,
+    subject: str = "",
 ) -> list[Word | str]:
     """The words, with each further place as its kind. Unless `definite`, `the company` is only words."""
     rest, after_is = phrase.rest, phrase.verb == "is"
     found, parts, at = matched(rest), list[Word | str](), 0
     while at < len(rest):
+        if definite and (field := field_of_subject(found, at, terms, subject)):
+            parts.append(field.kind)
+            at = field.end
+            continue
         mention = mention_at(found, at, terms, roles)
         # In `an employee signature` the kind only describes another noun, unless the sentence refers back to it.
         compound = (

@@ -42,13 +42,13 @@ def denied(tree: Parse, place: Place) -> bool:
 
 
 class Predicates(Expressions):
-    def predicate(self, tree: Parse, subject: Operand, place: Place) -> Condition:
-        """Of a `predicate`, a `bare` one, or an `inverted` question."""
+    def predicate(self, tree: Parse, subject: Operand, place: Place, last: Operand | None = None) -> Condition:
+        """Of a `predicate`, a `bare` one, or a question. `last` fills a last place that the words leave open."""
         core: Any = tree.children[-1]
         is_denied, scope = denied(tree, place), place.scope
         with scope.under("not" if is_denied and not scope.in_conclusion else ""):
             if core.name == "phrase":
-                condition: Condition = self._statement(tree, core, subject, is_denied, place)
+                condition: Condition = self._statement(tree, subject, last, is_denied, place)
             elif core.name == "possession":
                 noun, joiner, operands = self.value_parts(core, place)
                 wording, read = self.find_value(noun, joiner, [subject, *operands], place.words(tree), scope)
@@ -58,7 +58,10 @@ class Predicates(Expressions):
                 condition = self._comparison(core, subject, place)
         return opposite(condition) if is_denied else condition
 
-    def _statement(self, tree: Parse, phrase: Parse, subject: Operand, is_denied: bool, place: Place) -> Statement:
+    def _statement(
+        self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, place: Place
+    ) -> Statement:
+        phrase = tree.children[-1]
         opening, *rest = phrase.children
         operands, tail = [subject], list[str]()
         for node in rest:
@@ -68,6 +71,9 @@ class Predicates(Expressions):
             else:
                 operands.append(subject if keys(words) == ("itself",) else self.operand(node, place))
                 tail.append(PLACE)
+        if last:
+            operands.append(last)
+            tail.append(PLACE)
         starts = self.terms.openings[opening.name, matched(place.words(opening))]
         if (modal := tree.child("MODAL")) is not None:
             verb = place.words(modal)[0].key

@@ -55,7 +55,12 @@ class QuestionReader(TypedReader):
             member = self._member(tree, place)
             scope.bindings.append(member)
             scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
-            query: Query = Which(member.variable, self.conditions(children[-1], place))
+            if (said := children[-1]).name == "fronted":
+                subject = self.values.operand(said.children[1], place)
+                condition = self.values.predicate(said, subject, place, last=scope.subject)
+            else:
+                condition = self.conditions(said, place)
+            query: Query = Which(member.variable, condition)
         elif tree.name == "inverted":
             query = Whether(self.values.predicate(tree, self.values.operand(children[1], place), place))
         elif tree.name == "what" or _is_lone_value(children[0]):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Final
 
 from policy_studio.language.english import AUXILIARIES
-from policy_studio.language.inflection import base_form, looks_plural, plural, plurals, with_article
+from policy_studio.language.inflection import base_form, looks_plural, plural, plural_forms, plurals, with_article
 from policy_studio.language.modality import denial
 from policy_studio.language.moments import Zone
 from policy_studio.language.tagging import Phrases
@@ -60,9 +60,7 @@ class Terms:
         self._add_variable_words(words)
         self.phrases.add(words, "NAMED")
         self.phrases.add(("the", *words), "NAMED")
-        head = words.index("of") - 1 if "of" in words[1:] else len(words) - 1
-        for form in (words[head], *plurals(words[head])):
-            many = (*words[:head], form, *words[head + 1 :])
+        for many in (words, *plural_forms(words)):
             self.kinds.setdefault(many, kind)
             for opening in ((), ("other",)):
                 self.phrases.add((*opening, *many), "KINDS")
