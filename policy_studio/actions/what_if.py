@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
@@ -81,7 +82,8 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
     records = dict(evidence.records)
     for kind, new in added.finish().records.items():
         old = records.get(kind, {})
-        records[kind] = {**old, **{name: _merged(old[name], one) if name in old else one for name, one in new.items()}}
+        changed = {name: _merged(old[name], one) if name in old else one for name, one in new.items()}
+        records[kind] = ChainMap(changed, old)  # type: ignore[arg-type]  # it is never written to
     return replace(data, evidence=replace(evidence, records=records))
 
 

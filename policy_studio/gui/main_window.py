@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from policy_studio.gui.audit.page import AuditPage
-from policy_studio.gui.audit.report_page import ReportPage
 from policy_studio.gui.background import Lanes
-from policy_studio.gui.cases.page import CasesPage
 from policy_studio.gui.chrome import Header, StatusBar
 from policy_studio.gui.file_kinds import kind_of_file
-from policy_studio.gui.jobs.log import Entry
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import theme
 from policy_studio.gui.menus import build_menus
@@ -27,10 +24,16 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.start_page import StartPage
 from policy_studio.gui.widgets.basics import button, column, frame, tool
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file
+from policy_studio.gui.widgets.lazy import Lazy
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.page import WritePage
 from policy_studio.locations import resource
 from policy_studio.workers.messages import failure_of
+
+if TYPE_CHECKING:
+    from policy_studio.gui.audit.page import AuditPage
+    from policy_studio.gui.audit.report_page import ReportPage
+    from policy_studio.gui.cases.page import CasesPage
 
 
 class MainWindow(QMainWindow):
@@ -45,27 +48,58 @@ class MainWindow(QMainWindow):
         self.recorder = Recorder(self, self.services, self.workspace, self.files)
         self.start = StartPage(self.services, self.files)
         self.write = WritePage(self.services, self.workspace, self.files, self.recorder)
-        self.cases = CasesPage(self.services, self.workspace)
-        self.audit, self.report = AuditPage(self.services), ReportPage(self.services)
+        self._cases, self._audit, self._report = Lazy(self._make_cases), Lazy(self._make_audit), Lazy(self._make_report)
         self.pages: dict[str, QWidget] = {
             "Start": self.start,
             "Write": self.write,
-            "Cases": self.cases,
-            "Audit": self.audit,
-            "Report": self.report,
+            "Cases": self._cases,
+            "Audit": self._audit,
+            "Report": self._report,
         }
         self._lay_out()
         build_menus(self)
         self.start.open_wanted.connect(self.choose_file)
         self.start.report_wanted.connect(self.choose_report)
         self.start.file_chosen.connect(self.open)
-        self.audit.open_wanted.connect(self._choose_log)
         self.files.opened.connect(partial(self._go_to, self.write))
-        self.files.opened.connect(partial(self.header.offer, self.cases))
+        self.files.opened.connect(partial(self.header.offer, self._cases))
         self.write.health_changed.connect(self.header.health.show_state)
         self.recorder.show_in_log.connect(self._show_entry)
         self.workspace.file_changed.connect(self._follow_policy)
+        self.write.trials.table_chosen.connect(self._show_columns)
         self._follow_policy()
+
+    @property
+    def cases(self) -> CasesPage:
+        return self._cases.get()
+
+    @property
+    def audit(self) -> AuditPage:
+        return self._audit.get()
+
+    @property
+    def report(self) -> ReportPage:
+        return self._report.get()
+
+    def _make_cases(self) -> CasesPage:
+        from policy_studio.gui.cases.page import CasesPage
+
+        page = CasesPage(self.services, self.workspace, self.files, self.recorder)
+        page.data_wanted.connect(self.write.sidebar.attach_files)
+        return page
+
+    def _make_audit(self) -> AuditPage:
+        from policy_studio.gui.audit.page import AuditPage
+
+        page = AuditPage(self.services)
+        page.open_wanted.connect(self._choose_log)
+        page.open(self._policy_log)
+        return page
+
+    def _make_report(self) -> ReportPage:
+        from policy_studio.gui.audit.report_page import ReportPage
+
+        return ReportPage(self.services)
 
     def _lay_out(self) -> None:
         stack = QStackedWidget()
@@ -75,7 +109,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(self.services, self.workspace)
         for title, page in self.pages.items():
             self.header.add_page(title, page)
-            self.header.offer(page, page in (self.start, self.audit))
+            self.header.offer(page, page in (self.start, self._audit))
         self.setCentralWidget(frame("", column(self.header, self.recorder.what_if, self.notice, (stack, 1), spacing=0)))
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource("icons", "policy-studio.svg"))))
@@ -103,7 +137,7 @@ class MainWindow(QMainWindow):
             self.files.open(path, log)
         elif kind == "log":
             self.services.preferences.add_recent(path)
-            self._show_entry(Entry(path, 0))
+            self._show_entry((path, 0))
         elif kind == "report":
             self._open_report(path)
         elif self.workspace.is_open:
@@ -133,11 +167,15 @@ class MainWindow(QMainWindow):
 
     def _open_report(self, path: Path) -> None:
         self.report.open(path)
-        self._go_to(self.report)
+        self._go_to(self._report)
 
-    def _show_entry(self, entry: Entry) -> None:
+    def _show_entry(self, entry: tuple[Path, int]) -> None:
         self.audit.open(*entry)
-        self._go_to(self.audit)
+        self._go_to(self._audit)
+
+    def _show_columns(self, table: str) -> None:
+        self.cases.show_columns(table)
+        self._go_to(self._cases)
 
     def _follow_policy(self) -> None:
         workspace = self.workspace
@@ -145,7 +183,8 @@ class MainWindow(QMainWindow):
         self.setWindowModified(workspace.modified)
         if workspace.log != self._policy_log:
             self._policy_log = workspace.log
-            self.audit.open(workspace.log)
+            if self._audit.made:
+                self.audit.open(workspace.log)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_files_in(event)))

@@ -71,7 +71,7 @@ def build_menus(window: MainWindow) -> None:
     _add(policy, "Attach a data &folder…", write.sidebar.attach_folder)
     needing_a_policy += [*edit.actions(), *policy.actions()]
     for number, (title, page) in enumerate(window.pages.items(), 1):
-        if page is not window.report:
+        if title != "Report":
             _add(view, f"&{title}", partial(window.header.go_to, page), f"Ctrl+{number}")
     view.addSeparator()
     _add(view, "Zoom &in", partial(editor.zoom, 1), "Ctrl++", "Ctrl+=")

@@ -182,25 +182,3 @@ def test_overriding_approving_and_erasing(user, log):
     user.sees("Message", "C4 is erased")
     user.click("Show all")
     user.until(lambda: user.cells("Decisions", 1).count("(erased)") == log_state(log).erased_decisions > 0)
-
-
-def test_cases_are_counted_sorted_filtered_and_proved(user, expenses):
-    decisions = list(Policy.load(expenses).decide(expenses.parent / "data"))
-    payable = [str(decision.answer) for decision in decisions if decision.outcome == "payable"]
-    user.open(expenses)
-    user.click("Cases")
-    assert user.cells("Cases", 1) == payable
-    assert f"{payable.count('True')} True" in user.window.cases.summary.text()
-    user.pick("Filter", f"Payable: {payable.count('False')} False")
-    assert set(user.cells("Cases", 1)) == {"False"}
-    user.click_heading("Cases", 2)
-    amounts = [float(text.removeprefix("$")) for text in user.cells("Cases", 2)]
-    assert amounts == sorted(amounts) != sorted(amounts, reverse=True)
-    user.click_cell("Cases", len(amounts) - 1, 2)
-    user.sees("Answer", user.cells("Cases", 2)[-1])
-    assert user.window.cases.view.checked.question == f"What is the excess of {user.cells('Cases', 0)[-1]}?"
-    assert not expenses.with_name("decisions.db").exists()
-
-    user.window.workspace.detach(expenses.parent / "data")
-    assert user.window.cases.model.rowCount() == 0
-    user.until(lambda: user.window.cases.hint.title.text() == "There are no cases")

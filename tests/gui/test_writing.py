@@ -155,17 +155,17 @@ def test_ambiguous_dates_are_settled_once_beside_the_policy(user, tmp_path):
     (policy := tmp_path / "bills.policy").write_text("A bill has a due date (a date) and an amount (a number).")
     user.open(policy)
     user.ask("What is the month of the due date of B1?", "Unknown")
-    user.pick("How to read dates and numbers", "03/04 is 3 April")
-    user.sees("Answer", "4")
-    assert json.loads((tmp_path / "bills.columns.json").read_text()) == {"dates": "day-first"}
-
     user.tab("Data")
     user.click_row("How the data was read", "1 row accepted")
     QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Right)
     user.click_row("How the data was read", "Sum →")
     QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Return)
-    user.type("It holds", "amount")
-    user.click("Correct")
+    user.pick("For all tables", "03/04 is 3 April")
+    assert json.loads((tmp_path / "bills.columns.json").read_text()) == {"dates": "day-first"}
+    user.until(user.find("Tables").isEnabled)
+    user.pick("Read “Sum” as", "amount")
+    user.click("Write")
+    user.sees("Answer", "4")
     user.ask("What is the amount of B1?", "5")
 
 

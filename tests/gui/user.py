@@ -97,6 +97,19 @@ class User:
         table.scrollTo(index)
         QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(index).center())
 
+    def edit_cell(self, name, row, column, text):
+        """By typing over it, as in a spreadsheet."""
+        table = self.find(name, QTableView)
+        self.click_cell(name, row, column)
+        QTest.keyClick(table, Qt.Key.Key_F2)
+        editor = table.focusWidget()
+        if isinstance(editor, QLineEdit):
+            QTest.keyClick(editor, Qt.Key.Key_Delete)
+        QTest.keyClicks(editor, text)
+        if editor.isVisible():
+            QTest.keyClick(editor, Qt.Key.Key_Return)
+        self.until(lambda: table.state() != QTableView.State.EditingState)
+
     def click_heading(self, name, column):
         header = self.find(name, QTableView).horizontalHeader()
         QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(column) + 20, 8))

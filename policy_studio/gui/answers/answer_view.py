@@ -71,7 +71,8 @@ class AnswerView(QStackedWidget):
         )
         self._faded = QGraphicsOpacityEffect(self._body, opacity=0.35)
         self._body.setGraphicsEffect(self._faded)
-        head = column(self._question, self.verdict, margins=(12, 10, 12, 8), spacing=6)
+        self.beside_question = row((self._question, 1))
+        head = column(self.beside_question, self.verdict, margins=(12, 10, 12, 8), spacing=6)
         self._answer = frame("", column(head, (self._body, 1), foot, spacing=0))
         for page in (idle, self._message, self._answer):
             self.addWidget(page)

@@ -39,6 +39,7 @@ class TrialView(AnswerView):
         self.services, self.workspace, self._recorder = services, workspace, recorder
         self.task = services.task("asking")
         self.trial: Trial | None = None
+        self.subject: object = None  # what is asked about, which stays the same when the policy changes
         self.record_button = button("Record", self.record_answer, "book-plus-outline")
         self.record_button.setToolTip(tip("Decide this question again, and write the decision to the log"))
         self.record_button.setEnabled(False)
@@ -46,7 +47,8 @@ class TrialView(AnswerView):
         self._supply.supplied.connect(self.supply)
         self.under_verdict.addWidget(self._supply)
 
-    def work_out(self, inputs: Inputs, call: Callable[[], Checked]) -> None:
+    def work_out(self, subject: object, inputs: Inputs, call: Callable[[], Checked]) -> None:
+        self.subject = subject
         self._set(None)
         self.task.start(call, partial(self._show, inputs), self._fail, "Answering")
 
@@ -63,11 +65,11 @@ class TrialView(AnswerView):
 
     def record_answer(self) -> None:
         if self.record_button.isEnabled() and (trial := self.trial):
-            self._recorder.record_question(trial.question, partial(self._recorded, trial.question))
+            self._recorder.record_question(trial.question, partial(self._recorded, self.subject))
 
-    def _recorded(self, question: str, inputs: Inputs, entry: log.Entry) -> None:
+    def _recorded(self, subject: object, inputs: Inputs, entry: log.Entry) -> None:
         """What is shown as recorded is read back from the log, since the clock or the data may have moved on."""
-        if inputs.revision == self.workspace.revision and self.trial and self.trial.question == question:
+        if (subject, inputs.revision) == (self.subject, self.workspace.revision):
             self.record_button.setEnabled(False)
             self.task.start(partial(log.show, entry), partial(self._show, inputs, recorded=entry.id), self._fail)
 

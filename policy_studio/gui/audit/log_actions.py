@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Final
 
-from PySide6.QtCore import QObject, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.actions import log_changes
@@ -42,9 +41,7 @@ class LogActions(QObject):
 
     def export(self, chosen: Entry | Listing, suffix: str) -> None:
         def write(out: Path) -> None:
-            def done(account: str) -> None:
-                self._notice.say(marks.HOLDS, account, {"Open it": partial(self._open, out)})
-
+            done = partial(self._notice.offer_file, path=out)
             self._services.run_batch("Exporting", partial(auditing.export, chosen, out), done)
 
         name = f"decision-{chosen.id}" if isinstance(chosen, Entry) else "decisions"
@@ -98,10 +95,6 @@ class LogActions(QObject):
             self.written.emit()
 
         self._services.run_batch(title, call, done)
-
-    def _open(self, path: Path) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
-            self._notice.say(marks.WARNING, f"No program on this computer opens {path}.")
 
 
 def _signed() -> str:

@@ -61,7 +61,6 @@ class AuditPage(QWidget):
         self.open(None)
 
     def _lay_out(self) -> None:
-        self.table.setSelectionBehavior(self.table.SelectionBehavior.SelectRows)
         header, letter = self.table.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
         for place, letters in enumerate((7, 0, 16, 17, 10)):
             header.resizeSection(place, letters * letter + 16)

@@ -1,86 +1,188 @@
-"""The cases as a table. It sorts and filters a list of numbers, which stays quick where a Qt proxy would not."""
+"""A sheet of cases as a table. It sorts and filters a list of numbers, which stays quick where a Qt proxy would not."""
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import Final
+from itertools import compress
+from typing import Final, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from policy_studio.gui.jobs.cases import Cases
+from policy_studio.gui.cases.sheet import GIVEN, MISSING, NO_SHEET, PENDING, REFUSED, TYPED, UNREADABLE, Column, Sheet
 from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.widgets.basics import tip
 from policy_studio.gui.widgets.rows import Index
 
-NO_CASES: Final = Cases((), (), (), 0)
+CHANGED: Final = "changed"  # in a filter: by the typed facts
+
 _TOP: Final = QModelIndex()
+_Role: Final = Qt.ItemDataRole
+_MARKS: Final = {TYPED: marks.TYPED, UNREADABLE: marks.WARNING, REFUSED: marks.WARNING}
+_TIPS: Final = {
+    TYPED: "Typed by you. Empty the cell to take it back.",
+    MISSING: "Not given.",
+    UNREADABLE: "The file's cell could not be read: see Columns.",
+    REFUSED: "A row with a cell that cannot be read gets no decision: see Columns.",
+}
+
+
+class Wanted(NamedTuple):
+    heading: str
+    sort: str
 
 
 class CasesModel(QAbstractTableModel):
+    edited = Signal(object, str)  # a cell of the evidence, and its new text
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.cases = NO_CASES
-        self.shown: list[int] = []  # by row, the number of its case
+        self.sheet = NO_SHEET
+        self.columns: tuple[Column, ...] = ()
+        self.shown: list[int] = []  # by row of the table, its row of the sheet
+        self.wanted: Wanted | None = None
+        self.current = True  # outcomes that are out of date are not shown
         self._order: list[int] = []
+        self._sorted_by = "", False
         self._text = ""
-        self._wanted: tuple[int, str] | None = None
 
-    def load(self, cases: Cases) -> None:
+    def load(self, sheet: Sheet) -> None:
+        """The order and the filter stay, as far as the sheet has their columns."""
         self.beginResetModel()
-        self.cases, self._order, self._wanted = cases, list(range(len(cases.cases))), None
-        self.shown = self._matching()
+        self.sheet, self.columns, self.current = sheet, sheet.columns, True
+        if self.wanted and not self._named(self.wanted.heading):
+            self.wanted = None
+        self._arrange()
         self.endResetModel()
 
-    def narrow(self, text: str, wanted: tuple[int, str] | None) -> None:
-        """To names that hold the text, and to one kind of answer in one column of outcomes."""
+    def withdraw_outcomes(self) -> None:
+        self.current = False
+        if self.shown and self.sheet.outcomes:
+            first = len(self.sheet.names)
+            last = first + len(self.sheet.outcomes) - 1
+            self.dataChanged.emit(self.index(0, first), self.index(len(self.shown) - 1, last))
+
+    def narrow(self, text: str, wanted: Wanted | None) -> None:
+        """To rows that hold the text, and to one sort of cell in one column."""
         self.beginResetModel()
-        self._text, self._wanted = text.strip().casefold(), wanted
+        self._text, self.wanted = text.strip().casefold(), wanted
         self.shown = self._matching()
         self.endResetModel()
-
-    def counts(self, column: int) -> Counter[str]:
-        kinds: Counter[str] = Counter()
-        for number, count in Counter(row[column] for _, row in self.cases.cases).items():
-            if number is not None:
-                kinds[self.cases.outcomes[number][0]] += count
-        return kinds
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        cases, outcomes = self.cases.cases, self.cases.outcomes
-        keys: list[int] | list[tuple[str, int, str]]
-        if column > 0:
-            keys = [-1 if (number := row[column - 1]) is None else outcomes[number][2] for _, row in cases]
-        else:  # C2 comes before C10
-            keys = [(name.rstrip("0123456789").casefold(), len(name), name) for name, _ in cases]
-        self._order = list(range(len(cases)))
-        if column >= 0:
-            self._order.sort(key=keys.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
-        self.narrow(self._text, self._wanted)
+        self.beginResetModel()
+        heading = self.columns[column].heading if 0 <= column < len(self.columns) else ""
+        self._sorted_by = heading, order == Qt.SortOrder.DescendingOrder
+        self._arrange()
+        self.endResetModel()
+
+    def _named(self, heading: str) -> Column | None:
+        return next((column for column in self.columns if column.heading == heading), None)
+
+    def _arrange(self) -> None:
+        self._order = list(range(self.sheet.size))
+        if column := self._named(self._sorted_by[0]):
+            self._order.sort(key=column.codes.__getitem__, reverse=self._sorted_by[1])
+        self.shown = self._matching()
 
     def _matching(self) -> list[int]:
-        cases, shown = self.cases.cases, self._order
-        if self._wanted:
-            column, kind = self._wanted
-            numbers = {number for number, outcome in enumerate(self.cases.outcomes) if outcome[0] == kind}
-            shown = [case for case in shown if cases[case][1][column] in numbers]
-        return [case for case in shown if self._text in cases[case][0].casefold()] if self._text else shown
+        shown = self._order
+        if self.wanted and (column := self._named(self.wanted.heading)) and PENDING not in column.counts:
+            if self.wanted.sort == CHANGED:
+                shown = [row for row in shown if row in column.before]
+            else:
+                fits = list(map(self.wanted.sort.__eq__, column.sorts))
+                shown = list(compress(shown, map(fits.__getitem__, map(column.codes.__getitem__, shown))))
+        if not self._text:
+            return shown
+        found: set[int] = set()
+        for column in self.columns:
+            if any(fits := [self._text in text.casefold() for text in column.texts]):
+                found.update(compress(range(self.sheet.size), map(fits.__getitem__, column.codes)))
+        return list(filter(found.__contains__, shown))
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
     def columnCount(self, parent: Index = _TOP) -> int:
-        return 0 if parent.isValid() else len(self.cases.headings)
+        return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        titled = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.cases.headings[section] if titled else None
+        if orientation != Qt.Orientation.Horizontal or not 0 <= section < len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == _Role.TextAlignmentRole:
+            return _alignment(column)
+        if role == _Role.ForegroundRole:
+            return colour("muted" if column.outcome is None else "accent")
+        return column.heading if role == _Role.DisplayRole else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = index.isValid() and self.columns[index.column()].wording
+        return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.NoItemFlags)
 
     def data(self, index: Index, role: int = 0) -> object:
-        name, row = self.cases.cases[self.shown[index.row()]]
-        number = row[index.column() - 1] if index.column() else None
-        if role == Qt.ItemDataRole.DisplayRole:
-            return name if not index.column() else "" if number is None else self.cases.outcomes[number][1]
-        if role == Qt.ItemDataRole.DecorationRole and number is not None:
-            mark = marks.of_answer(self.cases.outcomes[number][0])
+        column, row = self.columns[index.column()], self.shown[index.row()]
+        text, sort, before = column.text(row), column.sort(row), column.before.get(row)
+        if column.outcome is not None and not self.current:
+            text, sort, before = "…", PENDING, None
+        if role == _Role.DisplayRole:
+            return text
+        if role == _Role.EditRole:
+            return text if sort in (GIVEN, TYPED) else ""
+        if role == _Role.TextAlignmentRole:
+            return _alignment(column)
+        if role == _Role.DecorationRole and sort not in (GIVEN, MISSING, PENDING, "value"):
+            mark = _MARKS.get(sort) or marks.of_answer(sort)
             return icon(mark.icon, mark.tone)
-        return None
+        if role == _Role.FontRole and (sort == TYPED or before is not None):
+            font = QFont()
+            font.setBold(True)
+            return font
+        if role == _Role.ForegroundRole and (sort == TYPED or before is not None):
+            return colour(marks.TYPED.tone)
+        note = _TIPS.get(sort, "") if before is None else f"Without the typed facts: {before or 'no answer'}."
+        if role == _Role.AccessibleDescriptionRole:
+            return note
+        return tip(note or text * (len(text) > 20)) if role == _Role.ToolTipRole else None
+
+    def setData(self, index: Index, value: object, role: int = 0) -> bool:
+        """The cell changes only once what was typed has been read."""
+        if (text := str(value).strip()) != self.data(index, _Role.EditRole):
+            name = self.sheet.names[0].text(self.shown[index.row()])
+            self.edited.emit((self.columns[index.column()].wording, (name,)), text)
+        return False
+
+
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class CellEditor(QStyledItemDelegate):
+    """A list for a field that has few values, and otherwise a box to type in."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if option.displayAlignment & Qt.AlignmentFlag.AlignRight:
+            option.decorationPosition = QStyleOptionViewItem.Position.Right
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        model = index.model()
+        assert isinstance(model, CasesModel)
+        column = model.columns[index.column()]
+        editor = super().createEditor(parent, option, index) if not column.choices else self._list(parent, column)
+        editor.setAccessibleName(f"{column.heading}, as a what-if")
+        return editor
+
+    def _list(self, parent: QWidget, column: Column) -> QComboBox:
+        def chosen() -> None:
+            self.commitData.emit(box)
+            self.closeEditor.emit(box)
+
+        box = QComboBox(parent)
+        box.addItems(column.choices)
+        box.setCurrentIndex(-1)  # or leaving a blank cell would fill it with the first choice
+        box.activated.connect(chosen)
+        return box

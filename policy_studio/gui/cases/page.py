@@ -2,156 +2,170 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from policy_studio.gui.answers.answer_view import AnswerView
-from policy_studio.gui.cases.model import NO_CASES, CasesModel
-from policy_studio.gui.jobs.cases import Cases, decide_all, prove
+from policy_studio.gui.answers.trial_view import TrialView
+from policy_studio.gui.cases.columns_view import ColumnsView
+from policy_studio.gui.cases.records_view import RecordsView
+from policy_studio.gui.cases.sheet import Cases, Records
+from policy_studio.gui.jobs import cases as jobs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
+from policy_studio.gui.policy_files import PolicyFiles
+from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import (
-    ANSWER_WORDS,
-    Badge,
-    Elided,
-    Hint,
-    button,
-    column,
-    counted,
-    field,
-    frame,
-    label,
-    row,
-    shortened,
-    split,
-    tally,
-)
-from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
+from policy_studio.gui.widgets.basics import Badge, Hint, button, card, column, counted, sections, split
+from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.workspace import Workspace
+from policy_studio.logic.records import Cell
 from policy_studio.workers.messages import Failed
 
 
 class CasesPage(QWidget):
-    def __init__(self, services: Services, workspace: Workspace) -> None:
+    data_wanted = Signal()
+
+    def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles, recorder: Recorder) -> None:
         super().__init__()
-        self._workspace = workspace
-        self._deciding, self._proving = services.task("cases"), services.task("cases")
+        self._services, self._workspace, self._files, self._what_if = services, workspace, files, recorder.what_if
+        self._task = services.task("cases")
         self._inputs: Inputs | None = None  # those that are decided, or being decided
-        self._wanted: tuple[int, str] | None = None
-        self.model = CasesModel(self)
-        self.table, self.search = grid("Cases", self.model), field("Search the cases", "Search by name", "magnify")
-        self.view = AnswerView(
-            Hint("file-tree-outline", "Select an outcome", "Its reasons and its proof are shown here."), services
-        )
-        self.summary, self._shown, self._refused = (
-            label(tone="muted", wrap=True),
-            Elided(kind="strong"),
-            Badge("Refused rows"),
-        )
-        self.hint, self._pages = Hint("table-large", "", ""), QStackedWidget()
+        self._listed: Inputs | None = None  # the same once their rows are shown, with the moment that they are for
+        self._proved: tuple[Inputs, Records, int] | None = None
+        self.records, self.columns = RecordsView(), ColumnsView(services, workspace, files)
+        advice = "Its answer is shown here, with the reasons and a proof that is checked."
+        self.view = TrialView(Hint("file-tree-outline", "Select a row", advice), services, workspace, recorder)
+        self.view.beside_question.addWidget(self.view.record_button)
+        self._attach = button("Attach data files…", self.data_wanted.emit, "file-plus-outline", "primary")
+        self._correct = button("See how it was read", self.show_columns)
+        self.hint, self._pages = Hint("table-large", "", "", self._attach, self._correct), QStackedWidget()
+        self._refused = Badge("Refused rows")
         self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self._decide_if_seen)
-        self.search.textEdited.connect(lambda: self._narrow(self._wanted))
-        self.table.selectionModel().currentChanged.connect(self._prove)
-        self.model.modelReset.connect(self._prove)
+        self.records.moved.connect(self._prove)
+        self.records.model.edited.connect(self._edit)
+        self.columns.data_wanted.connect(self.data_wanted)
+        self.tabs.currentChanged.connect(self._decide_if_seen)
         workspace.revised.connect(self._revised)
+        files.opened.connect(self.records.reset)
 
     def _lay_out(self) -> None:
-        header = self.table.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setMinimumSectionSize(130)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
         trial = Badge("Standing of these answers")
-        trial.show_state(marks.Mark("flask-outline", "muted"), "Trial, not recorded")
-        tools = row((self.search, 1), menu_button("Filter", "filter-outline", self._fill), spacing=6)
-        above = column(tools, self.summary, margins=(12, 12, 12, 4), spacing=6)
-        listed = frame("card", column(above, (self.table, 1), margins=1, spacing=0))
-        self._pages.addWidget(frame("card", column(self.hint)))
-        self._pages.addWidget(
-            split(Qt.Orientation.Horizontal, (listed, 720), (frame("card", column(self.view, margins=1)), 530))
-        )
-        again = button("Decide again", self.decide, "refresh")
-        top = row(self._shown, trial, self._refused, None, again, margins=(4, 0, 0, 0))
-        self.setLayout(column(top, (self._pages, 1), margins=10))
+        trial.show_state(marks.TRIAL, "Trial, not recorded")
+        self._refused.hide()
+        self._pages.addWidget(card(self.hint))
+        self._pages.addWidget(split(Qt.Orientation.Horizontal, (self.records, 790), (card(self.view), 460)))
+        self._export = button("Save as a spreadsheet…", self._save_outcomes, "file-excel-outline")
+        tools = self._refused, trial, button("Decide again", self.decide, "refresh"), self._export
+        self.tabs = sections("Views of the cases", {"Records": self._pages, "Columns": self.columns}, *tools)
+        self.setLayout(column(self.tabs, margins=10))
+        self.setFocusProxy(self.records.table)
 
     def decide(self) -> None:
+        self.tabs.setCurrentWidget(self._pages)
         inputs = self._workspace.inputs()
-        self._show_hint("Deciding the cases…", "Each answer is proved and checked before it is shown.")
+        self._withdraw("Deciding…")
         self._inputs = inputs
-        self._deciding.start(partial(decide_all, inputs), self._show, self._failed, "Deciding the cases")
+        if not self.records.model.sheet.size:
+            self._show_hint("Reading the cases…", "Each answer is proved and checked before it is shown.")
+        self._task.start(partial(jobs.list_cases, inputs), self._list, self._unread, "Reading the cases")
+
+    def show_columns(self, table: str = "") -> None:
+        self.tabs.setCurrentWidget(self.columns)
+        self.columns.go_to(table)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._decide_if_seen()
 
     def _decide_if_seen(self) -> None:
-        if self.isVisible() and self._inputs is None:
+        if self._pages.isVisible() and self._inputs is None:
             self.decide()
 
     def _revised(self) -> None:
         if self._inputs:
-            self._inputs = None
-            self._deciding.drop()
-            self._show_hint("Out of date", "The policy or its data changed.")
+            self._withdraw("Out of date")
             self._pause.start()
 
-    def _show_hint(self, title: str, text: str) -> None:
-        self.model.load(NO_CASES)
-        self.hint.title.setText(title)
-        self.hint.text.setText(shortened(text, 900))
-        self._shown.setText("Cases")
+    def _withdraw(self, why: str) -> None:
+        self._inputs = self._listed = self._proved = None
+        self._task.drop()
+        self._export.setEnabled(False)
         self._refused.hide()
+        self.records.withdraw_outcomes(why)
+        self.view.withdraw("The policy or its data changed")
+
+    def _show_hint(self, title: str, text: str, *offered: QWidget) -> None:
+        self.records.show_sheets(())
+        self.hint.say(title, text)
+        for offer in (self._attach, self._correct):
+            offer.setVisible(offer in offered)
         self._pages.setCurrentIndex(0)
 
-    def _failed(self, failure: Failed) -> None:
-        self._show_hint("The cases are not decided", failure.message)
+    def _unread(self, failure: Failed) -> None:
+        mendable = failure.cause == "input" and self._workspace.data and "policy with an error" not in failure.message
+        self._show_hint("The cases are not decided", failure.message, *[self._correct] * bool(mendable))
+
+    def _undecided(self, failure: Failed) -> None:
+        self.records.withdraw_outcomes("Not decided. Press “Decide again”.")
+        self._services.notice.fail(failure)
+
+    def _list(self, cases: Cases) -> None:
+        assert self._inputs
+        if not cases.sheets:
+            text = "Attach spreadsheets, or drop them on this window. Each row becomes a case."
+            self._show_hint("There are no cases", text, self._attach, *[self._correct] * bool(self._workspace.data))
+            return
+        self._show(cases)
+        if any(sheet.outcomes for sheet in cases.sheets):
+            call = partial(jobs.decide_cases, self._inputs)
+            self._task.start(call, self._decided, self._undecided, "Deciding the cases")
+
+    def _decided(self, cases: Cases) -> None:
+        self._show(cases)
+        self._export.setEnabled(True)
 
     def _show(self, cases: Cases) -> None:
-        if not cases.cases:
-            self._show_hint("There are no cases", "Attach data on the Write page, or drop spreadsheets on this window.")
-        else:
-            self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-            self.model.load(cases)
-            parts = (
-                f"{heading}: {', '.join(tally(self.model.counts(place)).values())}"
-                for place, heading in enumerate(cases.headings[1:])
-            )
-            self.summary.setText(shortened("   ·   ".join(parts), 500))
-            self._narrow(None)
-            self._pages.setCurrentIndex(1)
-        self._refused.show_state(
-            marks.WARNING, f"{counted(cases.refused_rows, 'row')} refused: see Data on the Write page"
-        )
+        assert self._inputs
+        self._listed = replace(self._inputs, as_of=cases.as_of)
+        self.records.show_sheets(cases.sheets)
+        self._pages.setCurrentIndex(1)
+        self._refused.show_state(marks.WARNING, f"{counted(cases.refused_rows, 'row')} refused: see Columns")
         self._refused.setVisible(bool(cases.refused_rows))
 
-    def _fill(self, menu: QMenu) -> None:
-        add_choices(menu, {"Every answer": partial(self._narrow, None)})
-        for place, heading in enumerate(self.model.cases.headings[1:]):
-            counts = tally(self.model.counts(place)).items()
-            add_choices(menu, {f"{heading}: {words}": partial(self._narrow, (place, kind)) for kind, words in counts})
-
-    def _narrow(self, wanted: tuple[int, str] | None) -> None:
-        self._wanted, cases = wanted, self.model.cases
-        self.model.narrow(self.search.text(), wanted)
-        shown, everything = len(self.model.shown), counted(len(cases.cases), "case")
-        which = f" ({cases.headings[wanted[0] + 1]}: {ANSWER_WORDS[wanted[1]]})" if wanted else ""
-        self._shown.setText((everything if shown == len(cases.cases) else f"{shown:,} of {everything}") + which)
+    def _edit(self, cell: Cell, text: str) -> None:
+        if not text and any(fact.cell == cell for fact in self._workspace.typed):
+            self._workspace.take_back(cell)
+        else:
+            self._services.notice.hide()
+            self._what_if.supply(cell, text, self._services.notice.fail)
 
     def _prove(self) -> None:
-        self._proving.drop()
-        index = self.table.currentIndex()
-        if not (self._inputs and index.isValid()):
+        records, outcome = self.records.chosen() or ((), None)
+        if outcome is None or outcome.outcome is None:
+            self._proved = self.view.subject = None
+            self.view.withdraw("")
             self.view.show_idle()
-            return
-        case = self.model.shown[index.row()]
-        decided = [place for place, number in enumerate(self.model.cases.cases[case][1]) if number is not None]
-        call = partial(prove, self._inputs, case, index.column() - 1 if index.column() - 1 in decided else decided[0])
-        self.view.show_message(marks.WAITING, "Checking the proof…")
-        done = partial(self.view.show_checked, standing="Trial, not recorded")
-        self._proving.start(call, done, self.view.show_failure)
+        elif self._listed and self._proved != (wanted := (self._listed, records, outcome.outcome)):
+            if self._proved or not self.view.has_answer():
+                self.view.show_message(marks.WAITING, "Checking the proof…")
+            self._proved = wanted
+            self.view.work_out(wanted[1:], self._listed, partial(jobs.prove, *wanted))
+
+    def _save_outcomes(self) -> None:
+        def write(out: Path) -> None:
+            def done(count: int) -> None:
+                text = f"Wrote {counted(count, 'trial answer')} to {out}. They are not recorded in the log."
+                self._services.notice.offer_file(text, out)
+
+            call = partial(jobs.write_outcomes, self._listed or self._workspace.inputs(), out)
+            self._services.run_batch("Writing the spreadsheet", call, done)
+
+        suggested = self._files.folder() / "trial outcomes.xlsx"
+        choose_target(self, "Save the outcomes", suggested, "Spreadsheets", write, others=(".csv",))

@@ -1,95 +1,241 @@
-"""Deciding every case as a trial. The run is kept, so that the proof of any case is at hand."""
+"""Listing the records, and deciding every one as a trial."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
-from typing import TypeAlias
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any, Final, TypeAlias
 
+from policy_studio.actions.columns import DataSurvey, survey_data
+from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions, outcome_name
 from policy_studio.actions.verification import CheckFailed
+from policy_studio.actions.what_if import choices_for
+from policy_studio.evidence.schema import column_name
+from policy_studio.gui.cases.sheet import (
+    GIVEN,
+    MISSING,
+    PENDING,
+    REFUSED,
+    TYPED,
+    UNREADABLE,
+    Cases,
+    Column,
+    Records,
+    Sheet,
+)
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.proofs import Checked, checked_answer
-from policy_studio.language.english import English, value_text
-from policy_studio.logic.answers import Answer
+from policy_studio.gui.jobs.proofs import Checked, cell_text, checked_answer
+from policy_studio.language.english import English, capitalised
+from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Rulebook, What
-from policy_studio.logic.values import Type
+from policy_studio.logic.records import THING, Fact
+from policy_studio.logic.rules import Rulebook, What, Wording
+from policy_studio.logic.values import Type, Value
 from policy_studio.workers.serving import report_progress
 
-# Plain tuples, which cross between processes several times as fast as named ones.
-Outcome: TypeAlias = tuple[str, str, int]  # the kind of answer, its words, and its rank in its column
-Case: TypeAlias = tuple[str, tuple[int | None, ...]]  # a record's name, and by column the number of its outcome
-Records: TypeAlias = tuple[tuple[str, str], ...]  # each by kind and name
-Column: TypeAlias = tuple[tuple[str, ...], str]  # the kinds that it is about, and its name
+_Entry: TypeAlias = tuple[str, Any]  # a cell's sort and its value
+_Answers: TypeAlias = dict[int, dict[Records, _Entry]]  # by the place of the outcome
+
+_MOST_PROBLEMS: Final = 10_000
+_SORTS: Final = ("True", "False", "value", GIVEN, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING, PENDING)
+_WORDS: Final = {MISSING: "", PENDING: "…", UNREADABLE: "unreadable", REFUSED: "row refused"}
+_NUMBERED: Final = re.compile(r"(.*?)([0-9]{0,18})", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class Cases:
-    headings: tuple[str, ...]  # of the records, and then of each column
-    outcomes: tuple[Outcome, ...]  # each different one, once
-    cases: tuple[Case, ...]
-    refused_rows: int
+class _Listing:
+    def __init__(self, run: PolicyRun) -> None:
+        self.run, self.book = run, run.policy.read.book
+        self.subjects = run.subjects() if self.book.outcomes else {}
+
+    @cached_property
+    def sheets(self) -> list[tuple[Sheet, list[Records]]]:
+        """Those with outcomes come first. Their outcomes are still to be decided."""
+        about = [_kinds_of(self.book, place) for place in range(len(self.book.outcomes))]
+        found = []
+        for kinds in dict.fromkeys([*about, *((kind,) for kind in self.book.kinds)]):
+            if rows := self._rows(kinds, kinds in about):
+                places = [place for place, own in enumerate(about) if own == kinds]
+                found.append((self._sheet(kinds, rows, places), rows))
+        return found
+
+    def _rows(self, kinds: tuple[str, ...], decided: bool) -> list[Records]:
+        if len(kinds) == 1 and not (decided and self.book.plain):
+            names = self.run.data.evidence.records.get(kinds[0]) or self.book.names.get(kinds[0], ())
+            return [((kinds[0], name),) for name in names]
+        return [records for records in self.subjects if tuple(kind for kind, _ in records) == kinds]
+
+    def _sheet(self, kinds: tuple[str, ...], rows: list[Records], places: list[int]) -> Sheet:
+        nouns = ["record" if kind == THING else kind for kind in kinds]
+        names = (
+            _column(noun, [(GIVEN, records[at][1]) for records in rows], str) for at, noun in enumerate(nouns)
+        )  # fmt: skip
+        pending = (self.outcome(place, [(PENDING, None)] * len(rows)) for place in places)
+        fields = self._fields(kinds[0], [records[0][1] for records in rows]) if len(kinds) == 1 else ()
+        title = capitalised(" and ".join(map(plural, nouns)) or "the policy")
+        return Sheet(title, kinds, len(rows), tuple(names), tuple(pending), tuple(fields))
+
+    def _fields(self, kind: str, names: list[str]) -> Iterable[Column]:
+        concluded = {rule.wording for rule in self.book.rules}
+        wordings = [
+            wording for wording in self.book.wordings.values()
+            if wording.places == (kind,) and (wording.key not in concluded if self.book.plain else wording.is_input)
+        ]  # fmt: skip
+        wordings.sort(key=partial(_place_in_text, self.book.text.splitlines()))
+        cells: dict[str, list[_Entry]] = {wording.key: [(MISSING, None)] * len(names) for wording in wordings}
+        stated: dict[Value, list[Fact]] = defaultdict(list)
+        for fact in self.book.facts:
+            stated[fact.arguments[0] if fact.arguments else None].append(fact)
+        records = self.run.data.evidence.records.get(kind, {})
+        for row, name in enumerate(names):
+            record = records.get(name)
+            for key in cells.keys() & record.unreadable if record and record.unreadable else ():
+                cells[key][row] = UNREADABLE, None
+            for key, _, value, source in (*stated.get(name, ()), *(record.facts if record else ())):
+                if (column := cells.get(key)) is not None:
+                    agreed = column[row][0] in (MISSING, UNREADABLE) or column[row] == (GIVEN, value)
+                    column[row] = (TYPED if source.unit == "typed" else GIVEN, value) if agreed else ("Conflict", None)
+        return (self._field(wording, cells[wording.key]) for wording in wordings)
+
+    def _field(self, wording: Wording, cells: list[_Entry]) -> Column:
+        column = _valued(column_name(wording), cells, wording.type)
+        return replace(column, wording=wording.key, choices=choices_for(wording))
+
+    def outcome(self, place: int, cells: list[_Entry]) -> Column:
+        outcome = self.book.outcomes[place]
+        query = outcome.query
+        wanted = English(self.book.wordings).type_of(query.value) if isinstance(query, What) else None
+        return replace(_valued(outcome_name(self.book, outcome), cells, wanted), outcome=place)
+
+    def answers(self) -> _Answers:
+        """Every one is checked."""
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        for place, outcome in enumerate(self.book.outcomes):
+            alike[_kinds_of(self.book, place), outcome_name(self.book, outcome)].append(place)
+        found: _Answers = defaultdict(dict)
+        total = sum(map(len, self.subjects.values()))
+        for done, decision in enumerate(self.run.decide() if total else ()):
+            report_progress(done, total)
+            _check(decision)
+            records, answer = decision.records, decision.answer
+            # Two outcomes can have one short name, and then come in the policy's order.
+            places = alike[tuple(kind for kind, _ in records), decision.outcome]
+            found[next(place for place in places if records not in found[place])][records] = answer.kind, answer.value
+        return found
+
+    def cases(self, sheets: Iterable[Sheet]) -> Cases:
+        return Cases(tuple(sheets), self.run.data.refused_rows, self.run.session.encoded_now or "")
+
+
+def _check(decision: Decision) -> None:
+    try:
+        decision.conclusion()
+    except CheckFailed as failed:
+        raise InputError(str(failed)) from None
+
+
+def _place_in_text(lines: list[str], wording: Wording) -> tuple[int, int]:
+    return wording.line, " ".join(lines[wording.line - 1 : wording.line + 200]).find(f" {column_name(wording)}")
+
+
+def _kinds_of(book: Rulebook, place: int) -> tuple[str, ...]:
+    return tuple(variable.kind for variable in book.outcomes[place].variables)
+
+
+def _valued(heading: str, cells: list[_Entry], wanted: Type | None) -> Column:
+    cents = bool(wanted and wanted.money) and any(isinstance(value, Fraction) for _, value in cells)
+
+    def written(value: Value) -> str:
+        return cell_text(value, wanted) + ".00" * (cents and isinstance(value, int))
+
+    column = _column(heading, cells, written)
+    return replace(column, numeric=bool(wanted and wanted.base == "number"))
+
+
+def _column(heading: str, cells: Sequence[_Entry], written: Callable[[Any], str]) -> Column:
+    different = sorted(set(cells), key=_order)
+    codes = {cell: code for code, cell in enumerate(different)}
+    texts = (written(value) if sort in (GIVEN, TYPED, "value") else _WORDS.get(sort, sort) for sort, value in different)
+    sorts, counts = tuple(sort for sort, _ in different), dict(Counter(sort for sort, _ in cells))
+    return Column(capitalised(heading), tuple(texts), sorts, array("I", map(codes.__getitem__, cells)), counts)
+
+
+def _order(cell: _Entry) -> tuple[Any, ...]:
+    sort, value = cell
+    if isinstance(value, str) and (parts := _NUMBERED.fullmatch(value)):  # C2 comes before C10
+        value = parts[1].casefold(), int(parts[2] or -1), str(value)
+    return _SORTS.index(GIVEN if sort == TYPED else sort), value is None, 0 if value is None else value
 
 
 @lru_cache(maxsize=1)
-def _prepared(inputs: Inputs) -> tuple[PolicyRun, list[tuple[Records, list[OutcomeQuestions]]]]:
+def _listing(inputs: Inputs) -> _Listing:
+    return _Listing(inputs.run())
+
+
+def list_cases(inputs: Inputs) -> Cases:
+    _listing.cache_clear()  # the clock has moved on
+    listing = _listing(inputs)
+    return listing.cases(sheet for sheet, _ in listing.sheets)
+
+
+_UNTYPED: Final[dict[Inputs, _Answers]] = {}  # the last answers without typed facts, which each what-if is set against
+
+
+def decide_cases(inputs: Inputs) -> Cases:
+    listing = _listing(inputs)
+    answers = listing.answers()
+    untyped = replace(inputs, revision=0, typed=(), as_of=listing.run.session.encoded_now or "")
+    if not inputs.typed or untyped not in _UNTYPED:
+        _UNTYPED.clear()
+        _UNTYPED[untyped] = _Listing(untyped.run()).answers() if inputs.typed else answers
+    absent = MISSING if listing.book.plain else REFUSED, None
+
+    def decided(place: int, rows: list[Records]) -> Column:
+        new = [answers[place].get(records, absent) for records in rows]
+        old = [_UNTYPED[untyped][place].get(records, absent) for records in rows] if inputs.typed else new
+        changed = [row for row, cell in enumerate(new) if cell != old[row]]
+        before = listing.outcome(place, [old[row] for row in changed])
+        return replace(listing.outcome(place, new), before={row: before.text(at) for at, row in enumerate(changed)})
+
+    return listing.cases(
+        replace(sheet, outcomes=tuple(decided(c.outcome, rows) for c in sheet.outcomes if c.outcome is not None))
+        for sheet, rows in listing.sheets
+    )
+
+
+@lru_cache(maxsize=1)
+def _proving(inputs: Inputs) -> PolicyRun:
+    return inputs.run()
+
+
+def prove(inputs: Inputs, records: Records, place: int) -> Checked:
+    run = _proving(inputs)
+    read = run.policy.read
+    return checked_answer(run, OutcomeQuestions(read, read.book.outcomes[place]).about(records))
+
+
+def write_outcomes(inputs: Inputs, out: Path) -> int:
+    """Gives the number of answers."""
+    from policy_studio.actions.outcome_table import OutcomeTable
+
+    table = OutcomeTable(out, [*inputs.data, *([inputs.path] if inputs.path else [])])
     run = inputs.run()
-    return run, list(run.subjects().items())
-
-
-def _columns(book: Rulebook) -> dict[Column, Type | None]:
-    english = English(book.wordings)
-    return {
-        (tuple(variable.kind for variable in outcome.variables), outcome_name(book, outcome)): (
-            english.type_of(outcome.query.value) if isinstance(outcome.query, What) else None
-        )
-        for outcome in book.outcomes
-    }
-
-
-def _order(answer: Answer) -> tuple[str, Fraction | int, str]:
-    return answer.kind, answer.value if isinstance(answer.value, int | Fraction) else 0, str(answer)
-
-
-def decide_all(inputs: Inputs) -> Cases:
-    """Every answer is checked before it is shown."""
-    _prepared.cache_clear()  # the clock has moved on
-    run, subjects = _prepared(inputs)
-    columns = _columns(run.policy.read.book)
-    places = {column: place for place, column in enumerate(columns)}
-    rows: dict[Records, list[int | None]] = {records: [None] * len(columns) for records, _ in subjects}
-    numbers: dict[tuple[Column, Answer], int] = {}
-    total = sum(len(outcomes) for _, outcomes in subjects)
+    total = sum(map(len, run.subjects().values()))
     for done, decision in enumerate(run.decide()):
         report_progress(done, total)
-        try:
-            decision.conclusion()
-        except CheckFailed as failed:
-            raise InputError(str(failed)) from None
-        column = tuple(kind for kind, _ in decision.records), decision.outcome
-        rows[decision.records][places[column]] = numbers.setdefault((column, decision.answer), len(numbers))
-    ranks = {key: rank for rank, key in enumerate(sorted(numbers, key=lambda key: _order(key[1])))}
-    outcomes = tuple(
-        (
-            answer.kind,
-            value_text(answer.value, columns[column]) if answer.kind == "value" else answer.kind,
-            ranks[column, answer],
-        )
-        for column, answer in numbers
-    )
-    kinds = {kinds for kinds, _ in columns}
-    subject = ", ".join(kinds.pop()) if len(kinds) == 1 and not run.policy.read.book.plain else "record"
-    headings = tuple(name[:1].upper() + name[1:] for name in (subject or "record", *(name for _, name in columns)))
-    cases = tuple((", ".join(name for _, name in key) or "(the policy)", tuple(row)) for key, row in rows.items())
-    return Cases(headings, outcomes, cases, run.data.refused_rows)
+        _check(decision)
+        table.add(decision)
+    table.write(run.data.problems)
+    return total
 
 
-def prove(inputs: Inputs, case: int, column: int) -> Checked:
-    run, subjects = _prepared(inputs)
-    records, outcomes = subjects[case]
-    _, name = list(_columns(run.policy.read.book))[column]
-    asked = next(asked for asked in outcomes if asked.name == name)
-    return checked_answer(run, asked.about(records))
+def survey(inputs: Inputs) -> DataSurvey:
+    found = survey_data(inputs.policy(), inputs.data)
+    return replace(found, problems=found.problems[:_MOST_PROBLEMS])

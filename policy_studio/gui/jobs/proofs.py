@@ -10,15 +10,17 @@ from typing import Any, Final, NamedTuple
 
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
-from policy_studio.actions.what_if import Blank, blanks
+from policy_studio.actions.what_if import NO, YES, Blank, blanks
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.language.english import value_text
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question
+from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.plan import Plan
 
 _MOST_ASKED_FOR: Final = 30
@@ -41,6 +43,13 @@ class Checked:
     record: tuple[Finding, ...] = ()  # what a log says of the decision
     standing: str = ""  # what a reader must know beside the answer
     blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
+
+
+def cell_text(value: Value, wanted: Type | None) -> str:
+    """As a spreadsheet would show it, and as it may be typed."""
+    if wanted is None:
+        return YES if value else NO
+    return str(value) if isinstance(value, str) else value_text(value, wanted)
 
 
 def checked_answer(run: PolicyRun, question: str | Question) -> Checked:

@@ -31,6 +31,7 @@ QFrame[kind="card"] { background: $surface; border: 1px solid $border; border-ra
 QFrame[kind="tinted"] { border-radius: 6px; }
 QFrame[kind="notice"] { border-bottom: 1px solid $border; }
 QFrame[kind="foot"] { border-top: 1px solid $border; }
+QFrame[kind="rule"] { border-bottom: 1px solid $border; }
 QScrollArea, QScrollArea > QWidget > QWidget { background: transparent; border: none; }
 QSplitter::handle { background: transparent; }
 
@@ -53,6 +54,9 @@ QPushButton[kind="primary"]:disabled { background: $hover; border-color: $border
 QPushButton[kind="quiet"] { background: transparent; border-color: transparent; padding: 4px 8px; }
 QPushButton[kind="quiet"]:hover { background: $hover; }
 QPushButton[kind="quiet"]:focus { border-color: $accent; }
+QPushButton[kind="chip"] { border-radius: 12px; padding: 3px 10px 3px 7px; }
+QPushButton[kind="chip"]:checked { background: $accent_soft; border-color: $accent; }
+QPushButton[kind="chooser"] { text-align: left; padding: 3px 8px; }
 QPushButton[kind="tile"] { border-radius: 8px; padding: 0; }
 QPushButton[kind="page"] { border: none; border-bottom: 2px solid transparent; border-radius: 0; color: $muted;
     background: transparent; padding: 10px 14px 9px; font-weight: 600; }
@@ -62,10 +66,13 @@ QPushButton[kind="page"]:checked { color: $accent; border-bottom-color: $accent;
 QLineEdit { background: $surface; border: 1px solid $border; border-radius: 6px; padding: 5px 6px; }
 QLineEdit:focus { border-color: $accent; }
 QLineEdit QToolButton { padding: 0; border: none; }
+QTableView QLineEdit { border-radius: 0; padding: 0 4px; }
 QPlainTextEdit, QTreeView, QTableView { background: transparent; border: none; outline: none; }
 QTreeView { show-decoration-selected: 1; }
 QTableView::item { border-bottom: 1px solid $hover; padding: 0 6px; }
 QTableView::item:selected { background: $accent_soft; color: $text; }
+QTableView::item:focus { background: $selection; }
+QAbstractScrollArea::corner { background: transparent; border: none; }
 QHeaderView { background: transparent; }
 QHeaderView::section { background: transparent; color: $muted; border: none; border-bottom: 1px solid $border;
     padding: 6px 8px; font-weight: 600; }
@@ -77,6 +84,12 @@ QTabBar::tab { background: transparent; color: $muted; padding: 7px 10px; border
 QTabBar::tab:hover { color: $text; }
 QTabBar::tab:selected { color: $accent; border-bottom-color: $accent; }
 QTabBar::tab:focus { background: $accent_soft; }
+QTabWidget[kind="sections"]::pane { border: none; top: 0; }
+QTabWidget[kind="sections"]::tab-bar { left: 0; }
+QTabBar[kind="sections"]::tab { border: 1px solid transparent; border-radius: 6px; padding: 6px 14px;
+    margin: 0 2px 8px 0; font-weight: 600; }
+QTabBar[kind="sections"]::tab:selected { background: $surface; border-color: $border; color: $text; }
+QTabBar[kind="sections"]::tab:focus { border-color: $accent; }
 
 QSlider::groove:horizontal { background: $border; height: 4px; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: $accent; border-radius: 2px; }

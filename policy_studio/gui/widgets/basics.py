@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QTabWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -141,6 +142,26 @@ def frame(kind: str, layout: QLayout) -> QFrame:
     return made
 
 
+def card(*parts: Part) -> QFrame:
+    return frame("card", column(*parts, margins=1, spacing=0))
+
+
+def caption(text: str) -> QHBoxLayout:
+    return row(label(text.upper(), "caption"), margins=(12, 10, 12, 4))
+
+
+def sections(name: str, views: Mapping[str, QWidget], *tools: Part) -> QTabWidget:
+    """The parts of a page, with the tools that act on all of them."""
+    made = QTabWidget()
+    made.setAccessibleName(name)
+    made.setProperty("kind", "sections")
+    made.tabBar().setProperty("kind", "sections")
+    for title, view in views.items():
+        made.addTab(view, title)
+    made.setCornerWidget(frame("", row(*tools, margins=(0, 0, 0, 8))))
+    return made
+
+
 def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
     """Each part comes with its size in a window of the usual size."""
     made = QSplitter(orientation)
@@ -225,3 +246,7 @@ class Hint(QWidget):
             words.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         picture = row(None, Symbol(40, icon(symbol, "disabled")), None)
         self.setLayout(column(None, picture, self.title, self.text, row(None, *buttons, None), None, margins=28))
+
+    def say(self, title: str, text: str) -> None:
+        self.title.setText(title)
+        self.text.setText(shortened(text, 900))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
@@ -79,12 +79,19 @@ def choose_folder(parent: QWidget, title: str, start: Path, then: Callable[[list
 
 
 def choose_target(
-    parent: QWidget, title: str, suggested: Path, kind: str, then: Callable[[Path], object], *, replaces: bool = True
+    parent: QWidget,
+    title: str,
+    suggested: Path,
+    kind: str,
+    then: Callable[[Path], object],
+    *,
+    replaces: bool = True,
+    others: Sequence[str] = (),
 ) -> None:
     """A file to write, which gets the suggested ending if it is given none."""
     suffix = suggested.suffix
-    mode = QFileDialog.FileMode.AnyFile
-    dialog = _file_dialog(parent, title, suggested.parent, f"{kind} (*{suffix})", mode, lambda paths: then(paths[0]))
+    mode, kinds = QFileDialog.FileMode.AnyFile, f"{kind} (*{' *'.join([suffix, *others])})"
+    dialog = _file_dialog(parent, title, suggested.parent, kinds, mode, lambda paths: then(paths[0]))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setDefaultSuffix(suffix)

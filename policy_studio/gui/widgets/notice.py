@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAccessible, QAccessibleEvent
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QAccessible, QAccessibleEvent, QDesktopServices
 from PySide6.QtWidgets import QFrame
 
 from policy_studio.gui.look import marks
@@ -39,6 +40,13 @@ class Notice(QFrame):
         restyle(self, tone=mark.tone)
         self.show()
         QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))
+
+    def offer_file(self, text: str, path: Path) -> None:
+        def show() -> None:
+            if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+                self.say(marks.WARNING, f"No program on this computer opens {path}.")
+
+        self.say(marks.HOLDS, text, {"Open it": show})
 
     def fail(self, failure: Failed) -> None:
         self.say(marks.of_failure(failure), failure.message)

@@ -27,7 +27,6 @@ class QuestionPanel(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self._workspace = workspace
-        self._standing_question = ""  # which is asked again as the policy changes
         self.box = field("Question", "Ask a question")
         self._known = QStringListModel(self)
         completer = QCompleter(self._known, self)
@@ -54,7 +53,7 @@ class QuestionPanel(QFrame):
 
     def reset(self) -> None:
         self.view.withdraw("")
-        self._standing_question = ""
+        self.view.subject = None
         self.box.clear()
         self.suggest(())
         self.view.show_idle()
@@ -77,8 +76,8 @@ class QuestionPanel(QFrame):
 
     def ask_again(self) -> None:
         """The policy has changed, and can be read."""
-        if self._standing_question and not self.view.task.running and self.view.checked is None:
-            self._start(self._standing_question)
+        if isinstance(self.view.subject, str) and not self.view.task.running and self.view.checked is None:
+            self._start(self.view.subject)
 
     def _try(self, question: object) -> None:
         if isinstance(question, str):
@@ -87,8 +86,7 @@ class QuestionPanel(QFrame):
 
     def _start(self, question: str) -> None:
         inputs = self._workspace.inputs()
-        self._standing_question = question
-        self.view.work_out(inputs, partial(proofs.ask, inputs, question))
+        self.view.work_out(question, inputs, partial(proofs.ask, inputs, question))
 
     def _mark_proof(self, trial: Trial | None) -> None:
         explanation = trial and trial.checked.explanation
@@ -96,10 +94,10 @@ class QuestionPanel(QFrame):
 
     def _failed(self, failure: Failed) -> None:
         if failure.cause != "input":
-            self._standing_question = ""
+            self.view.subject = None
 
     def _question_edited(self) -> None:
-        self._standing_question = ""
+        self.view.subject = None
         self._withdraw("The question has changed")
 
     def _revised(self) -> None:
@@ -109,7 +107,7 @@ class QuestionPanel(QFrame):
         self.view.withdraw(why)
         if self.view.has_answer():
             return
-        if self._standing_question:
+        if self.view.subject:
             self.view.show_message(marks.WAITING, "The question is asked again as soon as the policy can be read.")
         else:
             self.view.show_idle()

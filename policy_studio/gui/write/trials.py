@@ -24,7 +24,7 @@ from policy_studio.workers.messages import Failed
 _MILLISECONDS_AFTER_READING: Final = 250
 
 
-_CORRECT: Final = "Double-click, or press Enter, to correct what this column holds."
+_CORRECT: Final = "Double-click, or press Enter, to correct how the data is read."
 
 
 _OF_PASSING: Final = {True: marks.HOLDS._replace(word="passed"), False: marks.FAILS._replace(word="failed")}
@@ -47,25 +47,27 @@ def _example_rows(results: Iterable[Result]) -> list[Row]:
 def _problem_row(problem: DataProblem) -> Row:
     """The messages name options of the command line, so this says where they are in the window."""
     optional = any(f"--{name}" in problem.message for name in CHOICES)
-    note = "Here, choose it under “How to read dates and numbers”, beside DATA on the left." if optional else ""
-    return Row(str(problem), marks.OF_SEVERITY[problem.severity], note)
+    note = "Here, double-click this line and choose the notation." if optional else ""
+    return Row(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
 
 
 def _table_row(table: TableAccount) -> Row:
     def columns() -> list[Row]:
         return [
-            Row(f"{item.heading} → {item.holds}", marks.NOTE, item.spelling, (table.file, item), tip=_CORRECT)
+            Row(f"{item.heading} → {item.holds}", marks.NOTE, item.spelling, table.file, tip=_CORRECT)
             for item in table.columns
         ]
 
     text = f"{table.file} ({table.holds}): {counted(table.accepted, 'row')} accepted, {table.refused:,} refused"
-    return Row(text, marks.WARNING if table.refused else marks.HOLDS, children=columns if table.columns else None)
+    mark = marks.WARNING if table.refused else marks.HOLDS
+    return Row(text, mark, "", table.file, columns if table.columns else None, tip=_CORRECT)
 
 
 class Trials(QObject):
     line_chosen = Signal(int)
     questions_found = Signal(object)
     column_chosen = Signal(str, object)
+    table_chosen = Signal(str)
     unexercised = Signal(object)  # the lines of rules that no example exercises
 
     def __init__(self, services: Services, workspace: Workspace, tabs: QTabWidget) -> None:
@@ -74,7 +76,7 @@ class Trials(QObject):
         self._examples_task, self._data_task = services.task("trying"), services.task("trying")
         self.examples, self.data = RowTree("Examples"), RowTree("How the data was read")
         self.examples.chosen.connect(lambda line: self.line_chosen.emit(line) if line else None)
-        self.data.entered.connect(lambda column: self.column_chosen.emit(*column) if column else None)
+        self.data.entered.connect(lambda table: self.table_chosen.emit(table or ""))
         tabs.addTab(self.examples, "Examples")
         tabs.addTab(self.data, "Data")
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_AFTER_READING)
@@ -153,6 +155,6 @@ class Trials(QObject):
         self.questions_found.emit(survey.questions)
 
     def _data_failed(self, failure: Failed) -> None:
-        rows = paged(failure.message.splitlines(), lambda line: Row(line, marks.ERROR), "Messages")
+        rows = paged(failure.message.splitlines(), lambda line: Row(line, marks.ERROR, tip=_CORRECT), "Messages")
         self._show(self.data, "Data (cannot be read)", rows)
         self.questions_found.emit(())

@@ -1,0 +1,182 @@
+"""The grid of records and outcomes, with its search, its filter and its counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
+
+from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
+from policy_studio.gui.cases.sheet import MISSING, NO_SHEET, PENDING, TYPED, UNREADABLE, Column, Records, Sheet
+from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
+from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, frame, row, shortened
+from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
+
+_ROWS_MEASURED: Final = 60
+_WIDEST: Final = 260
+_FIELD_SORTS: Final = {MISSING: "not given", UNREADABLE: "unreadable", TYPED: "typed"}
+
+
+class RecordsView(QFrame):
+    moved = Signal()  # another cell is the current one, or none is
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self._sheets: Sequence[Sheet] = ()
+        self._waiting: Sequence[Sheet] | None = None  # held back while a cell is being edited
+        self._kept: tuple[Records, int] | None = None
+        self._idle = ""  # what stands in place of the counts
+        self.model, self.tally, self._tabs = CasesModel(self), TallyBar(), QTabBar()
+        self.table, self._search = grid("Cases", self.model), field("Search the cases", "Search", "magnify")
+        self.summary, self._all = Elided(tone="muted"), button("Show all", self._show_all, kind="quiet")
+        self._lay_out()
+        self._pause = QTimer(self, singleShot=True, interval=150)
+        self._pause.timeout.connect(lambda: self._narrow(self.model.wanted))
+        self._search.textEdited.connect(lambda: self._pause.start())
+        self._tabs.currentChanged.connect(self._turn_to)
+        self.tally.chosen.connect(self._narrow)
+        self.model.modelAboutToBeReset.connect(self._keep_place)
+        self.model.modelReset.connect(self._find_place)
+        self.table.selectionModel().currentChanged.connect(self._follow)
+        self.table.itemDelegate().closeEditor.connect(self._show_waiting, Qt.ConnectionType.QueuedConnection)
+
+    def _lay_out(self) -> None:
+        self._tabs.setAccessibleName("Kinds of record")
+        self._tabs.setDrawBase(False)
+        self._tabs.setExpanding(False)
+        self._search.setFixedWidth(190)
+        self.table.setItemDelegate(CellEditor(self.table))
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.table.setSortingEnabled(True)
+        tools = row(self._search, menu_button("Filter", "filter-outline", self._fill), margins=(0, 6, 0, 6), spacing=6)
+        head = frame("rule", row((self._tabs, 1), tools, margins=(6, 0, 12, 0)))
+        advice = Elided("Edit a cell to try a what-if.", tone="muted")
+        foot = frame("foot", row(self.summary, self._all, None, advice, margins=(12, 0, 12, 0)))
+        foot.setFixedHeight(self.fontMetrics().height() + 17)
+        counts = column(self.tally, margins=(12, 8, 12, 2))
+        self.setLayout(column(head, counts, (self.table, 1), foot, margins=1, spacing=0))
+
+    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
+        if self.table.state() == QAbstractItemView.State.EditingState:
+            self._waiting = sheets
+            return
+        self._sheets, self._waiting = sheets, None
+        titles = [sheet.title for sheet in sheets]
+        place = titles.index(self.model.sheet.title) if self.model.sheet.title in titles else 0
+        self._tabs.blockSignals(True)
+        while self._tabs.count():
+            self._tabs.removeTab(0)
+        for sheet in sheets:
+            self._tabs.addTab(f"{shortened(sheet.title, 30).replace('&', '&&')}  {sheet.size:,}")
+        self._tabs.setCurrentIndex(place)
+        self._tabs.blockSignals(False)
+        self._load(sheets[place] if sheets else NO_SHEET)
+
+    def withdraw_outcomes(self, why: str) -> None:
+        """The fields stay, so that several can be edited in a row."""
+        self._waiting, self._idle = None, why
+        self.model.withdraw_outcomes()
+        self._show_counts()
+
+    def reset(self) -> None:
+        self.table.reset()
+        self.show_sheets(())
+        self._show_all()
+
+    def chosen(self) -> tuple[Records, Column | None] | None:
+        """The current row's records, with the outcome that is current or else its first."""
+        index = self.table.currentIndex()
+        if not index.isValid():
+            return None
+        return self.model.sheet.records(self.model.shown[index.row()]), self._outcome()
+
+    def _outcome(self) -> Column | None:
+        sheet, wanted = self.model.sheet, self.model.wanted
+        place = self.table.currentIndex().column() - len(sheet.names)
+        if 0 <= place < len(sheet.outcomes):
+            return sheet.outcomes[place]
+        filtered = (outcome for outcome in sheet.outcomes if wanted and outcome.heading == wanted.heading)
+        return next(filtered, sheet.outcomes[0] if sheet.outcomes else None)
+
+    def _show_waiting(self) -> None:
+        if self._waiting is not None:
+            self.show_sheets(self._waiting)
+
+    def _turn_to(self, place: int) -> None:
+        current = self.model.current
+        self._load(self._sheets[place])
+        if not current:
+            self.withdraw_outcomes(self._idle)
+
+    def _load(self, sheet: Sheet) -> None:
+        alike = [column.heading for column in sheet.columns] == [column.heading for column in self.model.columns]
+        if not alike:
+            self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
+        self.model.load(sheet)
+        metrics, header = self.table.fontMetrics(), self.table.horizontalHeader()
+        for place, shown in enumerate(sheet.columns):
+            # The first and the last in sorted order, among which are the longest numbers.
+            texts = (*shown.texts[:_ROWS_MEASURED], *shown.texts[-_ROWS_MEASURED:])
+            marked = shown.outcome is not None or not shown.counts.keys().isdisjoint((TYPED, UNREADABLE))
+            widest = max(map(metrics.horizontalAdvance, texts)) + (52 if marked else 26)
+            needed = min(max(widest, round(metrics.horizontalAdvance(shown.heading) * 1.1) + 34), _WIDEST)
+            header.resizeSection(place, max(needed, header.sectionSize(place)) if alike else needed)
+
+    def _keep_place(self) -> None:
+        chosen = self.chosen()
+        self._kept = chosen and (chosen[0], self.table.currentIndex().column())
+
+    def _find_place(self) -> None:
+        """The same record stays selected through sorting, filtering and deciding again."""
+        sheet = self.model.sheet
+        if self._kept and len(sheet.kinds) == 1 and [kind for kind, _ in self._kept[0]] == [*sheet.kinds]:
+            with suppress(ValueError):
+                names = sheet.names[0]
+                place = self.model.shown.index(names.codes.index(names.texts.index(self._kept[0][0][1])))
+                self.table.setCurrentIndex(self.model.index(place, min(self._kept[1], len(sheet.columns) - 1)))
+        self._follow()
+
+    def _follow(self) -> None:
+        self._show_counts()
+        self.moved.emit()
+
+    def _show_counts(self) -> None:
+        model, outcome = self.model, self._outcome()
+        if outcome is None:
+            self.tally.show_counts("No “Decide” sentence is about these.", {}, None)
+        elif PENDING in outcome.counts or not model.current:
+            self.tally.show_counts(self._idle, {}, None)
+        else:
+            self.tally.show_counts(outcome.heading, counts_of(outcome), model.wanted)
+        shown, everything = len(model.shown), counted(model.sheet.size, "row")
+        which = f" · {model.wanted.heading}: {_FIELD_SORTS.get(*[model.wanted.sort] * 2)}" if model.wanted else ""
+        self.summary.setText((everything if shown == model.sheet.size else f"{shown:,} of {everything}") + which)
+        self._all.setVisible(bool(model.wanted or self._search.text()))
+
+    def _fill(self, menu: QMenu) -> None:
+        def offer(shown: Column, counts: dict[str, str]) -> dict[str, partial[None]]:
+            heading = shown.heading
+            return {f"{heading}: {words}": partial(self._narrow, Wanted(heading, s)) for s, words in counts.items()}
+
+        add_choices(menu, {"Every row": self._show_all})
+        for outcome in self.model.sheet.outcomes if self.model.current else ():
+            add_choices(menu, offer(outcome, counts_of(outcome)))
+        gaps: dict[str, partial[None]] = {}
+        for shown in self.model.sheet.fields:
+            counts = shown.counts
+            gaps |= offer(shown, {s: f"{counts[s]:,} {words}" for s, words in _FIELD_SORTS.items() if s in counts})
+        add_choices(menu, gaps)
+
+    def _show_all(self) -> None:
+        self._search.clear()
+        self._narrow(None)
+
+    def _narrow(self, wanted: Wanted | None) -> None:
+        self.model.narrow(self._search.text(), wanted)

@@ -1,0 +1,64 @@
+"""Records with their fields and outcomes, held by column so that 100,000 rows cross between processes quickly."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple, TypeAlias
+
+Records: TypeAlias = tuple[tuple[str, str], ...]  # each by kind and name
+
+# The sorts of cell, besides the kinds of answer.
+GIVEN: Final = "given"
+TYPED: Final = "typed"
+MISSING: Final = "missing"
+UNREADABLE: Final = "unreadable"
+REFUSED: Final = "refused"
+PENDING: Final = "pending"
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    heading: str
+    texts: tuple[str, ...]  # each different cell once, in the order that sorts them
+    sorts: tuple[str, ...]  # of each text
+    codes: array[int]  # by row, the place of its text
+    counts: Mapping[str, int]  # of the rows, by sort
+    numeric: bool = False
+    outcome: int | None = None  # its place among the policy's outcomes
+    before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed
+    wording: str = ""  # of a field
+    choices: tuple[str, ...] = ()
+
+    def text(self, row: int) -> str:
+        return self.texts[self.codes[row]]
+
+    def sort(self, row: int) -> str:
+        return self.sorts[self.codes[row]]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    title: str
+    kinds: tuple[str, ...]
+    size: int
+    names: tuple[Column, ...]  # one for each kind
+    outcomes: tuple[Column, ...]
+    fields: tuple[Column, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return *self.names, *self.outcomes, *self.fields
+
+    def records(self, row: int) -> Records:
+        return tuple((kind, names.text(row)) for kind, names in zip(self.kinds, self.names, strict=True))
+
+
+class Cases(NamedTuple):
+    sheets: tuple[Sheet, ...]
+    refused_rows: int
+    as_of: str  # the moment that they were decided for, if that matters
+
+
+NO_SHEET: Final = Sheet("", (), 0, (), (), ())

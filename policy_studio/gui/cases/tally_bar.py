@@ -1,0 +1,53 @@
+"""How one outcome came out over all the cases. Each count is a button that shows only those cases."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from policy_studio.gui.cases.model import CHANGED, Wanted
+from policy_studio.gui.cases.sheet import REFUSED, Column
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import icon
+from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, tally
+
+
+def counts_of(column: Column) -> dict[str, str]:
+    """In words, by what a filter calls them."""
+    others = {REFUSED: column.counts.get(REFUSED), CHANGED: len(column.before)}
+    return tally(column.counts) | {sort: f"{count:,} {sort}" for sort, count in others.items() if count}
+
+
+class TallyBar(QWidget):
+    chosen = Signal(object)  # what is wanted, or None for every case
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Counts")
+        self._heading, self._chips = Elided(kind="strong"), dict[str, QPushButton]()
+        special = {REFUSED: marks.WARNING, CHANGED: marks.TYPED}
+        for sort in (*ANSWER_WORDS, *special):
+            chip = self._chips[sort] = button("", partial(self._choose, sort), kind="chip")
+            mark = special.get(sort) or marks.of_answer(sort)
+            chip.setIcon(icon(mark.icon, mark.tone))
+            chip.setCheckable(True)
+        self.setLayout(row(self._heading, *self._chips.values(), None, spacing=6))
+        self.setMinimumWidth(100)
+        self.setFixedHeight(self.fontMetrics().height() + 10)
+
+    def show_counts(self, heading: str, counts: Mapping[str, str], wanted: Wanted | None) -> None:
+        self._heading.setText(heading)
+        for sort, chip in self._chips.items():
+            chip.setText(counts.get(sort, ""))
+            chip.setAccessibleName(f"{heading}: {chip.text()}")
+            chip.setChecked(wanted == (heading, sort))
+            chip.setVisible(sort in counts)
+
+    def text(self) -> str:
+        return " ".join([self._heading.text(), *(chip.text() for chip in self._chips.values() if not chip.isHidden())])
+
+    def _choose(self, sort: str) -> None:
+        self.chosen.emit(Wanted(self._heading.text(), sort) if self._chips[sort].isChecked() else None)

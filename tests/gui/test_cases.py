@@ -1,0 +1,113 @@
+"""The grid of cases, what-ifs in it, and correcting how columns are read."""
+
+import csv
+import json
+
+from policy_studio import Policy
+from policy_studio.actions.log_reading import list_decisions
+from policy_studio.actions.log_showing import show_decision
+from policy_studio.gui.jobs.cases import decide_cases
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.locations import resource
+
+NAME, PAYABLE, EXCESS, AMOUNT, RECEIPTED = 0, 1, 2, 5, 9
+
+
+def open_cases(user, policy):
+    user.open(policy)
+    user.click("Cases")
+    user.until(lambda: user.find("Save as a spreadsheet…").isEnabled())
+
+
+def test_cases_are_counted_sorted_filtered_proved_and_saved(user, expenses, tmp_path):
+    decisions = list(Policy.load(expenses).decide(expenses.parent / "data"))
+    payable = [str(decision.answer) for decision in decisions if decision.outcome == "payable"]
+    open_cases(user, expenses)
+    assert user.cells("Cases", PAYABLE) == payable
+    user.click(f"Payable: {payable.count('False')} False")
+    assert user.cells("Cases", PAYABLE) == ["False"] * payable.count("False")
+    user.click_heading("Cases", EXCESS)
+    amounts = [float(text.removeprefix("$")) for text in user.cells("Cases", EXCESS)]
+    assert amounts == sorted(amounts) != sorted(amounts, reverse=True)
+    user.click_cell("Cases", len(amounts) - 1, EXCESS)
+    user.sees("Answer", user.cells("Cases", EXCESS)[-1].removesuffix(".00"))
+    assert user.window.cases.view.checked.question == f"What is the excess of {user.cells('Cases', NAME)[-1]}?"
+    user.pick("Filter", "Amount: 1 not given")
+    assert user.cells("Cases", NAME) == ["C11"]
+    user.click("Show all")
+    user.type("Search the cases", "ALCO")
+    user.until(lambda: user.cells("Cases", NAME) == ["C13"])
+
+    user.click("Save as a spreadsheet…")
+    user.name_file(tmp_path / "out.csv")
+    user.sees("Message", "26 trial answers")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        assert [row["payable"] for row in csv.DictReader(file)] == payable
+    assert not expenses.with_name("decisions.db").exists()
+
+    user.window.workspace.detach(expenses.parent / "data")
+    assert user.cells("Cases", PAYABLE) == ["…"]
+    user.until(lambda: user.window.cases.hint.title.text() == "There are no cases")
+
+
+def test_an_edited_cell_is_a_what_if_and_is_recorded_as_typed(user, expenses):
+    table = expenses.parent / "data" / "claims.csv"
+    before = table.read_bytes()
+    open_cases(user, expenses)
+    user.edit_cell("Cases", 2, AMOUNT, "lots")
+    user.sees("Message", "“lots”")
+    user.edit_cell("Cases", 2, AMOUNT, "34.90")
+    user.click("Payable: 1 changed")
+    assert (user.cells("Cases", NAME), user.cells("Cases", PAYABLE)) == (["C2"], ["True"])  # it shares C3's meal limit
+    user.click("Show all")
+    user.edit_cell("Cases", 9, RECEIPTED, "n")
+    user.until(lambda: user.cells("Cases", PAYABLE)[9] == "False")
+    user.sees("Answer", "False")
+    user.edit_cell("Cases", 2, AMOUNT, "")
+    user.until(lambda: user.cells("Cases", AMOUNT)[2] == "$35.20")
+
+    user.click("Record all outcomes")
+    user.click("Record all")
+    user.sees("Message", "Recorded 26 decisions")
+    log = expenses.with_name("decisions.db")
+    (row,) = (row for row in list_decisions(log).rows if row.question == "Is C10 payable?")
+    sources = {step.claim: step.source.unit for step in show_decision(log, row.id).explanation.facts}
+    assert (row.answer, sources["C10 is not receipted."]) == ("False", "typed")
+    assert table.read_bytes() == before
+
+
+def test_a_table_that_fits_nothing_is_corrected_once_for_the_commands_too(user, tmp_path):
+    (policy := tmp_path / "bills.policy").write_text("A bill has a due date (a date). Decide the due date of a bill.")
+    (tmp_path / "data").mkdir()
+    (table := tmp_path / "data" / "Export.csv").write_text("Nr,Termin\nB1,03/04/2026\n")
+    user.open(policy)
+    user.click("Cases")
+    user.click("See how it was read")
+    for name, choice, message in (
+        ("What Export.csv holds", "bills", "no row of headings"),
+        ("Read “Nr” as", "The record's name", "matches no field"),
+        ("Read “Termin” as", "due date", "--dates"),
+        ("Notation of “Termin”", "03/04 is 3 April", ""),
+    ):
+        user.pick(name, choice)
+        user.until(user.find("Tables").isEnabled)
+        assert message in " ".join(user.rows("Problems in the data"))
+    assert user.rows("Problems in the data") == []
+    user.tab("Records")
+    user.until(lambda: user.cells("Cases", 1) == ["2026-04-03"])
+    assert [str(decision.answer) for decision in Policy.load(policy).decide(table)] == ["2026-04-03"]
+    assert json.loads((tmp_path / "bills.columns.json").read_text())["tables"]["Export.csv"]["holds"] == "bills"
+
+
+def test_every_sample_s_grid_holds_the_answers_that_deciding_gives():
+    for folder in resource("samples").iterdir():
+        path = folder / f"{folder.name}.policy"
+        sheets = decide_cases(Inputs(0, path.read_text("utf-8"), path, (folder / "data",), "2026-03-15")).sheets
+        shown = {
+            (sheet.records(row), column.heading.casefold()): column.sort(row)
+            for sheet in sheets
+            for column in sheet.outcomes
+            for row in range(sheet.size)
+        }
+        decisions = Policy.load(path).decide(folder / "data", "2026-03-15")
+        assert shown == {(found.records, found.outcome.casefold()): found.answer.kind for found in decisions}
