@@ -113,7 +113,7 @@ class ErasurePlan:
         return (leaf for leaf in self._log.live(kind) if leaf.position not in self._doomed)
 
     def _survivals(self) -> Iterator[str]:
-        if referring := [data[2] for leaf in self._kept("record") if self._mentions((data := leaf.data)[2:6])]:
+        if referring := [data[2] for leaf in self._kept("record") if self._mentions((data := leaf.data)[2:])]:
             yield f"Its name stays in other records that mention it: {listed(list(dict.fromkeys(referring)), most=10)}."
         if self._named_in_proofs or any(self._mentions(leaf.data) for leaf in self._kept("selection")):
             yield "Its name stays in the proofs of decisions that did not need its record."

@@ -1,0 +1,85 @@
+"""Each fast path gives the naive evaluator's answers, with proofs that the checker passes."""
+
+import random
+from collections import Counter
+from datetime import date
+
+import pytest
+
+from policy_studio import verify
+from policy_studio.actions import pages
+from policy_studio.actions.log_reading import logged_decisions
+from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.recording import record_run
+from policy_studio.audit.payloads import loads
+from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
+from policy_studio.checker.receipt import check_receipt
+from policy_studio.evidence.model import Data
+from policy_studio.logic.encoding import encode_scope
+from policy_studio.reasoner.bulk import rows, solver
+from tests.audit.support import query
+from tests.properties.bulk_policies import join_case, row_case
+from tests.properties.declared_policies import declared_case
+from tests.properties.harness import answer_of, evidence_of, generated
+from tests.properties.naive import Naive
+
+
+@pytest.fixture(autouse=True)
+def however_few_the_records(monkeypatch):
+    monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
+    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(pages, "PAGE_ROWS", 5)
+
+
+def in_columns(policy, case):
+    """Through the log's packing, which holds in columns whatever records it can."""
+    book = policy.read.book
+    evidence = evidence_of(book, case)
+    packer = RecordPacker(evidence, book.wordings)
+    entries = [loads(payload) for table in packer.tables.values() for payload in packer.packed(table)]
+    return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.wordings))
+
+
+def naive_answers(case):
+    naive = Naive(case)
+    return {question: naive.answer(asked) for question, asked in case.questions.items()}
+
+
+@pytest.mark.parametrize(
+    ("generator", "count", "path"), [(declared_case, 14, "columns"), (row_case, 8, "columns"), (join_case, 10, "joins")]
+)
+def test_answers_and_their_proofs(generator, count, path):
+    taken = Counter()
+    for seed, case, policy in generated(generator, count):
+        run = policy.run(in_columns(policy, case), date.fromordinal(case.today))
+        decisions = {question: run.ask(question) for question in case.questions}
+        assert {question: answer_of(it) for question, it in decisions.items()} == naive_answers(case), seed
+        for decision in random.Random(seed).sample(list(decisions.values()), min(len(decisions), 12)):
+            decision.conclusion()
+        assert verify(decision.certificate()).valid, seed
+        assert decision.trace(), seed
+        bulk = run.session.run.bulk
+        taken.update(columns=len(bulk.columns("party").solved), joins=len(bulk.joined))
+    assert taken[path] > 0
+
+
+def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path):
+    seen = set()
+    for seed, case, policy in generated(row_case, 8):
+        log, data, today, made = tmp_path / str(seed), in_columns(policy, case), date.fromordinal(case.today), {}
+        record_run(policy, log, data, today, on_decision=made.__setitem__)
+        if query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'"):
+            continue  # a presumption reads its own wording, which makes a loop
+        naive = naive_answers(case)
+        for decision, again in zip(made.values(), policy.decide(data, today), strict=True):
+            ((_, name),), key = decision.records, decision.outcome.removeprefix("not ")
+            expected = naive.get(f"What is the {key} of {name}?") or naive[f"{name} is {key}."]
+            if key != decision.outcome:
+                expected = {"True": "False", "False": "True"}.get(expected, expected)
+            assert answer_of(decision) == answer_of(again) == expected, (seed, decision.question)
+            seen.add(decision.answer.kind)
+        assert verify_log(log).problems == (), seed
+        for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 4))) if made else ():
+            assert verify(item.certificate).problems == (), seed
+            assert check_receipt(item.certificate, item.receipt).problems == (), seed
+    assert seen == {"True", "False", "Unknown", "Conflict", "value"}
