@@ -88,6 +88,14 @@ class TestFiles:
         with pytest.raises(InputError, match=message):
             read_questions(path)
 
+    def test_a_theory_is_read_with_its_world_depth_and_dispute(self, tmp_path):
+        asked = {"text": "Bob is big.", "answer": "False", "depth": 3.0, "disputed": "It is stated."}
+        theory = {"theory": "Bob is big.\nAnne is red.", "world": "closed", "questions": [asked]}
+        (path := tmp_path / "t.jsonl").write_text(json.dumps(theory), encoding="utf-8")
+        assert read_questions(path) == [
+            Question(("Bob is big.", "Anne is red."), "Bob is big.", "False", 3, True, True)
+        ]
+
     @pytest.mark.parametrize(("text", "message"), [("{\n}", "line 1: this is not JSON"), ("[]", "must be an object")])
     def test_other_json_is_refused(self, tmp_path, text, message):
         (path := tmp_path / "t.jsonl").write_text(text, encoding="utf-8")

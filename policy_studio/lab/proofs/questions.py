@@ -87,11 +87,9 @@ def _questions_of(theory: Any, where: str) -> Iterator[Question]:
     if not isinstance(questions, list) or not all(isinstance(question, dict) for question in questions):
         raise InputError(f"{where}: “questions” must be a list of objects, each with “text” and “answer”.")
     for number, question in enumerate(questions, 1):
-        place, depth = f"{where}, question {number}", question.get("depth")
-        if depth is not None and (type(depth) is not int or not 0 <= depth <= _DEEPEST):
-            raise InputError(f"{place}: “depth” must be a whole number from 0 to {_DEEPEST:,}, or null.")
+        place = f"{where}, question {number}"
         text, label = _text(question, "text", place), _choice(question, "answer", LABELS, place)
-        yield Question(sentences, text, label, depth, closed_world, bool(question.get("disputed")))
+        yield Question(sentences, text, label, _depth(question, place), closed_world, bool(question.get("disputed")))
 
 
 def _text(members: dict[str, Any], name: str, where: str) -> str:
@@ -99,6 +97,15 @@ def _text(members: dict[str, Any], name: str, where: str) -> str:
     if not isinstance(text, str) or not text.strip() or re.search("[\ud800-\udfff]", text):
         raise InputError(f"{where}: “{name}” must be text, and not empty.")
     return " ".join(text.split())
+
+
+def _depth(question: dict[str, Any], where: str) -> int | None:
+    """3.0 counts, since pandas writes that in a column that has nulls."""
+    if (depth := question.get("depth")) is None:
+        return None
+    if isinstance(depth, bool) or depth not in range(_DEEPEST + 1):
+        raise InputError(f"{where}: “depth” must be a whole number from 0 to {_DEEPEST:,}, or null.")
+    return int(depth)
 
 
 def _choice(members: dict[str, Any], name: str, choices: Sequence[str], where: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import textwrap
 from itertools import cycle
 from typing import Any, Final
 
@@ -35,13 +36,13 @@ def svg(row: Charts) -> str:
     with rc_context(_SETTINGS):
         figure = Figure(figsize=(6.9, 2.75), layout="constrained")
         for axes, chart in zip(figure.subplots(1, len(row.charts), squeeze=False)[0], row.charts, strict=True):
-            _draw(axes, chart)
+            _draw(axes, chart, legend_columns=2 if len(row.charts) > 1 else len(_STYLES))
         drawing = io.StringIO()
         figure.savefig(drawing, format="svg")
     return drawing.getvalue()
 
 
-def _draw(axes: Axes, chart: Chart) -> None:
+def _draw(axes: Axes, chart: Chart, legend_columns: int) -> None:
     names = list(dict.fromkeys(place for points in chart.series.values() for place in points if isinstance(place, str)))
     width = 0.8 / len(chart.series)
     for number, ((name, points), (colour, marker)) in enumerate(zip(chart.series.items(), cycle(_STYLES))):
@@ -51,9 +52,9 @@ def _draw(axes: Axes, chart: Chart) -> None:
         else:
             axes.plot(list(points), list(points.values()), label=name, color=colour, marker=marker, markersize=3.5)
     if names:
-        axes.set_xticks(range(len(names)), names)
+        axes.set_xticks(range(len(names)), [textwrap.fill(name, 14) for name in names])
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.set(title=chart.title, xlabel=chart.axis, ylim=(0, 1.04))
     axes.grid(axis="y", color="#e3e7ec")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=3, frameon=False, columnspacing=1)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=legend_columns, frameon=False, columnspacing=1)

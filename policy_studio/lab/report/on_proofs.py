@@ -36,10 +36,11 @@ def summary(findings: Findings) -> Paragraph:
     corrupted = [findings.corruption[name] for name in ("flipped", "randomised")]
     return Paragraph(
         f"On {findings.test:,} {findings.name} questions, our reasoner’s accuracy is {figure(ours.accuracy)} and a "
-        f"classifier’s is {figure(theirs.accuracy)}. Wrong answers of True or False number "
-        f"{ours.wrong_true_or_false:,} and {theirs.wrong_true_or_false:,}. The checker rejects "
-        f"{sum(found.rejected for found in corrupted):,} of {sum(found.changed for found in corrupted):,} corrupted "
-        f"proofs, and accepts {sum(found.accepted_with_wrong_answer for found in corrupted):,} with a wrong answer."
+        f"classifier’s is {figure(theirs.accuracy)}. The reasoner says True or False wrongly "
+        f"{ours.wrong_true_or_false:,} times, and the classifier {theirs.wrong_true_or_false:,} times. "
+        f"The checker rejects {sum(found.rejected for found in corrupted):,} of "
+        f"{sum(found.changed for found in corrupted):,} corrupted proofs, and accepts "
+        f"{sum(found.accepted_with_wrong_answer for found in corrupted):,} with a wrong answer."
     )
 
 
@@ -113,16 +114,16 @@ def _depth_and_distractors(findings: Findings) -> Iterator[Block]:
         ]
     )
     corruption = findings.corruption
-    checked = findings.test - findings.refused
+    checked = max(findings.test - findings.refused, 1)
     verdicts = {
-        "LR-proof is right": {name: found.lr_proof_accuracy for name, found in corruption.items()},
-        "Proofs changed": {name: found.changed / max(checked, 1) for name, found in corruption.items()},
+        "Share that the checker rejects": {name: found.rejected / checked for name, found in corruption.items()},
+        "Share changed": {name: found.changed / checked for name, found in corruption.items()},
+        "LR-proof accuracy": {name: found.lr_proof_accuracy for name, found in corruption.items()},
     }
-    rejected = {name: found.rejected / max(checked, 1) for name, found in corruption.items()}
     yield Charts(
         [
             Chart("Accuracy under a depth budget", "Budget", {_SYSTEMS["reasoner"]: budgets}),
-            Chart("Corrupted proofs", "Share of all proofs", {"Checker rejects": rejected} | verdicts),
+            Chart("Corrupted proofs", "Proofs", verdicts),
         ]
     )
 
