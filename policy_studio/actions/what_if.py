@@ -15,6 +15,7 @@ from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import POINT, ReadingOptions
+from policy_studio.evidence.schema import column_name
 from policy_studio.language.english import English, capitalised, name_text, sentence, value_text
 from policy_studio.language.inflection import with_article
 from policy_studio.language.moments import Zone
@@ -29,6 +30,7 @@ YES: Final = "yes"
 NO: Final = "no"
 NONE: Final = "none"
 
+_MOST_LINES_DECLARING: Final = 200
 _MOST_SEARCHED: Final = 10_000  # names, for a suggestion
 # What is typed is written as in a policy, whatever the files' own habits.
 _NOTATION: Final = ReadingOptions(decimal=POINT)
@@ -56,6 +58,18 @@ def blanks(book: Rulebook, cells: Iterable[Cell]) -> tuple[Blank, ...]:
     concluded = {rule.wording for rule in book.rules}
     found = [cell for cell in cells if cell[0] in book.wordings and _can_be_typed(book, book.wordings[cell[0]])]
     return tuple(_blank(book, cell) for cell in sorted(found, key=lambda cell: cell[0] in concluded))
+
+
+def fields_of(book: Rulebook, kind: str) -> list[Wording]:
+    """The inputs that are said of one record, in the order of the text."""
+    concluded, lines = {rule.wording for rule in book.rules}, book.text.splitlines()
+
+    def place(wording: Wording) -> tuple[int, int]:
+        declaration = " ".join(lines[wording.line - 1 : wording.line + _MOST_LINES_DECLARING])
+        return wording.line, declaration.find(f" {column_name(wording)}")
+
+    own = (wording for wording in book.wordings.values() if wording.places == (kind,))
+    return sorted((one for one in own if (one.key not in concluded if book.plain else one.is_input)), key=place)
 
 
 def choices_for(wording: Wording) -> tuple[str, ...]:

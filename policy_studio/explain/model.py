@@ -36,6 +36,7 @@ class ExplainedStep:
     line: int = 0  # that sentence's line, or its table row's
     source: Source | None = None  # where a fact was read
     record: tuple[str, str] | None = None  # the kind and name of a fact's subject
+    wording: str = ""  # of a fact
     routine: bool = False  # it only confirms that nothing contradicts what other steps show
 
 

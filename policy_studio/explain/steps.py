@@ -54,7 +54,7 @@ class StepExplainer:
         return ExplainedStep(
             step["step"], "input", sentence(self._english.claim(cell, outcome)), status_of(outcome), how,
             origin=origin, line=line, source=fact and fact.source,
-            record=(holder.kind, holder.name) if holder else None,
+            record=(holder.kind, holder.name) if holder else None, wording=cell[0],
         )  # fmt: skip
 
     def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:

@@ -156,7 +156,7 @@ def test_ambiguous_dates_are_settled_once_beside_the_policy(user, tmp_path):
     user.open(policy)
     user.ask("What is the month of the due date of B1?", "Unknown")
     user.tab("Data")
-    user.click_row("How the data was read", "1 row accepted")
+    user.click_row("How the data was read", "1 refused")
     QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Right)
     user.click_row("How the data was read", "Sum →")
     QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Return)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget, QTabWidget, QWidget
 
-from policy_studio.explain.model import ExplainedStep, Explanation
+from policy_studio.explain.model import Explanation
 from policy_studio.gui.answers.checker_rows import checker_rows, checker_summary, finding_rows
+from policy_studio.gui.answers.proof_diagram import ProofDiagram
 from policy_studio.gui.answers.proof_rows import Place, ProofRows
-from policy_studio.gui.answers.steps_player import StepsPlayer, sentence_of
+from policy_studio.gui.answers.source_box import SourceBox
+from policy_studio.gui.answers.steps_player import StepsPlayer
 from policy_studio.gui.jobs.proofs import Checked
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
@@ -36,39 +38,35 @@ class AnswerView(QStackedWidget):
         """`idle` is shown while there is no answer."""
         super().__init__()
         self.checked: Checked | None = None  # None as well while it is out of date
-        self._quotes = True
         self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
         self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
         self._question, self.reason = label(kind="strong", wrap=True), label(wrap=True)
         self.standing, self._shield = Elided(tone="muted"), Symbol(16)
-        self._caution, self.source = label(tone="doubt", wrap=True), label(tone="muted", wrap=True)
+        self._caution, self.source = label(tone="doubt", wrap=True), SourceBox()
         self.reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.proof, self.reasons = RowTree("Proof"), RowTree("Reasons")
         self.checker, self.record = RowTree("Checker"), RowTree("Record in the log")
-        self._player, self.tabs = StepsPlayer(), QTabWidget()
+        self.diagram, self._player, self.tabs = ProofDiagram(services.notice), StepsPlayer(), QTabWidget()
         self.tabs.setAccessibleName("Views of the answer")
-        views = {"Proof": self.proof, "Reasons": self.reasons, "Steps": self._player, "Checker": self.checker}
-        for title, view in (views | {"Record": self.record}).items():
+        self._explaining: dict[str, QWidget] = {
+            "Proof": self.proof,
+            "Diagram": self.diagram,
+            "Steps": self._player,
+            "Reasons": self.reasons,
+        }
+        for title, view in (self._explaining | {"Checker": self.checker, "Record": self.record}).items():
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(lambda: self._show_place(None))
         self.proof.chosen.connect(self._show_place)
+        self.diagram.chosen.connect(self._show_place)
         self.proof.entered.connect(self._follow)
         self._player.reached.connect(lambda step: self._light(step and Place(step, step.origin)))
         self.checker.chosen.connect(self._show_checked_step)
-        self._source_box = frame("foot", column(self.source, margins=(12, 6, 12, 6)))
-        foot = frame(
-            "foot", row(self._shield, self.checker_verdict, None, self.standing, margins=(12, 8, 12, 8), spacing=6)
-        )
+        self.foot = row(self._shield, self.checker_verdict, None, self.standing, margins=(12, 0, 12, 0), spacing=6)
+        foot = frame("foot", self.foot)
+        foot.setFixedHeight(self.fontMetrics().height() + 17)
         self.under_verdict = column(self.reason, self._caution, margins=(12, 0, 12, 6), spacing=4)
-        self._body = frame(
-            "",
-            column(
-                self.under_verdict,
-                (self.tabs, 1),
-                self._source_box,
-                spacing=0,
-            ),
-        )
+        self._body = frame("", column(self.under_verdict, (self.tabs, 1), self.source, spacing=0))
         self._faded = QGraphicsOpacityEffect(self._body, opacity=0.35)
         self._body.setGraphicsEffect(self._faded)
         self.beside_question = row((self._question, 1))
@@ -80,9 +78,10 @@ class AnswerView(QStackedWidget):
     def stand_beside_editor(self) -> None:
         """There the question is in its box, and a step's sentence is lit in the text, so neither is repeated."""
         self._question.hide()
-        self._quotes = False
+        self.source.quotes = False
 
     def add_view(self, title: str, view: QWidget) -> None:
+        self._explaining[title] = view
         self.tabs.insertTab(self.tabs.indexOf(self.record), view, title)
 
     def has_answer(self) -> bool:
@@ -114,7 +113,7 @@ class AnswerView(QStackedWidget):
         self._question.setText(shortened(checked.question, 160))
         self.checker.show_rows(checker_rows(checked))
         self.record.show_rows(finding_rows(checked.record))
-        for view in (self.proof, self.reasons, self._player):
+        for view in self._explaining.values():
             self.tabs.setTabVisible(self.tabs.indexOf(view), explanation is not None)
         self.tabs.setTabVisible(self.tabs.indexOf(self.record), bool(checked.record))
         caution = checked.standing or "".join(checked.warnings[:1])
@@ -137,10 +136,13 @@ class AnswerView(QStackedWidget):
         self.proof.show_rows(ProofRows(explanation).top())
         self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
         self._player.show_explanation(explanation)
+        title = f"{shortened(checked.question, 120)} {shortened(explanation.answer, 60)}."
+        self.diagram.show_explanation(explanation, f"{title} {standing}".strip())
         if not had_answer:
             self.tabs.setCurrentWidget(self.proof)
 
     def _fade(self, faded: bool) -> None:
+        self.diagram.withdraw()
         self._faded.setEnabled(faded)
         self._body.setEnabled(not faded)
 
@@ -156,16 +158,7 @@ class AnswerView(QStackedWidget):
             self._show_place(Place(step, step.origin))
 
     def _show_place(self, place: Place | None) -> None:
-        """Say where the chosen line comes from: its sentence, or its row of the data."""
-        origin, step, text = place and place.origin, place and place.step, ""
-        if isinstance(step, ExplainedStep) and step.source and not origin:
-            text = f"Read from {step.source}."
-        elif origin:
-            lines = sentence_of(origin).split("\n")
-            quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
-            text = f"Line {origin.line}: {quoted}\n" * self._quotes + shortened(origin.citation, 140)
-        self.source.setText(text.strip())
-        self._source_box.setVisible(bool(text))
+        self.source.show_place(place, self.checked.rows if self.checked else {})
         self._light(place)
 
     def _light(self, place: Place | None) -> None:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt, Signal
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.gui.look import marks
-from policy_studio.gui.widgets.basics import column, label, row, tool
+from policy_studio.gui.look.theme import icon
+from policy_studio.gui.widgets.basics import column, counted, label, row, tool
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.logic.rules import Origin
+
+_MILLISECONDS_A_STEP: Final = 2_000
 
 
 def sentence_of(origin: Origin) -> str:
@@ -38,11 +45,17 @@ class StepsPlayer(QWidget):
         self._slider.valueChanged.connect(self._move)
         self._back = tool("Step back", lambda: self._slider.setValue(self._slider.value() - 1), "chevron-left")
         self._forward = tool("Step forward", lambda: self._slider.setValue(self._slider.value() + 1), "chevron-right")
+        self._play, self._beat = (
+            tool("Play or pause", self._toggle, "play"),
+            QTimer(self, interval=_MILLISECONDS_A_STEP),
+        )
+        self._beat.timeout.connect(self._forward.click)
         self._state = RowTree("State of the reasoning")
-        controls = row(self._back, self._forward, (self._slider, 1), self._count, margins=(8, 6, 12, 0))
+        controls = row(self._back, self._play, self._forward, (self._slider, 1), self._count, margins=(8, 6, 12, 0))
         self.setLayout(column(controls, self._state, spacing=2))
 
     def show_explanation(self, explanation: Explanation) -> None:
+        self._playing(False)
         self._facts = explanation.facts
         self._moves = [step for step in explanation.steps if step.kind != "input" and not step.routine]
         self._slider.blockSignals(True)
@@ -51,7 +64,21 @@ class StepsPlayer(QWidget):
         self._slider.blockSignals(False)
         self._show(0)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._playing(False)
+
+    def _toggle(self) -> None:
+        if self._slider.value() == len(self._moves):
+            self._slider.setValue(0)
+        self._playing(bool(self._moves) and not self._beat.isActive())
+
+    def _playing(self, playing: bool) -> None:
+        self._play.setIcon(icon("pause" if playing else "play"))
+        (self._beat.start if playing else self._beat.stop)()
+
     def _move(self, position: int) -> None:
+        if position == len(self._moves):
+            self._playing(False)
         self._show(position)
         self.reached.emit(self._moves[position - 1] if position else None)
 
@@ -66,4 +93,8 @@ class StepsPlayer(QWidget):
             rows += [Row("The rule", strong=True), Row(sentence_of(step.origin), marks.NOTE, step.origin.citation)]
         if step.details:
             rows += [Row("What it used", strong=True), *paged(step.details, _used, "Lines")]
+        before = [*self._facts, *self._moves[: position - 1]]
+        if before:
+            earlier = partial(paged, before, _known, "Statements")
+            rows.append(Row(f"Known before: {counted(len(before), 'statement')}", children=earlier, strong=True))
         self._state.show_rows([Row("Now known", strong=True), _known(step), *rows])

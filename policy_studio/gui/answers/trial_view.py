@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Signal
@@ -11,12 +12,14 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.answers.supply_panel import SupplyPanel
-from policy_studio.gui.jobs import log
+from policy_studio.gui.jobs import log, proofs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.look import marks
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import button, tip
+from policy_studio.gui.widgets.basics import button, tip, tool
+from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
@@ -43,6 +46,8 @@ class TrialView(AnswerView):
         self.record_button = button("Record", self.record_answer, "book-plus-outline")
         self.record_button.setToolTip(tip("Decide this question again, and write the decision to the log"))
         self.record_button.setEnabled(False)
+        self._certificate = tool("Save the certificate", self._save_certificate, "file-certificate-outline")
+        self.foot.addWidget(self._certificate)
         self._supply = SupplyPanel()
         self._supply.supplied.connect(self.supply)
         self.under_verdict.addWidget(self._supply)
@@ -66,6 +71,18 @@ class TrialView(AnswerView):
     def record_answer(self) -> None:
         if self.record_button.isEnabled() and (trial := self.trial):
             self._recorder.record_question(trial.question, partial(self._recorded, self.subject))
+
+    def _save_certificate(self) -> None:
+        def write(trial: Trial, out: Path) -> None:
+            text = f"Wrote {out}. It holds the policy's text and the records that the proof uses."
+            call = partial(proofs.write_certificate, trial.inputs, trial.question, out)
+            self.services.run_batch(
+                "Saving the certificate", call, lambda _: self.services.notice.say(marks.HOLDS, text)
+            )
+
+        if self.trial:
+            suggested = (self.workspace.path or Path.home() / "policy").with_name("certificate.json")
+            choose_target(self, "Save the certificate", suggested, "Certificates", partial(write, self.trial))
 
     def _recorded(self, subject: object, inputs: Inputs, entry: log.Entry) -> None:
         """What is shown as recorded is read back from the log, since the clock or the data may have moved on."""
@@ -96,4 +113,5 @@ class TrialView(AnswerView):
     def _set(self, trial: Trial | None) -> None:
         self.trial = trial
         self.record_button.setEnabled(False)
+        self._certificate.setEnabled(trial is not None)
         self.trial_changed.emit(trial)

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
@@ -17,7 +17,7 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions, outcome_name
 from policy_studio.actions.verification import CheckFailed
-from policy_studio.actions.what_if import choices_for
+from policy_studio.actions.what_if import choices_for, fields_of
 from policy_studio.evidence.schema import column_name
 from policy_studio.gui.cases.sheet import (
     GIVEN,
@@ -83,12 +83,7 @@ class _Listing:
         return Sheet(title, kinds, len(rows), tuple(names), tuple(pending), tuple(fields))
 
     def _fields(self, kind: str, names: list[str]) -> Iterable[Column]:
-        concluded = {rule.wording for rule in self.book.rules}
-        wordings = [
-            wording for wording in self.book.wordings.values()
-            if wording.places == (kind,) and (wording.key not in concluded if self.book.plain else wording.is_input)
-        ]  # fmt: skip
-        wordings.sort(key=partial(_place_in_text, self.book.text.splitlines()))
+        wordings = fields_of(self.book, kind)
         cells: dict[str, list[_Entry]] = {wording.key: [(MISSING, None)] * len(names) for wording in wordings}
         stated: dict[Value, list[Fact]] = defaultdict(list)
         for fact in self.book.facts:
@@ -139,10 +134,6 @@ def _check(decision: Decision) -> None:
         decision.conclusion()
     except CheckFailed as failed:
         raise InputError(str(failed)) from None
-
-
-def _place_in_text(lines: list[str], wording: Wording) -> tuple[int, int]:
-    return wording.line, " ".join(lines[wording.line - 1 : wording.line + 200]).find(f" {column_name(wording)}")
 
 
 def _kinds_of(book: Rulebook, place: int) -> tuple[str, ...]:

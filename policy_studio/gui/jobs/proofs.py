@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
-from policy_studio.actions.what_if import NO, YES, Blank, blanks
+from policy_studio.actions.what_if import NO, YES, Blank, blanks, fields_of
 from policy_studio.checker.rejection import MALFORMED, describe
+from policy_studio.evidence.files import replacing
+from policy_studio.evidence.schema import column_name
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.language.english import value_text
+from policy_studio.language.english import capitalised, value_text
 from policy_studio.language.problems import PolicyError
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.encoding import Json, decode_evidence
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Question
+from policy_studio.logic.records import Evidence, Record
+from policy_studio.logic.rules import Question, Rulebook, Wording
 from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.plan import Plan
 
@@ -30,6 +34,13 @@ class Finding(NamedTuple):
     title: str
     text: str
     passed: bool | None = None  # None for what was not checked
+
+
+class RowCell(NamedTuple):
+    heading: str
+    text: str
+    wording: str
+    typed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +54,7 @@ class Checked:
     record: tuple[Finding, ...] = ()  # what a log says of the decision
     standing: str = ""  # what a reader must know beside the answer
     blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
+    rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
 
 
 def cell_text(value: Value, wanted: Type | None) -> str:
@@ -62,14 +74,39 @@ def checked_answer(run: PolicyRun, question: str | Question) -> Checked:
         if error.source != "question":
             raise
         raise InputError(" ".join(problem.message for problem in error.problems)) from None
+    book = run.policy.read.book
+    checked = _explained(book, run.data.evidence, explanation, decision.verification)
+    wanted = blanks(book, explanation.open_cells[:_MOST_ASKED_FOR])
+    return replace(checked, warnings=tuple(decision.warnings), blanks=wanted)
+
+
+def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification) -> Checked:
+    used = dict.fromkeys(step.record for step in explanation.facts if step.record)
+    records = (evidence.records[kind][name] for kind, name in used)
+    tabled = [record for record in records if record.source and record.source.unit == "row"]
+    fields = {kind: fields_of(book, kind) for kind in {record.kind for record in tabled}}
+    rows = {(record.kind, record.name): tuple(_cells(record, fields[record.kind])) for record in tabled}
     claims = tuple(step.claim for step in explanation.steps)
-    wanted = blanks(run.policy.read.book, explanation.open_cells[:_MOST_ASKED_FOR])
-    warnings = tuple(decision.warnings)
-    return Checked(decision.question, explanation, decision.verification, claims, warnings=warnings, blanks=wanted)
+    return Checked(explanation.question, explanation, verification, claims, rows=rows)
+
+
+def _cells(record: Record, fields: Iterable[Wording]) -> Iterator[RowCell]:
+    yield RowCell(capitalised(record.kind), record.name, "", False)
+    facts = {fact.wording: fact for fact in record.facts}
+    for wording in fields:
+        fact = facts.get(wording.key)
+        text = cell_text(fact.outcome, wording.type) if fact else "unreadable" * (wording.key in record.unreadable)
+        yield RowCell(capitalised(column_name(wording)), text, wording.key, bool(fact and fact.source.unit == "typed"))
 
 
 def ask(inputs: Inputs, question: str) -> Checked:
     return checked_answer(inputs.run([question]), question)
+
+
+def write_certificate(inputs: Inputs, question: str, out: Path) -> None:
+    certificate = inputs.run([question]).ask(question).certificate()
+    with replacing(out) as draft:
+        draft.write_text(json.dumps(certificate, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> Checked:
@@ -79,8 +116,9 @@ def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> 
     if problems := tuple(dict.fromkeys((*verification.problems, *other_problems))):
         return Checked(question, None, verification, _claims(certificate, verification), problems)
     read = policy_of(certificate)
-    explanation = explain(Plan(read.book), read.question(question), certificate)
-    return Checked(question, explanation, verification, tuple(step.claim for step in explanation.steps))
+    plan = Plan(read.book)
+    explanation = explain(plan, read.question(question), certificate)
+    return _explained(read.book, decode_evidence(certificate["evidence"], plan.wordings), explanation, verification)
 
 
 def _claims(certificate: Json, verification: Verification) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ QLineEdit { background: $surface; border: 1px solid $border; border-radius: 6px;
 QLineEdit:focus { border-color: $accent; }
 QLineEdit QToolButton { padding: 0; border: none; }
 QTableView QLineEdit { border-radius: 0; padding: 0 4px; }
-QPlainTextEdit, QTreeView, QTableView { background: transparent; border: none; outline: none; }
+QPlainTextEdit, QTreeView, QTableView, QGraphicsView { background: transparent; border: none; outline: none; }
 QTreeView { show-decoration-selected: 1; }
 QTableView::item { border-bottom: 1px solid $hover; padding: 0 6px; }
 QTableView::item:selected { background: $accent_soft; color: $text; }
@@ -80,7 +80,7 @@ QHeaderView::section { background: transparent; color: $muted; border: none; bor
 QTabWidget::pane { border: none; border-top: 1px solid $border; top: -1px; }
 QTabWidget::tab-bar { left: 6px; }
 QTabBar { outline: none; }
-QTabBar::tab { background: transparent; color: $muted; padding: 7px 10px; border-bottom: 2px solid transparent; }
+QTabBar::tab { background: transparent; color: $muted; padding: 7px 9px; border-bottom: 2px solid transparent; }
 QTabBar::tab:hover { color: $text; }
 QTabBar::tab:selected { color: $accent; border-bottom-color: $accent; }
 QTabBar::tab:focus { background: $accent_soft; }

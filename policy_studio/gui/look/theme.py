@@ -7,7 +7,7 @@ from typing import Final, Literal
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from policy_studio.gui.look.colours import DARK, LIGHT
@@ -42,6 +42,13 @@ def icon(name: str, tone: str = "muted") -> QIcon:
     return drawn
 
 
+@cache
+def icon_picture(name: str, written_colour: str) -> QPixmap:
+    """For a drawing that is zoomed, or saved in colours of its own."""
+    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=written_colour)
+    return drawn.pixmap(64, 64)
+
+
 class Theme(QObject):
     changed = Signal()
 
@@ -49,6 +56,7 @@ class Theme(QObject):
         super().__init__()
         self.appearance: Appearance = "system"
         self.dark: bool | None = None
+        self.colours = LIGHT
         QApplication.setStyle("Fusion")
         font = QApplication.font()
         font.setPointSizeF(max(font.pointSizeF(), 10))
@@ -64,7 +72,7 @@ class Theme(QObject):
         if dark == self.dark:
             return
         self.dark = dark
-        colours = DARK if dark else LIGHT
+        colours = self.colours = DARK if dark else LIGHT
         for name, value in colours.items():
             _COLOURS[name].setRgba(QColor(value).rgba())
         palette = QPalette(colour("surface"), colour("window"))

@@ -1,0 +1,63 @@
+"""Where the chosen step comes from: its sentence, or its row of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
+
+from policy_studio.gui.answers.proof_rows import Place
+from policy_studio.gui.answers.steps_player import sentence_of
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.widgets.basics import column, label, shortened
+from policy_studio.gui.widgets.tables import grid
+
+if TYPE_CHECKING:
+    from policy_studio.gui.jobs.proofs import RowCell
+
+
+class SourceBox(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "foot")
+        self.quotes = True
+        self._words, self._model = label(tone="muted", wrap=True), QStandardItemModel(self)
+        self.cells = grid("Row of the data", self._model)
+        self.cells.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.cells.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
+        self.cells.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.cells.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.cells.setFixedHeight(2 * self.fontMetrics().height() + 38)
+        self.setLayout(column(self._words, self.cells, margins=(12, 6, 12, 4), spacing=0))
+
+    def text(self) -> str:
+        return self._words.text()
+
+    def show_place(self, place: Place | None, rows: Mapping[tuple[str, str], tuple[RowCell, ...]]) -> None:
+        origin, step, text = place and place.origin, place and place.step, ""
+        if origin:
+            lines = sentence_of(origin).split("\n")
+            quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
+            text = f"Line {origin.line}: {quoted}\n" * self.quotes + shortened(origin.citation, 140)
+        elif step and step.source:
+            typed = step.source.unit == "typed"
+            text = f"This was {step.source}, and is in no file." if typed else f"Read from {step.source}."
+        self._words.setText(text.strip())
+        self.setVisible(bool(text))
+        cells = rows.get(step.record, ()) if step and step.record and not origin else ()
+        self.cells.setVisible(bool(cells))
+        self._model.clear()
+        self._model.setHorizontalHeaderLabels([cell.heading for cell in cells])
+        for number, cell in enumerate(cells):
+            item = QStandardItem(shortened(cell.text, 60))
+            if cell.typed:
+                item.setIcon(icon(marks.TYPED.icon, marks.TYPED.tone))
+                item.setForeground(colour(marks.TYPED.tone))
+            self._model.setItem(0, number, item)
+        if used := [number for number, cell in enumerate(cells) if step and cell.wording == step.wording]:
+            self.cells.setCurrentIndex(self._model.index(0, used[0]))
+            self.cells.scrollTo(self.cells.currentIndex(), QTableView.ScrollHint.PositionAtCenter)

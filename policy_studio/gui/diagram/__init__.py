@@ -1,0 +1,1 @@
+"""Boxes and arrows, for a proof and for the map of the rules."""

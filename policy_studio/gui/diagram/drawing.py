@@ -1,0 +1,203 @@
+"""A graph as a picture, which is painted alike on the screen and into a file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Final
+
+from PySide6.QtCore import QIODevice, QMarginsF, QPointF, QRectF, QSaveFile, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPainterPath,
+    QPdfWriter,
+    QPen,
+)
+
+from policy_studio.gui.diagram.layers import Edge, in_layers
+from policy_studio.gui.look.colours import LIGHT
+from policy_studio.gui.look.marks import Mark
+from policy_studio.gui.look.theme import icon_picture
+from policy_studio.gui.widgets.basics import shortened
+from policy_studio.logic.errors import InputError
+
+PICTURE_SUFFIXES: Final = (".png", ".svg", ".pdf")
+
+_WIDTH: Final = 214
+_PAD: Final = 8
+_ICON: Final = 16
+_TEXT_LEFT: Final = _PAD + _ICON + 6
+_TEXT_WIDTH: Final = _WIDTH - _TEXT_LEFT - _PAD
+_MARGIN: Final = 16
+_TITLE: Final = 32
+_MOST_PIXELS: Final = 40_000_000
+_WRAP: Final = Qt.TextFlag.TextWordWrap.value
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    text: str
+    note: str = ""
+    mark: Mark | None = None
+    filled: bool = False  # with its mark's colour
+    more: bool = False  # it can be opened
+
+
+class Drawing:
+    def __init__(self, boxes: Sequence[Box], edges: Sequence[Edge], font: QFont, *, sideways: bool = False) -> None:
+        """An arrow points from what is needed to what needs it: upwards, or sideways to the left."""
+        self.boxes, self._sideways = boxes, sideways
+        font = QFont(font)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that lines break alike at any zoom
+        self._fonts = QFont(font), QFont(font)
+        self._fonts[0].setPixelSize(13)
+        self._fonts[1].setPixelSize(11)
+        self._lines = [self._measured(box) for box in boxes]
+        heights = [2 * _PAD + sum(line[-1] for line in lines) for lines in self._lines]
+        widths = [float(_WIDTH)] * len(boxes)
+        depths, breadths = (widths, heights) if sideways else (heights, widths)
+        placed = in_layers(breadths, edges, 12)
+        thickness = [0.0] * (max(placed.layer, default=0) + 1)
+        for layer, depth in zip(placed.layer, depths, strict=True):
+            thickness[layer] = max(thickness[layer], depth)
+        between = 52 if sideways else 30
+        self._starts = [0.0, *accumulate(depth + between for depth in thickness)]
+        self._ends = [start + depth for start, depth in zip(self._starts, thickness, strict=False)]
+        self.places = [
+            QRectF(
+                self._at(self._starts[layer], middle - breadth / 2),
+                self._at(self._starts[layer] + depth, middle + breadth / 2),
+            )
+            for layer, middle, breadth, depth in zip(placed.layer, placed.middle, breadths, depths, strict=True)
+        ]
+        self.arrows: dict[Edge, QPainterPath] = {}
+        for upper, lower in edges:
+            first, last = placed.layer[upper], placed.layer[lower]
+            points = [(self._starts[first] + depths[upper] + 6, placed.middle[upper])]
+            if (passages := placed.passages.get((upper, lower))) is None:
+                self.arrows[upper, lower] = self._loop(upper, lower)
+                continue
+            points.append((max(self._ends[first], points[0][0]), placed.middle[upper]))
+            for layer, across in enumerate(passages, first + 1):
+                points += [(self._starts[layer], across), (self._ends[layer], across)]
+            self.arrows[upper, lower] = self._curve([*points, (self._starts[last], placed.middle[lower])])
+        area = QRectF()
+        for part in (*self.places, *(arrow.boundingRect() for arrow in self.arrows.values())):
+            area |= part
+        self.area = area.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+
+    def paint(self, painter: QPainter, seen: QRectF, colours: Mapping[str, str], chosen: int | None = None) -> None:
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        near = seen.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+        for edge in sorted(self.arrows, key=lambda edge: chosen in edge):
+            if (arrow := self.arrows[edge]).boundingRect().adjusted(-1, -1, 1, 1).intersects(near):
+                tone = QColor(colours["accent" if chosen in edge else "disabled"])
+                painter.strokePath(arrow, QPen(tone, 1.8 if chosen in edge else 1.1))
+                painter.fillPath(self._head(arrow.pointAtPercent(0)), tone)
+        for number, place in enumerate(self.places):
+            if place.intersects(near):
+                self._paint_box(painter, number, colours, number == chosen)
+
+    def save(self, path: Path, title: str) -> None:
+        """In the light colours, whatever the window's, since pictures are printed."""
+        if (suffix := path.suffix.lower()) not in PICTURE_SUFFIXES:
+            raise InputError(f"{path.name} should end in {', '.join(PICTURE_SUFFIXES)}.")
+        area = self.area.adjusted(0, -_TITLE, 0, 0)
+        area.setWidth(max(area.width(), QFontMetricsF(self._fonts[0]).horizontalAdvance(title) + 2 * _MARGIN))
+        file = QSaveFile(str(path))
+        if file.open(QIODevice.OpenModeFlag.WriteOnly):
+            device = _device(suffix, file, area.size().toSize())
+            with QPainter(device) as painter:
+                painter.scale(device.width() / area.width(), device.width() / area.width())
+                painter.translate(-area.topLeft())
+                painter.fillRect(area, QColor(LIGHT["surface"]))
+                painter.setFont(self._fonts[0])
+                painter.setPen(QColor(LIGHT["text"]))
+                painter.drawText(area.topLeft() + QPointF(_MARGIN, _TITLE - 6), title)
+                self.paint(painter, area, LIGHT)
+            written = not isinstance(device, QImage) or device.save(file, "PNG")  # type: ignore[call-overload]
+            if written and file.commit():
+                return
+        raise InputError(f"{path} could not be saved: {file.errorString()}.")
+
+    def _at(self, depth: float, across: float) -> QPointF:
+        return QPointF(depth, across) if self._sideways else QPointF(across, depth)
+
+    def _measured(self, box: Box) -> list[tuple[str, QFont, int, float]]:
+        lines = []
+        for text, font in zip((shortened(box.text, 220), shortened(box.note, 160)), self._fonts, strict=True):
+            if text:
+                metrics, room, flags = QFontMetricsF(font), QRectF(0, 0, _TEXT_WIDTH, 0), _WRAP
+                if metrics.boundingRect(room, flags, text).width() > _TEXT_WIDTH:
+                    flags = Qt.TextFlag.TextWrapAnywhere.value
+                lines.append((text, font, flags, metrics.boundingRect(room, flags, text).height()))
+        return lines
+
+    def _curve(self, points: list[tuple[float, float]]) -> QPainterPath:
+        path = QPainterPath(self._at(*points[0]))
+        for (near, start), (far, end) in pairwise(points):
+            path.cubicTo(self._at((near + far) / 2, start), self._at((near + far) / 2, end), self._at(far, end))
+        return path
+
+    def _loop(self, upper: int, lower: int) -> QPainterPath:
+        """From the far side of one box, round to that of the other."""
+        sides = [self.places[box].bottomRight() for box in (upper, lower)]
+        start, end = sides[0] + self._at(6, -10), sides[1] + self._at(0, -24)
+        path = QPainterPath(start)
+        path.cubicTo(start + self._at(40, 20), end + self._at(40, -10), end)
+        return path
+
+    def _head(self, base: QPointF) -> QPainterPath:
+        path = QPainterPath(base + self._at(-6, 0))
+        path.lineTo(base + self._at(1, -3.5))
+        path.lineTo(base + self._at(1, 3.5))
+        return path
+
+    def _paint_box(self, painter: QPainter, number: int, colours: Mapping[str, str], chosen: bool) -> None:
+        box, place = self.boxes[number], self.places[number]
+        filled = f"{box.mark.tone}_soft" if box.mark and box.filled else "surface"
+        painter.setPen(QPen(QColor(colours["accent" if chosen else "border"]), 2 if chosen else 1))
+        painter.setBrush(QColor(colours[filled]))
+        painter.drawRoundedRect(place, 7, 7)
+
+        def symbol(name: str, tone: str, corner: QPointF) -> None:
+            picture = icon_picture(name, colours[tone])
+            painter.drawPixmap(QRectF(corner.x(), corner.y(), _ICON, _ICON), picture, QRectF(picture.rect()))
+
+        if box.mark:
+            symbol(box.mark.icon, box.mark.tone, place.topLeft() + QPointF(_PAD, _PAD + 1))
+        if box.more:
+            symbol("plus-circle", "accent", QPointF(place.center().x() - _ICON / 2, place.bottom() - _ICON / 2 + 2))
+        top = place.top() + _PAD
+        for (text, font, flags, height), tone in zip(self._lines[number], ("text", "muted"), strict=False):
+            painter.setFont(font)
+            painter.setPen(QColor(colours[tone]))
+            painter.drawText(QRectF(place.left() + _TEXT_LEFT, top, _TEXT_WIDTH, height + _PAD), flags, text)
+            top += height
+
+
+def _device(suffix: str, file: QSaveFile, size: QSize) -> QPaintDevice:
+    if suffix == ".svg":
+        from PySide6.QtSvg import QSvgGenerator
+
+        picture = QSvgGenerator()
+        picture.setOutputDevice(file)
+        picture.setSize(size)
+        picture.setViewBox(QRectF(0, 0, size.width(), size.height()))
+        return picture
+    if suffix == ".pdf":
+        document = QPdfWriter(file)
+        document.setPageSize(QPageSize(size, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        document.setPageMargins(QMarginsF())
+        return document
+    # Twice the screen's size, unless a painter or the memory could not hold that.
+    scale = min(2, (_MOST_PIXELS / size.width() / size.height()) ** 0.5, 32_000 / max(size.width(), size.height()))
+    return QImage(size * scale, QImage.Format.Format_RGB32)
