@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from policy_studio.actions.decision import Decision
     from policy_studio.actions.policy import Policy
+    from policy_studio.actions.reviewing import review
     from policy_studio.actions.verification import CheckFailed, verify
     from policy_studio.language.problems import PolicyError
     from policy_studio.logic.errors import InputError
 
 __version__ = "0.1.0"
-__all__ = ["CheckFailed", "Decision", "InputError", "Policy", "PolicyError", "verify"]
+__all__ = ["CheckFailed", "Decision", "InputError", "Policy", "PolicyError", "review", "verify"]
 
 # Loaded on first use, so that importing the checker brings in nothing else of ours.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "InputError": "logic.errors",
     "Policy": "actions.policy",
     "PolicyError": "language.problems",
+    "review": "actions.reviewing",
     "verify": "actions.verification",
 }
 

@@ -22,6 +22,7 @@ COMMANDS: Final = {
     "lint": "reasoning",
     "ask": "reasoning",
     "test": "reasoning",
+    "review": "reviewing",
     "decide": "deciding",
     "verify": "auditing",
     "replay": "auditing",

@@ -1,0 +1,1 @@
+"""Whether the reasons that someone gave for a decision prove it."""
