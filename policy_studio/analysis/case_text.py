@@ -1,0 +1,40 @@
+"""Facts as sentences that read back exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import date, datetime
+
+from policy_studio.language.english import CURRENCY_SIGNS, English, sentence
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Wording
+from policy_studio.logic.terms import Constant
+from policy_studio.logic.values import Type, Value, decimal_places, decimal_text
+
+
+def fact_sentence(wordings: Mapping[str, Wording], cell: Cell, outcome: Value, *, quoting: bool = False) -> str:
+    english, value_type = English(wordings, quoting=quoting), wordings[cell[0]].type
+    if value_type is None or outcome is None:
+        return sentence(english.claim(cell, outcome))
+    is_record = value_type.base == "record"
+    text = english.expression(Constant(outcome, value_type)) if is_record else literal_text(outcome, value_type)
+    return sentence(f"{english.cell(cell)} is {text}")
+
+
+def literal_text(value: Value, value_type: Type) -> str:
+    """Unlike `value_text`, it never rounds a decimal."""
+    assert value is not None
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="auto" if value.second or value.microsecond else "minutes")
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, str):
+        return '"' + value.replace('"', '""') + '"'
+    number = max(value, -value) * (100 if value_type.percent else 1)
+    places = decimal_places(number)
+    text = decimal_text(number, max(places, 2) if places and value_type.money else places)
+    if value_type.money:
+        text = CURRENCY_SIGNS.get(value_type.unit, value_type.unit + " ") + text
+    elif value_type.percent or value_type.unit:
+        text += "%" if value_type.percent else f" {value_type.unit}"
+    return "-" + text if value < 0 else text

@@ -1,0 +1,147 @@
+"""A run's own records with some cells left to the solver, for asking what would settle or change an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from policy_studio.analysis.formulas import (
+    Formula,
+    Numeric,
+    all_of,
+    any_of,
+    at_most,
+    minus,
+    negated,
+    plus,
+    same_truth,
+    times,
+)
+from policy_studio.analysis.refining import readable_model, refuse_unwritable
+from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
+from policy_studio.analysis.symbolic.given_world import GivenEncoding, GivenWorld
+from policy_studio.analysis.symbolic.inputs import CENTS, wishes_for
+from policy_studio.analysis.symbolic.notes import Notes, gathered
+from policy_studio.analysis.symbolic.values import agree, exactly
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import What, Whether
+from policy_studio.logic.terms import Not, Read, Statement
+from policy_studio.logic.values import Type, Value
+from policy_studio.reasoner.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class FreeCell:
+    stated: Formula
+    outcome: Any  # a formula for a statement, an Amount for a value
+    type: Type | None
+    world: GivenWorld
+
+    @property
+    def term(self) -> Any:
+        return self.outcome.at if self.type else self.outcome
+
+    def encoded(self, value: Value) -> Numeric:
+        return self.world.encoded(value, self.type).at if self.type else value
+
+    def equals(self, value: Value) -> Formula:
+        if self.type is None:
+            return all_of(self.stated, same_truth(self.outcome, bool(value)))
+        return all_of(self.stated, agree(self.outcome, self.world.encoded(value, self.type)))
+
+    def value_in(self, model: Model) -> Value:
+        return self.world.decoded(model, self.outcome, self.type) if self.type else model.holds(self.outcome)
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """For each answer, the formula that says that the question has it."""
+
+    true: Formula
+    false: Formula
+    conflict: Formula
+    decided: Formula
+    has_value: Callable[[Value], Formula]
+
+    @property
+    def unknown(self) -> Formula:
+        return negated(any_of(self.decided, self.conflict))
+
+    def equals(self, answer: Answer) -> Formula:
+        if answer.kind == "value":
+            return self.has_value(answer.value)
+        return {"True": self.true, "False": self.false, "Conflict": self.conflict, "Unknown": self.unknown}[answer.kind]
+
+
+class GivenCase:
+    def __init__(self, session: Session, free: Iterable[Cell], blanks: bool = False, seconds: float = 5) -> None:
+        """A free cell ranges over all that the reader accepts, and with `blanks` may also stay unstated."""
+        deadline, plan = Deadline(seconds), session.run.plan
+        self._world = world = GivenWorld(session, free, blanks, deadline)
+        self._encoding = GivenEncoding(plan, world)
+        self._solver = Solver(deadline, seconds)
+        self.cells = {cell: FreeCell(*fact, plan.wordings[cell[0]].type, world) for cell, fact in world.free.items()}
+
+    def answer(self, query: Whether | What) -> Answers:
+        with encoding_limits():
+            return self._answers(query)
+
+    def _answers(self, query: Whether | What) -> Answers:
+        evaluator = self._encoding.evaluator
+        subject = query.value if isinstance(query, What) else query.condition
+        subject, conflict = subject.condition if isinstance(subject, Not) else subject, False
+        if isinstance(subject, Read | Statement):
+            places = [evaluator.value(argument, {}) for argument in subject.arguments]
+            if (named := all_of(*(place.exact for place in places))) is not False:
+                conflict = all_of(named, self._encoding.conflict(subject.wording, tuple(place.at for place in places)))
+        if isinstance(query, Whether):
+            truth = evaluator.truth(query.condition, {})
+            return Answers(truth.holds, truth.fails, conflict, any_of(*truth), lambda value: False)
+        amount, value_type = evaluator.value(query.value, {}), evaluator.type_of(query.value)
+        return Answers(
+            False, False, conflict, amount.decided, lambda value: agree(amount, self._world.encoded(value, value_type))
+        )
+
+    def _notes(self) -> tuple[Notes, Formula]:
+        notes = gathered(self._world.notes.values())
+        self._solver.require(notes.required)
+        return notes, any_of(*(doubt.formula for doubt in notes.doubts))
+
+    def solve(self, *formulas: Formula) -> dict[Cell, Value] | None:
+        """The stated cells of a case in which the formulas hold. None if it is proved that there is none."""
+        notes, doubted = self._notes()
+        model = readable_model(self._solver, [*formulas, negated(doubted)], notes, lambda: self._wishes(notes))
+        if model is None:
+            if self._solver.model(doubted):
+                raise OutOfReach(notes.doubts[0].clause)
+            return None
+        found = {cell: free.value_in(model) for cell, free in self.cells.items() if model.holds(free.stated)}
+        refuse_unwritable(found.values())
+        return found
+
+    def _wishes(self, notes: Notes) -> Iterable[Wish]:
+        yield from (Wish(CENTS, negated(limit.formula)) for limit in notes.limits)
+        yield from (wish for free in self.cells.values() if free.type for wish in wishes_for(free.outcome, free.type))
+
+    def nearest(self, cell: Cell, value: Value, *formulas: Formula) -> tuple[Value, bool] | None:
+        """The closest that a number, date or time can come to the value while the formulas hold, and whether it
+        can reach that point itself. None if the formulas cannot hold."""
+        (notes, doubted), free = self._notes(), self.cells[cell]
+        assert free.type is not None
+        if notes.powers:
+            raise OutOfReach("it turns on the exact value of a power")
+        if self._solver.model(doubted):
+            raise OutOfReach(notes.doubts[0].clause)
+        start, needed = self._world.encoded(value, free.type), [*formulas, free.stated, free.outcome.exact]
+        ends = []
+        for sign in (1, -1):
+            distance = times(sign, minus(free.term, start.at))
+            if least := self._solver.least(distance, [*needed, at_most(0, distance)]):
+                ends.append((least[0], not least[1], sign))
+        if not ends:
+            return None
+        distance, excluded, sign = min(ends)
+        found = self._world.decoded(None, exactly(plus(start.at, sign * distance), start.offset), free.type)
+        return found, not excluded

@@ -1,0 +1,153 @@
+"""From the solver's model to a case: its sentences, and the real reasoner's run over them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from policy_studio.analysis.case_text import fact_sentence, literal_text
+from policy_studio.analysis.refining import refuse_unwritable
+from policy_studio.analysis.results import Case
+from policy_studio.analysis.solving import Model, OutOfReach
+from policy_studio.analysis.symbolic.imagined import CLOCK, ImaginedWorld
+from policy_studio.analysis.symbolic.inputs import MOST_RECORDS
+from policy_studio.analysis.symbolic.notes import Notes
+from policy_studio.analysis.symbolic.values import exactly
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.versions import Version, place_type
+from policy_studio.evidence.assembly import example_evidence
+from policy_studio.language.english import English, name_text, sentence, value_text
+from policy_studio.language.inflection import with_article
+from policy_studio.language.problems import PolicyError
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Example, Question, What, Whether, Wording
+from policy_studio.logic.terms import Constant, Read, Statement
+from policy_studio.logic.values import TIME, Value, decimal_places
+from policy_studio.reasoner.session import Session
+
+
+class Scene:
+    """A fully known case."""
+
+    def __init__(self, world: ImaginedWorld, notes: Notes, model: Model) -> None:
+        self._world = world
+        self._model = model
+        self._domain = domain = world.domain
+        counts = {kind: int(model.number(count)) for kind, count in world.counts.items()}
+        if any(count > len(world.names[kind]) + MOST_RECORDS for kind, count in counts.items()):
+            raise OutOfReach(f"the only cases found have over {MOST_RECORDS} records of a kind")
+        self.records = {kind: [world.name(kind, number) for number in range(count)] for kind, count in counts.items()}
+        self.now: datetime | None = None
+        self._read: dict[Cell, Value] = {}  # the inputs that the solver chose
+        for wording, arguments, (stated, outcome) in notes.inputs:
+            if model.holds(stated) and model.holds(world.exists(wording.places, arguments)):
+                value: Any = world.decoded(model, outcome, wording.type) if wording.type else model.holds(outcome)
+                if wording is CLOCK:
+                    self.now = value
+                else:
+                    self._read[wording.key, self.values(wording.places, arguments)] = value
+        refuse_unwritable(self._read.values())
+        self._facts = {cell: value for wording in domain.inputs.values() for cell, value in self._usual(wording)}
+        self._facts |= self._read
+        self._runs: dict[Version, tuple[Session, bool]] = {}
+
+    def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
+        places = zip(kinds, arguments, strict=True)
+        return tuple(self._world.decoded(self._model, exactly(number), place_type(kind)) for kind, number in places)
+
+    def _usual(self, wording: Wording) -> Iterator[tuple[Cell, Value]]:
+        books = [book for book in self._domain.books if self._domain.reads(book, wording.key)]
+        stated = set.intersection(*({f.arguments for f in book.facts if f.wording == wording.key} for book in books))
+        rows = [row for row in product(*(self.records[kind] for kind in wording.places)) if row not in stated]
+        if rows and wording.key not in self._domain.incompatible:
+            refers = wording.type and wording.type.base == "record" and not wording.optional
+            usual = self.records[wording.type.unit][0] if wording.type and refers else self._domain.usual(wording)
+            yield from (((wording.key, row), usual) for row in rows)
+
+    def _sentences(self, version: Version, facts: dict[Cell, Value], quoting: bool) -> tuple[str, ...]:
+        book = version.book
+        own = {cell: value for cell, value in facts.items() if self._domain.reads(book, cell[0])}
+        named = {name for _, arguments in own for name in arguments} | {*book.names.get(book.kinds[0], ())}
+        said = [f"{day} is {with_article(name)}." for name, day in self._domain.added_days.items() if name in book.days]
+        about: dict[tuple[str, Value], list[Cell]] = {}
+        for cell in sorted(own, key=lambda cell: book.wordings[cell[0]].line):
+            about.setdefault((book.wordings[cell[0]].places[0], cell[1][0]), []).append(cell)
+        records = [(kind, name) for kind in book.kinds for name in self.records[kind]]
+        for kind, name in records:
+            if not book.plain:
+                said.append(f"{name_text(name)} is {with_article(kind)}.")
+            elif name not in named:
+                said.append(sentence(f"{name_text(name, plain=True)} is mentioned"))  # nothing exists until it is
+            said += [
+                fact_sentence(book.wordings, cell, own[cell], quoting=quoting) for cell in about.get((kind, name), ())
+            ]
+        return tuple(said)
+
+    def session(self, version: Version) -> Session:
+        """A run over the case as the product reads its sentences."""
+        if version not in self._runs:
+            self._runs[version] = self._read_back(version)
+        return self._runs[version][0]
+
+    def _read_back(self, version: Version) -> tuple[Session, bool]:
+        meant = {(*cell, value) for cell, value in self._facts.items() if self._domain.reads(version.book, cell[0])}
+        for quoting in (False, True):
+            try:
+                stated = version.read.statements("\n".join(self._sentences(version, self._facts, quoting)), "case")
+            except PolicyError:
+                continue
+            if meant <= {fact[:3] for fact in stated.facts}:
+                listed = tuple((kind, name) for kind, name, _ in stated.listed)
+                evidence = example_evidence(version.book, Example("", 1, tuple(stated.facts), listed, self.now, ()))
+                return Session(version.plan, evidence, self.now), quoting
+        raise OutOfReach("a case was found, but its facts cannot be written as sentences")
+
+    def answer(self, version: Version, query: Whether | What) -> Answer:
+        return self.session(version).answer(Question("", query))
+
+    def english(self, version: Version) -> English:
+        self.session(version)
+        return English(version.book.wordings, quoting=self._runs[version][1])
+
+    def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> Case:
+        """Its example expects the answer that the version gives, unless told otherwise."""
+        english, quoting = self.english(version), self._runs[version][1]
+        facts, relevant = (self._sentences(version, facts, quoting) for facts in (self._facts, self._read))
+        expectation = expectation or _expectation(english, query, self.answer(version, query))
+        as_of = literal_text(self.now, TIME) if self.now else None
+        clock = []
+        if self.now:
+            whole_day = version.book.zone == "UTC" and self.now.time() == time() and not self.now.utcoffset()
+            clock = [f"Today is {self.now.date()}." if whole_day else f"Now is {as_of}."]
+        example = "\n".join([f"## Example: {title}", "", *clock, *relevant, f"Expect that {expectation}.", ""])
+        return Case(facts, relevant, as_of, question_text(english, query), example)
+
+
+def question_text(english: English, query: Whether | What) -> str:
+    if isinstance(query, Whether) and not isinstance(query.condition, Statement):
+        return sentence(english.condition(query.condition))
+    return english.question(query)
+
+
+def _expectation(english: English, query: Whether | What, answer: Answer) -> str:
+    if isinstance(query, Whether):
+        opening = {"Unknown": "it is unknown whether ", "Conflict": "there is a conflict over whether "}
+        return opening.get(answer.kind, "") + english.condition(query.condition, answer.kind == "False")
+    assert isinstance(query.value, Read)
+    cell = query.value.wording, tuple(place.value for place in query.value.arguments if isinstance(place, Constant))
+    if answer.kind != "value":
+        return (
+            f"{english.cell(cell)} is unknown"
+            if answer.kind == "Unknown"
+            else f"there is a conflict over {english.cell(cell)}"
+        )
+    if isinstance(answer.value, Fraction) and (decimal_places(answer.value) or 99) > 12:
+        floor = Fraction(math.floor(answer.value * 10**6), 10**6)
+        ends = [value_text(end, english.type_of(query.value)) for end in (floor, floor + Fraction(1, 10**6))]
+        return f"{english.cell(cell)} is between {ends[0]} and {ends[1]}"
+    return english.claim(cell, answer.value)

@@ -1,0 +1,194 @@
+"""Looking for a case, and saying honestly how far the search reached when there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Generic, NamedTuple, TypeVar
+
+from policy_studio.analysis.formulas import Formula, all_of, any_of, negated
+from policy_studio.analysis.refining import readable_model
+from policy_studio.analysis.results import Status
+from policy_studio.analysis.scenes import Scene
+from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, encoding_limits
+from policy_studio.analysis.symbolic.domains import Domain
+from policy_studio.analysis.symbolic.encoding import Encoding
+from policy_studio.analysis.symbolic.finite import FiniteEncoding
+from policy_studio.analysis.symbolic.imagined import ImaginedWorld
+from policy_studio.analysis.symbolic.notes import Caveat, Notes, gathered
+from policy_studio.analysis.symbolic.unbounded import UnboundedEncoding
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.versions import Version
+from policy_studio.logic.values import Value
+
+Found = TypeVar("Found")
+
+_SHARE_OF_TIME: Final = 6  # one question may take this part of all the time
+_QUESTIONS_A_SOLVER: Final = 100  # it slows down as old questions pile up
+
+
+class Probe(NamedTuple):
+    """One way of meeting a goal."""
+
+    formula: Formula
+    subject: Arguments
+    tag: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Goal(Generic[Found]):
+    wordings: Sequence[str]  # all that it reads
+    kinds: Sequence[str]  # of its subject
+    probes: Callable[[Sequence[Encoding], Arguments], Iterable[Formula | tuple[Formula, Any]]]
+    # Given the case, the subject and the tag. None if the reasoner does not bear it out.
+    confirm: Callable[[Scene, tuple[Value, ...], Any], Found | None]
+    wants_case: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Generic[Found]):
+    status: Status
+    detail: str
+    found: Found | None = None
+
+
+class _Stage:
+    """The versions, encoded over one world."""
+
+    def __init__(self, versions: Sequence[Version], world: ImaginedWorld, seconds_each: float) -> None:
+        self.world = world
+        encoding = UnboundedEncoding if world.size is None else FiniteEncoding
+        self.encodings: list[Encoding] = [encoding(version.plan, world) for version in versions]
+        self._seconds_each = seconds_each
+        self._solver = Solver(world.deadline, seconds_each)
+        self._constrained: set[object] = set()
+        self._asked = 0
+
+    def notes(self, cone: Iterable[object]) -> tuple[Notes, Solver]:
+        """A solver is kept for as long as it holds nothing that is beside the point."""
+        own = {key: self.world.notes[key] for key in (None, *cone) if key in self.world.notes}
+        constrained = {key for key, notes in own.items() if notes.required}
+        self._asked += 1
+        if not self._constrained <= constrained or self._asked > _QUESTIONS_A_SOLVER:
+            self._solver, self._asked = Solver(self.world.deadline, self._seconds_each), 0
+        self._constrained, notes = constrained, gathered(own.values())
+        self._solver.require(notes.required)
+        return notes, self._solver
+
+
+class Searcher:
+    def __init__(self, versions: Sequence[Version], records: int, seconds: float) -> None:
+        self.versions = versions
+        self.domain = Domain([version.book for version in versions])
+        self.shared: set[str] = set()  # wordings that mean in the last version what they mean in the first
+        self._records = records
+        self._deadline = Deadline(seconds)
+        self._seconds_each = seconds / _SHARE_OF_TIME
+        self._stages: dict[int | None, _Stage] = {}
+
+    def search(self, goal: Goal[Found]) -> Result[Found]:
+        if (result := self.prove(goal)) is not None:
+            return result
+        searched = None
+        for size in sorted({1, min(2, self._records), self._records}):
+            result = self._attempt(goal, size)
+            assert result is not None
+            if result.status == "found":
+                return result
+            if result.status == "not analysed" and searched and size == self._records and "time" in result.detail:
+                return Result("no case", f"{searched.detail}; with more, {result.detail.partition(': ')[2]}")
+            searched = result if result.status == "no case" else searched
+        assert result is not None
+        return result
+
+    def prove(self, goal: Goal[Found]) -> Result[Found] | None:
+        """Over any number of records. None where only a search among a few can say more."""
+        return self._attempt(goal, None)
+
+    def _attempt(self, goal: Goal[Found], size: int | None) -> Result[Found] | None:
+        notes = None
+        try:
+            self._deadline.left()
+            if size not in self._stages:
+                world = ImaginedWorld(self.domain, size, self._deadline)
+                self._stages[size] = _Stage(self.versions, world, self._seconds_each)
+            stage = self._stages.pop(size)  # one that fails half way is not used again
+            stage.encodings[-1].shared = dict.fromkeys(self.shared, stage.encodings[0])
+            with encoding_limits():
+                probes = self._probes(stage, goal)
+            self._stages[size] = stage
+            cone = sorted({key for version in self.versions for key in version.cone(goal.wordings)})
+            notes, solver = stage.notes([*cone, goal])
+            stage.world.notes.pop(goal)
+            with encoding_limits():
+                return _Question(goal, probes, stage.world, notes, solver).result()
+        except OutOfReach as reason:
+            exact_already = size is None and notes is not None and not notes.outlined
+            return Result("not analysed", f"not analysed: {reason}") if size or exact_already else None
+
+    def _probes(self, stage: _Stage, goal: Goal[Found]) -> list[Probe]:
+        found = []
+        with stage.world.about(goal):
+            for subject in stage.world.subjects(goal.kinds):
+                for encoding in stage.encodings:
+                    encoding.suggest(goal.kinds, subject)
+                exists = stage.world.exists(goal.kinds, subject)
+                for probe in goal.probes(stage.encodings, subject):
+                    formula, tag = probe if isinstance(probe, tuple) else (probe, None)
+                    found.append(Probe(all_of(exists, formula), subject, tag))
+        return [probe for probe in found if probe.formula is not False]
+
+
+class _Question(Generic[Found]):
+    """One goal in one world."""
+
+    def __init__(
+        self, goal: Goal[Found], probes: list[Probe], world: ImaginedWorld, notes: Notes, solver: Solver
+    ) -> None:
+        self._goal = goal
+        self._probes = probes
+        self._world = world
+        self._notes = notes
+        self._solver = solver
+        self._met = any_of(*(probe.formula for probe in probes))
+        self._limited = any_of(*(limit.formula for limit in notes.limits))
+        self._doubted = any_of(*(doubt.formula for doubt in notes.doubts))
+
+    def result(self) -> Result[Found] | None:
+        solver, notes, size = self._solver, self._notes, self._world.size
+        usual = [self._met, negated(self._limited)]
+        if notes.outlined:
+            if solver.model(*usual) or solver.model(self._doubted):
+                return None
+        elif found := self._find([*usual, negated(self._doubted)]):
+            return found
+        elif doubtful := solver.model(self._doubted):
+            try:
+                if found := self._find(usual, doubtful=True):
+                    return found
+            except OutOfReach:
+                pass
+            raise OutOfReach(_clause(notes.doubts, doubtful))
+        beyond = solver.model(self._met) if notes.limits else None
+        exception = f", except where {_clause(notes.limits, beyond)}" if beyond else ""
+        if size is None:
+            return Result("proved within limits" if beyond else "proved", f"proved{exception}")
+        days = " and no other days in the calendars' lists" * notes.fixes_days
+        return Result("no case", f"no case with up to {size} record{'s' * (size > 1)} of each kind{days}{exception}")
+
+    def _find(self, formulas: list[Formula], *, doubtful: bool = False) -> Result[Found] | None:
+        needs_case = self._goal.wants_case or self._notes.powers or doubtful
+        if not needs_case:
+            return Result("found", "found") if self._solver.model(*formulas) else None
+        model = readable_model(self._solver, formulas, self._notes, lambda: self._world.wishes(self._notes))
+        if model is None:
+            return None
+        scene, probe = Scene(self._world, self._notes, model), next(p for p in self._probes if model.holds(p.formula))
+        found = self._goal.confirm(scene, scene.values(self._goal.kinds, probe.subject), probe.tag)
+        if found is None:
+            raise OutOfReach("the reasoner did not confirm the solver's case")
+        return Result("found", "found", found)
+
+
+def _clause(caveats: Sequence[Caveat], model: Model) -> str:
+    return " or ".join(dict.fromkeys(caveat.clause for caveat in caveats if model.holds(caveat.formula)))

@@ -1,0 +1,155 @@
+"""A run's own records as a world. What no free cell can affect is taken from the run itself."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from policy_studio.analysis.formulas import Formula, any_of, between, is_fixed, less, negated
+from policy_studio.analysis.solving import Deadline, OutOfReach
+from policy_studio.analysis.symbolic.calendars import Days
+from policy_studio.analysis.symbolic.dates import is_a_day
+from policy_studio.analysis.symbolic.finite import FiniteEncoding
+from policy_studio.analysis.symbolic.inputs import free_truth, free_value
+from policy_studio.analysis.symbolic.judging import Verdict
+from policy_studio.analysis.symbolic.values import Amount, Truth, blank, exactly
+from policy_studio.analysis.symbolic.world import Arguments, Bindings, Candidate, Stated, World
+from policy_studio.analysis.versions import place_type
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.records import Cell, Constraint
+from policy_studio.logic.rules import DATE_PLACE, Rulebook, Wording
+from policy_studio.logic.terms import Condition, Expression, Variable
+from policy_studio.logic.values import TIME, Unknown, Value
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.truth import FAILS, HOLDS, truth_of
+
+
+class GivenWorld(World):
+    def __init__(self, session: Session, free: Iterable[Cell], blanks: bool, deadline: Deadline) -> None:
+        self.run = run = session.run
+        super().__init__({kind: list(names) for kind, names in run.facts.names.items()}, deadline)
+        self._given = {kind: len(names) for kind, names in self.names.items()}
+        self._now = session.now
+        self.free = {cell: self._free(cell, serial, blanks) for serial, cell in enumerate(dict.fromkeys(free))}
+
+    def _free(self, cell: Cell, serial: int, blanks: bool) -> Stated:
+        wording, name = self.run.plan.wordings[cell[0]], f"free {serial}"
+        stated = not blanks or free_truth(f"stated {name}")
+        if wording.type is None:
+            return Stated(stated, free_truth(name))
+        amount = free_value(name, wording.type, wording.optional)
+        self.here.require(self.accepted(amount, wording))
+        if wording.type.base == "record":
+            given = between(0, amount.at, self._given[wording.type.unit] - 1)
+            self.here.require(any_of(negated(stated), amount.none, given))
+        return Stated(stated, amount)
+
+    def cell(self, wording: Wording, arguments: Arguments) -> Cell | None:
+        """None if an argument is left to the solver, or is what stands in for a date that is not known."""
+        places = list(zip(wording.places, arguments, strict=True))
+        if not all(is_fixed(number) and (kind != DATE_PLACE or is_a_day(number)) for kind, number in places):
+            return None
+        return wording.key, tuple(self.decoded(None, exactly(number), place_type(kind)) for kind, number in places)
+
+    def facts(self, book: Rulebook, wording: Wording, arguments: Arguments) -> list[Stated]:
+        def outcome(value: Value) -> Any:
+            return self.encoded(value, wording.type) if wording.type else value
+
+        if (cell := self.cell(wording, arguments)) is not None:
+            return (
+                [self.free[cell]]
+                if cell in self.free
+                else [Stated(True, outcome(v)) for v in self.run.facts.stated(cell)]
+            )
+        return [
+            Stated(self.is_about(wording, row, arguments), outcome(value))
+            for row, values in self.run.facts.by_wording[wording.key].items()
+            for value in values
+        ]
+
+    def unreadable(self, wording: Wording, arguments: Arguments) -> bool:
+        cell = self.cell(wording, arguments)
+        return cell is not None and self.run.facts.unreadable(cell)
+
+    def clock(self) -> Amount:
+        return blank(False) if self._now is None else self.encoded(self._now, TIME)
+
+    def days(self, book: Rulebook, calendar: str) -> Days:
+        lists: dict[str, Any] = {name: self.run.facts.days(name)[0] for name in book.calendars[calendar].lists}
+        return Days(book.calendars[calendar], lists)
+
+    def complete(self, book: Rulebook, kind: str) -> bool:
+        return self.run.facts.complete(kind)
+
+    def is_given(self, kind: str, number: Any) -> Formula:
+        return kind == DATE_PLACE or less(number, self._given[kind])
+
+    def records(self, kind: str) -> Sequence[Candidate]:
+        return self._candidates(kind, self.names[kind][: self._given[kind]])
+
+    def _candidates(self, kind: str, names: Iterable[Value]) -> list[Candidate]:
+        doubtful = self.run.facts.doubtful
+        return [Candidate(self.encoded(name, place_type(kind)).at, True, (kind, name) in doubtful) for name in names]
+
+    def candidates(
+        self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
+    ) -> Sequence[Candidate]:
+        """The reasoner's index rules most of them out, apart from those whose own cells are free."""
+        wordings, where = self.run.plan.wordings, []
+        narrowing = self.run.narrowing(variable, condition, bindings)
+        for key, expression in narrowing.fields:
+            wanted, field_type = value(expression), wordings[key].type
+            if field_type and wanted.exact is True and is_fixed(wanted.at) and is_fixed(wanted.offset):
+                where.append(Constraint(key, (None,), self.decoded(None, wanted, field_type)))
+        for relation in narrowing.relations:
+            others = [exactly(0) if term == variable else value(term) for term in relation.arguments]
+            known = all(other.exact is True for other in others) and self._given[variable.kind]
+            if known and (cell := self.cell(wordings[relation.wording], tuple(other.at for other in others))):
+                row = tuple(
+                    None if term == variable else name for term, name in zip(relation.arguments, cell[1], strict=True)
+                )
+                where.append(Constraint(relation.wording, row, True))
+        names: list[Value] = list(self.run.facts.select(variable.kind, tuple(where)).members)
+        for constraint in where:
+            names += [row[constraint.arguments.index(None)] for key, row in self.free if key == constraint.wording]
+        return self._candidates(variable.kind, dict.fromkeys(names))
+
+
+class GivenEncoding(FiniteEncoding):
+    def __init__(self, plan: Plan, world: GivenWorld) -> None:
+        super().__init__(plan, world)
+        self._world = world
+        readers = defaultdict(list)
+        for key, needs in plan.needs.items():
+            for needed in needs:
+                readers[needed].append(key)
+        self._affected = reachable({key for key, _ in world.free}, readers)
+
+    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+        wording, run = self.plan.wordings[key], self._world.run
+        if key in self._affected or (cell := self._world.cell(wording, arguments)) is None:
+            if (
+                run.facts.any_unreadable
+                and not wording.is_input
+                and any(rule.mode == "presumption" for rule in self.plan.rules.get(key, ()))
+            ):
+                raise OutOfReach("a presumption may rest on a cell that could not be read")
+            return super().verdict(key, arguments)
+        run.renew_allowance()
+        run.prepare([key])
+        known, conflict = run.known(cell), run.in_conflict(cell)
+        if wording.type is None:
+            return Verdict(Truth(bool(truth_of(known) & HOLDS), bool(truth_of(known) & FAILS)), conflict)
+        if not isinstance(known, Unknown):
+            return Verdict(self.world.encoded(known, wording.type), conflict)
+        low, high = self.world.span(known, wording.type)
+        return Verdict(Amount(False, maybe_none=known.maybe_none, low=low, high=high), conflict)
+
+    def conflict(self, key: str, arguments: Arguments) -> Formula:
+        def as_truth(key: str, arguments: Arguments) -> Amount | Truth:
+            conflict = self.verdict(key, arguments).conflict
+            return Amount(conflict) if self.plan.wordings[key].type else Truth(conflict, False)
+
+        return self.read(as_truth, key, arguments)[0]

@@ -1,0 +1,163 @@
+"""The well-founded model of a loop, as constraints whose size is linear in its cells.
+
+Each cell has unknowns for what is proved of it, and a rank. Three things make those the model, as in a certificate:
+
+1. What is proved follows from cells of lower rank, or is a default that stands once those of its own rank are assumed.
+2. No rule adds anything.
+3. The defaults that are left open fall in some order, each opposed even though it and those after it are assumed.
+
+The last two are waived once the first leads to a conflict, and that is noted as a doubt.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import z3
+
+from policy_studio.analysis.formulas import Formula, all_of, any_of, at_most, implies, less, negated
+from policy_studio.analysis.symbolic.encoding import Encoding, cell_key
+from policy_studio.analysis.symbolic.evaluator import Evaluator
+from policy_studio.analysis.symbolic.inputs import free_figure, free_truth
+from policy_studio.analysis.symbolic.judging import Hearing, Verdict
+from policy_studio.analysis.symbolic.values import Amount, Truth, agree, blank, chosen
+from policy_studio.analysis.symbolic.world import Arguments
+
+
+@dataclass(slots=True)
+class _Cell:
+    key: str
+    arguments: Arguments
+    proved: Any  # a Truth, or an Amount that is exact, none or blank
+    rank: Any
+    open: Truth  # it has a default on this side that is not proved
+    falls: Truth  # when the last of those does
+
+
+class Loop:
+    def __init__(self, encoding: Encoding, wordings: frozenset[str]) -> None:
+        self._encoding = encoding
+        self._plan = encoding.plan
+        self._wordings = wordings
+        self._cells: dict[tuple[object, ...], _Cell] = {}
+        self._due: list[_Cell] = []
+        self._verdicts: dict[tuple[object, ...], Verdict] = {}
+        self._conflicts: list[Formula] = []
+        self._final = self._view(lambda cell: True, verdicts=self._verdicts)
+
+    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+        self._premise(key, arguments, self._final, lambda cell: True, self._verdicts)
+        complete = []
+        while self._due:
+            complete.append(self._constrain(self._due.pop()))
+        conflict, self._conflicts = any_of(*self._conflicts), []
+        self._encoding.world.here.require(any_of(conflict, all_of(*complete)))
+        self._encoding.doubt_loop(key, conflict)
+        return self._verdicts[cell_key(key, arguments)]
+
+    def _cell(self, key: str, arguments: Arguments) -> _Cell:
+        if (found := self._cells.get(cell_key(key, arguments))) is None:
+            name, wording = f"{self._encoding.serial}: {key} {len(self._cells)}", self._plan.wordings[key]
+            yes, no = free_truth(f"proved {name}"), free_truth(f"denied {name}")
+            proved: Any = Truth(yes, all_of(no, negated(yes)))
+            if wording.type:
+                none = wording.optional and proved.fails
+                proved = free_figure(name, replace(wording.type, whole=False))._replace(
+                    exact=yes, none=none, maybe_none=wording.optional
+                )
+            sides = Truth(free_truth(f"may hold {name}"), free_truth(f"may fail {name}"))
+            found = _Cell(key, arguments, proved, z3.FreshReal(), sides, Truth(z3.FreshReal(), z3.FreshReal()))
+            self._cells[cell_key(key, arguments)] = found
+            self._due.append(found)
+        return found
+
+    def _is_inlined(self, key: str) -> bool:
+        return self._plan.is_inlined(key, self._plan.strata[key])
+
+    def _view(
+        self,
+        seen: Callable[[_Cell], Formula],
+        assumed: Callable[[_Cell], Truth] | None = None,
+        verdicts: dict[tuple[object, ...], Verdict] | None = None,
+    ) -> Evaluator:
+        """An evaluator that knows what is proved of the cells that are `seen`."""
+        inlined = {} if verdicts is None else verdicts
+
+        def assumption(key: str, arguments: Arguments) -> Truth:
+            return assumed(self._cell(key, arguments)) if assumed and key in self._wordings else Truth(False, False)
+
+        def premise(key: str, arguments: Arguments) -> Any:
+            return self._premise(key, arguments, evaluator, seen, inlined)
+
+        evaluator = Evaluator(self._encoding, premise, assumption if assumed else None)
+        return evaluator
+
+    def _premise(
+        self,
+        key: str,
+        arguments: Arguments,
+        view: Evaluator,
+        seen: Callable[[_Cell], Formula],
+        inlined: dict[tuple[object, ...], Verdict],
+    ) -> Any:
+        if key not in self._wordings:
+            return self._encoding.premise(key, arguments)
+        if self._is_inlined(key):
+            if (found := cell_key(key, arguments)) not in inlined:
+                inlined[found] = self._encoding.hearing(view, key, arguments).verdict()
+                self._conflicts.append(all_of(self._exists(key, arguments), inlined[found].conflict))
+            return inlined[found].premise
+        cell = self._cell(key, arguments)
+        if isinstance(cell.proved, Amount):
+            return chosen(seen(cell), cell.proved, blank(cell.proved.maybe_none))
+        return _only(cell.proved, seen(cell))
+
+    def _exists(self, key: str, arguments: Arguments) -> Formula:
+        return self._encoding.world.exists(self._plan.wordings[key].places, arguments)
+
+    def _constrain(self, cell: _Cell) -> Formula:
+        """Require that what is proved is founded. The result says that nothing more follows."""
+
+        def heard(view: Evaluator) -> Hearing:
+            return self._encoding.hearing(view, cell.key, cell.arguments)
+
+        def earlier(other: _Cell) -> Formula:
+            return other is not cell and less(other.rank, cell.rank)
+
+        final, before = heard(self._final), heard(self._view(earlier))
+        verdict = self._verdicts[cell_key(cell.key, cell.arguments)] = final.verdict()
+        self._encoding.adopt(cell.key, cell.arguments, verdict)
+        founded, judged, proved = before.verdict().premise, verdict.premise, cell.proved
+        if isinstance(proved, Amount):
+            sound, complete = (
+                [implies(proved.decided, agree(proved, founded))],
+                [implies(judged.decided, proved.decided)],
+            )
+        else:
+            sound, complete = [], [implies(judged.holds, proved.holds), implies(judged.fails, proved.fails)]
+            for index, side in enumerate((True, False)):
+                stands, still_open = False, False
+                if defaults := before.defaults(side):
+                    view = self._view(earlier, lambda other: _only(other.proved, at_most(other.rank, cell.rank)))
+                    stands = heard(view).admits(defaults, side)
+                    defaults = final.defaults(side)
+                    still_open = all_of(proved.undecided, any_of(*(holds for holds, _ in defaults)))
+                    view = self._view(lambda other: True, _open_until(cell.falls[index]))
+                    complete.append(implies(still_open, negated(heard(view).admits(defaults, side))))
+                sound += [implies(proved[index], any_of(founded[index], stands)), cell.open[index] == still_open]
+        exists = self._exists(cell.key, cell.arguments)
+        self._encoding.world.here.require(implies(exists, all_of(*sound)))
+        self._conflicts.append(all_of(exists, verdict.conflict))
+        return implies(exists, all_of(*complete))
+
+
+def _only(truth: Truth, condition: Formula) -> Truth:
+    return Truth(all_of(condition, truth.holds), all_of(condition, truth.fails))
+
+
+def _open_until(moment: Any) -> Callable[[_Cell], Truth]:
+    return lambda cell: Truth(
+        *(all_of(side, at_most(moment, falls)) for side, falls in zip(cell.open, cell.falls, strict=True))
+    )
