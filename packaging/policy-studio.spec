@@ -12,13 +12,16 @@ for package in ("policy_studio", "lark", "pypdf"):
     datas += collect_data_files(package, include_py_files=True)
 datas += copy_metadata("lark") + copy_metadata("pypdf") + collect_data_files("qtawesome")
 
+# The evaluation lab is for a clone. The bundle's `lab` command only says so.
+lab = ["policy_studio.lab", "matplotlib", "numpy", "PIL", "scipy", "sklearn", "threadpoolctl", "torch"]
+
 analysis = Analysis(
     [str(root / "packaging" / "launcher.py")],
     pathex=[str(root)],
     datas=datas,
     # Commands are imported by name when they are run.
-    hiddenimports=collect_submodules("policy_studio") + ["tzdata"],
-    excludes=["tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pip"],
+    hiddenimports=collect_submodules("policy_studio", lambda name: name.split(".")[:2] != ["policy_studio", "lab"]) + ["tzdata"],
+    excludes=["tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pip", *lab],
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="policy-studio", console=True)
 COLLECT(program, analysis.binaries, analysis.datas, name="policy-studio")

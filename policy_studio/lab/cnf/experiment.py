@@ -1,0 +1,96 @@
+"""Label the cases, train networks of several sizes on them, and test each on shapes that it never saw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from policy_studio.actions.lab_runs import ProgressBars
+from policy_studio.lab.cnf.formulas import Case
+from policy_studio.lab.cnf.labels import Census, Labelling, census, label
+from policy_studio.lab.cnf.samples import FULL_SIZE, train_and_test, unseen
+from policy_studio.lab.metering import Meter, Stopwatch
+
+TRAINING: Final = "training"
+HELD_OUT: Final = "held out"
+
+
+class Scale(NamedTuple):
+    samples: int
+    unseen: int  # cases of each shape
+    epochs: int
+
+
+FULL: Final = Scale(FULL_SIZE, 2_000, 20)
+QUICK: Final = Scale(4_000, 200, 3)
+
+
+@dataclass(frozen=True, slots=True)
+class Guessing:
+    accuracy: float
+    false_theorems: int
+    missed_theorems: int
+    shortest_false_theorem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    hidden_units: int
+    held_out_accuracy_by_epoch: list[float]
+    tests: dict[str, Guessing]  # after the last epoch
+    cpu_seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    census: list[Census]
+    labelling: dict[str, Labelling]
+    networks: list[Trained]
+
+
+def examine(scale: Scale, hidden_units: Sequence[int], bars: ProgressBars) -> Iterator[Findings]:
+    """The findings so far: once the cases are labelled, and after each network. Only networks need PyTorch."""
+    train, test = train_and_test(scale.samples)
+    cases = {TRAINING: train, HELD_OUT: test} | unseen(scale.unseen)
+    labels: dict[str, list[bool]] = {}
+    labelling: dict[str, Labelling] = {}
+    with bars("Labelling cases") as progress:
+        meter = Meter(progress, sum(map(len, cases.values())))
+        for name, listed in cases.items():
+            labels[name], labelling[name] = label(listed, meter)
+    counted = census()
+    yield Findings(counted, labelling, [])
+    networks = []
+    for units in hidden_units:
+        with bars(f"Training {units} hidden units") as progress:
+            networks.append(_train(units, scale.epochs, cases, labels, Meter(progress, scale.epochs)))
+        yield Findings(counted, labelling, sorted(networks, key=lambda network: network.hidden_units))
+
+
+def _train(
+    units: int, epochs: int, cases: Mapping[str, list[Case]], labels: Mapping[str, list[bool]], meter: Meter
+) -> Trained:
+    from policy_studio.lab.cnf.network import Encoded, Network
+
+    encoded = {name: Encoded(listed) for name, listed in cases.items()}
+    network = Network(units)
+
+    def test(name: str) -> Guessing:
+        return compare(network.guesses(encoded[name]), labels[name], cases[name])
+
+    curve = []
+    with Stopwatch() as watch:
+        for _ in meter.over(range(epochs)):
+            network.train_epoch(encoded[TRAINING], labels[TRAINING])
+            curve.append(test(HELD_OUT).accuracy)
+    return Trained(units, curve, {name: test(name) for name in cases if name != TRAINING}, watch.seconds)
+
+
+def compare(guesses: Sequence[bool], labels: Sequence[bool], cases: Sequence[Case]) -> Guessing:
+    wrong = [(guess, case) for guess, right, case in zip(guesses, labels, cases, strict=True) if guess != right]
+    false_theorems = [str(case) for guess, case in wrong if guess]
+    missed = len(wrong) - len(false_theorems)
+    return Guessing(
+        1 - len(wrong) / len(cases), len(false_theorems), missed, min(false_theorems, key=len, default=None)
+    )

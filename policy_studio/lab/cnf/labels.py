@@ -1,0 +1,75 @@
+"""Entailment by the solver that proves guarantees, confirmed by truth table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from math import prod
+
+import z3
+
+from policy_studio.analysis.solving import entails
+from policy_studio.lab.cnf.formulas import FORMULAS, Case, Formula, entails_by_table
+from policy_studio.lab.metering import Meter, Stopwatch
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    axioms: int
+    cases: int
+    theorems_by_solver: int
+    theorems_by_table: int
+
+
+@dataclass(frozen=True, slots=True)
+class Labelling:
+    cases: int
+    theorems: int
+    confirmed_by_table: int
+    cpu_seconds: float
+
+
+def entails_by_solver(case: Case) -> bool:
+    return entails(map(_term, case.axioms), _term(case.conjecture))
+
+
+@cache
+def _term(formula: Formula) -> z3.BoolRef:
+    return z3.And([z3.Or([_literal(literal) for literal in clause]) for clause in formula])
+
+
+def _literal(literal: str) -> z3.BoolRef:
+    return z3.Not(z3.Bool(literal[1:])) if literal.startswith("¬") else z3.Bool(literal)
+
+
+def label(cases: Sequence[Case], meter: Meter) -> tuple[list[bool], Labelling]:
+    """The solver is asked about every case."""
+    with Stopwatch() as watch:
+        labels = [entails_by_solver(case) for case in meter.over(cases)]
+    confirmed = sum(found == entails_by_table(case) for found, case in zip(labels, cases, strict=True))
+    return labels, Labelling(len(cases), sum(labels), confirmed, watch.seconds)
+
+
+def census() -> list[Census]:
+    """Of every case over the 420 formulas."""
+    counts = zip(_count_theorems(entails_by_solver), _count_theorems(entails_by_table), strict=True)
+    return [Census(axioms, len(FORMULAS) ** (axioms + 1), *count) for axioms, count in enumerate(counts, 1)]
+
+
+def _count_theorems(decides: Callable[[Case], bool]) -> list[int]:
+    """With one axiom, and with two. Of formulas that entail each other, one stands for all."""
+    classes: Counter[Formula] = Counter()
+    for formula in FORMULAS:
+        equivalents = (one for one in classes if decides(Case((one,), formula)) and decides(Case((formula,), one)))
+        classes[next(equivalents, formula)] += 1
+    return [
+        sum(
+            prod(classes[formula] for formula in formulas)
+            for formulas in product(classes, repeat=axioms + 1)
+            if decides(Case(formulas[:-1], formulas[-1]))
+        )
+        for axioms in (1, 2)
+    ]

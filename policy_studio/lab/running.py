@@ -1,0 +1,140 @@
+"""Running the experiments that were asked for, and writing one report of them."""
+
+from __future__ import annotations
+
+import json
+import platform
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Final
+
+from policy_studio import __version__
+from policy_studio.actions.lab_runs import LabReport, LabRequest, ProgressBars
+from policy_studio.evidence.files import replacing
+from policy_studio.lab.cnf import experiment as cnf
+from policy_studio.lab.metering import Meter
+from policy_studio.lab.proofs import experiment as proofs
+from policy_studio.lab.proofs.generator import generate
+from policy_studio.lab.proofs.questions import DataSet, from_files
+from policy_studio.lab.report import on_cnf, on_proofs
+from policy_studio.lab.report.blocks import Block, Heading, Paragraph, Table
+from policy_studio.lab.report.pdf import pdf
+from policy_studio.logic.errors import InputError
+
+_GENERATED: Final = (1_800, 900)
+_QUICK_GENERATED: Final = (180, 54)
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    quick: bool
+    versions: dict[str, str]
+    cpu_seconds: float
+    proofs: list[proofs.Findings]
+    cnf: cnf.Findings | None
+    notes: list[str]
+    problems: list[str]  # faults of the product that the experiments found
+
+
+def run(request: LabRequest, bars: ProgressBars) -> LabReport:
+    """The report is written again after each stage, so that a run that is cut short keeps what it has found."""
+    start = time.process_time()
+    for on_data, on_cases in _stages(request, bars):
+        libraries = ("scikit-learn", "z3-solver", *["torch"] * bool(on_cases and on_cases.networks))
+        versions = {"Policy Studio": __version__, "Python": platform.python_version()}
+        versions |= {library: version(library) for library in libraries}
+        seconds, problems = time.process_time() - start, list(_problems(on_data, on_cases))
+        results = Results(request.quick, versions, seconds, on_data, on_cases, list(request.notes), problems)
+        report = _write(results, request.out / request.name)
+    return report
+
+
+def _stages(request: LabRequest, bars: ProgressBars) -> Iterator[tuple[list[proofs.Findings], cnf.Findings | None]]:
+    data_sets = list(_data_sets(request)) if request.proofs else []
+    _prepare(request.out)
+    on_data = []
+    for number, data in enumerate(data_sets, 1):
+        with bars(f"Proofs, data set {number} of {len(data_sets)}") as progress:
+            on_data.append(proofs.examine(data, Meter(progress, proofs.work_of(data))))
+        yield on_data, None
+    if request.cnf:
+        for on_cases in cnf.examine(cnf.QUICK if request.quick else cnf.FULL, request.hidden_units, bars):
+            yield on_data, on_cases
+
+
+def _data_sets(request: LabRequest) -> Iterator[DataSet]:
+    train_size, test_size = _QUICK_GENERATED if request.quick else _GENERATED
+    yield generate(train_size, test_size)
+    if request.files:
+        yield from_files(*request.files, request.train_size, test_size if request.quick else None)
+
+
+def _prepare(folder: Path) -> None:
+    """Before the long work, so that none of it is lost."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"The report cannot be written in {folder}: {cause}. Choose another folder.") from None
+
+
+def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None) -> Iterator[str]:
+    for findings in on_data:
+        for name, found in findings.corruption.items():
+            if count := found.accepted_with_wrong_answer:
+                yield f"The checker accepted {count:,} {name} proofs with a wrong answer, on {findings.name}."
+    if on_cases:
+        for name, labelled in on_cases.labelling.items():
+            if count := labelled.cases - labelled.confirmed_by_table:
+                yield f"The solver and the truth table disagree on {count:,} cases of the set “{name}”."
+        for row in on_cases.census:
+            if row.theorems_by_solver != row.theorems_by_table:
+                yield f"The solver and the truth table count different theorems among the {row.axioms}-axiom cases."
+
+
+def _write(results: Results, stem: Path) -> LabReport:
+    figures, report = stem.with_suffix(".json"), stem.with_suffix(".pdf")
+    data = asdict(results) | {"report": str(report)}
+    with replacing(figures) as draft:
+        draft.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
+    summary, sections = list(_summary(results)), list(_sections(results))
+    with replacing(report) as draft:
+        draft.write_bytes(pdf([*summary, *sections]))
+    lines = []
+    for block in sections:
+        if isinstance(block, Table):
+            lines += [*block.lines(), ""]
+        elif isinstance(block, Heading):
+            lines += [f"== {block.text}", ""]
+    paragraphs = [
+        *(paragraph.text for paragraph in summary),
+        f"The report is {report}, and its figures are in {figures}.",
+    ]
+    return LabReport(data, lines, paragraphs, sound=not results.problems)
+
+
+def _summary(results: Results) -> Iterator[Paragraph]:
+    yield from (Paragraph(f"Problem: {problem}") for problem in results.problems)
+    if results.quick:
+        yield Paragraph("This is a quick run on small samples. Its figures are rough, and not those of the full run.")
+    yield from map(on_proofs.summary, results.proofs)
+    if results.cnf:
+        yield on_cnf.summary(results.cnf)
+    yield from map(Paragraph, results.notes)
+    versions = ", ".join(f"{name} {number}" for name, number in results.versions.items())
+    yield Paragraph(
+        f"No learned model takes part in any real decision. This run took {results.cpu_seconds:,.0f} CPU seconds, "
+        f"with {versions}."
+    )
+
+
+def _sections(results: Results) -> Iterator[Block]:
+    if results.proofs:
+        yield from on_proofs.section(results.proofs)
+    if results.cnf:
+        yield from on_cnf.section(results.cnf)
