@@ -13,7 +13,7 @@ for package in ("policy_studio", "lark", "pypdf"):
 datas += copy_metadata("lark") + copy_metadata("pypdf") + collect_data_files("qtawesome")
 
 # The evaluation lab is for a clone. The bundle's `lab` command only says so.
-lab = ["policy_studio.lab", "matplotlib", "numpy", "PIL", "scipy", "sklearn", "threadpoolctl", "torch"]
+lab = ["policy_studio.lab", "fontTools", "matplotlib", "numpy", "PIL", "scipy", "sklearn", "threadpoolctl", "torch"]
 
 analysis = Analysis(
     [str(root / "packaging" / "launcher.py")],
