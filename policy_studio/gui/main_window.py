@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
 
         page = AuditPage(self.services)
         page.open_wanted.connect(self._choose_log)
-        page.open(self._policy_log)
+        page.open(self._policy_log, own=True)
         return page
 
     def _make_report(self) -> ReportPage:
@@ -170,7 +170,7 @@ class MainWindow(QMainWindow):
         self._go_to(self._report)
 
     def _show_entry(self, entry: tuple[Path, int]) -> None:
-        self.audit.open(*entry)
+        self.audit.open(*entry, own=entry[0] == self._policy_log)
         self._go_to(self._audit)
 
     def _show_columns(self, table: str) -> None:
@@ -184,7 +184,7 @@ class MainWindow(QMainWindow):
         if workspace.log != self._policy_log:
             self._policy_log = workspace.log
             if self._audit.made:
-                self.audit.open(workspace.log)
+                self.audit.open(workspace.log, own=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_files_in(event)))

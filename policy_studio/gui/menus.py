@@ -55,6 +55,7 @@ def build_menus(window: MainWindow) -> None:
         _add(file, "Save &as…", files.save_as, "Ctrl+Shift+S"),
     ]
     file.addSeparator()
+    _add(file, "Your name in &logs…", window.recorder.choose_actor)
     _add(file, "&Quit", window.close, "Ctrl+Q")
     _add(edit, "&Undo", on(write, editor.undo), "Ctrl+Z")
     _add(edit, "&Redo", on(write, editor.redo), "Ctrl+Shift+Z", "Ctrl+Y")
@@ -65,6 +66,7 @@ def build_menus(window: MainWindow) -> None:
     _add(policy, "&Ask a question", on(write, to_question), "Ctrl+K")
     _add(policy, "&Record the answer", on(write, write.questions.view.record_answer), "Ctrl+R")
     _add(policy, "Record all &outcomes…", window.recorder.record_outcomes, "Ctrl+Shift+R")
+    _add(policy, "&Submit for approval", window.recorder.submit)
     _add(policy, "Record in another &log…", files.choose_log)
     policy.addSeparator()
     _add(policy, "Attach &data files…", write.sidebar.attach_files, "Ctrl+D")

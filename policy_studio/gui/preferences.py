@@ -42,6 +42,13 @@ class Preferences:
     def choose_appearance(self, appearance: Appearance) -> None:
         self._store("appearance", appearance)
 
+    def actor(self) -> str:
+        """Empty for the login name."""
+        return str(self._stored.value("actor") or "")
+
+    def choose_actor(self, name: str) -> None:
+        self._store("actor", name)
+
     def geometry(self) -> QByteArray:
         stored = self._stored.value("geometry")
         return stored if isinstance(stored, QByteArray) else QByteArray()

@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from policy_studio.audit.model import PolicyVersion
 from policy_studio.gui.jobs import log as log_jobs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
@@ -17,7 +18,7 @@ from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.what_if import WhatIf
 from policy_studio.gui.widgets.basics import counted, shortened, tally
-from policy_studio.gui.widgets.dialogs import ask_user
+from policy_studio.gui.widgets.dialogs import ask_user, fill_in
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
@@ -30,6 +31,7 @@ class Recorder(QObject):
     def __init__(self, window: QWidget, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
         super().__init__(window)
         self._window, self._services, self._workspace, self._files = window, services, workspace, files
+        workspace.actor = services.preferences.actor()
         self.what_if = WhatIf(services, workspace)  # what is typed there is recorded with the decisions
 
     def record_question(self, question: str, then: Recorded) -> None:
@@ -48,6 +50,30 @@ class Recorder(QObject):
             ask_user(self._window, "Record all outcomes?", text, choices)
 
         self._files.with_file(confirm)
+
+    def submit(self) -> None:
+        def write() -> None:
+            log = self._log()
+            call = partial(log_jobs.submit, self._workspace.inputs(), log)
+            self._services.run_batch("Submitting", call, partial(done, log))
+
+        def done(log: Path, version: PolicyVersion) -> None:
+            text = (
+                f"Version {version.sha256[:12]} is in {log.name}. Anyone but {version.author.actor} can approve it, "
+                "under History on the Audit page."
+            )
+            self._services.notice.say(marks.HOLDS, text, {"Show in the log": partial(self.show_in_log.emit, (log, 0))})
+
+        self._files.with_file(write)
+
+    def choose_actor(self) -> None:
+        def choose(name: str) -> None:
+            self._services.preferences.choose_actor(name)
+            self._workspace.act_as(name)
+
+        text = "Whatever you record, type, approve or erase is signed with this name, and with a key made for it."
+        name = {"Your name": self._workspace.actor}
+        fill_in(self._window, "Your name in logs", f"{text} Until you give one, it is your login.", name, "Use", choose)
 
     def _log(self) -> Path:
         assert self._workspace.log

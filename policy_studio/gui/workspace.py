@@ -75,6 +75,10 @@ class Workspace(QObject):
 
     def inputs(self) -> Inputs:
         self.look_at_data()
+        return self.standing_inputs()
+
+    def standing_inputs(self) -> Inputs:
+        """Without a look at the files."""
         text = self.file_text()
         return Inputs(self.revision, text, self.path, self.data, self.as_of, self.typed, self.actor, self._edition)
 

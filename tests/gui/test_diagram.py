@@ -55,6 +55,7 @@ def test_the_diagram_is_walked_opened_zoomed_and_saved(user, expenses, tmp_path)
         QTest.keyClick(diagram, key)
     assert "The excess of C4 is $60." in diagram.accessibleDescription()
     assert len(diagram.drawing.boxes) > boxes
+    user.click("Open all")
 
     amount = next(n for n, box in enumerate(diagram.drawing.boxes) if box.text == "The amount of C4 is $260.")
     user.click("Fit the whole diagram")

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QTabBar, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QTabBar, QTableView, QWidget
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -47,6 +47,19 @@ class User:
         QTest.mouseClick(button, LEFT)
         self.until(lambda: picked)
         assert picked[0], f"{name} does not offer {choice}"
+
+    def menu(self, choice):
+        """From the menu bar."""
+        bar = self.window.menuBar()
+        menus = {title: QMenu.menuInAction(title) for title in bar.actions()}
+        title, action = next(
+            (title, action)
+            for title, menu in menus.items()
+            for action in menu.actions()
+            if action.text().replace("&", "") == choice
+        )
+        QTest.mouseClick(bar, LEFT, pos=bar.actionGeometry(title).center())
+        QTest.mouseClick(menus[title], LEFT, pos=menus[title].actionGeometry(action).center())
 
     def tab(self, title):
         bars = [bar for bar in self.window.findChildren(QTabBar) if bar.isVisible()]

@@ -14,7 +14,7 @@ from policy_studio.gui.answers.steps_player import StepsPlayer
 from policy_studio.gui.jobs.proofs import Checked
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, frame, label, row, shortened, tip
+from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, footer, frame, label, row, shortened, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed
 
@@ -62,9 +62,8 @@ class AnswerView(QStackedWidget):
         self.proof.entered.connect(self._follow)
         self._player.reached.connect(lambda step: self._light(step and Place(step, step.origin)))
         self.checker.chosen.connect(self._show_checked_step)
-        self.foot = row(self._shield, self.checker_verdict, None, self.standing, margins=(12, 0, 12, 0), spacing=6)
-        foot = frame("foot", self.foot)
-        foot.setFixedHeight(self.fontMetrics().height() + 17)
+        self.beside_standing = row()
+        foot = footer(self._shield, self.checker_verdict, None, self.standing, self.beside_standing)
         self.under_verdict = column(self.reason, self._caution, margins=(12, 0, 12, 6), spacing=4)
         self._body = frame("", column(self.under_verdict, (self.tabs, 1), self.source, spacing=0))
         self._faded = QGraphicsOpacityEffect(self._body, opacity=0.35)

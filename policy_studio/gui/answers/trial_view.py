@@ -47,7 +47,7 @@ class TrialView(AnswerView):
         self.record_button.setToolTip(tip("Decide this question again, and write the decision to the log"))
         self.record_button.setEnabled(False)
         self._certificate = tool("Save the certificate", self._save_certificate, "file-certificate-outline")
-        self.foot.addWidget(self._certificate)
+        self.beside_standing.addWidget(self._certificate)
         self._supply = SupplyPanel()
         self._supply.supplied.connect(self.supply)
         self.under_verdict.addWidget(self._supply)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from policy_studio.audit.model import Filter
 from policy_studio.gui.jobs.log import Listing
 from policy_studio.gui.look import marks
-from policy_studio.gui.widgets.basics import Elided, button, column, field, row
+from policy_studio.gui.widgets.basics import Elided, button, field, row
 from policy_studio.gui.widgets.dialogs import fill_in
 from policy_studio.gui.widgets.notice import Notice
 from policy_studio.gui.widgets.tables import add_choices, menu_button
@@ -22,6 +22,8 @@ from policy_studio.gui.widgets.tables import add_choices, menu_button
 # By field of a filter: how it reads, and what to type.
 _TYPED: Final = {
     "record": ("About the record", "The name of the record, such as C10."),
+    "evidence": ("Proved from the record", "The name of a record that the proof uses, such as E1."),
+    "policy": ("Of the policy version", "The first characters of the version, as History shows them."),
     "rule": ("Proved with the rule", "The rule's label, such as Late, or its line."),
     "actor": ("Recorded by", "The name of whoever recorded them."),
     "since": ("On or after", "A day in UTC, such as 2026-03-01."),
@@ -37,7 +39,7 @@ class FilterBar(QWidget):
         self._notice = notice
         self._where = Filter()
         self._sample: tuple[int, str] | None = None
-        self.search = field("Search the log", "Search questions and answers", "magnify")
+        self.search = field("Search the log", "Search", "magnify")
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self.changed)
         self.search.textEdited.connect(lambda: self._pause.start())
@@ -46,11 +48,9 @@ class FilterBar(QWidget):
             menu_button("Filter", "filter-outline", self._fill),
             button("Sample…", self._draw, "dice-multiple-outline"),
         )
-        below = row(self.summary, self._clear, None, margins=(2, 0, 0, 0))
-        self.setLayout(column(row((self.search, 1), *tools, spacing=6), below, margins=(12, 12, 12, 0), spacing=4))
-        policy = self._clear.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._clear.setSizePolicy(policy)
+        self.search.setFixedWidth(190)
+        self.setLayout(row(self.search, *tools, margins=(0, 6, 0, 6), spacing=6))
+        self.account = row(self.summary, self._clear, None)  # of what is listed, for the foot of the list
 
     def listing(self, log: Path) -> Listing:
         return Listing(log, replace(self._where, text=self.search.text().strip()), self._sample)
@@ -59,9 +59,13 @@ class FilterBar(QWidget):
         self._where, self._sample = Filter(), None
         self.search.clear()
 
-    def show_all(self) -> None:
+    def show_only(self, where: Filter) -> None:
         self.reset()
+        self._where = where
         self.changed.emit()
+
+    def show_all(self) -> None:
+        self.show_only(Filter())
 
     def describe(self, listing: Listing, count: str) -> None:
         where = listing.where
@@ -69,6 +73,7 @@ class FilterBar(QWidget):
             count,
             f"a sample with the seed “{listing.sample[1]}”" if listing.sample else "",
             f"answer {where.answer}" if where.answer else "",
+            f"run {where.run:,}" if where.run else "",
             "overridden" if where.overridden else "",
             *(f"{words.lower()} {value}" for name, (words, _) in _TYPED.items() if (value := getattr(where, name))),
         ]

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.actions import log_changes
 from policy_studio.actions.log_reading import write_checkpoint
 from policy_studio.audit.actors import default_name
-from policy_studio.audit.model import DecisionRow, Erasure
+from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion
+from policy_studio.gui.audit.history_view import version_name
 from policy_studio.gui.jobs import auditing
 from policy_studio.gui.jobs.log import Entry, Listing
 from policy_studio.gui.look import marks
@@ -31,18 +32,21 @@ def choose_checkpoint(parent: QWidget, folder: Path, then: Callable[[Path], obje
 class LogActions(QObject):
     replayed = Signal(object, object)  # the log and the verdict
     written = Signal()
+    unlocked = Signal()
 
     def __init__(self, page: QWidget, services: Services) -> None:
         super().__init__(page)
         self._page, self._services, self._notice = page, services, services.notice
+        self.read_only = False
+        self.checkpoint: Path | None = None  # the last that the log was verified against, which anchors exports
 
     def replay(self, chosen: Entry | Listing) -> None:
         self._services.run_batch("Replaying", partial(auditing.replay, chosen), partial(self.replayed.emit, chosen.log))
 
     def export(self, chosen: Entry | Listing, suffix: str) -> None:
         def write(out: Path) -> None:
-            done = partial(self._notice.offer_file, path=out)
-            self._services.run_batch("Exporting", partial(auditing.export, chosen, out), done)
+            call = partial(auditing.export, chosen, out, self.checkpoint)
+            self._services.run_batch("Exporting", call, partial(self._notice.offer_file, path=out))
 
         name = f"decision-{chosen.id}" if isinstance(chosen, Entry) else "decisions"
         choose_target(self._page, "Export", chosen.log.with_name(name + suffix), FORMATS[suffix], write)
@@ -56,33 +60,48 @@ class LogActions(QObject):
             self._page, "Save a checkpoint", log.with_name("checkpoint.json"), "Checkpoints", write, replaces=False
         )
 
+    def changing(self, log: Path, change: Callable[[], object]) -> None:
+        """A log that is not the open policy's own is changed only once the user has said so."""
+
+        def allow() -> None:
+            self.read_only = False
+            self.unlocked.emit()
+            change()
+
+        if self.read_only:
+            text = f"{log.name} is open read-only. Whatever you add to it is signed, and stays for good."
+            ask_user(self._page, "Allow changes to this log?", text, {"Allow changes": allow, "Keep read-only": None})
+        else:
+            change()
+
     def override(self, log: Path, row: DecisionRow) -> None:
         def write(answer: str, reason: str) -> None:
-            call = partial(log_changes.override, log, row.id, answer, reason)
+            call = partial(log_changes.override, log, row.id, answer, reason, actor=self._actor())
             self._run("Overriding", call, f"The override of decision {row.id:,} is recorded.")
 
         question, answer = shortened(row.question, 200), shortened(row.answer_text, 60)
-        text = f"{question} The policy's answer, {answer}, stays in the log. {_signed()}"
+        text = f"{question} The policy's answer, {answer}, stays in the log. {self._signed()}"
         fill_in(self._page, f"Override decision {row.id:,}", text, {"Your answer": "", "Reason": ""}, "Override", write)
 
-    def approve(self, log: Path, row: DecisionRow) -> None:
+    def approve(self, log: Path, version: PolicyVersion) -> None:
         def write(meaning: str) -> None:
-            call = partial(log_changes.approve, log, row.policy, meaning)
-            self._run("Approving", call, f"Your approval of version {row.policy[:12]} is recorded.")
+            call = partial(log_changes.approve, log, version.sha256, meaning, actor=self._actor())
+            self._run("Approving", call, f"Your approval of version {version.sha256[:12]} is recorded.")
 
-        text = f"Version {row.policy[:12]}, which made decision {row.id:,}. Its author cannot approve it. {_signed()}"
+        text = f"{version_name(version)}. Its author, {version.author.actor}, cannot approve it. {self._signed()}"
         fill_in(self._page, "Approve a policy version", text, {"What your signature means": ""}, "Approve", write)
 
     def erase(self, log: Path, row: DecisionRow | None) -> None:
         def plan(record: str, reason: str) -> None:
-            call = partial(log_changes.plan_erasure, log, record, reason=reason)
+            kind = next((kind for kind, name in row.about if name == record), None) if row else None
+            call = partial(log_changes.plan_erasure, log, record, kind=kind, reason=reason)
             self._services.run_batch("Finding what depends on it", call, partial(confirm, reason))
 
         def confirm(reason: str, erasure: Erasure) -> None:
-            call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind)
+            call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind, actor=self._actor())
             write = partial(self._run, "Erasing", call, f"{erasure.name} is erased.")
-            lost = f"This destroys the record and {counted(len(erasure.decisions), 'decision')} for good. {_signed()}"
-            text = "\n\n".join([lost, *(shortened(line, 240) for line in erasure.survivals[:5])])
+            lost = f"This destroys the {erasure.kind} and {counted(len(erasure.decisions), 'decision')} for good."
+            text = "\n\n".join([f"{lost} {self._signed()}", *(shortened(line, 240) for line in erasure.survivals[:5])])
             ask_user(self._page, f"Erase {shortened(erasure.name, 60)}?", text, {"Erase": write, "Cancel": None})
 
         fields = {"Name of the record": row.about[0][1] if row and row.about else "", "Reason": ""}
@@ -96,6 +115,8 @@ class LogActions(QObject):
 
         self._services.run_batch(title, call, done)
 
+    def _actor(self) -> str:
+        return self._services.preferences.actor() or default_name()
 
-def _signed() -> str:
-    return f"You sign as {default_name()}."
+    def _signed(self) -> str:
+        return f"You sign as {self._actor()}."

@@ -7,9 +7,9 @@ from typing import Final
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 
-from policy_studio.audit.model import DecisionRow, Page
+from policy_studio.audit.model import DecisionRow
 from policy_studio.gui.background import Task
-from policy_studio.gui.jobs.log import PAGE_SIZE, Listing, shown_time
+from policy_studio.gui.jobs.log import PAGE_SIZE, Listing, ShownPage, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import tip
@@ -21,10 +21,10 @@ _ANSWER: Final = HEADINGS.index("Answer")
 _TOP: Final = QModelIndex()
 
 
-def _cells(row: DecisionRow) -> tuple[str, ...]:
+def _cells(row: DecisionRow, answer: str) -> tuple[str, ...]:
     if row.erased:
         return str(row.id), "(erased)", "", "", ""
-    answer = row.answer_text + (f" → {row.overrides[-1].answer}" if row.overrides else "")
+    answer += f" → {row.overrides[-1].answer}" if row.overrides else ""
     return str(row.id), row.question, answer, shown_time(row.time)[:16], row.actor
 
 
@@ -37,7 +37,7 @@ class LogModel(QAbstractTableModel):
         self._task = task
         self.listing: Listing | None = None  # of the rows that are shown
         self._total = 0
-        self._pages: dict[int, tuple[DecisionRow, ...]] = {}
+        self._pages: dict[int, ShownPage] = {}
         self._wanted = 0
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self._fetch_wanted)
@@ -47,17 +47,17 @@ class LogModel(QAbstractTableModel):
 
     def clear(self) -> None:
         self._task.drop()
-        self._reset(None, Page((), 0))
+        self._reset(None, ShownPage((), (), 0))
 
     def decision(self, place: int) -> DecisionRow | None:
         number, within = divmod(place, PAGE_SIZE)
-        rows = self._pages.get(number, ())
+        rows = self._pages[number].rows if number in self._pages else ()
         return rows[within] if within < len(rows) else None
 
     def place_of(self, decision: int) -> int | None:
         pages = self._pages.items()
         return next(
-            (n * PAGE_SIZE + at for n, rows in pages for at, row in enumerate(rows) if row.id == decision), None
+            (n * PAGE_SIZE + at for n, page in pages for at, row in enumerate(page.rows) if row.id == decision), None
         )
 
     def rowCount(self, parent: Index = _TOP) -> int:
@@ -75,22 +75,24 @@ class LogModel(QAbstractTableModel):
             self._wanted = index.row() // PAGE_SIZE
             self._soon.start()
             return "…" if role == Qt.ItemDataRole.DisplayRole else None
+        number, within = divmod(index.row(), PAGE_SIZE)
+        text = _cells(row, self._pages[number].answers[within])[index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return _cells(row)[index.column()]
+            return text
         if role == Qt.ItemDataRole.ToolTipRole:
             overridden = row.overrides and index.column() == _ANSWER
-            return tip(f"Overridden: {row.overrides[-1].reason}" if overridden else _cells(row)[index.column()])
+            return tip(f"Overridden: {row.overrides[-1].reason}" if overridden else text)
         if role == Qt.ItemDataRole.DecorationRole and index.column() == _ANSWER and not row.erased:
             mark = marks.of_answer(row.answer if isinstance(row.answer, str) else "names")
             return icon(mark.icon, mark.tone)
         return None
 
-    def _reset(self, listing: Listing | None, first: Page) -> None:
+    def _reset(self, listing: Listing | None, first: ShownPage) -> None:
         self.beginResetModel()
-        self.listing, self._total, self._pages, self._wanted = listing, first.total, {0: first.rows}, 0
+        self.listing, self._total, self._pages, self._wanted = listing, first.total, {0: first}, 0
         self.endResetModel()
 
-    def _replace(self, listing: Listing, first: Page) -> None:
+    def _replace(self, listing: Listing, first: ShownPage) -> None:
         self._reset(listing, first)
         self.listed.emit()
 
@@ -98,11 +100,11 @@ class LogModel(QAbstractTableModel):
         if self.listing and self._wanted not in self._pages and not self._task.running:
             self._task.start(partial(self.listing.page, self._wanted), partial(self._add, self._wanted), self._fail)
 
-    def _add(self, number: int, page: Page) -> None:
+    def _add(self, number: int, page: ShownPage) -> None:
         if self.listing and page.total != self._total:  # the log grew, and so every page has shifted
             self.load(self.listing)
             return
-        self._pages[number] = page.rows
+        self._pages[number] = page
         # For all rows, so that any which are in view and still missing are asked for again.
         self.dataChanged.emit(self.index(0, 0), self.index(self._total - 1, len(HEADINGS) - 1))
 

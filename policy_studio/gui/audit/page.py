@@ -7,20 +7,37 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QTabBar, QWidget
 
-from policy_studio.audit.model import DecisionRow
+from policy_studio.actions.log_policies import policy_text
+from policy_studio.actions.log_reading import log_state
+from policy_studio.audit.model import DecisionRow, Filter, LogState, PolicyVersion, RunInfo
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.filter_bar import FilterBar
+from policy_studio.gui.audit.history_view import VersionView, history_rows, signed
 from policy_studio.gui.audit.log_actions import FORMATS, LogActions, choose_checkpoint
 from policy_studio.gui.audit.log_model import LogModel
 from policy_studio.gui.audit.verdict_view import VerdictView
 from policy_studio.gui.jobs import auditing
-from policy_studio.gui.jobs.log import Entry, Listing, show
+from policy_studio.gui.jobs.log import Entry, Listing, show, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
-from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, column, counted, frame, row, split, tip
+from policy_studio.gui.widgets.basics import (
+    Badge,
+    Elided,
+    Hint,
+    button,
+    card,
+    column,
+    counted,
+    footer,
+    frame,
+    row,
+    split,
+    tip,
+)
+from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
 from policy_studio.workers.messages import Failed
 
@@ -47,6 +64,9 @@ class AuditPage(QWidget):
             Hint("file-tree-outline", "Select a decision", "Its proof is checked again, and shown here."), services
         )
         self.verdict, self._detail, self._pages = VerdictView(), QStackedWidget(), QStackedWidget()
+        self.history, self.version = RowTree("History of the log"), VersionView()
+        self._surveying, self._signer = services.task("browsing"), Elided(tone="muted")
+        self._lock, self._tabs, self._lists = Badge("Access to the log"), QTabBar(), QStackedWidget()
         self._empty = Hint("book-outline", "", "")
         self._lay_out()
         self.model.listed.connect(self._listed)
@@ -58,6 +78,11 @@ class AuditPage(QWidget):
         self._watch.changed.connect(self._file_changed)
         self._actions.written.connect(self._watch.look)
         self._actions.replayed.connect(self._show_verdict)
+        self._actions.unlocked.connect(self._lock.hide)
+        self._tabs.currentChanged.connect(self._turn_to)
+        self.history.chosen.connect(self._show_version)
+        self.version.approval_wanted.connect(self._approve)
+        self.version.decisions_wanted.connect(self._show_decisions_of)
         self.open(None)
 
     def _lay_out(self) -> None:
@@ -71,25 +96,36 @@ class AuditPage(QWidget):
             menu_button("Export", "export-variant", self._fill_export),
             menu_button("More", "", self._fill_more),
         )
-        for page in (self.view, self.verdict):
+        for page in (self.view, self.verdict, self.version):
             self._detail.addWidget(page)
-        listed = frame("card", column(self.filters, (self.table, 1), margins=1, spacing=0))
-        self._browser = split(
-            Qt.Orientation.Horizontal, (listed, 780), (frame("card", column(self._detail, margins=1)), 470)
-        )
-        self._pages.addWidget(frame("card", column(self._empty)))
+        self._lock.show_state(marks.Mark("lock-outline", "muted"), "Read-only")
+        self._tabs.setAccessibleName("Parts of the log")
+        self._tabs.setDrawBase(False)
+        self._tabs.setExpanding(False)
+        for title, listed in {"Decisions": self.table, "History": self.history}.items():
+            self._tabs.addTab(title)
+            self._lists.addWidget(listed)
+        head = frame("rule", row((self._tabs, 1), self.filters, margins=(6, 0, 12, 0)))
+        foot = footer(self.filters.account, None, self._signer)
+        halves = (card(head, (self._lists, 1), foot), 760), (card(self._detail), 490)
+        self._browser = split(Qt.Orientation.Horizontal, *halves)
+        self._pages.addWidget(card(self._empty))
         self._pages.addWidget(self._browser)
         opener = button("Open a log…", self.open_wanted.emit, "folder-open-outline")
-        top = row(self._name, self.state, None, opener, *self._tools, margins=(4, 0, 0, 0))
+        top = row(self._name, self.state, self._lock, None, opener, *self._tools, margins=(4, 0, 0, 0))
         self.setLayout(column(top, (self._pages, 1), margins=10))
 
-    def open(self, log: Path | None, decision: int = 0) -> None:
+    def open(self, log: Path | None, decision: int = 0, *, own: bool = False) -> None:
+        """Any log but the open policy's own is read-only at first."""
+        self._actions.read_only = not own and (log != self.log or self._actions.read_only)
+        self._lock.setVisible(bool(log) and self._actions.read_only)
         self._wanted = decision
         if log and log == self.log and not decision:
             return
         self.filters.reset()
+        self._tabs.setCurrentIndex(0)
         if log is None or log != self.log:
-            self.log = log
+            self.log, self._actions.checkpoint = log, None
             self._name.setText(log.name if log else "No log is open")
             self._name.setToolTip(tip(str(log or "")))
             self._watch.watch([log] if log else [])
@@ -107,7 +143,9 @@ class AuditPage(QWidget):
                     marks.WARNING, "The log changed while it was being verified. Verify it again."
                 )
                 return
-            self.state.show_state(marks.OF_CHECK[verdict.passed], "Verified" if verdict.passed else "Not valid")
+            verified = "Verified against a checkpoint" if checkpoint else "Verified, not anchored"
+            self.state.show_state(marks.OF_CHECK[verdict.passed], verified if verdict.passed else "Not valid")
+            self._actions.checkpoint = checkpoint if verdict.passed else None
             self._show_verdict(log, verdict)
 
         if log := self.log:
@@ -126,6 +164,9 @@ class AuditPage(QWidget):
         self._version += 1
         self._entry = None
         self._task.drop()
+        self._surveying.drop()
+        self._signer.clear()
+        self.history.show_rows([], "Reading the log…")
         self.view.show_idle()
         self._detail.setCurrentWidget(self.view)
         self.state.show_state(marks.UNCHECKED, "Not verified")
@@ -140,15 +181,16 @@ class AuditPage(QWidget):
             self._wanted = self._wanted or (selected.id if (selected := self._selected()) else 0)
             self._pages.setCurrentWidget(self._browser)
             if self._up_to_date:
-                self.model.load(self.filters.listing(self.log), title)
+                self.model.load(self.filters.listing(self.log), title or "Reading the log")
+                if not self._signer.text():
+                    self._surveying.start(partial(log_state, self.log), self._show_history, self._no_history)
         else:
             self.model.clear()
             advice = "Ask a question and press Record, or record all outcomes. Or open a log that you were given."
             self._show_empty("Nothing is recorded yet", advice)
 
     def _show_empty(self, title: str, text: str) -> None:
-        self._empty.title.setText(title)
-        self._empty.text.setText(text)
+        self._empty.say(title, text)
         self._pages.setCurrentIndex(0)
 
     def _unreadable(self, failure: Failed) -> None:
@@ -167,14 +209,55 @@ class AuditPage(QWidget):
             self.table.selectRow(place)
         self._show_selected()
 
+    def _show_history(self, state: LogState) -> None:
+        self.history.show_rows(history_rows(state), "The log is empty.")
+        self._signer.setText(f"Last signed by {state.signed.actor}, {shown_time(state.signed.time)[:16]} UTC")
+        self._signer.setToolTip(tip(f"{signed(state.signed)}. Only Verify shows that the log is as it says."))
+        if self._tabs.currentIndex():
+            self.history.go_to(next(reversed(state.policies), None))
+        elif not state.decisions:
+            self._tabs.setCurrentIndex(1)
+
+    def _no_history(self, failure: Failed) -> None:
+        self.history.show_rows([Row(failure.message, marks.of_failure(failure))])
+
+    def _turn_to(self, place: int) -> None:
+        self._lists.setCurrentIndex(place)
+        self.filters.setEnabled(not place)
+        self._entry = None
+        self._detail.setCurrentWidget(self.view)
+        self.view.show_idle()
+        if not place:
+            self._show_selected()
+        elif first := next((item for item in self.history.built() if self.history.row_of(item).subject), None):
+            self.history.setCurrentItem(first)
+            self._show_version(self.history.row_of(first).subject)
+
+    def _show_version(self, subject: object) -> None:
+        if self.log and isinstance(subject, PolicyVersion | RunInfo):
+            self.version.begin(subject)
+            self._detail.setCurrentWidget(self.version)
+            call = partial(policy_text, self.log, self.version.version().sha256)
+            self._task.start(call, self.version.show_text, lambda why: self.version.show_text(why.message, whole=False))
+
+    def _approve(self, version: PolicyVersion) -> None:
+        assert self.log
+        self._actions.changing(self.log, partial(self._actions.approve, self.log, version))
+
+    def _show_decisions_of(self, subject: PolicyVersion | RunInfo) -> None:
+        self._tabs.setCurrentIndex(0)
+        self.filters.show_only(
+            Filter(run=subject.number) if isinstance(subject, RunInfo) else Filter(policy=subject.sha256[:12])
+        )
+
     def _selected(self) -> DecisionRow | None:
         rows = self.table.selectionModel().selectedRows()
-        return self.model.decision(rows[0].row()) if rows else None
+        return self.model.decision(rows[0].row()) if rows and not self._tabs.currentIndex() else None
 
     def _show_selected(self) -> None:
         selected = self._selected()
         entry = Entry(self.log, selected.id) if self.log and selected else None
-        if entry == self._entry:
+        if entry == self._entry or self._tabs.currentIndex():
             return
         self._entry = entry
         self._task.drop()
@@ -229,10 +312,11 @@ class AuditPage(QWidget):
             "Verify against a checkpoint…": partial(choose_checkpoint, self, log.parent, self.verify),
             "Save a checkpoint…": partial(actions.keep_checkpoint, log),
         }
+        override = partial(actions.changing, log, partial(actions.override, log, live)) if live else None
         changes = {
-            "Override the selected decision…": partial(actions.override, log, live) if live else None,
-            "Approve its policy version…": partial(actions.approve, log, live) if live else None,
-            "Erase a record…": partial(actions.erase, log, live),
+            "Override the selected decision…": override,
+            "Approve a policy version…": partial(self._tabs.setCurrentIndex, 1),
+            "Erase a record…": partial(actions.changing, log, partial(actions.erase, log, live)),
         }
         add_choices(menu, checkpoints)
         add_choices(menu, changes)

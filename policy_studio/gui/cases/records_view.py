@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
 from policy_studio.gui.cases.sheet import MISSING, NO_SHEET, PENDING, TYPED, UNREADABLE, Column, Records, Sheet
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
-from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, frame, row, shortened
+from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, footer, frame, row, shortened
 from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
 
 _ROWS_MEASURED: Final = 60
@@ -58,8 +58,7 @@ class RecordsView(QFrame):
         tools = row(self._search, menu_button("Filter", "filter-outline", self._fill), margins=(0, 6, 0, 6), spacing=6)
         head = frame("rule", row((self._tabs, 1), tools, margins=(6, 0, 12, 0)))
         advice = Elided("Edit a cell to try a what-if.", tone="muted")
-        foot = frame("foot", row(self.summary, self._all, None, advice, margins=(12, 0, 12, 0)))
-        foot.setFixedHeight(self.fontMetrics().height() + 17)
+        foot = footer(self.summary, self._all, None, advice)
         counts = column(self.tally, margins=(12, 8, 12, 2))
         self.setLayout(column(head, counts, (self.table, 1), foot, margins=1, spacing=0))
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Final
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 
@@ -115,16 +115,15 @@ class DiagramView(QGraphicsView):
     def _nearest(self, towards: tuple[int, int]) -> int | None:
         if self.current is None:
             return 0 if self.drawing.places else None
-        origin, ahead = self._anchor(self.current), {}
-        for number in range(len(self.drawing.places)):
-            gap = self._anchor(number) - origin
-            if (along := gap.x() * towards[0] + gap.y() * towards[1]) > 1:
-                ahead[number] = along + 3 * abs(gap.x() * towards[1] + gap.y() * towards[0])
+        # The boxes of one layer have their corners in line. Go to the next layer, or along this one.
+        corners, ahead = [place.topLeft() for place in self.drawing.places], {}
+        changes_layer = bool(towards[0]) == self._sideways
+        for number, corner in enumerate(corners):
+            gap = corner - corners[self.current]
+            along, aside = gap.x() * towards[0] + gap.y() * towards[1], abs(gap.x() * towards[1] + gap.y() * towards[0])
+            if along > 1 and (changes_layer or aside < 1):
+                ahead[number] = round(along), round(aside)
         return min(ahead, key=ahead.__getitem__, default=None)
-
-    def _anchor(self, number: int) -> QPointF:
-        """The boxes of one layer have theirs in line, whatever their heights."""
-        return self.drawing.places[number].topLeft()
 
     def drawBackground(self, painter: QPainter, seen: QRectF | QRect) -> None:
         self.drawing.paint(painter, QRectF(seen), theme().colours, self.current)

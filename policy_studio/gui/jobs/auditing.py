@@ -88,11 +88,11 @@ def replay(chosen: Entry | Listing) -> Verdict:
     return Verdict(agrees, headline, tuple(findings))
 
 
-def export(chosen: Entry | Listing, out: Path) -> str:
+def export(chosen: Entry | Listing, out: Path, checkpoint: Path | None) -> str:
     """Returns an account of what was written, and what it discloses."""
     from policy_studio.actions import exporting
 
-    lines = exporting.export(chosen.log, _ids(chosen), out, progress=report_progress).lines()
+    lines = exporting.export(chosen.log, _ids(chosen), out, checkpoint=checkpoint, progress=report_progress).lines()
     return " ".join(line.strip().removesuffix(".") + "." for line in lines)
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from policy_studio.actions import log_reading
+from policy_studio.actions import log_changes, log_reading
+from policy_studio.actions.log_policies import answers_with_units
 from policy_studio.actions.recording import record_run
 from policy_studio.audit.actors import actor_named
-from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, Page
+from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, Page, PolicyVersion
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import Checked, Finding, check_certificate
@@ -22,6 +23,12 @@ PAGE_SIZE: Final = 200
 class Entry(NamedTuple):
     log: Path
     id: int
+
+
+class ShownPage(NamedTuple):
+    rows: Sequence[DecisionRow]
+    answers: Sequence[str]  # with their units
+    total: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +48,12 @@ class Listing:
     where: Filter = field(default_factory=Filter)
     sample: tuple[int, str] | None = None  # its size and seed
 
-    def page(self, number: int) -> Page:
+    def page(self, number: int) -> ShownPage:
         """The newest come first."""
+        found = self._page(number)
+        return ShownPage(found.rows, answers_with_units(self.log, found.rows), found.total)
+
+    def _page(self, number: int) -> Page:
         first = number * PAGE_SIZE
         if self.sample:
             rows = self._rows()[::-1]
@@ -70,6 +81,10 @@ def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run:
         policy, log, data, inputs.as_of or None, questions=questions, actor=actor, progress=report_progress
     )
     return Run(run.decisions, run.ids[-1] if run.ids else 0, run.answers, run.refused_rows, run.warnings)
+
+
+def submit(inputs: Inputs, log: Path) -> PolicyVersion:
+    return log_changes.submit(log, inputs.policy(), actor=inputs.actor or None)
 
 
 def show(entry: Entry) -> Checked:

@@ -57,6 +57,9 @@ QPushButton[kind="quiet"]:focus { border-color: $accent; }
 QPushButton[kind="chip"] { border-radius: 12px; padding: 3px 10px 3px 7px; }
 QPushButton[kind="chip"]:checked { background: $accent_soft; border-color: $accent; }
 QPushButton[kind="chooser"] { text-align: left; padding: 3px 8px; }
+QPushButton[kind="link"] { background: transparent; border-color: transparent; color: $accent; padding: 1px 2px; }
+QPushButton[kind="link"]:hover { background: $accent_soft; }
+QPushButton[kind="link"]:focus { border-color: $accent; }
 QPushButton[kind="tile"] { border-radius: 8px; padding: 0; }
 QPushButton[kind="page"] { border: none; border-bottom: 2px solid transparent; border-radius: 0; color: $muted;
     background: transparent; padding: 10px 14px 9px; font-weight: 600; }

@@ -146,6 +146,13 @@ def card(*parts: Part) -> QFrame:
     return frame("card", column(*parts, margins=1, spacing=0))
 
 
+def footer(*parts: Part) -> QFrame:
+    """One line at the foot of a card, as high with a button in it as without."""
+    made = frame("foot", row(*parts, margins=(12, 0, 12, 0), spacing=6))
+    made.setFixedHeight(made.fontMetrics().height() + 17)
+    return made
+
+
 def caption(text: str) -> QHBoxLayout:
     return row(label(text.upper(), "caption"), margins=(12, 10, 12, 4))
 

@@ -32,7 +32,7 @@ def grid(name: str, model: QAbstractItemModel) -> QTableView:
 def menu_button(text: str, symbol: str, fill: Callable[[QMenu], object], kind: str = "") -> QPushButton:
     """Its menu is made as it opens, and so fits what is selected then."""
     made = button(text, None, symbol, kind)
-    made.setText(f"{text}  ▾")
+    retitle(made, text)
     menu = QMenu(made)
 
     def refill() -> None:
@@ -42,6 +42,10 @@ def menu_button(text: str, symbol: str, fill: Callable[[QMenu], object], kind: s
     menu.aboutToShow.connect(refill)
     made.setMenu(menu)
     return made
+
+
+def retitle(chooser: QPushButton, text: str) -> None:
+    chooser.setText(f"{text.replace('&', '&&')}  ▾")
 
 
 def add_choices(menu: QMenu, choices: Mapping[str, Callable[[], object] | None]) -> None:

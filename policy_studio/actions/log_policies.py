@@ -1,0 +1,55 @@
+"""What the policies in a log add to its listing: their text, and the units of their answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from policy_studio.audit.log import reading
+from policy_studio.audit.model import DecisionRow
+from policy_studio.language.english import English, value_text
+from policy_studio.language.problems import PolicyError
+from policy_studio.language.reading import ReadPolicy, read_policy
+from policy_studio.logic.rules import What
+from policy_studio.logic.values import ANSWER_PLACES, Type, exact_number
+
+
+def policy_text(log: Path, sha256: str) -> str:
+    with reading(log) as opened:
+        return opened.policy_text(sha256)
+
+
+def answers_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
+    """The log holds `60` for $60. An answer whose policy cannot be read stays as it is logged."""
+    texts: dict[str, str] = {}
+    types: dict[object, Type | None] = {}
+    answers = []
+    for row in rows:
+        answer = row.answer_text
+        if isinstance(row.answer, str) and answer.removeprefix("-").replace(".", "", 1).isdecimal():
+            if (key := (row.policy, row.outcome or row.question, *(kind for kind, _ in row.about))) not in types:
+                if row.policy not in texts:
+                    texts[row.policy] = policy_text(log, row.policy)
+                types[key] = _type_of(texts[row.policy], row)
+            if (found := types[key]) and found.base == "number":
+                rounded = len(answer.partition(".")[2]) >= ANSWER_PLACES
+                answer = value_text(exact_number(answer), found)
+                answer = "about " + answer.removeprefix("about ") if rounded else answer
+        answers.append(answer)
+    return answers
+
+
+def _type_of(text: str, row: DecisionRow) -> Type | None:
+    with suppress(PolicyError):
+        policy = _read(text)
+        query = policy.question(row.question, lambda name: {kind for kind, own in row.about if own == name}).query
+        if isinstance(query, What):
+            return English(policy.book.wordings).type_of(query.value)
+    return None
+
+
+@lru_cache(maxsize=8)
+def _read(text: str) -> ReadPolicy:
+    return read_policy(text)

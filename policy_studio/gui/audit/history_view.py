@@ -1,0 +1,102 @@
+"""What a log holds besides decisions: policy versions with their approvals, runs, and erasures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from policy_studio.audit.model import Act, LoggedErasure, LogState, PolicyVersion, RunInfo
+from policy_studio.gui.jobs.log import shown_time
+from policy_studio.gui.look import marks
+from policy_studio.gui.widgets.basics import Elided, button, column, counted, frame, row
+from policy_studio.gui.widgets.rows import Row, paged
+
+
+def signed(act: Act) -> str:
+    return f"{act.actor} (key {act.fingerprint}) at {shown_time(act.time)} UTC"
+
+
+def version_name(version: PolicyVersion) -> str:
+    return f"{version.name or 'Policy'}, version {version.sha256[:12]}"
+
+
+def history_rows(state: LogState) -> list[Row]:
+    """The newest come first. A row's subject is its version or its run."""
+    return [
+        *_part("Policy versions", paged(state.policies[::-1], _version_row, "Versions")),
+        *_part("Runs", paged(state.runs[::-1], _run_row, "Runs")),
+        *_part("Erasures", paged(state.erasures[::-1], _erasure_row, "Erasures")),
+    ]
+
+
+def _part(title: str, rows: list[Row]) -> list[Row]:
+    return [Row(title, strong=True), *rows] if rows else []
+
+
+def _version_row(version: PolicyVersion) -> Row:
+    lines = [f"Approved by {signed(item.by)}: {item.meaning}" for item in version.approvals] or ["Not approved."]
+    mark = marks.Mark("file-sign", "good", "approved") if version.approvals else marks.Mark("file-outline", "muted")
+    return Row(version_name(version), mark, "\n".join([f"Logged by {signed(version.author)}.", *lines]), version)
+
+
+def _run_row(run: RunInfo) -> Row:
+    refused = sum(table.refused for table in run.tables)
+    notes = [
+        f"By {signed(run.by)}.",
+        "Its policy was approved beforehand." if run.approval else "No approval came before it.",
+        f"{counted(refused, 'row')} refused." * bool(refused),
+        "It was cut short, or is still going on." * (not run.finished),
+    ]
+    mark = marks.Mark("playlist-check", "muted") if run.finished and not refused else marks.WARNING
+    title = f"Run {run.number:,}: {counted(run.planned, 'decision')}" + " planned" * (not run.finished)
+    return Row(title, mark, " ".join(filter(None, notes)), run, lambda: list(_run_details(run)))
+
+
+def _run_details(run: RunInfo) -> Iterator[Row]:
+    note = partial(Row, mark=marks.NOTE, subject=run)
+    yield note(f"{version_name(run.policy)}, in Policy Studio {run.program}" + f", as of {run.as_of}" * bool(run.as_of))
+    for table in run.tables:
+        yield note(f"{table.file}: {table.received:,} received, {table.accepted:,} accepted, {table.refused:,} refused")
+    for file in run.files:
+        yield note(file.name, note=f"SHA-256 {file.sha256}")
+
+
+def _erasure_row(erasure: LoggedErasure) -> Row:
+    note = f"By {signed(erasure.by)}. Entries blanked: {erasure.entries:,}."
+    return Row(erasure.reason, marks.Mark("eraser", "muted"), note)
+
+
+class VersionView(QWidget):
+    """A version's whole text, so that nobody approves what they have not seen."""
+
+    approval_wanted = Signal(object)
+    decisions_wanted = Signal(object)  # those of a version, or of a run
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._subject: PolicyVersion | RunInfo | None = None
+        self._name, self._text = Elided(kind="strong"), QPlainTextEdit()
+        self._text.setAccessibleName("Text of the version")
+        self._text.setReadOnly(True)
+        self._text.setTabChangesFocus(True)
+        self._approve = button("Approve…", lambda: self.approval_wanted.emit(self.version()), "file-sign")
+        listed = button("Show its decisions", lambda: self.decisions_wanted.emit(self._subject), "filter-outline")
+        head = frame("rule", column(self._name, row(listed, self._approve, None), margins=12))
+        self.setLayout(column(head, column(self._text, margins=(8, 4, 0, 4)), spacing=0))
+
+    def version(self) -> PolicyVersion:
+        assert self._subject
+        return self._subject.policy if isinstance(self._subject, RunInfo) else self._subject
+
+    def begin(self, subject: PolicyVersion | RunInfo) -> None:
+        self._subject = subject
+        run = f"Run {subject.number:,} of " if isinstance(subject, RunInfo) else ""
+        self._name.setText(run + version_name(self.version()))
+        self.show_text("Reading…", whole=False)
+
+    def show_text(self, text: str, *, whole: bool = True) -> None:
+        self._text.setPlainText(text)
+        self._approve.setEnabled(whole)
