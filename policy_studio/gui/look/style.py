@@ -57,6 +57,9 @@ QPushButton[kind="quiet"]:focus { border-color: $accent; }
 QPushButton[kind="chip"] { border-radius: 12px; padding: 3px 10px 3px 7px; }
 QPushButton[kind="chip"]:checked { background: $accent_soft; border-color: $accent; }
 QPushButton[kind="chooser"] { text-align: left; padding: 3px 8px; }
+QPushButton[kind="link"] { background: transparent; border-color: transparent; color: $accent; padding: 1px 2px; }
+QPushButton[kind="link"]:hover { background: $accent_soft; }
+QPushButton[kind="link"]:focus { border-color: $accent; }
 QPushButton[kind="tile"] { border-radius: 8px; padding: 0; }
 QPushButton[kind="page"] { border: none; border-bottom: 2px solid transparent; border-radius: 0; color: $muted;
     background: transparent; padding: 10px 14px 9px; font-weight: 600; }
@@ -67,7 +70,7 @@ QLineEdit { background: $surface; border: 1px solid $border; border-radius: 6px;
 QLineEdit:focus { border-color: $accent; }
 QLineEdit QToolButton { padding: 0; border: none; }
 QTableView QLineEdit { border-radius: 0; padding: 0 4px; }
-QPlainTextEdit, QTreeView, QTableView { background: transparent; border: none; outline: none; }
+QPlainTextEdit, QTreeView, QTableView, QGraphicsView { background: transparent; border: none; outline: none; }
 QTreeView { show-decoration-selected: 1; }
 QTableView::item { border-bottom: 1px solid $hover; padding: 0 6px; }
 QTableView::item:selected { background: $accent_soft; color: $text; }
@@ -80,7 +83,7 @@ QHeaderView::section { background: transparent; color: $muted; border: none; bor
 QTabWidget::pane { border: none; border-top: 1px solid $border; top: -1px; }
 QTabWidget::tab-bar { left: 6px; }
 QTabBar { outline: none; }
-QTabBar::tab { background: transparent; color: $muted; padding: 7px 10px; border-bottom: 2px solid transparent; }
+QTabBar::tab { background: transparent; color: $muted; padding: 7px 9px; border-bottom: 2px solid transparent; }
 QTabBar::tab:hover { color: $text; }
 QTabBar::tab:selected { color: $accent; border-bottom-color: $accent; }
 QTabBar::tab:focus { background: $accent_soft; }
