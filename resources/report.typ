@@ -54,6 +54,13 @@
 #let is-short(words) = words.len() < 600
 #let ruled(..arguments) = grid(stroke: (bottom: hairline), ..arguments)
 
+#let bullets(sentences, gap) = for words in sentences {
+  block(above: gap, grid(
+    columns: (11pt, 1fr),
+    box(baseline: -2pt, inset: (top: 2pt), square(size: 3pt, fill: accent)), words,
+  ))
+}
+
 #let row-columns = (12mm, 45mm, 27mm, 1fr)
 #let column-heads(names) = grid(
   columns: row-columns,
@@ -160,12 +167,25 @@
       [#h(8pt) #text(fill: muted, gloss)]
     })
   },
-  sentences: part => for words in part.text {
-    block(above: 10pt, grid(
-      columns: (11pt, 1fr),
-      box(baseline: -2pt, inset: (top: 2pt), square(size: 3pt, fill: accent)), words,
-    ))
+  sentences: part => bullets(part.text, 10pt),
+  // The next three are those of a notice, which must fit on one page.
+  outcome: part => {
+    let (question, answer) = part.text
+    let colour = colours.at(part.marks)
+    let size = if answer.len() < 40 { 18pt } else { 11pt }
+    block(width: 100%, fill: colour.lighten(94%), stroke: (left: 3pt + colour), inset: 13pt, {
+      block(below: 12pt, text(size: if question.len() < 120 { 14pt } else { 11pt }, question))
+      [#symbol(part.marks, size: size * 0.9) #h(4pt) #text(size: size, weight: "bold", fill: colour, answer)]
+    })
   },
+  points: part => bullets(part.text, 8pt),
+  fields: part => block(above: 6pt, grid(
+    columns: (1fr, 1fr),
+    column-gutter: 14pt,
+    inset: (y: 4.5pt),
+    stroke: (bottom: hairline),
+    ..part.text.map(((name, value)) => text(size: 9pt)[#name #h(1fr) #text(weight: "bold", value)]),
+  )),
   checks: part => ruled(
     columns: (15pt, 27mm, 1fr),
     inset: (y: 6.5pt),
@@ -222,13 +242,15 @@
 #show heading.where(level: 1): it => block(below: 9pt, text(size: 21pt, fill: accent, it.body))
 #show heading.where(level: 2): it => block(above: 22pt, below: 10pt, sticky: true, text(size: 12pt, fill: accent, it.body))
 
-#pdf.attach(
-  "report.json",
-  bytes(sys.inputs.attachment),
-  relationship: "source",
-  mime-type: "application/json",
-  description: "The certificate and its receipt",
-)
+#if "attachment" in sys.inputs {
+  pdf.attach(
+    "report.json",
+    bytes(sys.inputs.attachment),
+    relationship: "source",
+    mime-type: "application/json",
+    description: "The certificate and its receipt",
+  )
+}
 
 #for section in document-data.sections {
   page(

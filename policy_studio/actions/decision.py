@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from policy_studio.actions.checking import CheckedRun
@@ -22,6 +24,7 @@ from policy_studio.logic.rules import Question
 from policy_studio.reasoner.session import Conclusion, Session
 
 if TYPE_CHECKING:
+    from policy_studio.actions.notices import WrittenNotice
     from policy_studio.analysis.advice.advice import Advice
 
 
@@ -82,6 +85,13 @@ class Decision:
         from policy_studio.analysis.advice.advice import advise
 
         return advise(self._session, self._question.query)
+
+    def notice(self, out: str | os.PathLike[str]) -> WrittenNotice:
+        """Write the one-page PDF for the person affected. It is marked as a trial."""
+        from policy_studio.actions.notices import trial_notice
+
+        _ = self.verification
+        return trial_notice(self._session, self._question, self.advice(), Path(out))
 
     def conclusion(self) -> Conclusion:
         """Its place in the run's proof graph, checked against all of the run's evidence. Raises CheckFailed."""

@@ -196,7 +196,7 @@ class _Reviewer:
         right = _agree(self._table.answer(outside, question.query), decision.answer)
         decision.conclusion()
         judged = self._table.has_citations
-        rules = proofs.uncited(question, cited.rules) if right and judged else ()
+        rules = proofs.uncited(question.query, cited.rules) if right and judged else ()
         uncited = _references(self._policy.read.book.rules[number - 1] for number in rules)
         comment = _comment(cited, uncited) if right else f"The policy gives {decision.answer}. {decision.reason()}"
         return Reviewed(

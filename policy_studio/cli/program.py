@@ -27,6 +27,7 @@ COMMANDS: Final = {
     "verify": "auditing",
     "replay": "auditing",
     "export": "exporting",
+    "notice": "notices",
     "log": "log_commands",
 }
 

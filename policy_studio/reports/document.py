@@ -40,9 +40,10 @@ class Section:
 class Document:
     title: str
     sections: Sequence[Section]
+    reference: str = ""  # for one with no attachment, what its footer says instead
 
     def footer(self, *, fixed: bool) -> str:
-        return f"{self.title} · {_BLOCK_FOOTER if fixed else _EXPLANATION_FOOTER}"
+        return f"{self.title} · {self.reference or (_BLOCK_FOOTER if fixed else _EXPLANATION_FOOTER)}"
 
 
 def strings_in(words: Words) -> Iterator[str]:

@@ -44,6 +44,11 @@ def number_ranges(numbers: Iterable[int]) -> list[str]:
     return [str(first) if first == last else f"{first}–{last}" for first, last in runs]
 
 
+def title_of(policy_text: str) -> str:
+    title = _TITLE.search(policy_text)
+    return clipped(title[1].strip(), 120) if title else "Untitled policy"
+
+
 def records_in(certificates: Iterable[Json]) -> dict[str, tuple[str, ...]]:
     """The names of the records that they disclose, by kind."""
     found: dict[str, dict[str, None]] = {}
@@ -72,8 +77,7 @@ class Proved:
 
     @property
     def policy_title(self) -> str:
-        title = _TITLE.search(self.report["policy"]["text"])
-        return clipped(title[1].strip(), 120) if title else "Untitled policy"
+        return title_of(self.report["policy"]["text"])
 
     @property
     def _query(self) -> Json:

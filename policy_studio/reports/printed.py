@@ -67,9 +67,13 @@ class PrintedReport:
             require(
                 [file.name for file in attached] == [ATTACHMENT],
                 f"The PDF is not a report as exported: it should have one attachment, {ATTACHMENT}. "
-                "Printing or converting a report removes it.",
+                "Printing or converting a report removes it, and a notice has none.",
             )
             return attached[0].content
+
+    def page_count(self) -> int:
+        with _reading():
+            return len(self._reader.pages)
 
     def revised(self) -> bool:
         """A viewer saves a change by appending it, and different readers may then show different revisions."""

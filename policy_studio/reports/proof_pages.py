@@ -101,6 +101,11 @@ def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
     return clipped(unwrapped, _QUOTED_CHARACTERS), table
 
 
+def quotation_of(origin: Origin) -> tuple[str, str]:
+    """A sentence without its table, and where it stands."""
+    return _words(origin, 0)[0], _citation(origin, origin.line)
+
+
 def _citation(origin: Origin, line: int) -> str:
     place = f"[{origin.label}], line {line} of the policy" if origin.label else f"Line {line} of the policy"
     return f"{place} · {origin.citation}" if origin.citation else place

@@ -33,7 +33,7 @@ class Typeset:
     spelt_out: frozenset[str]  # characters that are printed as their code points
 
 
-def typeset(document: Document, attachment: str) -> Typeset:
+def typeset(document: Document, attachment: str | None) -> Typeset:
     texts = [text for section in document.sections for part in section.parts for text in strings_in(part.text)]
     unusual = frozenset("".join(texts)) - _ALWAYS_AT_HAND
     unusual = frozenset(c for c in unusual if unicodedata.category(c)[0] not in "CZ" or c in "\u200c\u200d")
@@ -78,7 +78,7 @@ def _without_glyph(characters: frozenset[str], fonts: typst.Fonts) -> frozenset[
 
 
 def _compile(
-    document: Document, attachment: str, missing: Collection[str], fonts: typst.Fonts, *, tagged: bool
+    document: Document, attachment: str | None, missing: Collection[str], fonts: typst.Fonts, *, tagged: bool
 ) -> bytes:
     def shown(text: str) -> str:
         return printable(text, missing)
@@ -96,7 +96,7 @@ def _compile(
     return typst.compile(
         resource("report.typ").read_bytes(),
         font_paths=fonts,
-        sys_inputs={"document": json.dumps(data), "attachment": attachment},
+        sys_inputs={"document": json.dumps(data)} | ({} if attachment is None else {"attachment": attachment}),
         pdf_standards="a-3b",
         pdf_tags=tagged,
     )

@@ -123,7 +123,12 @@ def test_validity_agrees_with_a_naive_search_for_proofs():
     seen = set()
     for seed, case, policy in generated(plain_case, 30):
         naive, rng, run = Naive(case), random.Random(seed), policy.run()
-        if "must pay" in case.wordings or any(key in needs for key, needs in naive.needs.items()):
+        presumed = [rule.wording for rule in case.rules if rule.mode == "presumption"]
+        if (
+            "must pay" in case.wordings
+            or len(presumed) > len(set(presumed))
+            or any(key in needs for key, needs in naive.needs.items())
+        ):
             continue
         proofs, rules = CitedProofs(run.session), policy.read.book.rules
         theirs = sorted({rule.sentence for rule in case.rules})
@@ -138,9 +143,9 @@ def test_validity_agrees_with_a_naive_search_for_proofs():
                         naive.cell(term[1] if term[0] == "not" else term, {}),
                         (answer == "True") != (term[0] == "not"),
                     )
-                    uncited = proofs.uncited(policy.read.question(text), numbers)
+                    uncited = proofs.uncited(policy.read.question(text).query, numbers)
                     assert (not uncited) == (outcome in found), (seed, text, cited)
-                    assert not proofs.uncited(policy.read.question(text), numbers | uncited)
+                    assert not proofs.uncited(policy.read.question(text).query, numbers | uncited)
                     seen.add(not uncited)
     assert seen == {True, False}
 

@@ -36,6 +36,7 @@ class Advice:
     note: str = ""  # that every value gives the same answer, or why there is no suggestion
     inevitable: Answer | None = None  # what every value of the missing inputs gives
     smallest: bool = True  # False if the search was cut short, so that fewer changes might do
+    searched: bool = True  # False for a sort of answer on which there is no advice
 
     def lines(self) -> list[str]:
         texts = [suggestion.text for suggestion in self.suggestions]
@@ -57,11 +58,15 @@ def advise(session: Session, query: Query) -> Advice:
     answer = whole.answer(query)
     title = "What would settle it" if answer.kind == "Unknown" else "What would change it"
     if isinstance(query, Which):
-        return Advice(title, note="Ask about one record to see what would change its answer.")
+        return Advice(title, note="Ask about one record to see what would change its answer.", searched=False)
     if answer.kind == "Conflict":
-        return Advice(title, note="A conflict is for the policy's author to resolve, or lies in the facts.")
+        return Advice(
+            title, note="A conflict is for the policy's author to resolve, or lies in the facts.", searched=False
+        )
     if answer.kind == "value" and not _has_few_answers(whole.book, query):
-        return Advice(title, note="This value is computed. Ask whether it is more or less than a figure.")
+        return Advice(
+            title, note="This value is computed. Ask whether it is more or less than a figure.", searched=False
+        )
     trials = Trials(whole, query)
     found = Search(trials).smallest()
     words = Wordsmith(whole.plan.wordings, query)
@@ -104,11 +109,12 @@ def _reassigns(trials: Trials, option: Option) -> bool:
 
 
 def _remoteness(trials: Trials, option: Option) -> tuple[object, ...]:
-    """The facts of the record that was asked about come first, and references last."""
+    """The facts of the record that was asked about come first, and references last. A limit says more than a value."""
     cells = [change.cell for change in option.changes]
     own = trials.asked[1][:1] if trials.asked else ()
     return (
         sum(trials.base_of(cell) == "record" for cell in cells),
         sum(cell[0] == NO_OTHERS or cell[1][:1] != own for cell in cells),
         sum(trials.whole.book.plain and trials.is_concluded(cell) for cell in cells),
+        sum(bool(trials.base_of(change.cell)) and not change.span for change in option.changes),
     )

@@ -8,7 +8,7 @@ from datetime import date
 from itertools import islice
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.analysis.advice.situation import Named, Situation
+from policy_studio.analysis.advice.situation import Named, Situation, constant
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import DATE_PLACE, Rule
@@ -30,7 +30,7 @@ from policy_studio.logic.terms import (
     substituted,
     wordings_in,
 )
-from policy_studio.logic.values import DATE, Type, Unknown, Value
+from policy_studio.logic.values import Type, Unknown, Value
 
 PICKS: Final = ("greater", "lesser", "difference")
 
@@ -51,10 +51,6 @@ class Pair(NamedTuple):
 
 class _TooWide(Exception):
     pass
-
-
-def constant(value: Value, kind: str) -> Constant:
-    return Constant(value, DATE if kind == DATE_PLACE else Type("record", kind))
 
 
 class Reach:

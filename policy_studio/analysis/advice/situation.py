@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import ChainMap, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Final, TypeAlias
 
 from policy_studio.logic.answers import Answer
+from policy_studio.logic.encoding import Json, decode_cell
 from policy_studio.logic.records import DAY_LIST, Cell, Evidence, Fact, Record, Source, names_in
-from policy_studio.logic.rules import Query, Question, What, Which
-from policy_studio.logic.terms import Constant, Expression, Not, Read, Statement
-from policy_studio.logic.values import UNKNOWN, Unknown, Value
+from policy_studio.logic.rules import DATE_PLACE, Query, Question, What, Whether, Which
+from policy_studio.logic.terms import Condition, Constant, Expression, Not, Read, Statement
+from policy_studio.logic.values import DATE, UNKNOWN, Type, Unknown, Value
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
@@ -25,12 +26,22 @@ Named: TypeAlias = tuple[str, str]  # a record's kind and name
 _SUPPOSED: Final = Source("", "typed", 0)
 
 
+def constant(value: Value, kind: str) -> Constant:
+    return Constant(value, DATE if kind == DATE_PLACE else Type("record", kind))
+
+
+def entries(steps: Iterable[Json]) -> Iterator[Json]:
+    """Each speaks of one cell, and has the `rule` that was applied to it, if any was."""
+    return (entry for step in steps for entry in step.get("statements", [step]))
+
+
 class Situation:
     def __init__(self, session: Session) -> None:
         self.plan = session.run.plan
         self.book = session.book
         self.session = session
         self.evidence = session.evidence
+        self._asked: list[Condition] = []
 
     def answer(self, query: Query) -> Answer:
         return self.session.answer(Question("", query))
@@ -45,11 +56,30 @@ class Situation:
         """The one statement or value that the question is about, if it is that simple."""
         term = query.value if isinstance(query, What) else query.condition
         term = term.condition if isinstance(term, Not) else term
-        if isinstance(query, Which) or not isinstance(term, Read | Statement):
-            return None
+        return self.cell_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
+
+    def cell_of(self, term: Read | Statement) -> Cell | None:
         arguments = [self.value(argument) for argument in term.arguments]
         known = tuple(argument for argument in arguments if not isinstance(argument, Unknown))
         return (term.wording, known) if len(known) == len(arguments) else None
+
+    def about(self, cell: Cell) -> Whether | What:
+        wording = self.plan.wordings[cell[0]]
+        arguments = tuple(map(constant, cell[1], wording.places))
+        return What(Read(cell[0], arguments)) if wording.type else Whether(Statement(cell[0], arguments))
+
+    def truth(self, condition: Condition) -> bool | None:
+        self._asked.append(condition)  # the reasoner knows a `there is` by its identity, so it must stay alive
+        return {"True": True, "False": False}.get(self.answer(Whether(condition)).kind)
+
+    def proof(self, query: Query) -> list[Json]:
+        """The steps of its answer's proof, each after its premises, as a certificate has them."""
+        session, question = self.session, Question("", query)
+        uses = session.conclude(question, session.answer(question)).body["uses"]
+        return [session.graph[number].body for number in session.graph.cone(uses)]
+
+    def cell_in(self, entry: Json) -> Cell:
+        return decode_cell(entry["statement"], self.plan.wordings)
 
     def names(self, kind: str) -> Collection[str]:
         return self.evidence.records.get(kind) or self.book.names.get(kind, ())

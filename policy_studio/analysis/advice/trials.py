@@ -11,9 +11,8 @@ from typing import Final, NamedTuple, TypeAlias
 from policy_studio.analysis.advice.reach import Pair, Reach
 from policy_studio.analysis.advice.scale import Scale
 from policy_studio.analysis.advice.shapes import Shape, Shapes
-from policy_studio.analysis.advice.situation import NO_OTHERS, Situation, Supposed
+from policy_studio.analysis.advice.situation import NO_OTHERS, Situation, Supposed, entries
 from policy_studio.analysis.advice.sweep import LineSweep, Piece, Sweep
-from policy_studio.logic import encoding
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Question, What, Whether, Wording
@@ -135,16 +134,8 @@ class Trials:
 
     def proof_levers(self, supposed: Supposed) -> list[Lever]:
         """The inputs of one proof. While they all stand the proof does, so any change of the answer touches one."""
-        session = self._situation(supposed, runs=3).session
-        question = Question("", self.query)
-        uses = session.conclude(question, session.answer(question)).body["uses"]
-        steps = [session.graph[number].body for number in session.graph.cone(uses)]
-        cells = [
-            encoding.decode_cell(entry["statement"], self.wordings)
-            for step in steps
-            for entry in step.get("statements", [step])
-            if "except" not in entry
-        ]
+        situation = self._situation(supposed, runs=3)
+        cells = [situation.cell_in(entry) for entry in entries(situation.proof(self.query)) if "except" not in entry]
         # A proof accounts for the pairs that a relation leaves out all at once, and lists none of them.
         relations = (cell for cell in self._reach.cells if len(cell[1]) > 1 and self._is_input(cell))
         cells += islice(relations, _MOST_PAIRS_OF_RELATIONS)

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from policy_studio.analysis.advice.options import Change, Option
+from policy_studio.analysis.advice.scale import position
+from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import NO_OTHERS
+from policy_studio.analysis.case_text import fact_sentence
 from policy_studio.language.english import English, listed, sentence, value_text
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import What, Whether, Wording
 from policy_studio.logic.terms import Constant, Statement
-from policy_studio.logic.values import Type, Unknown
+from policy_studio.logic.values import Type, Unknown, Value
 
 
 class Wordsmith:
-    def __init__(self, wordings: Mapping[str, Wording], query: Whether | What) -> None:
+    def __init__(self, wordings: Mapping[str, Wording], query: Whether | What, *, for_lay_reader: bool = False) -> None:
+        self._truths = {"True": "yes", "False": "no"} if for_lay_reader else {}
         self._wordings = wordings
         self._query = query
         self._english = English(wordings)
@@ -40,7 +44,7 @@ class Wordsmith:
             subject = self._english.expression(condition.arguments[0])
             rest = self._english.condition(condition).removeprefix(f"{subject} is ")
             return f"{subject} would {'be' if answer.kind == 'True' else 'not be'} {rest}"
-        return f"the answer would be {answer.kind}"
+        return f"the answer would be {self._truths.get(answer.kind, answer.kind)}"
 
     def change(self, change: Change) -> str:
         cell = change.cell
@@ -62,6 +66,14 @@ class Wordsmith:
         noun = self._wordings[change.cell[0]].noun
         return f"{self._subject_of(change.cell)} had {with_article(noun)} that met the policy's conditions"
 
+    def without_figure(self, change: Change, present: Sequence[Value]) -> str:
+        """Only which way it would have to go."""
+        held, how = self._wordings[change.cell[0]].type, "different" if present else "known"
+        if held and held.base in ORDERED and present and present[0] is not None:
+            rises = position(change.value) > position(present[0])
+            how = (("lower", "higher") if held.base == "number" else ("earlier", "later"))[rises] + " by enough"
+        return f"{self._english.cell(change.cell)} were {how}" + " and met the policy's conditions" * (how == "known")
+
     def _subject_of(self, cell: Cell) -> str:
         kind = self._wordings[cell[0]].places[0]
         return self._english.expression(Constant(cell[1][0], Type("record", kind)))
@@ -73,7 +85,7 @@ class Wordsmith:
         return tuple(
             f"There are no other {plural(str(change.cell[1][0]))}."
             if change.cell[0] == NO_OTHERS
-            else sentence(self._english.claim(change.cell, change.value))
+            else fact_sentence(self._wordings, change.cell, change.value)
             for change in changes
         )
 

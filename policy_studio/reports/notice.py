@@ -1,0 +1,104 @@
+"""The one-page notice for the person whom a decision affects. It has no attachment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from policy_studio.logic.rules import Rule
+from policy_studio.reports.document import Document, Part, Section
+from policy_studio.reports.phrases import clipped
+from policy_studio.reports.printed import PrintedReport
+from policy_studio.reports.proof_pages import quotation_of
+from policy_studio.reports.typesetting import Typeset, typeset
+
+_GLOSSES: Final = {
+    "True": ("holds", "Yes"),
+    "False": ("fails", "No"),
+    "Unknown": ("unknown", "Not decided"),
+    "Conflict": ("conflict", "Not decided"),
+}
+_SCOPE: Final = (
+    "The answer follows from the policy and the facts that were given, and an independent checker confirmed that. "
+    "If a fact is wrong, tell whoever sent you this notice."
+)
+
+
+class _Room(NamedTuple):
+    """How many of each are printed, and how long each may be."""
+
+    reasons: int
+    rules: int
+    changes: int
+    facts: int
+    characters: int
+
+
+# Each is tried in turn, until all fits on one page.
+_ROOMS: Final = (
+    _Room(5, 2, 6, 14, 900),
+    _Room(4, 1, 5, 14, 700),
+    _Room(3, 1, 4, 10, 500),
+    _Room(3, 1, 3, 0, 400),
+    _Room(2, 0, 2, 0, 240),
+    _Room(1, 0, 1, 0, 80),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    policy: str  # its title
+    standing: str  # which decision it is, or that it is a trial
+    reference: str  # the policy's version, and the time that it was decided as of
+    question: str
+    kind: str  # of the answer
+    answer: str
+    reasons: Sequence[str]
+    rules: Sequence[Rule]
+    changes_title: str
+    changes: Sequence[str]
+    facts: Sequence[tuple[str, str]]
+    override: tuple[str, str] | None = None  # a person's answer, and their reason
+
+
+def notice_pdf(notice: Notice) -> Typeset:
+    for room in _ROOMS:
+        parts = list(_parts(notice, room))
+        printed = typeset(Document("Notice of a decision", [Section(parts)], clipped(notice.reference, 110)), None)
+        if PrintedReport(printed.pdf).page_count() == 1:
+            break
+    return printed
+
+
+def _parts(notice: Notice, room: _Room) -> Iterator[Part]:
+    def short(text: str) -> str:
+        return clipped(" ".join(text.split()), room.characters)
+
+    def some(texts: Sequence[str], most: int) -> Part:
+        return Part("points", [short(text) for text in texts[:most]])
+
+    yield Part("masthead", ("Notice of a decision", short(f"{notice.policy} · {notice.standing}"), ""))
+    status, answer = _GLOSSES.get(notice.kind, ("value", notice.answer))
+    if notice.override:
+        decided, why = notice.override
+        status, shown = _GLOSSES.get(decided, ("value", decided))
+        yield Part("outcome", (short(notice.question), short(shown)), status)
+        yield Part("subheading", "A person made this decision")
+        yield some([f"Their reason: “{why}”", f"The policy's own answer was: {answer}."], 2)
+    else:
+        yield Part("outcome", (short(notice.question), short(answer)), status)
+    yield Part("subheading", "The reasons for the policy's answer" if notice.override else "The main reasons")
+    yield some(notice.reasons, room.reasons)
+    if notice.rules[: room.rules]:
+        yield Part("subheading", "What the policy says")
+    for rule in notice.rules[: room.rules]:
+        words, citation = quotation_of(rule.origin)
+        yield Part("quotation", ((clipped(words, room.characters), ()), short(citation)))
+    if notice.changes and not notice.override:
+        yield Part("subheading", notice.changes_title)
+        yield some(notice.changes, room.changes)
+    if facts := notice.facts[: room.facts]:
+        yield Part("subheading", "The facts given" if len(facts) == len(notice.facts) else "Some of the facts given")
+        yield Part("fields", [(clipped(name, 80), clipped(" ".join(value.split()), 80)) for name, value in facts])
+    yield Part("remark", _SCOPE.replace("The answer", "The policy's answer") if notice.override else _SCOPE)

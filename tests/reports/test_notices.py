@@ -1,0 +1,135 @@
+import sqlite3
+
+import pypdf
+import pytest
+
+from policy_studio import Policy
+from policy_studio.locations import resource
+from tests.reports.support import logged, page_texts
+from tests.support import command
+
+EXPENSES = resource("samples") / "expenses"
+GRANTS = """# Grants
+
+A sponsor has a budget (money in USD), a region (text), a start date (a date) and a motto (text).
+A sponsor may or may not be suspended.
+A bid has a sponsor (a sponsor), an amount (money in USD, at least $0), an area (text) and a day (a date).
+
+The ceiling of a bid is the bid's sponsor's budget.
+The home of a bid is the bid's sponsor's region.
+The opening of a bid is the bid's sponsor's start date.
+The rival total of a bid is the total amount of all bids (the rival) where the rival's sponsor is the bid's sponsor
+and the rival is not the bid.
+[Size] A bid is affordable exactly when the bid's amount is at most the bid's ceiling.
+[Place] A bid is local exactly when the bid's area is the bid's home.
+[Time] A bid is timely exactly when the bid's day is after the bid's opening.
+[Share] A bid is leading exactly when the bid's amount is more than the bid's rival total.
+[Grant] A bid is granted exactly when the bid is affordable and the bid is local and the bid is timely and the bid is
+leading and the bid's sponsor is not suspended.
+
+Decide whether a bid is granted.
+"""
+TABLES = {
+    "sponsors.csv": "sponsor,budget,region,start date,motto,suspended\nS1,8765.43,Zanzibar,2019-07-23,Xyzzy,no\n",
+    "bids.csv": "bid,sponsor,amount,area,day\nB1,S1,9000,Plugh,2019-01-05\nRIVAL9,S1,4321.98,Quux,2011-11-11\n",
+}
+# Fields of the sponsor and of the other bid, and the values next to them.
+MARKERS = ("765.4", "Zanzibar", "2019-07-2", "Xyzzy", "321.9", "Quux", "2011-11", "RIVAL9")
+
+
+def text_of(path):
+    (text,) = page_texts(path)
+    assert not list(pypdf.PdfReader(path).attachment_list)
+    return text
+
+
+@pytest.fixture
+def grants(tmp_path):
+    return logged(tmp_path, GRANTS, TABLES)
+
+
+def test_a_trial_gives_the_reasons_and_what_would_change_it(tmp_path):
+    decision = Policy.load(EXPENSES / "expenses.policy").ask("Is C6 payable?", EXPENSES / "data")
+    text = text_of(decision.notice(tmp_path / "n.pdf").path)
+    assert "a trial, not a recorded decision" in text
+    assert "C6 is not payable, because C6's excess ($0.01) is not $0 and C6 is not approved." in text
+    assert "C6 would be payable if the amount of C6 were at most $250." in text
+    assert "Germany" not in text
+    assert "E2" not in text
+
+
+@pytest.mark.parametrize(
+    ("outcome", "change"),
+    [
+        ("granted", "the amount of B1 were lower by enough"),
+        ("affordable", "the amount of B1 were lower by enough"),
+        ("local", "the area of B1 were different"),
+        ("timely", "the day of B1 were later by enough"),
+        ("leading", "the amount of B1 were lower by enough"),
+    ],
+)
+def test_no_field_of_another_record_is_printed_or_passed_on(tmp_path, outcome, change):
+    for name, content in TABLES.items():
+        (tmp_path / name).write_text(content)
+    decision = Policy.from_text(GRANTS).ask(f"Is B1 {outcome}?", [tmp_path / name for name in TABLES])
+    offered = " ".join(suggestion.text for suggestion in decision.advice().suggestions)
+    assert any(marker in offered for marker in MARKERS)
+    text = text_of(decision.notice(out := tmp_path / "n.pdf").path)
+    assert change in text
+    assert [marker for marker in MARKERS if marker in text or marker.encode() in out.read_bytes()] == []
+
+
+def test_a_logged_decision_needs_only_the_log(grants, tmp_path):
+    for name in TABLES:
+        (tmp_path / name).unlink()
+    result = command("notice", grants, 1, "--out", tmp_path / "n.pdf", "--json")
+    assert (result.status, result.json["record"]) == (0, "B1")
+    text = text_of(tmp_path / "n.pdf")
+    assert "Grants · decision 1, recorded on" in text
+    assert [marker for marker in MARKERS if marker in text] == []
+    assert "a notice has none" in command("verify", tmp_path / "n.pdf").out
+
+
+def test_an_override_is_the_outcome(grants, tmp_path):
+    command("log", "override", grants, 1, "--answer", "True", "--reason", "Hardship #set <b>", "--actor", "ben")
+    result = command("notice", grants, 1, "--out", tmp_path / "n.pdf")
+    text = text_of(tmp_path / "n.pdf")
+    assert "as it was typed" in result.out
+    assert "Is B1 granted? Yes A person made this decision" in text
+    assert "Hardship #set <b>" in text
+    assert "would be" not in text
+
+
+def test_no_notice_comes_from_a_changed_log_or_an_erased_decision(grants, tmp_path):
+    out = tmp_path / "n.pdf"
+    (copy := tmp_path / "copy.db").write_bytes(grants.read_bytes())
+    command("log", "erase", grants, "B1", "--reason", "Asked", "--yes")
+    assert "was erased" in command("notice", grants, 1, "--out", out).err
+    db = sqlite3.connect(copy)
+    for (trigger,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+        db.execute(f"DROP TRIGGER {trigger}")
+    db.execute("UPDATE leaves SET salt = zeroblob(16) WHERE kind = 'record'")
+    db.commit()
+    db.close()
+    assert command("notice", copy, 1, "--out", out).status == 2
+    assert not out.exists()
+
+
+def test_long_words_and_other_scripts_still_make_one_page(tmp_path):
+    name = "Ωμέγα " * 60 + "X"
+    conditions = "\n".join(f"- the thing is {'long' * 9}{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
+    facts = " ".join(f'"{name}" is {"long" * 9}{letter}.' for letter in "abcdefghijklmnopqrstuvwxyz")
+    rule = f"Something is fine if all of these are true:\n{conditions.replace('the thing', 'it')}."
+    decision = Policy.from_text(f"{facts}\n{rule}").ask(f'Is "{name}" fine?')
+    assert "Ωμέγα" in text_of(decision.notice(tmp_path / "n.pdf").path)
+
+
+@pytest.mark.parametrize(
+    ("question", "out", "message"),
+    [("Which claims are payable?", "n.pdf", "one record"), ("Is C1 payable?", "n.txt", "end the name with .pdf")],
+)
+def test_what_cannot_be_a_notice_is_refused(tmp_path, question, out, message):
+    result = command(
+        "notice", EXPENSES / "expenses.policy", question, "--data", EXPENSES / "data", "--out", tmp_path / out
+    )
+    assert (result.status, message in result.err, list(tmp_path.iterdir())) == (2, True, [])
