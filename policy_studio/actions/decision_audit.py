@@ -46,9 +46,7 @@ class DecisionAudit:
         place = f"Entry {position} (run)"
         try:
             recheck = RunRecheck(self._log, self._runs, position, written, whole=whole)
-            again = RunReplay(
-                policy, self._runs.evidence(position)[0], self._runs.start(position)["as_of"], whole=whole
-            )
+            again = RunReplay(self._runs, position)
             for decision in decisions:
                 place = f"Decision {decision.id}"
                 question = policy.question(decision.question)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from policy_studio.actions.destinations import check_destination
 from policy_studio.actions.log_showing import show_decision
-from policy_studio.actions.replay import _erased_but_named
+from policy_studio.actions.replay import RunReplay
 from policy_studio.analysis.advice.advice import Advice, advise
 from policy_studio.analysis.advice.telling import Teller
 from policy_studio.audit.database import DamagedLog
@@ -19,10 +18,9 @@ from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.evidence.files import replacing
 from policy_studio.language.english import name_text, value_text
 from policy_studio.language.reading import ReadPolicy
-from policy_studio.logic.encoding import Json, decode_evidence, text_hash
-from policy_studio.logic.records import THING, Evidence, Record
+from policy_studio.logic.encoding import Json, text_hash
+from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Question
-from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 from policy_studio.reports.notice import Notice, notice_pdf
 from policy_studio.reports.phrases import title_of
@@ -76,15 +74,8 @@ def _logged_run(log: Path, position: int) -> tuple[ReadPolicy, Session]:
     with reading(log, snapshot=True) as opened:
         for finding in tampering(opened.db):
             raise DamagedLog(log, finding)
-        runs = StoredRuns(opened)
-        (policy, _), (written, whole) = runs.policy(position), runs.evidence(position)
-        as_of = runs.start(position)["as_of"]
-    evidence = decode_evidence(written, policy.book.wordings)
-    records = {kind: dict(named) for kind, named in evidence.records.items()}
-    for kind, name in () if whole else sorted(_erased_but_named(policy.book, evidence)):
-        records[kind][name] = Record(kind, name)
-    now = datetime.fromisoformat(as_of) if as_of else None
-    return policy, Session(Plan(policy.book), Evidence(records, evidence.complete), now)
+        again = RunReplay(StoredRuns(opened), position)
+    return again.policy, again.session
 
 
 def _write(

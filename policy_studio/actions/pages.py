@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain, repeat
 from typing import Any, Final, NamedTuple
 
@@ -13,6 +12,7 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.verification import CheckFailed, reread
 from policy_studio.audit.payloads import dumps, loads
+from policy_studio.audit.stored_runs import as_of_time
 from policy_studio.checker.certificate import check_workings
 from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.answers import Answer
@@ -56,8 +56,7 @@ class PageReasoner:
         self._run = run
 
     def session(self, evidence: Evidence) -> Session:
-        now = datetime.fromisoformat(self._run["as_of"]) if self._run["as_of"] else None
-        return Session(self.plan, evidence, now, in_bulk=True)
+        return Session(self.plan, evidence, as_of_time(self._run), in_bulk=True)
 
     def claim(self, outcome: Outcome) -> tuple[Json, list[str]]:
         """Its query about any record, and the wordings of its lines."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -14,9 +13,8 @@ from policy_studio.actions.recording import Progress
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
-from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
+from policy_studio.audit.stored_runs import StoredRuns, as_of_time, stepwise_decisions
 from policy_studio.checker.entries import DecisionEntry
-from policy_studio.language.reading import ReadPolicy
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
 from policy_studio.logic.rules import Question, Rulebook
@@ -53,18 +51,19 @@ class Replay:
 
 
 class RunReplay:
-    def __init__(self, policy: ReadPolicy, evidence: Evidence, as_of: str | None, *, whole: bool) -> None:
-        gaps = set() if whole else _erased_but_named(policy.book, evidence)
+    def __init__(self, runs: StoredRuns, position: int) -> None:
+        self.policy, (evidence, whole) = runs.policy(position)[0], runs.evidence(position)
+        gaps = set() if whole else _erased_but_named(self.policy.book, evidence)
         records = dict(evidence.records)
         for kind, pairs in groupby(sorted(gaps), itemgetter(0)):
             records[kind] = {**records[kind], **{name: Record(kind, name) for _, name in pairs}}
         self._has_gaps = bool(gaps)
-        now = datetime.fromisoformat(as_of) if as_of else None
-        self._session = Session(Plan(policy.book), Evidence(records, evidence.complete), now)
+        now = as_of_time(runs.start(position))
+        self.session = Session(Plan(self.policy.book), Evidence(records, evidence.complete), now)
 
     def compare(self, decision: DecisionEntry, question: Question, tally: Replay) -> None:
         try:
-            answer = self._session.answer(question).json
+            answer = self.session.answer(question).json
         except InputError as error:
             answer = f"no answer ({error})"
         if answer != decision.answer and self._has_gaps:
@@ -99,10 +98,9 @@ def replay(
                 progress(tally.replayed + len(tally.skipped), len(chosen) or opened.decision_count - tally.erased)
 
         for position, decisions in stepwise_decisions(opened, chosen).items():
-            (policy, _), (evidence, whole) = runs.policy(position), runs.evidence(position)
-            again = RunReplay(policy, evidence, runs.start(position)["as_of"], whole=whole)
+            again = RunReplay(runs, position)
             for decision in decisions:
-                again.compare(decision, policy.question(decision.question), tally)
+                again.compare(decision, again.policy.question(decision.question), tally)
                 report()
         for page in executor.map(audited_page, logged_pages(opened, chosen, checks_proofs=False)):
             if page.problem:

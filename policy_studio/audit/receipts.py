@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError, LoggedDecision
 from policy_studio.audit.proofs import Address
 from policy_studio.audit.record_packing import unpacked_evidence
-from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.audit.stored_runs import StoredRuns, as_of_time
 from policy_studio.checker.checkpoint import LOG_FORMAT
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
 from policy_studio.logic.encoding import Json
@@ -89,8 +88,7 @@ class Cutter:
         """The reasoner writes a working out as steps. It is not trusted: they must prove the logged answer."""
         run, record = self._runs.start(entry.run), self._log.leaf(entry.proof[0], "record")
         policy, plan = self._runs.policy(entry.run)[0], self._plan(entry.run)
-        now = datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
-        session = Session(plan, unpacked_evidence([record.data], run, policy.book.wordings), now)
+        session = Session(plan, unpacked_evidence([record.data], run, policy.book.wordings), as_of_time(run))
         question = policy.question(entry.question)
         answer = session.answer(question)
         made = session.certificate(question, answer, session.conclude(question, answer))

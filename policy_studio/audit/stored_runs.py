@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, Final
@@ -79,6 +80,10 @@ class StoredRuns:
         with collector_paused():
             entries, whole = self._records(position)
             return unpacked_evidence(entries, self.start(position), self.policy(position)[0].book.wordings), whole
+
+
+def as_of_time(run: Json) -> datetime | None:
+    return datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
 
 
 def stepwise_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:

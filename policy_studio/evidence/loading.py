@@ -71,6 +71,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
             _check_references(book, statements, reader)
         listed = ((kind, record, Source(name, "line", line)) for kind, record, line in statements.listed)
         assembly.add_sentences(statements.facts, listed)
+        assembly.complete_kinds |= statements.closed_kinds
     problems += shared.finish()
 
     evidence = assembly.finish()

@@ -133,6 +133,7 @@ class Guarantee:
     claim: Condition
     exactly: bool
     origin: Origin
+    restriction: Condition = ALWAYS  # in plain sentences, the subject's class, to which the converse is confined
 
 
 @dataclass(frozen=True, slots=True)
