@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.verification import CheckFailed, Verification, verify
@@ -20,12 +20,14 @@ from policy_studio.logic import encoding
 from policy_studio.logic.answers import UNKNOWN_ANSWER
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Question
+from policy_studio.logic.rules import Question, Which
 from policy_studio.reasoner.session import Conclusion, Session
 
 if TYPE_CHECKING:
     from policy_studio.actions.notices import WrittenNotice
     from policy_studio.analysis.advice.advice import Advice
+
+_LONGEST_PROVED: Final = 2_000
 
 
 class Decision:
@@ -54,6 +56,12 @@ class Decision:
             self.warnings.insert(
                 0, f"The proof lies deeper than the depth budget of {max_depth}, so this trial is Unknown."
             )
+
+    @property
+    def is_long_list(self) -> bool:
+        """It answers `Which` of so many records that proving the whole list, of each in or out, takes minutes."""
+        query = self._question.query
+        return isinstance(query, Which) and len(self._session.run.facts.names[query.variable.kind]) > _LONGEST_PROVED
 
     @cached_property
     def _depth(self) -> int | None:

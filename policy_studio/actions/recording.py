@@ -77,10 +77,9 @@ def record_run(
     planned = rows.planned if rows else len(asked) or sum(map(len, run.subjects().values()))
     decisions: Iterable[_Named] = asked or (() if rows else ((found, found.records) for found in run.decide()))
     answers: Counter[str] = Counter()
-    with writing(Path(log), actor_named(actor), create=True) as writer:
+    with writing(Path(log), actor_named(actor), create=True) as writer, collector_paused():
         recorder = RunRecorder(writer, run.session, run.data)
-        with collector_paused():
-            recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.lines if rows else {})
+        recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.lines if rows else {})
         for group, commit in rows.groups(recorder) if rows else _checked_groups(decisions, recorder):
             try:
                 ids = commit()

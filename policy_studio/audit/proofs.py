@@ -108,7 +108,7 @@ def packed_block(block: Block, name: str, phrases: bytes) -> bytes:
     """`name` is that of the record that the steps mostly speak of. It is written once."""
     token = dumps(name)
     text = dumps([block.records, block.selections, block.blocks, block.steps]).replace(token, _NAME.encode())
-    packer = zlib.compressobj(9, zlib.DEFLATED, _RAW_DEFLATE, zdict=phrases)
+    packer = zlib.compressobj(6, zlib.DEFLATED, _RAW_DEFLATE, zdict=phrases)
     return STEPS_MARK + packer.compress(token + b"\x00" + text) + packer.flush()
 
 

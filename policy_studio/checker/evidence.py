@@ -64,16 +64,18 @@ class Evidence:
         cell = self._policy.cell(fact["statement"])
         wording = self._policy.wordings[cell[0]]
         outcome = read_value(fact["outcome"], wording["type"])
-        require(outcome is not None or "optional" in wording, f"“{cell[0]}” cannot be none")
-        if not any(same(outcome, other) for other in self._stated[cell]):
-            self._stated[cell].append(outcome)
+        if outcome is None and "optional" not in wording:
+            raise Rejected(f"“{cell[0]}” cannot be none")
+        if not (stated := self._stated[cell]) or not any(same(outcome, other) for other in stated):
+            stated.append(outcome)
         for kind, name in (*zip(wording["places"], cell[1], strict=True), (wording.get("kind"), outcome)):
             if kind not in (None, "date") and name is not None:
                 self._name(kind, name)
         return cell
 
     def _name(self, kind: str, name: str) -> None:
-        require(kind in self._given or name in self._named[kind], f"{name} is referred to, but no {kind} was given")
+        if kind not in self._given and name not in self._named[kind]:
+            raise Rejected(f"{name} is referred to, but no {kind} was given")
         self._named[kind][name] = None
 
     def _subject(self, cell: Cell) -> tuple[str, Any] | None:

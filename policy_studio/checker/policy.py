@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from typing import Any
+from typing import Any, Final
 
 from policy_studio.checker.rejection import Cell, Json, require
-from policy_studio.checker.values import Span, read_value
+from policy_studio.checker.values import ANYTHING, Span, read_value
 
 LITERALS = ("number", "date", "time", "text", "record")
+_ANYTHING_OR_NONE: Final = Span(or_none=True)
 
 
 def wordings_read(term: Json) -> Iterator[str]:
@@ -81,13 +82,14 @@ class Policy:
             require(self.plain and self.wordings.setdefault(key, wording) == wording, f"“{key}” is redefined")
 
     def sort(self, wording: str) -> str:
-        return str(self.wordings[wording]["type"])
+        return self.wordings[wording]["type"]  # type: ignore[no-any-return]
 
     def loop(self, wording: str) -> str:
         return self._leaders.get(wording, wording)
 
     def blank(self, wording: str) -> Any:
-        return 0 if self.sort(wording) == "yes/no" else Span(or_none="optional" in self.wordings[wording])
+        written = self.wordings[wording]
+        return 0 if written["type"] == "yes/no" else _ANYTHING_OR_NONE if "optional" in written else ANYTHING
 
     def only_input(self, wording: str) -> bool:
         return "input" in self.wordings[wording] and not self.rules[wording]
@@ -98,9 +100,9 @@ class Policy:
 
     def cell(self, written: Json) -> Cell:
         wording, *names = written
-        require(all(isinstance(name, str) for name in names), "a statement's arguments must be strings")
+        require(set(map(type, names)) <= {str}, "a statement's arguments must be strings")
         places = zip(self.wordings[wording]["places"], names, strict=True)
-        return wording, tuple(date.fromisoformat(name) if place == "date" else name for place, name in places)
+        return wording, tuple([date.fromisoformat(name) if place == "date" else name for place, name in places])
 
     def pattern(self, written: Json) -> Cell:
         """A cell with None in one place, which stands for a record."""

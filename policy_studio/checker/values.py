@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Final, TypeAlias
 
 from policy_studio.checker.rejection import Json, require
@@ -66,14 +67,19 @@ def read_value(written: Json, sort: str) -> Any:
         return None
     require(isinstance(written, str), "a value must be written as a string")
     if sort == "number":
-        require(_NUMBER.fullmatch(written), "a number is malformed")
-        top, _, bottom = written.partition("/")
-        return Fraction(Decimal(top)) / Fraction(Decimal(bottom or "1"))
+        return _read_number(written)
     if sort == "time":
         moment = datetime.fromisoformat(written)
         require(moment.tzinfo is not None, "a time has no offset")
         return moment
     return date.fromisoformat(written) if sort == "date" else written.casefold() if sort == "text" else written
+
+
+@lru_cache(maxsize=1024)
+def _read_number(written: str) -> Fraction:
+    require(_NUMBER.fullmatch(written), "a number is malformed")
+    top, _, bottom = written.partition("/")
+    return Fraction(Decimal(top)) / Fraction(Decimal(bottom)) if bottom else Fraction(Decimal(top))
 
 
 def read_span(written: Json, sort: str) -> Span:

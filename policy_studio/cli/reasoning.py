@@ -83,6 +83,8 @@ def ask(
     Example: policy-studio ask expenses.policy "Is C10 payable?" --data data/
     """
     decision = Policy.load(policy).ask(question, data, as_of, max_depth)
+    if decision.is_long_list and not (certificate or trace or advice or max_depth is not None):
+        return _unproved_list(decision, as_json)
     explanation = decision.explanation()
     states = list(state_lines(decision.trace())) if trace else []
     advised = advice or (decision.answer.kind == "Unknown" and not decision.over_budget)
@@ -111,6 +113,22 @@ def ask(
         print_lines(
             (f"warning: {warning}" for warning in decision.warnings if warning not in explanation.reasons), err=True
         )
+    return 0
+
+
+def _unproved_list(decision: Decision, as_json: bool) -> int:
+    warnings = [
+        "Among so many records the list is given without its proof, and is not checked. Ask about one record for "
+        "its checked proof, or give --certificate to have the whole list proved.",
+        *decision.warnings,
+    ]
+    if as_json:
+        report = {"question": decision.question, "answer": decision.answer.json, "depth": None, "verified": False}
+        print_json(report | {"missing": [], "warnings": warnings, "reasons": [], "premises": []})
+    else:
+        names = decision.answer.names
+        print_lines([f"{decision.question}  {len(names):,} (a trial, not checked)", "", "\n".join(names)])
+        print_lines((f"warning: {warning}" for warning in warnings), err=True)
     return 0
 
 

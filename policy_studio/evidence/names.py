@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.words import plain_forms
@@ -32,6 +33,7 @@ def squeezed(name: str) -> str:
     return "".join(name.casefold().split())
 
 
+@lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
     """Headings ignore hyphens and underscores too."""
     return _JOINERS.sub("", narrow(tidy(heading)).casefold())

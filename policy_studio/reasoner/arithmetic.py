@@ -13,17 +13,18 @@ from policy_studio.logic.values import CLASH, UNKNOWN, Bound, Known, Number, Unk
 from policy_studio.reasoner.truth import FAILS, HOLDS
 
 ZERO: Final[Bound] = (0, 0)
+_SPECIAL: Final = frozenset({Unknown, type(None), type(CLASH)})
 
 
 def lifted(arguments: Sequence[Any], exact: Callable[..., Known], bounded: Callable[..., Unknown] | None) -> Known:
     """Apply an operation with the language's rules for none, unknown values and conflicts."""
+    if _SPECIAL.isdisjoint(map(type, arguments)):
+        return kept_small(exact(*arguments))
     if any(argument is CLASH for argument in arguments):
         return CLASH
     if any(argument is None for argument in arguments):
         return None
     unknowns = [argument for argument in arguments if isinstance(argument, Unknown)]
-    if not unknowns:
-        return kept_small(exact(*arguments))
     timeless = not any(isinstance(argument, datetime) for argument in arguments)
     span = bounded(*map(bounds, arguments)) if bounded and timeless else UNKNOWN
     return kept_small(within(span.low, span.high, any(unknown.maybe_none for unknown in unknowns)))
@@ -43,7 +44,7 @@ def kept_small(known: Known) -> Known:
 
 
 def _too_large(value: object) -> bool:
-    return isinstance(value, int | Fraction) and size_in_bits(value) > limits.NUMBER_BITS
+    return isinstance(value, (int, Fraction)) and size_in_bits(value) > limits.NUMBER_BITS
 
 
 def size_in_bits(number: Number) -> int:
@@ -143,7 +144,7 @@ _OPERATIONS: Final[dict[str, tuple[Callable[..., Known], Callable[..., Unknown] 
 
 def compare(operator: str, arguments: Sequence[Any]) -> int:
     subject, *others = arguments
-    if any(argument is CLASH for argument in arguments):
+    if type(CLASH) in map(type, arguments):
         return HOLDS | FAILS
     if operator == "has":
         if isinstance(subject, Unknown) and subject.maybe_none:

@@ -79,7 +79,8 @@ class Depths:
         self._ranked: set[Place] = set()
 
     def best(self, reading: Reading, cell: Cell, bit: int) -> Derivation:
-        self.rank([(reading, cell)])
+        if (reading, cell) not in self._ranked:
+            self.rank([(reading, cell)])
         return self._best.get((reading, cell, bit)) or Derivation(0, ())
 
     def home(self, reading: Reading | None, cell: Cell) -> Reading:
@@ -94,19 +95,26 @@ class Depths:
         needs: dict[Place, list[Place]] = {}
         pending = [place for place in places if place not in self._ranked]
         while pending:
-            if (place := pending.pop()) not in studies and place not in self._ranked:
+            if (place := pending.pop()) in studies or place in self._ranked:
+                continue
+            if place[1][0] not in self._plan.rules:  # most are facts, which need nothing
+                self._rank_alone(*place, self._study(*place))
+                self._ranked.add(place)
+            else:
                 study = studies[place] = self._study(*place)
                 nodes = [node for instance in study.instances for node in (instance.condition, instance.value) if node]
                 needs[place] = [(self.home(place[0], cell), cell) for cell in cells_read(nodes)]
                 pending += needs[place]
         for group in groups_in_order(needs):
             if len(group) == 1 and group[0] not in needs[group[0]]:
-                reading, cell = group[0]
-                for bit, derivation in self._cheapest(reading, cell, studies[group[0]], studies[group[0]].instances):
-                    self._best[reading, cell, bit] = derivation
+                self._rank_alone(*group[0], studies[group[0]])
             else:
                 self._rank_loop({cell: studies[reading, cell] for reading, cell in group}, group[0][0], needs)
             self._ranked.update(group)
+
+    def _rank_alone(self, reading: Reading, cell: Cell, study: _Study) -> None:
+        for bit, derivation in self._cheapest(reading, cell, study, study.instances):
+            self._best[reading, cell, bit] = derivation
 
     def _study(self, reading: Reading, cell: Cell) -> _Study:
         known = reading.final(cell)

@@ -160,7 +160,7 @@ class Discovery:
                 yield bindings
                 continue
             move = moves[position]
-            if isinstance(move, _Lookup | _Range):
+            if isinstance(move, (_Lookup, _Range)):
                 extended = self._look_up(move, bindings) if isinstance(move, _Lookup) else self._range(move, bindings)
                 self._context.spend(len(extended))
                 pending += [(position + 1, more) for more in reversed(extended)]

@@ -167,7 +167,7 @@ class Evaluator:
             listing = self.context.listings.get(anchor.wording)
             if listing is not None and listing.default != anchor.affirmed:
                 places = anchor.bound_places(set(bindings))
-                key = tuple([self._value(anchor.arguments[place], bindings) for place in places])
+                key = tuple([self.value(anchor.arguments[place], bindings) for place in places])
                 if _without_record(key) is None:
                     options.append((listing.default is None, listing.matching(places, key), anchor))
         if not options:
@@ -207,9 +207,6 @@ class Evaluator:
     # Values
 
     def value(self, expression: Expression, bindings: Bindings) -> Any:
-        return self._value(expression, bindings)
-
-    def _value(self, expression: Expression, bindings: Bindings) -> Any:
         if isinstance(expression, Variable):
             return bindings[expression.name]
         if isinstance(expression, Constant):
@@ -248,7 +245,7 @@ class Evaluator:
             return lifted(arguments, partial(dates.measured, unit=unit), None)
         if operator not in ("after", "before"):
             result = calculate(operator, arguments)
-            if isinstance(result, int | Fraction):
+            if isinstance(result, (int, Fraction)):
                 self.context.spend((size_in_bits(result) >> 10) ** 2)  # the cost of long multiplication
             return result
         sign = 1 if operator == "after" else -1
@@ -270,6 +267,8 @@ def _without_record(arguments: Sequence[Any]) -> int | None:
     """The truth of anything said of these arguments, if one of them is none, unknown or in conflict."""
     truth = None
     for argument in arguments:
+        if type(argument) is str:
+            continue
         if argument is CLASH:
             return HOLDS | FAILS
         if argument is None:

@@ -75,7 +75,11 @@ class Prover:
         parts = self.depths.best(reading, cell, bit).parts
         if not parts and cell in reading.history:  # it rests on an earlier state of a value that then clashed
             return (yield from self._earliest(reading, cell, bit, math.inf))
-        return (yield from self._parts(reading, cell, parts, LEAST, None))
+        steps = yield from self._parts(reading, cell, parts, LEAST, None)
+        for part in parts:
+            if isinstance(part, Instance):  # its traces, which take most of a run's memory, have served
+                part.condition = part.value = None
+        return steps
 
     def first(self, reading: Reading, cell: Cell, bit: int, moment: int) -> Work[Steps]:
         """The proof by which the run came to know it, which cannot be circular."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.reasoner.bulk import solver
@@ -26,6 +27,7 @@ class Run(Context):
         """`in_bulk` has it take the fast paths however few the facts."""
         super().__init__(Facts(plan, evidence), now)
         self.readings: dict[Stratum, list[Reading]] = {}
+        self._known: dict[Cell, Any] = {}
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
         self.sweeps = Sweeps(self, self.known)
@@ -41,7 +43,8 @@ class Run(Context):
                 due[stratum] = None
                 pending += [needed for key in stratum.wordings for needed in self.plan.needs[key]]
         for stratum in sorted(due, key=lambda stratum: stratum.number):
-            self._solve(stratum)
+            with collector_paused():
+                self._solve(stratum)
 
     def _solve(self, stratum: Stratum) -> None:
         if self.bulk is None or not self.bulk.solve(stratum):
@@ -113,11 +116,16 @@ class Run(Context):
 
     def known(self, cell: Cell) -> Any:
         """The cell as a premise for higher strata."""
+        if (known := self._known.get(cell, UNSOLVED)) is not UNSOLVED:
+            return known
         if self.bulk and (known := self.bulk.known(cell)) is not UNSOLVED:
             return known
         reading = self.reading_of(cell)
         known = reading.final(cell)
-        return reading.blank(cell) if cell in reading.conflicts or reading.set_aside(cell) else known
+        known = reading.blank(cell) if cell in reading.conflicts or reading.set_aside(cell) else known
+        if not reading.stratum.loop:  # a loop may yet be read again
+            self._known[cell] = known
+        return known
 
     def sweep(self, kind: str, pattern: Cell) -> Sweep | None:
         return self.sweeps.of(pattern)

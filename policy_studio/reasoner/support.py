@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from policy_studio.logic.records import Cell, Selection
 from policy_studio.logic.rules import Rule
@@ -16,6 +16,8 @@ from policy_studio.reasoner.truth import FAILS, HOLDS, VALUE, bit_of
 
 Cost = Callable[[Node, int], int]
 
+_CONDITIONS: Final = Statement, Comparison, AtLeast, Some
+
 
 class Premise(NamedTuple):
     cell: Cell
@@ -25,7 +27,7 @@ class Premise(NamedTuple):
 
 
 def is_condition(node: Node) -> bool:
-    return isinstance(node.term, Statement | Comparison | AtLeast | Some)
+    return isinstance(node.term, _CONDITIONS)
 
 
 def has_witness(node: Node, want: int) -> bool:
@@ -59,7 +61,7 @@ def premise_of(node: Node, want: int) -> Premise | None:
 
 def grounds(node: Node, want: int, cost: Cost | None = None) -> Iterator[tuple[Node, int]]:
     """The children on which the node's result rests, each with the side of it that matters."""
-    if isinstance(node.term, AtLeast | Some):
+    if isinstance(node.term, (AtLeast, Some)):
         yield from ((child, want) for child in deciding(node, want, cost))
         return
     for child in node.children:
@@ -101,7 +103,7 @@ class Support:
     def add_exactly(self, node: Node) -> None:
         """All that shows the node's result to be final, even if that is undecided."""
         children, witnessed = node.children, False
-        if isinstance(node.term, AtLeast | Some | Rule):
+        if isinstance(node.term, (AtLeast, Some, Rule)):
             children, witnessed = _final_children(node)
         if not witnessed:
             self._note(node)
@@ -135,7 +137,7 @@ class Support:
                 self.sweeps[selection.where[0][:2]] = None
             else:
                 self.selections[id(selection)] = selection
-        if isinstance(node.term, Comparison | Operation):
+        if isinstance(node.term, (Comparison, Operation)):
             self.calendars[node.term.calendar if isinstance(node.term, Comparison) else node.term.unit] = None
 
     def _note_members(self, node: Node, child: Node, witnessed: bool) -> None:
@@ -191,5 +193,5 @@ def undecided_nodes(node: Node) -> Iterator[Node]:
 
 def undecided_reads(node: Node) -> Iterator[tuple[Cell, bool]]:
     for part in undecided_nodes(node):
-        if part.cell is not None and isinstance(part.term, Statement | Read):
+        if part.cell is not None and isinstance(part.term, (Statement, Read)):
             yield part.cell, not part.negated

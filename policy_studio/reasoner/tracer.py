@@ -78,8 +78,10 @@ class Tracer(Judge):
         return int(self._leave(node, outer, super().test(condition, bindings, negated)))
 
     def value(self, expression: Expression, bindings: Bindings) -> Any:
-        if isinstance(expression, Variable | Constant):
-            return super().value(expression, bindings)
+        if isinstance(expression, Variable):
+            return bindings[expression.name]
+        if isinstance(expression, Constant):
+            return expression.value
         outer = self._enter(node := Node(expression, bindings))
         self._values_open += 1
         known = super().value(expression, bindings)

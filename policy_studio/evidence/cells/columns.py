@@ -36,7 +36,7 @@ class ColumnReader:
     ) -> ColumnReading:
         """A column without a type holds yes or no."""
         if wanted and wanted.base == "record":
-            return ColumnReading(self.names[wanted.unit].references(dict.fromkeys(cells)))
+            return ColumnReading(self.names[wanted.unit].references(cells))
         faults: dict[Cell, Fault] = {}
         texts: dict[str | Figure, str] = {}
         for cell in dict.fromkeys(cells):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, Final
 
 from policy_studio.evidence import limits
@@ -67,14 +68,14 @@ def read_name(cell: Cell) -> str | Fault:
 class ListedNames:
     """The names of one kind that tables, sentences and the policy give."""
 
-    def __init__(self, kind: str, names: Iterable[str] = ()) -> None:
+    def __init__(self, kind: str, names: Collection[str] = ()) -> None:
         self.kind = kind
         self._given = names
 
     @cached_property
     def names(self) -> dict[Cell, str]:
         """Each gives itself, so that all references to a record share one string."""
-        return {name: name for name in self._given}
+        return dict(zip(self._given, self._given, strict=True))
 
     @cached_property
     def _by_likeness(self) -> dict[str, str]:
@@ -83,10 +84,10 @@ class ListedNames:
     def mistaken_for(self, name: str) -> str | None:
         return None if name in self.names else self._by_likeness.get(_likeness(name))
 
-    def references(self, cells: Collection[Cell]) -> dict[Cell, Any]:
-        """For each that is not blank, a name or a Fault. A listed name was tidied already."""
-        found = {cell: self.names.get(cell) or self.reference(cell) for cell in cells}
-        return {cell: name for cell, name in found.items() if name != ""}
+    def references(self, cells: Iterable[Cell]) -> dict[Cell, Any]:
+        """A name or a Fault for each that is not blank, among all the listed names, which were tidied already."""
+        unlisted = {cell: self.reference(cell) for cell in dict.fromkeys(filterfalse(self.names.__contains__, cells))}
+        return self.names | {cell: name for cell, name in unlisted.items() if name != ""}
 
     def reference(self, cell: Cell) -> str | Fault:
         name = read_name(cell)

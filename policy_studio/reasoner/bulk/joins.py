@@ -9,7 +9,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.logic import limits
@@ -28,7 +28,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.columns import Columns, goes_by_columns
-from policy_studio.reasoner.bulk.relations import Relation, kept, keys_of, repeated_for
+from policy_studio.reasoner.bulk.relations import Relation, kept, keys_of
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
@@ -193,6 +193,7 @@ class Joins:
             raise Unjoinable
         relation = Relation([subjects.table, targets.table])
         relation.add(rows)
+        relation.one_for_each = sorts == {str}
         return relation, Unknown in sorts
 
     def _fixpoint(self, ways: list[_Clause]) -> dict[str, Relation]:
@@ -241,21 +242,24 @@ class Joins:
         if not choices:
             return dict(zip(variables, relation.columns, strict=True))
         places = tuple(place for place, variable in enumerate(variables) if variable in choices)
-        bound = [choices[variables[place]] for place in places]
         if len(places) == len(variables):
-            held = map(relation.keys.__contains__, keys_of(bound, relation.sizes))
+            held = map(relation.keys.__contains__, keys_of([choices[it] for it in variables], relation.sizes))
             return dict(zip(choices, kept(choices.values(), bytes(held)), strict=True))
         # The general reasoner knows more ways to narrow a range, and stops at the first witness.
         if not places and min(len(relation), _count(choices)) > _FEW:
             raise Unjoinable
-        matches = relation.matches(places, bound) if places else [range(len(relation))] * _count(choices)
-        self._work_left -= (work := sum(map(len, matches)))
-        if work > limits.DERIVED_FACTS or self._work_left < 0:
-            raise Unjoinable
-        positions = list(chain.from_iterable(matches))
+        if places:
+            order = list(dict.fromkeys([*(variables[place] for place in places), *choices]))
+            most = min(limits.DERIVED_FACTS, self._work_left)
+            if (found := relation.matches(places, [choices[variable] for variable in order], most)) is None:
+                raise Unjoinable
+            choices, positions = dict(zip(order, found[0], strict=True)), found[1]
+        else:
+            positions = list(range(len(relation))) * _count(choices)
+            choices = {variable: [row for row in rows for _ in relation.keys] for variable, rows in choices.items()}
+        self._work_left -= len(positions)
         pairs = zip(variables, relation.columns, strict=True)
-        new = {variable: list(map(rows.__getitem__, positions)) for variable, rows in pairs if variable not in choices}
-        return {variable: repeated_for(matches, rows) for variable, rows in choices.items()} | new
+        return choices | {it: list(map(rows.__getitem__, positions)) for it, rows in pairs if it not in choices}
 
     def _passes(self, test: Condition, choices: _Choices) -> bytes:
         free = sorted(free_variables(test), key=lambda variable: variable.name)

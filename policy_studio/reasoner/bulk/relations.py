@@ -32,6 +32,7 @@ class Relation:
         self.sizes = list(map(len, tables))
         self.columns: Tuples = [[] for _ in tables]
         self.keys: set[int] = set()
+        self.one_for_each = False  # tuple n is about row n, as where a field is never blank
         self.default: bool | None = None  # of the rest, where it serves as a listing
         # By the places that are looked up: where each key's tuples stand, and how many tuples that covers.
         self._indexes: dict[tuple[int, ...], tuple[dict[int, list[int]], int]] = {}
@@ -66,10 +67,20 @@ class Relation:
         self._indexes[places] = index, len(self)
         return index
 
-    def matches(self, places: tuple[int, ...], columns: Tuples) -> list[Sequence[int]]:
-        """For each of the given tuples, where those stand that agree with it in these places."""
-        keys = keys_of(columns, [self.sizes[place] for place in places])
-        return list(map(self.index(places).get, keys, repeat(())))
+    def matches(self, places: tuple[int, ...], columns: Tuples, most: int) -> tuple[Tuples, Sequence[int]] | None:
+        """The given tuples' first columns are for these places. Each comes back once for every tuple of ours that
+        agrees with it, beside where that one stands. None if that makes more than `most`."""
+        keys = keys_of(columns[: len(places)], [self.sizes[place] for place in places])
+        if places == (0,) and self.one_for_each:
+            return columns, keys
+        found = list(map(self.index(places).get, keys))
+        columns, groups = kept(columns, found), list(filter(None, found))
+        counts = list(map(len, groups))
+        if sum(counts) > most:
+            return None
+        if sum(counts) > len(groups):
+            columns = [list(chain.from_iterable(map(operator.mul, zip(column), counts))) for column in columns]
+        return columns, list(chain.from_iterable(groups))
 
     # By names, for the general reasoner.
 
@@ -99,7 +110,3 @@ class Relation:
         return zip(
             *(map(table.names.__getitem__, map(rows.__getitem__, positions)) for table, rows in pairs), strict=True
         )
-
-
-def repeated_for(matches: Sequence[Sequence[int]], column: list[int]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, column, map(len, matches))))

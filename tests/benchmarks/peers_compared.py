@@ -1,0 +1,166 @@
+"""Our time beside that of engines that give no proof: `peers_compared.py [answers|decide|control|theories|start]...`.
+
+It needs the workloads in ../shared. Each comparison first confirms that both sides give the same answers.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from itertools import count
+
+from rounds import PROGRAM, ROOT, SHARED, bench, medians, run, workload
+
+SIZE = 100_000
+
+
+def loans(folder):
+    import peers
+
+    from policy_studio import Policy
+
+    path, data = workload("loans", folder, SIZE)
+    engine, cases = peers.zen_loans(folder)
+    policy = Policy.load(path)
+    loaded = policy.load_data(data)
+    ours = [str(decision.answer) for decision in policy.decide(loaded)]
+    assert Counter(ours) == json.loads((folder / "expected.json").read_text())
+    whole = [(case, answer) for case, answer in zip(cases, ours, strict=True) if len(case) == 16]
+    assert all(str(engine.evaluate("loans", case)["result"]["approved"]) == answer for case, answer in whole)
+
+    def zen(trace):
+        for case in cases:
+            engine.evaluate("loans", case, {"trace": trace})
+
+    return policy, loaded, zen
+
+
+def answers(folder):
+    policy, loaded, zen = loans(folder)
+
+    def ours():
+        for decision in policy.decide(loaded):
+            str(decision.answer)
+
+    mine, theirs = medians(ours, lambda: zen(False))
+    print(f"loans, answers only: {mine:.2f} s against zen-engine's {theirs:.2f} s, {theirs / mine:.1f} times its rate")
+
+
+def decide(folder):
+    policy, _, zen = loans(folder)
+    logs = (folder / f"{number}.log" for number in count())
+
+    def ours():
+        made = json.loads(
+            run(*PROGRAM, "decide", policy.path, "--data", folder / "data", "--log", next(logs), "--json").out
+        )
+        assert made["answers"] == json.loads((folder / "expected.json").read_text())
+
+    ours()
+    mine, theirs, verifying = medians(ours, lambda: zen(True), lambda: run(*PROGRAM, "verify", folder / "0.log"))
+    print(f"loans, decide: {mine:.2f} s against {theirs:.2f} s with zen's trace, {theirs / mine:.2f} of its rate")
+    print(f"loans, verify: {verifying:.2f} s, {verifying / mine:.2f} of the time of decide")
+
+
+def control(folder):
+    import peers
+
+    path, data = workload("control", folder, SIZE)
+    ours = [*PROGRAM, "ask", path, "Which companies are tainted?", "--data", data, "--json"]
+    grounding = peers.clingo_control(folder)
+    naming = "; print(*(f'C{it.symbol.arguments[0]}' for it in c.symbolic_atoms.by_signature('tainted', 1)))"
+    found, theirs = run(*ours), run(sys.executable, "-c", grounding)
+    assert set(json.loads(found.out)["answer"]) == set(run(sys.executable, "-c", grounding + naming).out.split()[1:])
+    mine, clingo = medians(lambda: run(*ours), lambda: run(sys.executable, "-c", grounding))
+    print(f"control: {mine:.2f} s against clingo's {clingo:.2f} s, {mine / clingo:.2f} of its time")
+    print(f"  {found.megabytes:.0f} MB against its {theirs.megabytes:.0f} MB")
+
+
+def atom(statement, truth=True):
+    from policy_studio.logic.terms import Constant, Not
+
+    if isinstance(statement, Not):
+        return atom(statement.condition, not truth)
+    names = (json.dumps(it.value) if isinstance(it, Constant) else f"V{ident(it.name)}" for it in statement.arguments)
+    return f"{'yes' if truth else 'no'}_{ident(statement.wording)}({','.join(names)})"
+
+
+def ident(words):
+    return re.sub(r"\W", "_", words)
+
+
+def in_clingos_syntax(book):
+    from policy_studio.logic.terms import Constant, Statement, Variable, conjuncts
+
+    lines = [f"thing({json.dumps(name)})." for name in book.names["thing"]]
+    for fact in book.facts:
+        lines.append(f"{atom(Statement(fact.wording, [Constant(it, None) for it in fact.arguments]), fact.outcome)}.")
+    for rule in book.rules:
+        ranges = [f"thing(V{ident(it.name)})" for it in rule.arguments if isinstance(it, Variable)]
+        body = [*map(atom, conjuncts(rule.condition)), *ranges]
+        lines.append(f"{atom(Statement(rule.wording, rule.arguments), rule.outcome)} :- {', '.join(body)}.")
+    return "\n".join(lines)
+
+
+def theories(_):
+    import clingo
+
+    from policy_studio import Policy
+    from policy_studio.language import words
+    from policy_studio.language.plain import candidates
+    from policy_studio.logic.terms import opposite
+
+    lines = (SHARED / "data" / "reasoning" / "proofwriter-owa-d5.jsonl").read_text("utf-8").splitlines()
+    texts, programs = [], []
+    for theory in map(json.loads, lines[::4]):
+        policy, question = Policy.from_text(theory["theory"]), theory["questions"][0]["text"]
+        asked = policy.read.question(question).query.condition
+        texts.append((theory["theory"], question))
+        programs.append((in_clingos_syntax(policy.read.book), atom(asked), atom(opposite(asked))))
+
+    def ours(proved=True):
+        # Words that an earlier round met would be quicker to read.
+        candidates._candidates.cache_clear()
+        words._cut_before.cache_clear()
+        decisions = [Policy.from_text(text).ask(question) for text, question in texts]
+        for decision in decisions if proved else ():
+            decision.conclusion()
+        return [str(decision.answer) for decision in decisions]
+
+    def theirs():
+        found = []
+        for program, true, false in programs:
+            solver = clingo.Control(["--warn=none"])
+            solver.add("base", [], program)
+            solver.ground([("base", [])])
+            with solver.solve(yield_=True) as models:
+                holds = next(iter(models)).contains
+                found.append(
+                    "True"
+                    if holds(clingo.parse_term(true))
+                    else "False"
+                    if holds(clingo.parse_term(false))
+                    else "Unknown"
+                )
+        return found
+
+    assert ours() == theirs()
+    proved, answered, clingos = (1000 * it / len(texts) for it in medians(ours, lambda: ours(proved=False), theirs))
+    print(f"ProofWriter: {proved:.1f} ms against clingo's {clingos:.2f} ms, {proved / clingos:.1f} times its time")
+    print(f"  without the proof and its check: {answered:.1f} ms, {answered / clingos:.1f} times")
+
+
+def start(_):
+    sample = ROOT / "resources" / "samples" / "expenses"
+    ask = [*PROGRAM, "ask", sample / "expenses.policy", "Is C1 payable?", "--data", sample / "data"]
+    peer = [sys.executable, "-c", "import lark, click"]
+    run(*ask), run(*peer)
+    mine, theirs = medians(lambda: [run(*ask) for _ in range(4)], lambda: [run(*peer) for _ in range(4)])
+    print(f"ask: {mine / 4:.3f} s against the imports' {theirs / 4:.3f} s, {mine / theirs:.1f} times their time")
+
+
+if __name__ == "__main__":
+    comparisons = {call.__name__: call for call in (answers, decide, control, theories, start)}
+    with bench() as scratch:
+        for name in sys.argv[1:] or comparisons:
+            comparisons[name](scratch / name)
