@@ -51,9 +51,8 @@ def guarantee_of(draft: Draft, variables: Sequence[Variable], origin: Origin) ->
     claim = head.claim if not head.wording else statement if head.outcome else Not(statement)
     condition = all_of(draft.restriction, draft.distinct, draft.condition)
     free = free_variables(all_of(condition, claim))
-    return Guarantee(
-        tuple(variable for variable in variables if variable in free), condition, claim, draft.exactly, origin
-    )
+    used = tuple(variable for variable in variables if variable in free)
+    return Guarantee(used, condition, claim, draft.exactly, origin, draft.restriction)
 
 
 def contradictions(
