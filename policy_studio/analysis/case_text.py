@@ -34,6 +34,8 @@ def literal_text(value: Value, value_type: Type) -> str:
     places = decimal_places(number)
     text = decimal_text(number, max(places, 2) if places and value_type.money else places)
     if value_type.money:
+        whole, point, rest = text.partition(".")
+        text = f"{int(whole):,}{point}{rest}"
         text = CURRENCY_SIGNS.get(value_type.unit, value_type.unit + " ") + text
     elif value_type.percent or value_type.unit:
         text += "%" if value_type.percent else f" {value_type.unit}"

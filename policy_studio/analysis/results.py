@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Final, Literal, TypeAlias
 
 FindingKind: TypeAlias = Literal["conflict", "gap", "dead rule", "broken guarantee"]
+CheckKind: TypeAlias = Literal["conflict", "gap", "dead rule", "guarantee", "equivalence"]
 # "proved within limits" leaves out only the cases in which a calculation passes one of the program's limits.
 Status: TypeAlias = Literal["proved", "proved within limits", "no case", "found", "not analysed"]
 
@@ -24,7 +25,7 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """Records of which every input is known."""
+    """Records that show something."""
 
     facts: tuple[str, ...]  # a whole file of facts, one sentence each
     relevant: tuple[str, ...]  # those that the question can turn on
@@ -50,7 +51,7 @@ class Finding:
 class Check:
     """One thing that was asked of the solver, and how far the answer reaches."""
 
-    about: Literal["conflict", "gap", "dead rule", "guarantee", "equivalence"]
+    about: CheckKind
     subject: str
     line: int
     status: Status
@@ -107,7 +108,9 @@ class Difference:
     before: str
     after: str
     cause: Cause
-    case: Case
+    case: Case  # in the new version's words
+    old_case: tuple[str, ...]  # its facts in the old version's
+    fully_known: bool  # or else it has blanks
 
 
 @dataclass(frozen=True, slots=True)

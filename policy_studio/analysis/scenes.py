@@ -21,18 +21,21 @@ from policy_studio.analysis.symbolic.world import Arguments
 from policy_studio.analysis.versions import Version, place_type
 from policy_studio.evidence.assembly import example_evidence
 from policy_studio.language.english import English, name_text, sentence, value_text
-from policy_studio.language.inflection import with_article
+from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Example, Question, What, Whether, Wording
+from policy_studio.logic.rules import Example, Question, Rule, What, Whether, Wording
 from policy_studio.logic.terms import Constant, Read, Statement
 from policy_studio.logic.values import TIME, Value, decimal_places
+from policy_studio.reasoner.doubts import Doubt
 from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.trials import Verdict
+from policy_studio.reasoner.truth import FAILS
 
 
 class Scene:
-    """A fully known case."""
+    """The case that a model describes. Inputs that cannot matter to it take usual values."""
 
     def __init__(self, world: ImaginedWorld, notes: Notes, model: Model) -> None:
         self._world = world
@@ -44,8 +47,13 @@ class Scene:
         self.records = {kind: [world.name(kind, number) for number in range(count)] for kind, count in counts.items()}
         self.now: datetime | None = None
         self._read: dict[Cell, Value] = {}  # the inputs that the solver chose
+        blanks = set()
         for wording, arguments, (stated, outcome) in notes.inputs:
-            if model.holds(stated) and model.holds(world.exists(wording.places, arguments)):
+            if not model.holds(world.exists(wording.places, arguments)):
+                continue
+            if not model.holds(stated):
+                blanks.add((wording.key, self.values(wording.places, arguments)))
+            else:
                 value: Any = world.decoded(model, outcome, wording.type) if wording.type else model.holds(outcome)
                 if wording is CLOCK:
                     self.now = value
@@ -53,7 +61,7 @@ class Scene:
                     self._read[wording.key, self.values(wording.places, arguments)] = value
         refuse_unwritable(self._read.values())
         self._facts = {cell: value for wording in domain.inputs.values() for cell, value in self._usual(wording)}
-        self._facts |= self._read
+        self._facts = {cell: value for cell, value in self._facts.items() if cell not in blanks} | self._read
         self._runs: dict[Version, tuple[Session, bool]] = {}
 
     def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
@@ -110,14 +118,44 @@ class Scene:
     def answer(self, version: Version, query: Whether | What) -> Answer:
         return self.session(version).answer(Question("", query))
 
+    def doubts(self, version: Version, query: Whether | What) -> list[Doubt]:
+        """Why it is Unknown, if it is."""
+        unknown = self.answer(version, query).kind == "Unknown"
+        return self.session(version).doubts(Question("", query)) if unknown else []
+
+    def _verdict(self, version: Version, cell: Cell) -> Verdict:
+        self.answer(version, version.query(cell))
+        return self.session(version).run.judge.judge(cell)
+
+    def applied(self, version: Version, cell: Cell) -> list[tuple[Rule, Any]]:
+        """The rules that the reasoner applies to the cell, with their outcomes."""
+        return [(instance.rule, instance.outcome) for instance in self._verdict(version, cell).applied]
+
+    def in_play(self, version: Version, cell: Cell) -> list[Rule]:
+        """Those whose conditions do not fail."""
+        trials = self._verdict(version, cell).trials.values()
+        return [trial.rule for trial in trials if any(not each.truth & FAILS for each in trial.instances)]
+
     def english(self, version: Version) -> English:
         self.session(version)
         return English(version.book.wordings, quoting=self._runs[version][1])
 
+    def name(self, version: Version, cell: Cell) -> str:
+        """`the excess of Claim1`, or `whether Claim1 is payable`."""
+        return "whether " * (version.book.wordings[cell[0]].type is None) + self.english(version).cell(cell)
+
+    def facts(self, version: Version) -> tuple[str, ...]:
+        """As a file of facts, which unlike an example must say that it lists every record."""
+        self.session(version)
+        book, ranged = version.book, {kind for key in version.plan.rules for kind in version.ranged_by(key)}
+        kinds = () if book.plain else sorted(ranged - book.open_kinds - book.closed_kinds)
+        said = self._sentences(version, self._facts, self._runs[version][1])
+        return (*said, *(f"There are no other {plural(kind)}." for kind in kinds))
+
     def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> Case:
         """Its example expects the answer that the version gives, unless told otherwise."""
         english, quoting = self.english(version), self._runs[version][1]
-        facts, relevant = (self._sentences(version, facts, quoting) for facts in (self._facts, self._read))
+        facts, relevant = self.facts(version), self._sentences(version, self._read, quoting)
         expectation = expectation or _expectation(english, query, self.answer(version, query))
         as_of = literal_text(self.now, TIME) if self.now else None
         clock = []
@@ -144,7 +182,7 @@ def _expectation(english: English, query: Whether | What, answer: Answer) -> str
         return (
             f"{english.cell(cell)} is unknown"
             if answer.kind == "Unknown"
-            else f"there is a conflict over {english.cell(cell)}"
+            else f"there is a conflict over whether {english.cell(cell)}"
         )
     if isinstance(answer.value, Fraction) and (decimal_places(answer.value) or 99) > 12:
         floor = Fraction(math.floor(answer.value * 10**6), 10**6)

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 from policy_studio.analysis.formulas import Formula, all_of, any_of, negated
 from policy_studio.analysis.refining import readable_model
-from policy_studio.analysis.results import Status
+from policy_studio.analysis.results import Check, CheckKind, Status
 from policy_studio.analysis.scenes import Scene
-from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, encoding_limits
+from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
 from policy_studio.analysis.symbolic.domains import Domain
 from policy_studio.analysis.symbolic.encoding import Encoding
 from policy_studio.analysis.symbolic.finite import FiniteEncoding
 from policy_studio.analysis.symbolic.imagined import ImaginedWorld
+from policy_studio.analysis.symbolic.inputs import CENTS
 from policy_studio.analysis.symbolic.notes import Caveat, Notes, gathered
 from policy_studio.analysis.symbolic.unbounded import UnboundedEncoding
 from policy_studio.analysis.symbolic.world import Arguments
 from policy_studio.analysis.versions import Version
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.values import Value
 
 Found = TypeVar("Found")
@@ -51,6 +54,15 @@ class Result(Generic[Found]):
     detail: str
     found: Found | None = None
 
+    def check(self, about: CheckKind, subject: str, line: int) -> Check:
+        return Check(about, subject, line, self.status, self.detail)
+
+
+def weakest(results: Iterable[Result[Found]]) -> Result[Found]:
+    """What several searches come to together."""
+    order = ["found", "not analysed", "no case", "proved within limits", "proved"]
+    return min(results, key=lambda result: order.index(result.status))
+
 
 class _Stage:
     """The versions, encoded over one world."""
@@ -77,10 +89,15 @@ class _Stage:
 
 
 class Searcher:
-    def __init__(self, versions: Sequence[Version], records: int, seconds: float) -> None:
+    def __init__(self, versions: Sequence[Version], records: int, seconds: float, *, blanks: bool = False) -> None:
+        """Cases are fully known, unless `blanks` lets their inputs be missing."""
+        self._blanks = blanks
         self.versions = versions
         self.domain = Domain([version.book for version in versions])
         self.shared: set[str] = set()  # wordings that mean in the last version what they mean in the first
+        self._needs: dict[str, set[str]] = defaultdict(set)  # in any version
+        for key, needs in (item for version in versions for item in version.plan.needs.items()):
+            self._needs[key].update(needs)
         self._records = records
         self._deadline = Deadline(seconds)
         self._seconds_each = seconds / _SHARE_OF_TIME
@@ -110,14 +127,14 @@ class Searcher:
         try:
             self._deadline.left()
             if size not in self._stages:
-                world = ImaginedWorld(self.domain, size, self._deadline)
+                world = ImaginedWorld(self.domain, size, self._deadline, blanks=self._blanks)
                 self._stages[size] = _Stage(self.versions, world, self._seconds_each)
             stage = self._stages.pop(size)  # one that fails half way is not used again
             stage.encodings[-1].shared = dict.fromkeys(self.shared, stage.encodings[0])
             with encoding_limits():
                 probes = self._probes(stage, goal)
             self._stages[size] = stage
-            cone = sorted({key for version in self.versions for key in version.cone(goal.wordings)})
+            cone = sorted(reachable(goal.wordings, self._needs))
             notes, solver = stage.notes([*cone, goal])
             stage.world.notes.pop(goal)
             with encoding_limits():
@@ -180,14 +197,22 @@ class _Question(Generic[Found]):
         needs_case = self._goal.wants_case or self._notes.powers or doubtful
         if not needs_case:
             return Result("found", "found") if self._solver.model(*formulas) else None
-        model = readable_model(self._solver, formulas, self._notes, lambda: self._world.wishes(self._notes))
+        model = readable_model(self._solver, formulas, self._notes, self._wishes)
         if model is None:
             return None
-        scene, probe = Scene(self._world, self._notes, model), next(p for p in self._probes if model.holds(p.formula))
+        met = [probe for probe in self._probes if model.holds(probe.formula)]
+        probe = max(met, key=lambda probe: model.holds(self._world.unnamed(self._goal.kinds, probe.subject)))
+        scene = Scene(self._world, self._notes, model)
         found = self._goal.confirm(scene, scene.values(self._goal.kinds, probe.subject), probe.tag)
         if found is None:
             raise OutOfReach("the reasoner did not confirm the solver's case")
         return Result("found", "found", found)
+
+    def _wishes(self) -> Iterator[Wish]:
+        unnamed = (all_of(p.formula, self._world.unnamed(self._goal.kinds, p.subject)) for p in self._probes)
+        if any(self._world.names.values()):
+            yield Wish(CENTS, any_of(*unnamed))
+        yield from self._world.wishes(self._notes)
 
 
 def _clause(caveats: Sequence[Caveat], model: Model) -> str:

@@ -2,16 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from policy_studio.analysis.results import Sentence
+from policy_studio.language.modality import duties_with_permissions
 from policy_studio.language.reading import ReadPolicy
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import DATE_PLACE, Origin, Outcome, Rule, What, Whether
-from policy_studio.logic.terms import Constant, Not, Read, Statement
-from policy_studio.logic.values import DATE, Type
+from policy_studio.logic.rules import DATE_PLACE, Origin, Outcome, Rule, Rulebook, What, Whether, Wording
+from policy_studio.logic.terms import (
+    ALWAYS,
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    walk,
+    wordings_in,
+)
+from policy_studio.logic.values import DATE, Type, Value
 from policy_studio.reasoner.plan import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A statement or value, asked of every choice of its variables."""
+
+    key: str
+    variables: tuple[Variable, ...]
+    places: tuple[Variable | Constant, ...]
+    among: Condition = ALWAYS
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Topic:
+        asked = asked_by(outcome.query)
+        places = tuple(place for place in asked.arguments if isinstance(place, Variable | Constant))
+        return cls(asked.wording, outcome.variables, places, outcome.among)
+
+    @classmethod
+    def about(cls, wording: Wording) -> Topic:
+        variables = tuple(Variable(f"{kind} {place}", kind) for place, kind in enumerate(wording.places, 1))
+        return cls(wording.key, variables, variables)
+
+    @property
+    def kinds(self) -> list[str]:
+        return [variable.kind for variable in self.variables]
+
+    @property
+    def wordings(self) -> list[str]:
+        return [self.key, *wordings_in(self.among)]
+
+    def cell(self, subject: Sequence[Value]) -> Cell:
+        values = dict(zip(self.variables, subject, strict=True))
+        return self.key, tuple(values[place] if isinstance(place, Variable) else place.value for place in self.places)
 
 
 class Version:
@@ -20,9 +71,7 @@ class Version:
         self.book = read.book
         self.plan = Plan(read.book)
         self._lines = read.book.text.split("\n")
-        self.outcomes: dict[str, list[Outcome]] = {}  # by wording
-        for outcome in read.book.outcomes:
-            self.outcomes.setdefault(asked_by(outcome.query).wording, []).append(outcome)
+        self.twins = twins_of(read.book)
 
     @property
     def concluded(self) -> list[str]:
@@ -37,20 +86,49 @@ class Version:
         """Those that the author wrote."""
         return [rule for rule in self.plan.rules.get(key, ()) if rule.sentence > 0]
 
+    def _parts(self, key: str) -> list[Term]:
+        return [part for rule in self.plan.rules.get(key, ()) for term in rule.terms for part in walk(term)]
+
+    def ranged_by(self, key: str) -> set[str]:
+        """The kinds of record that the wording's rules look through."""
+        parts = self._parts(key)
+        variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.further]
+        variables += [p.variable if isinstance(p, Some) else p.member for p in parts if isinstance(p, Some | Total)]
+        return {variable.kind for variable in variables}
+
+    def calendars_of(self, key: str) -> set[str]:
+        parts = self._parts(key)
+        named = {
+            p.unit if isinstance(p, Operation) else p.calendar for p in parts if isinstance(p, Operation | Comparison)
+        }
+        return named & self.book.calendars.keys()
+
+    def line_of(self, key: str) -> int:
+        return min((rule.origin.line for rule in self.rules(key)), default=self.book.wordings[key].line)
+
     def sentence(self, source: Rule | Origin) -> Sentence:
         origin = source.origin if isinstance(source, Rule) else source
         row = source.row_line if isinstance(source, Rule) and 0 < source.row_line <= len(self._lines) else 0
-        return Sentence(
-            row or origin.line, origin.label, " ".join((self._lines[row - 1] if row else origin.text).split())
-        )
+        text = self._lines[row - 1] if row else re.split(r"\n\s*\|", origin.text)[0]  # a table without its rows
+        return Sentence(row or origin.line, origin.label, " ".join(text.split()))
 
     def sentences(self, sources: Iterable[Rule | Origin]) -> tuple[Sentence, ...]:
         return tuple(sorted(dict.fromkeys(map(self.sentence, sources)), key=lambda sentence: sentence.line))
 
-    def query(self, cell: Cell) -> Whether | What:
+    def asked(self, cell: Cell) -> Read | Statement:
         wording = self.book.wordings[cell[0]]
         places = tuple(Constant(value, place_type(kind)) for value, kind in zip(cell[1], wording.places, strict=True))
-        return What(Read(cell[0], places)) if wording.type else Whether(Statement(cell[0], places))
+        return Read(cell[0], places) if wording.type else Statement(cell[0], places)
+
+    def query(self, cell: Cell) -> Whether | What:
+        asked = self.asked(cell)
+        return What(asked) if isinstance(asked, Read) else Whether(asked)
+
+
+def twins_of(book: Rulebook) -> dict[str, tuple[str, str]]:
+    """The `must` and the `may` wording, under each of the two."""
+    pairs = [(duty.key, permission.key) for duty, permission in duties_with_permissions(book.wordings)]
+    return {key: pair for pair in pairs for key in pair}
 
 
 def place_type(kind: str) -> Type:

@@ -23,6 +23,8 @@ COMMANDS: Final = {
     "ask": "reasoning",
     "test": "reasoning",
     "review": "reviewing",
+    "analyze": "analyzing",
+    "compare": "analyzing",
     "decide": "deciding",
     "verify": "auditing",
     "replay": "auditing",

@@ -45,7 +45,7 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         except OutOfReach as reason:
             assert "could not be read" in str(reason), seed
             continue
-        solver, notes, doubted = case._solver, *case._notes()
+        solver, doubted = case._solver, case._notes()[1]
         if solver.model(*pins, doubted):
             # A doubt is raised only by a real conflict, and never in vain.
             assert any(answer == "Conflict" for _, answer in decisions), seed

@@ -11,9 +11,9 @@ from policy_studio.analysis.formulas import Formula, all_of, any_of, identity, i
 from policy_studio.analysis.solving import OutOfReach
 from policy_studio.analysis.symbolic.evaluator import Choice, Evaluator, Premises
 from policy_studio.analysis.symbolic.judging import Hearing, Verdict
-from policy_studio.analysis.symbolic.values import Amount
+from policy_studio.analysis.symbolic.values import Amount, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, World
-from policy_studio.language.modality import duties_with_permissions
+from policy_studio.analysis.versions import Topic, twins_of
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Total, Variable, wordings_in
@@ -36,11 +36,7 @@ class Encoding(ABC):
         self.verdicts: dict[tuple[object, ...], tuple[Arguments, Verdict]] = {}
         self.shared: dict[str, Encoding] = {}  # wordings that mean the same in another version, which encodes them
         self.loops = _loops(plan)
-        self.twins = {
-            wording.key: (duty.key, permission.key)
-            for duty, permission in duties_with_permissions(plan.wordings)
-            for wording in (duty, permission)
-        }
+        self.twins = twins_of(plan.book)
 
     @abstractmethod
     def choices(
@@ -93,6 +89,18 @@ class Encoding(ABC):
             rules = [rule for rule in self.plan.rules.get(key, ()) if rule.mode != "presumption"]
             against = (all_of(verdict.matches(rule), negated(same_truth(rule.outcome, fact.outcome))) for rule in rules)
             self.world.here.require(implies(fact.stated, negated(any_of(*against))))
+
+    def unstated(self, key: str, arguments: Arguments) -> Formula:
+        """A case does not state the very thing that is asked of it."""
+        fact = self.world.fills_in(self.plan.wordings[key], arguments)
+        return fact is None or negated(fact.stated)
+
+    def asked(self, topic: Topic, subject: Arguments) -> tuple[Formula, Verdict]:
+        """Whether the topic is asked of this subject, and its verdict."""
+        bindings = {variable.name: exactly(number) for variable, number in zip(topic.variables, subject, strict=True)}
+        arguments = tuple(self.evaluator.value(place, bindings).at for place in topic.places)
+        among = self.evaluator.truth(topic.among, bindings).holds
+        return all_of(among, self.unstated(topic.key, arguments)), self.verdict(topic.key, arguments)
 
     def torn(self, key: str, arguments: Arguments) -> Formula:
         """It both must and must not be done, which puts both statements in conflict."""

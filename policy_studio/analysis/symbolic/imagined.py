@@ -1,4 +1,4 @@
-"""Every fully known case at once: the number of records and all of their inputs are left to the solver."""
+"""Every case at once: the number of records and all of their inputs are left to the solver."""
 
 from __future__ import annotations
 
@@ -37,11 +37,12 @@ CLOCK = Wording("now", (), (), type=TIME)
 
 
 class ImaginedWorld(World):
-    def __init__(self, domain: Domain, size: int | None, deadline: Deadline) -> None:
+    def __init__(self, domain: Domain, size: int | None, deadline: Deadline, *, blanks: bool = False) -> None:
         """`size` is the most records of each kind, beside those that the policy names. With None there is no most."""
         super().__init__(domain.names, deadline)
         self.domain = domain
         self.size = size
+        self._blanks = blanks
         self.counts = {kind: free_figure(f"number of {kind}", Type("number", whole=True)).at for kind in domain.kinds}
         self._facts: dict[tuple[int, str], list[Fact]] = defaultdict(list)
         for book in domain.books:
@@ -129,7 +130,8 @@ class ImaginedWorld(World):
             raise OutOfReach(f"no value of “{key}” suits both versions")
         versions = [self._policy_facts(book, wording, arguments) for book in domain.books if domain.reads(book, key)]
         stated = negated(all_of(*(any_of(*(fact.stated for fact in facts)) for facts in versions)))
-        if key in domain.optional_facts:
+        # In an optional field a blank is none.
+        if key in domain.optional_facts or (self._blanks and not wording.optional):
             stated = all_of(stated, free_truth(f"stated {key}", arguments))
         if wording.type is None:
             return FreeInput(wording, arguments, Stated(stated, free_truth(key, arguments)))
@@ -142,6 +144,12 @@ class ImaginedWorld(World):
 
     # Cases
 
+    def unnamed(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
+        """A record that the policy itself names makes a less telling case."""
+        return all_of(
+            *(at_most(len(self.names.get(kind, ())), number) for kind, number in zip(kinds, arguments, strict=True))
+        )
+
     def wishes(self, notes: Notes) -> Iterator[Wish]:
         for kind, number in self.counts.items():
             named = len(self.names[kind])
@@ -149,6 +157,8 @@ class ImaginedWorld(World):
             yield from (Wish(inputs.FEW_RECORDS + 1 / (2 + most), at_most(number, named + most)) for most in range(6))
         for wording, _, (stated, outcome) in notes.inputs:
             typical = self.domain.typical.get(wording.key)
+            if self._blanks and wording.key in self.domain.inputs:
+                yield Wish(inputs.SENSIBLE, stated)
             if wording.key in self.domain.optional_facts:
                 yield Wish(inputs.SENSIBLE, negated(stated))
             elif wording.type is None:

@@ -17,7 +17,7 @@ from policy_studio.analysis.symbolic.evaluator import STRANGER, Choice, Evaluato
 from policy_studio.analysis.symbolic.inputs import free_figure, free_truth
 from policy_studio.analysis.symbolic.judging import Verdict
 from policy_studio.analysis.symbolic.totals import Share
-from policy_studio.analysis.symbolic.values import NONE, Amount, End, Truth, chosen, exactly
+from policy_studio.analysis.symbolic.values import NONE, Amount, End, Truth, below, chosen, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import place_type
 from policy_studio.logic.rules import Rule
@@ -201,4 +201,7 @@ def _any_value(name: str, value_type: Type, optional: bool, arguments: Arguments
     if optional:
         none = all_of(negated(exact), free_truth(f"none {name}", arguments))
         found = found._replace(none=none, maybe_none=free_truth(f"maybe none {name}", arguments))
-    return found if value_type.base in ("text", "record") else found._replace(low=end("low"), high=end("high"))
+    if value_type.base in ("text", "record"):
+        return found
+    low, high = end("low"), end("high")
+    return found._replace(low=low, high=high._replace(present=all_of(high.present, negated(below(high, low)))))

@@ -1,0 +1,25 @@
+"""Looking for a policy's faults over all possible cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from policy_studio.actions.policy import Policy
+from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, Analysis
+
+
+def analyze(
+    policy: Policy | str,
+    *,
+    records: int = DEFAULT_RECORDS,
+    seconds: float = DEFAULT_SECONDS,
+    progress: Callable[[int, int], None] | None = None,
+) -> Analysis:
+    """A string is the policy's text. Where nothing can be proved, cases have up to `records` of each kind."""
+    from policy_studio.analysis.analyzer import analyse  # z3 is slow to load
+
+    return analyse(as_policy(policy).read, records, seconds, progress)
+
+
+def as_policy(policy: Policy | str) -> Policy:
+    return Policy.from_text(policy) if isinstance(policy, str) else policy

@@ -1,0 +1,230 @@
+"""Which edit, or which corrected fact, is responsible for a changed answer.
+
+It follows the answer down through whatever differs between the two runs, until it meets something that was changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from typing import Any, Final, NamedTuple, TypeAlias
+
+from policy_studio.analysis.edits import Edit, Edits, Pair, cause_of
+from policy_studio.analysis.results import Cause
+from policy_studio.analysis.versions import Version
+from policy_studio.language.inflection import plural
+from policy_studio.language.reading import read_policy
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Cell, Evidence
+from policy_studio.logic.rules import Question, Rule, What, Which
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    parts_of,
+    wordings_in,
+)
+from policy_studio.logic.values import CLASH, Text, Type, Unknown
+from policy_studio.reasoner.run import Run
+from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.trials import Bindings, Trial, Verdict
+from policy_studio.reasoner.truth import FAILS
+
+Lead: TypeAlias = Edit | Cell
+_NO_VALUE: Final = ("Unknown", "Conflict")
+
+
+class Side(NamedTuple):
+    """A version and what it was run on, as plain data."""
+
+    text: str
+    offsets: dict[str, str]
+    evidence: Evidence
+    now: datetime | None
+
+
+class Flips(NamedTuple):
+    old: Side
+    new: Side
+    questions: Sequence[str]
+
+
+def causes_of(flips: Flips) -> list[Cause]:
+    """One piece of a comparison, for any process to work on."""
+    sides = flips.old, flips.new
+    old, new = (Version(read_policy(side.text, offsets=side.offsets)) for side in sides)
+    sessions = [Session(version.plan, side.evidence, side.now) for version, side in zip((old, new), sides, strict=True)]
+    blame = Blame(Edits(old, new), *sessions)
+    causes = []
+    for text in flips.questions:
+        question = new.read.question(text)
+        if new.book.plain:  # a question may bring a wording that one version lacks
+            question = replace(question, new_wordings=question.new_wordings + old.read.question(text).new_wordings)
+        causes.append(blame.cause(question))
+    return causes
+
+
+def same_answer(before: str | list[str], after: Answer) -> bool:
+    """Text is the same in any letter case, and a list of names in any order."""
+    if isinstance(before, list):
+        return sorted(before) == sorted(after.names)
+    return after.value == before if isinstance(after.value, Text) and before not in _NO_VALUE else after.json == before
+
+
+class Blame:
+    def __init__(self, edits: Edits, old: Session, new: Session) -> None:
+        self._edits = edits
+        self._sessions = old, new
+        self._runs = old.run, new.run
+        self._leads = cache(lambda cell: set(self._from_cell(cell)))
+
+    def cause(self, question: Question) -> Cause:
+        for session in self._sessions:
+            session.answer(question)
+        query = question.query
+        if isinstance(query, Which):
+            pending = list(self._from_choices((query.variable,), query.condition, [query.condition], {}))
+        else:
+            term = query.value if isinstance(query, What) else query.condition
+            pending = list(self._from_term(term, {}, surely=True))
+        seen = set(pending)
+        while pending:
+            if not isinstance(lead := pending.pop(), Edit):
+                pending += (new := self._leads(lead) - seen)
+                seen |= new
+        return cause_of(lead for lead in seen if isinstance(lead, Edit))
+
+    def _from_cell(self, cell: Cell) -> Iterator[Lead]:
+        edits, key = self._edits, cell[0]
+        for run in self._runs:
+            run.renew_allowance()
+            run.prepare([key])
+        leads: list[Lead] = []
+        if (
+            len({repr((sorted(run.facts.stated(cell), key=repr), run.facts.unreadable(cell))) for run in self._runs})
+            > 1
+        ):
+            leads += edits.fact_edits(*cell) or list(edits.setting_edits(key)) or [Edit(note=f"Corrected data: {key}")]
+        old, new = (run.judge.judge(cell) for run in self._runs)
+        pairs = edits.pairs(key)
+        moved = [pair for pair in pairs if _given(old, pair.old) != _given(new, pair.new)]
+        for pair in pairs:
+            tried = _tried(old.trials.get(pair.old.number) if pair.old else None)
+            differs = tried != _tried(new.trials.get(pair.new.number) if pair.new else None)
+            if differs and (not moved or self._bears_on(pair, moved)):
+                leads += self._from_rule(pair, cell, tried)
+        if not leads:
+            reordered = edits.reordered(key)
+            leads += map(edits.edit, [pair for pair in reordered if self._bears_on(pair, moved)] or reordered)
+        yield from leads or list(edits.setting_edits(key)) or [edits.edit(pair) for pair in pairs if pair.reworded]
+
+    def _bears_on(self, pair: Pair, moved: Sequence[Pair]) -> bool:
+        """It applies differently itself, or is above a rule that does."""
+        plans = self._edits.old.plan, self._edits.new.plan
+        return pair in moved or any(
+            rule and lower and rule.number in plan.above[lower.number]
+            for other in moved
+            for plan, rule, lower in zip(plans, pair[:2], other[:2], strict=True)
+        )
+
+    def _from_rule(self, pair: Pair, cell: Cell, tried_before: set[str]) -> Iterator[Lead]:
+        rule, (old_run, new_run) = pair.new, self._runs
+        bindings = next((bound for other, bound in new_run.judge.rules_for(cell) if other is rule), None)
+        if rule is None or bindings is None or pair.old is None:
+            yield self._edits.edit(pair) if pair.reworded else _records_edit(old_run.plan.wordings[cell[0]].places[0])
+        elif pair.reworded and (
+            not self._old_reads(rule) or _tried(old_run.judge.try_rule(rule, bindings)) != tried_before
+        ):
+            yield self._edits.edit(pair)
+        else:
+            yield from self._from_choices(rule.further, rule.condition, rule.terms, bindings)
+
+    def _old_reads(self, rule: Rule) -> bool:
+        """Whether the new rule can be tried in the old run, to see if its new words made the difference."""
+        old, new = self._edits.old.book, self._edits.new.book
+        keys = [key for term in rule.terms for key in wordings_in(term)]
+        alike = all(
+            key in old.wordings and _sort(old.wordings[key].type) == _sort(new.wordings[key].type)
+            for key in [*keys, rule.wording]
+        )
+        if alike := alike and old.kinds == new.kinds and old.calendars.keys() >= new.calendars.keys():
+            self._runs[0].prepare(keys)
+        return alike
+
+    def _from_choices(
+        self, variables: Sequence[Variable], condition: Condition, terms: Sequence[Term], bindings: Bindings
+    ) -> Iterator[Lead]:
+        choices = {
+            repr(chosen): chosen
+            for run in self._runs
+            for chosen, truth in run.judge.each(variables, condition, bindings)
+            if truth != FAILS
+        }
+        for chosen in choices.values():
+            uneven = [
+                v.kind for v in variables if len({_exists(run, v.kind, chosen[v.name]) for run in self._runs}) > 1
+            ]
+            yield from map(_records_edit, uneven)
+            for term in () if uneven else terms:
+                yield from self._from_term(term, chosen)
+
+    def _from_term(self, term: Term, bindings: Bindings, *, surely: bool = False) -> Iterator[Lead]:
+        """`surely` is for a question, whose answer may differ only in being a Conflict."""
+        if not surely and not self._differs(term, bindings):
+            return
+        if isinstance(term, Some | Total):
+            variable = term.variable if isinstance(term, Some) else term.member
+            yield from self._from_choices((variable,), term.condition, parts_of(term), bindings)
+        elif isinstance(term, Not):
+            yield from self._from_term(term.condition, bindings, surely=surely)
+        elif changed := [part for part in parts_of(term) if self._differs(part, bindings)]:
+            yield from (lead for part in changed for lead in self._from_term(part, bindings))
+        elif isinstance(term, Read | Statement):
+            arguments = tuple(self._runs[1].judge.value(argument, bindings) for argument in term.arguments)
+            if not any(place is None or place is CLASH or isinstance(place, Unknown) for place in arguments):
+                yield term.wording, arguments
+        elif name := getattr(term, "calendar", "") or getattr(term, "unit", ""):
+            yield Edit(note=f"Which days are a {name}")
+        elif self._sessions[0].now != self._sessions[1].now:
+            yield Edit(note="The as-of time")
+
+    def _differs(self, term: Term, bindings: Bindings) -> bool:
+        if isinstance(term, Statement | Comparison | Not | AtLeast | Some):
+            return len({run.judge.truth(term, bindings) for run in self._runs}) > 1
+        old, new = (run.judge.value(term, bindings) for run in self._runs)
+        return _mark(old) != _mark(new)
+
+
+def _mark(known: Any) -> str:
+    """Equal only for the same value."""
+    return known.casefold() if isinstance(known, Text) else repr(known)
+
+
+def _sort(value_type: Type | None) -> str:
+    return value_type.base if value_type else ""
+
+
+def _exists(run: Run, kind: str, name: Any) -> bool:
+    return not run.facts.complete(kind) if isinstance(name, Unknown) else run.facts.exists(kind, name)
+
+
+def _records_edit(kind: str) -> Edit:
+    return Edit(note=f"Which {plural(kind)} there are")
+
+
+def _given(verdict: Verdict, rule: Rule | None) -> set[str]:
+    return {_mark(instance.outcome) for instance in verdict.applied if instance.rule is rule}
+
+
+def _tried(trial: Trial | None) -> set[str]:
+    instances = trial.instances if trial else ()
+    return {f"{instance.truth} {_mark(instance.outcome)}" for instance in instances if instance.truth != FAILS}

@@ -1,0 +1,100 @@
+"""Rules and table rows that give one cell two answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, Final
+
+from policy_studio.analysis.formulas import Formula, all_of, any_of
+from policy_studio.analysis.results import Check, Finding, Sentence
+from policy_studio.analysis.scenes import Scene
+from policy_studio.analysis.searching import Goal, Searcher
+from policy_studio.analysis.symbolic.encoding import Encoding, cell_key
+from policy_studio.analysis.symbolic.judging import disagree
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.language.english import listed, sentence, value_text
+from policy_studio.logic.records import Cell
+from policy_studio.logic.values import Value
+
+_MOST_FOR_A_WORDING: Final = 20
+_FACT: Final = 0  # stands where a rule's number would
+_TORN: Final = ()  # and this where a pair of them would
+
+
+class Conflicts:
+    """Those about one wording, each pair of rules once."""
+
+    def __init__(self, searcher: Searcher, key: str) -> None:
+        self._searcher = searcher
+        self._version = searcher.versions[0]
+        self._wording = self._version.book.wordings[key]
+        self._reported: set[tuple[int, ...]] = set()
+        self._pairs: dict[tuple[object, ...], list[tuple[Formula, tuple[int, ...]]]] = {}
+
+    def find(self) -> tuple[list[Finding], Check]:
+        key, places, findings = self._wording.key, self._wording.places, list[Finding]()
+        result = self._searcher.search(Goal([key], places, self._any, self._confirm, wants_case=False))
+        if result.status == "found":
+            while len(findings) < _MOST_FOR_A_WORDING:
+                if (found := self._searcher.search(Goal([key], places, self._each, self._confirm)).found) is None:
+                    break
+                findings.append(found[0])
+                self._reported.add(found[1])
+            if not findings:  # it takes three outcomes, or the case is hard to find
+                result = self._searcher.search(Goal([key], places, self._any, self._confirm))
+                findings += [result.found[0]] if result.found else []
+        distinct = {finding.sentences: finding for finding in reversed(findings)}
+        return list(distinct.values()), result.check("conflict", key, self._version.line_of(key))
+
+    def _torn(self, encoding: Encoding, subject: Arguments) -> Formula:
+        is_duty = encoding.twins.get(self._wording.key, ("",))[0] == self._wording.key
+        return is_duty and encoding.torn(self._wording.key, subject)
+
+    def _any(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        encoding, key = encodings[0], self._wording.key
+        conflict = all_of(encoding.unstated(key, subject), encoding.verdict(key, subject).conflict)
+        yield any_of(conflict, self._torn(encoding, subject))
+
+    def _each(self, encodings: Sequence[Encoding], subject: Arguments) -> list[tuple[Formula, tuple[int, ...]]]:
+        encoding, key, above = encodings[0], self._wording.key, self._version.plan.above
+        if (cell := (encoding.serial, *cell_key(key, subject))) not in self._pairs:
+            verdict, unstated = encoding.verdict(key, subject), encoding.unstated(key, subject)
+            outcomes = [(_FACT, fact) for fact in verdict.facts]
+            outcomes += [(number, outcome) for number, own in verdict.applied.items() for outcome in own]
+            self._pairs[cell] = [(self._torn(encoding, subject), _TORN)] + [
+                (all_of(unstated, disagree(first, second, self._wording.optional)), (one, other))
+                for (one, first), (other, second) in combinations(outcomes, 2)
+                if one not in above.get(other, ()) and other not in above.get(one, ())
+            ]
+        return [(formula, pair) for formula, pair in self._pairs[cell] if pair not in self._reported]
+
+    def _confirm(self, scene: Scene, subject: tuple[Value, ...], pair: Any) -> tuple[Finding, Any] | None:
+        version, cell = self._version, (self._wording.key, subject)
+        if scene.answer(version, query := version.query(cell)).kind != "Conflict":
+            return None
+        sides = dict.fromkeys(self._sides(scene, cell, pair))
+        name = scene.name(version, cell)
+        claims = [f"{f'line {source.line}' if source else 'a fact of the case'} gives {what}" for source, what in sides]
+        message = sentence(f"there is a conflict over {name}: {listed(claims, most=4)}")
+        sentences = tuple(sorted({source for source, _ in sides if source}, key=lambda source: source.line))
+        case = scene.case(version, f"a conflict over {name}", query)
+        return Finding("conflict", message, sentences, case, "Conflict"), pair
+
+    def _sides(self, scene: Scene, cell: Cell, pair: Any) -> Iterator[tuple[Sentence | None, str]]:
+        """What the reasoner applies there, and with what outcome."""
+        version, run, english = self._version, scene.session(self._version).run, scene.english(self._version)
+
+        def said(cell: Cell, outcome: Any) -> str:
+            value_type = version.book.wordings[cell[0]].type
+            return value_text(outcome, value_type) if value_type else f"“{english.cell(cell, outcome)}”"
+
+        by_duty = not pair or any(number and version.book.rules[number - 1].sentence < 0 for number in pair)
+        for key in version.twins.get(cell[0], cell[:1]) if by_duty else cell[:1]:
+            own = key, cell[1]
+            for rule, outcome in scene.applied(version, own):
+                if rule.sentence > 0 and (by_duty or rule.number in pair):
+                    yield version.sentence(rule), said(own, outcome)
+            for outcome in run.facts.stated(own) if by_duty or _FACT in pair else ():
+                origins = (at for fact, at in version.book.fact_origins.items() if fact[:3] == (*own, outcome))
+                yield next(map(version.sentence, origins), None), said(own, outcome)

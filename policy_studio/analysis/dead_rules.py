@@ -1,0 +1,107 @@
+"""Rules and table rows that apply in no case. One is reported only where that is proved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from policy_studio.analysis.formulas import Formula, all_of
+from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.scenes import Scene
+from policy_studio.analysis.searching import Goal, Result, Searcher
+from policy_studio.analysis.symbolic.encoding import Encoding
+from policy_studio.analysis.symbolic.judging import Verdict
+from policy_studio.analysis.symbolic.values import exactly
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.versions import Topic
+from policy_studio.language.english import English, listed
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import Condition, Variable, conjuncts, free_variables, wordings_in
+from policy_studio.logic.values import Value
+
+
+class DeadRule:
+    def __init__(self, searcher: Searcher, rule: Rule) -> None:
+        self._searcher = searcher
+        self._version = searcher.versions[0]
+        self._rule = rule
+        variables = tuple(dict.fromkeys(place for place in rule.arguments if isinstance(place, Variable)))
+        self._topic = Topic(rule.wording, variables, rule.arguments)
+        self._noun = "row" if rule.row_line else "rule"
+
+    def find(self) -> tuple[list[Finding], Check]:
+        rule, sentence = self._rule, self._version.sentence(self._rule)
+        # A presumption is there for what is missing, so it need only have conditions that can hold.
+        needed = Verdict.matches if rule.mode == "presumption" else Verdict.applies
+        result, findings = self._search(lambda verdict: needed(verdict, rule), self._is_alive, wants_case=False), []
+        if result.status == "proved":
+            shown = self._search(lambda verdict: verdict.matches(rule), self._overridden)
+            if shown.found is None:
+                why = self._impossible_part() if shown.status == "proved" else ""
+                shown = self._search(lambda verdict: True, lambda scene, subject: self._finding(scene, subject, why))
+            findings = [shown.found] if shown.found else []
+            result = (
+                Result("found", "found")
+                if findings
+                else Result("not analysed", f"it never applies, but has no case to show: {shown.detail}")
+            )
+        elif result.status == "found":
+            result = Result("proved", "it applies in some case")
+        elif result.status == "proved within limits":
+            result = Result(result.status, result.detail.replace("proved", "it never applies", 1))
+        return findings, result.check("dead rule", sentence.text, sentence.line)
+
+    def _search(
+        self,
+        wanted: Callable[[Verdict], Formula],
+        confirm: Callable[[Scene, tuple[Value, ...]], Any],
+        *,
+        wants_case: bool = True,
+    ) -> Result[Any]:
+        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+            asked, verdict = encodings[0].asked(self._topic, subject)
+            yield all_of(asked, wanted(verdict))
+
+        topic = self._topic
+        goal = Goal(topic.wordings, topic.kinds, probes, lambda scene, subject, _: confirm(scene, subject), wants_case)
+        return self._searcher.search(goal)
+
+    def _is_alive(self, scene: Scene, subject: tuple[Value, ...]) -> bool | None:
+        cell = self._topic.cell(subject)
+        if self._rule.mode == "presumption":
+            return self._rule in scene.in_play(self._version, cell) or None
+        return any(rule is self._rule for rule, _ in scene.applied(self._version, cell)) or None
+
+    def _overridden(self, scene: Scene, subject: tuple[Value, ...]) -> Finding | None:
+        above = self._version.plan.above[self._rule.number]
+        blockers = [rule for rule in scene.in_play(self._version, self._topic.cell(subject)) if rule.number in above]
+        lines = sorted({self._version.sentence(rule).line for rule in blockers})
+        example = f", as line {listed(list(map(str, lines)), 'or', most=4)} does here" if lines else ""
+        return self._finding(scene, subject, f"wherever its conditions hold, something above it overrides it{example}")
+
+    def _impossible_part(self) -> str:
+        parts = conjuncts(self._rule.condition)
+        for part in parts:
+            if len(parts) == 1 or self._never_holds(part):
+                return f"no case shows that {English(self._version.book.wordings).condition(part)}"
+        return "its conditions cannot all hold at once"
+
+    def _never_holds(self, condition: Condition) -> bool:
+        variables = sorted(free_variables(condition), key=lambda variable: variable.name)
+
+        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+            bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
+            yield encodings[0].evaluator.truth(condition, bindings).holds
+
+        kinds = [variable.kind for variable in variables]
+        result = self._searcher.prove(Goal(wordings_in(condition), kinds, probes, lambda *_: True, wants_case=False))
+        return result is not None and result.status == "proved"
+
+    def _finding(self, scene: Scene, subject: tuple[Value, ...], why: str) -> Finding | None:
+        version, cell = self._version, self._topic.cell(subject)
+        if any(rule is self._rule for rule, _ in scene.applied(version, cell)):
+            return None
+        sentence, query = version.sentence(self._rule), version.query(cell)
+        message = f"The {self._noun} at line {sentence.line} can never apply{why and ': '}{why}."
+        case = scene.case(version, f"a case that one {self._noun} does not decide", query)
+        return Finding("dead rule", message, (sentence,), case, str(scene.answer(version, query)))

@@ -1,0 +1,136 @@
+"""How two versions of a policy differ as text: which rule became which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from policy_studio.analysis.results import Cause, Sentence
+from policy_studio.analysis.versions import Version
+from policy_studio.logic.rules import Origin, Rule
+
+
+class Pair(NamedTuple):
+    old: Rule | None
+    new: Rule | None
+    reworded: bool
+
+
+class Edit(NamedTuple):
+    """A sentence that was changed, added or removed; or with only a note, something that is no one sentence."""
+
+    old: Sentence | None = None
+    new: Sentence | None = None
+    note: str = ""
+
+    def __str__(self) -> str:
+        if self.old and self.new:
+            was = "its place has changed" if self.old.text == self.new.text else f"it was: {self.old.text}"
+            return f"Line {self.new.line}: {self.new.text} ({was})"
+        if self.new:
+            return f"Line {self.new.line}, added: {self.new.text}"
+        return f"Old line {self.old.line}, removed: {self.old.text}" if self.old else self.note
+
+
+def cause_of(edits: Iterable[Edit]) -> Cause:
+    ordered = sorted(
+        set(edits), key=lambda edit: (sentence.line if (sentence := edit.new or edit.old) else 0, str(edit))
+    )
+    old, new = (
+        tuple(dict.fromkeys(filter(None, side))) for side in ([e.old for e in ordered], [e.new for e in ordered])
+    )
+    return Cause(" + ".join(map(str, ordered)) or "No single sentence", old, new)
+
+
+class Edits:
+    def __init__(self, old: Version, new: Version) -> None:
+        self.old = old
+        self.new = new
+        self.pairs = cache(self._pairs)
+
+    def edit(self, pair: Pair) -> Edit:
+        return self._between(pair.old, pair.new)
+
+    def _between(self, old: Rule | Origin | None, new: Rule | Origin | None) -> Edit:
+        return Edit(self.old.sentence(old) if old else None, self.new.sentence(new) if new else None)
+
+    def _pairs(self, key: str) -> list[Pair]:
+        """Rules that say the same are partners; of the rest, those with one label; and then those in one order."""
+        old, new = (list(version.plan.rules.get(key, ())) for version in (self.old, self.new))
+        pairs = []
+        for likeness in (_meaning, _label):
+            waiting: dict[object, list[Rule]] = {}
+            for rule in new:
+                waiting.setdefault(likeness(rule), []).append(rule)
+            for rule in list(old):
+                if likeness(rule) and waiting.get(likeness(rule)):
+                    pairs.append(Pair(rule, waiting[likeness(rule)].pop(0), likeness is _label))
+                    old.remove(rule)
+                    new.remove(pairs[-1].new)  # type: ignore[arg-type]
+        for mode in dict.fromkeys((rule.mode, rule.implied) for rule in (*old, *new)):
+            left, right = ([rule for rule in rules if (rule.mode, rule.implied) == mode] for rules in (old, new))
+            if len(left) != len(right):
+                left, right = [*left, *[None] * len(right)], [*[None] * len(left), *right]  # type: ignore[list-item]
+            pairs += [Pair(one, other, True) for one, other in zip(left, right, strict=True)]
+        return pairs
+
+    def reordered(self, key: str) -> list[Pair]:
+        """The partners that no longer override the same rules."""
+        kept = [(pair.old.number, pair.new.number, pair) for pair in self.pairs(key) if pair.old and pair.new]
+        before, after = self.old.plan.above, self.new.plan.above
+
+        def presumed_first(pair: Pair, other: Pair) -> bool:
+            return all(rule and rule.mode == "presumption" for rule in (pair.old, other.old))
+
+        return [
+            pair
+            for old, new, pair in kept
+            if any(
+                (old in before[lower_old]) != (new in after[lower_new])
+                or (presumed_first(pair, lower) and (old < lower_old) != (new < lower_new))
+                for lower_old, lower_new, lower in kept
+            )
+        ]
+
+    def fact_edits(self, key: str, arguments: tuple[object, ...] | None = None) -> list[Edit]:
+        def stated(version: Version) -> dict[str, Sentence]:
+            own = ((fact, at) for fact, at in version.book.fact_origins.items() if fact.wording == key)
+            return {repr(fact[1:3]): version.sentence(at) for fact, at in own if arguments in (None, fact.arguments)}
+
+        old, new = stated(self.old), stated(self.new)
+        gone, come = ([one[fact] for fact in one if fact not in other] for one, other in ((old, new), (new, old)))
+        return [Edit(*sentences) for sentences in zip_longest(gone, come)]
+
+    def setting_edits(self, key: str) -> Iterator[Edit]:
+        """What has changed, beside its rules and facts, that bears on the wording."""
+        old, new = self.old.book, self.new.book
+        first, second = (replace(book.wordings[key], line=0, affirmed=(), denied=(), noun="") for book in (old, new))
+        if first != second and (first.is_input or second.is_input or first.optional != second.optional):
+            yield Edit(note=f"What “{key}” can be")
+        if self.old.plan.closed_world_covers(key) != self.new.plan.closed_world_covers(key):
+            yield self._between(old.closed_world, new.closed_world)
+        for name in sorted(self.new.calendars_of(key)):
+            lists = new.calendars[name].lists
+            if old.calendars.get(name) != new.calendars[name] or any(old.days[n] != new.days[n] for n in lists):
+                yield Edit(note=f"Which days are a {name}")
+        for kind in sorted(self.new.ranged_by(key) & (old.open_kinds ^ new.open_kinds)):
+            yield Edit(note=f"Whether there may be another {kind}")
+
+    def untouched(self, key: str) -> bool:
+        """It has the same meaning in both, if all that it reads has."""
+        if key not in self.old.book.wordings or key not in self.new.book.wordings:
+            return False
+        changed = any(pair.reworded for pair in self.pairs(key)) or self.reordered(key) or self.fact_edits(key)
+        return not changed and not any(self.setting_edits(key)) and self.old.book.plain == self.new.book.plain
+
+
+def _meaning(rule: Rule) -> str:
+    # As text, since one instant at two offsets is two values, and compares equal.
+    return repr((rule.arguments, rule.outcome, rule.condition, rule.further, rule.mode, rule.implied))
+
+
+def _label(rule: Rule) -> object:
+    return rule.origin.label and not rule.row_line and (rule.origin.label.casefold(), rule.implied)

@@ -1,0 +1,129 @@
+"""Fully known cases in which an outcome or a value has no answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any, Final
+
+from policy_studio.analysis.formulas import Formula, all_of, any_of, negated
+from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.scenes import Scene
+from policy_studio.analysis.searching import Goal, Result, Searcher
+from policy_studio.analysis.symbolic.encoding import Encoding
+from policy_studio.analysis.symbolic.judging import Verdict
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.versions import Topic
+from policy_studio.explain.doubts import doubt_reasons
+from policy_studio.language.english import listed, sentence, value_text
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Origin, Rule, What
+from policy_studio.logic.terms import Constant, Read, free_variables, substituted, walk
+from policy_studio.logic.values import Value
+from policy_studio.reasoner.doubts import Doubt
+
+_MOST_FIGURES: Final = 6
+
+
+class Gaps:
+    """Ask in the order in which wordings rest on one another: a gap is reported where it opens, and not again."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self._version = searcher.versions[0]
+        self._gapped: set[str] = set()
+
+    def find(self, topic: Topic) -> tuple[list[Finding], Check]:
+        earlier = self._gapped & self._version.cone([topic.key])
+
+        def inherited(encoding: Encoding) -> Formula:
+            return any_of(
+                *(
+                    all_of(encoding.world.exists(encoding.plan.wordings[str(key)].places, arguments), verdict.unknown)
+                    for (key, *_), (arguments, verdict) in encoding.verdicts.items()
+                    if key in earlier
+                )
+            )
+
+        result, findings = self._search(topic, lambda *_: True, wants_case=False), []
+        if result.status == "found":
+            uncovered = self._search(topic, lambda _, verdict: verdict.every_rule_fails)
+            other = self._search(
+                topic, lambda encoding, verdict: negated(any_of(verdict.every_rule_fails, inherited(encoding)))
+            )
+            findings = [each.found for each in (uncovered, other) if each.found]
+            findings = findings if self._version.book.wordings[topic.key].type else findings[:1]
+            if findings:
+                self._gapped.add(topic.key)
+            elif earlier:
+                result = Result("found", f"it follows from the gap in {listed(sorted(earlier), 'or')}")
+            else:
+                result = other if other.status == "not analysed" else uncovered
+        return findings, result.check("gap", topic.key, self._version.line_of(topic.key))
+
+    def _search(
+        self, topic: Topic, cause: Callable[[Encoding, Verdict], Formula], *, wants_case: bool = True
+    ) -> Result[Finding]:
+        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+            asked, verdict = encodings[0].asked(topic, subject)
+            yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
+
+        def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Finding | None:
+            return self._finding(scene, topic.cell(subject))
+
+        return self._searcher.search(Goal(topic.wordings, topic.kinds, probes, confirm, wants_case))
+
+    def _finding(self, scene: Scene, cell: Cell) -> Finding | None:
+        version = self._version
+        if scene.answer(version, query := version.query(cell)).kind != "Unknown":
+            return None
+        doubts = scene.doubts(version, query)
+        name = scene.name(version, cell)
+        rules = version.rules(cell[0])
+        sources: list[Rule | Origin] = [*rules, *(rule.origin for rule in rules)]
+        if doubts and doubts[0][:2] == ("gap", cell):
+            figures = list(self._figures(scene, cell))
+            where = f", where {listed(figures, most=_MOST_FIGURES)}" if figures else ""
+            message = sentence(f"no {'row' if any(rule.row_line for rule in rules) else 'rule'} settles {name}{where}")
+        else:
+            message = " ".join(
+                [sentence(f"nothing settles {name}"), *doubt_reasons(scene.session(version).run, doubts)]
+            )
+            causes = {doubt.cell[0] for doubt in doubts if doubt.cell and doubt.cause == "gap"}
+            sources += [rule.origin for key in causes for rule in version.rules(key)]
+        if others := list(self._outcomes_left_open(scene, cell, [*map(_cause, doubts)])):
+            message += f" That leaves {listed(others, most=4)} Unknown."
+        sources = sources or [outcome.origin for outcome in version.book.outcomes if Topic.of(outcome).key == cell[0]]
+        sources = sources or [at for fact, at in version.book.fact_origins.items() if fact.wording == cell[0]]
+        case = scene.case(version, f"nothing settles {name}", query)
+        return Finding("gap", message, version.sentences(sources), case, "Unknown")
+
+    def _figures(self, scene: Scene, cell: Cell) -> Iterator[str]:
+        """The values that its rules look at."""
+        version, reads = self._version, dict[Read, None]()
+        for rule in version.rules(cell[0]):
+            places = version.asked(cell).arguments
+            known = {
+                place: value
+                for place, value in zip(rule.arguments, places, strict=True)
+                if not isinstance(place, Constant)
+            }
+            parts = walk(substituted(rule.condition, known))
+            reads |= {part: None for part in parts if isinstance(part, Read) and not free_variables(part)}
+        english = scene.english(version)
+        for read in reads:
+            if (answer := scene.answer(version, What(read))).kind == "value":
+                yield f"{english.expression(read)} is {value_text(answer.value, english.type_of(read))}"
+
+    def _outcomes_left_open(self, scene: Scene, gap: Cell, causes: Sequence[object]) -> Iterator[str]:
+        version = self._version
+        for topic in map(Topic.of, version.book.outcomes):
+            if topic.key != gap[0] and gap[0] in version.cone([topic.key]):
+                for subject in product(*(scene.records.get(kind, ()) for kind in topic.kinds)):
+                    query = version.query(cell := topic.cell(subject))
+                    if set(causes) & set(map(_cause, scene.doubts(version, query))):
+                        yield scene.name(version, cell)
+
+
+def _cause(doubt: Doubt) -> object:
+    return doubt.cell or (doubt.node and doubt.node.term) or doubt.kind

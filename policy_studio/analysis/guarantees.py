@@ -1,0 +1,135 @@
+"""Whether each `Guarantee` follows from the policy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from policy_studio.analysis.formulas import Formula, all_of, negated
+from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.scenes import Scene
+from policy_studio.analysis.searching import Goal, Result, Searcher, weakest
+from policy_studio.analysis.symbolic.encoding import Encoding
+from policy_studio.analysis.symbolic.values import exactly
+from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.versions import place_type
+from policy_studio.language.english import listed, value_text
+from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Guarantee, Rule, What, Whether
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Variable,
+    free_variables,
+    opposite,
+    substituted,
+    wordings_in,
+)
+from policy_studio.logic.values import Value
+
+
+class Promise:
+    """A guarantee is kept where, whenever its condition is shown, so is its claim. Unknown and Conflict break it."""
+
+    def __init__(self, searcher: Searcher, guarantee: Guarantee) -> None:
+        self._searcher = searcher
+        self._version = searcher.versions[0]
+        self._guarantee = guarantee
+
+    def _goal(
+        self, variables: Sequence[Variable], condition: Condition, claim: Condition | None, cases: bool
+    ) -> Goal[Finding]:
+        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+            encoding = encodings[0]
+            bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
+            reached = encoding.evaluator.truth(condition, bindings).holds
+            if claim is None:
+                yield reached
+                return
+            about = _about(claim)
+            places = [encoding.evaluator.value(place, bindings).at for place in about.arguments] if about else []
+            unstated = about is None or encoding.unstated(about.wording, tuple(places))
+            yield all_of(reached, unstated, negated(encoding.evaluator.truth(claim, bindings).holds))
+
+        def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Any:
+            known = {v: Constant(value, place_type(v.kind)) for v, value in zip(variables, subject, strict=True)}
+            if scene.answer(self._version, Whether(substituted(condition, known))).kind != "True":
+                return None
+            return True if claim is None else self._finding(scene, substituted(claim, known))
+
+        wordings = [*wordings_in(condition), *wordings_in(self._guarantee.claim)]
+        return Goal(wordings, [variable.kind for variable in variables], probes, confirm, cases)
+
+    def _directions(self) -> Iterator[tuple[Sequence[Variable], Condition, Condition]]:
+        guarantee = self._guarantee
+        yield guarantee.variables, guarantee.condition, guarantee.claim
+        if guarantee.exactly:
+            own, met = free_variables(guarantee.claim), guarantee.condition
+            for variable in reversed(guarantee.variables):
+                met = met if variable in own else Some(variable, met)
+            variables = [variable for variable in guarantee.variables if variable in own]
+            yield variables, AtLeast(2, (guarantee.restriction, opposite(met))), opposite(guarantee.claim)
+
+    def result(self, *, cases: bool = True) -> Result[Finding]:
+        results = []
+        for direction in self._directions():
+            results.append(self._searcher.search(self._goal(*direction, cases)))
+            if results[-1].status == "found":
+                break
+        return weakest(results)
+
+    def find(self) -> tuple[list[Finding], Check]:
+        guarantee, result = self._guarantee, self.result()
+        if result.status == "proved":
+            reached = self._searcher.prove(self._goal(guarantee.variables, guarantee.condition, None, False))
+            if reached and reached.status == "proved":
+                result = Result("proved", "proved, though no case meets its conditions")
+        elif result.found:
+            result = Result("found", "broken", result.found)
+        source = self._version.sentence(guarantee.origin)
+        return [result.found] if result.found else [], result.check("guarantee", source.text, source.line)
+
+    def _finding(self, scene: Scene, claim: Condition) -> Finding | None:
+        version, english = self._version, scene.english(self._version)
+        if scene.answer(version, Whether(claim)).kind == "True":
+            return None
+        about, rules = _about(claim), list[Rule]()
+        query: Whether | What = (
+            Whether(claim) if about is None else What(about) if isinstance(about, Read) else Whether(about)
+        )
+        answer = scene.answer(version, query)
+        if about and (cell := self._cell(scene, about)):
+            rules = [rule for rule, _ in scene.applied(version, cell) if rule.sentence > 0]
+        found = (
+            value_text(answer.value, english.type_of(query.value))
+            if isinstance(query, What) and answer.kind == "value"
+            else answer.kind
+        )
+        promised = english.condition(claim)
+        case = scene.case(version, "a guarantee is kept", query, promised)
+        lines = [str(each.line) for each in version.sentences(rules)]
+        by = f", by line {listed(lines, most=4)}" if lines else ""
+        message = (
+            f"The guarantee at line {self._guarantee.origin.line} promises that {promised}, "
+            f"but the answer to “{case.question}” is {found}{by}."
+        )
+        sentences = (version.sentence(self._guarantee.origin), *version.sentences(rules))
+        return Finding("broken guarantee", message, sentences, case, str(answer))
+
+    def _cell(self, scene: Scene, about: Read | Statement) -> Cell | None:
+        places = [scene.answer(self._version, What(place)) for place in about.arguments]
+        named = all(place.kind == "value" and place.value is not None for place in places)
+        return (about.wording, tuple(place.value for place in places)) if named else None
+
+
+def _about(claim: Condition) -> Read | Statement | None:
+    """The statement or value that a claim is about."""
+    claim = claim.condition if isinstance(claim, Not) else claim
+    subject = claim.arguments[0] if isinstance(claim, Comparison) else claim
+    return subject if isinstance(subject, Read | Statement) else None
