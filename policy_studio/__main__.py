@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +26,12 @@ def _run_lab(request: LabRequest, bars: ProgressBars) -> LabReport:
 
 def main() -> None:
     multiprocessing.freeze_support()
+    files = [Path(argument) for argument in sys.argv[1:]]
+    # No command has a dot in its name. The window need not wait for the commands to load.
+    if len(files) <= 1 and all(file.suffix and os.path.isfile(file) for file in files):  # noqa: PTH113
+        from policy_studio.gui.application import run_or_end
+
+        raise SystemExit(run_or_end(files[0] if files else None))
     from policy_studio.cli.experiments import lab_commands
     from policy_studio.cli.program import program, run
 

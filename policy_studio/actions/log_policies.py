@@ -28,17 +28,26 @@ def answers_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
     answers = []
     for row in rows:
         answer = row.answer_text
-        if isinstance(row.answer, str) and answer.removeprefix("-").replace(".", "", 1).isdecimal():
+        if isinstance(row.answer, str) and _is_decimal(answer):
             if (key := (row.policy, row.outcome or row.question, *(kind for kind, _ in row.about))) not in types:
                 if row.policy not in texts:
                     texts[row.policy] = policy_text(log, row.policy)
                 types[key] = _type_of(texts[row.policy], row)
-            if (found := types[key]) and found.base == "number":
-                rounded = len(answer.partition(".")[2]) >= ANSWER_PLACES
-                answer = value_text(exact_number(answer), found)
-                answer = "about " + answer.removeprefix("about ") if rounded else answer
+            answer = with_unit(answer, types[key])
         answers.append(answer)
     return answers
+
+
+def with_unit(answer: str, wanted: Type | None) -> str:
+    """`answer` is as a certificate gives it."""
+    if not (wanted and wanted.base == "number" and _is_decimal(answer)):
+        return answer
+    shown = value_text(exact_number(answer), wanted)
+    return "about " + shown.removeprefix("about ") if len(answer.partition(".")[2]) >= ANSWER_PLACES else shown
+
+
+def _is_decimal(answer: str) -> bool:
+    return answer.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def _type_of(text: str, row: DecisionRow) -> Type | None:

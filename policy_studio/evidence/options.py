@@ -11,7 +11,6 @@ from typing import Any, Final
 
 from policy_studio.evidence.files import read_sentences, replacing
 from policy_studio.evidence.names import folded
-from policy_studio.language.english import listed
 from policy_studio.logic.errors import InputError
 
 DAY_FIRST: Final = "day-first"
@@ -54,7 +53,7 @@ class ReadingOptions:
         for settings in (self, *columns):
             for name, choices in CHOICES.items():
                 if getattr(settings, name) not in ("", *choices):
-                    raise InputError(f"“{name}” is {listed(choices, 'or')}, not “{getattr(settings, name)}”.")
+                    raise InputError(f"“{name}” is {' or '.join(choices)}, not “{getattr(settings, name)}”.")
         try:
             b" ".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, ValueError):
@@ -129,6 +128,8 @@ def _settings(written: object, texts: tuple[str, ...], group: str | None = None)
         raise ValueError(f"{json.dumps(written)[:40]} should be an object.")
     for name, value in written.items():
         if name not in (*texts, group):
+            from policy_studio.language.english import listed  # slow to load, and the window starts with this module
+
             raise ValueError(f"“{name}” is no setting here. Those are {listed([*texts, group] if group else texts)}.")
         if not isinstance(value, dict if name == group else str):
             raise ValueError(f"“{name}” should be {'an object' if name == group else 'text'}.")

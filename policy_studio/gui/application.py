@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 from policy_studio import __version__
-from policy_studio.gui.display import why_no_window
+from policy_studio.gui.display import UNUSABLE, start_qt, why_no_window
 
 
 def run(file: Path | None, log: Path | None = None) -> int:
-    """`file` is a policy, a log or a report. A policy's decisions go to `log`, if one is given."""
+    """For a command that has more to say if there can be no window."""
     if reason := why_no_window():
         print(reason, file=sys.stderr)
-        return 2
-    from PySide6.QtWidgets import QApplication
+        return UNUSABLE
+    return run_or_end(file, log)
 
+
+def run_or_end(file: Path | None, log: Path | None = None) -> int:
+    """`file` is a policy, a log or a report. A policy's decisions go to `log`, if one is given."""
+    application = start_qt(partial(print, file=sys.stderr, flush=True))
     from policy_studio.gui.background import Lanes
     from policy_studio.gui.main_window import MainWindow
 
-    application = QApplication(["policy-studio"])
     application.setApplicationName("Policy Studio")
     application.setApplicationVersion(__version__)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would raise inside some slot, and carry on

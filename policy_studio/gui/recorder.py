@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.audit.model import PolicyVersion
-from policy_studio.gui.jobs import log as log_jobs
 from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.later import log as log_jobs
+from policy_studio.gui.jobs.results import Entry, Run
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
@@ -22,7 +23,10 @@ from policy_studio.gui.widgets.dialogs import ask_user, fill_in
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
-Recorded = Callable[[Inputs, log_jobs.Entry], object]  # given what was decided, and the entry
+if TYPE_CHECKING:
+    from policy_studio.audit.model import PolicyVersion
+
+Recorded = Callable[[Inputs, Entry], object]  # given what was decided, and the entry
 
 
 class Recorder(QObject):
@@ -82,15 +86,15 @@ class Recorder(QObject):
     def _record(self, questions: tuple[str, ...], then: Recorded | None) -> None:
         inputs, log = self._workspace.inputs(), self._log()
 
-        def done(run: log_jobs.Run) -> None:
+        def done(run: Run) -> None:
             self._report(run, log)
             if then:
-                then(inputs, log_jobs.Entry(log, run.last_id))
+                then(inputs, Entry(log, run.last_id))
 
         call = partial(log_jobs.record, inputs, log, questions)
         self._services.run_batch("Recording", call, done, self._failed)
 
-    def _report(self, run: log_jobs.Run, log: Path) -> None:
+    def _report(self, run: Run, log: Path) -> None:
         if not run.decisions:
             text = "There was nothing to decide: no record was given. Attach data first."
         elif run.decisions == 1:
@@ -101,7 +105,7 @@ class Recorder(QObject):
         if run.refused_rows:
             text += f" {counted(run.refused_rows, 'row')} of the data could not be read, and got no decision."
         mark = marks.HOLDS if run.decisions and not run.refused_rows else marks.WARNING
-        offers = {"Show in the log": partial(self.show_in_log.emit, log_jobs.Entry(log, run.last_id))}
+        offers = {"Show in the log": partial(self.show_in_log.emit, Entry(log, run.last_id))}
         self._services.notice.say(mark, " ".join([text, *run.warnings]), offers if run.decisions else None)
 
     def _failed(self, failure: Failed) -> None:

@@ -12,7 +12,7 @@ from policy_studio.gui.answers.checker_rows import checker_rows
 from policy_studio.gui.answers.proof_rows import ProofRows
 from policy_studio.gui.jobs import proofs
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.log import PAGE_SIZE
+from policy_studio.gui.jobs.results import PAGE_SIZE
 from policy_studio.gui.look.colours import DARK, LIGHT
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget, QTabWidget, QWidget
 
-from policy_studio.explain.model import Explanation
 from policy_studio.gui.answers.checker_rows import checker_rows, checker_summary, finding_rows
-from policy_studio.gui.answers.proof_diagram import ProofDiagram
 from policy_studio.gui.answers.proof_rows import Place, ProofRows
 from policy_studio.gui.answers.source_box import SourceBox
 from policy_studio.gui.answers.steps_player import StepsPlayer
-from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.jobs.results import Checked
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, footer, frame, label, row, shortened, tip
+from policy_studio.gui.widgets.lazy import Lazy
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed
+
+if TYPE_CHECKING:
+    from policy_studio.explain.model import Explanation
+    from policy_studio.gui.answers.proof_diagram import ProofDiagram
 
 
 def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Row]:
@@ -38,6 +43,7 @@ class AnswerView(QStackedWidget):
         """`idle` is shown while there is no answer."""
         super().__init__()
         self.checked: Checked | None = None  # None as well while it is out of date
+        self._notice = services.notice
         self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
         self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
         self._question, self.reason = label(kind="strong", wrap=True), label(wrap=True)
@@ -46,7 +52,7 @@ class AnswerView(QStackedWidget):
         self.reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.proof, self.reasons = RowTree("Proof"), RowTree("Reasons")
         self.checker, self.record = RowTree("Checker"), RowTree("Record in the log")
-        self.diagram, self._player, self.tabs = ProofDiagram(services.notice), StepsPlayer(), QTabWidget()
+        self.diagram, self._player, self.tabs = Lazy(self._make_diagram), StepsPlayer(), QTabWidget()
         self.tabs.setAccessibleName("Views of the answer")
         self._explaining: dict[str, QWidget] = {
             "Proof": self.proof,
@@ -58,7 +64,6 @@ class AnswerView(QStackedWidget):
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(lambda: self._show_place(None))
         self.proof.chosen.connect(self._show_place)
-        self.diagram.chosen.connect(self._show_place)
         self.proof.entered.connect(self._follow)
         self._player.reached.connect(lambda step: self._light(step and Place(step, step.origin)))
         self.checker.chosen.connect(self._show_checked_step)
@@ -136,12 +141,20 @@ class AnswerView(QStackedWidget):
         self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
         self._player.show_explanation(explanation)
         title = f"{shortened(checked.question, 120)} {shortened(explanation.answer, 60)}."
-        self.diagram.show_explanation(explanation, f"{title} {standing}".strip())
+        self.diagram.get().show_explanation(explanation, f"{title} {standing}".strip())
         if not had_answer:
             self.tabs.setCurrentWidget(self.proof)
 
+    def _make_diagram(self) -> ProofDiagram:
+        from policy_studio.gui.answers.proof_diagram import ProofDiagram
+
+        diagram = ProofDiagram(self._notice)
+        diagram.chosen.connect(self._show_place)
+        return diagram
+
     def _fade(self, faded: bool) -> None:
-        self.diagram.withdraw()
+        if self.diagram.made:
+            self.diagram.made.withdraw()
         self._faded.setEnabled(faded)
         self._body.setEnabled(not faded)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from policy_studio.gui.jobs.proofs import Checked, Finding
+from policy_studio.gui.jobs.results import Checked, Finding
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import counted
 from policy_studio.gui.widgets.rows import Row, paged

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from policy_studio.explain.model import Explanation
 from policy_studio.gui.answers.proof_rows import Place, ProofRows
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.layers import Edge
@@ -17,6 +16,9 @@ from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.widgets.basics import Elided, button, column, counted, row, tool
 from policy_studio.gui.widgets.notice import Notice
 from policy_studio.gui.widgets.rows import Row
+
+if TYPE_CHECKING:
+    from policy_studio.explain.model import Explanation
 
 _OPENED_AT_ONCE: Final = 250  # boxes
 

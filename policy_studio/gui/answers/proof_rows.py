@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
-from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.rows import Row, paged
-from policy_studio.logic.rules import Origin
+
+if TYPE_CHECKING:
+    from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+    from policy_studio.logic.rules import Origin
 
 _MOST_OPENED: Final = 6
 
@@ -55,7 +57,13 @@ class ProofRows:
         steps = [self._explanation.steps[number - 1] for number in detail.steps]
         steps = [step for step in steps if not step.routine]
         opened = bool(steps or detail.children) and self._opens(detail, opens)
-        if len(steps) == 1 and not detail.children and steps[0].claim == detail.text:
+        # The top of a value's proof says in other words what its one step does.
+        restated = opens == "top" and self._explanation.kind == "value" and len(self._explanation.proof) == 1
+        if (
+            len(steps) == 1
+            and not detail.children
+            and (steps[0].claim == detail.text or (restated and not self._shown))
+        ):
             return self._step(steps[0], marks.OF_STATUS[detail.status], opened)
 
         def children() -> list[Row]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
@@ -11,13 +10,11 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from policy_studio.gui.answers.proof_rows import Place
 from policy_studio.gui.answers.steps_player import sentence_of
+from policy_studio.gui.jobs.results import RowCell
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import colour, icon
 from policy_studio.gui.widgets.basics import column, label, shortened
 from policy_studio.gui.widgets.tables import grid
-
-if TYPE_CHECKING:
-    from policy_studio.gui.jobs.proofs import RowCell
 
 
 class SourceBox(QFrame):

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import column, counted, label, row, tool
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
-from policy_studio.logic.rules import Origin
+
+if TYPE_CHECKING:
+    from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+    from policy_studio.logic.rules import Origin
 
 _MILLISECONDS_A_STEP: Final = 2_000
 

@@ -12,14 +12,15 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.answers.supply_panel import SupplyPanel
-from policy_studio.gui.jobs import log, proofs
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.jobs.later import log, proofs
+from policy_studio.gui.jobs.results import Checked, Entry
 from policy_studio.gui.look import marks
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import button, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_target
+from policy_studio.gui.widgets.lazy import Lazy
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
@@ -51,6 +52,12 @@ class TrialView(AnswerView):
         self._supply = SupplyPanel()
         self._supply.supplied.connect(self.supply)
         self.under_verdict.addWidget(self._supply)
+        self.add_view("Advice", Lazy(self._make_advice))
+
+    def _make_advice(self) -> QWidget:
+        from policy_studio.gui.answers.advice_view import AdviceView
+
+        return AdviceView(self)
 
     def work_out(self, subject: object, inputs: Inputs, call: Callable[[], Checked]) -> None:
         self.subject = subject
@@ -84,7 +91,7 @@ class TrialView(AnswerView):
             suggested = (self.workspace.path or Path.home() / "policy").with_name("certificate.json")
             choose_target(self, "Save the certificate", suggested, "Certificates", partial(write, self.trial))
 
-    def _recorded(self, subject: object, inputs: Inputs, entry: log.Entry) -> None:
+    def _recorded(self, subject: object, inputs: Inputs, entry: Entry) -> None:
         """What is shown as recorded is read back from the log, since the clock or the data may have moved on."""
         if (subject, inputs.revision) == (self.subject, self.workspace.revision):
             self.record_button.setEnabled(False)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from policy_studio.audit.model import Filter
-from policy_studio.gui.jobs.log import Listing
+from policy_studio.gui.jobs.results import Listing
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Elided, button, field, row
 from policy_studio.gui.widgets.dialogs import fill_in
@@ -78,7 +78,7 @@ class FilterBar(QWidget):
             *(f"{words.lower()} {value}" for name, (words, _) in _TYPED.items() if (value := getattr(where, name))),
         ]
         self.summary.setText(" · ".join(filter(None, parts)))
-        self._clear.setVisible(listing != Listing(listing.log))
+        self._clear.setVisible(listing != Listing(listing.log, Filter(), None))
 
     def _fill(self, menu: QMenu) -> None:
         answers = ("True", "False", "Unknown", "Conflict")

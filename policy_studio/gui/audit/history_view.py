@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from policy_studio.audit.model import Act, LoggedErasure, LogState, PolicyVersion, RunInfo
-from policy_studio.gui.jobs.log import shown_time
+from policy_studio.gui.jobs.results import shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, counted, frame, row
 from policy_studio.gui.widgets.rows import Row, paged

@@ -10,13 +10,10 @@ from typing import Final
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.actions import log_changes
-from policy_studio.actions.log_reading import write_checkpoint
-from policy_studio.audit.actors import default_name
 from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion
 from policy_studio.gui.audit.history_view import version_name
-from policy_studio.gui.jobs import auditing
-from policy_studio.gui.jobs.log import Entry, Listing
+from policy_studio.gui.jobs.later import auditing, log_changes, log_reading
+from policy_studio.gui.jobs.results import Entry, Listing
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import counted, shortened
@@ -54,7 +51,7 @@ class LogActions(QObject):
     def keep_checkpoint(self, log: Path) -> None:
         def write(out: Path) -> None:
             text = f"Wrote {out}. Keep it apart from the log: it shows if the log is later cut short or rewritten."
-            self._run("Writing a checkpoint", partial(write_checkpoint, log, out), text)
+            self._run("Writing a checkpoint", partial(log_reading.write_checkpoint, log, out), text)
 
         choose_target(
             self._page, "Save a checkpoint", log.with_name("checkpoint.json"), "Checkpoints", write, replaces=False
@@ -115,8 +112,8 @@ class LogActions(QObject):
 
         self._services.run_batch(title, call, done)
 
-    def _actor(self) -> str:
-        return self._services.preferences.actor() or default_name()
+    def _actor(self) -> str | None:
+        return self._services.preferences.actor() or None
 
     def _signed(self) -> str:
-        return f"You sign as {self._actor()}."
+        return f"You sign as {self._actor()}." if self._actor() else "You sign with your login name."

@@ -9,7 +9,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 
 from policy_studio.audit.model import DecisionRow
 from policy_studio.gui.background import Task
-from policy_studio.gui.jobs.log import PAGE_SIZE, Listing, ShownPage, shown_time
+from policy_studio.gui.jobs.later import log
+from policy_studio.gui.jobs.results import PAGE_SIZE, Listing, ShownPage, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import tip
@@ -43,7 +44,7 @@ class LogModel(QAbstractTableModel):
         self._soon.timeout.connect(self._fetch_wanted)
 
     def load(self, listing: Listing, title: str = "") -> None:
-        self._task.start(partial(listing.page, 0), partial(self._replace, listing), self._fail, title)
+        self._task.start(partial(log.page, listing, 0), partial(self._replace, listing), self._fail, title)
 
     def clear(self) -> None:
         self._task.drop()
@@ -98,7 +99,8 @@ class LogModel(QAbstractTableModel):
 
     def _fetch_wanted(self) -> None:
         if self.listing and self._wanted not in self._pages and not self._task.running:
-            self._task.start(partial(self.listing.page, self._wanted), partial(self._add, self._wanted), self._fail)
+            call = partial(log.page, self.listing, self._wanted)
+            self._task.start(call, partial(self._add, self._wanted), self._fail)
 
     def _add(self, number: int, page: ShownPage) -> None:
         if self.listing and page.total != self._total:  # the log grew, and so every page has shifted

@@ -9,8 +9,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QTabBar, QWidget
 
-from policy_studio.actions.log_policies import policy_text
-from policy_studio.actions.log_reading import log_state
 from policy_studio.audit.model import DecisionRow, Filter, LogState, PolicyVersion, RunInfo
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.filter_bar import FilterBar
@@ -18,9 +16,11 @@ from policy_studio.gui.audit.history_view import VersionView, history_rows, sign
 from policy_studio.gui.audit.log_actions import FORMATS, LogActions, choose_checkpoint
 from policy_studio.gui.audit.log_model import LogModel
 from policy_studio.gui.audit.verdict_view import VerdictView
-from policy_studio.gui.jobs import auditing
-from policy_studio.gui.jobs.log import Entry, Listing, show, shown_time
+from policy_studio.gui.jobs.later import auditing, log_policies, log_reading
+from policy_studio.gui.jobs.later import log as log_jobs
+from policy_studio.gui.jobs.results import Entry, Listing, Verdict, shown_time
 from policy_studio.gui.look import marks
+from policy_studio.gui.notices import save_logged_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import (
@@ -136,7 +136,7 @@ class AuditPage(QWidget):
             self._list()
 
     def verify(self, checkpoint: Path | None = None) -> None:
-        def done(log: Path, verdict: auditing.Verdict) -> None:
+        def done(log: Path, verdict: Verdict) -> None:
             self._watch.look()
             if version != self._version:
                 self._services.notice.say(
@@ -183,7 +183,9 @@ class AuditPage(QWidget):
             if self._up_to_date:
                 self.model.load(self.filters.listing(self.log), title or "Reading the log")
                 if not self._signer.text():
-                    self._surveying.start(partial(log_state, self.log), self._show_history, self._no_history)
+                    self._surveying.start(
+                        partial(log_reading.log_state, self.log), self._show_history, self._no_history
+                    )
         else:
             self.model.clear()
             advice = "Ask a question and press Record, or record all outcomes. Or open a log that you were given."
@@ -237,7 +239,7 @@ class AuditPage(QWidget):
         if self.log and isinstance(subject, PolicyVersion | RunInfo):
             self.version.begin(subject)
             self._detail.setCurrentWidget(self.version)
-            call = partial(policy_text, self.log, self.version.version().sha256)
+            call = partial(log_policies.policy_text, self.log, self.version.version().sha256)
             self._task.start(call, self.version.show_text, lambda why: self.version.show_text(why.message, whole=False))
 
     def _approve(self, version: PolicyVersion) -> None:
@@ -270,9 +272,9 @@ class AuditPage(QWidget):
             return
         self.view.show_message(marks.WAITING, "Checking the proof…")
         done = partial(self.view.show_checked, standing=f"Decision {selected.id:,}")
-        self._task.start(partial(show, entry), done, self.view.show_failure)
+        self._task.start(partial(log_jobs.show, entry), done, self.view.show_failure)
 
-    def _show_verdict(self, log: Path, verdict: auditing.Verdict) -> None:
+    def _show_verdict(self, log: Path, verdict: Verdict) -> None:
         if log == self.log:
             self.verdict.show_verdict(verdict)
             self._pages.setCurrentWidget(self._browser)
@@ -303,6 +305,9 @@ class AuditPage(QWidget):
                     for suffix, name in FORMATS.items()
                 },
             )
+        entry = next(iter(self._scopes().values()))
+        notice = partial(save_logged_notice, self, self._services, *entry) if isinstance(entry, Entry) else None
+        add_choices(menu, {"Notice for the person affected…": notice})
 
     def _fill_more(self, menu: QMenu) -> None:
         log, actions, selected = self.log, self._actions, self._selected()

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.log_actions import choose_checkpoint
 from policy_studio.gui.audit.verdict_view import VerdictView
-from policy_studio.gui.jobs import auditing
-from policy_studio.gui.jobs.proofs import Checked
+from policy_studio.gui.jobs.later import auditing
+from policy_studio.gui.jobs.results import Checked, Report
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import Elided, Hint, button, column, frame, label, row, split, tip
@@ -25,7 +25,7 @@ class ReportPage(QWidget):
         super().__init__()
         self._task = services.task("browsing")
         self._path = Path()
-        self._report: auditing.Report | None = None
+        self._report: Report | None = None
         self._name, self.verdict, self.decisions = (
             Elided(kind="strong"),
             VerdictView(),
@@ -59,7 +59,7 @@ class ReportPage(QWidget):
     def _failed(self, failure: Failed) -> None:
         self.verdict.show_pending(marks.WARNING, "Not verified", failure.message)
 
-    def _show(self, report: auditing.Report) -> None:
+    def _show(self, report: Report) -> None:
         self._report, decisions = report, report.decisions
         self.verdict.show_verdict(report.verdict)
         first = next((place for place, decision in enumerate(decisions) if not decision.valid), 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.answers.checker_rows import finding_rows
-from policy_studio.gui.jobs.auditing import Verdict
+from policy_studio.gui.jobs.results import Verdict
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Badge, column
 from policy_studio.gui.widgets.rows import Row, RowTree

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QScrollArea, QStackedWidget, QWidget
 
-from policy_studio.actions.columns import ColumnSurvey, DataSurvey, TableSurvey
 from policy_studio.evidence import options
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions
-from policy_studio.gui.jobs import cases as jobs
+from policy_studio.gui.jobs.later import cases as jobs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
@@ -37,6 +36,9 @@ from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.widgets.tables import add_options, menu_button
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
+
+if TYPE_CHECKING:
+    from policy_studio.actions.columns import ColumnSurvey, DataSurvey, TableSurvey
 
 _MOST_COLUMNS: Final = 150
 _NOTATIONS: Final = {

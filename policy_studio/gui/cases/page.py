@@ -14,8 +14,8 @@ from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
 from policy_studio.gui.cases.sheet import Cases, Records
-from policy_studio.gui.jobs import cases as jobs
 from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.later import cases as jobs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from statistics import fmean
 from typing import Final, TypeAlias
 
 Edge: TypeAlias = tuple[int, int]  # from a box to one that it needs
@@ -48,7 +47,8 @@ def in_layers(breadths: Sequence[float], edges: Sequence[Edge], gap: float) -> L
     middle = [0.0] * len(layer)
     for neighbours, order in [(above, rows), (below, rows[::-1])] * _SWEEPS:
         for nodes in order:
-            wanted = {n: fmean(middle[other] for other in neighbours[n]) if neighbours[n] else middle[n] for n in nodes}
+            near = {node: neighbours[node] or [node] for node in nodes}
+            wanted = {node: sum(middle[other] for other in others) / len(others) for node, others in near.items()}
             nodes.sort(key=wanted.__getitem__)
             spread = _spread([wanted[node] for node in nodes], [sizes[node] + gap for node in nodes])
             for node, place in zip(nodes, spread, strict=True):

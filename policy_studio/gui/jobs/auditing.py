@@ -3,42 +3,20 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from policy_studio.actions import log_verification
 from policy_studio.actions.log_reading import read_checkpoint
 from policy_studio.actions.log_verification import LogVerification
 from policy_studio.actions.replay import replay as decide_again
 from policy_studio.evidence.files import read_bytes
-from policy_studio.gui.jobs.log import Entry, Listing
-from policy_studio.gui.jobs.proofs import Checked, Finding, check_certificate
+from policy_studio.gui.jobs.log import listed_ids
+from policy_studio.gui.jobs.proofs import check_certificate
+from policy_studio.gui.jobs.results import Checked, Entry, Finding, Listing, Report, Reported, Verdict
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.reports.verdict import ReportVerdict
 from policy_studio.workers.serving import report_progress
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    passed: bool
-    headline: str
-    findings: tuple[Finding, ...]
-
-
-class Reported(NamedTuple):
-    question: str
-    valid: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    path: Path
-    sha256: str
-    verdict: Verdict
-    problems: tuple[str, ...]
-    decisions: tuple[Reported, ...]
 
 
 def _kept(checkpoint: Path | None) -> Json | None:
@@ -60,7 +38,7 @@ def verify_log(log: Path, checkpoint: Path | None) -> Verdict:
 
 
 def _ids(chosen: Entry | Listing) -> list[int]:
-    if not (ids := [chosen.id] if isinstance(chosen, Entry) else chosen.ids()):
+    if not (ids := [chosen.id] if isinstance(chosen, Entry) else listed_ids(chosen)):
         raise InputError("No decision is listed, or all that are listed have been erased.")
     return ids
 

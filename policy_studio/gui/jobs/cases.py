@@ -32,7 +32,8 @@ from policy_studio.gui.cases.sheet import (
     Sheet,
 )
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.proofs import Checked, cell_text, checked_answer
+from policy_studio.gui.jobs.proofs import cell_text, checked_answer
+from policy_studio.gui.jobs.results import Checked
 from policy_studio.language.english import English, capitalised
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError

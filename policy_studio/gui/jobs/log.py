@@ -2,75 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Final, NamedTuple
 
 from policy_studio.actions import log_changes, log_reading
 from policy_studio.actions.log_policies import answers_with_units
 from policy_studio.actions.recording import record_run
 from policy_studio.audit.actors import actor_named
-from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, Page, PolicyVersion
+from policy_studio.audit.model import DecisionRow, LoggedDecision, Page, PolicyVersion
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.proofs import Checked, Finding, check_certificate
+from policy_studio.gui.jobs.proofs import check_certificate
+from policy_studio.gui.jobs.results import PAGE_SIZE, Checked, Entry, Finding, Listing, Run, ShownPage, shown_time
 from policy_studio.workers.serving import report_progress
 
-PAGE_SIZE: Final = 200
+
+def page(listing: Listing, number: int) -> ShownPage:
+    """The newest come first."""
+    first = number * PAGE_SIZE
+    if listing.sample:
+        drawn = _rows(listing)[::-1]
+        found = Page(drawn[first : first + PAGE_SIZE], len(drawn))
+    else:
+        found = log_reading.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
+    return ShownPage(found.rows, answers_with_units(listing.log, found.rows), found.total)
 
 
-class Entry(NamedTuple):
-    log: Path
-    id: int
+def listed_ids(listing: Listing) -> list[int]:
+    return [row.id for row in _rows(listing) if not row.erased]
 
 
-class ShownPage(NamedTuple):
-    rows: Sequence[DecisionRow]
-    answers: Sequence[str]  # with their units
-    total: int
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    decisions: int
-    last_id: int
-    answers: dict[str, int]
-    refused_rows: int
-    warnings: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Listing:
-    """Some of a log's decisions: those that meet a filter, or a sample of those."""
-
-    log: Path
-    where: Filter = field(default_factory=Filter)
-    sample: tuple[int, str] | None = None  # its size and seed
-
-    def page(self, number: int) -> ShownPage:
-        """The newest come first."""
-        found = self._page(number)
-        return ShownPage(found.rows, answers_with_units(self.log, found.rows), found.total)
-
-    def _page(self, number: int) -> Page:
-        first = number * PAGE_SIZE
-        if self.sample:
-            rows = self._rows()[::-1]
-            return Page(rows[first : first + PAGE_SIZE], len(rows))
-        return log_reading.list_decisions(self.log, self.where, offset=first, limit=PAGE_SIZE, newest_first=True)
-
-    def ids(self) -> list[int]:
-        return [row.id for row in self._rows() if not row.erased]
-
-    def _rows(self) -> tuple[DecisionRow, ...]:
-        if self.sample:
-            return log_reading.sample_decisions(self.log, *self.sample, self.where).rows
-        return log_reading.list_decisions(self.log, self.where).rows
-
-
-def shown_time(time: str) -> str:
-    return time.replace("T", " ").removesuffix("Z")
+def _rows(listing: Listing) -> tuple[DecisionRow, ...]:
+    if listing.sample:
+        return log_reading.sample_decisions(listing.log, *listing.sample, listing.where).rows
+    return log_reading.list_decisions(listing.log, listing.where).rows
 
 
 def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run:

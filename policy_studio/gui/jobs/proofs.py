@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
-from policy_studio.actions.what_if import NO, YES, Blank, blanks, fields_of
+from policy_studio.actions.what_if import NO, YES, blanks, fields_of
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.evidence.files import replacing
 from policy_studio.evidence.schema import column_name
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.results import Checked, RowCell
 from policy_studio.language.english import capitalised, value_text
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import Json, decode_evidence
@@ -28,33 +29,6 @@ from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.plan import Plan
 
 _MOST_ASKED_FOR: Final = 30
-
-
-class Finding(NamedTuple):
-    title: str
-    text: str
-    passed: bool | None = None  # None for what was not checked
-
-
-class RowCell(NamedTuple):
-    heading: str
-    text: str
-    wording: str
-    typed: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Checked:
-    question: str
-    explanation: Explanation | None
-    verification: Verification
-    claims: tuple[str, ...] = ()  # of each step
-    problems: tuple[str, ...] = ()  # why no answer is shown
-    warnings: tuple[str, ...] = ()
-    record: tuple[Finding, ...] = ()  # what a log says of the decision
-    standing: str = ""  # what a reader must know beside the answer
-    blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
-    rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
 
 
 def cell_text(value: Value, wanted: Type | None) -> str:

@@ -31,7 +31,7 @@ QFrame[kind="card"] { background: $surface; border: 1px solid $border; border-ra
 QFrame[kind="tinted"] { border-radius: 6px; }
 QFrame[kind="notice"] { border-bottom: 1px solid $border; }
 QFrame[kind="foot"] { border-top: 1px solid $border; }
-QFrame[kind="rule"] { border-bottom: 1px solid $border; }
+QFrame[kind="rule"] { border: none; border-bottom: 1px solid $border; }
 QScrollArea, QScrollArea > QWidget > QWidget { background: transparent; border: none; }
 QSplitter::handle { background: transparent; }
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import cache
 from typing import Final, Literal
 
-import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from policy_studio.gui.look.colours import DARK, LIGHT
+from policy_studio.gui.look.icons import Glyph
 from policy_studio.gui.look.style import STYLE
 
 Appearance = Literal["system", "light", "dark"]
@@ -38,15 +38,13 @@ def colour(name: str) -> QColor:
 @cache
 def icon(name: str, tone: str = "muted") -> QIcon:
     """`name` is that of a Material Design icon."""
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=_COLOURS[tone], color_disabled=_COLOURS["disabled"])
-    return drawn
+    return QIcon(Glyph(name, _COLOURS[tone], _COLOURS["disabled"]))
 
 
 @cache
 def icon_picture(name: str, written_colour: str) -> QPixmap:
     """For a drawing that is zoomed, or saved in colours of its own."""
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=written_colour)
-    return drawn.pixmap(64, 64)
+    return QIcon(Glyph(name, QColor(written_colour), QColor(written_colour))).pixmap(64, 64)
 
 
 class Theme(QObject):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCompleter, QFrame
 
 from policy_studio.gui.answers.proof_rows import lines_used
 from policy_studio.gui.answers.trial_view import Trial, TrialView
-from policy_studio.gui.jobs import proofs
+from policy_studio.gui.jobs.later import proofs
 from policy_studio.gui.look import marks
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services

@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 from itertools import groupby
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QTabWidget
 
-from policy_studio.actions.testing import Result, TestReport
-from policy_studio.evidence.model import DataProblem, TableAccount
-from policy_studio.evidence.options import CHOICES
-from policy_studio.gui.jobs import trying
+from policy_studio.gui.jobs.later import trying
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import counted
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
+
+if TYPE_CHECKING:
+    from policy_studio.actions.testing import Result, TestReport
+    from policy_studio.evidence.model import DataProblem, TableAccount
+    from policy_studio.gui.jobs.trying import Survey
 
 _MILLISECONDS_AFTER_READING: Final = 250
 
@@ -46,7 +48,7 @@ def _example_rows(results: Iterable[Result]) -> list[Row]:
 
 def _problem_row(problem: DataProblem) -> Row:
     """The messages name options of the command line, so this says where they are in the window."""
-    optional = any(f"--{name}" in problem.message for name in CHOICES)
+    optional = " --" in problem.message
     note = "Here, double-click this line and choose the notation." if optional else ""
     return Row(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
 
@@ -66,7 +68,6 @@ def _table_row(table: TableAccount) -> Row:
 class Trials(QObject):
     line_chosen = Signal(int)
     questions_found = Signal(object)
-    column_chosen = Signal(str, object)
     table_chosen = Signal(str)
     unexercised = Signal(object)  # the lines of rules that no example exercises
 
@@ -138,7 +139,7 @@ class Trials(QObject):
     def _examples_failed(self, failure: Failed) -> None:
         self._show(self.examples, "Examples (not run)", [Row(failure.message, marks.ERROR)])
 
-    def _show_data(self, survey: trying.Survey) -> None:
+    def _show_data(self, survey: Survey) -> None:
         tabled = [table.file for table in survey.tables]
         others = [file.name for file in survey.files if not any(name.startswith(file.name) for name in tabled)]
         rows = [

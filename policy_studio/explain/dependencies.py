@@ -1,0 +1,54 @@
+"""Which rules depend on which: each term of a policy, the sentences that conclude it, and the terms that they read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from policy_studio.language.english import capitalised
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.rules import Origin, Rulebook, What
+from policy_studio.logic.terms import wordings_in
+
+
+@dataclass(frozen=True, slots=True)
+class Concluding:
+    origin: Origin
+    reads: tuple[str, ...]  # terms, by name
+
+
+@dataclass(frozen=True, slots=True)
+class MappedTerm:
+    name: str
+    line: int
+    sentences: tuple[Concluding, ...]  # none for a term that only facts can give
+    decided: bool  # a `Decide` names it
+    idle: bool  # the policy has outcomes, and none depends on it
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for sentence in self.sentences for name in sentence.reads))
+
+
+def map_of_terms(book: Rulebook) -> tuple[MappedTerm, ...]:
+    """The outcomes come first."""
+    reads: dict[str, dict[Origin, dict[str, None]]] = defaultdict(dict)
+    for rule in book.rules:
+        read = (key for term in rule.terms for key in wordings_in(term))
+        reads[rule.wording].setdefault(rule.origin, {}).update(dict.fromkeys(read))
+    queries = (outcome.query for outcome in book.outcomes)
+    # The outermost wording of a query is the one that is decided.
+    decided = [wordings_in(query.value if isinstance(query, What) else query.condition)[0] for query in queries]
+    picking = [key for outcome in book.outcomes for key in wordings_in(outcome.among)]
+    needs = {key: [name for read in sentences.values() for name in read] for key, sentences in reads.items()}
+    used = reachable([*decided, *picking], needs)
+    return tuple(
+        MappedTerm(
+            capitalised(key),
+            book.wordings[key].line,
+            tuple(Concluding(origin, tuple(map(capitalised, read))) for origin, read in reads[key].items()),
+            key in decided,
+            bool(decided) and key not in used,
+        )
+        for key in dict.fromkeys([*decided, *book.wordings])
+    )

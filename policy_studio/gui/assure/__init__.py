@@ -1,0 +1,1 @@
+"""The Assure page: what the policy will do, before it is approved."""

@@ -1,0 +1,71 @@
+"""Analysing a policy, comparing it with another version, and mapping it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Final, TypeVar
+
+from policy_studio.actions.log_policies import with_unit
+from policy_studio.actions.policy import Policy
+from policy_studio.actions.questions import outcome_name
+from policy_studio.analysis.results import Analysis, Cause, Change, Comparison, Difference
+from policy_studio.evidence.files import read_sentences
+from policy_studio.explain.dependencies import MappedTerm, map_of_terms
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import What
+from policy_studio.logic.terms import Read
+from policy_studio.logic.values import Type
+from policy_studio.workers.serving import report_progress
+
+_Moved = TypeVar("_Moved", Change, Difference)
+
+_MOST_LISTED: Final = 1_000  # changes, for each sentence
+
+
+def analyse(inputs: Inputs, records: int, seconds: int) -> Analysis:
+    from policy_studio.actions.analyzing import analyze
+
+    return analyze(inputs.policy(), records=records, seconds=seconds, progress=report_progress)
+
+
+def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log: Path | None) -> Comparison:
+    """`other` is the old version's text, or its file."""
+    from policy_studio.actions.comparing import compare
+
+    new, text = inputs.policy(), read_sentences(other) if isinstance(other, Path) else other
+    try:
+        old = replace(inputs, text=text).policy()  # with the same path, so that both read the columns alike
+    except InputError as error:
+        raise InputError(f"The version that it is compared with cannot be read. {error}") from None
+    data = inputs.data if with_data and inputs.data else None
+    found = compare(old, new, data, log, inputs.as_of or None, progress=report_progress)
+    before, after = _types(old), _types(new)
+
+    def in_units(moved: _Moved) -> _Moved:
+        was, now = with_unit(moved.before, before.get(moved.outcome)), with_unit(moved.after, after.get(moved.outcome))
+        return replace(moved, before=was, after=now)
+
+    seen: Counter[Cause] = Counter()
+    listed = []
+    for change in found.changed:
+        seen[change.cause] += 1
+        if seen[change.cause] <= _MOST_LISTED:
+            listed.append(in_units(change))
+    return replace(found, changed=tuple(listed), differences=tuple(map(in_units, found.differences)))
+
+
+def _types(policy: Policy) -> dict[str, Type | None]:
+    """By wording, and by an outcome's short name unless that stands for two types."""
+    book, short = policy.read.book, dict[str, Type | None]()
+    for outcome in book.outcomes:
+        if isinstance(outcome.query, What) and isinstance(outcome.query.value, Read):
+            name, own = outcome_name(book, outcome), book.wordings[outcome.query.value.wording].type
+            short[name] = own if short.get(name, own) == own else None
+    return short | {key: wording.type for key, wording in book.wordings.items()}
+
+
+def map_rules(inputs: Inputs) -> tuple[MappedTerm, ...]:
+    return map_of_terms(inputs.policy().read.book)

@@ -1,0 +1,52 @@
+"""Modules that only a child loads. In the window each is a stand-in, whose functions can be sent to a child.
+
+Loading the reasoner and the log takes longer than starting the window does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__all__ = [
+    "assuring",
+    "auditing",
+    "cases",
+    "log",
+    "log_changes",
+    "log_policies",
+    "log_reading",
+    "proofs",
+    "reading",
+    "trying",
+]
+
+
+def _call(module: str, name: str, /, *arguments: Any, **named: Any) -> Any:
+    return getattr(import_module(module), name)(*arguments, **named)
+
+
+class _StandIn:
+    def __init__(self, module: str) -> None:
+        self._module = f"policy_studio.{module}"
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(_call, self._module, name)
+
+
+if TYPE_CHECKING:
+    from policy_studio.actions import log_changes, log_policies, log_reading
+    from policy_studio.gui.jobs import assuring, auditing, cases, log, proofs, reading, trying
+else:
+    log_changes = _StandIn("actions.log_changes")
+    log_policies = _StandIn("actions.log_policies")
+    log_reading = _StandIn("actions.log_reading")
+    assuring = _StandIn("gui.jobs.assuring")
+    auditing = _StandIn("gui.jobs.auditing")
+    cases = _StandIn("gui.jobs.cases")
+    log = _StandIn("gui.jobs.log")
+    proofs = _StandIn("gui.jobs.proofs")
+    reading = _StandIn("gui.jobs.reading")
+    trying = _StandIn("gui.jobs.trying")

@@ -1,0 +1,96 @@
+"""What passes between the window and its children about answers and logs. Importing it loads little else."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+if TYPE_CHECKING:
+    from policy_studio.actions.verification import Verification
+    from policy_studio.actions.what_if import Blank
+    from policy_studio.audit.model import DecisionRow, Filter
+    from policy_studio.explain.model import Explanation
+
+PAGE_SIZE: Final = 200
+
+
+class Finding(NamedTuple):
+    title: str
+    text: str
+    passed: bool | None = None  # None for what was not checked
+
+
+class RowCell(NamedTuple):
+    heading: str
+    text: str
+    wording: str
+    typed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    question: str
+    explanation: Explanation | None
+    verification: Verification
+    claims: tuple[str, ...] = ()  # of each step
+    problems: tuple[str, ...] = ()  # why no answer is shown
+    warnings: tuple[str, ...] = ()
+    record: tuple[Finding, ...] = ()  # what a log says of the decision
+    standing: str = ""  # what a reader must know beside the answer
+    blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
+    rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
+
+
+class Entry(NamedTuple):
+    log: Path
+    id: int
+
+
+class ShownPage(NamedTuple):
+    rows: Sequence[DecisionRow]
+    answers: Sequence[str]  # with their units
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    decisions: int
+    last_id: int
+    answers: dict[str, int]
+    refused_rows: int
+    warnings: tuple[str, ...]
+
+
+class Listing(NamedTuple):
+    """Some of a log's decisions: those that meet a filter, or a sample of those."""
+
+    log: Path
+    where: Filter
+    sample: tuple[int, str] | None  # its size and seed
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    passed: bool
+    headline: str
+    findings: tuple[Finding, ...]
+
+
+class Reported(NamedTuple):
+    question: str
+    valid: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    path: Path
+    sha256: str
+    verdict: Verdict
+    problems: tuple[str, ...]
+    decisions: tuple[Reported, ...]
+
+
+def shown_time(time: str) -> str:
+    return time.replace("T", " ").removesuffix("Z")
