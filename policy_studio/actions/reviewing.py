@@ -109,8 +109,14 @@ class Review:
             lines.append("Valid reasons: not judged, since the file has no column “cited”.")
         else:
             lines.append(f"Valid reasons: {self.share(self.valid)}.")
+        return lines + self.remarks()
+
+    def remarks(self) -> list[str]:
+        lines = []
         if unknown := sum(bool(decision.valid) and decision.answer == "Unknown" for decision in self.decisions):
-            lines.append(f"Of those, {unknown:,} rightly said Unknown, for which there is no rule to cite.")
+            lines.append(
+                f"Counted as valid: {unknown:,} that rightly said Unknown, for which there is no rule to cite."
+            )
         if self.not_reviewed:
             lines.append(f"Rows that could not be reviewed, and count in neither rate: {self.not_reviewed:,}.")
         return lines

@@ -1,0 +1,69 @@
+"""What would settle or change the answer that is shown, and the notice for the person affected."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from policy_studio.gui.assure.worked_view import WorkedView
+from policy_studio.gui.jobs import advising
+from policy_studio.gui.jobs.advising import Advised, Offer
+from policy_studio.gui.look import marks
+from policy_studio.gui.notices import save_notice
+from policy_studio.gui.widgets.basics import Elided, button, column, frame, row, tip
+from policy_studio.gui.widgets.rows import Row, RowTree, paged
+
+if TYPE_CHECKING:
+    from policy_studio.gui.answers.trial_view import TrialView
+
+
+class AdviceView(WorkedView):
+    def __init__(self, view: TrialView) -> None:
+        super().__init__("lightbulb-on-outline", view.services.task("advising"), view.workspace)
+        if waiting := self.pages.currentWidget():
+            waiting.setProperty("kind", "")  # it is inside a card already
+        self._view = view
+        self._chosen: Offer | None = None
+        self._title, self.offers = Elided(kind="strong"), RowTree("Advice", branches=False)
+        self._try = button("Try it", self._try_chosen, "pencil")
+        self._try.setToolTip(tip("Ask again with the selected facts typed in. No file is changed."))
+        notice = button("Notice…", self._save_notice, "email-outline")
+        notice.setToolTip(tip("Write one page for the person affected, with no other record's fields"))
+        tools = row((self._title, 1), self._try, notice, margins=(12, 6, 8, 4), spacing=6)
+        self.pages.addWidget(frame("", column(tools, (self.offers, 1), spacing=0)))
+        self.offers.chosen.connect(self._choose)
+        self.offers.entered.connect(self._try_chosen)
+        view.trial_changed.connect(self.follow)
+
+    def subject(self) -> object:
+        trial = self._view.trial
+        return (trial.inputs, trial.question) if trial else ()
+
+    def work(self) -> None:
+        if trial := self._view.trial:
+            call = partial(advising.advise, trial.inputs, trial.question)
+            self.start("Trying other facts", "The reasoner confirms each suggestion.", call, self._show)
+        else:
+            self.say("Waiting for the answer", "")
+
+    def _show(self, advised: Advised) -> None:
+        self._title.setText(advised.title)
+        note = [Row(advised.note, marks.INFORMATION)] * bool(advised.note)
+        offers = paged(advised.offers, lambda offer: Row(offer.text, marks.of_answer(offer.answer), subject=offer))
+        self.offers.show_rows([*note, *offers])
+        self._choose(None)
+
+    def _choose(self, offer: Offer | None) -> None:
+        self._chosen = offer
+        self._try.setEnabled(bool(offer and offer.typed))
+
+    def _try_chosen(self) -> None:
+        for cell, text in self._chosen.typed if self._chosen else ():
+            self._view.supply(cell, text)
+
+    def _save_notice(self) -> None:
+        if trial := self._view.trial:
+            suggested = (self.workspace.path or Path.home() / "policy").with_name("notice.pdf")
+            job = partial(advising.trial_notice, trial.inputs, trial.question)
+            save_notice(self, self._view.services, suggested, job)

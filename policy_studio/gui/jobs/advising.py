@@ -1,0 +1,65 @@
+"""Advice, notices and reviews, as the window asks a child for them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.workers.serving import report_progress
+
+if TYPE_CHECKING:
+    from policy_studio.actions.reviewing import Review
+    from policy_studio.logic.records import Cell
+
+
+class Offer(NamedTuple):
+    text: str
+    answer: str  # its kind
+    typed: tuple[tuple[Cell, str], ...]  # what to type to try it; nothing if it cannot be typed
+
+
+class Advised(NamedTuple):
+    title: str
+    note: str
+    offers: tuple[Offer, ...]
+
+
+def advise(inputs: Inputs, question: str) -> Advised:
+    from policy_studio.gui.jobs.proofs import cell_text
+
+    run = inputs.run([question])
+    advice, book = run.ask(question).advice(), run.policy.read.book
+    in_policy = {fact[:2] for fact in book.facts}
+    offers = []
+    for suggestion in advice.suggestions:
+        changes = suggestion.changes
+        can_type = all(change.cell[0] in book.wordings and change.cell not in in_policy for change in changes)
+        typed = ((c.cell, cell_text(c.value, book.wordings[c.cell[0]].type)) for c in changes if can_type)
+        offers.append(Offer(suggestion.text, suggestion.answer.kind, tuple(typed)))
+    return Advised(advice.title, advice.note, tuple(offers))
+
+
+def trial_notice(inputs: Inputs, question: str, out: Path) -> str:
+    return " ".join(inputs.run([question]).ask(question).notice(out).lines())
+
+
+def logged_notice(log: Path, number: int, out: Path) -> str:
+    from policy_studio.actions import notices
+
+    return " ".join(notices.logged_notice(log, number, out).lines())
+
+
+def review(inputs: Inputs, decisions: Path) -> Review:
+    from policy_studio.actions import reviewing
+
+    policy, data = inputs.loaded()
+    return reviewing.review(policy, decisions, data, inputs.as_of or None, report_progress)
+
+
+def save_review(found: Review, out: Path, inputs: tuple[Path, ...]) -> None:
+    from policy_studio.actions.destinations import check_destination
+    from policy_studio.reports.spreadsheet import SUFFIXES
+
+    check_destination(out, SUFFIXES, inputs)
+    found.write(out)
