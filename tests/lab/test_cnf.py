@@ -1,5 +1,6 @@
 """Formulas, samples, labels and the network."""
 
+import signal
 from collections import Counter
 from itertools import product
 
@@ -63,6 +64,20 @@ def test_the_table_does_not_confirm_a_faulty_solver(monkeypatch):
     assert labels.label(cases, Meter())[1].confirmed_by_table == 10
     monkeypatch.setattr(labels, "entails", lambda axioms, conjecture: True)
     assert labels.label(cases, Meter())[1].confirmed_by_table == 5
+
+
+def test_ctrl_c_in_a_destructor_of_the_solver_is_not_lost(monkeypatch):
+    class Solver:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(labels, "entails", lambda axioms, conjecture: bool(Solver()))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            labels.entails_by_solver(Case((A,), A))
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_guesses_are_scored_by_kind_of_mistake():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import signal
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -33,7 +35,32 @@ class Labelling:
 
 
 def entails_by_solver(case: Case) -> bool:
-    return entails(map(_term, case.axioms), _term(case.conjecture))
+    with _holding_ctrl_c():
+        return entails(map(_term, case.axioms), _term(case.conjecture))
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Until the block ends. In one of z3's destructors, Python would print the interruption and go on."""
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def _z3_ignoring_ctrl_c() -> Iterator[None]:
+    """It takes the key for itself, and loses it in a check that is too short to cancel."""
+    setting = z3.get_param("ctrl_c")
+    z3.set_param("ctrl_c", False)
+    try:
+        yield
+    finally:
+        z3.set_param("ctrl_c", setting)
 
 
 @cache
@@ -45,6 +72,7 @@ def _literal(literal: str) -> z3.BoolRef:
     return z3.Not(z3.Bool(literal[1:])) if literal.startswith("¬") else z3.Bool(literal)
 
 
+@_z3_ignoring_ctrl_c()
 def label(cases: Sequence[Case], meter: Meter) -> tuple[list[bool], Labelling]:
     """The solver is asked about every case."""
     with Stopwatch() as watch:
@@ -53,6 +81,7 @@ def label(cases: Sequence[Case], meter: Meter) -> tuple[list[bool], Labelling]:
     return labels, Labelling(len(cases), sum(labels), confirmed, watch.seconds)
 
 
+@_z3_ignoring_ctrl_c()
 def census() -> list[Census]:
     """Of every case over the 420 formulas."""
     counts = zip(_count_theorems(entails_by_solver), _count_theorems(entails_by_table), strict=True)
