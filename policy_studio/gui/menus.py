@@ -42,11 +42,16 @@ def build_menus(window: MainWindow) -> None:
 
         return go
 
+    def record_answer() -> None:
+        in_cases = window.pages["Cases"].isVisible()
+        (window.cases.view.record_answer if in_cases else on(write, write.questions.view.record_answer))()
+
     def to_question() -> None:
         write.questions.box.setFocus()
         write.questions.box.selectAll()
 
     _add(file, "&New policy", files.new, "Ctrl+N")
+    _add(file, "Start from a s&preadsheet…", files.choose_spreadsheets)
     _add(file, "&Open…", window.choose_file, "Ctrl+O")
     _add(file, "&Verify a report…", window.choose_report)
     file.addSeparator()
@@ -63,8 +68,15 @@ def build_menus(window: MainWindow) -> None:
     _add(edit, "&Find and replace", on(write, write.find_bar.begin), "Ctrl+F", "Ctrl+H")
     _add(edit, "&Next problem", on(write, editor.go_to_next_problem), "F8")
     _add(edit, "&Quick fix", on(write, editor.fix_at_cursor), "Ctrl+.")
+    edit.addSeparator()
+    _add(edit, "&What may come next", on(write, write.assistant.suggest), "Ctrl+Space")
+    _add(edit, "Go to &definition", on(write, write.assistant.go_to_definition), "F12")
+    _add(edit, "Find u&ses", on(write, write.assistant.find_uses), "Shift+F12")
+    _add(edit, "Rena&me a term…", on(write, write.assistant.rename), "Ctrl+F2")
+    _add(edit, "Say the sentence &back", on(write, write.assistant.show_reads_as), "Ctrl+I")
+    _add(edit, "Add an &example", on(write, write.assistant.add_example), "Ctrl+E")
     _add(policy, "&Ask a question", on(write, to_question), "Ctrl+K")
-    _add(policy, "&Record the answer", on(write, write.questions.view.record_answer), "Ctrl+R")
+    _add(policy, "&Record the answer", record_answer, "Ctrl+R")
     _add(policy, "Record all &outcomes…", window.recorder.record_outcomes, "Ctrl+Shift+R")
     _add(policy, "&Submit for approval", window.recorder.submit)
     _add(policy, "Record in another &log…", files.choose_log)
@@ -104,4 +116,4 @@ def _add_appearances(menu: QMenu, window: MainWindow) -> None:
     for appearance, text in _APPEARANCES.items():
         action = group.addAction(_add(menu, text, partial(choose, appearance)))
         action.setCheckable(True)
-        action.setChecked(appearance == theme().appearance)
+        action.setChecked(appearance == window.services.preferences.appearance())

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.evidence.files import read_sentences
+from policy_studio.gui.attachments import Attachments
+from policy_studio.gui.file_kinds import DATA_SUFFIXES
+from policy_studio.gui.jobs import editing
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
 from policy_studio.gui.recovery import Draft, Recovery
 from policy_studio.gui.samples import Sample, copy_of, documents_folder
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
-from policy_studio.gui.widgets.dialogs import ask_user, choose_target
+from policy_studio.gui.widgets.basics import counted
+from policy_studio.gui.widgets.dialogs import ask_user, choose_files, choose_target
 from policy_studio.gui.workspace import UNTITLED, Workspace
 from policy_studio.logic.errors import InputError
 from policy_studio.workers.messages import failure_of
@@ -26,15 +29,19 @@ Then = Callable[[], object]
 
 class PolicyFiles(QObject):
     opened = Signal()
+    drafted = Signal()  # from a spreadsheet, once it is open
 
     def __init__(self, window: QWidget, services: Services, workspace: Workspace) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
         self._notice, self._preferences = services.notice, services.preferences
+        self._attachments = Attachments()
+        self._drafting = services.task("trying")
         self.recovery = Recovery(workspace)
         self.recovery.failed.connect(partial(self._notice.say, marks.WARNING))
         self.watch = FileWatch(self)
         self.watch.changed.connect(self._changed_on_disk)
+        workspace.attachments_changed.connect(self._remember_data)
 
     def folder(self) -> Path:
         """Where a file dialog starts."""
@@ -46,14 +53,45 @@ class PolicyFiles(QObject):
         self.leave(lambda: self._open(Inputs(0, "", None, (), ""), ""))
 
     def open(self, path: Path, log: Path | None = None) -> None:
-        def read() -> None:
-            data = path.parent / "data"
-            text = read_sentences(path)
-            if log:
-                self._preferences.choose_log(path, log.absolute())
-            self._open(Inputs(0, text, path, (data,) if data.is_dir() else (), ""), text)
+        if log:
+            self._preferences.choose_log(path, log.absolute())
+        self.leave(partial(self.reporting, partial(self._open_file, path)))
 
-        self.leave(partial(self.reporting, read))
+    def choose_spreadsheets(self) -> None:
+        kinds = f"Spreadsheets ({' '.join(f'*{suffix}' for suffix in DATA_SUFFIXES)});;All files (*)"
+        choose_files(self._window, "Start from a spreadsheet", self.folder(), kinds, self.start_from)
+
+    def start_from(self, data: Sequence[Path]) -> None:
+        """The policy needs its file at once, since how its columns are read is kept beside it."""
+
+        def drafted(path: Path, rows: tuple[int, int]) -> None:
+            self._attachments.keep(path, data)
+            if self.reporting(partial(self._open_file, path)):
+                self.drafted.emit()
+                accepted, refused = rows
+                rest = f", and refuses {refused:,}: the Data tab says why" if refused else ""
+                said = f"The vocabulary reads {counted(accepted, 'row')}{rest}. Check its types, then write the rules."
+                self._notice.say(marks.WARNING if refused else marks.HOLDS, said)
+
+        def draft(path: Path) -> None:
+            call = partial(editing.policy_from_data, data, path)
+            revision = self._workspace.revision
+
+            def done(rows: tuple[int, int]) -> None:
+                if revision == self._workspace.revision:
+                    drafted(path, rows)
+                else:  # something was typed meanwhile
+                    self.leave(partial(drafted, path, rows))
+
+            self._drafting.start(call, done, self._notice.fail, "Drafting a vocabulary")
+
+        # Beside a folder named data, and not in it, so that the commands find the same data.
+        folder = data[0].parent.parent if data[0].parent.name == "data" else data[0].parent
+        self.leave(
+            partial(
+                choose_target, self._window, "Save the new policy", folder / f"{data[0].stem}.policy", "Policies", draft
+            )
+        )
 
     def open_sample(self, sample: Sample) -> None:
         self.reporting(lambda: self.open(copy_of(sample)))
@@ -114,6 +152,14 @@ class PolicyFiles(QObject):
 
         self.leave(restore)
 
+    def _open_file(self, path: Path) -> None:
+        text = _read(path)
+        self._open(Inputs(0, text, path, tuple(self._attachments.of(path)), ""), text)
+
+    def _remember_data(self) -> None:
+        if self._workspace.path:
+            self._attachments.keep(self._workspace.path, self._workspace.data)
+
     def _open(self, inputs: Inputs, saved: str) -> None:
         self._notice.hide()
         self._workspace.open(inputs, saved, inputs.path and self._preferences.log_of(inputs.path))
@@ -163,8 +209,14 @@ class PolicyFiles(QObject):
             self._notice.say(marks.WARNING, message, offers)
 
 
+def _read(path: Path) -> str:
+    from policy_studio.evidence.files import read_sentences  # not needed until a file is opened
+
+    return read_sentences(path)
+
+
 def _text_of(path: Path | None) -> str | None:
     try:
-        return read_sentences(path) if path else None
+        return _read(path) if path else None
     except InputError:
         return None

@@ -24,7 +24,9 @@ class Draft:
     inputs: Inputs
 
     def discard(self) -> None:
-        self.file.unlink(missing_ok=True)
+        """With any half-written copy that the crash left beside it."""
+        for file in self.file.parent.glob(f"{self.file.stem}.*"):
+            file.unlink(missing_ok=True)
 
 
 def _lock_of(draft: Path) -> QLockFile:

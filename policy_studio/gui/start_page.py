@@ -44,13 +44,13 @@ def _tile(symbol: str, title: str, text: str, pressed: Callable[[], object], ton
     return made
 
 
-def _section(title: str, tiles: list[QWidget]) -> list[QWidget | QLayout]:
+def _section(title: str, tiles: list[QWidget], columns: int = _COLUMNS) -> list[QWidget | QLayout]:
     grid = QGridLayout()
     grid.setSpacing(10)
-    blanks = [QWidget() for _ in range(-len(tiles) % _COLUMNS if tiles else 0)]  # or a lone tile would be wider
+    blanks = [QWidget() for _ in range(-len(tiles) % columns if tiles else 0)]  # or a lone tile would be wider
     for place, tile in enumerate([*tiles, *blanks]):
-        grid.addWidget(tile, *divmod(place, _COLUMNS))
-    for place in range(_COLUMNS):
+        grid.addWidget(tile, *divmod(place, columns))
+    for place in range(columns):
         grid.setColumnStretch(place, 1)
     return [column(label(title, "caption"), grid)] if tiles else []
 
@@ -74,6 +74,12 @@ class StartPage(QScrollArea):
     def _fill(self) -> None:
         begin: list[QWidget] = [
             _tile("file-plus-outline", "New policy", "Write rules in plain English", self._files.new),
+            _tile(
+                "table-arrow-right",
+                "Start from a spreadsheet",
+                "Draft the vocabulary from its columns",
+                self._files.choose_spreadsheets,
+            ),
             _tile("folder-open-outline", "Open", "A policy or a decision log", self.open_wanted.emit),
             _tile("shield-search", "Verify a report", "A PDF, JSON or audit pack", self.report_wanted.emit),
         ]
@@ -91,9 +97,14 @@ class StartPage(QScrollArea):
         sections = (
             column(label("Policy Studio", "title"), label(promise, tone="muted", wrap=True), spacing=2),
             *_section("UNSAVED WORK THAT CAN BE RECOVERED", list(map(self._draft, abandoned_drafts()))),
-            *_section("BEGIN", begin),
+            *_section("BEGIN", begin, 2),
             *_section("RECENT", recent),
             *_section("SAMPLES, EACH OPENED AS YOUR OWN COPY", shipped),
+            label(
+                "You can also drop a policy, a spreadsheet, a log or a report anywhere on this window.",
+                tone="muted",
+                wrap=True,
+            ),
         )
         page = frame("", column(None, *sections, None, None, margins=24, spacing=20))
         page.setMaximumWidth(1080)

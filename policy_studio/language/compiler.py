@@ -242,7 +242,9 @@ class _Compiler(Reader):
                 now = read_moment(words, self.dialect.zone)
                 scope.spans.append(Span(words[0].start, words[-1].end, "literal"))
                 return now
-            ask = partial(self.question, self.dialect, sentence.body, sentence.sentence.end, scope, kinds.get)
+            # A last `is unknown` is no part of the question.
+            end = sentence.sentence.end if words[-1] == sentence.sentence.head.words[-1] else words[-1].end
+            ask = partial(self.question, self.dialect, sentence.body, end, scope, kinds.get)
             question = self.recall(sentence.sentence, records_named, self.dialect.tables, scope, ask)
             if isinstance(question.query, Which) or (isinstance(question.query, What) and sentence.expected == "True"):
                 raise Refusal(words, "Say what to expect, as in “Expect that the excess of C1 is $15.”")

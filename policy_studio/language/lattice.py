@@ -50,7 +50,8 @@ class _States(dict[int, dict[str, int]]):
 class Automaton:
     def __init__(self, dialect: str, start: str) -> None:
         starts, rules, states = (part.split("\n") for part in getattr(tables, dialect.upper()).split("\n\n"))
-        self._first, self._last = next(map(int, line.split()[1:]) for line in starts if line.split()[0] == start)
+        first, self._last = next(map(int, line.split()[1:]) for line in starts if line.split()[0] == start)
+        self.start: Stack = (first,)
         self._rules = {
             -number: (symbol, int(length), name, lone == "1")
             for number, (symbol, length, name, lone) in enumerate(map(str.split, rules), 1)
@@ -78,7 +79,7 @@ class Automaton:
         """Every way through, the stacks that were met before each word, and whether there were too many."""
         paths: list[Path] = []
         stacks: dict[int, set[Stack]] = defaultdict(set)
-        pending: list[tuple[int, Stack, Path]] = [(0, (self._first,), ())]
+        pending: list[tuple[int, Stack, Path]] = [(0, self.start, ())]
         after = self.after
         for _ in range(_MOST_MOVES):
             if not pending or len(paths) > _MOST_PARSES:
@@ -96,7 +97,7 @@ class Automaton:
 
     def tree(self, path: Path) -> Parse:
         """Shaped as lark shapes it: a rule whose name starts with _ gives its parts to its parent."""
-        states, stack, built = self._states, [self._first], list[list[Any]]()
+        states, stack, built = self._states, list(self.start), list[list[Any]]()
         for terminal, start, end in (*path, (END, 0, 0)):
             while not (terminal == END and stack[-1] == self._last) and (move := states[stack[-1]][terminal]) < 0:
                 symbol, length, name, lone = self._rules[move]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final
 
 from policy_studio.language.words import Word, begins, keys
@@ -47,6 +47,9 @@ class Phrases:
                 offers.append((name, end - position))
             end += 1
         return offers
+
+    def __iter__(self) -> Iterator[tuple[tuple[str, ...], str]]:
+        return ((phrase, name) for phrase, names in self._terminals.items() for name in names)
 
     def spellings(self, terminals: frozenset[str]) -> list[tuple[str, ...]]:
         return [phrase for phrase, names in self._terminals.items() if not terminals.isdisjoint(names)]

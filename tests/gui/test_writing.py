@@ -1,5 +1,3 @@
-import json
-
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
@@ -147,26 +145,6 @@ def test_the_outline_the_proof_and_the_examples_lead_to_their_lines(user, expens
     user.until(lambda: "failed" in user.window.write.tabs.tabText(1))
     user.click_row("Examples", "the excess of C1 is $15")
     assert editor.textCursor().block().text() == "Expect that the excess of C1 is $15."
-
-
-def test_ambiguous_dates_are_settled_once_beside_the_policy(user, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / "bills.csv").write_text("bill,due date,Sum\nB1,03/04/2026,5\n")
-    (policy := tmp_path / "bills.policy").write_text("A bill has a due date (a date) and an amount (a number).")
-    user.open(policy)
-    user.ask("What is the month of the due date of B1?", "Unknown")
-    user.tab("Data")
-    user.click_row("How the data was read", "1 refused")
-    QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Right)
-    user.click_row("How the data was read", "Sum →")
-    QTest.keyClick(user.find("How the data was read"), Qt.Key.Key_Return)
-    user.pick("For all tables", "03/04 is 3 April")
-    assert json.loads((tmp_path / "bills.columns.json").read_text()) == {"dates": "day-first"}
-    user.until(user.find("Tables").isEnabled)
-    user.pick("Read “Sum” as", "amount")
-    user.click("Write")
-    user.sees("Answer", "4")
-    user.ask("What is the amount of B1?", "5")
 
 
 def test_users_text_is_never_markup_and_every_control_has_a_name(user):

@@ -3,6 +3,7 @@
 import pytest
 
 from policy_studio import Policy, PolicyError
+from policy_studio.actions.testing import run_examples
 from tests.language.helpers import answer, only_problem, problems
 
 POSTS = """A user is a kind of record. A post has an author (a user). A post may or may not be removed.
@@ -90,3 +91,17 @@ def test_one_fix_mends_it(text):
         f"{text} {problem.addition}" if problem.addition else text[: problem.start] + problem.fix + text[problem.end :]
     )
     assert problems(mended) + problems(mended, "warning") == []
+
+
+def test_a_long_list_of_adjectives_is_one_rule():
+    adjectives = [f"zo{letter}y" for letter in "abcdefghijklmn"]
+    facts = " ".join(f"Al is {adjective}." for adjective in adjectives[1:])
+    rule = f"If someone is {' and '.join(adjectives)} then they are seen. {facts}"
+    assert [answer(text, "Is Al seen?") for text in (rule, f"{rule} Al is zoay.")] == ["Unknown", "True"]
+
+
+def test_an_example_that_expects_a_known_value_to_be_unknown_fails_and_says_what_it_is():
+    text = "A bill has a sum (a number).\n## Example\nB1's sum is 4. Expect that the sum of B1 is unknown."
+    (result,) = run_examples(Policy.from_text(text)).results
+    assert not result.passed
+    assert result.found.startswith("It is 4.")

@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
+    QFocusEvent,
     QFont,
     QHelpEvent,
     QKeyEvent,
-    QPainter,
-    QPaintEvent,
+    QMouseEvent,
     QResizeEvent,
     QTextBlock,
     QTextCharFormat,
     QTextCursor,
 )
-from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip, QWidget
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip
 
 from policy_studio.gui.editor.highlighter import Highlighter
+from policy_studio.gui.editor.margin import Margin
+from policy_studio.gui.editor.suggestions import Suggestions
 from policy_studio.gui.jobs.reading import Reading
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import colour, icon, theme
 from policy_studio.gui.widgets.basics import shortened, tip
-from policy_studio.language.problems import Problem
+
+if TYPE_CHECKING:
+    from policy_studio.language.problems import Problem
 
 _LINE_BREAK: Final = re.compile("\r\n|[\r\x0b\x85\u2028\u2029]")
+_ENDED: Final = re.compile(r"^#|[.|]$")  # a line after which a new sentence begins
+_GOES_ON: Final = re.compile(r"""(?:[^\W\d]|['’"(\[]|[^.\s] )$""")  # what is typed in the middle of a sentence
 _MOST_UNDERLINED: Final = 200
 _SIZES: Final = (7.0, 28.0)
 
@@ -39,19 +45,32 @@ def with_plain_breaks(text: str) -> str:
     return _LINE_BREAK.sub("\n", text)
 
 
+def is_fixable(problem: Problem) -> bool:
+    return problem.fix is not None or bool(problem.addition)
+
+
 def fix_title(problem: Problem) -> str:
+    if problem.addition:
+        return f"Add “{shortened(problem.addition, 60)}”"
+    if problem.fix and problem.fix.endswith(".") and problem.fix != ".":
+        return "Add the full stop"
     return f"Change to “{shortened(problem.fix, 40)}”" if problem.fix else "Remove these words"
 
 
 class Editor(QPlainTextEdit):
     edited = Signal()
+    completion_wanted = Signal(bool)  # whether it was asked for, and not merely typed towards
+    cells_pasted = Signal(int, int)
 
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Policy text")
         self.setPlaceholderText(
             "Write the policy here, one sentence after another. For example:\n\n"
-            "If a supplier is screened then the supplier is approved.\nOak is a supplier. Oak is screened."
+            "If a supplier is screened then the supplier is approved.\nOak is a supplier. Oak is screened.\n\n"
+            "To work with figures, declare them first:\n\n"
+            "A claim has an amount (money in USD).\nA claim is small if its amount is at most $25.\n\n"
+            "Ctrl+Space shows what may come next."
         )
         self.setTabChangesFocus(True)
         self.document().setDocumentMargin(10)
@@ -60,11 +79,15 @@ class Editor(QPlainTextEdit):
         self._problems: tuple[Problem, ...] = ()  # empty while they belong to an older text
         self._underlined: list[tuple[QTextCursor, marks.Mark]] = []
         self._spotlight = QTextCursor()
-        self._margin = _Margin(self)
+        self._stretches: list[QTextCursor] = []
+        self.term_commands: Mapping[str, Callable[[], object]] = {}  # for the context menu
+        self.suggestions = Suggestions(self)
+        self._margin = Margin(self)
         self._highlighter = Highlighter(self.document())
         self.textChanged.connect(self._notice_edit)
         self.blockCountChanged.connect(self._place_margin)
         self.updateRequest.connect(self._repaint_margin)
+        self.verticalScrollBar().actionTriggered.connect(self.suggestions.hide)
         theme().changed.connect(self._decorate)
         self.zoom(0.5)
 
@@ -74,8 +97,43 @@ class Editor(QPlainTextEdit):
 
     def load(self, text: str) -> None:
         self._underlined = []
+        self.suggestions.hide()
         self.setPlainText(with_plain_breaks(text))
         self._decorate()
+
+    def append_text(self, text: str) -> None:
+        """After a blank line, as one step to undo. The cursor goes to its end."""
+        old, cursor = self.text(), QTextCursor(self.document())
+        breaks = len(old) - len(old.rstrip("\n"))
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.beginEditBlock()
+        cursor.insertText("\n" * (2 - breaks) * bool(old) + with_plain_breaks(text))
+        cursor.endEditBlock()
+        self.setTextCursor(cursor)
+        self.ensureCursorVisible()
+
+    def replace(self, edits: Sequence[tuple[int, int, str]]) -> None:
+        """As one step to undo. The edits are in the order of the text."""
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        for start, end, text in reversed(edits):
+            self._between(start, end).insertText(text)
+        cursor.endEditBlock()
+        self.ensureCursorVisible()
+        self.setFocus()
+
+    def select(self, start: int, end: int) -> None:
+        self.setTextCursor(self._between(start, end))
+        if not self.viewport().rect().contains(self.cursorRect().adjusted(0, -30, 0, 30)):
+            self.centerCursor()
+
+    def mark_stretches(self, stretches: Sequence[tuple[int, int]]) -> None:
+        """Until the next edit."""
+        self._stretches = [self._between(start, end) for start, end in stretches[:_MOST_UNDERLINED]]
+        self._decorate()
+
+    def hint(self, text: str) -> None:
+        QToolTip.showText(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), tip(text), self)
 
     def show_reading(self, reading: Reading) -> None:
         """It must be a reading of the present text."""
@@ -127,7 +185,15 @@ class Editor(QPlainTextEdit):
 
     def apply_fix(self, problem: Problem) -> None:
         """A fix for an older text is never applied: its place may hold other words now."""
-        if problem.fix is not None and problem in self._problems:
+        if problem not in self._problems or not is_fixable(problem):
+            return
+        if problem.fix is None:
+            # In front of the sentence's notes too, since the one directly above a rule is its citation.
+            block = self.document().findBlock(problem.start)
+            while (above := block.previous().text().strip()) and (above[0] == ">" or not _ENDED.search(above)):
+                block = block.previous()
+            self.replace([(block.position(), block.position(), problem.addition + "\n")])
+        else:
             cursor = self._covering(problem)
             cursor.insertText(problem.fix)
             self.setTextCursor(cursor)
@@ -138,10 +204,10 @@ class Editor(QPlainTextEdit):
         cursor = self.textCursor()
         on_line = (problem for problem in self._problems if problem.line == cursor.blockNumber() + 1)
         nearby = [*self._problems_at(cursor.position()), *on_line]
-        if fixable := next((problem for problem in nearby if problem.fix is not None), None):
+        if fixable := next((problem for problem in nearby if is_fixable(problem)), None):
             self.apply_fix(fixable)
         else:
-            QToolTip.showText(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), "No quick fix on this line.")
+            self.hint("No quick fix on this line.")
 
     def zoom(self, points: float) -> None:
         font = QFont(self.font())
@@ -166,10 +232,13 @@ class Editor(QPlainTextEdit):
         return found
 
     def _covering(self, problem: Problem, *, at_least_one: bool = False) -> QTextCursor:
+        return self._between(problem.start, max(problem.end, problem.start + at_least_one))
+
+    def _between(self, start: int, end: int) -> QTextCursor:
         last = self.document().characterCount() - 1
         cursor = QTextCursor(self.document())
-        cursor.setPosition(min(problem.start, last))
-        cursor.setPosition(min(max(problem.end, problem.start + at_least_one), last), QTextCursor.MoveMode.KeepAnchor)
+        cursor.setPosition(min(start, last))
+        cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     def _problems_at(self, position: int) -> list[Problem]:
@@ -179,15 +248,17 @@ class Editor(QPlainTextEdit):
         if not self._highlighter.painting:
             self._problems = ()
             self._highlighter.interrupt()
+            if self._stretches:
+                self.mark_stretches(())
             self.edited.emit()
 
     def _decorate(self) -> None:
         selections = []
-        if not self._spotlight.isNull():
-            style = QTextCharFormat()
-            style.setBackground(colour("accent_soft"))
-
-            selections.append(_selection(self._spotlight, style))
+        for cursor in (self._spotlight, *self._stretches):
+            if not cursor.isNull():
+                style = QTextCharFormat()
+                style.setBackground(colour("accent_soft"))
+                selections.append(_selection(cursor, style))
         for cursor, mark in self._underlined:
             style = QTextCharFormat()
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
@@ -210,22 +281,48 @@ class Editor(QPlainTextEdit):
         super().resizeEvent(event)
         self._place_margin()
 
+    def event(self, event: QEvent) -> bool:
+        """Tab would move the focus before `keyPressEvent` saw it."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self.suggestions.takes_key(event):
+            return True
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        revision, before = self.document().revision(), self.textCursor().position()
         if (
             event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-            and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         ):
-            self.insertPlainText("\n")  # Qt would put in a break that has no line number
+            self.insertPlainText("\n")  # with Shift, Qt would put in a break that has no line number
+            self.ensureCursorVisible()
         else:
             super().keyPressEvent(event)
+        cursor = self.textCursor()
+        typing = event.text().isprintable() or (event.key() == Qt.Key.Key_Backspace and self.suggestions.isVisible())
+        if event.text() and typing and _GOES_ON.search(_before(cursor)) and not _in_word(cursor):
+            self.suggestions.narrow()
+            self.completion_wanted.emit(False)
+        elif (revision, before) != (self.document().revision(), cursor.position()):
+            self.suggestions.hide()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.suggestions.hide()
+        super().mousePressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.suggestions.hide()
+        super().focusOutEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is for the window to open, and not a name to type."""
         return source.hasText() and not any(url.isLocalFile() for url in source.urls())
 
     def insertFromMimeData(self, source: QMimeData) -> None:
+        start = self.textCursor().selectionStart()
         self.insertPlainText(with_plain_breaks(source.text()))
         self.ensureCursorVisible()
+        if all("\t" in line.strip(" ") and line[0] not in "-•*" for line in source.text().splitlines() if line.strip()):
+            self.cells_pasted.emit(start, self.textCursor().position())
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -236,6 +333,8 @@ class Editor(QPlainTextEdit):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
+        if not by_key and not self.textCursor().hasSelection():
+            self.setTextCursor(self.cursorForPosition(event.pos()))
         self._menu_at(self.cursorRect().center() if by_key else event.pos()).popup(event.globalPos())
 
     def _menu_at(self, point: QPoint) -> QMenu:
@@ -243,49 +342,27 @@ class Editor(QPlainTextEdit):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         first = menu.actions()[0]
         for problem in self._problems_at(self.cursorForPosition(point).position()):
-            if problem.fix is not None:
+            if is_fixable(problem):
                 action = menu.addAction(icon("auto-fix", "accent"), fix_title(problem).replace("&", "&&"))
                 action.triggered.connect(partial(self.apply_fix, problem))
                 menu.insertAction(first, action)
         menu.insertSeparator(first)
+        for name, command in self.term_commands.items():
+            menu.insertAction(first, action := menu.addAction(name))
+            action.triggered.connect(lambda _=False, command=command: command())
+        menu.insertSeparator(first)
         return menu
+
+
+def _before(cursor: QTextCursor) -> str:
+    return "".join(cursor.document().characterAt(cursor.position() - back) for back in (2, 1))
+
+
+def _in_word(cursor: QTextCursor) -> bool:
+    return cursor.document().characterAt(cursor.position()).isalnum()
 
 
 def _selection(cursor: QTextCursor, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
     selection = QTextEdit.ExtraSelection()
     selection.cursor, selection.format = cursor, style
     return selection
-
-
-class _Margin(QWidget):
-    def __init__(self, editor: Editor) -> None:
-        super().__init__(editor)
-        self._editor = editor
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            line = self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber() + 1
-            meanings = {
-                "The proof that is shown uses this sentence.": line in self._editor.proof_lines,
-                "No example exercises this rule.": self._editor.margin_marks().get(line) == marks.UNEXERCISED,
-            }
-            QToolTip.showText(event.globalPos(), "\n".join(text for text, so in meanings.items() if so), self)
-            return True
-        return super().event(event)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        editor = self._editor
-        marked, height = editor.margin_marks(), editor.fontMetrics().height()
-        font = QFont(editor.font())
-        font.setPointSizeF(font.pointSizeF() * 0.85)
-        with QPainter(self) as painter:
-            painter.setFont(font)
-            for block, area in editor.visible_blocks():
-                line = block.blockNumber() + 1
-                if used := line in editor.proof_lines:
-                    painter.fillRect(self.width() - 3, area.top(), 3, area.height(), colour("accent"))
-                if mark := marked.get(line):
-                    icon(mark.icon, mark.tone).paint(painter, QRect(5, area.top() + (height - 14) // 2, 14, 14))
-                painter.setPen(colour("accent" if used else "muted"))
-                place = QRect(0, area.top(), self.width() - 10, height)
-                painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(line))

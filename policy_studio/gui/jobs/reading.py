@@ -1,15 +1,22 @@
-"""Reading the text for the editor: its colours, problems and outline, at the positions that Qt counts."""
+"""Reading the text for the editor: its colours, problems and outline, at the positions that Qt counts.
+
+The language is imported inside the jobs, so that the window's own process need not load it to start.
+"""
 
 from __future__ import annotations
 
+import gc
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from policy_studio.language.compiler import Compiled, compile_policy
-from policy_studio.language.problems import Problem
+if TYPE_CHECKING:
+    from policy_studio.language.compiler import Compiled
+    from policy_studio.language.memory import Memory
+    from policy_studio.language.problems import Problem
 
 # Within one line: a start, an end and a role.
 LineSpans = tuple[tuple[int, int, str], ...]
@@ -38,31 +45,60 @@ class Positions:
     def __init__(self, text: str) -> None:
         self._wide = [match.start() for match in re.finditer("[\U00010000-\U0010ffff]", text)]
 
+    def __bool__(self) -> bool:
+        """Whether the two counts ever differ."""
+        return bool(self._wide)
+
     def __call__(self, offset: int) -> int:
         return offset + bisect_left(self._wide, offset)
 
+    def offset_of(self, position: int) -> int:
+        return position - sum(wide + before < position for before, wide in enumerate(self._wide))
+
+
+@cache
+def _memory() -> Memory:
+    from policy_studio.language.memory import Memory
+
+    return Memory()
+
+
+@lru_cache(maxsize=2)  # the text, and the text without the sentence that is being completed
+def compiled_from(text: str) -> Compiled:
+    from policy_studio.language.compiler import compile_policy
+
+    collecting = gc.isenabled()
+    gc.disable()  # or a full collection would fall into every other reading, and double its time
+    try:
+        return compile_policy(text, memory=_memory())
+    finally:
+        if collecting:
+            gc.enable()
+
 
 def read_text(text: str) -> Reading:
-    compiled, position = compile_policy(text), Positions(text)
+    compiled, position = compiled_from(text), Positions(text)
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
-    lines: list[list[tuple[int, int, str]]] = [[] for _ in starts[1:]]
-    for start, end, role in sorted(compiled.source.spans):
-        for line in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
-            first, last = max(start, starts[line]), min(end, starts[line + 1] - 1)
-            base = position(starts[line])
-            lines[line].append((position(first) - base, position(last) - base, role))
-    problems = (replace(found, start=position(found.start), end=position(found.end)) for found in compiled.problems)
+    spans: list[tuple[int, int, str]] = sorted(compiled.source.spans)
     outline = sorted(_landmarks(compiled, text, starts), key=lambda landmark: landmark.line)
-    return Reading(tuple(problems), tuple(map(tuple, lines)), tuple(outline))
+    problems = compiled.problems
+    if position:
+        spans = [(position(start), position(end), role) for start, end, role in spans]
+        problems = tuple(replace(found, start=position(found.start), end=position(found.end)) for found in problems)
+        starts = list(map(position, starts))
+    lines: list[list[tuple[int, int, str]]] = [[] for _ in starts[1:]]
+    for start, end, role in spans:
+        line = bisect_right(starts, start) - 1
+        while end > starts[line + 1]:
+            lines[line].append((start - starts[line], starts[line + 1] - 1 - starts[line], role))
+            start = starts[line := line + 1]
+        lines[line].append((start - starts[line], end - starts[line], role))
+    return Reading(problems, tuple(map(tuple, lines)), tuple(outline))
 
 
 def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:
     for heading in compiled.source.headings:
         yield Landmark(heading.title, heading.line, "example" if heading.opens_example else "heading")
-    for start, end, role in sorted(compiled.source.spans):
-        line = bisect_right(starts, start)
-        before = text[starts[line - 1] : start].rstrip()
-        # A label after `Despite` refers to a rule. Only one that opens a sentence names one.
-        if role == "label" and (not before or before.endswith(".")):
-            opening = text[start : starts[line] - 1]
-            yield Landmark(opening[: end - start + 80], line, "rule")
+    for label in (sentence.label for sentence in compiled.source.sentences if sentence.label):
+        line = bisect_right(starts, label.start)
+        yield Landmark(text[label.start : min(starts[line] - 1, label.end + 80)], line, "rule")

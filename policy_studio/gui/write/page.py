@@ -15,15 +15,16 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import column, counted, frame, split
+from policy_studio.gui.widgets.basics import button, column, counted, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
+from policy_studio.gui.write.assistant import SECONDS_OF_GRACE, Assistant
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
 from policy_studio.gui.write.trials import Trials
 from policy_studio.workers.messages import Failed
 
-_MILLISECONDS_AFTER_A_KEY: Final = 120
+_MILLISECONDS_AFTER_A_KEY: Final = 60
 
 
 class WritePage(QWidget):
@@ -32,14 +33,15 @@ class WritePage(QWidget):
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles, recorder: Recorder) -> None:
         super().__init__()
         self._workspace, self._notice, self._task = workspace, services.notice, services.task("editing")
-        self.sidebar, self.editor = Sidebar(workspace, files), Editor()
+        self.sidebar, self.editor = Sidebar(services, workspace, files), Editor()
         self.find_bar, self.problems, self.tabs = FindBar(self.editor), ProblemsPanel(self.editor), QTabWidget()
         self.tabs.setAccessibleName("Findings about the policy")
         self.tabs.addTab(self.problems, "Problems")
         self.trials = Trials(services, workspace, self.tabs)
         self.questions = QuestionPanel(services, workspace, recorder)
-        text = frame("card", column((self.editor, 1), self.find_bar, margins=1, spacing=0))
-        middle = split(Qt.Orientation.Vertical, (text, 450), (frame("card", column(self.tabs, margins=1)), 140))
+        self.assistant = Assistant(services, workspace, self.editor, self.tabs)
+        text = frame("card", column(self._tools(), (self.editor, 1), self.find_bar, margins=1, spacing=0))
+        middle = split(Qt.Orientation.Vertical, (text, 420), (frame("card", column(self.tabs, margins=1)), 170))
         parts = (self.sidebar, 200), (middle, 590), (self.questions, 450)
         self.setLayout(column(split(Qt.Orientation.Horizontal, *parts), margins=10))
         self.setFocusProxy(self.editor)
@@ -49,15 +51,34 @@ class WritePage(QWidget):
         self.editor.edited.connect(lambda: workspace.edit(self.editor.text()))
         workspace.loaded.connect(self._load)
         workspace.revised.connect(self._revised)
+        files.drafted.connect(lambda: self.editor.go_to_line(self.editor.blockCount()))
         files.opened.connect(self.questions.reset)
         self.sidebar.outline.chosen.connect(lambda place: self.editor.go_to_line(self.sidebar.line_of(place)))
         self.sidebar.outline.entered.connect(lambda: self.editor.setFocus())
+        self.sidebar.terms.chosen.connect(lambda key: self.assistant.go_to_definition(key) if key else None)
+        self.sidebar.terms.entered.connect(lambda: self.editor.setFocus())
         self.questions.proof_changed.connect(self.editor.mark_proof)
         self.questions.view.lines_chosen.connect(self.editor.spotlight)
         self.trials.line_chosen.connect(self.editor.go_to_line)
-        self.trials.column_chosen.connect(self.sidebar.corrections.correct_column)
         self.trials.unexercised.connect(self.editor.mark_unexercised)
         self.trials.questions_found.connect(self.questions.suggest)
+
+    def _tools(self) -> QWidget:
+        editor, assistant = self.editor, self.assistant
+        undo, redo = tool("Undo", editor.undo, "undo"), tool("Redo", editor.redo, "redo")
+        for made, available in ((undo, editor.undoAvailable), (redo, editor.redoAvailable)):
+            made.setEnabled(False)
+            available.connect(made.setEnabled)
+        example = button("Add an example", assistant.add_example, "flask-plus-outline", "quiet")
+        example.setToolTip(tip("Draft a test case for the rule under the cursor"))
+        tools = (
+            tool("Find and replace", self.find_bar.begin, "magnify"),
+            tool("Show what may come next", assistant.suggest, "lightbulb-on-outline"),
+            tool("Rename the term under the cursor", assistant.rename, "rename-outline"),
+            tool("Smaller text", partial(editor.zoom, -1), "format-font-size-decrease"),
+            tool("Larger text", partial(editor.zoom, 1), "format-font-size-increase"),
+        )
+        return frame("rule", row(undo, redo, *tools, None, example, margins=(8, 2, 6, 2), spacing=2))
 
     def settled(self) -> bool:
         """Whether the present text has been read."""
@@ -70,7 +91,7 @@ class WritePage(QWidget):
         self.health_changed.emit(marks.WAITING, "Reading")
 
     def _revised(self) -> None:
-        self._task.drop()
+        self._task.drop(SECONDS_OF_GRACE)
         self.problems.withdraw_fix()
         self._pause.start()
 
@@ -81,6 +102,7 @@ class WritePage(QWidget):
         self.editor.show_reading(reading)
         self.problems.show_problems(reading.problems)
         self.sidebar.show_outline(reading.outline)
+        self.sidebar.terms.refresh()
         count, warnings = len(reading.problems), len(reading.problems) - reading.errors
         self.tabs.setTabText(0, f"Problems ({count:,})" if count else "Problems")
         if reading.errors:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.gui.editor.editor import Editor, fix_title
+from policy_studio.gui.editor.editor import Editor, fix_title, is_fixable
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import button, column, row, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
-from policy_studio.language.problems import Problem
+
+if TYPE_CHECKING:
+    from policy_studio.language.problems import Problem
 
 
 def _row(problem: Problem) -> Row:
@@ -34,7 +37,7 @@ class ProblemsPanel(QWidget):
         rows = paged(problems, _row, "Problems", open_at=0)
         self.list.setRootIsDecorated(len(rows) < len(problems))
         self.list.show_rows(rows)
-        self._offer(next((problem for problem in problems if problem.fix is not None), None))
+        self._offer(next((problem for problem in problems if is_fixable(problem)), None))
 
     def withdraw_fix(self) -> None:
         self._fix.setEnabled(False)
@@ -42,7 +45,7 @@ class ProblemsPanel(QWidget):
     def _choose(self, problem: Problem | None) -> None:
         if problem:
             self._editor.go_to_problem(problem)
-            self._offer(problem if problem.fix is not None else None)
+            self._offer(problem if is_fixable(problem) else None)
 
     def _offer(self, problem: Problem | None) -> None:
         self._fixable = problem

@@ -9,17 +9,18 @@ from typing import Final
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QTabWidget
 
 from policy_studio.gui.file_kinds import DATA_SUFFIXES
 from policy_studio.gui.jobs.reading import Landmark
 from policy_studio.gui.look.marks import Mark
 from policy_studio.gui.policy_files import PolicyFiles
+from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import column, field, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_files, choose_folder
 from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.gui.workspace import Workspace
-from policy_studio.gui.write.corrections import Corrections
+from policy_studio.gui.write.terms_list import TermsList
 
 _MOST_IN_OUTLINE: Final = 300
 _FOLDER: Final = Mark("folder-outline", "accent", "folder")
@@ -28,7 +29,7 @@ _MARKS: Final = {"rule": Mark("circle-small", "muted", "rule"), "example": Mark(
 
 
 class Sidebar(QFrame):
-    def __init__(self, workspace: Workspace, files: PolicyFiles) -> None:
+    def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
         super().__init__()
         self.setProperty("kind", "card")
         self._workspace, self._files = workspace, files
@@ -44,18 +45,14 @@ class Sidebar(QFrame):
         self._as_of.textEdited.connect(workspace.set_as_of)
         add = tool("Attach data files", self.attach_files, "file-plus-outline")
         add_folder = tool("Attach a data folder", self.attach_folder, "folder-plus-outline")
-        self.corrections = Corrections(self, workspace, files)
-        reading, menu = tool("How to read dates and numbers", None, "tune-variant"), QMenu(self)
-        menu.aboutToShow.connect(lambda: self.corrections.fill(menu))
-        reading.setMenu(menu)
-        reading.setPopupMode(reading.ToolButtonPopupMode.InstantPopup)
-        heading = row(
-            label("DATA", "caption"), None, add, add_folder, reading, self._remove, margins=(10, 6, 6, 2), spacing=0
-        )
+        heading = row(label("DATA", "caption"), None, add, add_folder, self._remove, margins=(10, 6, 6, 2), spacing=0)
         as_of = column(label("AS OF", "caption"), self._as_of, margins=(10, 4, 10, 10), spacing=4)
         below = frame("foot", column(heading, self.data, as_of, spacing=0))
-        title = row(label("OUTLINE", "caption"), margins=(10, 10, 10, 4))
-        self.setLayout(column(title, (self.outline, 1), below, margins=1, spacing=0))
+        self.terms, lists = TermsList(services, workspace), QTabWidget()
+        lists.setAccessibleName("Contents of the policy")
+        lists.addTab(self.outline, "Outline")
+        lists.addTab(self.terms, "Vocabulary")
+        self.setLayout(column((lists, 1), below, margins=1, spacing=0))
         workspace.attachments_changed.connect(self._show_data)
 
     def show_outline(self, landmarks: Sequence[Landmark]) -> None:

@@ -10,6 +10,7 @@ from policy_studio.language.inflection import with_article
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
+from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.wordings import Spelling, key_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.scope import Scope
@@ -32,6 +33,10 @@ class PlainDialect:
     @property
     def wordings(self) -> Mapping[str, Wording]:
         return self._reader.wordings.by_key
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._reader.vocabulary
 
     @property
     def tables(self) -> Sequence[object]:
@@ -107,7 +112,7 @@ class PlainDialect:
         return replace(book, plain=True, kinds=(THING,), names={THING: book.names.get(THING, ())})
 
     def _warn_of_merged_words(self, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> None:
-        vocabulary = self._reader.vocabulary
+        vocabulary = self.vocabulary
         merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
         for key, _, words in uses:
             if word := merged.pop(key, None):

@@ -87,7 +87,14 @@ _SPECIAL: Final = frozenset({"need", *UNSAFE_WORDS, *GROUP_WORDS})
 
 def tag(words: Sequence[Word]) -> Lattice:
     found = keys(words)
-    return tuple([tuple(_offers(words, found, position)) for position in range(len(words))])
+    lattice = [tuple(_offers(words, found, position)) for position in range(len(words))]
+    # In `is big and red and …` each word could be a verb only after a plural, and the parses would double with each.
+    for position, offers in enumerate(lattice):
+        if ("PLURAL", 1) in offers or ("THEY", 1) in offers:
+            break
+        if position and found[position - 1] in ("and", "or", ",") and ("WORD", 1) in offers:
+            lattice[position] = tuple(offer for offer in offers if offer[0] != "VERB")
+    return tuple(lattice)
 
 
 def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Offers:

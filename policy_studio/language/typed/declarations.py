@@ -74,7 +74,7 @@ class Declarations:
             if kind == DATE_PLACE:
                 message = "“date” is a type, and cannot be a kind of record. To list days, define a calendar."
                 raise Refusal(piece.words[1:at], message)
-            self._terms.add_kind(kind)
+            self._terms.add_kind(kind, piece.words[1:at])
 
     def declare(self, source: Source, sentence: Sentence, form: Form, at: int) -> None:
         self._spans = source.spans

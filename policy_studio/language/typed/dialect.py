@@ -55,33 +55,33 @@ class TypedDialect:
         self, terms: Terms, kinds_of: Kinds | None = None, in_data: KindsOf | None = None, recall: Recall = afresh
     ) -> None:
         """With `kinds_of`, the vocabulary is finished, and this reads facts and questions against it."""
-        self._terms = terms
+        self.terms = terms
         self._finished = kinds_of is not None
-        self._kinds_of = {} if kinds_of is None else kinds_of
+        self.kinds_of = {} if kinds_of is None else kinds_of
         self._recall = recall
-        self._reader = QuestionReader(terms, self._kinds_of, in_data)
+        self._reader = QuestionReader(terms, self.kinds_of, in_data)
         self._declarations = Declarations(terms)
         self._type_faults: dict[str, list[Opened]] = defaultdict(list)
 
     @property
     def wordings(self) -> Mapping[str, Wording]:
-        return self._terms.wordings
+        return self.terms.wordings
 
     @property
     def zone(self) -> Zone:
-        return self._terms.zone
+        return self.terms.zone
 
     @property
     def tables(self) -> Sequence[object]:
-        return self, self._terms, self._terms.phrases, self._terms.zone, self._reader.values
+        return self, self.terms, self.terms.phrases, self.terms.zone, self._reader.values
 
     def for_facts(self) -> TypedDialect:
-        dialect = TypedDialect(self._terms, dict(self._kinds_of), None, self._recall)
+        dialect = TypedDialect(self.terms, dict(self.kinds_of), None, self._recall)
         dialect._declarations.open_kinds = self._declarations.open_kinds
         return dialect
 
     def for_question(self, kinds_of: KindsOf) -> TypedDialect:
-        return TypedDialect(self._terms, self._kinds_of, kinds_of)
+        return TypedDialect(self.terms, self.kinds_of, kinds_of)
 
     # The first passes
 
@@ -93,7 +93,7 @@ class TypedDialect:
         if self._finished:
             stated.closed_kinds |= self._declarations.closed_kinds
             return left
-        found = {sentence: Conclusion(sentence, self._terms) for sentence in left if sentence.purpose == "rule"}
+        found = {sentence: Conclusion(sentence, self.terms) for sentence in left if sentence.purpose == "rule"}
         sound = {sentence for sentence in left if sentence not in found}
         valued = []
         for sentence, conclusion in found.items():
@@ -134,7 +134,7 @@ class TypedDialect:
             if not length or found[length : length + 2] != ("is", "a"):
                 continue
             noun, name = found[length + 2 :], " ".join(word.text for word in words[:length])
-            day_list = next((name for name in self._terms.days if matched_text(name) == noun), None)
+            day_list = next((name for name in self.terms.days if matched_text(name) == noun), None)
             if day_list and length == moment_length(words, 0):
                 day = read_date_or_time(words[:length], self.zone)
                 if isinstance(day, datetime):
@@ -142,10 +142,10 @@ class TypedDialect:
                 if self._finished:
                     stated.facts.append(Fact(day_list, (day,), True, records.Source(stated.file, "line", line)))
                 else:
-                    self._terms.days[day_list].add(day)
-            elif name and self._terms.kinds.get(noun, DATE_PLACE) != DATE_PLACE:
-                stated.listed.append((self._terms.kinds[noun], name, line))
-                self._kinds_of[name] = {*self._kinds_of.get(name, ()), self._terms.kinds[noun]}
+                    self.terms.days[day_list].add(day)
+            elif name and self.terms.kinds.get(noun, DATE_PLACE) != DATE_PLACE:
+                stated.listed.append((self.terms.kinds[noun], name, line))
+                self.kinds_of[name] = {*self.kinds_of.get(name, ()), self.terms.kinds[noun]}
             else:
                 continue
             source.spans.append(Span(words[0].start, words[length - 1].end, "literal" if day_list else "name"))
@@ -155,7 +155,7 @@ class TypedDialect:
 
     def _find_types(self, definitions: Sequence[tuple[Opened, str]]) -> None:
         """A defined value takes its type from its rules, which may read values that are defined further down."""
-        terms, waiting = self._terms, defaultdict[str, list[tuple[Opened, str]]](list)
+        terms, waiting = self.terms, defaultdict[str, list[tuple[Opened, str]]](list)
         pending = [(sentence, key) for sentence, key in reversed(definitions) if not terms.wordings[key].is_input]
         # What is wrong here is reported when the sentence is read again.
         self._reader.finding_types, suggestions, self._reader.suggestions_left = True, self._reader.suggestions_left, 0
@@ -206,13 +206,13 @@ class TypedDialect:
 
     def _untyped(self, key: str, words: Sequence[Word]) -> Refusal:
         """Its own definition is reported, unless nothing is wrong there but that it needs itself."""
-        if self._type_faults or self._terms.wordings[key].is_input:
+        if self._type_faults or self.terms.wordings[key].is_input:
             return Silenced(words, f"This cannot be checked until “{key}” is mended.")
         message = (
             f"Nothing shows what type “{key}” has. Add a rule that gives it a value without needing it, such as an "
             "“Otherwise”."
         )
-        return Refusal(self._terms.introduced_at[key], message)
+        return Refusal(self.terms.introduced_at[key], message)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
         return self._recall(opened.sentence, self._finished, self.tables, scope, partial(self._drafts, opened, scope))
@@ -228,7 +228,7 @@ class TypedDialect:
                 finally:
                     self._reader.finding_types = False
             raise self._untyped(untyped.key, opened.body.words) from None
-        if self._finished and self._terms.wordings[drafts[0].head.wording].places[:1] == (DATE_PLACE,):
+        if self._finished and self.terms.wordings[drafts[0].head.wording].places[:1] == (DATE_PLACE,):
             raise Refusal(opened.body.words, "A fact about a date belongs in the policy itself. Move it there.")
         return drafts
 
@@ -247,11 +247,11 @@ class TypedDialect:
     # The policy as a whole
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
-        terms = self._terms
+        terms = self.terms
         for key in checks.values_that_can_be_none(book.rules, terms.needs_test):
             terms.update(key, optional=True)
-        for key, words in terms.introduced_at.items():
-            terms.update(key, line=source.line_of(words[0].start))
+        for key in terms.wordings:
+            terms.update(key, line=source.line_of(terms.introduced_at[key][0].start))
         whole = not source.has_errors and not source.silenced
         terms.zone.noting = False
         for key in (key for key, wording in terms.wordings.items() if wording.type is UNTYPED and whole):

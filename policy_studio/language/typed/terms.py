@@ -46,7 +46,7 @@ class Terms:
         self.calendars: dict[str, Calendar] = {}
         self.days: dict[str, set[Value]] = {}
         self.needs_test: set[str] = set()  # values that a rule may read only if it also tests them for none
-        self.introduced_at: dict[str, Sequence[Word]] = {}
+        self.introduced_at: dict[str, Sequence[Word]] = {}  # by kind, or by a wording's key
         self._add_variable_words((DATE_PLACE,))
         self.kinds[(DATE_PLACE,)] = DATE_PLACE
 
@@ -54,7 +54,8 @@ class Terms:
     def record_kinds(self) -> list[str]:
         return sorted(set(self.kinds.values()) - {DATE_PLACE})
 
-    def add_kind(self, kind: str) -> None:
+    def add_kind(self, kind: str, where: Sequence[Word]) -> None:
+        self.introduced_at.setdefault(kind, where)
         words = matched_text(kind)
         self.kinds[words] = kind
         self._add_variable_words(words)

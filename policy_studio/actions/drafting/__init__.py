@@ -1,0 +1,1 @@
+"""Drafting text for an author to go on from."""

@@ -1,0 +1,110 @@
+"""The type that a column's cells suggest. The data's own reader judges each guess, so what is drafted reads."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Final, NamedTuple
+
+from policy_studio.evidence.cells.columns import TRUTHS, ColumnReader
+from policy_studio.evidence.cells.dates import looks_like_date
+from policy_studio.evidence.cells.numbers import looks_like_number, mark_fits
+from policy_studio.evidence.cells.references import ListedNames, cell_text
+from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
+from policy_studio.evidence.options import ReadingOptions
+from policy_studio.language.english import CURRENCY_SIGNS
+from policy_studio.language.moments import Zone
+from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Type
+
+_MOST_CHOICES: Final = 10
+_LONGEST_CHOICE: Final = 30
+_SAMPLE: Final = 500
+_PERCENT: Final = Type("number", percent=True)
+_CURRENCIES: Final = (
+    *CURRENCY_SIGNS,
+    *"CHF CAD AUD NZD SGD HKD CNY SEK NOK DKK PLN CZK HUF BRL MXN ZAR AED SAR TRY ILS KRW RUB NGN PHP THB UAH".split(),
+)
+_HEADING_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|(%)|[\s_](?:in[\s_])?([A-Za-z]{3}))")
+_CODE: Final = re.compile(r"0[0-9]+|[0-9]{12,}|\+[0-9 ]{7,}")  # a postcode, an account or a telephone number
+_NUMBERED: Final = re.compile(r"[^\W\d_]+[-_/]?[0-9]+")
+
+
+class Guess(NamedTuple):
+    """A type of None is yes or no."""
+
+    type: Type | None
+    doubt: str = ""  # why it is text, though most of it looks like something else
+    readable: bool = True
+
+
+def heading_unit(heading: str) -> tuple[str, str]:
+    """`Amount (USD)` as its name and its unit, if it has one."""
+    found = _HEADING_UNIT.fullmatch(heading.strip())
+    if found is None or (found[4] and found[4].upper() not in _CURRENCIES):
+        return heading, ""
+    return found[1], found[2] or found[3] or found[4]
+
+
+def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[str, ListedNames]) -> Guess:
+    """`names` are those of the records that the column could refer to, by kind."""
+    reader = ColumnReader(ReadingOptions(), Zone(), names)
+
+    def fault(wanted: Type | None) -> Fault | None:
+        values = reader.read(grid, heading, cells, wanted).values.values()
+        return next((value for value in values if isinstance(value, Fault)), None)
+
+    if broken := fault(TEXT):
+        return Guess(TEXT, broken.cause, readable=False)
+    filled = [cell for cell in cells if cell_text(cell)]
+    doubt = None
+    for wanted in likely_types(heading, filled, names):
+        if (found := fault(wanted)) is None:
+            return Guess(wanted)
+        doubt = doubt or found
+    if doubt:
+        return Guess(TEXT, doubt.cause)
+    texts = Counter(" ".join(str(cell_text(cell)).split()) for cell in filled)
+    choices = tuple(
+        sorted({text.casefold(): text for text, _ in reversed(texts.most_common())}.values(), key=str.casefold)
+    )
+    few = 1 < len(choices) <= min(_MOST_CHOICES, len(filled) // 2) and max(map(len, choices)) <= _LONGEST_CHOICE
+    return Guess(Type("text", choices=choices) if few and not fault(Type("text", choices=choices)) else TEXT)
+
+
+def likely_types(heading: str, filled: Sequence[Cell], names: Mapping[str, ListedNames]) -> Iterator[Type | None]:
+    """What most of the cells look like, the likeliest first."""
+    sample = filled[:: len(filled) // _SAMPLE + 1]
+    texts = [str(cell_text(cell)) for cell in sample]
+
+    def mostly(count: int) -> bool:
+        return 2 * count > len(sample)
+
+    numeric = mostly(sum(looks_like_number(cell) and not _NUMBERED.fullmatch(str(cell).strip()) for cell in sample))
+    for kind, listed in names.items():
+        # Small numbers are among any table's ids by chance.
+        if mostly(sum(text in listed.names for text in texts)) and (not numeric or kind in heading.casefold()):
+            yield Type("record", kind)
+    asks = re.match(r"(is|has)(\b|_|(?-i:[A-Z]))|.*\?$", heading, re.IGNORECASE)
+    if mostly(sum(text.casefold() in TRUTHS for text in texts)) and (asks or not numeric):
+        yield None
+    elif mostly(sum(map(looks_like_date, sample))) or (numeric and re.search(r"(?<![a-z])date\b", heading.lower())):
+        timed = any(re.search(r"[0-9]:[0-9]", text) and not re.search(r"[T ]0?0:00(:00)?$", text) for text in texts)
+        yield from (TIME, DATE) if timed else (DATE,)
+    elif numeric and not any(map(_CODE.fullmatch, texts)):
+        yield _number_type(heading, sample)
+
+
+def _number_type(heading: str, cells: Sequence[Cell]) -> Type:
+    beside = (
+        cell.look.mark
+        if isinstance(cell, Figure)
+        else re.sub(r"[-+()0-9.,'\s]|(?<=[0-9])[eE](?=[-+0-9])", "", str(cell_text(cell)))
+        for cell in cells
+    )
+    marks = [heading_unit(heading)[1], *(mark for mark, _ in Counter(beside).most_common())]
+    mark = next(filter(None, marks), "")
+    known = (_PERCENT, *(Type("number", code, money=True) for code in _CURRENCIES))
+    if found := next((wanted for wanted in known if mark and mark_fits(mark, wanted)), None):
+        return found
+    return Type("number", mark) if mark.isalpha() else NUMBER

@@ -1,0 +1,253 @@
+"""Drafting a policy's vocabulary from spreadsheets, so that it reads those very files."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from policy_studio.actions.drafting.column_types import Guess, guess_type, heading_unit, likely_types
+from policy_studio.actions.policy import Policy
+from policy_studio.evidence import limits
+from policy_studio.evidence.body import read_body
+from policy_studio.evidence.cells.dates import looks_like_date
+from policy_studio.evidence.cells.references import ListedNames, read_name
+from policy_studio.evidence.footers import Shape
+from policy_studio.evidence.grids import Cell, Grid, filled_cells, is_filled
+from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.names import folded, narrow, squeezed
+from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrection, ReadingOptions, TableCorrection
+from policy_studio.evidence.schema import Schema, phrase
+from policy_studio.evidence.sources import Sources
+from policy_studio.language.compiler import compile_policy
+from policy_studio.language.english import capitalised
+from policy_studio.language.inflection import base_form, looks_inflected, looks_plural, plural, singular, with_article
+from policy_studio.language.reading import read_policy
+from policy_studio.language.typed.types import type_text
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import Wording
+from policy_studio.logic.values import TEXT, Type
+
+_MOST_COLUMNS: Final = 300
+_NO_KIND: Final = frozenset(
+    "data export sheet book table report list copy final new all of the and raw file untitled tabelle date".split()
+)
+_NAMING: Final = re.compile(r"(.*?) ?\b(?:id|no|nr|number|ref|reference|code|key)")
+
+
+class Draft(NamedTuple):
+    text: str
+    corrections: ReadingOptions  # for the tables and columns whose names a policy cannot have
+    accepted: int
+    refused: int  # rows that no vocabulary could read, such as those that share an id
+
+
+@dataclass(slots=True)
+class _Table:
+    grid: Grid
+    headings: list[str]
+    columns: dict[int, list[Cell]]
+    kind: str = ""
+    names: int | None = None  # the column that names the records
+    declared: dict[int, tuple[str, str]] = field(default_factory=dict)  # by column: a declaration and its wording
+    notes: list[str] = field(default_factory=list)
+
+
+class _AnyHeadings(Schema):
+    def is_heading(self, heading: str) -> bool:
+        """With no vocabulary yet, the right separator is the one that frees the most words from the others."""
+        return any(map(str.isalpha, heading)) and not re.search(r"[;\t|]|,\S", heading)
+
+
+def draft_vocabulary(paths: Sequence[Path]) -> Draft:
+    tables, passed_over = list[_Table](), list[str]()
+    for source in Sources(_AnyHeadings(read_policy("A case is a kind of record.").book), "").read(paths):
+        visible = [grid for grid in source.grids if grid.rows and not grid.hidden]
+        for grid in source.grids:
+            if grid in visible and (table := _table(grid)):
+                _name(table, [grid.sheet, source.stem] if len(visible) > 1 else [source.stem, grid.sheet], tables)
+                tables.append(table)
+            elif grid.rows:
+                passed_over.append(grid.label)
+    if not tables:
+        raise InputError(f"No table was found in {paths[0].name}. It needs a row of headings, with a record under it.")
+    names = {
+        t.kind: ListedNames(t.kind, map(str, map(read_name, t.columns[t.names]))) for t in tables if t.names is not None
+    }
+    kinds = list(dict.fromkeys(table.kind for table in tables))
+    for kind in kinds:
+        first, *more = (table for table in tables if table.kind == kind)
+        for table in more:
+            first.columns = {column: cells + table.columns[column] for column, cells in first.columns.items()}
+            table.declared = first.declared
+        _declare(first, kinds, names)
+    text = _text(tables)
+    policy = Policy.from_text(text)
+    schema = Schema(policy.read.book)
+    corrected = {table.grid.label: _corrections(table, schema) for table in tables}
+    corrected |= dict.fromkeys(passed_over, TableCorrection(IGNORED))
+    corrections = ReadingOptions(tables={label: how for label, how in corrected.items() if how != TableCorrection()})
+    data = policy.load_data(paths, corrections)
+    return Draft(text, corrections, sum(table.accepted for table in data.tables), data.refused_rows)
+
+
+# Finding the table
+
+
+def _table(grid: Grid) -> _Table | None:
+    """Its headings are the first row that is about as wide as the widest, since a title may stand above them."""
+    rows = grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]
+    widths = [len(filled_cells(row)) for row in rows]
+    texts = [heading_texts(row.cells) for row in rows]
+    worded = [sum(any(map(str.isalpha, text)) and not looks_like_date(text) for text in row) for row in texts]
+    usual = max(widths[:-1] or widths)
+    at = next((at for at in range(len(rows)) if 3 * widths[at] > 2 * usual and 2 * worded[at] > widths[at]), None)
+    if at is None:
+        return None
+    headings = texts[at]
+    used = {column for column, heading in enumerate(headings) if heading}
+    if len(used) > _MOST_COLUMNS:
+        raise InputError(f"{grid.label} has over {_MOST_COLUMNS} columns. Keep those that the policy needs.")
+    numbers: dict[int, Type] = {}
+    for column in used:
+        cells = [row.cells[column] for row in grid.rows[at + 1 :] if column < len(row.cells)]
+        likely = next(likely_types(headings[column], list(filter(is_filled, cells)), {}), None)
+        numbers |= {column: likely} if likely and likely.base == "number" else {}
+    first = min(used)
+    body = read_body(grid, at, Shape(headings, used, numbers, None if first in numbers else first, []))
+    whole = [row for row in body.rows if not row.fault and row.number not in body.suspects]
+    return _Table(grid, headings, {column: [row.cells[column] for row in whole] for column in sorted(used)})
+
+
+def _words(text: str) -> list[str]:
+    """`spendDate` and `SPEND_DATE` are `spend date`. An abbreviation among other words keeps its capitals."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", narrow(text)))
+    return [word if word.isupper() and len(word) > 1 and not text.isupper() else word.lower() for word in words]
+
+
+def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> None:
+    """Its kind comes from the file's or the sheet's name, or else from the column that names the records."""
+    if same := next((other for other in others if other.headings == table.headings), None):
+        table.kind, table.names = same.kind, same.names
+        return
+    candidates = [[w.lower() for w in _words(t) if w.isalpha() and w.lower() not in _NO_KIND] for t in titles]
+    plurals = [singular(word) for words in candidates for word in words if looks_plural(word)]
+    title = next((words for words in candidates if 0 < len(words) <= 2 and looks_plural(words[-1])), None)
+    kind = " ".join([*title[:-1], singular(title[-1])]) if title else next(iter(plurals), "")
+    for column, cells in table.columns.items():
+        heading = " ".join(_words(table.headings[column])).lower()
+        naming = _NAMING.fullmatch(heading)
+        named = naming[1] if naming else heading
+        ids = Counter(squeezed(str(read_name(cell))) for cell in cells)
+        first = column == min(table.columns)
+        own = (naming and first) or named in ("", kind) or heading == plural(kind)
+        coded = first and all(re.fullmatch(r"[^\W\d_]+[-_/]?[0-9]+", name) for name in ids)
+        if (own or coded) and len(ids) == len(cells) and "" not in ids:
+            table.names, kind = column, kind or named
+            break
+    taken = {other.kind for other in others}
+    options = (kind, "case", *(f"type {number} case" for number in range(2, len(others) + 3)))
+    table.kind = next(
+        k for k in options if k and k not in taken and _only_wording(k, f"{_a(k)} has a size (text).", [k])
+    )
+
+
+# Declaring its columns
+
+
+def _a(kind: str) -> str:
+    return capitalised(with_article(kind))
+
+
+def _only_wording(kind: str, declaration: str, kinds: Sequence[str]) -> Wording | None:
+    """What the declaration declares, if the language takes it as it is meant."""
+    book = compile_policy(" ".join([*(f"{_a(k)} is a kind of record." for k in kinds), declaration])).book
+    wordings = list(book.wordings.values()) if book and len(book.kinds) == len(kinds) else []
+    return wordings[0] if len(wordings) == 1 and wordings[0].places == (kind,) and wordings[0].is_input else None
+
+
+def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames]) -> None:
+    repeats = Counter(folded(table.headings[column]) for column in table.columns)
+    for column, cells in table.columns.items():
+        heading = table.headings[column]
+        if column == table.names:
+            continue
+        guess = guess_type(table.grid, heading, cells, names)
+        if repeats[folded(heading)] > 1 or not guess.readable:
+            why = guess.doubt if not guess.readable else "Two columns have that heading."
+            table.notes.append(f"The column “{heading}” is left out. {why}")
+            continue
+        if guess.doubt:
+            cause = re.sub(
+                r" (Give|Write it with %, or give) --.*",
+                " Change its type, then choose the notation under Cases.",
+                guess.doubt,
+            )
+            table.notes.append(f"The column “{heading}” is read as text for now. {cause}")
+        elif not any(map(is_filled, cells)):
+            table.notes.append(f"The column “{heading}” is empty, so its type is a guess.")
+        taken = {folded(key) for _, key in table.declared.values()}
+        for declaration in _declarations(table.kind, heading, column, guess):
+            wording = _only_wording(table.kind, declaration, kinds)
+            if wording and folded(wording.key) not in taken:
+                table.declared[column] = declaration, wording.key
+                break
+
+
+def _declarations(kind: str, heading: str, column: int, guess: Guess) -> Iterator[str]:
+    """The best first. The last ones say less, but are sure to be accepted."""
+    of = guess.type
+    short = heading_unit(heading)[0] if of and (of.unit or of.percent) and of.base == "number" else heading
+    for words in (_words(short)[:8], _words(heading)[:8], ["column", str(column + 1)]):
+        if words and of is None:
+            first, rest = words[0], words[1:]
+            is_verb = rest and (first in ("is", "has") or (looks_inflected(first) and not first.endswith("us")))
+            yield f"{_a(kind)} may or may not {' '.join([base_form(first), *rest] if is_verb else ['be', *words])}."
+        for fallback in (of or TEXT, TEXT) if words else ():
+            yield f"{_a(kind)} has {with_article(' '.join(words))} ({_type_text(fallback)})."
+
+
+def _type_text(of: Type) -> str:
+    if of.choices:
+        return "one of " + ", ".join('"' + choice.replace('"', '""') + '"' for choice in of.choices)
+    return type_text(of).replace("a plain number", "a number")
+
+
+def _corrections(table: _Table, schema: Schema) -> TableCorrection:
+    columns: dict[str, ColumnCorrection] = {}
+    for column in table.columns:
+        heading = table.headings[column]
+        found, names = schema.field(table.kind, heading), schema.name_rank(table.kind, heading)
+        if column == table.names:
+            meant = "" if names else RECORD_NAME
+        elif column in table.declared:
+            wording = schema.book.wordings[table.declared[column][1]]
+            meant = "" if found == wording and not names else phrase(wording)
+        else:
+            meant = IGNORED
+        columns |= {heading: ColumnCorrection(meant)} if meant else {}
+    stem = table.grid.sheet or Path(table.grid.label).stem
+    named = [holding.key for holding in schema.named(stem)] == [table.kind]
+    return TableCorrection("" if named else plural(table.kind), columns)
+
+
+def _text(tables: Sequence[_Table]) -> str:
+    kinds: dict[str, _Table] = {}
+    for table in tables:
+        kinds.setdefault(table.kind, table)
+    first = tables[0].kind
+    lines = [f"# {capitalised(plural(first))}", "", "## Vocabulary", ""]
+    lines += ["> Drafted from the columns of your data. Check each type and each list of choices.", ""]
+    for kind, table in kinds.items():
+        opening = f"{_a(kind)} has "
+        declarations = [declaration for declaration, _ in table.declared.values()]
+        fields = [f"- {text.removeprefix(opening)[:-1]}" for text in declarations if text.startswith(opening)]
+        lines += [f"> {' '.join(note.split())}" for note in dict.fromkeys(table.notes)]
+        lines += [f"{opening.rstrip()}:", *fields[:-1], f"{fields[-1]}."] if fields else []
+        lines += [text for text in declarations if not text.startswith(opening)]
+        lines += [""] if declarations else [f"{_a(kind)} is a kind of record.", ""]
+    hint = f"> Write rules here, such as “{_a(first)} is acceptable if …”. Ctrl+Space shows what may come next."
+    return "\n".join([*lines, "## Rules", "", hint, "", ""])

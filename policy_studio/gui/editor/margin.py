@@ -1,0 +1,49 @@
+"""The editor's margin: line numbers, a mark for each line that needs attention, and a bar beside a proof's lines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtGui import QFont, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import colour, icon
+
+if TYPE_CHECKING:
+    from policy_studio.gui.editor.editor import Editor
+
+
+class Margin(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self._editor = editor
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            line = self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber() + 1
+            meanings = {
+                "The proof that is shown uses this sentence.": line in self._editor.proof_lines,
+                "No example exercises this rule.": self._editor.margin_marks().get(line) == marks.UNEXERCISED,
+            }
+            QToolTip.showText(event.globalPos(), "\n".join(text for text, so in meanings.items() if so), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        editor = self._editor
+        marked, height = editor.margin_marks(), editor.fontMetrics().height()
+        font = QFont(editor.font())
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            for block, area in editor.visible_blocks():
+                line = block.blockNumber() + 1
+                if used := line in editor.proof_lines:
+                    painter.fillRect(self.width() - 3, area.top(), 3, area.height(), colour("accent"))
+                if mark := marked.get(line):
+                    icon(mark.icon, mark.tone).paint(painter, QRect(5, area.top() + (height - 14) // 2, 14, 14))
+                painter.setPen(colour("accent" if used else "muted"))
+                place = QRect(0, area.top(), self.width() - 10, height)
+                painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(line))

@@ -1,0 +1,136 @@
+"""What the editor asks about a place in its text. Places are the positions that Qt counts."""
+
+from __future__ import annotations
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.reading import Positions, compiled_from
+from policy_studio.logic.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from policy_studio.language.editing.completion import Completion
+    from policy_studio.language.editing.paraphrase import Line
+
+Edit = tuple[int, int, str]  # a start, an end, and what to put between them
+
+
+class Use(NamedTuple):
+    start: int
+    end: int
+    line: int
+    text: str  # of that line
+
+
+class Term(NamedTuple):
+    key: str
+    name: str
+    definition: int
+    uses: list[Use]
+    names_data: bool  # spreadsheets are matched to it by its name
+
+
+class Listed(NamedTuple):
+    """A term in the list of them all."""
+
+    key: str
+    name: str
+    note: str
+    kind: str  # whose term it is
+    is_input: bool
+
+
+def completion(text: str, position: int) -> Completion:
+    from policy_studio.language.editing.completion import complete
+
+    positions = Positions(text)
+    found = complete(text, positions.offset_of(position), compiled_from)
+    return found._replace(start=positions(found.start))
+
+
+def reads_as(text: str, position: int) -> list[Line] | None:
+    """None where there is no sentence."""
+    from policy_studio.language.editing.paraphrase import paraphrase, sentence_at
+
+    compiled = compiled_from(text)
+    sentence = sentence_at(compiled, Positions(text).offset_of(position))
+    return paraphrase(compiled, sentence) if sentence else None
+
+
+def vocabulary(text: str) -> list[Listed]:
+    from policy_studio.language.editing.glossary import Glossary
+    from policy_studio.language.editing.paraphrase import described
+
+    glossary = Glossary(compiled_from(text))
+    listed = [Listed(kind, kind, "", kind, is_input=True) for kind in glossary.kinds]
+    for key, wording in glossary.wordings.items():
+        name = wording.noun or " ".join(part if isinstance(part, str) else "…" for part in wording.affirmed[1:])
+        kind = wording.places[0] if glossary.kinds and wording.places else ""
+        listed.append(Listed(key, name, described(wording), kind, wording.is_input))
+    return sorted(
+        listed, key=lambda term: (not term.kind, term.kind, term.key != term.kind, not term.is_input, term.name)
+    )
+
+
+def term(text: str, place: int | str) -> Term:
+    """By its position, or by its key."""
+    from policy_studio.language.editing.glossary import Glossary
+
+    compiled, position = compiled_from(text), Positions(text)
+    glossary = Glossary(compiled)
+    found = glossary.terms.get(place) if isinstance(place, str) else glossary.at(position.offset_of(place))
+    if found is None or (definition := glossary.definition(found)) is None:
+        raise InputError("Put the cursor on one of the policy's terms, in a sentence that has no error.")
+    lines, uses = text.split("\n"), []
+    for use in glossary.occurrences(found):
+        line = compiled.source.line_of(use.start)
+        uses.append(Use(position(use.start), position(use.end), line, lines[line - 1].strip()))
+    names_data = found.key in glossary.kinds or glossary.wordings[found.key].is_input
+    return Term(found.key, found.name, position(definition), uses, names_data)
+
+
+def renaming(text: str, key: str, name: str) -> list[Edit]:
+    from policy_studio.language.editing import renaming
+    from policy_studio.language.editing.glossary import Glossary
+
+    compiled, position = compiled_from(text), Positions(text)
+    if (found := Glossary(compiled).terms.get(key)) is None:
+        raise InputError("The policy no longer has that term.")
+    return [(position(start), position(end), new) for start, end, new in renaming.renaming(compiled, found, name)]
+
+
+def table(text: str, start: int, end: int) -> str | None:
+    """What was pasted between these positions as a table, if it is cells."""
+    from policy_studio.language.editing.cells import table_from_cells
+
+    first, last = map(Positions(text).offset_of, (start, end))
+    return table_from_cells(text[first:last], compiled_from(text[:first] + text[last:]), text[:first])
+
+
+def example(inputs: Inputs, line: int, title: str) -> str:
+    from policy_studio.actions.drafting.examples import draft_example
+    from policy_studio.actions.verification import CheckFailed
+
+    try:
+        return draft_example(inputs.policy(), line, title, date.today())
+    except CheckFailed as failed:
+        raise InputError(str(failed)) from None
+
+
+def policy_from_data(data: Sequence[Path], policy: Path) -> tuple[int, int]:
+    """Write a policy that reads the data. Gives the rows that it accepts and that it refuses."""
+    from policy_studio.actions.drafting.vocabulary import draft_vocabulary
+    from policy_studio.evidence.files import replacing
+    from policy_studio.evidence.options import corrections_path, save_corrections
+
+    draft = draft_vocabulary(data)
+    # Those of a policy that this one replaces would be about other columns.
+    if draft.corrections.tables or corrections_path(policy).exists():
+        save_corrections(policy, draft.corrections)
+    with replacing(policy) as file:
+        file.write_text(draft.text, encoding="utf-8")
+    return draft.accepted, draft.refused

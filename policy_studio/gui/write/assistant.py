@@ -1,0 +1,180 @@
+"""Help with writing: completion, what a sentence reads as, a term's uses and name, pasted cells, and examples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Final
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QTabWidget
+
+from policy_studio.gui.background import Result
+from policy_studio.gui.editor.editor import Editor
+from policy_studio.gui.jobs import editing
+from policy_studio.gui.look import marks
+from policy_studio.gui.services import Services
+from policy_studio.gui.widgets.basics import counted, shortened
+from policy_studio.gui.widgets.dialogs import fill_in
+from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.workspace import Workspace
+from policy_studio.workers.messages import Failed
+
+if TYPE_CHECKING:
+    from policy_studio.language.editing.completion import Completion
+    from policy_studio.language.editing.paraphrase import Line
+
+# Ending the process of a dropped job would lose all that it remembers of the text.
+SECONDS_OF_GRACE: Final = 10.0
+_EXAMPLE_TITLE: Final = "say what this case shows"
+_NO_SENTENCE: Final = (
+    "Put the cursor in a sentence to see it said back, with its grouping and its variables made plain."
+)
+_NO_TERM: Final = "Put the cursor on a term and press Shift+F12 to list where it is used."
+
+
+def _rows(lines: Sequence[Line]) -> list[Row]:
+    return [Row(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines]
+
+
+class Assistant(QObject):
+    def __init__(self, services: Services, workspace: Workspace, editor: Editor, tabs: QTabWidget) -> None:
+        super().__init__(editor)
+        self._workspace, self._editor, self._tabs, self._notice = workspace, editor, tabs, services.notice
+        self._completing, self._saying, self._command = (services.task("editing") for _ in range(3))
+        self.reads_as, self.uses = RowTree("Reads as", _NO_SENTENCE), RowTree("Uses", _NO_TERM, wrap=False)
+        tabs.insertTab(2, self.reads_as, "Reads as")
+        tabs.setTabVisible(tabs.addTab(self.uses, "Uses"), False)
+        self._pause = QTimer(self, singleShot=True, interval=80)
+        self._pause.timeout.connect(self._say_back)
+        tabs.currentChanged.connect(lambda: self._pause.start())
+        editor.cursorPositionChanged.connect(self._moved)
+        editor.edited.connect(self._edited)
+        editor.completion_wanted.connect(self._complete)
+        editor.cells_pasted.connect(self._make_table)
+        editor.term_commands = {
+            "Go to definition": self.go_to_definition,
+            "Find uses": self.find_uses,
+            "Rename…": self.rename,
+        }
+        self.uses.chosen.connect(lambda use: editor.select(use.start, use.end) if use else None)
+        self.uses.entered.connect(lambda: editor.setFocus())
+
+    def settled(self) -> bool:
+        return not any(task.running for task in (self._completing, self._saying, self._command))
+
+    def suggest(self) -> None:
+        self._editor.setFocus()
+        self._complete(asked=True)
+
+    def show_reads_as(self) -> None:
+        self._tabs.setCurrentWidget(self.reads_as)
+
+    def go_to_definition(self, key: str = "") -> None:
+        def go(term: editing.Term) -> None:
+            use = next((use for use in term.uses if use.start >= term.definition), None)
+            self._editor.select(*(use[:2] if use else (term.definition, term.definition)))
+            if not key:
+                self._editor.setFocus()
+
+        self._with_term(go, key)
+
+    def find_uses(self) -> None:
+        self._with_term(self._show_uses)
+
+    def rename(self) -> None:
+        self._with_term(self._ask_for_name)
+
+    def add_example(self) -> None:
+        def add(text: str) -> None:
+            self._editor.append_text(text)
+            self._editor.find(_EXAMPLE_TITLE, QTextDocument.FindFlag.FindBackward)
+            self._editor.centerCursor()
+            self._editor.setFocus()
+            self._notice.say(
+                marks.INFORMATION, "It expects what the policy answers now. Change it to the case that you mean."
+            )
+
+        line = self._editor.textCursor().blockNumber() + 1
+        self._run(partial(editing.example, self._workspace.inputs(), line, _EXAMPLE_TITLE), add)
+
+    def _run(self, call: Callable[[], Result], done: Callable[[Result], object]) -> None:
+        """An edit drops it, since its places would no longer be true."""
+        self._command.drop(SECONDS_OF_GRACE)
+        self._command.start(call, done, self._refused)
+
+    def _refused(self, failure: Failed) -> None:
+        self._notice.say(marks.WARNING if failure.cause == "input" else marks.of_failure(failure), failure.message)
+
+    def _moved(self) -> None:
+        self._completing.drop(SECONDS_OF_GRACE)
+        self._pause.start()
+
+    def _edited(self) -> None:
+        for task in (self._completing, self._saying, self._command):
+            task.drop(SECONDS_OF_GRACE)
+        if self._tabs.isTabVisible(place := self._tabs.indexOf(self.uses)):
+            self._tabs.setCurrentIndex(0 if self._tabs.currentIndex() == place else self._tabs.currentIndex())
+            self._tabs.setTabVisible(place, False)
+        self._pause.start()
+
+    def _complete(self, asked: bool) -> None:
+        def show(completion: Completion) -> None:
+            if self._editor.window().focusWidget() is self._editor:
+                self._editor.suggestions.offer(completion, asked=asked)
+            if asked and not completion.offers:
+                self._editor.hint("Nothing that the policy knows can come next here.")
+
+        call = partial(editing.completion, self._workspace.text, self._editor.textCursor().position())
+        self._completing.drop(SECONDS_OF_GRACE)
+        self._completing.start(call, show, self._refused)
+
+    def _say_back(self) -> None:
+        def show(lines: list[Line] | None) -> None:
+            unread = "This sentence has an error, or only sets something up, so there is nothing to say back."
+            self.reads_as.show_rows(_rows(lines or ()), _NO_SENTENCE if lines is None else unread)
+
+        if self._tabs.currentWidget() is self.reads_as:
+            call = partial(editing.reads_as, self._workspace.text, self._editor.textCursor().position())
+            self._saying.drop(SECONDS_OF_GRACE)
+            self._saying.start(call, show, self._refused)
+        else:
+            self.reads_as.show_rows([], "")
+
+    def _with_term(self, then: Callable[[editing.Term], object], key: str = "") -> None:
+        self._run(partial(editing.term, self._workspace.text, key or self._editor.textCursor().selectionStart()), then)
+
+    def _show_uses(self, term: editing.Term) -> None:
+        place = self._tabs.indexOf(self.uses)
+        self.uses.show_rows(paged(term.uses, lambda use: Row(f"Line {use.line}: {use.text}", subject=use), "Uses", 0))
+        self._tabs.setTabText(place, f"“{shortened(term.name, 24)}” ({len(term.uses):,})".replace("&", "&&"))
+        self._tabs.setTabVisible(place, True)
+        self._tabs.setCurrentIndex(place)
+        self._editor.mark_stretches([use[:2] for use in term.uses])
+        self.uses.setFocus()
+
+    def _ask_for_name(self, term: editing.Term) -> None:
+        def renamed(name: str, edits: Sequence[editing.Edit]) -> None:
+            self._editor.replace(edits)
+            said = f"“{term.name}” is now “{name}” in {counted(len(term.uses), 'place')}. The policy means the same."
+            data = " Data is matched by name: rename it there too, or match it up under Cases."
+            self._notice.say(marks.HOLDS, said + data * term.names_data)
+
+        def rename(name: str) -> None:
+            self._run(partial(editing.renaming, self._workspace.text, term.key, name), partial(renamed, name))
+
+        text = (
+            f"It is written in {counted(len(term.uses), 'place')}. Plurals, verb endings and “a” or “an” follow. "
+            "Headings and notes stay as they are."
+        )
+        fill_in(self._editor, f"Rename “{shortened(term.name, 40)}”", text, {"New name": term.name}, "Rename", rename)
+
+    def _make_table(self, start: int, end: int) -> None:
+        """The cells are already there as they came, so nothing is lost, and Undo brings them back."""
+
+        def put(table: str | None) -> None:
+            if table:
+                self._editor.replace([(start, end, table)])
+
+        self._run(partial(editing.table, self._workspace.text, start, end), put)

@@ -1,0 +1,175 @@
+"""A policy's terms, and the places where each is written."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from policy_studio.language.compiler import Compiled
+from policy_studio.language.english import AUXILIARIES
+from policy_studio.language.inflection import base_form, plural, plural_forms, plurals, third_person
+from policy_studio.language.source import Mention, Piece, Sentence
+from policy_studio.language.typed.dialect import TypedDialect
+from policy_studio.language.typed.terms import Words, matched, matched_text
+from policy_studio.language.words import Word
+from policy_studio.logic.rules import Rule, Wording
+
+Form = Literal["same", "plural", "base"]
+
+
+class Term(NamedTuple):
+    key: str  # a kind, or a wording's key
+    name: str  # the words that are its own: "claim", "spend date", "waived by finance", "manages"
+    grammar: Literal["kind", "noun", "verb", "other"]  # a kind is a noun that also stands for variables
+
+    def spellings(self) -> dict[Words, Form]:
+        words = matched_text(self.name)
+        others: dict[Words, Form] = {}
+        if self.grammar in ("kind", "noun"):
+            others = dict.fromkeys(plural_forms(words), "plural")
+        elif self.grammar == "verb":
+            stems = (words[0][:-cut] + end for cut, end in ((1, ""), (2, ""), (3, ""), (3, "y")))
+            others = {(stem, *words[1:]): "base" for stem in stems if words[0] in (third_person(stem), *plurals(stem))}
+        return others | {words: "same"}
+
+
+class Occurrence(NamedTuple):
+    words: Sequence[Word]
+    form: Form
+    before: Word | None  # the word in front of it in the sentence
+
+    @property
+    def start(self) -> int:
+        return self.words[0].start
+
+    @property
+    def end(self) -> int:
+        return self.words[-1].end
+
+
+def inflected(name: str, form: Form) -> str:
+    verb, space, rest = name.partition(" ")
+    return plural(name) if form == "plural" else base_form(verb) + space + rest if form == "base" else name
+
+
+def term_of(wording: Wording, *, plain: bool) -> Term:
+    if wording.type is not None:
+        return Term(wording.key, wording.noun, "other")
+    verb, *rest = " ".join(part if isinstance(part, str) else "\n" for part in wording.affirmed[1:]).split(" ")
+    rest = rest[: rest.index("\n")] if "\n" in rest else rest
+    if verb not in AUXILIARIES and verb != "has":
+        return Term(wording.key, " ".join([verb, *rest]), "verb")
+    rest = rest[1:] if rest[:1] == ["be"] else rest
+    if rest[:1] in (["a"], ["an"]):
+        is_class = plain and verb == "is" and len(wording.places) == 1
+        return Term(wording.key, " ".join(rest[1:]), "kind" if is_class else "noun")
+    return Term(wording.key, " ".join(rest), "other")
+
+
+def lines_of(sentence: Sentence) -> Iterator[list[Word]]:
+    """Its own words, each bullet's and each cell's."""
+    pending: list[Piece] = [sentence.head]
+    while pending:
+        yield (piece := pending.pop()).words
+        pending += reversed(piece.bullets)
+    yield from (cell for row in sentence.rows for cell in row.cells)
+
+
+class Glossary:
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+        dialect = compiled.dialect
+        self.kinds = dialect.terms.record_kinds if isinstance(dialect, TypedDialect) else []
+        mentioned = {mention.wording for mention in compiled.source.mentions}
+        self.wordings = {key: wording for key, wording in dialect.wordings.items() if key in mentioned}
+
+    @cached_property
+    def terms(self) -> dict[str, Term]:
+        plain = not isinstance(self._compiled.dialect, TypedDialect)
+        terms = {key: term_of(wording, plain=plain) for key, wording in self.wordings.items()}
+        return {kind: Term(kind, kind, "kind") for kind in self.kinds} | {k: t for k, t in terms.items() if t.name}
+
+    def at(self, offset: int) -> Term | None:
+        """The term whose own words are at this place."""
+        around = {m.wording for m in self._compiled.source.mentions if m.start <= offset <= m.end}
+        terms = [term for key, term in self.terms.items() if key in around or term.grammar == "kind"]
+        for term in sorted(terms, key=lambda term: term.grammar == "kind"):
+            if any(found.start <= offset <= found.end for found in self.occurrences(term)):
+                return term
+        return None
+
+    def occurrences(self, term: Term) -> list[Occurrence]:
+        """In the order of the text. `must pay` and `may pay` go together, since `must not` ties them."""
+        if term.grammar == "kind":
+            return self._of_kind(term)
+        keys = {term.key, term.key.replace(" must ", " may ", 1), term.key.replace(" may ", " must ", 1)}
+        found = {}
+        for mention in (mention for key in keys for mention in self._mentions.get(key, ())):
+            first, last = (bisect_left(self._starts, end) for end in (mention.start, mention.end))
+            # A mention holds its arguments too, and `the size of its box's size` has the noun of two values.
+            inside = list(self._search(term, first, last))
+            if inside:
+                leads = inside[0].start in self._starts[first : first + 2] or not self.wordings[mention.wording].noun
+                own = inside[0 if leads else -1]
+                found[own.start] = own
+        return [found[start] for start in sorted(found)]
+
+    def definition(self, term: Term) -> int | None:
+        """Where it is declared, or else first concluded, or else first written."""
+        dialect = self._compiled.dialect
+        if isinstance(dialect, TypedDialect):
+            return dialect.terms.introduced_at[term.key][0].start
+        found, meanings = self.occurrences(term), self._compiled.meanings
+        rules: list[Rule] = [meaning[0] for meaning in meanings.values() if isinstance(meaning, list)]
+        for origin in (rule.origin for rule in rules if rule.wording == term.key):
+            if inside := [occurrence for occurrence in found if origin.start <= occurrence.start < origin.end]:
+                return inside[-1 if origin.text.casefold().startswith("if") else 0].start
+        return found[0].start if found else None
+
+    def _of_kind(self, kind: Term) -> list[Occurrence]:
+        """Wherever its words stand, other than inside a name or another term, as in `claim number`."""
+        needed = {word for words in kind.spellings() for word in words}
+        others = (t for t in self.terms.values() if t != kind and not needed.isdisjoint(matched_text(t.name)))
+        taken = {
+            word.start
+            for term in others
+            if term.grammar != "kind" or len(term.name) > len(kind.name)
+            for found in self.occurrences(term)
+            for word in found.words
+        }
+        for start, end, role in self._compiled.source.spans:
+            if role == "name":
+                taken.update(self._starts[bisect_left(self._starts, start) : bisect_left(self._starts, end)])
+        return [found for found in self._search(kind, 0, len(self._words)) if found.start not in taken]
+
+    def _search(self, term: Term, first: int, last: int) -> Iterator[Occurrence]:
+        spellings = term.spellings()
+        length = len(next(iter(spellings)))
+        for at in range(first, last - length + 1):
+            if form := spellings.get(self._keys[at : at + length]):
+                before = None if self._words[at][1] else self._words[at - 1][0]
+                yield Occurrence([word for word, _ in self._words[at : at + length]], form, before)
+
+    @cached_property
+    def _words(self) -> list[tuple[Word, bool]]:
+        """Each with whether it opens its sentence, bullet or cell."""
+        lines = (line for sentence in self._compiled.source.sentences for line in lines_of(sentence))
+        return sorted(((w, not at) for line in lines for at, w in enumerate(line)), key=lambda pair: pair[0].start)
+
+    @cached_property
+    def _keys(self) -> Words:
+        return matched([word for word, _ in self._words])
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [word.start for word, _ in self._words]
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[Mention]]:
+        found = defaultdict(list)
+        for mention in self._compiled.source.mentions:
+            found[mention.wording].append(mention)
+        return found

@@ -1,0 +1,194 @@
+"""A sentence said back from its logic, with its grouping and its variables made plain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Final, NamedTuple
+
+from policy_studio.language.compiler import Compiled, Meaning
+from policy_studio.language.english import English, capitalised, listed, value_text, variable_noun
+from policy_studio.language.inflection import with_article
+from policy_studio.language.source import Sentence
+from policy_studio.language.typed.terms import UNTYPED
+from policy_studio.language.typed.types import type_text
+from policy_studio.logic.records import THING, Fact
+from policy_studio.logic.rules import Expectation, Guarantee, Outcome, Rule, What, Whether, Wording
+from policy_studio.logic.terms import (
+    ALWAYS,
+    AtLeast,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Total,
+    Variable,
+    conjuncts,
+)
+
+_MODES: Final = {
+    "otherwise": "It is a default: it applies only where every rule above it fails.",
+    "presumption": "It is a presumption: it applies wherever nothing else is proved.",
+}
+_MOST_ROWS: Final = 50
+
+
+class Line(NamedTuple):
+    text: str
+    under: Sequence[Line] = ()
+
+
+def sentence_at(compiled: Compiled, offset: int) -> Sentence | None:
+    """The one around this place, or else the last one before it on its line."""
+    source = compiled.source
+    before = next((found for found in reversed(source.sentences) if found.start <= offset), None)
+    return before if before and source.line_of(before.end - 1) >= source.line_of(offset) else None
+
+
+def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
+    """Nothing, if the sentence has an error or only sets something up."""
+    if any(p.severity == "error" and said.start <= p.start < said.end for p in compiled.problems):
+        return []
+    wordings = dict(compiled.dialect.wordings)
+    if (meaning := compiled.meanings.get(said)) is not None:
+        if isinstance(meaning, Expectation):
+            wordings |= {wording.key: wording for wording in meaning.question.new_wordings}
+        if isinstance(meaning, Fact) and meaning.wording not in wordings:
+            return [Line("A fact that no rule reads.")]
+        return list(_Paraphrase(wordings).of(meaning, said))
+    declared = (m.wording for m in compiled.source.mentions if said.start <= m.start < said.end)
+    return [Line(f"An input, “{key}”: {described(wordings[key])}.") for key in declared]
+
+
+def described(wording: Wording) -> str:
+    """`money in USD, at least $0`"""
+    of = wording.type
+    if of is None or of is UNTYPED:
+        return "yes or no" if of is None else of.unit
+    kind = "one of " + listed([f'"{choice}"' for choice in of.choices], "or", most=8) if of.choices else type_text(of)
+    bounded = wording.declared.low or wording.declared.high
+    parts = [
+        "a whole number" if of.whole and not of.unit else kind,
+        value_text(wording.declared, of) if bounded else "",
+    ]
+    return ", ".join(filter(None, [*parts, "or none" if wording.optional else ""]))
+
+
+def _noun(variable: Variable) -> str:
+    """Two variables that a sentence calls alike are told apart by number."""
+    number = re.search(r" \d+$", variable.name)
+    return variable_noun(variable) + (number.group() if number else "")
+
+
+def _introduced(variable: Variable) -> str:
+    noun = _noun(variable)
+    kind = "thing or person" if variable.kind == THING else variable.kind
+    return noun if noun == kind else f"{kind} (the {noun})"
+
+
+class _Paraphrase(English):
+    def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
+        if isinstance(expression, Variable):
+            return f"the {_noun(expression)}"
+        return super().expression(expression, nested=nested, figure=figure)
+
+    def of(self, meaning: Meaning, said: Sentence) -> Iterator[Line]:
+        if isinstance(meaning, list):
+            yield from self._rules(meaning, said)
+        elif isinstance(meaning, Fact):
+            yield Line(f"A fact: {self.claim((meaning.wording, meaning.arguments), meaning.outcome)}.")
+        elif isinstance(meaning, Outcome):
+            among = [] if meaning.among == ALWAYS else [self._branch("Only where", meaning.among)]
+            yield self._for_every(meaning.variables, [Line(f"Decide {self._asked(meaning.query)}."), *among])
+        elif isinstance(meaning, Guarantee):
+            yield Line("A claim about the policy, to be proved. It decides nothing.")
+            opening = "Exactly when" if meaning.exactly else "If"
+            given = [] if meaning.condition == ALWAYS else [self._branch(opening, meaning.condition)]
+            yield self._for_every(meaning.variables, [*given, self._branch("It must follow that", meaning.claim)])
+        elif isinstance(meaning, Expectation):
+            query = meaning.question.query
+            assert isinstance(query, Whether | What)
+            yield Line(f"The example passes if asking {self._asked(query)} gives {meaning.expected}.")
+        elif isinstance(meaning, datetime):
+            yield Line(f"In this example, “now” is {value_text(meaning, None)}.")
+        else:
+            yield Line("A statement that nothing can support is False. Declared inputs stay Unknown.")
+
+    def _asked(self, query: Whether | What) -> str:
+        return self.expression(query.value) if isinstance(query, What) else f"whether {self.condition(query.condition)}"
+
+    def _rules(self, rules: Sequence[Rule], said: Sentence) -> Iterator[Line]:
+        first = rules[0]
+        lines = []
+        for rule in rules[:_MOST_ROWS]:
+            if rule.implied:
+                lines.append(Line(f"Where that fails, {self._conclusion(rule).text}"))
+            elif rule.row_line:
+                lines.append(Line(f"By the row at line {rule.row_line}:", self._rule(rule)))
+            else:
+                lines += self._rule(rule)
+        if len(rules) > _MOST_ROWS:
+            lines.append(Line(f"And {len(rules) - _MOST_ROWS:,} more rows."))
+        variables = [argument for argument in first.arguments if isinstance(argument, Variable)]
+        yield from [self._for_every(variables, lines)] if variables else lines
+        if first.first_match:
+            yield Line("A row applies only where every row above it fails.")
+        if first.mode in _MODES:
+            yield Line(_MODES[first.mode])
+        if labels := [f"[{word.text}]" for word in said.head.words if word.kind == "label"]:
+            yield Line(f"It overrides {listed(labels)}.")
+
+    def _rule(self, rule: Rule) -> list[Line]:
+        conclusion = self._conclusion(rule)
+        if rule.unconditional:
+            return [conclusion._replace(text=capitalised(conclusion.text))]
+        some = listed([with_article(_introduced(variable)) for variable in rule.further])
+        opening = f"If there is {some} such that" if some else "If"
+        return [self._branch(opening, rule.condition), conclusion._replace(text=f"Then {conclusion.text}")]
+
+    def _conclusion(self, rule: Rule) -> Line:
+        if isinstance(rule.outcome, bool):
+            return Line(self.condition(Statement(rule.wording, rule.arguments), not rule.outcome) + ".")
+        value, total = self.expression(Read(rule.wording, rule.arguments)), rule.outcome
+        if not isinstance(total, Total):
+            return Line(
+                f"{value} is {'none' if total == Constant(None, self.type_of(total)) else self.expression(total)}."
+            )
+        what = (
+            "the number" if total.operator == "number" else f"the {total.operator} of {self.expression(total.amount)}"
+        )
+        opening = f"{value} is {what}, taking each {_introduced(total.member)}"
+        return Line(opening + ".") if total.condition == ALWAYS else self._branch(f"{opening} where", total.condition)
+
+    def _for_every(self, variables: Sequence[Variable], lines: Sequence[Line]) -> Line:
+        each = listed([f"every {_introduced(variable)}" for variable in dict.fromkeys(variables)])
+        return Line(f"For {each}:" if each else "Once:", lines)
+
+    def _branch(self, opening: str, condition: Condition) -> Line:
+        line = self._line(condition)
+        return Line(f"{opening} {line.text}", line.under)
+
+    def _line(self, condition: Condition, negated: bool = False) -> Line:
+        if isinstance(condition, Not):
+            return self._line(condition.condition, not negated)
+        if isinstance(condition, AtLeast) and condition.parts:
+            total = len(condition.parts)
+            needed = total + 1 - condition.count if negated else condition.count
+            opening = "all of these are" if needed == total else "any of these is" if needed == 1 else ""
+            parts = [self._line(part, negated) for part in condition.parts]
+            return Line(f"{opening or f'at least {needed} of these are'} true:", parts)
+        if not isinstance(condition, Some):
+            return Line(self.condition(condition, negated))
+        member = _introduced(condition.variable)
+        if condition.from_every and negated:
+            *where, failing = conjuncts(condition.condition)
+            given = [self._branch("if" if at == 0 else "and", part) for at, part in enumerate(where)]
+            return Line(
+                f"for every {member}:", [*given, self._branch("then" if where else "it holds that", Not(failing))]
+            )
+        opening = f"there is {'no ' + member if negated else with_article(member)}"
+        return Line(opening) if condition.condition == ALWAYS else self._branch(f"{opening} where", condition.condition)

@@ -1,0 +1,114 @@
+"""Renaming a term, and confirming that the policy still means what it did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from itertools import count
+from typing import Final, NamedTuple
+
+from policy_studio.language.compiler import Compiled, compile_policy
+from policy_studio.language.editing.glossary import Glossary, Term, inflected
+from policy_studio.language.english import capitalised
+from policy_studio.language.inflection import looks_inflected, third_person, with_article
+from policy_studio.language.words import plain_forms, words_of
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import Fact
+from policy_studio.logic.rules import Rulebook
+from policy_studio.logic.terms import Constant, Variable
+
+# Parts of a rulebook that hold its words or their places, and none of its meaning.
+_SPELLING: Final = frozenset("text origin affirmed denied noun line row_line warnings new_wordings".split())
+# Parts that hold the user's text, in which a kind's name is only a word.
+_VERBATIM: Final = frozenset({"choices", "title"})
+_KIND_LISTS: Final = ("kinds", "closed_kinds", "open_kinds")
+_COMPARED_APART: Final = frozenset({"text", "wordings", "names", "fact_origins", "closed_world", *_KIND_LISTS})
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def renaming(compiled: Compiled, term: Term, name: str) -> list[Edit]:
+    """The edits, in the order of the text. Raises InputError if they would change what the policy means."""
+    text, name = compiled.source.text, _tidy(name, term)
+    if compiled.book is None:
+        raise InputError("Mend the policy's errors first. Until then, not every use of the term can be found.")
+    edits = list(_edits(compiled, term, name))
+    pieces, at = [], 0
+    for start, end, new in edits:
+        pieces += [text[at:start], new]
+        at = end
+    renamed = compile_policy("".join(pieces) + text[at:])
+    refusal = f"“{term.name}” cannot become “{name}”"
+    if renamed.book is None:
+        first = next(problem for problem in renamed.problems if problem.severity == "error")
+        raise InputError(f"{refusal}, since line {first.line} would then have an error: {first.message}")
+    kinds = {term.key: name.casefold()} if term.key in compiled.book.kinds else {}
+    if _Meaning(compiled, kinds).of(compiled.book) != _Meaning(renamed, {}).of(renamed.book):
+        advice = "Choose a name that is not in use" + ", and hyphenate its words" * (
+            compiled.book.plain and " " in name
+        )
+        raise InputError(f"{refusal}, since the policy would then mean something else. {advice}.")
+    return edits
+
+
+def _tidy(name: str, term: Term) -> str:
+    words = words_of(plain_forms(name))
+    if not words or any(word.kind not in ("word", "number") for word in words):
+        raise InputError("A term's name is made of words, without quotation marks or other signs.")
+    first, *rest = name.split()
+    if term.grammar == "verb" and not looks_inflected(first):
+        first = third_person(first)
+    return " ".join([first, *rest])
+
+
+def _edits(compiled: Compiled, term: Term, name: str) -> Iterator[Edit]:
+    for found in Glossary(compiled).occurrences(term):
+        new, before = inflected(name, found.form), found.before
+        if before and before.key in ("a", "an"):
+            article = with_article(new).partition(" ")[0]
+            yield Edit(before.start, before.end, capitalised(article) if before.capitalised else article)
+        opens = before is None and found.words[0].capitalised and not term.name[0].isupper()
+        yield Edit(found.start, found.end, capitalised(new) if opens else new)
+
+
+class _Meaning:
+    """A rulebook as plain data, in which wordings and variables go by the order in which they are met."""
+
+    def __init__(self, compiled: Compiled, kinds: dict[str, str]) -> None:
+        self._wordings = compiled.dialect.wordings
+        self._kinds = kinds
+        self._numbers = dict(zip(dict.fromkeys(mention.wording for mention in compiled.source.mentions), count()))
+        self._variables: dict[Variable, int] = {}
+
+    def of(self, book: Rulebook) -> object:
+        said = [self._plain(getattr(book, field.name)) for field in fields(book) if field.name not in _COMPARED_APART]
+        declared = [self._plain(self._wordings.get(key)) for key in self._numbers]
+        kinds = [sorted(self._kinds.get(kind, kind) for kind in getattr(book, name)) for name in _KIND_LISTS]
+        names = sorted((self._kinds.get(kind, kind), listed) for kind, listed in book.names.items())
+        return said, declared, kinds, names, book.closed_world is None
+
+    def _wording(self, key: str) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def _plain(self, part: object) -> object:
+        if isinstance(part, Variable):
+            return self._variables.setdefault(part, len(self._variables)), self._plain(part.kind)
+        if isinstance(part, Constant):
+            return part.value, self._plain(part.type)
+        if isinstance(part, Fact):
+            return self._wording(part.wording), part.arguments, part.outcome
+        if isinstance(part, tuple):
+            return [self._plain(inner) for inner in part]
+        if not is_dataclass(part):
+            return self._kinds.get(part, part) if isinstance(part, str) else part
+        if hasattr(part, "origin"):
+            self._variables = {}  # each sentence has its own
+        parts = ((field.name, getattr(part, field.name)) for field in fields(part) if field.name not in _SPELLING)
+        return type(part), [
+            self._wording(inner) if name in ("wording", "key") else inner if name in _VERBATIM else self._plain(inner)
+            for name, inner in parts
+        ]
