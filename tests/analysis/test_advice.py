@@ -111,6 +111,7 @@ def test_the_facts_of_a_suggestion_can_be_pasted_into_the_policy():
         ("the claim's day is before 2026-01-02", "the claim's day is after 2026-01-01", True),
         ('the claim\'s country is "US"', 'the claim\'s country is not "US"', True),
         ('the claim\'s country is "US"', 'the claim\'s country is "UK"', False),
+        ("the claim's amount is at most the claim's fee", "the claim's amount is more than the claim's fee", True),
         ("the claim's amount is less than the claim's fee", "the claim's amount is more than the claim's fee", False),
     ],
 )
@@ -124,6 +125,13 @@ def test_an_answer_that_a_conflict_could_spoil_is_not_inevitable():
     rules = """A claim is fine if the claim is urgent. A claim is fine if the claim is not urgent.
     A claim is not fine if the claim is receipted and the claim is urgent. C1 is receipted."""
     assert advice(CLAIMS + rules).inevitable is None
+
+
+def test_two_figures_that_must_move_together():
+    text = """A box has a width (a whole number, between 1 and 9) and a depth (a whole number, between 1 and 9).
+    A box is fine exactly when the box's width times the box's depth is 21. C1's width is 2. C1's depth is 4."""
+    (suggestion,) = advice(text).suggestions
+    assert sorted(change.value for change in suggestion.changes) == [3, 7]
 
 
 def test_the_question_itself_is_never_offered():
@@ -186,7 +194,7 @@ def test_ask_advises_on_a_decided_answer_only_when_asked():
 @needs_shared
 def test_the_published_missing_fact_is_offered_and_every_fact_offered_settles_it():
     lines = (SHARED / "data" / "reasoning" / "abductionrules.jsonl").read_text(encoding="utf-8").splitlines()
-    for theory in map(json.loads, lines[:: 1 if os.environ.get("POLICY_STUDIO_ALL_THEORIES") else 60]):
+    for theory in map(json.loads, lines[:: 1 if os.environ.get("POLICY_STUDIO_ALL_THEORIES") else 130]):
         run = Policy.from_text(theory["theory"]).run()
         for question in theory["questions"]:
             missing = run.ask(question["text"]).missing

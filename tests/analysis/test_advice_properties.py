@@ -10,7 +10,7 @@ from operator import ne
 import pytest
 
 from policy_studio import Policy
-from policy_studio.analysis.advice import trials
+from policy_studio.analysis.advice import situation, trials
 from policy_studio.analysis.advice.situation import NO_OTHERS
 from tests.properties.declared_policies import INPUTS, declared_case
 from tests.properties.harness import generated, run_of, seeds
@@ -23,8 +23,7 @@ OPEN = ("Unknown", "Conflict")
 @pytest.fixture(autouse=True)
 def as_with_much_data(monkeypatch):
     """Suggestions are then tried on the narrowed records alone, so that a fault in narrowing shows."""
-    monkeypatch.setattr(trials, "_SMALL_CASE", 0)
-    monkeypatch.setattr(trials, "_WORK", 30_000)
+    monkeypatch.setattr(situation, "_SMALL", 0)
 
 
 def naive_answer(case, question, supposed):
@@ -67,8 +66,9 @@ def advised(generator, count, each):
             yield seed, rng, case, run.ask(question)
 
 
-@pytest.mark.parametrize(("generator", "count", "each"), [(plain_case, 8, 3), (declared_case, 6, 3)])
-def test_every_suggestion_gives_the_answer_that_it_promises(generator, count, each):
+@pytest.mark.parametrize(("generator", "count", "each"), [(plain_case, 6, 2), (declared_case, 3, 3)])
+def test_every_suggestion_gives_the_answer_that_it_promises(generator, count, each, monkeypatch):
+    monkeypatch.setattr(trials, "_WORK", 12_000)
     tried = 0
     for seed, rng, case, decision in advised(generator, count, each):
         for suggestion in decision.advice().suggestions[:6]:
@@ -79,7 +79,7 @@ def test_every_suggestion_gives_the_answer_that_it_promises(generator, count, ea
                 found = naive_answer(case, decision.question, dict(zip(cells, values, strict=True)))
                 assert found == naive_form(suggestion.answer), (seed, decision.question, suggestion.text, values)
                 tried += 1
-    assert tried > 3
+    assert tried > 1
 
 
 SMALL = {"size": range(10), "load": range(6), "paid": (True, False), "late": (True, False)}

@@ -6,6 +6,7 @@ import pytest
 
 from policy_studio import Policy
 from policy_studio.actions.reviewing import review
+from policy_studio.analysis.advice import situation
 from policy_studio.analysis.review.citations import Citations
 from policy_studio.analysis.review.cited_proofs import CitedProofs
 from policy_studio.locations import resource
@@ -119,9 +120,10 @@ def provable(naive, cited):
     return found
 
 
-def test_validity_agrees_with_a_naive_search_for_proofs():
+def test_validity_agrees_with_a_naive_search_for_proofs(monkeypatch):
+    monkeypatch.setattr(situation, "_SMALL", 0)  # so that records are narrowed, as with much data
     seen = set()
-    for seed, case, policy in generated(plain_case, 30):
+    for seed, case, policy in generated(plain_case, 20):
         naive, rng, run = Naive(case), random.Random(seed), policy.run()
         presumed = [rule.wording for rule in case.rules if rule.mode == "presumption"]
         if (

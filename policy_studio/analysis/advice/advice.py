@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
+from policy_studio.analysis.advice.inevitable import Inevitability
 from policy_studio.analysis.advice.options import Change, Option, options_of
-from policy_studio.analysis.advice.search import Search, inevitable
+from policy_studio.analysis.advice.search import Search
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
 from policy_studio.analysis.advice.trials import Trials
 from policy_studio.analysis.advice.wording import Wordsmith
@@ -74,7 +75,7 @@ def advise(session: Session, query: Query) -> Advice:
     options = [option for option in options if not _reassigns(trials, option)] or options
     suggestions = tuple(Suggestion(words.option(o), o.answer, words.facts(o.changes), o.changes) for o in options)
     answers = list({option.answer for option in options})
-    if answer.kind == "Unknown" and len(answers) == 1 and (cells := inevitable(trials, answers[0])):
+    if answer.kind == "Unknown" and len(answers) == 1 and (cells := Inevitability(trials, answers[0]).missing_inputs()):
         subjects = listed([words.subject(cell) for cell in cells], most=_MOST_NAMED)
         note = (
             f"Every possible value of what is missing ({subjects}) gives the same answer: {words.answer(answers[0])}."

@@ -65,7 +65,6 @@ class Reach:
         self.closed = True  # nothing else could be read, unless a reference were changed
         self._pairs: list[tuple[Pair, set[Cell]]] = []
         self._readers: dict[Cell, set[Cell]] = defaultdict(set)
-        self._holders: dict[str, dict[Value | Unknown, list[str]]] = {}
         self._pending: deque[Cell] = deque()
         self._terms = 0
         try:
@@ -82,7 +81,12 @@ class Reach:
         found = {pair: max(strata[c[0]].number for c in read & moved) for pair, read in self._pairs if read & moved}
         return sorted(found, key=found.__getitem__)
 
-    def enough_records(self) -> dict[Named, None] | None:
+    def narrowed(self) -> Situation:
+        """The situation with only the records that matter, if they are few, and otherwise the whole."""
+        kept = self._enough_records()
+        return self._situation.narrowed(kept) if kept else self._situation
+
+    def _enough_records(self) -> dict[Named, None] | None:
         """Its records, a few more for references to be pointed at, and all that those refer to. None if too many."""
         situation = self._situation
         types = (self._wordings[key].type for key, _ in self.cells)
@@ -173,6 +177,11 @@ class Reach:
 
     def _value(self, expression: Expression, bound: Chosen) -> Value | Unknown:
         ground = substituted(expression, bound)
+        if isinstance(ground, Read) and len(ground.arguments) == 1 and not self._rules[ground.wording]:
+            # A field is looked up, since the reasoner would first read its whole column.
+            name = self._value(ground.arguments[0], {})
+            stated = set(self._situation.stated((ground.wording, (name,)))) if isinstance(name, str) else set()
+            return stated.pop() if len(stated) == 1 else Unknown()
         return Unknown() if free_variables(ground) else self._situation.value(ground)
 
     def _reads_only_facts(self, expression: Expression) -> bool:
@@ -188,8 +197,7 @@ class Reach:
             for field, key in (part.arguments, part.arguments[::-1]):
                 if self._is_reference_of(field, variable) and isinstance(name := self._fixed(key, bound), str):
                     assert isinstance(field, Read)
-                    holders = self._holders_of(field.wording, variable.kind)
-                    yield [*holders.get(name, ()), *holders.get(Unknown(), ())]
+                    yield self._situation.may_refer_to(field.wording, name)
         elif isinstance(part, Statement) and self._wordings[part.wording].is_input and not self._rules[part.wording]:
             names = [variable if term == variable else self._fixed(term, bound) for term in part.arguments]
             if len(names) == 2 and names.count(variable) == 1 and any(isinstance(name, str) for name in names):
@@ -203,14 +211,6 @@ class Reach:
 
     def _fixed(self, expression: Expression, bound: Chosen) -> Value | Unknown:
         return self._value(expression, bound) if self._reads_only_facts(expression) else Unknown()
-
-    def _holders_of(self, key: str, kind: str) -> dict[Value | Unknown, list[str]]:
-        if key not in self._holders:
-            holders = self._holders[key] = defaultdict(list)
-            for name in self._situation.names(kind):
-                stated = set(self._situation.stated((key, (name,))))
-                holders[stated.pop() if len(stated) == 1 else Unknown()].append(name)
-        return self._holders[key]
 
     def _related(self, key: str, variable: Variable, pattern: Sequence[object]) -> list[str]:
         """The records that are or may be in the relation, then a few that are not."""

@@ -1,4 +1,4 @@
-"""The fewest suppositions that lead to a wanted answer, and whether any lead to different ones."""
+"""The fewest suppositions that settle an answer, or change it."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.analysis.advice.situation import NO_OTHERS, Supposed
+from policy_studio.analysis.advice.situation import Supposed
 from policy_studio.analysis.advice.trials import Key, Lever, OutOfWork, Trials, key_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
-from policy_studio.logic.records import Cell
 
 ORDERED: Final = ("number", "date", "time")
 
 _MOST_SUPPOSED: Final = 25
+_MOST_FOR_SOLVER: Final = 60  # inputs
 # How many lines of search are kept at each size. The narrow search gets deep where the wide one runs out of work.
 _WIDTHS: Final = (150, 3)
 _LOOKED_AT: Final = 20  # lines, for each that is kept
@@ -44,6 +44,20 @@ class Search:
         return is_decided(answer) and answer != self._trials.answer
 
     def smallest(self) -> Found:
+        """One figure may matter only once another has moved, as with a product. The solver looks for such changes."""
+        trials, found = self._trials, self._one_at_a_time()
+        size = len(found.cases[0][0]) if found.cases else _MOST_SUPPOSED
+        cells = trials.stated_inputs() if size > 2 and not self._settling else []
+        if sum(trials.base_of(cell) in ORDERED for cell in cells) > 1 and len(cells) <= _MOST_FOR_SOLVER:
+            from policy_studio.analysis.advice.jointly import changed_together
+
+            with suppress(OutOfWork, LimitError):
+                supposed = changed_together(trials, cells, size - 1)
+                if supposed and self._is_wanted(answer := trials.tried(supposed)) and trials.confirms(supposed, answer):
+                    return Found([(supposed, answer)], found.thorough)
+        return found
+
+    def _one_at_a_time(self) -> Found:
         for width in _WIDTHS:
             self._trials.renew_allowance()
             found: list[Case] = []
@@ -105,38 +119,3 @@ def _distance(line: tuple[Supposed, list[Lever]]) -> tuple[int, int]:
     """A supposition that the answer still rests on has got nowhere."""
     supposed, levers = line
     return sum(lever.cell in supposed for lever in levers), len(levers)
-
-
-def inevitable(trials: Trials, answer: Answer) -> list[Cell]:
-    """The missing inputs, if every way of filling them in gives this answer. Otherwise, or if in doubt, none.
-
-    A case that is decided early is still filled in to the end, since a further fact could bring a conflict.
-    """
-    split: dict[Cell, None] = {}
-
-    def missing(supposed: Supposed) -> list[Cell]:
-        cells = (lever.cell for lever in trials.open_levers(supposed))
-        return [cell for cell in cells if not (trials.whole.book.plain and trials.is_concluded(cell))]
-
-    def holds(supposed: Supposed, cells: list[Cell]) -> bool:
-        if not cells:
-            if (found := trials.tried(supposed)).kind != "Unknown":
-                return found == answer and trials.confirms(supposed, answer)
-            more = [cell for cell in missing(supposed) if cell not in supposed]
-            return bool(more) and holds(supposed, more)
-        for cell in sorted(cells, key=lambda cell: trials.base_of(cell) in ORDERED):
-            if cell[0] == NO_OTHERS or trials.answer_follows(cell):
-                return False
-            if (sweep := trials.sweep(supposed, Lever(cell))).exhaustive:
-                split[cell] = None
-                rest = [other for other in cells if other != cell]
-                doubtful_first = sorted(sweep.pieces, key=lambda piece: piece.answer == answer)
-                return all(holds({**supposed, cell: piece.value}, rest) for piece in doubtful_first)
-        return False
-
-    trials.renew_allowance()
-    try:
-        cells = missing({})
-        return list(split) if 0 < len(cells) <= _MOST_SUPPOSED and holds({}, cells) else []
-    except (OutOfWork, LimitError):
-        return []

@@ -23,6 +23,7 @@ NO_OTHERS: Final = "there are no others"
 Supposed: TypeAlias = Mapping[Cell, Value]
 Named: TypeAlias = tuple[str, str]  # a record's kind and name
 
+_SMALL: Final = 2_000
 _SUPPOSED: Final = Source("", "typed", 0)
 
 
@@ -36,7 +37,10 @@ def entries(steps: Iterable[Json]) -> Iterator[Json]:
 
 
 class Situation:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, source: tuple[Situation, Supposed] | None = None) -> None:
+        """`source` is the situation that it was supposed from, whose indexes it shares."""
+        self._source = source
+        self._holders: dict[str, dict[Value | Unknown, list[str]]] = {}
         self.plan = session.run.plan
         self.book = session.book
         self.session = session
@@ -89,6 +93,11 @@ class Situation:
         """Roughly what one run of the reasoner costs."""
         return len(self.book.rules) + len(self.book.facts) + sum(5 * len(self.names(kind)) for kind in self.book.kinds)
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it can be run whole, again and again."""
+        return self.size <= _SMALL
+
     def record(self, kind: str, name: str) -> Record:
         return self.evidence.records.get(kind, {}).get(name) or Record(kind, name)
 
@@ -99,6 +108,18 @@ class Situation:
     def stated(self, cell: Cell) -> list[Value]:
         facts = self.facts_of(*self.subject(cell))
         return [fact.outcome for fact in facts if fact[:2] == cell]
+
+    def may_refer_to(self, key: str, name: str) -> list[str]:
+        """The records whose field of this wording is or may be that record, and perhaps a few others."""
+        if self._source:
+            source, supposed = self._source
+            return [*source.may_refer_to(key, name), *(str(cell[1][0]) for cell in supposed if cell[0] == key)]
+        if key not in self._holders:
+            holders = self._holders[key] = defaultdict(list)
+            for holder in self.names(self.plan.wordings[key].places[0]):
+                stated = set(self.stated((key, (holder,))))
+                holders[stated.pop() if len(stated) == 1 else UNKNOWN].append(holder)
+        return [*self._holders[key].get(name, ()), *self._holders[key].get(UNKNOWN, ())]
 
     def subject(self, cell: Cell) -> Named:
         return self.plan.wordings[cell[0]].places[0], str(cell[1][0])
@@ -137,7 +158,7 @@ class Situation:
         for kind, own in changed.items():
             given = records.get(kind) or {name: Record(kind, name) for name in self.names(kind)}
             records[kind] = ChainMap(own, given)  # type: ignore[arg-type]
-        return self._with(plan, Evidence(records, complete))
+        return Situation(Session(plan, Evidence(records, complete), self.session.now), (self, supposed))
 
     def narrowed(self, kept: Collection[Named]) -> Situation:
         """Only these records, which hold the policy's facts about them too. It is quick to run again and again."""
@@ -149,10 +170,7 @@ class Situation:
         plan = self.plan
         if any(self.book.names.values()):
             plan = self._plan_with(tuple(self._policy_facts.get(None, ())), dict.fromkeys(self.book.names, ()))
-        return self._with(plan, Evidence({**records, **days}, self.evidence.complete))
+        return Situation(Session(plan, Evidence({**records, **days}, self.evidence.complete), self.session.now))
 
     def _plan_with(self, facts: tuple[Fact, ...], names: Mapping[str, tuple[str, ...]]) -> Plan:
         return Plan(replace(self.book, wordings=dict(self.plan.wordings), facts=facts, names=names))
-
-    def _with(self, plan: Plan, evidence: Evidence) -> Situation:
-        return Situation(Session(plan, evidence, self.session.now))

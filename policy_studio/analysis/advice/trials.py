@@ -23,7 +23,6 @@ from policy_studio.logic.values import Text, Unknown, Value
 _WORK: Final = 400_000
 _WORK_PER_RUN: Final = 60
 _FEWEST_RUNS: Final = 25
-_SMALL_CASE: Final = 2_000  # up to this size, every suggestion is tried on all of the data as well
 _MOST_REFERENCES: Final = 8
 _MOST_PAIRS_OF_RELATIONS: Final = 40
 _SOME_TIME: Final = datetime(2000, 1, 1, tzinfo=UTC)
@@ -55,12 +54,12 @@ class Trials:
         self.asked = whole.cell_asked(query)
         self.wordings = whole.plan.wordings
         self._reach = Reach(whole, self.term)
-        self._base = whole
-        if (kept := self._reach.enough_records()) and (narrowed := whole.narrowed(kept)).answer(query) == self.answer:
-            self._base = narrowed
         # A name that only the question brings exists in the trials, as it would once a fact mentioned it.
         has_newcomers = any(name not in whole.names(kind) for kind, name in self._reach.records)
-        self._always_on_whole = whole.size <= _SMALL_CASE or has_newcomers
+        self._always_on_whole = whole.is_small or has_newcomers
+        narrowed = self._reach.narrowed()
+        self.base = narrowed if narrowed.answer(query) == self.answer else whole
+        self._confirmed: dict[Key, Answer] = {}
         self._concluded = {rule.wording for rule in whole.book.rules}
         self._answers: dict[Key, Answer] = {}
         self._sweeps: dict[tuple[Key, Lever], Sweep] = {}
@@ -70,13 +69,13 @@ class Trials:
         self.renew_allowance()
 
     def renew_allowance(self) -> None:
-        self._runs_left = max(_WORK // (self._base.size + _WORK_PER_RUN), _FEWEST_RUNS)
+        self._runs_left = max(_WORK // (self.base.size + _WORK_PER_RUN), _FEWEST_RUNS)
 
     def _situation(self, supposed: Supposed, runs: int = 1) -> Situation:
         self._runs_left -= runs
         if self._runs_left < 0:
             raise OutOfWork
-        return self._base.supposing(supposed)
+        return self.base.supposing(supposed)
 
     def tried(self, supposed: Supposed) -> Answer:
         if (key := key_of(supposed)) not in self._answers:
@@ -84,12 +83,16 @@ class Trials:
         return self._answers[key]
 
     def confirms(self, supposed: Supposed, answer: Answer) -> bool:
-        """A changed reference can lead to records that the trials left out, so it is tried on all of the data."""
+        """A changed reference can lead to records that the trials left out, so those are sought afresh."""
         if self.tried(supposed) != answer:
             return False
-        if self._base is self.whole or not (self._always_on_whole or self._redirects(supposed)):
+        if self.base is self.whole or not (self._always_on_whole or self._redirects(supposed)):
             return True
-        return self.whole.supposing(supposed).answer(self.query) == answer
+        if (key := key_of(supposed)) not in self._confirmed:
+            changed = self.whole.supposing(supposed)
+            changed = changed if self._always_on_whole else Reach(changed, self.term).narrowed()
+            self._confirmed[key] = changed.answer(self.query)
+        return self._confirmed[key] == answer
 
     def base_of(self, cell: Cell) -> str:
         """The base of its type, or nothing for a yes or no."""
@@ -100,7 +103,7 @@ class Trials:
         return any(self.base_of(cell) == "record" for cell in supposed)
 
     def stated(self, cell: Cell) -> list[Value]:
-        return [] if cell[0] == NO_OTHERS else self._base.stated(cell)
+        return [] if cell[0] == NO_OTHERS else self.base.stated(cell)
 
     def is_concluded(self, cell: Cell) -> bool:
         return cell[0] in self._concluded
@@ -141,6 +144,11 @@ class Trials:
         cells += islice(relations, _MOST_PAIRS_OF_RELATIONS)
         return self._usable(Lever(cell) for cell in cells if self._is_input(cell))
 
+    def stated_inputs(self) -> list[Cell]:
+        """All that are in reach, but for references."""
+        inputs = (cell for cell in self._reach.cells if self._is_input(cell) and cell != self.asked)
+        return [cell for cell in inputs if len(self.stated(cell)) == 1 and self.base_of(cell) != "record"]
+
     def _is_input(self, cell: Cell) -> bool:
         if not cell[1] or not isinstance(cell[1][0], str):
             return False
@@ -170,7 +178,7 @@ class Trials:
         assert wording.type is not None
         nothing = pieces([None] * wording.optional)
         if base == "record" or wording.type.choices:
-            names = islice(self._base.names(wording.type.unit), _MOST_REFERENCES) if base == "record" else ()
+            names = islice(self.base.names(wording.type.unit), _MOST_REFERENCES) if base == "record" else ()
             listed = [*pieces([*names, *map(Text, wording.type.choices)]), *nothing]
             return Sweep(listed, listed, base != "record")  # a reference may be to a record that was not given
         reach, shapes = self._reach_under(supposed), self._shapes_of(cell[0])
@@ -226,7 +234,7 @@ class Trials:
         assert wording.type is not None
         yield from self.stated(cell)
         if wording.type.base != "number":
-            own = (fact.outcome for fact in self._base.facts_of(*self._base.subject(cell)))
+            own = (fact.outcome for fact in self.base.facts_of(*self.base.subject(cell)))
             timed = wording.type.base == "time"
             yield from (value for value in own if isinstance(value, date) and isinstance(value, datetime) == timed)
             now = self.whole.session.now or _SOME_TIME

@@ -16,12 +16,13 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Final
 
+from policy_studio.analysis.advice.reach import Reach
 from policy_studio.analysis.advice.situation import Situation, entries
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import Cell, Fact, Source
-from policy_studio.logic.rules import Query, Rule
+from policy_studio.logic.rules import Query, Rule, What, Which
 from policy_studio.logic.terms import Comparison, Constant, Operation, all_of
 from policy_studio.logic.values import NUMBER, Text, Unknown, Value
 from policy_studio.reasoner.plan import Plan
@@ -46,12 +47,10 @@ def needs_citing(rule: Rule) -> bool:
 
 
 class CitedProofs:
-    def __init__(self, whole: Session) -> None:
-        self._whole = Situation(whole)
-        self._book = whole.book
-        self._wordings = self._whole.plan.wordings
-        self._citable = frozenset(rule.number for rule in whole.book.rules if needs_citing(rule))
-        self._muted = lru_cache(_KEPT_RUNS)(self._muted_run)
+    def __init__(self, session: Session) -> None:
+        self._whole = Situation(session)
+        self._citable = frozenset(rule.number for rule in session.book.rules if needs_citing(rule))
+        self._over_all = _MutedRuns(self._whole, self._citable)
 
     def uncited(self, query: Query, cited: frozenset[int]) -> frozenset[int]:
         """Nothing if the cited rules prove the answer. Otherwise rules that would complete them, none to spare."""
@@ -59,14 +58,34 @@ class CitedProofs:
         if answer.kind == "Unknown":
             return frozenset()  # it is the absence of a proof, which applies no rule
         wanted = self._citable & {entry.get("rule") for entry in entries(self._whole.proof(query))} - cited
-        if not wanted or self._proves(query, answer, cited):
+        if not wanted:
+            return frozenset()
+        runs = self._runs_for(query, answer)
+        if runs.proves(query, answer, cited):
             return frozenset()
         for number in sorted(wanted, reverse=True):
-            if len(wanted) > 1 and self._proves(query, answer, cited | wanted - {number}):
+            if len(wanted) > 1 and runs.proves(query, answer, cited | wanted - {number}):
                 wanted -= {number}
         return wanted
 
-    def _proves(self, query: Query, answer: Answer, cited: frozenset[int]) -> bool:
+    def _runs_for(self, query: Query, answer: Answer) -> _MutedRuns:
+        """With much data, only the records that the question can reach are run."""
+        if not self._whole.is_small and not isinstance(query, Which):
+            part = Reach(self._whole, query.value if isinstance(query, What) else query.condition).narrowed()
+            if part is not self._whole and part.answer(query) == answer:
+                return _MutedRuns(part, self._citable)
+        return self._over_all
+
+
+class _MutedRuns:
+    def __init__(self, whole: Situation, citable: frozenset[int]) -> None:
+        self._whole = whole
+        self._book = whole.book
+        self._wordings = whole.plan.wordings
+        self._citable = citable
+        self._muted = lru_cache(_KEPT_RUNS)(self._muted_run)
+
+    def proves(self, query: Query, answer: Answer, cited: frozenset[int]) -> bool:
         barred: frozenset[Cell] = frozenset()
         while True:
             muted = self._muted(cited & self._citable, barred)
