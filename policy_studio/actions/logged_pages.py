@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from policy_studio.actions.pages import PAGE_ROWS, PageReasoner
+from policy_studio.actions import pages
+from policy_studio.actions.pages import PageReasoner
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.audit.database import UNREADABLE, malformed
 from policy_studio.audit.log import Log
@@ -44,7 +45,7 @@ class AuditedPage:
 def logged_pages(log: Log, ids: Sequence[int] | None, *, checks_proofs: bool) -> Iterator[LoggedPage]:
     """The log must have been found untampered, as the entries are not hashed again."""
     runs = StoredRuns(log)
-    for position, decisions, records in worked_decisions(log, ids, PAGE_ROWS):
+    for position, decisions, records in worked_decisions(log, ids, pages.PAGE_ROWS):
         run = runs.start(position)
         yield LoggedPage(log.policy_text(run["policy"]), position, run, decisions, records, checks_proofs)
 

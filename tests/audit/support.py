@@ -102,3 +102,26 @@ def ownership_chain(folder, length):
     rows = ["company,parent,sanctioned", "C1,,yes", *(f"C{n},C{n - 1},no" for n in range(2, length + 1))]
     (folder / "data" / "companies.csv").write_text("\n".join(rows))
     return folder
+
+
+FARES = """\
+A ticket has a zone (a whole number, between 1 and 9) and a price (money in USD, at least $0).
+A ticket may or may not be flexible.
+The fee is $2.
+A ticket is cheap if the ticket's price is at most $5 and the ticket's zone is at most 8.
+[Premium] A ticket is not cheap if the ticket is flexible.
+The refund of a ticket is the ticket's price minus the fee if the ticket is cheap.
+Otherwise the refund of a ticket is $0.
+Decide whether a ticket is cheap.
+Decide the refund of a ticket.
+"""
+
+
+def fares(folder, count=250):
+    """Tickets that never read one another, some with a blank."""
+    lines = (
+        f"T{n},{n % 9 + 1},{'' if n % 7 == 0 else n % 11 + 0.25 * (n % 3)},{'no' if n % 5 else 'yes'}\n"
+        for n in range(1, count + 1)
+    )
+    (folder / "tickets.csv").write_text("ticket,zone,price,flexible\n" + "".join(lines))
+    return folder / "tickets.csv"

@@ -8,6 +8,7 @@ import pytest
 from policy_studio import verify
 from policy_studio.cli.program import COMMANDS, program
 from policy_studio.locations import resource
+from tests.audit.support import FARES, fares
 from tests.support import command
 
 EXPENSES = resource("samples", "expenses")
@@ -174,3 +175,14 @@ def test_every_command_and_option_is_documented(name, found):
     assert [
         flag for parameter in found.params for flag in parameter.opts if flag.startswith("--") and flag not in manual
     ] == []
+
+
+def test_a_long_list_says_that_it_is_not_checked_unless_its_proof_is_asked_for(tmp_path, monkeypatch):
+    (tmp_path / "fares.policy").write_text(FARES)
+    asked = "ask", tmp_path / "fares.policy", "Which tickets are cheap?", "--data", fares(tmp_path, 30), "--json"
+    proved = command(*asked).json
+    monkeypatch.setattr("policy_studio.actions.decision._LONGEST_PROVED", 29)
+    listed = command(*asked).json
+    assert (listed["answer"], listed["verified"], proved["verified"]) == (proved["answer"], False, True)
+    assert "is not checked" in listed["warnings"][0]
+    assert command(*asked, "--certificate", tmp_path / "list.json").json["verified"]

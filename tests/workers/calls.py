@@ -32,3 +32,7 @@ def spin_with_descendant():
 def after(seconds, value):
     time.sleep(seconds)
     return value
+
+
+def process_of(_):
+    return os.getpid()

@@ -1,0 +1,144 @@
+"""A large table whose records never read one another is logged with workings, and is as hard to forge."""
+
+import pytest
+
+from policy_studio import CheckFailed, Policy, verify
+from policy_studio.actions import log_changes, pages
+from policy_studio.actions.log_reading import logged_decision
+from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.recording import record_run
+from policy_studio.actions.replay import replay
+from policy_studio.reasoner.bulk import columns, rows, vectors
+from tests.audit.support import FARES, fares, query, rewrite
+from tests.support import command
+
+
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    monkeypatch.setattr(pages, "PAGE_ROWS", 90)
+
+
+@pytest.fixture
+def log(tmp_path):
+    record_run(Policy.from_text(FARES), tmp_path / "log", fares(tmp_path))
+    assert query(tmp_path / "log", "SELECT count(*) FROM leaves WHERE kind = 'steps'") == [(0,)]
+    return tmp_path / "log"
+
+
+def test_it_gives_the_answers_and_reasons_that_full_proofs_give(tmp_path, monkeypatch):
+    data, policy = fares(tmp_path, 210), tmp_path / "fares.policy"
+    policy.write_text(FARES)
+    with data.open("a") as file:
+        file.write('Acme Ltd,1,2.50,no\nacct-007,3,9,yes\n"say ""no""",3,,\nBad,x,1,no\nT9,1,1,no\n')
+    (tmp_path / "more.txt").write_text("The price of T3 is $1. T4 is cheap.")
+    written = []
+    for name, fewest in (("worked", 0), ("stepwise", 10**6)):
+        monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+        out, log = tmp_path / f"{name}.csv", tmp_path / name
+        made = command("decide", policy, "--data", data, "--data", tmp_path / "more.txt", "--log", log, "--out", out)
+        assert made.status == 1
+        assert "3 rows were refused" in made.out
+        assert verify_log(log).problems == ()
+        assert bool(query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'")) == bool(fewest)
+        written.append((out.read_bytes(), query(log, "SELECT answer FROM decisions")))
+    assert written[0] == written[1]
+    assert {"True", "False", "Unknown", "Conflict"} < {answer for (answer,) in written[0][1]}
+
+
+def test_a_working_is_exported_as_a_whole_certificate(log, tmp_path):
+    certificate = logged_decision(log, 8).certificate
+    assert (certificate["question"], certificate["answer"]) == ("What is the refund of T4?", "2.25")
+    assert verify(certificate).valid
+    assert [record["name"] for record in certificate["evidence"]["records"]] == ["T4"]
+    assert command("export", log, 7, 8, "--out", tmp_path / "report.json").status == 0
+    assert command("verify", tmp_path / "report.json").status == 0
+
+
+def change(*path, to):
+    def changed(data):
+        for key in path[:-1]:
+            data = data[key]
+        data[path[-1]] = to(data[path[-1]]) if callable(to) else to
+
+    return changed
+
+
+T4 = "kind = 'record' AND json_extract(payload, '$[2]') = 'T4'"
+FORGERIES = {
+    "a changed answer": ("decision = 7", change(5, to="False"), "Decision 7: its proof is not valid"),
+    "a changed value": ("decision = 8", change(5, to="2.26"), "its lines give the answer 2.25, not 2.26"),
+    "an Unknown for what is provable": ("decision = 7", change(5, to="Unknown"), "not Unknown"),
+    "another rule": ("decision = 7", change(6, -1, to=lambda rule: rule + 1), "the rules that apply to"),
+    "a hidden rule": ("decision = 7", change(6, -1, to=[]), "the rules that apply to"),
+    "a dropped line": ("decision = 7", change(6, to=lambda lines: lines[:-1]), "malformed"),
+    "another question": ("decision = 7", change(4, to="Is T5 cheap?"), "its words do not mean"),
+    "another subject": ("decision = 7", change(8, to=[["ticket", "T5"]]), "another record"),
+    "no record": ("decision = 7", change(6, 0, to=0), "Decision 7: its record is blank, or is something else"),
+    "steps for a working": ("decision = 7", change(6, to=3), "Decision 7: its record is blank"),
+    "a changed fact": (T4, change(5, 1, to="400"), "Decision 7: its proof is not valid"),
+    "a fact that is no number": (T4, change(5, 1, to="4e0"), "number is malformed"),
+    "an unreadable cell": (T4, lambda data: data.append({"unreadable": ["the price of a ticket"]}), "not read whole"),
+    "a circular order": (
+        "kind = 'run'",
+        change(1, "lines", to=lambda it: {k: v[::-1] for k, v in it.items()}),
+        "earlier",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORGERIES)
+def test_a_key_holders_forgery_is_found(log, name):
+    condition, forge, finding = FORGERIES[name]
+    rewrite(log, condition, forge)
+    assert finding in " ".join(verify_log(log).problems)
+
+
+def test_a_record_that_stands_twice_is_found_across_pages(log):
+    rewrite(log, T4, change(2, to="T200"))
+    for number, question in ((7, "Is T200 cheap?"), (8, "What is the refund of T200?")):
+        rewrite(log, f"decision = {number}", change(4, to=question))
+        rewrite(log, f"decision = {number}", change(8, to=[["ticket", "T200"]]))
+    assert "its run has another of that name" in " ".join(verify_log(log).problems)
+
+
+def test_replay_reports_a_changed_answer(log):
+    assert (replay(log).replayed, replay(log, [7, 400]).replayed, replay(log).mismatches) == (500, 2, [])
+    rewrite(log, "decision = 7", change(5, to="False"))
+    assert [(it.id, it.recorded, it.replayed) for it in replay(log).mismatches] == [(7, "False", "True")]
+
+
+FAULTS = {
+    "a comparison": (vectors, "_ORDERS", vectors._ORDERS | {"<=": vectors._ORDERS["<"]}),
+    "a sum": (vectors, "_SUMS", vectors._SUMS | {"minus": vectors._SUMS["plus"]}),
+    "a junction": (columns, "_both", columns._either),
+    "a priority": (columns, "_winner", lambda plan, rules, truths: rules[-1]),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_in_the_fast_path_is_never_logged(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(*FAULTS[name])
+    with pytest.raises(CheckFailed, match="The working"):
+        record_run(Policy.from_text(FARES), tmp_path / "log", fares(tmp_path))
+    assert query(tmp_path / "log", "SELECT * FROM decisions") == []
+
+
+def test_an_erasure_takes_the_record_and_its_workings_and_no_more(tmp_path):
+    data, log = fares(tmp_path), tmp_path / "log"
+    with data.open("a") as file:
+        file.write("Zorblax,1,987654.32,no\n")
+    record_run(Policy.from_text(FARES), log, data)
+    record_run(Policy.from_text(FARES), log, data, questions=["Is Zorblax cheap?", "Is T1 cheap?"])
+    log_changes.erase(log, "Zorblax", "Asked")
+    assert b"Zorblax" not in log.read_bytes()
+    assert b"987654" not in log.read_bytes()
+    found = verify_log(log)
+    assert (found.problems, found.decisions, found.erased_decisions) == ((), 501, 3)
+
+
+def test_the_log_is_searched_by_rule_and_by_evidence(log):
+    def ids(*options):
+        return [row["id"] for row in command("log", "list", log, *options, "--json").json["decisions"]]
+
+    assert ids("--evidence", "t4") == [7, 8]
+    assert ids("--rule", "Premium", "--limit", 2) == [9, 10]
