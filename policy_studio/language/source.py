@@ -17,6 +17,8 @@ Role = Literal["heading", "note", "label", "keyword", "term", "name", "variable"
 _BULLET: Final = re.compile(r"[-*](?:\s+|(?=[^\W\d]))")
 _CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
 _EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
+_DECLARES: Final = re.compile(r"an? [\w -]+? (?:may or may not|is a kind of record|has :$|has an? [\w -]+ \( (?!the ))")
+_LEADING_ON: Final = frozenset({",", "despite", "and", "or", "then", "if"})
 _OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
 
 
@@ -173,7 +175,7 @@ class Source:
 
     def _place_line(self, words: list[Word], indent: int, *, bulleted: bool) -> None:
         sentence = self._open
-        if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words[0], indent))):
+        if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words, indent))):
             self._finish(stopped=False)
         elif sentence and bulleted:
             while self._path[-1].indent >= indent:
@@ -207,11 +209,14 @@ class Source:
         if start < len(words):
             self._place_words(words[start:])
 
-    def _starts_afresh(self, sentence: Sentence, first: Word, indent: int) -> bool:
+    def _starts_afresh(self, sentence: Sentence, words: list[Word], indent: int) -> bool:
         """Whether a line plainly begins a new sentence, though the last one had no full stop."""
-        before = self._path[-1].words
-        if not before or before[-1].key in (",", "despite", "and", "or", "then", "if") or first.key == "then":
+        before, first = self._path[-1].words, words[0]
+        if not before or before[-1].key in _LEADING_ON or first.key == "then":
             return False
+        # A sentence that is still being typed must not swallow the declaration under it, and spoil every rule.
+        if first.text in ("A", "An") and _DECLARES.match(" ".join(keys(words))):
+            return True
         unindented = bool(sentence.head.bullets) and indent <= sentence.head.bullets[0].indent
         return (
             first.kind == "label" or first.text in _OPENERS or (first.capitalised and (self._after_blank or unindented))

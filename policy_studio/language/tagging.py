@@ -28,6 +28,7 @@ class Phrases:
     def __init__(self, *tables: Mapping[str, str]) -> None:
         # Every opening of a phrase is here too, so that a search can stop at the first run that is not.
         self._terminals: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._spellings: dict[str, list[tuple[str, ...]]] = {}  # by terminal
         for table in tables:
             for terminal, phrases in table.items():
                 for phrase in phrases.split(" | "):
@@ -39,6 +40,7 @@ class Phrases:
             known = self._terminals.setdefault(wanted[:length], ())
         if terminal not in known:
             self._terminals[wanted] = (*known, terminal)
+            self._spellings.setdefault(terminal, []).append(wanted)
 
     def at(self, found: tuple[str, ...], position: int) -> Offers:
         offers, end = [], position + 1
@@ -49,10 +51,10 @@ class Phrases:
         return offers
 
     def __iter__(self) -> Iterator[tuple[tuple[str, ...], str]]:
-        return ((phrase, name) for phrase, names in self._terminals.items() for name in names)
+        return ((phrase, name) for name, phrases in self._spellings.items() for phrase in phrases)
 
     def spellings(self, terminals: frozenset[str]) -> list[tuple[str, ...]]:
-        return [phrase for phrase, names in self._terminals.items() if not terminals.isdisjoint(names)]
+        return [phrase for terminal in terminals for phrase in self._spellings.get(terminal, ())]
 
 
 def group_opening(words: Sequence[Word], position: int) -> tuple[str | int, int] | None:

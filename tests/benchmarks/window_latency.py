@@ -1,7 +1,8 @@
-"""How typing feels while a batch runs: uv run python tests/benchmarks/window_latency.py [CASES]
+"""How typing feels in a policy of 1,000 sentences: uv run python tests/benchmarks/window_latency.py [CASES]
 
-Keys are posted through the event loop into a policy of 1,000 sentences, first with nothing else going on, and then
-while the cases are being recorded. Where it can, it pins the window and its children to different cores.
+Keys are posted through the event loop. First, sentences are typed into two such policies, and the time is taken from
+each one's last key until its problem is listed. Then keys are timed with nothing else going on, and again while the
+cases are being recorded. Where it can, it pins the window and its children to different cores.
 """
 
 import multiprocessing
@@ -12,13 +13,17 @@ import tempfile
 import time
 from pathlib import Path
 
+import long_policies
+
 KEYS = 150
-OPENING = "A bill has an amount (a number).\nDecide whether a bill is large.\nOtherwise a bill is not large.\n"
-
-
-def policy_text():
-    rules = (f"[R{n}] A bill is large if the bill's amount is more than {n + 1_000}." for n in range(997))
-    return OPENING + "\n".join(rules) + "\n> "
+ROUNDS = 5
+SMALL = """A bill has an amount (a number). Decide whether a bill is large.
+A bill is large exactly when its amount is more than 9."""
+# Each is typed at the top, so that every other sentence moves. It brings a new wording, and has one problem.
+TYPED = {
+    "declared": (long_policies.declared(), "A claim is odd{} if its amount is $1."),
+    "plain": (long_policies.plain(), "If a supplier is odd{} then it is listed."),
+}
 
 
 def pin():
@@ -50,11 +55,11 @@ def measure(folder, cases):
         while not condition():
             wait(2)
 
-    def press():
+    def press(letter="a"):
         """From posting a key until its letter is painted."""
         started = time.perf_counter()
         application.postEvent(
-            editor, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a")
+            editor, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, letter)
         )
         application.processEvents()
         editor.viewport().repaint()
@@ -67,27 +72,42 @@ def measure(folder, cases):
             wait(40)
         return statistics.median(times)
 
-    (folder / "large.policy").write_text(policy_text())
+    def problems_follow(name, text, sentence):
+        (path := folder / f"{name}.policy").write_text(text)
+        window.workspace.note_saved(window.workspace.text)
+        window.open(path)
+        until(window.write.settled)
+        if "error" in window.header.health.text():
+            raise SystemExit(f"The policy has {window.header.health.text()}.")
+        times = []
+        for turn in "bcdefghijk"[:ROUNDS]:
+            editor.moveCursor(QTextCursor.MoveOperation.Start)
+            editor.insertPlainText("\n")
+            editor.moveCursor(QTextCursor.MoveOperation.Start)
+            for letter in sentence.format(turn):
+                wait(120)
+                last_key = time.perf_counter()
+                press(letter)
+            until(window.write.settled)
+            times.append(time.perf_counter() - last_key)
+            if not any(f"odd{turn}" in item.text(0) for item in window.write.problems.list.built()):
+                raise SystemExit("The problem of the new sentence is not listed.")
+        print(f"Problems follow the last key by {statistics.median(times):.2f} s ({name}; slowest {max(times):.2f} s).")
+
     (table := folder / "bills.csv").write_text("bill,amount\n" + "".join(f"B{n},{n}\n" for n in range(cases)))
-    small = OPENING + "A bill is large if its amount is more than 9."
     application, lanes = QApplication([]), Lanes()
     try:
         window = MainWindow(lanes)
         window.show()
-        window.open(folder / "large.policy")
         editor, batch = window.write.editor, window.services.batch
+        for name, (text, sentence) in TYPED.items():
+            problems_follow(name, text, sentence)
         editor.moveCursor(QTextCursor.MoveOperation.End)
-        until(window.write.settled)
-        if window.header.health.text() != "No problems":
-            raise SystemExit(f"The policy has {window.header.health.text()}.")
+        editor.insertPlainText("> ")
         wait(3_000)
         pin()
         idle = typing()
-        last_key = time.perf_counter()
-        press()
-        until(window.write.settled)
-        read = time.perf_counter() - last_key
-        recording = partial(log.record, Inputs(0, small, None, (table,), ""), folder / "log.db", ())
+        recording = partial(log.record, Inputs(0, SMALL, None, (table,), ""), folder / "log.db", ())
         window.services.run_batch("Recording", recording, print)
         until(lambda: lanes["batch"].child.pid)
         pin()
@@ -96,7 +116,6 @@ def measure(folder, cases):
         if not batch.running:
             raise SystemExit(f"The batch ended before the typing did. Give more cases. {window.notice.text()}")
         print(f"Median key: {idle * 1000:.1f} ms idle, {busy * 1000:.1f} ms during the batch: {busy / idle:.2f} times.")
-        print(f"Problems are shown {read:.2f} s after the last key.")
     finally:
         lanes.close()
 

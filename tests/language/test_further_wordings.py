@@ -105,3 +105,8 @@ def test_an_example_that_expects_a_known_value_to_be_unknown_fails_and_says_what
     (result,) = run_examples(Policy.from_text(text)).results
     assert not result.passed
     assert result.found.startswith("It is 4.")
+
+
+def test_an_unfinished_sentence_does_not_spoil_the_declaration_under_it():
+    text = "A bill is\nA bill has a sum (a number).\nA bill is large if its sum is 9."
+    assert {problem.line for problem in problems(text)} == {1}

@@ -11,12 +11,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 if TYPE_CHECKING:
     from policy_studio.language.compiler import Compiled
     from policy_studio.language.memory import Memory
     from policy_studio.language.problems import Problem
+
+_READINGS_BETWEEN_COLLECTIONS: Final = 200
 
 # Within one line: a start, an end and a role.
 LineSpans = tuple[tuple[int, int, str], ...]
@@ -67,13 +69,16 @@ def _memory() -> Memory:
 def compiled_from(text: str) -> Compiled:
     from policy_studio.language.compiler import compile_policy
 
-    collecting = gc.isenabled()
-    gc.disable()  # or a full collection would fall into every other reading, and double its time
+    # Looking for cycles in all that is remembered takes longer than a reading, and a reading leaves few.
+    if compiled_from.cache_info().misses % _READINGS_BETWEEN_COLLECTIONS == 0:
+        gc.unfreeze()
+        gc.collect()
+    gc.disable()
     try:
         return compile_policy(text, memory=_memory())
     finally:
-        if collecting:
-            gc.enable()
+        gc.freeze()
+        gc.enable()
 
 
 def read_text(text: str) -> Reading:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Final, NamedTuple, Protocol, TypeVar
 
@@ -39,6 +39,7 @@ class Entry(NamedTuple):
     rank: int = TERM
 
 
+@lru_cache(maxsize=10_000)
 def entry(terminal: str, text: str, note: str = "", rank: int = TERM) -> Entry:
     return Entry(terminal, matched_text(text), text, note, rank)
 

@@ -19,6 +19,7 @@ from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARA
 from policy_studio.language.typed.terms import UNTYPED, Words, matched
 from policy_studio.language.typed.types import compatible, place_type
 from policy_studio.language.words import Word
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import DATE_PLACE, Wording
 from policy_studio.logic.values import DATE, NUMBER, Type
@@ -75,6 +76,7 @@ class TypedLexicon:
         self._variables = dict(self._introduced(matched([*earlier, *words])))
         self._names = {name: min(kinds) for name, kinds in dialect.kinds_of.items()} | dict(self._named(compiled))
         self._statements: dict[Words, list[Wording]] = defaultdict(list)  # by their words up to the next place
+        self._fields: dict[Type, set[Type]] = defaultdict(set)  # the types that can be read from each kind
         self._by_opening: dict[Words, list[Entry]] = defaultdict(list)
         for made in (*self._term_entries(), *self._set_entries()):
             self._by_opening[made.words[:1]].append(made)
@@ -154,6 +156,7 @@ class TypedLexicon:
         if not wording.places:
             yield entry("CONSTANT", f"the {noun}", note)
             return
+        self._fields[place_type(wording.places[0])].add(wording.type or UNTYPED)
         yield entry(f"VALUE{second}_OF", f"the {noun} of", note)
         yield entry(f"POSSESSED{second}", f"'s {noun}", note)
         yield entry(f"ITS_VALUE{second}", f"its {noun}", note, SPARE)
@@ -336,12 +339,7 @@ class TypedLexicon:
         wanted = self._wanted(state)
         if of is None or (wanted is None and not state.waiting):
             return True
-        found, pending = {of}, [of]
-        while pending:
-            owner = pending.pop()
-            fields = (w.type for w in self._terms.wordings.values() if w.type and w.places[:1] == (owner.unit,))
-            new = set(fields) - found if owner.base == "record" else set()
-            found, pending = found | new, [*pending, *new]
+        found = reachable([of], self._fields)
         if state.waiting:
             return any(self._values(state.waiting[-1], other) for other in found)
         assert wanted is not None

@@ -78,6 +78,7 @@ class TypedDialect:
     def for_facts(self) -> TypedDialect:
         dialect = TypedDialect(self.terms, dict(self.kinds_of), None, self._recall)
         dialect._declarations.open_kinds = self._declarations.open_kinds
+        dialect._reader.suggestions_left = self._reader.suggestions_left
         return dialect
 
     def for_question(self, kinds_of: KindsOf) -> TypedDialect:
