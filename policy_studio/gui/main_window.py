@@ -17,7 +17,6 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import theme
 from policy_studio.gui.menus import build_menus
 from policy_studio.gui.policy_files import PolicyFiles
-from policy_studio.gui.preferences import Preferences
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.recovery import abandoned_drafts
 from policy_studio.gui.services import Services
@@ -31,6 +30,7 @@ from policy_studio.locations import resource
 from policy_studio.workers.messages import failure_of
 
 if TYPE_CHECKING:
+    from policy_studio.gui.assure.page import AssurePage
     from policy_studio.gui.audit.page import AuditPage
     from policy_studio.gui.audit.report_page import ReportPage
     from policy_studio.gui.cases.page import CasesPage
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 class MainWindow(QMainWindow):
     def __init__(self, lanes: Lanes) -> None:
-        theme().choose(Preferences().appearance())
+        look = theme()
         super().__init__()
         self._may_close = False
         self._policy_log: Path | None = None
@@ -49,10 +49,12 @@ class MainWindow(QMainWindow):
         self.start = StartPage(self.services, self.files)
         self.write = WritePage(self.services, self.workspace, self.files, self.recorder)
         self._cases, self._audit, self._report = Lazy(self._make_cases), Lazy(self._make_audit), Lazy(self._make_report)
+        self._assure = Lazy(self._make_assure)
         self.pages: dict[str, QWidget] = {
             "Start": self.start,
             "Write": self.write,
             "Cases": self._cases,
+            "Assure": self._assure,
             "Audit": self._audit,
             "Report": self._report,
         }
@@ -63,15 +65,22 @@ class MainWindow(QMainWindow):
         self.start.file_chosen.connect(self.open)
         self.files.opened.connect(partial(self._go_to, self.write))
         self.files.opened.connect(partial(self.header.offer, self._cases))
+        self.files.opened.connect(partial(self.header.offer, self._assure))
         self.write.health_changed.connect(self.header.health.show_state)
         self.recorder.show_in_log.connect(self._show_entry)
         self.workspace.file_changed.connect(self._follow_policy)
         self.write.trials.table_chosen.connect(self._show_columns)
         self._follow_policy()
+        # Last, or each part would be styled again whenever it gets a parent.
+        look.choose(self.services.preferences.appearance())
 
     @property
     def cases(self) -> CasesPage:
         return self._cases.get()
+
+    @property
+    def assure(self) -> AssurePage:
+        return self._assure.get()
 
     @property
     def audit(self) -> AuditPage:
@@ -86,6 +95,14 @@ class MainWindow(QMainWindow):
 
         page = CasesPage(self.services, self.workspace, self.files, self.recorder)
         page.data_wanted.connect(self.write.sidebar.attach_files)
+        return page
+
+    def _make_assure(self) -> AssurePage:
+        from policy_studio.gui.assure.page import AssurePage
+
+        page = AssurePage(self.services, self.workspace, self.files)
+        page.line_chosen.connect(self._show_line)
+        page.example_wanted.connect(self.write.editor.append_text)
         return page
 
     def _make_audit(self) -> AuditPage:
@@ -144,7 +161,8 @@ class MainWindow(QMainWindow):
             self.workspace.attach([path])
             self.notice.say(marks.INFORMATION, f"{path.name} is attached as data.")
         else:
-            self.notice.say(marks.WARNING, f"{path.name} holds data. Open a policy first, and then attach it.")
+            offer = {"Start a policy from it": partial(self.files.start_from, [path])}
+            self.notice.say(marks.WARNING, f"{path.name} holds data. Open a policy first, and then attach it.", offer)
 
     def choose_file(self) -> None:
         kinds = "Policies, logs and reports (*.policy *.db *.sqlite *.pdf *.json *.zip);;All files (*)"
@@ -172,6 +190,10 @@ class MainWindow(QMainWindow):
     def _show_entry(self, entry: tuple[Path, int]) -> None:
         self.audit.open(*entry, own=entry[0] == self._policy_log)
         self._go_to(self._audit)
+
+    def _show_line(self, line: int) -> None:
+        self._go_to(self.write)
+        self.write.editor.go_to_line(line)
 
     def _show_columns(self, table: str) -> None:
         self.cases.show_columns(table)
