@@ -126,6 +126,7 @@ def opened(sentence: Sentence) -> Opened:
         for phrase, expected in (
             ("it is unknown whether", "Unknown"),
             ("there is a conflict over whether", "Conflict"),
+            ("there is a conflict over", "Conflict"),
         ):
             if length := begins(result.body.words, phrase):
                 result.body, result.expected = result.body.without(length), expected  # type: ignore[assignment]

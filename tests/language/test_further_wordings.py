@@ -110,3 +110,13 @@ def test_an_example_that_expects_a_known_value_to_be_unknown_fails_and_says_what
 def test_an_unfinished_sentence_does_not_spoil_the_declaration_under_it():
     text = "A bill is\nA bill has a sum (a number).\nA bill is large if its sum is 9."
     assert {problem.line for problem in problems(text)} == {1}
+
+
+def test_an_example_may_expect_a_conflict_over_a_value():
+    rules = "A bill has a sum (a number). The fee of a bill is 1. The fee of a bill is 2 if its sum is 4.\n## Example\n"
+    facts = "B1's sum is 4. B2's sum is 5."
+    expected = "".join(f" Expect that there is a conflict over the fee of {name}." for name in ("B1", "B2"))
+    assert [result.passed for result in run_examples(Policy.from_text(rules + facts + expected)).results] == [
+        True,
+        False,
+    ]
