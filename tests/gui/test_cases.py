@@ -2,13 +2,19 @@
 
 import csv
 import json
+from dataclasses import replace
 
-from policy_studio import Policy
+import pytest
+
+from policy_studio import InputError, Policy
 from policy_studio.actions.log_reading import list_decisions
 from policy_studio.actions.log_showing import show_decision
 from policy_studio.gui.jobs.cases import decide_cases
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.locations import resource
+from policy_studio.logic.answers import TRUE_ANSWER
+from policy_studio.reasoner.bulk.rows import FEWEST_ROWS, row_kind
+from policy_studio.reasoner.session import Session
 
 NAME, PAYABLE, EXCESS, AMOUNT, RECEIPTED = 0, 1, 2, 5, 9
 
@@ -111,3 +117,34 @@ def test_every_sample_s_grid_holds_the_answers_that_deciding_gives():
         }
         decisions = Policy.load(path).decide(folder / "data", "2026-03-15")
         assert shown == {(found.records, found.outcome.casefold()): found.answer.kind for found in decisions}
+
+
+def large_bills(tmp_path):
+    rows = "".join(f"B{n},{['', 'lots', n, f'{n}.5'][n % 4]}\n" for n in range(FEWEST_ROWS + 1))
+    (table := tmp_path / "bills.csv").write_text("bill,amount\n" + rows)
+    text = "A bill has an amount (a number). A bill is big exactly when its amount is more than 99. "
+    text += "Decide whether a bill is big."
+    return Inputs(0, text, None, (table,), "")
+
+
+def test_a_table_that_is_checked_by_pages_shows_the_same_and_takes_typed_facts(tmp_path):
+    inputs = large_bills(tmp_path)
+    inputs = replace(inputs, typed=(inputs.typed_fact(("the amount of a bill", ("B4",)), "100"),))
+    assert row_kind(inputs.run().session.run)
+    (sheet,) = decide_cases(inputs).sheets
+    (big,), (amount,) = sheet.outcomes, sheet.fields
+    assert [(amount.text(row), big.text(row)) for row in (0, 1, 2, 4, 99)] == [
+        ("", "Unknown"), ("unreadable", "row refused"), ("2", "False"), ("100", "True"), ("99.5", "True"),
+    ]  # fmt: skip
+    assert big.before == {4: "Unknown"}
+    assert amount.texts[:4] == ("2", "3.5", "6", "7.5")
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_wrong_answer_never_reaches_the_grid(tmp_path, expenses, monkeypatch, large):
+    small = Inputs(0, expenses.read_text(), expenses, (expenses.parent / "data",), "")
+    answer, answers = Session.answer, Session.answers
+    monkeypatch.setattr(Session, "answer", lambda *given: TRUE_ANSWER if (it := answer(*given)) == "False" else it)
+    monkeypatch.setattr(Session, "answers", lambda *given: (found := answers(*given)) and [TRUE_ANSWER] * len(found))
+    with pytest.raises(InputError, match="check"):
+        decide_cases(large_bills(tmp_path) if large else small)

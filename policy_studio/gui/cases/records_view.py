@@ -32,12 +32,12 @@ class RecordsView(QFrame):
         self._kept: tuple[Records, int] | None = None
         self._idle = ""  # what stands in place of the counts
         self.model, self.tally, self._tabs = CasesModel(self), TallyBar(), QTabBar()
-        self.table, self._search = grid("Cases", self.model), field("Search the cases", "Search", "magnify")
+        self.table, self.search = grid("Cases", self.model), field("Search the cases", "Search", "magnify")
         self.summary, self._all = Elided(tone="muted"), button("Show all", self._show_all, kind="quiet")
         self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(lambda: self._narrow(self.model.wanted))
-        self._search.textEdited.connect(lambda: self._pause.start())
+        self.search.textEdited.connect(lambda: self._pause.start())
         self._tabs.currentChanged.connect(self._turn_to)
         self.tally.chosen.connect(self._narrow)
         self.model.modelAboutToBeReset.connect(self._keep_place)
@@ -49,13 +49,13 @@ class RecordsView(QFrame):
         self._tabs.setAccessibleName("Kinds of record")
         self._tabs.setDrawBase(False)
         self._tabs.setExpanding(False)
-        self._search.setFixedWidth(190)
+        self.search.setFixedWidth(190)
         self.table.setItemDelegate(CellEditor(self.table))
         header = self.table.horizontalHeader()
         header.setStretchLastSection(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
-        tools = row(self._search, menu_button("Filter", "filter-outline", self._fill), margins=(0, 6, 0, 6), spacing=6)
+        tools = row(self.search, menu_button("Filter", "filter-outline", self._fill), margins=(0, 6, 0, 6), spacing=6)
         head = frame("rule", row((self._tabs, 1), tools, margins=(6, 0, 12, 0)))
         advice = Elided("Edit a cell to try a what-if.", tone="muted")
         foot = footer(self.summary, self._all, None, advice)
@@ -157,7 +157,7 @@ class RecordsView(QFrame):
         shown, everything = len(model.shown), counted(model.sheet.size, "row")
         which = f" · {model.wanted.heading}: {_FIELD_SORTS.get(*[model.wanted.sort] * 2)}" if model.wanted else ""
         self.summary.setText((everything if shown == model.sheet.size else f"{shown:,} of {everything}") + which)
-        self._all.setVisible(bool(model.wanted or self._search.text()))
+        self._all.setVisible(bool(model.wanted or self.search.text()))
 
     def _fill(self, menu: QMenu) -> None:
         def offer(shown: Column, counts: dict[str, str]) -> dict[str, partial[None]]:
@@ -174,8 +174,8 @@ class RecordsView(QFrame):
         add_choices(menu, gaps)
 
     def _show_all(self) -> None:
-        self._search.clear()
+        self.search.clear()
         self._narrow(None)
 
     def _narrow(self, wanted: Wanted | None) -> None:
-        self.model.narrow(self._search.text(), wanted)
+        self.model.narrow(self.search.text(), wanted)

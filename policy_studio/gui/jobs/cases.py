@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -16,6 +16,7 @@ from policy_studio.actions.columns import DataSurvey, survey_data
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions, outcome_name
+from policy_studio.actions.trial_runs import checked_decisions
 from policy_studio.actions.verification import CheckFailed
 from policy_studio.actions.what_if import choices_for, fields_of
 from policy_studio.evidence.schema import column_name
@@ -36,15 +37,18 @@ from policy_studio.gui.jobs.proofs import cell_text, checked_answer
 from policy_studio.gui.jobs.results import Checked
 from policy_studio.language.english import English, capitalised
 from policy_studio.language.inflection import plural
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Fact
 from policy_studio.logic.rules import Rulebook, What, Wording
+from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.values import Type, Value
 from policy_studio.workers.serving import report_progress
 
 _Entry: TypeAlias = tuple[str, Any]  # a cell's sort and its value
 _Answers: TypeAlias = dict[int, dict[Records, _Entry]]  # by the place of the outcome
 
+_FINE: Final = 10**6
 _MOST_PROBLEMS: Final = 10_000
 _SORTS: Final = ("True", "False", "value", GIVEN, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING, PENDING)
 _WORDS: Final = {MISSING: "", PENDING: "…", UNREADABLE: "unreadable", REFUSED: "row refused"}
@@ -85,19 +89,23 @@ class _Listing:
 
     def _fields(self, kind: str, names: list[str]) -> Iterable[Column]:
         wordings = fields_of(self.book, kind)
-        cells: dict[str, list[_Entry]] = {wording.key: [(MISSING, None)] * len(names) for wording in wordings}
+        table = as_table(kind, self.run.data.evidence.records.get(kind, {}))
+        cells = {wording.key: _plain_cells(table, wording.key, names) for wording in wordings}
         stated: dict[Value, list[Fact]] = defaultdict(list)
         for fact in self.book.facts:
             stated[fact.arguments[0] if fact.arguments else None].append(fact)
-        records = self.run.data.evidence.records.get(kind, {})
         for row, name in enumerate(names):
-            record = records.get(name)
-            for key in cells.keys() & record.unreadable if record and record.unreadable else ():
-                cells[key][row] = UNREADABLE, None
+            if name not in stated and name not in table.apart:
+                continue
+            record = table.get(name)
+            for key, column in cells.items():
+                column[row] = UNREADABLE if record and key in record.unreadable else MISSING, None
             for key, _, value, source in (*stated.get(name, ()), *(record.facts if record else ())):
-                if (column := cells.get(key)) is not None:
-                    agreed = column[row][0] in (MISSING, UNREADABLE) or column[row] == (GIVEN, value)
-                    column[row] = (TYPED if source.unit == "typed" else GIVEN, value) if agreed else ("Conflict", None)
+                if key in cells:
+                    held = cells[key][row]
+                    agreed = held[0] in (MISSING, UNREADABLE) or held == (GIVEN, value)
+                    sort = TYPED if source.unit == "typed" else GIVEN
+                    cells[key][row] = (sort, value) if agreed else ("Conflict", None)
         return (self._field(wording, cells[wording.key]) for wording in wordings)
 
     def _field(self, wording: Wording, cells: list[_Entry]) -> Column:
@@ -117,9 +125,7 @@ class _Listing:
             alike[_kinds_of(self.book, place), outcome_name(self.book, outcome)].append(place)
         found: _Answers = defaultdict(dict)
         total = sum(map(len, self.subjects.values()))
-        for done, decision in enumerate(self.run.decide() if total else ()):
-            report_progress(done, total)
-            _check(decision)
+        for decision in _checked(self.run, total) if total else ():
             records, answer = decision.records, decision.answer
             # Two outcomes can have one short name, and then come in the policy's order.
             places = alike[tuple(kind for kind, _ in records), decision.outcome]
@@ -130,9 +136,19 @@ class _Listing:
         return Cases(tuple(sheets), self.run.data.refused_rows, self.run.session.encoded_now or "")
 
 
-def _check(decision: Decision) -> None:
+def _plain_cells(table: RecordTable, wording: str, names: list[str]) -> list[_Entry]:
+    """As the table's column has them, which is right for every record that does not stand apart."""
+    if wording not in table.fields:
+        return [(MISSING, None)] * len(names)
+    values, optional = dict(zip(table.names, table.fields[wording].cells, strict=True)), table.fields[wording].optional
+    return [(GIVEN if optional or value is not None else MISSING, value) for value in map(values.get, names)]
+
+
+def _checked(run: PolicyRun, total: int) -> Iterator[Decision]:
     try:
-        decision.conclusion()
+        for done, decision in enumerate(checked_decisions(run)):
+            report_progress(done, total)
+            yield decision
     except CheckFailed as failed:
         raise InputError(str(failed)) from None
 
@@ -152,17 +168,21 @@ def _valued(heading: str, cells: list[_Entry], wanted: Type | None) -> Column:
 
 
 def _column(heading: str, cells: Sequence[_Entry], written: Callable[[Any], str]) -> Column:
-    different = sorted(set(cells), key=_order)
-    codes = {cell: code for code, cell in enumerate(different)}
+    met: dict[_Entry, int] = {}
+    firsts = [met.setdefault(cell, len(met)) for cell in cells]  # hashing a fraction is slow, so each is hashed once
+    ordered = sorted(met.items(), key=lambda item: _order(item[0]))
+    different, codes = [cell for cell, _ in ordered], {first: code for code, (_, first) in enumerate(ordered)}
     texts = (written(value) if sort in (GIVEN, TYPED, "value") else _WORDS.get(sort, sort) for sort, value in different)
     sorts, counts = tuple(sort for sort, _ in different), dict(Counter(sort for sort, _ in cells))
-    return Column(capitalised(heading), tuple(texts), sorts, array("I", map(codes.__getitem__, cells)), counts)
+    return Column(capitalised(heading), tuple(texts), sorts, array("I", map(codes.__getitem__, firsts)), counts)
 
 
 def _order(cell: _Entry) -> tuple[Any, ...]:
     sort, value = cell
     if isinstance(value, str) and (parts := _NUMBERED.fullmatch(value)):  # C2 comes before C10
         value = parts[1].casefold(), int(parts[2] or -1), str(value)
+    elif isinstance(value, int | Fraction):  # whole numbers compare far more quickly, and seldom tie
+        value = value.numerator * _FINE // value.denominator, value
     return _SORTS.index(GIVEN if sort == TYPED else sort), value is None, 0 if value is None else value
 
 
@@ -171,6 +191,7 @@ def _listing(inputs: Inputs) -> _Listing:
     return _Listing(inputs.run())
 
 
+@collector_paused()
 def list_cases(inputs: Inputs) -> Cases:
     _listing.cache_clear()  # the clock has moved on
     listing = _listing(inputs)
@@ -220,9 +241,7 @@ def write_outcomes(inputs: Inputs, out: Path) -> int:
     table = OutcomeTable(out, [*inputs.data, *([inputs.path] if inputs.path else [])])
     run = inputs.run()
     total = sum(map(len, run.subjects().values()))
-    for done, decision in enumerate(run.decide()):
-        report_progress(done, total)
-        _check(decision)
+    for decision in _checked(run, total):
         table.add(decision)
     table.write(run.data.problems)
     return total
