@@ -14,7 +14,19 @@ from policy_studio.gui.answers.steps_player import StepsPlayer
 from policy_studio.gui.jobs.results import Checked
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Badge, Elided, Symbol, column, footer, frame, label, row, shortened, tip
+from policy_studio.gui.widgets.basics import (
+    Badge,
+    Elided,
+    Hint,
+    Symbol,
+    column,
+    footer,
+    frame,
+    label,
+    row,
+    shortened,
+    tip,
+)
 from policy_studio.gui.widgets.lazy import Lazy
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed
@@ -76,7 +88,8 @@ class AnswerView(QStackedWidget):
         self.beside_question = row((self._question, 1))
         head = column(self.beside_question, self.verdict, margins=(12, 10, 12, 8), spacing=6)
         self._answer = frame("", column(head, (self._body, 1), foot, spacing=0))
-        for page in (idle, self._message, self._answer):
+        self._messages, self._waiting = frame("", column(self._message, margins=8)), Hint(marks.WAITING.icon, "", "")
+        for page in (idle, self._messages, self._waiting, self._answer):
             self.addWidget(page)
 
     def stand_beside_editor(self) -> None:
@@ -98,8 +111,9 @@ class AnswerView(QStackedWidget):
 
     def show_message(self, mark: marks.Mark, text: str) -> None:
         self.checked = None
+        self._waiting.say("", text)
         self._message.show_rows(paged(text.splitlines(), lambda line: Row(line, mark), "Messages"))
-        self.setCurrentWidget(self._message)
+        self.setCurrentWidget(self._waiting if mark == marks.WAITING else self._messages)
 
     def show_failure(self, failure: Failed) -> None:
         self.show_message(marks.of_failure(failure), failure.message)

@@ -9,7 +9,7 @@ from typing import Final
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
-from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, Analysis, Check
+from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, Check
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
 from policy_studio.gui.assure.worked_view import WorkedView
 from policy_studio.gui.jobs.later import assuring
@@ -46,7 +46,7 @@ class FindingsView(WorkedView):
 
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__("magnify-scan", services.task("assuring"), workspace)
-        self._records, self._seconds = DEFAULT_RECORDS, DEFAULT_SECONDS
+        self._records, self._seconds = 0, DEFAULT_SECONDS  # with 0, the analysis chooses
         self.headline, self.cards = Badge("Result of the analysis", large=True), CaseCards("Findings of the analysis")
         self.checks, self._reach = RowTree("What was checked"), label(tone="muted")
         left = card(frame("rule", column(self.headline, margins=12)), (self.cards, 1))
@@ -58,7 +58,7 @@ class FindingsView(WorkedView):
         self.checks.entered.connect(self.go_to_line)
 
     def work(self) -> None:
-        call = partial(assuring.analyse, self.workspace.inputs(), self._records, self._seconds)
+        call = partial(assuring.analyse, self.workspace.inputs(), self._records or None, self._seconds)
         text = "Every possible case is searched for conflicts, gaps, rules that never apply and broken guarantees."
         self.start("Analysing", text, call, self._show)
 
@@ -84,16 +84,18 @@ class FindingsView(WorkedView):
         )
         self.cards.show_cards(cards, self.workspace.text, nothing)
         self.checks.show_rows(_check_rows(analysis), "Write some rules first.")
-        self._reach.setText(f"Up to {counted(analysis.records, 'record')} of a kind, for {self._seconds} seconds")
+        self._reach.setText(f"It searches for up to {counted(self._seconds // 60, 'minute')}.")
 
     def _fill(self, menu: QMenu) -> None:
         def choose(name: str, value: str) -> None:
             setattr(self, name, int(value))
             self.work_again()
 
-        records = {str(most): f"Totals and loops of up to {most} records" for most in (DEFAULT_RECORDS, 4, 5, 6)}
+        records = {str(most): f"Totals and loops of up to {most} records" for most in (4, 6, 8, 12)}
         seconds = {str(most): f"For up to {counted(most // 60, 'minute')}" for most in (DEFAULT_SECONDS, 300, 1_800)}
-        add_options(menu, records, str(self._records), partial(choose, "_records"))
+        add_options(
+            menu, {"0": "The usual number of records"} | records, str(self._records), partial(choose, "_records")
+        )
         add_options(menu, seconds, str(self._seconds), partial(choose, "_seconds"))
 
 

@@ -151,7 +151,8 @@ class CasesModel(QAbstractTableModel):
         """The cell changes only once what was typed has been read."""
         if (text := str(value).strip()) != self.data(index, _Role.EditRole):
             name = self.sheet.names[0].text(self.shown[index.row()])
-            self.edited.emit((self.columns[index.column()].wording, (name,)), text)
+            column = self.columns[index.column()]
+            self.edited.emit((column.wording, (name, *column.others)), text)
         return False
 
 

@@ -76,7 +76,10 @@ class RecordsView(QFrame):
             self._tabs.addTab(f"{shortened(sheet.title, 30).replace('&', '&&')}  {sheet.size:,}")
         self._tabs.setCurrentIndex(place)
         self._tabs.blockSignals(False)
+        fresh = not self.model.sheet.size
         self._load(sheets[place] if sheets else NO_SHEET)
+        if fresh and self.model.shown:
+            self.table.setCurrentIndex(self.model.index(0, 0))
 
     def withdraw_outcomes(self, why: str) -> None:
         """The fields stay, so that several can be edited in a row."""

@@ -25,7 +25,7 @@ _Moved = TypeVar("_Moved", Change, Difference)
 _MOST_LISTED: Final = 1_000  # changes, for each sentence
 
 
-def analyse(inputs: Inputs, records: int, seconds: int) -> Analysis:
+def analyse(inputs: Inputs, records: int | None, seconds: int) -> Analysis:
     from policy_studio.actions.analyzing import analyze
 
     return analyze(inputs.policy(), records=records, seconds=seconds, progress=report_progress)

@@ -42,6 +42,7 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Fact
 from policy_studio.logic.rules import Rulebook, What, Wording
 from policy_studio.logic.tables import RecordTable, as_table
+from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
 from policy_studio.workers.serving import report_progress
 
@@ -88,9 +89,9 @@ class _Listing:
         return Sheet(title, kinds, len(rows), tuple(names), tuple(pending), tuple(fields))
 
     def _fields(self, kind: str, names: list[str]) -> Iterable[Column]:
-        wordings = fields_of(self.book, kind)
+        fields = [*((wording.key, ()) for wording in fields_of(self.book, kind)), *_fixed_pairs(self.book)]
         table = as_table(kind, self.run.data.evidence.records.get(kind, {}))
-        cells = {wording.key: _plain_cells(table, wording.key, names) for wording in wordings}
+        cells = {field: _plain_cells(table, field[0], names) for field in fields}
         stated: dict[Value, list[Fact]] = defaultdict(list)
         for fact in self.book.facts:
             stated[fact.arguments[0] if fact.arguments else None].append(fact)
@@ -98,19 +99,19 @@ class _Listing:
             if name not in stated and name not in table.apart:
                 continue
             record = table.get(name)
-            for key, column in cells.items():
+            for (key, _), column in cells.items():
                 column[row] = UNREADABLE if record and key in record.unreadable else MISSING, None
-            for key, _, value, source in (*stated.get(name, ()), *(record.facts if record else ())):
-                if key in cells:
-                    held = cells[key][row]
+            for key, arguments, value, source in (*stated.get(name, ()), *(record.facts if record else ())):
+                if (field := (key, tuple(map(str, arguments[1:])))) in cells:
+                    held = cells[field][row]
                     agreed = held[0] in (MISSING, UNREADABLE) or held == (GIVEN, value)
                     sort = TYPED if source.unit == "typed" else GIVEN
-                    cells[key][row] = (sort, value) if agreed else ("Conflict", None)
-        return (self._field(wording, cells[wording.key]) for wording in wordings)
+                    cells[field][row] = (sort, value) if agreed else ("Conflict", None)
+        return (self._field(self.book.wordings[key], others, own) for (key, others), own in cells.items())
 
-    def _field(self, wording: Wording, cells: list[_Entry]) -> Column:
-        column = _valued(column_name(wording), cells, wording.type)
-        return replace(column, wording=wording.key, choices=choices_for(wording))
+    def _field(self, wording: Wording, others: tuple[str, ...], cells: list[_Entry]) -> Column:
+        column = _valued(" ".join([column_name(wording), *others]), cells, wording.type)
+        return replace(column, wording=wording.key, others=others, choices=choices_for(wording))
 
     def outcome(self, place: int, cells: list[_Entry]) -> Column:
         outcome = self.book.outcomes[place]
@@ -134,6 +135,18 @@ class _Listing:
 
     def cases(self, sheets: Iterable[Sheet]) -> Cases:
         return Cases(tuple(sheets), self.run.data.refused_rows, self.run.session.encoded_now or "")
+
+
+def _fixed_pairs(book: Rulebook) -> Iterable[tuple[str, tuple[str, ...]]]:
+    """In plain sentences, `has signed the code of conduct` is as good as a field."""
+    concluded = {rule.wording for rule in book.rules}
+    parts = (part for rule in book.rules if book.plain for part in walk(rule.condition))
+    pairs = (part for part in parts if isinstance(part, Statement) and len(part.arguments) == 2)
+    return dict.fromkeys(
+        (pair.wording, (str(second.value),))
+        for pair in pairs
+        if pair.wording not in concluded and isinstance(second := pair.arguments[1], Constant)
+    )
 
 
 def _plain_cells(table: RecordTable, wording: str, names: list[str]) -> list[_Entry]:

@@ -19,7 +19,6 @@ __all__ = [
     "log_policies",
     "log_reading",
     "proofs",
-    "reading",
     "trying",
 ]
 
@@ -38,7 +37,7 @@ class _StandIn:
 
 if TYPE_CHECKING:
     from policy_studio.actions import log_changes, log_policies, log_reading
-    from policy_studio.gui.jobs import assuring, auditing, cases, log, proofs, reading, trying
+    from policy_studio.gui.jobs import assuring, auditing, cases, log, proofs, trying
 else:
     log_changes = _StandIn("actions.log_changes")
     log_policies = _StandIn("actions.log_policies")
@@ -48,5 +47,4 @@ else:
     cases = _StandIn("gui.jobs.cases")
     log = _StandIn("gui.jobs.log")
     proofs = _StandIn("gui.jobs.proofs")
-    reading = _StandIn("gui.jobs.reading")
     trying = _StandIn("gui.jobs.trying")

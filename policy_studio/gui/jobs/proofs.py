@@ -73,6 +73,12 @@ def _cells(record: Record, fields: Iterable[Wording]) -> Iterator[RowCell]:
         yield RowCell(capitalised(column_name(wording)), text, wording.key, bool(fact and fact.source.unit == "typed"))
 
 
+def prepare(inputs: Inputs) -> None:
+    """While a question is being typed. What goes wrong is reported when it is asked."""
+    with suppress(InputError):
+        inputs.loaded()
+
+
 def ask(inputs: Inputs, question: str) -> Checked:
     return checked_answer(inputs.run([question]), question)
 

@@ -26,7 +26,7 @@ class QuestionPanel(QFrame):
     def __init__(self, services: Services, workspace: Workspace, recorder: Recorder) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self._workspace = workspace
+        self._workspace, self._preparing = workspace, services.task("asking")
         self.box = field("Question", "Ask a question")
         self._known = QStringListModel(self)
         completer = QCompleter(self._known, self)
@@ -99,6 +99,8 @@ class QuestionPanel(QFrame):
     def _question_edited(self) -> None:
         self.view.subject = None
         self._withdraw("The question has changed")
+        if not self._preparing.running:
+            self._preparing.start(partial(proofs.prepare, self._workspace.inputs()), id, id)
 
     def _revised(self) -> None:
         self._withdraw("The policy or its data changed")
