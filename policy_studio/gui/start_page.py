@@ -9,26 +9,28 @@ from pathlib import Path
 from typing import Final
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QIcon, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QScrollArea, QWidget
 
 from policy_studio.gui.look.theme import icon
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recovery import Draft, abandoned_drafts
-from policy_studio.gui.samples import samples
+from policy_studio.gui.samples import Sample, samples
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import Elided, Symbol, button, column, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.workspace import UNTITLED
+from policy_studio.locations import resource
 
 _COLUMNS: Final = 3
-_SAMPLE_ICONS: Final = {
-    "access": "key-outline",
-    "expenses": "wallet-outline",
-    "flights": "airplane",
-    "moderation": "forum-outline",
-    "sanctions": "bank-outline",
-    "suppliers": "truck-outline",
+_WIDEST: Final = 1080
+_SAMPLES: Final = {
+    "access": ("key-outline", "Who may hold which roles"),
+    "expenses": ("wallet-outline", "Limits, receipts and approvals"),
+    "flights": ("airplane", "Compensation for delays in the EU"),
+    "moderation": ("forum-outline", "Removals, strikes and appeals"),
+    "sanctions": ("bank-outline", "Ownership and the 50 percent rule"),
+    "suppliers": ("truck-outline", "Onboarding, in plain sentences"),
 }
 
 
@@ -63,6 +65,7 @@ class StartPage(QScrollArea):
     def __init__(self, services: Services, files: PolicyFiles) -> None:
         super().__init__()
         self._preferences, self._files = services.preferences, files
+        self._wide = True
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
@@ -71,33 +74,32 @@ class StartPage(QScrollArea):
             self._fill()
         super().showEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        was, self._wide = self._wide, self.width() >= _WIDEST
+        if was != self._wide and self.widget():
+            self._fill()
+
     def _fill(self) -> None:
         begin: list[QWidget] = [
             _tile("file-plus-outline", "New policy", "Write rules in plain English", self._files.new),
             _tile(
                 "table-arrow-right",
                 "Start from a spreadsheet",
-                "Draft the vocabulary from its columns",
+                "Its columns become terms",
                 self._files.choose_spreadsheets,
             ),
             _tile("folder-open-outline", "Open", "A policy or a decision log", self.open_wanted.emit),
             _tile("shield-search", "Verify a report", "A PDF, JSON or audit pack", self.report_wanted.emit),
         ]
-        shipped: list[QWidget] = [
-            _tile(
-                _SAMPLE_ICONS.get(sample.policy.stem, "file-document-outline"),
-                sample.policy.stem.capitalize(),
-                sample.title,
-                partial(self._files.open_sample, sample),
-            )
-            for sample in samples()
-        ]
+        shipped = list(map(self._sample, samples()))
         recent = [self._recent(path) for path in self._preferences.recent_files()[: 2 * _COLUMNS]]
         promise = "Write policies in English, decide cases with checked proofs, and audit every decision."
+        title = column(label("Policy Studio", "title"), label(promise, tone="muted", wrap=True), spacing=2)
         sections = (
-            column(label("Policy Studio", "title"), label(promise, tone="muted", wrap=True), spacing=2),
+            row(Symbol(56, QIcon(str(resource("icons", "policy-studio.svg")))), (title, 1), spacing=16),
             *_section("UNSAVED WORK THAT CAN BE RECOVERED", list(map(self._draft, abandoned_drafts()))),
-            *_section("BEGIN", begin, 2),
+            *_section("BEGIN", begin, len(begin) if self._wide else 2),
             *_section("RECENT", recent),
             *_section("SAMPLES, EACH OPENED AS YOUR OWN COPY", shipped),
             label(
@@ -107,10 +109,14 @@ class StartPage(QScrollArea):
             ),
         )
         page = frame("", column(None, *sections, None, None, margins=24, spacing=20))
-        page.setMaximumWidth(1080)
+        page.setMaximumWidth(_WIDEST)
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(frame("", row(None, (page, 100), None)))
+
+    def _sample(self, sample: Sample) -> QWidget:
+        symbol, text = _SAMPLES.get(sample.policy.stem, ("file-document-outline", sample.title))
+        return _tile(symbol, sample.policy.stem.capitalize(), text, partial(self._files.open_sample, sample))
 
     def _recent(self, path: Path) -> QWidget:
         symbol = "file-document-outline" if path.suffix == ".policy" else "book-outline"
@@ -118,7 +124,7 @@ class StartPage(QScrollArea):
 
     def _draft(self, draft: Draft) -> QWidget:
         name = draft.inputs.path.name if draft.inputs.path else UNTITLED
-        when = datetime.fromtimestamp(draft.file.stat().st_mtime).strftime("Last typed on %Y-%m-%d at %H:%M")
+        when = datetime.fromtimestamp(draft.file.stat().st_mtime).strftime("Typed %Y-%m-%d, %H:%M")
 
         def discard() -> None:
             draft.discard()

@@ -44,8 +44,8 @@ def plurals(word: str) -> frozenset[str]:
 
 def plural_forms(words: tuple[str, ...]) -> list[tuple[str, ...]]:
     """Every spelling that could be the plural of a noun of several words."""
-    before = [at - 1 for at, word in enumerate(words) if at and word in PREPOSITIONS]
-    heads = before[:1] if "of" in words[1:] and words[before[0] + 1] == "of" else [*before[:1], len(words) - 1]
+    last = words.index("of", 1) - 1 if "of" in words[1:] else len(words) - 1
+    heads = sorted({last, next((at for at in range(last) if words[at + 1] in PREPOSITIONS), last)})
     return [(*words[:head], form, *words[head + 1 :]) for head in heads for form in sorted(plurals(words[head]))]
 
 

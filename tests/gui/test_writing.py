@@ -119,6 +119,8 @@ def test_find_and_replace_is_one_edit(user):
     user.press("Ctrl+F")
     user.type("Find", "blue")
     assert editor.textCursor().selectedText() == "blue"
+    user.click("Find next")
+    assert "2 of 2" in [label.text() for label in user.window.write.find_bar.findChildren(QLabel)]
     user.type("Replace with", "blue and blue")
     user.click("Replace all")
     assert user.window.workspace.text == RULES.replace("blue", "blue and blue")

@@ -120,3 +120,8 @@ def test_an_example_may_expect_a_conflict_over_a_value():
         True,
         False,
     ]
+
+
+def test_a_word_of_the_language_is_not_offered_for_correction():
+    (problem,) = problems("A bill has a sum (a number). The fee of a bill is its sum minus the cap.")
+    assert (problem.fix, problem.message[:9]) == (None, "“the cap”")

@@ -75,7 +75,9 @@ def draft_vocabulary(paths: Sequence[Path]) -> Draft:
     if not tables:
         raise InputError(f"No table was found in {paths[0].name}. It needs a row of headings, with a record under it.")
     names = {
-        t.kind: ListedNames(t.kind, map(str, map(read_name, t.columns[t.names]))) for t in tables if t.names is not None
+        t.kind: ListedNames(t.kind, [str(read_name(cell)) for cell in t.columns[t.names]])
+        for t in tables
+        if t.names is not None
     }
     kinds = list(dict.fromkeys(table.kind for table in tables))
     for kind in kinds:

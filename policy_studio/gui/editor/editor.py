@@ -19,6 +19,7 @@ from PySide6.QtGui import (
     QTextBlock,
     QTextCharFormat,
     QTextCursor,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip
 
@@ -304,6 +305,13 @@ class Editor(QPlainTextEdit):
             self.completion_wanted.emit(False)
         elif (revision, before) != (self.document().revision(), cursor.position()):
             self.suggestions.hide()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.suggestions.hide()
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(event.angleDelta().y() / 120)
+        else:
+            super().wheelEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.suggestions.hide()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QFrame, QGridLayout, QPlainTextEdit
 
 from policy_studio.gui.widgets.basics import button, field, label, row, tool
 
@@ -19,17 +19,20 @@ class FindBar(QFrame):
         self._wanted.textEdited.connect(self._find_here)
         self._wanted.returnPressed.connect(self._find)
         self._replacement.returnPressed.connect(self._replace)
-        parts = (
-            self._wanted,
-            tool("Find previous", lambda: self._find(QTextDocument.FindFlag.FindBackward), "arrow-up"),
-            tool("Find next", self._find, "arrow-down"),
-            self._outcome,
-            self._replacement,
-            tool("Replace", self._replace, "find-replace"),
+        back = tool("Find previous", lambda: self._find(QTextDocument.FindFlag.FindBackward), "arrow-up")
+        finding = self._outcome, back, tool("Find next", self._find, "arrow-down"), None
+        replacing = (
+            button("Replace", self._replace, kind="quiet"),
             button("Replace all", self._replace_all, kind="quiet"),
-            tool("Close the search", self._close, "close"),
         )
-        self.setLayout(row(*parts, margins=6, spacing=4))
+        grid = QGridLayout(self)
+        grid.setContentsMargins(8, 6, 6, 6)
+        grid.setSpacing(4)
+        grid.setColumnStretch(0, 1)
+        grid.addWidget(self._wanted, 0, 0)
+        grid.addLayout(row(*finding, tool("Close the search", self._close, "close"), spacing=4), 0, 1)
+        grid.addWidget(self._replacement, 1, 0)
+        grid.addLayout(row(*replacing, None, spacing=4), 1, 1)
         self.hide()
 
     def begin(self) -> None:
@@ -54,7 +57,15 @@ class FindBar(QFrame):
             found = document.find(wanted, restart, direction)
         if not found.isNull():
             self._editor.setTextCursor(found)
-        self._outcome.setText("Not found" if wanted and found.isNull() else "")
+        self._outcome.setText("" if not wanted else "Not found" if found.isNull() else self._place_of(found))
+
+    def _place_of(self, found: QTextCursor) -> str:
+        before = QTextCursor(found)
+        before.setPosition(found.selectionEnd())
+        before.setPosition(0, QTextCursor.MoveMode.KeepAnchor)
+        texts = (before.selectedText(), self._editor.document().toRawText())
+        wanted = self._wanted.text().lower()
+        return " of ".join(f"{text.lower().replace(chr(0xA0), ' ').count(wanted):,}" for text in texts)
 
     def _replace(self) -> None:
         cursor = self._editor.textCursor()

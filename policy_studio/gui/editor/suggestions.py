@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
 
 from policy_studio.gui.look.theme import colour
 from policy_studio.gui.widgets.basics import column, label, row, shortened
@@ -22,6 +22,9 @@ class Suggestions(QFrame):
     def __init__(self, editor: QPlainTextEdit) -> None:
         super().__init__(editor)
         self.setProperty("kind", "card")
+        self.setGraphicsEffect(
+            QGraphicsDropShadowEffect(self, blurRadius=18, color=QColor(0, 0, 0, 70), xOffset=0, yOffset=3)
+        )
         self._editor = editor
         self._start = QTextCursor()  # of the word that an offer replaces
         self._offers: list[Offer] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.reading import Positions, compiled_from
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from policy_studio.language.editing.completion import Completion
     from policy_studio.language.editing.paraphrase import Line
 
+_CHARACTERS_BEFORE_A_USE: Final = 40
+
 Edit = tuple[int, int, str]  # a start, an end, and what to put between them
 
 
@@ -23,7 +25,7 @@ class Use(NamedTuple):
     start: int
     end: int
     line: int
-    text: str  # of that line
+    text: str  # around it
 
 
 class Term(NamedTuple):
@@ -85,10 +87,12 @@ def term(text: str, place: int | str) -> Term:
     found = glossary.terms.get(place) if isinstance(place, str) else glossary.at(position.offset_of(place))
     if found is None or (definition := glossary.definition(found)) is None:
         raise InputError("Put the cursor on one of the policy's terms, in a sentence that has no error.")
-    lines, uses = text.split("\n"), []
+    uses = []
     for use in glossary.occurrences(found):
-        line = compiled.source.line_of(use.start)
-        uses.append(Use(position(use.start), position(use.end), line, lines[line - 1].strip()))
+        opening = max(text.rfind("\n", 0, use.start) + 1, text.rfind(". ", 0, use.start) + 1)
+        start = max(opening, text.rfind(" ", 0, max(use.start - _CHARACTERS_BEFORE_A_USE, 0)))
+        around = "… " * (start > opening) + text[start : use.end + 200].partition("\n")[0].strip()
+        uses.append(Use(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
     names_data = found.key in glossary.kinds or glossary.wordings[found.key].is_input
     return Term(found.key, found.name, position(definition), uses, names_data)
 

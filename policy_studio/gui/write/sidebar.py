@@ -50,6 +50,7 @@ class Sidebar(QFrame):
         below = frame("foot", column(heading, self.data, as_of, spacing=0))
         self.terms, lists = TermsList(services, workspace), QTabWidget()
         lists.setAccessibleName("Contents of the policy")
+        lists.setUsesScrollButtons(False)
         lists.addTab(self.outline, "Outline")
         lists.addTab(self.terms, "Vocabulary")
         self.setLayout(column((lists, 1), below, margins=1, spacing=0))

@@ -117,7 +117,8 @@ class TypedLexicon:
         yield from (made for made in self._by_opening.get(begun[:1], ()) if made.terminal in terminals)
         if "QUOTED" in terminals and state.subject and state.previous in ("IS", "NOT", "ONE_OF", "LIST_JOIN"):
             yield from (
-                entry("QUOTED", value_text(choice, state.subject), "choice") for choice in state.subject.choices
+                entry("QUOTED", value_text(choice, state.subject), "choice", VARIABLE)
+                for choice in state.subject.choices
             )
 
     def _set_entries(self) -> Iterator[Entry]:

@@ -150,6 +150,7 @@ class TypedDialect:
             else:
                 continue
             source.spans.append(Span(words[0].start, words[length - 1].end, "literal" if day_list else "name"))
+            source.spans.append(Span(words[length].start, words[length].end, "keyword"))
             source.spans.append(Span(words[length + 1].start, words[-1].end, "variable"))
             return True
         return False

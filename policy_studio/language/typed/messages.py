@@ -118,6 +118,8 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
                     better
                     and at + stop > parsed.reached
                     and start < stop
+                    # `minus the` is no slip for `minute`.
+                    and not (at + start < parsed.reached and SET_PHRASES.at(found, at + start))
                     and all(word.kind == "word" for word in words[at + start : at + stop])
                 ):
                     score = _likeness(" ".join(found[at + start : at + stop]), " ".join(better))
