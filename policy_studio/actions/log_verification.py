@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from policy_studio.actions.decision_audit import DecisionAudit
 from policy_studio.actions.recording import Progress
@@ -21,32 +20,18 @@ from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.checker.receipt import NOT_ANCHORED
 from policy_studio.language.english import listed
 from policy_studio.logic.encoding import Json
-from policy_studio.reports.verdict import Check, ReportVerdict
+from policy_studio.reports.verdict import Check, FileVerdict
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
 @dataclass(frozen=True, slots=True)
-class LogVerification:
-    problems: tuple[str, ...]
-    checks: tuple[Check, ...]
-    notes: tuple[str, ...] = ()
+class LogVerification(FileVerdict):
     entries: int = 0
     decisions: int = 0  # not counting the erased
     erased_entries: int = 0
     erased_decisions: int = 0
     anchored: bool = False  # a kept checkpoint covers every entry
     signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
-    kind: str = "log"
-
-    @property
-    def valid(self) -> bool:
-        return not self.problems
-
-    def as_json(self) -> dict[str, Any]:
-        return {"valid": self.valid, **asdict(self)}
-
-    def lines(self) -> list[str]:
-        return ReportVerdict(self.kind, self.problems, self.checks, notes=self.notes).lines()
 
 
 def verify_log(
@@ -66,7 +51,7 @@ def _tampered(findings: list[str]) -> LogVerification:
     checks += [
         Check(name, None, "Not checked, since the log was changed.") for name in ("Proof", "Replay", "Signed by")
     ]
-    return LogVerification(tuple(findings), tuple(checks))
+    return LogVerification("log", tuple(findings), tuple(checks))
 
 
 def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: Executor) -> LogVerification:
@@ -90,7 +75,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
     problems = [anchor.text] if anchor.passed is False else []
     problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
     notes = (*_run_notes(log), *_key_notes(signers), *_other_notes(log, audit.replay))
-    found = LogVerification(tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
+    found = LogVerification("log", tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
     return replace(found, anchored=bool(anchor.passed), signers=signers)
 
 

@@ -73,7 +73,7 @@ class Examination:
         except MALFORMED as error:
             self._problems.append(f"The {self._kind} is malformed ({type(error).__name__}: {str(error)[:200]}).")
         return ReportVerdict(
-            self._kind, tuple(self._problems), tuple(self._checks), tuple(self._decisions), tuple(self._notes)
+            self._kind, tuple(self._problems), tuple(self._checks), tuple(self._notes), tuple(self._decisions)
         )
 
     def _pack(self, files: Mapping[str, bytes]) -> None:

@@ -9,7 +9,6 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Final
 
-import lark
 import pypdf
 
 from policy_studio.locations import resource
@@ -44,7 +43,7 @@ def audit_pack(json_report: bytes, pdf_report: bytes, checkpoint: bytes) -> byte
 def _checker() -> bytes:
     """A zipapp of source files, which an auditor can read and any recent Python can run."""
     try:
-        return _zipped({name: path.read_bytes() for name, path in _sources()} | dict(_licences()))
+        return _zipped({name: path.read_bytes() for name, path in _sources()} | {"pypdf/LICENSE": _licence()})
     except (OSError, ImportError) as error:
         raise InputError(f"This copy of Policy Studio lacks the sources of the pack's checker ({error}).") from None
 
@@ -55,19 +54,18 @@ def _sources() -> Iterator[tuple[str, Path]]:
         for path in (_PACKAGE / folder / f"{module}.py" for module in modules):
             yield path.relative_to(_PACKAGE.parent).as_posix(), path
     trees = [(_PACKAGE.parent, _PACKAGE / folder) for folder in _FOLDERS]
-    trees += [(folder.parent, folder) for folder in (Path(lark.__file__).parent, Path(pypdf.__file__).parent)]
+    trees.append((Path(pypdf.__file__).parents[1], Path(pypdf.__file__).parent))
     for base, tree in trees:
         for path in sorted({tree / "__init__.py", *tree.rglob("*.py"), *tree.rglob("*.lark")}):
             yield path.relative_to(base).as_posix(), path
 
 
-def _licences() -> Iterator[tuple[str, bytes]]:
-    for library in ("lark", "pypdf"):
-        installed = distribution(library)
-        text = installed.read_text("licenses/LICENSE") or installed.read_text("LICENSE")
-        if text is None:
-            raise FileNotFoundError(f"the licence of {library}")
-        yield f"{library}/LICENSE", text.encode()
+def _licence() -> bytes:
+    installed = distribution("pypdf")
+    text = installed.read_text("licenses/LICENSE") or installed.read_text("LICENSE")
+    if text is None:
+        raise FileNotFoundError("the licence of pypdf")
+    return text.encode()
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

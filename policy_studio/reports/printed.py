@@ -18,6 +18,7 @@ from pypdf.errors import DependencyError, PyPdfError
 from pypdf.generic import DictionaryObject
 
 from policy_studio.checker.rejection import MALFORMED, Rejected, require
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.limits import FILE_BYTES
 from policy_studio.reports.characters import comparable, unspaced
 from policy_studio.reports.document import Document, Section, text_digest, text_of
@@ -112,7 +113,7 @@ class PrintedReport:
 
     @cached_property
     def _texts(self) -> list[str]:
-        with _reading():
+        with _reading(), collector_paused():
             return [unspaced("".join(self._pieces(n, page))) for n, page in enumerate(self._reader.pages, 1)]
 
     def _pieces(self, number: int, page: pypdf.PageObject) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What verifying a certificate, a report or an audit pack found."""
+"""What verifying a certificate, a report, an audit pack or a log found."""
 
 from __future__ import annotations
 
@@ -28,11 +28,10 @@ class VerifiedDecision:
 
 
 @dataclass(frozen=True, slots=True)
-class ReportVerdict:
-    kind: str  # "certificate", "report", "PDF report" or "audit pack"
+class FileVerdict:
+    kind: str  # "certificate", "report", "PDF report", "audit pack" or "log"
     problems: tuple[str, ...]
     checks: tuple[Check, ...] = ()
-    decisions: tuple[VerifiedDecision, ...] = ()
     notes: tuple[str, ...] = ()  # what is not vouched for
 
     @property
@@ -44,19 +43,29 @@ class ReportVerdict:
 
     def lines(self) -> list[str]:
         width = max((len(check.name) for check in self.checks), default=0)
-        answers = [
-            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer}"
-            for one in self.decisions
-            if one.valid
-        ]
         groups = [
             [f"The {self.kind} is {'valid' if self.valid else 'NOT valid'}."],
             _capped([f"Problem: {problem}" for problem in self.problems]),
-            _capped(answers),
+            _capped(self._answers()),
             [f"{_SYMBOLS[check.passed]} {check.name:<{width}}  {check.text}" for check in self.checks],
             [f"Note: {note}" for note in self.notes],
         ]
         return [line for group in groups if group for line in ("", *group)][1:]
+
+    def _answers(self) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True, slots=True)
+class ReportVerdict(FileVerdict):
+    decisions: tuple[VerifiedDecision, ...] = ()
+
+    def _answers(self) -> list[str]:
+        return [
+            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer}"
+            for one in self.decisions
+            if one.valid
+        ]
 
 
 def _capped(lines: list[str]) -> list[str]:

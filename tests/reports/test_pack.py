@@ -73,7 +73,7 @@ def test_the_pack_verifies_with_nothing_installed(pack, unzipped):
 def test_its_checker_carries_no_reasoner_but_the_licences(unzipped):
     with zipfile.ZipFile(unzipped / "checker.pyz") as archive:
         names = archive.namelist()
-    assert {"lark/LICENSE", "pypdf/LICENSE", "policy_studio/checker/kernel.py"} <= set(names)
+    assert {"pypdf/LICENSE", "policy_studio/checker/kernel.py"} <= set(names)
     assert not [name for name in names if "reasoner" in name or name.endswith(".pyc")]
 
 
