@@ -24,6 +24,8 @@ LaneName = Literal["editing", "trying", "asking", "advising", "cases", "assuring
 
 # A job that nobody waits for may run this long. Letting it finish is usually quicker than a new process.
 _GRACE_SECONDS: Final = 1.0
+# A process is not ended for that before it is this old, since the next would only load the same modules again.
+_YOUTH_SECONDS: Final = 5.0
 
 
 @dataclass(eq=False)
@@ -31,6 +33,7 @@ class Job:
     call: Callable[[], object]
     deliver: Callable[[Message], None]
     deadline: float | None = None  # set once it is dropped: when to end its process
+    cancelled: bool = False
 
     def overdue(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
@@ -62,7 +65,12 @@ class Lane(QThread):
 
     def _supervise(self, job: Job) -> None:
         send = partial(self._arrived.emit, job)
-        send(self.child.run(job.call, send, lambda: self._closing or job.overdue()))
+        grown = time.monotonic() + _YOUTH_SECONDS * (self.child.pid is None)
+
+        def unwanted() -> bool:
+            return self._closing or job.cancelled or (job.overdue() and time.monotonic() >= grown)
+
+        send(self.child.run(job.call, send, unwanted))
 
     def _deliver(self, job: Job, message: Message) -> None:
         """Runs in the window's thread, where this object lives."""
@@ -92,6 +100,7 @@ class Task(QObject):
         super().__init__(parent)
         self._lanes, self._lane = lanes, lane
         self._job: Job | None = None
+        self._dropped: list[Job] = []  # that may still be running
         self._done: Callable[[Any], object] = id
         self._failed: Callable[[Failed], object] = id
         self.title = ""  # of work that the user asked for, which is shown and can be cancelled
@@ -107,8 +116,10 @@ class Task(QObject):
         done: Callable[[Result], object],
         failed: Callable[[Failed], object],
         title: str = "",
+        grace: float = _GRACE_SECONDS,
     ) -> None:
-        self.drop()
+        """`grace` is for the job before it."""
+        self.drop(grace)
         self._job, self._done, self._failed = Job(call, self._receive), done, failed
         self.title, self.progress = title, Progress(0, 0)
         self._lanes[self._lane].submit(self._job)
@@ -116,8 +127,14 @@ class Task(QObject):
 
     def drop(self, grace: float = _GRACE_SECONDS) -> None:
         """Nobody wants the result any more."""
-        if self._job:
-            self._job.deadline, self._job = time.monotonic() + grace, None
+        job, self._job, deadline = self._job, None, time.monotonic() + grace
+        self._dropped += [job] if job else []
+        for dropped in self._dropped:
+            dropped.deadline, dropped.cancelled = (
+                min(dropped.deadline or deadline, deadline),
+                dropped.cancelled or not grace,
+            )
+        if job:
             self.changed.emit()
 
     def cancel(self) -> None:
@@ -129,7 +146,7 @@ class Task(QObject):
         if isinstance(message, Progress):
             self.progress = message
         else:
-            self._job = None
+            self._job, self._dropped = None, []  # a lane works in order, so those before it have ended
         self.changed.emit()
         if isinstance(message, Done):
             self._done(message.value)

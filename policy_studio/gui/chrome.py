@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QButtonGroup, QFrame, QProgressBar, QPushButton, QStackedWidget, QStatusBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStackedWidget, QStatusBar, QWidget
 
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import Badge, Elided, button, label, row, tip
@@ -16,20 +16,19 @@ class Header(QFrame):
         super().__init__()
         self.setProperty("kind", "header")
         self._pages, self._workspace = pages, workspace
-        self._group, self._tabs = QButtonGroup(self), row(spacing=0)
+        self._tabs = row(spacing=0)
         self._buttons: dict[QWidget, QPushButton] = {}
         self._name, self.health = Elided(kind="strong"), Badge("Problems in the policy")
         self._policy = QWidget()
         self._policy.setLayout(row(self._name, self.health, *tools, margins=(0, 4, 0, 4), spacing=8))
         self.setLayout(row(self._tabs, None, self._policy, margins=(10, 0, 10, 1)))
-        pages.currentChanged.connect(lambda place: self._group.buttons()[place].setChecked(True))
+        pages.currentChanged.connect(self._mark_current)
         workspace.file_changed.connect(self._follow)
         self._follow()
 
     def add_page(self, title: str, page: QWidget) -> None:
         tab = self._buttons[page] = button(title, lambda: self.go_to(page), kind="page")
         tab.setCheckable(True)
-        self._group.addButton(tab)
         self._tabs.addWidget(tab)
         self._pages.addWidget(page)
 
@@ -41,6 +40,12 @@ class Header(QFrame):
         if not self._buttons[page].isHidden():
             self._pages.setCurrentWidget(page)
             page.setFocus()
+        self._mark_current()
+
+    def _mark_current(self) -> None:
+        """Not by a button group, of which Tab would reach only one."""
+        for page, tab in self._buttons.items():
+            tab.setChecked(page is self._pages.currentWidget())
 
     def _follow(self) -> None:
         workspace = self._workspace

@@ -24,6 +24,7 @@ from policy_studio.gui.start_page import StartPage
 from policy_studio.gui.widgets.basics import button, column, frame, tool
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file
 from policy_studio.gui.widgets.lazy import Lazy
+from policy_studio.gui.widgets.tab_order import move_focus
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.page import WritePage
 from policy_studio.locations import resource
@@ -207,6 +208,9 @@ class MainWindow(QMainWindow):
             self._policy_log = workspace.log
             if self._audit.made:
                 self.audit.open(workspace.log, own=True)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards=forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_files_in(event)))

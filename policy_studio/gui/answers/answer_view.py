@@ -65,7 +65,7 @@ class AnswerView(QStackedWidget):
         self.proof, self.reasons = RowTree("Proof"), RowTree("Reasons")
         self.checker, self.record = RowTree("Checker"), RowTree("Record in the log")
         self.diagram, self._player, self.tabs = Lazy(self._make_diagram), StepsPlayer(), QTabWidget()
-        self.tabs.setAccessibleName("Views of the answer")
+        self.tabs.tabBar().setAccessibleName("Views of the answer")
         self._explaining: dict[str, QWidget] = {
             "Proof": self.proof,
             "Diagram": self.diagram,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from policy_studio.logic.records import Cell
 
 
+_SECONDS_TO_READ: Final = 15
+
+
 class Trial(NamedTuple):
     inputs: Inputs
     question: str
@@ -43,6 +46,7 @@ class TrialView(AnswerView):
         self.services, self.workspace, self._recorder = services, workspace, recorder
         self.task = services.task("asking")
         self.trial: Trial | None = None
+        self._inputs: Inputs | None = None
         self.subject: object = None  # what is asked about, which stays the same when the policy changes
         self.record_button = button("Record", self.record_answer, "book-plus-outline")
         self.record_button.setToolTip(tip("Decide this question again, and write the decision to the log"))
@@ -62,7 +66,11 @@ class TrialView(AnswerView):
     def work_out(self, subject: object, inputs: Inputs, call: Callable[[], Checked]) -> None:
         self.subject = subject
         self._set(None)
-        self.task.start(call, partial(self._show, inputs), self._fail, "Answering")
+        show, start = partial(self._show, inputs), self.task.start
+        if inputs == self._inputs:  # the job before it may be reading the data that this one needs
+            start = partial(start, grace=_SECONDS_TO_READ)
+        self._inputs = inputs
+        start(call, show, self._fail, "Answering")
 
     def withdraw(self, why: str) -> None:
         self.task.drop()

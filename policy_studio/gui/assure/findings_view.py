@@ -113,4 +113,4 @@ def _summed(title: str, checks: Sequence[Check]) -> Row:
     note = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     mark = marks.FAILS if found else _OF_STATUS["proved"] if proved == len(checks) else _PARTLY
     listed = partial(paged, sorted(checks, key=lambda check: check.status == "proved"), check_row, "Checks")
-    return Row(title, mark, note, children=listed, strong=True)
+    return Row(title, mark, note, children=listed, opened=mark == _PARTLY and len(checks) <= 12, strong=True)

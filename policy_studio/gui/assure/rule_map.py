@@ -71,7 +71,8 @@ class RuleMap(WorkedView):
         self.view.title = f"{self.workspace.name}: what “{top}” depends on" if top else self.workspace.name
         self.view.show_graph([_box(term, not cut.isdisjoint(term.needs)) for term in self.drawn], edges)
         self.details.show_rows([])
-        state = f"What “{top}” depends on. " * bool(top) + "Arrows lead from a term to the rules that use it."
+        state = f"What “{top}” depends on. " * bool(top)
+        state += "Arrows lead from a term to the rules that use it. A dashed one closes a loop."
         if cut:
             state = f"The first {len(self.drawn)} of {len(wanted):,} terms. Double-click one to go on from there."
         self._state.setText(state if terms else "Write some rules first.")

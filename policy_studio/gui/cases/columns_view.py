@@ -181,7 +181,7 @@ class ColumnsView(QStackedWidget):
 
     def _chooser(self, name: str, words: str, corrected: bool) -> QPushButton:
         """A pencil marks what the user has chosen."""
-        made = menu_button(" " + shortened(words or "As written", 34), "pencil" * corrected, lambda _: None, "chooser")
+        made = menu_button("  " + shortened(words or "As written", 34), "pencil" * corrected, lambda _: None, "chooser")
         made.setAccessibleName(name)
         made.setAccessibleDescription(words + ", as corrected" * corrected)
         made.pressed.connect(lambda: setattr(self, "_focused", name))

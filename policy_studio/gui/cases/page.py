@@ -109,7 +109,7 @@ class CasesPage(QWidget):
         self._pages.setCurrentIndex(0)
 
     def _unread(self, failure: Failed) -> None:
-        mendable = failure.cause == "input" and self._workspace.data and "policy with an error" not in failure.message
+        mendable = failure.cause == "input" and self._workspace.data
         self._show_hint("The cases are not decided", failure.message, *[self._correct] * bool(mendable))
 
     def _undecided(self, failure: Failed) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from policy_studio.gui.cases.model import CHANGED, Wanted
@@ -33,6 +33,7 @@ class TallyBar(QWidget):
             chip = self._chips[sort] = button("", partial(self._choose, sort), kind="chip")
             mark = special.get(sort) or marks.of_answer(sort)
             chip.setIcon(icon(mark.icon, mark.tone))
+            chip.setIconSize(QSize(20, 16))
             chip.setCheckable(True)
         self.setLayout(row(self._heading, *self._chips.values(), None, spacing=6))
         self.setMinimumWidth(100)

@@ -78,6 +78,7 @@ class Drawing:
             )
             for layer, middle, breadth, depth in zip(placed.layer, placed.middle, breadths, depths, strict=True)
         ]
+        self._loops = set(edges) - placed.passages.keys()
         self.arrows: dict[Edge, QPainterPath] = {}
         for upper, lower in edges:
             first, last = placed.layer[upper], placed.layer[lower]
@@ -97,14 +98,21 @@ class Drawing:
     def paint(self, painter: QPainter, seen: QRectF, colours: Mapping[str, str], chosen: int | None = None) -> None:
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         near = seen.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
-        for edge in sorted(self.arrows, key=lambda edge: chosen in edge):
-            if (arrow := self.arrows[edge]).boundingRect().adjusted(-1, -1, 1, 1).intersects(near):
-                tone = QColor(colours["accent" if chosen in edge else "disabled"])
-                painter.strokePath(arrow, QPen(tone, 1.8 if chosen in edge else 1.1))
-                painter.fillPath(self._head(arrow.pointAtPercent(0)), tone)
+        edges = sorted(self.arrows, key=lambda edge: chosen in edge)
+
+        def paint_arrows(loops: bool) -> None:
+            for edge in (edge for edge in edges if (edge in self._loops) == loops):
+                if (arrow := self.arrows[edge]).boundingRect().adjusted(-1, -1, 1, 1).intersects(near):
+                    tone = QColor(colours["accent" if chosen in edge else "muted" if loops else "disabled"])
+                    style = Qt.PenStyle.DashLine if loops else Qt.PenStyle.SolidLine
+                    painter.strokePath(arrow, QPen(tone, 1.8 if chosen in edge else 1.1, style))
+                    painter.fillPath(self._head(edge), tone)
+
+        paint_arrows(loops=False)
         for number, place in enumerate(self.places):
             if place.intersects(near):
                 self._paint_box(painter, number, colours, number == chosen)
+        paint_arrows(loops=True)  # over the boxes, since no room is kept for them
 
     def save(self, path: Path, title: str) -> None:
         """In the light colours, whatever the window's, since pictures are printed."""
@@ -148,17 +156,19 @@ class Drawing:
         return path
 
     def _loop(self, upper: int, lower: int) -> QPainterPath:
-        """From the far side of one box, round to that of the other."""
-        sides = [self.places[box].bottomRight() for box in (upper, lower)]
-        start, end = sides[0] + self._at(6, -10), sides[1] + self._at(0, -24)
+        """Round the outside, from the flank of one box to that of the other."""
+        start, end = (self.places[box].bottomRight() for box in (upper, lower))
+        start, end = start + self._at(-14, 6), end + self._at(-34, 0)
         path = QPainterPath(start)
-        path.cubicTo(start + self._at(40, 20), end + self._at(40, -10), end)
+        path.cubicTo(start + self._at(0, 36), end + self._at(0, 42), end)
         return path
 
-    def _head(self, base: QPointF) -> QPainterPath:
-        path = QPainterPath(base + self._at(-6, 0))
-        path.lineTo(base + self._at(1, -3.5))
-        path.lineTo(base + self._at(1, 3.5))
+    def _head(self, edge: Edge) -> QPainterPath:
+        base, corners = self.arrows[edge].pointAtPercent(0), [(-6, 0), (1, -3.5), (1, 3.5)]
+        tip, *others = (base + self._at(*corner[:: -1 if edge in self._loops else 1]) for corner in corners)
+        path = QPainterPath(tip)
+        for corner in others:
+            path.lineTo(corner)
         return path
 
     def _paint_box(self, painter: QPainter, number: int, colours: Mapping[str, str], chosen: bool) -> None:

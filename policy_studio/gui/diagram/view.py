@@ -23,7 +23,7 @@ from policy_studio.workers.messages import failure_of
 _STEP: Final = 1.25
 _SMALLEST: Final = 0.05
 _LARGEST: Final = 3.0
-_LEGIBLE: Final = 0.72
+_LEGIBLE: Final = 0.68
 _Key: Final = Qt.Key
 _DIRECTIONS: Final = {_Key.Key_Left: (-1, 0), _Key.Key_Right: (1, 0), _Key.Key_Up: (0, -1), _Key.Key_Down: (0, 1)}
 

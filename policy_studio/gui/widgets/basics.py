@@ -162,6 +162,7 @@ def sections(name: str, views: Mapping[str, QWidget], *tools: Part) -> QTabWidge
     made = QTabWidget()
     made.setAccessibleName(name)
     made.setProperty("kind", "sections")
+    made.tabBar().setAccessibleName(name)
     made.tabBar().setProperty("kind", "sections")
     for title, view in views.items():
         made.addTab(view, title)
