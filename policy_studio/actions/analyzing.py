@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from policy_studio.actions.policy import Policy
-from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, Analysis
+from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis
 
 
 def analyze(
     policy: Policy | str,
     *,
-    records: int = DEFAULT_RECORDS,
+    records: int | None = None,
     seconds: float = DEFAULT_SECONDS,
     progress: Callable[[int, int], None] | None = None,
 ) -> Analysis:

@@ -14,7 +14,6 @@ from policy_studio.actions.flips import Flipped, flips_in_data, flips_in_log
 from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.analysis.blame import Flips, causes_of
 from policy_studio.analysis.results import (
-    DEFAULT_RECORDS,
     DEFAULT_SECONDS,
     Cause,
     Change,
@@ -39,19 +38,17 @@ def compare(
     log: Path | None = None,
     as_of: Moment = None,
     *,
-    records: int = DEFAULT_RECORDS,
+    records: int | None = None,
     seconds: float = DEFAULT_SECONDS,
     progress: Callable[[int, int], None] | None = None,
     executor: Executor = THIS_PROCESS,
 ) -> Comparison:
     """A string is a policy's text. With a log, `data` corrects the evidence that the log holds."""
-    from policy_studio.analysis.equivalence import Equivalence, topics_of  # z3 is slow to load
+    from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load
 
     old, new, report = as_policy(old), as_policy(new), progress or (lambda done, total: None)
     tally = flips_in_log(old, new, log, data, as_of, report) if log else flips_in_data(old, new, data, as_of)
-    versions = Version(old.read), Version(new.read)
-    topics = topics_of(*versions)
-    steps = sum(len(run.changes) for run in tally.runs) + len(topics)
+    steps = sum(len(run.changes) for run in tally.runs)
 
     changed: list[Change] = []
     for run in tally.runs:
@@ -60,12 +57,7 @@ def compare(
             report(len(changed), steps)
     changed.sort(key=lambda change: change.decision or 0)
 
-    equivalence, differences, checks = Equivalence(*versions, records, seconds), [], []
-    for topic, owner in topics.items():
-        difference, check = equivalence.find(topic, owner)
-        differences += [difference] if difference else []
-        checks.append(check)
-        report(len(changed) + len(checks), steps)
+    differences, checks = Equivalence(Version(old.read), Version(new.read), records, seconds).find(progress)
     if changed and tally.same_inputs and not differences:
         checks = [_refuted(check) for check in checks]
     verdict = _verdict(differences, checks)

@@ -9,7 +9,7 @@ from typing import Any, Final
 from policy_studio.analysis.formulas import Formula, all_of, any_of
 from policy_studio.analysis.results import Check, Finding, Sentence
 from policy_studio.analysis.scenes import Scene
-from policy_studio.analysis.searching import Goal, Searcher
+from policy_studio.analysis.searching import Goal, Result, Searcher
 from policy_studio.analysis.symbolic.encoding import Encoding, cell_key
 from policy_studio.analysis.symbolic.judging import disagree
 from policy_studio.analysis.symbolic.world import Arguments
@@ -22,9 +22,12 @@ _FACT: Final = 0  # stands where a rule's number would
 _TORN: Final = ()  # and this where a pair of them would
 
 
-class Conflicts:
+def find_conflicts(searcher: Searcher, key: str) -> tuple[list[Finding], Check]:
     """Those about one wording, each pair of rules once."""
+    return _Conflicts(searcher, key).find()
 
+
+class _Conflicts:
     def __init__(self, searcher: Searcher, key: str) -> None:
         self._searcher = searcher
         self._version = searcher.versions[0]
@@ -37,15 +40,19 @@ class Conflicts:
         result = self._searcher.search(Goal([key], places, self._any, self._confirm, wants_case=False))
         if result.status == "found":
             while len(findings) < _MOST_FOR_A_WORDING:
-                if (found := self._searcher.search(Goal([key], places, self._each, self._confirm)).found) is None:
+                result = self._searcher.search(Goal([key], places, self._each, self._confirm))
+                if result.found is None:
                     break
-                findings.append(found[0])
-                self._reported.add(found[1])
+                findings.append(result.found[0])
+                self._reported.add(result.found[1])
             if not findings:  # it takes three outcomes, or the case is hard to find
                 result = self._searcher.search(Goal([key], places, self._any, self._confirm))
                 findings += [result.found[0]] if result.found else []
-        distinct = {finding.sentences: finding for finding in reversed(findings)}
-        return list(distinct.values()), result.check("conflict", key, self._version.line_of(key))
+            elif result.status == "found":
+                result = Result("not analysed", f"not analysed: there may be more than these {len(findings)}")
+            elif result.status != "not analysed":
+                result = Result("found", "found")
+        return findings, result.check("conflict", key, self._version.line_of(key))
 
     def _torn(self, encoding: Encoding, subject: Arguments) -> Formula:
         is_duty = encoding.twins.get(self._wording.key, ("",))[0] == self._wording.key

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from policy_studio.analysis.blame import Blame, same_answer
@@ -32,14 +33,19 @@ def topics_of(old: Version, new: Version) -> dict[Topic, Version]:
 class Equivalence:
     """Fully known cases come first. Where they show no difference, cases with blanks are tried."""
 
-    def __init__(self, old: Version, new: Version, records: int, seconds: float) -> None:
+    def __init__(self, old: Version, new: Version, records: int | None, seconds: float) -> None:
         self._edits = Edits(old, new)
         self._versions = old, new
         self._known = Searcher(self._versions, records, seconds)
-        self._with_blanks = Searcher(self._versions, records, seconds, blanks=True)
+        self._with_blanks = self._known.with_blanks()
         self._studied: dict[Searcher, set[str]] = {self._known: set(), self._with_blanks: set()}
 
-    def find(self, topic: Topic, owner: Version) -> tuple[Difference | None, Check]:
+    def find(self, progress: Callable[[int, int], None] | None) -> tuple[list[Difference], list[Check]]:
+        tasks = [partial(self._about, *entry) for entry in topics_of(*self._versions).items()]
+        results = self._known.work(tasks, progress)
+        return [difference for found, _ in results for difference in found], [check for _, check in results]
+
+    def _about(self, topic: Topic, owner: Version) -> tuple[list[Difference], Check]:
         if obstacle := self._obstacle(topic.key):
             result: Result[Difference] = Result("not analysed", f"not analysed: {obstacle}")
         elif (result := self._search(self._known, topic, owner)).status not in ("found", "not analysed"):
@@ -52,7 +58,7 @@ class Equivalence:
                 result = Result("not analysed", f"with no blanks, {result.detail}; with blanks, {blanks.detail}")
             else:
                 result = self._qualified(weakest([result, blanks]), topic.key)
-        return result.found, result.check("equivalence", topic.key, owner.line_of(topic.key))
+        return [result.found] if result.found else [], result.check("equivalence", topic.key, owner.line_of(topic.key))
 
     def _obstacle(self, key: str) -> str:
         old, new = self._versions

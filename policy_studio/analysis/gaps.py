@@ -34,7 +34,7 @@ class Gaps:
         self._gapped: set[str] = set()
 
     def find(self, topic: Topic) -> tuple[list[Finding], Check]:
-        earlier = self._gapped & self._version.cone([topic.key])
+        earlier = self._gapped & self._version.cone([topic.key]) - {topic.key}
 
         def inherited(encoding: Encoding) -> Formula:
             return any_of(

@@ -22,7 +22,7 @@ from policy_studio.analysis.refining import readable_model, refuse_unwritable
 from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
 from policy_studio.analysis.symbolic.given_world import GivenEncoding, GivenWorld
 from policy_studio.analysis.symbolic.inputs import CENTS, wishes_for
-from policy_studio.analysis.symbolic.notes import Notes, gathered
+from policy_studio.analysis.symbolic.notes import IN_DOUBT, Notes, gathered
 from policy_studio.analysis.symbolic.values import agree, exactly
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
@@ -81,7 +81,7 @@ class GivenCase:
         deadline, plan = Deadline(seconds), session.run.plan
         self._world = world = GivenWorld(session, free, blanks, deadline)
         self._encoding = GivenEncoding(plan, world)
-        self._solver = Solver(deadline, seconds)
+        self._solver = Solver(deadline)
         self.cells = {cell: FreeCell(*fact, plan.wordings[cell[0]].type, world) for cell, fact in world.free.items()}
 
     def answer(self, query: Whether | What) -> Answers:
@@ -107,7 +107,7 @@ class GivenCase:
     def _notes(self) -> tuple[Notes, Formula]:
         notes = gathered(self._world.notes.values())
         self._solver.require(notes.required)
-        return notes, any_of(*(doubt.formula for doubt in notes.doubts))
+        return notes, any_of(*notes.doubts)
 
     def solve(self, *formulas: Formula) -> dict[Cell, Value] | None:
         """The stated cells of a case in which the formulas hold. None if it is proved that there is none."""
@@ -115,7 +115,7 @@ class GivenCase:
         model = readable_model(self._solver, [*formulas, negated(doubted)], notes, lambda: self._wishes(notes))
         if model is None:
             if self._solver.model(doubted):
-                raise OutOfReach(notes.doubts[0].clause)
+                raise OutOfReach(IN_DOUBT)
             return None
         found = {cell: free.value_in(model) for cell, free in self.cells.items() if model.holds(free.stated)}
         refuse_unwritable(found.values())
@@ -130,10 +130,11 @@ class GivenCase:
         can reach that point itself. None if the formulas cannot hold."""
         (notes, doubted), free = self._notes(), self.cells[cell]
         assert free.type is not None
-        if notes.powers:
+        if any(guess.definition is None for guess in notes.guesses):
             raise OutOfReach("it turns on the exact value of a power")
+        self._solver.require(guess.definition for guess in notes.guesses)
         if self._solver.model(doubted):
-            raise OutOfReach(notes.doubts[0].clause)
+            raise OutOfReach(IN_DOUBT)
         start, needed = self._world.encoded(value, free.type), [*formulas, free.stated, free.outcome.exact]
         ends = []
         for sign in (1, -1):

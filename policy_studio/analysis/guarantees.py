@@ -42,9 +42,7 @@ class Promise:
         self._version = searcher.versions[0]
         self._guarantee = guarantee
 
-    def _goal(
-        self, variables: Sequence[Variable], condition: Condition, claim: Condition | None, cases: bool
-    ) -> Goal[Finding]:
+    def _goal(self, variables: Sequence[Variable], condition: Condition, claim: Condition | None) -> Goal[Finding]:
         def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
             encoding = encodings[0]
             bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
@@ -64,7 +62,7 @@ class Promise:
             return True if claim is None else self._finding(scene, substituted(claim, known))
 
         wordings = [*wordings_in(condition), *wordings_in(self._guarantee.claim)]
-        return Goal(wordings, [variable.kind for variable in variables], probes, confirm, cases)
+        return Goal(wordings, [variable.kind for variable in variables], probes, confirm, wants_case=claim is not None)
 
     def _directions(self) -> Iterator[tuple[Sequence[Variable], Condition, Condition]]:
         guarantee = self._guarantee
@@ -76,18 +74,18 @@ class Promise:
             variables = [variable for variable in guarantee.variables if variable in own]
             yield variables, AtLeast(2, (guarantee.restriction, opposite(met))), opposite(guarantee.claim)
 
-    def result(self, *, cases: bool = True) -> Result[Finding]:
+    def _result(self) -> Result[Finding]:
         results = []
         for direction in self._directions():
-            results.append(self._searcher.search(self._goal(*direction, cases)))
+            results.append(self._searcher.search(self._goal(*direction)))
             if results[-1].status == "found":
                 break
         return weakest(results)
 
     def find(self) -> tuple[list[Finding], Check]:
-        guarantee, result = self._guarantee, self.result()
+        guarantee, result = self._guarantee, self._result()
         if result.status == "proved":
-            reached = self._searcher.prove(self._goal(guarantee.variables, guarantee.condition, None, False))
+            reached = self._searcher.prove(self._goal(guarantee.variables, guarantee.condition, None))
             if reached and reached.status == "proved":
                 result = Result("proved", "proved, though no case meets its conditions")
         elif result.found:
@@ -113,7 +111,7 @@ class Promise:
         )
         promised = english.condition(claim)
         case = scene.case(version, "a guarantee is kept", query, promised)
-        lines = [str(each.line) for each in version.sentences(rules)]
+        lines = list(dict.fromkeys(str(each.line) for each in version.sentences(rules)))
         by = f", by line {listed(lines, most=4)}" if lines else ""
         message = (
             f"The guarantee at line {self._guarantee.origin.line} promises that {promised}, "

@@ -1,4 +1,4 @@
-"""Turning any model into one that is correct about powers, can be written down, and is easy to read."""
+"""Turning any model into one that is right in its guesses, can be written down, and is easy to read."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Final
 
-from policy_studio.analysis.formulas import Formula, all_of, equal, implies, negated
+from policy_studio.analysis.formulas import Formula, all_of, equal, implies
 from policy_studio.analysis.solving import UNWRITABLE, Model, OutOfReach, Solver, Wish
-from policy_studio.analysis.symbolic.arithmetic import exact_power
 from policy_studio.analysis.symbolic.inputs import CORRECT, WRITABLE
 from policy_studio.analysis.symbolic.notes import Notes
 from policy_studio.logic.values import Value, decimal_places
@@ -21,7 +20,9 @@ def readable_model(
 ) -> Model | None:
     """None if it is proved that there is none."""
     pins: list[Wish] = []
-    for _ in range(_ROUNDS):
+    for attempt in range(_ROUNDS):
+        if attempt == _ROUNDS // 2:
+            solver.require(guess.definition for guess in notes.guesses if guess.definition is not None)
         try:
             model = solver.model(*formulas)
         except OutOfReach:
@@ -45,14 +46,13 @@ def refuse_unwritable(values: Iterable[Value]) -> None:
 
 
 def _corrected(solver: Solver, notes: Notes, model: Model) -> list[Wish]:
-    """Teach the solver each power that the model has wrong. The wishes keep to what it now knows."""
+    """Teach the solver each guess that the model has wrong. The wishes keep to what it now knows."""
     pins, wrong = [], False
-    for reached, base, exponent, result, too_large in notes.powers:
-        if model.holds(reached):
-            here = all_of(equal(base, model.number(base)), equal(exponent, model.number(exponent)))
-            truth = exact_power(model.number(base), model.number(exponent))
-            lesson = all_of(negated(too_large), equal(result, truth.at)) if truth.exact else too_large
-            wrong |= not model.holds(lesson)
-            solver.require([implies(here, lesson)])
+    for guess in notes.guesses:
+        if model.holds(guess.reached):
+            values = [model.number(argument) for argument in guess.arguments]
+            here, truth = all_of(*map(equal, guess.arguments, values)), guess.truth(*values)
+            wrong |= not model.holds(truth)
+            solver.require([implies(here, truth)])
             pins.append(Wish(CORRECT, here))
     return pins if wrong else []

@@ -10,6 +10,8 @@ CheckKind: TypeAlias = Literal["conflict", "gap", "dead rule", "guarantee", "equ
 # "proved within limits" leaves out only the cases in which a calculation passes one of the program's limits.
 Status: TypeAlias = Literal["proved", "proved within limits", "no case", "found", "not analysed"]
 
+# How many of each kind are searched, unless the user says.
+RECORDS_WITHOUT_LOOPS: Final = 6
 DEFAULT_RECORDS: Final = 3
 DEFAULT_SECONDS: Final = 60
 
@@ -62,7 +64,7 @@ class Check:
 class Analysis:
     findings: tuple[Finding, ...]
     checks: tuple[Check, ...]
-    records: int
+    records: int  # the bound under recursion. Each check's detail gives its own
 
     @property
     def guarantees(self) -> list[Check]:

@@ -182,7 +182,7 @@ def _expectation(english: English, query: Whether | What, answer: Answer) -> str
         return (
             f"{english.cell(cell)} is unknown"
             if answer.kind == "Unknown"
-            else f"there is a conflict over whether {english.cell(cell)}"
+            else f"there is a conflict over {english.cell(cell)}"
         )
     if isinstance(answer.value, Fraction) and (decimal_places(answer.value) or 99) > 12:
         floor = Fraction(math.floor(answer.value * 10**6), 10**6)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import math
+import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +19,9 @@ from policy_studio.analysis.formulas import Formula, at_most, equal, from_z3, is
 from policy_studio.logic.errors import LimitError
 
 UNWRITABLE: Final = "the only cases found need a number that no decimal writes"
+OUT_OF_TIME: Final = "time ran out"
 _DEEPEST_CALL: Final = 12_000
+_TRIES_FOR_LOOKS: Final = 2
 _SECONDS_FOR_LOOKS: Final = 2.0  # a question that only makes a case prettier
 
 
@@ -42,12 +47,36 @@ def encoding_limits() -> Iterator[None]:
 class Deadline:
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
+        self.patience = seconds  # with any one question
+        self.timeouts = 0
+        self._interrupted = False
+
+    @contextmanager
+    def minding_ctrl_c(self) -> Iterator[None]:
+        """It takes effect at the next look at the time. Raised in one of z3's destructors, it would be lost."""
+        if threading.current_thread() is not threading.main_thread() or (
+            signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        ):
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *_: setattr(self, "_interrupted", True))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def left(self) -> float:
         """Raises OutOfReach once there is none."""
+        if self._interrupted:
+            raise KeyboardInterrupt
         if (seconds := self._end - time.monotonic()) <= 0:
-            raise OutOfReach("time ran out")
+            self.timeouts += 1
+            raise OutOfReach(OUT_OF_TIME)
         return seconds
+
+    def milliseconds(self, most: float = math.inf) -> int:
+        """For the next question."""
+        return max(1, int(1000 * min(most, self.patience, self.left())))
 
 
 class Wish(NamedTuple):
@@ -72,10 +101,10 @@ class Model:
 
 
 class Solver:
-    def __init__(self, deadline: Deadline, seconds_each: float) -> None:
+    def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
-        self._seconds_each = seconds_each
         self._z3 = z3.SimpleSolver()
+        self._z3.set("ctrl_c", False)  # z3 would swallow it
         self._required: dict[int, Any] = {}
         self._switches: dict[int, tuple[Any, Any]] = {}
 
@@ -89,10 +118,11 @@ class Solver:
         """None if there is none. Raises OutOfReach if the solver cannot tell."""
         if any(formula is False for formula in formulas):
             return None
-        result = self._check([self._switch(formula) for formula in formulas if formula is not True], self._seconds_each)
+        result = self._check([self._switch(formula) for formula in formulas if formula is not True])
         if result == z3.unknown:
             timed_out = self._z3.reason_unknown() in ("timeout", "canceled")
-            raise OutOfReach("the solver ran out of time" if timed_out else "the solver cannot decide its arithmetic")
+            self._deadline.timeouts += timed_out
+            raise OutOfReach(OUT_OF_TIME if timed_out else "the solver cannot decide its arithmetic")
         return Model(self._z3.model()) if result == z3.sat else None
 
     def preferred(self, formulas: Sequence[Formula], wishes: Iterable[Wish]) -> Model | None:
@@ -102,7 +132,8 @@ class Solver:
         for rank, formula in sorted((wish for wish in wishes if not is_fixed(wish.formula)), key=lambda w: w.rank):
             switch = self._switch(formula)
             wished.setdefault(switch.get_id(), (rank, switch))
-        while wished:
+        patience = _TRIES_FOR_LOOKS
+        while wished and patience:
             result = self._check([*needed, *(switch for _, switch in wished.values())], _SECONDS_FOR_LOOKS)
             if result == z3.sat:
                 return Model(self._z3.model())
@@ -112,6 +143,7 @@ class Solver:
             if blamed := [key for key in core if key in wished]:
                 del wished[max(blamed, key=lambda key: wished[key][0])]
             else:
+                patience -= 1
                 last = max(rank for rank, _ in wished.values())
                 wished = {key: wish for key, wish in wished.items() if wish[0] < last}
         return None
@@ -121,7 +153,7 @@ class Solver:
         if self.model(*formulas) is None:
             return None
         optimiser = z3.Optimize()
-        optimiser.set("timeout", max(1, int(1000 * min(self._seconds_each, self._deadline.left()))))
+        optimiser.set("timeout", self._deadline.milliseconds())
         optimiser.add(*self._required.values(), *map(to_z3, formulas))
         objective = optimiser.minimize(term)
         bound = from_z3(objective.lower_values()[1]) if optimiser.check() == z3.sat else None
@@ -141,17 +173,15 @@ class Solver:
             self._z3.add(z3.Implies(switch, formula))
         return self._switches[formula.get_id()][0]
 
-    def _check(self, switches: Sequence[Any], seconds: float) -> Any:
-        self._z3.set("timeout", max(1, int(1000 * min(seconds, self._deadline.left()))))
+    def _check(self, switches: Sequence[Any], seconds: float = math.inf) -> Any:
+        self._z3.set("timeout", self._deadline.milliseconds(seconds))
         assumed = (z3.Ast * len(switches))(*[switch.ast for switch in switches])
         result = z3.Z3_solver_check_assumptions(self._z3.ctx.ref(), self._z3.solver, len(switches), assumed)
-        if result == z3.Z3_L_UNDEF and "keyboard" in self._z3.reason_unknown():
-            raise KeyboardInterrupt  # z3 takes Ctrl+C for itself while it works
         return z3.CheckSatResult(result)
 
 
 def entails(axioms: Iterable[Formula], conjecture: Formula, seconds: float = 10) -> bool:
     """Classically. Raises OutOfReach if time runs out."""
-    solver = Solver(Deadline(seconds), seconds)
+    solver = Solver(Deadline(seconds))
     solver.require(axioms)
     return solver.model(negated(conjecture)) is None

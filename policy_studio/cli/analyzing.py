@@ -11,7 +11,7 @@ import click
 
 from policy_studio.actions import analyzing
 from policy_studio.actions.policy import Policy
-from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, Case, Cause
+from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, RECORDS_WITHOUT_LOOPS, Case, Cause
 from policy_studio.cli.analysis_text import analysis_lines, comparison_lines
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
@@ -21,10 +21,9 @@ def search_options(command: Callable[..., int]) -> Callable[..., int]:
     records = click.option(
         "--records",
         type=click.IntRange(1, 30),
-        default=DEFAULT_RECORDS,
-        show_default=True,
         metavar="N",
-        help="Where nothing can be proved, search cases with up to this many records of each kind.",
+        help="Where nothing can be proved, search cases with up to this many records of each kind. "
+        f"By default {RECORDS_WITHOUT_LOOPS}, or {DEFAULT_RECORDS} under recursion.",
     )
     seconds = click.option(
         "--seconds",
@@ -41,7 +40,7 @@ def search_options(command: Callable[..., int]) -> Callable[..., int]:
 @click.argument("policy", type=FILE)
 @search_options
 @json_option
-def analyze(policy: Path, records: int, seconds: int, as_json: bool) -> int:
+def analyze(policy: Path, records: int | None, seconds: int, as_json: bool) -> int:
     """Find conflicts, gaps, dead rules and broken guarantees.
 
     Example: policy-studio analyze expenses.policy
@@ -54,7 +53,7 @@ def analyze(policy: Path, records: int, seconds: int, as_json: bool) -> int:
             asdict(finding) | {"lines": finding.lines} | _case_json(finding.case) for finding in analysis.findings
         ]
         guarantees, unsettled = (list(map(asdict, checks)) for checks in (analysis.guarantees, analysis.unsettled))
-        print_json({"findings": findings, "guarantees": guarantees, "unsettled": unsettled, "records": records})
+        print_json({"findings": findings, "guarantees": guarantees, "unsettled": unsettled})
     else:
         print_lines(analysis_lines(analysis, str(policy)))
     return FOUND if analysis.findings else 0
@@ -74,7 +73,7 @@ def compare(
     log: Path | None,
     data: tuple[Path, ...],
     as_of: str | None,
-    records: int,
+    records: int | None,
     seconds: int,
     scheduler: str | None,
     as_json: bool,

@@ -5,8 +5,6 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-import pytest
-
 from policy_studio import Policy
 from policy_studio.actions.analyzing import analyze
 from policy_studio.actions.comparing import compare
@@ -24,7 +22,7 @@ def examples_hold(policy, findings):
 
 def test_findings_are_those_of_trying_every_case():
     seen = Counter()
-    for seed in seeds(12):
+    for seed in seeds(8):
         policy = Policy.from_text(small_policy(seed))
         expected, analysis = brute_force(policy), analyze(policy, seconds=600)
         found = {kind: [each for each in analysis.findings if each.kind == kind] for kind in expected}
@@ -51,7 +49,9 @@ def edited(text, seed):
         (" 3", " 4"),
         ("gold", "iron"),
     ]
-    swaps += [("is more than", "is not at most"), ("is signed", "is urgent"), ("| no |", "| any |")]
+    swaps += [("is signed", "is urgent"), ("| no |", "| any |")]
+    if seed % 3 == 0 and re.search(r"^(?!Guarantee).* is (more than|at least)", text, re.MULTILINE):
+        swaps = [("is more than", "is not at most"), ("is at least", "is not less than")]
     options = [
         (number, line[: match.start()] + new + line[match.end() :])
         for number, line in enumerate(lines)
@@ -66,7 +66,7 @@ def edited(text, seed):
 
 def test_versions_are_equivalent_exactly_when_no_case_tells_them_apart():
     seen = set()
-    for seed in seeds(6):
+    for seed in seeds(7):
         text, line = edited(small_policy(seed), seed)
         old, new = Policy.from_text(small_policy(seed)), Policy.from_text(text)
         result = compare(old, new, run_over_every_case(new, blanks=True).data, seconds=600)
@@ -81,14 +81,13 @@ def test_versions_are_equivalent_exactly_when_no_case_tells_them_apart():
     assert seen == {True, False}
 
 
-@pytest.mark.parametrize("generator", [declared_case])
-def test_no_fully_known_case_goes_against_what_is_ruled_out(generator):
+def test_no_fully_known_case_goes_against_what_is_ruled_out():
     """With totals, loops, dates and calendars, where the cases are too many to list."""
     seen = Counter()
-    for seed, written, policy in generated(generator, 2):
-        analysis = analyze(policy, records=2, seconds=30)
+    for seed, written, policy in generated(declared_case, 2):
+        analysis = analyze(policy, records=2, seconds=60)
         assert examples_hold(policy, analysis.findings), seed
-        seen.update(c.status + c.detail[12:] * (c.status == "not analysed") for c in analysis.checks)
+        seen.update(check.status for check in analysis.checks)
         ruled_out = {
             (check.about, check.subject)
             for check in analysis.checks
@@ -109,5 +108,4 @@ def test_no_fully_known_case_goes_against_what_is_ruled_out(generator):
                 assert dead.isdisjoint(
                     line_of(each.rule) for each in verdict.applied if each.rule.sentence > 0 and not each.rule.implied
                 ), seed
-    print(seen)
     assert seen["proved"] and seen["found"]

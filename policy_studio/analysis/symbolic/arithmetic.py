@@ -30,7 +30,7 @@ from policy_studio.analysis.formulas import (
     plus,
     times,
 )
-from policy_studio.analysis.symbolic.notes import Notes, Power
+from policy_studio.analysis.symbolic.notes import Guess, Notes
 from policy_studio.analysis.symbolic.values import (
     NO_END,
     NONE,
@@ -177,14 +177,14 @@ _OPERATIONS: Final[dict[str, tuple[_Exact, _Bounded]]] = {
 }
 
 
-def exact_power(base: Numeric, exponent: Numeric) -> Amount:
+def _exact_power(base: Numeric, exponent: Numeric) -> Amount:
     result = calculate("power", (base, exponent))
     return blank(False) if isinstance(result, Unknown) else Amount(True, result)
 
 
 def _power(base: Numeric, exponent: Numeric, reached: Formula, notes: Notes) -> Amount:
     if is_fixed(base) and is_fixed(exponent):
-        return exact_power(base, exponent)
+        return _exact_power(base, exponent)
     defined = all_of(is_whole(exponent), negated(all_of(equal(base, 0), less(exponent, 0))))
     if is_fixed(exponent) and abs(exponent) <= _HIGHEST_WRITTEN_OUT:
         product = reduce(times, [base] * abs(int(exponent)), 1)
@@ -206,7 +206,12 @@ def _power(base: Numeric, exponent: Numeric, reached: Formula, notes: Notes) -> 
     )
     notes.require(implies(defined, all_of(*laws)))
     notes.limit(all_of(reached, defined, too_large), "a power has over 30,000 digits")
-    notes.powers.append(Power(all_of(reached, defined), base, exponent, result, too_large))
+
+    def truth(base: Numeric, exponent: Numeric) -> Formula:
+        exact = _exact_power(base, exponent)
+        return all_of(negated(too_large), equal(result, exact.at)) if exact.exact else too_large
+
+    notes.guesses.append(Guess(all_of(reached, defined), (base, exponent), truth))
     return Amount(all_of(defined, negated(too_large)), result)
 
 

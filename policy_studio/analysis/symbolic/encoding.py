@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any, Final
 
@@ -11,7 +12,7 @@ from policy_studio.analysis.formulas import Formula, all_of, any_of, identity, i
 from policy_studio.analysis.solving import OutOfReach
 from policy_studio.analysis.symbolic.evaluator import Choice, Evaluator, Premises
 from policy_studio.analysis.symbolic.judging import Hearing, Verdict
-from policy_studio.analysis.symbolic.values import Amount, exactly
+from policy_studio.analysis.symbolic.values import Amount, Truth, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import Topic, twins_of
 from policy_studio.logic.graphs import groups_in_order
@@ -35,8 +36,15 @@ class Encoding(ABC):
         self.evaluator = Evaluator(self, self.premise)
         self.verdicts: dict[tuple[object, ...], tuple[Arguments, Verdict]] = {}
         self.shared: dict[str, Encoding] = {}  # wordings that mean the same in another version, which encodes them
-        self.loops = _loops(plan)
         self.twins = twins_of(plan.book)
+        # The reasoner's loops, but for a `must` and a `may` that read each other only to find that they are torn.
+        self.knots = {key: s.loop for key, s in plan.strata.items() if s.loop and not self._only_twins(s.loop)}
+        self.loops = _loops(plan, set(self.knots.values()))
+
+    def _only_twins(self, loop: frozenset[str]) -> bool:
+        rules = (rule for key in loop for rule in self.plan.rules.get(key, ()) if rule.sentence > 0)
+        read = {key for rule in rules for term in rule.terms for key in wordings_in(term)}
+        return loop == set(self.twins.get(min(loop), ())) and not read & loop
 
     @abstractmethod
     def choices(
@@ -69,12 +77,29 @@ class Encoding(ABC):
             return self.shared[key].verdict(key, arguments)
         if (cell := cell_key(key, arguments)) not in self.verdicts:
             with self.world.about(key):
-                self.adopt(key, arguments, self._judged(key, arguments))
+                judge = self._twinned if key in self.twins and key not in self.knots else self._judged
+                self.adopt(key, arguments, judge(key, arguments))
         return self.verdicts[cell][1]
+
+    def _twinned(self, key: str, arguments: Arguments) -> Verdict:
+        duty_key, permission_key = self.twins[key]
+        duty = self.hearing(self.evaluator, duty_key, arguments).verdict()
+        evaluator = Evaluator(self, lambda other, at: duty.premise if other == duty_key else self.premise(other, at))
+        permission = self.hearing(evaluator, permission_key, arguments).verdict()
+        forbidden = permission.premise.fails
+        if self.plan.book.closed_world:  # a rule of its own then permits each duty, and so meets any ban head on
+            written = (
+                own for number, own in permission.applied.items() if self.plan.book.rules[number - 1].sentence > 0
+            )
+            allowed = (all_of(*outcome) for own in (permission.facts, *written) for outcome in own)
+            forbidden = all_of(permission.conflict, negated(any_of(*allowed)))
+        verdict, torn = duty if key == duty_key else permission, all_of(duty.premise.holds, forbidden)
+        premise = Truth(*(all_of(side, negated(torn)) for side in verdict.premise))
+        return replace(verdict, premise=premise, conflict=any_of(verdict.conflict, torn), torn=torn)
 
     def adopt(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
         self.verdicts[cell_key(key, arguments)] = arguments, verdict
-        self._keep_facts_in_line(key, arguments, verdict)
+        self.world.here.require(self.in_line(key, arguments, verdict))
 
     def hearing(self, evaluator: Evaluator, key: str, arguments: Arguments) -> Hearing:
         self.world.deadline.left()
@@ -83,12 +108,13 @@ class Encoding(ABC):
         with self.world.about(key):
             return Hearing(evaluator, key, arguments)
 
-    def _keep_facts_in_line(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
+    def in_line(self, key: str, arguments: Arguments, verdict: Verdict) -> Formula:
         """A case may fill in what the rules leave open, but never contradict one whose conditions hold."""
         if fact := self.world.fills_in(self.plan.wordings[key], arguments):
             rules = [rule for rule in self.plan.rules.get(key, ()) if rule.mode != "presumption"]
             against = (all_of(verdict.matches(rule), negated(same_truth(rule.outcome, fact.outcome))) for rule in rules)
-            self.world.here.require(implies(fact.stated, negated(any_of(*against))))
+            return implies(fact.stated, negated(any_of(*against)))
+        return True
 
     def unstated(self, key: str, arguments: Arguments) -> Formula:
         """A case does not state the very thing that is asked of it."""
@@ -104,20 +130,16 @@ class Encoding(ABC):
 
     def torn(self, key: str, arguments: Arguments) -> Formula:
         """It both must and must not be done, which puts both statements in conflict."""
-        if key not in self.twins:
-            return False
+        if key not in self.twins or key not in self.knots:
+            return self.verdict(key, arguments).torn
         duty, permission = (self.premise(twin, arguments) for twin in self.twins[key])
         return all_of(duty.holds, permission.fails)
 
-    def doubt_loop(self, key: str, conflict: Formula) -> None:
-        """A conflict inside a loop makes the reasoner read the loop again, which no encoding follows."""
-        self.world.notes[key].doubt(conflict, f"“{key}” is in a loop of rules that can be in conflict")
 
-
-def _loops(plan: Plan) -> dict[str, frozenset[str]]:
-    """The reasoner's loops, less those that only a contradiction rule closes: it never fires without a conflict."""
+def _loops(plan: Plan, knots: Iterable[frozenset[str]]) -> dict[str, frozenset[str]]:
+    """What is left of them without the contradiction rules, which never fire but in a conflict."""
     found: dict[str, frozenset[str]] = {}
-    for knot in {stratum.loop for stratum in plan.strata.values() if stratum.loop}:
+    for knot in knots:
         rules = {
             key: [rule for rule in plan.rules.get(key, ()) if rule.mode != "contradiction"] for key in sorted(knot)
         }

@@ -84,13 +84,13 @@ class FiniteEncoding(Encoding):
         while self._depth == 1 and self._unwatched:
             key, arguments = self._unwatched.pop()
             conflict = any_of(super().verdict(key, arguments).conflict, self.torn(key, arguments))
-            self.doubt_loop(key, all_of(self.world.exists(self.plan.wordings[key].places, arguments), conflict))
+            self.world.notes[key].doubt(all_of(self.world.exists(self.plan.wordings[key].places, arguments), conflict))
         self._depth -= 1
         return found
 
     def adopt(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
         super().adopt(key, arguments, verdict)
-        if self.plan.strata[key].loop:
+        if key in self.knots:
             self._unwatched.append((key, arguments))
 
 

@@ -37,6 +37,7 @@ class Verdict:
     facts: Sequence[Stated] = ()
     trials: dict[int, list[Instance]] = field(default_factory=dict)  # by rule
     applied: dict[int, list[Stated]] = field(default_factory=dict)
+    torn: Formula = False  # it both must and must not be done
 
     @property
     def unknown(self) -> Formula:

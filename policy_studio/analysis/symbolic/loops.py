@@ -54,7 +54,7 @@ class Loop:
             complete.append(self._constrain(self._due.pop()))
         conflict, self._conflicts = any_of(*self._conflicts), []
         self._encoding.world.here.require(any_of(conflict, all_of(*complete)))
-        self._encoding.doubt_loop(key, conflict)
+        self._encoding.world.here.doubt(conflict)
         return self._verdicts[cell_key(key, arguments)]
 
     def _cell(self, key: str, arguments: Arguments) -> _Cell:

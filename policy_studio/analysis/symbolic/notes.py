@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from policy_studio.analysis.formulas import Formula, Numeric
 
+IN_DOUBT: Final = "rules that rest on one another are in conflict in some cases, and those were left out"
 
-class Power(NamedTuple):
-    """A power that the solver knows only roughly."""
+
+class Guess(NamedTuple):
+    """A function that the solver knows only by some of its laws. It is taught the truth wherever it looks."""
 
     reached: Formula
-    base: Numeric
-    exponent: Numeric
-    result: Numeric
-    too_large: Formula
+    arguments: tuple[Numeric, ...]
+    truth: Callable[..., Formula]  # given the arguments' values
+    definition: Formula = None  # the whole truth, where that can be said but is slow to reason with
 
 
-class Caveat(NamedTuple):
+class Limit(NamedTuple):
     formula: Formula
     clause: str
 
@@ -27,9 +28,9 @@ class Caveat(NamedTuple):
 @dataclass(slots=True)
 class Notes:
     required: list[Formula] = field(default_factory=list)  # true of every real case
-    limits: list[Caveat] = field(default_factory=list)  # a calculation passes a limit of the program's
-    doubts: list[Caveat] = field(default_factory=list)  # the formulas may say something else than the reasoner
-    powers: list[Power] = field(default_factory=list)
+    limits: list[Limit] = field(default_factory=list)  # a calculation passes a limit of the program's
+    doubts: list[Formula] = field(default_factory=list)  # a loop is in conflict, where the formulas may be wrong
+    guesses: list[Guess] = field(default_factory=list)
     inputs: list[Any] = field(default_factory=list)  # the `FreeInput`s that were read
     outlined: bool = False  # the formulas also allow what no case gives, so that they can prove but not find
     fixes_days: bool = False  # it takes the policy's lists of days to be whole
@@ -39,11 +40,12 @@ class Notes:
 
     def limit(self, formula: Formula, clause: str) -> None:
         if formula is not False:
-            self.limits.append(Caveat(formula, clause))
+            self.limits.append(Limit(formula, clause))
 
-    def doubt(self, formula: Formula, clause: str) -> None:
-        if formula is not False:
-            self.doubts.append(Caveat(formula, clause))
+    def doubt(self, conflict: Formula) -> None:
+        """A conflict inside a loop makes the reasoner read the loop again, which no encoding follows."""
+        if conflict is not False:
+            self.doubts.append(conflict)
 
 
 def gathered(several: Iterable[Notes]) -> Notes:
@@ -52,7 +54,7 @@ def gathered(several: Iterable[Notes]) -> Notes:
         whole.required += notes.required
         whole.limits += notes.limits
         whole.doubts += notes.doubts
-        whole.powers += notes.powers
+        whole.guesses += notes.guesses
         whole.inputs += notes.inputs
         whole.outlined |= notes.outlined
         whole.fixes_days |= notes.fixes_days

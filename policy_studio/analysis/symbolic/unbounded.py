@@ -11,7 +11,17 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, Final
 
-from policy_studio.analysis.formulas import Formula, all_of, any_of, at_most, identity, implies, less, negated
+from policy_studio.analysis.formulas import (
+    Formula,
+    all_of,
+    any_of,
+    at_most,
+    identity,
+    implies,
+    less,
+    negated,
+    same_truth,
+)
 from policy_studio.analysis.symbolic.encoding import Encoding
 from policy_studio.analysis.symbolic.evaluator import STRANGER, Choice, Evaluator
 from policy_studio.analysis.symbolic.inputs import free_figure, free_truth
@@ -38,7 +48,7 @@ class UnboundedEncoding(Encoding):
         self._names: dict[Hashable, str] = {}
         self._nesting = 0
         self._unfolding: list[str] = []  # a loop's rules read differently at each depth, so each has its own witnesses
-        self._doubted: set[frozenset[str]] = set()
+        self._doubts: dict[frozenset[str], Formula] = {}
 
     def _unknowns(self, subject: Hashable, terms: Sequence[Term], bindings: Bindings) -> tuple[str, Arguments]:
         """A name and arguments for unknowns that depend on nothing but the terms and their variables."""
@@ -119,7 +129,7 @@ class UnboundedEncoding(Encoding):
         return chosen(settled, exact, _any_value(f"open {name}", total.type, not summed, arguments))
 
     def _judged(self, key: str, arguments: Arguments) -> Verdict:
-        if knot := self.plan.strata[key].loop:
+        if knot := self.knots.get(key):
             self.world.here.outlined = True
             self._doubt(knot)
         return (
@@ -141,6 +151,10 @@ class UnboundedEncoding(Encoding):
         self._unfolding.append(key)
         verdict = self.hearing(Evaluator(self, premise), key, arguments).verdict()
         self._unfolding.pop()
+        if isinstance(verdict.premise, Truth):
+            same = all_of(*map(same_truth, verdict.premise, self._anything("inner", key, arguments)))
+            exists = self.world.exists(self.plan.wordings[key].places, arguments)
+            self.world.here.require(any_of(self._doubts[self.knots[key]], implies(exists, same)))
         return verdict
 
     def _anything(self, purpose: str, key: str, arguments: Arguments) -> Any:
@@ -152,9 +166,9 @@ class UnboundedEncoding(Encoding):
 
     def _doubt(self, knot: frozenset[str]) -> None:
         """A loop's first conflict follows from premises that are in none, whatever else they are."""
-        if knot in self._doubted:
+        if knot in self._doubts:
             return
-        self._doubted.add(knot)
+        self._doubts[knot] = False
 
         def judged(key: str, arguments: Arguments) -> Verdict:
             def premise(other: str, places: Arguments) -> Any:
@@ -168,11 +182,12 @@ class UnboundedEncoding(Encoding):
         for key in sorted(knot):
             places = self.plan.wordings[key].places
             where = tuple(free_figure(f"{self.serial}: {key} {at}", place_type(k)).at for at, k in enumerate(places))
-            conflict = judged(key, where).conflict
+            conflict = all_of((verdict := judged(key, where)).conflict, self.in_line(key, where, verdict))
             if self.twins.get(key, ("",))[0] == key:
                 duty, permission = (judged(twin, where).premise for twin in self.twins[key])
                 conflict = any_of(conflict, all_of(duty.holds, permission.fails))
-            self.doubt_loop(key, all_of(self.world.exists(places, where), conflict))
+            self.world.notes[key].doubt(conflict := all_of(self.world.exists(places, where), conflict))
+            self._doubts[knot] = any_of(self._doubts[knot], conflict)
         self._unfolding.pop()
 
 

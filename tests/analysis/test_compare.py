@@ -1,0 +1,149 @@
+"""`compare` over data, over a log, and over all possible cases."""
+
+import shutil
+
+import pytest
+
+from policy_studio.actions import comparing
+from policy_studio.actions.comparing import compare
+from policy_studio.locations import resource
+from policy_studio.workers.executors import AllCores
+from tests.support import command
+
+SAMPLE = resource("samples") / "expenses"
+EXPENSES = (SAMPLE / "expenses.policy").read_text(encoding="utf-8")
+RAISED = EXPENSES.replace("limit is $75", "limit is $80")
+LIMIT_LINE = RAISED.split("\n").index("The meal limit is $80.") + 1
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "raised.policy").write_text(RAISED, encoding="utf-8")
+    return tmp_path
+
+
+@pytest.fixture
+def log(folder):
+    assert (
+        command("decide", folder / "expenses.policy", "--data", folder / "data", "--log", folder / "x.log").status == 0
+    )
+    return folder / "x.log"
+
+
+def compared(old, new, *arguments, **options):
+    return compare(old, new, *arguments, seconds=600, **options)
+
+
+def payable(result):
+    return [(c["question"], c["before"], c["after"]) for c in result.json["changed"] if c["outcome"] == "payable"]
+
+
+def test_raising_the_meal_limit_flips_one_claim_and_names_the_sentence(folder):
+    arguments = "compare", folder / "expenses.policy", folder / "raised.policy", "--data", folder / "data"
+    result = command(*arguments, "--json")
+    assert result.status == 0 and payable(result) == [("Is C2 payable?", "False", "True")]
+    (group,) = result.json["groups"]
+    assert group["lines"] == [LIMIT_LINE] and group["moves"] == {"excess: lower": 2, "payable: False → True": 1}
+    assert result.json["equivalent"] is False
+    shown = command(*arguments).out
+    assert "The meal limit is $80." in shown and "█" in shown
+
+
+def test_a_case_tells_the_versions_apart_without_data(folder):
+    versions = folder / "expenses.policy", folder / "raised.policy"
+    result = command("compare", *versions, "--json").json
+    assert result["changed"] == [] and len(result["differences"]) == 2
+    for difference in result["differences"]:
+        (facts := folder / "case.txt").write_text("\n".join(difference["case"]), encoding="utf-8")
+        answers = [
+            command("ask", each, difference["question"], "--data", facts, "--json").json["answer"] for each in versions
+        ]
+        assert answers == [difference["before"], difference["after"]] and answers[0] != answers[1]
+
+
+def test_two_edits_are_each_blamed_for_their_own_flips():
+    new = RAISED.replace("after 60 days", "after 600 days")
+    causes = {
+        c.question: [s.label or s.text for s in c.cause.new] for c in compared(EXPENSES, new, SAMPLE / "data").changed
+    }
+    assert causes.pop("Is C2 payable?") == ["The meal limit is $80."]
+    assert [cause for question, cause in causes.items() if "payable" in question] == [["3.1"]]
+
+
+def test_a_removed_rule_is_named_by_its_old_line():
+    new = "\n".join(line for line in EXPENSES.split("\n") if not line.startswith("[Hold]"))
+    (group,) = compared(EXPENSES, new, SAMPLE / "data").groups
+    assert [sentence.label for sentence in group.cause.old] == ["Hold"] and not group.cause.new
+
+
+def test_a_rewording_beneath_a_total_is_proved_equivalent():
+    new = EXPENSES.replace("The meal limit is $75.", "The base is $25.\nThe meal limit is the base times 3.")
+    result = compared(EXPENSES, new.replace("is at most $25", "is not more than $25"))
+    assert result.equivalent is True and "are equivalent" in result.verdict
+
+
+def test_dropping_a_presumption_differs_only_with_blanks():
+    (difference,) = compared(
+        EXPENSES, EXPENSES.replace("Unless shown otherwise, a claim is not waived by finance.", "")
+    ).differences
+    assert not difference.fully_known and (difference.before, difference.after) == ("False", "Unknown")
+
+
+def test_versions_that_differ_only_for_many_records_are_not_called_equivalent():
+    old = """A person is a kind of record. A deposit has an owner (a person). Decide whether a person is busy.
+    The tally of a person is the number of deposits where the deposit's owner is the person.
+    A person is busy exactly when the person's tally is at least 50."""
+    result = compared(old, old.replace("50", "51"), records=2)
+    assert result.equivalent is None and "no case with up to 2 records" in result.verdict
+
+
+def test_a_narrower_range_is_not_called_equivalent_and_refuses_rows():
+    old = EXPENSES.partition("## Example")[0]
+    result = compared(old, old.replace("USD, at least $0", "USD, between $0 and $100"), SAMPLE / "data")
+    assert result.equivalent is None and "both accept" in result.verdict
+    assert "no decision" in {change.after for change in result.changed}
+
+
+def test_recorded_decisions_flip_as_loaded_ones_do(folder, log):
+    before = log.read_bytes()
+    result = command("compare", folder / "expenses.policy", folder / "raised.policy", "--log", log, "--json")
+    assert payable(result) == [("Is C2 payable?", "False", "True")] and log.read_bytes() == before
+    first = result.json["changed"][0]
+    assert first["question"] in command("log", "show", log, first["decision"]).out and first["lines"] == [LIMIT_LINE]
+
+
+def test_corrected_data_shows_the_recorded_decisions_that_would_differ(folder, log):
+    policy, claims = folder / "expenses.policy", folder / "data" / "claims.csv"
+    arguments = "compare", policy, policy, "--log", log, "--json", "--data"
+    assert command(*arguments, claims).json["changed"] == []
+    (facts := folder / "receipt.txt").write_text("C10 is receipted.")
+    result = command(*arguments, facts)
+    assert payable(result) == [("Is C10 payable?", "Unknown", "True")]
+    assert result.json["changed"][0]["cause"] == "Corrected data: a claim is receipted"
+    # One table is enough, and a row that it drops no longer counts towards a total.
+    rows = claims.read_text(encoding="utf-8").split("\n")
+    claims.write_text("\n".join(row for row in rows if not row.startswith("C3,")), encoding="utf-8")
+    result = command(*arguments, claims)
+    assert payable(result) == [("Is C2 payable?", "False", "True")] and "lacks the record" in result.err
+
+
+def test_erased_decisions_are_counted_and_left_out(folder, log):
+    assert command("log", "erase", log, "C2", "--reason", "Asked to", "--yes").status == 0
+    result = command("compare", folder / "expenses.policy", folder / "raised.policy", "--log", log, "--json")
+    assert payable(result) == [] and "not compared: erased" in result.err
+
+
+def test_a_missing_log_is_refused_and_not_created(folder):
+    result = command("compare", folder / "expenses.policy", folder / "raised.policy", "--log", folder / "none.log")
+    assert result.status == 2 and not (folder / "none.log").exists()
+
+
+def test_other_processes_find_the_same_causes(monkeypatch):
+    alone = compared(EXPENSES, RAISED, SAMPLE / "data").changed
+    monkeypatch.setattr(comparing, "_FLIPS_A_PIECE", 1)
+    executor = AllCores(2, seconds_alone=0)
+    try:
+        assert compared(EXPENSES, RAISED, SAMPLE / "data", executor=executor).changed == alone
+    finally:
+        executor.close()
