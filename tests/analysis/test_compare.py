@@ -98,11 +98,13 @@ def test_versions_that_differ_only_for_many_records_are_not_called_equivalent():
     assert result.equivalent is None and "no case with up to 2 records" in result.verdict
 
 
-def test_a_narrower_range_is_not_called_equivalent_and_refuses_rows():
-    old = EXPENSES.partition("## Example")[0]
-    result = compared(old, old.replace("USD, at least $0", "USD, between $0 and $100"), SAMPLE / "data")
+def test_a_narrower_range_is_not_called_equivalent_and_refuses_rows(tmp_path):
+    old = """A claim has an amount (money in USD, at least $0). Decide whether a claim is small.
+    A claim is small exactly when the claim's amount is at most $25."""
+    (claims := tmp_path / "claims.csv").write_text("claim,amount\nC1,20\nC2,500\n")
+    result = compared(old, old.replace("at least $0", "between $0 and $100"), claims)
     assert result.equivalent is None and "both accept" in result.verdict
-    assert "no decision" in {change.after for change in result.changed}
+    assert [(each.question, each.after) for each in result.changed] == [("Is C2 small?", "no decision")]
 
 
 def test_recorded_decisions_flip_as_loaded_ones_do(folder, log):
