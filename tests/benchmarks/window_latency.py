@@ -34,6 +34,12 @@ def pin():
             os.sched_setaffinity(child.pid, cores[1:])
 
 
+def processor_seconds(child):
+    """Of this process, and of the child where Linux tells. On a busy machine it says more than the clock does."""
+    times = Path(f"/proc/{child}/task").glob("*/schedstat")
+    return time.process_time() + sum(int(file.read_text().split()[0]) for file in times) / 1e9
+
+
 def measure(folder, cases):
     from functools import partial
 
@@ -79,20 +85,24 @@ def measure(folder, cases):
         until(window.write.settled)
         if "error" in window.header.health.text():
             raise SystemExit(f"The policy has {window.header.health.text()}.")
-        times = []
+        times, work, child = [], [], lanes["editing"].child.pid
         for turn in "bcdefghijk"[:ROUNDS]:
             editor.moveCursor(QTextCursor.MoveOperation.Start)
             editor.insertPlainText("\n")
             editor.moveCursor(QTextCursor.MoveOperation.Start)
             for letter in sentence.format(turn):
                 wait(120)
-                last_key = time.perf_counter()
+                before, last_key = processor_seconds(child), time.perf_counter()
                 press(letter)
             until(window.write.settled)
             times.append(time.perf_counter() - last_key)
+            work.append(processor_seconds(child) - before)
             if not any(f"odd{turn}" in item.text(0) for item in window.write.problems.list.built()):
                 raise SystemExit("The problem of the new sentence is not listed.")
-        print(f"Problems follow the last key by {statistics.median(times):.2f} s ({name}; slowest {max(times):.2f} s).")
+        print(
+            f"In the {name} policy, problems follow the last key by {statistics.median(times):.2f} s (at most "
+            f"{max(times):.2f} s), with {statistics.median(work):.2f} s of processor time."
+        )
 
     (table := folder / "bills.csv").write_text("bill,amount\n" + "".join(f"B{n},{n}\n" for n in range(cases)))
     application, lanes = QApplication([]), Lanes()

@@ -60,6 +60,15 @@ def test_suggestions_can_be_asked_for_chosen_by_arrows_and_closed(user):
     assert not editor.hasFocus()
 
 
+def test_suggestions_do_not_follow_the_cursor_to_another_place(user):
+    editor = write(user, "\n" + BILLS)
+    editor.go_to_line(1)
+    assert offered(user, "A b")
+    editor.go_to_line(4)
+    QTest.keyClick(editor, Qt.Key.Key_Tab)
+    assert editor.text() == "A b\n" + BILLS
+
+
 def test_reads_as_follows_the_cursor(user):
     editor = write(user)
     user.tab("Reads as")

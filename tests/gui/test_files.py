@@ -113,6 +113,8 @@ def test_work_survives_a_kill_in_the_middle_of_steady_typing(user, tmp_path):
             assert abandoned_drafts() == []  # its window is alive
         finally:
             typist.kill()
+    (draft,) = abandoned_drafts()
+    draft.file.with_suffix(".json.AbCdEf").write_text("{")  # as a kill in the middle of a save leaves
     user.click("Audit")
     user.click("Start")
     user.click("Recover Untitled policy")

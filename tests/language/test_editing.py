@@ -215,5 +215,11 @@ def test_cells_become_a_table_in_the_types_of_its_columns():
 def test_a_blank_cell_is_not_guessed_and_other_text_is_not_a_table():
     table = table_from_cells("term\tfee\n\t5\n", read(VOCABULARY), VOCABULARY)
     assert "empty cell" in compile_policy(VOCABULARY + table).problems[0].message
-    for text in ("Al\tis red.", "a\tb\nc\td\te\n", "\tindented\n\tlines\n"):
+    for text in (
+        "Al\tis red.",
+        "a\tb\nc\td\te\n",
+        "\tindented\n\tlines\n",
+        "•\tone\n•\ttwo",
+        "a)\tAl is red.\nb)\tBo is red.",
+    ):
         assert table_from_cells(text, read(VOCABULARY), VOCABULARY) is None

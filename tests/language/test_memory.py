@@ -59,6 +59,11 @@ def test_remembered_readings_equal_fresh_ones_after_random_edits(name):
             "is a bill",
             "is a fee",
         ),
+        (
+            "A bill has a twin (a bill). A bill is odd if its twin is Late.",
+            "bill).",
+            "bill). A bill may or may not be late.",
+        ),
         ("If a person is red then they are big. Bob is a cat.", "cat", "person"),
         ("The vendor handles customer records. Bob handles customer records.", "Bob handles", "Bob sees"),
     ],

@@ -88,6 +88,7 @@ class Editor(QPlainTextEdit):
         self.textChanged.connect(self._notice_edit)
         self.blockCountChanged.connect(self._place_margin)
         self.updateRequest.connect(self._repaint_margin)
+        self.cursorPositionChanged.connect(self.suggestions.narrow)
         self.verticalScrollBar().actionTriggered.connect(self.suggestions.hide)
         theme().changed.connect(self._decorate)
         self.zoom(0.5)
@@ -301,7 +302,6 @@ class Editor(QPlainTextEdit):
         cursor = self.textCursor()
         typing = event.text().isprintable() or (event.key() == Qt.Key.Key_Backspace and self.suggestions.isVisible())
         if event.text() and typing and _GOES_ON.search(_before(cursor)) and not _in_word(cursor):
-            self.suggestions.narrow()
             self.completion_wanted.emit(False)
         elif (revision, before) != (self.document().revision(), cursor.position()):
             self.suggestions.hide()
@@ -329,7 +329,7 @@ class Editor(QPlainTextEdit):
         start = self.textCursor().selectionStart()
         self.insertPlainText(with_plain_breaks(source.text()))
         self.ensureCursorVisible()
-        if all("\t" in line.strip(" ") and line[0] not in "-•*" for line in source.text().splitlines() if line.strip()):
+        if all("\t" in line for line in source.text().splitlines() if line.strip()):
             self.cells_pasted.emit(start, self.textCursor().position())
 
     def viewportEvent(self, event: QEvent) -> bool:

@@ -43,12 +43,11 @@ def table_from_cells(pasted: str, compiled: Compiled, before: str) -> str | None
         return None
     last_line = before.rstrip().rpartition("\n")[2].strip()
     goes_on = last_line.startswith("|")
-    if len(rows) < 2 and not goes_on:
+    # A list from Word has a tab after each bullet or number, and its sentences are no headings.
+    worded = all(any(map(str.isalpha, cell)) and not cell.endswith((".", ":")) for cell in rows[0])
+    if not goes_on and (len(rows) < 2 or not worded):
         return None
-    headings = [
-        heading if heading[1:] != heading[1:].lower() and not heading.istitle() else heading.lower()
-        for heading in rows[0]
-    ]
+    headings = [" ".join(word if word.isupper() else word.lower() for word in cell.split()) for cell in rows[0]]
     if goes_on:
         table = re.findall(r"(?:^[ \t]*\|.*\n?)+", before.rstrip(), re.MULTILINE)[-1]
         headings = [heading.strip() for heading in table.partition("\n")[0].strip().strip("|").split("|")]
