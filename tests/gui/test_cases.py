@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import signal
 from dataclasses import replace
 
 import pytest
@@ -148,3 +150,29 @@ def test_a_wrong_answer_never_reaches_the_grid(tmp_path, expenses, monkeypatch, 
     monkeypatch.setattr(Session, "answers", lambda *given: (found := answers(*given)) and [TRUE_ANSWER] * len(found))
     with pytest.raises(InputError, match="check"):
         decide_cases(large_bills(tmp_path) if large else small)
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="holds the child still with a signal")
+def test_outcomes_of_the_policy_and_of_pairs_have_sheets_and_a_dead_child_is_reported(user, lanes, tmp_path):
+    (policy := tmp_path / "pairs.policy").write_text(
+        "A firm has a cap (a number). A bill has an amount (a number). The limit is 5. Decide the limit.\n"
+        "A firm can pay a bill exactly when the firm's cap is at least the bill's amount.\n"
+        "Decide whether a firm can pay a bill. F1 is a firm. F1's cap is 4. B1 is a bill. B1's amount is 3."
+    )
+    open_cases(user, policy)
+    assert [user.cells("Cases", column) for column in range(3)] == [["F1"], ["B1"], ["True"]]
+    user.sees("Answer", "True")
+    user.tab("The policy")
+    user.click_cell("Cases", 0, 0)
+    user.sees("Answer", "5")
+    user.tab("Firms  1")
+    user.edit_cell("Cases", 0, 1, "2")
+    user.sees("Message", "The policy itself states this, at line 3")
+
+    os.kill(pid := lanes["cases"].child.pid, signal.SIGSTOP)  # so that it cannot answer before it is killed
+    user.click("Decide again")
+    user.find("Cancel")
+    os.kill(pid, signal.SIGKILL)
+    user.until(lambda: "ended unexpectedly" in user.window.cases.hint.text.text())
+    user.click("Decide again")
+    user.until(lambda: user.cells("Cases", 2) == ["True"])

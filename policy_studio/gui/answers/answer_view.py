@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -44,7 +45,7 @@ def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Ro
         ("Premises", explanation.premises, marks.INFORMATION),
     ):
         if lines:
-            rows += [Row(title, strong=True), *paged([Row(line, mark) for line in lines], lambda made: made)]
+            rows += [Row(title, strong=True), *paged(lines, partial(Row, mark=mark), title)]
     return rows
 
 

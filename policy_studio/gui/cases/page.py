@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Final
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
@@ -26,6 +27,9 @@ from policy_studio.gui.workspace import Workspace
 from policy_studio.logic.records import Cell
 from policy_studio.workers.messages import Failed
 
+_SELECT: Final = "Select a row", "Its answer is shown here, with the reasons and a checked proof."
+_UNDECIDED: Final = "These have no outcome of their own", "A what-if here reaches the outcomes that depend on them."
+
 
 class CasesPage(QWidget):
     data_wanted = Signal()
@@ -38,8 +42,8 @@ class CasesPage(QWidget):
         self._listed: Inputs | None = None  # the same once their rows are shown, with the moment that they are for
         self._proved: tuple[Inputs, Records, int] | None = None
         self.records, self.columns = RecordsView(), ColumnsView(services, workspace, files)
-        advice = "Its answer is shown here, with the reasons and a proof that is checked."
-        self.view = TrialView(Hint("file-tree-outline", "Select a row", advice), services, workspace, recorder)
+        self._idle = Hint("file-tree-outline", *_SELECT)
+        self.view = TrialView(self._idle, services, workspace, recorder)
         self.view.beside_question.addWidget(self.view.record_button)
         self._attach = button("Attach data files…", self.data_wanted.emit, "file-plus-outline", "primary")
         self._correct = button("See how it was read", self.show_columns)
@@ -151,6 +155,7 @@ class CasesPage(QWidget):
         if outcome is None or outcome.outcome is None:
             self._proved = self.view.subject = None
             self.view.withdraw("")
+            self._idle.say(*(_SELECT if self.records.model.sheet.outcomes else _UNDECIDED))
             self.view.show_idle()
         elif self._listed and self._proved != (wanted := (self._listed, records, outcome.outcome)):
             if self._proved or not self.view.has_answer():

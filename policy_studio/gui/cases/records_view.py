@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Final
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 
 from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
 from policy_studio.gui.cases.sheet import MISSING, NO_SHEET, PENDING, TYPED, UNREADABLE, Column, Records, Sheet
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
+from policy_studio.gui.look import marks
+from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, footer, frame, row, shortened
 from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
 
@@ -29,11 +31,12 @@ class RecordsView(QFrame):
         self.setProperty("kind", "card")
         self._sheets: Sequence[Sheet] = ()
         self._waiting: Sequence[Sheet] | None = None  # held back while a cell is being edited
-        self._kept: tuple[Records, int] | None = None
+        self._kept: tuple[Records, int, int] | None = None  # with their row and the column
         self._idle = ""  # what stands in place of the counts
         self.model, self.tally, self._tabs = CasesModel(self), TallyBar(), QTabBar()
         self.table, self.search = grid("Cases", self.model), field("Search the cases", "Search", "magnify")
         self.summary, self._all = Elided(tone="muted"), button("Show all", self._show_all, kind="quiet")
+        self._advice = Elided("Edit a cell to try a what-if.", tone="muted")
         self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(lambda: self._narrow(self.model.wanted))
@@ -57,8 +60,7 @@ class RecordsView(QFrame):
         self.table.setSortingEnabled(True)
         tools = row(self.search, menu_button("Filter", "filter-outline", self._fill), margins=(0, 6, 0, 6), spacing=6)
         head = frame("rule", row((self._tabs, 1), tools, margins=(6, 0, 12, 0)))
-        advice = Elided("Edit a cell to try a what-if.", tone="muted")
-        foot = footer(self.summary, self._all, None, advice)
+        foot = footer(self.summary, self._all, None, self._advice)
         counts = column(self.tally, margins=(12, 8, 12, 2))
         self.setLayout(column(head, counts, (self.table, 1), foot, margins=1, spacing=0))
 
@@ -73,7 +75,9 @@ class RecordsView(QFrame):
         while self._tabs.count():
             self._tabs.removeTab(0)
         for sheet in sheets:
-            self._tabs.addTab(f"{shortened(sheet.title, 30).replace('&', '&&')}  {sheet.size:,}")
+            changed = any(outcome.before for outcome in sheet.outcomes)
+            symbol = icon(marks.TYPED.icon, marks.TYPED.tone) if changed else QIcon()
+            self._tabs.addTab(symbol, f"{shortened(sheet.title, 30).replace('&', '&&')}  {sheet.size:,}")
         self._tabs.setCurrentIndex(place)
         self._tabs.blockSignals(False)
         fresh = not self.model.sheet.size
@@ -122,6 +126,7 @@ class RecordsView(QFrame):
         if not alike:
             self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
         self.model.load(sheet)
+        self._advice.setVisible(bool(sheet.fields))
         metrics, header = self.table.fontMetrics(), self.table.horizontalHeader()
         for place, shown in enumerate(sheet.columns):
             # The first and the last in sorted order, among which are the longest numbers.
@@ -132,17 +137,17 @@ class RecordsView(QFrame):
             header.resizeSection(place, max(needed, header.sectionSize(place)) if alike else needed)
 
     def _keep_place(self) -> None:
-        chosen = self.chosen()
-        self._kept = chosen and (chosen[0], self.table.currentIndex().column())
+        index = self.table.currentIndex()
+        row = self.model.shown[index.row()] if index.isValid() else None
+        self._kept = None if row is None else (self.model.sheet.records(row), row, index.column())
 
     def _find_place(self) -> None:
         """The same record stays selected through sorting, filtering and deciding again."""
-        sheet = self.model.sheet
-        if self._kept and len(sheet.kinds) == 1 and [kind for kind, _ in self._kept[0]] == [*sheet.kinds]:
-            with suppress(ValueError):
-                names = sheet.names[0]
-                place = self.model.shown.index(names.codes.index(names.texts.index(self._kept[0][0][1])))
-                self.table.setCurrentIndex(self.model.index(place, min(self._kept[1], len(sheet.columns) - 1)))
+        if self._kept:
+            (records, row, place), sheet = self._kept, self.model.sheet
+            if row < sheet.size and sheet.records(row) == records and row in self.model.shown:
+                column = min(place, len(sheet.columns) - 1)
+                self.table.setCurrentIndex(self.model.index(self.model.shown.index(row), column))
         self._follow()
 
     def _follow(self) -> None:

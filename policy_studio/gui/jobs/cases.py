@@ -66,7 +66,9 @@ class _Listing:
         """Those with outcomes come first. Their outcomes are still to be decided."""
         about = [_kinds_of(self.book, place) for place in range(len(self.book.outcomes))]
         found = []
-        for kinds in dict.fromkeys([*about, *((kind,) for kind in self.book.kinds)]):
+        for kinds in dict.fromkeys(
+            [*sorted(about, key=lambda kinds: not kinds), *((kind,) for kind in self.book.kinds)]
+        ):
             if rows := self._rows(kinds, kinds in about):
                 places = [place for place, own in enumerate(about) if own == kinds]
                 found.append((self._sheet(kinds, rows, places), rows))
