@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import multiprocessing
+import gc
 import os
 import sys
 from pathlib import Path
@@ -25,18 +25,25 @@ def _run_lab(request: LabRequest, bars: ProgressBars) -> LabReport:
 
 
 def main() -> None:
-    multiprocessing.freeze_support()
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()
     files = [Path(argument) for argument in sys.argv[1:]]
     # No command has a dot in its name. The window need not wait for the commands to load.
     if len(files) <= 1 and all(file.suffix and os.path.isfile(file) for file in files):  # noqa: PTH113
         from policy_studio.gui.application import run_or_end
 
         raise SystemExit(run_or_end(files[0] if files else None))
+    # Looking for cycles every 700 objects, and once more on the way out, is a sixth of a short command's time.
+    gc.set_threshold(100_000)
     from policy_studio.cli.experiments import lab_commands
     from policy_studio.cli.program import program, run
 
     program.add_command(lab_commands(_run_lab))
-    raise SystemExit(run(_open_window))
+    status = run(_open_window)
+    gc.freeze()
+    raise SystemExit(status)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -92,6 +93,7 @@ def record_run(
                 on_decision(number, decision)
             if progress:
                 progress(len(recorder.ids), planned)
+            gc.collect(0)  # only what this group made: all that is older is here to stay
         logged = History(Log(writer.db, writer.path)).runs[recorder.position]
     about_data = set(map(str, run.data.problems))
     warnings = dict.fromkeys(text for decision, _ in asked for text in decision.warnings if text not in about_data)

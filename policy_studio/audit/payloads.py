@@ -11,7 +11,7 @@ import orjson
 
 def dumps(data: Any) -> bytes:
     try:
-        return orjson.dumps(data)
+        return bytes(memoryview(orjson.dumps(data)))  # its own result keeps 4 KB, however short
     except orjson.JSONEncodeError:  # a file name that is not Unicode, or an integer past 64 bits
         return json.dumps(data, separators=(",", ":")).encode()
 
