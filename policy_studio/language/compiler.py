@@ -174,7 +174,7 @@ class _Compiler(Reader):
             wordings=wordings,
             rules=tuple(rules),
             facts=tuple(self.stated.facts),
-            names=self._names(wordings, rules),
+            names={} if source.has_errors else self._names(wordings, rules),
             fact_origins=self.fact_origins,
             closed_world=self.closed_world,
             outcomes=tuple(self.outcomes),

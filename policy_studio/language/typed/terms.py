@@ -55,7 +55,9 @@ class Terms:
         return sorted(set(self.kinds.values()) - {DATE_PLACE})
 
     def add_kind(self, kind: str, where: Sequence[Word]) -> None:
-        self.introduced_at.setdefault(kind, where)
+        if kind in self.introduced_at:
+            return
+        self.introduced_at[kind] = where
         words = matched_text(kind)
         self.kinds[words] = kind
         self._add_variable_words(words)
