@@ -12,7 +12,7 @@ from policy_studio.evidence.assembly import Assembly
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames
 from policy_studio.evidence.grids import Fault, Grid
-from policy_studio.evidence.model import Data
+from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import POINT, ReadingOptions
 from policy_studio.evidence.schema import column_name
@@ -21,7 +21,7 @@ from policy_studio.language.inflection import with_article
 from policy_studio.language.moments import Zone
 from policy_studio.language.problems import closest, did_you_mean
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.records import Cell, Evidence, Fact, Record, Source
+from policy_studio.logic.records import Cell, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import DATE_PLACE, Rulebook, Whether, Wording
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import DATE, Text, Type, Value
@@ -29,6 +29,7 @@ from policy_studio.logic.values import DATE, Text, Type, Value
 YES: Final = "yes"
 NO: Final = "no"
 NONE: Final = "none"
+TYPED_NOTE: Final = "Typed by "  # how the message about a typed fact begins
 
 _MOST_LINES_DECLARING: Final = 200
 _MOST_SEARCHED: Final = 10_000  # names, for a suggestion
@@ -86,19 +87,25 @@ def typed_fact(policy: Policy, data: Data, cell: Cell, text: str) -> TypedFact:
 
 
 def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: str) -> Data:
-    """Each typed fact takes the place of whatever the data says of its cell."""
+    """Each typed fact takes the place of whatever the data says of its cell.
+
+    Each also gets a message, which is logged with the run: a fact that keeps a record out of a total is in no proof.
+    """
     if not typed:
         return data
     book, evidence = policy.read.book, data.evidence
-    added = Assembly(book)
+    added, notes = Assembly(book), []
     for fact in {fact.cell: fact for fact in typed}.values():
-        added.add_fact(Fact(*fact.cell, _still_meant(book, evidence, fact), Source(actor, "typed", 0)))
+        stated = Fact(*fact.cell, _still_meant(book, evidence, fact), Source(actor, "typed", 0))
+        added.add_fact(stated)
+        quoted = tuple(names_in(stated, book.wordings[stated.wording]))
+        notes.append(DataProblem("warning", f"{TYPED_NOTE}{actor}: {fact.sentence}", records=quoted))
     records = dict(evidence.records)
     for kind, new in added.finish().records.items():
         old = records.get(kind, {})
         changed = {name: _merged(old[name], one) if name in old else one for name, one in new.items()}
         records[kind] = ChainMap(changed, old)  # type: ignore[arg-type]  # it is never written to
-    return replace(data, evidence=replace(evidence, records=records))
+    return replace(data, evidence=replace(evidence, records=records), problems=(*notes, *data.problems))
 
 
 def _merged(old: Record, typed: Record) -> Record:

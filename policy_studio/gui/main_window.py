@@ -129,6 +129,9 @@ class MainWindow(QMainWindow):
             self.header.add_page(title, page)
             self.header.offer(page, page in (self.start, self._audit))
         self.setCentralWidget(frame("", column(self.header, self.recorder.what_if, self.notice, (stack, 1), spacing=0)))
+        stack.currentChanged.connect(
+            lambda: self.recorder.what_if.show_where(stack.currentWidget() not in (self._audit, self._report))
+        )
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource("icons", "policy-studio.svg"))))
         self.setAcceptDrops(True)
@@ -185,6 +188,7 @@ class MainWindow(QMainWindow):
         self.header.go_to(page)
 
     def _open_report(self, path: Path) -> None:
+        self.notice.hide()
         self.report.open(path)
         self._go_to(self._report)
 

@@ -30,6 +30,7 @@ class WhatIf(QFrame):
         self.setProperty("tone", marks.TYPED.tone)
         self.setAccessibleName("Typed facts")
         self._workspace, self._task = workspace, services.task("asking")
+        self._in_force = True
         self._waiting: deque[tuple[Cell, str, Refused]] = deque()  # so that quick typing loses none
         symbol, self._facts, self._note = Symbol(18), Elided(), label(tone="muted")
         symbol.show_mark(marks.TYPED)
@@ -45,6 +46,11 @@ class WhatIf(QFrame):
         """The fact is in force once a child has read it."""
         self._waiting.append((cell, text, refused))
         self._read_next()
+
+    def show_where(self, in_force: bool) -> None:
+        """Typed facts do not reach what a log or a report shows."""
+        self._in_force = in_force
+        self._show()
 
     def text(self) -> str:
         return self._facts.text()
@@ -74,7 +80,7 @@ class WhatIf(QFrame):
         self._note.setText(f"{counted(len(said), 'typed fact')}. No file is changed.")
         self.setAccessibleDescription(self._facts.text())
         self._one.setVisible(len(said) > 1)
-        self.setVisible(bool(said))
+        self.setVisible(bool(said) and self._in_force)
 
     def _fill(self, menu: QMenu) -> None:
         for fact in reversed(self._workspace.typed):

@@ -4,6 +4,7 @@ import pytest
 
 from policy_studio import InputError, Policy
 from policy_studio.actions.log_changes import erase
+from policy_studio.actions.log_reading import data_problems
 from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
@@ -41,6 +42,10 @@ def test_it_is_logged_as_typed_and_the_log_verifies_replays_and_erases(expenses,
     how = {step.claim: step.how for number in (1, 2) for step in show_decision(log, number).explanation.facts}
     assert how["C10 is receipted."] == how["The amount of C4 is $199.17."] == "typed by Olga"
     assert how['The category of C4 is "hotel".'] == "given in claims.csv, row 5"
+    assert [str(problem) for problem in data_problems(log)[1]] == [
+        "Typed by Olga: C10 is receipted.",
+        "Typed by Olga: The amount of C4 is $199.17.",
+    ]
     assert verify_log(log).valid
     assert (replay(log).replayed, list(replay(log).mismatches)) == (2, [])
     erase(log, "C4", "On request", actor="Olga")

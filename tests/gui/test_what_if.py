@@ -15,6 +15,7 @@ def test_an_unknown_asks_for_a_fact_which_is_then_recorded_as_typed(user, expens
     user.until(lambda: view.standing.text() == "Recorded as decision 1")
     facts = show_decision(expenses.with_name("decisions.db"), 1).explanation.facts
     assert next(step.source.unit for step in facts if step.claim == "C10 is receipted.") == "typed"
+    assert view.checked.warnings[0].endswith(": C10 is receipted.")
 
     user.click("Take back all")
     assert view.verdict.text() == "Out of date"

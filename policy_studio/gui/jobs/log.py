@@ -9,6 +9,7 @@ from pathlib import Path
 from policy_studio.actions import log_changes, log_reading
 from policy_studio.actions.log_policies import answers_with_units
 from policy_studio.actions.recording import record_run
+from policy_studio.actions.what_if import TYPED_NOTE
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.model import DecisionRow, LoggedDecision, Page, PolicyVersion
 from policy_studio.checker.receipt import check_receipt
@@ -61,6 +62,8 @@ def show(entry: Entry) -> Checked:
     problems = list(receipt.problems)
     if (row.question, row.answer) != (certificate["question"], certificate["answer"]):
         problems.append("The question or the answer that the log lists is not the one that its proof is about.")
+    messages = map(str, log_reading.data_problems(entry.log).get(row.run, ()))
+    typed = tuple(message for message in messages if message.startswith(TYPED_NOTE))
     findings = (
         Finding("In the log", f"Decision {row.id:,}, of run {row.run:,}.", receipt.included),
         Finding(
@@ -72,7 +75,8 @@ def show(entry: Entry) -> Checked:
     )
     last = row.overrides[-1] if row.overrides else None
     standing = f"Overridden to “{last.answer}” by {last.by.actor}: {last.reason}" if last else ""
-    return replace(check_certificate(certificate, problems), record=findings, standing=standing)
+    warnings = tuple(f"Its run used a fact that is in no file. {message}" for message in typed)
+    return replace(check_certificate(certificate, problems), record=findings, standing=standing, warnings=warnings)
 
 
 def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
-from policy_studio.actions.what_if import NO, YES, blanks, fields_of
+from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.evidence.files import replacing
 from policy_studio.evidence.schema import column_name
@@ -51,7 +51,8 @@ def checked_answer(run: PolicyRun, question: str | Question) -> Checked:
     book = run.policy.read.book
     checked = _explained(book, run.data.evidence, explanation, decision.verification)
     wanted = blanks(book, explanation.open_cells[:_MOST_ASKED_FOR])
-    return replace(checked, warnings=tuple(decision.warnings), blanks=wanted)
+    warnings = tuple(text for text in decision.warnings if not text.startswith(TYPED_NOTE))  # those have their bar
+    return replace(checked, warnings=warnings, blanks=wanted)
 
 
 def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification) -> Checked:

@@ -163,6 +163,8 @@ class RowTree(QTreeWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+        if event.size().height() < event.oldSize().height() and (item := self.currentItem()):
+            self.scrollToItem(item)  # choosing a row may open a box below it
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and (item := self.currentItem()):
