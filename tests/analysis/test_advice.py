@@ -42,7 +42,7 @@ def test_two_obstacles_take_two_changes(expenses):
     assert found.smallest
     assert {frozenset(suggestion.facts) for suggestion in found.suggestions} == {
         frozenset({"E4 is not under investigation.", "C11 is receipted."}),
-        frozenset({"E4 is not under investigation.", "The amount of C11 is $0."}),
+        frozenset({"E4 is not under investigation.", "The amount of C11 is $1."}),
     }
 
 
@@ -142,7 +142,7 @@ def test_the_question_itself_is_never_offered():
 
 def test_a_value_that_follows_its_input_gets_an_example():
     found = advice(f"{CLAIMS}The tax of a claim is 20% of the claim's amount.", "What is the tax of C1?")
-    assert texts(found) == ["C1's tax would be $0 if the amount of C1 were $0, for example."]
+    assert texts(found) == ["For example, C1's tax would be $0.20 if the amount of C1 were $1."]
     assert found.inevitable is None
 
 
@@ -171,7 +171,7 @@ def test_a_fact_of_the_policy_itself_can_be_changed():
 
 
 def test_a_search_that_runs_out_of_work_says_so(monkeypatch):
-    monkeypatch.setattr(trials, "_WORK", 20_000)
+    monkeypatch.setattr(trials, "_WORK", 150_000)
     words = [f"zo{letter}y" for letter in "abcdefghijkl"]
     found = advice(f"Al is tall. If someone is {' and they are '.join(words)} then they are seen.", "Is Al seen?")
     assert [len(suggestion.facts) for suggestion in found.suggestions] == [len(words)]

@@ -15,6 +15,7 @@ from policy_studio.logic.errors import LimitError
 ORDERED: Final = ("number", "date", "time")
 
 _MOST_SUPPOSED: Final = 25
+_MOST_FOUND: Final = 60
 _MOST_FOR_SOLVER: Final = 60  # inputs
 # How many lines of search are kept at each size. The narrow search gets deep where the wide one runs out of work.
 _WIDTHS: Final = (150, 3)
@@ -79,24 +80,30 @@ class Search:
                     answer = trials.tried(supposed)
                     if self._is_wanted(answer) and trials.confirms(supposed, answer):
                         found.append((supposed, answer))
+                if len(found) == _MOST_FOUND:
+                    return
             if thorough and not found:
                 self._ruled_out = max(self._ruled_out, size if onward else math.inf)
             if found or not onward:
                 return
             # Even to see where each line could lead takes work.
             lines = list(onward.values())
-            level = sorted(((line, self._levers(line)) for line in lines[: _LOOKED_AT * width]), key=_distance)
-            level = [(line, levers) for line, levers in level if any(lever.cell not in line for lever in levers)]
+            level = [(line, self._levers(line)) for line in lines[: _LOOKED_AT * width]]
+            if self._settling and width < _WIDTHS[0]:
+                # Likely values are filled in one by one. An extreme can seem to get further, and divide by zero.
+                level, thorough = [(line, levers[:1]) for line, levers in level], False
+            else:
+                level.sort(key=_distance)
+            level = [(line, left) for line, levers in level if (left := [lv for lv in levers if lv.cell not in line])]
             thorough &= len(level) <= width and len(lines) <= _LOOKED_AT * width
             del level[width:]
 
     def _steps(self, supposed: Supposed, levers: list[Lever]) -> Iterator[Supposed]:
         # What is quick to try comes first, in case the work runs out.
         for lever in sorted(levers, key=lambda lever: self._trials.base_of(lever.cell) in ORDERED):
-            if lever.cell not in supposed:
-                present = self._trials.stated(lever.cell)
-                pieces = self._trials.sweep(supposed, lever).pieces
-                yield from ({**supposed, lever.cell: piece.value} for piece in pieces if [piece.value] != present)
+            present = self._trials.stated(lever.cell)
+            pieces = self._trials.sweep(supposed, lever).pieces
+            yield from ({**supposed, lever.cell: piece.value} for piece in pieces if [piece.value] != present)
 
     def _levers(self, supposed: Supposed) -> list[Lever]:
         return (self._trials.open_levers if self._settling else self._trials.proof_levers)(supposed)

@@ -73,7 +73,7 @@ class Teller:
             conditions = [self._change(change) for change in suggestion.changes]
             is_discreet = suggestion.answer.kind != "value" or self._discretion.may_show(suggestion.answer.value)
             if all(conditions) and is_discreet:
-                told.append(self._words.supposition(suggestion.answer, conditions))
+                told.append(self._words.supposition(suggestion.answer, suggestion.changes, conditions))
         yield from dict.fromkeys(told)
         if not told and advice.suggestions:
             yield f"The smallest change would involve {WITHHELD}."

@@ -20,8 +20,9 @@ from policy_studio.logic.terms import Expression, Term, wordings_in
 from policy_studio.logic.values import Text, Unknown, Value
 
 # In units of `Situation.size`. It is a count and not a time, so that the same case always gets the same advice.
-_WORK: Final = 400_000
-_WORK_PER_RUN: Final = 60
+_WORK: Final = 2_400_000
+_WORK_PER_RUN: Final = 200
+_WORK_PER_CELL: Final = 15
 _FEWEST_RUNS: Final = 25
 _MOST_REFERENCES: Final = 8
 _MOST_PAIRS_OF_RELATIONS: Final = 40
@@ -59,6 +60,8 @@ class Trials:
         self._always_on_whole = whole.is_small or has_newcomers
         narrowed = self._reach.narrowed()
         self.base = narrowed if narrowed.answer(query) == self.answer else whole
+        self._is_whole = all(len(self.base.names(kind)) == len(whole.names(kind)) for kind in whole.book.kinds)
+        self._is_whole &= self.base is whole or not has_newcomers
         self._confirmed: dict[Key, Answer] = {}
         self._concluded = {rule.wording for rule in whole.book.rules}
         self._answers: dict[Key, Answer] = {}
@@ -69,7 +72,8 @@ class Trials:
         self.renew_allowance()
 
     def renew_allowance(self) -> None:
-        self._runs_left = max(_WORK // (self.base.size + _WORK_PER_RUN), _FEWEST_RUNS)
+        one_run = _WORK_PER_RUN + _WORK_PER_CELL * len(self._reach.cells) + self.base.size
+        self._runs_left = max(_WORK // one_run, _FEWEST_RUNS)
 
     def _situation(self, supposed: Supposed, runs: int = 1) -> Situation:
         self._runs_left -= runs
@@ -86,7 +90,7 @@ class Trials:
         """A changed reference can lead to records that the trials left out, so those are sought afresh."""
         if self.tried(supposed) != answer:
             return False
-        if self.base is self.whole or not (self._always_on_whole or self._redirects(supposed)):
+        if self._is_whole or not (self._always_on_whole or self._redirects(supposed)):
             return True
         if (key := key_of(supposed)) not in self._confirmed:
             changed = self.whole.supposing(supposed)
@@ -227,8 +231,8 @@ class Trials:
         return list(texts), all(any(map(is_fixed, pair)) for pair in pairs)
 
     def _near(self, cell: Cell, wording: Wording) -> Value:
-        """Its present value. For one that is missing, a likely value."""
-        return next((value for value in self._likely(cell, wording) if value is not None), 0)
+        """Its present value. For one that is missing, a likely value, which is not zero lest it divide."""
+        return next((value for value in self._likely(cell, wording) if value is not None), 1)
 
     def _likely(self, cell: Cell, wording: Wording) -> Iterator[Value]:
         assert wording.type is not None

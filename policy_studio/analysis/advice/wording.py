@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Final
 
 from policy_studio.analysis.advice.options import Change, Option
 from policy_studio.analysis.advice.scale import position
@@ -17,6 +19,8 @@ from policy_studio.logic.rules import What, Whether, Wording
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import Type, Unknown, Value
 
+_SO: Final = "it were so "  # spares putting any other verb in the past tense
+
 
 class Wordsmith:
     def __init__(self, wordings: Mapping[str, Wording], query: Whether | What, *, for_lay_reader: bool = False) -> None:
@@ -26,10 +30,15 @@ class Wordsmith:
         self._english = English(wordings)
 
     def option(self, option: Option) -> str:
-        return self.supposition(option.answer, [self.change(change) for change in option.changes])
+        return self.supposition(option.answer, option.changes, [self.change(change) for change in option.changes])
 
-    def supposition(self, answer: Answer, conditions: Sequence[str]) -> str:
-        return sentence(f"{self._outcome(answer)} if {listed(conditions)}")
+    def supposition(self, answer: Answer, changes: Sequence[Change], conditions: Sequence[str]) -> str:
+        """`conditions` are the changes in words."""
+        said = [
+            text.removeprefix(_SO) if before.startswith(_SO) else text for before, text in pairwise(["", *conditions])
+        ]
+        opening = "for example, " * any(change.example for change in changes)
+        return sentence(f"{opening}{self._outcome(answer)} if {listed(said)}")
 
     def answer(self, answer: Answer) -> str:
         if isinstance(self._query, What):
@@ -54,7 +63,7 @@ class Wordsmith:
         if wording.type is None:
             said = self._english.cell(cell, bool(change.value))
             if wording.affirmed[1] != "is":
-                return f"it were so that {said}"
+                return f"{_SO}that {said}"
             subject = self._subject_of(cell)
             return f"{subject} were{said.removeprefix(f'{subject} is')}"
         if change.value is None and len(cell[1]) == 1:
@@ -91,8 +100,6 @@ class Wordsmith:
 
 
 def _values(change: Change, held: Type) -> str:
-    if change.example:
-        return f"{value_text(change.value, held)}, for example"
     if change.span:
         return _span(change.span, held)
     if change.other_than:
