@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 
 root = Path(SPECPATH).parent
 
@@ -19,6 +19,8 @@ analysis = Analysis(
     [str(root / "packaging" / "launcher.py")],
     pathex=[str(root)],
     datas=datas,
+    # z3 loads its library by path. The wheel also has a copy with a version in its name, which is left out.
+    binaries=collect_dynamic_libs("z3"),
     # Commands are imported by name when they are run.
     hiddenimports=collect_submodules("policy_studio", lambda name: name.split(".")[:2] != ["policy_studio", "lab"]) + ["tzdata"],
     excludes=["tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pip", *lab],

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import Any, Final
 
-from policy_studio.analysis.formulas import Formula, all_of, any_of
+from policy_studio.analysis.formulas import Formula, Numeric, all_of, any_of, at_most, choose, either, equal, negated
 from policy_studio.analysis.results import Check, Finding, Sentence
 from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher
-from policy_studio.analysis.symbolic.encoding import Encoding, cell_key
+from policy_studio.analysis.symbolic.encoding import Encoding
+from policy_studio.analysis.symbolic.inputs import free_truth
 from policy_studio.analysis.symbolic.judging import disagree
-from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.symbolic.values import Amount, chosen
+from policy_studio.analysis.symbolic.world import Arguments, Stated
 from policy_studio.language.english import listed, sentence, value_text
 from policy_studio.logic.records import Cell
 from policy_studio.logic.values import Value
@@ -33,7 +34,6 @@ class _Conflicts:
         self._version = searcher.versions[0]
         self._wording = self._version.book.wordings[key]
         self._reported: set[tuple[int, ...]] = set()
-        self._pairs: dict[tuple[object, ...], list[tuple[Formula, tuple[int, ...]]]] = {}
 
     def find(self) -> tuple[list[Finding], Check]:
         key, places, findings = self._wording.key, self._wording.places, list[Finding]()
@@ -63,23 +63,25 @@ class _Conflicts:
         conflict = all_of(encoding.unstated(key, subject), encoding.verdict(key, subject).conflict)
         yield any_of(conflict, self._torn(encoding, subject))
 
-    def _each(self, encodings: Sequence[Encoding], subject: Arguments) -> list[tuple[Formula, tuple[int, ...]]]:
-        encoding, key, above = encodings[0], self._wording.key, self._version.plan.above
-        if (cell := (encoding.serial, *cell_key(key, subject))) not in self._pairs:
-            verdict, unstated = encoding.verdict(key, subject), encoding.unstated(key, subject)
-            outcomes = [(_FACT, fact) for fact in verdict.facts]
-            outcomes += [(number, outcome) for number, own in verdict.applied.items() for outcome in own]
-            self._pairs[cell] = [(self._torn(encoding, subject), _TORN)] + [
-                (all_of(unstated, disagree(first, second, self._wording.optional)), (one, other))
-                for (one, first), (other, second) in combinations(outcomes, 2)
-                if one not in above.get(other, ()) and other not in above.get(one, ())
-            ]
-        return [(formula, pair) for formula, pair in self._pairs[cell] if pair not in self._reported]
+    def _each(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[tuple[Formula, tuple[Numeric, ...]]]:
+        """The solver picks the two outcomes, which spares listing every pair of a long table."""
+        encoding, key = encodings[0], self._wording.key
+        verdict = encoding.verdict(key, subject)
+        outcomes = [(_FACT, fact) for fact in verdict.facts]
+        outcomes += [(number, outcome) for number, own in verdict.applied.items() for outcome in own]
+        if _TORN not in self._reported:
+            yield self._torn(encoding, subject), _TORN
+        if len(outcomes) > 1:
+            (one, first), (other, second) = (_picked(name, outcomes) for name in ("first", "second"))
+            known = (all_of(equal(one, pair[0]), equal(other, pair[1])) for pair in self._reported if pair)
+            new = all_of(at_most(one, other), negated(any_of(*known)), encoding.unstated(key, subject))
+            yield all_of(new, disagree(first, second, self._wording.optional)), (one, other)
 
     def _confirm(self, scene: Scene, subject: tuple[Value, ...], pair: Any) -> tuple[Finding, Any] | None:
         version, cell = self._version, (self._wording.key, subject)
         if scene.answer(version, query := version.query(cell)).kind != "Conflict":
             return None
+        pair = pair and tuple(map(scene.number, pair))
         sides = dict.fromkeys(self._sides(scene, cell, pair))
         name = scene.name(version, cell)
         claims = [f"{f'line {source.line}' if source else 'a fact of the case'} gives {what}" for source, what in sides]
@@ -105,3 +107,13 @@ class _Conflicts:
             for outcome in run.facts.stated(own) if by_duty or _FACT in pair else ():
                 origins = (at for fact, at in version.book.fact_origins.items() if fact[:3] == (*own, outcome))
                 yield next(map(version.sentence, origins), None), said(own, outcome)
+
+
+def _picked(name: str, outcomes: Sequence[tuple[int, Stated]]) -> tuple[Numeric, Stated]:
+    """Any one of them, with its rule's number."""
+    number, (stated, outcome) = outcomes[0]
+    for position, (own_number, own) in enumerate(outcomes[1:]):
+        this = free_truth(f"{name} outcome {position}")
+        number, stated = choose(this, own_number, number), either(this, own.stated, stated)
+        outcome = (chosen if isinstance(outcome, Amount) else either)(this, own.outcome, outcome)
+    return number, Stated(stated, outcome)

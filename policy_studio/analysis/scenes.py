@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from policy_studio.analysis.case_text import fact_sentence, literal_text
+from policy_studio.analysis.formulas import Numeric
 from policy_studio.analysis.refining import refuse_unwritable
 from policy_studio.analysis.results import Case
 from policy_studio.analysis.solving import Model, OutOfReach
@@ -27,7 +28,7 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Example, Question, Rule, What, Whether, Wording
 from policy_studio.logic.terms import Constant, Read, Statement
-from policy_studio.logic.values import TIME, Value, decimal_places
+from policy_studio.logic.values import TIME, Number, Value, decimal_places
 from policy_studio.reasoner.doubts import Doubt
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.trials import Verdict
@@ -63,6 +64,9 @@ class Scene:
         self._facts = {cell: value for wording in domain.inputs.values() for cell, value in self._usual(wording)}
         self._facts = {cell: value for cell, value in self._facts.items() if cell not in blanks} | self._read
         self._runs: dict[Version, tuple[Session, bool]] = {}
+
+    def number(self, term: Numeric) -> Number:
+        return self._model.number(term)
 
     def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
         places = zip(kinds, arguments, strict=True)
