@@ -47,3 +47,18 @@ def test_the_program_opens_its_file_shows_a_fault_as_a_message_and_ends_cleanly(
     assert ended.returncode == 0
     assert ended.stdout.startswith("given.db Policy Studio has a fault of its own (ZeroDivisionError")
     assert "Traceback" not in ended.stderr
+
+
+def test_the_program_itself_says_why_there_is_no_window(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "absent")
+    ended = subprocess.run([sys.executable, "-m", "policy_studio"], capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 2
+    assert ended.stderr.startswith("The window cannot open. Qt says:")
+
+
+def test_no_page_loads_the_reasoner_or_the_log_into_the_window_s_process():
+    pages = ("main_window", "cases.page", "assure.page", "audit.page", "audit.report_page")
+    program = "".join(f"import policy_studio.gui.{page}\n" for page in pages) + "import sys; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    heavy = {"policy_studio.reasoner", "policy_studio.checker", "lark", "sqlite3", "qtawesome", "z3"}
+    assert heavy & set(loaded) == set()
