@@ -1,0 +1,52 @@
+"""What a release stored opens, verifies and replays in every later one. The numbered folders are never changed."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from policy_studio.checker.checkpoint import LOG_FORMAT
+from policy_studio.logic.encoding import FORMAT
+from tests.audit.support import EXPENSE_DATA, query
+from tests.support import command
+
+FOLDERS = sorted(folder for folder in Path(__file__).parent.iterdir() if folder.name.isdigit())
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: f"format {folder.name}")
+def kept(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "kept")
+
+
+def test_the_present_format_has_its_files():
+    assert {FORMAT, LOG_FORMAT} <= {folder.name for folder in FOLDERS}
+
+
+def test_the_policy_passes_its_examples(kept):
+    tested = command("test", kept / "expenses.policy", "--json").json
+    assert (tested["passed"], tested["failed"]) == (12, 0)
+
+
+def test_the_certificate_verifies(kept):
+    assert command("verify", kept / "certificate.json", "--json").json["valid"]
+
+
+@pytest.mark.parametrize("name", ["decision.pdf", "decision.json", "batch.pdf", "decisions.db"])
+def test_reports_and_the_log_verify_against_the_kept_checkpoint(kept, name):
+    found = command("verify", kept / name, "--checkpoint", kept / "kept.checkpoint", "--json").json
+    assert (found["valid"], found["problems"]) == (True, [])
+
+
+def test_the_log_is_whole_and_replays(kept):
+    expected = [tuple(json.loads(line)) for line in (kept / "decisions.jsonl").read_text().splitlines()]
+    assert query(kept / "decisions.db", "SELECT id, question, answer FROM decisions") == expected
+    replayed = command("replay", kept / "decisions.db", "--json").json
+    assert (replayed["replayed"], replayed["mismatches"]) == (sum(row[1] is not None for row in expected), 0)
+
+
+def test_the_log_can_be_added_to_and_exported(kept):
+    log, checkpoint = kept / "decisions.db", ("--checkpoint", kept / "kept.checkpoint")
+    assert command("decide", kept / "expenses.policy", "--data", EXPENSE_DATA, "--log", log).status == 0
+    assert command("export", log, 7, 300, "--out", kept / "again.json", *checkpoint).status == 0
+    assert command("verify", kept / "again.json", *checkpoint).status == 0
