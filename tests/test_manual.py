@@ -1,13 +1,16 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
+import policy_studio
 from policy_studio import Policy
 from policy_studio.actions.testing import run_examples
 from policy_studio.logic import limits
+from tests.support import command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +33,19 @@ def test_policy(text):
 def test_python(text):
     assert "assert" in text
     exec(text, {})
+
+
+def test_the_auditors_commands_run_on_the_demo(tmp_path, monkeypatch):
+    assert command("demo", "--no-window", "--out", tmp_path / "demo").status == 0
+    monkeypatch.chdir(tmp_path / "demo")
+    [block] = blocks("console", [ROOT / "docs" / "auditing.md"])
+    for line in block.values[0].splitlines():
+        assert command(*shlex.split(line)[1:]).status == 0, line
+
+
+def test_the_public_names_are_those_that_the_manual_gives():
+    table = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8").partition("| Name | Is |")[2]
+    assert set(re.findall(r"^\| `(\w+)", table, re.MULTILINE)) == set(policy_studio.__all__)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-"""A table of decisions that were made elsewhere, and the answers in it as people write them."""
+"""A table of decisions that were made elsewhere or are expected, and the answers in it as people write them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -88,6 +89,15 @@ class DecisionTable:
         if isinstance(value := self._columns[heading, held].get(cell, Fault("It is blank.")), Fault):
             raise InputError(f"The column “{heading}”: {value.cause}")
         return value
+
+
+def agree(given: Answer, answer: Answer) -> bool:
+    if given.kind != answer.kind:
+        return False
+    if answer.kind == "names":
+        return set(given.names) == set(answer.names)
+    # Text compares without regard to case, and times as instants. A recurring decimal is right to 15 places.
+    return answer.value == given.value or (not isinstance(answer.value, datetime) and str(answer) == str(given))
 
 
 def _grids(path: Path, book: Rulebook, options: ReadingOptions) -> list[Grid]:

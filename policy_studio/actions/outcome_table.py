@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import TypeAlias
 
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.destinations import check_destination
 from policy_studio.evidence.model import DataProblem
-from policy_studio.evidence.sources import data_files
-from policy_studio.logic.errors import InputError
 from policy_studio.reports.spreadsheet import SUFFIXES, Entry, Sheet, write_sheets
 
 Records: TypeAlias = tuple[tuple[str, str], ...]
@@ -22,7 +19,7 @@ Records: TypeAlias = tuple[tuple[str, str], ...]
 class OutcomeTable:
     def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
         """Make it before deciding, so that a bad path is refused before anything is recorded."""
-        _check_path(path, inputs)
+        check_destination(path, SUFFIXES, inputs)
         self._path = path
         self._questions: list[tuple[Entry, ...]] = []
         self._outcomes: dict[str, None] = {}
@@ -78,24 +75,3 @@ class OutcomeTable:
                 row += known.get(outcome, ("", ""))
             rows.append([*row, ", ".join(kind for kind, _ in records)] if mixed else row)
         return Sheet("Decisions", [*headings, "kind"] if len(kinds) > 1 else headings, rows)
-
-
-def _check_path(path: Path, inputs: Iterable[Path]) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} should end in {' or '.join(SUFFIXES)}.")
-    try:
-        target = Path(os.path.realpath(path))
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path} cannot be written: it is not a file.")
-        if not target.parent.is_dir():
-            raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise InputError(f"{path} cannot be written: it or its folder is read-only.")
-    for file in (file for given in inputs for file in data_files(given)):
-        same = Path(os.path.realpath(file)) == target
-        with suppress(OSError):
-            same = same or file.samefile(target)
-        if same:
-            raise InputError(f"{path} is one of the inputs. Write the outcomes somewhere else.")

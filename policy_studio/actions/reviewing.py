@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from policy_studio.actions.decision_tables import DecisionTable, OutsideDecision
+from policy_studio.actions.decision_tables import DecisionTable, OutsideDecision, agree
 from policy_studio.actions.policy import DataLike, Moment, PathLike, Policy, PolicyRun
 from policy_studio.actions.questions import kinds_of_names
 from policy_studio.analysis.review.citations import Citations, Cited
@@ -199,7 +198,7 @@ class _Reviewer:
         run, proofs = self._current
         question = self._policy.read.question(outside.question, kinds_of_names(self.data.evidence))
         decision, cited = run.ask(question), self.cited(outside.cited)
-        right = _agree(self._table.answer(outside, question.query), decision.answer)
+        right = agree(self._table.answer(outside, question.query), decision.answer)
         decision.conclusion()
         judged = self._table.has_citations
         rules = proofs.uncited(question.query, cited.rules) if right and judged else ()
@@ -209,15 +208,6 @@ class _Reviewer:
             outside.row, outside.question, str(outside.answer).strip(), outside.cited, decision.answer, right,
             right and not uncited if judged else None, uncited, cited.unrecognised, comment,
         )  # fmt: skip
-
-
-def _agree(given: Answer, answer: Answer) -> bool:
-    if given.kind != answer.kind:
-        return False
-    if answer.kind == "names":
-        return set(given.names) == set(answer.names)
-    # Text compares without regard to case, and times as instants. A recurring decimal is right to 15 places.
-    return answer.value == given.value or (not isinstance(answer.value, datetime) and str(answer) == str(given))
 
 
 def _references(rules: Iterable[Rule]) -> tuple[Reference, ...]:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.expected_answers import ExpectedAnswer, read_expected
+from policy_studio.actions.decision_tables import DecisionTable, agree
 from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
+from policy_studio.actions.questions import kinds_of_names
 from policy_studio.evidence.assembly import example_evidence
 from policy_studio.evidence.model import Data
+from policy_studio.evidence.options import DataPaths, ReadingOptions
 from policy_studio.language.english import English, value_text
-from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Example, Expectation, Question, Rulebook, What, Whether
 from policy_studio.logic.terms import Comparison, Not, Read
-from policy_studio.logic.values import exact_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +59,7 @@ def run_examples(
     book, applied = policy.read.book, set[int]()
     results = [result for example in book.examples for result in _run_example(policy, example, applied)]
     if expected is not None:
-        results += _run_file(policy, expected, policy.load_data(data), as_of, applied)
+        results += _run_file(policy, expected, data, as_of, applied)
     return TestReport(tuple(results), tuple(_rule_uses(book, applied)))
 
 
@@ -94,42 +93,25 @@ def _instead(run: PolicyRun, expectation: Expectation, decision: Decision) -> st
     return f"It is {decision.explanation().answer}. {decision.reason()}"
 
 
-def _run_file(policy: Policy, path: Path, data: Data, as_of: Moment, applied: set[int]) -> Iterator[Result]:
-    rows = read_expected(path)
-    runs: dict[str, PolicyRun] = {}
-    for row in rows:
-        text = f"{row.question} {row.answer}"
+def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied: set[int]) -> Iterator[Result]:
+    table = DecisionTable(path, policy.read.book, data.options if isinstance(data, DataPaths) else ReadingOptions())
+    if broken := next((row for row in table.decisions if row.fault), None):
+        raise InputError(f"{path}, row {broken.row}: {broken.fault}")
+    loaded, runs = policy.load_data(data), dict[str, PolicyRun]()
+    for row in table.decisions:
+        text = f"{row.question} {str(row.answer).strip()}"
         try:
-            if row.as_of not in runs:
-                runs[row.as_of] = policy.run(data, row.as_of or as_of, [other.question for other in rows])
-            decision = runs[row.as_of].ask(row.question)
+            if (moment := table.moment(row) if row.as_of else "") not in runs:
+                runs[moment] = policy.run(loaded, moment or as_of, [other.question for other in table.decisions])
+            question = policy.read.question(row.question, kinds_of_names(loaded.evidence))
+            decision = runs[moment].ask(question)
+            passed = agree(table.answer(row, question.query), decision.answer)
         except InputError as error:
             yield Result(path.name, row.row, text, False, str(error))
             continue
         applied |= decision.rules_applied()
-        passed = _matches(decision.answer, row)
-        yield Result(
-            path.name, row.row, text, passed, "" if passed else f"It is {decision.answer}. {decision.reason()}"
-        )
-
-
-def _matches(answer: Answer, row: ExpectedAnswer) -> bool:
-    expected = row.answer
-    try:
-        if answer.kind == "names":
-            names: Sequence[str] = (
-                json.loads(expected) if expected.startswith("[") else expected.replace(";", ",").split(",")
-            )
-            return sorted(answer.names) == sorted(filter(None, (str(name).strip() for name in names)))
-        if answer.kind == "value" and hasattr(answer.value, "denominator"):
-            return (
-                exact_number(expected[:200]) in (answer.value, exact_number(str(answer)))
-                if "e" not in expected.lower()
-                else False
-            )
-    except (ValueError, ArithmeticError):
-        return False
-    return str(answer).casefold() == expected.casefold()
+        found = "" if passed else f"It is {decision.answer}. {decision.reason()}"
+        yield Result(path.name, row.row, text, passed, found)
 
 
 def _rule_uses(book: Rulebook, applied: set[int]) -> Iterator[RuleUse]:

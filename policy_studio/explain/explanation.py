@@ -56,7 +56,7 @@ class Account:
         self.step = StepExplainer(certified)
         self._english = English(certified.wordings)
         self._knowledge = knowledge = certified.knowledge(uses)
-        self._root = root = trace_query(Tracer(certified.context, knowledge), question.query)
+        root = trace_query(Tracer(certified.context, knowledge), question.query)
         self._cell = subject_cell(root)
         self._claims: list[str] = []
         self._statement = ""
