@@ -130,7 +130,7 @@ def encode_query(question: Question) -> Json:
 
 
 def encode_outcome(known: Known) -> Any:
-    if known is None or isinstance(known, bool):
+    if known is None or type(known) in (bool, str):
         return known
     if known is CLASH:
         return {"conflict": True}

@@ -132,16 +132,17 @@ def decimal_text(number: Number, places: int | None = None) -> str:
         places = decimal_places(number)
     if places is None:
         places = ANSWER_PLACES
-    scaled = (abs(number) * 10**places * 2 + 1) // 2
+    top, bottom = number.numerator, number.denominator
+    scaled = (abs(top) * 10**places * 2 + bottom) // (2 * bottom)
     digits = _digits(scaled).rjust(places + 1, "0")
-    sign = "-" if number < 0 and scaled else ""
+    sign = "-" if top < 0 and scaled else ""
     return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
 def exact_text(number: Number) -> str:
-    if decimal_places(number) is None:
+    if (places := decimal_places(number)) is None:
         return f"{_digits(number.numerator)}/{_digits(number.denominator)}"
-    return decimal_text(number)
+    return decimal_text(number, places)
 
 
 def exact_number(text: str) -> Number:
