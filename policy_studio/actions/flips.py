@@ -128,9 +128,14 @@ def flips_in_log(
             # A run that never read the clock recorded none, and the new version then has the time of its decisions.
             after = PolicyRun(new, Data(evidence), new.read.moment(decisions[0].time) if now is None else now)
             after = new.run(after.data, as_of) if as_of else after
-            changes = []
+            changes, batch = [], _decisions(after) if any(decision.outcome for decision in decisions) else {}
             for decision in decisions:
-                changes += _recorded_flip(decision, before, after, tally)
+                # A batch is answered all at once, which spares reading each question again.
+                again = batch.get((tuple(map(tuple, decision.about)), decision.outcome))
+                if again and same_answer(decision.answer, again.answer):
+                    tally.compared += 1
+                else:
+                    changes += _recorded_flip(decision, before, after, tally)
                 progress(done := done + 1, len(leaves))
             tally.runs.append(Flipped(_side(before), _side(after), changes))
     return tally

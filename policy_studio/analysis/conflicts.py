@@ -101,9 +101,13 @@ class _Conflicts:
         by_duty = not pair or any(number and version.book.rules[number - 1].sentence < 0 for number in pair)
         for key in version.twins.get(cell[0], cell[:1]) if by_duty else cell[:1]:
             own = key, cell[1]
-            for rule, outcome in scene.applied(version, own):
-                if rule.sentence > 0 and (by_duty or rule.number in pair):
-                    yield version.sentence(rule), said(own, outcome)
+            applied = scene.applied(version, own)
+            for rule in version.rules(key):
+                outcomes = [said(own, outcome) for other, outcome in applied if other is rule]
+                if rule.number in (pair or ()):  # inside a loop, the conflict may have undone its own premises
+                    outcomes = outcomes or [said(own, rule.outcome) if isinstance(rule.outcome, bool) else "a value"]
+                if by_duty or rule.number in pair:
+                    yield from ((version.sentence(rule), outcome) for outcome in outcomes)
             for outcome in run.facts.stated(own) if by_duty or _FACT in pair else ():
                 origins = (at for fact, at in version.book.fact_origins.items() if fact[:3] == (*own, outcome))
                 yield next(map(version.sentence, origins), None), said(own, outcome)

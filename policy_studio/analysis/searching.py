@@ -204,14 +204,14 @@ class _Question(Generic[Found]):
         self._doubted = any_of(*notes.doubts)
 
     def result(self) -> Result[Found] | None:
-        solver, notes, size = self._solver, self._notes, self._world.size
+        notes, size = self._notes, self._world.size
         usual = [self._met, negated(self._limited)]
         if notes.outlined:
-            if self._possible(usual) or solver.model(self._doubted):
+            if self._possible(usual) or self._possible([self._doubted]):
                 return None
         elif found := self._find([*usual, negated(self._doubted)]):
             return found
-        elif solver.model(self._doubted):
+        elif self._possible([self._doubted]):
             with suppress(OutOfReach):
                 if found := self._find(usual, doubtful=True):
                     return found
