@@ -97,11 +97,18 @@ class DeadRule:
         result = self._searcher.prove(Goal(wordings_in(condition), kinds, probes, lambda *_: True, wants_case=False))
         return result is not None and result.status == "proved"
 
+    def _rests_on_presumption(self) -> bool:
+        version = self._version
+        rules = (rule for key in version.cone([self._rule.wording]) for rule in version.rules(key))
+        return any(rule.mode == "presumption" and rule is not self._rule for rule in rules)
+
     def _finding(self, scene: Scene, subject: tuple[Value, ...], why: str) -> Finding | None:
         version, cell = self._version, self._topic.cell(subject)
         if any(rule is self._rule for rule, _ in scene.applied(version, cell)):
             return None
         sentence, query = version.sentence(self._rule), version.query(cell)
-        message = f"The {self._noun} at line {sentence.line} can never apply{why and ': '}{why}."
+        never = "applies in no fully known case" if self._rests_on_presumption() else "can never apply"
+        message = f"The {self._noun} at line {sentence.line} {never}{why and ': '}{why}."
+        message += " With blanks it might, through a presumption." * self._rests_on_presumption()
         case = scene.case(version, f"a case that one {self._noun} does not decide", query)
         return Finding("dead rule", message, (sentence,), case, str(scene.answer(version, query)))

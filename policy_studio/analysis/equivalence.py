@@ -65,8 +65,8 @@ class Equivalence:
         if old.book.plain != new.book.plain:
             return "only one version declares a vocabulary"
         if not all(key in version.book.wordings for version in self._versions):
-            return f"only the {'new' if key in new.book.wordings else 'old'} version has it"
-        return "" if self._comparable(key) else "the versions give it different types"
+            return f"only the {'new' if key in new.book.wordings else 'old'} version has “{key}”"
+        return "" if self._comparable(key) else f"the versions give “{key}” different types"
 
     def _comparable(self, key: str) -> bool:
         types = [version.book.wordings[key].type for version in self._versions]

@@ -8,22 +8,17 @@ from typing import Any
 
 from policy_studio.analysis.formulas import (
     Formula,
-    Numeric,
     all_of,
     any_of,
-    at_most,
-    minus,
     negated,
-    plus,
     same_truth,
-    times,
 )
 from policy_studio.analysis.refining import readable_model, refuse_unwritable
 from policy_studio.analysis.solving import Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
 from policy_studio.analysis.symbolic.given_world import GivenEncoding, GivenWorld
 from policy_studio.analysis.symbolic.inputs import CENTS, wishes_for
 from policy_studio.analysis.symbolic.notes import IN_DOUBT, Notes, gathered
-from policy_studio.analysis.symbolic.values import agree, exactly
+from policy_studio.analysis.symbolic.values import agree
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import What, Whether
@@ -38,13 +33,6 @@ class FreeCell:
     outcome: Any  # a formula for a statement, an Amount for a value
     type: Type | None
     world: GivenWorld
-
-    @property
-    def term(self) -> Any:
-        return self.outcome.at if self.type else self.outcome
-
-    def encoded(self, value: Value) -> Numeric:
-        return self.world.encoded(value, self.type).at if self.type else value
 
     def equals(self, value: Value) -> Formula:
         if self.type is None:
@@ -124,25 +112,3 @@ class GivenCase:
     def _wishes(self, notes: Notes) -> Iterable[Wish]:
         yield from (Wish(CENTS, negated(limit.formula)) for limit in notes.limits)
         yield from (wish for free in self.cells.values() if free.type for wish in wishes_for(free.outcome, free.type))
-
-    def nearest(self, cell: Cell, value: Value, *formulas: Formula) -> tuple[Value, bool] | None:
-        """The closest that a number, date or time can come to the value while the formulas hold, and whether it
-        can reach that point itself. None if the formulas cannot hold."""
-        (notes, doubted), free = self._notes(), self.cells[cell]
-        assert free.type is not None
-        if any(guess.definition is None for guess in notes.guesses):
-            raise OutOfReach("it turns on the exact value of a power")
-        self._solver.require(guess.definition for guess in notes.guesses)
-        if self._solver.model(doubted):
-            raise OutOfReach(IN_DOUBT)
-        start, needed = self._world.encoded(value, free.type), [*formulas, free.stated, free.outcome.exact]
-        ends = []
-        for sign in (1, -1):
-            distance = times(sign, minus(free.term, start.at))
-            if least := self._solver.least(distance, [*needed, at_most(0, distance)]):
-                ends.append((least[0], not least[1], sign))
-        if not ends:
-            return None
-        distance, excluded, sign = min(ends)
-        found = self._world.decoded(None, exactly(plus(start.at, sign * distance), start.offset), free.type)
-        return found, not excluded

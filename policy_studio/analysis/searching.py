@@ -18,13 +18,15 @@ from policy_studio.analysis.symbolic.domains import Domain
 from policy_studio.analysis.symbolic.encoding import Encoding
 from policy_studio.analysis.symbolic.finite import FiniteEncoding
 from policy_studio.analysis.symbolic.imagined import ImaginedWorld
-from policy_studio.analysis.symbolic.inputs import CENTS
+from policy_studio.analysis.symbolic.inputs import CENTS, wishes_for
 from policy_studio.analysis.symbolic.notes import IN_DOUBT, Notes, gathered
 from policy_studio.analysis.symbolic.unbounded import UnboundedEncoding
+from policy_studio.analysis.symbolic.values import exactly
 from policy_studio.analysis.symbolic.world import Arguments
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.values import Value
+from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.values import DATE, Value
 
 Found = TypeVar("Found")
 Done = TypeVar("Done", bound=tuple[Sequence[Any], Check])  # what a task found, and how far it got
@@ -261,6 +263,9 @@ class _Question(Generic[Found]):
         unnamed = (all_of(p.formula, self._world.unnamed(self._goal.kinds, p.subject)) for p in self._probes)
         if any(self._world.names.values()):
             yield Wish(CENTS, any_of(*unnamed))
+        for subject in (probe.subject for probe in self._probes):
+            days = (day for kind, day in zip(self._goal.kinds, subject, strict=True) if kind == DATE_PLACE)
+            yield from (wish for day in days for wish in wishes_for(exactly(day), DATE))
         yield from self._world.wishes(self._notes)
 
 

@@ -15,7 +15,7 @@ from typing import Any, Final, NamedTuple
 
 import z3
 
-from policy_studio.analysis.formulas import Formula, at_most, equal, from_z3, is_fixed, less, negated, to_z3
+from policy_studio.analysis.formulas import Formula, from_z3, is_fixed, negated, to_z3
 from policy_studio.logic.errors import LimitError
 
 UNWRITABLE: Final = "the only cases found need a number that no decimal writes"
@@ -147,23 +147,6 @@ class Solver:
                 last = max(rank for rank, _ in wished.values())
                 wished = {key: wish for key, wish in wished.items() if wish[0] < last}
         return None
-
-    def least(self, term: Any, formulas: Sequence[Formula]) -> tuple[int | Fraction, bool] | None:
-        """The greatest lower bound of a term that has one, and whether it is reached. None if there is no model."""
-        if self.model(*formulas) is None:
-            return None
-        optimiser = z3.Optimize()
-        optimiser.set("timeout", self._deadline.milliseconds())
-        optimiser.add(*self._required.values(), *map(to_z3, formulas))
-        objective = optimiser.minimize(term)
-        bound = from_z3(objective.lower_values()[1]) if optimiser.check() == z3.sat else None
-        # The optimiser promises little outside linear arithmetic, so its answer is checked.
-        if bound is not None and self.model(*formulas, less(term, bound)) is None:
-            if self.model(*formulas, equal(term, bound)):
-                return bound, True
-            if self.model(*formulas, at_most(term, bound + Fraction(1, 10**15))):
-                return bound, False
-        raise OutOfReach("the solver cannot find the exact threshold")
 
     def _switch(self, formula: Any) -> Any:
         """A name under which the formula can be assumed for one question."""

@@ -81,6 +81,14 @@ def test_a_presumption_is_not_dead_for_being_needless_in_a_fully_known_case():
     assert found(CLAIM + impossible) == [("dead rule", [2])]
 
 
+def test_a_rule_that_only_a_presumption_feeds_is_not_said_never_to_apply():
+    rules = """The band of a claim is 1 if the claim's amount is at least $0 and the claim is receipted.
+    Otherwise the band of a claim is 2. Unless shown otherwise, the band of a claim is 3.
+    A claim is held if the claim's band is 3."""
+    (finding,) = analysed(CLAIM + rules).findings
+    assert finding.lines == [4] and "With blanks it might" in finding.message
+
+
 def test_a_dead_rule_says_what_stops_it():
     rules = """[A] A claim is fine if the claim's amount is more than $50.
     Despite [A], a claim is not fine if the claim's amount is more than $20.
