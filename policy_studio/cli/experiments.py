@@ -71,7 +71,7 @@ def lab_commands(run_lab: LabRunner) -> click.Group:
     def lab(context: click.Context, /, **options: Any) -> int:
         """Set checked proofs beside learned guesses, and write a report.
 
-        Alone it runs both experiments, which takes about half an hour with PyTorch. It needs the extra `lab`.
+        Alone it runs both experiments, which takes half an hour or more with PyTorch. It needs the extra `lab`.
 
         Example: policy-studio lab --quick --out evaluation
         """
