@@ -24,7 +24,15 @@ def _run_lab(request: LabRequest, bars: ProgressBars) -> LabReport:
     return run(request, bars)
 
 
+def _supply_streams() -> None:
+    """A windowed program on Windows has none, and neither have its child processes."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8", errors="replace"))  # noqa: SIM115
+
+
 def main() -> None:
+    _supply_streams()
     if getattr(sys, "frozen", False):
         import multiprocessing
 

@@ -6,11 +6,15 @@ import os
 from pathlib import Path
 
 
-def resource(*parts: str) -> Path:
-    """They lie inside the package in a wheel or a bundle, and beside it in a checkout."""
+def shipped(*parts: str) -> Path:
+    """The manual, licences and resources lie beside the package in a checkout, and inside it in a wheel or a bundle."""
     package = Path(__file__).resolve().parent
-    packaged = package / "_resources"
-    return (packaged if packaged.is_dir() else package.parent / "resources").joinpath(*parts)
+    packaged = package / "_shipped"
+    return (packaged if packaged.is_dir() else package.parent).joinpath(*parts)
+
+
+def resource(*parts: str) -> Path:
+    return shipped("resources", *parts)
 
 
 def settings_folder() -> Path:
