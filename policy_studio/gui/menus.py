@@ -9,19 +9,12 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from policy_studio import __version__
 from policy_studio.gui.look.theme import Appearance, theme
-from policy_studio.gui.widgets.dialogs import ask_user
 
 if TYPE_CHECKING:
     from policy_studio.gui.main_window import MainWindow
 
 _APPEARANCES: Final[dict[Appearance, str]] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
-_ABOUT: Final = (
-    "Policies in controlled English, decided with proofs that an independent checker confirms.\n\n"
-    "A proof shows that an answer follows from the policy and the facts. It does not show that the facts are true, or "
-    "that the policy matches the law.\n\nApache License 2.0. The window uses Qt under the LGPL."
-)
 
 
 def _add(menu: QMenu, text: str, then: Callable[[], object], *keys: str) -> QAction:
@@ -93,11 +86,8 @@ def build_menus(window: MainWindow) -> None:
     _add_appearances(view.addMenu("A&ppearance"), window)
     view.addSeparator()
     _add(view, "Cancel the work in progress", window.status.cancel, "Shift+Esc")
-    _add(
-        about,
-        "&About Policy Studio",
-        partial(ask_user, window, f"Policy Studio {__version__}", _ABOUT, {"Close": None}),
-    )
+    _add(about, "&Manual", partial(_show_manual, window), "F1")
+    _add(about, "&About Policy Studio", partial(_show_about, window))
 
     def follow() -> None:
         for action in needing_a_policy:
@@ -117,3 +107,15 @@ def _add_appearances(menu: QMenu, window: MainWindow) -> None:
         action = group.addAction(_add(menu, text, partial(choose, appearance)))
         action.setCheckable(True)
         action.setChecked(appearance == window.services.preferences.appearance())
+
+
+def _show_manual(window: QWidget) -> None:
+    from policy_studio.gui.help.viewer import show_manual
+
+    show_manual(window)
+
+
+def _show_about(window: QWidget) -> None:
+    from policy_studio.gui.help.about import show_about
+
+    show_about(window)
