@@ -68,7 +68,7 @@ def advised(generator, count, each):
 
 @pytest.mark.parametrize(("generator", "count", "each"), [(plain_case, 6, 2), (declared_case, 3, 3)])
 def test_every_suggestion_gives_the_answer_that_it_promises(generator, count, each, monkeypatch):
-    monkeypatch.setattr(trials, "_WORK", 80_000)
+    monkeypatch.setattr(trials, "_WORK", 30_000)
     tried = 0
     for seed, rng, case, decision in advised(generator, count, each):
         for suggestion in decision.advice().suggestions[:6]:

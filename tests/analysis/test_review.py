@@ -145,6 +145,7 @@ def test_validity_agrees_with_a_naive_search_for_proofs(monkeypatch):
                         naive.cell(term[1] if term[0] == "not" else term, {}),
                         (answer == "True") != (term[0] == "not"),
                     )
+                    assert run.ask(text).answer == answer
                     uncited = proofs.uncited(policy.read.question(text).query, numbers)
                     assert (not uncited) == (outcome in found), (seed, text, cited)
                     assert not proofs.uncited(policy.read.question(text).query, numbers | uncited)

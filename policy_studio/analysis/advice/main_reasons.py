@@ -79,7 +79,7 @@ class MainReasons:
             # Someone who is refused wants to know why no exception helps.
             exceptions = [other for other in self._other_rules(cell, outcome) if rule.number in other.despite]
             grounds += [text for one in exceptions for text in self._rule_grounds(one, cell, holds=False)]
-        known = list(dict.fromkeys(filter(None, grounds)))
+        known = list(dict.fromkeys(filter(None, grounds))) if rules else ["nothing shows otherwise"]
         text = sentence(f"{claim}, because {listed(known, most=_MOST_GROUNDS)}" if known else claim)
         if "" in grounds:
             text += f" That {'also ' * bool(known)}rests on {WITHHELD}."
