@@ -126,7 +126,7 @@ def test_long_words_and_other_scripts_still_make_one_page(tmp_path):
 
 @pytest.mark.parametrize(
     ("question", "out", "message"),
-    [("Which claims are payable?", "n.pdf", "one record"), ("Is C1 payable?", "n.txt", "end the name with .pdf")],
+    [("Which claims are payable?", "n.pdf", "one record"), ("Is C1 payable?", "n.txt", "should end in .pdf")],
 )
 def test_what_cannot_be_a_notice_is_refused(tmp_path, question, out, message):
     result = command(
