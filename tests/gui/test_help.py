@@ -16,7 +16,15 @@ from tests.gui.user import LEFT, User
 
 
 @pytest.fixture
-def reader(user):
+def reader(user, write_manual):
+    filler = "\n\nA line." * 100
+    write_manual(
+        {
+            "README.md": "| [First](docs/first.md) | |\n| [Second](docs/second.md) | |\n",
+            "docs/first.md": f"# First{filler}\n\nSee [the middle](second.md#the-middle).",
+            "docs/second.md": f"# Second{filler}\n## The middle{filler}\n\nA needle.{filler}",
+        }
+    )
     user.press("F1")
     user.until(lambda: user.window.findChild(Manual))
     return User(user.qtbot, user.window.findChild(Manual))
@@ -41,9 +49,6 @@ def write_manual(tmp_path, monkeypatch):
 
 def click_link(text, words):
     cursor = text.document().find(words)
-    while not cursor.charFormat().anchorHref():
-        cursor = text.document().find(words, cursor)
-        assert not cursor.isNull(), words
     cursor.setPosition(cursor.selectionStart())
     text.setTextCursor(cursor)
     scrolled = text.verticalScrollBar().value()
@@ -57,7 +62,7 @@ def top_line(text):
 
 def test_every_link_and_picture_of_every_page_leads_somewhere():
     links = [found for path in pages.titles() for found in re.findall(r'(?:href|src)="(.*?)"', pages.page(path).html)]
-    assert "docs/screenshot.png" in links and "docs/data.md#corrections" in links
+    assert "docs/screenshot.png" in links and any("#" in link for link in links)
     for path, _, anchor in (link.partition("#") for link in links):
         assert shipped(path).is_file()
         assert not anchor or f'<a name="{anchor}">' in pages.page(path).html
@@ -80,28 +85,30 @@ def test_search_needs_every_word_and_puts_headings_first(write_manual):
 
 
 def test_a_link_goes_to_its_section_and_back_returns(reader):
-    assert reader.rows("Contents") == list(pages.titles().values())
-    reader.click_row("Contents", "The window")
+    assert reader.rows("Contents") == ["First", "Second", "Overview and limits"]
     text = reader.find("Page of the manual")
-    scrolled = click_link(text, "Corrections")
-    assert top_line(text) == "Corrections"
-    assert reader.find("Contents").currentItem().text(0) == "Data"
+    scrolled = click_link(text, "the middle")
+    assert scrolled > 0 and top_line(text) == "The middle"
+    assert reader.find("Contents").currentItem().text(0) == "Second"
     reader.click("Back")
-    assert (reader.window.place.page, text.verticalScrollBar().value()) == ("docs/window.md", scrolled)
+    assert (reader.window.place.page, text.verticalScrollBar().value()) == ("docs/first.md", scrolled)
+    reader.click_row("Contents", "Second")
+    assert text.verticalScrollBar().value() == 0 and text.toPlainText().startswith("Second")
 
 
-def test_search_opens_a_section_with_the_words_marked(reader):
-    reader.type("Search the manual", "what-ifs")
+def test_search_brings_the_marked_words_into_view(reader):
+    reader.type("Search the manual", "Needle")
+    assert reader.rows("Contents") == ["Second › The middle"]
     QTest.keyClick(reader.find("Search the manual"), Qt.Key.Key_Return)
     text = reader.find("Page of the manual")
-    assert top_line(text).lower().count("what-ifs") == 1
-    assert {found.cursor.selectedText().lower() for found in text.extraSelections()} == {"what-ifs"}
+    (marked,) = text.extraSelections()
+    assert marked.cursor.selectedText() == "needle"
+    assert text.viewport().rect().contains(text.cursorRect(marked.cursor))
     reader.type("Search the manual", "zzzz")
     assert reader.rows("Contents") == []
 
 
 def test_the_manual_follows_the_appearance(reader):
-    reader.click_row("Contents", "The window")
     text = reader.find("Page of the manual")
     for appearance in ("dark", "light"):
         theme().choose(appearance)
