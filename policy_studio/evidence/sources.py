@@ -13,17 +13,16 @@ from typing import Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.files import decode_sentences, read_bytes
-from policy_studio.evidence.formats.detection import TABLE_SUFFIXES, is_json, is_workbook, text_grids, workbook_grids
+from policy_studio.evidence.formats.detection import is_json, is_workbook, text_grids, workbook_grids
 from policy_studio.evidence.formats.encodings import decode_table
 from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.model import DataFile, DataProblem
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
 from policy_studio.evidence.schema import Schema
+from policy_studio.evidence.suffixes import DATA_SUFFIXES, SENTENCE_SUFFIXES, TABLE_SUFFIXES
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.limits import POLICY_CHARACTERS
 
-SENTENCE_SUFFIXES: Final = (".txt", ".facts")
-DATA_SUFFIXES: Final = (*TABLE_SUFFIXES, *SENTENCE_SUFFIXES)
 _UNREAD_SUFFIXES: Final = (".xlsb", ".numbers", ".parquet", ".xml", ".zip", ".gz")
 _TITLE_CHARACTERS: Final = 20_000
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Final, Literal
 
-DATA_SUFFIXES: Final = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".txt", ".facts")
+from policy_studio.evidence.suffixes import DATA_SUFFIXES
+
+_REPORT_FORMAT: Final = re.compile(rb'"format"\s*:\s*"[0-9]+"')  # data may have a column of that name too
 _REPORT_OPENINGS: Final = (b"%PDF-", b"PK\x03\x04")
 
 
@@ -19,7 +22,7 @@ def kind_of_file(path: Path, *, dropped: bool = False) -> Literal["policy", "log
     if opening.startswith(b"SQLite format"):
         return "log"
     if suffix == ".json":
-        return "data" if dropped and b'"format"' not in opening else "report"
+        return "data" if dropped and not _REPORT_FORMAT.search(opening) else "report"
     if suffix in DATA_SUFFIXES and (dropped or suffix != ".txt"):
         return "data"
     if suffix in (".pdf", ".zip") or (opening.startswith(_REPORT_OPENINGS) and suffix not in (".docx", ".policy")):

@@ -9,8 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from policy_studio.evidence.suffixes import DATA_SUFFIXES
 from policy_studio.gui.attachments import Attachments
-from policy_studio.gui.file_kinds import DATA_SUFFIXES
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
@@ -19,7 +19,7 @@ from policy_studio.gui.samples import Sample, copy_of, documents_folder
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import counted
-from policy_studio.gui.widgets.dialogs import ask_user, choose_files, choose_target
+from policy_studio.gui.widgets.dialogs import ask_user, choose_files, choose_target, file_filter
 from policy_studio.gui.workspace import UNTITLED, Workspace
 from policy_studio.logic.errors import InputError
 from policy_studio.workers.messages import failure_of
@@ -58,7 +58,7 @@ class PolicyFiles(QObject):
         self.leave(partial(self.reporting, partial(self._open_file, path)))
 
     def choose_spreadsheets(self) -> None:
-        kinds = f"Spreadsheets ({' '.join(f'*{suffix}' for suffix in DATA_SUFFIXES)});;All files (*)"
+        kinds = file_filter("Spreadsheets", DATA_SUFFIXES)
         choose_files(self._window, "Start from a spreadsheet", self.folder(), kinds, self.start_from)
 
     def start_from(self, data: Sequence[Path]) -> None:

@@ -9,10 +9,8 @@ from typing import Final
 from policy_studio.evidence.formats.delimited import delimited_grid
 from policy_studio.evidence.formats.json_tables import json_grids
 from policy_studio.evidence.grids import Grid
+from policy_studio.evidence.suffixes import JSON_SUFFIXES
 from policy_studio.logic.errors import InputError
-
-JSON_SUFFIXES: Final = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES: Final = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", *JSON_SUFFIXES)
 
 _ZIP: Final = b"PK\x03\x04"
 _COMPOUND: Final = b"\xd0\xcf\x11\xe0"

@@ -8,20 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from policy_studio.evidence.suffixes import TABLE_SUFFIXES
 from policy_studio.gui.assure.worked_view import WorkedView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, button, card, column, frame, label, row, shortened
-from policy_studio.gui.widgets.dialogs import choose_file, choose_target
+from policy_studio.gui.widgets.dialogs import choose_file, choose_target, file_filter
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from policy_studio.actions.reviewing import Review, Reviewed
 
-_TABLES: Final = "Tables (*.csv *.tsv *.xlsx *.xls *.ods *.json *.jsonl);;All files (*)"
+_TABLES: Final = file_filter("Tables", TABLE_SUFFIXES)
 _WHAT_IT_IS: Final = (
     "Choose a table of decisions by a person, an older system or a language model, with the columns question, answer "
     "and cited. Each is decided again with the attached data, and the rules that it cites are put to the test."

@@ -66,6 +66,10 @@ def _file_dialog(
     return dialog
 
 
+def file_filter(kind: str, suffixes: Sequence[str]) -> str:
+    return f"{kind} (*{' *'.join(suffixes)});;All files (*)"
+
+
 def choose_file(parent: QWidget, title: str, start: Path, kinds: str, then: Callable[[Path], object]) -> None:
     _file_dialog(parent, title, start, kinds, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0])).open()
 

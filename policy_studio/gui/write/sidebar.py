@@ -11,13 +11,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QTabWidget
 
-from policy_studio.gui.file_kinds import DATA_SUFFIXES
+from policy_studio.evidence.suffixes import DATA_SUFFIXES
 from policy_studio.gui.jobs.reading import Landmark
 from policy_studio.gui.look.marks import Mark
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import column, field, frame, label, row, tip, tool
-from policy_studio.gui.widgets.dialogs import choose_files, choose_folder
+from policy_studio.gui.widgets.dialogs import choose_files, choose_folder, file_filter
 from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.terms_list import TermsList
@@ -69,7 +69,7 @@ class Sidebar(QFrame):
         return self._landmarks[place].line
 
     def attach_files(self) -> None:
-        kinds = f"Tables and facts ({' '.join(f'*{suffix}' for suffix in DATA_SUFFIXES)});;All files (*)"
+        kinds = file_filter("Tables and facts", DATA_SUFFIXES)
         choose_files(self, "Attach data", self._files.folder(), kinds, self._workspace.attach)
 
     def attach_folder(self) -> None:
