@@ -44,7 +44,7 @@ def edited(text, seed):
     chance, lines = random.Random(seed), text.split("\n")
     swaps = [
         ("at least", "more than"),
-        (" and the claim", " or the claim"),
+        (" and the claim is", " or the claim is"),
         ("is not ", "is "),
         (" 3", " 4"),
         ("gold", "iron"),
