@@ -15,7 +15,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.audit.record_packing import unpacked_evidence
 from policy_studio.audit.stored_runs import StoredRuns, worked_decisions
 from policy_studio.checker.certificate import check_workings
-from policy_studio.checker.entries import in_ranges
+from policy_studio.checker.entries import DecisionEntry, in_ranges
 from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
@@ -74,7 +74,10 @@ class _PageAudit:
         page, decisions, records = self._page, loads(self._page.decisions), loads(self._page.records)
         self.place = f"Decisions {decisions[0][1]} to {decisions[-1][1]}"
         reasoner = PageReasoner(page.policy, page.run)
-        positions = list(dict.fromkeys([entry[6][0] for entry in decisions]))
+        cited = [entry[6][0] for entry in decisions]
+        whole = set(map(len, decisions)) == {1 + len(DecisionEntry._fields)} and set(map(type, cited)) == {int}
+        require(whole, "An entry is not in the form of a decision.")
+        positions = list(dict.fromkeys(cited))
         kind, names = records[0][1], [record[2] for record in records]
         self.found.records = dict(zip(names, positions, strict=True))
         require(len(self.found.records) == len(names), "A record stands twice.")

@@ -23,10 +23,13 @@ from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import Evidence
 
+# A page's entries are parsed as one array, so each must be whole, or one could swallow the next. For a decision,
+# json_extract sees to that.
 _WORKED: Final = """SELECT json_extract(entry.payload, '$[2]'), CAST(entry.payload AS BLOB), record.position,
     CAST(record.payload AS BLOB)
 FROM leaves AS entry LEFT JOIN leaves AS record
     ON record.position = json_extract(entry.payload, '$[6][0]') AND record.kind = 'record'
+    AND json_valid(record.payload)
 WHERE entry.decision BETWEEN ? AND ? AND entry.payload IS NOT NULL ORDER BY entry.decision"""
 
 

@@ -92,8 +92,9 @@ class Workings:
         self._more: dict[str, list[tuple[int, Any]]] = defaultdict(list)
         for row, (_, _, name, _, _, _, extras) in (pair for pair in enumerate(records) if len(pair[1]) > 6):
             require(not extras.get("unreadable") and not extras.get("doubtful"), f"{name} was not read whole")
+            require(extras.keys() <= {"complete", "facts"}, f"{name} is refused, or has a field that it may not")
+            self._facts.add_record({"kind": kind, "name": name, "facts": []} | extras)
             for fact in extras.get("facts", ()):
-                require(fact["statement"][1] == name, f"a fact of {name} is about something else")
                 self._more[fact["statement"][0]].append((row, fact["outcome"]))
         self._known: dict[str, Column] = {}
         self._lines: dict[str, Column] = {}
@@ -160,6 +161,8 @@ class Workings:
     def _stated(self, wording: str) -> list[Any]:
         """For each record its cell, or a tuple of them where there are more facts."""
         cells = list(self._cells.get(wording) or [NO_FACT] * self._size)
+        if self._policy.sort(wording) == "yes/no":  # alike cells are read once, and Python takes 1 for True
+            require(set(map(type, cells)) <= {bool, str}, "a yes/no outcome must be true or false")
         for row, outcome in self._more[wording]:
             require(outcome != NO_FACT, "a fact is blank")
             cells[row] = (*(cells[row] if isinstance(cells[row], tuple) else [cells[row]]), outcome)

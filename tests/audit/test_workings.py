@@ -9,7 +9,7 @@ from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
 from policy_studio.reasoner.bulk import columns, rows, vectors
-from tests.audit.support import FARES, fares, query, rewrite
+from tests.audit.support import FARES, fares, meddle, position_of, query, rewrite, sign_again
 from tests.support import command
 
 
@@ -78,6 +78,12 @@ FORGERIES = {
     "a changed fact": (T4, change(5, 1, to="400"), "Decision 7: its proof is not valid"),
     "a fact that is no number": (T4, change(5, 1, to="4e0"), "number is malformed"),
     "an unreadable cell": (T4, lambda data: data.append({"unreadable": ["the price of a ticket"]}), "not read whole"),
+    "a number for a yes or no": (T4, change(5, 2, to=0), "must be true or false"),
+    "a second name": (T4, lambda data: data.append({"name": "T5"}), "has a field that it may not"),
+    "a refused row": (T4, lambda data: data.append({"refused": True}), "T4 is refused"),
+    "a complete field": (T4, lambda data: data.append({"complete": ["a ticket is cheap"]}), "only a relation"),
+    "a longer entry": ("decision = 7", lambda data: data.append(0), "not in the form of a decision"),
+    "a position with a point": ("decision = 8", change(6, 0, to=float), "not in the form of a decision"),
     "a circular order": (
         "kind = 'run'",
         change(1, "lines", to=lambda it: {k: v[::-1] for k, v in it.items()}),
@@ -99,6 +105,30 @@ def test_a_record_that_stands_twice_is_found_across_pages(log):
         rewrite(log, f"decision = {number}", change(4, to=question))
         rewrite(log, f"decision = {number}", change(8, to=[["ticket", "T200"]]))
     assert "its run has another of that name" in " ".join(verify_log(log).problems)
+
+
+def test_a_record_cannot_be_hidden_inside_its_neighbours(log):
+    """Side by side, these three read as the honest records. Alone, T4 costs $400, and is still logged as cheap."""
+    first = position_of(log, T4) - 1
+    (before,), (own,), (after,) = query(log, "SELECT payload FROM leaves WHERE position >= ? LIMIT 3", first)
+    forged = f'{before},{own[:-1]},{{"x":[0', own.replace('"4.25"', '"400"'), f'["record",0]]}}],{after}'
+    update = "UPDATE leaves SET payload = ? WHERE position = ?"
+    meddle(log, *((update, (payload, position)) for position, payload in enumerate(forged, first)))
+    sign_again(log)
+    assert verify_log(log).problems == ("Decision 5: its record is blank, or is something else.",)
+
+
+def test_text_is_spelt_alike_however_large_the_table(tmp_path):
+    policy = Policy.from_text(
+        "A parcel has an origin (text) and a label (text).\n"
+        "[Usual] The zone of a parcel is its origin.\n"
+        "Despite [Usual], the zone of a parcel is its label.\n"
+        "Decide the zone of a parcel."
+    )
+    for count in (1, 200):
+        lines = "".join(f"P{n},US,us\nQ{n},US,eu\n" for n in range(count))
+        (tmp_path / "parcels.csv").write_text(f"parcel,origin,label\n{lines}")
+        assert [str(it.answer) for it in policy.decide(tmp_path / "parcels.csv")] == ["US", "eu"] * count
 
 
 def test_replay_reports_a_changed_answer(log):

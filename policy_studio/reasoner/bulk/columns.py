@@ -11,7 +11,7 @@ from functools import partial, reduce
 from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.columns import Decimals, rows_marked
-from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.rules import DATE_PLACE, Rule, Wording
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
     AtLeast,
@@ -207,7 +207,7 @@ class Columns:
                     results[code], solved.lines_by_code[code] = verdict.known, line_of(self._plan, verdict)
             elif HOLDS not in own and not wording.is_input:
                 results[code], solved.lines_by_code[code] = Same(wording.blank), []
-            elif winner := _winner(self._plan, rules, own):
+            elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(wording, winner, rules, own):
                 results[code], solved.lines_by_code[code] = self._outcomes(winner), winner.number
         rest = {} if len(results) == len(examples) else self._judged_alone(key, solved, results)
         solved.known = _patched(_gathered(codes, results, valued=wording.type is not None), rest)
@@ -257,6 +257,15 @@ def _winner(plan: Plan, rules: Sequence[Rule], truths: Sequence[int]) -> Rule | 
         if truth == HOLDS and above_all and (rule.mode != "presumption" or not others):
             return rule
     return None
+
+
+def _may_be_respelt(wording: Wording, winner: Rule, rules: Sequence[Rule], truths: Sequence[int]) -> bool:
+    """A lower rule applies too where it agrees, and text is spelt as the first rule that applies has it."""
+    if wording.type is None or wording.type.base != "text":
+        return False
+    ours, place = winner.outcome, rules.index(winner)
+    earlier = (rule.outcome for rule, truth in zip(rules[:place], truths, strict=False) if truth == HOLDS)
+    return not all(isinstance(ours, Constant) and isinstance(it, Constant) and it.value != ours.value for it in earlier)
 
 
 def _gathered(codes: Sequence[Any], results: dict[Any, Any], *, valued: bool) -> Vector:
