@@ -84,6 +84,16 @@ def test_a_workbooks_sheets_become_kinds_that_refer_to_one_another(tmp_path):
     assert run.ask("Is O1's buyer listed?").answer == "True"
 
 
+def test_a_workbooks_rows_may_end_in_blanks(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "bills.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, cells in enumerate([["bill", "sum", "signed"], ["B1", 5, "yes"], ["B2", 6], ["B3"]]):
+            sheet.write_row(number, 0, cells)
+    draft, run = drafted(path)
+    assert (draft.accepted, draft.refused) == (3, 0)
+    assert [str(run.ask(f"Is {name} signed?").answer) for name in ("B1", "B2")] == ["True", "Unknown"]
+
+
 def test_ids_that_repeat_do_not_name_the_records(tmp_path):
     draft, _ = from_csv(tmp_path, "id,sum\n1,5\n1,6\n")
     assert (draft.accepted, draft.refused) == (2, 0)

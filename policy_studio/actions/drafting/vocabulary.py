@@ -16,7 +16,7 @@ from policy_studio.evidence.body import read_body
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.cells.references import ListedNames, read_name
 from policy_studio.evidence.footers import Shape
-from policy_studio.evidence.grids import Cell, Grid, filled_cells, is_filled
+from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
 from policy_studio.evidence.headings import heading_texts
 from policy_studio.evidence.names import folded, narrow, squeezed
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrection, ReadingOptions, TableCorrection
@@ -114,14 +114,20 @@ def _table(grid: Grid) -> _Table | None:
     if len(used) > _MOST_COLUMNS:
         raise InputError(f"{grid.label} has over {_MOST_COLUMNS} columns. Keep those that the policy needs.")
     numbers: dict[int, Type] = {}
+    below = list(grid.rows[at + 1 :])
     for column in used:
-        cells = [row.cells[column] for row in grid.rows[at + 1 :] if column < len(row.cells)]
+        cells = _column(below, column)
         likely = next(likely_types(headings[column], list(filter(is_filled, cells)), {}), None)
         numbers |= {column: likely} if likely and likely.base == "number" else {}
     first = min(used)
     body = read_body(grid, at, Shape(headings, used, numbers, None if first in numbers else first, []))
     whole = [row for row in body.rows if not row.fault and row.number not in body.suspects]
-    return _Table(grid, headings, {column: [row.cells[column] for row in whole] for column in sorted(used)})
+    return _Table(grid, headings, {column: _column(whole, column) for column in sorted(used)})
+
+
+def _column(rows: Sequence[Row], column: int) -> list[Cell]:
+    """A workbook's row ends at its last filled cell."""
+    return [row.cells[column] if column < len(row.cells) else "" for row in rows]
 
 
 def _words(text: str) -> list[str]:
