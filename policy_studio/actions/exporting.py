@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
@@ -47,7 +47,15 @@ class Exported:
     warnings: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"path": str(self.path)}
+        return {
+            "path": str(self.path),
+            "format": self.format,
+            "decisions": len(self.decisions),
+            "ids": self.decisions,
+            "erased_ids": self.erased,
+            "disclosed": self.disclosed,
+            "warnings": self.warnings,
+        }
 
     def lines(self) -> list[str]:
         alone = len(self.decisions) == 1

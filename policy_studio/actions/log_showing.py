@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from policy_studio.actions.log_reading import decision_row, logged_decision
@@ -11,7 +11,6 @@ from policy_studio.audit.model import DecisionRow, LoggedDecision
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
-from policy_studio.logic.encoding import Json
 from policy_studio.reasoner.plan import Plan
 
 
@@ -21,16 +20,6 @@ class ShownDecision:
     logged: LoggedDecision | None = None  # None if it was erased, or is not valid
     explanation: Explanation | None = None
     problems: tuple[str, ...] = ()
-
-    def as_json(self) -> Json:
-        if self.problems:
-            return {"id": self.row.id, "verified": False, "problems": self.problems}
-        data = asdict(self.row) | {"verified": self.logged is not None, "problems": ()}
-        if self.logged and self.explanation:
-            data |= {"reasons": self.explanation.reasons, "missing": self.explanation.missing}
-            data |= {"approval": self.logged.run.approval and asdict(self.logged.run.approval)}
-            data |= {"certificate": self.logged.certificate, "receipt": self.logged.receipt}
-        return data
 
 
 def show_decision(log: Path, number: int) -> ShownDecision:

@@ -33,6 +33,10 @@ class LogVerification(FileVerdict):
     anchored: bool = False  # a kept checkpoint covers every entry
     signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
 
+    def as_json(self) -> Json:
+        signers = [{"actor": actor, "fingerprint": key} for actor, key in self.signers]
+        return FileVerdict.as_json(self) | {"signers": signers}
+
 
 def verify_log(
     log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS

@@ -48,8 +48,16 @@ def replay(log: Path, ids: tuple[int, ...], scheduler: str | None, as_json: bool
     with progress_bar("Replaying") as progress, executor_for(scheduler) as executor:
         result = replaying.replay(log, ids, progress=progress, executor=executor)
     if as_json:
-        found = asdict(result)
-        print_json(found | {"mismatches": len(result.mismatches), "mismatched": found["mismatches"]})
+        print_json(
+            {
+                "replayed": result.replayed,
+                "mismatches": len(result.mismatches),
+                "mismatched": list(map(asdict, result.mismatches)),
+                "erased_decisions": result.erased,
+                "skipped_ids": result.skipped,
+                "problems": result.problems,
+            }
+        )
     else:
         print_lines(_replay_lines(result))
     return FOUND if result.mismatches or result.problems else 0

@@ -25,6 +25,7 @@ class WindowOpener(Protocol):
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+actor_option = click.option("--actor", metavar="NAME", help="Who signs. By default, your login.")
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which is sent the case data."
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Final
 
@@ -12,15 +11,23 @@ import click
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import Policy
 from policy_studio.actions.recording import RunSummary, record_run
-from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines, scheduler_option
+from policy_studio.cli.common import (
+    FILE,
+    FOUND,
+    actor_option,
+    data_options,
+    json_option,
+    print_json,
+    print_lines,
+    scheduler_option,
+)
+from policy_studio.cli.log_json import problem_json
 from policy_studio.cli.progress import progress_bar
 from policy_studio.explain.text import ANSWER_SYMBOLS
 from policy_studio.workers.executors import executor_for
 
 _MOST_SHOWN: Final = 30
 _TOTALS: Final = {"value": "with a value", "names": "with a list"}
-
-actor_option = click.option("--actor", metavar="NAME", help="Who signs. By default, your login.")
 
 
 @click.command()
@@ -79,8 +86,22 @@ def decide(
     if table is not None:
         table.write(summary.problems)
     if as_json:
-        print_json({"decisions": summary.decisions, **asdict(summary)})
+        print_json(_summary_json(summary))
     return FOUND if summary.refused_rows else 0
+
+
+def _summary_json(summary: RunSummary) -> dict[str, object]:
+    return {
+        "decisions": summary.decisions,
+        "ids": summary.ids,
+        "answers": summary.answers,
+        "run": summary.run,
+        "policy": summary.policy,
+        "approved": summary.approved,
+        "refused_rows": summary.refused_rows,
+        "problems": list(map(problem_json, summary.problems)),
+        "warnings": summary.warnings,
+    }
 
 
 def _summary_lines(summary: RunSummary, shown: list[str], log: Path) -> Iterator[str]:

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -36,7 +35,9 @@ def demo(open_window: WindowOpener, out: Path, no_window: bool, as_json: bool) -
     done = demonstrate(out)
     if as_json:
         paths = {"policy": str(done.policy), "data": str(done.data), "log": str(done.log)}
-        print_json(asdict(done) | paths | {"reports": [str(path) for path in done.reports]})
+        counts = {"decisions": done.decisions, "answers": done.answers, "replayed": done.replayed}
+        reports = [str(path) for path in done.reports]
+        print_json({**paths, "reports": reports, **counts, "notes": done.notes, "problems": done.problems})
     else:
         print_lines(_account(done))
     if done.problems:

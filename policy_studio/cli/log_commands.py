@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -17,9 +16,8 @@ from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.policy import Policy
 from policy_studio.audit.model import Erasure, Filter
 from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.cli import log_text
-from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines
-from policy_studio.cli.deciding import actor_option
+from policy_studio.cli import log_json, log_text
+from policy_studio.cli.common import FILE, FOUND, actor_option, json_option, print_json, print_lines
 from policy_studio.logic.encoding import Json
 
 log_argument = click.argument("log_file", type=FILE, metavar="LOG")
@@ -92,9 +90,10 @@ def list_(log_file: Path, where: Filter, limit: int | None, offset: int, newest_
     page = log_reading.list_decisions(log_file, where, offset=offset, limit=limit, newest_first=newest_first)
     state = log_reading.log_state(log_file)
     cut_short = [run.number for run in state.runs if not run.finished]
-    data = {"total": page.total, "unfinished_runs": cut_short}
     return _report(
-        as_json, lambda: data | {"decisions": list(map(asdict, page.rows))}, lambda: log_text.list_lines(page, state)
+        as_json,
+        lambda: log_json.rows_json(page.rows, page.total) | {"unfinished_runs": cut_short},
+        lambda: log_text.list_lines(page, state),
     )
 
 
@@ -108,10 +107,10 @@ def status(log_file: Path, messages: bool, as_json: bool) -> int:
     Example: policy-studio log status expenses.log
     """
     state = log_reading.log_state(log_file)
-    problems = log_reading.data_problems(log_file) if messages else {}
-    listed = [asdict(problem) | {"run": run} for run, found in problems.items() for problem in found]
-    data = asdict(state) | ({"messages": listed} if messages else {})
-    return _report(as_json, lambda: data, lambda: log_text.state_lines(state, problems))
+    problems = log_reading.data_problems(log_file) if messages else None
+    return _report(
+        as_json, lambda: log_json.state_json(state, problems), lambda: log_text.state_lines(state, problems or {})
+    )
 
 
 @log.command()
@@ -124,7 +123,7 @@ def show(log_file: Path, number: int, as_json: bool) -> int:
     Example: policy-studio log show expenses.log 12
     """
     shown = show_decision(log_file, number)
-    _report(as_json, shown.as_json, lambda: log_text.shown_lines(shown))
+    _report(as_json, lambda: log_json.shown_json(shown), lambda: log_text.shown_lines(shown))
     return FOUND if shown.problems else 0
 
 
@@ -140,7 +139,7 @@ def sample(log_file: Path, size: int, seed: str, where: Filter, as_json: bool) -
     Example: policy-studio log sample expenses.log --size 25 --seed 2026-Q1
     """
     page = log_reading.sample_decisions(log_file, size, seed, where)
-    data = {"seed": seed, "population": page.total, "decisions": list(map(asdict, page.rows))}
+    data = {"seed": seed} | log_json.rows_json(page.rows, page.total)
     drawn = f"{len(page.rows):,} of {page.total:,} decisions, drawn with the seed “{seed}”."
     return _report(as_json, lambda: data, lambda: [*log_text.row_lines(page.rows), drawn])
 
@@ -174,7 +173,7 @@ def submit(log_file: Path, policy: Path, actor: str | None, as_json: bool) -> in
     Example: policy-studio log submit expenses.log expenses.policy --actor Asha
     """
     version = log_changes.submit(log_file, Policy.load(policy), actor=actor)
-    return _report(as_json, lambda: asdict(version), lambda: log_text.version_lines(version))
+    return _report(as_json, lambda: log_json.version_json(version), lambda: log_text.version_lines(version))
 
 
 @log.command()
@@ -189,7 +188,7 @@ def approve(log_file: Path, policy: Path, meaning: str, actor: str | None, as_js
     Example: policy-studio log approve expenses.log expenses.policy --meaning "Fit for use" --actor Ben
     """
     version = log_changes.approve(log_file, Policy.load(policy), meaning, actor=actor)
-    return _report(as_json, lambda: asdict(version), lambda: log_text.version_lines(version))
+    return _report(as_json, lambda: log_json.version_json(version), lambda: log_text.version_lines(version))
 
 
 @log.command()
@@ -205,7 +204,7 @@ def override(log_file: Path, number: int, answer: str, reason: str, actor: str |
     Example: policy-studio log override expenses.log 12 --answer True --reason "Receipt found"
     """
     row = log_changes.override(log_file, number, answer, reason, actor=actor)
-    return _report(as_json, lambda: asdict(row), lambda: log_text.decision_lines(row))
+    return _report(as_json, lambda: log_json.row_json(row), lambda: log_text.decision_lines(row))
 
 
 @log.command()
@@ -245,4 +244,4 @@ def erase(
         lines = [
             f"Erased {sum(erasure.entries.values()):,} entries. Copies of the log and exported reports are untouched."
         ]
-    return _report(as_json, lambda: asdict(erasure) | {"erased": not dry_run}, lambda: lines)
+    return _report(as_json, lambda: log_json.erasure_json(erasure, erased=not dry_run), lambda: lines)

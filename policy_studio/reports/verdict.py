@@ -60,6 +60,11 @@ class FileVerdict:
 class ReportVerdict(FileVerdict):
     decisions: tuple[VerifiedDecision, ...] = ()
 
+    def as_json(self) -> dict[str, Any]:
+        """`decisions` is a count, as it is for a log."""
+        data = FileVerdict.as_json(self)
+        return data | {"decisions": len(self.decisions), "results": data["decisions"]}
+
     def _answers(self) -> list[str]:
         return [
             f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer}"

@@ -16,7 +16,7 @@ from tests.support import command
 @pytest.mark.parametrize("name", ["r.json", "r.PDF", "r.zip"])
 def test_what_it_writes_verifies(log, tmp_path, name):
     done = command("export", log, 4, "1-2", 2, "--out", tmp_path / name, "--json")
-    assert (done.status, done.json["decisions"]) == (0, [1, 2, 4])
+    assert (done.status, done.json["ids"]) == (0, [1, 2, 4])
     checked = command("verify", tmp_path / name, "--json")
     assert (checked.status, checked.json["valid"]) == (0, True)
     assert [path.name for path in tmp_path.iterdir()] == [name]
@@ -39,7 +39,7 @@ def test_after_an_erasure_old_reports_verify_and_other_decisions_export(tmp_path
     log_changes.erase(log, "PRIVATE7", "On request.", actor="amara")
     assert command("verify", earlier).status == 0
     done = command("export", log, "--out", tmp_path / "rest.pdf", "--json")
-    assert (done.json["decisions"], done.json["erased"]) == ([1, 2], [3, 4])
+    assert (done.json["ids"], done.json["erased_ids"]) == ([1, 2], [3, 4])
     assert command("verify", tmp_path / "rest.pdf").status == 0
     refused = command("export", log, 3, "--out", tmp_path / "gone.pdf")
     assert (refused.status, "erased" in refused.err) == (2, True)

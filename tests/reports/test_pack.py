@@ -88,7 +88,7 @@ def test_its_checker_reads_a_declared_recursive_policy_with_a_zone(checker, tmp_
     write_checkpoint(log, kept := tmp_path / "kept.json")
     done = stand_alone(checker, exported(log, [], tmp_path / "p.zip", checkpoint=kept), "--checkpoint", kept, "--json")
     found = json.loads(done.stdout)
-    assert (done.returncode, found["problems"], found["decisions"][2]["answer"]) == (0, [], "1250.5")
+    assert (done.returncode, found["problems"], found["results"][2]["answer"]) == (0, [], "1250.5")
     assert [item["passed"] for item in found["checks"] if item["name"] == "Anchored"] == [True]
 
 

@@ -1,0 +1,129 @@
+"""What the log holds, as `--json` gives it. Each field is named here, since each must keep working."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from policy_studio.actions.log_showing import ShownDecision
+from policy_studio.audit.model import (
+    Act,
+    Approval,
+    DecisionRow,
+    Erasure,
+    LoggedErasure,
+    LogState,
+    PolicyVersion,
+    RunInfo,
+)
+from policy_studio.evidence.model import DataProblem
+from policy_studio.logic.encoding import Json
+
+
+def _act(act: Act) -> Json:
+    return {"actor": act.actor, "fingerprint": act.fingerprint, "time": act.time}
+
+
+def _approval(approval: Approval | None) -> Json | None:
+    return {"by": _act(approval.by), "meaning": approval.meaning} if approval else None
+
+
+def _logged_erasure(erasure: LoggedErasure | None) -> Json | None:
+    return {"by": _act(erasure.by), "reason": erasure.reason, "entries": erasure.entries} if erasure else None
+
+
+def version_json(version: PolicyVersion) -> Json:
+    return {
+        "policy": version.sha256,
+        "name": version.name,
+        "author": _act(version.author),
+        "approvals": list(map(_approval, version.approvals)),
+    }
+
+
+def row_json(row: DecisionRow) -> Json:
+    return {
+        "id": row.id,
+        "time": row.time,
+        "actor": row.actor,
+        "run": row.run,
+        "policy": row.policy,
+        "question": row.question,
+        "answer": row.answer,
+        "outcome": row.outcome,
+        "records": [{"kind": kind, "record": name} for kind, name in row.about],
+        "overrides": [{"by": _act(item.by), "answer": item.answer, "reason": item.reason} for item in row.overrides],
+        "erased": row.erased,
+        "erasure": _logged_erasure(row.erasure),
+    }
+
+
+def rows_json(rows: Iterable[DecisionRow], total: int) -> Json:
+    return {"total": total, "decisions": list(map(row_json, rows))}
+
+
+def shown_json(shown: ShownDecision) -> Json:
+    if shown.problems:
+        return {"id": shown.row.id, "verified": False, "problems": shown.problems}
+    data = row_json(shown.row) | {"verified": shown.logged is not None, "problems": ()}
+    if shown.logged and shown.explanation:
+        data |= {
+            "reasons": shown.explanation.reasons,
+            "missing": shown.explanation.missing,
+            "approval": _approval(shown.logged.run.approval),
+            "certificate": shown.logged.certificate,
+            "receipt": shown.logged.receipt,
+        }
+    return data
+
+
+def problem_json(problem: DataProblem) -> Json:
+    place = {"file": problem.file, "row": problem.row, "column": problem.column}
+    return {"severity": problem.severity, **place, "message": problem.message}
+
+
+def _run(run: RunInfo) -> Json:
+    return {
+        "run": run.number,
+        "by": _act(run.by),
+        "policy": run.policy.sha256,
+        "approval": _approval(run.approval),
+        "as_of": run.as_of,
+        "program": run.program,
+        "files": [{"file": file.name, "sha256": file.sha256} for file in run.files],
+        "tables": [
+            {"file": table.file, "holds": table.holds, "accepted_rows": table.accepted, "refused_rows": table.refused}
+            for table in run.tables
+        ],
+        "planned": run.planned,
+        "finished": run.finished,
+    }
+
+
+def state_json(state: LogState, problems: Mapping[int, Sequence[DataProblem]] | None) -> Json:
+    data = {
+        "log": state.log,
+        "entries": state.entries,
+        "decisions": state.decisions,
+        "erased_decisions": state.erased_decisions,
+        "overrides": state.overrides,
+        "root": state.root,
+        "signed": _act(state.signed),
+        "policies": list(map(version_json, state.policies)),
+        "runs": list(map(_run, state.runs)),
+        "erasures": list(map(_logged_erasure, state.erasures)),
+    }
+    if problems is not None:
+        data["messages"] = [{"run": run} | problem_json(one) for run, found in problems.items() for one in found]
+    return data
+
+
+def erasure_json(erasure: Erasure, *, erased: bool) -> Json:
+    return {
+        "erased": erased,
+        "kind": erasure.kind,
+        "record": erasure.name,
+        "entries": sum(erasure.entries.values()),
+        "decisions": len(erasure.decisions),
+        "ids": erasure.decisions,
+        "notes": erasure.survivals,
+    }
