@@ -17,8 +17,9 @@ _TEXTS = Path(__file__).with_name("licences")
 _NOTES = tomllib.loads((_TEXTS / "notes.toml").read_text(encoding="utf-8"))
 _LICENCE_FILE = re.compile("licen[cs]e|copying|notice|authors", re.IGNORECASE)
 _OPENING = """\
-Policy Studio is distributed with the software below, each part under its own licence and with no warranty.
-A licence that is only named, as in MIT or Apache-2.0, has its full text near the end."""
+Policy Studio is distributed with the software below, each part under its own
+licence and with no warranty. A licence that is only named, as in MIT or
+Apache-2.0, has its full text near the end."""
 
 
 def third_party_notices(sources):
