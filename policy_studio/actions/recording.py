@@ -13,8 +13,8 @@ from typing import Final, TypeAlias
 
 from policy_studio import __version__
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.paged_runs import PagedRun
 from policy_studio.actions.policy import DataLike, Moment, Policy
-from policy_studio.actions.row_recording import Group, RowRecording
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
@@ -29,6 +29,8 @@ from policy_studio.reasoner.bulk.rows import row_kind
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 Progress: TypeAlias = Callable[[int, int], None]  # done, total
+# Checked decisions, and the call that commits them and gives their ids.
+_Group: TypeAlias = tuple[Sequence[Decision], Callable[[], range]]
 _Named: TypeAlias = tuple[Decision, tuple[tuple[str, str], ...]]
 
 # A commit waits for the disk, so decisions share one, but none waits long to be recorded.
@@ -74,14 +76,14 @@ def record_run(
     # Every question is answered before the log is touched, so that a bad one records nothing.
     asked = [(decision, _named_in(policy.read.question(decision.question))) for decision in map(run.ask, questions)]
     kind = None if asked else row_kind(run.session.run)
-    rows = RowRecording(run, kind, executor, with_reasons) if kind else None
+    rows = PagedRun(run, kind, executor, with_reasons=with_reasons) if kind else None
     planned = rows.planned if rows else len(asked) or sum(map(len, run.subjects().values()))
     decisions: Iterable[_Named] = asked or (() if rows else ((found, found.records) for found in run.decide()))
     answers: Counter[str] = Counter()
     with writing(Path(log), actor_named(actor), create=True) as writer, collector_paused():
         recorder = RunRecorder(writer, run.session, run.data)
         recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.lines if rows else {})
-        for group, commit in rows.groups(recorder) if rows else _checked_groups(decisions, recorder):
+        for group, commit in _worked_groups(rows, recorder) if rows else _checked_groups(decisions, recorder):
             try:
                 ids = commit()
             except LogError as error:
@@ -109,7 +111,16 @@ def record_run(
     )
 
 
-def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Iterator[Group]:
+def _worked_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:
+    left = rows.planned
+    if not left:
+        yield (), partial(recorder.commit_worked, (), last=True)
+    for decisions, entries in rows.decided(recorder.entry, recorder.positions[rows.kind], recorder.payloads[rows.kind]):
+        left -= len(decisions)
+        yield decisions, partial(recorder.commit_worked, entries, last=not left)
+
+
+def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Iterator[_Group]:
     """The proofs are made here, outside the log's lock."""
     group, checked = list[Decision](), list[CheckedDecision]()
     due = time.monotonic() + _LONGEST_WAIT_SECONDS

@@ -10,10 +10,19 @@ from typing import Any, Final, TypeAlias
 from policy_studio.audit.payloads import dumps
 from policy_studio.checker.entries import NO_FACT, unpacked_record
 from policy_studio.logic.columns import Column, Decimals, plain_decimals, rows_marked
-from policy_studio.logic.encoding import Json, Wordings, decode_record, decode_value, encode_outcome, encode_record
+from policy_studio.logic.encoding import (
+    Json,
+    Wordings,
+    decode_record,
+    decode_value,
+    encode_outcome,
+    encode_record,
+    encode_scope,
+)
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Wording
 from policy_studio.logic.tables import Field, RecordTable, as_table
+from policy_studio.reasoner.session import Session
 
 Entry: TypeAlias = list[Any]
 
@@ -73,6 +82,17 @@ class RecordPacker:
                 extras.setdefault("facts", []).append(fact)
         items = [cells.get(field, NO_FACT) for field in range(max(cells, default=-1) + 1)]
         return dumps(["record", kind, name, source, number, items, *([extras] if extras else [])])
+
+
+def run_setting(session: Session, packer: RecordPacker, lines: Json) -> Json:
+    """The part of a run's entry by which its records and workings are read. Pack the records first."""
+    return {
+        "offsets": session.encoded_policy["offsets"],
+        "as_of": session.encoded_now,
+        **encode_scope(session.evidence),
+        **packer.layout,
+        **({"lines": lines} if lines else {}),
+    }
 
 
 def _written(field: Field) -> list[Any]:

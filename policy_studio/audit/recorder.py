@@ -21,7 +21,7 @@ from policy_studio.audit.proofs import (
     reference,
     with_references,
 )
-from policy_studio.audit.record_packing import RecordPacker
+from policy_studio.audit.record_packing import RecordPacker, run_setting
 from policy_studio.audit.writer import Batch, Writer
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import Data
@@ -90,14 +90,10 @@ class RunRecorder:
             "program": program,
             "format": encoding.FORMAT,
             "policy": policy["sha256"],
-            "offsets": policy["offsets"],
-            "as_of": session.encoded_now,
             "planned": planned,
             "files": [[file.name, file.sha256] for file in self._data.files],
             "corrections": self._data.corrections,
-            **encoding.encode_scope(session.evidence),
-            **packer.layout,
-            **({"lines": lines} if lines else {}),
+            **run_setting(session, packer, lines),
         }
         with self._writer.transaction() as (log, batch):
             ensure_policy(log, batch, policy["text"], policy_name)

@@ -1,11 +1,9 @@
-"""Recording a run whose records never read one another: its table goes to the executor a page at a time."""
+"""A run whose records never read one another: its table goes to an executor a page at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import cycle
-from typing import TypeAlias
 
 from policy_studio.actions import pages
 from policy_studio.actions.batches import Batch, BatchDecision, accepted
@@ -13,22 +11,22 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.audit.payloads import array_of
-from policy_studio.audit.recorder import RunRecorder
 from policy_studio.logic.columns import rows_marked
+from policy_studio.logic.encoding import Json
 from policy_studio.reasoner.bulk.answers import asked_term
 from policy_studio.reasoner.bulk.rows import line_order
-from policy_studio.workers.executors import Executor
-
-# Checked decisions, and the call that commits them and gives their ids.
-Group: TypeAlias = tuple[Sequence[Decision], Callable[[], range]]
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 # Reasons are read from proofs in full, which take a hundred times as long as workings.
 _ROWS_WITH_REASONS = 500
 
 
-class RowRecording:
-    def __init__(self, run: PolicyRun, kind: str, executor: Executor, with_reasons: bool) -> None:
+class PagedRun:
+    def __init__(
+        self, run: PolicyRun, kind: str, executor: Executor = THIS_PROCESS, *, with_reasons: bool = False
+    ) -> None:
         policy, outcomes = run.policy, run.policy.read.book.outcomes
+        self.kind = kind
         self._text, self._executor, self._with_reasons = policy.text, executor, with_reasons
         self._table = run.session.run.facts.tables[kind]
         self._batches = [Batch(run.session, run.checked, kind, OutcomeQuestions(policy.read, it)) for it in outcomes]
@@ -39,18 +37,19 @@ class RowRecording:
         asked = (asked_term(outcome.query).wording for outcome in outcomes)
         self.lines = {key: line_order(policy.plan, key) for key in asked}
 
-    def groups(self, recorder: RunRecorder) -> Iterator[Group]:
-        if not self._pages:
-            yield (), partial(recorder.commit_worked, (), last=True)
-        pieces = (self._page(rows, recorder) for rows in self._pages)
-        for rows, decided in zip(self._pages, self._executor.map(pages.decided_page, pieces), strict=True):
+    def decided(
+        self, entry: Json, positions: Sequence[int], payloads: Sequence[bytes]
+    ) -> Iterator[tuple[Sequence[Decision], list[bytes]]]:
+        """Each page's checked decisions, with their entries. The arguments are the run and its records, as logged."""
+
+        def page(rows: Sequence[int]) -> pages.Page:
+            logged = list(map(positions.__getitem__, rows)), array_of(map(payloads.__getitem__, rows))
+            return pages.Page(self._text, entry, self._table.page(rows), *logged, self._with_reasons)
+
+        results = self._executor.map(pages.decided_page, map(page, self._pages))
+        for rows, decided in zip(self._pages, results, strict=True):
             names = [name for name in map(self._table.names.__getitem__, rows) for _ in self._batches]
             decisions = list(map(BatchDecision, cycle(self._batches), names, decided.answers))
             for decision, reason in zip(decisions, decided.reasons, strict=False):
                 decision.know_reason(reason)
-            yield decisions, partial(recorder.commit_worked, decided.entries, last=rows is self._pages[-1])
-
-    def _page(self, rows: Sequence[int], recorder: RunRecorder) -> pages.Page:
-        positions, payloads = recorder.positions[self._table.kind], recorder.payloads[self._table.kind]
-        logged = list(map(positions.__getitem__, rows)), array_of(map(payloads.__getitem__, rows))
-        return pages.Page(self._text, recorder.entry, self._table.page(rows), *logged, self._with_reasons)
+            yield decisions, decided.entries
