@@ -32,7 +32,7 @@ def run_or_end(file: Path | None, log: Path | None = None) -> int:
     try:
         window = MainWindow(lanes)
         sys.excepthook = lambda _, error, __: window.report_fault(error)
-        window.show()
+        window.show_within_screen()
         window.begin(file, log)
         return application.exec()
     finally:

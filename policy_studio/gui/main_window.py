@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
+from PySide6.QtCore import QMargins
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from policy_studio.gui.audit.page import AuditPage
     from policy_studio.gui.audit.report_page import ReportPage
     from policy_studio.gui.cases.page import CasesPage
+
+_FRAME: Final = QMargins(0, 20, 0, 0)  # the least that a title bar takes
 
 
 class MainWindow(QMainWindow):
@@ -130,13 +133,22 @@ class MainWindow(QMainWindow):
             self.header.offer(page, page in (self.start, self._audit))
         self.setCentralWidget(frame("", column(self.header, self.recorder.what_if, self.notice, (stack, 1), spacing=0)))
         stack.currentChanged.connect(
-            lambda: self.recorder.what_if.show_where(stack.currentWidget() not in (self._audit, self._report))
+            lambda: self.recorder.what_if.show_where(stack.currentWidget() in (self.write, self._cases))
         )
+        stack.currentChanged.connect(self.notice.leave_page)
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource("icons", "policy-studio.svg"))))
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.services.preferences.geometry()):
             self.resize(1280, 720)
+
+    def show_within_screen(self) -> None:
+        """A window that overhangs the screen hides its status bar, and with it Cancel."""
+        framed, room = self.size().grownBy(_FRAME), self.screen().availableSize()
+        if framed.boundedTo(room) == framed:
+            self.show()
+        else:
+            self.showMaximized()
 
     def begin(self, file: Path | None, log: Path | None = None) -> None:
         if file:

@@ -48,7 +48,7 @@ class WhatIf(QFrame):
         self._read_next()
 
     def show_where(self, in_force: bool) -> None:
-        """Typed facts do not reach what a log or a report shows."""
+        """Typed facts do not reach what an analysis, a log or a report shows."""
         self._in_force = in_force
         self._show()
 

@@ -1,4 +1,4 @@
-"""A message across the top of the window, which stays until it is dismissed or replaced."""
+"""A message across the top of the window. A warning, or one with a button, stays until it is dismissed or replaced."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ class Notice(QFrame):
         super().__init__()
         self.setProperty("kind", "notice")
         self.setAccessibleName("Message")
+        self._passing = False
         self._symbol, self._words, self._buttons = Symbol(18), label(wrap=True), row()
         self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = tool("Dismiss the message", self.hide, "close")
@@ -32,6 +33,7 @@ class Notice(QFrame):
             old.deleteLater()
         for name, then in (offers or {}).items():
             self._buttons.addWidget(button(name, partial(self._take, then)))
+        self._passing = mark in (marks.HOLDS, marks.INFORMATION) and not offers
         shown = shortened("\n".join(text.splitlines()[:4]), 600)
         self._symbol.show_mark(mark)
         self._words.setText(shown)
@@ -50,6 +52,11 @@ class Notice(QFrame):
 
     def fail(self, failure: Failed) -> None:
         self.say(marks.of_failure(failure), failure.message)
+
+    def leave_page(self) -> None:
+        """A hint or a confirmation would make no sense above another page."""
+        if self._passing:
+            self.hide()
 
     def text(self) -> str:
         return "" if self.isHidden() else self._words.text()
