@@ -120,6 +120,19 @@ def test_a_log_that_is_changed_loses_its_verified_state_and_then_fails(user, log
     user.sees("Verdict", "The log is not valid")
 
 
+def test_the_history_says_why_rows_were_refused(user, expenses):
+    claims = expenses.parent / "data" / "claims.csv"
+    claims.write_text(claims.read_text().replace("meal", "snack", 1))
+    record_run(Policy.load(expenses), log := expenses.with_name("theirs.db"), claims.parent)
+    user.open(log)
+    user.until(lambda: user.cells("Decisions", 1))
+    user.tab("History")
+    user.click_row("History of the log", "Run 1")
+    user.press("Right")
+    [refusal] = [text for text in user.rows("History of the log") if "snack" in text]
+    assert refusal.startswith("claims.csv, row 2, column “category”")
+
+
 def test_overriding_and_erasing_need_leave_to_change_the_log(user, log, tmp_path):
     user.open(log)
     user.pick("More", "Save a checkpoint…")

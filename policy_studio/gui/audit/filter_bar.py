@@ -48,7 +48,7 @@ class FilterBar(QWidget):
             menu_button("Filter", "filter-outline", self._fill),
             button("Sample…", self._draw, "dice-multiple-outline"),
         )
-        self.search.setFixedWidth(190)
+        self.search.setMaximumWidth(190)
         self.setLayout(row(self.search, *tools, margins=(0, 6, 0, 6), spacing=6))
         self.account = row(self.summary, self._clear, None)  # of what is listed, for the foot of the list
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from policy_studio.audit.model import Act, LoggedErasure, LogState, PolicyVersion, RunInfo
-from policy_studio.gui.jobs.results import shown_time
+from policy_studio.audit.model import Act, LoggedErasure, PolicyVersion, RunInfo
+from policy_studio.gui.jobs.results import Survey, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, counted, frame, row
 from policy_studio.gui.widgets.rows import Row, paged
@@ -23,11 +23,12 @@ def version_name(version: PolicyVersion) -> str:
     return f"{version.name or 'Policy'}, version {version.sha256[:12]}"
 
 
-def history_rows(state: LogState) -> list[Row]:
+def history_rows(survey: Survey) -> list[Row]:
     """The newest come first. A row's subject is its version or its run."""
+    state, messages = survey
     return [
         *_part("Policy versions", paged(state.policies[::-1], _version_row, "Versions")),
-        *_part("Runs", paged(state.runs[::-1], _run_row, "Runs")),
+        *_part("Runs", paged(state.runs[::-1], lambda run: _run_row(run, messages.get(run.number, ())), "Runs")),
         *_part("Erasures", paged(state.erasures[::-1], _erasure_row, "Erasures")),
     ]
 
@@ -42,7 +43,7 @@ def _version_row(version: PolicyVersion) -> Row:
     return Row(version_name(version), mark, "\n".join([f"Logged by {signed(version.author)}.", *lines]), version)
 
 
-def _run_row(run: RunInfo) -> Row:
+def _run_row(run: RunInfo, messages: Sequence[tuple[str, str]]) -> Row:
     refused = sum(table.refused for table in run.tables)
     notes = [
         f"By {signed(run.by)}.",
@@ -52,16 +53,17 @@ def _run_row(run: RunInfo) -> Row:
     ]
     mark = marks.Mark("playlist-check", "muted") if run.finished and not refused else marks.WARNING
     title = f"Run {run.number:,}: {counted(run.planned, 'decision')}" + " planned" * (not run.finished)
-    return Row(title, mark, " ".join(filter(None, notes)), run, lambda: list(_run_details(run)))
+    return Row(title, mark, " ".join(filter(None, notes)), run, lambda: list(_run_details(run, messages)))
 
 
-def _run_details(run: RunInfo) -> Iterator[Row]:
+def _run_details(run: RunInfo, messages: Sequence[tuple[str, str]]) -> Iterator[Row]:
     note = partial(Row, mark=marks.NOTE, subject=run)
     yield note(f"{version_name(run.policy)}, in Policy Studio {run.program}" + f", as of {run.as_of}" * bool(run.as_of))
     for table in run.tables:
         yield note(f"{table.file}: {table.received:,} received, {table.accepted:,} accepted, {table.refused:,} refused")
     for file in run.files:
         yield note(file.name, note=f"SHA-256 {file.sha256}")
+    yield from paged(messages, lambda said: Row(said[1], marks.OF_SEVERITY[said[0]], subject=run), "Messages")
 
 
 def _erasure_row(erasure: LoggedErasure) -> Row:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Final
@@ -53,9 +54,8 @@ class LogActions(QObject):
             text = f"Wrote {out}. Keep it apart from the log: it shows if the log is later cut short or rewritten."
             self._run("Writing a checkpoint", partial(log_reading.write_checkpoint, log, out), text)
 
-        choose_target(
-            self._page, "Save a checkpoint", log.with_name("checkpoint.json"), "Checkpoints", write, replaces=False
-        )
+        dated = log.with_name(f"checkpoint-{date.today()}.json")  # the earlier ones are kept too
+        choose_target(self._page, "Save a checkpoint", dated, "Checkpoints", write, replaces=False)
 
     def changing(self, log: Path, change: Callable[[], object]) -> None:
         """A log that is not the open policy's own is changed only once the user has said so."""

@@ -9,16 +9,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QStackedWidget, QTabBar, QWidget
 
-from policy_studio.audit.model import DecisionRow, Filter, LogState, PolicyVersion, RunInfo
+from policy_studio.audit.model import DecisionRow, Filter, PolicyVersion, RunInfo
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.filter_bar import FilterBar
 from policy_studio.gui.audit.history_view import VersionView, history_rows, signed
 from policy_studio.gui.audit.log_actions import FORMATS, LogActions, choose_checkpoint
 from policy_studio.gui.audit.log_model import LogModel
 from policy_studio.gui.audit.verdict_view import VerdictView
-from policy_studio.gui.jobs.later import auditing, log_policies, log_reading
+from policy_studio.gui.jobs.later import auditing, log_policies
 from policy_studio.gui.jobs.later import log as log_jobs
-from policy_studio.gui.jobs.results import Entry, Listing, Verdict, shown_time
+from policy_studio.gui.jobs.results import Entry, Listing, Survey, Verdict, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.notices import save_logged_notice
 from policy_studio.gui.services import Services
@@ -102,6 +102,7 @@ class AuditPage(QWidget):
         self._tabs.setAccessibleName("Parts of the log")
         self._tabs.setDrawBase(False)
         self._tabs.setExpanding(False)
+        self._tabs.setUsesScrollButtons(False)  # in a narrow window the search box gives way
         for title, listed in {"Decisions": self.table, "History": self.history}.items():
             self._tabs.addTab(title)
             self._lists.addWidget(listed)
@@ -183,9 +184,7 @@ class AuditPage(QWidget):
             if self._up_to_date:
                 self.model.load(self.filters.listing(self.log), title or "Reading the log")
                 if not self._signer.text():
-                    self._surveying.start(
-                        partial(log_reading.log_state, self.log), self._show_history, self._no_history
-                    )
+                    self._surveying.start(partial(log_jobs.survey, self.log), self._show_history, self._no_history)
         else:
             self.model.clear()
             advice = "Ask a question and press Record, or record all outcomes. Or open a log that you were given."
@@ -211,8 +210,9 @@ class AuditPage(QWidget):
             self.table.selectRow(place)
         self._show_selected()
 
-    def _show_history(self, state: LogState) -> None:
-        self.history.show_rows(history_rows(state), "The log is empty.")
+    def _show_history(self, survey: Survey) -> None:
+        state = survey.state
+        self.history.show_rows(history_rows(survey), "The log is empty.")
         self._signer.setText(f"Last signed by {state.signed.actor}, {shown_time(state.signed.time)[:16]} UTC")
         self._signer.setToolTip(tip(f"{signed(state.signed)}. Only Verify shows that the log is as it says."))
         if self._tabs.currentIndex():

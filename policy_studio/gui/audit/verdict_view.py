@@ -15,7 +15,8 @@ class VerdictView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.headline, self.findings = Badge("Verdict", large=True), RowTree("Findings")
-        self.setLayout(column(column(self.headline, margins=(12, 12, 12, 0)), (self.findings, 1)))
+        findings = column(self.findings, margins=(10, 0, 0, 0))
+        self.setLayout(column(column(self.headline, margins=(12, 12, 12, 0)), (findings, 1)))
 
     def show_verdict(self, verdict: Verdict) -> None:
         rows = finding_rows(verdict.findings)

@@ -13,6 +13,7 @@ from policy_studio.evidence.files import read_bytes
 from policy_studio.gui.jobs.log import listed_ids
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import Checked, Entry, Finding, Listing, Report, Reported, Verdict
+from policy_studio.language.english import capitalised
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.reports.verdict import ReportVerdict
@@ -71,7 +72,7 @@ def export(chosen: Entry | Listing, out: Path, checkpoint: Path | None) -> str:
     from policy_studio.actions import exporting
 
     lines = exporting.export(chosen.log, _ids(chosen), out, checkpoint=checkpoint, progress=report_progress).lines()
-    return " ".join(line.strip().removesuffix(".") + "." for line in lines)
+    return " ".join(capitalised(line.strip()).removesuffix(".") + "." for line in lines)
 
 
 def _digest(path: Path) -> str:

@@ -15,7 +15,17 @@ from policy_studio.audit.model import DecisionRow, LoggedDecision, Page, PolicyV
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
-from policy_studio.gui.jobs.results import PAGE_SIZE, Checked, Entry, Finding, Listing, Run, ShownPage, shown_time
+from policy_studio.gui.jobs.results import (
+    PAGE_SIZE,
+    Checked,
+    Entry,
+    Finding,
+    Listing,
+    Run,
+    ShownPage,
+    Survey,
+    shown_time,
+)
 from policy_studio.workers.serving import report_progress
 
 
@@ -28,6 +38,14 @@ def page(listing: Listing, number: int) -> ShownPage:
     else:
         found = log_reading.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
     return ShownPage(found.rows, answers_with_units(listing.log, found.rows), found.total)
+
+
+def survey(log: Path) -> Survey:
+    messages = {
+        run: [(problem.severity, str(problem)) for problem in problems]
+        for run, problems in log_reading.data_problems(log).items()
+    }
+    return Survey(log_reading.log_state(log), messages)
 
 
 def listed_ids(listing: Listing) -> list[int]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 if TYPE_CHECKING:
     from policy_studio.actions.verification import Verification
     from policy_studio.actions.what_if import Blank
-    from policy_studio.audit.model import DecisionRow, Filter
+    from policy_studio.audit.model import DecisionRow, Filter, LogState
     from policy_studio.explain.model import Explanation
 
 PAGE_SIZE: Final = 200
@@ -69,6 +69,11 @@ class Listing(NamedTuple):
     log: Path
     where: Filter
     sample: tuple[int, str] | None  # its size and seed
+
+
+class Survey(NamedTuple):
+    state: LogState
+    messages: Mapping[int, Sequence[tuple[str, str]]]  # about each run's data: a severity and a text
 
 
 @dataclass(frozen=True, slots=True)

@@ -121,4 +121,6 @@ def fill_in(
     dialog.accepted.connect(lambda: then(*(box.text().strip() for box in boxes.values())))
     form = column(*(column(label(name, "strong"), box, spacing=3) for name, box in boxes.items()), spacing=10)
     _open(dialog, text, form, row(None, cancel, accept))
-    next(iter(boxes.values())).setFocus()
+    first = next(iter(boxes.values()))
+    first.setFocus()
+    first.selectAll()
