@@ -148,8 +148,9 @@ class Decision:
     def rules_applied(self) -> set[int]:
         """The numbers of the rules that its checked proof applies."""
         graph = self._session.graph
-        steps = (graph[number].body for number in graph.cone(self.conclusion().body["uses"]))
-        return {entry["rule"] for step in steps for entry in step.get("statements", [step]) if entry.get("rule")}
+        steps = [graph[number] for number in graph.cone(self.conclusion().body["uses"])]
+        entries = (entry for step in steps for entry in step.body.get("statements", [step.body]))
+        return {entry["rule"] for entry in entries if entry.get("rule")}.union(*(step.inline_rules for step in steps))
 
     def trace(self) -> tuple[ExplainedStep, ...]:
         """Every step of the run that this question needed, in order, each passed by the checker."""

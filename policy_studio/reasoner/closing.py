@@ -148,4 +148,7 @@ def _add_step(prover: Prover, reading: Reading, cases: dict[Default, _Case], use
     rivalled = any(prover.plan.can_conflict(cell[0], prover.run.facts.stated(cell)) for cell in through)
     rivalled |= any(rule and prover.plan.has_rival(cell[0], rule, rule.outcome, ()) for cell, rule in cases)
     supports = [support for case in cases.values() for support in (case.own, case.against)]
-    return prover.add_step(body, reading, [*(default.cell for default in cases), *through], uses, supports, rivalled)
+    verdicts = (verdict for case in cases.values() for verdict in case.through.values())
+    inline_rules = frozenset(instance.rule.number for verdict in verdicts for instance in verdict.applied)
+    cells = [*(default.cell for default in cases), *through]
+    return prover.add_step(body, reading, cells, uses, supports, rivalled, inline_rules)

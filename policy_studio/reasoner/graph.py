@@ -20,6 +20,7 @@ class Step:
     cells: tuple[Cell, ...]  # what it speaks of, and the values that it computed on the spot
     tentative: bool  # it counts only once a settling step has shown that there is no conflict
     leans: tuple[int, ...]  # the tentative steps of its own loop that it uses
+    inline_rules: frozenset[int] = frozenset()  # those that gave the values computed on the spot; not in the body
 
 
 class ProofGraph:

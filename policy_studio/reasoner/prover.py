@@ -238,7 +238,14 @@ class Prover:
         return self.add_step(body, reading, [cell], uses, [own, against], rivalled)
 
     def add_step(
-        self, body: Json, reading: Reading, cells: Sequence[Cell], uses: Steps, supports: list[Support], rivalled: bool
+        self,
+        body: Json,
+        reading: Reading,
+        cells: Sequence[Cell],
+        uses: Steps,
+        supports: list[Support],
+        rivalled: bool,
+        inline_rules: frozenset[int] = frozenset(),
     ) -> int:
         self.run.spend(limits.WORK_PER_STEP)
         uses = tuple(dict.fromkeys(uses))
@@ -248,7 +255,9 @@ class Prover:
         body |= _citations(uses, supports)
         records, selections = self.evidence_for(cells, supports)
         tentative = rivalled or bool(leans) or (body["kind"] != "settled" and reading.stratum in self.plan.volatile)
-        return self.graph.add(Step(body, records, selections, reading.stratum, tuple(cells), tentative, leans))
+        return self.graph.add(
+            Step(body, records, selections, reading.stratum, tuple(cells), tentative, leans, inline_rules)
+        )
 
     def evidence_for(self, cells: Sequence[Cell], supports: list[Support]) -> tuple[tuple[tuple[str, str], ...], Steps]:
         """The records and selections that the checker will look for."""

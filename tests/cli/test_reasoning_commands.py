@@ -9,6 +9,7 @@ from policy_studio import verify
 from policy_studio.cli.program import COMMANDS, program
 from policy_studio.locations import resource
 from tests.audit.support import FARES, fares
+from tests.checker.forging import OWNERSHIP
 from tests.support import command
 
 EXPENSES = resource("samples", "expenses")
@@ -186,3 +187,14 @@ def test_a_long_list_says_that_it_is_not_checked_unless_its_proof_is_asked_for(t
     assert (listed["answer"], listed["verified"], proved["verified"]) == (proved["answer"], False, True)
     assert "is not checked" in listed["warnings"][0]
     assert command(*asked, "--certificate", tmp_path / "list.json").json["verified"]
+
+
+def test_a_value_that_is_computed_inside_a_closing_step_exercises_its_rule(policy):
+    example = (
+        "\n## Example: a circle\n\nP1 is a party. P2 is a party. P1 is not listed. P2 is not listed.\n"
+        "H1 is a holding. The owner of H1 is P1. The company of H1 is P2. The stake of H1 is 60%.\n"
+        "H2 is a holding. The owner of H2 is P2. The company of H2 is P1. The stake of H2 is 60%.\n"
+        "Expect that P1 is not blocked.\n"
+    )
+    tested = command("test", policy(OWNERSHIP + example), "--json").json
+    assert (tested["passed"], tested["coverage"]["not_exercised"]) == (1, [6, 7])
