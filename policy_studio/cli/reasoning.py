@@ -20,9 +20,17 @@ from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
 from policy_studio.language.problems import Problem
 from policy_studio.language.words import plain_forms
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import InputError, LimitError
 
 _WIDEST_EXCERPT = 110
+_LONG_LIST = (
+    "Among so many records the list is given without its proof, and is not checked. Ask about one record for "
+    "its checked proof, or give --certificate to have the whole list proved."
+)
+_WIDE_UNKNOWN = (
+    "The facts that could settle it are too many to list. Proving that nothing more follows would pass the limit of "
+    "work, so this Unknown is not checked."
+)
 
 
 @click.command()
@@ -84,8 +92,13 @@ def ask(
     """
     decision = Policy.load(policy).ask(question, data, as_of, max_depth)
     if decision.is_long_list and not (certificate or trace or advice or max_depth is not None):
-        return _unproved_list(decision, as_json)
-    explanation = decision.explanation()
+        return _unproved(decision, _LONG_LIST, as_json)
+    try:
+        explanation = decision.explanation()
+    except LimitError:
+        if decision.answer.kind != "Unknown" or certificate or trace or advice:
+            raise
+        return _unproved(decision, _WIDE_UNKNOWN, as_json)
     states = list(state_lines(decision.trace())) if trace else []
     advised = advice or (decision.answer.kind == "Unknown" and not decision.over_budget)
     if certificate and decision.over_budget:
@@ -116,19 +129,17 @@ def ask(
     return 0
 
 
-def _unproved_list(decision: Decision, as_json: bool) -> int:
-    warnings = [
-        "Among so many records the list is given without its proof, and is not checked. Ask about one record for "
-        "its checked proof, or give --certificate to have the whole list proved.",
-        *decision.warnings,
-    ]
+def _unproved(decision: Decision, why: str, as_json: bool) -> int:
+    answer, warnings = decision.answer, [why, *decision.warnings]
     if as_json:
-        report = {"question": decision.question, "answer": decision.answer.json, "depth": None, "verified": False}
+        report = {"question": decision.question, "answer": answer.json, "depth": None, "verified": False}
         print_json(report | {"missing": [], "warnings": warnings, "reasons": [], "premises": []})
+        return 0
+    if answer.kind == "names":
+        print_lines([f"{decision.question}  {len(answer.names):,} (a trial, not checked)", "", "\n".join(answer.names)])
     else:
-        names = decision.answer.names
-        print_lines([f"{decision.question}  {len(names):,} (a trial, not checked)", "", "\n".join(names)])
-        print_lines((f"warning: {warning}" for warning in warnings), err=True)
+        print_lines([f"{decision.question}  {ANSWER_SYMBOLS[answer.kind]} {answer} (a trial, not checked)"])
+    print_lines((f"warning: {warning}" for warning in warnings), err=True)
     return 0
 
 

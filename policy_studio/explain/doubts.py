@@ -63,6 +63,8 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
             )
         elif doubt.cause == "doubtful":
             reasons.append(f"{name_text(doubt.name)} shares its id with another row, so it may or may not count.")
+        elif doubt.cause == "too many":
+            reasons.append("The facts that could settle it are too many to list.")
         elif doubt.cause == "calculation" and doubt.node:
             reasons.append(_calculation(context, doubt.node))
     return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED] or [

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
+from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Query, What, Whether
 from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
@@ -19,12 +20,17 @@ from policy_studio.reasoner.truth import FAILS, HOLDS
 
 
 class Doubt(NamedTuple):
-    cause: Literal["missing", "unreadable", "conflict", "gap", "circle", "other records", "doubtful", "calculation"]
+    cause: Literal[
+        "missing", "unreadable", "conflict", "gap", "circle", "other records", "doubtful", "calculation", "too many"
+    ]
     cell: Cell | None = None
     affirmed: bool = True  # the side of a missing statement that a rule asks for
     node: Node | None = None  # the calculation that has no result
     kind: str = ""
     name: str = ""
+
+
+TOO_MANY: Final = Doubt("too many")  # it stands alone, for doubts that are past the limit of work
 
 
 def trace_query(tracer: Tracer, query: Query) -> Node:
@@ -43,6 +49,13 @@ def subject_cell(root: Node) -> Cell | None:
 
 def doubts_about(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bool], query: Query) -> list[Doubt]:
     """Nearest first."""
+    try:
+        return _doubts(context, known, in_conflict, query)
+    except LimitError:
+        return [TOO_MANY]
+
+
+def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bool], query: Query) -> list[Doubt]:
     tracer = Tracer(context, known)
     root = trace_query(tracer, query)
     asked, plan = subject_cell(root), context.plan

@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 import pytest
 
-from policy_studio import verify
+from policy_studio import Policy, verify
 from policy_studio.cli.program import COMMANDS, program
 from policy_studio.locations import resource
+from policy_studio.logic import limits
 from tests.audit.support import FARES, fares
 from tests.checker.forging import OWNERSHIP
 from tests.support import command
@@ -198,3 +199,22 @@ def test_a_value_that_is_computed_inside_a_closing_step_exercises_its_rule(polic
     )
     tested = command("test", policy(OWNERSHIP + example), "--json").json
     assert (tested["passed"], tested["coverage"]["not_exercised"]) == (1, [6, 7])
+
+
+def test_an_unknown_with_too_many_missing_facts_is_still_answered(policy, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WORK_BASE", 3_000)
+    monkeypatch.setattr(limits, "WORK_PER_FACT", 0)
+    chain = " ".join(f"N{number} likes N{number + 1}." for number in range(40))
+    path = policy(f"{chain} If someone likes something and that thing is red then they are red.")
+    asked = command("ask", path, "Is N5 red?", "--json")
+    assert (asked.status, asked.json["answer"], asked.json["verified"], asked.json["missing"]) == (
+        0,
+        "Unknown",
+        False,
+        [],
+    )
+    assert "too many to list" in asked.json["warnings"][0]
+    assert "Unknown (a trial, not checked)" in command("ask", path, "Is N5 red?").out
+    assert command("ask", path, "Is N5 red?", "--certificate", tmp_path / "c.json").status == 2
+    decision = Policy.load(path).ask("Is N5 red?")
+    assert (decision.missing, decision.advice().suggestions, decision.advice().smallest) == ([], (), False)

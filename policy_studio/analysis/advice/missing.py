@@ -9,6 +9,7 @@ from policy_studio.analysis.advice.situation import Situation
 from policy_studio.explain.doubts import missing_facts
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Question
+from policy_studio.reasoner.doubts import TOO_MANY
 from policy_studio.reasoner.session import Session
 
 
@@ -18,7 +19,9 @@ def missing(session: Session, question: Question, advice: Callable[[], Advice]) 
     In plain sentences almost anything could be stated, so only the facts of the smallest sets are listed.
     """
     asked = Situation(session).cell_asked(question.query)
-    wanted = missing_facts(session.run, [doubt for doubt in session.doubts(question) if doubt.cell != asked])
+    if TOO_MANY in (doubts := session.doubts(question)):
+        return []
+    wanted = missing_facts(session.run, [doubt for doubt in doubts if doubt.cell != asked])
     if not session.book.plain or not (advice().suggestions or advice().smallest):
         return wanted
     found: dict[Cell, str] = {}

@@ -16,6 +16,7 @@ from policy_studio.analysis.advice.wording import Wordsmith
 from policy_studio.language.english import English, capitalised, listed, value_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question, What, Which
+from policy_studio.reasoner.doubts import TOO_MANY
 from policy_studio.reasoner.session import Session
 
 _MOST_NAMED: Final = 6
@@ -62,7 +63,9 @@ class Teller:
         if own := list(dict.fromkeys(self._words.subject(cell) for cell in wanted if self._discretion.is_own(cell))):
             yield f"It cannot be decided without knowing more. This is not known: {listed(own, most=_MOST_NAMED)}."
         about_others = any(doubt.cause in ("other records", "doubtful") for doubt in doubts)
-        if about_others or not all(map(self._discretion.is_own, wanted)):
+        if TOO_MANY in doubts:
+            yield "It cannot be decided without knowing more. What is not known is too much to list."
+        elif about_others or not all(map(self._discretion.is_own, wanted)):
             yield f"It {'also ' * bool(own)}turns on missing {WITHHELD}."
         elif not own:
             yield "The policy's rules do not settle this case."

@@ -14,10 +14,12 @@ from policy_studio.analysis.advice.shapes import Shape, Shapes
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation, Supposed, entries
 from policy_studio.analysis.advice.sweep import LineSweep, Piece, Sweep
 from policy_studio.logic.answers import Answer
+from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Question, What, Whether, Wording
 from policy_studio.logic.terms import Expression, Term, wordings_in
 from policy_studio.logic.values import Text, Unknown, Value
+from policy_studio.reasoner.doubts import TOO_MANY
 
 # In units of `Situation.size`. It is a count and not a time, so that the same case always gets the same advice.
 _WORK: Final = 2_400_000
@@ -127,6 +129,8 @@ class Trials:
         if situation.answer(self.query).kind != "Unknown":
             return []
         for doubt in situation.session.doubts(Question("", self.query)):
+            if doubt == TOO_MANY:
+                raise LimitError("The missing facts are too many to search.")
             if doubt.cause in ("missing", "unreadable") and doubt.cell:
                 found.append(Lever(doubt.cell, doubt.affirmed if self._one_sided else None))
             elif doubt.cause == "other records" and doubt.kind not in self.whole.book.open_kinds:
