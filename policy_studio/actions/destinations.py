@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from policy_studio.audit.schema import SQLITE_HEADER
 from policy_studio.evidence.sources import data_files
 from policy_studio.logic.errors import InputError
 
 
 def check_destination(path: Path, suffixes: Sequence[str], inputs: Iterable[Path]) -> None:
-    if path.suffix.lower() not in suffixes:
+    """With no `suffixes`, any will do."""
+    if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path} should end in {' or '.join(suffixes)}.")
     try:
         target = Path(os.path.realpath(path))
@@ -30,3 +32,6 @@ def check_destination(path: Path, suffixes: Sequence[str], inputs: Iterable[Path
             same = same or file.samefile(target)
         if same:
             raise InputError(f"{path} is one of the inputs. Write somewhere else.")
+    with suppress(OSError), target.open("rb") as existing:
+        if existing.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
+            raise InputError(f"{path} is a log, and is never overwritten. Write somewhere else.")

@@ -16,6 +16,7 @@ from policy_studio.actions.report_checking import Progress
 from policy_studio.actions.report_verification import explanation_of
 from policy_studio.actions.verification import policy_of, verify
 from policy_studio.audit.model import LogError, LoggedDecision
+from policy_studio.audit.schema import SQLITE_HEADER
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.evidence.files import replacing
 from policy_studio.logic.encoding import Json
@@ -133,8 +134,8 @@ def _protect(out: Path, log: Path) -> None:
     if not out.is_file():
         raise InputError(f"{out} is not a file. Give the report a name of its own.")
     with out.open("rb") as file:
-        start = file.read(16)
-    if start == b"SQLite format 3\0" or (log.exists() and out.samefile(log)):
+        start = file.read(len(SQLITE_HEADER))
+    if start == SQLITE_HEADER or (log.exists() and out.samefile(log)):
         raise InputError(f"{out} is a log, and is never overwritten. Give the report another name.")
     try:
         read_checkpoint(out)

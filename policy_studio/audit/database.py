@@ -17,7 +17,6 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.schema import APPLICATION_ID, GUARDS, OBJECTS
 from policy_studio.checker.checkpoint import LOG_FORMAT
 
-SQLITE_HEADER: Final = b"SQLite format 3\x00"
 # What reading entries of the wrong shape raises.
 UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, zlib.error)
 _PATIENCE_SECONDS: Final = 120

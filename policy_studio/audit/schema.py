@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+SQLITE_HEADER: Final = b"SQLite format 3\x00"
 APPLICATION_ID: Final = 0x50534C47  # "PSLG"
 SALT_BYTES: Final = 16
 # A live leaf keeps only the start of its hash: enough to point at a change, which the signed root then proves.

@@ -12,7 +12,7 @@ from typing import Final
 import click
 
 from policy_studio import __version__
-from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json
+from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json, print_lines
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.errors import InputError
 
@@ -92,27 +92,23 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
         return 0
     except InputError as error:
         return _report(str(error), UNUSABLE, arguments, error=error)
-    except OSError as error:
-        return _report(f"{error.filename or 'A file'}: {error.strerror or error}.", UNUSABLE, arguments)
     except Exception as error:
         from policy_studio.actions.verification import CheckFailed
+        from policy_studio.workers.messages import failure_of
 
         if isinstance(error, CheckFailed):
             return _report(str(error), FOUND, arguments)
-        if os.environ.get("POLICY_STUDIO_DEBUG"):
+        failure = failure_of(error)
+        if failure.cause == "fault" and os.environ.get("POLICY_STUDIO_DEBUG"):
             raise
-        return _report(
-            f"Policy Studio has a fault of its own ({type(error).__name__}: {error}). Please report it.",
-            UNUSABLE,
-            arguments,
-        )
+        return _report(failure.message, UNUSABLE, arguments)
 
 
 def _report(
     message: str, status: int, arguments: Sequence[str], *, shown: bool = False, error: Exception | None = None
 ) -> int:
     if not shown:
-        click.echo(message, err=True)
+        print_lines([message], err=True)
     if "--json" in arguments:
         problems = [problem.as_json() for problem in error.problems] if isinstance(error, PolicyError) else []
         print_json({"error": message, "problems": problems})

@@ -13,6 +13,7 @@ import click
 
 from policy_studio.actions import lint as linting
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.destinations import check_destination
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
 from policy_studio.evidence.options import DataPaths
@@ -20,7 +21,7 @@ from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
 from policy_studio.language.problems import Problem
 from policy_studio.language.words import plain_forms
-from policy_studio.logic.errors import InputError, LimitError
+from policy_studio.logic.errors import LimitError
 
 _WIDEST_EXCERPT = 110
 _LONG_LIST = (
@@ -90,6 +91,8 @@ def ask(
 
     Example: policy-studio ask expenses.policy "Is C10 payable?" --data data/
     """
+    if certificate:
+        check_destination(certificate, (), [policy, *data])
     decision = Policy.load(policy).ask(question, data, as_of, max_depth)
     if decision.is_long_list and not (certificate or trace or advice or max_depth is not None):
         return _unproved(decision, _LONG_LIST, as_json)
@@ -104,8 +107,6 @@ def ask(
     if certificate and decision.over_budget:
         decision.warnings.append(f"It has no certificate, so {certificate} is not written.")
     elif certificate:
-        if certificate.exists() and any(certificate.samefile(given) for given in (policy, *data)):
-            raise InputError(f"{certificate} is one of the inputs. Write the certificate somewhere else.")
         certificate.write_text(json.dumps(decision.certificate(), indent=1, ensure_ascii=False), encoding="utf-8")
     if as_json:
         report: dict[str, object] = {

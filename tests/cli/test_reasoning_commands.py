@@ -218,3 +218,19 @@ def test_an_unknown_with_too_many_missing_facts_is_still_answered(policy, tmp_pa
     assert command("ask", path, "Is N5 red?", "--certificate", tmp_path / "c.json").status == 2
     decision = Policy.load(path).ask("Is N5 red?")
     assert (decision.missing, decision.advice().suggestions, decision.advice().smallest) == ([], (), False)
+
+
+def test_a_certificate_replaces_neither_a_log_nor_a_table_in_the_data_folder(policy, tmp_path):
+    path, log, table = policy("A claim may or may not be late."), tmp_path / "log", tmp_path / "data" / "claims.csv"
+    table.parent.mkdir()
+    table.write_text("claim,late\nC1,yes\n")
+    assert command("log", "submit", log, path).status == 0
+    for target, cause in ((log, "is a log"), (table, "is one of the inputs")):
+        before = target.read_bytes()
+        refused = command("ask", path, "Is C1 late?", "--data", table.parent, "--certificate", target)
+        assert (refused.status, cause in refused.err, target.read_bytes()) == (2, True, before)
+
+
+def test_no_control_character_reaches_the_terminal_in_an_error(tmp_path):
+    refused = command("lint", tmp_path / "bell\a.policy")
+    assert (refused.status, "bell\ufffd.policy" in refused.err) == (2, True)
