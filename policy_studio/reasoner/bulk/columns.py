@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.columns import Decimals, rows_marked
@@ -195,6 +195,7 @@ class Columns:
         codes, examples = grouped([*truths, bytes(alone)])
         solved = Solved((), codes)
         results: dict[Any, Any] = {}  # by code: the bits, or the vector that gives the value
+        outcomes = cache(self._outcomes)  # one rule may win for many codes
         # A presumption then looks at why a rule is undecided.
         wary = self._facts.any_unreadable and any(rule.mode == "presumption" for rule in rules)
         for code, row in examples.items():
@@ -208,7 +209,7 @@ class Columns:
             elif HOLDS not in own and not wording.is_input:
                 results[code], solved.lines_by_code[code] = Same(wording.blank), []
             elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(wording, winner, rules, own):
-                results[code], solved.lines_by_code[code] = self._outcomes(winner), winner.number
+                results[code], solved.lines_by_code[code] = outcomes(winner), winner.number
         rest = {} if len(results) == len(examples) else self._judged_alone(key, solved, results)
         solved.known = _patched(_gathered(codes, results, valued=wording.type is not None), rest)
         if wording.type and not wording.optional:

@@ -38,6 +38,7 @@ from policy_studio.reasoner.truth import FAILS, FALSE, HOLDS, TRUE
 _Choices: TypeAlias = dict[Variable, list[int]]
 
 _FEW: Final = 20
+_TRIES_PER_FACT: Final = 5
 _PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
 
 
@@ -98,6 +99,7 @@ class Joins:
         self._hopeful = False  # whether a condition that is undecided passes
         self._met_undecided = False
         self._work_left = 2 * limits.DERIVED_FACTS + limits.WORK_PER_FACT // 10 * judge.facts.count
+        self._tries_left = _TRIES_PER_FACT * max(judge.facts.count, _FEW * _FEW)
 
     def solve(self) -> dict[str, Joined]:
         """Raises Unjoinable."""
@@ -218,7 +220,8 @@ class Joins:
         while True:
             for test in [test for test in tests if choices and free_variables(test) <= choices.keys()]:
                 tests.remove(test)
-                choices = dict(zip(choices, kept(choices.values(), self._passes(test, choices)), strict=True))
+                passes = self._passes(clause, test, choices)
+                choices = dict(zip(choices, kept(choices.values(), passes), strict=True))
             if choices and not _count(choices):
                 return
             if links:
@@ -261,7 +264,7 @@ class Joins:
         pairs = zip(variables, relation.columns, strict=True)
         return choices | {it: list(map(rows.__getitem__, positions)) for it, rows in pairs if it not in choices}
 
-    def _passes(self, test: Condition, choices: _Choices) -> bytes:
+    def _passes(self, clause: _Clause, test: Condition, choices: _Choices) -> bytes:
         free = sorted(free_variables(test), key=lambda variable: variable.name)
         inner = test.condition if isinstance(test, Not) else test
         if (
@@ -276,15 +279,22 @@ class Joins:
                 self._masks[id(test)] = self._columns(free[0].kind).truths(test)
             truths = bytes(map(self._masks[id(test)].__getitem__, choices[free[0]]))
         else:
-            truths = bytes(self._truths_one_by_one(test, free, choices))
+            truths = bytes(self._truths_one_by_one(clause, test, free, choices))
         self._met_undecided |= 0 in truths
         return truths.translate(_PASSING[self._hopeful])
 
-    def _truths_one_by_one(self, test: Condition, free: list[Variable], choices: _Choices) -> Iterator[int]:
+    def _truths_one_by_one(
+        self, clause: _Clause, test: Condition, free: list[Variable], choices: _Choices
+    ) -> Iterator[int]:
         tables = [self._columns(variable.kind).table for variable in free]
+        # Among many pairs, the general reasoner tries only as far as the first witness.
+        seeks_witness = len(free) > 1 and not set(clause.rule.arguments).issuperset(free)
         truths: dict[tuple[int, ...], int] = {}
         for rows in zip(*map(choices.__getitem__, free), strict=True) if free else repeat((), _count(choices)):
             if rows not in truths:
+                self._tries_left -= seeks_witness
+                if self._tries_left < 0:
+                    raise Unjoinable
                 self._context.spend(1)
                 names = {variable.name: it.names[row] for variable, it, row in zip(free, tables, rows, strict=True)}
                 truths[rows] = self._judge.truth(test, names) & (HOLDS | FAILS)
