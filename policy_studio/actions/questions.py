@@ -13,7 +13,7 @@ from policy_studio.language.problems import PolicyError, Problem, closest, did_y
 from policy_studio.language.reading import ReadPolicy
 from policy_studio.language.words import plain_forms
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether
+from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether, query_term
 from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.session import Session
@@ -101,7 +101,7 @@ def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:
 def question_warnings(policy: ReadPolicy, session: Session, question: Question) -> Iterator[str]:
     """In a declared policy a question about a record that nobody gave is refused. Plain sentences answer it."""
     facts, query = session.run.facts, question.query
-    for term in walk(query.value if isinstance(query, What) else query.condition):
+    for term in walk(query_term(query)):
         if not isinstance(term, Constant) or term.type.base != "record":
             continue
         kind, name = term.type.unit, str(term.value)

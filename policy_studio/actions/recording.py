@@ -23,7 +23,7 @@ from policy_studio.audit.recorder import CheckedDecision, RunRecorder
 from policy_studio.audit.writer import writing
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.rules import Question, What
+from policy_studio.logic.rules import Question, query_term
 from policy_studio.logic.terms import Constant, walk
 from policy_studio.reasoner.bulk.rows import row_kind
 from policy_studio.workers.executors import THIS_PROCESS, Executor
@@ -137,6 +137,6 @@ def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Itera
 
 def _named_in(question: Question) -> tuple[tuple[str, str], ...]:
     query = question.query
-    terms = walk(query.value if isinstance(query, What) else query.condition)
+    terms = walk(query_term(query))
     records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
     return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))

@@ -20,11 +20,12 @@ from policy_studio.language.english import English, capitalised, name_text, sent
 from policy_studio.language.inflection import with_article
 from policy_studio.language.moments import Zone
 from policy_studio.language.problems import closest, did_you_mean
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Cell, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import DATE_PLACE, Rulebook, Whether, Wording
 from policy_studio.logic.terms import Constant, Statement
-from policy_studio.logic.values import DATE, Text, Type, Value
+from policy_studio.logic.values import Text, Value
 
 YES: Final = "yes"
 NO: Final = "no"
@@ -181,8 +182,7 @@ def _blank(book: Rulebook, cell: Cell) -> Blank:
     wording, english = book.wordings[cell[0]], English(book.wordings)
     if wording.type:
         return Blank(cell, f"{capitalised(english.cell(cell))}?", _hint(wording), choices_for(wording))
-    types = (DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places)
-    statement = Statement(cell[0], tuple(map(Constant, cell[1], types)))
+    statement = Statement(cell[0], tuple(map(Constant, cell[1], map(place_type, wording.places))))
     return Blank(cell, english.question(Whether(statement)), "", choices_for(wording))
 
 

@@ -18,7 +18,7 @@ from policy_studio.language.inflection import plural
 from policy_studio.language.reading import read_policy
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell, Evidence
-from policy_studio.logic.rules import Question, Rule, What, Which
+from policy_studio.logic.rules import Question, Rule, Which, query_term
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -94,7 +94,7 @@ class Blame:
         if isinstance(query, Which):
             pending = list(self._from_choices((query.variable,), query.condition, [query.condition], {}))
         else:
-            term = query.value if isinstance(query, What) else query.condition
+            term = query_term(query)
             pending = list(self._from_term(term, {}, surely=True))
         seen = set(pending)
         while pending:

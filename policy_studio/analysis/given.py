@@ -21,7 +21,7 @@ from policy_studio.analysis.symbolic.notes import IN_DOUBT, Notes, gathered
 from policy_studio.analysis.symbolic.values import agree
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import What, Whether
+from policy_studio.logic.rules import What, Whether, query_term
 from policy_studio.logic.terms import Not, Read, Statement
 from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.session import Session
@@ -78,7 +78,7 @@ class GivenCase:
 
     def _answers(self, query: Whether | What) -> Answers:
         evaluator = self._encoding.evaluator
-        subject = query.value if isinstance(query, What) else query.condition
+        subject = query_term(query)
         subject, conflict = subject.condition if isinstance(subject, Not) else subject, False
         if isinstance(subject, Read | Statement):
             places = [evaluator.value(argument, {}) for argument in subject.arguments]

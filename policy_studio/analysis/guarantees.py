@@ -12,8 +12,8 @@ from policy_studio.analysis.searching import Goal, Result, Searcher, weakest
 from policy_studio.analysis.symbolic.encoding import Encoding
 from policy_studio.analysis.symbolic.values import exactly
 from policy_studio.analysis.symbolic.world import Arguments
-from policy_studio.analysis.versions import place_type
 from policy_studio.language.english import listed, value_text
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Guarantee, Rule, What, Whether
 from policy_studio.logic.terms import (

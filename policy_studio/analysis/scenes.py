@@ -19,11 +19,12 @@ from policy_studio.analysis.symbolic.inputs import MOST_RECORDS
 from policy_studio.analysis.symbolic.notes import Notes
 from policy_studio.analysis.symbolic.values import exactly
 from policy_studio.analysis.symbolic.world import Arguments
-from policy_studio.analysis.versions import Version, place_type
+from policy_studio.analysis.versions import Version
 from policy_studio.evidence.assembly import example_evidence
 from policy_studio.language.english import English, name_text, sentence, value_text
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.problems import PolicyError
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Example, Question, Rule, What, Whether, Wording

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from policy_studio.analysis.results import Sentence
 from policy_studio.language.modality import duties_with_permissions
 from policy_studio.language.reading import ReadPolicy
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import DATE_PLACE, Origin, Outcome, Rule, Rulebook, What, Whether, Wording
+from policy_studio.logic.rules import Origin, Outcome, Rule, Rulebook, What, Whether, Wording
 from policy_studio.logic.terms import (
     ALWAYS,
     Comparison,
     Condition,
     Constant,
-    Not,
     Operation,
     Read,
     Some,
@@ -28,7 +28,8 @@ from policy_studio.logic.terms import (
     walk,
     wordings_in,
 )
-from policy_studio.logic.values import DATE, Type, Value
+from policy_studio.logic.values import Value
+from policy_studio.reasoner.bulk.answers import asked_term
 from policy_studio.reasoner.plan import Plan
 
 
@@ -43,7 +44,7 @@ class Topic:
 
     @classmethod
     def of(cls, outcome: Outcome) -> Topic:
-        asked = asked_by(outcome.query)
+        asked = asked_term(outcome.query)
         places = tuple(place for place in asked.arguments if isinstance(place, Variable | Constant))
         return cls(asked.wording, outcome.variables, places, outcome.among)
 
@@ -129,14 +130,3 @@ def twins_of(book: Rulebook) -> dict[str, tuple[str, str]]:
     """The `must` and the `may` wording, under each of the two."""
     pairs = [(duty.key, permission.key) for duty, permission in duties_with_permissions(book.wordings)]
     return {key: pair for pair in pairs for key in pair}
-
-
-def place_type(kind: str) -> Type:
-    return DATE if kind == DATE_PLACE else Type("record", kind)
-
-
-def asked_by(query: Whether | What) -> Read | Statement:
-    term = query.value if isinstance(query, What) else query.condition
-    term = term.condition if isinstance(term, Not) else term
-    assert isinstance(term, Read | Statement)
-    return term

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from policy_studio.language.english import capitalised
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import Origin, Rulebook, What
+from policy_studio.logic.rules import Origin, Rulebook, query_term
 from policy_studio.logic.terms import wordings_in
 
 
@@ -38,7 +38,7 @@ def map_of_terms(book: Rulebook) -> tuple[MappedTerm, ...]:
         reads[rule.wording].setdefault(rule.origin, {}).update(dict.fromkeys(read))
     queries = (outcome.query for outcome in book.outcomes)
     # The outermost wording of a query is the one that is decided.
-    decided = [wordings_in(query.value if isinstance(query, What) else query.condition)[0] for query in queries]
+    decided = [wordings_in(query_term(query))[0] for query in queries]
     picking = [key for outcome in book.outcomes for key in wordings_in(outcome.among)]
     needs = {key: [name for read in sentences.values() for name in read] for key, sentences in reads.items()}
     used = reachable([*decided, *picking], needs)

@@ -105,6 +105,10 @@ class Which:
 Query: TypeAlias = Whether | What | Which
 
 
+def query_term(query: Query) -> Term:
+    return query.value if isinstance(query, What) else query.condition
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str

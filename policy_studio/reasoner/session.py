@@ -15,8 +15,8 @@ from policy_studio.logic.columns import rows_marked
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell, Evidence
-from policy_studio.logic.rules import Query, Question, What, Whether, Which
-from policy_studio.logic.terms import Term, wordings_in
+from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
+from policy_studio.logic.terms import wordings_in
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.answers import answers_by_row
 from policy_studio.reasoner.bulk.columns import goes_by_columns
@@ -80,7 +80,7 @@ class Session:
     def answer(self, question: Question) -> Answer:
         query = question.query
         self.run.plan.admit(question.new_wordings)
-        self.run.prepare(wordings_in(_term(query)))
+        self.run.prepare(wordings_in(query_term(query)))
         if isinstance(query, Which) and (names := self._names_at_once(query)) is not None:
             return Answer("names", names=names)
         root = trace_query(Tracer(self.run, self.run.known), query)
@@ -218,10 +218,6 @@ class Session:
                 self.run.renew_allowance()
                 uses += self._prover.solve(self._prover.all_known(reading, cell))
         return self.graph.cone(uses)
-
-
-def _term(query: Query) -> Term:
-    return query.value if isinstance(query, What) else query.condition
 
 
 def _decided(query: Query, root: Node) -> Iterator[tuple[Node, int]]:

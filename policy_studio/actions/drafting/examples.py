@@ -18,7 +18,7 @@ from policy_studio.language.problems import PolicyError
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Cell
-from policy_studio.logic.rules import DATE_PLACE, Rule, Rulebook, What, Wording
+from policy_studio.logic.rules import DATE_PLACE, Rule, Rulebook, Wording, query_term
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -49,7 +49,7 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
         raise InputError("An example tests a rule, and the policy has none yet. Write one first.")
     rule = next((rule for rule in rules if rule.origin.line <= line <= rule.origin.last_line), None)
     decided = [outcome.query for outcome in book.outcomes]
-    keys = [wordings_in(query.value if isinstance(query, What) else query.condition)[0] for query in decided]
+    keys = [wordings_in(query_term(query))[0] for query in decided]
     rule = rule or next((rule for key in keys for rule in rules if rule.wording == key), rules[0])
     case = _Case(book, today)
     wording = book.wordings[rule.wording]

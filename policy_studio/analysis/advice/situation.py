@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Final, TypeAlias
 
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.encoding import Json, decode_cell
 from policy_studio.logic.records import DAY_LIST, Cell, Evidence, Fact, Record, Source, names_in
-from policy_studio.logic.rules import DATE_PLACE, Query, Question, What, Whether, Which
+from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
 from policy_studio.logic.terms import Condition, Constant, Expression, Not, Read, Statement
-from policy_studio.logic.values import DATE, UNKNOWN, Type, Unknown, Value
+from policy_studio.logic.values import UNKNOWN, Unknown, Value
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
@@ -28,7 +29,7 @@ _SUPPOSED: Final = Source("", "typed", 0)
 
 
 def constant(value: Value, kind: str) -> Constant:
-    return Constant(value, DATE if kind == DATE_PLACE else Type("record", kind))
+    return Constant(value, place_type(kind))
 
 
 def entries(steps: Iterable[Json]) -> Iterator[Json]:
@@ -58,7 +59,7 @@ class Situation:
 
     def cell_asked(self, query: Query) -> Cell | None:
         """The one statement or value that the question is about, if it is that simple."""
-        term = query.value if isinstance(query, What) else query.condition
+        term = query_term(query)
         term = term.condition if isinstance(term, Not) else term
         return self.cell_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
 

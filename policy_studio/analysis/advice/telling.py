@@ -15,7 +15,7 @@ from policy_studio.analysis.advice.situation import Situation
 from policy_studio.analysis.advice.wording import Wordsmith
 from policy_studio.language.english import English, capitalised, listed, value_text
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Question, What, Which
+from policy_studio.logic.rules import Question, Which, query_term
 from policy_studio.reasoner.doubts import TOO_MANY
 from policy_studio.reasoner.session import Session
 
@@ -42,7 +42,7 @@ class Teller:
                 "Ask a question such as “Is C2 payable?”"
             )
         self._asked = asked
-        self._term = query.value if isinstance(query, What) else query.condition
+        self._term = query_term(query)
         self._discretion = Discretion(situation, asked, self._term)
         self._words = Wordsmith(situation.plan.wordings, query, for_lay_reader=True)
         self._answer = situation.answer(query)

@@ -16,7 +16,7 @@ from policy_studio.analysis.advice.sweep import LineSweep, Piece, Sweep
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Question, What, Whether, Wording
+from policy_studio.logic.rules import Question, What, Whether, Wording, query_term
 from policy_studio.logic.terms import Expression, Term, wordings_in
 from policy_studio.logic.values import Text, Unknown, Value
 from policy_studio.reasoner.doubts import TOO_MANY
@@ -52,7 +52,7 @@ class Trials:
     def __init__(self, whole: Situation, query: Whether | What) -> None:
         self.whole = whole
         self.query = query
-        self.term: Term = query.value if isinstance(query, What) else query.condition
+        self.term: Term = query_term(query)
         self.answer = whole.answer(query)
         self.asked = whole.cell_asked(query)
         self.wordings = whole.plan.wordings

@@ -22,7 +22,7 @@ from policy_studio.logic import encoding
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import Cell, Fact, Source
-from policy_studio.logic.rules import Query, Rule, What, Which
+from policy_studio.logic.rules import Query, Rule, Which, query_term
 from policy_studio.logic.terms import Comparison, Constant, Operation, all_of
 from policy_studio.logic.values import NUMBER, Text, Unknown, Value
 from policy_studio.reasoner.plan import Plan
@@ -71,7 +71,7 @@ class CitedProofs:
     def _runs_for(self, query: Query, answer: Answer) -> _MutedRuns:
         """With much data, only the records that the question can reach are run."""
         if not self._whole.is_small and not isinstance(query, Which):
-            part = Reach(self._whole, query.value if isinstance(query, What) else query.condition).narrowed()
+            part = Reach(self._whole, query_term(query)).narrowed()
             if part is not self._whole and part.answer(query) == answer:
                 return _MutedRuns(part, self._citable)
         return self._over_all

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from policy_studio.analysis.symbolic.inputs import USUAL_DAY
-from policy_studio.logic.rules import Rulebook, What, Wording
+from policy_studio.logic.rules import Rulebook, What, Wording, query_term
 from policy_studio.logic.terms import Constant, Term, walk, wordings_in
 from policy_studio.logic.values import CLASH, Text, Unknown, Value, bounds, combined, simplest
 
@@ -92,7 +92,7 @@ def _terms(book: Rulebook) -> Iterator[Term]:
 def _names(book: Rulebook, kind: str) -> Iterator[str]:
     yield from book.names.get(kind, ())
     terms: list[Term] = [term for guarantee in book.guarantees for term in (guarantee.condition, guarantee.claim)]
-    terms += [o.query.value if isinstance(o.query, What) else o.query.condition for o in book.outcomes]
+    terms += [query_term(o.query) for o in book.outcomes]
     for part in (part for term in terms for part in walk(term) if isinstance(part, Constant)):
         if (part.type.base, part.type.unit) == ("record", kind) and part.value is not None:
             yield str(part.value)

@@ -15,7 +15,7 @@ from policy_studio.analysis.symbolic.inputs import free_truth, free_value
 from policy_studio.analysis.symbolic.judging import Verdict
 from policy_studio.analysis.symbolic.values import Amount, Truth, blank, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, Candidate, Stated, World
-from policy_studio.analysis.versions import place_type
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell, Constraint
 from policy_studio.logic.rules import DATE_PLACE, Rulebook, Wording

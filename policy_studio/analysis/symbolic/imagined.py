@@ -28,7 +28,7 @@ from policy_studio.analysis.symbolic.inputs import free_figure, free_truth, free
 from policy_studio.analysis.symbolic.notes import Notes
 from policy_studio.analysis.symbolic.values import Amount
 from policy_studio.analysis.symbolic.world import Arguments, Candidate, FreeInput, Stated, World
-from policy_studio.analysis.versions import place_type
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import DATE_PLACE, Rulebook, Wording
 from policy_studio.logic.values import TIME, Type

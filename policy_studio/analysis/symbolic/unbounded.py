@@ -29,7 +29,7 @@ from policy_studio.analysis.symbolic.judging import Verdict
 from policy_studio.analysis.symbolic.totals import Share
 from policy_studio.analysis.symbolic.values import NONE, Amount, End, Truth, below, chosen, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, World
-from policy_studio.analysis.versions import place_type
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Term, Total, Variable, free_variables
 from policy_studio.logic.values import Type

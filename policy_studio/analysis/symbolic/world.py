@@ -15,7 +15,7 @@ from policy_studio.analysis.symbolic.calendars import Days
 from policy_studio.analysis.symbolic.dates import DAY, LAST_DAY, is_a_day
 from policy_studio.analysis.symbolic.notes import Notes
 from policy_studio.analysis.symbolic.values import NO_END, NONE, Amount, End, Span, exactly
-from policy_studio.analysis.versions import place_type
+from policy_studio.language.typed.types import place_type
 from policy_studio.logic.rules import Rulebook, Wording
 from policy_studio.logic.terms import Condition, Expression, Variable
 from policy_studio.logic.values import Text, Type, Unknown, Value

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.columns import rows_marked
-from policy_studio.logic.rules import Outcome, What, Whether
+from policy_studio.logic.rules import Outcome, What, Whether, query_term
 from policy_studio.logic.terms import ALWAYS, Not, Read, Statement
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.columns import Columns
@@ -18,7 +18,7 @@ _BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER
 
 def asked_term(query: Whether | What) -> Statement | Read:
     """What an outcome asks about."""
-    term = query.value if isinstance(query, What) else query.condition
+    term = query_term(query)
     term = term.condition if isinstance(term, Not) else term
     assert isinstance(term, Statement | Read)
     return term
