@@ -99,6 +99,7 @@ class MainWindow(QMainWindow):
 
         page = CasesPage(self.services, self.workspace, self.files, self.recorder)
         page.data_wanted.connect(self.write.sidebar.attach_files)
+        page.line_chosen.connect(self._show_line)
         return page
 
     def _make_assure(self) -> AssurePage:
@@ -181,7 +182,7 @@ class MainWindow(QMainWindow):
             self.notice.say(marks.WARNING, f"{path.name} holds data. Open a policy first, and then attach it.", offer)
 
     def choose_file(self) -> None:
-        kinds = "Policies, logs and reports (*.policy *.db *.sqlite *.pdf *.json *.zip);;All files (*)"
+        kinds = "Policies, logs and reports (*.policy *.db *.sqlite *.log *.pdf *.json *.zip);;All files (*)"
         choose_file(self, "Open", self.files.folder(), kinds, self.open)
 
     def choose_report(self) -> None:
@@ -193,7 +194,7 @@ class MainWindow(QMainWindow):
         self.notice.fail(failure_of(error))
 
     def _choose_log(self) -> None:
-        choose_file(self, "Open a log", self.files.folder(), "Logs (*.db *.sqlite);;All files (*)", self.open)
+        choose_file(self, "Open a log", self.files.folder(), "Logs (*.db *.sqlite *.log);;All files (*)", self.open)
 
     def _go_to(self, page: QWidget) -> None:
         self.header.offer(page)

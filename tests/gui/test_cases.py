@@ -84,6 +84,15 @@ def test_an_edited_cell_is_a_what_if_and_is_recorded_as_typed(user, expenses):
     assert table.read_bytes() == before
 
 
+@pytest.mark.parametrize("page", ["Cases", "Assure"])
+def test_a_page_that_an_error_holds_up_leads_to_it(user, tmp_path, page):
+    (policy := tmp_path / "bills.policy").write_text("A bill has a due date (a date).\n\nDecide the du date of a bill.")
+    user.open(policy)
+    user.click(page)
+    user.click("Go to the error")
+    assert user.find("Policy text").textCursor().blockNumber() + 1 == 3
+
+
 def test_a_table_that_fits_nothing_is_corrected_once_for_the_commands_too(user, tmp_path):
     (policy := tmp_path / "bills.policy").write_text("A bill has a due date (a date). Decide the due date of a bill.")
     (tmp_path / "data").mkdir()

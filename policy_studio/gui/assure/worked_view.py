@@ -10,6 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from policy_studio.gui.background import Result, Task
+from policy_studio.gui.jobs.inputs import line_at_fault
 from policy_studio.gui.widgets.basics import Hint, button, card, column
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
@@ -23,7 +24,9 @@ class WorkedView(QWidget):
         self.workspace, self._task = workspace, task
         self.worked: object = None  # the subject of what is shown, or is being worked out
         self._cancel, self._again = button("Cancel", task.cancel), button("Try again", self.work_again, "refresh")
-        self.hint, self.pages = Hint(symbol, "", "", self._cancel, self._again), QStackedWidget()
+        self._bad_line = 0
+        self._mend = button("Go to the error", lambda: self.go_to_line(self._bad_line))
+        self.hint, self.pages = Hint(symbol, "", "", self._cancel, self._again, self._mend), QStackedWidget()
         self.pages.addWidget(card(self.hint))
         self.parts = column((self.pages, 1))
         self.setLayout(self.parts)
@@ -51,8 +54,8 @@ class WorkedView(QWidget):
 
     def say(self, title: str, text: str) -> None:
         self.hint.say(title, text)
-        self._cancel.hide()
-        self._again.hide()
+        for offer in (self._cancel, self._again, self._mend):
+            offer.hide()
         self.pages.setCurrentIndex(0)
 
     def go_to_line(self, line: int | None) -> None:
@@ -86,4 +89,5 @@ class WorkedView(QWidget):
             "Cancelled" if cancelled else "There is no result",
             "Nothing is known yet." if cancelled else failure.message,
         )
-        self._again.show()
+        self._bad_line = line_at_fault(failure.message)
+        (self._mend if self._bad_line else self._again).show()

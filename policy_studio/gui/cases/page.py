@@ -15,7 +15,7 @@ from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
 from policy_studio.gui.cases.sheet import Cases, Records
-from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.inputs import Inputs, line_at_fault
 from policy_studio.gui.jobs.later import cases as jobs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
@@ -33,6 +33,7 @@ _UNDECIDED: Final = "These have no outcome of their own", "A what-if here reache
 
 class CasesPage(QWidget):
     data_wanted = Signal()
+    line_chosen = Signal(int)
 
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles, recorder: Recorder) -> None:
         super().__init__()
@@ -47,7 +48,9 @@ class CasesPage(QWidget):
         self.view.beside_question.addWidget(self.view.record_button)
         self._attach = button("Attach data files…", self.data_wanted.emit, "file-plus-outline", "primary")
         self._correct = button("See how it was read", self.show_columns)
-        self.hint, self._pages = Hint("table-large", "", "", self._attach, self._correct), QStackedWidget()
+        self._bad_line = 0
+        self._mend = button("Go to the error", lambda: self.line_chosen.emit(self._bad_line))
+        self.hint, self._pages = Hint("table-large", "", "", self._attach, self._correct, self._mend), QStackedWidget()
         self._refused = Badge("Refused rows")
         self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=150)
@@ -108,13 +111,15 @@ class CasesPage(QWidget):
     def _show_hint(self, title: str, text: str, *offered: QWidget) -> None:
         self.records.show_sheets(())
         self.hint.say(title, text)
-        for offer in (self._attach, self._correct):
+        for offer in (self._attach, self._correct, self._mend):
             offer.setVisible(offer in offered)
         self._pages.setCurrentIndex(0)
 
     def _unread(self, failure: Failed) -> None:
         mendable = failure.cause == "input" and self._workspace.data
-        self._show_hint("The cases are not decided", failure.message, *[self._correct] * bool(mendable))
+        self._bad_line = line_at_fault(failure.message)
+        offered = [self._mend] if self._bad_line else [self._correct] if mendable else []
+        self._show_hint("The cases are not decided", failure.message, *offered)
 
     def _undecided(self, failure: Failed) -> None:
         self.records.withdraw_outcomes("Not decided. Press “Decide again”.")

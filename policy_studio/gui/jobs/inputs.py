@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from policy_studio.logic.errors import InputError
 
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
     from policy_studio.actions.what_if import TypedFact
     from policy_studio.evidence.model import Data
     from policy_studio.logic.records import Cell
+
+_IN_TEXT: Final = "A policy with an error decides nothing. Line "
+
+
+def line_at_fault(message: str) -> int:
+    """Of a job's failure, if an error in the open policy's text caused it. Otherwise 0."""
+    found = re.match(rf"{re.escape(_IN_TEXT)}(\d+):", message)
+    return int(found[1]) if found else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +46,7 @@ class Inputs:
             return Policy(read_policy(self.text), self.path)
         except PolicyError as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
-            raise InputError(f"A policy with an error decides nothing. Line {first.line}: {first.message}") from None
+            raise InputError(f"{_IN_TEXT}{first.line}: {first.message}") from None
 
     def loaded(self) -> tuple[Policy, Data]:
         """With the typed facts in place."""
