@@ -24,7 +24,7 @@ from policy_studio.workers.executors import executor_for
 def verify(file: Path, checkpoint: Path | None, scheduler: str | None, as_json: bool) -> int:
     """Check a certificate, a report, a log or an audit pack.
 
-    Example: policy-studio verify expenses.log --checkpoint march.checkpoint
+    Example: policy-studio verify expenses.log --checkpoint march.json
     """
     with progress_bar("Verifying") as progress, executor_for(scheduler) as executor:
         verdict = verify_file(file, checkpoint, progress=progress, executor=executor)

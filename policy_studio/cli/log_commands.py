@@ -151,7 +151,7 @@ def sample(log_file: Path, size: int, seed: str, where: Filter, as_json: bool) -
 def checkpoint(log_file: Path, out: Path, as_json: bool) -> int:
     """Write a small file for an auditor to keep. It later shows a cut-off tail, or a rewrite.
 
-    Example: policy-studio log checkpoint expenses.log --out march.checkpoint
+    Example: policy-studio log checkpoint expenses.log --out march.json
     """
     kept = log_reading.write_checkpoint(log_file, out)
     lines = [
