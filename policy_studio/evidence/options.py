@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Final
 
-from policy_studio.evidence.files import read_sentences, replacing
+from policy_studio.evidence.files import read_bytes, read_sentences, replacing
 from policy_studio.evidence.names import folded
 from policy_studio.logic.errors import InputError
 
@@ -102,6 +102,12 @@ def corrections_path(policy: Path) -> Path:
 def save_corrections(policy: Path, options: ReadingOptions) -> None:
     with replacing(corrections_path(policy)) as draft:
         draft.write_text(json.dumps(options.as_json(), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def copy_corrections(policy: Path, to: Path) -> None:
+    if (kept := corrections_path(policy)).exists():
+        with replacing(corrections_path(to)) as draft:
+            draft.write_bytes(read_bytes(kept))
 
 
 def load_corrections(policy: Path | None) -> ReadingOptions:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
 
-from policy_studio.evidence.options import corrections_path
+from policy_studio.evidence.options import copy_corrections, corrections_path
 from policy_studio.gui.editor.editor import with_plain_breaks
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.watching import FileWatch
@@ -104,6 +104,8 @@ class Workspace(QObject):
         text = self.file_text()
         write_atomically(path, text)
         if path != self.path:
+            if self.path:
+                copy_corrections(self.path, to=path)
             self.path = path
             self._attach(self.data)  # the corrections to its columns lie beside it
         self.note_saved(text)

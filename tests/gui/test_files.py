@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -125,3 +126,15 @@ def test_work_survives_a_kill_in_the_middle_of_steady_typing(user, tmp_path):
     user.press("Ctrl+Q")
     user.click("Don't save")
     assert list((tmp_path / "home" / "recovery").iterdir()) == []
+
+
+def test_a_policy_saved_under_another_name_reads_its_columns_as_before(user, tmp_path):
+    (policy := tmp_path / "a.policy").write_text("A bill has an amount (a number). Decide the amount of a bill.")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "bills.csv").write_text("bill,amount,net\nB1,120,100\n")
+    columns = {"amount": {"field": "(ignored)"}, "net": {"field": "amount"}}
+    (tmp_path / "a.columns.json").write_text(json.dumps({"tables": {"bills.csv": {"columns": columns}}}))
+    user.open(policy)
+    user.window.workspace.save(tmp_path / "b.policy")
+    user.ask("What is the amount of B1?", "100")
+    assert (tmp_path / "a.columns.json").exists()
