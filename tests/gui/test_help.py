@@ -122,3 +122,8 @@ def test_about_gives_the_version_and_the_licences(user):
     user.tab("Other software")
     assert "SIL OPEN FONT LICENSE" in user.find("Other software").toPlainText().upper()
     user.click("Close")
+
+
+def test_the_manual_fits_the_screen(reader):
+    room = reader.window.screen().availableSize()
+    assert reader.window.size().boundedTo(room) == reader.window.size()

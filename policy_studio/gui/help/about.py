@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 from typing import Final
 
-from PySide6.QtCore import Qt, qVersion
+from PySide6.QtCore import QSize, Qt, qVersion
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
@@ -40,7 +40,7 @@ def show_about(window: QWidget) -> None:
     close = button("Close", dialog.accept, kind="primary")
     words = label(_PURPOSE, wrap=True), label(_TERMS, wrap=True)
     dialog.setLayout(column(head, *words, (licences, 1), row(None, close), margins=22, spacing=14))
-    dialog.resize(760, 620)
+    dialog.resize(QSize(760, 620).boundedTo(window.screen().availableSize() * 0.9))
     dialog.open()
     close.setFocus()
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from string import Template
 from typing import Final
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QFontDatabase, QImage, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit, QWidget
 
@@ -93,7 +93,7 @@ class Manual(QWidget):
         side = QWidget()
         side.setLayout(column(row(self._back, (self._wanted, 1), spacing=4), card(self._list)))
         self.setLayout(row(split(Qt.Orientation.Horizontal, (side, 260), (card(self._text), 800)), margins=10))
-        self.resize(1090, 700)
+        self.resize(QSize(1090, 700).boundedTo(parent.screen().availableSize() * 0.9))
         self._wanted.textChanged.connect(self._fill_list)
         self._wanted.returnPressed.connect(self._take_first)
         self._list.chosen.connect(self._choose)
