@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis
+from policy_studio.logic.progress import Progress
 
 
 def analyze(
@@ -13,7 +12,7 @@ def analyze(
     *,
     records: int | None = None,
     seconds: float = DEFAULT_SECONDS,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Analysis:
     """A string is the policy's text. Where nothing can be proved, cases have up to `records` of each kind."""
     from policy_studio.analysis.analyzer import analyse  # z3 is slow to load

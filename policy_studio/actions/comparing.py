@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
@@ -24,6 +24,7 @@ from policy_studio.analysis.results import (
 )
 from policy_studio.analysis.versions import Version
 from policy_studio.language.english import listed
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.values import exact_number
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
@@ -40,7 +41,7 @@ def compare(
     *,
     records: int | None = None,
     seconds: float = DEFAULT_SECONDS,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     executor: Executor = THIS_PROCESS,
 ) -> Comparison:
     """A string is a policy's text. With a log, `data` corrects the evidence that the log holds."""

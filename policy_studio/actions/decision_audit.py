@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 
 from policy_studio.actions.logged_pages import audited_page, logged_pages
-from policy_studio.actions.recording import Progress
 from policy_studio.actions.replay import Replay, RunReplay
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
@@ -15,6 +14,7 @@ from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import Rejected
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import encode_query
+from policy_studio.logic.progress import Progress
 from policy_studio.workers.executors import Executor
 
 

@@ -12,7 +12,6 @@ import orjson
 from policy_studio import __version__
 from policy_studio.actions.log_reading import list_decisions, logged_decisions, read_checkpoint
 from policy_studio.actions.replay import replay
-from policy_studio.actions.report_checking import Progress
 from policy_studio.actions.report_verification import explanation_of
 from policy_studio.actions.verification import policy_of, verify
 from policy_studio.audit.model import LogError, LoggedDecision
@@ -22,6 +21,7 @@ from policy_studio.evidence.files import replacing
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.limits import FILE_BYTES
+from policy_studio.logic.progress import Progress
 from policy_studio.reports import batch, block
 from policy_studio.reports.attestation import attestation
 from policy_studio.reports.document import Part, text_digest, text_of
@@ -104,19 +104,6 @@ def export(
     cut_short = [number for number, run in runs.items() if not run.finished]
     warnings = _warnings(erased, sorted(disagreeing or ()), unanchored, cut_short, spelt_out)
     return Exported(out, form, tuple(chosen), tuple(erased), records_in(d.report for d in decisions), tuple(warnings))
-
-
-def disclosed_records(log: Path, ids: Sequence[int], progress: Progress | None = None) -> dict[str, tuple[str, ...]]:
-    """The records that exporting these decisions would disclose, by kind."""
-    chosen, _ = _chosen(log, ids)
-
-    def certificates() -> Iterator[Json]:
-        for done, logged in enumerate(logged_decisions(log, chosen), 1):
-            yield logged.certificate
-            if progress:
-                progress(done, len(chosen))
-
-    return records_in(certificates())
 
 
 def _format(out: Path) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from policy_studio.actions.log_reading import read_checkpoint
 from policy_studio.actions.log_verification import LogVerification, verify_log
-from policy_studio.actions.recording import Progress
 from policy_studio.actions.report_verification import verify_report
 from policy_studio.audit.schema import SQLITE_HEADER
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 from policy_studio.reports.verdict import ReportVerdict
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -25,6 +24,7 @@ from policy_studio.evidence.options import corrections_path
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 
 NO_DECISION: Final = "no decision"
 _NOT_DECIDED: Final = Cause("Which records are decided: one version refuses the row, or does not ask about it")
@@ -101,9 +101,7 @@ def _decisions(run: PolicyRun) -> dict[object, Decision]:
     return {(decision.records, decision.outcome): decision for decision in decisions}
 
 
-def flips_in_log(
-    old: Policy, new: Policy, log: Path, data: DataLike, as_of: Moment, progress: Callable[[int, int], None]
-) -> Tally:
+def flips_in_log(old: Policy, new: Policy, log: Path, data: DataLike, as_of: Moment, progress: Progress) -> Tally:
     """The recorded answers are set beside the new version's, on each run's own evidence and as-of time."""
     corrections = new.load_data(data)
     tally = Tally(same_inputs=False, remarks=list(map(str, corrections.problems)))

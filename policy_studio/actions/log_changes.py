@@ -9,9 +9,9 @@ from policy_studio.actions.log_reading import decision_row, log_state
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import acts
 from policy_studio.audit.actors import actor_named
-from policy_studio.audit.database import DamagedLog, plain_faults
+from policy_studio.audit.database import plain_faults
 from policy_studio.audit.erasure import ErasurePlan, NoSuchRecord
-from policy_studio.audit.integrity import tampering
+from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.model import DecisionRow, Erasure, LogError, PolicyVersion
 from policy_studio.audit.writer import Writer, writing
@@ -69,8 +69,7 @@ def erase(
             if confirm:
                 confirm(plan_erasure(log, record, kind=kind, reason=reason))
             with writer.transaction() as (opened, batch):
-                for finding in tampering(opened.db):  # blanking a changed entry would destroy the trace of the change
-                    raise DamagedLog(log, finding)
+                require_untampered(opened)  # blanking a changed entry would destroy the trace of the change
                 plan = ErasurePlan(opened, record, kind)
                 summary = plan.summary(reason)
                 plan.carry_out(batch, reason)

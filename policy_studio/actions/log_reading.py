@@ -11,9 +11,8 @@ from typing import Final
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import search
 from policy_studio.audit.actors import signature_holds
-from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.history import History
-from policy_studio.audit.integrity import tampering
+from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, Page
 from policy_studio.audit.receipts import Cutter, departure
@@ -92,8 +91,7 @@ def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -
 def latest_checkpoint(log: Path) -> Json:
     """Only of a log that agrees with it, since an auditor will rely on it."""
     with reading(log, snapshot=True) as opened:
-        for finding in tampering(opened.db):
-            raise DamagedLog(log, finding)
+        require_untampered(opened)
         return opened.head
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from policy_studio.actions.decision_audit import DecisionAudit
-from policy_studio.actions.recording import Progress
 from policy_studio.actions.replay import Replay
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.history import History
@@ -18,8 +17,9 @@ from policy_studio.audit.receipts import departure
 from policy_studio.audit.schema import GUARDS
 from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.checker.receipt import NOT_ANCHORED
-from policy_studio.language.english import listed
+from policy_studio.language.english import counted, listed
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.progress import Progress
 from policy_studio.reports.verdict import Check, FileVerdict
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
@@ -69,7 +69,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
     signers = tuple((actor, fingerprint(key)) for actor, key in rows)
     entries = f"All {log.size:,} entries are as they were signed."
     if erased:
-        entries += f" Signed erasures blanked {erased:,} of them, with {_count(erased_decisions, 'decision')}."
+        entries += f" Signed erasures blanked {erased:,} of them, with {counted(erased_decisions, 'decision')}."
     checks = (
         Check("In the log", True, entries),
         *_decision_checks(audit),
@@ -84,8 +84,8 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
 
 
 def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
-    decisions, replay = _count(audit.total, "decision"), audit.replay
-    steps = "" if audit.problems else f" ({_count(audit.steps, 'step')})"
+    decisions, replay = counted(audit.total, "decision"), audit.replay
+    steps = "" if audit.problems else f" ({counted(audit.steps, 'step')})"
     yield Check(
         "Proof", not audit.problems, f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
     )
@@ -121,7 +121,7 @@ def _run_notes(log: Log) -> Iterator[str]:
             (decided,) = log.db.execute(query, (run.position,)).fetchone()
             yield (
                 f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
-                f"the log holds {decided:,} of its {_count(run.planned, 'decision')}."
+                f"the log holds {decided:,} of its {counted(run.planned, 'decision')}."
             )
 
 
@@ -146,7 +146,3 @@ def _other_notes(log: Log, replay: Replay) -> Iterator[str]:
         yield f"Decision {ids} cannot be replayed without a record that was erased. Its proof is checked all the same."
     if GUARDS.keys() - {trigger.name for trigger in log.db.triggers}:
         yield "Someone dropped triggers that keep the log append-only."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

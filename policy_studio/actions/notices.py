@@ -10,8 +10,7 @@ from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.replay import RunReplay
 from policy_studio.analysis.advice.advice import Advice, advise
 from policy_studio.analysis.advice.telling import Teller
-from policy_studio.audit.database import DamagedLog
-from policy_studio.audit.integrity import tampering
+from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import LogError, Override
 from policy_studio.audit.stored_runs import StoredRuns
@@ -72,8 +71,7 @@ def logged_notice(log: Path, number: int, out: Path) -> WrittenNotice:
 def _logged_run(log: Path, position: int) -> tuple[ReadPolicy, Session]:
     """What would change a decision can turn on records that its receipt does not cover, so all is checked."""
     with reading(log, snapshot=True) as opened:
-        for finding in tampering(opened.db):
-            raise DamagedLog(log, finding)
+        require_untampered(opened)
         again = RunReplay(StoredRuns(opened), position)
     return again.policy, again.session
 

@@ -23,12 +23,12 @@ from policy_studio.audit.recorder import CheckedDecision, RunRecorder
 from policy_studio.audit.writer import writing
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.collector import collector_paused
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question, query_term
 from policy_studio.logic.terms import Constant, walk
 from policy_studio.reasoner.bulk.rows import row_kind
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
-Progress: TypeAlias = Callable[[int, int], None]  # done, total
 # Checked decisions, and the call that commits them and gives their ids.
 _Group: TypeAlias = tuple[Sequence[Decision], Callable[[], range]]
 _Named: TypeAlias = tuple[Decision, tuple[tuple[str, str], ...]]

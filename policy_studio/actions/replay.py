@@ -9,13 +9,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from policy_studio.actions.logged_pages import AuditedPage, audited_page, logged_pages
-from policy_studio.actions.recording import Progress
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
 from policy_studio.audit.stored_runs import StoredRuns, as_of_time, stepwise_decisions
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
 from policy_studio.logic.rules import Question, Rulebook
 from policy_studio.reasoner.plan import Plan

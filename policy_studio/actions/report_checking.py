@@ -14,12 +14,12 @@ from policy_studio.checker.receipt import check_receipt
 from policy_studio.checker.rejection import MALFORMED, Rejected, require
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 from policy_studio.reports import attestation, batch, block, pack
 from policy_studio.reports.phrases import Proved, clipped, counted
 from policy_studio.reports.printed import PrintedReport
 from policy_studio.reports.verdict import Check, ReportVerdict, VerifiedDecision
 
-Progress: TypeAlias = Callable[[int, int], None]
 # Whether this release would explain a decision in the report's own words.
 WordedAlike: TypeAlias = Callable[[Proved], bool]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from pathlib import Path
 
-from policy_studio.actions.report_checking import Examination, Progress, kind_of
+from policy_studio.actions.report_checking import Examination, kind_of
 from policy_studio.actions.verification import policy_of
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.rejection import Rejected
@@ -14,6 +14,7 @@ from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reports import batch, pack
 from policy_studio.reports.document import text_digest, text_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Rule
 from policy_studio.reports.spreadsheet import Sheet, write_sheets
 
@@ -152,7 +153,7 @@ def review(
     decisions: PathLike,
     data: DataLike = None,
     as_of: Moment = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Review:
     """Each of the policy's own answers has passed the checker."""
     options = data.options if isinstance(data, DataPaths) else ReadingOptions()

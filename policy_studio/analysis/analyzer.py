@@ -9,16 +9,15 @@ from policy_studio.analysis.conflicts import find_conflicts
 from policy_studio.analysis.dead_rules import DeadRule
 from policy_studio.analysis.gaps import Gaps
 from policy_studio.analysis.guarantees import Promise
-from policy_studio.analysis.results import DEFAULT_RECORDS, Analysis, Check, Finding
+from policy_studio.analysis.results import Analysis, Check, Finding
 from policy_studio.analysis.searching import Searcher
 from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.reading import ReadPolicy
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Whether
 
 
-def analyse(
-    policy: ReadPolicy, records: int | None, seconds: float, progress: Callable[[int, int], None] | None
-) -> Analysis:
+def analyse(policy: ReadPolicy, records: int | None, seconds: float, progress: Progress | None) -> Analysis:
     version = Version(policy)
     book, searcher = version.book, Searcher([version], records, seconds)
     keys = sorted(book.wordings, key=lambda key: version.plan.strata[key].number)
@@ -46,4 +45,4 @@ def analyse(
     )
     order = ["broken guarantee", "conflict", "gap", "dead rule"]
     findings.sort(key=lambda finding: (order.index(finding.kind), finding.lines))
-    return Analysis(tuple(findings), tuple(check for _, check in results), records or DEFAULT_RECORDS)
+    return Analysis(tuple(findings), tuple(check for _, check in results))

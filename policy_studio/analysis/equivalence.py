@@ -19,6 +19,7 @@ from policy_studio.analysis.symbolic.values import Amount, agree, indistinguisha
 from policy_studio.analysis.symbolic.world import Arguments
 from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.english import listed
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question
 from policy_studio.logic.terms import ALWAYS
 from policy_studio.logic.values import Value
@@ -40,7 +41,7 @@ class Equivalence:
         self._with_blanks = self._known.with_blanks()
         self._studied: dict[Searcher, set[str]] = {self._known: set(), self._with_blanks: set()}
 
-    def find(self, progress: Callable[[int, int], None] | None) -> tuple[list[Difference], list[Check]]:
+    def find(self, progress: Progress | None) -> tuple[list[Difference], list[Check]]:
         tasks = [partial(self._about, *entry) for entry in topics_of(*self._versions).items()]
         results = self._known.work(tasks, progress)
         return [difference for found, _ in results for difference in found], [check for _, check in results]

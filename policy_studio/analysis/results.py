@@ -64,7 +64,6 @@ class Check:
 class Analysis:
     findings: tuple[Finding, ...]
     checks: tuple[Check, ...]
-    records: int  # the bound under recursion. Each check's detail gives its own
 
     @property
     def guarantees(self) -> list[Check]:

@@ -25,6 +25,7 @@ from policy_studio.analysis.symbolic.values import exactly
 from policy_studio.analysis.symbolic.world import Arguments
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.graphs import reachable
+from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.values import DATE, Value
 
@@ -114,7 +115,7 @@ class Searcher:
         other._blanks, other.shared, other._stages = True, set(), {}
         return other
 
-    def work(self, tasks: Sequence[Callable[[], Done]], progress: Callable[[int, int], None] | None) -> list[Done]:
+    def work(self, tasks: Sequence[Callable[[], Done]], progress: Progress | None) -> list[Done]:
         """Hard questions are put off until all else is done, so that they starve nothing."""
         results: dict[int, Done] = {}
         due = list(range(len(tasks)))

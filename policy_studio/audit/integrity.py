@@ -10,9 +10,9 @@ from typing import Any, Final
 from sqlite_utils import Database
 
 from policy_studio.audit.actors import signature_holds
-from policy_studio.audit.database import UNREADABLE, malformed, schema_changes
+from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, schema_changes
 from policy_studio.audit.events import EventRules
-from policy_studio.audit.log import entry_name
+from policy_studio.audit.log import Log, entry_name
 from policy_studio.audit.proofs import STEPS_MARK
 from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
 from policy_studio.audit.tree import Frontier
@@ -38,6 +38,11 @@ def tampering(db: Database) -> list[str]:
         events.faults(),
     )
     return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
+
+
+def require_untampered(log: Log) -> None:
+    for finding in tampering(log.db):
+        raise DamagedLog(log.path, finding)
 
 
 def _file_faults(db: Database) -> Iterator[str]:

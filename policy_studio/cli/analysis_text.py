@@ -8,16 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from policy_studio.analysis.results import Analysis, Case, Check, Comparison
-from policy_studio.language.english import listed
+from policy_studio.language.english import counted, listed
 
 _WIDTH: Final = 110
 _BAR: Final = 30
 _MOST_SHOWN: Final = 12
 _SEARCHES: Final = {"conflict": "conflicts", "gap": "gaps", "dead rule": "rules that never apply"}
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _wrapped(text: str, indent: int) -> list[str]:
@@ -50,9 +46,9 @@ def analysis_lines(analysis: Analysis, file: str) -> Iterator[str]:
     for about, title in _SEARCHES.items():
         yield from _coverage(title, [check for check in analysis.checks if check.about == about])
     kinds = Counter(finding.kind for finding in analysis.findings)
-    summary = listed([_counted(count, kind) for kind, count in kinds.items()]) or "nothing"
+    summary = listed([counted(count, kind) for kind, count in kinds.items()]) or "nothing"
     skipped = sum(check.status == "not analysed" for check in analysis.checks)
-    yield f"Found {summary}." + f" {_counted(skipped, 'check')} could not be finished." * bool(skipped)
+    yield f"Found {summary}." + f" {counted(skipped, 'check')} could not be finished." * bool(skipped)
 
 
 def _coverage(title: str, checks: Sequence[Check]) -> Iterator[str]:
@@ -75,11 +71,11 @@ def _coverage(title: str, checks: Sequence[Check]) -> Iterator[str]:
 def comparison_lines(comparison: Comparison, *, used_data: bool) -> Iterator[str]:
     if used_data or comparison.compared:
         count = len(comparison.changed)
-        yield f"{count:,} of {_counted(comparison.compared, 'decision')} {'changes' if count == 1 else 'change'}."
+        yield f"{count:,} of {counted(comparison.compared, 'decision')} {'changes' if count == 1 else 'change'}."
         yield ""
     most = max((count for group in comparison.groups for _, count in group.moves), default=0)
     for group in comparison.groups:
-        yield from _wrapped(f"{group.cause.title}: {_counted(group.count, 'decision')}", 0)
+        yield from _wrapped(f"{group.cause.title}: {counted(group.count, 'decision')}", 0)
         width = max(len(move) for move, _ in group.moves)
         for move, count in group.moves:
             yield f"  {move:<{width}}  {'█' * max(1, round(_BAR * count / most))} {count:,}"

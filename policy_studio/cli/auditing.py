@@ -12,7 +12,7 @@ from policy_studio.actions import replay as replaying
 from policy_studio.actions.file_verification import verify_file
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
-from policy_studio.language.english import listed
+from policy_studio.language.english import counted, listed
 from policy_studio.workers.executors import executor_for
 
 
@@ -71,7 +71,7 @@ def _replay_lines(result: replaying.Replay) -> Iterator[str]:
     yield from map(str, result.mismatches)
     differing = len(result.mismatches)
     verdict = f"{differing:,} {'differs' if differing == 1 else 'differ'}" if differing else "no answer differs"
-    yield f"Replayed {result.replayed:,} decision{'s' * (result.replayed != 1)}: {verdict}."
+    yield f"Replayed {counted(result.replayed, 'decision')}: {verdict}."
     if result.erased:
         yield f"{result.erased:,} more {'was' if result.erased == 1 else 'were'} erased."
     if result.skipped:

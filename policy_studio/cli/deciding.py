@@ -24,6 +24,7 @@ from policy_studio.cli.common import (
 from policy_studio.cli.log_json import problem_json
 from policy_studio.cli.progress import progress_bar
 from policy_studio.explain.text import ANSWER_SYMBOLS
+from policy_studio.language.english import counted
 from policy_studio.workers.executors import executor_for
 
 _MOST_SHOWN: Final = 30
@@ -111,7 +112,7 @@ def _summary_lines(summary: RunSummary, shown: list[str], log: Path) -> Iterator
     if summary.decisions:
         totals = ", ".join(f"{count:,} {_TOTALS.get(kind, kind)}" for kind, count in summary.answers.items())
         yield ""
-        yield f"Checked and recorded {summary.decisions:,} decision{'s' * (summary.decisions != 1)} in {log}: {totals}."
+        yield f"Checked and recorded {counted(summary.decisions, 'decision')} in {log}: {totals}."
     else:
         yield f"There was no record to decide, as run {summary.run} in {log} says. Give the records with --data."
     approval = "was approved beforehand" if summary.approved else "has no approval"

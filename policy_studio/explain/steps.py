@@ -10,7 +10,7 @@ from policy_studio.explain.shown import Certified, Knowledge
 from policy_studio.language.english import English, listed, sentence, value_text
 from policy_studio.logic.encoding import Json, decode_cell
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Rule
+from policy_studio.logic.rules import Origin, Rule
 from policy_studio.logic.values import CLASH, Known, Unknown
 from policy_studio.reasoner.tracer import Tracer
 from policy_studio.reasoner.trials import Trial
@@ -93,12 +93,16 @@ class StepExplainer:
             rule.origin, rule.row_line or rule.origin.line,
         )  # fmt: skip
 
+    def _default(self, step: Json) -> tuple[Origin | None, str]:
+        """The sentence by which a closing step's first statement stands, and how to say that."""
+        if rule := self._certified.rule(step["statements"][0]):
+            return rule.origin, f"by {rule_name(rule)}"
+        return self._certified.book.closed_world, "since whatever cannot be shown is false"
+
     def _sweep(self, step: Json) -> ExplainedStep:
         certified = self._certified
         claims = [sweep_text(certified.wordings, cell, entry["except"]) for cell, _, entry in certified.entries(step)]
-        rule = certified.rule(step["statements"][0])
-        origin = rule.origin if rule else certified.book.closed_world
-        how = f"by {rule_name(rule)}" if rule else "since whatever cannot be shown is false"
+        origin, how = self._default(step)
         lines = [Detail(claim, "fails") for claim in claims[1:]]
         lines.append(Detail("No fact or rule could support it for any other.", "note", tuple(step["uses"])))
         return ExplainedStep(
@@ -123,9 +127,7 @@ class StepExplainer:
             if not lines:
                 lines = [Detail(f"No fact or rule says that {self._english.cell(cell, not outcome)}.", "note")]
             members.append(Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (), tuple(lines)))
-        rule = self._certified.rule(entries[0][2])
-        origin = rule.origin if rule else self._certified.book.closed_world
-        how = f"by {rule_name(rule)}" if rule else "since whatever cannot be shown is false"
+        origin, how = self._default(step)
         if step.get("circular"):
             how += ", as only a circle could support the opposite"
         claim = sentence(listed([self._english.claim(cell, outcome) for cell, outcome, _ in entries], most=_MOST_NAMED))

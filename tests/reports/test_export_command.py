@@ -26,7 +26,7 @@ def test_it_discloses_the_records_that_the_proof_uses_and_no_others(tmp_path):
     log = logged(tmp_path, SPENDING, SPENDING_TABLES)
     done = command("export", log, 1, "--out", tmp_path / "r.json")
     assert "  claim: C1, C2\n  employee: E1\n" in done.out
-    assert exporting.disclosed_records(log, [1]) == {"claim": ("C1", "C2"), "employee": ("E1",)}
+    assert exporting.export(log, [1], tmp_path / "r.json").disclosed == {"claim": ("C1", "C2"), "employee": ("E1",)}
     written = (tmp_path / "r.json").read_text(encoding="utf-8")
     assert "350.5" in written
     assert "PRIVATE7" not in written

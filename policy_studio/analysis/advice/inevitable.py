@@ -24,7 +24,7 @@ class Inevitability:
         self._exhaustive = True
 
     def missing_inputs(self) -> list[Cell]:
-        """Those of which every value gives the answer. None if some value does not, or if that is in doubt."""
+        """Those of which every value gives the answer. Empty if some value does not, or if that is in doubt."""
         self._trials.renew_allowance()
         try:
             cells = self._missing({})
