@@ -10,7 +10,7 @@ from functools import cache
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, Filter, Page
-from policy_studio.audit.proofs import Address, StoredProofs, premises_first
+from policy_studio.audit.proofs import Address, premises_first
 from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
@@ -68,6 +68,10 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         position: {item.number for item in runs.policy(position)[0].book.rules if _is_meant(item, label, line)}
         for position in log.events["run"]
     }
+    wordings = {
+        position: {item.wording for item in runs.policy(position)[0].book.rules if item.number in numbers}
+        for position, numbers in wanted.items()
+    }
     if not any(wanted.values()):
         raise InputError(f"No policy that was run in {log.path} has a rule with the label, or on the line, “{rule}”.")
     applies: dict[Address, bool] = {}
@@ -82,7 +86,7 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         proofs = runs.proofs(entry.run)
         conclusion = proofs.conclusion_of(entry.proof)
         for address in premises_first([conclusion], proofs.uses, applies):
-            own = not wanted[entry.run].isdisjoint(_rules_applied(proofs, address))
+            own = _applies(proofs.block(address[0]).steps[address[1]], wanted[entry.run], wordings[entry.run])
             applies[address] = own or any(applies[used] for used in proofs.uses(address))
         return applies[conclusion]
 
@@ -96,9 +100,10 @@ def _is_meant(rule: Rule, label: str, line: int) -> bool:
     return line in lines or (bool(label) and origin.label.casefold() == label)
 
 
-def _rules_applied(proofs: StoredProofs, address: Address) -> Iterator[int | None]:
-    step: Json = proofs.block(address[0]).steps[address[1]]
-    return (part.get("rule") for part in (step, *step.get("statements", ())))
+def _applies(step: Json, rules: set[int], wordings: set[str]) -> bool:
+    """A closing step names the values that it computes, and not their rules, so each rule for those counts."""
+    named = (part.get("rule") for part in (step, *step.get("statements", ())))
+    return not rules.isdisjoint(named) or any(cell[0] in wordings for cell in step.get("through", ()))
 
 
 def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], bool]:

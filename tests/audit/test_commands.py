@@ -17,6 +17,7 @@ from policy_studio import Policy
 from policy_studio.audit.actors import key_path
 from policy_studio.cli.progress import progress_bar
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, many_suppliers
+from tests.checker.forging import OWNERSHIP
 from tests.support import command
 
 
@@ -268,3 +269,13 @@ def test_the_progress_bar_shows_only_on_a_terminal(monkeypatch):
         with progress_bar("Deciding") as progress:
             assert (progress is not None) == is_terminal
         assert ("Deciding" in stream.getvalue()) == is_terminal
+
+
+def test_the_rule_of_a_value_that_is_computed_inside_a_closing_step_is_found(tmp_path):
+    (policy := tmp_path / "p.policy").write_text(OWNERSHIP)
+    (data := tmp_path / "data").mkdir()
+    (data / "parties.csv").write_text("party,listed\nP1,no\nP2,no\nP3,yes\n")
+    (data / "holdings.csv").write_text("holding,owner,company,stake\nH1,P1,P2,60%\nH2,P2,P1,60%\n")
+    assert command("decide", policy, "--data", data, "--log", tmp_path / "log").status == 0
+    rows = command("log", "list", tmp_path / "log", "--rule", 4, "--json").json["decisions"]
+    assert [row["question"] for row in rows] == ["Is P1 blocked?", "Is P2 blocked?"]
