@@ -90,9 +90,8 @@ class HeaderFinder:
 
         def merit(header: Header) -> tuple[int, int]:
             # A title such as "Claims" matches a column as well as the headings may, but is narrower.
-            return len({*map(id, header.fields.values())}) + (header.names is not None), min(
-                sum(map(bool, header.headings)), 2
-            )
+            matches = len({*map(id, header.fields.values())}) + (header.names is not None)
+            return matches, min(sum(map(bool, header.headings)), 2)
 
         return max((header for header in headers if header.matched), key=merit, default=None)
 

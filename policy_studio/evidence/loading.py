@@ -13,7 +13,7 @@ from policy_studio.evidence.day_tables import read_days
 from policy_studio.evidence.duplicates import SharedIds
 from policy_studio.evidence.kind_tables import KindTable
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
-from policy_studio.evidence.names import shown, squeezed
+from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.evidence.placement import Placement
 from policy_studio.evidence.relation_tables import RelationTable
@@ -23,6 +23,7 @@ from policy_studio.language.dialect import Statements
 from policy_studio.language.inflection import plural
 from policy_studio.language.moments import Zone
 from policy_studio.language.reading import ReadPolicy
+from policy_studio.language.words import squeezed
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Source, names_in

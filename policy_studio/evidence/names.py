@@ -28,11 +28,6 @@ def narrow(text: str) -> str:
     return text if text.isascii() else text.translate(_NARROW)
 
 
-def squeezed(name: str) -> str:
-    """Two names are the same here if they differ only in letter case or spacing."""
-    return "".join(name.casefold().split())
-
-
 @lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
     """Headings ignore hyphens and underscores too."""

@@ -19,7 +19,7 @@ from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.structure import Draft
 from policy_studio.language.typed.dialect import TypedDialect, declares_something
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word
+from policy_studio.language.words import Word, squeezed
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import (
@@ -124,14 +124,11 @@ class Reader:
     def refuse_near_names(self, dialect: Dialect, stated: Statements, places: Mapping[Fact, Located]) -> None:
         """A name that differs from a listed one only in case or spacing is a slip, and no further record."""
 
-        def tidy(name: str) -> str:
-            return "".join(name.casefold().split())
-
         exact = {entry[:2] for entry in stated.listed}
-        listed = {(kind, tidy(name)): name for kind, name in exact}
+        listed = {(kind, squeezed(name)): name for kind, name in exact}
         for fact, place in places.items() if listed else ():
             for kind, name in records.names_in(fact, dialect.wordings.get(fact.wording)):
-                if (kind, name) not in exact and (meant := listed.get((kind, tidy(name)))):
+                if (kind, name) not in exact and (meant := listed.get((kind, squeezed(name)))):
                     message = f"“{name}” differs from {meant} only in letter case or spacing. Write it as it is listed."
                     self.source.report(Refusal(place, message))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -147,10 +147,3 @@ def _despite(sentence: Sentence) -> Opened:
     if not labels:
         raise Refusal(words[0], "“Despite” needs the label of a rule, as in “Despite [Standard], …”.")
     return Opened(sentence, "rule", sentence.head.without(position), despite=labels)
-
-
-def pieces_of(piece: Piece, start: str) -> Iterator[tuple[Piece, str]]:
-    """The piece and every bullet under it, each with the grammar's rule for it."""
-    yield piece, start
-    for bullet in piece.bullets:
-        yield from pieces_of(bullet, "bullet")

@@ -185,8 +185,7 @@ class Ordering:
                         rule,
                         (
                             f"The rule at line {exact.origin.line} says exactly when “{key}”, so no other can add to "
-                            "it. "
-                            f"Begin this one with “Despite {label},”, or change “exactly when” to “if”."
+                            f"it. Begin this one with “Despite {label},”, or change “exactly when” to “if”."
                         ),
                     )
 

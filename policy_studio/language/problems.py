@@ -5,10 +5,12 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Final, Literal, Protocol
 
 from policy_studio.language.words import Word
 from policy_studio.logic.errors import InputError
+
+TOO_MANY_READINGS: Final = "This can be read in too many ways. Split it, or put its conditions in bullets."
 
 
 class Located(Protocol):

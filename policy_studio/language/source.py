@@ -14,6 +14,8 @@ from policy_studio.logic.rules import Origin
 
 Role = Literal["heading", "note", "label", "keyword", "term", "name", "variable", "literal"]
 
+STRAY_TABLE: Final = "A table needs a sentence above it that ends in “is given by this table:”."
+
 _BULLET: Final = re.compile(r"[-*](?:\s+|(?=[^\W\d]))")
 _CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
 _EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
@@ -48,6 +50,16 @@ class Piece:
 
     def without(self, count: int) -> Piece:
         return Piece(self.words[count:], self.bullets, self.indent)
+
+    def flattened(self) -> list[Piece]:
+        """Itself and every bullet under it, in the order of the text."""
+        pieces = [self]
+        for bullet in self.bullets:
+            pieces += bullet.flattened()
+        return pieces
+
+    def all_words(self) -> list[Word]:
+        return [word for piece in self.flattened() for word in piece.words]
 
 
 class Row(NamedTuple):
@@ -160,7 +172,7 @@ class Source:
         if self._open is None or keys(self._open.head.words[-1:]) != (":",):
             if not (self.problems and self.problems[-1].line == number - 1):
                 self._finish(stopped=False)
-            self.report(Refusal(row, "A table needs a sentence above it that ends in “is given by this table:”."))
+            self.report(Refusal(row, STRAY_TABLE))
             return
         self._open.end = row.end
         if re.fullmatch(r"[-|:=+\s]*", content) and "-" in content and len(self._open.rows) == 1:

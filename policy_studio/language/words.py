@@ -65,6 +65,11 @@ def plain_forms(text: str) -> str:
     return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
 
 
+def squeezed(name: str) -> str:
+    """Two names are the same here if they differ only in letter case or spacing."""
+    return "".join(name.casefold().split())
+
+
 def words_of(line: str, offset: int = 0) -> list[Word]:
     return list(moved(_cut_before(line), offset)) if len(line) < _LONGEST_KEPT else _cut(line, offset)
 

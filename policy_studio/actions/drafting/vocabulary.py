@@ -18,7 +18,7 @@ from policy_studio.evidence.cells.references import ListedNames, read_name
 from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
 from policy_studio.evidence.headings import heading_texts
-from policy_studio.evidence.names import folded, narrow, squeezed
+from policy_studio.evidence.names import folded, narrow
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrection, ReadingOptions, TableCorrection
 from policy_studio.evidence.schema import Schema, phrase
 from policy_studio.evidence.sources import Sources
@@ -27,6 +27,7 @@ from policy_studio.language.english import capitalised
 from policy_studio.language.inflection import base_form, looks_inflected, looks_plural, plural, singular, with_article
 from policy_studio.language.reading import read_policy
 from policy_studio.language.typed.types import type_text
+from policy_studio.language.words import squeezed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Wording
 from policy_studio.logic.values import TEXT, Type

@@ -10,7 +10,8 @@ from typing import Any, Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Cell, Fault, Figure, error_value
-from policy_studio.evidence.names import shown, squeezed, tidy
+from policy_studio.evidence.names import shown, tidy
+from policy_studio.language.words import squeezed
 
 PLACEHOLDERS: Final = frozenset(
     ("n/a", "n.a.", "null", "none", "nan", "\\n", "-", "--", "?", "unknown", "tbd", "(blank)")

@@ -20,9 +20,8 @@ class Spelt(NamedTuple):
 
 @dataclass(slots=True)
 class ColumnReading:
-    values: dict[Cell, Any] = field(
-        default_factory=dict
-    )  # for each different cell that is not blank: a value or a Fault
+    # For each different cell that is not blank: a value or a Fault.
+    values: dict[Cell, Any] = field(default_factory=dict)
     spellings: list[str] = field(default_factory=list)
     warnings: list[tuple[Cell, str]] = field(default_factory=list)  # each with the first cell that it is about
 

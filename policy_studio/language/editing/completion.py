@@ -8,7 +8,7 @@ from itertools import islice, product
 from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.dialect import opened, pieces_of
+from policy_studio.language.dialect import opened
 from policy_studio.language.editing.lexicon import SPARE, Lexicon, PlainLexicon, State
 from policy_studio.language.editing.typed_lexicon import TypedLexicon
 from policy_studio.language.english import capitalised
@@ -97,7 +97,7 @@ def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterato
         reading = opened(sentence)
     except Refusal:
         return
-    pieces = [piece for piece, _ in pieces_of(reading.body, "")]
+    pieces = reading.body.flattened()
     words, earlier = pieces[-1].words[:-1], [word for piece in pieces[:-1] for word in piece.words]
     dialect = compiled.dialect
     kinds = dialect.terms.record_kinds if isinstance(dialect, TypedDialect) else []

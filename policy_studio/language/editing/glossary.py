@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from policy_studio.language.compiler import Compiled
 from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.inflection import base_form, plural, plural_forms, plurals, third_person
-from policy_studio.language.source import Mention, Piece, Sentence
+from policy_studio.language.source import Mention, Sentence
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.terms import Words, matched, matched_text
 from policy_studio.language.words import Word
@@ -71,10 +71,7 @@ def term_of(wording: Wording, *, plain: bool) -> Term:
 
 def lines_of(sentence: Sentence) -> Iterator[list[Word]]:
     """Its own words, each bullet's and each cell's."""
-    pending: list[Piece] = [sentence.head]
-    while pending:
-        yield (piece := pending.pop()).words
-        pending += reversed(piece.bullets)
+    yield from (piece.words for piece in sentence.head.flattened())
     yield from (cell for row in sentence.rows for cell in row.cells)
 
 

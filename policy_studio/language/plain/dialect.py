@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from policy_studio.language.dialect import KindsOf, Opened, Statements, pieces_of
+from policy_studio.language.dialect import KindsOf, Opened, Statements
 from policy_studio.language.inflection import with_article
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
@@ -44,7 +44,9 @@ class PlainDialect:
 
     def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
         starts = [(sentence.body, _STARTS[sentence.purpose]) for sentence in sentences if sentence.purpose in _STARTS]
-        self._reader.study(piece for body, start in starts for piece in pieces_of(body, start))
+        self._reader.study(
+            (piece, start if piece is body else "bullet") for body, start in starts for piece in body.flattened()
+        )
         return list(sentences)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
@@ -60,7 +62,7 @@ class PlainDialect:
             reader.wordings.met = []
             return reader.rule(opened.body, scope), reader.wordings.met
 
-        choices = reader.choices(pieces_of(opened.body, ""))
+        choices = reader.choices(opened.body)
         draft, met = self._recall(opened.sentence, choices, [reader.vocabulary], scope, read)
         reader.wordings.keep(met)
         return [draft]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from policy_studio.language.lattice import Parsed
 from policy_studio.language.plain.tagger import UNSAFE_WORDS
-from policy_studio.language.problems import Refusal, stray_mark
+from policy_studio.language.problems import TOO_MANY_READINGS, Refusal, stray_mark
 from policy_studio.language.words import Word, quote
 
 _SENTENCES = "Write it like “Bob is blue.”, “The cat sees the dog.” or “If someone is blue then they are kind.”"
@@ -16,7 +16,7 @@ _QUESTIONS = "Ask like “Is Bob blue?”, “Does the cat see the dog?” or �
 def why_unreadable(words: Sequence[Word], parsed: Parsed, start: str) -> Refusal:
     example = _QUESTIONS if start == "question" else _SENTENCES
     if parsed.overwhelmed:
-        return Refusal(words, "This can be read in too many ways. Split it, or put its conditions in bullets.")
+        return Refusal(words, TOO_MANY_READINGS)
     if parsed.reached == len(words):
         if words[0].key == "if" and not any(word.key == "then" for word in words):
             return Refusal(words, f"{quote(words)} has no conclusion. Add “then” and what follows.")

@@ -90,9 +90,10 @@ class PlainReader(RuleReader):
                 del unsure[first]
             self.vocabulary.learn(clear.values())
 
-    def choices(self, pieces: Iterable[tuple[Piece, str]]) -> tuple[object, ...]:
+    def choices(self, sentence: Piece) -> tuple[object, ...]:
         """What studying has settled about a sentence, which its reading depends on."""
-        return tuple([candidate.tree for piece, _ in pieces for candidate in self._chosen.get(piece.words[0], ())])
+        pieces = sentence.flattened()
+        return tuple([candidate.tree for piece in pieces for candidate in self._chosen.get(piece.words[0], ())])
 
     def _likeliest(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
         if len(candidates) < 2:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.plain.candidates import Candidate
@@ -48,12 +48,6 @@ def warn_of_guess(
         scope.warnings.append(Refusal(first, message))
 
 
-def _pieces(piece: Piece) -> Iterator[Piece]:
-    yield piece
-    for bullet in piece.bullets:
-        yield from _pieces(bullet)
-
-
 def referred_to(run: Run, sentence: Piece) -> bool:
     """`owns an account` is only words, unless the sentence goes on to say `the account`."""
     if run.article == "another":
@@ -63,7 +57,7 @@ def referred_to(run: Run, sentence: Piece) -> bool:
         word.key in ("the", "that")
         and word.start > run.words[0].start
         and keys(piece.words[at + 1 :][: len(noun)]) == noun
-        for piece in _pieces(sentence)
+        for piece in sentence.flattened()
         for at, word in enumerate(piece.words)
     )
 

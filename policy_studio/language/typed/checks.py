@@ -43,9 +43,8 @@ def check_rule(draft: Draft, scope: Scope, terms: Terms, mode: Mode | None) -> N
             raise Refusal(
                 binding.words,
                 f"{quote(binding.words)} is a place in this wording, and no condition says which "
-                f"{binding.variable.kind} it is, "
-                f"so the rule would hold of every one. Use “the {binding.noun}” in a condition, or reword the "
-                "conclusion.",
+                f"{binding.variable.kind} it is, so the rule would hold of every one. "
+                f"Use “the {binding.noun}” in a condition, or reword the conclusion.",
             )
     for binding in scope.bindings if outcome else ():
         if binding.variable in draft.further and binding.variable not in used:
@@ -114,8 +113,7 @@ def computed_arguments(
             yield Refusal(
                 rule.origin,
                 f"This rule is recursive, and it computes the argument “{English(wordings).expression(argument)}”, so "
-                "it might "
-                "never end. In recursion an argument is a variable or a declared field.",
+                "it might never end. In recursion an argument is a variable or a declared field.",
             )
 
 
@@ -178,6 +176,5 @@ def never_none(wordings: Mapping[str, Wording], parts: Mapping[Rule, Sequence[Te
                 yield Refusal(
                     rule.origin,
                     f"“{English(wordings).condition(test)}” always holds, since a blank there is unknown and never "
-                    "none. "
-                    f"If there need not be {noun}, declare it optional.",
+                    f"none. If there need not be {noun}, declare it optional.",
                 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from policy_studio.language.dialect import Opened, pieces_of
+from policy_studio.language.dialect import Opened
 from policy_studio.language.problems import Refusal
 from policy_studio.language.typed import phrasing
 from policy_studio.language.typed.phrasing import Mention, mention_at
@@ -22,10 +22,6 @@ class _Value(NamedTuple):
     end: int
 
 
-def sentence_words(sentence: Opened) -> list[Word]:
-    return [word for piece, _ in pieces_of(sentence.body, "") for word in piece.words]
-
-
 class Conclusion:
     """The words of one rule's conclusion."""
 
@@ -33,7 +29,7 @@ class Conclusion:
         self._terms = terms
         self._sentence = sentence
         words, found = sentence.body.words, matched(sentence.body.words)
-        self._roles: Mapping[Words, str] = phrasing.roles_in(sentence_words(sentence), terms)
+        self._roles: Mapping[Words, str] = phrasing.roles_in(sentence.body.all_words(), terms)
         start = 0
         if found[0] == "if":
             commas = [at for at, word in enumerate(found) if word == "," and found[at + 1 : at + 2] != ("unless",)]
@@ -51,7 +47,7 @@ class Conclusion:
 
     @cached_property
     def _mentions(self) -> list[Mention]:
-        found = matched(sentence_words(self._sentence))
+        found = matched(self._sentence.body.all_words())
         openings = (at for at, word in enumerate(found) if word in phrasing.DETERMINERS)
         return [mention for at in openings if (mention := mention_at(found, at, self._terms, {}))]
 

@@ -15,7 +15,7 @@ from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone, moment_length, read_date_or_time
 from policy_studio.language.problems import Refusal, Silenced
 from policy_studio.language.scope import Scope
-from policy_studio.language.source import Piece, Source, Span
+from policy_studio.language.source import STRAY_TABLE, Piece, Source, Span
 from policy_studio.language.structure import Draft
 from policy_studio.language.typed import checks
 from policy_studio.language.typed.conclusions import Conclusion
@@ -195,10 +195,7 @@ class TypedDialect:
         draft = reader.rule(sentence.body, scope)
         if draft.head.outcome is not BY_TABLE:
             if sentence.sentence.rows:
-                raise Refusal(
-                    sentence.sentence.rows[0],
-                    "A table needs a sentence above it that ends in “is given by this table:”.",
-                )
+                raise Refusal(sentence.sentence.rows[0], STRAY_TABLE)
             return [draft]
         if reader.mode in (None, "presumption"):
             raise Refusal(

@@ -9,7 +9,7 @@ from typing import Final
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lattice import Lattice, Parsed
-from policy_studio.language.problems import Refusal, did_you_mean, stray_mark
+from policy_studio.language.problems import TOO_MANY_READINGS, Refusal, did_you_mean, stray_mark
 from policy_studio.language.typed.tagger import SET_PHRASES
 from policy_studio.language.typed.terms import Terms, matched, matched_text
 from policy_studio.language.words import Word, keys, quote
@@ -35,7 +35,7 @@ _BOUNDARIES: Final = frozenset("is are and or if then unless where has does plus
 
 def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms, *, suggest: bool) -> Refusal:
     if parsed.overwhelmed:
-        return Refusal(words, "This can be read in too many ways. Split it, or put its conditions in bullets.")
+        return Refusal(words, TOO_MANY_READINGS)
     expected = listed(
         list(dict.fromkeys(text for name, text in _EXPECTED.items() if name in parsed.expected))[:4], "or"
     )

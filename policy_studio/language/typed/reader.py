@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from policy_studio.language import lattice
-from policy_studio.language.dialect import KindsOf, pieces_of
+from policy_studio.language.dialect import KindsOf
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role
@@ -69,10 +69,7 @@ class TypedReader(RuleReader):
 
     def begin(self, sentence: Piece) -> None:
         if self._roles[0] is not sentence:
-            self._roles = (
-                sentence,
-                roles_in([word for piece, _ in pieces_of(sentence, "") for word in piece.words], self.terms),
-            )
+            self._roles = sentence, roles_in(sentence.all_words(), self.terms)
 
     def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[lattice.Lattice, lattice.Parsed]:
         tagged = tag(words, self.terms, self._roles[1], has_bullets)
@@ -175,8 +172,7 @@ class TypedReader(RuleReader):
                 raise Refusal(
                     place.words(item),
                     f"{quote(place.words(item))} does not mention the {member.noun}, so it may not be meant to fall "
-                    "under "
-                    "“where”. Move it before that part, or use bullets.",
+                    "under “where”. Move it before that part, or use bullets.",
                 )
         return self.joined(tree, place, parts)
 
