@@ -9,6 +9,7 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.audit.writer import Batch
 from policy_studio.logic.encoding import Json, text_hash
+from policy_studio.logic.rules import Whether
 
 _YES_OR_NO: Final = {"yes": "True", "no": "False"} | {
     word.lower(): word for word in ("True", "False", "Unknown", "Conflict")
@@ -44,7 +45,7 @@ def add_approval(log: Log, batch: Batch, sha256: str, meaning: str) -> None:
 def add_override(log: Log, batch: Batch, decision: int, answer: str, reason: str) -> None:
     entry = log.live_decision(decision).as_decision
     standing = entry.answer
-    if "whether" in StoredRuns(log).proofs(entry.run).block(entry.proof).steps[-1]["query"]:
+    if isinstance(StoredRuns(log).policy(entry.run)[0].question(entry.question).query, Whether):
         if answer.casefold() not in _YES_OR_NO:
             raise LogError(f"“{entry.question}” takes True, False or Unknown, and not “{answer}”.")
         answer = _YES_OR_NO[answer.casefold()]
