@@ -24,6 +24,8 @@ LaneName = Literal["editing", "trying", "asking", "advising", "cases", "assuring
 
 # A job that nobody waits for may run this long. Letting it finish is usually quicker than a new process.
 _GRACE_SECONDS: Final = 1.0
+# Ending the editor's process would lose all that it remembers of the text.
+_EDITING_GRACE_SECONDS: Final = 10.0
 # A process is not ended for that before it is this old, since the next would only load the same modules again.
 _YOUTH_SECONDS: Final = 5.0
 
@@ -99,6 +101,7 @@ class Task(QObject):
     def __init__(self, lanes: Lanes, lane: LaneName, parent: QObject) -> None:
         super().__init__(parent)
         self._lanes, self._lane = lanes, lane
+        self._grace = _EDITING_GRACE_SECONDS if lane == "editing" else _GRACE_SECONDS
         self._job: Job | None = None
         self._dropped: list[Job] = []  # that may still be running
         self._done: Callable[[Any], object] = id
@@ -116,7 +119,7 @@ class Task(QObject):
         done: Callable[[Result], object],
         failed: Callable[[Failed], object],
         title: str = "",
-        grace: float = _GRACE_SECONDS,
+        grace: float | None = None,
     ) -> None:
         """`grace` is for the job before it."""
         self.drop(grace)
@@ -125,15 +128,14 @@ class Task(QObject):
         self._lanes[self._lane].submit(self._job)
         self.changed.emit()
 
-    def drop(self, grace: float = _GRACE_SECONDS) -> None:
+    def drop(self, grace: float | None = None) -> None:
         """Nobody wants the result any more."""
+        grace = self._grace if grace is None else grace
         job, self._job, deadline = self._job, None, time.monotonic() + grace
         self._dropped += [job] if job else []
         for dropped in self._dropped:
-            dropped.deadline, dropped.cancelled = (
-                min(dropped.deadline or deadline, deadline),
-                dropped.cancelled or not grace,
-            )
+            dropped.deadline = min(dropped.deadline or deadline, deadline)
+            dropped.cancelled |= not grace
         if job:
             self.changed.emit()
 

@@ -43,3 +43,14 @@ def test_a_child_that_dies_is_reported_and_the_window_carries_on(user, lanes):
     assert user.window.write.editor.text() == "Bob is blue."
     user.click("Ask")
     user.sees("Answer", "True")
+
+
+def test_a_slow_reading_that_is_overtaken_does_not_cost_the_editor_its_process(user):
+    task, pids = user.window.services.task("editing"), []
+    task.start(os.getpid, pids.append, pids.append)
+    user.until(lambda: pids)
+    task.start(partial(calls.after, 2, "old"), pids.append, pids.append)
+    user.qtbot.wait(100)
+    task.start(os.getpid, pids.append, pids.append)
+    user.until(lambda: len(pids) == 2)
+    assert pids[0] == pids[1]

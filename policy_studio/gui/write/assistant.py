@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from policy_studio.language.editing.completion import Completion
     from policy_studio.language.editing.paraphrase import Line
 
-# Ending the process of a dropped job would lose all that it remembers of the text.
-SECONDS_OF_GRACE: Final = 10.0
 _EXAMPLE_TITLE: Final = "say what this case shows"
 _NO_SENTENCE: Final = (
     "Put the cursor in a sentence to see it said back, with its grouping and its variables made plain."
@@ -101,19 +99,18 @@ class Assistant(QObject):
 
     def _run(self, call: Callable[[], Result], done: Callable[[Result], object]) -> None:
         """An edit drops it, since its places would no longer be true."""
-        self._command.drop(SECONDS_OF_GRACE)
         self._command.start(call, done, self._refused)
 
     def _refused(self, failure: Failed) -> None:
         self._notice.say(marks.WARNING if failure.cause == "input" else marks.of_failure(failure), failure.message)
 
     def _moved(self) -> None:
-        self._completing.drop(SECONDS_OF_GRACE)
+        self._completing.drop()
         self._pause.start()
 
     def _edited(self) -> None:
         for task in (self._completing, self._saying, self._command):
-            task.drop(SECONDS_OF_GRACE)
+            task.drop()
         if self._tabs.isTabVisible(place := self._tabs.indexOf(self.uses)):
             self._tabs.setCurrentIndex(0 if self._tabs.currentIndex() == place else self._tabs.currentIndex())
             self._tabs.setTabVisible(place, False)
@@ -127,7 +124,6 @@ class Assistant(QObject):
                 self._editor.hint("Nothing that the policy knows can come next here.")
 
         call = partial(editing.completion, self._workspace.text, self._editor.textCursor().position())
-        self._completing.drop(SECONDS_OF_GRACE)
         self._completing.start(call, show, self._refused)
 
     def _say_back(self) -> None:
@@ -137,7 +133,6 @@ class Assistant(QObject):
 
         if self._tabs.currentWidget() is self.reads_as:
             call = partial(editing.reads_as, self._workspace.text, self._editor.textCursor().position())
-            self._saying.drop(SECONDS_OF_GRACE)
             self._saying.start(call, show, self._refused)
         else:
             self.reads_as.show_rows([], "")

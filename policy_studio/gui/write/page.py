@@ -17,7 +17,7 @@ from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.basics import button, column, counted, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
-from policy_studio.gui.write.assistant import SECONDS_OF_GRACE, Assistant
+from policy_studio.gui.write.assistant import Assistant
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
@@ -91,7 +91,7 @@ class WritePage(QWidget):
         self.health_changed.emit(marks.WAITING, "Reading")
 
     def _revised(self) -> None:
-        self._task.drop(SECONDS_OF_GRACE)
+        self._task.drop()
         self.problems.withdraw_fix()
         self._pause.start()
 

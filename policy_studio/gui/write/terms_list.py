@@ -13,7 +13,6 @@ from policy_studio.gui.look.marks import Mark
 from policy_studio.gui.services import Services
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
-from policy_studio.gui.write.assistant import SECONDS_OF_GRACE
 
 _MARKS: Final = {True: Mark("table-column", "muted", "input"), False: Mark("arrow-right-thin", "term", "concluded")}
 
@@ -30,7 +29,7 @@ class TermsList(RowTree):
         self._listed: list[editing.Listed] = []
 
     def refresh(self) -> None:
-        self._task.drop(SECONDS_OF_GRACE)
+        self._task.drop()
         if self.isVisible():
             self._task.start(partial(editing.vocabulary, self._workspace.text), self._show, self._notice.fail)
 
