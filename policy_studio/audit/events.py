@@ -8,6 +8,7 @@ from collections.abc import Callable
 from policy_studio.audit.acts import same_person
 from policy_studio.audit.payloads import loads, positions_in
 from policy_studio.audit.schema import ERASABLE
+from policy_studio.checker.certificate import load_json
 from policy_studio.checker.checkpoint import LOG_FORMAT
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import require
@@ -50,7 +51,7 @@ class EventRules:
             if not self._is_like_the_last(payload, checkpoint):
                 self._decision(DecisionEntry(*loads(payload)[1:]), checkpoint)
         elif kind in self._events:
-            event = loads(payload)[1]
+            event = load_json(payload)[1]  # strictly: SQLite takes the first of two equal keys, and Python the last
             self._events[kind](position, event)
             _require_signer(event, checkpoint)
             require(event["time"] == checkpoint["time"], "its time is not that of its checkpoint")

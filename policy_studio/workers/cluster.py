@@ -40,7 +40,7 @@ def connected(address: str) -> Iterator[Cluster]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise InputError("A cluster needs an extra. Install it with: pip install 'policy-studio[cluster]'") from None
+        raise InputError('A cluster needs an extra. In a clone, run: pip install ".[cluster]"') from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("The scheduler's address is blank. Give one such as tls://scheduler:8786.")
     try:

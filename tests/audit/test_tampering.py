@@ -260,3 +260,11 @@ def test_a_log_from_a_newer_version_is_refused_and_left_alone(log, call):
     result = command(*call, log)
     assert result.status == 2 and "newer Policy Studio" in result.err
     assert log.read_bytes() == before
+
+
+def test_an_event_with_a_key_given_twice_is_refused_though_it_is_signed(tmp_path):
+    log = busy_log(tmp_path / "log")
+    twice = """replace(payload, '{"actor":', '{"actor":"Someone else","actor":')"""
+    meddle(log, f"UPDATE leaves SET payload = {twice} WHERE kind = 'run'")
+    sign_again(log)
+    assert "the key “actor” stands twice" in verify_log(log).problems[0]

@@ -74,5 +74,5 @@ def test_a_cluster_without_the_extra_or_an_address_is_refused(monkeypatch):
     with pytest.raises(InputError, match="address is blank"), executor_for(" "):
         pass
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"policy-studio\[cluster\]"), executor_for("tcp://127.0.0.1:1"):
+    with pytest.raises(InputError, match=r"\.\[cluster\]"), executor_for("tcp://127.0.0.1:1"):
         pass
