@@ -9,11 +9,10 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from policy_studio.gui.answers.proof_rows import Place
-from policy_studio.gui.answers.steps_player import sentence_of
 from policy_studio.gui.jobs.results import RowCell
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import colour, icon
-from policy_studio.gui.widgets.basics import column, label, shortened
+from policy_studio.gui.widgets.basics import column, label, shortened, without_table
 from policy_studio.gui.widgets.tables import grid
 
 
@@ -37,7 +36,7 @@ class SourceBox(QFrame):
     def show_place(self, place: Place | None, rows: Mapping[tuple[str, str], tuple[RowCell, ...]]) -> None:
         origin, step, text = place and place.origin, place and place.step, ""
         if origin:
-            lines = sentence_of(origin).split("\n")
+            lines = without_table(origin.text).split("\n")
             quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
             text = f"Line {origin.line}: {quoted}\n" * self.quotes + shortened(origin.citation, 140)
         elif step and step.source:

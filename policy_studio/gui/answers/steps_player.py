@@ -11,19 +11,14 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
-from policy_studio.gui.widgets.basics import column, counted, label, row, tool
+from policy_studio.gui.widgets.basics import column, counted, label, row, tool, without_table
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 
 if TYPE_CHECKING:
     from policy_studio.explain.model import Detail, ExplainedStep, Explanation
-    from policy_studio.logic.rules import Origin
+
 
 _MILLISECONDS_A_STEP: Final = 2_000
-
-
-def sentence_of(origin: Origin) -> str:
-    """Without the rows of its table."""
-    return origin.text.split("\n|")[0]
 
 
 def _used(detail: Detail) -> Row:
@@ -92,7 +87,10 @@ class StepsPlayer(QWidget):
             return
         step, rows = self._moves[position - 1], []
         if step.origin:
-            rows += [Row("The rule", strong=True), Row(sentence_of(step.origin), marks.NOTE, step.origin.citation)]
+            rows += [
+                Row("The rule", strong=True),
+                Row(without_table(step.origin.text), marks.NOTE, step.origin.citation),
+            ]
         if step.details:
             rows += [Row("What it used", strong=True), *paged(step.details, _used, "Lines")]
         before = [*self._facts, *self._moves[: position - 1]]

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
 from policy_studio.gui.widgets.basics import button, column, field, frame, label, row, shortened, tip
-from policy_studio.gui.widgets.tables import add_choices, menu_button
+from policy_studio.gui.widgets.choosers import add_choices, menu_button
 
 if TYPE_CHECKING:
     from policy_studio.actions.what_if import Blank

@@ -11,7 +11,18 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QWidget
 
 from policy_studio.analysis.results import Case, Sentence
 from policy_studio.gui.look import marks
-from policy_studio.gui.widgets.basics import Badge, Elided, button, column, frame, label, row, shortened, tip
+from policy_studio.gui.widgets.basics import (
+    Badge,
+    Elided,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    shortened,
+    tip,
+    without_table,
+)
 
 _AT_ONCE: Final = 20
 _MOST_SENTENCES: Final = 6
@@ -82,7 +93,7 @@ class CaseCards(QScrollArea):
         return frame("rule", column(row(kind, None, adder), message, column(*lines, spacing=0), shown, margins=14))
 
     def _sentence(self, sentence: Sentence) -> QHBoxLayout:
-        words = Elided(shortened(" ".join(sentence.text.split("\n|")[0].split()), 400), tone="muted")
+        words = Elided(shortened(" ".join(without_table(sentence.text).split()), 400), tone="muted")
         words.setToolTip(tip(shortened(sentence.text, 1_500)))
         link = button(f"Line {sentence.line}", partial(self.line_chosen.emit, sentence.line), kind="link")
         return row(link, (words, 1))

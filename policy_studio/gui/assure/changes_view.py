@@ -21,9 +21,9 @@ from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, card, column, counted, frame, label, row, shortened, split
+from policy_studio.gui.widgets.choosers import add_choices, add_options, menu_button, retitle
 from policy_studio.gui.widgets.dialogs import choose_file
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
-from policy_studio.gui.widgets.tables import add_choices, add_options, menu_button, retitle
 from policy_studio.gui.workspace import Workspace
 
 _OVER: Final = {
@@ -57,7 +57,7 @@ class ChangesView(WorkedView):
         self.changes.entered.connect(self.go_to_line)
         self.cards.line_chosen.connect(self.line_chosen)
         self.cards.example_wanted.connect(self.example_wanted)
-        self._watch.changed.connect(self._file_changed)
+        self._watch.changed.connect(self.file_changed)
         files.opened.connect(partial(self._compare_with, None))
 
     def subject(self) -> object:
@@ -84,10 +84,6 @@ class ChangesView(WorkedView):
             call = partial(assuring.compare_versions, workspace.inputs(), old, with_data=self._over != "log", log=log)
             text = "Both versions decide each case. Then all possible cases are searched for a difference."
             self.start("Comparing", text, call, self._show)
-
-    def _file_changed(self) -> None:
-        self.worked = ()
-        self.follow()
 
     def _show(self, found: Comparison) -> None:
         count, decisions = sum(group.count for group in found.groups), counted(found.compared, "decision")

@@ -1,4 +1,4 @@
-"""Assure: the findings of the analysis, what an edit flips, and a map of the rules."""
+"""Assure: the findings of the analysis, what an edit flips, a map of the rules, and a review of outside decisions."""
 
 from __future__ import annotations
 
@@ -27,21 +27,15 @@ class AssurePage(QWidget):
         super().__init__()
         self._notice, self._workspace = services.notice, workspace
         self.findings, self.changes = FindingsView(services, workspace), ChangesView(services, workspace, files)
-        self.map = RuleMap(services, workspace)
-        self._worked: dict[str, WorkedView] = {"Findings": self.findings, "Changes": self.changes, "Map": self.map}
-        self.tabs = sections("Views of the policy", self._worked)
-        self.review = ReviewView(services, workspace, files.folder)
-        self.review.line_chosen.connect(self.line_chosen)
-        self.add_view("Review", self.review)
+        self.map, self.review = RuleMap(services, workspace), ReviewView(services, workspace, files.folder)
+        views = {"Findings": self.findings, "Changes": self.changes, "Map": self.map, "Review": self.review}
+        self.tabs = sections("Views of the policy", views)
         self.setLayout(column(self.tabs, margins=10))
         self.setFocusProxy(self.tabs)
-        for view in self._worked.values():
+        for view in views.values():
             view.line_chosen.connect(self.line_chosen)
         self.findings.example_wanted.connect(self._add_example)
         self.changes.example_wanted.connect(self._add_example)
-
-    def add_view(self, title: str, view: QWidget) -> None:
-        self.tabs.addTab(view, title)
 
     def _add_example(self, example: str) -> None:
         """An example at the end moves no line and changes no rule, so what is shown stays current."""

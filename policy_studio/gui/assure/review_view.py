@@ -46,7 +46,7 @@ class ReviewView(WorkedView):
         self.pages.currentChanged.connect(lambda page: self._save.setEnabled(page == 1))
         self._save.setEnabled(False)
         self.decisions.entered.connect(self.go_to_line)
-        self._watch.changed.connect(self._file_changed)
+        self._watch.changed.connect(self.file_changed)
 
     def subject(self) -> object:
         return self.workspace.revision, self._file
@@ -67,10 +67,6 @@ class ReviewView(WorkedView):
     def _review(self, file: Path) -> None:
         self._file = file
         self.work_again()
-
-    def _file_changed(self) -> None:
-        self.worked = ()
-        self.follow()
 
     def _show(self, found: Review) -> None:
         def mark(count: int) -> marks.Mark:

@@ -11,16 +11,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.explain.dependencies import Concluding, MappedTerm
-from policy_studio.gui.answers.steps_player import sentence_of
 from policy_studio.gui.assure.worked_view import WorkedView
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.jobs.later import assuring
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Elided, card, frame, row, shortened, split
+from policy_studio.gui.widgets.basics import Elided, card, frame, row, shortened, split, without_table
+from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
-from policy_studio.gui.widgets.tables import add_choices, menu_button
 from policy_studio.gui.workspace import Workspace
 
 _MOST_BOXES: Final = 120
@@ -112,4 +111,4 @@ def _box(term: MappedTerm, more: bool) -> Box:
 def _sentence_row(sentence: Concluding) -> Row:
     origin = sentence.origin
     advice = "Double-click, or press Enter, to go to it."
-    return Row(shortened(sentence_of(origin), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice)
+    return Row(shortened(without_table(origin.text), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice)

@@ -69,6 +69,11 @@ class WorkedView(QWidget):
             self.say("Out of date", "It is worked out again in a moment.")
             self._pause.start()
 
+    def file_changed(self) -> None:
+        """For a file that the subject names, whose content is no part of it."""
+        self.worked = ()
+        self.follow()
+
     def work_again(self) -> None:
         self.workspace.look_at_data()
         self.worked = self.subject()

@@ -15,9 +15,9 @@ from policy_studio.audit.model import Filter
 from policy_studio.gui.jobs.results import Listing
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Elided, button, field, row
+from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.dialogs import fill_in
 from policy_studio.gui.widgets.notice import Notice
-from policy_studio.gui.widgets.tables import add_choices, menu_button
 
 # By field of a filter: how it reads, and what to type.
 _TYPED: Final = {

@@ -37,8 +37,9 @@ from policy_studio.gui.widgets.basics import (
     split,
     tip,
 )
+from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree
-from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
+from policy_studio.gui.widgets.tables import grid
 from policy_studio.workers.messages import Failed
 
 

@@ -15,7 +15,7 @@ from policy_studio.gui.jobs.later import auditing
 from policy_studio.gui.jobs.results import Checked, Report
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Elided, Hint, button, column, frame, label, row, split, tip
+from policy_studio.gui.widgets.basics import Elided, Hint, button, card, column, frame, label, row, split, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed
 
@@ -39,9 +39,9 @@ class ReportPage(QWidget):
         self._listed = frame(
             "foot", column(row(label("DECISIONS", "caption"), margins=(12, 8, 12, 0)), self.decisions, spacing=2)
         )
-        left = frame("card", column((self.verdict, 3), (self._listed, 2), margins=1, spacing=0))
+        left = card((self.verdict, 3), (self._listed, 2))
         anchor = button("Verify against a checkpoint…", self._anchor, "anchor")
-        halves = split(Qt.Orientation.Horizontal, (left, 600), (frame("card", column(self.view, margins=1)), 650))
+        halves = split(Qt.Orientation.Horizontal, (left, 600), (card(self.view), 650))
         self.setLayout(column(row(self._name, None, anchor, margins=(4, 0, 0, 0)), (halves, 1), margins=10))
 
     def open(self, path: Path, checkpoint: Path | None = None) -> None:

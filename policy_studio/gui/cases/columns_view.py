@@ -31,9 +31,9 @@ from policy_studio.gui.widgets.basics import (
     shortened,
     split,
 )
+from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
-from policy_studio.gui.widgets.tables import add_options, menu_button
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
@@ -238,9 +238,8 @@ def _fill_notations(menu: QMenu, names: tuple[str, ...], held: object, choose: C
 def _table_row(table: TableSurvey) -> Row:
     if (account := table.account) is None:
         return Row(table.label, marks.UNCHECKED._replace(icon="table-off", word="not read"), "Not read", table.label)
-    note = f"{counted(account.accepted, 'row')} of {table.holds}" + f", {account.refused:,} refused" * bool(
-        account.refused
-    )
+    refused = f", {account.refused:,} refused" if account.refused else ""
+    note = f"{counted(account.accepted, 'row')} of {table.holds}{refused}"
     return Row(table.label, marks.WARNING if account.refused else marks.HOLDS, note, table.label)
 
 

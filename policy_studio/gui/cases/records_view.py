@@ -16,7 +16,8 @@ from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, footer, frame, row, shortened
-from policy_studio.gui.widgets.tables import add_choices, grid, menu_button
+from policy_studio.gui.widgets.choosers import add_choices, menu_button
+from policy_studio.gui.widgets.tables import grid
 
 _ROWS_MEASURED: Final = 60
 _WIDEST: Final = 260
@@ -163,7 +164,8 @@ class RecordsView(QFrame):
         else:
             self.tally.show_counts(outcome.heading, counts_of(outcome), model.wanted)
         shown, everything = len(model.shown), counted(model.sheet.size, "row")
-        which = f" · {model.wanted.heading}: {_FIELD_SORTS.get(*[model.wanted.sort] * 2)}" if model.wanted else ""
+        wanted = model.wanted
+        which = f" · {wanted.heading}: {_FIELD_SORTS.get(wanted.sort, wanted.sort)}" if wanted else ""
         self.summary.setText((everything if shown == model.sheet.size else f"{shown:,} of {everything}") + which)
         self._all.setVisible(bool(model.wanted or self.search.text()))
 

@@ -57,6 +57,10 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + " …"
 
 
+def without_table(sentence: str) -> str:
+    return sentence.partition("\n|")[0]
+
+
 def tip(text: str) -> str:
     """Qt reads a tooltip as markup if it looks like it, so it is always given as escaped markup."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""

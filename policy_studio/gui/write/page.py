@@ -15,7 +15,7 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import button, column, counted, frame, row, split, tip, tool
+from policy_studio.gui.widgets.basics import button, card, column, counted, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.assistant import Assistant
 from policy_studio.gui.write.problems_panel import ProblemsPanel
@@ -40,8 +40,8 @@ class WritePage(QWidget):
         self.trials = Trials(services, workspace, self.tabs)
         self.questions = QuestionPanel(services, workspace, recorder)
         self.assistant = Assistant(services, workspace, self.editor, self.tabs)
-        text = frame("card", column(self._tools(), (self.editor, 1), self.find_bar, margins=1, spacing=0))
-        middle = split(Qt.Orientation.Vertical, (text, 420), (frame("card", column(self.tabs, margins=1)), 170))
+        text = card(self._tools(), (self.editor, 1), self.find_bar)
+        middle = split(Qt.Orientation.Vertical, (text, 420), (card(self.tabs), 170))
         parts = (self.sidebar, 200), (middle, 590), (self.questions, 450)
         self.setLayout(column(split(Qt.Orientation.Horizontal, *parts), margins=10))
         self.setFocusProxy(self.editor)
