@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, Final
 
 from policy_studio.language.inflection import base_form, plural, with_article
+from policy_studio.language.words import in_quotes
 from policy_studio.logic.records import THING, Cell
 from policy_studio.logic.rules import Template, What, Whether, Wording
 from policy_studio.logic.terms import (
@@ -64,11 +65,7 @@ def name_text(name: str, *, plain: bool = False) -> str:
     if plain and re.fullmatch(r"the( [\w&/+'-]+)+", name):
         return name
     bare = all(word[0].isupper() and word.isalnum() for word in name.split(" ") if word) and "  " not in name
-    return name if name and bare else _quoted(name)
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+    return name if name and bare else in_quotes(name)
 
 
 def value_text(known: Known, value_type: Type | None) -> str:
@@ -156,7 +153,7 @@ class English:
             return value_text(value, DATE)
         if not self._quoting:
             return name_text(value, plain=kind == THING)
-        return _quoted(value) if kind == THING else f"the {kind} {_quoted(value)}"
+        return in_quotes(value) if kind == THING else f"the {kind} {in_quotes(value)}"
 
     def question(self, query: Whether | What) -> str:
         if isinstance(query, What):

@@ -112,12 +112,18 @@ def begins(words: Sequence[Word], phrase: str, at: int = 0) -> int:
     return len(wanted) if keys(words[at : at + len(wanted)]) == wanted else 0
 
 
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
 def written(words: Sequence[Word]) -> str:
     """The words as the author wrote them, on one line."""
     text = ""
     for before, word in zip((None, *words), words, strict=False):
         text += " " if before and before.end < word.start else ""
-        text += f'"{word.text}"' if word.kind == "quoted" else f"[{word.text}]" if word.kind == "label" else word.text
+        text += (
+            in_quotes(word.text) if word.kind == "quoted" else f"[{word.text}]" if word.kind == "label" else word.text
+        )
     return text
 
 

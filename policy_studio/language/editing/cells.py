@@ -14,7 +14,7 @@ from policy_studio.language.inflection import with_article
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.tagger import COMPARATORS
 from policy_studio.language.typed.terms import Terms, matched_text
-from policy_studio.language.words import plain_forms
+from policy_studio.language.words import in_quotes, plain_forms
 from policy_studio.logic.rules import Wording
 
 _SIGNS: Final = {
@@ -95,7 +95,7 @@ def _value(cell: str, column: Wording | None) -> str:
     if len(cell) > 1 and cell[0] == cell[-1] == '"':
         return cell
     if (of and of.base in ("text", "record")) or not _FIGURE.fullmatch(cell):
-        return '"' + cell.replace('"', '""') + '"'
+        return in_quotes(cell)
     if of is None or not of.unit or not re.fullmatch(f"-?{_NUMBER}", cell):
         return cell
     return CURRENCY_SIGNS.get(of.unit, f"{of.unit} ") + cell if of.money else f"{cell} {of.unit}"

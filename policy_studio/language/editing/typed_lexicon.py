@@ -10,7 +10,7 @@ from policy_studio.language.compiler import Compiled
 from policy_studio.language.dialect import Opened
 from policy_studio.language.editing.lexicon import JOINING, KEYWORD, SPARE, TERM, VARIABLE, Entry, entry
 from policy_studio.language.editing.paraphrase import described
-from policy_studio.language.english import CURRENCY_SIGNS, name_text, value_text
+from policy_studio.language.english import CURRENCY_SIGNS, name_text
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.lattice import Lattice
 from policy_studio.language.typed.dialect import TypedDialect
@@ -18,7 +18,7 @@ from policy_studio.language.typed.phrasing import roles_in
 from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARATORS, SET_PHRASES, tag
 from policy_studio.language.typed.terms import UNTYPED, Words, matched
 from policy_studio.language.typed.types import compatible, place_type
-from policy_studio.language.words import Word
+from policy_studio.language.words import Word, in_quotes
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import DATE_PLACE, Wording
@@ -116,10 +116,7 @@ class TypedLexicon:
     def entries(self, state: Typing, terminals: frozenset[str], begun: Words) -> Iterator[Entry]:
         yield from (made for made in self._by_opening.get(begun[:1], ()) if made.terminal in terminals)
         if "QUOTED" in terminals and state.subject and state.previous in ("IS", "NOT", "ONE_OF", "LIST_JOIN"):
-            yield from (
-                entry("QUOTED", value_text(choice, state.subject), "choice", VARIABLE)
-                for choice in state.subject.choices
-            )
+            yield from (entry("QUOTED", in_quotes(choice), "choice", VARIABLE) for choice in state.subject.choices)
 
     def _set_entries(self) -> Iterator[Entry]:
         for words, terminal in (
