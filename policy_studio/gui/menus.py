@@ -86,7 +86,7 @@ def build_menus(window: MainWindow) -> None:
     _add_appearances(view.addMenu("A&ppearance"), window)
     view.addSeparator()
     _add(view, "Cancel the work in progress", window.status.cancel, "Shift+Esc")
-    _add(about, "&Manual", partial(_show_manual, window), "F1")
+    window.start.manual_wanted.connect(_add(about, "&Manual", partial(_show_manual, window), "F1").trigger)
     _add(about, "&About Policy Studio", partial(_show_about, window))
 
     def follow() -> None:

@@ -60,6 +60,7 @@ def _section(title: str, tiles: list[QWidget], columns: int = _COLUMNS) -> list[
 class StartPage(QScrollArea):
     open_wanted = Signal()
     report_wanted = Signal()
+    manual_wanted = Signal()
     file_chosen = Signal(object)
 
     def __init__(self, services: Services, files: PolicyFiles) -> None:
@@ -96,8 +97,9 @@ class StartPage(QScrollArea):
         recent = [self._recent(path) for path in self._preferences.recent_files()[: 2 * _COLUMNS]]
         promise = "Write policies in English, decide cases with checked proofs, and audit every decision."
         title = column(label("Policy Studio", "title"), label(promise, tone="muted", wrap=True), spacing=2)
+        manual = button("Tutorial and manual", self.manual_wanted.emit, "school-outline")
         sections = (
-            row(Symbol(56, QIcon(str(resource("icons", "policy-studio.svg")))), (title, 1), spacing=16),
+            row(Symbol(56, QIcon(str(resource("icons", "policy-studio.svg")))), (title, 1), manual, spacing=16),
             *_section("UNSAVED WORK THAT CAN BE RECOVERED", list(map(self._draft, abandoned_drafts()))),
             *_section("BEGIN", begin, len(begin) if self._wide else 2),
             *_section("RECENT", recent),

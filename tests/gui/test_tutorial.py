@@ -6,6 +6,7 @@ import openpyxl
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from policy_studio.gui.help.viewer import Manual
 from policy_studio.locations import shipped
 
 PAGE = shipped("docs/tutorial.md").read_text(encoding="utf-8")
@@ -31,6 +32,12 @@ def save_table(path):
 
 def sentences(text):
     return [line for line in text.splitlines() if line and line[0] not in "#>"]
+
+
+def test_the_start_page_leads_a_newcomer_to_the_tutorial(user):
+    user.click("Tutorial and manual")
+    manual = user.window.findChild(Manual)
+    assert manual.isVisible() and manual.place.page == "docs/tutorial.md"
 
 
 def test_the_tutorial_does_what_it_promises(user, tmp_path):
