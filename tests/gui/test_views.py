@@ -87,3 +87,12 @@ def test_text_has_enough_contrast(colours):
     for pair in pairs:
         darker, lighter = sorted(luminance(colours[name]) for name in pair)
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair
+
+
+def test_the_window_fits_a_full_hd_screen_at_double_scale(user, expenses):
+    user.open(expenses)
+    for page in ("Cases", "Assure", "Audit"):
+        user.click(page)
+    user.until(lambda: user.window.audit.isVisible())
+    least = user.window.minimumSizeHint()
+    assert least.width() <= 960 and least.height() <= 520

@@ -29,6 +29,7 @@ class SourceBox(QFrame):
         self.cells.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.cells.setFixedHeight(2 * self.fontMetrics().height() + 38)
         self.setLayout(column(self._words, self.cells, margins=(12, 6, 12, 4), spacing=0))
+        self.hide()  # or even an idle page would keep room for it
 
     def text(self) -> str:
         return self._words.text()
