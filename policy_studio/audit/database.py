@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -68,7 +69,7 @@ def _connect(path: Path, mode: str) -> Database:
 
 def _wrapped(connection: sqlite3.Connection) -> Database:
     connection.isolation_level = None
-    connection.text_factory = lambda raw: raw.decode(errors="replace")
+    connection.text_factory = partial(bytes.decode, errors="replace")
     return Database(connection, execute_plugins=False)
 
 

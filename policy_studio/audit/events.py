@@ -37,8 +37,6 @@ class EventRules:
         }
 
     def accept(self, position: int, kind: str, decision: object, payload: bytes | None, checkpoint: Json) -> None:
-        if kind == "record" and payload is not None and decision is None and position:
-            return
         self._decisions += kind == "decision"
         if payload is None:
             self.unexplained_blanks[position] = kind, decision

@@ -82,7 +82,8 @@ def _leaf_faults(db: Database, signed: int, hashes: list[bytes], events: _Events
             if not 0 <= position < signed:
                 raise Rejected("no checkpoint covers it, so it was inserted or its checkpoint was deleted")
             hashes.append(_hash_of(kind, salt, payload, kept, is_blob))
-            events.accept(position, kind, decision, payload)
+            if kind != "record" or payload is None or decision is not None or not position:  # else no rule concerns it
+                events.accept(position, kind, decision, payload)
         except Rejected as rejection:
             yield f"{entry_name(position, kind, decision)}: {rejection}."
     if expected < signed:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from itertools import zip_longest
+from itertools import compress, count, repeat, zip_longest
 from typing import Any, Final, TypeAlias
 
 from policy_studio.checker.calculation import NO, YES
@@ -33,6 +33,7 @@ Column: TypeAlias = Sequence[Any]
 
 _PLAIN: Final = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _ORDERS: Final = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_AS_TRUTH: Final = bytes([NO, YES]).ljust(256)
 _ANSWERS: Final = "Unknown", "True", "False"
 _TRUTH: Final = bytes(bits & (YES | NO) | (NO if bits & CLOSED else 0) for bits in range(256))
 
@@ -71,8 +72,11 @@ def _exact(value: Any) -> Any:
 def _each(function: Callable[..., Any], columns: Sequence[Column]) -> list[Any]:
     """Called once for each different row. Equal values need not be the same, so they are told apart by identity."""
     keys = list(zip(*(column if isinstance(column, bytes) else map(id, column) for column in columns), strict=True))
-    rows = dict(zip(keys, range(len(keys)), strict=True))
-    results = {key: function(*(_exact(column[row]) for column in columns)) for key, row in rows.items()}
+    if all(isinstance(column, bytes) for column in columns):
+        results = {key: function(*key) for key in set(keys)}
+    else:
+        rows = dict(zip(keys, range(len(keys)), strict=True))
+        results = {key: function(*(_exact(column[row]) for column in columns)) for key, row in rows.items()}
     return list(map(results.__getitem__, keys))
 
 
@@ -99,6 +103,7 @@ class Workings:
         self._known: dict[str, Column] = {}
         self._lines: dict[str, Column] = {}
         self._conflicts: dict[str, Column] = {}
+        self._numbers: dict[int, tuple[Column, Column, list[int]]] = {}
 
     def accept(self, query: Json, order: Json, rows: Sequence[int], lines: Sequence[Column], answers: Column) -> None:
         """The workings of the records at these rows, line by line, and their answers to the query."""
@@ -152,9 +157,12 @@ class Workings:
             verdicts = _each(partial(self._verdict, wording, *([] if written else [NO_FACT])), [*written, *columns])
             known, self._lines[wording], self._conflicts[wording] = zip(*verdicts, strict=True)
         else:
-            plain = self._policy.sort(wording) == "number"
-            verdict = partial(self._verdict, wording)
-            known = _each_cell(lambda cell: Decimal(cell) if plain and _is_plain(cell) else verdict(cell)[0], cells)
+            verdict, distinct = partial(self._verdict, wording), set(cells)
+            texts = filter(str.__instancecheck__, distinct if self._policy.sort(wording) == "number" else ())
+            plain = list(filter(_PLAIN.fullmatch, texts))
+            read = dict(zip(plain, map(Decimal, plain), strict=True))
+            read |= {cell: verdict(cell)[0] for cell in distinct.difference(plain)}
+            known = list(map(read.__getitem__, cells))
             self._conflicts[wording] = _each_cell(lambda cell: verdict(cell)[2], cells) if self._more[wording] else ()
         self._known[wording] = bytes(known) if self._policy.sort(wording) == "yes/no" else known
 
@@ -199,23 +207,31 @@ class Workings:
         if form == "not":
             return self._truths(terms[0]).translate(bytes([0, NO, YES, YES | NO]).ljust(256))
         if form == "at least":
-            count, parts = terms[0], list(map(self._truths, terms[1:]))
-            tally = partial(self._view.tally, to_hold=count, to_fail=len(parts) - count + 1)
+            needed, parts = terms[0], list(map(self._truths, terms[1:]))
+            tally = partial(self._view.tally, to_hold=needed, to_fail=len(parts) - needed + 1)
             return bytes(_each(lambda *truths: tally(iter(truths)), parts) if parts else [tally(iter(()))] * self._size)
         require(form != "some", "a rule ranges over other records")
         columns = [self._values(term) for term in terms if isinstance(term, list)]
         slowly = partial(self._applied, self._view.truth, condition)
         if form not in _ORDERS or not all(Decimal in map(type, column) for column in columns):
             return bytes(_each(slowly, columns))
-        holds, (left, right) = _ORDERS[form], columns
-        truths = [
-            (YES if holds(one, other) else NO) if type(one) is type(other) is Decimal else 0
-            for one, other in zip(left, right, strict=True)
-        ]
-        rest = [row for row, truth in enumerate(truths) if not truth]
-        for row, truth in zip(rest, _each(slowly, [[c[row] for row in rest] for c in columns]), strict=True):
+        (left, odd), (right, also) = map(self._decimals, columns)
+        truths, rest = bytearray(map(_ORDERS[form], left, right)).translate(_AS_TRUTH), [*odd, *also]
+        for row, truth in zip(rest, _each(slowly, [list(map(c.__getitem__, rest)) for c in columns]), strict=True):
             truths[row] = truth
         return bytes(truths)
+
+    def _decimals(self, column: Column) -> tuple[Column, list[int]]:
+        """The column with a stand-in for whatever is no plain number, and the rows of those."""
+        if id(column) not in self._numbers:
+            numbers, odd = (
+                list(column),
+                list(compress(count(), map(operator.is_not, map(type, column), repeat(Decimal)))),
+            )
+            for row in odd:
+                numbers[row] = Decimal()
+            self._numbers[id(column)] = column, numbers, odd  # the column is held, so that its id stays its own
+        return self._numbers[id(column)][1:]
 
     def _values(self, expression: Json) -> Column:
         form, *terms = expression
@@ -226,19 +242,14 @@ class Workings:
         require(form != "over", "a rule ranges over other records")
         if columns := [self._values(term) for term in terms if isinstance(term, list)]:
             return _each(partial(self._applied, self._view.value, expression), columns)
-        return [
-            Decimal(terms[0]) if form == "number" and _is_plain(terms[0]) else self._view.value(expression, {})
-        ] * self._size
+        plain = form == "number" and _PLAIN.fullmatch(terms[0])
+        return [Decimal(terms[0]) if plain else self._view.value(expression, {})] * self._size
 
     @staticmethod
     def _applied(evaluate: Callable[[Json, Json], Any], term: Json, *values: Any) -> Any:
         """The term, with these values in place of the terms within it."""
         words = [part for part in term if not isinstance(part, list)]
         return evaluate([*words, *(["variable", at] for at in range(len(values)))], dict(enumerate(values)))
-
-
-def _is_plain(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(_PLAIN.fullmatch(cell))
 
 
 def _each_cell(function: Callable[[Any], Any], cells: Sequence[Any]) -> list[Any]:

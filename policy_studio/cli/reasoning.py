@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -21,6 +22,7 @@ from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
 from policy_studio.language.problems import Problem
 from policy_studio.language.words import plain_forms
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import LimitError
 
 _WIDEST_EXCERPT = 110
@@ -93,7 +95,9 @@ def ask(
     """
     if certificate:
         check_destination(certificate, (), [policy, *data])
-    decision = Policy.load(policy).ask(question, data, as_of, max_depth)
+    with collector_paused():
+        decision = Policy.load(policy).ask(question, data, as_of, max_depth)
+        gc.freeze()  # the run is kept to the end, so the collector need never go through it
     if decision.is_long_list and not (certificate or trace or advice or max_depth is not None):
         return _unproved(decision, _LONG_LIST, as_json)
     try:

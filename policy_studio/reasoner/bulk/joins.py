@@ -7,7 +7,7 @@ may be true follows from those that do not fail, and `Otherwise` denies the rest
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, Final, NamedTuple, TypeAlias
@@ -193,8 +193,7 @@ class Joins:
         rows[1] = list(map(targets.table.rows.get, rows[1]))
         if None in rows[1]:
             raise Unjoinable
-        relation = Relation([subjects.table, targets.table])
-        relation.add(rows)
+        relation = Relation([subjects.table, targets.table], rows)
         relation.one_for_each = sorts == {str}
         return relation, Unknown in sorts
 
@@ -216,7 +215,7 @@ class Joins:
         return found
 
     def _fire(self, clause: _Clause, choices: _Choices, links: list[_Link]) -> None:
-        tests = list(clause.tests)
+        tests, unbound = list(clause.tests), clause.variables - choices.keys()
         while True:
             for test in [test for test in tests if choices and free_variables(test) <= choices.keys()]:
                 tests.remove(test)
@@ -226,14 +225,16 @@ class Joins:
                 return
             if links:
                 links.remove(link := max(links, key=lambda link: self._promise(link, choices)))
-                choices = self._joined(choices, self._relation(link), link.variables)
-            elif unbound := clause.variables - choices.keys():
-                variable = min(unbound, key=lambda variable: variable.name)
-                every = Relation([self._columns(variable.kind).table])
-                every.add([list(range(every.sizes[0]))])
-                choices = self._joined(choices, every, (variable,))
+                relation, variables = self._relation(link), link.variables
+            elif unbound:
+                variables = (min(unbound, key=lambda variable: variable.name),)
+                table = self._columns(variables[0].kind).table
+                relation = Relation([table], [list(range(len(table)))])
             else:
                 break
+            needed = set(clause.rule.arguments).union(*(it.variables for it in links), *map(free_variables, tests))
+            choices = self._joined(choices, relation, variables, needed)
+            unbound -= set(variables)
         relation = self._found[clause.rule.wording]
         relation.add([choices[variable] for variable in clause.rule.arguments])  # type: ignore[index]
         self._context.count_derived(clause.rule.wording, len(relation), for_good=False)
@@ -241,7 +242,10 @@ class Joins:
     def _promise(self, link: _Link, choices: _Choices) -> tuple[int, int]:
         return sum(variable in choices for variable in link.variables), -len(self._relation(link))
 
-    def _joined(self, choices: _Choices, relation: Relation, variables: tuple[Variable, ...]) -> _Choices:
+    def _joined(
+        self, choices: _Choices, relation: Relation, variables: tuple[Variable, ...], needed: Container[object]
+    ) -> _Choices:
+        """Variables that are no longer needed may be dropped."""
         if not choices:
             return dict(zip(variables, relation.columns, strict=True))
         places = tuple(place for place, variable in enumerate(variables) if variable in choices)
@@ -252,17 +256,19 @@ class Joins:
         if not places and min(len(relation), _count(choices)) > _FEW:
             raise Unjoinable
         if places:
-            order = list(dict.fromkeys([*(variables[place] for place in places), *choices]))
+            carried, wanted = [it for it in choices if it in needed], [choices[variables[place]] for place in places]
             most = min(limits.DERIVED_FACTS, self._work_left)
-            if (found := relation.matches(places, [choices[variable] for variable in order], most)) is None:
+            if (found := relation.matches(places, wanted, [choices[it] for it in carried], most)) is None:
                 raise Unjoinable
-            choices, positions = dict(zip(order, found[0], strict=True)), found[1]
+            choices, positions = dict(zip(carried, found[0], strict=True)), found[1]
         else:
             positions = list(range(len(relation))) * _count(choices)
-            choices = {variable: [row for row in rows for _ in relation.keys] for variable, rows in choices.items()}
+            choices = {
+                variable: [row for row in rows for _ in range(len(relation))] for variable, rows in choices.items()
+            }
         self._work_left -= len(positions)
-        pairs = zip(variables, relation.columns, strict=True)
-        return choices | {it: list(map(rows.__getitem__, positions)) for it, rows in pairs if it not in choices}
+        new = (pair for place, pair in enumerate(zip(variables, relation.columns, strict=True)) if place not in places)
+        return choices | {variable: list(map(rows.__getitem__, positions)) for variable, rows in new}
 
     def _passes(self, clause: _Clause, test: Condition, choices: _Choices) -> bytes:
         free = sorted(free_variables(test), key=lambda variable: variable.name)

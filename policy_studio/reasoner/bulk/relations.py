@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, compress, filterfalse, repeat
 from typing import TypeAlias
 
@@ -27,27 +28,34 @@ def kept(columns: Iterable[list[int]], marks: Iterable[object]) -> Tuples:
 
 
 class Relation:
-    def __init__(self, tables: Sequence[RecordTable]) -> None:
+    def __init__(self, tables: Sequence[RecordTable], columns: Tuples | None = None) -> None:
+        """No tuple stands twice in the columns."""
         self.tables = tables
         self.sizes = list(map(len, tables))
-        self.columns: Tuples = [[] for _ in tables]
-        self.keys: set[int] = set()
+        self.columns: Tuples = columns or [[] for _ in tables]
+        self._met_repeats = False
         self.one_for_each = False  # tuple n is about row n, as where a field is never blank
         self.default: bool | None = None  # of the rest, where it serves as a listing
         # By the places that are looked up: where each key's tuples stand, and how many tuples that covers.
         self._indexes: dict[tuple[int, ...], tuple[dict[int, list[int]], int]] = {}
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.columns[0])
+
+    @cached_property
+    def keys(self) -> set[int]:
+        return set(keys_of(self.columns, self.sizes))
 
     def add(self, columns: Tuples) -> None:
-        keys, before = keys_of(columns, self.sizes), len(self.keys)
-        repeated = not self.keys.isdisjoint(keys)
-        if not repeated:
+        keys = keys_of(columns, self.sizes)
+        if not self._met_repeats:  # many relations never do, and are spared the search for them
             self.keys.update(keys)
-        if repeated or len(self.keys) - before < len(keys):
+            self._met_repeats = len(self.keys) < len(self) + len(keys)
+            if self._met_repeats:
+                del self.keys
+        if self._met_repeats:
             places = dict(zip(keys, range(len(keys)), strict=True))
-            fresh = list(filterfalse(self.keys.__contains__, places) if repeated else places)
+            fresh = list(filterfalse(self.keys.__contains__, places))
             self.keys.update(fresh)
             chosen = list(map(places.__getitem__, fresh))
             columns = [list(map(column.__getitem__, chosen)) for column in columns]
@@ -67,18 +75,20 @@ class Relation:
         self._indexes[places] = index, len(self)
         return index
 
-    def matches(self, places: tuple[int, ...], columns: Tuples, most: int) -> tuple[Tuples, Sequence[int]] | None:
-        """The given tuples' first columns are for these places. Each comes back once for every tuple of ours that
-        agrees with it, beside where that one stands. None if that makes more than `most`."""
-        keys = keys_of(columns[: len(places)], [self.sizes[place] for place in places])
+    def matches(
+        self, places: tuple[int, ...], wanted: Tuples, columns: Tuples, most: int
+    ) -> tuple[Tuples, Sequence[int]] | None:
+        """Each row of the columns, once for every tuple of ours that has what it wants in these places, and where
+        those tuples stand. None if that makes more than `most`."""
+        keys = keys_of(wanted, [self.sizes[place] for place in places])
         if places == (0,) and self.one_for_each:
             return columns, keys
         found = list(map(self.index(places).get, keys))
         columns, groups = kept(columns, found), list(filter(None, found))
         counts = list(map(len, groups))
-        if sum(counts) > most:
+        if (total := sum(counts)) > most:
             return None
-        if sum(counts) > len(groups):
+        if total > len(groups):
             columns = [list(chain.from_iterable(map(operator.mul, zip(column), counts))) for column in columns]
         return columns, list(chain.from_iterable(groups))
 
