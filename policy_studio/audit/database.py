@@ -21,6 +21,7 @@ from policy_studio.checker.checkpoint import LOG_FORMAT
 # What reading entries of the wrong shape raises.
 UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, zlib.error)
 _PATIENCE_SECONDS: Final = 120
+_COPY_CACHE_KB: Final = 64_000
 _SMALLEST_PAGE: Final = 512
 
 
@@ -144,6 +145,7 @@ def open_for_reading(path: Path, *, snapshot: bool) -> Database:
 def _private_copy(db: Database) -> Database:
     copy = sqlite3.connect("")  # on disk, and deleted by SQLite however we end
     try:
+        copy.execute(f"PRAGMA cache_size = -{_COPY_CACHE_KB}")
         db.conn.backup(copy)
     except BaseException:
         copy.close()
