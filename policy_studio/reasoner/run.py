@@ -42,9 +42,10 @@ class Run(Context):
             if stratum not in due and stratum not in self.readings:
                 due[stratum] = None
                 pending += [needed for key in stratum.wordings for needed in self.plan.needs[key]]
-        for stratum in sorted(due, key=lambda stratum: stratum.number):
+        if due:
             with collector_paused():
-                self._solve(stratum)
+                for stratum in sorted(due, key=lambda stratum: stratum.number):
+                    self._solve(stratum)
 
     def _solve(self, stratum: Stratum) -> None:
         if self.bulk is None or not self.bulk.solve(stratum):

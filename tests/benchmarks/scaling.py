@@ -97,8 +97,13 @@ def scaling(name, scratch):
         else:
             record_run(Policy.load(path), next(logs), data, "2026-06-01")
 
-    few, many = medians(*(partial(work, *make(scratch / f"{name}{size}", size)) for size in (small, 10 * small)))
-    print(f"{name}: {few:.2f} s for {small:,} and {many:.2f} s for {10 * small:,}, {many / few:.1f} times as long")
+    def command(path, data):
+        run(*PROGRAM, "ask", path, "Which companies are tainted?", "--data", data)
+
+    files = [make(scratch / f"{name}{size}", size) for size in (small, 10 * small)]
+    for label, call in {name: work, **({"control, as a command": command} if name == "control" else {})}.items():
+        few, many = medians(*(partial(call, *given) for given in files))
+        print(f"{label}: {few:.2f} s for {small:,} and {many:.2f} s for {10 * small:,}, {many / few:.1f} times as long")
 
 
 def million(_, scratch):

@@ -20,7 +20,7 @@ from policy_studio.gui.jobs.later import auditing, log_policies
 from policy_studio.gui.jobs.later import log as log_jobs
 from policy_studio.gui.jobs.results import Entry, Listing, Survey, Verdict, shown_time
 from policy_studio.gui.look import marks
-from policy_studio.gui.notices import save_logged_notice
+from policy_studio.gui.notice_saving import save_logged_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import (
