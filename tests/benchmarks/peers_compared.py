@@ -160,7 +160,7 @@ def start(_):
 
 
 if __name__ == "__main__":
-    comparisons = {call.__name__: call for call in (answers, decide, control, theories, start)}
+    comparisons = {call.__name__: call for call in (control, answers, decide, theories, start)}
     with bench() as scratch:
         for name in sys.argv[1:] or comparisons:
             comparisons[name](scratch / name)

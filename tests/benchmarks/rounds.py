@@ -26,7 +26,7 @@ clock = _processor_time if os.environ.get("CLOCK") == "cpu" else time.perf_count
 
 class Finished(NamedTuple):
     out: str
-    megabytes: float  # at its peak
+    megabytes: float  # at its peak, but no less than ours was when it started; so memory is measured first
 
 
 @contextmanager

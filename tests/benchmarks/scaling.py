@@ -115,5 +115,5 @@ def million(_, scratch):
 
 if __name__ == "__main__":
     with bench() as folder:
-        for name in sys.argv[1:] or [*WORKLOADS, "million"]:
+        for name in sys.argv[1:] or ["million", *WORKLOADS]:
             (million if name == "million" else scaling)(name, folder)

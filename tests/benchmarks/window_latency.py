@@ -17,8 +17,12 @@ import long_policies
 
 KEYS = 150
 ROUNDS = 5
-SMALL = """A bill has an amount (a number). Decide whether a bill is large.
-A bill is large exactly when its amount is more than 9."""
+# Each bill reads another, so that every proof is made in full and the batch outlasts the typing.
+SMALL = """\
+A bill has an amount (money in USD) and a predecessor (a bill).
+A bill is rising exactly when the bill's amount is more than the bill's predecessor's amount.
+Decide whether a bill is rising.
+"""
 # Each is typed at the top, so that every other sentence moves. It brings a new wording, and has one problem.
 TYPED = {
     "declared": (long_policies.declared(), "A claim is odd{} if its amount is $1."),
@@ -104,7 +108,9 @@ def measure(folder, cases):
             f"{max(times):.2f} s), with {statistics.median(work):.2f} s of processor time."
         )
 
-    (table := folder / "bills.csv").write_text("bill,amount\n" + "".join(f"B{n},{n}\n" for n in range(cases)))
+    (table := folder / "bills.csv").write_text(
+        "bill,amount,predecessor\n" + "".join(f"B{n},{n},B{n // 2}\n" for n in range(cases))
+    )
     application, lanes = QApplication([]), Lanes()
     try:
         window = MainWindow(lanes)
