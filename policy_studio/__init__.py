@@ -9,16 +9,16 @@ if TYPE_CHECKING:
     from policy_studio.actions.decision import Decision
     from policy_studio.actions.policy import Policy
     from policy_studio.actions.reviewing import review
-    from policy_studio.actions.verification import CheckFailed, verify
+    from policy_studio.actions.verification import verify
     from policy_studio.language.problems import PolicyError
-    from policy_studio.logic.errors import InputError
+    from policy_studio.logic.errors import CheckFailed, InputError
 
 __version__ = "0.1.0"
 __all__ = ["CheckFailed", "Decision", "InputError", "Policy", "PolicyError", "review", "verify"]
 
 # Loaded on first use, so that importing the checker brings in nothing else of ours.
 _HOMES = {
-    "CheckFailed": "actions.verification",
+    "CheckFailed": "logic.errors",
     "Decision": "actions.decision",
     "InputError": "logic.errors",
     "Policy": "actions.policy",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from policy_studio.actions.verification import CheckFailed
 from policy_studio.checker.certificate import RunChecker
 from policy_studio.checker.rejection import Rejected
 from policy_studio.logic import encoding
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.records import DAY_LIST
 from policy_studio.reasoner.session import Conclusion, Session
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.actions.checking import CheckedRun
-from policy_studio.actions.verification import CheckFailed, Verification, verify
+from policy_studio.actions.verification import Verification, verify
 from policy_studio.explain.doubts import doubt_reasons
 from policy_studio.explain.explanation import Account, explain
 from policy_studio.explain.model import ExplainedStep, Explanation
@@ -19,7 +19,7 @@ from policy_studio.explain.steps import StepExplainer
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import UNKNOWN_ANSWER
 from policy_studio.logic.encoding import Json
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.rules import Question, Which
 from policy_studio.reasoner.session import Conclusion, Session
 

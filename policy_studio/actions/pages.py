@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.questions import OutcomeQuestions
-from policy_studio.actions.verification import CheckFailed, reread
+from policy_studio.actions.verification import reread
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.stored_runs import as_of_time
 from policy_studio.checker.certificate import check_workings
@@ -18,6 +18,7 @@ from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json, encode_query
+from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question
 from policy_studio.logic.tables import RecordTable

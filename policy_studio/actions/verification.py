@@ -29,21 +29,6 @@ class Verification:
         return self.valid
 
 
-class CheckFailed(Exception):
-    """The checker rejected one of our own proofs. That is our fault, and its answer is never shown or logged."""
-
-    def __init__(self, question: str, problem: str) -> None:
-        super().__init__(question, problem)
-        self.question, self.problem = question, problem
-
-    def __str__(self) -> str:
-        return (
-            f"No answer is given to “{self.question}”, because the independent checker rejected its proof. "
-            f"{self.problem} "
-            "This is a fault in Policy Studio. Please report it, with the policy and the question."
-        )
-
-
 @lru_cache(maxsize=8)
 def reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
     policy = read_policy(text, offsets=dict(offsets))

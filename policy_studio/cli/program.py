@@ -14,7 +14,7 @@ import click
 from policy_studio import __version__
 from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json, print_lines
 from policy_studio.language.problems import PolicyError
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import CheckFailed, InputError
 
 # Each is imported only when it is run, so that `ask` does not pay for the log or the reports.
 COMMANDS: Final = {
@@ -92,12 +92,11 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
         return 0
     except InputError as error:
         return _report(str(error), UNUSABLE, arguments, error=error)
+    except CheckFailed as error:
+        return _report(str(error), FOUND, arguments)
     except Exception as error:
-        from policy_studio.actions.verification import CheckFailed
         from policy_studio.workers.messages import failure_of
 
-        if isinstance(error, CheckFailed):
-            return _report(str(error), FOUND, arguments)
         failure = failure_of(error)
         if failure.cause == "fault" and os.environ.get("POLICY_STUDIO_DEBUG"):
             raise

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import CheckFailed, InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ Message: TypeAlias = Progress | Done | Failed
 
 def failure_of(error: BaseException) -> Failed:
     """An exception as a sentence for the user. The input's faults and ours read differently."""
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | CheckFailed):
         return Failed(str(error), "input")
     if isinstance(error, OSError):
         return Failed(f"{error.filename or 'A file'}: {error.strerror or error}.", "input")

@@ -16,10 +16,10 @@ from policy_studio import Policy
 from policy_studio.actions import log_changes, recording
 from policy_studio.actions.log_reading import list_decisions, log_state
 from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.verification import CheckFailed
 from policy_studio.audit import writer
 from policy_studio.audit.model import LogError
 from policy_studio.logic.answers import TRUE_ANSWER
+from policy_studio.logic.errors import CheckFailed
 from policy_studio.reasoner.session import Session
 from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, many_suppliers
 from tests.support import command

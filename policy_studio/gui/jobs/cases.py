@@ -17,7 +17,6 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions, outcome_name
 from policy_studio.actions.trial_runs import checked_decisions
-from policy_studio.actions.verification import CheckFailed
 from policy_studio.actions.what_if import choices_for, fields_of
 from policy_studio.evidence.schema import column_name
 from policy_studio.gui.cases.sheet import (
@@ -38,7 +37,7 @@ from policy_studio.gui.jobs.results import Checked
 from policy_studio.language.english import English, capitalised
 from policy_studio.language.inflection import plural
 from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.records import THING, Fact
 from policy_studio.logic.rules import Rulebook, What, Wording
 from policy_studio.logic.tables import RecordTable, as_table

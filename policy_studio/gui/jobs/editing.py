@@ -117,12 +117,8 @@ def table(text: str, start: int, end: int) -> str | None:
 
 def example(inputs: Inputs, line: int, title: str) -> str:
     from policy_studio.actions.drafting.examples import draft_example
-    from policy_studio.actions.verification import CheckFailed
 
-    try:
-        return draft_example(inputs.policy(), line, title, date.today())
-    except CheckFailed as failed:
-        raise InputError(str(failed)) from None
+    return draft_example(inputs.policy(), line, title, date.today())
 
 
 def policy_from_data(data: Sequence[Path], policy: Path) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from policy_studio.actions.destinations import check_destination
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.verification import CheckFailed, Verification, policy_of, verify
+from policy_studio.actions.verification import Verification, policy_of, verify
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.evidence.files import replacing
@@ -23,7 +23,7 @@ from policy_studio.gui.jobs.results import Checked, RowCell
 from policy_studio.language.english import capitalised, value_text
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import Json, decode_evidence
-from policy_studio.logic.errors import InputError
+from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.records import Evidence, Record
 from policy_studio.logic.rules import Question, Rulebook, Wording
 from policy_studio.logic.values import Type, Value

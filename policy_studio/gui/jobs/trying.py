@@ -7,10 +7,8 @@ from itertools import islice
 from typing import Final
 
 from policy_studio.actions.testing import TestReport, run_examples
-from policy_studio.actions.verification import CheckFailed
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.logic.errors import InputError
 
 _MOST_SUGGESTED: Final = 500
 _MOST_PROBLEMS: Final = 10_000
@@ -26,10 +24,7 @@ class Survey:
 
 
 def examples(inputs: Inputs) -> TestReport:
-    try:
-        return run_examples(inputs.policy())
-    except CheckFailed as failed:
-        raise InputError(str(failed)) from None
+    return run_examples(inputs.policy())
 
 
 def survey(inputs: Inputs) -> Survey:
