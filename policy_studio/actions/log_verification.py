@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.history import History
 from policy_studio.audit.integrity import MOST_FINDINGS, tampering
 from policy_studio.audit.log import Log, reading
+from policy_studio.audit.model import RunInfo
 from policy_studio.audit.receipts import departure
 from policy_studio.audit.schema import GUARDS
 from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.checker.receipt import NOT_ANCHORED
-from policy_studio.language.english import counted, listed
+from policy_studio.language.english import listed
+from policy_studio.language.inflection import counted
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.reports.verdict import Check, FileVerdict
@@ -61,9 +63,8 @@ def _tampered(findings: list[str]) -> LogVerification:
 def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: Executor) -> LogVerification:
     audit = DecisionAudit(log, progress, executor)
     anchor = _anchor(log, kept)
-    erased = sum(
-        count for event in log.events["erasure"].values() for ranges in event["entries"].values() for _, count in ranges
-    )
+    state = History(log).state()
+    erased = sum(erasure.entries for erasure in state.erasures)
     erased_decisions = log.erased_decision_count
     rows = log.db.execute("SELECT actor, key FROM checkpoints GROUP BY actor, key ORDER BY min(size)")
     signers = tuple((actor, fingerprint(key)) for actor, key in rows)
@@ -78,7 +79,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
     )
     problems = [anchor.text] if anchor.passed is False else []
     problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
-    notes = (*_run_notes(log), *_key_notes(signers), *_other_notes(log, audit.replay))
+    notes = (*_run_notes(log, state.runs), *_key_notes(signers), *_other_notes(log, audit.replay))
     found = LogVerification("log", tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
     return replace(found, anchored=bool(anchor.passed), signers=signers)
 
@@ -114,8 +115,8 @@ def _signed_again(log: Log, kept: Json) -> str | None:
     return None
 
 
-def _run_notes(log: Log) -> Iterator[str]:
-    for run in History(log).runs.values():
+def _run_notes(log: Log, runs: Iterable[RunInfo]) -> Iterator[str]:
+    for run in runs:
         if not run.finished:
             query = "SELECT count(*) FROM leaves WHERE decision > 0 AND json_extract(payload, '$[2]') = ?"
             (decided,) = log.db.execute(query, (run.position,)).fetchone()

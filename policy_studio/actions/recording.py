@@ -90,9 +90,9 @@ def record_run(
                 kept = f"{len(recorder.ids):,} of its {planned:,} decisions"
                 raise LogError(f"{error} The run was cut short, with {kept} recorded.") from None
             answers.update([decision.answer.kind for decision in group])
-            for number, decision in zip(ids, group, strict=True) if on_decision else ():
-                assert on_decision
-                on_decision(number, decision)
+            if on_decision:
+                for number, decision in zip(ids, group, strict=True):
+                    on_decision(number, decision)
             if progress:
                 progress(len(recorder.ids), planned)
             gc.collect(0)  # only what this group made: all that is older is here to stay

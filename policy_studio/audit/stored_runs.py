@@ -39,6 +39,7 @@ class StoredRuns:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._read = cache(self._read_policy)
+        self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
         self.proofs = lru_cache(maxsize=8)(lambda position: StoredProofs(log, self.start(position)))
 
     def start(self, position: int) -> Json:
@@ -63,7 +64,7 @@ class StoredRuns:
             raise DamagedLog(self._log.path, finding) from None
         return policy, encoding.encode_policy(policy.book)
 
-    def _records(self, position: int) -> tuple[list[Entry], bool]:
+    def _read_records(self, position: int) -> tuple[list[Entry], bool]:
         """The entries of its records, and whether those are all: none was erased."""
         ranges = self.start(position)["records"]
         leaves = [leaf for first, count in ranges for leaf in self._log.between(first, first + count)]

@@ -12,7 +12,8 @@ from policy_studio.actions import replay as replaying
 from policy_studio.actions.file_verification import verify_file
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
-from policy_studio.language.english import counted, listed
+from policy_studio.language.english import listed
+from policy_studio.language.inflection import counted
 from policy_studio.workers.executors import executor_for
 
 

@@ -24,7 +24,7 @@ from policy_studio.cli.common import (
 from policy_studio.cli.log_json import problem_json
 from policy_studio.cli.progress import progress_bar
 from policy_studio.explain.text import ANSWER_SYMBOLS
-from policy_studio.language.english import counted
+from policy_studio.language.inflection import counted
 from policy_studio.workers.executors import executor_for
 
 _MOST_SHOWN: Final = 30

@@ -18,9 +18,9 @@ from policy_studio.gui.recovery import Draft, Recovery
 from policy_studio.gui.samples import Sample, copy_of, documents_folder
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
-from policy_studio.gui.widgets.basics import counted
 from policy_studio.gui.widgets.dialogs import ask_user, choose_files, choose_target, file_filter
 from policy_studio.gui.workspace import UNTITLED, Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.logic.errors import InputError
 from policy_studio.workers.messages import failure_of
 

@@ -18,9 +18,10 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.what_if import WhatIf
-from policy_studio.gui.widgets.basics import counted, shortened, tally
+from policy_studio.gui.widgets.basics import shortened, tally
 from policy_studio.gui.widgets.dialogs import ask_user, fill_in
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QFrame, QMenu
 
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Elided, Symbol, button, counted, label, row, shortened, tip
+from policy_studio.gui.widgets.basics import Elided, Symbol, button, label, row, shortened, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:

@@ -56,10 +56,6 @@ def listed(parts: Sequence[str], joiner: str = "and", most: int | None = None) -
     return f"{', '.join(parts[:-1])} {joiner} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def name_text(name: str, *, plain: bool = False) -> str:
     """A name as a sentence must write it."""
     if plain and re.fullmatch(r"the( [\w&/+'-]+)+", name):

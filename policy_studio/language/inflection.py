@@ -89,3 +89,7 @@ def with_article(noun: str) -> str:
         "eu|one", noun
     )
     return f"{'an' if vowel else 'a'} {noun}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

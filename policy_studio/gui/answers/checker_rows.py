@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from policy_studio.gui.jobs.results import Checked, Finding
 from policy_studio.gui.look import marks
-from policy_studio.gui.widgets.basics import counted
 from policy_studio.gui.widgets.rows import Row, paged
+from policy_studio.language.inflection import counted
 
 
 def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:

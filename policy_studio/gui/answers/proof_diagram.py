@@ -13,9 +13,10 @@ from policy_studio.gui.answers.proof_rows import Place, ProofRows
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.layers import Edge
 from policy_studio.gui.diagram.view import DiagramView
-from policy_studio.gui.widgets.basics import Elided, button, column, counted, row, tool
+from policy_studio.gui.widgets.basics import Elided, button, column, row, tool
 from policy_studio.gui.widgets.notice import Notice
 from policy_studio.gui.widgets.rows import Row
+from policy_studio.language.inflection import counted
 
 if TYPE_CHECKING:
     from policy_studio.explain.model import Explanation

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
-from policy_studio.gui.widgets.basics import column, counted, label, row, tool, without_table
+from policy_studio.gui.widgets.basics import column, label, row, tool, without_table
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.language.inflection import counted
 
 if TYPE_CHECKING:
     from policy_studio.explain.model import Detail, ExplainedStep, Explanation

@@ -20,11 +20,12 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
-from policy_studio.gui.widgets.basics import Badge, card, column, counted, frame, label, row, shortened, split
+from policy_studio.gui.widgets.basics import Badge, card, column, frame, label, row, shortened, split
 from policy_studio.gui.widgets.choosers import add_choices, add_options, menu_button, retitle
 from policy_studio.gui.widgets.dialogs import choose_file
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 
 _OVER: Final = {
     "data": "the attached data",

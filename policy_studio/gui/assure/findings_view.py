@@ -15,10 +15,11 @@ from policy_studio.gui.assure.worked_view import WorkedView
 from policy_studio.gui.jobs.later import assuring
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Badge, caption, card, column, counted, footer, frame, label, split
+from policy_studio.gui.widgets.basics import Badge, caption, card, column, footer, frame, label, split
 from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 
 _MARKS: Final = {
     "conflict": marks.CONFLICT,

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from policy_studio.audit.model import Act, LoggedErasure, PolicyVersion, RunInfo
 from policy_studio.gui.jobs.results import Survey, shown_time
 from policy_studio.gui.look import marks
-from policy_studio.gui.widgets.basics import Elided, button, column, counted, frame, row
+from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
 from policy_studio.gui.widgets.rows import Row, paged
+from policy_studio.language.inflection import counted
 
 
 def signed(act: Act) -> str:

@@ -17,8 +17,9 @@ from policy_studio.gui.jobs.later import auditing, log_changes, log_reading
 from policy_studio.gui.jobs.results import Entry, Listing
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import counted, shortened
+from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in
+from policy_studio.language.inflection import counted
 
 FORMATS: Final = {".pdf": "PDF report", ".json": "JSON report", ".zip": "Audit pack"}
 

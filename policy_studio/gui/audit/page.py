@@ -23,23 +23,11 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.notice_saving import save_logged_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.watching import FileWatch
-from policy_studio.gui.widgets.basics import (
-    Badge,
-    Elided,
-    Hint,
-    button,
-    card,
-    column,
-    counted,
-    footer,
-    frame,
-    row,
-    split,
-    tip,
-)
+from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, card, column, footer, frame, row, split, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.gui.widgets.tables import grid
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 

@@ -24,7 +24,6 @@ from policy_studio.gui.widgets.basics import (
     caption,
     card,
     column,
-    counted,
     frame,
     label,
     row,
@@ -35,6 +34,7 @@ from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:

@@ -21,9 +21,10 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import Badge, Hint, button, card, column, counted, sections, split
+from policy_studio.gui.widgets.basics import Badge, Hint, button, card, column, sections, split
 from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.logic.records import Cell
 from policy_studio.workers.messages import Failed
 

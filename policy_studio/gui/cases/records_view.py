@@ -15,9 +15,10 @@ from policy_studio.gui.cases.sheet import MISSING, NO_SHEET, PENDING, TYPED, UNR
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
-from policy_studio.gui.widgets.basics import Elided, button, column, counted, field, footer, frame, row, shortened
+from policy_studio.gui.widgets.basics import Elided, button, column, field, footer, frame, row, shortened
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.tables import grid
+from policy_studio.language.inflection import counted
 
 _ROWS_MEASURED: Final = 60
 _WIDEST: Final = 260

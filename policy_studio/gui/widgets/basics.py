@@ -49,10 +49,6 @@ def tally(counts: Mapping[str, int]) -> dict[str, str]:
     return {kind: f"{counts[kind]:,} {words}" for kind, words in ANSWER_WORDS.items() if counts.get(kind)}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + " …"
 

@@ -15,10 +15,11 @@ from policy_studio.gui.editor.editor import Editor
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import counted, shortened
+from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import fill_in
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:

@@ -15,13 +15,14 @@ from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import button, card, column, counted, frame, row, split, tip, tool
+from policy_studio.gui.widgets.basics import button, card, column, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.assistant import Assistant
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
 from policy_studio.gui.write.trials import Trials
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 _MILLISECONDS_AFTER_A_KEY: Final = 60

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QTabWidget
 from policy_studio.gui.jobs.later import trying
 from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
-from policy_studio.gui.widgets.basics import counted
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
