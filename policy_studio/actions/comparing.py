@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.actions.analyzing import as_policy
-from policy_studio.actions.flips import Flipped, flips_in_data, flips_in_log
+from policy_studio.actions.flips import Flip, Flipped, flips_in_data, flips_in_log
 from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.analysis.blame import Flips, causes_of
 from policy_studio.analysis.results import (
@@ -25,6 +25,7 @@ from policy_studio.analysis.results import (
 from policy_studio.analysis.versions import Version
 from policy_studio.language.english import listed
 from policy_studio.logic.progress import Progress
+from policy_studio.logic.rules import Which
 from policy_studio.logic.values import exact_number
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
@@ -54,7 +55,8 @@ def compare(
     changed: list[Change] = []
     for run in tally.runs:
         for flip, cause in zip(run.changes, _causes(run, executor), strict=True):
-            changed.append(Change(flip.question, flip.before, flip.after, flip.outcome, cause, flip.decision))
+            lists = _lists_names(flip, new)
+            changed.append(Change(flip.question, flip.before, flip.after, flip.outcome, cause, flip.decision, lists))
             report(len(changed), steps)
     changed.sort(key=lambda change: change.decision or 0)
 
@@ -65,6 +67,11 @@ def compare(
     return Comparison(
         tally.compared, tuple(changed), _groups(changed), tuple(differences), tuple(checks), verdict, tally.warnings
     )
+
+
+def _lists_names(flip: Flip, policy: Policy) -> bool:
+    """A text may look like a list, so the question settles it. No outcome is a list."""
+    return not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
 
 
 def _causes(run: Flipped, executor: Executor) -> Iterable[Cause]:

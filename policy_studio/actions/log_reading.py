@@ -33,6 +33,12 @@ def log_state(log: Path) -> LogState:
         return History(opened).state()
 
 
+def decision_count(log: Path) -> int:
+    """Erased ones too, so it is also the last one's number."""
+    with reading(log) as opened:
+        return opened.decision_count
+
+
 def data_problems(log: Path) -> dict[int, list[DataProblem]]:
     """Why rows were refused, and the warnings about the data, by the number of the run."""
     with reading(log) as opened:

@@ -137,7 +137,7 @@ class Examination:
             VerifiedDecision(
                 number,
                 str(report.get("question", "")),
-                (", ".join(map(str, answer)) or "none") if isinstance(answer, list) else str(answer),
+                list(map(str, answer)) if isinstance(answer, list) else str(answer),
                 proof.valid and not of_receipt,
                 proof.steps,
                 proof.valid_steps,

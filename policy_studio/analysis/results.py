@@ -92,6 +92,7 @@ class Change:
     outcome: str  # "payable"
     cause: Cause
     decision: int | None = None  # its number in the log
+    lists_names: bool = False  # it answers `Which`, so `before` and `after` are lists written as JSON
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
 from policy_studio.actions import analyzing
 from policy_studio.actions.policy import Policy
-from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, RECORDS_WITHOUT_LOOPS, Case, Cause
+from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, RECORDS_WITHOUT_LOOPS
+from policy_studio.cli.analysis_json import analysis_json, comparison_json
 from policy_studio.cli.analysis_text import analysis_lines, comparison_lines
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.progress import progress_bar
@@ -49,11 +48,7 @@ def analyze(policy: Path, records: int | None, seconds: int, as_json: bool) -> i
     with progress_bar("Analysing") as progress:
         analysis = analyzing.analyze(loaded, records=records, seconds=seconds, progress=progress)
     if as_json:
-        findings = [
-            asdict(finding) | {"lines": finding.lines} | _case_json(finding.case) for finding in analysis.findings
-        ]
-        guarantees, unsettled = (list(map(asdict, checks)) for checks in (analysis.guarantees, analysis.unsettled))
-        print_json({"findings": findings, "guarantees": guarantees, "unsettled": unsettled})
+        print_json(analysis_json(analysis))
     else:
         print_lines(analysis_lines(analysis, str(policy)))
     return FOUND if analysis.findings else 0
@@ -91,35 +86,8 @@ def compare(
             *versions, data, log, as_of, records=records, seconds=seconds, progress=progress, executor=executor
         )
     print_lines((f"warning: {warning}" for warning in result.warnings), err=True)
-    if not as_json:
+    if as_json:
+        print_json(comparison_json(result))
+    else:
         print_lines(comparison_lines(result, used_data=bool(data or log)))
-        return 0
-    print_json(
-        {
-            "changed": [
-                {"question": each.question, "before": each.before, "after": each.after, "outcome": each.outcome}
-                | {"decision": each.decision}
-                | _cause_json(each.cause)
-                for each in result.changed
-            ],
-            "compared": result.compared,
-            "groups": [_cause_json(g.cause) | {"count": g.count, "moves": dict(g.moves)} for g in result.groups],
-            "equivalent": result.equivalent,
-            "verdict": result.verdict,
-            "differences": [
-                asdict(each) | _cause_json(each.cause) | _case_json(each.case) for each in result.differences
-            ],
-            "checks": list(map(asdict, result.checks)),
-            "warnings": result.warnings,
-        }
-    )
     return 0
-
-
-def _case_json(case: Case) -> dict[str, Any]:
-    return {"case": case.facts, "as_of": case.as_of, "question": case.question, "example": case.example}
-
-
-def _cause_json(cause: Cause) -> dict[str, Any]:
-    lines, old_lines = ([sentence.line for sentence in side] for side in (cause.new, cause.old))
-    return {"cause": cause.title, "lines": lines, "old_lines": old_lines}

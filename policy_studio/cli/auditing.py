@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from policy_studio.actions import replay as replaying
 from policy_studio.actions.file_verification import verify_file
+from policy_studio.actions.log_reading import decision_count
+from policy_studio.actions.log_verification import LogVerification
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
+from policy_studio.cli.decision_ids import decision_numbers, ids_argument
 from policy_studio.cli.progress import progress_bar
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import counted
+from policy_studio.logic.encoding import Json
 from policy_studio.workers.executors import executor_for
 
 
@@ -30,38 +33,56 @@ def verify(file: Path, checkpoint: Path | None, scheduler: str | None, as_json: 
     with progress_bar("Verifying") as progress, executor_for(scheduler) as executor:
         verdict = verify_file(file, checkpoint, progress=progress, executor=executor)
     if as_json:
-        print_json(verdict.as_json())
+        print_json(_log_json(verdict) if isinstance(verdict, LogVerification) else verdict.as_json())
     else:
         print_lines(verdict.lines())
     return 0 if verdict.valid else FOUND
 
 
+def _log_json(verdict: LogVerification) -> Json:
+    return verdict.as_json() | {
+        "decisions": verdict.decisions,
+        "entries": verdict.entries,
+        "erased_entries": verdict.erased_entries,
+        "erased_decisions": verdict.erased_decisions,
+        "anchored": verdict.anchored,
+    }
+
+
 @click.command()
 @click.argument("log", type=FILE)
-@click.argument("ids", nargs=-1, type=int, metavar="[ID]...")
+@ids_argument
 @scheduler_option
 @json_option
-def replay(log: Path, ids: tuple[int, ...], scheduler: str | None, as_json: bool) -> int:
+def replay(log: Path, ids: tuple[str, ...], scheduler: str | None, as_json: bool) -> int:
     """Decide again from what the log holds, and compare.
 
-    Example: policy-studio replay expenses.log 12 13
+    Each ID is a decision's number, or a range such as 10-20. With none, every decision is replayed.
+
+    Example: policy-studio replay expenses.log 12 20-25
     """
+    numbers = decision_numbers(ids, decision_count(log)) if ids else []
     with progress_bar("Replaying") as progress, executor_for(scheduler) as executor:
-        result = replaying.replay(log, ids, progress=progress, executor=executor)
+        result = replaying.replay(log, numbers, progress=progress, executor=executor)
     if as_json:
-        print_json(
-            {
-                "replayed": result.replayed,
-                "mismatches": len(result.mismatches),
-                "mismatched": list(map(asdict, result.mismatches)),
-                "erased_decisions": result.erased,
-                "skipped_ids": result.skipped,
-                "problems": result.problems,
-            }
-        )
+        print_json(_replay_json(result))
     else:
         print_lines(_replay_lines(result))
     return FOUND if result.mismatches or result.problems else 0
+
+
+def _replay_json(result: replaying.Replay) -> Json:
+    return {
+        "replayed": result.replayed,
+        "mismatches": len(result.mismatches),
+        "mismatched": [
+            {"id": each.id, "question": each.question, "recorded": each.recorded, "replayed": each.replayed}
+            for each in result.mismatches
+        ],
+        "erased_decisions": result.erased,
+        "skipped_ids": result.skipped,
+        "problems": result.problems,
+    }
 
 
 def _replay_lines(result: replaying.Replay) -> Iterator[str]:

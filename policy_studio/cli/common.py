@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Final, Protocol
@@ -54,10 +56,19 @@ def data_options(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def print_json(data: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(data, indent=2))
+    _print(json.dumps(data, indent=2))
 
 
 def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
     """Users' text stays text: no control character of theirs reaches the terminal."""
     for line in lines:
-        click.echo(_CONTROLS.sub("\ufffd", line), err=err)
+        _print(_CONTROLS.sub("\ufffd", line), err=err)
+
+
+def _print(text: str, *, err: bool = False) -> None:
+    """When a reader such as `head` leaves early, the command still finishes its work and gives its own status."""
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())

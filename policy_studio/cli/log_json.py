@@ -64,16 +64,16 @@ def rows_json(rows: Iterable[DecisionRow], total: int) -> Json:
 def shown_json(shown: ShownDecision) -> Json:
     if shown.problems:
         return {"id": shown.row.id, "verified": False, "problems": shown.problems}
-    data = row_json(shown.row) | {"verified": shown.logged is not None, "problems": ()}
-    if shown.logged and shown.explanation:
-        data |= {
-            "reasons": shown.explanation.reasons,
-            "missing": shown.explanation.missing,
-            "approval": _approval(shown.logged.run.approval),
-            "certificate": shown.logged.certificate,
-            "receipt": shown.logged.receipt,
-        }
-    return data
+    logged, explanation = shown.logged, shown.explanation  # an erased decision has neither
+    return row_json(shown.row) | {
+        "verified": logged is not None,
+        "problems": (),
+        "reasons": explanation.reasons if explanation else (),
+        "missing": explanation.missing if explanation else (),
+        "approval": _approval(logged.run.approval) if logged else None,
+        "certificate": logged.certificate if logged else None,
+        "receipt": logged.receipt if logged else None,
+    }
 
 
 def problem_json(problem: DataProblem) -> Json:

@@ -33,10 +33,12 @@ def main() -> int:
     options = parser.parse_args()
     try:
         verdict = _examine(options.file, options.checkpoint and _checkpoint(options.checkpoint))
-    except InputError as error:
-        parser.exit(2, f"{error}\n")
-    except OSError as error:
-        parser.exit(2, f"{error.filename} cannot be read: {error.strerror}.\n")
+    except (InputError, OSError) as error:
+        message = f"{error.filename} cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
+        if options.json:
+            whole = {"severity": "error", "line": 0, "column": 0, "message": message}
+            print(json.dumps({"error": message, "source": "", "problems": [whole]}, indent=2))
+        parser.exit(2, f"{message}\n")
     if options.json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:

@@ -87,9 +87,6 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
         return _report(error.format_message(), UNUSABLE, arguments, shown=True)
     except (click.Abort, KeyboardInterrupt):
         return _report("Interrupted.", UNUSABLE, arguments)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except InputError as error:
         return _report(str(error), UNUSABLE, arguments, error=error)
     except CheckFailed as error:
@@ -109,6 +106,13 @@ def _report(
     if not shown:
         print_lines([message], err=True)
     if "--json" in arguments:
-        problems = [problem.as_json() for problem in error.problems] if isinstance(error, PolicyError) else []
-        print_json({"error": message, "problems": problems})
+        print_json(_fault_json(message, error))
     return status
+
+
+def _fault_json(message: str, error: Exception | None) -> dict[str, object]:
+    """`problems` is never empty, or a script would take a file that `lint` or `verify` cannot open for a sound one."""
+    if isinstance(error, PolicyError):
+        return {"error": message, "source": error.source, "problems": [one.as_json() for one in error.problems]}
+    whole = {"severity": "error", "line": 0, "column": 0, "message": message}
+    return {"error": message, "source": "", "problems": [whole]}

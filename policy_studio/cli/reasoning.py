@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from textwrap import shorten
@@ -53,7 +52,7 @@ def lint(policy: Path, as_json: bool) -> int:
         for problem in problems:
             print_lines([f"{policy}:{problem}", *_underlined(lines[problem.line - 1], problem)])
         warnings = len(problems) - errors
-        click.echo(f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}.")
+        print_lines([f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}."])
     return FOUND if errors else 0
 
 
@@ -194,7 +193,10 @@ def test(policy: Path, expected: Path | None, data: DataPaths, as_of: str | None
             {
                 "passed": report.passed,
                 "failed": report.failed,
-                "results": list(map(asdict, report.results)),
+                "results": [
+                    {"title": it.title, "line": it.line, "text": it.text, "passed": it.passed, "found": it.found}
+                    for it in report.results
+                ],
                 "coverage": coverage | {"not_exercised": [rule.line for rule in unexercised]},
             }
         )
@@ -205,10 +207,10 @@ def test(policy: Path, expected: Path | None, data: DataPaths, as_of: str | None
             print_lines([f"  {'✓' if result.passed else '✗'} {result.line}: {' '.join(result.text.split())}"])
             print_lines([f"      {result.found}"] if result.found else [])
     if not report.results:
-        click.echo("There is nothing to test. Add a heading “## Example: …”, some facts, and “Expect that …”.")
-    click.echo(f"\nRules exercised: {len(report.rules) - len(unexercised)} of {len(report.rules)}.")
+        print_lines(["There is nothing to test. Add a heading “## Example: …”, some facts, and “Expect that …”."])
+    print_lines([f"\nRules exercised: {len(report.rules) - len(unexercised)} of {len(report.rules)}."])
     print_lines(
         f"  not exercised, line {rule.line}: {shorten(rule.text, 100, placeholder=' …')}" for rule in unexercised
     )
-    click.echo(f"{report.passed} passed, {report.failed} failed")
+    print_lines([f"{report.passed} passed, {report.failed} failed"])
     return FOUND if report.failed else 0

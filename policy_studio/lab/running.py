@@ -7,7 +7,6 @@ import platform
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Final
@@ -16,6 +15,7 @@ from policy_studio import __version__
 from policy_studio.actions.lab_runs import LabReport, LabRequest, ProgressBars
 from policy_studio.evidence.files import replacing
 from policy_studio.lab.cnf import experiment as cnf
+from policy_studio.lab.figures import Results, results_json
 from policy_studio.lab.metering import Meter
 from policy_studio.lab.proofs import experiment as proofs
 from policy_studio.lab.proofs.generator import generate
@@ -27,17 +27,6 @@ from policy_studio.logic.errors import InputError
 
 _GENERATED: Final = (1_800, 900)
 _QUICK_GENERATED: Final = (180, 54)
-
-
-@dataclass(frozen=True, slots=True)
-class Results:
-    quick: bool
-    versions: dict[str, str]
-    cpu_seconds: float
-    proofs: list[proofs.Findings]
-    cnf: cnf.Findings | None
-    notes: list[str]
-    problems: list[str]  # faults of the product that the experiments found
 
 
 def run(request: LabRequest, bars: ProgressBars) -> LabReport:
@@ -99,7 +88,7 @@ def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None)
 
 def _write(results: Results, stem: Path) -> LabReport:
     figures, report = stem.with_suffix(".json"), stem.with_suffix(".pdf")
-    data = asdict(results) | {"report": str(report)}
+    data = results_json(results, report)
     with replacing(figures) as draft:
         draft.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
     summary, sections = list(_summary(results)), list(_sections(results))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Final
 
 from policy_studio.checker.receipt import Signed
@@ -33,7 +32,7 @@ def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None
         "valid": True,
         "program": program,
         "replayed": replayed,
-        "checks": [asdict(check) for check in checks],
+        "checks": [check.as_json() for check in checks],
         "scope": list(SCOPE),
         "reasons_sha256": text_digest("".join(text for decision in decisions for text in decision.report["reasons"])),
         "proof_text_sha256": proof_digest,

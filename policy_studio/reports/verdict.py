@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Final
 
 _MOST_LISTED: Final = 20
@@ -15,16 +15,35 @@ class Check:
     passed: bool | None  # None where it does not apply, or was not checked
     text: str
 
+    def as_json(self) -> dict[str, Any]:
+        """Reports hold this too, so it is part of their format."""
+        return {"name": self.name, "passed": self.passed, "text": self.text}
+
 
 @dataclass(frozen=True, slots=True)
 class VerifiedDecision:
     id: int | None  # its number in the log, if a receipt proves one
     question: str
-    answer: str  # only a claim unless `valid`
+    answer: str | list[str]  # only a claim unless `valid`
     valid: bool
     steps: int
     valid_steps: int
     bad_step: int | None
+
+    @property
+    def answer_text(self) -> str:
+        return self.answer if isinstance(self.answer, str) else ", ".join(self.answer) or "none"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "question": self.question,
+            "answer": self.answer,
+            "valid": self.valid,
+            "steps": self.steps,
+            "valid_steps": self.valid_steps,
+            "bad_step": self.bad_step,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +58,13 @@ class FileVerdict:
         return not self.problems
 
     def as_json(self) -> dict[str, Any]:
-        return {"valid": self.valid, **asdict(self)}
+        return {
+            "valid": self.valid,
+            "kind": self.kind,
+            "problems": self.problems,
+            "checks": [check.as_json() for check in self.checks],
+            "notes": self.notes,
+        }
 
     def lines(self) -> list[str]:
         width = max((len(check.name) for check in self.checks), default=0)
@@ -62,12 +87,12 @@ class ReportVerdict(FileVerdict):
 
     def as_json(self) -> dict[str, Any]:
         """`decisions` is a count, as it is for a log."""
-        data = FileVerdict.as_json(self)
-        return data | {"decisions": len(self.decisions), "results": data["decisions"]}
+        results = [one.as_json() for one in self.decisions]
+        return FileVerdict.as_json(self) | {"decisions": len(results), "results": results}
 
     def _answers(self) -> list[str]:
         return [
-            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer}"
+            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer_text}"
             for one in self.decisions
             if one.valid
         ]

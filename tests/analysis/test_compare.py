@@ -112,7 +112,7 @@ def test_recorded_decisions_flip_as_loaded_ones_do(folder, log):
     result = command("compare", folder / "expenses.policy", folder / "raised.policy", "--log", log, "--json")
     assert payable(result) == [("Is C2 payable?", "False", "True")] and log.read_bytes() == before
     first = result.json["changed"][0]
-    assert first["question"] in command("log", "show", log, first["decision"]).out and first["lines"] == [LIMIT_LINE]
+    assert first["question"] in command("log", "show", log, first["id"]).out and first["lines"] == [LIMIT_LINE]
 
 
 def test_corrected_data_shows_the_recorded_decisions_that_would_differ(folder, log):

@@ -24,6 +24,7 @@ from tests.reports.support import (
     suppliers_log,
     verdict_of,
 )  # fmt: skip
+from tests.support import command
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +48,8 @@ def checker(pack, tmp_path_factory):
 
 
 def stand_alone(checker, *arguments):
-    command = [sys.executable, "-I", "-S", str(checker), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    call = [sys.executable, "-I", "-S", str(checker), *map(str, arguments)]
+    done = subprocess.run(call, capture_output=True, encoding="utf-8", errors="replace")
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -68,6 +69,16 @@ def test_the_pack_verifies_with_nothing_installed(pack, unzipped):
     done = stand_alone(unzipped / "checker.pyz")
     assert done.returncode == 0
     assert "Is Brightwell Payroll approved?  Verified answer: True" in done.stdout
+
+
+def test_its_checker_tells_a_fault_in_json_as_verify_does(checker, tmp_path):
+    done = stand_alone(checker, tmp_path / "absent", "--json")
+    failure, ours = json.loads(done.stdout), command("verify", tmp_path / "absent", "--json").json
+    assert (done.returncode, failure.keys(), failure["problems"][0].keys()) == (
+        2,
+        ours.keys(),
+        ours["problems"][0].keys(),
+    )
 
 
 def test_its_checker_carries_no_reasoner_but_the_licences(unzipped):
