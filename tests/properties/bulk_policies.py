@@ -1,8 +1,8 @@
-"""Seeded random policies of the two sorts that the fast paths take: row by row, and joins."""
+"""Seeded random policies of the sorts that the fast paths take: row by row, joins, and paths through a graph."""
 
 from fractions import Fraction
 
-from tests.properties.cases import Rule, Sentence
+from tests.properties.cases import Rule, Sentence, Wording
 from tests.properties.declared_policies import DERIVED, HOLDING, INPUTS, PARTY, _DeclaredWriter, literal
 from tests.properties.writer import Said, group, variable
 
@@ -13,6 +13,10 @@ def row_case(seed):
 
 def join_case(seed):
     return _JoinWriter(seed).write()
+
+
+def path_case(seed):
+    return _PathWriter(seed).write()
 
 
 class _RowWriter(_DeclaredWriter):
@@ -116,3 +120,110 @@ class _JoinWriter(_DeclaredWriter):
         inner = group([*links, self.about(self.pick(asked), [new])])
         words = f"there is a {member[1]} (the {member[0]}) where {inner.text}"
         return Said(("some", member, inner.term), words, inner.bullets)
+
+
+class _PathWriter(_JoinWriter):
+    """Relations that lead from party to party, by recursion of every shape, over holdings that may run in circles."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        pairs = ["controls", "likes", *["sees"] * self.chance(0.25)]
+        self.derived = dict.fromkeys(pairs, Wording(PARTY * 2))
+        self.derived |= {"past": Wording(PARTY * 3)} if self.chance(0.2) else {}
+        self.derived["red"] = Wording(PARTY)
+        self.case.wordings = INPUTS | self.derived
+        self.case.records = {"party": [f"P{n}" for n in range(1, 6)], "holding": [f"H{n}" for n in range(1, 7)]}
+
+    def evidence(self):
+        super().evidence()
+        if self.chance(0.5):  # one long way, in no order, on which a wrong shortcut shows
+            way = self.random.sample(self.case.records["party"], 5)
+            for name, *ends in zip(self.case.records["holding"], way, way[1:], strict=False):
+                for key, end in zip(("owner", "company"), ends, strict=True):
+                    self.case.unreadable.discard((key, name))
+                    self.case.facts[key, (name,)] = [end]
+
+    def rules_about(self, key, wording):
+        ways = {"controls": [self.held], "red": [self.reached] * self.pick([1, 2]), "past": [self.halfway] * 2}
+        for index, way in enumerate(ways.get(key) or [self.first, *[self.onward] * self.pick([1, 1, 1, 2])]):
+            scope, places = self.subjects(wording)
+            ends = [Said(variable(name), f"the {name}") for name, _ in scope]
+            rule = Rule(key, tuple(place.term for place in places), True, None)
+            self.add_rule(self.about(key, places).text, rule, way(key, ends, index))
+        if self.chance(0.95):
+            _, places = self.subjects(wording)
+            rule = Rule(key, tuple(place.term for place in places), False, None)
+            self.add_rule(self.about(key, places, False).text, rule, None, "otherwise")
+
+    def about(self, key, places, affirmed=True):
+        last = [Said(place.term, f"toward {place.text}") for place in places[2:]]
+        return super().about(key, [*places[:2], *last], affirmed)
+
+    def held(self, _, ends, __):
+        def parts(holding):
+            fields = (self.field(key, holding) for key in ("owner", "company"))
+            return [*map(same, fields, ends), *[self.about("voting", [holding])] * self.chance(0.25)]
+
+        return self.some("holding", parts)
+
+    def first(self, key, ends, index):
+        step = self.about("controls", ends) if self.chance(0.8) else self.held(key, ends, index)
+        return group([step, *self.provisos(ends)])
+
+    def onward(self, key, ends, index):
+        own = self.pick([other for other in ("likes", "sees") if other in self.derived])
+
+        def leg(word, pair):
+            pair = pair[::-1] if self.chance(0.1) else pair
+            return self.about(word, pair) if word == own or self.chance(0.7) else self.held(key, pair, index)
+
+        def parts(middle):
+            words = self.pick([(own, "controls"), ("controls", own), (own, own)])
+            return [*map(leg, words, ([ends[0], middle], [middle, ends[1]])), *self.provisos([*ends, middle])]
+
+        return self.some("party", parts)
+
+    def halfway(self, key, ends, index):
+        if not index:
+            return group([self.about("likes", ends[:2]), self.about("controls", ends[1:]), *self.provisos(ends)])
+        moved = self.random.randrange(3)
+
+        def parts(other):
+            before = [other if place == moved else end for place, end in enumerate(ends)]
+            return [self.about(key, before), self.about("controls", [other, ends[moved]])]
+
+        return self.some("party", parts)
+
+    def reached(self, key, ends, index):
+        def parts(other):
+            pair = self.random.sample([other, *ends], 2)
+            if "past" in self.derived:
+                step = self.some("party", lambda third: [self.about("past", self.random.sample([*pair, third], 3))])
+            else:
+                step = self.about("likes", pair)
+            return [step, self.about(key if index else "listed", [other]), *self.provisos(pair)]
+
+        return self.some("party", parts)
+
+    def some(self, kind, parts):
+        member = self.newcomer(kind)
+        inner = group(parts(Said(variable(member[0]), f"the {member[0]}")))
+        words = f"there is a {kind} (the {member[0]}) where {inner.text}"
+        return Said(("some", member, inner.term), words, inner.bullets)
+
+    def provisos(self, parties):
+        found = []
+        for _ in range(self.pick([0, 0, 1, 1, 2])):
+            one, other = self.random.sample(parties, 2)
+            sizes = self.field("size", one), self.field("size", other)
+            options = [
+                *[Said(("not", same(one, other).term), f"{one.text} is not {other.text}")] * 4,
+                *[self.about("listed", [one])] * 2,
+                Said(("compare", ">=", (sizes[0].term, sizes[1].term)), f"{sizes[0].text} is at least {sizes[1].text}"),
+            ]
+            found.append(self.pick(options))
+        return found
+
+
+def same(one, other):
+    return Said(("compare", "=", (one.term, other.term)), f"{one.text} is {other.text}")

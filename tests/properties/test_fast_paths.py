@@ -16,9 +16,9 @@ from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.encoding import encode_scope
-from policy_studio.reasoner.bulk import rows, solver
+from policy_studio.reasoner.bulk import conjunctions, joins, relations, rows, solver
 from tests.audit.support import query
-from tests.properties.bulk_policies import join_case, row_case
+from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
@@ -29,6 +29,9 @@ def however_few_the_records(monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
     monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
     monkeypatch.setattr(pages, "PAGE_ROWS", 5)
+    for module in (conjunctions, joins, relations):
+        monkeypatch.setattr(module, "PAGE", 2)
+    monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
 
 
 def in_columns(policy, case):
@@ -61,6 +64,18 @@ def test_answers_and_their_proofs(generator, count, path):
         bulk = run.session.run.bulk
         taken.update(columns=len(bulk.columns("party").solved), joins=len(bulk.joined))
     assert taken[path] > 0
+
+
+def test_paths_of_every_shape():
+    taken = 0
+    for seed, case, policy in generated(path_case, 40):
+        run = policy.run(in_columns(policy, case), date.fromordinal(case.today))
+        decisions = {question: run.ask(question) for question in case.questions}
+        assert {question: answer_of(it) for question, it in decisions.items()} == naive_answers(case), seed
+        for decision in random.Random(seed).sample(list(decisions.values()), 3):
+            assert verify(decision.certificate()).valid, seed
+        taken += "a party likes a party" in run.session.run.bulk.joined
+    assert taken > 0
 
 
 def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path):

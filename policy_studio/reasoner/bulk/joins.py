@@ -1,4 +1,4 @@
-"""Semi-naive joins, a whole round at a time, for rules that only affirm and never read their own loop's failure.
+"""Semi-naive joins, a page at a time, for rules that only affirm and never read their own loop's failure.
 
 The well-founded model of such rules is two least fixpoints. What is true follows from the conditions that hold. What
 may be true follows from those that do not fail, and `Otherwise` denies the rest.
@@ -6,18 +6,15 @@ may be true follows from those that do not fail, and `Otherwise` denies the rest
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from itertools import repeat
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple
 
-from policy_studio.logic import limits
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
-    Not,
     Read,
     Some,
     Statement,
@@ -27,62 +24,41 @@ from policy_studio.logic.terms import (
     wordings_in,
 )
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.bulk.columns import Columns, goes_by_columns
-from policy_studio.reasoner.bulk.relations import Relation, kept, keys_of
+from policy_studio.reasoner.bulk.clauses import Clause, Link, Passage, kept_place, linearised, passage
+from policy_studio.reasoner.bulk.closures import pass_on
+from policy_studio.reasoner.bulk.columns import Columns
+from policy_studio.reasoner.bulk.conjunctions import FEW, Conjunctions, Unjoinable
+from policy_studio.reasoner.bulk.relations import PAGE, Derived, Reference, Relation, Tuples
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
-from policy_studio.reasoner.truth import FAILS, FALSE, HOLDS, TRUE
+from policy_studio.reasoner.truth import FALSE, TRUE
 
-# The choices so far: a list of rows for each variable that is bound.
-_Choices: TypeAlias = dict[Variable, list[int]]
-
-_FEW: Final = 20
-_TRIES_PER_FACT: Final = 5
-_PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
-
-
-class Unjoinable(Exception):
-    """The general reasoner must take this stratum."""
+# The whole graph of a closure is worked out only if that takes no more than this for each pair that starts it.
+_WORK_PER_FIRST_PAIR: Final = 20
 
 
 class Joined(NamedTuple):
-    true: Relation
-    possible: Relation | None  # None where nothing denies the rest
+    true: Derived
+    possible: Derived | None  # None where nothing denies the rest
 
-    def listing(self) -> Relation:
+    def listing(self) -> Derived:
         listed = self.true if self.possible is None else self.possible
         listed.default = None if self.possible is None else False
         return listed
 
     def vector(self) -> bytes:
         """For a wording about one record: what is known of each."""
-        bits = bytearray([0 if self.possible is None else FALSE]) * self.true.sizes[0]
-        for known, relation in ((0, self.possible), (TRUE, self.true)):
-            for row in relation.keys if relation else ():
-                bits[row] = known
-        return bytes(bits)
+        if self.possible is None:
+            return bytes([TRUE if true else 0 for true in self.true.groups])
+        pairs = zip(self.true.groups, self.possible.groups, strict=True)
+        return bytes([TRUE if true else 0 if possible else FALSE for true, possible in pairs])
 
     def known(self, names: tuple[Any, ...]) -> int:
         if names in self.true:
             return TRUE
         exists = all(name in table for table, name in zip(self.true.tables, names, strict=True))
         return FALSE if self.possible is not None and exists and names not in self.possible else 0
-
-
-class _Link(NamedTuple):
-    """A relation, of the loop or below it, about different variables."""
-
-    wording: str
-    variables: tuple[Variable, ...]
-
-
-@dataclass(slots=True)
-class _Clause:
-    rule: Rule
-    links: list[_Link]
-    tests: list[Condition]  # these read only lower strata
-    variables: set[Variable]
 
 
 class Joins:
@@ -93,13 +69,10 @@ class Joins:
         self._columns_of = columns
         self._lower = lower
         self._stratum = stratum
-        self._masks: dict[int, bytes] = {}
         self._references: dict[str, tuple[Relation, bool]] = {}
-        self._found: dict[str, Relation] = {}
-        self._hopeful = False  # whether a condition that is undecided passes
-        self._met_undecided = False
-        self._work_left = 2 * limits.DERIVED_FACTS + limits.WORK_PER_FACT // 10 * judge.facts.count
-        self._tries_left = _TRIES_PER_FACT * max(judge.facts.count, _FEW * _FEW)
+        self._found: dict[str, Derived] = {}
+        self._first: dict[str, Derived] = {}  # what followed without recursion
+        self._search = Conjunctions(judge, self._columns, self._relation)
 
     def solve(self) -> dict[str, Joined]:
         """Raises Unjoinable."""
@@ -109,8 +82,8 @@ class Joins:
         rules = [rule for key in self._stratum.wordings for rule in self._plan.rules[key] if rule.outcome is True]
         ways = [self._clause(rule, parts) for rule in rules for parts in clauses(rule.condition)]
         true = possible = self._fixpoint(ways)
-        if True in denied and self._met_undecided:
-            self._hopeful = True
+        if True in denied and self._search.met_undecided:
+            self._search.hopeful = True
             possible = self._fixpoint(ways)
         self._context.count_derived(self._stratum.wordings[0], sum(map(len, possible.values())))
         return {key: Joined(true[key], possible[key] if True in denied else None) for key in true}
@@ -135,177 +108,131 @@ class Joins:
             raise Unjoinable
         return columns
 
-    def _clause(self, rule: Rule, parts: list[Condition]) -> _Clause:
-        head = [argument for argument in rule.arguments if isinstance(argument, Variable)]
-        clause = _Clause(rule, [], [], {*head, *rule.further}.union(*map(free_variables, parts)))
+    def _clause(self, rule: Rule, parts: list[Condition]) -> Clause:
+        head = tuple(argument for argument in rule.arguments if isinstance(argument, Variable))
+        variables = frozenset([*head, *rule.further]).union(*map(free_variables, parts))
         ranged = [term.variable for term in walk(rule.condition) if isinstance(term, Some)]
         # With a kind that has records, a `there is` whose variable a clause lacks is met by any of them.
-        for variable in (*clause.variables, *ranged):
+        for variable in (*variables, *ranged):
             self._columns(variable.kind)
         if len(head) < len(rule.arguments) or len(set(ranged)) < len(ranged):
             raise Unjoinable
+        links, tests = [], []
         for part in parts:
             if link := self._link(part):
-                clause.links.append(link)
+                links.append(link)
             elif self._stratum.loop.isdisjoint(wordings_in(part)):
-                clause.tests.append(part)
+                tests.append(part)
             else:
                 raise Unjoinable
-        return clause
+        return Clause(Link(rule.wording, head), tuple(links), tuple(tests), variables)
 
-    def _link(self, part: Condition) -> _Link | None:
+    def _link(self, part: Condition) -> Link | None:
         if isinstance(part, Statement):
             lower = self._lower.get(part.wording)
-            joins = part.wording in self._stratum.loop or (lower and lower.possible is not None)
-            link = _Link(part.wording, part.arguments) if joins else None  # type: ignore[arg-type]
+            joins = part.wording in self._stratum.loop or (lower and lower.possible is not None and part.arguments[1:])
+            link = Link(part.wording, part.arguments) if joins else None  # type: ignore[arg-type]
         elif isinstance(part, Comparison) and part.operator == "=":
             read, other = sorted(part.arguments, key=lambda term: isinstance(term, Variable))
             is_field = isinstance(read, Read) and len(read.arguments) == 1 and self._plan.is_pure_input(read.wording)
-            link = _Link(read.wording, (*read.arguments, other)) if is_field else None  # type: ignore[union-attr, arg-type]
+            link = Link(read.wording, (*read.arguments, other)) if is_field else None  # type: ignore[union-attr, arg-type]
         else:
             return None
         simple = link and all(isinstance(term, Variable) for term in link.variables)
         return link if link and simple and len(set(link.variables)) == len(link.variables) else None
 
-    def _relation(self, link: _Link) -> Relation:
+    def _relation(self, link: Link) -> Relation:
         if link.wording in self._found:
-            return self._found[link.wording]
+            return (self._first if link.first_only else self._found)[link.wording]
         if lower := self._lower.get(link.wording):
             assert lower.possible is not None
-            self._met_undecided |= len(lower.possible) > len(lower.true)
-            return lower.possible if self._hopeful else lower.true
+            self._search.met_undecided |= len(lower.possible) > len(lower.true)
+            return lower.possible if self._search.hopeful else lower.true
         if link.wording not in self._references:
             self._references[link.wording] = self._reference(link)
         relation, any_unknown = self._references[link.wording]
-        if any_unknown and self._hopeful:  # it may be any record
+        if any_unknown and self._search.hopeful:  # it may be any record
             raise Unjoinable
-        self._met_undecided |= any_unknown
+        self._search.met_undecided |= any_unknown
         return relation
 
-    def _reference(self, link: _Link) -> tuple[Relation, bool]:
+    def _reference(self, link: Link) -> tuple[Relation, bool]:
         """A field that names a record, as pairs; and whether it is unknown for any."""
         subjects, targets = (self._columns(variable.kind) for variable in link.variables)
         names: Any = subjects.vector(link.wording)
-        sorts = set(map(type, names))
-        rows: list[list[Any]] = [list(range(len(names))), names]
-        if sorts != {str}:
-            rows = kept(rows, map(isinstance, names, repeat(str)))
-        rows[1] = list(map(targets.table.rows.get, rows[1]))
-        if None in rows[1]:
+        tables, rows = [subjects.table, targets.table], targets.table.rows
+        found = list(map(rows.get, names, repeat(-1)))
+        if min(found) >= 0:
+            return Reference(tables, found, b"\1" * len(found)), False
+        sorts = {type(name) for name, row in zip(names, found, strict=True) if row < 0}
+        if sorts - {Unknown, type(None)}:
             raise Unjoinable
-        relation = Relation([subjects.table, targets.table], rows)
-        relation.one_for_each = sorts == {str}
-        return relation, Unknown in sorts
+        return Reference(tables, found, bytes([row >= 0 for row in found])), Unknown in sorts
 
-    def _fixpoint(self, ways: list[_Clause]) -> dict[str, Relation]:
+    def _fixpoint(self, ways: list[Clause]) -> dict[str, Derived]:
+        loop = self._stratum.loop
+        recursive = [clause for clause in ways if clause.links_in(loop)]
+        if len(recursive) == 1:
+            recursive = [linearised(*recursive)]
+        kept = kept_place(recursive, loop)
+        passages = self._passages(recursive, kept)
+        # Whole groups are passed on by the place that moves. Single tuples stay together by the one that is kept.
+        home = 0 if kept is None else 1 - kept if passages else kept
         found = self._found = {
-            key: Relation([self._columns(kind).table for kind in self._plan.wordings[key].places])
+            key: Derived([self._columns(kind).table for kind in self._plan.wordings[key].places], home)
             for key in self._stratum.wordings
         }
-        for clause in ways:
-            if not any(link.wording in found for link in clause.links):
-                self._fire(clause, {}, list(clause.links))
-        seen = dict.fromkeys(found, 0)
-        while news := {key: [c[seen[key] :] for c in it.columns] for key, it in found.items() if len(it) > seen[key]}:
-            seen = {key: len(relation) for key, relation in found.items()}
-            for clause in ways:
-                for link in (link for link in clause.links if link.wording in news):
-                    start = dict(zip(link.variables, news[link.wording], strict=True))
-                    self._fire(clause, start, [other for other in clause.links if other is not link])
+        news: dict[str, Tuples] = {key: [[] for _ in relation.places] for key, relation in found.items()}
+        for clause in (clause for clause in ways if not clause.links_in(loop)):
+            for page in self._search.all_of(clause):
+                self._add(clause.head.wording, page, news if loop else None)
+        self._first = {it.wording: found[it.wording].copy() for c in recursive for it in c.links if it.first_only}
+        if passages and (rest := self._passed_on(passages)) is not None:
+            news = {self._stratum.wordings[0]: rest}
+        self._chain(recursive, news)
         return found
 
-    def _fire(self, clause: _Clause, choices: _Choices, links: list[_Link]) -> None:
-        tests, unbound = list(clause.tests), clause.variables - choices.keys()
-        while True:
-            for test in [test for test in tests if choices and free_variables(test) <= choices.keys()]:
-                tests.remove(test)
-                passes = self._passes(clause, test, choices)
-                choices = dict(zip(choices, kept(choices.values(), passes), strict=True))
-            if choices and not _count(choices):
-                return
-            if links:
-                links.remove(link := max(links, key=lambda link: self._promise(link, choices)))
-                relation, variables = self._relation(link), link.variables
-            elif unbound:
-                variables = (min(unbound, key=lambda variable: variable.name),)
-                table = self._columns(variables[0].kind).table
-                relation = Relation([table], [list(range(len(table)))])
-            else:
-                break
-            needed = set(clause.rule.arguments).union(*(it.variables for it in links), *map(free_variables, tests))
-            choices = self._joined(choices, relation, variables, needed)
-            unbound -= set(variables)
-        relation = self._found[clause.rule.wording]
-        relation.add([choices[variable] for variable in clause.rule.arguments])  # type: ignore[index]
-        self._context.count_derived(clause.rule.wording, len(relation), for_good=False)
+    def _passages(self, recursive: list[Clause], kept: int | None) -> list[Passage]:
+        """None, unless the loop is one wording whose pairs all move alike."""
+        if kept is None or len(self._stratum.loop) > 1:
+            return []
+        found = [it for clause in recursive if (it := passage(clause, kept))]
+        alike = len({(it.not_source, it.not_target) for it in found}) == 1
+        return found if alike and len(found) == len(recursive) else []
 
-    def _promise(self, link: _Link, choices: _Choices) -> tuple[int, int]:
-        return sum(variable in choices for variable in link.variables), -len(self._relation(link))
+    def _passed_on(self, passages: list[Passage]) -> Tuples | None:
+        """The tuples that cycles have left to be chained from. None if the graph is not worth making."""
+        ((key, relation),), search = self._found.items(), self._search
+        graph = Derived([relation.tables[relation.home]] * 2, home=1)
+        spared = max(0, search.work_left - _WORK_PER_FIRST_PAIR * max(len(relation), FEW))
+        search.work_left -= spared
+        try:
+            for page in (page for it in passages for page in search.all_of(it.moves)):
+                graph.add(page)
+        except Unjoinable:
+            return None
+        finally:
+            search.work_left += spared
+        groups, count = list(relation.groups), partial(self._context.count_derived, key, for_good=False)
+        early = pass_on(groups, graph.groups, passages[0].not_source, passages[0].not_target, count)
+        relation.regroup(groups)
+        return relation.tuples_at(early)
 
-    def _joined(
-        self, choices: _Choices, relation: Relation, variables: tuple[Variable, ...], needed: Container[object]
-    ) -> _Choices:
-        """Variables that are no longer needed may be dropped."""
-        if not choices:
-            return dict(zip(variables, relation.columns, strict=True))
-        places = tuple(place for place, variable in enumerate(variables) if variable in choices)
-        if len(places) == len(variables):
-            held = map(relation.keys.__contains__, keys_of([choices[it] for it in variables], relation.sizes))
-            return dict(zip(choices, kept(choices.values(), bytes(held)), strict=True))
-        # The general reasoner knows more ways to narrow a range, and stops at the first witness.
-        if not places and min(len(relation), _count(choices)) > _FEW:
-            raise Unjoinable
-        if places:
-            carried, wanted = [it for it in choices if it in needed], [choices[variables[place]] for place in places]
-            most = min(limits.DERIVED_FACTS, self._work_left)
-            if (found := relation.matches(places, wanted, [choices[it] for it in carried], most)) is None:
-                raise Unjoinable
-            choices, positions = dict(zip(carried, found[0], strict=True)), found[1]
-        else:
-            positions = list(range(len(relation))) * _count(choices)
-            choices = {
-                variable: [row for row in rows for _ in range(len(relation))] for variable, rows in choices.items()
-            }
-        self._work_left -= len(positions)
-        new = (pair for place, pair in enumerate(zip(variables, relation.columns, strict=True)) if place not in places)
-        return choices | {variable: list(map(rows.__getitem__, positions)) for variable, rows in new}
+    def _chain(self, recursive: list[Clause], news: dict[str, Tuples]) -> None:
+        """The newest tuples go first, while what they touch is still in the processor's cache."""
+        route = cache(self._search.route_from)
+        readers = {key: [(clause, it) for clause in recursive for it in clause.links_in([key])] for key in news}
+        while waiting := [key for key, columns in news.items() if columns[0]]:
+            for key in waiting:
+                page = [column[-PAGE:] for column in news[key]]
+                for column in news[key]:
+                    del column[-PAGE:]
+                for clause, link in readers[key]:
+                    for found in route(clause, link).follow(page):
+                        self._add(clause.head.wording, found, news)
 
-    def _passes(self, clause: _Clause, test: Condition, choices: _Choices) -> bytes:
-        free = sorted(free_variables(test), key=lambda variable: variable.name)
-        inner = test.condition if isinstance(test, Not) else test
-        if (
-            isinstance(inner, Comparison)
-            and inner.operator == "="
-            and len(free) == 2
-            and set(inner.arguments) == {*free}
-        ):
-            return bytes(map(operator.eq if inner is test else operator.ne, *map(choices.__getitem__, free)))
-        if len(free) == 1 and goes_by_columns(self._plan, test):
-            if id(test) not in self._masks:
-                self._masks[id(test)] = self._columns(free[0].kind).truths(test)
-            truths = bytes(map(self._masks[id(test)].__getitem__, choices[free[0]]))
-        else:
-            truths = bytes(self._truths_one_by_one(clause, test, free, choices))
-        self._met_undecided |= 0 in truths
-        return truths.translate(_PASSING[self._hopeful])
-
-    def _truths_one_by_one(
-        self, clause: _Clause, test: Condition, free: list[Variable], choices: _Choices
-    ) -> Iterator[int]:
-        tables = [self._columns(variable.kind).table for variable in free]
-        # Among many pairs, the general reasoner tries only as far as the first witness.
-        seeks_witness = len(free) > 1 and not set(clause.rule.arguments).issuperset(free)
-        truths: dict[tuple[int, ...], int] = {}
-        for rows in zip(*map(choices.__getitem__, free), strict=True) if free else repeat((), _count(choices)):
-            if rows not in truths:
-                self._tries_left -= seeks_witness
-                if self._tries_left < 0:
-                    raise Unjoinable
-                self._context.spend(1)
-                names = {variable.name: it.names[row] for variable, it, row in zip(free, tables, rows, strict=True)}
-                truths[rows] = self._judge.truth(test, names) & (HOLDS | FAILS)
-            yield truths[rows]
-
-
-def _count(choices: _Choices) -> int:
-    return len(next(iter(choices.values())))
+    def _add(self, key: str, columns: Tuples, news: dict[str, Tuples] | None) -> None:
+        fresh = self._found[key].add(columns)
+        self._context.count_derived(key, len(self._found[key]), for_good=False)
+        for waiting, column in zip(news[key], fresh, strict=True) if news else ():
+            waiting += column
