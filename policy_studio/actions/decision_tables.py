@@ -12,12 +12,14 @@ from typing import Final, NamedTuple
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.cells.columns import TRUTHS, ColumnReader
-from policy_studio.evidence.files import read_bytes
+from policy_studio.evidence.content import Content
+from policy_studio.evidence.files import read_pieces
 from policy_studio.evidence.formats.detection import is_workbook, text_grids, workbook_grids
-from policy_studio.evidence.formats.encodings import decode_table
+from policy_studio.evidence.formats.encodings import table_text
 from policy_studio.evidence.grids import Cell, Fault, Grid, Row
 from policy_studio.evidence.names import narrow, shown
 from policy_studio.evidence.options import ReadingOptions
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.language.english import English
 from policy_studio.language.moments import Zone
 from policy_studio.language.words import plain_forms
@@ -101,10 +103,10 @@ def agree(given: Answer, answer: Answer) -> bool:
 
 
 def _grids(path: Path, book: Rulebook, options: ReadingOptions) -> list[Grid]:
-    content = read_bytes(path)
+    content = Content(read_pieces(path, limits.TABLE_BYTES), Scratch())
     if is_workbook(content):
         return workbook_grids(content, path.name)
-    text = decode_table(content, path.name, options.encoding, book.text).text
+    text = table_text(content, path.name, options.encoding, book.text)
     return text_grids(text, path.name, lambda heading: bool(_column(heading)))
 
 

@@ -9,6 +9,7 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.payloads import dumps
 from policy_studio.checker.entries import NO_FACT, unpacked_record
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.logic.columns import Column, Decimals, plain_decimals, rows_marked
 from policy_studio.logic.encoding import (
     Json,
@@ -21,6 +22,7 @@ from policy_studio.logic.encoding import (
 )
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Wording
+from policy_studio.logic.stretches import Stretch, Stretches
 from policy_studio.logic.tables import Field, RecordTable, as_table
 from policy_studio.reasoner.session import Session
 
@@ -35,6 +37,7 @@ class RecordPacker:
     def __init__(self, evidence: Evidence, wordings: Iterable[str]) -> None:
         # Only the policy's own words go in the run, which is never erased and which every receipt discloses.
         self._public = set(wordings)
+        self._scratch = Scratch()
         self._sources: dict[tuple[str, str], int] = {}
         self.tables = {kind: as_table(kind, records) for kind, records in evidence.records.items()}
         self._fields = {kind: {key: at for at, key in enumerate(table.fields)} for kind, table in self.tables.items()}
@@ -44,12 +47,13 @@ class RecordPacker:
         fields = {kind: list(places) for kind, places in self._fields.items()}
         return {"sources": [list(source) for source in self._sources], "fields": fields}
 
-    def packed(self, table: RecordTable) -> list[bytes]:
-        """One for each row."""
-        pages = (
-            table.page(range(len(table))[start : start + _PAGE_ROWS]) for start in range(0, len(table), _PAGE_ROWS)
-        )
-        return [payload for page in pages for payload in self._packed_page(page)]
+    def packed(self, table: RecordTable) -> Sequence[bytes]:
+        """One for each row. Those of a large table wait in a temporary file, and are best read in order."""
+        rows, parts = range(len(table)), []
+        for start in rows[::_PAGE_ROWS]:
+            page = self._packed_page(table.page(rows[start : start + _PAGE_ROWS]))
+            parts.append(Stretch(len(page), self._scratch.keep(page, sum(map(len, page)))))
+        return Stretches(parts)
 
     def _packed_page(self, page: RecordTable) -> list[bytes]:
         if page.complete or page.unreadable or not page.fields:
@@ -102,14 +106,15 @@ def _written(field: Field) -> list[Any]:
         distinct = dict(zip(map(id, cells), cells, strict=True))
         known = {key: blank if value is None else encode_outcome(value) for key, value in distinct.items()}
         return list(map(known.__getitem__, map(id, cells)))
-    written: list[Any] = list(map(str if cells.scale == 1 else _cents_text, cells.counts))
+    written: list[Any] = list(map(str, cells.counts)) if cells.scale == 1 else _decimal_texts(cells)
     for row in rows_marked(cells.blank):
         written[row] = blank
     return written
 
 
-def _cents_text(cents: int) -> str:
-    return f"{cents // 100}.{cents % 100:02}".rstrip("0").rstrip(".")
+def _decimal_texts(column: Decimals) -> list[str]:
+    scale, form = column.scale, f"%s%d.%0{len(str(column.scale)) - 1}d"
+    return [(form % ("-" * (count < 0), *divmod(abs(count), scale))).rstrip("0").rstrip(".") for count in column.counts]
 
 
 def unpacked_evidence(entries: Iterable[Entry], run: Json, wordings: Wordings) -> Evidence:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
+import operator
 from array import array
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from itertools import chain, filterfalse
+from dataclasses import dataclass, field
+from itertools import chain, compress, count
 from typing import Final
 
 from policy_studio.audit.acts import ensure_policy
@@ -24,7 +26,7 @@ from policy_studio.audit.proofs import (
 from policy_studio.audit.record_packing import RecordPacker, run_setting
 from policy_studio.audit.writer import Batch, Writer
 from policy_studio.checker.entries import DecisionEntry
-from policy_studio.evidence.model import Data
+from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.tables import RecordTable
@@ -71,14 +73,14 @@ class RunRecorder:
         self._data = data
         self._phrases = phrases_for(session.encoded_policy).encode()
         self._tables: dict[str, RecordTable] = {}
-        self.payloads: dict[str, list[bytes]] = {}  # by kind and row, the records' entries
+        self.payloads: dict[str, Sequence[bytes]] = {}  # by kind and row, the records' entries
         self.positions: dict[str, Sequence[int]] = {}  # and where they are in the log
         self.entry: Json = {}
         self._selections: dict[int, int] = {}
         self._addresses: dict[int, Address] = {}
         self._seen = 0  # the size of the log after our last transaction
         self.position = 0
-        self.ids: list[int] = []
+        self.ids = array("q")
 
     def start(self, policy_name: str, planned: int, program: str, lines: Json) -> None:
         """`lines` are the wordings of its workings' lines, by the wording that is asked about."""
@@ -99,11 +101,11 @@ class RunRecorder:
             ensure_policy(log, batch, policy["text"], policy_name)
             phrases = dumps(["phrases", self._phrases.decode()])
             run["phrases"] = _stored_phrases(log, run, phrases) or batch.add("phrases", phrases)
-            earlier = _stored_records(log, run, list(chain(*self.payloads.values())))
-            self.positions = {kind: _add_records(batch, own, earlier) for kind, own in self.payloads.items()}
+            earlier = _stored_records(log, run, self.payloads)
+            self.positions = {kind: _add_records(batch, own, earlier.get(kind)) for kind, own in self.payloads.items()}
             self.position = batch.add_event("run", run | {"records": as_ranges(chain(*self.positions.values()))})
             for problem in self._data.problems:
-                batch.add("message", dumps(["message", self.position, asdict(problem)]))
+                batch.add("message", dumps(["message", self.position, _message(problem)]))
         self._seen = batch.size
 
     def commit(self, decisions: Sequence[CheckedDecision], *, last: bool) -> range:
@@ -138,7 +140,7 @@ class RunRecorder:
                 batch.add_event("run end", {"run": self.position, "tables": tables, "decisions": len(self.ids) + count})
         self._seen = batch.size
         ids = range(batch.decisions - count + 1, batch.decisions + 1)
-        self.ids += ids
+        self.ids.extend(ids)
         return ids
 
     def _stop_if_erased(self, log: Log) -> None:
@@ -203,19 +205,29 @@ def _stored_phrases(log: Log, run: Json, phrases: bytes) -> int | None:
     return position if position and log.leaf(position, "phrases").payload == phrases else None
 
 
-def _stored_records(log: Log, run: Json, records: list[bytes]) -> dict[bytes, int]:
-    """The positions of entries that an earlier run stored and that this one would store again, byte for byte."""
+def _message(problem: DataProblem) -> Json:
+    place = {"file": problem.file, "row": problem.row, "column": problem.column}
+    return {"severity": problem.severity, "message": problem.message, **place, "records": problem.records}
+
+
+def _stored_records(log: Log, run: Json, records: dict[str, Sequence[bytes]]) -> dict[str, Sequence[int]]:
+    """By kind and row, where an earlier run stored the same entry, byte for byte; or 0."""
     alike = [other for other in reversed(log.events["run"].values()) if other["sources"] == run["sources"]]
-    likeliest: Json = max(alike, key=lambda other: other["files"] == run["files"], default={"records": []})
-    ours = dict(zip(records, records, strict=True)) if alike else {}
-    leaves = (leaf for first, count in likeliest["records"] for leaf in log.between(first, first + count))
-    stored = {ours[leaf.payload]: leaf.position for leaf in leaves if leaf.payload in ours}
-    fresh = iter(range(log.size, log.size + len(records)))
-    return stored if stored and len(as_ranges(stored.get(it) or next(fresh) for it in records)) <= _MOST_RANGES else {}
+    if not alike:
+        return {}
+    likeliest = max(alike, key=lambda other: other["files"] == run["files"])
+    leaves = (leaf for first, size in likeliest["records"] for leaf in log.between(first, first + size))
+    known = {hashlib.sha256(leaf.payload).digest(): leaf.position for leaf in leaves if leaf.payload}
+    stored: dict[str, Sequence[int]] = {
+        kind: array("q", (known.get(hashlib.sha256(payload).digest(), 0) for payload in own))
+        for kind, own in records.items()
+    }
+    fresh = count(log.size)
+    return stored if len(as_ranges(it or next(fresh) for it in chain(*stored.values()))) <= _MOST_RANGES else {}
 
 
-def _add_records(batch: Batch, payloads: list[bytes], earlier: dict[bytes, int]) -> Sequence[int]:
+def _add_records(batch: Batch, payloads: Sequence[bytes], earlier: Sequence[int] | None) -> Sequence[int]:
     if not earlier:
         return batch.add_all("record", payloads)
-    new = iter(batch.add_all("record", list(filterfalse(earlier.__contains__, payloads))))
-    return array("q", [earlier.get(payload) or next(new) for payload in payloads])
+    new = iter(batch.add_all("record", compress(payloads, map(operator.not_, earlier))))
+    return array("q", (position or next(new) for position in earlier))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Final
 
@@ -58,18 +58,20 @@ class Batch:
         self.decisions += kind == "decision"
         self._waiting.append((kind, self.decisions if kind == "decision" else None, payload))
         self.size += 1
+        if len(self._waiting) >= _PAGE:
+            self._insert_waiting()
         return self.size - 1
 
-    def add_all(self, kind: str, payloads: Sequence[bytes]) -> range:
+    def add_all(self, kind: str, payloads: Iterable[bytes]) -> range:
         """Gives their positions."""
         self._insert_waiting()
-        for start in range(0, len(payloads), _PAGE):
-            page = payloads[start : start + _PAGE]
+        first, payloads = self.size, iter(payloads)
+        while page := list(islice(payloads, _PAGE)):
             ids = range(self.decisions + 1, self.decisions + len(page) + 1) if kind == "decision" else ()
             self._insert([kind] * len(page), ids or [None] * len(page), page)
             self.decisions += len(ids)
-        self.size += len(payloads)
-        return range(self.size - len(payloads), self.size)
+            self.size += len(page)
+        return range(first, self.size)
 
     def add_event(self, kind: str, details: Json) -> int:
         return self.add(kind, dumps([kind, self._signer | details]))

@@ -19,7 +19,7 @@ _SAMPLE_ROWS: Final = 1_000
 
 @dataclass(slots=True)
 class Body:
-    rows: Rows = field(default_factory=Rows)  # those whose cells are under their headings
+    rows: Rows  # those whose cells are under their headings
     broken: list[Row] = field(default_factory=list)  # each has a fault
     suspects: dict[int, str] = field(default_factory=dict)  # by row number: why it may be no record at all
     problems: list[DataProblem] = field(default_factory=list)
@@ -27,7 +27,7 @@ class Body:
 
 def read_body(grid: Grid, header_at: int, shape: Shape) -> Body:
     """A `header_at` of -1 means that there are no headings."""
-    rows, body = Rows.of(grid.rows).without({row.number for row in grid.rows[: header_at + 1]}), Body()
+    body = Body(rows := Rows.of(grid.rows).without({row.number for row in grid.rows[: header_at + 1]}))
     body.broken += _misplaced(grid.rows[: max(header_at, 0)], rows[:_SAMPLE_ROWS], shape)
     Budget(grid.label).spend(len(rows), max(shape.used, default=-1) + 1)
     widths = _widths(rows, shape) if grid.counted else set()
@@ -38,7 +38,7 @@ def read_body(grid: Grid, header_at: int, shape: Shape) -> Body:
             dropped.add(number)
         else:
             body.suspects[number] = f"{oddity.what}. Remove the row, or fill it in."
-    for row in rows.unlike(len(shape.headings)):
+    for row in rows.unlike(len(shape.headings) if grid.counted else None):
         if grid.counted and not row.fault:
             row = _counted(row, len(shape.headings), widths)
         if row.fault and row.number not in dropped:
@@ -86,4 +86,4 @@ def _counted(row: Row, width: int, widths: set[int]) -> Row:
 def _unheaded(rows: Rows, shape: Shape) -> list[int]:
     headed = shape.used | {column for column, heading in enumerate(shape.headings) if heading}
     pages = ((page, at) for page in rows.pages for at in range(page.width) if at not in headed)
-    return sorted({at for page, at in pages if any(map(is_filled, set(page.column(at))))})
+    return sorted({at for page, at in pages if any(map(is_filled, set(page.cells(at))))})

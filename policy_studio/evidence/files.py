@@ -14,6 +14,7 @@ from typing import Final
 from policy_studio.logic import limits
 from policy_studio.logic.errors import InputError, LimitError
 
+PIECE_BYTES: Final = 1 << 20
 _MARKS: Final = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -23,20 +24,22 @@ _MARKS: Final = (
 )
 
 
-def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
-    pieces: list[bytes] = []
+def read_pieces(path: Path, most: int) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
             stated, size = path.stat().st_size, 0
             # A pipe states no size, so the bytes are counted too.
-            while max(stated, size) <= most and (piece := file.read(1 << 22)):
-                pieces.append(piece)
+            while max(stated, size) <= most and (piece := file.read(PIECE_BYTES)):
+                yield piece
                 size += len(piece)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
     if max(stated, size) > most:
         raise LimitError(f"{path} is larger than {most:,} bytes, which is the limit. Split it.")
-    return b"".join(pieces)
+
+
+def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
+    return b"".join(read_pieces(path, most))
 
 
 def marked_encoding(content: bytes) -> str | None:

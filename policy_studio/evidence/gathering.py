@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from policy_studio.logic.columns import joined
 from policy_studio.logic.records import Fact, Record, Source
@@ -23,7 +25,8 @@ class Gathering:
     """A table's rows stay in their columns. A record is opened only if there is more to say of it."""
 
     def __init__(self, kind: str) -> None:
-        self.table = RecordTable(kind, [], {})
+        self._kind = kind
+        self._tables: list[RecordTable] = []
         self.opened: dict[str, OpenRecord] = {}
 
     def __contains__(self, name: object) -> bool:
@@ -31,28 +34,36 @@ class Gathering:
 
     def add_table(self, table: RecordTable) -> None:
         """The caller sets the opened record of any name that two rows share."""
-        ours = self.table
-        if not ours:
-            self.table = table
-            return
+        self._tables.append(table)
+
+    @property
+    def table(self) -> RecordTable:
+        """All that were added, which are joined only now: a year of daily files is hundreds of them."""
+        if len(self._tables) != 1:
+            self._tables = [self._joined([table for table in self._tables if table] or self._tables[-1:])]
+        return self._tables[0]
+
+    def _joined(self, tables: list[RecordTable]) -> RecordTable:
         fields = {}
-        for key in {**ours.fields, **table.fields}:
-            first, second = (part.fields.get(key) or Field([None] * len(part), False) for part in (ours, table))
-            fields[key] = Field(joined(first.cells, second.cells), first.optional and second.optional)
+        for key in dict.fromkeys(key for table in tables for key in table.fields):
+            parts = [table.fields.get(key) or Field([None] * len(table), False) for table in tables]
+            fields[key] = Field(joined([part.cells for part in parts]), all(part.optional for part in parts))
         # A blank would not say whether an optional field is none or has no column.
-        for part in (ours, table):
-            if any(own.optional and not fields[key].optional for key, own in part.fields.items()):
-                self._open_all(part)
-        names, files = [*ours.names, *table.names], [*ours.files, *table.files]
-        self.table = RecordTable(ours.kind, names, {}, fields, files, array("q", [*ours.numbers, *table.numbers]))
+        for table in tables:
+            if any(own.optional and not fields[key].optional for key, own in table.fields.items()):
+                self._open_all(table)
+        names, files = [name for it in tables for name in it.names], [file for it in tables for file in it.files]
+        numbers = array("q", chain.from_iterable(table.numbers for table in tables))
+        return RecordTable(self._kind, names, {}, fields, files, numbers)
 
     def _open_all(self, table: RecordTable) -> None:
         for name, record in table.items():
             self.opened.setdefault(name, OpenRecord(list(record.facts), record.source))
 
     def open(self, name: str) -> OpenRecord:
+        table = self.table  # joining may open records
         if name not in self.opened:
-            row = self.table.get(name)
+            row = table.get(name)
             self.opened[name] = OpenRecord(list(row.facts), row.source) if row else OpenRecord()
         return self.opened[name]
 
@@ -66,6 +77,19 @@ class Gathering:
                 unreadable | bad if bad else unreadable, record.refused, record.doubtful,
             )  # fmt: skip
         others = [name for name in apart if name not in table]
-        if others or len(table.rows) < len(table):
-            table = table.picked(list(table.rows.values()), others)
+        if len(table.rows) < len(table):
+            table = table.picked(_first_rows(table), others)
+        elif others:
+            table = table.picked(range(len(table)), others)
         return table.changed(apart=apart, complete=complete, unreadable=unreadable)
+
+
+def _first_rows(table: RecordTable) -> Sequence[int]:
+    """Of each name."""
+    last, shared, rows = table.rows, set(), array("q")
+    for row, name in enumerate(table.names):
+        if name not in shared:
+            rows.append(row)
+            if last[name] != row:
+                shared.add(name)
+    return rows

@@ -91,7 +91,7 @@ def error_value(text: str) -> Fault:
 
 
 def is_filled(cell: Cell) -> bool:
-    return bool(cell.strip()) if isinstance(cell, str) else cell is not MERGED
+    return bool(cell.strip()) if isinstance(cell, str) else cell != MERGED
 
 
 def filled_cells(row: Row) -> dict[int, Cell]:

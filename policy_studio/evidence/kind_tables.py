@@ -18,6 +18,7 @@ from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.headings import Header
 from policy_studio.evidence.model import DataProblem, TableAccount
 from policy_studio.evidence.schema import column_name
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.table_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
 from policy_studio.logic.records import Source
@@ -77,12 +78,16 @@ class KindTable:
         place = self.grid.label, self._numbers[at], heading
         self.problems.append(DataProblem("error", cause, *place, ((self.kind, name),)))
 
+    @property
+    def cell_count(self) -> int:
+        return len(self._rows) * len(self.header.fields)
+
     def names(self) -> Iterator[str]:
         return chain(self._names, (name for name, _ in self._broken if name))
 
-    def read(self, reader: ColumnReader, assembly: Assembly, shared: SharedIds) -> TableAccount:
+    def read(self, reader: ColumnReader, assembly: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
         names = self._names
-        columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),))
+        columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store)
         fields, unreadable = self._fields(columns, assembly)
         numbers, files = self._numbers, [self.grid.label] * len(names)
         assembly.add_table(RecordTable(self.kind, names, {}, fields, files, numbers))
@@ -109,8 +114,6 @@ class KindTable:
         for column, field in self.header.fields.items():
             values, bad = columns.read(column, self.header.headings[column], field.type, field.declared)
             for at in bad:
-                assert isinstance(values, list)
-                values[at] = None
                 unreadable.setdefault(at, []).append(field.key)
             fields[field.key] = Field(values, field.optional)
             if field.type and field.type.base == "record":

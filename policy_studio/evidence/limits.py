@@ -2,12 +2,13 @@
 
 from typing import Final
 
-TABLE_BYTES: Final = 250_000_000  # one file, as it is stored
+TABLE_BYTES: Final = 1_000_000_000  # one file, as it is stored
 ROWS: Final = 2_000_000  # in one file
-CELLS: Final = 30_000_000  # in one file, with the blanks between filled cells
+CELLS: Final = 100_000_000  # in one file, with the blanks between filled cells
 COLUMNS: Final = 16_384
+ROW_CHARACTERS: Final = 20_000_000  # one line, or one JSON record
 # A workbook is a zip. Real ones unpack to 5 to 50 times their size.
-UNPACKED_BYTES: Final = 1_000_000_000
+UNPACKED_BYTES: Final = 2_000_000_000
 UNPACKED_TIMES: Final = 200
 UNPACKED_FREE_BYTES: Final = 20_000_000  # up to here the ratio does not matter
 NAME_CHARACTERS: Final = 500

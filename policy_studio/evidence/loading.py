@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Final
 
 from policy_studio.evidence.assembly import Assembly
 from policy_studio.evidence.cells.columns import ColumnReader
@@ -18,6 +19,7 @@ from policy_studio.evidence.options import ReadingOptions
 from policy_studio.evidence.placement import Placement
 from policy_studio.evidence.relation_tables import RelationTable
 from policy_studio.evidence.schema import Schema
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.sources import Sources
 from policy_studio.language.dialect import Statements
 from policy_studio.language.inflection import plural
@@ -28,6 +30,9 @@ from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Source, names_in
 from policy_studio.logic.rules import Rulebook
+
+# With more, the values go to a temporary file, from which a run takes a page at a time.
+HELD_CELLS: Final = 2_000_000
 
 
 def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None) -> Data:
@@ -56,8 +61,9 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     reader = ColumnReader(options, Zone(book.zone), _listed_names(book, tables, stated))
     shared = SharedIds(schema, assembly, ((table.kind, table.names()) for table in tables))
     accounts: list[TableAccount] = []
+    store = Scratch() if sum(table.cell_count for table in tables) > HELD_CELLS else None
     for table in tables:
-        accounts.append(table.read(reader, assembly, shared))
+        accounts.append(table.read(reader, assembly, shared, store))
         problems += table.problems
     for grid, wording in placement.relations:
         relation = RelationTable(grid, wording, reader)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.assembly import Assembly
@@ -55,9 +55,8 @@ class RelationTable:
         rows = body.rows.without(set(body.suspects))
         columns = TableColumns(self._reader, grid, rows, lambda _: ())
         types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in wording.places]
-        values = [
-            columns.read(column, headings[column], wanted)[0] for column, wanted in zip(order, types, strict=True)
-        ]
+        read = (columns.read(column, headings[column], wanted) for column, wanted in zip(order, types, strict=True))
+        values: list[list[Any]] = [[faults.get(at, it) for at, it in enumerate(found)] for found, faults in read]
         self.problems += [*body.problems, *columns.problems]
         accepted = 0
         for number, arguments in zip(columns.numbers, zip(*values, strict=True), strict=True):

@@ -1,70 +1,131 @@
-"""A table's rows, packed so that a million fit in memory and a column is read without going through them."""
+"""A table's rows, packed by pages, so that few are in memory and a column is read without going through them."""
 
 from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any, Final, overload
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, repeat
+from typing import Any, Final, NamedTuple, overload
 
-from policy_studio.evidence.grids import Cell, Row
+from policy_studio.evidence.grids import Cell, Figure, Look, Row
+from policy_studio.evidence.scratch import Scratch
 
 PAGE_ROWS: Final = 2_000
+_PAGE_CELLS: Final = 500_000
 _BETWEEN: Final = "\0"
+_LOOSE_CELL_BYTES: Final = 100
+
+
+class _Figures(NamedTuple):
+    """Numbers of one look, and blanks."""
+
+    texts: str
+    look: Look
 
 
 class Page:
-    """Rows of one width and without a fault, column by column; or any other rows, as they are."""
+    """Rows, column by column. A column has no place for the rows that stop short of it."""
 
-    def __init__(self, numbers: Sequence[int], cells: Sequence[Sequence[Cell]], faults: Sequence[str] = ()) -> None:
+    def __init__(
+        self, scratch: Scratch, numbers: Sequence[int], cells: Sequence[Sequence[Cell]], faults: Sequence[str] = ()
+    ) -> None:
         self.numbers = array("q", numbers)
-        self.loose: list[Row] = []
-        self.width = max(map(len, cells))
-        self._columns: list[Any] = []
-        if self.width and not any(faults) and len(set(map(len, cells))) == 1:
-            self._columns = list(map(_packed, zip(*cells, strict=True)))
-        else:
-            self.loose = list(map(Row, numbers, cells, faults or [""] * len(cells)))
+        self._faults = faults if any(faults) else ()
+        widths = array("i", map(len, cells))
+        self.width, self._narrowest = max(widths), min(widths)
+        self._widths = widths if self.width > self._narrowest else ()
+        self._columns = [scratch.keep(*_packed(column)) for column in zip(*cells, strict=False)]
+        for at in range(self._narrowest, self.width):
+            cells = [row for row in cells if len(row) > at]
+            self._columns.append(scratch.keep(*_packed(tuple([row[at] for row in cells]))))
 
-    def column(self, at: int) -> Sequence[Cell]:
-        if self.loose or at >= self.width:
-            return [row.cells[at] if at < len(row.cells) else "" for row in self.loose] or [""] * len(self.numbers)
-        packed = self._columns[at]
-        return packed.split(_BETWEEN) if isinstance(packed, str) else list(packed)
+    def is_even(self, width: int | None) -> bool:
+        """None of its rows has a fault, or another width than one that is given."""
+        return not self._faults and (width is None or self._narrowest == self.width == width)
+
+    def cells(self, at: int) -> list[Cell]:
+        """Of the rows that reach the column."""
+        return _unpacked(self._columns[at]()) if at < self.width else []
+
+    def column(self, at: int) -> list[Cell]:
+        if at < self._narrowest:
+            return self.cells(at)
+        cells = iter(self.cells(at))
+        return [next(cells) if width > at else "" for width in self._widths] or [""] * len(self.numbers)
 
     def rows(self) -> list[Row]:
-        cells = map(list, zip(*map(self.column, range(self.width)), strict=True))
-        return self.loose or list(map(Row, self.numbers, cells))
+        columns = [iter(self.cells(at)) for at in range(self.width)]
+        if self._widths or not columns:
+            cells = [list(map(next, columns[:width])) for width in self._widths or bytes(len(self.numbers))]
+        else:
+            cells = list(map(list, zip(*columns, strict=True)))
+        return list(map(Row, self.numbers, cells, self._faults or repeat("")))
 
 
-def _packed(cells: tuple[Any, ...]) -> str | tuple[Cell, ...]:
+def _packed(cells: tuple[Any, ...]) -> tuple[object, int]:
+    """With about how many bytes it takes."""
     try:
         text = _BETWEEN.join(cells)
     except TypeError:  # not all are text
-        return cells
-    return text if text.count(_BETWEEN) == len(cells) - 1 else cells
+        filled = list(filter(None, cells))
+        if set(map(type, filled)) == {Figure} and len(looks := {cell.look for cell in filled}) == 1:
+            text = _BETWEEN.join([cell and cell.text for cell in cells])
+            return _Figures(text, looks.pop()), len(text)
+    else:
+        if text.count(_BETWEEN) == len(cells) - 1:
+            return text, len(text)
+    return cells, sum(len(cell) + _LOOSE_CELL_BYTES if isinstance(cell, str) else _LOOSE_CELL_BYTES for cell in cells)
 
 
-def pages_of(rows: Iterable[Row]) -> Iterator[Page]:
-    rows = iter(rows)
-    while some := list(islice(rows, PAGE_ROWS)):
-        yield Page(*zip(*some, strict=True))
+def _unpacked(packed: Any) -> list[Any]:
+    if isinstance(packed, _Figures):
+        texts = packed.texts.split(_BETWEEN)
+        figures = {text: text and Figure(text, packed.look) for text in set(texts)}
+        return list(map(figures.__getitem__, texts))
+    return packed.split(_BETWEEN) if isinstance(packed, str) else list(packed)
+
+
+class Pager:
+    """Packs rows as they come."""
+
+    def __init__(self, scratch: Scratch, rows: Iterable[Row] = ()) -> None:
+        self._scratch = scratch
+        self._pages: list[Page] = []
+        self._waiting: list[Row] = []
+        self._cells = 0
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Row) -> None:
+        self._waiting.append(row)
+        self._cells += len(row.cells)
+        if len(self._waiting) >= PAGE_ROWS or self._cells >= _PAGE_CELLS:
+            self.pages()
+
+    def pages(self) -> list[Page]:
+        if self._waiting:
+            self._pages.append(Page(self._scratch, *zip(*self._waiting, strict=True)))
+            self._waiting, self._cells = [], 0
+        return self._pages
+
+    def rows(self) -> Rows:
+        return Rows(self._scratch, self.pages())
 
 
 class Rows(Sequence[Row]):
     """In the order of their numbers."""
 
-    def __init__(self, pages: Iterable[Page] = ()) -> None:
+    def __init__(self, scratch: Scratch, pages: Iterable[Page] = ()) -> None:
+        self.scratch = scratch
         self.pages = list(pages)
         self._ends = array("q")
         for page in self.pages:
             self._ends.append(len(self) + len(page.numbers))
-        self._open: tuple[Page | None, list[Row]] = None, []
 
     @staticmethod
     def of(rows: Iterable[Row]) -> Rows:
-        return rows if isinstance(rows, Rows) else Rows(pages_of(rows))
+        return rows if isinstance(rows, Rows) else Pager(Scratch(), rows).rows()
 
     def __len__(self) -> int:
         return self._ends[-1] if self._ends else 0
@@ -84,26 +145,42 @@ class Rows(Sequence[Row]):
             return list(map(self.__getitem__, range(len(self))[at]))
         at = range(len(self))[at]
         page = self.pages[number := bisect_left(self._ends, at + 1)]
-        if self._open[0] is not page:
-            self._open = page, page.rows()
-        return self._open[1][at - self._ends[number]]
+        if self.scratch.at_hand[0] is not page:
+            self.scratch.at_hand = page, page.rows()
+        rows: list[Row] = self.scratch.at_hand[1]
+        return rows[at - self._ends[number]]
 
     def numbers(self) -> array[int]:
-        return array("q", chain.from_iterable(page.numbers for page in self.pages))
+        numbers = array("q")
+        for page in self.pages:
+            numbers += page.numbers
+        return numbers
 
     def column(self, at: int) -> list[Cell]:
         """A row that stops short of it gives a blank."""
-        return list(chain.from_iterable(page.column(at) for page in self.pages))
+        return next(self.stretches(at, len(self)), [])
 
-    def unlike(self, width: int) -> Iterator[Row]:
-        """Those with a fault, or of another width."""
-        suspects = (page.rows() for page in self.pages if page.loose or page.width != width)
-        return (row for row in chain.from_iterable(suspects) if row.fault or len(row.cells) != width)
+    def stretches(self, at: int, least: int) -> Iterator[list[Cell]]:
+        """The column in parts, each but the last of at least so many rows."""
+        cells: list[Cell] = []
+        for page in self.pages:
+            cells += page.column(at)
+            if len(cells) >= least or page is self.pages[-1]:
+                yield cells
+                cells = []
+
+    def unlike(self, width: int | None) -> Iterator[Row]:
+        """Those with a fault, or of another width than one that is given."""
+        suspects = (page.rows() for page in self.pages if not page.is_even(width))
+        return (row for row in chain.from_iterable(suspects) if row.fault or width not in (None, len(row.cells)))
+
+    def changed(self, touches: Callable[[Page], bool], change: Callable[[Page], Iterable[Row]]) -> Rows:
+        """With other rows in place of some pages."""
+        parts = (Pager(self.scratch, change(page)).pages() if touches(page) else [page] for page in self.pages)
+        return Rows(self.scratch, chain.from_iterable(parts))
 
     def without(self, numbers: set[int]) -> Rows:
-        def kept(page: Page) -> Iterable[Page]:
-            if numbers.isdisjoint(page.numbers):
-                return [page]
-            return pages_of(row for row in page.rows() if row.number not in numbers)
+        def kept(page: Page) -> Iterable[Row]:
+            return compress(page.rows(), [number not in numbers for number in page.numbers])
 
-        return Rows(chain.from_iterable(map(kept, self.pages))) if numbers else self
+        return self.changed(lambda page: not numbers.isdisjoint(page.numbers), kept) if numbers else self

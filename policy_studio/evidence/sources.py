@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -12,19 +11,20 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.evidence import limits
-from policy_studio.evidence.files import decode_sentences, read_bytes
-from policy_studio.evidence.formats.detection import is_json, is_workbook, text_grids, workbook_grids
-from policy_studio.evidence.formats.encodings import decode_table
+from policy_studio.evidence.content import Content
+from policy_studio.evidence.files import decode_sentences, read_pieces
+from policy_studio.evidence.formats.detection import START_CHARACTERS, is_json, is_workbook, text_grids, workbook_grids
+from policy_studio.evidence.formats.encodings import table_text
 from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.model import DataFile, DataProblem
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
 from policy_studio.evidence.schema import Schema
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.suffixes import DATA_SUFFIXES, SENTENCE_SUFFIXES, TABLE_SUFFIXES
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.limits import POLICY_CHARACTERS
 
 _UNREAD_SUFFIXES: Final = (".xlsb", ".numbers", ".parquet", ".xml", ".zip", ".gz")
-_TITLE_CHARACTERS: Final = 20_000
 
 
 @dataclass(slots=True)
@@ -72,10 +72,10 @@ class Sources:
                 # One file that is reached by two paths is read once.
                 first, asked_for = found.get(real := os.path.realpath(file), (file, False))
                 found[real] = first, asked_for or file is given
-        labels = _labels([file for file, _ in found.values()])
+        labels, scratch = _labels([file for file, _ in found.values()]), Scratch()
         for (file, asked_for), label in zip(found.values(), labels, strict=True):
-            content = read_bytes(file, limits.TABLE_BYTES)
-            source = SourceFile(DataFile(label, hashlib.sha256(content).hexdigest()), file.stem, asked_for)
+            content = Content(read_pieces(file, limits.TABLE_BYTES), scratch)
+            source = SourceFile(DataFile(label, content.sha256), file.stem, asked_for)
             self._fill(source, content, file.suffix.lower())
             yield source
 
@@ -93,27 +93,29 @@ class Sources:
                 )
         return files
 
-    def _fill(self, source: SourceFile, content: bytes, suffix: str) -> None:
+    def _fill(self, source: SourceFile, content: Content, suffix: str) -> None:
         name = source.file.name
         if is_workbook(content) and suffix not in SENTENCE_SUFFIXES:
             source.grids = workbook_grids(content, name)
             return
-        text, guess = decode_table(content, name, self._encoding, self._schema.book.text)
-        if suffix in TABLE_SUFFIXES or self._looks_like_table(text, source.stem):
+        text = table_text(content, name, self._encoding, self._schema.book.text)
+        if suffix in TABLE_SUFFIXES or self._looks_like_table(text.start(START_CHARACTERS), source.stem):
             source.grids = text_grids(text, name, self._schema.is_heading)
-            if guess:
-                message = f"It is not UTF-8, and was read as {guess}. If its letters come out wrong, give --encoding."
+            if text.guessed:
+                message = (
+                    f"It is not UTF-8, and was read as {text.encoding}. If its letters come out wrong, give --encoding."
+                )
                 self.problems.append(DataProblem("warning", message, name))
-        elif len(text) > POLICY_CHARACTERS:
+        elif sum(map(len, text.pieces())) > POLICY_CHARACTERS:
             raise LimitError(f"{name} has more than {POLICY_CHARACTERS:,} characters, which is the limit. Split it.")
         else:
-            source.sentences = decode_sentences(content, name)
+            source.sentences = decode_sentences(content.read(), name)
 
     def _looks_like_table(self, text: str, stem: str) -> bool:
         """Excel saves tab-separated text as .txt, which is also what files of sentences are called."""
         if not self._schema.kinds:
             return False
-        lines = text[:_TITLE_CHARACTERS].splitlines()[: limits.TITLE_ROWS + 1]
+        lines = text.splitlines()[: limits.TITLE_ROWS + 1]
         open_lines = [line for line in lines if not line.rstrip().endswith(".") and not line.startswith(("#", ">"))]
         rows = [re.split("[,;\t|]", line.replace('"', "")) for line in open_lines]
         headed = any(sum(map(self._schema.is_heading, row)) >= min(len(row), 2) for row in rows)

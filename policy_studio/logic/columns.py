@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import operator
+import re
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain, pairwise, repeat
 from typing import Final, TypeAlias
 
+from policy_studio.logic.stretches import Stretch, Stretches
 from policy_studio.logic.values import Number, Value, simplest
 
 # What a plain decimal must be to be held as a whole number of 64 bits.
-PLAIN_DIGITS: Final = 15
+PLAIN_DIGITS: Final = 18
+_PLAIN_PLACES: Final = 6
+_PLAIN_LINES: Final = re.compile(
+    rf"(?:(?:-?+[0-9]{{1,{PLAIN_DIGITS - _PLAIN_PLACES}}}+(?:\.[0-9]{{1,{_PLAIN_PLACES}}}+)?+)?+\n)*+"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +50,9 @@ class Decimals:
         return count if self.scale == 1 else simplest(Fraction(count, self.scale))
 
 
-# None is a blank.
-Column: TypeAlias = list[Value] | Decimals
+# None is a blank. A large table's columns are Stretches of these.
+HeldColumn: TypeAlias = list[Value] | Decimals
+Column: TypeAlias = HeldColumn | Stretches
 
 
 def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
@@ -52,38 +62,68 @@ def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
         row = marks.find(mark, row + 1)
 
 
-def sliced(column: Column, rows: slice) -> Column:
+def sliced(column: Column, rows: slice) -> HeldColumn:
+    if isinstance(column, Stretches):
+        return _joined_in_memory([sliced(part, own) for part, own in column.covering(rows)])
     if isinstance(column, Decimals):
         return Decimals(column.counts[rows], column.scale, column.blank[rows])
     return column[rows]
 
 
-def picked(column: Column, rows: Sequence[int]) -> Column:
-    """Row -1 gives a blank."""
+def in_memory(column: Column) -> HeldColumn:
+    return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Stretches) else column
+
+
+def picked(column: Column, rows: Sequence[int], blanks: int = 0) -> Column:
+    """These rows, which are in order, and then so many blanks."""
+    if isinstance(column, Stretches):
+        ends = [bisect_left(rows, start) for start in column.starts]
+        kept = (
+            _picked_later(part, array("q", [row - start for row in rows[first:end]]))
+            for part, start, (first, end) in zip(column.parts, column.starts, pairwise(ends), strict=False)
+        )
+        return Stretches([*kept, Stretch(blanks, lambda: [None] * blanks)])
     if not isinstance(column, Decimals):
-        return list(map([*column, None].__getitem__, rows))
-    counts, blank = array("q", column.counts) + array("q", [0]), column.blank + b"\1"
-    return Decimals(array("q", map(counts.__getitem__, rows)), column.scale, bytes(map(blank.__getitem__, rows)))
+        return [*map(column.__getitem__, rows), *[None] * blanks]
+    counts = array("q", chain(map(column.counts.__getitem__, rows), bytes(blanks)))
+    return Decimals(counts, column.scale, bytes(map(column.blank.__getitem__, rows)) + b"\1" * blanks)
 
 
-def joined(first: Column, second: Column) -> Column:
-    if isinstance(first, Decimals) and isinstance(second, Decimals) and first.scale == second.scale:
-        return Decimals(array("q", first.counts) + array("q", second.counts), first.scale, first.blank + second.blank)
-    return [*first, *second]
+def _picked_later(part: Stretch, rows: Sequence[int]) -> Stretch:
+    return part if len(rows) == part.size else Stretch(len(rows), lambda: picked(part.fetch(), rows))
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    held = [column for column in columns if not isinstance(column, Stretches)]
+    if len(held) == len(columns):
+        return _joined_in_memory(held)
+    return Stretches(chain.from_iterable(map(_stretches, columns)))
+
+
+def _stretches(column: Column) -> list[Stretch]:
+    return column.parts if isinstance(column, Stretches) else [Stretch(len(column), lambda: column)]
+
+
+def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:
+    if len(columns) == 1:
+        return columns[0]
+    numbers = [column for column in columns if isinstance(column, Decimals)]
+    if len(numbers) < len(columns) or len({column.scale for column in numbers}) != 1:
+        return list(chain.from_iterable(columns))
+    counts = array("q")
+    for column in numbers:
+        counts.extend(column.counts)
+    return Decimals(counts, numbers[0].scale, b"".join([column.blank for column in numbers]))
 
 
 def plain_decimals(texts: Sequence[str]) -> Decimals | None:
-    """The column, if each text is blank or like 12 or 12.5 or 12.50. None where any needs a closer look."""
-    whole = "".join(texts)
-    if not whole.isascii() or not whole.replace(".", "").isdigit() or max(map(len, texts)) > PLAIN_DIGITS:
+    """The column, if each text is blank or like 12 or -12.5 or 12.50. None where any needs a closer look."""
+    lines = "\n".join(texts) + "\n"
+    if len(lines) == len(texts) or lines.count("\n") != len(texts) or not _PLAIN_LINES.fullmatch(lines):
         return None
-    blank = bytes(map("".__eq__, texts))
-    if "." not in whole:
-        return Decimals(array("q", [int(text) if text else 0 for text in texts]), 1, blank)
-    cents = array("q")
-    for text in texts:
-        units, point, part = text.partition(".")
-        if point and not (units and part.isdigit() and len(part) <= 2):
-            return None
-        cents.append(int(units + part.ljust(2, "0")))
-    return Decimals(cents, 100, blank)
+    blank = bytes(map(operator.not_, texts)) if "" in texts else bytes(len(texts))
+    if "." not in lines:
+        return Decimals(array("q", map(int, [text or "0" for text in texts] if 1 in blank else texts)), 1, blank)
+    places = next(places for places in range(_PLAIN_PLACES, 0, -1) if re.search(rf"\.[0-9]{{{places}}}", lines))
+    parts = map(str.partition, texts, repeat("."))
+    return Decimals(array("q", [int(units + part.ljust(places, "0")) for units, _, part in parts]), 10**places, blank)

@@ -7,10 +7,12 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from policy_studio.logic.columns import Column, picked, sliced
 from policy_studio.logic.records import Fact, Record, Source
+from policy_studio.logic.stretches import Stretches
 from policy_studio.logic.values import Value
 
 
@@ -86,11 +88,17 @@ class RecordTable(Mapping[str, Record]):
         return replace(part, apart={name: self.apart[name] for name in names})
 
     def picked(self, rows: Sequence[int], others: Sequence[str] = ()) -> RecordTable:
-        """These rows, and then a blank one for each of the other names."""
-        names, rows = [*map(self.names.__getitem__, rows), *others], [*rows, *[-1] * len(others)]
-        fields = {key: Field(picked(cells, rows), optional) for key, (cells, optional) in self.fields.items()}
-        files, numbers = map([*self.files, ""].__getitem__, rows), map([*self.numbers, 0].__getitem__, rows)
-        return replace(self, names=names, fields=fields, files=list(files), numbers=array("q", numbers))
+        """These rows, which are in order, and then a blank one for each of the other names."""
+        names, blanks = [*map(self.names.__getitem__, rows), *others], len(others)
+        fields = {key: Field(picked(cells, rows, blanks), optional) for key, (cells, optional) in self.fields.items()}
+        files = [*map(self.files.__getitem__, rows), *[""] * blanks]
+        numbers = array("q", chain(map(self.numbers.__getitem__, rows), bytes(blanks)))
+        return replace(self, names=names, fields=fields, files=files, numbers=numbers)
+
+    @property
+    def is_streamed(self) -> bool:
+        """Its columns are not in memory, so it is best read by pages."""
+        return any(isinstance(cells, Stretches) for cells, _ in self.fields.values())
 
 
 def facts_in(fields: Mapping[str, Field], row: int, name: str, source: Source) -> tuple[Fact, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,12 +10,12 @@ from itertools import compress
 from typing import Any, Final
 
 from policy_studio.evidence.cells.dates import DateColumn
-from policy_studio.evidence.cells.numbers import NumberColumn
+from policy_studio.evidence.cells.numbers import NumberColumn, mark_fits
 from policy_studio.evidence.cells.references import PLACEHOLDERS, ListedNames, cell_text
-from policy_studio.evidence.cells.spelling import ColumnReading
+from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.names import narrow, shown
-from policy_studio.evidence.options import COMMA, ReadingOptions
+from policy_studio.evidence.options import COMMA, POINT, ReadingOptions
 from policy_studio.language.english import listed, value_text
 from policy_studio.language.moments import Zone
 from policy_studio.language.problems import closest, did_you_mean
@@ -24,6 +25,9 @@ from policy_studio.logic.values import UNKNOWN, Text, Type, Unknown, simplest
 TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
 TRUTHS.update(dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux"), False))
 
+_POINT_SHOWN: Final = frozenset({("", POINT)})
+_NOT_THOUSANDS: Final = re.compile(r"\.[0-9]{1,2}(?![0-9])")
+
 
 @dataclass(frozen=True, slots=True)
 class ColumnReader:
@@ -32,9 +36,15 @@ class ColumnReader:
     names: Mapping[str, ListedNames]  # by kind
 
     def read(
-        self, grid: Grid, heading: str, cells: Iterable[Cell], wanted: Type | None, declared: Unknown = UNKNOWN
+        self,
+        grid: Grid,
+        heading: str,
+        cells: Iterable[Cell],
+        wanted: Type | None,
+        declared: Unknown = UNKNOWN,
+        clues: Clues = NO_CLUES,
     ) -> ColumnReading:
-        """A column without a type holds yes or no."""
+        """A column without a type holds yes or no. The clues are those of its other cells."""
         if wanted and wanted.base == "record":
             return ColumnReading(self.names[wanted.unit].references(cells))
         faults: dict[Cell, Fault] = {}
@@ -45,7 +55,7 @@ class ColumnReader:
             elif text:
                 assert not isinstance(cell, Fault)
                 texts[cell] = text
-        reading = self._typed(grid, heading, texts, wanted)
+        reading = self._typed(grid, heading, texts, wanted, clues)
         if wanted and (wanted.whole or declared.low or declared.high):
             for cell, value in reading.values.items():
                 if not isinstance(value, Fault) and (cause := _outside(value, wanted, declared)):
@@ -54,32 +64,52 @@ class ColumnReader:
         return reading
 
     def plain_numbers(
-        self, grid: Grid, heading: str, cells: Sequence[Any], wanted: Type | None, declared: Unknown
-    ) -> Decimals | None:
-        """The column at once, where `read` would find each cell to be a plain decimal in its range."""
-        if not wanted or wanted.base != "number" or wanted.percent or set(map(type, cells)) != {str}:
+        self, grid: Grid, heading: str, cells: Sequence[Any], wanted: Type | None, declared: Unknown, clues: Clues
+    ) -> tuple[Decimals, ColumnReading] | None:
+        """All at once, where `read` would find each to be a plain decimal in its range. The reading has no values."""
+        if not wanted or wanted.base != "number" or wanted.percent:
             return None
-        column = plain_decimals(cells)
-        if column is None or (column.scale > 1 and (wanted.whole or self._has_decimal_comma(grid, heading))):
+        typed = set(map(type, cells)) == {str}
+        texts = cells if typed else _figure_texts(cells, wanted)
+        column, reading = texts and plain_decimals(texts), ColumnReading(clues=clues)
+        if not column or (column.scale > 1 and wanted.whole):
             return None
+        if typed and column.scale > 1:
+            # One with three places may be a thousand times as much, unless others show the point and none a comma.
+            shows_point = column.scale != 1_000 or _NOT_THOUSANDS.search(" ".join(texts))
+            if self._has_decimal_comma(grid, heading) or not shows_point or clues.spellings - _POINT_SHOWN:
+                return None
+            reading.clues, reading.spellings = clues._replace(spellings=_POINT_SHOWN), [f"decimal {POINT}"]
         if declared.low or declared.high:
             counts = list(compress(column.counts, map(bool, cells)))
             if any(_outside(simplest(Fraction(end(counts), column.scale)), wanted, declared) for end in (min, max)):
                 return None
-        return column
+        return column, reading
 
     def _has_decimal_comma(self, grid: Grid, heading: str) -> bool:
         return self.options.column(grid.label, heading).decimal == COMMA
 
-    def _typed(self, grid: Grid, heading: str, texts: Mapping[str | Figure, str], wanted: Type | None) -> ColumnReading:
+    def _typed(
+        self, grid: Grid, heading: str, texts: Mapping[str | Figure, str], wanted: Type | None, clues: Clues
+    ) -> ColumnReading:
         if wanted is None:
             return ColumnReading({cell: _truth(text) for cell, text in texts.items()})
         if wanted.base == "text":
             return _choices(texts, wanted.choices) if wanted.choices else _free_text(texts)
         settings = self.options.column(grid.label, heading)
         if wanted.base == "number":
-            return NumberColumn(wanted, heading, settings, grid.point_likely).read(texts)
-        return DateColumn(wanted.base == "time", settings.dates, self.zone).read(texts)
+            return NumberColumn(wanted, heading, settings, grid.point_likely).read(texts, clues)
+        return DateColumn(wanted.base == "time", settings.dates, self.zone).read(texts, clues)
+
+
+def _figure_texts(cells: Sequence[Any], wanted: Type) -> list[str]:
+    """Nothing unless each is a blank, or a stored number whose format says no more than the declaration."""
+    filled = list(filter(None, cells))
+    if set(map(type, filled)) != {Figure}:
+        return []
+    if any(look.scaled or (look.mark and not mark_fits(look.mark, wanted)) for look in {it.look for it in filled}):
+        return []
+    return [cell and cell.text for cell in cells]
 
 
 def _truth(text: str) -> bool | Fault:
@@ -107,7 +137,8 @@ def _choices(texts: Mapping[str | Figure, str], choices: tuple[str, ...]) -> Col
 def _free_text(texts: Mapping[str | Figure, str]) -> ColumnReading:
     reading = ColumnReading({cell: Text(" ".join(text.split())) for cell, text in texts.items()})
     if cell := next((cell for cell, text in texts.items() if text.casefold() in PLACEHOLDERS), None):
-        reading.warnings.append((cell, f"{shown(cell)} is read as text. Leave the cell blank if the value is missing."))
+        advice = f"{shown(cell)} is read as text. Leave the cell blank if the value is missing."
+        reading.warnings["placeholder"] = cell, advice
     return reading
 
 

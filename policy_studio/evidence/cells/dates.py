@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any, Final
 
-from policy_studio.evidence.cells.spelling import ColumnReading, Spelt, settle
+from policy_studio.evidence.cells.spelling import Clues, ColumnReading, Spelt, settle
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import DAY_FIRST, MONTH_FIRST
@@ -24,6 +24,10 @@ _CLOCK: Final = re.compile(
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<part>[0-9]{1,6})0*)?)?"
     r" *(?:(?P<half>[ap])\.?m\.?)? *(?P<utc>z|utc|gmt)?"
     r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-5][0-9])?)?$"
+)
+_ISO_DATE: Final = re.compile(r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}")
+_ISO_TIME: Final = re.compile(
+    rf"{_ISO_DATE.pattern}[T ](?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{1,2}}(?:Z|[-+][01][0-9]:[0-5][0-9])?"
 )
 _WEEKDAY: Final = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _ORDINAL: Final = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b(?: of\b)?")
@@ -55,11 +59,27 @@ class DateColumn:
         self._zone = zone
         self._warnings: dict[str, Cell] = {}
 
-    def read(self, texts: Mapping[str | Figure, str]) -> ColumnReading:
-        reading = ColumnReading({cell: self._cell(cell, narrow(text).lower()) for cell, text in texts.items()})
+    def read(self, texts: Mapping[str | Figure, str], clues: Clues) -> ColumnReading:
+        reading = ColumnReading(clues=clues)
+        reading.values = {
+            cell: self._iso(text) or self._cell(cell, narrow(text).lower()) for cell, text in texts.items()
+        }
         reading.spellings = settle(reading, self._order, "--dates", _undecided)
-        reading.warnings = [(cell, message) for message, cell in self._warnings.items()]
+        reading.warnings = {message: (cell, message) for message, cell in self._warnings.items()}
         return reading
+
+    def _iso(self, text: str) -> date | datetime | None:
+        """Most dates and times, which are spared the rest. None for any that needs a closer look."""
+        if not (_ISO_TIME if self._with_time else _ISO_DATE).fullmatch(text):
+            return None
+        try:
+            if not self._with_time:
+                return date.fromisoformat(text)
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return None
+        found = self._at(text, moment.date(), moment.timetz())
+        return None if isinstance(found, Fault) else found
 
     def _cell(self, cell: Cell, text: str) -> Any:
         clock = _CLOCK.search(text) if len(text) <= _LONGEST else None

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, Final
 
-from policy_studio.evidence.cells.spelling import ColumnReading, Spelt, settle
+from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading, Spelt, settle
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import COMMA, POINT, ColumnCorrection
@@ -73,16 +73,16 @@ class NumberColumn:
         self._settings = settings
         self._point_likely = point_likely
         self._reading = ColumnReading()
-        self._shows_comma = False
         self._marked: set[Cell] = set()  # those that carry their currency, unit or %
 
-    def read(self, texts: Mapping[str | Figure, str]) -> ColumnReading:
+    def read(self, texts: Mapping[str | Figure, str], clues: Clues = NO_CLUES) -> ColumnReading:
         reading = self._reading
         reading.values = {
             cell: self._text(cell, text) if isinstance(cell, str) else self._figure(cell)
             for cell, text in texts.items()
         }
-        self._shows_comma = any(type(value) is Spelt and POINT not in value.values for value in reading.values.values())
+        comma = any(type(value) is Spelt and POINT not in value.values for value in reading.values.values())
+        reading.clues = clues._replace(comma=comma or clues.comma)
         used = settle(reading, self._settings.decimal, "--decimal", self._undecided)
         reading.spellings += [f"decimal {spelling}" for spelling in used]
         if self._wanted.percent:
@@ -155,7 +155,7 @@ class NumberColumn:
             likely = self._point_likely or (self._wanted.unit in ("USD", "GBP") and cell in self._marked)
         else:
             likely = self._point_likely and not measured
-        if not likely or self._shows_comma:
+        if not likely or self._reading.clues.comma:
             return Fault(
                 f"{shown(cell)} is ambiguous: it may be {point} or {comma}, and the column does not settle it. "
                 "Give --decimal point or --decimal comma.",
@@ -163,7 +163,7 @@ class NumberColumn:
             )
         if not self._reading.warnings:
             advice = f"{shown(cell)} is read as {point}. If the column has decimal commas, give --decimal comma."
-            self._reading.warnings.append((cell, advice))
+            self._reading.warnings["decimal"] = cell, advice
         return spelt.values[POINT]
 
     def _scale_percentages(self) -> None:
@@ -172,10 +172,12 @@ class NumberColumn:
         bare = {c: v for c, v in values.items() if c not in self._marked and not isinstance(v, Fault) and v != 0}
         meaning = self._settings.percent
         if not meaning:
-            large = any(abs(value) > 1 for value in bare.values())
+            clues = self._reading.clues
+            large = clues.large or any(abs(value) > 1 for value in bare.values())
+            self._reading.clues = clues._replace(large=large, marked=clues.marked or bool(self._marked))
             if "%" in self._heading:
                 meaning = "points" if large else ""
-            elif not large and not self._marked:
+            elif not large and not self._reading.clues.marked:
                 meaning = "fractions"
         for cell in self._marked | bare.keys() if meaning == "points" else self._marked:
             if not isinstance(values[cell], Fault):

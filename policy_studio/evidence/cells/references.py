@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import filterfalse
 from typing import Any, Final
 
 from policy_studio.evidence import limits
@@ -86,9 +85,9 @@ class ListedNames:
         return None if name in self.names else self._by_likeness.get(_likeness(name))
 
     def references(self, cells: Iterable[Cell]) -> dict[Cell, Any]:
-        """A name or a Fault for each that is not blank, among all the listed names, which were tidied already."""
-        unlisted = {cell: self.reference(cell) for cell in dict.fromkeys(filterfalse(self.names.__contains__, cells))}
-        return self.names | {cell: name for cell, name in unlisted.items() if name != ""}
+        """A name or a Fault for each that is not blank."""
+        found = {cell: self.names.get(cell) or self.reference(cell) for cell in dict.fromkeys(cells)}
+        return {cell: name for cell, name in found.items() if name != ""}
 
     def reference(self, cell: Cell) -> str | Fault:
         name = read_name(cell)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from policy_studio.evidence.grids import Cell, Fault
 from policy_studio.evidence.names import shown
@@ -18,21 +18,36 @@ class Spelt(NamedTuple):
     family: str = ""  # only cells that look alike say anything about each other
 
 
+class Clues(NamedTuple):
+    """What a column's cells show of how the others are meant. With these, a part reads as it does in the whole."""
+
+    spellings: frozenset[tuple[str, str]] = frozenset()  # by family, each that is some cell's only one
+    comma: bool = False  # a number cannot have a decimal point
+    marked: bool = False  # a percentage has its sign
+    large: bool = False  # a bare percentage is above 1, when it is read by the other clues
+
+
+NO_CLUES: Final = Clues()
+
+
 @dataclass(slots=True)
 class ColumnReading:
     # For each different cell that is not blank: a value or a Fault.
     values: dict[Cell, Any] = field(default_factory=dict)
     spellings: list[str] = field(default_factory=list)
-    warnings: list[tuple[Cell, str]] = field(default_factory=list)  # each with the first cell that it is about
+    # By topic: the first cell that it is about, and the message.
+    warnings: dict[str, tuple[Cell, str]] = field(default_factory=dict)
+    clues: Clues = NO_CLUES  # those that were given, and those of these cells
 
 
 def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable[[Cell, Spelt], Any]) -> list[str]:
     """Replace each Spelt by its value, and give the spellings that were used. A chosen one is binding."""
     open_cells = {cell: value for cell, value in reading.values.items() if type(value) is Spelt}
+    own = {(spelt.family, *spelt.values) for spelt in open_cells.values() if len(spelt.values) == 1}
+    reading.clues = reading.clues._replace(spellings=reading.clues.spellings.union(own))  # type: ignore[arg-type]
     shown_by: dict[str, set[str]] = defaultdict(set)
-    for spelt in open_cells.values():
-        if len(spelt.values) == 1:
-            shown_by[spelt.family].update(spelt.values)
+    for family, spelling in reading.clues.spellings:
+        shown_by[family].add(spelling)
     for cell, spelt in open_cells.items():
         if len(spelt.values) == 1 and not chosen:
             [reading.values[cell]] = spelt.values.values()
@@ -44,4 +59,4 @@ def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable
             reading.values[cell] = spelt.values[spelling]
         else:
             reading.values[cell] = Fault(f"{shown(cell)} cannot be read with {option} {chosen}.")
-    return [chosen] if chosen and open_cells else sorted(set().union(*shown_by.values()))
+    return [chosen] * bool(open_cells) if chosen else sorted(set().union(*shown_by.values()))

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence import limits
+from policy_studio.evidence.formats.lines import Lines
 from policy_studio.evidence.grids import Budget, Grid, Row
-from policy_studio.evidence.rows import PAGE_ROWS, Page, Rows, pages_of
+from policy_studio.evidence.rows import PAGE_ROWS, Page, Pager, Rows
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,79 +34,76 @@ class _Place:
     reread: int = 0  # how many lines were read in vain
 
 
-def delimited_grid(text: str, name: str, is_heading: Callable[[str], bool]) -> Grid:
-    Budget(name).spend(max(text.count("\n"), text.count("\r")), 1)
-    Budget(name).spend_cells(max(map(text.count, _SEPARATORS)))
-    lines = _lines(text.rstrip("\x1a"))
-    if declared := _DECLARED.fullmatch(lines[0] if lines else ""):
-        separator, lines[0] = declared[1], "\n"
+def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> Grid:
+    """The text comes in pieces of any size."""
+    lines = Lines(text, name)
+    if declared := _DECLARED.fullmatch(next(lines.onward(0), "")):
+        separator, place = declared[1], _Place(1, 1)
     else:
-        start = [line[:_SAMPLE_CHARACTERS] for line in islice(filter(str.strip, lines), 2 * limits.TITLE_ROWS)]
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading))
+        filled = islice(filter(str.strip, lines.onward(0)), 2 * limits.TITLE_ROWS)
+        start = Lines.of([line[:_SAMPLE_CHARACTERS] for line in filled])
+        separator, place = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading)), _Place()
     try:
-        rows = Rows(_pages(lines, separator, Budget(name)))
+        rows = Rows(scratch, _pages(lines, separator, place, Budget(name), scratch))
     except csv.Error as error:
         raise InputError(f"{name}, {error}. Export the table again.") from None
     return Grid(name, "", rows, counted=True, point_likely=separator == ",")
 
 
-def _lines(text: str) -> list[str]:
-    """str.splitlines also breaks at characters that may stand in a cell, and StringIO takes four bytes for each."""
-    stored = io.BytesIO(text.encode(errors="surrogatepass"))
-    return io.TextIOWrapper(stored, "utf-8", "surrogatepass", newline="").readlines()
-
-
-def _pages(lines: Sequence[str], separator: str, budget: Budget) -> Iterator[Page]:
+def _pages(lines: Lines, separator: str, place: _Place, budget: Budget, scratch: Scratch) -> Iterator[Page]:
     """A stretch in which each line is one filled row is read at once. Others are read row by row."""
-    place = _Place()
-    while place.line < len(lines):
-        stretch = lines[place.line : place.line + PAGE_ROWS]
+    while stretch := lines.move_to(place.line, PAGE_ROWS):
         try:
             cells = list(_reader(iter(stretch), separator))
         except csv.Error:
             cells = []
-        if len(cells) == len(stretch) and all(map(str.strip, map("".join, cells))):
+        if len(cells) == len(stretch) and _all_filled(cells):
             budget.spend(0, max(map(len, cells)))
             budget.spend(len(cells), 0)
             budget.spend_cells(sum(map(len, cells)))
-            yield Page(range(place.row + 1, place.row + len(cells) + 1), cells)
+            yield Page(scratch, range(place.row + 1, place.row + len(cells) + 1), cells)
             place.line, place.row = place.line + len(cells), place.row + len(cells)
             continue
-        rows = []
+        pager = Pager(scratch)
         for row in _rows(lines, separator, place, place.line + len(stretch)):
             budget.spend(1, len(row.cells))
-            rows.append(row)
-        yield from pages_of(rows)
+            pager.add(row)
+        yield from pager.pages()
 
 
-def _fit(lines: Sequence[str], separator: str, is_heading: Callable[[str], bool]) -> tuple[int, int]:
+def _all_filled(rows: list[list[str]]) -> bool:
+    by_first_cells = all(rows) and all(map(str.strip, map(itemgetter(0), rows)))
+    return by_first_cells or all(map(str.strip, map("".join, rows)))
+
+
+def _fit(lines: Lines, separator: str, is_heading: Callable[[str], bool]) -> tuple[int, int]:
     """The right separator uncovers the headings, and cuts many rows into as many cells."""
-    rows = list(islice(_rows(lines, separator, _Place(), len(lines)), limits.TITLE_ROWS + 1))
+    rows = list(islice(_rows(lines, separator, _Place(), lines.count), limits.TITLE_ROWS + 1))
     headings = max((sum(is_heading(str(cell)) for cell in row.cells[: limits.COLUMNS]) for row in rows), default=0)
     widths = Counter(len(row.cells) for row in rows)
     alone = bool(headings) and len(rows[0].cells) == 1
     return headings, max((count for width, count in widths.items() if width > 1 and not alone), default=0)
 
 
-def _rows(lines: Sequence[str], separator: str, place: _Place, stop: int) -> Iterator[Row]:
+def _rows(lines: Lines, separator: str, place: _Place, stop: int) -> Iterator[Row]:
     """Those that start before the line `stop`. After a broken line, reading starts afresh on the next."""
     while place.line < stop:
-        reader, first = _reader(map(lines.__getitem__, range(place.line, len(lines))), separator), place.line
+        reader, first = _reader(lines.onward(place.line), separator), place.line
         try:
             while place.line < stop:
                 cells, start, end = next(reader), place.line, first + reader.line_num
                 place.row, place.line = place.row + 1, end
-                if end - start > 1 and _swallows_rows(lines[start:end], separator, len(cells)):
+                if end - start > 1 and _swallows_rows(lines.between(start, end), separator, len(cells)):
                     yield Row(place.row, (), f"a quotation mark joins it to the next {end - start - 1:,} line(s)")
                     place.row += end - start - 1
                 elif "".join(cells).strip():
                     yield Row(place.row, cells)
         except csv.Error:
             place.row += 1
-            yield _mended(place.row, lines[place.line], separator)
+            yield _mended(place.row, next(lines.onward(place.line)), separator)
             place.line += 1
             place.reread += first + reader.line_num - place.line
-            if place.reread > len(lines) + _MOST_REREAD_LINES:
+            if place.reread > lines.count + _MOST_REREAD_LINES:
                 cause = "its quotation marks, and those of many rows, do not pair up"
                 raise csv.Error(f"row {place.row}: {cause}") from None
 

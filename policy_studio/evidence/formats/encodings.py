@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import re
+from collections import deque
+from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from policy_studio.evidence.content import Content
 from policy_studio.evidence.files import marked_encoding
 from policy_studio.logic.errors import InputError
 
@@ -18,44 +22,65 @@ _NOT_WESTERN: Final = re.compile(r"[^\x00-\x7f]{4}|[A-Za-z][^\x00-\x7fÀ-ÿŒœ�
 _SAMPLE_BYTES: Final = 100_000
 
 
-class Decoded(NamedTuple):
-    text: str  # with U+FFFD for bytes that mean nothing
-    guess: str = ""  # the encoding, if it had to be guessed
+class TableText(NamedTuple):
+    content: Content
+    encoding: str
+    guessed: bool = False
+
+    def pieces(self) -> Iterator[str]:
+        """With U+FFFD for bytes that mean nothing."""
+        return codecs.iterdecode(self.content.pieces(), self.encoding, "replace")
+
+    def start(self, characters: int) -> str:
+        with self.content.text(self.encoding) as file:
+            return file.read(characters)
 
 
-def decode_table(content: bytes, name: str, chosen: str, policy_text: str) -> Decoded:
+def table_text(content: Content, name: str, chosen: str, policy_text: str) -> TableText:
     """`chosen` is for the files that do not show their own encoding, since one folder may hold both sorts."""
-    if encoding := marked_encoding(content) or _unmarked_utf16(content):
-        return Decoded(content.decode(encoding, "replace"))
-    try:
-        return Decoded(content.decode())
-    except UnicodeDecodeError:
-        pass
+    start = content.read(200)
+    if encoding := marked_encoding(start) or _unmarked_utf16(start):
+        return TableText(content, encoding)
+    unicode = TableText(content, "utf-8")
+    if all(map(bytes.isascii, content.pieces())) or _is_in(content, "utf-8"):
+        return unicode
     if chosen:
-        try:
-            return Decoded(content.decode(chosen))
-        except UnicodeError:
-            raise InputError(f"{name} is not in the encoding {chosen}.") from None
-    text = content.decode(errors="replace")
-    damaged = text.count("\ufffd")
-    if len(text) - len(text.encode("ascii", "ignore")) >= 3 * damaged:
-        return Decoded(text)  # UTF-8 with a few stray bytes, which spoil only their own cells
-    guess = _guess(content, policy_text)
-    return Decoded(content.decode(guess, "replace"), guess)
+        if not _is_in(content, chosen):
+            raise InputError(f"{name} is not in the encoding {chosen}.")
+        return TableText(content, chosen)
+    if (
+        sum(len(text) - len(text.encode("ascii", "ignore")) - 3 * text.count("\ufffd") for text in unicode.pieces())
+        >= 0
+    ):
+        return unicode  # with a few stray bytes, which spoil only their own cells
+    return TableText(content, _guess(_foreign_lines(content), policy_text), guessed=True)
 
 
-def _unmarked_utf16(content: bytes) -> str | None:
-    start = content[:200]
+def _is_in(content: Content, encoding: str) -> bool:
+    try:
+        deque(codecs.iterdecode(content.pieces(), encoding), 0)
+    except UnicodeError:
+        return False
+    return True
+
+
+def _foreign_lines(content: Content) -> bytes:
+    sample = bytearray()
+    with content.text("latin-1") as file:
+        while len(sample) < _SAMPLE_BYTES and (line := file.readline(_SAMPLE_BYTES)):
+            sample += b"" if line.isascii() else line.rstrip("\r\n").encode("latin-1") + b"\n"
+    return bytes(sample[:-1][:_SAMPLE_BYTES])
+
+
+def _unmarked_utf16(start: bytes) -> str | None:
     even, odd = start[::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 4 > 4 * min(even, odd):
         return "utf-16-be" if even > odd else "utf-16-le"
     return None
 
 
-def _guess(content: bytes, policy_text: str) -> str:
+def _guess(sample: bytes, policy_text: str) -> str:
     """A wrong guess matters where a cell should have matched the policy's own words, so those count first."""
-    lines = (line for line in content.splitlines() if not line.isascii())
-    sample = b"\n".join(lines)[:_SAMPLE_BYTES]
     texts = {encoding: sample.decode(encoding, "replace") for encoding in _LEGACY}
     wanted = set(_FOREIGN_WORD.findall(policy_text.casefold()))
     found = {encoding: len(wanted & set(_FOREIGN_WORD.findall(text.casefold()))) for encoding, text in texts.items()}

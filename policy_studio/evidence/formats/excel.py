@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import repeat
 from typing import Final, Literal, NamedTuple
 
 from policy_studio.evidence.grids import MERGED, Budget, Cell, Fault, Figure, Look, Row, is_filled
+from policy_studio.evidence.rows import Page, Rows
 
 _LITERAL: Final = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
 _MARK: Final = re.compile(r"%|[A-Z]{0,2}[$£¥\u20a0-\u20bf]|\b[A-Z]{3}\b")
@@ -54,16 +56,25 @@ def number_cell(number: float, form: NumberFormat, from_1904: bool) -> Cell:
     return moment.isoformat().removesuffix("T00:00:00" if form.shows == "date" else "")
 
 
-def mark_merged(rows: list[Row], ranges: Iterable[tuple[int, int, int, int]], budget: Budget) -> None:
+def mark_merged(rows: Rows, ranges: Iterable[tuple[int, int, int, int]], budget: Budget) -> Rows:
     """A cell under a merged one is not a blank. A range is its first and last row, and first and last column from 0."""
-    numbers = [row.number for row in rows]
-    for top, bottom, left, right in ranges:
-        first, end = bisect_left(numbers, top), bisect_left(numbers, bottom + 1)
-        if first == end or numbers[first] != top or not any(map(is_filled, rows[first].cells[left : left + 1])):
-            continue
-        budget.spend(end - first, right + 1)
-        for at in range(first, end):
-            cells = [*rows[at].cells, *[""] * (right + 1 - len(rows[at].cells))]
-            for column in range(left + (at == first), right + 1):
-                cells[column] = MERGED
-            rows[at] = rows[at]._replace(cells=cells)
+    starting = defaultdict(list)
+    for top, *rest in ranges:
+        starting[top].append(rest)
+    reaching: list[list[int]] = []  # the ranges that cover the row in hand, and whose first cell is filled
+
+    def marked(row: Row) -> Row:
+        reaching[:] = [merged for merged in reaching if merged[0] >= row.number]
+        own = [it for it in starting.get(row.number, ()) if any(map(is_filled, row.cells[it[1] : it[1] + 1]))]
+        cells = list(row.cells)
+        for first, (_, left, right) in [*zip(repeat(False), reaching), *zip(repeat(True), own)]:
+            budget.spend(1, right + 1)
+            cells += [""] * (right + 1 - len(cells))
+            cells[left + first : right + 1] = [MERGED] * (right + 1 - left - first)
+        reaching.extend(own)
+        return row._replace(cells=cells)
+
+    def touches(page: Page) -> bool:
+        return bool(reaching) or not starting.keys().isdisjoint(page.numbers)
+
+    return rows.changed(touches, lambda page: map(marked, page.rows()))

@@ -2,109 +2,143 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Final
 
+from policy_studio.evidence.formats.json_text import TWICE, JsonText
 from policy_studio.evidence.grids import Budget, Cell, Fault, Figure, Grid, Row, is_filled, sheet_label
 from policy_studio.evidence.names import folded, shown
+from policy_studio.evidence.rows import Pager, Rows
+from policy_studio.evidence.scratch import Scratch
 from policy_studio.logic.errors import InputError
 
-_TWICE: Final = Fault("The object gives this key twice. Keep one.")
 _NESTED: Final = Fault("It holds a list or an object, where one value belongs.")
+_NO_OBJECT: Final = "it is not an object"
 
 
-def json_grids(text: str, name: str) -> list[Grid]:
-    Budget(name).spend_cells(text.count(","))
-    budget, document = Budget(name), _parsed(text, name)
-    if isinstance(document, list):
-        return [_grid(name, "", document, budget)]
-    if not isinstance(document, dict) or not document:
-        raise InputError(f"{name} holds no table. Write a list of objects, one for each record.")
-    if twice := next((key for key, value in document.items() if value is _TWICE), None):
-        raise InputError(f"{name} gives the key {shown(twice)} twice. Keep one.")
-    sheets = {key: value for key, value in document.items() if _is_table(value)}
-    if sheets:
-        return [_grid(sheet_label(name, key), key, value, budget) for key, value in sheets.items()]
-    return [_grid(name, "", document if _is_table(document) else [document], budget)]
-
-
-def _parsed(text: str, name: str) -> Any:
-    decoder = json.JSONDecoder(
-        parse_float=Figure,
-        parse_int=Figure,
-        parse_constant=lambda word: Fault(f"{word} is not a number."),
-        object_pairs_hook=_object,
-    )
-    documents, at = [], 0
+def json_grids(pieces: Callable[[], Iterable[str]], name: str, scratch: Scratch) -> list[Grid]:
+    """`pieces` gives the text from its start."""
     try:
-        while at < len(text):
-            if text[at].isspace():
-                at += 1
-                continue
-            document, at = decoder.raw_decode(text, at)
-            documents.append(document)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}.") from None
+        document = _Document(JsonText(iter(pieces()), name), name, scratch)
+        grids = document.grids()
+        if document.text.peek():
+            return [_Document(JsonText(iter(pieces()), name), name, scratch).by_lines()]
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-    if len(documents) > 1 and all(isinstance(document, dict) for document in documents):
-        return documents
-    if len(documents) != 1:
-        raise InputError(f"{name} holds {len(documents)} JSON documents. Write one list of objects.")
-    return documents[0]
+    if document.twice is not None:
+        raise InputError(f"{name} gives the key {shown(document.twice)} twice. Keep one.")
+    if not grids:
+        raise InputError(f"{name} holds no table. Write a list of objects, one for each record.")
+    return grids
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        found = {}
-        for key, value in pairs:
-            found[key] = _TWICE if key in found else value
-    return found
+class _Document:
+    def __init__(self, text: JsonText, name: str, scratch: Scratch) -> None:
+        self.text = text
+        self.twice: str | None = None  # the name of two tables, or of two records
+        self._name = name
+        self._scratch = scratch
+        self._budget = Budget(name)
+
+    def _table(self, items: Iterable[Any] = ()) -> _Table:
+        table = _Table(self._scratch, self._budget)
+        for item in items:
+            table.add(item)
+        return table
+
+    def by_lines(self) -> Grid:
+        table, all_objects = self._table(), True
+        while self.text.peek():
+            table.add(item := self.text.value())
+            all_objects &= isinstance(item, dict)
+        if not all_objects:
+            raise InputError(f"{self._name} holds {table.count} JSON documents. Write one list of objects.")
+        return table.grid(self._name)
+
+    def grids(self) -> list[Grid]:
+        """Of the first value in the text."""
+        if self.text.peek() == "[":
+            return [self._table(self.text.items()).grid(self._name)]
+        if self.text.peek() != "{":
+            self.text.value()
+            return []
+        sheets, by_id, record = [], self._table(), dict[str, Any]()
+        for key in self.text.keys():  # noqa: SIM118  it is no dict
+            member = self._member()
+            self.twice = key if key in record else self.twice
+            record[key] = _NESTED if isinstance(member, _Table) else _cell(member)
+            if isinstance(member, _Table):
+                sheets.append(member.grid(sheet_label(self._name, key), key))
+            elif isinstance(member, dict):
+                by_id.add({"id": key} | member)
+        if sheets or not record:
+            return sheets
+        return [(by_id if by_id.count == len(record) else self._table([record])).grid(self._name)]
+
+    def _member(self) -> Any:
+        """A table if it is a list, or an object of nothing but objects."""
+        if self.text.peek() == "[":
+            return self._table(self.text.items())
+        if self.text.peek() != "{":
+            return self.text.value()
+        by_id, record, twice = self._table(), dict[str, Any](), None
+        for key in self.text.keys():  # noqa: SIM118
+            value = self.text.value()
+            twice = key if key in record else twice
+            record[key] = TWICE if key in record else _cell(value)
+            if isinstance(value, dict):
+                by_id.add({"id": key} | value)
+        if not record or by_id.count < len(record):
+            return record
+        self.twice = self.twice if twice is None else twice
+        return by_id
 
 
-def _is_table(value: object) -> bool:
-    if isinstance(value, dict):
-        return bool(value) and all(isinstance(item, dict) for item in value.values())
-    return isinstance(value, list)
+class _Table:
+    """Its items are rows until one is an object. Keys that differ only as headings may are one column."""
 
+    def __init__(self, scratch: Scratch, budget: Budget) -> None:
+        self.count = 0
+        self._scratch = scratch
+        self._budget = budget
+        self._pager = Pager(scratch)
+        self._keyed = False
+        self._headings: dict[str, tuple[int, str]] = {}  # by their folded form: the place, and the first spelling
+        self._places: dict[str, int] = {}
 
-def _grid(label: str, sheet: str, items: list[Any] | dict[str, Any], budget: Budget) -> Grid:
-    if isinstance(items, dict):
-        items = [{"id": key} | item for key, item in items.items()]
-    if keyed := not items or any(isinstance(item, dict) for item in items):
-        rows = _object_rows(items, budget)
-    else:
-        rows = []
-        for number, item in enumerate(items, 1):
-            rows.append(Row(number, [*map(_cell, item if isinstance(item, list) else [item])]))
-            budget.spend(1, len(rows[-1].cells))
-    rows = [row for row in rows if row.fault or any(map(is_filled, row.cells))]
-    return Grid(label, sheet, rows, counted=not keyed, point_likely=True, keyed=keyed)
+    def add(self, item: Any) -> None:
+        self.count += 1
+        if isinstance(item, dict):
+            if not self._keyed:
+                self._keyed = True
+                self._pager = Pager(self._scratch, (Row(number, (), _NO_OBJECT) for number in range(1, self.count)))
+            row = Row(self.count, self._cells(item))
+        elif self._keyed:
+            row = Row(self.count, (), _NO_OBJECT)
+        else:
+            row = Row(self.count, [*map(_cell, item if isinstance(item, list) else [item])])
+        self._budget.spend(1, len(row.cells))
+        if row.fault or any(map(is_filled, row.cells)):
+            self._pager.add(row)
 
-
-def _object_rows(items: Sequence[Any], budget: Budget) -> list[Row]:
-    """Keys that differ only as headings may are one column."""
-    keys = dict.fromkeys(key for item in items if isinstance(item, dict) for key in item)
-    headings = {folded(key): key for key in reversed(keys)}
-    places = {heading: place for place, heading in enumerate(dict.fromkeys(map(folded, keys)))}
-    budget.spend(len(items), len(places))
-    place_of = {key: places[folded(key)] for key in keys}
-    rows = [Row(0, [headings[heading] for heading in places])]
-    for number, item in enumerate(items, 1):
-        if not isinstance(item, dict):
-            rows.append(Row(number, (), "it is not an object"))
-            continue
-        cells: list[Cell] = [""] * len(places)
+    def _cells(self, item: dict[str, Any]) -> list[Cell]:
+        places = self._places
+        for key in () if item.keys() <= places.keys() else item:
+            places[key], _ = self._headings.setdefault(folded(key), (len(self._headings), key))
+        cells: list[Cell] = [""] * len(self._headings)
         for key, value in item.items():
-            cells[place_of[key]] = _TWICE if cells[place_of[key]] else _cell(value)
-        rows.append(Row(number, cells))
-    return rows
+            cells[places[key]] = TWICE if cells[places[key]] else _cell(value)
+        return cells
+
+    def grid(self, label: str, sheet: str = "") -> Grid:
+        keyed, headings = self._keyed or not self.count, [heading for _, heading in self._headings.values()]
+        head = Pager(self._scratch, [Row(0, headings)] if any(map(is_filled, headings)) else ())
+        rows = Rows(self._scratch, [*head.pages(), *self._pager.pages()])
+        return Grid(label, sheet, rows, counted=not keyed, point_likely=True, keyed=keyed)
 
 
 def _cell(value: object) -> Cell:
-    if isinstance(value, str | Figure | Fault):
+    if isinstance(value, (str, Figure, Fault)):
         return value
     if isinstance(value, bool):
         return str(value).lower()

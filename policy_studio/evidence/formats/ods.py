@@ -20,6 +20,8 @@ from policy_studio.evidence.grids import (
     is_filled,
     sheet_label,
 )
+from policy_studio.evidence.rows import Pager
+from policy_studio.evidence.scratch import Scratch
 
 _OFFICE: Final = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE: Final = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -28,25 +30,28 @@ _CALC_TYPE: Final = "{urn:org:documentfoundation:names:experimental:calc:xmlns:c
 _MOST_SPACES: Final = 100
 
 
-def ods_grids(archive: ZipFile, name: str) -> list[Grid]:
+def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
     budget, hidden_styles, number = Budget(name), set(), 1
-    grids: dict[Element, Grid] = {}
-    rows: dict[Element, list[Row]] = {}
+    pagers: dict[Element, Pager] = {}
     for element, path in elements(archive, "content.xml", ("table-row", "table-properties")):
         if local(element.tag) == "table-properties":
             if attributes(element).get("display") == "false":
                 hidden_styles.add(attributes(path[-1]).get("name"))
             continue
         table = next(parent for parent in reversed(path) if parent.tag == f"{_TABLE}table")
-        if table not in grids:
-            sheet, hidden = table.get(f"{_TABLE}name", ""), table.get(f"{_TABLE}style-name", "") in hidden_styles
-            grids[table], number = Grid(sheet_label(name, sheet), sheet, rows.setdefault(table, []), hidden=hidden), 1
+        if table not in pagers:
+            pagers[table], number = Pager(scratch), 1
         times = _times(element, "rows")
         if any(map(is_filled, cells := _cells(element, name))):
             budget.spend(times, len(cells))
-            rows[table].extend(Row(number + offset, cells) for offset in range(times))
+            for offset in range(times):
+                pagers[table].add(Row(number + offset, cells))
         number += times
-    return list(grids.values())
+    grids = []
+    for table, pager in pagers.items():
+        sheet, hidden = table.get(f"{_TABLE}name", ""), table.get(f"{_TABLE}style-name", "") in hidden_styles
+        grids.append(Grid(sheet_label(name, sheet), sheet, pager.rows(), hidden=hidden))
+    return grids
 
 
 def _times(element: Element, what: str) -> int:

@@ -9,11 +9,13 @@ import xlrd
 
 from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
 from policy_studio.evidence.grids import Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
+from policy_studio.evidence.rows import Pager
+from policy_studio.evidence.scratch import Scratch
 
 _LOCAL_CURRENCY = (5, 6, 7, 8, 42, 44)  # xlrd spells these with a dollar sign, whatever the workbook's locale
 
 
-def xls_grids(content: bytes, name: str) -> list[Grid]:
+def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     by_key = {key: number_format(entry.format_str or "") for key, entry in book.format_map.items()}
     by_key |= dict.fromkeys(_LOCAL_CURRENCY, NumberFormat())
@@ -28,11 +30,12 @@ def xls_grids(content: bytes, name: str) -> list[Grid]:
 
     budget, grids = Budget(name), []
     for sheet in book.sheets():
-        rows = []
+        pager = Pager(scratch)
         for place in range(sheet.nrows):
             if any(map(is_filled, cells := [read(cell) for cell in sheet.row(place)])):
                 budget.spend(1, len(cells))
-                rows.append(Row(place + 1, cells))
-        mark_merged(rows, ((top + 1, end, left, right - 1) for top, end, left, right in sheet.merged_cells), budget)
+                pager.add(Row(place + 1, cells))
+        merged = ((top + 1, end, left, right - 1) for top, end, left, right in sheet.merged_cells)
+        rows = mark_merged(pager.rows(), merged, budget)
         grids.append(Grid(sheet_label(name, sheet.name), sheet.name, rows, hidden=bool(sheet.visibility)))
     return grids

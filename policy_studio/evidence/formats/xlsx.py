@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
+from array import array
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import islice
 from typing import Final
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
@@ -13,6 +15,8 @@ from zipfile import ZipFile
 from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
 from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
+from policy_studio.evidence.rows import Pager, Rows
+from policy_studio.evidence.scratch import Scratch
 
 # The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
 _BUILT_IN: Final = (
@@ -23,17 +27,35 @@ _BUILT_IN: Final = (
 )
 _ESCAPE: Final = re.compile("_x([0-9A-Fa-f]{4})_")
 _DIGITS: Final = "0123456789"
+_MOST_REMEMBERED: Final = 100_000
 _TRUE: Final = ("1", "true")
 
 
-def xlsx_grids(archive: ZipFile, name: str) -> list[Grid]:
-    return list(_Workbook(archive, name).grids())
+def xlsx_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
+    return list(_Workbook(archive, name, scratch).grids())
+
+
+class _SharedStrings:
+    """A million rows may have several million, so all but the first are packed end to end."""
+
+    def __init__(self, texts: Iterator[str]) -> None:
+        self.first = {str(place): text for place, text in enumerate(islice(texts, _MOST_REMEMBERED))}
+        self._rest, self._ends = bytearray(), array("q", [0])
+        for text in texts:
+            self._rest += text.encode(errors="surrogatepass")
+            self._ends.append(len(self._rest))
+
+    def at(self, place: str) -> str:
+        if (later := int(place) - len(self.first)) < 0:
+            return self.first[place]
+        return self._rest[self._ends[later] : self._ends[later + 1]].decode(errors="surrogatepass")
 
 
 class _Workbook:
-    def __init__(self, archive: ZipFile, name: str) -> None:
+    def __init__(self, archive: ZipFile, name: str, scratch: Scratch) -> None:
         self._archive = archive
         self._name = name
+        self._scratch = scratch
         self._budget = Budget(name)
         main = next(part for _, role, part in self._links("") if role == "officeDocument")
         if not main.endswith(".xml"):
@@ -46,8 +68,8 @@ class _Workbook:
         self._never_calculated = any(entry.get("fullCalcOnLoad") in _TRUE for entry in entries)
         self._formats = dict(self._read_formats(parts["styles"])) if "styles" in parts else {}
         strings = elements(archive, parts["sharedStrings"], ("si",)) if "sharedStrings" in parts else ()
-        self._strings = {str(place): _text(entry) for place, (entry, _) in enumerate(strings)}
-        self._number = cache(self._read_number)
+        self._strings = _SharedStrings(_text(entry) for entry, _ in strings)
+        self._number = lru_cache(_MOST_REMEMBERED)(self._read_number)
 
     def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
         """The id, role and path of each part that this one refers to."""
@@ -75,8 +97,8 @@ class _Workbook:
                 hidden = sheet.get("state", "visible") != "visible"
                 yield Grid(sheet_label(self._name, sheet["name"]), sheet["name"], self._rows(part), hidden=hidden)
 
-    def _rows(self, part: str) -> list[Row]:
-        rows, merged, number = [], [], 0
+    def _rows(self, part: str) -> Rows:
+        pager, merged, number = Pager(self._scratch), [], 0
         for element, _ in elements(self._archive, part, ("row", "mergeCell")):
             if local(element.tag) == "mergeCell":
                 first, _colon, last = element.attrib["ref"].partition(":")
@@ -86,15 +108,14 @@ class _Workbook:
             number = int(element.get("r", number + 1))
             if any(map(is_filled, cells := self._cells(element))):
                 self._budget.spend(1, len(cells))
-                rows.append(Row(number, cells))
-        mark_merged(rows, merged, self._budget)
-        return rows
+                pager.add(Row(number, cells))
+        return mark_merged(pager.rows(), merged, self._budget)
 
     def _cells(self, row: Element) -> list[Cell]:
         space = row.tag.removesuffix("row")
         value_tag, formula_tag = f"{space}v", f"{space}f"
         cells: list[Cell] = []
-        column, strings = -1, self._strings
+        column, strings = -1, self._strings.first
         for element in row.findall(f"{space}c"):
             reference = element.get("r")
             column = _column(reference.rstrip(_DIGITS)) if reference else column + 1
@@ -128,7 +149,7 @@ class _Workbook:
 
     def _other(self, sort: str, value: str) -> Cell:
         if sort == "s":
-            return self._strings[value.strip()]
+            return self._strings.at(value.strip())
         if sort == "b":
             return "TRUE" if value.strip() in _TRUE else "FALSE"
         return error_value(value) if sort == "e" else _unescaped(value)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Container, Iterator
-from typing import Final
+from typing import BinaryIO, Final
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from zipfile import ZipFile
 
@@ -20,11 +19,11 @@ class _Builder(TreeBuilder):
         raise ValueError("it declares XML entities")
 
 
-def open_zip(content: bytes, name: str) -> ZipFile:
+def open_zip(file: BinaryIO, size: int, name: str) -> ZipFile:
     """The sizes that a zip states are binding: reading stops at them."""
-    archive = ZipFile(io.BytesIO(content))
+    archive = ZipFile(file)
     unpacked = sum(member.file_size for member in archive.infolist())
-    most = min(limits.UNPACKED_BYTES, max(limits.UNPACKED_TIMES * len(content), limits.UNPACKED_FREE_BYTES))
+    most = min(limits.UNPACKED_BYTES, max(limits.UNPACKED_TIMES * size, limits.UNPACKED_FREE_BYTES))
     if unpacked > most:
         raise LimitError(
             f"{name} unpacks to {unpacked:,} bytes, and the limit for a workbook of its size is {most:,}. "

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial, reduce
 from typing import Any, Final, TypeAlias
 
-from policy_studio.logic.columns import Decimals, rows_marked
+from policy_studio.logic.columns import Decimals, in_memory, rows_marked
 from policy_studio.logic.rules import DATE_PLACE, Rule, Wording
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
@@ -169,6 +169,7 @@ class Columns:
     def _stated(self, key: str) -> Vector:
         """What the table's column and the declaration say."""
         cells, optional = self.table.fields.get(key) or ([None] * len(self.table), False)
+        cells = in_memory(cells)
         if self._plan.wordings[key].type is None:
             return bytes(map({True: TRUE, False: FALSE, None: 0}.__getitem__, cells))  # type: ignore[arg-type]
         missing = None if optional else self._judge.not_given(key, unreadable=key in self.table.unreadable)
