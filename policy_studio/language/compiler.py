@@ -69,7 +69,7 @@ class Reader:
     def read_each(self, sentences: Iterable[Opened], read: Callable[[Opened, Scope], Meaning]) -> None:
         source = self.source
         for sentence in sentences:
-            for word in sentence.opening:
+            for word in sentence.opening if sentence.body is not sentence.sentence.head else ():
                 source.spans.append(Span(word.start, word.end, "label" if word.kind == "label" else "keyword"))
             with source.guard(sentence.sentence):
                 self.meanings[sentence.sentence] = read(sentence, scope := Scope(sentence.body))
@@ -81,11 +81,11 @@ class Reader:
 
     def fact(self, sentence: Opened, drafts: Sequence[Draft], file: str) -> Fact | None:
         """A fact names everything that it speaks of, and has no conditions."""
-        if not sentence.could_be_fact or len(drafts) != 1 or drafts[0].condition != ALWAYS:
+        if len(drafts) != 1 or drafts[0].condition != ALWAYS or not sentence.could_be_fact:
             return None
         head = drafts[0].head
-        arguments = tuple(argument.value for argument in head.arguments if isinstance(argument, Constant))
-        if not arguments or len(arguments) < len(head.arguments) or not isinstance(head.outcome, bool | Constant):
+        arguments = tuple([argument.value for argument in head.arguments if type(argument) is Constant])
+        if not arguments or len(arguments) < len(head.arguments) or not isinstance(head.outcome, (bool, Constant)):
             return None
         outcome = head.outcome if isinstance(head.outcome, bool) else head.outcome.value
         return Fact(
@@ -110,8 +110,7 @@ class Reader:
         found, origins = Statements(file), dict[Fact, Located]()
 
         def read(sentence: Opened, scope: Scope) -> Meaning:
-            drafts = dialect.drafts(sentence, scope) if sentence.could_be_fact else []
-            if (fact := self.fact(sentence, drafts, file)) is None:
+            if not sentence.could_be_fact or not (fact := self.fact(sentence, dialect.drafts(sentence, scope), file)):
                 raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
             found.facts.append(fact)
             origins[fact] = sentence.sentence
@@ -134,11 +133,11 @@ class Reader:
 
 
 class _Compiler(Reader):
-    def __init__(self, text: str, offsets: Mapping[str, str] | None, memory: Memory | None) -> None:
+    def __init__(self, text: str, offsets: Mapping[str, str] | None, memory: Memory | None, marking: bool) -> None:
         super().__init__(Source(text))
         self.recall = memory.begin(text) if memory else afresh
         self.sentences = self.open_all(self.source.sentences)
-        self.dialect: Dialect = PlainDialect(recall=self.recall)
+        self.dialect: Dialect = PlainDialect(recall=self.recall, marking=marking)
         if declares_something(self.sentences):
             self.dialect = TypedDialect(Terms(Zone(recorded=offsets)), recall=self.recall)
         self.stated = Statements()
@@ -214,7 +213,7 @@ class _Compiler(Reader):
         mentioned = [(kind, name) for kind, name, _ in self.stated.listed]
         mentioned += [pair for fact in self.stated.facts for pair in records.names_in(fact, wordings[fact.wording])]
         terms: list[Term] = [term for rule in rules for term in (*rule.arguments, *rule.terms)]
-        for constant in (part for term in terms for part in walk(term) if isinstance(part, Constant)):
+        for constant in [part for part in walk(*terms) if type(part) is Constant]:
             if constant.type.base == "record" and constant.value is not None:
                 mentioned.append((constant.type.unit, str(constant.value)))
         for kind, name in mentioned:
@@ -258,6 +257,11 @@ class _Compiler(Reader):
         return Example(heading.title, heading.line, tuple(stated.facts), listed, now, tuple(expectations))
 
 
-def compile_policy(text: str, offsets: Mapping[str, str] | None = None, memory: Memory | None = None) -> Compiled:
-    """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database."""
-    return _Compiler(text, offsets, memory).compile()
+def compile_policy(
+    text: str, offsets: Mapping[str, str] | None = None, memory: Memory | None = None, *, marking: bool = True
+) -> Compiled:
+    """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database.
+
+    Without `marking` it is quicker, and the source's spans and mentions are incomplete.
+    """
+    return _Compiler(text, offsets, memory, marking).compile()

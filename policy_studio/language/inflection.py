@@ -10,6 +10,7 @@ from typing import Final
 _IRREGULAR_PLURALS: Final = {
     "person": "people", "child": "children", "mouse": "mice", "goose": "geese", "foot": "feet", "tooth": "teeth",
 }  # fmt: skip
+_IRREGULAR_ENDINGS: Final = ("men", *_IRREGULAR_PLURALS.values())
 # Endings that some nouns take, and others do not: women but humans, bacteria but albums.
 _OTHER_ENDINGS: Final = (
     ("man$", "men"), ("fe?$", "ves"), ("o$", "oes"), ("us$", "i"), ("is$", "es"), ("(um|on)$", "a"), ("a$", "ae"),
@@ -50,7 +51,7 @@ def plural_forms(words: tuple[str, ...]) -> list[tuple[str, ...]]:
 
 
 def looks_plural(word: str) -> bool:
-    return word.endswith(("men", *_IRREGULAR_PLURALS.values())) or (looks_inflected(word) and not word.endswith("us"))
+    return word.endswith(_IRREGULAR_ENDINGS) or (looks_inflected(word) and not word.endswith("us"))
 
 
 def looks_inflected(word: str) -> bool:
@@ -58,6 +59,7 @@ def looks_inflected(word: str) -> bool:
     return len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "ous"))
 
 
+@lru_cache(maxsize=50_000)
 def without_s(word: str) -> str:
     """A guess, for display only: `with_s` of it is the word again."""
     if re.search("(ss|x|zz|ch|sh|[^aeiou][^aeiou]us)es$", word):
@@ -65,6 +67,7 @@ def without_s(word: str) -> str:
     return word[:-3] + "y" if len(word) > 4 and re.search("[^aeiou]ies$", word) else word[:-1]
 
 
+@lru_cache(maxsize=50_000)
 def singular(word: str) -> str:
     for one, many in (*_IRREGULAR_PLURALS.items(), ("man", "men")):
         if word.endswith(many):
@@ -78,6 +81,7 @@ def third_person(verb: str) -> str:
     return verb + "es" if re.search("[^aeiou]o$", verb) else with_s(verb)
 
 
+@lru_cache(maxsize=50_000)
 def base_form(verb: str) -> str:
     if verb in ("has", "is"):
         return "have" if verb == "has" else "be"

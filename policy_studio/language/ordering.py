@@ -124,7 +124,8 @@ class Ordering:
         by_wording: dict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
             by_wording[rule.wording].append(rule)
-        for key, own in by_wording.items():
+        ordered = any(rule.mode != "plain" or rule.despite for rule in rules)
+        for key, own in by_wording.items() if ordered or len(rules) > limits.RULES_PER_WORDING else ():
             for rule, message in self._faults([rule for rule in own if rule.sentence > 0], key in stated or not whole):
                 self._source.report(Refusal(rule.origin, message))
         if any(rule.mode == "presumption" for rule in rules):

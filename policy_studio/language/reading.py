@@ -13,6 +13,7 @@ from policy_studio.language.problems import PolicyError, Problem, Refusal, close
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source, Span
 from policy_studio.language.words import plain_forms, words_of
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Query, Question, Rulebook
 
@@ -64,7 +65,8 @@ class ReadPolicy:
 
 
 def read_policy(text: str, name: str = "", offsets: Mapping[str, str] | None = None) -> ReadPolicy:
-    compiled = compile_policy(text, offsets)
+    with collector_paused():
+        compiled = compile_policy(text, offsets, marking=False)
     if compiled.book is None:
         raise PolicyError(compiled.problems, name)
     return ReadPolicy(compiled.book, compiled.problems, compiled.dialect)

@@ -141,7 +141,7 @@ class Source:
             lines = (line for line in text.split("\n") if not line.lstrip().startswith(">"))
             text = "\n".join(line.rstrip() for line in lines if line.strip())
         label = sentence.label.text if sentence.label else ""
-        first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
+        first, last = bisect_right(self._line_starts, sentence.start), bisect_right(self._line_starts, sentence.end - 1)
         return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
 
     def _read_line(self, number: int, start: int, line: str) -> None:
@@ -295,4 +295,4 @@ def _tidy(piece: Piece) -> bool:
     """Drop the commas that lists end their lines with. False if some piece is empty or too long."""
     while piece.indent >= 0 and piece.words and piece.words[-1].key in (",", ";"):
         piece.words.pop()
-    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all(_tidy(bullet) for bullet in piece.bullets)
+    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all(map(_tidy, piece.bullets))

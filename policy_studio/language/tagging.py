@@ -12,6 +12,7 @@ Offers = list[tuple[str, int]]
 _COUNTS: Final = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9}
 
 GROUP_WORDS: Final = frozenset({"at", "all", "both", "none", "any", "either"})
+LATER_GROUP_WORDS: Final = frozenset({*_COUNTS, *"least of these the following are is true".split()})
 RULE_PHRASES: Final = {
     "IF": "if | , if",
     "EXACTLY_WHEN": "exactly when | if and only if",

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import accumulate, repeat
 from typing import Final, NamedTuple
 
 # Each becomes exactly one character, so that offsets into the user's text stay true.
@@ -34,6 +35,9 @@ _WORD: Final = re.compile(
     """,
     re.VERBOSE,
 )
+_ONLY_LETTERS: Final = re.compile("[A-Za-z ,.?]*")
+_LETTERS_OR_MARK: Final = re.compile("([A-Za-z]+|[,.?])")
+_MARKS: Final = dict.fromkeys(",.?", "mark")
 _LONGEST_KEPT: Final = 300
 _CONTRACTED: Final = {"can't": "can", "cannot": "can", "won't": "will", "shan't": "shall"}
 
@@ -71,6 +75,8 @@ def squeezed(name: str) -> str:
 
 
 def words_of(line: str, offset: int = 0) -> list[Word]:
+    if _ONLY_LETTERS.fullmatch(line) and "cannot" not in line.lower():
+        return _cut_letters(line, offset)
     return list(moved(_cut_before(line), offset)) if len(line) < _LONGEST_KEPT else _cut(line, offset)
 
 
@@ -94,6 +100,14 @@ def _cut(line: str, offset: int = 0) -> list[Word]:
         else:
             words.append(_word((kind, text, "'s" if kind == "possessive" else key, start, end)))
     return words
+
+
+def _cut_letters(line: str, offset: int) -> list[Word]:
+    """What `_cut` gives for a line of nothing but letters, stops and commas, with no Python run for each word."""
+    pieces = _LETTERS_OR_MARK.split(line)  # gaps and words in turn
+    texts, places = pieces[1::2], list(accumulate(map(len, pieces), initial=offset))
+    kinds = map(_MARKS.get, texts, repeat("word"))
+    return list(map(_word, zip(kinds, texts, map(str.lower, texts), places[1::2], places[2::2], strict=False)))
 
 
 # An editor reads the same lines again and again.

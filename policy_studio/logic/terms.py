@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
@@ -90,17 +90,24 @@ Term: TypeAlias = Expression | Condition
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 
 ALWAYS: Final = AtLeast(0, ())
+_WITH_ARGUMENTS: Final = Statement, Read, Operation, Comparison
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
     """The conditions that must all hold."""
-    if isinstance(condition, AtLeast) and condition.count == len(condition.parts):
-        return tuple(inner for part in condition.parts for inner in conjuncts(part))
+    if type(condition) is AtLeast and condition.count == len(condition.parts):
+        return _flattened(condition.parts)
     return (condition,)
 
 
+def _flattened(parts: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    if AtLeast not in map(type, parts):
+        return parts
+    return tuple([inner for part in parts for inner in conjuncts(part)])
+
+
 def all_of(*parts: Condition) -> Condition:
-    flat = tuple(inner for part in parts for inner in conjuncts(part))
+    flat = _flattened(parts)
     return flat[0] if len(flat) == 1 else AtLeast(len(flat), flat)
 
 
@@ -113,25 +120,27 @@ def opposite(condition: Condition) -> Condition:
 
 
 def parts_of(term: Term) -> tuple[Term, ...]:
-    if isinstance(term, Read | Operation | Statement | Comparison):
+    if isinstance(term, _WITH_ARGUMENTS):
         return term.arguments
-    if isinstance(term, AtLeast):
+    if type(term) is AtLeast:
         return term.parts
-    if isinstance(term, Not | Some):
+    if type(term) is Not or type(term) is Some:
         return (term.condition,)
-    return (term.condition, term.amount) if isinstance(term, Total) else ()
+    return (term.condition, term.amount) if type(term) is Total else ()
 
 
-def walk(term: Term) -> Iterator[Term]:
-    """The term and everything in it, in reading order."""
-    pending = [term]
+def walk(*terms: Term) -> list[Term]:
+    """The terms and everything in them, in reading order."""
+    found, pending = [], list(terms[::-1])
     while pending:
-        yield (current := pending.pop())
-        pending.extend(reversed(parts_of(current)))
+        found.append(current := pending.pop())
+        if type(current) is not Variable and type(current) is not Constant:
+            pending += parts_of(current)[::-1]
+    return found
 
 
-def wordings_in(term: Term) -> list[str]:
-    return [part.wording for part in walk(term) if isinstance(part, Read | Statement)]
+def wordings_in(*terms: Term) -> list[str]:
+    return [part.wording for part in walk(*terms) if type(part) is Statement or type(part) is Read]
 
 
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
@@ -150,7 +159,12 @@ def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm
 def free_variables(term: Term) -> set[Variable]:
     if isinstance(term, Variable):
         return {term}
-    found = {variable for part in parts_of(term) for variable in free_variables(part)}
+    found = set()
+    for part in parts_of(term):
+        if type(part) is Variable:
+            found.add(part)
+        elif type(part) is not Constant:
+            found |= free_variables(part)
     if isinstance(term, Some):
         found.discard(term.variable)
     elif isinstance(term, Total):

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections import Counter
+from functools import partial
 from itertools import count
 
 from rounds import PROGRAM, ROOT, SHARED, bench, medians, run, workload
@@ -102,12 +103,23 @@ def in_clingos_syntax(book):
     return "\n".join(lines)
 
 
+def forget_words():
+    """Words that an earlier round met would be quicker to read. Only what follows from a sentence's shape is kept."""
+    from policy_studio.language import inflection, words
+    from policy_studio.language.plain import candidates, tagger
+
+    candidates._phrases_by_words.clear()
+    candidates._thing.cache_clear()
+    for module in (inflection, words, tagger):
+        for cached in vars(module).values():
+            if hasattr(cached, "cache_clear"):
+                cached.cache_clear()
+
+
 def theories(_):
     import clingo
 
     from policy_studio import Policy
-    from policy_studio.language import words
-    from policy_studio.language.plain import candidates
     from policy_studio.logic.terms import opposite
 
     lines = (SHARED / "data" / "reasoning" / "proofwriter-owa-d5.jsonl").read_text("utf-8").splitlines()
@@ -118,14 +130,19 @@ def theories(_):
         texts.append((theory["theory"], question))
         programs.append((in_clingos_syntax(policy.read.book), atom(asked), atom(opposite(asked))))
 
-    def ours(proved=True):
-        # Words that an earlier round met would be quicker to read.
-        candidates._candidates.cache_clear()
-        words._cut_before.cache_clear()
-        decisions = [Policy.from_text(text).ask(question) for text, question in texts]
-        for decision in decisions if proved else ():
-            decision.conclusion()
-        return [str(decision.answer) for decision in decisions]
+    def ours(then):
+        forget_words()
+        found = []
+        for text, question in texts:
+            then(decision := Policy.from_text(text).ask(question))
+            found.append(str(decision.answer))
+        return found
+
+    stages = {
+        "an answer": lambda decision: None,
+        "an answer and its proof": lambda decision: decision._session.conclude(decision._question, decision.answer),
+        "a checked proof": lambda decision: decision.conclusion(),
+    }
 
     def theirs():
         found = []
@@ -144,10 +161,11 @@ def theories(_):
                 )
         return found
 
-    assert ours() == theirs()
-    proved, answered, clingos = (1000 * it / len(texts) for it in medians(ours, lambda: ours(proved=False), theirs))
-    print(f"ProofWriter: {proved:.1f} ms against clingo's {clingos:.2f} ms, {proved / clingos:.1f} times its time")
-    print(f"  without the proof and its check: {answered:.1f} ms, {answered / clingos:.1f} times")
+    calls = [partial(ours, then) for then in stages.values()]
+    assert calls[-1]() == theirs()
+    *mine, clingos = (1000 * it / len(texts) for it in medians(*calls, theirs))
+    for stage, taken in zip(stages, mine, strict=True):
+        print(f"ProofWriter, {stage}: {taken:.2f} ms against clingo's {clingos:.2f} ms, {taken / clingos:.1f} times")
 
 
 def start(_):

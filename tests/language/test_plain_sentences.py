@@ -206,3 +206,8 @@ def test_a_rule_in_a_file_of_facts_is_refused_with_its_place(tmp_path):
     (facts := tmp_path / "facts.txt").write_text("Pip is an otter.\nOtters are wet.")
     with pytest.raises(PolicyError, match=r"facts\.txt:2:1: error: Only facts"):
         Policy.from_text("Otters are playful.").ask("Is Pip wet?", data=facts)
+
+
+def test_the_end_of_a_name_is_no_individual():
+    with pytest.raises(PolicyError, match="would name one individual"):
+        Policy.from_text("Acme Customer is a customer. If the customer is late then Bob is cross.")

@@ -17,6 +17,11 @@ def plain_case(seed, *, normal=False):
     return _PlainWriter(seed, normal).write()
 
 
+def simple_case(seed):
+    """Rules of the commonest form: `If someone is red and they do not see Bob then they are not blue.`"""
+    return _SimpleWriter(seed, normal=False).write()
+
+
 class _PlainWriter(Writer):
     def __init__(self, seed, normal):
         super().__init__(seed)
@@ -114,3 +119,26 @@ class _PlainWriter(Writer):
         if scope and self.chance(variables):
             return Said(variable(name := self.pick(scope)), f"that {name}")
         return Said(("literal", name := self.pick(self.names)), name)
+
+
+class _SimpleWriter(_PlainWriter):
+    def rules_about(self, key):
+        for _ in range(self.pick([0, 1, 2, 3])):
+            subjects = self.pick([["something", "it", "it"], ["something"], []])
+            parts = [self.about(self.pick(list(self.case.wordings)), subjects[at:]) for at in range(self.pick([1, 2]))]
+            condition = Said(("count", len(parts), tuple(p.term for p in parts)), " and ".join(p.text for p in parts))
+            head = self.about(key, self.pick([subjects[2:], subjects[2:], []]))
+            affirmed = head.term[0] == "holds"
+            arguments = (head.term if affirmed else head.term[1])[2]
+            further = (("thing", "thing"),) if subjects and variable("thing") not in arguments else ()
+            self.case.sentences.append(Sentence(f"If {condition.text} then {head.text}."))
+            rule = Rule(key, arguments, affirmed, condition.term, further, sentence=len(self.case.sentences))
+            self.case.rules.append(rule)
+
+    def about(self, key, subjects):
+        names = [self.pick(self.names) for _ in self.case.wordings[key].places]
+        places = [("literal", name) for name in names]
+        if subjects:
+            names[0], places[0] = subjects[0], variable("thing")
+        affirmed, term = not self.chance(self.denials), ("holds", key, tuple(places))
+        return Said(term if affirmed else ("not", term), self.said(key, names, affirmed)[:-1])

@@ -10,6 +10,7 @@ from policy_studio.language.inflection import with_article
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
+from policy_studio.language.plain.simple import SimpleReader
 from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.wordings import Spelling, key_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
@@ -25,7 +26,10 @@ _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
 
 
 class PlainDialect:
-    def __init__(self, reader: PlainReader | None = None, recall: Recall = afresh) -> None:
+    def __init__(self, reader: PlainReader | None = None, recall: Recall = afresh, *, marking: bool = True) -> None:
+        """Unless it is `marking`, some sentences leave no spans and no mentions."""
+        self._marking = marking
+        self._simple: SimpleReader | None = None
         self._recall = recall
         self._reader = reader or PlainReader()
         self.zone = Zone()
@@ -44,9 +48,12 @@ class PlainDialect:
 
     def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
         starts = [(sentence.body, _STARTS[sentence.purpose]) for sentence in sentences if sentence.purpose in _STARTS]
-        self._reader.study(
-            (piece, start if piece is body else "bullet") for body, start in starts for piece in body.flattened()
-        )
+        pieces = []
+        for body, start in starts:
+            pieces.append((body, start))
+            pieces += [(bullet, "bullet") for bullet in body.flattened()[1:]] if body.bullets else ()
+        self._reader.study(pieces)
+        self._simple = None if self._marking else SimpleReader(self._reader.vocabulary, self._reader.wordings)
         return list(sentences)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
@@ -57,6 +64,15 @@ class PlainDialect:
             )
             raise Refusal(opened.body.words, message)
         reader = self._reader
+        candidate = reader.only_parse(opened.body)
+        if (
+            self._simple
+            and candidate
+            and opened.purpose == "rule"
+            and (found := self._simple.read(candidate, opened.body.words))
+        ):
+            scope.uses += found[1]
+            return [found[0]]
 
         def read() -> tuple[Draft, list[Spelling]]:
             reader.wordings.met = []
@@ -80,7 +96,7 @@ class PlainDialect:
         return built
 
     def for_facts(self) -> PlainDialect:
-        return PlainDialect(self._reader.for_facts(), self._recall)
+        return PlainDialect(self._reader.for_facts(), self._recall, marking=self._marking)
 
     def for_question(self, kinds_of: KindsOf) -> PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
@@ -89,7 +105,8 @@ class PlainDialect:
         said: set[tuple[str, object]] = {(fact.wording, fact.outcome) for fact in book.facts}
         said |= {(rule.wording, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
         said |= {(fact.wording, fact.outcome) for example in book.examples for fact in example.facts}
-        spoken = {key: _phrase(book.wordings[key]) for key, _ in said if key in book.wordings}
+        spoken = {key for key, _ in said if key in book.wordings}
+        phrases: list[str] = []
         self._warn_of_merged_words(source, uses)
         warned = set()
         for key, affirmed, words in uses:
@@ -102,9 +119,8 @@ class PlainDialect:
                 )
                 advice = advice if not affirmed else ""
             else:
-                advice = did_you_mean(
-                    closest(_phrase(book.wordings[key]), spoken.values()) if len(warned) < 200 else None
-                )
+                phrases = phrases or [_phrase(book.wordings[other]) for other in spoken]
+                advice = did_you_mean(closest(_phrase(book.wordings[key]), phrases) if len(warned) < 200 else None)
             wording = book.wordings[key]
             message = (
                 f"Nothing here states or concludes that something {_phrase(wording, affirmed or key not in spoken)}, "
@@ -116,7 +132,7 @@ class PlainDialect:
     def _warn_of_merged_words(self, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> None:
         vocabulary = self.vocabulary
         merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
-        for key, _, words in uses:
+        for key, _, words in uses if merged else ():
             if word := merged.pop(key, None):
                 message = f"“is {word}” and “is {with_article(word)}” are one wording. If they differ, rename one."
                 source.report(Refusal(words, message), "warning")

@@ -24,6 +24,7 @@ class Run(NamedTuple):
 
     article: str
     words: tuple[Word, ...]
+    keys: tuple[str, ...]
 
 
 Parts = Sequence[str | Run | Parse]  # prepositions, runs of words, and objects
@@ -50,7 +51,7 @@ class Phrase:
 
 
 def _shape(part: str | Run | Parse) -> object:
-    return None if isinstance(part, Parse) else part if isinstance(part, str) else (part.article, keys(part.words))
+    return None if isinstance(part, Parse) else part if isinstance(part, str) else (part.article, part.keys)
 
 
 class Description(NamedTuple):
@@ -79,11 +80,24 @@ def phrase_of(tree: Parse, words: Sequence[Word]) -> Phrase:
             lead.append("has" if kind == "HAVE" else text[0].key)
         elif kind == "words":
             article = text[0].key if node.children[0].name == "ARTICLE" else ""
-            parts.append(Run(article, tuple(text[bool(article) :])))
+            own = tuple(text[bool(article) :])
+            parts.append(Run(article, own, keys(own)))
         else:
             parts.append(node if isinstance(node, Parse) else text[0].key)
     parts += [AN_OBJECT] if tree.name == "fronted" else []
     return Phrase(tuple(lead or ["is"]), affirmed, parts, words[tree.extent], base, plural)
+
+
+def outline_of(tree: Parse) -> tuple[str, list[int]]:
+    """Its parts by name, and where its words stand, objects aside. Phrases that agree in these are read alike."""
+    names, places = [tree.name], list[int]()
+    for node in _flattened(tree):
+        if node.name in MENTIONS:
+            names.append("object")
+        else:
+            names += [node.name, *(token.name for token in node.tokens)] if isinstance(node, Parse) else [node.name]
+            places += range(node.extent.start, node.extent.stop)
+    return " ".join(names), places
 
 
 @lru_cache(maxsize=50_000)
@@ -98,6 +112,10 @@ def _flattened(tree: Parse) -> Iterator[Parse | Token]:
             yield node
         else:
             yield from _flattened(node)
+
+
+def mentions_in(tree: Parse) -> list[Parse]:
+    return [node for node in tree.subtrees if node.name in MENTIONS or (node.name == "which" and node.child("WHICH"))]
 
 
 def description_of(tree: Parse, words: Sequence[Word]) -> Description:

@@ -12,7 +12,7 @@ from policy_studio.language.plain.messages import why_unreadable
 from policy_studio.language.plain.phrases import AN_OBJECT, Phrase, Run, description_of, phrase_of
 from policy_studio.language.plain.tagger import tag
 from policy_studio.language.plain.vocabulary import Vocabulary, Words
-from policy_studio.language.plain.wordings import Wordings
+from policy_studio.language.plain.wordings import Wordings, individual
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role, Span
@@ -31,15 +31,9 @@ from policy_studio.logic.terms import (
     all_of,
     free_variables,
 )
-from policy_studio.logic.values import Type
 
-_INDIVIDUAL = Type("record", THING)
 _NAME_IT = "Name it, or state it in a rule of its own."
 _DENYING = ("no", "nobody", "nothing")
-
-
-def individual(name: str) -> Constant:
-    return Constant(name, _INDIVIDUAL)
 
 
 def _rival(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -90,6 +84,11 @@ class PlainReader(RuleReader):
                 del unsure[first]
             self.vocabulary.learn(clear.values())
 
+    def only_parse(self, sentence: Piece) -> Candidate | None:
+        """Of a sentence that has been studied, if it has no bullets and could be parsed in no other way."""
+        candidates = self._candidates.get(sentence.words[0], ())
+        return candidates[0] if len(candidates) == 1 and not sentence.bullets else None
+
     def choices(self, sentence: Piece) -> tuple[object, ...]:
         """What studying has settled about a sentence, which its reading depends on."""
         pieces = sentence.flattened()
@@ -125,8 +124,8 @@ class PlainReader(RuleReader):
         words = differing_words(piece, first, second)
         return Refusal(
             words,
-            f"{quote(words)} has two readings: {traps.gloss(Candidate(first, piece.words), piece.words)}, or "
-            f"{traps.gloss(Candidate(second, piece.words), piece.words)}. "
+            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or "
+            f"{traps.gloss(second, piece.words)}. "
             "Hyphenate the words that belong together, put a name in double quotes, or begin with “every” or “all”.",
         )
 

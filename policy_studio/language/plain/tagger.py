@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.inflection import PREPOSITIONS, looks_inflected, looks_plural
 from policy_studio.language.lattice import Lattice
-from policy_studio.language.tagging import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.tagging import GROUP_WORDS, LATER_GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.words import Word, keys
 
 MODALS: Final = frozenset({"can", "may", "must", "should", "will", "shall"})
@@ -83,6 +83,24 @@ _VERBS: Final = {"has": "VERB_S", "does": "VERB_S", "have": "VERB", "do": "VERB"
 _PLURAL_MARKS: Final = frozenset({"are", "do", "have", "that", "who", "which"})
 _OF_TWO_KINDS: Final = frozenset({"will", "can", *_VERBS, *_ALSO_CONTENT, *PREPOSITIONS})
 _SPECIAL: Final = frozenset({"need", *UNSAFE_WORDS, *GROUP_WORDS})
+_GENERAL_PLURALS: Final = ("things", "people", "animals")
+# Every word that the tagger knows by name.
+_LISTED: Final = frozenset(word for phrase, _ in _PHRASES for word in phrase).union(
+    _SPECIAL, _OF_TWO_KINDS, _PLURAL_MARKS, _GENERAL_PLURALS, LATER_GROUP_WORDS
+)
+
+
+@lru_cache(maxsize=50_000)
+def sort_of(spelling: tuple[str, str, str]) -> Hashable:
+    """Of a word's kind, text and key, all that `tag` depends on: words of one sort can stand for one another."""
+    kind, text, key = spelling
+    if kind == "quoted":
+        return bool(text)
+    if kind != "word" or key in _LISTED or len(text) < 2 or not (text.isascii() and text.isalpha()):
+        return spelling
+    if not text[1:].islower():
+        return spelling
+    return " ".join([*_nouns(key, False), *_others(key), *["NAME"] * text[0].isupper()])
 
 
 def tag(words: Sequence[Word]) -> Lattice:
@@ -120,7 +138,7 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
     # `is still` and `past things` use a function word as an adjective.
     if key in _ALSO_ADJECTIVES and following not in PREPOSITIONS:
         offers.append(("LONE_WORD", 1))
-    if (key in _ALSO_ADJECTIVES or key in PREPOSITIONS) and following in (",", "things", "people", "animals"):
+    if (key in _ALSO_ADJECTIVES or key in PREPOSITIONS) and following in (",", *_GENERAL_PLURALS):
         offers.append(("MODIFIER", 1))
     # Some function words make good names: May, Will, Plan A, the US.
     acronym = len(key) > 1 and word.text.isupper() and not all(other.text == other.text.upper() for other in words)

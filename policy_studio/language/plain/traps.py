@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.plain.candidates import Candidate
-from policy_studio.language.plain.phrases import Phrase, Run
+from policy_studio.language.plain.phrases import Phrase, Run, mentions_in
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PLACE, Vocabulary, Words
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Scope
@@ -16,15 +16,15 @@ from policy_studio.language.trees import Parse, Token
 from policy_studio.language.words import Word, keys, quote, written
 
 
-def gloss(candidate: Candidate, words: Sequence[Word]) -> str:
+def gloss(tree: Parse, words: Sequence[Word]) -> str:
     """The sentence with its subjects and objects in brackets."""
     shown = [written([word]) for word in words]
-    for mention in candidate.mentions:
+    for mention in mentions_in(tree):
         part = mention.extent
         note = {"name": ", a name", "described": ", any"}.get(str(mention.name), "")
         shown[part.start] = "(" + shown[part.start]
         shown[part.stop - 1] += note + ")"
-    for token in candidate.tree.tokens:
+    for token in tree.tokens:
         if token.name in ("VERB", "VERB_S"):
             shown[token.extent.start] += " [verb]"
     return f"“{' '.join(shown)}”"
@@ -52,7 +52,7 @@ def referred_to(run: Run, sentence: Piece) -> bool:
     """`owns an account` is only words, unless the sentence goes on to say `the account`."""
     if run.article == "another":
         return True
-    noun = keys(run.words)
+    noun = run.keys
     return bool(run.article) and any(
         word.key in ("the", "that")
         and word.start > run.words[0].start
@@ -65,7 +65,7 @@ def referred_to(run: Run, sentence: Piece) -> bool:
 def check_phrase(phrase: Phrase, vocabulary: Vocabulary) -> None:
     if run := phrase.complement:
         _check_complement(run, phrase, vocabulary)
-    if not any(isinstance(part, Run) and part is not run for part in phrase.parts):
+    if len(phrase.parts) == bool(run) or not any(isinstance(part, Run) and part is not run for part in phrase.parts):
         return
     signature, position = vocabulary.signature(phrase), len(phrase.lead)
     for part in phrase.parts:

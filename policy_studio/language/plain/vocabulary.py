@@ -35,7 +35,7 @@ class Vocabulary:
         self._other_spellings: dict[str, str] = {}
         self._phrases: dict[object, Phrase] = {}  # by shape
         self._descriptions: dict[object, Description] = {}
-        self._concluded: dict[object, Phrase] = {}  # those that affirm an `is`
+        self._concluded: set[tuple[object, ...]] = set()  # the shapes of the conclusions that affirm an `is`
         self.signatures: set[Words] = set()
         self.classes: set[Words] = set()
         self.adjectives: set[str] = set()
@@ -51,13 +51,13 @@ class Vocabulary:
 
     def learn(self, candidates: Iterable[Candidate]) -> None:
         phrases, descriptions = len(self._phrases), len(self._descriptions)
-        for candidate in dict.fromkeys(candidates):
+        for candidate in candidates:
             self._learn_mentions(candidate)
             for phrase in candidate.phrases:
                 self._phrases[phrase.shape] = phrase
             for phrase in () if self._settled else candidate.concluded:
                 if phrase.affirmed and phrase.lead == ("is",):
-                    self._concluded[phrase.shape] = phrase
+                    self._concluded.add(phrase.shape)
         every = list(self._phrases.values())
         new = every[phrases:] if self._settled else every
         if not self._settled:
@@ -84,11 +84,11 @@ class Vocabulary:
         self.stated_things.update(candidate.stated)
         for name, _ in candidate.names:
             self.names.add(name)
-        for words in candidate.things:
-            found = keys(words)
-            spelling = " ".join(["the", *(found if self._settled else [word.text for word in words])])
-            known = self.things.setdefault(found, spelling)
-            self.things[found] = known if self._settled else min(known, spelling)
+        for found, spelling in candidate.things:
+            if self._settled:
+                self.things.setdefault(found, " ".join(["the", *found]))
+            elif spelling < self.things.setdefault(found, spelling):
+                self.things[found] = spelling
         for description in candidate.descriptions:
             self._descriptions[keys(description.modifiers), description.noun] = description
             self._learn_noun(description.noun[0], singular=not description.plural)
@@ -106,14 +106,15 @@ class Vocabulary:
         self._singulars.setdefault(word, word)
 
     def _index(self, phrases: Sequence[Phrase], descriptions: Sequence[Description]) -> None:
-        self.signatures.update(map(self.signature, phrases))
+        signatures = {phrase.shape: self.signature(phrase) for phrase in phrases}
+        self.signatures.update(signatures.values())
         complements = (p.complement for p in phrases if p.lead == ("is",) and not p.plural)
         self.adjectives |= {run.words[0].key for run in complements if run and len(run.words) == 1 and not run.article}
         for phrase in phrases:
             if (run := phrase.complement) is None or phrase.lead != ("is",):
                 continue
             if self.is_noun(run, phrase):
-                self.classes.add(self.signature(phrase)[1:])
+                self.classes.add(signatures[phrase.shape][1:])
                 self.compounds.update([self.run(run)] if len(run.words) > 1 else [])
             elif len(run.words) == 1:
                 self.adjectives.add(run.words[0].key)
@@ -122,7 +123,7 @@ class Vocabulary:
             self.classes.add(noun)
             self.signatures.add(("is", *noun))
         if not self._settled:
-            self.said = {self.signature(phrase)[1:] for phrase in self._concluded.values()}
+            self.said = {signatures[shape][1:] for shape in self._concluded}
 
     def noun(self, word: str) -> str:
         """One spelling for a noun's singular and plural: the singular, unless the policy has only the plural."""
@@ -134,14 +135,15 @@ class Vocabulary:
         return self._singulars.get(word) == word
 
     def is_noun(self, run: Run, phrase: Phrase) -> bool:
-        last = run.words[-1].key
-        inflected = self._singulars.get(last, last) != last or (looks_plural(last) and last not in self.adjectives)
-        return bool(run.article) or (phrase.plural and inflected)
+        if run.article or not phrase.plural:
+            return bool(run.article)
+        last = run.keys[-1]
+        return self._singulars.get(last, last) != last or (looks_plural(last) and last not in self.adjectives)
 
     def run(self, run: Run) -> Words:
-        *before, last = keys(run.words)
+        last = run.keys[-1]
         inflects = run.article or self._singulars.get(last, last) != last
-        return (*before, self.noun(last) if inflects else last)
+        return (*run.keys[:-1], self.noun(last)) if inflects else run.keys
 
     def verb(self, phrase: Phrase) -> str:
         """One spelling for `quiz` and `quizzes`: the one that the policy gives after `it`, if it does."""
@@ -187,7 +189,7 @@ class Vocabulary:
         for name, opens in candidate.names:
             # A first word is a name only if it can be nothing else.
             unknown += (name not in self.names) * (1.25 if opens else 1)
-        for found in map(keys, candidate.things):
+        for found, _ in candidate.things:
             unknown += found not in self.things and (*found[:-1], self.noun(found[-1])) not in self.classes
         for modifiers, noun in map(self.split, candidate.descriptions):
             unknown += noun not in self.classes and not self.is_general(noun)

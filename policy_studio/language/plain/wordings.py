@@ -12,9 +12,17 @@ from policy_studio.language.plain.vocabulary import PLACE, Vocabulary, Words
 from policy_studio.language.trees import Parse
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Template, Wording
+from policy_studio.logic.terms import Constant
+from policy_studio.logic.values import Type
 
 # A signature, and how it is shown.
 Spelling = tuple[Words, Template]
+
+_INDIVIDUAL = Type("record", THING)
+
+
+def individual(name: str) -> Constant:
+    return Constant(name, _INDIVIDUAL)
 
 
 def key_of(signature: Words) -> str:
@@ -80,7 +88,7 @@ class Wordings:
             # Of two spellings, the one that is shown must not depend on the order of the sentences.
             if key not in self._own or _preference(affirmed) < _preference(self._own[key].affirmed):
                 base = self._vocabulary.bases.get(str(affirmed[1])) or base_form(str(affirmed[1]))
-                places = (THING,) * sum(isinstance(part, int) for part in affirmed)
+                places = (THING,) * list(map(type, affirmed)).count(int)
                 self._own[key] = Wording(key, places, affirmed, denial(affirmed, base))
 
 

@@ -41,11 +41,10 @@ def declares_something(sentences: Sequence[Opened]) -> bool:
     """A declaration, or a figure with a name such as `The meal limit is $75.`"""
 
     def names_a_figure(words: Sequence[Word]) -> bool:
-        pairs = itertools.pairwise(words)
-        return words[0].key == "the" and any(
-            a.key == "is" and (b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)))
-            for a, b in pairs
-        )
+        if words[0].key != "the":
+            return False
+        after_is = [b for a, b in itertools.pairwise(words) if b.kind != "word" and a.key == "is"]
+        return any(b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)) for b in after_is)
 
     return any(form_of(s.body) or names_a_figure(s.body.words) for s in sentences if s.purpose == "rule")
 
