@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Final
 
@@ -34,6 +34,7 @@ from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.encoding import Json
 
 _PAGE: Final = 10_000
+_STATEMENT_ROWS: Final = 160  # an older SQLite takes at most 999 values
 
 
 class Batch:
@@ -90,8 +91,8 @@ class Batch:
         ]
         hints = [digest[: schema.HINT_BYTES] for digest in digests]
         rows = zip(count(self._frontier.size), kinds, ids, salts, stored, hints)
-        self._db.conn.executemany("INSERT INTO leaves VALUES (?, ?, ?, ?, ?, ?)", rows)
-        self._db.conn.executemany("INSERT INTO nodes VALUES (?, ?, ?)", self._frontier.extend(digests))
+        _insert_rows(self._db, "leaves", 6, rows)
+        _insert_rows(self._db, "nodes", 3, self._frontier.extend(digests))
 
     def sign(self) -> None:
         if self.size == self._previous:
@@ -101,6 +102,15 @@ class Batch:
         checkpoint = tree | self._signer
         signature = self.actor.secret.sign(signed_message(checkpoint)).hex()
         self._db.table("checkpoints").insert(checkpoint | {"signature": signature})
+
+
+def _insert_rows(db: Database, table: str, width: int, rows: Iterable[Iterable[object]]) -> None:
+    """Many to a statement, which takes less than half the time of one each."""
+    values, marks = list(chain.from_iterable(rows)), f"({', '.join('?' * width)})"
+    size = width * _STATEMENT_ROWS
+    for start in range(0, len(values), size):
+        part = values[start : start + size]
+        db.conn.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * (len(part) // width))}", part)
 
 
 class Writer:
