@@ -6,8 +6,9 @@ import csv
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.evidence.files import replacing
@@ -37,7 +38,9 @@ def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
         if path.suffix.lower() == ".csv":
             _write_csv(draft, sheets[0])
         else:
-            _write_workbook(draft, sheets, path)
+            # Rows wait beside the workbook, so that no copy of the decisions is left among the temporary files.
+            with TemporaryDirectory(".draft", ".", draft.parent, ignore_cleanup_errors=True) as waiting:
+                _write_workbook(draft, sheets, path, waiting)
 
 
 def _write_csv(draft: Path, sheet: Sheet) -> None:
@@ -46,14 +49,13 @@ def _write_csv(draft: Path, sheet: Sheet) -> None:
             return format(entry, "f")
         return f"'{entry}" if _FORMULA_START.match(entry) else entry
 
-    rows = [sheet.headings, *sheet.rows]
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
-    plain = all(str(entry).isascii() for row in rows for entry in row)
+    plain = all(str(entry).isascii() for row in chain([sheet.headings], sheet.rows) for entry in row)
     with draft.open("w", encoding="utf-8" if plain else "utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(written, row) for row in rows)
+        csv.writer(file).writerows(map(written, row) for row in chain([sheet.headings], sheet.rows))
 
 
-def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path) -> None:
+def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path, waiting: str) -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import XlsxFileError
 
@@ -61,13 +63,12 @@ def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path) -> None:
         raise LimitError(
             f"{path} cannot hold {len(sheets[0].rows):,} rows, since no Excel sheet can. Write a .csv file."
         )
-    # In memory, so that no copy of the decisions is left among the temporary files.
-    workbook = xlsxwriter.Workbook(draft, {"in_memory": True, "use_zip64": True})
+    workbook = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": waiting, "use_zip64": True})
     heading = workbook.add_format({"bold": True, "bg_color": "#E8EDF4", "bottom": 1})
     for sheet in sheets:
         page = workbook.add_worksheet(sheet.title)
         for column, text in enumerate(sheet.headings):
-            widest = max((len(str(row[column])) for row in islice(sheet.rows, _MEASURED_ROWS)), default=0)
+            widest = max((len(str(row[column])) for row in sheet.rows[:_MEASURED_ROWS]), default=0)
             page.set_column(column, column, min(max(widest + 2, len(text) + 5), _WIDEST_COLUMN))
             page.write_string(0, column, text, heading)
         for number, row in enumerate(islice(sheet.rows, _EXCEL_ROWS - 1), 1):

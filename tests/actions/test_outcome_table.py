@@ -9,7 +9,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from policy_studio import Policy
+from policy_studio.actions import outcome_table
 from policy_studio.actions.outcome_table import OutcomeTable
+from policy_studio.evidence import scratch
 from policy_studio.logic.errors import InputError
 from tests.support import command
 
@@ -79,6 +81,21 @@ def test_a_workbook_keeps_text_as_text_and_numbers_exact(folder):
     assert book.get_sheet_by_name("Data problems").to_python()[1][:4] == ["accounts.csv", 5, "balance", "refused"]
     book.close()
     assert {cell.data_type for row in openpyxl.load_workbook(folder / "out.xlsx").active for cell in row} == {"s", "n"}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_long_table_waits_by_pages_and_leaves_nothing_behind(folder, monkeypatch, suffix):
+    def written(name):
+        decide(folder, name)
+        if suffix == "csv":
+            return csv_rows(folder / name)
+        return list(openpyxl.load_workbook(folder / name).active.values)
+
+    short = written(f"short.{suffix}")
+    monkeypatch.setattr(outcome_table, "_PAGE_RECORDS", 2)
+    monkeypatch.setattr(scratch, "HELD_BYTES", 0)
+    assert written(f"long.{suffix}") == short
+    assert not list(folder.glob(".*"))
 
 
 def test_questions_get_a_row_each(folder):

@@ -41,12 +41,12 @@ def bench():
         yield Path(folder)
 
 
-def run(*command):
+def run(*command, statuses=(0,)):
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as it:
         out = it.stdout.read()
         _, status, usage = os.wait4(it.pid, 0)
         it.returncode = os.waitstatus_to_exitcode(status)
-    assert it.returncode == 0, command
+    assert it.returncode in statuses, command
     return Finished(out, usage.ru_maxrss / 1024)
 
 

@@ -1,0 +1,86 @@
+"""The memory that a million independent records take: `million.py [loans|csv|json|xlsx]...`, on one core.
+
+Loans are small whole numbers. Payments are harder to hold: most of their cells differ, and one row in 200 is bad.
+"""
+
+import csv
+import json
+import os
+import random
+import sys
+from datetime import date, datetime, timedelta
+from multiprocessing import get_context
+
+from rounds import PROGRAM, bench, clock, run, workload
+
+SIZE = int(os.environ.get("SIZE", 1_000_000))
+POLICY = """
+A payment has an amount (money in USD, at least $0), a fee rate (a percentage), a booking time (a date and time),
+an invoice date (a date), a channel (one of "card", "wire", "cash"), a payee (text) and a memo (text).
+A payment may or may not be confirmed.
+The fee of a payment is (the payment's amount times the payment's fee rate) rounded to the nearest $0.01.
+A payment is late exactly when the date of the payment's booking time is after 30 days after the payment's invoice date.
+A payment is held if the payment's channel is "cash" and the payment's amount is more than $5,000.
+A payment is held if the payment's fee is more than $200 and the payment is not confirmed.
+A payment is held if the payment is late and the payment's memo is "refund".
+Otherwise a payment is not held.
+Decide whether a payment is held.
+"""
+HEADINGS = ["payment", "amount", "fee rate", "booking time", "invoice date", "channel", "payee", "memo", "confirmed"]
+
+
+def payments():
+    rng = random.Random(0)
+    for number in range(SIZE):
+        booked = datetime(2026, 1, 1) + timedelta(seconds=rng.randrange(30_000_000))
+        yield [
+            f"PAY-2026-{number:08}", "n/a" if rng.random() < 0.005 else rng.randrange(10**6) / 100,
+            f"{rng.randrange(300) / 100}%", booked, booked.date() - timedelta(rng.randrange(60)),
+            rng.choice(["card", "wire", "cash"]), f"Supplier {rng.randrange(50_000)} Ltd",
+            f"Invoice {rng.getrandbits(64):x} for goods and services", rng.choice(["yes", "no"]),
+        ]  # fmt: skip
+
+
+def write_payments(path):
+    if path.suffix == ".xlsx":
+        import xlsxwriter
+
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            looks = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+            looks = {kind: book.add_format({"num_format": look}) for kind, look in looks.items()}
+            sheet.write_row(0, 0, HEADINGS)
+            for number, row in enumerate(payments(), 1):
+                for column, cell in enumerate(row):
+                    sheet.write(number, column, cell, looks.get(type(cell)))
+        return
+    with path.open("w", newline="") as file:
+        if path.suffix == ".csv":
+            csv.writer(file).writerows([HEADINGS, *payments()])
+        else:
+            json.dump([dict(zip(HEADINGS, row, strict=True)) for row in payments()], file, default=str)
+
+
+def files(name, folder):
+    if name == "loans":
+        return workload("loans", folder / name, SIZE)
+    policy, data = folder / "payments.policy", folder / f"payments.{name}"
+    policy.write_text(POLICY)
+    # A child's peak starts from its parent's, so this process must stay small.
+    writer = get_context("spawn").Process(target=write_payments, args=[data])
+    writer.start()
+    writer.join()
+    return policy, data
+
+
+if __name__ == "__main__":
+    with bench() as scratch:
+        for name in sys.argv[1:] or ["loans", "csv", "json", "xlsx"]:
+            (policy, data), log = files(name, scratch), scratch / f"{name}.log"
+            commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
+            if name in ("loans", "csv"):
+                commands |= {"verify": ["verify", log], "replay": ["replay", log]}
+            for label, arguments in commands.items():
+                started = clock()
+                finished = run(*PROGRAM, *arguments, statuses=(0, 1) if label == "decide" else (0,))
+                print(f"{name}, {label}: {finished.megabytes:.0f} MB, {clock() - started:.0f} s")
