@@ -12,7 +12,8 @@ from typing import Final, NamedTuple, TypeAlias
 from policy_studio.logic import limits
 from policy_studio.logic.terms import Condition, Not, Variable, free_variables
 from policy_studio.reasoner.bulk.clauses import Clause, Link, equated
-from policy_studio.reasoner.bulk.columns import Columns, goes_by_columns
+from policy_studio.reasoner.bulk.columns import goes_by_columns
+from policy_studio.reasoner.bulk.premises import Premises, Unjoinable
 from policy_studio.reasoner.bulk.relations import PAGE, Derived, Places, Relation, Tuples, both, kept, marked
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.truth import FAILS, HOLDS
@@ -23,11 +24,6 @@ _Step: TypeAlias = Callable[[Tuples], Tuples]
 FEW: Final = 20
 _TRIES_PER_FACT: Final = 5
 _MOST_REMEMBERED: Final = 500_000
-_PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
-
-
-class Unjoinable(Exception):
-    """The general reasoner must take this stratum."""
 
 
 class _Source(NamedTuple):
@@ -55,13 +51,10 @@ class Route(NamedTuple):
 
 
 class Conjunctions:
-    def __init__(self, judge: Judge, columns: Callable[[str], Columns], relation: Callable[[Link], Relation]) -> None:
-        self._judge, self._columns, self._relation = judge, columns, relation
-        self.hopeful = False  # whether a condition that is undecided passes
-        self.met_undecided = False
+    def __init__(self, judge: Judge, premises: Premises) -> None:
+        self._judge, self._premises = judge, premises
         self.work_left = 2 * limits.DERIVED_FACTS + limits.WORK_PER_FACT // 10 * judge.facts.count
         self._tries_left = _TRIES_PER_FACT * max(judge.facts.count, FEW * FEW)
-        self._column_truths: dict[int, bytes] = {}
 
     def all_of(self, clause: Clause) -> Iterator[Tuples]:
         """The tuples of its head, some perhaps more than once. It reads no relation that grows meanwhile."""
@@ -86,9 +79,7 @@ class Conjunctions:
         for test in clause.tests:
             if len(free := free_variables(test)) == 1 and goes_by_columns(self._judge.plan, test):
                 (variable,) = free
-                if id(test) not in self._column_truths:
-                    self._column_truths[id(test)] = self._columns(variable.kind).truths(test)
-                mask = self._passing(self._column_truths[id(test)])
+                mask = self._premises.mask(variable.kind, test)
                 masks[variable] = both(masks[variable], mask) if variable in masks else mask
             else:
                 others.append(test)
@@ -98,9 +89,9 @@ class Conjunctions:
         self, clause: Clause, links: tuple[Link, ...], bound: tuple[Variable, ...], masks: Mapping[Variable, bytes]
     ) -> list[_Source]:
         """A variable that nothing links ranges over its table."""
-        sources = [_Source(self._relation(link), link.variables) for link in links]
+        sources = [_Source(self._premises.relation(link), link.variables) for link in links]
         for variable in sorted(clause.variables.difference(bound, *(it.variables for it in links)), key=_name):
-            every = Derived([table := self._columns(variable.kind).table])
+            every = Derived([table := self._premises.columns(variable.kind).table])
             every.add([list(compress(range(len(table)), masks.get(variable) or repeat(1)))])
             sources.append(_Source(every, (variable,)))
         return sources
@@ -152,7 +143,7 @@ class Conjunctions:
         positions = list(map(bound.index, free))
         if equated(test.condition if isinstance(test, Not) else test):
             return partial(_compared, operator.ne if isinstance(test, Not) else operator.eq, positions)
-        tables = [self._columns(variable.kind).table for variable in free]
+        tables = [self._premises.columns(variable.kind).table for variable in free]
         # Among many pairs, the general reasoner tries only as far as the first witness.
         seeks_witness = len(free) > 1 and not set(clause.head.variables).issuperset(free)
         truths: dict[tuple[int, ...], int] = {}
@@ -171,13 +162,9 @@ class Conjunctions:
 
         def one_by_one(columns: Tuples) -> Tuples:
             choices = zip(*map(columns.__getitem__, positions), strict=True) if free else repeat((), len(columns[0]))
-            return kept(columns, self._passing(bytes(map(truth, choices))))
+            return kept(columns, self._premises.passing(bytes(map(truth, choices))))
 
         return one_by_one
-
-    def _passing(self, truths: bytes) -> bytes:
-        self.met_undecided |= 0 in truths
-        return truths.translate(_PASSING[self.hopeful])
 
 
 def _growth(source: _Source, bound: list[Variable], masks: Mapping[Variable, bytes]) -> float:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from itertools import repeat
-from typing import Any, Final, NamedTuple
+from typing import Final
 
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
@@ -23,42 +22,18 @@ from policy_studio.logic.terms import (
     walk,
     wordings_in,
 )
-from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.clauses import Clause, Link, Passage, kept_place, linearised, passage
 from policy_studio.reasoner.bulk.closures import pass_on
 from policy_studio.reasoner.bulk.columns import Columns
-from policy_studio.reasoner.bulk.conjunctions import FEW, Conjunctions, Unjoinable
-from policy_studio.reasoner.bulk.relations import PAGE, Derived, Reference, Relation, Tuples
+from policy_studio.reasoner.bulk.conjunctions import FEW, Conjunctions
+from policy_studio.reasoner.bulk.premises import Joined, Premises, Unjoinable
+from policy_studio.reasoner.bulk.relations import PAGE, Derived, Tuples
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
-from policy_studio.reasoner.truth import FALSE, TRUE
 
 # The whole graph of a closure is worked out only if that takes no more than this for each pair that starts it.
 _WORK_PER_FIRST_PAIR: Final = 20
-
-
-class Joined(NamedTuple):
-    true: Derived
-    possible: Derived | None  # None where nothing denies the rest
-
-    def listing(self) -> Derived:
-        listed = self.true if self.possible is None else self.possible
-        listed.default = None if self.possible is None else False
-        return listed
-
-    def vector(self) -> bytes:
-        """For a wording about one record: what is known of each."""
-        if self.possible is None:
-            return bytes([TRUE if true else 0 for true in self.true.groups])
-        pairs = zip(self.true.groups, self.possible.groups, strict=True)
-        return bytes([TRUE if true else 0 if possible else FALSE for true, possible in pairs])
-
-    def known(self, names: tuple[Any, ...]) -> int:
-        if names in self.true:
-            return TRUE
-        exists = all(name in table for table, name in zip(self.true.tables, names, strict=True))
-        return FALSE if self.possible is not None and exists and names not in self.possible else 0
 
 
 class Joins:
@@ -66,13 +41,9 @@ class Joins:
         self, judge: Judge, columns: Callable[[str], Columns | None], lower: Mapping[str, Joined], stratum: Stratum
     ) -> None:
         self._judge, self._plan, self._context = judge, judge.plan, judge.context
-        self._columns_of = columns
-        self._lower = lower
         self._stratum = stratum
-        self._references: dict[str, tuple[Relation, bool]] = {}
-        self._found: dict[str, Derived] = {}
-        self._first: dict[str, Derived] = {}  # what followed without recursion
-        self._search = Conjunctions(judge, self._columns, self._relation)
+        self._premises = Premises(judge.facts, columns, lower)
+        self._search = Conjunctions(judge, self._premises)
 
     def solve(self) -> dict[str, Joined]:
         """Raises Unjoinable."""
@@ -82,8 +53,8 @@ class Joins:
         rules = [rule for key in self._stratum.wordings for rule in self._plan.rules[key] if rule.outcome is True]
         ways = [self._clause(rule, parts) for rule in rules for parts in clauses(rule.condition)]
         true = possible = self._fixpoint(ways)
-        if True in denied and self._search.met_undecided:
-            self._search.hopeful = True
+        if True in denied and self._premises.met_undecided:
+            self._premises.hopeful = True
             possible = self._fixpoint(ways)
         self._context.count_derived(self._stratum.wordings[0], sum(map(len, possible.values())))
         return {key: Joined(true[key], possible[key] if True in denied else None) for key in true}
@@ -101,20 +72,13 @@ class Joins:
             raise Unjoinable
         return blanket is not None
 
-    def _columns(self, kind: str) -> Columns:
-        """Records that were not given, or that may not exist, could support anything."""
-        facts, columns = self._judge.facts, self._columns_of(kind)
-        if columns is None or not facts.complete(kind) or any(other == kind for other, _ in facts.doubtful):
-            raise Unjoinable
-        return columns
-
     def _clause(self, rule: Rule, parts: list[Condition]) -> Clause:
         head = tuple(argument for argument in rule.arguments if isinstance(argument, Variable))
         variables = frozenset([*head, *rule.further]).union(*map(free_variables, parts))
         ranged = [term.variable for term in walk(rule.condition) if isinstance(term, Some)]
         # With a kind that has records, a `there is` whose variable a clause lacks is met by any of them.
         for variable in (*variables, *ranged):
-            self._columns(variable.kind)
+            self._premises.columns(variable.kind)
         if len(head) < len(rule.arguments) or len(set(ranged)) < len(ranged):
             raise Unjoinable
         links, tests = [], []
@@ -129,7 +93,7 @@ class Joins:
 
     def _link(self, part: Condition) -> Link | None:
         if isinstance(part, Statement):
-            lower = self._lower.get(part.wording)
+            lower = self._premises.lower.get(part.wording)
             joins = part.wording in self._stratum.loop or (lower and lower.possible is not None and part.arguments[1:])
             link = Link(part.wording, part.arguments) if joins else None  # type: ignore[arg-type]
         elif isinstance(part, Comparison) and part.operator == "=":
@@ -141,34 +105,6 @@ class Joins:
         simple = link and all(isinstance(term, Variable) for term in link.variables)
         return link if link and simple and len(set(link.variables)) == len(link.variables) else None
 
-    def _relation(self, link: Link) -> Relation:
-        if link.wording in self._found:
-            return (self._first if link.first_only else self._found)[link.wording]
-        if lower := self._lower.get(link.wording):
-            assert lower.possible is not None
-            self._search.met_undecided |= len(lower.possible) > len(lower.true)
-            return lower.possible if self._search.hopeful else lower.true
-        if link.wording not in self._references:
-            self._references[link.wording] = self._reference(link)
-        relation, any_unknown = self._references[link.wording]
-        if any_unknown and self._search.hopeful:  # it may be any record
-            raise Unjoinable
-        self._search.met_undecided |= any_unknown
-        return relation
-
-    def _reference(self, link: Link) -> tuple[Relation, bool]:
-        """A field that names a record, as pairs; and whether it is unknown for any."""
-        subjects, targets = (self._columns(variable.kind) for variable in link.variables)
-        names: Any = subjects.vector(link.wording)
-        tables, rows = [subjects.table, targets.table], targets.table.rows
-        found = list(map(rows.get, names, repeat(-1)))
-        if min(found) >= 0:
-            return Reference(tables, found, b"\1" * len(found)), False
-        sorts = {type(name) for name, row in zip(names, found, strict=True) if row < 0}
-        if sorts - {Unknown, type(None)}:
-            raise Unjoinable
-        return Reference(tables, found, bytes([row >= 0 for row in found])), Unknown in sorts
-
     def _fixpoint(self, ways: list[Clause]) -> dict[str, Derived]:
         loop = self._stratum.loop
         recursive = [clause for clause in ways if clause.links_in(loop)]
@@ -178,15 +114,16 @@ class Joins:
         passages = self._passages(recursive, kept)
         # Whole groups are passed on by the place that moves. Single tuples stay together by the one that is kept.
         home = 0 if kept is None else 1 - kept if passages else kept
-        found = self._found = {
-            key: Derived([self._columns(kind).table for kind in self._plan.wordings[key].places], home)
+        found = self._premises.found = {
+            key: Derived([self._premises.columns(kind).table for kind in self._plan.wordings[key].places], home)
             for key in self._stratum.wordings
         }
         news: dict[str, Tuples] = {key: [[] for _ in relation.places] for key, relation in found.items()}
         for clause in (clause for clause in ways if not clause.links_in(loop)):
             for page in self._search.all_of(clause):
                 self._add(clause.head.wording, page, news if loop else None)
-        self._first = {it.wording: found[it.wording].copy() for c in recursive for it in c.links if it.first_only}
+        copied = [link.wording for clause in recursive for link in clause.links if link.first_only]
+        self._premises.first = {key: found[key].copy() for key in copied}
         if passages and (rest := self._passed_on(passages)) is not None:
             news = {self._stratum.wordings[0]: rest}
         self._chain(recursive, news)
@@ -202,7 +139,7 @@ class Joins:
 
     def _passed_on(self, passages: list[Passage]) -> Tuples | None:
         """The tuples that cycles have left to be chained from. None if the graph is not worth making."""
-        ((key, relation),), search = self._found.items(), self._search
+        ((key, relation),), search = self._premises.found.items(), self._search
         graph = Derived([relation.tables[relation.home]] * 2, home=1)
         spared = max(0, search.work_left - _WORK_PER_FIRST_PAIR * max(len(relation), FEW))
         search.work_left -= spared
@@ -232,7 +169,7 @@ class Joins:
                         self._add(clause.head.wording, found, news)
 
     def _add(self, key: str, columns: Tuples, news: dict[str, Tuples] | None) -> None:
-        fresh = self._found[key].add(columns)
-        self._context.count_derived(key, len(self._found[key]), for_good=False)
+        fresh = self._premises.found[key].add(columns)
+        self._context.count_derived(key, len(self._premises.found[key]), for_good=False)
         for waiting, column in zip(news[key], fresh, strict=True) if news else ():
             waiting += column

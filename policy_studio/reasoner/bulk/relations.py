@@ -163,13 +163,16 @@ class Derived(Relation):
             fresh = [rows]
         else:
             for row, code in zip(*self._split((self.home,), columns), strict=True):
-                group = groups[row]
-                if type(group) is tuple:
-                    group = groups[row] = dict.fromkeys(group) if group else {}
-                if code not in group:
+                if not (group := groups[row]):
+                    groups[row] = (code,)
+                else:
+                    if type(group) is tuple:
+                        group = groups[row] = dict.fromkeys(group)
+                    if code in group:
+                        continue
                     group[code] = None
-                    rows.append(row)
-                    codes.append(code)
+                rows.append(row)
+                codes.append(code)
             fresh = self._whole(rows, codes)
         self._count += len(rows)
         for places, index in self._indexes.items():

@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from policy_studio.logic.records import Cell
 from policy_studio.reasoner.bulk.columns import Columns, is_columnar
-from policy_studio.reasoner.bulk.conjunctions import Unjoinable
-from policy_studio.reasoner.bulk.joins import Joined, Joins
+from policy_studio.reasoner.bulk.joins import Joins
+from policy_studio.reasoner.bulk.premises import Joined, Unjoinable
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
 

@@ -1,0 +1,101 @@
+"""What the joins of one stratum read: relations, and which records pass a test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Final, NamedTuple
+
+from policy_studio.logic.terms import Condition
+from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.bulk.clauses import Link
+from policy_studio.reasoner.bulk.columns import Columns
+from policy_studio.reasoner.bulk.relations import Derived, Reference, Relation
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.truth import FALSE, TRUE
+
+_PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
+
+
+class Unjoinable(Exception):
+    """The general reasoner must take this stratum."""
+
+
+class Joined(NamedTuple):
+    true: Derived
+    possible: Derived | None  # None where nothing denies the rest
+
+    def listing(self) -> Derived:
+        listed = self.true if self.possible is None else self.possible
+        listed.default = None if self.possible is None else False
+        return listed
+
+    def vector(self) -> bytes:
+        """For a wording about one record: what is known of each."""
+        if self.possible is None:
+            return bytes([TRUE if true else 0 for true in self.true.groups])
+        pairs = zip(self.true.groups, self.possible.groups, strict=True)
+        return bytes([TRUE if true else 0 if possible else FALSE for true, possible in pairs])
+
+    def known(self, names: tuple[Any, ...]) -> int:
+        if names in self.true:
+            return TRUE
+        exists = all(name in table for table, name in zip(self.true.tables, names, strict=True))
+        return FALSE if self.possible is not None and exists and names not in self.possible else 0
+
+
+class Premises:
+    def __init__(self, facts: Facts, columns: Callable[[str], Columns | None], lower: Mapping[str, Joined]) -> None:
+        self._facts, self._columns_of = facts, columns
+        self.lower = lower
+        self.found: dict[str, Derived] = {}  # the stratum's own, so far
+        self.first: dict[str, Derived] = {}  # what followed without recursion
+        self.hopeful = False  # whether a condition that is undecided passes
+        self.met_undecided = False
+        self._references: dict[str, tuple[Relation, bool]] = {}
+        self._truths: dict[int, bytes] = {}
+
+    def columns(self, kind: str) -> Columns:
+        """Records that were not given, or that may not exist, could support anything."""
+        facts, columns = self._facts, self._columns_of(kind)
+        if columns is None or not facts.complete(kind) or any(other == kind for other, _ in facts.doubtful):
+            raise Unjoinable
+        return columns
+
+    def mask(self, kind: str, test: Condition) -> bytes:
+        """The test goes by columns."""
+        if id(test) not in self._truths:
+            self._truths[id(test)] = self.columns(kind).truths(test)
+        return self.passing(self._truths[id(test)])
+
+    def passing(self, truths: bytes) -> bytes:
+        self.met_undecided |= 0 in truths
+        return truths.translate(_PASSING[self.hopeful])
+
+    def relation(self, link: Link) -> Relation:
+        if link.wording in self.found:
+            return (self.first if link.first_only else self.found)[link.wording]
+        if lower := self.lower.get(link.wording):
+            assert lower.possible is not None
+            self.met_undecided |= len(lower.possible) > len(lower.true)
+            return lower.possible if self.hopeful else lower.true
+        if link.wording not in self._references:
+            self._references[link.wording] = self._reference(link)
+        relation, any_unknown = self._references[link.wording]
+        if any_unknown and self.hopeful:  # it may be any record
+            raise Unjoinable
+        self.met_undecided |= any_unknown
+        return relation
+
+    def _reference(self, link: Link) -> tuple[Relation, bool]:
+        """A field that names a record, as pairs; and whether it is unknown for any."""
+        subjects, targets = (self.columns(variable.kind) for variable in link.variables)
+        names: Any = subjects.vector(link.wording)
+        tables, rows = [subjects.table, targets.table], targets.table.rows
+        try:
+            return Reference(tables, list(map(rows.__getitem__, names)), b"\1" * len(names)), False
+        except KeyError:
+            found = [rows.get(name, -1) if isinstance(name, str) else -1 for name in names]
+        sorts = {type(name) for name, row in zip(names, found, strict=True) if row < 0}
+        if sorts - {Unknown, type(None)}:
+            raise Unjoinable
+        return Reference(tables, found, bytes([row >= 0 for row in found])), Unknown in sorts
