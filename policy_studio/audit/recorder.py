@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import operator
 from array import array
 from collections.abc import Callable, Iterable, Sequence
@@ -101,7 +100,7 @@ class RunRecorder:
             ensure_policy(log, batch, policy["text"], policy_name)
             phrases = dumps(["phrases", self._phrases.decode()])
             run["phrases"] = _stored_phrases(log, run, phrases) or batch.add("phrases", phrases)
-            earlier = _stored_records(log, run, self.payloads)
+            earlier = _stored_records(log, run, self._tables, self.payloads)
             self.positions = {kind: _add_records(batch, own, earlier.get(kind)) for kind, own in self.payloads.items()}
             self.position = batch.add_event("run", run | {"records": as_ranges(chain(*self.positions.values()))})
             for problem in self._data.problems:
@@ -210,18 +209,21 @@ def _message(problem: DataProblem) -> Json:
     return {"severity": problem.severity, "message": problem.message, **place, "records": problem.records}
 
 
-def _stored_records(log: Log, run: Json, records: dict[str, Sequence[bytes]]) -> dict[str, Sequence[int]]:
+def _stored_records(
+    log: Log, run: Json, tables: dict[str, RecordTable], payloads: dict[str, Sequence[bytes]]
+) -> dict[str, array[int]]:
     """By kind and row, where an earlier run stored the same entry, byte for byte; or 0."""
     alike = [other for other in reversed(log.events["run"].values()) if other["sources"] == run["sources"]]
     if not alike:
         return {}
     likeliest = max(alike, key=lambda other: other["files"] == run["files"])
     leaves = (leaf for first, size in likeliest["records"] for leaf in log.between(first, first + size))
-    known = {hashlib.sha256(leaf.payload).digest(): leaf.position for leaf in leaves if leaf.payload}
-    stored: dict[str, Sequence[int]] = {
-        kind: array("q", (known.get(hashlib.sha256(payload).digest(), 0) for payload in own))
-        for kind, own in records.items()
-    }
+    stored = {kind: array("q", [0]) * len(table) for kind, table in tables.items()}
+    for leaf in filter(operator.attrgetter("payload"), leaves):
+        _, kind, name, *_ = leaf.data
+        row = tables[kind].rows.get(name) if kind in tables else None
+        if row is not None and payloads[kind][row] == leaf.payload:
+            stored[kind][row] = leaf.position
     fresh = count(log.size)
     return stored if len(as_ranges(it or next(fresh) for it in chain(*stored.values()))) <= _MOST_RANGES else {}
 

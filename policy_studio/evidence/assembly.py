@@ -75,10 +75,11 @@ class Assembly:
         book = self.book
         for key in self.complete_relations | self.unreadable_relations:
             self.of_kind(book.wordings[key].places[0])
+        nothing_known = OpenRecord()  # one will do for a million, since no more is added now
         for kind, columns in self._referred.items():
             rows = self._kinds[kind].table.rows if kind in self._kinds else {}
             for name in filter(None, filterfalse(rows.__contains__, chain.from_iterable(columns))):
-                self.record(kind, name)
+                self.of_kind(kind).opened.setdefault(name, nothing_known)
         self._report_unlisted()
         for kind in self._kinds:
             for name in book.days if kind == DAY_LIST else book.names.get(kind, ()):
