@@ -46,7 +46,7 @@ _ON_DEMAND: Final[dict[str, Callable[[BatchDecision], object]]] = {
     "_question": lambda it: it._batch.asked.about(it.records),
     "_answer": lambda it: it.answer,
     "question": lambda it: it._question.text,
-    "records": lambda it: ((it._batch.kind, it._name),),
+    "records": lambda it: ((it._batch.kind, it._name),) if it._batch.asked.outcome.variables else (),
     "outcome": lambda it: it._batch.asked.name,
     "warnings": lambda it: [],
     "over_budget": lambda it: False,

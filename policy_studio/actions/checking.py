@@ -48,12 +48,13 @@ class CheckedRun:
     def _ready(self) -> RunChecker:
         session = self._session
         whole = session.run.bulk is None or session.book.plain or bool(session.graph.selections)
-        whole = whole or DAY_LIST in session.evidence.records
         if self._checker is None or (whole and self._shown is not None):
+            days = {} if whole else session.evidence.records.get(DAY_LIST, {})  # the checker takes these at its start
             with collector_paused():
                 evidence = session.encoded_evidence(with_records=whole)
+                evidence["records"] += map(encoding.encode_record, days.values())
                 self._checker = RunChecker(session.encoded_policy, evidence, session.encoded_now, whole=whole)
-            self._shown = None if whole else set()
+            self._shown = None if whole else {(DAY_LIST, name) for name in days}
         return self._checker
 
     def _show(self, checker: RunChecker, records: Iterable[tuple[str, str]]) -> None:

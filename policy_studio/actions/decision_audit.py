@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict
+from functools import partial
+from itertools import repeat
+from typing import Final
 
-from policy_studio.actions.logged_pages import audited_page, logged_pages
+from policy_studio.actions.logged_pages import Decided, audited_page, logged_pages
+from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.replay import Replay, RunReplay
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
@@ -13,9 +18,13 @@ from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import Rejected
 from policy_studio.language.problems import PolicyError
+from policy_studio.language.reading import ReadPolicy
 from policy_studio.logic.encoding import encode_query
 from policy_studio.logic.progress import Progress
+from policy_studio.logic.rules import Question
 from policy_studio.workers.executors import Executor
+
+_REPEATED: Final = "its run has already decided this outcome of this record."
 
 
 class DecisionAudit:
@@ -46,12 +55,14 @@ class DecisionAudit:
         place = f"Entry {position} (run)"
         try:
             recheck = RunRecheck(self._log, self._runs, position, written, whole=whole)
-            again = RunReplay(self._runs, position)
+            again, headings = RunReplay(self._runs, position), _Headings(policy, decisions)
             for decision in decisions:
                 place = f"Decision {decision.id}"
                 question = policy.question(decision.question)
                 again.compare(decision, question, self.replay)
                 recheck.accept(decision, encode_query(question))
+                if fault := headings.fault(decision, question):
+                    self.problems.append(f"{place}: {fault}")
                 self._count(1)
             self.steps += recheck.valid_steps
         except Rejected as rejection:
@@ -64,14 +75,48 @@ class DecisionAudit:
             self.problems.append(f"{place}: {malformed(error)}.")
 
     def _audit_workings(self, executor: Executor) -> None:
-        records: dict[int, dict[str, int]] = defaultdict(dict)
+        records: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)  # by run and kind
+        times: dict[tuple[int, int], array[int]] = defaultdict(partial(array, "I"))  # by run and outcome, then record
         for page in executor.map(audited_page, logged_pages(self._log, None, checks_proofs=True)):
             self.replay.add(page)
             self.problems += [page.problem] if page.problem else []
-            known = records[page.run]
-            for name in sorted(page.records.keys() & known.keys()):
-                if known[name] != page.records[name]:
-                    self.problems.append(f"Entry {page.records[name]} (record): its run has another of that name.")
-            known |= page.records
+            for kind, positions in page.records.items():
+                known = records[page.run, kind]
+                twice = sorted(at for name, at in positions.items() if known.setdefault(name, at) != at)
+                self.problems += [f"Entry {at} (record): its run has another of that name." for at in twice]
+            for decided in page.decided:
+                again = _repeated(decided, times[page.run, decided.outcome])
+                self.problems += [f"Decision {number}: {_REPEATED}" for number in again]
             self.steps += page.lines
             self._count(0 if page.problem else page.decisions)
+
+
+def _repeated(decided: Decided, times: array[int]) -> list[int]:
+    """The ids of those that are one too many. It counts them all into `times`."""
+    times.extend(repeat(0, max(decided.records) + 1 - len(times)))
+    found = []
+    for number, record in zip(decided.ids, decided.records, strict=True):
+        times[record] += 1
+        if times[record] > decided.times:
+            found.append(number)
+    return found
+
+
+class _Headings:
+    """In a run of outcomes with proofs in steps, each decision is of one outcome, about records of its own."""
+
+    def __init__(self, policy: ReadPolicy, decisions: list[DecisionEntry]) -> None:
+        self._outcomes = [OutcomeQuestions(policy, outcome) for outcome in policy.book.outcomes]
+        self._has_outcomes = any(decision.outcome != "" for decision in decisions)
+        self._times: Counter[object] = Counter()
+
+    def fault(self, decision: DecisionEntry, question: Question) -> str | None:
+        if not self._has_outcomes:
+            return None
+        about = tuple(map(tuple, decision.about))
+        headed = (asked for asked in self._outcomes if asked.name == decision.outcome)
+        fitting = (asked for asked in headed if len(asked.outcome.variables) == len(about))
+        if not (meant := [asked for asked in fitting if asked.query_about(about) == question.query]):
+            return "its heading is not that of an outcome that its question asks."
+        self._times[meant[0], about] += 1
+        return _REPEATED if self._times[meant[0], about] > len(meant) else None

@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from policy_studio.actions import pages
-from policy_studio.actions.pages import PageReasoner
-from policy_studio.actions.questions import OutcomeQuestions
+from policy_studio.actions.pages import PageReasoner, Setting, answer_texts, unlogged_entries
+from policy_studio.actions.questions import OutcomeQuestions, named_in
 from policy_studio.audit.database import UNREADABLE, malformed
 from policy_studio.audit.log import Log
-from policy_studio.audit.payloads import loads
-from policy_studio.audit.record_packing import unpacked_evidence
-from policy_studio.audit.stored_runs import StoredRuns, worked_decisions
-from policy_studio.checker.certificate import check_workings
-from policy_studio.checker.entries import DecisionEntry, in_ranges
+from policy_studio.audit.payloads import dumps, loads
+from policy_studio.audit.stored_runs import StoredRuns, WorkedPage, worked_decisions
+from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.tables import RecordTable, as_table
+from policy_studio.reasoner.bulk.rows import splits, subject_of
 
 
 @dataclass(frozen=True, slots=True)
 class LoggedPage:
-    policy: str  # its text
-    position: int  # of the run
-    run: Json
-    decisions: bytes  # their entries, in one JSON array
-    records: bytes  # likewise those of their records, each once, in order
+    setting: Setting
+    worked: WorkedPage
     checks_proofs: bool
+
+
+class Decided(NamedTuple):
+    """Of which records a page decides one outcome."""
+
+    outcome: int  # its place among the policy's
+    times: int  # how often the policy asks for it
+    ids: Sequence[int]
+    records: Sequence[int]  # each has its own number among those of its kind in the run
 
 
 @dataclass(slots=True)
@@ -39,15 +46,27 @@ class AuditedPage:
     decisions: int = 0  # that were replayed
     lines: int = 0
     mismatches: list[tuple[int, str, Any, Any]] = field(default_factory=list)  # id, question, recorded, replayed
-    records: dict[str, int] = field(default_factory=dict)  # the position of each name
+    records: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind, the position of each name
+    decided: list[Decided] = field(default_factory=list)
+
+
+class Part(NamedTuple):
+    """A page's decisions about the records of one kind, or about none."""
+
+    table: RecordTable
+    records: list[Any]  # their entries
+    numbers: list[int]  # as in `Decided`
+    decisions: list[Any]
+    rows: list[int]  # of each decision's record
 
 
 def logged_pages(log: Log, ids: Sequence[int] | None, *, checks_proofs: bool) -> Iterator[LoggedPage]:
     """The log must have been found untampered, as the entries are not hashed again."""
     runs = StoredRuns(log)
-    for position, decisions, records in worked_decisions(log, ids, pages.PAGE_ROWS):
-        run = runs.start(position)
-        yield LoggedPage(log.policy_text(run["policy"]), position, run, decisions, records, checks_proofs)
+    for worked in worked_decisions(log, ids, pages.PAGE_ROWS):
+        run, days = runs.start(worked.run), runs.day_lists(worked.run)
+        setting = Setting(log.policy_text(run["policy"]), run, dumps([day_list.data for day_list in days]))
+        yield LoggedPage(setting, worked, checks_proofs)
 
 
 def audited_page(page: LoggedPage) -> AuditedPage:
@@ -67,62 +86,118 @@ def audited_page(page: LoggedPage) -> AuditedPage:
 class _PageAudit:
     def __init__(self, page: LoggedPage) -> None:
         self._page = page
-        self.found = AuditedPage(page.position)
-        self.place = f"Entry {page.position} (run)"
+        self.found = AuditedPage(page.worked.run)
+        self.place = f"Entry {page.worked.run} (run)"
 
     def run(self) -> None:
-        page, decisions, records = self._page, loads(self._page.decisions), loads(self._page.records)
-        self.place = f"Decisions {decisions[0][1]} to {decisions[-1][1]}"
-        reasoner = PageReasoner(page.policy, page.run)
+        decisions = loads(self._page.worked.decisions)
+        self.place = whole_page = f"Decisions {decisions[0][1]} to {decisions[-1][1]}"
+        self._reasoner = PageReasoner(self._page.setting)
         cited = [entry[6][0] for entry in decisions]
-        whole = set(map(len, decisions)) == {1 + len(DecisionEntry._fields)} and set(map(type, cited)) == {int}
-        require(whole, "An entry is not in the form of a decision.")
-        positions = list(dict.fromkeys(cited))
-        kind, names = records[0][1], [record[2] for record in records]
-        self.found.records = dict(zip(names, positions, strict=True))
-        require(len(self.found.records) == len(names), "A record stands twice.")
-        require(_all_in(positions, page.run["records"]), "It cites a record of another run.")
-        rows = dict(zip(positions, range(len(positions)), strict=True))
-        session = reasoner.session(unpacked_evidence(records, page.run, reasoner.policy.book.wordings))
-        claims, groups = [], self._by_outcome(reasoner, kind, names, decisions, rows)
-        for asked, entries in groups:
-            own = [rows[entry[6][0]] for entry in entries]
-            recorded, again = [entry[5] for entry in entries], session.answers(kind, asked.outcome.query) or []
-            if (replayed := list(map(str, map(again.__getitem__, own)))) != recorded:
+        whole = set(map(len, decisions)) == {1 + len(DecisionEntry._fields)}
+        require(whole and set(map(type, cited)) <= {int, type(None)}, "An entry is not in the form of a decision.")
+        uncited = [entry for entry in decisions if entry[6][0] is None] if None in cited else []
+        for part in [*self._logged_parts(decisions, cited), *self._unlogged_parts(uncited)]:
+            groups = self._by_outcome(part)
+            self.place = whole_page
+            self._audit(part, groups)
+        self.found.decisions = len(decisions)
+
+    def _logged_parts(self, decisions: list[Any], cited: list[int | None]) -> Iterator[Part]:
+        positions, entries = self._page.worked.positions, loads(self._page.worked.records)
+        kinds, tables = list(map(itemgetter(1), entries)), self._reasoner.unpacked(entries).records
+        for kind in dict.fromkeys(kinds):
+            own = [at for at, other in enumerate(kinds) if other == kind]
+            table, rows = as_table(kind, tables[kind]), {positions[at]: row for row, at in enumerate(own)}
+            self.found.records[kind] = dict(zip(table.names, rows, strict=True))
+            require(len(self.found.records[kind]) == len(rows), "A record stands twice.")
+            numbers = _numbers_in(list(rows), self._page.setting.run["records"])
+            about = [entry for entry, position in zip(decisions, cited, strict=True) if position in rows]
+            yield Part(table, [entries[at] for at in own], numbers, about, [rows[at] for at in cited if at in rows])
+
+    def _unlogged_parts(self, decisions: list[Any]) -> Iterator[Part]:
+        """A working cites no record if it is about none, or about one that only the policy names."""
+        by_kind: dict[str, list[tuple[Any, str]]] = defaultdict(list)
+        for entry in decisions:
+            self.place = f"Decision {entry[1]}"
+            named = named_in(self._reasoner.policy.question(entry[4])) or (("", ""),)
+            by_kind[named[0][0]].append((entry, named[0][1]))
+        for kind, pairs in by_kind.items():
+            table = RecordTable(kind, self._reasoner.policy.book.names.get(kind, ()) if kind else [""], {})
+            for entry, name in pairs:
+                self.place = f"Decision {entry[1]}"
+                require(kind not in self._page.setting.run["given"] and name in table, "It cites no record.")
+            about, rows = [entry for entry, _ in pairs], [table.rows[name] for _, name in pairs]
+            yield Part(table, unlogged_entries(table), list(range(len(table))), about, rows)
+
+    def _by_outcome(self, part: Part) -> dict[int, list[int]]:
+        """The places of the decisions. Each question's words must mean an outcome, about the working's record."""
+        reasoner, names, left = self._reasoner, part.table.names, list(range(len(part.decisions)))
+        outcomes = {at: asked for at, asked in enumerate(reasoner.outcomes) if self._is_about(asked, part.table)}
+        groups, shapes = dict[int, list[int]](), reasoner.outcomes[0].shapes(names)
+        for at, asked in outcomes.items():
+            texts, about, only = asked.texts(names, shapes), asked.named(names), _row_named(asked, part.table)
+            groups[at], others = [], list[int]()
+            for place in left:
+                entry, row = part.decisions[place], part.rows[place]
+                fits = entry[4] == texts[row] and entry[7] == asked.name and entry[8] == about[row]
+                (groups[at] if fits and only in (None, row) else others).append(place)
+            left = others
+        for place in left:  # another version may word a question differently
+            groups[self._outcome_meant(part.decisions[place], part.table, part.rows[place], outcomes)].append(place)
+        return {at: places for at, places in groups.items() if places}
+
+    def _is_about(self, asked: OutcomeQuestions, table: RecordTable) -> bool:
+        subject = subject_of(asked.outcome)
+        fits = subject is not None and subject.kind == table.kind and (subject.name is None or subject.name in table)
+        return fits and splits(self._reasoner.plan, asked.outcome)
+
+    def _outcome_meant(self, entry: Any, table: RecordTable, row: int, outcomes: dict[int, OutcomeQuestions]) -> int:
+        self.place, name, meant = f"Decision {entry[1]}", table.names[row], []
+        for at, asked in outcomes.items():
+            query = asked.query_about(asked.named([name])[0])
+            if _row_named(asked, table) in (None, row) and self._reasoner.policy.reads_as(entry[4], query):
+                meant.append(at)
+        require(meant, "The question: its words do not mean the query that was answered.")
+        meant = [at for at in meant if entry[8] == outcomes[at].named([name])[0]]
+        require(meant, "It names another record than that of its working.")
+        require(entry[7] == outcomes[meant[0]].name, f"Its heading is not “{outcomes[meant[0]].name}”.")
+        return meant[0]
+
+    def _audit(self, part: Part, groups: dict[int, list[int]]) -> None:
+        reasoner, sheet = self._reasoner, self._reasoner.worksheet(part.table)
+        claims, ids = [], []
+        for at, places in groups.items():
+            outcome = reasoner.outcomes[at].outcome
+            entries, rows = [part.decisions[place] for place in places], [part.rows[place] for place in places]
+            _, numbers, _, _, _, recorded, workings, _, _ = zip(*entries, strict=True)
+            replayed = answer_texts(list(map(sheet.answers(outcome.query).__getitem__, rows)))
+            if replayed != list(recorded):
                 pairs = zip(entries, replayed, strict=True)
                 self.found.mismatches += [(it[1], it[4], it[5], answer) for it, answer in pairs if it[5] != answer]
-            _, *lines = zip(*(entry[6] for entry in entries), strict=True)
-            claims.append((*reasoner.claim(asked.outcome), own, lines, recorded))
+            _, *lines = zip(*workings, strict=True)
+            claims.append((*reasoner.claim(outcome), rows, lines, recorded))
+            ids.append(numbers)
+            times = sum(map(reasoner.outcomes[at].asks_as, reasoner.outcomes))
+            self.found.decided.append(Decided(at, times, numbers, list(map(part.numbers.__getitem__, rows))))
             self.found.lines += len(lines) * len(entries)
-        self.found.decisions = len(decisions)
-        if page.checks_proofs and (fault := check_workings(reasoner.encoded, page.run, kind, records, claims)):
-            self.place = f"Decision {groups[fault.claim][1][fault.place][1]}"
+        if self._page.checks_proofs and (fault := reasoner.checked(part.records, claims)):
+            self.place = f"Decision {ids[fault.claim][fault.place]}"
             raise Rejected(fault.problem)
 
-    def _by_outcome(
-        self, reasoner: PageReasoner, kind: str, names: list[str], decisions: list[Any], rows: dict[int, int]
-    ) -> list[tuple[OutcomeQuestions, list[Any]]]:
-        """Each question's words must mean one of the policy's outcomes, about the working's record."""
-        policy, groups = reasoner.policy, []
-        outcomes = [OutcomeQuestions(policy, outcome) for outcome in policy.book.outcomes]
-        for asked in outcomes:
-            require([variable.kind for variable in asked.outcome.variables] == [kind], f"An outcome is of no {kind}.")
-            texts, entries, others = asked.texts(kind, names), list[Any](), list[Any]()
-            for entry in decisions:
-                row = rows[entry[6][0]]
-                (entries if entry[4] == texts[row] and entry[8] == [[kind, names[row]]] else others).append(entry)
-            groups.append((asked, entries))
-            decisions = others
-        for entry in decisions:  # another version may word a question differently
-            self.place, about = f"Decision {entry[1]}", ((kind, names[rows[entry[6][0]]]),)
-            meant = [entries for asked, entries in groups if policy.reads_as(entry[4], asked.about(about).query)]
-            require(meant, "The question: its words do not mean the query that was answered.")
-            require(entry[8] == [list(*about)], "It names another record than that of its working.")
-            meant[0].append(entry)
-        return [group for group in groups if group[1]]
+
+def _row_named(asked: OutcomeQuestions, table: RecordTable) -> int | None:
+    subject = subject_of(asked.outcome)
+    return None if subject is None or subject.name is None else table.rows[subject.name]
 
 
-def _all_in(positions: list[int], ranges: list[list[int]]) -> bool:
-    low, high = min(positions), max(positions)
-    in_one = any(first <= low and high < first + count for first, count in ranges)
-    return in_one or all(in_ranges(position, ranges) for position in positions)
+def _numbers_in(positions: list[int], ranges: list[list[int]]) -> list[int]:
+    """Each one's place among all that the ranges hold."""
+    numbers: dict[int, int] = {}
+    before, low, high = 0, min(positions), max(positions)
+    for first, count in ranges:
+        if first <= high and low < first + count:
+            numbers |= {at: before + at - first for at in positions if first <= at < first + count}
+        before += count
+    require(len(numbers) == len(positions), "It cites a record of another run.")
+    return list(map(numbers.__getitem__, positions))

@@ -1,9 +1,10 @@
-"""A run whose records never read one another: its table goes to an executor a page at a time."""
+"""A run whose records never read one another: its tables go to an executor a page at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, cycle
+from typing import TypeVar
 
 from policy_studio.actions import pages
 from policy_studio.actions.batches import Batch, BatchDecision, accepted
@@ -11,11 +12,14 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.audit.payloads import array_of
-from policy_studio.logic.columns import rows_marked
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import DAY_LIST
+from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.bulk.rows import line_order
+from policy_studio.reasoner.bulk.rows import Share, line_order, table_of
 from policy_studio.workers.executors import THIS_PROCESS, Executor
+
+Item = TypeVar("Item")
 
 # Reasons are read from proofs in full, which take a hundred times as long as workings.
 _ROWS_WITH_REASONS = 500
@@ -23,33 +27,59 @@ _ROWS_WITH_REASONS = 500
 
 class PagedRun:
     def __init__(
-        self, run: PolicyRun, kind: str, executor: Executor = THIS_PROCESS, *, with_reasons: bool = False
+        self, run: PolicyRun, shares: Sequence[Share], executor: Executor = THIS_PROCESS, *, with_reasons: bool = False
     ) -> None:
-        policy, outcomes = run.policy, run.policy.read.book.outcomes
-        self.kind = kind
-        self._text, self._executor, self._with_reasons = policy.text, executor, with_reasons
-        self._table = run.session.run.facts.tables[kind]
-        self._batches = [Batch(run.session, run.checked, kind, OutcomeQuestions(policy.read, it)) for it in outcomes]
-        marks, size = accepted(self._table), _ROWS_WITH_REASONS if with_reasons else pages.PAGE_ROWS
-        rows = list(rows_marked(marks)) if 0 in marks else range(len(marks))
-        self._pages = [rows[start : start + size] for start in range(0, len(rows), size)]
-        self.planned = len(rows) * len(outcomes)
-        asked = (asked_term(outcome.query).wording for outcome in outcomes)
-        self.lines = {key: line_order(policy.plan, key) for key in asked}
+        self._run, self._executor, self._with_reasons = run, executor, with_reasons
+        self._asked = [OutcomeQuestions(run.policy.read, outcome) for outcome in run.policy.read.book.outcomes]
+        tables = [table_of(run.session.run.facts, share.subject.kind) for share in shares]
+        self._shares = [(it, table, _marks(it, table)) for it, table in zip(shares, tables, strict=True)]
+        self.planned = sum(marks.count(1) * len(share.outcomes) for share, _, marks in self._shares)
+        keys = (asked_term(asked.outcome.query).wording for asked in self._asked)
+        self.lines = {key: line_order(run.policy.plan, key) for key in keys}
 
     def decided(
-        self, entry: Json, positions: Sequence[int], payloads: Sequence[bytes]
+        self, entry: Json, positions: Mapping[str, Sequence[int]], payloads: Mapping[str, Sequence[bytes]]
     ) -> Iterator[tuple[Sequence[Decision], list[bytes]]]:
         """Each page's checked decisions, with their entries. The arguments are the run and its records, as logged."""
+        setting = pages.Setting(self._run.policy.text, entry, array_of(payloads.get(DAY_LIST, ())))
 
-        def page(rows: Sequence[int]) -> pages.Page:
-            logged = list(map(positions.__getitem__, rows)), array_of(map(payloads.__getitem__, rows))
-            return pages.Page(self._text, entry, self._table.page(rows), *logged, self._with_reasons)
+        def page(share: Share, table: RecordTable, rows: Sequence[int]) -> pages.Page:
+            given = table.kind in payloads
+            cited = _picked(positions[table.kind], rows) if given else [None] * len(rows)
+            entries = array_of(_picked(payloads[table.kind], rows) if given else ())
+            return pages.Page(setting, share.outcomes, table.page(rows), cited, entries, self._with_reasons)
 
-        results = self._executor.map(pages.decided_page, map(page, self._pages))
-        for rows, decided in zip(self._pages, results, strict=True):
-            names = [name for name in map(self._table.names.__getitem__, rows) for _ in self._batches]
-            decisions = list(map(BatchDecision, cycle(self._batches), names, decided.answers))
+        results = self._executor.map(pages.decided_page, (page(*place) for place in self._places()))
+        for (share, table, rows), decided in zip(self._places(), results, strict=True):
+            batches = [Batch(self._run.session, self._run.checked, table.kind, self._asked[n]) for n in share.outcomes]
+            names = [name for name in _picked(table.names, rows) for _ in batches]
+            decisions = list(map(BatchDecision, cycle(batches), names, decided.answers))
             for decision, reason in zip(decisions, decided.reasons, strict=False):
                 decision.know_reason(reason)
             yield decisions, decided.entries
+
+    def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
+        size = _ROWS_WITH_REASONS if self._with_reasons else pages.PAGE_ROWS
+        for share, table, marks in self._shares:
+            yield from ((share, table, rows) for rows in stretches_of(marks, size))
+
+
+def stretches_of(marks: bytes, size: int) -> Iterator[Sequence[int]]:
+    """The marked rows among each so many, if any."""
+    for start in range(0, len(marks), size):
+        own = marks[start : start + size]
+        if 1 in own:
+            yield list(compress(range(start, len(marks)), own)) if 0 in own else range(start, start + len(own))
+
+
+def _marks(share: Share, table: RecordTable) -> bytes:
+    """1 for each row that gets its decisions."""
+    if share.subject.name is None:
+        return accepted(table)
+    return bytes(table.rows[share.subject.name]) + b"\1"
+
+
+def _picked(items: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
+    """By one slice, as the items may not be in memory."""
+    stretch = items[rows[0] : rows[-1] + 1]
+    return stretch if len(stretch) == len(rows) else [stretch[row - rows[0]] for row in rows]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, repeat
 from typing import Any, Final, NamedTuple
 
@@ -12,30 +13,39 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.verification import reread
 from policy_studio.audit.payloads import dumps, loads
+from policy_studio.audit.record_packing import unpacked_evidence
 from policy_studio.audit.stored_runs import as_of_time
-from policy_studio.checker.certificate import check_workings
+from policy_studio.checker.certificate import WorkingFault, check_workings
 from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json, encode_query
 from policy_studio.logic.errors import CheckFailed
-from policy_studio.logic.records import Evidence
+from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import Outcome, Question
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.bulk.rows import lines_by_row
+from policy_studio.reasoner.bulk.worksheet import Worksheet
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
 PAGE_ROWS: Final = 10_000
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+class Setting(NamedTuple):
+    """What the pages of a run share."""
+
     policy: str  # its text
     run: Json  # the run's entry
+    days: bytes  # the entries of its lists of days, in one JSON array
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    setting: Setting
+    outcomes: Sequence[int]  # their places among the policy's
     table: RecordTable  # none of its rows is refused
-    positions: Sequence[int]  # of its records in the log
+    positions: Sequence[int | None]  # of its records in the log
     entries: bytes  # those records as they were logged, in one JSON array
     with_reasons: bool
 
@@ -51,47 +61,69 @@ class DecidedPage(NamedTuple):
 class PageReasoner:
     """Answers for a page from its own records, as a run over all of them would."""
 
-    def __init__(self, policy: str, run: Json) -> None:
-        self.policy, self.encoded = reread(policy, tuple(run["offsets"].items()))
-        self.plan = Plan(self.policy.book)
-        self._run = run
+    def __init__(self, setting: Setting) -> None:
+        self.policy, self._encoded = reread(setting.policy, tuple(setting.run["offsets"].items()))
+        self.outcomes = [OutcomeQuestions(self.policy, outcome) for outcome in self.policy.book.outcomes]
+        self.plan, self._run, self._days = Plan(self.policy.book), setting.run, loads(setting.days)
 
-    def session(self, evidence: Evidence) -> Session:
-        return Session(self.plan, evidence, as_of_time(self._run), in_bulk=True)
+    def unpacked(self, entries: list[Any]) -> Evidence:
+        return unpacked_evidence(entries, self._run, self.policy.book.wordings)
+
+    def worksheet(self, table: RecordTable) -> Worksheet:
+        return Worksheet(self.plan, table, narrowed(self.unpacked(self._days), table), as_of_time(self._run))
 
     def claim(self, outcome: Outcome) -> tuple[Json, list[str]]:
-        """Its query about any record, and the wordings of its lines."""
+        """Its query, and the wordings of its lines."""
         return encode_query(Question("", outcome.query)), self._run["lines"][asked_term(outcome.query).wording]
+
+    def checked(self, records: list[Any], claims: Sequence[Any]) -> WorkingFault | None:
+        return check_workings(self._encoded, self._run, records, self._days, claims)
+
+
+def narrowed(evidence: Evidence, table: RecordTable) -> Evidence:
+    """With no records but the lists of days, and these if their kind was given."""
+    records = {kind: own if kind == DAY_LIST else {} for kind, own in evidence.records.items()}
+    return Evidence(records | ({table.kind: table} if table.kind in records else {}), evidence.complete)
+
+
+def unlogged_entries(table: RecordTable) -> list[Any]:
+    """Only the policy names these records, so they have no cells."""
+    return [["record", table.kind, name, None, None, []] for name in table.names if table.kind]
 
 
 def decided_page(page: Page) -> DecidedPage:
     """Raises CheckFailed."""
-    reasoner, kind, names = PageReasoner(page.policy, page.run), page.table.kind, page.table.names
-    records: dict[str, Any] = {given: {} for given in page.run["given"]} | {kind: page.table}
-    session = reasoner.session(Evidence(records, frozenset(page.run["complete"])))
-    outcomes = [OutcomeQuestions(reasoner.policy, outcome) for outcome in reasoner.policy.book.outcomes]
-    answers, entries, claims = [], [], []
+    reasoner, names = PageReasoner(page.setting), page.table.names
+    sheet, outcomes = reasoner.worksheet(page.table), [reasoner.outcomes[at] for at in page.outcomes]
+    answers, entries, claims, lines_of = [], [], [], cache(sheet.lines)
     with collector_paused():
+        about, shapes = outcomes[0].named(names), outcomes[0].shapes(names)
         for asked in outcomes:
             query, order = reasoner.claim(asked.outcome)
-            answers.append(session.answers(kind, asked.outcome.query) or [])
-            lines = [lines_by_row(session.run, kind, key) for key in order]
-            written = list(map(str, answers[-1]))
+            answers.append(sheet.answers(asked.outcome.query))
+            lines, written = list(map(lines_of, order)), answer_texts(answers[-1])
             claims.append((query, order, range(len(names)), lines, written))
-            about = [[[kind, name]] for name in names]
             workings = zip(page.positions, *lines, strict=True)
-            entries.append(map(dumps, zip(asked.texts(kind, names), written, workings, repeat(asked.name), about)))
+            entries.append(map(dumps, zip(asked.texts(names, shapes), written, workings, repeat(asked.name), about)))
         try:
-            if fault := check_workings(reasoner.encoded, page.run, kind, loads(page.entries), claims):
-                raise CheckFailed(outcomes[fault.claim].texts(kind, [names[fault.place]])[0], fault.problem)
+            if fault := reasoner.checked(loads(page.entries) or unlogged_entries(page.table), claims):
+                raise CheckFailed(outcomes[fault.claim].texts([names[fault.place]])[0], fault.problem)
         except Rejected as rejection:
-            raise CheckFailed(outcomes[0].texts(kind, names[:1])[0], str(rejection)) from None
+            raise CheckFailed(outcomes[0].texts(names[:1])[0], str(rejection)) from None
         decided = DecidedPage(_by_record(answers), _by_record(entries), [])
     if page.with_reasons:
+        session = Session(reasoner.plan, sheet.context.facts.evidence, sheet.context.now, in_bulk=True)
         checked = CheckedRun(session)
-        questions = (asked.about(((kind, name),)) for name in names for asked in outcomes)
+        questions = (asked.about(records) for records in about for asked in outcomes)
         decided.reasons.extend(Decision(session, checked, question).reason() for question in questions)
     return decided
+
+
+def answer_texts(answers: list[Answer]) -> list[str]:
+    """Rows that share an answer share its object."""
+    keys = list(map(id, answers))
+    texts = {key: str(answer) for key, answer in dict(zip(keys, answers, strict=True)).items()}
+    return list(map(texts.__getitem__, keys))
 
 
 def _by_record(by_outcome: Sequence[Any]) -> list[Any]:

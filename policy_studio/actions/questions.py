@@ -21,6 +21,8 @@ from policy_studio.reasoner.session import Session
 _MOST_SEARCHED = 10_000  # names, for a suggestion
 _CODE = re.compile("[A-Z]+[0-9]+")
 _QUOTABLE = re.compile(r"[\w.,/&#:-]+( [\w.,/&#:-]+)*")
+# Shapes of names that are no codes. Bare words could be the policy's own, so in a batch they too are put in quotes.
+_QUOTED, _WORDS = '"', " "
 
 
 def outcome_name(book: Rulebook, outcome: Outcome) -> str:
@@ -44,15 +46,21 @@ class OutcomeQuestions:
         self.name = outcome_name(policy.book, outcome)
         self._reads_back: dict[str, bool] = {}
 
-    def about(self, records: tuple[tuple[str, str], ...], *, quoting: bool = False) -> Question:
+    def query_about(self, records: Sequence[Sequence[str]]) -> Whether | What:
         places = zip(self.outcome.variables, records, strict=True)
         values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in places}
         asked = self.outcome.query
-        query = (
-            What(substituted(asked.value, values))
-            if isinstance(asked, What)
-            else Whether(substituted(asked.condition, values))
-        )
+        if isinstance(asked, What):
+            return What(substituted(asked.value, values))
+        return Whether(substituted(asked.condition, values))
+
+    def asks_as(self, other: OutcomeQuestions) -> bool:
+        """A policy may name one outcome twice."""
+        ours, theirs = ([(it.kind, f"#{n}") for n, it in enumerate(own.outcome.variables)] for own in (self, other))
+        return self.query_about(ours) == other.query_about(theirs)
+
+    def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
+        query = self.query_about(records)
         wordings = self._policy.book.wordings
         text = English(wordings, quoting=quoting).question(query)
         shape = self._shape(text, [name for _, name in records])
@@ -60,23 +68,39 @@ class OutcomeQuestions:
             self._reads_back[shape] = self._policy.reads_as(text, query)
         return Question(text if self._reads_back[shape] else English(wordings, quoting=True).question(query), query)
 
-    def texts(self, kind: str, names: Sequence[str]) -> list[str]:
-        """For many records at once. A name that is no code is put in quotes, so that it need not be tried."""
-        frames: dict[str, list[str]] = {}
+    def named(self, names: Sequence[str]) -> list[list[list[str]]]:
+        """What each of these records' decisions is about, as the log has it. The outcome has one variable at most."""
+        kind = self.outcome.variables[0].kind if self.outcome.variables else ""
+        return [[[kind, name]] for name in names] if kind else [[]] * len(names)
 
-        def text(name: str) -> str:
-            is_code = _CODE.fullmatch(name) and name.casefold() not in self._codes_in_policy
-            if not is_code and (not _QUOTABLE.fullmatch(name) or name.casefold() in self._quoted_in_policy):
-                return self.about(((kind, name),)).text
-            shape = name.rstrip(digits) if is_code else ""
-            if shape in frames:
-                return name.join(frames[shape])
-            tried = self.about(((kind, name),), quoting=not is_code).text
-            if tried.count(name) == 1:
-                frames[shape] = tried.split(name)
-            return tried
+    def texts(self, names: Sequence[str], shapes: Sequence[str | None] = ()) -> list[str]:
+        """For many records at once. The `shapes` of their names serve for every outcome."""
+        if not self.outcome.variables:
+            return [self.about(()).text] * len(names)
+        kind, frames = self.outcome.variables[0].kind, dict[str | None, list[str]]()
 
-        return list(map(text, names))
+        def tried(name: str, shape: str | None) -> str:
+            text = self.about(((kind, name),), quoting=shape == _WORDS).text
+            if shape is not None and text.count(name) == 1:
+                frames[shape] = text.split(name)
+            return text
+
+        pairs = zip(names, shapes or self.shapes(names), strict=True)
+        return [name.join(frames[shape]) if shape in frames else tried(name, shape) for name, shape in pairs]
+
+    def shapes(self, names: Sequence[str]) -> list[str | None]:
+        """Names of one shape are read alike, so only one of them is tried. None is a shape of its own."""
+        mentioned = self._codes_in_policy | self._quoted_in_policy
+        mentioned.update(name.casefold() for own in self._policy.book.names.values() for name in own)
+
+        def shape(name: str) -> str | None:
+            if name.casefold() in mentioned:
+                return None
+            if _CODE.fullmatch(name):
+                return name.rstrip(digits)
+            return None if not _QUOTABLE.fullmatch(name) else _WORDS if name_text(name) == name else _QUOTED
+
+        return list(map(shape, names))
 
     @cached_property
     def _quoted_in_policy(self) -> set[str]:
@@ -92,6 +116,12 @@ class OutcomeQuestions:
     @cached_property
     def _codes_in_policy(self) -> set[str]:
         return {code.casefold() for code in _CODE.findall(self._policy.book.text.upper())}
+
+
+def named_in(question: Question) -> tuple[tuple[str, str], ...]:
+    terms = walk(query_term(question.query))
+    records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
+    return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))
 
 
 def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:

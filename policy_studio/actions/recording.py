@@ -15,6 +15,7 @@ from policy_studio import __version__
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.paged_runs import PagedRun
 from policy_studio.actions.policy import DataLike, Moment, Policy
+from policy_studio.actions.questions import named_in
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
@@ -24,9 +25,7 @@ from policy_studio.audit.writer import writing
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.rules import Question, query_term
-from policy_studio.logic.terms import Constant, walk
-from policy_studio.reasoner.bulk.rows import row_kind
+from policy_studio.reasoner.bulk.rows import shares_of
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 # Checked decisions, and the call that commits them and gives their ids.
@@ -74,9 +73,9 @@ def record_run(
     """
     run = policy.run(data, as_of, questions)
     # Every question is answered before the log is touched, so that a bad one records nothing.
-    asked = [(decision, _named_in(policy.read.question(decision.question))) for decision in map(run.ask, questions)]
-    kind = None if asked else row_kind(run.session.run)
-    rows = PagedRun(run, kind, executor, with_reasons=with_reasons) if kind else None
+    asked = [(decision, named_in(policy.read.question(decision.question))) for decision in map(run.ask, questions)]
+    shares = [] if asked else shares_of(run.session.run.facts)
+    rows = PagedRun(run, shares, executor, with_reasons=with_reasons) if shares else None
     planned = rows.planned if rows else len(asked) or sum(map(len, run.subjects().values()))
     decisions: Iterable[_Named] = asked or (() if rows else ((found, found.records) for found in run.decide()))
     answers: Counter[str] = Counter()
@@ -115,7 +114,7 @@ def _worked_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:
     left = rows.planned
     if not left:
         yield (), partial(recorder.commit_worked, (), last=True)
-    for decisions, entries in rows.decided(recorder.entry, recorder.positions[rows.kind], recorder.payloads[rows.kind]):
+    for decisions, entries in rows.decided(recorder.entry, recorder.positions, recorder.payloads):
         left -= len(decisions)
         yield decisions, partial(recorder.commit_worked, entries, last=not left)
 
@@ -133,10 +132,3 @@ def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Itera
             CheckedDecision(decision.question, decision.answer.json, decision.conclusion(), decision.outcome, about)
         )
     yield group, partial(recorder.commit, checked, last=True)
-
-
-def _named_in(question: Question) -> tuple[tuple[str, str], ...]:
-    query = question.query
-    terms = walk(query_term(query))
-    records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
-    return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))

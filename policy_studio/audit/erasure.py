@@ -16,6 +16,7 @@ from policy_studio.checker.entries import in_ranges, unpacked_record
 from policy_studio.language.english import listed
 from policy_studio.language.problems import closest, did_you_mean
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.records import DAY_LIST
 
 
 class NoSuchRecord(LogError):
@@ -67,12 +68,11 @@ class ErasurePlan:
             selection = leaf.data[2]
             tainted[leaf.position] = self._is_it((selection["kind"], name) for name in selection["members"])
         for leaf in log.decisions():
-            if (
-                leaf.payload
-                and (entry := leaf.as_decision).has_working
-                and (entry.proof[0] in tainted or self._is_it(entry.about))
-            ):
-                self._doomed[leaf.position] = leaf
+            if leaf.payload and (entry := leaf.as_decision).has_working:
+                days = runs.day_lists_behind(entry) if self._kind == DAY_LIST else ()
+                cited = entry.proof[0], *(day_list.position for day_list in days)
+                if any(map(tainted.get, cited)) or self._is_it(entry.about):
+                    self._doomed[leaf.position] = leaf
         for run, decisions in stepwise_decisions(log, None).items():
             proofs = runs.proofs(run)
             for decision in decisions:

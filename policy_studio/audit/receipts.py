@@ -15,7 +15,6 @@ from policy_studio.audit.stored_runs import StoredRuns, as_of_time
 from policy_studio.checker.checkpoint import LOG_FORMAT
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
 from policy_studio.logic.encoding import Json
-from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
 
@@ -44,7 +43,6 @@ class Cutter:
         self._history = History(log)
         self._runs = StoredRuns(log)
         self._signature = cache(self._signature_ending_at)
-        self._plan = cache(lambda run: Plan(self._runs.policy(run)[0].book))
         self._anchor: Json = {}
         if kept is not None:
             if finding := departure(log, kept):
@@ -86,13 +84,16 @@ class Cutter:
 
     def _spelt_out(self, entry: DecisionEntry) -> _Proof:
         """The reasoner writes a working out as steps. It is not trusted: they must prove the logged answer."""
-        run, record = self._runs.start(entry.run), self._log.leaf(entry.proof[0], "record")
-        policy, plan = self._runs.policy(entry.run)[0], self._plan(entry.run)
-        session = Session(plan, unpacked_evidence([record.data], run, policy.book.wordings), as_of_time(run))
+        run, policy = self._runs.start(entry.run), self._runs.policy(entry.run)[0]
+        own = [] if entry.proof[0] is None else [self._log.leaf(entry.proof[0], "record")]
+        days = self._runs.day_lists_behind(entry)
+        evidence = unpacked_evidence([leaf.data for leaf in (*own, *days)], run, policy.book.wordings)
+        session = Session(self._runs.plan(entry.run), evidence, as_of_time(run))
         question = policy.question(entry.question)
         answer = session.answer(question)
         made = session.certificate(question, answer, session.conclude(question, answer))
-        return _Proof(made["steps"], made["conclusion"], [record], [])
+        used = [[record["kind"], record["name"]] for record in made["evidence"]["records"]]
+        return _Proof(made["steps"], made["conclusion"], [*own, *(it for it in days if it.data[1:3] in used)], [])
 
     def _receipt(self, acts: Sequence[Leaf], others: Sequence[Leaf]) -> Json:
         log = self._log

@@ -113,6 +113,10 @@ def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], 
     def found(leaf: Leaf) -> bool:
         entry = leaf.as_decision
         if entry.has_working:
+            if any(is_named(day_list.position) for day_list in runs.day_lists(entry.run)):
+                return any(is_named(day_list.position) for day_list in runs.day_lists_behind(entry))
+            if entry.proof[0] is not None and not entry.about:  # the outcome itself names the record
+                return bool(is_named(entry.proof[0]))
             return any(own.casefold() == name.casefold() for _, own in entry.about)
         proofs = runs.proofs(entry.run)
         for position in proofs.new_blocks(entry.proof, rests_on):

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.payloads import array_of, loads
+from policy_studio.audit.payloads import array_of, dumps, loads
 from policy_studio.audit.proofs import StoredProofs
 from policy_studio.audit.record_packing import Entry, unpacked_evidence
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
@@ -21,16 +21,29 @@ from policy_studio.language.reading import ReadPolicy, read_policy
 from policy_studio.logic import encoding
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
-from policy_studio.logic.records import Evidence
+from policy_studio.logic.records import DAY_LIST, Evidence
+from policy_studio.logic.rules import query_term
+from policy_studio.logic.terms import wordings_in
+from policy_studio.reasoner.bulk.rows import day_lists_read
+from policy_studio.reasoner.plan import Plan
 
 # A page's entries are parsed as one array, so each must be whole, or one could swallow the next. For a decision,
-# json_extract sees to that.
-_WORKED: Final = """SELECT json_extract(entry.payload, '$[2]'), CAST(entry.payload AS BLOB), record.position,
-    CAST(record.payload AS BLOB)
-FROM leaves AS entry LEFT JOIN leaves AS record
-    ON record.position = json_extract(entry.payload, '$[6][0]') AND record.kind = 'record'
-    AND json_valid(record.payload)
-WHERE entry.decision BETWEEN ? AND ? AND entry.payload IS NOT NULL ORDER BY entry.decision"""
+# json_extract sees to that. What is no working cites entry 0, which is no record.
+_DECISIONS: Final = """SELECT json_extract(payload, '$[2]'), CAST(payload AS BLOB),
+    coalesce(json_extract(payload, '$[6][0]'), nullif(json_type(payload, '$[6][0]') IS 'null', 1))
+FROM leaves WHERE decision BETWEEN ? AND ? AND payload IS NOT NULL ORDER BY decision"""
+_RECORDS: Final = """SELECT position, CAST(payload AS BLOB) FROM leaves
+WHERE position IN (SELECT value FROM json_each(?)) AND kind = 'record' AND json_valid(payload)"""
+_DAY_LISTS: Final = f"""SELECT position FROM leaves
+WHERE position >= ? AND position < ? AND payload GLOB '[[]"record","{DAY_LIST}",*'"""
+_SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
+
+
+class WorkedPage(NamedTuple):
+    run: int
+    decisions: bytes  # their entries, in one JSON array
+    positions: list[int]  # of the records that they cite, each once
+    records: bytes  # and the entries of those
 
 
 class StoredRuns:
@@ -40,6 +53,8 @@ class StoredRuns:
         self._log = log
         self._read = cache(self._read_policy)
         self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
+        self.plan = cache(lambda position: Plan(self.policy(position)[0].book))
+        self.day_lists = cache(self._find_day_lists)
         self.proofs = lru_cache(maxsize=8)(lambda position: StoredProofs(log, self.start(position)))
 
     def start(self, position: int) -> Json:
@@ -73,6 +88,22 @@ class StoredRuns:
         entries = [leaf.data for leaf in leaves if leaf.payload]
         return entries, len(entries) == len(leaves)
 
+    def _find_day_lists(self, position: int) -> list[Leaf]:
+        """Those of its records that are lists of days, and are not erased."""
+        run, found = self.start(position), list[tuple[int]]()
+        for first, count in run["records"] if DAY_LIST in run["given"] else ():
+            for start in range(first, first + count, _SCANNED_AT_ONCE):
+                found += self._log.db.execute(_DAY_LISTS, (start, min(start + _SCANNED_AT_ONCE, first + count)))
+        return [self._log.leaf(at, "record") for (at,) in found]
+
+    def day_lists_behind(self, entry: DecisionEntry) -> list[Leaf]:
+        """Those that the lines of its working read."""
+        if not (lists := self.day_lists(entry.run)):
+            return []
+        question = self.policy(entry.run)[0].question(entry.question)
+        read = day_lists_read(self.plan(entry.run), wordings_in(query_term(question.query))[0])
+        return [leaf for leaf in lists if leaf.data[2] in read]
+
     def written_evidence(self, position: int) -> tuple[Json, bool]:
         """As a certificate shows it, and whether it is whole."""
         run, (entries, whole) = self.start(position), self._records(position)
@@ -97,24 +128,26 @@ def stepwise_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[De
     return by_run(leaf for leaf in leaves if leaf.payload and leaf.as_decision.run in runs)
 
 
-def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator[tuple[int, bytes, bytes]]:
-    """Those that have workings, in pages: each with its run, its entries and their records' entries, as JSON arrays."""
+def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator[WorkedPage]:
+    """Those that have workings."""
     runs = {position for position, run in log.events["run"].items() if "lines" in run}
     if ids:
-        stretches = [log.db.execute(_WORKED, (n, n)).fetchall() for n in ids]
+        stretches = [log.db.execute(_DECISIONS, (n, n)).fetchall() for n in ids]
         pages: Iterable[list[Any]] = [
             [row for rows in stretches[at : at + most] for row in rows] for at in range(0, len(ids), most)
         ]
     else:
         starts = range(1, log.decision_count + 1, most) if runs else ()
-        pages = (log.db.execute(_WORKED, (first, first + most - 1)).fetchall() for first in starts)
+        pages = (log.db.execute(_DECISIONS, (first, first + most - 1)).fetchall() for first in starts)
     for rows in pages:
         for run in sorted(runs.intersection(map(itemgetter(0), rows))):
-            _, decisions, positions, records = zip(*(row for row in rows if row[0] == run), strict=True)
-            if None in records:
-                number = loads(decisions[records.index(None)])[1]
+            _, decisions, cited = zip(*[row for row in rows if row[0] == run], strict=True)
+            positions = [position for position in dict.fromkeys(cited) if position is not None]
+            records = dict(log.db.execute(_RECORDS, (dumps(positions).decode(),)).fetchall())
+            if lacking := [position for position in positions if position not in records]:
+                number = loads(decisions[cited.index(lacking[0])])[1]
                 raise DamagedLog(log.path, f"Decision {number}: its record is blank, or is something else.")
-            yield run, array_of(decisions), array_of(dict(zip(positions, records, strict=True)).values())
+            yield WorkedPage(run, array_of(decisions), positions, array_of(map(records.__getitem__, positions)))
 
 
 def by_run(decisions: Iterable[Leaf]) -> dict[int, list[DecisionEntry]]:

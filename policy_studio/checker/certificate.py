@@ -121,11 +121,11 @@ class WorkingFault(NamedTuple):
     problem: str
 
 
-def check_workings(policy: Json, run: Json, kind: str, records: Json, claims: Sequence[Any]) -> WorkingFault | None:
+def check_workings(policy: Json, run: Json, records: Json, days: Json, claims: Sequence[Any]) -> WorkingFault | None:
     """Each claim holds the arguments of `Workings.accept`. What is wrong with the page as a whole raises Rejected."""
     read = _policy(policy)
     with _place("The working"):
-        workings = Workings(read, run, kind, records)
+        workings = Workings(read, run, records, days)
         for at, claim in enumerate(claims):
             try:
                 workings.accept(*claim)

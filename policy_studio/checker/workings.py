@@ -9,33 +9,34 @@ is asked once for all the records that agree in these.
 from __future__ import annotations
 
 import operator
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from decimal import Decimal
-from fractions import Fraction
-from functools import partial
-from itertools import compress, count, repeat, zip_longest
-from typing import Any, Final, TypeAlias
+from functools import partial, reduce
+from itertools import zip_longest
+from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.calculation import NO, YES
+from policy_studio.checker.columns import Column, each, paired, plain_number, quickened, unpaired, written
 from policy_studio.checker.conditions import CLOSED
-from policy_studio.checker.entries import NO_FACT
+from policy_studio.checker.entries import NO_FACT, unpacked_record
 from policy_studio.checker.evidence import Evidence
-from policy_studio.checker.policy import Policy
+from policy_studio.checker.policy import Policy, wordings_read
 from policy_studio.checker.rejection import Cell, Json, Rejected, require
 from policy_studio.checker.rules import Rules
 from policy_studio.checker.settling import in_conflict
-from policy_studio.checker.values import Span, answer_text, read_value
+from policy_studio.checker.values import CLASH, Span, read_value
 
-# One item for each record. Truths and bits are bytes, and a plain number is a Decimal until something computes with it.
-Column: TypeAlias = Sequence[Any]
-
-_PLAIN: Final = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
-_ORDERS: Final = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_AS_TRUTH: Final = bytes([NO, YES]).ljust(256)
 _ANSWERS: Final = "Unknown", "True", "False"
 _TRUTH: Final = bytes(bits & (YES | NO) | (NO if bits & CLOSED else 0) for bits in range(256))
+_OPPOSITE: Final = bytes([0, NO, YES, YES | NO]).ljust(256)
+
+
+class _Found(NamedTuple):
+    """Of one wording, for each record."""
+
+    known: Column  # as a premise
+    lines: Column
+    conflicts: Column
 
 
 class BadWorking(Rejected):
@@ -65,126 +66,177 @@ class _Observed(Rules):
         return [self.observed[rule["rule"]]]
 
 
-def _exact(value: Any) -> Any:
-    return Fraction(value) if isinstance(value, Decimal) else value
-
-
-def _each(function: Callable[..., Any], columns: Sequence[Column]) -> list[Any]:
-    """Called once for each different row. Equal values need not be the same, so they are told apart by identity."""
-    keys = list(zip(*(column if isinstance(column, bytes) else map(id, column) for column in columns), strict=True))
-    if all(isinstance(column, bytes) for column in columns):
-        results = {key: function(*key) for key in set(keys)}
-    else:
-        rows = dict(zip(keys, range(len(keys)), strict=True))
-        results = {key: function(*(_exact(column[row]) for column in columns)) for key, row in rows.items()}
-    return list(map(results.__getitem__, keys))
+def _is_tie(rule: Json) -> bool:
+    """One of the two rules, which no sentence states, that tie a duty to its permission."""
+    return bool(rule["sentence"] < 0)
 
 
 class Workings:
-    def __init__(self, policy: Policy, run: Json, kind: str, records: Sequence[Json]) -> None:
-        """The records are the log's entries, as the run packed them."""
+    def __init__(self, policy: Policy, run: Json, records: Sequence[Json], days: Sequence[Json]) -> None:
+        """The records, all of one kind, and the lists of days are the log's entries, as the run packed them.
+
+        Without records there is one row, for what is about no record.
+        """
         require(not policy.plain, "plain sentences have no workings")
-        self._policy, self._kind, self._size = policy, kind, len(records)
-        scope = {"given": run["given"], "complete": [], "records": [], "selections": []}
+        self._policy, self._size = policy, len(records) or 1
+        self._kind, self._names = records[0][1] if records else None, [record[2] for record in records]
+        lists = [unpacked_record(entry, run) for entry in days]
+        require(all(it["kind"] == "list of days" for it in lists), "what it cites as a list of days is none")
+        scope = {"given": run["given"], "complete": [], "records": lists, "selections": []}
         self._facts = _Facts(policy, scope, whole=False)
         self._view = _Observed(policy, self._facts, read_value(run["as_of"], "time"), None, {})
-        require({record[1] for record in records} == {kind}, f"a record is no {kind}")
-        self._names = [record[2] for record in records]
-        fields, cells = run["fields"][kind], zip_longest(*(record[5] for record in records), fillvalue=NO_FACT)
+        require({record[1] for record in records} <= {self._kind}, f"a record is no {self._kind}")
+        fields = run["fields"].get(self._kind, [])
+        cells = zip_longest(*(record[5] for record in records), fillvalue=NO_FACT)
         self._cells = {fields[at]: column for at, column in enumerate(cells)}
         require(len(set(fields)) == len(fields), "a field stands twice")
         self._more: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-        for row, (_, _, name, _, _, _, extras) in (pair for pair in enumerate(records) if len(pair[1]) > 6):
+        self._add_further_facts(records)
+        self._found: dict[str, _Found] = {}
+
+    def _add_further_facts(self, records: Sequence[Json]) -> None:
+        """Those of the policy about these records, and those that are in no cell."""
+        facts = self._policy.written["facts"]
+        rows = dict(zip(self._names, range(self._size), strict=False)) if facts else {}
+        require(not facts or len(rows) == len(records), "a record stands twice")
+        for fact in facts:
+            wording, *names = fact["statement"]
+            own = self._policy.wordings[wording]["places"] == [self._kind] and names[0] in rows
+            for row in [rows[names[0]]] if own else () if names else range(self._size):
+                self._more[wording].append((row, fact["outcome"]))
+        for row, (_, kind, name, _, _, _, extras) in (pair for pair in enumerate(records) if len(pair[1]) > 6):
             require(not extras.get("unreadable") and not extras.get("doubtful"), f"{name} was not read whole")
             require(extras.keys() <= {"complete", "facts"}, f"{name} is refused, or has a field that it may not")
             self._facts.add_record({"kind": kind, "name": name, "facts": []} | extras)
             for fact in extras.get("facts", ()):
                 self._more[fact["statement"][0]].append((row, fact["outcome"]))
-        self._known: dict[str, Column] = {}
-        self._lines: dict[str, Column] = {}
-        self._conflicts: dict[str, Column] = {}
-        self._numbers: dict[int, tuple[Column, Column, list[int]]] = {}
 
-    def accept(self, query: Json, order: Json, rows: Sequence[int], lines: Sequence[Column], answers: Column) -> None:
+    def accept(self, query: Json, order: Json, rows: Sequence[int], lines: Sequence[Any], answers: Any) -> None:
         """The workings of the records at these rows, line by line, and their answers to the query."""
         require(len(lines) == len(order) == len(set(order)), "it has too few lines or too many")
         for at, (wording, claimed) in enumerate(zip(order, lines, strict=True)):
             self._earlier = order[:at]
-            self._work_out(wording)
-            self._compare(self._lines[wording], rows, claimed, f"the rules that apply to “{wording}” are")
-        self._earlier = order
+            self._compare(self._work_out(wording).lines, rows, claimed, f"the rules that apply to “{wording}” are")
         term = query.get("whether") or query["what"]
-        asked = (term[1] if term[0] == "not" else term)[1]
+        _, asked, *self._subject = term[1] if term[0] == "not" else term
+        self._earlier, subject = order, self._subject
+        for form, name in subject:
+            require(form == "variable" or {self._names[row] for row in rows} == {name}, f"its record is not {name}")
         if "whether" in query:
-            found = list(map(_ANSWERS.__getitem__, self._truths(term)))
+            found = Column(_ANSWERS, self._truths(term))
         else:
-            found = _each(
-                lambda value: "Unknown" if isinstance(value, Span) else answer_text(value), [self._values(term)]
-            )
+            found = each(lambda value: "Unknown" if isinstance(value, Span) else written(value), self._values(term))
         if self._policy.sort(asked) == "text":
-            answers = [
-                ours if ours == claim.casefold() else claim
-                for ours, claim in zip(map(found.__getitem__, rows), answers, strict=True)
-            ]
-        if any(conflicts := self._conflicts[asked]):
-            found = ["Conflict" if conflict else answer for conflict, answer in zip(conflicts, found, strict=True)]
+            texts = map(found.listed().__getitem__, rows)
+            answers = [ours if ours == claim.casefold() else claim for ours, claim in zip(texts, answers, strict=True)]
+        if any((conflicts := self._found[asked].conflicts).values):
+            found = each(lambda conflict, answer: "Conflict" if conflict else answer, conflicts, found)
         require(not self._view.unexamined, "it needs a list of days")
         self._compare(found, rows, answers, "its lines give the answer")
 
-    @staticmethod
-    def _compare(found: Column, rows: Sequence[int], claimed: Column, what: str) -> None:
-        if (ours := list(map(found.__getitem__, rows))) != list(claimed):
+    def _compare(self, found: Column, rows: Sequence[int], claimed: Sequence[Any], what: str) -> None:
+        ours = found.listed() if rows == range(self._size) else list(map(found.listed().__getitem__, rows))
+        if ours != list(claimed):
             at = next(at for at, (one, other) in enumerate(zip(ours, claimed, strict=True)) if one != other)
             raise BadWorking(f"{what} {ours[at]}, not {claimed[at]}", at)
 
-    def _work_out(self, wording: str) -> None:
-        """Fills in what is known of it, its line, and whether it is in conflict."""
-        if wording in self._known:
-            return
-        places, rules = self._policy.wordings[wording]["places"], self._policy.rules[wording]
-        stated = any(fact["statement"][0] == wording for fact in self._policy.written["facts"])
-        require(places in ([], [self._kind]) and not stated, f"“{wording}” does not follow from the record alone")
-        columns: list[Column] = []
-        known: Column
-        for rule in rules:
-            simple = "further" not in rule and all(term[0] == "variable" for term in rule["about"][1:])
-            require(simple, f"the rule at line {rule['line']} speaks of other records")
-            columns.append(self._truths(rule["if"]))
-            columns += [] if isinstance(rule["outcome"], bool) else [self._values(rule["outcome"])]
-        cells = self._stated(wording) if places else [NO_FACT] * self._size
-        if rules:
-            written = [_each_cell(lambda cell: cell, cells)] if cells.count(NO_FACT) < self._size else []
-            verdicts = _each(partial(self._verdict, wording, *([] if written else [NO_FACT])), [*written, *columns])
-            known, self._lines[wording], self._conflicts[wording] = zip(*verdicts, strict=True)
-        else:
-            verdict, distinct = partial(self._verdict, wording), set(cells)
-            texts = filter(str.__instancecheck__, distinct if self._policy.sort(wording) == "number" else ())
-            plain = list(filter(_PLAIN.fullmatch, texts))
-            read = dict(zip(plain, map(Decimal, plain), strict=True))
-            read |= {cell: verdict(cell)[0] for cell in distinct.difference(plain)}
-            known = list(map(read.__getitem__, cells))
-            self._conflicts[wording] = _each_cell(lambda cell: verdict(cell)[2], cells) if self._more[wording] else ()
-        self._known[wording] = bytes(known) if self._policy.sort(wording) == "yes/no" else known
+    # Wordings
 
-    def _stated(self, wording: str) -> list[Any]:
+    def _work_out(self, wording: str) -> _Found:
+        if wording not in self._found:
+            ties = list(filter(_is_tie, self._policy.rules[wording]))
+            if ties:
+                self._work_out_tied({wording, *(read for rule in ties for read in wordings_read(rule["if"]))})
+            else:
+                self._found[wording] = self._judged(wording, list(map(self._tried, self._policy.rules[wording])))
+        return self._found[wording]
+
+    def _work_out_tied(self, first: set[str]) -> None:
+        """A duty and its permission, whose other rules read neither. The ties read what is shown without them."""
+        pair = first.union(*(wordings_read(it["if"]) for key in first for it in self._policy.rules[key] if _is_tie(it)))
+        rules, undecided = {key: self._policy.rules[key] for key in sorted(pair)}, bytes(self._size)
+        for own in rules.values():  # a presumption would not wait for the tie
+            closed = any(_is_tie(rule) and rule["mode"] == "plain" for rule in own)
+            require(not closed or all(rule["mode"] != "presumption" for rule in own), "a permission is presumed")
+        tried = {key: [(undecided, None) if _is_tie(it) else self._tried(it) for it in rules[key]] for key in rules}
+        self._found |= {key: self._judged(key, tried[key]) for key in rules}
+        earlier, self._earlier = self._earlier, list(rules)
+        for key, own in rules.items():
+            tried[key] = [self._tried(it) if _is_tie(it) else was for it, was in zip(own, tried[key], strict=True)]
+        self._found |= {key: self._judged(key, tried[key]) for key in rules}
+        self._earlier = earlier
+
+    def _tried(self, rule: Json) -> tuple[bytes, Column | None]:
+        """The truth of its conditions, and the value that it gives. It fails for a record that it is not about."""
+        require("further" not in rule, f"the rule at line {rule['line']} speaks of other records")
+        self._subject = subject = rule["about"][1:]
+        truths = self._truths(rule["if"])
+        for name in (name for form, name in subject if form != "variable"):
+            truths = bytes(truth if own == name else NO for own, truth in zip(self._names, truths, strict=True))
+        return truths, None if isinstance(rule["outcome"], bool) else self._values(rule["outcome"], truths)
+
+    def _judged(self, wording: str, tried: list[tuple[bytes, Column | None]]) -> _Found:
+        places, rules = self._policy.wordings[wording]["places"], self._policy.rules[wording]
+        require(places in ([], [self._kind]), f"“{wording}” does not follow from the record alone")
+        stated, verdict = self._stated(wording, own=bool(places)), partial(self._verdict, wording)
+        if not rules and self._policy.sort(wording) == "number":
+            found = each(lambda cell: (it, [], False) if (it := plain_number(cell)) else verdict(cell), stated)
+        elif self._policy.sort(wording) == "yes/no" or not rules:
+            found = each(verdict, stated, self._together([truths for truths, _ in tried]))
+        else:
+            cases = each(lambda *case: self._value_from(wording, *case), stated, self._together([t for t, _ in tried]))
+            found = each(operator.call, cases, *(values for _, values in tried if values))
+        return _Found(*(Column(values, found.codes) for values in zip(*found.values, strict=True)))
+
+    def _together(self, truths: list[bytes]) -> Column:
+        """Each row's truths as a tuple. They are told apart four to a byte."""
+        fours = (enumerate(truths[at : at + 4]) for at in range(0, len(truths), 4))
+        packed = [sum(int.from_bytes(it) << 2 * at for at, it in four).to_bytes(self._size) for four in fours]
+        rows, codes = Column.of(list(zip(*packed, strict=True)) or [()] * self._size)
+        return Column([tuple(row[at // 4] >> 2 * (at % 4) & 3 for at in range(len(truths))) for row in rows], codes)
+
+    def _stated(self, wording: str, *, own: bool) -> Column:
         """For each record its cell, or a tuple of them where there are more facts."""
-        cells = list(self._cells.get(wording) or [NO_FACT] * self._size)
+        if not (cells := own and self._cells.get(wording)) and not self._more[wording]:
+            return self._same(NO_FACT)
+        cells = list(cells or [NO_FACT] * self._size)
         if self._policy.sort(wording) == "yes/no":  # alike cells are read once, and Python takes 1 for True
             require(set(map(type, cells)) <= {bool, str}, "a yes/no outcome must be true or false")
         for row, outcome in self._more[wording]:
             require(outcome != NO_FACT, "a fact is blank")
             cells[row] = (*(cells[row] if isinstance(cells[row], tuple) else [cells[row]]), outcome)
-        return cells
+        return Column.of(cells)
 
-    def _verdict(self, wording: str, written: Any, *found: Any) -> tuple[Any, Any, bool]:
+    def _value_from(self, wording: str, stated: Any, truths: tuple[int, ...]) -> Callable[..., tuple[Any, Any, bool]]:
+        """The verdict as a function of the values that the rules give. Most often it turns on one of them at most."""
+        policy, rules = self._policy, self._policy.rules[wording]
+        verdict = partial(self._verdict, wording, stated, truths)
+        if not any(truth & YES for truth in truths):
+            settled = verdict(*[policy.blank(wording)] * len(rules))
+            return lambda *_: settled
+        standing = [at for at, truth in enumerate(truths) if truth != NO]
+        tops = (at for at in standing if all(it == at or policy.is_above(rules[at], rules[it]) for it in standing))
+        top = next(tops, None)
+        if top is None or truths[top] != YES or stated != NO_FACT or rules[top]["mode"] == "presumption":
+            return verdict
+        number, optional = rules[top]["rule"], "optional" in policy.wordings[wording]
+
+        def from_the_top(*values: Any) -> tuple[Any, Any, bool]:
+            value = values[top]
+            may_be_none = value is None or (type(value) is Span and value.or_none)
+            return verdict(*values) if value is CLASH or (may_be_none and not optional) else (value, number, False)
+
+        return from_the_top
+
+    def _verdict(self, wording: str, stated: Any, truths: Sequence[int] = (), *values: Any) -> tuple[Any, Any, bool]:
         """What is known of the cell as a premise, its line, and whether it is in conflict."""
-        policy, view, cell, rest = self._policy, self._view, (wording, ()), iter(found)
-        rules, facts = policy.rules[wording], written if isinstance(written, tuple) else (written,)
+        policy, view, cell = self._policy, self._view, (wording, ())
+        rules, facts = policy.rules[wording], stated if isinstance(stated, tuple) else (stated,)
         require(None not in facts or "optional" in policy.wordings[wording], f"“{wording}” cannot be none")
         self._facts.of_cell = [read_value(fact, policy.sort(wording)) for fact in facts if fact != NO_FACT]
         view.observed = {
-            rule["rule"]: (next(rest), rule["outcome"] if isinstance(rule["outcome"], bool) else next(rest))
-            for rule in rules
+            rule["rule"]: (truths[at], unpaired(values[at]) if values and truths[at] != NO else rule["outcome"])
+            for at, rule in enumerate(rules)
         }
         known = view.concluded(cell, rules)
         if policy.closes(wording) and view.obstacle(cell, None, False) is None:
@@ -192,66 +244,63 @@ class Workings:
         applying = [rule for rule in rules if list(view.outcomes(rule, cell))]
         line = [rule["rule"] for rule in applying if not any(policy.is_above(other, rule) for other in applying)]
         conflict = in_conflict(view, cell, known)
-        return policy.blank(wording) if conflict else known, line[0] if len(line) == 1 else line, conflict
+        return policy.blank(wording) if conflict else paired(known), line[0] if len(line) == 1 else line, conflict
+
+    # Terms
 
     def _read(self, wording: str, *arguments: Json) -> Column:
-        require(all(term[0] == "variable" for term in arguments), f"“{wording}” is read of another record")
+        require(list(arguments) in ([], self._subject), f"“{wording}” is read of another record")
         require(wording in self._earlier or not self._policy.rules[wording], f"no earlier line gives “{wording}”")
-        self._work_out(wording)
-        return self._known[wording]
+        return self._work_out(wording).known
 
     def _truths(self, condition: Json) -> bytes:
         form, *terms = condition
         if form == "holds":
-            return bytes(self._read(*terms)).translate(_TRUTH)
+            return self._read(*terms).as_bytes().translate(_TRUTH)
         if form == "not":
-            return self._truths(terms[0]).translate(bytes([0, NO, YES, YES | NO]).ljust(256))
+            return self._truths(terms[0]).translate(_OPPOSITE)
         if form == "at least":
-            needed, parts = terms[0], list(map(self._truths, terms[1:]))
-            tally = partial(self._view.tally, to_hold=needed, to_fail=len(parts) - needed + 1)
-            return bytes(_each(lambda *truths: tally(iter(truths)), parts) if parts else [tally(iter(()))] * self._size)
+            return self._at_least(terms[0], list(map(self._truths, terms[1:])))
         require(form != "some", "a rule ranges over other records")
+        if form == "between":
+            return self._truths(["at least", 2, [">=", *terms[:2]], ["<=", *terms[::2]]])
         columns = [self._values(term) for term in terms if isinstance(term, list)]
-        slowly = partial(self._applied, self._view.truth, condition)
-        if form not in _ORDERS or not all(Decimal in map(type, column) for column in columns):
-            return bytes(_each(slowly, columns))
-        (left, odd), (right, also) = map(self._decimals, columns)
-        truths, rest = bytearray(map(_ORDERS[form], left, right)).translate(_AS_TRUTH), [*odd, *also]
-        for row, truth in zip(rest, _each(slowly, [list(map(c.__getitem__, rest)) for c in columns]), strict=True):
-            truths[row] = truth
-        return bytes(truths)
+        return each(self._function(self._view.truth, condition), *columns).as_bytes()
 
-    def _decimals(self, column: Column) -> tuple[Column, list[int]]:
-        """The column with a stand-in for whatever is no plain number, and the rows of those."""
-        if id(column) not in self._numbers:
-            numbers, odd = (
-                list(column),
-                list(compress(count(), map(operator.is_not, map(type, column), repeat(Decimal)))),
-            )
-            for row in odd:
-                numbers[row] = Decimal()
-            self._numbers[id(column)] = column, numbers, odd  # the column is held, so that its id stays its own
-        return self._numbers[id(column)][1:]
+    def _at_least(self, needed: int, parts: list[bytes]) -> bytes:
+        if not parts or needed not in (1, len(parts)):
+            tally = partial(self._view.tally, to_hold=needed, to_fail=len(parts) - needed + 1)
+            return each(lambda truths: tally(iter(truths)), self._together(parts)).as_bytes()
+        # All the rows at once, as the bits of one long number.
+        wholes, ones = list(map(int.from_bytes, parts)), int.from_bytes(b"\1" * self._size)
+        some, every = reduce(operator.or_, wholes), reduce(operator.and_, wholes)
+        holds, fails = (some, every) if needed == 1 else (every, some)
+        return (holds & ones * YES | fails & ones * NO).to_bytes(self._size)
 
-    def _values(self, expression: Json) -> Column:
+    def _values(self, expression: Json, truths: bytes | None = None) -> Column:
+        """Where the `truths` of its rule fail, it does not matter."""
         form, *terms = expression
         if form == "variable":
-            return self._names
+            return Column(self._names, range(self._size))
         if form == "read":
             return self._read(*terms)
         require(form != "over", "a rule ranges over other records")
-        if columns := [self._values(term) for term in terms if isinstance(term, list)]:
-            return _each(partial(self._applied, self._view.value, expression), columns)
-        plain = form == "number" and _PLAIN.fullmatch(terms[0])
-        return [Decimal(terms[0]) if plain else self._view.value(expression, {})] * self._size
+        if not (columns := [self._values(term, truths) for term in terms if isinstance(term, list)]):
+            return self._same(paired(self._view.value(expression, {})))
+        if truths and NO in truths and form in ("power", "after", "before"):  # these can take long
+            columns[1] = each(lambda truth, it: None if truth == NO else it, Column(range(4), truths), columns[1])
+        return each(self._function(self._view.value, expression), *columns)
+
+    def _same(self, value: Any) -> Column:
+        return Column([value], bytes(self._size))
 
     @staticmethod
-    def _applied(evaluate: Callable[[Json, Json], Any], term: Json, *values: Any) -> Any:
-        """The term, with these values in place of the terms within it."""
+    def _function(evaluate: Callable[[Json, Json], Any], term: Json) -> Callable[..., Any]:
+        """The term, as a function of the values of the terms within it."""
         words = [part for part in term if not isinstance(part, list)]
-        return evaluate([*words, *(["variable", at] for at in range(len(values)))], dict(enumerate(values)))
+        opened = [*words, *(["variable", at] for at in range(len(term) - len(words)))]
 
+        def slowly(*values: Any) -> Any:
+            return paired(evaluate(opened, dict(enumerate(map(unpaired, values)))))
 
-def _each_cell(function: Callable[[Any], Any], cells: Sequence[Any]) -> list[Any]:
-    results = {cell: function(cell) for cell in set(cells)}
-    return list(map(results.__getitem__, cells))
+        return quickened(words[0], words[-1], slowly)

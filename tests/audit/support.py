@@ -125,3 +125,37 @@ def fares(folder, count=250):
     )
     (folder / "tickets.csv").write_text("ticket,zone,price,flexible\n" + "".join(lines))
     return folder / "tickets.csv"
+
+
+CLAIMS = """\
+A claim has an amount (money in USD, at least $0) and a filing date (a date).
+A claim may or may not be fraudulent.
+A voucher has a worth (money in USD).
+A region has a rate (a percentage).
+A business day is any day except a Saturday, a Sunday or a bank holiday.
+North is a region. The rate of North is 5%. South is a region.
+The amount of C3 is $7. C5 is fraudulent.
+The limit is $6.
+The deadline of a claim is 2 business days after the claim's filing date.
+A claim must be paid exactly when the claim's amount is at most the limit.
+A claim must not be paid if the claim is fraudulent.
+Otherwise a claim may be paid.
+A voucher is large exactly when the voucher's worth is more than the limit.
+A region is dear exactly when the region's rate is more than 3%.
+Decide whether a claim must be paid.
+Decide the limit.
+Decide whether a voucher is large.
+Decide the deadline of a claim.
+Decide whether C4 may be paid.
+Decide whether a region is dear.
+"""
+
+
+def claims(folder, count=200):
+    """Two tables whose records never read one another, and a list of days. A voucher has the name of a claim."""
+    (data := folder / "claims").mkdir()
+    rows = (f"C{n},{n % 13},2026-12-{n % 9 + 20},{'no' if n % 5 else 'yes'}\n" for n in range(1, count + 1))
+    (data / "claims.csv").write_text("claim,amount,filing date,fraudulent\n" + "".join(rows))
+    (data / "vouchers.csv").write_text("voucher,worth\nV1,5\nC4,9\nV3,\n")
+    (data / "bank holidays.csv").write_text("date\n2026-12-25\n2026-12-28\n")
+    return data

@@ -22,6 +22,7 @@ from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
+from tests.properties.split_policies import split_case, split_evidence
 
 
 @pytest.fixture(autouse=True)
@@ -35,9 +36,11 @@ def however_few_the_records(monkeypatch):
 
 
 def in_columns(policy, case):
+    return packed(policy.read.book, evidence_of(policy.read.book, case))
+
+
+def packed(book, evidence):
     """Through the log's packing, which holds in columns whatever records it can."""
-    book = policy.read.book
-    evidence = evidence_of(book, case)
     packer = RecordPacker(evidence, book.wordings)
     entries = [loads(payload) for table in packer.tables.values() for payload in packer.packed(table)]
     return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.wordings))
@@ -78,23 +81,31 @@ def test_paths_of_every_shape():
     assert taken > 0
 
 
+def expected_decisions(case):
+    """In order: the outcomes about one kind go together, record by record, and so do those with no variable."""
+    naive, refused = Naive(case), case.doubtful | {name for _, name in case.unreadable}
+    for kind in dict.fromkeys(kind for kind, _ in case.decides):
+        for name in (name for name in case.records.get(kind, [""]) if name not in refused):
+            about = ((kind, name),) if kind else ()
+            yield from ((about, naive.answer(query(name))) for own, query in case.decides if own == kind)
+
+
 def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path):
-    seen = set()
-    for seed, case, policy in generated(row_case, 8):
-        log, data, today, made = tmp_path / str(seed), in_columns(policy, case), date.fromordinal(case.today), {}
+    seen = Counter()
+    for seed, case, policy in generated(split_case, 10):
+        data, today = packed(policy.read.book, split_evidence(policy.read.book, case)), date.fromordinal(case.today)
+        log, made = tmp_path / str(seed), {}
         record_run(policy, log, data, today, on_decision=made.__setitem__)
         if query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'"):
             continue  # a presumption reads its own wording, which makes a loop
-        naive = naive_answers(case)
-        for decision, again in zip(made.values(), policy.decide(data, today), strict=True):
-            ((_, name),), key = decision.records, decision.outcome.removeprefix("not ")
-            expected = naive.get(f"What is the {key} of {name}?") or naive[f"{name} is {key}."]
-            if key != decision.outcome:
-                expected = {"True": "False", "False": "True"}.get(expected, expected)
-            assert answer_of(decision) == answer_of(again) == expected, (seed, decision.question)
-            seen.add(decision.answer.kind)
+        assert [(it.records, answer_of(it)) for it in made.values()] == list(expected_decisions(case)), seed
+        whole = [(it.question, str(it.answer)) for it in policy.decide(data, today)]
+        assert query(log, "SELECT question, answer FROM decisions ORDER BY id") == whole, seed
         assert verify_log(log).problems == (), seed
-        for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 4))) if made else ():
+        for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 5))):
             assert verify(item.certificate).problems == (), seed
             assert check_receipt(item.certificate, item.receipt).problems == (), seed
-    assert seen == {"True", "False", "Unknown", "Conflict", "value"}
+        seen.update(it.answer.kind for it in made.values())
+        seen.update(duties="must pay" in case.wordings, days=bool(case.days_given), facts=bool(case.in_policy))
+        seen.update(unlogged=bool(case.not_given))
+    assert {*+seen} == {"True", "False", "Unknown", "Conflict", "value", "duties", "days", "facts", "unlogged"}

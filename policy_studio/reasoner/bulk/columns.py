@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial, reduce
+from itertools import chain
 from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.columns import Decimals, in_memory, rows_marked
@@ -30,6 +31,7 @@ from policy_studio.logic.terms import (
     walk,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner.bulk.ties import is_tie, settled
 from policy_studio.reasoner.bulk.vectors import Ratios, Same, Vector, at, calculated, compared, grouped, mapped, paired
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Plan
@@ -70,7 +72,7 @@ def is_columnar(plan: Plan, key: str) -> bool:
     return all(
         not rule.further
         and rule.mode != "contradiction"
-        and all(isinstance(argument, Variable) for argument in rule.arguments)
+        and _is_general(rule)
         and all(goes_by_columns(plan, term) for term in rule.terms)
         for rule in plan.rules.get(key, ())
     )
@@ -80,6 +82,15 @@ def line_of(plan: Plan, verdict: Verdict) -> Line:
     applied = {instance.rule.number for instance in verdict.applied}
     numbers = sorted(number for number in applied if applied.isdisjoint(plan.above[number]))
     return numbers[0] if len(numbers) == 1 else numbers
+
+
+def in_conflict(plan: Plan, verdict: Verdict) -> bool:
+    return verdict.known is CLASH or (plan.wordings[verdict.cell[0]].type is None and verdict.known & BOTH == BOTH)
+
+
+def as_premise(plan: Plan, verdict: Verdict) -> Any:
+    wording = plan.wordings[verdict.cell[0]]
+    return verdict.known if not in_conflict(plan, verdict) else wording.blank if wording.type else 0
 
 
 @dataclass(slots=True)
@@ -177,26 +188,36 @@ class Columns:
             return Ratios.of(cells, missing)
         return cells if missing is None else [missing if cell is None else cell for cell in cells]
 
+    def _stated_marks(self, key: str) -> bytes:
+        """What its column says of a statement, or whether it gives a value."""
+        cells, optional = self.table.fields[key]
+        if self._plan.wordings[key].type is None:
+            return bytes(self._stated(key))  # type: ignore[arg-type]
+        return bytes([optional or cell is not None for cell in cells])
+
     def _exceptional(self, key: str) -> set[int]:
-        """The rows of which the column does not say all."""
-        names = (*self.table.apart, *(name for (name,) in self._facts.by_wording[key]))
+        """The rows of which the column does not say all, or which a rule names."""
+        places = (place for rule in self._plan.rules.get(key, ()) for place in rule.arguments)
+        named = (place.value for place in places if isinstance(place, Constant))
+        names = (*self.table.apart, *(name for (name,) in self._facts.by_wording[key]), *named)
         return {self.table.rows[name] for name in names if name in self.table}  # type: ignore[index]
 
     # Wordings
 
     def solve(self, key: str) -> None:
-        """The wording is columnar, and what it reads is solved."""
+        """The wording is columnar or only tied, and what else it reads is solved."""
         wording, rules, size = self._plan.wordings[key], self._plan.rules[key], len(self.table)
-        truths = [self.truths(rule.condition) for rule in rules]
+        together = sorted(self._plan.strata[key].loop or [key])
+        stated = [self._stated_marks(other) for other in together if other in self.table.fields]
+        tried = [rule for other in together for rule in self._plan.rules[other] if not is_tie(rule)]
+        truths = [self.truths(rule.condition) if _is_general(rule) else bytes([FAILS]) * size for rule in tried]
         alone = bytearray(size)
-        for row in self._exceptional(key):
+        for row in chain(*map(self._exceptional, together)):
             alone[row] = 1
-        if key in self.table.fields:
-            alone = bytearray([1]) * size
-        codes, examples = grouped([*truths, bytes(alone)])
+        codes, examples = grouped([*truths, *stated, bytes(alone)])
         solved = Solved((), codes)
         results: dict[Any, Any] = {}  # by code: the bits, or the vector that gives the value
-        outcomes = cache(self._outcomes)  # one rule may win for many codes
+        outcomes, given = cache(self._outcomes), cache(self._stated)  # one vector may serve many codes
         # A presumption then looks at why a rule is undecided.
         wary = self._facts.any_unreadable and any(rule.mode == "presumption" for rule in rules)
         for code, row in examples.items():
@@ -204,10 +225,13 @@ class Columns:
             if alone[row] or (wary and (0 in own or self.table.unreadable)):
                 continue
             if wording.type is None:
-                verdict = self._judge.judge((key, (self.table.names[row],)))
+                verdict = settled(self._judge, (key, (self.table.names[row],)))
                 if verdict.known & BOTH != BOTH:
                     results[code], solved.lines_by_code[code] = verdict.known, line_of(self._plan, verdict)
-            elif HOLDS not in own and not wording.is_input:
+            elif stated and stated[0][row]:
+                if all(rule.mode == "presumption" for rule in rules):
+                    results[code], solved.lines_by_code[code] = given(key), []
+            elif HOLDS not in own:
                 results[code], solved.lines_by_code[code] = Same(wording.blank), []
             elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(wording, winner, rules, own):
                 results[code], solved.lines_by_code[code] = outcomes(winner), winner.number
@@ -226,12 +250,11 @@ class Columns:
         return {row: self._judged(key, solved, row) for row in rows}
 
     def _judged(self, key: str, solved: Solved, row: int) -> Any:
-        wording, verdict = self._plan.wordings[key], self._judge.judge((key, (self.table.names[row],)))
+        verdict = settled(self._judge, (key, (self.table.names[row],)))
         solved.lines_by_row[row] = line_of(self._plan, verdict)
-        if verdict.known is CLASH or (wording.type is None and verdict.known & BOTH == BOTH):
+        if in_conflict(self._plan, verdict):
             solved.conflicts.add(row)
-            return wording.blank if wording.type else 0
-        return verdict.known
+        return as_premise(self._plan, verdict)
 
     def _refuse_none(self, key: str, solved: Solved) -> None:
         """A value that cannot be none may come from an expression that can."""
@@ -240,6 +263,10 @@ class Columns:
         suspects = [(row, cell) for row, cell in cells if cell is None or (type(cell) is Unknown and cell.maybe_none)]
         mended = {row: combined(blank, cell) if cell else self._judged(key, solved, row) for row, cell in suspects}
         solved.known = _patched(known, mended)
+
+
+def _is_general(rule: Rule) -> bool:
+    return all(isinstance(argument, Variable) for argument in rule.arguments)
 
 
 def _is_own(term: Statement | Read) -> bool:

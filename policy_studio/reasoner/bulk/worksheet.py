@@ -1,0 +1,65 @@
+"""The answers and the workings for one page of records, each of which is decided by its own cells."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Cell, Evidence
+from policy_studio.logic.rules import What, Whether
+from policy_studio.logic.tables import RecordTable
+from policy_studio.reasoner.bulk.answers import answers_in, asked_term
+from policy_studio.reasoner.bulk.columns import Columns, Line, as_premise, in_conflict, line_of
+from policy_studio.reasoner.bulk.rows import line_order
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.judge import Judge
+from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.trials import Verdict
+
+
+class Worksheet:
+    def __init__(self, plan: Plan, table: RecordTable, evidence: Evidence, now: datetime | None) -> None:
+        """The evidence holds the lists of days, and the table if its kind was given."""
+        self.table, self._plan = table, plan
+        self.context = Context(Facts(plan, evidence), now)
+        self._judge = Judge(self.context, self.known)
+        self.columns = Columns(self._judge, table)
+        self._placeless: dict[str, Verdict] = {}
+
+    def answers(self, query: Whether | What) -> list[Answer]:
+        """For each row. The query is that of an outcome that splits."""
+        asked = asked_term(query).wording
+        for key in line_order(self._plan, asked):
+            self.context.renew_allowance()
+            if self._plan.wordings[key].places and key not in self.columns.solved:
+                self.columns.solve(key)
+        if not self._plan.wordings[asked].places:
+            return answers_in(self.columns, query, lambda _: self.in_conflict((asked, ())))
+        return answers_in(self.columns, query, self.in_conflict)
+
+    def lines(self, key: str) -> list[Line]:
+        """The wording's line in each row's working. An answer has needed it."""
+        if key in self.columns.solved:
+            return self.columns.solved[key].lines()
+        return [line_of(self._plan, self._verdict((key, ())))] * len(self.table)
+
+    def known(self, cell: Cell) -> Any:
+        """As a premise."""
+        if solved := self.columns.solved.get(cell[0]):
+            return solved.known[self.table.rows[cell[1][0]]]  # type: ignore[index]
+        return as_premise(self._plan, self._verdict(cell))
+
+    def in_conflict(self, cell: Cell) -> bool:
+        if solved := self.columns.solved.get(cell[0]):
+            return self.table.rows[cell[1][0]] in solved.conflicts  # type: ignore[index]
+        return in_conflict(self._plan, self._verdict(cell))
+
+    def _verdict(self, cell: Cell) -> Verdict:
+        """Of an input, or of what is about no record."""
+        if cell[1]:
+            return self._judge.judge(cell)
+        if cell[0] not in self._placeless:
+            self._placeless[cell[0]] = self._judge.judge(cell)
+        return self._placeless[cell[0]]

@@ -1,0 +1,142 @@
+"""Seeded random policies that split by rows, with everything that a run of several tables may hold."""
+
+from datetime import date
+from fractions import Fraction
+
+from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record
+from tests.properties.bulk_policies import _RowWriter
+from tests.properties.cases import Rule, Sentence, Wording
+from tests.properties.declared_policies import DERIVED, INPUTS, PARTY, VOCABULARY, literal, possible_outcomes
+from tests.properties.harness import ROW, evidence_of
+from tests.properties.writer import Said, phrase, variable
+
+
+def split_case(seed):
+    return _SplitWriter(seed).write()
+
+
+def split_evidence(book, case):
+    """Without what the policy states."""
+    given = {cell: outcomes[: len(outcomes) - case.in_policy.count(cell)] for cell, outcomes in case.facts.items()}
+    facts, case.facts = case.facts, given
+    evidence, case.facts = evidence_of(book, case), facts
+    records = {kind: own for kind, own in evidence.records.items() if kind not in case.not_given}
+    if days := tuple(Fact("bank holiday", (date.fromordinal(day),), True, ROW) for day in case.days_given):
+        records[DAY_LIST] = {"bank holiday": Record(DAY_LIST, "bank holiday", days, ROW)}
+    return Evidence(records, evidence.complete - case.not_given)
+
+
+class _SplitWriter(_RowWriter):
+    def __init__(self, seed):
+        super().__init__(seed)
+        case, self.duties, self.named = self.case, self.chance(0.5), None
+        duties = ["must pay", "may pay"] * self.duties
+        self.derived = {"fee": Wording((), "number"), "heavy": DERIVED["heavy"], **self.derived}
+        self.derived |= dict.fromkeys(duties, Wording(PARTY)) | {"amber": Wording(PARTY)}
+        case.wordings = INPUTS | self.derived
+        case.records = {"party": [f"P{number}" for number in range(11, 19)], "holding": ["H1", "H2", "H3"]}
+        case.in_policy, case.days_given, case.not_given = [], [], {"holding"} if self.chance(0.3) else set()
+        if self.chance(0.6):
+            case.days_given = [date(*day).toordinal() for day in ((2026, 1, 2), (2026, 1, 30), (2025, 12, 25))]
+            case.holidays |= frozenset(case.days_given)
+        case.sentences[0] = Sentence(VOCABULARY + " H1 is a holding. H2 is a holding. H3 is a holding.")
+
+    def write(self):
+        case = super(_RowWriter, self).write()
+        for key, wording in self.random.sample(list(self.derived.items()), len(self.derived)):
+            kind = "".join(wording.places)
+            self.decide(key, kind and f"a {kind}", kind)
+            if kind and self.chance(0.2):
+                self.decide(
+                    key, self.pick([n for n in case.records[kind] if not self.is_refused(n)] or ["a " + kind]), ""
+                )
+        if self.chance(0.3):
+            self.decide(self.pick(["size", "listed", "budget"]), "a party", "party")
+        return case
+
+    def is_refused(self, name):
+        return name in self.case.doubtful or any(name == own for _, own in self.case.unreadable)
+
+    def decide(self, key, subject, kind):
+        affirmed, valued = self.chance(0.7), self.case.wordings[key].sort != "yes/no"
+        words = f"the {key}{subject and ' of '}{subject}" if valued else f"whether {subject} {phrase(key, affirmed)}"
+        self.case.sentences.append(Sentence(f"Decide {words}."))
+
+        def query(name):
+            term = "read" if valued else "holds", key, (("literal", name or subject),) * bool(subject)
+            return ("what", term) if valued else ("whether", term if affirmed else ("not", term))
+
+        self.case.decides.append((subject[2:] if subject.startswith("a ") else kind, query))
+
+    def evidence(self):
+        super().evidence()
+        case = self.case
+        if case.not_given:
+            case.facts = {cell: outcomes for cell, outcomes in case.facts.items() if cell[1][0][0] != "H"}
+            case.unreadable = {cell for cell in case.unreadable if cell[1][0] != "H"}
+            case.doubtful -= set(case.records["holding"])
+        keys = [
+            "size",
+            "listed",
+            "stake",
+            "voting",
+            "red",
+            "heavy",
+            *{"score", "must pay", "may pay"} & {*self.derived},
+        ]
+        for key in (self.pick(sorted(keys)) for _ in range(self.pick([0, 3, 8]))):
+            wording = case.wordings[key]
+            name = self.pick(case.records[wording.places[0]])
+            outcome = self.pick(possible_outcomes(case, key) if key in INPUTS else [True, False])
+            outcome = self.pick([0, 2, 5]) if key == "score" else outcome
+            if not self.is_refused(name):
+                said = self.about(key, [Said(("literal", name), name)], outcome).text
+                said += f" is {outcome}" * (wording.sort != "yes/no")
+                case.sentences.append(Sentence(f"{said[0].upper()}{said[1:]}."))
+                case.facts.setdefault((key, (name,)), []).append(outcome)
+                case.in_policy.append((key, (name,)))
+
+    def rules_about(self, key, wording):
+        if wording.places:
+            super().rules_about(key, wording)
+            return
+        for value in self.random.sample([1, 2, Fraction(3), 2], self.pick([1, 1, 1, 2])):
+            self.add_rule(f"the fee is {value}", Rule(key, (), literal(value).term, None), None)
+
+    def rule(self, key, wording, mode, despite, reads_derived=True):
+        self.kind = wording.places[0]
+        is_first = not any(rule.wording == key for rule in self.case.rules)
+        self.named = self.pick(self.case.records[self.kind]) if not is_first and self.chance(0.15) else None
+        return super(_RowWriter, self).rule(key, wording, mode, despite, reads_derived)
+
+    def table(self, key):
+        self.named = None
+        super().table(key)
+
+    def subjects(self, wording):
+        scope, places = super().subjects(wording)
+        return scope, [Said(("literal", self.named), self.named)] if self.named else places
+
+    def add_rule(self, *arguments, **options):
+        self.named = None
+        return super().add_rule(*arguments, **options)
+
+    def readable(self, reads_derived=True):
+        super(_RowWriter, self).readable(reads_derived)
+        own = (key for key in self.words if self.case.wordings[key].places in ((), (self.kind,)))
+        self.words = [key for key in own if " pay" not in key or {"must pay", "may pay"} <= {*self.defined}]
+
+    def record(self, kind, scope):
+        name = scope[0][0]
+        return Said(("literal", self.named), self.named) if self.named else Said(variable(name), f"the {name}")
+
+    def about(self, key, places, affirmed=True):
+        return super().about(key, places, affirmed) if places else Said(("read", key, ()), f"the {key}")
+
+    def field(self, key, *places):
+        return super().field(key, *places) if places else self.about(key, ())
+
+    def expression(self, sort, scope, depth, literals=0.35, typed=False):
+        if (self.kind == "holding" or self.named) and sort in ("text", "party"):
+            return literal("gold", "text")
+        return super().expression(sort, scope, depth, literals, typed)
