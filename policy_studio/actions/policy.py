@@ -26,7 +26,7 @@ from policy_studio.logic import limits
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.rules import Outcome, Question, Which
-from policy_studio.logic.terms import ALWAYS, Operation, walk
+from policy_studio.logic.terms import ALWAYS
 from policy_studio.reasoner.bulk.answers import about_each_record
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
@@ -80,7 +80,7 @@ class Policy:
             now = self.read.moment(as_of if isinstance(as_of, str) else as_of.isoformat())
         else:
             # What never reads the clock gets none, so that its certificates are the same on every run.
-            now = self._present() if self._reads_clock or any(map(_CLOCK_WORDS.search, questions)) else None
+            now = self._present() if self.plan.reads_clock or any(map(_CLOCK_WORDS.search, questions)) else None
         return PolicyRun(self, self.load_data(data), now)
 
     def ask(self, question: str, data: DataLike = None, as_of: Moment = None, max_depth: int | None = None) -> Decision:
@@ -89,11 +89,6 @@ class Policy:
     def decide(self, data: DataLike = None, as_of: Moment = None) -> Iterator[Decision]:
         """Every outcome of every record."""
         return self.run(data, as_of).decide()
-
-    @cached_property
-    def _reads_clock(self) -> bool:
-        parts = (part for rule in self.read.book.rules for term in rule.terms for part in walk(term))
-        return any(isinstance(part, Operation) and part.operator in ("now", "today") for part in parts)
 
     def _present(self) -> datetime:
         return self.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -26,10 +26,9 @@ def groups_in_order(needs: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
     if len(nodes) < 2:
         return [nodes] if nodes else []
     number = {node: index for index, node in enumerate(nodes)}
-    edges = [
-        sorted({number[needed] for needed in needed_ones if needed in number} - {index})
-        for index, needed_ones in enumerate(needs.values())
-    ]
+    edges: list[list[int]] = []
+    for index, needed in enumerate(needs.values()):
+        edges.append(sorted({*map(number.get, needed, repeat(index))} - {index}) if needed else [])
     if len(order := _in_layers(edges)) == len(nodes):
         return [[nodes[index]] for index in order]
     return [[nodes[index] for index in sorted(group)] for group in _loops(edges)]

@@ -95,11 +95,11 @@ def _case(prover: Prover, reading: Reading, default: Default, members: _Members,
     case, known = _Case(), reading.before(moment)
     cell, rule = default
     if rule is not None:
-        tracer = Tracer(prover.run, known, reading.inlines)
+        tracer = Tracer(prover.run, known, reading.inlining)
         bindings = dict(tracer.rules_for(cell))[rule]
         case.instance = next(found for found in tracer.try_rule(rule, bindings).instances if found.truth & HOLDS)
         case.own.add_instance(case.instance)
-    tracer = Tracer(prover.run, known, reading.inlines)
+    tracer = Tracer(prover.run, known, reading.inlining)
     tracer.assumed = members
     case.against.add_opponents(tracer.try_opponents(cell, rule, default.outcome))
     seen = 0

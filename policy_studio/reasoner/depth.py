@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import AtLeast, Some
 from policy_studio.logic.values import CLASH, Unknown, Value, combined, identical
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.reading import Reading
 from policy_studio.reasoner.run import Run
-from policy_studio.reasoner.support import Premise, grounds, premise_of
+from policy_studio.reasoner.support import Premise, deciding, grounds, premise_of
 from policy_studio.reasoner.tracer import Tracer
 from policy_studio.reasoner.trials import Bindings, Instance, Node, Trials
 from policy_studio.reasoner.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
@@ -37,7 +38,7 @@ class _Study(NamedTuple):
     """The rules that apply to a cell in the finished model, and every way in which they do."""
 
     rules: list[tuple[Rule, Bindings]]
-    trials: Trials
+    trials: Trials  # of their opponents, where those may block some of the ways
     instances: list[Instance]
     bits: list[int]
 
@@ -53,6 +54,8 @@ def closing_moment(reading: Reading, cell: Cell, bit: int) -> int | None:
 
 def sufficient(parts: Sequence[Stated | Instance], target: Any, blank: Unknown) -> tuple[Stated | Instance, ...] | None:
     """The fewest of the parts, earliest first, that give the target value."""
+    if parts and parts[0].outcome is target and target is not None and type(target) is not Unknown:
+        return (parts[0],)
     informative = [part for part in parts if part.outcome != blank]
     for part in informative:
         if _same(combined(blank, part.outcome), target):
@@ -79,6 +82,9 @@ class Depths:
         self._ranked: set[Place] = set()
 
     def best(self, reading: Reading, cell: Cell, bit: int) -> Derivation:
+        if cell[0] not in self._plan.rules:  # most are facts, which need nothing
+            stated = list(map(Stated, self._run.facts.stated(cell)))
+            return Derivation(0, self._enough(reading, cell, bit, stated))
         if (reading, cell) not in self._ranked:
             self.rank([(reading, cell)])
         return self._best.get((reading, cell, bit)) or Derivation(0, ())
@@ -88,23 +94,23 @@ class Depths:
         return reading if reading and cell[0] in reading.stratum.loop else self._run.reading_of(cell)
 
     def rank_reads(self, node: Node) -> None:
-        self.rank([(self._run.reading_of(cell), cell) for cell in cells_read([node])])
+        self.rank(self._places(None, [node]))
+
+    def _places(self, reading: Reading | None, nodes: Iterable[Node]) -> list[Place]:
+        """What the traces read that a rule could have concluded."""
+        return [(self.home(reading, cell), cell) for cell in cells_read(nodes) if cell[0] in self._plan.rules]
 
     def rank(self, places: Iterable[Place]) -> None:
         studies: dict[Place, _Study] = {}
         needs: dict[Place, list[Place]] = {}
-        pending = [place for place in places if place not in self._ranked]
+        pending = list(places)
         while pending:
             if (place := pending.pop()) in studies or place in self._ranked:
                 continue
-            if place[1][0] not in self._plan.rules:  # most are facts, which need nothing
-                self._rank_alone(*place, self._study(*place))
-                self._ranked.add(place)
-            else:
-                study = studies[place] = self._study(*place)
-                nodes = [node for instance in study.instances for node in (instance.condition, instance.value) if node]
-                needs[place] = [(self.home(place[0], cell), cell) for cell in cells_read(nodes)]
-                pending += needs[place]
+            study = studies[place] = self._study(*place)
+            nodes = [node for instance in study.instances for node in (instance.condition, instance.value) if node]
+            needs[place] = self._places(place[0], nodes)
+            pending += needs[place]
         for group in groups_in_order(needs):
             if len(group) == 1 and group[0] not in needs[group[0]]:
                 self._rank_alone(*group[0], studies[group[0]])
@@ -124,23 +130,22 @@ class Depths:
             bits = []
         else:
             bits = [bit for bit in (TRUE, FALSE) if known & bit and closing_moment(reading, cell, bit) is None]
-        if not bits or cell[0] not in self._plan.rules:
+        applied = frozenset(reading.applied.get(cell, ()))
+        if not bits or not applied:
             return _Study([], {}, [], bits)
         everything = reading.before(math.inf)
-        judge = Judge(self._run, everything, reading.inlines)
-        verdict = judge.judge(cell)
-        applied = {instance.rule.number for instance in verdict.applied}
 
         def merely_agrees(rule: Rule) -> bool:
             """A value's default, or a later row, would mislead as the reason where a rule above it applies."""
             fallback = VALUE in bits and (rule.mode == "otherwise" or rule.first_match)
             return fallback and not applied.isdisjoint(self._plan.above[rule.number])
 
-        rules = [
-            (rule, bound) for rule, bound in judge.rules_for(cell) if rule.number in applied and not merely_agrees(rule)
-        ]
-        tracer = Tracer(self._run, everything, reading.inlines, alternatives=True, loop=reading.stratum.loop)
-        study = _Study(rules, verdict.trials, [], bits)
+        tracer = Tracer(self._run, everything, reading.inlining, alternatives=True, loop=reading.stratum.loop)
+        rules = [it for it in tracer.rules_for(cell) if it[0].number in applied and not merely_agrees(it[0])]
+        study = _Study(rules, {}, [], bits)
+        # A rule that has only one outcome here is known to be unopposed.
+        if VALUE in bits and any(self._plan.above[r.number] and (r.further or reading.stratum.loop) for r, _ in rules):
+            study.trials.update(Judge(self._run, everything, reading.inlining).try_rules(cell))
         study.instances.extend(self._applying(tracer, cell, study))
         return study
 
@@ -153,16 +158,23 @@ class Depths:
     def _cheapest(
         self, reading: Reading, cell: Cell, study: _Study, instances: Iterable[Instance]
     ) -> Iterator[tuple[int, Derivation]]:
-        depths: dict[Stated | Instance, int] = {Stated(outcome): 0 for outcome in self._run.facts.stated(cell)}
-        depths |= {instance: self.of_instance(reading, instance) for instance in instances}
+        depths: dict[Stated | Instance, int] = dict.fromkeys(map(Stated, self._run.facts.stated(cell)), 0)
+        for instance in instances:
+            depths[instance] = self.of_instance(reading, instance)
         parts = sorted(depths, key=depths.__getitem__)
         for bit in study.bits:
-            if bit == VALUE:
-                chosen = sufficient(parts, reading.final(cell), self._plan.wordings[cell[0]].blank)
-            else:
-                chosen = tuple(part for part in parts if bit_of(part.outcome) == bit)[:1]
-            if chosen:
-                yield bit, Derivation(max(depths[part] for part in chosen), chosen)
+            if chosen := self._enough(reading, cell, bit, parts):
+                yield bit, Derivation(max(map(depths.__getitem__, chosen)), chosen)
+
+    def _enough(
+        self, reading: Reading, cell: Cell, bit: int, parts: Sequence[Stated | Instance]
+    ) -> tuple[Stated | Instance, ...]:
+        if bit == VALUE:
+            return sufficient(parts, reading.final(cell), self._plan.wordings[cell[0]].blank) or ()
+        for part in parts:
+            if bit_of(part.outcome) == bit:
+                return (part,)
+        return ()
 
     def _rank_loop(self, studies: dict[Cell, _Study], reading: Reading, needs: dict[Place, list[Place]]) -> None:
         """Knuth's generalisation of Dijkstra's algorithm: a statement is hidden until its depth is known."""
@@ -187,7 +199,7 @@ class Depths:
         while due or heap:
             for cell in due:
                 if any((reading, cell, bit) not in self._best for bit in studies[cell].bits):
-                    tracer = Tracer(self._run, ranked_so_far, reading.inlines, alternatives=True)
+                    tracer = Tracer(self._run, ranked_so_far, reading.inlining, alternatives=True)
                     instances = self._applying(tracer, cell, studies[cell])
                     for bit, derivation in self._cheapest(reading, cell, studies[cell], instances):
                         heapq.heappush(heap, (derivation.depth, next(arrival), cell, bit, derivation))
@@ -200,17 +212,29 @@ class Depths:
                     due.update(dict.fromkeys(readers[cell]))
 
     def of_instance(self, reading: Reading | None, instance: Instance) -> int:
-        rule = instance.rule
-        nodes = [(node, side) for node, side in ((instance.condition, HOLDS), (instance.value, VALUE)) if node]
-        constant = rule.unconditional and instance.value is None
-        if rule.mode == "presumption" or (constant and (rule.mode == "otherwise" or not instance.bindings)):
-            return 0
         if instance.depth is None:
-            instance.depth = 1 + max(self.of_node(reading, node, side) for node, side in nodes)
+            rule = instance.rule
+            constant = instance.value is None and (rule.mode == "otherwise" or not instance.bindings)
+            if rule.mode == "presumption" or (constant and rule.unconditional):
+                return 0
+            assert instance.condition
+            depth = self.of_node(reading, instance.condition, HOLDS)
+            instance.depth = 1 + max(depth, self.of_node(reading, instance.value, VALUE) if instance.value else 0)
         return instance.depth
 
     def of_node(self, reading: Reading | None, node: Node, want: int) -> int:
         """The depth of the deepest premise of a condition's holding or failing, or of a value."""
+        depth = 0
+        if len(node.children) > 1 and isinstance(node.term, (AtLeast, Some)):
+            depth = self._of_choice(reading, node, want)
+        elif node.children:
+            for child, side in grounds(node, want):
+                depth = max(depth, self.of_node(reading, child, side))
+        if node.cell and node.cell[0] in self._plan.rules and (premise := premise_of(node, want)):
+            depth = max(depth, self._of_premise(reading, premise))
+        return depth
+
+    def _of_choice(self, reading: Reading | None, node: Node, want: int) -> int:
         costs: dict[Node, int] = {}
 
         def cost(child: Node, side: int) -> int:
@@ -218,10 +242,7 @@ class Depths:
                 costs[child] = self.of_node(reading, child, side)
             return costs[child]
 
-        depths = [cost(child, side) for child, side in grounds(node, want, cost)]
-        if premise := premise_of(node, want):
-            depths.append(self._of_premise(reading, premise))
-        return max(depths, default=0)
+        return max([cost(child, want) for child in deciding(node, want, cost)], default=0)
 
     def _of_premise(self, reading: Reading | None, premise: Premise) -> int:
         if premise.inline:

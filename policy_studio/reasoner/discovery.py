@@ -7,7 +7,7 @@ What is not found is never enumerated: it has its wording's default, or is Unkno
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,19 +38,30 @@ from policy_studio.reasoner.truth import FAILS, HOLDS
 _MOST_CLAUSES = 32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Lookup:
     anchor: Anchor
     places: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Range:
     variable: Variable
     narrowed_by: Condition
 
 
 _Move = _Lookup | _Range | Condition
+
+
+@dataclass(slots=True)
+class _Join:
+    """One way through a rule's conditions, from a new statement that meets `first`, if that is given."""
+
+    rule: Rule
+    parts: Sequence[Condition]
+    anchors: Sequence[Anchor]
+    first: Anchor | None
+    moves: list[_Move] | None = None  # planned when first needed, since many rules never fire
 
 
 class Discovery:
@@ -67,23 +78,22 @@ class Discovery:
         for key in self.listings:
             for row in self._context.facts.by_wording[key]:
                 self._add(key, row)
-        triggers: dict[str, list[tuple[Rule, Anchor, list[_Move]]]] = defaultdict(list)
+        triggers: dict[str, list[_Join]] = defaultdict(list)
         for key in self.listings:
             blanket = self._plan.blanket(key)
             for rule in self._plan.rules.get(key, ()):
                 for parts in () if rule is blanket else clauses(rule.condition):
-                    anchors, tests = self._sort(rule, parts)
+                    anchors = self._anchors(rule, parts)
                     recursive = [anchor for anchor in anchors if anchor.wording in self.listings]
                     for anchor in recursive:
-                        rest = [other for other in anchors if other is not anchor]
-                        triggers[anchor.wording].append((rule, anchor, self._moves(rule, rest, tests, anchor)))
+                        triggers[anchor.wording].append(_Join(rule, parts, anchors, anchor))
                     if not recursive:
-                        self._fire(rule, self._moves(rule, anchors, tests, None), {})
+                        self._fire(_Join(rule, parts, anchors, None), {})
         while self._delta:
             key, row = self._delta.popleft()
-            for rule, anchor, moves in triggers[key]:
-                if (bindings := _match(anchor, row, {})) is not None:
-                    self._fire(rule, moves, bindings)
+            for join in triggers[key]:
+                if join.first and (bindings := _match(join.first, row, {})) is not None:
+                    self._fire(join, bindings)
 
     def _new_listing(self, key: str) -> Listing | None:
         """None for a wording that is cheaper, or only possible, to judge one statement at a time."""
@@ -96,17 +106,18 @@ class Discovery:
             return None
         blanket = self._plan.blanket(key)
         default = bool(blanket.outcome) if blanket else False if self._plan.closed_world_covers(key) else None
-        ranged = [variable for rule in rules for variable in rule.further]
-        ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
-        if default is not None and not all(self._context.facts.complete(variable.kind) for variable in ranged):
-            return None  # a record that was not given could support any statement
+        if default is not None and not self._plan.book.plain:
+            ranged = [variable for rule in rules for variable in rule.further]
+            ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
+            if not all(self._context.facts.complete(variable.kind) for variable in ranged):
+                return None  # a record that was not given could support any statement
         return Listing(default)
 
     def _listing(self, key: str) -> Listed | None:
         return self.listings.get(key) or self._context.listings.get(key)
 
-    def _sort(self, rule: Rule, parts: Sequence[Condition]) -> tuple[list[Anchor], list[Condition]]:
-        """The conditions to join on, and those that lower strata can already test."""
+    def _anchors(self, rule: Rule, parts: Sequence[Condition]) -> list[Anchor]:
+        """The conditions to join on."""
         # Where there is a default, a statement that is merely undecided must be listed too.
         undecided_counts = self.listings[rule.wording].default is not None
         anchors = []
@@ -118,25 +129,33 @@ class Discovery:
                 and not (undecided_counts and listing.default is None)
             ):
                 anchors.append(anchor)
-        return anchors, [part for part in parts if self._stratum.loop.isdisjoint(wordings_in(part))]
+        return anchors
 
-    def _moves(self, rule: Rule, anchors: list[Anchor], tests: list[Condition], first: Anchor | None) -> list[_Move]:
-        """A join order: test what can be tested, else look up, else range over records."""
+    def _moves(self, join: _Join) -> list[_Move]:
+        """A join order: test what lower strata can tell, else look up, else range over records."""
+        rule, first = join.rule, join.first
+        anchors = [anchor for anchor in join.anchors if anchor is not first]
         bound = {term.name for term in first.arguments if isinstance(term, Variable)} if first else set()
-        wanted = {term for term in rule.arguments if isinstance(term, Variable)}.union(*map(free_variables, tests))
-        anchors, untested, narrowed_by = list(anchors), list(tests), all_of(*tests)
-        moves: list[_Move] = []
+        wanted = {term.name: term for term in rule.arguments if isinstance(term, Variable)}
+        untested: list[tuple[Condition, set[str]]] = []
+        for part in join.parts:
+            if self._stratum.loop.isdisjoint(wordings_in(part)):
+                free = {variable.name: variable for variable in free_variables(part)}
+                untested.append((part, set(free)))
+                wanted |= free
+        tests, moves = [test for test, _ in untested], list[_Move]()
         while True:
-            ready = [test for test in untested if all(free.name in bound for free in free_variables(test))]
-            moves += ready
-            untested = [test for test in untested if test not in ready]
-            unbound = sorted((variable for variable in wanted if variable.name not in bound), key=lambda v: v.name)
+            if untested:
+                moves += [test for test, names in untested if names <= bound]
+                untested = [waiting for waiting in untested if not waiting[1] <= bound]
             if anchors:
-                anchors.remove(anchor := max(anchors, key=lambda anchor: len(anchor.bound_places(bound))))
-                moves.append(_Lookup(anchor, anchor.bound_places(bound)))
-                bound |= {term.name for term in anchor.arguments if isinstance(term, Variable)}
-            elif unbound:
-                variable = max(unbound, key=lambda variable: self._promise(variable, narrowed_by, bound, rule))
+                lookups = [_Lookup(anchor, anchor.bound_places(bound)) for anchor in anchors]
+                moves.append(lookup := max(lookups, key=lambda lookup: len(lookup.places)))
+                anchors.remove(lookup.anchor)
+                bound |= {term.name for term in lookup.anchor.arguments if isinstance(term, Variable)}
+            elif unbound := wanted.keys() - bound:
+                narrowed_by, variables = all_of(*tests), map(wanted.__getitem__, sorted(unbound))
+                variable = max(variables, key=lambda variable: self._promise(variable, narrowed_by, bound, rule))
                 moves.append(_Range(variable, narrowed_by))
                 bound.add(variable.name)
             else:
@@ -147,17 +166,16 @@ class Discovery:
         # A record such as a holding usually names the rule's subjects, so it goes before them.
         return bool(narrowing.equals), bool(narrowing.fields or narrowing.relations), variable not in rule.arguments
 
-    def _fire(self, rule: Rule, moves: list[_Move], start: Bindings) -> None:
+    def _fire(self, join: _Join, start: Bindings) -> None:
+        if join.moves is None:
+            join.moves = self._moves(join)
+        rule, moves = join.rule, join.moves
         passes = (HOLDS, 0) if self.listings[rule.wording].default is not None else (HOLDS,)
-        for bindings in self._join(moves, start, passes):
-            self._add(rule.wording, _row(rule.arguments, bindings))
-
-    def _join(self, moves: list[_Move], start: Bindings, passes: tuple[int, ...]) -> Iterator[Bindings]:
         pending = [(0, start)]
         while pending:
             position, bindings = pending.pop()
             if position == len(moves):
-                yield bindings
+                self._add(rule.wording, _row(rule.arguments, bindings))
                 continue
             move = moves[position]
             if isinstance(move, (_Lookup, _Range)):
@@ -190,8 +208,11 @@ class Discovery:
 
 def clauses(condition: Condition) -> list[list[Condition]]:
     """The ways in which a condition could hold, with `there is` and `or` opened up."""
+    parts = conjuncts(condition)
+    if {Some, AtLeast}.isdisjoint(map(type, parts)):
+        return [list(parts)]
     ways: list[list[Condition]] = [[]]
-    for part in conjuncts(condition):
+    for part in parts:
         options = [[part]]
         if isinstance(part, Some):
             options = clauses(part.condition)
@@ -209,7 +230,7 @@ def _row(terms: Sequence[Variable | Constant], bindings: Bindings) -> tuple[Any,
 
 def _match(anchor: Anchor, row: Row, bindings: Bindings) -> Bindings | None:
     extended = dict(bindings)
-    for term, value in zip(anchor.arguments, row, strict=True):
-        if (term.value if isinstance(term, Constant) else extended.setdefault(term.name, value)) != value:
+    for at, term in enumerate(anchor.arguments):
+        if (term.value if isinstance(term, Constant) else extended.setdefault(term.name, row[at])) != row[at]:
             return None
     return extended

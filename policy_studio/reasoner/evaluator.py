@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, Final
 
 from policy_studio.logic.records import Cell, Constraint, Selection
 from policy_studio.logic.terms import (
@@ -30,10 +30,14 @@ from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.listing import Anchor
 from policy_studio.reasoner.totals import Member, total_of
 from policy_studio.reasoner.trials import Bindings
-from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of, swapped, truth_of
+from policy_studio.reasoner.truth import CLOSED, FAILS, HOLDS, bit_of, swapped, truth_of
 
 # A cell's bits or value, as a premise: a conflict reads as Unknown.
 Knowledge = Callable[[Cell], Any]
+
+# By a statement's bits, its truth as a condition.
+_AFFIRMED: Final[Sequence[int]] = tuple(map(truth_of, range(2 * CLOSED)))
+_DENIED: Final[Sequence[int]] = tuple(map(swapped, _AFFIRMED))
 
 
 class Reach(enum.Enum):
@@ -56,17 +60,16 @@ class Evaluator:
     # Conditions
 
     def truth(self, condition: Condition, bindings: Bindings, negated: bool = False) -> int:
-        while isinstance(condition, Not):
-            condition, negated = condition.condition, not negated
-        return self.test(condition, bindings, negated)
-
-    def test(self, condition: Statement | Comparison | AtLeast | Some, bindings: Bindings, negated: bool) -> int:
-        if isinstance(condition, AtLeast):
+        if type(condition) is Statement:
+            return self._statement((condition.wording, self._values(condition.arguments, bindings)), negated)
+        if type(condition) is AtLeast:
             return self._junction(condition, bindings, negated)
-        if isinstance(condition, Some):
-            return self.some(condition, bindings, negated)
-        arguments = tuple([self.value(argument, bindings) for argument in condition.arguments])
-        return self.tested(condition, arguments, negated)
+        if type(condition) is Comparison:
+            return self.tested(condition, self._values(condition.arguments, bindings), negated)
+        if type(condition) is Not:
+            return self.truth(condition.condition, bindings, not negated)
+        assert type(condition) is Some
+        return self.some(condition, bindings, negated)
 
     def tested(self, condition: Statement | Comparison, arguments: tuple[Any, ...], negated: bool) -> int:
         if isinstance(condition, Statement):
@@ -78,11 +81,11 @@ class Evaluator:
         return swapped(truth) if negated else truth
 
     def _statement(self, cell: tuple[str, tuple[Any, ...]], negated: bool) -> int:
-        truth = _without_record(cell[1])
-        if truth is not None:
-            return swapped(truth) if negated else truth
-        truth = truth_of(self.read(cell))
-        truth = swapped(truth) if negated else truth
+        for argument in cell[1]:
+            if type(argument) is not str and (truth := _without_record(cell[1])) is not None:
+                return swapped(truth) if negated else truth
+        bits: int = self.read(cell)
+        truth = (_DENIED if negated else _AFFIRMED)[bits]
         # The assumption can make a condition fail, but never hold.
         return truth | FAILS if self.assumed and self.assumed.get(cell, 0) & bit_of(negated) else truth
 
@@ -98,14 +101,16 @@ class Evaluator:
         holding = failing = surely_holding = surely_failing = 0
         for part in junction.parts:
             truth = self.truth(part, bindings, negated)
-            holding += truth & HOLDS
-            failing += truth >> 1
-            if truth == HOLDS and self.decisive(HOLDS):
-                surely_holding += 1
-            elif truth == FAILS and self.decisive(FAILS):
-                surely_failing += 1
-            if surely_holding >= needed or surely_failing > spare:
-                break
+            if truth == HOLDS:
+                holding += 1
+                if self.decisive(HOLDS) and (surely_holding := surely_holding + 1) >= needed:
+                    break
+            elif truth == FAILS:
+                failing += 1
+                if self.decisive(FAILS) and (surely_failing := surely_failing + 1) > spare:
+                    break
+            elif truth:
+                holding, failing = holding + 1, failing + 1
         return (HOLDS if holding >= needed else 0) | (FAILS if failing > spare else 0)
 
     def some(self, some: Some, bindings: Bindings, negated: bool, reach: Reach = Reach.WITNESS) -> int:
@@ -142,7 +147,11 @@ class Evaluator:
         for name in likely:
             self.context.spend(1)
             in_doubt = doubtful or (variable.kind, name) in self.facts.doubtful
-            yield from self.each(rest, condition, {**bindings, variable.name: name}, negated, reach, in_doubt)
+            chosen = {**bindings, variable.name: name}
+            if rest:
+                yield from self.each(rest, condition, chosen, negated, reach, in_doubt)
+            else:
+                yield chosen, self.choice(condition, chosen, negated, in_doubt)
         for name in unlikely:
             self.context.spend(1)
             for found in self.each(rest, condition, {**bindings, variable.name: name}, negated, reach, True):
@@ -198,7 +207,7 @@ class Evaluator:
                 others.insert(relation.arguments.index(variable), None)
                 where.append(Constraint(relation.wording, tuple(others), True))
         anchors = () if where or listing else narrowing.anchors
-        for anchor in sorted(anchors, key=lambda anchor: self.plan.strata[anchor.wording].number):
+        for anchor in sorted(anchors, key=lambda anchor: self.plan.strata[anchor.wording].number) if anchors else ():
             pattern = self.pattern(anchor, variable, bindings)
             if pattern and (sweep := self.context.sweep(variable.kind, pattern)):
                 return sweep
@@ -207,13 +216,25 @@ class Evaluator:
     # Values
 
     def value(self, expression: Expression, bindings: Bindings) -> Any:
-        if isinstance(expression, Variable):
+        if type(expression) is Read:
+            return self._field(expression, self._values(expression.arguments, bindings))
+        if type(expression) is Variable:
             return bindings[expression.name]
-        if isinstance(expression, Constant):
+        if type(expression) is Constant:
             return expression.value
-        if isinstance(expression, Total):
-            return self._total(expression, bindings)
-        return self.computed(expression, tuple([self.value(argument, bindings) for argument in expression.arguments]))
+        if type(expression) is Operation:
+            return self._operation(expression, self._values(expression.arguments, bindings))
+        assert type(expression) is Total
+        return self._total(expression, bindings)
+
+    def _values(self, expressions: Sequence[Expression], bindings: Bindings) -> tuple[Any, ...]:
+        values: tuple[Any, ...] = ()
+        for it in expressions:
+            if type(it) is Variable:
+                values += (bindings[it.name],)
+            else:
+                values += (it.value if type(it) is Constant else self.value(it, bindings),)
+        return values
 
     def computed(self, expression: Read | Operation, arguments: tuple[Any, ...]) -> Any:
         if isinstance(expression, Read):
@@ -225,8 +246,7 @@ class Evaluator:
 
     def _field(self, read: Read, arguments: tuple[Any, ...]) -> Any:
         key = read.wording
-        truth = _without_record(arguments)
-        if truth is None:
+        if (len(arguments) == 1 and type(arguments[0]) is str) or (truth := _without_record(arguments)) is None:
             return self.read((key, arguments))
         if truth:
             return CLASH if truth & HOLDS else None

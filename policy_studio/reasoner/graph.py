@@ -11,7 +11,7 @@ from policy_studio.logic.records import Cell, Selection
 from policy_studio.reasoner.plan import Stratum
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Step:
     body: Json  # as in a certificate, numbered within the run
     records: tuple[tuple[str, str], ...]  # by kind and name, the evidence that the checker needs for it

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from policy_studio.logic.records import Cell
@@ -12,7 +12,7 @@ from policy_studio.logic.values import CLASH, Unknown, combined, identical, with
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.evaluator import Evaluator, Knowledge, Reach
 from policy_studio.reasoner.trials import Bindings, Instance, Trial, Trials, Verdict
-from policy_studio.reasoner.truth import BOTH, CLOSED, FAILS, HOLDS, bit_of
+from policy_studio.reasoner.truth import BOTH, CLOSED, FAILS, FALSE, HOLDS, TRUE, bit_of
 
 
 class Default(NamedTuple):
@@ -43,21 +43,27 @@ class Judge(Evaluator):
             self.inlined[cell] = self.judge(cell)
         return self.inlined[cell].known
 
-    def rules_for(self, cell: Cell) -> Iterator[tuple[Rule, Bindings]]:
-        for rule in self.plan.rules.get(cell[0], ()):
+    def rules_for(self, cell: Cell) -> list[tuple[Rule, Bindings]]:
+        return self._about(cell, self.plan.rules.get(cell[0], ()))
+
+    def _about(self, cell: Cell, rules: Iterable[Rule]) -> list[tuple[Rule, Bindings]]:
+        found, row = [], cell[1]
+        for rule in rules:
             bindings: Bindings = {}
-            for place, argument in zip(rule.arguments, cell[1], strict=True):
+            for at, place in enumerate(rule.arguments):
+                name = row[at]
                 if isinstance(place, Constant):
-                    if place.value != argument:
+                    if place.value != name:
                         break
-                elif bindings.setdefault(place.name, argument) != argument or not self.facts.exists(
-                    place.kind, argument
-                ):
+                elif bindings.setdefault(place.name, name) != name or not self.facts.exists(place.kind, name):
                     break
             else:
-                yield rule, bindings
+                found.append((rule, bindings))
+        return found
 
     def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
+        if not rule.further:
+            return Trial(rule, [self.instance(rule, bindings, self.choice(rule.condition, bindings, False, False))])
         valued = not isinstance(rule.outcome, bool)
         instances = []
         for chosen, truth in self.each(rule.further, rule.condition, bindings, reach=Reach.PROOF if valued else reach):
@@ -75,7 +81,7 @@ class Judge(Evaluator):
         return {rule.number: self.try_rule(rule, bindings) for rule, bindings in self.rules_for(cell)}
 
     def judge(self, cell: Cell) -> Verdict:
-        trials = self.try_rules(cell)
+        trials = self.try_rules(cell) if cell[0] in self.plan.rules else {}
         applied: list[Instance] = []
         for trial in trials.values():
             for instance in trial.instances:
@@ -90,9 +96,13 @@ class Judge(Evaluator):
 
     def sum_up(self, cell: Cell, applied: list[Instance]) -> Any:
         wording = self.plan.wordings[cell[0]]
-        outcomes = [*self.facts.stated(cell), *(instance.outcome for instance in applied)]
+        outcomes: Sequence[Any] = self.facts.stated(cell)
+        if applied:
+            outcomes = [*outcomes, *[instance.outcome for instance in applied]]
         if wording.type is None:
-            return sum({bit_of(outcome) for outcome in outcomes})
+            return (TRUE if True in outcomes else 0) | (FALSE if False in outcomes else 0)
+        if len(outcomes) == 1 and outcomes[0] is not None and type(outcomes[0]) is not Unknown:
+            return outcomes[0]
         known: Any = wording.blank
         if not outcomes:
             return self.not_given(cell[0], unreadable=self.facts.unreadable(cell))
@@ -107,27 +117,22 @@ class Judge(Evaluator):
             return wording.blank
         return within(wording.declared.low, wording.declared.high, wording.optional)
 
-    def opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> Iterator[Rule]:
+    def opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> Sequence[Rule]:
         """The rules above this one (or above the closed world) that might conclude something else."""
-        return (
-            other
-            for other in self.plan.rules.get(cell[0], ())
-            if (other.mode != "contradiction" if rule is None else other.number in self.plan.above[rule.number])
-            and (not isinstance(other.outcome, bool) or other.outcome != outcome)
-        )
+        return self.plan.opponents(cell[0], rule, outcome if isinstance(outcome, bool) else None)
 
     def unopposed(self, cell: Cell, rule: Rule | None, outcome: Any, trials: Trials) -> bool:
         if rule is None or rule.mode == "otherwise":
-            if not all(_agree(outcome, stated) for stated in self.facts.stated(cell)):
-                return False
+            for stated in self.facts.stated(cell):
+                if not _agree(outcome, stated):
+                    return False
         elif not self.plan.above[rule.number]:
             return True
-        return all(
-            instance.truth & FAILS or _agree(outcome, instance.outcome)
-            for other in self.opponents(cell, rule, outcome)
-            if other.number in trials
-            for instance in trials[other.number].instances
-        )
+        for other in self.opponents(cell, rule, outcome):
+            for instance in trials[other.number].instances if other.number in trials else ():
+                if not instance.truth & FAILS and not _agree(outcome, instance.outcome):
+                    return False
+        return True
 
     def precedes(self, other: Rule, presumption: Rule) -> bool:
         """Whether the presumption yields to what the other rule proves."""
@@ -163,10 +168,8 @@ class Judge(Evaluator):
         return found
 
     def try_opponents(self, cell: Cell, rule: Rule | None, outcome: Any) -> Trials:
-        opponents = set(self.opponents(cell, rule, outcome))
-        return {
-            other.number: self.try_rule(other, bound) for other, bound in self.rules_for(cell) if other in opponents
-        }
+        opponents = self._about(cell, self.opponents(cell, rule, outcome))
+        return {other.number: self.try_rule(other, bindings) for other, bindings in opponents}
 
 
 def _agree(first: Any, second: Any) -> bool:

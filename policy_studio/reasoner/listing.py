@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, Final, NamedTuple, Protocol, TypeAlias
 
 from policy_studio.logic.terms import Condition, Constant, Not, Statement, Variable
 from policy_studio.logic.values import Value
 
 Row: TypeAlias = tuple[Value, ...]
+
+_SIMPLE: Final = frozenset({Variable, Constant})
 
 
 class Listed(Protocol):
@@ -36,14 +38,14 @@ class Listing:
             return False
         self.rows[row] = None
         for places, index in self._indexes.items():
-            index[tuple([row[place] for place in places])].append(row)
+            index[tuple(map(row.__getitem__, places))].append(row)
         return True
 
     def matching(self, places: tuple[int, ...], key: Row) -> Sequence[Row]:
         if places not in self._indexes:
             index = self._indexes[places] = defaultdict(list)
             for row in self.rows:
-                index[tuple([row[place] for place in places])].append(row)
+                index[tuple(map(row.__getitem__, places))].append(row)
         return self._indexes[places].get(key, ())
 
 
@@ -55,12 +57,16 @@ class Anchor(NamedTuple):
     affirmed: bool
 
     def bound_places(self, bound: set[str]) -> tuple[int, ...]:
-        return tuple(i for i, term in enumerate(self.arguments) if isinstance(term, Constant) or term.name in bound)
+        return tuple([at for at, it in enumerate(self.arguments) if isinstance(it, Constant) or it.name in bound])
 
 
 def as_anchor(condition: Condition) -> Anchor | None:
     statement = condition.condition if isinstance(condition, Not) else condition
     if not isinstance(statement, Statement):
         return None
-    simple = tuple(argument for argument in statement.arguments if isinstance(argument, Variable | Constant))
-    return Anchor(statement.wording, simple, statement is condition) if simple == statement.arguments else None
+    arguments: tuple[Any, ...] = statement.arguments
+    return (
+        Anchor(statement.wording, arguments, statement is condition)
+        if _SIMPLE.issuperset(map(type, arguments))
+        else None
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Rule, Rulebook, Wording
-from policy_studio.logic.terms import Term, Variable, wordings_in
+from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, walk, wordings_in
 from policy_studio.logic.values import Value
 
 
@@ -30,27 +30,44 @@ class Plan:
         for rule in book.rules:
             grouped[rule.wording].append(rule)
         # Presumptions come last, since they look at what the other rules conclude.
-        self.rules = {key: sorted(rules, key=lambda r: r.mode == "presumption") for key, rules in grouped.items()}
-        self.above = {number: above for rules in grouped.values() for number, above in rules_above(rules).items()}
-        self.needs = {
-            key: dict.fromkeys(read for rule in grouped.get(key, ()) for t in rule.terms for read in wordings_in(t))
-            for key in self.wordings
-        }
+        self.rules = {key: sorted(rules, key=_is_presumption) for key, rules in grouped.items()}
+        self.above: dict[int, frozenset[int]] = {}
+        self.needs: dict[str, dict[str, None]] = {key: {} for key in self.wordings}
+        self._blankets: dict[str, Rule] = {}
+        self._with_otherwise: set[str] = set()
+        self.reads_clock = False
+        for key, rules in grouped.items():
+            self.above |= rules_above(rules)
+            for rule in rules:
+                self._study(key, rule)
         self.strata: dict[str, Stratum] = {}
         for group in groups_in_order(self.needs):
             self._add_stratum(group)
-        values = {key: self.needs[key] for key in self.wordings if self.strata[key].loop and self.wordings[key].type}
+        values = {key: self.needs[key] for key, it in self.wordings.items() if it.type and self.strata[key].loop}
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
         self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
+        self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
         self._denied: dict[str, bool] = {}
         # A total takes in a conflict from any member, so in these loops no step stands without settling.
-        stated = {fact.wording for fact in book.facts}
+        stated = {fact.wording for fact in book.facts} if values else ()
         self.volatile = {
             stratum
             for stratum in {self.strata[key] for key in values}
             if any(key in stated or self.can_conflict(key, ()) for key in stratum.wordings)
         }
+
+    def _study(self, key: str, rule: Rule) -> None:
+        for term in walk(*rule.terms):
+            if type(term) is Statement or type(term) is Read:
+                self.needs[key][term.wording] = None
+            elif type(term) is Operation and term.operator in ("now", "today"):
+                self.reads_clock = True
+        if rule.mode == "otherwise":
+            self._with_otherwise.add(key)
+            variables = {argument for argument in rule.arguments if isinstance(argument, Variable)}
+            if rule.unconditional and len(variables) == len(rule.arguments):
+                self._blankets.setdefault(key, rule)
 
     def _recursive(self, group: Sequence[str]) -> bool:
         return len(group) > 1 or group[0] in self.needs[group[0]]
@@ -78,16 +95,25 @@ class Plan:
         return key in stratum.loop and self.wordings[key].type is not None and key not in self.value_loops
 
     def closed_world_covers(self, key: str) -> bool:
-        wording = self.wordings[key]
-        return self.book.closed_world is not None and wording.type is None and not wording.is_input
+        return self.book.closed_world is not None and (it := self.wordings[key]).type is None and not it.is_input
+
+    def has_default(self, key: str) -> bool:
+        return key in self._with_otherwise or self.closed_world_covers(key)
 
     def blanket(self, key: str) -> Rule | None:
         """The first Otherwise rule that speaks of every statement with this wording."""
-        for rule in self.rules.get(key, ()):
-            variables = {argument for argument in rule.arguments if isinstance(argument, Variable)}
-            if rule.mode == "otherwise" and rule.unconditional and len(variables) == len(rule.arguments):
-                return rule
-        return None
+        return self._blankets.get(key)
+
+    def opponents(self, key: str, rule: Rule | None, outcome: bool | None) -> Sequence[Rule]:
+        """Those above the rule, or above the closed world, but for those that have this outcome."""
+        if (found := self._opponents.get((key, rule, outcome))) is None:
+            found = self._opponents[key, rule, outcome] = [
+                other
+                for other in self.rules.get(key, ())
+                if (other.mode != "contradiction" if rule is None else other.number in self.above[rule.number])
+                and other.outcome is not outcome
+            ]
+        return found
 
     def denied_by_default(self, key: str) -> bool:
         """Whether a statement that nothing could support is false, and in no conflict."""
@@ -102,9 +128,11 @@ class Plan:
         """Could something else prove a different outcome, though this rule (or fact, for None) applies?"""
         valued = self.wordings[key].type is not None
         if rule is None:
+            if key not in self.rules:
+                return len(stated) > 1
             plain = (other for other in self.rules.get(key, ()) if other.mode in ("plain", "contradiction"))
             return len(stated) > 1 or any(valued or other.outcome != outcome for other in plain)
-        if rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
+        if stated and rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
             return True
         if rule.number not in self._rivalled:
             self._rivalled[rule.number] = (valued and bool(rule.further)) or any(
@@ -121,3 +149,7 @@ class Plan:
         if rule is other or ("presumption" in modes and "contradiction" not in modes):
             return False
         return other.number not in self.above[rule.number] and rule.number not in self.above[other.number]
+
+
+def _is_presumption(rule: Rule) -> bool:
+    return rule.mode == "presumption"

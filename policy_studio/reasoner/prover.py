@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from policy_studio.logic import limits
 from policy_studio.logic.encoding import Json, encode_cell, encode_outcome
-from policy_studio.logic.records import DAY_LIST, Cell
+from policy_studio.logic.records import DAY_LIST, Cell, Selection
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.terms import Total
 from policy_studio.logic.values import Unknown
@@ -70,7 +70,7 @@ class Prover:
         if bit != VALUE:
             if reading.is_unlisted(cell):
                 return (yield self.close, reading, cell, bit, OUTSET)
-            if bit == CLOSED or closing_moment(reading, cell, bit) is not None:
+            if bit == CLOSED or (reading.closings and closing_moment(reading, cell, bit) is not None):
                 return (yield from self._earliest(reading, cell, bit, math.inf))
         parts = self.depths.best(reading, cell, bit).parts
         if not parts and cell in reading.history:  # it rests on an earlier state of a value that then clashed
@@ -83,7 +83,7 @@ class Prover:
 
     def first(self, reading: Reading, cell: Cell, bit: int, moment: int) -> Work[Steps]:
         """The proof by which the run came to know it, which cannot be circular."""
-        verdict = Tracer(self.run, reading.before(moment), reading.inlines).judge(cell)
+        verdict = Tracer(self.run, reading.before(moment), reading.inlining).judge(cell)
         parts: Sequence[Stated | Instance] = [*map(Stated, self.run.facts.stated(cell)), *verdict.applied]
         if bit == VALUE:
             parts = sufficient(parts, verdict.known, self.plan.wordings[cell[0]].blank) or ()
@@ -153,7 +153,9 @@ class Prover:
             uses += yield from self.premise(reading, premise, moment)
         for cell in support.exact:
             uses += yield self.exactly, cell
-        return (*uses, *(yield from self.cite_sweeps(support.sweeps)))
+        if support.sweeps:
+            uses += yield from self.cite_sweeps(support.sweeps)
+        return tuple(uses)
 
     def cite_sweeps(self, patterns: Iterable[Cell]) -> Work[Steps]:
         uses: list[int] = []
@@ -209,20 +211,13 @@ class Prover:
     ) -> Work[int]:
         """`trials` are traced at the same moment as the instance. Without them, the opponents are traced here."""
         rule = instance.rule
-        own, against = Support(), Support()
+        supports = [own := Support()]
         own.add_instance(instance, partial(self.depths.of_node, reading) if moment is LEAST else None)
-        tracer = Tracer(self.run, reading.before(math.inf), reading.inlines)
-        if trials is None:
-            against.add_opponents(tracer.try_opponents(cell, rule, instance.outcome))
-        else:
-            opponents = tracer.opponents(cell, rule, instance.outcome)
-            against.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
-        if rule.mode == "presumption":
-            for other, bindings in tracer.rules_for(cell):
-                if tracer.precedes(other, rule) and (node := tracer.try_rule(other, bindings).node):
-                    against.add_exactly(node)
+        if rule.mode == "presumption" or self.plan.above[rule.number]:
+            supports.append(self._against(reading, cell, instance, trials))
         uses = yield from self.cite(reading, own, moment)
-        uses += yield from self.cite(reading, against, math.inf if trials is None else moment)
+        for against in supports[1:]:
+            uses += yield from self.cite(reading, against, math.inf if trials is None else moment)
         kind = "rule" if isinstance(rule.outcome, bool) else "total" if isinstance(rule.outcome, Total) else "value"
         body: Json = {
             "kind": kind,
@@ -235,7 +230,22 @@ class Prover:
         if isinstance(rule.outcome, Total) and instance.value:
             body |= _accounting(rule.outcome, instance.value)
         rivalled = self.plan.has_rival(cell[0], rule, instance.outcome, self.run.facts.stated(cell))
-        return self.add_step(body, reading, [cell], uses, [own, against], rivalled)
+        return self.add_step(body, reading, [cell], uses, supports, rivalled)
+
+    def _against(self, reading: Reading, cell: Cell, instance: Instance, trials: Trials | None) -> Support:
+        """What shows that no other rule stands in the way."""
+        rule, against = instance.rule, Support()
+        tracer = Tracer(self.run, reading.before(math.inf), reading.inlining)
+        if trials is None:
+            against.add_opponents(tracer.try_opponents(cell, rule, instance.outcome))
+        else:
+            opponents = tracer.opponents(cell, rule, instance.outcome)
+            against.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
+        if rule.mode == "presumption":
+            for other, bindings in tracer.rules_for(cell):
+                if tracer.precedes(other, rule) and (node := tracer.try_rule(other, bindings).node):
+                    against.add_exactly(node)
+        return against
 
     def add_step(
         self,
@@ -248,11 +258,11 @@ class Prover:
         inline_rules: frozenset[int] = frozenset(),
     ) -> int:
         self.run.spend(limits.WORK_PER_STEP)
-        uses = tuple(dict.fromkeys(uses))
-        leans: Steps = ()
-        if body["kind"] != "settled":
-            leans = tuple(n for n in uses if self.graph[n].tentative and self.graph[n].stratum is reading.stratum)
         body |= _citations(uses, supports)
+        leans: Steps = ()
+        if uses and body["kind"] != "settled":
+            steps, stratum = self.graph.steps, reading.stratum
+            leans = tuple([n for n in body["uses"] if steps[n - 1].tentative and steps[n - 1].stratum is stratum])
         records, selections = self.evidence_for(cells, supports)
         tentative = rivalled or bool(leans) or (body["kind"] != "settled" and reading.stratum in self.plan.volatile)
         return self.graph.add(
@@ -261,33 +271,37 @@ class Prover:
 
     def evidence_for(self, cells: Sequence[Cell], supports: list[Support]) -> tuple[tuple[tuple[str, str], ...], Steps]:
         """The records and selections that the checker will look for."""
-        facts = self.run.facts
-        named = [
-            (kind, name) for key, row in cells for kind, name in zip(self.plan.wordings[key].places, row, strict=True)
-        ]
-        selections = [selection for support in supports for selection in support.selections.values()]
+        facts, wordings = self.run.facts, self.plan.wordings
+        named: list[tuple[str, Any]] = []
+        selections: list[Selection] = []
+        for key, row in cells:
+            named += zip(wordings[key].places, row, strict=True)
         for support in supports:
+            selections += support.selections.values()
             named += support.members
-            calendars = [
-                self.plan.book.calendars[name] for name in support.calendars if name in self.plan.book.calendars
-            ]
-            named += [(DAY_LIST, day_list) for calendar in calendars for day_list in calendar.lists]
+            for name in support.calendars:
+                if calendar := self.plan.book.calendars.get(name):
+                    named += [(DAY_LIST, day_list) for day_list in calendar.lists]
         for selection in selections:
-            subjects = [(self.plan.wordings[item.wording].places[0], item.arguments[0]) for item in selection.where]
+            subjects = [(wordings[item.wording].places[0], item.arguments[0]) for item in selection.where]
             named += [(kind, name) for kind, name in subjects if name is not None]
         records: dict[tuple[str, str], None] = {}
-        for kind, name in named:
-            if kind != DATE_PLACE and kind in facts.evidence.records:
-                if name in facts.evidence.records[kind]:
+        for kind, name in named if (given := facts.evidence.records) else ():
+            if kind != DATE_PLACE and kind in given:
+                if name in given[kind]:
                     records[kind, str(name)] = None
                 else:  # only a question names it
                     selections.append(facts.select(kind, ()))
-        return tuple(records), tuple(dict.fromkeys(map(self.graph.position_of, selections)))
+        return tuple(records), tuple(dict.fromkeys(map(self.graph.position_of, selections))) if selections else ()
 
 
 def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
-    witnesses = [list(witness) for support in supports for witness in support.witnesses]
-    return ({"witnesses": witnesses} if witnesses else {}) | {"uses": list(dict.fromkeys(uses))}
+    cited: Json = {}
+    for support in supports:
+        if support.witnesses:
+            cited.setdefault("witnesses", []).extend(map(list, support.witnesses))
+    cited["uses"] = list(dict.fromkeys(uses))
+    return cited
 
 
 def _accounting(total: Total, node: Node) -> Json:

@@ -32,10 +32,15 @@ class Reading:
         # Kept in loops only, so that proofs can follow the order of derivation.
         self.history: dict[Cell, list[tuple[int, Any]]] = defaultdict(list)
         self.closings: dict[float, dict[Cell, list[Default]]] = {}
-        self._plan = context.plan
+        self.applied: dict[Cell, tuple[int, ...]] = {}  # the numbers of the rules that apply, where any do
+        self._plan = plan = context.plan
+        self._inlined = {key for key in stratum.loop if plan.is_inlined(key, stratum)}
+        self.has_defaults = any(map(plan.has_default, stratum.loop))
+        # What a judge is to be given: most strata have no value to compute on the spot.
+        self.inlining = self.inlines if self._inlined else None
         self._lower = lower
         self._clock = OUTSET
-        self._judge = Judge(context, self._watched if stratum.loop else lower, self.inlines if stratum.loop else None)
+        self._judge = Judge(context, self._watched if stratum.loop else lower, self.inlining)
         self._current: Cell | None = None
         self._watchers: dict[Cell, dict[Cell, None]] = defaultdict(dict)
         self._agenda: deque[Cell] = deque()
@@ -58,7 +63,7 @@ class Reading:
         return self.previous is not None and self.previous.in_conflict(cell)
 
     def inlines(self, cell: Cell) -> bool:
-        if not self._plan.is_inlined(cell[0], self.stratum) or self.set_aside(cell):
+        if cell[0] not in self._inlined or self.set_aside(cell):
             return False
         if self._open:
             self._note(cell)  # so that a conflict in it is noticed
@@ -66,6 +71,8 @@ class Reading:
 
     def before(self, moment: float) -> Knowledge:
         """What was known, as premises for this stratum, before that moment."""
+        if not self.stratum.loop:
+            return self._lower
 
         def known(cell: Cell) -> Any:
             if cell[0] not in self.stratum.loop:
@@ -92,7 +99,7 @@ class Reading:
         return Default(cell, None) if self._plan.closed_world_covers(cell[0]) else None
 
     def unlisted(self, cell: Cell) -> int:
-        default = self.unlisted_default(cell)
+        default = self._plan.has_default(cell[0]) and self.unlisted_default(cell)
         return default.bit if default else 0
 
     def blank(self, cell: Cell) -> Any:
@@ -102,7 +109,10 @@ class Reading:
     def _known(self, cell: Cell, moment: float) -> Any:
         if self.is_unlisted(cell):
             return self.unlisted(cell) if moment > OUTSET else 0
-        if not self.set_aside(cell):
+        return self._listed(cell, moment)
+
+    def _listed(self, cell: Cell, moment: float) -> Any:
+        if self.previous is None or not self.previous.in_conflict(cell):
             for stamp, known in reversed(self.history.get(cell, ())):
                 if stamp < moment:
                     return known
@@ -111,11 +121,12 @@ class Reading:
     def _watched(self, cell: Cell) -> Any:
         if cell[0] not in self.stratum.loop:
             return self._lower(cell)
-        if not self.is_unlisted(cell):
-            self._note(cell)
-            if self._current is not None:
-                self._watchers[cell][self._current] = None
-        return self._known(cell, self._clock + 1)
+        if self.is_unlisted(cell):
+            return self.unlisted(cell)
+        self._note(cell)
+        if self._current is not None:
+            self._watchers[cell][self._current] = None
+        return self._listed(cell, self._clock + 1)
 
     # Working
 
@@ -123,7 +134,7 @@ class Reading:
         if not self.stratum.loop:
             for cell in cells:
                 if cell not in self.table:
-                    self._store(cell, self._judge.judge(cell).known)
+                    self._store(cell, self._judged(cell))
             return
         for cell in cells:
             self._note(cell)
@@ -138,6 +149,13 @@ class Reading:
         self._watchers.clear()
         self._open.clear()
 
+    def _judged(self, cell: Cell) -> Any:
+        """A cell is judged again whenever something that it read changes, so its last verdict stands."""
+        verdict = self._judge.judge(cell)
+        if verdict.applied or cell in self.applied:
+            self.applied[cell] = tuple([instance.rule.number for instance in verdict.applied])
+        return verdict.known
+
     def _note(self, cell: Cell) -> None:
         if cell not in self.table:
             self.table[cell] = self.blank(cell)
@@ -145,7 +163,7 @@ class Reading:
             self._queue(cell)
 
     def _queue(self, cell: Cell) -> None:
-        if self._plan.is_inlined(cell[0], self.stratum):
+        if cell[0] in self._inlined:
             self._values_due[cell] = None
         elif cell not in self._queued:
             self._queued.add(cell)
@@ -155,7 +173,7 @@ class Reading:
         self._queued.discard(cell)
         self._current = cell
         self._judge.inlined.clear()
-        known = self._judge.judge(cell).known
+        known = self._judged(cell)
         self._current = None
         self._clock += 1
         self._learn(cell, known)
@@ -183,6 +201,8 @@ class Reading:
 
     def _close(self) -> bool:
         """Close the statements that only one another could support. True if there is more to do."""
+        if not self.has_defaults:
+            return False
         statements = [cell for cell in self._open if self._plan.wordings[cell[0]].type is None]
         self._judge.inlined.clear()
         candidates = []
@@ -191,7 +211,7 @@ class Reading:
             # A default can stand beside its opposite only where some conflict feeds both.
             if not bits or self.conflicts or (bits == FALSE and self._plan.closed_world_covers(cell[0])):
                 candidates += [default for default in self._judge.defaults(cell) if not bits & default.bit]
-        standing, _ = sift(self.context, self._watched, self.inlines, candidates, self.set_aside)
+        standing, _ = sift(self.context, self._watched, self.inlining, candidates, self.set_aside)
         if self._agenda:  # it met statements that were never judged, so its findings may be incomplete
             return True
         if standing:

@@ -127,17 +127,17 @@ def _support_order(
     prover: Prover, reading: Reading, cells: Sequence[Cell], whole: bool
 ) -> list[tuple[Cell, int | None]]:
     """A non-circular order in which each default that did not apply is seen to be opposed."""
-    if not reading.stratum.loop:
+    if not reading.has_defaults:
         return []
     known = reading.before(math.inf)
-    judge = Judge(prover.run, known, reading.inlines)
+    judge = Judge(prover.run, known, reading.inlining)
     candidates = []
     for cell in cells:
         bits = reading.final(cell)
         is_statement = prover.plan.wordings[cell[0]].type is None
         if is_statement and not reading.in_conflict(cell) and (whole or bits & (CLOSED | TRUE) != CLOSED):
             candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
-    _, dismissed = sift(prover.run, known, reading.inlines, candidates, reading.set_aside)
+    _, dismissed = sift(prover.run, known, reading.inlining, candidates, reading.set_aside)
     return [(cell, rule.number if rule else None) for cell, rule in dismissed]
 
 

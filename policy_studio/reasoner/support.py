@@ -17,6 +17,7 @@ from policy_studio.reasoner.truth import FAILS, HOLDS, VALUE, bit_of
 Cost = Callable[[Node, int], int]
 
 _CONDITIONS: Final = Statement, Comparison, AtLeast, Some
+_RANGING: Final = Rule, Some, Total
 
 
 class Premise(NamedTuple):
@@ -59,16 +60,17 @@ def premise_of(node: Node, want: int) -> Premise | None:
     return Premise(node.cell, VALUE, node.inline, isinstance(node.result, Unknown))
 
 
-def grounds(node: Node, want: int, cost: Cost | None = None) -> Iterator[tuple[Node, int]]:
+def grounds(node: Node, want: int, cost: Cost | None = None) -> list[tuple[Node, int]]:
     """The children on which the node's result rests, each with the side of it that matters."""
     if isinstance(node.term, (AtLeast, Some)):
-        yield from ((child, want) for child in deciding(node, want, cost))
-        return
+        return [(child, want) for child in deciding(node, want, cost)]
+    found = []
     for child in node.children:
         if not is_condition(child):
-            yield child, VALUE
+            found.append((child, VALUE))
         else:  # a total's member: one that is undecided needs no reason
-            yield from ((child, side) for side in (HOLDS, FAILS) if child.result & side)
+            found += [(child, side) for side in (HOLDS, FAILS) if child.result & side]
+    return found
 
 
 @dataclass(slots=True)
@@ -87,15 +89,17 @@ class Support:
         """The grounds for the node's holding, its failing, or its value."""
         if node is None:
             return
-        if _bounded_through_unknown(node):
+        if type(node.result) is Unknown and _bounded_through_unknown(node):
             self.add_exactly(node)
-        witnessed = has_witness(node, want)
+        ranging = isinstance(node.term, _RANGING)
+        witnessed = ranging and has_witness(node, want)
         if not witnessed:
             self._note(node)
             for key in node.keys:
                 self.add(key)
-        for child, side in grounds(node, want, cost):
-            self._note_members(node, child, witnessed)
+        for child, side in grounds(node, want, cost) if node.children else ():
+            if ranging:
+                self._note_members(node, child, witnessed)
             self.add(child, side, cost)
         if premise := premise_of(node, want):
             self.premises[premise.cell, premise.bit] = premise
@@ -116,7 +120,8 @@ class Support:
     def add_instance(self, instance: Instance, cost: Cost | None = None) -> None:
         self.add(instance.condition, HOLDS, cost)
         self.add(instance.value, VALUE, cost)
-        self.members.update(((v.kind, instance.bindings[v.name]), None) for v in instance.rule.further)
+        for variable in instance.rule.further:
+            self.members[variable.kind, instance.bindings[variable.name]] = None
 
     def add_opponents(self, trials: Trials) -> None:
         """Each of these rules fails, or gives the same value, for every choice."""

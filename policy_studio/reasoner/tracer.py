@@ -10,13 +10,11 @@ from policy_studio.logic.records import Cell, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     ALWAYS,
-    AtLeast,
-    Comparison,
     Condition,
     Constant,
     Expression,
+    Not,
     Some,
-    Statement,
     Variable,
 )
 from policy_studio.reasoner.context import Context
@@ -62,36 +60,41 @@ class Tracer(Judge):
         self.select(variable, condition, bindings)
         return root
 
-    def _enter(self, node: Node) -> Node:
-        outer, self._parent = self._parent, node
-        return outer
+    # These run for every part of every proof, so they name their base class and do not look it up with super().
 
-    def _leave(self, node: Node, outer: Node, result: Any) -> Any:
-        node.result = result
+    def truth(self, condition: Condition, bindings: Bindings, negated: bool = False) -> int:
+        while type(condition) is Not:
+            condition, negated = condition.condition, not negated
+        outer = self._parent
+        node = self._parent = Node(condition, bindings, negated)
+        truth = node.result = Judge.truth(self, condition, bindings, negated)
+        self._leave(node, outer)
+        return truth
+
+    def value(self, expression: Expression, bindings: Bindings) -> Any:
+        if type(expression) is Variable:
+            return bindings[expression.name]
+        if type(expression) is Constant:
+            return expression.value
+        outer = self._parent
+        node = self._parent = Node(expression, bindings)
+        self._values_open += 1
+        node.result = Judge.value(self, expression, bindings)
+        self._values_open -= 1
+        self._leave(node, outer)
+        return node.result
+
+    def _leave(self, node: Node, outer: Node) -> None:
         self._parent, self._last = outer, node
         outer.in_loop |= node.in_loop
         outer.children.append(node)
-        return result
-
-    def test(self, condition: Statement | Comparison | AtLeast | Some, bindings: Bindings, negated: bool) -> int:
-        outer = self._enter(node := Node(condition, bindings, negated))
-        return int(self._leave(node, outer, super().test(condition, bindings, negated)))
-
-    def value(self, expression: Expression, bindings: Bindings) -> Any:
-        if isinstance(expression, Variable):
-            return bindings[expression.name]
-        if isinstance(expression, Constant):
-            return expression.value
-        outer = self._enter(node := Node(expression, bindings))
-        self._values_open += 1
-        known = super().value(expression, bindings)
-        self._values_open -= 1
-        return self._leave(node, outer, known)
 
     def read(self, cell: Cell) -> Any:
         node = self._parent
-        known = super().read(cell)
-        node.cell, node.inline = cell, self.inlined.get(cell)
+        known = self.known(cell) if self.inlines is None else Judge.read(self, cell)
+        node.cell = cell
+        if self.inlined:
+            node.inline = self.inlined.get(cell)
         node.in_loop |= cell[0] in self._loop
         return known
 
@@ -100,7 +103,7 @@ class Tracer(Judge):
 
     def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
         self.context.spend(limits.WORK_PER_TRACE)
-        truth = super().choice(condition, bindings, negated, doubtful)
+        truth = Judge.choice(self, condition, bindings, negated, doubtful)
         self._last.result = truth
         return truth
 
@@ -108,8 +111,8 @@ class Tracer(Judge):
         node = self._parent
         start = len(node.children)
         selection = super().select(variable, condition, bindings, listing)
-        node.selections.append(selection)
-        node.keys += node.children[start:]
+        node.selections += (selection,)
+        node.keys += tuple(node.children[start:])
         del node.children[start:]
         return selection
 
@@ -120,10 +123,11 @@ class Tracer(Judge):
         return truth
 
     def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
-        outer = self._enter(node := Node(rule, bindings))
-        trial = super().try_rule(rule, bindings)
+        outer = self._parent
+        node = self._parent = Node(rule, bindings)
+        trial = Judge.try_rule(self, rule, bindings)
         if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, rule.condition, HOLDS):
-            trial = super().try_rule(rule, bindings, reach=Reach.PROOF)
+            trial = Judge.try_rule(self, rule, bindings, reach=Reach.PROOF)
         trial.node, self._parent = node, outer
         return trial
 
@@ -135,12 +139,12 @@ class Tracer(Judge):
             return False  # only the ways in which it holds are wanted
         if any(child.result == witness and not child.in_loop for child in node.children):
             return False
-        node.children, node.selections, node.keys = [], [], []
+        node.children, node.selections, node.keys = [], (), ()
         return True
 
     def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
         condition = self._last
-        instance = super().instance(rule, bindings, truth)
+        instance = Judge.instance(self, rule, bindings, truth)
         instance.condition = condition
         instance.value = None if self._last is condition else self._last
         return instance

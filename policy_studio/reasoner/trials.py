@@ -24,8 +24,8 @@ class Node:
     children: list[Node] = field(default_factory=list)
     cell: Cell | None = None  # the statement or value that it read
     inline: Verdict | None = None  # how that value was computed, if on the spot
-    selections: list[Selection] = field(default_factory=list)
-    keys: list[Node] = field(default_factory=list)  # the values that the selections were made by
+    selections: tuple[Selection, ...] = ()
+    keys: tuple[Node, ...] = ()  # the values that the selections were made by
     in_loop: bool = False  # it read something of the loop under study
 
 

@@ -23,7 +23,7 @@ def assumption(defaults: Sequence[Default]) -> dict[Cell, int]:
 def sift(
     context: Context,
     known: Knowledge,
-    inlines: Callable[[Cell], bool],
+    inlines: Callable[[Cell], bool] | None,
     candidates: Sequence[Default],
     set_aside: Callable[[Cell], bool],
 ) -> tuple[list[Default], list[Default]]:
