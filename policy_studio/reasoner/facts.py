@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.records import DAY_LIST, Cell, Constraint, Evidence, Fact, Record, Selection
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.tables import RecordTable, as_table
@@ -40,6 +41,8 @@ class Facts:
                     self.by_wording[wording][arguments] = (*stated, outcome)
         self._days: dict[str, tuple[frozenset[Value], frozenset[int]]] = {}
         self._buckets: dict[tuple[str, int], dict[tuple[tuple[Value, ...], Value], list[str]]] = {}
+        self._by_cell: dict[str, Mapping[Value, list[str]]] = {}
+        self._blanks: dict[str, list[str]] = {}
         self._loose: dict[str, list[str]] = {}
         self._selections: dict[tuple[str, tuple[Constraint, ...]], Selection] = {}
         self._policy_facts: dict[Cell, list[Fact]] = defaultdict(list)
@@ -122,12 +125,24 @@ class Facts:
             for places, outcomes in self.by_wording[wording].items():
                 for stated in outcomes:
                     buckets[(*places[:hole], None, *places[hole + 1 :]), stated].append(str(places[hole]))
-            if table := self._columns.get(wording):
-                cells, optional = table.fields[wording]
+        listed = self._buckets[wording, hole].get((arguments, outcome), ())
+        if wording not in self._columns:
+            return listed
+        in_column = self._names_by_cell(wording).get(outcome, ())
+        return [*listed, *in_column] if listed else in_column
+
+    def _names_by_cell(self, wording: str) -> Mapping[Value, list[str]]:
+        """Of the records that are not apart. Under None are the blanks, of an optional field only."""
+        if wording not in self._by_cell:
+            table, names = self._columns[wording], defaultdict(list)
+            cells, optional = table.fields[wording]
+            with collector_paused():
                 for name, value in zip(table.names, cells, strict=True):
-                    if (optional or value is not None) and name not in table.apart:
-                        buckets[arguments, value].append(name)
-        return self._buckets[wording, hole].get((arguments, outcome), ())
+                    if name not in table.apart:
+                        names[value].append(name)
+            self._blanks[wording] = [] if optional else names.pop(None, [])
+            self._by_cell[wording] = names
+        return self._by_cell[wording]
 
     def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
         listed, (wording, arguments, _) = self._listed(constraint), constraint
@@ -140,8 +155,16 @@ class Facts:
         if wording not in self._loose:
             places = self.plan.wordings[wording].places
             if len(places) == 1:
-                loose = [name for name in self.names[places[0]] if len(self.stated((wording, (name,)))) != 1]
+                suspects = self._not_plainly_given(wording) if wording in self._columns else self.names[places[0]]
+                loose = [name for name in suspects if len(self.stated((wording, (name,)))) != 1]
             else:
                 loose = [name for name in self.names[places[0]] if not self._is_complete((wording, (name,)))]
             self._loose[wording] = loose
         return self._loose[wording]
+
+    def _not_plainly_given(self, wording: str) -> Iterable[str]:
+        """Those of which the wording's column is blank, or does not say all."""
+        table = self._columns[wording]
+        self._names_by_cell(wording)
+        restated = (name for (name,) in self.by_wording[wording] if isinstance(name, str) and name in table)
+        return dict.fromkeys([*self._blanks[wording], *table.apart, *restated])

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, repeat
 from typing import Any, Final, TypeAlias
 
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.values import Value
 
@@ -234,7 +235,11 @@ class Derived(Relation):
         return bytes(map(operator.contains, map(self.groups.__getitem__, rows), codes))
 
     def index(self, places: Places) -> Sequence[Group]:
-        return self.groups if places == (self.home,) else super().index(places)
+        if places == (self.home,):
+            return self.groups
+        if len(self.places) == 2 and len(places) == 1 and places not in self._indexes:
+            self._indexes[places] = _turned_round(self.groups, self.sizes[places[0]])
+        return super().index(places)
 
     def _whole(self, rows: list[int], codes: list[int]) -> Tuples:
         columns = self._decoded(self._others((self.home,)), codes)
@@ -269,6 +274,16 @@ class Derived(Relation):
     def _named(self, columns: Tuples) -> Iterator[tuple[Value, ...]]:
         pairs = zip(self.tables, columns, strict=True)
         return zip(*(map(table.names.__getitem__, rows) for table, rows in pairs), strict=True)
+
+
+def _turned_round(groups: Sequence[Group], size: int) -> list[list[int]]:
+    """Pairs, grouped by their other place."""
+    with collector_paused():
+        turned: list[list[int]] = [[] for _ in range(size)]
+        for row, group in enumerate(groups):
+            for other in group:
+                turned[other].append(row)
+    return turned
 
 
 def both(first: bytes, second: bytes) -> bytes:
