@@ -147,10 +147,10 @@ class Facts:
     def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
         listed, (wording, arguments, _) = self._listed(constraint), constraint
         if arguments[0] is None:
-            return listed, self._unsettled(wording)
+            return listed, self.unsettled(wording)
         return listed, () if self._is_complete((wording, arguments)) else self.select(kind, ()).members
 
-    def _unsettled(self, wording: str) -> list[str]:
+    def unsettled(self, wording: str) -> list[str]:
         """The subjects whose field is not known, or whose pairs are not all listed."""
         if wording not in self._loose:
             places = self.plan.wordings[wording].places

@@ -133,6 +133,12 @@ class _PathWriter(_JoinWriter):
         self.derived["red"] = Wording(PARTY)
         self.case.wordings = INPUTS | self.derived
         self.case.records = {"party": [f"P{n}" for n in range(1, 6)], "holding": [f"H{n}" for n in range(1, 7)]}
+        self.otherwise = self.pick([0.95, 0.95, 0.95, 0.3])  # the share of wordings that have one
+
+    def close_the_world(self):
+        if self.chance(0.7):
+            self.otherwise = 0.05
+            _DeclaredWriter.close_the_world(self)
 
     def evidence(self):
         super().evidence()
@@ -150,7 +156,7 @@ class _PathWriter(_JoinWriter):
             ends = [Said(variable(name), f"the {name}") for name, _ in scope]
             rule = Rule(key, tuple(place.term for place in places), True, None)
             self.add_rule(self.about(key, places).text, rule, way(key, ends, index))
-        if self.chance(0.95):
+        if self.chance(self.otherwise):
             _, places = self.subjects(wording)
             rule = Rule(key, tuple(place.term for place in places), False, None)
             self.add_rule(self.about(key, places, False).text, rule, None, "otherwise")
@@ -160,6 +166,9 @@ class _PathWriter(_JoinWriter):
         return super().about(key, [*places[:2], *last], affirmed)
 
     def held(self, _, ends, __):
+        if self.chance(0.2):
+            return self.about("manages", ends)
+
         def parts(holding):
             fields = (self.field(key, holding) for key in ("owner", "company"))
             return [*map(same, fields, ends), *[self.about("voting", [holding])] * self.chance(0.25)]

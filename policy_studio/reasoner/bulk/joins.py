@@ -1,7 +1,7 @@
 """Semi-naive joins, a page at a time, for rules that only affirm and never read their own loop's failure.
 
 The well-founded model of such rules is two least fixpoints. What is true follows from the conditions that hold. What
-may be true follows from those that do not fail, and `Otherwise` denies the rest.
+may be true follows from those that do not fail, and `Otherwise` or the closed world denies the rest.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ from policy_studio.reasoner.bulk.relations import PAGE, Derived, Tuples
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
+from policy_studio.reasoner.truth import CLOSED, FALSE
 
 # The whole graph of a closure is worked out only if that takes no more than this for each pair that starts it.
 _WORK_PER_FIRST_PAIR: Final = 20
@@ -47,19 +48,20 @@ class Joins:
 
     def solve(self) -> dict[str, Joined]:
         """Raises Unjoinable."""
-        denied = {self._is_denied_otherwise(key) for key in self._stratum.wordings}
-        if len(denied) > 1:
+        denial, *others = {self._denial(key) for key in self._stratum.wordings}
+        if others:
             raise Unjoinable
         rules = [rule for key in self._stratum.wordings for rule in self._plan.rules[key] if rule.outcome is True]
-        ways = [self._clause(rule, parts) for rule in rules for parts in clauses(rule.condition)]
+        ways = [self._clause(rule, parts, bool(denial)) for rule in rules for parts in clauses(rule.condition)]
         true = possible = self._fixpoint(ways)
-        if True in denied and self._premises.met_undecided:
+        if denial and self._premises.met_undecided:
             self._premises.hopeful = True
             possible = self._fixpoint(ways)
         self._context.count_derived(self._stratum.wordings[0], sum(map(len, possible.values())))
-        return {key: Joined(true[key], possible[key] if True in denied else None) for key in true}
+        return {key: Joined(true[key], possible[key] if denial else None, denial) for key in true}
 
-    def _is_denied_otherwise(self, key: str) -> bool:
+    def _denial(self, key: str) -> int:
+        """What is known of a statement that nothing could support."""
         wording, blanket = self._plan.wordings[key], self._plan.blanket(key)
         affirming = [rule for rule in self._plan.rules.get(key, ()) if rule is not blanket]
         simple = all(
@@ -67,12 +69,12 @@ class Joins:
         )
         if blanket and (blanket.outcome is not False or len(self._plan.above[blanket.number]) < len(affirming)):
             raise Unjoinable
-        stated = wording.is_input or self._judge.facts.by_wording[key] or self._plan.closed_world_covers(key)
-        if stated or not simple or not affirming or not wording.places:
+        stated, closed = wording.is_input or self._judge.facts.by_wording[key], self._plan.closed_world_covers(key)
+        if stated or not simple or not affirming or not wording.places or (blanket and closed):
             raise Unjoinable
-        return blanket is not None
+        return FALSE if blanket else CLOSED if closed else 0
 
-    def _clause(self, rule: Rule, parts: list[Condition]) -> Clause:
+    def _clause(self, rule: Rule, parts: list[Condition], denies: bool) -> Clause:
         head = tuple(argument for argument in rule.arguments if isinstance(argument, Variable))
         variables = frozenset([*head, *rule.further]).union(*map(free_variables, parts))
         ranged = [term.variable for term in walk(rule.condition) if isinstance(term, Some)]
@@ -83,7 +85,7 @@ class Joins:
             raise Unjoinable
         links, tests = [], []
         for part in parts:
-            if link := self._link(part):
+            if link := self._link(part, denies):
                 links.append(link)
             elif self._stratum.loop.isdisjoint(wordings_in(part)):
                 tests.append(part)
@@ -91,10 +93,9 @@ class Joins:
                 raise Unjoinable
         return Clause(Link(rule.wording, head), tuple(links), tuple(tests), variables)
 
-    def _link(self, part: Condition) -> Link | None:
+    def _link(self, part: Condition, denies: bool) -> Link | None:
         if isinstance(part, Statement):
-            lower = self._premises.lower.get(part.wording)
-            joins = part.wording in self._stratum.loop or (lower and lower.possible is not None and part.arguments[1:])
+            joins = part.wording in self._stratum.loop or (part.arguments[1:] and self._is_listed(part.wording, denies))
             link = Link(part.wording, part.arguments) if joins else None  # type: ignore[arg-type]
         elif isinstance(part, Comparison) and part.operator == "=":
             read, other = sorted(part.arguments, key=lambda term: isinstance(term, Variable))
@@ -104,6 +105,12 @@ class Joins:
             return None
         simple = link and all(isinstance(term, Variable) for term in link.variables)
         return link if link and simple and len(set(link.variables)) == len(link.variables) else None
+
+    def _is_listed(self, key: str, denies: bool) -> bool:
+        """Whether all that holds of a lower relation is at hand; and, if the stratum `denies`, all that may hold."""
+        if lower := self._premises.lower.get(key):
+            return not denies or lower.possible is not None
+        return self._plan.is_pure_input(key) and (not denies or self._premises.is_decided(key))
 
     def _fixpoint(self, ways: list[Clause]) -> dict[str, Derived]:
         loop = self._stratum.loop

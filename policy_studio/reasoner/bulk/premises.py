@@ -11,7 +11,7 @@ from policy_studio.reasoner.bulk.clauses import Link
 from policy_studio.reasoner.bulk.columns import Columns
 from policy_studio.reasoner.bulk.relations import Derived, Reference, Relation
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.truth import FALSE, TRUE
+from policy_studio.reasoner.truth import CLOSED, TRUE
 
 _PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
 
@@ -23,6 +23,7 @@ class Unjoinable(Exception):
 class Joined(NamedTuple):
     true: Derived
     possible: Derived | None  # None where nothing denies the rest
+    denial: int  # what is known of the rest: FALSE, CLOSED or nothing
 
     def listing(self) -> Derived:
         listed = self.true if self.possible is None else self.possible
@@ -34,13 +35,15 @@ class Joined(NamedTuple):
         if self.possible is None:
             return bytes([TRUE if true else 0 for true in self.true.groups])
         pairs = zip(self.true.groups, self.possible.groups, strict=True)
-        return bytes([TRUE if true else 0 if possible else FALSE for true, possible in pairs])
+        return bytes([TRUE if true else 0 if possible else self.denial for true, possible in pairs])
 
     def known(self, names: tuple[Any, ...]) -> int:
         if names in self.true:
             return TRUE
         exists = all(name in table for table, name in zip(self.true.tables, names, strict=True))
-        return FALSE if self.possible is not None and exists and names not in self.possible else 0
+        # `Otherwise` speaks only of records that exist.
+        denied = self.possible is not None and (exists or self.denial == CLOSED) and names not in self.possible
+        return self.denial if denied else 0
 
 
 class Premises:
@@ -51,7 +54,7 @@ class Premises:
         self.first: dict[str, Derived] = {}  # what followed without recursion
         self.hopeful = False  # whether a condition that is undecided passes
         self.met_undecided = False
-        self._references: dict[str, tuple[Relation, bool]] = {}
+        self._inputs: dict[str, tuple[Relation, bool]] = {}
         self._truths: dict[int, bytes] = {}
 
     def columns(self, kind: str) -> Columns:
@@ -75,16 +78,40 @@ class Premises:
         if link.wording in self.found:
             return (self.first if link.first_only else self.found)[link.wording]
         if lower := self.lower.get(link.wording):
-            assert lower.possible is not None
+            if lower.possible is None:
+                return self._open(lower.true)
             self.met_undecided |= len(lower.possible) > len(lower.true)
             return lower.possible if self.hopeful else lower.true
-        if link.wording not in self._references:
-            self._references[link.wording] = self._reference(link)
-        relation, any_unknown = self._references[link.wording]
-        if any_unknown and self.hopeful:  # it may be any record
+        if link.wording not in self._inputs:
+            is_field = self._facts.plan.wordings[link.wording].type is not None
+            self._inputs[link.wording] = self._reference(link) if is_field else self._stated(link)
+        relation, any_unknown = self._inputs[link.wording]
+        return self._open(relation) if any_unknown else relation
+
+    def _open(self, known: Relation) -> Relation:
+        """Any other tuple may hold too."""
+        if self.hopeful:
             raise Unjoinable
-        self.met_undecided |= any_unknown
-        return relation
+        self.met_undecided = True
+        return known
+
+    def is_decided(self, wording: str) -> bool:
+        """Whether facts either affirm or deny every statement of this declared relation."""
+        in_conflict = any(len(outcomes) > 1 for outcomes in self._facts.by_wording[wording].values())
+        return not in_conflict and not self._facts.unsettled(wording)
+
+    def _stated(self, link: Link) -> tuple[Relation, bool]:
+        """What facts affirm of a declared relation; and whether anything else is unknown."""
+        relation = Derived([self.columns(variable.kind).table for variable in link.variables])
+        affirmed = [names for names, outcomes in self._facts.by_wording[link.wording].items() if outcomes == (True,)]
+        rows: list[list[Any]] = [
+            [table.rows.get(names[place]) for names in affirmed]  # type: ignore[arg-type]
+            for place, table in enumerate(relation.tables)
+        ]
+        if any(None in column for column in rows):
+            raise Unjoinable
+        relation.add(rows)
+        return relation, not self.is_decided(link.wording)
 
     def _reference(self, link: Link) -> tuple[Relation, bool]:
         """A field that names a record, as pairs; and whether it is unknown for any."""

@@ -249,8 +249,14 @@ class Derived(Relation):
     # By names, for the general reasoner.
 
     def __contains__(self, row: Sequence[Value]) -> bool:
-        columns = self._rows_of(self.places, row)
-        return columns is not None and 1 in self.holds(columns)
+        home = code = 0
+        for place, name in enumerate(row):
+            if (at := self.tables[place].rows.get(name)) is None:  # type: ignore[arg-type]
+                return False
+            home, code = (at, code) if place == self.home else (home, code * self.sizes[place] + at)
+        if type(group := self.groups[home]) is tuple and len(group) > _LONGEST_SCANNED:
+            group = self.groups[home] = dict.fromkeys(group)
+        return code in group
 
     def __iter__(self) -> Iterator[tuple[Value, ...]]:
         return chain.from_iterable(map(self._named, self.pages({})))
