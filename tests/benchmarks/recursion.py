@@ -4,18 +4,21 @@ Only the reasoning is timed, on data that is already loaded.
 """
 
 import csv
+import os
 import random
 import sys
 from functools import partial
 
 from rounds import bench, medians
 
-POLICY = """\
-A company may or may not be sanctioned.
+SIZE = int(os.environ.get("SIZE", "10000"))
+BY_HOLDINGS = """\
 A holding has an owner (a company), a target (a company) and a stake (a percentage).
 A company controls another company if there is a holding where the holding's owner is the company
 and the holding's target is the other company and the holding's stake is more than 50%.
-Otherwise a company does not control a company (the second company).
+Otherwise a company does not control a company (the second company)."""
+POLICY = """\
+A company may or may not be sanctioned.
 {rules}
 Otherwise a company is not tainted.
 Decide whether a company is tainted.
@@ -42,10 +45,21 @@ THREE_WAY = DOMINATION.format(
         "and the holding's stake is more than 50% and the holding's target is"
     )
 )
+NONE_ABOVE = LEFT.replace("tainted if there is a company", "tainted if there is no company")
 SPREADING = """\
 A company is tainted if the company is sanctioned.
 A company is tainted if there is a company (the parent) where the parent controls the company
 and the parent is tainted."""
+
+AS_A_TABLE = "A company may or may not control another company."
+
+
+def without_otherwise(text):
+    return "\n".join(line for line in text.splitlines() if not line.startswith("Otherwise"))
+
+
+def policy(rules, control=BY_HOLDINGS):
+    return POLICY.format(rules=f"{control}\n{rules}")
 
 
 def groups(size, rng, *, circles=0.0, blanks=0.0):
@@ -65,24 +79,29 @@ def chain(size, _):
 
 
 SHAPES = {
-    "left": (LEFT, groups),
-    "right": (RIGHT, groups),
-    "non-linear": (NON_LINEAR, groups),
-    "both-ways": (BOTH_WAYS, groups),
-    "mutual": (MUTUAL, groups),
-    "three-way": (THREE_WAY, groups),
-    "circles": (LEFT, partial(groups, circles=0.01)),
-    "blanks": (LEFT, partial(groups, blanks=0.01)),
-    "chain": (SPREADING, chain),
+    "left": (policy(LEFT), groups),
+    "right": (policy(RIGHT), groups),
+    "non-linear": (policy(NON_LINEAR), groups),
+    "both-ways": (policy(BOTH_WAYS), groups),
+    "mutual": (policy(MUTUAL), groups),
+    "three-way": (policy(THREE_WAY), groups),
+    "none-above": (policy(NONE_ABOVE), groups),
+    "circles": (policy(LEFT), partial(groups, circles=0.01)),
+    "blanks": (policy(LEFT), partial(groups, blanks=0.01)),
+    "chain": (policy(SPREADING), chain),
+    "no-otherwise": (without_otherwise(policy(LEFT)), groups),
+    "closed-world": (f"{without_otherwise(policy(LEFT))}\nWhatever cannot be shown is false.", groups),
+    "table-of-pairs": (policy(LEFT, AS_A_TABLE), groups),
 }
 
 
-def written(folder, size, holdings):
-    rng = random.Random(0)
-    tables = {
-        "companies": [("company", "sanctioned"), *((f"C{n}", "no" if n % 101 else "yes") for n in range(size))],
-        "holdings": [("owner", "target", "stake"), *((f"C{a}", f"C{b}", it) for a, b, it in holdings(size, rng))],
-    }
+def written(folder, size, holdings, text):
+    held = [(f"C{owner}", f"C{target}", stake) for owner, target, stake in holdings(size, random.Random(0))]
+    tables = {"companies": [("company", "sanctioned"), *((f"C{n}", "no" if n % 101 else "yes") for n in range(size))]}
+    if AS_A_TABLE in text:
+        tables["controls"] = [("company", "other company"), *(row[:2] for row in held if int(row[2][:-1]) > 50)]
+    else:
+        tables["holdings"] = [("owner", "target", "stake"), *held]
     folder.mkdir()
     for name, rows in tables.items():
         with (folder / f"{name}.csv").open("w", newline="") as file:
@@ -93,11 +112,11 @@ def written(folder, size, holdings):
 def scaling(name, scratch):
     from policy_studio import Policy
 
-    rules, holdings = SHAPES[name]
-    policy = Policy.from_text(POLICY.format(rules=rules))
-    loaded = [policy.load_data(written(scratch / f"{name}{size}", size, holdings)) for size in (10_000, 100_000)]
-    few, many = medians(*(partial(policy.ask, "Which companies are tainted?", data) for data in loaded))
-    print(f"{name}: {few:.3f} s for 10,000 and {many:.2f} s for 100,000, {many / few:.1f} times as long")
+    text, holdings = SHAPES[name]
+    read = Policy.from_text(text)
+    loaded = [read.load_data(written(scratch / f"{name}{size}", size, holdings, text)) for size in (SIZE, 10 * SIZE)]
+    few, many = medians(*(partial(read.ask, "Which companies are tainted?", data) for data in loaded))
+    print(f"{name}: {few:.3f} s for {SIZE:,} and {many:.2f} s for {10 * SIZE:,}, {many / few:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -100,8 +100,12 @@ def scaling(name, scratch):
     def command(path, data):
         run(*PROGRAM, "ask", path, "Which companies are tainted?", "--data", data)
 
+    def proof(path, data):
+        Policy.load(path).ask("Is C499 tainted?", data).explanation()
+
     files = [make(scratch / f"{name}{size}", size) for size in (small, 10 * small)]
-    for label, call in {name: work, **({"control, as a command": command} if name == "control" else {})}.items():
+    more = {"control, as a command": command, "control, one checked proof": proof} if name == "control" else {}
+    for label, call in {name: work, **more}.items():
         few, many = medians(*(partial(call, *given) for given in files))
         print(f"{label}: {few:.2f} s for {small:,} and {many:.2f} s for {10 * small:,}, {many / few:.1f} times as long")
 
