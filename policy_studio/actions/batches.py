@@ -33,6 +33,11 @@ class BatchDecision(Decision):
         """One that was read from its checked proof elsewhere."""
         self._reason = reason
 
+    def _prepared_session(self) -> Session:
+        """The answer may have been found on a page, so that the run itself has yet to reason."""
+        self._batch.session.answer(self._question)
+        return self._batch.session
+
     def __getattr__(self, attribute: str) -> Any:
         if attribute not in _ON_DEMAND:
             raise AttributeError(attribute)
@@ -41,7 +46,7 @@ class BatchDecision(Decision):
 
 
 _ON_DEMAND: Final[dict[str, Callable[[BatchDecision], object]]] = {
-    "_session": lambda it: it._batch.session,
+    "_session": BatchDecision._prepared_session,
     "_checked": lambda it: it._batch.checked,
     "_question": lambda it: it._batch.asked.about(it.records),
     "_answer": lambda it: it.answer,

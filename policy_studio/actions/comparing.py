@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Final
 
 from policy_studio.actions.analyzing import as_policy
-from policy_studio.actions.flips import Flip, Flipped, flips_in_data, flips_in_log
+from policy_studio.actions.data_flips import flips_in_data
+from policy_studio.actions.flips import Flip
+from policy_studio.actions.log_flips import flips_in_log
 from policy_studio.actions.policy import DataLike, Moment, Policy
-from policy_studio.analysis.blame import Flips, causes_of
 from policy_studio.analysis.results import (
     DEFAULT_SECONDS,
     Cause,
@@ -28,9 +28,6 @@ from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Which
 from policy_studio.logic.values import exact_number
 from policy_studio.workers.executors import THIS_PROCESS, Executor
-
-_FLIPS_A_PIECE: Final = 2_000
-_MOST_PIECES: Final = 16  # of one run, since each carries all of its evidence
 
 
 def compare(
@@ -49,19 +46,15 @@ def compare(
     from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load
 
     old, new, report = as_policy(old), as_policy(new), progress or (lambda done, total: None)
-    tally = flips_in_log(old, new, log, data, as_of, report) if log else flips_in_data(old, new, data, as_of)
-    steps = sum(len(run.changes) for run in tally.runs)
-
-    changed: list[Change] = []
-    for run in tally.runs:
-        for flip, cause in zip(run.changes, _causes(run, executor), strict=True):
-            lists = _lists_names(flip, new)
-            changed.append(Change(flip.question, flip.before, flip.after, flip.outcome, cause, flip.decision, lists))
-            report(len(changed), steps)
+    if log:
+        tally = flips_in_log(old, new, log, data, as_of, executor, report)
+    else:
+        tally = flips_in_data(old, new, data, as_of, executor, report)
+    changed = [_change(flip, new) for flip in tally.flips]
     changed.sort(key=lambda change: change.decision or 0)
 
     differences, checks = Equivalence(Version(old.read), Version(new.read), records, seconds).find(progress)
-    if changed and tally.same_inputs and not differences:
+    if changed and not log and not differences:
         checks = [_refuted(check) for check in checks]
     verdict = _verdict(differences, checks)
     return Comparison(
@@ -69,17 +62,11 @@ def compare(
     )
 
 
-def _lists_names(flip: Flip, policy: Policy) -> bool:
-    """A text may look like a list, so the question settles it. No outcome is a list."""
-    return not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
-
-
-def _causes(run: Flipped, executor: Executor) -> Iterable[Cause]:
-    questions = [flip.question for flip in run.changes if flip.cause is None]
-    size = max(_FLIPS_A_PIECE, -(-len(questions) // _MOST_PIECES))
-    pieces = (Flips(run.old, run.new, questions[start : start + size]) for start in range(0, len(questions), size))
-    found = (cause for causes in executor.map(causes_of, pieces) for cause in causes)
-    return (flip.cause or next(found) for flip in run.changes)
+def _change(flip: Flip, policy: Policy) -> Change:
+    assert flip.cause
+    # A text may look like a list, so the question settles it. No outcome is a list.
+    lists_names = not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
+    return Change(flip.question, flip.before, flip.after, flip.outcome, flip.cause, flip.decision, lists_names)
 
 
 def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:

@@ -1,33 +1,29 @@
-"""The decisions, of a run's data or of a log, that another version answers differently."""
+"""The decisions that one run answers differently from another, each with its cause."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
+from policy_studio.actions.policy import Policy, PolicyRun
 from policy_studio.actions.questions import outcome_name
-from policy_studio.actions.replay import RunReplay
-from policy_studio.analysis.blame import Side, same_answer
-from policy_studio.analysis.carrying import carried, corrected
+from policy_studio.actions.verification import reread
+from policy_studio.analysis.blame import Flips, Side, causes_of, same_answer
 from policy_studio.analysis.results import Cause
-from policy_studio.audit.integrity import tampering
-from policy_studio.audit.log import reading
-from policy_studio.audit.stored_runs import StoredRuns, by_run
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import Data
-from policy_studio.evidence.options import corrections_path
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.errors import InputError
 from policy_studio.logic.progress import Progress
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 NO_DECISION: Final = "no decision"
 _NOT_DECIDED: Final = Cause("Which records are decided: one version refuses the row, or does not ask about it")
+_FLIPS_A_PIECE: Final = 2_000
+_MOST_PIECES: Final = 16  # of one run, since each carries all of its evidence
 
 
 class Flip(NamedTuple):
@@ -36,22 +32,20 @@ class Flip(NamedTuple):
     after: str
     outcome: str
     decision: int | None = None
-    cause: Cause | None = None  # where it is plain without looking
-
-
-class Flipped(NamedTuple):
-    old: Side
-    new: Side
-    changes: list[Flip]
+    cause: Cause | None = None  # until it is found, unless it is plain without looking
 
 
 @dataclass(slots=True)
 class Tally:
-    same_inputs: bool  # the two versions themselves were given the same data and clock
     compared: int = 0
-    runs: list[Flipped] = field(default_factory=list)
+    flips: list[Flip] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
+
+    def add(self, other: Tally) -> None:
+        self.compared += other.compared
+        self.flips += other.flips
+        self.left_out += other.left_out
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -62,81 +56,73 @@ class Tally:
         return tuple(dict.fromkeys([*self.remarks, *counted]))
 
 
-def _side(run: PolicyRun) -> Side:
+def side_of(run: PolicyRun) -> Side:
     return Side(run.policy.text, dict(run.policy.read.book.offsets), run.data.evidence, run.session.now)
 
 
-def flips_in_data(old: Policy, new: Policy, data: DataLike, as_of: Moment) -> Tally:
-    """Each version reads the data for itself."""
-    data = data if data is None or isinstance(data, str | os.PathLike | Data | tuple) else list(data)
-    after = new.run(data, as_of)
-    if isinstance(data, Data):
-        data = replace(data, evidence=carried(data.evidence, new.read.book, old.read.book))
-    elif old.path is None or not corrections_path(old.path).exists():
-        old = Policy(old.read, new.path)  # an old copy has no column corrections beside it
-    before = old.run(data, as_of or after.session.now)
-    tally = Tally(same_inputs=True, remarks=[str(problem) for run in (before, after) for problem in run.data.problems])
-    if not old.read.book.outcomes and not new.read.book.outcomes:
-        tally.remarks += ["Neither version names an outcome with “Decide”, so the data was not used."] * bool(data)
+def run_of(side: Side) -> PolicyRun:
+    return PolicyRun(Policy(reread(side.text, tuple(side.offsets.items()))[0]), Data(side.evidence), side.now)
+
+
+class RunPair:
+    def __init__(
+        self, before: PolicyRun, after: PolicyRun, executor: Executor = THIS_PROCESS, progress: Progress | None = None
+    ) -> None:
+        self._before, self._after, self._executor, self._progress = before, after, executor, progress
+
+    def decided(self, old: Iterable[Decision], new: Iterable[Decision]) -> Tally:
+        """Each run's own decisions."""
+        earlier, later, tally = _by_subject(old), _by_subject(new), Tally()
+        books = (run.policy.read.book for run in (self._before, self._after))
+        shared = set.intersection(*({outcome_name(book, each) for each in book.outcomes} for book in books))
+        for key, decision in (earlier | later).items():
+            if decision.outcome not in shared:
+                tally.left_out[f"only one version decides “{decision.outcome}”"] += 1
+                continue
+            tally.compared += 1
+            if key not in earlier or key not in later:
+                before, after = (str(side[key].answer) if key in side else NO_DECISION for side in (earlier, later))
+                tally.flips.append(Flip(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED))
+            elif not same_answer(earlier[key].answer.json, decision.answer):
+                before, after = str(earlier[key].answer), str(decision.answer)
+                tally.flips.append(Flip(decision.question, before, after, decision.outcome))
+        return self._explained(tally)
+
+    def recorded(self, decisions: Sequence[DecisionEntry]) -> Tally:
+        """Those that the earlier run logged."""
+        tally = Tally()
+        batch = _by_subject(decisions_of(self._after) if any(decision.outcome for decision in decisions) else ())
+        for done, decision in enumerate(decisions, 1):
+            # A batch is answered all at once, which spares reading each question again.
+            again = batch.get((tuple(map(tuple, decision.about)), decision.outcome))
+            if again and same_answer(decision.answer, again.answer):
+                tally.compared += 1
+            else:
+                tally.flips += _recorded_flip(decision, self._before, self._after, tally)
+            if self._progress:
+                self._progress(done, len(decisions))
+        return self._explained(tally)
+
+    def _explained(self, tally: Tally) -> Tally:
+        flips, sides = tally.flips, (side_of(self._before), side_of(self._after))
+        places = [at for at, flip in enumerate(flips) if flip.cause is None]
+        size = max(_FLIPS_A_PIECE, -(-len(places) // _MOST_PIECES))
+        parts = (places[start : start + size] for start in range(0, len(places), size))
+        pieces = (Flips(*sides, [flips[at].question for at in part]) for part in parts)
+        found = (cause for causes in self._executor.map(causes_of, pieces) for cause in causes)
+        for done, (at, cause) in enumerate(zip(places, found, strict=True), 1):
+            flips[at] = flips[at]._replace(cause=cause)
+            if self._progress:
+                self._progress(done, len(places))
         return tally
-    earlier, later = _decisions(before), _decisions(after)
-    shared = set.intersection(*({outcome_name(p.read.book, each) for each in p.read.book.outcomes} for p in (old, new)))
-    changes = []
-    for key, decision in (earlier | later).items():
-        if decision.outcome not in shared:
-            tally.left_out[f"only one version decides “{decision.outcome}”"] += 1
-            continue
-        tally.compared += 1
-        if key not in earlier or key not in later:
-            answers = (str(side[key].answer) if key in side else NO_DECISION for side in (earlier, later))
-            changes.append(Flip(decision.question, next(answers), next(answers), decision.outcome, cause=_NOT_DECIDED))
-        elif not same_answer(earlier[key].answer.json, decision.answer):
-            changes.append(Flip(decision.question, str(earlier[key].answer), str(decision.answer), decision.outcome))
-    tally.runs.append(Flipped(_side(before), _side(after), changes))
-    return tally
 
 
-def _decisions(run: PolicyRun) -> dict[object, Decision]:
-    decisions = run.decide() if run.policy.read.book.outcomes else ()
+def decisions_of(run: PolicyRun) -> Iterable[Decision]:
+    return run.decide() if run.policy.read.book.outcomes else ()
+
+
+def _by_subject(decisions: Iterable[Decision]) -> dict[object, Decision]:
     return {(decision.records, decision.outcome): decision for decision in decisions}
-
-
-def flips_in_log(old: Policy, new: Policy, log: Path, data: DataLike, as_of: Moment, progress: Progress) -> Tally:
-    """The recorded answers are set beside the new version's, on each run's own evidence and as-of time."""
-    corrections = new.load_data(data)
-    tally = Tally(same_inputs=False, remarks=list(map(str, corrections.problems)))
-    with reading(log, snapshot=True) as opened:
-        if findings := tampering(opened.db):
-            raise InputError(f"{log} was changed, so nothing is compared with it. {findings[0]}")
-        leaves, stored, done = list(opened.decisions()), StoredRuns(opened), 0
-        tally.left_out += Counter({"erased": sum(not leaf.payload for leaf in leaves)})
-        for position, decisions in by_run(leaves).items():
-            replayed = RunReplay(stored, position)
-            logged, now = Policy(replayed.policy), replayed.session.now
-            before = PolicyRun(logged, Data(replayed.session.evidence), now)
-            evidence = carried(before.data.evidence, logged.read.book, new.read.book)
-            if corrections.files:
-                tables = {table.holds for table in corrections.tables}
-                evidence = corrected(evidence, corrections.evidence, tables, new.read.book)
-            if logged.text.split() != old.text.split():
-                tally.remarks.append(
-                    f"Decisions from {decisions[0].id} on were recorded under another version than the old one. "
-                    "They are compared as recorded."
-                )
-            # A run that never read the clock recorded none, and the new version then has the time of its decisions.
-            after = PolicyRun(new, Data(evidence), new.read.moment(decisions[0].time) if now is None else now)
-            after = new.run(after.data, as_of) if as_of else after
-            changes, batch = [], _decisions(after) if any(decision.outcome for decision in decisions) else {}
-            for decision in decisions:
-                # A batch is answered all at once, which spares reading each question again.
-                again = batch.get((tuple(map(tuple, decision.about)), decision.outcome))
-                if again and same_answer(decision.answer, again.answer):
-                    tally.compared += 1
-                else:
-                    changes += _recorded_flip(decision, before, after, tally)
-                progress(done := done + 1, len(leaves))
-            tally.runs.append(Flipped(_side(before), _side(after), changes))
-    return tally
 
 
 def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun, tally: Tally) -> list[Flip]:

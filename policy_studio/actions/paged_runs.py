@@ -7,7 +7,7 @@ from itertools import compress, cycle
 from typing import TypeVar
 
 from policy_studio.actions import pages
-from policy_studio.actions.batches import Batch, BatchDecision, accepted
+from policy_studio.actions.batches import Batch, BatchDecision, accepted, batch_decisions
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions
@@ -17,6 +17,7 @@ from policy_studio.logic.records import DAY_LIST
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import asked_term
 from policy_studio.reasoner.bulk.rows import Share, line_order, table_of
+from policy_studio.reasoner.bulk.worksheet import Worksheet
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 Item = TypeVar("Item")
@@ -57,6 +58,16 @@ class PagedRun:
             for decision, reason in zip(decisions, decided.reasons, strict=False):
                 decision.know_reason(reason)
             yield decisions, decided.entries
+
+    def answered(self) -> Iterator[Decision]:
+        """With no proofs until they are asked for."""
+        session = self._run.session
+        for share, table, rows in self._places():
+            page = table.page(rows)
+            sheet = Worksheet(self._run.policy.plan, page, pages.narrowed(session.evidence, page), session.now)
+            batches = [Batch(session, self._run.checked, table.kind, self._asked[n]) for n in share.outcomes]
+            answers = [sheet.answers(batch.asked.outcome.query) for batch in batches]
+            yield from batch_decisions(page, list(zip(batches, answers, strict=True)))
 
     def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
         size = _ROWS_WITH_REASONS if self._with_reasons else pages.PAGE_ROWS

@@ -28,6 +28,7 @@ from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS
 from policy_studio.reasoner.bulk.answers import about_each_record
+from policy_studio.reasoner.bulk.rows import shares_of
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
@@ -112,8 +113,12 @@ class PolicyRun:
 
     def decide(self) -> Iterator[Decision]:
         """Record by record. A refused row gets no decision."""
+        tables = self.session.run.facts.tables
+        if any(table.is_streamed for table in tables.values()) and (shares := shares_of(self.session.run.facts)):
+            from policy_studio.actions.paged_runs import PagedRun  # few runs need it, and it loads the log's code
+
+            return PagedRun(self, shares).answered()
         if (batches := self._batches()) is not None:
-            tables = self.session.run.facts.tables
             return chain.from_iterable(batch_decisions(tables[kind], found) for kind, found in batches.items())
         return (
             Decision(self.session, self.checked, asked.about(records), records=records, outcome=asked.name)

@@ -150,6 +150,14 @@ def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator
             yield WorkedPage(run, array_of(decisions), positions, array_of(map(records.__getitem__, positions)))
 
 
+def first_decisions(log: Log) -> dict[int, DecisionEntry]:
+    """Of each run that has one which is not erased, in their order."""
+    query = """SELECT min(decision) FROM leaves WHERE decision IS NOT NULL AND payload IS NOT NULL
+GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
+    entries = (log.decision(number).as_decision for (number,) in log.db.execute(query).fetchall())
+    return {entry.run: entry for entry in entries}
+
+
 def by_run(decisions: Iterable[Leaf]) -> dict[int, list[DecisionEntry]]:
     """Those that are not erased."""
     grouped: dict[int, list[DecisionEntry]] = defaultdict(list)

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import chain, pairwise, repeat
 from typing import Final, TypeAlias
 
-from policy_studio.logic.stretches import Stretch, Stretches
+from policy_studio.logic.stretches import Stretch, Stretches, held
 from policy_studio.logic.values import Number, Value, simplest
 
 # What a plain decimal must be to be held as a whole number of 64 bits.
@@ -94,14 +94,10 @@ def _picked_later(part: Stretch, rows: Sequence[int]) -> Stretch:
 
 
 def joined(columns: Sequence[Column]) -> Column:
-    held = [column for column in columns if not isinstance(column, Stretches)]
-    if len(held) == len(columns):
-        return _joined_in_memory(held)
-    return Stretches(chain.from_iterable(map(_stretches, columns)))
-
-
-def _stretches(column: Column) -> list[Stretch]:
-    return column.parts if isinstance(column, Stretches) else [Stretch(len(column), lambda: column)]
+    whole = [column for column in columns if not isinstance(column, Stretches)]
+    if len(whole) == len(columns):
+        return _joined_in_memory(whole)
+    return Stretches(part for it in columns for part in (it if isinstance(it, Stretches) else held([it])).parts)
 
 
 def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain
 from typing import Any, Final, NamedTuple, overload
 
@@ -41,6 +42,10 @@ class Stretches(Sequence[Any]):
         number = bisect_right(self.starts, at := range(len(self))[at]) - 1
         return self._part(number)[at - self.starts[number]]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process cannot fetch its parts, so it is sent them."""
+        return held, ([part.fetch() for part in self.parts],)
+
     def covering(self, rows: slice) -> Iterator[tuple[Any, slice]]:
         """Each stretch that holds some of these consecutive rows, with where it has them."""
         start, stop, _ = rows.indices(len(self))
@@ -57,3 +62,7 @@ class Stretches(Sequence[Any]):
                 self._held.clear()
             self._held[number], self._last = self.parts[number].fetch(), number
         return self._held[number]
+
+
+def held(parts: Sequence[Any]) -> Stretches:
+    return Stretches(Stretch(len(part), partial(parts.__getitem__, at)) for at, part in enumerate(parts))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from policy_studio.actions import comparing
+from policy_studio.actions import flips
 from policy_studio.actions.comparing import compare
 from policy_studio.locations import resource
 from policy_studio.workers.executors import AllCores
@@ -143,7 +143,7 @@ def test_a_missing_log_is_refused_and_not_created(folder):
 
 def test_other_processes_find_the_same_causes(monkeypatch):
     alone = compared(EXPENSES, RAISED, SAMPLE / "data").changed
-    monkeypatch.setattr(comparing, "_FLIPS_A_PIECE", 1)
+    monkeypatch.setattr(flips, "_FLIPS_A_PIECE", 1)
     executor = AllCores(2, seconds_alone=0)
     try:
         assert compared(EXPENSES, RAISED, SAMPLE / "data", executor=executor).changed == alone

@@ -48,6 +48,11 @@ def splits(plan: Plan, outcome: Outcome) -> bool:
     return not plan.book.plain and bool(subject_of(outcome)) and all(_reads_own_cells(plan, key) for key in needed)
 
 
+def stands_alone(plan: Plan) -> bool:
+    """Whether every question about a record can be answered without the others."""
+    return not plan.book.plain and all(_reads_own_cells(plan, key) for key in plan.rules)
+
+
 def shares_of(facts: Facts) -> list[Share]:
     """In the order of the decisions. There are none unless every outcome splits, and there are enough records."""
     groups: dict[str, list[Share]] = {}

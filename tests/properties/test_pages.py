@@ -1,0 +1,98 @@
+"""Going through a table by pages changes no answer, and no comparison of two versions."""
+
+import pickle
+import random
+import re
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from policy_studio import Policy, PolicyError
+from policy_studio.actions import data_flips, log_flips, paged_runs, pages
+from policy_studio.actions.recording import record_run
+from policy_studio.evidence.model import Data
+from policy_studio.logic.columns import sliced
+from policy_studio.logic.records import Evidence
+from policy_studio.logic.stretches import held
+from policy_studio.reasoner.bulk import rows
+from policy_studio.workers.executors import THIS_PROCESS
+from tests.properties.harness import answer_of, generated
+from tests.properties.split_policies import split_case, split_evidence
+from tests.properties.test_fast_paths import expected_decisions, packed
+
+
+@pytest.fixture(autouse=True)
+def however_few_the_records(monkeypatch):
+    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(pages, "PAGE_ROWS", 5)
+
+
+def streamed(policy, case):
+    evidence = packed(policy.read.book, split_evidence(policy.read.book, case)).evidence
+
+    def in_stretches(table):
+        def stretches(cells):
+            return held([sliced(cells, slice(start, start + 3)) for start in range(0, len(table), 3)])
+
+        return replace(table, fields={key: it._replace(cells=stretches(it.cells)) for key, it in table.fields.items()})
+
+    return Data(Evidence({kind: in_stretches(table) for kind, table in evidence.records.items()}, evidence.complete))
+
+
+def test_a_streamed_table_gets_the_naive_answers(monkeypatch):
+    paged, answered = [], paged_runs.PagedRun.answered
+    monkeypatch.setattr(paged_runs.PagedRun, "answered", lambda run: paged.append(run) or answered(run))
+    for seed, case, policy in generated(split_case, 6):
+        data = pickle.loads(pickle.dumps(streamed(policy, case)))
+        decisions = list(policy.decide(data, date.fromordinal(case.today)))
+        assert [(it.records, answer_of(it)) for it in decisions] == list(expected_decisions(case)), seed
+        assert all(it.verification.valid for it in random.Random(seed).sample(decisions, min(len(decisions), 3))), seed
+    assert paged
+
+
+def about_each_record(text):
+    return re.sub(r"(?m)^Decide (?!.*\ba (party|holding)\b).*$", "", text)
+
+
+def edited(text, rng):
+    """With other figures in some of its sentences, or a narrower range for a field."""
+    for _ in range(20):
+        try:
+            return Policy.from_text(re.sub(r"(?<= )\d(?=[ .,)])", lambda it: rng.choice(it[0] * 4 + "13"), text))
+        except PolicyError:
+            continue
+    return Policy.from_text(text)
+
+
+class Counting:
+    def __init__(self):
+        self.pieces = Counter()
+
+    def map(self, function, pieces):
+        for piece in pieces:
+            self.pieces[function] += 1
+            yield function(pickle.loads(pickle.dumps(piece)))
+
+
+def test_comparing_by_pages_finds_the_same_flips_and_causes(monkeypatch, tmp_path):
+    counting, flips = Counting(), 0
+    for seed, case, policy in generated(split_case, 6):
+        old = Policy.from_text(about_each_record(policy.text)) if seed % 3 else policy
+        new, log = edited(old.text, random.Random(seed)), tmp_path / str(seed)
+        data, today = streamed(policy, case), date.fromordinal(case.today)
+        record_run(old, log, data, today)
+        found = []
+        for executor in (counting, THIS_PROCESS):
+            with monkeypatch.context() as patch:
+                for module in (data_flips, log_flips) if executor is THIS_PROCESS else ():
+                    patch.setattr(module, "stands_alone", lambda plan: False)
+                tallies = (
+                    data_flips.flips_in_data(old, new, data, today, executor, lambda *_: None),
+                    log_flips.flips_in_log(old, new, log, None, None, executor, lambda *_: None),
+                )
+            found.append([(it.compared, Counter(it.flips), it.warnings) for it in tallies])
+        assert found[0] == found[1], seed
+        flips += len(tallies[0].flips)
+    assert flips and counting.pieces[data_flips.flips_on_page] and counting.pieces[log_flips.flips_on_page]
