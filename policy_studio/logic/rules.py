@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Final, Literal, TypeAlias
 
+from policy_studio.logic.frozen import frozen, frozen_and_unique
 from policy_studio.logic.records import Fact
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Term, Variable
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
@@ -19,7 +20,7 @@ Template: TypeAlias = tuple[str | int, ...]
 Mode: TypeAlias = Literal["plain", "otherwise", "presumption", "contradiction"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Origin:
     """The sentence that something was read from."""
 
@@ -32,7 +33,7 @@ class Origin:
     citation: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Wording:
     """Something that can be said of records: yes or no, or with a `type`, a value."""
 
@@ -53,7 +54,7 @@ class Wording:
         return Unknown(maybe_none=True) if self.optional else UNKNOWN
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@frozen_and_unique
 class Rule:
     number: int
     sentence: int  # the rows of one table share it
@@ -78,7 +79,7 @@ class Rule:
         return self.condition == ALWAYS and not self.further
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Calendar:
     """Every day but these."""
 
@@ -86,17 +87,17 @@ class Calendar:
     lists: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Whether:
     condition: Condition
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class What:
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Which:
     variable: Variable
     condition: Condition
@@ -109,7 +110,7 @@ def query_term(query: Query) -> Term:
     return query.value if isinstance(query, What) else query.condition
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Question:
     text: str
     query: Query
@@ -118,7 +119,7 @@ class Question:
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outcome:
     """What a `Decide` sentence asks of every record."""
 
@@ -128,7 +129,7 @@ class Outcome:
     among: Condition = ALWAYS  # in plain sentences, what picks the records: being a supplier
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Guarantee:
     """For every choice of the variables, the claim must follow from the condition. It decides nothing."""
 
@@ -140,14 +141,14 @@ class Guarantee:
     restriction: Condition = ALWAYS  # in plain sentences, the subject's class, to which the converse is confined
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Expectation:
     question: Question
     expected: Literal["True", "Unknown", "Conflict"]
     origin: Origin
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Example:
     title: str
     line: int

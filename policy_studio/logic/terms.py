@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
+from policy_studio.logic.frozen import frozen
 from policy_studio.logic.values import Type, Value
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Variable:
     name: str  # unique within its rule
     kind: str  # a kind of record, or "date"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Constant:
     value: Value
     type: Type
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read:
     """A field or a defined value: `the claim's amount`."""
 
@@ -29,7 +30,7 @@ class Read:
     arguments: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Operation:
     operator: str
     arguments: tuple[Expression, ...]
@@ -37,7 +38,7 @@ class Operation:
     unit: str = ""  # of a shift or a measure of time: "day", "month", … or a calendar's name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Total:
     operator: str  # "total", "number", "highest", "lowest" or "average"
     member: Variable
@@ -49,7 +50,7 @@ class Total:
 Expression: TypeAlias = Variable | Constant | Read | Operation | Total
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Statement:
     """A yes/no wording about its arguments: `the claim is late`."""
 
@@ -57,19 +58,19 @@ class Statement:
     arguments: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison:
     operator: str  # "=", "<", "<=", ">", ">=", "between", "one of", "has" or "calendar"
     arguments: tuple[Expression, ...]
     calendar: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Not:
     condition: Condition
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AtLeast:
     """`and` asks for all of its parts, and `or` for one."""
 
@@ -77,7 +78,7 @@ class AtLeast:
     parts: tuple[Condition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Some:
     variable: Variable
     condition: Condition

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
+
+from policy_studio.logic.frozen import frozen
 
 Number: TypeAlias = int | Fraction
 # A record is its name: its kind follows from the place where it stands.
@@ -33,7 +34,7 @@ class Text(str):
         return hash(self.casefold())
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unknown:
     """A value that is not known, with whatever bounds it has."""
 
@@ -53,7 +54,7 @@ UNKNOWN: Final = Unknown()
 Known: TypeAlias = Value | Unknown | Clash
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Type:
     base: Literal["number", "date", "time", "text", "record"]
     unit: str = ""  # a currency code, a unit word, or a record's kind

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from policy_studio.logic.frozen import frozen_and_unique
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Rule, Rulebook, Wording
@@ -13,7 +13,7 @@ from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable
 from policy_studio.logic.values import Value
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@frozen_and_unique
 class Stratum:
     """Wordings that depend on one another, or a single one."""
 
