@@ -70,6 +70,8 @@ class Policy:
         """Read the data once, to use it for many questions. Options add to the corrections saved beside the policy."""
         if isinstance(data, Data):
             return data
+        if data is None and self.path is None:
+            return load_data(self.read, [])
         paths = [] if data is None else [data] if isinstance(data, str | os.PathLike) else data
         options = options or (data.options if isinstance(data, DataPaths) else ReadingOptions())
         return load_data(self.read, [Path(path) for path in paths], options.over(load_corrections(self.path)))

@@ -13,7 +13,7 @@ from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements,
 from policy_studio.language.memory import Memory, afresh
 from policy_studio.language.moments import Zone, read_moment
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.problems import Located, Problem, Refusal
+from policy_studio.language.problems import Located, Problem, Refusal, in_order
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.structure import Draft
@@ -180,8 +180,7 @@ class _Compiler(Reader):
         book = dialect.complete(book, source, uses)
         for silenced in source.silenced:
             source.report(silenced)
-        problems = tuple(sorted(dict.fromkeys(source.problems), key=lambda problem: problem.start))
-        return Compiled(None if source.has_errors else book, dialect, problems, source, self.meanings)
+        return Compiled(None if source.has_errors else book, dialect, in_order(source.problems), source, self.meanings)
 
     def _read(self, sentence: Opened, scope: Scope) -> Meaning:
         origin = self.source.origin(sentence.sentence)

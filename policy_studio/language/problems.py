@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, Protocol
@@ -69,6 +71,23 @@ class Refusal(Exception):
 
 class Silenced(Refusal):
     """It follows from another fault, so it is shown only if that one is not."""
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+
+    def problem(self, refusal: Refusal, severity: Literal["error", "warning"]) -> Problem:
+        line = bisect_right(self.starts, refusal.start)
+        column = refusal.start - self.starts[line - 1] + 1
+        return Problem(
+            severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix, refusal.addition
+        )
+
+
+def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Each once."""
+    return tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.start))
 
 
 def stray_mark(word: Word) -> Refusal | None:

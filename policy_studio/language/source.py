@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-from policy_studio.language.problems import Problem, Refusal, Silenced
+from policy_studio.language.problems import Lines, Problem, Refusal, Silenced
 from policy_studio.language.words import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -105,7 +105,7 @@ class Source:
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.plain))]
+        self._lines = Lines(self.plain)
         self._open: Sentence | None = None
         self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
         self._notes: list[str] = []
@@ -113,23 +113,18 @@ class Source:
         if len(text) > limits.POLICY_CHARACTERS:
             self.report(Refusal(Span(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long."))
             return
-        for number, (start, line) in enumerate(zip(self._line_starts, self.plain.split("\n"), strict=True), 1):
+        for number, (start, line) in enumerate(zip(self._lines.starts, self.plain.split("\n"), strict=True), 1):
             self._read_line(number, start, line)
         self._finish(stopped=not needs_stop)
 
     def line_of(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
+        return bisect_right(self._lines.starts, offset)
 
     def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
         if isinstance(refusal, Silenced) and self.has_errors:
             return
         self.has_errors |= severity == "error"
-        line = self.line_of(refusal.start)
-        column = refusal.start - self._line_starts[line - 1] + 1
-        problem = Problem(
-            severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix, refusal.addition
-        )
-        self.problems.append(problem)
+        self.problems.append(self._lines.problem(refusal, severity))
 
     def guard(self, sentence: Sentence) -> Guard:
         return Guard(self, sentence)
@@ -141,7 +136,7 @@ class Source:
             lines = (line for line in text.split("\n") if not line.lstrip().startswith(">"))
             text = "\n".join(line.rstrip() for line in lines if line.strip())
         label = sentence.label.text if sentence.label else ""
-        first, last = bisect_right(self._line_starts, sentence.start), bisect_right(self._line_starts, sentence.end - 1)
+        first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
         return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
 
     def _read_line(self, number: int, start: int, line: str) -> None:

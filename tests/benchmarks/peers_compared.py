@@ -7,10 +7,9 @@ import json
 import re
 import sys
 from collections import Counter
-from functools import partial
 from itertools import count
 
-from rounds import PROGRAM, ROOT, SHARED, bench, medians, run, workload
+from rounds import PROGRAM, ROOT, ROUNDS, SHARED, bench, clock, medians, run, workload
 
 SIZE = 100_000
 
@@ -103,69 +102,57 @@ def in_clingos_syntax(book):
     return "\n".join(lines)
 
 
-def forget_words():
-    """Words that an earlier round met would be quicker to read. Only what follows from a sentence's shape is kept."""
-    from policy_studio.language import inflection, words
-    from policy_studio.language.plain import candidates, tagger
-
-    candidates._phrases_by_words.clear()
-    candidates._thing.cache_clear()
-    for module in (inflection, words, tagger):
-        for cached in vars(module).values():
-            if hasattr(cached, "cache_clear"):
-                cached.cache_clear()
-
-
-def theories(_):
+def clingos_answers(programs):
     import clingo
 
+    found = []
+    for program, true, false in programs:
+        solver = clingo.Control(["--warn=none"])
+        solver.add("base", [], program)
+        solver.ground([("base", [])])
+        with solver.solve(yield_=True) as models:
+            holds = next(iter(models)).contains
+            found.append(
+                "True" if holds(clingo.parse_term(true)) else "False" if holds(clingo.parse_term(false)) else "Unknown"
+            )
+    return found
+
+
+def both_times(asked, then):
+    """Ours and clingo's, in ms a theory. Its programs are written after our turn, which must be a first sight."""
     from policy_studio import Policy
     from policy_studio.logic.terms import opposite
 
+    ours, started = [], clock()
+    for text, question in asked:
+        then(decision := Policy.from_text(text).ask(question))
+        ours.append(str(decision.answer))
+    mine, programs = clock() - started, []
+    for text, question in asked:
+        read = Policy.from_text(text).read
+        condition = read.question(question).query.condition
+        programs.append((in_clingos_syntax(read.book), atom(condition), atom(opposite(condition))))
+    started = clock()
+    theirs = clingos_answers(programs)
+    clingos = clock() - started
+    assert ours == theirs
+    return 1000 * mine / len(asked), 1000 * clingos / len(asked)
+
+
+def theories(_):
+    """Each theory is timed once, in a process that has read others but never that one."""
     lines = (SHARED / "data" / "reasoning" / "proofwriter-owa-d5.jsonl").read_text("utf-8").splitlines()
-    texts, programs = [], []
-    for theory in map(json.loads, lines[::4]):
-        policy, question = Policy.from_text(theory["theory"]), theory["questions"][0]["text"]
-        asked = policy.read.question(question).query.condition
-        texts.append((theory["theory"], question))
-        programs.append((in_clingos_syntax(policy.read.book), atom(asked), atom(opposite(asked))))
-
-    def ours(then):
-        forget_words()
-        found = []
-        for text, question in texts:
-            then(decision := Policy.from_text(text).ask(question))
-            found.append(str(decision.answer))
-        return found
-
+    asked = list({it["theory"]: it["questions"][0]["text"] for it in map(json.loads, lines)}.items())
     stages = {
-        "an answer": lambda decision: None,
-        "an answer and its proof": lambda decision: decision._session.conclude(decision._question, decision.answer),
-        "a checked proof": lambda decision: decision.conclusion(),
+        "to an answer and its proof": lambda decision: decision._session.conclude(decision._question, decision.answer),
+        "with the proof checked": lambda decision: decision.conclusion(),
     }
-
-    def theirs():
-        found = []
-        for program, true, false in programs:
-            solver = clingo.Control(["--warn=none"])
-            solver.add("base", [], program)
-            solver.ground([("base", [])])
-            with solver.solve(yield_=True) as models:
-                holds = next(iter(models)).contains
-                found.append(
-                    "True"
-                    if holds(clingo.parse_term(true))
-                    else "False"
-                    if holds(clingo.parse_term(false))
-                    else "Unknown"
-                )
-        return found
-
-    calls = [partial(ours, then) for then in stages.values()]
-    assert calls[-1]() == theirs()
-    *mine, clingos = (1000 * it / len(texts) for it in medians(*calls, theirs))
-    for stage, taken in zip(stages, mine, strict=True):
-        print(f"ProofWriter, {stage}: {taken:.2f} ms against clingo's {clingos:.2f} ms, {taken / clingos:.1f} times")
+    shares = len(stages) * (ROUNDS + 1)
+    batches = (asked[at::shares] for at in range(shares))
+    _, *rounds = [[both_times(next(batches), then) for then in stages.values()] for _ in range(ROUNDS + 1)]
+    for stage, times in zip(stages, zip(*rounds, strict=True), strict=True):
+        mine, clingos = sorted(times, key=lambda two: two[0] / two[1])[len(times) // 2]
+        print(f"ProofWriter, {stage}: {mine:.2f} ms against clingo's {clingos:.2f} ms, {mine / clingos:.1f} times")
 
 
 def start(_):

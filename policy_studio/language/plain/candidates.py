@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from operator import itemgetter
-from typing import Final, NamedTuple, TypeAlias
+from operator import attrgetter, itemgetter
+from typing import Final, NamedTuple
 
 from policy_studio.language import lattice
 from policy_studio.language.plain.phrases import (
@@ -18,14 +18,13 @@ from policy_studio.language.plain.phrases import (
     phrase_of,
     well_formed,
 )
-from policy_studio.language.plain.tagger import sort_of, tag
+from policy_studio.language.plain.spellings import Stretch, stretch_of, unplaced
+from policy_studio.language.plain.tagger import tag
 from policy_studio.language.trees import Parse
 from policy_studio.language.words import Word, keys
 
-Spelling: TypeAlias = tuple[str, str, str]  # a word without its place
-
 _MOST_KEPT: Final = 20_000
-_spelling: Final = itemgetter(slice(3))
+_sort: Final = attrgetter("sort")
 _trees_by_shape: Final[dict[Hashable, list[Parse]]] = {}
 _phrases_by_words: Final[dict[Hashable, Phrase]] = {}
 
@@ -33,8 +32,8 @@ _phrases_by_words: Final[dict[Hashable, Phrase]] = {}
 class _Layout(NamedTuple):
     """Where the parts of a parse stand."""
 
-    phrases: list[tuple[Parse, str, Callable[[Sequence[Spelling]], Hashable]]]  # with its outline, and its own words
-    concluded: list[int]  # which of the phrases
+    phrases: list[tuple[Parse, str, Callable[[Stretch], Hashable]]]  # with its outline, and its own words
+    concluded: slice  # which of the phrases
     mentions: list[Parse]
     is_fact: bool
 
@@ -48,61 +47,66 @@ def _layout(tree: Parse) -> _Layout:
     conclusion = tree.child("conclusion")
     said = conclusion.children[0].children[1].subtrees if conclusion else ()
     is_fact = bool(conclusion) and len(tree.children) == 1 and all(it.name in ("name", "thing") for it in mentions)
-    return _Layout(list(phrases), [at for at, node in enumerate(nodes) if node in said], mentions, is_fact)
+    concluded = [at for at, node in enumerate(nodes) if node in said]
+    return _Layout(list(phrases), slice(concluded[0], concluded[-1] + 1) if concluded else slice(0), mentions, is_fact)
 
 
 class Candidate:
     """One parse. Other sentences share its phrases, whatever their objects, so those have no place in any text."""
 
-    __slots__ = ("concluded", "descriptions", "mentions", "names", "phrases", "stated", "things", "tree")
+    __slots__ = ("concluded", "descriptions", "names", "phrases", "stated", "stretch", "things", "tree")
 
-    def __init__(self, tree: Parse, spellings: tuple[Spelling, ...]) -> None:
-        self.tree = tree
-        phrases, concluded, self.mentions, is_fact = _layout(tree)
+    def __init__(self, tree: Parse, stretch: Stretch) -> None:
+        self.tree, self.stretch = tree, stretch
+        phrases, concluded, mentions, is_fact = _layout(tree)
         self.phrases: list[Phrase] = []
         for node, outline, own_words in phrases:
-            if (phrase := _phrases_by_words.get(key := (outline, own_words(spellings)))) is None:
-                phrase = _phrases_by_words[key] = phrase_of(node, _unplaced(spellings))
+            if (phrase := _phrases_by_words.get(key := (outline, own_words(stretch)))) is None:
+                phrase = _phrases_by_words[key] = phrase_of(node, unplaced(stretch))
             self.phrases.append(phrase)
-        self.concluded = [self.phrases[at] for at in concluded]
-        self.names: list[tuple[str, bool]] = []  # each with whether it opens the sentence
-        self.things: list[tuple[tuple[str, ...], str]] = []  # the words after `the`, and how the whole is spelt
-        self.descriptions: list[Description] = []
-        for node in self.mentions:
+        self.concluded = self.phrases[concluded]
+        self.names: tuple[tuple[str, bool], ...] = ()  # each with whether it opens the sentence
+        self.things: tuple[tuple[tuple[str, ...], str], ...] = ()  # the words after `the`, and how the whole is spelt
+        self.descriptions: tuple[Description, ...] = ()
+        for node in mentions:
             if node.name == "thing":
-                self.things.append(_thing(spellings[node.extent][1:]))
+                self.things += (_thing(stretch[node.extent]),)
             elif node.name == "name":
-                self.names.append((" ".join([text for _, text, _ in spellings[node.extent]]), node.extent.start == 0))
+                self.names += ((_name(stretch[node.extent]), node.extent.start == 0),)
             elif node.name in ("described", "which"):
-                self.descriptions.append(description_of(node, _unplaced(spellings)))
-        self.stated = [found for found, _ in self.things] if is_fact else []
+                self.descriptions += (description_of(node, unplaced(stretch)),)
+        self.stated = self.things if is_fact else ()
 
     def is_like(self, other: Candidate) -> bool:
         """Whether the two differ only in what makes no difference, such as the number of `the funds`."""
         return other is self or self._outline() == other._outline()
 
     def _outline(self) -> list[object]:
-        phrases = zip(self.phrases, _layout(self.tree).phrases, strict=True)
-        return [[(m.name, m.extent) for m in self.mentions], [(p.lead, node.extent) for p, (node, _, _) in phrases]]
-
-
-def _unplaced(spellings: Sequence[Spelling]) -> list[Word]:
-    return [Word(kind, text, key, 0, 0) for kind, text, key in spellings]
+        layout = _layout(self.tree)
+        phrases = [(it.lead, node.extent) for it, (node, _, _) in zip(self.phrases, layout.phrases, strict=True)]
+        return [[(mention.name, mention.extent) for mention in layout.mentions], phrases]
 
 
 @lru_cache(maxsize=_MOST_KEPT)
-def _thing(spellings: tuple[Spelling, ...]) -> tuple[tuple[str, ...], str]:
-    words = _unplaced(spellings)
-    return keys(words), " ".join(["the", *(word.text for word in words)])
+def _thing(stretch: Stretch) -> tuple[tuple[str, ...], str]:
+    return keys(unplaced(stretch[1:])), f"the {_name(stretch[1:])}"
+
+
+def _name(stretch: Stretch) -> str:
+    return stretch[0].word.text if len(stretch) == 1 else " ".join([spelt.word.text for spelt in stretch])
 
 
 def candidates_of(words: Sequence[Word], start: str) -> list[Candidate]:
-    spellings = tuple(map(_spelling, words))
-    for kept in (_trees_by_shape, _phrases_by_words):
-        if len(kept) > _MOST_KEPT:
-            kept.clear()
+    return candidates_in(stretch_of(words), start)
+
+
+def candidates_in(stretch: Stretch, start: str) -> list[Candidate]:
+    if len(_trees_by_shape) + len(_phrases_by_words) > _MOST_KEPT:
+        _trees_by_shape.clear()
+        _phrases_by_words.clear()
     # A new sentence of a known shape is neither tagged nor parsed.
-    if (trees := _trees_by_shape.get(shape := (start, *map(sort_of, spellings)))) is None:
+    if (trees := _trees_by_shape.get(shape := (start, *map(_sort, stretch)))) is None:
+        words = unplaced(stretch)
         parsed = lattice.parse("plain", start, tag(words))
         trees = _trees_by_shape[shape] = [tree for tree in parsed.trees if well_formed(tree, words)]
-    return [Candidate(tree, spellings) for tree in trees]
+    return [Candidate(trees[0], stretch)] if len(trees) == 1 else [Candidate(tree, stretch) for tree in trees]

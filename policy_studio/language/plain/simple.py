@@ -5,33 +5,49 @@ It gives what `PlainReader` would, but marks nothing for an editor. What might n
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.language.plain import traps
 from policy_studio.language.plain.candidates import Candidate
 from policy_studio.language.plain.phrases import Description, Phrase, Run
-from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary, Words
-from policy_studio.language.plain.wordings import Spelling, Wordings, individual
+from policy_studio.language.plain.spellings import Stretch, unplaced
+from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary
+from policy_studio.language.plain.wordings import Wordings, individual
 from policy_studio.language.problems import Refusal
-from policy_studio.language.structure import Draft, Head
 from policy_studio.language.trees import Parse
-from policy_studio.language.words import Word
+from policy_studio.language.words import keys
+from policy_studio.logic.frozen import frozen
 from policy_studio.logic.records import THING
-from policy_studio.logic.terms import ALWAYS, AtLeast, Condition, Constant, Not, Statement, Variable, all_of
+from policy_studio.logic.terms import Condition, Constant, Not, Statement, Variable
 
-Use: TypeAlias = tuple[str, bool, tuple[Word, ...]]
+# A wording that a condition uses, whether it is affirmed, and where in the sentence.
+Use: TypeAlias = tuple[str, bool, slice]
 
 _NAMED: Final = ("name", "thing")
 _SOMEONE: Final = Variable("someone", THING)
 _SOMETHING: Final = Variable("something", THING)
 
 
+@frozen
+class Simple:
+    wording: str
+    arguments: tuple[Variable | Constant, ...]
+    affirmed: bool
+    conditions: list[Condition]
+    variable: Variable | None
+    restriction: list[Condition]  # what the variable ranges over
+    uses: list[Use]
+
+    @property
+    def further(self) -> tuple[Variable, ...]:
+        return () if self.variable is None or self.variable is self.arguments[0] else (self.variable,)
+
+
 class _Clause(NamedTuple):
     subject: Parse | None  # None if it is that of the clause before
     objects: list[Parse]
-    phrase: Parse
+    where: slice | None  # of a condition's phrase
 
 
 class _Form(NamedTuple):
@@ -45,16 +61,19 @@ class _NotSimple(Exception):
 
 @lru_cache(maxsize=20_000)
 def _form(tree: Parse) -> _Form | None:
-    names = [node.name for node in tree.children]
-    if names not in (["conclusion"], ["IF", "conditions", "THEN", "conclusion"]):
-        return None
     if any(node.name in ("group", "relative", "of") for node in tree.subtrees):
         return None
+    if tree.name == "inverted":
+        mentions = _objects_in(tree)
+        return _Form([_Clause(mentions[0], mentions[1:], None)], []) if _all_named(mentions) else None
+    names = [node.name for node in tree.children]
+    if tree.name != "question" and names not in (["conclusion"], ["IF", "conditions", "THEN", "conclusion"]):
+        return None
     listed = tree.children[1].children if len(names) > 1 else []
+    conclusion = tree if tree.name == "question" else tree.children[-1]
     clauses, introduced = list[_Clause](), False
-    for item in (*listed[::2], tree.children[-1].children[0]):
+    for item in (*listed[::2], conclusion.children[0]):
         subject, phrase = item.children if item.name == "clause" else (None, item)
-        objects = [node for node in phrase.subtrees if node.name in (*_NAMED, "reference", "anyone")]
         if subject is None or subject.name in _NAMED:
             fits = bool(subject or clauses)
         elif subject.name == "reference":
@@ -62,10 +81,18 @@ def _form(tree: Parse) -> _Form | None:
         else:
             in_condition = subject.tokens[0].name == "SOMEONE" and item in listed
             fits, introduced = not introduced and (in_condition or (subject.name == "described" and not listed)), True
-        if not fits or any(node.name not in _NAMED for node in objects):
+        if not fits or not _all_named(objects := _objects_in(phrase)):
             return None
-        clauses.append(_Clause(subject, objects, phrase))
+        clauses.append(_Clause(subject, objects, phrase.extent if item in listed else None))
     return _Form(clauses, [join.extent.stop - 1 for join in listed[1::2]])
+
+
+def _objects_in(phrase: Parse) -> list[Parse]:
+    return [node for node in phrase.subtrees if node.name in (*_NAMED, "reference", "anyone")]
+
+
+def _all_named(mentions: list[Parse]) -> bool:
+    return all(node.name in _NAMED for node in mentions)
 
 
 class SimpleReader:
@@ -74,16 +101,18 @@ class SimpleReader:
     def __init__(self, vocabulary: Vocabulary, wordings: Wordings) -> None:
         self._vocabulary, self._wordings = vocabulary, wordings
         self._keys: dict[Phrase, str] = {}
-        self._things: dict[Words, Constant] = {}
+        self.individuals: dict[Stretch, Constant] = {}
 
-    def read(self, candidate: Candidate, words: list[Word]) -> tuple[Draft, list[Use]] | None:
-        """The sentence's one parse as a rule, with the wordings that its conditions use."""
-        form = _form(candidate.tree)
-        if form is None or (form.joins and any(words[at].key != "and" for at in form.joins)):
+    def read(self, candidate: Candidate) -> Simple | None:
+        """The only parse of a rule or a question."""
+        if (form := _form(candidate.tree)) is None:
             return None
-        self._wordings.met = met = list[Spelling]()
+        for at in form.joins:
+            if candidate.stretch[at].word.key != "and":
+                return None
+        met = self._wordings.met = []
         try:
-            found = self._rule(form.clauses, candidate, words)
+            found = self._sentence(form.clauses, candidate)
         except (_NotSimple, Refusal):
             self._keys.clear()  # the wordings of some were met only here, and so are not kept
             return None
@@ -91,38 +120,34 @@ class SimpleReader:
             self._wordings.keep(met)
         return found
 
-    def _rule(self, clauses: list[_Clause], candidate: Candidate, words: list[Word]) -> tuple[Draft, list[Use]]:
-        things, uses, conditions = iter(candidate.things), list[Use](), list[Condition]()
+    def _sentence(self, clauses: list[_Clause], candidate: Candidate) -> Simple:
+        stretch, known = candidate.stretch, self.individuals
+        uses: list[Use] = []
+        conditions: list[Condition] = []
+        restriction: list[Condition] = []
         variable: Variable | None = None
         about: Variable | Constant
-        restriction: Condition = ALWAYS
-        for (subject, objects, node), phrase in zip(clauses, candidate.phrases, strict=True):
+        for at, (subject, objects, where) in enumerate(clauses):
             if subject is None:
                 pass
-            elif subject.name == "thing":
-                about = self._thing(next(things)[0])
-            elif subject.name == "name":
-                about = self._name(words[subject.extent])
+            elif subject.name in _NAMED:
+                about = known.get(stretch[subject.extent]) or self._individual(subject, stretch)
             else:
                 if subject.name == "anyone":
-                    variable = _SOMETHING if words[subject.extent.start].key.endswith("thing") else _SOMEONE
+                    variable = _SOMETHING if stretch[subject.extent.start].word.key.endswith("thing") else _SOMEONE
                 elif subject.name == "described":
-                    variable, restriction = self._every(candidate.descriptions[0], words[subject.extent], uses)
+                    variable, restriction = self._every(candidate.descriptions[0], subject, uses)
                 assert variable is not None
                 about = variable
             arguments: tuple[Variable | Constant, ...] = (about,)
             for it in objects:
-                arguments += (self._name(words[it.extent]) if it.name == "name" else self._thing(next(things)[0]),)
-            key = self._keys.get(phrase) or self._key(phrase)
-            if node is not clauses[-1].phrase:
+                arguments += (known.get(stretch[it.extent]) or self._individual(it, stretch),)
+            key = self._keys.get(phrase := candidate.phrases[at]) or self._key(phrase)
+            if where:
                 statement = Statement(key, arguments)
                 conditions.append(statement if phrase.affirmed else Not(statement))
-                uses.append((key, phrase.affirmed, tuple(words[node.extent])))
-        condition = (
-            AtLeast(len(conditions), tuple(conditions)) if conditions[1:] else conditions[0] if conditions else ALWAYS
-        )
-        further = () if variable is None or about is variable else (variable,)
-        return Draft(Head(key, arguments, phrase.affirmed), condition, further, restriction), uses
+                uses.append((key, phrase.affirmed, where))
+        return Simple(key, arguments, phrase.affirmed, conditions, variable, restriction, uses)
 
     def _key(self, phrase: Phrase) -> str:
         for part in phrase.parts:
@@ -132,28 +157,30 @@ class SimpleReader:
         key = self._keys[phrase] = self._wordings.of_phrase(phrase)
         return key
 
-    def _name(self, words: Sequence[Word]) -> Constant:
-        traps.check_name(words, self._vocabulary)
-        return individual(" ".join([word.text for word in words]))
-
-    def _thing(self, found: Words) -> Constant:
-        if found not in self._things:
-            vocabulary = self._vocabulary
+    def _individual(self, mention: Parse, stretch: Stretch) -> Constant:
+        vocabulary, words = self._vocabulary, unplaced(stretch[mention.extent])
+        if mention.name == "name":
+            traps.check_name(words, vocabulary)
+            name = " ".join([word.text for word in words])
+        else:
+            found = keys(words[1:])
             noun = (*found[:-1], vocabulary.noun(found[-1]))
             if noun in vocabulary.classes or noun[-1] in GENERAL_NOUNS or noun[0] == "other":
                 raise _NotSimple  # it may be meant as a variable
-            self._things[found] = individual(vocabulary.things[found])
-        return self._things[found]
+            name = vocabulary.things.get(found) or " ".join(("the", *found))
+        constant = self.individuals[stretch[mention.extent]] = individual(name)
+        return constant
 
-    def _every(self, description: Description, words: list[Word], uses: list[Use]) -> tuple[Variable, Condition]:
+    def _every(self, description: Description, subject: Parse, uses: list[Use]) -> tuple[Variable, list[Condition]]:
         if description.determiner not in ("", "all", "every", "each"):
             raise _NotSimple
         modifiers, noun = self._vocabulary.split(description)
-        adjectives = [word for word in words[bool(description.determiner) :] if word.key != ","][: len(modifiers)]
-        tests = [self._wordings.of_adjective(word.key) for word in adjectives]
-        uses += [(test, True, (word,)) for test, word in zip(tests, adjectives, strict=True)]
+        tests = []
+        for word, node in zip(modifiers, subject.children[bool(description.determiner) :], strict=False):
+            tests.append(test := self._wordings.of_adjective(word.key))
+            uses.append((test, True, node.tokens[0].extent))
         if not self._vocabulary.is_general(noun):
             tests.insert(0, self._wordings.of_class(noun))
-            uses.append((tests[0], True, tuple(words)))
+            uses.append((tests[0], True, subject.extent))
         variable = Variable(self._wordings.singular(noun), THING)
-        return variable, all_of(*[Statement(test, (variable,)) for test in tests])
+        return variable, [Statement(test, (variable,)) for test in tests]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 
@@ -90,16 +90,13 @@ _LISTED: Final = frozenset(word for phrase, _ in _PHRASES for word in phrase).un
 )
 
 
-@lru_cache(maxsize=50_000)
-def sort_of(spelling: tuple[str, str, str]) -> Hashable:
-    """Of a word's kind, text and key, all that `tag` depends on: words of one sort can stand for one another."""
-    kind, text, key = spelling
+def sort_of(word: Word) -> str:
+    """All that `tag` depends on: words of one sort can stand for one another."""
+    kind, text, key = word[:3]
     if kind == "quoted":
-        return bool(text)
-    if kind != "word" or key in _LISTED or len(text) < 2 or not (text.isascii() and text.isalpha()):
-        return spelling
-    if not text[1:].islower():
-        return spelling
+        return f"quoted {bool(text)}"
+    if kind != "word" or key in _LISTED or not (text.isascii() and text.isalpha() and text[1:].islower()):
+        return repr(word[:3])
     return " ".join([*_nouns(key, False), *_others(key), *["NAME"] * text[0].isupper()])
 
 

@@ -81,7 +81,8 @@ class Vocabulary:
             self.guessed_classes.add((word,))
 
     def _learn_mentions(self, candidate: Candidate) -> None:
-        self.stated_things.update(candidate.stated)
+        for found, _ in candidate.stated:
+            self.stated_things.add(found)
         for name, _ in candidate.names:
             self.names.add(name)
         for found, spelling in candidate.things:

@@ -25,6 +25,8 @@ _OPENINGS: Final[dict[str, Form]] = {
     "there are no other": "closed",
     "there may be other": "open",
 }
+_SUBJECT_WORDS = ("a", "an", "each", "every")
+DECLARING_WORDS = frozenset({*_SUBJECT_WORDS, *(opening.split()[0] for opening in _OPENINGS)})
 
 
 def form_of(piece: Piece) -> tuple[Form, int] | None:
@@ -33,7 +35,7 @@ def form_of(piece: Piece) -> tuple[Form, int] | None:
     for opening, form in _OPENINGS.items() if words[0].key in ("times", "there") else ():
         if length := begins(words, opening):
             return form, length
-    if words[0].key not in ("a", "an", "each", "every") or len(words) < 2 or words[1].kind != "word":
+    if words[0].key not in _SUBJECT_WORDS or len(words) < 2 or words[1].kind != "word":
         return None
     for at in range(2, len(words)):
         for marker, form in _MARKERS.items() if words[at].key in ("may", "is") else ():

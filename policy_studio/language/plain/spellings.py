@@ -1,0 +1,44 @@
+"""Words without their places, each made once, so that a run of them is a quick key."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Final, TypeAlias
+
+from policy_studio.language.plain.tagger import sort_of
+from policy_studio.language.words import Word, words_of
+
+_without_place: Final = itemgetter(slice(3))
+
+
+class Spelt:
+    __slots__ = ("sort", "word")
+
+    def __init__(self, word: Word) -> None:
+        self.word = word
+        self.sort = sort_of(word)
+
+
+Stretch: TypeAlias = tuple[Spelt, ...]
+
+
+@lru_cache(maxsize=50_000)
+def _spelt(spelling: tuple[str, str, str]) -> Spelt:
+    return Spelt(Word(*spelling, 0, 0))
+
+
+@lru_cache(maxsize=50_000)
+def spelt_as(text: str) -> Spelt | None:
+    """None unless it is exactly one word."""
+    words = words_of(text)
+    return _spelt(words[0][:3]) if len(words) == 1 else None
+
+
+def stretch_of(words: Sequence[Word]) -> Stretch:
+    return tuple(map(_spelt, map(_without_place, words)))
+
+
+def unplaced(stretch: Stretch) -> list[Word]:
+    return [spelt.word for spelt in stretch]
