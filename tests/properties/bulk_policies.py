@@ -212,13 +212,14 @@ class _PathWriter(_JoinWriter):
                 step = self.about("likes", pair)
             return [step, self.about(key if index else "listed", [other]), *self.provisos(pair)]
 
-        return self.some("party", parts)
+        return self.some("party", parts, affirmed=bool(index) or self.chance(0.6))
 
-    def some(self, kind, parts):
+    def some(self, kind, parts, affirmed=True):
         member = self.newcomer(kind)
         inner = group(parts(Said(variable(member[0]), f"the {member[0]}")))
-        words = f"there is a {kind} (the {member[0]}) where {inner.text}"
-        return Said(("some", member, inner.term), words, inner.bullets)
+        words = f"there is {'a' if affirmed else 'no'} {kind} (the {member[0]}) where {inner.text}"
+        term = "some", member, inner.term
+        return Said(term if affirmed else ("not", term), words, inner.bullets)
 
     def provisos(self, parties):
         found = []

@@ -73,11 +73,12 @@ class Conjunctions:
         return self._route(clause, list(link.variables), sources, masks, tests)
 
     def _masks(self, clause: Clause) -> tuple[dict[Variable, bytes], list[Condition]]:
-        """The records that pass each variable's own tests, where those go by columns; and the other tests."""
+        """The records that pass each variable's own tests, if known for a whole table; and the other tests."""
         masks: dict[Variable, bytes] = {}
         others = []
         for test in clause.tests:
-            if len(free := free_variables(test)) == 1 and goes_by_columns(self._judge.plan, test):
+            free = free_variables(test)
+            if len(free) == 1 and (id(test) in self._premises.truths or goes_by_columns(self._judge.plan, test)):
                 (variable,) = free
                 mask = self._premises.mask(variable.kind, test)
                 masks[variable] = both(masks[variable], mask) if variable in masks else mask

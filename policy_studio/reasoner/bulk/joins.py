@@ -6,7 +6,8 @@ may be true follows from those that do not fail, and `Otherwise` or the closed w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Final
 
@@ -14,6 +15,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
+    Not,
     Read,
     Some,
     Statement,
@@ -27,11 +29,11 @@ from policy_studio.reasoner.bulk.closures import pass_on
 from policy_studio.reasoner.bulk.columns import Columns
 from policy_studio.reasoner.bulk.conjunctions import FEW, Conjunctions
 from policy_studio.reasoner.bulk.premises import Joined, Premises, Unjoinable
-from policy_studio.reasoner.bulk.relations import PAGE, Derived, Tuples
+from policy_studio.reasoner.bulk.relations import PAGE, Derived, Group, Tuples
 from policy_studio.reasoner.discovery import clauses
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Stratum
-from policy_studio.reasoner.truth import CLOSED, FALSE
+from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, HOLDS
 
 # The whole graph of a closure is worked out only if that takes no more than this for each pair that starts it.
 _WORK_PER_FIRST_PAIR: Final = 20
@@ -43,6 +45,7 @@ class Joins:
     ) -> None:
         self._judge, self._plan, self._context = judge, judge.plan, judge.context
         self._stratum = stratum
+        self._afresh = partial(Joins, judge, columns, lower, stratum)
         self._premises = Premises(judge.facts, columns, lower)
         self._search = Conjunctions(judge, self._premises)
 
@@ -52,7 +55,7 @@ class Joins:
         if others:
             raise Unjoinable
         rules = [rule for key in self._stratum.wordings for rule in self._plan.rules[key] if rule.outcome is True]
-        ways = [self._clause(rule, parts, bool(denial)) for rule in rules for parts in clauses(rule.condition)]
+        ways = [clause for rule in rules for clause in self._ways_of(rule, bool(denial))]
         true = possible = self._fixpoint(ways)
         if denial and self._premises.met_undecided:
             self._premises.hopeful = True
@@ -74,24 +77,58 @@ class Joins:
             raise Unjoinable
         return FALSE if blanket else CLOSED if closed else 0
 
-    def _clause(self, rule: Rule, parts: list[Condition], denies: bool) -> Clause:
+    def _ways_of(self, rule: Rule, denies: bool) -> list[Clause]:
         head = tuple(argument for argument in rule.arguments if isinstance(argument, Variable))
-        variables = frozenset([*head, *rule.further]).union(*map(free_variables, parts))
-        ranged = [term.variable for term in walk(rule.condition) if isinstance(term, Some)]
-        # With a kind that has records, a `there is` whose variable a clause lacks is met by any of them.
-        for variable in (*variables, *ranged):
-            self._premises.columns(variable.kind)
-        if len(head) < len(rule.arguments) or len(set(ranged)) < len(ranged):
+        if len(head) < len(rule.arguments):
             raise Unjoinable
+        return self._ways(Link(rule.wording, head), rule.further, rule.condition, denies)
+
+    def _ways(self, head: Link, further: Sequence[Variable], condition: Condition, denies: bool) -> list[Clause]:
+        ranged = [term.variable for term in walk(condition) if isinstance(term, Some)]
+        # With a kind that has records, a `there is` whose variable a clause lacks is met by any of them.
+        for variable in (*head.variables, *further, *ranged):
+            self._premises.columns(variable.kind)
+        if len(set(ranged)) < len(ranged):
+            raise Unjoinable
+        return [self._clause(head, further, parts, denies) for parts in clauses(condition)]
+
+    def _clause(self, head: Link, further: Sequence[Variable], parts: list[Condition], denies: bool) -> Clause:
+        variables = frozenset([*head.variables, *further]).union(*map(free_variables, parts))
         links, tests = [], []
         for part in parts:
             if link := self._link(part, denies):
                 links.append(link)
             elif self._stratum.loop.isdisjoint(wordings_in(part)):
                 tests.append(part)
+                self._join_if_none(part)
             else:
                 raise Unjoinable
-        return Clause(Link(rule.wording, head), tuple(links), tuple(tests), variables)
+        return Clause(head, tuple(links), tuple(tests), variables)
+
+    def _join_if_none(self, test: Condition) -> None:
+        """A `there is no` about one record is worked out for all, by joins of its own. Failing that, one by one."""
+        if isinstance(test, Not) and isinstance(test.condition, Some) and id(test) not in self._premises.truths:
+            with suppress(Unjoinable):
+                self._premises.truths[id(test)] = self._afresh().truths_of_none(test.condition)
+
+    def truths_of_none(self, some: Some) -> bytes:
+        """It reads only lower strata. Raises Unjoinable."""
+        if len(free := tuple(free_variables(some))) != 1:
+            raise Unjoinable
+        ways = self._ways(Link("", free), (), some, denies=True)
+        witnessed = possible = self._subjects(ways, free[0])
+        if self._premises.met_undecided:
+            self._premises.hopeful = True
+            possible = self._subjects(ways, free[0])
+        return bytes(
+            [FAILS if surely else 0 if maybe else HOLDS for surely, maybe in zip(witnessed, possible, strict=True)]
+        )
+
+    def _subjects(self, ways: list[Clause], subject: Variable) -> list[Group]:
+        found = Derived([self._premises.columns(subject.kind).table])
+        for page in (page for clause in ways for page in self._search.all_of(clause)):
+            found.add(page)
+        return found.groups
 
     def _link(self, part: Condition, denies: bool) -> Link | None:
         if isinstance(part, Statement):

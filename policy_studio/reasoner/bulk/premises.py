@@ -55,7 +55,7 @@ class Premises:
         self.hopeful = False  # whether a condition that is undecided passes
         self.met_undecided = False
         self._inputs: dict[str, tuple[Relation, bool]] = {}
-        self._truths: dict[int, bytes] = {}
+        self.truths: dict[int, bytes] = {}  # of each record, by the id of a test about one
 
     def columns(self, kind: str) -> Columns:
         """Records that were not given, or that may not exist, could support anything."""
@@ -65,10 +65,10 @@ class Premises:
         return columns
 
     def mask(self, kind: str, test: Condition) -> bytes:
-        """The test goes by columns."""
-        if id(test) not in self._truths:
-            self._truths[id(test)] = self.columns(kind).truths(test)
-        return self.passing(self._truths[id(test)])
+        """The test goes by columns, unless its truths are already here."""
+        if id(test) not in self.truths:
+            self.truths[id(test)] = self.columns(kind).truths(test)
+        return self.passing(self.truths[id(test)])
 
     def passing(self, truths: bytes) -> bytes:
         self.met_undecided |= 0 in truths
