@@ -7,9 +7,11 @@ import math
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from fractions import Fraction
+from operator import eq, ge, gt, le, lt
+from types import NoneType
 from typing import Any, Final
 
-from policy_studio.checker.values import ANYTHING, CLASH, End, Span, as_span, narrowed
+from policy_studio.checker.values import ANYTHING, CLASH, Clash, End, Span, as_span, narrowed
 
 YES: Final = 1
 NO: Final = 2
@@ -18,16 +20,18 @@ _MOST_BITS: Final = 100_000
 _LONGEST_CALENDAR_SHIFT: Final = 10_000
 _SECONDS: Final = {"minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
 _TICK: Final = timedelta(microseconds=1)
+_COMPARISONS: Final = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 _NOUGHT: Final = (Fraction(0), 0)
 
 
 def apply(arguments: list[Any], exact: Callable[..., Any], on_spans: Callable[..., Span] | None = None) -> Any:
     """Arithmetic on none is none. On an unknown value it is unknown, within whatever bounds follow."""
-    if any(argument is CLASH for argument in arguments):
+    sorts = set(map(type, arguments))
+    if Clash in sorts:
         return CLASH
-    if None in arguments:
+    if NoneType in sorts:
         return None
-    if not any(isinstance(argument, Span) for argument in arguments):
+    if Span not in sorts:
         try:
             return _bounded(exact(*arguments))
         except (ZeroDivisionError, OverflowError, ValueError):
@@ -44,9 +48,10 @@ def _size(value: Any) -> int:
 
 
 def _bounded(value: Any) -> Any:
-    span = as_span(value)
-    too_large = any(end and _size(end[0]) > _MOST_BITS for end in (span.low, span.high))
-    return Span(or_none=span.or_none) if too_large else value
+    if not isinstance(value, Span):
+        return ANYTHING if _size(value) > _MOST_BITS else value
+    too_large = any(end and _size(end[0]) > _MOST_BITS for end in (value.low, value.high))
+    return Span(or_none=value.or_none) if too_large else value
 
 
 def _sum(one: Span, other: Span) -> Span:
@@ -161,7 +166,8 @@ def measure(unit: str, start: date, end: date) -> Fraction:
 
 
 def compare(operator: str, arguments: list[Any]) -> int:
-    if any(argument is CLASH for argument in arguments):
+    sorts = set(map(type, arguments))
+    if Clash in sorts:
         return YES | NO
     one, *rest = arguments
     if operator == "has":
@@ -172,10 +178,10 @@ def compare(operator: str, arguments: list[Any]) -> int:
     if operator == "one of":
         each = {compare("=", [one, option]) for option in rest}
         return YES if YES in each else NO if each == {NO} else 0
-    if None in arguments:
+    if NoneType in sorts:
         return NO
-    if operator == "=" and not any(isinstance(argument, Span) for argument in arguments):
-        return YES if one == rest[0] else NO
+    if Span not in sorts:
+        return YES if _COMPARISONS[operator](*arguments) else NO
     left, right = map(as_span, arguments[::-1] if operator in (">", ">=") else arguments)
     under = left.high and right.low and (left.high, right.low)
     over = right.high and left.low and (right.high, left.low)
@@ -194,7 +200,7 @@ def aggregate(operator: str, members: list[tuple[int, Any, bool]]) -> Any:
         return CLASH
     members = [member for member in members if member[1] is not None]
     amounts = [amount for _, amount, _ in members]
-    sure = [truth == YES and not as_span(amount).or_none for truth, amount, _ in members]
+    sure = [truth == YES and not (isinstance(amount, Span) and amount.or_none) for truth, amount, _ in members]
     if operator in ("total", "number"):
         total = Span(_NOUGHT, _NOUGHT)
         for (_, amount, unlisted), certain in zip(members, sure, strict=True):

@@ -42,14 +42,21 @@ def load_json(text: str | bytes) -> Any:
         return json.loads(text, object_pairs_hook=unique, parse_float=no_float, parse_constant=no_float)
 
 
+_FAULTS = (Rejected, *MALFORMED)
+
+
 @contextmanager
 def _place(name: str) -> Iterator[None]:
     try:
         yield
-    except Rejected as rejection:
-        raise Rejected(f"{name}: {rejection}.") from None
-    except MALFORMED as error:
-        raise Rejected(f"{name}: it is malformed ({type(error).__name__}: {str(error)[:200]}).") from None
+    except _FAULTS as error:
+        raise _placed(name, error) from None
+
+
+def _placed(name: str, error: Exception) -> Rejected:
+    if isinstance(error, Rejected):
+        return Rejected(f"{name}: {error}.")
+    return Rejected(f"{name}: it is malformed ({type(error).__name__}: {str(error)[:200]}).")
 
 
 def _policy(written: Json) -> Policy:
@@ -83,8 +90,10 @@ class RunChecker:
             self._evidence.add_selection(selection)
 
     def step(self, step: Json) -> None:
-        with _place(f"Step {self.valid_steps + 1}"):
+        try:
             self._kernel.step(step)
+        except _FAULTS as error:
+            raise _placed(f"Step {self.valid_steps + 1}", error) from None
         self.valid_steps += 1
 
     def answer(self, conclusion: Json, answer: Json) -> None:

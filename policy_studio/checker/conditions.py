@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial
+from types import NoneType
 from typing import Any, Final, TypeAlias
 
 from policy_studio.checker import calculation
 from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.evidence import Constraint, Evidence
 from policy_studio.checker.policy import LITERALS, Policy, wordings_read
-from policy_studio.checker.rejection import Cell, Json, describe
-from policy_studio.checker.values import ANYTHING, CLASH, Span, read_span, read_value
+from policy_studio.checker.rejection import Cell, Json
+from policy_studio.checker.values import ANYTHING, CLASH, Clash, Span, read_span, read_value
 
 # With YES and NO, the bits of what is known of a statement: the closed world's NO, which is no side of a conflict.
 CLOSED: Final = 4
@@ -53,15 +54,15 @@ class Conditions:
         self.assumed: dict[Cell, int] = {}  # a closing set's default outcomes
         self.witnesses: dict[str, dict[str, None]] = {}  # by kind, each name once
         # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
-        self.unexamined: list[str] = []
+        self.unexamined: list[Cell | str] = []
         self.undecided: list[Cell] = []  # the undecided cells that the result turns on
 
     def read(self, cell: Cell) -> Any:
         settled = self.settled(cell)
         known = (settled or self.known).get(cell, self.policy.blank(cell[0]))
         if not settled and cell not in self.exact:
-            self.unexamined.append(describe(cell))
-        if isinstance(known, Span) or (known == 0 and self.policy.sort(cell[0]) == "yes/no"):
+            self.unexamined.append(cell)
+        if isinstance(known, Span) or (self.policy.sort(cell[0]) == "yes/no" and known == 0):
             self.undecided.append(cell)
             if cell[0] in self.policy.value_loops and self.policy.loop(cell[0]) == self.loop:
                 return self.policy.blank(cell[0])  # values that need one another pass on no bounds
@@ -101,8 +102,10 @@ class Conditions:
                     del self.unexamined[start:]
                     return truth
             before = len(self.unexamined)
-        sides = ((YES, to_hold), (NO, to_fail))
-        return sum(side for side, n in sides if sum(t & side > 0 for t in seen) >= (len(seen) if n is None else n))
+        both = seen.count(YES | NO)
+        holds = seen.count(YES) + both >= (len(seen) if to_hold is None else to_hold)
+        fails = seen.count(NO) + both >= (len(seen) if to_fail is None else to_fail)
+        return (YES if holds else 0) | (NO if fails else 0)
 
     def _statement(self, wording: str, arguments: list[Any], negated: bool) -> int:
         truth = self._about_nothing(arguments)
@@ -117,9 +120,8 @@ class Conditions:
 
     @staticmethod
     def _about_nothing(arguments: list[Any]) -> int | None:
-        if any(argument is CLASH for argument in arguments):
-            return YES | NO
-        return NO if None in arguments else 0 if any(isinstance(argument, Span) for argument in arguments) else None
+        sorts = set(map(type, arguments))
+        return YES | NO if Clash in sorts else NO if NoneType in sorts else 0 if Span in sorts else None
 
     def _comparison(self, condition: Json, bindings: Bindings) -> int:
         if condition[0] != "calendar":
@@ -209,6 +211,10 @@ class Conditions:
         return frozenset(found)
 
     def value(self, expression: Json, bindings: Bindings) -> Any:
+        if expression[0] == "variable":
+            if bindings[expression[1]] is UNSEEN:
+                self.unexamined.append("which records there are")
+            return bindings[expression[1]]
         start = len(self.undecided)
         result = self._value(expression[0], expression[1:], bindings)
         if not isinstance(result, Span):
@@ -216,10 +222,8 @@ class Conditions:
         return result
 
     def _value(self, form: str, terms: Json, bindings: Bindings) -> Any:
-        if form == "variable":
-            if bindings[terms[0]] is UNSEEN:
-                self.unexamined.append("which records there are")
-            return bindings[terms[0]]
+        if form == "read":
+            return self._field(terms[0], terms[1:], bindings)
         if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
             return read_value(terms[0], form) if terms else None
         if form in ("now", "today"):
@@ -228,8 +232,6 @@ class Conditions:
             return self.total(terms, bindings)[0]
         if form in calculation.OPERATIONS:
             return calculation.apply([self.value(term, bindings) for term in terms], *calculation.OPERATIONS[form])
-        if form == "read":
-            return self._field(terms[0], terms[1:], bindings)
         word, arguments = terms[0], [self.value(term, bindings) for term in terms[1:]]
         if form == "measure":
             return calculation.apply(arguments, partial(calculation.measure, word))

@@ -11,6 +11,7 @@ from policy_studio.checker.rejection import Cell, Json, Rejected, require
 from policy_studio.checker.values import read_value, same
 
 _DAY_LIST: Final = "list of days"
+_MARKS: Final = ("complete", "doubtful", "unreadable")  # what is kept of a record, besides its facts
 
 # A cell, with None for the selected record, and the outcome that it has or may have.
 Constraint: TypeAlias = tuple[Cell, Any]
@@ -45,7 +46,8 @@ class Evidence:
     def add_record(self, record: Json) -> None:
         kind, name = record["kind"], record["name"]
         require(isinstance(name, str) and kind in self._given, f"the record {name} is of no kind that was given")
-        require(self._records.setdefault((kind, name), record) is record, f"the record {name} stands twice")
+        require((kind, name) not in self._records, f"the record {name} stands twice")
+        self._records[kind, name] = {mark: record[mark] for mark in _MARKS if mark in record}
         if kind == _DAY_LIST:
             self._days[name] |= {date.fromisoformat(fact["statement"][1]) for fact in record["facts"]}
             return

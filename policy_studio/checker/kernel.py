@@ -13,6 +13,7 @@ A step sees only what the earlier steps that it cites have shown. A step that so
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,13 +34,13 @@ class Shown:
     loop: str
     known: dict[Cell, Any]
     tentative: bool = False
-    leans: set[int] = field(default_factory=set)  # the tentative steps that it cites
-    borrowed: set[Cell] = field(default_factory=set)  # the cells that it takes to be free of conflict
+    leans: frozenset[int] = frozenset()  # the tentative steps that it cites
+    borrowed: frozenset[Cell] = frozenset()  # the cells that it takes to be free of conflict
     vouched_by: list[int] = field(default_factory=list)  # the settling steps whose last reading lists it
-    swept: sweeps.Swept = field(default_factory=dict)
+    swept: sweeps.Swept | None = None
     # Of a settling step:
     final: bool = False
-    conflicts: set[Cell] = field(default_factory=set)
+    conflicts: Collection[Cell] = ()
     reread: bool = False  # it took several readings
 
 
@@ -54,18 +55,20 @@ class Kernel:
     def step(self, step: Json) -> None:
         """Accept the next step, or raise Rejected."""
         require(step["step"] == len(self._shown) + 1, f"it is numbered {step['step']}: one is missing or out of order")
-        checks = {"input": self._input, "closing": self._closing, "settled": self._settled}
-        checks |= dict.fromkeys(("rule", "value", "total"), self._application)
-        require(step["kind"] in checks, f"“{step['kind']}” is no kind of step")
-        self._shown.append(checks[step["kind"]](step))
+        require(step["kind"] in _CHECKS, f"“{step['kind']}” is no kind of step")
+        self._shown.append(_CHECKS[step["kind"]](self, step))
 
     def _cited(self, numbers: Json) -> dict[int, Shown]:
         for number in numbers:
-            require(type(number) is int and 0 < number <= len(self._shown), f"it cites {number}, no earlier step")
+            if type(number) is not int or not 0 < number <= len(self._shown):
+                raise Rejected(f"it cites {number}, no earlier step")
         return {number: self._shown[number - 1] for number in numbers}
 
     def _settled_by(self, cited: dict[int, Shown], cell: Cell) -> Shown | None:
-        return next((cited[number] for number in self._settled_at.get(cell, ()) if number in cited), None)
+        for number in self._settled_at.get(cell, ()):
+            if number in cited:
+                return cited[number]
+        return None
 
     def _view(self, step: Json, loop: str | None, numbers: Json) -> tuple[Rules, set[int]]:
         """What the cited steps show, and those of them that are tentative and taken on credit."""
@@ -76,7 +79,7 @@ class Kernel:
             view.witnesses.setdefault(kind, {})[name] = None
         for number, shown in cited.items():
             require(not (shown.reread and shown.loop == loop), "a loop with a conflict must be settled in one step")
-            view.swept |= shown.swept
+            view.swept |= shown.swept or {}
             if shown.final or not cited.keys().isdisjoint(shown.vouched_by):
                 continue
             if shown.tentative:
@@ -90,15 +93,15 @@ class Kernel:
         return view, leans
 
     def _leaning(self, loop: str, known: dict[Cell, Any], leans: set[int], rivalled: bool) -> Shown:
-        borrowed = {cell for number in leans for cell in self._shown[number - 1].known}
-        return Shown(loop, known, rivalled or bool(leans) or loop in self.policy.volatile, leans, borrowed)
+        if not leans:
+            return Shown(loop, known, rivalled or loop in self.policy.volatile)
+        borrowed = frozenset(cell for number in leans for cell in self._shown[number - 1].known)
+        return Shown(loop, known, True, frozenset(leans), borrowed)
 
     def _input(self, step: Json) -> Shown:
         cell = self.policy.cell(step["statement"])
         outcome, stated = read_value(step["outcome"], self.policy.sort(cell[0])), self.evidence.stated(cell)
-        require(
-            step["uses"] == [] and any(same(outcome, fact) for fact in stated), f"no fact says this of {describe(cell)}"
-        )
+        require(step["uses"] == [] and any(same(outcome, fact) for fact in stated), "no fact says this of {}", cell)
         plain = [rule for rule in self.policy.rules[cell[0]] if rule["mode"] in ("plain", "contradiction")]
         rivalled = len(stated) > 1 or any(rule["outcome"] is not outcome for rule in plain)
         known = {cell: bit(outcome) if isinstance(outcome, bool) else outcome}
@@ -152,20 +155,21 @@ class Kernel:
             require(self.policy.loop(cell[0]) == loop, "its statements are not of one loop")
             rule = None if entry["rule"] is None else self._holding(view, entry, cell)[0]
             is_default = rule["mode"] == "otherwise" if rule else self.policy.closes(cell[0])
-            require(is_default and self.policy.sort(cell[0]) == "yes/no", f"{describe(cell)} has no such default")
+            require(is_default and self.policy.sort(cell[0]) == "yes/no", "{} has no such default", cell)
             defaults.append((cell, rule, bool(rule and rule["outcome"])))
             known[cell] = known.get(cell, 0) | (bit(rule["outcome"]) if rule else CLOSED)
         rivalled = any(self.policy.rivalled(rule, []) for _, rule, _ in defaults if rule)
         for cell in through:
             inside = self.policy.loop(cell[0]) == loop and cell[0] not in self.policy.value_loops
-            require(inside and self.policy.sort(cell[0]) != "yes/no", f"{describe(cell)} cannot be computed here")
+            require(inside and self.policy.sort(cell[0]) != "yes/no", "{} cannot be computed here", cell)
             stated = self.evidence.stated(cell)
             rivalled |= len(stated) > 1 or any(self.policy.rivalled(r, stated) for r in self.policy.rules[cell[0]])
         assumed = {cell: bits & YES | (NO if bits & (NO | CLOSED) else 0) for cell, bits in known.items()}
         view.assume(assumed if step.get("circular") else {}, through)
         for cell, rule, outcome in defaults:
             obstacle = view.obstacle(cell, rule, outcome)
-            require(obstacle is None, f"{describe(cell)} could still be supported: {obstacle}")
+            if obstacle is not None:
+                raise Rejected(f"{describe(cell)} could still be supported: {obstacle}")
         shown = self._leaning(loop, known, leans, rivalled)
         shown.borrowed |= through | view.assumed.keys()
         return shown
@@ -198,14 +202,14 @@ class Kernel:
             require(len(conflicts) == 2, "it needs exactly one reading")
         found = conflicts[-1] | conflicts[-2]
         for cell, claim in claims.items():
-            require(self._says(claim, cell, CLASH if cell in found else proved[cell]), f"it misstates {describe(cell)}")
+            require(self._says(claim, cell, CLASH if cell in found else proved[cell]), "it misstates {}", cell)
         self._turns_on |= {cell: cells for cell, cells in turns_on.items() if cell not in found}
         known = proved | {cell: self.policy.blank(cell[0]) for cell in found}
         for cell in claims:
             self._settled_at.setdefault(cell, []).append(len(self._shown) + 1)
         for number in listed:
             self._shown[number - 1].vouched_by.append(len(self._shown) + 1)
-        return Shown(loop, known, final=True, conflicts=found, reread=len(conflicts) > 2)
+        return Shown(loop, known, final=True, conflicts=found or (), reread=len(conflicts) > 2)
 
     def _start(self, view: Rules, cell: Cell) -> Any:
         """What the cited steps prove of a cell, or else what its declaration says."""
@@ -251,7 +255,7 @@ class Kernel:
             if isinstance(value, str) and isinstance(claimed, str) and self._is_text(query["what"]):
                 claimed = claimed.casefold()
         if view.unexamined and not settles_itself:
-            raise Rejected(f"the answer turns on {view.unexamined[0]}, which is not examined")
+            raise Rejected(f"the answer turns on {describe(view.unexamined[0])}, which is not examined")
         if answer == "Unknown" and not settles_itself and self._asks_for_conflict(view, query, conclusion["uses"]):
             answer = "Conflict"
         require(answer == claimed, f"the steps give the answer {answer}, not {claimed}")
@@ -267,3 +271,7 @@ class Kernel:
             return False
         cell = term[1], tuple(view.value(argument, {}) for argument in term[2:])
         return bool((shown := self._settled_by(self._cited(uses), cell)) and cell in shown.conflicts)
+
+
+_CHECKS = {"input": Kernel._input, "closing": Kernel._closing, "settled": Kernel._settled}
+_CHECKS |= dict.fromkeys(("rule", "value", "total"), Kernel._application)

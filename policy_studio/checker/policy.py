@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import date
 from typing import Any, Final
 
@@ -14,12 +13,15 @@ LITERALS = ("number", "date", "time", "text", "record")
 _ANYTHING_OR_NONE: Final = Span(or_none=True)
 
 
-def wordings_read(term: Json) -> Iterator[str]:
-    if isinstance(term, list) and term:
-        if term[0] in ("read", "holds") and len(term) > 1 and isinstance(term[1], str):
-            yield term[1]
-        for part in term[1:]:
-            yield from wordings_read(part)
+def wordings_read(term: Json) -> list[str]:
+    found, terms = [], [term] if isinstance(term, list) else []
+    for part in terms:
+        if len(part) > 1 and part[0] in ("read", "holds") and isinstance(part[1], str):
+            found.append(part[1])
+        for inner in part[1:]:
+            if isinstance(inner, list):
+                terms.append(inner)
+    return found
 
 
 def loops_of(needs: dict[str, set[str]]) -> dict[str, str]:
@@ -101,8 +103,10 @@ class Policy:
     def cell(self, written: Json) -> Cell:
         wording, *names = written
         require(set(map(type, names)) <= {str}, "a statement's arguments must be strings")
-        places = zip(self.wordings[wording]["places"], names, strict=True)
-        return wording, tuple([date.fromisoformat(name) if place == "date" else name for place, name in places])
+        places = self.wordings[wording]["places"]
+        if "date" in places or len(places) != len(names):
+            names = [date.fromisoformat(it) if place == "date" else it for place, it in zip(places, names, strict=True)]
+        return wording, tuple(names)
 
     def pattern(self, written: Json) -> Cell:
         """A cell with None in one place, which stands for a record."""

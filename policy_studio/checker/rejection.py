@@ -16,14 +16,14 @@ class Rejected(Exception):
     """The message says what is wrong, in words for an auditor."""
 
 
-def require(condition: object, otherwise: str) -> None:
+def require(condition: object, otherwise: str, about: Cell | None = None) -> None:
+    """With a cell that it is `about`, the message has {} where that is to be named."""
     if not condition:
-        raise Rejected(otherwise)
+        raise Rejected(otherwise.format(describe(about)) if about else otherwise)
 
 
-def describe(cell: Cell) -> str:
-    return (
-        f"“{cell[0]}” ({', '.join('…' if name is None else str(name) for name in cell[1])})"
-        if cell[1]
-        else f"“{cell[0]}”"
-    )
+def describe(cell: Cell | str) -> str:
+    if isinstance(cell, str):
+        return cell
+    names = ", ".join("…" if name is None else str(name) for name in cell[1])
+    return f"“{cell[0]}” ({names})" if cell[1] else f"“{cell[0]}”"

@@ -10,7 +10,7 @@ from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.conditions import Bindings, Conditions
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.policy import Policy
-from policy_studio.checker.rejection import Cell, Json
+from policy_studio.checker.rejection import Cell, Json, describe
 from policy_studio.checker.values import CLASH, Span, meet, narrowed, same
 
 
@@ -35,7 +35,7 @@ class Rules(Conditions):
         super().__init__(policy, evidence, now, loop)
         self._turns_on = turns_on  # from earlier settling steps
         self.through: set[Cell] = set()  # values to compute afresh, under a closing set's assumption
-        self._tried: dict[tuple[Cell, int], tuple[list[tuple[int, Any]], list[str], list[Cell]]] = {}
+        self._tried: dict[tuple[Cell, int], tuple[list[tuple[int, Any]], list[Cell | str], list[Cell]]] = {}
 
     def assume(self, assumed: dict[Cell, int], through: set[Cell]) -> None:
         self.assumed, self.through, self._tried = assumed, through, {}
@@ -49,11 +49,9 @@ class Rules(Conditions):
     def about(self, rule: Json, cell: Cell) -> Bindings | None:
         """The bindings under which the rule speaks of the cell. Its variables range only over what exists."""
         bindings = self.policy.match(rule, cell) if rule["about"][0] == cell[0] else None
-        places = zip(rule["about"][1:], self.policy.wordings[cell[0]]["places"], cell[1], strict=False)
-        if bindings and not all(
-            self.evidence.exists(kind, name) for term, kind, name in places if term[0] == "variable"
-        ):
-            return None
+        for at, kind in enumerate(self.policy.wordings[cell[0]]["places"]) if bindings else ():
+            if rule["about"][1 + at][0] == "variable" and not self.evidence.exists(kind, cell[1][at]):
+                return None
         return bindings
 
     def tried(self, rule: Json, cell: Cell) -> list[tuple[int, Any]]:
@@ -81,9 +79,9 @@ class Rules(Conditions):
             return "a fact says otherwise"
         for other in self.policy.rules[cell[0]]:
             higher = self.policy.is_above(other, rule) if rule else other["mode"] != "contradiction"
-            choices = self.tried(other, cell) if higher and other["outcome"] is not outcome else []
-            if not all(truth & NO or _agree(outcome, result) for truth, result in choices):
-                return f"the rule at line {other['line']} is not shown to fail"
+            for truth, result in self.tried(other, cell) if higher and other["outcome"] is not outcome else ():
+                if not truth & NO and not _agree(outcome, result):
+                    return f"the rule at line {other['line']} is not shown to fail"
         return self._against_presumption(cell, rule, outcome) if rule and rule["mode"] == "presumption" else None
 
     def _against_presumption(self, cell: Cell, rule: Json, outcome: Any) -> str | None:
@@ -96,7 +94,7 @@ class Rules(Conditions):
         marks = len(self.unexamined), len(self.undecided)
         shown = self.concluded(cell, earlier)
         if len(self.unexamined) > marks[0]:
-            return f"it is presumed without examining {self.unexamined[marks[0]]}"
+            return f"it is presumed without examining {describe(self.unexamined[marks[0]])}"
         fits = outcome is CLASH or (
             not isinstance(outcome, Span) and isinstance(shown, Span) and meet(shown, outcome) is not CLASH
         )

@@ -40,7 +40,7 @@ def no_rule_adds(view: Rules, proved: dict[Cell, Any]) -> dict[Cell, list[Cell]]
             )
             if view.policy.closes(cell[0]) and not known & (NO | CLOSED):
                 nothing_new = nothing_new and view.obstacle(cell, None, False) is not None
-        require(nothing_new, f"more follows about {describe(cell)} than the certificate shows")
+        require(nothing_new, "more follows about {} than the certificate shows", cell)
         _require_all_examined(view, cell)
         if isinstance(known, Span) or (view.policy.sort(cell[0]) == "yes/no" and not known):
             turns_on[cell] = list(view.undecided)
@@ -70,15 +70,15 @@ def each_could_be_supported(
     through = {cell for cell in values - set_aside if cell[0] not in view.policy.value_loops}
     for position, number in order:
         cell = cells[position]
-        require((cell, number) in standing, f"the order names no open default of {describe(cell)}")
+        require((cell, number) in standing, "the order names no open default of {}", cell)
         view.assume(assumed, through)
         opposed = view.obstacle(cell, view.policy.by_number[number] if number else None, default_outcome(number))
-        require(opposed, f"{describe(cell)} has no support but circular ones, so its default follows")
+        require(opposed, "{} has no support but circular ones, so its default follows", cell)
         _require_all_examined(view, cell)
         standing.remove((cell, number))
         reassume(cell)
     for cell, _ in sorted(standing, key=str):
-        require(False, f"no way is given in which {describe(cell)} could still be supported")
+        require(False, "no way is given in which {} could still be supported", cell)
 
 
 def _open_defaults(view: Rules, cell: Cell, known: Any) -> list[int | None]:
@@ -94,4 +94,4 @@ def _open_defaults(view: Rules, cell: Cell, known: Any) -> list[int | None]:
 
 def _require_all_examined(view: Rules, cell: Cell) -> None:
     if view.unexamined:
-        require(False, f"{describe(cell)} turns on {view.unexamined[0]}, which is not examined")
+        require(False, f"{describe(cell)} turns on {describe(view.unexamined[0])}, which is not examined")

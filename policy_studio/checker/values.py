@@ -27,8 +27,12 @@ class Span:
     or_none: bool = False
 
 
+class Clash:
+    """Proved to be two different things."""
+
+
 ANYTHING: Final = Span()
-CLASH: Final = object()  # proved to be two different things
+CLASH: Final = Clash()
 
 
 def narrowed(low: End, high: End, or_none: bool) -> Any:
@@ -53,6 +57,8 @@ def meet(one: Any, other: Any) -> Any:
         return one if same(one, other) else CLASH
     if one is None or other is None:
         return None if (one or other).or_none else CLASH
+    if isinstance(one, Span) and not (one.low or one.high or isinstance(other, Span)):
+        return other
     one, other = as_span(one), as_span(other)
     low = max((end for end in (one.low, other.low) if end), default=None)
     high = min((end for end in (one.high, other.high) if end), default=None)
