@@ -10,12 +10,12 @@ import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Final, TypeAlias, TypeVar, cast
+from typing import Any, Final, TypeAlias, TypeVar
 
 from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.logic.encoding import Json
-from policy_studio.reasoner.graph import renumbered
+from policy_studio.reasoner.graph import copied
 
 # A block's position, and a step's index in it.
 Address: TypeAlias = tuple[int, int]
@@ -23,6 +23,7 @@ Key = TypeVar("Key")
 
 STEPS_MARK: Final = b"S"
 _RAW_DEFLATE: Final = -15
+_MEMORY_LEVEL: Final = 5  # blocks are small, and larger tables take longer to clear than to use
 _WINDOW: Final = 32_768
 _NAME: Final = "\x01"  # JSON never holds a bare control character
 
@@ -35,18 +36,12 @@ class Block:
     steps: list[Json]  # a reference is how far back in this block the step lies, or else "position.index"
 
 
-class _Translation:
-    def __init__(self, translate: Callable[[Any], Any]) -> None:
-        self._translate = translate
-
-    def __getitem__(self, reference: Any) -> Any:
-        return self._translate(reference)
-
-
 def with_references(step: Json, translate: Callable[[Any], Any]) -> Json:
-    """A copy without a number of its own, in which each reference to another step is translated."""
-    copy = renumbered(step | {"step": None}, cast(Any, _Translation(lambda old: old and translate(old))))
-    del copy["step"]
+    """A shallow copy without a number of its own, in which each reference to another step is translated."""
+    copy = step | {"uses": list(map(translate, step["uses"]))}
+    copy.pop("step", None)
+    if "readings" in step:
+        copy["readings"] = [it | {"steps": list(map(translate, it["steps"]))} for it in step["readings"]]
     return copy
 
 
@@ -108,7 +103,7 @@ def packed_block(block: Block, name: str, phrases: bytes) -> bytes:
     """`name` is that of the record that the steps mostly speak of. It is written once."""
     token = dumps(name)
     text = dumps([block.records, block.selections, block.blocks, block.steps]).replace(token, _NAME.encode())
-    packer = zlib.compressobj(6, zlib.DEFLATED, _RAW_DEFLATE, zdict=phrases)
+    packer = zlib.compressobj(6, zlib.DEFLATED, _RAW_DEFLATE, _MEMORY_LEVEL, zdict=phrases)
     return STEPS_MARK + packer.compress(token + b"\x00" + text) + packer.flush()
 
 
@@ -140,7 +135,8 @@ class StoredProofs:
 
     def step(self, address: Address, numbers: dict[Address, int]) -> Json:
         """As in a certificate, but for its own number."""
-        return with_references(self.block(address[0]).steps[address[1]], lambda used: numbers[_address(address, used)])
+        step: Json = copied(self.block(address[0]).steps[address[1]])
+        return with_references(step, lambda used: numbers[_address(address, used)])
 
     def new_steps(self, conclusion: Address, numbers: dict[Address, int]) -> Iterator[tuple[Address, Json]]:
         """Those that it rests on and that have no number yet. Each gets the next."""

@@ -147,6 +147,8 @@ def wordings_in(*terms: Term) -> list[str]:
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
     if isinstance(term, Variable):
         return cast(AnyTerm, values.get(term, term))
+    if isinstance(term, (Statement, Read)):
+        return cast(AnyTerm, type(term)(term.wording, tuple([substituted(it, values) for it in term.arguments])))
     changes: dict[str, Any] = {}
     for name in ("arguments", "parts"):
         if hasattr(term, name):

@@ -141,6 +141,8 @@ def decimal_text(number: Number, places: int | None = None) -> str:
 
 
 def exact_text(number: Number) -> str:
+    if type(number) is int:
+        return _digits(number)
     if (places := decimal_places(number)) is None:
         return f"{_digits(number.numerator)}/{_digits(number.denominator)}"
     return decimal_text(number, places)

@@ -63,14 +63,14 @@ class ProofGraph:
 
 def renumbered(body: Json, numbers: Mapping[int, int]) -> Json:
     """A fresh copy of a step, with its own number and its references changed."""
-    copy: Json = {"step": numbers[body["step"]], **_copied({k: v for k, v in body.items() if k != "step"})}
+    copy: Json = {"step": numbers[body["step"]], **copied({k: v for k, v in body.items() if k != "step"})}
     copy["uses"] = [numbers[used] for used in body["uses"]]
     for reading in copy.get("readings", ()):
         reading["steps"] = [numbers[used] for used in reading["steps"]]
     return copy
 
 
-def _copied(data: Any) -> Any:
+def copied(data: Any) -> Any:
     if isinstance(data, dict):
-        return {key: _copied(value) for key, value in data.items()}
-    return [_copied(item) for item in data] if isinstance(data, list) else data
+        return {key: copied(value) for key, value in data.items()}
+    return [copied(item) for item in data] if isinstance(data, list) else data

@@ -81,7 +81,7 @@ class Judge(Evaluator):
         return {rule.number: self.try_rule(rule, bindings) for rule, bindings in self.rules_for(cell)}
 
     def judge(self, cell: Cell) -> Verdict:
-        trials = self.try_rules(cell) if cell[0] in self.plan.rules else {}
+        trials = self.try_rules(cell)
         applied: list[Instance] = []
         for trial in trials.values():
             for instance in trial.instances:

@@ -16,7 +16,7 @@ from policy_studio.logic.encoding import Json, encode_cell, encode_outcome
 from policy_studio.logic.records import DAY_LIST, Cell, Selection
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.terms import Total
-from policy_studio.logic.values import Unknown
+from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.depth import Depths, Stated, closing_moment, sufficient
 from policy_studio.reasoner.graph import ProofGraph, Step
 from policy_studio.reasoner.reading import OUTSET, Reading
@@ -47,6 +47,8 @@ class Prover:
         self.done: dict[Goal, Steps] = {}
         self.close = partial(close, self)
         self.settle = partial(settle, self)
+        # Every goal is kept, so those that are commonest share one bound method.
+        self.least, self.final = self._least, self._final
 
     def solve(self, work: Work[Result]) -> Result:
         stack: list[tuple[Goal, Work[Any]]] = [((), work)]
@@ -66,7 +68,7 @@ class Prover:
 
     # Goals
 
-    def least(self, reading: Reading, cell: Cell, bit: int) -> Work[Steps]:
+    def _least(self, reading: Reading, cell: Cell, bit: int) -> Work[Steps]:
         if bit != VALUE:
             if reading.is_unlisted(cell):
                 return (yield self.close, reading, cell, bit, OUTSET)
@@ -102,15 +104,19 @@ class Prover:
                 steps += yield self.least, reading, cell, bit
         return steps
 
-    def final(self, cell: Cell, bit: int) -> Work[Steps]:
+    def _final(self, cell: Cell, bit: int) -> Work[Steps]:
         """A proof that a higher stratum can rely on."""
         reading = self.run.reading_of(cell)
+        # Half of all steps are facts that nothing rivals.
+        if self.plan.is_pure_input(cell[0]) and len(stated := self.run.facts.stated(cell)) == 1:
+            return (self._input(reading, cell, stated[0]),)
         if bit == VALUE and self.run.known(cell) == reading.blank(cell):
             return ()
         steps = yield self.least, reading, cell, bit
-        if not steps or any(self.graph[step].tentative for step in steps):
-            steps += yield self.settle, cell
-        return steps
+        for step in steps:
+            if self.graph.steps[step - 1].tentative:
+                return steps + (yield self.settle, cell)
+        return steps or (yield self.settle, cell)
 
     def exactly(self, cell: Cell) -> Work[Steps]:
         """Steps that show all that is known of the cell, and that there is no more."""
@@ -197,14 +203,17 @@ class Prover:
         steps = []
         for part in parts:
             if isinstance(part, Stated):
-                body = {"kind": "input", "statement": encode_cell(cell), "outcome": encode_outcome(part.outcome)}
-                rivalled = self.plan.has_rival(cell[0], None, part.outcome, self.run.facts.stated(cell))
-                steps.append(self.add_step(body, reading, [cell], (), [], rivalled))
+                steps.append(self._input(reading, cell, part.outcome))
             else:
                 if part.step is None:  # a value computed on the spot may be read many times over
                     part.step = yield from self._application(reading, cell, part, moment, trials)
                 steps.append(part.step)
         return tuple(steps)
+
+    def _input(self, reading: Reading, cell: Cell, outcome: Value) -> int:
+        body = {"kind": "input", "statement": encode_cell(cell), "outcome": encode_outcome(outcome)}
+        rivalled = self.plan.has_rival(cell[0], None, outcome, self.run.facts.stated(cell))
+        return self.add_step(body, reading, [cell], (), [], rivalled)
 
     def _application(
         self, reading: Reading, cell: Cell, instance: Instance, moment: Moment, trials: Trials | None

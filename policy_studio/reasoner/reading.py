@@ -52,7 +52,10 @@ class Reading:
         if cell not in self.table:
             if self.is_unlisted(cell):
                 return self.unlisted(cell)
-            self.extend([cell])
+            if self.stratum.loop:
+                self.extend([cell])
+            else:
+                self._store(cell, self._judged(cell))
         return self.table[cell]
 
     def in_conflict(self, cell: Cell) -> bool:
@@ -151,6 +154,8 @@ class Reading:
 
     def _judged(self, cell: Cell) -> Any:
         """A cell is judged again whenever something that it read changes, so its last verdict stands."""
+        if cell[0] not in self._plan.rules and not self._plan.closed_world_covers(cell[0]):
+            return self._judge.sum_up(cell, [])
         verdict = self._judge.judge(cell)
         if verdict.applied or cell in self.applied:
             self.applied[cell] = tuple([instance.rule.number for instance in verdict.applied])

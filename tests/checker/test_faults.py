@@ -27,7 +27,7 @@ The spend of an employee is the total amount of all claims where the claim's cla
 FAULTS = {
     "forward chaining stops early": (
         (discovery.Discovery, "_fire"),
-        lambda fire: lambda self, rule, *rest: rule.number < 2 and fire(self, rule, *rest),
+        lambda fire: lambda self, join, *rest: join.rule.number < 2 and fire(self, join, *rest),
         "Bob is red. Red things are blue. Blue things are green.",
         "Is Bob green?",
         "True",
