@@ -6,7 +6,6 @@ from pathlib import Path
 
 from policy_studio.actions.log_reading import read_checkpoint
 from policy_studio.actions.log_verification import LogVerification, verify_log
-from policy_studio.actions.report_verification import verify_report
 from policy_studio.audit.schema import SQLITE_HEADER
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.progress import Progress
@@ -24,6 +23,8 @@ def verify_file(
     except OSError as error:
         raise InputError(f"{path}: it cannot be read ({error.strerror}).") from None
     kept = read_checkpoint(checkpoint) if checkpoint else None
-    return (
-        verify_log(path, kept, progress=progress, executor=executor) if is_log else verify_report(path, kept, progress)
-    )
+    if is_log:
+        return verify_log(path, kept, progress=progress, executor=executor)
+    from policy_studio.actions.report_verification import verify_report  # the PDF reader is slow to load
+
+    return verify_report(path, kept, progress)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
+from itertools import chain, compress
+from operator import itemgetter, not_
 from typing import Any, NamedTuple
 
 from policy_studio.actions import pages
-from policy_studio.actions.pages import PageReasoner, Setting, answer_texts, unlogged_entries
+from policy_studio.actions.pages import PageReasoner, Setting, unlogged_entries
 from policy_studio.actions.questions import OutcomeQuestions, named_in
 from policy_studio.audit.database import UNREADABLE, malformed
 from policy_studio.audit.log import Log
@@ -63,7 +64,8 @@ class Part(NamedTuple):
 def logged_pages(log: Log, ids: Sequence[int] | None, *, checks_proofs: bool) -> Iterator[LoggedPage]:
     """The log must have been found untampered, as the entries are not hashed again."""
     runs = StoredRuns(log)
-    for worked in worked_decisions(log, ids, pages.PAGE_ROWS):
+    outcomes = max((len(run["lines"]) for run in log.events["run"].values() if run.get("lines")), default=1)
+    for worked in worked_decisions(log, ids, pages.decisions_a_page(outcomes)):
         run, days = runs.start(worked.run), runs.day_lists(worked.run)
         setting = Setting(log.policy_text(run["policy"]), run, dumps([day_list.data for day_list in days]))
         yield LoggedPage(setting, worked, checks_proofs)
@@ -103,7 +105,7 @@ class _PageAudit:
             self._audit(part, groups)
         self.found.decisions = len(decisions)
 
-    def _logged_parts(self, decisions: list[Any], cited: list[int | None]) -> Iterator[Part]:
+    def _logged_parts(self, decisions: list[Any], cited: list[Any]) -> Iterator[Part]:
         positions, entries = self._page.worked.positions, loads(self._page.worked.records)
         kinds, tables = list(map(itemgetter(1), entries)), self._reasoner.unpacked(entries).records
         for kind in dict.fromkeys(kinds):
@@ -112,8 +114,9 @@ class _PageAudit:
             self.found.records[kind] = dict(zip(table.names, rows, strict=True))
             require(len(self.found.records[kind]) == len(rows), "A record stands twice.")
             numbers = _numbers_in(list(rows), self._page.setting.run["records"])
-            about = [entry for entry, position in zip(decisions, cited, strict=True) if position in rows]
-            yield Part(table, [entries[at] for at in own], numbers, about, [rows[at] for at in cited if at in rows])
+            ours = bytes(map(rows.__contains__, cited))
+            about, of_each = list(compress(decisions, ours)), list(map(rows.__getitem__, compress(cited, ours)))
+            yield Part(table, [entries[at] for at in own], numbers, about, of_each)
 
     def _unlogged_parts(self, decisions: list[Any]) -> Iterator[Part]:
         """A working cites no record if it is about none, or about one that only the policy names."""
@@ -132,18 +135,19 @@ class _PageAudit:
 
     def _by_outcome(self, part: Part) -> dict[int, list[int]]:
         """The places of the decisions. Each question's words must mean an outcome, about the working's record."""
-        reasoner, names, left = self._reasoner, part.table.names, list(range(len(part.decisions)))
+        reasoner, names = self._reasoner, part.table.names
         outcomes = {at: asked for at, asked in enumerate(reasoner.outcomes) if self._is_about(asked, part.table)}
         groups, shapes = dict[int, list[int]](), reasoner.outcomes[0].shapes(names)
+        by_heading: dict[str, list[int]] = defaultdict(list)
+        for place, entry in enumerate(part.decisions):
+            by_heading[entry[7]].append(place)
         for at, asked in outcomes.items():
             texts, about, only = asked.texts(names, shapes), asked.named(names), _row_named(asked, part.table)
-            groups[at], others = [], list[int]()
-            for place in left:
-                entry, row = part.decisions[place], part.rows[place]
-                fits = entry[4] == texts[row] and entry[7] == asked.name and entry[8] == about[row]
-                (groups[at] if fits and only in (None, row) else others).append(place)
-            left = others
-        for place in left:  # another version may word a question differently
+            places = by_heading[asked.name]
+            pairs = zip(map(part.decisions.__getitem__, places), map(part.rows.__getitem__, places), strict=True)
+            fits = [entry[4] == texts[row] and entry[8] == about[row] and only in (None, row) for entry, row in pairs]
+            groups[at], by_heading[asked.name] = list(compress(places, fits)), list(compress(places, map(not_, fits)))
+        for place in sorted(chain(*by_heading.values())):  # another version may word a question differently
             groups[self._outcome_meant(part.decisions[place], part.table, part.rows[place], outcomes)].append(place)
         return {at: places for at, places in groups.items() if places}
 
@@ -166,17 +170,17 @@ class _PageAudit:
 
     def _audit(self, part: Part, groups: dict[int, list[int]]) -> None:
         reasoner, sheet = self._reasoner, self._reasoner.worksheet(part.table)
-        claims, ids = [], []
+        claims, ids, every = [], [], range(len(part.table))
         for at, places in groups.items():
             outcome = reasoner.outcomes[at].outcome
             entries, rows = [part.decisions[place] for place in places], [part.rows[place] for place in places]
-            _, numbers, _, _, _, recorded, workings, _, _ = zip(*entries, strict=True)
-            replayed = answer_texts(list(map(sheet.answers(outcome.query).__getitem__, rows)))
-            if replayed != list(recorded):
+            numbers, recorded, workings = (list(map(itemgetter(item), entries)) for item in (1, 5, 6))
+            replayed = list(map(sheet.answer_texts(outcome.query).__getitem__, rows))
+            if replayed != recorded:
                 pairs = zip(entries, replayed, strict=True)
                 self.found.mismatches += [(it[1], it[4], it[5], answer) for it, answer in pairs if it[5] != answer]
             _, *lines = zip(*workings, strict=True)
-            claims.append((*reasoner.claim(outcome), rows, lines, recorded))
+            claims.append((*reasoner.claim(outcome), every if rows == list(every) else rows, lines, recorded))
             ids.append(numbers)
             times = sum(map(reasoner.outcomes[at].asks_as, reasoner.outcomes))
             self.found.decided.append(Decided(at, times, numbers, list(map(part.numbers.__getitem__, rows))))

@@ -70,8 +70,9 @@ class PagedRun:
             yield from batch_decisions(page, list(zip(batches, answers, strict=True)))
 
     def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
-        size = _ROWS_WITH_REASONS if self._with_reasons else pages.PAGE_ROWS
         for share, table, marks in self._shares:
+            size = max(pages.decisions_a_page(len(share.outcomes)) // len(share.outcomes), 1)
+            size = _ROWS_WITH_REASONS if self._with_reasons else size
             yield from ((share, table, rows) for rows in stretches_of(marks, size))
 
 

@@ -24,12 +24,13 @@ from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import Outcome, Question
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.bulk.answers import asked_term
+from policy_studio.reasoner.bulk.answers import asked_term, texts_of
 from policy_studio.reasoner.bulk.worksheet import Worksheet
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
 PAGE_ROWS: Final = 10_000
+_MOST_OUTCOMES: Final = 4  # with more, a page has fewer rows
 
 
 class Setting(NamedTuple):
@@ -80,6 +81,11 @@ class PageReasoner:
         return check_workings(self._encoded, self._run, records, self._days, claims)
 
 
+def decisions_a_page(outcomes: int) -> int:
+    """Of a policy with so many."""
+    return PAGE_ROWS * min(outcomes, _MOST_OUTCOMES)
+
+
 def narrowed(evidence: Evidence, table: RecordTable) -> Evidence:
     """With no records but the lists of days, and these if their kind was given."""
     records = {kind: own if kind == DAY_LIST else {} for kind, own in evidence.records.items()}
@@ -101,7 +107,7 @@ def decided_page(page: Page) -> DecidedPage:
         for asked in outcomes:
             query, order = reasoner.claim(asked.outcome)
             answers.append(sheet.answers(asked.outcome.query))
-            lines, written = list(map(lines_of, order)), answer_texts(answers[-1])
+            lines, written = list(map(lines_of, order)), texts_of(answers[-1])
             claims.append((query, order, range(len(names)), lines, written))
             workings = zip(page.positions, *lines, strict=True)
             entries.append(map(dumps, zip(asked.texts(names, shapes), written, workings, repeat(asked.name), about)))
@@ -117,13 +123,6 @@ def decided_page(page: Page) -> DecidedPage:
         questions = (asked.about(records) for records in about for asked in outcomes)
         decided.reasons.extend(Decision(session, checked, question).reason() for question in questions)
     return decided
-
-
-def answer_texts(answers: list[Answer]) -> list[str]:
-    """Rows that share an answer share its object."""
-    keys = list(map(id, answers))
-    texts = {key: str(answer) for key, answer in dict(zip(keys, answers, strict=True)).items()}
-    return list(map(texts.__getitem__, keys))
 
 
 def _by_record(by_outcome: Sequence[Any]) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from policy_studio.audit.acts import same_person
 from policy_studio.audit.payloads import loads, positions_in
@@ -70,6 +70,16 @@ class EventRules:
         covering, run, start = self._last_decision
         alike = covering is checkpoint and run in self._open_runs and payload.startswith(start % self._decisions)
         self._decided[run] += alike
+        return alike
+
+    def accept_alike(self, numbers: Sequence[object], payloads: Sequence[bytes], checkpoint: Json) -> bool:
+        """Takes the next decisions, if each is like the last."""
+        covering, run, start = self._last_decision
+        ids = range(self._decisions + 1, self._decisions + len(numbers) + 1)
+        alike = covering is checkpoint and run in self._open_runs and list(numbers) == list(ids)
+        if alike := alike and all(map(bytes.startswith, payloads, map(start.__mod__, ids))):
+            self._decisions += len(ids)
+            self._decided[run] += len(ids)
         return alike
 
     def _log(self, _: int, event: Json) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, Final
 
 from sqlite_utils import Database
@@ -22,6 +22,7 @@ from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.encoding import Json
 
 MOST_FINDINGS: Final = 20
+_STRETCH: Final = 250
 _LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload) = 'blob'
 FROM leaves ORDER BY position"""
 
@@ -73,21 +74,42 @@ def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
 
 
 def _leaf_faults(db: Database, signed: int, hashes: list[bytes], events: _Events) -> Iterator[str]:
-    expected = 0
-    for position, kind, decision, salt, payload, kept, is_blob in db.execute(_LEAVES):
-        if expected < min(position, signed):
-            yield _missing(expected, min(position, signed))
-        expected = position + 1 if position >= 0 else 0
-        try:
-            if not 0 <= position < signed:
-                raise Rejected("no checkpoint covers it, so it was inserted or its checkpoint was deleted")
-            hashes.append(_hash_of(kind, salt, payload, kept, is_blob))
-            if kind != "record" or payload is None or decision is not None or not position:  # else no rule concerns it
+    expected, rows = 0, db.execute(_LEAVES)
+    while stretch := rows.fetchmany(_STRETCH):
+        if 0 < expected <= signed - len(stretch) and (plain := _plain_hashes(stretch, expected, events)):
+            hashes += plain
+            expected += len(stretch)
+            continue
+        for position, kind, decision, salt, payload, kept, is_blob in stretch:
+            if expected < min(position, signed):
+                yield _missing(expected, min(position, signed))
+            expected = position + 1 if position >= 0 else 0
+            try:
+                if not 0 <= position < signed:
+                    raise Rejected("no checkpoint covers it, so it was inserted or its checkpoint was deleted")
+                hashes.append(_hash_of(kind, salt, payload, kept, is_blob))
                 events.accept(position, kind, decision, payload)
-        except Rejected as rejection:
-            yield f"{entry_name(position, kind, decision)}: {rejection}."
+            except Rejected as rejection:
+                yield f"{entry_name(position, kind, decision)}: {rejection}."
     if expected < signed:
         yield _missing(expected, signed)
+
+
+def _plain_hashes(stretch: list[Any], first: int, events: _Events) -> list[bytes]:
+    """Most of a log is sound records, or sound decisions like the one before. Any other stretch gives no hashes."""
+    positions, kinds, decisions, salts, payloads, kept, are_blobs = zip(*stretch, strict=True)
+    last, kind = first + len(stretch) - 1, kinds[0]
+    in_place = positions[0] == first and positions[-1] == last and kinds.count(kind) == len(stretch)
+    whole = set(map(type, salts + payloads)) == {bytes} and set(map(len, salts)) == {SALT_BYTES} and not any(are_blobs)
+    if not (in_place and whole):
+        return []
+    hashes = list(map(leaf_hash, salts, payloads))
+    if tuple([digest[:HINT_BYTES] for digest in hashes]) != kept:
+        return []
+    if kind == "record":  # no rule concerns them
+        plain = decisions.count(None) == len(stretch) and all(map(bytes.startswith, payloads, repeat(_start_of(kind))))
+        return hashes if plain else []
+    return hashes if kind == "decision" and events.accept_alike(last, decisions, payloads) else []
 
 
 def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, is_blob: int) -> bytes:
@@ -160,6 +182,10 @@ class _Events:
             self._found.append(f"{entry_name(position, kind, decision)}: {rejection}.")
         except UNREADABLE as error:
             self._found.append(f"{entry_name(position, kind, decision)}: {malformed(error)}.")
+
+    def accept_alike(self, last: int, numbers: Sequence[object], payloads: Sequence[bytes]) -> bool:
+        """All of these decisions, which end at that position, or none."""
+        return last < self._checkpoint["size"] and self._rules.accept_alike(numbers, payloads, self._checkpoint)
 
     def faults(self) -> Iterator[str]:
         yield from self._found

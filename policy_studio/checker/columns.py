@@ -12,17 +12,19 @@ from calendar import monthrange
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
+from functools import cache
 from itertools import count, repeat
+from math import gcd
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.checker.calculation import NO, YES
-from policy_studio.checker.values import answer_text
+from policy_studio.checker.values import ANYTHING, answer_text, read_value
 
 Pair: TypeAlias = tuple[int, int]
 Function: TypeAlias = Callable[..., Any]
 
 _PLAIN: Final = re.compile(r"(-?[0-9]{1,100})(?:\.([0-9]{1,100}))?")
-_MOST_BITS: Final = 20_000  # well below the size at which a number becomes unknown
+_MOST_BITS: Final = 50_000  # well below the size at which a number becomes unknown
 _ORDERS: Final = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TICK: Final = timedelta(microseconds=1)
 _TICKS: Final = {unit: timedelta(**{f"{unit}s": 1}) // _TICK for unit in ("minute", "hour", "day", "week")}
@@ -66,9 +68,9 @@ def each(function: Function, *columns: Column) -> Column:
     return Column(list(map(function, *arguments)), codes)
 
 
-def plain_number(cell: Any) -> Pair | None:
-    if type(cell) is not str or not (found := _PLAIN.fullmatch(cell)):
-        return None
+def read_cell(cell: str, sort: str) -> Any:
+    if sort != "number" or not (found := _PLAIN.fullmatch(cell)):
+        return paired(read_value(cell, sort))
     whole, part = found.groups()
     return (int(whole + part), 10 ** len(part)) if part else (int(whole), 1)
 
@@ -89,12 +91,20 @@ def written(value: Any) -> str:
     return f"{'-' * (value[0] < 0)}{units}.{cents:02}".rstrip("0").rstrip(".")
 
 
+def _power(a: int, b: int, c: int, d: int) -> Pair | None:
+    shared = gcd(a, b)
+    if a <= 0 or c < 0 or c % d or (max(a, b) // shared).bit_length() * (c // d) > _MOST_BITS:
+        return None
+    return (a // shared) ** (c // d), (b // shared) ** (c // d)
+
+
 # Of a/b and c/d. None is no result.
 _ARITHMETIC: Final[dict[str, Callable[[int, int, int, int], Pair | None]]] = {
     "plus": lambda a, b, c, d: (a + c, b) if b == d else (a * d + c * b, b * d),
     "minus": lambda a, b, c, d: (a - c, b) if b == d else (a * d - c * b, b * d),
     "times": lambda a, b, c, d: (a * c, b * d),
     "divided by": lambda a, b, c, d: (a * d, b * c) if c > 0 else None,
+    "power": _power,
     "greater": lambda a, b, c, d: (a, b) if a * d >= c * b else (c, d),
     "lesser": lambda a, b, c, d: (a, b) if a * d <= c * b else (c, d),
     "difference": lambda a, b, c, d: (abs(a * d - c * b), b * d),
@@ -108,18 +118,22 @@ _ARITHMETIC: Final[dict[str, Callable[[int, int, int, int], Pair | None]]] = {
 
 def quickened(form: str, unit: str, slowly: Function) -> Function:
     """The same function of a term's arguments as `slowly`."""
-    order, operation = _ORDERS.get(form, operator.eq), _ARITHMETIC.get(form)
+    order, operation, remembered = _ORDERS.get(form), _ARITHMETIC.get(form), cache(slowly)
+
+    def otherwise(*values: Any) -> Any:
+        """Equal times may differ in their offsets, so they are not remembered."""
+        return slowly(*values) if datetime in map(type, values) else remembered(*values)
 
     def compare(one: Any, other: Any) -> Any:
-        if type(one) is tuple is type(other):
+        if order and type(one) is tuple is type(other):
             return YES if order(one[0] * other[1], other[0] * one[1]) else NO
-        if isinstance(one, date) and type(one) is type(other):
+        if order and isinstance(one, date) and type(one) is type(other):
             return YES if order(one, other) else NO
-        return slowly(one, other)
+        return otherwise(one, other)
 
     def calculate(one: Any, other: Any) -> Any:
         found = operation and type(one) is tuple is type(other) and operation(one[0], one[1], other[0], other[1])
-        return found if found and found[0].bit_length() + found[1].bit_length() < _MOST_BITS else slowly(one, other)
+        return found if found and found[0].bit_length() + found[1].bit_length() < _MOST_BITS else otherwise(one, other)
 
     def measure(start: Any, end: Any) -> Any:
         if unit in _TICKS and type(start) is datetime is type(end):
@@ -130,6 +144,8 @@ def quickened(form: str, unit: str, slowly: Function) -> Function:
             months = 12 * (end.year - start.year) + end.month - start.month
             months -= end.day < start.day and end.day < monthrange(end.year, end.month)[1]
             return months // (12 if unit == "year" else 1), 1
-        return slowly(start, end)
+        if isinstance(start, date) != isinstance(end, date):  # a measure has no bounds, so the known end adds nothing
+            return remembered(ANYTHING, end if isinstance(start, date) else start)
+        return otherwise(start, end)
 
-    return compare if form in _ORDERS else calculate if operation else measure if form == "measure" else slowly
+    return compare if order else calculate if operation else measure if form == "measure" else otherwise

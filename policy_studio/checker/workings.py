@@ -11,12 +11,12 @@ from __future__ import annotations
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import zip_longest
 from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.calculation import NO, YES
-from policy_studio.checker.columns import Column, each, paired, plain_number, quickened, unpaired, written
+from policy_studio.checker.columns import Column, each, paired, quickened, read_cell, unpaired, written
 from policy_studio.checker.conditions import CLOSED
 from policy_studio.checker.entries import NO_FACT, unpacked_record
 from policy_studio.checker.evidence import Evidence
@@ -65,6 +65,10 @@ class _Observed(Rules):
     def tried(self, rule: Json, cell: Cell) -> list[tuple[int, Any]]:
         return [self.observed[rule["rule"]]]
 
+    def remember_days(self) -> None:
+        """A page's shifts pass the same days over and over."""
+        self._counts = cache(self._counts)  # type: ignore[method-assign]
+
 
 def _is_tie(rule: Json) -> bool:
     """One of the two rules, which no sentence states, that tie a duty to its permission."""
@@ -85,6 +89,7 @@ class Workings:
         scope = {"given": run["given"], "complete": [], "records": lists, "selections": []}
         self._facts = _Facts(policy, scope, whole=False)
         self._view = _Observed(policy, self._facts, read_value(run["as_of"], "time"), None, {})
+        self._view.remember_days()
         require({record[1] for record in records} <= {self._kind}, f"a record is no {self._kind}")
         fields = run["fields"].get(self._kind, [])
         cells = zip_longest(*(record[5] for record in records), fillvalue=NO_FACT)
@@ -93,6 +98,7 @@ class Workings:
         self._more: dict[str, list[tuple[int, Any]]] = defaultdict(list)
         self._add_further_facts(records)
         self._found: dict[str, _Found] = {}
+        self._compared: dict[str, bytes] = {}
 
     def _add_further_facts(self, records: Sequence[Json]) -> None:
         """Those of the policy about these records, and those that are in no cell."""
@@ -179,10 +185,10 @@ class Workings:
         places, rules = self._policy.wordings[wording]["places"], self._policy.rules[wording]
         require(places in ([], [self._kind]), f"“{wording}” does not follow from the record alone")
         stated, verdict = self._stated(wording, own=bool(places)), partial(self._verdict, wording)
-        if not rules and self._policy.sort(wording) == "number":
-            found = each(lambda cell: (it, [], False) if (it := plain_number(cell)) else verdict(cell), stated)
-        elif self._policy.sort(wording) == "yes/no" or not rules:
+        if (sort := self._policy.sort(wording)) == "yes/no":
             found = each(verdict, stated, self._together([truths for truths, _ in tried]))
+        elif not rules:  # a lone fact gives its value
+            found = each(lambda it: (read_cell(it, sort), [], False) if it and type(it) is str else verdict(it), stated)
         else:
             cases = each(lambda *case: self._value_from(wording, *case), stated, self._together([t for t, _ in tried]))
             found = each(operator.call, cases, *(values for _, values in tried if values))
@@ -265,7 +271,9 @@ class Workings:
         if form == "between":
             return self._truths(["at least", 2, [">=", *terms[:2]], ["<=", *terms[::2]]])
         columns = [self._values(term) for term in terms if isinstance(term, list)]
-        return each(self._function(self._view.truth, condition), *columns).as_bytes()
+        if (key := str(condition)) not in self._compared:  # the rows of a table repeat them
+            self._compared[key] = each(self._function(self._view.truth, condition), *columns).as_bytes()
+        return self._compared[key]
 
     def _at_least(self, needed: int, parts: list[bytes]) -> bytes:
         if not parts or needed not in (1, len(parts)):

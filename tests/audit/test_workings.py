@@ -8,7 +8,8 @@ from policy_studio.actions.log_reading import logged_decision
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
-from policy_studio.reasoner.bulk import columns, rows, vectors
+from policy_studio.audit import integrity
+from policy_studio.reasoner.bulk import columns, operations, rows
 from tests.audit.support import FARES, fares, meddle, position_of, query, rewrite, sign_again
 from tests.support import command
 
@@ -99,6 +100,37 @@ def test_a_key_holders_forgery_is_found(log, name):
     assert finding in " ".join(verify_log(log).problems)
 
 
+MEDDLING = {
+    "a salt": "salt = zeroblob(16)",
+    "a long salt": "salt = CAST(salt || '[' AS BLOB), payload = substr(payload, 2)",
+    "a payload": "payload = payload || ' '",
+    "a blob": "payload = CAST(payload AS BLOB)",
+    "a blank": "payload = NULL, salt = NULL",
+    "a hint": "hash = zeroblob(4)",
+    "a kind": "kind = 'message'",
+    "a number": "decision = 9999",
+    "a position": "position = -1",
+}
+
+
+@pytest.mark.parametrize("condition", ["kind = 'record' AND payload LIKE '%\"T100\"%'", "decision = 100"])
+def test_a_change_amid_many_entries_of_one_kind_is_found(log, monkeypatch, condition):
+    monkeypatch.setattr(integrity, "_STRETCH", 10)
+    position, honest = position_of(log, condition), log.read_bytes()
+    assert verify_log(log).problems == ()
+    for name, setting in MEDDLING.items():
+        log.write_bytes(honest)
+        meddle(log, f"UPDATE leaves SET {setting} WHERE position = {position}")
+        assert f"Entry {position}" in " ".join(verify_log(log).problems), name
+
+
+@pytest.mark.parametrize(("item", "finding"), [(1, "out of order"), (2, "had not started"), (3, "its time")])
+def test_a_signed_decision_that_is_unlike_its_neighbours_is_found(log, monkeypatch, item, finding):
+    monkeypatch.setattr(integrity, "_STRETCH", 10)
+    rewrite(log, "decision = 100", change(item, to=lambda number: number + 1))
+    assert finding in verify_log(log).problems[0]
+
+
 def test_a_record_that_stands_twice_is_found_across_pages(log):
     rewrite(log, T4, change(2, to="T200"))
     for number, question in ((7, "Is T200 cheap?"), (8, "What is the refund of T200?")):
@@ -138,8 +170,8 @@ def test_replay_reports_a_changed_answer(log):
 
 
 FAULTS = {
-    "a comparison": (vectors, "_ORDERS", vectors._ORDERS | {"<=": vectors._ORDERS["<"]}),
-    "a sum": (vectors, "_SUMS", vectors._SUMS | {"minus": vectors._SUMS["plus"]}),
+    "a comparison": (operations, "_ORDERS", operations._ORDERS | {"<=": operations._ORDERS["<"]}),
+    "a sum": (operations, "_SUMS", operations._SUMS | {"minus": operations._SUMS["plus"]}),
     "a junction": (columns, "_both", columns._either),
     "a priority": (columns, "_winner", lambda plan, rules, truths: rules[-1]),
 }

@@ -57,7 +57,8 @@ def _point(a):
 
 def _rounded(to_whole):
     def apply(a, step):
-        size = Fraction(_point(step))
+        if (size := Fraction(_point(step) or 0)) <= 0:
+            return Open()
         return Open(*((x if x in (inf, -inf) else to_whole(x / size) * size, 0) for x, _ in a[:2]))
 
     return apply
@@ -123,7 +124,7 @@ def calculate(operator, arguments, holidays):
     if any(isinstance(argument, Open) for argument in arguments):
         return Open(maybe_none=maybe_none)
     exact = {
-        "to the power of": lambda a, n: Fraction(a) ** n if a or n >= 0 else Open(),
+        "to the power of": lambda a, n: Fraction(a) ** n if n % 1 == 0 and (a or n >= 0) else Open(),
         "days": lambda n, day: day + n,
         "weeks": lambda n, day: day + 7 * n,
         "months": months_after,

@@ -6,13 +6,26 @@ from fractions import Fraction
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record
 from tests.properties.bulk_policies import _RowWriter
 from tests.properties.cases import Rule, Sentence, Wording
-from tests.properties.declared_policies import DERIVED, INPUTS, PARTY, VOCABULARY, literal, possible_outcomes
+from tests.properties.declared_policies import (
+    DERIVED,
+    HOLDING,
+    INPUTS,
+    PARTY,
+    VOCABULARY,
+    calculation,
+    literal,
+    possible_outcomes,
+)
 from tests.properties.harness import ROW, evidence_of
 from tests.properties.writer import Said, phrase, variable
 
 
 def split_case(seed):
     return _SplitWriter(seed).write()
+
+
+def arithmetic_case(seed):
+    return _ArithmeticWriter(seed).write()
 
 
 def split_evidence(book, case):
@@ -117,9 +130,13 @@ class _SplitWriter(_RowWriter):
         scope, places = super().subjects(wording)
         return scope, [Said(("literal", self.named), self.named)] if self.named else places
 
-    def add_rule(self, *arguments, **options):
+    def add_rule(self, head, rule, condition, *order):
+        if self.named and not condition:  # it would be a fact
+            condition = self.about(
+                "listed" if self.kind == "party" else "voting", [Said(("literal", self.named), self.named)]
+            )
         self.named = None
-        return super().add_rule(*arguments, **options)
+        return super().add_rule(head, rule, condition, *order)
 
     def readable(self, reads_derived=True):
         super(_RowWriter, self).readable(reads_derived)
@@ -139,4 +156,39 @@ class _SplitWriter(_RowWriter):
     def expression(self, sort, scope, depth, literals=0.35, typed=False):
         if (self.kind == "holding" or self.named) and sort in ("text", "party"):
             return literal("gold", "text")
+        return super().expression(sort, scope, depth, literals, typed)
+
+
+class _ArithmeticWriter(_SplitWriter):
+    """Long sums over columns of every sign, in which steps and exponents vary too."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.duties, self.presumptions, case = False, 1, self.case
+        self.derived = dict.fromkeys(["cost", "yield", "margin"], Wording(HOLDING, "number"))
+        self.derived |= {"heavy": DERIVED["heavy"], "red": DERIVED["red"]}
+        case.wordings, case.not_given = INPUTS | self.derived, set()
+        case.records = {"party": ["P1"], "holding": [f"H{number}" for number in range(1, 13)]}
+
+    def evidence(self):
+        super().evidence()
+        case = self.case
+        for name in case.records["holding"]:
+            if ("gain", (name,)) in case.facts:
+                case.facts["gain", (name,)] = [Fraction(self.random.randint(-40, 40), self.pick([1, 2, 4, 100]))]
+
+    def calculated(self, sort, part):
+        if sort != "number" or self.chance(0.6):
+            return super().calculated(sort, part)
+        operator = self.pick(["rounded up to", "rounded down to", "rounded to the nearest", "to the power of"])
+        other = self.field(self.pick(["stake", "gain"]), self.record("holding", [("holding", "holding")]))
+        other = other if self.kind == "holding" else literal(3)
+        return calculation(operator, f"{{}} {operator} {{}}", part("number", 0.2), other)
+
+    def expression(self, sort, scope, depth, literals=0.35, typed=False):
+        def part(of, literals=0.35):
+            return self.expression(of, scope, depth - 1, literals, typed)
+
+        if sort == "number" and depth and self.chance(0.6):
+            return self.calculated(sort, part)
         return super().expression(sort, scope, depth, literals, typed)

@@ -16,13 +16,13 @@ from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.encoding import encode_scope
-from policy_studio.reasoner.bulk import conjunctions, joins, relations, rows, solver
+from policy_studio.reasoner.bulk import conjunctions, joins, relations, rows, solver, vectors
 from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
-from tests.properties.split_policies import split_case, split_evidence
+from tests.properties.split_policies import arithmetic_case, split_case, split_evidence
 
 
 @pytest.fixture(autouse=True)
@@ -90,11 +90,12 @@ def expected_decisions(case):
             yield from ((about, naive.answer(query(name))) for own, query in case.decides if own == kind)
 
 
-def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path):
+def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypatch):
     seen = Counter()
-    for seed, case, policy in generated(split_case, 10):
+    for at, (seed, case, policy) in enumerate([*generated(split_case, 8), *generated(arithmetic_case, 6)]):
+        monkeypatch.setattr(vectors, "_MOST_CODES", 256 if seed % 2 else 2)
         data, today = packed(policy.read.book, split_evidence(policy.read.book, case)), date.fromordinal(case.today)
-        log, made = tmp_path / str(seed), {}
+        log, made = tmp_path / str(at), {}
         record_run(policy, log, data, today, on_decision=made.__setitem__)
         if query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'"):
             continue  # a presumption reads its own wording, which makes a loop

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, Final
 
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
@@ -12,10 +13,11 @@ from policy_studio.logic.rules import Outcome, What, Whether, query_term
 from policy_studio.logic.terms import ALWAYS, Not, Read, Statement
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.bulk.columns import Columns
-from policy_studio.reasoner.bulk.vectors import Same, mapped
+from policy_studio.reasoner.bulk.vectors import Ratios, by_row, each, mapped
 from policy_studio.reasoner.run import Run
 
 _BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER
+_LONGEST_PRINTED: Final = 10_000  # in bits: Python prints only so many digits
 
 
 def asked_term(query: Whether | What) -> Statement | Read:
@@ -46,8 +48,7 @@ def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[C
     if isinstance(query, Whether):
         answers = list(map(_BY_TRUTH.__getitem__, columns.truths(query.condition)))
     else:
-        found = mapped(_value_answer, [columns.values(query.value)])
-        answers = [found.known] * len(columns.table) if isinstance(found, Same) else found
+        answers = list(by_row(mapped(_value_answer, [columns.values(query.value)]), len(columns.table)))
     if key in columns.solved:
         conflicts = columns.solved[key].conflicts
     else:
@@ -56,6 +57,22 @@ def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[C
     for row in conflicts:
         answers[row] = CONFLICT_ANSWER
     return answers
+
+
+def texts_of(answers: Sequence[Answer]) -> list[str]:
+    return list(by_row(mapped(str, [answers]), len(answers)))
+
+
+def figure_texts(numbers: Ratios) -> list[str]:
+    """The texts of the answers that these are. Most are whole cents, and need no fraction."""
+
+    def text(row: int, top: int, bottom: int) -> str:
+        if row in numbers.odd or top * 100 % bottom or top.bit_length() > _LONGEST_PRINTED:
+            return str(_value_answer(numbers[row]))
+        cents = abs(top) * 100 // bottom
+        return f"{'-' if top < 0 else ''}{cents // 100}.{cents % 100:02}".rstrip("0").removesuffix(".")
+
+    return list(map(text, count(), each(numbers.tops), each(numbers.bottoms)))
 
 
 def _value_answer(known: Any) -> Answer:

@@ -5,12 +5,13 @@ Records whose rules' conditions come out alike get the same verdict, so the ordi
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial, reduce
-from itertools import chain
+from itertools import chain, compress, count, repeat
 from typing import Any, Final, TypeAlias
 
+from policy_studio.logic import limits
 from policy_studio.logic.columns import Decimals, in_memory, rows_marked
 from policy_studio.logic.rules import DATE_PLACE, Rule, Wording
 from policy_studio.logic.tables import RecordTable
@@ -31,8 +32,25 @@ from policy_studio.logic.terms import (
     walk,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner.arithmetic import lifted
+from policy_studio.reasoner.bulk.operations import calculated, compared, measured
 from policy_studio.reasoner.bulk.ties import is_tie, settled
-from policy_studio.reasoner.bulk.vectors import Ratios, Same, Vector, at, calculated, compared, grouped, mapped, paired
+from policy_studio.reasoner.bulk.vectors import (
+    Few,
+    Ratios,
+    Same,
+    Vector,
+    as_bytes,
+    at,
+    by_row,
+    compacted,
+    gathered,
+    grouped,
+    mapped,
+    paired,
+    patched,
+)
+from policy_studio.reasoner.dates import shifted_in_calendar
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.trials import Verdict
@@ -117,33 +135,38 @@ class Columns:
         self.table = table
         self.solved: dict[str, Solved] = {}
         self.vectors: dict[str, Vector] = {}
+        self._comparisons: dict[str, bytes] = {}  # the rows of a table repeat them
 
     # Terms. Their one variable is the row's record.
 
     def truths(self, condition: Condition) -> bytes:
-        found: Vector | None
         if isinstance(condition, Not):
             return self.truths(condition.condition).translate(_SWAPPED)
         if isinstance(condition, AtLeast):
             parts = list(map(self.truths, condition.parts))
             if parts and condition.count in (1, len(parts)):
                 return reduce(partial(paired, _either if condition.count == 1 else _both), parts)
-            found = mapped(partial(_at_least, condition.count), parts)
-        elif isinstance(condition, Statement) and _is_own(condition):
-            return bytes(self.vector(condition.wording)).translate(_TRUTH_OF)  # type: ignore[arg-type]
-        else:
-            assert not isinstance(condition, Some)
-            arguments = list(map(self.values, condition.arguments))
+            return as_bytes(mapped(partial(_at_least, condition.count), parts), len(self.table))
+        assert not isinstance(condition, Some)
+        if isinstance(condition, Statement) and _is_own(condition):
+            return as_bytes(self.vector(condition.wording), len(self.table)).translate(_TRUTH_OF)
+        if isinstance(condition, Statement):
+            return self._tested(condition)
+        if (written := repr(condition)) not in self._comparisons:  # equal times may differ in their offsets
+            self._comparisons[written] = self._between(condition) or self._tested(condition)
+        return self._comparisons[written]
 
-            def slowly(*known: Any) -> int:
-                return self._judge.tested(condition, known, False)
+    def _tested(self, condition: Statement | Comparison) -> bytes:
+        arguments = list(map(self.values, condition.arguments))
 
-            found = compared(condition.operator, arguments, slowly) if isinstance(condition, Comparison) else None
-            found = found or self._between(condition) or mapped(slowly, arguments)
-        return bytes([found.known]) * len(self.table) if isinstance(found, Same) else bytes(found)
+        def slowly(*known: Any) -> int:
+            return self._judge.tested(condition, known, False)
 
-    def _between(self, condition: Statement | Comparison) -> bytes | None:
-        if not isinstance(condition, Comparison) or condition.operator != "between":
+        at_once = compared(condition.operator, arguments, slowly) if isinstance(condition, Comparison) else None
+        return at_once or as_bytes(mapped(slowly, arguments), len(self.table))
+
+    def _between(self, condition: Comparison) -> bytes | None:
+        if condition.operator != "between":
             return None
         subject, low, high = condition.arguments
         return self.truths(AtLeast(2, (Comparison(">=", (subject, low)), Comparison("<=", (subject, high)))))
@@ -161,8 +184,24 @@ class Columns:
         def slowly(*known: Any) -> Any:
             return self._judge.computed(expression, known)
 
-        at_once = calculated(expression.operator, arguments, slowly) if isinstance(expression, Operation) else None
-        return mapped(slowly, arguments) if at_once is None else at_once
+        if not isinstance(expression, Operation):
+            return mapped(slowly, arguments)
+        if expression.operator == "measure":
+            return measured(expression.unit, arguments, slowly) or mapped(slowly, arguments)
+        if expression.unit in self._plan.book.calendars:
+            return mapped(self._calendar_shift(expression), arguments)
+        return calculated(expression.operator, arguments, slowly) or mapped(slowly, arguments)
+
+    def _calendar_shift(self, shift: Operation) -> Callable[..., Any]:
+        """Each day is looked up once, however many shifts pass it."""
+        counts = cache(partial(self._judge.context.counts_in, shift.unit, passing=True))
+        sign = 1 if shift.operator == "after" else -1
+
+        def exactly(days: Any, moment: Any) -> Any:
+            self._judge.context.spend(min(abs(int(days)), limits.CALENDAR_SHIFT_DAYS) // 8)  # they come cheap
+            return shifted_in_calendar(moment, sign * days, counts)
+
+        return lambda *known: lifted(known, exactly, None)
 
     def vector(self, key: str) -> Vector:
         """What is known of a wording about the table's records, as a premise."""
@@ -174,7 +213,7 @@ class Columns:
                 self.vectors[key] = [known((key, (name,))) for name in self.table.names]
             else:
                 exceptions = {row: known((key, (self.table.names[row],))) for row in self._exceptional(key)}
-                self.vectors[key] = _patched(self._stated(key), exceptions)
+                self.vectors[key] = patched(self._stated(key), exceptions, len(self.table))
         return self.vectors[key]
 
     def _stated(self, key: str) -> Vector:
@@ -186,7 +225,7 @@ class Columns:
         missing = None if optional else self._judge.not_given(key, unreadable=key in self.table.unreadable)
         if isinstance(cells, Decimals):
             return Ratios.of(cells, missing)
-        return cells if missing is None else [missing if cell is None else cell for cell in cells]
+        return compacted(cells if missing is None else [missing if cell is None else cell for cell in cells])
 
     def _stated_marks(self, key: str) -> bytes:
         """What its column says of a statement, or whether it gives a value."""
@@ -216,27 +255,34 @@ class Columns:
             alone[row] = 1
         codes, examples = grouped([*truths, *stated, bytes(alone)])
         solved = Solved((), codes)
-        results: dict[Any, Any] = {}  # by code: the bits, or the vector that gives the value
+        results: dict[Any, Vector] = {}  # by code
         outcomes, given = cache(self._outcomes), cache(self._stated)  # one vector may serve many codes
+        blank, torn = Same(wording.blank), set[Any]()
         # A presumption then looks at why a rule is undecided.
         wary = self._facts.any_unreadable and any(rule.mode == "presumption" for rule in rules)
         for code, row in examples.items():
             own = [vector[row] for vector in truths]
             if alone[row] or (wary and (0 in own or self.table.unreadable)):
                 continue
-            if wording.type is None:
-                verdict = settled(self._judge, (key, (self.table.names[row],)))
-                if verdict.known & BOTH != BOTH:
-                    results[code], solved.lines_by_code[code] = verdict.known, line_of(self._plan, verdict)
-            elif stated and stated[0][row]:
+            if wording.type and stated and stated[0][row]:
                 if all(rule.mode == "presumption" for rule in rules):
                     results[code], solved.lines_by_code[code] = given(key), []
-            elif HOLDS not in own:
-                results[code], solved.lines_by_code[code] = Same(wording.blank), []
+            elif wording.type and HOLDS not in own:
+                results[code], solved.lines_by_code[code] = blank, []
+            elif wording.type is None or _are_constant(rules, own):
+                verdict = settled(self._judge, (key, (self.table.names[row],)))
+                results[code] = Same(as_premise(self._plan, verdict))
+                solved.lines_by_code[code] = line_of(self._plan, verdict)
+                if in_conflict(self._plan, verdict):
+                    torn.add(code)
             elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(wording, winner, rules, own):
                 results[code], solved.lines_by_code[code] = outcomes(winner), winner.number
+        solved.conflicts.update(compress(count(), map(torn.__contains__, codes if torn else ())))
         rest = {} if len(results) == len(examples) else self._judged_alone(key, solved, results)
-        solved.known = _patched(_gathered(codes, results, valued=wording.type is not None), rest)
+        if wording.type is None:
+            solved.known = patched(_bits(codes, {code: at(bits, 0) for code, bits in results.items()}), rest, size)
+        else:
+            solved.known = gathered(codes, results, rest)
         if wording.type and not wording.optional:
             self._refuse_none(key, solved)
         self.solved[key] = solved
@@ -259,10 +305,22 @@ class Columns:
     def _refuse_none(self, key: str, solved: Solved) -> None:
         """A value that cannot be none may come from an expression that can."""
         known, blank = solved.known, self._plan.wordings[key].blank
-        cells = known.odd.items() if isinstance(known, Ratios) else enumerate(known)
-        suspects = [(row, cell) for row, cell in cells if cell is None or (type(cell) is Unknown and cell.maybe_none)]
+        held = known.values if isinstance(known, Few) else known.odd.values() if isinstance(known, Ratios) else None
+        if held is not None and not any(map(_may_be_none, held)):
+            return
+        cells = known.odd.items() if isinstance(known, Ratios) else enumerate(by_row(known, len(self.table)))
+        suspects = [(row, cell) for row, cell in cells if _may_be_none(cell)]
         mended = {row: combined(blank, cell) if cell else self._judged(key, solved, row) for row, cell in suspects}
-        solved.known = _patched(known, mended)
+        solved.known = patched(known, mended, len(self.table))
+
+
+def _may_be_none(known: Any) -> bool:
+    return known is None or (type(known) is Unknown and known.maybe_none)
+
+
+def _are_constant(rules: Sequence[Rule], truths: Sequence[int]) -> bool:
+    """The rules that do not fail give every record the same values."""
+    return all(isinstance(rule.outcome, Constant) or truth == FAILS for rule, truth in zip(rules, truths, strict=True))
 
 
 def _is_general(rule: Rule) -> bool:
@@ -273,8 +331,8 @@ def _is_own(term: Statement | Read) -> bool:
     return len(term.arguments) == 1 and isinstance(term.arguments[0], Variable)
 
 
-def _at_least(count: int, *truths: int) -> int:
-    return HOLDS if truths.count(HOLDS) >= count else FAILS if truths.count(FAILS) > len(truths) - count else 0
+def _at_least(needed: int, *truths: int) -> int:
+    return HOLDS if truths.count(HOLDS) >= needed else FAILS if truths.count(FAILS) > len(truths) - needed else 0
 
 
 def _winner(plan: Plan, rules: Sequence[Rule], truths: Sequence[int]) -> Rule | None:
@@ -297,25 +355,7 @@ def _may_be_respelt(wording: Wording, winner: Rule, rules: Sequence[Rule], truth
     return not all(isinstance(ours, Constant) and isinstance(it, Constant) and it.value != ours.value for it in earlier)
 
 
-def _gathered(codes: Sequence[Any], results: dict[Any, Any], *, valued: bool) -> Vector:
-    """Each row's own from the results for its code. A row whose code has none gets a stand-in."""
-    if not valued and isinstance(codes, bytes):
-        return codes.translate(bytes(results.get(code, 0) for code in range(256)))
-    if not valued:
-        return bytes([results.get(code, 0) for code in codes])
-    vectors = list(results.values())
-    if len(vectors) == 1 and not isinstance(vectors[0], Same):
-        return vectors[0]  # type: ignore[no-any-return]
-    lists = {code: vector.listed if isinstance(vector, Ratios) else vector for code, vector in results.items()}
-    return [at(lists[code], row) if code in lists else 0 for row, code in enumerate(codes)]
-
-
-def _patched(vector: Vector, changes: dict[int, Any]) -> Vector:
-    if not changes:
-        return vector
-    if isinstance(vector, Ratios):
-        return Ratios(vector.tops, vector.bottoms, vector.odd | changes, vector.bits)
-    patched: Any = bytearray(vector) if isinstance(vector, bytes) else list(vector)
-    for row, known in changes.items():
-        patched[row] = known
-    return bytes(patched) if isinstance(vector, bytes) else patched
+def _bits(codes: Sequence[Any], by_code: dict[Any, int]) -> bytes:
+    if isinstance(codes, bytes):
+        return codes.translate(bytes(by_code.get(code, 0) for code in range(256)))
+    return bytes(map(by_code.get, codes, repeat(0)))

@@ -9,9 +9,10 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import What, Whether
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.bulk.answers import answers_in, asked_term
+from policy_studio.reasoner.bulk.answers import answers_in, asked_term, figure_texts, texts_of
 from policy_studio.reasoner.bulk.columns import Columns, Line, as_premise, in_conflict, line_of
 from policy_studio.reasoner.bulk.rows import line_order
+from policy_studio.reasoner.bulk.vectors import Ratios
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.judge import Judge
@@ -30,14 +31,17 @@ class Worksheet:
 
     def answers(self, query: Whether | What) -> list[Answer]:
         """For each row. The query is that of an outcome that splits."""
-        asked = asked_term(query).wording
-        for key in line_order(self._plan, asked):
-            self.context.renew_allowance()
-            if self._plan.wordings[key].places and key not in self.columns.solved:
-                self.columns.solve(key)
+        asked = self._prepared(query)
         if not self._plan.wordings[asked].places:
             return answers_in(self.columns, query, lambda _: self.in_conflict((asked, ())))
         return answers_in(self.columns, query, self.in_conflict)
+
+    def answer_texts(self, query: Whether | What) -> list[str]:
+        """As the log has them. Figures are written straight from their column."""
+        solved = self.columns.solved.get(self._prepared(query))
+        if not solved or not isinstance(solved.known, Ratios) or solved.conflicts:
+            return texts_of(self.answers(query))
+        return figure_texts(solved.known)
 
     def lines(self, key: str) -> list[Line]:
         """The wording's line in each row's working. An answer has needed it."""
@@ -55,6 +59,15 @@ class Worksheet:
         if solved := self.columns.solved.get(cell[0]):
             return self.table.rows[cell[1][0]] in solved.conflicts  # type: ignore[index]
         return in_conflict(self._plan, self._verdict(cell))
+
+    def _prepared(self, query: Whether | What) -> str:
+        """Gives the wording that is asked about."""
+        asked = asked_term(query).wording
+        for key in line_order(self._plan, asked):
+            self.context.renew_allowance()
+            if self._plan.wordings[key].places and key not in self.columns.solved:
+                self.columns.solve(key)
+        return asked
 
     def _verdict(self, cell: Cell) -> Verdict:
         """Of an input, or of what is about no record."""
