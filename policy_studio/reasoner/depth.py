@@ -137,7 +137,7 @@ class Depths:
 
         def merely_agrees(rule: Rule) -> bool:
             """A value's default, or a later row, would mislead as the reason where a rule above it applies."""
-            fallback = VALUE in bits and (rule.mode == "otherwise" or rule.first_match)
+            fallback = VALUE in bits and known is not CLASH and (rule.mode == "otherwise" or rule.first_match)
             return fallback and not applied.isdisjoint(self._plan.above[rule.number])
 
         tracer = Tracer(self._run, everything, reading.inlining, alternatives=True, loop=reading.stratum.loop)

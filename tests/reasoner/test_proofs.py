@@ -55,12 +55,20 @@ def test_a_value_is_shown_by_the_rule_that_applies_and_not_by_one_below_that_agr
             "Is C1 covered?",
             "False",
         ),
+        (
+            "A claim is not odd if the claim's amount is 20. A claim is odd if the claim's fee is at most 3.\n"
+            + TABLE.replace("amount", "odd")
+            + "| no | 3 |\n| any | 2 |\n",
+            "What is the fee of C1?",
+            "Conflict",
+        ),
     ],
     ids=[
         "a value that clashes with what is computed from it",
         "a clash that a loop computes again",
         "one constraint given twice",
         "declared bounds through a missing reference",
+        "two rows of a first-match table that a conflict lets both apply",
     ],
 )
 def test_a_hard_case_has_a_proof_that_passes(rules, question, answer):
