@@ -88,7 +88,8 @@ def test_a_text_of_simple_sentences_is_read_as_the_compiler_reads_it():
 
 
 def test_a_simple_question_is_read_as_any_other(monkeypatch):
-    monkeypatch.setattr(reading, "simple_question", lambda text, policy: None)
+    simple_question = short_cut.simple_question
+    monkeypatch.setattr(short_cut, "simple_question", lambda text, policy: None)
     taken = 0
     for seed in seeds(150):
         rng = random.Random(seed)
@@ -100,7 +101,7 @@ def test_a_simple_question_is_read_as_any_other(monkeypatch):
             subject, (verb, *rest) = rng.choice(SUBJECTS + CLASSES), rng.choice(PHRASES).split()
             parts = rng.choice([[subject, verb], [verb, subject], ["Does", subject, verb]])
             text = spoilt(rng, " ".join(" ".join([*parts, *rest]).split())) + rng.choice(["", ".", "?"])
-            if found := short_cut.simple_question(text, policy.dialect):
+            if found := simple_question(text, policy.dialect):
                 assert found == policy.question(text), (policy.book.text, text)
                 taken += 1
     assert taken > 100

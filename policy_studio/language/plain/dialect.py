@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
 from policy_studio.language.plain.reader import PlainReader
-from policy_studio.language.plain.simple import SimpleReader
 from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.warnings import warnings_about
 from policy_studio.language.plain.wordings import Spelling
@@ -21,6 +21,9 @@ from policy_studio.language.words import Word
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
 from policy_studio.logic.terms import ALWAYS, Condition, all_of
+
+if TYPE_CHECKING:
+    from policy_studio.language.plain.simple import SimpleReader
 
 _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
 
@@ -53,7 +56,10 @@ class PlainDialect:
             pieces.append((body, start))
             pieces += [(bullet, "bullet") for bullet in body.flattened()[1:]] if body.bullets else ()
         self._reader.study(pieces)
-        self._simple = None if self._marking else SimpleReader(self._reader.vocabulary, self._reader.wordings)
+        if not self._marking:
+            from policy_studio.language.plain.simple import SimpleReader  # a declared policy starts sooner without it
+
+            self._simple = SimpleReader(self._reader.vocabulary, self._reader.wordings)
         return list(sentences)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
