@@ -17,7 +17,8 @@ from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import corrections_path
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.progress import Progress
-from policy_studio.reasoner.bulk.rows import Share, shares_of, stands_alone
+from policy_studio.reasoner.bulk.rows import Share, Subject, shares_of, stands_alone, table_of
+from policy_studio.reasoner.facts import Facts
 from policy_studio.workers.executors import Executor
 
 
@@ -58,23 +59,28 @@ def _paired_shares(before: PolicyRun, after: PolicyRun) -> list[tuple[Share, Sha
     old, new = before.session.run.facts, after.session.run.facts
     if not (stands_alone(old.plan) and stands_alone(new.plan)):
         return []
-    earlier, later = shares_of(old), shares_of(new)
-    subjects = [share.subject for share in earlier]
-    alike = sorted(subjects, key=repr) == sorted((share.subject for share in later), key=repr) and all(
-        name is None and kind in old.tables and kind in new.tables and old.tables[kind].names == new.tables[kind].names
-        for kind, name in subjects
+    earlier, later = ({_topic(facts, share): share for share in shares_of(facts)} for facts in (old, new))
+    alike = earlier.keys() == later.keys() and all(
+        table_of(old, subject.kind).names == table_of(new, subject.kind).names for subject, _ in earlier
     )
-    partners = {share.subject: share for share in later}
-    return [(share, partners[share.subject]) for share in earlier] if alike else []
+    return [(share, later[topic]) for topic, share in earlier.items()] if alike else []
+
+
+def _topic(facts: Facts, share: Share) -> tuple[Subject, object]:
+    """An outcome with no variable is a share by itself."""
+    outcome = facts.plan.book.outcomes[share.outcomes[0]]
+    return share.subject, None if outcome.variables else outcome.query
 
 
 def _stretches(run: PolicyRun, share: Share) -> Iterator[range]:
-    rows = range(len(run.session.run.facts.tables[share.subject.kind]))
-    return (rows[start : start + pages.PAGE_ROWS] for start in rows[:: pages.PAGE_ROWS])
+    table, name = table_of(run.session.run.facts, share.subject.kind), share.subject.name
+    rows = range(len(table)) if name is None else range(table.rows[name], table.rows[name] + 1)
+    size = pages.PAGE_ROWS if table.kind in run.data.evidence.records else len(rows)  # the policy's own go together
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def _page(run: PolicyRun, share: Share, rows: range) -> _Page:
-    table = run.session.run.facts.tables[share.subject.kind].page(rows)
+    table = table_of(run.session.run.facts, share.subject.kind).page(rows)
     return _Page(side_of(run)._replace(evidence=pages.narrowed(run.data.evidence, table)), share)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.paged_runs import PagedRun
 from policy_studio.actions.policy import Policy, PolicyRun
 from policy_studio.actions.questions import outcome_name
 from policy_studio.actions.verification import reread
@@ -18,6 +19,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.progress import Progress
+from policy_studio.reasoner.bulk.rows import shares_of
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 NO_DECISION: Final = "no decision"
@@ -94,7 +96,7 @@ class RunPair:
         batch = _by_subject(decisions_of(self._after) if any(decision.outcome for decision in decisions) else ())
         for done, decision in enumerate(decisions, 1):
             # A batch is answered all at once, which spares reading each question again.
-            again = batch.get((tuple(map(tuple, decision.about)), decision.outcome))
+            again = batch.get((tuple(map(tuple, decision.about)) or decision.question, decision.outcome))
             if again and same_answer(decision.answer, again.answer):
                 tally.compared += 1
             else:
@@ -118,11 +120,14 @@ class RunPair:
 
 
 def decisions_of(run: PolicyRun) -> Iterable[Decision]:
+    if shares := shares_of(run.session.run.facts):
+        return PagedRun(run, shares).answered()
     return run.decide() if run.policy.read.book.outcomes else ()
 
 
 def _by_subject(decisions: Iterable[Decision]) -> dict[object, Decision]:
-    return {(decision.records, decision.outcome): decision for decision in decisions}
+    """Outcomes with no variable can share a heading, so their questions tell them apart."""
+    return {(decision.records or decision.question, decision.outcome): decision for decision in decisions}
 
 
 def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun, tally: Tally) -> list[Flip]:

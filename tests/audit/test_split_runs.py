@@ -3,14 +3,17 @@
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.actions import log_changes, pages
+from policy_studio.actions import log_changes, log_flips, pages
+from policy_studio.actions.comparing import compare
 from policy_studio.actions.log_reading import logged_decisions
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
+from policy_studio.analysis.equivalence import Equivalence
 from policy_studio.audit.payloads import loads
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.reasoner.bulk import rows
+from policy_studio.workers.executors import THIS_PROCESS
 from tests.audit.support import CLAIMS, claims, position_of, query, rewrite
 from tests.audit.test_workings import change
 from tests.support import command
@@ -55,6 +58,31 @@ def test_it_gives_the_decisions_and_reasons_of_a_whole_run(tmp_path, monkeypatch
         written.append((out.read_bytes(), [entry(log, n)[4:6] + entry(log, n)[7:] for n in range(1, 48)]))
     assert written[0] == written[1]
     assert {"True", "False", "Unknown", "Conflict", "2026-12-29"} < {answer for _, answer, *_ in written[0][1]}
+
+
+def test_two_versions_are_compared_by_pages_as_they_are_whole(tmp_path, monkeypatch):
+    old = CLAIMS + "Decide whether C5 may be paid."
+    new = old.replace("is $6", "is $3").replace("2 business", "3 business").replace("3%", "6%")
+    new = new.replace("Otherwise a claim may", "C4 must not be paid.\nOtherwise a claim may")
+    log, data, pieces = decided(tmp_path, old), tmp_path / "claims", []
+
+    class Noting:
+        def map(self, function, given):
+            return (pieces.append(function.__name__) or function(piece) for piece in given)
+
+    def changes(executor):
+        found = (compare(old, new, executor=executor, **it) for it in ({"data": data}, {"log": log}))
+        return [(it.compared, it.changed) for it in found]
+
+    monkeypatch.setattr(Equivalence, "find", lambda *_: ([], []))
+    by_pages = changes(Noting())
+    assert set(pieces) == {"flips_on_page"}
+    monkeypatch.setattr(rows, "FEWEST_ROWS", 10**6)
+    monkeypatch.setattr(log_flips, "stands_alone", lambda plan: False)
+    assert by_pages == changes(THIS_PROCESS)
+    for compared, changed in by_pages:
+        assert compared == 48
+        assert {"What is the limit?", "May C4 be paid?", "Is North dear?"} < {change.question for change in changed}
 
 
 def test_a_report_holds_the_records_that_it_uses_and_no_others(log):
