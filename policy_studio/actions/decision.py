@@ -14,8 +14,9 @@ from policy_studio.actions.verification import Verification, verify
 from policy_studio.explain.doubts import doubt_reasons
 from policy_studio.explain.explanation import Account, explain
 from policy_studio.explain.model import ExplainedStep, Explanation
-from policy_studio.explain.shown import Certified
+from policy_studio.explain.shown import Certified, Voice
 from policy_studio.explain.steps import StepExplainer
+from policy_studio.language.english import English
 from policy_studio.logic import encoding
 from policy_studio.logic.answers import UNKNOWN_ANSWER
 from policy_studio.logic.encoding import Json
@@ -140,10 +141,15 @@ class Decision:
     def _reason(self) -> str:
         if self.over_budget:
             return self.warnings[0]
+        if self._answer.kind != "Unknown":
+            return self.reason_in(English)
+        self.conclusion()
+        return " ".join(doubt_reasons(self._session.run, self._session.doubts(self._question)))
+
+    def reason_in(self, voice: Voice) -> str:
+        """For anything but an Unknown."""
         uses = self.conclusion().body["uses"]
-        if self._answer.kind == "Unknown":
-            return " ".join(doubt_reasons(self._session.run, self._session.doubts(self._question)))
-        return Account(self._checked_steps(), self._question, self._answer.json, uses).reasons(1)[0]
+        return Account(self._checked_steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
 
     def rules_applied(self) -> set[int]:
         """The numbers of the rules that its checked proof applies."""
@@ -158,8 +164,8 @@ class Decision:
         self._checked.catch_up(self.question, encoding.encode_query(self._question))
         return tuple(map(StepExplainer(self._checked_steps()), order))
 
-    def _checked_steps(self) -> Certified:
-        return Certified(self._session.run, lambda number: self._session.graph[number].body)
+    def _checked_steps(self, voice: Voice = English) -> Certified:
+        return Certified(self._session.run, lambda number: self._session.graph[number].body, voice)
 
     def __repr__(self) -> str:
         return f"<Decision {self.question!r}: {self.answer}>"

@@ -22,9 +22,6 @@ from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 Item = TypeVar("Item")
 
-# Reasons are read from proofs in full, which take a hundred times as long as workings.
-_ROWS_WITH_REASONS = 500
-
 
 class PagedRun:
     def __init__(
@@ -72,7 +69,6 @@ class PagedRun:
     def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
         for share, table, marks in self._shares:
             size = max(pages.decisions_a_page(len(share.outcomes)) // len(share.outcomes), 1)
-            size = _ROWS_WITH_REASONS if self._with_reasons else size
             yield from ((share, table, rows) for rows in stretches_of(marks, size))
 
 

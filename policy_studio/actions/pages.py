@@ -8,8 +8,7 @@ from functools import cache
 from itertools import chain, repeat
 from typing import Any, Final, NamedTuple
 
-from policy_studio.actions.checking import CheckedRun
-from policy_studio.actions.decision import Decision
+from policy_studio.actions.page_reasons import PageReasons
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.verification import reread
 from policy_studio.audit.payloads import dumps, loads
@@ -27,7 +26,6 @@ from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import asked_term, texts_of
 from policy_studio.reasoner.bulk.worksheet import Worksheet
 from policy_studio.reasoner.plan import Plan
-from policy_studio.reasoner.session import Session
 
 PAGE_ROWS: Final = 10_000
 _MOST_OUTCOMES: Final = 4  # with more, a page has fewer rows
@@ -118,10 +116,7 @@ def decided_page(page: Page) -> DecidedPage:
             raise CheckFailed(outcomes[0].texts(names[:1])[0], str(rejection)) from None
         decided = DecidedPage(_by_record(answers), _by_record(entries), [])
     if page.with_reasons:
-        session = Session(reasoner.plan, sheet.context.facts.evidence, sheet.context.now, in_bulk=True)
-        checked = CheckedRun(session)
-        questions = (asked.about(records) for records in about for asked in outcomes)
-        decided.reasons.extend(Decision(session, checked, question).reason() for question in questions)
+        decided.reasons.extend(_by_record(list(map(PageReasons(sheet).of, outcomes, answers))))
     return decided
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from policy_studio.explain.model import Detail, Status
-from policy_studio.explain.shown import Knowledge
+from policy_studio.explain.shown import Knowledge, Voice
 from policy_studio.language.english import English, capitalised, listed, name_text, sentence, value_text
 from policy_studio.language.inflection import plural
 from policy_studio.logic.records import THING, Cell
@@ -44,7 +44,8 @@ def sweep_text(wordings: Mapping[str, Wording], pattern: Cell, exceptions: Seque
 
 
 class Details:
-    def __init__(self, wordings: Mapping[str, Wording], knowledge: Knowledge) -> None:
+    def __init__(self, wordings: Mapping[str, Wording], knowledge: Knowledge, voice: Voice = English) -> None:
+        self._voice = voice
         self._wordings = wordings
         self._knowledge = knowledge
 
@@ -55,7 +56,7 @@ class Details:
             if not is_condition(part := pending.pop()):
                 figures[id(part.term)] = part.result
                 pending += () if isinstance(part.term, Total) else part.children
-        return English(self._wordings, node.bindings, figures)
+        return self._voice(self._wordings, node.bindings, figures)
 
     def of(self, node: Node, want: int) -> list[Detail]:
         """Why a condition holds or fails, or for 0, why it is undecided. Every line is a true sentence."""
@@ -96,13 +97,13 @@ class Details:
 
     def _inline(self, verdict: Verdict) -> Detail:
         children = [detail for instance in verdict.applied if instance.value for detail in self.working(instance.value)]
-        claim = English(self._wordings).claim(verdict.cell, verdict.known)
+        claim = self._voice(self._wordings).claim(verdict.cell, verdict.known)
         origin = verdict.applied[0].rule.origin if verdict.applied else None
         return Detail(sentence(claim), "note", (), tuple(children), origin)
 
     def _some(self, node: Node, want: int) -> Detail:
         assert isinstance(node.term, Some)
-        english, variable = English(self._wordings, node.bindings), node.term.variable
+        english, variable = self._voice(self._wordings, node.bindings), node.term.variable
         status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
         text = english.condition(node.term, node.negated != (want == FAILS))
         if not want:

@@ -11,7 +11,7 @@ from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
 from policy_studio.explain.shown import Certified
 from policy_studio.explain.steps import StepExplainer, status_of
-from policy_studio.language.english import English, listed, name_text, sentence, value_text
+from policy_studio.language.english import listed, name_text, sentence, value_text
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.rules import Question, What, Which
 from policy_studio.logic.values import CLASH, Unknown
@@ -54,13 +54,13 @@ class Account:
 
     def __init__(self, certified: Certified, question: Question, answer: Any, uses: Sequence[int]) -> None:
         self.step = StepExplainer(certified)
-        self._english = English(certified.wordings)
+        self._english = certified.voice(certified.wordings)
         self._knowledge = knowledge = certified.knowledge(uses)
         root = trace_query(Tracer(certified.context, knowledge), question.query)
         self._cell = subject_cell(root)
         self._claims: list[str] = []
         self._statement = ""
-        details, query = Details(certified.wordings, knowledge), question.query
+        details, query = Details(certified.wordings, knowledge, certified.voice), question.query
         self.kind: str = answer
         self.answer: str = answer
         if isinstance(query, Which):
@@ -95,6 +95,9 @@ class Account:
                 for side in (own[0].children if own else ()) or settled.details
                 for number in side.steps
             ]
+            # A loop may prove one side twice, and in an order that depends on what was asked before.
+            distinct = {(side.claim, side.how): side for side in sides}
+            sides = sorted(distinct.values(), key=lambda side: side.status == "fails")
             claims = listed([f"that {_uncapitalised(side.claim)} ({side.how})" for side in sides])
             return [f"The policy proves both {claims}.", *map(_reason, sides)]
         order = [number for line in self.proof for number in line.steps]

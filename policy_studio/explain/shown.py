@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
+from policy_studio.language.english import English
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import Cell, Constraint, Evidence, Selection
@@ -16,6 +17,9 @@ from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.truth import CLOSED, bit_of
+
+# What puts terms into words. It takes the arguments of `English`.
+Voice: TypeAlias = Callable[..., English]
 
 
 class _CertifiedFacts(Facts):
@@ -55,8 +59,9 @@ class Knowledge:
 class Certified:
     """Steps that have passed the checker, with the facts that they rest on."""
 
-    def __init__(self, context: Context, step: Callable[[int], Json]) -> None:
+    def __init__(self, context: Context, step: Callable[[int], Json], voice: Voice = English) -> None:
         self.context = context
+        self.voice = voice
         self.step = step  # by its number
         self.plan = context.plan
         self.book: Rulebook = context.plan.book

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from policy_studio.explain.details import Details, rule_name, sweep_text
 from policy_studio.explain.model import Detail, ExplainedStep, Status
 from policy_studio.explain.shown import Certified, Knowledge
-from policy_studio.language.english import English, listed, sentence, value_text
+from policy_studio.language.english import listed, sentence, value_text
 from policy_studio.logic.encoding import Json, decode_cell
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Origin, Rule
@@ -28,7 +28,7 @@ def status_of(outcome: Known) -> Status:
 class StepExplainer:
     def __init__(self, certified: Certified) -> None:
         self._certified = certified
-        self._english = English(certified.wordings)
+        self._english = certified.voice(certified.wordings)
         self._explained: dict[int, ExplainedStep] = {}
 
     def __call__(self, number: int) -> ExplainedStep:
@@ -58,7 +58,8 @@ class StepExplainer:
         )  # fmt: skip
 
     def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:
-        return Tracer(self._certified.context, knowledge), Details(self._certified.wordings, knowledge)
+        certified = self._certified
+        return Tracer(certified.context, knowledge), Details(certified.wordings, knowledge, certified.voice)
 
     def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, cell: Cell, entry: Json) -> list[Detail]:
         bindings = dict(tracer.rules_for(cell))[rule] | entry.get("bindings", {})

@@ -10,6 +10,7 @@ from policy_studio import verify
 from policy_studio.actions import pages
 from policy_studio.actions.log_reading import logged_decisions
 from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.page_reasons import PageReasons
 from policy_studio.actions.recording import record_run
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
@@ -22,7 +23,7 @@ from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
-from tests.properties.split_policies import arithmetic_case, split_case, split_evidence
+from tests.properties.split_policies import arithmetic_case, split_case, split_evidence, with_look_alikes
 
 
 @pytest.fixture(autouse=True)
@@ -110,3 +111,15 @@ def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypat
         seen.update(duties="must pay" in case.wordings, days=bool(case.days_given), facts=bool(case.in_policy))
         seen.update(unlogged=bool(case.not_given))
     assert {*+seen} == {"True", "False", "Unknown", "Conflict", "value", "duties", "days", "facts", "unlogged"}
+
+
+def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE_ROWS", 100)
+    filled, fill = [], PageReasons._filled
+    monkeypatch.setattr(PageReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
+    for at, (seed, case, policy) in enumerate([*generated(split_case, 2), *generated(arithmetic_case, 2)]):
+        book, today, made = policy.read.book, date.fromordinal(case.today), {}
+        data = packed(book, with_look_alikes(split_evidence(book, case), random.Random(seed)))
+        record_run(policy, tmp_path / str(at), data, today, on_decision=made.__setitem__, with_reasons=True)
+        assert [it.reason() for it in made.values()] == [it.reason() for it in policy.decide(data, today)], seed
+    assert any(filled)

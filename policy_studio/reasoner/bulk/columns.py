@@ -227,7 +227,7 @@ class Columns:
             return Ratios.of(cells, missing)
         return compacted(cells if missing is None else [missing if cell is None else cell for cell in cells])
 
-    def _stated_marks(self, key: str) -> bytes:
+    def stated_marks(self, key: str) -> bytes:
         """What its column says of a statement, or whether it gives a value."""
         cells, optional = self.table.fields[key]
         if self._plan.wordings[key].type is None:
@@ -247,7 +247,7 @@ class Columns:
         """The wording is columnar or only tied, and what else it reads is solved."""
         wording, rules, size = self._plan.wordings[key], self._plan.rules[key], len(self.table)
         together = sorted(self._plan.strata[key].loop or [key])
-        stated = [self._stated_marks(other) for other in together if other in self.table.fields]
+        stated = [self.stated_marks(other) for other in together if other in self.table.fields]
         tried = [rule for other in together for rule in self._plan.rules[other] if not is_tie(rule)]
         truths = [self.truths(rule.condition) if _is_general(rule) else bytes([FAILS]) * size for rule in tried]
         alone = bytearray(size)

@@ -65,7 +65,9 @@ class Worksheet:
         asked = asked_term(query).wording
         for key in line_order(self._plan, asked):
             self.context.renew_allowance()
-            if self._plan.wordings[key].places and key not in self.columns.solved:
+            if not self._plan.wordings[key].places:
+                self._verdict((key, ()))
+            elif key not in self.columns.solved:
                 self.columns.solve(key)
         return asked
 
