@@ -43,6 +43,14 @@ def _denies_all(view: Rules, wording: str, number: int) -> bool:
     )
 
 
+def _only_possible(view: Rules, swept: Swept, pattern: Cell) -> dict[str, None] | None:
+    """The records of which the pattern could hold: those that a sweep excepts, or for an input, its selection."""
+    if not view.policy.only_input(pattern[0]):
+        return swept.get(pattern, view.swept.get(pattern))
+    kind = view.policy.wordings[pattern[0]]["places"][pattern[1].index(None)]
+    return view.evidence.selected(kind, frozenset({(pattern, True)})) if view.evidence.complete(kind) else None
+
+
 def _rule_is_confined(view: Rules, swept: Swept, rule: Json, pattern: Cell) -> bool:
     bindings = view.policy.match(rule, pattern)
     form, name = rule["about"][1 + pattern[1].index(None)]
@@ -66,7 +74,7 @@ def _rule_is_confined(view: Rules, swept: Swept, rule: Json, pattern: Cell) -> b
             other = view.value(terms[terms[0] == hole], bound)
             return other is None or other in names
         needed = view.pattern(condition, name, bound)
-        exceptions = swept.get(needed, view.swept.get(needed)) if needed else None
+        exceptions = _only_possible(view, swept, needed) if needed else None
         return exceptions is not None and exceptions.keys() <= names.keys()
 
     return confined(rule.get("further", []), rule["if"], bindings | {name: UNSEEN})

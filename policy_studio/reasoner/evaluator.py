@@ -172,7 +172,8 @@ class Evaluator:
         """The records that could be witnesses, then those that could only be undecided."""
         narrowing = self.context.narrowing(variable, condition, bindings)
         options = []
-        for anchor in narrowing.anchors if reach is Reach.WITNESS and not narrowing.fields else ():
+        by_inputs = narrowing.fields or any(it.wording in self.facts.tabled for it in narrowing.relations)
+        for anchor in narrowing.anchors if reach is Reach.WITNESS and not by_inputs else ():
             listing = self.context.listings.get(anchor.wording)
             if listing is not None and listing.default != anchor.affirmed:
                 places = anchor.bound_places(set(bindings))

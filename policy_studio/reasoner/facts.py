@@ -27,6 +27,7 @@ class Facts:
         }
         self._columns = {key: table for table in self.tables.values() for key in table.fields}
         records = [record for table in self.tables.values() for record in table.apart.values()]
+        self.tabled = {key for table in self.tables.values() for key in table.complete}  # relations with every pair
         self.any_unreadable = any(record.unreadable for record in records)
         self.any_unreadable |= any(table.unreadable for table in self.tables.values())
         self.doubtful = {(record.kind, record.name) for record in records if record.doubtful}

@@ -182,4 +182,14 @@ class _Confiner:
                 )
         if (anchor := as_anchor(condition)) and (pattern := self._tracer.pattern(anchor, self._hole, bindings)):
             return Grounds(patterns=[pattern])
+        if anchor and anchor.affirmed and self._tracer.plan.is_pure_input(anchor.wording):
+            return self._selected(condition, bindings)
         return None
+
+    def _selected(self, relation: Condition, bindings: Bindings) -> Grounds | None:
+        """A declared relation fails for all but the records of its selection."""
+        node = self._tracer.trace_range(self._hole, relation, bindings)
+        (selection,) = node.selections
+        if not selection.where or not self._tracer.facts.complete(self._hole.kind):
+            return None
+        return Grounds(list(selection.members), [], [(node, VALUE)])

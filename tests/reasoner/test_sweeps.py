@@ -91,6 +91,52 @@ def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monke
                     assert check(forged).bad_step == at + 1
 
 
+BY_TABLE = (
+    "A firm may or may not be banned. A firm may or may not control another firm."
+    + DOMINATES
+    + "Otherwise a firm does not dominate a firm (the child)."
+    + TAINTED
+)
+
+
+def pairs(folder, banned, controls):
+    firms = (f"F{number},{answer}" for number, answer in enumerate(banned))
+    (folder / "firms.csv").write_text("\n".join(["firm,banned", *firms]))
+    (folder / "controls.csv").write_text("\n".join(["firm,other firm", *controls]))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "variation", ["", "F1 controls F2. F0 does not control F1.", *VARIATIONS[2:5], *VARIATIONS[9:12]]
+)
+def test_sweeping_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch, variation):
+    policy = Policy.from_text(f"{variation}\n{BY_TABLE}")
+    for seed in seeds(usual=2):
+        rng = random.Random(f"{seed} {variation}")
+        names = [*(f"F{number}" for number in range(6))] * 5 + ["", "f1"]
+        controls = [f"{rng.choice(names)},{rng.choice(names)}" for _ in range(5)]
+        data = policy.load_data(pairs(tmp_path, rng.choices(["yes", "no", "no", ""], k=5), controls))
+        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99)
+        plainly = [decision.answer for decision in policy.decide(data)]
+        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+        assert [decision.certificate()["answer"] for decision in policy.decide(data)] == plainly
+
+
+def test_a_table_of_pairs_confines_a_sweep_to_its_selection(tmp_path, always):
+    policy, sizes = Policy.from_text(BY_TABLE), set()
+    for count in (5, 100):
+        data = pairs(tmp_path, ["no"] * 3 + ["yes"] * count, ["F0,F1", "F1,F2", "F2,F1", "F2,F3"])
+        honest = policy.ask("Is F2 tainted?", data).certificate()
+        sizes.add((honest["answer"], len(honest["steps"])))
+    assert len(sizes) == 1 and honest["answer"] == "False"
+    first = next(step for step in honest["steps"] if step["kind"] == "closing")
+    for text in ("There may be other firms. ", "F9 controls a firm if the firm is not banned. "):
+        assert check(passed_off(honest, BY_TABLE + text)).problem
+    for statement in first["statements"]:
+        statement["except"].remove("F0")
+    assert_rejected(honest, first, "could support")
+
+
 def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, always):
     policy, sizes = Policy.from_text(CONTROL), set()
     for count in (5, 100):
