@@ -129,12 +129,12 @@ def test_a_table_of_pairs_confines_a_sweep_to_its_selection(tmp_path, always):
         honest = policy.ask("Is F2 tainted?", data).certificate()
         sizes.add((honest["answer"], len(honest["steps"])))
     assert len(sizes) == 1 and honest["answer"] == "False"
-    first = next(step for step in honest["steps"] if step["kind"] == "closing")
     for text in ("There may be other firms. ", "F9 controls a firm if the firm is not banned. "):
         assert check(passed_off(honest, BY_TABLE + text)).problem
-    for statement in first["statements"]:
+    loop = next(step for step in honest["steps"] if step["kind"] == "closing" and len(step["statements"]) > 1)
+    for statement in loop["statements"]:
         statement["except"].remove("F0")
-    assert_rejected(honest, first, "could support")
+    assert_rejected(honest, loop, "could support")
 
 
 def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, always):
