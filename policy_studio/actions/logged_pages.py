@@ -139,8 +139,8 @@ class _PageAudit:
         outcomes = {at: asked for at, asked in enumerate(reasoner.outcomes) if self._is_about(asked, part.table)}
         groups, shapes = dict[int, list[int]](), reasoner.outcomes[0].shapes(names)
         by_heading: dict[str, list[int]] = defaultdict(list)
-        for place, entry in enumerate(part.decisions):
-            by_heading[entry[7]].append(place)
+        for place, heading in enumerate(map(itemgetter(7), part.decisions)):
+            by_heading[heading].append(place)
         for at, asked in outcomes.items():
             texts, about, only = asked.texts(names, shapes), asked.named(names), _row_named(asked, part.table)
             places = by_heading[asked.name]

@@ -19,6 +19,7 @@ from policy_studio.audit.tree import Frontier
 from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.checker.rejection import Rejected, require
+from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
 
 MOST_FINDINGS: Final = 20
@@ -38,7 +39,8 @@ def tampering(db: Database) -> list[str]:
         _tree_faults(db, checkpoints, events),
         events.faults(),
     )
-    return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
+    with collector_paused():
+        return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
 
 
 def require_untampered(log: Log) -> None:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
+from itertools import chain
 from operator import itemgetter
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
@@ -132,22 +133,29 @@ def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator
     """Those that have workings."""
     runs = {position for position, run in log.events["run"].items() if "lines" in run}
     if ids:
-        stretches = [log.db.execute(_DECISIONS, (n, n)).fetchall() for n in ids]
-        pages: Iterable[list[Any]] = [
-            [row for rows in stretches[at : at + most] for row in rows] for at in range(0, len(ids), most)
-        ]
+        pages = [[(number, number) for number in ids[at : at + most]] for at in range(0, len(ids), most)]
     else:
-        starts = range(1, log.decision_count + 1, most) if runs else ()
-        pages = (log.db.execute(_DECISIONS, (first, first + most - 1)).fetchall() for first in starts)
-    for rows in pages:
-        for run in sorted(runs.intersection(map(itemgetter(0), rows))):
-            _, decisions, cited = zip(*[row for row in rows if row[0] == run], strict=True)
-            positions = [position for position in dict.fromkeys(cited) if position is not None]
-            records = dict(log.db.execute(_RECORDS, (dumps(positions).decode(),)).fetchall())
-            if lacking := [position for position in positions if position not in records]:
-                number = loads(decisions[cited.index(lacking[0])])[1]
-                raise DamagedLog(log.path, f"Decision {number}: its record is blank, or is something else.")
-            yield WorkedPage(run, array_of(decisions), positions, array_of(map(records.__getitem__, positions)))
+        pages = [[(first, first + most - 1)] for first in range(1, log.decision_count + 1, most) if runs]
+    for stretches in pages:
+        with collector_paused():
+            worked = _worked_pages(log, runs, stretches)
+        yield from worked
+
+
+def _worked_pages(log: Log, runs: set[int], stretches: list[tuple[int, int]]) -> list[WorkedPage]:
+    """One for each of the runs that has decisions with ids in these stretches."""
+    rows, pages = list(chain.from_iterable(log.db.execute(_DECISIONS, ends) for ends in stretches)), []
+    present = set(map(itemgetter(0), rows))
+    for run in sorted(runs & present):
+        own = rows if len(present) == 1 else [row for row in rows if row[0] == run]
+        positions = [position for position in dict.fromkeys(map(itemgetter(2), own)) if position is not None]
+        records = dict(log.db.execute(_RECORDS, (dumps(positions).decode(),)))
+        if len(records) < len(positions):
+            entry = next(entry for _, entry, position in own if position is not None and position not in records)
+            raise DamagedLog(log.path, f"Decision {loads(entry)[1]}: its record is blank, or is something else.")
+        decisions = array_of(map(itemgetter(1), own))
+        pages.append(WorkedPage(run, decisions, positions, array_of(map(records.__getitem__, positions))))
+    return pages
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:
