@@ -28,10 +28,10 @@ def flip(truth: int) -> int:
     return (0, NO, YES, YES | NO)[truth]
 
 
-def _conjuncts(condition: Json) -> Iterator[Json]:
+def conjuncts(condition: Json) -> Iterator[Json]:
     if condition[0] == "at least" and condition[1] == len(condition) - 2:
         for part in condition[2:]:
-            yield from _conjuncts(part)
+            yield from conjuncts(part)
     else:
         yield condition
 
@@ -163,7 +163,7 @@ class Conditions:
             return
         (variable, kind), rest = variables[0], variables[1:]
         selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
-        for part in _conjuncts(condition) if self.swept and not listing else ():
+        for part in conjuncts(condition) if self.swept and not listing else ():
             if (pattern := self.pattern(part, variable, bindings)) and pattern in self.swept:
                 selection = {name: None for name in self.swept[pattern] if selection is None or name in selection}
         for name in self.witnesses.get(kind, ()) if selection is None else selection:
@@ -199,7 +199,7 @@ class Conditions:
             return self.value(term, bindings) if ready else ANYTHING
 
         found: set[Constraint] = set()
-        for form, *terms in _conjuncts(condition):
+        for form, *terms in conjuncts(condition):
             for one, other in (terms, terms[::-1]) if form == "=" else ():
                 is_field = one[0] == "read" and one[2:] == [hole] and self.policy.only_input(one[1])
                 if is_field and not isinstance(outcome := at_hand(other), Span):

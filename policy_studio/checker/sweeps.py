@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from policy_studio.checker.calculation import NO
-from policy_studio.checker.conditions import UNSEEN, Bindings
+from policy_studio.checker.conditions import UNSEEN, Bindings, conjuncts
 from policy_studio.checker.rejection import Cell, Json, describe, require
 from policy_studio.checker.rules import Rules
 
@@ -60,6 +60,10 @@ def _rule_is_confined(view: Rules, swept: Swept, rule: Json, pattern: Cell) -> b
 
     def confined(variables: Json, condition: Json, bound: Bindings) -> bool:
         """Whether the condition fails, for every choice, whenever the hole is a record outside the names."""
+        for part in conjuncts(condition) if variables and view.evidence.complete(variables[0][1]) else ():
+            # For any record but the exceptions, the condition needs a statement that this very step sweeps aside.
+            if (own := view.pattern(part, variable := variables[0][0], bound)) and own in swept:
+                return all(confined(variables[1:], condition, bound | {variable: other}) for other in swept[own])
         return all(
             truth & NO or by_form(condition, chosen) for chosen, truth in view.choices(variables, condition, bound)
         )

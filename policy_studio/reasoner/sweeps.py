@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -17,6 +18,7 @@ from policy_studio.logic.terms import (
     Some,
     Term,
     Variable,
+    conjuncts,
     free_variables,
     wordings_in,
 )
@@ -28,7 +30,7 @@ from policy_studio.reasoner.plan import Stratum
 from policy_studio.reasoner.support import Support
 from policy_studio.reasoner.tracer import Tracer
 from policy_studio.reasoner.trials import Bindings, Node
-from policy_studio.reasoner.truth import FAILS, VALUE
+from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, VALUE
 
 # Among fewer records than this, a proof names each, which is easier to read.
 FEWEST_RECORDS: Final = 40
@@ -59,6 +61,7 @@ class Sweeps:
         self._context, self._plan, self._facts = context, context.plan, context.facts
         self._known = known
         self._found: dict[Cell, Sweep | None] = {}
+        self._guesses: dict[Cell, set[str]] = {}
         self._busy: set[Stratum] = set()
         self.groups: dict[Cell, dict[Cell, Grounds]] = {}  # the patterns that stand or fall together
 
@@ -94,25 +97,51 @@ class Sweeps:
         return self._plan.wordings[pattern[0]].places[pattern[1].index(None)]
 
     def _work_out(self, start: Cell) -> None:
-        cases: dict[Cell, Grounds] = {}
-        pending = [start]
+        """A rule may range over the exceptions that are being worked out, so they are guessed until they suffice."""
+        while True:
+            found, groups = self._attempt(start)
+            needed = {pattern: sweep.members for pattern, sweep in found.items() if sweep and pattern in self._guesses}
+            if all(self._guesses[pattern].issuperset(names) for pattern, names in needed.items()):
+                self._found |= found
+                self.groups |= groups
+                return
+            for pattern, names in needed.items():
+                self._guesses[pattern].update(names)
+
+    def _attempt(self, start: Cell) -> tuple[dict[Cell, Sweep | None], dict[Cell, dict[Cell, Grounds]]]:
+        found: dict[Cell, Sweep | None] = {}
+        known, groups, cases, pending = ChainMap(found, self._found), {}, dict[Cell, Grounds](), [start]
         while pending:
-            if (pattern := pending.pop()) in cases or pattern in self._found:
+            if (pattern := pending.pop()) in cases or pattern in known:
                 continue
             if (grounds := self._grounds(pattern)) is None:
-                self._found[pattern] = None
+                found[pattern] = None
             else:
                 cases[pattern] = grounds
                 pending += grounds.patterns
         for group in groups_in_order({pattern: grounds.patterns for pattern, grounds in cases.items()}):
             own = {pattern: cases[pattern] for pattern in group}
-            needed = [self._found[other] for it in own.values() for other in it.patterns if other not in own]
+            needed = [known[other] for it in own.values() for other in it.patterns if other not in own]
             names = {name for it in own.values() for name in it.names}.union(*(it.members for it in needed if it))
             self._context.spend(len(names) * len(group))
             members = tuple(sorted(names))
             for pattern in group:
                 sweep = Sweep(self._kind(pattern), (Constraint(*pattern, True),), members)
-                self._found[pattern], self.groups[pattern] = sweep if all(needed) else None, own
+                found[pattern], groups[pattern] = sweep if all(needed) else None, own
+        return found, groups
+
+    def _guess(self, pattern: Cell) -> Sequence[str]:
+        """At first, the records of which the run found that it might hold."""
+        if sweep := self._found.get(pattern):
+            return sweep.members
+        if pattern not in self._guesses:
+            row, listing = pattern[1], self._context.listings.get(pattern[0])
+            places = tuple(at for at, name in enumerate(row) if name is not None)
+            rows = listing.matching(places, tuple(row[at] for at in places)) if listing else ()
+            self._guesses[pattern] = {
+                str(it[row.index(None)]) for it in rows if not self._known((pattern[0], it)) & (FALSE | CLOSED)
+            }
+        return sorted(self._guesses[pattern])
 
     def _grounds(self, pattern: Cell) -> Grounds | None:
         places = zip(self._plan.wordings[pattern[0]].places, pattern[1], strict=True)
@@ -134,26 +163,40 @@ class Sweeps:
         if isinstance(hole, Constant) or hole.name in bindings:
             return Grounds([str(hole.value if isinstance(hole, Constant) else bindings[hole.name])])
         loop = self._plan.strata[pattern[0]].loop
-        confiner = _Confiner(Tracer(self._context, self._known), hole, loop)
+        confiner = _Confiner(Tracer(self._context, self._known), hole, loop, self._guess)
         return confiner.over(rule.further, rule.condition, bindings | {hole.name: UNKNOWN})
 
 
 class _Confiner:
     """Finds the records outside which a condition fails, from lower strata alone."""
 
-    def __init__(self, tracer: Tracer, hole: Variable, loop: frozenset[str]) -> None:
-        self._tracer, self._hole, self._loop = tracer, hole, loop
+    def __init__(
+        self, tracer: Tracer, hole: Variable, loop: frozenset[str], guess: Callable[[Cell], Sequence[str]]
+    ) -> None:
+        self._tracer, self._hole, self._loop, self._guess = tracer, hole, loop, guess
 
     def over(self, variables: tuple[Variable, ...], condition: Condition, bindings: Bindings) -> Grounds | None:
         if not variables:
             return self._confine(condition, bindings)
-        node = self._tracer.trace_range(variable := variables[0], condition, bindings)
+        if pattern := self._ranged_over(variable := variables[0], condition, bindings):
+            names = self._guess(pattern)
+            self._tracer.context.spend(len(names))
+            each = (self.over(variables[1:], condition, bindings | {variable.name: name}) for name in names)
+            return _joined([Grounds(patterns=[pattern]), *each])
+        node = self._tracer.trace_range(variable, condition, bindings)
         (selection,) = node.selections
         if not selection.where or not self._tracer.facts.complete(variable.kind):
             return None
         self._tracer.context.spend(len(selection.members))
         each = (self.over(variables[1:], condition, bindings | {variable.name: name}) for name in selection.members)
         return _joined([Grounds(nodes=[(node, VALUE)]), *each])
+
+    def _ranged_over(self, variable: Variable, condition: Condition, bindings: Bindings) -> Cell | None:
+        """The one statement of the loop that the variable must meet, as in “the link dominates C5”."""
+        anchors = (it for it in map(as_anchor, conjuncts(condition)) if it and it.wording in self._loop)
+        patterns = [found for it in anchors if (found := self._tracer.pattern(it, variable, bindings))]
+        alike = variable.kind == self._hole.kind and self._tracer.facts.complete(variable.kind)
+        return patterns[0] if alike and len(patterns) == 1 else None
 
     def _at_hand(self, term: Term) -> bool:
         return self._hole not in free_variables(term) and self._loop.isdisjoint(wordings_in(term))

@@ -17,6 +17,7 @@ from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.encoding import encode_scope
+from policy_studio.reasoner import sweeps
 from policy_studio.reasoner.bulk import conjunctions, joins, relations, rows, solver, vectors
 from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
@@ -70,9 +71,10 @@ def test_answers_and_their_proofs(generator, count, path):
     assert taken[path] > 0
 
 
-def test_paths_of_every_shape():
+def test_paths_of_every_shape(monkeypatch):
     taken = 0
     for seed, case, policy in generated(path_case, 40):
+        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99 * (seed % 2))
         run = policy.run(in_columns(policy, case), date.fromordinal(case.today))
         decisions = {question: run.ask(question) for question in case.questions}
         assert {question: answer_of(it) for question, it in decisions.items()} == naive_answers(case), seed

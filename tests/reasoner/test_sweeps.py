@@ -36,6 +36,8 @@ the parent is banned.
 Decide whether a firm is tainted.
 """
 CONTROL = VOCABULARY + CONTROLS + DOMINATES + DEFAULTS + TAINTED
+THROUGH = "A firm dominates another firm if there is a firm (the link) where the firm {} the other firm."
+FROM_THE_RIGHT = THROUGH.format("controls the link and the link dominates")
 VARIATIONS = [
     "",
     "F1 controls F2. F3 dominates F0. F0 does not control F1.",
@@ -53,6 +55,11 @@ VARIATIONS = [
     "- there is no firm (the rogue) where the rogue is not banned.\n",
     "There may be other firms.",
     "There may be other holdings.",
+    FROM_THE_RIGHT,
+    FROM_THE_RIGHT + " There may be other firms.",
+    FROM_THE_RIGHT + " F3 dominates F0. F1 does not dominate F2.",
+    THROUGH.format("dominates the link and the link is not banned and the link dominates"),
+    FROM_THE_RIGHT.replace("the firm controls the link", "the link controls the firm"),
 ]
 
 
@@ -83,6 +90,7 @@ def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monke
         monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
         decisions = list(policy.decide(data))
         assert [decision.answer for decision in decisions] == plainly
+        assert all(decision.reason() for decision in decisions)
         for honest in (decision.certificate() for decision in decisions[:3]):
             for at, step in enumerate(honest["steps"]):
                 if (step.get("statements") or [{}])[0].get("except"):
@@ -107,7 +115,7 @@ def pairs(folder, banned, controls):
 
 
 @pytest.mark.parametrize(
-    "variation", ["", "F1 controls F2. F0 does not control F1.", *VARIATIONS[2:5], *VARIATIONS[9:12]]
+    "variation", ["", "F1 controls F2. F0 does not control F1.", *VARIATIONS[2:5], *VARIATIONS[9:12], FROM_THE_RIGHT]
 )
 def test_sweeping_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch, variation):
     policy = Policy.from_text(f"{variation}\n{BY_TABLE}")
@@ -137,8 +145,9 @@ def test_a_table_of_pairs_confines_a_sweep_to_its_selection(tmp_path, always):
     assert_rejected(honest, loop, "could support")
 
 
-def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, always):
-    policy, sizes = Policy.from_text(CONTROL), set()
+@pytest.mark.parametrize("rule", ["", FROM_THE_RIGHT, THROUGH.format("dominates the link and the link dominates")])
+def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, always, rule):
+    policy, sizes = Policy.from_text(rule + CONTROL), set()
     for count in (5, 100):
         holdings = ["F0,F1,60%", "F1,F2,60%", "F2,F1,60%", "F3,F2,9%"]
         decision = policy.ask("Is F2 tainted?", tables(tmp_path, ["no"] * 3 + ["yes"] * count, holdings))
@@ -169,6 +178,19 @@ def test_a_sweep_that_hides_some_support_is_rejected(tmp_path, always, text, bec
     forged = passed_off(honest.certificate(), text)
     first = next(step for step in forged["steps"] if step["kind"] == "closing")
     assert_rejected(forged, None if "selection" in because else first, because)
+
+
+def test_a_sweep_that_ranges_over_its_own_exceptions_cannot_stop_short(tmp_path, always):
+    text = CONTROL.replace(
+        DOMINATES, "A firm dominates another firm if the firm controls the other firm. " + FROM_THE_RIGHT
+    )
+    honest = Policy.from_text(text).ask("Is F2 tainted?", tables(tmp_path, ["no"] * 3, ["F0,F1,60%", "F1,F2,60%"]))
+    forged = honest.certificate()
+    loop = next(it for it in forged["steps"] if it["kind"] == "closing" and "dominates" in str(it["statements"]))
+    assert_rejected(passed_off(forged, text + "There may be other firms."), loop, "could support")
+    assert loop["statements"][0]["except"] == ["F0", "F1"]
+    loop["statements"][0]["except"].remove("F0")
+    assert_rejected(forged, loop, "could support")
 
 
 def test_an_invented_exception_cannot_make_a_false_unknown(always):
