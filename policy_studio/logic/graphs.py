@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse, repeat
-from typing import TypeVar
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import repeat
+from typing import Final, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+
+_FEW: Final = 50
 
 
 def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) -> set[Node]:
@@ -26,47 +29,27 @@ def groups_in_order(needs: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
     if len(nodes) < 2:
         return [nodes] if nodes else []
     number = {node: index for index, node in enumerate(nodes)}
-    edges: list[list[int]] = []
-    for index, needed in enumerate(needs.values()):
-        edges.append(sorted({*map(number.get, needed, repeat(index))} - {index}) if needed else [])
-    if len(order := _in_layers(edges)) == len(nodes):
-        return [[nodes[index]] for index in order]
-    return [[nodes[index] for index in sorted(group)] for group in _loops(edges)]
+    edges = {
+        index: sorted({*map(number.get, needed, repeat(index))} - {index}) if needed else []
+        for index, needed in enumerate(needs.values())
+    }
+    groups = _few_in_order(edges) if len(nodes) <= _FEW else _many_in_order(edges)
+    return [[nodes[index] for index in group] for group in groups]
 
 
-def _in_layers(edges: Sequence[Sequence[int]]) -> list[int]:
-    """Kahn's algorithm. It leaves out the loops, and whatever needs one."""
-    readers: dict[int, list[int]] = {}
-    for node, needed in enumerate(edges):
-        readers.setdefault(node, [])
-        for other in needed:
-            readers.setdefault(other, []).append(node)
-    waiting = list(map(len, edges))
-    order = [node for node in readers if not waiting[node]]
-    for node in order:
-        for reader in readers[node]:
-            waiting[reader] -= 1
-            if not waiting[reader]:
-                order.append(reader)
-    return order
+def _few_in_order(edges: Mapping[int, Sequence[int]]) -> Iterable[list[int]]:
+    """Those of one group reach the same nodes, and more than any group that they need."""
+    groups: dict[frozenset[int], list[int]] = {}
+    for node in edges:
+        groups.setdefault(frozenset(reachable([node], edges) if edges[node] else [node]), []).append(node)
+    return map(groups.__getitem__, sorted(groups, key=len))
 
 
-def _loops(edges: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Tarjan's algorithm, which finishes a group only after all that it needs."""
-    lowest: dict[int, int] = {}  # the earliest place among the unfinished that each reaches
-    unfinished: list[int] = []
-    path = [(-1, -1, iter(range(len(edges))))]  # each node with its own place, and the needs that are left to follow
-    while path:
-        node, place, needed = path[-1]
-        if (new := next(filterfalse(lowest.__contains__, needed), None)) is not None:
-            lowest[new] = len(unfinished)
-            path.append((new, len(unfinished), iter(edges[new])))
-            unfinished.append(new)
-            continue
-        path.pop()
-        if path:
-            lowest[node] = min([place, *map(lowest.__getitem__, edges[node])])
-            if lowest[node] == place:
-                yield (group := unfinished[place:])
-                del unfinished[place:]
-                lowest.update(dict.fromkeys(group, len(edges)))
+def _many_in_order(edges: Mapping[int, Sequence[int]]) -> Iterable[list[int]]:
+    try:
+        return [[node] for node in TopologicalSorter(edges).static_order()]
+    except CycleError:
+        import networkx  # it takes longer to load than a small policy does to decide
+
+        # Tarjan's algorithm finishes a group only after all that it needs.
+        return map(sorted, networkx.strongly_connected_components(networkx.DiGraph(edges)))

@@ -95,7 +95,7 @@ def test_asking_loads_neither_qt_nor_any_solver_or_report_library():
     program = (
         "import sys; from policy_studio import Policy, PolicyError, verify;"
         "verify(Policy.from_text('Al is tall.').ask('Is Al tall?').certificate());"
-        "print([name for name in ('PySide6', 'z3', 'typst', 'pypdf', 'sqlite_utils') if name in "
+        "print([name for name in ('PySide6', 'z3', 'typst', 'pypdf', 'sqlite_utils', 'networkx') if name in "
         "sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
