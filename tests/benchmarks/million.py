@@ -80,6 +80,10 @@ if __name__ == "__main__":
             commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
             if name in ("loans", "csv"):
                 commands |= {"verify": ["verify", log], "replay": ["replay", log]}
+            if name == "loans":
+                draft = scratch / "draft.policy"
+                draft.write_text(policy.read_text().replace("at least 700", "at least 702"))
+                commands["compare"] = ["compare", policy, draft, "--data", data]
             for label, arguments in commands.items():
                 started = clock()
                 finished = run(*PROGRAM, *arguments, statuses=(0, 1) if label == "decide" else (0,))

@@ -146,6 +146,7 @@ def theories(_):
     stages = {
         "to an answer and its proof": lambda decision: decision._session.conclude(decision._question, decision.answer),
         "with the proof checked": lambda decision: decision.conclusion(),
+        "to a certificate that is verified again": lambda decision: decision.certificate(),
     }
     shares = len(stages) * (ROUNDS + 1)
     batches = (asked[at::shares] for at in range(shares))
@@ -155,13 +156,22 @@ def theories(_):
         print(f"ProofWriter, {stage}: {mine:.2f} ms against clingo's {clingos:.2f} ms, {mine / clingos:.1f} times")
 
 
+SAMPLE_QUESTIONS = {
+    "expenses": "Is C1 payable?",
+    "flights": "What is the compensation of E1?",
+    "sanctions": "Is A1 blocked?",
+    "moderation": "Must P3 be removed?",
+}
+
+
 def start(_):
-    sample = ROOT / "resources" / "samples" / "expenses"
-    ask = [*PROGRAM, "ask", sample / "expenses.policy", "Is C1 payable?", "--data", sample / "data"]
     peer = [sys.executable, "-c", "import lark, click"]
-    run(*ask), run(*peer)
-    mine, theirs = medians(lambda: [run(*ask) for _ in range(4)], lambda: [run(*peer) for _ in range(4)])
-    print(f"ask: {mine / 4:.3f} s against the imports' {theirs / 4:.3f} s, {mine / theirs:.1f} times their time")
+    for name, question in SAMPLE_QUESTIONS.items():
+        sample = ROOT / "resources" / "samples" / name
+        ask = [*PROGRAM, "ask", sample / f"{name}.policy", question, "--data", sample / "data"]
+        run(*ask), run(*peer)
+        mine, theirs = medians(*(lambda it=it: [run(*it) for _ in range(4)] for it in (ask, peer)))
+        print(f"ask, {name}: {mine / 4:.3f} s against the imports' {theirs / 4:.3f} s, {mine / theirs:.1f} times")
 
 
 if __name__ == "__main__":

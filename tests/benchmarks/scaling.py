@@ -1,4 +1,4 @@
-"""What ten times the records costs: `scaling.py [loans|control|expenses|sanctions|gifts|chain|million]...`.
+"""What ten times the records costs: `scaling.py [loans|control|expenses|sanctions|gifts|chain]...`.
 
 Each is timed from its files to its log, with every proof checked, in a process that has already started.
 """
@@ -110,14 +110,7 @@ def scaling(name, scratch):
         print(f"{label}: {few:.2f} s for {small:,} and {many:.2f} s for {10 * small:,}, {many / few:.1f} times as long")
 
 
-def million(_, scratch):
-    path, data = workload("loans", scratch / "million", 1_000_000)
-    decided = run(*PROGRAM, "decide", path, "--data", data, "--log", scratch / "million.log")
-    verified = run(*PROGRAM, "verify", scratch / "million.log")
-    print(f"a million loans: {decided.megabytes:.0f} MB to decide, and {verified.megabytes:.0f} MB to verify")
-
-
 if __name__ == "__main__":
     with bench() as folder:
-        for name in sys.argv[1:] or ["million", *WORKLOADS]:
-            (million if name == "million" else scaling)(name, folder)
+        for name in sys.argv[1:] or WORKLOADS:
+            scaling(name, folder)
