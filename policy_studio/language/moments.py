@@ -19,6 +19,13 @@ MONTHS: Final = {
 }
 
 
+def zone_names() -> list[str]:
+    """From the list that tzdata keeps. Searching the system's zones is slow, and finds names that others lack."""
+    import pkgutil
+
+    return (pkgutil.get_data("tzdata", "zones") or b"").decode().split()
+
+
 class Zone:
     def __init__(self, name: str = "UTC", recorded: Mapping[str, str] | None = None) -> None:
         self.name = name

@@ -7,6 +7,7 @@ from typing import Final, Literal
 
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import third_person
+from policy_studio.language.moments import zone_names
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.source import Mention, Piece, Sentence, Source, Span
 from policy_studio.language.typed.field_types import read_field_type
@@ -194,9 +195,7 @@ class Declarations:
         self._zone_given = True
         name = words[0].text if len(words) == 1 else written(words)
         if name != "UTC" and not self._terms.zone.is_recorded:
-            from zoneinfo import available_timezones
-
-            known = {zone.casefold(): zone for zone in available_timezones()}
+            known = {zone.casefold(): zone for zone in zone_names()}
             if name.casefold() not in known:
                 advice = did_you_mean(suggestion := closest(name, known.values()))
                 raise Refusal(
