@@ -68,6 +68,13 @@ def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, expe
         assert command("verify", log, *address).json["valid"]
         assert command("replay", log, *address).json["replayed"] == 500
 
+        versions = tmp_path / "old.policy", tmp_path / "new.policy"
+        versions[0].write_text(FARES)
+        versions[1].write_text(FARES.replace("at most $5", "at most $6"))
+        for source in (("--data", tmp_path / "tickets.csv"), ("--log", log)):
+            alone = command("compare", *versions, *source, "--json").json["changed"]
+            assert alone and command("compare", *versions, *source, *address).json["changed"] == alone
+
 
 def test_a_cluster_without_the_extra_or_an_address_is_refused(monkeypatch):
     pytest.importorskip("distributed")
