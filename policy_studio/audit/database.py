@@ -8,7 +8,6 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -70,7 +69,7 @@ def _connect(path: Path, mode: str) -> Database:
 
 def _wrapped(connection: sqlite3.Connection) -> Database:
     connection.isolation_level = None
-    connection.text_factory = partial(bytes.decode, errors="replace")
+    connection.text_factory = lambda text: text.decode("utf-8", "replace")
     return Database(connection, execute_plugins=False)
 
 

@@ -135,15 +135,15 @@ def _table(kind: str, entries: list[Entry], run: Json, wordings: Wordings) -> Re
     for key, cells in zip(run["fields"][kind], columns, strict=False):
         if optional := None in cells:  # a column cannot hold both none and unknown
             odd.update(row for row, cell in enumerate(cells) if cell == NO_FACT)
-        fields[key] = Field(_column(cells, wordings[key]), optional)
+        fields[key] = Field(_column(cells, wordings[key], optional=optional), optional)
     apart = {entries[row][2]: decode_record(unpacked_record(entries[row], run), wordings) for row in sorted(odd)}
     names, places = [entry[2] for entry in entries], [files.get(entry[3], "") for entry in entries]
     return RecordTable(kind, names, apart, fields, places, [entry[4] for entry in entries])
 
 
-def _column(cells: Sequence[Any], wording: Wording) -> Column:
+def _column(cells: Sequence[Any], wording: Wording, *, optional: bool) -> Column:
     numeric = wording.type is not None and wording.type.base == "number"
-    if numeric and (plain := plain_decimals([cell or "" for cell in cells] if None in cells else cells)):
+    if numeric and (plain := plain_decimals([cell or "" for cell in cells] if optional else cells)):
         return plain
     values = {cell: None if cell == NO_FACT else decode_value(cell, wording.type) for cell in set(cells)}
     return list(map(values.__getitem__, cells))

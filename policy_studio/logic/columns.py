@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import operator
 import re
 from array import array
@@ -117,9 +118,18 @@ def plain_decimals(texts: Sequence[str]) -> Decimals | None:
     lines = "\n".join(texts) + "\n"
     if len(lines) == len(texts) or lines.count("\n") != len(texts) or not _PLAIN_LINES.fullmatch(lines):
         return None
-    blank = bytes(map(operator.not_, texts)) if "" in texts else bytes(len(texts))
+    blank = bytes(map(operator.not_, texts)) if "\n\n" in lines or lines[0] == "\n" else bytes(len(texts))
     if "." not in lines:
-        return Decimals(array("q", map(int, [text or "0" for text in texts] if 1 in blank else texts)), 1, blank)
+        return Decimals(array("q", _whole_numbers(lines)), 1, blank)
     places = next(places for places in range(_PLAIN_PLACES, 0, -1) if re.search(rf"\.[0-9]{{{places}}}", lines))
     parts = map(str.partition, texts, repeat("."))
     return Decimals(array("q", [int(units + part.ljust(places, "0")) for units, _, part in parts]), 10**places, blank)
+
+
+def _whole_numbers(lines: str) -> list[int]:
+    """With 0 for a blank line. Reading them as one JSON array is faster than one by one."""
+    filled = f"\n{lines}".replace("\n\n", "\n0\n").replace("\n\n", "\n0\n")[1:-1]
+    try:
+        return list(json.loads("[" + filled.replace("\n", ",") + "]"))
+    except ValueError:  # JSON has no leading zeros
+        return list(map(int, filled.split("\n")))
