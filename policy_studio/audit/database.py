@@ -18,7 +18,7 @@ from policy_studio.audit.schema import APPLICATION_ID, GUARDS, OBJECTS
 from policy_studio.checker.checkpoint import LOG_FORMAT
 
 # What reading entries of the wrong shape raises.
-UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, zlib.error)
+UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 _PATIENCE_SECONDS: Final = 120
 _COPY_CACHE_KB: Final = 64_000
 _SMALLEST_PAGE: Final = 512

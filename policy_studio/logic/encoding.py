@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any, Final, TypeAlias
@@ -37,6 +38,7 @@ Json: TypeAlias = dict[str, Any]
 Wordings: TypeAlias = Mapping[str, Wording]
 
 FORMAT: Final = "1"
+_NUMBER: Final = re.compile(r"-?[0-9]{1,110000}([./][0-9]{1,110000})?")
 
 
 def text_hash(text: str) -> str:
@@ -164,6 +166,8 @@ def decode_value(encoded: str | bool | None, value_type: Type | None) -> Value:
     if not isinstance(encoded, str) or value_type is None or value_type.base == "record":
         return encoded
     if value_type.base == "number":
+        if not _NUMBER.fullmatch(encoded):  # a forged 1e999999999 would take hours to read
+            raise ValueError("a number is malformed")
         return exact_number(encoded)
     if value_type.base == "text":
         return Text(encoded)

@@ -9,6 +9,7 @@ from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
 from policy_studio.audit import integrity
+from policy_studio.audit.database import DamagedLog
 from policy_studio.reasoner.bulk import columns, operations, rows
 from tests.audit.support import FARES, fares, meddle, position_of, query, rewrite, sign_again
 from tests.support import command
@@ -137,6 +138,17 @@ def test_a_record_that_stands_twice_is_found_across_pages(log):
         rewrite(log, f"decision = {number}", change(4, to=question))
         rewrite(log, f"decision = {number}", change(8, to=[["ticket", "T200"]]))
     assert "its run has another of that name" in " ".join(verify_log(log).problems)
+
+
+@pytest.mark.parametrize("fewest", [0, 10**6], ids=["workings", "steps"])
+def test_a_cell_that_is_no_number_is_a_finding_and_is_not_computed(tmp_path, monkeypatch, fewest):
+    monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+    record_run(Policy.from_text(FARES), log := tmp_path / "log", fares(tmp_path, 5))
+    for cell in ("four", "1/0", "1e999999999"):
+        rewrite(log, T4, change(5, 1, to=cell))
+        assert "malformed" in verify_log(log).problems[0], cell
+        with pytest.raises(DamagedLog, match="malformed"):
+            replay(log)
 
 
 def test_a_record_cannot_be_hidden_inside_its_neighbours(log):
