@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from policy_studio.actions import pages
 from policy_studio.actions.pages import PageReasoner, Setting, unlogged_entries
-from policy_studio.actions.questions import OutcomeQuestions, named_in
+from policy_studio.actions.questions import OutcomeQuestions, named_in, survive_reading
 from policy_studio.audit.database import UNREADABLE, malformed
 from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import dumps, loads
@@ -137,11 +137,12 @@ class _PageAudit:
         """The places of the decisions. Each question's words must mean an outcome, about the working's record."""
         reasoner, names = self._reasoner, part.table.names
         outcomes = {at: asked for at, asked in enumerate(reasoner.outcomes) if self._is_about(asked, part.table)}
-        groups, shapes = dict[int, list[int]](), reasoner.outcomes[0].shapes(names)
+        groups, shapes = defaultdict[int, list[int]](list), reasoner.outcomes[0].shapes(names)
         by_heading: dict[str, list[int]] = defaultdict(list)
         for place, heading in enumerate(map(itemgetter(7), part.decisions)):
             by_heading[heading].append(place)
-        for at, asked in outcomes.items():
+        known_by_words = not part.table.kind or survive_reading(names)  # else our own words could mean another record
+        for at, asked in outcomes.items() if known_by_words else ():
             texts, about, only = asked.texts(names, shapes), asked.named(names), _row_named(asked, part.table)
             places = by_heading[asked.name]
             pairs = zip(map(part.decisions.__getitem__, places), map(part.rows.__getitem__, places), strict=True)

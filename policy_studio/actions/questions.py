@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from string import digits
@@ -116,6 +117,13 @@ class OutcomeQuestions:
     @cached_property
     def _codes_in_policy(self) -> set[str]:
         return {code.casefold() for code in _CODE.findall(self._policy.book.text.upper())}
+
+
+def survive_reading(names: Sequence[str]) -> bool:
+    """Whether each is still itself when it is read in quotes. Names from our own readers are."""
+    text = "\n".join(names)
+    untouched = plain_forms(text) == text and unicodedata.is_normalized("NFC", text)
+    return untouched and all(names) and list(map(str.strip, text.split("\n"))) == list(names)
 
 
 def named_in(question: Question) -> tuple[tuple[str, str], ...]:

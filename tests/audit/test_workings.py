@@ -151,6 +151,22 @@ def test_a_cell_that_is_no_number_is_a_finding_and_is_not_computed(tmp_path, mon
             replay(log)
 
 
+@pytest.mark.parametrize(
+    ("name", "is_read_back"),
+    [("k-4", True), ("k'4", True), ("k\u20134", False), ("\u212a-4", False), (" k-4", False), ("k\n4", False)],
+)
+def test_a_question_must_mean_its_own_record_and_no_look_alike(tmp_path, monkeypatch, name, is_read_back):
+    """In a question, a long dash is a hyphen and the Kelvin sign is a K."""
+    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    record_run(Policy.from_text(FARES), log := tmp_path / "log", fares(tmp_path, 5))
+    rewrite(log, T4, change(2, to=name))
+    for number in (7, 8):
+        rewrite(log, f"decision = {number}", change(4, to=lambda text: text.replace("T4", f'the ticket "{name}"')))
+        rewrite(log, f"decision = {number}", change(8, to=[["ticket", name]]))
+    finding = "Decision 7: its proof is not valid. The question: its words do not mean the query that was answered."
+    assert verify_log(log).problems == (() if is_read_back else (finding,))
+
+
 def test_a_record_cannot_be_hidden_inside_its_neighbours(log):
     """Side by side, these three read as the honest records. Alone, T4 costs $400, and is still logged as cheap."""
     first = position_of(log, T4) - 1
