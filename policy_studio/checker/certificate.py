@@ -81,7 +81,7 @@ class RunChecker:
             self._policy.admit(query.get("wordings", {}))
 
     def record(self, record: Json) -> None:
-        """For evidence that is not whole, and has no selection: one more record, before the steps that need it."""
+        """For evidence that is not whole. After the first selection, a `Census` must show that none leaves it out."""
         with _place("The evidence"):
             self._evidence.add_record(record)
 
