@@ -36,7 +36,7 @@ FROM leaves WHERE decision BETWEEN ? AND ? AND payload IS NOT NULL ORDER BY deci
 _RECORDS: Final = """SELECT position, CAST(payload AS BLOB) FROM leaves
 WHERE position IN (SELECT value FROM json_each(?)) AND kind = 'record' AND json_valid(payload)"""
 _DAY_LISTS: Final = f"""SELECT position FROM leaves
-WHERE position >= ? AND position < ? AND payload GLOB '[[]"record","{DAY_LIST}",*'"""
+WHERE position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = '{DAY_LIST}'"""
 _SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
 
 

@@ -14,7 +14,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.reasoner.bulk import rows
 from policy_studio.workers.executors import THIS_PROCESS
-from tests.audit.support import CLAIMS, claims, position_of, query, rewrite
+from tests.audit.support import CLAIMS, claims, meddle, position_of, query, rewrite, sign_again
 from tests.audit.test_workings import change
 from tests.support import command
 
@@ -129,6 +129,13 @@ def test_a_key_holders_forgery_is_found(log, name):
     condition, forge, finding = FORGERIES[name]
     rewrite(log, condition, forge)
     assert finding in " ".join(verify_log(log).problems)
+
+
+def test_a_list_of_days_is_read_however_its_json_is_spelt(log):
+    respelt = "replace(payload, '\"list of days\"', ' \"list of d\\u0061ys\"')"
+    meddle(log, f"UPDATE leaves SET payload = {respelt} WHERE {DAYS}")
+    sign_again(log)
+    assert verify_log(log).problems == ()
 
 
 def test_a_record_of_another_kind_is_no_stand_in(log):
