@@ -35,6 +35,9 @@ class Schema:
             if wording.is_input and wording.places and wording.places[0] in self.fields:
                 (self.fields[wording.places[0]] if len(wording.places) == 1 else self.relations).append(wording)
         self._columns = {kind: _columns(fields) for kind, fields in self.fields.items()}
+        self._name_ranks = {
+            kind: {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2, folded(plural(kind)): 1} for kind in self.kinds
+        }
         self._tables: dict[str, list[Holding]] = defaultdict(list)
         for holding, names in self._table_names():
             for name in set(map(folded, names)):
@@ -77,10 +80,9 @@ class Schema:
 
     def name_rank(self, kind: str, heading: str) -> int:
         """How strongly a heading claims to name the records; 0 if not at all."""
-        field = self.field(kind, heading)
-        if field and field.type and field.type.base == "record":
-            return 0
-        return {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2, folded(plural(kind)): 1}.get(folded(heading), 0)
+        rank = self._name_ranks[kind].get(folded(heading), 0)
+        field = self.field(kind, heading) if rank else None
+        return 0 if field and field.type and field.type.base == "record" else rank
 
     def is_heading(self, heading: str) -> bool:
         return any(self.field(kind, heading) or self.name_rank(kind, heading) for kind in self.kinds)
