@@ -24,6 +24,11 @@ A claim is payable if the claim's amount is at most $100.
 A claim is not payable if the claim's amount is at least $100.
 POLICY
 expect 1 '"kind": "conflict"' bundled analyze clash.policy --seconds 300 --json
+cat >zoned.policy <<'POLICY'
+Times are in Europe/Berlin.
+The deadline is 2026-07-01T09:00.
+POLICY
+expect 0 '2026-07-01T09:00:00+02:00' bundled ask zoned.policy "What is the deadline?" --json
 expect 2 'pip install ".[lab]"' bundled lab proofs
 
 step "The bundle's audit pack"
