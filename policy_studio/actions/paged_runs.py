@@ -49,7 +49,7 @@ class PagedRun:
 
         results = self._executor.map(pages.decided_page, (page(*place) for place in self._places()))
         for (share, table, rows), decided in zip(self._places(), results, strict=True):
-            batches = [Batch(self._run.session, self._run.checked, table.kind, self._asked[n]) for n in share.outcomes]
+            batches = self._batches(share)
             names = [name for name in _picked(table.names, rows) for _ in batches]
             decisions = list(map(BatchDecision, cycle(batches), names, decided.answers))
             for decision, reason in zip(decisions, decided.reasons, strict=False):
@@ -62,9 +62,12 @@ class PagedRun:
         for share, table, rows in self._places():
             page = table.page(rows)
             sheet = Worksheet(self._run.policy.plan, page, pages.narrowed(session.evidence, page), session.now)
-            batches = [Batch(session, self._run.checked, table.kind, self._asked[n]) for n in share.outcomes]
+            batches = self._batches(share)
             answers = [sheet.answers(batch.asked.outcome.query) for batch in batches]
             yield from batch_decisions(page, list(zip(batches, answers, strict=True)))
+
+    def _batches(self, share: Share) -> list[Batch]:
+        return [Batch(self._run.session, self._run.checked, share.subject.kind, self._asked[n]) for n in share.outcomes]
 
     def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
         for share, table, marks in self._shares:

@@ -46,7 +46,7 @@ class EventRules:
         if payload is None:
             return
         if kind == "decision":
-            if not self._is_like_the_last(payload, checkpoint):
+            if not self._counted_if_alike([self._decisions], [payload], checkpoint):
                 self._decision(DecisionEntry(*loads(payload)[1:]), checkpoint)
         elif kind in self._events:
             event = load_json(payload)[1]  # strictly: SQLite takes the first of two equal keys, and Python the last
@@ -65,21 +65,19 @@ class EventRules:
         require(entry.time == checkpoint["time"], "its time is not that of its checkpoint")
         self._last_decision = checkpoint, entry.run, b'["decision",%%d,%d,%d,' % (entry.run, entry.seconds)
 
-    def _is_like_the_last(self, payload: bytes, checkpoint: Json) -> bool:
-        """Of the same run, time and checkpoint as the decision before, so that it keeps the same rules."""
+    def _counted_if_alike(self, ids: Sequence[int], payloads: Sequence[bytes], checkpoint: Json) -> bool:
+        """Each is of the same run, time and checkpoint as the decision before, so that it keeps the same rules."""
         covering, run, start = self._last_decision
-        alike = covering is checkpoint and run in self._open_runs and payload.startswith(start % self._decisions)
-        self._decided[run] += alike
+        alike = covering is checkpoint and run in self._open_runs
+        if alike := alike and all(map(bytes.startswith, payloads, map(start.__mod__, ids))):
+            self._decided[run] += len(ids)
         return alike
 
     def accept_alike(self, numbers: Sequence[object], payloads: Sequence[bytes], checkpoint: Json) -> bool:
         """Takes the next decisions, if each is like the last."""
-        covering, run, start = self._last_decision
         ids = range(self._decisions + 1, self._decisions + len(numbers) + 1)
-        alike = covering is checkpoint and run in self._open_runs and list(numbers) == list(ids)
-        if alike := alike and all(map(bytes.startswith, payloads, map(start.__mod__, ids))):
+        if alike := list(numbers) == list(ids) and self._counted_if_alike(ids, payloads, checkpoint):
             self._decisions += len(ids)
-            self._decided[run] += len(ids)
         return alike
 
     def _log(self, _: int, event: Json) -> None:

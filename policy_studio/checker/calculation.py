@@ -18,9 +18,9 @@ NO: Final = 2
 
 _MOST_BITS: Final = 100_000
 _LONGEST_CALENDAR_SHIFT: Final = 10_000
-_SECONDS: Final = {"minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
-_TICK: Final = timedelta(microseconds=1)
-_COMPARISONS: Final = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
+SECONDS: Final = {"minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
+TICK: Final = timedelta(microseconds=1)
+COMPARISONS: Final = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 _NOUGHT: Final = (Fraction(0), 0)
 
 
@@ -123,10 +123,10 @@ OPERATIONS: Final[dict[str, tuple[Callable[..., Any], Callable[..., Span] | None
 
 
 def shift(unit: str, amount: Fraction, moment: date) -> Any:
-    if unit in _SECONDS:
-        ticks = amount * _SECONDS[unit] * 1_000_000
+    if unit in SECONDS:
+        ticks = amount * SECONDS[unit] * 1_000_000
         whole = ticks.denominator == 1 and (isinstance(moment, datetime) or ticks % (86_400 * 1_000_000) == 0)
-        return moment + int(ticks) * _TICK if whole else ANYTHING
+        return moment + int(ticks) * TICK if whole else ANYTHING
     months = amount * (12 if unit == "year" else 1)
     if months.denominator > 1:
         return ANYTHING
@@ -151,8 +151,8 @@ def walk_calendar(counts: Callable[[date], bool | None], amount: Fraction, momen
 
 
 def measure(unit: str, start: date, end: date) -> Fraction:
-    if unit in _SECONDS:
-        return Fraction((end - start) // _TICK, _SECONDS[unit] * 1_000_000)
+    if unit in SECONDS:
+        return Fraction((end - start) // TICK, SECONDS[unit] * 1_000_000)
     step = (12 if unit == "year" else 1) * (1 if start <= end else -1)
 
     def fits(count: int) -> bool:
@@ -181,7 +181,7 @@ def compare(operator: str, arguments: list[Any]) -> int:
     if NoneType in sorts:
         return NO
     if Span not in sorts:
-        return YES if _COMPARISONS[operator](*arguments) else NO
+        return YES if COMPARISONS[operator](*arguments) else NO
     left, right = map(as_span, arguments[::-1] if operator in (">", ">=") else arguments)
     under = left.high and right.low and (left.high, right.low)
     over = right.high and left.low and (right.high, left.low)

@@ -6,18 +6,17 @@ Fraction. Whatever these functions do not settle goes to the checker's ordinary 
 
 from __future__ import annotations
 
-import operator
 import re
 from calendar import monthrange
 from collections.abc import Callable, Hashable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from fractions import Fraction
 from functools import cache
 from itertools import count, repeat
 from math import gcd
 from typing import Any, Final, NamedTuple, TypeAlias
 
-from policy_studio.checker.calculation import NO, YES
+from policy_studio.checker.calculation import COMPARISONS, NO, SECONDS, TICK, YES
 from policy_studio.checker.values import ANYTHING, answer_text, read_value
 
 Pair: TypeAlias = tuple[int, int]
@@ -25,9 +24,6 @@ Function: TypeAlias = Callable[..., Any]
 
 _PLAIN: Final = re.compile(r"(-?[0-9]{1,100})(?:\.([0-9]{1,100}))?")
 _MOST_BITS: Final = 50_000  # well below the size at which a number becomes unknown
-_ORDERS: Final = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TICK: Final = timedelta(microseconds=1)
-_TICKS: Final = {unit: timedelta(**{f"{unit}s": 1}) // _TICK for unit in ("minute", "hour", "day", "week")}
 
 
 class Column(NamedTuple):
@@ -118,7 +114,7 @@ _ARITHMETIC: Final[dict[str, Callable[[int, int, int, int], Pair | None]]] = {
 
 def quickened(form: str, unit: str, slowly: Function) -> Function:
     """The same function of a term's arguments as `slowly`."""
-    order, operation, remembered = _ORDERS.get(form), _ARITHMETIC.get(form), cache(slowly)
+    order, operation, remembered = COMPARISONS.get(form), _ARITHMETIC.get(form), cache(slowly)
 
     def otherwise(*values: Any) -> Any:
         """Equal times may differ in their offsets, so they are not remembered."""
@@ -136,11 +132,11 @@ def quickened(form: str, unit: str, slowly: Function) -> Function:
         return found if found and found[0].bit_length() + found[1].bit_length() < _MOST_BITS else otherwise(one, other)
 
     def measure(start: Any, end: Any) -> Any:
-        if unit in _TICKS and type(start) is datetime is type(end):
-            return (end - start) // _TICK, _TICKS[unit]
+        if unit in SECONDS and type(start) is datetime is type(end):
+            return (end - start) // TICK, SECONDS[unit] * 1_000_000
         if unit == "day" and type(start) is date is type(end):
             return (end - start).days, 1
-        if unit not in _TICKS and type(start) is date is type(end) and start <= end:
+        if unit not in SECONDS and type(start) is date is type(end) and start <= end:
             months = 12 * (end.year - start.year) + end.month - start.month
             months -= end.day < start.day and end.day < monthrange(end.year, end.month)[1]
             return months // (12 if unit == "year" else 1), 1
