@@ -66,9 +66,9 @@ def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path, waiting: s
     workbook = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": waiting, "use_zip64": True})
     heading = workbook.add_format({"bold": True, "bg_color": "#E8EDF4", "bottom": 1})
     for sheet in sheets:
-        page = workbook.add_worksheet(sheet.title)
+        page, measured = workbook.add_worksheet(sheet.title), sheet.rows[:_MEASURED_ROWS]
         for column, text in enumerate(sheet.headings):
-            widest = max((len(str(row[column])) for row in sheet.rows[:_MEASURED_ROWS]), default=0)
+            widest = max((len(str(row[column])) for row in measured), default=0)
             page.set_column(column, column, min(max(widest + 2, len(text) + 5), _WIDEST_COLUMN))
             page.write_string(0, column, text, heading)
         for number, row in enumerate(islice(sheet.rows, _EXCEL_ROWS - 1), 1):
