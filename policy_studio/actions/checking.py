@@ -8,7 +8,7 @@ from typing import Final
 
 from policy_studio.checker.census import Census, Table
 from policy_studio.checker.certificate import RunChecker
-from policy_studio.checker.rejection import Rejected
+from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic import encoding
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
@@ -57,8 +57,12 @@ class CheckedRun:
         session = self._session
         if self._checker is not None and self._shown is None:
             return self._checker
-        whole = session.run.bulk is None or session.book.plain
-        whole = whole or not self._columns_confirm(session.graph.selections[self._selections :])
+        if session.evidence.is_page:
+            require(not session.graph.selections, "The evidence: a page of records cannot confirm a selection.")
+            whole = False
+        else:
+            whole = session.run.bulk is None or session.book.plain
+            whole = whole or not self._columns_confirm(session.graph.selections[self._selections :])
         if self._checker is None or whole:
             days = {} if whole else session.evidence.records.get(DAY_LIST, {})  # the checker takes these at its start
             with collector_paused():

@@ -17,7 +17,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import corrections_path
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.progress import Progress
-from policy_studio.reasoner.bulk.rows import Share, Subject, shares_of, stands_alone, table_of
+from policy_studio.reasoner.bulk.rows import Share, Subject, shares_of, split_alike, table_of
 from policy_studio.reasoner.facts import Facts
 from policy_studio.workers.executors import Executor
 
@@ -57,7 +57,7 @@ def flips_in_data(
 def _paired_shares(before: PolicyRun, after: PolicyRun) -> list[tuple[Share, Share]]:
     """None unless both versions decide the same rows, each by its own cells."""
     old, new = before.session.run.facts, after.session.run.facts
-    if not (stands_alone(old.plan) and stands_alone(new.plan)):
+    if not split_alike(old.plan, new.plan):
         return []
     earlier, later = ({_topic(facts, share): share for share in shares_of(facts)} for facts in (old, new))
     alike = earlier.keys() == later.keys() and all(

@@ -8,13 +8,15 @@ from functools import partial
 from itertools import repeat
 from typing import Final
 
-from policy_studio.actions.logged_pages import Decided, audited_page, logged_pages
+from policy_studio.actions.logged_pages import audited_page, logged_pages
+from policy_studio.actions.page_audit import Decided
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.replay import Replay, RunReplay
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
 from policy_studio.audit.rechecking import RunRecheck
-from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
+from policy_studio.audit.stored_runs import StoredRuns, unsplit_decisions
+from policy_studio.checker.certificate import RunChecker
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import Rejected
 from policy_studio.language.problems import PolicyError
@@ -35,10 +37,10 @@ class DecisionAudit:
         self.problems: list[str] = []
         self.replay = Replay()
         self.proved = self.steps = 0
-        for position, decisions in stepwise_decisions(log, None).items():
+        for position, decisions in unsplit_decisions(log, None).items():
             self._audit_run(position, decisions)
         try:
-            self._audit_workings(executor)
+            self._audit_pages(executor)
         except DamagedLog as damage:
             self.problems.append(damage.finding)
         if self.proved != self.total and not self.problems:
@@ -51,10 +53,12 @@ class DecisionAudit:
 
     def _audit_run(self, position: int, decisions: list[DecisionEntry]) -> None:
         """It stops at the run's first bad proof, on which later ones may rest."""
-        (policy, _), (written, whole) = self._runs.policy(position), self._runs.written_evidence(position)
+        (policy, encoded), (written, whole) = self._runs.policy(position), self._runs.written_evidence(position)
         place = f"Entry {position} (run)"
         try:
-            recheck = RunRecheck(self._log, self._runs, position, written, whole=whole)
+            run = self._runs.start(position)
+            checker = RunChecker(encoded, written, run["as_of"], whole=whole)
+            recheck = RunRecheck(checker, run, self._runs.proofs(position), self._selection_at)
             again, headings = RunReplay(self._runs, position), _Headings(policy, decisions)
             for decision in decisions:
                 place = f"Decision {decision.id}"
@@ -64,7 +68,7 @@ class DecisionAudit:
                 if fault := headings.fault(decision, question):
                     self.problems.append(f"{place}: {fault}")
                 self._count(1)
-            self.steps += recheck.valid_steps
+            self.steps += checker.valid_steps
         except Rejected as rejection:
             self.problems.append(f"{place}: its proof is not valid. {rejection}")
         except DamagedLog as damage:
@@ -74,7 +78,10 @@ class DecisionAudit:
         except UNREADABLE as error:
             self.problems.append(f"{place}: {malformed(error)}.")
 
-    def _audit_workings(self, executor: Executor) -> None:
+    def _selection_at(self, position: int) -> object:
+        return self._log.leaf(position, "selection").data
+
+    def _audit_pages(self, executor: Executor) -> None:
         records: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)  # by run and kind
         times: dict[tuple[int, int], array[int]] = defaultdict(partial(array, "I"))  # by run and outcome, then record
         for page in executor.map(audited_page, logged_pages(self._log, None, checks_proofs=True)):
@@ -87,7 +94,7 @@ class DecisionAudit:
             for decided in page.decided:
                 again = _repeated(decided, times[page.run, decided.outcome])
                 self.problems += [f"Decision {number}: {_REPEATED}" for number in again]
-            self.steps += page.lines
+            self.steps += page.steps
             self._count(0 if page.problem else page.decisions)
 
 
@@ -103,7 +110,7 @@ def _repeated(decided: Decided, times: array[int]) -> list[int]:
 
 
 class _Headings:
-    """In a run of outcomes with proofs in steps, each decision is of one outcome, about records of its own."""
+    """In a run of outcomes that was reasoned whole, each decision is of one outcome, about records of its own."""
 
     def __init__(self, policy: ReadPolicy, decisions: list[DecisionEntry]) -> None:
         self._outcomes = [OutcomeQuestions(policy, outcome) for outcome in policy.book.outcomes]

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from policy_studio.actions.flips import RunPair, Tally, run_of
-from policy_studio.actions.logged_pages import LoggedPage, logged_pages
+from policy_studio.actions.logged_pages import logged_pages
+from policy_studio.actions.page_audit import LoggedPage
 from policy_studio.actions.pages import PageReasoner
 from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
 from policy_studio.actions.replay import RunReplay
@@ -18,14 +19,14 @@ from policy_studio.analysis.carrying import carried, corrected
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.stored_runs import StoredRuns, as_of_time, by_run, first_decisions
+from policy_studio.audit.stored_runs import StoredRuns, as_of_time, by_run, first_decisions, is_split
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import Data
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.records import Evidence
-from policy_studio.reasoner.bulk.rows import stands_alone
+from policy_studio.reasoner.bulk.rows import split_alike
 from policy_studio.workers.executors import Executor
 
 
@@ -51,8 +52,8 @@ def flips_in_log(
             for position, first in firsts.items()
             if stored.policy(position)[0].book.text.split() != old.text.split()
         ]
-        may_split = stands_alone(new.plan) and not corrections.files
-        paged = {at for at in firsts if may_split and "lines" in stored.start(at) and stands_alone(stored.plan(at))}
+        split = (at for at in firsts if is_split(stored.start(at)) and not corrections.files)
+        paged = {at for at in split if split_alike(stored.plan(at), new.plan)}
         for part in executor.map(flips_on_page, _pages(opened, new, {at: times[at] for at in paged})):
             tally.add(part)
             progress(tally.compared + tally.left_out.total(), opened.decision_count)
@@ -81,17 +82,17 @@ def _time_for(new: Policy, as_of: Moment, stored: StoredRuns, first: DecisionEnt
 def _pages(log: Log, new: Policy, times: dict[int, datetime | None]) -> Iterator[_Page]:
     """Of these runs."""
     for page in logged_pages(log, None, checks_proofs=False) if times else ():
-        if page.worked.run in times:
-            yield _Page(page, Side(new.text, dict(new.read.book.offsets), Evidence(), times[page.worked.run]))
+        if page.stored.run in times:
+            yield _Page(page, Side(new.text, dict(new.read.book.offsets), Evidence(), times[page.stored.run]))
 
 
 def flips_on_page(page: _Page) -> Tally:
     """One piece, for any process to work on."""
-    setting, worked = page.logged.setting, page.logged.worked
+    setting, stored = page.logged.setting, page.logged.stored
     with collector_paused():
         reasoner, new = PageReasoner(setting), run_of(page.new).policy
-        book, decisions = reasoner.policy.book, [DecisionEntry(*entry[1:]) for entry in loads(worked.decisions)]
-        evidence = reasoner.unpacked([*loads(worked.records), *loads(setting.days)])
+        book, decisions = reasoner.policy.book, [DecisionEntry(*entry[1:]) for entry in loads(stored.decisions)]
+        evidence = reasoner.unpacked([*loads(stored.records), *reasoner.days])
         before = PolicyRun(Policy(reasoner.policy), Data(carried(evidence, book, book)), as_of_time(setting.run))
         after = PolicyRun(new, Data(carried(evidence, book, new.read.book)), page.new.now)
         return RunPair(before, after).recorded(decisions)

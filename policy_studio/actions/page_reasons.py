@@ -22,7 +22,7 @@ from policy_studio.logic.rules import Question, Rule, What, Whether
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Statement, Term, walk
 from policy_studio.logic.values import Type, Unknown
 from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.bulk.rows import line_order
+from policy_studio.reasoner.bulk.lines import line_order
 from policy_studio.reasoner.bulk.ties import is_tie
 from policy_studio.reasoner.bulk.vectors import Ratios, Vector, as_bytes, at, mapped
 from policy_studio.reasoner.bulk.worksheet import Worksheet

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, cycle
-from typing import TypeVar
+from functools import partial
+from itertools import chain, compress, cycle, repeat
+from typing import Any, TypeVar
 
 from policy_studio.actions import pages
-from policy_studio.actions.batches import Batch, BatchDecision, accepted, batch_decisions
+from policy_studio.actions.batches import Batch, BatchDecision, accepted
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.page_deciding import proved_page, worked_page
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.audit.payloads import array_of
+from policy_studio.logic.answers import Answer
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import DAY_LIST
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.bulk.rows import Share, line_order, table_of
+from policy_studio.reasoner.bulk.lines import have_workings, line_order
+from policy_studio.reasoner.bulk.rows import Share, table_of
 from policy_studio.reasoner.bulk.worksheet import Worksheet
+from policy_studio.reasoner.session import Session
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 Item = TypeVar("Item")
@@ -32,23 +37,32 @@ class PagedRun:
         tables = [table_of(run.session.run.facts, share.subject.kind) for share in shares]
         self._shares = [(it, table, _marks(it, table)) for it, table in zip(shares, tables, strict=True)]
         self.planned = sum(marks.count(1) * len(share.outcomes) for share, _, marks in self._shares)
+        self.has_workings = have_workings(run.session.run.facts, shares)
+
+    @property
+    def split(self) -> Json:
+        """The fields of the run's entry that say how its proofs are stored."""
+        if not self.has_workings:
+            return {"by_record": True}
         keys = (asked_term(asked.outcome.query).wording for asked in self._asked)
-        self.lines = {key: line_order(run.policy.plan, key) for key in keys}
+        return {"lines": {key: line_order(self._run.policy.plan, key) for key in keys}}
 
     def decided(
         self, entry: Json, positions: Mapping[str, Sequence[int]], payloads: Mapping[str, Sequence[bytes]]
-    ) -> Iterator[tuple[Sequence[Decision], list[bytes]]]:
+    ) -> Iterator[tuple[Sequence[Decision], list[Any]]]:
         """Each page's checked decisions, with their entries. The arguments are the run and its records, as logged."""
-        setting = pages.Setting(self._run.policy.text, entry, array_of(payloads.get(DAY_LIST, ())))
+        days = array_of(payloads.get(DAY_LIST, ())), list(positions.get(DAY_LIST, ()))
+        setting = pages.Setting(self._run.policy.text, entry, *days)
+        decide, places = worked_page if self.has_workings else proved_page, partial(self._places, self.has_workings)
 
         def page(share: Share, table: RecordTable, rows: Sequence[int]) -> pages.Page:
             given = table.kind in payloads
             cited = _picked(positions[table.kind], rows) if given else [None] * len(rows)
-            entries = array_of(_picked(payloads[table.kind], rows) if given else ())
+            entries = array_of(_picked(payloads[table.kind], rows) if given and self.has_workings else ())
             return pages.Page(setting, share.outcomes, table.page(rows), cited, entries, self._with_reasons)
 
-        results = self._executor.map(pages.decided_page, (page(*place) for place in self._places()))
-        for (share, table, rows), decided in zip(self._places(), results, strict=True):
+        results = self._executor.map(decide, (page(*place) for place in places()))
+        for (share, table, rows), decided in zip(places(), results, strict=True):
             batches = self._batches(share)
             names = [name for name in _picked(table.names, rows) for _ in batches]
             decisions = list(map(BatchDecision, cycle(batches), names, decided.answers))
@@ -58,20 +72,27 @@ class PagedRun:
 
     def answered(self) -> Iterator[Decision]:
         """With no proofs until they are asked for."""
-        session = self._run.session
-        for share, table, rows in self._places():
-            page = table.page(rows)
-            sheet = Worksheet(self._run.policy.plan, page, pages.narrowed(session.evidence, page), session.now)
-            batches = self._batches(share)
-            answers = [sheet.answers(batch.asked.outcome.query) for batch in batches]
-            yield from batch_decisions(page, list(zip(batches, answers, strict=True)))
+        for share, table, rows in self._places(large=True):
+            page, batches = table.page(rows), self._batches(share)
+            found = self._answers(page, [batch.asked for batch in batches])
+            each = (map(BatchDecision, repeat(it), page.names, own) for it, own in zip(batches, found, strict=True))
+            yield from chain.from_iterable(zip(*each, strict=True))
+
+    def _answers(self, page: RecordTable, outcomes: Sequence[OutcomeQuestions]) -> list[list[Answer]]:
+        plan, now = self._run.policy.plan, self._run.session.now
+        evidence = pages.narrowed(self._run.session.evidence, page)
+        if self.has_workings:
+            sheet = Worksheet(plan, page, evidence, now)
+            return [sheet.answers(asked.outcome.query) for asked in outcomes]
+        return list(map(partial(pages.answers_for, page, Session(plan, evidence, now)), outcomes))
 
     def _batches(self, share: Share) -> list[Batch]:
         return [Batch(self._run.session, self._run.checked, share.subject.kind, self._asked[n]) for n in share.outcomes]
 
-    def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
+    def _places(self, large: bool) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
         for share, table, marks in self._shares:
-            size = max(pages.decisions_a_page(len(share.outcomes)) // len(share.outcomes), 1)
+            most = pages.decisions_a_page(len(share.outcomes)) if large else pages.PAGE_PROOFS
+            size = max(most // len(share.outcomes), 1)
             yield from ((share, table, rows) for rows in stretches_of(marks, size))
 
 

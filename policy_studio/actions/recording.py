@@ -20,7 +20,8 @@ from policy_studio.audit.actors import actor_named
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.recorder import CheckedDecision, RunRecorder
+from policy_studio.audit.recorder import RunRecorder
+from policy_studio.audit.step_packing import CheckedDecision
 from policy_studio.audit.writer import writing
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.collector import collector_paused
@@ -81,8 +82,8 @@ def record_run(
     answers: Counter[str] = Counter()
     with writing(Path(log), actor_named(actor), create=True) as writer, collector_paused():
         recorder = RunRecorder(writer, run.session, run.data)
-        recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.lines if rows else {})
-        for group, commit in _worked_groups(rows, recorder) if rows else _checked_groups(decisions, recorder):
+        recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.split if rows else {})
+        for group, commit in _paged_groups(rows, recorder) if rows else _checked_groups(decisions, recorder):
             try:
                 ids = commit()
             except LogError as error:
@@ -110,13 +111,13 @@ def record_run(
     )
 
 
-def _worked_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:
-    left = rows.planned
+def _paged_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:
+    left, commit = rows.planned, recorder.commit_worked if rows.has_workings else recorder.commit_packed
     if not left:
-        yield (), partial(recorder.commit_worked, (), last=True)
+        yield (), partial(commit, (), last=True)
     for decisions, entries in rows.decided(recorder.entry, recorder.positions, recorder.payloads):
         left -= len(decisions)
-        yield decisions, partial(recorder.commit_worked, entries, last=not left)
+        yield decisions, partial(commit, entries, last=not left)
 
 
 def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Iterator[_Group]:

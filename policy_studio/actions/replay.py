@@ -8,11 +8,12 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from policy_studio.actions.logged_pages import AuditedPage, audited_page, logged_pages
+from policy_studio.actions.logged_pages import audited_page, logged_pages
+from policy_studio.actions.page_audit import AuditedPage
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
-from policy_studio.audit.stored_runs import StoredRuns, as_of_time, stepwise_decisions
+from policy_studio.audit.stored_runs import StoredRuns, as_of_time, unsplit_decisions
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.progress import Progress
@@ -97,7 +98,7 @@ def replay(
             if progress:
                 progress(tally.replayed + len(tally.skipped), len(chosen) or opened.decision_count - tally.erased)
 
-        for position, decisions in stepwise_decisions(opened, chosen).items():
+        for position, decisions in unsplit_decisions(opened, chosen).items():
             again = RunReplay(runs, position)
             for decision in decisions:
                 again.compare(decision, again.policy.question(decision.question), tally)

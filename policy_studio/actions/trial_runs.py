@@ -28,5 +28,5 @@ def _by_pages(run: PolicyRun, shares: list[Share]) -> Iterator[Decision]:
     needed = {DAY_LIST, *(share.subject.kind for share in shares)}
     payloads = {kind: packer.packed(table) for kind, table in packer.tables.items() if kind in needed}
     positions = {kind: range(len(own)) for kind, own in payloads.items()}
-    for decisions, _ in rows.decided(run_setting(session, packer, rows.lines), positions, payloads):
+    for decisions, _ in rows.decided(run_setting(session, packer) | rows.split, positions, payloads):
         yield from decisions

@@ -25,7 +25,8 @@ def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
     }
     if DAY_LIST in evidence.records:
         records[DAY_LIST] = {name: days for name, days in evidence.records[DAY_LIST].items() if name in target.days}
-    return _with_names(Evidence(records, (evidence.complete | target.closed_kinds) - target.open_kinds), target)
+    complete = (evidence.complete | target.closed_kinds) - target.open_kinds
+    return _with_names(replace(evidence, records=records, complete=complete), target)
 
 
 def _carried(record: Record, changed: set[str], source: Rulebook, target: Rulebook) -> Record:
@@ -66,7 +67,7 @@ def _with_names(evidence: Evidence, book: Rulebook, facts: Iterable[Fact] = ()) 
     for kind in records:
         if lacking := sorted(name for own, name in named if own == kind and name not in records[kind]):
             records[kind] = {**records[kind], **{name: Record(kind, name) for name in lacking}}
-    return Evidence(records, evidence.complete)
+    return replace(evidence, records=records)
 
 
 def corrected(logged: Evidence, corrections: Evidence, tables: Collection[str], book: Rulebook) -> Evidence:

@@ -10,7 +10,7 @@ from typing import Any
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import Erasure, LogError
 from policy_studio.audit.payloads import as_ranges
-from policy_studio.audit.stored_runs import StoredRuns, stepwise_decisions
+from policy_studio.audit.stored_runs import StoredRuns
 from policy_studio.audit.writer import Batch
 from policy_studio.checker.entries import in_ranges, unpacked_record
 from policy_studio.language.english import listed
@@ -67,26 +67,24 @@ class ErasurePlan:
         for leaf in log.live("selection"):
             selection = leaf.data[2]
             tainted[leaf.position] = self._is_it((selection["kind"], name) for name in selection["members"])
-        for leaf in log.decisions():
-            if leaf.payload and (entry := leaf.as_decision).has_working:
+        for leaf in (leaf for leaf in log.decisions() if leaf.payload):
+            if (entry := leaf.as_decision).has_working:
                 days = runs.day_lists_behind(entry) if self._kind == DAY_LIST else ()
                 cited = entry.proof[0], *(day_list.position for day_list in days)
                 if any(map(tainted.get, cited)) or self._is_it(entry.about):
                     self._doomed[leaf.position] = leaf
-        for run, decisions in stepwise_decisions(log, None).items():
-            proofs = runs.proofs(run)
-            for decision in decisions:
-                for position in proofs.new_blocks(decision.proof, tainted):
-                    block = proofs.block(position)
-                    tainted[position] = any(map(tainted.get, (*block.records, *block.selections, *block.blocks)))
-                if tainted[decision.proof] or self._is_it(decision.about):
-                    leaf = log.decision(decision.id)
-                    self._doomed[leaf.position] = leaf
-                    continue
-                for position in proofs.new_blocks(decision.proof, needed):
-                    block = proofs.block(position)
-                    needed.update([position, *block.selections])
-                    self._named_in_proofs = self._named_in_proofs or self._name in _strings(block.steps)
+                continue
+            proofs = runs.proofs(entry.run)
+            for position in proofs.new_blocks(entry.proof, tainted):
+                block = proofs.block(position)
+                tainted[position] = any(map(tainted.get, (*block.records, *block.selections, *block.blocks)))
+            if tainted[entry.proof] or self._is_it(entry.about):
+                self._doomed[leaf.position] = leaf
+                continue
+            for position in proofs.new_blocks(entry.proof, needed):
+                block = proofs.block(position)
+                needed.update([position, *block.selections])
+                self._named_in_proofs = self._named_in_proofs or self._name in _strings(block.steps)
         for kind in ("selection", "steps"):
             self._doomed |= {leaf.position: leaf for leaf in log.live(kind) if leaf.position not in needed}
 

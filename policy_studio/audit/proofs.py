@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final, TypeAlias, TypeVar
 
-from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.logic.encoding import Json
 from policy_studio.reasoner.graph import copied
@@ -32,8 +31,8 @@ _NAME: Final = "\x01"  # JSON never holds a bare control character
 class Block:
     records: list[int]  # positions, as are the next two
     selections: list[int]
-    blocks: list[int]  # those whose steps it uses
-    steps: list[Json]  # a reference is how far back in this block the step lies, or else "position.index"
+    blocks: list[int]  # those whose steps it uses; as stored, a negative one counts back from this block
+    steps: list[Json]  # a reference is how far back in this block the step lies, or else "block.index"
 
 
 def with_references(step: Json, translate: Callable[[Any], Any]) -> Json:
@@ -46,7 +45,11 @@ def with_references(step: Json, translate: Callable[[Any], Any]) -> Json:
 
 
 def reference(source: Address, target: Address) -> int | str:
-    return source[1] - target[1] if source[0] == target[0] else f"{target[0]}.{target[1]}"
+    return source[1] - target[1] if source[0] == target[0] else f"{target[0] - source[0]}.{target[1]}"
+
+
+def _position(source: int, written: int) -> int:
+    return source + written if written < 0 else written
 
 
 def _address(source: Address, written: int | str) -> Address:
@@ -54,7 +57,7 @@ def _address(source: Address, written: int | str) -> Address:
         target = source[0], source[1] - written
     else:
         position, index = written.split(".")
-        target = int(position), int(index)
+        target = _position(source[0], int(position)), int(index)
     if target >= source or min(target) < 0:
         raise ValueError(f"a step of entry {source[0]} refers to no earlier step")
     return target
@@ -107,25 +110,26 @@ def packed_block(block: Block, name: str, phrases: bytes) -> bytes:
     return STEPS_MARK + packer.compress(token + b"\x00" + text) + packer.flush()
 
 
-def unpacked_block(payload: bytes, phrases: bytes) -> Block:
+def unpacked_block(position: int, payload: bytes, phrases: bytes) -> Block:
     unpacker = zlib.decompressobj(_RAW_DEFLATE, zdict=phrases)
     token, text = unpacker.decompress(payload.removeprefix(STEPS_MARK)).split(b"\x00")
-    return Block(*loads(text.replace(_NAME.encode(), token)))
+    records, selections, cited, steps = loads(text.replace(_NAME.encode(), token))
+    blocks = [_position(position, written) for written in cited]
+    if any(used >= position for used in blocks):
+        raise ValueError(f"entry {position} refers to a later one")
+    return Block(records, selections, blocks, steps)
 
 
 class StoredProofs:
     """Reads the steps of one run."""
 
-    def __init__(self, log: Log, run: Json) -> None:
-        self._log = log
-        self._phrases = log.leaf(run["phrases"], "phrases").data[1].encode()
+    def __init__(self, payload_at: Callable[[int], bytes], phrases: bytes) -> None:
+        self._payload_at = payload_at
+        self._phrases = phrases
         self.block = lru_cache(maxsize=20_000)(self._read)
 
     def _read(self, position: int) -> Block:
-        block = unpacked_block(self._log.leaf(position, "steps").payload, self._phrases)
-        if any(used >= position for used in block.blocks):
-            raise ValueError(f"entry {position} refers to a later one")
-        return block
+        return unpacked_block(position, self._payload_at(position), self._phrases)
 
     def conclusion_of(self, position: int) -> Address:
         return position, len(self.block(position).steps) - 1

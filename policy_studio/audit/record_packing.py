@@ -88,14 +88,13 @@ class RecordPacker:
         return dumps(["record", kind, name, source, number, items, *([extras] if extras else [])])
 
 
-def run_setting(session: Session, packer: RecordPacker, lines: Json) -> Json:
-    """The part of a run's entry by which its records and workings are read. Pack the records first."""
+def run_setting(session: Session, packer: RecordPacker) -> Json:
+    """The part of a run's entry by which its records are read. Pack the records first."""
     return {
         "offsets": session.encoded_policy["offsets"],
         "as_of": session.encoded_now,
         **encode_scope(session.evidence),
         **packer.layout,
-        **({"lines": lines} if lines else {}),
     }
 
 

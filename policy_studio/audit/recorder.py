@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import operator
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from itertools import chain, compress, count
 from typing import Final
 
@@ -13,56 +12,19 @@ from policy_studio.audit.acts import ensure_policy
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import as_ranges, dumps, positions_in
-from policy_studio.audit.proofs import (
-    Address,
-    Block,
-    packed_block,
-    phrases_for,
-    premises_first,
-    reference,
-    with_references,
-)
+from policy_studio.audit.proofs import phrases_for
 from policy_studio.audit.record_packing import RecordPacker, run_setting
+from policy_studio.audit.step_packing import CheckedDecision, PackedDecision, StepPacker
 from policy_studio.audit.writer import Batch, Writer
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.graph import Step
-from policy_studio.reasoner.session import Conclusion, Session
+from policy_studio.reasoner.session import Session
 
 # Every receipt carries its run's list of ranges, so reusing earlier records must not splinter it.
 _MOST_RANGES: Final = 64
-
-
-@dataclass(frozen=True, slots=True)
-class CheckedDecision:
-    """One whose conclusion the checker has passed."""
-
-    question: str
-    answer: str | list[str]
-    conclusion: Conclusion
-    outcome: str
-    about: tuple[tuple[str, str], ...]
-
-
-@dataclass(slots=True)
-class _Draft:
-    """A block that the decision in hand may still add steps to."""
-
-    position: int
-    records: tuple[tuple[str, str], ...]
-    selections: tuple[int, ...]
-    blocks: frozenset[int]
-    steps: list[Json] = field(default_factory=list)
-
-    def covers(self, part: Step | Conclusion, used: frozenset[int]) -> bool:
-        return (
-            used - {self.position} <= self.blocks
-            and set(part.records).issubset(self.records)
-            and set(part.selections).issubset(self.selections)
-        )
 
 
 class RunRecorder:
@@ -75,14 +37,13 @@ class RunRecorder:
         self.payloads: dict[str, Sequence[bytes]] = {}  # by kind and row, the records' entries
         self.positions: dict[str, Sequence[int]] = {}  # and where they are in the log
         self.entry: Json = {}
-        self._selections: dict[int, int] = {}
-        self._addresses: dict[int, Address] = {}
+        self._steps = StepPacker(session.graph, self._phrases, self._position_of)
         self._seen = 0  # the size of the log after our last transaction
         self.position = 0
         self.ids = array("q")
 
-    def start(self, policy_name: str, planned: int, program: str, lines: Json) -> None:
-        """`lines` are the wordings of its workings' lines, by the wording that is asked about."""
+    def start(self, policy_name: str, planned: int, program: str, split: Json) -> None:
+        """`split` holds the fields that say how its proofs are stored, if it goes by pages."""
         session, policy = self._session, self._session.encoded_policy
         packer = RecordPacker(session.evidence, policy["wordings"])
         self._tables = packer.tables
@@ -94,7 +55,8 @@ class RunRecorder:
             "planned": planned,
             "files": [[file.name, file.sha256] for file in self._data.files],
             "corrections": self._data.corrections,
-            **run_setting(session, packer, lines),
+            **run_setting(session, packer),
+            **split,
         }
         with self._writer.transaction() as (log, batch):
             ensure_policy(log, batch, policy["text"], policy_name)
@@ -112,12 +74,20 @@ class RunRecorder:
 
         def add(batch: Batch) -> None:
             for decision in decisions:
-                proof = self._add_proof(batch, decision)
-                entry = DecisionEntry(
-                    batch.decisions + 1, self.position, batch.seconds, decision.question, decision.answer, proof,
-                    decision.outcome, decision.about,
-                )  # fmt: skip
-                batch.add("decision", dumps(["decision", *entry]))
+                steps = self._steps.new_steps(decision.conclusion)
+                for at in self._steps.new_selections(steps, decision.conclusion):
+                    selection = encoding.encode_selection(self._session.graph.selections[at])
+                    self._steps.selections[at] = batch.add("selection", dumps(["selection", self.position, selection]))
+                self._add_packed(batch, self._steps.packed(decision, steps, batch.size))
+
+        return self._commit(add, len(decisions), last=last)
+
+    def commit_packed(self, decisions: Sequence[PackedDecision], *, last: bool) -> range:
+        """They were packed as if nothing stood between them, and cite no other steps."""
+
+        def add(batch: Batch) -> None:
+            for decision in decisions:
+                self._add_packed(batch, decision)
 
         return self._commit(add, len(decisions), last=last)
 
@@ -145,55 +115,17 @@ class RunRecorder:
     def _stop_if_erased(self, log: Log) -> None:
         """Going on would write back, or build on, what was just erased."""
         for erasure in log.events_from(self._seen)["erasure"].values():
-            ours = {
-                *chain(*self.positions.values()),
-                *self._selections.values(),
-                *(at for at, _ in self._addresses.values()),
-            }
+            ours = self._steps.positions().union(*self.positions.values())
             if any(not ours.isdisjoint(positions_in(ranges)) for ranges in erasure["entries"].values()):
                 raise LogError(f"{log.path}: {erasure['actor']} has just erased one of this run's records.")
 
-    def _add_proof(self, batch: Batch, decision: CheckedDecision) -> int:
-        """Stores the steps that no earlier decision needed. Gives the block that ends in the conclusion."""
-        graph, conclusion = self._session.graph, decision.conclusion
-        new = premises_first(conclusion.body["uses"], lambda number: graph[number].body["uses"], self._addresses)
-        for at in chain(*(graph[number].selections for number in new), conclusion.selections):
-            if at not in self._selections:
-                selection = encoding.encode_selection(graph.selections[at])
-                self._selections[at] = batch.add("selection", dumps(["selection", self.position, selection]))
-        drafts = _Drafts(batch.size, self._addresses)
-        for number in new:
-            self._addresses[number] = drafts.place(graph[number])
-        # The query may name a record that the proof does not need. Steps that others share must not keep that name.
-        proof, _ = drafts.place(conclusion, naming=decision.about)
-        for draft in drafts.by_position.values():
-            records = [self.positions[kind][self._tables[kind].rows[name]] for kind, name in draft.records]
-            block = Block(records, [self._selections[at] for at in draft.selections], sorted(draft.blocks), draft.steps)
-            batch.add("steps", packed_block(block, draft.records[0][1] if draft.records else "", self._phrases))
-        return proof
+    def _position_of(self, kind: str, name: str) -> int:
+        return self.positions[kind][self._tables[kind].rows[name]]
 
-
-class _Drafts:
-    """Sorts one decision's new steps into blocks, which will take the next positions in the log."""
-
-    def __init__(self, start: int, addresses: dict[int, Address]) -> None:
-        self.by_position: dict[int, _Draft] = {}
-        self._by_needs: dict[object, _Draft] = {}
-        self._start = start
-        self._addresses = addresses
-
-    def place(self, part: Step | Conclusion, naming: Iterable[tuple[str, str]] = ()) -> Address:
-        used = frozenset(self._addresses[number][0] for number in part.body["uses"])
-        needs = frozenset(part.records), frozenset(part.selections), used
-        draft = self.by_position.get(max(used, default=-1))
-        if draft is None or not draft.covers(part, used):
-            draft = self._by_needs.get(needs)
-        if draft is None or not set(naming).issubset(draft.records):
-            draft = _Draft(self._start + len(self.by_position), part.records, part.selections, used)
-            self.by_position[draft.position] = self._by_needs[needs] = draft
-        address = draft.position, len(draft.steps)
-        draft.steps.append(with_references(part.body, lambda number: reference(address, self._addresses[number])))
-        return address
+    def _add_packed(self, batch: Batch, decision: PackedDecision) -> None:
+        blocks = [batch.add("steps", block) for block in decision.blocks]
+        entry = DecisionEntry(batch.decisions + 1, self.position, batch.seconds, *decision[1:])
+        batch.add("decision", dumps(["decision", *entry._replace(proof=blocks[decision.proof])]))
 
 
 def _stored_phrases(log: Log, run: Json, phrases: bytes) -> int | None:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
-from itertools import chain
-from operator import itemgetter
-from typing import Final, NamedTuple
+from typing import Final
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.payloads import array_of, dumps, loads
 from policy_studio.audit.proofs import StoredProofs
 from policy_studio.audit.record_packing import Entry, unpacked_evidence
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
@@ -25,26 +22,12 @@ from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import query_term
 from policy_studio.logic.terms import wordings_in
-from policy_studio.reasoner.bulk.rows import day_lists_read
+from policy_studio.reasoner.bulk.lines import day_lists_read
 from policy_studio.reasoner.plan import Plan
 
-# A page's entries are parsed as one array, so each must be whole, or one could swallow the next. For a decision,
-# json_extract sees to that. What is no working cites entry 0, which is no record.
-_DECISIONS: Final = """SELECT json_extract(payload, '$[2]'), CAST(payload AS BLOB),
-    coalesce(json_extract(payload, '$[6][0]'), nullif(json_type(payload, '$[6][0]') IS 'null', 1))
-FROM leaves WHERE decision BETWEEN ? AND ? AND payload IS NOT NULL ORDER BY decision"""
-_RECORDS: Final = """SELECT position, CAST(payload AS BLOB) FROM leaves
-WHERE position IN (SELECT value FROM json_each(?)) AND kind = 'record' AND json_valid(payload)"""
 _DAY_LISTS: Final = f"""SELECT position FROM leaves
 WHERE position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = '{DAY_LIST}'"""
 _SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
-
-
-class WorkedPage(NamedTuple):
-    run: int
-    decisions: bytes  # their entries, in one JSON array
-    positions: list[int]  # of the records that they cite, each once
-    records: bytes  # and the entries of those
 
 
 class StoredRuns:
@@ -56,7 +39,7 @@ class StoredRuns:
         self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
         self.plan = cache(lambda position: Plan(self.policy(position)[0].book))
         self.day_lists = cache(self._find_day_lists)
-        self.proofs = lru_cache(maxsize=8)(lambda position: StoredProofs(log, self.start(position)))
+        self.proofs = lru_cache(maxsize=8)(self._open_proofs)
 
     def start(self, position: int) -> Json:
         run = self._log.events["run"][position]
@@ -79,6 +62,12 @@ class StoredRuns:
             finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
             raise DamagedLog(self._log.path, finding) from None
         return policy, encoding.encode_policy(policy.book)
+
+    def phrases(self, position: int) -> bytes:
+        return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
+
+    def _open_proofs(self, position: int) -> StoredProofs:
+        return StoredProofs(lambda at: self._log.leaf(at, "steps").payload, self.phrases(position))
 
     def _read_records(self, position: int) -> tuple[list[Entry], bool]:
         """The entries of its records, and whether those are all: none was erased."""
@@ -107,9 +96,8 @@ class StoredRuns:
 
     def written_evidence(self, position: int) -> tuple[Json, bool]:
         """As a certificate shows it, and whether it is whole."""
-        run, (entries, whole) = self.start(position), self._records(position)
-        records = [unpacked_record(entry, run) for entry in entries]
-        return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}, whole
+        entries, whole = self._records(position)
+        return written_evidence(entries, self.start(position)), whole
 
     def evidence(self, position: int) -> tuple[Evidence, bool]:
         """As the reasoner takes it, and whether it is whole."""
@@ -118,44 +106,29 @@ class StoredRuns:
             return unpacked_evidence(entries, self.start(position), self.policy(position)[0].book.wordings), whole
 
 
+def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
+    records = [unpacked_record(entry, run) for entry in entries]
+    return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
+
+
+def has_workings(run: Json) -> bool:
+    return "lines" in run
+
+
+def is_split(run: Json) -> bool:
+    """Each of its decisions rests on one record at most, and on lists of days."""
+    return has_workings(run) or run.get("by_record") is True
+
+
 def as_of_time(run: Json) -> datetime | None:
     return datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
 
 
-def stepwise_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
-    """By run, those whose proofs are stored as steps."""
-    runs = {position for position, run in log.events["run"].items() if "lines" not in run}
+def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
+    """By run, those of the runs that were reasoned whole."""
+    runs = {position for position, run in log.events["run"].items() if not is_split(run)}
     leaves = map(log.decision, ids) if ids else log.decisions() if runs else ()
     return by_run(leaf for leaf in leaves if leaf.payload and leaf.as_decision.run in runs)
-
-
-def worked_decisions(log: Log, ids: Sequence[int] | None, most: int) -> Iterator[WorkedPage]:
-    """Those that have workings."""
-    runs = {position for position, run in log.events["run"].items() if "lines" in run}
-    if ids:
-        pages = [[(number, number) for number in ids[at : at + most]] for at in range(0, len(ids), most)]
-    else:
-        pages = [[(first, first + most - 1)] for first in range(1, log.decision_count + 1, most) if runs]
-    for stretches in pages:
-        with collector_paused():
-            worked = _worked_pages(log, runs, stretches)
-        yield from worked
-
-
-def _worked_pages(log: Log, runs: set[int], stretches: list[tuple[int, int]]) -> list[WorkedPage]:
-    """One for each of the runs that has decisions with ids in these stretches."""
-    rows, pages = list(chain.from_iterable(log.db.execute(_DECISIONS, ends) for ends in stretches)), []
-    present = set(map(itemgetter(0), rows))
-    for run in sorted(runs & present):
-        own = rows if len(present) == 1 else [row for row in rows if row[0] == run]
-        positions = [position for position in dict.fromkeys(map(itemgetter(2), own)) if position is not None]
-        records = dict(log.db.execute(_RECORDS, (dumps(positions).decode(),)))
-        if len(records) < len(positions):
-            entry = next(entry for _, entry, position in own if position is not None and position not in records)
-            raise DamagedLog(log.path, f"Decision {loads(entry)[1]}: its record is blank, or is something else.")
-        decisions = array_of(map(itemgetter(1), own))
-        pages.append(WorkedPage(run, decisions, positions, array_of(map(records.__getitem__, positions))))
-    return pages
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:

@@ -62,10 +62,11 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """A kind that has records here has one for every name that the policy or any fact mentions."""
+    """Unless it is a page, a kind that has records here has one for every name that the policy or any fact mentions."""
 
     records: Mapping[str, Mapping[str, Record]] = field(default_factory=dict)  # by kind, then name
     complete: frozenset[str] = frozenset()  # kinds that have no further records
+    is_page: bool = False  # it is some of a run's records, so nothing may range over them
 
 
 class Constraint(NamedTuple):

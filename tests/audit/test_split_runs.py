@@ -78,7 +78,7 @@ def test_two_versions_are_compared_by_pages_as_they_are_whole(tmp_path, monkeypa
     by_pages = changes(Noting())
     assert set(pieces) == {"flips_on_page"}
     monkeypatch.setattr(rows, "FEWEST_ROWS", 10**6)
-    monkeypatch.setattr(log_flips, "stands_alone", lambda plan: False)
+    monkeypatch.setattr(log_flips, "split_alike", lambda *plans: False)
     assert by_pages == changes(THIS_PROCESS)
     for compared, changed in by_pages:
         assert compared == 48

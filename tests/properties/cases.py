@@ -56,6 +56,7 @@ class Case:
     unreadable: set = field(default_factory=set)  # (wording, subject)
     holidays: frozenset = frozenset()
     today: int | None = None
+    dates: tuple = ()  # all that can stand in a date's place
     decides: list = field(default_factory=list)  # each outcome's kind or "", and its query by the record's name
 
     @property

@@ -96,7 +96,8 @@ class Naive:
         return self.blank(cell) if cell in self.conflicts else self.model[cell]
 
     def cells(self, key):
-        return [(key, row) for row in product(*(self.case.records[kind] for kind in self.case.wordings[key].places))]
+        choices = self.case.records | {"date": self.case.dates}
+        return [(key, row) for row in product(*map(choices.get, self.case.wordings[key].places))]
 
     def _solve(self, loop):
         """Each reading sets aside what the one before found in conflict."""

@@ -2,11 +2,13 @@
 
 from datetime import date
 from fractions import Fraction
+from functools import partial
 
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record
 from tests.properties.bulk_policies import _RowWriter
 from tests.properties.cases import Rule, Sentence, Wording
 from tests.properties.declared_policies import (
+    DAYS,
     DERIVED,
     HOLDING,
     INPUTS,
@@ -26,6 +28,10 @@ def split_case(seed):
 
 def arithmetic_case(seed):
     return _ArithmeticWriter(seed).write()
+
+
+def own_loop_case(seed):
+    return _OwnLoopWriter(seed).write()
 
 
 def split_evidence(book, case):
@@ -72,7 +78,7 @@ class _SplitWriter(_RowWriter):
     def write(self):
         case = super(_RowWriter, self).write()
         for key, wording in self.random.sample(list(self.derived.items()), len(self.derived)):
-            kind = "".join(wording.places)
+            kind = "".join(wording.places[:1])
             self.decide(key, kind and f"a {kind}", kind)
             if kind and self.chance(0.2):
                 self.decide(
@@ -207,3 +213,75 @@ class _ArithmeticWriter(_SplitWriter):
         if sort == "number" and depth and self.chance(0.6):
             return self.calculated(sort, part)
         return super().expression(sort, scope, depth, literals, typed)
+
+
+class _OwnLoopWriter(_SplitWriter):
+    """What no working can prove: wordings with a date, loops within a record, and outcomes about refused rows."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        dated = {"age": Wording(("party", "date"), "number"), "open": Wording(("party", "date"))}
+        self.dated = {key: wording for key, wording in dated.items() if self.chance(0.6)}
+        always = "fee", "red", "must pay", "may pay"
+        kept = {key: it for key, it in self.derived.items() if key in always or self.chance(0.6)}
+        self.derived = {"fee": kept["fee"], **self.dated, **kept}
+        self.recursion, self.presumptions = self.pick([(0, 2), (0.3, 0), (1, 0), (1, 0)])
+        self.knotted = bool(self.recursion) and self.chance(0.6)
+        self.case.wordings, self.case.dates = INPUTS | self.derived, tuple(DAYS)
+        self.case.records["party"] = self.case.records["party"][:5]
+
+    def decide(self, key, subject, kind):
+        if key not in self.dated:
+            super().decide(key, subject, kind)
+
+    def write(self):
+        self.case.records["date"] = []  # so that no question is written about one
+        case = super().write()
+        for key, wording in self.dated.items():
+            day, name = literal(self.pick(DAYS), "date"), self.pick(["a party", "a party", *case.records["party"]])
+            words = self.about(key, [Said((), name), day]).text
+            case.sentences.append(Sentence(f"Decide {'whether ' * (wording.sort == 'yes/no')}{words}."))
+            case.decides.append(("party" * (name == "a party"), partial(self.dated_query, key, name, day)))
+        del case.records["date"]
+        return case
+
+    def dated_query(self, key, subject, day, name):
+        term = self.about(key, [Said(("literal", name or subject), ""), day]).term
+        return "whether" if term[0] == "holds" else "what", term
+
+    def is_refused(self, name):
+        """Such a row may be named all the same."""
+        return False
+
+    def rule(self, key, wording, mode, despite, reads_derived=True):
+        if key not in self.dated:
+            return super().rule(key, wording, mode, despite, reads_derived)
+        self.kind, self.named = "party", None
+        return super(_RowWriter, self).rule(key, wording, mode, despite, reads_derived)
+
+    def subjects(self, wording):
+        if "date" not in wording.places:
+            return super().subjects(wording)
+        self.nicknames, self.untested = [], []
+        return [("party", "party"), ("date", "date")], [Said(variable(it), f"a {it}") for it in wording.places]
+
+    def link(self, member, scope):
+        day = self.record("date", [])
+        return Said(("compare", "<=", (day.term, variable("date"))), f"{day.text} is on or before the date")
+
+    def readable(self, reads_derived=True):
+        super(_RowWriter, self).readable(reads_derived)
+        own = ((), (self.kind,), (self.kind, "date"))
+        self.words = [key for key in self.words if self.case.wordings[key].places in own]
+
+    def record(self, kind, scope):
+        if kind != "date":
+            return super().record(kind, scope)
+        days = [literal(self.pick(DAYS), "date"), self.field("start date", self.record("party", [("party", "party")]))]
+        return self.pick([*days, *[Said(variable("date"), "the date")] * 2 * (("date", "date") in scope)])
+
+    def about(self, key, places, affirmed=True):
+        if key not in self.dated:
+            return super().about(key, places, affirmed)
+        said = super().about(key, places[:1], affirmed)
+        return Said((*said.term[:2], tuple(it.term for it in places)), f"{said.text} on {places[1].text}")

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import date
+from itertools import chain
 
 import pytest
 
@@ -24,7 +25,7 @@ from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
-from tests.properties.split_policies import arithmetic_case, split_case, split_evidence, with_look_alikes
+from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence, with_look_alikes
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +33,7 @@ def however_few_the_records(monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
     monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
     monkeypatch.setattr(pages, "PAGE_ROWS", 5)
+    monkeypatch.setattr(pages, "PAGE_PROOFS", 17)
     for module in (conjunctions, joins, relations):
         monkeypatch.setattr(module, "PAGE", 2)
     monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
@@ -93,33 +95,61 @@ def expected_decisions(case):
             yield from ((about, naive.answer(query(name))) for own, query in case.decides if own == kind)
 
 
+def logged_by_pages(seed, case, policy, log):
+    """The decisions, which must be the naive evaluator's and a whole run's, with proofs that verify."""
+    data, today = packed(policy.read.book, split_evidence(policy.read.book, case)), date.fromordinal(case.today)
+    made = {}
+    record_run(policy, log, data, today, on_decision=made.__setitem__)
+    assert [(it.records, answer_of(it)) for it in made.values()] == list(expected_decisions(case)), seed
+    whole = [(it.question, str(it.answer)) for it in policy.decide(data, today)]
+    assert query(log, "SELECT question, answer FROM decisions ORDER BY id") == whole, seed
+    verified = verify_log(log)
+    assert verified.problems == (), seed
+    for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 5))):
+        assert verify(item.certificate).problems == (), seed
+        assert check_receipt(item.certificate, item.receipt).problems == (), seed
+    return made.values()
+
+
+def run_has(log, field):
+    return bool(query(log, "SELECT 1 FROM leaves WHERE kind = 'run' AND payload -> ? IS NOT NULL", f"$[1].{field}"))
+
+
+def features(case):
+    found = {"duties": "must pay" in case.wordings, "days": case.days_given, "facts": case.in_policy}
+    return [name for name, present in (found | {"unlogged": case.not_given}).items() if present]
+
+
+EVERYTHING = {"True", "False", "Unknown", "Conflict", "value", "duties", "days", "facts", "unlogged"}
+
+
 def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypatch):
-    seen = Counter()
+    seen = set()
     for at, (seed, case, policy) in enumerate([*generated(split_case, 8), *generated(arithmetic_case, 6)]):
         monkeypatch.setattr(vectors, "_MOST_CODES", 256 if seed % 2 else 2)
-        data, today = packed(policy.read.book, split_evidence(policy.read.book, case)), date.fromordinal(case.today)
-        log, made = tmp_path / str(at), {}
-        record_run(policy, log, data, today, on_decision=made.__setitem__)
-        if query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'"):
-            continue  # a presumption reads its own wording, which makes a loop
-        assert [(it.records, answer_of(it)) for it in made.values()] == list(expected_decisions(case)), seed
-        whole = [(it.question, str(it.answer)) for it in policy.decide(data, today)]
-        assert query(log, "SELECT question, answer FROM decisions ORDER BY id") == whole, seed
-        assert verify_log(log).problems == (), seed
-        for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 5))):
-            assert verify(item.certificate).problems == (), seed
-            assert check_receipt(item.certificate, item.receipt).problems == (), seed
-        seen.update(it.answer.kind for it in made.values())
-        seen.update(duties="must pay" in case.wordings, days=bool(case.days_given), facts=bool(case.in_policy))
-        seen.update(unlogged=bool(case.not_given))
-    assert {*+seen} == {"True", "False", "Unknown", "Conflict", "value", "duties", "days", "facts", "unlogged"}
+        made = logged_by_pages(seed, case, policy, log := tmp_path / str(at))
+        if run_has(log, "lines"):  # a presumption may read its own wording, which makes a loop
+            seen.update([it.answer.kind for it in made], features(case))
+    assert seen == EVERYTHING
+
+
+def test_pages_of_steps_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypatch):
+    seen = set()
+    for seed, case, policy in generated(own_loop_case, 10):
+        monkeypatch.setattr(solver, "FEWEST_FACTS", 10**6 * (seed % 2))
+        made = logged_by_pages(seed, case, policy, log := tmp_path / str(seed))
+        assert run_has(log, "by_record") != run_has(log, "lines"), seed
+        if run_has(log, "by_record"):
+            seen.update([it.answer.kind for it in made], features(case), {"age", "open"} & case.wordings.keys())
+            seen.update("loop" for stratum in policy.plan.strata.values() if len(stratum.loop) > 2)
+    assert seen == {*EVERYTHING, "age", "open", "loop"}
 
 
 def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
     monkeypatch.setattr(pages, "PAGE_ROWS", 100)
-    filled, fill = [], PageReasons._filled
+    filled, fill, generators = [], PageReasons._filled, (split_case, arithmetic_case, own_loop_case)
     monkeypatch.setattr(PageReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
-    for at, (seed, case, policy) in enumerate([*generated(split_case, 2), *generated(arithmetic_case, 2)]):
+    for at, (seed, case, policy) in enumerate(chain(*(generated(it, 2) for it in generators))):
         book, today, made = policy.read.book, date.fromordinal(case.today), {}
         data = packed(book, with_look_alikes(split_evidence(book, case), random.Random(seed)))
         record_run(policy, tmp_path / str(at), data, today, on_decision=made.__setitem__, with_reasons=True)

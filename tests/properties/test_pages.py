@@ -16,17 +16,18 @@ from policy_studio.evidence.model import Data
 from policy_studio.logic.columns import sliced
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.stretches import held
-from policy_studio.reasoner.bulk import rows
+from policy_studio.reasoner.bulk import rows, solver
 from policy_studio.workers.executors import THIS_PROCESS
 from tests.properties.harness import answer_of, generated
-from tests.properties.split_policies import split_case, split_evidence
+from tests.properties.split_policies import own_loop_case, split_case, split_evidence
 from tests.properties.test_fast_paths import expected_decisions, packed
 
 
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(pages, "PAGE_ROWS", 5)
+    monkeypatch.setattr(pages, "PAGE_ROWS", 3)
+    monkeypatch.setattr(pages, "PAGE_PROOFS", 17)
 
 
 def streamed(policy, case):
@@ -41,10 +42,12 @@ def streamed(policy, case):
     return Data(Evidence({kind: in_stretches(table) for kind, table in evidence.records.items()}, evidence.complete))
 
 
-def test_a_streamed_table_gets_the_naive_answers(monkeypatch):
+@pytest.mark.parametrize("generator", [split_case, own_loop_case])
+def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
+    monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
     paged, answered = [], paged_runs.PagedRun.answered
     monkeypatch.setattr(paged_runs.PagedRun, "answered", lambda run: paged.append(run) or answered(run))
-    for seed, case, policy in generated(split_case, 6):
+    for seed, case, policy in generated(generator, 6):
         data = pickle.loads(pickle.dumps(streamed(policy, case)))
         decisions = list(policy.decide(data, date.fromordinal(case.today)))
         assert [(it.records, answer_of(it)) for it in decisions] == list(expected_decisions(case)), seed
@@ -76,9 +79,10 @@ class Counting:
             yield function(pickle.loads(pickle.dumps(piece)))
 
 
-def test_comparing_by_pages_finds_the_same_flips_and_causes(monkeypatch, tmp_path):
+@pytest.mark.parametrize("generator", [split_case, own_loop_case])
+def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypatch, tmp_path):
     counting, flips = Counting(), 0
-    for seed, case, policy in generated(split_case, 6):
+    for seed, case, policy in generated(generator, 6):
         old = Policy.from_text(about_each_record(policy.text)) if seed % 3 else policy
         new, log = edited(old.text, random.Random(seed)), tmp_path / str(seed)
         data, today = streamed(policy, case), date.fromordinal(case.today)
@@ -87,7 +91,7 @@ def test_comparing_by_pages_finds_the_same_flips_and_causes(monkeypatch, tmp_pat
         for executor in (counting, THIS_PROCESS):
             with monkeypatch.context() as patch:
                 for module in (data_flips, log_flips) if executor is THIS_PROCESS else ():
-                    patch.setattr(module, "stands_alone", lambda plan: False)
+                    patch.setattr(module, "split_alike", lambda *plans: False)
                 tallies = (
                     data_flips.flips_in_data(old, new, data, today, executor, lambda *_: None),
                     log_flips.flips_in_log(old, new, log, None, None, executor, lambda *_: None),

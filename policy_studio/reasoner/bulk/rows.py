@@ -1,19 +1,19 @@
-"""Policies whose records never read one another. Their work splits by rows, and each proof is a short working."""
+"""Policies whose records never read one another, so that their work splits by rows."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import DATE_PLACE, Outcome, Rule
 from policy_studio.logic.tables import RecordTable
-from policy_studio.logic.terms import Comparison, Constant, Operation, Read, Some, Statement, Total, Variable, walk
+from policy_studio.logic.terms import Constant, Expression, Read, Some, Statement, Total, Variable, walk
 from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.bulk.ties import is_only_tied
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.plan import Plan
 
-# With fewer records to decide, the proofs are logged step by step, as they are shown.
+# With fewer records to decide, the run is reasoned whole.
 FEWEST_ROWS: Final = 200
 
 
@@ -32,25 +32,29 @@ class Share(NamedTuple):
 
 
 def subject_of(outcome: Outcome) -> Subject | None:
-    match asked_term(outcome.query).arguments:
-        case (Variable(kind=kind),):
+    match [it for it in asked_term(outcome.query).arguments if not isinstance(it, Constant) or it.type.base != "date"]:
+        case [Variable(kind=kind)]:
             return Subject(kind)
-        case (Constant(value=str(name), type=sort),):
+        case [Constant(value=str(name), type=sort)]:
             return Subject(sort.unit, name)
-        case ():
+        case []:
             return Subject()
     return None
 
 
 def splits(plan: Plan, outcome: Outcome) -> bool:
-    """Whether each record's answer follows from its own cells alone."""
-    needed = reachable([asked_term(outcome.query).wording], plan.needs)
-    return not plan.book.plain and bool(subject_of(outcome)) and all(_reads_own_cells(plan, key) for key in needed)
+    """Whether each record's answer follows from its own facts alone."""
+    return bool(subject_of(outcome)) and _stand_alone(plan, reachable([asked_term(outcome.query).wording], plan.needs))
 
 
-def stands_alone(plan: Plan) -> bool:
-    """Whether every question about a record can be answered without the others."""
-    return not plan.book.plain and all(_reads_own_cells(plan, key) for key in plan.rules)
+def split_alike(old: Plan, new: Plan) -> bool:
+    """Whether either version's outcomes can be put to both, and traced through both, one record at a time."""
+    plans = old, new
+    needs = {key: {*old.needs.get(key, ()), *new.needs.get(key, ())} for key in {*old.needs, *new.needs}}
+    asked = {asked_term(outcome.query).wording for plan in plans for outcome in plan.book.outcomes}
+    # Words that one version lacks could mean anything in it.
+    needed = set(reachable(asked, needs) if asked <= old.needs.keys() & new.needs.keys() else needs)
+    return all(_stand_alone(plan, needed & {*asked, *plan.rules} & plan.needs.keys()) for plan in plans)
 
 
 def shares_of(facts: Facts) -> list[Share]:
@@ -59,13 +63,13 @@ def shares_of(facts: Facts) -> list[Share]:
     for at, outcome in enumerate(facts.plan.book.outcomes):
         if not (subject := subject_of(outcome)) or not splits(facts.plan, outcome):
             return []
+        if subject.name is not None and subject.name not in facts.names[subject.kind]:
+            return []
         if not outcome.variables:
             groups.setdefault("", []).append(Share(subject, [at]))
         elif facts.names[subject.kind]:
             groups.setdefault(subject.kind, [Share(subject, [])])[0].outcomes.append(at)
     shares = [share for group in groups.values() for share in group]
-    if not all(_is_read_whole(facts.tables[kind], name) for (kind, name), _ in shares if kind in facts.tables):
-        return []
     return shares if sum(len(facts.names[kind]) for kind in groups if kind) >= FEWEST_ROWS else []
 
 
@@ -74,38 +78,21 @@ def table_of(facts: Facts, kind: str) -> RecordTable:
     return facts.tables.get(kind) or RecordTable(kind, list(facts.names[kind]) if kind else [""], {})
 
 
-def _is_read_whole(table: RecordTable, name: str | None) -> bool:
-    """Each record that gets a decision is. A refused row gets one only by name."""
-    if table.unreadable:
-        return False
-    if name is not None:
-        record = table.apart.get(name)
-        return name in table and not (record and (record.unreadable or record.doubtful or record.refused))
-    return not any((record.unreadable or record.doubtful) and not record.refused for record in table.apart.values())
+def _stand_alone(plan: Plan, keys: Iterable[str]) -> bool:
+    return not plan.book.plain and all(_reads_own_record(plan, key) for key in keys)
 
 
-def _reads_own_cells(plan: Plan, key: str) -> bool:
+def _reads_own_record(plan: Plan, key: str) -> bool:
+    """It is about one record at most, and its rules speak of no other."""
+
+    def records_in(wording: str, arguments: Iterable[Expression]) -> list[Expression]:
+        return [it for place, it in zip(plan.wordings[wording].places, arguments, strict=True) if place != DATE_PLACE]
+
     def is_own(rule: Rule) -> bool:
-        parts = [part for term in rule.terms for part in walk(term)]
+        parts, own = list(walk(*rule.terms)), records_in(key, rule.arguments)
         reads = (part for part in parts if isinstance(part, Read | Statement))
         ranges = rule.further or any(isinstance(part, Some | Total) for part in parts)
-        return not ranges and all(read.arguments in ((), rule.arguments) for read in reads)
+        return not ranges and all(records_in(read.wording, read.arguments) in ([], own) for read in reads)
 
-    places = plan.wordings[key].places
-    simple = len(places) < 2 and DATE_PLACE not in places and is_only_tied(plan, plan.strata[key])
-    return simple and all(map(is_own, plan.rules.get(key, ())))
-
-
-def line_order(plan: Plan, key: str) -> list[str]:
-    """The wordings with rules that this one needs, itself included, each after those that it reads."""
-    needed = (other for other in reachable([key], plan.needs) if other in plan.rules)
-    return sorted(needed, key=lambda other: (plan.strata[other].number, other))
-
-
-def day_lists_read(plan: Plan, key: str) -> set[str]:
-    """By the rules of this wording, and of those that it needs."""
-    rules = (rule for needed in line_order(plan, key) for rule in plan.rules[needed])
-    parts = [part for rule in rules for term in rule.terms for part in walk(term)]
-    named = {part.unit for part in parts if isinstance(part, Operation)}
-    named |= {part.calendar for part in parts if isinstance(part, Comparison)}
-    return {day_list for name, calendar in plan.book.calendars.items() if name in named for day_list in calendar.lists}
+    about = sum(place != DATE_PLACE for place in plan.wordings[key].places)
+    return about < 2 and all(map(is_own, plan.rules.get(key, ())))

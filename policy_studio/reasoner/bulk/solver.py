@@ -39,6 +39,8 @@ class Bulk:
             columns.solve(key)
             self._by_columns[key] = columns
             return True
+        if self._judge.facts.evidence.is_page:  # joins need every record that is named
+            return False
         try:
             found = Joins(self._judge, self.columns, self.joined, stratum).solve()
         except Unjoinable:

@@ -11,7 +11,7 @@ from policy_studio.logic.rules import What, Whether
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import answers_in, asked_term, figure_texts, texts_of
 from policy_studio.reasoner.bulk.columns import Columns, Line, as_premise, in_conflict, line_of
-from policy_studio.reasoner.bulk.rows import line_order
+from policy_studio.reasoner.bulk.lines import line_order
 from policy_studio.reasoner.bulk.vectors import Ratios
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.facts import Facts
