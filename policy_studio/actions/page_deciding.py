@@ -18,6 +18,7 @@ from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.records import DAY_LIST
+from policy_studio.logic.rules import Question
 from policy_studio.reasoner.bulk.answers import texts_of
 
 
@@ -57,14 +58,15 @@ def proved_page(page: Page) -> DecidedPage:
     positions = {(DAY_LIST, entry[2]): at for entry, at in days}
     own = zip(table.names, page.positions, strict=True)
     positions |= {(table.kind, name): at for name, at in own if at is not None}
-    decided, size = DecidedPage([], [], []), 0
+    outcomes, decided, size = [reasoner.outcomes[at] for at in page.outcomes], DecidedPage([], [], []), 0
     with collector_paused():
         checked = CheckedRun(session := reasoner.session(table))
         packer = StepPacker(session.graph, phrases_for(reasoner.encoded).encode(), lambda *record: positions[record])
-        for name in table.names:
-            for asked in map(reasoner.outcomes.__getitem__, page.outcomes):
+        shapes = outcomes[0].shapes(table.names)
+        for name, *texts in zip(table.names, *(asked.texts(table.names, shapes) for asked in outcomes), strict=True):
+            for asked, text in zip(outcomes, texts, strict=True):
                 about = ((table.kind, name),) if asked.outcome.variables else ()
-                decision = Decision(session, checked, asked.about(about))
+                decision = Decision(session, checked, Question(text, asked.query_about(about)))
                 conclusion = decision.conclusion()
                 proved = CheckedDecision(decision.question, decision.answer.json, conclusion, asked.name, about)
                 decided.entries.append(packed := packer.packed(proved, packer.new_steps(conclusion), size))

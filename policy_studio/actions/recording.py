@@ -41,7 +41,7 @@ _LONGEST_WAIT_SECONDS: Final = 1.0
 @dataclass(frozen=True, slots=True)
 class RunSummary:
     run: int
-    ids: tuple[int, ...]
+    ids: Sequence[int]
     answers: dict[str, int]  # by kind: True, False, Unknown, Conflict, value, names
     refused_rows: int
     problems: tuple[DataProblem, ...]
@@ -101,7 +101,7 @@ def record_run(
     warnings = dict.fromkeys(text for decision, _ in asked for text in decision.warnings if text not in about_data)
     return RunSummary(
         logged.number,
-        tuple(recorder.ids),
+        _compact(recorder.ids),
         dict(answers),
         run.data.refused_rows,
         run.data.problems,
@@ -109,6 +109,11 @@ def record_run(
         logged.policy.sha256,
         approved=logged.approval is not None,
     )
+
+
+def _compact(ids: Sequence[int]) -> Sequence[int]:
+    """They have gaps only if someone else was writing too."""
+    return range(ids[0], ids[-1] + 1) if ids and ids[-1] - ids[0] < len(ids) else tuple(ids)
 
 
 def _paged_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:

@@ -17,6 +17,7 @@ from policy_studio.audit.model import (
     RunInfo,
 )
 from policy_studio.audit.payloads import positions_in
+from policy_studio.audit.stored_runs import is_split
 from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.logic.encoding import Json
@@ -69,6 +70,7 @@ class History:
             tuple(TableAccount(file, holds, accepted, refused) for file, holds, _, accepted, refused in tables),
             start["planned"],
             finished=end is not None,
+            split=is_split(start),
         )
 
     def row(self, leaf: Leaf) -> DecisionRow:

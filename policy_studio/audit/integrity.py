@@ -14,8 +14,8 @@ from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, sche
 from policy_studio.audit.events import EventRules
 from policy_studio.audit.log import Log, entry_name
 from policy_studio.audit.proofs import STEPS_MARK
+from policy_studio.audit.root_check import RootCheck, entries_named
 from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
-from policy_studio.audit.tree import Frontier
 from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.checker.rejection import Rejected, require
@@ -75,11 +75,11 @@ def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
         yield "The checkpoints: there is none, so nothing in the log is signed."
 
 
-def _leaf_faults(db: Database, signed: int, hashes: list[bytes], events: _Events) -> Iterator[str]:
+def _leaf_faults(db: Database, signed: int, roots: RootCheck, events: _Events) -> Iterator[str]:
     expected, rows = 0, db.execute(_LEAVES)
     while stretch := rows.fetchmany(_STRETCH):
         if 0 < expected <= signed - len(stretch) and (plain := _plain_hashes(stretch, expected, events)):
-            hashes += plain
+            roots.add(plain)
             expected += len(stretch)
             continue
         for position, kind, decision, salt, payload, kept, is_blob in stretch:
@@ -89,7 +89,7 @@ def _leaf_faults(db: Database, signed: int, hashes: list[bytes], events: _Events
             try:
                 if not 0 <= position < signed:
                     raise Rejected("no checkpoint covers it, so it was inserted or its checkpoint was deleted")
-                hashes.append(_hash_of(kind, salt, payload, kept, is_blob))
+                roots.add([_hash_of(kind, salt, payload, kept, is_blob)])
                 events.accept(position, kind, decision, payload)
             except Rejected as rejection:
                 yield f"{entry_name(position, kind, decision)}: {rejection}."
@@ -134,36 +134,14 @@ def _start_of(kind: str) -> bytes:
     return STEPS_MARK if kind == "steps" else f'["{kind}",'.encode()
 
 
-def _span(start: int, end: int) -> str:
-    return f"Entry {start}" if end - start == 1 else f"Entries {start} to {end - 1}"
-
-
 def _missing(start: int, end: int) -> str:
-    return f"{_span(start, end)}: deleted, or moved to another position."
+    return f"{entries_named(start, end)}: deleted, or moved to another position."
 
 
 def _tree_faults(db: Database, checkpoints: list[Json], events: _Events) -> Iterator[str]:
-    hashes: list[bytes] = []
-    if faults := list(islice(_leaf_faults(db, checkpoints[-1]["size"], hashes, events), MOST_FINDINGS)):
-        yield from faults
-        return
-    stored = {(level, number): digest for level, number, digest in db.execute("SELECT level, number, hash FROM nodes")}
-    frontier, wrong_nodes = Frontier(), []
-    for checkpoint in checkpoints:
-        start, end = checkpoint["previous"], checkpoint["size"]
-        nodes = frontier.extend(hashes[start:end])
-        wrong = [node for node in nodes if stored.pop(node[:2], None) != node.hash]
-        if frontier.root.hex() != checkpoint["root"]:
-            # The stored nodes narrow it down, unless they were rewritten too.
-            if wrong:
-                start, end = max(start, wrong[0].number << wrong[0].level), wrong[0].number + 1 << wrong[0].level
-            yield f"{_span(start, end)}: changed or reordered since the checkpoint of {checkpoint['time']}."
-            return
-        wrong_nodes += wrong
-    for level, number, _ in wrong_nodes:
-        yield f"{_span(number << level, number + 1 << level)}: their node in the tree was changed or deleted."
-    for level, number in stored:
-        yield f"The tree: a node was inserted at level {level}, number {number}."
+    roots = RootCheck(db, checkpoints)
+    in_leaves = list(islice(_leaf_faults(db, checkpoints[-1]["size"], roots, events), MOST_FINDINGS))
+    yield from in_leaves or roots.faults()
 
 
 class _Events:

@@ -65,6 +65,7 @@ class RunInfo:
     tables: tuple[TableAccount, ...]
     planned: int  # how many decisions it set out to make
     finished: bool  # False if it was cut short, or is still going
+    split: bool = False  # by rows, so that a decision can be replayed without the others
 
     @property
     def approval(self) -> Approval | None:

@@ -94,7 +94,7 @@ def decide(
 def _summary_json(summary: RunSummary) -> dict[str, object]:
     return {
         "decisions": summary.decisions,
-        "ids": summary.ids,
+        "ids": list(summary.ids),
         "answers": summary.answers,
         "run": summary.run,
         "policy": summary.policy,

@@ -28,6 +28,7 @@ class Run(Context):
         super().__init__(Facts(plan, evidence), now)
         self.readings: dict[Stratum, list[Reading]] = {}
         self._known: dict[Cell, Any] = {}
+        self._stable_at: dict[Stratum, int] = {}  # how many cells a loop's readings held when they were last stable
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
         self.sweeps = Sweeps(self, self.known)
@@ -84,20 +85,32 @@ class Run(Context):
                 for reading in readings:
                     reading.extend(everything)
             elif _conflicts_are_stable([set(), *(reading.conflicts for reading in readings)]):
-                return
+                break
             else:
                 readings.append(Reading(self, stratum, self.known, readings[-1]))
+        if stratum.loop:
+            self._stable_at[stratum] = _cells_in(readings)
+
+    def _extend_loop(self, stratum: Stratum, cells: Sequence[Cell]) -> None:
+        try:
+            self._extend(stratum, cells)
+        except BaseException:
+            self.half_done = True
+            raise
+
+    def stable_readings(self, stratum: Stratum) -> list[Reading]:
+        """A proof may have put further cells to just one of them."""
+        readings = self.readings[stratum]
+        if stratum.loop and self._stable_at.get(stratum) != _cells_in(readings):
+            self._extend_loop(stratum, [])
+        return readings
 
     def reading_of(self, cell: Cell) -> Reading:
         """The last reading of the cell's stratum, which is the one that counts."""
         stratum = self.plan.strata[cell[0]]
         readings = self.readings[stratum]
         if stratum.loop and cell not in readings[-1].table and not readings[-1].is_unlisted(cell):
-            try:
-                self._extend(stratum, [cell])
-            except BaseException:
-                self.half_done = True
-                raise
+            self._extend_loop(stratum, [cell])
         return readings[-1]
 
     def take_up_all(self) -> None:
@@ -149,6 +162,10 @@ class Run(Context):
                 seen |= new
                 pending += new
         return False
+
+
+def _cells_in(readings: Sequence[Reading]) -> int:
+    return sum(len(reading.table) for reading in readings)
 
 
 def _conflicts_are_stable(sets: Sequence[set[Cell]]) -> bool:

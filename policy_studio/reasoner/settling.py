@@ -31,15 +31,18 @@ class _Case:
 
 
 def settle(prover: Prover, cell: Cell) -> Work[Steps]:
-    readings = list(prover.run.readings[prover.run.reading_of(cell).stratum])
-    # Where a loop has a conflict, every reading must cover the same cells, so they are settled all at once.
-    whole = len(readings) > 1
-    cases: dict[Cell, _Case] = {}
-    pending = [cell]
-    while pending:
-        if (current := pending.pop()) not in cases and (whole or (prover.settle, current) not in prover.done):
-            cases[current] = yield from _case(prover, readings, current, whole)
-            pending += cases[current].fellows
+    stratum = prover.run.reading_of(cell).stratum
+    readings: list[Reading] = []
+    # Tracing may meet a cell that no answer needed, and a conflict in that one has the loop read again.
+    while len(readings) < len(latest := prover.run.stable_readings(stratum)):
+        readings, pending = list(latest), [cell]
+        cases: dict[Cell, _Case] = {}
+        # Where a loop has a conflict, every reading must cover the same cells, so they are settled all at once.
+        whole = len(readings) > 1
+        while pending:
+            if (current := pending.pop()) not in cases and (whole or (prover.settle, current) not in prover.done):
+                cases[current] = yield from _case(prover, readings, current, whole)
+                pending += cases[current].fellows
     groups = [list(cases)] if whole else groups_in_order({key: case.fellows for key, case in cases.items()})
     for group in groups:
         inside = set(group)

@@ -117,6 +117,12 @@ Decide the refund of a ticket.
 """
 
 
+# The same, with a loop that no working can prove.
+LOOPED_FARES = f"""{FARES}A ticket is cheap if the ticket is reduced.
+A ticket is reduced exactly when the ticket is cheap and the ticket's zone is 1.
+"""
+
+
 def fares(folder, count=250):
     """Tickets that never read one another, some with a blank."""
     lines = (

@@ -12,6 +12,7 @@ from policy_studio.actions import log_changes
 from policy_studio.actions.log_reading import latest_checkpoint, list_decisions
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
+from policy_studio.audit import root_check
 from policy_studio.audit.model import LogError
 from policy_studio.audit.schema import OBJECTS
 from policy_studio.checker.merkle import leaf_hash
@@ -19,6 +20,11 @@ from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, busy_log, meddle, posi
 from tests.support import command
 
 KEYS = {"leaves": "position", "nodes": "level || ':' || number", "checkpoints": "size"}
+
+
+@pytest.fixture(autouse=True)
+def few_hashes_at_once(monkeypatch):
+    monkeypatch.setattr(root_check, "_HASHES_AT_ONCE", 7)
 
 
 def first_problem(log, *statements):
@@ -89,7 +95,8 @@ def test_inserted_rows_are_found(log):
     copy = "INSERT INTO leaves SELECT {}, kind, 7, salt, payload, hash FROM leaves WHERE decision = 1"
     for position in (size, size + 9, -1):
         assert first_problem(log, copy.format(position)).startswith(f"Entry {position} (decision 7): no checkpoint")
-    assert "inserted at level 9" in first_problem(log, "INSERT INTO nodes VALUES (9, 0, x'00')")
+    for node in ("9, 0", "3, 0", "4, -1", "4, 0.5", "4.5, 0", "99, 0", "'x', 0", f"4, {size >> 4}"):
+        assert "a node was inserted" in first_problem(log, f"INSERT INTO nodes VALUES ({node}, x'00')")
     again = "INSERT INTO checkpoints SELECT 999, log, root, size, time, key, actor, signature FROM checkpoints LIMIT 1"
     assert first_problem(log, again) == "The checkpoint at size 999: its signature does not hold."
 

@@ -1,6 +1,7 @@
-"""The memory that a million independent records take: `million.py [loans|csv|json|xlsx]...`, on one core.
+"""The memory that a million independent records take: `million.py [loans|csv|json|xlsx|steps]...`, on one core.
 
 Loans are small whole numbers. Payments are harder to hold: most of their cells differ, and one row in 200 is bad.
+With `steps` they are decided by rules that no working can prove, which takes over an hour.
 """
 
 import csv
@@ -26,6 +27,15 @@ A payment is held if the payment is late and the payment's memo is "refund".
 Otherwise a payment is not held.
 Decide whether a payment is held.
 """
+# A value with a date, and a loop within one record.
+FURTHER_RULES = """
+The age of a payment on a date is the number of days from the payment's invoice date to the date.
+A payment is suspect if the age of the payment on 2026-12-31 is more than 400.
+A payment is suspect if the payment is held.
+A payment is held if the payment is suspect and the payment is not confirmed.
+Otherwise a payment is not suspect.
+"""
+CHANGES = {"loans": ("at least 700", "at least 702"), "steps": ("more than 400", "more than 402")}
 HEADINGS = ["payment", "amount", "fee rate", "booking time", "invoice date", "channel", "payee", "memo", "confirmed"]
 
 
@@ -64,8 +74,8 @@ def write_payments(path):
 def files(name, folder):
     if name == "loans":
         return workload("loans", folder / name, SIZE)
-    policy, data = folder / "payments.policy", folder / f"payments.{name}"
-    policy.write_text(POLICY)
+    policy, data = folder / "payments.policy", folder / f"payments.{name.replace('steps', 'csv')}"
+    policy.write_text(POLICY + FURTHER_RULES * (name == "steps"))
     # A child's peak starts from its parent's, so this process must stay small.
     writer = get_context("spawn").Process(target=write_payments, args=[data])
     writer.start()
@@ -78,11 +88,11 @@ if __name__ == "__main__":
         for name in sys.argv[1:] or ["loans", "csv", "json", "xlsx"]:
             (policy, data), log = files(name, scratch), scratch / f"{name}.log"
             commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
-            if name in ("loans", "csv"):
+            if name in ("loans", "csv", "steps"):
                 commands |= {"verify": ["verify", log], "replay": ["replay", log]}
-            if name == "loans":
+            if name in CHANGES:
                 draft = scratch / "draft.policy"
-                draft.write_text(policy.read_text().replace("at least 700", "at least 702"))
+                draft.write_text(policy.read_text().replace(*CHANGES[name]))
                 commands["compare"] = ["compare", policy, draft, "--data", data]
             for label, arguments in commands.items():
                 started = clock()

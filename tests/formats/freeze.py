@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from policy_studio.locations import resource
-from tests.audit.support import FARES, fares, query
+from tests.audit.support import FARES, LOOPED_FARES, fares, query
 from tests.support import command
 
 SAMPLES = ("expenses", "sanctions", "flights", "suppliers")
@@ -41,8 +41,14 @@ def freeze(out, scratch):
     done("ask", policy, "Is C4 payable?", *data, *AS_OF, "--certificate", out / "certificate.json")
     for name, ids in {"decision.pdf": [7], "decision.json": [7], "batch.pdf": [1, 2, 19, 300]}.items():
         done("export", log, *ids, "--out", out / name, "--checkpoint", out / "kept.checkpoint")
+    freeze_paged_steps(out, scratch)
     decisions = query(log, "SELECT id, question, answer FROM decisions")
     (out / "decisions.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in decisions))
+
+
+def freeze_paged_steps(out, scratch):
+    (policy := scratch / "looped.policy").write_text(LOOPED_FARES)
+    done("decide", policy, "--data", fares(scratch, 200), "--log", out / "paged.db", "--actor", "Officer")
 
 
 if __name__ == "__main__":

@@ -45,6 +45,13 @@ def test_the_log_is_whole_and_replays(kept):
     assert (replayed["replayed"], replayed["mismatches"]) == (sum(row[1] is not None for row in expected), 0)
 
 
+def test_a_log_of_steps_by_record_verifies_and_exports(kept):
+    log = kept / "paged.db"
+    assert command("verify", log, "--json").json["problems"] == []
+    assert command("replay", log, "--json").json["replayed"] == 400
+    assert command("export", log, 2, 400, "--out", kept / "again.json").status == 0
+
+
 def test_the_log_can_be_added_to_and_exported(kept):
     log, checkpoint = kept / "decisions.db", ("--checkpoint", kept / "kept.checkpoint")
     assert command("decide", kept / "expenses.policy", "--data", EXPENSE_DATA, "--log", log).status == 0

@@ -222,7 +222,7 @@ class _OwnLoopWriter(_SplitWriter):
         super().__init__(seed)
         dated = {"age": Wording(("party", "date"), "number"), "open": Wording(("party", "date"))}
         self.dated = {key: wording for key, wording in dated.items() if self.chance(0.6)}
-        always = "fee", "red", "must pay", "may pay"
+        always = "fee", "heavy", "red", "must pay", "may pay"
         kept = {key: it for key, it in self.derived.items() if key in always or self.chance(0.6)}
         self.derived = {"fee": kept["fee"], **self.dated, **kept}
         self.recursion, self.presumptions = self.pick([(0, 2), (0.3, 0), (1, 0), (1, 0)])

@@ -73,3 +73,19 @@ def test_a_value_is_shown_by_the_rule_that_applies_and_not_by_one_below_that_agr
 )
 def test_a_hard_case_has_a_proof_that_passes(rules, question, answer):
     assert Policy.from_text(CLAIM + rules).ask(question).certificate()["answer"] == answer
+
+
+@pytest.mark.parametrize("world", ["", "Whatever cannot be shown is false."], ids=["open", "closed"])
+def test_a_conflict_that_only_the_proof_meets_has_the_loop_read_again(world):
+    policy = Policy.from_text(f"""
+A party has a start date (a date). A party may or may not be listed.
+P1 is a party. P1 is listed. P1's start date is 2026-01-31.
+A party is red if the party is listed.
+A party is not red if the party is listed.
+A party is red if the party is not listed and the party's score is 1.
+A party is open on a date exactly when the party is red and the date is after 2020-01-01.
+A party is green exactly when the party is red and the party is not listed.
+The score of a party is 1 if the party is green and the party is open on the party's start date.
+{world}""")
+    decision = policy.ask("What is the score of P1?")
+    assert (str(decision.answer), decision.verification.valid) == ("Unknown", True)

@@ -13,17 +13,24 @@ from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.logic.errors import InputError
 from policy_studio.workers.executors import AllCores, executor_for
-from tests.audit.support import FARES, fares, query
+from tests.audit.support import FARES, LOOPED_FARES, fares, query
 from tests.support import command
 from tests.workers import calls
 
 DECISIONS = "SELECT id, question, answer FROM decisions"
 
 
+@pytest.fixture(params=[FARES, LOOPED_FARES], ids=["workings", "steps"])
+def text(request):
+    return request.param
+
+
 @pytest.fixture
-def expected(tmp_path, monkeypatch):
+def expected(tmp_path, monkeypatch, text):
     monkeypatch.setattr(pages, "PAGE_ROWS", 20)
-    record_run(Policy.from_text(FARES), tmp_path / "alone", fares(tmp_path))
+    monkeypatch.setattr(pages, "PAGE_PROOFS", 40)
+    record_run(Policy.from_text(text), tmp_path / "alone", fares(tmp_path))
+    assert bool(query(tmp_path / "alone", "SELECT 1 FROM leaves WHERE kind = 'steps'")) == (text == LOOPED_FARES)
     return query(tmp_path / "alone", DECISIONS)
 
 
@@ -32,7 +39,7 @@ def test_a_short_job_starts_no_process():
         assert set(cores.map(calls.process_of, range(5))) == {os.getpid()}
 
 
-def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, expected):
+def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, text, expected):
     with closing(AllCores(2, seconds_alone=0)) as cores:
         workers = set(cores.map(calls.process_of, range(8)))
         assert os.getpid() not in workers
@@ -43,12 +50,13 @@ def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, ex
 
         assert verify_log(tmp_path / "alone", executor=cores).problems == ()
         record_run(
-            Policy.from_text(FARES), tmp_path / "log", tmp_path / "tickets.csv", progress=kill_one, executor=cores
+            Policy.from_text(text), tmp_path / "log", tmp_path / "tickets.csv", progress=kill_one, executor=cores
         )
     assert query(tmp_path / "log", DECISIONS) == expected
+    assert verify_log(tmp_path / "log").problems == ()
 
 
-def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, expected):
+def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, text, expected):
     distributed = pytest.importorskip("distributed")
     quiet = {"dashboard_address": None, "silence_logs": 50, "local_directory": str(tmp_path)}
     with (
@@ -62,15 +70,15 @@ def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, expe
                 os.kill(victim, signal.SIGTERM)
 
         log, address = tmp_path / "log", ("--scheduler", cluster.scheduler_address, "--json")
-        record_run(Policy.from_text(FARES), log, tmp_path / "tickets.csv", progress=kill_one, executor=executor)
+        record_run(Policy.from_text(text), log, tmp_path / "tickets.csv", progress=kill_one, executor=executor)
         assert query(log, DECISIONS) == expected
         assert cluster.workers[0].pid != victim
         assert command("verify", log, *address).json["valid"]
         assert command("replay", log, *address).json["replayed"] == 500
 
         versions = tmp_path / "old.policy", tmp_path / "new.policy"
-        versions[0].write_text(FARES)
-        versions[1].write_text(FARES.replace("at most $5", "at most $6"))
+        versions[0].write_text(text)
+        versions[1].write_text(text.replace("at most $5", "at most $6"))
         for source in (("--data", tmp_path / "tickets.csv"), ("--log", log)):
             alone = command("compare", *versions, *source, "--json").json["changed"]
             assert alone and command("compare", *versions, *source, *address).json["changed"] == alone
