@@ -58,7 +58,9 @@ def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, te
 
 def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, text, expected):
     distributed = pytest.importorskip("distributed")
-    quiet = {"dashboard_address": None, "silence_logs": 50, "local_directory": str(tmp_path)}
+    # With no address for its dashboard, a scheduler still takes a fixed port, which another test may hold.
+    quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
+    quiet["local_directory"] = str(tmp_path)
     with (
         distributed.LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster,
         executor_for(cluster.scheduler_address) as executor,
