@@ -125,7 +125,9 @@ def _leaves(details: Iterable[Detail]) -> Iterator[Detail]:
 
 
 def _uncapitalised(text: str) -> str:
-    opener = text.split(" ", 1)[0]
+    opener, _, rest = text.partition(" ")
+    if opener == "The" and rest[:1].isupper() and rest[1:2].islower():  # a name, unlike “The APR”
+        return text.removesuffix(".")
     ordinary = ("The", "There", "It", "No", "Nothing", "For", "Not", "Any", "Today", "Now", "Likewise")
     return (text[0].lower() + text[1:] if opener in ordinary else text).removesuffix(".")
 

@@ -129,3 +129,13 @@ def test_the_closed_world_is_a_premise():
 def test_the_quick_reason_is_the_certificates_own(sample):
     for decision in Policy.load(sample / f"{sample.name}.policy").decide(sample / "data", "2026-06-01"):
         assert decision.reason().startswith(decision.explanation().reasons[0])
+
+
+def test_a_name_that_starts_with_an_article_keeps_its_capital():
+    policy = Policy.from_text("""
+A vendor has an APR (a percentage). A vendor may or may not be audited.
+"The Works" is a vendor. "The Works" is audited. The APR of "The Works" is 9%.
+A vendor is dear if the vendor is audited and the APR of the vendor is more than 5%.""")
+    reason = policy.ask('Is "The Works" dear?').reason()
+    assert "The Works is audited" in reason
+    assert "the Works" not in reason
