@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.paged_runs import PagedRun
 from policy_studio.actions.policy import Policy, PolicyRun
-from policy_studio.actions.questions import outcome_name
+from policy_studio.actions.questions import OutcomeQuestions, named_in, outcome_name
 from policy_studio.actions.verification import reread
 from policy_studio.analysis.blame import Flips, Side, causes_of, same_answer
 from policy_studio.analysis.results import Cause
@@ -19,6 +19,8 @@ from policy_studio.evidence.model import Data
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.progress import Progress
+from policy_studio.logic.rules import Question, query_term
+from policy_studio.logic.terms import wordings_in
 from policy_studio.reasoner.bulk.rows import shares_of
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
@@ -71,10 +73,18 @@ class RunPair:
         self, before: PolicyRun, after: PolicyRun, executor: Executor = THIS_PROCESS, progress: Progress | None = None
     ) -> None:
         self._before, self._after, self._executor, self._progress = before, after, executor, progress
+        self._ambiguous = _ambiguous_headings(before.policy, after.policy)
+
+    def _by_subject(self, decisions: Iterable[Decision]) -> dict[object, Decision]:
+        """Where records and a heading do not tell two outcomes apart, their questions do."""
+        return {
+            (it.records if it.outcome not in self._ambiguous and it.records else it.question, it.outcome): it
+            for it in decisions
+        }
 
     def decided(self, old: Iterable[Decision], new: Iterable[Decision]) -> Tally:
         """Each run's own decisions."""
-        earlier, later, tally = _by_subject(old), _by_subject(new), Tally()
+        earlier, later, tally = self._by_subject(old), self._by_subject(new), Tally()
         books = (run.policy.read.book for run in (self._before, self._after))
         shared = set.intersection(*({outcome_name(book, each) for each in book.outcomes} for book in books))
         for key, decision in (earlier | later).items():
@@ -93,10 +103,11 @@ class RunPair:
     def recorded(self, decisions: Sequence[DecisionEntry]) -> Tally:
         """Those that the earlier run logged."""
         tally = Tally()
-        batch = _by_subject(decisions_of(self._after) if any(decision.outcome for decision in decisions) else ())
+        batch = self._by_subject(decisions_of(self._after) if any(decision.outcome for decision in decisions) else ())
         for done, decision in enumerate(decisions, 1):
             # A batch is answered all at once, which spares reading each question again.
-            again = batch.get((tuple(map(tuple, decision.about)) or decision.question, decision.outcome))
+            about = () if decision.outcome in self._ambiguous else tuple(map(tuple, decision.about))
+            again = batch.get((about or decision.question, decision.outcome))
             if again and same_answer(decision.answer, again.answer):
                 tally.compared += 1
             else:
@@ -125,9 +136,18 @@ def decisions_of(run: PolicyRun) -> Iterable[Decision]:
     return run.decide() if run.policy.read.book.outcomes else ()
 
 
-def _by_subject(decisions: Iterable[Decision]) -> dict[object, Decision]:
-    """Outcomes with no variable can share a heading, so their questions tell them apart."""
-    return {(decision.records or decision.question, decision.outcome): decision for decision in decisions}
+def _ambiguous_headings(*policies: Policy) -> set[str]:
+    """Those that stand for several outcomes about the same kinds, in one version or across them."""
+    meanings: dict[tuple[str, ...], set[object]] = defaultdict(set)
+    for asked in (OutcomeQuestions(it.read, outcome) for it in policies for outcome in it.read.book.outcomes):
+        if kinds := [variable.kind for variable in asked.outcome.variables]:
+            meanings[asked.name, *kinds].add(asked.meaning)
+    return {heading for (heading, *_), found in meanings.items() if len(found) > 1}
+
+
+def _speak_of_the_same(one: Question, other: Question) -> bool:
+    ours, theirs = ((named_in(it), set(wordings_in(query_term(it.query)))) for it in (one, other))
+    return ours == theirs
 
 
 def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun, tally: Tally) -> list[Flip]:
@@ -136,6 +156,11 @@ def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun,
         question = after.policy.read.question(decision.question)
     except PolicyError:
         tally.left_out["the new version cannot read the question"] += 1
+        return []
+    asked = before.policy.read.question(decision.question)
+    plain = before.session.book.plain and after.session.book.plain
+    if not plain and not _speak_of_the_same(asked, question):
+        tally.left_out["the question means something else in the new version"] += 1
         return []
     if any(kind in records and name not in records[kind] for kind, name in decision.about):
         tally.left_out["the corrected data lacks the record"] += 1
@@ -150,7 +175,7 @@ def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun,
     if same_answer(decision.answer, answer):
         tally.compared += 1
         return []
-    if before.session.answer(before.policy.read.question(decision.question)).json != decision.answer:
+    if before.session.answer(asked).json != decision.answer:
         tally.left_out["a record that the answer rests on was erased"] += 1
         return []
     tally.compared += 1

@@ -27,10 +27,14 @@ _QUOTED, _WORDS = '"', " "
 
 
 def outcome_name(book: Rulebook, outcome: Outcome) -> str:
-    """A column's heading: `payable`, `may be accepted`, `excess`."""
+    """A column's heading: `payable`, `may be accepted`, `excess`, `age on 2026-12-01`."""
     if isinstance(outcome.query, What):
         assert isinstance(outcome.query.value, Read)
-        return book.wordings[outcome.query.value.wording].noun
+        wording, places = book.wordings[outcome.query.value.wording], outcome.query.value.arguments
+        if len(places) < 2 or not isinstance(places[1], Constant):
+            return wording.noun
+        preposition = wording.affirmed[wording.affirmed.index(1) - 1]
+        return f"{wording.noun} {preposition} {English(book.wordings).expression(places[1])}"
     condition = outcome.query.condition
     statement = condition.condition if isinstance(condition, Not) else condition
     assert isinstance(statement, Statement)
@@ -55,10 +59,14 @@ class OutcomeQuestions:
             return What(substituted(asked.value, values))
         return Whether(substituted(asked.condition, values))
 
+    @property
+    def meaning(self) -> Whether | What:
+        """The same for two outcomes that differ only in what they call their variables."""
+        return self.query_about([(it.kind, f"#{n}") for n, it in enumerate(self.outcome.variables)])
+
     def asks_as(self, other: OutcomeQuestions) -> bool:
         """A policy may name one outcome twice."""
-        ours, theirs = ([(it.kind, f"#{n}") for n, it in enumerate(own.outcome.variables)] for own in (self, other))
-        return self.query_about(ours) == other.query_about(theirs)
+        return self.meaning == other.meaning
 
     def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
         query = self.query_about(records)

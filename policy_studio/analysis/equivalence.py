@@ -59,7 +59,8 @@ class Equivalence:
                 result = Result("not analysed", f"with no blanks, {result.detail}; with blanks, {blanks.detail}")
             else:
                 result = self._qualified(weakest([result, blanks]), topic.key)
-        return [result.found] if result.found else [], result.check("equivalence", topic.key, owner.line_of(topic.key))
+        check = result.check("equivalence", topic.name(owner.book), owner.line_of(topic.key))
+        return [result.found] if result.found else [], check
 
     def _obstacle(self, key: str) -> str:
         old, new = self._versions
@@ -152,7 +153,7 @@ class Equivalence:
             return None
         cause = Blame(self._edits, scene.session(old), scene.session(new)).cause(Question("", query))
         case, old_case = scene.case(new, f"the change to {scene.name(new, cell)}", query), scene.facts(old)
-        return Difference(topic.key, str(before), str(after), cause, case, old_case, complete)
+        return Difference(topic.name(new.book), str(before), str(after), cause, case, old_case, complete)
 
 
 def _answered_apart(old: Verdict, new: Verdict) -> Formula:

@@ -59,7 +59,7 @@ class Gaps:
                 result = Result("found", f"it follows from the gap in {listed(sorted(earlier), 'or')}")
             else:
                 result = other if other.status == "not analysed" else uncovered
-        return findings, result.check("gap", topic.key, self._version.line_of(topic.key))
+        return findings, result.check("gap", topic.name(self._version.book), self._version.line_of(topic.key))
 
     def _search(
         self, topic: Topic, cause: Callable[[Encoding, Verdict], Formula], *, wants_case: bool = True

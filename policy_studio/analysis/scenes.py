@@ -27,7 +27,7 @@ from policy_studio.language.problems import PolicyError
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Example, Question, Rule, What, Whether, Wording
+from policy_studio.logic.rules import DATE_PLACE, Example, Question, Rule, What, Whether, Wording
 from policy_studio.logic.terms import Constant, Read, Statement
 from policy_studio.logic.values import TIME, Number, Value, decimal_places
 from policy_studio.reasoner.doubts import Doubt
@@ -76,7 +76,8 @@ class Scene:
     def _usual(self, wording: Wording) -> Iterator[tuple[Cell, Value]]:
         books = [book for book in self._domain.books if self._domain.reads(book, wording.key)]
         stated = set.intersection(*({f.arguments for f in book.facts if f.wording == wording.key} for book in books))
-        rows = [row for row in product(*(self.records[kind] for kind in wording.places)) if row not in stated]
+        choices = (() if kind == DATE_PLACE else self.records[kind] for kind in wording.places)  # dates are endless
+        rows = [row for row in product(*choices) if row not in stated]
         if rows and wording.key not in self._domain.incompatible:
             refers = wording.type and wording.type.base == "record" and not wording.optional
             usual = self.records[wording.type.unit][0] if wording.type and refers else self._domain.usual(wording)

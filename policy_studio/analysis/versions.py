@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from policy_studio.analysis.results import Sentence
+from policy_studio.language.english import English
+from policy_studio.language.inflection import with_article
 from policy_studio.language.modality import duties_with_permissions
 from policy_studio.language.reading import ReadPolicy
 from policy_studio.language.typed.types import place_type
@@ -60,6 +62,14 @@ class Topic:
     @property
     def wordings(self) -> list[str]:
         return [self.key, *wordings_in(self.among)]
+
+    def name(self, book: Rulebook) -> str:
+        """Its wording, with any place that it fixes filled in: `the age of a claim on 2026-12-01`."""
+        if not any(isinstance(place, Constant) for place in self.places):
+            return self.key
+        english = English(book.wordings)
+        texts = [with_article(it.kind) if isinstance(it, Variable) else english.expression(it) for it in self.places]
+        return " ".join(part if isinstance(part, str) else texts[part] for part in book.wordings[self.key].affirmed)
 
     def cell(self, subject: Sequence[Value]) -> Cell:
         values = dict(zip(self.variables, subject, strict=True))

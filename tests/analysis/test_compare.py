@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from policy_studio import Policy
 from policy_studio.actions import flips
 from policy_studio.actions.comparing import compare
+from policy_studio.actions.recording import record_run
 from policy_studio.locations import resource
 from policy_studio.workers.executors import AllCores
 from tests.support import command
@@ -149,3 +151,49 @@ def test_other_processes_find_the_same_causes(monkeypatch):
         assert compared(EXPENSES, RAISED, SAMPLE / "data", executor=executor).changed == alone
     finally:
         executor.close()
+
+
+AGES = """\
+A claim has a filing date (a date). A claim may or may not be frozen on a date.
+The age of a claim on a date is the number of days from the claim's filing date to the date.
+"""
+
+
+def by_data_and_by_log(folder, old, new):
+    (data := folder / "claims.csv").write_text("claim,filing date\nC1,2026-11-01\nC2,\n")
+    record_run(Policy.from_text(old), folder / "log", data)
+    return compared(old, new, data), compared(old, new, log=folder / "log")
+
+
+def moves(comparison):
+    return [(change.outcome, change.before, change.after) for change in comparison.changed]
+
+
+def test_one_value_on_two_dates_is_two_outcomes(tmp_path):
+    old = AGES + "Decide the age of a claim on 2026-12-01. Decide the age of a claim on 2026-12-05."
+    new = old.replace("to the date.", "to the later of the date and 2026-12-05.")
+    for found in by_data_and_by_log(tmp_path, old, new):
+        assert (found.compared, moves(found)) == (4, [("age on 2026-12-01", "30", "34")])
+    assert [it.outcome for it in found.differences] == ["the age of a claim on 2026-12-01"]
+    assert [it.subject for it in found.checks if it.status == "proved"] == ["the age of a claim on 2026-12-05"]
+
+
+def test_outcomes_that_share_a_heading_are_each_compared(tmp_path):
+    old = f"""{AGES}The delay of a claim is the age of the claim on 2026-12-01.
+A claim is delay exactly when the claim's delay is more than 5.
+Decide the delay of a claim. Decide whether a claim is delay."""
+    for found in by_data_and_by_log(tmp_path, old, old.replace("on 2026-12-01", "on 2026-12-02")):
+        assert (found.compared, moves(found)) == (4, [("delay", "30", "31")])
+
+
+def test_a_case_can_turn_on_an_input_with_a_date():
+    old = AGES + "A claim is held exactly when the claim is frozen on 2026-12-01. Decide whether a claim is held."
+    (difference,) = compared(old, old.replace("12-01", "12-02")).differences
+    assert sum("frozen on 2026-12-0" in fact for fact in difference.case.facts) == 2
+
+
+def test_a_question_about_a_kind_that_was_renamed_is_left_out(tmp_path):
+    old = AGES + "Decide the age of a claim on 2026-12-01."
+    _, found = by_data_and_by_log(tmp_path, old, old.replace("claim", "ticket"))
+    assert (found.compared, found.changed) == (0, ())
+    assert "2 decisions were not compared: the question means something else in the new version." in found.warnings

@@ -11,6 +11,7 @@ from policy_studio.actions.log_policies import with_unit
 from policy_studio.actions.policy import Policy
 from policy_studio.actions.questions import outcome_name
 from policy_studio.analysis.results import Analysis, Cause, Change, Comparison, Difference
+from policy_studio.analysis.versions import Topic
 from policy_studio.evidence.files import read_sentences
 from policy_studio.explain.dependencies import MappedTerm, map_of_terms
 from policy_studio.gui.jobs.inputs import Inputs
@@ -58,12 +59,13 @@ def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log:
 
 
 def _types(policy: Policy) -> dict[str, Type | None]:
-    """By wording, and by an outcome's short name unless that stands for two types."""
+    """By wording or outcome, and by an outcome's short name unless that stands for two types."""
     book, short = policy.read.book, dict[str, Type | None]()
     for outcome in book.outcomes:
         if isinstance(outcome.query, What) and isinstance(outcome.query.value, Read):
             name, own = outcome_name(book, outcome), book.wordings[outcome.query.value.wording].type
             short[name] = own if short.get(name, own) == own else None
+            short[Topic.of(outcome).name(book)] = own
     return short | {key: wording.type for key, wording in book.wordings.items()}
 
 
