@@ -5,13 +5,14 @@ from __future__ import annotations
 from array import array
 from collections import Counter, defaultdict
 from functools import partial
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Final
 
 from policy_studio.actions.logged_pages import audited_page, logged_pages
 from policy_studio.actions.page_audit import Decided
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.replay import Replay, RunReplay
+from policy_studio.actions.uncited_records import uncited_records
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
 from policy_studio.audit.rechecking import RunRecheck
@@ -37,6 +38,7 @@ class DecisionAudit:
         self.problems: list[str] = []
         self.replay = Replay()
         self.proved = self.steps = 0
+        self._records: dict[int, dict[str, dict[str, int]]] = {}  # positions, by run, kind and name
         for position, decisions in unsplit_decisions(log, None).items():
             self._audit_run(position, decisions)
         try:
@@ -82,20 +84,35 @@ class DecisionAudit:
         return self._log.leaf(position, "selection").data
 
     def _audit_pages(self, executor: Executor) -> None:
-        records: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)  # by run and kind
         times: dict[tuple[int, int], array[int]] = defaultdict(partial(array, "I"))  # by run and outcome, then record
         for page in executor.map(audited_page, logged_pages(self._log, None, checks_proofs=True)):
             self.replay.add(page)
+            self._records.setdefault(page.run, {})
             self.problems += [page.problem] if page.problem else []
             for kind, positions in page.records.items():
-                known = records[page.run, kind]
-                twice = sorted(at for name, at in positions.items() if known.setdefault(name, at) != at)
-                self.problems += [f"Entry {at} (record): its run has another of that name." for at in twice]
+                self._note_records(page.run, kind, positions)
             for decided in page.decided:
                 again = _repeated(decided, times[page.run, decided.outcome])
                 self.problems += [f"Decision {number}: {_REPEATED}" for number in again]
             self.steps += page.steps
             self._count(0 if page.problem else page.decisions)
+        for position in list(self._records) if not self.problems else ():
+            self._audit_uncited(position)
+
+    def _note_records(self, run: int, kind: str, positions: dict[str, int]) -> None:
+        known = self._records[run].setdefault(kind, {})
+        twice = sorted(at for name, at in positions.items() if known.setdefault(name, at) != at)
+        self.problems += [f"Entry {at} (record): its run has another of that name." for at in twice]
+
+    def _audit_uncited(self, run: int) -> None:
+        cited = chain.from_iterable([known.values() for known in self._records[run].values()])
+        try:
+            for kind, name, at in uncited_records(self._log, self._runs, run, cited):
+                self._note_records(run, kind, {name: at})
+        except Rejected as rejection:
+            self.problems.append(f"Entry {run} (run): its proofs are not valid. {rejection}")
+        except UNREADABLE as error:
+            self.problems.append(f"Entry {run} (run): a record of it is wrong: {malformed(error)}.")
 
 
 def _repeated(decided: Decided, times: array[int]) -> list[int]:

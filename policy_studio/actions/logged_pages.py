@@ -95,17 +95,22 @@ class _StepsAudit(PageAudit):
         session, claims = self.reasoner.session(part.table), []
         for at, places in groups.items():
             asked = self.reasoner.outcomes[at]
-            entries, _ = self.compared(part, at, places, texts_of(pages.answers_for(part.table, session, asked)))
-            claims += [(DecisionEntry(*entry[1:]), asked.query_about(entry[8])) for entry in entries]
+            entries, rows = self.compared(part, at, places, texts_of(pages.answers_for(part.table, session, asked)))
+            pairs = zip(entries, map(part.table.names.__getitem__, rows), strict=True)
+            claims += [(DecisionEntry(*entry[1:]), asked.query_about(entry[8]), name) for entry, name in pairs]
         if self.page.checks_proofs:
             run, stored = self.page.setting.run, self.page.stored
             given = part.records if part.table.kind in run["given"] else []
             evidence = written_evidence([*given, *self.reasoner.days], run)
             checker = RunChecker(self.reasoner.encoded, evidence, run["as_of"], whole=False)
-            recheck = RunRecheck(checker, run, StoredProofs(self._block_at, stored.phrases))
-            for decision, query in sorted(claims, key=lambda claim: claim[0].id):
+            proofs = StoredProofs(self._block_at, stored.phrases)
+            recheck, positions = RunRecheck(checker, run, proofs), self.found.records.get(part.table.kind, {})
+            for decision, query, name in sorted(claims, key=lambda claim: claim[0].id):
                 self.place = f"Decision {decision.id}"
                 recheck.accept(decision, encode_query(Question("", query)))
+                # Else it could not be replayed without the others of its page.
+                cited = (at for block in proofs.new_blocks(decision.proof, ()) for at in proofs.block(block).records)
+                require(not given or positions[name] in cited, "It cites no record.")
             self.found.steps += checker.valid_steps
 
     def _block_at(self, position: int) -> bytes:

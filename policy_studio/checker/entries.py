@@ -48,4 +48,6 @@ def unpacked_record(entry: Json, run: Json) -> Json:
     cells = zip(run["fields"][kind][: len(items)], items, strict=True)
     facts = [{"statement": [wording, name], "outcome": item} for wording, item in cells if item != NO_FACT]
     further = extras[0] if extras else {}
+    if "kind" in further or "name" in further:
+        raise ValueError(f"the record {name} gives its kind or its name twice")
     return record | further | {"facts": facts + further.get("facts", [])}

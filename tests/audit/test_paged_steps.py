@@ -157,7 +157,7 @@ FORGERIES = {
     "a working for steps": ("decision = 12", change(6, to=[5, 1]), "Decision 12: its proof is not valid. It is not in"),
     "a longer entry": ("decision = 12", lambda data: data.append(0), "not in the form of a decision"),
     "a changed fact": (C4, change(5, 1, to="2026-12-01"), "Decision 11: its proof is not valid. Step"),
-    "a second name": (C4, lambda data: data.append({"name": "C5"}), "its proof is not valid"),
+    "a second name": (C4, lambda data: data.append({"name": "C5"}), "its kind or its name twice"),
     "a dropped holiday": (DAYS, change(6, "facts", to=lambda days: days[:1]), "gives another outcome"),
     "a hidden list of days": (DAYS, change(1, to="region"), "Decision"),
     "a record that nothing names": (f"decision = {REGION}", change(4, to="Is West dear?"), "It cites no record"),
@@ -173,14 +173,15 @@ def test_a_key_holders_forgery_is_found(log, name):
     assert finding in " ".join(verify_log(log).problems)
 
 
-def with_block(log, number, changed):
+def with_block(log, number, changed, *, and_those_beneath=False):
     """Changes the block that ends in the decision's conclusion."""
-    _, _, run, _, _, _, position, *_ = entry(log, number)
+    (_, _, run, _, _, _, last, *_), updates = entry(log, number), []
     with reading(log) as opened:
         runs = StoredRuns(opened)
-        changed(block := runs.proofs(run).block(position))
-        payload = packed_block(block, "", runs.phrases(run))
-    meddle(log, ("UPDATE leaves SET payload = ? WHERE position = ?", (payload, position)))
+        for position in runs.proofs(run).new_blocks(last, ()) if and_those_beneath else [last]:
+            changed(block := runs.proofs(run).block(position))
+            updates.append((packed_block(block, "", runs.phrases(run)), position))
+    meddle(log, *(("UPDATE leaves SET payload = ? WHERE position = ?", values) for values in updates))
     sign_again(log)
 
 
@@ -197,6 +198,39 @@ def with_block(log, number, changed):
 )
 def test_a_forged_block_is_found(log, changed, finding):
     with_block(log, 12, changed)
+    assert finding in " ".join(verify_log(log).problems)
+
+
+def test_a_decision_cannot_lean_on_the_record_that_its_neighbour_cites(log):
+    with_block(log, 10, lambda block: block.records.clear(), and_those_beneath=True)
+    assert verify_log(log).problems == ("Decision 10: its proof is not valid. It cites no record.",)
+
+
+def as_record(*entry):
+    return change(slice(1, None), to=list(entry))
+
+
+UNCITED = {
+    "a twin": (as_record("claim", "C1", None, None, ["99"]), "its run has another of that name"),
+    "a fact about another": (
+        lambda data: data.append({"facts": [{"statement": ["a claim is fraudulent", "C1"], "outcome": True}]}),
+        "is about something else",
+    ),
+    "days that were not given": (as_record("list of days", "bank holiday", None, None, []), "no kind that was given"),
+    "no kind at all": (as_record("planet", "Mars", None, None, []), "malformed"),
+}
+
+
+@pytest.mark.parametrize("name", UNCITED)
+@pytest.mark.parametrize("more", ["", AGED], ids=["workings", "steps"])
+def test_a_record_that_no_decision_cites_cannot_contradict_the_others(tmp_path, more, name):
+    data, log, (forge, finding) = claims(tmp_path, 20), tmp_path / "log", UNCITED[name]
+    (data / "bank holidays.csv").unlink()
+    text = CLAIMS.replace("Decide whether a voucher is large.", "2026-01-01 is a bank holiday.") + more
+    record_run(Policy.from_text(text), log, data)
+    rewrite(log, "kind = 'run'", change(1, "fields", "list of days", to=[]))
+    assert verify_log(log).problems == ()
+    rewrite(log, "kind = 'record' AND payload LIKE '%\"V1\"%'", forge)
     assert finding in " ".join(verify_log(log).problems)
 
 
