@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from array import array
-from collections import Counter, defaultdict
-from functools import partial
-from itertools import chain, repeat
-from typing import Final
+from collections import Counter
 
 from policy_studio.actions.logged_pages import audited_page, logged_pages
-from policy_studio.actions.page_audit import Decided
 from policy_studio.actions.questions import OutcomeQuestions
 from policy_studio.actions.replay import Replay, RunReplay
-from policy_studio.actions.uncited_records import uncited_records
+from policy_studio.actions.split_run_audit import REPEATED, SplitRunAudit
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
 from policy_studio.audit.rechecking import RunRecheck
@@ -27,8 +22,6 @@ from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question
 from policy_studio.workers.executors import Executor
 
-_REPEATED: Final = "its run has already decided this outcome of this record."
-
 
 class DecisionAudit:
     def __init__(self, log: Log, progress: Progress | None, executor: Executor) -> None:
@@ -38,7 +31,6 @@ class DecisionAudit:
         self.problems: list[str] = []
         self.replay = Replay()
         self.proved = self.steps = 0
-        self._records: dict[int, dict[str, dict[str, int]]] = {}  # positions, by run, kind and name
         for position, decisions in unsplit_decisions(log, None).items():
             self._audit_run(position, decisions)
         try:
@@ -84,46 +76,20 @@ class DecisionAudit:
         return self._log.leaf(position, "selection").data
 
     def _audit_pages(self, executor: Executor) -> None:
-        times: dict[tuple[int, int], array[int]] = defaultdict(partial(array, "I"))  # by run and outcome, then record
+        """A run is let go after its last page, as a log may hold years of them."""
+        planned = {end["run"]: end["decisions"] for end in self._log.events["run end"].values()}
+        unfinished: dict[int, SplitRunAudit] = {}
         for page in executor.map(audited_page, logged_pages(self._log, None, checks_proofs=True)):
             self.replay.add(page)
-            self._records.setdefault(page.run, {})
             self.problems += [page.problem] if page.problem else []
-            for kind, positions in page.records.items():
-                self._note_records(page.run, kind, positions)
-            for decided in page.decided:
-                again = _repeated(decided, times[page.run, decided.outcome])
-                self.problems += [f"Decision {number}: {_REPEATED}" for number in again]
+            run = unfinished.setdefault(page.run, SplitRunAudit(self._log, self._runs, page.run))
+            self.problems += run.faults_with(page)
+            if run.decisions == planned.get(page.run):
+                self.problems += unfinished.pop(page.run).faults_in_uncited_records()
             self.steps += page.steps
             self._count(0 if page.problem else page.decisions)
-        for position in list(self._records) if not self.problems else ():
-            self._audit_uncited(position)
-
-    def _note_records(self, run: int, kind: str, positions: dict[str, int]) -> None:
-        known = self._records[run].setdefault(kind, {})
-        twice = sorted(at for name, at in positions.items() if known.setdefault(name, at) != at)
-        self.problems += [f"Entry {at} (record): its run has another of that name." for at in twice]
-
-    def _audit_uncited(self, run: int) -> None:
-        cited = chain.from_iterable([known.values() for known in self._records[run].values()])
-        try:
-            for kind, name, at in uncited_records(self._log, self._runs, run, cited):
-                self._note_records(run, kind, {name: at})
-        except Rejected as rejection:
-            self.problems.append(f"Entry {run} (run): its proofs are not valid. {rejection}")
-        except UNREADABLE as error:
-            self.problems.append(f"Entry {run} (run): a record of it is wrong: {malformed(error)}.")
-
-
-def _repeated(decided: Decided, times: array[int]) -> list[int]:
-    """The ids of those that are one too many. It counts them all into `times`."""
-    times.extend(repeat(0, max(decided.records) + 1 - len(times)))
-    found = []
-    for number, record in zip(decided.ids, decided.records, strict=True):
-        times[record] += 1
-        if times[record] > decided.times:
-            found.append(number)
-    return found
+        for run in unfinished.values():
+            self.problems += run.faults_in_uncited_records()
 
 
 class _Headings:
@@ -143,4 +109,4 @@ class _Headings:
         if not (meant := [asked for asked in fitting if asked.query_about(about) == question.query]):
             return "its heading is not that of an outcome that its question asks."
         self._times[meant[0], about] += 1
-        return _REPEATED if self._times[meant[0], about] > len(meant) else None
+        return REPEATED if self._times[meant[0], about] > len(meant) else None

@@ -245,3 +245,11 @@ def test_a_run_whose_records_read_one_another_cannot_pass_for_one_that_splits(tm
     record_run(policy, log := tmp_path / "log", claims(tmp_path, 20))
     rewrite(log, "kind = 'run'", change(1, "by_record", to=True))
     assert "Decision 3: its proof is not valid" in " ".join(verify_log(log).problems)
+
+
+def test_an_uncited_twin_is_found_in_a_run_that_an_erasure_has_shortened(tmp_path):
+    data, log = claims(tmp_path, 20), tmp_path / "log"
+    record_run(Policy.from_text(CLAIMS.replace("Decide whether a voucher is large.", "") + AGED), log, data)
+    log_changes.erase(log, "C9", "Asked")
+    rewrite(log, "kind = 'record' AND payload LIKE '%\"V1\"%'", UNCITED["a twin"][0])
+    assert "its run has another of that name" in " ".join(verify_log(log).problems)

@@ -83,18 +83,22 @@ def files(name, folder):
     return policy, data
 
 
+def commands_for(name, policy, data, log):
+    commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
+    if name in ("loans", "csv", "steps"):
+        commands |= {"verify": ["verify", log], "replay": ["replay", log]}
+    if name in CHANGES:
+        draft = log.with_name("draft.policy")
+        draft.write_text(policy.read_text().replace(*CHANGES[name]))
+        commands["compare"] = ["compare", policy, draft, "--data", data]
+    return commands
+
+
 if __name__ == "__main__":
     with bench() as scratch:
         for name in sys.argv[1:] or ["loans", "csv", "json", "xlsx"]:
             (policy, data), log = files(name, scratch), scratch / f"{name}.log"
-            commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
-            if name in ("loans", "csv", "steps"):
-                commands |= {"verify": ["verify", log], "replay": ["replay", log]}
-            if name in CHANGES:
-                draft = scratch / "draft.policy"
-                draft.write_text(policy.read_text().replace(*CHANGES[name]))
-                commands["compare"] = ["compare", policy, draft, "--data", data]
-            for label, arguments in commands.items():
+            for label, arguments in commands_for(name, policy, data, log).items():
                 started = clock()
                 finished = run(*PROGRAM, *arguments, statuses=(0, 1) if label == "decide" else (0,))
                 print(f"{name}, {label}: {finished.megabytes:.0f} MB, {clock() - started:.0f} s")
