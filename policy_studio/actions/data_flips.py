@@ -17,6 +17,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import corrections_path
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.progress import Progress
+from policy_studio.reasoner.bulk.lines import have_workings
 from policy_studio.reasoner.bulk.rows import Share, Subject, shares_of, split_alike, table_of
 from policy_studio.reasoner.facts import Facts
 from policy_studio.workers.executors import Executor
@@ -44,7 +45,7 @@ def flips_in_data(
     if not old.read.book.outcomes and not new.read.book.outcomes:
         tally.remarks += ["Neither version names an outcome with “Decide”, so the data was not used."] * bool(data)
     elif shares := _paired_shares(before, after):
-        places = [(pair, rows) for pair in shares for rows in _stretches(before, pair[0])]
+        places = [(pair, rows) for pair in shares for rows in _stretches(before, pair[0], _size(before, after, pair))]
         pieces = ((_page(before, pair[0], rows), _page(after, pair[1], rows)) for pair, rows in places)
         for done, part in enumerate(executor.map(flips_on_page, pieces), 1):
             tally.add(part)
@@ -72,10 +73,15 @@ def _topic(facts: Facts, share: Share) -> tuple[Subject, object]:
     return share.subject, None if outcome.variables else outcome.query
 
 
-def _stretches(run: PolicyRun, share: Share) -> Iterator[range]:
+def _size(before: PolicyRun, after: PolicyRun, pair: tuple[Share, Share]) -> int:
+    worked = (have_workings(run.session.run.facts, [share]) for run, share in zip((before, after), pair, strict=True))
+    return pages.PAGE_ROWS if all(worked) else pages.PAGE_PROOFS
+
+
+def _stretches(run: PolicyRun, share: Share, most: int) -> Iterator[range]:
     table, name = table_of(run.session.run.facts, share.subject.kind), share.subject.name
     rows = range(len(table)) if name is None else range(table.rows[name], table.rows[name] + 1)
-    size = pages.PAGE_ROWS if table.kind in run.data.evidence.records else len(rows)  # the policy's own go together
+    size = most if table.kind in run.data.evidence.records else len(rows)  # the policy's own go together
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 

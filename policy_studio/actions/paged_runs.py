@@ -53,7 +53,7 @@ class PagedRun:
         """Each page's checked decisions, with their entries. The arguments are the run and its records, as logged."""
         days = array_of(payloads.get(DAY_LIST, ())), list(positions.get(DAY_LIST, ()))
         setting = pages.Setting(self._run.policy.text, entry, *days)
-        decide, places = worked_page if self.has_workings else proved_page, partial(self._places, self.has_workings)
+        decide = worked_page if self.has_workings else proved_page
 
         def page(share: Share, table: RecordTable, rows: Sequence[int]) -> pages.Page:
             given = table.kind in payloads
@@ -61,8 +61,8 @@ class PagedRun:
             entries = array_of(_picked(payloads[table.kind], rows) if given and self.has_workings else ())
             return pages.Page(setting, share.outcomes, table.page(rows), cited, entries, self._with_reasons)
 
-        results = self._executor.map(decide, (page(*place) for place in places()))
-        for (share, table, rows), decided in zip(places(), results, strict=True):
+        results = self._executor.map(decide, (page(*place) for place in self._places()))
+        for (share, table, rows), decided in zip(self._places(), results, strict=True):
             batches = self._batches(share)
             names = [name for name in _picked(table.names, rows) for _ in batches]
             decisions = list(map(BatchDecision, cycle(batches), names, decided.answers))
@@ -72,7 +72,7 @@ class PagedRun:
 
     def answered(self) -> Iterator[Decision]:
         """With no proofs until they are asked for."""
-        for share, table, rows in self._places(large=True):
+        for share, table, rows in self._places():
             page, batches = table.page(rows), self._batches(share)
             found = self._answers(page, [batch.asked for batch in batches])
             each = (map(BatchDecision, repeat(it), page.names, own) for it, own in zip(batches, found, strict=True))
@@ -89,9 +89,9 @@ class PagedRun:
     def _batches(self, share: Share) -> list[Batch]:
         return [Batch(self._run.session, self._run.checked, share.subject.kind, self._asked[n]) for n in share.outcomes]
 
-    def _places(self, large: bool) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
+    def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
         for share, table, marks in self._shares:
-            most = pages.decisions_a_page(len(share.outcomes)) if large else pages.PAGE_PROOFS
+            most = pages.decisions_a_page(len(share.outcomes)) if self.has_workings else pages.PAGE_PROOFS
             size = max(most // len(share.outcomes), 1)
             yield from ((share, table, rows) for rows in stretches_of(marks, size))
 

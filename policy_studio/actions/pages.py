@@ -24,7 +24,7 @@ from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
 
 PAGE_ROWS: Final = 10_000
-PAGE_PROOFS: Final = 500  # in steps, which take far more time and memory than workings
+PAGE_PROOFS: Final = 500  # without workings, a decision takes far more time and memory
 _MOST_OUTCOMES: Final = 4  # with more, a page has fewer rows
 
 
@@ -93,7 +93,7 @@ def answers_for(table: RecordTable, session: Session, asked: OutcomeQuestions) -
 
 
 def decisions_a_page(outcomes: int) -> int:
-    """Of a policy with so many, where no steps are made."""
+    """Of a policy with so many, that has workings."""
     return PAGE_ROWS * min(outcomes, _MOST_OUTCOMES)
 
 

@@ -5,7 +5,7 @@ import os
 import million
 from rounds import PROGRAM, bench, medians, run
 
-SIZE = 30_000
+SIZE = 10_000
 
 
 def on(cores, *arguments):

@@ -27,7 +27,7 @@ from tests.properties.test_fast_paths import expected_decisions, packed
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
     monkeypatch.setattr(pages, "PAGE_ROWS", 3)
-    monkeypatch.setattr(pages, "PAGE_PROOFS", 17)
+    monkeypatch.setattr(pages, "PAGE_PROOFS", 4)
 
 
 def streamed(policy, case):
