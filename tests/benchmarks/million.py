@@ -1,7 +1,7 @@
 """The memory that a million independent records take: `million.py [loans|csv|json|xlsx|steps]...`, on one core.
 
 Loans are small whole numbers. Payments are harder to hold: most of their cells differ, and one row in 200 is bad.
-With `steps` they are decided by rules that no working can prove, which takes over an hour.
+With `steps` they are decided by rules that no working can prove, which takes well over an hour in all.
 """
 
 import csv
