@@ -66,9 +66,10 @@ def accepted(table: RecordTable) -> bytes:
     return bytes(marks)
 
 
-def batch_decisions(table: RecordTable, outcomes: Sequence[tuple[Batch, list[Answer]]]) -> Iterator[Decision]:
-    """Record by record."""
-    marks = accepted(table)
+def batch_decisions(
+    table: RecordTable, marks: bytes, outcomes: Sequence[tuple[Batch, list[Answer]]]
+) -> Iterator[Decision]:
+    """Record by record, for the rows that are marked 1."""
     each = [
         map(BatchDecision, repeat(batch), compress(table.names, marks), compress(answers, marks))
         for batch, answers in outcomes

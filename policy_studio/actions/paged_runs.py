@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, compress, cycle, repeat
+from itertools import compress, cycle
 from typing import Any, TypeVar
 
 from policy_studio.actions import pages
-from policy_studio.actions.batches import Batch, BatchDecision, accepted
+from policy_studio.actions.batches import Batch, BatchDecision, accepted, batch_decisions
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.page_deciding import proved_page, worked_page
 from policy_studio.actions.policy import PolicyRun
@@ -75,8 +75,7 @@ class PagedRun:
         for share, table, rows in self._places():
             page, batches = table.page(rows), self._batches(share)
             found = self._answers(page, [batch.asked for batch in batches])
-            each = (map(BatchDecision, repeat(it), page.names, own) for it, own in zip(batches, found, strict=True))
-            yield from chain.from_iterable(zip(*each, strict=True))
+            yield from batch_decisions(page, b"\1" * len(page), list(zip(batches, found, strict=True)))
 
     def _answers(self, page: RecordTable, outcomes: Sequence[OutcomeQuestions]) -> list[list[Answer]]:
         plan, now = self._run.policy.plan, self._run.session.now

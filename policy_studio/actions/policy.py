@@ -12,7 +12,7 @@ from itertools import chain, product
 from pathlib import Path
 from typing import TypeAlias
 
-from policy_studio.actions.batches import Batch, batch_decisions
+from policy_studio.actions.batches import Batch, accepted, batch_decisions
 from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.questions import OutcomeQuestions, kinds_of_names, question_warnings
@@ -121,7 +121,8 @@ class PolicyRun:
 
             return PagedRun(self, shares).answered()
         if (batches := self._batches()) is not None:
-            return chain.from_iterable(batch_decisions(tables[kind], found) for kind, found in batches.items())
+            each = (batch_decisions(tables[kind], accepted(tables[kind]), found) for kind, found in batches.items())
+            return chain.from_iterable(each)
         return (
             Decision(self.session, self.checked, asked.about(records), records=records, outcome=asked.name)
             for records, outcomes in self.subjects().items()

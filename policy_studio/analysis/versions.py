@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from policy_studio.analysis.results import Sentence
-from policy_studio.language.english import English
+from policy_studio.language.english import English, filled_in
 from policy_studio.language.inflection import with_article
 from policy_studio.language.modality import duties_with_permissions
 from policy_studio.language.reading import ReadPolicy
@@ -69,7 +69,7 @@ class Topic:
             return self.key
         english = English(book.wordings)
         texts = [with_article(it.kind) if isinstance(it, Variable) else english.expression(it) for it in self.places]
-        return " ".join(part if isinstance(part, str) else texts[part] for part in book.wordings[self.key].affirmed)
+        return filled_in(book.wordings[self.key].affirmed, texts)
 
     def cell(self, subject: Sequence[Value]) -> Cell:
         values = dict(zip(self.variables, subject, strict=True))

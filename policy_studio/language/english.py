@@ -134,7 +134,7 @@ class English:
         """`C1 is not late`, or a value's name: `the amount of C1`."""
         wording = self._wordings[cell[0]]
         names = [self._argument(value, kind) for value, kind in zip(cell[1], wording.places, strict=True)]
-        return _filled(wording.affirmed if affirmed else wording.denied, names)
+        return filled_in(wording.affirmed if affirmed else wording.denied, names)
 
     def claim(self, cell: Cell, outcome: Known) -> str:
         wording = self._wordings[cell[0]]
@@ -155,7 +155,7 @@ class English:
         if isinstance(query, What):
             assert isinstance(query.value, Read)
             names = [self.expression(argument) for argument in query.value.arguments]
-            return f"What is {_filled(self._wordings[query.value.wording].affirmed, names)}?"
+            return f"What is {filled_in(self._wordings[query.value.wording].affirmed, names)}?"
         statement = query.condition.condition if isinstance(query.condition, Not) else query.condition
         assert isinstance(statement, Statement)
         wording = self._wordings[statement.wording]
@@ -166,7 +166,7 @@ class English:
             denial = str(wording.denied[1])
             base = denial.removeprefix("does not ") if denial.startswith("does") else base_form(str(verb))
             verb, rest = ("has", rest) if denial == "has not" else ("does", [base, *rest])
-        return capitalised(_filled((verb, 0, *rest), [self.expression(term) for term in statement.arguments])) + "?"
+        return capitalised(filled_in((verb, 0, *rest), [self.expression(term) for term in statement.arguments])) + "?"
 
     # Conditions
 
@@ -175,7 +175,7 @@ class English:
             return self.condition(condition.condition, not negated, nested=nested)
         if isinstance(condition, Statement):
             wording = self._wordings[condition.wording]
-            return _filled(
+            return filled_in(
                 wording.denied if negated else wording.affirmed, list(map(self.expression, condition.arguments))
             )
         if isinstance(condition, Comparison):
@@ -279,7 +279,9 @@ class English:
         wording = self._wordings[read.wording]
         if len(read.arguments) == 1 and not isinstance(read.arguments[0], Operation):
             return f"{self.expression(read.arguments[0], figure=False)}'s {wording.noun}"
-        return _filled(wording.affirmed, [self.expression(term, nested=True, figure=False) for term in read.arguments])
+        return filled_in(
+            wording.affirmed, [self.expression(term, nested=True, figure=False) for term in read.arguments]
+        )
 
     def _total(self, total: Total) -> str:
         members = f"{plural(total.member.kind)} where {self.condition(total.condition)}"
@@ -314,5 +316,5 @@ def variable_noun(variable: Variable) -> str:
     return {"someone": "person", "something": "thing"}.get(noun, noun)
 
 
-def _filled(template: Template, names: Sequence[str]) -> str:
+def filled_in(template: Template, names: Sequence[str]) -> str:
     return " ".join(names[part] if isinstance(part, int) else part for part in template)
