@@ -14,6 +14,10 @@ from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
 DATE_PLACE: Final = "date"
 
+# A format fixes what a policy means. A stored policy is read under the format that it was stored with.
+FORMAT: Final = "2"
+FORMATS: Final = ("1", FORMAT)
+
 # Words, and the numbers of the places between them: (0, "is attributed to", 1).
 Template: TypeAlias = tuple[str | int, ...]
 # A "contradiction" rule fires only where something both must and must not. It is above and below nothing.
@@ -178,3 +182,4 @@ class Rulebook:
     outcomes: tuple[Outcome, ...] = ()
     examples: tuple[Example, ...] = ()
     guarantees: tuple[Guarantee, ...] = ()
+    format: str = FORMAT
