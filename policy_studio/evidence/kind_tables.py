@@ -106,7 +106,8 @@ class KindTable:
         self.problems += columns.problems
         accounts = tuple(self.header.accounts(columns.spellings))
         accepted = len(names) - len(refused)
-        return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts)
+        has_ids = self.header.names is not None
+        return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
 
     def _fields(self, columns: TableColumns, assembly: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
         """With the wordings that could not be read, by the place of their row."""

@@ -47,6 +47,7 @@ class TableAccount:
     accepted: int
     refused: int
     columns: tuple[ColumnAccount, ...] = ()
+    has_ids: bool = True  # False if no column names the records, so that they are Claim1, Claim2, …
 
     @property
     def received(self) -> int:

@@ -66,6 +66,11 @@ def test_several_files_of_one_kind_add_up_and_unnamed_rows_are_numbered_through(
     }  # fmt: skip
 
 
+def test_a_table_says_whether_its_records_have_ids_of_their_own(load):
+    loaded = load({"claims.csv": "amount\n5\n", "employees.csv": EMPLOYEES})
+    assert [table.has_ids for table in loaded.data.tables] == [False, True]
+
+
 def test_a_copy_of_a_table_without_ids_is_refused(load):
     with pytest.raises(InputError, match="is a copy of"):
         load(dict.fromkeys(["claims.csv", "Claim.csv"], "claimant,amount\nE1,60\n"))
