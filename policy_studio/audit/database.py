@@ -14,8 +14,7 @@ from typing import Final
 from sqlite_utils import Database
 
 from policy_studio.audit.model import LogError
-from policy_studio.audit.schema import APPLICATION_ID, GUARDS, OBJECTS
-from policy_studio.checker.checkpoint import LOG_FORMAT
+from policy_studio.audit.schema import APPLICATION_ID, GUARDS, LOG_FORMAT, OBJECTS_BY_FORMAT
 
 # What reading entries of the wrong shape raises.
 UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
@@ -85,27 +84,33 @@ def _require_file(path: Path, *, may_be_empty: bool) -> None:
         raise LogError(f"{path} is empty: nothing has been logged in it.")
 
 
+def format_of(db: Database) -> str:
+    """Return the format that the file's header gives."""
+    return str(db.execute("PRAGMA user_version").fetchone()[0])
+
+
 def require_our_format(db: Database, path: Path) -> None:
-    (application,), (version,) = (db.execute(f"PRAGMA {n}").fetchone() for n in ("application_id", "user_version"))
+    (application,), version = db.execute("PRAGMA application_id").fetchone(), format_of(db)
     if application != APPLICATION_ID and not {"leaves", "checkpoints"} <= set(db.table_names()):
         raise LogError(f"{path} is a SQLite database, but not a Policy Studio log.")
-    if application == APPLICATION_ID and version > int(LOG_FORMAT):
+    if application == APPLICATION_ID and int(version) > int(LOG_FORMAT):
         raise LogError(
             f"{path}: this log has format {version}, from a newer Policy Studio. "
-            f"This one reads format {LOG_FORMAT}, so it leaves the log alone. Use the newer version."
+            f"This one reads formats up to {LOG_FORMAT}, so it leaves the log alone. Use the newer version."
         )
-    if (application, version) != (APPLICATION_ID, int(LOG_FORMAT)):
+    if application != APPLICATION_ID or version not in OBJECTS_BY_FORMAT:
         raise DamagedLog(path, "The file's header: its application id or its format number was changed.")
 
 
 def schema_changes(db: Database) -> Iterator[str]:
     """A guard may be missing, but nothing may be different or added."""
     found = dict(db.execute("SELECT name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat[1-4]'").fetchall())
-    for name, sql in OBJECTS.items():
+    expected = OBJECTS_BY_FORMAT[format_of(db)]
+    for name, sql in expected.items():
         if found.get(name) != sql:
             yield f"The schema: the {sql.split()[1].lower()} “{name}” was {'changed' if name in found else 'removed'}."
     for name, sql in found.items():
-        if name not in OBJECTS and GUARDS.get(name) != sql:
+        if name not in expected and GUARDS.get(name) != sql:
             yield f"The schema: “{name}” was added or changed."
 
 

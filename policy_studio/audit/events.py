@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 
 from policy_studio.audit.acts import same_person
 from policy_studio.audit.payloads import loads, positions_in
-from policy_studio.audit.schema import ERASABLE
+from policy_studio.audit.schema import ERASABLE, OBJECTS_BY_FORMAT
 from policy_studio.checker.certificate import load_json
-from policy_studio.checker.checkpoint import LOG_FORMAT
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.rejection import require
 from policy_studio.logic.encoding import Json, text_hash
@@ -20,6 +19,7 @@ class EventRules:
 
     def __init__(self) -> None:
         self.unexplained_blanks: dict[int, tuple[str, object]] = {}
+        self.format = ""  # the latest that an entry gives
         self._decisions = 0
         self._erased_decisions = 0
         self._policies: dict[str, Json] = {}
@@ -27,7 +27,8 @@ class EventRules:
         self._decided: Counter[int] = Counter()
         self._last_decision: tuple[Json | None, int, bytes] = None, 0, b""
         self._events: dict[str, Callable[[int, Json], None]] = {
-            "log": self._log,
+            "log": self._format,
+            "upgrade": self._format,
             "policy": self._policy,
             "approval": self._approval,
             "run": self._run,
@@ -80,8 +81,10 @@ class EventRules:
             self._decisions += len(ids)
         return alike
 
-    def _log(self, _: int, event: Json) -> None:
-        require(event["format"] == LOG_FORMAT, f"its format is {event['format']}, and the file's header says otherwise")
+    def _format(self, _: int, event: Json) -> None:
+        require(event["format"] in OBJECTS_BY_FORMAT, f"its format is {event['format']}, which is not known")
+        require(int(event["format"]) > int(self.format or 0), "it does not raise the log's format")
+        self.format = event["format"]
 
     def _policy(self, _: int, event: Json) -> None:
         require(text_hash(event["text"]) == event["sha256"], "its text does not match its hash")

@@ -10,13 +10,13 @@ from typing import Any, Final
 from sqlite_utils import Database
 
 from policy_studio.audit.actors import signature_holds
-from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, schema_changes
+from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malformed, schema_changes
 from policy_studio.audit.events import EventRules
 from policy_studio.audit.log import Log, entry_name
 from policy_studio.audit.proofs import STEPS_MARK
 from policy_studio.audit.root_check import RootCheck, entries_named
 from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
-from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint
+from policy_studio.checker.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.collector import collector_paused
@@ -37,7 +37,7 @@ def tampering(db: Database) -> list[str]:
         _file_faults(db),
         _checkpoint_faults(db, checkpoints),
         _tree_faults(db, checkpoints, events),
-        events.faults(),
+        events.faults(format_of(db)),
     )
     with collector_paused():
         return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
@@ -58,7 +58,7 @@ def _file_faults(db: Database) -> Iterator[str]:
 def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
     previous: int | None = 0
     for row in db.query("SELECT * FROM checkpoints ORDER BY size"):
-        checkpoint, place = {"checkpoint": LOG_FORMAT, **row}, f"The checkpoint at size {row['size']}"
+        checkpoint, place = {"checkpoint": CHECKPOINT_FORMAT, **row}, f"The checkpoint at size {row['size']}"
         try:
             check_checkpoint(checkpoint, signature_holds)
         except Rejected as rejection:
@@ -167,7 +167,9 @@ class _Events:
         """All of these decisions, which end at that position, or none."""
         return last < self._checkpoint["size"] and self._rules.accept_alike(numbers, payloads, self._checkpoint)
 
-    def faults(self) -> Iterator[str]:
+    def faults(self, header_format: str) -> Iterator[str]:
         yield from self._found
+        if not self._found and self._rules.format != header_format:
+            yield f"The file's header: it gives format {header_format}, but format {self._rules.format} was signed."
         for position, (kind, decision) in self._rules.unexplained_blanks.items():
             yield f"{entry_name(position, kind, decision)}: it is blank, but no erasure names it."

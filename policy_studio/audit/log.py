@@ -16,7 +16,7 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.schema import HINT_BYTES, IS_EVENT
 from policy_studio.audit.tree import Tree
-from policy_studio.checker.checkpoint import LOG_FORMAT
+from policy_studio.checker.checkpoint import CHECKPOINT_FORMAT
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.logic.encoding import Json
@@ -57,7 +57,7 @@ class Log:
 
     def _checkpoint(self, clause: str, *values: int) -> Json:
         for row in self.db.query(f"SELECT * FROM checkpoints {clause} LIMIT 1", values):
-            return {"checkpoint": LOG_FORMAT, **row}
+            return {"checkpoint": CHECKPOINT_FORMAT, **row}
         raise DamagedLog(self.path, "A checkpoint is missing.")
 
     def checkpoint_over(self, position: int) -> Json:

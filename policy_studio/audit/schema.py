@@ -6,6 +6,7 @@ from typing import Final
 
 SQLITE_HEADER: Final = b"SQLite format 3\x00"
 APPLICATION_ID: Final = 0x50534C47  # "PSLG"
+LOG_FORMAT: Final = "2"  # of new logs, and of any log that this version adds to
 SALT_BYTES: Final = 16
 # A live leaf keeps only the start of its hash: enough to point at a change, which the signed root then proves.
 HINT_BYTES: Final = 4
@@ -15,7 +16,8 @@ LOWEST_LEVEL: Final = 4
 ERASABLE: Final = ("record", "message", "selection", "steps", "decision", "override")
 IS_EVENT: Final = "kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure')"
 
-OBJECTS: Final = {
+# Format 1 is released, so this text never changes.
+_FORMAT_1_OBJECTS: Final = {
     "leaves": """CREATE TABLE leaves (
     position INTEGER PRIMARY KEY,
     kind TEXT NOT NULL,
@@ -53,6 +55,9 @@ OBJECTS: Final = {
 FROM leaves AS entry LEFT JOIN leaves AS run ON run.position = json_extract(entry.payload, '$[2]')
 WHERE entry.decision IS NOT NULL""",
 }
+# A later format may add or redefine indexes and views. An upgrade never rebuilds a table.
+OBJECTS: Final = _FORMAT_1_OBJECTS | {}
+OBJECTS_BY_FORMAT: Final = {"1": _FORMAT_1_OBJECTS, LOG_FORMAT: OBJECTS}
 
 
 def _guard(table: str, action: str) -> tuple[str, str]:

@@ -17,6 +17,7 @@ from policy_studio.audit import schema
 from policy_studio.audit.actors import Actor, signature_holds
 from policy_studio.audit.database import (
     DamagedLog,
+    format_of,
     open_for_writing,
     plain_faults,
     require_our_format,
@@ -27,7 +28,7 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.new_files import created_whole
 from policy_studio.audit.payloads import dumps
 from policy_studio.audit.tree import Frontier
-from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint, signed_message
+from policy_studio.checker.checkpoint import check_checkpoint, signed_message
 from policy_studio.checker.entries import utc_text
 from policy_studio.checker.merkle import leaf_hash
 from policy_studio.checker.rejection import Rejected
@@ -128,6 +129,8 @@ class Writer:
                 log, frontier = self._sound_head()
             batch = Batch(self.db, self.actor, log.head["log"], frontier, log.decision_count)
             yield log, batch
+            if batch.size > log.size and format_of(self.db) != schema.LOG_FORMAT:
+                _upgrade(self.db, batch)
             batch.sign()
 
     def _sound_head(self) -> tuple[Log, Frontier]:
@@ -144,6 +147,20 @@ class Writer:
         if last != log.size - 1 or frontier.root.hex() != log.head["root"]:
             raise DamagedLog(self.path, "Its entries are not those that the last checkpoint signed.")
         return log, frontier
+
+
+def _upgrade(db: Database, batch: Batch) -> None:
+    """Give an older log the present format's indexes and views. Its entries stay as they are."""
+    older = schema.OBJECTS_BY_FORMAT[format_of(db)]
+    for name, statement in older.items():
+        if schema.OBJECTS.get(name) != statement:
+            db.execute(f"DROP {statement.split()[1]} {name}")
+    for name, statement in schema.OBJECTS.items():
+        if older.get(name) != statement:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {schema.LOG_FORMAT}")
+    # The header is not signed. Without this entry, anyone could put the older views back unnoticed.
+    batch.add_event("upgrade", {"format": schema.LOG_FORMAT})
 
 
 @contextmanager
@@ -176,10 +193,10 @@ def _begin(db: Database, actor: Actor) -> None:
         if db.table_names():
             return
         db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {LOG_FORMAT}")
+        db.execute(f"PRAGMA user_version = {schema.LOG_FORMAT}")
         for statement in (schema.OBJECTS | schema.GUARDS).values():
             db.execute(statement)
         identity = secrets.token_hex(16)
         batch = Batch(db, actor, identity, Frontier(), 0)
-        batch.add_event("log", {"log": identity, "format": LOG_FORMAT})
+        batch.add_event("log", {"log": identity, "format": schema.LOG_FORMAT})
         batch.sign()

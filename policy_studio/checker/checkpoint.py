@@ -10,7 +10,8 @@ from typing import Final
 from policy_studio.checker.ed25519 import signed_by
 from policy_studio.checker.rejection import Json, require
 
-LOG_FORMAT: Final = "1"
+CHECKPOINT_FORMAT: Final = "1"
+LOG_FORMAT: Final = CHECKPOINT_FORMAT
 
 # In the order in which they are signed. None can hold a line break, so a message has one reading.
 _SIGNED: Final = {
@@ -25,7 +26,7 @@ _SIGNED: Final = {
 
 
 def signed_message(checkpoint: Json) -> bytes:
-    lines = [f"policy-studio checkpoint {LOG_FORMAT}", *(checkpoint[name] for name in _SIGNED)]
+    lines = [f"policy-studio checkpoint {CHECKPOINT_FORMAT}", *(checkpoint[name] for name in _SIGNED)]
     return "".join(f"{line}\n" for line in lines).encode()
 
 
@@ -39,7 +40,8 @@ def check_checkpoint(checkpoint: Json, holds: Callable[[bytes, bytes, bytes], bo
     """Accept its form and its signature, or raise Rejected."""
     require(isinstance(checkpoint, dict) and "checkpoint" in checkpoint, "it is no checkpoint")
     version = checkpoint["checkpoint"]
-    require(version == LOG_FORMAT, f"its format is {version!r} and this version reads {LOG_FORMAT!r}; use a newer one")
+    unknown = f"its format is {version!r} and this version reads {CHECKPOINT_FORMAT!r}; use a newer one"
+    require(version == CHECKPOINT_FORMAT, unknown)
     for name, form in (_SIGNED | {"signature": "[0-9a-f]{128}"}).items():
         value, sort = checkpoint.get(name), int if name in ("size", "previous") else str
         require(type(value) is sort and re.fullmatch(form, str(value)), f"its “{name}” is missing or malformed")

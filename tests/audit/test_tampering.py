@@ -262,7 +262,7 @@ def test_one_name_with_two_keys_is_noted(log, tmp_path, monkeypatch):
 )
 def test_a_log_from_a_newer_version_is_refused_and_left_alone(log, call):
     with closing(sqlite3.connect(log)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = log.read_bytes()
     result = command(*call, log)
     assert result.status == 2 and "newer Policy Studio" in result.err
