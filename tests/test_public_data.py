@@ -9,9 +9,6 @@ import os
 import pytest
 
 from policy_studio import Policy, PolicyError
-from policy_studio.language.compiler import compile_policy
-from policy_studio.language.short_cut import simple_policy
-from tests.properties.harness import in_full
 from tests.support import SHARED, command, needs_shared
 
 pytestmark = needs_shared
@@ -58,14 +55,6 @@ def assert_published_answers(policy, theory, *, chains=False):
 def test_published_answers_and_depths(name):
     for theory in theories(name, 1 if name == "proofwriter-balanced" else STRIDE):
         assert_published_answers(policy_of(theory), theory, chains=name == "pararule-plus")
-
-
-@pytest.mark.parametrize("name", CONTROLLED)
-def test_the_short_cut_reads_what_the_compiler_does(name):
-    for theory in theories(name, 1 if STRIDE == 1 else 5 * STRIDE):
-        if found := simple_policy(theory["theory"]):
-            compiled = compile_policy(theory["theory"])
-            assert in_full(*found) == in_full(compiled.book, compiled.problems, compiled.dialect), theory["id"]
 
 
 def test_free_english_is_refused_or_answered_rightly():

@@ -23,6 +23,7 @@ from policy_studio.language.words import Word, squeezed
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import (
+    FORMAT,
     Example,
     Expectation,
     Guarantee,
@@ -133,11 +134,12 @@ class Reader:
 
 
 class _Compiler(Reader):
-    def __init__(self, text: str, offsets: Mapping[str, str] | None, memory: Memory | None, marking: bool) -> None:
+    def __init__(self, text: str, offsets: Mapping[str, str] | None, memory: Memory | None, format: str) -> None:
         super().__init__(Source(text))
+        self.format = format
         self.recall = memory.begin(text) if memory else afresh
         self.sentences = self.open_all(self.source.sentences)
-        self.dialect: Dialect = PlainDialect(recall=self.recall, marking=marking)
+        self.dialect: Dialect = PlainDialect(recall=self.recall)
         if declares_something(self.sentences):
             self.dialect = TypedDialect(Terms(Zone(recorded=offsets)), recall=self.recall)
         self.stated = Statements()
@@ -176,6 +178,7 @@ class _Compiler(Reader):
             outcomes=tuple(self.outcomes),
             examples=tuple(self._example(heading, sentences) for heading, sentences in by_example.items()),
             guarantees=tuple(self.guarantees),
+            format=self.format,
         )
         book = dialect.complete(book, source, uses)
         for silenced in source.silenced:
@@ -257,10 +260,7 @@ class _Compiler(Reader):
 
 
 def compile_policy(
-    text: str, offsets: Mapping[str, str] | None = None, memory: Memory | None = None, *, marking: bool = True
+    text: str, offsets: Mapping[str, str] | None = None, memory: Memory | None = None, *, format: str = FORMAT
 ) -> Compiled:
-    """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database.
-
-    Without `marking` it is quicker, and the source's spans and mentions are incomplete.
-    """
-    return _Compiler(text, offsets, memory, marking).compile()
+    """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database."""
+    return _Compiler(text, offsets, memory, format).compile()

@@ -104,12 +104,12 @@ _OPENINGS: dict[str, tuple[Purpose, Mode]] = {
     "unless shown otherwise": ("rule", "presumption"),
     "otherwise": ("rule", "otherwise"),
 }
-OPENING_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
+_OPENING_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
 
 
 def opened(sentence: Sentence) -> Opened:
     head = sentence.head
-    if head.words[0].key not in OPENING_WORDS:
+    if head.words[0].key not in _OPENING_WORDS:
         return Opened(sentence, "rule", head)
     if sentence.in_example and (begins(head.words, "today is") or begins(head.words, "now is")):
         return Opened(sentence, "clock", head.without(2))

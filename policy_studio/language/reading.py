@@ -9,14 +9,13 @@ from datetime import datetime
 from policy_studio.language.compiler import Reader, compile_policy
 from policy_studio.language.dialect import Dialect, KindsOf, Statements
 from policy_studio.language.moments import read_moment
-from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.problems import PolicyError, Problem, Refusal, closest, did_you_mean
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source, Span
 from policy_studio.language.words import plain_forms, words_of
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Query, Question, Rulebook
+from policy_studio.logic.rules import FORMAT, Query, Question, Rulebook
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +26,6 @@ class ReadPolicy:
 
     def question(self, text: str, kinds_of: KindsOf = lambda name: ()) -> Question:
         """`kinds_of` tells the kinds of the names in the data, for a wording that several kinds share."""
-        if isinstance(self.dialect, PlainDialect):
-            from policy_studio.language.short_cut import simple_question
-
-            if simple := simple_question(text, self.dialect):
-                return simple
         source = Source(text, needs_stop=False)
         if len(source.sentences) != 1 and not source.problems:
             message = "Ask one question at a time." if source.sentences else "There is no question. Ask one."
@@ -70,14 +64,12 @@ class ReadPolicy:
         return did_you_mean(closest(key, self.book.wordings))
 
 
-def read_policy(text: str, name: str = "", offsets: Mapping[str, str] | None = None) -> ReadPolicy:
+def read_policy(
+    text: str, name: str = "", offsets: Mapping[str, str] | None = None, format: str = FORMAT
+) -> ReadPolicy:
+    """Read a policy, or raise PolicyError. A stored policy is read under the `format` that it was stored with."""
     with collector_paused():
-        if "#" not in text and "(" not in text:  # most policies have one, and need not wait for this to load
-            from policy_studio.language.short_cut import simple_policy
-
-            if simple := simple_policy(text):
-                return ReadPolicy(*simple)
-        book, dialect, problems = compile_policy(text, offsets, marking=False)[:3]
+        book, dialect, problems = compile_policy(text, offsets, format=format)[:3]
     if book is None:
         raise PolicyError(problems, name)
     return ReadPolicy(book, problems, dialect)

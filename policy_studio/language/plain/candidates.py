@@ -97,16 +97,12 @@ def _name(stretch: Stretch) -> str:
 
 
 def candidates_of(words: Sequence[Word], start: str) -> list[Candidate]:
-    return candidates_in(stretch_of(words), start)
-
-
-def candidates_in(stretch: Stretch, start: str) -> list[Candidate]:
+    stretch = stretch_of(words)
     if len(_trees_by_shape) + len(_phrases_by_words) > _MOST_KEPT:
         _trees_by_shape.clear()
         _phrases_by_words.clear()
     # A new sentence of a known shape is neither tagged nor parsed.
     if (trees := _trees_by_shape.get(shape := (start, *map(_sort, stretch)))) is None:
-        words = unplaced(stretch)
         parsed = lattice.parse("plain", start, tag(words))
         trees = _trees_by_shape[shape] = [tree for tree in parsed.trees if well_formed(tree, words)]
     return [Candidate(trees[0], stretch)] if len(trees) == 1 else [Candidate(tree, stretch) for tree in trees]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements
 from policy_studio.language.memory import Recall, afresh
@@ -16,23 +15,17 @@ from policy_studio.language.plain.wordings import Spelling
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece, Source
-from policy_studio.language.structure import Built, Draft, Head
+from policy_studio.language.structure import Built, Draft
 from policy_studio.language.words import Word
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
-from policy_studio.logic.terms import ALWAYS, Condition, all_of
-
-if TYPE_CHECKING:
-    from policy_studio.language.plain.simple import SimpleReader
+from policy_studio.logic.terms import Condition
 
 _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
 
 
 class PlainDialect:
-    def __init__(self, reader: PlainReader | None = None, recall: Recall = afresh, *, marking: bool = True) -> None:
-        """Unless it is `marking`, some sentences leave no spans and no mentions."""
-        self._marking = marking
-        self._simple: SimpleReader | None = None
+    def __init__(self, reader: PlainReader | None = None, recall: Recall = afresh) -> None:
         self._recall = recall
         self._reader = reader or PlainReader()
         self.zone = Zone()
@@ -56,10 +49,6 @@ class PlainDialect:
             pieces.append((body, start))
             pieces += [(bullet, "bullet") for bullet in body.flattened()[1:]] if body.bullets else ()
         self._reader.study(pieces)
-        if not self._marking:
-            from policy_studio.language.plain.simple import SimpleReader  # a declared policy starts sooner without it
-
-            self._simple = SimpleReader(self._reader.vocabulary, self._reader.wordings)
         return list(sentences)
 
     def drafts(self, opened: Opened, scope: Scope) -> list[Draft]:
@@ -70,11 +59,6 @@ class PlainDialect:
             )
             raise Refusal(opened.body.words, message)
         reader = self._reader
-        candidate = reader.only_parse(opened.body)
-        if self._simple and candidate and opened.purpose == "rule" and (said := self._simple.read(candidate)):
-            scope.uses += [(key, affirmed, tuple(opened.body.words[where])) for key, affirmed, where in said.uses]
-            condition, restriction = (all_of(*it) if it else ALWAYS for it in (said.conditions, said.restriction))
-            return [Draft(Head(said.wording, said.arguments, said.affirmed), condition, said.further, restriction)]
 
         def read() -> tuple[Draft, list[Spelling]]:
             reader.wordings.met = []
@@ -98,12 +82,12 @@ class PlainDialect:
         return built
 
     def for_facts(self) -> PlainDialect:
-        return PlainDialect(self._reader.for_facts(), self._recall, marking=self._marking)
+        return PlainDialect(self._reader.for_facts(), self._recall)
 
     def for_question(self, kinds_of: KindsOf) -> PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
-        for warning in warnings_about(book, self.vocabulary, uses, lambda words: words):
+        for warning in warnings_about(book, self.vocabulary, uses):
             source.report(warning, "warning")
         return replace(book, plain=True, kinds=(THING,), names={THING: book.names.get(THING, ())})

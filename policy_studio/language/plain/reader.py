@@ -84,11 +84,6 @@ class PlainReader(RuleReader):
                 del unsure[first]
             self.vocabulary.learn(clear.values())
 
-    def only_parse(self, sentence: Piece) -> Candidate | None:
-        """Of a sentence that has been studied, if it has no bullets and could be parsed in no other way."""
-        candidates = self._candidates.get(sentence.words[0], ())
-        return candidates[0] if len(candidates) == 1 and not sentence.bullets else None
-
     def choices(self, sentence: Piece) -> tuple[object, ...]:
         """What studying has settled about a sentence, which its reading depends on."""
         pieces = sentence.flattened()

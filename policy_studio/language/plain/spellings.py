@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Final, TypeAlias
 
 from policy_studio.language.plain.tagger import sort_of
-from policy_studio.language.words import Word, words_of
+from policy_studio.language.words import Word
 
 _without_place: Final = itemgetter(slice(3))
 
@@ -27,13 +27,6 @@ Stretch: TypeAlias = tuple[Spelt, ...]
 @lru_cache(maxsize=50_000)
 def _spelt(spelling: tuple[str, str, str]) -> Spelt:
     return Spelt(Word(*spelling, 0, 0))
-
-
-@lru_cache(maxsize=50_000)
-def spelt_as(text: str) -> Spelt | None:
-    """None unless it is exactly one word."""
-    words = words_of(text)
-    return _spelt(words[0][:3]) if len(words) == 1 else None
 
 
 def stretch_of(words: Sequence[Word]) -> Stretch:

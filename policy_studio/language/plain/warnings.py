@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.plain.vocabulary import Vocabulary
@@ -12,32 +11,27 @@ from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.words import Word, quote
 from policy_studio.logic.rules import Rulebook, Wording
 
-Where = TypeVar("Where")
-
 
 def warnings_about(
-    book: Rulebook,
-    vocabulary: Vocabulary,
-    uses: Sequence[tuple[str, bool, Where]],
-    words_at: Callable[[Where], Sequence[Word]],
+    book: Rulebook, vocabulary: Vocabulary, uses: Sequence[tuple[str, bool, Sequence[Word]]]
 ) -> Iterator[Refusal]:
     """`uses` are the wordings that conditions use, each with whether it is affirmed, and where."""
     merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
-    for key, _, where in uses if merged else ():
+    for key, _, words in uses if merged else ():
         if word := merged.pop(key, None):
             message = f"“is {word}” and “is {with_article(word)}” are one wording. If they differ, rename one."
-            yield Refusal(words_at(where), message)
+            yield Refusal(words, message)
     said: set[tuple[str, object]] = {(fact.wording, fact.outcome) for fact in book.facts}
     said |= {(rule.wording, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
     said |= {(fact.wording, fact.outcome) for example in book.examples for fact in example.facts}
     spoken = {key for key, _ in said if key in book.wordings}
     phrases: list[str] = []
     warned = set()
-    for key, affirmed, where in uses:
+    for key, affirmed, words in uses:
         if (key, affirmed) in said or (key, affirmed) in warned or (book.closed_world and key in spoken):
             continue
         warned.add((key, affirmed))
-        wording, words = book.wordings[key], words_at(where)
+        wording = book.wordings[key]
         if key in spoken:
             advice = (
                 " Without “Whatever cannot be shown is false.”, a “not” holds only where it is stated or concluded."

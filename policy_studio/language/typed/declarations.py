@@ -27,7 +27,6 @@ _OPENINGS: Final[dict[str, Form]] = {
     "there may be other": "open",
 }
 _SUBJECT_WORDS = ("a", "an", "each", "every")
-DECLARING_WORDS = frozenset({*_SUBJECT_WORDS, *(opening.split()[0] for opening in _OPENINGS)})
 
 
 def form_of(piece: Piece) -> tuple[Form, int] | None:
