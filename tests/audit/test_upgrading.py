@@ -11,7 +11,7 @@ from policy_studio.actions.log_reading import latest_checkpoint
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.audit import schema
 from policy_studio.audit.model import LogError
-from tests.audit.support import SUPPLIERS, meddle, query
+from tests.audit.support import meddle, query
 
 RELEASED = Path(__file__).parents[1] / "formats" / "1"
 
@@ -43,7 +43,7 @@ def test_an_act_that_adds_nothing_upgrades_nothing(older):
     before = older.read_bytes()
     log_changes.submit(older, Policy.load(RELEASED / "expenses.policy"), actor="Dana")
     with pytest.raises(LogError, match="does not hold this version"):
-        log_changes.approve(older, Policy.load(SUPPLIERS), "Fit for use", actor="Dana")
+        log_changes.approve(older, Policy.from_text("Bob is blue."), "Fit for use", actor="Dana")
     assert older.read_bytes() == before
 
 
