@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import NOTICE, check_destination
 from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.replay import RunReplay
 from policy_studio.analysis.advice.advice import Advice, advise
@@ -42,13 +42,13 @@ class WrittenNotice:
 
 def trial_notice(session: Session, question: Question, advice: Advice, out: Path) -> WrittenNotice:
     """The caller has had the answer checked."""
-    check_destination(out, [".pdf"], ())
+    check_destination(out, NOTICE)
     return _write(Teller(session, question), session, question, advice, "a trial, not a recorded decision", out)
 
 
 def logged_notice(log: Path, number: int, out: Path) -> WrittenNotice:
     """From the log alone, never from today's files."""
-    check_destination(out, [".pdf"], [log])
+    check_destination(out, NOTICE, [log])
     shown = show_decision(log, number)
     if shown.problems:
         raise LogError(f"Decision {number} of {log} fails its check, so no notice is written. {shown.problems[0]}")

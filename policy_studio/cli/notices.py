@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import NOTICE, check_destination
 from policy_studio.actions.notices import logged_notice
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import FILE, data_options, json_option, print_json, print_lines
@@ -28,7 +28,7 @@ def notice(file: Path, which: str, out: Path, data: DataPaths, as_of: str | None
 
     Example: policy-studio notice decisions.db 3 --out notice.pdf
     """
-    check_destination(out, [".pdf"], [file, *data])
+    check_destination(out, NOTICE, [file, *data])
     if not (which.isdecimal() and len(which) <= 15):
         written = Policy.load(file).ask(which, data, as_of).notice(out)
     elif data or as_of:

@@ -13,9 +13,10 @@ import click
 
 from policy_studio.actions import lint as linting
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import CERTIFICATE, check_destination
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
+from policy_studio.evidence.files import replacing
 from policy_studio.evidence.options import DataPaths
 from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
@@ -93,7 +94,7 @@ def ask(
     Example: policy-studio ask expenses.policy "Is C10 payable?" --data data/
     """
     if certificate:
-        check_destination(certificate, (), [policy, *data])
+        check_destination(certificate, CERTIFICATE, [policy, *data])
     with collector_paused():
         decision = Policy.load(policy).ask(question, data, as_of, max_depth)
         gc.freeze()  # the run is kept to the end, so the collector need never go through it
@@ -110,7 +111,8 @@ def ask(
     if certificate and decision.over_budget:
         decision.warnings.append(f"It has no certificate, so {certificate} is not written.")
     elif certificate:
-        certificate.write_text(json.dumps(decision.certificate(), indent=1, ensure_ascii=False), encoding="utf-8")
+        with replacing(certificate) as draft:
+            draft.write_text(json.dumps(decision.certificate(), indent=1, ensure_ascii=False), encoding="utf-8")
     if as_json:
         report: dict[str, object] = {
             "question": decision.question,

@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 
 from policy_studio.actions import reviewing
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import REVIEW, check_destination
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
 from policy_studio.cli.progress import progress_bar
 from policy_studio.evidence.options import DataPaths
-from policy_studio.reports.spreadsheet import SUFFIXES
 
 
 @click.command()
@@ -30,7 +29,7 @@ def review(policy: Path, decisions: Path, data: DataPaths, as_of: str | None, ou
     Example: policy-studio review expenses.policy decisions.csv --data data/
     """
     if out:
-        check_destination(out, SUFFIXES, [policy, decisions, *data])
+        check_destination(out, REVIEW, [policy, decisions, *data])
     with progress_bar("Reviewing") as progress:
         found = reviewing.review(Policy.load(policy), decisions, data, as_of, progress)
     if out:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import platform
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio import __version__
+from policy_studio.actions.destinations import Output, check_destination, json_object, pdf_title
 from policy_studio.actions.lab_runs import LabReport, LabRequest, ProgressBars
 from policy_studio.evidence.files import replacing
 from policy_studio.lab.cnf import experiment as cnf
@@ -22,11 +22,13 @@ from policy_studio.lab.proofs.generator import generate
 from policy_studio.lab.proofs.questions import DataSet, from_files
 from policy_studio.lab.report import on_cnf, on_proofs
 from policy_studio.lab.report.blocks import Block, Heading, Paragraph, Table
-from policy_studio.lab.report.pdf import pdf
+from policy_studio.lab.report.pdf import TITLE, pdf
 from policy_studio.logic.errors import InputError
 
 _GENERATED: Final = (1_800, 900)
 _QUICK_GENERATED: Final = (180, 54)
+_REPORT: Final = Output("a lab report", (".pdf",), lambda path: pdf_title(path) == TITLE)
+_FIGURES: Final = Output("the lab's figures", (".json",), lambda path: "Policy Studio" in json_object(path)["versions"])
 
 
 def run(request: LabRequest, bars: ProgressBars) -> LabReport:
@@ -44,7 +46,7 @@ def run(request: LabRequest, bars: ProgressBars) -> LabReport:
 
 def _stages(request: LabRequest, bars: ProgressBars) -> Iterator[tuple[list[proofs.Findings], cnf.Findings | None]]:
     data_sets = list(_data_sets(request)) if request.proofs else []
-    _prepare(request.out)
+    _prepare(request)
     on_data = []
     for number, data in enumerate(data_sets, 1):
         with bars(f"Proofs, data set {number} of {len(data_sets)}") as progress:
@@ -62,14 +64,16 @@ def _data_sets(request: LabRequest) -> Iterator[DataSet]:
         yield from_files(*request.files, request.train_size, test_size if request.quick else None)
 
 
-def _prepare(folder: Path) -> None:
-    """Before the long work, so that none of it is lost."""
+def _prepare(request: LabRequest) -> None:
+    """Make the folder and check both files' places before the long work, so that none of it is lost."""
+    folder = request.out
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"The report cannot be written in {folder}: {cause}. Choose another folder.") from None
+    for output in (_FIGURES, _REPORT):
+        check_destination((folder / request.name).with_suffix(output.suffixes[0]), output, request.files or ())
 
 
 def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None) -> Iterator[str]:

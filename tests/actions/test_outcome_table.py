@@ -145,8 +145,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, name):
     def disk_full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    (tmp_path / name).write_text("last month")
+    OutcomeTable(tmp_path / name, []).write()
+    before = (tmp_path / name).read_bytes()
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(InputError, match="No space left"):
         OutcomeTable(tmp_path / name, []).write()
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "last month")]
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [(name, before)]

@@ -76,6 +76,15 @@ def test_an_unusable_call_is_refused_before_anything_is_written(program, without
     assert [path.name for path in Path().iterdir()] == ["taken"]
 
 
+@pytest.mark.parametrize("name", ["cnf.json", "cnf.pdf"])
+def test_only_the_labs_own_files_are_replaced(program, without, name):
+    without("torch")
+    assert [program("lab", "cnf", "--quick", "--out", ".").status for _ in range(2)] == [0, 0]
+    Path(name).write_text('{"mine": 1}')
+    result = program("lab", "cnf", "--quick", "--out", ".")
+    assert (result.status, "never overwritten" in result.err, Path(name).read_text()) == (2, True, '{"mine": 1}')
+
+
 def test_both_experiments_make_one_report(program, without, theories):
     without("torch")
     train = theories(

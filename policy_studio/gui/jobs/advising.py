@@ -58,8 +58,7 @@ def review(inputs: Inputs, decisions: Path) -> Review:
 
 
 def save_review(found: Review, out: Path, inputs: tuple[Path, ...]) -> None:
-    from policy_studio.actions.destinations import check_destination
-    from policy_studio.reports.spreadsheet import SUFFIXES
+    from policy_studio.actions.destinations import REVIEW, check_destination
 
-    check_destination(out, SUFFIXES, inputs)
+    check_destination(out, REVIEW, inputs)
     found.write(out)

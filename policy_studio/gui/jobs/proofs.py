@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import CERTIFICATE, check_destination
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.verification import Verification, policy_of, verify
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
@@ -86,7 +86,7 @@ def ask(inputs: Inputs, question: str) -> Checked:
 
 
 def write_certificate(inputs: Inputs, question: str, out: Path) -> None:
-    check_destination(out, (), [*inputs.data, *filter(None, [inputs.path])])
+    check_destination(out, CERTIFICATE, [*inputs.data, *filter(None, [inputs.path])])
     certificate = inputs.run([question]).ask(question).certificate()
     with replacing(out) as draft:
         draft.write_text(json.dumps(certificate, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -14,14 +14,14 @@ from policy_studio.lab.report.blocks import Block, Charts
 from policy_studio.lab.report.charts import svg
 from policy_studio.locations import resource
 
-_TITLE: Final = "Checked proofs and plausible guesses"
+TITLE: Final = "Checked proofs and plausible guesses"
 
 
 def pdf(blocks: Sequence[Block]) -> bytes:
     return typst.compile(
         Path(__file__).with_name("layout.typ").read_bytes(),
         font_paths=typst.Fonts(include_system_fonts=False, font_paths=[str(resource("fonts"))]),
-        sys_inputs={"title": _TITLE, "blocks": json.dumps(list(map(_data, blocks)))},
+        sys_inputs={"title": TITLE, "blocks": json.dumps(list(map(_data, blocks)))},
     )
 
 
