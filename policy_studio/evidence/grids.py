@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.evidence import limits
@@ -51,6 +51,13 @@ class Row(NamedTuple):
     fault: str = ""  # why it cannot be split into cells
 
 
+class MarkedTotal(NamedTuple):
+    """What a workbook says of a row that it marks as a total."""
+
+    declared: bool = False  # it is the total row of a range that was formatted as a table
+    columns: frozenset[int] = frozenset()  # those whose formula adds up cells above or below it in the same column
+
+
 @dataclass(frozen=True, slots=True)
 class Grid:
     label: str  # "claims.csv", or "data.xlsx (Claims)"
@@ -60,6 +67,7 @@ class Grid:
     point_likely: bool = False  # its format comes from programs that write a decimal point
     keyed: bool = False  # the first row is the headings, as with JSON objects
     hidden: bool = False
+    totals: Mapping[int, MarkedTotal] = field(default_factory=dict)  # by row number
 
 
 class Budget:

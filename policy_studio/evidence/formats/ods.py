@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from policy_studio.evidence.formats.excel import NO_DAY, shown_figure
+from policy_studio.evidence.formats.totals import TotalFinder, from_open_formula
 from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import (
     MERGED,
@@ -33,6 +34,7 @@ _MOST_SPACES: Final = 100
 def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
     budget, hidden_styles, number = Budget(name), set(), 1
     pagers: dict[Element, Pager] = {}
+    finders: dict[Element, TotalFinder] = {}
     for element, path in elements(archive, "content.xml", ("table-row", "table-properties")):
         if local(element.tag) == "table-properties":
             if attributes(element).get("display") == "false":
@@ -41,8 +43,9 @@ def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
         table = next(parent for parent in reversed(path) if parent.tag == f"{_TABLE}table")
         if table not in pagers:
             pagers[table], number = Pager(scratch), 1
+            finders[table] = TotalFinder(table.get(f"{_TABLE}name", ""))
         times = _times(element, "rows")
-        if any(map(is_filled, cells := _cells(element, name))):
+        if any(map(is_filled, cells := _cells(element, name, number, finders[table]))):
             budget.spend(times, len(cells))
             for offset in range(times):
                 pagers[table].add(Row(number + offset, cells))
@@ -50,7 +53,7 @@ def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
     grids = []
     for table, pager in pagers.items():
         sheet, hidden = table.get(f"{_TABLE}name", ""), table.get(f"{_TABLE}style-name", "") in hidden_styles
-        grids.append(Grid(sheet_label(name, sheet), sheet, pager.rows(), hidden=hidden))
+        grids.append(Grid(sheet_label(name, sheet), sheet, pager.rows(), hidden=hidden, totals=finders[table].totals))
     return grids
 
 
@@ -58,13 +61,15 @@ def _times(element: Element, what: str) -> int:
     return max(int(element.get(f"{_TABLE}number-{what}-repeated", 1)), 1)
 
 
-def _cells(row: Element, name: str) -> list[Cell]:
+def _cells(row: Element, name: str, number: int, finder: TotalFinder) -> list[Cell]:
     """A run of blanks is made only when something follows it: a sheet pads its rows to the last column."""
     cells: list[Cell] = []
     blanks = 0
     for element in row:
         cell = MERGED if element.tag == f"{_TABLE}covered-table-cell" else _cell(element)
         times = _times(element, "columns")
+        if formula := element.get(f"{_TABLE}formula"):
+            finder.add(from_open_formula(formula), number, len(cells) + blanks)
         if cell == "":
             blanks += times
         elif blanks or times > 1:

@@ -6,15 +6,19 @@ import posixpath
 import re
 from array import array
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import Final
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
+from policy_studio.evidence.formats.addresses import DIGITS, area, column_index
 from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
+from policy_studio.evidence.formats.totals import SheetTable, TotalFinder
 from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
+from policy_studio.evidence.names import shown
 from policy_studio.evidence.rows import Pager, Rows
 from policy_studio.evidence.scratch import Scratch
 
@@ -26,7 +30,6 @@ _BUILT_IN: Final = (
     | {22: "yyyy-mm-dd h:mm"}
 )
 _ESCAPE: Final = re.compile("_x([0-9A-Fa-f]{4})_")
-_DIGITS: Final = "0123456789"
 _MOST_REMEMBERED: Final = 100_000
 _TRUE: Final = ("1", "true")
 
@@ -51,12 +54,29 @@ class _SharedStrings:
         return self._rest[self._ends[later] : self._ends[later + 1]].decode(errors="surrogatepass")
 
 
+class _Formulas:
+    """Passes a sheet's formulas to its TotalFinder. Of cells that share a formula, only the first spells it out."""
+
+    def __init__(self, finder: TotalFinder) -> None:
+        self._finder = finder
+        self._shared: dict[str | None, tuple[str, tuple[int, int]]] = {}
+
+    def add(self, formula: Element, row: int, column: int) -> None:
+        text, written_at = formula.text or "", (row, column)
+        if formula.get("t") == "shared":
+            if text:
+                self._shared[formula.get("si")] = text, written_at
+            text, written_at = self._shared.get(formula.get("si"), ("", written_at))
+        self._finder.add(text, row, column, written_at)
+
+
 class _Workbook:
     def __init__(self, archive: ZipFile, name: str, scratch: Scratch) -> None:
         self._archive = archive
         self._name = name
         self._scratch = scratch
         self._budget = Budget(name)
+        self._members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
         main = next(part for _, role, part in self._links("") if role == "officeDocument")
         if not main.endswith(".xml"):
             raise ValueError("it is in Excel's binary format")
@@ -72,13 +92,14 @@ class _Workbook:
         self._number = lru_cache(_MOST_REMEMBERED)(self._read_number)
 
     def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
-        """The id, role and path of each part that this one refers to."""
-        folder, file = posixpath.split(part)
-        members = {member.lower().replace("\\", "/"): member for member in self._archive.namelist()}
-        links = members[posixpath.join(folder, "_rels", f"{file}.rels").lower()]
-        for link, _ in elements(self._archive, links, ("Relationship",)):
-            target = posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/")
-            yield link.attrib["Id"], posixpath.basename(link.attrib["Type"]), members.get(target.lower(), target)
+        """Yield the id, role and member of each part that this one refers to, and that the package has."""
+        folder, file = posixpath.split(part.replace("\\", "/"))
+        links = self._members.get(posixpath.join(folder, "_rels", f"{file}.rels").lower())
+        for link, _ in elements(self._archive, links, ("Relationship",)) if links else ():
+            target = posixpath.normpath(posixpath.join(folder, link.get("Target", "").replace("\\", "/")))
+            path = target.lstrip("/").lower()
+            if member := self._members.get(path) or self._members.get(unquote(path)):
+                yield link.attrib["Id"], posixpath.basename(link.attrib["Type"]), member
 
     def _read_formats(self, part: str) -> Iterator[tuple[str, NumberFormat]]:
         codes, styles = dict(_BUILT_IN), []
@@ -92,38 +113,51 @@ class _Workbook:
     def grids(self) -> Iterator[Grid]:
         parts = {link: (role, part) for link, role, part in self._linked}
         for sheet in self._sheets:
+            name, hidden = sheet["name"], sheet.get("state", "visible") != "visible"
+            if not sheet.get("id"):
+                continue  # Excel lists the macro modules of an old workbook as sheets without a part.
+            if sheet["id"] not in parts:
+                raise ValueError(f"its sheet {shown(name)} is missing")
             role, part = parts.pop(sheet["id"])
             if role == "worksheet":
-                hidden = sheet.get("state", "visible") != "visible"
-                yield Grid(sheet_label(self._name, sheet["name"]), sheet["name"], self._rows(part), hidden=hidden)
+                finder = TotalFinder(name, self._tables(part))
+                rows = self._rows(part, _Formulas(finder))
+                yield Grid(sheet_label(self._name, name), name, rows, hidden=hidden, totals=finder.totals)
 
-    def _rows(self, part: str) -> Rows:
+    def _tables(self, sheet: str) -> Iterator[SheetTable]:
+        for part in {part for _, role, part in self._links(sheet) if role == "table"}:
+            for table, _ in elements(self._archive, part, ("table",)):
+                columns = (_unescaped(it.get("name", "")) for it in table.iter() if local(it.tag) == "tableColumn")
+                has_total_row = table.get("totalsRowCount", "0") != "0"
+                yield SheetTable(table.get("displayName", ""), tuple(columns), area(table.attrib["ref"]), has_total_row)
+
+    def _rows(self, part: str, formulas: _Formulas) -> Rows:
         pager, merged, number = Pager(self._scratch), [], 0
         for element, _ in elements(self._archive, part, ("row", "mergeCell")):
             if local(element.tag) == "mergeCell":
-                first, _colon, last = element.attrib["ref"].partition(":")
-                (top, left), (bottom, right) = _place(first), _place(last or first)
-                merged.append((top, bottom, left, right))
+                merged.append(area(element.attrib["ref"]))
                 continue
             number = int(element.get("r", number + 1))
-            if any(map(is_filled, cells := self._cells(element))):
+            if any(map(is_filled, cells := self._cells(element, number, formulas))):
                 self._budget.spend(1, len(cells))
                 pager.add(Row(number, cells))
         return mark_merged(pager.rows(), merged, self._budget)
 
-    def _cells(self, row: Element) -> list[Cell]:
+    def _cells(self, row: Element, number: int, formulas: _Formulas) -> list[Cell]:
         space = row.tag.removesuffix("row")
         value_tag, formula_tag = f"{space}v", f"{space}f"
         cells: list[Cell] = []
         column, strings = -1, self._strings.first
         for element in row.findall(f"{space}c"):
             reference = element.get("r")
-            column = _column(reference.rstrip(_DIGITS)) if reference else column + 1
+            column = column_index(reference.rstrip(DIGITS)) if reference else column + 1
+            if (formula := element.find(formula_tag)) is not None:
+                formulas.add(formula, number, column)
             sort, value = element.get("t", "n"), element.findtext(value_tag)
             cell: Cell
             if sort == "s" and value in strings:
                 cell = strings[value]
-            elif (not value or value == "0") and element.find(formula_tag) is not None and self._stale(sort, value):
+            elif (not value or value == "0") and formula is not None and self._stale(sort, value):
                 cell = UNCALCULATED
             elif sort == "inlineStr":
                 cell = "".join(map(_text, element.findall(f"{space}is"))) or value or ""
@@ -163,15 +197,3 @@ def _text(string: Element) -> str:
 
 def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
-
-
-@cache
-def _column(letters: str) -> int:
-    if not re.fullmatch("[A-Z]{1,3}", letters):
-        raise ValueError("a cell has no address")
-    return sum((ord(letter) - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters))) - 1
-
-
-def _place(reference: str) -> tuple[int, int]:
-    letters = reference.rstrip(_DIGITS)
-    return int(reference[len(letters) :]), _column(letters)
