@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.destinations import check_destination
+from policy_studio.actions.destinations import OUTCOMES, check_destination
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.scratch import Scratch
 from policy_studio.logic.stretches import Stretch, Stretches
-from policy_studio.reports.spreadsheet import SUFFIXES, Entry, Sheet, write_sheets
+from policy_studio.reports.spreadsheet import Entry, Sheet, write_sheets
 
 Records: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -30,7 +30,7 @@ class _Answered(NamedTuple):
 class OutcomeTable:
     def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
         """Make it before deciding, so that a bad path is refused before anything is recorded."""
-        check_destination(path, SUFFIXES, inputs)
+        check_destination(path, OUTCOMES, inputs)
         self._path = path
         self._questions: list[tuple[Entry, ...]] = []
         self._outcomes: dict[str, None] = {}

@@ -82,7 +82,8 @@ def record_run(
     answers: Counter[str] = Counter()
     with writing(Path(log), actor_named(actor), create=True) as writer, collector_paused():
         recorder = RunRecorder(writer, run.session, run.data)
-        recorder.start(policy.path.name if policy.path else "", planned, __version__, rows.split if rows else {})
+        further = {"asked": True} if asked else rows.split if rows else {}
+        recorder.start(policy.path.name if policy.path else "", planned, __version__, further)
         for group, commit in _paged_groups(rows, recorder) if rows else _checked_groups(decisions, recorder):
             try:
                 ids = commit()

@@ -42,8 +42,8 @@ class RunRecorder:
         self.position = 0
         self.ids = array("q")
 
-    def start(self, policy_name: str, planned: int, program: str, split: Json) -> None:
-        """`split` holds the fields that say how its proofs are stored, if it goes by pages."""
+    def start(self, policy_name: str, planned: int, program: str, further: Json) -> None:
+        """Log the evidence and the run's event. `further` holds the fields that only some runs have."""
         session, policy = self._session, self._session.encoded_policy
         packer = RecordPacker(session.evidence, policy["wordings"])
         self._tables = packer.tables
@@ -52,11 +52,13 @@ class RunRecorder:
             "program": program,
             "format": encoding.FORMAT,
             "policy": policy["sha256"],
+            "name": policy_name,
             "planned": planned,
             "files": [[file.name, file.sha256] for file in self._data.files],
+            "numbered": [table.file for table in self._data.tables if not table.has_ids],
             "corrections": self._data.corrections,
             **run_setting(session, packer),
-            **split,
+            **further,
         }
         with self._writer.transaction() as (log, batch):
             ensure_policy(log, batch, policy["text"], policy_name)
