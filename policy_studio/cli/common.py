@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -14,12 +13,15 @@ from typing import Any, Final, Protocol
 import click
 
 from policy_studio.evidence.options import CHOICES, DataPaths, ReadingOptions
+from policy_studio.language.problems import PolicyError
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.terminal import safe_line
+from policy_studio.workers.addresses import is_private
 
 FOUND: Final = 1
 UNUSABLE: Final = 2
 
 FILE: Final = click.Path(path_type=Path)
-_CONTROLS: Final = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class WindowOpener(Protocol):
@@ -28,9 +30,23 @@ class WindowOpener(Protocol):
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 actor_option = click.option("--actor", metavar="NAME", help="Who signs. By default, your login.")
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which is sent the case data."
-)
+
+
+def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
+    """The command gets `scheduler`. An address that would expose the case data is refused before the command starts."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which is sent the case data.")
+    @click.option("--allow-clear-text", is_flag=True, help="Accept a scheduler on another computer without TLS.")
+    @functools.wraps(command)
+    def with_scheduler(scheduler: str | None, allow_clear_text: bool, **others: Any) -> int:
+        if scheduler and not (allow_clear_text or is_private(scheduler)):
+            raise InputError(
+                f"The scheduler at “{scheduler}” is not on loopback, so the policy and the case data would cross the "
+                "network in clear text. Use a tls:// address, or give --allow-clear-text if clear text will do."
+            )
+        return command(scheduler=scheduler, **others)
+
+    return with_scheduler
 
 
 def data_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -60,9 +76,23 @@ def print_json(data: Mapping[str, Any]) -> None:
 
 
 def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
-    """Users' text stays text: no control character of theirs reaches the terminal."""
+    """Print each item as exactly one line. Commands print all text through this, since any of it may be a user's."""
     for line in lines:
-        _print(_CONTROLS.sub("\ufffd", line), err=err)
+        _print("\n".join(map(safe_line, line.split("\n"))), err=err)
+
+
+def print_fault(message: str, error: Exception | None = None) -> None:
+    """Print why a command failed on standard error: one line, or one for each error in a policy."""
+    lines = [message]
+    if isinstance(error, PolicyError):
+        lines = [str(PolicyError([one], error.source)) for one in error.problems if one.severity == "error"]
+    elif isinstance(error, click.UsageError) and error.ctx:
+        hint = f"Try '{error.ctx.command_path} --help' for help."
+        if isinstance(error, click.exceptions.NoArgsIsHelpError):
+            lines = message.splitlines()
+        else:
+            lines = [*error.ctx.get_usage().splitlines(), hint, "", f"Error: {message}"]
+    print_lines(lines, err=True)
 
 
 def _print(text: str, *, err: bool = False) -> None:

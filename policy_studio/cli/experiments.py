@@ -130,10 +130,10 @@ def _run(
         print_json(report.results)
     else:
         width = min(max(shutil.get_terminal_size().columns, 40), 110)
-        wrapped = (
-            textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False) for text in report.paragraphs
-        )
-        print_lines([*report.tables, "\n\n".join(wrapped)])
+        print_lines(report.tables)
+        for number, text in enumerate(report.paragraphs):
+            lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+            print_lines(["", *lines] if number else lines)
     return 0 if report.sound else FOUND
 
 

@@ -10,6 +10,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
 import argparse
 import json
 from pathlib import Path
+from typing import NoReturn
 
 from policy_studio.actions.report_checking import Examination
 from policy_studio.checker.certificate import load_json
@@ -17,12 +18,18 @@ from policy_studio.checker.checkpoint import check_checkpoint
 from policy_studio.checker.rejection import MALFORMED, Rejected
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.terminal import safe_line
 from policy_studio.reports import pack
 from policy_studio.reports.verdict import ReportVerdict
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(safe_line(message))  # It may quote a file's name.
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         description="Check an audit pack, a report or a certificate of Policy Studio.",
         epilog="Exit status: 0 valid; 1 not valid; 2 the input is unusable.",
     )
@@ -38,13 +45,12 @@ def main() -> int:
         if options.json:
             whole = {"severity": "error", "line": 0, "column": 0, "message": message}
             print(json.dumps({"error": message, "source": "", "problems": [whole]}, indent=2))
-        parser.exit(2, f"{message}\n")
+        parser.exit(2, f"{safe_line(message)}\n")
     if options.json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:
         for line in verdict.lines():
-            shown = "".join(character if character.isprintable() else "?" for character in line)
-            print(shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+            print(safe_line(line).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 0 if verdict.valid else 1
 
 

@@ -142,7 +142,7 @@ def _unproved(decision: Decision, why: str, as_json: bool) -> int:
         print_json(report | {"missing": [], "warnings": warnings, "reasons": [], "premises": []})
         return 0
     if answer.kind == "names":
-        print_lines([f"{decision.question}  {len(answer.names):,} (a trial, not checked)", "", "\n".join(answer.names)])
+        print_lines([f"{decision.question}  {len(answer.names):,} (a trial, not checked)", "", *answer.names])
     else:
         print_lines([f"{decision.question}  {ANSWER_SYMBOLS[answer.kind]} {answer} (a trial, not checked)"])
     print_lines((f"warning: {warning}" for warning in warnings), err=True)
@@ -210,7 +210,7 @@ def test(policy: Path, expected: Path | None, data: DataPaths, as_of: str | None
             print_lines([f"      {result.found}"] if result.found else [])
     if not report.results:
         print_lines(["There is nothing to test. Add a heading “## Example: …”, some facts, and “Expect that …”."])
-    print_lines([f"\nRules exercised: {len(report.rules) - len(unexercised)} of {len(report.rules)}."])
+    print_lines(["", f"Rules exercised: {len(report.rules) - len(unexercised)} of {len(report.rules)}."])
     print_lines(
         f"  not exercised, line {rule.line}: {shorten(rule.text, 100, placeholder=' …')}" for rule in unexercised
     )

@@ -1,0 +1,27 @@
+"""Making text safe to print on a terminal. The command line and the audit pack's checker print every line through it."""
+
+from __future__ import annotations
+
+import unicodedata
+from typing import Final
+
+_BREAKS: Final = "\t\n\r\u2028\u2029"
+_JOINERS: Final = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them.
+# Controls, format characters such as the bidirectional overrides, and the surrogates that stand for a name's raw bytes.
+_UNSAFE_CATEGORIES: Final = ("Cc", "Cf", "Cs")
+
+
+def safe_line(text: str) -> str:
+    """Return the text as one line that cannot command a terminal, reorder its neighbours or pass for two lines.
+
+    A tab or a line break becomes a space. Any other control or invisible format character becomes U+FFFD.
+    """
+    return text if text.isprintable() else "".join(map(_shown, text))
+
+
+def _shown(character: str) -> str:
+    if character in _BREAKS:
+        return " "
+    if unicodedata.category(character) in _UNSAFE_CATEGORIES and character not in _JOINERS:
+        return "\ufffd"
+    return character
