@@ -21,7 +21,12 @@ CHOICES: Final = {"dates": (DAY_FIRST, MONTH_FIRST), "decimal": (POINT, COMMA), 
 # As a column's field: the column is left out, or it names the records.
 IGNORED: Final = "(ignored)"
 RECORD_NAME: Final = "(name)"
+# What a run does with the records that the log holds from the policy's earlier runs.
+USE: Final = "use"
+IGNORE: Final = "ignore"
+EARLIER_CHOICES: Final = (USE, IGNORE)
 CORRECTIONS_SUFFIX: Final = ".columns.json"
+_GENERAL_SETTINGS: Final = (*CHOICES, "encoding", "earlier")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,7 @@ class ReadingOptions:
     percent: str = ""
     encoding: str = ""
     tables: Mapping[str, TableCorrection] = field(default_factory=dict)  # by label, in which * stands for anything
+    earlier: str = ""  # one of EARLIER_CHOICES, once the user has chosen
 
     def __post_init__(self) -> None:
         columns = (column for table in self.tables.values() for column in table.columns.values())
@@ -54,6 +60,8 @@ class ReadingOptions:
             for name, choices in CHOICES.items():
                 if getattr(settings, name) not in ("", *choices):
                     raise InputError(f"“{name}” is {' or '.join(choices)}, not “{getattr(settings, name)}”.")
+        if self.earlier not in ("", *EARLIER_CHOICES):
+            raise InputError(f"“earlier” is {' or '.join(EARLIER_CHOICES)}, not “{self.earlier}”.")
         try:
             b" ".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, ValueError):
@@ -77,7 +85,7 @@ class ReadingOptions:
         return replace(self, tables={**self.tables, label: replace(table, columns=columns | {heading: correction})})
 
     def over(self, saved: ReadingOptions) -> ReadingOptions:
-        general = {name: getattr(self, name) or getattr(saved, name) for name in (*CHOICES, "encoding")}
+        general = {name: getattr(self, name) or getattr(saved, name) for name in _GENERAL_SETTINGS}
         return ReadingOptions(**general, tables={**saved.tables, **self.tables})
 
     def as_json(self) -> dict[str, object]:
@@ -115,7 +123,7 @@ def load_corrections(policy: Path | None) -> ReadingOptions:
         return ReadingOptions()
     text = read_sentences(path)
     try:
-        general = _settings(json.loads(text), (*CHOICES, "encoding"), "tables")
+        general = _settings(json.loads(text), _GENERAL_SETTINGS, "tables")
         tables = {}
         for label, written in general.pop("tables", {}).items():
             table = _settings(written, ("holds",), "columns")

@@ -242,7 +242,7 @@ class TestCorrections:
         assert (data.corrections, data.refused_rows) == (saved, 0)
 
     def test_they_survive_saving(self, path):
-        options = ReadingOptions(dates="day-first").corrected(
+        options = ReadingOptions(dates="day-first", earlier="use").corrected(
             "a.csv", "Betrag", ColumnCorrection("amount", decimal="comma")
         )
         save_corrections(path, options)
@@ -254,6 +254,7 @@ class TestCorrections:
             ("{", "cannot be read as column corrections"),
             ('{"date": "day-first"}', "“date” is no setting"),
             ('{"dates": "european"}', "day-first or month-first"),
+            ('{"earlier": "yes"}', "use or ignore"),
             ('{"encoding": "rot13"}', "is no encoding"),
             ('{"tables": {"*": {"holds": "cats"}}}', "which the policy lacks"),
             ('{"tables": {"*": {"holds": "claim", "columns": {"Nr": {"field": "cost"}}}}}', "no field of a claim"),
