@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
@@ -16,11 +16,14 @@ from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, Page
 from policy_studio.audit.receipts import Cutter, departure
+from policy_studio.audit.standing import PolicyOverrides, policy_overrides
+from policy_studio.audit.versions import logged_version, with_line_feeds
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.checkpoint import check_checkpoint
 from policy_studio.checker.rejection import MALFORMED, Rejected
-from policy_studio.evidence.files import replacing
+from policy_studio.evidence.files import read_sentences, replacing
 from policy_studio.evidence.model import DataProblem
+from policy_studio.language.reading import read_policy
 from policy_studio.logic.encoding import Json, text_hash
 from policy_studio.logic.errors import InputError
 
@@ -68,12 +71,34 @@ def version_named(written: str) -> str:
         return written.lower()
     if not Path(written).is_file():
         raise InputError(f"“{written}” is neither the start of a policy version's hash nor a policy's file.")
-    return text_hash(Policy.load(written).text)
+    return text_hash(with_line_feeds(read_sentences(Path(written))))
+
+
+def as_logged(policy: Policy, log: Path) -> Policy:
+    """Return the policy with the line endings under which the log holds this version, if it does.
+
+    A certificate hashes its policy's exact text, so only then does a run keep the version's author and approvals.
+    """
+    if not log.is_file():
+        return policy
+    with reading(log) as opened:
+        version = logged_version(opened, policy.text)
+    if version is None or version["text"] == policy.text:
+        return policy
+    return Policy(read_policy(version["text"], str(policy.path or "")), policy.path)
+
+
+def overrides_for(log: Path, policy: Policy, numbered_rows: Mapping[str, int]) -> PolicyOverrides:
+    """Return the overrides that bear on answers which the policy gives now, such as those of a trial."""
+    with reading(log) as opened:
+        version = logged_version(opened, policy.text)
+        sha256 = version["sha256"] if version else text_hash(policy.text)
+        return policy_overrides(opened, sha256, policy.path.name if policy.path else "", numbered_rows)
 
 
 def decision_row(log: Path, number: int) -> DecisionRow:
     with reading(log) as opened:
-        return History(opened).row(opened.decision(number))
+        return History(opened).rows([opened.decision(number)])[0]
 
 
 def logged_decisions(
@@ -86,7 +111,7 @@ def logged_decisions(
     with reading(log) as opened:
         cutter = Cutter(opened, checkpoint)
         leaves = opened.decisions() if ids is None else [opened.live_decision(number) for number in ids]
-        yield from (cutter.cut(leaf) for leaf in leaves if leaf.payload)
+        yield from cutter.cut([leaf for leaf in leaves if leaf.payload])
 
 
 def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -> LoggedDecision:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from string import digits
 
 from policy_studio.language.english import English, name_text
@@ -138,6 +140,21 @@ def named_in(question: Question) -> tuple[tuple[str, str], ...]:
     terms = walk(query_term(question.query))
     records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
     return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))
+
+
+def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, tuple[tuple[str, str], ...]]:
+    """Return an asked question as it is to be logged, with the records that it is about.
+
+    One that means an outcome takes that outcome's words, so that it is the same case however it was typed.
+    """
+    named = named_in(question)
+    for outcome in policy.book.outcomes:
+        asked = OutcomeQuestions(policy, outcome)
+        places = ([record for record in named if record[0] == variable.kind] for variable in outcome.variables)
+        for records in product(*places):
+            if asked.query_about(records) == question.query:
+                return replace(question, text=asked.about(records).text), records
+    return question, named
 
 
 def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:

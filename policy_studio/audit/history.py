@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log, entry_name
@@ -12,19 +13,15 @@ from policy_studio.audit.model import (
     DecisionRow,
     LoggedErasure,
     LogState,
-    Override,
     PolicyVersion,
     RunInfo,
 )
 from policy_studio.audit.payloads import positions_in
+from policy_studio.audit.standing import Standings, override_at
 from policy_studio.audit.stored_runs import is_split
-from policy_studio.checker.checkpoint import fingerprint
+from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.logic.encoding import Json
-
-
-def act_of(event: Json) -> Act:
-    return Act(event["actor"], fingerprint(event["key"]), event["time"])
 
 
 class History:
@@ -33,23 +30,19 @@ class History:
         events = log.events
         approvals: dict[str, list[Approval]] = defaultdict(list)
         for position, event in events["approval"].items():
-            approvals[event["policy"]].append(Approval(act_of(event), event["meaning"], position))
+            approvals[event["policy"]].append(Approval(Act.of(event), event["meaning"], position))
         self.policies = {
             event["sha256"]: PolicyVersion(
-                event["sha256"], event["name"], act_of(event), tuple(approvals[event["sha256"]])
+                event["sha256"], event["name"], Act.of(event), tuple(approvals[event["sha256"]])
             )
             for event in events["policy"].values()
         }
-        self.overrides: dict[int, list[Override]] = defaultdict(list)
-        for position, event in events["override"].items():
-            self.overrides[event["decision"]].append(
-                Override(act_of(event), event["answer"], event["reason"], position)
-            )
+        self.standings = Standings(log)
         self._erasures: list[LoggedErasure] = []
         self._erased_by: dict[int, LoggedErasure] = {}  # by the position of a decision
         for event in events["erasure"].values():
             blanked = sum(count for ranges in event["entries"].values() for _, count in ranges)
-            self._erasures.append(erasure := LoggedErasure(act_of(event), event["reason"], blanked))
+            self._erasures.append(erasure := LoggedErasure(Act.of(event), event["reason"], blanked))
             self._erased_by |= dict.fromkeys(positions_in(event["entries"].get("decision", ())), erasure)
         ends = {event["run"]: event for event in events["run end"].values()}
         self.runs = {
@@ -62,7 +55,7 @@ class History:
         return RunInfo(
             number,
             position,
-            act_of(start),
+            Act.of(start),
             self.policies[start["policy"]],
             start["as_of"],
             start["program"],
@@ -73,13 +66,20 @@ class History:
             split=is_split(start),
         )
 
-    def row(self, leaf: Leaf) -> DecisionRow:
-        if not leaf.payload:
-            if leaf.position not in self._erased_by:
-                place = entry_name(leaf.position, leaf.kind, leaf.decision)
-                raise DamagedLog(self._log.path, f"{place}: it is blank, but no erasure names it.")
-            return DecisionRow(leaf.decision or 0, erased=True, erasure=self._erased_by[leaf.position])
-        entry = leaf.as_decision
+    def rows(self, leaves: Iterable[Leaf]) -> list[DecisionRow]:
+        """Return these decisions, each with the standing answer of its case."""
+        leaves = list(leaves)
+        entries = {leaf.position: leaf.as_decision for leaf in leaves if leaf.payload}
+        self.standings.prefetch(entries)
+        return [self._live_row(entries[leaf.position]) if leaf.payload else self._erased_row(leaf) for leaf in leaves]
+
+    def _erased_row(self, leaf: Leaf) -> DecisionRow:
+        if leaf.position not in self._erased_by:
+            place = entry_name(leaf.position, leaf.kind, leaf.decision)
+            raise DamagedLog(self._log.path, f"{place}: it is blank, but no erasure names it.")
+        return DecisionRow(leaf.decision or 0, erased=True, erasure=self._erased_by[leaf.position])
+
+    def _live_row(self, entry: DecisionEntry) -> DecisionRow:
         run = self.runs[entry.run]
         return DecisionRow(
             entry.id,
@@ -91,7 +91,8 @@ class History:
             answer=entry.answer,
             outcome=entry.outcome,
             about=tuple((kind, name) for kind, name in entry.about),
-            overrides=tuple(self.overrides.get(entry.id, ())),
+            overrides=tuple(override_at(self._log, at) for at in self.standings.cases.overrides.get(entry.id, ())),
+            standing=self.standings.of(entry),
         )
 
     def messages(self) -> dict[int, list[DataProblem]]:
@@ -104,15 +105,18 @@ class History:
 
     def state(self) -> LogState:
         log = self._log
+        erased = (erasure["entries"].get("override", ()) for erasure in log.events["erasure"].values())
+        erased_overrides = sum(count for ranges in erased for _, count in ranges)
         return LogState(
             log.head["log"],
             log.size,
             log.decision_count,
             len(self._erased_by),
-            len(log.events["override"]),
+            len(log.events["override"]) + erased_overrides,
             log.head["root"],
-            act_of(log.head),
+            Act.of(log.head),
             tuple(self.policies.values()),
             tuple(self.runs.values()),
             tuple(self._erasures),
+            erased_overrides,
         )

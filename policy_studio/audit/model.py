@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date
 
+from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.evidence.model import DataFile, TableAccount
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
@@ -14,6 +15,10 @@ class LogError(InputError):
     """The log cannot be read or written."""
 
 
+def answer_text(answer: str | list[str]) -> str:
+    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
+
+
 @dataclass(frozen=True, slots=True)
 class Act:
     """Who did something, and when. A name is only a claim, so it comes with the fingerprint of its key."""
@@ -21,6 +26,10 @@ class Act:
     actor: str
     fingerprint: str
     time: str  # UTC, as 2026-03-10T09:00:00Z
+
+    @staticmethod
+    def of(event: Json) -> Act:
+        return Act(event["actor"], fingerprint(event["key"]), event["time"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +50,33 @@ class PolicyVersion:
 @dataclass(frozen=True, slots=True)
 class Override:
     by: Act
-    answer: str
+    answer: str | list[str]  # as in a certificate; the last release also logged free text
     reason: str
     position: int
+    decision: int  # the id of the one on which it was made
+    replaced: str | list[str]  # the policy's answer in that decision
+
+    @property
+    def answer_text(self) -> str:
+        return answer_text(self.answer)
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The one answer that stands for a case: that of its latest decision, or a person's."""
+
+    decision: int  # the id of the latest
+    answer: str | list[str] | None  # None if an erasure took it
+    override: Override | None = None  # if the answer is a person's; it may be carried over from an earlier decision
+    lapsed: Override | None = None  # if the policy's answer is no longer the one overridden: it needs a second look
+
+    @property
+    def answer_text(self) -> str:
+        return "erased" if self.answer is None else answer_text(self.answer)
+
+    @property
+    def carried_over(self) -> bool:
+        return self.override is not None and self.override.decision != self.decision
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +117,21 @@ class DecisionRow:
     run: int = 0
     policy: str = ""  # the SHA-256 of its text
     question: str = ""
-    answer: str | list[str] = ""  # as in a certificate
+    answer: str | list[str] = ""  # the policy's, as in a certificate
     outcome: str = ""  # which `Decide` it answers; empty for a question that was asked
     about: tuple[tuple[str, str], ...] = ()  # the kind and name of each record that the question names
-    overrides: tuple[Override, ...] = ()  # oldest first
+    overrides: tuple[Override, ...] = ()  # those made on this decision, oldest first
     erasure: LoggedErasure | None = None
+    standing: Standing | None = None  # of its case
 
     @property
     def answer_text(self) -> str:
-        return self.answer if isinstance(self.answer, str) else ", ".join(self.answer) or "none"
+        return answer_text(self.answer)
+
+    @property
+    def superseded_by(self) -> int | None:
+        """The id of its case's latest decision, if that is another."""
+        return self.standing.decision if self.standing and self.standing.decision != self.id else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +148,8 @@ class Filter:
     text: str = ""  # in the question, the answer or an override, in any case
     actor: str = ""
     run: int = 0
-    overridden: bool = False
+    overridden: bool = False  # an override was made on it, or carried over to it
+    second_look: bool = False  # it is its case's latest, and an override on the case has lapsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,12 +166,13 @@ class LogState:
     entries: int
     decisions: int  # erased ones too
     erased_decisions: int
-    overrides: int
+    overrides: int  # erased ones too
     root: str
     signed: Act  # the last checkpoint
     policies: tuple[PolicyVersion, ...]
     runs: tuple[RunInfo, ...]
     erasures: tuple[LoggedErasure, ...] = ()
+    erased_overrides: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import LogError, LoggedDecision
+from policy_studio.audit.model import DecisionRow, LogError, LoggedDecision
 from policy_studio.audit.proofs import Address
 from policy_studio.audit.record_packing import unpacked_evidence
 from policy_studio.audit.stored_runs import StoredRuns, as_of_time
-from policy_studio.checker.checkpoint import LOG_FORMAT
 from policy_studio.checker.entries import DecisionEntry, unpacked_record
+from policy_studio.checker.receipt import RECEIPT_FORMAT
 from policy_studio.logic.encoding import Json
 from policy_studio.reasoner.session import Session
 
@@ -49,8 +49,12 @@ class Cutter:
                 raise LogError(f"{log.path}: {finding}")
             self._anchor = {"anchor": {"size": kept["size"], "consistency": self._consistency(kept["size"])}}
 
-    def cut(self, leaf: Leaf) -> LoggedDecision:
-        log, entry, row = self._log, leaf.as_decision, self._history.row(leaf)
+    def cut(self, leaves: Sequence[Leaf]) -> Iterator[LoggedDecision]:
+        """Yield each decision with its certificate and its receipt."""
+        return map(self._cut_one, leaves, self._history.rows(leaves))
+
+    def _cut_one(self, leaf: Leaf, row: DecisionRow) -> LoggedDecision:
+        log, entry = self._log, leaf.as_decision
         run, info = self._runs.start(entry.run), self._history.runs[entry.run]
         steps, conclusion, records, selections = self._spelt_out(entry) if entry.has_working else self._stored(entry)
         certificate = {
@@ -109,7 +113,7 @@ class Cutter:
         sizes = sorted({log.checkpoint_over(leaf.position)["size"] for leaf in acts} - {log.size})
         signatures = [self._signature(size) for size in sizes]
         return {
-            "receipt": LOG_FORMAT,
+            "receipt": RECEIPT_FORMAT,
             "checkpoint": log.head,
             "entries": entries,
             "signatures": signatures,

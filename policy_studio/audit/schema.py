@@ -55,8 +55,14 @@ _FORMAT_1_OBJECTS: Final = {
 FROM leaves AS entry LEFT JOIN leaves AS run ON run.position = json_extract(entry.payload, '$[2]')
 WHERE entry.decision IS NOT NULL""",
 }
+
+# The records that a decision is about, as JSON text. An entry that someone has spoilt must not stop SQLite.
+DECISION_RECORDS: Final = "CASE WHEN json_valid(payload) THEN json_extract(payload, '$[8]') END"
+
 # A later format may add or redefine indexes and views. An upgrade never rebuilds a table.
-OBJECTS: Final = _FORMAT_1_OBJECTS | {}
+OBJECTS: Final = _FORMAT_1_OBJECTS | {
+    "decision_records": f"CREATE INDEX decision_records ON leaves ({DECISION_RECORDS}) WHERE decision IS NOT NULL",
+}
 OBJECTS_BY_FORMAT: Final = {"1": _FORMAT_1_OBJECTS, LOG_FORMAT: OBJECTS}
 
 

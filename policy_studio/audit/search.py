@@ -9,55 +9,77 @@ from functools import cache
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import DecisionRow, Filter, Page
+from policy_studio.audit.model import DecisionRow, Filter, Page, answer_text
 from policy_studio.audit.proofs import Address, premises_first
+from policy_studio.audit.standing import Standings
 from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.audit.versions import versions_starting
+from policy_studio.checker.entries import DecisionEntry
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Rule
 
 
 def page(log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool) -> Page:
-    ids = range(1, log.decision_count + 1) if where == Filter() else [row.id for row in _matching(log, where)]
+    ids = range(1, log.decision_count + 1) if where == Filter() else list(_matching(log, where))
     chosen = (ids[::-1] if newest_first else ids)[offset:][:limit]
     return Page(_rows(log, chosen), len(ids))
 
 
 def sample(log: Log, where: Filter, size: int, seed: str) -> Page:
     """The decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
-    ids = [row.id for row in _matching(log, where)]
+    ids = list(_matching(log, where))
     prefix = seed.encode(errors="surrogateescape")
     drawn = heapq.nsmallest(size, ids, key=lambda number: hashlib.sha256(b"%s:%d" % (prefix, number)).digest())
     return Page(_rows(log, sorted(drawn)), len(ids))
 
 
 def _rows(log: Log, ids: Iterable[int]) -> tuple[DecisionRow, ...]:
-    history = History(log)
-    return tuple(history.row(log.decision(number)) for number in ids)
+    return tuple(History(log).rows(map(log.decision, ids)))
 
 
-def _matching(log: Log, where: Filter) -> Iterator[DecisionRow]:
+def _matching(log: Log, where: Filter) -> Iterator[int]:
+    """Yield the ids of the decisions that meet the filter."""
     history, runs = History(log), StoredRuns(log)
     searches = [_rule_search(log, runs, where.rule)] if where.rule else []
     searches += [_evidence_search(log, runs, where.evidence)] if where.evidence else []
+    fitting_runs = _runs_that_meet(log, history, where)
     for leaf in log.decisions():
-        if leaf.payload and _meets(row := history.row(leaf), where) and all(found(leaf) for found in searches):
-            yield row
+        if leaf.payload and (entry := leaf.as_decision).run in fitting_runs:
+            if _meets(log, history.standings, entry, where) and all(found(leaf) for found in searches):
+                yield entry.id
 
 
-def _meets(row: DecisionRow, where: Filter) -> bool:
-    day = row.time[:10]
-    texts = (row.question, row.answer_text, *(text for item in row.overrides for text in (item.answer, item.reason)))
+def _runs_that_meet(log: Log, history: History, where: Filter) -> set[int]:
+    versions = versions_starting(log, where.policy.lower())
+    return {
+        position
+        for position, run in history.runs.items()
+        if run.policy.sha256 in versions
+        and where.actor.casefold() in ("", run.by.actor.casefold())
+        and where.run in (0, run.number)
+    }
+
+
+def _meets(log: Log, standings: Standings, entry: DecisionEntry, where: Filter) -> bool:
+    answer = answer_text(entry.answer)
+    if not (
+        (where.since is None or entry.time[:10] >= where.since.isoformat())
+        and (where.until is None or entry.time[:10] <= where.until.isoformat())
+        and where.answer.casefold() in ("", answer.casefold())
+        and (not where.record or any(name.casefold() == where.record.casefold() for _, name in entry.about))
+    ):
+        return False
+    if not (where.text or where.overridden or where.second_look):
+        return True
+    ruling = standings.when_made(entry)
+    positions = standings.cases.overrides.get(entry.id) or ([ruling.override] if ruling.override else [])
+    overrides = [log.events["override"][position] for position in positions]
+    texts = [entry.question, answer, *(text for it in overrides for text in (answer_text(it["answer"]), it["reason"]))]
     return (
-        (where.since is None or day >= where.since.isoformat())
-        and (where.until is None or day <= where.until.isoformat())
-        and row.policy.startswith(where.policy.lower())
-        and where.answer.casefold() in ("", row.answer_text.casefold())
-        and (not where.record or any(name.casefold() == where.record.casefold() for _, name in row.about))
-        and (not where.text or any(where.text.casefold() in text.casefold() for text in texts))
-        and where.actor.casefold() in ("", row.actor.casefold())
-        and where.run in (0, row.run)
-        and (not where.overridden or bool(row.overrides))
+        any(where.text.casefold() in text.casefold() for text in texts)
+        and (not where.overridden or bool(overrides))
+        and (not where.second_look or (ruling.lapsed is not None and standings.is_latest(entry)))
     )
 
 

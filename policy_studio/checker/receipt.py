@@ -11,10 +11,11 @@ from typing import Final, NamedTuple
 
 from policy_studio.checker import merkle
 from policy_studio.checker.certificate import load_json
-from policy_studio.checker.checkpoint import LOG_FORMAT, check_checkpoint, fingerprint
+from policy_studio.checker.checkpoint import check_checkpoint, fingerprint
 from policy_studio.checker.entries import DecisionEntry, in_ranges, unpacked_record
 from policy_studio.checker.rejection import MALFORMED, Json, Rejected, require
 
+RECEIPT_FORMAT: Final = "1"
 NOT_ANCHORED: Final = (
     "Not anchored: without a checkpoint that you kept, a cut-off tail or a rewrite by a key's holder would not show."
 )
@@ -64,7 +65,7 @@ def check_receipt(certificate: Json, receipt: Json, checkpoint: Json | None = No
 
     def inclusion() -> ReceiptVerdict:
         version = receipt["receipt"]
-        require(version == LOG_FORMAT, f"its format is {version!r} and this version reads {LOG_FORMAT!r}")
+        require(version == RECEIPT_FORMAT, f"its format is {version!r} and this version reads {RECEIPT_FORMAT!r}")
         for written in receipt["entries"]:
             entry = _proved(written, receipt["checkpoint"])
             entries[entry.data[0]].append(entry)

@@ -1,0 +1,129 @@
+"""Finding the standing answers of a log's cases. The rules are those of `checker/cases.py`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+from policy_studio.audit.log import Log
+from policy_studio.audit.model import Act, Override, Standing
+from policy_studio.audit.payloads import array_of, dumps
+from policy_studio.audit.schema import DECISION_RECORDS
+from policy_studio.checker.cases import Case, Cases, Records, Ruling, Scope, records_of
+from policy_studio.checker.entries import DecisionEntry
+
+# In a log that is still of format 1 there is no index for this, so it is asked once for many decisions.
+_ABOUT_RECORDS: Final = f"""SELECT position FROM leaves
+WHERE decision IS NOT NULL AND {DECISION_RECORDS} IN (SELECT value FROM json_each(?)) AND +position < ?"""
+
+
+class Standings:
+    """The cases of one log, as it stood when it was opened. Only those that are asked about are read."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self.cases = Cases(log.events)
+        self._read: set[Records] = set()
+        self._decisions: dict[Case, list[DecisionEntry]] = defaultdict(list)
+
+    def prefetch(self, decisions: Mapping[int, DecisionEntry]) -> None:
+        """Read the cases of these decisions, which are given by their positions, in one query."""
+        wanted = {records_of(decision.about) for decision in decisions.values()} - self._read
+        if not wanted:
+            return
+        found = self._log.db.execute(_ABOUT_RECORDS, (array_of(map(dumps, wanted)).decode(), self._log.size))
+        for (position,) in sorted(found.fetchall()):
+            decision = decisions.get(position) or self._log.leaf(position, "decision").as_decision
+            self._decisions[self.cases.case_of(decision)].append(decision)
+        self._read |= wanted
+
+    def decisions_of_case(self, decision: DecisionEntry) -> Sequence[DecisionEntry]:
+        """Return all decisions of its case that are not erased, in order."""
+        if records_of(decision.about) not in self._read:
+            self.prefetch({self._log.decision(decision.id).position: decision})
+        return self._decisions[self.cases.case_of(decision)]
+
+    def of(self, decision: DecisionEntry) -> Standing:
+        """Return what stands today for the case of this decision."""
+        ruling = self.cases.ruling(self.decisions_of_case(decision))
+        override, lapsed = (override_at(self._log, at) if at else None for at in (ruling.override, ruling.lapsed))
+        return Standing(ruling.decision, ruling.answer, override, lapsed)
+
+    def is_latest(self, decision: DecisionEntry) -> bool:
+        return self.cases.ruling(self.decisions_of_case(decision)).decision == decision.id
+
+    def when_made(self, decision: DecisionEntry) -> Ruling:
+        """Return what stood for its case while this decision was the latest. It reads only overridden decisions."""
+        overridden = self._overridden.get(self.cases.case_of(decision), ()) if self._overridden else ()
+        return self.cases.ruling([*(other for other in overridden if other.id < decision.id), decision])
+
+    @cached_property
+    def _overridden(self) -> dict[Case, list[DecisionEntry]]:
+        """The decisions that have an override of their own, in order, by case."""
+        found = defaultdict(list)
+        for decision in _overridden_decisions(self._log, self.cases):
+            found[self.cases.case_of(decision)].append(decision)
+        return dict(found)
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyOverrides:
+    """The last override on each case of a policy, for answers that are being given now. It is plain data."""
+
+    _scope: Scope
+    _by_records: Mapping[Records, Mapping[Case, Override]]
+
+    def __bool__(self) -> bool:
+        return bool(self._by_records)
+
+    def concerns(self, records: Records) -> bool:
+        """Return whether any case about these records has an override. It is quicker than wording a question."""
+        return records in self._by_records
+
+    def standing(self, question: str, records: Records, answer: str | list[str], number: int = 0) -> Standing:
+        """Return what stands once the policy gives this answer, in the decision of this number if it has one."""
+        cases = self._by_records.get(records)
+        override = cases.get(self._scope.case(question, records)) if cases else None
+        if override and override.replaced == answer:
+            return Standing(number, override.answer, override)
+        return Standing(number, answer, lapsed=override)
+
+
+def policy_overrides(log: Log, version: str, name: str, numbered_rows: Mapping[str, int]) -> PolicyOverrides:
+    """Return the overrides that a new run would meet. The arguments are as its event would give them.
+
+    The time that this takes follows the number of overrides, and not the number of decisions.
+    """
+    cases = _with_new_run(log, version, name, numbered_rows)
+    scope = cases.scope(log.size)
+    by_records: dict[Records, dict[Case, Override]] = defaultdict(dict)
+    for decision in _overridden_decisions(log, cases):
+        if (case := cases.case_of(decision)).scope == scope.policy:
+            by_records[case.records][case] = override_at(log, cases.overrides[decision.id][-1])
+    return PolicyOverrides(scope, dict(by_records))
+
+
+def runs_of_policy(log: Log, version: str, name: str) -> list[int]:
+    """Return the positions of the logged runs of the policy that has this version under this file name."""
+    lineage = _with_new_run(log, version, name, {}).lineage
+    policy = lineage.policy_of(version)
+    return [position for position, run in log.events["run"].items() if lineage.policy_of(run["policy"]) == policy]
+
+
+def _with_new_run(log: Log, version: str, name: str, numbered_rows: Mapping[str, int]) -> Cases:
+    """A run's file name can join versions that were separate policies until then."""
+    run = {"policy": version, "name": name, "numbered_rows": numbered_rows}
+    return Cases(log.events | {"run": log.events["run"] | {log.size: run}})
+
+
+def _overridden_decisions(log: Log, cases: Cases) -> list[DecisionEntry]:
+    return [log.live_decision(number).as_decision for number in sorted(cases.overrides)]
+
+
+def override_at(log: Log, position: int) -> Override:
+    event = log.events["override"][position]
+    replaced = log.live_decision(event["decision"]).as_decision.answer
+    return Override(Act.of(event), event["answer"], event["reason"], position, event["decision"], replaced)
