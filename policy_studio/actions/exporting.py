@@ -10,12 +10,12 @@ from typing import Any, Final
 import orjson
 
 from policy_studio import __version__
+from policy_studio.actions.destinations import REPORT, check_destination
 from policy_studio.actions.log_reading import list_decisions, logged_decisions, read_checkpoint
 from policy_studio.actions.replay import replay
 from policy_studio.actions.report_verification import explanation_of
 from policy_studio.actions.verification import policy_of, verify
 from policy_studio.audit.model import LogError, LoggedDecision
-from policy_studio.audit.schema import SQLITE_HEADER
 from policy_studio.checker.receipt import check_receipt
 from policy_studio.evidence.files import replacing
 from policy_studio.logic.encoding import Json
@@ -76,7 +76,7 @@ def export(
 ) -> Exported:
     """No ids means every decision that is not erased. Each is checked again before anything is written."""
     form = _format(out)
-    _protect(out, log)
+    check_destination(out, REPORT, [log, *filter(None, [checkpoint])])
     kept = read_checkpoint(checkpoint) if checkpoint else None
     chosen, erased = _chosen(log, ids)
     decisions, runs = [], {}
@@ -112,24 +112,6 @@ def _format(out: Path) -> str:
     if form not in _FORMATS:
         raise InputError(f"{out}: end the name with .pdf or .json for a report, or with .zip for an audit pack.")
     return form
-
-
-def _protect(out: Path, log: Path) -> None:
-    if not out.resolve().parent.is_dir():
-        raise InputError(f"{out} cannot be written: there is no folder {out.parent}.")
-    if not out.exists():
-        return
-    if not out.is_file():
-        raise InputError(f"{out} is not a file. Give the report a name of its own.")
-    with out.open("rb") as file:
-        start = file.read(len(SQLITE_HEADER))
-    if start == SQLITE_HEADER or (log.exists() and out.samefile(log)):
-        raise InputError(f"{out} is a log, and is never overwritten. Give the report another name.")
-    try:
-        read_checkpoint(out)
-    except InputError:
-        return
-    raise InputError(f"{out} is a checkpoint, and is never overwritten. Give the report another name.")
 
 
 def _chosen(log: Path, ids: Sequence[int]) -> tuple[list[int], list[int]]:

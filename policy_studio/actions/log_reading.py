@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
+from policy_studio.actions.destinations import CHECKPOINT, check_destination
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import search
 from policy_studio.audit.actors import signature_holds
@@ -128,12 +129,10 @@ def latest_checkpoint(log: Path) -> Json:
 
 def write_checkpoint(log: Path, out: Path) -> Json:
     """It replaces only an older checkpoint that the log continues: any other is evidence, or someone's file."""
+    check_destination(out, CHECKPOINT, [log])
     checkpoint = latest_checkpoint(log)
     if out.is_file() and out.stat().st_size:
-        try:
-            older = read_checkpoint(out)
-        except InputError:
-            raise InputError(f"{out} exists already, and is no checkpoint. Choose another name.") from None
+        older = read_checkpoint(out)
         with reading(log) as opened:
             if finding := departure(opened, older):
                 raise InputError(f"{out} is left as it is, since the log does not continue it. {finding}")

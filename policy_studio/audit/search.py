@@ -45,9 +45,10 @@ def _matching(log: Log, where: Filter) -> Iterator[int]:
     searches += [_evidence_search(log, runs, where.evidence)] if where.evidence else []
     fitting_runs = _runs_that_meet(log, history, where)
     for leaf in log.decisions():
-        if leaf.payload and (entry := leaf.as_decision).run in fitting_runs:
-            if _meets(log, history.standings, entry, where) and all(found(leaf) for found in searches):
-                yield entry.id
+        if not leaf.payload or (entry := leaf.as_decision).run not in fitting_runs:
+            continue
+        if _meets(log, history.standings, entry, where) and all(found(leaf) for found in searches):
+            yield entry.id
 
 
 def _runs_that_meet(log: Log, history: History, where: Filter) -> set[int]:

@@ -30,7 +30,7 @@ def _answer(row: DecisionRow) -> str:
 def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
     table = [("Id", "Recorded", "Actor", "Policy", "Question", "Answer")]
     for row in rows:
-        overridden = f", overridden to {_one_line(row.overrides[-1].answer)}" if row.overrides else ""
+        overridden = f", overridden to {_one_line(row.overrides[-1].answer_text)}" if row.overrides else ""
         cells = (row.time, row.actor, row.policy[:12], _one_line(row.question), _answer(row) + overridden)
         table.append((str(row.id), "erased", "", "", "", "") if row.erased else (str(row.id), *cells))
     widths = [min(max(map(len, column)), 60) for column in zip(*table, strict=True)]
@@ -100,7 +100,7 @@ def decision_lines(row: DecisionRow) -> list[str]:
     return [
         f"Decision {row.id}: {_one_line(row.question)}  {_answer(row)}",
         f"  Recorded by {row.actor} on {row.time}",
-        *(f"  Overridden to {_one_line(o.answer)} {_by(o.by)}: “{_one_line(o.reason)}”" for o in row.overrides),
+        *(f"  Overridden to {_one_line(o.answer_text)} {_by(o.by)}: “{_one_line(o.reason)}”" for o in row.overrides),
     ]
 
 
