@@ -79,7 +79,12 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
     )
     problems = [anchor.text] if anchor.passed is False else []
     problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
-    notes = (*_run_notes(log, state.runs), *_key_notes(signers), *_other_notes(log, audit.replay))
+    notes = (
+        *_run_notes(log, state.runs),
+        *_recovery_notes(log),
+        *_key_notes(signers),
+        *_other_notes(log, audit.replay),
+    )
     found = LogVerification("log", tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
     return replace(found, anchored=bool(anchor.passed), signers=signers)
 
@@ -123,6 +128,22 @@ def _run_notes(log: Log, runs: Iterable[RunInfo]) -> Iterator[str]:
             yield (
                 f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
                 f"the log holds {decided:,} of its {counted(run.planned, 'decision')}."
+            )
+
+
+def _recovery_notes(log: Log) -> Iterator[str]:
+    # Each of these events is the first entry of its transaction.
+    query = """SELECT position, kind FROM leaves
+WHERE position IN (SELECT previous FROM checkpoints) AND kind IN ('new key', 'resumption') ORDER BY position"""
+    for position, kind in log.db.execute(query).fetchall():
+        event = log.leaf(position, kind).data[1]
+        if kind == "new key":
+            yield f"{event['actor']} took the new key {fingerprint(event['key'])} on {event['time']}."
+        else:
+            yield (
+                f"{event['actor']} resumed the log on {event['time']}, from a copy with {position:,} entries. "
+                f"On {event['lost']['time']} it had {event['lost']['size']:,}, and some of those are lost. "
+                "The numbers of lost decisions may have been given again."
             )
 
 

@@ -6,7 +6,8 @@ import getpass
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Final
 
@@ -15,20 +16,66 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from policy_studio.audit.new_files import created_whole
+from policy_studio.checker.ed25519 import is_sound_key
 from policy_studio.locations import settings_folder
+from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
 
 _LONGEST_NAME: Final = 100
 
 
-@dataclass(frozen=True, slots=True)
 class Actor:
-    name: str
-    secret: Ed25519PrivateKey
+    """A name. Its key is read, or made, only when it is first needed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._key_file = key_path(name)
+        # The public half is kept apart from `keys/`, so that it outlives the loss of that folder.
+        self._trace_file = settings_folder() / "signers" / f"{self._key_file.stem}.txt"
+
+    @property
+    def has_key(self) -> bool:
+        return self._key_file.exists()
+
+    @property
+    def lost_key(self) -> str | None:
+        """The public key that this name had on this computer, if its secret is gone."""
+        trace = self._trace()
+        return trace if trace and not self.has_key else None
 
     @property
     def key(self) -> str:
         return self.secret.public_key().public_bytes_raw().hex()
+
+    @cached_property
+    def secret(self) -> Ed25519PrivateKey:
+        path = self._key_file
+        try:
+            if not path.exists():
+                _make_key(path)
+            secret = serialization.load_pem_private_key(path.read_bytes(), password=None)
+        except OSError as error:
+            cause = f"cannot be kept here ({error.strerror}). Set POLICY_STUDIO_HOME to a folder of your own"
+            raise InputError(f"{path}: the key of {self.name} {cause}.") from None
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            secret = None
+        if not isinstance(secret, Ed25519PrivateKey):
+            advice = "Restore it, or move it away to be offered a new one."
+            raise InputError(f"{path}: the key of {self.name} is damaged. {advice}")
+        self._leave_trace(secret.public_key().public_bytes_raw().hex())
+        return secret
+
+    def _trace(self) -> str:
+        try:
+            return bytes.fromhex(self._trace_file.read_text(encoding="ascii")).hex()
+        except (OSError, ValueError):
+            return ""
+
+    def _leave_trace(self, key: str) -> None:
+        if self._trace() != key:
+            with suppress(OSError):  # a key that was handed out in read-only settings still signs
+                self._trace_file.parent.mkdir(mode=0o700, exist_ok=True)
+                self._trace_file.write_text(key, encoding="ascii")
 
 
 def default_name() -> str:
@@ -42,19 +89,12 @@ def actor_named(name: str | None) -> Actor:
     name = " ".join(unicodedata.normalize("NFC", default_name() if name is None else name).split())
     if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise InputError(f"An actor's name is 1 to {_LONGEST_NAME} printable characters.")
-    path = key_path(name)
-    try:
-        if not path.exists():
-            _make_key(path)
-        secret = serialization.load_pem_private_key(path.read_bytes(), password=None)
-    except OSError as error:
-        advice = "Set POLICY_STUDIO_HOME to a folder of your own."
-        raise InputError(f"{path}: the key of {name} cannot be kept here ({error.strerror}). {advice}") from None
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        secret = None
-    if not isinstance(secret, Ed25519PrivateKey):
-        raise InputError(f"{path}: the key of {name} is damaged. Restore it, or move it away to get a new one.")
-    return Actor(name, secret)
+    return Actor(name)
+
+
+def same_person(one: Json, other: Json) -> bool:
+    """Return True if two events share their key, or their actor's name."""
+    return bool(one["key"] == other["key"] or one["actor"].casefold() == other["actor"].casefold())
 
 
 def key_path(name: str) -> Path:
@@ -69,12 +109,14 @@ def _make_key(path: Path) -> None:
     written = Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    with created_whole(path, mode=0o600) as draft:
+    with created_whole(path) as draft:
         draft.write_bytes(written)
 
 
 def signature_holds(key: bytes, message: bytes, signature: bytes) -> bool:
-    """Many times faster than the checker's own, for a log's thousands of checkpoints."""
+    """Give the checker's verdict, many times faster, for a log's thousands of checkpoints."""
+    if not is_sound_key(key):  # OpenSSL takes keys of small order, and keys in a second encoding
+        return False
     try:
         Ed25519PublicKey.from_public_bytes(key).verify(signature, message)
     except (InvalidSignature, ValueError):

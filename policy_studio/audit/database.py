@@ -31,7 +31,8 @@ class DamagedLog(LogError):
         self.path, self.finding = path, finding
 
     def __str__(self) -> str:
-        return f"{self.path}: the log was changed or is damaged. {self.finding} Run `verify` on it."
+        advice = "Run `verify` on it. To record more, restore it from a backup or start another log."
+        return f"{self.path}: the log was changed or is damaged. {self.finding} {advice}"
 
 
 def malformed(error: Exception) -> str:
@@ -72,7 +73,7 @@ def _wrapped(connection: sqlite3.Connection) -> Database:
     return Database(connection, execute_plugins=False)
 
 
-def _require_file(path: Path, *, may_be_empty: bool) -> None:
+def _require_file(path: Path) -> None:
     """It does not open the file, since closing it again would drop this process's locks on it."""
     try:
         size = path.stat().st_size
@@ -80,8 +81,10 @@ def _require_file(path: Path, *, may_be_empty: bool) -> None:
         raise LogError(f"{path}: the log cannot be opened ({error.strerror}).") from None
     if not path.is_file() or 0 < size < _SMALLEST_PAGE:
         raise LogError(f"{path} is not a Policy Studio log.")
-    if not size and not may_be_empty:
-        raise LogError(f"{path} is empty: nothing has been logged in it.")
+    if not size:
+        raise LogError(
+            f"{path} is empty. If it held a log, restore that from a backup. To start a new log, delete the empty file."
+        )
 
 
 def format_of(db: Database) -> str:
@@ -114,12 +117,23 @@ def schema_changes(db: Database) -> Iterator[str]:
             yield f"The schema: “{name}” was added or changed."
 
 
+def open_draft(path: Path) -> Database:
+    """Open the empty file of which a new log is made. It needs no journal, since it is dropped if anything fails."""
+    db = _connect(path, "rw")
+    db.execute("PRAGMA journal_mode = MEMORY").fetchall()
+    return db
+
+
+def journal_of(path: Path) -> Path:
+    real = path.resolve()
+    return real.with_name(f"{real.name}-journal")
+
+
 def open_for_writing(path: Path) -> Database:
-    _require_file(path, may_be_empty=True)
+    _require_file(path)
     db = _connect(path, "rw")
     try:
-        if db.table_names():
-            require_our_format(db, path)
+        require_our_format(db, path)
         # With a rollback journal the one file is complete after each commit, which a write-ahead log does not give.
         for setting in ("journal_mode = DELETE", "synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
             db.execute(f"PRAGMA {setting}").fetchall()
@@ -131,7 +145,7 @@ def open_for_writing(path: Path) -> Database:
 
 def open_for_reading(path: Path, *, snapshot: bool) -> Database:
     """Never changes the file. A snapshot is a private copy, so long work neither blocks writers nor sees them."""
-    _require_file(path, may_be_empty=False)
+    _require_file(path)
     db = _connect(path, "ro")
     try:
         require_our_format(db, path)
@@ -159,13 +173,12 @@ def _private_copy(db: Database) -> Database:
 
 def _recovered(path: Path) -> Database | None:
     """Roll back an interrupted transaction in a copy. None if a writer has meanwhile done so in the original."""
-    real = path.resolve()
-    journal = real.with_name(f"{real.name}-journal")
+    journal = journal_of(path)
     with tempfile.TemporaryDirectory(prefix="policy-studio-") as folder:
         try:
             before = journal.stat().st_mtime_ns
             shutil.copyfile(journal, Path(folder, "log-journal"))
-            shutil.copyfile(real, Path(folder, "log"))
+            shutil.copyfile(path, Path(folder, "log"))
             if journal.stat().st_mtime_ns != before:
                 return None
         except FileNotFoundError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from policy_studio.audit.acts import same_person
+from policy_studio.audit.actors import same_person
 from policy_studio.audit.payloads import loads, positions_in
 from policy_studio.audit.schema import ERASABLE, OBJECTS_BY_FORMAT
 from policy_studio.checker.certificate import load_json
@@ -29,6 +29,8 @@ class EventRules:
         self._events: dict[str, Callable[[int, Json], None]] = {
             "log": self._format,
             "upgrade": self._format,
+            "new key": self._new_key,
+            "resumption": self._resumption,
             "policy": self._policy,
             "approval": self._approval,
             "run": self._run,
@@ -85,6 +87,12 @@ class EventRules:
         require(event["format"] in OBJECTS_BY_FORMAT, f"its format is {event['format']}, which is not known")
         require(int(event["format"]) > int(self.format or 0), "it does not raise the log's format")
         self.format = event["format"]
+
+    def _new_key(self, _: int, event: Json) -> None:
+        require(event["replaces"] and event["key"] not in event["replaces"], "it replaces no other key")
+
+    def _resumption(self, _: int, event: Json) -> None:
+        require(event["lost"]["size"] > 0 and event["lost"]["time"], "it does not say what was lost")
 
     def _policy(self, _: int, event: Json) -> None:
         require(text_hash(event["text"]) == event["sha256"], "its text does not match its hash")

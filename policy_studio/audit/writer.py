@@ -6,7 +6,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Final
@@ -14,24 +14,24 @@ from typing import Final
 from sqlite_utils import Database
 
 from policy_studio.audit import schema
-from policy_studio.audit.actors import Actor, signature_holds
+from policy_studio.audit.actors import Actor
+from policy_studio.audit.admission import Admission, absent_keys, lost_head_refusal, lost_key_refusal
 from policy_studio.audit.database import (
-    DamagedLog,
     format_of,
+    journal_of,
+    open_draft,
     open_for_writing,
     plain_faults,
     require_our_format,
-    schema_changes,
 )
 from policy_studio.audit.log import Log, well_formed
 from policy_studio.audit.model import LogError
-from policy_studio.audit.new_files import created_whole
+from policy_studio.audit.new_files import created_whole, give_to_group, share_like_folder
 from policy_studio.audit.payloads import dumps
 from policy_studio.audit.tree import Frontier
-from policy_studio.checker.checkpoint import check_checkpoint, signed_message
+from policy_studio.checker.checkpoint import signed_message
 from policy_studio.checker.entries import utc_text
 from policy_studio.checker.merkle import leaf_hash
-from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.encoding import Json
 
 _PAGE: Final = 10_000
@@ -95,14 +95,15 @@ class Batch:
         _insert_rows(self._db, "leaves", 6, rows)
         _insert_rows(self._db, "nodes", 3, self._frontier.extend(digests))
 
-    def sign(self) -> None:
-        if self.size == self._previous:
-            return
+    def commit(self) -> Json:
+        """Sign the tree and end the transaction. Return what was signed."""
         self._insert_waiting()
         tree = {"log": self._identity, "size": self.size, "root": self._frontier.root.hex(), "previous": self._previous}
         checkpoint = tree | self._signer
         signature = self.actor.secret.sign(signed_message(checkpoint)).hex()
         self._db.table("checkpoints").insert(checkpoint | {"signature": signature})
+        self._db.execute("COMMIT")
+        return checkpoint
 
 
 def _insert_rows(db: Database, table: str, width: int, rows: Iterable[Iterable[object]]) -> None:
@@ -119,34 +120,36 @@ class Writer:
         self.db = db
         self.path = path
         self.actor = actor
+        with _locked(db), well_formed(path):
+            self._start_journal()  # this finds a read-only log before any other refusal is made
+            self.admission = Admission(Log(db, path))
+
+    def require_own_key(self) -> None:
+        """Refuse an actor whose key is lost, so that no other takes its place unasked."""
+        if key := next(iter(absent_keys(Log(self.db, self.path), self.actor)), self.actor.lost_key):
+            raise lost_key_refusal(self.path, self.actor, key)
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Log, Batch]]:
         """The log as it now stands, which no one else can change meanwhile, and a batch to add to it."""
-        with plain_faults(self.path), _exclusively(self.db):
+        with plain_faults(self.path), _locked(self.db):
             require_our_format(self.db, self.path)
             with well_formed(self.path):
-                log, frontier = self._sound_head()
-            batch = Batch(self.db, self.actor, log.head["log"], frontier, log.decision_count)
+                log = Log(self.db, self.path)
+                self.admission.before_transaction(log)
+            self._start_journal()
+            batch = Batch(self.db, self.actor, log.head["log"], log.tree.frontier(log.size), log.decision_count)
             yield log, batch
-            if batch.size > log.size and format_of(self.db) != schema.LOG_FORMAT:
-                _upgrade(self.db, batch)
-            batch.sign()
+            if batch.size > log.size:
+                if format_of(self.db) != schema.LOG_FORMAT:
+                    _upgrade(self.db, batch)
+                self.admission.after_commit(batch.commit())
 
-    def _sound_head(self) -> tuple[Log, Frontier]:
-        """Our signature must not cover what someone slipped in after the last one."""
-        for change in schema_changes(self.db):
-            raise DamagedLog(self.path, change)
-        log = Log(self.db, self.path)
-        try:
-            check_checkpoint(log.head, signature_holds)
-        except Rejected as rejection:
-            raise DamagedLog(self.path, f"The last checkpoint: {rejection}.") from None
-        frontier = log.tree.frontier(log.size)
-        (last,) = self.db.execute("SELECT max(position) FROM leaves").fetchone()
-        if last != log.size - 1 or frontier.root.hex() != log.head["root"]:
-            raise DamagedLog(self.path, "Its entries are not those that the last checkpoint signed.")
-        return log, frontier
+    def _start_journal(self) -> None:
+        """SQLite gives its journal the log's permissions but not its group, so set that before an entry is in it."""
+        self.db.execute(f"PRAGMA user_version = {format_of(self.db)}")
+        with suppress(OSError):
+            give_to_group(journal_of(self.path), self.path.stat().st_gid)
 
 
 def _upgrade(db: Database, batch: Batch) -> None:
@@ -164,39 +167,47 @@ def _upgrade(db: Database, batch: Batch) -> None:
 
 
 @contextmanager
-def _exclusively(db: Database) -> Iterator[None]:
+def _locked(db: Database) -> Iterator[None]:
+    """Keep other writers out. Whatever is not committed by the end is rolled back."""
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
-        db.execute("COMMIT")
     finally:
         db.rollback()
 
 
 @contextmanager
 def writing(path: Path, actor: Actor, *, create: bool) -> Iterator[Writer]:
+    """Open a log to add to it. Refuse if it was changed or cut off, or if the actor's key is lost."""
     if create and not path.exists():
-        try:
-            with plain_faults(path), created_whole(path.resolve()) as draft, closing(open_for_writing(draft)) as db:
-                _begin(db, actor)
-        except OSError as error:
-            raise LogError(f"{path}: the log cannot be created ({error.strerror}).") from None
+        if key := actor.lost_key:
+            raise lost_key_refusal(path, actor, key)
+        _create(path, actor)
+    with opened_writer(path, actor) as writer:
+        writer.require_own_key()
+        if head := writer.admission.lost_head:
+            raise lost_head_refusal(Log(writer.db, path), actor, head)
+        yield writer
+
+
+@contextmanager
+def opened_writer(path: Path, actor: Actor) -> Iterator[Writer]:
+    """Open a log that is as it was signed. Only the remedies for a lost key or head use this in place of `writing`."""
     with plain_faults(path), closing(open_for_writing(path)) as db:
-        if create:
-            _begin(db, actor)
         yield Writer(db, path, actor)
 
 
-def _begin(db: Database, actor: Actor) -> None:
-    """Make a log of an empty file."""
-    with _exclusively(db):
-        if db.table_names():
-            return
-        db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {schema.LOG_FORMAT}")
-        for statement in (schema.OBJECTS | schema.GUARDS).values():
-            db.execute(statement)
-        identity = secrets.token_hex(16)
-        batch = Batch(db, actor, identity, Frontier(), 0)
-        batch.add_event("log", {"log": identity, "format": schema.LOG_FORMAT})
-        batch.sign()
+def _create(path: Path, actor: Actor) -> None:
+    try:
+        with plain_faults(path), created_whole(path.resolve()) as draft, closing(open_draft(draft)) as db, _locked(db):
+            share_like_folder(draft)
+            db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {schema.LOG_FORMAT}")
+            for statement in (schema.OBJECTS | schema.GUARDS).values():
+                db.execute(statement)
+            identity = secrets.token_hex(16)
+            batch = Batch(db, actor, identity, Frontier(), 0)
+            batch.add_event("log", {"log": identity, "format": schema.LOG_FORMAT})
+            batch.commit()
+    except OSError as error:
+        raise LogError(f"{path}: the log cannot be created ({error.strerror}).") from None

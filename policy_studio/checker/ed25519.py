@@ -18,16 +18,21 @@ _BASE: Final = (4 * pow(5, -1, _PRIME) % _PRIME).to_bytes(32, "little")
 
 @lru_cache(maxsize=256)  # the receipts of a batch share their checkpoints
 def signed_by(key: bytes, message: bytes, signature: bytes) -> bool:
-    if len(key) != 32 or len(signature) != 64:
+    if not is_sound_key(key) or len(signature) != 64:
         return False
     base, public, commitment = _decoded(_BASE), _decoded(key), _decoded(signature[:32])
     response = int.from_bytes(signature[32:], "little")
     if base is None or public is None or commitment is None or response >= _ORDER:
         return False
-    if _same(_times(8, public), _NEUTRAL):
-        return False  # anyone can sign for a key of small order
     challenge = int.from_bytes(sha512(signature[:32] + key + message).digest(), "little") % _ORDER
     return _same(_times(response, base), _sum(commitment, _times(challenge, public)))
+
+
+@lru_cache(maxsize=256)
+def is_sound_key(key: bytes) -> bool:
+    """Return True if it is a point's one right encoding, and not of small order, for which anyone can sign."""
+    point = _decoded(key) if len(key) == 32 else None
+    return point is not None and not _same(_times(8, point), _NEUTRAL)
 
 
 def _decoded(written: bytes) -> Point | None:

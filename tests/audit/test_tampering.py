@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes
+from policy_studio.actions import log_changes, log_recovery
 from policy_studio.actions.log_reading import latest_checkpoint, list_decisions
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
@@ -253,6 +253,7 @@ def test_signing_again_with_other_keys_is_found(log, tmp_path, monkeypatch):
 
 def test_one_name_with_two_keys_is_noted(log, tmp_path, monkeypatch):
     monkeypatch.setenv("POLICY_STUDIO_HOME", str(tmp_path / "another computer"))
+    log_recovery.use_new_key(log, actor="Ben")
     log_changes.override(log, 1, "False", "From elsewhere", actor="Ben")
     assert "Ben signed with 2 different keys. Confirm that each is theirs." in verify_log(log).notes
 
