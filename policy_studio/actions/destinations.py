@@ -37,8 +37,6 @@ class Output(NamedTuple):
 
 def check_destination(path: Path, output: Output, inputs: Iterable[Path] = ()) -> None:
     """Raise InputError unless the output can be written at `path` without destroying anything else."""
-    if not isinstance(output, Output):
-        output = OUTCOMES
     if output.suffixes and path.suffix.lower() not in output.suffixes:
         raise InputError(f"{path} should end in {' or '.join(output.suffixes)}.")
     try:

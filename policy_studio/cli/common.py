@@ -13,7 +13,6 @@ from typing import Any, Final, Protocol
 import click
 
 from policy_studio.evidence.options import CHOICES, DataPaths, ReadingOptions
-from policy_studio.language.problems import PolicyError
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.terminal import safe_line
 from policy_studio.workers.addresses import is_private
@@ -78,21 +77,7 @@ def print_json(data: Mapping[str, Any]) -> None:
 def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
     """Print each item as exactly one line. Commands print all text through this, since any of it may be a user's."""
     for line in lines:
-        _print("\n".join(map(safe_line, line.split("\n"))), err=err)
-
-
-def print_fault(message: str, error: Exception | None = None) -> None:
-    """Print why a command failed on standard error: one line, or one for each error in a policy."""
-    lines = [message]
-    if isinstance(error, PolicyError):
-        lines = [str(PolicyError([one], error.source)) for one in error.problems if one.severity == "error"]
-    elif isinstance(error, click.UsageError) and error.ctx:
-        hint = f"Try '{error.ctx.command_path} --help' for help."
-        if isinstance(error, click.exceptions.NoArgsIsHelpError):
-            lines = message.splitlines()
-        else:
-            lines = [*error.ctx.get_usage().splitlines(), hint, "", f"Error: {message}"]
-    print_lines(lines, err=True)
+        _print(safe_line(line), err=err)
 
 
 def _print(text: str, *, err: bool = False) -> None:

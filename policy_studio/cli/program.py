@@ -83,8 +83,7 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
     try:
         return int(program.main(list(arguments), "policy-studio", standalone_mode=False, obj=open_window) or 0)
     except click.ClickException as error:
-        error.show()
-        return _report(error.format_message(), UNUSABLE, arguments, shown=True)
+        return _report(error.format_message(), UNUSABLE, arguments, error=error)
     except (click.Abort, KeyboardInterrupt):
         return _report("Interrupted.", UNUSABLE, arguments)
     except InputError as error:
@@ -100,14 +99,23 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
         return _report(failure.message, UNUSABLE, arguments)
 
 
-def _report(
-    message: str, status: int, arguments: Sequence[str], *, shown: bool = False, error: Exception | None = None
-) -> int:
-    if not shown:
-        print_lines([message], err=True)
+def _report(message: str, status: int, arguments: Sequence[str], *, error: Exception | None = None) -> int:
+    print_lines(_fault_lines(message, error), err=True)
     if "--json" in arguments:
         print_json(_fault_json(message, error))
     return status
+
+
+def _fault_lines(message: str, error: Exception | None) -> list[str]:
+    """Lay out a fault here, since a line break inside its message may be a user's, and click would print it raw."""
+    if isinstance(error, PolicyError):
+        return [str(PolicyError([one], error.source)) for one in error.problems if one.severity == "error"]
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        return message.splitlines()
+    if isinstance(error, click.UsageError) and error.ctx:
+        hint = f"Try '{error.ctx.command_path} --help' for help."
+        return [*error.ctx.get_usage().splitlines(), hint, "", f"Error: {message}"]
+    return [message]
 
 
 def _fault_json(message: str, error: Exception | None) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Making text safe to print on a terminal. The command line and the audit pack's checker print every line through it."""
+"""Making text safe for a terminal. The command line and the audit pack's checker print every line through this."""
 
 from __future__ import annotations
 
