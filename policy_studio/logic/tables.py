@@ -91,7 +91,7 @@ class RecordTable(Mapping[str, Record]):
         """These rows, which are in order, and then a blank one for each of the other names."""
         names, blanks = [*map(self.names.__getitem__, rows), *others], len(others)
         fields = {key: Field(picked(cells, rows, blanks), optional) for key, (cells, optional) in self.fields.items()}
-        if not self.files:  # all stand apart
+        if len(self.files) < len(self):  # all stand apart
             return replace(self, names=names, fields=fields)
         files = [*map(self.files.__getitem__, rows), *[""] * blanks]
         numbers = array("q", chain(map(self.numbers.__getitem__, rows), bytes(blanks)))

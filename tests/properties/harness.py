@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from dataclasses import astuple, replace
 from datetime import date
 from itertools import islice
 
@@ -40,13 +39,6 @@ def generated(generator, usual):
     cases = ((seed, generator(seed)) for seed in seeds(10 * usual))
     read = ((seed, case, policy_of(case)) for seed, case in cases)
     return islice((found for found in read if found[2]), None if LAST else usual)
-
-
-def in_full(book, problems, dialect):
-    """All that reading a plain policy gives, in a form that can be compared."""
-    learnt = {name: table for name, table in vars(dialect.vocabulary).items() if not name.startswith("_")}
-    rules = [astuple(rule) for rule in book.rules]
-    return replace(book, rules=()), rules, list(book.wordings), list(dialect.wordings.items()), problems, learnt
 
 
 def run_of(policy, case):
