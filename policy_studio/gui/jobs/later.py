@@ -18,6 +18,7 @@ __all__ = [
     "log_changes",
     "log_policies",
     "log_reading",
+    "log_recovery",
     "proofs",
     "trying",
 ]
@@ -36,12 +37,13 @@ class _StandIn:
 
 
 if TYPE_CHECKING:
-    from policy_studio.actions import log_changes, log_policies, log_reading
+    from policy_studio.actions import log_changes, log_policies, log_reading, log_recovery
     from policy_studio.gui.jobs import assuring, auditing, cases, log, proofs, trying
 else:
     log_changes = _StandIn("actions.log_changes")
     log_policies = _StandIn("actions.log_policies")
     log_reading = _StandIn("actions.log_reading")
+    log_recovery = _StandIn("actions.log_recovery")
     assuring = _StandIn("gui.jobs.assuring")
     auditing = _StandIn("gui.jobs.auditing")
     cases = _StandIn("gui.jobs.cases")
