@@ -12,6 +12,7 @@ from policy_studio.language.problems import PolicyError
 from policy_studio.language.reading import ReadPolicy, read_policy
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.rules import FORMAT
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +31,9 @@ class Verification:
 
 
 @lru_cache(maxsize=8)
-def reread(text: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
-    policy = read_policy(text, offsets=dict(offsets))
+def reread(text: str, offsets: tuple[tuple[str, str], ...], format: str = FORMAT) -> tuple[ReadPolicy, Json]:
+    """Read a stored policy as it was read then, and return it with its encoding."""
+    policy = read_policy(text, offsets=dict(offsets), format=format)
     return policy, encoding.encode_policy(policy.book)
 
 
