@@ -32,6 +32,12 @@ class Sheet(NamedTuple):
     rows: Sequence[Sequence[Entry]]
 
 
+def require_room(path: Path, rows: int) -> None:
+    """Raise LimitError if the file is a workbook, and its first sheet cannot hold so many rows below its headings."""
+    if path.suffix.lower() != ".csv" and rows >= _EXCEL_ROWS:
+        raise LimitError(f"{path} cannot hold {rows:,} rows, since no Excel sheet can. Write a .csv file.")
+
+
 def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
     """CSV holds the first sheet only. The file is replaced whole or not at all."""
     with replacing(path) as draft:
@@ -59,28 +65,33 @@ def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path, waiting: s
     import xlsxwriter
     from xlsxwriter.exceptions import XlsxFileError
 
-    if len(sheets[0].rows) >= _EXCEL_ROWS:
-        raise LimitError(
-            f"{path} cannot hold {len(sheets[0].rows):,} rows, since no Excel sheet can. Write a .csv file."
-        )
+    require_room(path, len(sheets[0].rows))
     workbook = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": waiting, "use_zip64": True})
     heading = workbook.add_format({"bold": True, "bg_color": "#E8EDF4", "bottom": 1})
     for sheet in sheets:
-        page, measured = workbook.add_worksheet(sheet.title), sheet.rows[:_MEASURED_ROWS]
-        for column, text in enumerate(sheet.headings):
-            widest = max((len(str(row[column])) for row in measured), default=0)
-            page.set_column(column, column, min(max(widest + 2, len(text) + 5), _WIDEST_COLUMN))
-            page.write_string(0, column, text, heading)
-        for number, row in enumerate(islice(sheet.rows, _EXCEL_ROWS - 1), 1):
-            for column, entry in enumerate(row):
-                _write_cell(page, number, column, entry)
-        page.freeze_panes(1, 1)
-        page.autofilter(0, 0, min(len(sheet.rows), _EXCEL_ROWS - 1), len(sheet.headings) - 1)
+        rows, room = iter(sheet.rows), _EXCEL_ROWS - 1
+        # What does not fit on a sheet goes on in "Data problems 2", and so on.
+        for part, start in enumerate(range(0, len(sheet.rows) or 1, room), 1):
+            page = workbook.add_worksheet(sheet.title if part == 1 else f"{sheet.title} {part}")
+            _write_headings(page, sheet, heading)
+            for number, row in enumerate(islice(rows, room), 1):
+                for column, entry in enumerate(row):
+                    _write_cell(page, number, column, entry)
+            page.autofilter(0, 0, min(len(sheet.rows) - start, room), len(sheet.headings) - 1)
     try:
         workbook.close()
     except XlsxFileError as error:
         cause = getattr(error.args[0], "strerror", None) or error
         raise InputError(f"{path} cannot be written: {cause}.") from None
+
+
+def _write_headings(page: Any, sheet: Sheet, style: Any) -> None:
+    measured = sheet.rows[:_MEASURED_ROWS]
+    for column, text in enumerate(sheet.headings):
+        widest = max((len(str(row[column])) for row in measured), default=0)
+        page.set_column(column, column, min(max(widest + 2, len(text) + 5), _WIDEST_COLUMN))
+        page.write_string(0, column, text, style)
+    page.freeze_panes(1, 1)
 
 
 def _write_cell(page: Any, row: int, column: int, entry: Entry) -> None:
