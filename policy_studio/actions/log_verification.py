@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -78,9 +78,12 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
         anchor,
     )
     problems = [anchor.text] if anchor.passed is False else []
-    problems += [*audit.problems[:MOST_FINDINGS], *map(str, audit.replay.mismatches[:MOST_FINDINGS])]
+    problems += [
+        *(audit.problems + audit.miscounts)[:MOST_FINDINGS],
+        *map(str, audit.replay.mismatches[:MOST_FINDINGS]),
+    ]
     notes = (
-        *_run_notes(log, state.runs),
+        *_run_notes(log, state.runs, audit.partial_runs),
         *_recovery_notes(log),
         *_key_notes(signers),
         *_other_notes(log, audit.replay),
@@ -92,9 +95,10 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
 def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
     decisions, replay = counted(audit.total, "decision"), audit.replay
     steps = "" if audit.problems else f" ({counted(audit.steps, 'step')})"
-    yield Check(
-        "Proof", not audit.problems, f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
-    )
+    text = f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
+    if audit.miscounts:
+        text += " A run's counts of rows or decisions do not agree with its records."
+    yield Check("Proof", not (audit.problems or audit.miscounts), text)
     agreeing = replay.replayed - len(replay.mismatches)
     passed = False if replay.mismatches else True if agreeing == audit.total else None
     yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
@@ -120,8 +124,13 @@ def _signed_again(log: Log, kept: Json) -> str | None:
     return None
 
 
-def _run_notes(log: Log, runs: Iterable[RunInfo]) -> Iterator[str]:
+def _run_notes(log: Log, runs: Iterable[RunInfo], partial: Container[int]) -> Iterator[str]:
     for run in runs:
+        if run.position in partial:
+            yield (
+                f"Run {run.number} is partial: it answers {counted(run.planned, 'question')} that {run.by.actor} "
+                "asked, and not every outcome of every record."
+            )
         if not run.finished:
             query = "SELECT count(*) FROM leaves WHERE decision > 0 AND json_extract(payload, '$[2]') = ?"
             (decided,) = log.db.execute(query, (run.position,)).fetchone()

@@ -14,8 +14,8 @@ from policy_studio.actions.pages import PageReasoner, Setting, unlogged_entries
 from policy_studio.actions.questions import OutcomeQuestions, named_in, survive_reading
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored_pages import StoredPage
-from policy_studio.checker.entries import DecisionEntry
-from policy_studio.checker.rejection import require
+from policy_studio.checker.entries import DecisionEntry, in_ranges
+from policy_studio.checker.rejection import Rejected, require
 from policy_studio.logic.rules import Outcome
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.reasoner.bulk.rows import subject_of
@@ -58,6 +58,7 @@ class Part(NamedTuple):
     numbers: list[int]  # as in `Decided`
     decisions: list[Any]
     rows: list[int]  # of each decision's record
+    left_out: frozenset[int] = frozenset()  # rows that were refused, or taken from an earlier run
 
 
 class PageAudit(ABC):
@@ -96,6 +97,10 @@ class PageAudit(ABC):
     def compared(self, part: Part, at: int, places: list[int], answers: list[str]) -> tuple[list[Any], list[int]]:
         """Sets one outcome's decisions beside the answer for each row. Gives their entries and their rows."""
         entries, rows = [part.decisions[place] for place in places], [part.rows[place] for place in places]
+        if self.reasoner.outcomes[at].outcome.variables and not part.left_out.isdisjoint(rows):
+            entry, row = next(pair for pair in zip(entries, rows, strict=True) if pair[1] in part.left_out)
+            self.place = f"Decision {entry[1]}"
+            raise Rejected(f"{part.table.names[row]} is refused, or is an earlier run's, so it gets no decision.")
         replayed = list(map(answers.__getitem__, rows))
         if replayed != list(map(itemgetter(5), entries)):
             pairs = zip(entries, replayed, strict=True)
@@ -116,7 +121,10 @@ class PageAudit(ABC):
             numbers = _numbers_in(list(rows), self.page.setting.run["records"])
             ours = bytes(map(rows.__contains__, cited))
             about, of_each = list(compress(decisions, ours)), list(map(rows.__getitem__, compress(cited, ours)))
-            yield Part(table, [entries[at] for at in own], numbers, about, of_each)
+            left_out = {table.rows[name] for name, record in table.apart.items() if record.refused}
+            if earlier := self.page.setting.run.get("earlier"):
+                left_out |= {row for position, row in rows.items() if in_ranges(position, earlier)}
+            yield Part(table, [entries[at] for at in own], numbers, about, of_each, frozenset(left_out))
 
     def _unlogged_parts(self, decisions: list[Any]) -> Iterator[Part]:
         """A proof cites no record if it is about none, or about one that only the policy names."""

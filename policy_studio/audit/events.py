@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from policy_studio.audit.actors import same_person
 from policy_studio.audit.payloads import loads, positions_in
@@ -21,7 +22,7 @@ class EventRules:
         self.unexplained_blanks: dict[int, tuple[str, object]] = {}
         self.format = ""  # the latest that an entry gives
         self._decisions = 0
-        self._erased_decisions = 0
+        self._erased: Counter[int] = Counter()  # by run, the erased decisions that may be its own
         self._policies: dict[str, Json] = {}
         self._open_runs: dict[int, Json] = {}
         self._decided: Counter[int] = Counter()
@@ -43,7 +44,8 @@ class EventRules:
         self._decisions += kind == "decision"
         if payload is None:
             self.unexplained_blanks[position] = kind, decision
-            self._erased_decisions += kind == "decision"
+        if payload is None and kind == "decision":
+            self._erased.update(at for at, run in self._open_runs.items() if run["key"] == checkpoint["key"])
         require(decision == (self._decisions if kind == "decision" else None), "its decision number was changed")
         require((kind == "log") == (position == 0), "a log starts with its identity, and has only one")
         if payload is None:
@@ -106,15 +108,17 @@ class EventRules:
         self._open_runs[position] = event
         require(event["policy"] in self._policies, "its policy was not logged before it")
         require(all(0 < first < first + count <= position for first, count in event["records"]), "it lacks records")
+        ranges = sorted(event["records"])
+        require(all(sum(one) <= other[0] for one, other in pairwise(ranges)), "it lists a record twice")
 
     def _run_end(self, _: int, event: Json) -> None:
         start = self._open_runs.pop(event["run"])
         require(event["key"] == start["key"], "someone else started the run")
         lacking = event["decisions"] - self._decided[event["run"]]
-        counted = 0 <= lacking <= self._erased_decisions and event["decisions"] == start["planned"]
+        counted = 0 <= lacking <= self._erased[event["run"]] and event["decisions"] == start["planned"]
         require(counted, f"it counts {event['decisions']} decisions, which is not what the run holds")
         for file, _, received, accepted, refused in event["tables"]:
-            require(received == accepted + refused, f"the rows of {file} do not add up")
+            require(min(accepted, refused) >= 0 and received == accepted + refused, f"the rows of {file} do not add up")
 
     def _override(self, _: int, event: Json) -> None:
         require(0 < event["decision"] <= self._decisions, "it overrides no earlier decision")

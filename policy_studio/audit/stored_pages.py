@@ -13,7 +13,9 @@ from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import array_of, dumps, loads
 from policy_studio.audit.proofs import unpacked_block
 from policy_studio.audit.stored_runs import StoredRuns, has_workings, is_split
+from policy_studio.checker.rejection import require
 from policy_studio.logic.collector import collector_paused
+from policy_studio.logic.encoding import Json
 
 # A page's entries are parsed as one array, so each must be whole, or one could swallow the next. For a decision,
 # json_extract sees to that. What is no working cites entry 0, which is no record.
@@ -22,6 +24,7 @@ _DECISIONS: Final = """SELECT json_extract(payload, '$[2]'), CAST(payload AS BLO
 FROM leaves WHERE decision BETWEEN ? AND ? AND payload IS NOT NULL ORDER BY decision"""
 _CITED: Final = "SELECT position, CAST(payload AS BLOB) FROM leaves WHERE position IN (SELECT value FROM json_each(?))"
 _RECORDS: Final = f"{_CITED} AND kind = 'record' AND json_valid(payload)"
+_RANGE: Final = "SELECT position, kind, CAST(payload AS BLOB) FROM leaves WHERE position >= ? AND position < ?"
 _STEPS: Final = f"{_CITED} AND kind = 'steps' AND payload IS NOT NULL"
 
 
@@ -54,6 +57,17 @@ def stored_pages(
             else:
                 parts = (own[at : at + most_proofs] for at in range(0, len(own), most_proofs))
                 yield from (_proved_page(log, runs, run, part) for part in parts)
+
+
+def stored_records(log: Log, run: Json) -> Iterator[tuple[int, Any]]:
+    """Give the position and the data of each of a run's records, or None for the data of one that is erased.
+
+    The log must have been found untampered, as the entries are not hashed again.
+    """
+    for first, count in run["records"]:
+        for position, kind, payload in log.db.execute(_RANGE, (first, first + count)):
+            require(kind == "record", "The evidence: something in it is no record.")
+            yield position, payload and loads(payload)
 
 
 def _fetched(log: Log, query: str, positions: Iterable[Any]) -> dict[int, bytes]:
