@@ -25,7 +25,8 @@ from policy_studio.logic.rules import Question, Which
 from policy_studio.reasoner.session import Conclusion, Session
 
 if TYPE_CHECKING:
-    from policy_studio.actions.notices import WrittenNotice
+    from policy_studio.actions.notice_drafts import WrittenNotice
+    from policy_studio.actions.notices import NoticeCase
     from policy_studio.analysis.advice.advice import Advice
 
 _LONGEST_PROVED: Final = 2_000
@@ -92,12 +93,23 @@ class Decision:
 
         return advise(self._session, self._question.query)
 
-    def notice(self, out: str | os.PathLike[str]) -> WrittenNotice:
-        """Write the one-page PDF for the person affected. It is marked as a trial."""
-        from policy_studio.actions.notices import trial_notice
+    def notice(
+        self, out: str | os.PathLike[str], *, suggest_amounts: bool = False, show_other_records: bool = False
+    ) -> WrittenNotice:
+        """Write the one-page PDF for the person affected. It is marked as a trial.
+
+        Unless asked to, it suggests no change to an amount or a date, and shows nothing that rests on other records.
+        """
+        from policy_studio.analysis.advice.telling import Additions
+
+        return self.notice_case().draft(Additions(suggest_amounts, show_other_records)).write(Path(out))
+
+    def notice_case(self) -> NoticeCase:
+        """Check the answer, and return what its notices are drafted from."""
+        from policy_studio.actions.notices import NoticeCase
 
         _ = self.verification
-        return trial_notice(self._session, self._question, self.advice(), Path(out))
+        return NoticeCase(self._session, self._question, self.advice)
 
     def conclusion(self) -> Conclusion:
         """Its place in the run's proof graph, checked against all of the run's evidence. Raises CheckFailed."""

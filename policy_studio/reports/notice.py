@@ -18,6 +18,7 @@ _GLOSSES: Final = {
     "False": ("fails", "No"),
     "Unknown": ("unknown", "Not decided"),
     "Conflict": ("conflict", "Not decided"),
+    None: ("note", "Not shown in this notice"),
 }
 _SCOPE: Final = (
     "The answer follows from the policy and the facts that were given, and an independent checker confirmed that. "
@@ -46,29 +47,40 @@ _ROOMS: Final = (
 )
 
 
+class PersonsAnswer(NamedTuple):
+    answer: str  # with its unit
+    reason: str
+
+
 @dataclass(frozen=True, slots=True)
 class Notice:
     policy: str  # its title
-    standing: str  # which decision it is, or that it is a trial
+    source: str  # which decision it is, or that it is a trial
     reference: str  # the policy's version, and the time that it was decided as of
     question: str
-    kind: str  # of the answer
-    answer: str
+    answer: str | None  # the policy's, with its unit; None if it is withheld
     reasons: Sequence[str]
     rules: Sequence[Rule]
     changes_title: str
     changes: Sequence[str]
     facts: Sequence[tuple[str, str]]
-    override: tuple[str, str] | None = None  # a person's answer, and their reason
+    override: PersonsAnswer | None = None
+    superseding: str = ""  # a sentence on the earlier decision that this one takes the place of
 
 
-def notice_pdf(notice: Notice) -> Typeset:
+def notice_page(notice: Notice) -> tuple[list[Part], Typeset]:
+    """Return as much of the notice as fits on one page, and that page as a PDF."""
     for room in _ROOMS:
         parts = list(_parts(notice, room))
         printed = typeset(Document("Notice of a decision", [Section(parts)], clipped(notice.reference, 110)), None)
         if PrintedReport(printed.pdf).page_count() == 1:
             break
-    return printed
+    return parts, printed
+
+
+def _glossed(answer: str | None) -> tuple[str, str]:
+    """Return the answer's symbol and its words."""
+    return _GLOSSES.get(answer, ("value", str(answer)))
 
 
 def _parts(notice: Notice, room: _Room) -> Iterator[Part]:
@@ -78,16 +90,15 @@ def _parts(notice: Notice, room: _Room) -> Iterator[Part]:
     def some(texts: Sequence[str], most: int) -> Part:
         return Part("points", [short(text) for text in texts[:most]])
 
-    yield Part("masthead", ("Notice of a decision", short(f"{notice.policy} · {notice.standing}"), ""))
-    status, answer = _GLOSSES.get(notice.kind, ("value", notice.answer))
+    yield Part("masthead", ("Notice of a decision", short(f"{notice.policy} · {notice.source}"), ""))
+    if notice.superseding:
+        yield Part("paragraph", notice.superseding)
+    status, answer = _glossed(notice.override.answer if notice.override else notice.answer)
+    yield Part("outcome", (short(notice.question), short(answer)), status)
     if notice.override:
-        decided, why = notice.override
-        status, shown = _GLOSSES.get(decided, ("value", decided))
-        yield Part("outcome", (short(notice.question), short(shown)), status)
+        policys_answer = [f"The policy's own answer was: {_glossed(notice.answer)[1]}."] * (notice.answer is not None)
         yield Part("subheading", "A person made this decision")
-        yield some([f"Their reason: “{why}”", f"The policy's own answer was: {answer}."], 2)
-    else:
-        yield Part("outcome", (short(notice.question), short(answer)), status)
+        yield some([f"Their reason: “{notice.override.reason}”", *policys_answer], 2)
     yield Part("subheading", "The reasons for the policy's answer" if notice.override else "The main reasons")
     yield some(notice.reasons, room.reasons)
     if notice.rules[: room.rules]:

@@ -49,13 +49,29 @@ def grants(tmp_path):
 
 
 def test_a_trial_gives_the_reasons_and_what_would_change_it(tmp_path):
-    decision = Policy.load(EXPENSES / "expenses.policy").ask("Is C6 payable?", EXPENSES / "data")
+    decision = Policy.load(EXPENSES / "expenses.policy").ask("Is C8 payable?", EXPENSES / "data")
     text = text_of(decision.notice(tmp_path / "n.pdf").path)
     assert "a trial, not a recorded decision" in text
-    assert "C6 is not payable, because C6's excess ($0.01) is not $0 and C6 is not approved." in text
-    assert "C6 would be payable if the amount of C6 were at most $250." in text
-    assert "Germany" not in text
-    assert "E2" not in text
+    assert "C8 is not payable, because C8 is late and C8 is not waived by finance." in text
+    assert "What would change it C8 would be payable if C8 were waived by finance. The facts given" in text
+    text = text_of(decision.notice(tmp_path / "n.pdf", suggest_amounts=True).path)
+    assert "C8 would be payable if the filing date of C8 were on or before 2026-03-02." in text
+
+
+@pytest.mark.parametrize(
+    ("options", "shown", "absent"),
+    [
+        ([], "C6 is not approved, because C6 has no approver.", ["amount of C6 were", "$0.01", "$250."]),
+        (["--suggest-amounts"], "amount of C6 were lower by enough", ["$0.01", "$250."]),
+        (["--show-other-records"], "C6's excess ($0.01) is not $0", ["amount of C6 were"]),
+        (["--suggest-amounts", "--show-other-records"], "amount of C6 were at most $250.", []),
+    ],
+)
+def test_the_officer_can_add_either(tmp_path, options, shown, absent):
+    trial = EXPENSES / "expenses.policy", "Is C6 payable?", "--data", EXPENSES / "data"
+    assert command("notice", *trial, "--out", tmp_path / "n.pdf", *options).status == 0
+    text = text_of(tmp_path / "n.pdf").replace("$250.01", "")
+    assert (shown in text, [words for words in absent if words in text]) == (True, [])
 
 
 @pytest.mark.parametrize(
@@ -74,7 +90,7 @@ def test_no_field_of_another_record_is_printed_or_passed_on(tmp_path, outcome, c
     decision = Policy.from_text(GRANTS).ask(f"Is B1 {outcome}?", [tmp_path / name for name in TABLES])
     offered = " ".join(suggestion.text for suggestion in decision.advice().suggestions)
     assert any(marker in offered for marker in MARKERS)
-    text = text_of(decision.notice(out := tmp_path / "n.pdf").path)
+    text = text_of(decision.notice(out := tmp_path / "n.pdf", suggest_amounts=True).path)
     assert change in text
     assert [marker for marker in MARKERS if marker in text or marker.encode() in out.read_bytes()] == []
 
@@ -98,6 +114,47 @@ def test_an_override_is_the_outcome(grants, tmp_path):
     assert "Is B1 granted? Yes A person made this decision" in text
     assert "Hardship #set <b>" in text
     assert "would be" not in text
+
+
+def decide_again(folder, bids):
+    (folder / "bids.csv").write_text(bids)
+    tables = [argument for name in TABLES for argument in ("--data", folder / name)]
+    assert command("decide", folder / "grants.policy", *tables, "--log", folder / "log.db").status == 0
+
+
+@pytest.fixture
+def overridden(tmp_path):
+    """A folder whose log has decided B1 and RIVAL9 once, and in which a person has granted B1."""
+    (tmp_path / "grants.policy").write_text(GRANTS)
+    (tmp_path / "sponsors.csv").write_text(TABLES["sponsors.csv"])
+    decide_again(tmp_path, TABLES["bids.csv"])
+    assert command("log", "override", tmp_path / "log.db", 1, "--answer", "True", "--reason", "Hardship").status == 0
+    return tmp_path
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_an_override_that_carries_over_is_still_the_outcome(overridden, number):
+    decide_again(overridden, TABLES["bids.csv"])
+    assert command("notice", overridden / "log.db", number, "--out", overridden / "n.pdf").status == 0
+    text = text_of(overridden / "n.pdf")
+    assert "decision 3, recorded on" in text and "Is B1 granted? Yes A person made this decision" in text
+    assert ("Decision 1 is superseded by decision 3." in text) == (number == 1)
+
+
+def test_a_superseded_decision_gets_the_answer_that_now_stands(overridden):
+    decide_again(overridden, TABLES["bids.csv"].replace("9000,Plugh,2019-01-05", "5000,Zanzibar,2020-01-05"))
+    result = command("notice", overridden / "log.db", 1, "--out", overridden / "n.pdf")
+    text = text_of(overridden / "n.pdf")
+    assert "superseded by decision 3" in text and "Is B1 granted? Yes The main reasons" in text
+    assert "superseded" in result.out and "Hardship" not in text
+
+
+def test_a_persons_figure_is_told_though_the_policys_is_withheld(tmp_path):
+    log = logged(tmp_path, GRANTS, TABLES, questions=["What is the ceiling of B1?"])
+    command("log", "override", log, 1, "--answer", "$60", "--reason", "Agreed")
+    assert command("notice", log, 1, "--out", tmp_path / "n.pdf").status == 0
+    text = text_of(tmp_path / "n.pdf")
+    assert "What is the ceiling of B1? $60 A person made this decision" in text and "765" not in text
 
 
 def test_no_notice_comes_from_a_changed_log_or_an_erased_decision(grants, tmp_path):

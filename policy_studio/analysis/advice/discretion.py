@@ -1,53 +1,145 @@
-"""What may be told to the person whom a decision is about: nothing that is a field of another record."""
+"""Telling what follows from one record's own facts from what rests on the fields of other records.
+
+It goes by how a value is derived, never by the value itself. A figure that is computed from another record's field
+gives that field away to anyone who can do the sum backwards.
+"""
 
 from __future__ import annotations
 
-from datetime import date, datetime, timedelta
-from fractions import Fraction
+from collections import defaultdict
+from typing import Final
 
-from policy_studio.analysis.advice.reach import Reach
-from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
+from policy_studio.analysis.advice.instances import Instance, applied_instance, instances_of, rivals_of
+from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell
-from policy_studio.logic.terms import Constant, Read, Some, Statement, Term, Total, free_variables, walk
-from policy_studio.logic.values import Value
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import (
+    AtLeast,
+    Condition,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    free_variables,
+    walk,
+    wordings_in,
+)
+
+# What lies deeper than this many rules is withheld unexamined.
+_DEEPEST: Final = 40
 
 
 class Discretion:
-    def __init__(self, situation: Situation, asked: Cell, term: Term) -> None:
-        self._situation = situation
-        self.subject = situation.subject(asked)
-        reach = Reach(situation, term)
-        records = reach.records if reach.closed else ((k, n) for k in situation.book.kinds for n in situation.names(k))
-        others = (fact for named in records if named != self.subject for fact in situation.facts_of(*named))
-        in_the_open = [fact.outcome for fact in situation.facts_of(*self.subject)]
-        parts = (part for rule in situation.book.rules for term in rule.terms for part in walk(term))
-        in_the_open += [part.value for part in parts if isinstance(part, Constant)]
-        self._open = {value for value in in_the_open if not isinstance(value, bool)}
-        self._private = {fact.outcome for fact in others if not isinstance(fact.outcome, bool)} - self._open - {None}
+    """Here a thing is *own* if it follows from the policy and the subject's facts, whatever other records hold."""
 
-    def is_own(self, cell: Cell) -> bool:
+    def __init__(self, situation: Situation, subject: Named) -> None:
+        self._situation = situation
+        self.subject = subject
+        self._own_cells: dict[Cell, bool] = {}
+        self._depth = 0
+        self._readers: dict[str, set[str]] = defaultdict(set)  # by wording, the wordings whose rules read it
+        for rule in situation.book.rules:
+            for read in wordings_in(*rule.terms):
+                self._readers[read].add(rule.wording)
+        outward = (rule.wording for rule in situation.book.rules if self._reads_other_records(rule))
+        self._may_rest_on_others = reachable(outward, self._readers)
+
+    def is_about_subject(self, cell: Cell) -> bool:
         return cell[0] != NO_OTHERS and bool(cell[1]) and self._situation.subject(cell) == self.subject
 
-    def reads_only_own(self, term: Term) -> bool:
-        """Whether it speaks of nothing but the subject, and of the policy's own figures."""
-        if free_variables(term) or any(isinstance(part, Some | Total) for part in walk(term)):
+    def is_own(self, term: Term) -> bool:
+        """Return True if everything that the term reads is own."""
+        parts = walk(term)
+        if free_variables(term) or any(isinstance(part, Some | Total) for part in parts):
             return False
-        reads = (part for part in walk(term) if isinstance(part, Read | Statement) and part.arguments)
-        return all(
-            isinstance(first := read.arguments[0], Constant) and self.is_own((read.wording, (first.value,)))
-            for read in reads
+        cells = (self._situation.cell_of(part) for part in parts if isinstance(part, Read | Statement))
+        return all(cell is not None and self.is_own_cell(cell) for cell in cells)
+
+    def is_own_cell(self, cell: Cell) -> bool:
+        if self._names_a_record(cell[0]) and not self.is_about_subject(cell):
+            return False
+        if cell[0] not in self._may_rest_on_others or (self.is_about_subject(cell) and self._situation.stated(cell)):
+            return True
+        if cell not in self._own_cells and self._depth < _DEEPEST:
+            self._own_cells[cell] = False  # A circle of rules must not vouch for itself.
+            self._depth += 1
+            self._own_cells[cell] = all(map(self._is_own_rule, self._bearing_on(cell)))
+            self._depth -= 1
+        return self._own_cells.get(cell, False)
+
+    def may_quote(self, rule: Rule, cell: Cell) -> bool:
+        """Return True if all that the rule's sentence reads is own. To quote any other implies the rest of it."""
+        same_sentence = (found for found in instances_of(self._situation, cell) if found.rule.origin == rule.origin)
+        return all(self.is_own(term) for instance in same_sentence for term in instance.terms)
+
+    def is_weighed_against_others(self, field: str, asked: Cell) -> bool:
+        """Return True if the field's value meets another record's fields in some rule on the way to the answer.
+
+        The values that would do for such a field give those other fields away.
+        """
+        situation = self._situation
+        computed_from_field = reachable([field], self._readers)
+        pending, seen = [asked], {asked}
+        while pending:
+            mixed = (found for found in instances_of(situation, pending.pop()) if not self._is_own_rule(found))
+            for part in walk(*(term for instance in mixed for term in instance.terms)):
+                if not isinstance(part, Read | Statement) or part.wording not in computed_from_field:
+                    continue
+                cell = None if isinstance(part, Read) or free_variables(part) else situation.cell_of(part)
+                if cell is None or not self.is_about_subject(cell):
+                    return True
+                # A yes or no about the subject passes no value on, but its own rules may.
+                if cell not in seen:
+                    seen.add(cell)
+                    pending.append(cell)
+        return False
+
+    def _names_a_record(self, wording: str) -> bool:
+        return any(kind != DATE_PLACE for kind in self._situation.plan.wordings[wording].places)
+
+    def _reads_other_records(self, rule: Rule) -> bool:
+        parts = walk(*rule.terms)
+        if rule.further or any(isinstance(part, Some | Total) for part in parts):
+            return True
+        reads = (part for part in parts if isinstance(part, Read | Statement) and self._names_a_record(part.wording))
+        return any(read.arguments[:1] != rule.arguments[:1] for read in reads)
+
+    def _bearing_on(self, cell: Cell) -> list[Instance]:
+        """Return the rule that concludes the cell, and those that could have stood in its way."""
+        applied = applied_instance(self._situation, cell)
+        if applied is None:
+            return list(instances_of(self._situation, cell))
+        return [applied, *rivals_of(self._situation, cell, applied)]
+
+    def _is_own_rule(self, instance: Instance) -> bool:
+        """Return True if own facts show whether the rule applies, and what it then gives."""
+        if not self._is_settled_by_own(instance.condition):
+            return False
+        if isinstance(instance.outcome, bool) or self._situation.truth(instance.condition) is False:
+            return True
+        return self.is_own(instance.outcome)
+
+    def _is_settled_by_own(self, condition: Condition) -> bool:
+        if isinstance(condition, Not):
+            return self._is_settled_by_own(condition.condition)
+        if not isinstance(condition, AtLeast):
+            return self.is_own(condition)
+        truths = [self._situation.truth(part) for part in condition.parts if self._is_settled_by_own(part)]
+        return (
+            len(truths) == len(condition.parts)
+            or truths.count(True) >= condition.count
+            or truths.count(False) > len(condition.parts) - condition.count
         )
 
-    def may_show(self, value: Value) -> bool:
-        """A computed figure can be another record's field, or the very next value to it."""
-        return value in self._open or not any(_is_next_to(value, private) for private in self._private)
 
+class NoDiscretion(Discretion):
+    """For an officer who has chosen to show what rests on other records: everything counts as own."""
 
-def _is_next_to(value: Value, other: Value) -> bool:
-    if isinstance(value, int | Fraction) and isinstance(other, int | Fraction):
-        step = 1 if isinstance(value, int) and isinstance(other, int) else Fraction(1, 100)
-        return -step <= value - other <= step
-    if isinstance(value, date) and isinstance(other, date):
-        days = (one.date() if isinstance(one, datetime) else one for one in (value, other))
-        return abs(next(days) - next(days)) <= timedelta(1)
-    return value == other
+    def is_own(self, term: Term) -> bool:
+        return True
+
+    def is_own_cell(self, cell: Cell) -> bool:
+        return True

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from policy_studio.analysis.advice.situation import Supposed
 from policy_studio.analysis.advice.trials import Trials
-from policy_studio.analysis.formulas import at_least, negated
+from policy_studio.analysis.formulas import Formula, at_least, at_most, negated
 from policy_studio.analysis.given import GivenCase
 from policy_studio.analysis.solving import OutOfReach
 from policy_studio.logic.answers import Answer
@@ -32,10 +32,20 @@ def changed_together(trials: Trials, cells: Sequence[Cell], most: int) -> Suppos
         case = GivenCase(trials.base.session, cells, seconds=_SECONDS)
         answers = case.answer(trials.query)
         changed = [negated(case.cells[cell].equals(value)) for cell, value in present.items()]
-        flipped = answers.decided, negated(answers.equals(trials.answer))
+        flipped = answers.decided, negated(answers.equals(trials.answer)), *_within_limits(trials, case)
         while most > 1 and (model := case.solve(*flipped, negated(at_least(most + 1, changed)))):
             found = {cell: value for cell, value in model.items() if value != present[cell]}
             most = len(found) - 1
     except OutOfReach:
         pass
     return found
+
+
+def _within_limits(trials: Trials, case: GivenCase) -> Iterator[Formula]:
+    """Yield the formulas that keep each number to the values that it makes sense to suggest."""
+    for cell, free in case.cells.items():
+        low, high = trials.possible.limits(cell)
+        if low is not None:
+            yield at_most(low, free.outcome.at)
+        if high is not None:
+            yield at_most(free.outcome.at, high)

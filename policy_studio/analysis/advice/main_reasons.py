@@ -1,4 +1,4 @@
-"""The main reasons for an answer, said in terms of the one record that it is about."""
+"""The main reasons for an answer, as far as they may be told to the person whom it is about."""
 
 from __future__ import annotations
 
@@ -8,23 +8,12 @@ from dataclasses import dataclass
 from typing import Final
 
 from policy_studio.analysis.advice.discretion import Discretion
-from policy_studio.analysis.advice.situation import Situation, constant, entries
+from policy_studio.analysis.advice.instances import Instance, applied_instance, instances_of, rivals_of
+from policy_studio.analysis.advice.situation import Situation
 from policy_studio.language.english import English, listed, sentence
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Rule, What
-from policy_studio.logic.terms import (
-    AtLeast,
-    Condition,
-    Expression,
-    Not,
-    Read,
-    Statement,
-    Term,
-    Variable,
-    free_variables,
-    substituted,
-    walk,
-)
+from policy_studio.logic.terms import AtLeast, Condition, Not, Read, Statement, Term, Total, free_variables, walk
 from policy_studio.logic.values import Known, Unknown
 
 WITHHELD: Final = "information about other records, which this notice does not show"
@@ -36,7 +25,7 @@ _MOST_GROUNDS: Final = 5
 @dataclass(frozen=True, slots=True)
 class Reason:
     text: str
-    rules: tuple[Rule, ...]  # the sentences that it rests on
+    rules: tuple[Rule, ...] = ()  # the sentences that it rests on, and that may be quoted
 
 
 class MainReasons:
@@ -50,6 +39,7 @@ class MainReasons:
         self._seen: set[Cell] = set()
 
     def of(self, asked: Cell) -> list[Reason]:
+        """The caller has made sure that the answer itself may be told."""
         self._pending.append(asked)
         self._seen.add(asked)
         found: list[Reason] = []
@@ -58,90 +48,101 @@ class MainReasons:
         return found
 
     def _reason(self, cell: Cell, *, first: bool) -> Reason | None:
-        query = self._situation.about(cell)
-        answer = self._situation.answer(query)
+        situation = self._situation
+        query = situation.about(cell)
+        answer = situation.answer(query)
         if answer.kind in ("Unknown", "Conflict"):
             return None
         outcome = answer.value if isinstance(query, What) else answer.kind == "True"
-        english = English(self._wordings)
-        shown = first or not isinstance(query, What) or self._discretion.may_show(outcome)
-        claim = english.claim(cell, outcome) if shown else f"{english.cell(cell)} is what the policy sets"
-        if outcome in self._situation.stated(cell):
-            return Reason(sentence(f"the facts given say that {claim}"), ()) if first else None
-        rule = self._applied(cell)
-        if rule and rule.mode == "presumption":
-            return Reason(sentence(f"{claim}, as the policy presumes unless it is shown otherwise"), (rule,))
-        # A default has no conditions of its own: it stands because those of the other rules fail.
-        by_default = rule is None or (rule.unconditional and rule.mode == "otherwise")
-        rules = self._other_rules(cell, outcome) if by_default or rule is None else [rule]
-        grounds = [text for one in rules for text in self._rule_grounds(one, cell, holds=not by_default)]
-        if rule and outcome is False and not by_default:
-            # Someone who is refused wants to know why no exception helps.
-            exceptions = [other for other in self._other_rules(cell, outcome) if rule.number in other.despite]
-            grounds += [text for one in exceptions for text in self._rule_grounds(one, cell, holds=False)]
+        claim = English(self._wordings).claim(cell, outcome)
+        if cell[1] and outcome in situation.stated(cell):
+            return Reason(sentence(f"the facts given say that {claim}")) if first else None
+        applied = applied_instance(situation, cell)
+        if applied and applied.rule.mode == "presumption":
+            text = sentence(f"{claim}, as the policy presumes unless it is shown otherwise")
+            return Reason(text, self._quotable([applied], cell))
+        rules, grounds = self._account(applied, cell, outcome)
+        if "" in grounds and isinstance(outcome, bool):
+            # Where the subject's own facts are reason enough, other records need not be mentioned at all.
+            others = (self._account(other, cell, outcome) for other in self._sufficient(cell, outcome))
+            rules, grounds = next((account for account in others if account[1] and all(account[1])), (rules, grounds))
         known = list(dict.fromkeys(filter(None, grounds))) if rules else ["nothing shows otherwise"]
         text = sentence(f"{claim}, because {listed(known, most=_MOST_GROUNDS)}" if known else claim)
         if "" in grounds:
             text += f" That {'also ' * bool(known)}rests on {WITHHELD}."
-        return Reason(text, tuple(rules))
+        return Reason(text, self._quotable(rules, cell))
 
-    def _applied(self, cell: Cell) -> Rule | None:
+    def _account(self, applied: Instance | None, cell: Cell, outcome: Known) -> tuple[list[Instance], list[str]]:
+        """Return the rules that explain the outcome, and the grounds on which they do."""
+        if applied is None or (applied.rule.unconditional and applied.rule.mode == "otherwise"):
+            # A default has no conditions of its own: it stands because those of the other rules fail.
+            rules = self._contrary(cell, outcome)
+            return rules, [text for other in rules for text in self._grounds(other.condition, holds=False)]
+        grounds = [*self._grounds(applied.condition, holds=True), *self._formula(applied)]
+        # Someone who is refused wants to know why no exception helps.
+        for other in self._contrary(cell, outcome) if outcome is False else ():
+            if applied.rule.number in other.rule.despite:
+                grounds += self._grounds(other.condition, holds=False)
+        return [applied], grounds
+
+    def _sufficient(self, cell: Cell, outcome: bool) -> Iterator[Instance]:
+        """Yield each rule that gives the outcome here, with nothing in its way."""
         situation = self._situation
-        applying = (entry for entry in entries(situation.proof(situation.about(cell))) if entry.get("rule"))
-        return next((situation.book.rules[e["rule"] - 1] for e in applying if situation.cell_in(e) == cell), None)
+        for instance in instances_of(situation, cell):
+            applies = instance.outcome is outcome and situation.truth(instance.condition)
+            if applies and all(situation.truth(r.condition) is False for r in rivals_of(situation, cell, instance)):
+                yield instance
 
-    def _other_rules(self, cell: Cell, outcome: Known) -> list[Rule]:
-        rules = (rule for rule in self._situation.book.rules if rule.wording == cell[0] and rule.sentence > 0)
-        differing = (rule for rule in rules if not isinstance(rule.outcome, bool) or rule.outcome != outcome)
-        return [rule for rule in differing if not rule.unconditional and self._bound(rule, cell) is not None]
+    def _quotable(self, instances: list[Instance], cell: Cell) -> tuple[Rule, ...]:
+        return tuple(found.rule for found in instances if self._discretion.may_quote(found.rule, cell))
 
-    def _bound(self, rule: Rule, cell: Cell) -> dict[Variable, Expression] | None:
-        places = list(zip(rule.arguments, cell[1], strict=True))
-        if any(not isinstance(place, Variable) and place.value != value for place, value in places):
-            return None
-        return {place: constant(value, place.kind) for place, value in places if isinstance(place, Variable)}
+    def _contrary(self, cell: Cell, outcome: Known) -> list[Instance]:
+        """Return the policy's conditional rules that could have given another outcome."""
+        instances = (found for found in instances_of(self._situation, cell) if found.rule.sentence > 0)
+        differing = (found for found in instances if not isinstance(found.outcome, bool) or found.outcome != outcome)
+        return [found for found in differing if not found.rule.unconditional]
 
-    def _rule_grounds(self, rule: Rule, cell: Cell, *, holds: bool) -> Iterator[str]:
-        """An empty one stands for something that is withheld."""
-        bound = self._bound(rule, cell) or {}
-        yield from self._grounds(substituted(rule.condition, bound), holds)
-        if holds and not isinstance(rule.outcome, bool):
-            formula = substituted(rule.outcome, bound)
-            if not self._discretion.reads_only_own(formula):
-                yield ""
-            elif reads := [part for part in walk(formula) if isinstance(part, Read)]:
-                yield f"it is {self._english(formula, reads).expression(formula, figure=isinstance(formula, Read))}"
+    def _formula(self, applied: Instance) -> Iterator[str]:
+        """Yield how a value is computed, or an empty text if that is withheld."""
+        formula = applied.outcome
+        if isinstance(formula, bool):
+            return
+        if not self._discretion.is_own(formula):
+            yield ""
+        elif any(isinstance(part, Read | Total) for part in walk(formula)):
+            yield f"it is {self._english(formula).expression(formula, figure=isinstance(formula, Read))}"
 
-    def _grounds(self, condition: Condition, holds: bool) -> Iterator[str]:
-        """The simple conditions by which it holds, or fails."""
+    def _grounds(self, condition: Condition, *, holds: bool) -> Iterator[str]:
+        """Yield the simple conditions by which it holds, or fails. An empty text stands for one that is withheld."""
+        if self._situation.truth(condition) is not holds:
+            return
         if isinstance(condition, Not):
-            yield from self._grounds(condition.condition, not holds)
+            yield from self._grounds(condition.condition, holds=not holds)
         elif isinstance(condition, AtLeast):
-            parts = [list(self._grounds(part, holds)) for part in condition.parts if self._comes_out(part, holds)]
+            parts = [texts for part in condition.parts if (texts := list(self._grounds(part, holds=holds)))]
             told = [texts for texts in parts if all(texts)]
             needed = condition.count if holds else len(condition.parts) - condition.count + 1
             yield from (text for texts in (told if len(told) >= needed else parts) for text in texts)
-        elif not self._discretion.reads_only_own(condition):
-            self._follow(condition)
+        elif not self._discretion.is_own(condition):
             yield ""
-        elif self._comes_out(condition, holds):
-            reads = [part for part in walk(condition) if isinstance(part, Read)]
-            yield self._english(condition, reads).condition(condition, not holds)
+        elif not self._reads_through_none(condition):
+            yield self._english(condition).condition(condition, not holds)
 
-    def _comes_out(self, condition: Condition, holds: bool) -> bool:
-        """One that speaks of further records is taken to, and is then withheld."""
-        return bool(free_variables(condition)) or self._situation.truth(condition) is holds
+    def _reads_through_none(self, condition: Condition) -> bool:
+        """Once it is said that there is no approver, a condition on the approver's grade adds nothing."""
+        reads = (part for part in walk(condition) if isinstance(part, Read | Statement) and not free_variables(part))
+        return any(self._situation.value(argument) is None for read in reads for argument in read.arguments)
 
-    def _english(self, term: Term, reads: list[Read]) -> English:
-        self._follow(term)
-        values = {id(read): self._situation.value(read) for read in reads}
-        figures = {at: v for at, v in values.items() if not isinstance(v, Unknown) and self._discretion.may_show(v)}
-        return English(self._wordings, figures=figures)
-
-    def _follow(self, term: Term) -> None:
+    def _english(self, term: Term) -> English:
+        """Return words that give the term's figures, and queue what it reads for a reason of its own."""
+        figures = {}
         for part in walk(term):
-            if isinstance(part, Read | Statement) and self._discretion.reads_only_own(part):
-                cell = self._situation.cell_of(part)
-                if cell and self._discretion.is_own(cell) and cell not in self._seen:
-                    self._seen.add(cell)
-                    self._pending.append(cell)
+            if not isinstance(part, Read | Statement | Total) or free_variables(part):
+                continue
+            if not isinstance(part, Statement) and not isinstance(value := self._situation.value(part), Unknown):
+                figures[id(part)] = value
+            cell = None if isinstance(part, Total) else self._situation.cell_of(part)
+            if cell and cell[1] and None not in cell[1] and cell not in self._seen:
+                self._seen.add(cell)
+                self._pending.append(cell)
+        return English(self._wordings, figures=figures)

@@ -54,7 +54,9 @@ def _widened(trials: Trials, others: Supposed, cell: Cell, answer: Answer) -> li
         return all(trials.confirms({**others, cell: value}, answer) for value in (piece.value, *ends))
 
     try:
-        pieces = [p for p in trials.sweep(others, Lever(cell)).offers if p.answer == answer and confirmed(p)]
+        offers = (piece for piece in trials.sweep(others, Lever(cell)).offers if piece.answer == answer)
+        possible = (trials.possible.trimmed(cell, one) for one in offers if trials.possible.allows(cell, one.value))
+        pieces = list(filter(confirmed, possible))
     except (OutOfWork, LimitError):
         return []
     nothing = [Change(cell, None) for piece in pieces if piece.value is None]

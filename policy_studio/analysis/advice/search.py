@@ -103,7 +103,8 @@ class Search:
         for lever in sorted(levers, key=lambda lever: self._trials.base_of(lever.cell) in ORDERED):
             present = self._trials.stated(lever.cell)
             pieces = self._trials.sweep(supposed, lever).pieces
-            yield from ({**supposed, lever.cell: piece.value} for piece in pieces if [piece.value] != present)
+            values = (piece.value for piece in pieces if self._trials.possible.allows(lever.cell, piece.value))
+            yield from ({**supposed, lever.cell: value} for value in values if [value] != present)
 
     def _levers(self, supposed: Supposed) -> list[Lever]:
         return (self._trials.open_levers if self._settling else self._trials.proof_levers)(supposed)

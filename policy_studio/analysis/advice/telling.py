@@ -1,100 +1,150 @@
-"""All that the person affected is told of a decision."""
+"""What a notice tells the person whom a decision is about: the answer, its reasons, and what would change it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
+from functools import cached_property
+from typing import Final, NamedTuple
 
-from policy_studio.analysis.advice.advice import Advice
-from policy_studio.analysis.advice.discretion import Discretion
+from policy_studio.analysis.advice.advice import Advice, Suggestion
+from policy_studio.analysis.advice.discretion import Discretion, NoDiscretion
 from policy_studio.analysis.advice.main_reasons import WITHHELD, MainReasons, Reason
 from policy_studio.analysis.advice.options import Change
 from policy_studio.analysis.advice.reach import Reach
-from policy_studio.analysis.advice.situation import Situation
+from policy_studio.analysis.advice.search import ORDERED
+from policy_studio.analysis.advice.situation import Named, Situation
 from policy_studio.analysis.advice.wording import Wordsmith
 from policy_studio.language.english import English, capitalised, listed, value_text
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Question, Which, query_term
+from policy_studio.logic.rules import Question, What, Which, query_term
+from policy_studio.logic.terms import Constant, Term, walk
+from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.doubts import TOO_MANY
 from policy_studio.reasoner.session import Session
 
 _MOST_NAMED: Final = 6
 
 
+class Additions(NamedTuple):
+    """What the officer has chosen to add to a notice."""
+
+    suggest_amounts: bool = False  # changes to numbers, dates and times
+    show_other_records: bool = False  # all that rests on their fields
+
+
 @dataclass(frozen=True, slots=True)
 class Telling:
-    record: tuple[str, str]  # its kind and name
-    answer: str  # with its unit
+    record: Named
+    answer: str | None  # with its unit; None if it is withheld
     reasons: tuple[Reason, ...]
     changes: tuple[str, ...]
     facts: tuple[tuple[str, str], ...]  # of the record itself: what each speaks of, and its value
 
 
 class Teller:
-    def __init__(self, session: Session, question: Question) -> None:
+    def __init__(self, session: Session, question: Question, additions: Additions) -> None:
+        """Raise InputError for a question that no notice can answer."""
         self._situation = situation = Situation(session)
-        self._question, query = question, question.query
-        asked = situation.cell_asked(query)
-        if asked is None or isinstance(query, Which) or not asked[1] or not isinstance(asked[1][0], str):
+        self._question, self._additions, query = question, additions, question.query
+        self._term = query_term(query)
+        asked, subject = situation.cell_asked(query), _first_record(self._term)
+        if asked is None or subject is None or isinstance(query, Which):
             raise InputError(
                 f"A notice is about one statement or value of one record, and “{question.text}” is not. "
                 "Ask a question such as “Is C2 payable?”"
             )
         self._asked = asked
-        self._term = query_term(query)
-        self._discretion = Discretion(situation, asked, self._term)
+        self._discretion = (NoDiscretion if additions.show_other_records else Discretion)(situation, subject)
         self._words = Wordsmith(situation.plan.wordings, query, for_lay_reader=True)
         self._answer = situation.answer(query)
 
     def tell(self, advice: Advice) -> Telling:
-        if self._answer.kind == "Conflict":
-            reasons = [Reason("The policy's rules, or the facts given, contradict each other in this case.", ())]
-        elif self._answer.kind == "Unknown":
-            reasons = [Reason(text, ()) for text in self._doubts()]
+        subject, kind = self._discretion.subject, self._answer.kind
+        if self._is_answer_withheld():
+            reason = Reason(f"The answer is worked out from {WITHHELD}. Ask whoever sent you this notice about it.")
+            return Telling(subject, None, (reason,), (), self._facts())
+        if kind == "Conflict":
+            reasons = [Reason("The policy's rules, or the facts given, contradict each other in this case.")]
+        elif kind == "Unknown":
+            reasons = [Reason(text) for text in self._doubts()]
         else:
             reasons = MainReasons(self._situation, self._discretion).of(self._asked)
-        answer = self._words.answer(self._answer) if self._answer.kind == "value" else self._answer.kind
-        return Telling(self._discretion.subject, answer, tuple(reasons), tuple(self._changes(advice)), self._facts())
+        answer = self._words.answer(self._answer) if kind == "value" else kind
+        return Telling(subject, answer, tuple(reasons), self._changes(advice), self._facts())
+
+    def _is_answer_withheld(self) -> bool:
+        """A yes or no about the subject is the decision itself, so it is told whatever it rests on."""
+        discretion = self._discretion
+        if self._answer.kind != "value" and discretion.is_about_subject(self._asked):
+            return False
+        return not discretion.is_own(self._term)
 
     def _doubts(self) -> Iterator[str]:
         doubts = self._situation.session.doubts(self._question)
         wanted = [doubt.cell for doubt in doubts if doubt.cell and doubt.cause in ("missing", "unreadable")]
-        if own := list(dict.fromkeys(self._words.subject(cell) for cell in wanted if self._discretion.is_own(cell))):
-            yield f"It cannot be decided without knowing more. This is not known: {listed(own, most=_MOST_NAMED)}."
-        about_others = any(doubt.cause in ("other records", "doubtful") for doubt in doubts)
+        shown = [cell for cell in wanted if self._discretion.is_own_cell(cell)]
+        if names := list(dict.fromkeys(map(self._words.subject, shown))):
+            yield f"It cannot be decided without knowing more. This is not known: {listed(names, most=_MOST_NAMED)}."
         if TOO_MANY in doubts:
             yield "It cannot be decided without knowing more. What is not known is too much to list."
-        elif about_others or not all(map(self._discretion.is_own, wanted)):
-            yield f"It {'also ' * bool(own)}turns on missing {WITHHELD}."
-        elif not own:
+        elif shown != wanted or any(doubt.cause in ("other records", "doubtful") for doubt in doubts):
+            yield f"It {'also ' * bool(names)}turns on missing {WITHHELD}."
+        elif not names:
             yield "The policy's rules do not settle this case."
 
-    def _changes(self, advice: Advice) -> Iterator[str]:
-        told = []
-        for suggestion in advice.suggestions:
-            conditions = [self._change(change) for change in suggestion.changes]
-            is_discreet = suggestion.answer.kind != "value" or self._discretion.may_show(suggestion.answer.value)
-            if all(conditions) and is_discreet:
-                told.append(self._words.supposition(suggestion.answer, suggestion.changes, conditions))
-        yield from dict.fromkeys(told)
-        if not told and advice.suggestions:
-            yield f"The smallest change would involve {WITHHELD}."
-        elif not told and advice.searched:
-            yield "No change to the facts was found that would give another answer."
+    def _changes(self, advice: Advice) -> tuple[str, ...]:
+        """A suggestion that may not be made leaves no trace, since even its mention would be a hint."""
+        if advice.searched and not advice.suggestions:
+            return ("No change to the facts was found that would give another answer.",)
+        return tuple(dict.fromkeys(filter(None, map(self._suggestion, advice.suggestions))))
 
-    def _change(self, change: Change) -> str:
-        """Nothing, if it cannot be told."""
-        if not self._discretion.is_own(change.cell):
+    def _suggestion(self, suggestion: Suggestion) -> str:
+        """Return it in words, or an empty text if it may not be made."""
+        changes, discretion = suggestion.changes, self._discretion
+        if not self._additions.suggest_amounts and any(map(self._moves_amount_or_date, changes)):
             return ""
+        if self._additions.show_other_records:
+            return self._words.supposition(suggestion.answer, changes, [self._words.change(one) for one in changes])
+        if not all(discretion.is_about_subject(change.cell) for change in changes):
+            return ""
+        if isinstance(self._question.query, What) and not self._supposing(changes).is_own(self._term):
+            return ""
+        conditions = [self._discreet_change(change, changes) for change in changes]
+        return self._words.supposition(suggestion.answer, changes, conditions) if all(conditions) else ""
+
+    def _discreet_change(self, change: Change, together: tuple[Change, ...]) -> str:
+        """Return a change to one of the subject's fields in words, or an empty text if it cannot be told."""
         wording = self._situation.plan.wordings[change.cell[0]]
-        if wording.type and wording.type.base == "record" and change.value is not None:
-            # Which records would do follows from their fields.
-            return self._words.unnamed(change) if wording.optional else ""
-        ends = [end[0] for end in (change.span.low, change.span.high) if end] if change.span else [change.value]
-        if not wording.type or all(map(self._discretion.may_show, (*ends, *change.also, *change.other_than))):
+        if wording.type is None:
+            # A pair of a relation may name a further record that was picked for its fields.
+            return self._words.change(change) if self._named_openly.issuperset(change.cell[1]) else ""
+        if change.value is None:
             return self._words.change(change)
-        return self._words.without_figure(change, self._situation.stated(change.cell))
+        present = self._situation.stated(change.cell)
+        if wording.type.base == "record":
+            # Which records would do follows from their fields.
+            return self._words.unnamed(change, present) if wording.optional else ""
+        ends = [end[0] for end in (change.span.low, change.span.high) if end] if change.span else []
+        for value in (change.value, *change.also, *ends):
+            changed = self._supposing((*together, Change(change.cell, value)))
+            if changed.is_weighed_against_others(wording.key, self._asked):
+                return self._words.without_figure(change, present)
+        return self._words.change(change)
+
+    @cached_property
+    def _named_openly(self) -> set[Value]:
+        """The records and dates that the question or the policy's rules name."""
+        parts = walk(*(term for rule in self._situation.book.rules for term in rule.terms))
+        return {self._discretion.subject[1], *self._asked[1], *(p.value for p in parts if isinstance(p, Constant))}
+
+    def _supposing(self, changes: tuple[Change, ...]) -> Discretion:
+        changed = self._situation.supposing({change.cell: change.value for change in changes})
+        return Discretion(changed, self._discretion.subject)
+
+    def _moves_amount_or_date(self, change: Change) -> bool:
+        wording = self._situation.plan.wordings.get(change.cell[0])
+        return bool(wording and wording.type and wording.type.base in ORDERED)
 
     def _facts(self) -> tuple[tuple[str, str], ...]:
         """Those that the question could turn on, so that a wrong one can be noticed."""
@@ -106,3 +156,12 @@ class Teller:
             value = value_text(fact.outcome, held) if held else "yes" if fact.outcome else "no"
             found[capitalised(english.cell(fact[:2])), value] = None
         return tuple(found)
+
+
+def _first_record(term: Term) -> Named | None:
+    """Return the first record that a question names. In “What is C2's approver's salary?” that is C2."""
+    for part in walk(term):
+        match part:
+            case Constant(str(name), Type("record", kind)):
+                return kind, name
+    return None

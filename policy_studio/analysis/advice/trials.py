@@ -8,6 +8,7 @@ from functools import cache, cached_property, partial
 from itertools import count, islice
 from typing import Final, NamedTuple, TypeAlias
 
+from policy_studio.analysis.advice.possible import PossibleValues
 from policy_studio.analysis.advice.reach import Pair, Reach
 from policy_studio.analysis.advice.scale import Scale
 from policy_studio.analysis.advice.shapes import Shape, Shapes
@@ -56,6 +57,7 @@ class Trials:
         self.answer = whole.answer(query)
         self.asked = whole.cell_asked(query)
         self.wordings = whole.plan.wordings
+        self.possible = PossibleValues(whole)
         self._reach = Reach(whole, self.term)
         # A name that only the question brings exists in the trials, as it would once a fact mentioned it.
         has_newcomers = any(name not in whole.names(kind) for kind, name in self._reach.records)

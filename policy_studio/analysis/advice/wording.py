@@ -70,9 +70,11 @@ class Wordsmith:
             return f"{self._subject_of(cell)} had no {wording.noun}"
         return f"{self._english.cell(cell)} were {_values(change, wording.type)}"
 
-    def unnamed(self, change: Change) -> str:
+    def unnamed(self, change: Change, present: Sequence[Value]) -> str:
         """A changed reference, without saying to which record."""
         noun = self._wordings[change.cell[0]].noun
+        if any(present):
+            return f"{self._subject_of(change.cell)} had a different {noun}, depending on which"
         return f"{self._subject_of(change.cell)} had {with_article(noun)} that met the policy's conditions"
 
     def without_figure(self, change: Change, present: Sequence[Value]) -> str:

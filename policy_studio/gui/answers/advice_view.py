@@ -29,7 +29,7 @@ class AdviceView(WorkedView):
         self._try = button("Try it", self._try_chosen, "pencil")
         self._try.setToolTip(tip("Ask again with the selected facts typed in. No file is changed."))
         notice = button("Notice…", self._save_notice, "email-outline")
-        notice.setToolTip(tip("Write one page for the person affected, with no other record's fields"))
+        notice.setToolTip(tip("Preview and save one page for the person affected"))
         tools = row((self._title, 1), self._try, notice, margins=(12, 6, 8, 4), spacing=6)
         self.pages.addWidget(frame("", column(tools, (self.offers, 1), spacing=0)))
         self.offers.chosen.connect(self._choose)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from policy_studio.actions.notice_drafts import NoticeDraft
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.workers.serving import report_progress
 
 if TYPE_CHECKING:
+    from policy_studio.actions.notices import NoticeCase
     from policy_studio.actions.reviewing import Review
     from policy_studio.logic.records import Cell
+
+# By whether changes to amounts are suggested, and whether other records are shown.
+NoticeDrafts: TypeAlias = dict[tuple[bool, bool], NoticeDraft]
 
 
 class Offer(NamedTuple):
@@ -40,14 +46,26 @@ def advise(inputs: Inputs, question: str) -> Advised:
     return Advised(advice.title, advice.note, tuple(offers))
 
 
-def trial_notice(inputs: Inputs, question: str, out: Path) -> str:
-    return " ".join(inputs.run([question]).ask(question).notice(out).lines())
+def trial_notice(inputs: Inputs, question: str) -> NoticeDrafts:
+    return _drafts(inputs.run([question]).ask(question).notice_case())
 
 
-def logged_notice(log: Path, number: int, out: Path) -> str:
-    from policy_studio.actions import notices
+def logged_notice(log: Path, number: int) -> NoticeDrafts:
+    from policy_studio.actions.notices import logged_case
 
-    return " ".join(notices.logged_notice(log, number, out).lines())
+    return _drafts(logged_case(log, number))
+
+
+def _drafts(case: NoticeCase) -> NoticeDrafts:
+    """Draft the notice for every choice at once, so that the preview follows a click with no wait."""
+    from policy_studio.analysis.advice.telling import Additions
+
+    choices = product((False, True), repeat=2)
+    return {(amounts, others): case.draft(Additions(amounts, others)) for amounts, others in choices}
+
+
+def write_notice(draft: NoticeDraft, out: Path) -> str:
+    return " ".join(draft.write(out).lines())
 
 
 def review(inputs: Inputs, decisions: Path) -> Review:
