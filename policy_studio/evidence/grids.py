@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from policy_studio.evidence import limits
+from policy_studio.evidence.formats import pictures
 from policy_studio.logic.errors import LimitError
 
 
 class Look(NamedTuple):
     """What a spreadsheet's number format adds to a number."""
 
-    mark: str = ""  # a currency, or %
-    scaled: bool = False  # it shows 0.5 as 50%
-    digits: int = 0  # it pads with zeros to this many
+    mark: str = ""  # the signs and words beside it: a currency, a unit or %
+    power: int = 0  # the mark goes with the number times ten to this power, so it is 2 where 0.5 is shown as 50%
+    picture: str = ""  # the section of the format that shows it
+    # All but a number count days. A clock is `h:mm`, a duration `[h]:mm`, and a part of a date `mmm-yy`.
+    shows: Literal["number", "date", "time", "clock", "duration", "part of a date"] = "number"
+    misleading: bool = False  # what it shows reads as another number
 
 
 class Figure(NamedTuple):
@@ -25,7 +29,11 @@ class Figure(NamedTuple):
     look: Look = Look()
 
     def __str__(self) -> str:
-        return self.text.zfill(self.look.digits)
+        """Return what the cell shows."""
+        picture, shows = self.look.picture, self.look.shows
+        if shows == "number":
+            return pictures.number_text(self.text, picture) if picture else self.text
+        return (pictures.date_text if shows == "part of a date" else pictures.clock_text)(float(self.text), picture)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +44,7 @@ class Fault:
     ambiguous: bool = False  # an option would settle it
 
 
-# Dates and truth values are given as text that has one reading. A blank is "".
+# Whole dates and truth values are given as text that has one reading. A blank is "".
 Cell: TypeAlias = str | Figure | Fault
 
 MERGED: Final = Fault("It is merged with another cell, so it has no value of its own. Unmerge them, and fill it in.")

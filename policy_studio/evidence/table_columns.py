@@ -8,8 +8,11 @@ from itertools import filterfalse
 from typing import Any, Final
 
 from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.decimal_marks import DecimalMarks
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
+from policy_studio.evidence.cells.texts import refused_placeholders
 from policy_studio.evidence.grids import Cell, Fault, Grid
+from policy_studio.evidence.headings import Header
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.rows import Rows
 from policy_studio.evidence.scratch import Scratch
@@ -40,9 +43,18 @@ class _Pass:
 
 class TableColumns:
     def __init__(
-        self, reader: ColumnReader, grid: Grid, rows: Rows, about: About, store: Scratch | None = None
+        self,
+        reader: ColumnReader,
+        grid: Grid,
+        rows: Rows,
+        about: About,
+        store: Scratch | None = None,
+        header: Header | None = None,
     ) -> None:
-        """With a store, the values are put away there a stretch at a time."""
+        """With a store, the values are put away there a stretch at a time. A table of records has a header."""
+        self._fields = header.fields if header else {}
+        types = {column: wording.type for column, wording in self._fields.items()}
+        self._marks = DecimalMarks(rows, types, header.names if header else None)
         self._reader = reader
         self._grid = grid
         self._rows = rows
@@ -78,6 +90,9 @@ class TableColumns:
     ) -> Clues | None:
         """It stops at any new clue that could change the cells above, and gives it with the others."""
         reader, place = self._reader, (self._grid, heading)
+        placeholders: frozenset[str] = frozenset()
+        if reader.book and wanted and wanted.base == "text" and column in self._fields:
+            placeholders = refused_placeholders(reader.book, self._fields[column])
         for cells in self._rows.stretches(column, STRETCH_ROWS if self._store else len(self._rows)):
             values: HeldColumn
             if plain := reader.plain_numbers(*place, cells, wanted, declared, found.clues):
@@ -86,7 +101,9 @@ class TableColumns:
                 # The listed names were tidied already, and are most references.
                 known = reader.names[wanted.unit].names if wanted and wanted.base == "record" else found.known
                 new = dict.fromkeys(filterfalse(known.__contains__, cells))
-                reading = reader.read(*place, new, wanted, declared, found.clues)
+                reading = reader.read(*place, new, wanted, declared, found.clues, placeholders)
+                if reading.needs_marks:
+                    return reading.clues._replace(marks=self._marks.around(column))
                 values = list(map(reading.values.get, cells, map(known.get, cells)))
                 self._set_faults_apart(found, values, reading)
             if found.done and reading.clues != found.clues:

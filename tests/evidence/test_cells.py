@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from policy_studio import Policy
 from policy_studio.logic.values import identical
 
 
@@ -168,7 +169,6 @@ def test_the_column_or_an_option_settles_a_spelling(column, heading, cells, opti
         ("spend date", ["26-03-02"], "--dates"),
         ("filing time", ["03/04/2026 10:00"], "--dates"),
         ("balance", ["1,200", "7"], "--decimal point"),
-        ("balance", ["1.200", "3,50", "3.50"], "--decimal"),
         ("share", ["1", "50"], "--percent points"),
         ("share", ["0.5", "25%"], "--percent"),
         ("share %", ["0.5"], "--percent"),
@@ -188,9 +188,120 @@ def test_a_cell_that_contradicts_the_option_is_refused(column):
     assert "cannot be read with --dates day-first" in loaded.errors[0]
 
 
-def test_a_comma_separated_file_is_taken_to_have_decimal_points_and_says_so(column):
-    values, loaded = column("amount", ["1,200"], separator=",")
-    assert values == [1200]
-    assert any("“1,200” is read as 1200" in warning for warning in loaded.warnings)
-    assert column("score", ["1.125"], separator=",")[0] == [Fraction("1.125")]
-    assert column("distance", ["1.500"], separator=",")[0] == [None]
+@pytest.mark.parametrize(
+    ("heading", "cell", "value"),
+    [
+        ("amount", "1,200", 1200), ("score", "1.125", Fraction("1.125")), ("share", "1.125%", Fraction("0.01125")),
+        ("distance", "1.500", None), ("distance", "1,250", None), ("balance", "1,859", None), ("score", "1,250", None),
+    ],
+)  # fmt: skip
+def test_a_comma_separated_file_settles_only_what_its_type_makes_plain(column, heading, cell, value):
+    assert column(heading, [cell], separator=",")[0] == [value]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "value"),
+    [
+        ("distance,balance", '"1,250","3,50"', Fraction("1.25")),
+        ("distance,balance", '1.250,"3,50"', 1250),
+        ("distance,balance", '"1,250",3.50', 1250),
+        ("distance;balance", "1,250;€1,000.50", 1250),
+        ("score,balance", '1.250,"3,50"', 1250),
+        ("amount,balance", '"1,250","3,50"', Fraction("1.25")),
+        ("distance,balance,score", '"1,250","3,50",0.5', None),
+        # A column that the policy does not read may hold anything, so it can only confirm the file or cast doubt.
+        ("distance,price", '"1,250",3.50', 1250),
+        ("amount,price", '"1,250","3,50"', None),
+        ("distance;section", "1.250;4.10", None),
+    ],
+)
+def test_a_tables_other_columns_settle_the_decimal_mark_or_the_row_is_refused(load, headings, cells, value):
+    separator = ";" if ";" in headings else ","
+    loaded = load({"claims.csv": f"claim{separator}{headings}\nC1{separator}{cells}\n"})
+    assert loaded.cells()["C1"].get(headings.split(separator)[0]) == value
+    assert loaded.record("C1").refused == (value is None)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,250.00", "12,5000", "3.40"], [1250, None, Fraction("3.4")]),
+        (["3,50", "3,50", "12.50", "7"], [Fraction("3.5"), Fraction("3.5"), None, 7]),
+        (["1.200", "3,50", "3.50", "7"], [None, None, None, 7]),
+    ],
+)
+def test_a_decimal_mark_that_contradicts_its_column_is_refused(column, cells, values):
+    assert column("balance", cells)[0] == values
+
+
+def test_errors_are_known_in_any_language_and_other_text_may_start_with_a_hash(load):
+    errors = ["#N/D", "#¡REF!", "#NOM?", "#ZAHL!", "#¿NOMBRE?", "#DEEL/0!", "#Н/Д", "#ЗНАЧ!", "#I/T", "#YOK", "Err:502"]
+    texts = ["#1001", "#FF0000", "#urgent", "#TODO", "#1 fan!", "#A/12"]
+    rows = (f"E{row},{cell}" for row, cell in enumerate(errors + texts))
+    loaded = load({"employees.csv": "\n".join(["employee,country", *rows])})
+    assert [cells.get("country") for cells in loaded.cells("employee").values()] == [None] * len(errors) + texts
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("2026-03-02T11:59:59.99999979045242400Z", "2026-03-02T12:00Z"),
+        ("2026-03-02 23:59:59.9999999Z", "2026-03-02T23:59:59.999999Z"),
+        ("2026-03-02 12:00:00.000000001Z", "2026-03-02T12:00:00.000001Z"),
+    ],
+)
+def test_a_long_fraction_of_a_second_stays_on_its_side_unless_it_is_a_floats_error(column, cell, value):
+    assert column("filing time", [cell])[0] == [datetime.fromisoformat(value)]
+
+
+def test_a_birth_date_needs_its_century(tmp_path):
+    policy = Policy.from_text("A person has a birth date (a date).")
+    (tmp_path / "people.csv").write_text("person,birth date\nP1,1 Mar 28\nP2,1 Mar 05\n")
+    [problem] = (problem for problem in policy.load_data(tmp_path).problems if problem.severity == "error")
+    assert "row 2" in str(problem)
+    assert "1928 or 2028" in str(problem)
+
+
+def test_a_placeholder_is_refused_where_a_rule_would_take_it_for_text(tmp_path):
+    policy = Policy.from_text(
+        "A vendor has a country (text), a status (text) and a note (text).\n"
+        'A vendor is allowed exactly when its country is not "Atlantis" and its status is not "unknown".\n'
+        "Decide whether a vendor is allowed."
+    )
+    rows = "vendor,country,status,note\nV1,N/A,new,\nV2,Peru,Unknown,\nV3,Peru,none,N/A\nV4,1.23457E+17,new,\n"
+    (tmp_path / "vendors.csv").write_text(rows)
+    assert {it.records[0][1]: str(it.answer) for it in policy.decide(tmp_path)} == {"V2": "False", "V3": "True"}
+
+
+LISTED = ["V-011", "V-012", "Smith, John", "Marks & Spencer", "Smith; Jones and Co", "Acme Ltd", "Dvořák", "INV-0007"]
+
+
+def claimant(load, cell):
+    employees = "\n".join(["employee", *(f'"{name}"' for name in LISTED)])
+    loaded = load({"employees.csv": employees, "claims.csv": f'claim,claimant\nC1,"{cell}"\n'})
+    return loaded.cells()["C1"].get("claimant"), loaded.errors
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "V-011; V-012", "V-011,V-012", "V-011/V-012", "V-011 and V-012", "V-011\nV-012", "V-011 V-012", "V-011/12",
+        "v-011 & V-099", "V-098, V-099", "Ann Lee; Bo Day", "Marks & Spencer / Smith, John", "101, 102", "V-011 (Acme)",
+    ],
+)  # fmt: skip
+def test_a_reference_to_several_records_is_refused(load, cell):
+    value, [error] = claimant(load, cell)
+    assert value is None
+    assert "more than the name of one employee" in error
+
+
+@pytest.mark.parametrize("cell", [*LISTED[2:5], "Lee, Ann", "Johnson & Johnson", "PO/2026/17", "2026/17", "V-099"])
+def test_one_name_may_hold_the_marks_of_a_list(load, cell):
+    assert claimant(load, cell) == (cell, [])
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("Acme Ltd.", "punctuation"), ("Dvoøák", "encoding"), ("7", "INV-0007")])
+def test_another_spelling_of_a_listed_name_is_no_new_record(load, cell, cause):
+    value, [error] = claimant(load, cell)
+    assert value is None
+    assert cause in error

@@ -11,6 +11,9 @@ OBJECTS = [
     {"claim": "C1", "claimant": "E1", "amount": 75.5, "receipted": True, "approver": None},
     {"Claim": "C2", "claimant": "E2", "amount": "$40", "receipted": 0, "approver": "E1"},
 ]
+HEADINGS, *ROWS = (line.split(",") for line in CLEAN.splitlines())
+COLUMNS = dict(zip(HEADINGS, zip(*ROWS, strict=True), strict=True))
+BY_ID = {f"C{n}": dict(list(item.items())[1:]) for n, item in enumerate(OBJECTS, 1)}
 SAME = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
@@ -37,7 +40,19 @@ SAME = {
     "json lines": "\n".join(map(json.dumps, OBJECTS)),
     "json by kind": json.dumps({"count": 2, "claims": OBJECTS}),
     "json wrapped": json.dumps({"data": OBJECTS}),
-    "json by id": json.dumps({f"C{n}": dict(list(item.items())[1:]) for n, item in enumerate(OBJECTS, 1)}),
+    "json by id": json.dumps(BY_ID),
+    "json by kind and id": json.dumps({"claims": BY_ID}),
+    "json wrapped twice": json.dumps({"meta": {"page": 1}, "data": {"claims": OBJECTS}}),
+    "json with an export's id": json.dumps({"id": "export-7", "items": OBJECTS}),
+    "json with lines": json.dumps([item | {"lines": [{"id": "L1", "amount": 1}]} for item in OBJECTS]),
+    "json columns": json.dumps(COLUMNS),
+    "json columns by kind": json.dumps({"claims": COLUMNS}),
+    "json numbered columns": json.dumps({key: dict(enumerate(cells)) for key, cells in COLUMNS.items()}),
+    "json columns by id": json.dumps({key: dict(zip(BY_ID, COLUMNS[key], strict=True)) for key in HEADINGS[1:]}),
+    "json split": json.dumps({"columns": HEADINGS, "index": [0, 1], "data": ROWS}),
+    "json split by id": json.dumps({"columns": HEADINGS[1:], "index": [*BY_ID], "data": [row[1:] for row in ROWS]}),
+    "json described columns": json.dumps({"fields": [{"name": name} for name in HEADINGS], "rows": ROWS}),
+    "json with a schema": json.dumps({"schema": {"fields": [{"name": "claim"}], "primaryKey": ["a"]}, "data": OBJECTS}),
     "json rows": json.dumps([line.split(",") for line in CLEAN.splitlines()]),
 }
 
@@ -114,6 +129,26 @@ def test_a_cell_may_hold_separators_and_line_breaks(load):
     loaded = load({"employees.csv": 'employee,country,grade\nE1,"Korea,\n""South""",3\nE2,US,x\n'})
     assert loaded.cells("employee")["E1"] == {"country": 'Korea, "South"', "grade": 3}
     assert loaded.errors[0].startswith("employees.csv, row 3,")
+
+
+@pytest.mark.parametrize("address", ["Unit 4, Mill Lane\nNorthtown, NT1 2AB", "Unit 4,Mill Lane\r\nNorthtown,NT1 2AB"])
+def test_a_cell_of_several_lines_may_hold_as_many_separators_as_a_row(load, address):
+    loaded = load({"employees.csv": f'employee,country,grade\nE1,"{address}",3\nE2,US,4\n'})
+    assert loaded.cells("employee")["E1"] == {"country": " ".join(address.split()), "grade": 3}
+    assert loaded.counts == [(2, 0)]
+
+
+@pytest.mark.parametrize(
+    "nested", [[{"id": "L1", "amount": 60}], {"L1": {"amount": 60}}, ["late"], [], {"parts": [{"amount": 60}]}]
+)
+def test_what_is_nested_in_one_json_record_is_not_taken_for_the_records(load, nested):
+    loaded = load({"claims.json": json.dumps({"id": "C1", "amount": 100, "lines": nested})})
+    assert loaded.cells() == {"C1": {"amount": 100}}
+
+
+def test_one_json_record_may_list_records_of_another_kind(load):
+    loaded = load({"employee 1.json": json.dumps({"id": "E1", "grade": 3, "claims": [{"id": "C1", "amount": 5}]})})
+    assert (loaded.cells("employee"), loaded.cells()) == ({"E1": {"grade": 3}}, {"C1": {"amount": 5}})
 
 
 @pytest.mark.parametrize(

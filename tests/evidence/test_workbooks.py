@@ -84,6 +84,8 @@ def with_xlwt(sheets):
         for row, column, value, code in filled_cells(rows):
             if value == "#N/A":
                 sheet.row(row).set_cell_error(column, 42)
+            elif str(value).startswith("="):
+                sheet.write(row, column, xlwt.Formula(value[1:]))
             else:
                 sheet.write(row, column, value, xlwt.easyxf(num_format_str=code))
     return saved(book.save)
@@ -164,7 +166,7 @@ def test_a_bad_cell_is_never_a_blank_or_a_plain_number(load, name, heading, cell
     assert cause in loaded.errors[0]
 
 
-@pytest.mark.parametrize("name", ["openpyxl.xlsx", "xlsxwriter.xlsx", "odfpy.ods"])
+@pytest.mark.parametrize("name", ["openpyxl.xlsx", "xlsxwriter.xlsx", "odfpy.ods", "xlwt.xls"])
 def test_a_formula_that_was_never_calculated_is_not_zero(load, name):
     loaded = load({name: WRITERS[name]({"Claims": [["claim", "amount"], ["C1", "=40+2"]]})})
     assert "has not been calculated" in loaded.errors[0]
@@ -198,6 +200,57 @@ def test_summaries_and_hidden_copies_add_no_records(load):
     loaded = load({"claims.xlsx": with_openpyxl(sheets, lambda book: setattr(book["Old"], "sheet_state", "hidden"))})
     assert loaded.counts == [(1, 0)]
     assert sum("so it is ignored" in warning for warning in loaded.warnings) == 2
+
+
+def repacked(content, rename=str, changes=()):
+    """Return the workbook with other names for its members, of which None drops one, and with bytes replaced."""
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+        for name in filter(rename, old.namelist()):
+            member = old.read(name)
+            for before, after in changes:
+                member = member.replace(before, after)
+            new.writestr(rename(name), member)
+    return file.getvalue()
+
+
+ODD_PACKAGES = {
+    "backslashes": {"rename": lambda name: name.replace("/", "\\")},
+    "capitals": {"rename": str.upper},
+    "no styles part": {"rename": lambda name: None if "styles" in name else name},
+    "no strings part": {"rename": lambda name: None if "sharedStrings" in name else name},
+    "macro module": {"changes": [(b"</sheets>", b'<sheet name="Module1" sheetId="2" r:id=""/></sheets>')]},
+    "empty styles": {"changes": [(b' numFmtId="0"', b"")]},
+}
+
+
+@pytest.mark.parametrize("oddity", ODD_PACKAGES)
+def test_a_package_that_excel_opens_is_read(load, oddity):
+    plain = with_xlsxwriter({"Claims": [["claim", "amount"], ["C1", 5]]}, constant_memory=True)
+    assert load({"data.xlsx": repacked(plain, **ODD_PACKAGES[oddity])}).cells() == {"C1": {"amount": 5}}
+
+
+def test_a_missing_sheet_is_not_passed_over(load):
+    with pytest.raises(InputError, match="its sheet “Claims” is missing"):
+        load({"data.xlsx": repacked(with_xlsxwriter(SHEETS), lambda name: None if "sheet3" in name else name)})
+
+
+@pytest.mark.parametrize("name", ["data.xlsx", "data.ods"])
+def test_the_error_of_a_float_is_no_part_of_a_spelt_out_time(load, name):
+    sheets = {"Claims": [["claim", "filing time"], ["C1", datetime(2026, 3, 2, 11, 11)]]}
+    plain = with_odfpy(sheets) if "ods" in name else with_openpyxl(sheets, lambda it: setattr(it, "iso_dates", True))
+    loaded = load({name: repacked(plain, changes=[(b"11:11:00", b"11:59:59.99999979")])})
+    assert loaded.cells()["C1"] == {"filing time": datetime(2026, 3, 2, 12, tzinfo=WINTER)}
+
+
+@pytest.mark.parametrize("name", ["openpyxl.xlsx", "xlwt.xls", "odfpy.ods"])
+@pytest.mark.parametrize(
+    ("last", "refused"), [("27/04/2026", 1), ("4/27/2026", 1), (date(2026, 4, 27), 0), ("03/04/2026", 0)]
+)
+def test_dates_that_a_spreadsheet_converted_only_where_it_could_swap_them_are_refused(load, name, last, refused):
+    days = [date(2026, 3, 4), date(2026, 4, 4), "14/04/2026", last]
+    loaded = load({name: WRITERS[name]({"Claims": [["claim", "spend date"], *enumerate(days, 1)]})})
+    assert loaded.counts == [(4 - refused, refused)]
+    assert loaded.record("1").refused == bool(refused)
 
 
 def test_a_cell_in_the_far_corner_costs_nothing(load):

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress
 from typing import Any, Final
 
 from policy_studio.evidence.cells.dates import DateColumn
-from policy_studio.evidence.cells.numbers import NumberColumn, mark_fits
-from policy_studio.evidence.cells.references import PLACEHOLDERS, ListedNames, cell_text
+from policy_studio.evidence.cells.numbers import NumberColumn
+from policy_studio.evidence.cells.references import ListedNames, cell_text
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
+from policy_studio.evidence.cells.texts import TRUTHS, read_choices, read_free_text, read_truths
+from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
-from policy_studio.evidence.names import narrow, shown
+from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import COMMA, POINT, ReadingOptions
-from policy_studio.language.english import listed, value_text
+from policy_studio.language.english import value_text
 from policy_studio.language.moments import Zone
-from policy_studio.language.problems import closest, did_you_mean
 from policy_studio.logic.columns import Decimals, plain_decimals
-from policy_studio.logic.values import UNKNOWN, Text, Type, Unknown, simplest
+from policy_studio.logic.rules import Rulebook
+from policy_studio.logic.values import UNKNOWN, Type, Unknown, simplest
 
-TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
-TRUTHS.update(dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux"), False))
+__all__ = ["TRUTHS", "ColumnReader"]
 
 _POINT_SHOWN: Final = frozenset({("", POINT)})
 _NOT_THOUSANDS: Final = re.compile(r"\.[0-9]{1,2}(?![0-9])")
@@ -34,6 +35,7 @@ class ColumnReader:
     options: ReadingOptions
     zone: Zone
     names: Mapping[str, ListedNames]  # by kind
+    book: Rulebook | None = None  # the policy, where its rules are to read the cells
 
     def read(
         self,
@@ -43,19 +45,30 @@ class ColumnReader:
         wanted: Type | None,
         declared: Unknown = UNKNOWN,
         clues: Clues = NO_CLUES,
+        placeholders: Collection[str] = (),
     ) -> ColumnReading:
-        """A column without a type holds yes or no. The clues are those of its other cells."""
+        """A column without a type holds yes or no. The clues are those of its other cells.
+
+        Free text that is one of the `placeholders` is refused.
+        """
         if wanted and wanted.base == "record":
             return ColumnReading(self.names[wanted.unit].references(cells))
         faults: dict[Cell, Fault] = {}
         texts: dict[str | Figure, str] = {}
+        numeric = wanted is not None and wanted.base == "number"
         for cell in dict.fromkeys(cells):
-            if isinstance(text := cell_text(cell), Fault):
+            # A stored number is read from its digits, so it need not be spelt as its format shows it.
+            if isinstance(text := cell.text if numeric and isinstance(cell, Figure) else cell_text(cell), Fault):
                 faults[cell] = text
             elif text:
                 assert not isinstance(cell, Fault)
                 texts[cell] = text
-        reading = self._typed(grid, heading, texts, wanted, clues)
+        if wanted is None:
+            reading = read_truths(texts)
+        elif wanted.base == "text":
+            reading = read_choices(texts, wanted.choices) if wanted.choices else read_free_text(texts, placeholders)
+        else:
+            reading = self._spelt(grid, heading, texts, wanted, clues)
         if wanted and (wanted.whole or declared.low or declared.high):
             for cell, value in reading.values.items():
                 if not isinstance(value, Fault) and (cause := _outside(value, wanted, declared)):
@@ -89,17 +102,15 @@ class ColumnReader:
     def _has_decimal_comma(self, grid: Grid, heading: str) -> bool:
         return self.options.column(grid.label, heading).decimal == COMMA
 
-    def _typed(
-        self, grid: Grid, heading: str, texts: Mapping[str | Figure, str], wanted: Type | None, clues: Clues
+    def _spelt(
+        self, grid: Grid, heading: str, texts: Mapping[str | Figure, str], wanted: Type, clues: Clues
     ) -> ColumnReading:
-        if wanted is None:
-            return ColumnReading({cell: _truth(text) for cell, text in texts.items()})
-        if wanted.base == "text":
-            return _choices(texts, wanted.choices) if wanted.choices else _free_text(texts)
+        """Read numbers, dates or times, whose spelling the settings or the other cells may have to settle."""
         settings = self.options.column(grid.label, heading)
         if wanted.base == "number":
             return NumberColumn(wanted, heading, settings, grid.point_likely).read(texts, clues)
-        return DateColumn(wanted.base == "time", settings.dates, self.zone).read(texts, clues)
+        in_workbook = not (grid.counted or grid.keyed)
+        return DateColumn(wanted.base == "time", heading, settings.dates, self.zone, in_workbook).read(texts, clues)
 
 
 def _figure_texts(cells: Sequence[Any], wanted: Type) -> list[str]:
@@ -107,39 +118,10 @@ def _figure_texts(cells: Sequence[Any], wanted: Type) -> list[str]:
     filled = list(filter(None, cells))
     if set(map(type, filled)) != {Figure}:
         return []
-    if any(look.scaled or (look.mark and not mark_fits(look.mark, wanted)) for look in {it.look for it in filled}):
-        return []
+    for look in {it.look for it in filled}:
+        if look.shows != "number" or look.power or look.misleading or (look.mark and not mark_fits(look.mark, wanted)):
+            return []
     return [cell and cell.text for cell in cells]
-
-
-def _truth(text: str) -> bool | Fault:
-    truth = TRUTHS.get(narrow(text).casefold())
-    return (
-        Fault(f"{shown(text)} is neither yes nor no. Correct it, or leave the cell blank.") if truth is None else truth
-    )
-
-
-def _choices(texts: Mapping[str | Figure, str], choices: tuple[str, ...]) -> ColumnReading:
-    def key(text: str) -> str:
-        return " ".join(narrow(text).casefold().split())
-
-    declared, reading = {key(choice): Text(choice) for choice in choices}, ColumnReading()
-    known = listed([f"“{choice}”" for choice in choices], "or", most=10)
-    for place, (cell, text) in enumerate(texts.items()):
-        if key(text) in declared:
-            reading.values[cell] = declared[key(text)]
-        else:
-            advice = did_you_mean(closest(text[:100], choices) if place < 1_000 else None)
-            reading.values[cell] = Fault(f"{shown(text)} is not one of {known}.{advice}")
-    return reading
-
-
-def _free_text(texts: Mapping[str | Figure, str]) -> ColumnReading:
-    reading = ColumnReading({cell: Text(" ".join(text.split())) for cell, text in texts.items()})
-    if cell := next((cell for cell, text in texts.items() if text.casefold() in PLACEHOLDERS), None):
-        advice = f"{shown(cell)} is read as text. Leave the cell blank if the value is missing."
-        reading.warnings["placeholder"] = cell, advice
-    return reading
 
 
 def _outside(value: Any, wanted: Type, declared: Unknown) -> str:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any, Final
 
 from policy_studio.evidence.cells.spelling import Clues, ColumnReading, Spelt, settle
+from policy_studio.evidence.formats import pictures
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import DAY_FIRST, MONTH_FIRST
@@ -17,11 +19,13 @@ _LONGEST: Final = 80
 _FIRST_YEAR: Final = 1000
 # Every spreadsheet program reads 00 to 29 as this century. They disagree about the rest.
 _LAST_SHORT_YEAR: Final = 29
+_FIRST_BIRTH_YEAR: Final = 1910  # of anyone who may still be alive
+_BIRTH: Final = re.compile(r"birth|born|\bd\.?o\.?b\b", re.IGNORECASE)
 _YEAR_FIRST: Final = "year-first"
 _MONTHS: Final = MONTHS | {"sept": 9}
 _CLOCK: Final = re.compile(
     r"(?:t|,? +(?:at )?)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
-    r"(?::(?P<second>[0-9]{2})(?:[.,](?P<part>[0-9]{1,6})0*)?)?"
+    r"(?::(?P<second>[0-9]{2})(?:[.,](?P<part>[0-9]+))?)?"
     r" *(?:(?P<half>[ap])\.?m\.?)? *(?P<utc>z|utc|gmt)?"
     r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-5][0-9])?)?$"
 )
@@ -29,6 +33,8 @@ _ISO_DATE: Final = re.compile(r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}")
 _ISO_TIME: Final = re.compile(
     rf"{_ISO_DATE.pattern}[T ](?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{1,2}}(?:Z|[-+][01][0-9]:[0-5][0-9])?"
 )
+# No clock is finer than nine digits. More are the error of the float in which a spreadsheet holds a time.
+_FLOAT_TIME: Final = re.compile(rf"{_ISO_DATE.pattern}[t ][0-9:]{{8}}\.[0-9]{{10,}}")
 _WEEKDAY: Final = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _ORDINAL: Final = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b(?: of\b)?")
 _YEAR_MONTH_DAY: Final = re.compile(r"([0-9]{4})(?:[-/.年] ?)([0-9]{1,2})(?:[-/.月] ?)([0-9]{1,2})[.日]?")
@@ -47,13 +53,15 @@ _NAMED: Final = tuple(
 def looks_like_date(cell: Cell) -> bool:
     """Whether it is spelt like one, right or wrong."""
     if not isinstance(cell, str):
-        return False
+        return isinstance(cell, Figure) and cell.look.shows == "part of a date"
     text = _plain(_CLOCK.sub("", narrow(tidy(cell[:_LONGEST])).lower()))
     return any(form.fullmatch(text) for form in (_YEAR_MONTH_DAY, _YEAR_LAST)) or _named(text) is not None
 
 
 class DateColumn:
-    def __init__(self, with_time: bool, order: str, zone: Zone) -> None:
+    def __init__(self, with_time: bool, heading: str, order: str, zone: Zone, in_workbook: bool) -> None:
+        self._of_births = bool(_BIRTH.search(heading))
+        self._in_workbook = in_workbook
         self._with_time = with_time
         self._order = order
         self._zone = zone
@@ -61,10 +69,13 @@ class DateColumn:
 
     def read(self, texts: Mapping[str | Figure, str], clues: Clues) -> ColumnReading:
         reading = ColumnReading(clues=clues)
+        texts = {cell: _stored_date(cell) if isinstance(cell, Figure) else text for cell, text in texts.items()}
         reading.values = {
             cell: self._iso(text) or self._cell(cell, narrow(text).lower()) for cell, text in texts.items()
         }
         reading.spellings = settle(reading, self._order, "--dates", _undecided)
+        if self._in_workbook:
+            _refuse_swapped(reading, texts)
         reading.warnings = {message: (cell, message) for message, cell in self._warnings.items()}
         return reading
 
@@ -82,6 +93,9 @@ class DateColumn:
         return None if isinstance(found, Fault) else found
 
     def _cell(self, cell: Cell, text: str) -> Any:
+        if isinstance(cell, Figure) and cell.look.shows in ("clock", "duration"):
+            return Fault(f"{shown(cell)} is a time of day or a duration, without a date.")
+        text = _without_float_error(text)
         clock = _CLOCK.search(text) if len(text) <= _LONGEST else None
         try:
             days, family = self._days(cell, _plain(text[: clock.start() if clock else _LONGEST + 1]))
@@ -128,7 +142,7 @@ class DateColumn:
     def _year(self, cell: Cell, digits: str) -> int:
         if len(digits) == 4:
             return int(digits)
-        if int(digits) > _LAST_SHORT_YEAR:
+        if int(digits) > _LAST_SHORT_YEAR or (self._of_births and 1900 + int(digits) >= _FIRST_BIRTH_YEAR):
             raise ValueError(f"is ambiguous: it may be in 19{digits} or 20{digits}. Write the year with four digits")
         self._warnings.setdefault(f"Years of two digits are read as 2000 to 20{_LAST_SHORT_YEAR}.", cell)
         return 2000 + int(digits)
@@ -142,6 +156,42 @@ class DateColumn:
         except OverflowError:
             return Fault(f"{shown(cell)} is past the end of the calendar.")
         return found
+
+
+def _stored_date(cell: Figure) -> str:
+    """Return the whole date of a cell that shows only a part of it, and what any other shows."""
+    if cell.look.shows == "part of a date":
+        return pictures.moment(float(cell.text)).isoformat().removesuffix("T00:00:00")
+    return str(cell)
+
+
+def _without_float_error(text: str) -> str:
+    if found := _FLOAT_TIME.match(text):
+        with suppress(ValueError, OverflowError):
+            return pictures.to_the_millisecond(datetime.fromisoformat(found[0])).isoformat(" ") + text[found.end() :]
+    return text
+
+
+def _refuse_swapped(reading: ColumnReading, texts: Mapping[str | Figure, str]) -> None:
+    """Refuse the date cells of a column that a spreadsheet seems to have converted with day and month swapped.
+
+    Given day-first text, a month-first spreadsheet turns 03/04 into 4 March and leaves 14/04 as text. So the sign is
+    that no date cell has a day above 12, and every date that is still text has one.
+    """
+    stored = {cell: (text[5:7], text[8:10]) for cell, text in texts.items() if _ISO_DATE.match(text)}
+    typed = (_YEAR_LAST.match(text) for cell, text in texts.items() if cell not in stored)
+    if any(int(day) > 12 for _, day in stored.values()) or any(
+        found and int(found[1]) <= 12 and int(found[3]) <= 12 for found in typed
+    ):
+        reading.clues = reading.clues._replace(unconverted=True)
+    if reading.clues.spellings and not reading.clues.unconverted:
+        for cell, (month, day) in stored.items():
+            if month != day:
+                reading.values[cell] = Fault(
+                    f"{shown(texts[cell])} may have its day and month swapped: only the dates with a day above 12 are "
+                    "still text, as when a spreadsheet converts dates in the wrong order. Import the column again, "
+                    "as text or in the right order."
+                )
 
 
 def _plain(text: str) -> str:
@@ -168,9 +218,10 @@ def _time(clock: re.Match[str]) -> time:
             hour = hour % 12 + 12 * (clock["half"] == "p")
         offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
         zone = timezone(-offset if clock["sign"] == "-" else offset) if clock["sign"] or clock["utc"] else None
-        return time(
-            hour, int(clock["minute"]), int(clock["second"] or 0), int((clock["part"] or "").ljust(6, "0")), zone
-        )
+        part = clock["part"] or ""
+        # What is finer than a microsecond is dropped, but a moment just after a full second stays after it.
+        microseconds = int(part[:6].ljust(6, "0")) or int(bool(part.strip("0")))
+        return time(hour, int(clock["minute"]), int(clock["second"] or 0), microseconds, zone)
     except ValueError:
         raise ValueError("has a time that no clock shows") from None
 

@@ -7,26 +7,17 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, Final
 
-from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading, Spelt, settle
+from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading, Spelt, TableMarks, settle
+from policy_studio.evidence.cells.units import CURRENCIES, mark_fits, unit_symbol
+from policy_studio.evidence.formats.pictures import milliseconds
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import COMMA, POINT, ColumnCorrection
-from policy_studio.language.inflection import plurals
 from policy_studio.logic.limits import WRITTEN_DIGITS
 from policy_studio.logic.values import Number, Type, decimal_text, simplest
 
-# Signs and words for currencies, with the codes that each can stand for.
-_CURRENCIES: Final = {
-    mark: codes.split()
-    for marks, codes in {
-        "$ dollar dollars": "USD CAD AUD NZD SGD HKD MXN TWD ARS CLP COP", "us$ $us": "USD", "c$ ca$": "CAD",
-        "a$ au$": "AUD", "nz$": "NZD", "s$": "SGD", "hk$": "HKD", "r$": "BRL", "€ euro euros": "EUR",
-        "£ pound pounds": "GBP", "¥": "JPY CNY", "円": "JPY", "元": "CNY", "₹ rs rs.": "INR", "₩": "KRW", "₽": "RUB",
-        "₺": "TRY", "₪": "ILS", "₦": "NGN", "₱": "PHP", "฿": "THB", "₴": "UAH", "₫": "VND", "zł": "PLN", "kč": "CZK",
-        "fr. sfr.": "CHF", "kr kr.": "SEK NOK DKK ISK", "r": "ZAR",
-    }.items()
-    for mark in marks.split()
-}  # fmt: skip
+__all__ = ["NumberColumn", "decimal_mark", "looks_like_number", "mark_fits"]
+
 _PARTS: Final = re.compile(r"(.*?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?)(?:[eE]([-+]?[0-9]+))?([^0-9]*)")
 _SIGNS: Final = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
 _NOT_SIGN: Final = re.compile(r"[^-+()]")
@@ -43,27 +34,32 @@ def _grammar(point: str, group: str) -> re.Pattern[str]:
 
 _GRAMMARS: Final = {POINT: _grammar(".", ","), COMMA: _grammar(",", ".")}
 _GROUPING: Final = str.maketrans("", "", ".,' ")
+# Their countries write a decimal point, and no amount of them has three decimals.
+_POINT_CURRENCIES: Final = ("USD", "GBP", "AUD", "NZD", "SGD", "HKD", "INR", "JPY", "CNY")
+_REMARK: Final = re.compile(r"(?:/|\bper\b).*|\b(?:each|net|gross)\b|^.*:", re.IGNORECASE)  # as in `$75 per night`
+_MULTIPLIER: Final = re.compile(r"[%‰]|\b(?:[kK]|M|[Mm]io|[Mm]n|[Bb]n|bps?|thousands?|millions?|billions?)\b")
+_MILLISECONDS: Final = {"s": 1_000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
+_TYPED_DURATION: Final = re.compile(r"[0-9]+(?::[0-9]{2}){1,2}")
 _TOO_LONG: Final = Fault(f"The number has more than {WRITTEN_DIGITS} digits, which is the limit.")
 
 
-def mark_fits(mark: str, wanted: Type) -> bool:
-    """Whether a sign or a word beside a number names the declared currency or unit."""
-    mark, unit = mark.casefold(), wanted.unit.casefold()
-    if wanted.percent:
-        return mark in ("%", "percent", "per cent")
-    if wanted.money:
-        return mark == unit or wanted.unit in _CURRENCIES.get(mark, ())
-    return bool(unit) and (mark == unit or (len(mark) > 2 and (mark in plurals(unit) or unit in plurals(mark))))
-
-
 def looks_like_number(cell: Cell) -> bool:
+    if isinstance(cell, Figure):
+        return cell.look.shows != "part of a date"
     if not isinstance(cell, str):
         return True  # an error stands where a formula was
     parts = _PARTS.fullmatch(narrow(tidy(cell))[: 2 * WRITTEN_DIGITS])
     if parts is None:
         return False
-    before, after = (_SIGN.sub("", side).strip() for side in (parts[1], parts[4]))
-    return (not before or before.casefold() in _CURRENCIES.keys() - {"r"} or len(before) == 3) and len(after) <= 5
+    before, after = (_SIGN.sub("", side).strip().casefold() for side in (parts[1], parts[4]))
+    return (not before or (before in CURRENCIES and before != "r") or len(before) == 3) and len(after) <= 5
+
+
+def decimal_mark(cell: str) -> str:
+    """Return the only decimal mark with which the text is a number, or "" if it is one with both or neither."""
+    parts = _PARTS.fullmatch(narrow(tidy(cell))[: 2 * WRITTEN_DIGITS])
+    marks = [mark for mark, grammar in _GRAMMARS.items() if parts and grammar.fullmatch(parts[2])]
+    return marks[0] if len(marks) == 1 else ""
 
 
 class NumberColumn:
@@ -81,23 +77,42 @@ class NumberColumn:
             cell: self._text(cell, text) if isinstance(cell, str) else self._figure(cell)
             for cell, text in texts.items()
         }
-        comma = any(type(value) is Spelt and POINT not in value.values for value in reading.values.values())
-        reading.clues = clues._replace(comma=comma or clues.comma)
+        own_marks = {c: min(v.values) for c, v in reading.values.items() if type(v) is Spelt and len(v.values) == 1}
+        reading.clues = clues
         used = settle(reading, self._settings.decimal, "--decimal", self._undecided)
+        if len(used) > 1:
+            self._refuse_odd_marks(own_marks)
         reading.spellings += [f"decimal {spelling}" for spelling in used]
         if self._wanted.percent:
             self._scale_percentages()
         return reading
 
     def _figure(self, cell: Figure) -> Number | Fault:
-        mark, stored = cell.look.mark, _STORED.fullmatch(cell.text)
-        if mark and not mark_fits(mark, self._wanted) and (mark == "%" or self._wanted.unit or self._wanted.percent):
+        look, wanted, stored = cell.look, self._wanted, _STORED.fullmatch(cell.text)
+        if look.shows in ("clock", "duration"):
+            return self._duration(cell)
+        if look.shows != "number" or not stored:
+            return self._no_number(cell)
+        if look.misleading:
+            return Fault(f"Its format shows {shown(cell)}, but it holds {cell.text}. Give it a plain format.")
+        mark = _REMARK.sub("", look.mark).strip() if wanted.money else look.mark
+        fits = bool(mark) and mark_fits(mark, wanted)
+        # A column of plain numbers may count anything, as long as the format does not change how much.
+        if mark and not fits and (wanted.unit or wanted.percent or _MULTIPLIER.search(mark)):
             return Fault(f"{shown(cell)} is formatted as {shown(mark)}, but the column holds {self._holds}.")
-        assert stored
-        if mark:
+        if fits:
             self._marked.add(cell)
-        shift = 2 if cell.look.scaled else 0
-        return _exact(-1 if stored[1] else 1, stored[2], stored[3] or "", stored[4], shift)
+        return _exact(-1 if stored[1] else 1, stored[2], stored[3] or "", stored[4], look.power)
+
+    def _duration(self, cell: Figure) -> Number | Fault:
+        """A spreadsheet stores 7:30 as 0.3125 days."""
+        days, unit = float(cell.text), "" if self._wanted.money else unit_symbol(self._wanted.unit)
+        if unit not in _MILLISECONDS:
+            return Fault(f"{shown(cell)} is a duration, but the column holds {self._holds}. Convert it to a number.")
+        if cell.look.shows == "clock" and (not 0 <= days < 1 or "/" in cell.look.picture):
+            cause = "is a time of day, or hides whole days"
+            return Fault(f"{shown(cell)} {cause}. Format it as [h]:mm, or convert the duration to a number.")
+        return simplest(Fraction(milliseconds(days), _MILLISECONDS[unit]))
 
     def _text(self, cell: str, text: str) -> Any:
         if len(text) <= WRITTEN_DIGITS and text.isascii() and text.isdigit():
@@ -145,26 +160,59 @@ class NumberColumn:
         return "percentages" if wanted.percent else "plain numbers"
 
     def _no_number(self, cell: Cell) -> Fault:
+        if _TYPED_DURATION.fullmatch(str(cell).strip()) and unit_symbol(self._wanted.unit) in _MILLISECONDS:
+            return Fault(f"{shown(cell)} is not a number. Convert the duration to a number of {self._wanted.unit}.")
         return Fault(f"{shown(cell)} is not a number. Correct it, or leave the cell blank.")
 
+    def _table_marks(self) -> TableMarks:
+        self._reading.needs_marks = self._reading.clues.marks is None
+        return self._reading.clues.marks or TableMarks()
+
+    def _refuse_odd_marks(self, own_marks: Mapping[Cell, str]) -> None:
+        """In a column of decimal points, 12,5000 is more likely a slip than twelve and a half."""
+        usual = self._table_marks().usual
+        for cell, mark in own_marks.items():
+            if not usual:
+                cause = "is in a column that has both decimal points and decimal commas. Write its numbers alike."
+                self._reading.values[cell] = Fault(f"{shown(cell)} {cause}")
+            elif mark != usual:
+                cause = f"contradicts the decimal {usual}s of its column. Write it with a decimal {usual}."
+                self._reading.values[cell] = Fault(f"{shown(cell)} {cause}")
+
     def _undecided(self, cell: Cell, spelt: Spelt) -> Any:
-        """1,200 or 1.200, with nothing in the column to say which mark is the decimal one."""
+        """Read 1,200 or 1.200 where the column does not say which mark is the decimal one."""
+        mixed = bool(self._reading.clues.spellings)
+        if not mixed and (mark := self._mark_from_outside(cell)):
+            if (spelling := f"decimal {mark}") not in self._reading.spellings:
+                self._reading.spellings.append(spelling)
+            return spelt.values[mark]
         point, comma = (decimal_text(spelt.values[spelling]) for spelling in (POINT, COMMA))
-        measured = self._wanted.unit or self._wanted.whole
-        if "," in str(cell):
-            likely = self._point_likely or (self._wanted.unit in ("USD", "GBP") and cell in self._marked)
-        else:
-            likely = self._point_likely and not measured
-        if not likely or self._reading.clues.comma:
-            return Fault(
-                f"{shown(cell)} is ambiguous: it may be {point} or {comma}, and the column does not settle it. "
-                "Give --decimal point or --decimal comma.",
-                ambiguous=True,
-            )
-        if not self._reading.warnings:
-            advice = f"{shown(cell)} is read as {point}. If the column has decimal commas, give --decimal comma."
-            self._reading.warnings["decimal"] = cell, advice
-        return spelt.values[POINT]
+        return Fault(
+            f"{shown(cell)} is ambiguous: it may be {point} or {comma}, and the table does not settle it. "
+            "Give --decimal point or --decimal comma.",
+            ambiguous=True,
+        )
+
+    def _mark_from_outside(self, cell: Cell) -> str:
+        """Return the decimal mark that the other columns show, or else the declared type and the file; or ""."""
+        marks, wanted = self._table_marks(), self._wanted
+        if marks.others:
+            return min(marks.others) if len(marks.others | marks.unread) == 1 else ""
+        if COMMA in marks.unread:
+            return ""
+        if self._point_likely and marks.unread:
+            return POINT
+        if "," not in str(cell):
+            # This is how programs write 1.125 into such a file. Amounts and counts may have a point for thousands.
+            if not self._point_likely or wanted.unit or wanted.whole:
+                return ""
+            if not wanted.percent:
+                advice = f"{shown(cell)} is read with a decimal point. For decimal commas, give --decimal comma."
+                self._reading.warnings.setdefault("decimal", (cell, advice))
+            return POINT
+        if wanted.money and wanted.unit in _POINT_CURRENCIES:
+            return POINT if self._point_likely or cell in self._marked else ""
+        return POINT if self._point_likely and wanted.whole else ""
 
     def _scale_percentages(self) -> None:
         """So far 50% is 50. A bare 0.5 is a half, unless the column gives cause to think that it is 0.5%."""

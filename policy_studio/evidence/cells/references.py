@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Final
 
 from policy_studio.evidence import limits
+from policy_studio.evidence.cells.errors import is_error
 from policy_studio.evidence.grids import Cell, Fault, Figure, error_value
 from policy_studio.evidence.names import shown, tidy
 from policy_studio.language.words import squeezed
@@ -16,12 +18,16 @@ PLACEHOLDERS: Final = frozenset(
     ("n/a", "n.a.", "null", "none", "nan", "\\n", "-", "--", "?", "unknown", "tbd", "(blank)")
 )
 
-_ERROR: Final = re.compile(
-    r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|ERROR|WERT|BEZUG|VALEUR)!|NAME\?|NV|#{2,})|Err:[0-9]{3}"
-)
 _AS_TEXT: Final = re.compile(r'="([^"]*)"')
 _ROUNDED: Final = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9][eE]\+[0-9]+")
 _DAMAGED: Final = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+_WHOLE_AMOUNT: Final = re.compile(r"[$£€]? ?(-?[0-9]+)\.0+ ?€?")
+_PUNCTUATION: Final = re.compile(r"(?<![0-9])[.,']|[.,'](?![0-9])")
+_BETWEEN_NAMES: Final = re.compile(r"(?:[;,/|&+\r\n]|\s(?:and|or|und|et)\s)+", re.IGNORECASE)
+_LIST_MARK: Final = re.compile(r"[;|\r\n]")  # of these marks, those that no name has
+_NUMBER_LIST: Final = re.compile(r"[0-9]+(?: *(?:,|&|\+|and|or| /) *[0-9]+)+")
+_LETTERED_CODE: Final = re.compile(r"[^\W\d_]+[-_.]?[0-9][\w.-]*")
+_SINGLE_BYTE_ENCODINGS: Final = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp850", "mac_roman")
 _CODES: Final = re.compile(r"(?:[A-Z]{0,8}[0-9][0-9A-Z]{0,40}\n)*+")
 
 
@@ -39,10 +45,10 @@ def cell_text(cell: Cell) -> str | Fault:
     if isinstance(cell, Fault):
         return cell
     text = tidy(str(cell))
-    if text.isascii() and text.isprintable() and not text.startswith(("#", "=", "Err:")):
-        return text
-    if _ERROR.fullmatch(text):
+    if (text.startswith("#") or text[-4:-3] == ":") and is_error(text):
         return error_value(text)
+    if text.isascii() and text.isprintable() and not text.startswith("="):
+        return text
     if _DAMAGED.search(text):
         return Fault(f"{shown(text)} has a control character, or a letter that was lost in the file's encoding.")
     # ="007" is how exports keep a spreadsheet from dropping the zeros.
@@ -60,9 +66,16 @@ def read_name(cell: Cell) -> str | Fault:
         return name
     if len(name) > limits.NAME_CHARACTERS:
         return Fault(f"The name has more than {limits.NAME_CHARACTERS} characters, which is the limit.")
-    if "+" in name and _ROUNDED.fullmatch(name):
+    if is_rounded(name):
         return Fault(f"{shown(name)} is a long id that a spreadsheet has rounded. Store the column as text.")
-    return name.removesuffix(".0") if isinstance(cell, Figure) else name
+    # An id that is a whole number stays one in a column that is formatted for amounts.
+    whole = _WHOLE_AMOUNT.fullmatch(name) if isinstance(cell, Figure) else None
+    return whole[1] if whole else name
+
+
+def is_rounded(text: str) -> bool:
+    """Whether it is like 1.23457E+17, which is what a spreadsheet makes of a long id."""
+    return "+" in text and bool(_ROUNDED.fullmatch(text))
 
 
 class ListedNames:
@@ -81,6 +94,14 @@ class ListedNames:
     def _by_likeness(self) -> dict[str, str]:
         return {_likeness(name): name for name in self.names.values()}
 
+    @cached_property
+    def _by_digits(self) -> dict[str, str]:
+        return {digits: name for name in self.names.values() if (digits := _digits(name))}
+
+    @cached_property
+    def _by_bytes(self) -> dict[bytes, str]:
+        return {spelt: name for name in self.names.values() for spelt in _encoded(name)}
+
     def mistaken_for(self, name: str) -> str | None:
         return None if name in self.names else self._by_likeness.get(_likeness(name))
 
@@ -93,15 +114,64 @@ class ListedNames:
         name = read_name(cell)
         if isinstance(name, Fault) or not name or name in self.names:
             return name
-        if meant := self.mistaken_for(name):
-            how = "letter case or spacing" if squeezed(name) == squeezed(meant) else "how its number is written"
-            return Fault(f"{shown(name)} differs from the {self.kind} {shown(meant)} only in {how}. Write them alike.")
+        if isinstance(cell, Figure) and cell.text.isdigit() and cell.text in self.names:
+            return cell.text  # only this column has the format, and the workbook itself matches the two
+        if meant := self._meant(name):
+            return Fault(f"{shown(name)} differs from the {self.kind} {shown(meant[0])} only in {meant[1]}.")
         if name.casefold() in PLACEHOLDERS:
             return Fault(f"{shown(name)} names no {self.kind}. Correct it, or leave the cell blank.")
+        if self._is_several(tidy(cell) if isinstance(cell, str) else name):
+            return Fault(
+                f"{shown(name)} seems to hold more than the name of one {self.kind}. Keep one name in the cell. If it "
+                f"is one name, list that {self.kind}."
+            )
         return name
+
+    def _meant(self, name: str) -> tuple[str, str] | None:
+        """Return the listed name that an unlisted one is another spelling of, with how they differ and what to do."""
+        if meant := self.mistaken_for(name):
+            if squeezed(name) == squeezed(meant):
+                return meant, "letter case or spacing. Write them alike"
+            return meant, f"{'how its number is written' if name[-1].isdigit() else 'punctuation'}. Write them alike"
+        # A format that shows 7 as INV-0007 may be on one of the two columns only.
+        if name.isdigit() and (meant := self._by_digits.get(_digits(name))):
+            return meant, "how its number is written. Write them alike"
+        if meant := next(filter(None, map(self._by_bytes.get, _encoded(name))), None):
+            return meant, "letters that a file's encoding has changed. Save the files as UTF-8, or give --encoding"
+        return None
+
+    def _is_several(self, text: str) -> bool:
+        """Whether an unlisted name is a list of names. `Smith, John` and `PO/2026/17` may be the name of one record."""
+        breaks, words = list(_BETWEEN_NAMES.finditer(text)), text.split()
+        if not breaks and len(words) == 1:
+            return False
+        parts = [part.strip() for part in _BETWEEN_NAMES.split(text)]
+        # A listed name may have such a mark itself, so all that comes before or after each mark is tried too.
+        sides = [side for found in breaks for side in (text[: found.start()], text[found.end() :])]
+        codes = [word for word in re.split(r"[^\w.-]+", text) if _LETTERED_CODE.fullmatch(word)]
+        if any(part.strip() and _likeness(part) in self._by_likeness for part in (*parts, *sides, *codes)):
+            return True
+        alike = len(codes) > len({re.sub("[0-9]+", "0", code) for code in codes})
+        numbers = bool(_NUMBER_LIST.fullmatch(text))
+        return alike or numbers or bool(_LIST_MARK.search(text)) or all(word in self.names for word in words)
 
 
 def _likeness(name: str) -> str:
-    """Spreadsheets drop the zeros of 007, and data frames turn 7 into 7.0."""
+    """Spreadsheets drop the zeros of 007, data frames turn 7 into 7.0, and people write `Ltd` for `Ltd.`."""
     name = squeezed(name)
-    return digits.lstrip("0") if (digits := name.removesuffix(".0")).isdigit() else name
+    if number := re.fullmatch(r"([0-9]+)(?:\.([0-9]+))?", name):
+        return f"{number[1].lstrip('0')}.{(number[2] or '').rstrip('0')}"
+    return _PUNCTUATION.sub("", name)
+
+
+def _digits(name: str) -> str:
+    return re.sub("[^0-9]", "", name).lstrip("0")
+
+
+def _encoded(name: str) -> set[bytes]:
+    """Return the bytes that a file may have held for a name with accents. A wrong guess reads them as other letters."""
+    found = set()
+    for encoding in () if name.isascii() else ("utf-8", *_SINGLE_BYTE_ENCODINGS):
+        with suppress(UnicodeError):
+            found.add(name.encode(encoding))
+    return found

@@ -18,11 +18,20 @@ class Spelt(NamedTuple):
     family: str = ""  # only cells that look alike say anything about each other
 
 
+class TableMarks(NamedTuple):
+    """The decimal marks that a table shows, as they bear on one of its columns."""
+
+    usual: str = ""  # the mark of most of the column's cells, or at a tie that of the other columns
+    others: frozenset[str] = frozenset()  # those of its other columns of numbers
+    unread: frozenset[str] = frozenset()  # those of the columns that hold no field, which may hold no amounts either
+
+
 class Clues(NamedTuple):
     """What a column's cells show of how the others are meant. With these, a part reads as it does in the whole."""
 
     spellings: frozenset[tuple[str, str]] = frozenset()  # by family, each that is some cell's only one
-    comma: bool = False  # a number cannot have a decimal point
+    marks: TableMarks | None = None  # they are counted only if a column asks for them
+    unconverted: bool = False  # a spreadsheet cannot have swapped the day and month of the column's date cells
     marked: bool = False  # a percentage has its sign
     large: bool = False  # a bare percentage is above 1, when it is read by the other clues
 
@@ -38,6 +47,7 @@ class ColumnReading:
     # By topic: the first cell that it is about, and the message.
     warnings: dict[str, tuple[Cell, str]] = field(default_factory=dict)
     clues: Clues = NO_CLUES  # those that were given, and those of these cells
+    needs_marks: bool = False  # the table's decimal marks could settle some of its cells
 
 
 def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable[[Cell, Spelt], Any]) -> list[str]:

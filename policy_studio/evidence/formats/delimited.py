@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _SEPARATORS: Final = ",;\t|"
 _SAMPLE_CHARACTERS: Final = 20_000
 _MOST_REREAD_LINES: Final = 100_000
+_LINE_END: Final = re.compile(r"\r\n?|\n")
 _DECLARED: Final = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*+\s*', re.IGNORECASE)
 
 
@@ -93,7 +94,7 @@ def _rows(lines: Lines, separator: str, place: _Place, stop: int) -> Iterator[Ro
             while place.line < stop:
                 cells, start, end = next(reader), place.line, first + reader.line_num
                 place.row, place.line = place.row + 1, end
-                if end - start > 1 and _swallows_rows(lines.between(start, end), separator, len(cells)):
+                if end - start > 1 and _swallows_rows(lines.between(start, end), separator, cells):
                     yield Row(place.row, (), f"a quotation mark joins it to the next {end - start - 1:,} line(s)")
                     place.row += end - start - 1
                 elif "".join(cells).strip():
@@ -112,9 +113,35 @@ def _reader(lines: Iterator[str], separator: str) -> _csv.Reader:
     return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=separator != " ")
 
 
-def _swallows_rows(lines: Sequence[str], separator: str, width: int) -> bool:
-    """Two stray quotation marks make one cell of all that lies between them."""
-    return width > 1 and all(line.count(separator) >= width - 1 for line in lines if line.strip())
+def _swallows_rows(lines: Sequence[str], separator: str, cells: Sequence[str]) -> bool:
+    """Whether two stray quotation marks have made one cell of several rows. An address may have as many commas."""
+    width = len(cells)
+    if width < 2 or not all(line.count(separator) >= width - 1 for line in lines if line.strip()):
+        return False
+    padded = f"{separator} " in lines[0].partition('"')[0] + "\n" + lines[-1].rpartition('"')[2]
+    return not all(_is_prose(cells, at, separator, padded) for at, cell in enumerate(cells) if _LINE_END.search(cell))
+
+
+def _is_prose(cells: Sequence[str], column: int, separator: str, padded: bool) -> bool:
+    """Whether a cell of several lines is unlike the parts of rows. `padded` rows have a space after a separator."""
+    first, *rest = _LINE_END.split(cells[column])
+    unspaced = re.search(rf"{re.escape(separator)}\S", cells[column])
+    if not padded and not unspaced and f"{separator} " in cells[column]:
+        return True  # a space follows each of its separators, as in a sentence
+    # As rows, the lines would put these pieces under the row's own numbers and codes.
+    pieces = [*enumerate(first.split(separator), column), *(it for ln in rest for it in enumerate(ln.split(separator)))]
+    compared = [
+        (_sort(cells[at]), _sort(piece))
+        for at, piece in pieces
+        if at != column and at < len(cells) and piece.strip() and _sort(cells[at]) != "words"
+    ]
+    return bool(compared) and all(own != other for own, other in compared)
+
+
+def _sort(text: str) -> str:
+    if not any(map(str.isdigit, text)):
+        return "words"
+    return "number" if not any(map(str.isalpha, text)) else "words" if " " in text.strip() else "code"
 
 
 def _mended(number: int, line: str, separator: str) -> Row:

@@ -63,5 +63,5 @@ def text_grids(text: TableText, name: str, is_heading: Callable[[str], bool]) ->
     if name.lower().endswith(JSON_SUFFIXES) or is_json(start):
         from policy_studio.evidence.formats.json_tables import json_grids
 
-        return json_grids(text.pieces, name, text.content.scratch)
+        return json_grids(text.pieces, name, is_heading, text.content.scratch)
     return [delimited_grid(text.pieces(), name, is_heading, text.content.scratch)]

@@ -5,20 +5,29 @@ from __future__ import annotations
 import io
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final, NamedTuple
 
 import xlrd
 from xlrd.biffh import XL_EOF, XL_FORMULA, XL_SHRFMLA
 from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
 
-from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
+from policy_studio.evidence.formats.addresses import Area
+from policy_studio.evidence.formats.merged_cells import mark_merged
+from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
 from policy_studio.evidence.formats.totals import TotalFinder
-from policy_studio.evidence.grids import Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
+from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.rows import Pager
 from policy_studio.evidence.scratch import Scratch
 
-_EXCEL_5 = 50  # earlier versions lay their records out differently
-_LOCAL_CURRENCY = (5, 6, 7, 8, 42, 44)  # xlrd spells these with a dollar sign, whatever the workbook's locale
+_EXCEL_5: Final = 50  # earlier versions lay their records out differently
+# Where the file does not spell these out, xlrd gives them a dollar sign, whatever the workbook's locale.
+_LOCAL_CURRENCY: Final = (5, 6, 7, 8, 42, 44)
+
+
+class _Formula(NamedTuple):
+    text: str  # empty if xlrd cannot spell it
+    row: int  # from 0
+    column: int
 
 
 def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
@@ -26,36 +35,49 @@ def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
     book = xlrd.open_workbook(
         file_contents=content, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
     )
-    by_key = {key: number_format(entry.format_str or "") for key, entry in book.format_map.items()}
-    by_key |= dict.fromkeys(_LOCAL_CURRENCY, NumberFormat())
-    formats = [by_key.get(style.format_key, NumberFormat()) for style in book.xf_list]
+    codes = {key: entry.format_str or "" for key, entry in book.format_map.items() if key not in _LOCAL_CURRENCY}
+    codes |= {entry.format_key: entry.format_str for entry in book.format_list}
+    formats = [number_format(codes.get(style.format_key, "")) for style in book.xf_list]
 
     def read(cell: Any) -> Cell:
+        form: NumberFormat = formats[cell.xf_index] if cell.ctype else number_format("")
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-            return number_cell(cell.value, formats[cell.xf_index], bool(book.datemode))
+            return form.number_cell(cell.value, bool(book.datemode))
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return error_value(xlrd.error_text_from_code.get(cell.value, ""))
-        return ("TRUE" if cell.value else "FALSE") if cell.ctype == xlrd.XL_CELL_BOOLEAN else str(cell.value)
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return "TRUE" if cell.value else "FALSE"
+        return form.text_cell(cell.value)
 
+    formulas = {sheet: list(_formulas(book, sheet.number)) for sheet in book.sheets()}
+    calculated = _were_calculated(formulas)
     budget, grids = Budget(name), []
-    for sheet in book.sheets():
-        pager = Pager(scratch)
-        for place in range(sheet.nrows):
-            if any(map(is_filled, cells := [read(cell) for cell in sheet.row(place)])):
+    for sheet, own_formulas in formulas.items():
+        pager, finder = Pager(scratch), TotalFinder(sheet.name)
+        uncalculated = set() if calculated else {(formula.row, formula.column) for formula in own_formulas}
+        for row in range(sheet.nrows):
+            cells = [UNCALCULATED if (row, at) in uncalculated else read(it) for at, it in enumerate(sheet.row(row))]
+            if any(map(is_filled, cells)):
                 budget.spend(1, len(cells))
-                pager.add(Row(place + 1, cells))
-        merged = ((top + 1, end, left, right - 1) for top, end, left, right in sheet.merged_cells)
+                pager.add(Row(row + 1, cells))
+        for formula in own_formulas:
+            finder.add(formula.text, formula.row + 1, formula.column)
+        merged = (Area(top + 1, end, left, right - 1) for top, end, left, right in sheet.merged_cells)
         rows = mark_merged(pager.rows(), merged, budget)
-        finder = TotalFinder(sheet.name)
-        for formula, row, column in _formulas(book, sheet.number):
-            finder.add(formula, row + 1, column)
         label = sheet_label(name, sheet.name)
         grids.append(Grid(label, sheet.name, rows, hidden=bool(sheet.visibility), totals=finder.totals))
     return grids
 
 
-def _formulas(book: Any, sheet: int) -> Iterator[tuple[str, int, int]]:
-    """Yield each formula of a sheet with its row and column from 0. xlrd can spell formulas, but passes them over."""
+def _were_calculated(formulas: dict[Any, list[_Formula]]) -> bool:
+    """A program that writes formulas without calculating them gives every one the result of empty text."""
+    results = (sheet.cell_value(it.row, it.column) for sheet, own in formulas.items() for it in own)
+    may_be_empty = ('""' in it.text for own in formulas.values() for it in own)
+    return any(result != "" for result in results) or all(may_be_empty)
+
+
+def _formulas(book: Any, sheet: int) -> Iterator[_Formula]:
+    """Yield the formulas of a sheet. xlrd can spell a formula, but passes over those of cells."""
     cells, shared = [], {}
     for code, record in _records(book.mem, book._sh_abs_posn[sheet]) if book.biff_version >= _EXCEL_5 else ():
         if code == XL_FORMULA:
@@ -67,13 +89,14 @@ def _formulas(book: Any, sheet: int) -> Iterator[tuple[str, int, int]]:
     for row, column, own in cells:
         tokens, sort = (shared[own], FMLA_TYPE_SHARED) if own in shared else (own, FMLA_TYPE_CELL)
         try:
-            yield decompile_formula(book, tokens, len(tokens), sort, row, column) or "", row, column
+            text = decompile_formula(book, tokens, len(tokens), sort, row, column)
         except Exception:  # xlrd fails in many ways on tokens that it does not know, and the stored result still holds
-            continue
+            text = None
+        yield _Formula(text or "", row, column)
 
 
 def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
-    """Yield the code and content of each record of the sheet that starts here, up to its end or its first chart's."""
+    """Yield the code and content of each record of the sheet that starts here. Its cells come before any end mark."""
     while at + 4 <= len(stream):
         code, size = struct.unpack_from("<HH", stream, at)
         if code == XL_EOF:

@@ -14,7 +14,8 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from policy_studio.evidence.formats.addresses import DIGITS, area, column_index
-from policy_studio.evidence.formats.excel import NumberFormat, mark_merged, number_cell, number_format
+from policy_studio.evidence.formats.merged_cells import mark_merged
+from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
 from policy_studio.evidence.formats.totals import SheetTable, TotalFinder
 from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
@@ -24,14 +25,17 @@ from policy_studio.evidence.scratch import Scratch
 
 # The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
 _BUILT_IN: Final = (
-    dict.fromkeys((9, 10), "0%")
-    | dict.fromkeys((*range(14, 18), *range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd")
-    | dict.fromkeys((*range(18, 22), *range(32, 36), 45, 46, 47), "h:mm")
-    | {22: "yyyy-mm-dd h:mm"}
+    dict.fromkeys((14, 15, *range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd")
+    | dict.fromkeys((2, 4, 39, 40, 43), "0.00")
+    | dict.fromkeys((20, 32, 34), "h:mm")
+    | dict.fromkeys((21, 33, 35), "h:mm:ss")
+    | {9: "0%", 10: "0.00%", 12: "# ?/?", 13: "# ??/??", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM"}
+    | {19: "h:mm:ss AM/PM", 22: "yyyy-mm-dd h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"}
 )
 _ESCAPE: Final = re.compile("_x([0-9A-Fa-f]{4})_")
 _MOST_REMEMBERED: Final = 100_000
 _TRUE: Final = ("1", "true")
+_TEXT_SORTS: Final = ("s", "str", "inlineStr")
 
 
 def xlsx_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
@@ -78,7 +82,7 @@ class _Workbook:
         self._budget = Budget(name)
         self._members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
         main = next(part for _, role, part in self._links("") if role == "officeDocument")
-        if not main.endswith(".xml"):
+        if not main.lower().endswith(".xml"):
             raise ValueError("it is in Excel's binary format")
         self._linked = list(self._links(main))
         parts = {role: part for _, role, part in self._linked}
@@ -87,6 +91,7 @@ class _Workbook:
         self._from_1904 = any(entry.get("date1904") in _TRUE for entry in entries)
         self._never_calculated = any(entry.get("fullCalcOnLoad") in _TRUE for entry in entries)
         self._formats = dict(self._read_formats(parts["styles"])) if "styles" in parts else {}
+        self._formats_add_to_text = any(form.adds_to_text for form in self._formats.values())
         strings = elements(archive, parts["sharedStrings"], ("si",)) if "sharedStrings" in parts else ()
         self._strings = _SharedStrings(_text(entry) for entry, _ in strings)
         self._number = lru_cache(_MOST_REMEMBERED)(self._read_number)
@@ -165,8 +170,12 @@ class _Workbook:
                 continue
             elif sort == "n":
                 cell = self._number(value, element.get("s", "0"))
+            elif sort == "d":
+                cell = self._format(element.get("s", "0")).iso_cell(value or "")
             else:
                 cell = self._other(sort, value or "")
+            if self._formats_add_to_text and sort in _TEXT_SORTS and isinstance(cell, str):
+                cell = self._format(element.get("s", "0")).text_cell(cell)
             if column != len(cells):
                 if column < len(cells):
                     raise ValueError(f"the cell {reference} is out of order")
@@ -179,7 +188,10 @@ class _Workbook:
         return self._never_calculated if value == "0" or (sort == "str" and value == "") else True
 
     def _read_number(self, value: str, style: str) -> Cell:
-        return number_cell(float(value), self._formats.get(style, NumberFormat()), self._from_1904)
+        return self._format(style).number_cell(float(value), self._from_1904)
+
+    def _format(self, style: str) -> NumberFormat:
+        return self._formats.get(style) or number_format("")
 
     def _other(self, sort: str, value: str) -> Cell:
         if sort == "s":

@@ -1,0 +1,77 @@
+"""Columns of yes or no, of choices and of free text."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Final
+
+from policy_studio.evidence.cells.references import PLACEHOLDERS, is_rounded
+from policy_studio.evidence.cells.spelling import ColumnReading
+from policy_studio.evidence.grids import Fault, Figure
+from policy_studio.evidence.names import narrow, shown
+from policy_studio.language.english import listed
+from policy_studio.language.problems import closest, did_you_mean
+from policy_studio.language.words import plain_forms
+from policy_studio.logic.rules import Rulebook, Wording
+from policy_studio.logic.terms import wordings_in
+from policy_studio.logic.values import Text
+
+TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
+TRUTHS.update(dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux"), False))
+
+_PERSONAL_NAMES: Final = ("Nan", "Null")
+_MOST_ADVISED: Final = 1_000
+
+
+def read_truths(texts: Mapping[str | Figure, str]) -> ColumnReading:
+    reading = ColumnReading()
+    for cell, text in texts.items():
+        truth = TRUTHS.get(_key(text), TRUTHS.get(_stored(cell)))
+        cause = "is neither yes nor no. Correct it, or leave the cell blank."
+        reading.values[cell] = Fault(f"{shown(text)} {cause}") if truth is None else truth
+    return reading
+
+
+def read_choices(texts: Mapping[str | Figure, str], choices: tuple[str, ...]) -> ColumnReading:
+    declared, reading = {_key(choice): Text(choice) for choice in choices}, ColumnReading()
+    known = listed([f"“{choice}”" for choice in choices], "or", most=10)
+    for place, (cell, text) in enumerate(texts.items()):
+        if choice := declared.get(_key(text)) or declared.get(_stored(cell)):
+            reading.values[cell] = choice
+        else:
+            advice = did_you_mean(closest(text[:100], choices) if place < _MOST_ADVISED else None)
+            reading.values[cell] = Fault(f"{shown(text)} is not one of {known}.{advice}")
+    return reading
+
+
+def read_free_text(texts: Mapping[str | Figure, str], refused: Collection[str]) -> ColumnReading:
+    """`refused` are the placeholders that may not pass for a value."""
+    reading = ColumnReading({cell: Text(" ".join(text.split())) for cell, text in texts.items()})
+    for cell, text in texts.items():
+        if is_rounded(text):
+            cause = "is a long number that a spreadsheet has rounded. Store the column as text."
+            reading.values[cell] = Fault(f"{shown(text)} {cause}")
+        elif text.casefold() in refused and text not in _PERSONAL_NAMES:
+            cause = "stands for a missing value, and a rule would take it for text. Fill it in, or leave it blank."
+            reading.values[cell] = Fault(f"{shown(text)} {cause}")
+    return reading
+
+
+def refused_placeholders(book: Rulebook, field: Wording) -> frozenset[str]:
+    """Return the placeholders that would mislead a rule: `N/A` is not "Atlantis", but the country may be.
+
+    A word that the policy itself quotes is a value. So is `none`, unless the field could have been left blank for it.
+    """
+    if not any(field.key in wordings_in(*rule.terms) for rule in book.rules):
+        return frozenset()
+    policy = plain_forms(book.text).casefold()
+    return frozenset(word for word in PLACEHOLDERS if f'"{word}"' not in policy and (field.optional or word != "none"))
+
+
+def _key(text: str) -> str:
+    return " ".join(narrow(text).casefold().split())
+
+
+def _stored(cell: str | Figure) -> str:
+    """A 1 that is shown as `1.00` or `Band 1` is still a 1."""
+    return cell.text if isinstance(cell, Figure) and cell.look.shows == "number" else ""

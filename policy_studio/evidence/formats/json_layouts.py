@@ -1,0 +1,202 @@
+"""How the members of a JSON object make tables: by kind, by id, by columns, or as one record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Final
+
+from policy_studio.evidence import limits
+from policy_studio.evidence.cells.dates import looks_like_date
+from policy_studio.evidence.formats.json_lists import JsonList, json_cell
+from policy_studio.evidence.formats.json_text import TWICE, JsonText
+from policy_studio.evidence.grids import Budget, Cell, is_filled
+from policy_studio.evidence.names import folded
+from policy_studio.evidence.scratch import Scratch
+from policy_studio.language.inflection import plurals
+
+# The keys under which programs put a table without saying what it holds.
+_WRAPPERS: Final = ("data", "records", "rows", "values", "value", "results", "result", "response", "payload")
+_HEADINGS: Final = ("columns", "headers", "header", "headings", "fields", "cols")
+_ID_KEY: Final = re.compile(r"(?i:(?:^|[ _-])id)$|[a-z]I[dD]$")
+_SAMPLE_KEYS: Final = 50
+_DEEPEST: Final = 4
+
+Tables = list[tuple[str, JsonList]]  # each with its name, which is "" if the file's name speaks for it
+
+
+@dataclass(slots=True)
+class _Object:
+    """An object that has been read. Its members are cells, lists, plain objects, or objects that may hold tables."""
+
+    members: dict[str, Any]
+    by_id: JsonList | None = None  # its plain objects, once they are too many to be columns
+    repeated: str | None = None  # a key that it gives twice
+
+
+class Layouts:
+    def __init__(self, text: JsonText, name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> None:
+        self.repeated: str | None = None  # the name of two tables, or of two records
+        self._text = text
+        self._name = name
+        self._is_heading = is_heading
+        self._scratch = scratch
+        self._budget = Budget(name)
+
+    def listed(self, items: Iterable[Any] = ()) -> JsonList:
+        table = JsonList(self._scratch, self._budget)
+        for item in items:
+            table.add(item)
+        return table
+
+    def tables(self) -> Tables:
+        """Read the next value of the text, and return the tables that it holds."""
+        value = self._value(0)
+        if isinstance(value, JsonList):
+            return [("", value)]
+        if not isinstance(value, _Object) or not value.members:
+            return []
+        self.repeated = value.repeated
+        return self._tables(value) or [("", self._record(value))]
+
+    def _value(self, depth: int) -> Any:
+        text = self._text
+        if text.peek() == "[":
+            return self.listed(text.items())
+        if text.peek() != "{":
+            return json_cell(text.value())
+        found = _Object({})
+        for key in text.keys():  # noqa: SIM118  it is no dict
+            # Below the top, only a key that may name a table is followed. Records are parsed whole, which is faster.
+            followed = depth == 0 or (depth < _DEEPEST and (text.peek() == "[" or folded(key) in _WRAPPERS))
+            member = self._value(depth + 1) if followed else text.value()
+            if key in found.members:
+                found.repeated, member = key, TWICE
+            found.members[key] = member
+            if found.by_id is None and len(found.members) == limits.COLUMNS + 1 and self._are_records(found):
+                found.by_id = self._by_id(found)
+            elif found.by_id is not None and _is_object(member):
+                found.by_id.add({"id": key} | _plain(member))
+                found.members[key] = {}
+        return found
+
+    def _tables(self, found: _Object) -> Tables:
+        """Return the tables that an object is or holds. There are none if it is one record, or holds no data."""
+        members = found.members
+        if table := self._with_headings_apart(members) or self._by_columns(members):
+            tables = [("", table)]
+        elif self._are_records(found):
+            tables = [("", found.by_id or self._by_id(found))]
+        else:
+            tables = self._held_tables(found)
+        if tables and found.repeated is not None:
+            self.repeated = found.repeated
+        return tables
+
+    def _held_tables(self, found: _Object) -> Tables:
+        """A list inside a record, such as its lines, must not be taken for the records themselves."""
+        held: Tables = []
+        for key, member in found.members.items():
+            inner = [("", member)] if isinstance(member, JsonList) else []
+            if isinstance(member, _Object):
+                inner = self._tables(member)
+            held += [(own or key, table) for own, table in inner]
+        own = [key for key, member in found.members.items() if _is_cell(member) and self._is_heading(key)]
+        if not own or any(folded(name) in _WRAPPERS for name, _ in held):
+            return held
+        if named := [name for name, _ in held if self._is_heading(name)]:
+            kind = self._own_kind(own, named)
+            return [(kind, self._record(found)), *held] if kind else held
+        # One key that is a field's may be a detail of the export, such as its date or id.
+        fullest = max((sum(map(self._is_heading, table.headings)) for _, table in held), default=0)
+        return held if len(own) == 1 and fullest > 1 else []
+
+    def _own_kind(self, keys: Collection[str], named: Collection[str]) -> str:
+        """Return the word of the file's name that tells what a record with lists of other kinds is, or ""."""
+        taken = {folded(name) for name in named}
+        for word in re.findall(r"[^\W\d_]+", self._name.rpartition("/")[2].rpartition(".")[0].casefold()):
+            has_id = any(_ID_KEY.search(key) or word in (folded(key), *plurals(folded(key))) for key in keys)
+            if has_id and self._is_heading(word) and taken.isdisjoint([word, *plurals(word)]):
+                return str(word)
+        return ""
+
+    def _record(self, found: _Object) -> JsonList:
+        return self.listed([found.members])
+
+    def _are_records(self, found: _Object) -> bool:
+        """Whether its members are records by id. One under a wrapper's key, that holds a table, is not."""
+        members = found.members
+        if not members or not all(map(_is_object, members.values())):
+            return False
+        named = (it for key, it in members.items() if folded(key) in _WRAPPERS or self._is_heading(key))
+        return not any(isinstance(it, _Object) and self._holds_tables(it) for it in islice(named, _SAMPLE_KEYS))
+
+    def _holds_tables(self, found: _Object) -> bool:
+        members = found.members
+        lists = [key for key, member in members.items() if isinstance(member, JsonList)]
+        if any(_is_cell(member) and self._is_heading(key) for key, member in members.items()):
+            return any(folded(key) in _WRAPPERS for key in lists)
+        return bool(lists) or (bool(members) and all(map(_is_object, members.values())))
+
+    def _by_id(self, found: _Object) -> JsonList:
+        records = [_plain(member) for member in found.members.values()]
+        ids = _ids(list(found.members), records[0])
+        return self.listed(records if ids is None else ({"id": n} | it for n, it in zip(ids, records, strict=True)))
+
+    def _with_headings_apart(self, members: Mapping[str, Any]) -> JsonList | None:
+        """Read `{"columns": [...], "data": [[...], ...]}`, in which a data frame also gives its `index`."""
+        lists = {folded(key): member for key, member in members.items() if isinstance(member, JsonList)}
+        head = next((lists[key] for key in _HEADINGS if key in lists), None)
+        body = next((lists[key] for key in _WRAPPERS if key in lists and lists[key].holds in ("rows", "")), None)
+        if head is None or body is None or not (headings := [str(it) for it in head.column("name")]):
+            return None
+        index = lists["index"].column() if "index" in lists and lists["index"].count == body.count else None
+        ids = None if index is None else _ids(index, headings)
+        return body.headed(headings, ids)
+
+    def _by_columns(self, members: Mapping[str, Any]) -> JsonList | None:
+        """Read `{"amount": [5, 7]}`, or `{"amount": {"0": 5, "1": 7}}`, as data frames write them."""
+        ids = None
+        if len(members) > 1 and all(isinstance(it, JsonList) and it.holds == "values" for it in members.values()):
+            columns = [member.column() for member in members.values()]
+            days = all(looks_like_date(cell) for column in columns for cell in column[-1:] if is_filled(cell))
+            if len(set(map(len, columns))) > 1 or (days and not any(map(self._is_heading, members))):
+                return None  # they are lists of their own, such as two lists of days
+        elif (index := self._index(members)) is not None:
+            objects = map(_plain, members.values())
+            columns, ids = [[json_cell(it.get(key)) for key in index] for it in objects], _ids(index, members)
+        else:
+            return None
+        return self.listed(map(list, zip(*columns, strict=True))).headed(list(members), ids)
+
+    def _index(self, members: Mapping[str, Any]) -> list[str] | None:
+        """Return the keys of the rows if the members are columns, and None if they are records or anything else."""
+        if not members or len(members) > limits.COLUMNS or not all(map(_is_object, members.values())):
+            return None
+        objects = list(map(_plain, members.values()))
+        if not all(_is_cell(it) for own in objects for it in own.values()):
+            return None
+        index = list(dict.fromkeys(key for own in objects for key in own))
+        keys_name_columns = any(map(self._is_heading, members)) and not any(map(self._is_heading, index[:_SAMPLE_KEYS]))
+        return index if index and keys_name_columns else None
+
+
+def _ids(index: list[Any], headings: Collection[str]) -> list[Cell] | None:
+    """Return the keys of a table's rows if they name its records, and None if they only count them."""
+    keys = list(map(str, index))
+    counting = all(map(str.isdigit, keys)) and any(map(_ID_KEY.search, headings))
+    return None if counting or "id" in map(folded, headings) else index
+
+
+def _is_object(member: object) -> bool:
+    return isinstance(member, (dict, _Object))
+
+
+def _is_cell(member: object) -> bool:
+    return not isinstance(member, (dict, list, _Object, JsonList))
+
+
+def _plain(member: _Object | dict[str, Any]) -> dict[str, Any]:
+    return member.members if isinstance(member, _Object) else member
