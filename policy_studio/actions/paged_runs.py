@@ -40,6 +40,15 @@ class PagedRun:
         self.has_workings = have_workings(run.session.run.facts, shares)
 
     @property
+    def subjects(self) -> int:
+        """The number of records that get decisions. Outcomes that are about no record count as one."""
+        of_records = sum(marks.count(1) for share, _, marks in self._shares if self._has_variable(share))
+        return of_records + any(not self._has_variable(share) for share, _, _ in self._shares)
+
+    def _has_variable(self, share: Share) -> bool:
+        return bool(self._asked[share.outcomes[0]].outcome.variables)
+
+    @property
     def split(self) -> Json:
         """The fields of the run's entry that say how its proofs are stored."""
         if not self.has_workings:

@@ -59,7 +59,7 @@ class PageReasoner:
     """Answers for a page from its own records, as a run over all of them would."""
 
     def __init__(self, setting: Setting) -> None:
-        self.policy, self.encoded = reread(setting.policy, tuple(setting.run["offsets"].items()))
+        self.policy, self.encoded = reread(setting.policy, tuple(setting.run["offsets"].items()), setting.run["format"])
         self.outcomes = [OutcomeQuestions(self.policy, outcome) for outcome in self.policy.book.outcomes]
         self.plan, self._run, self.days = Plan(self.policy.book), setting.run, loads(setting.days)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import chain, product
@@ -52,11 +52,21 @@ class Policy:
 
     @classmethod
     def load(cls, path: PathLike) -> Policy:
-        return cls(read_policy(read_sentences(Path(path)), str(path)), Path(path))
+        return cls.of_file(read_sentences(Path(path)), Path(path), str(path))
+
+    @classmethod
+    def of_file(cls, text: str, path: Path | None, label: str = "") -> Policy:
+        """Read a file's text, in which line endings do not count. Messages give `label` as their source."""
+        return cls(read_policy(re.sub("\r\n?", "\n", text), label), path)
 
     @property
     def text(self) -> str:
         return self.read.book.text
+
+    @property
+    def name(self) -> str:
+        """The name of its file, by which a log knows its versions to be one policy. Without a file it is empty."""
+        return self.path.name if self.path else ""
 
     @property
     def warnings(self) -> list[Problem]:
@@ -98,18 +108,23 @@ class Policy:
 
 
 class PolicyRun:
-    def __init__(self, policy: Policy, data: Data, now: datetime | None) -> None:
+    def __init__(
+        self, policy: Policy, data: Data, now: datetime | None, undecided: Mapping[str, Collection[str]] | None = None
+    ) -> None:
+        """`undecided` names, by kind, the records that rules may read but that get no decisions of their own."""
         self.policy = policy
         self.data = data
+        self.undecided = undecided or {}
         self.session = Session(policy.plan, data.evidence, now)
         self.checked = CheckedRun(self.session)
+
+    def parse(self, question: str) -> Question:
+        return self.policy.read.question(question, kinds_of_names(self.data.evidence))
 
     def ask(self, question: str | Question, max_depth: int | None = None) -> Decision:
         if max_depth is not None and max_depth < 0:
             raise InputError(f"A depth budget is 0 or more, not {max_depth}.")
-        parsed = question
-        if not isinstance(parsed, Question):
-            parsed = self.policy.read.question(parsed, kinds_of_names(self.data.evidence))
+        parsed = question if isinstance(question, Question) else self.parse(question)
         warnings = [*question_warnings(self.policy.read, self.session, parsed), *map(str, self.data.problems)]
         return Decision(self.session, self.checked, parsed, max_depth=max_depth, warnings=warnings)
 
@@ -121,13 +136,21 @@ class PolicyRun:
 
             return PagedRun(self, shares).answered()
         if (batches := self._batches()) is not None:
-            each = (batch_decisions(tables[kind], accepted(tables[kind]), found) for kind, found in batches.items())
+            each = (batch_decisions(tables[kind], self._marks(kind), found) for kind, found in batches.items())
             return chain.from_iterable(each)
         return (
             Decision(self.session, self.checked, asked.about(records), records=records, outcome=asked.name)
             for records, outcomes in self.subjects().items()
             for asked in outcomes
         )
+
+    def _marks(self, kind: str) -> bytes:
+        """Return a 1 for each row of the kind's table that gets decisions, and a 0 for each other."""
+        table = self.session.run.facts.tables[kind]
+        marks = bytearray(accepted(table))
+        for name in self.undecided.get(kind, ()):
+            marks[table.rows[name]] = 0
+        return bytes(marks)
 
     def _batches(self) -> dict[str, list[tuple[Batch, list[Answer]]]] | None:
         """By kind, where every outcome can be answered for a whole table at once."""
@@ -168,5 +191,6 @@ class PolicyRun:
         if outcome.among != ALWAYS and place == 0:
             names = self.session.answer(Question("", Which(variable, outcome.among))).names
         table = self.session.run.facts.tables.get(variable.kind)
-        records = table.apart if table else {}
-        return [(variable.kind, name) for name in names if name not in records or not records[name].refused]
+        refused = (name for name, record in table.apart.items() if record.refused) if table else ()
+        left_out = {*refused, *self.undecided.get(variable.kind, ())}
+        return [(variable.kind, name) for name in names if name not in left_out]

@@ -34,11 +34,14 @@ _PAGE_ROWS: Final = 10_000
 class RecordPacker:
     """The inverse of the checker's `unpacked_record`."""
 
-    def __init__(self, evidence: Evidence, wordings: Iterable[str]) -> None:
+    def __init__(
+        self, evidence: Evidence, wordings: Iterable[str], first_sources: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        """A source that keeps its number from run to run lets the entries of its records be reused."""
         # Only the policy's own words go in the run, which is never erased and which every receipt discloses.
         self._public = set(wordings)
         self._scratch = Scratch()
-        self._sources: dict[tuple[str, str], int] = {}
+        self._sources = {source: number for number, source in enumerate(first_sources)}
         self.tables = {kind: as_table(kind, records) for kind, records in evidence.records.items()}
         self._fields = {kind: {key: at for at, key in enumerate(table.fields)} for kind, table in self.tables.items()}
 
@@ -91,6 +94,7 @@ class RecordPacker:
 def run_setting(session: Session, packer: RecordPacker) -> Json:
     """The part of a run's entry by which its records are read. Pack the records first."""
     return {
+        "format": session.encoded_policy.get("format", "1"),
         "offsets": session.encoded_policy["offsets"],
         "as_of": session.encoded_now,
         **encode_scope(session.evidence),

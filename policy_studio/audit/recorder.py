@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import operator
 from array import array
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, compress, count
-from typing import Final
+from typing import Final, NamedTuple
 
 from policy_studio.audit.acts import ensure_policy
 from policy_studio.audit.log import Log
@@ -27,8 +28,16 @@ from policy_studio.reasoner.session import Session
 _MOST_RANGES: Final = 64
 
 
+class EarlierRecords(NamedTuple):
+    """Those of a run's records that it takes from earlier runs and does not decide."""
+
+    names: Mapping[str, Collection[str]]  # by kind
+    sources: Sequence[tuple[str, str]]  # each a label and a unit, oldest first
+
+
 class RunRecorder:
-    def __init__(self, writer: Writer, session: Session, data: Data) -> None:
+    def __init__(self, writer: Writer, session: Session, data: Data, earlier: EarlierRecords | None = None) -> None:
+        self._earlier = earlier or EarlierRecords({}, ())
         self._writer = writer
         self._session = session
         self._data = data
@@ -42,34 +51,51 @@ class RunRecorder:
         self.position = 0
         self.ids = array("q")
 
-    def start(self, policy_name: str, planned: int, program: str, further: Json) -> None:
-        """Log the evidence and the run's event. `further` holds the fields that only some runs have."""
+    def start(self, policy_name: str, planned: int, program: str, further: Json, check: Callable[[Log], None]) -> None:
+        """Log the evidence and the run's event. `further` holds the fields that only some runs have.
+
+        `check` is given the log once no one else can change it. If it raises an exception, nothing is added.
+        """
         session, policy = self._session, self._session.encoded_policy
-        packer = RecordPacker(session.evidence, policy["wordings"])
+        packer = RecordPacker(session.evidence, policy["wordings"], self._earlier.sources)
         self._tables = packer.tables
         self.payloads = {kind: packer.packed(table) for kind, table in packer.tables.items()}
         self.entry = run = {
             "program": program,
-            "format": encoding.FORMAT,
             "policy": policy["sha256"],
             "name": policy_name,
             "planned": planned,
             "files": [[file.name, file.sha256] for file in self._data.files],
             "numbered": [table.file for table in self._data.tables if not table.has_ids],
+            "numbered_rows": numbered_rows(self._data),
             "corrections": self._data.corrections,
             **run_setting(session, packer),
             **further,
         }
         with self._writer.transaction() as (log, batch):
+            check(log)
             ensure_policy(log, batch, policy["text"], policy_name)
             phrases = dumps(["phrases", self._phrases.decode()])
             run["phrases"] = _stored_phrases(log, run, phrases) or batch.add("phrases", phrases)
-            earlier = _stored_records(log, run, self._tables, self.payloads)
-            self.positions = {kind: _add_records(batch, own, earlier.get(kind)) for kind, own in self.payloads.items()}
-            self.position = batch.add_event("run", run | {"records": as_ranges(chain(*self.positions.values()))})
+            stored = _stored_records(log, self._likeliest_run(log), self._tables, self.payloads)
+            self.positions = {kind: _add_records(batch, own, stored.get(kind)) for kind, own in self.payloads.items()}
+            ranges = {"records": as_ranges(chain(*self.positions.values()))}
+            if taken := [
+                self._position_of(kind, name) for kind, names in self._earlier.names.items() for name in names
+            ]:
+                ranges["earlier"] = as_ranges(sorted(taken))
+            self.position = batch.add_event("run", run | ranges)
             for problem in self._data.problems:
                 batch.add("message", dumps(["message", self.position, _message(problem)]))
         self._seen = batch.size
+
+    def _likeliest_run(self, log: Log) -> Json | None:
+        """Return the logged run that is likeliest to hold the same record entries as this one."""
+        run, others = self.entry, list(reversed(log.events["run"].values()))
+        alike = [other for other in others if other["sources"] == run["sources"]]
+        if not alike and self._earlier.sources:
+            alike = [other for other in others if other.get("name") == run["name"]]
+        return max(alike, key=lambda other: other["files"] == run["files"], default=None)
 
     def commit(self, decisions: Sequence[CheckedDecision], *, last: bool) -> range:
         """Gives their ids, once they are safely on disk."""
@@ -130,6 +156,15 @@ class RunRecorder:
         batch.add("decision", dumps(["decision", *entry._replace(proof=blocks[decision.proof])]))
 
 
+def numbered_rows(data: Data) -> dict[str, int]:
+    """Return, by kind, how many rows are named after their places because their tables have no ids."""
+    rows: Counter[str] = Counter()
+    for table in data.tables:
+        if not table.has_ids:
+            rows[table.holds] += table.received
+    return dict(rows)
+
+
 def _stored_phrases(log: Log, run: Json, phrases: bytes) -> int | None:
     same_policy = (
         other["phrases"] for other in reversed(log.events["run"].values()) if other["policy"] == run["policy"]
@@ -144,13 +179,11 @@ def _message(problem: DataProblem) -> Json:
 
 
 def _stored_records(
-    log: Log, run: Json, tables: dict[str, RecordTable], payloads: dict[str, Sequence[bytes]]
+    log: Log, likeliest: Json | None, tables: dict[str, RecordTable], payloads: dict[str, Sequence[bytes]]
 ) -> dict[str, array[int]]:
     """By kind and row, where an earlier run stored the same entry, byte for byte; or 0."""
-    alike = [other for other in reversed(log.events["run"].values()) if other["sources"] == run["sources"]]
-    if not alike:
+    if likeliest is None:
         return {}
-    likeliest = max(alike, key=lambda other: other["files"] == run["files"])
     leaves = (leaf for first, size in likeliest["records"] for leaf in log.between(first, first + size))
     stored = {kind: array("q", [0]) * len(table) for kind, table in tables.items()}
     for leaf in filter(operator.attrgetter("payload"), leaves):
