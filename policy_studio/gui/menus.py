@@ -73,6 +73,7 @@ def build_menus(window: MainWindow) -> None:
     _add(policy, "Record all &outcomes…", window.recorder.record_outcomes, "Ctrl+Shift+R")
     _add(policy, "&Submit for approval", window.recorder.submit)
     _add(policy, "Record in another &log…", files.choose_log)
+    _add(policy, "Records of &earlier runs…", window.recorder.choose_earlier)
     policy.addSeparator()
     _add(policy, "Attach &data files…", write.sidebar.attach_files, "Ctrl+D")
     _add(policy, "Attach a data &folder…", write.sidebar.attach_folder)

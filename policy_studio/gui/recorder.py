@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from policy_studio.evidence.options import IGNORE, USE, load_corrections, save_corrections
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.later import log as log_jobs
-from policy_studio.gui.jobs.results import Entry, Run
+from policy_studio.gui.jobs.recording import EarlierRecordsMatter, Run, record
+from policy_studio.gui.jobs.results import Entry
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
@@ -22,6 +25,7 @@ from policy_studio.gui.widgets.basics import shortened, tally
 from policy_studio.gui.widgets.dialogs import ask_user, fill_in
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
+from policy_studio.logic.errors import InputError
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
@@ -29,9 +33,16 @@ if TYPE_CHECKING:
 
 Recorded = Callable[[Inputs, Entry], object]  # given what was decided, and the entry
 
+RECORDING: Final = "Recording"
+
+_EARLIER_TITLE: Final = "Use the records of earlier runs?"
+_EARLIER_EFFECT: Final = "If you use them, rules read them beside today's data, but they are not decided again."
+_MOST_NAMED: Final = 3
+
 
 class Recorder(QObject):
     show_in_log = Signal(object)
+    recorded = Signal()
 
     def __init__(self, window: QWidget, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
         super().__init__(window)
@@ -80,6 +91,47 @@ class Recorder(QObject):
         name = {"Your name": self._workspace.actor}
         fill_in(self._window, "Your name in logs", f"{text} Until you give one, it is your login.", name, "Use", choose)
 
+    def choose_earlier(self) -> None:
+        def ask() -> None:
+            text = (
+                f"The log may hold records that earlier runs read, and that are not in today's data. {_EARLIER_EFFECT}"
+            )
+            now = {USE: "At present they are used.", IGNORE: "At present they are left out."}
+            unchosen = "At present you are asked when they would change an answer."
+            choices = {"Cancel": None, "Ask me": partial(self._keep_earlier, ""), **self._earlier_choices(None)}
+            with self._reporting_faults():
+                kept = load_corrections(self._workspace.path).earlier
+                ask_user(self._window, _EARLIER_TITLE, f"{text}\n\n{now.get(kept, unchosen)}", choices)
+
+        self._files.with_file(ask)
+
+    def _ask_about_earlier(self, found: EarlierRecordsMatter, record_again: Callable[[], None]) -> None:
+        cases = "\n".join(shortened(case, 200) for case in found.cases)
+        kept = f"{_EARLIER_EFFECT} Your choice is kept with the policy, and can be changed in the Policy menu."
+        text = "\n\n".join([f"Nothing is recorded yet. {found.finding}", cases, *found.doubts[:2], kept])
+        ask_user(self._window, _EARLIER_TITLE, text, {"Cancel": None, **self._earlier_choices(record_again)})
+
+    def _earlier_choices(self, then: Callable[[], None] | None) -> dict[str, Callable[[], None]]:
+        choices = {"Leave them out": IGNORE, "Use them": USE}
+        return {words: partial(self._keep_earlier, choice, then) for words, choice in choices.items()}
+
+    def _keep_earlier(self, choice: str, then: Callable[[], None] | None = None) -> None:
+        path = self._workspace.path
+        assert path
+        with self._reporting_faults():
+            save_corrections(path, replace(load_corrections(path), earlier=choice))
+            self._workspace.look_at_data()
+            if then:
+                then()
+
+    @contextmanager
+    def _reporting_faults(self) -> Iterator[None]:
+        """The settings may be malformed, or in a folder that is read-only."""
+        try:
+            yield
+        except InputError as error:
+            self._services.notice.say(marks.ERROR, str(error))
+
     def _log(self) -> Path:
         assert self._workspace.log
         return self._workspace.log
@@ -87,13 +139,16 @@ class Recorder(QObject):
     def _record(self, questions: tuple[str, ...], then: Recorded | None) -> None:
         inputs, log = self._workspace.inputs(), self._log()
 
-        def done(run: Run) -> None:
+        def done(run: Run | EarlierRecordsMatter) -> None:
+            if isinstance(run, EarlierRecordsMatter):
+                self._ask_about_earlier(run, partial(self._record, questions, then))
+                return
+            self.recorded.emit()
             self._report(run, log)
             if then:
                 then(inputs, Entry(log, run.last_id))
 
-        call = partial(log_jobs.record, inputs, log, questions)
-        self._services.run_batch("Recording", call, done, self._failed)
+        self._services.run_batch(RECORDING, partial(record, inputs, log, questions), done, self._failed)
 
     def _report(self, run: Run, log: Path) -> None:
         if not run.decisions:
@@ -105,7 +160,15 @@ class Recorder(QObject):
             text = f"Recorded {run.decisions:,} decisions in {log.name}: {answers}."
         if run.refused_rows:
             text += f" {counted(run.refused_rows, 'row')} of the data could not be read, and got no decision."
-        mark = marks.HOLDS if run.decisions and not run.refused_rows else marks.WARNING
+        if run.overridden:
+            text += f" {counted(run.overridden, 'override')} carried over, so the person's answer stands."
+        if lapsed := run.second_look:
+            more = f" And {len(lapsed) - _MOST_NAMED:,} more." if len(lapsed) > _MOST_NAMED else ""
+            text += (
+                f" {counted(len(lapsed), 'override')} lapsed, since the policy's answer has changed. "
+                f"Take a second look at: {' '.join(lapsed[:_MOST_NAMED])}{more}"
+            )
+        mark = marks.HOLDS if run.decisions and not (run.refused_rows or lapsed) else marks.WARNING
         offers = {"Show in the log": partial(self.show_in_log.emit, Entry(log, run.last_id))}
         self._services.notice.say(mark, " ".join([text, *run.warnings]), offers if run.decisions else None)
 

@@ -64,7 +64,7 @@ class Workspace(QObject):
         return self.text != self._saved_as_shown
 
     def file_text(self) -> str:
-        """With the file's own line endings, since the log knows a policy by the hash of its exact text."""
+        """With the file's own line endings, so that saving keeps them."""
         if not self.modified:
             return self.saved
         return self.text.replace("\n", "\r\n") if "\r\n" in self.saved else self.text
@@ -80,7 +80,9 @@ class Workspace(QObject):
     def standing_inputs(self) -> Inputs:
         """Without a look at the files."""
         text = self.file_text()
-        return Inputs(self.revision, text, self.path, self.data, self.as_of, self.typed, self.actor, self._edition)
+        return Inputs(
+            self.revision, text, self.path, self.data, self.as_of, self.typed, self.actor, self._edition, self.log
+        )
 
     def open(self, inputs: Inputs, saved: str, log: Path | None) -> None:
         self.is_open, self.path, self.log, self.as_of = True, inputs.path, log, inputs.as_of
@@ -116,6 +118,7 @@ class Workspace(QObject):
 
     def record_in(self, log: Path) -> None:
         self.log = log
+        self._revise()  # Another log has other earlier runs and overrides.
         self.file_changed.emit()
 
     def attach(self, paths: Iterable[Path]) -> None:

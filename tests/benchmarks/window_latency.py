@@ -52,8 +52,8 @@ def measure(folder, cases):
     from PySide6.QtWidgets import QApplication
 
     from policy_studio.gui.background import Lanes
-    from policy_studio.gui.jobs import log
     from policy_studio.gui.jobs.inputs import Inputs
+    from policy_studio.gui.jobs.recording import record
     from policy_studio.gui.main_window import MainWindow
 
     def wait(milliseconds):
@@ -123,7 +123,7 @@ def measure(folder, cases):
         wait(3_000)
         pin()
         idle = typing()
-        recording = partial(log.record, Inputs(0, SMALL, None, (table,), ""), folder / "log.db", ())
+        recording = partial(record, Inputs(0, SMALL, None, (table,), ""), folder / "log.db", ())
         window.services.run_batch("Recording", recording, print)
         until(lambda: lanes["batch"].child.pid)
         pin()

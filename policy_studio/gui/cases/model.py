@@ -9,7 +9,19 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from policy_studio.gui.cases.sheet import GIVEN, MISSING, NO_SHEET, PENDING, REFUSED, TYPED, UNREADABLE, Column, Sheet
+from policy_studio.gui.cases.sheet import (
+    GIVEN,
+    LAPSED,
+    MISSING,
+    NO_SHEET,
+    OVERRIDDEN,
+    PENDING,
+    REFUSED,
+    TYPED,
+    UNREADABLE,
+    Column,
+    Sheet,
+)
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import colour, icon
 from policy_studio.gui.widgets.basics import tip
@@ -19,7 +31,14 @@ CHANGED: Final = "changed"  # in a filter: by the typed facts
 
 _TOP: Final = QModelIndex()
 _Role: Final = Qt.ItemDataRole
-_MARKS: Final = {TYPED: marks.TYPED, UNREADABLE: marks.WARNING, REFUSED: marks.WARNING}
+_PERSON: Final = marks.Mark("account-edit", "accent", "overridden")
+_MARKS: Final = {
+    TYPED: marks.TYPED,
+    UNREADABLE: marks.WARNING,
+    REFUSED: marks.WARNING,
+    OVERRIDDEN: _PERSON,
+    LAPSED: marks.WARNING,
+}
 _TIPS: Final = {
     TYPED: "Typed by you. Empty the cell to take it back.",
     MISSING: "Not given.",
@@ -60,7 +79,7 @@ class CasesModel(QAbstractTableModel):
         self.current = False
         if self.shown and self.sheet.outcomes:
             first = len(self.sheet.names)
-            last = first + len(self.sheet.outcomes) - 1
+            last = first + len(self.sheet.outcomes) + len(self.sheet.overrides) - 1
             self.dataChanged.emit(self.index(0, first), self.index(len(self.shown) - 1, last))
 
     def narrow(self, text: str, wanted: Wanted | None) -> None:
@@ -125,8 +144,9 @@ class CasesModel(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> object:
         column, row = self.columns[index.column()], self.shown[index.row()]
         text, sort, before = column.text(row), column.sort(row), column.before.get(row)
-        if column.outcome is not None and not self.current:
-            text, sort, before = "…", PENDING, None
+        remark = column.remarks.get(row)
+        if (column.outcome is not None or column.remarks) and not self.current:
+            text, sort, before, remark = "…", PENDING, None, None
         if role == _Role.DisplayRole:
             return text
         if role == _Role.EditRole:
@@ -143,6 +163,7 @@ class CasesModel(QAbstractTableModel):
         if role == _Role.ForegroundRole and (sort == TYPED or before is not None):
             return colour(marks.TYPED.tone)
         note = _TIPS.get(sort, "") if before is None else f"Without the typed facts: {before or 'no answer'}."
+        note = f"{remark} {note}".strip() if remark else note
         if role == _Role.AccessibleDescriptionRole:
             return note
         return tip(note or text * (len(text) > 20)) if role == _Role.ToolTipRole else None

@@ -19,8 +19,9 @@ from policy_studio.gui.jobs.inputs import Inputs, line_at_fault
 from policy_studio.gui.jobs.later import cases as jobs
 from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
-from policy_studio.gui.recorder import Recorder
+from policy_studio.gui.recorder import RECORDING, Recorder
 from policy_studio.gui.services import Services
+from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Hint, button, card, column, sections, split
 from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.workspace import Workspace
@@ -60,6 +61,9 @@ class CasesPage(QWidget):
         self.records.model.edited.connect(self._edit)
         self.columns.data_wanted.connect(self.data_wanted)
         self.tabs.currentChanged.connect(self._decide_if_seen)
+        self._log_watch, self._log_edition = FileWatch(self), 0
+        self._log_watch.changed.connect(self._log_changed)
+        recorder.recorded.connect(self._watch_log)
         workspace.revised.connect(self._revised)
         files.opened.connect(self.records.reset)
 
@@ -77,7 +81,9 @@ class CasesPage(QWidget):
 
     def decide(self) -> None:
         self.tabs.setCurrentWidget(self._pages)
-        inputs = self._workspace.inputs()
+        self._log_watch.look()
+        self._watch_log()
+        inputs = replace(self._workspace.inputs(), log_edition=self._log_edition)
         self._withdraw("Deciding…")
         self._inputs = inputs
         if not self.records.model.sheet.size:
@@ -90,7 +96,18 @@ class CasesPage(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._log_watch.look()
         self._decide_if_seen()
+
+    def _watch_log(self) -> None:
+        self._log_watch.watch(filter(None, [self._workspace.log]))
+
+    def _log_changed(self) -> None:
+        """An override or another run can change what stands. Recording these very cases cannot."""
+        if self._services.batch.running and self._services.batch.title == RECORDING:
+            return
+        self._log_edition += 1
+        self._revised()
 
     def _decide_if_seen(self) -> None:
         if self._pages.isVisible() and self._inputs is None:

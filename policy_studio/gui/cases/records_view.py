@@ -11,7 +11,18 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 
 from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
-from policy_studio.gui.cases.sheet import MISSING, NO_SHEET, PENDING, TYPED, UNREADABLE, Column, Records, Sheet
+from policy_studio.gui.cases.sheet import (
+    LAPSED,
+    MISSING,
+    NO_SHEET,
+    OVERRIDDEN,
+    PENDING,
+    TYPED,
+    UNREADABLE,
+    Column,
+    Records,
+    Sheet,
+)
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
 from policy_studio.gui.look import marks
 from policy_studio.gui.look.theme import icon
@@ -22,7 +33,13 @@ from policy_studio.language.inflection import counted
 
 _ROWS_MEASURED: Final = 60
 _WIDEST: Final = 260
-_FIELD_SORTS: Final = {MISSING: "not given", UNREADABLE: "unreadable", TYPED: "typed"}
+_FIELD_SORTS: Final = {
+    MISSING: "not given",
+    UNREADABLE: "unreadable",
+    TYPED: "typed",
+    OVERRIDDEN: OVERRIDDEN,
+    LAPSED: LAPSED,
+}
 
 
 class RecordsView(QFrame):
@@ -133,7 +150,9 @@ class RecordsView(QFrame):
         for place, shown in enumerate(sheet.columns):
             # The first and the last in sorted order, among which are the longest numbers.
             texts = (*shown.texts[:_ROWS_MEASURED], *shown.texts[-_ROWS_MEASURED:])
-            marked = shown.outcome is not None or not shown.counts.keys().isdisjoint((TYPED, UNREADABLE))
+            marked = shown.outcome is not None or not shown.counts.keys().isdisjoint(
+                (TYPED, UNREADABLE, OVERRIDDEN, LAPSED)
+            )
             widest = max(map(metrics.horizontalAdvance, texts)) + (52 if marked else 26)
             needed = min(max(widest, round(metrics.horizontalAdvance(shown.heading) * 1.1) + 34), _WIDEST)
             header.resizeSection(place, max(needed, header.sectionSize(place)) if alike else needed)
@@ -179,7 +198,7 @@ class RecordsView(QFrame):
         for outcome in self.model.sheet.outcomes if self.model.current else ():
             add_choices(menu, offer(outcome, counts_of(outcome)))
         gaps: dict[str, partial[None]] = {}
-        for shown in self.model.sheet.fields:
+        for shown in (*self.model.sheet.overrides, *self.model.sheet.fields):
             counts = shown.counts
             gaps |= offer(shown, {s: f"{counts[s]:,} {words}" for s, words in _FIELD_SORTS.items() if s in counts})
         add_choices(menu, gaps)

@@ -16,6 +16,9 @@ MISSING: Final = "missing"
 UNREADABLE: Final = "unreadable"
 REFUSED: Final = "refused"
 PENDING: Final = "pending"
+FREE_TEXT: Final = "free text"  # an override that is no value of its outcome, as the first release allowed
+OVERRIDDEN: Final = "overridden"
+LAPSED: Final = "to look at again"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,7 @@ class Column:
     numeric: bool = False
     outcome: int | None = None  # its place among the policy's outcomes
     before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed
+    remarks: Mapping[int, str] = field(default_factory=dict)  # by row, how an override bears on an outcome
     wording: str = ""  # of a field
     others: tuple[str, ...] = ()  # the names that its statement has besides the record's
     choices: tuple[str, ...] = ()
@@ -47,10 +51,11 @@ class Sheet:
     names: tuple[Column, ...]  # one for each kind
     outcomes: tuple[Column, ...]
     fields: tuple[Column, ...]
+    overrides: tuple[Column, ...] = ()  # one for each outcome of which a person has overridden a case
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return *self.names, *self.outcomes, *self.fields
+        return *self.names, *self.outcomes, *self.overrides, *self.fields
 
     def records(self, row: int) -> Records:
         return tuple((kind, names.text(row)) for kind, names in zip(self.kinds, self.names, strict=True))

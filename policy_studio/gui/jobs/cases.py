@@ -6,6 +6,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -16,12 +17,18 @@ from policy_studio.actions.columns import DataSurvey, survey_data
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.questions import OutcomeQuestions, outcome_name
+from policy_studio.actions.standing_answers import Reviewed, review_of, trial_overrides
 from policy_studio.actions.trial_runs import checked_decisions
 from policy_studio.actions.what_if import choices_for, fields_of
+from policy_studio.audit.model import LogError
+from policy_studio.evidence.options import corrections_path
 from policy_studio.evidence.schema import column_name
 from policy_studio.gui.cases.sheet import (
+    FREE_TEXT,
     GIVEN,
+    LAPSED,
     MISSING,
+    OVERRIDDEN,
     PENDING,
     REFUSED,
     TYPED,
@@ -37,6 +44,7 @@ from policy_studio.gui.jobs.results import Checked
 from policy_studio.language.english import English, capitalised
 from policy_studio.language.inflection import plural
 from policy_studio.logic.collector import collector_paused
+from policy_studio.logic.encoding import decode_value
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.records import THING, Fact
 from policy_studio.logic.rules import Rulebook, What, Wording
@@ -50,14 +58,25 @@ _Answers: TypeAlias = dict[int, dict[Records, _Entry]]  # by the place of the ou
 
 _FINE: Final = 10**6
 _MOST_PROBLEMS: Final = 10_000
-_SORTS: Final = ("True", "False", "value", GIVEN, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING, PENDING)
-_WORDS: Final = {MISSING: "", PENDING: "…", UNREADABLE: "unreadable", REFUSED: "row refused"}
+_SORTS: Final = (
+    "True", "False", "value", GIVEN, FREE_TEXT, OVERRIDDEN, LAPSED, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING,
+    PENDING,
+)  # fmt: skip
+_WORDS: Final = {
+    LAPSED: "needs a second look",
+    MISSING: "",
+    PENDING: "…",
+    UNREADABLE: "unreadable",
+    REFUSED: "row refused",
+}
 _NUMBERED: Final = re.compile(r"(.*?)([0-9]{0,18})", re.DOTALL)
 
 
 class _Listing:
-    def __init__(self, run: PolicyRun) -> None:
-        self.run, self.book = run, run.policy.read.book
+    def __init__(self, inputs: Inputs) -> None:
+        self.run = run = inputs.run()
+        self.book, self._log = run.policy.read.book, inputs.log
+        self._reviewed: dict[int, dict[Records, Reviewed]] = defaultdict(dict)  # by the place of the outcome
         self.subjects = run.subjects() if self.book.outcomes else {}
 
     @cached_property
@@ -76,7 +95,8 @@ class _Listing:
     def _rows(self, kinds: tuple[str, ...], decided: bool) -> list[Records]:
         if len(kinds) == 1 and not (decided and self.book.plain):
             names = self.run.data.evidence.records.get(kinds[0]) or self.book.names.get(kinds[0], ())
-            return [((kinds[0], name),) for name in names]
+            earlier = self.run.undecided.get(kinds[0], ())
+            return [((kinds[0], name),) for name in names if name not in earlier]
         return [records for records in self.subjects if tuple(kind for kind, _ in records) == kinds]
 
     def _sheet(self, kinds: tuple[str, ...], rows: list[Records], places: list[int]) -> Sheet:
@@ -115,13 +135,32 @@ class _Listing:
         return replace(column, wording=wording.key, others=others, choices=choices_for(wording))
 
     def outcome(self, place: int, cells: list[_Entry]) -> Column:
-        outcome = self.book.outcomes[place]
-        query = outcome.query
-        wanted = English(self.book.wordings).type_of(query.value) if isinstance(query, What) else None
-        return replace(_valued(outcome_name(self.book, outcome), cells, wanted), outcome=place)
+        heading = outcome_name(self.book, self.book.outcomes[place])
+        return replace(_valued(heading, cells, self._type_of(place)), outcome=place)
+
+    def _type_of(self, place: int) -> Type | None:
+        query = self.book.outcomes[place].query
+        return English(self.book.wordings).type_of(query.value) if isinstance(query, What) else None
+
+    def remarks(self, place: int, rows: list[Records]) -> dict[int, str]:
+        """Return, by row, how an override bears on the outcome. Call `answers` first."""
+        cases = self._reviewed[place]
+        return {row: cases[records].remark for row, records in enumerate(rows if cases else ()) if records in cases}
+
+    def overrides(self, outcome: Column, rows: list[Records]) -> Column:
+        """Return the column that says whose answer an outcome is, where it is a person's."""
+        assert outcome.outcome is not None
+        cells: list[_Entry] = [(MISSING, None)] * len(rows)
+        for row in outcome.remarks:
+            case = self._reviewed[outcome.outcome][rows[row]]
+            cells[row] = (LAPSED, None) if case.has_lapsed else (OVERRIDDEN, case.override.by.actor)
+        return replace(_column(f"{outcome.heading}: overridden by", cells, str), remarks=outcome.remarks)
 
     def answers(self) -> _Answers:
-        """Every one is checked."""
+        """Return the answers that stand. Each of the policy's is checked."""
+        overrides = None
+        with suppress(LogError):  # The proof beside the grid says so.
+            overrides = trial_overrides(self.run, self._log)
         alike: dict[Hashable, list[int]] = defaultdict(list)
         for place, outcome in enumerate(self.book.outcomes):
             alike[_kinds_of(self.book, place), outcome_name(self.book, outcome)].append(place)
@@ -131,11 +170,26 @@ class _Listing:
             records, answer = decision.records, decision.answer
             # Two outcomes can have one short name, and then come in the policy's order.
             places = alike[tuple(kind for kind, _ in records), decision.outcome]
-            found[next(place for place in places if records not in found[place])][records] = answer.kind, answer.value
+            place = next(place for place in places if records not in found[place])
+            found[place][records] = answer.kind, answer.value
+            if overrides and (case := review_of(overrides, self.run, decision)):
+                self._reviewed[place][records] = case
+                if not case.has_lapsed:
+                    found[place][records] = _persons_answer(case, self._type_of(place))
         return found
 
     def cases(self, sheets: Iterable[Sheet]) -> Cases:
         return Cases(tuple(sheets), self.run.data.refused_rows, self.run.session.encoded_now or "")
+
+
+def _persons_answer(case: Reviewed, wanted: Type | None) -> _Entry:
+    text = case.override.answer_text
+    if case.kind != "value":
+        return case.kind, None
+    try:
+        return "value", None if text == "none" else decode_value(text, wanted)
+    except ValueError:
+        return FREE_TEXT, text
 
 
 def _fixed_pairs(book: Rulebook) -> Iterable[tuple[str, tuple[str, ...]]]:
@@ -186,9 +240,16 @@ def _column(heading: str, cells: Sequence[_Entry], written: Callable[[Any], str]
     firsts = [met.setdefault(cell, len(met)) for cell in cells]  # hashing a fraction is slow, so each is hashed once
     ordered = sorted(met.items(), key=lambda item: _order(item[0]))
     different, codes = [cell for cell, _ in ordered], {first: code for code, (_, first) in enumerate(ordered)}
-    texts = (written(value) if sort in (GIVEN, TYPED, "value") else _WORDS.get(sort, sort) for sort, value in different)
+    texts = (_text(cell, written) for cell in different)
     sorts, counts = tuple(sort for sort, _ in different), dict(Counter(sort for sort, _ in cells))
     return Column(capitalised(heading), tuple(texts), sorts, array("I", map(codes.__getitem__, firsts)), counts)
+
+
+def _text(cell: _Entry, written: Callable[[Any], str]) -> str:
+    sort, value = cell
+    if sort in (FREE_TEXT, OVERRIDDEN):
+        return str(value)
+    return written(value) if sort in (GIVEN, TYPED, "value") else _WORDS.get(sort, sort)
 
 
 def _order(cell: _Entry) -> tuple[Any, ...]:
@@ -202,7 +263,7 @@ def _order(cell: _Entry) -> tuple[Any, ...]:
 
 @lru_cache(maxsize=1)
 def _listing(inputs: Inputs) -> _Listing:
-    return _Listing(inputs.run())
+    return _Listing(inputs)
 
 
 @collector_paused()
@@ -221,7 +282,7 @@ def decide_cases(inputs: Inputs) -> Cases:
     untyped = replace(inputs, revision=0, typed=(), as_of=listing.run.session.encoded_now or "")
     if not inputs.typed or untyped not in _UNTYPED:
         _UNTYPED.clear()
-        _UNTYPED[untyped] = _Listing(untyped.run()).answers() if inputs.typed else answers
+        _UNTYPED[untyped] = _Listing(untyped).answers() if inputs.typed else answers
     absent = MISSING if listing.book.plain else REFUSED, None
 
     def decided(place: int, rows: list[Records]) -> Column:
@@ -229,12 +290,15 @@ def decide_cases(inputs: Inputs) -> Cases:
         old = [_UNTYPED[untyped][place].get(records, absent) for records in rows] if inputs.typed else new
         changed = [row for row, cell in enumerate(new) if cell != old[row]]
         before = listing.outcome(place, [old[row] for row in changed])
-        return replace(listing.outcome(place, new), before={row: before.text(at) for at, row in enumerate(changed)})
+        texts = {row: before.text(at) for at, row in enumerate(changed)}
+        return replace(listing.outcome(place, new), before=texts, remarks=listing.remarks(place, rows))
 
-    return listing.cases(
-        replace(sheet, outcomes=tuple(decided(c.outcome, rows) for c in sheet.outcomes if c.outcome is not None))
-        for sheet, rows in listing.sheets
-    )
+    def filled(sheet: Sheet, rows: list[Records]) -> Sheet:
+        outcomes = tuple(decided(column.outcome, rows) for column in sheet.outcomes if column.outcome is not None)
+        overrides = tuple(listing.overrides(outcome, rows) for outcome in outcomes if outcome.remarks)
+        return replace(sheet, outcomes=outcomes, overrides=overrides)
+
+    return listing.cases(filled(sheet, rows) for sheet, rows in listing.sheets)
 
 
 @lru_cache(maxsize=1)
@@ -245,19 +309,24 @@ def _proving(inputs: Inputs) -> PolicyRun:
 def prove(inputs: Inputs, records: Records, place: int) -> Checked:
     run = _proving(inputs)
     read = run.policy.read
-    return checked_answer(run, OutcomeQuestions(read, read.book.outcomes[place]).about(records))
+    return checked_answer(run, OutcomeQuestions(read, read.book.outcomes[place]).about(records), inputs.log)
 
 
 def write_outcomes(inputs: Inputs, out: Path) -> int:
     """Gives the number of answers."""
     from policy_studio.actions.outcome_table import OutcomeTable
 
-    table = OutcomeTable(out, [*inputs.data, *([inputs.path] if inputs.path else [])])
+    settings = inputs.path and corrections_path(inputs.path)
+    table = OutcomeTable(out, [*inputs.data, *filter(None, [inputs.path, settings, inputs.log])])
     run = inputs.run()
-    total = sum(map(len, run.subjects().values()))
-    for decision in _checked(run, total):
-        table.add(decision)
-    table.write(run.data.problems)
+    subjects, overrides, reviewed = run.subjects(), trial_overrides(run, inputs.log), {}
+    table.require_room(len(subjects))
+    total = sum(map(len, subjects.values()))
+    for number, decision in enumerate(_checked(run, total), 1):
+        table.add(decision, number=number)
+        if overrides and (case := review_of(overrides, run, decision)):
+            reviewed[number] = case
+    table.write(run.data.problems, reviewed)
     return total
 
 

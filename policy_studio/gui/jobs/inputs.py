@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -36,14 +37,15 @@ class Inputs:
     typed: tuple[TypedFact, ...] = ()
     actor: str = ""  # empty for the login name
     edition: int = 0  # of the files: while it stays the same a child need not read them again. With 0 it always does.
+    log: Path | None = None  # where the answers would be recorded, whose earlier runs and overrides bear on them
+    log_edition: int = 0  # It changes with the log, so that nothing that a child keeps from the old log is used.
 
     def policy(self) -> Policy:
         from policy_studio.actions.policy import Policy
         from policy_studio.language.problems import PolicyError
-        from policy_studio.language.reading import read_policy
 
         try:
-            return Policy(read_policy(self.text), self.path)
+            return Policy.of_file(self.text, self.path)
         except PolicyError as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
             raise InputError(f"{_IN_TEXT}{first.line}: {first.message}") from None
@@ -58,9 +60,20 @@ class Inputs:
 
         return policy, with_typed(policy, data, self.typed, self.actor or default_name())
 
-    def run(self, questions: Iterable[str] = ()) -> PolicyRun:
+    def run(self, questions: Sequence[str] = ()) -> PolicyRun:
+        """Return the run that recording would make: with the records of earlier runs, if the settings say so."""
+        from policy_studio.evidence.options import USE, load_corrections
+
         policy, data = self.loaded()
-        return policy.run(data, self.as_of or None, questions)
+        run = policy.run(data, self.as_of or None, questions)
+        if self.log is None or load_corrections(self.path).earlier != USE:
+            return run
+        from policy_studio.actions.earlier.choice import Lookback
+        from policy_studio.language.problems import PolicyError
+
+        with suppress(PolicyError):  # A faulty question is reported when it is asked.
+            return Lookback(run, self.log, questions, USE).run()
+        return run
 
     def typed_fact(self, cell: Cell, text: str) -> TypedFact:
         from policy_studio.actions.what_if import typed_fact
@@ -70,7 +83,7 @@ class Inputs:
     def _from_files(self) -> tuple[Policy, Data]:
         if not self.edition:
             _read.cache_clear()
-        return _read(replace(self, revision=0, as_of="", typed=(), actor=""))
+        return _read(replace(self, revision=0, as_of="", typed=(), actor="", log=None, log_edition=0))
 
 
 @lru_cache(maxsize=1)

@@ -9,10 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
+from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import CERTIFICATE, check_destination
 from policy_studio.actions.policy import PolicyRun
+from policy_studio.actions.standing_answers import review_of, trial_overrides
 from policy_studio.actions.verification import Verification, policy_of, verify
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
+from policy_studio.audit.model import LogError
 from policy_studio.checker.rejection import MALFORMED, describe
 from policy_studio.evidence.files import replacing
 from policy_studio.evidence.schema import column_name
@@ -39,7 +42,8 @@ def cell_text(value: Value, wanted: Type | None) -> str:
     return str(value) if isinstance(value, str) else value_text(value, wanted)
 
 
-def checked_answer(run: PolicyRun, question: str | Question) -> Checked:
+def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -> Checked:
+    """Return the policy's answer with its checked proof, and with any override that the log holds on its case."""
     try:
         decision = run.ask(question)
         explanation = decision.explanation()
@@ -53,7 +57,17 @@ def checked_answer(run: PolicyRun, question: str | Question) -> Checked:
     checked = _explained(book, run.data.evidence, explanation, decision.verification)
     wanted = blanks(book, explanation.open_cells[:_MOST_ASKED_FOR])
     warnings = tuple(text for text in decision.warnings if not text.startswith(TYPED_NOTE))  # those have their bar
-    return replace(checked, warnings=warnings, blanks=wanted)
+    return replace(checked, warnings=warnings, blanks=wanted, standing=_override_remark(run, decision, log))
+
+
+def _override_remark(run: PolicyRun, decision: Decision, log: Path | None) -> str:
+    """A log that cannot be read must not stop anyone from trying the policy."""
+    try:
+        overrides = trial_overrides(run, log)
+    except LogError as error:
+        return f"These are the policy's own answers, since no override can be read from the log. {error}"
+    case = review_of(overrides, run, decision) if overrides else None
+    return case.remark if case else ""
 
 
 def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification) -> Checked:
@@ -82,7 +96,7 @@ def prepare(inputs: Inputs) -> None:
 
 
 def ask(inputs: Inputs, question: str) -> Checked:
-    return checked_answer(inputs.run([question]), question)
+    return checked_answer(inputs.run([question]), question, inputs.log)
 
 
 def write_certificate(inputs: Inputs, question: str, out: Path) -> None:
