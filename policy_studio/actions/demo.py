@@ -14,7 +14,10 @@ from policy_studio.actions.policy import Policy
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
 from policy_studio.actions.report_verification import verify_report
+from policy_studio.audit.actors import actor_named
+from policy_studio.audit.writer import writing
 from policy_studio.evidence.files import replacing
+from policy_studio.evidence.options import IGNORE
 from policy_studio.locations import resource
 from policy_studio.logic.errors import InputError
 
@@ -49,9 +52,11 @@ class Demonstration:
 
 def demonstrate(folder: Path) -> Demonstration:
     """Nothing that is in the folder already is overwritten, and a log there is added to."""
-    changed = _copy_sample(folder)
-    notes = [f"{path} differs from the sample. It was kept, and is used as it is." for path in changed]
-    if obstacle := _obstacle(folder):
+    if not (obstacle := _somebody_elses(folder)):
+        changed = _copy_sample(folder)
+        notes = [f"{path} differs from the sample. It was kept, and is used as it is." for path in changed]
+        obstacle = _obstacle(folder)
+    if obstacle:
         fresh = _unused(folder / "fresh-copy")
         notes = [f"{obstacle}", f"So what is in {folder} was left as it is, and this run uses {fresh}."]
         _copy_sample(folder := fresh)
@@ -63,7 +68,7 @@ def demonstrate(folder: Path) -> Demonstration:
             told = decision.explanation()
             shown[decision.answer.kind] = Shown(number, told.question, told.kind, told.answer, told.reasons[0])
 
-    run = record_run(Policy.load(policy), log, data, on_decision=keep)
+    run = record_run(Policy.load(policy), log, data, earlier=IGNORE, on_decision=keep)
     replayed = replay(log, run.ids)
     problems = [*verify_log(log).problems, *(f"Replay disagrees on decision {m.id}." for m in replayed.mismatches)]
     featured = shown.get("False") or next(iter(shown.values()))
@@ -103,6 +108,13 @@ def _copy_sample(folder: Path) -> list[Path]:
     return changed
 
 
+def _somebody_elses(folder: Path) -> str | None:
+    """Say so if the folder has data or a log but not the sample's policy, since neither may get the sample's cases."""
+    policy, *others = _places(folder)
+    theirs = None if policy.exists() else next((path for path in others if path.exists()), None)
+    return f"{theirs} does not belong to the sample." if theirs else None
+
+
 def _obstacle(folder: Path) -> str | None:
     """Why what someone has made of the sample cannot be demonstrated."""
     policy, data, log = _places(folder)
@@ -110,6 +122,9 @@ def _obstacle(folder: Path) -> str | None:
         if not Policy.load(policy).run(data).subjects():
             return f"{data} has nothing to decide."
         problems = verify_log(log).problems if log.exists() else ()
+        if log.exists() and not problems:
+            with writing(log, actor_named(None), create=False):
+                pass  # Opening it shows whether it was signed with a key that this computer lacks.
     except InputError as error:
         return str(error).partition("\n")[0]
     return f"{log} does not verify. {problems[0]}" if problems else None

@@ -13,7 +13,7 @@ from tests.support import command
 def finished(tmp_path_factory):
     """One run's result, for the tests that are only about what follows it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("POLICY_STUDIO_HOME", str(tmp_path_factory.mktemp("keys")))
+        patch.setenv("POLICY_STUDIO_HOME", str(tmp_path_factory.getbasetemp() / "settings"))
         return demonstration.demonstrate(tmp_path_factory.mktemp("demo"))
 
 
@@ -56,6 +56,20 @@ def test_a_broken_file_is_left_alone_and_a_fresh_copy_used(tmp_path, name):
     done = command("demo", "--out", tmp_path, "--no-window")
     assert (done.status, str(tmp_path / "fresh-copy") in done.out) == (0, True)
     assert (tmp_path / name).read_text(encoding="utf-8") == "Half a thought"
+
+
+def test_a_log_that_was_signed_on_another_computer_is_left_alone(finished, tmp_path, monkeypatch):
+    monkeypatch.setenv("POLICY_STUDIO_HOME", str(tmp_path / "keys"))
+    folder = shutil.copytree(finished.policy.parent, tmp_path / "demo")
+    done = command("demo", "--out", folder, "--no-window")
+    assert (done.status, str(folder / "fresh-copy") in done.out) == (0, True)
+
+
+def test_somebody_elses_data_gets_none_of_the_samples_tables(tmp_path):
+    (tmp_path / "data").mkdir()
+    assert command("demo", "--out", tmp_path, "--no-window").status == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "fresh-copy"]
+    assert not list((tmp_path / "data").iterdir())
 
 
 def test_a_file_in_the_folders_place_is_refused(tmp_path):
