@@ -35,8 +35,13 @@ class RunAccounts:
         self._log, self._position = log, position
         self._run, self._book = runs.start(position), runs.policy(position)[0].book
         end = next((end for end in log.events["run end"].values() if end["run"] == position), None)
-        self._tables: list[Any] | None = end["tables"] if end else None
-        self._own_files = {name for name, _ in self._run["files"]} | {table[0] for table in self._tables or ()}
+        # A run counts its rows at its end, and a program may hand it records that come from no file.
+        self._counts_rows = bool(end and (end["tables"] or self._run["files"]))
+        self._claimed_accepted, self._claimed_refused = Counter[Table](), Counter[Table]()
+        for label, holds, _, accepted, refused in end["tables"] if end else ():
+            self._claimed_accepted[label, holds] += accepted
+            self._claimed_refused[label, holds] += refused
+        self._own_files = {label for label, _ in (*self._run["files"], *self._claimed_accepted)}
         self._due: dict[str, list[str]] = defaultdict(list)  # by kind, the records that are to be decided
         self._accepted: Counter[Table] = Counter()
         self._refused: Counter[Table] = Counter()
@@ -75,33 +80,33 @@ class RunAccounts:
         reads_earlier = self._run.get("earlier_choice") == "use" and self._position > min(self._log.events["run"])
         if self._falsely_earlier or (self._run.get("earlier") and not reads_earlier):
             yield "it passes records off as those of an earlier run."
-        if self._tables is None or not (self._tables or self._run["files"]):
-            return  # It was cut short before it counted its rows, or a program handed it records from no file.
-        accepted, refused = self._claimed("accepted"), self._claimed("refused")
+        if not self._counts_rows:
+            return
         erased = self._erased  # those that no table has yet been taken to account for
-        for table in dict.fromkeys([*accepted, *self._accepted, *self._refused]):
-            label, holds = table
+        for table in dict.fromkeys([*self._claimed_accepted, *self._accepted, *self._refused]):
+            (label, holds), accepted, refused = table, self._claimed_accepted[table], self._claimed_refused[table]
             if reads_earlier and label not in self._own_files:
                 continue
             if holds in self._book.kinds:
                 held = self._accepted[table]
                 most = held + erased
-                erased = max(0, erased - max(0, accepted[table] - held))
+                erased = max(0, erased - max(0, accepted - held))
+                unrecorded = refused - self._refused[table]
+                if unrecorded < 0 or (unrecorded and unrecorded > self._erased + self._most_unnamed_rows(label)):
+                    yield f"it counts {counted(refused, 'refused row')} in {label}, but holds {self._refused[table]:,}."
             else:
                 held = self._pairs[table]
                 # An erased record takes any number of pairs with it, and a typed pair replaces every row that gave it.
                 may_lack = holds in self._typed or (self._lost_records and holds not in self._due[DAY_LIST])
-                most = accepted[table] if may_lack else held
-            if not held <= accepted[table] <= most:
-                yield f"it counts {counted(accepted[table], 'accepted row')} in {label}, but holds {held:,}."
-            if refused[table] < (held := self._refused[table]):
-                yield f"it counts {counted(refused[table], 'refused row')} in {label}, but holds {held:,}."
+                most = accepted if may_lack else held
+            if not held <= accepted <= most:
+                yield f"it counts {counted(accepted, 'accepted row')} in {label}, but holds {held:,}."
 
-    def _claimed(self, verdict: str) -> Counter[Table]:
-        counts: Counter[Table] = Counter()
-        for label, holds, _, accepted, refused in self._tables or ():
-            counts[label, holds] += accepted if verdict == "accepted" else refused
-        return counts
+    def _most_unnamed_rows(self, label: str) -> int:
+        """Return how many of a table's refused rows may have left no record. Each left a message, perhaps erased."""
+        leaves = self._log.between(self._position, self._log.checkpoint_over(self._position)["size"])
+        messages = (leaf.data[2] if leaf.payload else None for leaf in leaves if leaf.kind == "message")
+        return sum(it is None or (it["severity"], it["file"], it["records"]) == ("error", label, []) for it in messages)
 
     def subjects(self, outcome: Outcome, session: Session | None) -> list[Collection[str]]:
         """Return, for each of the outcome's variables, the records that it is to be decided for.
@@ -128,7 +133,7 @@ class RunAccounts:
             (it, self.subjects(it, session)) for it in self._book.outcomes if not self._picked_by_erased_facts(it)
         ]
         erased_rows: Counter[str] = Counter()
-        for table, accepted in self._claimed("accepted").items() if self._erased else ():
+        for table, accepted in self._claimed_accepted.items() if self._erased else ():
             erased_rows[table[1]] += max(0, accepted - self._accepted[table])
         least = 0
         for outcome, places in subjects:
@@ -136,12 +141,8 @@ class RunAccounts:
             least += math.prod(len(names) + more for names, more in zip(places, unseen, strict=True))
         planned = self._run["planned"]
         if planned < least or (planned > least and not self._lost_records):
-            skipped = list(islice(self._undecided(subjects), _MOST_NAMED + 1)) if planned < least else []
-            named = (
-                f" It skips {listed(skipped[:_MOST_NAMED])}{', and more' * (len(skipped) > _MOST_NAMED)}."
-                if skipped
-                else ""
-            )
+            skipped = list(islice(self._undecided(subjects), _MOST_NAMED)) if planned < least else []
+            named = f" It skips {listed(skipped)}{', among others' * (least - planned > _MOST_NAMED)}." * bool(skipped)
             yield f"its records call for {counted(least, 'decision')}, but it planned {planned:,}.{named}"
 
     def _undecided(self, subjects: Sequence[tuple[Outcome, list[Collection[str]]]]) -> Iterator[str]:

@@ -47,9 +47,9 @@ def skipping(patch, name):
     patch.setattr(paged_runs, "_marks", unmarked)
 
 
-def set_counts(log, accepted, refused, table=0):
+def set_counts(log, accepted, refused):
     def change(entry):
-        entry[1]["tables"][table][2:] = [accepted + refused, accepted, refused]
+        entry[1]["tables"][0][2:] = [accepted + refused, accepted, refused]
 
     rewrite(log, "kind = 'run end'", change)
 
@@ -110,7 +110,8 @@ def test_counts_of_rows_must_be_those_of_the_records(decide):
     log = decide()
     for accepted, refused, found in (
         (5000, 5, "it counts 5,000 accepted rows in tickets.csv, but holds 12."),
-        (11, 6, "it counts 11 accepted rows in tickets.csv, but holds 12."),
+        (11, 5, "it counts 11 accepted rows in tickets.csv, but holds 12."),
+        (12, 5000, "it counts 5,000 refused rows in tickets.csv, but holds 5."),
         (12, 0, "it counts 0 refused rows in tickets.csv, but holds 5."),
     ):
         set_counts(log, accepted, refused)
