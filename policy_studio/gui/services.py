@@ -3,14 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from typing import Final
 
 from PySide6.QtCore import QObject, Signal
 
 from policy_studio.gui.background import LaneName, Lanes, Result, Task
+from policy_studio.gui.jobs.later import log_recovery
 from policy_studio.gui.look import marks
 from policy_studio.gui.preferences import Preferences
+from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.widgets.notice import Notice
 from policy_studio.workers.messages import Failed
+
+# For each remedy: the question, what a yes leads to, and its button.
+_REMEDIES: Final = {
+    "new key": (
+        "Sign with a new key?",
+        "Otherwise you can sign with a new key. The log will show that, and its auditor will ask you to confirm it.",
+        "Use a new key",
+    ),
+    "resume": (
+        "Go on from this copy of the log?",
+        "Otherwise you can go on from this copy. The log will show that entries were lost.",
+        "Go on from this copy",
+    ),
+}
 
 
 class Services(QObject):
@@ -46,4 +64,15 @@ class Services(QObject):
             self.notice.say(marks.INFORMATION, f"“{self.batch.title}” is still going on. Wait for it, or cancel it.")
         else:
             self.notice.hide()
-            self.batch.start(call, done, failed or self.notice.fail, title)
+            again = partial(self.run_batch, title, call, done, failed)
+            self.batch.start(call, done, partial(self._batch_failed, failed or self.notice.fail, again), title)
+
+    def _batch_failed(self, failed: Callable[[Failed], object], again: Callable[[], None], failure: Failed) -> None:
+        """Where a log refused the work but there is a way to go on, ask, and then do the work again."""
+        if (remedy := failure.remedy) is None:
+            failed(failure)
+            return
+        title, effect, choice = _REMEDIES[remedy.step]
+        call = partial(log_recovery.apply_remedy, remedy)
+        choices = {choice: partial(self.run_batch, "Signing", call, lambda _: again(), failed), "Cancel": None}
+        ask_user(self.notice.window(), title, f"{remedy.finding}\n\n{effect}", choices)

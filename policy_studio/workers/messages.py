@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from policy_studio.audit.remedies import Remedy
 from policy_studio.logic.errors import CheckFailed, InputError
 
 
@@ -23,6 +24,7 @@ class Done:
 class Failed:
     message: str
     cause: Literal["input", "fault", "died", "cancelled"]
+    remedy: Remedy | None = None  # where a log refused the work, but the user can choose to go on
 
 
 Message: TypeAlias = Progress | Done | Failed
@@ -31,7 +33,7 @@ Message: TypeAlias = Progress | Done | Failed
 def failure_of(error: BaseException) -> Failed:
     """An exception as a sentence for the user. The input's faults and ours read differently."""
     if isinstance(error, InputError | CheckFailed):
-        return Failed(str(error), "input")
+        return Failed(str(error), "input", getattr(error, "remedy", None))
     if isinstance(error, OSError):
         return Failed(f"{error.filename or 'A file'}: {error.strerror or error}.", "input")
     if isinstance(error, MemoryError):
