@@ -131,8 +131,13 @@ def _is_certificate(path: Path) -> bool:
 
 def _is_table_of_outcomes(path: Path) -> bool:
     headings = _headings(path)
-    by_record = any(f"{heading}: reason" in headings for heading in headings)
-    return by_record or headings[:3] == ["question", "answer", "reason"] or headings == ["record"]
+    outcomes = [heading for heading in headings if f"{heading}: reason" in headings]
+    if not outcomes:
+        return headings[:3] == ["question", "answer", "reason"] or headings == ["record"]
+    # A column that someone has added after the records' names makes the table theirs.
+    about_outcomes = tuple(f"{outcome}: " for outcome in outcomes)
+    later = headings[headings.index(outcomes[0]) :]
+    return all(heading in (*outcomes, "kind") or heading.startswith(about_outcomes) for heading in later)
 
 
 def _is_review(path: Path) -> bool:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.evidence.suffixes import DATA_SUFFIXES
 from policy_studio.gui.attachments import Attachments
+from policy_studio.gui.file_kinds import kind_of_file
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.look import marks
@@ -87,11 +88,7 @@ class PolicyFiles(QObject):
 
         # Beside a folder named data, and not in it, so that the commands find the same data.
         folder = data[0].parent.parent if data[0].parent.name == "data" else data[0].parent
-        self.leave(
-            partial(
-                choose_target, self._window, "Save the new policy", folder / f"{data[0].stem}.policy", "Policies", draft
-            )
-        )
+        self.leave(partial(self._choose_place, "Save the new policy", folder / f"{data[0].stem}.policy", draft))
 
     def open_sample(self, sample: Sample) -> None:
         self.reporting(lambda: self.open(copy_of(sample)))
@@ -113,7 +110,18 @@ class PolicyFiles(QObject):
 
     def save_as(self, then: Then | None = None) -> None:
         suggested = self.folder() / f"{self._workspace.path.stem if self._workspace.path else UNTITLED}.policy"
-        choose_target(self._window, "Save the policy", suggested, "Policies", partial(self._write, then))
+        self._choose_place("Save the policy", suggested, partial(self._write, then))
+
+    def _choose_place(self, title: str, suggested: Path, write: Callable[[Path], object]) -> None:
+        """The dialog asks before it replaces a file, but does not say that the file is a log, a table or a report."""
+
+        def chosen(path: Path) -> None:
+            if path.exists() and not _is_policy(path):
+                self._notice.say(marks.WARNING, f"{path} is not a policy, so it is kept. Choose another name.")
+            else:
+                write(path)
+
+        choose_target(self._window, title, suggested, "Policies", chosen)
 
     def with_file(self, then: Then) -> None:
         """For what keeps files beside the policy."""
@@ -213,6 +221,10 @@ def _read(path: Path) -> str:
     from policy_studio.evidence.files import read_sentences  # not needed until a file is opened
 
     return read_sentences(path)
+
+
+def _is_policy(path: Path) -> bool:
+    return path.suffix == ".policy" or (_text_of(path) is not None and kind_of_file(path) == "policy")
 
 
 def _text_of(path: Path | None) -> str | None:

@@ -95,6 +95,11 @@ def test_a_report_that_someone_has_added_to_is_theirs(folder):
         check_destination(Path("report.pdf"), destinations.REPORT)
 
 
+def test_a_table_with_a_column_of_someones_notes_is_theirs(folder):
+    Path("outcomes.csv").write_text("claim,small,small: reason,my notes\nC1,True,why,ask Ann\n")
+    assert "never overwritten" in command(*WRITERS["outcomes.csv"], "outcomes.csv").err
+
+
 @pytest.mark.parametrize("name", ["decision.json", "decision.pdf", "batch.pdf"])
 def test_a_report_of_format_1_is_still_ours(tmp_path, name):
     copy = shutil.copy(Path(__file__).parents[1] / "formats" / "1" / name, tmp_path)
