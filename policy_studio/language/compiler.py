@@ -10,16 +10,19 @@ from typing import NamedTuple, TypeAlias
 
 from policy_studio.language import ordering
 from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
+from policy_studio.language.headings import rules_in_headings
 from policy_studio.language.memory import Memory, afresh
 from policy_studio.language.moments import Zone, read_moment
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.problems import Located, Problem, Refusal, in_order
-from policy_studio.language.scope import Scope
+from policy_studio.language.quoting import punctuation_in_quotes
+from policy_studio.language.scope import Notes, Scope
 from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.structure import Draft
 from policy_studio.language.typed.dialect import TypedDialect, declares_something
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word, squeezed
+from policy_studio.language.usage import Usage
+from policy_studio.language.words import squeezed
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import (
@@ -57,7 +60,7 @@ class Reader:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.uses: list[tuple[str, bool, Sequence[Word]]] = []
+        self.notes = Notes()
         self.meanings: dict[Sentence, Meaning] = {}
 
     def open_all(self, sentences: Sequence[Sentence]) -> list[Opened]:
@@ -66,6 +69,12 @@ class Reader:
             with self.source.guard(sentence):
                 found.append(opened(sentence))
         return found
+
+    def check_literals(self, dialect: Dialect) -> None:
+        """Object to the texts and figures that do not say what they seem to."""
+        for sentence in self.source.sentences:
+            words = sentence.all_words()
+            self.source.objections += [*punctuation_in_quotes(words), *dialect.ambiguous_figures(words)]
 
     def read_each(self, sentences: Iterable[Opened], read: Callable[[Opened, Scope], Meaning]) -> None:
         source = self.source
@@ -76,7 +85,8 @@ class Reader:
                 self.meanings[sentence.sentence] = read(sentence, scope := Scope(sentence.body))
                 source.spans += scope.spans
                 source.mentions += scope.mentions
-                self.uses += scope.uses
+                source.objections += scope.objections
+                self.notes.add(scope)
                 for warning in scope.warnings:
                     source.report(warning, "warning")
 
@@ -105,7 +115,7 @@ class Reader:
             text = text[: words[0].start - start] + wording + text[words[-1].end - start :]
         used = dict.fromkeys(wordings_in(query.value if isinstance(query, What) else query.condition))
         new = tuple(asker.wordings[key] for key in used if key not in dialect.wordings)
-        return Question(text, query, new, tuple(warning.message for warning in scope.warnings))
+        return Question(text, query, new)
 
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
         found, origins = Statements(file), dict[Fact, Located]()
@@ -149,13 +159,14 @@ class _Compiler(Reader):
         self.guarantees: list[Guarantee] = []
         self.outcomes: list[Outcome] = []
         self.closed_world: Origin | None = None
+        self.example_notes: list[tuple[Dialect, Notes]] = []
 
     def compile(self) -> Compiled:
         source, dialect = self.source, self.dialect
         main = [sentence for sentence in self.sentences if not sentence.sentence.in_example]
         self.read_each(dialect.study(source, main, self.stated), self._read)
         self.refuse_near_names(dialect, self.stated, self.fact_origins)
-        wordings, uses = dict(sorted(dialect.wordings.items())), list(self.uses)
+        wordings, notes = dict(sorted(dialect.wordings.items())), self.notes
         whole = not source.has_errors
         order = ordering.Ordering(source, wordings, self.rules)
         rules = order.with_exceptions()
@@ -180,10 +191,23 @@ class _Compiler(Reader):
             guarantees=tuple(self.guarantees),
             format=self.format,
         )
-        book = dialect.complete(book, source, uses)
+        book = dialect.complete(book, source, notes.uses)
         for silenced in source.silenced:
             source.report(silenced)
+        self._object(book, notes)
+        source.uphold_objections(self.format)
         return Compiled(None if source.has_errors else book, dialect, in_order(source.problems), source, self.meanings)
+
+    def _object(self, book: Rulebook, notes: Notes) -> None:
+        """Look for sentences that have a reading, but not the one that a person would take."""
+        source = self.source
+        self.check_literals(self.dialect)
+        if source.has_errors:
+            return  # what seems to be unread or absent may stand in a sentence that could not be read
+        usage = Usage(book)
+        source.objections += rules_in_headings(source, self.dialect, book)
+        for dialect, own in [(self.dialect, notes), *self.example_notes]:
+            source.objections += dialect.objections(usage, own)
 
     def _read(self, sentence: Opened, scope: Scope) -> Meaning:
         origin = self.source.origin(sentence.sentence)
@@ -223,7 +247,8 @@ class _Compiler(Reader):
         return {kind: tuple(sorted(found)) for kind, found in sorted(names.items())}
 
     def _example(self, heading: Heading, sentences: Sequence[Opened]) -> Example:
-        dialect = self.dialect.for_facts()
+        dialect, self.notes = self.dialect.for_facts(), Notes()
+        self.example_notes.append((dialect, self.notes))
         facts = [sentence for sentence in sentences if sentence.purpose not in ("expectation", "clock")]
         where = "in an example. Put a heading that does not start with “Example” above this sentence."
         stated = self.statements(dialect, facts, "", where)

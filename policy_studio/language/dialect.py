@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from policy_studio.language.moments import Zone
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
+from policy_studio.language.problems import Objection, Refusal
+from policy_studio.language.scope import Notes, Scope, Use
 from policy_studio.language.source import Piece, Sentence, Source
 from policy_studio.language.structure import Draft
+from policy_studio.language.usage import Usage
 from policy_studio.language.words import Word, begins, quote
 from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import Mode, Query, Rulebook, What, Whether, Wording
@@ -92,8 +93,17 @@ class Dialect(Protocol):
     def for_question(self, kinds_of: KindsOf) -> Dialect:
         """`kinds_of` tells the kinds of the names in the data, for a wording that several kinds share."""
 
-    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[Use]) -> Rulebook:
         """Add what its declarations say, and report the faults of the policy as a whole."""
+
+    def ambiguous_figures(self, words: Sequence[Word]) -> Iterator[Objection]:
+        """Object to each figure among the words that could be read as two numbers."""
+
+    def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
+        """Object to what these sentences say, in the light of the whole policy."""
+
+    def reads_as_rule(self, sentence: Opened) -> bool:
+        """Return whether words that stand outside the policy, in a heading, have the form of one of its sentences."""
 
 
 _OPENINGS: dict[str, tuple[Purpose, Mode]] = {

@@ -16,12 +16,28 @@ _OTHER_ENDINGS: Final = (
     ("man$", "men"), ("fe?$", "ves"), ("o$", "oes"), ("us$", "i"), ("is$", "es"), ("(um|on)$", "a"), ("a$", "ae"),
     ("[ei]x$", "ices"), ("ch$", "chs"), ("([sz])$", r"\1\1es"), ("^ox$", "oxen"), ("^louse$", "lice"),
 )  # fmt: skip
+_NEGATING_PREFIXES: Final = ("un", "non", "non-", "in", "im", "il", "ir", "dis")
 
 PREPOSITIONS: Final = frozenset(
     """about above across after against along among around as at before behind below beneath beside between beyond
     by down during for from in inside into near of off on onto out outside over past per than through throughout to
     toward towards under until up upon via with within without""".split()
 )
+
+
+def without_negation(word: str) -> set[str]:
+    """Return the words that this one could be the opposite of, as `ineligible` is of `eligible`."""
+    return {word.removeprefix(prefix) for prefix in _NEGATING_PREFIXES if word.startswith(prefix)}
+
+
+def are_opposites(one: str, other: str) -> bool:
+    """Return whether two phrases are the same but for a negating prefix on one word."""
+    first, second = one.split(), other.split()
+    differing = [(a, b) for a, b in zip(first, second, strict=False) if a != b]
+    if len(first) != len(second) or len(differing) != 1:
+        return False
+    shorter, longer = sorted(differing[0], key=len)
+    return shorter in without_negation(longer)
 
 
 def with_s(word: str) -> str:

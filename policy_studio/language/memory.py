@@ -13,11 +13,12 @@ from dataclasses import dataclass, field
 from typing import Any, Final, Protocol, TypeVar
 
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
+from policy_studio.language.scope import Assertion, Scope, Site, Use
 from policy_studio.language.source import Mention, Sentence, Span
 from policy_studio.language.words import moved
 
 Result = TypeVar("Result")
+AnyRefusal = TypeVar("AnyRefusal", bound=Refusal)
 
 # A reading outlives this many texts that do not use it, so that one slip does not empty the memory.
 _TEXTS_KEPT: Final = 3
@@ -109,14 +110,24 @@ class _Reading:
             self.start = start
             kept.spans = _moved(Span, kept.spans, by)
             kept.mentions = _moved(Mention, kept.mentions, by)
-            kept.uses = [(key, affirmed, moved(words, by)) for key, affirmed, words in kept.uses]
+            kept.uses = [Use(key, affirmed, moved(words, by)) for key, affirmed, words in kept.uses]
+            kept.assertions = [
+                Assertion(key, affirmed, moved(words, by), moved(subject, by), individual)
+                for key, affirmed, words, subject, individual in kept.assertions
+            ]
+            kept.sites = [Site(term, tuple(moved(words, by) for words in parts)) for term, parts in kept.sites]
             kept.rewrites = [(moved(words, by), new) for words, new in kept.rewrites]
-            kept.warnings = [Refusal(Span(w.start + by, w.end + by, "note"), w.message, w.fix) for w in kept.warnings]
+            kept.warnings = [_moved_refusal(warning, by) for warning in kept.warnings]
+            kept.objections = [_moved_refusal(objection, by) for objection in kept.objections]
         scope.become(kept)
 
 
 def _moved(kind: Any, stretches: Sequence[tuple[int, int, str]], by: int) -> list[Any]:
     return [tuple.__new__(kind, (start + by, end + by, what)) for start, end, what in stretches]
+
+
+def _moved_refusal(refusal: AnyRefusal, by: int) -> AnyRefusal:
+    return type(refusal)(Span(refusal.start + by, refusal.end + by, "note"), refusal.message, refusal.fix)
 
 
 class Recall(Protocol):

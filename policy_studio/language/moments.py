@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime, time, timezone
+from datetime import UTC, date, datetime, time, timezone, tzinfo
+from functools import cache
 from typing import Final
 
 from policy_studio.language.problems import Refusal
@@ -19,11 +20,25 @@ MONTHS: Final = {
 }
 
 
-def zone_names() -> list[str]:
-    """From the list that tzdata keeps. Searching the system's zones is slow, and finds names that others lack."""
+@cache
+def shipped_zones() -> Mapping[str, str]:
+    """Return the names of the zones in the tzdata package, by their lower case. An audit pack's checker has none."""
     import pkgutil
 
-    return (pkgutil.get_data("tzdata", "zones") or b"").decode().split()
+    return {name.casefold(): name for name in (pkgutil.get_data("tzdata", "zones") or b"").decode().split()}
+
+
+@cache
+def _rules_of(name: str) -> tzinfo:
+    """Load a zone from the tzdata package. The machine's own database is never used, since machines differ."""
+    import io
+    import pkgutil
+    from zoneinfo import ZoneInfo
+
+    shipped = shipped_zones().get(name.casefold())
+    if shipped is None:
+        raise ValueError(f"the rules of the time zone {name} are not at hand")
+    return ZoneInfo.from_file(io.BytesIO(pkgutil.get_data("tzdata", f"zoneinfo/{shipped}") or b""), shipped)
 
 
 class Zone:
@@ -42,9 +57,7 @@ class Zone:
         if local in self._recorded:
             fixed = moment.replace(tzinfo=datetime.fromisoformat(self._recorded[local]).tzinfo or UTC)
         else:
-            from zoneinfo import ZoneInfo
-
-            first, second = (moment.replace(tzinfo=ZoneInfo(self.name), fold=fold).utcoffset() for fold in (0, 1))
+            first, second = (moment.replace(tzinfo=_rules_of(self.name), fold=fold).utcoffset() for fold in (0, 1))
             if first is None or first != second:
                 raise ValueError(f"the clocks in {self.name} change then, so it needs an offset such as +01:00")
             fixed = moment.replace(tzinfo=timezone(first))
@@ -56,9 +69,7 @@ class Zone:
         """The same instant, as the zone's clocks show it."""
         if self.name == "UTC":
             return instant.astimezone(UTC)
-        from zoneinfo import ZoneInfo
-
-        return datetime.fromisoformat(instant.astimezone(ZoneInfo(self.name)).isoformat())
+        return datetime.fromisoformat(instant.astimezone(_rules_of(self.name)).isoformat())
 
     def start_of(self, day: date) -> datetime:
         try:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, Protocol
 
+from policy_studio.language.inflection import are_opposites
 from policy_studio.language.words import Word
 from policy_studio.logic.errors import InputError
 
@@ -73,6 +74,14 @@ class Silenced(Refusal):
     """It follows from another fault, so it is shown only if that one is not."""
 
 
+class Objection(Refusal):
+    """These words have a reading, but a person would take them to mean something else.
+
+    An objection is collected and never raised, so it has no say in which parse is chosen. It refuses a text like any
+    other error, except under format 1, whose stored policies, facts and questions must still be read.
+    """
+
+
 class Lines:
     def __init__(self, text: str) -> None:
         self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
@@ -106,11 +115,12 @@ def stray_mark(word: Word) -> Refusal | None:
 
 
 def closest(written: str, known: Iterable[str]) -> str | None:
+    """Return what the author most likely meant. That is never its opposite, however alike the two look."""
     import difflib  # only a text with a fault needs it
 
     by_case = {option.casefold(): option for option in sorted(known)}
-    matches = difflib.get_close_matches(written.casefold(), by_case, n=1, cutoff=0.75)
-    return by_case[matches[0]] if matches else None
+    matches = difflib.get_close_matches(written.casefold(), by_case, cutoff=0.75)
+    return next((by_case[match] for match in matches if not are_opposites(written.casefold(), match)), None)
 
 
 def did_you_mean(suggestion: str | None) -> str:

@@ -10,8 +10,10 @@ from policy_studio.language.compiler import Reader, compile_policy
 from policy_studio.language.dialect import Dialect, KindsOf, Statements
 from policy_studio.language.moments import read_moment
 from policy_studio.language.problems import PolicyError, Problem, Refusal, closest, did_you_mean
-from policy_studio.language.scope import Scope
+from policy_studio.language.scope import Notes, Scope
 from policy_studio.language.source import Piece, Source, Span
+from policy_studio.language.unread import misworded_question
+from policy_studio.language.usage import Usage
 from policy_studio.language.words import plain_forms, words_of
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.errors import InputError
@@ -34,7 +36,17 @@ class ReadPolicy:
             words = sentence.head.words
             piece = Piece(words[:-1] if words[-1].key == "?" and len(words) > 1 else words, sentence.head.bullets)
             with source.guard(sentence):
-                return Reader(source).question(self.dialect, piece, sentence.end, Scope(piece), kinds_of)
+                question = Reader(source).question(self.dialect, piece, sentence.end, scope := Scope(piece), kinds_of)
+                usage = Usage(self.book)
+                source.objections += [
+                    *scope.objections,
+                    *self.dialect.ambiguous_figures(words),
+                    *self.dialect.objections(usage, Notes(sites=scope.sites)),
+                    *misworded_question(usage, question, piece.words),
+                ]
+                source.uphold_objections(self.book.format)
+                if not source.has_errors:
+                    return question
         raise PolicyError(source.problems, "question")
 
     def reads_as(self, text: str, query: Query) -> bool:
@@ -47,7 +59,11 @@ class ReadPolicy:
         """A file of fact sentences."""
         reader = Reader(source := Source(text))
         where = "in a file of facts. Move this sentence to the policy."
-        stated = reader.statements(self.dialect.for_facts(), reader.open_all(source.sentences), file, where)
+        dialect = self.dialect.for_facts()
+        stated = reader.statements(dialect, reader.open_all(source.sentences), file, where)
+        reader.check_literals(dialect)
+        source.objections += dialect.objections(Usage(self.book), reader.notes)
+        source.uphold_objections(self.book.format)
         if source.has_errors:
             raise PolicyError(sorted(source.problems, key=lambda problem: problem.start), file)
         return stated

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from policy_studio.language.problems import Refusal
+from policy_studio.language.problems import Objection, Refusal
 from policy_studio.language.source import Mention, Piece, Span
 from policy_studio.language.words import Word, quote
-from policy_studio.logic.terms import ALWAYS, Condition, Expression, Variable
+from policy_studio.logic.terms import ALWAYS, Comparison, Condition, Expression, Operation, Variable
 
 _NO_BARRIER = nullcontext()
 
@@ -22,6 +22,48 @@ class Binding(NamedTuple):
     restriction: Condition = ALWAYS  # being a supplier, in plain sentences
     distinct: Condition = ALWAYS  # being `another`
     pronouns: tuple[str, ...] = ("it", "they")
+
+
+class Use(NamedTuple):
+    """A wording that a condition or an outcome reads."""
+
+    wording: str
+    affirmed: bool
+    words: tuple[Word, ...]
+
+
+class Assertion(NamedTuple):
+    """A wording that a rule concludes or a fact states."""
+
+    wording: str
+    affirmed: bool
+    words: tuple[Word, ...]  # the phrase from its verb on, or the name of the value
+    subject: tuple[Word, ...] = ()
+    individual: str = ""  # in plain sentences, the subject's name if it has one
+
+
+class Site(NamedTuple):
+    """A comparison or an operation, with the words of each argument, for checks that need the whole policy.
+
+    A value that is given to a wording is the comparison "gives" of that wording and the value.
+    """
+
+    term: Comparison | Operation
+    arguments: tuple[tuple[Word, ...], ...]
+
+
+@dataclass
+class Notes:
+    """What some sentences read, assert and calculate."""
+
+    uses: list[Use] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+
+    def add(self, scope: Scope) -> None:
+        self.uses += scope.uses
+        self.assertions += scope.assertions
+        self.sites += scope.sites
 
 
 @dataclass
@@ -37,8 +79,11 @@ class Scope:
     spans: list[Span] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     warnings: list[Refusal] = field(default_factory=list)
-    # Where each wording was used in a condition, and whether it was affirmed.
-    uses: list[tuple[str, bool, tuple[Word, ...]]] = field(default_factory=list)
+    objections: list[Objection] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+    introduced: list[Binding] = field(default_factory=list)  # by `a claim` and its like, even inside a `where`
     # Reads that can be none, and so must be tested.
     nullable: list[tuple[Expression, tuple[Word, ...]]] = field(default_factory=list)
 
@@ -58,7 +103,11 @@ class Scope:
             self.spans[:],
             self.mentions[:],
             self.warnings[:],
+            self.objections[:],
             self.uses[:],
+            self.assertions[:],
+            self.sites[:],
+            self.introduced[:],
             self.nullable[:],
             self.rewrites[:],
         )
@@ -92,6 +141,7 @@ class Scope:
             )
             raise Refusal(binding.words, message, f"the {noun}")
         self.bindings.append(binding)
+        self.introduced.append(binding)
 
     def under(self, barrier: str) -> AbstractContextManager[None]:
         return self._behind(barrier) if barrier else _NO_BARRIER

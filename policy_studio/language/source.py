@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-from policy_studio.language.problems import Lines, Problem, Refusal, Silenced
+from policy_studio.language.problems import Lines, Located, Objection, Problem, Refusal, Silenced
 from policy_studio.language.words import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -93,6 +93,10 @@ class Sentence:
     def in_example(self) -> bool:
         return self.heading is not None and self.heading.opens_example
 
+    def all_words(self) -> list[Word]:
+        """Return its words with those of its bullets and of its table."""
+        return self.head.all_words() + [word for row in self.rows for cell in row.cells for word in cell]
+
 
 class Source:
     def __init__(self, text: str, *, needs_stop: bool = True) -> None:
@@ -105,6 +109,7 @@ class Source:
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
+        self.objections: list[Objection] = []
         self._lines = Lines(self.plain)
         self._open: Sentence | None = None
         self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
@@ -125,6 +130,16 @@ class Source:
             return
         self.has_errors |= severity == "error"
         self.problems.append(self._lines.problem(refusal, severity))
+
+    def uphold_objections(self, format: str) -> None:
+        """Report the objections as errors, last of all. Each replaces a warning about its words, but no error."""
+        if format == "1" or not self.objections:
+            return
+        errors = [problem for problem in self.problems if problem.severity == "error"]
+        upheld = [found for found in self.objections if not any(_overlap(found, error) for error in errors)]
+        self.problems = [it for it in self.problems if not any(_overlap(found, it) for found in upheld)]
+        for objection in upheld:
+            self.report(objection)
 
     def guard(self, sentence: Sentence) -> Guard:
         return Guard(self, sentence)
@@ -253,14 +268,20 @@ class Source:
             return
         last = self._path[-1].words or sentence.head.words
         if not stopped and not sentence.rows and last[-1].key != "?":
-            fix = self.text[last[-1].start : last[-1].end] + "."
-            self.report(Refusal(last[-1], f"A full stop is missing after {quote(last[-4:])}. Add one.", fix))
+            self.report(self._missing_stop(last))
         if _tidy(sentence.head):
             self.sentences.append(sentence)
         else:
             self.report(
                 Refusal(sentence, f"A sentence or a bullet has 1 to {limits.SENTENCE_WORDS:,} words. Split it.")
             )
+
+    def _missing_stop(self, words: list[Word]) -> Refusal:
+        last, message = words[-1], f"A full stop is missing after {quote(words[-4:])}."
+        if last.kind == "quoted" and last.text.endswith("."):
+            # Adding a second one would leave the first as part of the text, which only the author can know to be right.
+            return Refusal(last, f"{message} Move it out of the quotation marks, unless it belongs to the text.")
+        return Refusal(last, f"{message} Add one.", self.text[last.start : last.end] + ".")
 
 
 class Guard:
@@ -284,6 +305,10 @@ class Guard:
         elif isinstance(error, Refusal):
             self._source.report(error)
         return isinstance(error, Refusal)
+
+
+def _overlap(one: Located, other: Located) -> bool:
+    return one.start < other.end and other.start < one.end
 
 
 def _tidy(piece: Piece) -> bool:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from policy_studio.language.problems import Refusal
+from policy_studio.language.problems import Objection, Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.source import Piece, Role, Span
 from policy_studio.language.tagging import group_opening
 from policy_studio.language.trees import Parse, Token
-from policy_studio.language.words import Word, quote, written
+from policy_studio.language.words import Word, keys, quote, written
 from policy_studio.logic.terms import (
     ALWAYS,
     AtLeast,
@@ -212,12 +212,8 @@ class RuleReader(ABC):
         start = len(place.scope.uses)
         with place.scope.under("none of" if quantifier == "none" else ""):
             parts = self.bullets(words, place)
-        last = place.piece.bullets[-1].words
-        if quantifier != "all" and (word := next((word for word in last if word.key == "unless"), None)):
-            message = (
-                "This “unless” goes with its own bullet only. For the whole list, start a new line with it, unindented."
-            )
-            place.scope.warnings.append(Refusal(word, message))
+        if quantifier != "all":
+            place.scope.objections += _stray_unless(place.piece.bullets)
         if quantifier == "none":
             _deny_uses(place.scope, start)
             return all_of(*map(opposite, parts))
@@ -258,8 +254,20 @@ def _is_either(tree: Parse, place: Place) -> bool:
     return bool(named) and named[0].key == "or"
 
 
+def _stray_unless(bullets: Sequence[Piece]) -> list[Objection]:
+    """Object to an `unless` in the last bullet, unless an earlier one shows that each bullet has its own."""
+    *earlier, last = bullets
+    if not earlier or any("unless" in keys(bullet.words) for bullet in earlier):
+        return []
+    message = (
+        "This “unless” could go with the last bullet or with the whole list. For the whole list, start a new line "
+        "with it, unindented. For this bullet alone, move the bullet up."
+    )
+    return [Objection(word, message) for word in last.words if word.key == "unless"]
+
+
 def _deny_uses(scope: Scope, start: int) -> None:
-    scope.uses[start:] = [(wording, not affirmed, words) for wording, affirmed, words in scope.uses[start:]]
+    scope.uses[start:] = [use._replace(affirmed=not use.affirmed) for use in scope.uses[start:]]
 
 
 def _needed(condition: Condition, variable: Variable) -> bool:

@@ -224,19 +224,9 @@ def test_the_offered_fix_mends_it(mistaken, mended):
     assert problems(VOCABULARY + mended) == []
 
 
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        (FINE + "it is receipted.", "Nothing uses or decides “a claim is fine”"),
-        (FINE + "it has an amount. Decide whether a claim is fine.", "always holds"),
-        (
-            FINE + 'its band is "hgih". The band of a claim is "high". Decide whether a claim is fine.',
-            'Did you mean “"high"”?',
-        ),
-    ],
-)
-def test_warning(text, advice):
-    assert advice in only_problem(VOCABULARY + text, "warning")[1]
+def test_a_conclusion_that_nothing_uses_is_a_warning():
+    message = only_problem(VOCABULARY + FINE + "it is receipted.", "warning")[1]
+    assert "Nothing uses or decides “a claim is fine”" in message
 
 
 def test_a_value_computed_from_one_that_can_be_none_needs_no_test():

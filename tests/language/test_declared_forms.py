@@ -218,8 +218,8 @@ PAY = "[Standard] A claim is payable if the claim's amount is at least $0. "
         ),
         ("A claim is a duplicate exactly when it is receipted.", "Which claims are not duplicates?", '["C2"]'),
         (
-            "There are no other lines of credit. A claim is fine exactly when a line of credit's limit is €1 or the "
-            "claim is receipted.",
+            "There are no other lines of credit. A claim is fine exactly when any line of credit's limit is €1 or "
+            "the claim is receipted.",
             "Is C1 fine?",
             "True",
         ),

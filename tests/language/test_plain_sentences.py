@@ -191,8 +191,8 @@ def test_a_question_that_has_no_reading_is_refused(question):
 
 
 def test_a_question_in_unknown_words_is_answered_with_a_warning():
-    decision = Policy.from_text("Olga is solvent." + CLOSED).ask("Is Olga solvnet?")
-    assert decision.answer == "False"
+    decision = Policy.from_text("Olga is solvent.").ask("Is Olga solvnet?")
+    assert decision.answer == "Unknown"
     assert "Did you mean “something is solvent”?" in decision.warnings[0]
 
 

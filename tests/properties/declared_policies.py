@@ -217,7 +217,8 @@ class _DeclaredWriter(Writer):
             value = self.expression(
                 wording.sort, scope, 2 * any(r.wording == key for r in self.case.rules) or 1, typed=True
             )
-            head, outcome, tests = f"{head} is {value.text}", value.term, self.tests(either=True)
+            # A none may pass into a value only if that value's own readers test for it.
+            head, outcome, tests = f"{head} is {value.text}", value.term, self.tests(either=key in NEEDS_TEST)
             bare = bare or self.chance(0.2)
         bare = bare or (self.knotted and mode == "plain" and len(places) == 1 and self.chance(0.15))
         parts = [] if bare else [self.excepted(self.condition(scope, self.pick([0, 1]) if self.knotted else 2), scope)]

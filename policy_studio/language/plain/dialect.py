@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements
+from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone
+from policy_studio.language.plain.candidates import candidates_of
+from policy_studio.language.plain.individuals import classes_read_as_individuals
 from policy_studio.language.plain.reader import PlainReader
 from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.warnings import warnings_about
 from policy_studio.language.plain.wordings import Spelling
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
+from policy_studio.language.problems import Objection, Refusal
+from policy_studio.language.scope import Notes, Scope, Use
 from policy_studio.language.source import Piece, Source
 from policy_studio.language.structure import Built, Draft
+from policy_studio.language.unread import misspelt_conditions, misworded_assertions
+from policy_studio.language.usage import Usage
 from policy_studio.language.words import Word
 from policy_studio.logic.records import THING
 from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
 from policy_studio.logic.terms import Condition
 
 _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
+_SENTENCE_WORDS = {*AUXILIARIES, *"are not if unless exactly a an every all".split()}
 
 
 class PlainDialect:
@@ -87,7 +93,21 @@ class PlainDialect:
     def for_question(self, kinds_of: KindsOf) -> PlainDialect:
         return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
 
-    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[Use]) -> Rulebook:
         for warning in warnings_about(book, self.vocabulary, uses):
             source.report(warning, "warning")
         return replace(book, plain=True, kinds=(THING,), names={THING: book.names.get(THING, ())})
+
+    def ambiguous_figures(self, words: Sequence[Word]) -> Iterator[Objection]:
+        return iter(())  # plain sentences have no figures
+
+    def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
+        yield from misworded_assertions(usage, notes.assertions, self.wordings)
+        yield from misspelt_conditions(usage, notes.uses)
+        yield from classes_read_as_individuals(usage, notes.assertions, self.vocabulary)
+
+    def reads_as_rule(self, sentence: Opened) -> bool:
+        # Almost any two words parse, as “Travel expenses” does, so it also takes a word that only a sentence has.
+        words = sentence.body.words
+        marked = any(word.key in _SENTENCE_WORDS for word in words)
+        return marked and bool(candidates_of(words, "rule"))

@@ -14,7 +14,7 @@ from policy_studio.language.plain.tagger import tag
 from policy_studio.language.plain.vocabulary import Vocabulary, Words
 from policy_studio.language.plain.wordings import Wordings, individual
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.scope import Assertion, Binding, Scope, Use
 from policy_studio.language.source import Piece, Role, Span
 from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
 from policy_studio.language.trees import Parse
@@ -104,7 +104,7 @@ class PlainReader(RuleReader):
         if rival := _rival(chosen):
             raise self.ambiguity(piece, chosen[0].tree, rival.tree)
         if len(candidates) > 1:
-            traps.warn_of_guess(candidates, chosen[0].tree, piece, self.vocabulary, scope)
+            traps.check_guess(candidates, chosen[0].tree, piece, self.vocabulary)
         return [candidate.tree for candidate in chosen]
 
     def _unreadable(self, piece: Piece, start: str) -> Refusal:
@@ -136,7 +136,12 @@ class PlainReader(RuleReader):
         if denied and phrase.lead[0] == "must":
             raise Refusal(phrase.words, "“No … must …” may forbid or excuse. Write “must not” or “need not”.")
         statement = self._statement(phrase, about, place, concluding=True)
-        return Head(statement.wording, statement.arguments, phrase.affirmed != denied)  # type: ignore[arg-type]
+        affirmed = phrase.affirmed != denied
+        if tree.name == "conclusion":
+            name = str(about.value) if isinstance(about, Constant) else ""
+            assertion = Assertion(statement.wording, affirmed, tuple(phrase.words), tuple(place.words(subject)), name)
+            place.scope.assertions.append(assertion)
+        return Head(statement.wording, statement.arguments, affirmed)  # type: ignore[arg-type]
 
     def item(self, tree: Parse, place: Place) -> Condition:
         scope = place.scope
@@ -204,7 +209,7 @@ class PlainReader(RuleReader):
         def build(tree: Parse, place: Place) -> tuple[Whether, Condition]:
             head = self.conclusion(tree, place)
             statement = Statement(head.wording, head.arguments)
-            place.scope.uses.append((head.wording, bool(head.outcome), tuple(piece.words[1:])))
+            place.scope.uses.append(Use(head.wording, bool(head.outcome), tuple(piece.words[1:])))
             among = all_of(*(binding.restriction for binding in place.scope.bindings))
             return Whether(statement if head.outcome else Not(statement)), among
 
@@ -215,7 +220,7 @@ class PlainReader(RuleReader):
     def _condition(self, phrase: Phrase, subject: Variable | Constant, place: Place) -> Condition:
         with place.scope.under("" if phrase.affirmed else "not"):
             statement = self._statement(phrase, subject, place, concluding=False)
-        place.scope.uses.append((statement.wording, phrase.affirmed, tuple(phrase.words)))
+        place.scope.uses.append(Use(statement.wording, phrase.affirmed, tuple(phrase.words)))
         return statement if phrase.affirmed else Not(statement)
 
     def _statement(self, phrase: Phrase, subject: Variable | Constant, place: Place, *, concluding: bool) -> Statement:
@@ -297,14 +302,14 @@ class PlainReader(RuleReader):
             place.scope.spans.append(Span(place.words(last)[0].start, words[-1].end, "variable"))
         tests = [self.wordings.of_adjective(word.key) for word in modifiers]
         for test, word in zip(tests, modifiers, strict=True):
-            place.scope.uses.append((test, True, (word,)))
+            place.scope.uses.append(Use(test, True, (word,)))
             place.scope.mention(test, [word])
         return self._binding(noun, words, place.scope, [*self._class_test(noun, words, place), *tests])
 
     def _class_test(self, noun: Words, words: Sequence[Word], place: Place) -> list[str]:
         if self.vocabulary.is_general(noun):
             return []
-        place.scope.uses.append((wording := self.wordings.of_class(noun), True, tuple(words)))
+        place.scope.uses.append(Use(wording := self.wordings.of_class(noun), True, tuple(words)))
         place.scope.mention(wording, words)
         return [wording]
 

@@ -1,4 +1,4 @@
-"""Sentences that parse, but that a person could fairly read in another way. Each is refused, or warned of."""
+"""Sentences that parse, but that a person could fairly read in another way. Each is refused."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from policy_studio.language.plain.candidates import Candidate
 from policy_studio.language.plain.phrases import Phrase, Run, mentions_in
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PLACE, Vocabulary, Words
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
 from policy_studio.language.source import Piece
 from policy_studio.language.structure import Place
 from policy_studio.language.trees import Parse, Token
@@ -30,22 +29,12 @@ def gloss(tree: Parse, words: Sequence[Word]) -> str:
     return f"“{' '.join(shown)}”"
 
 
-def warn_of_guess(
-    candidates: Sequence[Candidate], chosen: Parse, piece: Piece, vocabulary: Vocabulary, scope: Scope
-) -> None:
-    """A first word that could be a name or a class, where the policy has it nowhere else."""
+def check_guess(candidates: Sequence[Candidate], chosen: Parse, piece: Piece, vocabulary: Vocabulary) -> None:
+    """Refuse a first word that is taken for a class here, though it is a name elsewhere."""
     first = piece.words[0]
-    roles = {candidate.tree.tokens[0].name for candidate in candidates}
-    if "NAME" not in roles or len(roles) == 1:
-        return
-    if chosen.tokens[0].name == "PLURAL":
-        if first.text in vocabulary.names:
-            raise Refusal(first, f"{quote([first])} is a name elsewhere. Put it in double quotes, or begin with “All”.")
-    elif chosen.tokens[0].name == "NAME" and ("is", first.key) in vocabulary.signatures:
-        message = (
-            f"{quote([first])} is read as a name here. If it describes what follows, begin with “All {first.key}”."
-        )
-        scope.warnings.append(Refusal(first, message))
+    could_be_name = any(candidate.tree.tokens[0].name == "NAME" for candidate in candidates)
+    if could_be_name and chosen.tokens[0].name == "PLURAL" and first.text in vocabulary.names:
+        raise Refusal(first, f"{quote([first])} is a name elsewhere. Put it in double quotes, or begin with “All”.")
 
 
 def referred_to(run: Run, sentence: Piece) -> bool:
@@ -128,7 +117,8 @@ def check_thing(words: Sequence[Word], noun: Words, place: Place, vocabulary: Vo
         raise Refusal(
             words,
             f"{quote(words)} would name one individual, of whom the policy states nothing. "
-            f"If you mean any one, write “{with_article(' '.join(noun))}” where it first appears.",
+            f"If you mean any one, write “{with_article(' '.join(noun))}” where it first appears, and say how "
+            "it is related to the others.",
         )
 
 

@@ -8,14 +8,12 @@ from policy_studio.language.inflection import with_article
 from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.wordings import key_of
 from policy_studio.language.problems import Refusal, closest, did_you_mean
-from policy_studio.language.words import Word, quote
+from policy_studio.language.scope import Use
+from policy_studio.language.words import quote
 from policy_studio.logic.rules import Rulebook, Wording
 
 
-def warnings_about(
-    book: Rulebook, vocabulary: Vocabulary, uses: Sequence[tuple[str, bool, Sequence[Word]]]
-) -> Iterator[Refusal]:
-    """`uses` are the wordings that conditions use, each with whether it is affirmed, and where."""
+def warnings_about(book: Rulebook, vocabulary: Vocabulary, uses: Sequence[Use]) -> Iterator[Refusal]:
     merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
     for key, _, words in uses if merged else ():
         if word := merged.pop(key, None):

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from policy_studio.language.english import English
-from policy_studio.language.inflection import with_article
 from policy_studio.language.problems import Refusal
 from policy_studio.language.scope import Binding, Scope
 from policy_studio.language.structure import Draft
@@ -164,17 +163,3 @@ def _near_miss(one: str, other: str) -> bool:
     if one[:1].isdigit() or other[:1].isdigit():
         return False  # tier 1 and tier 2
     return one[1:] in (other, other[1:]) or one == other[1:] or (one[:2] == other[1::-1] and one[2:] == other[2:])
-
-
-def never_none(wordings: Mapping[str, Wording], parts: Mapping[Rule, Sequence[Term]]) -> Iterator[Refusal]:
-    """`has an amount` cannot tell that a required cell is blank, though its author may think so."""
-    for rule in parts:
-        for test in [part for part in parts[rule] if isinstance(part, Comparison) and part.operator == "has"]:
-            if not any(wordings[key].optional for key in wordings_in(test)):
-                read = test.arguments[0]
-                noun = with_article(wordings[read.wording].noun) if isinstance(read, Read) else "it"
-                yield Refusal(
-                    rule.origin,
-                    f"“{English(wordings).condition(test)}” always holds, since a blank there is unknown and never "
-                    f"none. If there need not be {noun}, declare it optional.",
-                )

@@ -7,10 +7,10 @@ from typing import Final, Literal
 
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import third_person
-from policy_studio.language.moments import zone_names
+from policy_studio.language.moments import shipped_zones
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.source import Mention, Piece, Sentence, Source, Span
-from policy_studio.language.typed.field_types import read_field_type
+from policy_studio.language.typed.field_types import limits_without_percent, read_field_type
 from policy_studio.language.typed.phrasing import Phrase, check_new_phrase, roles_in, with_places
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.terms import Terms, matched
@@ -134,6 +134,8 @@ class Declarations:
         source.mentions.append(Mention(noun[0].start, noun[-1].end, wording.key))
         field_type, declared, optional = read_field_type(words[opening + 1 : -1] or words[opening:], self._terms)
         self._terms.update(wording.key, type=field_type, declared=declared, optional=optional)
+        if field_type.percent:
+            source.objections += limits_without_percent(words[opening:])
         if optional:
             self._terms.needs_test.add(wording.key)
 
@@ -194,7 +196,7 @@ class Declarations:
         self._zone_given = True
         name = words[0].text if len(words) == 1 else written(words)
         if name != "UTC" and not self._terms.zone.is_recorded:
-            known = {zone.casefold(): zone for zone in zone_names()}
+            known = shipped_zones()
             if name.casefold() not in known:
                 advice = did_you_mean(suggestion := closest(name, known.values()))
                 raise Refusal(

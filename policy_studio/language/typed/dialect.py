@@ -4,30 +4,35 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from policy_studio.language.dialect import KindsOf, Opened, Statements
-from policy_studio.language.english import English
+from policy_studio.language.english import AUXILIARIES, English
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone, moment_length, read_date_or_time
-from policy_studio.language.problems import Refusal, Silenced
-from policy_studio.language.scope import Scope
+from policy_studio.language.problems import Objection, Refusal, Silenced
+from policy_studio.language.scope import Notes, Scope, Use
 from policy_studio.language.source import STRAY_TABLE, Piece, Source, Span
 from policy_studio.language.structure import Draft
-from policy_studio.language.typed import checks
+from policy_studio.language.typed import checks, nones, percentages, subjects, ties
+from policy_studio.language.typed.choices import misspelt_choices
 from policy_studio.language.typed.conclusions import Conclusion
 from policy_studio.language.typed.declarations import Declarations, form_of
 from policy_studio.language.typed.expressions import Untyped
-from policy_studio.language.typed.figures import currency_of
+from policy_studio.language.typed.figures import ambiguous_figures, currency_of
+from policy_studio.language.typed.intervals import reversed_ends
+from policy_studio.language.typed.phrasing import mention_at
 from policy_studio.language.typed.questions import QuestionReader
 from policy_studio.language.typed.reader import BY_TABLE
 from policy_studio.language.typed.tables import Table
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.terms import UNTYPED, Terms, matched, matched_text
 from policy_studio.language.typed.types import compatible, joined
+from policy_studio.language.unread import misworded_assertions
+from policy_studio.language.usage import Usage
 from policy_studio.language.words import Word, quote
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
@@ -228,6 +233,9 @@ class TypedDialect:
             raise self._untyped(untyped.key, opened.body.words) from None
         if self._finished and self.terms.wordings[drafts[0].head.wording].places[:1] == (DATE_PLACE,):
             raise Refusal(opened.body.words, "A fact about a date belongs in the policy itself. Move it there.")
+        if opened.purpose == "rule":
+            scope.objections += ties.untied_variables(drafts, scope, self.terms)
+            scope.objections += subjects.classes_read_as_names(opened.body.words, drafts[0], self.terms, self.kinds_of)
         return drafts
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
@@ -244,7 +252,7 @@ class TypedDialect:
 
     # The policy as a whole
 
-    def complete(self, book: Rulebook, source: Source, uses: Sequence[tuple[str, bool, Sequence[Word]]]) -> Rulebook:
+    def complete(self, book: Rulebook, source: Source, uses: Sequence[Use]) -> Rulebook:
         terms = self.terms
         for key in checks.values_that_can_be_none(book.rules, terms.needs_test):
             terms.update(key, optional=True)
@@ -254,12 +262,13 @@ class TypedDialect:
         terms.zone.noting = False
         for key in (key for key, wording in terms.wordings.items() if wording.type is UNTYPED and whole):
             source.report(self._untyped(key, terms.introduced_at[key]))
-        parts = {rule: [part for term in rule.terms for part in walk(term)] for rule in book.rules}
-        reads = {rule: [part for part in parts[rule] if isinstance(part, (Read, Statement))] for rule in book.rules}
+        reads = {
+            rule: [part for part in walk(*rule.terms) if isinstance(part, (Read, Statement))] for rule in book.rules
+        }
         for refusal in checks.computed_arguments(terms.wordings, reads):
             source.report(refusal)
-        for refusal in checks.never_none(terms.wordings, parts) if whole else ():
-            source.report(refusal, "warning")
+        if whole:
+            source.objections += nones.untested_nones(book, terms, source.mentions)
         used = {key for key, _, _ in uses}
         used |= {read.wording for rule in book.rules if rule.sentence > 0 for read in reads[rule]}
         for refusal, near_miss in checks.unused_conclusions(terms, used):
@@ -277,4 +286,30 @@ class TypedDialect:
             days={name: frozenset(days) for name, days in sorted(terms.days.items())},
             zone=terms.zone.name,
             offsets=dict(sorted(terms.zone.used.items())),
+        )
+
+    def ambiguous_figures(self, words: Sequence[Word]) -> Iterator[Objection]:
+        return ambiguous_figures(words, self.terms)
+
+    def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
+        yield from misworded_assertions(usage, notes.assertions, self.wordings)
+        yield from misspelt_choices(usage, notes.sites)
+        for site in notes.sites:
+            yield from nones.needless_test(site, usage)
+            yield from reversed_ends(site, usage)
+            yield from percentages.mixed_with_plain_numbers(site, usage)
+
+    def reads_as_rule(self, sentence: Opened) -> bool:
+        # Only its outline counts, since a rule that nobody has checked may well have a term wrong.
+        words = sentence.body.words
+        if form := form_of(sentence.body):
+            return form[0] in ("zone", "open", "closed")
+        found = matched(words)
+        if found[0] == "if":
+            return "then" in found or "," in found
+        subject = mention_at(found, 0, self.terms, {})
+        opens = {terminal for terminal, _ in self.terms.phrases.at(found, 0)}
+        named = any(character.isdigit() for character in words[0].text) and words[0].kind == "word"
+        return bool(subject or named or opens & {"VALUE_OF", "VALUE_2_OF", "CONSTANT", "KINDS"}) and any(
+            word in (*AUXILIARIES, "are", "not", "if", "unless") for word in found
         )

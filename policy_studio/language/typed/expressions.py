@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from policy_studio.language.dialect import KindsOf
 from policy_studio.language.inflection import with_article
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.scope import Binding, Scope, Site, Use
 from policy_studio.language.structure import Place
 from policy_studio.language.trees import Parse, Token
 from policy_studio.language.typed import calculations
 from policy_studio.language.typed.figures import read_figure
-from policy_studio.language.typed.operands import Operand, choose_wording
+from policy_studio.language.typed.operands import Operand, choose_wording, typed
 from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
+from policy_studio.language.typed.ties import nothing_to_refer_to
 from policy_studio.language.typed.types import place_type
 from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.rules import DATE_PLACE, Wording
@@ -29,6 +31,15 @@ class Untyped(Exception):
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.key = key
+
+
+def _noted(result: Operand, operands: Sequence[Operand], scope: Scope) -> Operand:
+    """Note the operation as a site, and return it."""
+    operation = result.expression
+    assert isinstance(operation, Operation)
+    arguments = tuple(typed(operand)[0] for operand in operands)
+    scope.sites.append(Site(replace(operation, arguments=arguments), tuple(tuple(it.words) for it in operands)))
+    return result
 
 
 class Expressions:
@@ -65,14 +76,15 @@ class Expressions:
             inner: Operand = parts[1]
             return Operand(words, inner.expression, inner.type, inner.name, inner.referents)
         if form == "pick":
-            return calculations.picked(words, parts[0], parts[1::2])
+            return _noted(calculations.picked(words, parts[0], parts[1::2]), parts[1::2], place.scope)
         if form == "shift":
             return calculations.shifted(words, parts[0], parts[1], parts[2][0], parts[3], self.terms)
         if form == "measure":
             return calculations.measured(words, parts[0], parts[1], parts[3])
         if form == "date_part":
             return calculations.date_part(words, *parts)
-        return (calculations.rounded if form == "rounded" else calculations.arithmetic)(words, *parts)
+        calculate = calculations.rounded if form == "rounded" else calculations.arithmetic
+        return _noted(calculate(words, *parts), parts[::2], place.scope)
 
     def _literal(self, tree: Parse, words: Sequence[Word], place: Place) -> Operand:
         form = tree.children[0].name
@@ -139,10 +151,7 @@ class Expressions:
         noun = " ".join(matched(words[1:]))
         if binding := place.scope.called(noun, words):
             return Operand(words, binding.variable, place_type(binding.variable.kind))
-        named = [binding.noun for binding in place.scope.bindings if binding.variable.kind == noun]
-        new = "another " + noun.removeprefix("other ") if noun.startswith("other ") else with_article(noun)
-        advice = f"Write “the {named[0]}”, as it was named" if named else f"Write “{new}” where it first appears"
-        raise Refusal(words, f"{quote(words)} has no {noun} to refer to. {advice}.", None if named else new)
+        raise nothing_to_refer_to(words, noun, place.scope, self.terms)
 
     def pronoun(self, words: Sequence[Word], scope: Scope) -> Operand:
         referents = tuple(binding for binding in scope.bindings if binding.variable.kind != DATE_PLACE)
@@ -187,7 +196,7 @@ class Expressions:
         wording, read = self.find_value(noun, joiner, operands, words, scope)
         if wording.type is UNTYPED:
             raise Untyped(wording.key)
-        scope.uses.append((wording.key, True, tuple(words)))
+        scope.uses.append(Use(wording.key, True, tuple(words)))
         scope.nullable.append((read, tuple(words)))
         return Operand(words, read, wording.type)
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from itertools import zip_longest
 from typing import Final
 
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.problems import Objection, Refusal, closest, did_you_mean
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.terms import Terms, matched
 from policy_studio.language.typed.types import compatible, type_text
@@ -68,6 +70,15 @@ def read_field_type(words: Sequence[Word], terms: Terms) -> tuple[Type, Unknown,
     if low_end and high_end and low_end > high_end:
         raise Refusal(words, f"No value fits {quote(words)}. Put the lower limit first.")
     return field_type, Unknown(low_end, high_end), optional
+
+
+def limits_without_percent(words: Sequence[Word]) -> Iterator[Objection]:
+    """Object to the limits of a percentage that lack their sign, as in `between 0 and 100`."""
+    for word, following in zip_longest(words, words[1:]):
+        signed = following is not None and following.key in ("%", "percent")
+        if word.kind == "number" and not signed and Fraction(word.key.replace(",", "")) > 1:
+            message = f"The field is a percentage, and {quote([word])} would be a hundred times {word.text}%. Add “%”."
+            yield Objection(word, message, f"{word.text}%")
 
 
 def _whole(end: Bound, is_low: bool) -> Bound:

@@ -10,7 +10,7 @@ from typing import Final
 
 from policy_studio.language.english import CURRENCY_SIGNS
 from policy_studio.language.moments import moment_length, read_date_or_time
-from policy_studio.language.problems import Refusal
+from policy_studio.language.problems import Objection, Refusal
 from policy_studio.language.typed.terms import Terms
 from policy_studio.language.words import Word, quote
 from policy_studio.logic import limits
@@ -18,6 +18,11 @@ from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import DATE, NUMBER, TIME, Type, simplest
 
 _CURRENCIES: Final = {sign: code for code, sign in CURRENCY_SIGNS.items()}
+_POINT_THEN_THREE_DIGITS: Final = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+# Amounts in these really have three decimals.
+_THOUSANDTHS: Final = frozenset({"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"})
+# Those who write amounts in these do not group thousands with a point, so $3.499 is a price.
+_DECIMAL_POINT: Final = frozenset({"USD", "GBP"})
 
 
 def currency_of(word: Word) -> str | None:
@@ -50,6 +55,36 @@ def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], boo
         yield end + 1 - at
     if after and (after.key in ("%", "percent") or currency_of(after) or is_unit(after)):
         yield end + 2 - at
+
+
+def could_be_thousands(word: Word) -> bool:
+    """Return whether the word is a number like 1.000, which is a thousand in much of the world."""
+    return word.kind == "number" and bool(_POINT_THEN_THREE_DIGITS.fullmatch(word.text))
+
+
+def ambiguous_figures(words: Sequence[Word], terms: Terms) -> Iterator[Objection]:
+    """Object to money and measures whose point could be a decimal point or could group thousands."""
+    for at, word in enumerate(words):
+        if not could_be_thousands(word):
+            continue
+        before = [mark for mark in words[max(at - 2, 0) : at] if mark.key != "-"][-1:]
+        after = words[at + 1 : at + 2]
+        currency = next(filter(None, map(currency_of, (*before, *after))), None)
+        measured = any(unit.kind == "word" and terms.unit_of(unit).casefold() in terms.units for unit in after)
+        if currency in _THOUSANDTHS or not (currency or measured):
+            continue
+        # A last zero adds nothing to a decimal, and so suggests thousands wherever it stands.
+        if word.text.endswith("0") or (currency and currency not in _DECIMAL_POINT):
+            yield thousands_objection(word)
+
+
+def thousands_objection(word: Word) -> Objection:
+    """Return the objection to a number that `could_be_thousands`."""
+    thousands = word.text.replace(".", ",")
+    decimal = word.text.rstrip("0").rstrip(".") if word.text.endswith("0") else f"{word.text}0"
+    return Objection(
+        word, f"{quote([word])} may be {decimal} or {thousands}. Write “{thousands}”, or “{decimal}” for the decimal."
+    )
 
 
 def read_figure(words: Sequence[Word], terms: Terms) -> Constant:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.english import listed
-from policy_studio.language.inflection import with_article
+from policy_studio.language.inflection import are_opposites, with_article
 from policy_studio.language.lattice import Lattice, Parsed
 from policy_studio.language.problems import TOO_MANY_READINGS, Refusal, did_you_mean, stray_mark
 from policy_studio.language.typed.tagger import SET_PHRASES
@@ -118,6 +118,8 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
                     better
                     and at + stop > parsed.reached
                     and start < stop
+                    # A fix must not bring in a new variable, which nothing would tie to the others.
+                    and not (at and better[0] in ("another", "any", "each", "every"))
                     # `minus the` is no slip for `minute`.
                     and not (at + start < parsed.reached and SET_PHRASES.at(found, at + start))
                     and all(word.kind == "word" for word in words[at + start : at + stop])
@@ -131,6 +133,9 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
     if score < 0.75:
         return None
     fix = " ".join(better)
+    if are_opposites(" ".join(found[start:stop]), fix):
+        message = f"{quote(words[start:stop])} is not a term of this policy, though its opposite “{fix}” is."
+        return Refusal(words[start:stop], f"{message} Write that with “not”.")
     return Refusal(
         words[start:stop], f"{quote(words[start:stop])} is not a term of this policy.{did_you_mean(fix)}", fix
     )

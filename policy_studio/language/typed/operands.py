@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from policy_studio.language.english import listed, value_text
 from policy_studio.language.problems import Refusal, closest, did_you_mean
 from policy_studio.language.scope import Binding
+from policy_studio.language.typed.figures import could_be_thousands
 from policy_studio.language.typed.types import compatible, place_type, type_text
 from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.rules import Wording
@@ -72,8 +73,11 @@ def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
     literal = operand.expression
     if wanted.base == "text" and operand.expression is None and operand.name:
         fix = f'"{operand.name}"'
+    elif wanted.unit and operand.type and operand.type.percent:
+        advice = f"Say what it is a percentage of, as in “{written(operand.words)} of …”."
     elif (
         wanted.base == "number"
+        and not could_be_thousands(operand.words[-1])
         and isinstance(literal, Constant)
         and literal.type.base == "number"
         and not literal.type.unit

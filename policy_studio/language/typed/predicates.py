@@ -8,7 +8,9 @@ from typing import Any
 
 from policy_studio.language.english import value_text
 from policy_studio.language.modality import affirmed_modal
-from policy_studio.language.problems import Refusal, closest, did_you_mean
+from policy_studio.language.problems import Objection, Refusal, closest, did_you_mean
+from policy_studio.language.quoting import list_in_quotes
+from policy_studio.language.scope import Site, Use
 from policy_studio.language.structure import Place
 from policy_studio.language.trees import Parse, Token
 from policy_studio.language.typed.expressions import Expressions
@@ -52,8 +54,9 @@ class Predicates(Expressions):
             elif core.name == "possession":
                 noun, joiner, operands = self.value_parts(core, place)
                 wording, read = self.find_value(noun, joiner, [subject, *operands], place.words(tree), scope)
-                scope.uses.append((wording.key, True, tuple(place.words(tree))))
+                scope.uses.append(Use(wording.key, True, tuple(place.words(tree))))
                 condition = Comparison("has", (read,))
+                scope.sites.append(Site(condition, (tuple(place.words(tree)),)))
             else:
                 condition = self._comparison(core, subject, place)
         return opposite(condition) if is_denied else condition
@@ -102,14 +105,16 @@ class Predicates(Expressions):
         wording, arguments = self.choose(options, operands, words, place.scope)
         place.scope.mention(wording.key, place.words(phrase))
         if not place.scope.in_conclusion:
-            place.scope.uses.append((wording.key, not is_denied, tuple(words)))
+            place.scope.uses.append(Use(wording.key, not is_denied, tuple(words)))
         return Statement(wording.key, arguments)
 
     def _comparison(self, tree: Parse, subject: Operand, place: Place) -> Condition:
         first = tree.children[0]
         form, words = first.name, place.words(first)
         if form == "NONE":
-            return Not(Comparison("has", (typed(subject)[0],)))
+            test = Comparison("has", (typed(subject)[0],))
+            place.scope.sites.append(Site(test, (tuple(subject.words),)))
+            return Not(test)
         if form == "CALENDAR":
             moment, of = typed(subject)
             if of.base not in ("date", "time"):
@@ -148,7 +153,11 @@ class Predicates(Expressions):
             raise Refusal(place.words(tree), f"Nothing is {quote(place.words(tree))}. Put the lower end first.")
         if isinstance(arguments[0], Variable) and others[0].expression is None and others[0].name and operator == "=":
             self._refuse_misspelt_phrase(others[0].words, others[0].name)
-        return Comparison(operator, arguments)
+        if operator == "one of" and len(others) == 1:
+            place.scope.objections += list_in_quotes(others[0].words)
+        comparison = Comparison(operator, arguments)
+        place.scope.sites.append(Site(comparison, tuple(tuple(operand.words) for operand in (subject, *others))))
+        return comparison
 
     def _leader(self, operands: Sequence[Operand]) -> Operand:
         """The operand whose type the others must have: best one that is no literal."""
@@ -167,7 +176,8 @@ class Predicates(Expressions):
         expression, refusal = as_choice(operand, expression, of, quote(leader.words))
         if refusal and self.terms.wordings[leader.expression.wording].is_input:
             raise refusal
-        place.scope.warnings += [refusal] if refusal else []
+        if refusal:
+            place.scope.objections.append(Objection(refusal, refusal.message, refusal.fix))
         figure = expression.value if isinstance(expression, Constant) and not expression.type.percent else 0
         if of.percent and isinstance(figure, int | Fraction) and figure > 1:
             message = (

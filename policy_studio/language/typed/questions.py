@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
+from policy_studio.language.scope import Scope, Use
 from policy_studio.language.source import Piece
 from policy_studio.language.structure import Place
 from policy_studio.language.trees import Parse
@@ -93,7 +93,7 @@ class QuestionReader(TypedReader):
                     "“Decide the excess of a claim.”",
                 )
             checks.refuse_loose_dates(place.scope.bindings)
-            place.scope.uses.append((core.wording, True, tuple(piece.words)))
+            place.scope.uses.append(Use(core.wording, True, tuple(piece.words)))
             return query
 
         self.begin(piece)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from policy_studio.language import lattice
 from policy_studio.language.dialect import KindsOf
 from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Binding, Scope
+from policy_studio.language.scope import Assertion, Binding, Scope, Site
 from policy_studio.language.source import Piece, Role
 from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
 from policy_studio.language.trees import Parse, Token
@@ -241,6 +241,10 @@ class TypedReader(RuleReader):
         condition = None if stands_alone else self.values.predicate(said, self.values.operand(subject, place), place)
         core = condition.condition if isinstance(condition, Not) else condition
         if isinstance(core, Statement):
+            assertion = Assertion(
+                core.wording, core is condition, tuple(place.words(said)), tuple(place.words(subject))
+            )
+            place.scope.assertions.append(assertion)
             return self._head(core.wording, core.arguments, core is condition, place.scope)
         if (
             isinstance(core, Comparison)
@@ -248,7 +252,9 @@ class TypedReader(RuleReader):
             and core is not condition
             and isinstance(read := core.arguments[0], Read)
         ):
+            # It gives the value none, and so neither reads it nor tests it.
             place.scope.uses.pop()
+            place.scope.sites.pop()
             wording = self.terms.wordings[read.wording]
             return self._head(
                 read.wording, read.arguments, self.outcome_for(wording, None, words, place.scope), place.scope
@@ -262,6 +268,7 @@ class TypedReader(RuleReader):
     def _value_head(self, subject: Parse, said: Any, place: Place) -> Head:
         words, scope = place.words(subject), place.scope
         wording, read = self.values.find_value(*self.values.value_parts(subject, place), words, scope)
+        scope.assertions.append(Assertion(wording.key, True, tuple(words)))
         scope.in_conclusion = False
         if isinstance(said, Token):
             return self._head(wording.key, read.arguments, BY_TABLE, scope)
@@ -289,6 +296,8 @@ class TypedReader(RuleReader):
             )
             if refusal and wording.is_input:
                 raise refusal
+            given = Comparison("gives", (Read(wording.key, ()), outcome))
+            scope.sites.append(Site(given, (tuple(words), tuple(operand.words))))
         if isinstance(outcome, Constant) and (wording.is_input or wording.key not in self.terms.needs_test):
             cause = (
                 outside_declaration(wording, outcome.value)

@@ -1,0 +1,84 @@
+"""Headings that read as rules. A heading decides nothing, so such a rule would be lost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from policy_studio.language.dialect import Dialect, Opened, opened
+from policy_studio.language.problems import Objection, Refusal
+from policy_studio.language.resemblance import ARTICLES, stem
+from policy_studio.language.source import Heading, Piece, Sentence, Source
+from policy_studio.language.words import Word, keys, quote, words_of
+from policy_studio.logic.rules import Rulebook, Template
+
+_CONDITION_WORDS = {"if", "unless", "exactly", "otherwise", "despite", "whatever"}
+
+
+def rules_in_headings(source: Source, dialect: Dialect, book: Rulebook) -> Iterator[Objection]:
+    for heading in source.headings:
+        if heading.opens_example:
+            continue  # its title often says in a sentence what the example shows
+        words = words_of(source.plain[heading.start : heading.end], heading.start)
+        for sentence, is_whole in _sentences_in(words):
+            body = sentence.body.words
+            if sentence.purpose == "closed world" or (
+                sentence.purpose == "rule"
+                and dialect.reads_as_rule(sentence)
+                and (is_whole or not _is_title(body, heading, source, book))
+            ):
+                yield _objection(heading, sentence.sentence, source)
+                break
+
+
+def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Opened, bool]]:
+    """Yield each stretch that could be a sentence, with whether a full stop or a condition marks it as a whole one."""
+    for start in range(1, len(words)):
+        end = next((at for at in range(start, len(words)) if words[at].key in (".", "#", "?")), len(words))
+        own, ending = list(words[start:end]), keys(words[end : end + 1])
+        is_whole = ending == (".",) or not _CONDITION_WORDS.isdisjoint(keys(own))
+        after_title = words[start - 1].kind in ("mark", "number", "label") and words[start - 1].key != ","
+        if len(own) < 2 or own[0].kind == "mark" or ending == ("?",):
+            continue
+        if after_title or (is_whole and own[0].capitalised):
+            try:
+                yield opened(Sentence(Piece(own), own[0].start, own[-1].end, None)), is_whole
+            except Refusal:
+                continue
+
+
+def _is_title(words: Sequence[Word], heading: Heading, source: Source, book: Rulebook) -> bool:
+    """Return whether a bare statement, such as “Late claims are not payable”, only names a topic.
+
+    It does if it has none of the policy's wordings, or if a sentence under it says the same.
+    """
+    said = {
+        (key, affirmed)
+        for key, wording in book.wordings.items()
+        for affirmed, template in ((True, wording.affirmed), (False, wording.denied))
+        if template and _has_phrase(words, template)
+    }
+    following = next((other.start for other in source.headings if other.start > heading.start), len(source.text))
+    section = range(heading.end, following)
+    rules = [rule for rule in book.rules if rule.sentence > 0 and rule.origin.start in section]
+    facts = [fact for fact, origin in book.fact_origins.items() if origin.start in section]
+    stated = {(rule.wording, rule.outcome is not False) for rule in rules}
+    stated |= {(fact.wording, fact.outcome is not False) for fact in facts}
+    return not said or not said.isdisjoint(stated)
+
+
+def _has_phrase(words: Sequence[Word], template: Template) -> bool:
+    """Return whether the template's own words stand among the words in order, whatever their number."""
+    wanted = [word for part in template if isinstance(part, str) for word in words_of(part)]
+    remaining = iter([stem(word.key) for word in words])
+    return all(stem(word.key) in remaining for word in wanted if word.key not in ARTICLES)
+
+
+def _objection(heading: Heading, sentence: Sentence, source: Source) -> Objection:
+    title = source.text[heading.start : sentence.start].rstrip(" :-–—(")
+    rest = source.text[sentence.start : heading.end].rstrip(" #")
+    rule = rest[0].upper() + rest[1:] + ("" if rest.endswith(".") else ".")
+    message = (
+        f"This heading reads as a whole rule, {quote(sentence.head.words)}, and a heading is ignored. Put the rule on "
+        "a line of its own, or begin the line with “>” to make it a note."
+    )
+    return Objection(heading, message, f"{title}\n{rule}" if title.strip("# ") else rule)

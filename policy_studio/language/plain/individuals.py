@@ -1,0 +1,120 @@
+"""Words that a reader takes for a whole class, but that plain sentences read as one individual.
+
+`Staff must not accept gifts` and `The employee must not accept gifts` would bind nobody who is staff or an employee.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from policy_studio.language.english import capitalised
+from policy_studio.language.inflection import with_article
+from policy_studio.language.plain.tagger import MODALS
+from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary, Words
+from policy_studio.language.plain.wordings import key_of
+from policy_studio.language.problems import Objection
+from policy_studio.language.scope import Assertion
+from policy_studio.language.usage import Usage
+from policy_studio.language.words import in_quotes, quote, written
+from policy_studio.logic.terms import Constant, wordings_in
+
+
+def classes_read_as_individuals(
+    usage: Usage, assertions: Sequence[Assertion], vocabulary: Vocabulary
+) -> Iterator[Objection]:
+    """Object to such subjects, and to a further fact that shows a subject of the policy itself to be one."""
+    for assertion in assertions:
+        if not assertion.individual or assertion.subject[0].kind == "quoted":
+            continue
+        if key := _class_meant(assertion.individual, assertion.wording, usage, vocabulary, assertions):
+            problem, fix = _advice(written(assertion.subject), key, vocabulary)
+            # Only a modal verb is sure to agree with the new subject.
+            agrees = assertion.words[0].key in (*MODALS, "need")
+            yield Objection(assertion.subject, problem, fix if agrees else None)
+    new_classes = {it.wording: it for it in assertions if it.wording not in usage.book.wordings}
+    for name, wording, line in _subjects(usage) if new_classes else ():
+        key = _class_meant(name, wording, usage, vocabulary, assertions)
+        if key in new_classes:
+            words = new_classes.pop(key).words
+            problem = _advice(capitalised(name), key, vocabulary)[0]
+            yield Objection(words, f"{quote(words)} is not covered by line {line} of the policy. There {problem}")
+
+
+def _subjects(usage: Usage) -> Iterator[tuple[str, str, int]]:
+    """Yield each individual that opens a sentence of the policy, with what is said of it and the line."""
+    book = usage.book
+    said = [(str(fact.arguments[0]), fact.wording, origin) for fact, origin in book.fact_origins.items()]
+    for rule in book.rules:
+        if isinstance(subject := rule.arguments[0], Constant):
+            said.append((str(subject.value), rule.wording, rule.origin))
+    for name, wording, origin in said:
+        if in_quotes(name) not in origin.text:
+            yield name, wording, origin.line
+
+
+def _class_meant(
+    name: str, wording: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]
+) -> str | None:
+    """Return the wording of the class that an individual's name seems to stand for."""
+    words = tuple(name.casefold().split())
+    is_definite = words[0] == "the" and len(words) > 1
+    noun = (*words[is_definite:-1], vocabulary.noun(words[-1]))
+    if is_definite:
+        key = _class_of(noun, vocabulary) or _class_of(noun[-1:], vocabulary)
+        if key is None and len(noun) == 1 and noun[0] in GENERAL_NOUNS:
+            key = key_of(("is", *noun))
+        suspect = key is not None and _would_matter(wording, key, usage)
+    else:
+        key = _class_of(noun, vocabulary) or _class_of(words, vocabulary)
+        suspect = key is not None and not _has_capital_inside_a_sentence(name, usage)
+    return key if suspect and not _is_introduced(name, usage, vocabulary, assertions) else None
+
+
+def _class_of(noun: Words, vocabulary: Vocabulary) -> str | None:
+    """Return the wording that says that someone is this, as `is staff` or `is a member of staff` does."""
+    for words in (noun, (*noun, "member"), ("member", "of", *noun)):
+        if ("is", *words) in vocabulary.signatures:
+            return key_of(("is", *words))
+    return None
+
+
+def _would_matter(wording: str, class_key: str, usage: Usage) -> bool:
+    """Return whether the statement lays down a rule, or bears on a default or on a rule about the class."""
+    if wording.split()[1] in MODALS or any(rule.mode != "plain" for rule in usage.rules.get(wording, ())):
+        return True
+    rules = (rule for rules in usage.rules.values() for rule in rules)
+    return any({wording, class_key} <= {rule.wording, *wordings_in(rule.condition)} for rule in rules)
+
+
+def _has_capital_inside_a_sentence(name: str, usage: Usage) -> bool:
+    """Return whether the policy writes it with a capital after another word, as only a name is written."""
+    return bool(re.search(rf"\b[a-z]+ {re.escape(name)}\b", "\n".join(_sentences(usage))))
+
+
+def _sentences(usage: Usage) -> Iterator[str]:
+    yield from (origin.text for origin in usage.book.fact_origins.values())
+    yield from (rule.origin.text for rule in usage.book.rules)
+
+
+def _is_introduced(name: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]) -> bool:
+    """Return whether a fact says what it is, as `Frank is an employee` does."""
+    said = {fact.wording for fact in usage.book.facts if fact.arguments == (name,)}
+    said |= {assertion.wording for assertion in assertions if assertion.individual == name}
+    return any(key_of(("is", *noun)) in said for noun in vocabulary.classes)
+
+
+def _advice(name: str, class_key: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    """Return the message, and the subject to write instead."""
+    noun = tuple(class_key.split()[2:])
+    text = " ".join(noun)
+    is_countable = noun in vocabulary.classes or text in GENERAL_NOUNS
+    definite = name.casefold().startswith("the ")
+    described = name.split()[1:-1] if definite and len(noun) == 1 else []
+    fix = " ".join(["Every", *described, text]) if is_countable else f"Everyone who is {text}"
+    if name[0].islower():
+        fix = fix[0].lower() + fix[1:]
+    member = with_article(text) if is_countable else text
+    escape = f"say that it is {member}" if definite else "put the name in double quotes"
+    message = f"“{name}” would name one individual, and not whoever is {member}. Write “{fix}”, or for one, {escape}."
+    return message, fix

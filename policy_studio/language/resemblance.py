@@ -1,0 +1,187 @@
+"""How one wording can resemble another so closely that a reader takes the two for one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Final, Literal, NamedTuple
+
+from policy_studio.language.inflection import PREPOSITIONS, base_form, looks_inflected, without_negation
+from policy_studio.logic.rules import Template, Wording
+
+Words = tuple[str, ...]
+Force = Literal["is", "is not", "may", "must not", "must", "need not"]
+Likeness = Literal["same", "misspelt", "opposite", "conditional", "extended"]
+
+ARTICLES: Final = frozenset({"a", "an", "the"})
+
+_PLACE: Final = "_"
+_IRREGULAR: Final = {"is": "be", "are": "be", "has": "have", "does": "do"}
+# The ways to say a modal verb, each with what it means when it is affirmed and when it is denied.
+_FORCES: Final[dict[str, tuple[Force, Force]]] = {
+    "": ("is", "is not"),
+    "will": ("is", "is not"),
+    "may": ("may", "must not"),
+    "can": ("may", "must not"),
+    "is allowed to": ("may", "must not"),
+    "is forbidden to": ("must not", "may"),
+    "must": ("must", "need not"),
+    "has to": ("must", "need not"),
+    "shall": ("must", "must not"),
+    "should": ("must", "must not"),
+}
+_MODALS: Final = {
+    re.compile(f"(?:{pattern}) "): modal
+    for pattern, modal in {
+        "is (allowed|permitted|entitled|authori[sz]ed|free) to": "is allowed to",
+        "is (forbidden|prohibited|barred|banned) (to|from)": "is forbidden to",
+        "(has|needs|is (required|obliged|obligated)) to": "has to",
+        "should|is (supposed |expected )?to": "should",
+        "can|is able to": "can",
+        **{modal: modal for modal in ("will", "may", "must", "shall")},
+    }.items()
+}
+_COPULA: Final = re.compile(
+    r"^(?:(?:is|be) (?:being|(?:deemed|considered)(?: to be)?|(?:treated|regarded) as)|(?:has|have) been"
+    r"|(?:remain|become|stay)s?) "
+)
+# These say when or how surely something holds, and leave it the same thing.
+_ADVERBS: Final = re.compile(
+    r"\b(?:currently|presently|now|today|permanently|temporarily|indefinitely|yet|already|still|again|ever|anymore"
+    r"|hereby|therefore|thus|actually|automatically|immediately|definitely|strictly|officially|formally|duly"
+    r"|at present|at all|at any time|for now|any longer|any more|in fact|in any case|under any circumstances)(?: |$)"
+)
+# Words that bring in a condition.
+_CONDITIONAL: Final = frozenset(
+    "until till without pending even only solely regardless despite notwithstanding subject once before after".split()
+)
+
+
+class Form(NamedTuple):
+    """A wording reduced to what a reader takes in."""
+
+    modal: str  # one of _FORCES
+    core: Words  # the stems of the verb and of what follows it, without articles and adverbs
+    padded: bool  # it had adverbs, or a longer way to say `is`
+
+    def force(self, affirmed: bool) -> Force:
+        return _FORCES[self.modal][not affirmed]
+
+
+def stem(word: str) -> str:
+    """Return one spelling for a noun's or a verb's singular and plural."""
+    return _IRREGULAR.get(word) or (base_form(word) if looks_inflected(word) else word)
+
+
+def form_of(wording: Wording) -> Form:
+    return _form(wording.affirmed[1:] if wording.type is None else ("is", wording.noun))
+
+
+@lru_cache(maxsize=50_000)
+def _form(phrase: Template) -> Form:
+    words = " ".join(_PLACE if isinstance(part, int) else part.casefold() for part in phrase).split()
+    whole = " ".join(word for word in words if word not in ARTICLES)
+    text = _ADVERBS.sub("", whole).strip()
+    if " " not in text and text in ("is", *_FORCES):
+        text = whole  # in `is still` the word is no adverb
+    padded, modal = text != whole, ""
+    for pattern, name in _MODALS.items():
+        if match := pattern.match(text):
+            modal, text = name, text[match.end() :]
+            break
+    text, copulas = _COPULA.subn("be ", text)
+    verb, *rest = map(stem, text.split())
+    # The verb loses its last letters, so that `giving` after `is barred from` meets `give` after `may`.
+    verb = re.sub(r"(.)\1$", r"\1", re.sub("(?<=..)(ing|e)$", "", verb)) if verb != "be" else verb
+    return Form(modal, (verb, *rest), padded or bool(copulas))
+
+
+def is_slip(written: str, meant: str) -> bool:
+    """Return whether `written` is `meant` with two letters swapped, or with one dropped or doubled.
+
+    A changed letter is no slip, since that makes too many real words, such as `hired` and `fired`. For the same
+    reason the first letter of a short word is never dropped: `old` is no slip for `cold`.
+    """
+    if written == meant or min(len(written), len(meant)) < 3:
+        return False
+    at = next(
+        (at for at, (a, b) in enumerate(zip(written, meant, strict=False)) if a != b), min(len(written), len(meant))
+    )
+    if any(letter.isdigit() for letter in written[at : at + 1] + meant[at : at + 1]):
+        return False  # tier 12 and tier 21
+    swapped = written[at : at + 2] == meant[at : at + 2][::-1] and written[at + 2 :] == meant[at + 2 :]
+    dropped = written[at:] == meant[at + 1 :] and (at > 0 or len(meant) > 5)
+    doubled = at > 0 and written[at:] == meant[at - 1 :]
+    return swapped or dropped or doubled
+
+
+def likeness(written: Words, meant: Words) -> Likeness | None:
+    """Return how the core of one wording resembles that of another, if it does."""
+    if written == meant:
+        return "same"
+    if _unspaced(written) == _unspaced(meant):
+        return "misspelt"
+    if len(written) == len(meant):
+        (one, other), *more = [pair for pair in zip(written, meant, strict=True) if pair[0] != pair[1]]
+        if more:
+            return None
+        return "misspelt" if is_slip(one, other) else "opposite" if other in without_negation(one) else None
+    added = _added_words(written, meant)
+    if added is None:
+        return None
+    return "conditional" if _CONDITIONAL.intersection(added) else "extended"
+
+
+def _unspaced(core: Words) -> str:
+    return "".join(core).replace("-", "")
+
+
+def _added_words(written: Words, meant: Words) -> Sequence[str] | None:
+    """Return the words that extend `meant` to `written`, or None if they would make it say another thing."""
+    added, remaining = [], list(meant)
+    for word in written:
+        if remaining and word == remaining[0]:
+            del remaining[0]
+            continue
+        before_verb = len(remaining) == len(meant)
+        # `is owned by a bank` does not extend `is a bank`, nor `may approve travel` `may travel`.
+        if remaining and (word in (*PREPOSITIONS, _PLACE) or (before_verb and not word.endswith("ly"))):
+            return None
+        added.append(word)
+    return None if remaining else added
+
+
+class Lookalikes:
+    """Finds the few wordings that could resemble a given one, without comparing every pair."""
+
+    def __init__(self, wordings: Iterable[Wording]) -> None:
+        cores = [(wording, form_of(wording).core) for wording in wordings]
+        counts = Counter(word for _, core in cores for word in core)
+        self._by_key: dict[str, list[Wording]] = defaultdict(list)
+        for wording, core in cores:
+            # Whatever extends it has all of its words, and so has the rarest.
+            for key in {min(core, key=counts.__getitem__), *_spelling_keys(core)}:
+                self._by_key[key].append(wording)
+
+    def of(self, wording: Wording) -> list[Wording]:
+        """Return the candidates that have the same sort of subject and of value, the longest first."""
+        core = form_of(wording).core
+        keys = {*core, *_spelling_keys(core)}
+        for at, word in enumerate(core):
+            keys.update(_unspaced((*core[:at], base, *core[at + 1 :])) for base in without_negation(word))
+        found = {other.key: other for key in keys for other in self._by_key.get(key, ()) if _fits(wording, other)}
+        return sorted(found.values(), key=lambda other: (-len(form_of(other).core), other.key))
+
+
+@lru_cache(maxsize=50_000)
+def _spelling_keys(core: Words) -> frozenset[str]:
+    """Two spellings that are one slip apart have one of these in common."""
+    text = _unspaced(core)
+    return frozenset({text, *(text[:at] + text[at + 1 :] for at in range(len(text)))})
+
+
+def _fits(wording: Wording, other: Wording) -> bool:
+    sorts = [found.type and (found.type.base, found.type.unit) for found in (wording, other)]
+    return wording.key != other.key and wording.places[:1] == other.places[:1] and sorts[0] == sorts[1]

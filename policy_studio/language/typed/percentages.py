@@ -1,0 +1,127 @@
+"""Plain numbers where a percentage belongs. A percentage is a fraction, so a plain 2 would count as 200%."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Final
+
+from policy_studio.language.english import English, value_text
+from policy_studio.language.problems import Objection
+from policy_studio.language.scope import Site
+from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
+from policy_studio.language.usage import Usage
+from policy_studio.language.words import Word, quote, written
+from policy_studio.logic.terms import Constant, Expression, Operation, Read, Total, walk
+from policy_studio.logic.values import NUMBER, Number, Type
+
+_PERCENTAGE: Final = Type("number", percent=True)
+_SUMS: Final = ("plus", "minus")
+_ROUNDINGS: Final = ("rounded up", "rounded down", "rounded nearest")
+_UNRELATED: Final = ("times", "divided by", "power", "has")  # their arguments need not be of one sort
+# As a step or as something added, a smaller figure than this can only be the fraction itself: 0.02 for 2%.
+_SMALLEST_POINTS: Final = Fraction(1, 10)
+
+
+def mixed_with_plain_numbers(site: Site, usage: Usage) -> Iterator[Objection]:
+    """Object to the plain numbers that a comparison or a calculation sets beside a percentage or a count."""
+    operator = site.term.operator
+    if operator in _UNRELATED:
+        return
+    parts = list(zip(site.term.arguments, site.arguments, strict=True))
+    if any(_is_whole(expression, usage) for expression, _ in parts):
+        yield from (thousands_objection(own[0]) for _, own in parts if len(own) == 1 and could_be_thousands(own[0]))
+    percentages = [(expression, words) for expression, words in parts if _is_percentage(expression, usage)]
+    if not percentages:
+        return
+    percentage, its_words = percentages[0]
+    for expression, words in parts:
+        if _type(expression, usage).percent:
+            continue
+        figure = next((it for it in _figures(expression, usage) if _seems_percentage(it, operator)), None)
+        # A written percentage that is added to something is meant as a share of it.
+        is_share = operator in _SUMS and bool(_figures(percentage, usage)) and expression is parts[0][0]
+        if (is_share and (figure or _is_plain_input(expression, usage))) or (
+            operator in _SUMS and _is_whole(expression, usage)
+        ):
+            yield _added_to_quantity(words, its_words, operator)
+        elif figure is not None:
+            yield _lacks_sign(expression, figure, words, its_words)
+
+
+def _seems_percentage(figure: Number, operator: str) -> bool:
+    """Return whether a plain figure beside a percentage looks as if it had lost its sign."""
+    size = max(figure, -figure)
+    if operator in _SUMS:
+        return size >= _SMALLEST_POINTS and figure != 1  # `1 plus` a rate is a factor
+    return size >= _SMALLEST_POINTS if operator in _ROUNDINGS else size > 1
+
+
+def _lacks_sign(expression: Expression, figure: Number, words: Sequence[Word], percentage: Sequence[Word]) -> Objection:
+    plain, meant = value_text(figure, NUMBER), value_text(Fraction(figure) / 100, _PERCENTAGE)
+    problem = f"{quote(percentage)} is a percentage, and {quote(words)} would be {value_text(figure, _PERCENTAGE)}."
+    if isinstance(expression, Constant):
+        return Objection(words, f"{problem} Write “{meant}”.", meant)
+    return Objection(words, f"{problem} Write “{meant}” in place of “{plain}” where {quote(words)} is defined.")
+
+
+def _added_to_quantity(words: Sequence[Word], percentage: Sequence[Word], operator: str) -> Objection:
+    number, share = written(words), written(percentage)
+    return Objection(
+        words,
+        f"{quote(words)} is a plain number, so {quote(percentage)} would count as a bare fraction and not as a share "
+        f"of it. Write “{number} {operator} {share} of {number}”, or make both of them percentages.",
+    )
+
+
+def _type(expression: Expression, usage: Usage) -> Type:
+    return English(usage.book.wordings).type_of(expression)
+
+
+def _sources(expression: Expression, usage: Usage) -> list[Expression]:
+    """Return what the expression can be, following defined values and picks to what they give."""
+    found, seen, pending = [], set(), [expression]
+    while pending:
+        current = pending.pop()
+        if isinstance(current, Read) and (definitions := usage.definitions(current.wording)):
+            pending += definitions if current.wording not in seen else []
+            seen.add(current.wording)
+        elif isinstance(current, Operation) and current.operator in ("greater", "lesser"):
+            pending += current.arguments
+        else:
+            found.append(current)
+    return found
+
+
+def _figures(expression: Expression, usage: Usage) -> list[Number]:
+    """Return the written numbers that the expression can be."""
+    constants = (source for source in _sources(expression, usage) if isinstance(source, Constant))
+    return [constant.value for constant in constants if isinstance(constant.value, int | Fraction)]
+
+
+def _is_percentage(expression: Expression, usage: Usage) -> bool:
+    """A factor such as `1 plus the rate` has the type of a percentage too, but is thought of as a plain number."""
+    if not _type(expression, usage).percent:
+        return False
+    sums = (it for it in walk(*_sources(expression, usage)) if isinstance(it, Operation) and it.operator == "plus")
+    return not any(Constant(1, NUMBER) in operation.arguments for operation in sums)
+
+
+def _is_whole(expression: Expression, usage: Usage) -> bool:
+    """Return whether it is a count, or a field that is declared to be a whole number without a unit."""
+    for source in _sources(expression, usage):
+        of = _type(source, usage)
+        if (isinstance(source, Total) and source.operator == "number") or (of.whole and not of.unit):
+            return True
+    return False
+
+
+def _is_plain_input(expression: Expression, usage: Usage) -> bool:
+    """Return whether it is a field, or a total of one, that is not known to be a fraction. A ratio is one."""
+    for source in _sources(expression, usage):
+        read = source.amount if isinstance(source, Total) else source
+        if isinstance(read, Read) and (wording := usage.book.wordings[read.wording]).is_input:
+            high = wording.declared.high
+            if high is None or high[0] > 1:
+                return True
+    return False

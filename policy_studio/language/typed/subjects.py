@@ -1,0 +1,49 @@
+"""A first word whose capital makes it a record's name, although it stands for many records."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from typing import Final
+
+from policy_studio.language.inflection import with_article
+from policy_studio.language.problems import Objection
+from policy_studio.language.resemblance import form_of, stem
+from policy_studio.language.structure import Draft
+from policy_studio.language.typed.terms import Terms
+from policy_studio.language.words import Word, quote
+from policy_studio.logic.terms import Constant
+
+_QUANTIFIERS: Final = frozenset("anybody anyone anything everybody everything nobody nothing somebody".split())
+
+
+def classes_read_as_names(
+    words: Sequence[Word], draft: Draft, terms: Terms, listed: Container[str]
+) -> Iterator[Objection]:
+    """Object to `Auditors must not accept gifts`, which would be a fact about one record called Auditors."""
+    subject = draft.head.arguments[0] if draft.head.arguments else None
+    if not isinstance(subject, Constant) or subject.type.base != "record" or subject.value in listed:
+        return
+    name, kind = str(subject.value), subject.type.unit
+    own = words[: len(name.split())]
+    if own[0].kind != "word" or " ".join(word.text for word in own) != name:
+        return
+    noun = tuple(stem(word.key) for word in own)
+    if own[0].key in _QUANTIFIERS or noun in _descriptions(kind, terms):
+        yield Objection(
+            own,
+            f"{quote(own)} would be the name of one {kind}. Begin with “Every {kind}” or "
+            f"“{with_article(kind).capitalize()}”, and say which in a condition after “if”. If it is a name, put it in "
+            "double quotes.",
+        )
+
+
+def _descriptions(kind: str, terms: Terms) -> Iterator[tuple[str, ...]]:
+    """Yield the words for what a record of the kind can be: the kind, its `is …` wordings and its choices."""
+    yield from (tuple(map(stem, words)) for words, named in terms.kinds.items() if named == kind)
+    for wording in terms.wordings.values():
+        if wording.places != (kind,):
+            continue
+        if wording.type:
+            yield from (tuple(map(stem, choice.casefold().split())) for choice in wording.type.choices)
+        elif wording.affirmed[1] == "is":
+            yield form_of(wording).core[1:]
