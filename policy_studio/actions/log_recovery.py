@@ -6,9 +6,9 @@ from pathlib import Path
 
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.admission import absent_keys
+from policy_studio.audit.remedies import Remedy
 from policy_studio.audit.writer import opened_writer
 from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.logic.remedies import Remedy
 
 
 def use_new_key(log: Path, *, actor: str | None = None) -> str:

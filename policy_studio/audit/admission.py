@@ -12,10 +12,10 @@ from policy_studio.audit.integrity import tampering
 from policy_studio.audit.known_heads import KnownHead, KnownHeads, file_stamp
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
+from policy_studio.audit.remedies import Remedy
 from policy_studio.checker.checkpoint import check_checkpoint, fingerprint
 from policy_studio.checker.rejection import Rejected
 from policy_studio.logic.encoding import Json
-from policy_studio.logic.remedies import Remedy
 
 # Checking a file of this size takes a few hundredths of a second, so nothing is gained by trusting its stamp.
 ALWAYS_CHECKED_BYTES: Final = 1_000_000

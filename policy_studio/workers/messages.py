@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from policy_studio.audit.remedies import Remedy
 from policy_studio.logic.errors import CheckFailed, InputError
-from policy_studio.logic.remedies import Remedy
 
 
 @dataclass(frozen=True, slots=True)

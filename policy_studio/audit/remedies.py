@@ -1,4 +1,4 @@
-"""What a user can choose to do when a log refuses an addition. It is here because the window never loads `audit`."""
+"""What a user can choose to do when a log refuses an addition. The window loads this at once, so it stays light."""
 
 from __future__ import annotations
 
