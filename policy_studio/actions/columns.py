@@ -11,7 +11,7 @@ from typing import Final
 from policy_studio.actions.policy import Policy
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
-from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.heading_rows import heading_texts
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name

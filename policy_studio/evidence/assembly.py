@@ -25,7 +25,8 @@ class Assembly:
         self.complete_kinds: set[str] = set(book.closed_kinds)
         self.incomplete_kinds: set[str] = set(book.open_kinds)
         self.complete_relations: set[str] = set()
-        self.unreadable_relations: set[str] = set()  # a row's subject could not be read, so it may be anyone's
+        # Wordings about which something was not read that may be about any record, such as a pair without its subject.
+        self.unreadable_everywhere: set[str] = set()
         self.problems: list[DataProblem] = []
         self._referred: dict[str, list[Iterable[Any]]] = defaultdict(list)
 
@@ -73,7 +74,7 @@ class Assembly:
 
     def finish(self) -> Evidence:
         book = self.book
-        for key in self.complete_relations | self.unreadable_relations:
+        for key in self.complete_relations | self.unreadable_everywhere:
             self.of_kind(book.wordings[key].places[0])
         nothing_known = OpenRecord()  # one will do for a million, since no more is added now
         for kind, columns in self._referred.items():
@@ -91,7 +92,7 @@ class Assembly:
         def own(relations: set[str]) -> frozenset[str]:
             return frozenset(key for key in relations if self.book.wordings[key].places[0] == kind)
 
-        bad = self.unreadable_relations
+        bad = self.unreadable_everywhere
         return self._kinds[kind].finished(own(self.complete_relations - bad), own(bad))
 
     def _report_unlisted(self) -> None:

@@ -9,10 +9,10 @@ from policy_studio.evidence.assembly import Assembly
 from policy_studio.evidence.body import read_body
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.dates import looks_like_date
-from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.grids import Cell, Grid, is_filled
-from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.heading_rows import heading_texts
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
+from policy_studio.evidence.shape import Shape
 from policy_studio.evidence.table_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError

@@ -16,7 +16,6 @@ from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.schema import Schema
 from policy_studio.logic.records import Source
-from policy_studio.logic.terms import wordings_in
 from policy_studio.logic.values import UNKNOWN, identical
 
 
@@ -101,13 +100,5 @@ class SharedIds:
     @cached_property
     def _safely_unknown(self) -> set[str]:
         book = self._assembly.book
-        used: dict[str, set[str]] = defaultdict(set)
-        for rule in book.rules:
-            used[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
-        waiting = [rule.wording for rule in book.rules if rule.mode == "presumption" or book.closed_world]
-        found = set(waiting)
-        while waiting:
-            new = used[waiting.pop()] - found
-            found |= new
-            waiting += new
+        found = self._schema.needed_by(book.rules) if book.closed_world else self._schema.under_presumptions
         return {key for key, wording in book.wordings.items() if wording.declared != UNKNOWN} - found

@@ -1,147 +1,107 @@
-"""Rows among and below the data that are no records: totals, notes, ruled lines and repeated headings.
+"""Rows among and below the data that are no records: totals, notes, ruled lines and rows of formulas alone.
 
-Dropping a record would be as wrong as counting a total, so a row that could be either is a suspect: it is refused,
-and may or may not count.
+Dropping a record would be as wrong as counting one of these, so a row that could be either is a suspect: it is
+refused, and may or may not count.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
-from typing import Final, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Final
 
 from policy_studio.evidence.cells.dates import looks_like_date
-from policy_studio.evidence.cells.numbers import NumberColumn, looks_like_number, mark_fits
-from policy_studio.evidence.cells.references import all_codes
-from policy_studio.evidence.grids import Cell, Fault, Row, filled_cells, is_filled
-from policy_studio.evidence.headings import heading_texts
-from policy_studio.evidence.names import shown, tidy
-from policy_studio.evidence.options import ColumnCorrection
-from policy_studio.evidence.rows import Rows
-from policy_studio.logic.values import Type
+from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells
+from policy_studio.evidence.names import shown
+from policy_studio.evidence.rows import Rows, cell_at
+from policy_studio.evidence.shape import RULED_LINE, Oddity, Profile, Shape, is_empty_result, is_number
+from policy_studio.evidence.total_labels import read_label
+from policy_studio.evidence.total_rows import total_rows
 
-_SUM: Final = (
-    r"(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|gesamtergebnis|totaal|totale|合计|合計)|average|count"
-)
-_SUM_WORD: Final = re.compile(rf"(?:^|\W)(?:{_SUM})(?:$|\W)")
-_SUM_ALONE: Final = re.compile(rf"\W*(?:{_SUM})(?:\W+(?:of|for|all|rows|records|[0-9]+)\b)*\W*")
-_RULE: Final = re.compile(r"[-=_+|: ]{3,}|```\w*")
 _PROSE: Final = re.compile(r" [a-z]{2}|: ")
-_LONGEST_LABEL: Final = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
-    """What the columns are for, as far as it tells data from the rest."""
-
-    headings: Sequence[str]
-    used: set[int]
-    numbers: Mapping[int, Type] = field(default_factory=dict)
-    names: int | None = None
-    words: Collection[str] = ()  # what a footer's label may add to "Total": the kind, and the fields
-
-    @property
-    def others(self) -> set[int]:
-        """The columns that a total leaves blank."""
-        return self.used - self.numbers.keys()
-
-
-class Oddity(NamedTuple):
-    what: str
-    certain: bool = True
-
-
-def oddities(rows: Rows, shape: Shape, counted: bool) -> dict[int, Oddity]:
-    """By row number."""
-    # Such a row has its label or a blank in any column that holds no numbers, so one is enough to look at.
-    probe = shape.names if shape.names is not None else min(shape.others or shape.used, default=0)
-    found = {}
-    for page in rows.pages:
-        odd = _unordinary(set(cells := page.column(probe)), shape.headings[probe : probe + 1])
-        for row in compress(page.rows(), map(odd.__contains__, cells)) if odd else ():
-            last = row.number == rows.pages[-1].numbers[-1]
-            if not row.fault and (oddity := _furniture(row, shape) or _labelled_sum(row, shape, last)):
-                found[row.number] = oddity
-    rest = rows.without(set(found))
-    found |= _notes(rest, shape, counted)
-    rest = rest.without(set(found))
-    if len(rest) > 2 and (oddity := _unlabelled_sum(rest, shape)):
-        found[rest[-1].number] = oddity
+def oddities(grid: Grid, rows: Rows, profile: Profile, unusual: Mapping[int, Row]) -> dict[int, Oddity]:
+    """Return the rows that are or may be no records, by number. The `unusual` rows are those to look at, by place."""
+    ruled = {place: Oddity("This is a ruled line") for place, row in unusual.items() if _is_ruled(row)}
+    # An object in a JSON file was put there as a record, whatever it holds.
+    empty = {} if grid.keyed else _empty_rows(rows, profile, unusual, ruled)
+    found = {unusual[place].number: oddity for place, oddity in (empty | ruled).items()}
+    found |= total_rows(grid, rows, profile, unusual, {*ruled, *empty})
+    found |= _notes(rows.without(set(found)), profile.shape, grid.counted)
+    for place, row in unusual.items():
+        if row.number not in found and (oddity := _caption(rows, place, row, profile, found)):
+            found[row.number] = oddity
     return found
 
 
-def _unordinary(cells: set[Cell], heading: Sequence[str]) -> set[Cell]:
-    """Codes such as C17 are most of the cells, and are ordinary unless they are the heading."""
-    if all_codes(cells) and cells.isdisjoint(heading):
-        return set()
-    return {cell for cell in cells if not _is_ordinary(cell, heading)}
+def _is_ruled(row: Row) -> bool:
+    return all(isinstance(cell, str) and RULED_LINE.fullmatch(cell.strip()) for cell in filled_cells(row).values())
 
 
-def _is_ordinary(cell: Cell, heading: Sequence[str]) -> bool:
-    if not isinstance(cell, str):
-        return is_filled(cell)
-    return bool(text := tidy(cell)) and not _names_sum(text) and not _RULE.fullmatch(text) and text not in heading
+def _empty_rows(rows: Rows, profile: Profile, unusual: Mapping[int, Row], ruled: Collection[int]) -> dict[int, Oddity]:
+    """Find the rows that hold only what formulas and numbering leave when they are filled down past the records."""
+    shape = profile.shape
+    empty = {place: row for place, row in unusual.items() if _is_filled_down(row, place, rows, profile)}
+    foot = len(rows)  # from here on there is no record
+    while foot - 1 in empty or foot - 1 in ruled or (foot - 1 in unusual and _is_footer(unusual[foot - 1], shape)):
+        foot -= 1
+    found = {}
+    for place, row in empty.items():
+        filled = filled_cells(row)
+        lacks_much = len(profile.usual - filled.keys()) > 1
+        in_a_run = place - 1 in empty or place + 1 in empty
+        if not all(is_empty_result(cell) or is_number(cell) for cell in filled.values()):
+            certain, doubtful = False, place >= foot and in_a_run
+        elif shape.used.isdisjoint(filled):
+            zeros = all(map(is_empty_result, filled.values()))
+            certain, doubtful = (place >= foot and (zeros or lacks_much or in_a_run)) or (zeros and lacks_much), zeros
+        else:
+            certain, doubtful = place >= foot and (lacks_much or in_a_run), place >= foot or lacks_much
+        if certain:
+            found[place] = Oddity("This row holds only what was filled down a column")
+        elif doubtful:
+            found[place] = Oddity("This row may be a record, or only what was filled down a column", certain=False)
+    return found
 
 
-def _names_sum(cell: Cell) -> bool:
-    return isinstance(cell, str) and len(cell) <= _LONGEST_LABEL and bool(_SUM_WORD.search(cell.casefold()))
+def _is_filled_down(row: Row, place: int, rows: Rows, profile: Profile) -> bool:
+    filled, used = filled_cells(row), profile.shape.used
+    if profile.shape.names in filled and not is_empty_result(filled[profile.shape.names]):
+        return False
+    if not all(is_empty_result(cell) for column, cell in filled.items() if column in used):
+        return False
+    # A record may well have zeros and noes, but then it also has its name or its other words.
+    named = {column for column in profile.usual_texts if column in profile.shape.types or column not in used}
+    if not used.isdisjoint(filled) and not (named or profile.shape.names is not None):
+        return False
+    others = [column for column, cell in filled.items() if not is_empty_result(cell)]
+    return not others or (place > 0 and all(_continues(cell_at(rows[place - 1], at), filled[at]) for at in others))
 
 
-def _furniture(row: Row, shape: Shape) -> Oddity | None:
+def _continues(above: Cell, cell: Cell) -> bool:
+    """Whether the cell repeats the one above it, as a running balance does, or counts on from it."""
+    numbers = [str(it).strip() for it in (above, cell)]
+    counted = all(text.isdecimal() and len(text) < 10 for text in numbers) and int(numbers[1]) == int(numbers[0]) + 1
+    return cell == above or counted
+
+
+def _is_footer(row: Row, shape: Shape) -> bool:
+    return any(read_label(str(cell), shape.words) for cell in filled_cells(row).values())
+
+
+def _caption(rows: Rows, place: int, row: Row, profile: Profile, found: Collection[int]) -> Oddity | None:
+    """Find a row that has only words, where records have codes and numbers: a section's title, or a translation."""
     filled = filled_cells(row)
-    if all(isinstance(cell, str) and _RULE.fullmatch(cell.strip()) for cell in filled.values()):
-        return Oddity("This is a ruled line")
-    if len(filled) > 1 and heading_texts(row.cells)[: len(shape.headings)] == list(shape.headings):
-        return Oddity("This repeats the headings")
-    if all(
-        at in shape.numbers and mark_fits(str(cell).strip("()[] "), shape.numbers[at]) for at, cell in filled.items()
-    ):
-        return Oddity("This is a row of units")
+    out_of_place = [column for column, cell in filled.items() if profile.is_out_of_place(column, cell)]
+    if not out_of_place or profile.has_coded_id(row) or any(map(is_number, filled.values())):
+        return None
+    above = rows[place - 1].number if place else 0
+    starts_section = not place or above in found or row.number > above + 1
+    only_words = len(out_of_place) > 1 and profile.figures & profile.usual <= {*out_of_place}
+    if starts_section and (len(filled) == 1 or only_words):
+        return Oddity(f"{shown(next(iter(filled.values())))} may be a heading or a record", certain=False)
     return None
-
-
-def _labelled_sum(row: Row, shape: Shape, last: bool) -> Oddity | None:
-    filled = filled_cells(row)
-    column = next((column for column, cell in filled.items() if _names_sum(cell)), None)
-    if column is None:
-        return None
-    label = filled.pop(column)
-    figures = {at: cell for at, cell in filled.items() if at in shape.used}
-    if shape.names in figures or not all(
-        looks_like_number(cell) and (at in shape.numbers or not str(cell)[0].isalpha()) for at, cell in figures.items()
-    ):
-        return None
-    words = tidy(str(label)).casefold()
-    for word in sorted(shape.words, key=len, reverse=True):
-        words = words.replace(word.casefold(), "")
-    others, alone = shape.others - {column}, bool(_SUM_ALONE.fullmatch(words))
-    if alone and not (others and others <= figures.keys()):
-        return Oddity(f"{shown(label)} is a footer")
-    if (alone and last) or (others and others.isdisjoint(figures)):
-        return Oddity(f"{shown(label)} may be a total or a record", certain=False)
-    return None
-
-
-def _unlabelled_sum(rows: Rows, shape: Shape) -> Oddity | None:
-    """A last row that has only numbers, each the sum of those above it. It has no label that we know."""
-    figures = {at: cell for at, cell in filled_cells(rows[-1]).items() if at in shape.used}
-    label = str(figures.pop(shape.names, "")) if shape.names is not None else ""
-    if rows[-1].fault or not figures or not figures.keys() <= shape.numbers.keys() or any(map(str.isdigit, label)):
-        return None
-    if len(shape.others) <= bool(label):
-        return None
-    for at in figures:
-        cells = list(filter(is_filled, rows.column(at)))
-        texts = {cell: tidy(str(cell)) for cell in cells if not isinstance(cell, Fault)}
-        values = NumberColumn(shape.numbers[at], "", ColumnCorrection(percent="points"), True).read(texts).values
-        *above, total = (values.get(cell) for cell in cells)
-        if not total or total != sum(value for value in above if value and not isinstance(value, Fault)):
-            return None
-    if shape.names is not None and not label:
-        return Oddity("This row is the sum of those above it")
-    return Oddity("This row is the sum of those above it, so it may be a total or a record", certain=False)
 
 
 def _notes(rows: Rows, shape: Shape, counted: bool) -> Iterator[tuple[int, Oddity]]:
@@ -153,7 +113,7 @@ def _notes(rows: Rows, shape: Shape, counted: bool) -> Iterator[tuple[int, Oddit
         first -= 1
     if first == len(rows) or not first or len(shape.headings) < 2:
         return
-    above = (cell for at in columns & shape.others for cell in set(rows.column(at)[:first]))
+    above = (cell for at in columns & (shape.used - shape.numbers.keys()) for cell in set(rows.column(at)[:first]))
     unlike_data = not any(" " in str(cell).strip() and not looks_like_date(cell) for cell in above)
     set_off = rows[first].number > rows[first - 1].number + 1 or (counted and len(rows[first].cells) == 1)
     for row in rows[first:] if unlike_data or set_off else ():

@@ -49,26 +49,28 @@ class Gathering:
             parts = [table.fields.get(key) or Field([None] * len(table), False) for table in tables]
             fields[key] = Field(joined([part.cells for part in parts]), all(part.optional for part in parts))
         # A blank would not say whether an optional field is none or has no column.
+        unreadable = frozenset.intersection(*(table.unreadable for table in tables)) if tables else frozenset()
         for table in tables:
-            if any(own.optional and not fields[key].optional for key, own in table.fields.items()):
+            blanks_differ = any(own.optional and not fields[key].optional for key, own in table.fields.items())
+            if blanks_differ or table.unreadable != unreadable:
                 self._open_all(table)
         names, files = [name for it in tables for name in it.names], [file for it in tables for file in it.files]
         numbers = array("q", chain.from_iterable(table.numbers for table in tables))
-        return RecordTable(self._kind, names, {}, fields, files, numbers)
+        return RecordTable(self._kind, names, {}, fields, files, numbers, unreadable=unreadable)
 
     def _open_all(self, table: RecordTable) -> None:
         for name, record in table.items():
-            self.opened.setdefault(name, OpenRecord(list(record.facts), record.source))
+            self.opened.setdefault(name, OpenRecord(list(record.facts), record.source, record.unreadable))
 
     def open(self, name: str) -> OpenRecord:
         table = self.table  # joining may open records
         if name not in self.opened:
             row = table.get(name)
-            self.opened[name] = OpenRecord(list(row.facts), row.source) if row else OpenRecord()
+            self.opened[name] = OpenRecord(list(row.facts), row.source, row.unreadable) if row else OpenRecord()
         return self.opened[name]
 
     def finished(self, complete: frozenset[str], unreadable: frozenset[str]) -> RecordTable:
-        """These are the relations that are so for every record."""
+        """These are the wordings that are so for every record."""
         table, apart = self.table, {}
         for name, record in self.opened.items():
             bad = record.unreadable
@@ -81,7 +83,7 @@ class Gathering:
             table = table.picked(_first_rows(table), others)
         elif others:
             table = table.picked(range(len(table)), others)
-        return table.changed(apart=apart, complete=complete, unreadable=unreadable)
+        return table.changed(apart=apart, complete=complete, unreadable=unreadable | table.unreadable)
 
 
 def _first_rows(table: RecordTable) -> Sequence[int]:

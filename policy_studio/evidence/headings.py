@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 
 from policy_studio.evidence import limits
-from policy_studio.evidence.grids import Cell, Grid
+from policy_studio.evidence.grids import Grid, filled_cells
+from policy_studio.evidence.heading_rows import (
+    heading_texts,
+    is_row_of_units,
+    two_row_headings,
+    units_above,
+    with_units,
+)
 from policy_studio.evidence.model import ColumnAccount, DataProblem
-from policy_studio.evidence.names import folded, shown, tidy
+from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions
 from policy_studio.evidence.schema import Schema, column_name
+from policy_studio.evidence.shape import Shape
+from policy_studio.evidence.unit_cells import is_unit
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.problems import closest, did_you_mean
@@ -21,11 +32,24 @@ from policy_studio.logic.rules import Wording
 @dataclass(frozen=True, slots=True)
 class Header:
     kind: str
-    at: int  # its place among the grid's rows
+    at: int  # the place of its last row among the grid's rows
     headings: Sequence[str]
     fields: dict[int, Wording]  # by column
     names: int | None  # the column that names the records
     ignored: frozenset[int]  # the columns that the user has chosen to leave out
+    meaning: Callable[[str], str] = field(compare=False)  # what any heading would stand for in this table, if anything
+
+    @property
+    def shape(self) -> Shape:
+        types = {column: wording.type for column, wording in self.fields.items() if wording.type}
+        words = frozenset({self.kind, plural(self.kind), *map(column_name, self.fields.values())})
+        return Shape(self.headings, self.matched, types, self.names, words, self.meaning)
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The headings that match nothing, and that the user has not chosen to leave out."""
+        settled = self.matched | self.ignored
+        return [heading for column, heading in enumerate(self.headings) if heading and column not in settled]
 
     @property
     def matched(self) -> set[int]:
@@ -39,10 +63,6 @@ class Header:
                 yield ColumnAccount(heading, RECORD_NAME if column == self.names else IGNORED)
 
 
-def heading_texts(cells: Sequence[Cell]) -> list[str]:
-    return [" ".join(tidy(cell).split()) if isinstance(cell, str) else "" for cell in cells]
-
-
 class HeaderFinder:
     def __init__(self, schema: Schema, options: ReadingOptions) -> None:
         self._schema = schema
@@ -52,14 +72,14 @@ class HeaderFinder:
         """For a table that is known to hold this kind."""
         header = self._best(grid, kind)
         if header is None and grid.keyed and not any(row.cells for row in grid.rows):
-            return Header(kind, 0, (), {}, None, frozenset())
+            return self._header(grid, kind, 0, [])
         if header is None:
             wanted = [f"“{name}”" for name in (kind, *map(column_name, self._schema.fields[kind]))]
             raise InputError(
                 f"{grid.label} should hold {plural(kind)}, but has no row of headings for them. "
                 f"Head its columns {listed(wanted, most=12)}."
             )
-        return self._checked(grid, header)
+        return self._checked(grid, self._with_units(grid, header))
 
     def by_columns(self, grid: Grid, likely: Sequence[str]) -> Header | None:
         """For a table of another name. `likely` are the kinds that its name or its file's name mentions."""
@@ -73,7 +93,7 @@ class HeaderFinder:
                 f"The columns of {grid.label} fit {listed(kinds)} alike. Name the file or sheet after what it holds, "
                 f"such as “{kinds[0]}”."
             )
-        return self._checked(grid, best[0]) if best else None
+        return self._checked(grid, self._with_units(grid, best[0])) if best else None
 
     def _fits(self, header: Header, likely: bool) -> bool:
         """A summary or a lookup sheet shares a column or two with a kind, and must not be taken for its records."""
@@ -87,6 +107,10 @@ class HeaderFinder:
     def _best(self, grid: Grid, kind: str) -> Header | None:
         rows = grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]
         headers = [self._header(grid, kind, at, heading_texts(row.cells)) for at, row in enumerate(rows)]
+        # These come last, so that two rows are taken together only where they match more than any one does.
+        for at, (upper, lower) in enumerate(pairwise(rows), 1):
+            if headings := two_row_headings(upper, lower, lambda heading: bool(self._meaning(grid, kind, heading))):
+                headers.append(self._header(grid, kind, at, headings))
 
         def merit(header: Header) -> tuple[int, int]:
             # A title such as "Claims" matches a column as well as the headings may, but is narrower.
@@ -94,6 +118,31 @@ class HeaderFinder:
             return matches, min(sum(map(bool, header.headings)), 2)
 
         return max((header for header in headers if header.matched), key=merit, default=None)
+
+    def _with_units(self, grid: Grid, header: Header) -> Header:
+        """Units in the row above or below the headings are read as if they stood in them."""
+        if grid.keyed:
+            return header
+        at, headings, numbers = header.at, header.headings, header.shape.numbers
+        if at and grid.rows[at - 1].number + 1 == grid.rows[at].number:
+            headings = with_units(headings, units_above(grid.rows[at - 1], len(headings)), numbers)
+        # The lower of two rows of headings may have the units of the columns that the upper one names.
+        lower = enumerate(heading_texts(grid.rows[at].cells))
+        own = {column: text for column, text in lower if is_unit(text) and text not in header.headings[column]}
+        headings = with_units(headings, own, numbers)
+        named = {column for column, heading in enumerate(headings) if heading} - numbers.keys()
+        named &= {header.names} if header.names is not None else named
+        if at + 1 < len(grid.rows) and is_row_of_units(below := grid.rows[at + 1], numbers, named):
+            at, headings = at + 1, with_units(headings, filled_cells(below), numbers)
+        return self._header(grid, header.kind, at, list(headings))
+
+    def _meaning(self, grid: Grid, kind: str, heading: str) -> str:
+        meant = self._options.column(grid.label, heading).field
+        if meant in (IGNORED, RECORD_NAME):
+            return meant if meant == RECORD_NAME else f"{IGNORED} {folded(heading)}"
+        if wording := self._schema.field(kind, meant or heading):
+            return wording.key
+        return RECORD_NAME if self._schema.name_rank(kind, heading) else ""
 
     def _header(self, grid: Grid, kind: str, at: int, headings: list[str]) -> Header:
         fields, ranks, ignored = {}, {}, set()
@@ -105,11 +154,12 @@ class HeaderFinder:
             elif meant == RECORD_NAME:
                 ranks[column] = len(headings) + 10
             elif heading:
-                if field := self._schema.field(kind, meant or heading):
-                    fields[column] = field
+                if wording := self._schema.field(kind, meant or heading):
+                    fields[column] = wording
                 if not meant and (rank := self._schema.name_rank(kind, heading)):
                     ranks[column] = rank
-        return Header(kind, at, headings, fields, max(ranks, key=ranks.__getitem__, default=None), frozenset(ignored))
+        names = max(ranks, key=ranks.__getitem__, default=None)
+        return Header(kind, at, headings, fields, names, frozenset(ignored), partial(self._meaning, grid, kind))
 
     def _checked(self, grid: Grid, header: Header) -> Header:
         first: dict[str, int] = {}
@@ -130,14 +180,8 @@ class HeaderFinder:
         return header
 
     def mismatches(self, grid: Grid, header: Header) -> Iterator[DataProblem]:
-        missing = [
-            column_name(field) for field in self._schema.fields[header.kind] if field not in header.fields.values()
-        ]
-        unmatched = [
-            heading for column, heading in enumerate(header.headings)
-            if heading and column not in header.matched | header.ignored
-        ]  # fmt: skip
-        for heading in unmatched:
+        missing = [column_name(it) for it in self._schema.fields[header.kind] if it not in header.fields.values()]
+        for heading in header.unmatched:
             message = f"It matches no field of {with_article(header.kind)}, and is ignored."
             yield DataProblem(
                 "warning", message + did_you_mean(closest(heading[:100], missing)), grid.label, 0, heading[:100]
@@ -147,6 +191,6 @@ class HeaderFinder:
             yield DataProblem(
                 "warning", f"There is no column for {names}, so {these} unknown in every row.", grid.label
             )
-        if unmatched and header.names is None:
+        if header.unmatched and header.names is None:
             message = f"No column is headed “{header.kind}” or “id”, so the records are named by row."
             yield DataProblem("warning", message, grid.label)

@@ -12,12 +12,10 @@ from policy_studio.evidence.body import read_body
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.references import read_name, read_names
 from policy_studio.evidence.duplicates import SharedIds, row_name
-from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.gathering import OpenRecord
 from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.headings import Header
 from policy_studio.evidence.model import DataProblem, TableAccount
-from policy_studio.evidence.schema import column_name
 from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.table_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
@@ -33,10 +31,11 @@ class KindTable:
         self.grid = grid
         self.header = header
         self.kind = header.kind
-        numbers = {at: field.type for at, field in header.fields.items() if field.type and field.type.base == "number"}
-        words = [self.kind, plural(self.kind), *map(column_name, header.fields.values())]
-        body = read_body(grid, header.at, Shape(header.headings, header.matched, numbers, header.names, words))
+        body = read_body(grid, header.at, header.shape)
         self.problems = body.problems
+        self.unheaded = body.unheaded
+        self.withheld: frozenset[str] = frozenset()  # fields without a column, which no presumption may settle
+        self._is_cut = body.is_cut
         self._rows = body.rows
         self._numbers = body.rows.numbers()
         self._doubtful: set[int] = set()  # places among the rows
@@ -87,13 +86,15 @@ class KindTable:
 
     def read(self, reader: ColumnReader, assembly: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
         names = self._names
-        columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store)
+        columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
         fields, unreadable = self._fields(columns, assembly)
         numbers, files = self._numbers, [self.grid.label] * len(names)
-        assembly.add_table(RecordTable(self.kind, names, {}, fields, files, numbers))
+        assembly.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
+        if self._is_cut:
+            assembly.incomplete_kinds.add(self.kind)
         refused = sorted({*unreadable, *self._doubtful, *shared.places(self.kind, names)})
         for at in refused:
-            bad, source = frozenset(unreadable.get(at, ())), self._source(numbers[at])
+            bad, source = self.withheld.union(unreadable.get(at, ())), self._source(numbers[at])
             facts = [fact for fact in facts_in(fields, at, names[at], source) if fact.wording not in bad]
             shared.add(self.kind, names[at], OpenRecord(facts, source, bad, True, at in self._doubtful))
         for name, row in self._broken:

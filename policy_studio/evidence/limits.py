@@ -13,3 +13,4 @@ UNPACKED_TIMES: Final = 200
 UNPACKED_FREE_BYTES: Final = 20_000_000  # up to here the ratio does not matter
 NAME_CHARACTERS: Final = 500
 TITLE_ROWS: Final = 50  # filled rows above the headings
+SHEET_ROWS: Final = (65_536, 1_048_576)  # at which older and newer versions of Excel stop

@@ -15,12 +15,14 @@ from policy_studio.evidence.duplicates import SharedIds
 from policy_studio.evidence.kind_tables import KindTable
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
 from policy_studio.evidence.names import shown
+from policy_studio.evidence.near_names import require_listed_spellings
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.evidence.placement import Placement
 from policy_studio.evidence.relation_tables import RelationTable
 from policy_studio.evidence.schema import Schema
 from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.sources import Sources
+from policy_studio.evidence.unmatched import leave_open, withhold_for_columns, withhold_for_tables
 from policy_studio.language.dialect import Statements
 from policy_studio.language.inflection import plural
 from policy_studio.language.moments import Zone
@@ -58,15 +60,24 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
 
     numbered: Counter[str] = Counter()
     tables = [KindTable(grid, header, numbered) for grid, header in placement.kinds]
-    reader = ColumnReader(options, Zone(book.zone), _listed_names(book, tables, stated))
+    for table in tables:
+        withhold_for_columns(table, schema)
+    problems += withhold_for_tables(placement, schema, assembly)
+    for label, name in (sources.unread | placement.unfitting).items():
+        problems += leave_open(label, name, schema, assembly)
+    names = _listed_names(tables, stated)
+    if not book.plain:
+        require_listed_spellings(book, names)
+    known = {kind: ListedNames(kind, [*book.names.get(kind, ()), *names[kind]]) for kind in book.kinds}
+    reader = ColumnReader(options, Zone(book.zone), known, book)
     shared = SharedIds(schema, assembly, ((table.kind, table.names()) for table in tables))
     accounts: list[TableAccount] = []
     store = Scratch() if sum(table.cell_count for table in tables) > HELD_CELLS else None
     for table in tables:
         accounts.append(table.read(reader, assembly, shared, store))
         problems += table.problems
-    for grid, wording in placement.relations:
-        relation = RelationTable(grid, wording, reader)
+    relations = [RelationTable(grid, wording, reader) for grid, wording in placement.relations]
+    for relation in relations:
         accounts.append(relation.read(assembly))
         problems += relation.problems
     for grid, name in placement.day_lists:
@@ -82,20 +93,23 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     problems += shared.finish()
 
     evidence = assembly.finish()
+    for relation in relations:
+        relation.require_headings(evidence)
     order = {account.file: place for place, account in enumerate(accounts)}
     problems.sort(key=lambda problem: (order.get(problem.file, -1), problem.row))
     problems += [*assembly.problems, *(() if book.plain else _lookalikes(evidence))]
     return Data(evidence, tuple(files), tuple(accounts), tuple(problems), options.as_json())
 
 
-def _listed_names(book: Rulebook, tables: Sequence[KindTable], stated: dict[str, Statements]) -> dict[str, ListedNames]:
+def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) -> dict[str, list[str]]:
+    """Return the names of the records that the data lists, by kind."""
     names: dict[str, list[str]] = defaultdict(list)
     for table in tables:
         names[table.kind] += table.names()
     for statements in stated.values():
         for kind, name, _ in statements.listed:
             names[kind].append(name)
-    return {kind: ListedNames(kind, [*book.names.get(kind, ()), *names[kind]]) for kind in book.kinds}
+    return names
 
 
 def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:

@@ -76,7 +76,9 @@ class ReadingOptions:
     def column(self, label: str, heading: str) -> ColumnCorrection:
         """The column's own settings, and the general ones where it has none."""
         columns = self.table(label).columns
-        own = next((columns[key] for key in columns if folded(key) == folded(heading)), ColumnCorrection())
+        # A row of units may have added the % to the heading.
+        names = folded(heading), folded(heading.removesuffix(" (%)"))
+        own = next((columns[key] for name in names for key in columns if folded(key) == name), ColumnCorrection())
         return replace(own, **{name: getattr(own, name) or getattr(self, name) for name in CHOICES})
 
     def corrected(self, label: str, heading: str, correction: ColumnCorrection) -> ReadingOptions:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
+from typing import Final
+
 from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.headings import Header, HeaderFinder
 from policy_studio.evidence.model import DataProblem
@@ -15,6 +19,8 @@ from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Wording
 
+_SUMMARY: Final = re.compile(r"summar|total|pivot|overview|\bby\b|\bper\b", re.IGNORECASE)
+
 
 class Placement:
     def __init__(self, schema: Schema, options: ReadingOptions) -> None:
@@ -25,6 +31,7 @@ class Placement:
         self.relations: list[tuple[Grid, Wording]] = []
         self.day_lists: list[tuple[Grid, str]] = []
         self.problems: list[DataProblem] = []
+        self.unfitting: dict[str, str] = {}  # by label, the name of each visible table that fits nothing
         self._unplaced: list[str] = []
         self._guessed: set[str] = set()
 
@@ -55,6 +62,8 @@ class Placement:
         cause = "The sheet is hidden" if grid.hidden else "Neither its name nor its columns fit the policy"
         self.problems.append(DataProblem("warning", f"{cause}, so it is ignored.", grid.label))
         self._unplaced.append(grid.label)
+        if not grid.hidden and grid.rows:
+            self.unfitting[grid.label] = stem if alone and not schema.mentioned(grid.sheet) else grid.sheet
         return False
 
     def _add(self, grid: Grid, holdings: list[Holding]) -> None:
@@ -87,11 +96,29 @@ class Placement:
             raise self._fits_nothing(self._unplaced[0])
         named = {header.kind: grid.label for grid, header in self.kinds if grid.label not in self._guessed}
         for grid, header in self.kinds:
+            if grid.label in self._guessed and header.names is None:
+                self._refuse_summary(grid, header)
             if grid.label in self._guessed and header.kind in named:
                 message = (
                     f"Its columns fit {plural(header.kind)}, so its rows are added to those of {named[header.kind]}."
                 )
                 self.problems.append(DataProblem("warning", message, grid.label))
+
+    def _refuse_summary(self, grid: Grid, header: Header) -> None:
+        """A summary has some of the columns of the table that it sums up, and no ids that would show the overlap."""
+        name = grid.sheet or Path(grid.label).stem
+        if self._schema.named_with_period(name):
+            return
+        fields = {wording.key for wording in header.fields.values()}
+        for other, fuller in self.kinds:
+            if other is grid or fuller.kind != header.kind or not fields <= {it.key for it in fuller.fields.values()}:
+                continue
+            if len(fuller.matched) > len(header.matched) or _SUMMARY.search(name):
+                kinds = plural(header.kind)
+                raise InputError(
+                    f"{grid.label} may hold further {kinds}, or a summary of those in {other.label}. Name it "
+                    f"“{kinds} 2” if they are further {kinds}. Otherwise ignore it, under Cases → Columns."
+                )
 
     def _fits_nothing(self, label: str) -> InputError:
         schema = self._schema

@@ -11,18 +11,18 @@ from policy_studio.evidence.assembly import Assembly
 from policy_studio.evidence.body import likeness, read_body
 from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.references import read_name
-from policy_studio.evidence.footers import Shape
 from policy_studio.evidence.grids import Cell, Fault, Grid, filled_cells, is_filled
-from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.heading_rows import heading_texts
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
 from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME
 from policy_studio.evidence.schema import names_place, phrase
+from policy_studio.evidence.shape import Shape
 from policy_studio.evidence.table_columns import UNSPLIT, TableColumns
 from policy_studio.language.english import listed
-from policy_studio.language.inflection import base_form
+from policy_studio.language.inflection import base_form, with_article
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.records import Fact, Source
+from policy_studio.logic.records import Evidence, Fact, Source
 from policy_studio.logic.rules import DATE_PLACE, Wording
 from policy_studio.logic.values import DATE, Type
 
@@ -44,6 +44,7 @@ class RelationTable:
         self._wording = wording
         self._reader = reader
         self.problems: list[DataProblem] = []
+        self._guessed_headings: list[str] = []  # the cells of a first row that may have been a pair
 
     def read(self, assembly: Assembly) -> TableAccount:
         grid, wording = self._grid, self._wording
@@ -58,6 +59,8 @@ class RelationTable:
         read = (columns.read(column, headings[column], wanted) for column, wanted in zip(order, types, strict=True))
         values: list[list[Any]] = [[faults.get(at, it) for at, it in enumerate(found)] for found, faults in read]
         self.problems += [*body.problems, *columns.problems]
+        if body.is_cut:
+            assembly.unreadable_everywhere.add(wording.key)
         accepted = 0
         for number, arguments in zip(columns.numbers, zip(*values, strict=True), strict=True):
             if None in arguments:
@@ -71,10 +74,10 @@ class RelationTable:
             elif isinstance(arguments[0], str):
                 assembly.record(wording.places[0], arguments[0]).unreadable |= {wording.key}
             else:
-                assembly.unreadable_relations.add(wording.key)
+                assembly.unreadable_everywhere.add(wording.key)
         unsplit = {row.number: f"{UNSPLIT.format(row.fault)} So there may be other pairs." for row in body.broken}
         for number, message in (unsplit | body.suspects).items():
-            assembly.unreadable_relations.add(wording.key)
+            assembly.unreadable_everywhere.add(wording.key)
             self.problems.append(DataProblem("error", message, grid.label, number))
         accounts = (
             ColumnAccount(headings[column], kind, columns.spellings[column])
@@ -83,6 +86,15 @@ class RelationTable:
         return TableAccount(
             grid.label, wording.key, accepted, len(body.rows) + len(body.broken) - accepted, tuple(accounts)
         )
+
+    def require_headings(self, evidence: Evidence) -> None:
+        """Raise InputError if a supposed heading turns out to be the name of a record that other data refers to."""
+        for name in self._guessed_headings:
+            if kind := next((kind for kind in self._wording.places if name in evidence.records.get(kind, ())), None):
+                raise InputError(
+                    f"{self._grid.label} seems to have no row of headings, since {shown(name)} is "
+                    f"{with_article(kind)}. Add one above the pairs."
+                )
 
     def _add(self, assembly: Assembly, fact: Fact) -> None:
         (subject_kind, subject), *others = zip(self._wording.places, fact.arguments, strict=True)
@@ -146,6 +158,7 @@ class RelationTable:
         """Where every name below is a listed one, a row of other words can only be headings."""
         first, *rest = self._names(at, order)
         if not rest or not all(self._is_listed(name) for row in rest for name in row):
+            self._guessed_headings = first
             message = f"{listed([*map(shown, first)])} are taken as headings. If they are a pair, add headings above."
             self.problems.append(DataProblem("warning", message, self._grid.label, self._grid.rows[at].number))
 

@@ -17,6 +17,11 @@ _BETWEEN: Final = "\0"
 _LOOSE_CELL_BYTES: Final = 100
 
 
+def cell_at(row: Row, column: int) -> Cell:
+    """A workbook's row ends at its last filled cell, so any later one is a blank."""
+    return row.cells[column] if column < len(row.cells) else ""
+
+
 class _Figures(NamedTuple):
     """Numbers of one look, and blanks."""
 

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final, Literal
 
-from policy_studio.evidence.cells.numbers import mark_fits
+from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
 from policy_studio.language.inflection import base_form, plural, plurals
-from policy_studio.logic.rules import DATE_PLACE, Rulebook, Wording
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.rules import DATE_PLACE, Rule, Rulebook, Wording
+from policy_studio.logic.terms import wordings_in
 
 _WITH_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|[\s_](?:in[\s_])?([^\s_]+)|(%))")
+_PERIOD: Final = re.compile(
+    r"(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?"
+    r"|q|h|fy|week|part|page"
+)
 _LONGEST_HEADING: Final = 200
 
 
@@ -60,9 +67,25 @@ class Schema:
         found = self._tables.get(folded(name), [])
         return [holding for holding in found if holding.sort == "kind"] or found
 
+    def named_with_period(self, name: str) -> list[Holding]:
+        """What a name such as `claims March 2026` or `claims (2)` holds, by its other words."""
+        return self.named(" ".join(word for word in _words(name) if not _PERIOD.fullmatch(word)))
+
+    @cached_property
+    def under_presumptions(self) -> set[str]:
+        """The wordings that a presumption settles, and all that they depend on."""
+        return self.needed_by(rule for rule in self.book.rules if rule.mode == "presumption")
+
+    def needed_by(self, rules: Iterable[Rule]) -> set[str]:
+        """Return the wordings that these rules conclude, and all that they depend on."""
+        needs: dict[str, set[str]] = defaultdict(set)
+        for rule in self.book.rules:
+            needs[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
+        return reachable((rule.wording for rule in rules), needs)
+
     def mentioned(self, name: str) -> list[str]:
         """The kinds among the words of a longer name, such as `claims 2026-03`."""
-        words = " ".join(["", *re.findall(r"[^_0-9\W]+", name.casefold()), ""])
+        words = " ".join(["", *_words(name), ""])
         return [kind for kind in self.kinds if any(f" {noun} " in words for noun in _numbers(kind))]
 
     def field(self, kind: str, heading: str) -> Wording | None:
@@ -102,6 +125,10 @@ def names_place(heading: str, kind: str) -> bool:
     nouns = ("date", "day") if kind == DATE_PLACE else _numbers(kind)
     forms = ("{}", "{}id", "{}name", "other{}", "another{}", "{}1", "{}2")
     return any(folded(heading) == form.format(folded(noun)) for noun in nouns for form in forms)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^_0-9\W]+", name.casefold())
 
 
 def _numbers(noun: str) -> list[str]:

@@ -64,6 +64,8 @@ class Sources:
         self._schema = schema
         self._encoding = encoding
         self.problems: list[DataProblem] = []
+        self.unread: dict[str, str] = {}  # by label, the name of each thing in a folder whose rows nothing gives
+        self._passed_over: dict[Path, str] = {}
 
     def read(self, paths: Sequence[Path]) -> Iterator[SourceFile]:
         found: dict[str, tuple[Path, bool]] = {}
@@ -72,6 +74,10 @@ class Sources:
                 # One file that is reached by two paths is read once.
                 first, asked_for = found.get(real := os.path.realpath(file), (file, False))
                 found[real] = first, asked_for or file is given
+        # It may have been given as data itself, or saved in another format beside it.
+        given_names = {name for file, _ in found.values() for name in (file.stem, file.parent.name)}
+        names = {label: path.name.partition(".")[0] for path, label in self._passed_over.items()}
+        self.unread = {label: name for label, name in names.items() if name not in given_names}
         labels, scratch = _labels([file for file, _ in found.values()]), Scratch()
         for (file, asked_for), label in zip(found.values(), labels, strict=True):
             content = Content(read_pieces(file, limits.TABLE_BYTES), scratch)
@@ -86,11 +92,13 @@ class Sources:
         for other in _entries(path) if files != [path] else ():
             if os.path.isdir(other):  # noqa: PTH112
                 message = "A folder inside the folder is not read. Give it as data too, if it is."
-                self.problems.append(DataProblem("warning", message, _labels([other])[0]))
             elif other.suffix.lower() in _UNREAD_SUFFIXES:
-                self.problems.append(
-                    DataProblem("warning", "Its format is not read. Save it as .xlsx or CSV.", _labels([other])[0])
-                )
+                message = "Its format is not read. Save it as .xlsx or CSV."
+            else:
+                continue
+            [label] = _labels([other])
+            self.problems.append(DataProblem("warning", message, label))
+            self._passed_over[other] = label
         return files
 
     def _fill(self, source: SourceFile, content: Content, suffix: str) -> None:

@@ -41,6 +41,7 @@ def test_a_samples_data_is_read_whole_by_its_draft(name):
     [
         ("Amount", ["$5", '"$1,200.50"'], "- an amount (money in USD)"),
         ("Net (EUR)", ["5", "7.25"], "- a net (money in EUR)"),
+        ("weight", ['"1,200"', "7.5"], "- a weight (a number)"),
         ("share", ["5%", "50%"], "- a share (a percentage)"),
         ("distance", ["5 km", "12 km"], "- a distance (a number of km)"),
         ("dueDate", ["31/03/2026", "01/02/2026"], "- a due date (a date)"),
@@ -99,7 +100,43 @@ def test_ids_that_repeat_do_not_name_the_records(tmp_path):
     assert (draft.accepted, draft.refused) == (2, 0)
 
 
-@pytest.mark.parametrize("text", ["1,2\n3,4\n", ""])
+def test_any_number_of_sheets_without_telling_names_become_kinds_of_their_own(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "Book1.xlsx") as book:
+        for letter in "bcdfghjkl":
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, [f"size {letter}", 5, 6])
+    draft, run = drafted(path)
+    assert (len({table.holds for table in run.data.tables}), draft.accepted) == (9, 18)
+
+
+@pytest.mark.parametrize(
+    ("text", "declared"),
+    [
+        ("bill,Money,\n,amount,tax\nB1,5,1\nB2,6,2\n", "- an amount (a number)\n- a tax (a number)"),
+        ("bill,amount\n,EUR\nB1,5\nB2,6\n", "- an amount (money in EUR)"),
+        ("payee,amount\nOak,50\nElm,60\nTotal spend,110\n", "- a payee (text)\n- an amount (a number)"),
+    ],
+)
+def test_further_rows_of_headings_and_totals_are_no_records(tmp_path, text, declared):
+    draft, _ = from_csv(tmp_path, text)
+    assert declared in draft.text
+    assert (draft.accepted, draft.refused) == (2, 0)
+
+
+def test_repeated_headings_are_named(tmp_path):
+    with pytest.raises(InputError, match=r"“region” is left out\. That heading is repeated"):
+        from_csv(tmp_path, ",region,region,region\n,A,B,C\nRent,1,2,3\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2\n3,4\n",
+        "",
+        "2026-03-02,Cafe,Card,Out,1.40\n2026-03-03,Rail,Card,Out,48\n",
+        "C1,meal,Ann\nC2,taxi,Bo\n",
+    ],
+)
 def test_a_file_without_headings_gets_a_message(tmp_path, text):
     with pytest.raises(InputError, match="headings"):
         from_csv(tmp_path, text)

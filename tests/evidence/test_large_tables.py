@@ -5,7 +5,7 @@ import random
 import pytest
 
 from policy_studio import Policy
-from policy_studio.evidence import footers, loading, rows
+from policy_studio.evidence import loading, rows, shape
 from policy_studio.evidence.cells import columns, references
 from policy_studio.evidence.formats import delimited
 from policy_studio.evidence.options import ReadingOptions
@@ -47,7 +47,7 @@ def test_the_quick_readings_agree_with_the_careful_ones(tmp_path, monkeypatch, d
             quick = read()
         with monkeypatch.context() as patch:
             patch.setattr(columns, "plain_decimals", lambda cells: None)
-            for module in (references, footers, loading):
+            for module in (references, shape, loading):
                 patch.setattr(module, "all_codes", lambda cells: False)
             assert read() == quick, seed
 

@@ -1,6 +1,9 @@
 """No row is lost at the end of an Excel sheet, in writing or in reading."""
 
+import io
+
 import pytest
+import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from policy_studio.logic.errors import LimitError
@@ -31,3 +34,13 @@ def test_a_first_sheet_that_is_too_long_is_refused(tmp_path, sheets_of_four_rows
         write_sheets(tmp_path / "out.xlsx", [outcomes])
     write_sheets(tmp_path / "out.csv", [outcomes])
     assert [file.name for file in tmp_path.iterdir()] == ["out.csv"]
+
+
+@pytest.mark.parametrize(("last_row", "lavish"), [(1_048_576, "Unknown"), (1_048_575, "False")])
+def test_a_full_sheet_may_have_lost_records(load, last_row, lavish):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(last_row - 2, 0, ["claim", "claimant", "amount"])
+        sheet.write_row(last_row - 1, 0, ["C1", "E1", 5])
+    assert load({"claims.xlsx": content.getvalue()}).answer("Is E1 lavish?") == lavish

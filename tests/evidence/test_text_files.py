@@ -78,7 +78,7 @@ def test_a_record_may_be_called_total(load):
     assert list(load({"claims.csv": CLEAN + "Total,E1,5,yes,\n"}).cells()) == ["C1", "C2", "Total"]
 
 
-@pytest.mark.parametrize("row", ["E1 total,,75.5,,", "Yhteensä,,115.5,,", "Checked by finance,,,,"])
+@pytest.mark.parametrize("row", ["E1 total,,75.5,,", "Guztira,,115.5,,", "Checked by finance,,,,"])
 def test_a_row_that_may_be_a_footer_or_a_record_is_refused(load, row):
     loaded = load({"claims.csv": f"{CLEAN}{row}\n"})
     assert loaded.record(row.split(",")[0]).doubtful

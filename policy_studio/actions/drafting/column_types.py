@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from policy_studio.evidence.cells.columns import TRUTHS, ColumnReader
+from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.dates import looks_like_date
-from policy_studio.evidence.cells.numbers import looks_like_number, mark_fits
+from policy_studio.evidence.cells.numbers import looks_like_number
 from policy_studio.evidence.cells.references import ListedNames, cell_text
+from policy_studio.evidence.cells.texts import TRUTHS
+from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.language.english import CURRENCY_SIGNS
@@ -52,7 +54,10 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
 
     def fault(wanted: Type | None) -> Fault | None:
         values = reader.read(grid, heading, cells, wanted).values.values()
-        return next((value for value in values if isinstance(value, Fault)), None)
+        faults = (value for value in values if isinstance(value, Fault))
+        # Which mark is the decimal one may yet be settled by the table's other columns.
+        may_be_settled = wanted is not None and wanted.base == "number" and not wanted.percent
+        return next((found for found in faults if not (found.ambiguous and may_be_settled)), None)
 
     if broken := fault(TEXT):
         return Guess(TEXT, broken.cause, readable=False)

@@ -6,18 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, product
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Final, NamedTuple
 
-from policy_studio.actions.drafting.column_types import Guess, guess_type, heading_unit, likely_types
+from policy_studio.actions.drafting.column_types import Guess, guess_type, heading_unit
+from policy_studio.actions.drafting.tables import find_table
 from policy_studio.actions.policy import Policy
-from policy_studio.evidence import limits
-from policy_studio.evidence.body import read_body
-from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.cells.references import ListedNames, read_name
-from policy_studio.evidence.footers import Shape
-from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
-from policy_studio.evidence.headings import heading_texts
+from policy_studio.evidence.grids import Cell, Grid, is_filled
 from policy_studio.evidence.names import folded, narrow
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrection, ReadingOptions, TableCorrection
 from policy_studio.evidence.schema import Schema, phrase
@@ -32,10 +30,10 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Wording
 from policy_studio.logic.values import TEXT, Type
 
-_MOST_COLUMNS: Final = 300
 _NO_KIND: Final = frozenset(
     "data export sheet book table report list copy final new all of the and raw file untitled tabelle date".split()
 )
+_SPARE_KINDS: Final = ("case", "entry", "item", "second case", "third case", "fourth case", "fifth case")
 _NAMING: Final = re.compile(r"(.*?) ?\b(?:id|no|nr|number|ref|reference|code|key)")
 
 
@@ -51,6 +49,7 @@ class _Table:
     grid: Grid
     headings: list[str]
     columns: dict[int, list[Cell]]
+    units: dict[int, str]  # those that a row of units gives
     kind: str = ""
     names: int | None = None  # the column that names the records
     declared: dict[int, tuple[str, str]] = field(default_factory=dict)  # by column: a declaration and its wording
@@ -68,13 +67,14 @@ def draft_vocabulary(paths: Sequence[Path]) -> Draft:
     for source in Sources(_AnyHeadings(read_policy("A case is a kind of record.").book), "").read(paths):
         visible = [grid for grid in source.grids if grid.rows and not grid.hidden]
         for grid in source.grids:
-            if grid in visible and (table := _table(grid)):
+            if grid in visible and (found := find_table(grid)):
+                table = _Table(grid, *found)
                 _name(table, [grid.sheet, source.stem] if len(visible) > 1 else [source.stem, grid.sheet], tables)
                 tables.append(table)
             elif grid.rows:
                 passed_over.append(grid.label)
     if not tables:
-        raise InputError(f"No table was found in {paths[0].name}. It needs a row of headings, with a record under it.")
+        raise InputError(f"{paths[0].name} has no row of headings. Add one that names each column, above the records.")
     names = {
         t.kind: ListedNames(t.kind, [str(read_name(cell)) for cell in t.columns[t.names]])
         for t in tables
@@ -87,7 +87,9 @@ def draft_vocabulary(paths: Sequence[Path]) -> Draft:
             first.columns = {column: cells + table.columns[column] for column, cells in first.columns.items()}
             table.declared = first.declared
         _declare(first, kinds, names)
-    text = _text(tables)
+    for table in tables:
+        _require_columns(table)
+    text = _text(tables, passed_over)
     policy = Policy.from_text(text)
     schema = Schema(policy.read.book)
     corrected = {table.grid.label: _corrections(table, schema) for table in tables}
@@ -97,38 +99,7 @@ def draft_vocabulary(paths: Sequence[Path]) -> Draft:
     return Draft(text, corrections, sum(table.accepted for table in data.tables), data.refused_rows)
 
 
-# Finding the table
-
-
-def _table(grid: Grid) -> _Table | None:
-    """Its headings are the first row that is about as wide as the widest, since a title may stand above them."""
-    rows = grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]
-    widths = [len(filled_cells(row)) for row in rows]
-    texts = [heading_texts(row.cells) for row in rows]
-    worded = [sum(any(map(str.isalpha, text)) and not looks_like_date(text) for text in row) for row in texts]
-    usual = max(widths[:-1] or widths)
-    at = next((at for at in range(len(rows)) if 3 * widths[at] > 2 * usual and 2 * worded[at] > widths[at]), None)
-    if at is None:
-        return None
-    headings = texts[at]
-    used = {column for column, heading in enumerate(headings) if heading}
-    if len(used) > _MOST_COLUMNS:
-        raise InputError(f"{grid.label} has over {_MOST_COLUMNS} columns. Keep those that the policy needs.")
-    numbers: dict[int, Type] = {}
-    below = list(grid.rows[at + 1 :])
-    for column in used:
-        cells = _column(below, column)
-        likely = next(likely_types(headings[column], list(filter(is_filled, cells)), {}), None)
-        numbers |= {column: likely} if likely and likely.base == "number" else {}
-    first = min(used)
-    body = read_body(grid, at, Shape(headings, used, numbers, None if first in numbers else first, []))
-    whole = [row for row in body.rows if not row.fault and row.number not in body.suspects]
-    return _Table(grid, headings, {column: _column(whole, column) for column in sorted(used)})
-
-
-def _column(rows: Sequence[Row], column: int) -> list[Cell]:
-    """A workbook's row ends at its last filled cell."""
-    return [row.cells[column] if column < len(row.cells) else "" for row in rows]
+# Naming the table
 
 
 def _words(text: str) -> list[str]:
@@ -158,7 +129,9 @@ def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> Non
             table.names, kind = column, kind or named
             break
     taken = {other.kind for other in others}
-    options = (kind, "case", *(f"type {number} case" for number in range(2, len(others) + 3)))
+    # A kind's name has no digits, so further kinds without a name go by letters.
+    lettered = (f"{first}{second} case" for first, second in product(ascii_lowercase, repeat=2))
+    options = chain((kind, *_SPARE_KINDS), lettered)
     table.kind = next(
         k for k in options if k and k not in taken and _only_wording(k, f"{_a(k)} has a size (text).", [k])
     )
@@ -184,9 +157,10 @@ def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames])
         heading = table.headings[column]
         if column == table.names:
             continue
-        guess = guess_type(table.grid, heading, cells, names)
+        with_unit = f"{heading} ({table.units[column]})" if column in table.units else heading
+        guess = guess_type(table.grid, with_unit, cells, names)
         if repeats[folded(heading)] > 1 or not guess.readable:
-            why = guess.doubt if not guess.readable else "Two columns have that heading."
+            why = guess.doubt if not guess.readable else "That heading is repeated. Give each its own."
             table.notes.append(f"The column “{heading}” is left out. {why}")
             continue
         if guess.doubt:
@@ -204,6 +178,13 @@ def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames])
             if wording and folded(wording.key) not in taken:
                 table.declared[column] = declaration, wording.key
                 break
+
+
+def _require_columns(table: _Table) -> None:
+    """Raise InputError if every column had to be left out, since no policy could then read the table."""
+    if table.names is None and not table.declared:
+        causes = list(dict.fromkeys(table.notes))[:3]
+        raise InputError(f"No column of {table.grid.label} can be used. {' '.join(causes)}")
 
 
 def _declarations(kind: str, heading: str, column: int, guess: Guess) -> Iterator[str]:
@@ -243,13 +224,15 @@ def _corrections(table: _Table, schema: Schema) -> TableCorrection:
     return TableCorrection("" if named else plural(table.kind), columns)
 
 
-def _text(tables: Sequence[_Table]) -> str:
+def _text(tables: Sequence[_Table], passed_over: Sequence[str]) -> str:
     kinds: dict[str, _Table] = {}
     for table in tables:
         kinds.setdefault(table.kind, table)
     first = tables[0].kind
     lines = [f"# {capitalised(plural(first))}", "", "## Vocabulary", ""]
     lines += ["> Drafted from the columns of your data. Check each type and each list of choices.", ""]
+    for label in passed_over:
+        lines += [f"> {' '.join(label.split())} is left out, since it is hidden or has no row of headings.", ""]
     for kind, table in kinds.items():
         opening = f"{_a(kind)} has "
         declarations = [declaration for declaration, _ in table.declared.values()]

@@ -1,0 +1,51 @@
+"""Recognising a cell that names a unit, as in a row of units below the headings."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Final
+
+from policy_studio.evidence.cells.units import CURRENCIES, mark_fits
+from policy_studio.evidence.grids import Cell
+from policy_studio.evidence.names import tidy
+from policy_studio.logic.values import Type
+
+_CURRENCY_CODES: Final = frozenset(code for codes in CURRENCIES.values() for code in codes)
+_SCALE: Final = re.compile(
+    r"%|(?<![0-9])000s?\b|\b(?:per ?cent|thousands?|millions?|billions?|lakhs?|crores?|mn|bn|tsd|mio|mrd|teur)\b"
+)
+_MEASURE: Final = re.compile(
+    r"[kmc]?[gml][23²³]?|t|lbs?|oz|mi|ft|h|hrs?|mins?|kwh|(?:kilo)?(?:gram|metre|meter)s?|cents?"
+    r"|pence|(?:mile|tonne|ton|litre|liter|gallon|second|minute|hour|day|week|month|year)s"
+)
+# These say what sort of value a column holds, and nothing of its unit.
+_SORTS: Final = frozenset("number numeric decimal integer int float double currency money amount value".split())
+_LONGEST_UNIT: Final = 30
+
+
+def unit_text(cell: Cell) -> str:
+    """Return "EUR" for "(in EUR)"."""
+    return re.sub("^in ", "", tidy(cell).strip("()[] "), flags=re.IGNORECASE) if isinstance(cell, str) else ""
+
+
+def is_unit(cell: Cell, wanted: Type | None = None) -> bool:
+    """Whether the cell can only be a currency, a measure or a scale. `wanted` adds its column's own unit."""
+    text = unit_text(cell)
+    if not text or len(text) > _LONGEST_UNIT or re.search(r"[1-9]|(?<!0)0(?!0)", re.sub("(?<=m)[23]", "", text)):
+        return False
+    has_code = not _CURRENCY_CODES.isdisjoint([text.upper(), *text.split()])
+    currency = has_code or text.casefold() in CURRENCIES or "Sc" in map(unicodedata.category, text)
+    measure = _SCALE.search(text.casefold()) or _MEASURE.fullmatch(text.casefold())
+    return text != "000" and bool(currency or measure or (wanted and mark_fits(text, wanted)))
+
+
+def changes_unit(cell: Cell, wanted: Type) -> bool:
+    """Whether words above a column of numbers say that it is in another unit than the declared one, or may be."""
+    text = unit_text(cell)
+    if not text or text.casefold() in _SORTS or mark_fits(text, wanted):
+        return False
+    if _SCALE.search(text.casefold()):
+        return True
+    names_declared_unit = any(mark_fits(word.strip("(),."), wanted) for word in text.split())
+    return bool(wanted.unit or wanted.percent) and not names_declared_unit
