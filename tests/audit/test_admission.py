@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import time
 
 import pytest
 
@@ -66,6 +67,7 @@ def cut_back_to(log, size):
 def test_no_act_adds_to_a_log_with_an_old_entry_changed(own, change, always_checked, monkeypatch):
     monkeypatch.setattr(admission, "ALWAYS_CHECKED_BYTES", always_checked)
     decide(own)
+    time.sleep(0.02)  # A file's times move only with the system's clock tick.
     meddle(own, change)
     assert "restore it from a backup" in refusal(own)
     for act in (
