@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from policy_studio.evidence import limits
 from policy_studio.logic.errors import InputError
 
 CLEAN = "claim,claimant,amount,receipted,approver\nC1,E1,75.5,yes,\nC2,E2,40,no,E1\n"
@@ -42,6 +43,7 @@ SAME = {
     "json wrapped": json.dumps({"data": OBJECTS}),
     "json by id": json.dumps(BY_ID),
     "json by kind and id": json.dumps({"claims": BY_ID}),
+    "json by id under any key": json.dumps({"export": BY_ID}),
     "json wrapped twice": json.dumps({"meta": {"page": 1}, "data": {"claims": OBJECTS}}),
     "json with an export's id": json.dumps({"id": "export-7", "items": OBJECTS}),
     "json with lines": json.dumps([item | {"lines": [{"id": "L1", "amount": 1}]} for item in OBJECTS]),
@@ -146,6 +148,12 @@ def test_what_is_nested_in_one_json_record_is_not_taken_for_the_records(load, ne
     assert loaded.cells() == {"C1": {"amount": 100}}
 
 
+def test_json_records_by_id_may_outnumber_the_columns_of_a_table(load, monkeypatch):
+    monkeypatch.setattr(limits, "COLUMNS", 3)
+    records = {f"C{n}": {"amount": n} for n in range(9)}
+    assert load({"claims.json": json.dumps(records)}).cells() == records
+
+
 def test_one_json_record_may_list_records_of_another_kind(load):
     loaded = load({"employee 1.json": json.dumps({"id": "E1", "grade": 3, "claims": [{"id": "C1", "amount": 5}]})})
     assert (loaded.cells("employee"), loaded.cells()) == ({"E1": {"grade": 3}}, {"C1": {"amount": 5}})
@@ -207,12 +215,14 @@ def test_a_bad_json_item_refuses_only_itself(load, item, cause):
         ("claims.json", '[{"id": 1},\n]', "line 2, column 1"),
         ("claims.json", "[" * 100_000, "nested too deeply"),
         ("claims.csv", "claim,amount\n" + 'a","b\n' * 2_000, "do not pair up"),
+        ("claims.json", '{"C1": {"amount": 1}, "C1": {"amount": 2}}', "gives the key “C1” twice"),
+        ("claims.json", json.dumps({"id": "B1", "amount": 115.5, "items": OBJECTS}), "may be one record"),
         ("claims.json", "3", "holds no table"),
         ("claims.xls", "<html><table></table></html>", "web page"),
         ("claims.xlsx", b"PK\x03\x04 and no more", "damaged"),
         ("prices.csv", "item,price\nnut,3\n", "Neither the name nor the columns"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_an_unusable_file_is_refused_with_its_cause(load, name, content, cause):
     with pytest.raises(InputError, match=cause) as refusal:

@@ -219,7 +219,11 @@ ODD_PACKAGES = {
     "no styles part": {"rename": lambda name: None if "styles" in name else name},
     "no strings part": {"rename": lambda name: None if "sharedStrings" in name else name},
     "macro module": {"changes": [(b"</sheets>", b'<sheet name="Module1" sheetId="2" r:id=""/></sheets>')]},
-    "empty styles": {"changes": [(b' numFmtId="0"', b"")]},
+    "no links from the root": {"rename": lambda name: None if name == "_rels/.rels" else name},
+    "leading slashes": {"rename": lambda name: f"/{name}"},
+    "blank line first": {"changes": [(b"<?xml", b"\r\n<?xml")]},
+    "small letters in an address": {"changes": [(b'r="B2"', b'r="b2"')]},
+    "text that is typed as a number": {"changes": [(b"<v>5</v>", b"<v>$5</v>")]},
 }
 
 

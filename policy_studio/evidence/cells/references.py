@@ -26,6 +26,8 @@ _PUNCTUATION: Final = re.compile(r"(?<![0-9])[.,']|[.,'](?![0-9])")
 _BETWEEN_NAMES: Final = re.compile(r"(?:[;,/|&+\r\n]|\s(?:and|or|und|et)\s)+", re.IGNORECASE)
 _LIST_MARK: Final = re.compile(r"[;|\r\n]")  # of these marks, those that no name has
 _NUMBER_LIST: Final = re.compile(r"[0-9]+(?: *(?:,|&|\+|and|or| /) *[0-9]+)+")
+_NOT_IN_A_CODE: Final = re.compile(r"[^\w.-]+")
+_DECIMAL: Final = re.compile(r"([0-9]+)(?:\.([0-9]+))?")
 _LETTERED_CODE: Final = re.compile(r"[^\W\d_]+[-_.]?[0-9][\w.-]*")
 _SINGLE_BYTE_ENCODINGS: Final = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp850", "mac_roman")
 _CODES: Final = re.compile(r"(?:[A-Z]{0,8}[0-9][0-9A-Z]{0,40}\n)*+")
@@ -136,19 +138,19 @@ class ListedNames:
         # A format that shows 7 as INV-0007 may be on one of the two columns only.
         if name.isdigit() and (meant := self._by_digits.get(_digits(name))):
             return meant, "how its number is written. Write them alike"
-        if meant := next(filter(None, map(self._by_bytes.get, _encoded(name))), None):
+        if not name.isascii() and (meant := next(filter(None, map(self._by_bytes.get, _encoded(name))), None)):
             return meant, "letters that a file's encoding has changed. Save the files as UTF-8, or give --encoding"
         return None
 
     def _is_several(self, text: str) -> bool:
         """Whether an unlisted name is a list of names. `Smith, John` and `PO/2026/17` may be the name of one record."""
-        breaks, words = list(_BETWEEN_NAMES.finditer(text)), text.split()
-        if not breaks and len(words) == 1:
+        if not _NOT_IN_A_CODE.search(text):
             return False
+        breaks, words = _BETWEEN_NAMES.finditer(text), text.split()
         parts = [part.strip() for part in _BETWEEN_NAMES.split(text)]
         # A listed name may have such a mark itself, so all that comes before or after each mark is tried too.
         sides = [side for found in breaks for side in (text[: found.start()], text[found.end() :])]
-        codes = [word for word in re.split(r"[^\w.-]+", text) if _LETTERED_CODE.fullmatch(word)]
+        codes = [word for word in _NOT_IN_A_CODE.split(text) if _LETTERED_CODE.fullmatch(word)]
         if any(part.strip() and _likeness(part) in self._by_likeness for part in (*parts, *sides, *codes)):
             return True
         alike = len(codes) > len({re.sub("[0-9]+", "0", code) for code in codes})
@@ -159,9 +161,9 @@ class ListedNames:
 def _likeness(name: str) -> str:
     """Spreadsheets drop the zeros of 007, data frames turn 7 into 7.0, and people write `Ltd` for `Ltd.`."""
     name = squeezed(name)
-    if number := re.fullmatch(r"([0-9]+)(?:\.([0-9]+))?", name):
+    if number := _DECIMAL.fullmatch(name):
         return f"{number[1].lstrip('0')}.{(number[2] or '').rstrip('0')}"
-    return _PUNCTUATION.sub("", name)
+    return name if name.isalnum() else _PUNCTUATION.sub("", name)
 
 
 def _digits(name: str) -> str:

@@ -26,14 +26,14 @@ class Area(NamedTuple):
 
 @cache
 def column_index(letters: str) -> int:
-    if not re.fullmatch("[A-Z]{1,3}", letters):
+    if not re.fullmatch("[A-Z]{1,3}", letters := letters.replace("$", "").upper()):
         raise ValueError("a cell has no address")
     return sum((ord(letter) - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters))) - 1
 
 
 def area(reference: str) -> Area:
     """Return the area of a reference such as `B2:D9` or `B2`."""
-    first, _, last = reference.replace("$", "").upper().partition(":")
+    first, _, last = reference.partition(":")
     (top, left), (bottom, right) = _place(first), _place(last or first)
     return Area(top, bottom, left, right)
 

@@ -13,7 +13,7 @@ from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.formats.json_lists import JsonList, json_cell
 from policy_studio.evidence.formats.json_text import TWICE, JsonText
 from policy_studio.evidence.grids import Budget, Cell, is_filled
-from policy_studio.evidence.names import folded
+from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.scratch import Scratch
 from policy_studio.language.inflection import plurals
 
@@ -38,7 +38,7 @@ class _Object:
 
 class Layouts:
     def __init__(self, text: JsonText, name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> None:
-        self.repeated: str | None = None  # the name of two tables, or of two records
+        self.problem = ""  # why the value is unusable, which does not matter if it is only the first of many lines
         self._text = text
         self._name = name
         self._is_heading = is_heading
@@ -58,7 +58,6 @@ class Layouts:
             return [("", value)]
         if not isinstance(value, _Object) or not value.members:
             return []
-        self.repeated = value.repeated
         return self._tables(value) or [("", self._record(value))]
 
     def _value(self, depth: int) -> Any:
@@ -69,11 +68,12 @@ class Layouts:
             return json_cell(text.value())
         found = _Object({})
         for key in text.keys():  # noqa: SIM118  it is no dict
-            # Below the top, only a key that may name a table is followed. Records are parsed whole, which is faster.
+            # Below the top, only lists and wrappers are followed. Records are parsed whole, which is faster.
             followed = depth == 0 or (depth < _DEEPEST and (text.peek() == "[" or folded(key) in _WRAPPERS))
             member = self._value(depth + 1) if followed else text.value()
             if key in found.members:
-                found.repeated, member = key, TWICE
+                # Two tables or records of one name must not pass for one bad cell.
+                found.repeated, member = key, TWICE if _is_cell(member) else member
             found.members[key] = member
             if found.by_id is None and len(found.members) == limits.COLUMNS + 1 and self._are_records(found):
                 found.by_id = self._by_id(found)
@@ -92,7 +92,7 @@ class Layouts:
         else:
             tables = self._held_tables(found)
         if tables and found.repeated is not None:
-            self.repeated = found.repeated
+            self.problem = f"gives the key {shown(found.repeated)} twice. Keep one."
         return tables
 
     def _held_tables(self, found: _Object) -> Tables:
@@ -102,16 +102,25 @@ class Layouts:
             inner = [("", member)] if isinstance(member, JsonList) else []
             if isinstance(member, _Object):
                 inner = self._tables(member)
-            held += [(own or key, table) for own, table in inner]
+            held += [(key if folded(name) in ("", *_WRAPPERS) else name, table) for name, table in inner]
         own = [key for key, member in found.members.items() if _is_cell(member) and self._is_heading(key)]
-        if not own or any(folded(name) in _WRAPPERS for name, _ in held):
+        if not own or not held:
             return held
-        if named := [name for name, _ in held if self._is_heading(name)]:
+        wrapped = any(folded(name) in _WRAPPERS for name, _ in held)
+        named = [name for name, table in held if self._is_heading(name) and table.holds != "values"]
+        if named and not wrapped:
             kind = self._own_kind(own, named)
             return [(kind, self._record(found)), *held] if kind else held
-        # One key that is a field's may be a detail of the export, such as its date or id.
-        fullest = max((sum(map(self._is_heading, table.headings)) for _, table in held), default=0)
-        return held if len(own) == 1 and fullest > 1 else []
+        # An export's own details, such as its id or date, may have the keys of fields too.
+        matches = {name: sum(map(self._is_heading, table.headings)) for name, table in held}
+        fullest = max(matches, key=matches.__getitem__)
+        list_fits_better = matches[fullest] > len(own)
+        if (len(own) == 1 and (wrapped or list_fits_better)) or (wrapped and list_fits_better):
+            return held
+        if list_fits_better or (wrapped and matches[fullest] > 1):
+            advice = "Write a list of objects, one for each record."
+            self.problem = f"may be one record, or hold its records under {shown(fullest)}. {advice}"
+        return []
 
     def _own_kind(self, keys: Collection[str], named: Collection[str]) -> str:
         """Return the word of the file's name that tells what a record with lists of other kinds is, or ""."""
@@ -126,24 +135,23 @@ class Layouts:
         return self.listed([found.members])
 
     def _are_records(self, found: _Object) -> bool:
-        """Whether its members are records by id. One under a wrapper's key, that holds a table, is not."""
+        """Whether its members are records by id, and none of them holds tables instead."""
         members = found.members
         if not members or not all(map(_is_object, members.values())):
             return False
-        named = (it for key, it in members.items() if folded(key) in _WRAPPERS or self._is_heading(key))
-        return not any(isinstance(it, _Object) and self._holds_tables(it) for it in islice(named, _SAMPLE_KEYS))
+        return not any(self._holds_tables(key, member) for key, member in islice(members.items(), _SAMPLE_KEYS))
 
-    def _holds_tables(self, found: _Object) -> bool:
-        members = found.members
-        lists = [key for key, member in members.items() if isinstance(member, JsonList)]
-        if any(_is_cell(member) and self._is_heading(key) for key, member in members.items()):
-            return any(folded(key) in _WRAPPERS for key in lists)
-        return bool(lists) or (bool(members) and all(map(_is_object, members.values())))
+    def _holds_tables(self, key: str, found: _Object | dict[str, Any]) -> bool:
+        if not isinstance(found, _Object) or not found.members:
+            return False
+        if all(map(_is_object, found.members.values())):
+            return True
+        lists = [name for name, member in found.members.items() if isinstance(member, JsonList)]
+        has_fields = any(_is_cell(member) and self._is_heading(name) for name, member in found.members.items())
+        return bool(lists) and not has_fields and (folded(key) in _WRAPPERS or self._is_heading(key))
 
     def _by_id(self, found: _Object) -> JsonList:
-        records = [_plain(member) for member in found.members.values()]
-        ids = _ids(list(found.members), records[0])
-        return self.listed(records if ids is None else ({"id": n} | it for n, it in zip(ids, records, strict=True)))
+        return self.listed({"id": key} | _plain(member) for key, member in found.members.items())
 
     def _with_headings_apart(self, members: Mapping[str, Any]) -> JsonList | None:
         """Read `{"columns": [...], "data": [[...], ...]}`, in which a data frame also gives its `index`."""
@@ -175,18 +183,17 @@ class Layouts:
         """Return the keys of the rows if the members are columns, and None if they are records or anything else."""
         if not members or len(members) > limits.COLUMNS or not all(map(_is_object, members.values())):
             return None
-        objects = list(map(_plain, members.values()))
-        if not all(_is_cell(it) for own in objects for it in own.values()):
+        objects = {key: _plain(member) for key, member in members.items()}
+        if not any(self._is_heading(key) and all(map(_is_cell, own.values())) for key, own in objects.items()):
             return None
-        index = list(dict.fromkeys(key for own in objects for key in own))
-        keys_name_columns = any(map(self._is_heading, members)) and not any(map(self._is_heading, index[:_SAMPLE_KEYS]))
-        return index if index and keys_name_columns else None
+        index = list(dict.fromkeys(key for own in objects.values() for key in own))
+        return index if index and not any(map(self._is_heading, index[:_SAMPLE_KEYS])) else None
 
 
 def _ids(index: list[Any], headings: Collection[str]) -> list[Cell] | None:
-    """Return the keys of a table's rows if they name its records, and None if they only count them."""
+    """Return the keys of a data frame's rows if they name its records, and None if they only count them."""
     keys = list(map(str, index))
-    counting = all(map(str.isdigit, keys)) and any(map(_ID_KEY.search, headings))
+    counting = all(map(str.isdigit, keys)) and ("0" in keys or any(map(_ID_KEY.search, headings)))
     return None if counting or "id" in map(folded, headings) else index
 
 

@@ -8,7 +8,6 @@ from policy_studio.evidence.formats.json_layouts import Layouts
 from policy_studio.evidence.formats.json_lists import JsonList
 from policy_studio.evidence.formats.json_text import JsonText
 from policy_studio.evidence.grids import Budget, Grid, sheet_label
-from policy_studio.evidence.names import shown
 from policy_studio.evidence.scratch import Scratch
 from policy_studio.logic.errors import InputError
 
@@ -25,8 +24,8 @@ def json_grids(
             return [_by_lines(JsonText(iter(pieces()), name), name, scratch)]
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-    if layouts.repeated is not None:
-        raise InputError(f"{name} gives the key {shown(layouts.repeated)} twice. Keep one.")
+    if layouts.problem:
+        raise InputError(f"{name} {layouts.problem}")
     if not tables:
         raise InputError(f"{name} holds no table. Write a list of objects, one for each record.")
     return [table.grid(sheet_label(name, sheet) if sheet else name, sheet) for sheet, table in tables]

@@ -32,6 +32,10 @@ _BUILT_IN: Final = (
     | {9: "0%", 10: "0.00%", 12: "# ?/?", 13: "# ??/??", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM"}
     | {19: "h:mm:ss AM/PM", 22: "yyyy-mm-dd h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"}
 )
+# Where a part is if the package does not link to it.
+_USUAL_PARTS: Final = {
+    "officeDocument": "xl/workbook.xml", "styles": "xl/styles.xml", "sharedStrings": "xl/sharedstrings.xml",
+}  # fmt: skip
 _ESCAPE: Final = re.compile("_x([0-9A-Fa-f]{4})_")
 _MOST_REMEMBERED: Final = 100_000
 _TRUE: Final = ("1", "true")
@@ -80,12 +84,14 @@ class _Workbook:
         self._name = name
         self._scratch = scratch
         self._budget = Budget(name)
-        self._members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
-        main = next(part for _, role, part in self._links("") if role == "officeDocument")
+        filled = (member.filename for member in archive.infolist() if member.file_size)
+        self._members = {member.lower().replace("\\", "/").lstrip("/"): member for member in filled}
+        usual = {role: self._members[path] for role, path in _USUAL_PARTS.items() if path in self._members}
+        main = (usual | {role: part for _, role, part in self._links("")})["officeDocument"]
         if not main.lower().endswith(".xml"):
             raise ValueError("it is in Excel's binary format")
         self._linked = list(self._links(main))
-        parts = {role: part for _, role, part in self._linked}
+        parts = usual | {role: part for _, role, part in self._linked}
         entries = [entry for entry, _ in elements(archive, main, ("sheet", "workbookPr", "calcPr"))]
         self._sheets = [attributes(entry) for entry in entries if local(entry.tag) == "sheet"]
         self._from_1904 = any(entry.get("date1904") in _TRUE for entry in entries)
@@ -98,7 +104,7 @@ class _Workbook:
 
     def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
         """Yield the id, role and member of each part that this one refers to, and that the package has."""
-        folder, file = posixpath.split(part.replace("\\", "/"))
+        folder, file = posixpath.split(part.replace("\\", "/").lstrip("/"))
         links = self._members.get(posixpath.join(folder, "_rels", f"{file}.rels").lower())
         for link, _ in elements(self._archive, links, ("Relationship",)) if links else ():
             target = posixpath.normpath(posixpath.join(folder, link.get("Target", "").replace("\\", "/")))
@@ -188,7 +194,11 @@ class _Workbook:
         return self._never_calculated if value == "0" or (sort == "str" and value == "") else True
 
     def _read_number(self, value: str, style: str) -> Cell:
-        return self._format(style).number_cell(float(value), self._from_1904)
+        try:
+            number = float(value)
+        except ValueError:
+            return value  # some programs write text without saying so
+        return self._format(style).number_cell(number, self._from_1904)
 
     def _format(self, style: str) -> NumberFormat:
         return self._formats.get(style) or number_format("")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from itertools import chain
 from typing import BinaryIO, Final
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from zipfile import ZipFile
@@ -46,7 +47,8 @@ def elements(archive: ZipFile, member: str, wanted: Container[str]) -> Iterator[
     builder = _Builder()
     root, parser, waiting = builder.start("file", {}), XMLParser(target=builder), 0
     with archive.open(member) as file:
-        while piece := file.read(_PIECE_BYTES):
+        # Templates leave a blank line before the XML declaration, where a parser allows none.
+        for piece in chain([file.read(_PIECE_BYTES).lstrip()], iter(lambda: file.read(_PIECE_BYTES), b"")):
             parser.feed(piece)
             waiting += len(piece)
             for found in _whole([root], wanted, growing=True):
