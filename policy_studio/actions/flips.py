@@ -61,11 +61,13 @@ class Tally:
 
 
 def side_of(run: PolicyRun) -> Side:
-    return Side(run.policy.text, dict(run.policy.read.book.offsets), run.data.evidence, run.session.now)
+    book = run.policy.read.book
+    return Side(book.text, dict(book.offsets), run.data.evidence, run.session.now, book.format)
 
 
 def run_of(side: Side) -> PolicyRun:
-    return PolicyRun(Policy(reread(side.text, tuple(side.offsets.items()))[0]), Data(side.evidence), side.now)
+    read, _ = reread(side.text, tuple(side.offsets.items()), side.format)
+    return PolicyRun(Policy(read), Data(side.evidence), side.now)
 
 
 class RunPair:

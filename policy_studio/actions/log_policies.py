@@ -12,7 +12,7 @@ from policy_studio.audit.model import DecisionRow
 from policy_studio.language.english import English, value_text
 from policy_studio.language.problems import PolicyError
 from policy_studio.language.reading import ReadPolicy, read_policy
-from policy_studio.logic.rules import What
+from policy_studio.logic.rules import FORMATS, What
 from policy_studio.logic.values import ANSWER_PLACES, Type, exact_number
 
 
@@ -61,4 +61,5 @@ def _type_of(text: str, row: DecisionRow) -> Type | None:
 
 @lru_cache(maxsize=8)
 def _read(text: str) -> ReadPolicy:
-    return read_policy(text)
+    """The first format accepts every text that a later one does, and gives its values the same types."""
+    return read_policy(text, format=FORMATS[0])

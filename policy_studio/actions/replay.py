@@ -54,13 +54,9 @@ class Replay:
 class RunReplay:
     def __init__(self, runs: StoredRuns, position: int) -> None:
         self.policy, (evidence, whole) = runs.policy(position)[0], runs.evidence(position)
-        gaps = set() if whole else _erased_but_named(self.policy.book, evidence)
-        records = dict(evidence.records)
-        for kind, pairs in groupby(sorted(gaps), itemgetter(0)):
-            records[kind] = {**records[kind], **{name: Record(kind, name) for _, name in pairs}}
-        self._has_gaps = bool(gaps)
-        now = as_of_time(runs.start(position))
-        self.session = Session(Plan(self.policy.book), Evidence(records, evidence.complete), now)
+        filled = evidence if whole else blank_records_added(self.policy.book, evidence)
+        self._has_gaps = filled is not evidence
+        self.session = Session(Plan(self.policy.book), filled, as_of_time(runs.start(position)))
 
     def compare(self, decision: DecisionEntry, question: Question, tally: Replay) -> None:
         try:
@@ -75,8 +71,17 @@ class RunReplay:
             tally.mismatches.append(Mismatch(decision.id, decision.question, decision.answer, answer))
 
 
-def _erased_but_named(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
-    """The reasoner needs a record for every name, so these stand as records of which nothing is known."""
+def blank_records_added(book: Rulebook, evidence: Evidence) -> Evidence:
+    """Return the evidence with a blank record for each name that lacks one, since the reasoner needs them all."""
+    if not (gaps := _named_but_absent(book, evidence)):
+        return evidence
+    records = dict(evidence.records)
+    for kind, pairs in groupby(sorted(gaps), itemgetter(0)):
+        records[kind] = {**records[kind], **{name: Record(kind, name) for _, name in pairs}}
+    return Evidence(records, evidence.complete)
+
+
+def _named_but_absent(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
     named = {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
     for kind, records in evidence.records.items():
         facts = (fact for record in records.values() for fact in record.facts if kind != DAY_LIST)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from policy_studio.actions.changed_meaning import notes_on_certificates
 from policy_studio.actions.report_checking import Examination, kind_of
-from policy_studio.actions.verification import policy_of
+from policy_studio.actions.verification import reread
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.rejection import Rejected
 from policy_studio.evidence.files import read_bytes
@@ -26,12 +28,18 @@ from policy_studio.reports.verdict import ReportVerdict
 
 def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress | None = None) -> ReportVerdict:
     """Raises InputError only if the file cannot be read, or is of none of these kinds."""
-    return Examination(checkpoint, progress, _worded_alike).of_file(str(path), read_bytes(path))
+    data = read_bytes(path)
+    verdict = Examination(checkpoint, progress, _worded_alike).of_file(str(path), data)
+    notes = notes_on_certificates(_certificates(path, data)) if verdict.valid else []
+    return replace(verdict, notes=(*notes, *verdict.notes))
 
 
 def certificates_in(path: Path) -> list[Json]:
     """They are not verified."""
-    data = read_bytes(path)
+    return _certificates(path, read_bytes(path))
+
+
+def _certificates(path: Path, data: bytes) -> list[Json]:
     kind = kind_of(str(path), data)
     try:
         if kind == "audit pack":
@@ -43,12 +51,13 @@ def certificates_in(path: Path) -> list[Json]:
 
 def explanation_of(decision: Proved) -> Explanation:
     policy = decision.report["policy"]
-    return explain(_plan(policy["text"], tuple(policy["offsets"].items())), decision.question, decision.report)
+    plan = _plan(policy["text"], tuple(policy["offsets"].items()), decision.report["format"])
+    return explain(plan, decision.question, decision.report)
 
 
 @lru_cache(maxsize=8)
-def _plan(text: str, offsets: tuple[tuple[str, str], ...]) -> Plan:
-    return Plan(policy_of({"policy": {"text": text, "offsets": dict(offsets)}}).book)
+def _plan(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
+    return Plan(reread(text, offsets, format)[0].book)
 
 
 def _worded_alike(decision: Proved) -> bool:

@@ -12,7 +12,7 @@ from policy_studio.language.problems import PolicyError
 from policy_studio.language.reading import ReadPolicy, read_policy
 from policy_studio.logic import encoding
 from policy_studio.logic.encoding import Json
-from policy_studio.logic.rules import FORMAT
+from policy_studio.logic.rules import FORMAT, FORMATS
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +39,11 @@ def reread(text: str, offsets: tuple[tuple[str, str], ...], format: str = FORMAT
 
 def policy_of(certificate: Json) -> ReadPolicy:
     """The certificate's own text, read again."""
-    written = certificate["policy"]
-    return reread(written["text"], tuple(written["offsets"].items()))[0]
+    return _reread(certificate["policy"])[0]
+
+
+def _reread(written: Json) -> tuple[ReadPolicy, Json]:
+    return reread(written["text"], tuple(written["offsets"].items()), written.get("format", "1"))
 
 
 def verify(certificate: Json | str | bytes) -> Verification:
@@ -51,7 +54,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
         return Verification((str(rejection),))
     verdict: Verdict = check(loaded)
     steps = loaded.get("steps") if isinstance(loaded, dict) else None
-    readable = isinstance(loaded, dict) and loaded.get("format") == encoding.FORMAT
+    readable = isinstance(loaded, dict) and loaded.get("format") in FORMATS
     problems = [verdict.problem, _misreading(loaded) if readable else None]
     count = len(steps) if isinstance(steps, list) else 0
     return Verification(tuple(filter(None, problems)), count, verdict.valid_steps, verdict.bad_step)
@@ -60,7 +63,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
 def _misreading(certificate: Json) -> str | None:
     try:
         written = certificate["policy"]
-        policy, expected = reread(written["text"], tuple(written["offsets"].items()))
+        policy, expected = _reread(written)
         if written != expected:
             return f"The policy: its text does not mean the rules that were checked ({_difference(written, expected)})."
         if encoding.encode_query(policy.question(certificate["question"])) != certificate["conclusion"]["query"]:

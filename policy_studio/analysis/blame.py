@@ -18,7 +18,7 @@ from policy_studio.language.inflection import plural
 from policy_studio.language.reading import read_policy
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Cell, Evidence
-from policy_studio.logic.rules import Question, Rule, Which, query_term
+from policy_studio.logic.rules import FORMAT, Question, Rule, Which, query_term
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -50,6 +50,7 @@ class Side(NamedTuple):
     offsets: dict[str, str]
     evidence: Evidence
     now: datetime | None
+    format: str = FORMAT  # a logged version keeps the meaning that it had
 
 
 class Flips(NamedTuple):
@@ -61,7 +62,7 @@ class Flips(NamedTuple):
 def causes_of(flips: Flips) -> list[Cause]:
     """One piece of a comparison, for any process to work on."""
     sides = flips.old, flips.new
-    old, new = (Version(read_policy(side.text, offsets=side.offsets)) for side in sides)
+    old, new = (Version(read_policy(side.text, offsets=side.offsets, format=side.format)) for side in sides)
     sessions = [Session(version.plan, side.evidence, side.now) for version, side in zip((old, new), sides, strict=True)]
     blame = Blame(Edits(old, new), *sessions)
     causes = []

@@ -20,7 +20,7 @@ from policy_studio.logic import encoding
 from policy_studio.logic.collector import collector_paused
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.records import DAY_LIST, Evidence
-from policy_studio.logic.rules import query_term
+from policy_studio.logic.rules import FORMAT, FORMATS, query_term
 from policy_studio.logic.terms import wordings_in
 from policy_studio.reasoner.bulk.lines import day_lists_read
 from policy_studio.reasoner.plan import Plan
@@ -43,21 +43,21 @@ class StoredRuns:
 
     def start(self, position: int) -> Json:
         run = self._log.events["run"][position]
-        if run["format"] != encoding.FORMAT:
+        if run["format"] not in FORMATS:
             raise LogError(
                 f"{self._log.path}: a run's proofs have format {run['format']}, from Policy Studio {run['program']}. "
-                f"This version reads format {encoding.FORMAT}. Use the newer one."
+                f"This version reads formats up to {FORMAT}. Use the newer one."
             )
         return run
 
     def policy(self, position: int) -> tuple[ReadPolicy, Json]:
-        """Read from the logged English with the logged time zone offsets, and encoded as in a certificate."""
+        """Read from the logged English with the logged format and zone offsets, and encoded as in a certificate."""
         run = self.start(position)
-        return self._read(run["policy"], tuple(run["offsets"].items()))
+        return self._read(run["policy"], tuple(run["offsets"].items()), run["format"])
 
-    def _read_policy(self, sha256: str, offsets: tuple[tuple[str, str], ...]) -> tuple[ReadPolicy, Json]:
+    def _read_policy(self, sha256: str, offsets: tuple[tuple[str, str], ...], format: str) -> tuple[ReadPolicy, Json]:
         try:
-            policy = read_policy(self._log.policy_text(sha256), offsets=dict(offsets))
+            policy = read_policy(self._log.policy_text(sha256), offsets=dict(offsets), format=format)
         except PolicyError as error:
             finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
             raise DamagedLog(self._log.path, finding) from None

@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Final, NamedTuple
 
+from policy_studio.checker import format_one
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.kernel import Kernel
 from policy_studio.checker.policy import Policy
 from policy_studio.checker.rejection import MALFORMED, Json, Rejected, require
 from policy_studio.checker.workings import BadWorking, Workings
 
-FORMAT: Final = "1"
+FORMATS: Final = ("1", "2")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,15 +101,22 @@ class RunChecker:
         with _place("The answer"):
             self._kernel.answer(conclusion, answer)
 
+    def vouch_for(self, certificate: Json) -> None:
+        """For a lone certificate whose steps and answer have been accepted."""
+        with _place("The certificate"):
+            is_unsafe = format_one.shows_a_self_defeating_fact(self._policy, self._evidence, certificate)
+            require(not is_unsafe, format_one.NOT_VOUCHED_FOR)
+
 
 def check(certificate: Json) -> Verdict:
     checker, in_steps = None, False
     try:
         with _place("The certificate"):
             version = certificate["format"]
-            require(version == FORMAT, f"its format is {version!r} and this version reads {FORMAT!r}; use a newer one")
+            require(version in FORMATS, f"its format is {version!r}, which this version cannot read; use a newer one")
             names = ("policy", "evidence", "as_of", "steps", "conclusion", "answer")
             policy, evidence, as_of, steps, conclusion, answer = (certificate[name] for name in names)
+            require(policy.get("format", "1") == version, "its policy was read under another format")
             query = conclusion["query"]
             require(isinstance(steps, list), "its steps are not a list")
         checker = RunChecker(policy, evidence, as_of, whole=False)
@@ -118,6 +126,7 @@ def check(certificate: Json) -> Verdict:
             checker.step(step)
         in_steps = False
         checker.answer(conclusion, answer)
+        checker.vouch_for(certificate)
     except Rejected as rejection:
         valid = checker.valid_steps if checker else 0
         return Verdict(str(rejection), valid, valid + 1 if in_steps else None)

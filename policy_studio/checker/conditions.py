@@ -23,6 +23,15 @@ UNSEEN: Final = Span()
 
 Bindings: TypeAlias = dict[str, Any]
 
+# An undecided cell, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
+Need: TypeAlias = tuple[Cell | None, bool | None]
+# What is needed is no cell: further records, whether a row is a record, the clock, or a year's listed days.
+NOT_GIVEN: Final[Need] = None, None
+
+
+def either_way(needs: list[Need]) -> list[Need]:
+    return [(cell, None) for cell, _ in needs]
+
 
 def flip(truth: int) -> int:
     return (0, NO, YES, YES | NO)[truth]
@@ -55,15 +64,15 @@ class Conditions:
         self.witnesses: dict[str, dict[str, None]] = {}  # by kind, each name once
         # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
         self.unexamined: list[Cell | str] = []
-        self.undecided: list[Cell] = []  # the undecided cells that the result turns on
+        self.undecided: list[Need] = []  # what the result turns on
 
-    def read(self, cell: Cell) -> Any:
+    def read(self, cell: Cell, wanted: bool | None = None) -> Any:
         settled = self.settled(cell)
         known = (settled or self.known).get(cell, self.policy.blank(cell[0]))
         if not settled and cell not in self.exact:
             self.unexamined.append(cell)
         if isinstance(known, Span) or (self.policy.sort(cell[0]) == "yes/no" and known == 0):
-            self.undecided.append(cell)
+            self.undecided.append((cell, wanted))
             if cell[0] in self.policy.value_loops and self.policy.loop(cell[0]) == self.loop:
                 return self.policy.blank(cell[0])  # values that need one another pass on no bounds
         return known
@@ -112,7 +121,7 @@ class Conditions:
         if truth is not None:
             return flip(truth) if negated else truth
         cell = wording, tuple(arguments)
-        bits = self.read(cell)
+        bits = self.read(cell, not negated)
         truth = bits & (YES | NO) | (NO if bits & CLOSED else 0)
         # A closing set's assumption may make a premise fail. It never makes one hold.
         against = self.assumed.get(cell, 0) & (YES if negated else NO)
@@ -130,7 +139,10 @@ class Conditions:
         if (truth := self._about_nothing([moment])) is not None:
             return truth
         counts = self._counts(condition[1], date(moment.year, moment.month, moment.day), passing=False)
-        return 0 if counts is None else YES if counts else NO
+        if counts is None:
+            self.undecided.append(NOT_GIVEN)
+            return 0
+        return YES if counts else NO
 
     def _counts(self, calendar_name: str, day: date, *, passing: bool = True) -> bool | None:
         calendar = self.policy.written["calendars"][calendar_name]
@@ -159,7 +171,10 @@ class Conditions:
         """
         if not variables:
             truth = self.truth(condition, bindings, negated)
-            yield bindings, truth if certain else truth & (YES if negated else NO)
+            if not certain:
+                truth &= YES if negated else NO
+                self.undecided += [] if truth else [NOT_GIVEN]
+            yield bindings, truth
             return
         (variable, kind), rest = variables[0], variables[1:]
         selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
@@ -227,7 +242,10 @@ class Conditions:
         if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
             return read_value(terms[0], form) if terms else None
         if form in ("now", "today"):
-            return ANYTHING if self.now is None else self.now if form == "now" else self.now.date()
+            if self.now is None:
+                self.undecided.append(NOT_GIVEN)
+                return ANYTHING
+            return self.now if form == "now" else self.now.date()
         if form == "over":
             return self.total(terms, bindings)[0]
         if form in calculation.OPERATIONS:
@@ -236,10 +254,14 @@ class Conditions:
         if form == "measure":
             return calculation.apply(arguments, partial(calculation.measure, word))
         shift = partial(calculation.shift, word)
-        if word in self.policy.written["calendars"]:
+        if calendar := self.policy.written["calendars"].get(word):
             shift = partial(calculation.walk_calendar, partial(self._counts, word))
         sign = {"after": 1, "before": -1}[form]
-        return calculation.apply(arguments, lambda amount, moment: shift(sign * amount, moment))
+        result = calculation.apply(arguments, lambda amount, moment: shift(sign * amount, moment))
+        from_unknowns = any(isinstance(argument, Span) for argument in arguments)
+        if calendar and calendar["lists"] and isinstance(result, Span) and not from_unknowns:
+            self.undecided.append(NOT_GIVEN)
+        return result
 
     def _field(self, wording: str, terms: Json, bindings: Bindings) -> Any:
         start = len(self.unexamined)
@@ -263,7 +285,7 @@ class Conditions:
     def total(self, terms: Json, bindings: Bindings) -> tuple[Any, dict[str, list[str]]]:
         """The result, and each record as in, out or undecided."""
         operator, member, condition, amount = terms
-        members = []
+        members, start = [], len(self.undecided)
         account: dict[str, list[str]] = {"in": [], "out": [], "undecided": []}
         for chosen, truth in self.choices([member], condition, bindings, listing=True):
             unlisted = isinstance(chosen[member[0]], Span)
@@ -271,4 +293,5 @@ class Conditions:
                 account["in" if truth & YES else "out" if truth else "undecided"].append(chosen[member[0]])
             if truth != NO:
                 members.append((truth, self.value(amount, chosen), unlisted))
+        self.undecided[start:] = either_way(self.undecided[start:])  # a member counts whether it goes in or out
         return calculation.aggregate(operator, members), account

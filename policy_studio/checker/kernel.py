@@ -8,22 +8,23 @@ closing   every statement of a set gets its default, since each opposing rule fa
 settled   nothing more follows about a set of statements and values
 
 A step sees only what the earlier steps that it cites have shown. A step that something else might contradict is
-*tentative*: outside its own loop it counts only beside a settling step that found no conflict.
+*tentative*: outside its own loop it counts only beside a settling step that found neither conflict nor contest.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from policy_studio.checker import settling, sweeps
+from policy_studio.checker import format_one, settling, sweeps
 from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.conditions import CLOSED, Bindings
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.policy import Policy
+from policy_studio.checker.readings import Round
 from policy_studio.checker.rejection import Cell, Json, Rejected, describe, require
-from policy_studio.checker.rules import Rules, bit
+from policy_studio.checker.rules import OpenCells, Rules, bit
 from policy_studio.checker.values import CLASH, Span, answer_text, meet, read_outcome, read_value, same
 
 
@@ -44,13 +45,30 @@ class Shown:
     reread: bool = False  # it took several readings
 
 
+class _Reading(NamedTuple):
+    view: Rules
+    listed: set[int]  # its tentative steps
+    proved: dict[Cell, Any]
+    turns_on: dict[Cell, list[Cell]]
+
+
+def _rounds(readings: Json) -> list[list[Json]]:
+    """Split a settling step's readings before each that is marked as a restart."""
+    rounds: list[list[Json]] = []
+    for reading in readings:
+        if not rounds or reading.get("restart"):
+            rounds.append([])
+        rounds[-1].append(reading)
+    return rounds
+
+
 class Kernel:
     def __init__(self, policy: Policy, evidence: Evidence, as_of: str | None) -> None:
         self.policy, self.evidence = policy, evidence
         self._now = read_value(as_of, "time")
         self._shown: list[Shown] = []
         self._settled_at: dict[Cell, list[int]] = {}
-        self._turns_on: dict[Cell, list[Cell]] = {}
+        self._open_cells = OpenCells()
 
     def step(self, step: Json) -> None:
         """Accept the next step, or raise Rejected."""
@@ -73,7 +91,7 @@ class Kernel:
     def _view(self, step: Json, loop: str | None, numbers: Json) -> tuple[Rules, set[int]]:
         """What the cited steps show, and those of them that are tentative and taken on credit."""
         cited, leans = self._cited(numbers), set()
-        view = Rules(self.policy, self.evidence, self._now, loop, self._turns_on)
+        view = Rules(self.policy, self.evidence, self._now, loop, self._open_cells)
         view.settled = lambda cell: shown.known if (shown := self._settled_by(cited, cell)) else None
         for kind, name in step.get("witnesses", ()):
             view.witnesses.setdefault(kind, {})[name] = None
@@ -175,41 +193,60 @@ class Kernel:
         return shown
 
     def _settled(self, step: Json) -> Shown:
-        claims = {self.policy.cell(entry["statement"]): entry["outcome"] for entry in step["statements"]}
+        claims = {self.policy.cell(entry["statement"]): entry for entry in step["statements"]}
         loops = {self.policy.loop(cell[0]) for cell in claims}
         require(len(loops) == 1 and len(claims) == len(step["statements"]), "it must list cells of one loop, once each")
         loop, cited = loops.pop(), self._cited(step["uses"])
         require(not any(self._settled_by(cited, cell) for cell in claims), "it settles a cell twice")
-        beneath = [number for number, shown in cited.items() if not (shown.tentative and shown.loop == loop)]
-        # Each reading counts as Unknown what the one before found in conflict.
-        conflicts: list[set[Cell]] = [set()]
-        for reading in step["readings"]:
-            require(set(reading["steps"]) <= cited.keys(), "a reading lists a step that is not cited")
-            view, listed = self._view(step, loop, [*beneath, *reading["steps"]])
-            self._confirm_leans(listed, cited, claims, conflicts[-1])
-            proved = {cell: self._start(view, cell) for cell in claims}
-            view.known |= proved | {cell: self.policy.blank(cell[0]) for cell in conflicts[-1]}
-            view.exact |= claims.keys()
-            open_cells = settling.open_to_addition(view, proved, consistent=len(step["readings"]) == 1)
-            turns_on = settling.no_rule_adds(view, open_cells)
-            if loop in self.policy.recursive:
-                settling.each_could_be_supported(view, list(claims), open_cells, conflicts[-1], reading["order"])
-            conflicts.append({cell for cell, known in proved.items() if settling.in_conflict(view, cell, known)})
-        if loop in self.policy.recursive:
-            swings = len(conflicts) % 2 == 1 and conflicts[-1] == conflicts[-3]
-            require(conflicts[-1] == conflicts[-2] or swings, "its readings stop before the conflicts are stable")
-        else:
-            require(len(conflicts) == 2, "it needs exactly one reading")
-        found = conflicts[-1] | conflicts[-2]
-        for cell, claim in claims.items():
-            require(self._says(claim, cell, CLASH if cell in found else proved[cell]), "it misstates {}", cell)
-        self._turns_on |= {cell: cells for cell, cells in turns_on.items() if cell not in found}
-        known = proved | {cell: self.policy.blank(cell[0]) for cell in found}
-        for cell in claims:
+        is_recursive, single = loop in self.policy.recursive, len(step["readings"]) == 1
+        require(single or (is_recursive and step["readings"]), "it needs exactly one reading")
+
+        contested: set[Cell] = set()
+        for written in _rounds(step["readings"]):
+            readings = Round(contested)
+            for reading in written:
+                view, listed, proved, turns_on = self._reading(step, loop, reading, list(claims), readings.aside)
+                readings.record(view, proved)
+                settling.require_all_examined(view, next(iter(claims)))
+            require(readings.is_stable or not is_recursive, "its readings stop before the conflicts are stable")
+            contested, awaited = readings.contests(view, proved, consistent=single)
+            settling.require_all_examined(view, next(iter(claims)))
+        require(contested == readings.held or not is_recursive, "its last round finds a further cell to be contested")
+        require(not (readings.swings and format_one.is_exposed(self.policy, loop)), format_one.NOT_VOUCHED_FOR)
+
+        known = proved | {cell: self.policy.blank(cell[0]) for cell in readings.conflicts | contested}
+        for cell, entry in claims.items():
+            outcome = CLASH if cell in readings.conflicts else known[cell]
+            is_marked_right = entry.get("contested", False) is (cell in contested)
+            require(self._says(entry["outcome"], cell, outcome) and is_marked_right, "it misstates {}", cell)
             self._settled_at.setdefault(cell, []).append(len(self._shown) + 1)
+        self._open_cells.add(turns_on, readings.conflicts, contested, awaited)
         for number in listed:
             self._shown[number - 1].vouched_by.append(len(self._shown) + 1)
-        return Shown(loop, known, final=True, conflicts=found or (), reread=len(conflicts) > 2)
+        return Shown(loop, known, final=True, conflicts=readings.conflicts or (), reread=not single)
+
+    def _reading(self, step: Json, loop: str, reading: Json, cells: list[Cell], aside: set[Cell]) -> _Reading:
+        """Confirm that one reading of a settling step leaves nothing out, and return what it proves."""
+        cited, single = self._cited(step["uses"]), len(step["readings"]) == 1
+        require(set(reading["steps"]) <= cited.keys(), "a reading lists a step that is not cited")
+        # One reading may set aside what another proves beyond doubt, so each of several lists all of its own steps.
+        shares_steps = single or self.policy.format == "1"
+        beneath = [
+            number
+            for number, shown in cited.items()
+            if shown.loop != loop or shown.final or (shares_steps and not shown.tentative)
+        ]
+        view, listed = self._view(step, loop, [*beneath, *reading["steps"]])
+        self._confirm_leans(listed, cited, set(cells), aside)
+        proved = {cell: self._start(view, cell) for cell in cells}
+        view.known |= proved | {cell: self.policy.blank(cell[0]) for cell in aside}
+        view.exact.update(cells)
+        open_cells = settling.open_to_addition(view, proved, consistent=single)
+        turns_on = settling.no_rule_adds(view, open_cells)
+        if loop in self.policy.recursive:
+            settling.each_could_be_supported(view, cells, open_cells, aside, reading["order"])
+            view.assume({}, set())
+        return _Reading(view, listed, proved, turns_on)
 
     def _start(self, view: Rules, cell: Cell) -> Any:
         """What the cited steps prove of a cell, or else what its declaration says."""
@@ -217,7 +254,7 @@ class Kernel:
             return view.known.get(cell, self.policy.blank(cell[0]))
         return view.concluded(cell, [])
 
-    def _confirm_leans(self, listed: set[int], cited: dict[int, Shown], cells: Json, aside: set[Cell]) -> None:
+    def _confirm_leans(self, listed: set[int], cited: dict[int, Shown], cells: set[Cell], aside: set[Cell]) -> None:
         """All that the reading's tentative steps take on credit is examined, here or before."""
         for number in listed:
             shown = self._shown[number - 1]

@@ -56,7 +56,9 @@ def _recursive(needs: dict[str, set[str]], leaders: dict[str, str]) -> set[str]:
 class Policy:
     def __init__(self, written: Json) -> None:
         self.written = written
+        self.format: str = written.get("format", "1")
         self.plain: bool = written["plain"]
+        self.has_contests = self.format != "1" and not self.plain
         self.wordings: dict[str, Json] = dict(written["wordings"])
         self.by_number: dict[int, Json] = {rule["rule"]: rule for rule in written["rules"]}
         self.rules: dict[str, list[Json]] = defaultdict(list)
@@ -73,10 +75,11 @@ class Policy:
         self._rivalled: dict[int, bool] = {}
         for rules in self.rules.values():
             self._order(rules)
-        # A total takes in a conflict from any member, so in these loops no step stands without settling.
-        contested = {fact["statement"][0] for fact in written["facts"]}
-        contested |= {rule["about"][0] for rule in written["rules"] if self.rivalled(rule, [])}
-        self.volatile = set(map(self.loop, contested)) & set(map(self.loop, self.recursive & values.keys()))
+        # In format 1 a conflict spreads through a loop's values, so in these loops no step stands without settling.
+        self.loops_with_values = set(map(self.loop, self.recursive & values.keys()))
+        rivalled = {fact["statement"][0] for fact in written["facts"]}
+        rivalled |= {rule["about"][0] for rule in written["rules"] if self.rivalled(rule, [])}
+        self.volatile = set(map(self.loop, rivalled)) & self.loops_with_values if self.format == "1" else set()
 
     def admit(self, wordings: Json) -> None:
         """A question in plain sentences may use words that the policy does not."""
@@ -88,6 +91,10 @@ class Policy:
 
     def loop(self, wording: str) -> str:
         return self._leaders.get(wording, wording)
+
+    def members(self, wording: str) -> list[str]:
+        """Return the wordings of its loop."""
+        return [other for other in self.wordings if self.loop(other) == self.loop(wording)]
 
     def blank(self, wording: str) -> Any:
         written = self.wordings[wording]
@@ -146,6 +153,7 @@ class Policy:
         return self._rivalled[rule["rule"]]
 
     def _may_clash(self, rule: Json, other: Json) -> bool:
+        """Return True if both rules could apply at once and give different outcomes."""
         if isinstance(rule["outcome"], bool) and rule["outcome"] == other["outcome"]:
             return False
         if other is rule:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from policy_studio.checker.calculation import NO, YES
-from policy_studio.checker.conditions import Bindings, Conditions
+from policy_studio.checker.conditions import Bindings, Conditions, Need
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.policy import Policy
 from policy_studio.checker.rejection import Cell, Json, describe
@@ -18,9 +19,25 @@ def bit(outcome: bool) -> int:
     return YES if outcome else NO
 
 
-def _agree(one: Any, other: Any) -> bool:
+def agree(one: Any, other: Any) -> bool:
     unknown = isinstance(one, Span) or isinstance(other, Span)
     return not unknown and (one is CLASH or other is CLASH or same(one, other))
+
+
+@dataclass(slots=True)
+class OpenCells:
+    """Why the cells that have been settled as unknown are so."""
+
+    turns_on: dict[Cell, list[Cell]] = field(default_factory=dict)  # the undecided cells that each one's rules read
+    contested: set[Cell] = field(default_factory=set)
+    awaited: set[Need] = field(default_factory=set)  # the outcomes that a missing fact could bring about
+
+    def add(
+        self, turns_on: dict[Cell, list[Cell]], conflicts: set[Cell], contested: set[Cell], awaited: set[Need]
+    ) -> None:
+        self.turns_on |= {cell: cells for cell, cells in turns_on.items() if cell not in conflicts}
+        self.contested |= contested
+        self.awaited |= awaited
 
 
 class Rules(Conditions):
@@ -30,18 +47,18 @@ class Rules(Conditions):
         evidence: Evidence,
         now: datetime | None,
         loop: str | None,
-        turns_on: dict[Cell, list[Cell]],
+        open_cells: OpenCells,
     ) -> None:
         super().__init__(policy, evidence, now, loop)
-        self._turns_on = turns_on  # from earlier settling steps
+        self.open_cells = open_cells
         self.through: set[Cell] = set()  # values to compute afresh, under a closing set's assumption
-        self._tried: dict[tuple[Cell, int], tuple[list[tuple[int, Any]], list[Cell | str], list[Cell]]] = {}
+        self._tried: dict[tuple[Cell, int], tuple[list[tuple[int, Any]], list[Cell | str], list[Need]]] = {}
 
     def assume(self, assumed: dict[Cell, int], through: set[Cell]) -> None:
         self.assumed, self.through, self._tried = assumed, through, {}
 
-    def read(self, cell: Cell) -> Any:
-        return self.concluded(cell, self.policy.rules[cell[0]]) if cell in self.through else super().read(cell)
+    def read(self, cell: Cell, wanted: bool | None = None) -> Any:
+        return self.concluded(cell, self.policy.rules[cell[0]]) if cell in self.through else super().read(cell, wanted)
 
     def add(self, cell: Cell, known: Any, outcome: Any) -> Any:
         return known | bit(outcome) if self.policy.sort(cell[0]) == "yes/no" else meet(known, outcome)
@@ -72,15 +89,20 @@ class Rules(Conditions):
         self._tried[key] = found, self.unexamined[marks[0] :], list(set(self.undecided[marks[1] :]))
         return found
 
+    def needs(self, rule: Json, cell: Cell) -> list[Need]:
+        """Return what the rule's undecided conditions, and its unknown value, turn on."""
+        self.tried(rule, cell)
+        return self._tried[cell, rule["rule"]][2]
+
     def obstacle(self, cell: Cell, rule: Json | None, outcome: Any) -> str | None:
         """What stands in the way of a rule whose conditions hold, or (for None) of the closed world."""
         below_facts = rule is None or rule["mode"] == "otherwise"
-        if below_facts and not all(_agree(outcome, fact) for fact in self.evidence.stated(cell)):
+        if below_facts and not all(agree(outcome, fact) for fact in self.evidence.stated(cell)):
             return "a fact says otherwise"
         for other in self.policy.rules[cell[0]]:
             higher = self.policy.is_above(other, rule) if rule else other["mode"] != "contradiction"
             for truth, result in self.tried(other, cell) if higher and other["outcome"] is not outcome else ():
-                if not truth & NO and not _agree(outcome, result):
+                if not truth & NO and not agree(outcome, result):
                     return f"the rule at line {other['line']} is not shown to fail"
         return self._against_presumption(cell, rule, outcome) if rule and rule["mode"] == "presumption" else None
 
@@ -100,13 +122,19 @@ class Rules(Conditions):
         )
         if shown != self.policy.blank(cell[0]) and not (isinstance(shown, Span) and fits):
             return "it is presumed, but something is proved"
-        pending, seen = [cell, *self.undecided[marks[1] :]], set()
+        for other in earlier if self.policy.format != "1" else ():
+            if any(truth & YES and not agree(outcome, result) for truth, result in self.tried(other, cell)):
+                return f"it is presumed, but the conditions of the rule at line {other['line']} hold"
+        pending, seen = [cell, *(read for read, _ in self.undecided[marks[1] :] if read)], set()
         while pending:
             if (current := pending.pop()) not in seen:
                 seen.add(current)
                 if self.evidence.unreadable(current):
                     return "it is presumed, but turns on a cell that could not be read"
-                pending += self._turns_on.get(current, ()) if current != cell else ()
+                if current != cell:
+                    if current in self.open_cells.contested:
+                        return "it is presumed, but turns on a cell that is contested"
+                    pending += self.open_cells.turns_on.get(current, ())
         return None
 
     def outcomes(self, rule: Json, cell: Cell) -> Iterator[Any]:

@@ -41,9 +41,9 @@ def no_rule_adds(view: Rules, proved: dict[Cell, Any]) -> dict[Cell, list[Cell]]
             if view.policy.closes(cell[0]) and not known & (NO | CLOSED):
                 nothing_new = nothing_new and view.obstacle(cell, None, False) is not None
         require(nothing_new, "more follows about {} than the certificate shows", cell)
-        _require_all_examined(view, cell)
+        require_all_examined(view, cell)
         if isinstance(known, Span) or (view.policy.sort(cell[0]) == "yes/no" and not known):
-            turns_on[cell] = list(view.undecided)
+            turns_on[cell] = [read for read, _ in view.undecided if read]
     return turns_on
 
 
@@ -74,7 +74,7 @@ def each_could_be_supported(
         view.assume(assumed, through)
         opposed = view.obstacle(cell, view.policy.by_number[number] if number else None, default_outcome(number))
         require(opposed, "{} has no support but circular ones, so its default follows", cell)
-        _require_all_examined(view, cell)
+        require_all_examined(view, cell)
         standing.remove((cell, number))
         reassume(cell)
     for cell, _ in sorted(standing, key=str):
@@ -92,6 +92,6 @@ def _open_defaults(view: Rules, cell: Cell, known: Any) -> list[int | None]:
     return found
 
 
-def _require_all_examined(view: Rules, cell: Cell) -> None:
+def require_all_examined(view: Rules, cell: Cell) -> None:
     if view.unexamined:
         require(False, f"{describe(cell)} turns on {describe(view.unexamined[0])}, which is not examined")

@@ -3,7 +3,8 @@
 A working has one line for each wording that a question needs, in an order in which each reads only inputs and earlier
 lines, so nothing is circular. A line names the rules that apply. It is valid if, given the record and the lines before,
 just those apply. What rules make of a cell depends only on its facts and on each rule's truth and outcome, so `Rules`
-is asked once for all the records that agree in these.
+is asked once for all the records that agree in these. Whether a cell is contested also depends on why a rule is
+undecided, so the records for which that could matter are then worked out singly.
 """
 
 from __future__ import annotations
@@ -12,23 +13,28 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial, reduce
-from itertools import zip_longest
-from typing import Any, Final, NamedTuple
+from itertools import compress, count, zip_longest
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.checker.calculation import NO, YES
 from policy_studio.checker.columns import Column, each, paired, quickened, read_cell, unpaired, written
 from policy_studio.checker.conditions import CLOSED
+from policy_studio.checker.contests import challengers
 from policy_studio.checker.entries import NO_FACT, unpacked_record
 from policy_studio.checker.evidence import Evidence
 from policy_studio.checker.policy import Policy, wordings_read
 from policy_studio.checker.rejection import Cell, Json, Rejected, require
-from policy_studio.checker.rules import Rules
+from policy_studio.checker.rows import Row, line_of, proved_of
+from policy_studio.checker.rules import OpenCells, Rules
 from policy_studio.checker.settling import in_conflict
 from policy_studio.checker.values import CLASH, Span, read_value
 
 _ANSWERS: Final = "Unknown", "True", "False"
 _TRUTH: Final = bytes(bits & (YES | NO) | (NO if bits & CLOSED else 0) for bits in range(256))
 _OPPOSITE: Final = bytes([0, NO, YES, YES | NO]).ljust(256)
+
+# One record's part of a `_Found`.
+_Verdict: TypeAlias = tuple[Any, Any, bool, bool]
 
 
 class _Found(NamedTuple):
@@ -37,6 +43,7 @@ class _Found(NamedTuple):
     known: Column  # as a premise
     lines: Column
     conflicts: Column
+    unsure: Column  # it must be worked out singly
 
 
 class BadWorking(Rejected):
@@ -46,12 +53,15 @@ class BadWorking(Rejected):
 
 
 class _Facts(Evidence):
-    """Those of the one cell in hand."""
+    """Those of the one record in hand."""
 
-    of_cell: list[Any]
+    of_wording: Callable[[str], list[Any]]
 
     def stated(self, cell: Cell) -> list[Any]:
-        return self.of_cell
+        return self.of_wording(cell[0])
+
+    def exists(self, kind: str, name: Any) -> bool:
+        return True
 
     def unreadable(self, cell: Cell) -> bool:
         return False
@@ -88,7 +98,7 @@ class Workings:
         require(all(it["kind"] == "list of days" for it in lists), "what it cites as a list of days is none")
         scope = {"given": run["given"], "complete": [], "records": lists, "selections": []}
         self._facts = _Facts(policy, scope, whole=False)
-        self._view = _Observed(policy, self._facts, read_value(run["as_of"], "time"), None, {})
+        self._view = _Observed(policy, self._facts, read_value(run["as_of"], "time"), None, OpenCells())
         self._view.remember_days()
         require({record[1] for record in records} <= {self._kind}, f"a record is no {self._kind}")
         fields = run["fields"].get(self._kind, [])
@@ -99,6 +109,9 @@ class Workings:
         self._add_further_facts(records)
         self._found: dict[str, _Found] = {}
         self._compared: dict[str, bytes] = {}
+        self._stated = cache(self._read_stated)
+        self._rows: dict[int, Row] = {}
+        self._any_unsure = False
 
     def _add_further_facts(self, records: Sequence[Json]) -> None:
         """Those of the policy about these records, and those that are in no cell."""
@@ -154,7 +167,9 @@ class Workings:
             if ties:
                 self._work_out_tied({wording, *(read for rule in ties for read in wordings_read(rule["if"]))})
             else:
-                self._found[wording] = self._judged(wording, list(map(self._tried, self._policy.rules[wording])))
+                found = self._judged(wording, list(map(self._tried, self._policy.rules[wording])))
+                unsure = compress(count(), found.unsure.listed()) if any(found.unsure.values) else ()
+                self._found[wording] = self._singly(wording, found, list(unsure))
         return self._found[wording]
 
     def _work_out_tied(self, first: set[str]) -> None:
@@ -171,6 +186,43 @@ class Workings:
             tried[key] = [self._tried(it) if _is_tie(it) else was for it, was in zip(own, tried[key], strict=True)]
         self._found |= {key: self._judged(key, tried[key]) for key in rules}
         self._earlier = earlier
+        if self._policy.has_contests:
+            own_truths = [
+                it[0] for key in rules for rule, it in zip(rules[key], tried[key], strict=True) if not _is_tie(rule)
+            ]
+            has_input = any("input" in self._policy.wordings[key] for key in rules)
+            unsure = [row for row in range(self._size) if has_input or not all(truths[row] for truths in own_truths)]
+            self._found |= {key: self._singly(key, self._found[key], unsure) for key in rules}
+
+    def _singly(self, wording: str, found: _Found, rows: list[int]) -> _Found:
+        """Return the wording's columns, with these rows worked out one at a time."""
+        if not rows:
+            return found
+        self._any_unsure = True
+        known, lines, conflicts = found.known.listed(), found.lines.listed(), found.conflicts.listed()
+        for row in rows:
+            if row not in self._rows:
+                self._rows[row] = Row(self._policy, self._facts, self._view.now, partial(self._premise, row))
+            self._facts.of_wording = partial(self._facts_at, row)
+            cell = wording, (self._names[row],) if self._policy.wordings[wording]["places"] else ()
+            premise, lines[row], conflicts[row] = self._rows[row].verdict(cell)
+            known[row] = paired(premise)
+        every_row = range(self._size)
+        return _Found(Column(known, every_row), Column(lines, every_row), Column.of(conflicts), self._same(False))
+
+    def _premise(self, row: int, wording: str) -> Any:
+        # A rule's columns are worked out before the rule is tried on a single row.
+        column = self._found[wording].known
+        return unpaired(column.values[column.codes[row]])
+
+    def _facts_at(self, row: int, wording: str) -> list[Any]:
+        column = self._stated(wording)
+        return self._read_facts(wording, column.values[column.codes[row]])
+
+    def _read_facts(self, wording: str, stated: Any) -> list[Any]:
+        facts = stated if isinstance(stated, tuple) else (stated,)
+        require(None not in facts or "optional" in self._policy.wordings[wording], f"“{wording}” cannot be none")
+        return [read_value(fact, self._policy.sort(wording)) for fact in facts if fact != NO_FACT]
 
     def _tried(self, rule: Json) -> tuple[bytes, Column | None]:
         """The truth of its conditions, and the value that it gives. It fails for a record that it is not about."""
@@ -184,11 +236,13 @@ class Workings:
     def _judged(self, wording: str, tried: list[tuple[bytes, Column | None]]) -> _Found:
         places, rules = self._policy.wordings[wording]["places"], self._policy.rules[wording]
         require(places in ([], [self._kind]), f"“{wording}” does not follow from the record alone")
-        stated, verdict = self._stated(wording, own=bool(places)), partial(self._verdict, wording)
+        stated, verdict = self._stated(wording), partial(self._verdict, wording)
         if (sort := self._policy.sort(wording)) == "yes/no":
             found = each(verdict, stated, self._together([truths for truths, _ in tried]))
         elif not rules:  # a lone fact gives its value
-            found = each(lambda it: (read_cell(it, sort), [], False) if it and type(it) is str else verdict(it), stated)
+            found = each(
+                lambda it: (read_cell(it, sort), [], False, False) if it and type(it) is str else verdict(it), stated
+            )
         else:
             cases = each(lambda *case: self._value_from(wording, *case), stated, self._together([t for t, _ in tried]))
             found = each(operator.call, cases, *(values for _, values in tried if values))
@@ -201,8 +255,9 @@ class Workings:
         rows, codes = Column.of(list(zip(*packed, strict=True)) or [()] * self._size)
         return Column([tuple(row[at // 4] >> 2 * (at % 4) & 3 for at in range(len(truths))) for row in rows], codes)
 
-    def _stated(self, wording: str, *, own: bool) -> Column:
+    def _read_stated(self, wording: str) -> Column:
         """For each record its cell, or a tuple of them where there are more facts."""
+        own = bool(self._policy.wordings[wording]["places"])
         if not (cells := own and self._cells.get(wording)) and not self._more[wording]:
             return self._same(NO_FACT)
         cells = list(cells or [NO_FACT] * self._size)
@@ -213,7 +268,7 @@ class Workings:
             cells[row] = (*(cells[row] if isinstance(cells[row], tuple) else [cells[row]]), outcome)
         return Column.of(cells)
 
-    def _value_from(self, wording: str, stated: Any, truths: tuple[int, ...]) -> Callable[..., tuple[Any, Any, bool]]:
+    def _value_from(self, wording: str, stated: Any, truths: tuple[int, ...]) -> Callable[..., _Verdict]:
         """The verdict as a function of the values that the rules give. Most often it turns on one of them at most."""
         policy, rules = self._policy, self._policy.rules[wording]
         verdict = partial(self._verdict, wording, stated, truths)
@@ -227,30 +282,30 @@ class Workings:
             return verdict
         number, optional = rules[top]["rule"], "optional" in policy.wordings[wording]
 
-        def from_the_top(*values: Any) -> tuple[Any, Any, bool]:
+        def from_the_top(*values: Any) -> _Verdict:
             value = values[top]
             may_be_none = value is None or (type(value) is Span and value.or_none)
-            return verdict(*values) if value is CLASH or (may_be_none and not optional) else (value, number, False)
+            return (
+                verdict(*values) if value is CLASH or (may_be_none and not optional) else (value, number, False, False)
+            )
 
         return from_the_top
 
-    def _verdict(self, wording: str, stated: Any, truths: Sequence[int] = (), *values: Any) -> tuple[Any, Any, bool]:
-        """What is known of the cell as a premise, its line, and whether it is in conflict."""
+    def _verdict(self, wording: str, stated: Any, truths: Sequence[int] = (), *values: Any) -> _Verdict:
         policy, view, cell = self._policy, self._view, (wording, ())
-        rules, facts = policy.rules[wording], stated if isinstance(stated, tuple) else (stated,)
-        require(None not in facts or "optional" in policy.wordings[wording], f"“{wording}” cannot be none")
-        self._facts.of_cell = [read_value(fact, policy.sort(wording)) for fact in facts if fact != NO_FACT]
+        rules, facts = policy.rules[wording], self._read_facts(wording, stated)
+        self._facts.of_wording = lambda _: facts
         view.observed = {
             rule["rule"]: (truths[at], unpaired(values[at]) if values and truths[at] != NO else rule["outcome"])
             for at, rule in enumerate(rules)
         }
-        known = view.concluded(cell, rules)
-        if policy.closes(wording) and view.obstacle(cell, None, False) is None:
-            known |= CLOSED
-        applying = [rule for rule in rules if list(view.outcomes(rule, cell))]
-        line = [rule["rule"] for rule in applying if not any(policy.is_above(other, rule) for other in applying)]
-        conflict = in_conflict(view, cell, known)
-        return policy.blank(wording) if conflict else paired(known), line[0] if len(line) == 1 else line, conflict
+        known, line = proved_of(view, cell), line_of(view, cell)
+        conflict, unsure = in_conflict(view, cell, known), False
+        if policy.has_contests and rules and not conflict and known != policy.blank(wording):
+            # No presumption applies past a contested cell, and only a row that was worked out singly can have one.
+            may_yield = self._any_unsure and 0 in truths and any(rule["mode"] == "presumption" for rule in rules)
+            unsure = may_yield or bool(challengers(view, cell, known))
+        return policy.blank(wording) if conflict else paired(known), line, conflict, unsure
 
     # Terms
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from policy_studio.explain.details import Details
+from policy_studio.explain.details import Details, rule_name
 from policy_studio.explain.shown import Knowledge
 from policy_studio.language.english import English, listed, name_text, sentence
 from policy_studio.language.inflection import plural
 from policy_studio.logic.records import Cell
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Comparison, Operation
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.doubts import Doubt
@@ -63,6 +64,8 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
             )
         elif doubt.cause == "doubtful":
             reasons.append(f"{name_text(doubt.name)} shares its id with another row, so it may or may not count.")
+        elif doubt.cause == "contested" and doubt.node and isinstance(rule := doubt.node.term, Rule):
+            reasons.append(sentence(f"{rule_name(rule)} could still contradict what is shown about {subject(doubt)}"))
         elif doubt.cause == "too many":
             reasons.append("The facts that could settle it are too many to list.")
         elif doubt.cause == "calculation" and doubt.node:

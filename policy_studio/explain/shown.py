@@ -40,18 +40,18 @@ class Knowledge:
         self._plan = plan
         self.known: dict[Cell, Any] = {}
         self.conflicts: set[Cell] = set()
+        self.contested: set[Cell] = set()
         self.proofs: dict[Cell, list[tuple[int, Any]]] = defaultdict(list)
         self.settled: dict[Cell, int] = {}
 
     def __call__(self, cell: Cell) -> Any:
-        wording = self._plan.wordings[cell[0]]
-        blank = wording.blank if wording.type else 0
-        return blank if cell in self.conflicts else self.known.get(cell, blank)
+        blank = self._plan.blank(cell[0])
+        return blank if cell in self.conflicts or cell in self.contested else self.known.get(cell, blank)
 
     def steps_for(self, cell: Cell, bit: int = 0) -> tuple[int, ...]:
         """The proofs of the cell, or of one side of it; failing those, the step that leaves it open."""
         sides = [n for n, shown in self.proofs.get(cell, ()) if not bit or (shown & 3 or 2) & bit]
-        if sides and cell not in self.conflicts:
+        if sides and cell not in self.conflicts and cell not in self.contested:
             return tuple(sides[:1] if bit else sides)
         return (self.settled[cell],) if cell in self.settled else ()
 
@@ -104,6 +104,8 @@ class Certified:
                     found.settled[cell] = number
                     if outcome is CLASH:
                         found.conflicts.add(cell)
+                    elif entry.get("contested"):
+                        found.contested.add(cell)
                     elif valued or not isinstance(outcome, Unknown):
                         found.known[cell] = outcome if valued else found.known.get(cell, 0) | bit_of(outcome)
                     continue

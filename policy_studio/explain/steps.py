@@ -143,15 +143,19 @@ class StepExplainer:
         tracer, details = self._tools(self._certified.standing([*step["uses"], step["step"]]))
         entries.sort(key=lambda entry: {"conflict": 0, "unknown": 1}.get(status_of(entry[1]), 2))
         members = []
-        for cell, outcome, _ in entries:
+        for cell, outcome, entry in entries:
             if outcome is CLASH:
                 lines = self._sides(step, cell)
+            elif entry.get("contested"):
+                lines = self._contest(tracer, details, step["readings"][-1], cell)
             else:
                 lines = self._open_rules(tracer, details, cell) if isinstance(outcome, Unknown) else []
             members.append(Detail(self._verdict(cell, outcome), status_of(outcome), (), tuple(lines)))
         first = members[0]
         routine = first.status in ("holds", "fails")
         how = {"conflict": "since both sides are proved", "unknown": "since nothing more follows"}.get(first.status, "")
+        if first.status == "unknown" and entries[0][2].get("contested"):
+            how = "since a missing fact could still put it in conflict"
         if len(members) > 1:
             names = listed([self._english.cell(cell) for cell, _, _ in entries], most=_MOST_NAMED)
             claim = f"Nothing more follows about these, which depend on one another: {names}."
@@ -183,15 +187,25 @@ class StepExplainer:
 
     def _sides(self, step: Json, cell: Cell) -> list[Detail]:
         for reading in reversed(step["readings"]):
-            proofs = [
-                Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (number,))
-                for number in reading["steps"]
-                for about, outcome, _ in self._certified.entries(self._certified.step(number))
-                if about == cell
-            ]
+            proofs = self._proofs_in(reading, cell)
             if len({proof.text for proof in proofs}) > 1 or any(proof.status == "conflict" for proof in proofs):
                 return proofs
         return []
+
+    def _contest(self, tracer: Tracer, details: Details, reading: Json, cell: Cell) -> list[Detail]:
+        """Return the lines for what is proved of a contested cell, and for the rules that could say otherwise."""
+        proofs = self._proofs_in(reading, cell)
+        is_proved_true = any(proof.status == "holds" for proof in proofs)
+        trials = (trial for trial in tracer.try_rules(cell).values() if trial.rule.outcome is not is_proved_true)
+        return [*proofs, *_open_trials(details, trials)]
+
+    def _proofs_in(self, reading: Json, cell: Cell) -> list[Detail]:
+        return [
+            Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (number,))
+            for number in reading["steps"]
+            for about, outcome, _ in self._certified.entries(self._certified.step(number))
+            if about == cell
+        ]
 
     def _open_rules(self, tracer: Tracer, details: Details, cell: Cell) -> list[Detail]:
         facts, wording = self._certified.context.facts, self._certified.wordings[cell[0]]
@@ -205,18 +219,25 @@ class StepExplainer:
                     "note",
                 )
             )
-        for trial in tracer.try_rules(cell).values():
-            if (line := details.of_trial(trial)) is not None:
-                lines.append(line)
-            elif working := [
-                d
-                for i in trial.instances
-                if i.truth and i.value and isinstance(i.outcome, Unknown)
-                for d in details.working(i.value)
-            ]:
-                text = sentence(f"the conditions of {rule_name(trial.rule)} hold, but its result is not known")
-                lines.append(Detail(text, "unknown", (), tuple(working), trial.rule.origin))
+        lines += _open_trials(details, tracer.try_rules(cell).values())
         return lines or [Detail("No fact or rule speaks of it.", "note")]
+
+
+def _open_trials(details: Details, trials: Iterable[Trial]) -> list[Detail]:
+    """Return why each of these rules fails, is undecided, or has no result."""
+    lines = []
+    for trial in trials:
+        if (line := details.of_trial(trial)) is not None:
+            lines.append(line)
+        elif working := [
+            d
+            for i in trial.instances
+            if i.truth and i.value and isinstance(i.outcome, Unknown)
+            for d in details.working(i.value)
+        ]:
+            text = sentence(f"the conditions of {rule_name(trial.rule)} hold, but its result is not known")
+            lines.append(Detail(text, "unknown", (), tuple(working), trial.rule.origin))
+    return lines
 
 
 def _trial_lines(details: Details, trials: Iterable[Trial]) -> list[Detail]:

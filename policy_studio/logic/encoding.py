@@ -37,7 +37,6 @@ from policy_studio.logic.values import (
 Json: TypeAlias = dict[str, Any]
 Wordings: TypeAlias = Mapping[str, Wording]
 
-FORMAT: Final = "1"
 _NUMBER: Final = re.compile(r"-?[0-9]{1,110000}([./][0-9]{1,110000})?")
 
 
@@ -47,6 +46,7 @@ def text_hash(text: str) -> str:
 
 def encode_policy(book: Rulebook) -> Json:
     return {
+        **({} if book.format == "1" else {"format": book.format}),
         "text": book.text,
         "sha256": text_hash(book.text),
         "plain": book.plain,

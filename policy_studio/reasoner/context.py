@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
+from functools import cache
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell, Constraint, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable
@@ -14,11 +17,24 @@ from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.listing import Listed
 from policy_studio.reasoner.narrowing import Narrowing, narrowing_of
 
+# An undecided cell, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
+Need: TypeAlias = tuple[Cell | None, bool | None]
+# What is needed is no cell: further records, whether a row is a record, the clock, or a year's listed days.
+NOT_GIVEN: Final[Need] = None, None
+
 
 class Sweep(Selection):
     """The only records of which a derived statement could hold. It is no premise: a closing step shows it."""
 
     __slots__ = ()
+
+
+class Standing(NamedTuple):
+    """How a cell ends up."""
+
+    known: Any  # as a premise
+    applied: Collection[int]  # the numbers of the rules that apply
+    in_conflict: bool
 
 
 class Context:
@@ -32,6 +48,17 @@ class Context:
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
         self._work_left = self._allowance
+        self.can_be_contested = cache(self._can_be_contested)
+        self.may_rest_on_doubt = cache(self._may_rest_on_doubt)
+
+    def _can_be_contested(self, key: str) -> bool:
+        has_facts = self.plan.wordings[key].is_input or bool(self.facts.by_wording[key])
+        return self.plan.can_be_contested(key, has_facts=has_facts)
+
+    def _may_rest_on_doubt(self, key: str) -> bool:
+        """Return True if something that the wording reads could be unreadable or contested."""
+        needed = reachable(self.plan.needs[key], self.plan.needs)
+        return self.facts.any_unreadable or any(map(self.can_be_contested, needed))
 
     def narrowing(self, variable: Variable, condition: Condition, bound: Iterable[str]) -> Narrowing:
         key = id(condition), variable.name, tuple(bound)
@@ -52,9 +79,17 @@ class Context:
     def take_up(self, cell: Cell) -> None:
         """Have a cell of a loop judged in every reading, if it is new."""
 
-    def rests_on_unreadable(self, cell: Cell, rules: Iterable[Rule]) -> bool:
-        """Whether one of these rules is undecided because a cell could not be read. Only a run can tell."""
+    def rests_on_doubt(self, cell: Cell, rules: Iterable[Rule]) -> bool:
+        """Return True if an unreadable or a contested cell leaves one of these rules undecided. Only a run can tell."""
         return False
+
+    def awaits(self, need: Need) -> bool:
+        """Return True if a missing fact could meet the need, which is of a solved stratum. Only a run can tell."""
+        return False
+
+    def standings(self, cells: Sequence[Cell]) -> list[Standing]:
+        """Return how these cells of one stratum end up when each is reasoned singly. Only a run can tell."""
+        raise NotImplementedError
 
     def sweep(self, kind: str, pattern: Cell) -> Sweep | None:
         """The pattern is a cell with None for the record."""

@@ -11,6 +11,7 @@ from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Query, What, Whether
 from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
+from policy_studio.reasoner.contests import contesting_rules
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.evaluator import Knowledge
 from policy_studio.reasoner.support import is_condition, ranged_by, undecided_nodes
@@ -21,11 +22,20 @@ from policy_studio.reasoner.truth import FAILS, HOLDS
 
 class Doubt(NamedTuple):
     cause: Literal[
-        "missing", "unreadable", "conflict", "gap", "circle", "other records", "doubtful", "calculation", "too many"
+        "missing",
+        "unreadable",
+        "conflict",
+        "contested",
+        "gap",
+        "circle",
+        "other records",
+        "doubtful",
+        "calculation",
+        "too many",
     ]
     cell: Cell | None = None
     affirmed: bool = True  # the side of a missing statement that a rule asks for
-    node: Node | None = None  # the calculation that has no result
+    node: Node | None = None  # the calculation that has no result, or the rule that contests the cell
     kind: str = ""
     name: str = ""
 
@@ -80,7 +90,11 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bo
             found[Doubt("conflict", cell)] = None
             continue
         trials = _trials_that_matter(tracer, cell, side)
-        if context.facts.unreadable(cell):
+        if contesting := _contesting_trials(tracer, cell):
+            found.update((Doubt("contested", cell, node=trial.node), None) for trial in contesting)
+            above = {number for trial in contesting for number in plan.above[trial.rule.number]}
+            trials = [*contesting, *(trial for trial in trials if trial.rule.number in above)]
+        elif context.facts.unreadable(cell):
             found[Doubt("unreadable", cell)] = None
         elif plan.wordings[cell[0]].is_input or side is not None:
             found[Doubt("missing", cell, side is not False)] = None
@@ -92,6 +106,14 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bo
     if not found and asked and _waits(tracer, asked):
         found[Doubt("circle", asked)] = None
     return list(found)
+
+
+def _contesting_trials(tracer: Tracer, cell: Cell) -> list[Trial]:
+    """Return the trials of the rules that keep something that is proved of the cell from counting."""
+    if not tracer.context.can_be_contested(cell[0]) or tracer.known(cell) != tracer.plan.blank(cell[0]):
+        return []
+    verdict = tracer.judge(cell)
+    return [verdict.trials[rule.number] for rule in contesting_rules(tracer.context, verdict)]
 
 
 def _waits(tracer: Tracer, cell: Cell) -> bool:

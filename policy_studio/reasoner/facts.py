@@ -81,6 +81,10 @@ class Facts:
     def unreadable(self, cell: Cell) -> bool:
         return self.any_unreadable and (marks := self._marks(cell)) is not None and cell[0] in marks.unreadable
 
+    def is_missing(self, cell: Cell) -> bool:
+        """Return True for an input that no fact gives."""
+        return self.plan.wordings[cell[0]].is_input and not self.stated(cell)
+
     def exists(self, kind: str, name: Value) -> bool:
         return kind == DATE_PLACE or name in self.names[kind]
 

@@ -87,7 +87,7 @@ class Judge(Evaluator):
             for instance in trial.instances:
                 if not instance.truth & HOLDS or not self.unopposed(cell, trial.rule, instance.outcome, trials):
                     continue
-                if trial.rule.mode != "presumption" or self._presumable(cell, instance, applied):
+                if trial.rule.mode != "presumption" or self._presumable(cell, instance, applied, trials):
                     applied.append(instance)
         known = self.sum_up(cell, applied)
         if self.plan.closed_world_covers(cell[0]) and self.unopposed(cell, None, False, trials):
@@ -124,13 +124,13 @@ class Judge(Evaluator):
     def unopposed(self, cell: Cell, rule: Rule | None, outcome: Any, trials: Trials) -> bool:
         if rule is None or rule.mode == "otherwise":
             for stated in self.facts.stated(cell):
-                if not _agree(outcome, stated):
+                if not agree(outcome, stated):
                     return False
         elif not self.plan.above[rule.number]:
             return True
         for other in self.opponents(cell, rule, outcome):
             for instance in trials[other.number].instances if other.number in trials else ():
-                if not instance.truth & FAILS and not _agree(outcome, instance.outcome):
+                if not instance.truth & FAILS and not agree(outcome, instance.outcome):
                     return False
         return True
 
@@ -140,7 +140,7 @@ class Judge(Evaluator):
             return False
         return presumption.number not in self.plan.above[other.number]
 
-    def _presumable(self, cell: Cell, instance: Instance, applied: list[Instance]) -> bool:
+    def _presumable(self, cell: Cell, instance: Instance, applied: list[Instance], trials: Trials) -> bool:
         rule = instance.rule
         shown = self.sum_up(cell, [other for other in applied if self.precedes(other.rule, rule)])
         wording = self.plan.wordings[cell[0]]
@@ -152,10 +152,17 @@ class Judge(Evaluator):
             outcome = instance.outcome
             fits = outcome is CLASH or (not isinstance(outcome, Unknown) and combined(shown, outcome) is not CLASH)
             room = isinstance(shown, Unknown) and fits
-        if not room or not self.facts.any_unreadable:
-            return room
-        earlier = [other for other in self.plan.rules[cell[0]] if self.precedes(other, rule)]
-        return not self.facts.unreadable(cell) and not self.context.rests_on_unreadable(cell, earlier)
+        if not room or self.facts.unreadable(cell):
+            return False
+        rivals = [it for trial in trials.values() if self.precedes(trial.rule, rule) for it in trial.instances]
+        if self.plan.book.format != "1" and any(
+            it.truth & HOLDS and not agree(instance.outcome, it.outcome) for it in rivals
+        ):
+            return False
+        standing = [it.rule for it in rivals if it.truth != FAILS]
+        return not (
+            standing and self.context.may_rest_on_doubt(cell[0]) and self.context.rests_on_doubt(cell, standing)
+        )
 
     def defaults(self, cell: Cell) -> list[Default]:
         """The statement's defaults whose own conditions hold. Call it with nothing assumed."""
@@ -172,7 +179,7 @@ class Judge(Evaluator):
         return {other.number: self.try_rule(other, bindings) for other, bindings in opponents}
 
 
-def _agree(first: Any, second: Any) -> bool:
+def agree(first: Any, second: Any) -> bool:
     if isinstance(first, Unknown) or isinstance(second, Unknown):
         return False
     return first is CLASH or second is CLASH or identical(first, second)

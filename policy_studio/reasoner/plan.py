@@ -10,7 +10,7 @@ from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Rule, Rulebook, Wording
 from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, walk, wordings_in
-from policy_studio.logic.values import Value
+from policy_studio.logic.values import Unknown, Value
 
 
 @frozen_and_unique
@@ -26,6 +26,7 @@ class Plan:
     def __init__(self, book: Rulebook) -> None:
         self.book = book
         self.wordings = dict(book.wordings)
+        self.has_contests = book.format != "1" and not book.plain
         grouped: dict[str, list[Rule]] = defaultdict(list)
         for rule in book.rules:
             grouped[rule.wording].append(rule)
@@ -49,12 +50,12 @@ class Plan:
         self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
         self._denied: dict[str, bool] = {}
-        # A total takes in a conflict from any member, so in these loops no step stands without settling.
+        # In format 1 a conflict spreads through a loop's values, so in these loops no step stands without settling.
         stated = {fact.wording for fact in book.facts} if values else ()
         self.volatile = {
             stratum
             for stratum in {self.strata[key] for key in values}
-            if any(key in stated or self.can_conflict(key, ()) for key in stratum.wordings)
+            if book.format == "1" and any(key in stated or self.can_conflict(key, ()) for key in stratum.wordings)
         }
 
     def _study(self, key: str, rule: Rule) -> None:
@@ -83,6 +84,11 @@ class Plan:
                 self.wordings[wording.key] = wording
                 self.needs[wording.key] = {}
                 self._add_stratum([wording.key])
+
+    def blank(self, key: str) -> Unknown | int:
+        """Return what is known of a cell before anything is: for a statement, no bits."""
+        wording = self.wordings[key]
+        return wording.blank if wording.type else 0
 
     def is_pure_input(self, key: str) -> bool:
         return self.wordings[key].is_input and key not in self.rules
@@ -144,7 +150,14 @@ class Plan:
         rules = self.rules.get(key, ())
         return len(stated) > 1 or any(self.has_rival(key, rule, rule.outcome, stated) for rule in rules)
 
+    def can_be_contested(self, key: str, *, has_facts: bool) -> bool:
+        """Return True if two of the wording's rules, or a rule and a fact, could contradict each other."""
+        if not self.has_contests or key not in self.rules:
+            return False
+        return self.can_conflict(key, ()) or (has_facts and self.has_rival(key, None, None, ()))
+
     def _unordered(self, rule: Rule, other: Rule) -> bool:
+        """Return True if these are two rules of which neither gives way to the other."""
         modes = {rule.mode, other.mode}
         if rule is other or ("presumption" in modes and "contradiction" not in modes):
             return False

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
+from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Cell
 from policy_studio.logic.values import CLASH, Unknown
-from policy_studio.reasoner.context import Context
+from policy_studio.reasoner import contests
+from policy_studio.reasoner.context import Context, Need
 from policy_studio.reasoner.evaluator import Knowledge
 from policy_studio.reasoner.judge import Default, Judge
 from policy_studio.reasoner.plan import Stratum
+from policy_studio.reasoner.trials import Verdict
 from policy_studio.reasoner.truth import BOTH, FALSE
 from policy_studio.reasoner.unfounded import sift
 
@@ -21,12 +25,24 @@ OUTSET = 0
 
 
 class Reading:
-    """What the previous reading found in conflict counts as Unknown in this one."""
+    """What the previous reading found in conflict counts as Unknown in this one, and so does what is `held`."""
 
-    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, previous: Reading | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        stratum: Stratum,
+        lower: Knowledge,
+        previous: Reading | None,
+        held: Callable[[Cell], bool] | None,
+    ) -> None:
         self.context = context
         self.stratum = stratum
         self.previous = previous
+        self.is_even: bool = previous is not None and not previous.is_even
+        self.is_restart = previous is None and held is not None
+        self._held = cache(held) if held else None
+        self._contested: dict[Cell, bool] = {}
+        self._awaited: dict[Need, bool] = {}
         self.table: dict[Cell, Any] = {}
         self.conflicts: set[Cell] = set()
         # Kept in loops only, so that proofs can follow the order of derivation.
@@ -63,7 +79,77 @@ class Reading:
         return cell in self.conflicts
 
     def set_aside(self, cell: Cell) -> bool:
-        return self.previous is not None and self.previous.in_conflict(cell)
+        return self.suspects(cell) or self.holds_back(cell)
+
+    def suspects(self, cell: Cell) -> bool:
+        """Return True if the previous reading found it in conflict, and no earlier one has cleared it."""
+        previous = self.previous
+        if previous is None or not previous.in_conflict(cell):
+            return False
+        return not self.is_even or previous.previous is None or not previous.previous.has_cleared(cell)
+
+    def clears(self, cell: Cell) -> bool:
+        """Return True if the suspect's conflict only spread from another: it is proved, and unchallenged."""
+        if self._plan.book.format == "1" or self.in_conflict(cell) or self.final(cell) == self.blank(cell):
+            return False
+        return not contests.challengers(self.context, self._verdict_at_rest(cell))
+
+    def has_cleared(self, cell: Cell) -> bool:
+        """Return True if this even-numbered reading, or an earlier one, clears the cell."""
+        return not self.suspects(cell) or self.clears(cell)
+
+    def holds_back(self, cell: Cell) -> bool:
+        """Return True if an earlier round found it contested."""
+        return self._held is not None and self._held(cell)
+
+    def finds_contested(self, cell: Cell) -> bool:
+        """Return True if a rule that would contradict what is proved of the cell awaits a missing fact."""
+        if not self.context.can_be_contested(cell[0]) or self.in_conflict(cell):
+            return False
+        if cell not in self._contested:
+            verdict = self._verdict_at_rest(cell)
+            self._contested[cell] = bool(contests.awaiting_rules(self.context, self._premise, verdict, self.awaits))
+        return self._contested[cell]
+
+    def is_contested(self, cell: Cell) -> bool:
+        """For the reading that counts. In a loop, that holds back every cell that is contested."""
+        return self.holds_back(cell) if self.stratum.loop else self.finds_contested(cell)
+
+    def awaits(self, need: Need) -> bool:
+        """Return True if a missing fact could meet the need."""
+        if need[0] is None or need[0][0] not in self.stratum.wordings:
+            return self.context.awaits(need)
+        if need not in self._awaited:
+            self._trace_needs(need)
+        return self._awaited[need]
+
+    def _trace_needs(self, start: Need) -> None:
+        """Work out `awaits` for this need, and for those of the loop that it leads to."""
+        needed_by: dict[Need, list[Need]] = {start: []}
+        pending, sources = [start], []
+        while pending:
+            cell, wanted = need = pending.pop()
+            if cell is None or cell[0] not in self.stratum.wordings or need in self._awaited:
+                sources += [need] if self.awaits(need) else []
+            elif self.context.facts.is_missing(cell) or self.is_contested(cell):
+                sources.append(need)
+            elif not contests.is_decided(self.context, cell, self.final(cell)):
+                for further in contests.needs_for(self.context, self._premise, cell, wanted):
+                    pending += [] if further in needed_by else [further]
+                    needed_by.setdefault(further, []).append(need)
+        awaited = reachable(sources, needed_by)
+        self._awaited |= {need: need in awaited for need in needed_by}
+
+    def _verdict_at_rest(self, cell: Cell) -> Verdict:
+        return Judge(self.context, self._premise).judge(cell)._replace(known=self.final(cell))
+
+    def _premise(self, cell: Cell) -> Any:
+        """Like `at_rest`, but a new cell is judged in this reading alone."""
+        if cell[0] not in self.stratum.loop:
+            return self._lower(cell)
+        known = self.final(cell)
+        passes_no_bounds = isinstance(known, Unknown) and cell[0] in self._plan.value_loops
+        return self.blank(cell) if passes_no_bounds or self.set_aside(cell) else known
 
     def inlines(self, cell: Cell) -> bool:
         if cell[0] not in self._inlined or self.set_aside(cell):
@@ -106,8 +192,7 @@ class Reading:
         return default.bit if default else 0
 
     def blank(self, cell: Cell) -> Any:
-        wording = self._plan.wordings[cell[0]]
-        return wording.blank if wording.type else 0
+        return self._plan.blank(cell[0])
 
     def _known(self, cell: Cell, moment: float) -> Any:
         if self.is_unlisted(cell):
@@ -115,7 +200,7 @@ class Reading:
         return self._listed(cell, moment)
 
     def _listed(self, cell: Cell, moment: float) -> Any:
-        if self.previous is None or not self.previous.in_conflict(cell):
+        if (self.previous is None and self._held is None) or not self.set_aside(cell):
             for stamp, known in reversed(self.history.get(cell, ())):
                 if stamp < moment:
                     return known

@@ -169,7 +169,7 @@ class Session:
         return root
 
     def _conflicting_reading(self, cell: Cell) -> Reading:
-        readings = self.run.readings[self.run.plan.strata[cell[0]]]
+        readings = self.run.rounds[self.run.plan.strata[cell[0]]].readings
         return next(reading for reading in reversed(readings) if reading.in_conflict(cell))
 
     @cached_property
@@ -194,7 +194,7 @@ class Session:
         records = dict.fromkeys(key for part in parts for key in part.records)
         selections = dict.fromkeys(position for part in parts for position in part.selections)
         return {
-            "format": encoding.FORMAT,
+            "format": self.book.format,
             "policy": encoding.encode_policy(self.book),
             "question": question.text,
             "answer": answer.json,
@@ -213,8 +213,8 @@ class Session:
         """Steps for all that the run has concluded, in the order in which it did."""
         uses: list[int] = []
         self.run.take_up_all()
-        for stratum in sorted(self.run.readings, key=lambda stratum: stratum.number):
-            for cell in _in_order_of_derivation(reading := self.run.readings[stratum][-1]):
+        for stratum in sorted(self.run.rounds, key=lambda stratum: stratum.number):
+            for cell in _in_order_of_derivation(reading := self.run.rounds[stratum].last):
                 self.run.renew_allowance()
                 uses += self._prover.solve(self._prover.all_known(reading, cell))
         return self.graph.cone(uses)

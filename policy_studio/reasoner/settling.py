@@ -118,10 +118,10 @@ def _add_step(prover: Prover, readings: Sequence[Reading], cases: dict[Cell, _Ca
         order = [
             [positions[cell], rule] for cell, rule in _support_order(prover, reading, list(cases), len(readings) > 1)
         ]
-        described.append({"steps": steps, "order": order})
+        described.append({"steps": steps, "order": order} | ({"restart": True} if reading.is_restart else {}))
         uses = (*steps, *uses)
     uses += tuple(step for case in cases.values() for step in case.uses)
-    statements = [{"statement": encode_cell(cell), "outcome": _outcome(prover, cell)} for cell in cases]
+    statements = [_entry(prover, cell) for cell in cases]
     body: Json = {"kind": "settled", "statements": statements, "readings": described}
     return prover.add_step(body, readings[-1], list(cases), uses, [case.support for case in cases.values()], False)
 
@@ -142,6 +142,11 @@ def _support_order(
             candidates += [d for d in judge.defaults(cell) if not bits & (d.bit | bit_of(d.outcome))]
     _, dismissed = sift(prover.run, known, reading.inlining, candidates, reading.set_aside)
     return [(cell, rule.number if rule else None) for cell, rule in dismissed]
+
+
+def _entry(prover: Prover, cell: Cell) -> Json:
+    entry: Json = {"statement": encode_cell(cell), "outcome": _outcome(prover, cell)}
+    return entry | {"contested": True} if prover.run.is_contested(cell) else entry
 
 
 def _outcome(prover: Prover, cell: Cell) -> Any:

@@ -184,19 +184,21 @@ def _final_children(node: Node) -> tuple[list[Node], bool]:
     return node.children, False
 
 
+def is_undecided(node: Node) -> bool:
+    """A rule counts as undecided unless it is shown to give its yes or no."""
+    if isinstance(node.term, Rule):
+        return not (isinstance(node.term.outcome, bool) and any(child.result == HOLDS for child in node.children))
+    return not node.result if is_condition(node) else isinstance(node.result, Unknown)
+
+
 def undecided_nodes(node: Node) -> Iterator[Node]:
     """The node and those below it that are undecided and could still matter, innermost first."""
-    if isinstance(node.term, Rule):
-        if isinstance(node.term.outcome, bool) and any(child.result == HOLDS for child in node.children):
-            return
-    elif node.result if is_condition(node) else not isinstance(node.result, Unknown):
+    if not is_undecided(node):
         return
     for child in node.children:
         yield from undecided_nodes(child)
     yield node
 
 
-def undecided_reads(node: Node) -> Iterator[tuple[Cell, bool]]:
-    for part in undecided_nodes(node):
-        if part.cell is not None and isinstance(part.term, (Statement, Read)):
-            yield part.cell, not part.negated
+def undecided_reads(node: Node) -> Iterator[Cell]:
+    return (part.cell for part in undecided_nodes(node) if part.cell is not None)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from policy_studio.checker.rejection import require
-from policy_studio.logic.encoding import FORMAT, Json
+from policy_studio.logic.encoding import Json
+from policy_studio.logic.rules import FORMAT, FORMATS
 
 
 def gathered(reports: Sequence[Json], verification: Json) -> Json:
@@ -28,7 +29,7 @@ def reports_in(written: Any) -> list[Json]:
     require(isinstance(written, dict), "The JSON is not an object.")
     if not is_batch(written):
         return [written]
-    require(written.get("format") == FORMAT, f"The batch's format is not {FORMAT!r}. Use a newer version.")
+    require(written.get("format") in FORMATS, "This version cannot read the batch's format. Use a newer version.")
     # A reader might take a stray `answer` at the top for a checked one.
     require(set(written) == {"format", "verification", "policies", "reports"}, "The batch has the wrong keys.")
     policies, members = written["policies"], written["reports"]

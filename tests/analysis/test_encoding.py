@@ -50,8 +50,10 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         solver, (notes, doubted) = case._solver, case._notes()
         solver.require(guess.definition for guess in notes.guesses if guess.definition is not None)
         if solver.model(*pins, doubted):
-            # A doubt is raised only by a real conflict, and never in vain.
-            assert any(answer == "Conflict" for _, answer in decisions), seed
+            # A doubt is raised only by a real conflict, or by a rule that is undecided and has a rival.
+            kinds = {answer.kind for _, answer in decisions}
+            has_rivals = any(map(run.session.run.can_be_contested, run.session.book.wordings))
+            assert "Conflict" in kinds or (has_rivals and "Unknown" in kinds), seed
             seen["doubted"] += 1
             continue
         assert solver.model(*pins), seed

@@ -217,7 +217,7 @@ def test_unknown_kind_of_step(green):
 
 
 def test_newer_format(green):
-    assert_rejected(green | {"format": "2"}, None, "its format is '2'")
+    assert_rejected(green | {"format": "3"}, None, "its format is '3'")
 
 
 @pytest.mark.parametrize(

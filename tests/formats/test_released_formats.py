@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from policy_studio.checker.checkpoint import LOG_FORMAT
-from policy_studio.logic.encoding import FORMAT
+from policy_studio.audit.schema import LOG_FORMAT
+from policy_studio.logic.rules import FORMAT
 from tests.audit.support import EXPENSE_DATA, query
 from tests.support import command
 

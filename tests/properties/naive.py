@@ -4,7 +4,7 @@ It shares no code with the product, and has no index, no agenda and no proofs.
 """
 
 from datetime import date
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import product
 from math import inf
 
@@ -14,6 +14,15 @@ from tests.properties.naive_values import CLASH
 
 CLOSED = "closed"  # the closed world's false, beside the outcomes True and False
 STRANGER = Open()  # any record that was not given
+NOT_GIVEN = None, None  # a need for records or days that were not given
+
+
+def agree(one, other):
+    return not isinstance(one, Open) and not isinstance(other, Open) and (one == other or CLASH in (one, other))
+
+
+def either_way(needs):
+    return {(cell, None) for cell, _ in needs}
 
 
 def reachable(start, edges):
@@ -32,7 +41,8 @@ class Naive:
         valued = {key for key, wording in case.wordings.items() if wording.sort != "yes/no"}
         self.value_loops = {key for key in valued if key in reachable(key, lambda k: reads[k] & valued)}
         self.above = cache(lambda rule: reachable(rule, self._directly_above))
-        self.model, self.conflicts, self.swung = {}, set(), False
+        self.model, self.conflicts, self.contested, self.swung = {}, set(), set(), False
+        self.has_vocabulary = any(wording.declared for wording in case.wordings.values())
         self.loop, self.table, self.aside, self.assumed = set(), {}, set(), set()
         for key in sorted(self.needs, key=lambda key: len(self.needs[key] | {key})):
             if key in self.needs[key] and not any(cell[0] == key for cell in self.model):
@@ -90,28 +100,110 @@ class Naive:
         if cell not in self.model:
             outer, self.loop = self.loop, set()
             self.model[cell] = self.concluded(cell)
-            self.loop = outer
             if self.clashes(cell, self.model[cell]):
                 self.conflicts.add(cell)
-        return self.blank(cell) if cell in self.conflicts else self.model[cell]
+            elif self._is_contested(cell, self.model[cell]):
+                self.contested.add(cell)
+            self.loop = outer
+        return self.blank(cell) if cell in self.conflicts | self.contested else self.model[cell]
 
     def cells(self, key):
         choices = self.case.records | {"date": self.case.dates}
         return [(key, row) for row in product(*map(choices.get, self.case.wordings[key].places))]
 
     def _solve(self, loop):
-        """Each reading sets aside what the one before found in conflict."""
-        self.loop, found = loop, [set()]
-        cells = [cell for key in sorted(loop) for cell in self.cells(key)]
-        while len(found) < 2 or (found[-1] != found[-2] and (len(found) % 2 == 0 or found[-1] != found[-3])):
-            self.aside, self.table = found[-1], {cell: self.blank(cell) for cell in cells}
-            while self._derive(cells) or self._close(cells):
-                pass
-            found.append({cell for cell in cells if self.clashes(cell, self.table[cell])})
-        self.swung |= found[-1] != found[-2]
+        """Start again, with the contested cells set aside, until there are no more of them."""
+        self.loop, cells = loop, [cell for key in sorted(loop) for cell in self.cells(key)]
+        while True:
+            conflicts = self._find_conflicts(cells)
+            calm = [cell for cell in cells if not self.clashes(cell, self.table[cell])]
+            found = {cell for cell in calm if self._is_contested(cell, self.table[cell])}
+            if found <= self.contested:
+                break
+            self.contested |= found
         self.model |= self.table
-        self.conflicts |= found[-1] | found[-2]
+        self.conflicts |= conflicts
         self.loop = set()
+
+    def _find_conflicts(self, cells):
+        """Narrow the conflicts from both sides: too many are set aside, then too few, and so on."""
+        surely, perhaps, cleared = set(), None, set()
+        while True:
+            before = surely, perhaps, set(cleared)
+            perhaps = self._read(cells, surely) - cleared
+            surely = self._read(cells, perhaps)
+            shown = {cell for cell in perhaps - surely if self.table[cell] != self.blank(cell)}
+            cleared |= {cell for cell in shown if not self._challengers(cell, self.table[cell])}
+            if surely == perhaps or (surely, perhaps, cleared) == before:
+                self.swung |= surely != perhaps
+                return perhaps
+
+    def _read(self, cells, conflicts):
+        self.aside, self.table = conflicts | self.contested, {cell: self.blank(cell) for cell in cells}
+        while self._derive(cells) or self._close(cells):
+            pass
+        return {cell for cell in cells if self.clashes(cell, self.table[cell])}
+
+    # Contests
+
+    def _live(self, cell):
+        """Each rule that could still apply, with its outcome."""
+        instances = list(self.instances(cell))
+        holding = {rule for rule, bound, sure in instances if sure and self.shown(rule.condition, bound, True)}
+        return [
+            (rule, self.outcome(rule, bound))
+            for rule, bound, _ in instances
+            if not self.shown(rule.condition, bound, False)
+            and not holding & self.above(rule)
+            and not (rule.mode == "otherwise" and self.stated(cell))
+        ]
+
+    def _is_decided(self, cell, known):
+        return bool(known) if self.is_statement(cell) else not isinstance(known, Open)
+
+    def _challengers(self, cell, known):
+        live = [(rule, outcome) for rule, outcome in self._live(cell) if rule.mode != "presumption"]
+        if not self._is_decided(cell, known):
+            return {rule for rule, _ in live if len(live) > 1}
+        proved = True in known if self.is_statement(cell) else known
+        return {rule for rule, outcome in live if not agree(outcome, proved)}
+
+    def _is_contested(self, cell, known):
+        if not self.has_vocabulary or known == self.blank(cell):
+            return False
+        if any(rule.mode == "presumption" for rule, _, _ in self.applications(cell)):
+            return False
+        return self._await_a_fact({need for rule in self._challengers(cell, known) for need in self._needs(cell, rule)})
+
+    def _await_a_fact(self, needs):
+        seen = set()
+        while needs:
+            seen.add(need := needs.pop())
+            if need == NOT_GIVEN:
+                return True
+            cell, wanted = need
+            if cell in self.contested or (self.case.wordings[cell[0]].declared and not self.stated(cell)):
+                return True
+            outer = self.loop, self.aside, self.table
+            if cell[0] not in self.loop:
+                self._look_from(cell)
+            if not self._is_decided(cell, self.table[cell]):
+                for rule in {rule for rule, _ in self._live(cell) if wanted is None or rule.outcome is wanted}:
+                    needs |= self._needs(cell, rule) - seen
+                if wanted is not True and self.closes(cell):
+                    needs |= either_way(self._open_cells(cell, [r for r in self.rules[cell[0]] if r.outcome])) - seen
+            self.loop, self.aside, self.table = outer
+        return False
+
+    def _look_from(self, cell):
+        """See the finished model as the rules of the cell's loop do."""
+        self.loop = {key for key in self.needs[cell[0]] if cell[0] in self.needs[key]}
+        self.aside, self.table = self.conflicts | self.contested, self.model
+
+    def _needs(self, cell, rule):
+        others = [other for other in self.rules[cell[0]] if other is not rule]
+        in_its_way = others if rule.mode == "presumption" else self.above(rule)
+        return self._open_cells(cell, [rule]) | either_way(self._open_cells(cell, in_its_way))
 
     def _derive(self, cells):
         before = dict(self.table)
@@ -172,11 +264,7 @@ class Naive:
 
     def unopposed(self, cell, rule, outcome):
         """Whatever is above the rule (or, for None, above the closed world) fails or agrees."""
-
-        def agrees(other):
-            exact = not isinstance(outcome, Open) and not isinstance(other, Open)
-            return exact and (other == outcome or CLASH in (outcome, other))
-
+        agrees = partial(agree, outcome)
         if (rule is None or rule.mode == "otherwise") and not all(map(agrees, self.stated(cell))):
             return False
         return all(
@@ -206,24 +294,33 @@ class Naive:
         fits = fits and (outcome is CLASH or naive_values.both(proved, outcome) is not CLASH)
         if proved != self.blank(cell) and not fits:
             return False
-        causes = reachable(
-            None, lambda c: self._open_cells(c, self.rules[c[0]]) if c else self._open_cells(cell, rivals)
-        )
-        return not any(map(self.unreadable, causes | {cell}))
+        for rival, bound, sure in self.instances(cell):
+            holds = rival in rivals and sure and self.shown(rival.condition, bound, True)
+            if holds and not agree(outcome, self.outcome(rival, bound)):
+                return False
+
+        def turns_on(other):
+            if other in self.conflicts:
+                return set()
+            needs = self._open_cells(other, self.rules[other[0]]) if other else self._open_cells(cell, rivals)
+            return {read for read, _ in needs if read}
+
+        causes = reachable(None, turns_on)
+        return not any(map(self.unreadable, causes | {cell})) and not causes & self.contested
 
     def _open_cells(self, cell, rules):
-        """The undecided cells that leave these rules undecided."""
+        """The undecided cells that leave these rules undecided, each with the outcome that is asked of it."""
         found = set()
-        instances = [found for found in self.instances(cell) if found[0] in rules and cell not in self.conflicts]
+        instances = [found for found in self.instances(cell) if found[0] in rules]
         holding = {rule for rule, bound, sure in instances if sure and self.shown(rule.condition, bound, True)}
-        for rule, bound, _ in instances:
-            if not isinstance(rule.outcome, bool) and not self.shown(rule.condition, bound, False):
-                found |= self._open_in(rule.outcome, bound) | self._open_in(rule.condition, bound)
-            elif rule not in holding:
-                found |= self._open_in(rule.condition, bound)
+        for rule, bound, sure in instances:
+            if self.shown(rule.condition, bound, False) or (isinstance(rule.outcome, bool) and rule in holding):
+                continue
+            found |= self._open_in(rule.condition, bound) | (set() if sure else {NOT_GIVEN})
+            found |= set() if isinstance(rule.outcome, bool) else self._open_in(rule.outcome, bound)
         return found
 
-    def _open_in(self, term, bound):
+    def _open_in(self, term, bound, wanted=True):
         form = term[0]
         if form in ("not", "count", "some", "holds", "compare", "business day"):
             if self.shown(term, bound, True) or self.shown(term, bound, False):
@@ -232,13 +329,19 @@ class Naive:
             return set()
         if form in ("some", "total"):
             variable, condition, *amount = term[1:] if form == "some" else term[2:]
-            members = [c for c, _ in self.choices([variable], bound) if not self.shown(condition, c, False)]
-            return {cell for c in members for part in (condition, *amount) for cell in self._open_in(part, c)}
+            members = [it for it in self.choices([variable], bound) if not self.shown(condition, it[0], False)]
+            found = {
+                need for c, _ in members for part in (condition, *amount) for need in self._open_in(part, c, wanted)
+            }
+            found |= {NOT_GIVEN for _, sure in members if not sure}
+            return either_way(found) if form == "total" else found
         parts = term[1:] if form in ("not", "business day") else term[2]
-        found = {cell for part in parts for cell in self._open_in(part, bound)}
-        if form in ("holds", "read"):
+        found = {need for part in parts for need in self._open_in(part, bound, wanted != (form == "not"))}
+        lacks_days = form == "business day" or term[:2] == ("calculate", "business days")
+        if form in ("holds", "read") or lacks_days:
             arguments = tuple(self.value(part, bound) for part in parts)
-            found |= set() if any(isinstance(argument, Open) for argument in arguments) else {(term[1], arguments)}
+            if not any(isinstance(argument, Open) for argument in arguments):
+                found.add(NOT_GIVEN if lacks_days else ((term[1], arguments), wanted if form == "holds" else None))
         return found
 
     def _sum(self, cell, outcomes):

@@ -139,7 +139,7 @@ def test_order_names_and_unrelated_facts_change_no_answer(language):
 
 
 def test_filling_in_an_unknown_input_changes_nothing_that_was_decided():
-    """More facts turn no True, False or value into anything else, presumptions and new conflicts aside."""
+    """More facts turn no True, False or value into anything else, not even into Conflict. Presumptions aside."""
     compared = 0
     for seed, case, policy, answers in cases("declared"):
         if any(rule.mode == "presumption" for rule in case.rules):
@@ -151,7 +151,7 @@ def test_filling_in_an_unknown_input_changes_nothing_that_was_decided():
                 if not naive.stated(cell) and (naive.unreadable(cell) or rng.random() < 0.7):
                     fuller.facts[cell] = [rng.choice(possible_outcomes(case, cell[0]))]
             after = answers_of(policy, fuller)
-            for question, answer in answers.items() if "Conflict" not in after.values() else ():
+            for question, answer in answers.items():
                 if answer not in ("Unknown", "Conflict") and not isinstance(answer, list):
                     assert after[question] == answer, (seed, question)
                     compared += 1

@@ -10,12 +10,13 @@ from typing import Any, Final
 
 from policy_studio.analysis.formulas import Formula, all_of, any_of, identity, implies, negated, same_truth
 from policy_studio.analysis.solving import OutOfReach
+from policy_studio.analysis.symbolic.contests import Contests
 from policy_studio.analysis.symbolic.evaluator import Choice, Evaluator, Premises
 from policy_studio.analysis.symbolic.judging import Hearing, Verdict
-from policy_studio.analysis.symbolic.values import Amount, Truth, exactly
+from policy_studio.analysis.symbolic.values import Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.symbolic.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import Topic, twins_of
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import groups_in_order, reachable
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Total, Variable, wordings_in
 from policy_studio.reasoner.plan import Plan
@@ -40,6 +41,10 @@ class Encoding(ABC):
         # The reasoner's loops, but for a `must` and a `may` that read each other only to find that they are torn.
         self.knots = {key: s.loop for key, s in plan.strata.items() if s.loop and not self._only_twins(s.loop)}
         self.loops = _loops(plan, set(self.knots.values()))
+        self._surely, self._possibly = Contests(self, possibly=False), Contests(self, possibly=True)
+        # No presumption applies past a contested cell, and the formulas do not follow that.
+        presumed = (rule.wording for rule in plan.book.rules if rule.mode == "presumption")
+        self.beneath_presumptions = reachable((read for key in presumed for read in plan.needs[key]), plan.needs)
 
     def _only_twins(self, loop: frozenset[str]) -> bool:
         rules = (rule for key in loop for rule in self.plan.rules.get(key, ()) if rule.sentence > 0)
@@ -81,11 +86,47 @@ class Encoding(ABC):
                 self.adopt(key, arguments, judge(key, arguments))
         return self.verdicts[cell][1]
 
+    def _with_contest(self, key: str, arguments: Arguments, verdict: Verdict) -> Verdict:
+        """Return the verdict with its premise unknown where it is contested. What the formulas miss is a doubt."""
+        if not self.plan.can_be_contested(key, has_facts=bool(verdict.facts)) or (
+            key in self.twins and key not in self.knots
+        ):
+            return verdict
+        exists = self.world.exists(self.plan.wordings[key].places, arguments)
+        possibly = self._possibly.contested(key, arguments, verdict)
+        if self.plan.strata[key].loop or key in self.beneath_presumptions:
+            self.world.here.doubt(all_of(exists, possibly))
+            return verdict
+        surely = self._surely.contested(key, arguments, verdict)
+        if identity(possibly) != identity(surely):
+            self.world.here.doubt(all_of(exists, possibly, negated(surely)))
+        if isinstance(verdict.premise, Truth):
+            premise: Any = Truth(*(all_of(side, negated(surely)) for side in verdict.premise))
+        else:
+            premise = chosen(surely, blank(self.plan.wordings[key].optional), verdict.premise)
+        return replace(verdict, premise=premise, contested=surely)
+
+    def _twins_may_be_contested(self, key: str, arguments: Arguments, duty: Verdict, permission: Verdict) -> Formula:
+        """Return the formula that says that a missing fact might yet put a duty or its permission in conflict."""
+        if not self.plan.has_contests:
+            return False
+        (duty_key, permission_key), contests = self.twins[key], self._possibly
+        return any_of(
+            contests.contested(duty_key, arguments, duty),
+            contests.contested(permission_key, arguments, permission),
+            all_of(
+                duty.premise.holds, permission.unknown, contests.awaits(permission_key, arguments, permission, False)
+            ),
+            all_of(permission.premise.fails, duty.unknown, contests.awaits(duty_key, arguments, duty, True)),
+        )
+
     def _twinned(self, key: str, arguments: Arguments) -> Verdict:
         duty_key, permission_key = self.twins[key]
         duty = self.hearing(self.evaluator, duty_key, arguments).verdict()
         evaluator = Evaluator(self, lambda other, at: duty.premise if other == duty_key else self.premise(other, at))
         permission = self.hearing(evaluator, permission_key, arguments).verdict()
+        exists = self.world.exists(self.plan.wordings[key].places, arguments)
+        self.world.here.doubt(all_of(exists, self._twins_may_be_contested(key, arguments, duty, permission)))
         forbidden = permission.premise.fails
         if self.plan.book.closed_world:  # a rule of its own then permits each duty, and so meets any ban head on
             written = (
@@ -98,7 +139,7 @@ class Encoding(ABC):
         return replace(verdict, premise=premise, conflict=any_of(verdict.conflict, torn), torn=torn)
 
     def adopt(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
-        self.verdicts[cell_key(key, arguments)] = arguments, verdict
+        self.verdicts[cell_key(key, arguments)] = arguments, self._with_contest(key, arguments, verdict)
         self.world.here.require(self.in_line(key, arguments, verdict))
 
     def hearing(self, evaluator: Evaluator, key: str, arguments: Arguments) -> Hearing:
@@ -134,6 +175,13 @@ class Encoding(ABC):
             return self.verdict(key, arguments).torn
         duty, permission = (self.premise(twin, arguments) for twin in self.twins[key])
         return all_of(duty.holds, permission.fails)
+
+    def may_yet_be_torn(self, key: str, arguments: Arguments) -> Formula:
+        """For a statement of a loop, return the formula that says that its twin may be waiting for a missing fact."""
+        if key not in self.twins or not self.plan.has_contests or not self.world.may_lack_facts(self.plan.book):
+            return False
+        duty, permission = (self.premise(twin, arguments) for twin in self.twins[key])
+        return any_of(all_of(duty.holds, permission.undecided), all_of(permission.fails, duty.undecided))
 
 
 def _loops(plan: Plan, knots: Iterable[frozenset[str]]) -> dict[str, frozenset[str]]:

@@ -84,6 +84,7 @@ class FiniteEncoding(Encoding):
         while self._depth == 1 and self._unwatched:
             key, arguments = self._unwatched.pop()
             conflict = any_of(super().verdict(key, arguments).conflict, self.torn(key, arguments))
+            conflict = any_of(conflict, self.may_yet_be_torn(key, arguments))
             self.world.notes[key].doubt(all_of(self.world.exists(self.plan.wordings[key].places, arguments), conflict))
         self._depth -= 1
         return found

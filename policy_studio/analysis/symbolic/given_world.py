@@ -139,13 +139,17 @@ class GivenEncoding(FiniteEncoding):
             return super().verdict(key, arguments)
         run.renew_allowance()
         run.prepare([key])
-        known, conflict = run.known(cell), run.in_conflict(cell)
+        self.world.here.doubt(key in self.beneath_presumptions and run.is_contested(cell))
+        premise = self._as_formulas(wording, run.known(cell))
+        return Verdict(premise, run.in_conflict(cell), awaits=lambda wanted: run.awaits((cell, wanted)))
+
+    def _as_formulas(self, wording: Wording, known: Any) -> Truth | Amount:
         if wording.type is None:
-            return Verdict(Truth(bool(truth_of(known) & HOLDS), bool(truth_of(known) & FAILS)), conflict)
+            return Truth(bool(truth_of(known) & HOLDS), bool(truth_of(known) & FAILS))
         if not isinstance(known, Unknown):
-            return Verdict(self.world.encoded(known, wording.type), conflict)
+            return self.world.encoded(known, wording.type)
         low, high = self.world.span(known, wording.type)
-        return Verdict(Amount(False, maybe_none=known.maybe_none, low=low, high=high), conflict)
+        return Amount(False, maybe_none=known.maybe_none, low=low, high=high)
 
     def conflict(self, key: str, arguments: Arguments) -> Formula:
         def as_truth(key: str, arguments: Arguments) -> Amount | Truth:

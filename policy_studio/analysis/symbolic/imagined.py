@@ -87,6 +87,9 @@ class ImaginedWorld(World):
     def complete(self, book: Rulebook, kind: str) -> bool:
         return kind not in book.open_kinds
 
+    def may_lack_facts(self, book: Rulebook) -> bool:
+        return self._blanks or bool(book.open_kinds)
+
     def clock(self) -> Amount:
         now = free_figure(CLOCK.key, TIME)
         self.here.require(self.is_value(now, TIME))

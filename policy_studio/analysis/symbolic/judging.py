@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +38,9 @@ class Verdict:
     trials: dict[int, list[Instance]] = field(default_factory=dict)  # by rule
     applied: dict[int, list[Stated]] = field(default_factory=dict)
     torn: Formula = False  # it both must and must not be done
+    contested: Formula = False  # the premise then reads as Unknown
+    # For a verdict that was taken from a run: whether a missing fact could give the cell this outcome.
+    awaits: Callable[[bool | None], Formula] | None = None
 
     @property
     def unknown(self) -> Formula:
@@ -123,8 +126,12 @@ class Hearing:
         above = self._trials if rule is None else sorted(self._plan.above[rule.number])
         facts = self._facts if rule is None or rule.mode == "otherwise" else ()
         return all_of(
-            *(implies(stated, _agree(outcome, other)) for stated, other in facts),
-            *(any_of(truth.fails, _agree(outcome, other)) for number in above for truth, other in self._trials[number]),
+            *(implies(stated, outcomes_agree(outcome, other)) for stated, other in facts),
+            *(
+                any_of(truth.fails, outcomes_agree(outcome, other))
+                for number in above
+                for truth, other in self._trials[number]
+            ),
         )
 
     def _room(self, rule: Rule, outcome: Any, applied: dict[int, list[Stated]]) -> Formula:
@@ -135,6 +142,12 @@ class Hearing:
             return False
         rivals = [number for number in applied if rule.number not in self._plan.above[number]]
         shown = [*self._facts, *(other for number in rivals for other in applied[number])]
+        trials = (it for number in rivals for it in self._trials[number]) if self._plan.book.format != "1" else ()
+        outspoken = any_of(*(all_of(truth.holds, negated(outcomes_agree(outcome, other))) for truth, other in trials))
+        return all_of(negated(outspoken), self._fits(outcome, shown))
+
+    def _fits(self, outcome: Any, shown: Sequence[Stated]) -> Formula:
+        """Return the formula that says that nothing is shown, or only bounds that the outcome lies within."""
         if self._wording.type is None:
             return negated(any_of(*(stated for stated, _ in shown)))
         optional = self._wording.optional
@@ -164,7 +177,7 @@ def _sides(outcomes: Sequence[Stated]) -> tuple[Formula, Formula]:
     return true, any_of(*(all_of(stated, negated(outcome)) for stated, outcome in outcomes))
 
 
-def _agree(first: Any, second: Any) -> Formula:
+def outcomes_agree(first: Any, second: Any) -> Formula:
     return agree(first, second) if isinstance(first, Amount) else same_truth(first, second)
 
 

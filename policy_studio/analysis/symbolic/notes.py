@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 
 from policy_studio.analysis.formulas import Formula, Numeric
 
-IN_DOUBT: Final = "rules that rest on one another are in conflict in some cases, and those were left out"
+IN_DOUBT: Final = "in some cases rules that rest on one another are or may yet be in conflict, and those were left out"
 
 
 class Guess(NamedTuple):
@@ -29,7 +29,7 @@ class Limit(NamedTuple):
 class Notes:
     required: list[Formula] = field(default_factory=list)  # true of every real case
     limits: list[Limit] = field(default_factory=list)  # a calculation passes a limit of the program's
-    doubts: list[Formula] = field(default_factory=list)  # a loop is in conflict, where the formulas may be wrong
+    doubts: list[Formula] = field(default_factory=list)  # a conflict or a contest by which the formulas may be wrong
     guesses: list[Guess] = field(default_factory=list)
     inputs: list[Any] = field(default_factory=list)  # the `FreeInput`s that were read
     outlined: bool = False  # the formulas also allow what no case gives, so that they can prove but not find
@@ -43,7 +43,7 @@ class Notes:
             self.limits.append(Limit(formula, clause))
 
     def doubt(self, conflict: Formula) -> None:
-        """A conflict inside a loop makes the reasoner read the loop again, which no encoding follows."""
+        """A conflict or a contest inside a loop makes the reasoner read the loop again, which no encoding follows."""
         if conflict is not False:
             self.doubts.append(conflict)
 

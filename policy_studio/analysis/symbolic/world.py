@@ -98,6 +98,10 @@ class World(ABC):
     def unreadable(self, wording: Wording, arguments: Arguments) -> bool:
         return False
 
+    def may_lack_facts(self, book: Rulebook) -> bool:
+        """Return False if every case gives all of its inputs and all of its records."""
+        return True
+
     def fills_in(self, wording: Wording, arguments: Arguments) -> Stated | None:
         """The case's fact about a statement that rules also conclude, if it may have one."""
         return None

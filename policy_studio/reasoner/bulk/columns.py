@@ -5,7 +5,7 @@ Records whose rules' conditions come out alike get the same verdict, so the ordi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial, reduce
 from itertools import chain, compress, count, repeat
@@ -13,6 +13,7 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.logic import limits
 from policy_studio.logic.columns import Decimals, in_memory, rows_marked
+from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import DATE_PLACE, Rule, Wording
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
@@ -32,6 +33,7 @@ from policy_studio.logic.terms import (
     walk,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner import contests
 from policy_studio.reasoner.arithmetic import lifted
 from policy_studio.reasoner.bulk.operations import calculated, compared, measured
 from policy_studio.reasoner.bulk.ties import is_tie, settled
@@ -50,6 +52,7 @@ from policy_studio.reasoner.bulk.vectors import (
     paired,
     patched,
 )
+from policy_studio.reasoner.context import Standing
 from policy_studio.reasoner.dates import shifted_in_calendar
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Plan
@@ -97,8 +100,11 @@ def is_columnar(plan: Plan, key: str) -> bool:
 
 
 def line_of(plan: Plan, verdict: Verdict) -> Line:
-    applied = {instance.rule.number for instance in verdict.applied}
-    numbers = sorted(number for number in applied if applied.isdisjoint(plan.above[number]))
+    return line_among(plan, {instance.rule.number for instance in verdict.applied})
+
+
+def line_among(plan: Plan, applied: Collection[int]) -> Line:
+    numbers = sorted({number for number in applied if plan.above[number].isdisjoint(applied)})
     return numbers[0] if len(numbers) == 1 else numbers
 
 
@@ -107,8 +113,7 @@ def in_conflict(plan: Plan, verdict: Verdict) -> bool:
 
 
 def as_premise(plan: Plan, verdict: Verdict) -> Any:
-    wording = plan.wordings[verdict.cell[0]]
-    return verdict.known if not in_conflict(plan, verdict) else wording.blank if wording.type else 0
+    return plan.blank(verdict.cell[0]) if in_conflict(plan, verdict) else verdict.known
 
 
 @dataclass(slots=True)
@@ -259,10 +264,13 @@ class Columns:
         outcomes, given = cache(self._outcomes), cache(self._stated)  # one vector may serve many codes
         blank, torn = Same(wording.blank), set[Any]()
         # A presumption then looks at why a rule is undecided.
-        wary = self._facts.any_unreadable and any(rule.mode == "presumption" for rule in rules)
+        wary = self._judge.context.may_rest_on_doubt(key) and any(rule.mode == "presumption" for rule in rules)
+        # Whether a duty and its permission are contested depends on why one of their rules is undecided.
+        is_tied = self._plan.has_contests and len(together) > 1
+        has_input = any(self._plan.wordings[other].is_input for other in together)
         for code, row in examples.items():
             own = [vector[row] for vector in truths]
-            if alone[row] or (wary and (0 in own or self.table.unreadable)):
+            if alone[row] or (wary and (0 in own or self.table.unreadable)) or (is_tied and (0 in own or has_input)):
                 continue
             if wording.type and stated and stated[0][row]:
                 if all(rule.mode == "presumption" for rule in rules):
@@ -271,6 +279,8 @@ class Columns:
                 results[code], solved.lines_by_code[code] = blank, []
             elif wording.type is None or _are_constant(rules, own):
                 verdict = settled(self._judge, (key, (self.table.names[row],)))
+                if not is_tied and self._may_be_contested(verdict):
+                    continue
                 results[code] = Same(as_premise(self._plan, verdict))
                 solved.lines_by_code[code] = line_of(self._plan, verdict)
                 if in_conflict(self._plan, verdict):
@@ -293,14 +303,41 @@ class Columns:
 
     def _judged_alone(self, key: str, solved: Solved, results: dict[Any, Any]) -> dict[int, Any]:
         rows = rows_marked(bytes(map(results.__contains__, solved.codes)), 0)
-        return {row: self._judged(key, solved, row) for row in rows}
+        return self._judged(key, solved, list(rows))
 
-    def _judged(self, key: str, solved: Solved, row: int) -> Any:
-        verdict = settled(self._judge, (key, (self.table.names[row],)))
-        solved.lines_by_row[row] = line_of(self._plan, verdict)
-        if in_conflict(self._plan, verdict):
-            solved.conflicts.add(row)
-        return as_premise(self._plan, verdict)
+    def _judged(self, key: str, solved: Solved, rows: Sequence[int]) -> dict[int, Any]:
+        """Judge these rows one at a time, note their lines and conflicts, and return what is known of each."""
+        cells = {row: (key, (self.table.names[row],)) for row in rows}
+        unsure = [row for row in rows if self._has_undecided_tie(cells[row])]
+        standings = dict(zip(unsure, self._judge.context.standings([cells[row] for row in unsure]), strict=True))
+        known = {}
+        for row, cell in cells.items():
+            known[row], applied, is_conflict = standings.get(row) or self._standing(cell)
+            solved.lines_by_row[row] = line_among(self._plan, applied)
+            if is_conflict:
+                solved.conflicts.add(row)
+        return known
+
+    def _has_undecided_tie(self, cell: Cell) -> bool:
+        """Return True for a duty or a permission where either is an input, or has a rule that is undecided."""
+        pair = self._plan.strata[cell[0]].loop if self._plan.has_contests else ()
+        rules = [it for key in pair for it in self._judge.rules_for((key, cell[1])) if not is_tie(it[0])]
+        is_undecided = any(not self._judge.truth(rule.condition, bindings) for rule, bindings in rules)
+        return is_undecided or any(self._plan.wordings[key].is_input for key in pair)
+
+    def _standing(self, cell: Cell) -> Standing:
+        verdict, context = settled(self._judge, cell), self._judge.context
+        known = as_premise(self._plan, verdict)
+        is_conflict = in_conflict(self._plan, verdict)
+        is_tied = bool(self._plan.strata[cell[0]].loop)
+        if not (is_conflict or is_tied) and contests.awaiting_rules(
+            context, self._judge.known, verdict, context.awaits
+        ):
+            known = self._plan.blank(cell[0])
+        return Standing(known, [instance.rule.number for instance in verdict.applied], is_conflict)
+
+    def _may_be_contested(self, verdict: Verdict) -> bool:
+        return not in_conflict(self._plan, verdict) and bool(contests.contesting_rules(self._judge.context, verdict))
 
     def _refuse_none(self, key: str, solved: Solved) -> None:
         """A value that cannot be none may come from an expression that can."""
@@ -310,7 +347,8 @@ class Columns:
             return
         cells = known.odd.items() if isinstance(known, Ratios) else enumerate(by_row(known, len(self.table)))
         suspects = [(row, cell) for row, cell in cells if _may_be_none(cell)]
-        mended = {row: combined(blank, cell) if cell else self._judged(key, solved, row) for row, cell in suspects}
+        mended = {row: combined(blank, cell) for row, cell in suspects if cell}
+        mended |= self._judged(key, solved, [row for row, cell in suspects if not cell])
         solved.known = patched(known, mended, len(self.table))
 
 

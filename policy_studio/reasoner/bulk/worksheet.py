@@ -10,24 +10,22 @@ from policy_studio.logic.records import Cell, Evidence
 from policy_studio.logic.rules import What, Whether
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.bulk.answers import answers_in, asked_term, figure_texts, texts_of
-from policy_studio.reasoner.bulk.columns import Columns, Line, as_premise, in_conflict, line_of
+from policy_studio.reasoner.bulk.columns import Columns, Line, line_among
 from policy_studio.reasoner.bulk.lines import line_order
 from policy_studio.reasoner.bulk.vectors import Ratios
-from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.judge import Judge
 from policy_studio.reasoner.plan import Plan
-from policy_studio.reasoner.trials import Verdict
+from policy_studio.reasoner.run import Run
 
 
 class Worksheet:
     def __init__(self, plan: Plan, table: RecordTable, evidence: Evidence, now: datetime | None) -> None:
         """The evidence holds the lists of days, and the table if its kind was given."""
         self.table, self._plan = table, plan
-        self.context = Context(Facts(plan, evidence), now)
+        self.context = Run(plan, evidence, now)
+        self.context.reason_on_demand()
         self._judge = Judge(self.context, self.known)
         self.columns = Columns(self._judge, table)
-        self._placeless: dict[str, Verdict] = {}
 
     def answers(self, query: Whether | What) -> list[Answer]:
         """For each row. The query is that of an outcome that splits."""
@@ -47,18 +45,18 @@ class Worksheet:
         """The wording's line in each row's working. An answer has needed it."""
         if key in self.columns.solved:
             return self.columns.solved[key].lines()
-        return [line_of(self._plan, self._verdict((key, ())))] * len(self.table)
+        return [line_among(self._plan, self.context.standings([(key, ())])[0].applied)] * len(self.table)
 
     def known(self, cell: Cell) -> Any:
         """As a premise."""
         if solved := self.columns.solved.get(cell[0]):
             return solved.known[self.table.rows[cell[1][0]]]  # type: ignore[index]
-        return as_premise(self._plan, self._verdict(cell))
+        return self.context.known(cell)
 
     def in_conflict(self, cell: Cell) -> bool:
         if solved := self.columns.solved.get(cell[0]):
             return self.table.rows[cell[1][0]] in solved.conflicts  # type: ignore[index]
-        return in_conflict(self._plan, self._verdict(cell))
+        return self.context.in_conflict(cell)
 
     def _prepared(self, query: Whether | What) -> str:
         """Gives the wording that is asked about."""
@@ -66,15 +64,7 @@ class Worksheet:
         for key in line_order(self._plan, asked):
             self.context.renew_allowance()
             if not self._plan.wordings[key].places:
-                self._verdict((key, ()))
+                self.context.known((key, ()))
             elif key not in self.columns.solved:
                 self.columns.solve(key)
         return asked
-
-    def _verdict(self, cell: Cell) -> Verdict:
-        """Of an input, or of what is about no record."""
-        if cell[1]:
-            return self._judge.judge(cell)
-        if cell[0] not in self._placeless:
-            self._placeless[cell[0]] = self._judge.judge(cell)
-        return self._placeless[cell[0]]

@@ -1,0 +1,109 @@
+"""Reading a loop again and again, until its conflicts and its contested cells are stable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from policy_studio.logic.records import Cell
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.evaluator import Knowledge
+from policy_studio.reasoner.plan import Stratum
+from policy_studio.reasoner.reading import Reading
+
+
+class Round:
+    """Readings that each set aside the conflicts of the one before, and what earlier rounds found contested."""
+
+    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, earlier: Round | None) -> None:
+        self._context, self._stratum, self._lower, self._earlier = context, stratum, lower, earlier
+        self.readings = [self._reading_after(None)]
+
+    def _reading_after(self, previous: Reading | None) -> Reading:
+        held = self._earlier.is_contested if self._earlier else None
+        return Reading(self._context, self._stratum, self._lower, previous, held)
+
+    def extend(self, cells: Sequence[Cell]) -> None:
+        """Judge these cells too, in as many readings as that takes."""
+        readings = self.readings
+        for reading in readings:
+            reading.extend(cells)
+        while self._stratum.loop and (readings[0].conflicts or len(readings) > 1):
+            if len({len(reading.table) for reading in readings}) > 1:
+                everything = [cell for reading in readings for cell in reading.table]
+                for reading in readings:
+                    reading.extend(everything)
+                continue
+            size, is_stable = len(readings[-1].table), self._is_stable()
+            if size == len(readings[-1].table):  # looking may have met further cells
+                if is_stable:
+                    break
+                readings.append(self._reading_after(readings[-1]))
+
+    def _is_stable(self) -> bool:
+        """The number of conflicts swings about its limit. Where one rests on itself it swings for ever."""
+        last = self.readings[-1]
+        suspects = {cell for cell in list(last.previous.conflicts) if last.suspects(cell)} if last.previous else set()
+        if last.conflicts == suspects:
+            return True
+        two_before = self.readings[-3].conflicts if len(self.readings) > 2 else set()
+        return last.is_even and last.conflicts == two_before and not any(map(last.clears, suspects))
+
+    def is_contested(self, cell: Cell) -> bool:
+        """Return True if this round or an earlier one finds it contested."""
+        if not self._context.can_be_contested(cell[0]):
+            return False
+        while True:
+            last = self.readings[-1]
+            found = last.holds_back(cell) or last.finds_contested(cell)
+            self.extend([])
+            if last is self.readings[-1]:
+                return found
+
+
+class Rounds:
+    """All the readings of one stratum. The last is the one that counts."""
+
+    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge) -> None:
+        self._context, self._stratum, self._lower = context, stratum, lower
+        self._rounds = [Round(context, stratum, lower, None)]
+        self.last = self._rounds[0].readings[0]
+        self._stable_size = 0  # how many cells the readings held when they were last stable
+        self._examined = 0  # how many cells of the last reading are known to need no further round
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [reading for each in self._rounds for reading in each.readings]
+
+    @property
+    def are_stable(self) -> bool:
+        """Return False if a proof has put further cells to just one of the readings."""
+        return self._stable_size == self._size()
+
+    def _size(self) -> int:
+        return sum(len(reading.table) for reading in self.readings)
+
+    def extend(self, cells: Sequence[Cell]) -> None:
+        """Judge these cells too, in as many rounds as that takes."""
+        while True:
+            for each in self._rounds:
+                each.extend(cells)
+            size, cells = self._size(), []
+            if len({len(reading.table) for reading in self.readings}) > 1:
+                cells = [cell for reading in self.readings for cell in reading.table]
+            elif self._finds_more_contested():
+                self._rounds.append(Round(self._context, self._stratum, self._lower, self._rounds[-1]))
+                self._examined = 0
+            elif size == self._size():
+                break
+        self.last, self._stable_size = self._rounds[-1].readings[-1], size
+
+    def _finds_more_contested(self) -> bool:
+        """Outside a loop nothing reads the cell before it is known to be contested, so one round is enough."""
+        if not any(map(self._context.can_be_contested, self._stratum.loop)):
+            return False
+        newest = self._rounds[-1]
+        table = newest.readings[-1].table
+        fresh = list(islice(reversed(table), len(table) - self._examined))
+        self._examined = len(table)
+        return any(newest.is_contested(cell) and not newest.readings[0].holds_back(cell) for cell in fresh)
