@@ -102,8 +102,11 @@ class Dialect(Protocol):
     def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
         """Object to what these sentences say, in the light of the whole policy."""
 
-    def reads_as_rule(self, sentence: Opened) -> bool:
-        """Return whether words that stand outside the policy, in a heading, have the form of one of its sentences."""
+    def reads_as_rule(self, sentence: Opened, *, is_whole: bool) -> bool:
+        """Return whether words in a heading have the form of a rule or a fact.
+
+        `is_whole` says that they have a full stop or a condition, and so need not have every term right.
+        """
 
 
 _OPENINGS: dict[str, tuple[Purpose, Mode]] = {

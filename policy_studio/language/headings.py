@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from policy_studio.language.dialect import Dialect, Opened, opened
+from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.problems import Objection, Refusal
 from policy_studio.language.resemblance import ARTICLES, stem
 from policy_studio.language.source import Heading, Piece, Sentence, Source
 from policy_studio.language.words import Word, keys, quote, words_of
-from policy_studio.logic.rules import Rulebook, Template
+from policy_studio.logic.rules import Rulebook, Wording
 
 _CONDITION_WORDS = {"if", "unless", "exactly", "otherwise", "despite", "whatever"}
 
@@ -23,7 +24,7 @@ def rules_in_headings(source: Source, dialect: Dialect, book: Rulebook) -> Itera
             body = sentence.body.words
             if sentence.purpose == "closed world" or (
                 sentence.purpose == "rule"
-                and dialect.reads_as_rule(sentence)
+                and dialect.reads_as_rule(sentence, is_whole=is_whole)
                 and (is_whole or not _is_title(body, heading, source, book))
             ):
                 yield _objection(heading, sentence.sentence, source)
@@ -49,28 +50,34 @@ def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Opened, bool]]:
 def _is_title(words: Sequence[Word], heading: Heading, source: Source, book: Rulebook) -> bool:
     """Return whether a bare statement, such as “Late claims are not payable”, only names a topic.
 
-    It does if it has none of the policy's wordings, or if a sentence under it says the same.
+    It does if it has none of the policy's wordings, if its section says as much, or if a sentence repeats it.
     """
-    said = {
-        (key, affirmed)
-        for key, wording in book.wordings.items()
-        for affirmed, template in ((True, wording.affirmed), (False, wording.denied))
-        if template and _has_phrase(words, template)
-    }
-    following = next((other.start for other in source.headings if other.start > heading.start), len(source.text))
-    section = range(heading.end, following)
-    rules = [rule for rule in book.rules if rule.sentence > 0 and rule.origin.start in section]
-    facts = [fact for fact, origin in book.fact_origins.items() if origin.start in section]
-    stated = {(rule.wording, rule.outcome is not False) for rule in rules}
-    stated |= {(fact.wording, fact.outcome is not False) for fact in facts}
-    return not said or not said.isdisjoint(stated)
+    about = {key for key, wording in book.wordings.items() if _has_words_of(wording, words)}
+    if not about or any(keys(sentence.head.words) == keys(words) for sentence in source.sentences):
+        return True
+    affirms = {"not", "no"}.isdisjoint(keys(words))
+    section = _section(heading, source)
+    stated = [(rule.wording, rule.outcome is not False, rule.origin) for rule in book.rules if rule.sentence > 0]
+    stated += [(fact.wording, fact.outcome is not False, origin) for fact, origin in book.fact_origins.items()]
+    return any(key in about and affirmed == affirms and origin.start in section for key, affirmed, origin in stated)
 
 
-def _has_phrase(words: Sequence[Word], template: Template) -> bool:
-    """Return whether the template's own words stand among the words in order, whatever their number."""
-    wanted = [word for part in template if isinstance(part, str) for word in words_of(part)]
+def _section(heading: Heading, source: Source) -> range:
+    """Return the offsets of the text under the heading, with that under its subheadings."""
+
+    def level(of: Heading) -> int:
+        line = source.plain[of.start : of.end]
+        return len(line) - len(line.lstrip("#"))
+
+    later = (other for other in source.headings if other.start > heading.start and level(other) <= level(heading))
+    return range(heading.end, next((other.start for other in later), len(source.text)))
+
+
+def _has_words_of(wording: Wording, words: Sequence[Word]) -> bool:
+    """Return whether the wording's own words stand among these in order, whatever their number or modal verb."""
+    own = [word.key for part in wording.affirmed if isinstance(part, str) for word in words_of(part)]
     remaining = iter([stem(word.key) for word in words])
-    return all(stem(word.key) in remaining for word in wanted if word.key not in ARTICLES)
+    return all(stem(word) in remaining for word in own if word not in (*ARTICLES, *AUXILIARIES, "of"))
 
 
 def _objection(heading: Heading, sentence: Sentence, source: Source) -> Objection:

@@ -36,7 +36,7 @@ _MODALS: Final = {
     re.compile(f"(?:{pattern}) "): modal
     for pattern, modal in {
         "is (allowed|permitted|entitled|authori[sz]ed|free) to": "is allowed to",
-        "is (forbidden|prohibited|barred|banned) (to|from)": "is forbidden to",
+        "is (forbidden|prohibited|barred|banned|unable) (to|from)": "is forbidden to",
         "(has|needs|is (required|obliged|obligated)) to": "has to",
         "should|is (supposed |expected )?to": "should",
         "can|is able to": "can",
@@ -131,7 +131,9 @@ def likeness(written: Words, meant: Words) -> Likeness | None:
     added = _added_words(written, meant)
     if added is None:
         return None
-    return "conditional" if _CONDITIONAL.intersection(added) else "extended"
+    # An adverb narrows what follows it as a condition does: `must not knowingly accept gifts`.
+    narrows = any(word.endswith("ly") and word != written[-1] for word in added)
+    return "conditional" if narrows or _CONDITIONAL.intersection(added) else "extended"
 
 
 def _unspaced(core: Words) -> str:

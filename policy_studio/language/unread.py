@@ -22,6 +22,9 @@ _NATIVE_MODALS: Final = ("", "may", "must")  # the language ties these to their 
 _SYNONYMS: Final = ({"may", "is allowed to", "is forbidden to"}, {"must", "has to", "shall"})
 _GRANTING: Final = {"is", "may", "must"}
 _REFUSING: Final = {"is not", "must not"}
+_OPPOSITES: Final[dict[Force, Force]] = {
+    "is": "is not", "is not": "is", "may": "must not", "must not": "may", "must": "need not", "need not": "must",
+}  # fmt: skip
 
 
 def misworded_assertions(
@@ -160,9 +163,9 @@ def _objection(assertion: Assertion, wording: Wording, other: Wording, how: Like
         message = f"Nothing uses or decides “{wording.key}”, which is not the same value as “{other.key}”."
         return Objection(words, f"{message} Write that, or if this one is meant, use or decide it.")
     form, theirs = form_of(wording), form_of(other)
-    # In `No supplier is blokced` the subject does the denying, and it stays.
-    affirmed = assertion.affirmed or keys(assertion.subject[:1]) in (("no",), ("nobody",), ("nothing",))
-    force = form.force(affirmed != (how == "opposite"))
+    force = form.force(assertion.affirmed != (how == "opposite"))
+    if keys(assertion.subject[:1]) in (("no",), ("nobody",), ("nothing",)):
+        force = _OPPOSITES[force]  # in `No auditor shall …` the subject does the denying, and it stays
     right = _saying(force, other, words)
     extends = how in ("conditional", "extended")
     if extends or how == "misspelt":

@@ -6,6 +6,7 @@ from policy_studio import Policy, PolicyError
 from policy_studio.language.compiler import compile_policy
 from policy_studio.language.memory import Memory
 from policy_studio.language.reading import read_policy
+from policy_studio.language.typed.figures import with_clear_decimals
 from tests.language.helpers import CLOSED, answer, problems
 from tests.support import SHARED, needs_shared
 
@@ -55,6 +56,7 @@ FIXED = [
     ("Suppliers are paid unless they are currently blocked.", "Oak is blocked.", "is blocked", "is currently blocked"),
     ("Suppliers are approved.", "Oak is not currently approved.", "is not currently approved", "is not approved"),
     ("Suppliers are approved.", "Oak cannot be approved.", "cannot be approved", "is not approved"),
+    (GIFTS, "No auditor shall accept gifts.", "shall accept gifts", "may accept gifts"),
     (SUPPLIERS, "No bank is blokced.", "is blokced", "is blocked"),
     *(
         (GIFTS, f"Auditors {phrase} gifts.", f"{phrase} gifts", "must not accept gifts")
@@ -136,6 +138,8 @@ FIXED = [
         )
     ),
     (GIFTS, "# Auditors must not accept gifts", "# Auditors must not accept gifts", "Auditors must not accept gifts."),
+    ("Banks lend money.\n", "# Oak lends money.", "# Oak lends money.", "Oak lends money."),
+    (CLAIMS, "# The limit is €5.", "# The limit is €5.", "The limit is €5."),
     (GIFTS, "# Whatever cannot be shown is false.", "# Whatever cannot be shown is false.", CLOSED.strip()),
 ]
 
@@ -171,6 +175,9 @@ ADVISED = [
     ),
     (CLAIMS, "If an employee is suspended then every claim is not payable.", "“there is an employee where …”"),
     (CLAIMS, "A claim is odd if an employee is suspended and the employee is a contractor.", "“its claimant”"),
+    (CLAIMS, ODD + "an employee is suspended or its claimant is the employee.", "Nothing ties “an employee”"),
+    (GIFTS, "Auditors must not knowingly accept gifts.", "it extends “may accept gifts”"),
+    (CLAIMS, ODD + "its score is more than 10.000.", "Write “10,000”"),
     (CLAIMS, "An employee is busy if a claim is approved.", "Add a condition that relates the two"),
     (CLAIMS, ODD + "its amount is more than €1.000.", "Write “1,000”, or “1”"),
     (CLAIMS, ODD + "its amount is more than 12.345 EUR.", "Write “12,345”, or “12.3450”"),
@@ -225,12 +232,22 @@ RIGHT = [
     (CLAIMS, "A claim is payable in advance if it is payable and has a stamp."),
     (CLAIMS, "A claim must be approved if it has a stamp. The net amount of a claim is its amount minus €1."),
     (CLAIMS, ODD + "there is an employee where the employee is suspended."),
+    (
+        CLAIMS,
+        "\n# Claims that are not payable\n## A claim, if it is late\n## Rule 3 (claims are payable)\n## Claim limits.",
+    ),
+    (CLAIMS, "\n# A claim is not payable\n## Stamps\nA claim is not payable if it has a stamp."),
+    (
+        CLAIMS,
+        ODD + "all of these are true:\n- an employee is suspended\n"
+        "- its claimant is the employee or the claim's claimant's manager is the employee.",
+    ),
     (CLAIMS, ODD + "any employee is suspended."),
     (CLAIMS, ODD + "an employee is suspended and its claimant's manager is the employee."),
     (CLAIMS, "An employee is covered if another employee is not suspended."),
     (STAFF, "Ann must not accept gifts."),
     (CLAIMS, ODD + 'its country is one of "Korea, Republic of", "Cuba".'),
-    (CLAIMS, ODD + "its amount is more than €1,000.50 or its amount is €0.125 or its score is 1.000."),
+    (CLAIMS, ODD + "its amount is more than €1,000.50 or its amount is €0.125 or its score is 1.050."),
     (CLAIMS, "The fuel price is $3.499. The fine is KWD 1.500."),
     (CLAIMS, ODD + "its spend date is between 90 days before today and today."),
     (CLAIMS, ODD + "its spend date is between 1 month before today and 30 days before today."),
@@ -314,6 +331,11 @@ def test_questions(policy, question, advice):
     assert read_policy(policy, format="1").question(question).text == question
     with pytest.raises(PolicyError, match=advice):
         read_policy(policy).question(question)
+
+
+def test_a_sentence_that_the_product_writes_is_not_ambiguous():
+    written = with_clear_decimals("C1's amount is €1.125. C1's country is \"1.125\".")
+    assert [str(fact.outcome) for fact in read_policy(CLAIMS).statements(written, "case").facts] == ["9/8", "1.125"]
 
 
 def test_the_editor_remembers_objections_with_their_places():

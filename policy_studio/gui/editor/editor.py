@@ -53,7 +53,9 @@ def is_fixable(problem: Problem) -> bool:
 def fix_title(problem: Problem) -> str:
     if problem.addition:
         return f"Add “{shortened(problem.addition, 60)}”"
-    if problem.fix and problem.fix.endswith(".") and problem.fix != ".":
+    if problem.fix and "\n" in problem.fix:
+        return "Put the rule on its own line"
+    if problem.fix and problem.fix.endswith(".") and len(problem.fix) == problem.end - problem.start + 1:
         return "Add the full stop"
     return f"Change to “{shortened(problem.fix, 40)}”" if problem.fix else "Remove these words"
 

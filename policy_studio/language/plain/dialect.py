@@ -106,8 +106,11 @@ class PlainDialect:
         yield from misspelt_conditions(usage, notes.uses)
         yield from classes_read_as_individuals(usage, notes.assertions, self.vocabulary)
 
-    def reads_as_rule(self, sentence: Opened) -> bool:
-        # Almost any two words parse, as “Travel expenses” does, so it also takes a word that only a sentence has.
-        words = sentence.body.words
+    def reads_as_rule(self, sentence: Opened, *, is_whole: bool) -> bool:
+        # Almost any two words parse, as “Travel expenses” does, so it also takes a known phrase or a sentence's word.
+        words, vocabulary = sentence.body.words, self.vocabulary
         marked = any(word.key in _SENTENCE_WORDS for word in words)
-        return marked and bool(candidates_of(words, "rule"))
+        return any(
+            marked or all(vocabulary.signature(phrase) in vocabulary.signatures for phrase in candidate.phrases)
+            for candidate in candidates_of(words, "rule")
+        )

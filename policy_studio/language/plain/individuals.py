@@ -89,7 +89,7 @@ def _would_matter(wording: str, class_key: str, usage: Usage) -> bool:
 
 def _has_capital_inside_a_sentence(name: str, usage: Usage) -> bool:
     """Return whether the policy writes it with a capital after another word, as only a name is written."""
-    return bool(re.search(rf"\b[a-z]+ {re.escape(name)}\b", "\n".join(_sentences(usage))))
+    return bool(re.search(rf"\b(?!then )[a-z]+ {re.escape(name)}\b", "\n".join(_sentences(usage))))
 
 
 def _sentences(usage: Usage) -> Iterator[str]:

@@ -9,26 +9,28 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from policy_studio.language import lattice
 from policy_studio.language.dialect import KindsOf, Opened, Statements
 from policy_studio.language.english import AUXILIARIES, English
+from policy_studio.language.inflection import looks_inflected
 from policy_studio.language.memory import Recall, afresh
 from policy_studio.language.moments import Zone, moment_length, read_date_or_time
 from policy_studio.language.problems import Objection, Refusal, Silenced
 from policy_studio.language.scope import Notes, Scope, Use
 from policy_studio.language.source import STRAY_TABLE, Piece, Source, Span
 from policy_studio.language.structure import Draft
-from policy_studio.language.typed import checks, nones, percentages, subjects, ties
+from policy_studio.language.typed import checks, nones, plain_numbers, subjects, ties
 from policy_studio.language.typed.choices import misspelt_choices
 from policy_studio.language.typed.conclusions import Conclusion
 from policy_studio.language.typed.declarations import Declarations, form_of
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.figures import ambiguous_figures, currency_of
 from policy_studio.language.typed.intervals import reversed_ends
-from policy_studio.language.typed.phrasing import mention_at
+from policy_studio.language.typed.phrasing import roles_in
 from policy_studio.language.typed.questions import QuestionReader
 from policy_studio.language.typed.reader import BY_TABLE
 from policy_studio.language.typed.tables import Table
-from policy_studio.language.typed.tagger import name_lengths
+from policy_studio.language.typed.tagger import name_lengths, tag
 from policy_studio.language.typed.terms import UNTYPED, Terms, matched, matched_text
 from policy_studio.language.typed.types import compatible, joined
 from policy_studio.language.unread import misworded_assertions
@@ -44,14 +46,14 @@ Kinds = dict[str, set[str]]  # by name
 
 def declares_something(sentences: Sequence[Opened]) -> bool:
     """A declaration, or a figure with a name such as `The meal limit is $75.`"""
+    return any(form_of(s.body) or _names_a_figure(s.body.words) for s in sentences if s.purpose == "rule")
 
-    def names_a_figure(words: Sequence[Word]) -> bool:
-        if words[0].key != "the":
-            return False
-        after_is = [b for a, b in itertools.pairwise(words) if b.kind != "word" and a.key == "is"]
-        return any(b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)) for b in after_is)
 
-    return any(form_of(s.body) or names_a_figure(s.body.words) for s in sentences if s.purpose == "rule")
+def _names_a_figure(words: Sequence[Word]) -> bool:
+    if words[0].key != "the":
+        return False
+    after_is = [b for a, b in itertools.pairwise(words) if b.kind != "word" and a.key == "is"]
+    return any(b.kind in ("number", "date", "time") or (b.kind == "mark" and currency_of(b)) for b in after_is)
 
 
 class TypedDialect:
@@ -297,19 +299,23 @@ class TypedDialect:
         for site in notes.sites:
             yield from nones.needless_test(site, usage)
             yield from reversed_ends(site, usage)
-            yield from percentages.mixed_with_plain_numbers(site, usage)
+            yield from plain_numbers.beside_percentages(site, usage)
+            yield from plain_numbers.plain_thousands(site, usage)
 
-    def reads_as_rule(self, sentence: Opened) -> bool:
-        # Only its outline counts, since a rule that nobody has checked may well have a term wrong.
+    def reads_as_rule(self, sentence: Opened, *, is_whole: bool) -> bool:
         words = sentence.body.words
         if form := form_of(sentence.body):
             return form[0] in ("zone", "open", "closed")
-        found = matched(words)
-        if found[0] == "if":
-            return "then" in found or "," in found
-        subject = mention_at(found, 0, self.terms, {})
-        opens = {terminal for terminal, _ in self.terms.phrases.at(found, 0)}
-        named = any(character.isdigit() for character in words[0].text) and words[0].kind == "word"
-        return bool(subject or named or opens & {"VALUE_OF", "VALUE_2_OF", "CONSTANT", "KINDS"}) and any(
-            word in (*AUXILIARIES, "are", "not", "if", "unless") for word in found
-        )
+        if lattice.parse("typed", "rule", tag(words, self.terms, roles_in(words, self.terms), False)).trees:
+            return True
+        return is_whole and (_names_a_figure(words) or self._opens_with_subject_and_verb(sentence))
+
+    def _opens_with_subject_and_verb(self, sentence: Opened) -> bool:
+        found = matched(Conclusion(sentence, self.terms).words)
+        for terminal, end in self.terms.phrases.at(found, 0):
+            verb = found[end] if end + 1 < len(found) else ""
+            if terminal in ("NEW", "REFERENCE", "KINDS") and verb in (*AUXILIARIES, "are", "need"):
+                return True
+            if terminal == "NEW" and looks_inflected(verb):  # without `a`, “Claim limits …” would be a sentence
+                return True
+        return False

@@ -12,7 +12,7 @@ from policy_studio.language.english import CURRENCY_SIGNS
 from policy_studio.language.moments import moment_length, read_date_or_time
 from policy_studio.language.problems import Objection, Refusal
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word, quote
+from policy_studio.language.words import Word, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import DATE, NUMBER, TIME, Type, simplest
@@ -76,6 +76,14 @@ def ambiguous_figures(words: Sequence[Word], terms: Terms) -> Iterator[Objection
         # A last zero adds nothing to a decimal, and so suggests thousands wherever it stands.
         if word.text.endswith("0") or (currency and currency not in _DECIMAL_POINT):
             yield thousands_objection(word)
+
+
+def with_clear_decimals(text: str) -> str:
+    """Return a sentence that the product has written, with a fourth decimal wherever three could be misread."""
+    for word in reversed(words_of(text)):
+        if could_be_thousands(word):
+            text = f"{text[: word.end]}0{text[word.end :]}"
+    return text
 
 
 def thousands_objection(word: Word) -> Objection:

@@ -14,7 +14,20 @@ from policy_studio.language.typed.phrasing import mention_at
 from policy_studio.language.typed.terms import Terms, matched
 from policy_studio.language.words import Word, quote
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.terms import Comparison, Constant, Some, Statement, Total, Variable, free_variables, walk
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    free_variables,
+    walk,
+)
 
 
 def untied_variables(drafts: Sequence[Draft], scope: Scope, terms: Terms) -> Iterator[Objection]:
@@ -23,29 +36,50 @@ def untied_variables(drafts: Sequence[Draft], scope: Scope, terms: Terms) -> Ite
     new = [it for it in scope.introduced if it.variable not in subjects and it.words[0].key != "any"]
     if not new:
         return
-    links: dict[Variable, set[Variable]] = defaultdict(set)
-    anchors, members = set(subjects), set()
-    for draft in drafts:
-        outcome = () if isinstance(draft.head.outcome, bool) else (draft.head.outcome,)
-        # A record that gives the value is looked up on purpose, and two that differ give a Conflict.
-        anchors.update(*map(free_variables, outcome))
-        for part in walk(draft.condition, *outcome):
-            if isinstance(part, Statement | Comparison):
-                together = free_variables(part)
-                for variable in together:
-                    links[variable] |= together
-                if any(isinstance(it, Constant) and it.type.base == "record" for it in part.arguments):
-                    anchors |= together & {it for it in part.arguments if isinstance(it, Variable)}
-            elif isinstance(part, Some | Total):
-                members.add(part.variable if isinstance(part, Some) else part.member)
+    conditions = [draft.condition for draft in drafts]
+    outcomes = [draft.head.outcome for draft in drafts if not isinstance(draft.head.outcome, bool)]
+    parts = walk(*conditions, *outcomes)
+    # A record that gives the value is looked up on purpose, and two that differ give a Conflict.
+    anchors = subjects.union(*map(free_variables, outcomes))
+    members = {part.variable for part in parts if isinstance(part, Some)}
+    members |= {part.member for part in parts if isinstance(part, Total)}
     members -= {binding.variable for binding in scope.introduced}
     for binding in new:
+        # A variable inside a `where` may be tied to that search alone. Any other needs a subject to be tied to.
         inside_where = binding not in scope.bindings
         if not (subjects or inside_where):
-            continue  # the rule has no subject to tie it to
-        if binding.variable not in reachable(anchors | members if inside_where else anchors, links):
+            continue
+        starts = anchors | members if inside_where else anchors
+        ways = _ways(binding.variable, conditions, parts)
+        if not all(binding.variable in _tied(starts, way) for way in ways):
             yield _untied(binding, [it for it in scope.bindings if it.variable in subjects], scope, terms)
             return  # those that hang on this one are mended with it
+
+
+def _ways(variable: Variable, conditions: Sequence[Condition], parts: list[Term]) -> Iterator[list[Term]]:
+    """Yield all the parts, and for each side of an `or` that has the variable, those that are not on another side."""
+    yield parts
+    denied = {id(inner) for part in parts if isinstance(part, Not) for inner in walk(part)}
+    for choice in walk(*conditions):
+        if isinstance(choice, AtLeast) and choice.count == 1 and id(choice) not in denied:
+            for side in choice.parts:
+                if variable in free_variables(side):
+                    others = {id(inner) for other in choice.parts if other is not side for inner in walk(other)}
+                    yield [part for part in parts if id(part) not in others]
+
+
+def _tied(starts: set[Variable], parts: Sequence[Term]) -> set[Variable]:
+    """Return the variables that a chain of statements and comparisons links to the starts, or to a named record."""
+    links: dict[Variable, set[Variable]] = defaultdict(set)
+    named: set[Variable] = set()
+    for part in parts:
+        if isinstance(part, Statement | Comparison):
+            together = free_variables(part)
+            for variable in together:
+                links[variable] |= together
+            if any(isinstance(it, Constant) and it.type.base == "record" for it in part.arguments):
+                named.update(it for it in part.arguments if isinstance(it, Variable))
+    return reachable(starts | named, links)
 
 
 def _untied(binding: Binding, subjects: Sequence[Binding], scope: Scope, terms: Terms) -> Objection:

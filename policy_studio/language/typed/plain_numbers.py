@@ -1,4 +1,4 @@
-"""Plain numbers where a percentage belongs. A percentage is a fraction, so a plain 2 would count as 200%."""
+"""Plain numbers that do not say what they seem to, such as the 2 that counts as 200% beside a percentage."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from policy_studio.language.scope import Site
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
 from policy_studio.language.usage import Usage
 from policy_studio.language.words import Word, quote, written
-from policy_studio.logic.terms import Constant, Expression, Operation, Read, Total, walk
+from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Total, walk
 from policy_studio.logic.values import NUMBER, Number, Type
 
 _PERCENTAGE: Final = Type("number", percent=True)
@@ -23,14 +23,12 @@ _UNRELATED: Final = ("times", "divided by", "power", "has")  # their arguments n
 _SMALLEST_POINTS: Final = Fraction(1, 10)
 
 
-def mixed_with_plain_numbers(site: Site, usage: Usage) -> Iterator[Objection]:
-    """Object to the plain numbers that a comparison or a calculation sets beside a percentage or a count."""
+def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
+    """Object to the plain numbers that a comparison or a calculation sets beside a percentage."""
     operator = site.term.operator
     if operator in _UNRELATED:
         return
     parts = list(zip(site.term.arguments, site.arguments, strict=True))
-    if any(_is_whole(expression, usage) for expression, _ in parts):
-        yield from (thousands_objection(own[0]) for _, own in parts if len(own) == 1 and could_be_thousands(own[0]))
     percentages = [(expression, words) for expression, words in parts if _is_percentage(expression, usage)]
     if not percentages:
         return
@@ -47,6 +45,15 @@ def mixed_with_plain_numbers(site: Site, usage: Usage) -> Iterator[Objection]:
             yield _added_to_quantity(words, its_words, operator)
         elif figure is not None:
             yield _lacks_sign(expression, figure, words, its_words)
+
+
+def plain_thousands(site: Site, usage: Usage) -> Iterator[Objection]:
+    """Object to a plain 1.500 beside a count, and to a plain 1.000 as a threshold."""
+    beside_count = site.term.operator not in _UNRELATED and any(_is_whole(it, usage) for it in site.term.arguments)
+    is_threshold = isinstance(site.term, Comparison) and site.term.operator != "gives"
+    for figure, *rest in site.arguments:
+        if not rest and could_be_thousands(figure) and (beside_count or (is_threshold and figure.text.endswith("000"))):
+            yield thousands_objection(figure)
 
 
 def _seems_percentage(figure: Number, operator: str) -> bool:
