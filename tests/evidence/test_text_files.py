@@ -140,6 +140,11 @@ def test_a_cell_of_several_lines_may_hold_as_many_separators_as_a_row(load, addr
     assert loaded.counts == [(2, 0)]
 
 
+def test_the_separators_in_other_cells_do_not_make_rows_of_a_cell_of_several_lines(load):
+    loaded = load({"employees.csv": 'employee,country,note\n"Lee, Ann","Peru\nLima","new, keen"\n'})
+    assert loaded.cells("employee") == {"Lee, Ann": {"country": "Peru Lima"}}
+
+
 @pytest.mark.parametrize(
     "nested", [[{"id": "L1", "amount": 60}], {"L1": {"amount": 60}}, ["late"], [], {"parts": [{"amount": 60}]}]
 )

@@ -125,6 +125,8 @@ def _swallows_rows(lines: Sequence[str], separator: str, cells: Sequence[str]) -
 def _is_prose(cells: Sequence[str], column: int, separator: str, padded: bool) -> bool:
     """Whether a cell of several lines is unlike the parts of rows. `padded` rows have a space after a separator."""
     first, *rest = _LINE_END.split(cells[column])
+    if cells[column].count(separator) < len(cells) - 1:
+        return True  # the end of one row and the start of the next would have more
     unspaced = re.search(rf"{re.escape(separator)}\S", cells[column])
     if not padded and not unspaced and f"{separator} " in cells[column]:
         return True  # a space follows each of its separators, as in a sentence
@@ -139,6 +141,7 @@ def _is_prose(cells: Sequence[str], column: int, separator: str, padded: bool) -
 
 
 def _sort(text: str) -> str:
+    """Return whether the text is words, a number such as 4.50, or a code such as V1."""
     if not any(map(str.isdigit, text)):
         return "words"
     return "number" if not any(map(str.isalpha, text)) else "words" if " " in text.strip() else "code"

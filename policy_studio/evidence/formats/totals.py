@@ -19,6 +19,7 @@ _ADDRESS: Final = r"(\$?)([A-Z]{1,3})(\$?)([0-9]{1,7})"
 _REFERENCE: Final = re.compile(
     rf"(?<![\w.$])(?P<sheet>(?:'[^']*'|[\w.]+)!)?(?P<first>{_ADDRESS})(?::(?P<last>{_ADDRESS}))?(?![\w(\[])"
 )
+_RELATIVE_ROW: Final = re.compile(r"\b[A-Z]{1,3}([0-9]+)(?![\w(\[\]])")
 _ADDITION: Final = re.compile(rf"\+?\(?{_ADDRESS}(?:[-+]{_ADDRESS})+\)?")
 # `MAX(A$1:A4)+1` numbers the rows, and `SUM(B4+7)` steps through the weeks.
 _STEP: Final = re.compile(r"[-+][0-9.]+\)*$")
@@ -49,6 +50,8 @@ class TotalFinder:
         if not text:
             return
         first_row, first_column = written_at or (row, column)
+        if not conditional and "!" not in text and str(first_row) in _RELATIVE_ROW.findall(text):
+            return  # most formulas name their own row, which is quicker to see than what they cover
         areas = [*self._areas(text, row - first_row, column - first_column), *self._table_areas(text, row, column)]
         # A sum across the row and a running balance both read their own row. SUMIF reads it for its criterion.
         own_row = [area for area in areas if area.has_row(row) and not (conditional and area.top == area.bottom)]
