@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from policy_studio.evidence import limits
-from policy_studio.evidence.cells.columns import TRUTHS, ColumnReader
+from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.files import read_pieces
 from policy_studio.evidence.formats.detection import is_workbook, text_grids, workbook_grids

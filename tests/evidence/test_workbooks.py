@@ -257,6 +257,12 @@ def test_dates_that_a_spreadsheet_converted_only_where_it_could_swap_them_are_re
     assert loaded.record("1").refused == bool(refused)
 
 
+def test_an_option_for_the_text_dates_does_not_vouch_for_the_converted_ones(load):
+    sheets = {"Claims": [["claim", "spend date"], ["C1", date(2026, 3, 4)], ["C2", "14/04/26"]]}
+    loaded = load({"data.xlsx": with_openpyxl(sheets)}, dates="day-first")
+    assert loaded.cells() == {"C1": {}, "C2": {"spend date": date(2026, 4, 14)}}
+
+
 def test_a_cell_in_the_far_corner_costs_nothing(load):
     corner = with_openpyxl(
         {"Claims": [["claim", "amount"], ["C1", 5]]}, lambda book: book["Claims"].cell(50_000, 16_384, "x")

@@ -13,7 +13,7 @@ from policy_studio.evidence.cells.dates import DateColumn
 from policy_studio.evidence.cells.numbers import NumberColumn
 from policy_studio.evidence.cells.references import ListedNames, cell_text
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
-from policy_studio.evidence.cells.texts import TRUTHS, read_choices, read_free_text, read_truths
+from policy_studio.evidence.cells.texts import read_choices, read_free_text, read_truths
 from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.names import shown
@@ -23,8 +23,6 @@ from policy_studio.language.moments import Zone
 from policy_studio.logic.columns import Decimals, plain_decimals
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, simplest
-
-__all__ = ["TRUTHS", "ColumnReader"]
 
 _POINT_SHOWN: Final = frozenset({("", POINT)})
 _NOT_THOUSANDS: Final = re.compile(r"\.[0-9]{1,2}(?![0-9])")

@@ -179,12 +179,11 @@ def _refuse_swapped(reading: ColumnReading, texts: Mapping[str | Figure, str]) -
     that no date cell has a day above 12, and every date that is still text has one.
     """
     stored = {cell: (text[5:7], text[8:10]) for cell, text in texts.items() if _ISO_DATE.match(text)}
-    typed = (_YEAR_LAST.match(text) for cell, text in texts.items() if cell not in stored)
-    if any(int(day) > 12 for _, day in stored.values()) or any(
-        found and int(found[1]) <= 12 and int(found[3]) <= 12 for found in typed
-    ):
-        reading.clues = reading.clues._replace(unconverted=True)
-    if reading.clues.spellings and not reading.clues.unconverted:
+    typed = [max(int(found[1]), int(found[3])) for text in texts.values() if (found := _YEAR_LAST.match(text))]
+    unswapped = any(int(day) > 12 for _, day in stored.values()) or any(day <= 12 for day in typed)
+    clues = reading.clues
+    reading.clues = clues._replace(text_dates=clues.text_dates or bool(typed), unswapped=clues.unswapped or unswapped)
+    if reading.clues.text_dates and not reading.clues.unswapped:
         for cell, (month, day) in stored.items():
             if month != day:
                 reading.values[cell] = Fault(

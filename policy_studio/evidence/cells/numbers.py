@@ -16,8 +16,6 @@ from policy_studio.evidence.options import COMMA, POINT, ColumnCorrection
 from policy_studio.logic.limits import WRITTEN_DIGITS
 from policy_studio.logic.values import Number, Type, decimal_text, simplest
 
-__all__ = ["NumberColumn", "decimal_mark", "looks_like_number", "mark_fits"]
-
 _PARTS: Final = re.compile(r"(.*?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?)(?:[eE]([-+]?[0-9]+))?([^0-9]*)")
 _SIGNS: Final = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
 _NOT_SIGN: Final = re.compile(r"[^-+()]")
@@ -212,7 +210,8 @@ class NumberColumn:
             return POINT
         if wanted.money and wanted.unit in _POINT_CURRENCIES:
             return POINT if self._point_likely or cell in self._marked else ""
-        return POINT if self._point_likely and wanted.whole else ""
+        sign_first = wanted.money and cell in self._marked and str(cell).rstrip(" )")[-1].isdigit()  # as in €1,200
+        return POINT if self._point_likely and (wanted.whole or sign_first) else ""
 
     def _scale_percentages(self) -> None:
         """So far 50% is 50. A bare 0.5 is a half, unless the column gives cause to think that it is 0.5%."""

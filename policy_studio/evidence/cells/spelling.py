@@ -31,7 +31,8 @@ class Clues(NamedTuple):
 
     spellings: frozenset[tuple[str, str]] = frozenset()  # by family, each that is some cell's only one
     marks: TableMarks | None = None  # they are counted only if a column asks for them
-    unconverted: bool = False  # a spreadsheet cannot have swapped the day and month of the column's date cells
+    text_dates: bool = False  # a workbook's column has dates such as 14/04/2026 as text
+    unswapped: bool = False  # a date shows that no spreadsheet has swapped the day and month of the date cells
     marked: bool = False  # a percentage has its sign
     large: bool = False  # a bare percentage is above 1, when it is read by the other clues
 
