@@ -61,9 +61,10 @@
   ))
 }
 
-#let row-columns = (12mm, 45mm, 27mm, 1fr)
+// A list has a column for the person who gave an answer only where some case needs one.
+#let row-columns(cells) = if cells.len() == 4 { (12mm, 45mm, 27mm, 1fr) } else { (12mm, 38mm, 28mm, 25mm, 1fr) }
 #let column-heads(names) = grid(
-  columns: row-columns,
+  columns: row-columns(names),
   inset: (y: 4pt, right: 6pt),
   stroke: (bottom: 0.8pt + accent),
   ..names.map(label-text),
@@ -167,6 +168,14 @@
       [#h(8pt) #text(fill: muted, gloss)]
     })
   },
+  "own answer": part => {
+    let (label, answer, gloss) = part.text
+    let colour = colours.at(part.marks)
+    block(above: 14pt, width: 100%, fill: wash, inset: (x: 15pt, y: 10pt), {
+      block(below: 8pt, sticky: true, label-text(label))
+      [#symbol(part.marks) #h(2pt) #text(weight: "bold", fill: colour, answer) #h(6pt) #text(fill: muted, gloss)]
+    })
+  },
   sentences: part => bullets(part.text, 10pt),
   // The next three are those of a notice, which must fit on one page.
   outcome: part => {
@@ -222,15 +231,16 @@
     set text(size: 8pt)
     set par(leading: 0.55em)
     let symbols = colours.keys().map(status => (status, symbol(status, size: 7pt))).to-dict()
-    for ((number, question, answer, reason), status) in part.text.zip(part.marks) {
+    for (cells, status) in part.text.zip(part.marks) {
+      let (number, question, answer, ..rest) = cells
       let answer-size = if answer.len() > 14 { 6pt } else { 8pt }
       block(spacing: 0pt, breakable: false, ruled(
-        columns: row-columns,
+        columns: row-columns(cells),
         inset: (y: 4pt, right: 6pt),
         text(fill: muted, number),
         question,
         [#symbols.at(status) #text(size: answer-size, weight: "bold", fill: colours.at(status), answer)],
-        reason,
+        ..rest,
       ))
     }
   },

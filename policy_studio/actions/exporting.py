@@ -27,6 +27,7 @@ from policy_studio.reports.attestation import attestation
 from policy_studio.reports.document import Part, text_digest, text_of
 from policy_studio.reports.phrases import Proved, counted, joined, number_ranges, records_in
 from policy_studio.reports.proof_pages import proof_pages
+from policy_studio.reports.standing import is_superseded, standing_json
 
 MOST_DECISIONS: Final = 50_000
 # Up to this many, a batch report also prints each decision's own report.
@@ -103,7 +104,8 @@ def export(
         progress(total, total)
     unanchored = [decision.number for decision in decisions if kept and not decision.receipt.anchored]
     cut_short = [number for number, run in runs.items() if not run.finished]
-    warnings = _warnings(erased, sorted(disagreeing or ()), unanchored, cut_short, spelt_out)
+    superseded = [decision.number for decision in decisions if is_superseded(decision)]
+    warnings = _warnings(erased, superseded, sorted(disagreeing or ()), unanchored, cut_short, spelt_out)
     return Exported(out, form, tuple(chosen), tuple(erased), records_in(d.report for d in decisions), tuple(warnings))
 
 
@@ -137,7 +139,9 @@ def _proved(log: Path, logged: LoggedDecision, checkpoint: Json | None) -> Prove
         raise LogError(
             f"Decision {logged.row.id} of {log} fails its check, so nothing is exported. {problems[0]} Verify the log."
         )
-    return Proved(report, policy_of(report), receipt)
+    decision = Proved(report, policy_of(report), receipt)
+    decision.report.update(standing_json(decision))
+    return decision
 
 
 def _written(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagreeing: set[int] | None) -> Json:
@@ -176,10 +180,16 @@ def _content(
 
 
 def _warnings(
-    erased: list[int], disagreeing: list[int], unanchored: list[int], cut_short: list[int], spelt_out: frozenset[str]
+    erased: list[int],
+    superseded: list[int],
+    disagreeing: list[int],
+    unanchored: list[int],
+    cut_short: list[int],
+    spelt_out: frozenset[str],
 ) -> Iterator[str]:
     for numbers, words in (
         (erased, "Erased decisions are left out"),
+        (superseded, "These decisions are superseded by later ones, and the report says so"),
         (disagreeing, "Replay disagrees with the log, and the report says so, for these decisions"),
         (unanchored, "The checkpoint is older than these decisions, so it does not anchor them"),
         (cut_short, "These runs did not finish, so some of their records have no decision"),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from policy_studio.actions.log_reading import decision_row, log_state
+from policy_studio.actions.override_values import read_answer
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import acts
 from policy_studio.audit.actors import actor_named
@@ -14,7 +15,10 @@ from policy_studio.audit.erasure import ErasurePlan, NoSuchRecord
 from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.model import DecisionRow, Erasure, LogError, PolicyVersion
+from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.audit.versions import text_as_logged
 from policy_studio.audit.writer import Writer, writing
+from policy_studio.checker.entries import DecisionEntry
 from policy_studio.logic.encoding import text_hash
 from policy_studio.logic.errors import InputError
 
@@ -22,26 +26,38 @@ from policy_studio.logic.errors import InputError
 def submit(log: Path, policy: Policy, *, actor: str | None = None) -> PolicyVersion:
     """Log a version so that someone else can approve it. One that is there already keeps its author."""
     with writing(log, actor_named(actor), create=True) as writer, writer.transaction() as (opened, batch):
-        acts.ensure_policy(opened, batch, policy.text, policy.path.name if policy.path else "")
-    return _version(log, text_hash(policy.text))
+        text = text_as_logged(opened, policy.text)
+        acts.ensure_policy(opened, batch, text, policy.path.name if policy.path else "")
+    return _version(log, text_hash(text))
 
 
 def approve(log: Path, policy: Policy | str, meaning: str, *, actor: str | None = None) -> PolicyVersion:
     """`policy` may be the SHA-256 of a logged version. Its author is refused."""
     meaning = _said(meaning, "Say what the approval means, such as “Reviewed against the 2026 travel rules”.")
-    sha256 = policy if isinstance(policy, str) else text_hash(policy.text)
     with writing(log, actor_named(actor), create=False) as writer, writer.transaction() as (opened, batch):
+        sha256 = policy if isinstance(policy, str) else text_hash(text_as_logged(opened, policy.text))
         acts.add_approval(opened, batch, sha256, meaning)
     return _version(log, sha256)
 
 
 def override(log: Path, number: int, answer: str, reason: str, *, actor: str | None = None) -> DecisionRow:
-    """Record a person's different outcome. The original stays."""
+    """Record a person's answer, which then stands for the decision's case. The policy's answer stays in the log."""
     answer = _said(answer, "Give the answer that is to stand instead.")
     reason = _said(reason, "Give the reason for the override.")
     with writing(log, actor_named(actor), create=False) as writer, writer.transaction() as (opened, batch):
-        acts.add_override(opened, batch, number, answer, reason)
+        entry = opened.live_decision(number).as_decision
+        acts.add_override(opened, batch, entry, _fitting_answer(opened, entry, answer), reason)
     return decision_row(log, number)
+
+
+def _fitting_answer(log: Log, entry: DecisionEntry, typed: str) -> str | list[str]:
+    runs = StoredRuns(log)
+    policy = runs.policy(entry.run)[0]
+
+    def names_of(kind: str) -> Collection[str]:
+        return runs.evidence(entry.run)[0].records.get(kind) or policy.book.names.get(kind, ())
+
+    return read_answer(policy.book, policy.question(entry.question), typed, names_of)
 
 
 def plan_erasure(log: Path, record: str, *, kind: str | None = None, reason: str = "") -> Erasure:

@@ -15,10 +15,10 @@ from policy_studio.audit.actors import signature_holds
 from policy_studio.audit.history import History
 from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.log import reading
-from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, Page
+from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, Page
 from policy_studio.audit.receipts import Cutter, departure
-from policy_studio.audit.standing import PolicyOverrides, policy_overrides
-from policy_studio.audit.versions import logged_version, with_line_feeds
+from policy_studio.audit.standing import PolicyOverrides, Standings, policy_overrides
+from policy_studio.audit.versions import text_as_logged, with_line_feeds
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.checkpoint import check_checkpoint
 from policy_studio.checker.rejection import MALFORMED, Rejected
@@ -35,6 +35,11 @@ _LONGEST_CHECKPOINT: Final = 65_536
 def log_state(log: Path) -> LogState:
     with reading(log) as opened:
         return History(opened).state()
+
+
+def overridden_cases(log: Path) -> OverriddenCases:
+    with reading(log) as opened:
+        return Standings(opened).summary()
 
 
 def decision_count(log: Path) -> int:
@@ -83,17 +88,14 @@ def as_logged(policy: Policy, log: Path) -> Policy:
     if not log.is_file():
         return policy
     with reading(log) as opened:
-        version = logged_version(opened, policy.text)
-    if version is None or version["text"] == policy.text:
-        return policy
-    return Policy(read_policy(version["text"], str(policy.path or "")), policy.path)
+        text = text_as_logged(opened, policy.text)
+    return policy if text == policy.text else Policy(read_policy(text, str(policy.path or "")), policy.path)
 
 
 def overrides_for(log: Path, policy: Policy, numbered_rows: Mapping[str, int]) -> PolicyOverrides:
     """Return the overrides that bear on answers which the policy gives now, such as those of a trial."""
     with reading(log) as opened:
-        version = logged_version(opened, policy.text)
-        sha256 = version["sha256"] if version else text_hash(policy.text)
+        sha256 = text_hash(text_as_logged(opened, policy.text))
         return policy_overrides(opened, sha256, policy.path.name if policy.path else "", numbered_rows)
 
 

@@ -18,11 +18,15 @@ from policy_studio.logic.progress import Progress
 from policy_studio.reports import attestation, batch, block, pack
 from policy_studio.reports.phrases import Proved, clipped, counted
 from policy_studio.reports.printed import PrintedReport
+from policy_studio.reports.standing import standing_json, standing_notes
 from policy_studio.reports.verdict import Check, ReportVerdict, VerifiedDecision
 
 # Whether this release would explain a decision in the report's own words.
 WordedAlike: TypeAlias = Callable[[Proved], bool]
 
+_STANDING_KEYS: Final = ("standing", "superseded_by")
+_WORDED: Final = frozenset({"verification", "reasons", *_STANDING_KEYS})  # what a report adds to its receipt
+_MOST_NOTES: Final = 20
 _APPEARANCE: Final = (
     "The check reads the PDF's text. It cannot vouch for how the pages look, so rely on the verified answer."
 )
@@ -101,7 +105,7 @@ class Examination:
     def _json(self, data: bytes) -> Any:
         written = load_json(data)
         reports = batch.reports_in(written)
-        logged = batch.is_batch(written) or bool({"receipt", "verification", "reasons"} & written.keys())
+        logged = batch.is_batch(written) or bool({"receipt", *_WORDED} & written.keys())
         if logged and self._kind == "certificate":
             self._kind = "report"
         bad_proofs, bad_receipts = [], []
@@ -125,6 +129,7 @@ class Examination:
     def _one(self, report: Json, *, logged: bool) -> tuple[Sequence[str], Sequence[str]]:
         """The problems of its proof, and those of its receipt."""
         proof, number, of_receipt = verify(report), None, tuple[str, ...]()
+        standing = None
         if logged and "receipt" not in report:
             of_receipt = ("The report's receipt is missing.",)
         elif logged:
@@ -132,6 +137,7 @@ class Examination:
             number, of_receipt = receipt.decision, receipt.problems
             if proof.valid and receipt.valid:
                 self._proved.append(Proved(report, policy_of(report), receipt))
+                standing = standing_json(self._proved[-1]).get("standing")
         answer = report.get("answer")
         self._decisions.append(
             VerifiedDecision(
@@ -142,6 +148,7 @@ class Examination:
                 proof.steps,
                 proof.valid_steps,
                 proof.bad_step,
+                standing,
             )
         )
         return proof.problems, of_receipt
@@ -174,17 +181,20 @@ class Examination:
             attestation.approval_check(decisions),
             Check("Anchored", None if unanchored else True, (unanchored or [decisions[0].receipt])[0].anchoring),
         ]
-        self._notes += [
-            f"A person overrode decision {decision.number} to {override.answer}: {attestation.signature(override)}."
-            for decision in decisions
-            for override in decision.receipt.overrides[-1:]
-        ][:20]
+        notes = list(dict.fromkeys(note for decision in decisions for note in standing_notes(decision)))
+        self._notes += notes[:_MOST_NOTES]
+        if len(notes) > _MOST_NOTES:
+            self._notes.append(f"There are {len(notes) - _MOST_NOTES:,} more overrides or later decisions.")
         self._wording(written)
 
     def _wording(self, written: Json) -> None:
         """A report that is stripped to its certificate and receipt says nothing else that could be wrong."""
-        if not {"verification", "reasons"} & written.keys():
+        if not _WORDED & written.keys():
             return
+        for decision in self._proved:
+            stated = {key: decision.report[key] for key in _STANDING_KEYS if key in decision.report}
+            wrong = f"The standing answer of decision {decision.number} is not the one that its receipt proves."
+            require(stated == standing_json(decision), wrong)
         holders = [(written, self._proved)] if batch.is_batch(written) else []
         holders += [(d.report, [d]) for d in self._proved if "verification" in d.report or not holders]
         for holder, decisions in holders:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -145,17 +145,17 @@ def _value(book: Rulebook, evidence: Evidence, cell: Cell, text: str) -> Value:
     for kind, name in zip(wording.places, cell[1], strict=True):
         if kind != DATE_PLACE and not book.plain:
             _check_listed(book, evidence, kind, str(name))
-    text = text.strip()
-    choices = wording.type.choices if wording.type else ()
-    if wording.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
-        return None
-    value = _read(book, wording, text)
-    if wording.type and wording.type.base == "record":
+    value = read_typed(book, wording, text.strip())
+    if value is not None and wording.type and wording.type.base == "record":
         _check_listed(book, evidence, wording.type.unit, str(value))
     return value
 
 
-def _read(book: Rulebook, wording: Wording, text: str) -> Value:
+def read_typed(book: Rulebook, wording: Wording, text: str) -> Value:
+    """Return the value that a person typed for a wording. Raises InputError if it does not fit."""
+    choices = wording.type.choices if wording.type else ()
+    if wording.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
+        return None
     if wording.type and wording.type.base in ("text", "record") and len(text) > 2 and text[0] == text[-1] == '"':
         text = text[1:-1]
     reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind) for kind in book.kinds})
@@ -171,8 +171,11 @@ def _read(book: Rulebook, wording: Wording, text: str) -> Value:
 
 
 def _check_listed(book: Rulebook, evidence: Evidence, kind: str, name: str) -> None:
+    require_listed(evidence.records.get(kind) or book.names.get(kind, ()), kind, name)
+
+
+def require_listed(names: Collection[str], kind: str, name: str) -> None:
     """A slip of the finger must not make a new record."""
-    names = evidence.records.get(kind) or book.names.get(kind, ())
     if name not in names:
         advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
         raise InputError(f"There is no {kind} named {name_text(name)}.{advice}")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Final
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log, entry_name
 from policy_studio.audit.model import (
-    Act,
     Approval,
     DecisionRow,
     LoggedErasure,
@@ -17,11 +17,16 @@ from policy_studio.audit.model import (
     RunInfo,
 )
 from policy_studio.audit.payloads import positions_in
-from policy_studio.audit.standing import Standings, override_at
+from policy_studio.audit.standing import Standings, act_of, override_at
 from policy_studio.audit.stored_runs import is_split
+from policy_studio.checker.cases import records_of
 from policy_studio.checker.entries import DecisionEntry
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.logic.encoding import Json
+
+_FIRST_OUTCOME: Final = """SELECT json_extract(payload, '$[7]') FROM leaves
+WHERE position > ? AND kind = 'decision' AND CASE WHEN json_valid(payload) THEN json_extract(payload, '$[2]') END = ?
+ORDER BY position LIMIT 1"""
 
 
 class History:
@@ -30,10 +35,10 @@ class History:
         events = log.events
         approvals: dict[str, list[Approval]] = defaultdict(list)
         for position, event in events["approval"].items():
-            approvals[event["policy"]].append(Approval(Act.of(event), event["meaning"], position))
+            approvals[event["policy"]].append(Approval(act_of(event), event["meaning"], position))
         self.policies = {
             event["sha256"]: PolicyVersion(
-                event["sha256"], event["name"], Act.of(event), tuple(approvals[event["sha256"]])
+                event["sha256"], event["name"], act_of(event), tuple(approvals[event["sha256"]])
             )
             for event in events["policy"].values()
         }
@@ -42,7 +47,7 @@ class History:
         self._erased_by: dict[int, LoggedErasure] = {}  # by the position of a decision
         for event in events["erasure"].values():
             blanked = sum(count for ranges in event["entries"].values() for _, count in ranges)
-            self._erasures.append(erasure := LoggedErasure(Act.of(event), event["reason"], blanked))
+            self._erasures.append(erasure := LoggedErasure(act_of(event), event["reason"], blanked))
             self._erased_by |= dict.fromkeys(positions_in(event["entries"].get("decision", ())), erasure)
         ends = {event["run"]: event for event in events["run end"].values()}
         self.runs = {
@@ -55,7 +60,7 @@ class History:
         return RunInfo(
             number,
             position,
-            Act.of(start),
+            act_of(start),
             self.policies[start["policy"]],
             start["as_of"],
             start["program"],
@@ -64,7 +69,14 @@ class History:
             start["planned"],
             finished=end is not None,
             split=is_split(start),
+            partial=self._was_asked(position, start),
         )
+
+    def _was_asked(self, position: int, start: Json) -> bool:
+        """A format-1 run does not say so, but then its decisions have no outcome."""
+        if "numbered_rows" in start or is_split(start) or not start["planned"]:
+            return start.get("asked") is True
+        return self._log.db.execute(_FIRST_OUTCOME, (position, position)).fetchone() == ("",)
 
     def rows(self, leaves: Iterable[Leaf]) -> list[DecisionRow]:
         """Return these decisions, each with the standing answer of its case."""
@@ -90,18 +102,21 @@ class History:
             question=entry.question,
             answer=entry.answer,
             outcome=entry.outcome,
-            about=tuple((kind, name) for kind, name in entry.about),
+            about=records_of(entry.about),
             overrides=tuple(override_at(self._log, at) for at in self.standings.cases.overrides.get(entry.id, ())),
             standing=self.standings.of(entry),
+            result=self.standings.while_latest(entry),
         )
 
     def messages(self) -> dict[int, list[DataProblem]]:
         """What was wrong with each run's data, by the run's number."""
-        found = defaultdict(list)
-        for _, run, written in (leaf.data for leaf in self._log.live("message")):
-            records = tuple((kind, name) for kind, name in written["records"])
-            found[self.runs[run].number].append(DataProblem(**written | {"records": records}))
-        return dict(found)
+        return {run.number: found for position, run in self.runs.items() if (found := self.messages_of(position))}
+
+    def messages_of(self, run: int) -> list[DataProblem]:
+        """Return the messages of the run at this position. They follow its start, in the same transaction."""
+        leaves = self._log.between(run + 1, self._log.checkpoint_over(run)["size"])
+        written = (leaf.data[2] for leaf in leaves if leaf.kind == "message" and leaf.payload)
+        return [DataProblem(**message | {"records": records_of(message["records"])}) for message in written]
 
     def state(self) -> LogState:
         log = self._log
@@ -114,7 +129,7 @@ class History:
             len(self._erased_by),
             len(log.events["override"]) + erased_overrides,
             log.head["root"],
-            Act.of(log.head),
+            act_of(log.head),
             tuple(self.policies.values()),
             tuple(self.runs.values()),
             tuple(self._erasures),

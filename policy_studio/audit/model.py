@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Final
 
-from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.evidence.model import DataFile, TableAccount
+from policy_studio.language.english import listed
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
+
+PARTIAL_RUN: Final = "Partial: it answers questions that were asked, and not every outcome of every record."
 
 
 class LogError(InputError):
@@ -26,10 +29,6 @@ class Act:
     actor: str
     fingerprint: str
     time: str  # UTC, as 2026-03-10T09:00:00Z
-
-    @staticmethod
-    def of(event: Json) -> Act:
-        return Act(event["actor"], fingerprint(event["key"]), event["time"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +98,7 @@ class RunInfo:
     planned: int  # how many decisions it set out to make
     finished: bool  # False if it was cut short, or is still going
     split: bool = False  # by rows, so that a decision can be replayed without the others
+    partial: bool = False  # it answers questions that were asked, and not every outcome
 
     @property
     def approval(self) -> Approval | None:
@@ -122,7 +122,8 @@ class DecisionRow:
     about: tuple[tuple[str, str], ...] = ()  # the kind and name of each record that the question names
     overrides: tuple[Override, ...] = ()  # those made on this decision, oldest first
     erasure: LoggedErasure | None = None
-    standing: Standing | None = None  # of its case
+    standing: Standing | None = None  # of its case, today
+    result: Standing | None = None  # what stood for its case while it was the latest decision
 
     @property
     def answer_text(self) -> str:
@@ -132,6 +133,16 @@ class DecisionRow:
     def superseded_by(self) -> int | None:
         """The id of its case's latest decision, if that is another."""
         return self.standing.decision if self.standing and self.standing.decision != self.id else None
+
+    @property
+    def status(self) -> str:
+        """The few words that a table has beside its result."""
+        if self.superseded_by:
+            return f"superseded by {self.superseded_by}"
+        if self.result and self.result.lapsed:
+            return "needs a second look"
+        override = self.result.override if self.result else None
+        return f"carried over from {override.decision}" if override and override.decision != self.id else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +187,14 @@ class LogState:
 
 
 @dataclass(frozen=True, slots=True)
+class OverriddenCases:
+    """The cases that have an override, each by the id of its latest decision."""
+
+    overridden: tuple[int, ...]  # a person's answer stands
+    second_look: tuple[int, ...]  # the override has lapsed
+
+
+@dataclass(frozen=True, slots=True)
 class LoggedDecision:
     row: DecisionRow
     run: RunInfo
@@ -192,3 +211,11 @@ class Erasure:
     entries: dict[str, int]  # how many of each kind
     decisions: tuple[int, ...]
     survivals: tuple[str, ...]  # sentences that say where the name will still stand
+    unsettled: tuple[int, ...] = ()  # decisions that stay, but whose cases lose their standing answers
+
+    @property
+    def consequences(self) -> list[str]:
+        """Sentences on what it leaves behind."""
+        ids = listed(list(map(str, self.unsettled)), most=20)
+        lost = f"The case of decision {ids} is left with no standing answer, until it is decided again or overridden."
+        return [*[lost] * bool(self.unsettled), *(self.survivals or ["Its name stays nowhere in the log."])]

@@ -74,7 +74,8 @@ class Cutter:
         }
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
         acts += [log.leaf(info.approval.position, "approval")] if info.approval else []
-        receipt = self._receipt(acts, [log.leaf(entry.run, "run"), *records, *selections])
+        own = [*acts, log.leaf(entry.run, "run"), *records, *selections]
+        receipt = self._receipt(own, self._entries_of_case(entry))
         return LoggedDecision(row, info, certificate, receipt)
 
     def _stored(self, entry: DecisionEntry) -> _Proof:
@@ -99,25 +100,39 @@ class Cutter:
         used = [[record["kind"], record["name"]] for record in made["evidence"]["records"]]
         return _Proof(made["steps"], made["conclusion"], [*own, *(it for it in days if it.data[1:3] in used)], [])
 
-    def _receipt(self, acts: Sequence[Leaf], others: Sequence[Leaf]) -> Json:
+    def _entries_of_case(self, entry: DecisionEntry) -> list[Leaf]:
+        """Return the entries from which the checker can work out the standing answer of the decision's case."""
+        log, standings = self._log, self._history.standings
+        cases, decisions = standings.cases, standings.decisions_of_case(entry)
+        overridden = [decision for decision in decisions if decision.id in cases.overrides][-1:]
+        others = {decision.id: decision for decision in (*overridden, decisions[-1]) if decision.id != entry.id}
+        positions = {cases.overrides[decision.id][-1] for decision in overridden}
+        if decisions[-1].id in cases.unsettled:
+            positions.add(cases.unsettled[decisions[-1].id][0])
+        for other in others.values():
+            positions |= {log.decision(other.id).position, *cases.links(entry, other)}
+        return [leaf for position in sorted(positions) for leaf in log.between(position, position + 1)]
+
+    def _receipt(self, own: Sequence[Leaf], of_case: Sequence[Leaf]) -> Json:
         log = self._log
-        entries = [
-            {
-                "position": leaf.position,
-                "salt": leaf.salt.hex(),
-                "payload": leaf.payload.decode(),
-                "path": [sibling.hex() for sibling in log.tree.inclusion(leaf.position, log.size)],
-            }
-            for leaf in (*acts, *others)
-        ]
+        further = [leaf for leaf in of_case if leaf not in own]
+        acts = (leaf for leaf in (*own, *further) if leaf.kind in ("decision", "override", "approval", "erasure"))
         sizes = sorted({log.checkpoint_over(leaf.position)["size"] for leaf in acts} - {log.size})
-        signatures = [self._signature(size) for size in sizes]
         return {
             "receipt": RECEIPT_FORMAT,
             "checkpoint": log.head,
-            "entries": entries,
-            "signatures": signatures,
+            "entries": list(map(self._included, own)),
+            "case": list(map(self._included, further)),
+            "signatures": [self._signature(size) for size in sizes],
         } | self._anchor
+
+    def _included(self, leaf: Leaf) -> Json:
+        return {
+            "position": leaf.position,
+            "salt": leaf.salt.hex(),
+            "payload": leaf.payload.decode(),
+            "path": [sibling.hex() for sibling in self._log.tree.inclusion(leaf.position, self._log.size)],
+        }
 
     def _signature_ending_at(self, size: int) -> Json:
         return {"checkpoint": self._log.checkpoint_over(size - 1), "consistency": self._consistency(size)}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from policy_studio.audit.decisions_view import DECISIONS_VIEW, records_column
+
 SQLITE_HEADER: Final = b"SQLite format 3\x00"
 APPLICATION_ID: Final = 0x50534C47  # "PSLG"
 LOG_FORMAT: Final = "2"  # of new logs, and of any log that this version adds to
@@ -56,12 +58,12 @@ FROM leaves AS entry LEFT JOIN leaves AS run ON run.position = json_extract(entr
 WHERE entry.decision IS NOT NULL""",
 }
 
-# The records that a decision is about, as JSON text. An entry that someone has spoilt must not stop SQLite.
-DECISION_RECORDS: Final = "CASE WHEN json_valid(payload) THEN json_extract(payload, '$[8]') END"
+DECISION_RECORDS: Final = records_column("payload")
 
 # A later format may add or redefine indexes and views. An upgrade never rebuilds a table.
 OBJECTS: Final = _FORMAT_1_OBJECTS | {
     "decision_records": f"CREATE INDEX decision_records ON leaves ({DECISION_RECORDS}) WHERE decision IS NOT NULL",
+    "decisions": DECISIONS_VIEW,
 }
 OBJECTS_BY_FORMAT: Final = {"1": _FORMAT_1_OBJECTS, LOG_FORMAT: OBJECTS}
 

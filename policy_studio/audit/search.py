@@ -44,7 +44,10 @@ def _matching(log: Log, where: Filter) -> Iterator[int]:
     searches = [_rule_search(log, runs, where.rule)] if where.rule else []
     searches += [_evidence_search(log, runs, where.evidence)] if where.evidence else []
     fitting_runs = _runs_that_meet(log, history, where)
-    for leaf in log.decisions():
+    leaves = log.decisions()
+    if where.overridden or where.second_look:
+        leaves = map(log.decision, sorted(entry.id for case in history.standings.overridden_cases() for entry in case))
+    for leaf in leaves:
         if not leaf.payload or (entry := leaf.as_decision).run not in fitting_runs:
             continue
         if _meets(log, history.standings, entry, where) and all(found(leaf) for found in searches):
@@ -73,14 +76,14 @@ def _meets(log: Log, standings: Standings, entry: DecisionEntry, where: Filter) 
         return False
     if not (where.text or where.overridden or where.second_look):
         return True
-    ruling = standings.when_made(entry)
+    ruling = standings.quick_ruling(entry)
     positions = standings.cases.overrides.get(entry.id) or ([ruling.override] if ruling.override else [])
     overrides = [log.events["override"][position] for position in positions]
     texts = [entry.question, answer, *(text for it in overrides for text in (answer_text(it["answer"]), it["reason"]))]
     return (
         any(where.text.casefold() in text.casefold() for text in texts)
         and (not where.overridden or bool(overrides))
-        and (not where.second_look or (ruling.lapsed is not None and standings.is_latest(entry)))
+        and (not where.second_look or (ruling.lapsed is not None and standings.of(entry).decision == entry.id))
     )
 
 

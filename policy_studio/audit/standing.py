@@ -9,11 +9,13 @@ from functools import cached_property
 from typing import Final
 
 from policy_studio.audit.log import Log
-from policy_studio.audit.model import Act, Override, Standing
+from policy_studio.audit.model import Act, OverriddenCases, Override, Standing
 from policy_studio.audit.payloads import array_of, dumps
 from policy_studio.audit.schema import DECISION_RECORDS
 from policy_studio.checker.cases import Case, Cases, Records, Ruling, Scope, records_of
+from policy_studio.checker.checkpoint import fingerprint
 from policy_studio.checker.entries import DecisionEntry
+from policy_studio.logic.encoding import Json
 
 # In a log that is still of format 1 there is no index for this, so it is asked once for many decisions.
 _ABOUT_RECORDS: Final = f"""SELECT position FROM leaves
@@ -48,24 +50,42 @@ class Standings:
 
     def of(self, decision: DecisionEntry) -> Standing:
         """Return what stands today for the case of this decision."""
-        ruling = self.cases.ruling(self.decisions_of_case(decision))
+        return self._described(self.decisions_of_case(decision))
+
+    def while_latest(self, decision: DecisionEntry) -> Standing:
+        """Return what stood for its case before any later decision."""
+        return self._described([other for other in self.decisions_of_case(decision) if other.id <= decision.id])
+
+    def _described(self, decisions: Sequence[DecisionEntry]) -> Standing:
+        ruling = self.cases.ruling(decisions)
         override, lapsed = (override_at(self._log, at) if at else None for at in (ruling.override, ruling.lapsed))
         return Standing(ruling.decision, ruling.answer, override, lapsed)
 
-    def is_latest(self, decision: DecisionEntry) -> bool:
-        return self.cases.ruling(self.decisions_of_case(decision)).decision == decision.id
+    def quick_ruling(self, decision: DecisionEntry) -> Ruling:
+        """Return the same as `while_latest`, for a search of the whole log. It reads only overridden decisions."""
+        alike = self._overridden.get(records_of(decision.about), ())
+        earlier = (it for it in alike if it.id < decision.id and self.cases.case_of(it) == self.cases.case_of(decision))
+        return self.cases.ruling([*earlier, decision])
 
-    def when_made(self, decision: DecisionEntry) -> Ruling:
-        """Return what stood for its case while this decision was the latest. It reads only overridden decisions."""
-        overridden = self._overridden.get(self.cases.case_of(decision), ()) if self._overridden else ()
-        return self.cases.ruling([*(other for other in overridden if other.id < decision.id), decision])
+    def overridden_cases(self) -> list[Sequence[DecisionEntry]]:
+        """Return the decisions of each case that has an override."""
+        overridden = [decision for alike in self._overridden.values() for decision in alike]
+        self.prefetch({self._log.decision(decision.id).position: decision for decision in overridden})
+        return [self._decisions[case] for case in dict.fromkeys(map(self.cases.case_of, overridden))]
+
+    def summary(self) -> OverriddenCases:
+        rulings = sorted(map(self.cases.ruling, self.overridden_cases()))
+        return OverriddenCases(
+            tuple(ruling.decision for ruling in rulings if ruling.override),
+            tuple(ruling.decision for ruling in rulings if ruling.lapsed),
+        )
 
     @cached_property
-    def _overridden(self) -> dict[Case, list[DecisionEntry]]:
-        """The decisions that have an override of their own, in order, by case."""
+    def _overridden(self) -> dict[Records, list[DecisionEntry]]:
+        """The decisions that have an override of their own, in order, by the records that they are about."""
         found = defaultdict(list)
         for decision in _overridden_decisions(self._log, self.cases):
-            found[self.cases.case_of(decision)].append(decision)
+            found[records_of(decision.about)].append(decision)
         return dict(found)
 
 
@@ -123,7 +143,11 @@ def _overridden_decisions(log: Log, cases: Cases) -> list[DecisionEntry]:
     return [log.live_decision(number).as_decision for number in sorted(cases.overrides)]
 
 
+def act_of(event: Json) -> Act:
+    return Act(event["actor"], fingerprint(event["key"]), event["time"])
+
+
 def override_at(log: Log, position: int) -> Override:
     event = log.events["override"][position]
     replaced = log.live_decision(event["decision"]).as_decision.answer
-    return Override(Act.of(event), event["answer"], event["reason"], position, event["decision"], replaced)
+    return Override(act_of(event), event["answer"], event["reason"], position, event["decision"], replaced)

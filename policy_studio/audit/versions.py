@@ -16,10 +16,14 @@ def logged_copies(log: Log, text: str) -> list[Json]:
     return [event for event in log.events["policy"].values() if with_line_feeds(event["text"]) == wanted]
 
 
-def logged_version(log: Log, text: str) -> Json | None:
-    """Return the event that stands for this version: the copy that was approved last, or else the first."""
+def text_as_logged(log: Log, text: str) -> str:
+    """Return the text under which the log holds this version, or is to hold it.
+
+    Of several copies it is the one that was approved last, or else the first.
+    """
     approved = {approval["policy"]: position for position, approval in log.events["approval"].items()}
-    return max(logged_copies(log, text), key=lambda event: approved.get(event["sha256"], 0), default=None)
+    copies = logged_copies(log, text)
+    return str(max(copies, key=lambda event: approved.get(event["sha256"], 0))["text"]) if copies else text
 
 
 def versions_starting(log: Log, start: str) -> set[str]:

@@ -110,7 +110,7 @@ class Cases:
 
     def __init__(self, events: Events) -> None:
         self.lineage = Lineage(events)
-        self.ends = {end["run"]: position for position, end in events.get("run end", {}).items()}
+        self._ends = {end["run"]: position for position, end in events.get("run end", {}).items()}
         self.overrides: dict[int, list[int]] = defaultdict(list)  # their positions, by the id of the decision
         for position, override in sorted(events.get("override", {}).items()):
             self.overrides[override["decision"]].append(position)
@@ -133,15 +133,24 @@ class Cases:
         """A format-1 run does not say which of its tables had no ids, so any of them is taken to have had none."""
         if "numbered_rows" in start:
             return dict(start["numbered_rows"])
-        if run not in self.ends:
+        if run not in self._ends:
             return dict.fromkeys(start["given"], sys.maxsize)
         rows: Counter[str] = Counter()
-        for _, holds, received, _, _ in self._events["run end"][self.ends[run]]["tables"]:
+        for _, holds, received, _, _ in self._events["run end"][self._ends[run]]["tables"]:
             rows[holds] += received
         return rows
 
     def case_of(self, decision: DecisionEntry) -> Case:
         return self.scope(decision.run).case(decision.question, decision.about)
+
+    def links(self, one: DecisionEntry, other: DecisionEntry) -> set[int]:
+        """Return the positions of the events that show two decisions to be of one case."""
+        starts = self._events["run"]
+        positions = {one.run, other.run, *self.lineage.links(starts[one.run]["policy"], starts[other.run]["policy"])}
+        if any(is_row_name(kind, name) for kind, name in one.about):
+            # Only the end of a format-1 run shows that it had too few rows to have given such a name.
+            positions |= {self._ends[run] for run in (one.run, other.run) if run in self._ends}
+        return positions
 
     def ruling(self, decisions: Sequence[DecisionEntry]) -> Ruling:
         """Return what stands for a case, given its decisions in order. Only the last and the overridden ones matter."""

@@ -7,19 +7,21 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.checker import merkle
+from policy_studio.checker.cases import Cases
 from policy_studio.checker.certificate import load_json
 from policy_studio.checker.checkpoint import check_checkpoint, fingerprint
 from policy_studio.checker.entries import DecisionEntry, in_ranges, unpacked_record
 from policy_studio.checker.rejection import MALFORMED, Json, Rejected, require
 
-RECEIPT_FORMAT: Final = "1"
+RECEIPT_FORMAT: Final = "2"
 NOT_ANCHORED: Final = (
     "Not anchored: without a checkpoint that you kept, a cut-off tail or a rewrite by a key's holder would not show."
 )
 _KINDS: Final = ("decision", "run", "approval", "override", "record", "selection")
+_KINDS_OF_CASE: Final = ("decision", "run", "run end", "policy", "override", "erasure")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,20 @@ class Signed:
     fingerprint: str
     time: str
     text: str = ""  # what an approval means, or the reason for an override
-    answer: str = ""  # of an override
+    answer: str | list[str] = ""  # of an override
+    decision: int = 0  # the id of the one that it overrides
+
+
+@dataclass(frozen=True, slots=True)
+class ProvedStanding:
+    """The standing answer of a decision's case, as far as its receipt shows."""
+
+    decision: int  # the id of the case's latest decision
+    time: str  # of that decision; empty if it was erased
+    same_version: bool  # whether it was made under the same version of the policy
+    answer: str | list[str] | None  # None if an erasure took it
+    override: Signed | None  # if the answer is a person's
+    lapsed: Signed | None  # if the policy's answer is no longer the one that was overridden
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +59,12 @@ class ReceiptVerdict:
     size: int = 0
     root: str = ""
     recorded: Signed | None = None
+    asked: bool = False  # its run answered questions, and not every outcome
     approval: Signed | None = None
     overrides: tuple[Signed, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
+    standing: ProvedStanding | None = None  # a format-1 receipt does not show it
 
     @property
     def valid(self) -> bool:
@@ -59,26 +76,37 @@ class _Entry(NamedTuple):
     data: Json
 
 
+_Entries: TypeAlias = dict[str, list[_Entry]]  # by kind
+
+
 def check_receipt(certificate: Json, receipt: Json, checkpoint: Json | None = None) -> ReceiptVerdict:
     """`checkpoint` is one that the auditor kept."""
-    verdict, entries = ReceiptVerdict(), defaultdict[str, list[_Entry]](list)
+    verdict = ReceiptVerdict()
+    entries, of_case = defaultdict[str, list[_Entry]](list), defaultdict[str, list[_Entry]](list)
 
     def inclusion() -> ReceiptVerdict:
         version = receipt["receipt"]
-        require(version == RECEIPT_FORMAT, f"its format is {version!r} and this version reads {RECEIPT_FORMAT!r}")
+        unknown = f"its format is {version!r} and this version reads formats up to {RECEIPT_FORMAT!r}"
+        require(version in ("1", RECEIPT_FORMAT), unknown)
         for written in receipt["entries"]:
-            entry = _proved(written, receipt["checkpoint"])
+            entry = _proved(written, receipt["checkpoint"], _KINDS)
             entries[entry.data[0]].append(entry)
+        further = receipt["case"] if version != "1" else []
+        require(isinstance(further, list), "the entries of its case are not a list")
+        for written in further:
+            entry = _proved(written, receipt["checkpoint"], _KINDS_OF_CASE)
+            of_case[entry.data[0]].append(entry)
         _confirm_decision(certificate, entries)
         _confirm_evidence(certificate["evidence"], entries)
-        return _described(receipt["checkpoint"], entries)
+        standing = _standing(entries, of_case) if version != "1" else None
+        return replace(_described(receipt["checkpoint"], entries), standing=standing)
 
     verdict = _attempt(verdict, "The receipt", inclusion)
     if verdict.included:
-        verdict = _attempt(verdict, "The receipt's signatures", lambda: _signatures(verdict, receipt, entries))
+        verdict = _attempt(verdict, "The receipt's signatures", lambda: _signatures(verdict, receipt, entries, of_case))
     if verdict.included and checkpoint is not None:
         verdict = replace(verdict, anchoring="Not anchored: the receipt does not agree with your checkpoint.")
-        verdict = _attempt(verdict, "Your checkpoint", lambda: _anchor(verdict, receipt, entries, checkpoint))
+        verdict = _attempt(verdict, "Your checkpoint", lambda: _anchor(verdict, receipt, entries, of_case, checkpoint))
     return verdict
 
 
@@ -98,14 +126,14 @@ def _hashes(written: Json) -> list[bytes]:
     return hashes
 
 
-def _proved(written: Json, head: Json) -> _Entry:
+def _proved(written: Json, head: Json, kinds: tuple[str, ...]) -> _Entry:
     position, salt, payload = written["position"], bytes.fromhex(written["salt"]), written["payload"].encode()
     require(type(position) is int and len(salt) == 16, "an entry's position or salt is malformed")
     leaf, root = merkle.leaf_hash(salt, payload), bytes.fromhex(head["root"])
     included = merkle.includes(root, head["size"], position, leaf, _hashes(written["path"]))
     require(included, f"entry {position} is not in the log that the checkpoint describes")
     data = load_json(payload)
-    require(data[0] in _KINDS, f"entry {position} is of no kind that a receipt holds")
+    require(data[0] in kinds, f"entry {position} is of no kind that a receipt holds")
     return _Entry(position, data)
 
 
@@ -114,7 +142,7 @@ def _exactly(data: Json) -> str:
     return json.dumps(data, sort_keys=True)
 
 
-def _confirm_decision(certificate: Json, entries: dict[str, list[_Entry]]) -> None:
+def _confirm_decision(certificate: Json, entries: _Entries) -> None:
     require(len(entries["decision"]) == len(entries["run"]) == 1, "it must hold one decision and one run")
     decision = DecisionEntry(*entries["decision"][0].data[1:])
     start, (_, run) = entries["run"][0]
@@ -142,7 +170,7 @@ def _confirm_decision(certificate: Json, entries: dict[str, list[_Entry]]) -> No
         require(override["decision"] == decision.id, "an override is of another decision")
 
 
-def _confirm_evidence(evidence: Json, entries: dict[str, list[_Entry]]) -> None:
+def _confirm_evidence(evidence: Json, entries: _Entries) -> None:
     start, (_, run) = entries["run"][0]
     for position, _ in entries["record"]:
         require(in_ranges(position, run["records"]), f"entry {position} is a record of another run")
@@ -164,11 +192,36 @@ def _name(item: Json) -> str:
     return f"record of {item['name']}" if "name" in item else f"selection of {item['kind']} records"
 
 
-def _signed(event: Json, text: str = "", answer: str = "") -> Signed:
-    return Signed(event["actor"], fingerprint(event["key"]), event["time"], text, answer)
+def _signed(event: Json, text: str = "") -> Signed:
+    return Signed(event["actor"], fingerprint(event["key"]), event["time"], text)
 
 
-def _described(head: Json, entries: dict[str, list[_Entry]]) -> ReceiptVerdict:
+def _override(event: Json) -> Signed:
+    return replace(_signed(event, event["reason"]), answer=event["answer"], decision=event["decision"])
+
+
+def _events(entries: _Entries, of_case: _Entries) -> dict[str, dict[int, Json]]:
+    kinds = (kind for kind in _KINDS_OF_CASE if kind != "decision")
+    return {kind: {position: data[1] for position, data in (*entries[kind], *of_case[kind])} for kind in kinds}
+
+
+def _standing(entries: _Entries, of_case: _Entries) -> ProvedStanding:
+    """Confirm that the further decisions are of the same case, and work out what stands for it."""
+    events = _events(entries, of_case)
+    own, *others = (DecisionEntry(*data[1:]) for _, data in (*entries["decision"], *of_case["decision"]))
+    cases, by_id = Cases(events), {decision.id: decision for decision in (own, *others)}
+    for other in others:
+        require(other.run in events["run"], f"it lacks the run of decision {other.id}")
+        require(cases.case_of(other) == cases.case_of(own), f"decision {other.id} is not shown to be of the same case")
+    require(cases.overrides.keys() <= by_id.keys(), "an override is of another case")
+    ruling = cases.ruling([by_id[number] for number in sorted(by_id)])
+    override, lapsed = (_override(events["override"][at]) if at else None for at in (ruling.override, ruling.lapsed))
+    latest = by_id.get(ruling.decision)
+    same_version = latest is not None and events["run"][latest.run]["policy"] == events["run"][own.run]["policy"]
+    return ProvedStanding(ruling.decision, latest.time if latest else "", same_version, ruling.answer, override, lapsed)
+
+
+def _described(head: Json, entries: _Entries) -> ReceiptVerdict:
     decision, run = DecisionEntry(*entries["decision"][0].data[1:]), entries["run"][0].data[1]
     return ReceiptVerdict(
         included=True,
@@ -177,8 +230,9 @@ def _described(head: Json, entries: dict[str, list[_Entry]]) -> ReceiptVerdict:
         size=head["size"],
         root=head["root"],
         recorded=replace(_signed(run), time=decision.time),
+        asked=not decision.outcome,
         approval=next((_signed(event, event["meaning"]) for _, (_, event) in entries["approval"]), None),
-        overrides=tuple(_signed(event, event["reason"], event["answer"]) for _, (_, event) in entries["override"]),
+        overrides=tuple(_override(event) for _, (_, event) in entries["override"]),
         files=tuple((name, digest) for name, digest in run["files"]),
     )
 
@@ -188,15 +242,17 @@ def _extends(head: Json, older: Json, proof: Json) -> bool:
     return head["log"] == older["log"] and merkle.extends(root, head["size"], old_root, older["size"], _hashes(proof))
 
 
-def _signatures(verdict: ReceiptVerdict, receipt: Json, entries: dict[str, list[_Entry]]) -> ReceiptVerdict:
+def _signatures(verdict: ReceiptVerdict, receipt: Json, entries: _Entries, of_case: _Entries) -> ReceiptVerdict:
     """Each act is signed by the key that it names, in the checkpoint that ended its transaction."""
     head, earlier = receipt["checkpoint"], [item["checkpoint"] for item in receipt["signatures"]]
     for checkpoint in (*earlier, head):
         check_checkpoint(checkpoint)
     for item in receipt["signatures"]:
         require(_extends(head, item["checkpoint"], item["consistency"]), "a checkpoint is not of the same log")
-    acts = [(entries["decision"][0].position, entries["run"][0].data[1])]
-    acts += [(position, data[1]) for kind in ("approval", "override") for position, data in entries[kind]]
+    events, decisions = _events(entries, of_case), (*entries["decision"], *of_case["decision"])
+    acts = [(position, events["run"][DecisionEntry(*data[1:]).run]) for position, data in decisions]
+    acts += [(position, data[1]) for position, data in entries["approval"]]
+    acts += [*events["override"].items(), *events["erasure"].items()]
     for position, event in acts:
         signers = [(c["actor"], c["key"]) for c in (*earlier, head) if c["previous"] <= position < c["size"]]
         require((event["actor"], event["key"]) in signers, f"entry {position} is not signed by {event['actor']}")
@@ -204,7 +260,7 @@ def _signatures(verdict: ReceiptVerdict, receipt: Json, entries: dict[str, list[
     return replace(verdict, signed=True, signers=tuple(everyone))
 
 
-def _anchor(verdict: ReceiptVerdict, receipt: Json, entries: dict[str, list[_Entry]], kept: Json) -> ReceiptVerdict:
+def _anchor(verdict: ReceiptVerdict, receipt: Json, entries: _Entries, of_case: _Entries, kept: Json) -> ReceiptVerdict:
     check_checkpoint(kept)
     head = receipt["checkpoint"]
     require(kept["log"] == head["log"], "it is of another log")
@@ -218,6 +274,6 @@ def _anchor(verdict: ReceiptVerdict, receipt: Json, entries: dict[str, list[_Ent
     require(_extends(head, kept, proofs[kept["size"]]), "the receipt's log does not continue it, so it was rewritten")
     if entries["decision"][0].position >= kept["size"]:
         return replace(verdict, anchoring="Not anchored: the decision was recorded after your checkpoint.")
-    later = any(entry.position >= kept["size"] for entry in entries["override"])
+    later = any(entry.position >= kept["size"] for entry in (*entries["override"], *of_case["override"]))
     covered = f"Anchored: your checkpoint of {kept['time']} covers the decision{', but not a later override' * later}."
     return replace(verdict, anchored=True, anchoring=covered)

@@ -16,9 +16,10 @@ from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.policy import Policy
 from policy_studio.audit.model import Erasure, Filter
 from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.cli import log_json, log_text
+from policy_studio.cli import log_json, log_text, recovering
 from policy_studio.cli.common import FILE, FOUND, actor_option, json_option, print_json, print_lines
 from policy_studio.logic.encoding import Json
+from policy_studio.logic.errors import InputError
 
 log_argument = click.argument("log_file", type=FILE, metavar="LOG")
 id_argument = click.argument("number", type=int, metavar="ID")
@@ -37,14 +38,15 @@ def filter_options(command: Callable[..., int]) -> Callable[..., int]:
         "since": {"callback": _day, "metavar": "DATE", "help": "Recorded on or after this day, in UTC."},
         "until": {"callback": _day, "metavar": "DATE", "help": "Recorded on or before this day, in UTC."},
         "policy": {"metavar": "VERSION", "help": "Under this version: the start of its hash, or its file."},
-        "answer": {"help": "With this answer."},
+        "answer": {"help": "In which the policy gave this answer."},
         "record": {"metavar": "NAME", "help": "Whose question names this record."},
         "evidence": {"metavar": "NAME", "help": "Whose proof uses this record."},
         "rule": {"metavar": "LABEL-OR-LINE", "help": "Whose proof applies this rule."},
         "text": {"help": "With this text in the question, the answer or an override."},
         "actor": {"metavar": "NAME", "help": "Recorded by this person."},
         "run": {"type": click.IntRange(1), "metavar": "N", "help": "Of this run."},
-        "overridden": {"is_flag": True, "help": "That someone has overridden."},
+        "overridden": {"is_flag": True, "help": "That have an override, their own or carried over."},
+        "second_look": {"is_flag": True, "help": "Whose override has lapsed, because the policy's answer changed."},
     }
 
     @wraps(command)
@@ -55,7 +57,7 @@ def filter_options(command: Callable[..., int]) -> Callable[..., int]:
         return command(where=Filter(**given), **arguments)
 
     for name, settings in reversed(options.items()):
-        click.option(f"--{name}", **settings)(filtered)
+        click.option(f"--{name.replace('_', '-')}", **settings)(filtered)
     return filtered
 
 
@@ -107,9 +109,12 @@ def status(log_file: Path, messages: bool, as_json: bool) -> int:
     Example: policy-studio log status expenses.log
     """
     state = log_reading.log_state(log_file)
+    cases = log_reading.overridden_cases(log_file)
     problems = log_reading.data_problems(log_file) if messages else None
     return _report(
-        as_json, lambda: log_json.state_json(state, problems), lambda: log_text.state_lines(state, problems or {})
+        as_json,
+        lambda: log_json.state_json(state, cases, problems),
+        lambda: log_text.state_lines(state, cases, problems or {}),
     )
 
 
@@ -199,7 +204,7 @@ def approve(log_file: Path, policy: Path, meaning: str, actor: str | None, as_js
 @actor_option
 @json_option
 def override(log_file: Path, number: int, answer: str, reason: str, actor: str | None, as_json: bool) -> int:
-    """Record a person's different outcome. The original stays.
+    """Record a person's answer, which then stands for the case. The policy's answer stays in the log.
 
     Example: policy-studio log override expenses.log 12 --answer True --reason "Receipt found"
     """
@@ -213,7 +218,7 @@ def override(log_file: Path, number: int, answer: str, reason: str, actor: str |
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It stays in the log, so leave the name out.")
 @click.option("--kind", help="The record's kind, if records of several kinds have its name.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go and what would stay.")
-@click.option("--yes", is_flag=True, help="Do not ask first. It asks only at a terminal.")
+@click.option("--yes", is_flag=True, help="Do not ask first. It is needed where there is no terminal.")
 @actor_option
 @json_option
 def erase(
@@ -233,8 +238,11 @@ def erase(
 
     def confirm(plan: Erasure) -> None:
         print_lines(log_text.erasure_lines(plan), err=as_json)
-        if not yes and sys.stdin.isatty() and sys.stderr.isatty():
-            click.confirm("Erase them?", abort=True, err=True)
+        if yes:
+            return
+        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+            raise InputError("Nothing was erased, as there is no terminal to ask at. Give --yes, or --dry-run to look.")
+        click.confirm("Erase them?", abort=True, err=True)
 
     if dry_run:
         erasure = log_changes.plan_erasure(log_file, record, kind=kind, reason=reason)
@@ -245,3 +253,7 @@ def erase(
             f"Erased {sum(erasure.entries.values()):,} entries. Copies of the log and exported reports are untouched."
         ]
     return _report(as_json, lambda: log_json.erasure_json(erasure, erased=not dry_run), lambda: lines)
+
+
+log.add_command(recovering.new_key)
+log.add_command(recovering.resume)

@@ -12,8 +12,11 @@ from policy_studio.audit.model import (
     Erasure,
     LoggedErasure,
     LogState,
+    OverriddenCases,
+    Override,
     PolicyVersion,
     RunInfo,
+    Standing,
 )
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.encoding import Json
@@ -29,6 +32,24 @@ def _approval(approval: Approval | None) -> Json | None:
 
 def _logged_erasure(erasure: LoggedErasure | None) -> Json | None:
     return {"by": _act(erasure.by), "reason": erasure.reason, "entries": erasure.entries} if erasure else None
+
+
+def _override(override: Override) -> Json:
+    return {
+        "by": _act(override.by),
+        "answer": override.answer,
+        "reason": override.reason,
+        "decision": override.decision,
+    }
+
+
+def _standing(standing: Standing) -> Json:
+    return {
+        "decision": standing.decision,
+        "answer": standing.answer,
+        "override": _override(standing.override) if standing.override else None,
+        "lapsed": _override(standing.lapsed) if standing.lapsed else None,
+    }
 
 
 def version_json(version: PolicyVersion) -> Json:
@@ -51,7 +72,9 @@ def row_json(row: DecisionRow) -> Json:
         "answer": row.answer,
         "outcome": row.outcome,
         "records": [{"kind": kind, "record": name} for kind, name in row.about],
-        "overrides": [{"by": _act(item.by), "answer": item.answer, "reason": item.reason} for item in row.overrides],
+        "overrides": [_override(item) | {"answer": item.answer_text} for item in row.overrides],
+        "standing": _standing(row.standing) if row.standing else None,
+        "superseded_by": row.superseded_by,
         "erased": row.erased,
         "erasure": _logged_erasure(row.erasure),
     }
@@ -68,6 +91,7 @@ def shown_json(shown: ShownDecision) -> Json:
     return row_json(shown.row) | {
         "verified": logged is not None,
         "problems": (),
+        "warnings": shown.warnings,
         "reasons": explanation.reasons if explanation else (),
         "missing": explanation.missing if explanation else (),
         "approval": _approval(logged.run.approval) if logged else None,
@@ -96,16 +120,20 @@ def _run(run: RunInfo) -> Json:
         ],
         "planned": run.planned,
         "finished": run.finished,
+        "partial": run.partial,
     }
 
 
-def state_json(state: LogState, problems: Mapping[int, Sequence[DataProblem]] | None) -> Json:
+def state_json(state: LogState, cases: OverriddenCases, problems: Mapping[int, Sequence[DataProblem]] | None) -> Json:
     data = {
         "log": state.log,
         "entries": state.entries,
         "decisions": state.decisions,
         "erased_decisions": state.erased_decisions,
         "overrides": state.overrides,
+        "erased_overrides": state.erased_overrides,
+        "overridden_ids": cases.overridden,
+        "second_look_ids": cases.second_look,
         "root": state.root,
         "signed": _act(state.signed),
         "policies": list(map(version_json, state.policies)),
@@ -126,4 +154,5 @@ def erasure_json(erasure: Erasure, *, erased: bool) -> Json:
         "decisions": len(erasure.decisions),
         "ids": erasure.decisions,
         "notes": erasure.survivals,
+        "unsettled_ids": erasure.unsettled,
     }

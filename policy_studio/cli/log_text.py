@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from policy_studio.actions.log_showing import ShownDecision
-from policy_studio.audit.model import Act, DecisionRow, Erasure, LoggedErasure, LogState, Page, PolicyVersion, RunInfo
+from policy_studio.actions.log_showing import ShownDecision, standing_sentences
+from policy_studio.audit.model import (
+    PARTIAL_RUN,
+    Act,
+    DecisionRow,
+    Erasure,
+    LoggedErasure,
+    LogState,
+    OverriddenCases,
+    Page,
+    PolicyVersion,
+    RunInfo,
+)
 from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
 from policy_studio.language.english import listed
 
+_HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
 _ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}
 
 
@@ -23,19 +35,26 @@ def _by(act: Act) -> str:
     return f"by {act.actor} on {act.time} (key {act.fingerprint})"
 
 
-def _answer(row: DecisionRow) -> str:
-    return f"{ANSWER_SYMBOLS.get(row.answer_text, '=')} {_one_line(row.answer_text)}"
+def _answer(text: str) -> str:
+    return f"{ANSWER_SYMBOLS.get(text, '=')} {_one_line(text)}"
+
+
+def _cells(row: DecisionRow) -> tuple[str, ...]:
+    if row.result is None:
+        return str(row.id), "erased", *[""] * (len(_HEADINGS) - 2)
+    override = row.result.override
+    policys = f"the policy's answer is {_one_line(row.answer_text)}" if override or row.result.answer is None else ""
+    recorded = str(row.id), row.time, row.actor, row.policy[:12], _one_line(row.question)
+    note = "; ".join(filter(None, [row.status, policys]))
+    return *recorded, _answer(row.result.answer_text), override.by.actor if override else "", note
 
 
 def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
-    table = [("Id", "Recorded", "Actor", "Policy", "Question", "Answer")]
-    for row in rows:
-        overridden = f", overridden to {_one_line(row.overrides[-1].answer_text)}" if row.overrides else ""
-        cells = (row.time, row.actor, row.policy[:12], _one_line(row.question), _answer(row) + overridden)
-        table.append((str(row.id), "erased", "", "", "", "") if row.erased else (str(row.id), *cells))
-    widths = [min(max(map(len, column)), 60) for column in zip(*table, strict=True)]
+    """Return the table of these decisions. A column that is empty in every row is left out."""
+    columns = [column for column in zip(_HEADINGS, *map(_cells, rows), strict=True) if any(column[1:])]
+    table, widths = zip(*columns, strict=True), [min(max(map(len, column)), 60) for column in columns]
     lines = ("  ".join([line[0].rjust(widths[0]), *map(str.ljust, line[1:], widths[1:])]).rstrip() for line in table)
-    return list(lines) if rows else []
+    return list(lines)
 
 
 def list_lines(page: Page, state: LogState) -> list[str]:
@@ -59,6 +78,7 @@ def _run_lines(run: RunInfo, problems: Sequence[DataProblem] = ()) -> list[str]:
     return [
         f"Run {run.number}, started {_by(run.by)}",
         f"  Policy version {run.policy.sha256[:12]}: {approval}",
+        *([f"  {PARTIAL_RUN}"] if run.partial else []),
         *([f"  As of {run.as_of}"] if run.as_of else []),
         *(f"  Read {file.name} (SHA-256 {file.sha256})" for file in run.files),
         *(
@@ -70,11 +90,13 @@ def _run_lines(run: RunInfo, problems: Sequence[DataProblem] = ()) -> list[str]:
     ]
 
 
-def state_lines(state: LogState, problems: Mapping[int, Sequence[DataProblem]]) -> list[str]:
+def state_lines(state: LogState, cases: OverriddenCases, problems: Mapping[int, Sequence[DataProblem]]) -> list[str]:
     head = [
         f"Log {state.log}",
         f"  Entries: {state.entries:,}. Decisions: {state.decisions:,} ({state.erased_decisions:,} erased). "
-        f"Overrides: {state.overrides:,}.",
+        f"Overrides: {state.overrides:,}{f' ({state.erased_overrides:,} erased)' * bool(state.erased_overrides)}.",
+        *_numbered("A person's answer stands for", cases.overridden),
+        *_numbered("A second look is needed at", cases.second_look),
         f"  Last signed {_by(state.signed)}",
     ]
     groups = [
@@ -84,6 +106,10 @@ def state_lines(state: LogState, problems: Mapping[int, Sequence[DataProblem]]) 
         ["This is what the log says of itself. `verify` checks it."],
     ]
     return _spaced(head, *groups)
+
+
+def _numbered(words: str, ids: Sequence[int]) -> list[str]:
+    return [f"  {words} decision{'s' * (len(ids) > 1)} {listed(list(map(str, ids)), most=20)}."] if ids else []
 
 
 def _spaced(*groups: Sequence[str]) -> list[str]:
@@ -97,8 +123,13 @@ def _why(erasure: LoggedErasure) -> str:
 def decision_lines(row: DecisionRow) -> list[str]:
     if row.erasure:
         return [f"Decision {row.id} was erased {_why(row.erasure)}"]
+    result = row.result
+    assert result
+    marks = " (a person's answer)" * bool(result.override) + " (superseded)" * bool(row.superseded_by)
     return [
-        f"Decision {row.id}: {_one_line(row.question)}  {_answer(row)}",
+        f"Decision {row.id}: {_one_line(row.question)}  {_answer(result.answer_text)}{marks}",
+        *(f"  {_one_line(sentence)}" for sentence in standing_sentences(row)),
+        *([f"  The policy's answer: {_answer(row.answer_text)}"] if result.override or result.answer is None else []),
         f"  Recorded by {row.actor} on {row.time}",
         *(f"  Overridden to {_one_line(o.answer_text)} {_by(o.by)}: “{_one_line(o.reason)}”" for o in row.overrides),
     ]
@@ -111,6 +142,7 @@ def shown_lines(shown: ShownDecision) -> list[str]:
         return decision_lines(shown.row)
     explanation, run, steps = shown.explanation, shown.logged.run, len(shown.logged.certificate["steps"])
     groups = [
+        [f"warning: {_one_line(warning)}" for warning in shown.warnings],
         list(explanation.reasons),
         ["It would help to know:", *(f"  {item}" for item in explanation.missing)] if explanation.missing else [],
         ["Proof:", *proof_lines(explanation)] if explanation.steps else [],
@@ -127,4 +159,4 @@ def erasure_lines(erasure: Erasure) -> list[str]:
     for kind, count in erasure.entries.items():
         which = f" ({listed(list(map(str, erasure.decisions)), most=20)})" if kind == "decision" else ""
         lines.append(f"  {_ENTRY_NOUNS.get(kind, f'{kind}s')}: {count:,}{which}")
-    return [*lines, *(erasure.survivals or ["Its name stays nowhere in the log."])]
+    return [*lines, *erasure.consequences]

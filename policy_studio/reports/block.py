@@ -1,7 +1,8 @@
 """The decision block: the pages of a PDF report that `verify` words again and compares.
 
 Every word here, in `phrases.py` and in `attestation.py` belongs to format 1. Changing one makes every report that was
-already exported fail, so new wording needs a new format.
+already exported fail, so new wording needs a new format. A report's format is that of its receipts. Format 2 adds the
+words for a standing answer, which only its receipts show.
 """
 
 from __future__ import annotations
@@ -16,6 +17,13 @@ from policy_studio.logic.records import THING
 from policy_studio.reports.attestation import moment, signature
 from policy_studio.reports.document import Document, Part, Section
 from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges, records_in
+from policy_studio.reports.standing import (
+    is_superseded,
+    notable_standing,
+    standing_answer,
+    standing_cells,
+    standing_parts,
+)
 
 _MOST_FACTS: Final = 2_000
 _MOST_NAMED: Final = 200
@@ -30,7 +38,14 @@ _GLOSSES: Final = {
     "conflict": "The policy proves answers that contradict each other.",
     "value": "",
 }
-_LEGEND: Final = {"holds": "True", "fails": "False", "value": "Answered", "unknown": "Unknown", "conflict": "Conflict"}
+_LEGEND: Final = {
+    "holds": "True",
+    "fails": "False",
+    "value": "Answered",
+    "unknown": "Unknown",
+    "conflict": "Conflict",
+    "note": "Erased",
+}
 _HOW_TO_CHECK: Final = (
     "The complete proof and its receipt are attached to this PDF as report.json. To check them, open this file in "
     "Policy Studio or run “policy-studio verify” on it. That also compares the text of these pages with the "
@@ -57,16 +72,21 @@ def document(
 
 def _summary(decision: Proved) -> Iterator[Part]:
     report = decision.report
-    subtitle = f"{decision.policy_title} · decision {decision.number}"
+    subtitle = f"{decision.policy_title} · decision {decision.number}" + " · superseded" * is_superseded(decision)
     yield _masthead("Proof report", subtitle, report["verification"])
-    words = ("QUESTION", report["question"], "ANSWER", decision.answer, _GLOSSES[decision.status])
+    standing = notable_standing(decision)
+    yield from standing_parts(decision, standing, _GLOSSES[decision.status]) if standing else _answer(decision)
+    yield Part("heading", "Why the policy gives its answer" if standing else "Why")
+    yield Part("sentences", report["reasons"])
+    yield from _verification(report["verification"])
+
+
+def _answer(decision: Proved) -> Iterator[Part]:
+    words = ("QUESTION", decision.report["question"], "ANSWER", decision.answer, _GLOSSES[decision.status])
     yield Part("answer", words, decision.status)
     if overrides := decision.receipt.overrides:
         yield Part("heading", "A person overrode this answer")
         yield Part("sentences", [f"To {o.answer}, by {signature(o)}. Reason: “{o.text}”" for o in overrides])
-    yield Part("heading", "Why")
-    yield Part("sentences", report["reasons"])
-    yield from _verification(report["verification"])
 
 
 def _masthead(title: str, subtitle: str, verification: Json) -> Part:
@@ -96,6 +116,7 @@ def _particulars(decisions: Sequence[Proved], digest: str) -> Iterator[Part]:
     approvals = dict.fromkeys(decision.receipt.approval for decision in decisions if decision.receipt.approval)
     times = list(dict.fromkeys(decision.report["as_of"] for decision in decisions if decision.report["as_of"]))
     files = dict.fromkeys(tuple(file) for decision in decisions for file in decision.receipt.files)
+    asked = [decision.number for decision in decisions if decision.receipt.asked and decision.receipt.standing]
     disclosed = records_in(decision.report for decision in decisions)
     yield Part("heading", "Policy and evidence")
     yield Part(
@@ -107,6 +128,11 @@ def _particulars(decisions: Sequence[Proved], digest: str) -> Iterator[Part]:
                 or [("Approval", "None before the decision", "")]
             ),
             *([("Decided as of", joined([moment(time) for time in times], _MOST_NAMED), "")] if times else []),
+            *(
+                [("Partial run", f"Only questions that were asked were answered: {_numbered(asked)}", "")]
+                if asked
+                else []
+            ),
             *(("Data file", name, file_digest) for name, file_digest in files),
             *(
                 ("Records disclosed", f"{kind}: " * (kind != THING) + joined(names, _MOST_NAMED), "")
@@ -136,21 +162,38 @@ def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iter
         Part("heading", "Answers"),
         *_charts(decisions),
     ]
-    attention = []
-    if overridden := [decision.number for decision in decisions if decision.receipt.overrides]:
-        attention.append(
-            f"Overridden by a person: {_numbered(overridden)}. The counts are of the policy's own answers."
-        )
-    for status in ("unknown", "conflict"):
-        if numbers := [decision.number for decision in decisions if decision.status == status]:
-            attention.append(f"{_LEGEND[status]}: {_numbered(numbers)}.")
-    if attention:
+    if attention := list(_for_attention(decisions)):
         opening += [Part("heading", "For attention"), Part("sentences", attention)]
     selective = "The decisions are listed from the next page. They were chosen at export, and the log may hold others."
     yield Section([*opening, *_verification(verification), Part("remark", selective)])
-    rows = Part("rows", [_row(decision) for decision in decisions], [decision.status for decision in decisions])
-    yield Section([rows], columns=("No.", "Question", "Answer", "Main reason"))
+    has_standing = any(map(notable_standing, decisions))
+    rows = [_row(decision, has_standing) for decision in decisions]
+    answers = ("Standing answer", "Overridden by") if has_standing else ("Answer",)
+    listing = Part("rows", rows, [standing_answer(decision)[0] for decision in decisions])
+    yield Section([listing], columns=("No.", "Question", *answers, "Main reason"))
     yield Section(list(_particulars(decisions, digest)))
+
+
+def _one_for_each_case(decisions: Sequence[Proved]) -> list[Proved]:
+    """Return the last of each case's decisions. In format 1 each decision counts."""
+    by_latest = {(it.receipt.standing.decision if it.receipt.standing else it.number): it for it in decisions}
+    return sorted(by_latest.values(), key=lambda decision: decision.number)
+
+
+def _for_attention(decisions: Sequence[Proved]) -> Iterator[str]:
+    cases = _one_for_each_case(decisions)
+    standings = {it.number: it.receipt.standing for it in cases if it.receipt.standing}
+    if not standings and (numbers := [decision.number for decision in decisions if decision.receipt.overrides]):
+        yield f"Overridden by a person: {_numbered(numbers)}. The counts are of the policy's own answers."
+    if numbers := [number for number, standing in standings.items() if standing.override]:
+        yield f"Overridden by a person: {_numbered(numbers)}. The counts are of the standing answers."
+    if numbers := [number for number, standing in standings.items() if standing.lapsed]:
+        yield f"For a second look, since the policy's answer changed after an override: {_numbered(numbers)}."
+    if numbers := [decision.number for decision in decisions if is_superseded(decision)]:
+        yield f"Superseded by later decisions: {_numbered(numbers)}. Each case counts once, with its standing answer."
+    for status in ("unknown", "conflict"):
+        if numbers := [decision.number for decision in cases if standing_answer(decision)[0] == status]:
+            yield f"{_LEGEND[status]}: {_numbered(numbers)}."
 
 
 def _numbered(numbers: Sequence[int]) -> str:
@@ -166,15 +209,16 @@ def _versions(decisions: Sequence[Proved]) -> dict[str, Proved]:
 
 def _charts(decisions: Sequence[Proved]) -> Iterator[Part]:
     topics: dict[str, Counter[str]] = {}
-    for decision in decisions:
+    noun = "case" if any(map(is_superseded, decisions)) else "decision"
+    for decision in _one_for_each_case(decisions):
         topic = decision.topic
         topic = topic if topic in topics or len(topics) < _MOST_CHARTS else "Other questions"
-        topics.setdefault(topic, Counter())[decision.status] += 1
+        topics.setdefault(topic, Counter())[standing_answer(decision)[0]] += 1
     for topic, counts in topics.items():
         total, statuses = counts.total(), [status for status in _LEGEND if counts[status]]
         legend = [(_LEGEND[status], f"{counts[status]:,}", _percentage(counts[status], total)) for status in statuses]
         shares = [(status, 1000 * counts[status] // total) for status in statuses]
-        yield Part("chart", (topic, counted(total, "decision"), legend), shares)
+        yield Part("chart", (topic, counted(total, noun), legend), shares)
 
 
 def _percentage(count: int, total: int) -> str:
@@ -183,9 +227,10 @@ def _percentage(count: int, total: int) -> str:
     return "<1%" if whole == 0 else ">99%" if whole == 100 and count < total else f"{whole}%"
 
 
-def _row(decision: Proved) -> tuple[str, ...]:
+def _row(decision: Proved, has_standing: bool) -> tuple[str, ...]:
     reason = " ".join(decision.report["reasons"][: 3 if decision.status == "conflict" else 1])
-    for override in decision.receipt.overrides[-1:]:
+    for override in decision.receipt.overrides[-1:] if decision.receipt.standing is None else ():
         reason = f"OVERRIDDEN to {override.answer} by {override.actor}: “{override.text}” The policy's reason: {reason}"
-    cells = str(decision.number), decision.report["question"], decision.answer, reason
+    answers = standing_cells(decision, reason) if has_standing else (decision.answer, reason)
+    cells = str(decision.number), decision.report["question"], *answers
     return tuple(clipped(" ".join(cell.split()), _CELL_CHARACTERS) for cell in cells)

@@ -22,7 +22,7 @@ _MODULES: Final = {
     "actions": ("__init__", "report_checking", "verification"),
     "reports": (
         *("__init__", "attestation", "batch", "block", "characters"),
-        *("document", "pack", "phrases", "printed", "verdict"),
+        *("document", "pack", "phrases", "printed", "standing", "verdict"),
     ),
 }
 _ENTRY: Final = _PACKAGE / "cli" / "pack_checker.py"

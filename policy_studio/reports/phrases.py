@@ -18,6 +18,7 @@ from policy_studio.logic.values import Type, exact_number, exact_text
 _STATUSES: Final = {"True": "holds", "False": "fails", "Unknown": "unknown", "Conflict": "conflict"}
 _CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£"}
 _DECIMAL: Final = re.compile(r"(-?)([0-9]{1,60})(?:\.([0-9]+))?")
+_NUMBER: Final = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _TITLE: Final = re.compile(r"^#(?!#)[ \t]*(\S.*)$", re.MULTILINE)
 
 
@@ -87,18 +88,25 @@ class Proved:
     @property
     def status(self) -> str:
         """One of "holds", "fails", "unknown", "conflict", or "value" for a value or a list of names."""
-        answer = self.report["answer"]
-        return _STATUSES[answer] if "whether" in self._query or answer in ("Unknown", "Conflict") else "value"
+        return self.status_of(self.report["answer"])
 
     @property
     def answer(self) -> str:
-        answer = self.report["answer"]
+        return self.worded(self.report["answer"])
+
+    def status_of(self, answer: str | list[str]) -> str:
+        """Return the status of any answer to this decision's question."""
+        has_status = "whether" in self._query or answer in ("Unknown", "Conflict")
+        return _STATUSES.get(str(answer), "value") if has_status else "value"
+
+    def worded(self, answer: str | list[str]) -> str:
+        """Return any answer to this decision's question with its unit. An override of format 1 may be free text."""
         if isinstance(answer, list):
             return joined(answer, 500) or "None"
-        if self.status != "value" or answer == "none":
-            return str(answer)
         query = self.question.query
-        assert isinstance(query, What) and not isinstance(query.value, Variable)
+        if not isinstance(query, What) or not _NUMBER.fullmatch(answer):
+            return answer
+        assert not isinstance(query.value, Variable)
         asked = self.policy.book.wordings[query.value.wording] if isinstance(query.value, Read) else query.value
         return _value(answer, asked.type)
 

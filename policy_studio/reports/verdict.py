@@ -29,10 +29,22 @@ class VerifiedDecision:
     steps: int
     valid_steps: int
     bad_step: int | None
+    standing: dict[str, Any] | None = None  # as in a JSON report, if a receipt proves it
 
     @property
     def answer_text(self) -> str:
-        return self.answer if isinstance(self.answer, str) else ", ".join(self.answer) or "none"
+        return _text(self.answer)
+
+    @property
+    def standing_text(self) -> str:
+        """What stands for its case, where that is not simply the verified answer."""
+        if not (standing := self.standing):
+            return ""
+        if standing["answer"] is None:
+            return "Standing answer: erased"
+        sources = ["a person's"] * bool(standing["override"])
+        sources += [f"superseded by decision {standing['decision']}"] * (standing["decision"] != self.id)
+        return f"Standing answer: {_text(standing['answer'])} ({'; '.join(sources)})" if sources else ""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -43,6 +55,7 @@ class VerifiedDecision:
             "steps": self.steps,
             "valid_steps": self.valid_steps,
             "bad_step": self.bad_step,
+            "standing": self.standing,
         }
 
 
@@ -93,9 +106,14 @@ class ReportVerdict(FileVerdict):
     def _answers(self) -> list[str]:
         return [
             f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer_text}"
+            + f"  {one.standing_text}".rstrip()
             for one in self.decisions
             if one.valid
         ]
+
+
+def _text(answer: str | list[str]) -> str:
+    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
 
 
 def _capped(lines: list[str]) -> list[str]:

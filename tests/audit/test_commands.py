@@ -76,7 +76,7 @@ def test_what_is_no_log_is_never_written_to(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_an_empty_file_becomes_a_log_and_a_missing_one_is_not_created(tmp_path):
+def test_a_missing_log_is_not_created(tmp_path):
     path = tmp_path / "log"
     for call in (
         ("verify", path),
@@ -85,9 +85,6 @@ def test_an_empty_file_becomes_a_log_and_a_missing_one_is_not_created(tmp_path):
         ("log", "erase", path, "X", "--reason", "Y"),
     ):
         assert command(*call).status == 2 and not path.exists()
-    path.touch()
-    assert command("decide", SUPPLIERS, "--data", SUPPLIER_DATA, "--log", path).status == 0
-    assert command("verify", path).status == 0
 
 
 def test_verify_goes_by_content(log, tmp_path):

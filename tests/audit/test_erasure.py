@@ -127,7 +127,7 @@ def test_it_first_lists_where_the_name_stays(tmp_path):
     before = log.read_bytes()
     trial = command("log", "erase", log, "Bob", "--reason", "Bob asked", "--dry-run")
     assert log.read_bytes() == before
-    done = command("log", "erase", log, "Bob", "--reason", "Bob asked")
+    done = command("log", "erase", log, "Bob", "--reason", "Bob asked", "--yes")
     assert trial.out.splitlines()[:-1] == done.out.splitlines()[:-1]
     for place in ("mention it: Ann.", "stays: line 2.", "name of a file", "another decision", "reason that you give"):
         assert place in done.out
@@ -156,7 +156,8 @@ def test_a_name_of_two_kinds_needs_its_kind(tmp_path):
     result = command("log", "erase", log, "A1", "--reason", "Asked")
     assert result.status == 2 and "alert and person" in result.err
     assert (
-        command("log", "erase", log, "A1", "--reason", "Asked", "--kind", "person", "--json").json["kind"] == "person"
+        command("log", "erase", log, "A1", "--reason", "Asked", "--kind", "person", "--yes", "--json").json["kind"]
+        == "person"
     )
     assert query(log, 'SELECT count(*) FROM leaves WHERE payload LIKE \'["record","%","A1"%\'') == [(1,)]
 

@@ -56,7 +56,7 @@ def test_odd_text_is_stored_as_it_is(tmp_path):
 
 def test_the_view_shows_decisions_to_any_sqlite_tool(log):
     rows = query(log, "SELECT id, actor, question, answer, erased FROM decisions ORDER BY id")
-    assert rows[2:4] == [(3, "Cleo", "Is Cobalt Cloud approved?", "Unknown", 0), (4, None, None, None, 1)]
+    assert rows[2:4] == [(3, "Cleo", "Is Cobalt Cloud approved?", "True", 0), (4, None, None, None, 1)]
     first = next(iter(list(logged_decisions(log, [1])))).row
     assert query(log, "SELECT time, policy FROM decisions WHERE id = 1") == [(first.time, first.policy)]
 

@@ -31,10 +31,11 @@ def story(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POLICY_STUDIO_HOME", str(tmp_path_factory.getbasetemp() / "settings"))
         log_changes.submit(log, policy, actor="Asha")
+        kept["submitted"] = latest_checkpoint(log)
         log_changes.approve(log, policy, "Fit for use", actor="Ben")
         kept["before"] = latest_checkpoint(log)
         record_run(policy, log, EXPENSE_DATA, questions=QUESTIONS, actor="Cleo")
-        record_run(policy, log, claims.parent, questions=QUESTIONS, actor="Cleo")
+        record_run(policy, log, claims.parent, questions=QUESTIONS, earlier="ignore", actor="Cleo")
         kept["after"] = latest_checkpoint(log)
         log_changes.override(log, 1, "0", "A rounding matter", actor="Dee")
         log_changes.override(log, 2, "False", "Not this one", actor="Ben")
@@ -118,7 +119,7 @@ def test_a_changed_receipt(story):
         ("signature does not hold", lambda r: r["signatures"][0]["checkpoint"].update(time="2020-01-01T00:00:00Z")),
         ("not of the same log", lambda r: r["signatures"][0]["consistency"].reverse()),
         ("is not signed by Cleo", lambda r: r["signatures"].pop(1)),
-        ("format is '2'", lambda r: r.update(receipt="2")),
+        ("format is '3'", lambda r: r.update(receipt="3")),
     ]
     for expected, change in defects:
         change(receipt := copy.deepcopy(original))
@@ -148,7 +149,7 @@ def test_anchoring(story):
 
     assert anchoring(None, latest_checkpoint(log)).endswith("covers the decision.")
     assert anchoring(kept["after"], kept["after"]).endswith("covers the decision, but not a later override.")
-    assert "Export it again" in anchoring(None, kept["after"])
+    assert "Export it again" in anchoring(None, kept["submitted"])
     assert "recorded after your checkpoint" in anchoring(kept["before"], kept["before"])
 
 

@@ -67,7 +67,7 @@ def test_commands_agree_on_a_version_a_count_and_a_refused_row(decide):
 
 def test_an_erased_decision_is_shown_with_every_field(decide):
     decide()
-    assert printed("log", "erase", "log", "C1", "--reason", "Asked")["ids"] == [1]
+    assert printed("log", "erase", "log", "C1", "--reason", "Asked", "--yes")["ids"] == [1]
     erased, kept = (printed("log", "show", "log", number) for number in (1, 2))
     assert (erased.keys(), erased["verified"], erased["certificate"]) == (kept.keys(), False, None)
 

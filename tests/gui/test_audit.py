@@ -147,7 +147,8 @@ def test_overriding_and_erasing_need_leave_to_change_the_log(user, log, tmp_path
     assert not user.find("Override").isEnabled()
     user.type("Reason", "The director agreed")
     user.click("Override")
-    user.until(lambda: user.cells("Decisions", 2) == ["False → True"])
+    user.until(lambda: user.cells("Decisions", 2) == ["True"])
+    assert user.cells("Decisions", 3)[0].startswith("overridden by ")
     user.sees("Answer", "False")
     assert "The director agreed" in user.window.audit.view.checked.standing
 
@@ -188,7 +189,7 @@ def test_a_submitted_version_is_read_and_approved_by_someone_else(user, expenses
     user.click_row("History of the log", "Run 1: 26 decisions")
     assert "approved beforehand" in " ".join(user.rows("History of the log", "note"))
     user.click("Show its decisions")
-    user.until(lambda: user.cells("Decisions", 4) == ["Priya"] * 26)
+    user.until(lambda: user.cells("Decisions", 5) == ["Priya"] * 26)
 
 
 def test_only_numbers_get_units(tmp_path):

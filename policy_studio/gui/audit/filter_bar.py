@@ -72,9 +72,10 @@ class FilterBar(QWidget):
         parts = [
             count,
             f"a sample with the seed “{listing.sample[1]}”" if listing.sample else "",
-            f"answer {where.answer}" if where.answer else "",
+            f"the policy's answer {where.answer}" if where.answer else "",
             f"run {where.run:,}" if where.run else "",
             "overridden" if where.overridden else "",
+            "for a second look" if where.second_look else "",
             *(f"{words.lower()} {value}" for name, (words, _) in _TYPED.items() if (value := getattr(where, name))),
         ]
         self.summary.setText(" · ".join(filter(None, parts)))
@@ -83,7 +84,13 @@ class FilterBar(QWidget):
     def _fill(self, menu: QMenu) -> None:
         answers = ("True", "False", "Unknown", "Conflict")
         add_choices(menu, {f"Answer is {answer}": partial(self._narrow, answer=answer) for answer in answers})
-        add_choices(menu, {"Overridden": partial(self._narrow, overridden=True)})
+        add_choices(
+            menu,
+            {
+                "Overridden": partial(self._narrow, overridden=True),
+                "Needs a second look": partial(self._narrow, second_look=True),
+            },
+        )
         add_choices(menu, {f"{words}…": partial(self._ask, name) for name, (words, _) in _TYPED.items()})
 
     def _narrow(self, **conditions: Any) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from policy_studio.audit.model import Act, LoggedErasure, PolicyVersion, RunInfo
+from policy_studio.audit.model import PARTIAL_RUN, Act, LoggedErasure, PolicyVersion, RunInfo
 from policy_studio.gui.jobs.results import Survey, shown_time
 from policy_studio.gui.look import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
@@ -50,6 +50,7 @@ def _run_row(run: RunInfo, messages: Sequence[tuple[str, str]]) -> Row:
         f"By {signed(run.by)}.",
         "Its policy was approved beforehand." if run.approval else "No approval came before it.",
         f"{counted(refused, 'row')} refused." * bool(refused),
+        PARTIAL_RUN * run.partial,
         "It was cut short, or is still going on." * (not run.finished),
     ]
     mark = marks.Mark("playlist-check", "muted") if run.finished and not refused else marks.WARNING

@@ -99,7 +99,9 @@ class LogActions(QObject):
             call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind, actor=self._actor())
             write = partial(self._run, "Erasing", call, f"{erasure.name} is erased.")
             lost = f"This destroys the {erasure.kind} and {counted(len(erasure.decisions), 'decision')} for good."
-            text = "\n\n".join([f"{lost} {self._signed()}", *(shortened(line, 240) for line in erasure.survivals[:5])])
+            text = "\n\n".join(
+                [f"{lost} {self._signed()}", *(shortened(line, 240) for line in erasure.consequences[:5])]
+            )
             ask_user(self._page, f"Erase {shortened(erasure.name, 60)}?", text, {"Erase": write, "Cancel": None})
 
         fields = {"Name of the record": row.about[0][1] if row and row.about else "", "Reason": ""}

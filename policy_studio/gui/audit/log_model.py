@@ -17,16 +17,17 @@ from policy_studio.gui.widgets.basics import tip
 from policy_studio.gui.widgets.rows import Index
 from policy_studio.workers.messages import Failed
 
-HEADINGS: Final = ("No.", "Question", "Answer", "Recorded (UTC)", "By")
+HEADINGS: Final = ("No.", "Question", "Answer", "Standing", "Recorded (UTC)", "By")
 _ANSWER: Final = HEADINGS.index("Answer")
 _TOP: Final = QModelIndex()
 
 
 def _cells(row: DecisionRow, answer: str) -> tuple[str, ...]:
     if row.erased:
-        return str(row.id), "(erased)", "", "", ""
-    answer += f" → {row.overrides[-1].answer}" if row.overrides else ""
-    return str(row.id), row.question, answer, shown_time(row.time)[:16], row.actor
+        return str(row.id), "(erased)", *[""] * (len(HEADINGS) - 2)
+    person = f"overridden by {row.result.override.by.actor}" if row.result and row.result.override else ""
+    standing = "; ".join(filter(None, [row.status, person] if row.superseded_by else [person, row.status]))
+    return str(row.id), row.question, answer, standing, shown_time(row.time)[:16], row.actor
 
 
 class LogModel(QAbstractTableModel):
@@ -81,11 +82,11 @@ class LogModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return text
         if role == Qt.ItemDataRole.ToolTipRole:
-            overridden = row.overrides and index.column() == _ANSWER
-            return tip(f"Overridden: {row.overrides[-1].reason}" if overridden else text)
-        if role == Qt.ItemDataRole.DecorationRole and index.column() == _ANSWER and not row.erased:
-            mark = marks.of_answer(row.answer if isinstance(row.answer, str) else "names")
-            return icon(mark.icon, mark.tone)
+            override = row.result.override if row.result and index.column() == _ANSWER else None
+            return tip(f"The policy's answer is {row.answer_text}. Overridden: {override.reason}" if override else text)
+        if role == Qt.ItemDataRole.DecorationRole and index.column() == _ANSWER and row.result:
+            mark = marks.of_answer(row.result.answer if isinstance(row.result.answer, str) else "names")
+            return icon(mark.icon, "muted" if row.superseded_by else mark.tone)
         return None
 
     def _reset(self, listing: Listing | None, first: ShownPage) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from policy_studio.actions import log_verification
@@ -84,7 +85,7 @@ def verify_report(path: Path, checkpoint: Path | None) -> Report:
 
     digest = _digest(path)
     found = report_verification.verify_report(path, _kept(checkpoint), report_progress)
-    decisions = tuple(Reported(decision.question, decision.valid) for decision in found.decisions)
+    decisions = tuple(Reported(one.question, one.valid, one.standing_text) for one in found.decisions)
     return Report(path, digest, _verdict(found), found.problems, decisions)
 
 
@@ -97,4 +98,4 @@ def show_reported(report: Report, place: int) -> Checked:
     checked = check_certificate(certificates[place])
     if checked.explanation and not report.decisions[place].valid:
         return check_certificate(certificates[place], report.problems[:5])
-    return checked
+    return replace(checked, standing=report.decisions[place].standing)

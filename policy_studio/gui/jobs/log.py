@@ -8,11 +8,8 @@ from pathlib import Path
 
 from policy_studio.actions import log_changes, log_reading
 from policy_studio.actions.log_policies import answers_with_units
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.what_if import TYPED_NOTE
-from policy_studio.audit.actors import actor_named
-from policy_studio.audit.model import DecisionRow, LoggedDecision, Page, PolicyVersion
-from policy_studio.checker.receipt import check_receipt
+from policy_studio.actions.log_showing import show_decision, standing_sentences
+from policy_studio.audit.model import PARTIAL_RUN, DecisionRow, LogError, LoggedDecision, Page, PolicyVersion
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import (
@@ -21,12 +18,10 @@ from policy_studio.gui.jobs.results import (
     Entry,
     Finding,
     Listing,
-    Run,
     ShownPage,
     Survey,
     shown_time,
 )
-from policy_studio.workers.serving import report_progress
 
 
 def page(listing: Listing, number: int) -> ShownPage:
@@ -37,7 +32,8 @@ def page(listing: Listing, number: int) -> ShownPage:
         found = Page(drawn[first : first + PAGE_SIZE], len(drawn))
     else:
         found = log_reading.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
-    return ShownPage(found.rows, answers_with_units(listing.log, found.rows), found.total)
+    results = (replace(row, answer=row.result.answer_text) if row.result else row for row in found.rows)
+    return ShownPage(found.rows, answers_with_units(listing.log, results), found.total)
 
 
 def survey(log: Path) -> Survey:
@@ -58,31 +54,19 @@ def _rows(listing: Listing) -> tuple[DecisionRow, ...]:
     return log_reading.list_decisions(listing.log, listing.where).rows
 
 
-def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run:
-    """The files are read afresh, and typed facts get the very name that signs."""
-    actor = actor_named(inputs.actor or None).name
-    policy, data = replace(inputs, edition=0, actor=actor).loaded()
-    run = record_run(
-        policy, log, data, inputs.as_of or None, questions=questions, actor=actor, progress=report_progress
-    )
-    return Run(run.decisions, run.ids[-1] if run.ids else 0, run.answers, run.refused_rows, run.warnings)
-
-
 def submit(inputs: Inputs, log: Path) -> PolicyVersion:
     return log_changes.submit(log, inputs.policy(), actor=inputs.actor or None)
 
 
 def show(entry: Entry) -> Checked:
     """Nothing in a log is taken on trust: its proof and its receipt are checked each time."""
-    logged = log_reading.logged_decision(*entry)
-    row, certificate = logged.row, logged.certificate
-    receipt = check_receipt(certificate, logged.receipt)
-    problems = list(receipt.problems)
-    if (row.question, row.answer) != (certificate["question"], certificate["answer"]):
-        problems.append("The question or the answer that the log lists is not the one that its proof is about.")
-    messages = map(str, log_reading.data_problems(entry.log).get(row.run, ()))
-    typed = tuple(message for message in messages if message.startswith(TYPED_NOTE))
+    shown = show_decision(*entry)
+    row, logged, receipt = shown.row, shown.logged, shown.receipt
+    if logged is None or receipt is None:
+        raise LogError(f"{entry.log}: decision {entry.id} was erased.")
+    standing = list(standing_sentences(row))
     findings = (
+        *(Finding("Standing", sentence) for sentence in standing),
         Finding("In the log", f"Decision {row.id:,}, of run {row.run:,}.", receipt.included),
         Finding(
             "Recorded",
@@ -91,17 +75,15 @@ def show(entry: Entry) -> Checked:
         ),
         *_circumstances(logged),
     )
-    last = row.overrides[-1] if row.overrides else None
-    standing = f"Overridden to “{last.answer}” by {last.by.actor}: {last.reason}" if last else ""
-    warnings = tuple(f"Its run used a fact that is in no file. {message}" for message in typed)
-    return replace(check_certificate(certificate, problems), record=findings, standing=standing, warnings=warnings)
+    checked = check_certificate(logged.certificate, list(receipt.problems))
+    return replace(checked, record=findings, standing=" ".join(standing), warnings=shown.warnings)
 
 
 def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:
     run, approval = logged.run, logged.run.approval
     for item in logged.row.overrides:
         yield Finding(
-            "Override", f"“{item.answer}”, by {item.by.actor} at {shown_time(item.by.time)} UTC: {item.reason}"
+            "Override", f"“{item.answer_text}”, by {item.by.actor} at {shown_time(item.by.time)} UTC: {item.reason}"
         )
     yield Finding("Policy", f"{run.policy.name or 'Version'} {run.policy.sha256[:12]}, by {run.policy.author.actor}.")
     yield Finding(
@@ -111,5 +93,7 @@ def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:
         yield Finding("As of", run.as_of)
     for file in run.files:
         yield Finding("Data", f"{file.name}, SHA-256 {file.sha256[:12]}…")
+    if run.partial:
+        yield Finding("Run", PARTIAL_RUN)
     if not run.finished:
         yield Finding("Run", "It was cut short, or is still going on.")

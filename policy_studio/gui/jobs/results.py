@@ -50,17 +50,8 @@ class Entry(NamedTuple):
 
 class ShownPage(NamedTuple):
     rows: Sequence[DecisionRow]
-    answers: Sequence[str]  # with their units
+    answers: Sequence[str]  # their results, with units
     total: int
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    decisions: int
-    last_id: int
-    answers: dict[str, int]
-    refused_rows: int
-    warnings: tuple[str, ...]
 
 
 class Listing(NamedTuple):
@@ -86,6 +77,7 @@ class Verdict:
 class Reported(NamedTuple):
     question: str
     valid: bool
+    standing: str  # what stands for its case, where that is not simply its answer
 
 
 @dataclass(frozen=True, slots=True)
