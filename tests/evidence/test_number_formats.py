@@ -9,6 +9,7 @@ import pytest
 import xlwt
 
 from policy_studio import Policy
+from policy_studio.actions.drafting.vocabulary import draft_vocabulary
 
 POLICY = Policy.from_text("""
 An item has an amount (money in USD), a distance (a number of miles), a weight (a number of kg), a score (a number),
@@ -100,6 +101,11 @@ def test_an_id_is_what_the_cell_shows_and_a_reference_finds_it_or_is_refused(rea
     invoice = '"INV-"0000'
     rows = [[(7, invoice), (8, invoice)], [(8, invoice), *plain(7)], [(1001, "0.00"), (1001, invoice)]]
     assert read([plain("item", "parent"), *rows]) == {"INV-0007": "INV-0008", "INV-0008": None, "1001": "1001"}
+
+
+def test_a_column_of_formatted_codes_is_drafted_as_text(tmp_path):
+    (tmp_path / "items.xlsx").write_bytes(as_xlsx([plain("item", "code"), [*plain("I1"), (91234, "00\\-00\\-00")]]))
+    assert "a code (text)" in draft_vocabulary([tmp_path]).text
 
 
 def test_a_date_that_is_shown_in_part_is_whole_in_a_column_of_dates(read):

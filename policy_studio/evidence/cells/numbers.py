@@ -37,13 +37,14 @@ _POINT_CURRENCIES: Final = ("USD", "GBP", "AUD", "NZD", "SGD", "HKD", "INR", "JP
 _REMARK: Final = re.compile(r"(?:/|\bper\b).*|\b(?:each|net|gross)\b|^.*:", re.IGNORECASE)  # as in `$75 per night`
 _MULTIPLIER: Final = re.compile(r"[%‰]|\b(?:[kK]|M|[Mm]io|[Mm]n|[Bb]n|bps?|thousands?|millions?|billions?)\b")
 _MILLISECONDS: Final = {"s": 1_000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
+_CODE_PICTURE: Final = re.compile(r'[0#][\\"]*-"*[0#]')  # as in 00-00-00
 _TYPED_DURATION: Final = re.compile(r"[0-9]+(?::[0-9]{2}){1,2}")
 _TOO_LONG: Final = Fault(f"The number has more than {WRITTEN_DIGITS} digits, which is the limit.")
 
 
 def looks_like_number(cell: Cell) -> bool:
     if isinstance(cell, Figure):
-        return cell.look.shows != "part of a date"
+        return cell.look.shows != "part of a date" and not _CODE_PICTURE.search(cell.look.picture)
     if not isinstance(cell, str):
         return True  # an error stands where a formula was
     parts = _PARTS.fullmatch(narrow(tidy(cell))[: 2 * WRITTEN_DIGITS])
