@@ -51,7 +51,7 @@ class Decision:
         self.question = question.text
         self.records = records  # for an outcome of a batch: the kind and name of what it is about
         self.outcome = outcome  # and which `Decide` it answers: "payable"
-        self.warnings = [*warnings, *question.warnings]
+        self.warnings = list(warnings)
         self.over_budget = max_depth is not None and (self._depth or 0) > max_depth
         self.answer = UNKNOWN_ANSWER if self.over_budget else self._answer
         if self.over_budget:

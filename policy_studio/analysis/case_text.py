@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from policy_studio.language.english import CURRENCY_SIGNS, English, sentence
+from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Wording
 from policy_studio.logic.terms import Constant
@@ -39,4 +40,4 @@ def literal_text(value: Value, value_type: Type) -> str:
         text = CURRENCY_SIGNS.get(value_type.unit, value_type.unit + " ") + text
     elif value_type.percent or value_type.unit:
         text += "%" if value_type.percent else f" {value_type.unit}"
-    return "-" + text if value < 0 else text
+    return with_clear_decimals("-" + text if value < 0 else text)

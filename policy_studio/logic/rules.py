@@ -120,7 +120,6 @@ class Question:
     query: Query
     # What the policy does not mention, though the question does.
     new_wordings: tuple[Wording, ...] = ()
-    warnings: tuple[str, ...] = ()
 
 
 @frozen
