@@ -33,7 +33,7 @@ def read_answer(
             return _value(book, _wording_asked(book, query), text, names_of)
         return _UNSETTLED.get(word) or _names(query.variable.kind, text, names_of(query.variable.kind))
     except InputError as error:
-        raise InputError(f"That is no answer to “{question.text}” {error}") from None
+        raise InputError(f"{error} An override must be a possible answer to “{question.text}”") from None
 
 
 def _wording_asked(book: Rulebook, query: What) -> Wording:

@@ -76,7 +76,7 @@ class History:
         """A format-1 run does not say so, but then its decisions have no outcome."""
         if "numbered_rows" in start or is_split(start) or not start["planned"]:
             return start.get("asked") is True
-        return self._log.db.execute(_FIRST_OUTCOME, (position, position)).fetchone() == ("",)
+        return bool(self._log.db.execute(_FIRST_OUTCOME, (position, position)).fetchone() == ("",))
 
     def rows(self, leaves: Iterable[Leaf]) -> list[DecisionRow]:
         """Return these decisions, each with the standing answer of its case."""

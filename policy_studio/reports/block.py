@@ -76,7 +76,7 @@ def _summary(decision: Proved) -> Iterator[Part]:
     yield _masthead("Proof report", subtitle, report["verification"])
     standing = notable_standing(decision)
     yield from standing_parts(decision, standing, _GLOSSES[decision.status]) if standing else _answer(decision)
-    yield Part("heading", "Why the policy gives its answer" if standing else "Why")
+    yield Part("heading", "Why the policy gave its answer" if standing else "Why")
     yield Part("sentences", report["reasons"])
     yield from _verification(report["verification"])
 

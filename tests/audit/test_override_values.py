@@ -82,7 +82,7 @@ def test_a_value_is_stored_as_an_answer(override, asked, typed, stored):
     ],
 )
 def test_a_value_that_does_not_fit_is_refused(override, asked, typed):
-    with pytest.raises(InputError, match="is no answer to"):
+    with pytest.raises(InputError, match="must be a possible answer to"):
         override(asked, typed)
 
 

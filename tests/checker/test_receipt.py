@@ -31,11 +31,11 @@ def story(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POLICY_STUDIO_HOME", str(tmp_path_factory.getbasetemp() / "settings"))
         log_changes.submit(log, policy, actor="Asha")
-        kept["submitted"] = latest_checkpoint(log)
         log_changes.approve(log, policy, "Fit for use", actor="Ben")
         kept["before"] = latest_checkpoint(log)
         record_run(policy, log, EXPENSE_DATA, questions=QUESTIONS, actor="Cleo")
         record_run(policy, log, claims.parent, questions=QUESTIONS, earlier="ignore", actor="Cleo")
+        log_changes.submit(log, Policy.from_text("Bob is red."), actor="Asha")  # No receipt holds this checkpoint.
         kept["after"] = latest_checkpoint(log)
         log_changes.override(log, 1, "0", "A rounding matter", actor="Dee")
         log_changes.override(log, 2, "False", "Not this one", actor="Ben")
@@ -149,7 +149,7 @@ def test_anchoring(story):
 
     assert anchoring(None, latest_checkpoint(log)).endswith("covers the decision.")
     assert anchoring(kept["after"], kept["after"]).endswith("covers the decision, but not a later override.")
-    assert "Export it again" in anchoring(None, kept["submitted"])
+    assert "Export it again" in anchoring(None, kept["after"])
     assert "recorded after your checkpoint" in anchoring(kept["before"], kept["before"])
 
 

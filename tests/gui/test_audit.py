@@ -149,7 +149,9 @@ def test_overriding_and_erasing_need_leave_to_change_the_log(user, log, tmp_path
     user.click("Override")
     user.until(lambda: user.cells("Decisions", 2) == ["True"])
     assert user.cells("Decisions", 3)[0].startswith("overridden by ")
-    user.sees("Answer", "False")
+    user.click_cell("Decisions", 0, 1)
+    user.sees("Answer", "True, given by ")
+    assert user.window.audit.view.reason.text().startswith("The policy's answer is False.")
     assert "The director agreed" in user.window.audit.view.checked.standing
 
     user.pick("More", "Erase a record…")

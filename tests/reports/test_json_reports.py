@@ -36,7 +36,7 @@ def check(verdict, name):
 def test_a_report_is_the_certificate_with_its_receipt_and_words(log, tmp_path, number, answer):
     report = json_report(log, [number], tmp_path)
     asked = Policy.load(SUPPLIERS / "suppliers.policy").ask(report["question"], SUPPLIERS / "data")
-    assert set(report) == {*asked.certificate(), "receipt", "reasons", "verification"}
+    assert set(report) == {*asked.certificate(), "receipt", "reasons", "verification", "standing", "superseded_by"}
     assert (report["answer"], report["reasons"]) == (answer, list(asked.explanation().reasons))
     assert verify(report).valid
     verdict = verdict_of(report, tmp_path)

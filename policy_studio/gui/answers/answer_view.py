@@ -150,8 +150,10 @@ class AnswerView(QStackedWidget):
             self.tabs.setCurrentWidget(self.checker)
             self.checker.go_to(checked.verification.bad_step)
             return
-        self.verdict.show_state(marks.of_answer(explanation.kind), shortened(explanation.answer, 80))
-        self.reason.setText(shortened(" ".join(explanation.reasons[:1]), 220))
+        kind, answer = checked.headline or (explanation.kind, explanation.answer)
+        self.verdict.show_state(marks.NOTE if kind is None else marks.of_answer(kind), shortened(answer, 80))
+        policys = [f"The policy's answer is {shortened(explanation.answer, 40)}."] * bool(checked.headline)
+        self.reason.setText(shortened(" ".join([*policys, *explanation.reasons[:1]]), 220))
         self.proof.show_rows(ProofRows(explanation).top())
         self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
         self._player.show_explanation(explanation)

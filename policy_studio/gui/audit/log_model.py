@@ -26,7 +26,7 @@ def _cells(row: DecisionRow, answer: str) -> tuple[str, ...]:
     if row.erased:
         return str(row.id), "(erased)", *[""] * (len(HEADINGS) - 2)
     person = f"overridden by {row.result.override.by.actor}" if row.result and row.result.override else ""
-    standing = "; ".join(filter(None, [row.status, person] if row.superseded_by else [person, row.status]))
+    standing = "; ".join(filter(None, [row.status, person])) if row.superseded_by else person or row.status
     return str(row.id), row.question, answer, standing, shown_time(row.time)[:16], row.actor
 
 

@@ -13,11 +13,11 @@ from policy_studio.actions.replay import replay as decide_again
 from policy_studio.evidence.files import read_bytes
 from policy_studio.gui.jobs.log import listed_ids
 from policy_studio.gui.jobs.proofs import check_certificate
-from policy_studio.gui.jobs.results import Checked, Entry, Finding, Listing, Report, Reported, Verdict
+from policy_studio.gui.jobs.results import Checked, Entry, Finding, Headline, Listing, Report, Reported, Verdict
 from policy_studio.language.english import capitalised
 from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import InputError
-from policy_studio.reports.verdict import ReportVerdict
+from policy_studio.reports.verdict import ReportVerdict, VerifiedDecision
 from policy_studio.workers.serving import report_progress
 
 
@@ -85,8 +85,15 @@ def verify_report(path: Path, checkpoint: Path | None) -> Report:
 
     digest = _digest(path)
     found = report_verification.verify_report(path, _kept(checkpoint), report_progress)
-    decisions = tuple(Reported(one.question, one.valid, one.standing_text) for one in found.decisions)
+    decisions = tuple(Reported(one.question, one.valid, _headline(one)) for one in found.decisions)
     return Report(path, digest, _verdict(found), found.problems, decisions)
+
+
+def _headline(decision: VerifiedDecision) -> Headline | None:
+    if not (decision.standing and decision.standing_text):
+        return None
+    answer = decision.standing["answer"]
+    return Headline(None if answer is None else str(answer), decision.standing_text)
 
 
 def show_reported(report: Report, place: int) -> Checked:
@@ -98,4 +105,4 @@ def show_reported(report: Report, place: int) -> Checked:
     checked = check_certificate(certificates[place])
     if checked.explanation and not report.decisions[place].valid:
         return check_certificate(certificates[place], report.problems[:5])
-    return replace(checked, standing=report.decisions[place].standing)
+    return replace(checked, headline=report.decisions[place].headline)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from policy_studio.gui.jobs.results import (
     Checked,
     Entry,
     Finding,
+    Headline,
     Listing,
     ShownPage,
     Survey,
@@ -32,8 +33,11 @@ def page(listing: Listing, number: int) -> ShownPage:
         found = Page(drawn[first : first + PAGE_SIZE], len(drawn))
     else:
         found = log_reading.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
-    results = (replace(row, answer=row.result.answer_text) if row.result else row for row in found.rows)
-    return ShownPage(found.rows, answers_with_units(listing.log, results), found.total)
+    return ShownPage(found.rows, _results_with_units(listing.log, found.rows), found.total)
+
+
+def _results_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
+    return answers_with_units(log, (replace(row, answer=row.result.answer_text) if row.result else row for row in rows))
 
 
 def survey(log: Path) -> Survey:
@@ -76,7 +80,19 @@ def show(entry: Entry) -> Checked:
         *_circumstances(logged),
     )
     checked = check_certificate(logged.certificate, list(receipt.problems))
-    return replace(checked, record=findings, standing=" ".join(standing), warnings=shown.warnings)
+    headline = _headline(entry.log, row)
+    return replace(checked, record=findings, standing=" ".join(standing), headline=headline, warnings=shown.warnings)
+
+
+def _headline(log: Path, row: DecisionRow) -> Headline | None:
+    if row.superseded_by:
+        return Headline(None, f"Superseded by decision {row.superseded_by:,}")
+    if row.result and row.result.answer is None:
+        return Headline(None, "No standing answer")
+    if row.result and row.result.override:
+        (answer,) = _results_with_units(log, [row])
+        return Headline(row.result.answer_text, f"{answer}, given by {row.result.override.by.actor}")
+    return None
 
 
 def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:

@@ -29,6 +29,13 @@ class RowCell(NamedTuple):
     typed: bool
 
 
+class Headline(NamedTuple):
+    """What is shown in place of the policy's answer, where that is not the one that stands."""
+
+    answer: str | None  # it chooses the symbol; None for an answer that no longer stands
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Checked:
     question: str
@@ -39,6 +46,7 @@ class Checked:
     warnings: tuple[str, ...] = ()
     record: tuple[Finding, ...] = ()  # what a log says of the decision
     standing: str = ""  # what a reader must know beside the answer
+    headline: Headline | None = None
     blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
     rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
 
@@ -77,7 +85,7 @@ class Verdict:
 class Reported(NamedTuple):
     question: str
     valid: bool
-    standing: str  # what stands for its case, where that is not simply its answer
+    headline: Headline | None
 
 
 @dataclass(frozen=True, slots=True)
