@@ -257,6 +257,12 @@ def test_a_record_that_today_refers_to_is_decided_on_all_that_is_known(office):
     assert office.using(office.file("feb.csv", IDS, M2)) == {"E1": "False"}
 
 
+def test_a_table_that_is_empty_today_takes_earlier_records(office):
+    office.answers(office.file("meals.csv", IDS, M1))
+    question = "What is the daily total of M1?"
+    assert office.using(office.file("meals.csv", IDS), "--ask", question) == {question: "70"}
+
+
 HOSTS = """An employee has a limit (money in USD).
 A meal has an amount (money in USD).
 An employee may or may not host a meal.

@@ -243,7 +243,8 @@ def _todays_table(book: Rulebook, evidence: Evidence, kind: str) -> RecordTable:
 def _with_records(table: RecordTable, records: Mapping[str, Record]) -> RecordTable:
     """Return the table with these records in place of its own or after them, in its columns where they fit."""
     added = [record for name, record in records.items() if name not in table]
-    rows = {record.name: cells for record in added if (cells := _cells_of(record, table)) is not None}
+    has_rows = len(table.files) == len(table)  # Otherwise all of its records stand apart.
+    rows = {record.name: cells for record in added if has_rows and (cells := _cells_of(record, table)) is not None}
     apart = {**table.apart, **{name: record for name, record in records.items() if name not in rows}}
     fields = {
         key: Field(joined([column, [rows.get(record.name, {}).get(key) for record in added]]), optional)
@@ -255,15 +256,15 @@ def _with_records(table: RecordTable, records: Mapping[str, Record]) -> RecordTa
         names=[*table.names, *(record.name for record in added)],
         apart=apart,
         fields=fields,
-        files=[*table.files, *(file for file, _ in sources)] if table.files else (),
-        numbers=[*table.numbers, *(number for _, number in sources)] if table.files else (),
+        files=[*table.files, *(file for file, _ in sources)] if has_rows else (),
+        numbers=[*table.numbers, *(number for _, number in sources)] if has_rows else (),
     )
 
 
 def _cells_of(record: Record, table: RecordTable) -> dict[str, Value] | None:
     """Return the record as a row of the table's columns, or None if there is more to say of it."""
     marks = record.complete, record.unreadable, record.refused, record.doubtful
-    if not table.files or not record.source or record.source.unit != "row":
+    if not record.source or record.source.unit != "row":
         return None
     cells = {fact.wording: fact.outcome for fact in record.facts if fact.source == record.source}
     fits = (
