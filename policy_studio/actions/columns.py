@@ -12,6 +12,7 @@ from policy_studio.actions.policy import Policy
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
 from policy_studio.evidence.heading_rows import heading_texts
+from policy_studio.evidence.headings import Header, HeaderFinder
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name
@@ -31,6 +32,7 @@ class ColumnSurvey:
     holds: str  # empty if the table was not read
     spelling: str
     settings: tuple[str, ...]  # those of a column's corrections that bear on it: "dates", "decimal", "percent"
+    unmatched: bool = False  # it is left out because it matches nothing, not because the user said so
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,22 +80,37 @@ def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, accou
     fields = {column_name(wording): wording for wording in schema.fields.get(holds, ())}
     read = {column.heading: column for column in account.columns} if account else {}
     columns = []
-    for heading, samples in _columns(grid, set(read) - {""}):
+    header = _header(schema, grid, options, holds)
+    at, headings = (header.at, header.headings) if header else _likely_headings(grid, set(read) - {""})
+    for heading, samples in _samples(grid, at, headings):
         found = read.get(heading)
         meant = found.holds if found else IGNORED if account else options.column(grid.label, heading).field
         settings = ("dates",) if holds in schema.book.days else _settings(fields.get(meant), meant)
-        columns.append(ColumnSurvey(heading, samples, meant, found.spelling if found else "", settings))
+        unmatched = header is not None and heading in header.unmatched
+        columns.append(ColumnSurvey(heading, samples, meant, found.spelling if found else "", settings, unmatched))
     shown = plural(holds) if holds in schema.kinds else holds
     return TableSurvey(grid.label, shown, account, tuple(columns), (*fields, RECORD_NAME, IGNORED) if holds else ())
 
 
-def _columns(grid: Grid, known: set[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _header(schema: Schema, grid: Grid, options: ReadingOptions, holds: str) -> Header | None:
+    """Return the headings as they are read, if the table holds a kind and has headings that fit it."""
+    try:
+        return HeaderFinder(schema, options).of_kind(grid, holds) if holds in schema.kinds else None
+    except InputError:
+        return None
+
+
+def _likely_headings(grid: Grid, known: set[str]) -> tuple[int, Sequence[str]]:
     """The headings are in the row that was read as them, or else in the first of the widest rows."""
     rows = [heading_texts(row.cells) for row in grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]]
     fitting = (at for at, headings in enumerate(rows) if known and known <= set(headings))
     at = next(fitting, max(range(len(rows)), key=lambda place: sum(map(bool, rows[place]))))
+    return at, rows[at]
+
+
+def _samples(grid: Grid, at: int, headings: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     below = grid.rows[at + 1 : at + 1 + _ROWS_SAMPLED]
-    for place, heading in enumerate(rows[at]):
+    for place, heading in enumerate(headings):
         cells = (row.cells[place] for row in below if place < len(row.cells))
         texts = dict.fromkeys(str(cell)[:40] for cell in cells if not isinstance(cell, Fault) and is_filled(cell))
         if heading:

@@ -21,7 +21,7 @@ from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.shape import Shape
-from policy_studio.evidence.unit_cells import is_unit
+from policy_studio.evidence.unit_cells import is_scale, is_unit, unit_in_title
 from policy_studio.language.english import listed
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.problems import closest, did_you_mean
@@ -120,20 +120,27 @@ class HeaderFinder:
         return max((header for header in headers if header.matched), key=merit, default=None)
 
     def _with_units(self, grid: Grid, header: Header) -> Header:
-        """Units in the row above or below the headings are read as if they stood in them."""
+        """Units in a title, or in the row above or below the headings, are read as if they stood in them."""
         if grid.keyed:
             return header
         at, headings, numbers = header.at, header.headings, header.shape.numbers
-        if at and grid.rows[at - 1].number + 1 == grid.rows[at].number:
-            headings = with_units(headings, units_above(grid.rows[at - 1], len(headings)), numbers)
+        is_adjacent = at > 0 and grid.rows[at - 1].number + 1 == grid.rows[at].number
+        above = units_above(grid.rows[at - 1], len(headings)) if is_adjacent else {}
         # The lower of two rows of headings may have the units of the columns that the upper one names.
         lower = enumerate(heading_texts(grid.rows[at].cells))
         own = {column: text for column, text in lower if is_unit(text) and text not in header.headings[column]}
-        headings = with_units(headings, own, numbers)
+        headings, given = with_units(headings, above | own, numbers), {*above, *own}
         named = {column for column, heading in enumerate(headings) if heading} - numbers.keys()
         named &= {header.names} if header.names is not None else named
         if at + 1 < len(grid.rows) and is_row_of_units(below := grid.rows[at + 1], numbers, named):
             at, headings = at + 1, with_units(headings, filled_cells(below), numbers)
+            given |= filled_cells(below).keys()
+        titles = (" ".join(heading_texts(row.cells)) for row in grid.rows[: header.at])
+        if unit := next(filter(None, map(unit_in_title, titles)), ""):
+            # A column's own currency comes before the title's, but says nothing against "in thousands".
+            given.update(column for column in numbers if is_unit(headings[column].split()[-1]))
+            money = [column for column in numbers if numbers[column].money and (is_scale(unit) or column not in given)]
+            headings = with_units(headings, dict.fromkeys(money, unit), numbers)
         return self._header(grid, header.kind, at, list(headings))
 
     def _meaning(self, grid: Grid, kind: str, heading: str) -> str:

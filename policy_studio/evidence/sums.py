@@ -14,12 +14,14 @@ from itertools import accumulate
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.evidence.grids import Cell, Figure
+from policy_studio.evidence.names import narrow
 
 Amounts: TypeAlias = Sequence[float]
 
 _MOST_LEVELS: Final = 8  # of subtotals within subtotals
 _SMALL: Final = 20
-_DIGITS: Final = re.compile(r"[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?")
+_PLAIN: Final = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_DIGITS: Final = re.compile(r"([.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)([eE][-+]?[0-9]+)?")
 _SHOWS_COMMA: Final = re.compile(r",(?:[0-9]{1,2}|[0-9]{4,})(?![0-9,.])|\.[0-9]{3}[.,]|(?<![0-9])0,")
 _SHOWS_POINT: Final = re.compile(r"\.(?:[0-9]{1,2}|[0-9]{4,})(?![0-9,.])|,[0-9]{3}[.,]|(?<![0-9])0\.")
 
@@ -36,7 +38,7 @@ class Run(NamedTuple):
 def amounts_of(cells: Sequence[Cell], point_likely: bool) -> Amounts:
     """Return a column's numbers, with 0 for any cell that has none."""
     distinct = set(cells)
-    texts = "\n".join([cell for cell in distinct if isinstance(cell, str)])
+    texts = narrow("\n".join([cell for cell in distinct if isinstance(cell, str)]))
     mark = "." if _SHOWS_POINT.search(texts) else "," if _SHOWS_COMMA.search(texts) else "." * point_likely
     values = {cell: _amount(cell, mark) for cell in distinct}
     return array("d", map(values.__getitem__, cells))
@@ -45,12 +47,13 @@ def amounts_of(cells: Sequence[Cell], point_likely: bool) -> Amounts:
 def _amount(cell: Cell, decimal_mark: str) -> float:
     if isinstance(cell, Figure):
         value = float(cell.text)
-    elif isinstance(cell, str) and decimal_mark == "." and cell.replace(".", "", 1).isdecimal():
+    elif isinstance(cell, str) and decimal_mark == "." and _PLAIN.fullmatch(cell):
         value = float(cell)
-    elif isinstance(cell, str) and (found := _DIGITS.search(cell)):
-        whole, _, part = found[0].partition(decimal_mark) if decimal_mark else (found[0], "", "")
-        value = float(f"0{_only_digits(whole)}.{_only_digits(part)}")
-        value *= -1 if any(sign in cell for sign in "-−(") else 1
+    elif isinstance(cell, str) and (found := _DIGITS.search(text := narrow(cell))):
+        whole, _, part = found[1].partition(decimal_mark) if decimal_mark else (found[1], "", "")
+        value = float(f"0{_only_digits(whole)}.{_only_digits(part)}{found[2] or ''}")
+        beside = text[: found.start()] + text[found.end() :]
+        value *= -1 if any(sign in beside for sign in "-−(") else 1
     else:
         value = 0.0
     return value if math.isfinite(value) else 0.0

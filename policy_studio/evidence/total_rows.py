@@ -7,21 +7,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, partial
 from typing import Final, NamedTuple
 
 from policy_studio.evidence.cells.texts import TRUTHS
-from policy_studio.evidence.grids import Cell, Grid, MarkedTotal, Row
-from policy_studio.evidence.names import shown
+from policy_studio.evidence.grids import Cell, Grid, Row
 from policy_studio.evidence.rows import Rows, cell_at
-from policy_studio.evidence.shape import Oddity, Profile, is_blank, is_number
+from policy_studio.evidence.shape import Oddity, Profile, is_blank
 from policy_studio.evidence.sums import Amounts, Ledger, Run, amounts_of, sums_throughout
-from policy_studio.evidence.total_labels import Label, letters_of, read_label
+from policy_studio.evidence.total_labels import letters_of
+from policy_studio.evidence.total_signs import Candidate, as_candidate
 
 _MOST_COLUMNS: Final = 4  # that are added up
-_MOST_WORDS: Final = 3  # cells with words in a total without a label, such as its region and month
+_MOST_FOOTERS: Final = 5
 
 
 class _Verdict(IntEnum):
@@ -34,30 +33,6 @@ class _Verdict(IntEnum):
 class _Finding(NamedTuple):
     verdict: _Verdict
     run: Run | None
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    """A row that differs from the records in some way."""
-
-    row: Row
-    label: Label | None
-    title: str  # the cell by which a message names it
-    words: Mapping[int, Cell]  # its cells that are neither numbers nor its label
-    has_figures: bool
-    lacks: frozenset[int]  # the columns without numbers that records fill, and it does not
-    out_of_place: bool  # it has words where records have a code, a date or a number
-    has_id: bool  # one of the usual form
-    lacks_id: bool
-    mark: MarkedTotal | None
-
-    @property
-    def is_labelled(self) -> bool:
-        return self.label is not None and self.label.sort != "hint"
-
-    @property
-    def is_unlike_records(self) -> bool:
-        return bool(self.lacks) or self.out_of_place
 
 
 def total_rows(
@@ -75,8 +50,11 @@ class _TotalFinder:
         self._numbers = rows.numbers()
         numbers = enumerate(self._numbers) if grid.totals else ()
         marked = {at: rows[at] for at, number in numbers if number in grid.totals}
-        described = {at: self._described(row) for at, row in {**unusual, **marked}.items() if at not in others}
-        self._candidates = {at: it for at, it in described.items() if it is not None}
+        self._candidates = {
+            at: candidate
+            for at, row in {**unusual, **marked}.items()
+            if at not in others and (candidate := as_candidate(row, profile, grid.totals.get(row.number)))
+        }
         # No ordinary record stands from this place on.
         self._foot = len(rows)
         while self._foot - 1 in self._candidates or self._foot - 1 in others:
@@ -95,44 +73,14 @@ class _TotalFinder:
             else:
                 cause = "is the sum of other rows, so it " if found.run else ""
                 yield self._numbers[place], Oddity(f"{title} {cause}may be a total or a record", certain=False)
-        for place in self._record_shaped_sums({*findings, *self._others}):
-            what = "This row is the sum of other rows, so it may be a total or a record"
-            yield self._numbers[place], Oddity(what, certain=False)
-
-    def _described(self, row: Row) -> _Candidate | None:
-        """Return None for a row in which nothing speaks for a total."""
-        profile, names = self._profile, self._profile.shape.names
-        words, labels, has_figures = {}, {}, False
-        for column, cell in enumerate(row.cells):
-            if is_blank(cell):
-                continue
-            if self._is_figure(column, cell):
-                has_figures = True
-            elif not profile.is_choice(column, cell) and (label := read_label(str(cell), profile.shape.words)):
-                labels[column] = label
-            elif column in profile.figures or column in profile.texts:
-                words[column] = cell
-        filled = {**words, **{column: row.cells[column] for column in labels}}
-        candidate = _Candidate(
-            row,
-            label=min(labels.values(), key=lambda label: (label.sort == "hint", len(label.rest)), default=None),
-            title=next((shown(filled[column]) for column in labels or words), "This row"),
-            words=words,
-            has_figures=has_figures,
-            lacks=frozenset(profile.usual_texts - filled.keys()),
-            out_of_place=any(profile.is_out_of_place(column, cell) for column, cell in filled.items()),
-            has_id=names in words and profile.has_coded_id(row),
-            lacks_id=names is not None and names not in filled,
-            mark=self._grid.totals.get(row.number),
-        )
-        differs = candidate.is_unlike_records and not candidate.has_id and len(words) <= _MOST_WORDS
-        return candidate if candidate.mark or candidate.label or differs else None
-
-    def _is_figure(self, column: int, cell: Cell) -> bool:
-        """In a column of words, a total may have a count."""
-        if column in self._profile.texts:
-            return column not in self._profile.numeric and str(cell).strip().isdigit() and len(str(cell)) < 8
-        return is_number(cell)
+        # Where records have only a name and numbers, a footer with a label that we do not know looks like them.
+        if not self._profile.has_coded_ids and len(self._profile.usual_texts) <= 1:
+            for place in self._record_shaped_sums({*findings, *self._others}):
+                what = "This row is the sum of other rows, so it may be a total or a record"
+                yield self._numbers[place], Oddity(what, certain=False)
+            for place in self._below_grand_total(findings):
+                what = "This row stands below the total, so it may be a footer or a record"
+                yield self._numbers[place], Oddity(what, certain=False)
 
     @cached_property
     def _amounts(self) -> dict[int, Amounts]:
@@ -220,7 +168,7 @@ class _TotalFinder:
         """The nearest record on the side from which the rows are read."""
         return next((self._rows[at] for at in reversed(before) if at not in found and at not in self._others), None)
 
-    def _is_group(self, candidate: _Candidate, before: range, start: int) -> bool:
+    def _is_group(self, candidate: Candidate, before: range, start: int) -> bool:
         """Whether the rows from this position on belong together, and not with the row before them."""
         if candidate.is_labelled or not start:
             return True
@@ -252,7 +200,7 @@ class _TotalFinder:
         in_doubt = place >= self._foot and candidate.has_figures and is_footer and large_enough
         return _Verdict.IN_DOUBT if in_doubt else _Verdict.RECORD
 
-    def _by_workbook(self, candidate: _Candidate, run: Run | None, own: Collection[Cell]) -> _Verdict | None:
+    def _by_workbook(self, candidate: Candidate, run: Run | None, own: Collection[Cell]) -> _Verdict | None:
         """Return None where the workbook says nothing, or the formula may as well estimate a record's value."""
         mark, profile = candidate.mark, self._profile
         if mark is None or mark.declared:
@@ -329,9 +277,9 @@ class _TotalFinder:
         return self._foot > 1 and bool(larger) and all(larger)
 
     def _record_shaped_sums(self, set_aside: Collection[int]) -> Collection[int]:
-        """Where records have only a name and numbers, a total with a label that we do not know looks like them."""
+        """Return the places of rows that only the arithmetic marks as totals."""
         profile = self._profile
-        if profile.has_coded_ids or len(profile.usual_texts) > 1 or not profile.first_figure:
+        if not profile.first_figure:
             return ()
         places = [place for place in range(len(self._rows)) if place not in set_aside]
         amounts = self._column(profile.first_figure[0])
@@ -341,6 +289,19 @@ class _TotalFinder:
             telling = len(runs) > 2 or any(not run.by_chance and run.addends >= least_addends for run in runs.values())
             if telling and any(run.addends > 1 for run in runs.values()) and self._are_named_apart(sums):
                 return sums
+        return ()
+
+    def _below_grand_total(self, findings: Mapping[int, _Finding]) -> Collection[int]:
+        """Return the places of a few last rows, such as "Budget" and "Remaining", that follow the sum of all others."""
+        for place, (verdict, run) in sorted(findings.items(), reverse=True)[:1]:
+            label, below = (
+                self._candidates[place].label,
+                set(range(place + 1, len(self._rows))).difference(self._others),
+            )
+            is_grand_total = verdict is _Verdict.TOTAL and run and not run.start and not (label and label.rest)
+            # A total on top is followed by its records.
+            if is_grand_total and place > 1 and 0 < len(below) <= _MOST_FOOTERS and self._are_named_apart(below):
+                return below
         return ()
 
     def _are_named_apart(self, places: set[int]) -> bool:

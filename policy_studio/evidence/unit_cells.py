@@ -21,6 +21,7 @@ _MEASURE: Final = re.compile(
 )
 # These say what sort of value a column holds, and nothing of its unit.
 _SORTS: Final = frozenset("number numeric decimal integer int float double currency money amount value".split())
+_TITLE_UNIT: Final = re.compile(r"(?:\bin|\bcurrency:?)\s+([^(),.;]{1,30})|\(([^()]{1,30})\)", re.IGNORECASE)
 _LONGEST_UNIT: Final = 30
 
 
@@ -34,10 +35,24 @@ def is_unit(cell: Cell, wanted: Type | None = None) -> bool:
     text = unit_text(cell)
     if not text or len(text) > _LONGEST_UNIT or re.search(r"[1-9]|(?<!0)0(?!0)", re.sub("(?<=m)[23]", "", text)):
         return False
+    is_measure = _MEASURE.fullmatch(text.casefold()) or (wanted and mark_fits(text, wanted))
+    return text != "000" and bool(is_measure or _is_currency_or_scale(text))
+
+
+def is_scale(text: str) -> bool:
+    return bool(_SCALE.search(text.casefold()))
+
+
+def _is_currency_or_scale(text: str) -> bool:
     has_code = not _CURRENCY_CODES.isdisjoint([text.upper(), *text.split()])
-    currency = has_code or text.casefold() in CURRENCIES or "Sc" in map(unicodedata.category, text)
-    measure = _SCALE.search(text.casefold()) or _MEASURE.fullmatch(text.casefold())
-    return text != "000" and bool(currency or measure or (wanted and mark_fits(text, wanted)))
+    has_sign = text.casefold() in CURRENCIES or "Sc" in map(unicodedata.category, text)
+    return has_code or has_sign or is_scale(text)
+
+
+def unit_in_title(title: str) -> str:
+    """Return the currency or scale that a title gives all amounts, as "Amounts in EUR" and "Claims (£000)" do."""
+    texts = ((found[1] or found[2]).strip() for found in _TITLE_UNIT.finditer(tidy(title)))
+    return next((unit_text(it) for it in texts if is_unit(it) and _is_currency_or_scale(it) and "%" not in it), "")
 
 
 def changes_unit(cell: Cell, wanted: Type) -> bool:
@@ -45,7 +60,7 @@ def changes_unit(cell: Cell, wanted: Type) -> bool:
     text = unit_text(cell)
     if not text or text.casefold() in _SORTS or mark_fits(text, wanted):
         return False
-    if _SCALE.search(text.casefold()):
+    if is_scale(text):
         return True
     names_declared_unit = any(mark_fits(word.strip("(),."), wanted) for word in text.split())
     return bool(wanted.unit or wanted.percent) and not names_declared_unit

@@ -51,6 +51,7 @@ def test_a_samples_data_is_read_whole_by_its_draft(name):
         ("is_paid", ["0", "1"], "A bill may or may not be paid."),
         ("Has receipt?", ["Y", ""], "A bill may or may not have receipt."),
         ("state", ["Open", "open", "Open", "shut"], '- a state (one of "Open", "shut")'),
+        ("country", ["Iran;", "Iran;", "Peru", "Peru"], "- a country (text)"),
         ("parent", ["B0", "B0", ""], "- a parent (a bill)"),
         ("due", ["03/04/2026", "01/02/2026"], "- a due (text)"),
         ("size", ["1", "2", "n/a"], "- a size (text)"),

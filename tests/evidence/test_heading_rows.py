@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 
 from policy_studio import Policy
+from policy_studio.actions.columns import survey_data
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions
 
 POLICY = Policy.from_text("""
@@ -46,6 +47,7 @@ C1, C2 = {"C1": {"amount": 100, "tax": 20}}, {"C2": {"amount": 300, "tax": 60}}
         "id,amount,tax/C1,100,20/,USD,USD/C2,300,60",
         "id,Money,/,amount,tax/C1,100,20/C2,300,60",
         "Claims for March/,amount,tax/id,USD,USD/C1,100,20/C2,300,60",
+        "Claims in March (over $50)//id,amount,tax/C1,100,20/C2,300,60",
         "Amounts,in USD/id,amount,tax/C1,100,20/C2,300,60",
     ],
 )
@@ -69,10 +71,16 @@ def test_the_rows_below_other_headings_or_units_are_refused(read, later):
         ",EUR,USD/id,amount,tax",
         "id,EUR,/,amount,tax",
         ",amount,tax/id,EUR,USD",
+        *(f"{title}//id,amount,Tax (USD)" for title in ("All amounts in EUR", "Claims (£)", "Currency:,GBP")),
     ],
 )
 def test_a_column_in_another_unit_is_not_read(read, headings):
     assert read(f"{headings}/C1,100,20") == ({"C1": {"tax": 20}}, 0)
+
+
+@pytest.mark.parametrize("title", ["Claims ($000)", "USD, in thousands"])
+def test_amounts_under_a_title_that_scales_them_are_not_read(read, title):
+    assert read(f"{title}/id,amount (USD),weight/C1,100,20") == ({"C1": {"weight": 20}}, 0)
 
 
 def test_a_row_of_units_settles_percentages_and_keeps_corrections(read):
@@ -96,3 +104,13 @@ def test_merged_headings_in_two_rows_name_their_columns_together(read):
 @pytest.mark.parametrize("layout", ["{}/C1,100,20/C2,300,60", "C1,100,20//{}/C2,300,60"])
 def test_a_record_with_words_for_numbers_is_refused_alone(read, layout, row):
     assert read("id,amount,tax/" + layout.format(row)) == (C1 | C2, 1)
+
+
+def test_the_survey_offers_the_headings_as_they_are_read(tmp_path):
+    (tmp_path / "claims.csv").write_text("id,amount,tax\n,EUR,\nC1,100,20\n")
+    [table] = survey_data(POLICY, [tmp_path]).tables
+    assert [(column.heading, column.samples, column.unmatched) for column in table.columns] == [
+        ("id", ("C1",), False),
+        ("amount (EUR)", ("100",), True),
+        ("tax", ("20",), False),
+    ]

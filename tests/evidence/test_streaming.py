@@ -103,6 +103,21 @@ def test_a_streamed_table_reads_as_a_whole_one(load, streaming, suffix, written)
         assert streamed.data.files == whole.data.files
 
 
+def test_totals_and_later_headings_are_found_wherever_the_pages_end(load, streaming):
+    groups = [[f"C{n},E1,{n}", f"C{n + 1},E1,50", f",,{n + 50}", "claim,claimant,amount"] for n in range(1, 12, 2)]
+    lines = [
+        "claim,claimant,amount",
+        *(line for group in groups for line in group),
+        "claim,amount,claimant",
+        "C20,4,E1",
+    ]
+    given = {"claims.csv": "\n".join([*lines, ",340,"])}
+    whole = load(given)
+    streaming()
+    assert all_that_was_read(load(given)) == all_that_was_read(whole)
+    assert (whole.counts, whole.answer("What is the spend of E1?")) == ([(13, 0)], "340")
+
+
 def test_the_last_row_settles_how_the_first_is_read(load, streaming):
     streaming()
     lines = [f"C{n};01/02/2026;1.250" for n in range(30)]

@@ -73,6 +73,7 @@ def workbook(cells, table=None):
         "category,amount,currency/meal,100,EUR/meal,400,EUR/taxi,250,EUR/Total,750,EUR",
         "category;amount/meal;1.100,50/meal;-600,50/taxi;250/Summe Ausgaben;750,00",
         "category,amount,tax/meal,100,3.33/meal,400,3.33/taxi,250,3.33/,750,10.00",
+        "category,amount/meal,1E2/meal,４００/taxi,2.5e+2/,750",
         # Subtotals.
         "category,amount/meal,100/meal,400/meal Total,500/taxi,250/taxi Total,250/Grand Total,750",
         "category,amount/meal,100/meal,400/meal Ergebnis,500/taxi,250/taxi Ergebnis,250/Gesamtergebnis,750",
@@ -102,6 +103,7 @@ def test_totals_are_not_counted(read, table):
         (f"{BY_CATEGORY}/Total,80", 1),
         (f"{BY_CATEGORY}/Total expenditure,800", 1),
         (f"{BY_CATEGORY}/Total meal,500/Total taxi,250", 2),
+        (f"{BY_CATEGORY}/Total,750/Budget,900/Remaining,150", 2),
         (f"{WITH_IDS}/C4,Total,750", 1),
         (f"{WITH_IDS}/Guztira,,800", 1),
         (f"{WITH_IDS}/Total,,750/VAT,,150", 1),

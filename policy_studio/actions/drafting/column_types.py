@@ -74,7 +74,11 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
         sorted({text.casefold(): text for text, _ in reversed(texts.most_common())}.values(), key=str.casefold)
     )
     few = 1 < len(choices) <= min(_MOST_CHOICES, len(filled) // 2) and max(map(len, choices)) <= _LONGEST_CHOICE
-    return Guess(Type("text", choices=choices) if few and not fault(Type("text", choices=choices)) else TEXT)
+    # A policy cannot quote a text that starts or ends with a comma or a semicolon.
+    quotable = all(choice == choice.strip(",;") for choice in choices)
+    return Guess(
+        Type("text", choices=choices) if few and quotable and not fault(Type("text", choices=choices)) else TEXT
+    )
 
 
 def likely_types(heading: str, filled: Sequence[Cell], names: Mapping[str, ListedNames]) -> Iterator[Type | None]:

@@ -15,6 +15,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.language.english import English, sentence, value_text
 from policy_studio.language.inflection import with_article
 from policy_studio.language.problems import PolicyError
+from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Cell
@@ -57,7 +58,7 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
     case.aim_at(rule, asked[1], wanted=True)
     # A plain name may need its kind, where two kinds share a wording.
     for english in (English(book.wordings), English(book.wordings, quoting=True)):
-        opening = f"## Example: {title}\n\n{case.text(english)}\n"
+        opening = f"## Example: {title}\n\n{with_clear_decimals(case.text(english))}\n"
         unknown = (
             f"{english.cell(asked)} is unknown" if wording.type else f"it is unknown whether {english.cell(asked)}"
         )
@@ -75,7 +76,7 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
             if isinstance(value, Fraction) and value_text(value, wording.type).startswith("about"):
                 ends = (value_text(Fraction(way(value * 10_000), 10_000), wording.type) for way in (floor, ceil))
                 claim = f"{english.cell(asked)} is between {' and '.join(ends)}"
-            return f"{opening}Expect that {claim}.\n"
+            return f"{opening}Expect that {with_clear_decimals(claim)}.\n"
         if answer.kind == "Conflict" and not wording.type:
             return f"{opening}Expect that there is a conflict over whether {english.cell(asked)}.\n"
         return f"{opening}Expect that {unknown}.\n"

@@ -167,6 +167,7 @@ class ColumnsView(QStackedWidget):
         correct = partial(self._set_column, found.heading)
         parts: list[QWidget] = [Elided(found.heading, "strong"), Elided("  ·  ".join(found.samples), tone="muted")]
         words = _ROLES.get(found.holds, found.holds) if found.holds else "Not read"
+        words = "Matches nothing" if found.unmatched else words
         meaning = self._chooser(f"Read “{found.heading}” as", words, bool(own.field))
         meaning.setEnabled(bool(table.fields))
         meaning.menu().aboutToShow.connect(
