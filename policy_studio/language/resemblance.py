@@ -47,10 +47,10 @@ _COPULA: Final = re.compile(
     r"^(?:(?:is|be) (?:being|(?:deemed|considered)(?: to be)?|(?:treated|regarded) as)|(?:has|have) been"
     r"|(?:remain|become|stay)s?) "
 )
-# These say when or how surely something holds, and leave it the same thing.
+# These add nothing to what is said. An adverb that narrows it, such as `permanently`, extends the wording instead.
 _ADVERBS: Final = re.compile(
-    r"\b(?:currently|presently|now|today|permanently|temporarily|indefinitely|yet|already|still|again|ever|anymore"
-    r"|hereby|therefore|thus|actually|automatically|immediately|definitely|strictly|officially|formally|duly"
+    r"\b(?:currently|presently|now|today|yet|already|still|again|ever|anymore|hereby|therefore|thus|actually"
+    r"|automatically|definitely|strictly"
     r"|at present|at all|at any time|for now|any longer|any more|in fact|in any case|under any circumstances)(?: |$)"
 )
 # Words that bring in a condition.

@@ -180,8 +180,10 @@ def _objection(assertion: Assertion, wording: Wording, other: Wording, how: Like
     if how == "misspelt" and not (other.is_input or (other.key in usage.consulted and other.key in usage.asserted)):
         # The other stands in one role only, so the slip could as well be there.
         return Objection(words, f"{problem} Write “{right}”, or correct the other. {escape}")
-    # A fix must lose no object and no further words.
-    return Objection(words, f"{problem} Write “{right}”. {escape}", None if extends or other.places[1:] else right)
+    # A fix must lose no object and no further words, and must not turn a duty into a permission.
+    keeps_force = theirs.modal in _NATIVE_MODALS or force in (theirs.force(True), theirs.force(False))
+    is_exact = keeps_force and not extends and len(other.places) == 1
+    return Objection(words, f"{problem} Write “{right}”. {escape}", right if is_exact else None)
 
 
 def _saying(force: Force, wording: Wording, written_as: Sequence[Word]) -> str:

@@ -47,7 +47,7 @@ FIXED = [
     *(
         (SUPPLIERS, f"Oak {phrase}.", phrase, "is blocked")
         for phrase in (
-            *("is currently blocked", "is now blocked", "is permanently blocked", "has been blocked", "is blokced"),
+            *("is currently blocked", "is now blocked", "has been blocked", "is blokced"),
             *("is bloked", "is bllocked", "will be blocked", "remains blocked", "is blocked now", "is being blocked"),
         )
     ),
@@ -162,6 +162,8 @@ ADVISED = [
     (GIFTS, "Auditors must not acept gifts.", "Write “must not accept gifts”"),
     ("Suppliers are paid unless they are high-risk.", "Oak is high risk.", "Write “is high-risk”"),
     ("Suppliers are paid unless they are bloked.", "Oak is blocked.", "or correct the other"),
+    (SUPPLIERS, "Oak is permanently blocked.", "Write “is blocked”"),
+    ("If someone should sign then they are warned.", "Guests need not sign.", "changes the verb of “should sign”"),
     (SUPPLIERS, "Oak is blocked by Elm.", "it extends “is blocked”"),
     (SUPPLIERS, "If someone is blokced then they are flagged.", "nearly spells “is blocked”"),
     (SUPPLIERS, "The supplier is blocked.", "Write “Every supplier”"),
@@ -216,6 +218,8 @@ RIGHT = [
     (SUPPLIERS, "Oak is clocked. Oak is unblocked. Oak must be blocked. Oak is owned by a supplier."),
     (SUPPLIERS, "Oak is currently blocked. If someone is currently blocked then they are flagged."),
     (SUPPLIERS, "Elm is blocked by Oak."),
+    ("Suppliers are dropped if they are permanently blocked.", "Oak is temporarily blocked."),
+    ("Suppliers are dropped if they are permanently blocked.", "Oak is blocked."),
     ("If someone is cold then they are sad.", "Bob is old."),
     (GIFTS, "Managers may accept gifts from suppliers. Ann accepts gifts. Auditors need not accept gifts."),
     ("If someone can drive and is licensed then they may drive.", "Ann can drive."),
