@@ -131,6 +131,13 @@ def test_an_erased_record_never_comes_back(office, heading, row, name):
     assert office.using(february) == {"M2": "True"}
 
 
+def test_an_erased_row_does_not_come_back_from_an_older_edition_of_its_file(office):
+    office.answers(office.file("jan.csv", NO_IDS, *OTHER_DAYS, "E1,2026-01-31,68"))
+    office.answers(office.file("jan.csv", NO_IDS, *OTHER_DAYS, "E1,2026-01-31,69"))
+    assert command("log", "erase", office.log, "Meal4 (run 2)", "--reason", "Asked", "--yes").status == 0
+    assert office.using(office.file("feb.csv", IDS, M2)) == {"M2": "True"}
+
+
 def test_a_question_needs_the_choice_too_and_its_run_counts_later(office, february):
     assert office.decide(february, "--ask", "Is M2 payable?").status == 2
     assert office.answers(february, "--ask", "Is M3 payable?") == {"Is M3 payable?": "True"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Final
@@ -69,6 +69,12 @@ class EarlierRun:
             for kind, records in logged.records.items()
             if kind != DAY_LIST
         }
+        self._accepted_left = Counter(
+            (kind, record.source.file)
+            for kind, records in own.items()
+            for record in records.values()
+            if record.source and not record.refused
+        )
         self.records = self._in_todays_vocabulary(own)
 
     def _in_todays_vocabulary(self, own: Mapping[str, Mapping[str, Record]]) -> dict[str, list[Record]]:
@@ -98,6 +104,7 @@ class EarlierRun:
                     listed,
                     has_ids=self._has_ids(label, listed),
                     run=self.number,
+                    erased_rows=self._erased_rows(kind, label),
                     may_lack_rows=self._may_lack_rows(kind, label),
                     of_lost_kind=kind not in self._old_book.kinds,
                 )
@@ -106,6 +113,12 @@ class EarlierRun:
         if "numbered" in self._start:
             return label not in self._start["numbered"]
         return not all(is_row_name(record.kind, record.name) for record in records)  # Format 1 does not say.
+
+    def _erased_rows(self, kind: str, label: str) -> int:
+        """Return how many of a table's accepted rows are no longer in the log."""
+        tables = self._end["tables"] if self._end else ()
+        accepted = sum(count for file, holds, _, count, _ in tables if (file, holds) == (label, kind))
+        return max(accepted - self._accepted_left[kind, label], 0)
 
     def _may_lack_rows(self, kind: str, label: str) -> bool:
         """A table leaves its kind incomplete only if one of its rows could not be split into cells."""

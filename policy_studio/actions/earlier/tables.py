@@ -28,6 +28,7 @@ class Table:
     records: Sequence[Record]
     has_ids: bool
     run: int = 0  # its number, or 0 for today's
+    erased_rows: int = 0
     may_lack_rows: bool = False  # a row could not be split into cells
     of_lost_kind: bool = False  # it held a kind that today's version lacks, which may have been renamed to `kind`
 
@@ -110,12 +111,14 @@ def _compare(earlier: Table, later: Table) -> tuple[set[int], set[int]]:
         if unmatched[content]:
             unmatched[content] -= 1
             recurring.add(row)
-    if 2 * len(recurring) < len(old):
-        return set(), recurring
     enough = max(_FEWEST_ROWS_OF_AN_EDITION, len(old) / 2)
-    if earlier.label != later.label or earlier.fields != later.fields or len(recurring) < enough:
-        return set(), set(old)
-    # The later table is a new edition of the earlier. If its rows kept their places, the others were corrected there.
+    looks_alike = recurring and earlier.label == later.label and earlier.fields == later.fields
+    if not looks_alike or len(recurring) + later.erased_rows < enough:
+        return set(), recurring if 2 * len(recurring) < len(old) else set(old)
+    # The later table is a new edition of the earlier. Any row that it lacks may be an older state of an erased one.
+    if later.erased_rows:
+        return set(old), set()
+    # If its rows kept their places, the others were corrected there.
     kept_places = sum(new.get(row) == content for row, content in old.items()) >= enough
     replaced = recurring | (old.keys() & new.keys() if kept_places else set())
     return replaced, old.keys() - replaced
