@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from policy_studio.actions.changed_meaning import notes_on_log
 from policy_studio.actions.decision_audit import DecisionAudit
 from policy_studio.actions.replay import Replay
 from policy_studio.audit.database import DamagedLog
@@ -83,6 +84,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
         *map(str, audit.replay.mismatches[:MOST_FINDINGS]),
     ]
     notes = (
+        *(() if problems else notes_on_log(log, executor)),
         *_run_notes(log, state.runs, audit.partial_runs),
         *_recovery_notes(log),
         *_key_notes(signers),

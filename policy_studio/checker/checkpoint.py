@@ -11,7 +11,6 @@ from policy_studio.checker.ed25519 import signed_by
 from policy_studio.checker.rejection import Json, require
 
 CHECKPOINT_FORMAT: Final = "1"
-LOG_FORMAT: Final = CHECKPOINT_FORMAT
 
 # In the order in which they are signed. None can hold a line break, so a message has one reading.
 _SIGNED: Final = {

@@ -130,7 +130,8 @@ def test_a_restored_backup_is_resumed_only_on_request_and_says_so(own):
     decide(own)
     own.write_bytes(backup)
     assert f'policy-studio log resume "{own}"' in refusal(own)
-    assert log_recovery.resume(own, actor="Asha") and not log_recovery.resume(own, actor="Asha")
+    twice = [command("log", "resume", own, "--actor", "Asha", "--json").json for _ in range(2)]
+    assert twice == [{"resumed": True}, {"resumed": False}]
     assert decide(own).status == 0
     verdict = verify_log(own)
     assert verdict.valid and any(note.startswith("Asha resumed the log") for note in verdict.notes)
@@ -157,7 +158,7 @@ def test_a_lost_key_is_replaced_only_on_request(own, home, lost):
     shutil.rmtree(home / lost)
     assert "log new-key" in refusal(own, "ASHA")
     assert not key_path("Asha").exists()
-    key = log_recovery.use_new_key(own, actor="Asha")
+    key = command("log", "new-key", own, "--actor", "Asha", "--json").json["fingerprint"]
     assert decide(own).status == 0
     verdict = verify_log(own)
     assert verdict.valid and any(note.startswith(f"Asha took the new key {key}") for note in verdict.notes)
