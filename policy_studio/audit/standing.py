@@ -10,7 +10,7 @@ from typing import Final
 
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import Act, OverriddenCases, Override, Standing
-from policy_studio.audit.payloads import array_of, dumps
+from policy_studio.audit.payloads import array_of, as_ranges, dumps
 from policy_studio.audit.schema import DECISION_RECORDS
 from policy_studio.checker.cases import Case, Cases, Records, Ruling, Scope, records_of
 from policy_studio.checker.checkpoint import fingerprint
@@ -37,8 +37,9 @@ class Standings:
         if not wanted:
             return
         found = self._log.db.execute(_ABOUT_RECORDS, (array_of(map(dumps, wanted)).decode(), self._log.size))
-        for (position,) in sorted(found.fetchall()):
-            decision = decisions.get(position) or self._log.leaf(position, "decision").as_decision
+        ranges = as_ranges(sorted(position for (position,) in found.fetchall()))
+        for leaf in (leaf for first, count in ranges for leaf in self._log.between(first, first + count)):
+            decision = decisions.get(leaf.position) or leaf.as_decision
             self._decisions[self.cases.case_of(decision)].append(decision)
         self._read |= wanted
 

@@ -10,6 +10,7 @@ import string
 import sys
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.checker.entries import DecisionEntry
@@ -21,7 +22,6 @@ Records: TypeAlias = tuple[tuple[str, str], ...]
 
 # SQLite lowers only ASCII letters, and the view must agree with this module.
 _PLAIN_SPELLING: Final = str.maketrans(string.ascii_uppercase, string.ascii_lowercase, '"?')
-_ROW_NUMBER: Final = re.compile("[1-9][0-9]{0,17}")
 
 
 class Case(NamedTuple):
@@ -47,9 +47,14 @@ def records_of(about: Iterable[Sequence[str]]) -> Records:
 
 def is_row_name(kind: str, name: str, rows: int = sys.maxsize) -> bool:
     """Return whether a table without ids, of so many rows, would give a record this name: `Claim1`, `Claim2`, …"""
+    found = _row_name_pattern(kind).fullmatch(name)
+    return found is not None and int(found[1]) <= rows
+
+
+@lru_cache(maxsize=256)
+def _row_name_pattern(kind: str) -> re.Pattern[str]:
     title = "".join(word.capitalize() for word in kind.replace("-", " ").split())
-    number = name.removeprefix(title)
-    return name.startswith(title) and bool(_ROW_NUMBER.fullmatch(number)) and int(number) <= rows
+    return re.compile(re.escape(title) + "([1-9][0-9]{0,17})")
 
 
 class Lineage:
