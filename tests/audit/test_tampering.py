@@ -136,7 +136,7 @@ def test_a_changed_answer_is_not_listed_replayed_or_built_upon(log, tmp_path):
         list_decisions(log)
     assert command("replay", log).status == command("verify", log).status == 1
     assert command("log", "checkpoint", log, "--out", tmp_path / "kept").status == 2
-    assert command("log", "erase", log, "Alder Print", "--reason", "To hide it").status == 2
+    assert command("log", "erase", log, "Alder Print", "--reason", "To hide it", "--yes").status == 2
 
 
 def test_a_writer_never_signs_what_was_slipped_in(log):

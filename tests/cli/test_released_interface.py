@@ -99,7 +99,7 @@ verify list.json
 verify forged.json
 verify log
 notice log 1 --out notice.pdf
-log erase log C2 --reason Asked
+log erase log C2 --reason Asked --yes
 log show log 2
 log list log
 log status log --messages
