@@ -160,9 +160,16 @@ class Kernel:
         rivalled = self.policy.rivalled(rule, self.evidence.stated(cell))
         return self._leaning(loop, {cell: bit(outcome) if kind == "rule" else outcome}, leans, rivalled)
 
+    def _sweep(self, step: Json) -> Shown:
+        loops = {self.policy.loop(entry["statement"][0]) for entry in step["statements"]}
+        if self.policy.format != "1":
+            cited_loops = {shown.loop for shown in self._cited(step["uses"]).values()}
+            require(cited_loops.isdisjoint(loops & self.policy.loops_with_values), "it relies on its own loop")
+        return Shown("", {}, swept=sweeps.sweep(self._view(step, None, step["uses"])[0], step["statements"]))
+
     def _closing(self, step: Json) -> Shown:
         if "except" in step["statements"][0]:
-            return Shown("", {}, swept=sweeps.sweep(self._view(step, None, step["uses"])[0], step["statements"]))
+            return self._sweep(step)
         entries = [(self.policy.cell(entry["statement"]), entry) for entry in step["statements"]]
         through = {self.policy.cell(written) for written in step.get("through", [])}
         loop = self.policy.loop(entries[0][0][0])
@@ -188,6 +195,8 @@ class Kernel:
             obstacle = view.obstacle(cell, rule, outcome)
             if obstacle is not None:
                 raise Rejected(f"{describe(cell)} could still be supported: {obstacle}")
+        # A conflict can spread through a value into a circle, which no reading could then close.
+        rivalled |= self.policy.format != "1" and bool(step.get("circular")) and loop in self.policy.loops_with_values
         shown = self._leaning(loop, known, leans, rivalled)
         shown.borrowed |= through | view.assumed.keys()
         return shown

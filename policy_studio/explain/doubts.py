@@ -16,6 +16,7 @@ from policy_studio.reasoner.doubts import Doubt
 from policy_studio.reasoner.trials import Node
 
 _MOST_NAMED = 6
+_REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required and forbidden."
 
 
 def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
@@ -65,7 +66,8 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
         elif doubt.cause == "doubtful":
             reasons.append(f"{name_text(doubt.name)} shares its id with another row, so it may or may not count.")
         elif doubt.cause == "contested" and doubt.node and isinstance(rule := doubt.node.term, Rule):
-            reasons.append(sentence(f"{rule_name(rule)} could still contradict what is shown about {subject(doubt)}"))
+            conflict = sentence(f"{rule_name(rule)} could yet cause a conflict over {subject(doubt)}")
+            reasons.append(_REQUIRED_AND_FORBIDDEN if rule.mode == "contradiction" else conflict)
         elif doubt.cause == "too many":
             reasons.append("The facts that could settle it are too many to list.")
         elif doubt.cause == "calculation" and doubt.node:

@@ -19,3 +19,5 @@ WORK_PER_FACT: Final = 200
 WORK_PER_DERIVED_FACT: Final = 5
 WORK_PER_TRACE: Final = 5
 WORK_PER_STEP: Final = 20
+# A loop starts again for each link of a chain of contested cells.
+ROUNDS: Final = 50

@@ -147,6 +147,9 @@ def _add_step(prover: Prover, reading: Reading, cases: dict[Default, _Case], use
         body["through"] = [encode_cell(cell) for cell in through]
     rivalled = any(prover.plan.can_conflict(cell[0], prover.run.facts.stated(cell)) for cell in through)
     rivalled |= any(rule and prover.plan.has_rival(cell[0], rule, rule.outcome, ()) for cell, rule in cases)
+    # A conflict can spread through a value into a circle, which no reading could then close.
+    has_values = any(prover.plan.wordings[key].type for key in reading.stratum.loop)
+    rivalled |= prover.plan.book.format != "1" and "circular" in body and has_values
     supports = [support for case in cases.values() for support in (case.own, case.against)]
     verdicts = (verdict for case in cases.values() for verdict in case.through.values())
     inline_rules = frozenset(instance.rule.number for verdict in verdicts for instance in verdict.applied)

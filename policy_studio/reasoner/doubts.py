@@ -11,8 +11,8 @@ from policy_studio.logic.records import Cell
 from policy_studio.logic.rules import Query, What, Whether
 from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
-from policy_studio.reasoner.contests import contesting_rules
-from policy_studio.reasoner.context import Context
+from policy_studio.reasoner import contests
+from policy_studio.reasoner.context import Context, Need
 from policy_studio.reasoner.evaluator import Knowledge
 from policy_studio.reasoner.support import is_condition, ranged_by, undecided_nodes
 from policy_studio.reasoner.tracer import Tracer
@@ -90,7 +90,7 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bo
             found[Doubt("conflict", cell)] = None
             continue
         trials = _trials_that_matter(tracer, cell, side)
-        if contesting := _contesting_trials(tracer, cell):
+        if contesting := _contesting_trials(tracer, in_conflict, cell):
             found.update((Doubt("contested", cell, node=trial.node), None) for trial in contesting)
             above = {number for trial in contesting for number in plan.above[trial.rule.number]}
             trials = [*contesting, *(trial for trial in trials if trial.rule.number in above)]
@@ -108,12 +108,30 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Cell], bo
     return list(found)
 
 
-def _contesting_trials(tracer: Tracer, cell: Cell) -> list[Trial]:
+def _contesting_trials(tracer: Tracer, in_conflict: Callable[[Cell], bool], cell: Cell) -> list[Trial]:
     """Return the trials of the rules that keep something that is proved of the cell from counting."""
-    if not tracer.context.can_be_contested(cell[0]) or tracer.known(cell) != tracer.plan.blank(cell[0]):
+    context = tracer.context
+    if not context.can_be_contested(cell[0]) or tracer.known(cell) != tracer.plan.blank(cell[0]):
         return []
+
+    def awaits(start: Need) -> bool:
+        """A certificate's explanation has no run to ask, so this searches what is known."""
+        pending, seen = [start], {start}
+        while pending:
+            needed, wanted = pending.pop()
+            if needed is None or context.facts.is_missing(needed):
+                return True
+            if not in_conflict(needed):
+                new = set(contests.needs_for(context, tracer.known, needed, None if is_held(needed) else wanted)) - seen
+                seen |= new
+                pending += new
+        return False
+
+    def is_held(other: Cell) -> bool:
+        return bool(contests.contesting_rules(context, tracer.judge(other)))
+
     verdict = tracer.judge(cell)
-    return [verdict.trials[rule.number] for rule in contesting_rules(tracer.context, verdict)]
+    return [verdict.trials[rule.number] for rule in contests.awaiting_rules(context, tracer.known, verdict, awaits)]
 
 
 def _waits(tracer: Tracer, cell: Cell) -> bool:
@@ -121,14 +139,16 @@ def _waits(tracer: Tracer, cell: Cell) -> bool:
 
 
 def _trials_that_matter(tracer: Tracer, cell: Cell, side: bool | None) -> list[Trial]:
-    """Not a rule that one above it has overtaken, nor one that could only prove the side that nobody asks for."""
+    """Not a rule that one above it has overtaken, nor one that could only prove a conflict or the unwanted side."""
     plan, trials = tracer.plan, tracer.try_rules(cell)
     holding = {number for number, trial in trials.items() if any(i.truth & HOLDS for i in trial.instances)}
     ordered = plan.closed_world_covers(cell[0]) or any(plan.above[number] for number in trials)
     return [
         trial
         for number, trial in trials.items()
-        if not holding & plan.above[number] and (side is None or ordered or trial.rule.outcome == side)
+        if not holding & plan.above[number]
+        and trial.rule.mode != "contradiction"
+        and (side is None or ordered or trial.rule.outcome == side)
     ]
 
 

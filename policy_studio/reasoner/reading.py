@@ -41,6 +41,7 @@ class Reading:
         self.is_even: bool = previous is not None and not previous.is_even
         self.is_restart = previous is None and held is not None
         self._held = cache(held) if held else None
+        self._cleared: dict[Cell, bool] = {}
         self._contested: dict[Cell, bool] = {}
         self._awaited: dict[Need, bool] = {}
         self.table: dict[Cell, Any] = {}
@@ -92,7 +93,9 @@ class Reading:
         """Return True if the suspect's conflict only spread from another: it is proved, and unchallenged."""
         if self._plan.book.format == "1" or self.in_conflict(cell) or self.final(cell) == self.blank(cell):
             return False
-        return not contests.challengers(self.context, self._verdict_at_rest(cell))
+        if cell not in self._cleared:
+            self._cleared[cell] = not contests.challengers(self.context, self._verdict_at_rest(cell))
+        return self._cleared[cell]
 
     def has_cleared(self, cell: Cell) -> bool:
         """Return True if this even-numbered reading, or an earlier one, clears the cell."""

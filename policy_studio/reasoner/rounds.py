@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 
+from policy_studio.logic import limits
+from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Cell
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.evaluator import Knowledge
@@ -18,6 +20,7 @@ class Round:
     def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, earlier: Round | None) -> None:
         self._context, self._stratum, self._lower, self._earlier = context, stratum, lower, earlier
         self.readings = [self._reading_after(None)]
+        self._stable_size = 0  # how many cells the readings held when they were last stable
 
     def _reading_after(self, previous: Reading | None) -> Reading:
         held = self._earlier.is_contested if self._earlier else None
@@ -28,7 +31,7 @@ class Round:
         readings = self.readings
         for reading in readings:
             reading.extend(cells)
-        while self._stratum.loop and (readings[0].conflicts or len(readings) > 1):
+        while self._stratum.loop and (readings[0].conflicts or len(readings) > 1) and self.size != self._stable_size:
             if len({len(reading.table) for reading in readings}) > 1:
                 everything = [cell for reading in readings for cell in reading.table]
                 for reading in readings:
@@ -37,8 +40,13 @@ class Round:
             size, is_stable = len(readings[-1].table), self._is_stable()
             if size == len(readings[-1].table):  # looking may have met further cells
                 if is_stable:
-                    break
-                readings.append(self._reading_after(readings[-1]))
+                    self._stable_size = self.size
+                else:
+                    readings.append(self._reading_after(readings[-1]))
+
+    @property
+    def size(self) -> int:
+        return sum(len(reading.table) for reading in self.readings)
 
     def _is_stable(self) -> bool:
         """The number of conflicts swings about its limit. Where one rests on itself it swings for ever."""
@@ -81,7 +89,7 @@ class Rounds:
         return self._stable_size == self._size()
 
     def _size(self) -> int:
-        return sum(len(reading.table) for reading in self.readings)
+        return sum(each.size for each in self._rounds)
 
     def extend(self, cells: Sequence[Cell]) -> None:
         """Judge these cells too, in as many rounds as that takes."""
@@ -92,6 +100,12 @@ class Rounds:
             if len({len(reading.table) for reading in self.readings}) > 1:
                 cells = [cell for reading in self.readings for cell in reading.table]
             elif self._finds_more_contested():
+                if len(self._rounds) >= limits.ROUNDS:
+                    raise LimitError(
+                        f"A missing fact leaves a chain of over {limits.ROUNDS} records open to conflict, through the "
+                        f"rules about “{self._stratum.wordings[0]}”, which is the limit. Give the fact, or say with "
+                        "“Despite” which of those rules wins."
+                    )
                 self._rounds.append(Round(self._context, self._stratum, self._lower, self._rounds[-1]))
                 self._examined = 0
             elif size == self._size():

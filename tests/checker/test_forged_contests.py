@@ -8,7 +8,7 @@ import pytest
 
 from policy_studio import Policy, verify
 from policy_studio.logic.encoding import encode_policy
-from tests.checker.forging import assert_rejected, certificate, step_about
+from tests.checker.forging import assert_rejected, certificate, step_about, with_steps
 
 CLAIMS = """
 A claim has an amount (money in USD). A claim may or may not be approved. C1 is approved.
@@ -90,3 +90,24 @@ def test_of_those_two_only_the_right_answer_passes_in_format_2():
         written["format"] = written["policy"]["format"] = "2"
     assert verify(edited).valid and edited["answer"] == "False"
     assert_rejected(genuine, 13, "its readings stop before the conflicts are stable")
+
+
+def test_a_circle_that_a_conflict_has_spread_to_is_not_closed_without_settling(tmp_path):
+    text = json.loads((Path(__file__).parent / "spreading_conflict" / "genuine.json").read_text())["policy"]["text"]
+    text += "A party has a parent (a party, optional).\n"
+    text += "A party is blocked if the party has a parent and the party's parent is blocked."
+    (tmp_path / "parties.csv").write_text("party,listed,parent\nP1,yes,\nP2,no,P3\nP3,no,P2\n")
+    (tmp_path / "holdings.csv").write_text("holding,owner,company,stake\nH1,P1,P2,10%\n")
+    (tmp_path / "more.facts").write_text("P1 is not blocked.")
+    forged = certificate(text, "Is P2 blocked?", tmp_path)
+    assert forged["answer"] == "Conflict"
+    inputs = [step | {"uses": []} for step in forged["steps"] if step["kind"] == "input"]
+    inputs = [step for step in inputs if step["statement"][0] != "a party is blocked"]
+    circle = {
+        "kind": "closing",
+        "statements": [{"statement": ["a party is blocked", name], "rule": 4} for name in ("P2", "P3")],
+        "circular": True,
+        "through": [["the blocked share of a party", name] for name in ("P2", "P3")],
+        "uses": list(range(1, len(inputs) + 1)),
+    }
+    assert_rejected(with_steps(forged, [*inputs, circle], "False"), None, "without showing that it is free of conflict")

@@ -2,9 +2,10 @@
 
 import pytest
 
-from policy_studio import Policy
+from policy_studio import InputError, Policy
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
+from policy_studio.logic import limits
 from policy_studio.reasoner.bulk import rows, solver
 from tests.audit.support import query
 
@@ -161,14 +162,15 @@ def test_the_answer_is_proved_in_steps_and_in_columns(rules, cells, answer, tmp_
 
 
 def test_the_reason_names_the_fact_and_the_rule(tmp_path):
-    rules = PAYABLE + "[Large] " + TOO_LARGE + "A claim is payable if the claim is waived."
+    rules = PAYABLE + "[Large] " + TOO_LARGE + "A claim is payable if the claim is waived.\n"
+    rules += "A claim is early if the claim is not late. A claim is not payable if the claim is early."
     decision = Policy.from_text(VOCABULARY + rules).ask(
         "Is C1 payable?", claims(tmp_path, {"amount": "", "waived": ""})
     )
     assert decision.missing == ["the amount of C1"]
     assert decision.explanation().reasons == (
         "It turns on what is not given: the amount of C1.",
-        "[Large] could still contradict what is shown about whether C1 is payable.",
+        "[Large] could yet cause a conflict over whether C1 is payable.",
     )
 
 
@@ -243,3 +245,22 @@ def test_a_conflict_that_rests_on_itself_does_not_spread_to_what_is_proved_witho
     data = ownership(tmp_path, "yes,yes", "10%", in_data)
     answers = [policy.ask(f"Is {name} blocked?", data).certificate()["answer"] for name in ("P1", "P2")]
     assert answers == ["Conflict", "False"]
+
+
+def test_a_duty_that_no_rule_settles_is_a_gap_and_no_circle(tmp_path):
+    policy = Policy.from_text(VOCABULARY + MUST + "A claim must not proceed if the claim is late.")
+    reasons = policy.ask("Must C1 proceed?", claims(tmp_path, {"approved": "no"})).explanation().reasons
+    assert reasons == ("The policy has a gap: no rule settles whether C1 must proceed.",)
+
+
+def test_a_chain_of_contested_records_past_the_limit_is_refused_with_the_remedy(tmp_path, monkeypatch):
+    policy = Policy.from_text(
+        "An invoice has an amount (a number) and a predecessor (an invoice, optional). An invoice is valid.\n"
+        "An invoice is not valid if the invoice's amount is more than 100.\n"
+        "An invoice is not valid if the invoice has a predecessor and the invoice's predecessor is not valid."
+    )
+    (data := tmp_path / "invoices.csv").write_text("invoice,amount,predecessor\nI1,,\nI2,1,I1\nI3,1,I2\n")
+    assert policy.ask("Is I3 valid?", data).certificate()["answer"] == "Unknown"
+    monkeypatch.setattr(limits, "ROUNDS", 3)
+    with pytest.raises(InputError, match="say with “Despite” which"):
+        policy.ask("Is I3 valid?", data)
