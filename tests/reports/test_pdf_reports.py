@@ -203,7 +203,7 @@ def test_another_decisions_attachment_fails(log, pdf, tmp_path):
 
 def test_an_attachment_stripped_to_its_certificate_fails(pdf, tmp_path):
     def strip(report):
-        for key in ("receipt", "reasons", "verification"):
+        for key in ("receipt", "reasons", "verification", "standing", "superseded_by"):
             del report[key]
 
     assert "no receipt" in verdict_of(rewritten(pdf, lambda w: reattach(w, strip)), tmp_path).problems[0]
