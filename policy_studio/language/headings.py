@@ -13,6 +13,9 @@ from policy_studio.language.words import Word, keys, quote, words_of
 from policy_studio.logic.rules import Rulebook, Wording
 
 _CONDITION_WORDS = {"if", "unless", "exactly", "otherwise", "despite", "whatever"}
+# These bring in a condition only after a conclusion: “When a claim is payable” is a title.
+_LATER_CONDITION_WORDS = {"when", "whenever", "until", "provided"}
+_QUESTION_WORDS = {"what", "why", "how", "who", "which", "whether"}
 
 
 def rules_in_headings(source: Source, dialect: Dialect, book: Rulebook) -> Iterator[Objection]:
@@ -36,9 +39,10 @@ def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Opened, bool]]:
     for start in range(1, len(words)):
         end = next((at for at in range(start, len(words)) if words[at].key in (".", "#", "?")), len(words))
         own, ending = list(words[start:end]), keys(words[end : end + 1])
-        is_whole = ending == (".",) or not _CONDITION_WORDS.isdisjoint(keys(own))
+        has_condition = _CONDITION_WORDS.intersection(keys(own)) or _LATER_CONDITION_WORDS.intersection(keys(own[3:-1]))
+        is_whole = ending == (".",) or bool(has_condition)
         after_title = words[start - 1].kind in ("mark", "number", "label") and words[start - 1].key != ","
-        if len(own) < 2 or own[0].kind == "mark" or ending == ("?",):
+        if len(own) < 2 or own[0].kind == "mark" or ending == ("?",) or own[0].key in _QUESTION_WORDS:
             continue
         if after_title or (is_whole and own[0].capitalised):
             try:
@@ -88,4 +92,7 @@ def _objection(heading: Heading, sentence: Sentence, source: Source) -> Objectio
         f"This heading reads as a whole rule, {quote(sentence.head.words)}, and a heading is ignored. Put the rule on "
         "a line of its own, or begin the line with “>” to make it a note."
     )
+    found = keys(sentence.head.words)
+    if "exactly" not in found and _LATER_CONDITION_WORDS.intersection(found):
+        return Objection(heading, f"{message} In a rule, a condition follows “if” or “unless”.")
     return Objection(heading, message, f"{title}\n{rule}" if title.strip("# ") else rule)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
@@ -36,7 +36,7 @@ _MODALS: Final = {
     re.compile(f"(?:{pattern}) "): modal
     for pattern, modal in {
         "is (allowed|permitted|entitled|authori[sz]ed|free) to": "is allowed to",
-        "is (forbidden|prohibited|barred|banned|unable) (to|from)": "is forbidden to",
+        r"is (forbidden|prohibited|barred|banned|unable) (to|from(?= \w+ing\b))": "is forbidden to",
         "(has|needs|is (required|obliged|obligated)) to": "has to",
         "should|is (supposed |expected )?to": "should",
         "can|is able to": "can",
@@ -45,7 +45,7 @@ _MODALS: Final = {
 }
 _COPULA: Final = re.compile(
     r"^(?:(?:is|be) (?:being|(?:deemed|considered)(?: to be)?|(?:treated|regarded) as)|(?:has|have) been"
-    r"|(?:remain|become|stay)s?) "
+    r"|(?:remain|become|stay|get)s?) "
 )
 # These add nothing to what is said. An adverb that narrows it, such as `permanently`, extends the wording instead.
 _ADVERBS: Final = re.compile(
@@ -56,6 +56,11 @@ _ADVERBS: Final = re.compile(
 # Words that bring in a condition.
 _CONDITIONAL: Final = frozenset(
     "until till without pending even only solely regardless despite notwithstanding subject once before after".split()
+)
+# These narrow a class of people, and so do not make its noun a name: `Senior Staff`.
+_RANKS: Final = frozenset(
+    "senior junior temporary permanent casual seasonal new former current external internal foreign overseas "
+    "part-time full-time executive other".split()
 )
 
 
@@ -73,6 +78,14 @@ class Form(NamedTuple):
 def stem(word: str) -> str:
     """Return one spelling for a noun's or a verb's singular and plural."""
     return _IRREGULAR.get(word) or (base_form(word) if looks_inflected(word) else word)
+
+
+def class_nouns(name: Words, is_description: Callable[[str], bool]) -> Iterator[Words]:
+    """Yield the name, and what is left of it as each describing word is taken off its front."""
+    for at, word in enumerate(name):
+        yield name[at:]
+        if word not in _RANKS and not is_description(word):
+            return
 
 
 def form_of(wording: Wording) -> Form:

@@ -59,7 +59,12 @@ def misworded_assertions(
 
 
 def misspelt_conditions(usage: Usage, uses: Sequence[Use]) -> Iterator[Objection]:
-    """Object to a condition that nothing states, if it is a slip for a wording that is stated."""
+    """Object to a condition that nothing states, if it is a slip for a wording that is stated.
+
+    Such a condition is only Unknown, and its warning is enough, unless the policy draws answers from silence.
+    """
+    if usage.book.closed_world is None and all(rule.mode != "presumption" for rule in usage.book.rules):
+        return
     wordings = usage.book.wordings
     unstated = [use for use in uses if use.wording not in usage.asserted]
     if not unstated:

@@ -49,6 +49,7 @@ FIXED = [
         for phrase in (
             *("is currently blocked", "is now blocked", "has been blocked", "is blokced"),
             *("is bloked", "is bllocked", "will be blocked", "remains blocked", "is blocked now", "is being blocked"),
+            "gets blocked",
         )
     ),
     (SUPPLIERS, "Oak is not yet blocked.", "is not yet blocked", "is not blocked"),
@@ -124,6 +125,15 @@ FIXED = [
     (CLAIMS, "The stress of a claim is the greater of its rate and 5.", "5", "5%"),
     (CLAIMS, ODD + "its rate plus 1% is more than 36.", "36", "36%"),
     (CLAIMS, "C1's rate is 36.", "36", "36%"),
+    (CLAIMS, ODD + "its rate times 12 is more than 36.", "36", "36%"),
+    (CLAIMS + "The yearly rate of a claim is 12 times its rate.", ODD + "its yearly rate is at most 36.", "36", "36%"),
+    (
+        DEFAULT + "Ann is staff. Ann is senior.",
+        "Senior Staff must not accept gifts.",
+        "Senior Staff",
+        "Everyone who is senior and is staff",
+    ),
+    (DEFAULT + "Ann is a clerk.", "Junior Clerk must not accept gifts.", "Junior Clerk", "Every junior clerk"),
     (CLAIMS, "A loan has a margin (a percentage, at most 100).", "100", "100%"),
     *(
         (CLAIMS, f"\n{heading}", heading, fix)
@@ -169,6 +179,12 @@ ADVISED = [
     (SUPPLIERS, "The supplier is blocked.", "Write “Every supplier”"),
     (STAFF, "Auditors must not accept gifts.", "would be the name of one employee"),
     (STAFF, "Contractors must not accept gifts.", "would be the name of one employee"),
+    (STAFF, "Senior Auditors must not accept gifts.", "would be the name of one employee"),
+    ("Guests are admitted unless they are banned.", "Ann is banned from the site.", "it extends “is banned”"),
+    (CLAIMS + "The cap is 30 plus 6.", ODD + "its rate is at most the cap.", "“the cap” would be 3600%. Write “36%”"),
+    (CLAIMS, ODD + "its rate is at most 36 divided by 12.", "would be 300%. Write “3%”"),
+    (CLAIMS, ODD + "it has an amount and its score is more than 5.", "never none"),
+    (CLAIMS, ODD + "it has an amount or its amount is more than €5.", "never none"),
     (STAFF, "Nobody may accept gifts.", "would be the name of one employee"),
     (
         CLAIMS + "Decide the fee of a claim. The fee of a claim is €1.",
@@ -224,6 +240,7 @@ RIGHT = [
     (GIFTS, "Managers may accept gifts from suppliers. Ann accepts gifts. Auditors need not accept gifts."),
     ("If someone can drive and is licensed then they may drive.", "Ann can drive."),
     ("Everyone may vote.", "Managers should vote."),
+    ("Every trial is logged. Every trail is marked.", "Ash is a trail."),
     ("Bob is frank.", "Frank is tall. Frank is a clerk."),
     (DEFAULT + "Ann is staff.", '"Staff" must not accept gifts.'),
     (DEFAULT + "Ann is an employee.", "The director must not accept gifts."),
@@ -261,6 +278,12 @@ RIGHT = [
     (CLAIMS, "The factor of a claim is its rate plus 1. A claim is odd if 1 plus its rate is more than 2."),
     (CLAIMS, "The share of a claim is (its amount divided by €50) plus 5%."),
     (CLAIMS, "The cap is 0.36. A claim is odd if its rate rounded to the nearest 0.25% is at most the cap."),
+    (CLAIMS, ODD + "it has an amount and its amount is more than €5."),
+    (CLAIMS, ODD + "its claimant is not suspended and the claim has a claimant."),
+    (CLAIMS, ODD + "its rate times 100 is more than 150 or its rate times 40 is more than 36."),
+    (CLAIMS, ODD + "its rate plus 25 divided by 100 is more than 1 divided by 3."),
+    (DEFAULT + "Ann is a baker.", "Mary Baker must not accept gifts."),
+    (GIFTS, "\n## What happens if auditors accept gifts\n## What to do when employees accept gifts"),
     (COST, ODD + "it has a cost and its cost is more than €100."),
     (COST, ODD + "it has a tip and its cost is more than €100."),
     (
@@ -335,6 +358,11 @@ def test_questions(policy, question, advice):
     assert read_policy(policy, format="1").question(question).text == question
     with pytest.raises(PolicyError, match=advice):
         read_policy(policy).question(question)
+
+
+@pytest.mark.parametrize("heading", ["A claim is not payable when it is approved", "Approved claims are not payable."])
+def test_a_heading_need_not_be_a_valid_rule_to_read_as_one(heading):
+    assert "reads as a whole rule" in refusal(f"{CLAIMS}## 4.2 {heading}").message
 
 
 def test_a_sentence_that_the_product_writes_is_not_ambiguous():

@@ -14,6 +14,7 @@ from policy_studio.language.plain.tagger import MODALS
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary, Words
 from policy_studio.language.plain.wordings import key_of
 from policy_studio.language.problems import Objection
+from policy_studio.language.resemblance import class_nouns
 from policy_studio.language.scope import Assertion
 from policy_studio.language.usage import Usage
 from policy_studio.language.words import in_quotes, quote, written
@@ -66,7 +67,12 @@ def _class_meant(
             key = key_of(("is", *noun))
         suspect = key is not None and _would_matter(wording, key, usage)
     else:
-        key = _class_of(noun, vocabulary) or _class_of(words, vocabulary)
+        nouns = (
+            found
+            for whole in (noun, words)
+            for found in class_nouns(whole, lambda word: ("is", word) in vocabulary.signatures)
+        )
+        key = next(filter(None, (_class_of(found, vocabulary) for found in nouns)), None)
         suspect = key is not None and not _has_capital_inside_a_sentence(name, usage)
     return key if suspect and not _is_introduced(name, usage, vocabulary, assertions) else None
 
@@ -110,8 +116,12 @@ def _advice(name: str, class_key: str, vocabulary: Vocabulary) -> tuple[str, str
     text = " ".join(noun)
     is_countable = noun in vocabulary.classes or text in GENERAL_NOUNS
     definite = name.casefold().startswith("the ")
-    described = name.split()[1:-1] if definite and len(noun) == 1 else []
-    fix = " ".join(["Every", *described, text]) if is_countable else f"Everyone who is {text}"
+    described = [word for word in name.casefold().split()[definite:-1] if word not in noun]
+    fix = (
+        " ".join(["Every", *described, text])
+        if is_countable
+        else "Everyone who is " + " and is ".join([*described, text])
+    )
     if name[0].islower():
         fix = fix[0].lower() + fix[1:]
     member = with_article(text) if is_countable else text

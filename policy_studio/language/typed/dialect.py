@@ -238,6 +238,7 @@ class TypedDialect:
         if opened.purpose == "rule":
             scope.objections += ties.untied_variables(drafts, scope, self.terms)
             scope.objections += subjects.classes_read_as_names(opened.body.words, drafts[0], self.terms, self.kinds_of)
+        scope.sites[:] = nones.without_guards(scope.sites, [draft.condition for draft in drafts])
         return drafts
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]:
@@ -312,6 +313,9 @@ class TypedDialect:
 
     def _opens_with_subject_and_verb(self, sentence: Opened) -> bool:
         found = matched(Conclusion(sentence, self.terms).words)
+        # The subject may have an adjective, as in “Late claims are not payable.”
+        if any(wording.affirmed[1:] == ("is", *found[:1]) for wording in self.terms.wordings.values()):
+            found = found[1:]
         for terminal, end in self.terms.phrases.at(found, 0):
             verb = found[end] if end + 1 < len(found) else ""
             if terminal in ("NEW", "REFERENCE", "KINDS") and verb in (*AUXILIARIES, "are", "need"):

@@ -49,8 +49,14 @@ def reversed_ends(site: Site, usage: Usage) -> Iterator[Objection]:
         yield Objection(Span(low[0].start, high[-1].end, "note"), message, fix)
 
 
+def constant_value(expression: Expression, usage: Usage) -> Fraction | None:
+    """Return the number that the expression always is, if its arithmetic has written figures alone."""
+    terms = _as_sum(expression, usage, 0)
+    return terms[_ONE] if terms.keys() == {_ONE} else None
+
+
 def _as_sum(expression: Expression, usage: Usage, depth: int) -> Sum:
-    if isinstance(expression, Constant) and expression.value is not None:
+    if isinstance(expression, Constant) and isinstance(expression.value, date | int | Fraction):
         return {_ONE: _number(expression.value)}
     if isinstance(expression, Read) and depth < _DEEPEST and (defined := _only_definition(expression, usage)):
         return _as_sum(defined, usage, depth + 1)
@@ -63,6 +69,8 @@ def _as_sum(expression: Expression, usage: Usage, depth: int) -> Sum:
             size, unit = _UNITS.get(expression.unit, (Fraction(1), expression.unit))
             shift = {(counted, unit): times for (counted, _), times in left.items()}
             return _added(right, _scaled(shift, size if operator == "after" else -size))
+        if operator == "divided by" and right.keys() == {_ONE} and right[_ONE]:
+            return _scaled(left, 1 / right[_ONE])
         for factor, other in ((left, right), (right, left)):
             if operator == "times" and factor.keys() == {_ONE}:
                 return _scaled(other, factor[_ONE])

@@ -32,6 +32,31 @@ from policy_studio.logic.terms import (
 )
 
 
+def without_guards(sites: Sequence[Site], conditions: Sequence[Condition]) -> list[Site]:
+    """Return the sites but for tests such as that of `has an amount and its amount is more than $5`.
+
+    Such a test misleads nobody, since the comparison beside it is Unknown for a blank.
+    """
+    tests = [site.term for site in sites if site.term.operator == "has"]
+    if not tests:
+        return list(sites)
+    parts = walk(*conditions)
+    conjunctions = [it.parts for it in parts if isinstance(it, AtLeast) and it.count == len(it.parts)]
+    guards = [
+        test
+        for joined in conjunctions
+        for test in joined
+        if test in tests and isinstance(test, Comparison) and any(_needs(it, test.arguments[0]) for it in joined)
+    ]
+    harmless = [test for test in guards if guards.count(test) == parts.count(test)]
+    return [site for site in sites if site.term not in harmless]
+
+
+def _needs(condition: Condition, value: Expression) -> bool:
+    """Return whether the condition turns on what the value is, and not only on whether there is one."""
+    return Comparison("has", (value,)) not in walk(condition) and _truth_without([value], condition) is not None
+
+
 def needless_test(site: Site, usage: Usage) -> Iterator[Objection]:
     """Object to `has no amount` of a required field, which cannot tell that the cell is blank."""
     wordings = usage.book.wordings

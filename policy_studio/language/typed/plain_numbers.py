@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import permutations
 from typing import Final
 
 from policy_studio.language.english import English, value_text
 from policy_studio.language.problems import Objection
 from policy_studio.language.scope import Site
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
+from policy_studio.language.typed.intervals import constant_value
 from policy_studio.language.usage import Usage
 from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Total, walk
-from policy_studio.logic.values import NUMBER, Number, Type
+from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
 _PERCENTAGE: Final = Type("number", percent=True)
 _SUMS: Final = ("plus", "minus")
@@ -31,6 +33,7 @@ def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
     parts = list(zip(site.term.arguments, site.arguments, strict=True))
     percentages = [(expression, words) for expression, words in parts if _is_percentage(expression, usage)]
     if not percentages:
+        yield from _beside_multiples(site, usage)
         return
     percentage, its_words = percentages[0]
     for expression, words in parts:
@@ -45,6 +48,31 @@ def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
             yield _added_to_quantity(words, its_words, operator)
         elif figure is not None:
             yield _lacks_sign(expression, figure, words, its_words)
+
+
+def _beside_multiples(site: Site, usage: Usage) -> Iterator[Objection]:
+    """Object to `the rate times 12 is more than 36`, where the rate itself would have to pass 100%."""
+    parts = list(zip(site.term.arguments, site.arguments, strict=True))
+    for multiple, its_words in parts if site.term.operator not in _SUMS else ():
+        if factor := _factor(multiple, usage):
+            for expression, words in parts:
+                figure = next((it for it in _figures(expression, usage) if max(it, -it) > factor), None)
+                if figure is not None:
+                    yield _lacks_sign(expression, figure, words, its_words)
+            return
+
+
+def _factor(expression: Expression, usage: Usage) -> Number | None:
+    """Return the written number by which the expression multiplies a percentage that is not written itself.
+
+    From 100 on, the product is meant as a plain number, such as percentage points.
+    """
+    for source in _sources(expression, usage):
+        if isinstance(source, Operation) and source.operator == "times" and not source.type.unit:
+            for rate, times in permutations(source.arguments):
+                if _is_percentage(rate, usage) and not _figures(rate, usage):
+                    return next((figure for figure in _figures(times, usage) if 1 <= figure < 100), None)
+    return None
 
 
 def plain_thousands(site: Site, usage: Usage) -> Iterator[Objection]:
@@ -65,11 +93,12 @@ def _seems_percentage(figure: Number, operator: str) -> bool:
 
 
 def _lacks_sign(expression: Expression, figure: Number, words: Sequence[Word], percentage: Sequence[Word]) -> Objection:
-    plain, meant = value_text(figure, NUMBER), value_text(Fraction(figure) / 100, _PERCENTAGE)
+    meant = value_text(Fraction(figure) / 100, _PERCENTAGE)
     problem = f"{quote(percentage)} is a percentage, and {quote(words)} would be {value_text(figure, _PERCENTAGE)}."
     if isinstance(expression, Constant):
         return Objection(words, f"{problem} Write “{meant}”.", meant)
-    return Objection(words, f"{problem} Write “{meant}” in place of “{plain}” where {quote(words)} is defined.")
+    where = f" where {quote(words)} is defined" if isinstance(expression, Read) else ""
+    return Objection(words, f"{problem} Write “{meant}”{where}.")
 
 
 def _added_to_quantity(words: Sequence[Word], percentage: Sequence[Word], operator: str) -> Objection:
@@ -101,9 +130,17 @@ def _sources(expression: Expression, usage: Usage) -> list[Expression]:
 
 
 def _figures(expression: Expression, usage: Usage) -> list[Number]:
-    """Return the written numbers that the expression can be."""
-    constants = (source for source in _sources(expression, usage) if isinstance(source, Constant))
-    return [constant.value for constant in constants if isinstance(constant.value, int | Fraction)]
+    """Return the numbers that the expression can be, as they are written or worked out from written ones."""
+    found: list[Number] = []
+    for source in _sources(expression, usage):
+        if isinstance(source, Constant) and isinstance(source.value, int | Fraction):
+            found.append(source.value)
+        elif isinstance(source, Operation) and source.type == NUMBER:
+            value = constant_value(source, usage)
+            # Whoever works out a fraction, as in `1 divided by 3`, means the fraction.
+            if value is not None and abs(value) > 1:
+                found.append(simplest(value))
+    return found
 
 
 def _is_percentage(expression: Expression, usage: Usage) -> bool:

@@ -7,7 +7,7 @@ from typing import Final
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.problems import Objection
-from policy_studio.language.resemblance import form_of, stem
+from policy_studio.language.resemblance import class_nouns, form_of, stem
 from policy_studio.language.structure import Draft
 from policy_studio.language.typed.terms import Terms
 from policy_studio.language.words import Word, quote
@@ -28,7 +28,9 @@ def classes_read_as_names(
     if own[0].kind != "word" or " ".join(word.text for word in own) != name:
         return
     noun = tuple(stem(word.key) for word in own)
-    if own[0].key in _QUANTIFIERS or noun in _descriptions(kind, terms):
+    descriptions = set(_descriptions(kind, terms))
+    nouns = class_nouns(noun, lambda word: (word,) in descriptions)
+    if own[0].key in _QUANTIFIERS or not descriptions.isdisjoint(nouns):
         yield Objection(
             own,
             f"{quote(own)} would be the name of one {kind}. Begin with “Every {kind}” or "
