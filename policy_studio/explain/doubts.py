@@ -35,6 +35,13 @@ def open_cells(doubts: Sequence[Doubt]) -> tuple[Cell, ...]:
     return tuple(dict.fromkeys(cells))
 
 
+def remedy_for_unreadable(context: Context) -> str:
+    """Return a sentence to append. The evidence does not tell a bad cell from a column that was not matched."""
+    if context.plan.book.format == "1":
+        return ""
+    return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
+
+
 def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
     wordings = context.plan.wordings
     english = English(wordings)
@@ -51,7 +58,7 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
         "missing": "It turns on {}, which nothing states."
         if context.plan.book.plain
         else "It turns on what is not given: {}.",
-        "unreadable": "It turns on what could not be read: {}.",
+        "unreadable": "It turns on what could not be read: {}." + remedy_for_unreadable(context),
         "conflict": "It turns on {}, which is in conflict.",
         "gap": "The policy has a gap: no rule settles {}.",
         "circle": "The rules make {} depend on itself.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from policy_studio.explain.details import Details, rule_name, sweep_text
+from policy_studio.explain.doubts import remedy_for_unreadable
 from policy_studio.explain.model import Detail, ExplainedStep, Status
 from policy_studio.explain.shown import Certified, Knowledge
 from policy_studio.language.english import listed, sentence, value_text
@@ -213,12 +214,8 @@ class StepExplainer:
         if facts.unreadable(cell) or wording.is_input:
             holder = facts.holder(cell)
             where = f" in {holder.source}" if holder and holder.source else ""
-            lines.append(
-                Detail(
-                    f"Its cell{where} could not be read." if facts.unreadable(cell) else f"It is not given{where}.",
-                    "note",
-                )
-            )
+            unread = f"Its cell{where} could not be read.{remedy_for_unreadable(self._certified.context)}"
+            lines.append(Detail(unread if facts.unreadable(cell) else f"It is not given{where}.", "note"))
         lines += _open_trials(details, tracer.try_rules(cell).values())
         return lines or [Detail("No fact or rule speaks of it.", "note")]
 
