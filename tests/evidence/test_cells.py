@@ -191,7 +191,7 @@ def test_a_cell_that_contradicts_the_option_is_refused(column):
 @pytest.mark.parametrize(
     ("heading", "cell", "value"),
     [
-        ("amount", "1,200", 1200), ("score", "1.125", Fraction("1.125")), ("share", "1.125%", Fraction("0.01125")),
+        ("amount", "1,200", 1200), ("score", "1.125", None), ("share", "1.125%", Fraction("0.01125")),
         ("balance", "€1,200", 1200), ("balance", "1,859 €", None),
         ("distance", "1.500", None), ("distance", "1,250", None), ("balance", "1,859", None), ("score", "1,250", None),
     ],

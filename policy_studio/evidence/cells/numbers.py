@@ -202,13 +202,8 @@ class NumberColumn:
         if self._point_likely and marks.unread:
             return POINT
         if "," not in str(cell):
-            # This is how programs write 1.125 into such a file. Amounts and counts may have a point for thousands.
-            if not self._point_likely or wanted.unit or wanted.whole:
-                return ""
-            if not wanted.percent:
-                advice = f"{shown(cell)} is read with a decimal point. For decimal commas, give --decimal comma."
-                self._reading.warnings.setdefault("decimal", (cell, advice))
-            return POINT
+            # A German sheet that is saved with commas has 1.125 for 1125, but hardly as a percentage.
+            return POINT if self._point_likely and wanted.percent else ""
         if wanted.money and wanted.unit in _POINT_CURRENCIES:
             return POINT if self._point_likely or cell in self._marked else ""
         sign_first = wanted.money and cell in self._marked and str(cell).rstrip(" )")[-1].isdigit()  # as in €1,200
