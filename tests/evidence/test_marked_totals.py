@@ -69,6 +69,12 @@ def test_only_a_formula_that_adds_up_other_rows_of_its_column_marks_a_total(writ
     assert {formula: totals(written(formula)) for formula in expected} == expected
 
 
+@pytest.mark.parametrize("written", [in_xlsx, in_xls, in_ods])
+@pytest.mark.parametrize("formula", ["SUM(Claims!C2:C4)", "Claims!C2+Claims!C3"])
+def test_a_total_may_name_its_own_sheet(written, formula):
+    assert totals(written(formula)) == {5: MarkedTotal(columns={2})}
+
+
 def test_a_tables_total_row_is_declared_and_its_columns_are_known_by_name():
     def fill(sheet, other):
         share = {"header": "share", "formula": "=[@amount]/SUM([amount])"}

@@ -20,7 +20,8 @@ _REFERENCE: Final = re.compile(
     rf"(?<![\w.$])(?P<sheet>(?:'[^']*'|[\w.]+)!)?(?P<first>{_ADDRESS})(?::(?P<last>{_ADDRESS}))?(?![\w(\[])"
 )
 _RELATIVE_ROW: Final = re.compile(r"\b[A-Z]{1,3}([0-9]+)(?![\w(\[\]])")
-_ADDITION: Final = re.compile(rf"\+?\(?{_ADDRESS}(?:[-+]{_ADDRESS})+\)?")
+_TERM: Final = rf"{_ADDRESS}(?::{_ADDRESS})?"
+_ADDITION: Final = re.compile(rf"\+?\(?{_TERM}(?:[-+]{_TERM})+\)?")
 # `MAX(A$1:A4)+1` numbers the rows, and `SUM(B4+7)` steps through the weeks.
 _STEP: Final = re.compile(r"[-+][0-9.]+\)*$")
 _TABLE_REFERENCE: Final = re.compile(r"(?<![\w.\\])([\w.\\]*+)\[((?:[^\[\]]|\[[^\[\]]*\])*)\]")
@@ -40,13 +41,15 @@ class TotalFinder:
     """Collects the totals of one sheet while its formulas go by."""
 
     def __init__(self, sheet: str, tables: Iterable[SheetTable] = ()) -> None:
-        self._sheet = sheet.upper()
+        name = re.escape(sheet.replace("'", "''"))
+        self._own_sheet = re.compile(rf"(?<![\w.:'\]])(?:'{name}'|{name})!", re.IGNORECASE)
         self._tables = list(tables)
         self.totals = {table.area.bottom: MarkedTotal(declared=True) for table in self._tables if table.has_total_row}
 
     def add(self, formula: str, row: int, column: int, written_at: tuple[int, int] | None = None) -> None:
         """Note the formula of a cell. One that several cells share is spelt for the cell `written_at`."""
-        text, conditional = _aggregating(formula[:_LONGEST_FORMULA])
+        formula = formula[:_LONGEST_FORMULA]
+        text, conditional = _aggregating(self._own_sheet.sub("", formula) if "!" in formula else formula)
         if not text:
             return
         first_row, first_column = written_at or (row, column)
@@ -63,7 +66,7 @@ class TotalFinder:
     def _areas(self, formula: str, down: int, across: int) -> Iterator[Area]:
         """Yield the areas of this sheet that the formula gives by address, moved as copying would move them."""
         for found in _REFERENCE.finditer(_TABLE_REFERENCE.sub("", formula) if "[" in formula else formula):
-            if not found["sheet"] or found["sheet"].strip("'!") == self._sheet:
+            if not found["sheet"]:
                 corners = (_moved(found[end] or found["first"], down, across) for end in ("first", "last"))
                 rows, columns = zip(*corners, strict=True)
                 yield Area(min(rows), max(rows), min(columns), max(columns))

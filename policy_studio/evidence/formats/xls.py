@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 
 import xlrd
 from xlrd.biffh import XL_EOF, XL_FORMULA, XL_SHRFMLA
-from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
+from xlrd.formula import FMLA_TYPE_NAME, FMLA_TYPE_SHARED, decompile_formula
 
 from policy_studio.evidence.formats.addresses import Area
 from policy_studio.evidence.formats.merged_cells import mark_merged
@@ -87,9 +87,10 @@ def _formulas(book: Any, sheet: int) -> Iterator[_Formula]:
             # It follows the first of the cells that share it, whose own tokens only point to it.
             shared[cells[-1][2]] = record[10 : 10 + int.from_bytes(record[8:10], "little")]
     for row, column, own in cells:
-        tokens, sort = (shared[own], FMLA_TYPE_SHARED) if own in shared else (own, FMLA_TYPE_CELL)
+        # xlrd fails on `Claims!C2:C4` in a cell's formula. Read as a name's, from A1, it has the same addresses.
+        tokens, *how = (shared[own], FMLA_TYPE_SHARED, row, column) if own in shared else (own, FMLA_TYPE_NAME, 0, 0)
         try:
-            text = decompile_formula(book, tokens, len(tokens), sort, row, column)
+            text = decompile_formula(book, tokens, len(tokens), *how)
         except Exception:  # xlrd fails in many ways on tokens that it does not know, and the stored result still holds
             text = None
         yield _Formula(text or "", row, column)
