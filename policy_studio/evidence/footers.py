@@ -8,17 +8,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import takewhile
 from typing import Final
 
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.rows import Rows, cell_at
-from policy_studio.evidence.shape import RULED_LINE, Oddity, Profile, Shape, is_empty_result, is_number
+from policy_studio.evidence.shape import RULED_LINE, SAMPLE_ROWS, Oddity, Profile, Shape, is_empty_result, is_number
 from policy_studio.evidence.total_labels import read_label
 from policy_studio.evidence.total_rows import total_rows
 
 _PROSE: Final = re.compile(r" [a-z]{2}|: ")
+_LEAST_SPARE_IDS: Final = 3
+_MAYBE_FILLED_DOWN: Final = Oddity("This row may be a record, or only what was filled down a column", certain=False)
 
 
 def oddities(grid: Grid, rows: Rows, profile: Profile, unusual: Mapping[int, Row]) -> dict[int, Oddity]:
@@ -29,6 +32,8 @@ def oddities(grid: Grid, rows: Rows, profile: Profile, unusual: Mapping[int, Row
     found = {unusual[place].number: oddity for place, oddity in (empty | ruled).items()}
     found |= total_rows(grid, rows, profile, unusual, {*ruled, *empty})
     found |= _notes(rows.without(set(found)), profile.shape, grid.counted)
+    if not grid.keyed and profile.shape.names is not None:
+        found |= _spare_ids(rows.without(set(found)), profile)
     for place, row in unusual.items():
         if row.number not in found and (oddity := _caption(rows, place, row, profile, found)):
             found[row.number] = oddity
@@ -55,14 +60,36 @@ def _empty_rows(rows: Rows, profile: Profile, unusual: Mapping[int, Row], ruled:
             certain, doubtful = False, place >= foot and in_a_run
         elif shape.used.isdisjoint(filled):
             zeros = all(map(is_empty_result, filled.values()))
-            certain, doubtful = (place >= foot and (zeros or lacks_much or in_a_run)) or (zeros and lacks_much), zeros
+            certain = (place >= foot and (zeros or in_a_run)) or (zeros and lacks_much)
+            doubtful = zeros or (place >= foot and lacks_much)
         else:
             certain, doubtful = place >= foot and (lacks_much or in_a_run), place >= foot or lacks_much
-        if certain:
+        # A formula starts at a record and leaves no gaps, and the row must lack something that records have.
+        without_gaps = filled.keys() <= profile.regular
+        if certain and place and without_gaps and profile.regular - filled.keys():
             found[place] = Oddity("This row holds only what was filled down a column")
-        elif doubtful:
-            found[place] = Oddity("This row may be a record, or only what was filled down a column", certain=False)
+        elif certain or (doubtful and without_gaps):
+            found[place] = _MAYBE_FILLED_DOWN
     return found
+
+
+def _spare_ids(rows: Rows, profile: Profile) -> dict[int, Oddity]:
+    """Find the last rows of a form whose ids were filled in beforehand, by number. They may be unfinished records."""
+    names = profile.shape.names
+    spare = list(takewhile(lambda row: _has_only_id(row, names), (rows[at] for at in reversed(range(len(rows))))))
+    if len(spare) < _LEAST_SPARE_IDS or len(spare) == len(rows):
+        return {}
+    # Records may well have only zeros, or blanks like those above them, or a blank in their one other column.
+    records = rows[: min(len(rows) - len(spare), SAMPLE_ROWS)]
+    always_filled = set.intersection(*(set(filled_cells(row)) for row in records))
+    if len(always_filled) < 3 or any(always_filled <= filled_cells(row).keys() for row in spare):
+        return {}
+    return {row.number: _MAYBE_FILLED_DOWN for row in spare}
+
+
+def _has_only_id(row: Row, names: int | None) -> bool:
+    filled = filled_cells(row)
+    return names in filled and all(is_empty_result(cell) for column, cell in filled.items() if column != names)
 
 
 def _is_filled_down(row: Row, place: int, rows: Rows, profile: Profile) -> bool:

@@ -58,7 +58,7 @@ class Shape:
 
 
 class Profile:
-    """What the first rows of a table show of its records."""
+    """What the first rows of a table show of its records. Nearly all of them fill the `regular` columns."""
 
     def __init__(self, rows: Rows, shape: Shape) -> None:
         self.shape = shape
@@ -74,6 +74,7 @@ class Profile:
         # Subtotals without a label may be every other row, so a column is usual if a third of the rows fill it.
         self.usual = {column for column in headed if filled[column] and 3 * len(filled[column]) >= len(sample)}
         self.usual_texts = self.usual - self.figures
+        self.regular = {column for column in self.usual if 10 * len(filled[column]) >= 9 * len(sample)}
         self.first_figure = sorted(self.figures & self.usual, key=lambda at: (at not in shape.numbers, at))[:1]
         amounts = amounts_of(cells[self.first_figure[0]], point_likely=True) if self.first_figure else ()
         self.optional = {column for column in self.usual_texts if _records_leave_blank(cells[column], amounts)}

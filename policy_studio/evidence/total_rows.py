@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property, partial
+from math import isclose
 from typing import Final, NamedTuple
 
 from policy_studio.evidence.cells.texts import TRUTHS
@@ -283,22 +284,26 @@ class _TotalFinder:
             return ()
         places = [place for place in range(len(self._rows)) if place not in set_aside]
         amounts = self._column(profile.first_figure[0])
+        footers = [amounts[place] for place in set_aside if place >= self._foot]
         for order, least_addends in ((places, 2), (places[::-1], 3)):
             runs = sums_throughout([amounts[place] for place in order])
             sums = {order[position] for position in runs}
             telling = len(runs) > 2 or any(not run.by_chance and run.addends >= least_addends for run in runs.values())
+            # In a pivot table, the grand total adds up the groups' rows, and so bears them out.
+            grand_total = sum(amounts[place] for place in sums)
+            telling |= any(isclose(footer, grand_total) for footer in footers)
             if telling and any(run.addends > 1 for run in runs.values()) and self._are_named_apart(sums):
                 return sums
         return ()
 
     def _below_grand_total(self, findings: Mapping[int, _Finding]) -> Collection[int]:
-        """Return the places of a few last rows, such as "Budget" and "Remaining", that follow the sum of all others."""
-        for place, (verdict, run) in sorted(findings.items(), reverse=True)[:1]:
-            label, below = (
-                self._candidates[place].label,
-                set(range(place + 1, len(self._rows))).difference(self._others),
-            )
-            is_grand_total = verdict is _Verdict.TOTAL and run and not run.start and not (label and label.rest)
+        """Return the places of a few last rows, such as "VAT" or "Remaining", that follow the sum of all others."""
+        for place, (verdict, run) in sorted(findings.items(), reverse=True)[:_MOST_FOOTERS]:
+            if run and run.start:
+                break  # the rows above it are a group of records with a subtotal of their own
+            label = self._candidates[place].label
+            below = set(range(place + 1, len(self._rows))).difference(self._others, findings)
+            is_grand_total = verdict is _Verdict.TOTAL and run and not (label and label.rest)
             # A total on top is followed by its records.
             if is_grand_total and place > 1 and 0 < len(below) <= _MOST_FOOTERS and self._are_named_apart(below):
                 return below

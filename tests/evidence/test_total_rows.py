@@ -212,7 +212,23 @@ def test_rows_of_formulas_filled_down_past_the_records_are_not_counted(read, tab
         ("payee,amount/Oak,100/Elm,", ("Unknown", "2", 0)),
         ("category,amount/meal,100/,0", ("100", "Unknown", 1)),
         ("category,amount,status/meal,100,OK/,,OK/,,OK", ("Unknown", "Unknown", 2)),
+        ("category,nights,amount/taxi,,291/hotel,1,9/,0,/taxi,3,44", ("Unknown", "Unknown", 1)),
+        ("category,nights,amount/taxi,2,291/hotel,1,9/,1,", ("Unknown", "Unknown", 1)),
+        ("id,category,amount/C0,,/C1,meal,100/C2,,/C3,,/C4,,", ("Unknown", "5", 0)),
+        ("id,category,amount/C1,meal,100/C2,,/C3,,", ("Unknown", "3", 0)),
+        ("id,category,amount/C1,meal,100/C2,,0/C3,,0/C4,,0/Total,,100", ("100", "Unknown", 3)),
     ],
 )
 def test_a_record_of_zeros_or_blanks_is_not_dropped(read, table, expected):
     assert read(table) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "refused"),
+    [
+        (f"{BY_CATEGORY}/Subtotal,750/VAT,150/Total,900", 1),
+        ("category,amount/Travel,500/air,100/rail,400/Food,280/lunch,250/tea,30/Grand Total,780", 3),
+    ],
+)
+def test_rows_that_only_a_grand_total_shows_to_be_calculated_are_refused(read, table, refused):
+    assert read(table) == ("Unknown", "Unknown", refused)
