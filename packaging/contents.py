@@ -35,7 +35,8 @@ _ON_EVERY_DESKTOP = (
 def shipped_files():
     """The same files as in the wheel, as PyInstaller's `datas`."""
     manual = [file for file in (ROOT / "docs").rglob("*") if file.suffix in (".md", ".png", ".svg")]
-    files = [ROOT / "README.md", ROOT / "LICENSE", *manual, *filter(Path.is_file, (ROOT / "resources").rglob("*"))]
+    top = [ROOT / name for name in ("README.md", "CHANGELOG.md", "LICENSE")]
+    files = [*top, *manual, *filter(Path.is_file, (ROOT / "resources").rglob("*"))]
     return [(str(file), str(SHIPPED / file.parent.relative_to(ROOT))) for file in files]
 
 

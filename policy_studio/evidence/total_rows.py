@@ -114,12 +114,20 @@ class _TotalFinder:
                 if not run or run.start or run.by_chance:
                     del found[place]
         runs = {place: it.run for place, it in found.items() if it.run}
+        if len(found) == 1 and not known:
+            found = {place: it for place, it in found.items() if not self._only_repeats_a_figure(place, it)}
         closed = any(self._is_outermost(place, upwards) for place in runs)
         borne_out = closed and len(runs) > 1 and any(run.addends > 1 for run in runs.values())
         for place, (verdict, run) in found.items():
             if verdict is _Verdict.SUBTOTAL:
                 found[place] = _Finding(_Verdict.TOTAL if borne_out else _Verdict.IN_DOUBT, run)
         return {**known, **found}
+
+    def _only_repeats_a_figure(self, place: int, finding: _Finding) -> bool:
+        """Return True for a named row amid the records whose one sign is a figure that its neighbour has too."""
+        candidate = self._candidates[place]
+        is_named = bool(candidate.words) and not (candidate.label or candidate.mark)
+        return is_named and place < self._foot and finding.run is not None and finding.run.addends == 1
 
     def _is_outermost(self, place: int, upwards: bool) -> bool:
         return all(at in self._others for at in range(place)) if upwards else place >= self._foot

@@ -30,7 +30,11 @@ def lanes(qapp):
 
 
 @pytest.fixture
-def user(qtbot, lanes, tmp_path, monkeypatch, private_settings):
+def user(qtbot, lanes, tmp_path, tmp_path_factory, monkeypatch, private_settings):
+    # A shared child keeps the settings folder of the test that started it, and must sign with the same keys.
+    (keys := tmp_path_factory.getbasetemp() / "window keys").mkdir(mode=0o700, exist_ok=True)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "keys").symlink_to(keys, target_is_directory=True)
     monkeypatch.setenv("POLICY_STUDIO_HOME", str(tmp_path / "home"))
     window = MainWindow(lanes)
     with qtbot.waitActive(window):
