@@ -20,6 +20,7 @@ from policy_studio.actions.paged_runs import PagedRun
 from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.actions.questions import in_outcome_words
 from policy_studio.actions.standing_answers import Reviewed, review_of
+from policy_studio.actions.what_if import TYPED_NOTE
 from policy_studio.audit.actors import actor_named
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
@@ -168,6 +169,7 @@ class _Recording:
         used = self._lookback.used
         fields = {
             "asked": bool(self._asked),
+            "typed": any(problem.message.startswith(TYPED_NOTE) for problem in self._run.data.problems),
             "earlier_choice": self._lookback.choice,
             "earlier_incomplete": sorted(used.incomplete) if used else [],
         }

@@ -179,6 +179,7 @@ class Examination:
             attestation.log_check(decisions),
             attestation.signer_check(decisions),
             attestation.approval_check(decisions),
+            *attestation.typed_checks(decisions),
             Check("Anchored", None if unanchored else True, (unanchored or [decisions[0].receipt])[0].anchoring),
         ]
         notes = list(dict.fromkeys(note for decision in decisions for note in standing_notes(decision)))

@@ -13,7 +13,7 @@ from policy_studio.evidence.cells.columns import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames
 from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data, DataProblem
-from policy_studio.evidence.names import shown
+from policy_studio.evidence.names import shown, tidy
 from policy_studio.evidence.options import POINT, ReadingOptions
 from policy_studio.evidence.schema import column_name
 from policy_studio.language.english import English, capitalised, name_text, sentence, value_text
@@ -152,13 +152,17 @@ def _value(book: Rulebook, evidence: Evidence, cell: Cell, text: str) -> Value:
 
 
 def read_typed(book: Rulebook, wording: Wording, text: str) -> Value:
-    """Return the value that a person typed for a wording. Raises InputError if it does not fit."""
+    """Return the value that a person typed for a wording. Raises InputError if it does not fit.
+
+    If the value is a record's name, the caller must check that the record exists.
+    """
     choices = wording.type.choices if wording.type else ()
     if wording.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
         return None
     if wording.type and wording.type.base in ("text", "record") and len(text) > 2 and text[0] == text[-1] == '"':
         text = text[1:-1]
-    reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind) for kind in book.kinds})
+    # The text counts as one name, whatever marks are in it.
+    reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind, [tidy(text)]) for kind in book.kinds})
     value: Value | Fault = reader.read(Grid("", "", []), "", [text], wording.type, wording.declared).values.get(text)
     how = f"Type {_hint(wording) or 'yes or no'}."
     if value is None:

@@ -60,6 +60,7 @@ class ReceiptVerdict:
     root: str = ""
     recorded: Signed | None = None
     asked: bool = False  # its run answered questions, and not every outcome
+    typed: bool = False  # its run used a fact that a person typed
     approval: Signed | None = None
     overrides: tuple[Signed, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
@@ -231,6 +232,7 @@ def _described(head: Json, entries: _Entries) -> ReceiptVerdict:
         root=head["root"],
         recorded=replace(_signed(run), time=decision.time),
         asked=not decision.outcome,
+        typed=bool(run.get("typed")),
         approval=next((_signed(event, event["meaning"]) for _, (_, event) in entries["approval"]), None),
         overrides=tuple(_override(event) for _, (_, event) in entries["override"]),
         files=tuple((name, digest) for name, digest in run["files"]),

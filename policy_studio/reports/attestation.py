@@ -8,7 +8,7 @@ from typing import Final
 from policy_studio.checker.receipt import Signed
 from policy_studio.logic.encoding import Json
 from policy_studio.reports.document import text_digest
-from policy_studio.reports.phrases import Proved, clipped, counted, joined
+from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges
 from policy_studio.reports.verdict import Check
 
 SCOPE: Final = (
@@ -27,6 +27,7 @@ def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None
         log_check(decisions),
         signer_check(decisions),
         approval_check(decisions),
+        *typed_checks(decisions),
     ]
     return {
         "valid": True,
@@ -87,3 +88,14 @@ def approval_check(decisions: Sequence[Proved]) -> Check:
         return Check("Approval", None, f"No approval of the policy version came before {which}.")
     said = list(dict.fromkeys(f"{signature(signed)}: “{clipped(signed.text, 300)}”" for signed in approvals))
     return Check("Approval", True, f"The policy version was approved beforehand by {joined(said, 5)}.")
+
+
+def typed_checks(decisions: Sequence[Proved]) -> list[Check]:
+    """Return a warning if any of the decisions' runs used a typed fact. No run of format 1 says that it did."""
+    numbers = [decision.number for decision in decisions if decision.receipt.typed]
+    if not numbers:
+        return []
+    which = f"decision{'s' * (len(numbers) > 1)} {joined(number_ranges(numbers), 10)}"
+    used = f"The run of {which} used a fact that a person typed and that is in no file."
+    effect = "Such a fact can keep a record out of a total, and so out of this report. The log lists each one."
+    return [Check("Typed facts", None, f"{used} {effect}")]

@@ -3,14 +3,17 @@
 import pytest
 
 from policy_studio import InputError, Policy
+from policy_studio.actions.exporting import export
 from policy_studio.actions.log_changes import erase
 from policy_studio.actions.log_reading import data_problems
 from policy_studio.actions.log_showing import show_decision
 from policy_studio.actions.log_verification import verify_log
 from policy_studio.actions.recording import record_run
 from policy_studio.actions.replay import replay
+from policy_studio.actions.report_verification import verify_report
 from policy_studio.actions.what_if import blanks, typed_fact, with_typed
 from policy_studio.locations import resource
+from tests.reports.support import page_texts
 
 EXPENSES = resource("samples", "expenses")
 AMOUNT, RECEIPTED = "the amount of a claim", "a claim is receipted"
@@ -125,3 +128,27 @@ def test_every_fact_that_a_sample_asks_for_can_be_supplied(sample):
             text = blank.choices[0] if blank.choices else blank.hint.split(" like ")[1].removesuffix(", or none")
             changed = with_typed(policy, data, [typed_fact(policy, data, blank.cell, text)], "Olga")
             assert blank.cell not in policy.ask(decision.question, changed, "2026-03-15").explanation().open_cells
+
+
+def test_a_report_warns_that_its_run_used_a_typed_fact(expenses, tmp_path):
+    policy, data = expenses
+    log = tmp_path / "log.db"
+    for evidence in (data, typed(policy, data, (AMOUNT, "C4", "199.17"))):
+        record_run(policy, log, evidence, questions=["Is C1 payable?"])
+    for ids, warns in (([1], False), ([2], True), ([1, 2], True)):
+        path = export(log, ids, tmp_path / "report.pdf").path
+        verdict, pages = verify_report(path), page_texts(path)
+        assert verdict.valid and "199.17" not in " ".join(pages)
+        for text in (pages[0], " ".join(verdict.lines())):
+            assert ("The run of decision 2 used a fact that a person typed" in text) == warns
+
+
+def test_a_listed_name_that_looks_like_a_list_can_be_typed(tmp_path):
+    policy = Policy.from_text("A vendor has a rating (a number). An order has a seller (a vendor).")
+    (tmp_path / "vendors.csv").write_text('vendor,rating\n"Smith; Sons",1\nV1,2\nV2,3\n')
+    (tmp_path / "orders.csv").write_text("order,seller\nO1,V1\n")
+    data, seller = policy.load_data(tmp_path), "the seller of an order"
+    changed = typed(policy, data, (seller, "O1", "Smith; Sons"))
+    assert policy.ask("What is the rating of O1's seller?", changed).answer == "1"
+    with pytest.raises(InputError, match="no vendor named"):
+        typed(policy, data, (seller, "O1", "V1; V2"))

@@ -176,3 +176,21 @@ def test_a_number_leaves_its_usual_range_only_where_the_policy_or_the_case_does(
     S1 is a site. S1's level is {value}."""
     suggestions = Policy.from_text(policy).ask("Is S1 fine?").advice().suggestions
     assert [found.text for found in suggestions] == [f"S1 would be fine if the level of S1 were {c}." for c in changes]
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "condition", "answer"),
+    [
+        ('"accept"', "is under investigation", '"refer"'),
+        ('"accept"', "is not under investigation", '"accept"'),
+        ("the claim's claimant's band", "is not under investigation", None),
+    ],
+)
+def test_a_verdict_in_the_policys_words_is_told_without_its_grounds(otherwise, condition, answer):
+    rules = f"""The verdict of a claim is "refer" if the claim's claimant {condition}.
+    Otherwise the verdict of a claim is {otherwise}."""
+    given, words = told(
+        STAFF.replace('band (one of "gold", "tin")', "band (text)") + rules, "What is the verdict of C1?"
+    )
+    assert given == answer and "other records" in words
+    assert "investigation" not in words and "gold" not in words

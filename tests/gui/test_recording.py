@@ -47,6 +47,7 @@ def test_the_grid_and_its_spreadsheet_follow_an_override(user, expenses, tmp_pat
     assert user.cells("Cases", 3)[:2] == ["Ben", ""]
     user.click_cell("Cases", 0, PAYABLE)
     user.until(lambda: user.window.cases.view.trial and "Forged receipt" in user.window.cases.view.checked.standing)
+    assert user.window.cases.view.checked.headline == ("False", "False, given by Ben")
     user.click("Save as a spreadsheet…")
     user.name_file(tmp_path / "out.csv")
     user.sees("Message", "26 trial answers")
@@ -63,6 +64,9 @@ def test_the_grid_marks_a_lapsed_override_and_outlives_a_damaged_log(expenses):
     text = expenses.read_text()
     inputs = Inputs(0, text, expenses, (data,), "", log=log)
     assert decide_cases(inputs).sheets[0].outcomes[1].text(1) == "$7.50"
+    assert proofs.ask(inputs, "Is C1 payable?").headline is None
+    question = list_decisions(log).rows[3].question
+    assert proofs.ask(inputs, question).headline.text.startswith("$7.50, given by ")
     sheet = decide_cases(
         Inputs(0, text.replace("limit is $75", "limit is $74"), expenses, (data,), "", log=log)
     ).sheets[0]

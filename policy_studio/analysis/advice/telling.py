@@ -74,11 +74,18 @@ class Teller:
         return Telling(subject, answer, tuple(reasons), self._changes(advice), self._facts())
 
     def _is_answer_withheld(self) -> bool:
-        """A yes or no about the subject is the decision itself, so it is told whatever it rests on."""
+        """A verdict about the subject is the decision itself, so it is told whatever it rests on."""
         discretion = self._discretion
-        if self._answer.kind != "value" and discretion.is_about_subject(self._asked):
+        is_verdict = self._answer.kind != "value" or self._is_in_policys_words(self._asked[0])
+        if is_verdict and discretion.is_about_subject(self._asked):
             return False
         return not discretion.is_own(self._term)
+
+    def _is_in_policys_words(self, key: str) -> bool:
+        """Return True if each rule for the wording gives a text that is written in the policy, such as "refer"."""
+        held = self._situation.plan.wordings[key].type
+        outcomes = [rule.outcome for rule in self._situation.book.rules if rule.wording == key]
+        return bool(held and held.base == "text") and all(isinstance(outcome, Constant) for outcome in outcomes)
 
     def _doubts(self) -> Iterator[str]:
         doubts = self._situation.session.doubts(self._question)

@@ -11,6 +11,7 @@ from typing import Any, Final
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import CERTIFICATE, check_destination
+from policy_studio.actions.log_policies import with_unit
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.standing_answers import review_of, trial_overrides
 from policy_studio.actions.verification import Verification, policy_of, verify
@@ -22,13 +23,13 @@ from policy_studio.evidence.schema import column_name
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.results import Checked, RowCell
-from policy_studio.language.english import capitalised, value_text
+from policy_studio.gui.jobs.results import Checked, Headline, RowCell
+from policy_studio.language.english import English, capitalised, value_text
 from policy_studio.language.problems import PolicyError
 from policy_studio.logic.encoding import Json, decode_evidence
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.records import Evidence, Record
-from policy_studio.logic.rules import Question, Rulebook, Wording
+from policy_studio.logic.rules import Question, Rulebook, What, Wording
 from policy_studio.logic.values import Type, Value
 from policy_studio.reasoner.plan import Plan
 
@@ -57,17 +58,25 @@ def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -
     checked = _explained(book, run.data.evidence, explanation, decision.verification)
     wanted = blanks(book, explanation.open_cells[:_MOST_ASKED_FOR])
     warnings = tuple(text for text in decision.warnings if not text.startswith(TYPED_NOTE))  # those have their bar
-    return replace(checked, warnings=warnings, blanks=wanted, standing=_override_remark(run, decision, log))
+    return _with_override(replace(checked, warnings=warnings, blanks=wanted), run, decision, log)
 
 
-def _override_remark(run: PolicyRun, decision: Decision, log: Path | None) -> str:
+def _with_override(checked: Checked, run: PolicyRun, decision: Decision, log: Path | None) -> Checked:
     """A log that cannot be read must not stop anyone from trying the policy."""
     try:
         overrides = trial_overrides(run, log)
     except LogError as error:
-        return f"These are the policy's own answers, since no override can be read from the log. {error}"
+        remark = f"These are the policy's own answers, since no override can be read from the log. {error}"
+        return replace(checked, standing=remark)
     case = review_of(overrides, run, decision) if overrides else None
-    return case.remark if case else ""
+    if case is None:
+        return checked
+    if case.has_lapsed:
+        return replace(checked, standing=case.remark)
+    query, answer = run.parse(decision.question).query, case.override.answer_text
+    wanted = English(run.policy.read.book.wordings).type_of(query.value) if isinstance(query, What) else None
+    headline = Headline(answer, f"{with_unit(answer, wanted)}, given by {case.override.by.actor}")
+    return replace(checked, standing=case.remark, headline=headline)
 
 
 def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification) -> Checked:
