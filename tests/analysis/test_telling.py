@@ -194,3 +194,15 @@ def test_a_verdict_in_the_policys_words_is_told_without_its_grounds(otherwise, c
     )
     assert given == answer and "other records" in words
     assert "investigation" not in words and "gold" not in words
+
+
+@pytest.mark.parametrize(("column", "ground"), [("spend", "other records"), ("amount", "$40")])
+def test_a_tables_last_row_is_explained_by_the_rows_above_it(column, ground):
+    rules = f"""The verdict of a claim is given by the first matching row of this table:
+| {column} | verdict |
+|---|---|
+| at least $900 | "refer" |
+| any | "accept" |
+"""
+    answer, words = told(STAFF + SPEND + rules, "What is the verdict of C1?")
+    assert answer == '"accept"' and ground in words and "817" not in words

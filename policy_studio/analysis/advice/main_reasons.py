@@ -74,9 +74,9 @@ class MainReasons:
 
     def _account(self, applied: Instance | None, cell: Cell, outcome: Known) -> tuple[list[Instance], list[str]]:
         """Return the rules that explain the outcome, and the grounds on which they do."""
-        if applied is None or (applied.rule.unconditional and applied.rule.mode == "otherwise"):
+        if applied is None or _is_default(applied.rule):
             # A default has no conditions of its own: it stands because those of the other rules fail.
-            rules = self._contrary(cell, outcome)
+            rules = [other for other in self._contrary(cell, outcome) if not self._situation.truth(other.condition)]
             return rules, [text for other in rules for text in self._grounds(other.condition, holds=False)]
         grounds = [*self._grounds(applied.condition, holds=True), *self._formula(applied)]
         # Someone who is refused wants to know why no exception helps.
@@ -146,3 +146,8 @@ class MainReasons:
                 self._seen.add(cell)
                 self._pending.append(cell)
         return English(self._wordings, figures=figures)
+
+
+def _is_default(rule: Rule) -> bool:
+    """Return True for a bare `Otherwise`, and for a table's row that matches whatever the rows above it do not."""
+    return rule.unconditional and (rule.mode == "otherwise" or rule.first_match)
