@@ -13,8 +13,8 @@ def take(folder, out, appearance):
     from PySide6.QtWidgets import QApplication
 
     from policy_studio.gui.background import Lanes
-    from policy_studio.gui.look.theme import theme
     from policy_studio.gui.main_window import MainWindow
+    from policy_studio.gui.theme.switching import theme
     from policy_studio.locations import resource
 
     def until(condition):

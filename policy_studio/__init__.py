@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from policy_studio.actions.decision import Decision
+    from policy_studio.actions.offline.certificates import verify
     from policy_studio.actions.policy import Policy
-    from policy_studio.actions.reviewing import review
-    from policy_studio.actions.verification import verify
-    from policy_studio.language.problems import PolicyError
+    from policy_studio.actions.review import review
+    from policy_studio.language.diagnostics import PolicyError
     from policy_studio.logic.errors import CheckFailed, InputError
 
 __version__ = "0.1.0"
@@ -22,9 +22,9 @@ _HOMES = {
     "Decision": "actions.decision",
     "InputError": "logic.errors",
     "Policy": "actions.policy",
-    "PolicyError": "language.problems",
-    "review": "actions.reviewing",
-    "verify": "actions.verification",
+    "PolicyError": "language.diagnostics",
+    "review": "actions.review",
+    "verify": "actions.offline.certificates",
 }
 
 

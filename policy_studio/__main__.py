@@ -45,7 +45,7 @@ def main() -> None:
         raise SystemExit(run_or_end(files[0] if files else None))
     # Looking for cycles every 700 objects, and once more on the way out, is a sixth of a short command's time.
     gc.set_threshold(100_000)
-    from policy_studio.cli.experiments import lab_commands
+    from policy_studio.cli.lab import lab_commands
     from policy_studio.cli.program import program, run
 
     program.add_command(lab_commands(_run_lab))

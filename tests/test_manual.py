@@ -8,7 +8,7 @@ import pytest
 
 import policy_studio
 from policy_studio import Policy
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.test import run_examples
 from policy_studio.logic import limits
 from tests.support import command
 

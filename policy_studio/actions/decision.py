@@ -9,24 +9,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from policy_studio.actions.checking import CheckedRun
-from policy_studio.actions.verification import Verification, verify
-from policy_studio.explain.doubts import doubt_reasons
+from policy_studio.actions.offline.certificates import Verification, verify
+from policy_studio.explain.certificate_view import Certified, Voice
 from policy_studio.explain.explanation import Account, explain
+from policy_studio.explain.missing_facts import doubt_reasons
 from policy_studio.explain.model import ExplainedStep, Explanation
-from policy_studio.explain.shown import Certified, Voice
 from policy_studio.explain.steps import StepExplainer
-from policy_studio.language.english import English
-from policy_studio.logic import encoding
+from policy_studio.language.printer import English
+from policy_studio.logic import json_codec
 from policy_studio.logic.answers import UNKNOWN_ANSWER
-from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import CheckFailed, InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Question, Which
 from policy_studio.reasoner.session import Conclusion, Session
+from policy_studio.runs.checked_run import CheckedRun
 
 if TYPE_CHECKING:
+    from policy_studio.actions.notice import NoticeCase
     from policy_studio.actions.notice_drafts import WrittenNotice
-    from policy_studio.actions.notices import NoticeCase
     from policy_studio.analysis.advice.advice import Advice
 
 _LONGEST_PROVED: Final = 2_000
@@ -100,13 +100,13 @@ class Decision:
 
         Unless asked to, it suggests no change to an amount or a date, and shows nothing that rests on other records.
         """
-        from policy_studio.analysis.advice.telling import Additions
+        from policy_studio.analysis.advice.notice_text import Additions
 
         return self.notice_case().draft(Additions(suggest_amounts, show_other_records)).write(Path(out))
 
     def notice_case(self) -> NoticeCase:
         """Check the answer, and return what its notices are drafted from."""
-        from policy_studio.actions.notices import NoticeCase
+        from policy_studio.actions.notice import NoticeCase
 
         _ = self.verification
         return NoticeCase(self._session, self._question, self.advice)
@@ -173,7 +173,7 @@ class Decision:
     def trace(self) -> tuple[ExplainedStep, ...]:
         """Every step of the run that this question needed, in order, each passed by the checker."""
         order = self._session.trace()
-        self._checked.catch_up(self.question, encoding.encode_query(self._question))
+        self._checked.catch_up(self.question, json_codec.encode_query(self._question))
         return tuple(map(StepExplainer(self._checked_steps()), order))
 
     def _checked_steps(self, voice: Voice = English) -> Certified:

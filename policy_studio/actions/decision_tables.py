@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from policy_studio.evidence import limits
-from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.files import read_pieces
@@ -20,10 +20,10 @@ from policy_studio.evidence.formats.encodings import table_text
 from policy_studio.evidence.grids import Cell, Fault, Grid, Row
 from policy_studio.evidence.names import narrow, shown
 from policy_studio.evidence.options import ReadingOptions
-from policy_studio.evidence.scratch import Scratch
-from policy_studio.language.english import English
-from policy_studio.language.moments import Zone
-from policy_studio.language.words import plain_forms
+from policy_studio.evidence.spill import Scratch
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.printer import English
+from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Query, Rulebook, What, Whether
@@ -68,7 +68,7 @@ class DecisionTable:
     def answer(self, decision: OutsideDecision, query: Query) -> Answer:
         """Raises InputError if it is no answer to that sort of question."""
         text = " ".join(narrow(plain_forms(str(decision.answer))).split()).strip("*`").removesuffix(".")
-        held = English(self._book.wordings).type_of(query.value) if isinstance(query, What) else None
+        held = English(self._book.predicates).type_of(query.value) if isinstance(query, What) else None
         is_choice = held is not None and Text(text) in map(Text, held.choices)
         if text.casefold() in _OPEN_ANSWERS and not is_choice:
             return _OPEN_ANSWERS[text.casefold()]

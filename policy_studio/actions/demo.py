@@ -7,19 +7,19 @@ from itertools import count
 from pathlib import Path
 from typing import Final
 
+from policy_studio.actions.decide import record_run
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.exporting import export
-from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.export import export
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.actions.policy import Policy
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
-from policy_studio.actions.report_verification import verify_report
-from policy_studio.audit.actors import actor_named
+from policy_studio.actions.verify_report import verify_report
+from policy_studio.audit.keys import actor_named
 from policy_studio.audit.writer import writing
 from policy_studio.evidence.files import replacing
 from policy_studio.evidence.options import IGNORE
 from policy_studio.locations import resource
 from policy_studio.logic.errors import InputError
+from policy_studio.runs.verify.replay import replay
 
 _SAMPLE: Final = "expenses"
 _LOG: Final = "decisions.db"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from policy_studio.evidence.files import read_sentences
 from policy_studio.language.compiler import compile_policy
-from policy_studio.language.problems import Problem
+from policy_studio.language.diagnostics import Problem
 
 
 def lint(path: Path) -> tuple[str, tuple[Problem, ...]]:

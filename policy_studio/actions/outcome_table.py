@@ -14,9 +14,9 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import OUTCOMES, check_destination
 from policy_studio.actions.standing_answers import Reviewed
 from policy_studio.evidence.model import DataProblem
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.stretches import Stretch, Stretches
+from policy_studio.logic.chunked import Stretch, Stretches
 from policy_studio.reports.spreadsheet import Entry, Sheet, require_room, write_sheets
 
 Records: TypeAlias = tuple[tuple[str, str], ...]

@@ -12,25 +12,25 @@ from itertools import chain, product
 from pathlib import Path
 from typing import TypeAlias
 
-from policy_studio.actions.batches import Batch, accepted, batch_decisions
-from policy_studio.actions.checking import CheckedRun
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.questions import OutcomeQuestions, kinds_of_names, question_warnings
 from policy_studio.evidence.files import read_sentences
 from policy_studio.evidence.loading import load_data
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import DataPaths, ReadingOptions, load_corrections
-from policy_studio.language.problems import Problem
-from policy_studio.language.reading import ReadPolicy, read_policy
+from policy_studio.language.compiler import ReadPolicy, read_policy
+from policy_studio.language.diagnostics import Problem
 from policy_studio.logic import limits
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS
-from policy_studio.reasoner.bulk.answers import about_each_record
-from policy_studio.reasoner.bulk.rows import shares_of
-from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.relational.answers import about_each_record
+from policy_studio.reasoner.relational.partitioning import shares_of
 from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
+from policy_studio.runs.batch_decisions import Batch, accepted, batch_decisions
+from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.questions import OutcomeQuestions, kinds_of_names, question_warnings
 
 PathLike: TypeAlias = str | os.PathLike[str]
 DataLike: TypeAlias = PathLike | Iterable[PathLike] | Data | None
@@ -132,7 +132,7 @@ class PolicyRun:
         """Record by record. A refused row gets no decision."""
         tables = self.session.run.facts.tables
         if any(table.is_streamed for table in tables.values()) and (shares := shares_of(self.session.run.facts)):
-            from policy_studio.actions.paged_runs import PagedRun  # few runs need it, and it loads the log's code
+            from policy_studio.runs.partitioned_run import PagedRun  # few runs need it, and it loads the log's code
 
             return PagedRun(self, shares).answered()
         if (batches := self._batches()) is not None:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.log_reading import overrides_for
+from policy_studio.actions.log.read import overrides_for
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.questions import in_outcome_words
 from policy_studio.audit.model import Override, Standing, answer_text
-from policy_studio.audit.recorder import numbered_rows
 from policy_studio.audit.standing import PolicyOverrides
 from policy_studio.logic.answers import Answer
+from policy_studio.runs.questions import in_outcome_words
+from policy_studio.runs.recorder import numbered_rows
 
 _TRUTHS: Final = "True", "False", "Unknown", "Conflict"
 _NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")

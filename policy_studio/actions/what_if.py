@@ -8,22 +8,22 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from policy_studio.actions.policy import Policy
-from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames
 from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.evidence.names import shown, tidy
 from policy_studio.evidence.options import POINT, ReadingOptions
+from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.schema import column_name
-from policy_studio.language.english import English, capitalised, name_text, sentence, value_text
+from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.inflection import with_article
-from policy_studio.language.moments import Zone
-from policy_studio.language.problems import closest, did_you_mean
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.printer import English, capitalised, name_text, sentence, value_text
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.records import Cell, Evidence, Fact, Record, Source, names_in
-from policy_studio.logic.rules import DATE_PLACE, Rulebook, Whether, Wording
+from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook, Whether
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import Text, Value
 
@@ -40,7 +40,7 @@ _NOTATION: Final = ReadingOptions(decimal=POINT)
 
 @dataclass(frozen=True, slots=True)
 class TypedFact:
-    cell: Cell
+    cell: Atom
     text: str  # as it was typed
     sentence: str  # what it was read as
 
@@ -49,39 +49,39 @@ class TypedFact:
 class Blank:
     """Something that a person could supply."""
 
-    cell: Cell
+    cell: Atom
     question: str
     hint: str  # how to write it; empty for yes or no
     choices: tuple[str, ...]
 
 
-def blanks(book: Rulebook, cells: Iterable[Cell]) -> tuple[Blank, ...]:
+def blanks(book: Rulebook, cells: Iterable[Atom]) -> tuple[Blank, ...]:
     """Those of the cells that can be typed. What no rule concludes comes first."""
-    concluded = {rule.wording for rule in book.rules}
-    found = [cell for cell in cells if cell[0] in book.wordings and _can_be_typed(book, book.wordings[cell[0]])]
+    concluded = {rule.predicate for rule in book.rules}
+    found = [cell for cell in cells if cell[0] in book.predicates and _can_be_typed(book, book.predicates[cell[0]])]
     return tuple(_blank(book, cell) for cell in sorted(found, key=lambda cell: cell[0] in concluded))
 
 
-def fields_of(book: Rulebook, kind: str) -> list[Wording]:
+def fields_of(book: Rulebook, kind: str) -> list[Predicate]:
     """The inputs that are said of one record, in the order of the text."""
-    concluded, lines = {rule.wording for rule in book.rules}, book.text.splitlines()
+    concluded, lines = {rule.predicate for rule in book.rules}, book.text.splitlines()
 
-    def place(wording: Wording) -> tuple[int, int]:
-        declaration = " ".join(lines[wording.line - 1 : wording.line + _MOST_LINES_DECLARING])
-        return wording.line, declaration.find(f" {column_name(wording)}")
+    def place(predicate: Predicate) -> tuple[int, int]:
+        declaration = " ".join(lines[predicate.line - 1 : predicate.line + _MOST_LINES_DECLARING])
+        return predicate.line, declaration.find(f" {column_name(predicate)}")
 
-    own = (wording for wording in book.wordings.values() if wording.places == (kind,))
+    own = (predicate for predicate in book.predicates.values() if predicate.argument_kinds == (kind,))
     return sorted((one for one in own if (one.key not in concluded if book.plain else one.is_input)), key=place)
 
 
-def choices_for(wording: Wording) -> tuple[str, ...]:
+def choices_for(predicate: Predicate) -> tuple[str, ...]:
     """Empty where the value is free."""
-    if wording.type is None:
+    if predicate.type is None:
         return YES, NO
-    return (*wording.type.choices, *[NONE] * wording.optional) if wording.type.choices else ()
+    return (*predicate.type.choices, *[NONE] * predicate.optional) if predicate.type.choices else ()
 
 
-def typed_fact(policy: Policy, data: Data, cell: Cell, text: str) -> TypedFact:
+def typed_fact(policy: Policy, data: Data, cell: Atom, text: str) -> TypedFact:
     """Raises InputError if the text is no value for the cell."""
     book = policy.read.book
     return TypedFact(cell, text, _said(book, cell, _value(book, data.evidence, cell, text)))
@@ -99,7 +99,7 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
     for fact in {fact.cell: fact for fact in typed}.values():
         stated = Fact(*fact.cell, _still_meant(book, evidence, fact), Source(actor, "typed", 0))
         added.add_fact(stated)
-        quoted = tuple(names_in(stated, book.wordings[stated.wording]))
+        quoted = tuple(names_in(stated, book.predicates[stated.predicate]))
         notes.append(DataProblem("warning", f"{TYPED_NOTE}{actor}: {fact.sentence}", records=quoted))
     records = dict(evidence.records)
     for kind, new in added.finish().records.items():
@@ -112,7 +112,7 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
 def _merged(old: Record, typed: Record) -> Record:
     cells = {fact[:2] for fact in typed.facts}
     # One pair of a relation does not make its other, unreadable rows known.
-    mended = {wording for wording, arguments in cells if len(arguments) == 1}
+    mended = {predicate for predicate, arguments in cells if len(arguments) == 1}
     kept = (fact for fact in old.facts if fact[:2] not in cells)
     return replace(old, facts=(*kept, *typed.facts), unreadable=old.unreadable - mended)
 
@@ -128,43 +128,45 @@ def _still_meant(book: Rulebook, evidence: Evidence, fact: TypedFact) -> Value:
     return value
 
 
-def _said(book: Rulebook, cell: Cell, value: Value) -> str:
-    return sentence(English(book.wordings).claim(cell, value))
+def _said(book: Rulebook, cell: Atom, value: Value) -> str:
+    return sentence(English(book.predicates).claim(cell, value))
 
 
-def _can_be_typed(book: Rulebook, wording: Wording) -> bool:
-    return bool(wording.places) and (book.plain or wording.is_input)
+def _can_be_typed(book: Rulebook, predicate: Predicate) -> bool:
+    return bool(predicate.argument_kinds) and (book.plain or predicate.is_input)
 
 
-def _value(book: Rulebook, evidence: Evidence, cell: Cell, text: str) -> Value:
-    wording = book.wordings.get(cell[0])
-    if wording is None or not _can_be_typed(book, wording):
+def _value(book: Rulebook, evidence: Evidence, cell: Atom, text: str) -> Value:
+    predicate = book.predicates.get(cell[0])
+    if predicate is None or not _can_be_typed(book, predicate):
         raise InputError(f"“{cell[0]}” is not among the policy's inputs.")
     if stated := next((fact for fact in book.facts if fact[:2] == cell), None):
         raise InputError(f"The policy itself states this, at line {stated.source.number}. Change it there.")
-    for kind, name in zip(wording.places, cell[1], strict=True):
+    for kind, name in zip(predicate.argument_kinds, cell[1], strict=True):
         if kind != DATE_PLACE and not book.plain:
             _check_listed(book, evidence, kind, str(name))
-    value = read_typed(book, wording, text.strip())
-    if value is not None and wording.type and wording.type.base == "record":
-        _check_listed(book, evidence, wording.type.unit, str(value))
+    value = read_typed(book, predicate, text.strip())
+    if value is not None and predicate.type and predicate.type.base == "record":
+        _check_listed(book, evidence, predicate.type.unit, str(value))
     return value
 
 
-def read_typed(book: Rulebook, wording: Wording, text: str) -> Value:
-    """Return the value that a person typed for a wording. Raises InputError if it does not fit.
+def read_typed(book: Rulebook, predicate: Predicate, text: str) -> Value:
+    """Return the value that a person typed for a predicate. Raises InputError if it does not fit.
 
     If the value is a record's name, the caller must check that the record exists.
     """
-    choices = wording.type.choices if wording.type else ()
-    if wording.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
+    choices = predicate.type.choices if predicate.type else ()
+    if predicate.optional and text.casefold() == NONE and Text(NONE) not in map(Text, choices):
         return None
-    if wording.type and wording.type.base in ("text", "record") and len(text) > 2 and text[0] == text[-1] == '"':
+    if predicate.type and predicate.type.base in ("text", "record") and len(text) > 2 and text[0] == text[-1] == '"':
         text = text[1:-1]
     # The text counts as one name, whatever marks are in it.
     reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind, [tidy(text)]) for kind in book.kinds})
-    value: Value | Fault = reader.read(Grid("", "", []), "", [text], wording.type, wording.declared).values.get(text)
-    how = f"Type {_hint(wording) or 'yes or no'}."
+    value: Value | Fault = reader.read(Grid("", "", []), "", [text], predicate.type, predicate.declared).values.get(
+        text
+    )
+    how = f"Type {_hint(predicate) or 'yes or no'}."
     if value is None:
         raise InputError(f"Nothing was typed. {how}")
     if not isinstance(value, Fault):
@@ -185,24 +187,24 @@ def require_listed(names: Collection[str], kind: str, name: str) -> None:
         raise InputError(f"There is no {kind} named {name_text(name)}.{advice}")
 
 
-def _blank(book: Rulebook, cell: Cell) -> Blank:
-    wording, english = book.wordings[cell[0]], English(book.wordings)
-    if wording.type:
-        return Blank(cell, f"{capitalised(english.cell(cell))}?", _hint(wording), choices_for(wording))
-    statement = Statement(cell[0], tuple(map(Constant, cell[1], map(place_type, wording.places))))
-    return Blank(cell, english.question(Whether(statement)), "", choices_for(wording))
+def _blank(book: Rulebook, cell: Atom) -> Blank:
+    predicate, english = book.predicates[cell[0]], English(book.predicates)
+    if predicate.type:
+        return Blank(cell, f"{capitalised(english.atom(cell))}?", _hint(predicate), choices_for(predicate))
+    statement = Statement(cell[0], tuple(map(Constant, cell[1], map(place_type, predicate.argument_kinds))))
+    return Blank(cell, english.question(Whether(statement)), "", choices_for(predicate))
 
 
-def _hint(wording: Wording) -> str:
-    wanted = wording.type
+def _hint(predicate: Predicate) -> str:
+    wanted = predicate.type
     if wanted is None:
         return ""
-    if wanted.base == "number" and (wording.declared.low and wording.declared.high):
-        hint = value_text(wording.declared, wanted)
+    if wanted.base == "number" and (predicate.declared.low and predicate.declared.high):
+        hint = value_text(predicate.declared, wanted)
     elif wanted.base == "number":
         hint = f"a number like {value_text(12 if wanted.whole else 1250, wanted) if not wanted.percent else '12.5%'}"
     elif wanted.base == "record":
         hint = f"the name of {with_article(wanted.unit)}"
     else:
         hint = {"date": "a date like 2026-03-31", "time": "a time like 2026-03-31 09:00", "text": "text"}[wanted.base]
-    return hint + f", or {NONE}" * wording.optional
+    return hint + f", or {NONE}" * predicate.optional

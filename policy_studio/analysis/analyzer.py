@@ -12,7 +12,7 @@ from policy_studio.analysis.guarantees import Promise
 from policy_studio.analysis.results import Analysis, Check, Finding
 from policy_studio.analysis.searching import Searcher
 from policy_studio.analysis.versions import Topic, Version
-from policy_studio.language.reading import ReadPolicy
+from policy_studio.language.compiler import ReadPolicy
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Whether
 
@@ -20,10 +20,12 @@ from policy_studio.logic.rules import Whether
 def analyse(policy: ReadPolicy, records: int | None, seconds: float, progress: Progress | None) -> Analysis:
     version = Version(policy)
     book, searcher = version.book, Searcher([version], records, seconds)
-    keys = sorted(book.wordings, key=lambda key: version.plan.strata[key].number)
+    keys = sorted(book.predicates, key=lambda key: version.plan.strata[key].number)
     duties_first = sorted(keys, key=lambda key: version.twins.get(key, (key,))[0] != key)
-    stated, gaps = {fact.wording for fact in book.facts}, Gaps(searcher)
-    topics = [Topic.about(wording) for wording in book.wordings.values() if wording.type and not wording.is_input]
+    stated, gaps = {fact.predicate for fact in book.facts}, Gaps(searcher)
+    topics = [
+        Topic.about(predicate) for predicate in book.predicates.values() if predicate.type and not predicate.is_input
+    ]
     topics += [Topic.of(outcome) for outcome in book.outcomes if isinstance(outcome.query, Whether)]
 
     tasks: list[Callable[[], tuple[list[Finding], Check]]] = [Promise(searcher, each).find for each in book.guarantees]

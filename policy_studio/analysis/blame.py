@@ -14,10 +14,10 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from policy_studio.analysis.edits import Edit, Edits, Pair, cause_of
 from policy_studio.analysis.results import Cause
 from policy_studio.analysis.versions import Version
+from policy_studio.language.compiler import read_policy
 from policy_studio.language.inflection import plural
-from policy_studio.language.reading import read_policy
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.records import Cell, Evidence
+from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import FORMAT, Question, Rule, Which, query_term
 from policy_studio.logic.terms import (
     AtLeast,
@@ -31,15 +31,15 @@ from policy_studio.logic.terms import (
     Total,
     Variable,
     parts_of,
-    wordings_in,
+    predicates_in,
 )
 from policy_studio.logic.values import CLASH, Text, Type, Unknown
-from policy_studio.reasoner.run import Run
+from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.proof.trace import Bindings, Trial, Verdict
+from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
-from policy_studio.reasoner.trials import Bindings, Trial, Verdict
-from policy_studio.reasoner.truth import FAILS
 
-Lead: TypeAlias = Edit | Cell
+Lead: TypeAlias = Edit | Atom
 _NO_VALUE: Final = ("Unknown", "Conflict")
 
 
@@ -68,8 +68,10 @@ def causes_of(flips: Flips) -> list[Cause]:
     causes = []
     for text in flips.questions:
         question = new.read.question(text)
-        if new.book.plain:  # a question may bring a wording that one version lacks
-            question = replace(question, new_wordings=question.new_wordings + old.read.question(text).new_wordings)
+        if new.book.plain:  # a question may bring a predicate that one version lacks
+            question = replace(
+                question, new_predicates=question.new_predicates + old.read.question(text).new_predicates
+            )
         causes.append(blame.cause(question))
     return causes
 
@@ -86,7 +88,7 @@ class Blame:
         self._edits = edits
         self._sessions = old, new
         self._runs = old.run, new.run
-        self._leads = cache(lambda cell: set(self._from_cell(cell)))
+        self._leads = cache(lambda atom: set(self._from_atom(atom)))
 
     def cause(self, question: Question) -> Cause:
         for session in self._sessions:
@@ -104,25 +106,25 @@ class Blame:
                 seen |= new
         return cause_of(lead for lead in seen if isinstance(lead, Edit))
 
-    def _from_cell(self, cell: Cell) -> Iterator[Lead]:
-        edits, key = self._edits, cell[0]
+    def _from_atom(self, atom: Atom) -> Iterator[Lead]:
+        edits, key = self._edits, atom[0]
         for run in self._runs:
             run.renew_allowance()
             run.prepare([key])
         leads: list[Lead] = []
         if (
-            len({repr((sorted(run.facts.stated(cell), key=repr), run.facts.unreadable(cell))) for run in self._runs})
+            len({repr((sorted(run.facts.stated(atom), key=repr), run.facts.unreadable(atom))) for run in self._runs})
             > 1
         ):
-            leads += edits.fact_edits(*cell) or list(edits.setting_edits(key)) or [Edit(note=f"Corrected data: {key}")]
-        old, new = (run.judge.judge(cell) for run in self._runs)
+            leads += edits.fact_edits(*atom) or list(edits.setting_edits(key)) or [Edit(note=f"Corrected data: {key}")]
+        old, new = (run.judge.judge(atom) for run in self._runs)
         pairs = edits.pairs(key)
         moved = [pair for pair in pairs if _given(old, pair.old) != _given(new, pair.new)]
         for pair in pairs:
             tried = _tried(old.trials.get(pair.old.number) if pair.old else None)
             differs = tried != _tried(new.trials.get(pair.new.number) if pair.new else None)
             if differs and (not moved or self._bears_on(pair, moved)):
-                leads += self._from_rule(pair, cell, tried)
+                leads += self._from_rule(pair, atom, tried)
         if not leads:
             reordered = edits.reordered(key)
             leads += map(edits.edit, [pair for pair in reordered if self._bears_on(pair, moved)] or reordered)
@@ -137,11 +139,15 @@ class Blame:
             for plan, rule, lower in zip(plans, pair[:2], other[:2], strict=True)
         )
 
-    def _from_rule(self, pair: Pair, cell: Cell, tried_before: set[str]) -> Iterator[Lead]:
+    def _from_rule(self, pair: Pair, atom: Atom, tried_before: set[str]) -> Iterator[Lead]:
         rule, (old_run, new_run) = pair.new, self._runs
-        bindings = next((bound for other, bound in new_run.judge.rules_for(cell) if other is rule), None)
+        bindings = next((bound for other, bound in new_run.judge.rules_for(atom) if other is rule), None)
         if rule is None or bindings is None or pair.old is None:
-            yield self._edits.edit(pair) if pair.reworded else _records_edit(old_run.plan.wordings[cell[0]].places[0])
+            yield (
+                self._edits.edit(pair)
+                if pair.reworded
+                else _records_edit(old_run.plan.predicates[atom[0]].argument_kinds[0])
+            )
         elif pair.reworded and (
             not self._old_reads(rule) or _tried(old_run.judge.try_rule(rule, bindings)) != tried_before
         ):
@@ -152,10 +158,10 @@ class Blame:
     def _old_reads(self, rule: Rule) -> bool:
         """Whether the new rule can be tried in the old run, to see if its new words made the difference."""
         old, new = self._edits.old.book, self._edits.new.book
-        keys = [key for term in rule.terms for key in wordings_in(term)]
+        keys = [key for term in rule.terms for key in predicates_in(term)]
         alike = all(
-            key in old.wordings and _sort(old.wordings[key].type) == _sort(new.wordings[key].type)
-            for key in [*keys, rule.wording]
+            key in old.predicates and _sort(old.predicates[key].type) == _sort(new.predicates[key].type)
+            for key in [*keys, rule.predicate]
         )
         if alike := alike and old.kinds == new.kinds and old.calendars.keys() >= new.calendars.keys():
             self._runs[0].prepare(keys)
@@ -192,7 +198,7 @@ class Blame:
         elif isinstance(term, Read | Statement):
             arguments = tuple(self._runs[1].judge.value(argument, bindings) for argument in term.arguments)
             if not any(place is None or place is CLASH or isinstance(place, Unknown) for place in arguments):
-                yield term.wording, arguments
+                yield term.predicate, arguments
         elif name := getattr(term, "calendar", "") or getattr(term, "unit", ""):
             yield Edit(note=f"Which days are a {name}")
         elif self._sessions[0].now != self._sessions[1].now:

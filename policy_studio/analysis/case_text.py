@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import date, datetime
 
-from policy_studio.language.english import CURRENCY_SIGNS, English, sentence
+from policy_studio.language.printer import CURRENCY_SIGNS, English, sentence
 from policy_studio.language.typed.figures import with_clear_decimals
-from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Wording
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import Type, Value, decimal_places, decimal_text
 
 
-def fact_sentence(wordings: Mapping[str, Wording], cell: Cell, outcome: Value, *, quoting: bool = False) -> str:
-    english, value_type = English(wordings, quoting=quoting), wordings[cell[0]].type
+def fact_sentence(predicates: Mapping[str, Predicate], atom: Atom, outcome: Value, *, quoting: bool = False) -> str:
+    english, value_type = English(predicates, quoting=quoting), predicates[atom[0]].type
     if value_type is None or outcome is None:
-        return sentence(english.claim(cell, outcome))
+        return sentence(english.claim(atom, outcome))
     is_record = value_type.base == "record"
     text = english.expression(Constant(outcome, value_type)) if is_record else literal_text(outcome, value_type)
-    return sentence(f"{english.cell(cell)} is {text}")
+    return sentence(f"{english.atom(atom)} is {text}")
 
 
 def literal_text(value: Value, value_type: Type) -> str:

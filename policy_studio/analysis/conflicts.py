@@ -1,30 +1,40 @@
-"""Rules and table rows that give one cell two answers."""
+"""Rules and table rows that give one atom two answers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-from policy_studio.analysis.formulas import Formula, Numeric, all_of, any_of, at_most, choose, either, equal, negated
+from policy_studio.analysis.counterexample import Scene
 from policy_studio.analysis.results import Check, Finding, Sentence
-from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.inputs import free_truth
-from policy_studio.analysis.symbolic.judging import disagree
-from policy_studio.analysis.symbolic.values import Amount, chosen
-from policy_studio.analysis.symbolic.world import Arguments, Stated
-from policy_studio.language.english import listed, sentence, value_text
-from policy_studio.logic.records import Cell
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.formulas import (
+    Formula,
+    Numeric,
+    all_of,
+    any_of,
+    at_most,
+    choose,
+    either,
+    equal,
+    negated,
+)
+from policy_studio.analysis.smt.inputs import free_truth
+from policy_studio.analysis.smt.judging import disagree
+from policy_studio.analysis.smt.values import Amount, chosen
+from policy_studio.analysis.smt.world import Arguments, Stated
+from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.logic.records import Atom
 from policy_studio.logic.values import Value
 
-_MOST_FOR_A_WORDING: Final = 20
+_MOST_FOR_A_PREDICATE: Final = 20
 _FACT: Final = 0  # stands where a rule's number would
 _TORN: Final = ()  # and this where a pair of them would
 
 
 def find_conflicts(searcher: Searcher, key: str) -> tuple[list[Finding], Check]:
-    """Those about one wording, each pair of rules once."""
+    """Those about one predicate, each pair of rules once."""
     return _Conflicts(searcher, key).find()
 
 
@@ -32,14 +42,14 @@ class _Conflicts:
     def __init__(self, searcher: Searcher, key: str) -> None:
         self._searcher = searcher
         self._version = searcher.versions[0]
-        self._wording = self._version.book.wordings[key]
+        self._predicate = self._version.book.predicates[key]
         self._reported: set[tuple[int, ...]] = set()
 
     def find(self) -> tuple[list[Finding], Check]:
-        key, places, findings = self._wording.key, self._wording.places, list[Finding]()
+        key, places, findings = self._predicate.key, self._predicate.argument_kinds, list[Finding]()
         result = self._searcher.search(Goal([key], places, self._any, self._confirm, wants_case=False))
         if result.status == "found":
-            while len(findings) < _MOST_FOR_A_WORDING:
+            while len(findings) < _MOST_FOR_A_PREDICATE:
                 result = self._searcher.search(Goal([key], places, self._each, self._confirm))
                 if result.found is None:
                     break
@@ -55,17 +65,17 @@ class _Conflicts:
         return findings, result.check("conflict", key, self._version.line_of(key))
 
     def _torn(self, encoding: Encoding, subject: Arguments) -> Formula:
-        is_duty = encoding.twins.get(self._wording.key, ("",))[0] == self._wording.key
-        return is_duty and encoding.torn(self._wording.key, subject)
+        is_duty = encoding.twins.get(self._predicate.key, ("",))[0] == self._predicate.key
+        return is_duty and encoding.torn(self._predicate.key, subject)
 
     def _any(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
-        encoding, key = encodings[0], self._wording.key
+        encoding, key = encodings[0], self._predicate.key
         conflict = all_of(encoding.unstated(key, subject), encoding.verdict(key, subject).conflict)
         yield any_of(conflict, self._torn(encoding, subject))
 
     def _each(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[tuple[Formula, tuple[Numeric, ...]]]:
         """The solver picks the two outcomes, which spares listing every pair of a long table."""
-        encoding, key = encodings[0], self._wording.key
+        encoding, key = encodings[0], self._predicate.key
         verdict = encoding.verdict(key, subject)
         outcomes = [(_FACT, fact) for fact in verdict.facts]
         outcomes += [(number, outcome) for number, own in verdict.applied.items() for outcome in own]
@@ -75,32 +85,32 @@ class _Conflicts:
             (one, first), (other, second) = (_picked(name, outcomes) for name in ("first", "second"))
             known = (all_of(equal(one, pair[0]), equal(other, pair[1])) for pair in self._reported if pair)
             new = all_of(at_most(one, other), negated(any_of(*known)), encoding.unstated(key, subject))
-            yield all_of(new, disagree(first, second, self._wording.optional)), (one, other)
+            yield all_of(new, disagree(first, second, self._predicate.optional)), (one, other)
 
     def _confirm(self, scene: Scene, subject: tuple[Value, ...], pair: Any) -> tuple[Finding, Any] | None:
-        version, cell = self._version, (self._wording.key, subject)
-        if scene.answer(version, query := version.query(cell)).kind != "Conflict":
+        version, atom = self._version, (self._predicate.key, subject)
+        if scene.answer(version, query := version.query(atom)).kind != "Conflict":
             return None
         pair = pair and tuple(map(scene.number, pair))
-        sides = dict.fromkeys(self._sides(scene, cell, pair))
-        name = scene.name(version, cell)
+        sides = dict.fromkeys(self._sides(scene, atom, pair))
+        name = scene.name(version, atom)
         claims = [f"{f'line {source.line}' if source else 'a fact of the case'} gives {what}" for source, what in sides]
         message = sentence(f"there is a conflict over {name}: {listed(claims, most=4)}")
         sentences = tuple(sorted({source for source, _ in sides if source}, key=lambda source: source.line))
         case = scene.case(version, f"a conflict over {name}", query)
         return Finding("conflict", message, sentences, case, "Conflict"), pair
 
-    def _sides(self, scene: Scene, cell: Cell, pair: Any) -> Iterator[tuple[Sentence | None, str]]:
+    def _sides(self, scene: Scene, atom: Atom, pair: Any) -> Iterator[tuple[Sentence | None, str]]:
         """What the reasoner applies there, and with what outcome."""
         version, run, english = self._version, scene.session(self._version).run, scene.english(self._version)
 
-        def said(cell: Cell, outcome: Any) -> str:
-            value_type = version.book.wordings[cell[0]].type
-            return value_text(outcome, value_type) if value_type else f"“{english.cell(cell, outcome)}”"
+        def said(atom: Atom, outcome: Any) -> str:
+            value_type = version.book.predicates[atom[0]].type
+            return value_text(outcome, value_type) if value_type else f"“{english.atom(atom, outcome)}”"
 
         by_duty = not pair or any(number and version.book.rules[number - 1].sentence < 0 for number in pair)
-        for key in version.twins.get(cell[0], cell[:1]) if by_duty else cell[:1]:
-            own = key, cell[1]
+        for key in version.twins.get(atom[0], atom[:1]) if by_duty else atom[:1]:
+            own = key, atom[1]
             applied = scene.applied(version, own)
             for rule in version.rules(key):
                 outcomes = [said(own, outcome) for other, outcome in applied if other is rule]

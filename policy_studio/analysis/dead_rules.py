@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from policy_studio.analysis.formulas import Formula, all_of
+from policy_studio.analysis.counterexample import Scene
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.judging import Verdict
-from policy_studio.analysis.symbolic.values import exactly
-from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.formulas import Formula, all_of
+from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.values import exactly
+from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
-from policy_studio.language.english import English, listed
+from policy_studio.language.printer import English, listed
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Condition, Variable, conjuncts, free_variables, wordings_in
+from policy_studio.logic.terms import Condition, Variable, conjuncts, free_variables, predicates_in
 from policy_studio.logic.values import Value
 
 
@@ -26,7 +26,7 @@ class DeadRule:
         self._version = searcher.versions[0]
         self._rule = rule
         variables = tuple(dict.fromkeys(place for place in rule.arguments if isinstance(place, Variable)))
-        self._topic = Topic(rule.wording, variables, rule.arguments)
+        self._topic = Topic(rule.predicate, variables, rule.arguments)
         self._noun = "row" if rule.row_line else "rule"
 
     def find(self) -> tuple[list[Finding], Check]:
@@ -63,18 +63,20 @@ class DeadRule:
             yield all_of(asked, wanted(verdict))
 
         topic = self._topic
-        goal = Goal(topic.wordings, topic.kinds, probes, lambda scene, subject, _: confirm(scene, subject), wants_case)
+        goal = Goal(
+            topic.predicates, topic.kinds, probes, lambda scene, subject, _: confirm(scene, subject), wants_case
+        )
         return self._searcher.search(goal)
 
     def _is_alive(self, scene: Scene, subject: tuple[Value, ...]) -> bool | None:
-        cell = self._topic.cell(subject)
+        atom = self._topic.atom(subject)
         if self._rule.mode == "presumption":
-            return self._rule in scene.in_play(self._version, cell) or None
-        return any(rule is self._rule for rule, _ in scene.applied(self._version, cell)) or None
+            return self._rule in scene.in_play(self._version, atom) or None
+        return any(rule is self._rule for rule, _ in scene.applied(self._version, atom)) or None
 
     def _overridden(self, scene: Scene, subject: tuple[Value, ...]) -> Finding | None:
         above = self._version.plan.above[self._rule.number]
-        blockers = [rule for rule in scene.in_play(self._version, self._topic.cell(subject)) if rule.number in above]
+        blockers = [rule for rule in scene.in_play(self._version, self._topic.atom(subject)) if rule.number in above]
         lines = sorted({self._version.sentence(rule).line for rule in blockers})
         example = f", as line {listed(list(map(str, lines)), 'or', most=4)} does here" if lines else ""
         return self._finding(scene, subject, f"wherever its conditions hold, something above it overrides it{example}")
@@ -83,7 +85,7 @@ class DeadRule:
         parts = conjuncts(self._rule.condition)
         for part in parts:
             if len(parts) == 1 or self._never_holds(part):
-                return f"no case shows that {English(self._version.book.wordings).condition(part)}"
+                return f"no case shows that {English(self._version.book.predicates).condition(part)}"
         return "its conditions cannot all hold at once"
 
     def _never_holds(self, condition: Condition) -> bool:
@@ -94,19 +96,19 @@ class DeadRule:
             yield encodings[0].evaluator.truth(condition, bindings).holds
 
         kinds = [variable.kind for variable in variables]
-        result = self._searcher.prove(Goal(wordings_in(condition), kinds, probes, lambda *_: True, wants_case=False))
+        result = self._searcher.prove(Goal(predicates_in(condition), kinds, probes, lambda *_: True, wants_case=False))
         return result is not None and result.status == "proved"
 
     def _rests_on_presumption(self) -> bool:
         version = self._version
-        rules = (rule for key in version.cone([self._rule.wording]) for rule in version.rules(key))
+        rules = (rule for key in version.cone([self._rule.predicate]) for rule in version.rules(key))
         return any(rule.mode == "presumption" and rule is not self._rule for rule in rules)
 
     def _finding(self, scene: Scene, subject: tuple[Value, ...], why: str) -> Finding | None:
-        version, cell = self._version, self._topic.cell(subject)
-        if any(rule is self._rule for rule, _ in scene.applied(version, cell)):
+        version, atom = self._version, self._topic.atom(subject)
+        if any(rule is self._rule for rule, _ in scene.applied(version, atom)):
             return None
-        sentence, query = version.sentence(self._rule), version.query(cell)
+        sentence, query = version.sentence(self._rule), version.query(atom)
         never = "applies in no fully known case" if self._rests_on_presumption() else "can never apply"
         message = f"The {self._noun} at line {sentence.line} {never}{why and ': '}{why}."
         message += " With blanks it might, through a presumption." * self._rests_on_presumption()

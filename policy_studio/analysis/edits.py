@@ -97,7 +97,7 @@ class Edits:
 
     def fact_edits(self, key: str, arguments: tuple[object, ...] | None = None) -> list[Edit]:
         def stated(version: Version) -> dict[str, Sentence]:
-            own = ((fact, at) for fact, at in version.book.fact_origins.items() if fact.wording == key)
+            own = ((fact, at) for fact, at in version.book.fact_origins.items() if fact.predicate == key)
             return {repr(fact[1:3]): version.sentence(at) for fact, at in own if arguments in (None, fact.arguments)}
 
         old, new = stated(self.old), stated(self.new)
@@ -105,9 +105,9 @@ class Edits:
         return [Edit(*sentences) for sentences in zip_longest(gone, come)]
 
     def setting_edits(self, key: str) -> Iterator[Edit]:
-        """What has changed, beside its rules and facts, that bears on the wording."""
+        """What has changed, beside its rules and facts, that bears on the predicate."""
         old, new = self.old.book, self.new.book
-        first, second = (replace(book.wordings[key], line=0, affirmed=(), denied=(), noun="") for book in (old, new))
+        first, second = (replace(book.predicates[key], line=0, affirmed=(), denied=(), noun="") for book in (old, new))
         if first != second and (first.is_input or second.is_input or first.optional != second.optional):
             yield Edit(note=f"What “{key}” can be")
         if self.old.plan.closed_world_covers(key) != self.new.plan.closed_world_covers(key):
@@ -121,7 +121,7 @@ class Edits:
 
     def untouched(self, key: str) -> bool:
         """It has the same meaning in both, if all that it reads has."""
-        if key not in self.old.book.wordings or key not in self.new.book.wordings:
+        if key not in self.old.book.predicates or key not in self.new.book.predicates:
             return False
         changed = any(pair.reworded for pair in self.pairs(key)) or self.reordered(key) or self.fact_edits(key)
         return not changed and not any(self.setting_edits(key)) and self.old.book.plain == self.new.book.plain

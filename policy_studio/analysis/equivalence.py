@@ -8,17 +8,17 @@ from functools import partial
 from typing import Any
 
 from policy_studio.analysis.blame import Blame, same_answer
+from policy_studio.analysis.counterexample import Scene
 from policy_studio.analysis.edits import Edits
-from policy_studio.analysis.formulas import Formula, all_of, any_of, negated, same_truth
 from policy_studio.analysis.results import Check, Difference
-from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher, weakest
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.judging import Verdict
-from policy_studio.analysis.symbolic.values import Amount, agree, indistinguishable
-from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated, same_truth
+from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.values import Amount, agree, indistinguishable
+from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic, Version
-from policy_studio.language.english import listed
+from policy_studio.language.printer import listed
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question
 from policy_studio.logic.terms import ALWAYS
@@ -28,7 +28,7 @@ from policy_studio.logic.values import Value
 def topics_of(old: Version, new: Version) -> dict[Topic, Version]:
     """The outcomes of either, each with a version that has it. With none, all that their rules conclude."""
     found = {Topic.of(outcome): version for version in (old, new) for outcome in version.book.outcomes}
-    return found or {Topic.about(v.book.wordings[key]): v for v in (old, new) for key in v.concluded}
+    return found or {Topic.about(v.book.predicates[key]): v for v in (old, new) for key in v.concluded}
 
 
 class Equivalence:
@@ -66,12 +66,12 @@ class Equivalence:
         old, new = self._versions
         if old.book.plain != new.book.plain:
             return "only one version declares a vocabulary"
-        if not all(key in version.book.wordings for version in self._versions):
-            return f"only the {'new' if key in new.book.wordings else 'old'} version has “{key}”"
+        if not all(key in version.book.predicates for version in self._versions):
+            return f"only the {'new' if key in new.book.predicates else 'old'} version has “{key}”"
         return "" if self._comparable(key) else f"the versions give “{key}” different types"
 
     def _comparable(self, key: str) -> bool:
-        types = [version.book.wordings[key].type for version in self._versions]
+        types = [version.book.predicates[key].type for version in self._versions]
         return len({each and (each.base, each.unit) for each in types}) == 1
 
     def _qualified(self, result: Result[Difference], key: str) -> Result[Difference]:
@@ -102,7 +102,7 @@ class Equivalence:
             def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Difference | None:
                 return self._difference(scene, topic, subject, complete=searcher is self._known)
 
-            return Goal(topic.wordings, topic.kinds, probes, confirm)
+            return Goal(topic.predicates, topic.kinds, probes, confirm)
 
         if (result := searcher.search(goal(_answered_apart))).found and "Unknown" in (
             result.found.before,
@@ -118,7 +118,7 @@ class Equivalence:
         """What is proved to mean the same is encoded once, so that totals and loops above it need no search."""
         new, studied = self._versions[1], self._studied[searcher]
         for stratum in sorted({new.plan.strata[read] for read in new.cone([key]) - studied}, key=lambda s: s.number):
-            keys = set(stratum.wordings)
+            keys = set(stratum.predicates)
             studied |= keys
             needs = {read for own in keys for read in new.plan.needs[own]} - keys
             if (needs <= searcher.shared and all(map(self._edits.untouched, keys))) or (
@@ -128,9 +128,9 @@ class Equivalence:
 
     def _proved_alike(self, searcher: Searcher, key: str) -> bool:
         old, new = self._versions
-        if key not in old.book.wordings or not self._comparable(key) or old.plan.strata[key].loop:
+        if key not in old.book.predicates or not self._comparable(key) or old.plan.strata[key].loop:
             return False
-        if old.book.wordings[key].optional != new.book.wordings[key].optional:
+        if old.book.predicates[key].optional != new.book.predicates[key].optional:
             return False
 
         def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
@@ -140,19 +140,21 @@ class Equivalence:
                 _answered_apart(first, second), valued and negated(indistinguishable(first.premise, second.premise))
             )
 
-        result = searcher.prove(Goal([key], new.book.wordings[key].places, probes, lambda *_: True, wants_case=False))
+        result = searcher.prove(
+            Goal([key], new.book.predicates[key].argument_kinds, probes, lambda *_: True, wants_case=False)
+        )
         return result is not None and result.status == "proved"
 
     def _difference(
         self, scene: Scene, topic: Topic, subject: tuple[Value, ...], *, complete: bool
     ) -> Difference | None:
         old, new = self._versions
-        query = new.query(cell := topic.cell(subject))
+        query = new.query(atom := topic.atom(subject))
         before, after = scene.answer(old, query), scene.answer(new, query)
         if same_answer(before.json, after):
             return None
         cause = Blame(self._edits, scene.session(old), scene.session(new)).cause(Question("", query))
-        case, old_case = scene.case(new, f"the change to {scene.name(new, cell)}", query), scene.facts(old)
+        case, old_case = scene.case(new, f"the change to {scene.name(new, atom)}", query), scene.facts(old)
         return Difference(topic.name(new.book), str(before), str(after), cause, case, old_case, complete)
 
 

@@ -6,27 +6,27 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, Final
 
-from policy_studio.analysis.formulas import Formula, all_of, any_of, negated
+from policy_studio.analysis.counterexample import Scene
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.judging import Verdict
-from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
+from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
-from policy_studio.explain.doubts import doubt_reasons
-from policy_studio.language.english import listed, sentence, value_text
-from policy_studio.logic.records import Cell
+from policy_studio.explain.missing_facts import doubt_reasons
+from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Rule, What
 from policy_studio.logic.terms import Constant, Read, free_variables, substituted, walk
 from policy_studio.logic.values import Value
-from policy_studio.reasoner.doubts import Doubt
+from policy_studio.reasoner.proof.missing_facts import Doubt
 
 _MOST_FIGURES: Final = 6
 
 
 class Gaps:
-    """Ask in the order in which wordings rest on one another: a gap is reported where it opens, and not again."""
+    """Ask in the order in which predicates rest on one another: a gap is reported where it opens, and not again."""
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
@@ -39,7 +39,10 @@ class Gaps:
         def inherited(encoding: Encoding) -> Formula:
             return any_of(
                 *(
-                    all_of(encoding.world.exists(encoding.plan.wordings[str(key)].places, arguments), verdict.unknown)
+                    all_of(
+                        encoding.world.exists(encoding.plan.predicates[str(key)].argument_kinds, arguments),
+                        verdict.unknown,
+                    )
                     for (key, *_), (arguments, verdict) in encoding.verdicts.items()
                     if key in earlier
                 )
@@ -52,7 +55,7 @@ class Gaps:
                 topic, lambda encoding, verdict: negated(any_of(verdict.every_rule_fails, inherited(encoding)))
             )
             findings = [each.found for each in (uncovered, other) if each.found]
-            findings = findings if self._version.book.wordings[topic.key].type else findings[:1]
+            findings = findings if self._version.book.predicates[topic.key].type else findings[:1]
             if findings:
                 self._gapped.add(topic.key)
             elif earlier:
@@ -69,40 +72,40 @@ class Gaps:
             yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
 
         def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Finding | None:
-            return self._finding(scene, topic.cell(subject))
+            return self._finding(scene, topic.atom(subject))
 
-        return self._searcher.search(Goal(topic.wordings, topic.kinds, probes, confirm, wants_case))
+        return self._searcher.search(Goal(topic.predicates, topic.kinds, probes, confirm, wants_case))
 
-    def _finding(self, scene: Scene, cell: Cell) -> Finding | None:
+    def _finding(self, scene: Scene, atom: Atom) -> Finding | None:
         version = self._version
-        if scene.answer(version, query := version.query(cell)).kind != "Unknown":
+        if scene.answer(version, query := version.query(atom)).kind != "Unknown":
             return None
         doubts = scene.doubts(version, query)
-        name = scene.name(version, cell)
-        rules = version.rules(cell[0])
+        name = scene.name(version, atom)
+        rules = version.rules(atom[0])
         sources: list[Rule | Origin] = [*rules, *(rule.origin for rule in rules)]
-        if doubts and doubts[0][:2] == ("gap", cell):
-            figures = list(self._figures(scene, cell))
+        if doubts and doubts[0][:2] == ("gap", atom):
+            figures = list(self._figures(scene, atom))
             where = f", where {listed(figures, most=_MOST_FIGURES)}" if figures else ""
             message = sentence(f"no {'row' if any(rule.row_line for rule in rules) else 'rule'} settles {name}{where}")
         else:
             message = " ".join(
                 [sentence(f"nothing settles {name}"), *doubt_reasons(scene.session(version).run, doubts)]
             )
-            causes = {doubt.cell[0] for doubt in doubts if doubt.cell and doubt.cause == "gap"}
+            causes = {doubt.atom[0] for doubt in doubts if doubt.atom and doubt.cause == "gap"}
             sources += [rule.origin for key in causes for rule in version.rules(key)]
-        if others := list(self._outcomes_left_open(scene, cell, [*map(_cause, doubts)])):
+        if others := list(self._outcomes_left_open(scene, atom, [*map(_cause, doubts)])):
             message += f" That leaves {listed(others, most=4)} Unknown."
-        sources = sources or [outcome.origin for outcome in version.book.outcomes if Topic.of(outcome).key == cell[0]]
-        sources = sources or [at for fact, at in version.book.fact_origins.items() if fact.wording == cell[0]]
+        sources = sources or [outcome.origin for outcome in version.book.outcomes if Topic.of(outcome).key == atom[0]]
+        sources = sources or [at for fact, at in version.book.fact_origins.items() if fact.predicate == atom[0]]
         case = scene.case(version, f"nothing settles {name}", query)
         return Finding("gap", message, version.sentences(sources), case, "Unknown")
 
-    def _figures(self, scene: Scene, cell: Cell) -> Iterator[str]:
+    def _figures(self, scene: Scene, atom: Atom) -> Iterator[str]:
         """The values that its rules look at."""
         version, reads = self._version, dict[Read, None]()
-        for rule in version.rules(cell[0]):
-            places = version.asked(cell).arguments
+        for rule in version.rules(atom[0]):
+            places = version.asked(atom).arguments
             known = {
                 place: value
                 for place, value in zip(rule.arguments, places, strict=True)
@@ -115,15 +118,15 @@ class Gaps:
             if (answer := scene.answer(version, What(read))).kind == "value":
                 yield f"{english.expression(read)} is {value_text(answer.value, english.type_of(read))}"
 
-    def _outcomes_left_open(self, scene: Scene, gap: Cell, causes: Sequence[object]) -> Iterator[str]:
+    def _outcomes_left_open(self, scene: Scene, gap: Atom, causes: Sequence[object]) -> Iterator[str]:
         version = self._version
         for topic in map(Topic.of, version.book.outcomes):
             if topic.key != gap[0] and gap[0] in version.cone([topic.key]):
                 for subject in product(*(scene.records.get(kind, ()) for kind in topic.kinds)):
-                    query = version.query(cell := topic.cell(subject))
+                    query = version.query(atom := topic.atom(subject))
                     if set(causes) & set(map(_cause, scene.doubts(version, query))):
-                        yield scene.name(version, cell)
+                        yield scene.name(version, atom)
 
 
 def _cause(doubt: Doubt) -> object:
-    return doubt.cell or (doubt.node and doubt.node.term) or doubt.kind
+    return doubt.atom or (doubt.node and doubt.node.term) or doubt.kind

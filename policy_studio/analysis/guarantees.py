@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from policy_studio.analysis.formulas import Formula, all_of, negated
+from policy_studio.analysis.counterexample import Scene
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.scenes import Scene
 from policy_studio.analysis.searching import Goal, Result, Searcher, weakest
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.values import exactly
-from policy_studio.analysis.symbolic.world import Arguments
-from policy_studio.language.english import listed, value_text
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.formulas import Formula, all_of, negated
+from policy_studio.analysis.smt.values import exactly
+from policy_studio.analysis.smt.world import Arguments
+from policy_studio.language.printer import listed, value_text
 from policy_studio.language.typed.types import place_type
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Guarantee, Rule, What, Whether
 from policy_studio.logic.terms import (
     AtLeast,
@@ -28,8 +28,8 @@ from policy_studio.logic.terms import (
     Variable,
     free_variables,
     opposite,
+    predicates_in,
     substituted,
-    wordings_in,
 )
 from policy_studio.logic.values import Value
 
@@ -52,7 +52,7 @@ class Promise:
                 return
             about = _about(claim)
             places = [encoding.evaluator.value(place, bindings).at for place in about.arguments] if about else []
-            unstated = about is None or encoding.unstated(about.wording, tuple(places))
+            unstated = about is None or encoding.unstated(about.predicate, tuple(places))
             yield all_of(reached, unstated, negated(encoding.evaluator.truth(claim, bindings).holds))
 
         def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Any:
@@ -61,8 +61,10 @@ class Promise:
                 return None
             return True if claim is None else self._finding(scene, substituted(claim, known))
 
-        wordings = [*wordings_in(condition), *wordings_in(self._guarantee.claim)]
-        return Goal(wordings, [variable.kind for variable in variables], probes, confirm, wants_case=claim is not None)
+        predicates = [*predicates_in(condition), *predicates_in(self._guarantee.claim)]
+        return Goal(
+            predicates, [variable.kind for variable in variables], probes, confirm, wants_case=claim is not None
+        )
 
     def _directions(self) -> Iterator[tuple[Sequence[Variable], Condition, Condition]]:
         guarantee = self._guarantee
@@ -102,8 +104,8 @@ class Promise:
             Whether(claim) if about is None else What(about) if isinstance(about, Read) else Whether(about)
         )
         answer = scene.answer(version, query)
-        if about and (cell := self._cell(scene, about)):
-            rules = [rule for rule, _ in scene.applied(version, cell) if rule.sentence > 0]
+        if about and (atom := self._atom(scene, about)):
+            rules = [rule for rule, _ in scene.applied(version, atom) if rule.sentence > 0]
         found = (
             value_text(answer.value, english.type_of(query.value))
             if isinstance(query, What) and answer.kind == "value"
@@ -120,10 +122,10 @@ class Promise:
         sentences = (version.sentence(self._guarantee.origin), *version.sentences(rules))
         return Finding("broken guarantee", message, sentences, case, str(answer))
 
-    def _cell(self, scene: Scene, about: Read | Statement) -> Cell | None:
+    def _atom(self, scene: Scene, about: Read | Statement) -> Atom | None:
         places = [scene.answer(self._version, What(place)) for place in about.arguments]
         named = all(place.kind == "value" and place.value is not None for place in places)
-        return (about.wording, tuple(place.value for place in places)) if named else None
+        return (about.predicate, tuple(place.value for place in places)) if named else None
 
 
 def _about(claim: Condition) -> Read | Statement | None:

@@ -9,20 +9,20 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
-from policy_studio.analysis.formulas import Formula, all_of, any_of, negated
-from policy_studio.analysis.refining import readable_model
+from policy_studio.analysis.counterexample import Scene
+from policy_studio.analysis.minimize import readable_model
 from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, Check, CheckKind, Status
-from policy_studio.analysis.scenes import Scene
-from policy_studio.analysis.solving import OUT_OF_TIME, Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
-from policy_studio.analysis.symbolic.domains import Domain
-from policy_studio.analysis.symbolic.encoding import Encoding
-from policy_studio.analysis.symbolic.finite import FiniteEncoding
-from policy_studio.analysis.symbolic.imagined import ImaginedWorld
-from policy_studio.analysis.symbolic.inputs import CENTS, wishes_for
-from policy_studio.analysis.symbolic.notes import IN_DOUBT, Notes, gathered
-from policy_studio.analysis.symbolic.unbounded import UnboundedEncoding
-from policy_studio.analysis.symbolic.values import exactly
-from policy_studio.analysis.symbolic.world import Arguments
+from policy_studio.analysis.smt.domains import Domain
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.finite import FiniteEncoding
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
+from policy_studio.analysis.smt.free_world import ImaginedWorld
+from policy_studio.analysis.smt.inputs import CENTS, wishes_for
+from policy_studio.analysis.smt.side_constraints import IN_DOUBT, Notes, gathered
+from policy_studio.analysis.smt.solving import OUT_OF_TIME, Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
+from policy_studio.analysis.smt.unbounded import UnboundedEncoding
+from policy_studio.analysis.smt.values import exactly
+from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.progress import Progress
@@ -47,7 +47,7 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Goal(Generic[Found]):
-    wordings: Sequence[str]  # all that it reads
+    predicates: Sequence[str]  # all that it reads
     kinds: Sequence[str]  # of its subject
     probes: Callable[[Sequence[Encoding], Arguments], Iterable[Formula | tuple[Formula, Any]]]
     # Given the case, the subject and the tag. None if the reasoner does not bear it out.
@@ -100,7 +100,7 @@ class Searcher:
         self._blanks = False
         self.versions = versions
         self.domain = Domain([version.book for version in versions])
-        self.shared: set[str] = set()  # wordings that mean in the last version what they mean in the first
+        self.shared: set[str] = set()  # predicates that mean in the last version what they mean in the first
         self._needs: dict[str, set[str]] = defaultdict(set)  # in any version
         for key, needs in (item for version in versions for item in version.plan.needs.items()):
             self._needs[key].update(needs)
@@ -150,7 +150,7 @@ class Searcher:
         return result
 
     def _sizes(self, goal: Goal[Found]) -> list[int]:
-        strata = (v.plan.strata[key] for v in self.versions for key in v.cone(goal.wordings) if key in v.plan.strata)
+        strata = (v.plan.strata[key] for v in self.versions for key in v.cone(goal.predicates) if key in v.plan.strata)
         most = self._records or (DEFAULT_RECORDS if any(stratum.loop for stratum in strata) else RECORDS_WITHOUT_LOOPS)
         return sorted({1, min(2, most), min(DEFAULT_RECORDS, most), most})
 
@@ -170,7 +170,7 @@ class Searcher:
             with encoding_limits():
                 probes = self._probes(stage, goal)
             self._stages[size] = stage
-            cone = sorted(reachable(goal.wordings, self._needs))
+            cone = sorted(reachable(goal.predicates, self._needs))
             notes, solver = stage.notes([*cone, goal])
             stage.world.notes.pop(goal)
             with encoding_limits():

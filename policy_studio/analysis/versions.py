@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from policy_studio.analysis.results import Sentence
-from policy_studio.language.english import English, filled_in
+from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import with_article
-from policy_studio.language.modality import duties_with_permissions
-from policy_studio.language.reading import ReadPolicy
+from policy_studio.language.lowering.deontic import duties_with_permissions
+from policy_studio.language.printer import English, filled_in
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Origin, Outcome, Rule, Rulebook, What, Whether, Wording
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
     Comparison,
@@ -27,12 +27,12 @@ from policy_studio.logic.terms import (
     Term,
     Total,
     Variable,
+    predicates_in,
     walk,
-    wordings_in,
 )
 from policy_studio.logic.values import Value
-from policy_studio.reasoner.bulk.answers import asked_term
-from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.relational.answers import asked_term
+from policy_studio.reasoner.stratification import Plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,30 +48,30 @@ class Topic:
     def of(cls, outcome: Outcome) -> Topic:
         asked = asked_term(outcome.query)
         places = tuple(place for place in asked.arguments if isinstance(place, Variable | Constant))
-        return cls(asked.wording, outcome.variables, places, outcome.among)
+        return cls(asked.predicate, outcome.variables, places, outcome.among)
 
     @classmethod
-    def about(cls, wording: Wording) -> Topic:
-        variables = tuple(Variable(f"{kind} {place}", kind) for place, kind in enumerate(wording.places, 1))
-        return cls(wording.key, variables, variables)
+    def about(cls, predicate: Predicate) -> Topic:
+        variables = tuple(Variable(f"{kind} {place}", kind) for place, kind in enumerate(predicate.argument_kinds, 1))
+        return cls(predicate.key, variables, variables)
 
     @property
     def kinds(self) -> list[str]:
         return [variable.kind for variable in self.variables]
 
     @property
-    def wordings(self) -> list[str]:
-        return [self.key, *wordings_in(self.among)]
+    def predicates(self) -> list[str]:
+        return [self.key, *predicates_in(self.among)]
 
     def name(self, book: Rulebook) -> str:
-        """Its wording, with any place that it fixes filled in: `the age of a claim on 2026-12-01`."""
+        """Its predicate, with any place that it fixes filled in: `the age of a claim on 2026-12-01`."""
         if not any(isinstance(place, Constant) for place in self.places):
             return self.key
-        english = English(book.wordings)
+        english = English(book.predicates)
         texts = [with_article(it.kind) if isinstance(it, Variable) else english.expression(it) for it in self.places]
-        return filled_in(book.wordings[self.key].affirmed, texts)
+        return filled_in(book.predicates[self.key].affirmed, texts)
 
-    def cell(self, subject: Sequence[Value]) -> Cell:
+    def atom(self, subject: Sequence[Value]) -> Atom:
         values = dict(zip(self.variables, subject, strict=True))
         return self.key, tuple(values[place] if isinstance(place, Variable) else place.value for place in self.places)
 
@@ -86,7 +86,7 @@ class Version:
 
     @property
     def concluded(self) -> list[str]:
-        """The wordings that have rules, each after those that it reads."""
+        """The predicates that have rules, each after those that it reads."""
         keys = (key for key, rules in self.plan.rules.items() if any(rule.sentence > 0 for rule in rules))
         return sorted(keys, key=lambda key: self.plan.strata[key].number)
 
@@ -101,7 +101,7 @@ class Version:
         return [part for rule in self.plan.rules.get(key, ()) for term in rule.terms for part in walk(term)]
 
     def ranged_by(self, key: str) -> set[str]:
-        """The kinds of record that the wording's rules look through."""
+        """The kinds of record that the predicate's rules look through."""
         parts = self._parts(key)
         variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.further]
         variables += [p.variable if isinstance(p, Some) else p.member for p in parts if isinstance(p, Some | Total)]
@@ -115,7 +115,7 @@ class Version:
         return named & self.book.calendars.keys()
 
     def line_of(self, key: str) -> int:
-        return min((rule.origin.line for rule in self.rules(key)), default=self.book.wordings[key].line)
+        return min((rule.origin.line for rule in self.rules(key)), default=self.book.predicates[key].line)
 
     def sentence(self, source: Rule | Origin) -> Sentence:
         origin = source.origin if isinstance(source, Rule) else source
@@ -126,17 +126,19 @@ class Version:
     def sentences(self, sources: Iterable[Rule | Origin]) -> tuple[Sentence, ...]:
         return tuple(sorted(dict.fromkeys(map(self.sentence, sources)), key=lambda sentence: sentence.line))
 
-    def asked(self, cell: Cell) -> Read | Statement:
-        wording = self.book.wordings[cell[0]]
-        places = tuple(Constant(value, place_type(kind)) for value, kind in zip(cell[1], wording.places, strict=True))
-        return Read(cell[0], places) if wording.type else Statement(cell[0], places)
+    def asked(self, atom: Atom) -> Read | Statement:
+        predicate = self.book.predicates[atom[0]]
+        places = tuple(
+            Constant(value, place_type(kind)) for value, kind in zip(atom[1], predicate.argument_kinds, strict=True)
+        )
+        return Read(atom[0], places) if predicate.type else Statement(atom[0], places)
 
-    def query(self, cell: Cell) -> Whether | What:
-        asked = self.asked(cell)
+    def query(self, atom: Atom) -> Whether | What:
+        asked = self.asked(atom)
         return What(asked) if isinstance(asked, Read) else Whether(asked)
 
 
 def twins_of(book: Rulebook) -> dict[str, tuple[str, str]]:
-    """The `must` and the `may` wording, under each of the two."""
-    pairs = [(duty.key, permission.key) for duty, permission in duties_with_permissions(book.wordings)]
+    """The `must` and the `may` predicate, under each of the two."""
+    pairs = [(duty.key, permission.key) for duty, permission in duties_with_permissions(book.predicates)]
     return {key: pair for pair in pairs for key in pair}

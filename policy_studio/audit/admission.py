@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
 
-from policy_studio.audit.actors import Actor, key_path, signature_holds
 from policy_studio.audit.database import DamagedLog, schema_changes
 from policy_studio.audit.integrity import tampering
+from policy_studio.audit.keys import Actor, key_path, signature_holds
 from policy_studio.audit.known_heads import KnownHead, KnownHeads, file_stamp
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.remedies import Remedy
-from policy_studio.checker.checkpoint import check_checkpoint, fingerprint
-from policy_studio.checker.rejection import Rejected
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.checker.receipts.checkpoint import check_checkpoint, fingerprint
+from policy_studio.logic.json_codec import Json
 
 # Checking a file of this size takes a few hundredths of a second, so nothing is gained by trusting its stamp.
 ALWAYS_CHECKED_BYTES: Final = 1_000_000

@@ -1,7 +1,7 @@
 """The view `decisions` of format 2, through which any SQLite tool reads the standing answers.
 
-It says in SQL what `checker/cases.py` says in Python, and a test holds the two together. Verification compares its
-text letter by letter, so once the format is released a change needs a new format.
+It says in SQL what `checker/receipts/cases.py` says in Python, and a test holds the two together. Verification
+compares its text letter by letter, so once the format is released a change needs a new format.
 """
 
 from __future__ import annotations

@@ -11,13 +11,13 @@ from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import Erasure, LogError
 from policy_studio.audit.payloads import as_ranges
 from policy_studio.audit.standing import Standings
-from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.audit.stored.runs import StoredRuns
 from policy_studio.audit.writer import Batch
-from policy_studio.checker.cases import is_row_name
-from policy_studio.checker.entries import in_ranges, unpacked_record
-from policy_studio.language.english import listed
-from policy_studio.language.problems import closest, did_you_mean
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.cases import is_row_name
+from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
+from policy_studio.language.diagnostics import closest, did_you_mean
+from policy_studio.language.printer import listed
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST
 
 _NAME_IN_RUN: Final = re.compile(r"(.+) \(run ([0-9]{1,9})\)")

@@ -18,11 +18,11 @@ from policy_studio.audit.model import (
 )
 from policy_studio.audit.payloads import positions_in
 from policy_studio.audit.standing import Standings, act_of, override_at
-from policy_studio.audit.stored_runs import is_split
-from policy_studio.checker.cases import records_of
-from policy_studio.checker.entries import DecisionEntry
+from policy_studio.audit.stored.runs import is_split
+from policy_studio.checker.receipts.cases import records_of
+from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 
 _FIRST_OUTCOME: Final = """SELECT json_extract(payload, '$[7]') FROM leaves
 WHERE position > ? AND kind = 'decision' AND CASE WHEN json_valid(payload) THEN json_extract(payload, '$[2]') END = ?

@@ -9,18 +9,18 @@ from typing import Any, Final
 
 from sqlite_utils import Database
 
-from policy_studio.audit.actors import signature_holds
 from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malformed, schema_changes
-from policy_studio.audit.events import EventRules
+from policy_studio.audit.event_invariants import EventRules
+from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import Log, entry_name
-from policy_studio.audit.proofs import STEPS_MARK
 from policy_studio.audit.root_check import RootCheck, entries_named
 from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
-from policy_studio.checker.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
-from policy_studio.checker.merkle import leaf_hash
-from policy_studio.checker.rejection import Rejected, require
-from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.encoding import Json
+from policy_studio.audit.stored.steps import STEPS_MARK
+from policy_studio.checker.kernel.errors import Rejected, require
+from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
+from policy_studio.checker.receipts.merkle import leaf_hash
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.json_codec import Json
 
 MOST_FINDINGS: Final = 20
 _STRETCH: Final = 250

@@ -12,14 +12,14 @@ from typing import Any, Final, NamedTuple
 from sqlite_utils import Database
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, open_for_reading, plain_faults
+from policy_studio.audit.merkle_tree import Tree
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.schema import HINT_BYTES, IS_EVENT
-from policy_studio.audit.tree import Tree
-from policy_studio.checker.checkpoint import CHECKPOINT_FORMAT
-from policy_studio.checker.entries import DecisionEntry
-from policy_studio.checker.merkle import leaf_hash
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT
+from policy_studio.checker.receipts.entries import DecisionEntry
+from policy_studio.checker.receipts.merkle import leaf_hash
+from policy_studio.logic.json_codec import Json
 
 # Each query is short, since a writer cannot commit while one runs.
 _PAGE: Final = 2000

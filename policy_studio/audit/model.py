@@ -7,9 +7,9 @@ from datetime import date
 from typing import Final
 
 from policy_studio.evidence.model import DataFile, TableAccount
-from policy_studio.language.english import listed
-from policy_studio.logic.encoding import Json
+from policy_studio.language.printer import listed
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 
 PARTIAL_RUN: Final = "Partial: it answers questions that were asked, and not every outcome of every record."
 

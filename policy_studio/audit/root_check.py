@@ -10,9 +10,9 @@ from typing import Final
 
 from sqlite_utils import Database
 
+from policy_studio.audit.merkle_tree import Frontier, Node
 from policy_studio.audit.schema import LOWEST_LEVEL
-from policy_studio.audit.tree import Frontier, Node
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 
 _HASHES_AT_ONCE: Final = 16_384
 _NODES: Final = "SELECT number, hash FROM nodes WHERE level = ? AND number BETWEEN ? AND ?"

@@ -10,13 +10,13 @@ from functools import cache
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, Filter, Page, answer_text
-from policy_studio.audit.proofs import Address, premises_first
 from policy_studio.audit.standing import Standings
-from policy_studio.audit.stored_runs import StoredRuns
+from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.audit.stored.steps import Address, premises_first
 from policy_studio.audit.versions import versions_starting
-from policy_studio.checker.entries import DecisionEntry
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Rule
 
 
@@ -94,8 +94,8 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         position: {item.number for item in runs.policy(position)[0].book.rules if _is_meant(item, label, line)}
         for position in log.events["run"]
     }
-    wordings = {
-        position: {item.wording for item in runs.policy(position)[0].book.rules if item.number in numbers}
+    predicates = {
+        position: {item.predicate for item in runs.policy(position)[0].book.rules if item.number in numbers}
         for position, numbers in wanted.items()
     }
     if not any(wanted.values()):
@@ -112,7 +112,7 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         proofs = runs.proofs(entry.run)
         conclusion = proofs.conclusion_of(entry.proof)
         for address in premises_first([conclusion], proofs.uses, applies):
-            own = _applies(proofs.block(address[0]).steps[address[1]], wanted[entry.run], wordings[entry.run])
+            own = _applies(proofs.block(address[0]).steps[address[1]], wanted[entry.run], predicates[entry.run])
             applies[address] = own or any(applies[used] for used in proofs.uses(address))
         return applies[conclusion]
 
@@ -126,10 +126,10 @@ def _is_meant(rule: Rule, label: str, line: int) -> bool:
     return line in lines or (bool(label) and origin.label.casefold() == label)
 
 
-def _applies(step: Json, rules: set[int], wordings: set[str]) -> bool:
+def _applies(step: Json, rules: set[int], predicates: set[str]) -> bool:
     """A closing step names the values that it computes, and not their rules, so each rule for those counts."""
     named = (part.get("rule") for part in (step, *step.get("statements", ())))
-    return not rules.isdisjoint(named) or any(cell[0] in wordings for cell in step.get("through", ()))
+    return not rules.isdisjoint(named) or any(cell[0] in predicates for cell in step.get("through", ()))
 
 
 def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], bool]:

@@ -1,4 +1,4 @@
-"""Finding the standing answers of a log's cases. The rules are those of `checker/cases.py`."""
+"""Finding the standing answers of a log's cases. The rules are those of `checker/receipts/cases.py`."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from policy_studio.audit.log import Log
 from policy_studio.audit.model import Act, OverriddenCases, Override, Standing
 from policy_studio.audit.payloads import array_of, as_ranges, dumps
 from policy_studio.audit.schema import DECISION_RECORDS
-from policy_studio.checker.cases import Case, Cases, Records, Ruling, Scope, records_of
-from policy_studio.checker.checkpoint import fingerprint
-from policy_studio.checker.entries import DecisionEntry
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.cases import Case, Cases, Records, Ruling, Scope, records_of
+from policy_studio.checker.receipts.checkpoint import fingerprint
+from policy_studio.checker.receipts.entries import DecisionEntry
+from policy_studio.logic.json_codec import Json
 
 # In a log that is still of format 1 there is no index for this, so it is asked once for many decisions.
 _ABOUT_RECORDS: Final = f"""SELECT position FROM leaves
@@ -101,7 +101,7 @@ class PolicyOverrides:
         return bool(self._by_records)
 
     def concerns(self, records: Records) -> bool:
-        """Return whether any case about these records has an override. It is quicker than wording a question."""
+        """Return whether any case about these records has an override. It is quicker than predicate a question."""
         return records in self._by_records
 
     def standing(self, question: str, records: Records, answer: str | list[str], number: int = 0) -> Standing:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from policy_studio.audit.log import Log
-from policy_studio.logic.encoding import Json, text_hash
+from policy_studio.logic.json_codec import Json, text_hash
 
 
 def with_line_feeds(text: str) -> str:

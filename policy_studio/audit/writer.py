@@ -14,7 +14,6 @@ from typing import Final
 from sqlite_utils import Database
 
 from policy_studio.audit import schema
-from policy_studio.audit.actors import Actor
 from policy_studio.audit.admission import Admission, absent_keys, lost_head_refusal, lost_key_refusal
 from policy_studio.audit.database import (
     format_of,
@@ -24,15 +23,16 @@ from policy_studio.audit.database import (
     plain_faults,
     require_our_format,
 )
+from policy_studio.audit.keys import Actor
 from policy_studio.audit.log import Log, well_formed
+from policy_studio.audit.merkle_tree import Frontier
 from policy_studio.audit.model import LogError
 from policy_studio.audit.new_files import created_whole, give_to_group, share_like_folder
 from policy_studio.audit.payloads import dumps
-from policy_studio.audit.tree import Frontier
-from policy_studio.checker.checkpoint import signed_message
-from policy_studio.checker.entries import utc_text
-from policy_studio.checker.merkle import leaf_hash
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.checkpoint import signed_message
+from policy_studio.checker.receipts.entries import utc_text
+from policy_studio.checker.receipts.merkle import leaf_hash
+from policy_studio.logic.json_codec import Json
 
 _PAGE: Final = 10_000
 _STATEMENT_ROWS: Final = 160  # an older SQLite takes at most 999 values

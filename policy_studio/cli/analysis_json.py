@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from policy_studio.analysis.results import Analysis, Case, Cause, Change, Check, Comparison, Difference, Finding
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 
 
 def analysis_json(analysis: Analysis) -> Json:

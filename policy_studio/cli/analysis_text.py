@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from policy_studio.analysis.results import Analysis, Case, Check, Comparison
-from policy_studio.language.english import listed
 from policy_studio.language.inflection import counted
+from policy_studio.language.printer import listed
 
 _WIDTH: Final = 110
 _BAR: Final = 30

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from policy_studio.actions import analyzing
+from policy_studio.actions import analyze as analyzing
 from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import DEFAULT_RECORDS, DEFAULT_SECONDS, RECORDS_WITHOUT_LOOPS
 from policy_studio.cli.analysis_json import analysis_json, comparison_json
@@ -77,7 +77,7 @@ def compare(
 
     Example: policy-studio compare expenses.policy draft.policy --data data/
     """
-    from policy_studio.actions import comparing
+    from policy_studio.actions import compare as comparing
     from policy_studio.workers.executors import executor_for
 
     versions = Policy.load(old), Policy.load(new)

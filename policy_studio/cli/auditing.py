@@ -7,16 +7,16 @@ from pathlib import Path
 
 import click
 
-from policy_studio.actions import replay as replaying
-from policy_studio.actions.file_verification import verify_file
-from policy_studio.actions.log_reading import decision_count
-from policy_studio.actions.log_verification import LogVerification
+from policy_studio.actions.log.read import decision_count
+from policy_studio.actions.log.verify import LogVerification
+from policy_studio.actions.verify_file import verify_file
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.decision_ids import decision_numbers, ids_argument
 from policy_studio.cli.progress import progress_bar
-from policy_studio.language.english import listed
 from policy_studio.language.inflection import counted
-from policy_studio.logic.encoding import Json
+from policy_studio.language.printer import listed
+from policy_studio.logic.json_codec import Json
+from policy_studio.runs.verify import replay as replaying
 from policy_studio.workers.executors import executor_for
 
 

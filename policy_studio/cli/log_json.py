@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from policy_studio.actions.log_showing import ShownDecision
+from policy_studio.actions.log.show import ShownDecision
 from policy_studio.audit.model import (
     Act,
     Approval,
@@ -19,7 +19,7 @@ from policy_studio.audit.model import (
     Standing,
 )
 from policy_studio.evidence.model import DataProblem
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 
 
 def _act(act: Act) -> Json:

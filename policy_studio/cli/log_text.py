@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from policy_studio.actions.log_showing import ShownDecision, standing_sentences
+from policy_studio.actions.log.show import ShownDecision, standing_sentences
 from policy_studio.audit.model import (
     PARTIAL_RUN,
     Act,
@@ -20,7 +20,7 @@ from policy_studio.audit.model import (
 )
 from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
-from policy_studio.language.english import listed
+from policy_studio.language.printer import listed
 
 _HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
 _ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}

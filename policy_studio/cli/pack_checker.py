@@ -12,12 +12,12 @@ import json
 from pathlib import Path
 from typing import NoReturn
 
-from policy_studio.actions.report_checking import Examination
-from policy_studio.checker.certificate import load_json
-from policy_studio.checker.checkpoint import check_checkpoint
-from policy_studio.checker.rejection import MALFORMED, Rejected
-from policy_studio.logic.encoding import Json
+from policy_studio.actions.offline.reports import Examination
+from policy_studio.checker.kernel.certificate import load_json
+from policy_studio.checker.kernel.errors import MALFORMED, Rejected
+from policy_studio.checker.receipts.checkpoint import check_checkpoint
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.terminal import safe_line
 from policy_studio.reports import pack
 from policy_studio.reports.verdict import ReportVerdict

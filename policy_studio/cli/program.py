@@ -13,24 +13,24 @@ import click
 
 from policy_studio import __version__
 from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json, print_lines
-from policy_studio.language.problems import PolicyError
+from policy_studio.language.diagnostics import PolicyError
 from policy_studio.logic.errors import CheckFailed, InputError
 
 # Each is imported only when it is run, so that `ask` does not pay for the log or the reports.
 COMMANDS: Final = {
-    "demo": "demonstration",
+    "demo": "demo",
     "lint": "reasoning",
     "ask": "reasoning",
     "test": "reasoning",
-    "review": "reviewing",
+    "review": "review",
     "analyze": "analyzing",
     "compare": "analyzing",
-    "decide": "deciding",
+    "decide": "decide",
     "verify": "auditing",
     "replay": "auditing",
-    "export": "exporting",
-    "notice": "notices",
-    "log": "log_commands",
+    "export": "export",
+    "notice": "notice",
+    "log": "log",
 }
 
 

@@ -20,10 +20,10 @@ from policy_studio.evidence.files import replacing
 from policy_studio.evidence.options import DataPaths
 from policy_studio.explain.model import Explanation
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines, state_lines
-from policy_studio.language.problems import Problem
-from policy_studio.language.words import plain_forms
-from policy_studio.logic.collector import collector_paused
+from policy_studio.language.diagnostics import Problem
+from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.errors import LimitError
+from policy_studio.logic.gc_pause import collector_paused
 
 _WIDEST_EXCERPT = 110
 _LONG_LIST = (
@@ -183,7 +183,7 @@ def test(policy: Path, expected: Path | None, data: DataPaths, as_of: str | None
 
     Example: policy-studio test expenses.policy --expected expected.csv --data data/
     """
-    from policy_studio.actions.testing import run_examples
+    from policy_studio.actions.test import run_examples
 
     if expected and not data and (expected.parent / "data").is_dir():
         data = DataPaths([expected.parent / "data"], getattr(data, "options", None))

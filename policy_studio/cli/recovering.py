@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from policy_studio.actions import log_recovery
+from policy_studio.actions.log import recover
 from policy_studio.cli.common import FILE, actor_option, json_option, print_json, print_lines
 
 
@@ -19,7 +19,7 @@ def new_key(log_file: Path, actor: str | None, as_json: bool) -> int:
 
     Example: policy-studio log new-key expenses.log --actor Asha
     """
-    key = log_recovery.use_new_key(log_file, actor=actor)
+    key = recover.use_new_key(log_file, actor=actor)
     if as_json:
         print_json({"fingerprint": key})
     else:
@@ -36,7 +36,7 @@ def resume(log_file: Path, actor: str | None, as_json: bool) -> int:
 
     Example: policy-studio log resume expenses.log
     """
-    resumed = log_recovery.resume(log_file, actor=actor)
+    resumed = recover.resume(log_file, actor=actor)
     if as_json:
         print_json({"resumed": resumed})
     elif resumed:

@@ -7,8 +7,8 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TextIO
 
-from policy_studio.evidence.scratch import Scratch
-from policy_studio.logic.stretches import Stretch, Stretches
+from policy_studio.evidence.spill import Scratch
+from policy_studio.logic.chunked import Stretch, Stretches
 
 
 class Content:

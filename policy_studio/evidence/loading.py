@@ -7,29 +7,29 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
-from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames, all_codes
-from policy_studio.evidence.day_tables import read_days
-from policy_studio.evidence.duplicates import SharedIds
-from policy_studio.evidence.kind_tables import KindTable
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.near_names import require_listed_spellings
 from policy_studio.evidence.options import ReadingOptions
-from policy_studio.evidence.placement import Placement
-from policy_studio.evidence.relation_tables import RelationTable
+from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.schema import Schema
-from policy_studio.evidence.scratch import Scratch
 from policy_studio.evidence.sources import Sources
+from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.table_matching import Placement
+from policy_studio.evidence.tables.days import read_days
+from policy_studio.evidence.tables.duplicates import SharedIds
+from policy_studio.evidence.tables.kinds import KindTable
+from policy_studio.evidence.tables.relations import RelationTable
 from policy_studio.evidence.unmatched import leave_open, withhold_for_columns, withhold_for_tables
-from policy_studio.language.dialect import Statements
+from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import plural
-from policy_studio.language.moments import Zone
-from policy_studio.language.reading import ReadPolicy
-from policy_studio.language.words import squeezed
-from policy_studio.logic.collector import collector_paused
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.lowering.dialect import Statements
+from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Evidence, Source, names_in
 from policy_studio.logic.rules import Rulebook
 
@@ -76,7 +76,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     for table in tables:
         accounts.append(table.read(reader, assembly, shared, store))
         problems += table.problems
-    relations = [RelationTable(grid, wording, reader) for grid, wording in placement.relations]
+    relations = [RelationTable(grid, predicate, reader) for grid, predicate in placement.relations]
     for relation in relations:
         accounts.append(relation.read(assembly))
         problems += relation.problems
@@ -114,7 +114,7 @@ def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) ->
 
 def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:
     for fact in statements.facts:
-        for kind, name in names_in(fact, book.wordings[fact.wording]) if fact.wording in book.wordings else ():
+        for kind, name in names_in(fact, book.predicates[fact.predicate]) if fact.predicate in book.predicates else ():
             if kind in reader.names and reader.names[kind].mistaken_for(name):
                 fault = reader.names[kind].reference(name)
                 raise InputError(f"{fact.source}: {fault if isinstance(fault, str) else fault.cause}")

@@ -34,7 +34,7 @@ class ColumnAccount:
     """How a column was read."""
 
     heading: str
-    holds: str  # a field's noun or a wording; or the options' RECORD_NAME or IGNORED
+    holds: str  # a field's noun or a predicate; or the options' RECORD_NAME or IGNORED
     spelling: str = ""  # what was settled for it: "day-first", "decimal comma"
 
 
@@ -43,7 +43,7 @@ class TableAccount:
     """Rows received = accepted + refused."""
 
     file: str
-    holds: str  # a kind, or a relation's wording
+    holds: str  # a kind, or a relation's predicate
     accepted: int
     refused: int
     columns: tuple[ColumnAccount, ...] = ()

@@ -7,7 +7,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Final
 
-from policy_studio.language.words import plain_forms
+from policy_studio.language.syntax.lexer import plain_forms
 
 _INVISIBLE: Final = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u202a-\u202e\u00ad]")
 _JOINERS: Final = re.compile(r"[\s_-]+")

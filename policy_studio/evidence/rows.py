@@ -9,7 +9,7 @@ from itertools import chain, compress, repeat
 from typing import Any, Final, NamedTuple, overload
 
 from policy_studio.evidence.grids import Cell, Figure, Look, Row
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 PAGE_ROWS: Final = 2_000
 _PAGE_CELLS: Final = 500_000

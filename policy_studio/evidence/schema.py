@@ -13,8 +13,8 @@ from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
 from policy_studio.language.inflection import base_form, plural, plurals
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_PLACE, Rule, Rulebook, Wording
-from policy_studio.logic.terms import wordings_in
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Rule, Rulebook
+from policy_studio.logic.terms import predicates_in
 
 _WITH_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|[\s_](?:in[\s_])?([^\s_]+)|(%))")
 _PERIOD: Final = re.compile(
@@ -29,18 +29,20 @@ class Holding:
     """What a table holds."""
 
     sort: Literal["kind", "relation", "days"]
-    key: str  # the kind, the relation's wording or the list's name
+    key: str  # the kind, the relation's predicate or the list's name
 
 
 class Schema:
     def __init__(self, book: Rulebook) -> None:
         self.book = book
         self.kinds = () if book.plain else book.kinds
-        self.fields: dict[str, list[Wording]] = {kind: [] for kind in self.kinds}
-        self.relations: list[Wording] = []
-        for wording in book.wordings.values():
-            if wording.is_input and wording.places and wording.places[0] in self.fields:
-                (self.fields[wording.places[0]] if len(wording.places) == 1 else self.relations).append(wording)
+        self.fields: dict[str, list[Predicate]] = {kind: [] for kind in self.kinds}
+        self.relations: list[Predicate] = []
+        for predicate in book.predicates.values():
+            if predicate.is_input and predicate.argument_kinds and predicate.argument_kinds[0] in self.fields:
+                (
+                    self.fields[predicate.argument_kinds[0]] if len(predicate.argument_kinds) == 1 else self.relations
+                ).append(predicate)
         self._columns = {kind: _columns(fields) for kind, fields in self.fields.items()}
         self._name_ranks = {
             kind: {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2, folded(plural(kind)): 1} for kind in self.kinds
@@ -55,12 +57,12 @@ class Schema:
             yield Holding("kind", kind), _numbers(kind)
         for name in self.book.days:
             yield Holding("days", name), _numbers(name)
-        for wording in self.relations:
-            verb, _, rest = phrase(wording).partition(" ")
-            short = [phrase(wording), f"{base_form(verb)} {rest}", phrase(wording).removeprefix("is ")]
-            subject, last = wording.places[0], wording.places[-1]
+        for predicate in self.relations:
+            verb, _, rest = phrase(predicate).partition(" ")
+            short = [phrase(predicate), f"{base_form(verb)} {rest}", phrase(predicate).removeprefix("is ")]
+            subject, last = predicate.argument_kinds[0], predicate.argument_kinds[-1]
             long = [f"{name} {noun}" for name in short for noun in _numbers(last)]
-            yield Holding("relation", wording.key), [wording.key, *short, *long, *(f"{subject} {n}" for n in long)]
+            yield Holding("relation", predicate.key), [predicate.key, *short, *long, *(f"{subject} {n}" for n in long)]
 
     def named(self, name: str) -> list[Holding]:
         """A kind comes before a relation that happens to share its name, as `approvals` may."""
@@ -73,22 +75,22 @@ class Schema:
 
     @cached_property
     def under_presumptions(self) -> set[str]:
-        """The wordings that a presumption settles, and all that they depend on."""
+        """The predicates that a presumption settles, and all that they depend on."""
         return self.needed_by(rule for rule in self.book.rules if rule.mode == "presumption")
 
     def needed_by(self, rules: Iterable[Rule]) -> set[str]:
-        """Return the wordings that these rules conclude, and all that they depend on."""
+        """Return the predicates that these rules conclude, and all that they depend on."""
         needs: dict[str, set[str]] = defaultdict(set)
         for rule in self.book.rules:
-            needs[rule.wording].update(key for term in rule.terms for key in wordings_in(term))
-        return reachable((rule.wording for rule in rules), needs)
+            needs[rule.predicate].update(key for term in rule.terms for key in predicates_in(term))
+        return reachable((rule.predicate for rule in rules), needs)
 
     def mentioned(self, name: str) -> list[str]:
         """The kinds among the words of a longer name, such as `claims 2026-03`."""
         words = " ".join(["", *_words(name), ""])
         return [kind for kind in self.kinds if any(f" {noun} " in words for noun in _numbers(kind))]
 
-    def field(self, kind: str, heading: str) -> Wording | None:
+    def field(self, kind: str, heading: str) -> Predicate | None:
         """A heading may add the declared unit, as in `amount (USD)`, but no other."""
         if len(heading) > _LONGEST_HEADING:
             return None
@@ -111,13 +113,13 @@ class Schema:
         return any(self.field(kind, heading) or self.name_rank(kind, heading) for kind in self.kinds)
 
 
-def phrase(wording: Wording) -> str:
-    """A value's noun, or a yes/no wording without its places."""
-    return wording.noun or " ".join(part for part in wording.affirmed if isinstance(part, str))
+def phrase(predicate: Predicate) -> str:
+    """A value's noun, or a yes/no predicate without its places."""
+    return predicate.noun or " ".join(part for part in predicate.affirmed if isinstance(part, str))
 
 
-def column_name(wording: Wording) -> str:
-    return phrase(wording).removeprefix("is ") if wording.type is None else wording.noun
+def column_name(predicate: Predicate) -> str:
+    return phrase(predicate).removeprefix("is ") if predicate.type is None else predicate.noun
 
 
 def names_place(heading: str, kind: str) -> bool:
@@ -135,15 +137,15 @@ def _numbers(noun: str) -> list[str]:
     return [noun, plural(noun), *plurals(noun)]
 
 
-def _columns(fields: list[Wording]) -> dict[str, Wording]:
+def _columns(fields: list[Predicate]) -> dict[str, Predicate]:
     """Exact names come before the shortened ones, and a short name that fits two fields fits neither."""
-    short: dict[str, list[Wording]] = defaultdict(list)
-    for wording in fields:
-        verb, _, rest = phrase(wording).partition(" ")
+    short: dict[str, list[Predicate]] = defaultdict(list)
+    for predicate in fields:
+        verb, _, rest = phrase(predicate).partition(" ")
         names = (
             [rest, re.sub("^an? ", "", rest)] if verb == "is" else [f"{base_form(verb)} {rest}", f"is {verb} {rest}"]
         )
-        for name in set(map(folded, names)) if wording.type is None else ():
-            short[name].append(wording)
-    exact = {folded(name): wording for wording in fields for name in (phrase(wording), wording.key)}
+        for name in set(map(folded, names)) if predicate.type is None else ():
+            short[name].append(predicate)
+    exact = {folded(name): predicate for predicate in fields for name in (phrase(predicate), predicate.key)}
     return {name: found[0] for name, found in short.items() if len(found) == 1} | exact

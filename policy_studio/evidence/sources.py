@@ -19,7 +19,7 @@ from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.model import DataFile, DataProblem
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
 from policy_studio.evidence.schema import Schema
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 from policy_studio.evidence.suffixes import DATA_SUFFIXES, SENTENCE_SUFFIXES, TABLE_SUFFIXES
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.limits import POLICY_CHARACTERS

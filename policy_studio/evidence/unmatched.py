@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from policy_studio.evidence.assembly import Assembly
-from policy_studio.evidence.kind_tables import KindTable
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
-from policy_studio.evidence.placement import Placement
+from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.schema import Schema, column_name
-from policy_studio.language.english import listed
+from policy_studio.evidence.table_matching import Placement
+from policy_studio.evidence.tables.kinds import KindTable
 from policy_studio.language.inflection import plural
-from policy_studio.logic.rules import Wording
+from policy_studio.language.printer import listed
+from policy_studio.logic.rules import Predicate
 
 _WHERE: Final = f"under Cases → Columns or in the policy's {CORRECTIONS_SUFFIX} file"
 
@@ -43,9 +43,9 @@ def withhold_for_tables(placement: Placement, schema: Schema, assembly: Assembly
     kinds, relations = {header.kind for _, header in placement.kinds}, [it for _, it in placement.relations]
     missing = [field for kind in schema.kinds if kind not in kinds for field in schema.fields[kind]]
     missing += [relation for relation in schema.relations if relation not in relations]
-    withheld = [wording for wording in missing if wording.key in schema.under_presumptions]
+    withheld = [predicate for predicate in missing if predicate.key in schema.under_presumptions]
     for label in placement.unfitting if withheld else ():
-        assembly.unreadable_everywhere.update(wording.key for wording in withheld)
+        assembly.unreadable_everywhere.update(predicate.key for predicate in withheld)
         message = f"{_not_presumed(withheld)}, since this table may hold it. Say what it holds, or ignore it, {_WHERE}."
         yield DataProblem("warning", message, label)
 
@@ -61,5 +61,5 @@ def leave_open(label: str, name: str, schema: Schema, assembly: Assembly) -> Ite
             yield DataProblem("warning", f"By its name, there may be other pairs for “{holding.key}” in it.", label)
 
 
-def _not_presumed(wordings: list[Wording]) -> str:
-    return "Nothing is presumed that turns on " + listed([f"“{column_name(it)}”" for it in wordings], "or", most=10)
+def _not_presumed(predicates: list[Predicate]) -> str:
+    return "Nothing is presumed that turns on " + listed([f"“{column_name(it)}”" for it in predicates], "or", most=10)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from policy_studio.language.english import capitalised
+from policy_studio.language.printer import capitalised
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Origin, Rulebook, query_term
-from policy_studio.logic.terms import wordings_in
+from policy_studio.logic.terms import predicates_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,21 +34,21 @@ def map_of_terms(book: Rulebook) -> tuple[MappedTerm, ...]:
     """The outcomes come first."""
     reads: dict[str, dict[Origin, dict[str, None]]] = defaultdict(dict)
     for rule in book.rules:
-        read = (key for term in rule.terms for key in wordings_in(term))
-        reads[rule.wording].setdefault(rule.origin, {}).update(dict.fromkeys(read))
+        read = (key for term in rule.terms for key in predicates_in(term))
+        reads[rule.predicate].setdefault(rule.origin, {}).update(dict.fromkeys(read))
     queries = (outcome.query for outcome in book.outcomes)
-    # The outermost wording of a query is the one that is decided.
-    decided = [wordings_in(query_term(query))[0] for query in queries]
-    picking = [key for outcome in book.outcomes for key in wordings_in(outcome.among)]
+    # The outermost predicate of a query is the one that is decided.
+    decided = [predicates_in(query_term(query))[0] for query in queries]
+    picking = [key for outcome in book.outcomes for key in predicates_in(outcome.among)]
     needs = {key: [name for read in sentences.values() for name in read] for key, sentences in reads.items()}
     used = reachable([*decided, *picking], needs)
     return tuple(
         MappedTerm(
             capitalised(key),
-            book.wordings[key].line,
+            book.predicates[key].line,
             tuple(Concluding(origin, tuple(map(capitalised, read))) for origin, read in reads[key].items()),
             key in decided,
             bool(decided) and key not in used,
         )
-        for key in dict.fromkeys([*decided, *book.wordings])
+        for key in dict.fromkeys([*decided, *book.predicates])
     )

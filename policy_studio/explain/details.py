@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
+from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.model import Detail, Status
-from policy_studio.explain.shown import Knowledge, Voice
-from policy_studio.language.english import English, capitalised, listed, name_text, sentence, value_text
 from policy_studio.language.inflection import plural
-from policy_studio.logic.records import THING, Cell
-from policy_studio.logic.rules import Rule, Wording
+from policy_studio.language.printer import English, capitalised, listed, name_text, sentence, value_text
+from policy_studio.logic.records import THING, Atom
+from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import AtLeast, Comparison, Some, Statement, Total
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Sweep
-from policy_studio.reasoner.depth import cells_read
-from policy_studio.reasoner.support import deciding, has_witness, is_condition, ranged_by
-from policy_studio.reasoner.trials import Node, Trial, Verdict
-from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of
+from policy_studio.reasoner.proof.min_depth import atoms_read
+from policy_studio.reasoner.proof.premises import deciding, has_witness, is_condition, ranged_by
+from policy_studio.reasoner.proof.trace import Node, Trial, Verdict
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 # Records that fail a condition are listed one by one up to here, and then counted.
 _MOST_LISTED: Final = 50
@@ -33,20 +33,20 @@ def rule_name(rule: Rule) -> str:
     return f"the row at line {rule.row_line}" + (f" of {name}" if origin.label else "") if rule.row_line else name
 
 
-def sweep_text(wordings: Mapping[str, Wording], pattern: Cell, exceptions: Sequence[str]) -> str:
+def sweep_text(predicates: Mapping[str, Predicate], pattern: Atom, exceptions: Sequence[str]) -> str:
     """The pattern is a statement with None for any record but the exceptions."""
-    wording = wordings[pattern[0]]
-    kind = wording.places[pattern[1].index(None)]
+    predicate = predicates[pattern[0]]
+    kind = predicate.argument_kinds[pattern[1].index(None)]
     places = ["it" if name is None else name_text(str(name), plain=kind == THING) for name in pattern[1]]
-    said = " ".join(places[part] if isinstance(part, int) else part for part in wording.affirmed)
+    said = " ".join(places[part] if isinstance(part, int) else part for part in predicate.affirmed)
     but = listed([name_text(name, plain=kind == THING) for name in exceptions], most=8)
     return f"It is false of every {kind}{f' other than {but}' if but else ''} that {said}."
 
 
 class Details:
-    def __init__(self, wordings: Mapping[str, Wording], knowledge: Knowledge, voice: Voice = English) -> None:
+    def __init__(self, predicates: Mapping[str, Predicate], knowledge: Knowledge, voice: Voice = English) -> None:
         self._voice = voice
-        self._wordings = wordings
+        self._predicates = predicates
         self._knowledge = knowledge
 
     def english(self, node: Node) -> English:
@@ -56,7 +56,7 @@ class Details:
             if not is_condition(part := pending.pop()):
                 figures[id(part.term)] = part.result
                 pending += () if isinstance(part.term, Total) else part.children
-        return self._voice(self._wordings, node.bindings, figures)
+        return self._voice(self._predicates, node.bindings, figures)
 
     def of(self, node: Node, want: int) -> list[Detail]:
         """Why a condition holds or fails, or for 0, why it is undecided. Every line is a true sentence."""
@@ -67,13 +67,13 @@ class Details:
             return [self._some(node, want)]
         assert isinstance(node.term, Statement | Comparison)
         status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
-        if not want and not all(self._knowledge.steps_for(cell) for cell in cells_read([node])):
+        if not want and not all(self._knowledge.steps_for(atom) for atom in atoms_read([node])):
             return []  # the step did not need to look, which is not to say that it is unknown
         steps, inner = self._behind(node)
-        if node.cell is not None:
+        if node.atom is not None:
             affirmed = (want != FAILS) != node.negated
-            steps = self._knowledge.steps_for(node.cell, bit_of(affirmed)) + steps
-            if not want and node.cell in self._knowledge.conflicts:
+            steps = self._knowledge.steps_for(node.atom, bit_of(affirmed)) + steps
+            if not want and node.atom in self._knowledge.conflicts:
                 status = "conflict"
         text = self.english(node).condition(node.term, node.negated != (want == FAILS))
         opening = (
@@ -91,19 +91,19 @@ class Details:
             pending += reversed(part.children)
             if part.inline is not None:
                 inner.append(self._inline(part.inline))
-            elif part.cell is not None:
-                steps.update(dict.fromkeys(self._knowledge.steps_for(part.cell)))
+            elif part.atom is not None:
+                steps.update(dict.fromkeys(self._knowledge.steps_for(part.atom)))
         return tuple(steps), tuple(inner)
 
     def _inline(self, verdict: Verdict) -> Detail:
         children = [detail for instance in verdict.applied if instance.value for detail in self.working(instance.value)]
-        claim = self._voice(self._wordings).claim(verdict.cell, verdict.known)
+        claim = self._voice(self._predicates).claim(verdict.atom, verdict.known)
         origin = verdict.applied[0].rule.origin if verdict.applied else None
         return Detail(sentence(claim), "note", (), tuple(children), origin)
 
     def _some(self, node: Node, want: int) -> Detail:
         assert isinstance(node.term, Some)
-        english, variable = self._voice(self._wordings, node.bindings), node.term.variable
+        english, variable = self._voice(self._predicates, node.bindings), node.term.variable
         status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
         text = english.condition(node.term, node.negated != (want == FAILS))
         if not want:
@@ -138,7 +138,7 @@ class Details:
             lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
         for sweep in (selection for selection in node.selections if isinstance(selection, Sweep)):
             pattern = sweep.where[0][:2]
-            text = sweep_text(self._wordings, pattern, sweep.members)
+            text = sweep_text(self._predicates, pattern, sweep.members)
             lines.append(Detail(text, "fails", self._knowledge.steps_for(pattern)))
         return lines
 
@@ -152,7 +152,7 @@ class Details:
         if isinstance(value.term, Total):
             return list(self._total(value, value.term))
         steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
-        text = self.english(value).expression(value.term, figure=value.cell is not None)  # type: ignore[arg-type]
+        text = self.english(value).expression(value.term, figure=value.atom is not None)  # type: ignore[arg-type]
         return [Detail(sentence(f"it is {text}"), "note", steps, inner)]
 
     def _total(self, node: Node, total: Total) -> Iterator[Detail]:

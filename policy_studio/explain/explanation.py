@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final
 
+from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.details import Details
-from policy_studio.explain.doubts import doubt_reasons, missing_facts, open_cells
+from policy_studio.explain.missing_facts import doubt_reasons, missing_facts, open_atoms
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
-from policy_studio.explain.shown import Certified
 from policy_studio.explain.steps import StepExplainer, status_of
-from policy_studio.language.english import listed, name_text, sentence, value_text
-from policy_studio.logic.encoding import Json
+from policy_studio.language.printer import listed, name_text, sentence, value_text
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Question, What, Which
 from policy_studio.logic.values import CLASH, Unknown
-from policy_studio.reasoner.doubts import doubts_about, subject_cell, trace_query
-from policy_studio.reasoner.plan import Plan
-from policy_studio.reasoner.tracer import Tracer
-from policy_studio.reasoner.trials import Node
-from policy_studio.reasoner.truth import HOLDS
+from policy_studio.reasoner.proof.missing_facts import doubts_about, subject_atom, trace_query
+from policy_studio.reasoner.proof.trace import Node
+from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.semantics.truth import HOLDS
+from policy_studio.reasoner.stratification import Plan
 
 _MOST_REASONS: Final = 4
 _MOST_NAMED: Final = 12
@@ -40,7 +40,7 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
     return Explanation(
         question.text, account.answer, account.kind, tuple(reasons), account.proof, steps, premises, tuple(missing),
-        open_cells(doubts),
+        open_atoms(doubts),
     )  # fmt: skip
 
 
@@ -54,13 +54,13 @@ class Account:
 
     def __init__(self, certified: Certified, question: Question, answer: Any, uses: Sequence[int]) -> None:
         self.step = StepExplainer(certified)
-        self._english = certified.voice(certified.wordings)
+        self._english = certified.voice(certified.predicates)
         self._knowledge = knowledge = certified.knowledge(uses)
         root = trace_query(Tracer(certified.context, knowledge), question.query)
-        self._cell = subject_cell(root)
+        self._atom = subject_atom(root)
         self._claims: list[str] = []
         self._statement = ""
-        details, query = Details(certified.wordings, knowledge, certified.voice), question.query
+        details, query = Details(certified.predicates, knowledge, certified.voice), question.query
         self.kind: str = answer
         self.answer: str = answer
         if isinstance(query, Which):
@@ -69,26 +69,26 @@ class Account:
             self.kind, self.answer, self._claims = "names", listed(names) or "None", _which_reasons(root, names)
         elif isinstance(query, What):
             shown = value_text(
-                CLASH if self._cell in knowledge.conflicts else root.result, self._english.type_of(query.value)
+                CLASH if self._atom in knowledge.conflicts else root.result, self._english.type_of(query.value)
             )
             claim = sentence(f"{self._english.expression(query.value)} is {shown}")
             if not isinstance(root.result, Unknown):
                 self.kind, self.answer = "value", shown
-            if self._cell:
+            if self._atom:
                 status = "conflict" if self.kind == "Conflict" else status_of(root.result)
-                proof = [Detail(claim, status, knowledge.steps_for(self._cell))]
+                proof = [Detail(claim, status, knowledge.steps_for(self._atom))]
             else:
                 proof, self._claims = [line for node in root.children for line in details.working(node)], [claim]
         else:
             proof = details.of(root.children[0], root.result)
             self._statement = proof[0].text if proof else ""
-            self._claims = [] if self._cell else [line.text for line in proof]
+            self._claims = [] if self._atom else [line.text for line in proof]
         self.proof = tuple(proof)
 
     def reasons(self, most: int) -> list[str]:
         """For anything but an Unknown. The last step of the proof, then those that it rests on, nearest first."""
-        if self.kind == "Conflict" and self._cell:
-            settled, subject = self.step(self._knowledge.settled[self._cell]), self._english.cell(self._cell)
+        if self.kind == "Conflict" and self._atom:
+            settled, subject = self.step(self._knowledge.settled[self._atom]), self._english.atom(self._atom)
             own = [line for line in settled.details if line.status == "conflict" and line.text.endswith(f" {subject}.")]
             sides = [
                 self.step(number)

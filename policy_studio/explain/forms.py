@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
-from policy_studio.language.english import English
-from policy_studio.logic.records import Cell
-from policy_studio.logic.rules import Wording
+from policy_studio.language.printer import English
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression, Read, Variable
 from policy_studio.logic.values import Known
 
@@ -53,22 +53,22 @@ class _Blanking(English):
     def __init__(
         self,
         form: Form,
-        wordings: Mapping[str, Wording],
+        predicates: Mapping[str, Predicate],
         bindings: Mapping[str, Any] | None = None,
         figures: Mapping[int, Known] | None = None,
     ) -> None:
-        self._form, self._places, self._values = form, wordings, dict(figures or {})
-        super().__init__(wordings, dict.fromkeys(bindings or (), _blank(0)), self._values)
+        self._form, self._places, self._values = form, predicates, dict(figures or {})
+        super().__init__(predicates, dict.fromkeys(bindings or (), _blank(0)), self._values)
 
-    def cell(self, cell: Cell, affirmed: bool = True) -> str:
-        return super().cell((cell[0], (_blank(0),) * len(cell[1])), affirmed)
+    def atom(self, atom: Atom, affirmed: bool = True) -> str:
+        return super().atom((atom[0], (_blank(0),) * len(atom[1])), affirmed)
 
-    def claim(self, cell: Cell, outcome: Known) -> str:
-        wording = self._places[cell[0]]
-        if wording.type is not None and outcome is not None:
-            own = Read(cell[0], tuple(Variable(kind, kind) for kind in wording.places))
+    def claim(self, atom: Atom, outcome: Known) -> str:
+        predicate = self._places[atom[0]]
+        if predicate.type is not None and outcome is not None:
+            own = Read(atom[0], tuple(Variable(kind, kind) for kind in predicate.argument_kinds))
             outcome = self._form.blank_for(own, outcome)
-        return super().claim((cell[0], (_blank(0),) * len(cell[1])), outcome)
+        return super().claim((atom[0], (_blank(0),) * len(atom[1])), outcome)
 
     def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
         is_record = isinstance(expression, Constant) and expression.type.base == "record"

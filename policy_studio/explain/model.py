@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from policy_studio.logic.records import Cell, Source
+from policy_studio.logic.records import Atom, Source
 from policy_studio.logic.rules import Origin
 
 # How a line of a proof came out. "note" is neither a condition nor a result.
@@ -36,7 +36,7 @@ class ExplainedStep:
     line: int = 0  # that sentence's line, or its table row's
     source: Source | None = None  # where a fact was read
     record: tuple[str, str] | None = None  # the kind and name of a fact's subject
-    wording: str = ""  # of a fact
+    predicate: str = ""  # of a fact
     routine: bool = False  # it only confirms that nothing contradicts what other steps show
 
 
@@ -50,7 +50,7 @@ class Explanation:
     steps: tuple[ExplainedStep, ...]  # step n is steps[n - 1]
     premises: tuple[str, ...]  # presumptions, the closed world, selections and the clock
     missing: tuple[str, ...] = ()  # what would help settle an Unknown
-    open_cells: tuple[Cell, ...] = ()  # the statements and values that an Unknown waits for, nearest first
+    open_atoms: tuple[Atom, ...] = ()  # the statements and values that an Unknown waits for, nearest first
 
     @property
     def facts(self) -> tuple[ExplainedStep, ...]:

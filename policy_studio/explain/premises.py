@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Final
 
+from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.model import ExplainedStep
-from policy_studio.explain.shown import Certified
-from policy_studio.language.english import listed, name_text, value_text
 from policy_studio.language.inflection import plural
-from policy_studio.logic.encoding import Json, decode_selection
+from policy_studio.language.printer import listed, name_text, value_text
+from policy_studio.logic.json_codec import Json, decode_selection
 from policy_studio.logic.records import DAY_LIST, THING, Constraint, Selection
 
 _MOST_NAMED: Final = 12
@@ -24,7 +24,7 @@ def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections
             origin = certified.book.closed_world
             yield f"Whatever cannot be shown is false (line {origin.line if origin else 0})."
     for selection in selections:
-        yield _selection_text(certified, decode_selection(selection, certified.wordings))
+        yield _selection_text(certified, decode_selection(selection, certified.predicates))
     for record in certified.context.facts.evidence.records.get(DAY_LIST, {}).values():
         yield f"The days given as a {record.name} are all there are in their years."
     if certified.context.now:
@@ -37,12 +37,12 @@ def _selection_text(certified: Certified, selection: Selection) -> str:
     kind = selection.kind
 
     def constraint(item: Constraint) -> str:
-        wording = certified.wordings[item.wording]
-        if wording.type is not None:
-            return f"whose {wording.noun} is or may be {value_text(item.outcome, wording.type)}"
+        predicate = certified.predicates[item.predicate]
+        if predicate.type is not None:
+            return f"whose {predicate.noun} is or may be {value_text(item.outcome, predicate.type)}"
         names = ["it" if name is None else value_text(name, None) for name in item.arguments]
-        said = " ".join(names[p] if isinstance(p, int) else p for p in wording.affirmed)
-        is_input = certified.plan.is_pure_input(item.wording)
+        said = " ".join(names[p] if isinstance(p, int) else p for p in predicate.affirmed)
+        is_input = certified.plan.is_pure_input(item.predicate)
         return f"of which {'it is or may be true' if is_input else 'a fact says'} that {said}"
 
     names = [name_text(name, plain=kind == THING) for name in selection.members]

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from policy_studio.explain.certificate_view import Certified, Knowledge
 from policy_studio.explain.details import Details, rule_name, sweep_text
-from policy_studio.explain.doubts import remedy_for_unreadable
+from policy_studio.explain.missing_facts import remedy_for_unreadable
 from policy_studio.explain.model import Detail, ExplainedStep, Status
-from policy_studio.explain.shown import Certified, Knowledge
-from policy_studio.language.english import listed, sentence, value_text
-from policy_studio.logic.encoding import Json, decode_cell
-from policy_studio.logic.records import Cell
+from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.logic.json_codec import Json, decode_atom
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Rule
 from policy_studio.logic.values import CLASH, Known, Unknown
-from policy_studio.reasoner.tracer import Tracer
-from policy_studio.reasoner.trials import Trial
-from policy_studio.reasoner.truth import FAILS, HOLDS, bit_of
+from policy_studio.reasoner.proof.trace import Trial
+from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 _MOST_NAMED = 6
 
@@ -29,7 +29,7 @@ def status_of(outcome: Known) -> Status:
 class StepExplainer:
     def __init__(self, certified: Certified) -> None:
         self._certified = certified
-        self._english = certified.voice(certified.wordings)
+        self._english = certified.voice(certified.predicates)
         self._explained: dict[int, ExplainedStep] = {}
 
     def __call__(self, number: int) -> ExplainedStep:
@@ -41,9 +41,9 @@ class StepExplainer:
         return self._explained[number]
 
     def _input(self, step: Json) -> ExplainedStep:
-        ((cell, outcome, _),) = self._certified.entries(step)
+        ((atom, outcome, _),) = self._certified.entries(step)
         facts = self._certified.context.facts
-        fact, holder = facts.fact(cell, outcome), facts.holder(cell)
+        fact, holder = facts.fact(atom, outcome), facts.holder(atom)
         origin = self._certified.book.fact_origins.get(fact) if fact else None
         if fact is None:
             how = "since its table does not list the pair"
@@ -53,17 +53,17 @@ class StepExplainer:
             how = f"given in {fact.source}" if fact.source.file else f"stated at line {fact.source.number}"
         line = fact.source.number if fact and not fact.source.file else 0
         return ExplainedStep(
-            step["step"], "input", sentence(self._english.claim(cell, outcome)), status_of(outcome), how,
+            step["step"], "input", sentence(self._english.claim(atom, outcome)), status_of(outcome), how,
             origin=origin, line=line, source=fact and fact.source,
-            record=(holder.kind, holder.name) if holder else None, wording=cell[0],
+            record=(holder.kind, holder.name) if holder else None, predicate=atom[0],
         )  # fmt: skip
 
     def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:
         certified = self._certified
-        return Tracer(certified.context, knowledge), Details(certified.wordings, knowledge, certified.voice)
+        return Tracer(certified.context, knowledge), Details(certified.predicates, knowledge, certified.voice)
 
-    def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, cell: Cell, entry: Json) -> list[Detail]:
-        bindings = dict(tracer.rules_for(cell))[rule] | entry.get("bindings", {})
+    def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, atom: Atom, entry: Json) -> list[Detail]:
+        bindings = dict(tracer.rules_for(atom))[rule] | entry.get("bindings", {})
         lines = details.of(tracer.trace(rule.condition, bindings).children[0], HOLDS)
         if not isinstance(rule.outcome, bool):
             values = tracer.trace(rule.outcome, bindings, valued=True).children
@@ -71,12 +71,12 @@ class StepExplainer:
         return lines
 
     def _application(self, step: Json) -> ExplainedStep:
-        ((cell, outcome, _),) = self._certified.entries(step)
+        ((atom, outcome, _),) = self._certified.entries(step)
         rule = self._certified.rule(step)
         assert rule is not None
         tracer, details = self._tools(self._certified.knowledge(step["uses"]))
-        lines = self._own_conditions(tracer, details, rule, cell, step)
-        for trial in tracer.try_opponents(cell, rule, outcome).values():
+        lines = self._own_conditions(tracer, details, rule, atom, step)
+        for trial in tracer.try_opponents(atom, rule, outcome).values():
             if not all(instance.truth & FAILS for instance in trial.instances):
                 agrees = sentence(f"{rule_name(trial.rule)} would give the same")
                 lines.append(Detail(agrees, "note", origin=trial.rule.origin))
@@ -89,7 +89,7 @@ class StepExplainer:
             lines.append(Detail("Nothing shows otherwise.", "note"))
         elif overridden := dict.fromkeys(_sentence_name(self._certified.book.rules[n - 1]) for n in rule.despite):
             how += f", despite {listed(list(overridden))}"
-        claim = sentence(self._english.claim(cell, outcome))
+        claim = sentence(self._english.claim(atom, outcome))
         return ExplainedStep(
             step["step"], step["kind"], claim, status_of(outcome), how, tuple(lines), tuple(step["uses"]),
             rule.origin, rule.row_line or rule.origin.line,
@@ -103,7 +103,7 @@ class StepExplainer:
 
     def _sweep(self, step: Json) -> ExplainedStep:
         certified = self._certified
-        claims = [sweep_text(certified.wordings, cell, entry["except"]) for cell, _, entry in certified.entries(step)]
+        claims = [sweep_text(certified.predicates, atom, entry["except"]) for atom, _, entry in certified.entries(step)]
         origin, how = self._default(step)
         lines = [Detail(claim, "fails") for claim in claims[1:]]
         lines.append(Detail("No fact or rule could support it for any other.", "note", tuple(step["uses"])))
@@ -117,22 +117,22 @@ class StepExplainer:
             return self._sweep(step)
         entries = list(self._certified.entries(step))
         own, details = self._tools(knowledge := self._certified.knowledge(step["uses"]))
-        through = {decode_cell(written, self._certified.wordings) for written in step.get("through", ())}
+        through = {decode_atom(written, self._certified.predicates) for written in step.get("through", ())}
         tracer = Tracer(self._certified.context, knowledge, through.__contains__)
         if step.get("circular"):
-            tracer.assumed = {cell: bit_of(outcome) for cell, outcome, _ in entries}
+            tracer.assumed = {atom: bit_of(outcome) for atom, outcome, _ in entries}
         members = []
-        for cell, outcome, entry in entries:
+        for atom, outcome, entry in entries:
             rule = self._certified.rule(entry)
-            lines = self._own_conditions(own, details, rule, cell, entry) if rule else []
-            lines += _trial_lines(details, tracer.try_opponents(cell, rule, outcome).values())
+            lines = self._own_conditions(own, details, rule, atom, entry) if rule else []
+            lines += _trial_lines(details, tracer.try_opponents(atom, rule, outcome).values())
             if not lines:
-                lines = [Detail(f"No fact or rule says that {self._english.cell(cell, not outcome)}.", "note")]
-            members.append(Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (), tuple(lines)))
+                lines = [Detail(f"No fact or rule says that {self._english.atom(atom, not outcome)}.", "note")]
+            members.append(Detail(sentence(self._english.claim(atom, outcome)), status_of(outcome), (), tuple(lines)))
         origin, how = self._default(step)
         if step.get("circular"):
             how += ", as only a circle could support the opposite"
-        claim = sentence(listed([self._english.claim(cell, outcome) for cell, outcome, _ in entries], most=_MOST_NAMED))
+        claim = sentence(listed([self._english.claim(atom, outcome) for atom, outcome, _ in entries], most=_MOST_NAMED))
         lines_shown = members[0].children if len(members) == 1 else tuple(members)
         return ExplainedStep(
             step["step"], "closing", claim, members[0].status, how, lines_shown, tuple(step["uses"]),
@@ -144,21 +144,21 @@ class StepExplainer:
         tracer, details = self._tools(self._certified.standing([*step["uses"], step["step"]]))
         entries.sort(key=lambda entry: {"conflict": 0, "unknown": 1}.get(status_of(entry[1]), 2))
         members = []
-        for cell, outcome, entry in entries:
+        for atom, outcome, entry in entries:
             if outcome is CLASH:
-                lines = self._sides(step, cell)
+                lines = self._sides(step, atom)
             elif entry.get("contested"):
-                lines = self._contest(tracer, details, step["readings"][-1], cell)
+                lines = self._contest(tracer, details, step["readings"][-1], atom)
             else:
-                lines = self._open_rules(tracer, details, cell) if isinstance(outcome, Unknown) else []
-            members.append(Detail(self._verdict(cell, outcome), status_of(outcome), (), tuple(lines)))
+                lines = self._open_rules(tracer, details, atom) if isinstance(outcome, Unknown) else []
+            members.append(Detail(self._verdict(atom, outcome), status_of(outcome), (), tuple(lines)))
         first = members[0]
         routine = first.status in ("holds", "fails")
         how = {"conflict": "since both sides are proved", "unknown": "since nothing more follows"}.get(first.status, "")
         if first.status == "unknown" and entries[0][2].get("contested"):
             how = "since a missing fact could still put it in conflict"
         if len(members) > 1:
-            names = listed([self._english.cell(cell) for cell, _, _ in entries], most=_MOST_NAMED)
+            names = listed([self._english.atom(atom) for atom, _, _ in entries], most=_MOST_NAMED)
             claim = f"Nothing more follows about these, which depend on one another: {names}."
             return ExplainedStep(
                 step["step"],
@@ -175,48 +175,48 @@ class StepExplainer:
             step["step"], "settled", first.text, first.status, how, first.children, tuple(step["uses"]), routine=routine
         )
 
-    def _verdict(self, cell: Cell, outcome: Known) -> str:
-        wording, subject = self._certified.wordings[cell[0]], self._english.cell(cell)
+    def _verdict(self, atom: Atom, outcome: Known) -> str:
+        predicate, subject = self._certified.predicates[atom[0]], self._english.atom(atom)
         if outcome is CLASH:
-            return f"There is a conflict over {'' if wording.type else 'whether '}{subject}."
+            return f"There is a conflict over {'' if predicate.type else 'whether '}{subject}."
         if not isinstance(outcome, Unknown):
-            return f"Nothing contradicts that {self._english.claim(cell, outcome)}."
-        if wording.type is None:
+            return f"Nothing contradicts that {self._english.claim(atom, outcome)}."
+        if predicate.type is None:
             return f"It is unknown whether {subject}."
-        bounded = f", but it is {value_text(outcome, wording.type)}" if outcome.low or outcome.high else ""
+        bounded = f", but it is {value_text(outcome, predicate.type)}" if outcome.low or outcome.high else ""
         return sentence(f"{subject} is unknown{bounded}")
 
-    def _sides(self, step: Json, cell: Cell) -> list[Detail]:
+    def _sides(self, step: Json, atom: Atom) -> list[Detail]:
         for reading in reversed(step["readings"]):
-            proofs = self._proofs_in(reading, cell)
+            proofs = self._proofs_in(reading, atom)
             if len({proof.text for proof in proofs}) > 1 or any(proof.status == "conflict" for proof in proofs):
                 return proofs
         return []
 
-    def _contest(self, tracer: Tracer, details: Details, reading: Json, cell: Cell) -> list[Detail]:
-        """Return the lines for what is proved of a contested cell, and for the rules that could say otherwise."""
-        proofs = self._proofs_in(reading, cell)
+    def _contest(self, tracer: Tracer, details: Details, reading: Json, atom: Atom) -> list[Detail]:
+        """Return the lines for what is proved of a contested atom, and for the rules that could say otherwise."""
+        proofs = self._proofs_in(reading, atom)
         is_proved_true = any(proof.status == "holds" for proof in proofs)
-        trials = (trial for trial in tracer.try_rules(cell).values() if trial.rule.outcome is not is_proved_true)
+        trials = (trial for trial in tracer.try_rules(atom).values() if trial.rule.outcome is not is_proved_true)
         return [*proofs, *_open_trials(details, trials)]
 
-    def _proofs_in(self, reading: Json, cell: Cell) -> list[Detail]:
+    def _proofs_in(self, reading: Json, atom: Atom) -> list[Detail]:
         return [
-            Detail(sentence(self._english.claim(cell, outcome)), status_of(outcome), (number,))
+            Detail(sentence(self._english.claim(atom, outcome)), status_of(outcome), (number,))
             for number in reading["steps"]
             for about, outcome, _ in self._certified.entries(self._certified.step(number))
-            if about == cell
+            if about == atom
         ]
 
-    def _open_rules(self, tracer: Tracer, details: Details, cell: Cell) -> list[Detail]:
-        facts, wording = self._certified.context.facts, self._certified.wordings[cell[0]]
+    def _open_rules(self, tracer: Tracer, details: Details, atom: Atom) -> list[Detail]:
+        facts, predicate = self._certified.context.facts, self._certified.predicates[atom[0]]
         lines = []
-        if facts.unreadable(cell) or wording.is_input:
-            holder = facts.holder(cell)
+        if facts.unreadable(atom) or predicate.is_input:
+            holder = facts.holder(atom)
             where = f" in {holder.source}" if holder and holder.source else ""
             unread = f"Its cell{where} could not be read.{remedy_for_unreadable(self._certified.context)}"
-            lines.append(Detail(unread if facts.unreadable(cell) else f"It is not given{where}.", "note"))
-        lines += _open_trials(details, tracer.try_rules(cell).values())
+            lines.append(Detail(unread if facts.unreadable(atom) else f"It is not given{where}.", "note"))
+        lines += _open_trials(details, tracer.try_rules(atom).values())
         return lines or [Detail("No fact or rule speaks of it.", "note")]
 
 

@@ -14,14 +14,14 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from policy_studio.gui.background import Lanes
 from policy_studio.gui.chrome import Header, StatusBar
 from policy_studio.gui.file_kinds import kind_of_file
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import theme
 from policy_studio.gui.menus import build_menus
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.recovery import abandoned_drafts
 from policy_studio.gui.services import Services
 from policy_studio.gui.start_page import StartPage
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import theme
 from policy_studio.gui.widgets.basics import button, column, frame, tool
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file
 from policy_studio.gui.widgets.lazy import Lazy

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from policy_studio.gui.look.theme import Appearance, theme
+from policy_studio.gui.theme.switching import Appearance, theme
 
 if TYPE_CHECKING:
     from policy_studio.gui.main_window import MainWindow

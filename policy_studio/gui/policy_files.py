@@ -14,10 +14,10 @@ from policy_studio.gui.attachments import Attachments
 from policy_studio.gui.file_kinds import kind_of_file
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.look import marks
 from policy_studio.gui.recovery import Draft, Recovery
 from policy_studio.gui.samples import Sample, copy_of, documents_folder
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.dialogs import ask_user, choose_files, choose_target, file_filter
 from policy_studio.gui.workspace import UNTITLED, Workspace

@@ -8,7 +8,7 @@ from typing import Final
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from policy_studio.gui.look.theme import Appearance
+from policy_studio.gui.theme.switching import Appearance
 from policy_studio.locations import settings_folder
 
 _MOST_RECENT: Final = 8

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.evidence.options import IGNORE, USE, load_corrections, save_corrections
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.later import log as log_jobs
+from policy_studio.gui.jobs.lazy_modules import log as log_jobs
 from policy_studio.gui.jobs.recording import EarlierRecordsMatter, Run, record
 from policy_studio.gui.jobs.results import Entry
-from policy_studio.gui.look import marks
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.what_if import WhatIf
 from policy_studio.gui.widgets.basics import shortened, tally
 from policy_studio.gui.widgets.dialogs import ask_user, fill_in

@@ -9,9 +9,9 @@ from typing import Final
 from PySide6.QtCore import QObject, Signal
 
 from policy_studio.gui.background import LaneName, Lanes, Result, Task
-from policy_studio.gui.jobs.later import log_recovery
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import log_recovery
 from policy_studio.gui.preferences import Preferences
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.widgets.notice import Notice
 from policy_studio.workers.messages import Failed

@@ -12,11 +12,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QScrollArea, QWidget
 
-from policy_studio.gui.look.theme import icon
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recovery import Draft, abandoned_drafts
 from policy_studio.gui.samples import Sample, samples
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import Elided, Symbol, button, column, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import ask_user
 from policy_studio.gui.workspace import UNTITLED

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QMenu
 
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, Symbol, button, label, row, shortened, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.workspace import Workspace
@@ -19,7 +19,7 @@ from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
     from policy_studio.actions.what_if import TypedFact
-    from policy_studio.logic.records import Cell
+    from policy_studio.logic.records import Atom
 
 Refused = Callable[[Failed], object]
 
@@ -32,7 +32,7 @@ class WhatIf(QFrame):
         self.setAccessibleName("Typed facts")
         self._workspace, self._task = workspace, services.task("asking")
         self._in_force = True
-        self._waiting: deque[tuple[Cell, str, Refused]] = deque()  # so that quick typing loses none
+        self._waiting: deque[tuple[Atom, str, Refused]] = deque()  # so that quick typing loses none
         symbol, self._facts, self._note = Symbol(18), Elided(), label(tone="muted")
         symbol.show_mark(marks.TYPED)
         self._one = menu_button("Take back", "", self._fill, "quiet")
@@ -43,7 +43,7 @@ class WhatIf(QFrame):
         workspace.loaded.connect(self._forget_waiting)
         self.hide()
 
-    def supply(self, cell: Cell, text: str, refused: Refused) -> None:
+    def supply(self, cell: Atom, text: str, refused: Refused) -> None:
         """The fact is in force once a child has read it."""
         self._waiting.append((cell, text, refused))
         self._read_next()

@@ -18,7 +18,7 @@ from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:
     from policy_studio.actions.what_if import TypedFact
-    from policy_studio.logic.records import Cell
+    from policy_studio.logic.records import Atom
 
 UNTITLED: Final = "Untitled policy"
 _EDITIONS: Final = count(1)
@@ -139,7 +139,7 @@ class Workspace(QObject):
     def add_typed(self, fact: TypedFact) -> None:
         self._set_typed((*(other for other in self.typed if other.cell != fact.cell), fact))
 
-    def take_back(self, cell: Cell | None = None) -> None:
+    def take_back(self, cell: Atom | None = None) -> None:
         """What was typed for the cell, or all that was typed."""
         self._set_typed(tuple(fact for fact in self.typed if cell not in (None, fact.cell)))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from policy_studio.lab.cnf import experiment as cnf
 from policy_studio.lab.proofs import experiment as proofs
 from policy_studio.lab.proofs.measures import Scores
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 
 
 @dataclass(frozen=True, slots=True)

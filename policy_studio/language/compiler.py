@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from policy_studio.language import ordering
-from policy_studio.language.dialect import Dialect, KindsOf, Opened, Statements, opened
-from policy_studio.language.headings import rules_in_headings
-from policy_studio.language.memory import Memory, afresh
-from policy_studio.language.moments import Zone, read_moment
+from policy_studio.language.diagnostics import Located, PolicyError, Problem, Refusal, closest, did_you_mean, in_order
+from policy_studio.language.incremental import Memory, afresh
+from policy_studio.language.lowering import priorities
+from policy_studio.language.lowering.datetimes import Zone, read_moment
+from policy_studio.language.lowering.dialect import Dialect, KindsOf, Opened, Statements, opened
+from policy_studio.language.lowering.rules import Draft
+from policy_studio.language.lowering.scope import Notes, Scope
+from policy_studio.language.objections.headings import rules_in_headings
+from policy_studio.language.objections.quoting import punctuation_in_quotes
+from policy_studio.language.objections.unread import misworded_question
+from policy_studio.language.objections.usage import Usage
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.problems import Located, Problem, Refusal, in_order
-from policy_studio.language.quoting import punctuation_in_quotes
-from policy_studio.language.scope import Notes, Scope
-from policy_studio.language.source import Heading, Piece, Sentence, Source, Span
-from policy_studio.language.structure import Draft
+from policy_studio.language.syntax.lexer import plain_forms, squeezed, words_of
+from policy_studio.language.syntax.source import Heading, Piece, Sentence, Source, Span
 from policy_studio.language.typed.dialect import TypedDialect, declares_something
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import squeezed
 from policy_studio.logic import records
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import (
     FORMAT,
@@ -32,14 +36,15 @@ from policy_studio.logic.rules import (
     Guarantee,
     Origin,
     Outcome,
+    Predicate,
+    Query,
     Question,
     Rule,
     Rulebook,
     What,
     Which,
-    Wording,
 )
-from policy_studio.logic.terms import ALWAYS, Constant, Term, walk, wordings_in
+from policy_studio.logic.terms import ALWAYS, Constant, Term, predicates_in, walk
 
 # A time is an example's clock, and an origin is that of the closed world.
 Meaning: TypeAlias = list[Rule] | Fact | Outcome | Guarantee | Expectation | datetime | Origin
@@ -100,7 +105,10 @@ class Reader:
             return None
         outcome = head.outcome if isinstance(head.outcome, bool) else head.outcome.value
         return Fact(
-            head.wording, arguments, outcome, records.Source(file, "line", self.source.line_of(sentence.sentence.start))
+            head.predicate,
+            arguments,
+            outcome,
+            records.Source(file, "line", self.source.line_of(sentence.sentence.start)),
         )
 
     def question(self, dialect: Dialect, piece: Piece, end: int, scope: Scope, kinds_of: KindsOf) -> Question:
@@ -109,12 +117,12 @@ class Reader:
         query = asker.question(piece, scope)
         start = piece.words[0].start
         text = self.source.text[start:end]
-        for words, wording in sorted(
+        for words, predicate in sorted(
             {tuple(words): new for words, new in scope.rewrites}.items(), key=lambda item: -item[0][0].start
         ):
-            text = text[: words[0].start - start] + wording + text[words[-1].end - start :]
-        used = dict.fromkeys(wordings_in(query.value if isinstance(query, What) else query.condition))
-        new = tuple(asker.wordings[key] for key in used if key not in dialect.wordings)
+            text = text[: words[0].start - start] + predicate + text[words[-1].end - start :]
+        used = dict.fromkeys(predicates_in(query.value if isinstance(query, What) else query.condition))
+        new = tuple(asker.predicates[key] for key in used if key not in dialect.predicates)
         return Question(text, query, new)
 
     def statements(self, dialect: Dialect, sentences: Sequence[Opened], file: str, where: str) -> Statements:
@@ -137,7 +145,7 @@ class Reader:
         exact = {entry[:2] for entry in stated.listed}
         listed = {(kind, squeezed(name)): name for kind, name in exact}
         for fact, place in places.items() if listed else ():
-            for kind, name in records.names_in(fact, dialect.wordings.get(fact.wording)):
+            for kind, name in records.names_in(fact, dialect.predicates.get(fact.predicate)):
                 if (kind, name) not in exact and (meant := listed.get((kind, squeezed(name)))):
                     message = f"“{name}” differs from {meant} only in letter case or spacing. Write it as it is listed."
                     self.source.report(Refusal(place, message))
@@ -166,12 +174,12 @@ class _Compiler(Reader):
         main = [sentence for sentence in self.sentences if not sentence.sentence.in_example]
         self.read_each(dialect.study(source, main, self.stated), self._read)
         self.refuse_near_names(dialect, self.stated, self.fact_origins)
-        wordings, notes = dict(sorted(dialect.wordings.items())), self.notes
+        predicates, notes = dict(sorted(dialect.predicates.items())), self.notes
         whole = not source.has_errors
-        order = ordering.Ordering(source, wordings, self.rules)
+        order = priorities.Ordering(source, predicates, self.rules)
         rules = order.with_exceptions()
-        rules += ordering.contradictions(wordings, rules, Origin(1, 1, 0, 0, ""), self.closed_world is not None)
-        order.check(rules, {fact.wording for fact in self.stated.facts}, whole=whole)
+        rules += priorities.contradictions(predicates, rules, Origin(1, 1, 0, 0, ""), self.closed_world is not None)
+        order.check(rules, {fact.predicate for fact in self.stated.facts}, whole=whole)
         by_example: dict[Heading, list[Opened]] = {heading: [] for heading in source.headings if heading.opens_example}
         for sentence in self.sentences:
             if sentence.sentence.heading in by_example:
@@ -180,10 +188,10 @@ class _Compiler(Reader):
             source.text,
             plain=False,
             kinds=(),
-            wordings=wordings,
+            predicates=predicates,
             rules=tuple(rules),
             facts=tuple(self.stated.facts),
-            names={} if source.has_errors else self._names(wordings, rules),
+            names={} if source.has_errors else self._names(predicates, rules),
             fact_origins=self.fact_origins,
             closed_world=self.closed_world,
             outcomes=tuple(self.outcomes),
@@ -224,20 +232,20 @@ class _Compiler(Reader):
             return self.outcomes[-1]
         drafts = self.dialect.drafts(sentence, scope)
         if sentence.purpose == "guarantee":
-            self.guarantees.append(ordering.guarantee_of(drafts[0], [b.variable for b in scope.bindings], origin))
+            self.guarantees.append(priorities.guarantee_of(drafts[0], [b.variable for b in scope.bindings], origin))
             return self.guarantees[-1]
         if fact := self.fact(sentence, drafts, ""):
             self.stated.facts.append(fact)
             self.fact_origins.setdefault(fact, origin)
             return fact
-        self.rules[sentence] = ordering.rules_of(sentence, drafts, origin, len(self.rules) + 1, self.rule_count + 1)
+        self.rules[sentence] = priorities.rules_of(sentence, drafts, origin, len(self.rules) + 1, self.rule_count + 1)
         self.rule_count += len(self.rules[sentence])
         return self.rules[sentence]
 
-    def _names(self, wordings: Mapping[str, Wording], rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
+    def _names(self, predicates: Mapping[str, Predicate], rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
         names: dict[str, set[str]] = defaultdict(set)
         mentioned = [(kind, name) for kind, name, _ in self.stated.listed]
-        mentioned += [pair for fact in self.stated.facts for pair in records.names_in(fact, wordings[fact.wording])]
+        mentioned += [pair for fact in self.stated.facts for pair in records.names_in(fact, predicates[fact.predicate])]
         terms: list[Term] = [term for rule in rules for term in (*rule.arguments, *rule.terms)]
         for constant in [part for part in walk(*terms) if type(part) is Constant]:
             if constant.type.base == "record" and constant.value is not None:
@@ -254,7 +262,7 @@ class _Compiler(Reader):
         stated = self.statements(dialect, facts, "", where)
         now: datetime | None = None
         expectations: list[Expectation] = []
-        kinds = stated.kinds_by_name(self.dialect.wordings)
+        kinds = stated.kinds_by_name(self.dialect.predicates)
 
         def read(sentence: Opened, scope: Scope) -> Meaning:
             nonlocal now
@@ -289,3 +297,74 @@ def compile_policy(
 ) -> Compiled:
     """`offsets` are those that a certificate recorded for the text's times, and overrule today's zone database."""
     return _Compiler(text, offsets, memory, format).compile()
+
+
+@dataclass(frozen=True, slots=True)
+class ReadPolicy:
+    book: Rulebook
+    warnings: tuple[Problem, ...]
+    dialect: Dialect
+
+    def question(self, text: str, kinds_of: KindsOf = lambda name: ()) -> Question:
+        """`kinds_of` tells the kinds of the names in the data, for a predicate that several kinds share."""
+        source = Source(text, needs_stop=False)
+        if len(source.sentences) != 1 and not source.problems:
+            message = "Ask one question at a time." if source.sentences else "There is no question. Ask one."
+            source.report(Refusal(Span(0, len(text), "note"), message))
+        for sentence in () if source.has_errors else source.sentences:
+            words = sentence.head.words
+            piece = Piece(words[:-1] if words[-1].key == "?" and len(words) > 1 else words, sentence.head.bullets)
+            with source.guard(sentence):
+                question = Reader(source).question(self.dialect, piece, sentence.end, scope := Scope(piece), kinds_of)
+                usage = Usage(self.book)
+                source.objections += [
+                    *scope.objections,
+                    *self.dialect.ambiguous_figures(words),
+                    *self.dialect.objections(usage, Notes(sites=scope.sites)),
+                    *misworded_question(usage, question, piece.words),
+                ]
+                source.uphold_objections(self.book.format)
+                if not source.has_errors:
+                    return question
+        raise PolicyError(source.problems, "question")
+
+    def reads_as(self, text: str, query: Query) -> bool:
+        try:
+            return self.question(text).query == query
+        except PolicyError:
+            return False
+
+    def statements(self, text: str, file: str) -> Statements:
+        """A file of fact sentences."""
+        reader = Reader(source := Source(text))
+        where = "in a file of facts. Move this sentence to the policy."
+        dialect = self.dialect.for_facts()
+        stated = reader.statements(dialect, reader.open_all(source.sentences), file, where)
+        reader.check_literals(dialect)
+        source.objections += dialect.objections(Usage(self.book), reader.notes)
+        source.uphold_objections(self.book.format)
+        if source.has_errors:
+            raise PolicyError(sorted(source.problems, key=lambda problem: problem.start), file)
+        return stated
+
+    def moment(self, text: str) -> datetime:
+        """An as-of date or time, read in the policy's zone."""
+        words = list(words_of(plain_forms(text)))
+        try:
+            return read_moment(words or list(words_of("?")), self.dialect.zone)
+        except Refusal as refusal:
+            raise InputError(f"The as-of time: {refusal.message}") from None
+
+    def similar_predicate(self, key: str) -> str:
+        return did_you_mean(closest(key, self.book.predicates))
+
+
+def read_policy(
+    text: str, name: str = "", offsets: Mapping[str, str] | None = None, format: str = FORMAT
+) -> ReadPolicy:
+    """Read a policy, or raise PolicyError. A stored policy is read under the `format` that it was stored with."""
+    with collector_paused():
+        book, dialect, problems = compile_policy(text, offsets, format=format)[:3]
+    if book is None:
+        raise PolicyError(problems, name)
+    return ReadPolicy(book, problems, dialect)

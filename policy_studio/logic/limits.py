@@ -6,7 +6,7 @@ POLICY_CHARACTERS: Final = 5_000_000
 FILE_BYTES: Final = 1_000_000_000
 SENTENCE_WORDS: Final = 1_000  # in one sentence or one bullet
 NESTING: Final = 30  # bullets in bullets, or terms in terms
-RULES_PER_WORDING: Final = 2_000
+RULES_PER_PREDICATE: Final = 2_000
 WRITTEN_DIGITS: Final = 100
 # The next two are part of the certificate's semantics: the checker has the same figures.
 NUMBER_BITS: Final = 100_000

@@ -1,4 +1,4 @@
-"""The relation *above*, which orders the rules about one wording."""
+"""The relation *above*, which orders the rules about one predicate."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from policy_studio.logic.rules import Rule
 
 
 def rules_above(rules: Sequence[Rule]) -> dict[int, frozenset[int]]:
-    """For each of one wording's rules, the rules above it. A rule on a circle is above itself."""
+    """For each of one predicate's rules, the rules above it. A rule on a circle is above itself."""
     if not any(rule.despite or rule.mode == "otherwise" or rule.first_match for rule in rules):
         return dict.fromkeys([rule.number for rule in rules], frozenset())
     direct: dict[int, set[int]] = {rule.number: set() for rule in rules}

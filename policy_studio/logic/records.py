@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 from policy_studio.logic.values import Value
 
 if TYPE_CHECKING:
-    from policy_studio.logic.rules import Wording
+    from policy_studio.logic.rules import Predicate
 
 # The one kind of a policy of plain sentences.
 THING: Final = "thing"
 # A list of days, such as bank holidays, is held as a record of this kind. Its facts are its days.
 DAY_LIST: Final = "list of days"
 
-# A wording with its arguments: one statement, or one value.
-Cell: TypeAlias = tuple[str, tuple[Value, ...]]
+# A predicate with its arguments: one statement, or one value.
+Atom: TypeAlias = tuple[str, tuple[Value, ...]]
 
 
 class Source(NamedTuple):
@@ -32,18 +32,18 @@ class Source(NamedTuple):
 
 
 class Fact(NamedTuple):
-    wording: str
+    predicate: str
     arguments: tuple[Value, ...]
-    outcome: Value  # True or False for a yes/no wording; None is an optional field's none
+    outcome: Value  # True or False for a yes/no predicate; None is an optional field's none
     source: Source
 
 
-def names_in(fact: Fact, wording: Wording | None) -> Iterator[tuple[str, str]]:
-    """The records that a fact mentions, by kind and name. Plain facts may use a wording that the policy lacks."""
-    places = wording.places if wording else (THING,) * len(fact.arguments)
+def names_in(fact: Fact, predicate: Predicate | None) -> Iterator[tuple[str, str]]:
+    """The records that a fact mentions, by kind and name. Plain facts may use a predicate that the policy lacks."""
+    places = predicate.argument_kinds if predicate else (THING,) * len(fact.arguments)
     yield from ((kind, name) for kind, name in zip(places, fact.arguments, strict=True) if isinstance(name, str))
-    if wording and wording.type and wording.type.base == "record" and isinstance(fact.outcome, str):
-        yield wording.type.unit, fact.outcome
+    if predicate and predicate.type and predicate.type.base == "record" and isinstance(fact.outcome, str):
+        yield predicate.type.unit, fact.outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Record:
     facts: tuple[Fact, ...] = ()
     source: Source | None = None  # None for a record that is only referred to
     complete: frozenset[str] = frozenset()  # relations for which the pairs not listed are false
-    unreadable: frozenset[str] = frozenset()  # wordings whose cell could not be read
+    unreadable: frozenset[str] = frozenset()  # predicates whose atom could not be read
     refused: bool = False  # it gets no decision
     doubtful: bool = False  # it may not be a record of its own, as when two rows share an id
 
@@ -70,9 +70,9 @@ class Evidence:
 
 
 class Constraint(NamedTuple):
-    """An input cell of the selected record has, or may have, this outcome."""
+    """An input atom of the selected record has, or may have, this outcome."""
 
-    wording: str
+    predicate: str
     arguments: tuple[Value, ...]  # None stands for the selected record
     outcome: Value
 

@@ -1,4 +1,4 @@
-"""A policy once it has been read: its wordings, rules, facts and questions."""
+"""A policy once it has been read: its predicates, rules, facts and questions."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Final, Literal, TypeAlias
 
-from policy_studio.logic.frozen import frozen, frozen_and_unique
 from policy_studio.logic.records import Fact
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Term, Variable
+from policy_studio.logic.value_object import frozen, frozen_and_unique
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
 DATE_PLACE: Final = "date"
@@ -38,11 +38,11 @@ class Origin:
 
 
 @frozen
-class Wording:
+class Predicate:
     """Something that can be said of records: yes or no, or with a `type`, a value."""
 
     key: str  # "a claim is payable", "the amount of a claim"
-    places: tuple[str, ...]  # kinds, or DATE_PLACE
+    argument_kinds: tuple[str, ...]  # kinds, or DATE_PLACE
     affirmed: Template
     denied: Template = ()
     type: Type | None = None
@@ -62,7 +62,7 @@ class Wording:
 class Rule:
     number: int
     sentence: int  # the rows of one table share it
-    wording: str
+    predicate: str
     arguments: tuple[Variable | Constant, ...]
     outcome: bool | Expression
     condition: Condition
@@ -119,7 +119,7 @@ class Question:
     text: str
     query: Query
     # What the policy does not mention, though the question does.
-    new_wordings: tuple[Wording, ...] = ()
+    new_predicates: tuple[Predicate, ...] = ()
 
 
 @frozen
@@ -166,7 +166,7 @@ class Rulebook:
     text: str
     plain: bool
     kinds: tuple[str, ...]
-    wordings: Mapping[str, Wording]
+    predicates: Mapping[str, Predicate]
     rules: tuple[Rule, ...]  # rule n is rules[n - 1]
     facts: tuple[Fact, ...]
     names: Mapping[str, tuple[str, ...]]  # by kind, every record that it mentions outside examples

@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from policy_studio.logic.columns import Column, picked, sliced
+from policy_studio.logic.chunked import Stretches
+from policy_studio.logic.field_columns import Column, picked, sliced
 from policy_studio.logic.records import Fact, Record, Source
-from policy_studio.logic.stretches import Stretches
 from policy_studio.logic.values import Value
 
 
@@ -28,7 +28,7 @@ class RecordTable(Mapping[str, Record]):
     kind: str
     names: Sequence[str]
     apart: Mapping[str, Record]
-    fields: Mapping[str, Field] = field(default_factory=dict)  # by wording
+    fields: Mapping[str, Field] = field(default_factory=dict)  # by predicate
     files: Sequence[str] = ()  # with `numbers`, where each row was read
     numbers: Sequence[int] = ()
     complete: frozenset[str] = frozenset()  # these two are the same for all the records that are not apart
@@ -54,12 +54,12 @@ class RecordTable(Mapping[str, Record]):
         source = Source(self.files[row], "row", self.numbers[row])
         return Record(self.kind, name, facts_in(self.fields, row, name, source), source, self.complete, self.unreadable)
 
-    def cell(self, wording: str, name: Value) -> tuple[Value, ...]:
+    def cell(self, predicate: str, name: Value) -> tuple[Value, ...]:
         """The outcome that its column gives the record, if any."""
         row = None if name in self.apart else self.rows.get(name)  # type: ignore[arg-type]
         if row is None:
             return ()
-        cells, optional = self.fields[wording]
+        cells, optional = self.fields[predicate]
         return (value,) if (value := cells[row]) is not None or optional else ()
 
     def marks(self, name: Value) -> Record | RecordTable | None:

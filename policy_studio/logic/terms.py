@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
-from policy_studio.logic.frozen import frozen
+from policy_studio.logic.value_object import frozen
 from policy_studio.logic.values import Type, Value
 
 
@@ -26,7 +26,7 @@ class Constant:
 class Read:
     """A field or a defined value: `the claim's amount`."""
 
-    wording: str
+    predicate: str
     arguments: tuple[Expression, ...]
 
 
@@ -52,9 +52,9 @@ Expression: TypeAlias = Variable | Constant | Read | Operation | Total
 
 @frozen
 class Statement:
-    """A yes/no wording about its arguments: `the claim is late`."""
+    """A yes/no predicate about its arguments: `the claim is late`."""
 
-    wording: str
+    predicate: str
     arguments: tuple[Expression, ...]
 
 
@@ -140,15 +140,15 @@ def walk(*terms: Term) -> list[Term]:
     return found
 
 
-def wordings_in(*terms: Term) -> list[str]:
-    return [part.wording for part in walk(*terms) if type(part) is Statement or type(part) is Read]
+def predicates_in(*terms: Term) -> list[str]:
+    return [part.predicate for part in walk(*terms) if type(part) is Statement or type(part) is Read]
 
 
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
     if isinstance(term, Variable):
         return cast(AnyTerm, values.get(term, term))
     if isinstance(term, (Statement, Read)):
-        return cast(AnyTerm, type(term)(term.wording, tuple([substituted(it, values) for it in term.arguments])))
+        return cast(AnyTerm, type(term)(term.predicate, tuple([substituted(it, values) for it in term.arguments])))
     changes: dict[str, Any] = {}
     for name in ("arguments", "parts"):
         if hasattr(term, name):

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
-from policy_studio.logic.frozen import frozen
+from policy_studio.logic.value_object import frozen
 
 Number: TypeAlias = int | Fraction
 # A record is its name: its kind follows from the place where it stands.

@@ -10,16 +10,15 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.records import Cell, Constraint, Selection
+from policy_studio.logic.records import Atom, Constraint, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.listing import Listed
-from policy_studio.reasoner.narrowing import Narrowing, narrowing_of
+from policy_studio.reasoner.fixpoint.indexes import Listed, Narrowing, narrowing_of
 
-# An undecided cell, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
-Need: TypeAlias = tuple[Cell | None, bool | None]
-# What is needed is no cell: further records, whether a row is a record, the clock, or a year's listed days.
+# An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
+Need: TypeAlias = tuple[Atom | None, bool | None]
+# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
 NOT_GIVEN: Final[Need] = None, None
 
 
@@ -30,7 +29,7 @@ class Sweep(Selection):
 
 
 class Standing(NamedTuple):
-    """How a cell ends up."""
+    """How an atom ends up."""
 
     known: Any  # as a premise
     applied: Collection[int]  # the numbers of the rules that apply
@@ -43,7 +42,7 @@ class Context:
         self.facts = facts
         self.now = now
         self.listings: dict[str, Listed] = {}  # only those that are finished
-        self.swept: dict[Cell, Sequence[str]] = {}  # what a certificate's sweeps show, when it is being explained
+        self.swept: dict[Atom, Sequence[str]] = {}  # what a certificate's sweeps show, when it is being explained
         self._derived = 0  # how many statements the listings hold
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
@@ -52,11 +51,11 @@ class Context:
         self.may_rest_on_doubt = cache(self._may_rest_on_doubt)
 
     def _can_be_contested(self, key: str) -> bool:
-        has_facts = self.plan.wordings[key].is_input or bool(self.facts.by_wording[key])
+        has_facts = self.plan.predicates[key].is_input or bool(self.facts.by_predicate[key])
         return self.plan.can_be_contested(key, has_facts=has_facts)
 
     def _may_rest_on_doubt(self, key: str) -> bool:
-        """Return True if something that the wording reads could be unreadable or contested."""
+        """Return True if something that the predicate reads could be unreadable or contested."""
         needed = reachable(self.plan.needs[key], self.plan.needs)
         return self.facts.any_unreadable or any(map(self.can_be_contested, needed))
 
@@ -76,23 +75,23 @@ class Context:
             return False
         return True if covered else None
 
-    def take_up(self, cell: Cell) -> None:
-        """Have a cell of a loop judged in every reading, if it is new."""
+    def take_up(self, atom: Atom) -> None:
+        """Have an atom of a loop judged in every reading, if it is new."""
 
-    def rests_on_doubt(self, cell: Cell, rules: Iterable[Rule]) -> bool:
-        """Return True if an unreadable or a contested cell leaves one of these rules undecided. Only a run can tell."""
+    def rests_on_doubt(self, atom: Atom, rules: Iterable[Rule]) -> bool:
+        """Return True if an unreadable or a contested atom leaves one of these rules undecided. Only a run can tell."""
         return False
 
     def awaits(self, need: Need) -> bool:
         """Return True if a missing fact could meet the need, which is of a solved stratum. Only a run can tell."""
         return False
 
-    def standings(self, cells: Sequence[Cell]) -> list[Standing]:
-        """Return how these cells of one stratum end up when each is reasoned singly. Only a run can tell."""
+    def standings(self, atoms: Sequence[Atom]) -> list[Standing]:
+        """Return how these atoms of one stratum end up when each is reasoned singly. Only a run can tell."""
         raise NotImplementedError
 
-    def sweep(self, kind: str, pattern: Cell) -> Sweep | None:
-        """The pattern is a cell with None for the record."""
+    def sweep(self, kind: str, pattern: Atom) -> Sweep | None:
+        """The pattern is an atom with None for the record."""
         return Sweep(kind, (Constraint(*pattern, True),), tuple(self.swept[pattern])) if pattern in self.swept else None
 
     def spend(self, work: int) -> None:

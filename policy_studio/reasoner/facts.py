@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
-from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.records import DAY_LIST, Cell, Constraint, Evidence, Fact, Record, Selection
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.values import Value, identical
-from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.stratification import Plan
 
 _UNLISTED: Final = (False,)
 
@@ -32,58 +32,58 @@ class Facts:
         self.any_unreadable |= any(table.unreadable for table in self.tables.values())
         self.doubtful = {(record.kind, record.name) for record in records if record.doubtful}
         # The facts that no table's column holds.
-        self.by_wording: dict[str, dict[tuple[Value, ...], tuple[Value, ...]]] = defaultdict(dict)
+        self.by_predicate: dict[str, dict[tuple[Value, ...], tuple[Value, ...]]] = defaultdict(dict)
         self.count = sum(len(table) * (1 + len(table.fields)) for table in self.tables.values())
         for facts in (book.facts, *(record.facts for record in records)):
             self.count += len(facts)
-            for wording, arguments, outcome, _ in facts:
-                stated = self.by_wording[wording].get(arguments, ())
+            for predicate, arguments, outcome, _ in facts:
+                stated = self.by_predicate[predicate].get(arguments, ())
                 if not stated or not any(identical(outcome, other) for other in stated):
-                    self.by_wording[wording][arguments] = (*stated, outcome)
+                    self.by_predicate[predicate][arguments] = (*stated, outcome)
         self._days: dict[str, tuple[frozenset[Value], frozenset[int]]] = {}
         self._buckets: dict[tuple[str, int], dict[tuple[tuple[Value, ...], Value], list[str]]] = {}
         self._by_cell: dict[str, Mapping[Value, list[str]]] = {}
         self._blanks: dict[str, list[str]] = {}
         self._loose: dict[str, list[str]] = {}
         self._selections: dict[tuple[str, tuple[Constraint, ...]], Selection] = {}
-        self._policy_facts: dict[Cell, list[Fact]] = defaultdict(list)
+        self._policy_facts: dict[Atom, list[Fact]] = defaultdict(list)
         for fact in book.facts:
-            self._policy_facts[fact.wording, fact.arguments].append(fact)
+            self._policy_facts[fact.predicate, fact.arguments].append(fact)
 
-    def holder(self, cell: Cell) -> Record | None:
+    def holder(self, cell: Atom) -> Record | None:
         """The record of the evidence that would hold facts about the cell."""
-        places = self.plan.wordings[cell[0]].places
+        places = self.plan.predicates[cell[0]].argument_kinds
         return self.tables[places[0]].get(str(cell[1][0])) if places and places[0] in self.tables else None
 
-    def _marks(self, cell: Cell) -> Record | RecordTable | None:
+    def _marks(self, cell: Atom) -> Record | RecordTable | None:
         """What says which of the subject's relations are complete, and which of its cells unreadable."""
-        places = self.plan.wordings[cell[0]].places
+        places = self.plan.predicates[cell[0]].argument_kinds
         return self.tables[places[0]].marks(cell[1][0]) if places and places[0] in self.tables else None
 
-    def _is_complete(self, cell: Cell) -> bool:
+    def _is_complete(self, cell: Atom) -> bool:
         return (marks := self._marks(cell)) is not None and cell[0] in marks.complete
 
-    def stated(self, cell: Cell) -> tuple[Value, ...]:
+    def stated(self, cell: Atom) -> tuple[Value, ...]:
         """The different outcomes that facts give it."""
         key, arguments = cell
-        outcomes = self.by_wording[key].get(arguments, ())
+        outcomes = self.by_predicate[key].get(arguments, ())
         if key in self._columns:
             own = self._columns[key].cell(key, arguments[0])
             return outcomes if own and any(identical(own[0], other) for other in outcomes) else outcomes + own
         return _UNLISTED if not outcomes and len(arguments) > 1 and self._is_complete(cell) else outcomes
 
-    def fact(self, cell: Cell, outcome: Value) -> Fact | None:
+    def fact(self, cell: Atom, outcome: Value) -> Fact | None:
         """Who says so. None for a pair that a complete relation leaves out."""
         record = self.holder(cell)
         facts = (*self._policy_facts.get(cell, ()), *(record.facts if record else ()))
         return next((fact for fact in facts if fact[:2] == cell and identical(fact.outcome, outcome)), None)
 
-    def unreadable(self, cell: Cell) -> bool:
+    def unreadable(self, cell: Atom) -> bool:
         return self.any_unreadable and (marks := self._marks(cell)) is not None and cell[0] in marks.unreadable
 
-    def is_missing(self, cell: Cell) -> bool:
+    def is_missing(self, cell: Atom) -> bool:
         """Return True for an input that no fact gives."""
-        return self.plan.wordings[cell[0]].is_input and not self.stated(cell)
+        return self.plan.predicates[cell[0]].is_input and not self.stated(cell)
 
     def exists(self, kind: str, name: Value) -> bool:
         return kind == DATE_PLACE or name in self.names[kind]
@@ -101,7 +101,7 @@ class Facts:
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
         if len(where) > 1:  # the same constraints in another order are the same selection
-            where = tuple(sorted(set(where), key=lambda item: (item.wording, repr(item).casefold())))
+            where = tuple(sorted(set(where), key=lambda item: (item.predicate, repr(item).casefold())))
         if (kind, where) not in self._selections:
             members: Sequence[str] = tuple(self.names[kind]) if not where else self._matching(kind, where)
             self._selections[kind, where] = Selection(kind, where, tuple(members))
@@ -113,63 +113,63 @@ class Facts:
         return sorted(found, key=self.names[kind].__getitem__)
 
     def _may_meet(self, name: str, constraint: Constraint) -> bool:
-        cell = constraint.wording, tuple(name if argument is None else argument for argument in constraint.arguments)
+        cell = constraint.predicate, tuple(name if argument is None else argument for argument in constraint.arguments)
         stated = self.stated(cell)
         return len(stated) != 1 or stated[0] == constraint.outcome
 
-    def asserted(self, kind: str, pattern: Cell) -> Selection:
+    def asserted(self, kind: str, pattern: Atom) -> Selection:
         """The records of which a fact affirms a statement that is no input."""
         where = (Constraint(*pattern, True),)
         return self._selections.setdefault((kind, where), Selection(kind, where, tuple(self._listed(*where))))
 
     def _listed(self, constraint: Constraint) -> Sequence[str]:
-        wording, arguments, outcome = constraint
+        predicate, arguments, outcome = constraint
         hole = arguments.index(None)
-        if (wording, hole) not in self._buckets:
-            buckets = self._buckets[wording, hole] = defaultdict(list)
-            for places, outcomes in self.by_wording[wording].items():
+        if (predicate, hole) not in self._buckets:
+            buckets = self._buckets[predicate, hole] = defaultdict(list)
+            for places, outcomes in self.by_predicate[predicate].items():
                 for stated in outcomes:
                     buckets[(*places[:hole], None, *places[hole + 1 :]), stated].append(str(places[hole]))
-        listed = self._buckets[wording, hole].get((arguments, outcome), ())
-        if wording not in self._columns:
+        listed = self._buckets[predicate, hole].get((arguments, outcome), ())
+        if predicate not in self._columns:
             return listed
-        in_column = self._names_by_cell(wording).get(outcome, ())
+        in_column = self._names_by_cell(predicate).get(outcome, ())
         return [*listed, *in_column] if listed else in_column
 
-    def _names_by_cell(self, wording: str) -> Mapping[Value, list[str]]:
+    def _names_by_cell(self, predicate: str) -> Mapping[Value, list[str]]:
         """Of the records that are not apart. Under None are the blanks, of an optional field only."""
-        if wording not in self._by_cell:
-            table, names = self._columns[wording], defaultdict(list)
-            cells, optional = table.fields[wording]
+        if predicate not in self._by_cell:
+            table, names = self._columns[predicate], defaultdict(list)
+            cells, optional = table.fields[predicate]
             with collector_paused():
                 for name, value in zip(table.names, cells, strict=True):
                     if name not in table.apart:
                         names[value].append(name)
-            self._blanks[wording] = [] if optional else names.pop(None, [])
-            self._by_cell[wording] = names
-        return self._by_cell[wording]
+            self._blanks[predicate] = [] if optional else names.pop(None, [])
+            self._by_cell[predicate] = names
+        return self._by_cell[predicate]
 
     def _candidates(self, kind: str, constraint: Constraint) -> tuple[Sequence[str], Sequence[str]]:
-        listed, (wording, arguments, _) = self._listed(constraint), constraint
+        listed, (predicate, arguments, _) = self._listed(constraint), constraint
         if arguments[0] is None:
-            return listed, self.unsettled(wording)
-        return listed, () if self._is_complete((wording, arguments)) else self.select(kind, ()).members
+            return listed, self.unsettled(predicate)
+        return listed, () if self._is_complete((predicate, arguments)) else self.select(kind, ()).members
 
-    def unsettled(self, wording: str) -> list[str]:
+    def unsettled(self, predicate: str) -> list[str]:
         """The subjects whose field is not known, or whose pairs are not all listed."""
-        if wording not in self._loose:
-            places = self.plan.wordings[wording].places
+        if predicate not in self._loose:
+            places = self.plan.predicates[predicate].argument_kinds
             if len(places) == 1:
-                suspects = self._not_plainly_given(wording) if wording in self._columns else self.names[places[0]]
-                loose = [name for name in suspects if len(self.stated((wording, (name,)))) != 1]
+                suspects = self._not_plainly_given(predicate) if predicate in self._columns else self.names[places[0]]
+                loose = [name for name in suspects if len(self.stated((predicate, (name,)))) != 1]
             else:
-                loose = [name for name in self.names[places[0]] if not self._is_complete((wording, (name,)))]
-            self._loose[wording] = loose
-        return self._loose[wording]
+                loose = [name for name in self.names[places[0]] if not self._is_complete((predicate, (name,)))]
+            self._loose[predicate] = loose
+        return self._loose[predicate]
 
-    def _not_plainly_given(self, wording: str) -> Iterable[str]:
-        """Those of which the wording's column is blank, or does not say all."""
-        table = self._columns[wording]
-        self._names_by_cell(wording)
-        restated = (name for (name,) in self.by_wording[wording] if isinstance(name, str) and name in table)
-        return dict.fromkeys([*self._blanks[wording], *table.apart, *restated])
+    def _not_plainly_given(self, predicate: str) -> Iterable[str]:
+        """Those of which the predicate's column is blank, or does not say all."""
+        table = self._columns[predicate]
+        self._names_by_cell(predicate)
+        restated = (name for (name,) in self.by_predicate[predicate] if isinstance(name, str) and name in table)
+        return dict.fromkeys([*self._blanks[predicate], *table.apart, *restated])

@@ -9,29 +9,29 @@ from datetime import datetime
 from functools import cached_property, partial, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from policy_studio.logic import encoding
+from policy_studio.logic import json_codec
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
-from policy_studio.logic.columns import rows_marked
-from policy_studio.logic.encoding import Json
 from policy_studio.logic.errors import LimitError
-from policy_studio.logic.records import Cell, Evidence
+from policy_studio.logic.field_columns import rows_marked
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
-from policy_studio.logic.terms import wordings_in
+from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.bulk.answers import answers_by_row
-from policy_studio.reasoner.bulk.columns import goes_by_columns
-from policy_studio.reasoner.closing import close
-from policy_studio.reasoner.doubts import Doubt, doubts_about, subject_cell, trace_query
-from policy_studio.reasoner.graph import Step, renumbered
-from policy_studio.reasoner.plan import Plan
-from policy_studio.reasoner.prover import Prover, Steps, Work
-from policy_studio.reasoner.reading import Reading
-from policy_studio.reasoner.run import Run
-from policy_studio.reasoner.settling import settle
-from policy_studio.reasoner.support import Support
-from policy_studio.reasoner.tracer import Tracer
-from policy_studio.reasoner.trials import Node
-from policy_studio.reasoner.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
+from policy_studio.reasoner.fixpoint.well_founded import Reading
+from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.proof.completion_steps import settle
+from policy_studio.reasoner.proof.graph import Step, renumbered
+from policy_studio.reasoner.proof.missing_facts import Doubt, doubts_about, subject_atom, trace_query
+from policy_studio.reasoner.proof.premises import Support
+from policy_studio.reasoner.proof.prover import Prover, Steps, Work
+from policy_studio.reasoner.proof.trace import Node
+from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.proof.unfounded_steps import close
+from policy_studio.reasoner.relational.answers import answers_by_row
+from policy_studio.reasoner.relational.columnar import goes_by_columns
+from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
+from policy_studio.reasoner.stratification import Plan
 
 Asked = ParamSpec("Asked")
 Found = TypeVar("Found")
@@ -79,8 +79,8 @@ class Session:
     @_within_limits
     def answer(self, question: Question) -> Answer:
         query = question.query
-        self.run.plan.admit(question.new_wordings)
-        self.run.prepare(wordings_in(query_term(query)))
+        self.run.plan.admit(question.new_predicates)
+        self.run.prepare(predicates_in(query_term(query)))
         if isinstance(query, Which) and (names := self._names_at_once(query)) is not None:
             return Answer("names", names=names)
         root = trace_query(Tracer(self.run, self.run.known), query)
@@ -89,7 +89,7 @@ class Session:
             return Answer(
                 "names", names=tuple(child.bindings[name] for child in root.children if child.result == HOLDS)
             )
-        if (cell := subject_cell(root)) and self.run.in_conflict(cell):
+        if (atom := subject_atom(root)) and self.run.in_conflict(atom):
             return CONFLICT_ANSWER
         if isinstance(query, What):
             return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
@@ -119,13 +119,13 @@ class Session:
         if answer.kind == "Unknown":
             return None
         root, depths = self._ranked_trace(question.query), self._prover.depths
-        cell = subject_cell(root)
-        if cell and answer.kind == "Conflict":
-            reading = self._conflicting_reading(cell)
+        atom = subject_atom(root)
+        if atom and answer.kind == "Conflict":
+            reading = self._conflicting_reading(atom)
             bits = (VALUE,) if isinstance(question.query, What) else (TRUE, FALSE)
-            return max(depths.best(reading, cell, bit).depth for bit in bits)
-        if cell and (bit := self._own_bit(question.query, cell)):
-            return depths.best(self.run.reading_of(cell), cell, bit).depth
+            return max(depths.best(reading, atom, bit).depth for bit in bits)
+        if atom and (bit := self._own_bit(question.query, atom)):
+            return depths.best(self.run.reading_of(atom), atom, bit).depth
         return max((depths.of_node(None, node, side) for node, side in _decided(question.query, root)), default=0)
 
     @_within_limits
@@ -144,37 +144,37 @@ class Session:
         if isinstance(query, Which):
             names = [child.bindings[query.variable.name] for child in root.children if child.result != FAILS]
             support.members.update(((query.variable.kind, name), None) for name in names if isinstance(name, str))
-        uses = self._prover.solve(self._cite(query, subject_cell(root) if decided else None, support))
-        body: Json = {"query": encoding.encode_query(question), "uses": list(dict.fromkeys(uses))}
+        uses = self._prover.solve(self._cite(query, subject_atom(root) if decided else None, support))
+        body: Json = {"query": json_codec.encode_query(question), "uses": list(dict.fromkeys(uses))}
         if support.witnesses:
             body["witnesses"] = [list(witness) for witness in support.witnesses]
         return Conclusion(body, *self._prover.evidence_for([], [support]))
 
-    def _cite(self, query: Query, cell: Cell | None, support: Support) -> Work[Steps]:
+    def _cite(self, query: Query, atom: Atom | None, support: Support) -> Work[Steps]:
         own: Steps = ()
-        if cell and (bit := self._own_bit(query, cell)):
-            support.premises.pop((cell, bit & TRUE or FALSE))
-            own = yield self._prover.final, cell, bit
+        if atom and (bit := self._own_bit(query, atom)):
+            support.premises.pop((atom, bit & TRUE or FALSE))
+            own = yield self._prover.final, atom, bit
         return (yield from self._prover.cite(None, support, None)) + own
 
-    def _own_bit(self, query: Query, cell: Cell) -> int:
+    def _own_bit(self, query: Query, atom: Atom) -> int:
         """An answer shows a rule that says no, where there is one, and not the closed world."""
         if not isinstance(query, Whether):
             return 0
-        return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(cell) & bit)
+        return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(atom) & bit)
 
     def _ranked_trace(self, query: Query) -> Node:
         root = trace_query(Tracer(self.run, self.run.known), query)
         self._prover.depths.rank_reads(root)
         return root
 
-    def _conflicting_reading(self, cell: Cell) -> Reading:
-        readings = self.run.rounds[self.run.plan.strata[cell[0]]].readings
-        return next(reading for reading in reversed(readings) if reading.in_conflict(cell))
+    def _conflicting_reading(self, atom: Atom) -> Reading:
+        readings = self.run.rounds[self.run.plan.strata[atom[0]]].readings
+        return next(reading for reading in reversed(readings) if reading.in_conflict(atom))
 
     @cached_property
     def encoded_policy(self) -> Json:
-        return encoding.encode_policy(self.book)
+        return json_codec.encode_policy(self.book)
 
     @property
     def encoded_now(self) -> str | None:
@@ -183,8 +183,8 @@ class Session:
     def encoded_evidence(self, *, with_records: bool = True) -> Json:
         """With as yet no selection."""
         kinds = self.evidence.records.values() if with_records else ()
-        records = [encoding.encode_record(record) for kind in kinds for record in kind.values()]
-        return {**encoding.encode_scope(self.evidence), "records": records, "selections": []}
+        records = [json_codec.encode_record(record) for kind in kinds for record in kind.values()]
+        return {**json_codec.encode_scope(self.evidence), "records": records, "selections": []}
 
     def certificate(self, question: Question, answer: Answer, conclusion: Conclusion) -> Json:
         """Unchecked: nothing may be shown or logged until the checker has passed it."""
@@ -195,14 +195,14 @@ class Session:
         selections = dict.fromkeys(position for part in parts for position in part.selections)
         return {
             "format": self.book.format,
-            "policy": encoding.encode_policy(self.book),
+            "policy": json_codec.encode_policy(self.book),
             "question": question.text,
             "answer": answer.json,
             "as_of": self.encoded_now,
             "evidence": {
-                **encoding.encode_scope(self.evidence),
-                "records": [encoding.encode_record(self.evidence.records[kind][name]) for kind, name in records],
-                "selections": [encoding.encode_selection(self.graph.selections[at]) for at in selections],
+                **json_codec.encode_scope(self.evidence),
+                "records": [json_codec.encode_record(self.evidence.records[kind][name]) for kind, name in records],
+                "selections": [json_codec.encode_selection(self.graph.selections[at]) for at in selections],
             },
             "steps": [renumbered(self.graph[number].body, numbers) for number in cone],
             "conclusion": conclusion.body | {"uses": [numbers[used] for used in conclusion.body["uses"]]},
@@ -214,9 +214,9 @@ class Session:
         uses: list[int] = []
         self.run.take_up_all()
         for stratum in sorted(self.run.rounds, key=lambda stratum: stratum.number):
-            for cell in _in_order_of_derivation(reading := self.run.rounds[stratum].last):
+            for atom in _in_order_of_derivation(reading := self.run.rounds[stratum].last):
                 self.run.renew_allowance()
-                uses += self._prover.solve(self._prover.all_known(reading, cell))
+                uses += self._prover.solve(self._prover.all_known(reading, atom))
         return self.graph.cone(uses)
 
 
@@ -228,9 +228,9 @@ def _decided(query: Query, root: Node) -> Iterator[tuple[Node, int]]:
             yield node, node.result
 
 
-def _in_order_of_derivation(reading: Reading) -> list[Cell]:
-    def moment(cell: Cell) -> float:
-        history = reading.history.get(cell)
+def _in_order_of_derivation(reading: Reading) -> list[Atom]:
+    def moment(atom: Atom) -> float:
+        history = reading.history.get(atom)
         return history[0][0] if history else math.inf
 
     return sorted(reading.table, key=moment)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from policy_studio.checker.receipt import Signed
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.receipt import Signed
+from policy_studio.logic.json_codec import Json
 from policy_studio.reports.document import text_digest
 from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges
 from policy_studio.reports.verdict import Check

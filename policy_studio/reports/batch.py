@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from policy_studio.checker.rejection import require
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.kernel.errors import require
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import FORMAT, FORMATS
 
 

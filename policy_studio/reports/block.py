@@ -1,7 +1,7 @@
 """The decision block: the pages of a PDF report that `verify` words again and compares.
 
 Every word here, in `phrases.py` and in `attestation.py` belongs to format 1. Changing one makes every report that was
-already exported fail, so new wording needs a new format. A report's format is that of its receipts. Format 2 adds the
+already exported fail, so new predicate needs a new format. A report's format is that of its receipts. Format 2 adds the
 words for a standing answer, which only its receipts show.
 """
 
@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import THING
 from policy_studio.reports.attestation import moment, signature
 from policy_studio.reports.document import Document, Part, Section

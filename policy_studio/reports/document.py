@@ -28,7 +28,7 @@ class Section:
 
     parts: Sequence[Part]
     columns: Sequence[str] = ()  # a table's headings, on each of its pages
-    digest: str | None = None  # for an explanation, whose wording may change between releases, its `text_digest`
+    digest: str | None = None  # for an explanation, whose predicate may change between releases, its `text_digest`
 
     @property
     def fixed(self) -> bool:

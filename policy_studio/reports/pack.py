@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from typing import Final
 
-from policy_studio.checker.rejection import MALFORMED, Rejected, require
+from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
 from policy_studio.logic.limits import FILE_BYTES
 
 JSON_REPORT: Final = "report.json"

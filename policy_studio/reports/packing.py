@@ -16,10 +16,10 @@ from policy_studio.logic.errors import InputError
 from policy_studio.reports import pack
 
 _PACKAGE: Final = Path(__file__).resolve().parents[1]
-_FOLDERS: Final = ("checker", "language", "logic")
+_FOLDERS: Final = ("actions/offline", "checker", "language", "logic")
 _MODULES: Final = {
     "": ("__init__",),
-    "actions": ("__init__", "report_checking", "verification"),
+    "actions": ("__init__",),
     "reports": (
         *("__init__", "attestation", "batch", "block", "characters"),
         *("document", "pack", "phrases", "printed", "standing", "verdict"),

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Final
 
-from policy_studio.checker.receipt import ReceiptVerdict
-from policy_studio.language.reading import ReadPolicy
-from policy_studio.logic.encoding import Json
-from policy_studio.logic.rules import Question, What, Wording
+from policy_studio.checker.receipts.receipt import ReceiptVerdict
+from policy_studio.language.compiler import ReadPolicy
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.rules import Predicate, Question, What
 from policy_studio.logic.terms import Read, Variable
 from policy_studio.logic.values import Type, exact_number, exact_text
 
@@ -107,49 +107,52 @@ class Proved:
         if not isinstance(query, What) or not _NUMBER.fullmatch(answer):
             return answer
         assert not isinstance(query.value, Variable)
-        asked = self.policy.book.wordings[query.value.wording] if isinstance(query.value, Read) else query.value
+        asked = self.policy.book.predicates[query.value.predicate] if isinstance(query.value, Read) else query.value
         return _value(answer, asked.type)
 
     @property
     def topic(self) -> str:
         """What it has in common with the same question about other records: "Whether a claim is payable"."""
         term = self._query.get("whether") or self._query.get("what") or [""]
-        wording = self.policy.book.wordings.get(term[1]) if term[0] in ("holds", "read") else None
-        if wording is None:
+        predicate = self.policy.book.predicates.get(term[1]) if term[0] in ("holds", "read") else None
+        if predicate is None:
             return "Other questions"
-        if wording.type:
-            return wording.key[:1].upper() + wording.key[1:]
-        places = ["something"] * len(wording.places)
-        return f"Whether {_statement(wording, places) if self.policy.book.plain else wording.key}"
+        if predicate.type:
+            return predicate.key[:1].upper() + predicate.key[1:]
+        places = ["something"] * len(predicate.argument_kinds)
+        return f"Whether {_statement(predicate, places) if self.policy.book.plain else predicate.key}"
 
     def facts(self) -> Iterator[tuple[str, str, str]]:
         """Each input of the proof: what it speaks of, its value, and where it was read."""
-        wordings = {**self.policy.book.wordings, **{wording.key: wording for wording in self.question.new_wordings}}
+        predicates = {
+            **self.policy.book.predicates,
+            **{predicate.key: predicate for predicate in self.question.new_predicates},
+        }
         holders = (self.report["policy"], *self.report["evidence"]["records"])
         sources: dict[tuple[Any, ...], Any] = {}
         for holder in holders:
             for fact in holder["facts"]:
-                sources.setdefault(_identity(fact, wordings), fact.get("source") or holder.get("source"))
+                sources.setdefault(_identity(fact, predicates), fact.get("source") or holder.get("source"))
         for step in self.report["steps"]:
             if step["kind"] == "input":
-                wording = wordings[step["statement"][0]]
-                statement = _statement(wording, step["statement"][1:])
+                predicate = predicates[step["statement"][0]]
+                statement = _statement(predicate, step["statement"][1:])
                 yield (
-                    statement[:1].upper() + statement[1:] if wording.affirmed[0] != 0 else statement,
-                    _value(step["outcome"], wording.type),
-                    f"{_source(sources.get(_identity(step, wordings)))} (step {step['step']})",
+                    statement[:1].upper() + statement[1:] if predicate.affirmed[0] != 0 else statement,
+                    _value(step["outcome"], predicate.type),
+                    f"{_source(sources.get(_identity(step, predicates)))} (step {step['step']})",
                 )
 
 
-def _identity(fact: Json, wordings: Mapping[str, Wording]) -> tuple[Any, ...]:
+def _identity(fact: Json, predicates: Mapping[str, Predicate]) -> tuple[Any, ...]:
     """Text is compared without regard to case."""
-    wording, outcome = wordings.get(fact["statement"][0]), fact["outcome"]
-    is_text = wording and wording.type and wording.type.base == "text" and isinstance(outcome, str)
+    predicate, outcome = predicates.get(fact["statement"][0]), fact["outcome"]
+    is_text = predicate and predicate.type and predicate.type.base == "text" and isinstance(outcome, str)
     return *fact["statement"], outcome.casefold() if is_text else outcome
 
 
-def _statement(wording: Wording, names: Sequence[str]) -> str:
-    return " ".join(names[part] if isinstance(part, int) else part for part in wording.affirmed)
+def _statement(predicate: Predicate, names: Sequence[str]) -> str:
+    return " ".join(names[part] if isinstance(part, int) else part for part in predicate.affirmed)
 
 
 def _source(source: Sequence[Any] | None) -> str:

@@ -17,8 +17,8 @@ import pypdf
 from pypdf.errors import DependencyError, PyPdfError
 from pypdf.generic import DictionaryObject
 
-from policy_studio.checker.rejection import MALFORMED, Rejected, require
-from policy_studio.logic.collector import collector_paused
+from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
+from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.limits import FILE_BYTES
 from policy_studio.reports.characters import comparable, unspaced
 from policy_studio.reports.document import Document, Section, text_digest, text_of

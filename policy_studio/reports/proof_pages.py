@@ -1,4 +1,4 @@
-"""The pages of a PDF report that explain the proof. Their wording may improve from one release to the next."""
+"""The pages of a PDF report that explain the proof. Their predicate may improve from one release to the next."""
 
 from __future__ import annotations
 

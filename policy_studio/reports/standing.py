@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from policy_studio.checker.receipt import ProvedStanding, Signed
-from policy_studio.logic.encoding import Json
+from policy_studio.checker.receipts.receipt import ProvedStanding, Signed
+from policy_studio.logic.json_codec import Json
 from policy_studio.reports.attestation import moment, signature
 from policy_studio.reports.document import Part
 from policy_studio.reports.phrases import Proved, joined

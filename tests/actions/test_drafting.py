@@ -8,7 +8,7 @@ import xlsxwriter
 from policy_studio import InputError, Policy
 from policy_studio.actions.drafting.examples import draft_example
 from policy_studio.actions.drafting.vocabulary import draft_vocabulary
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.test import run_examples
 from policy_studio.locations import resource
 
 SAMPLES = ["access", "expenses", "flights", "moderation", "sanctions"]

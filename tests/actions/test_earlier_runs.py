@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions.earlier import choice
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
 from policy_studio.actions.what_if import typed_fact, with_typed
 from policy_studio.audit.log import reading
+from policy_studio.runs.earlier import choice
 from tests.support import command
 
 MEALS = """An employee has a limit (money in USD).

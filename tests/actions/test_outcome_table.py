@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from policy_studio import Policy
 from policy_studio.actions import outcome_table
 from policy_studio.actions.outcome_table import OutcomeTable
-from policy_studio.evidence import scratch
+from policy_studio.evidence import spill
 from policy_studio.logic.errors import InputError
 from tests.support import command
 
@@ -93,7 +93,7 @@ def test_a_long_table_waits_by_pages_and_leaves_nothing_behind(folder, monkeypat
 
     short = written(f"short.{suffix}")
     monkeypatch.setattr(outcome_table, "_PAGE_RECORDS", 2)
-    monkeypatch.setattr(scratch, "HELD_BYTES", 0)
+    monkeypatch.setattr(spill, "HELD_BYTES", 0)
     assert written(f"long.{suffix}") == short
     assert not list(folder.glob(".*"))
 

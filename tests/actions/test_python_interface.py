@@ -101,7 +101,7 @@ def test_asking_loads_neither_qt_nor_any_solver_or_report_library():
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
 
 
-def test_a_name_with_quotation_marks_is_answered_where_two_kinds_share_the_wording(tmp_path):
+def test_a_name_with_quotation_marks_is_answered_where_two_kinds_share_the_predicate(tmp_path):
     policy = Policy.from_text("A pipe has a size (a number). A rod has a size (a number).")
     (table := tmp_path / "pipes.csv").write_text('pipe,size\n"Main ""north"" 1",3\n')
     decision = policy.ask('What is the size of "Main ""north"" 1"?', data=table)

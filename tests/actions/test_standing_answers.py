@@ -5,7 +5,7 @@ import csv
 import openpyxl
 import pytest
 
-from policy_studio.reasoner.bulk.rows import FEWEST_ROWS
+from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS
 from policy_studio.reports import spreadsheet
 from tests.support import command
 

@@ -3,16 +3,16 @@
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions.exporting import export
-from policy_studio.actions.log_changes import erase
-from policy_studio.actions.log_reading import data_problems
-from policy_studio.actions.log_showing import show_decision
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.export import export
+from policy_studio.actions.log.change import erase
+from policy_studio.actions.log.read import data_problems
+from policy_studio.actions.log.show import show_decision
+from policy_studio.actions.log.verify import verify_log
+from policy_studio.actions.verify_report import verify_report
 from policy_studio.actions.what_if import blanks, typed_fact, with_typed
 from policy_studio.locations import resource
+from policy_studio.runs.verify.replay import replay
 from tests.reports.support import page_texts
 
 EXPENSES = resource("samples", "expenses")
@@ -26,7 +26,7 @@ def expenses():
 
 
 def typed(policy, data, *entries):
-    facts = [typed_fact(policy, data, (wording, tuple(names)), text) for wording, *names, text in entries]
+    facts = [typed_fact(policy, data, (predicate, tuple(names)), text) for predicate, *names, text in entries]
     return with_typed(policy, data, facts, "Olga")
 
 
@@ -56,7 +56,7 @@ def test_it_is_logged_as_typed_and_the_log_verifies_replays_and_erases(expenses,
 
 
 @pytest.mark.parametrize(
-    ("wording", "name", "text", "message"),
+    ("predicate", "name", "text", "message"),
     [
         (AMOUNT, "C1", "", "Nothing was typed"),
         (AMOUNT, "C1", "none", "“none”"),
@@ -71,9 +71,9 @@ def test_it_is_logged_as_typed_and_the_log_verifies_replays_and_erases(expenses,
         ("a claim is payable", "C1", "yes", "not among the policy's inputs"),
     ],
 )
-def test_what_is_no_value_is_refused(expenses, wording, name, text, message):
+def test_what_is_no_value_is_refused(expenses, predicate, name, text, message):
     with pytest.raises(InputError, match=message):
-        typed_fact(*expenses, (wording, (name,)), text)
+        typed_fact(*expenses, (predicate, (name,)), text)
 
 
 def test_an_optional_field_can_be_none(expenses):
@@ -121,7 +121,7 @@ def test_every_fact_that_a_sample_asks_for_can_be_supplied(sample):
     unknown = [decision for decision in policy.decide(data, "2026-03-15") if decision.answer == "Unknown"]
     for decision in unknown:
         for blank in blanks(policy.read.book, decision.explanation().open_cells):
-            wanted = policy.read.book.wordings[blank.cell[0]].type
+            wanted = policy.read.book.predicates[blank.cell[0]].type
             if not blank.choices and " like " not in blank.hint:
                 assert wanted.base in ("record", "text", "number")
                 continue

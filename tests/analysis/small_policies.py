@@ -119,8 +119,8 @@ def brute_force(policy):
     found, alive = defaultdict(set), set()
     for name in session.evidence.records["claim"]:
         record = Constant(name, Type("record", "claim"))
-        for key in {rule.wording for rule in book.rules}:
-            query = What(Read(key, (record,))) if book.wordings[key].type else Whether(Statement(key, (record,)))
+        for key in {rule.predicate for rule in book.rules}:
+            query = What(Read(key, (record,))) if book.predicates[key].type else Whether(Statement(key, (record,)))
             answer, applied = session.answer(Question("", query)), session.run.judge.judge((key, (name,))).applied
             alive |= {instance.rule for instance in applied}
             found["gap"] |= {key} if answer == "Unknown" else set()

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from policy_studio import Policy
-from policy_studio.analysis.advice import trials
+from policy_studio.analysis.advice import what_if_runs
 from policy_studio.locations import resource
 from tests.support import SHARED, command, needs_shared
 
@@ -171,7 +171,7 @@ def test_a_fact_of_the_policy_itself_can_be_changed():
 
 
 def test_a_search_that_runs_out_of_work_says_so(monkeypatch):
-    monkeypatch.setattr(trials, "_WORK", 150_000)
+    monkeypatch.setattr(what_if_runs, "_WORK", 150_000)
     words = [f"zo{letter}y" for letter in "abcdefghijkl"]
     found = advice(f"Al is tall. If someone is {' and they are '.join(words)} then they are seen.", "Is Al seen?")
     assert [len(suggestion.facts) for suggestion in found.suggestions] == [len(words)]

@@ -10,7 +10,7 @@ from operator import ne
 import pytest
 
 from policy_studio import Policy
-from policy_studio.analysis.advice import situation, trials
+from policy_studio.analysis.advice import situation, what_if_runs
 from policy_studio.analysis.advice.situation import NO_OTHERS
 from tests.properties.declared_policies import INPUTS, declared_case
 from tests.properties.harness import generated, run_of, seeds
@@ -35,7 +35,7 @@ def naive_answer(case, question, supposed):
 
 
 def naive_cell(case, cell):
-    return next((name for name in case.wordings if f" {name} " in f"{cell[0]} "), cell[0]), cell[1]
+    return next((name for name in case.predicates if f" {name} " in f"{cell[0]} "), cell[0]), cell[1]
 
 
 def naive_value(value):
@@ -50,7 +50,7 @@ def claimed_values(change, case, rng):
     """The value that was confirmed, and some of those that the words also cover."""
     yield from map(naive_value, (change.value, *change.also))
     if change.span:
-        name, near = naive_cell(case, change.cell)[0], naive_value(change.value)
+        name, near = naive_cell(case, change.atom)[0], naive_value(change.value)
         steps = [1, 2, 7, 40, 400] + [Fraction(1, 1000), Fraction(7, 3)] * (name in ("budget", "gain"))
         low, high = (end and (naive_value(end[0]), end[1]) for end in (change.span.low, change.span.high))
         low, high = low or INPUTS[name].declared.low, high or INPUTS[name].declared.high
@@ -68,13 +68,13 @@ def advised(generator, count, each):
 
 @pytest.mark.parametrize(("generator", "count", "each"), [(plain_case, 6, 2), (declared_case, 3, 3)])
 def test_every_suggestion_gives_the_answer_that_it_promises(generator, count, each, monkeypatch):
-    monkeypatch.setattr(trials, "_WORK", 30_000)
+    monkeypatch.setattr(what_if_runs, "_WORK", 30_000)
     tried = 0
     for seed, rng, case, decision in advised(generator, count, each):
         for suggestion in decision.advice().suggestions[:6]:
             assert suggestion.answer.kind not in OPEN
             assert suggestion.answer != decision.answer
-            cells = [naive_cell(case, change.cell) for change in suggestion.changes]
+            cells = [naive_cell(case, change.atom) for change in suggestion.changes]
             for values in product(*(list(claimed_values(change, case, rng)) for change in suggestion.changes)):
                 found = naive_answer(case, decision.question, dict(zip(cells, values, strict=True)))
                 assert found == naive_form(suggestion.answer), (seed, decision.question, suggestion.text, values)
@@ -147,7 +147,7 @@ def covered_by(suggestion, case):
     """The fully known cases that its words speak of."""
     allowed = {name: SMALL[name] if value is None else [value] for name, value in zip(SMALL, case, strict=True)}
     for change in suggestion.changes:
-        name, span = next(name for name in SMALL if name in change.cell[0]), change.span
+        name, span = next(name for name in SMALL if name in change.atom[0]), change.span
         inside = [v for v in SMALL[name] if span and (span.low or (0, 0)) <= (v, 0) <= (span.high or (9, 0))]
         allowed[name] = inside or [change.value]
     return product(*allowed.values())

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from policy_studio.actions.analyzing import analyze
+from policy_studio.actions.analyze import analyze
 from policy_studio.locations import resource
 from tests.support import SHARED, command, needs_shared
 

@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import replace
 
 from policy_studio import Policy
-from policy_studio.actions.analyzing import analyze
-from policy_studio.actions.comparing import compare
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.analyze import analyze
+from policy_studio.actions.compare import compare
+from policy_studio.actions.test import run_examples
 from tests.analysis.small_policies import brute_force, line_of, run_over_every_case, small_policy
 from tests.properties.declared_policies import declared_case, input_cells, possible_outcomes
 from tests.properties.harness import generated, run_of, seeds
@@ -103,8 +103,8 @@ def test_no_fully_known_case_goes_against_what_is_ruled_out():
                 query = policy.read.question(text).query
                 asked, answer = getattr(query, "value", None) or query.condition, run.ask(text).answer
                 about = {"Conflict": "conflict", "Unknown": "gap"}.get(answer.kind)
-                assert (about, asked.wording) not in ruled_out, (seed, text)
-                verdict = run.session.run.judge.judge((asked.wording, tuple(each.value for each in asked.arguments)))
+                assert (about, asked.predicate) not in ruled_out, (seed, text)
+                verdict = run.session.run.judge.judge((asked.predicate, tuple(each.value for each in asked.arguments)))
                 assert dead.isdisjoint(
                     line_of(each.rule) for each in verdict.applied if each.rule.sentence > 0 and not each.rule.implied
                 ), seed

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import flips
-from policy_studio.actions.comparing import compare
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.compare import compare
+from policy_studio.actions.decide import record_run
 from policy_studio.locations import resource
+from policy_studio.runs.compare import changes
 from policy_studio.workers.executors import AllCores
 from tests.support import command
 
@@ -145,7 +145,7 @@ def test_a_missing_log_is_refused_and_not_created(folder):
 
 def test_other_processes_find_the_same_causes(monkeypatch):
     alone = compared(EXPENSES, RAISED, SAMPLE / "data").changed
-    monkeypatch.setattr(flips, "_FLIPS_A_PIECE", 1)
+    monkeypatch.setattr(changes, "_FLIPS_A_PIECE", 1)
     executor = AllCores(2, seconds_alone=0)
     try:
         assert compared(EXPENSES, RAISED, SAMPLE / "data", executor=executor).changed == alone

@@ -8,9 +8,9 @@ import pytest
 import z3
 
 from policy_studio import Policy
-from policy_studio.analysis.formulas import negated
-from policy_studio.analysis.given import GivenCase
-from policy_studio.analysis.solving import OutOfReach, entails
+from policy_studio.analysis.smt.formulas import negated
+from policy_studio.analysis.smt.given import GivenCase
+from policy_studio.analysis.smt.solving import OutOfReach, entails
 from policy_studio.logic.rules import Which
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import generated, run_of
@@ -22,15 +22,15 @@ def pinned(session, seed=0, share=0.9):
     facts, chance = session.run.facts, random.Random(seed).random
     cells = [
         (key, row)
-        for key, wording in session.book.wordings.items()
-        if wording.is_input or session.book.plain
-        for row in product(*(facts.names[kind] for kind in wording.places))
+        for key, predicate in session.book.predicates.items()
+        if predicate.is_input or session.book.plain
+        for row in product(*(facts.names[kind] for kind in predicate.argument_kinds))
         if len(facts.stated((key, row))) < 2 and chance() < share
     ]
     case = GivenCase(session, cells, blanks=True, seconds=120)
     pins = [
         free.equals(*facts.stated(cell)) if facts.stated(cell) else negated(free.stated)
-        for cell, free in case.cells.items()
+        for cell, free in case.atoms.items()
     ]
     return case, pins
 
@@ -52,7 +52,7 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         if solver.model(*pins, doubted):
             # A doubt is raised only by a real conflict, or by a rule that is undecided and has a rival.
             kinds = {answer.kind for _, answer in decisions}
-            has_rivals = any(map(run.session.run.can_be_contested, run.session.book.wordings))
+            has_rivals = any(map(run.session.run.can_be_contested, run.session.book.predicates))
             assert "Conflict" in kinds or (has_rivals and "Unknown" in kinds), seed
             seen["doubted"] += 1
             continue

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions.reviewing import review
+from policy_studio.actions.review import review
 from policy_studio.analysis.advice import situation
 from policy_studio.analysis.review.citations import Citations
 from policy_studio.analysis.review.cited_proofs import CitedProofs
@@ -113,7 +113,7 @@ def provable(naive, cited):
             or (not side and CLOSED in naive.known(cell) and all_fail(cell, lambda rule: rule.outcome))
         )
 
-    outcomes = [(cell, side) for key in naive.case.wordings for cell in naive.cells(key) for side in (True, False)]
+    outcomes = [(cell, side) for key in naive.case.predicates for cell in naive.cells(key) for side in (True, False)]
     true = [(cell, side) for cell, side in outcomes if naive.known(cell) & ({True} if side else {False, CLOSED})]
     while new := {outcome for outcome in true if outcome not in found and derived(*outcome)}:
         found |= new
@@ -125,9 +125,9 @@ def test_validity_agrees_with_a_naive_search_for_proofs(monkeypatch):
     seen = set()
     for seed, case, policy in generated(plain_case, 20):
         naive, rng, run = Naive(case), random.Random(seed), policy.run()
-        presumed = [rule.wording for rule in case.rules if rule.mode == "presumption"]
+        presumed = [rule.predicate for rule in case.rules if rule.mode == "presumption"]
         if (
-            "must pay" in case.wordings
+            "must pay" in case.predicates
             or len(presumed) > len(set(presumed))
             or any(key in needs for key, needs in naive.needs.items())
         ):

@@ -3,7 +3,7 @@
 import pytest
 
 from policy_studio import Policy
-from policy_studio.analysis.advice.telling import Additions, Teller
+from policy_studio.analysis.advice.notice_text import Additions, Teller
 
 STAFF = """An employee has a salary (money in USD), a band (one of "gold", "tin") and a mentor (an employee, optional).
 An employee may or may not be under investigation.

@@ -4,14 +4,14 @@ import sqlite3
 from contextlib import closing
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes
-from policy_studio.actions.recording import record_run
-from policy_studio.audit.actors import actor_named
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.audit.keys import actor_named
+from policy_studio.audit.merkle_tree import Frontier
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.schema import GUARDS
-from policy_studio.audit.tree import Frontier
-from policy_studio.checker.checkpoint import signed_message
-from policy_studio.checker.merkle import leaf_hash
+from policy_studio.checker.receipts.checkpoint import signed_message
+from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.locations import resource
 
 SUPPLIERS = resource("samples", "suppliers", "suppliers.policy")

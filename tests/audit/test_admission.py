@@ -8,16 +8,17 @@ import time
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes, log_recovery
-from policy_studio.actions.log_reading import latest_checkpoint
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log import recover
+from policy_studio.actions.log.read import latest_checkpoint
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit import admission
-from policy_studio.audit.actors import actor_named, key_path, signature_holds
 from policy_studio.audit.database import journal_of
+from policy_studio.audit.keys import actor_named, key_path, signature_holds
 from policy_studio.audit.model import LogError
 from policy_studio.audit.writer import writing
-from policy_studio.checker.ed25519 import signed_by
+from policy_studio.checker.receipts.ed25519 import signed_by
 from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, meddle
 from tests.support import command
 
@@ -74,7 +75,7 @@ def test_no_act_adds_to_a_log_with_an_old_entry_changed(own, change, always_chec
         lambda: log_changes.submit(own, Policy.from_text("Bob is blue."), actor="Ben"),
         lambda: log_changes.approve(own, Policy.load(SUPPLIERS), "Fit", actor="Ben"),
         lambda: log_changes.override(own, 7, "False", "Why not", actor="Ben"),
-        lambda: log_recovery.resume(own, actor="Ben"),
+        lambda: recover.resume(own, actor="Ben"),
     ):
         with pytest.raises(LogError, match="was changed or is damaged"):
             act()
@@ -104,7 +105,7 @@ def test_a_large_log_is_read_again_only_if_it_was_touched(own, monkeypatch):
 
 def test_a_change_during_a_run_is_not_taken_for_the_run_s_own(own, monkeypatch):
     monkeypatch.setattr(admission, "ALWAYS_CHECKED_BYTES", 0)
-    monkeypatch.setattr("policy_studio.actions.recording._MOST_IN_A_COMMIT", 2)
+    monkeypatch.setattr("policy_studio.actions.decide._MOST_IN_A_COMMIT", 2)
 
     def meanwhile(number, _):
         if number == 6:
@@ -176,7 +177,7 @@ def test_a_lost_key_is_not_replaced_by_way_of_another_log(own):
     key_path("Asha").unlink()
     other = own.with_name("other.db")
     assert decide(other).status == 2 and not other.exists()
-    log_recovery.use_new_key(other, actor="Asha")
+    recover.use_new_key(other, actor="Asha")
     assert decide(other).status == 0
     assert "log new-key" in refusal(own)
 
@@ -186,7 +187,7 @@ def test_a_new_key_does_not_excuse_a_cut_off_log(own):
     decide(own)
     own.write_bytes(backup)
     key_path("Asha").unlink()
-    log_recovery.use_new_key(own, actor="Asha")
+    recover.use_new_key(own, actor="Asha")
     assert "log resume" in refusal(own)
 
 

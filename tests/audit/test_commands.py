@@ -14,7 +14,7 @@ from datetime import date, timedelta
 import pytest
 
 from policy_studio import Policy
-from policy_studio.audit.actors import key_path
+from policy_studio.audit.keys import key_path
 from policy_studio.cli.progress import progress_bar
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, many_suppliers
 from tests.checker.forging import OWNERSHIP

@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes, recording
-from policy_studio.actions.log_reading import list_decisions, log_state
-from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions import decide
+from policy_studio.actions.log import change
+from policy_studio.actions.log.read import list_decisions, log_state
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit import writer
 from policy_studio.audit.model import LogError
 from policy_studio.logic.answers import TRUE_ANSWER
@@ -31,14 +32,14 @@ DECIDER = """
 import sys
 from pathlib import Path
 from policy_studio import Policy
-from policy_studio.actions import recording
-recording._MOST_IN_A_COMMIT = 2
+from policy_studio.actions import decide
+decide._MOST_IN_A_COMMIT = 2
 policy, (log, data, actor) = Policy.load(sys.argv[1]), sys.argv[2:]
 print("ready", flush=True)
 sys.stdin.readline()
 def acknowledge(number, decision):
     print(number, decision.question, decision.answer, flush=True)
-recording.record_run(policy, Path(log), data, actor=actor, on_decision=acknowledge)
+decide.record_run(policy, Path(log), data, actor=actor, on_decision=acknowledge)
 """
 INTERRUPTED = """
 import os, sqlite3, sys
@@ -88,7 +89,7 @@ def test_an_interrupted_transaction_is_rolled_back_in_a_copy_and_later_by_a_writ
     assert verify_log(log).valid
     assert list_decisions(log).total == 6
     assert {path: path.read_bytes() for path in log.parent.iterdir()} == before
-    log_changes.override(log, 1, "False", "After the crash")
+    change.override(log, 1, "False", "After the crash")
     assert list(log.parent.iterdir()) == [log]
     assert verify_log(log).valid
 
@@ -109,16 +110,16 @@ def test_writers_at_once_on_a_log_that_does_not_exist_yet(tmp_path):
 
 
 def test_another_run_between_two_commits_and_a_copy_after_each(tmp_path, monkeypatch):
-    monkeypatch.setattr(recording, "_MOST_IN_A_COMMIT", 2)
+    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 2)
     log, policy = tmp_path / "log", Policy.load(SUPPLIERS)
 
     def meanwhile(number, _):
         copy = shutil.copyfile(log, tmp_path / "copy")
         assert verify_log(copy).decisions >= number
         if number == 2:
-            recording.record_run(policy, log, SUPPLIER_DATA, actor="Other")
+            decide.record_run(policy, log, SUPPLIER_DATA, actor="Other")
 
-    assert recording.record_run(policy, log, SUPPLIER_DATA, on_decision=meanwhile).ids == (1, 2, 8, 9, 10)
+    assert decide.record_run(policy, log, SUPPLIER_DATA, on_decision=meanwhile).ids == (1, 2, 8, 9, 10)
     assert verify_log(log).problems == ()
 
 
@@ -132,7 +133,7 @@ def test_a_full_disk(tmp_path, monkeypatch):
         return db
 
     with monkeypatch.context() as patch:
-        patch.setattr(recording, "_MOST_IN_A_COMMIT", 5)
+        patch.setattr(decide, "_MOST_IN_A_COMMIT", 5)
         patch.setattr(writer, "open_for_writing", cramped)
         result = command("decide", SUPPLIERS, "--data", data, "--log", log)
     verdict = verify_log(log)
@@ -153,7 +154,7 @@ def test_writes_that_the_system_refuses(log, tmp_path, room):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room and log.stat().st_size + room, limits[1]))
     try:
         with pytest.raises(LogError, match="full"):
-            recording.record_run(policy, log, data, actor="Cleo")
+            decide.record_run(policy, log, data, actor="Cleo")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     verdict = verify_log(log)
@@ -183,20 +184,20 @@ def test_a_read_only_folder(log, monkeypatch):
         (folder / "old.log").write_bytes(content)
         folder.chmod(0o555)
         with pytest.raises(LogError, match="read-only"):
-            recording.record_run(policy, folder / "old.log", data, actor="Cleo")
+            decide.record_run(policy, folder / "old.log", data, actor="Cleo")
         with pytest.raises(LogError, match="cannot be created"):
-            recording.record_run(policy, folder / "new.log", data, actor="Cleo")
+            decide.record_run(policy, folder / "new.log", data, actor="Cleo")
         assert verify_log(folder / "old.log").valid
         assert [path.read_bytes() for path in folder.iterdir()] == [content]
 
 
 def test_an_answer_that_fails_its_check_is_never_logged(tmp_path, monkeypatch):
-    monkeypatch.setattr(recording, "_MOST_IN_A_COMMIT", 1)
+    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 1)
     answer = Session.answer
     with monkeypatch.context() as patch:
         patch.setattr(Session, "answer", lambda s, q: TRUE_ANSWER if "Dunmore" in q.text else answer(s, q))
         with pytest.raises(CheckFailed):
-            recording.record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
+            decide.record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
     verdict = verify_log(tmp_path / "log")
     assert verdict.valid and verdict.decisions == 3
     assert any("holds 3 of its 5 decisions" in note for note in verdict.notes)

@@ -5,14 +5,15 @@ import zlib
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.actions import log_changes, recording
-from policy_studio.actions.log_reading import latest_checkpoint, list_decisions, logged_decision, logged_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
+from policy_studio.actions import decide
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change
+from policy_studio.actions.log.read import latest_checkpoint, list_decisions, logged_decision, logged_decisions
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.model import LogError
-from policy_studio.checker.receipt import check_receipt
+from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data, DataProblem
+from policy_studio.runs.verify.replay import replay
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
 from tests.support import command
 
@@ -70,11 +71,11 @@ def test_no_marker_is_left_in_any_run(tmp_path):
         record_run(policy, log, people(tmp_path / name, *lines))
     record_run(policy, log, tmp_path / "whole", questions=["Is Zanzibar flagged?", "Is P1 flagged?"])
     its = [row.id for row in list_decisions(log).rows if "Zanzibar" in row.question]
-    log_changes.override(log, its[0], "True", "override-remark")
+    change.override(log, its[0], "True", "override-remark")
     earlier, kept = logged_decision(log, its[0]), latest_checkpoint(log)
     assert [marker for marker in MARKERS if marker not in everything_in(log)] == []
 
-    erasure = log_changes.erase(log, "Zanzibar", "Request 7")
+    erasure = change.erase(log, "Zanzibar", "Request 7")
 
     assert [marker for marker in MARKERS if marker in everything_in(log)] == []
     assert list(log.parent.iterdir()) == [log]
@@ -100,7 +101,7 @@ def test_exactly_the_decisions_that_need_the_record_go(tmp_path, record):
         members = [name for selection in evidence["selections"] for name in selection["members"]]
         return record in [*members, *(item["name"] for item in evidence["records"])]
 
-    log_changes.erase(log, record, "Asked")
+    change.erase(log, record, "Asked")
     spared = [item.certificate for item in before if not needs_it(item.certificate["evidence"])]
     assert 0 < len(spared) < len(before)
     assert [item.certificate for item in all_hold(log, kept)] == spared
@@ -111,11 +112,11 @@ def test_exactly_the_decisions_that_need_the_record_go(tmp_path, record):
 def test_erasing_a_link_takes_the_chain_below_it(tmp_path):
     folder, log = ownership_chain(tmp_path, 12), tmp_path / "log"
     record_run(Policy.load(folder / "chain.policy"), log, folder / "data")
-    erasure = log_changes.erase(log, "C8", "Asked")
+    erasure = change.erase(log, "C8", "Asked")
     assert erasure.decisions == (8, 9, 10, 11, 12)
     assert erasure.survivals == ("Its name stays in other records that mention it: C9.",)
     assert len(all_hold(log)) == 7
-    assert log_changes.erase(log, "C7", "Asked too").decisions == (7,)
+    assert change.erase(log, "C7", "Asked too").decisions == (7,)
     assert len(all_hold(log)) == 6
 
 
@@ -123,7 +124,7 @@ def test_it_first_lists_where_the_name_stays(tmp_path):
     log, facts = tmp_path / "log", tmp_path / "Bob.txt"
     facts.write_text("Bob is zorblish. Ann likes Bob. Cy is round.")
     record_run(Policy.from_text("Cy is red.\nBob is blue."), log, facts, questions=["Is Bob zorblish?", "Is Cy red?"])
-    log_changes.override(log, 2, "False", "Bob said so")
+    change.override(log, 2, "False", "Bob said so")
     before = log.read_bytes()
     trial = command("log", "erase", log, "Bob", "--reason", "Bob asked", "--dry-run")
     assert log.read_bytes() == before
@@ -137,7 +138,7 @@ def test_it_first_lists_where_the_name_stays(tmp_path):
 
 def test_a_name_that_only_a_question_holds(log):
     record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA, questions=["Is Quixote approved?"])
-    assert log_changes.erase(log, "Quixote", "Asked").decisions == (7,)
+    assert change.erase(log, "Quixote", "Asked").decisions == (7,)
     assert "Quixote" not in everything_in(log)
     assert len(all_hold(log)) == 5
 
@@ -145,7 +146,7 @@ def test_a_name_that_only_a_question_holds(log):
 def test_a_name_that_only_a_message_holds(log):
     refusal = DataProblem("error", "Quixote has too many cells.", "people.csv", 4, records=(("thing", "Quixote"),))
     record_run(Policy.from_text("Bob is blue."), log, Data(problems=(refusal,)), questions=["Is Bob blue?"])
-    assert log_changes.erase(log, "Quixote", "Asked").entries == {"message": 1}
+    assert change.erase(log, "Quixote", "Asked").entries == {"message": 1}
     assert "Quixote" not in log.read_text(errors="replace")
     assert len(all_hold(log)) == 6
 
@@ -165,24 +166,24 @@ def test_a_name_of_two_kinds_needs_its_kind(tmp_path):
 def test_an_unknown_name_erases_nothing(log):
     head = latest_checkpoint(log)
     with pytest.raises(LogError, match="Did you mean “Alder Print”"):
-        log_changes.erase(log, "alder print", "Asked")
+        change.erase(log, "alder print", "Asked")
     assert latest_checkpoint(log) == head
 
 
 def test_putting_an_erased_entry_back_is_tampering(log, tmp_path):
     backup = shutil.copyfile(log, tmp_path / "backup")
-    log_changes.erase(log, "Alder Print", "Asked")
+    change.erase(log, "Alder Print", "Asked")
     (row,) = query(backup, "SELECT salt, payload, hash FROM leaves WHERE decision = 1")
     meddle(log, ("UPDATE leaves SET salt = ?, payload = ?, hash = ? WHERE decision = 1", row))
     assert "no longer blank" in verify_log(log).problems[0]
 
 
 def test_a_run_in_progress_does_not_write_an_erased_record_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(recording, "_MOST_IN_A_COMMIT", 1)
+    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 1)
     log = tmp_path / "log"
 
     def meanwhile(number, _):
-        log_changes.erase(log, "Ferrum Metals", "Asked", actor="Dee")
+        change.erase(log, "Ferrum Metals", "Asked", actor="Dee")
 
     with pytest.raises(LogError, match="Dee has just erased"):
         record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA, on_decision=meanwhile)

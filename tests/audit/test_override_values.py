@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions import log_changes
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change
 
 POLICY = """\
 A claim has an amount (money in USD, at least $0), an approver (an employee, optional) and a filing date (a date).
@@ -42,7 +42,7 @@ def original(tmp_path_factory):
 @pytest.fixture
 def override(original, tmp_path):
     log = shutil.copyfile(original, tmp_path / "log")
-    return lambda asked, typed: log_changes.override(log, list(QUESTIONS).index(asked) + 1, typed, "Why", actor="Ben")
+    return lambda asked, typed: change.override(log, list(QUESTIONS).index(asked) + 1, typed, "Why", actor="Ben")
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,22 @@
 import pytest
 
 from policy_studio import CheckFailed, Policy, verify
-from policy_studio.actions import exporting, log_changes, pages
-from policy_studio.actions.log_reading import logged_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
-from policy_studio.actions.trial_runs import checked_decisions
-from policy_studio.audit import stored_pages
+from policy_studio.actions import export
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import logged_decisions
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.log import reading
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.proofs import packed_block
-from policy_studio.audit.stored_runs import StoredRuns
-from policy_studio.checker.receipt import check_receipt
-from policy_studio.reasoner import evaluator
-from policy_studio.reasoner.bulk import rows
+from policy_studio.audit.stored import partitions
+from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.audit.stored.steps import packed_block
+from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.reasoner.relational import partitioning
+from policy_studio.reasoner.semantics import evaluator
+from policy_studio.runs import partition
+from policy_studio.runs.trial import checked_decisions
+from policy_studio.runs.verify.replay import replay
 from tests.audit.support import CLAIMS, claims, meddle, position_of, query, rewrite, sign_again
 from tests.audit.test_split_runs import DAYS, entry
 from tests.audit.test_workings import change
@@ -56,8 +58,8 @@ C4 = "kind = 'record' AND payload LIKE '%\"claim\",\"C4\"%'"
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_PROOFS", 10)
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 20)
+    monkeypatch.setattr(partition, "PAGE_PROOFS", 10)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 20)
 
 
 def goes_by_record(log):
@@ -78,7 +80,7 @@ def test_it_gives_the_decisions_reasons_and_evidence_of_a_whole_run(tmp_path, mo
     for file, text in files.items():
         (data / file).write_text(text)
     for fewest in (0, 10**6):
-        monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
         out, log = tmp_path / f"{fewest}.csv", tmp_path / str(fewest)
         ids = command("decide", policy, "--data", data, "--log", log, "--out", out, "--json").json["ids"]
         assert goes_by_record(log) == (not fewest)
@@ -92,9 +94,9 @@ def test_it_gives_the_decisions_reasons_and_evidence_of_a_whole_run(tmp_path, mo
 
 def test_a_page_is_read_back_with_only_what_it_cites(log):
     with reading(log) as opened:
-        found = list(stored_pages.stored_pages(opened, StoredRuns(opened), None, 1000, 9))
+        found = list(partitions.stored_pages(opened, StoredRuns(opened), None, 1000, 9))
         assert [len(page.positions) for page in found] == [3, 3, 3, 3, 3, 3, 4, 3]
-        (page,) = stored_pages.stored_pages(opened, StoredRuns(opened), [11], 1000, 9)
+        (page,) = partitions.stored_pages(opened, StoredRuns(opened), [11], 1000, 9)
     assert page.positions == [position_of(log, C4)]
 
 
@@ -107,8 +109,8 @@ def test_a_report_holds_the_records_that_it_uses_and_no_others(log):
 
 
 def test_an_export_replays_its_decisions_however_large_the_run(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_REPLAY_BASE", 0)
-    exporting.export(log, [12], tmp_path / "report.json")
+    monkeypatch.setattr(export, "_REPLAY_BASE", 0)
+    export.export(log, [12], tmp_path / "report.json")
     assert loads((tmp_path / "report.json").read_bytes())["verification"]["replayed"] is True
 
 
@@ -139,7 +141,7 @@ def test_a_wrong_answer_from_the_reasoner_is_not_logged(tmp_path, monkeypatch):
 
 
 def test_a_proof_that_ranges_over_records_is_never_made_from_a_page(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "_reads_own_record", lambda *_: True)
+    monkeypatch.setattr(partitioning, "_reads_own_record", lambda *_: True)
     counting = "The count of a claim is the number of claims (the rival) where the rival is fraudulent.\n"
     with pytest.raises(CheckFailed, match="cannot confirm a selection"):
         policy = Policy.from_text(CLAIMS + AGED + counting + "Decide the count of a claim.")

@@ -4,11 +4,11 @@ import random
 from datetime import date
 
 from policy_studio import verify
-from policy_studio.actions import log_changes
-from policy_studio.actions.log_reading import logged_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.checker.receipt import check_receipt
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change
+from policy_studio.actions.log.read import logged_decisions
+from policy_studio.actions.log.verify import verify_log
+from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import evidence_of, generated
@@ -38,5 +38,5 @@ def test_declared_policies_before_and_after_an_erasure(tmp_path):
         record_run(policy, log, data, date.fromordinal(case.today), questions=sample_of(case, seed))
         assert_all_holds(log, seed)
         kind, name = random.Random(seed).choice([(kind, name) for kind in case.records for name in case.records[kind]])
-        log_changes.erase(log, name, "Asked", kind=kind)
+        change.erase(log, name, "Asked", kind=kind)
         assert_all_holds(log, seed)

@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes, paged_runs
-from policy_studio.actions.log_verification import verify_log
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.recording import record_run
 from policy_studio.actions.what_if import typed_fact, with_typed
-from policy_studio.audit.recorder import RunRecorder
-from policy_studio.reasoner.bulk import rows
+from policy_studio.reasoner.relational import partitioning
+from policy_studio.runs import partitioned_run
+from policy_studio.runs.recorder import RunRecorder
 from tests.audit.support import CLAIMS, FARES, LOOPED_FARES, SUPPLIER_DATA, SUPPLIERS, claims, fares, query, rewrite
 
 FORMS = {"whole": (FARES, 100), "lines": (FARES, 0), "by_record": (LOOPED_FARES, 0)}
@@ -22,7 +23,7 @@ UNTIDY_ROWS = "T20,1,much,no\nT2,3,4,no\n,1,2,no\nT21,1\n"  # a bad cell, a shar
 def decide(request, tmp_path, monkeypatch):
     """Records a run of each form over 13 tickets, of which T2 is refused, and four more rows that are refused."""
     text, fewest = FORMS[request.param]
-    monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
     data, log = fares(tmp_path, 13), tmp_path / "log"
     data.write_text(data.read_text() + UNTIDY_ROWS)
 
@@ -37,14 +38,14 @@ def decide(request, tmp_path, monkeypatch):
 
 def skipping(patch, name):
     """Make the program leave one record undecided, and sign the rest as a finished run."""
-    candidates, marks = PolicyRun._candidates, paged_runs._marks
+    candidates, marks = PolicyRun._candidates, partitioned_run._marks
 
     def unmarked(share, table):
         return bytes(mark and other != name for mark, other in zip(marks(share, table), table.names, strict=True))
 
     patch.setattr(PolicyRun, "_batches", lambda _: None)
     patch.setattr(PolicyRun, "_candidates", lambda *given: [it for it in candidates(*given) if it[1] != name])
-    patch.setattr(paged_runs, "_marks", unmarked)
+    patch.setattr(partitioned_run, "_marks", unmarked)
 
 
 def set_counts(log, accepted, refused):
@@ -102,7 +103,7 @@ def test_a_skipped_record_cannot_pass_for_an_earlier_run_s(decide, monkeypatch):
 def test_a_run_that_decides_nothing_of_its_records(decide, monkeypatch):
     monkeypatch.setattr(PolicyRun, "_batches", lambda _: None)
     monkeypatch.setattr(PolicyRun, "_candidates", lambda *_: [])
-    monkeypatch.setattr(paged_runs, "_marks", lambda _, table: bytes(len(table)))
+    monkeypatch.setattr(partitioned_run, "_marks", lambda _, table: bytes(len(table)))
     assert "call for 24 decisions, but it planned 0" in only_problem(decide())
 
 

@@ -3,16 +3,18 @@
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.actions import log_changes, log_flips, pages
-from policy_studio.actions.comparing import compare
-from policy_studio.actions.log_reading import logged_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
+from policy_studio.actions.compare import compare
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import logged_decisions
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.analysis.equivalence import Equivalence
 from policy_studio.audit.payloads import loads
-from policy_studio.checker.receipt import check_receipt
-from policy_studio.reasoner.bulk import rows
+from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.reasoner.relational import partitioning
+from policy_studio.runs import partition
+from policy_studio.runs.compare import on_log
+from policy_studio.runs.verify.replay import replay
 from policy_studio.workers.executors import THIS_PROCESS
 from tests.audit.support import CLAIMS, claims, meddle, position_of, query, rewrite, sign_again
 from tests.audit.test_workings import change
@@ -25,8 +27,8 @@ DAYS = "kind = 'record' AND json_extract(payload, '$[1]') = 'list of days'"
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_ROWS", 9)
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 20)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 9)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 20)
 
 
 def decided(folder, text=CLAIMS):
@@ -49,7 +51,7 @@ def test_it_gives_the_decisions_and_reasons_of_a_whole_run(tmp_path, monkeypatch
     data, policy, written = claims(tmp_path, 20), tmp_path / "claims.policy", []
     policy.write_text(CLAIMS)
     for name, fewest in (("worked", 0), ("stepwise", 10**6)):
-        monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
         out, log = tmp_path / f"{name}.csv", tmp_path / name
         assert command("decide", policy, "--data", data, "--log", log, "--out", out).status == 0
         assert verify_log(log).problems == ()
@@ -77,8 +79,8 @@ def test_two_versions_are_compared_by_pages_as_they_are_whole(tmp_path, monkeypa
     monkeypatch.setattr(Equivalence, "find", lambda *_: ([], []))
     by_pages = changes(Noting())
     assert set(pieces) == {"flips_on_page"}
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 10**6)
-    monkeypatch.setattr(log_flips, "split_alike", lambda *plans: False)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 10**6)
+    monkeypatch.setattr(on_log, "split_alike", lambda *plans: False)
     assert by_pages == changes(THIS_PROCESS)
     for compared, changed in by_pages:
         assert compared == 48
@@ -148,7 +150,7 @@ def test_a_record_of_another_kind_is_no_stand_in(log):
 class TestHeadingsAndRepeats:
     @pytest.fixture(autouse=True)
     def either_way(self, small_pages, monkeypatch, fewest):
-        monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
 
     @pytest.mark.parametrize(("number", "heading"), [(1, "deadline"), (1, "approved"), (2, ""), (LIMIT, "large")])
     def test_a_heading_must_be_that_of_the_question(self, tmp_path, number, heading):

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes
-from policy_studio.actions.log_reading import list_decisions, log_state, logged_decisions, overrides_for
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change
+from policy_studio.actions.log.read import list_decisions, log_state, logged_decisions, overrides_for
 from policy_studio.actions.what_if import typed_fact, with_typed
 from policy_studio.audit.model import LogError
 from policy_studio.audit.writer import Batch
-from policy_studio.checker.receipt import check_receipt
-from policy_studio.language.reading import read_policy
+from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.language.compiler import read_policy
 from tests.audit.support import EXPENSE_DATA, query
 from tests.support import command
 
@@ -40,7 +40,7 @@ class Office:
         return record_run(policy or self.policy(), self.log, data, questions=ask).ids[0]
 
     def override(self, number, answer):
-        return log_changes.override(self.log, number, answer, "Looked into", actor="Ben")
+        return change.override(self.log, number, answer, "Looked into", actor="Ben")
 
     def readers(self):
         """For each decision: its answer, who gave it, what supersedes it, and whether it needs a second look.
@@ -267,7 +267,7 @@ def test_erasing_the_latest_decision_does_not_bring_an_earlier_answer_back(offic
 def test_erasing_an_override_does_not_give_the_policy_s_answer_in_its_place(office):
     office.override(decide_with_approver(office, "E1"), "False")
     decide_with_approver(office, "E2")
-    log_changes.erase(office.log, "E1", "Asked")
+    change.erase(office.log, "E1", "Asked")
     assert office.readers() == [(None, None, None, False)]
     status = command("log", "status", office.log, "--json").json
     assert (status["overrides"], status["erased_overrides"]) == (1, 1)
@@ -279,8 +279,8 @@ def test_erasing_a_row_s_name_takes_only_the_row_that_is_meant(office):
     office.decide("amount\n50")
     office.decide("amount\n500")
     with pytest.raises(LogError, match=r"“Claim1 \(run 1\)” or “Claim1 \(run 2\)”"):
-        log_changes.erase(office.log, "Claim1", "Asked")
-    assert log_changes.erase(office.log, "Claim1 (run 2)", "Asked").decisions == (2,)
+        change.erase(office.log, "Claim1", "Asked")
+    assert change.erase(office.log, "Claim1 (run 2)", "Asked").decisions == (2,)
     assert office.readers() == [("True", None, None, False)] and command("verify", office.log).status == 0
 
 
@@ -306,7 +306,7 @@ def test_a_shown_decision_warns_of_its_run_s_typed_facts(office):
 @pytest.mark.parametrize(("logged", "saved"), [("\r\n", "\n"), ("\n", "\r\n"), ("\r\n", "\r\n"), ("\r\n", "\r")])
 def test_line_endings_make_no_new_version(office, logged, saved):
     file = office.folder / "claims.policy"
-    version = log_changes.submit(office.log, Policy(read_policy(CLAIMS.replace("\n", logged)), file), actor="Asha")
+    version = change.submit(office.log, Policy(read_policy(CLAIMS.replace("\n", logged)), file), actor="Asha")
     file.write_bytes(CLAIMS.replace("\n", saved).encode())
     assert command("log", "submit", office.log, file, "--actor", "Ben", "--json").json["author"]["actor"] == "Asha"
     assert command("log", "approve", office.log, file, "--meaning", "Fit", "--actor", "Asha").status == 2

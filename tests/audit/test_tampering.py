@@ -8,14 +8,15 @@ from contextlib import closing
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import log_changes, log_recovery
-from policy_studio.actions.log_reading import latest_checkpoint, list_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log import recover
+from policy_studio.actions.log.read import latest_checkpoint, list_decisions
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit import root_check
 from policy_studio.audit.model import LogError
 from policy_studio.audit.schema import OBJECTS
-from policy_studio.checker.merkle import leaf_hash
+from policy_studio.checker.receipts.merkle import leaf_hash
 from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, busy_log, meddle, position_of, query, rewrite, sign_again
 from tests.support import command
 
@@ -253,7 +254,7 @@ def test_signing_again_with_other_keys_is_found(log, tmp_path, monkeypatch):
 
 def test_one_name_with_two_keys_is_noted(log, tmp_path, monkeypatch):
     monkeypatch.setenv("POLICY_STUDIO_HOME", str(tmp_path / "another computer"))
-    log_recovery.use_new_key(log, actor="Ben")
+    recover.use_new_key(log, actor="Ben")
     log_changes.override(log, 1, "False", "From elsewhere", actor="Ben")
     assert "Ben signed with 2 different keys. Confirm that each is theirs." in verify_log(log).notes
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from policy_studio.actions.log_reading import latest_checkpoint
-from policy_studio.audit.tree import Frontier, Tree
-from policy_studio.checker.merkle import extends, includes, leaf_hash
+from policy_studio.actions.log.read import latest_checkpoint
+from policy_studio.audit.merkle_tree import Frontier, Tree
+from policy_studio.checker.receipts.merkle import extends, includes, leaf_hash
 from tests.audit.support import query
 
 ENTRIES = [b"entry %d" % number for number in range(50)]

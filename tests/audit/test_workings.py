@@ -3,21 +3,22 @@
 import pytest
 
 from policy_studio import CheckFailed, Policy, verify
-from policy_studio.actions import log_changes, pages
-from policy_studio.actions.log_reading import logged_decision
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.replay import replay
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import logged_decision
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit import integrity
 from policy_studio.audit.database import DamagedLog
-from policy_studio.reasoner.bulk import columns, operations, rows
+from policy_studio.reasoner.relational import columnar, partitioning, vector_ops
+from policy_studio.runs import partition
+from policy_studio.runs.verify.replay import replay
 from tests.audit.support import FARES, fares, meddle, position_of, query, rewrite, sign_again
 from tests.support import command
 
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_ROWS", 90)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 90)
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_it_gives_the_answers_and_reasons_that_full_proofs_give(tmp_path, monkey
     (tmp_path / "more.txt").write_text("The price of T3 is $1. T4 is cheap.")
     written = []
     for name, fewest in (("worked", 0), ("stepwise", 10**6)):
-        monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
         out, log = tmp_path / f"{name}.csv", tmp_path / name
         made = command("decide", policy, "--data", data, "--data", tmp_path / "more.txt", "--log", log, "--out", out)
         assert made.status == 1
@@ -143,7 +144,7 @@ def test_a_record_that_stands_twice_is_found_across_pages(log):
 
 @pytest.mark.parametrize("fewest", [0, 10**6], ids=["workings", "steps"])
 def test_a_cell_that_is_no_number_is_a_finding_and_is_not_computed(tmp_path, monkeypatch, fewest):
-    monkeypatch.setattr(rows, "FEWEST_ROWS", fewest)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
     record_run(Policy.from_text(FARES), log := tmp_path / "log", fares(tmp_path, 5))
     for cell in ("four", "1/0", "1e999999999"):
         rewrite(log, T4, change(5, 1, to=cell))
@@ -158,7 +159,7 @@ def test_a_cell_that_is_no_number_is_a_finding_and_is_not_computed(tmp_path, mon
 )
 def test_a_question_must_mean_its_own_record_and_no_look_alike(tmp_path, monkeypatch, name, is_read_back):
     """In a question, a long dash is a hyphen and the Kelvin sign is a K."""
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
     record_run(Policy.from_text(FARES), log := tmp_path / "log", fares(tmp_path, 5))
     rewrite(log, T4, change(2, to=name))
     for number in (7, 8):
@@ -199,10 +200,10 @@ def test_replay_reports_a_changed_answer(log):
 
 
 FAULTS = {
-    "a comparison": (operations, "_ORDERS", operations._ORDERS | {"<=": operations._ORDERS["<"]}),
-    "a sum": (operations, "_SUMS", operations._SUMS | {"minus": operations._SUMS["plus"]}),
-    "a junction": (columns, "_both", columns._either),
-    "a priority": (columns, "_winner", lambda plan, rules, truths: rules[-1]),
+    "a comparison": (vector_ops, "_ORDERS", vector_ops._ORDERS | {"<=": vector_ops._ORDERS["<"]}),
+    "a sum": (vector_ops, "_SUMS", vector_ops._SUMS | {"minus": vector_ops._SUMS["plus"]}),
+    "a junction": (columnar, "_both", columnar._either),
+    "a priority": (columnar, "_winner", lambda plan, rules, truths: rules[-1]),
 }
 
 

@@ -9,8 +9,8 @@ import time
 from collections import Counter
 
 from policy_studio import Policy
-from policy_studio.actions.analyzing import analyze
-from policy_studio.actions.comparing import compare
+from policy_studio.actions.analyze import analyze
+from policy_studio.actions.compare import compare
 
 LETTERS = "bcdfgklmnprstvz"
 # No two are one letter apart, which the language would take for a slip.

@@ -12,8 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 from policy_studio import Policy
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.verify import verify_log
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from tests.audit.support import ownership_chain

@@ -82,7 +82,7 @@ def atom(statement, truth=True):
     if isinstance(statement, Not):
         return atom(statement.condition, not truth)
     names = (json.dumps(it.value) if isinstance(it, Constant) else f"V{ident(it.name)}" for it in statement.arguments)
-    return f"{'yes' if truth else 'no'}_{ident(statement.wording)}({','.join(names)})"
+    return f"{'yes' if truth else 'no'}_{ident(statement.predicate)}({','.join(names)})"
 
 
 def ident(words):
@@ -94,11 +94,11 @@ def in_clingos_syntax(book):
 
     lines = [f"thing({json.dumps(name)})." for name in book.names["thing"]]
     for fact in book.facts:
-        lines.append(f"{atom(Statement(fact.wording, [Constant(it, None) for it in fact.arguments]), fact.outcome)}.")
+        lines.append(f"{atom(Statement(fact.predicate, [Constant(it, None) for it in fact.arguments]), fact.outcome)}.")
     for rule in book.rules:
         ranges = [f"thing(V{ident(it.name)})" for it in rule.arguments if isinstance(it, Variable)]
         body = [*map(atom, conjuncts(rule.condition)), *ranges]
-        lines.append(f"{atom(Statement(rule.wording, rule.arguments), rule.outcome)} :- {', '.join(body)}.")
+        lines.append(f"{atom(Statement(rule.predicate, rule.arguments), rule.outcome)} :- {', '.join(body)}.")
     return "\n".join(lines)
 
 

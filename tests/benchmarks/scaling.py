@@ -86,7 +86,7 @@ WORKLOADS = {
 
 def scaling(name, scratch):
     from policy_studio import Policy
-    from policy_studio.actions.recording import record_run
+    from policy_studio.actions.decide import record_run
 
     make, small = WORKLOADS[name]
     logs = (scratch / f"{name}{number}.log" for number in count())

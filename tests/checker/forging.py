@@ -4,7 +4,7 @@ import hashlib
 from copy import deepcopy
 
 from policy_studio import Policy, verify
-from policy_studio.logic.encoding import encode_policy
+from policy_studio.logic.json_codec import encode_policy
 
 OWNERSHIP = """
 A party may or may not be listed.
@@ -47,11 +47,11 @@ def settled(outcomes, steps=(), order=(), uses=()):
     return {"kind": "settled", "statements": statements, "readings": readings, "uses": [*steps, *uses]}
 
 
-def step_about(forged, wording, kind=None):
+def step_about(forged, predicate, kind=None):
     return next(
         step
         for step in reversed(forged["steps"])
-        if wording in (step.get("statements") or [step])[0]["statement"][0] and kind in (None, step["kind"])
+        if predicate in (step.get("statements") or [step])[0]["statement"][0] and kind in (None, step["kind"])
     )
 
 

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import pytest
 
-from policy_studio.checker import calculation
-from policy_studio.checker.values import ANYTHING, answer_text
+from policy_studio.checker.kernel import arithmetic as calculation
+from policy_studio.checker.kernel.values import ANYTHING, answer_text
 from policy_studio.logic import limits
 from policy_studio.logic.values import UNKNOWN, plain_text
-from policy_studio.reasoner import arithmetic, dates
+from policy_studio.reasoner.semantics import arithmetic, dates
 
 UNITS = ["minute", "hour", "day", "week", "month", "year"]
 

@@ -3,8 +3,8 @@ import random
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from policy_studio.audit.actors import signature_holds
-from policy_studio.checker.ed25519 import signed_by
+from policy_studio.audit.keys import signature_holds
+from policy_studio.checker.receipts.ed25519 import signed_by
 
 GROUP_ORDER = 2**252 + 27742317777372353535851937790883648493
 

@@ -6,11 +6,12 @@ import pytest
 
 from policy_studio import CheckFailed, Policy
 from policy_studio.logic.values import UNKNOWN
-from policy_studio.reasoner import arithmetic, dates, discovery, evaluator, reading, totals
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.judge import Judge
-from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.fixpoint import grounding, well_founded
+from policy_studio.reasoner.semantics import aggregates, arithmetic, dates, evaluator
+from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.stratification import Plan
 
 CLAIMS = """
 An employee is a kind of record. There are no other claims.
@@ -26,7 +27,7 @@ The spend of an employee is the total amount of all claims where the claim's cla
 # For each fault: what is replaced, by what (given the original), a policy, a question and the right answer.
 FAULTS = {
     "forward chaining stops early": (
-        (discovery.Discovery, "_fire"),
+        (grounding.Discovery, "_fire"),
         lambda fire: lambda self, join, *rest: join.rule.number < 2 and fire(self, join, *rest),
         "Bob is red. Red things are blue. Blue things are green.",
         "Is Bob green?",
@@ -47,14 +48,14 @@ FAULTS = {
         "Unknown",
     ),
     "conflicts go unnoticed": (
-        (reading.Reading, "_store"),
+        (well_founded.Reading, "_store"),
         lambda _: lambda self, cell, known: self.table.update({cell: known & 1 or known}),
         "Bob is red. Red things are blue. Red things are not blue.",
         "Is Bob blue?",
         "Conflict",
     ),
     "circles are never closed": (
-        (reading.Reading, "_close"),
+        (well_founded.Reading, "_close"),
         lambda _: lambda self: False,
         "Bob is red. If Bob is blue or is not red then Bob is blue. "
         "Blue things are red. Whatever cannot be shown is false.",
@@ -105,7 +106,7 @@ FAULTS = {
     ),
     "a missing amount counts as zero": (
         (evaluator, "total_of"),
-        lambda _: lambda operator, members: totals.total_of(operator, []),
+        lambda _: lambda operator, members: aggregates.total_of(operator, []),
         CLAIMS,
         "What is the spend of E2?",
         "Unknown",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.logic.encoding import encode_policy
+from policy_studio.logic.json_codec import encode_policy
 from tests.checker.forging import assert_rejected, certificate, step_about, with_steps
 
 CLAIMS = """

@@ -5,8 +5,8 @@ from copy import deepcopy
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.checker.certificate import RunChecker
-from policy_studio.checker.rejection import Rejected
+from policy_studio.checker.kernel.certificate import RunChecker
+from policy_studio.checker.kernel.errors import Rejected
 from tests.checker.forging import OWNERSHIP, assert_rejected, certificate, passed_off, settled, step_about, with_steps
 
 CLAIMS = """

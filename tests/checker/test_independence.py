@@ -28,7 +28,7 @@ def test_the_checker_imports_only_the_standard_library():
 def test_it_checks_a_certificate_with_no_package_installed():
     script = (
         "import sys; sys.path.insert(0, sys.argv[1])\n"
-        "from policy_studio.checker.certificate import check, load_json\n"
+        "from policy_studio.checker.kernel.certificate import check, load_json\n"
         "print(check(load_json(sys.stdin.read())).valid_steps)\n"
         "print(*{name.split('.')[1] for name in sys.modules if name.startswith('policy_studio.')})"
     )

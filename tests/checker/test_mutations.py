@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from policy_studio import Policy
-from policy_studio.checker.certificate import RunChecker, check
-from policy_studio.checker.rejection import Rejected
-from policy_studio.logic.encoding import encode_selection
+from policy_studio.checker.kernel.certificate import RunChecker, check
+from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.logic.json_codec import encode_selection
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import generated, run_of
 from tests.properties.plain_policies import plain_case

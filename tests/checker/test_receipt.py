@@ -11,11 +11,11 @@ import pytest
 
 import policy_studio.checker
 from policy_studio import Policy, verify
-from policy_studio.actions import log_changes
-from policy_studio.actions.log_reading import latest_checkpoint, logged_decision
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import latest_checkpoint, logged_decision
 from policy_studio.audit.model import LogError
-from policy_studio.checker.receipt import check_receipt
+from policy_studio.checker.receipts.receipt import check_receipt
 from tests.audit.support import EXPENSE_DATA, EXPENSES, query, rewrite
 
 QUESTIONS = ["What is the excess of C2?", "Is C5 payable?"]
@@ -167,7 +167,8 @@ def test_a_report_from_a_rewritten_log_fails_against_a_kept_checkpoint(story, tm
 def test_it_needs_only_the_standard_library(story, tmp_path):
     shutil.copytree(Path(policy_studio.checker.__file__).parent, tmp_path / "policy_studio" / "checker")
     program = (
-        "import json, sys; sys.path.insert(0, sys.argv[1]); from policy_studio.checker.receipt import check_receipt;"
+        "import json, sys; sys.path.insert(0, sys.argv[1]);"
+        "from policy_studio.checker.receipts.receipt import check_receipt;"
         "print(check_receipt(*json.load(sys.stdin)).signed)"
     )
     call = [sys.executable, "-I", "-S", "-c", program, tmp_path]

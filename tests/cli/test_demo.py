@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from policy_studio.cli import demonstration
+from policy_studio.cli import demo
 from tests.support import command
 
 
@@ -14,12 +14,12 @@ def finished(tmp_path_factory):
     """One run's result, for the tests that are only about what follows it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POLICY_STUDIO_HOME", str(tmp_path_factory.getbasetemp() / "settings"))
-        return demonstration.demonstrate(tmp_path_factory.mktemp("demo"))
+        return demo.demonstrate(tmp_path_factory.mktemp("demo"))
 
 
 @pytest.fixture
 def on_linux(finished, monkeypatch):
-    monkeypatch.setattr(demonstration, "demonstrate", lambda folder: finished)
+    monkeypatch.setattr(demo, "demonstrate", lambda folder: finished)
     monkeypatch.setattr(sys, "platform", "linux")
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)

@@ -13,13 +13,13 @@ import click
 import pytest
 
 import policy_studio
-from policy_studio.actions.replay import Mismatch, Replay
-from policy_studio.cli import auditing, experiments
+from policy_studio.cli import auditing, lab
 from policy_studio.cli.program import program
 from policy_studio.lab import running
 from policy_studio.lab.cnf import experiment as cnf
 from policy_studio.lab.cnf import labels
 from policy_studio.lab.proofs import experiment as proofs
+from policy_studio.runs.verify.replay import Mismatch, Replay
 from tests.support import command
 
 RELEASED = tomllib.loads(Path(__file__).with_name("released_interface.toml").read_text(encoding="utf-8"))
@@ -112,7 +112,7 @@ lab --quick --hidden 8
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(program.commands, "lab", experiments.lab_commands(running.run))
+    monkeypatch.setitem(program.commands, "lab", lab.lab_commands(running.run))
     for name, text in FILES.items():
         Path(name).write_text(text, encoding="utf-8")
     certificate = policy_studio.Policy.from_text(SOUND).ask("Is C1 small?", "claims.csv").certificate()
@@ -126,7 +126,7 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(proofs, "DISTRACTORS", (0,))
     monkeypatch.setattr(cnf, "QUICK", cnf.Scale(20, 2, 1))
     monkeypatch.setattr(labels, "FORMULAS", labels.FORMULAS[:2])
-    monkeypatch.setattr(experiments, "find_spec", lambda name: True)
+    monkeypatch.setattr(lab, "find_spec", lambda name: True)
     monkeypatch.setattr(running, "version", lambda name: "1")
     monkeypatch.setattr(running, "_sections", lambda results: ())
     tests = {cnf.HELD_OUT: cnf.Guessing(0.5, 1, 0, "a ⊢ b"), "three axioms": cnf.Guessing(1.0, 0, 0, None)}

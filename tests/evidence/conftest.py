@@ -57,9 +57,12 @@ class Loaded:
 
     def cells(self, kind="claim"):
         """Each listed record's facts, by the field's name."""
-        wordings = self.policy.read.book.wordings
+        predicates = self.policy.read.book.predicates
         return {
-            name: {wordings[fact.wording].noun or fact.wording.split(" ", 2)[2]: fact.outcome for fact in record.facts}
+            name: {
+                predicates[fact.predicate].noun or fact.predicate.split(" ", 2)[2]: fact.outcome
+                for fact in record.facts
+            }
             for name, record in self.data.evidence.records[kind].items()
             if record.source
         }

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from policy_studio import Policy
-from policy_studio.actions.columns import survey_data
+from policy_studio.actions.column_matches import survey_data
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions
 
 POLICY = Policy.from_text("""
@@ -23,9 +23,9 @@ def read(tmp_path):
     def run(table, options=None):
         file = tmp_path / ("claims.csv" if isinstance(table, str) else "claims.xlsx")
         file.write_bytes(table.replace("/", "\n").encode() if isinstance(table, str) else table)
-        data, wordings = POLICY.load_data(file, options), POLICY.read.book.wordings
+        data, predicates = POLICY.load_data(file, options), POLICY.read.book.predicates
         records = [record for record in data.evidence.records["claim"].values() if not record.refused]
-        cells = {it.name: {wordings[fact.wording].noun: fact.outcome for fact in it.facts} for it in records}
+        cells = {it.name: {predicates[fact.predicate].noun: fact.outcome for fact in it.facts} for it in records}
         return cells, data.refused_rows
 
     return run

@@ -5,9 +5,10 @@ import random
 import pytest
 
 from policy_studio import Policy
-from policy_studio.evidence import loading, rows, shape
-from policy_studio.evidence.cells import columns, references
+from policy_studio.evidence import loading, rows
+from policy_studio.evidence.cells import column_reader, references
 from policy_studio.evidence.formats import delimited
+from policy_studio.evidence.layout import shape
 from policy_studio.evidence.options import ReadingOptions
 
 POLICY = """\
@@ -46,7 +47,7 @@ def test_the_quick_readings_agree_with_the_careful_ones(tmp_path, monkeypatch, d
                 patch.setattr(module, "PAGE_ROWS", 4)
             quick = read()
         with monkeypatch.context() as patch:
-            patch.setattr(columns, "plain_decimals", lambda cells: None)
+            patch.setattr(column_reader, "plain_decimals", lambda cells: None)
             for module in (references, shape, loading):
                 patch.setattr(module, "all_codes", lambda cells: False)
             assert read() == quick, seed
@@ -56,6 +57,6 @@ def test_two_files_of_one_kind_keep_none_apart_from_no_column(tmp_path):
     (tmp_path / "items 1.csv").write_text("item,count,price,note\nI1,1,1,\nI2,2,2.50,a\n")
     (tmp_path / "items 2.csv").write_text("item,count,price\nI3,3,3\n")
     records = Policy.from_text(POLICY).load_data(tmp_path).evidence.records["item"]
-    notes = {name: [fact.outcome for fact in it.facts if "note" in fact.wording] for name, it in records.items()}
+    notes = {name: [fact.outcome for fact in it.facts if "note" in fact.predicate] for name, it in records.items()}
     assert notes == {"I1": [None], "I2": ["a"], "I3": []}
     assert str(records["I3"].source) == "items 2.csv, row 2"

@@ -13,7 +13,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.formats.detection import workbook_grids
 from policy_studio.evidence.grids import MarkedTotal
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 # Each formula stands in C5.
 TOTALS = [

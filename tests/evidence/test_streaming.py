@@ -11,8 +11,9 @@ import pytest
 import xlsxwriter
 
 from policy_studio import Policy
-from policy_studio.evidence import files, loading, rows, scratch, table_columns
+from policy_studio.evidence import files, loading, rows, spill
 from policy_studio.evidence.formats import delimited
+from policy_studio.evidence.tables import body_columns
 from policy_studio.logic.errors import InputError
 
 # Each column's usual cells, which may be ambiguous, and the rare ones that settle them or are bad.
@@ -36,9 +37,9 @@ def streaming(monkeypatch):
 
     def start(piece=7, held=0):
         monkeypatch.setattr(files, "PIECE_BYTES", piece)
-        monkeypatch.setattr(scratch, "HELD_BYTES", held)
+        monkeypatch.setattr(spill, "HELD_BYTES", held)
         monkeypatch.setattr(loading, "HELD_CELLS", 0)
-        monkeypatch.setattr(table_columns, "STRETCH_ROWS", 5)
+        monkeypatch.setattr(body_columns, "STRETCH_ROWS", 5)
         for module in (rows, delimited):
             monkeypatch.setattr(module, "PAGE_ROWS", 3)
         return monkeypatch.undo
@@ -151,7 +152,7 @@ def test_the_temporary_file_shows_no_case_data(tmp_path, streaming, monkeypatch)
     opened = []
     streaming(piece=100)
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: opened.append(io.BytesIO()) or opened[-1])
-    monkeypatch.setattr(scratch.weakref, "finalize", lambda *_: None)
+    monkeypatch.setattr(spill.weakref, "finalize", lambda *_: None)
     (tmp_path / "people.csv").write_text("person,illness\nP1,measles\n")
     data = Policy.from_text("A person has an illness (text).").load_data(tmp_path / "people.csv")
     assert data.evidence.records["person"]["P1"].facts[0].outcome == "measles"

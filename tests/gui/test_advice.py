@@ -1,7 +1,7 @@
 """Advice, notices and review through clicks and keys."""
 
 from policy_studio import Policy
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
 from tests.reports.support import page_texts
 
 

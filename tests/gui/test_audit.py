@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions.exporting import export
-from policy_studio.actions.log_policies import answers_with_units
-from policy_studio.actions.log_reading import list_decisions, log_state, write_checkpoint
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.export import export
+from policy_studio.actions.log.policies import answers_with_units
+from policy_studio.actions.log.read import list_decisions, log_state, write_checkpoint
+from policy_studio.actions.verify_report import verify_report
 from tests.reports.support import reattach, rewritten
 
 

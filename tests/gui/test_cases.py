@@ -9,14 +9,14 @@ from dataclasses import replace
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions.log_reading import list_decisions
-from policy_studio.actions.log_showing import show_decision
+from policy_studio.actions.log.read import list_decisions
+from policy_studio.actions.log.show import show_decision
 from policy_studio.gui.jobs.cases import decide_cases
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.locations import resource
 from policy_studio.logic.answers import TRUE_ANSWER
-from policy_studio.reasoner.bulk.rows import FEWEST_ROWS, shares_of
-from policy_studio.reasoner.bulk.worksheet import Worksheet
+from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS, shares_of
+from policy_studio.reasoner.relational.rule_traces import Worksheet
 from policy_studio.reasoner.session import Session
 
 NAME, PAYABLE, EXCESS, AMOUNT, RECEIPTED = 0, 1, 2, 5, 9

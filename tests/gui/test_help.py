@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel
 from policy_studio import __version__
 from policy_studio.gui.help import pages
 from policy_studio.gui.help.viewer import Manual
-from policy_studio.gui.look.theme import theme
+from policy_studio.gui.theme.switching import theme
 from policy_studio.locations import shipped
 from tests.gui.user import LEFT, User
 

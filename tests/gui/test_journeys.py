@@ -1,7 +1,7 @@
 """The main job through clicks and keys."""
 
-from policy_studio.actions.log_reading import list_decisions
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions.log.read import list_decisions
+from policy_studio.actions.verify_report import verify_report
 
 POLICY = """An invoice has an amount (money in USD) and a due date (a date).
 Decide whether an invoice is overdue.

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from policy_studio.actions.log_reading import list_decisions
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions.log.read import list_decisions
+from policy_studio.actions.verify_report import verify_report
 
 INVOICES = "Invoice No.,Amount,Signed\nN1,$900,yes\nN2,$40,no\nN3,$700,\nN4,$800,no\n"
 

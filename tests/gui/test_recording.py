@@ -4,8 +4,8 @@ import csv
 import json
 
 from policy_studio import Policy
-from policy_studio.actions.log_reading import list_decisions
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.read import list_decisions
 from policy_studio.gui.jobs import proofs
 from policy_studio.gui.jobs.cases import decide_cases
 from policy_studio.gui.jobs.inputs import Inputs

@@ -1,10 +1,10 @@
 """The window asks before it replaces a lost key or goes on from an older copy, and then does what was refused."""
 
 from policy_studio import Policy
-from policy_studio.actions.log_reading import log_state
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.audit.actors import key_path
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.read import log_state
+from policy_studio.actions.log.verify import verify_log
+from policy_studio.audit.keys import key_path
 
 
 def test_a_lost_key_and_a_restored_backup_are_each_asked_about(user, lanes, expenses):

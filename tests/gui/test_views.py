@@ -6,14 +6,14 @@ import pytest
 from PySide6.QtGui import QColor
 
 from policy_studio import Policy
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.verification import Verification
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.offline.certificates import Verification
 from policy_studio.gui.answers.checker_rows import checker_rows
 from policy_studio.gui.answers.proof_rows import ProofRows
 from policy_studio.gui.jobs import proofs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import PAGE_SIZE
-from policy_studio.gui.look.colours import DARK, LIGHT
+from policy_studio.gui.theme.colours import DARK, LIGHT
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 
 

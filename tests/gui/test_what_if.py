@@ -1,6 +1,6 @@
 """Supplying what an Unknown asks for, and editing cells."""
 
-from policy_studio.actions.log_showing import show_decision
+from policy_studio.actions.log.show import show_decision
 
 
 def test_an_unknown_asks_for_a_fact_which_is_then_recorded_as_typed(user, expenses):

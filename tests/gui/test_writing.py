@@ -3,8 +3,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QHeaderView, QLabel, QLineEdit
 
-from policy_studio.gui.look.colours import DARK, LIGHT
-from policy_studio.gui.look.theme import theme
+from policy_studio.gui.theme.colours import DARK, LIGHT
+from policy_studio.gui.theme.switching import theme
 
 RULES = "If someone is blue then they are kind.\nBob is blue."
 

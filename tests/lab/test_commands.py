@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader
 
-from policy_studio.actions.verification import Verification
-from policy_studio.cli import experiments
+from policy_studio.actions.offline.certificates import Verification
+from policy_studio.cli import lab
 from policy_studio.lab import running
 from policy_studio.lab.cnf import experiment as cnf
 from policy_studio.lab.cnf import labels
@@ -28,7 +28,7 @@ def tiny(monkeypatch):
 @pytest.fixture
 def without(monkeypatch):
     def hide(library):
-        monkeypatch.setattr(experiments, "find_spec", lambda name: name != library and find_spec(name))
+        monkeypatch.setattr(lab, "find_spec", lambda name: name != library and find_spec(name))
 
     return hide
 
@@ -40,13 +40,13 @@ def text_of(path):
 def test_help_lists_the_lab_and_loads_none_of_it():
     command = [sys.executable, "-X", "importtime", "-m", "policy_studio", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "\n  lab " in done.stdout and "policy_studio.cli.experiments" in done.stderr
+    assert "\n  lab " in done.stdout and "policy_studio.cli.lab" in done.stderr
     assert [name for name in ("policy_studio.lab", "sklearn", "matplotlib", "torch") if name in done.stderr] == []
 
 
 def test_every_option_is_documented():
     manual = (Path(__file__).parents[2] / "docs" / "lab.md").read_text(encoding="utf-8")
-    options = [option.opts[0] for option in experiments.lab_commands(running.run).params]
+    options = [option.opts[0] for option in lab.lab_commands(running.run).params]
     assert len(options) == 7 and [option for option in options if f"`{option}" not in manual] == []
 
 

@@ -375,7 +375,7 @@ def test_a_question_about_a_record_that_nobody_gave_is_refused():
         Policy.from_text(POLICY).ask("Is C11 receipted?")
 
 
-class TestWordingsThatKindsShare:
+class TestPredicatesThatKindsShare:
     TEXT = (
         "An order may or may not be late. A bill may or may not be late. Decide whether an order is late. Decide "
         "whether a bill is late."

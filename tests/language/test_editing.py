@@ -6,12 +6,12 @@ from functools import lru_cache
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.test import run_examples
 from policy_studio.language.compiler import compile_policy
-from policy_studio.language.editing.cells import table_from_cells
 from policy_studio.language.editing.completion import complete
 from policy_studio.language.editing.glossary import Glossary
 from policy_studio.language.editing.paraphrase import paraphrase, sentence_at
+from policy_studio.language.editing.pasted_cells import table_from_cells
 from policy_studio.language.editing.renaming import renaming
 from policy_studio.locations import resource
 from tests.language.helpers import VOCABULARY, answer

@@ -6,7 +6,7 @@ import pytest
 
 from policy_studio import InputError, Policy
 from policy_studio.language.compiler import compile_policy
-from policy_studio.language.grammar import building, tables
+from policy_studio.language.syntax.grammar import generate, generated_tables
 from tests.language.helpers import VOCABULARY, answer, only_problem, problems
 
 RULE = """A claim is fine exactly when all of these are true:
@@ -143,14 +143,14 @@ def test_highlighting_comes_from_the_parse():
 def test_the_grammar_hides_no_reading_in_a_conflict(dialect, meant, caplog):
     """Lark would settle a shift/reduce conflict silently. Only an inline `where` is meant to have one."""
     with caplog.at_level(logging.DEBUG, lark.logger.name):
-        building.parser_of(dialect)
+        generate.parser_of(dialect)
     conflicts = {record.args[0] for record in caplog.records if record.msg.startswith("Shift/Reduce")}
     assert conflicts == meant
 
 
 def test_the_parse_tables_are_those_of_the_grammar():
-    stale = Path(tables.__file__).read_text(encoding="utf-8") != building.tables_source()
-    assert not stale, "run: python -m policy_studio.language.grammar.building"
+    stale = Path(generated_tables.__file__).read_text(encoding="utf-8") != generate.tables_source()
+    assert not stale, "run: python -m policy_studio.language.syntax.grammar.generate"
 
 
 def test_a_plain_reference_is_coloured_as_a_variable_and_an_individual_as_a_name():

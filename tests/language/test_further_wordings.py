@@ -3,7 +3,7 @@
 import pytest
 
 from policy_studio import Policy, PolicyError
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.test import run_examples
 from tests.language.helpers import answer, only_problem, problems
 
 POSTS = """A user is a kind of record. A post has an author (a user). A post may or may not be removed.

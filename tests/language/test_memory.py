@@ -6,7 +6,7 @@ import re
 import pytest
 
 from policy_studio.language.compiler import compile_policy
-from policy_studio.language.memory import Memory
+from policy_studio.language.incremental import Memory
 from policy_studio.locations import resource
 from tests.benchmarks import long_policies
 
@@ -79,7 +79,7 @@ def test_an_edit_reaches_the_sentences_that_depend_on_it(text, old, new):
     [(long_policies.declared(4), "A claim is odd if its amount is $1.\n"), (long_policies.plain(4), "Elm is odd.\n")],
     ids=["declared", "plain"],
 )
-def test_a_new_wording_leaves_the_other_sentences_unread(text, added):
+def test_a_new_predicate_leaves_the_other_sentences_unread(text, added):
     memory = Memory()
     assert compile_policy(text, memory=memory).book
     assert compile_policy(added + text, memory=memory).book

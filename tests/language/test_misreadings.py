@@ -3,9 +3,8 @@
 import pytest
 
 from policy_studio import Policy, PolicyError
-from policy_studio.language.compiler import compile_policy
-from policy_studio.language.memory import Memory
-from policy_studio.language.reading import read_policy
+from policy_studio.language.compiler import compile_policy, read_policy
+from policy_studio.language.incremental import Memory
 from policy_studio.language.typed.figures import with_clear_decimals
 from tests.language.helpers import CLOSED, answer, problems
 from tests.support import SHARED, needs_shared

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions.testing import run_examples
+from policy_studio.actions.test import run_examples
 from policy_studio.language.compiler import compile_policy
 from policy_studio.locations import resource
 

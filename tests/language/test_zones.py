@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from policy_studio import PolicyError
-from policy_studio.language import moments
-from policy_studio.language.reading import read_policy
+from policy_studio.language.compiler import read_policy
+from policy_studio.language.lowering import datetimes
 
 POLICY = "Times are in Asia/Tokyo. The start is 2026-12-15T09:00."
 
@@ -19,7 +19,7 @@ def machine_with_a_wrong_zone(tmp_path):
     (tmp_path / "Asia" / "Tokyo").write_bytes(pkgutil.get_data("tzdata", "zoneinfo/Europe/Lisbon"))
     zoneinfo.reset_tzpath([str(tmp_path)])
     zoneinfo.ZoneInfo.clear_cache()
-    moments._rules_of.cache_clear()
+    datetimes._rules_of.cache_clear()
     yield
     zoneinfo.reset_tzpath()
     zoneinfo.ZoneInfo.clear_cache()

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from policy_studio.logic.columns import plain_decimals
+from policy_studio.logic.field_columns import plain_decimals
 
 
 def test_a_plain_column_has_the_numbers_of_its_cells_wherever_its_blanks_are():

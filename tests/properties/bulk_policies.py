@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from tests.properties.cases import Rule, Sentence, Wording
+from tests.properties.cases import Predicate, Rule, Sentence
 from tests.properties.declared_policies import DERIVED, HOLDING, INPUTS, PARTY, _DeclaredWriter, literal
 from tests.properties.writer import Said, group, variable
 
@@ -28,14 +28,14 @@ class _RowWriter(_DeclaredWriter):
         self.derived = {key: it for key, it in DERIVED.items() if key == "red" or (key in others and self.chance(0.6))}
         self.knotted = self.duties = False
         self.recursion, self.presumptions = 0, 2
-        self.case.wordings = INPUTS | self.derived
+        self.case.predicates = INPUTS | self.derived
         self.case.records = {"party": [f"P{number}" for number in range(11, 23)], "holding": ["H1"]}
 
     def write(self):
         case = super().write()
-        for key, wording in self.derived.items():
+        for key, predicate in self.derived.items():
             denial = self.pick(["", "", "not "])
-            decide = f"whether a party is {denial}{key}" if wording.sort == "yes/no" else f"the {key} of a party"
+            decide = f"whether a party is {denial}{key}" if predicate.sort == "yes/no" else f"the {key} of a party"
             case.sentences.append(Sentence(f"Decide {decide}."))
         return case
 
@@ -51,16 +51,16 @@ class _RowWriter(_DeclaredWriter):
 
     def readable(self, reads_derived=True):
         super().readable(reads_derived)
-        self.words = [key for key in self.words if self.case.wordings[key].places == PARTY]
+        self.words = [key for key in self.words if self.case.predicates[key].places == PARTY]
 
-    def rule(self, key, wording, *others, **options):
-        return super().rule(key, wording, *others, **options) if wording.places == PARTY else None
+    def rule(self, key, predicate, *others, **options):
+        return super().rule(key, predicate, *others, **options) if predicate.places == PARTY else None
 
     def rule_through_a_holding(self, key, despite):
         pass
 
-    def subjects(self, wording):
-        found = super().subjects(wording)
+    def subjects(self, predicate):
+        found = super().subjects(predicate)
         self.nicknames = []  # so that no further variable can be introduced
         return found
 
@@ -75,7 +75,7 @@ class _JoinWriter(_DeclaredWriter):
         super().__init__(seed)
         self.derived = {key: DERIVED[key] for key in ("heavy", "controls", "red", "blue")}
         self.duties = False
-        self.case.wordings = INPUTS | self.derived
+        self.case.predicates = INPUTS | self.derived
         self.case.records = {"party": ["P1", "P2", "P3", "P4"], "holding": ["H1", "H2", "H3", "H4"]}
 
     def close_the_world(self):
@@ -90,9 +90,9 @@ class _JoinWriter(_DeclaredWriter):
                 case.unreadable.discard((key, name))
                 case.facts[key, (name,)] = [self.pick(case.records["party"])]
 
-    def rules_about(self, key, wording):
+    def rules_about(self, key, predicate):
         for index in range(self.pick([1, 2, 2, 3])):
-            scope, places = self.subjects(wording)
+            scope, places = self.subjects(predicate)
             self.readable()
             self.words = [word for word in self.words if word in INPUTS or word in self.defined]
             self.loop = [key, *["blue"] * (key == "red")] * bool(index)
@@ -100,7 +100,7 @@ class _JoinWriter(_DeclaredWriter):
             rule = Rule(key, tuple(place.term for place in places), True, None)
             self.add_rule(self.about(key, places).text, rule, group(parts) if len(parts) > 1 else parts[0])
         if self.chance(0.9):
-            _, places = self.subjects(wording)
+            _, places = self.subjects(predicate)
             rule = Rule(key, tuple(place.term for place in places), False, None)
             self.add_rule(self.about(key, places, False).text, rule, None, "otherwise")
 
@@ -113,7 +113,7 @@ class _JoinWriter(_DeclaredWriter):
         new, ends = (Said(variable(member[0]), f"the {member[0]}"), [Said(variable(n), f"the {n}") for n, _ in scope])
         if member[1] == "holding":
             links = [self.link(member, [end]) for end in scope]
-            asked = [key for key in ("voting", "heavy") if self.case.wordings[key].places == HOLDING]
+            asked = [key for key in ("voting", "heavy") if self.case.predicates[key].places == HOLDING]
         else:
             links = [self.about("controls", self.random.sample([new, end], 2)) for end in ends]
             asked = ["listed", *(key for key in self.loop * 3 if key != "controls")]
@@ -128,10 +128,10 @@ class _PathWriter(_JoinWriter):
     def __init__(self, seed):
         super().__init__(seed)
         pairs = ["controls", "likes", *["sees"] * self.chance(0.25)]
-        self.derived = dict.fromkeys(pairs, Wording(PARTY * 2))
-        self.derived |= {"past": Wording(PARTY * 3)} if self.chance(0.2) else {}
-        self.derived["red"] = Wording(PARTY)
-        self.case.wordings = INPUTS | self.derived
+        self.derived = dict.fromkeys(pairs, Predicate(PARTY * 2))
+        self.derived |= {"past": Predicate(PARTY * 3)} if self.chance(0.2) else {}
+        self.derived["red"] = Predicate(PARTY)
+        self.case.predicates = INPUTS | self.derived
         self.case.records = {"party": [f"P{n}" for n in range(1, 6)], "holding": [f"H{n}" for n in range(1, 7)]}
         self.otherwise = self.pick([0.95, 0.95, 0.95, 0.3])  # the share of wordings that have one
 
@@ -149,15 +149,15 @@ class _PathWriter(_JoinWriter):
                     self.case.unreadable.discard((key, name))
                     self.case.facts[key, (name,)] = [end]
 
-    def rules_about(self, key, wording):
+    def rules_about(self, key, predicate):
         ways = {"controls": [self.held], "red": [self.reached] * self.pick([1, 2]), "past": [self.halfway] * 2}
         for index, way in enumerate(ways.get(key) or [self.first, *[self.onward] * self.pick([1, 1, 1, 2])]):
-            scope, places = self.subjects(wording)
+            scope, places = self.subjects(predicate)
             ends = [Said(variable(name), f"the {name}") for name, _ in scope]
             rule = Rule(key, tuple(place.term for place in places), True, None)
             self.add_rule(self.about(key, places).text, rule, way(key, ends, index))
         if self.chance(self.otherwise):
-            _, places = self.subjects(wording)
+            _, places = self.subjects(predicate)
             rule = Rule(key, tuple(place.term for place in places), False, None)
             self.add_rule(self.about(key, places, False).text, rule, None, "otherwise")
 

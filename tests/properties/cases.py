@@ -18,14 +18,14 @@ class Open(NamedTuple):
     maybe_none: bool = False
 
 
-class Wording(NamedTuple):
+class Predicate(NamedTuple):
     places: tuple
     sort: str = "yes/no"  # or "number", "date", "text", or a kind
     declared: Open | None = None  # of an input: what is known of it when it is blank
 
 
 class Rule(NamedTuple):
-    wording: str
+    predicate: str
     arguments: tuple
     outcome: object  # True, False or an expression
     condition: tuple
@@ -43,7 +43,7 @@ class Sentence(NamedTuple):
 
 @dataclass
 class Case:
-    wordings: dict
+    predicates: dict
     records: dict  # by kind
     sentences: list = field(default_factory=list)
     rules: list = field(default_factory=list)
@@ -72,8 +72,8 @@ def any_of(*parts):
     return ("count", 1, parts)
 
 
-def wordings_in(term):
+def predicates_in(term):
     if not isinstance(term, tuple) or not term:
         return set()
     own = {term[1]} if term[0] in ("holds", "read") else set()
-    return own.union(*map(wordings_in, term))
+    return own.union(*map(predicates_in, term))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 from math import inf
 
-from tests.properties.cases import ALWAYS, Case, Open, Rule, Sentence, Wording, all_of
+from tests.properties.cases import ALWAYS, Case, Open, Predicate, Rule, Sentence, all_of
 from tests.properties.writer import Said, Writer, group, phrase, variable
 
 VOCABULARY = """\
@@ -29,36 +29,36 @@ A business day is any day except a Saturday, a Sunday or a bank holiday.
 
 PARTY, HOLDING = ("party",), ("holding",)
 INPUTS = {
-    "size": Wording(PARTY, "number", Open((0, 0), (9, 0))),
-    "budget": Wording(PARTY, "number", Open((1, 0), (inf, 0), True)),
-    "parent": Wording(PARTY, "party", Open(maybe_none=True)),
-    "tier": Wording(PARTY, "text", Open()),
-    "start date": Wording(PARTY, "date", Open()),
-    "listed": Wording(PARTY, "yes/no", Open()),
-    "manages": Wording(PARTY * 2, "yes/no", Open()),
-    "owner": Wording(HOLDING, "party", Open()),
-    "company": Wording(HOLDING, "party", Open()),
-    "stake": Wording(HOLDING, "number", Open((0, 0))),
-    "gain": Wording(HOLDING, "number", Open()),
-    "end date": Wording(HOLDING, "date", Open(maybe_none=True)),
-    "voting": Wording(HOLDING, "yes/no", Open()),
+    "size": Predicate(PARTY, "number", Open((0, 0), (9, 0))),
+    "budget": Predicate(PARTY, "number", Open((1, 0), (inf, 0), True)),
+    "parent": Predicate(PARTY, "party", Open(maybe_none=True)),
+    "tier": Predicate(PARTY, "text", Open()),
+    "start date": Predicate(PARTY, "date", Open()),
+    "listed": Predicate(PARTY, "yes/no", Open()),
+    "manages": Predicate(PARTY * 2, "yes/no", Open()),
+    "owner": Predicate(HOLDING, "party", Open()),
+    "company": Predicate(HOLDING, "party", Open()),
+    "stake": Predicate(HOLDING, "number", Open((0, 0))),
+    "gain": Predicate(HOLDING, "number", Open()),
+    "end date": Predicate(HOLDING, "date", Open(maybe_none=True)),
+    "voting": Predicate(HOLDING, "yes/no", Open()),
 }
 DERIVED = {
-    "heavy": Wording(HOLDING),
-    "score": Wording(PARTY, "number"),
-    "sponsor": Wording(PARTY, "party"),
-    "due date": Wording(PARTY, "date"),
-    "share": Wording(PARTY, "number"),
-    "red": Wording(PARTY),
-    "controls": Wording(PARTY * 2),
-    "peak": Wording(PARTY, "number"),
-    "last date": Wording(PARTY, "date"),
-    "bonus": Wording(PARTY, "number"),
-    "exposure": Wording(("party", "holding"), "number"),
-    "blue": Wording(PARTY),
-    "tally": Wording(PARTY, "number"),
-    "rank": Wording(PARTY, "number"),
-    "green": Wording(PARTY),
+    "heavy": Predicate(HOLDING),
+    "score": Predicate(PARTY, "number"),
+    "sponsor": Predicate(PARTY, "party"),
+    "due date": Predicate(PARTY, "date"),
+    "share": Predicate(PARTY, "number"),
+    "red": Predicate(PARTY),
+    "controls": Predicate(PARTY * 2),
+    "peak": Predicate(PARTY, "number"),
+    "last date": Predicate(PARTY, "date"),
+    "bonus": Predicate(PARTY, "number"),
+    "exposure": Predicate(("party", "holding"), "number"),
+    "blue": Predicate(PARTY),
+    "tally": Predicate(PARTY, "number"),
+    "rank": Predicate(PARTY, "number"),
+    "green": Predicate(PARTY),
 }
 TOTALS = {
     "share": ["total"],
@@ -90,7 +90,7 @@ def possible_outcomes(case, key):
 
 
 def input_cells(case):
-    rows = {key: product(*(case.records[kind] for kind in wording.places)) for key, wording in INPUTS.items()}
+    rows = {key: product(*(case.records[kind] for kind in predicate.places)) for key, predicate in INPUTS.items()}
     return [(key, row) for key in rows for row in rows[key]]
 
 
@@ -109,7 +109,7 @@ class _DeclaredWriter(Writer):
     def __init__(self, seed):
         super().__init__(seed)
         share = self.pick([0.25, 0.4, 0.6])
-        self.derived = {key: wording for key, wording in DERIVED.items() if key == "red" or self.chance(share)}
+        self.derived = {key: predicate for key, predicate in DERIVED.items() if key == "red" or self.chance(share)}
         # Some policies are a tight knot of a few wordings that mostly read one another, over data with few gaps.
         self.knotted = self.chance(0.5)
         if self.knotted:
@@ -118,10 +118,10 @@ class _DeclaredWriter(Writer):
                 "blue",
                 *self.random.sample(["share", "tally", "score", "peak", "controls", "controls", "rank"], 2),
             }
-            self.derived = {key: wording for key, wording in DERIVED.items() if key in knot}
+            self.derived = {key: predicate for key, predicate in DERIVED.items() if key in knot}
             self.recursion, self.presumptions = 1, 0
         self.duties = self.chance(0.15)
-        self.derived |= dict.fromkeys(["must pay", "may pay"] * self.duties, Wording(PARTY))
+        self.derived |= dict.fromkeys(["must pay", "may pay"] * self.duties, Predicate(PARTY))
         records = {
             "party": ["P1", "P2", "P3"][: self.pick([1, 2, 2, 3])],
             "holding": ["H1", "H2", "H3"][: self.pick([1, 2, 3])],
@@ -136,23 +136,23 @@ class _DeclaredWriter(Writer):
         case = self.case
         if self.chance(0.3):
             self.close_the_world()
-        for key, wording in self.derived.items():
+        for key, predicate in self.derived.items():
             if key in TOTALS:
                 self.total(key)
             elif key == "rank":
                 self.table(key)
             else:
-                self.rules_about(key, wording)
+                self.rules_about(key, predicate)
             self.defined.append(key)
         for key in (key for key in ("listed", "voting", "gain") if self.chance(0.12)):
             self.rule(key, INPUTS[key], "presumption", [], reads_derived=False)
         if self.duties:
             self.tie_duty_to_permission("must pay", "may pay")
         self.evidence()
-        for key, wording in self.derived.items():
-            for names in product(*(case.records[kind] for kind in wording.places)):
+        for key, predicate in self.derived.items():
+            for names in product(*(case.records[kind] for kind in predicate.places)):
                 said = self.about(key, [Said(("literal", name), name) for name in names])
-                valued = wording.sort != "yes/no"
+                valued = predicate.sort != "yes/no"
                 case.questions[f"What is {said.text}?" if valued else f"{said.text}."] = (
                     "what" if valued else "whether",
                     said.term,
@@ -174,12 +174,12 @@ class _DeclaredWriter(Writer):
 
     # Sentences
 
-    def subjects(self, wording):
+    def subjects(self, predicate):
         """The conclusion's variables, and the words that introduce them."""
         self.nicknames, self.untested = list(NICKNAMES), []
-        scope = [(wording.places[0], wording.places[0])]
+        scope = [(predicate.places[0], predicate.places[0])]
         said = [Said(variable(scope[0][0]), f"a {scope[0][0]}")]
-        for kind in wording.places[1:]:
+        for kind in predicate.places[1:]:
             scope.append(second := (kind, kind) if kind != scope[0][1] else self.newcomer(kind))
             said.append(Said(variable(second[0]), f"a {kind}" + (f" (the {second[0]})" if second[0] != kind else "")))
         return scope, said
@@ -189,33 +189,33 @@ class _DeclaredWriter(Writer):
 
     def about(self, key, places, affirmed=True):
         terms, texts = tuple(place.term for place in places), [place.text for place in places]
-        if self.case.wordings[key].sort == "yes/no":
+        if self.case.predicates[key].sort == "yes/no":
             return Said(("holds", key, terms), " ".join([texts[0], phrase(key, affirmed), *texts[1:]]))
         return Said(("read", key, terms), f"the {key} of " + " in ".join(texts))
 
-    def rules_about(self, key, wording):
-        exactly = wording.sort == "yes/no" and self.chance(0.3)
+    def rules_about(self, key, predicate):
+        exactly = predicate.sort == "yes/no" and self.chance(0.3)
         numbers = []
         for mode, lower in self.modes(self.pick([1, 2, 2, 3]), exactly=exactly):
-            numbers.append(self.rule(key, wording, mode, [numbers[at] for at in lower]))
+            numbers.append(self.rule(key, predicate, mode, [numbers[at] for at in lower]))
         if key == "score" and self.chance(0.4):
             self.rule_through_a_holding(key, numbers[:1] * self.pick([0, 1]))
         if key == "bonus":
-            _, places = self.subjects(wording)
+            _, places = self.subjects(predicate)
             self.add_rule(
                 "a party has no bonus", Rule(key, (places[0].term,), ("literal", None), None), None, "otherwise"
             )
 
-    def rule(self, key, wording, mode, despite, reads_derived=True):
-        scope, places = self.subjects(wording)
+    def rule(self, key, predicate, mode, despite, reads_derived=True):
+        scope, places = self.subjects(predicate)
         self.readable(reads_derived)
         bare = mode in ("otherwise", "presumption") and self.chance(0.6)
         outcome = self.chance(0.25 if mode == "otherwise" else 0.75)
         head, tests = self.about(key, places, outcome).text, []
-        if wording.sort != "yes/no":
+        if predicate.sort != "yes/no":
             # A first rule with a plain value gives the wording its type.
             value = self.expression(
-                wording.sort, scope, 2 * any(r.wording == key for r in self.case.rules) or 1, typed=True
+                predicate.sort, scope, 2 * any(r.predicate == key for r in self.case.rules) or 1, typed=True
             )
             # A none may pass into a value only if that value's own readers test for it.
             head, outcome, tests = f"{head} is {value.text}", value.term, self.tests(either=key in NEEDS_TEST)
@@ -250,7 +250,7 @@ class _DeclaredWriter(Writer):
         self.readable()
         member, operator = self.newcomer(self.pick(["holding", "holding", "party"])), self.pick(TOTALS[key])
         parts = [self.link(member, scope)] + [self.condition([member, *scope], 1) for _ in range(self.pick([0, 1, 1]))]
-        measures = [k for k in self.words if self.case.wordings[k][:2] == ((member[1],), self.derived[key].sort)]
+        measures = [k for k in self.words if self.case.predicates[k][:2] == ((member[1],), self.derived[key].sort)]
         measure = self.pick([k for k in measures if k in INPUTS or k in self.defined])
         amount = ("literal", 1) if operator == "number" else ("read", measure, (variable(member[0]),))
         records = {"party": "parties", "holding": "holdings"}[member[1]]
@@ -337,9 +337,9 @@ class _DeclaredWriter(Writer):
         )
 
     def statement(self, scope):
-        keys = [key for key in self.words if self.case.wordings[key].sort == "yes/no" and self.at_hand(key, scope)]
+        keys = [key for key in self.words if self.case.predicates[key].sort == "yes/no" and self.at_hand(key, scope)]
         key, affirmed = self.pick(keys), self.chance(0.7)
-        said = self.about(key, [self.record(kind, scope) for kind in self.case.wordings[key].places], affirmed)
+        said = self.about(key, [self.record(kind, scope) for kind in self.case.predicates[key].places], affirmed)
         return said if affirmed else said._replace(term=("not", said.term))
 
     def comparison(self, scope):
@@ -359,7 +359,7 @@ class _DeclaredWriter(Writer):
     # Values
 
     def at_hand(self, key, scope):
-        return "holding" not in self.case.wordings[key].places or any(kind == "holding" for _, kind in scope)
+        return "holding" not in self.case.predicates[key].places or any(kind == "holding" for _, kind in scope)
 
     def field(self, key, *places):
         said = self.about(key, places)
@@ -389,9 +389,9 @@ class _DeclaredWriter(Writer):
             return self.calculated(
                 sort, lambda of, literals=0.35: self.expression(of, scope, depth - 1, literals, typed and depth == 1)
             )
-        keys = [key for key in self.words if self.case.wordings[key].sort == sort and self.at_hand(key, scope)]
+        keys = [key for key in self.words if self.case.predicates[key].sort == sort and self.at_hand(key, scope)]
         key = self.pick([key for key in keys if key in INPUTS or key in self.defined] if typed and depth < 2 else keys)
-        return self.field(key, *(self.record(kind, scope) for kind in self.case.wordings[key].places))
+        return self.field(key, *(self.record(kind, scope) for kind in self.case.predicates[key].places))
 
     def calculated(self, sort, part):
         if sort == "date":

@@ -49,13 +49,13 @@ def run_of(policy, case):
 
 def evidence_of(book, case):
     keys = {
-        name: next(key for key, found in book.wordings.items() if found.is_input and f" {name} " in f"{key} ")
-        for name, wording in case.wordings.items()
-        if wording.declared
+        name: next(key for key, found in book.predicates.items() if found.is_input and f" {name} " in f"{key} ")
+        for name, predicate in case.predicates.items()
+        if predicate.declared
     }
 
     def converted(name, outcome):
-        convert = {"date": date.fromordinal, "text": Text}.get(case.wordings[name].sort)
+        convert = {"date": date.fromordinal, "text": Text}.get(case.predicates[name].sort)
         return convert(outcome) if convert and outcome is not None else outcome
 
     def record(kind, subject):

@@ -9,7 +9,7 @@ from itertools import product
 from math import inf
 
 from tests.properties import naive_values
-from tests.properties.cases import ALWAYS, Open, wordings_in
+from tests.properties.cases import ALWAYS, Open, predicates_in
 from tests.properties.naive_values import CLASH
 
 CLOSED = "closed"  # the closed world's false, beside the outcomes True and False
@@ -35,24 +35,24 @@ def reachable(start, edges):
 class Naive:
     def __init__(self, case):
         self.case = case
-        self.rules = {key: [rule for rule in case.rules if rule.wording == key] for key in case.wordings}
-        reads = {key: wordings_in(tuple(r[2:4] for r in rules)) for key, rules in self.rules.items()}
+        self.rules = {key: [rule for rule in case.rules if rule.predicate == key] for key in case.predicates}
+        reads = {key: predicates_in(tuple(r[2:4] for r in rules)) for key, rules in self.rules.items()}
         self.needs = {key: reachable(key, reads.get) for key in reads}
-        valued = {key for key, wording in case.wordings.items() if wording.sort != "yes/no"}
+        valued = {key for key, predicate in case.predicates.items() if predicate.sort != "yes/no"}
         self.value_loops = {key for key in valued if key in reachable(key, lambda k: reads[k] & valued)}
         self.above = cache(lambda rule: reachable(rule, self._directly_above))
         self.model, self.conflicts, self.contested, self.swung = {}, set(), set(), False
-        self.has_vocabulary = any(wording.declared for wording in case.wordings.values())
+        self.has_vocabulary = any(predicate.declared for predicate in case.predicates.values())
         self.loop, self.table, self.aside, self.assumed = set(), {}, set(), set()
         for key in sorted(self.needs, key=lambda key: len(self.needs[key] | {key})):
             if key in self.needs[key] and not any(cell[0] == key for cell in self.model):
                 self._solve({other for other in self.needs[key] if key in self.needs[other]})
 
     def _directly_above(self, rule):
-        order = self.rules[rule.wording].index
+        order = self.rules[rule.predicate].index
         return {
             other
-            for other in self.rules[rule.wording]
+            for other in self.rules[rule.predicate]
             if (
                 rule.sentence in other.despite
                 and not (rule.mode == "otherwise" and rule.below_earlier and isinstance(rule.outcome, bool))
@@ -68,7 +68,7 @@ class Naive:
     # The model
 
     def is_statement(self, cell):
-        return self.case.wordings[cell[0]].sort == "yes/no"
+        return self.case.predicates[cell[0]].sort == "yes/no"
 
     def can_be_none(self, key, seen=()):
         def gives_none(term):
@@ -78,7 +78,7 @@ class Naive:
                 return True
             return term == ("literal", None) or (term[0] in ("read", "calculate") and any(map(gives_none, term[2])))
 
-        declared = self.case.wordings[key].declared
+        declared = self.case.predicates[key].declared
         return bool(declared and declared.maybe_none) or any(gives_none(rule.outcome) for rule in self.rules[key])
 
     def blank(self, cell):
@@ -109,7 +109,7 @@ class Naive:
 
     def cells(self, key):
         choices = self.case.records | {"date": self.case.dates}
-        return [(key, row) for row in product(*map(choices.get, self.case.wordings[key].places))]
+        return [(key, row) for row in product(*map(choices.get, self.case.predicates[key].places))]
 
     def _solve(self, loop):
         """Start again, with the contested cells set aside, until there are no more of them."""
@@ -182,7 +182,7 @@ class Naive:
             if need == NOT_GIVEN:
                 return True
             cell, wanted = need
-            if cell in self.contested or (self.case.wordings[cell[0]].declared and not self.stated(cell)):
+            if cell in self.contested or (self.case.predicates[cell[0]].declared and not self.stated(cell)):
                 return True
             outer = self.loop, self.aside, self.table
             if cell[0] not in self.loop:
@@ -234,7 +234,7 @@ class Naive:
                 yield cell, rule, rule.outcome
 
     def closes(self, cell):
-        return self.case.closed_world and self.is_statement(cell) and not self.case.wordings[cell[0]].declared
+        return self.case.closed_world and self.is_statement(cell) and not self.case.predicates[cell[0]].declared
 
     # Rules
 
@@ -349,7 +349,7 @@ class Naive:
         if self.is_statement(cell):
             return frozenset(outcomes)
         if not outcomes and not self.rules[cell[0]] and not self.unreadable(cell):
-            return self.case.wordings[cell[0]].declared
+            return self.case.predicates[cell[0]].declared
         return reduce(naive_values.both, outcomes, self.blank(cell))
 
     def concluded(self, cell):
@@ -411,8 +411,8 @@ class Naive:
             return CLASH if CLASH in arguments else None
         if not (unknown := [argument for argument in arguments if isinstance(argument, Open)]):
             return self.known((key, arguments))
-        only_inputs = not any(self.rules[read] for read in wordings_in(expression))
-        known = self.case.wordings[key].declared if only_inputs else self.blank((key, ()))
+        only_inputs = not any(self.rules[read] for read in predicates_in(expression))
+        known = self.case.predicates[key].declared if only_inputs else self.blank((key, ()))
         return known._replace(maybe_none=known.maybe_none or any(argument.maybe_none for argument in unknown))
 
     # Answers
@@ -436,7 +436,7 @@ class Naive:
 
     def least_depths(self):
         """By statement and outcome, for a policy of plain sentences with no conflict."""
-        cells = [cell for key in self.case.wordings for cell in self.cells(key)]
+        cells = [cell for key in self.case.predicates for cell in self.cells(key)]
         depths = {(cell, outcome): 0 for cell in cells for outcome in self.stated(cell)}
         applications = [(cell, *application) for cell in cells for application in self.applications(cell)]
 

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from tests.properties.cases import Case, Rule, Sentence, Wording
+from tests.properties.cases import Case, Predicate, Rule, Sentence
 from tests.properties.writer import Said, Writer, group, phrase, variable
 
 NAMES = ["Ann", "Bob", "Cleo"]
@@ -29,11 +29,11 @@ class _PlainWriter(Writer):
         self.names = NAMES[: self.pick([1, 2, 2, 3])]
         self.denials = self.pick([0, 0.2, 0.5])
         self.duties = not normal and self.chance(0.2)
-        wordings = dict.fromkeys(ADJECTIVES[: 5 if normal else self.pick([2, 3, 4, 5])], 1) | dict.fromkeys(
+        predicates = dict.fromkeys(ADJECTIVES[: 5 if normal else self.pick([2, 3, 4, 5])], 1) | dict.fromkeys(
             VERBS[: self.pick([0, 1, 2])], 2
         )
-        wordings |= {"must pay": 1, "may pay": 1} if self.duties else {}
-        self.case = Case({key: Wording(("thing",) * size) for key, size in wordings.items()}, {"thing": self.names})
+        predicates |= {"must pay": 1, "may pay": 1} if self.duties else {}
+        self.case = Case({key: Predicate(("thing",) * size) for key, size in predicates.items()}, {"thing": self.names})
 
     def write(self):
         case = self.case
@@ -41,9 +41,9 @@ class _PlainWriter(Writer):
         if self.normal or self.chance(0.4):
             self.close_the_world()
         stated = 0.05 if self.normal else self.pick([0.1, 0.25])
-        for key, wording in case.wordings.items():
+        for key, predicate in case.predicates.items():
             self.rules_about(key)
-            for names in product(self.names, repeat=len(wording.places)):
+            for names in product(self.names, repeat=len(predicate.places)):
                 statement = ("holds", key, tuple(("literal", name) for name in names))
                 affirmed = self.chance(0.8)
                 case.questions[self.said(key, names, affirmed)] = (
@@ -67,7 +67,7 @@ class _PlainWriter(Writer):
         count, numbers = self.pick([0, 1, 2, 2, 3, 4]) if key != "cold" else 0, []
         modes = [("plain", [])] * count if self.normal else self.modes(count, exactly=count and self.chance(0.15))
         for mode, lower in modes:
-            scope, words = [], list(self.case.wordings)
+            scope, words = [], list(self.case.predicates)
             self.words = words if self.normal or self.chance(self.recursion) else words[: words.index(key)]
             outcome = self.normal or self.chance(0.25 if mode == "otherwise" else 0.75)
             head = self.statement(key, outcome, scope, [True, True])
@@ -106,7 +106,7 @@ class _PlainWriter(Writer):
 
     def statement(self, key, affirmed, scope, may_introduce, variables=0.85):
         places = [
-            self.mention(scope, may_introduce[at], at, variables) for at in range(len(self.case.wordings[key].places))
+            self.mention(scope, may_introduce[at], at, variables) for at in range(len(self.case.predicates[key].places))
         ]
         text = " ".join([places[0].text, phrase(key, affirmed), *(place.text for place in places[1:])])
         return Said(("holds", key, tuple(place.term for place in places)), text)
@@ -125,7 +125,9 @@ class _SimpleWriter(_PlainWriter):
     def rules_about(self, key):
         for _ in range(self.pick([0, 1, 2, 3])):
             subjects = self.pick([["something", "it", "it"], ["something"], []])
-            parts = [self.about(self.pick(list(self.case.wordings)), subjects[at:]) for at in range(self.pick([1, 2]))]
+            parts = [
+                self.about(self.pick(list(self.case.predicates)), subjects[at:]) for at in range(self.pick([1, 2]))
+            ]
             condition = Said(("count", len(parts), tuple(p.term for p in parts)), " and ".join(p.text for p in parts))
             head = self.about(key, self.pick([subjects[2:], subjects[2:], []]))
             affirmed = head.term[0] == "holds"
@@ -136,7 +138,7 @@ class _SimpleWriter(_PlainWriter):
             self.case.rules.append(rule)
 
     def about(self, key, subjects):
-        names = [self.pick(self.names) for _ in self.case.wordings[key].places]
+        names = [self.pick(self.names) for _ in self.case.predicates[key].places]
         places = [("literal", name) for name in names]
         if subjects:
             names[0], places[0] = subjects[0], variable("thing")

@@ -6,7 +6,7 @@ from functools import partial
 
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record
 from tests.properties.bulk_policies import _RowWriter
-from tests.properties.cases import Rule, Sentence, Wording
+from tests.properties.cases import Predicate, Rule, Sentence
 from tests.properties.declared_policies import (
     DAYS,
     DERIVED,
@@ -65,9 +65,9 @@ class _SplitWriter(_RowWriter):
         super().__init__(seed)
         case, self.duties, self.named = self.case, self.chance(0.5), None
         duties = ["must pay", "may pay"] * self.duties
-        self.derived = {"fee": Wording((), "number"), "heavy": DERIVED["heavy"], **self.derived}
-        self.derived |= dict.fromkeys(duties, Wording(PARTY)) | {"amber": Wording(PARTY)}
-        case.wordings = INPUTS | self.derived
+        self.derived = {"fee": Predicate((), "number"), "heavy": DERIVED["heavy"], **self.derived}
+        self.derived |= dict.fromkeys(duties, Predicate(PARTY)) | {"amber": Predicate(PARTY)}
+        case.predicates = INPUTS | self.derived
         case.records = {"party": [f"P{number}" for number in range(11, 19)], "holding": ["H1", "H2", "H3"]}
         case.in_policy, case.days_given, case.not_given = [], [], {"holding"} if self.chance(0.3) else set()
         if self.chance(0.6):
@@ -77,8 +77,8 @@ class _SplitWriter(_RowWriter):
 
     def write(self):
         case = super(_RowWriter, self).write()
-        for key, wording in self.random.sample(list(self.derived.items()), len(self.derived)):
-            kind = "".join(wording.places[:1])
+        for key, predicate in self.random.sample(list(self.derived.items()), len(self.derived)):
+            kind = "".join(predicate.places[:1])
             self.decide(key, kind and f"a {kind}", kind)
             if kind and self.chance(0.2):
                 self.decide(
@@ -92,7 +92,7 @@ class _SplitWriter(_RowWriter):
         return name in self.case.doubtful or any(name == own for _, own in self.case.unreadable)
 
     def decide(self, key, subject, kind):
-        affirmed, valued = self.chance(0.7), self.case.wordings[key].sort != "yes/no"
+        affirmed, valued = self.chance(0.7), self.case.predicates[key].sort != "yes/no"
         words = f"the {key}{subject and ' of '}{subject}" if valued else f"whether {subject} {phrase(key, affirmed)}"
         self.case.sentences.append(Sentence(f"Decide {words}."))
 
@@ -119,36 +119,36 @@ class _SplitWriter(_RowWriter):
             *{"score", "must pay", "may pay"} & {*self.derived},
         ]
         for key in (self.pick(sorted(keys)) for _ in range(self.pick([0, 3, 8]))):
-            wording = case.wordings[key]
-            name = self.pick(case.records[wording.places[0]])
+            predicate = case.predicates[key]
+            name = self.pick(case.records[predicate.places[0]])
             outcome = self.pick(possible_outcomes(case, key) if key in INPUTS else [True, False])
             outcome = self.pick([0, 2, 5]) if key == "score" else outcome
             if not self.is_refused(name):
                 said = self.about(key, [Said(("literal", name), name)], outcome).text
-                said += f" is {outcome}" * (wording.sort != "yes/no")
+                said += f" is {outcome}" * (predicate.sort != "yes/no")
                 case.sentences.append(Sentence(f"{said[0].upper()}{said[1:]}."))
                 case.facts.setdefault((key, (name,)), []).append(outcome)
                 case.in_policy.append((key, (name,)))
 
-    def rules_about(self, key, wording):
-        if wording.places:
-            super().rules_about(key, wording)
+    def rules_about(self, key, predicate):
+        if predicate.places:
+            super().rules_about(key, predicate)
             return
         for value in self.random.sample([1, 2, Fraction(3), 2], self.pick([1, 1, 1, 2])):
             self.add_rule(f"the fee is {value}", Rule(key, (), literal(value).term, None), None)
 
-    def rule(self, key, wording, mode, despite, reads_derived=True):
-        self.kind = wording.places[0]
-        is_first = not any(rule.wording == key for rule in self.case.rules)
+    def rule(self, key, predicate, mode, despite, reads_derived=True):
+        self.kind = predicate.places[0]
+        is_first = not any(rule.predicate == key for rule in self.case.rules)
         self.named = self.pick(self.case.records[self.kind]) if not is_first and self.chance(0.15) else None
-        return super(_RowWriter, self).rule(key, wording, mode, despite, reads_derived)
+        return super(_RowWriter, self).rule(key, predicate, mode, despite, reads_derived)
 
     def table(self, key):
         self.named = None
         super().table(key)
 
-    def subjects(self, wording):
-        scope, places = super().subjects(wording)
+    def subjects(self, predicate):
+        scope, places = super().subjects(predicate)
         return scope, [Said(("literal", self.named), self.named)] if self.named else places
 
     def add_rule(self, head, rule, condition, *order):
@@ -161,7 +161,7 @@ class _SplitWriter(_RowWriter):
 
     def readable(self, reads_derived=True):
         super(_RowWriter, self).readable(reads_derived)
-        own = (key for key in self.words if self.case.wordings[key].places in ((), (self.kind,)))
+        own = (key for key in self.words if self.case.predicates[key].places in ((), (self.kind,)))
         self.words = [key for key in own if " pay" not in key or {"must pay", "may pay"} <= {*self.defined}]
 
     def record(self, kind, scope):
@@ -186,9 +186,9 @@ class _ArithmeticWriter(_SplitWriter):
     def __init__(self, seed):
         super().__init__(seed)
         self.duties, self.presumptions, case = False, 1, self.case
-        self.derived = dict.fromkeys(["cost", "yield", "margin"], Wording(HOLDING, "number"))
+        self.derived = dict.fromkeys(["cost", "yield", "margin"], Predicate(HOLDING, "number"))
         self.derived |= {"heavy": DERIVED["heavy"], "red": DERIVED["red"]}
-        case.wordings, case.not_given = INPUTS | self.derived, set()
+        case.predicates, case.not_given = INPUTS | self.derived, set()
         case.records = {"party": ["P1"], "holding": [f"H{number}" for number in range(1, 13)]}
 
     def evidence(self):
@@ -220,14 +220,14 @@ class _OwnLoopWriter(_SplitWriter):
 
     def __init__(self, seed):
         super().__init__(seed)
-        dated = {"age": Wording(("party", "date"), "number"), "open": Wording(("party", "date"))}
-        self.dated = {key: wording for key, wording in dated.items() if self.chance(0.6)}
+        dated = {"age": Predicate(("party", "date"), "number"), "open": Predicate(("party", "date"))}
+        self.dated = {key: predicate for key, predicate in dated.items() if self.chance(0.6)}
         always = "fee", "heavy", "red", "must pay", "may pay"
         kept = {key: it for key, it in self.derived.items() if key in always or self.chance(0.6)}
         self.derived = {"fee": kept["fee"], **self.dated, **kept}
         self.recursion, self.presumptions = self.pick([(0, 2), (0.3, 0), (1, 0), (1, 0)])
         self.knotted = bool(self.recursion) and self.chance(0.6)
-        self.case.wordings, self.case.dates = INPUTS | self.derived, tuple(DAYS)
+        self.case.predicates, self.case.dates = INPUTS | self.derived, tuple(DAYS)
         self.case.records["party"] = self.case.records["party"][:5]
 
     def decide(self, key, subject, kind):
@@ -237,10 +237,10 @@ class _OwnLoopWriter(_SplitWriter):
     def write(self):
         self.case.records["date"] = []  # so that no question is written about one
         case = super().write()
-        for key, wording in self.dated.items():
+        for key, predicate in self.dated.items():
             day, name = literal(self.pick(DAYS), "date"), self.pick(["a party", "a party", *case.records["party"]])
             words = self.about(key, [Said((), name), day]).text
-            case.sentences.append(Sentence(f"Decide {'whether ' * (wording.sort == 'yes/no')}{words}."))
+            case.sentences.append(Sentence(f"Decide {'whether ' * (predicate.sort == 'yes/no')}{words}."))
             case.decides.append(("party" * (name == "a party"), partial(self.dated_query, key, name, day)))
         del case.records["date"]
         return case
@@ -253,17 +253,17 @@ class _OwnLoopWriter(_SplitWriter):
         """Such a row may be named all the same."""
         return False
 
-    def rule(self, key, wording, mode, despite, reads_derived=True):
+    def rule(self, key, predicate, mode, despite, reads_derived=True):
         if key not in self.dated:
-            return super().rule(key, wording, mode, despite, reads_derived)
+            return super().rule(key, predicate, mode, despite, reads_derived)
         self.kind, self.named = "party", None
-        return super(_RowWriter, self).rule(key, wording, mode, despite, reads_derived)
+        return super(_RowWriter, self).rule(key, predicate, mode, despite, reads_derived)
 
-    def subjects(self, wording):
-        if "date" not in wording.places:
-            return super().subjects(wording)
+    def subjects(self, predicate):
+        if "date" not in predicate.places:
+            return super().subjects(predicate)
         self.nicknames, self.untested = [], []
-        return [("party", "party"), ("date", "date")], [Said(variable(it), f"a {it}") for it in wording.places]
+        return [("party", "party"), ("date", "date")], [Said(variable(it), f"a {it}") for it in predicate.places]
 
     def link(self, member, scope):
         day = self.record("date", [])
@@ -272,7 +272,7 @@ class _OwnLoopWriter(_SplitWriter):
     def readable(self, reads_derived=True):
         super(_RowWriter, self).readable(reads_derived)
         own = ((), (self.kind,), (self.kind, "date"))
-        self.words = [key for key in self.words if self.case.wordings[key].places in own]
+        self.words = [key for key in self.words if self.case.predicates[key].places in own]
 
     def record(self, kind, scope):
         if kind != "date":

@@ -7,10 +7,10 @@ from datetime import date
 
 import pytest
 
-from policy_studio.actions import checking
-from policy_studio.actions.checking import CheckedRun
 from policy_studio.logic.errors import CheckFailed
-from policy_studio.reasoner.bulk import solver
+from policy_studio.reasoner.relational import solver
+from policy_studio.runs import checked_run
+from policy_studio.runs.checked_run import CheckedRun
 from tests.properties.bulk_policies import join_case, path_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import generated
@@ -29,7 +29,7 @@ def forgeries(selection, names):
 @pytest.mark.parametrize("generator", [declared_case, join_case, path_case])
 def test_a_forged_selection_is_refused(generator, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    monkeypatch.setattr(checking, "_MOST_PIECEMEAL", math.inf)
+    monkeypatch.setattr(checked_run, "_MOST_PIECEMEAL", math.inf)
     seen = Counter()
     for seed, case, policy in generated(generator, 6):
         run, rng = policy.run(in_columns(policy, case), date.fromordinal(case.today)), random.Random(seed)

@@ -8,18 +8,18 @@ from itertools import chain
 import pytest
 
 from policy_studio import verify
-from policy_studio.actions import pages
-from policy_studio.actions.log_reading import logged_decisions
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.page_reasons import PageReasons
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.read import logged_decisions
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.record_packing import RecordPacker, unpacked_evidence
-from policy_studio.checker.receipt import check_receipt
+from policy_studio.audit.stored.records import RecordPacker, unpacked_evidence
+from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
-from policy_studio.logic.encoding import encode_scope
-from policy_studio.reasoner import sweeps
-from policy_studio.reasoner.bulk import conjunctions, joins, relations, rows, solver, vectors
+from policy_studio.logic.json_codec import encode_scope
+from policy_studio.reasoner.proof import universal_negation
+from policy_studio.reasoner.relational import join_plan, partitioning, relations, seminaive, solver, vectors
+from policy_studio.runs import partition
+from policy_studio.runs.reasons import PageReasons
 from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
@@ -31,10 +31,10 @@ from tests.properties.split_policies import arithmetic_case, own_loop_case, spli
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(pages, "PAGE_ROWS", 5)
-    monkeypatch.setattr(pages, "PAGE_PROOFS", 17)
-    for module in (conjunctions, joins, relations):
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 5)
+    monkeypatch.setattr(partition, "PAGE_PROOFS", 17)
+    for module in (join_plan, seminaive, relations):
         monkeypatch.setattr(module, "PAGE", 2)
     monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
 
@@ -45,9 +45,9 @@ def in_columns(policy, case):
 
 def packed(book, evidence):
     """Through the log's packing, which holds in columns whatever records it can."""
-    packer = RecordPacker(evidence, book.wordings)
+    packer = RecordPacker(evidence, book.predicates)
     entries = [loads(payload) for table in packer.tables.values() for payload in packer.packed(table)]
-    return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.wordings))
+    return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.predicates))
 
 
 def naive_answers(case):
@@ -76,7 +76,7 @@ def test_answers_and_their_proofs(generator, count, path):
 def test_paths_of_every_shape(monkeypatch):
     taken = 0
     for seed, case, policy in generated(path_case, 40):
-        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99 * (seed % 2))
+        monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 99 * (seed % 2))
         run = policy.run(in_columns(policy, case), date.fromordinal(case.today))
         decisions = {question: run.ask(question) for question in case.questions}
         assert {question: answer_of(it) for question, it in decisions.items()} == naive_answers(case), seed
@@ -116,7 +116,7 @@ def run_has(log, field):
 
 
 def features(case):
-    found = {"duties": "must pay" in case.wordings, "days": case.days_given, "facts": case.in_policy}
+    found = {"duties": "must pay" in case.predicates, "days": case.days_given, "facts": case.in_policy}
     return [name for name, present in (found | {"unlogged": case.not_given}).items() if present]
 
 
@@ -140,13 +140,13 @@ def test_pages_of_steps_give_the_same_answers_and_pass_the_checker(tmp_path, mon
         made = logged_by_pages(seed, case, policy, log := tmp_path / str(seed))
         assert run_has(log, "by_record") != run_has(log, "lines"), seed
         if run_has(log, "by_record"):
-            seen.update([it.answer.kind for it in made], features(case), {"age", "open"} & case.wordings.keys())
+            seen.update([it.answer.kind for it in made], features(case), {"age", "open"} & case.predicates.keys())
             seen.update("loop" for stratum in policy.plan.strata.values() if len(stratum.loop) > 2)
     assert seen == {*EVERYTHING, "age", "open", "loop"}
 
 
 def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_ROWS", 100)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 100)
     filled, fill, generators = [], PageReasons._filled, (split_case, arithmetic_case, own_loop_case)
     monkeypatch.setattr(PageReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
     for at, (seed, case, policy) in enumerate(chain(*(generated(it, 2) for it in generators))):

@@ -10,13 +10,14 @@ from datetime import date
 import pytest
 
 from policy_studio import Policy, PolicyError
-from policy_studio.actions import data_flips, log_flips, paged_runs, pages
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
 from policy_studio.evidence.model import Data
-from policy_studio.logic.columns import sliced
+from policy_studio.logic.chunked import held
+from policy_studio.logic.field_columns import sliced
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.stretches import held
-from policy_studio.reasoner.bulk import rows, solver
+from policy_studio.reasoner.relational import partitioning, solver
+from policy_studio.runs import partition, partitioned_run
+from policy_studio.runs.compare import on_data, on_log
 from policy_studio.workers.executors import THIS_PROCESS
 from tests.properties.harness import answer_of, generated
 from tests.properties.split_policies import own_loop_case, split_case, split_evidence
@@ -25,9 +26,9 @@ from tests.properties.test_fast_paths import expected_decisions, packed
 
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(pages, "PAGE_ROWS", 3)
-    monkeypatch.setattr(pages, "PAGE_PROOFS", 4)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 3)
+    monkeypatch.setattr(partition, "PAGE_PROOFS", 4)
 
 
 def streamed(policy, case):
@@ -45,8 +46,8 @@ def streamed(policy, case):
 @pytest.mark.parametrize("generator", [split_case, own_loop_case])
 def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    paged, answered = [], paged_runs.PagedRun.answered
-    monkeypatch.setattr(paged_runs.PagedRun, "answered", lambda run: paged.append(run) or answered(run))
+    paged, answered = [], partitioned_run.PagedRun.answered
+    monkeypatch.setattr(partitioned_run.PagedRun, "answered", lambda run: paged.append(run) or answered(run))
     for seed, case, policy in generated(generator, 6):
         data = pickle.loads(pickle.dumps(streamed(policy, case)))
         decisions = list(policy.decide(data, date.fromordinal(case.today)))
@@ -90,13 +91,13 @@ def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypat
         found = []
         for executor in (counting, THIS_PROCESS):
             with monkeypatch.context() as patch:
-                for module in (data_flips, log_flips) if executor is THIS_PROCESS else ():
+                for module in (on_data, on_log) if executor is THIS_PROCESS else ():
                     patch.setattr(module, "split_alike", lambda *plans: False)
                 tallies = (
-                    data_flips.flips_in_data(old, new, data, today, executor, lambda *_: None),
-                    log_flips.flips_in_log(old, new, log, None, None, executor, lambda *_: None),
+                    on_data.flips_in_data(old, new, data, today, executor, lambda *_: None),
+                    on_log.flips_in_log(old, new, log, None, None, executor, lambda *_: None),
                 )
             found.append([(it.compared, Counter(it.flips), it.warnings) for it in tallies])
         assert found[0] == found[1], seed
         flips += len(tallies[0].flips)
-    assert flips and counting.pieces[data_flips.flips_on_page] and counting.pieces[log_flips.flips_on_page]
+    assert flips and counting.pieces[on_data.flips_on_page] and counting.pieces[on_log.flips_on_page]

@@ -4,8 +4,8 @@ import random
 import string
 from collections import defaultdict
 
-from policy_studio.language import words
 from policy_studio.language.plain import tagger
+from policy_studio.language.syntax import lexer
 from tests.properties.harness import answers_of, generated, seeds
 from tests.properties.naive import Naive
 from tests.properties.plain_policies import simple_case
@@ -22,12 +22,12 @@ def test_simple_policies_have_the_naive_evaluators_answers():
 
 def test_words_of_one_sort_are_tagged_alike():
     alike = defaultdict(list)
-    for word in words.words_of(" ".join([*CONTENT, *FUNCTION, "dog dogs plus Dog Dogs Ann Iris women oasis Men"])):
+    for word in lexer.words_of(" ".join([*CONTENT, *FUNCTION, "dog dogs plus Dog Dogs Ann Iris women oasis Men"])):
         alike[tagger.sort_of(word)].append(word)
     assert sum(len(group) > 1 for group in alike.values()) >= 4
     for seed in seeds(3000):
         rng = random.Random(seed)
-        one = words.words_of(" ".join(rng.choice(rng.choice([CONTENT, FUNCTION])) for _ in range(rng.randint(1, 7))))
+        one = lexer.words_of(" ".join(rng.choice(rng.choice([CONTENT, FUNCTION])) for _ in range(rng.randint(1, 7))))
         other = [rng.choice(alike[tagger.sort_of(word)]) for word in one]
         assert tagger.tag(one) == tagger.tag(other), (one, other)
 
@@ -36,4 +36,4 @@ def test_a_line_of_letters_is_cut_as_any_other():
     for seed in seeds(500):
         rng = random.Random(seed)
         line = "".join(rng.choices([*string.ascii_letters, *"  ,.?" * 6, "Cannot"], k=rng.randrange(30)))
-        assert words.words_of(line, 7) == words.words_of(f"{line} 1", 7)[:-1], line
+        assert lexer.words_of(line, 7) == lexer.words_of(f"{line} 1", 7)[:-1], line

@@ -59,7 +59,7 @@ def test_the_closed_world_is_the_well_founded_model():
     for seed, case, policy in programs():
         naive = Naive(case)
         ground = [(cell, []) for cell in case.facts]
-        for cell in (cell for key in case.wordings for cell in naive.cells(key)):
+        for cell in (cell for key in case.predicates for cell in naive.cells(key)):
             for rule, bound, _ in naive.instances(cell):
                 ground.append(
                     (cell, [(affirmed, naive.cell(atom, bound)) for affirmed, atom in literals(rule.condition)])

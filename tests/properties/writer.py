@@ -127,5 +127,5 @@ PHRASES = {
 }
 
 
-def phrase(wording, affirmed):
-    return PHRASES.get(wording, (f"is {wording}", f"is not {wording}"))[not affirmed]
+def phrase(predicate, affirmed):
+    return PHRASES.get(predicate, (f"is {predicate}", f"is not {predicate}"))[not affirmed]

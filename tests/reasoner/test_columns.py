@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
-from policy_studio.reasoner.bulk import rows, solver, vectors
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.verify import verify_log
+from policy_studio.reasoner.relational import partitioning, solver, vectors
 from tests.audit.support import query
 
 TRIPS = """\
@@ -39,7 +39,7 @@ def test_times_with_offsets_and_very_long_numbers(tmp_path, monkeypatch, most_co
     data.write_text("\n".join(["trip,start,end,rate,term", *(trip(number, pick) for number in range(40))]))
     monkeypatch.setattr(solver, "FEWEST_FACTS", 10**6)
     expected = [(str(decision.answer),) for decision in policy.decide(data)]
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
     monkeypatch.setattr(vectors, "_MOST_CODES", most_codes)
     record_run(policy, tmp_path / "log", data)
     assert query(tmp_path / "log", "SELECT answer FROM decisions ORDER BY id") == expected

@@ -3,10 +3,10 @@
 import pytest
 
 from policy_studio import InputError, Policy
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.logic import limits
-from policy_studio.reasoner.bulk import rows, solver
+from policy_studio.reasoner.relational import partitioning, solver
 from tests.audit.support import query
 
 VOCABULARY = """
@@ -155,7 +155,7 @@ def test_the_answer_is_proved_in_steps_and_in_columns(rules, cells, answer, tmp_
     (decision,) = policy.decide(data)
     assert decision.certificate()["answer"] == answer
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    monkeypatch.setattr(rows, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
     record_run(policy, log := tmp_path / "log.db", data)
     assert query(log, "SELECT answer FROM decisions") == [(answer,)]
     assert verify_log(log).problems == ()

@@ -6,8 +6,8 @@ from copy import deepcopy
 import pytest
 
 from policy_studio import Policy
-from policy_studio.checker.certificate import check
-from policy_studio.reasoner import sweeps
+from policy_studio.checker.kernel.certificate import check
+from policy_studio.reasoner.proof import universal_negation
 from tests.checker.forging import assert_rejected, passed_off, settled, with_steps
 from tests.properties.harness import seeds
 
@@ -73,7 +73,7 @@ def tables(folder, banned, holdings):
 
 @pytest.fixture
 def always(monkeypatch):
-    monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+    monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 0)
 
 
 @pytest.mark.parametrize("variation", VARIATIONS)
@@ -85,9 +85,9 @@ def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monke
         names = [*(f"F{number}" for number in range(5))] * 8 + [""]
         holdings = [f"{rng.choice(names)},{rng.choice(names)},{rng.choice(['60%', '60%', '9%', ''])}" for _ in range(5)]
         data = policy.load_data(tables(tmp_path, rng.choices(["yes", "no", "no", ""], k=5), holdings))
-        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99)
+        monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 99)
         plainly = [decision.answer for decision in policy.decide(data)]
-        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+        monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 0)
         decisions = list(policy.decide(data))
         assert [decision.answer for decision in decisions] == plainly
         assert all(decision.reason() for decision in decisions)
@@ -124,9 +124,9 @@ def test_sweeping_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch,
         names = [*(f"F{number}" for number in range(6))] * 5 + ["", "f1"]
         controls = [f"{rng.choice(names)},{rng.choice(names)}" for _ in range(5)]
         data = policy.load_data(pairs(tmp_path, rng.choices(["yes", "no", "no", ""], k=5), controls))
-        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 99)
+        monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 99)
         plainly = [decision.answer for decision in policy.decide(data)]
-        monkeypatch.setattr(sweeps, "FEWEST_RECORDS", 0)
+        monkeypatch.setattr(universal_negation, "FEWEST_RECORDS", 0)
         assert [decision.certificate()["answer"] for decision in policy.decide(data)] == plainly
 
 

@@ -6,9 +6,9 @@ import json
 import pypdf
 
 from policy_studio import Policy
-from policy_studio.actions.exporting import export
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.export import export
+from policy_studio.actions.verify_report import verify_report
 from policy_studio.locations import resource
 
 SUPPLIERS = resource("samples", "suppliers")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from policy_studio.actions import exporting, log_changes
-from policy_studio.actions.log_reading import write_checkpoint
-from policy_studio.actions.replay import Mismatch, Replay
+from policy_studio.actions import export
+from policy_studio.actions.log import change
+from policy_studio.actions.log.read import write_checkpoint
+from policy_studio.runs.verify.replay import Mismatch, Replay
 from tests.reports.support import SPENDING, SPENDING_TABLES, TRUE, exported, logged, page_texts, suppliers_log
 from tests.support import command
 
@@ -26,7 +27,7 @@ def test_it_discloses_the_records_that_the_proof_uses_and_no_others(tmp_path):
     log = logged(tmp_path, SPENDING, SPENDING_TABLES)
     done = command("export", log, 1, "--out", tmp_path / "r.json")
     assert "  claim: C1, C2\n  employee: E1\n" in done.out
-    assert exporting.export(log, [1], tmp_path / "r.json").disclosed == {"claim": ("C1", "C2"), "employee": ("E1",)}
+    assert export.export(log, [1], tmp_path / "r.json").disclosed == {"claim": ("C1", "C2"), "employee": ("E1",)}
     written = (tmp_path / "r.json").read_text(encoding="utf-8")
     assert "350.5" in written
     assert "PRIVATE7" not in written
@@ -36,7 +37,7 @@ def test_it_discloses_the_records_that_the_proof_uses_and_no_others(tmp_path):
 def test_after_an_erasure_old_reports_verify_and_other_decisions_export(tmp_path):
     log = logged(tmp_path, SPENDING, SPENDING_TABLES)
     earlier = exported(log, [3], tmp_path / "earlier.pdf")
-    log_changes.erase(log, "PRIVATE7", "On request.", actor="amara")
+    change.erase(log, "PRIVATE7", "On request.", actor="amara")
     assert command("verify", earlier).status == 0
     done = command("export", log, "--out", tmp_path / "rest.pdf", "--json")
     assert (done.json["ids"], done.json["erased_ids"]) == ([1, 2], [3, 4])
@@ -98,16 +99,16 @@ def test_a_decision_that_was_changed_in_the_log_is_not_exported(tmp_path):
 
 
 def test_a_replay_that_disagrees_is_on_page_one(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "replay", lambda *_: Replay(1, (Mismatch(TRUE, "", "True", "False"),), ()))
-    done = exporting.export(log, [TRUE], tmp_path / "r.pdf")
+    monkeypatch.setattr(export, "replay", lambda *_: Replay(1, (Mismatch(TRUE, "", "True", "False"),), ()))
+    done = export.export(log, [TRUE], tmp_path / "r.pdf")
     assert "did not agree" in page_texts(done.path)[0]
     assert done.warnings[0].startswith("Replay disagrees")
 
 
 def test_a_small_report_does_not_wait_for_the_replay_of_a_large_run(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_REPLAY_BASE", 0)
-    monkeypatch.setattr(exporting, "_REPLAY_FACTOR", 1)
-    monkeypatch.setattr(exporting, "replay", None)
+    monkeypatch.setattr(export, "_REPLAY_BASE", 0)
+    monkeypatch.setattr(export, "_REPLAY_FACTOR", 1)
+    monkeypatch.setattr(export, "replay", None)
     path = exported(log, [TRUE], tmp_path / "r.pdf")
     assert ("Not done at export" in page_texts(path)[0], command("verify", path).status) == (True, 0)
 

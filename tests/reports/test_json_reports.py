@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from policy_studio import InputError, Policy, verify
-from policy_studio.actions import log_changes
-from policy_studio.actions.log_reading import read_checkpoint, write_checkpoint
-from policy_studio.actions.report_verification import certificates_in, verify_report
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import read_checkpoint, write_checkpoint
+from policy_studio.actions.verify_report import certificates_in, verify_report
 from policy_studio.reports.document import text_digest
 from tests.reports.support import (
     CONFLICT,

@@ -8,10 +8,10 @@ import zipfile
 
 import pytest
 
-from policy_studio.actions.log_reading import write_checkpoint
-from policy_studio.actions.report_verification import verify_report
-from policy_studio.checker.certificate import check
-from policy_studio.logic.encoding import text_hash
+from policy_studio.actions.log.read import write_checkpoint
+from policy_studio.actions.verify_report import verify_report
+from policy_studio.checker.kernel.certificate import check
+from policy_studio.logic.json_codec import text_hash
 from tests.reports.support import (
     SPENDING,
     SPENDING_TABLES,
@@ -84,7 +84,7 @@ def test_its_checker_tells_a_fault_in_json_as_verify_does(checker, tmp_path):
 def test_its_checker_carries_no_reasoner_but_the_licences(unzipped):
     with zipfile.ZipFile(unzipped / "checker.pyz") as archive:
         names = archive.namelist()
-    assert {"pypdf/LICENSE", "policy_studio/checker/kernel.py"} <= set(names)
+    assert {"pypdf/LICENSE", "policy_studio/checker/kernel/steps.py"} <= set(names)
     assert not [name for name in names if "reasoner" in name or name.endswith(".pyc")]
 
 

@@ -10,9 +10,10 @@ import pytest
 from pypdf.annotations import FreeText
 
 from policy_studio import Policy
-from policy_studio.actions import exporting, log_changes
-from policy_studio.actions.recording import record_run
-from policy_studio.actions.report_verification import verify_report
+from policy_studio.actions import export
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.verify_report import verify_report
 from policy_studio.reports import block, proof_pages, typesetting
 from policy_studio.reports.characters import comparable, printable
 from policy_studio.reports.phrases import Proved
@@ -57,7 +58,7 @@ def test_page_one_has_the_question_the_answer_and_the_verification(log, tmp_path
     assert verify_report(path).problems == ()
 
 
-def test_the_wording_of_format_1_never_changes(pdf):
+def test_the_predicate_of_format_1_never_changes(pdf):
     """Reports that were exported earlier verify only while this holds."""
     pages = page_texts(pdf)
     assert "Brightwell Payroll is audited yes suppliers.txt, line 4 (step" in pages[-1]
@@ -132,7 +133,7 @@ def test_it_shows_the_approval_and_any_override(tmp_path):
 
 
 def test_a_batch_opens_with_counts_and_lists_every_decision(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "MOST_PRINTED_IN_FULL", 4)
+    monkeypatch.setattr(export, "MOST_PRINTED_IN_FULL", 4)
     path = exported(log, [], tmp_path / "all.pdf")
     pages = page_texts(path)
     assert "True 2 40% False 1 20% Unknown 1 20% Conflict 1 20%" in pages[0]
@@ -257,7 +258,7 @@ def test_any_name_is_printed_and_verifies(tmp_path, name):
 def test_a_script_that_a_font_has_is_not_spelt_out(tmp_path, name):
     if typesetting._without_glyph(frozenset(name), typesetting._fonts(system=True)):
         pytest.skip("no font on this computer has the script")
-    done = exporting.export(_named(tmp_path, name.strip()), [1], tmp_path / "r.pdf")
+    done = export.export(_named(tmp_path, name.strip()), [1], tmp_path / "r.pdf")
     assert (done.warnings, verify_report(done.path).problems) == ((), ())
 
 
@@ -272,7 +273,7 @@ def test_a_reason_of_several_pages_is_printed_whole(tmp_path):
 def test_a_missing_glyph_is_spelt_out_and_reported(tmp_path, monkeypatch):
     shipped = typesetting._fonts(system=False)
     monkeypatch.setattr(typesetting, "_fonts", lambda system: shipped)
-    done = exporting.export(_named(tmp_path, "Иван 山"), [1], tmp_path / "r.pdf")
+    done = export.export(_named(tmp_path, "Иван 山"), [1], tmp_path / "r.pdf")
     assert "Иван [U+5C71]" in page_texts(done.path)[0]
     assert "[U+5C71]" in done.warnings[0]
     assert verify_report(done.path).problems == ()

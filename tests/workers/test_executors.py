@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import pages
-from policy_studio.actions.log_verification import verify_log
-from policy_studio.actions.recording import record_run
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.verify import verify_log
 from policy_studio.logic.errors import InputError
+from policy_studio.runs import partition
 from policy_studio.workers.executors import AllCores, executor_for
 from tests.audit.support import FARES, LOOPED_FARES, fares, query
 from tests.support import command
@@ -27,8 +27,8 @@ def text(request):
 
 @pytest.fixture
 def expected(tmp_path, monkeypatch, text):
-    monkeypatch.setattr(pages, "PAGE_ROWS", 20)
-    monkeypatch.setattr(pages, "PAGE_PROOFS", 40)
+    monkeypatch.setattr(partition, "PAGE_ROWS", 20)
+    monkeypatch.setattr(partition, "PAGE_PROOFS", 40)
     record_run(Policy.from_text(text), tmp_path / "alone", fares(tmp_path))
     assert bool(query(tmp_path / "alone", "SELECT 1 FROM leaves WHERE kind = 'steps'")) == (text == LOOPED_FARES)
     return query(tmp_path / "alone", DECISIONS)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from policy_studio.evidence.cells.columns import ColumnReader
+from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.cells.numbers import looks_like_number
 from policy_studio.evidence.cells.references import ListedNames, cell_text
@@ -15,8 +15,8 @@ from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.options import ReadingOptions
-from policy_studio.language.english import CURRENCY_SIGNS
-from policy_studio.language.moments import Zone
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.printer import CURRENCY_SIGNS
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Type
 
 _MOST_CHOICES: Final = 10

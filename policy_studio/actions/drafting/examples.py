@@ -1,4 +1,4 @@
-"""Drafting an example: a case with every input that a wording depends on, and the answer that the policy gives."""
+"""Drafting an example: a case with every input that a predicate depends on, and the answer that the policy gives."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ from math import ceil, floor
 from typing import Any, Final
 
 from policy_studio.actions.policy import Policy, PolicyRun
-from policy_studio.evidence.assembly import example_evidence
 from policy_studio.evidence.model import Data
-from policy_studio.language.english import English, sentence, value_text
+from policy_studio.evidence.record_builder import example_evidence
+from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import PolicyError
+from policy_studio.language.printer import English, sentence, value_text
 from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.records import THING, Cell
-from policy_studio.logic.rules import DATE_PLACE, Rule, Rulebook, Wording, query_term
+from policy_studio.logic.records import THING, Atom
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Rule, Rulebook, query_term
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -33,7 +33,7 @@ from policy_studio.logic.terms import (
     Term,
     Variable,
     parts_of,
-    wordings_in,
+    predicates_in,
 )
 from policy_studio.logic.values import Value
 
@@ -50,17 +50,17 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
         raise InputError("An example tests a rule, and the policy has none yet. Write one first.")
     rule = next((rule for rule in rules if rule.origin.line <= line <= rule.origin.last_line), None)
     decided = [outcome.query for outcome in book.outcomes]
-    keys = [wordings_in(query_term(query))[0] for query in decided]
-    rule = rule or next((rule for key in keys for rule in rules if rule.wording == key), rules[0])
+    keys = [predicates_in(query_term(query))[0] for query in decided]
+    rule = rule or next((rule for key in keys for rule in rules if rule.predicate == key), rules[0])
     case = _Case(book, today)
-    wording = book.wordings[rule.wording]
-    asked = rule.wording, case.subjects(rule)
+    predicate = book.predicates[rule.predicate]
+    asked = rule.predicate, case.subjects(rule)
     case.aim_at(rule, asked[1], wanted=True)
-    # A plain name may need its kind, where two kinds share a wording.
-    for english in (English(book.wordings), English(book.wordings, quoting=True)):
+    # A plain name may need its kind, where two kinds share a predicate.
+    for english in (English(book.predicates), English(book.predicates, quoting=True)):
         opening = f"## Example: {title}\n\n{with_clear_decimals(case.text(english))}\n"
         unknown = (
-            f"{english.cell(asked)} is unknown" if wording.type else f"it is unknown whether {english.cell(asked)}"
+            f"{english.atom(asked)} is unknown" if predicate.type else f"it is unknown whether {english.atom(asked)}"
         )
         try:
             trial = Policy.from_text(f"{book.text}\n\n{opening}Expect that {unknown}.")
@@ -70,15 +70,15 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
         run = PolicyRun(trial, Data(example_evidence(trial.read.book, example)), example.now)
         answer = run.ask(example.expectations[0].question).answer
         if answer.kind in ("True", "False"):
-            return f"{opening}Expect that {english.cell(asked, answer.kind == 'True')}.\n"
+            return f"{opening}Expect that {english.atom(asked, answer.kind == 'True')}.\n"
         if answer.kind == "value":
             claim = english.claim(asked, value := answer.value)
-            if isinstance(value, Fraction) and value_text(value, wording.type).startswith("about"):
-                ends = (value_text(Fraction(way(value * 10_000), 10_000), wording.type) for way in (floor, ceil))
-                claim = f"{english.cell(asked)} is between {' and '.join(ends)}"
+            if isinstance(value, Fraction) and value_text(value, predicate.type).startswith("about"):
+                ends = (value_text(Fraction(way(value * 10_000), 10_000), predicate.type) for way in (floor, ceil))
+                claim = f"{english.atom(asked)} is between {' and '.join(ends)}"
             return f"{opening}Expect that {with_clear_decimals(claim)}.\n"
-        if answer.kind == "Conflict" and not wording.type:
-            return f"{opening}Expect that there is a conflict over whether {english.cell(asked)}.\n"
+        if answer.kind == "Conflict" and not predicate.type:
+            return f"{opening}Expect that there is a conflict over whether {english.atom(asked)}.\n"
         return f"{opening}Expect that {unknown}.\n"
     raise InputError("No example could be drafted for this rule. Write one under a heading “## Example: …”.")
 
@@ -89,7 +89,7 @@ class _Case:
     def __init__(self, book: Rulebook, today: date) -> None:
         self._book, self._today = book, today
         self._kinds: dict[str, str] = {}  # by name
-        self._facts: dict[Cell, Any] = {}
+        self._facts: dict[Atom, Any] = {}
         self._visited: set[Rule] = set()
         self._reads_clock = False
 
@@ -99,7 +99,7 @@ class _Case:
 
     def aim_at(self, rule: Rule, subjects: Sequence[Value], *, wanted: bool) -> None:
         """Each rule is visited once, which keeps the case small and ends recursion."""
-        for each in (rule, *self._rules_about(rule.wording)):
+        for each in (rule, *self._rules_about(rule.predicate)):
             if each not in self._visited:
                 self._visited.add(each)
                 bound: Bound = dict(zip(each.arguments, subjects, strict=True))
@@ -114,7 +114,7 @@ class _Case:
         return "\n".join(filter(None, [clock, listing, *map(sentence, facts)]))
 
     def _rules_about(self, key: str) -> list[Rule]:
-        return [rule for rule in self._book.rules if rule.wording == key and rule.sentence > 0]
+        return [rule for rule in self._book.rules if rule.predicate == key and rule.sentence > 0]
 
     def _record(self, kind: str) -> Value:
         if kind == DATE_PLACE:
@@ -128,16 +128,16 @@ class _Case:
     def _argument(self, term: Expression, bound: Bound) -> Value:
         if isinstance(term, Constant):
             return term.value
-        if isinstance(term, Read) and self._book.wordings[term.wording].is_input:
+        if isinstance(term, Read) and self._book.predicates[term.predicate].is_input:
             self._lean(term, bound, True)
             return self._facts[self._cell(term, bound)]  # type: ignore[no-any-return]
         if term not in bound:
-            of = English(self._book.wordings).type_of(term)
+            of = English(self._book.predicates).type_of(term)
             bound[term] = self._record(of.unit if of.base == "record" else DATE_PLACE)
         return bound[term]
 
-    def _cell(self, term: Read | Statement, bound: Bound) -> Cell:
-        return term.wording, tuple(self._argument(argument, bound) for argument in term.arguments)
+    def _cell(self, term: Read | Statement, bound: Bound) -> Atom:
+        return term.predicate, tuple(self._argument(argument, bound) for argument in term.arguments)
 
     def _lean(self, term: Term, bound: Bound, wanted: bool) -> None:
         if isinstance(term, Comparison) and wanted and len(term.arguments) > 1:
@@ -145,47 +145,50 @@ class _Case:
         elif isinstance(term, Operation) and term.operator in ("today", "now"):
             self._reads_clock = True
         elif isinstance(term, Statement | Read):
-            wording, rules, cell = (
-                self._book.wordings[term.wording],
-                self._rules_about(term.wording),
+            predicate, rules, cell = (
+                self._book.predicates[term.predicate],
+                self._rules_about(term.predicate),
                 self._cell(term, bound),
             )
-            if rules and not wording.is_input:
+            if rules and not predicate.is_input:
                 self.aim_at(rules[0], cell[1], wanted=wanted == (rules[0].outcome is not False))
             elif cell not in self._facts:
-                self._facts[cell] = self._usual(wording) if wording.type else wanted
+                self._facts[cell] = self._usual(predicate) if predicate.type else wanted
         for part in parts_of(term):
             self._lean(part, bound, wanted != isinstance(term, Not) if isinstance(term, AtLeast | Some | Not) else True)
 
     def _meet(self, test: Comparison, bound: Bound) -> None:
         """Give an input the value that just passes the test."""
         read, limit = test.arguments[:2]
-        if not isinstance(read, Read) or not (wording := self._book.wordings[read.wording]).is_input:
+        if not isinstance(read, Read) or not (predicate := self._book.predicates[read.predicate]).is_input:
             return
         if isinstance(limit, Variable) and self._cell(read, bound) in self._facts:
             bound.setdefault(limit, self._facts[self._cell(read, bound)])
         elif isinstance(limit, Constant | Variable):
             value: Any = self._argument(limit, bound)
             if step := _STEPS.get(test.operator):
-                value += step * _unit(wording)
-            if not outside_declaration(wording, value):
+                value += step * _unit(predicate)
+            if not outside_declaration(predicate, value):
                 self._facts.setdefault(self._cell(read, bound), value)
 
-    def _usual(self, wording: Wording) -> Any:
-        of = wording.type
+    def _usual(self, predicate: Predicate) -> Any:
+        of = predicate.type
         assert of is not None
         if of.base == "record":
             return self._record(of.unit)
         if of.base == "text":
             return of.choices[0] if of.choices else "some text"
-        noon, unit = datetime.combine(self._today, time(12), UTC), _unit(wording)
+        noon, unit = datetime.combine(self._today, time(12), UTC), _unit(predicate)
         usual = {"date": self._today, "time": noon}.get(of.base, 10 * unit)
         ends = [
-            end[0] + step * unit for step in (0, 1, -1) for end in (wording.declared.low, wording.declared.high) if end
+            end[0] + step * unit
+            for step in (0, 1, -1)
+            for end in (predicate.declared.low, predicate.declared.high)
+            if end
         ]
-        return next((option for option in (usual, *ends) if not outside_declaration(wording, option)), usual)
+        return next((option for option in (usual, *ends) if not outside_declaration(predicate, option)), usual)
 
 
-def _unit(wording: Wording) -> Any:
-    assert wording.type is not None
-    return timedelta(1) if wording.type.base != "number" else Fraction(1, 100) if wording.type.percent else 1
+def _unit(predicate: Predicate) -> Any:
+    assert predicate.type is not None
+    return timedelta(1) if predicate.type.base != "number" else Fraction(1, 100) if predicate.type.percent else 1

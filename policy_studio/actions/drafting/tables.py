@@ -8,13 +8,13 @@ from typing import Final, NamedTuple
 
 from policy_studio.actions.drafting.column_types import likely_types
 from policy_studio.evidence import limits
-from policy_studio.evidence.body import likeness, read_body
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
-from policy_studio.evidence.heading_rows import has_only_words, heading_texts, two_row_headings
+from policy_studio.evidence.layout.body import likeness, read_body
+from policy_studio.evidence.layout.heading_rows import has_only_words, heading_texts, two_row_headings
+from policy_studio.evidence.layout.shape import Shape, is_number
+from policy_studio.evidence.layout.unit_cells import is_unit, unit_text
 from policy_studio.evidence.rows import cell_at
-from policy_studio.evidence.shape import Shape, is_number
-from policy_studio.evidence.unit_cells import is_unit, unit_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.values import Type
 

@@ -20,14 +20,13 @@ from policy_studio.evidence.names import folded, narrow
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrection, ReadingOptions, TableCorrection
 from policy_studio.evidence.schema import Schema, phrase
 from policy_studio.evidence.sources import Sources
-from policy_studio.language.compiler import compile_policy
-from policy_studio.language.english import capitalised
+from policy_studio.language.compiler import compile_policy, read_policy
 from policy_studio.language.inflection import base_form, looks_inflected, looks_plural, plural, singular, with_article
-from policy_studio.language.reading import read_policy
+from policy_studio.language.printer import capitalised
+from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.language.typed.types import type_text
-from policy_studio.language.words import squeezed
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import Wording
+from policy_studio.logic.rules import Predicate
 from policy_studio.logic.values import TEXT, Type
 
 _NO_KIND: Final = frozenset(
@@ -52,7 +51,7 @@ class _Table:
     units: dict[int, str]  # those that a row of units gives
     kind: str = ""
     names: int | None = None  # the column that names the records
-    declared: dict[int, tuple[str, str]] = field(default_factory=dict)  # by column: a declaration and its wording
+    declared: dict[int, tuple[str, str]] = field(default_factory=dict)  # by column: a declaration and its predicate
     notes: list[str] = field(default_factory=list)
 
 
@@ -133,7 +132,7 @@ def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> Non
     lettered = (f"{first}{second} case" for first, second in product(ascii_lowercase, repeat=2))
     options = chain((kind, *_SPARE_KINDS), lettered)
     table.kind = next(
-        k for k in options if k and k not in taken and _only_wording(k, f"{_a(k)} has a size (text).", [k])
+        k for k in options if k and k not in taken and _only_predicate(k, f"{_a(k)} has a size (text).", [k])
     )
 
 
@@ -144,11 +143,15 @@ def _a(kind: str) -> str:
     return capitalised(with_article(kind))
 
 
-def _only_wording(kind: str, declaration: str, kinds: Sequence[str]) -> Wording | None:
+def _only_predicate(kind: str, declaration: str, kinds: Sequence[str]) -> Predicate | None:
     """What the declaration declares, if the language takes it as it is meant."""
     book = compile_policy(" ".join([*(f"{_a(k)} is a kind of record." for k in kinds), declaration])).book
-    wordings = list(book.wordings.values()) if book and len(book.kinds) == len(kinds) else []
-    return wordings[0] if len(wordings) == 1 and wordings[0].places == (kind,) and wordings[0].is_input else None
+    predicates = list(book.predicates.values()) if book and len(book.kinds) == len(kinds) else []
+    return (
+        predicates[0]
+        if len(predicates) == 1 and predicates[0].argument_kinds == (kind,) and predicates[0].is_input
+        else None
+    )
 
 
 def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames]) -> None:
@@ -174,9 +177,9 @@ def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames])
             table.notes.append(f"The column “{heading}” is empty, so its type is a guess.")
         taken = {folded(key) for _, key in table.declared.values()}
         for declaration in _declarations(table.kind, heading, column, guess):
-            wording = _only_wording(table.kind, declaration, kinds)
-            if wording and folded(wording.key) not in taken:
-                table.declared[column] = declaration, wording.key
+            predicate = _only_predicate(table.kind, declaration, kinds)
+            if predicate and folded(predicate.key) not in taken:
+                table.declared[column] = declaration, predicate.key
                 break
 
 
@@ -214,8 +217,8 @@ def _corrections(table: _Table, schema: Schema) -> TableCorrection:
         if column == table.names:
             meant = "" if names else RECORD_NAME
         elif column in table.declared:
-            wording = schema.book.wordings[table.declared[column][1]]
-            meant = "" if found == wording and not names else phrase(wording)
+            predicate = schema.book.predicates[table.declared[column][1]]
+            meant = "" if found == predicate and not names else phrase(predicate)
         else:
             meant = IGNORED
         columns |= {heading: ColumnCorrection(meant)} if meant else {}

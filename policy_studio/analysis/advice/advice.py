@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Final
 
 from policy_studio.analysis.advice.inevitable import Inevitability
+from policy_studio.analysis.advice.option_text import Wordsmith
 from policy_studio.analysis.advice.options import Change, Option, options_of
 from policy_studio.analysis.advice.search import Search
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
-from policy_studio.analysis.advice.trials import Trials
-from policy_studio.analysis.advice.wording import Wordsmith
-from policy_studio.language.english import listed
+from policy_studio.analysis.advice.what_if_runs import Trials
+from policy_studio.language.printer import listed
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.encoding import Json
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Query, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import Constant, Read
 from policy_studio.reasoner.session import Session
@@ -70,13 +70,13 @@ def advise(session: Session, query: Query) -> Advice:
         )
     trials = Trials(whole, query)
     found = Search(trials).smallest()
-    words = Wordsmith(whole.plan.wordings, query)
+    words = Wordsmith(whole.plan.predicates, query)
     options = sorted(options_of(trials, found.cases), key=lambda option: _remoteness(trials, option))
     options = [option for option in options if not _reassigns(trials, option)] or options
     suggestions = tuple(Suggestion(words.option(o), o.answer, words.facts(o.changes), o.changes) for o in options)
     answers = list({option.answer for option in options})
-    if answer.kind == "Unknown" and len(answers) == 1 and (cells := Inevitability(trials, answers[0]).missing_inputs()):
-        subjects = listed([words.subject(cell) for cell in cells], most=_MOST_NAMED)
+    if answer.kind == "Unknown" and len(answers) == 1 and (atoms := Inevitability(trials, answers[0]).missing_inputs()):
+        subjects = listed([words.subject(atom) for atom in atoms], most=_MOST_NAMED)
         note = (
             f"Every possible value of what is missing ({subjects}) gives the same answer: {words.answer(answers[0])}."
         )
@@ -99,23 +99,23 @@ def _note(answer: Answer, any_found: bool, thorough: bool) -> str:
 def _has_few_answers(book: Rulebook, query: Whether | What) -> bool:
     """Whether its rules name each value that it can have, as with a grade or a table of rates."""
     assert isinstance(query, What)
-    rules = [rule for rule in book.rules if isinstance(query.value, Read) and rule.wording == query.value.wording]
+    rules = [rule for rule in book.rules if isinstance(query.value, Read) and rule.predicate == query.value.predicate]
     return bool(rules) and all(isinstance(rule.outcome, Constant) for rule in rules)
 
 
 def _reassigns(trials: Trials, option: Option) -> bool:
     """To give a claim another claimant is to make it another claim, so that is a last resort."""
-    references = (change.cell for change in option.changes if trials.base_of(change.cell) == "record")
-    return any(trials.stated(cell) and not trials.wordings[cell[0]].optional for cell in references)
+    references = (change.atom for change in option.changes if trials.base_of(change.atom) == "record")
+    return any(trials.stated(atom) and not trials.predicates[atom[0]].optional for atom in references)
 
 
 def _remoteness(trials: Trials, option: Option) -> tuple[object, ...]:
     """The facts of the record that was asked about come first, and references last. A limit says more than a value."""
-    cells = [change.cell for change in option.changes]
+    atoms = [change.atom for change in option.changes]
     own = trials.asked[1][:1] if trials.asked else ()
     return (
-        sum(trials.base_of(cell) == "record" for cell in cells),
-        sum(cell[0] == NO_OTHERS or cell[1][:1] != own for cell in cells),
-        sum(trials.whole.book.plain and trials.is_concluded(cell) for cell in cells),
-        sum(bool(trials.base_of(change.cell)) and not change.span for change in option.changes),
+        sum(trials.base_of(atom) == "record" for atom in atoms),
+        sum(atom[0] == NO_OTHERS or atom[1][:1] != own for atom in atoms),
+        sum(trials.whole.book.plain and trials.is_concluded(atom) for atom in atoms),
+        sum(bool(trials.base_of(change.atom)) and not change.span for change in option.changes),
     )

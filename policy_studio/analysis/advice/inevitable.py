@@ -6,10 +6,10 @@ from typing import Final
 
 from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import NO_OTHERS, Supposed
-from policy_studio.analysis.advice.trials import Lever, OutOfWork, Trials
+from policy_studio.analysis.advice.what_if_runs import Lever, OutOfWork, Trials
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Atom
 
 _MOST_MISSING: Final = 40
 
@@ -20,15 +20,15 @@ class Inevitability:
     def __init__(self, trials: Trials, answer: Answer) -> None:
         self._trials = trials
         self._answer = answer
-        self._split: dict[Cell, None] = {}
+        self._split: dict[Atom, None] = {}
         self._exhaustive = True
 
-    def missing_inputs(self) -> list[Cell]:
+    def missing_inputs(self) -> list[Atom]:
         """Those of which every value gives the answer. Empty if some value does not, or if that is in doubt."""
         self._trials.renew_allowance()
         try:
-            cells = self._missing({})
-            if not 0 < len(cells) <= _MOST_MISSING or not self._holds({}, cells):
+            atoms = self._missing({})
+            if not 0 < len(atoms) <= _MOST_MISSING or not self._holds({}, atoms):
                 return []
         except LimitError:
             return []
@@ -41,23 +41,23 @@ class Inevitability:
 
         return list(self._split) if always_gives(self._trials, list(self._split), self._answer) else []
 
-    def _missing(self, supposed: Supposed) -> list[Cell]:
+    def _missing(self, supposed: Supposed) -> list[Atom]:
         trials = self._trials
-        cells = (lever.cell for lever in trials.open_levers(supposed) if lever.cell not in supposed)
-        inputs = (cell for cell in cells if not (trials.whole.book.plain and trials.is_concluded(cell)))
-        return sorted(inputs, key=lambda cell: trials.base_of(cell) in ORDERED)
+        atoms = (lever.atom for lever in trials.open_levers(supposed) if lever.atom not in supposed)
+        inputs = (atom for atom in atoms if not (trials.whole.book.plain and trials.is_concluded(atom)))
+        return sorted(inputs, key=lambda atom: trials.base_of(atom) in ORDERED)
 
-    def _holds(self, supposed: Supposed, cells: list[Cell]) -> bool:
+    def _holds(self, supposed: Supposed, atoms: list[Atom]) -> bool:
         trials = self._trials
-        if not cells:
+        if not atoms:
             if trials.tried(supposed).kind != "Unknown":
                 return trials.confirms(supposed, self._answer)
             return bool(more := self._missing(supposed)) and self._holds(supposed, more)
         # Records that were not given may be anything at all.
-        if any(cell[0] == NO_OTHERS or trials.base_of(cell) == "record" for cell in cells):
+        if any(atom[0] == NO_OTHERS or trials.base_of(atom) == "record" for atom in atoms):
             return False
-        self._split.update(dict.fromkeys(cells))
-        sweep = trials.sweep(supposed, Lever(cells[0]))
-        self._exhaustive &= sweep.exhaustive and not trials.answer_follows(cells[0])
+        self._split.update(dict.fromkeys(atoms))
+        sweep = trials.sweep(supposed, Lever(atoms[0]))
+        self._exhaustive &= sweep.exhaustive and not trials.answer_follows(atoms[0])
         doubtful_first = sorted(sweep.pieces, key=lambda piece: piece.answer == self._answer)
-        return all(self._holds({**supposed, cells[0]: piece.value}, cells[1:]) for piece in doubtful_first)
+        return all(self._holds({**supposed, atoms[0]: piece.value}, atoms[1:]) for piece in doubtful_first)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from policy_studio.analysis.advice.situation import Situation, constant, entries
 from policy_studio.logic.priority import rules_above
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Condition,
@@ -32,32 +32,32 @@ class Instance(NamedTuple):
         return (self.condition,) if isinstance(self.outcome, bool) else (self.condition, self.outcome)
 
 
-def instances_of(situation: Situation, cell: Cell) -> Iterator[Instance]:
-    """Yield each rule that could conclude the cell."""
+def instances_of(situation: Situation, atom: Atom) -> Iterator[Instance]:
+    """Yield each rule that could conclude the atom."""
     for rule in situation.book.rules:
-        if rule.wording != cell[0]:
+        if rule.predicate != atom[0]:
             continue
-        places = list(zip(rule.arguments, cell[1], strict=True))
+        places = list(zip(rule.arguments, atom[1], strict=True))
         if all(isinstance(place, Variable) or place.value == value for place, value in places):
             bound = {place: constant(value, place.kind) for place, value in places if isinstance(place, Variable)}
             outcome = rule.outcome if isinstance(rule.outcome, bool) else substituted(rule.outcome, bound)
             yield Instance(rule, _closed(substituted(rule.condition, bound)), outcome)
 
 
-def applied_instance(situation: Situation, cell: Cell) -> Instance | None:
-    """Return the rule by which the cell's proof concludes it, or None if no rule does."""
-    query = situation.about(cell)
+def applied_instance(situation: Situation, atom: Atom) -> Instance | None:
+    """Return the rule by which the atom's proof concludes it, or None if no rule does."""
+    query = situation.about(atom)
     if situation.answer(query).kind in ("Unknown", "Conflict"):
         return None
     applying = (entry for entry in entries(situation.proof(query)) if entry.get("rule"))
-    number = next((entry["rule"] for entry in applying if situation.cell_in(entry) == cell), None)
-    return next((instance for instance in instances_of(situation, cell) if instance.rule.number == number), None)
+    number = next((entry["rule"] for entry in applying if situation.atom_in(entry) == atom), None)
+    return next((instance for instance in instances_of(situation, atom) if instance.rule.number == number), None)
 
 
-def rivals_of(situation: Situation, cell: Cell, instance: Instance) -> list[Instance]:
+def rivals_of(situation: Situation, atom: Atom, instance: Instance) -> list[Instance]:
     """Return the rules that could stand in this one's way: those with another outcome that it is not above."""
-    above = rules_above([rule for rule in situation.book.rules if rule.wording == cell[0]])
-    differing = (other for other in instances_of(situation, cell) if other.outcome != instance.outcome)
+    above = rules_above([rule for rule in situation.book.rules if rule.predicate == atom[0]])
+    differing = (other for other in instances_of(situation, atom) if other.outcome != instance.outcome)
     return [other for other in differing if instance.rule.number not in above[other.rule.number]]
 
 

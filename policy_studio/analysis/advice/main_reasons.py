@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from policy_studio.analysis.advice.discretion import Discretion
 from policy_studio.analysis.advice.instances import Instance, applied_instance, instances_of, rivals_of
+from policy_studio.analysis.advice.redaction import Discretion
 from policy_studio.analysis.advice.situation import Situation
-from policy_studio.language.english import English, listed, sentence
-from policy_studio.logic.records import Cell
+from policy_studio.language.printer import English, listed, sentence
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule, What
 from policy_studio.logic.terms import AtLeast, Condition, Not, Read, Statement, Term, Total, free_variables, walk
 from policy_studio.logic.values import Known, Unknown
@@ -34,11 +34,11 @@ class MainReasons:
     def __init__(self, situation: Situation, discretion: Discretion) -> None:
         self._situation = situation
         self._discretion = discretion
-        self._wordings = situation.plan.wordings
-        self._pending: deque[Cell] = deque()
-        self._seen: set[Cell] = set()
+        self._predicates = situation.plan.predicates
+        self._pending: deque[Atom] = deque()
+        self._seen: set[Atom] = set()
 
-    def of(self, asked: Cell) -> list[Reason]:
+    def of(self, asked: Atom) -> list[Reason]:
         """The caller has made sure that the answer itself may be told."""
         self._pending.append(asked)
         self._seen.add(asked)
@@ -47,58 +47,58 @@ class MainReasons:
             found += filter(None, [self._reason(self._pending.popleft(), first=not found)])
         return found
 
-    def _reason(self, cell: Cell, *, first: bool) -> Reason | None:
+    def _reason(self, atom: Atom, *, first: bool) -> Reason | None:
         situation = self._situation
-        query = situation.about(cell)
+        query = situation.about(atom)
         answer = situation.answer(query)
         if answer.kind in ("Unknown", "Conflict"):
             return None
         outcome = answer.value if isinstance(query, What) else answer.kind == "True"
-        claim = English(self._wordings).claim(cell, outcome)
-        if cell[1] and outcome in situation.stated(cell):
+        claim = English(self._predicates).claim(atom, outcome)
+        if atom[1] and outcome in situation.stated(atom):
             return Reason(sentence(f"the facts given say that {claim}")) if first else None
-        applied = applied_instance(situation, cell)
+        applied = applied_instance(situation, atom)
         if applied and applied.rule.mode == "presumption":
             text = sentence(f"{claim}, as the policy presumes unless it is shown otherwise")
-            return Reason(text, self._quotable([applied], cell))
-        rules, grounds = self._account(applied, cell, outcome)
+            return Reason(text, self._quotable([applied], atom))
+        rules, grounds = self._account(applied, atom, outcome)
         if "" in grounds and isinstance(outcome, bool):
             # Where the subject's own facts are reason enough, other records need not be mentioned at all.
-            others = (self._account(other, cell, outcome) for other in self._sufficient(cell, outcome))
+            others = (self._account(other, atom, outcome) for other in self._sufficient(atom, outcome))
             rules, grounds = next((account for account in others if account[1] and all(account[1])), (rules, grounds))
         known = list(dict.fromkeys(filter(None, grounds))) if rules else ["nothing shows otherwise"]
         text = sentence(f"{claim}, because {listed(known, most=_MOST_GROUNDS)}" if known else claim)
         if "" in grounds:
             text += f" That {'also ' * bool(known)}rests on {WITHHELD}."
-        return Reason(text, self._quotable(rules, cell))
+        return Reason(text, self._quotable(rules, atom))
 
-    def _account(self, applied: Instance | None, cell: Cell, outcome: Known) -> tuple[list[Instance], list[str]]:
+    def _account(self, applied: Instance | None, atom: Atom, outcome: Known) -> tuple[list[Instance], list[str]]:
         """Return the rules that explain the outcome, and the grounds on which they do."""
         if applied is None or _is_default(applied.rule):
             # A default has no conditions of its own: it stands because those of the other rules fail.
-            rules = [other for other in self._contrary(cell, outcome) if not self._situation.truth(other.condition)]
+            rules = [other for other in self._contrary(atom, outcome) if not self._situation.truth(other.condition)]
             return rules, [text for other in rules for text in self._grounds(other.condition, holds=False)]
         grounds = [*self._grounds(applied.condition, holds=True), *self._formula(applied)]
         # Someone who is refused wants to know why no exception helps.
-        for other in self._contrary(cell, outcome) if outcome is False else ():
+        for other in self._contrary(atom, outcome) if outcome is False else ():
             if applied.rule.number in other.rule.despite:
                 grounds += self._grounds(other.condition, holds=False)
         return [applied], grounds
 
-    def _sufficient(self, cell: Cell, outcome: bool) -> Iterator[Instance]:
+    def _sufficient(self, atom: Atom, outcome: bool) -> Iterator[Instance]:
         """Yield each rule that gives the outcome here, with nothing in its way."""
         situation = self._situation
-        for instance in instances_of(situation, cell):
+        for instance in instances_of(situation, atom):
             applies = instance.outcome is outcome and situation.truth(instance.condition)
-            if applies and all(situation.truth(r.condition) is False for r in rivals_of(situation, cell, instance)):
+            if applies and all(situation.truth(r.condition) is False for r in rivals_of(situation, atom, instance)):
                 yield instance
 
-    def _quotable(self, instances: list[Instance], cell: Cell) -> tuple[Rule, ...]:
-        return tuple(found.rule for found in instances if self._discretion.may_quote(found.rule, cell))
+    def _quotable(self, instances: list[Instance], atom: Atom) -> tuple[Rule, ...]:
+        return tuple(found.rule for found in instances if self._discretion.may_quote(found.rule, atom))
 
-    def _contrary(self, cell: Cell, outcome: Known) -> list[Instance]:
+    def _contrary(self, atom: Atom, outcome: Known) -> list[Instance]:
         """Return the policy's conditional rules that could have given another outcome."""
-        instances = (found for found in instances_of(self._situation, cell) if found.rule.sentence > 0)
+        instances = (found for found in instances_of(self._situation, atom) if found.rule.sentence > 0)
         differing = (found for found in instances if not isinstance(found.outcome, bool) or found.outcome != outcome)
         return [found for found in differing if not found.rule.unconditional]
 
@@ -141,11 +141,11 @@ class MainReasons:
                 continue
             if not isinstance(part, Statement) and not isinstance(value := self._situation.value(part), Unknown):
                 figures[id(part)] = value
-            cell = None if isinstance(part, Total) else self._situation.cell_of(part)
-            if cell and cell[1] and None not in cell[1] and cell not in self._seen:
-                self._seen.add(cell)
-                self._pending.append(cell)
-        return English(self._wordings, figures=figures)
+            atom = None if isinstance(part, Total) else self._situation.atom_of(part)
+            if atom and atom[1] and None not in atom[1] and atom not in self._seen:
+                self._seen.add(atom)
+                self._pending.append(atom)
+        return English(self._predicates, figures=figures)
 
 
 def _is_default(rule: Rule) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from policy_studio.analysis.advice.advice import Advice
 from policy_studio.analysis.advice.situation import Situation
-from policy_studio.explain.doubts import missing_facts
-from policy_studio.logic.records import Cell
+from policy_studio.explain.missing_facts import missing_facts
+from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question
-from policy_studio.reasoner.doubts import TOO_MANY
+from policy_studio.reasoner.proof.missing_facts import TOO_MANY
 from policy_studio.reasoner.session import Session
 
 
@@ -18,16 +18,16 @@ def missing(session: Session, question: Question, advice: Callable[[], Advice]) 
 
     In plain sentences almost anything could be stated, so only the facts of the smallest sets are listed.
     """
-    asked = Situation(session).cell_asked(question.query)
+    asked = Situation(session).atom_asked(question.query)
     if TOO_MANY in (doubts := session.doubts(question)):
         return []
-    wanted = missing_facts(session.run, [doubt for doubt in doubts if doubt.cell != asked])
+    wanted = missing_facts(session.run, [doubt for doubt in doubts if doubt.atom != asked])
     if not session.book.plain or not (advice().suggestions or advice().smallest):
         return wanted
-    found: dict[Cell, str] = {}
+    found: dict[Atom, str] = {}
     for suggestion in advice().suggestions:
         for change, fact in zip(suggestion.changes, suggestion.facts, strict=True):
             # Where either side would do, the one that a rule asks for.
-            if found.get(change.cell) not in wanted:
-                found[change.cell] = fact
+            if found.get(change.atom) not in wanted:
+                found[change.atom] = fact
     return list(found.values())

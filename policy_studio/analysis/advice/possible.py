@@ -7,9 +7,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from policy_studio.analysis.advice.breakpoint_scan import Piece
 from policy_studio.analysis.advice.situation import Situation
-from policy_studio.analysis.advice.sweep import Piece
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Atom
 from policy_studio.logic.terms import Comparison, Constant, Read, walk
 from policy_studio.logic.values import Number, Value
 
@@ -23,37 +23,37 @@ class PossibleValues:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
 
-    def limits(self, cell: Cell) -> tuple[Number | None, Number | None]:
+    def limits(self, atom: Atom) -> tuple[Number | None, Number | None]:
         """Return the least and the greatest number to suggest, or None where there is no such limit."""
-        wording = self._situation.plan.wordings.get(cell[0])
-        if not (wording and wording.type and wording.type.base == "number"):
+        predicate = self._situation.plan.predicates.get(atom[0])
+        if not (predicate and predicate.type and predicate.type.base == "number"):
             return None, None
         known = [
-            *self._situation.stated(cell),
-            *(end[0] for end in (wording.declared.low, wording.declared.high) if end),
+            *self._situation.stated(atom),
+            *(end[0] for end in (predicate.declared.low, predicate.declared.high) if end),
         ]
         numbers = [number for number in known if isinstance(number, int | Fraction)]
         # A rule that tests for “less than $0” expects such a value, so one step past its figure is allowed.
-        step, compared = 1 if wording.type.whole else Fraction(1, 100), self._compared_figures[cell[0]]
+        step, compared = 1 if predicate.type.whole else Fraction(1, 100), self._compared_figures[atom[0]]
         low = min([0, *(figure - step for figure in compared if figure <= 0)])
         high = max([1, *(figure + step for figure in compared if figure >= 1)])
         return (
             None if any(number < 0 for number in numbers) else low,
-            None if any(number > 1 for number in numbers) or not wording.type.percent else high,
+            None if any(number > 1 for number in numbers) or not predicate.type.percent else high,
         )
 
-    def allows(self, cell: Cell, value: Value) -> bool:
+    def allows(self, atom: Atom, value: Value) -> bool:
         if not isinstance(value, int | Fraction):
             return True
-        low, high = self.limits(cell)
+        low, high = self.limits(atom)
         return (low is None or low <= value) and (high is None or value <= high)
 
-    def trimmed(self, cell: Cell, piece: Piece) -> Piece:
+    def trimmed(self, atom: Atom, piece: Piece) -> Piece:
         """Return the piece with any impossible end of its range moved to the last possible value."""
-        span, (low, high) = piece.span, self.limits(cell)
-        if span and span.low and not self.allows(cell, span.low[0]):
+        span, (low, high) = piece.span, self.limits(atom)
+        if span and span.low and not self.allows(atom, span.low[0]):
             span = replace(span, low=(low, 0))
-        if span and span.high and not self.allows(cell, span.high[0]):
+        if span and span.high and not self.allows(atom, span.high[0]):
             span = replace(span, high=(high, 0))
         return piece._replace(span=span)
 
@@ -64,6 +64,6 @@ class PossibleValues:
         for part in walk(*(term for rule in self._situation.book.rules for term in rule.terms)):
             if isinstance(part, Comparison):
                 values = [side.value for side in part.arguments if isinstance(side, Constant)]
-                for field in (side.wording for side in part.arguments if isinstance(side, Read)):
+                for field in (side.predicate for side in part.arguments if isinstance(side, Read)):
                     figures[field] += [value for value in values if isinstance(value, int | Fraction)]
         return figures

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
 from typing import Final
 
-from policy_studio.logic.rules import Wording
+from policy_studio.logic.rules import Predicate
 from policy_studio.logic.values import Bound, Number, Value, decimal_places, simplest
 
 _EPOCH: Final = datetime(2000, 1, 1, tzinfo=UTC)
@@ -31,10 +31,10 @@ def position(value: Value) -> Number:
 class Scale:
     """`unit` parts a position from its neighbour. `grid` is the step that people use: a cent, a day, a minute."""
 
-    def __init__(self, wording: Wording, near: Value) -> None:
+    def __init__(self, predicate: Predicate, near: Value) -> None:
         """`near` is the present value, or a likely one."""
-        assert wording.type is not None
-        self._base, self._near = wording.type.base, near
+        assert predicate.type is not None
+        self._base, self._near = predicate.type.base, near
         self.unit: Number = 1
         self.grid: Number = 1
         ends: tuple[Value, Value] = (-_FAR, _FAR)
@@ -42,11 +42,11 @@ class Scale:
             ends, self.grid = (_FIRST, _LAST), 60_000_000
         elif self._base == "date":
             ends = _FIRST.date(), _LAST.date()
-        elif not wording.type.whole:
-            least = 4 if wording.type.percent else 2
-            places = least if wording.type.money else max(decimal_places(position(near)) or 0, least)
+        elif not predicate.type.whole:
+            least = 4 if predicate.type.percent else 2
+            places = least if predicate.type.money else max(decimal_places(position(near)) or 0, least)
             self.unit, self.grid = _LEAST_STEP, Fraction(1, 10 ** min(places, _MOST_PLACES))
-        low, high = wording.declared.low, wording.declared.high
+        low, high = predicate.declared.low, predicate.declared.high
         self.low = self.above(self._inside(low), self.unit) if low else position(ends[0])
         self.high = self.below(self._inside(high), self.unit) if high else position(ends[1])
         self.start = min(max(position(near), self.low), self.high)

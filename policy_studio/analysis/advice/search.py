@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.analysis.advice.situation import Supposed
-from policy_studio.analysis.advice.trials import Key, Lever, OutOfWork, Trials, key_of
+from policy_studio.analysis.advice.what_if_runs import Key, Lever, OutOfWork, Trials, key_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 
@@ -48,12 +48,12 @@ class Search:
         """One figure may matter only once another has moved, as with a product. The solver looks for such changes."""
         trials, found = self._trials, self._one_at_a_time()
         size = len(found.cases[0][0]) if found.cases else _MOST_SUPPOSED
-        cells = trials.stated_inputs() if size > 2 and not self._settling else []
-        if sum(trials.base_of(cell) in ORDERED for cell in cells) > 1 and len(cells) <= _MOST_FOR_SOLVER:
+        atoms = trials.stated_inputs() if size > 2 and not self._settling else []
+        if sum(trials.base_of(atom) in ORDERED for atom in atoms) > 1 and len(atoms) <= _MOST_FOR_SOLVER:
             from policy_studio.analysis.advice.jointly import changed_together
 
             with suppress(OutOfWork, LimitError):
-                supposed = changed_together(trials, cells, size - 1)
+                supposed = changed_together(trials, atoms, size - 1)
                 if supposed and self._is_wanted(answer := trials.tried(supposed)) and trials.confirms(supposed, answer):
                     return Found([(supposed, answer)], found.thorough)
         return found
@@ -94,17 +94,17 @@ class Search:
                 level, thorough = [(line, levers[:1]) for line, levers in level], False
             else:
                 level.sort(key=_distance)
-            level = [(line, left) for line, levers in level if (left := [lv for lv in levers if lv.cell not in line])]
+            level = [(line, left) for line, levers in level if (left := [lv for lv in levers if lv.atom not in line])]
             thorough &= len(level) <= width and len(lines) <= _LOOKED_AT * width
             del level[width:]
 
     def _steps(self, supposed: Supposed, levers: list[Lever]) -> Iterator[Supposed]:
         # What is quick to try comes first, in case the work runs out.
-        for lever in sorted(levers, key=lambda lever: self._trials.base_of(lever.cell) in ORDERED):
-            present = self._trials.stated(lever.cell)
+        for lever in sorted(levers, key=lambda lever: self._trials.base_of(lever.atom) in ORDERED):
+            present = self._trials.stated(lever.atom)
             pieces = self._trials.sweep(supposed, lever).pieces
-            values = (piece.value for piece in pieces if self._trials.possible.allows(lever.cell, piece.value))
-            yield from ({**supposed, lever.cell: value} for value in values if [value] != present)
+            values = (piece.value for piece in pieces if self._trials.possible.allows(lever.atom, piece.value))
+            yield from ({**supposed, lever.atom: value} for value in values if [value] != present)
 
     def _levers(self, supposed: Supposed) -> list[Lever]:
         return (self._trials.open_levers if self._settling else self._trials.proof_levers)(supposed)
@@ -115,8 +115,8 @@ class Search:
         with suppress(OutOfWork, LimitError):
             for supposed, answer in found:
                 needed = supposed
-                for cell in supposed:
-                    fewer = {other: value for other, value in needed.items() if other != cell}
+                for atom in supposed:
+                    fewer = {other: value for other, value in needed.items() if other != atom}
                     needed = fewer if self._trials.confirms(fewer, answer) else needed
                 pared.append((needed, answer))
         least = min((len(supposed) for supposed, _ in pared or found), default=0)
@@ -126,4 +126,4 @@ class Search:
 def _distance(line: tuple[Supposed, list[Lever]]) -> tuple[int, int]:
     """A supposition that the answer still rests on has got nowhere."""
     supposed, levers = line
-    return sum(lever.cell in supposed for lever in levers), len(levers)
+    return sum(lever.atom in supposed for lever in levers), len(levers)

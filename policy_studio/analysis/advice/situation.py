@@ -10,18 +10,18 @@ from typing import Final, TypeAlias
 
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.encoding import Json, decode_cell
-from policy_studio.logic.records import DAY_LIST, Cell, Evidence, Fact, Record, Source, names_in
+from policy_studio.logic.json_codec import Json, decode_atom
+from policy_studio.logic.records import DAY_LIST, Atom, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
 from policy_studio.logic.terms import Condition, Constant, Expression, Not, Read, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown, Value
-from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
 
-# Stands where a wording would. With a kind for its argument, it supposes that the kind has no further records.
+# Stands where a predicate would. With a kind for its argument, it supposes that the kind has no further records.
 NO_OTHERS: Final = "there are no others"
 
-Supposed: TypeAlias = Mapping[Cell, Value]
+Supposed: TypeAlias = Mapping[Atom, Value]
 Named: TypeAlias = tuple[str, str]  # a record's kind and name
 
 _SMALL: Final = 2_000
@@ -33,7 +33,7 @@ def constant(value: Value, kind: str) -> Constant:
 
 
 def entries(steps: Iterable[Json]) -> Iterator[Json]:
-    """Each speaks of one cell, and has the `rule` that was applied to it, if any was."""
+    """Each speaks of one atom, and has the `rule` that was applied to it, if any was."""
     return (entry for step in steps for entry in step.get("statements", [step]))
 
 
@@ -57,21 +57,21 @@ class Situation:
         answer = self.answer(What(expression))
         return answer.value if answer.kind == "value" else UNKNOWN
 
-    def cell_asked(self, query: Query) -> Cell | None:
+    def atom_asked(self, query: Query) -> Atom | None:
         """The one statement or value that the question is about, if it is that simple."""
         term = query_term(query)
         term = term.condition if isinstance(term, Not) else term
-        return self.cell_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
+        return self.atom_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
 
-    def cell_of(self, term: Read | Statement) -> Cell | None:
+    def atom_of(self, term: Read | Statement) -> Atom | None:
         arguments = [self.value(argument) for argument in term.arguments]
         known = tuple(argument for argument in arguments if not isinstance(argument, Unknown))
-        return (term.wording, known) if len(known) == len(arguments) else None
+        return (term.predicate, known) if len(known) == len(arguments) else None
 
-    def about(self, cell: Cell) -> Whether | What:
-        wording = self.plan.wordings[cell[0]]
-        arguments = tuple(map(constant, cell[1], wording.places))
-        return What(Read(cell[0], arguments)) if wording.type else Whether(Statement(cell[0], arguments))
+    def about(self, atom: Atom) -> Whether | What:
+        predicate = self.plan.predicates[atom[0]]
+        arguments = tuple(map(constant, atom[1], predicate.argument_kinds))
+        return What(Read(atom[0], arguments)) if predicate.type else Whether(Statement(atom[0], arguments))
 
     def truth(self, condition: Condition) -> bool | None:
         self._asked.append(condition)  # the reasoner knows a `there is` by its identity, so it must stay alive
@@ -83,8 +83,8 @@ class Situation:
         uses = session.conclude(question, session.answer(question)).body["uses"]
         return [session.graph[number].body for number in session.graph.cone(uses)]
 
-    def cell_in(self, entry: Json) -> Cell:
-        return decode_cell(entry["statement"], self.plan.wordings)
+    def atom_in(self, entry: Json) -> Atom:
+        return decode_atom(entry["statement"], self.plan.predicates)
 
     def names(self, kind: str) -> Collection[str]:
         return self.evidence.records.get(kind) or self.book.names.get(kind, ())
@@ -106,27 +106,27 @@ class Situation:
         """Those of the policy too."""
         return (*self._policy_facts.get((kind, name), ()), *self.record(kind, name).facts)
 
-    def stated(self, cell: Cell) -> list[Value]:
-        facts = self.facts_of(*self.subject(cell))
-        return [fact.outcome for fact in facts if fact[:2] == cell]
+    def stated(self, atom: Atom) -> list[Value]:
+        facts = self.facts_of(*self.subject(atom))
+        return [fact.outcome for fact in facts if fact[:2] == atom]
 
     def may_refer_to(self, key: str, name: str) -> list[str]:
-        """The records whose field of this wording is or may be that record, and perhaps a few others."""
+        """The records whose field of this predicate is or may be that record, and perhaps a few others."""
         if self._source:
             source, supposed = self._source
-            return [*source.may_refer_to(key, name), *(str(cell[1][0]) for cell in supposed if cell[0] == key)]
+            return [*source.may_refer_to(key, name), *(str(atom[1][0]) for atom in supposed if atom[0] == key)]
         if key not in self._holders:
             holders = self._holders[key] = defaultdict(list)
-            for holder in self.names(self.plan.wordings[key].places[0]):
+            for holder in self.names(self.plan.predicates[key].argument_kinds[0]):
                 stated = set(self.stated((key, (holder,))))
                 holders[stated.pop() if len(stated) == 1 else UNKNOWN].append(holder)
         return [*self._holders[key].get(name, ()), *self._holders[key].get(UNKNOWN, ())]
 
-    def subject(self, cell: Cell) -> Named:
-        return self.plan.wordings[cell[0]].places[0], str(cell[1][0])
+    def subject(self, atom: Atom) -> Named:
+        return self.plan.predicates[atom[0]].argument_kinds[0], str(atom[1][0])
 
     def mentioned(self, fact: Fact) -> Iterator[Named]:
-        return names_in(fact, self.plan.wordings.get(fact.wording))
+        return names_in(fact, self.plan.predicates.get(fact.predicate))
 
     @cached_property
     def _policy_facts(self) -> dict[Named | None, list[Fact]]:
@@ -137,18 +137,18 @@ class Situation:
         return found
 
     def supposing(self, supposed: Supposed) -> Situation:
-        """Each outcome takes the place of whatever was stated of its cell."""
+        """Each outcome takes the place of whatever was stated of its atom."""
         changed: dict[str, dict[str, Record]] = defaultdict(dict)
         complete, plan = self.evidence.complete, self.plan
-        for cell, outcome in supposed.items():
-            if cell[0] == NO_OTHERS:
-                complete |= {str(cell[1][0])}
+        for atom, outcome in supposed.items():
+            if atom[0] == NO_OTHERS:
+                complete |= {str(atom[1][0])}
                 continue
-            kind, name = self.subject(cell)
+            kind, name = self.subject(atom)
             record = changed[kind].get(name) or self.record(kind, name)
-            facts = (*(fact for fact in record.facts if fact[:2] != cell), Fact(*cell, outcome, _SUPPOSED))
+            facts = (*(fact for fact in record.facts if fact[:2] != atom), Fact(*atom, outcome, _SUPPOSED))
             # One pair of a relation says nothing of the other pairs that could not be read.
-            unreadable = record.unreadable - {cell[0]} if len(cell[1]) == 1 else record.unreadable
+            unreadable = record.unreadable - {atom[0]} if len(atom[1]) == 1 else record.unreadable
             changed[kind][name] = replace(record, facts=facts, unreadable=unreadable)
             for kind, name in self.mentioned(facts[-1]):
                 if name not in self.names(kind):
@@ -174,4 +174,4 @@ class Situation:
         return Situation(Session(plan, Evidence({**records, **days}, self.evidence.complete), self.session.now))
 
     def _plan_with(self, facts: tuple[Fact, ...], names: Mapping[str, tuple[str, ...]]) -> Plan:
-        return Plan(replace(self.book, wordings=dict(self.plan.wordings), facts=facts, names=names))
+        return Plan(replace(self.book, predicates=dict(self.plan.predicates), facts=facts, names=names))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.language.words import plain_forms
+from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.rules import Origin, Rule, Rulebook
 
 _TOKEN: Final = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[$€£¥₹%]")

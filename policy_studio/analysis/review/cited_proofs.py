@@ -4,7 +4,7 @@ The policy is run with every other rule muted: it gets a further condition that 
 prove nothing, but still stands in the way of the rules below it until its own conditions are shown to fail.
 
 With less proved, two things can be concluded that the whole policy does not conclude: a presumption that a muted
-rule rebuts, and one side of a conflict. Each such cell is put in conflict, so that it counts as Unknown, and the
+rule rebuts, and one side of a conflict. Each such atom is put in conflict, so that it counts as Unknown, and the
 policy is run again.
 """
 
@@ -16,17 +16,17 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Final
 
-from policy_studio.analysis.advice.reach import Reach
+from policy_studio.analysis.advice.dependencies import Reach
 from policy_studio.analysis.advice.situation import Situation, entries
-from policy_studio.logic import encoding
+from policy_studio.logic import json_codec
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.encoding import Json
-from policy_studio.logic.records import Cell, Fact, Source
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import Atom, Fact, Source
 from policy_studio.logic.rules import Query, Rule, Which, query_term
 from policy_studio.logic.terms import Comparison, Constant, Operation, all_of
 from policy_studio.logic.values import NUMBER, Text, Unknown, Value
-from policy_studio.reasoner.plan import Plan
 from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
 
 _ZERO: Final = Constant(0, NUMBER)
 _NEVER_KNOWN: Final = Comparison("=", (Operation("divided by", (_ZERO, _ZERO), NUMBER), _ZERO))
@@ -81,56 +81,56 @@ class _MutedRuns:
     def __init__(self, whole: Situation, citable: frozenset[int]) -> None:
         self._whole = whole
         self._book = whole.book
-        self._wordings = whole.plan.wordings
+        self._predicates = whole.plan.predicates
         self._citable = citable
         self._muted = lru_cache(_KEPT_RUNS)(self._muted_run)
 
     def proves(self, query: Query, answer: Answer, cited: frozenset[int]) -> bool:
-        barred: frozenset[Cell] = frozenset()
+        barred: frozenset[Atom] = frozenset()
         while True:
             muted = self._muted(cited & self._citable, barred)
             if not (wrong := set(self._first_wrong(muted, muted.proof(query))) - barred):
                 return muted.answer(query) == answer
-            if answer.kind == "Conflict" and self._whole.cell_asked(query) in wrong:
+            if answer.kind == "Conflict" and self._whole.atom_asked(query) in wrong:
                 return False  # only one side is proved
             barred |= wrong
 
-    def _muted_run(self, cited: frozenset[int], barred: frozenset[Cell]) -> Situation:
+    def _muted_run(self, cited: frozenset[int], barred: frozenset[Atom]) -> Situation:
         uncited = self._citable - cited
         rules = tuple(
             replace(rule, condition=all_of(rule.condition, _NEVER_KNOWN)) if rule.number in uncited else rule
             for rule in self._book.rules
         )
-        clashes = (Fact(*cell, outcome, _NOWHERE) for cell in barred for outcome in self._two_outcomes(cell))
-        book = replace(self._book, wordings=dict(self._wordings), rules=rules, facts=(*self._book.facts, *clashes))
+        clashes = (Fact(*atom, outcome, _NOWHERE) for atom in barred for outcome in self._two_outcomes(atom))
+        book = replace(self._book, predicates=dict(self._predicates), rules=rules, facts=(*self._book.facts, *clashes))
         return Situation(Session(Plan(book), self._whole.evidence, self._whole.session.now))
 
-    def _two_outcomes(self, cell: Cell) -> tuple[Value, Value]:
-        held = self._wordings[cell[0]].type
+    def _two_outcomes(self, atom: Atom) -> tuple[Value, Value]:
+        held = self._predicates[atom[0]].type
         if held is None:
             return True, False
         return _SAMPLES.get(held.base, next(iter(self._whole.names(held.unit)), "")), None
 
-    def _first_wrong(self, muted: Situation, steps: Iterable[Json]) -> Iterator[Cell]:
-        """The cells where a proof first departs from the whole policy. What follows from them may yet be mended."""
+    def _first_wrong(self, muted: Situation, steps: Iterable[Json]) -> Iterator[Atom]:
+        """The atoms where a proof first departs from the whole policy. What follows from them may yet be mended."""
         spoilt: set[int] = set()
         for step in steps:
             if not spoilt.isdisjoint(step["uses"]):
                 spoilt.add(step["step"])
             elif step["kind"] != "settled" and (wrong := [e for e in entries([step]) if self._is_wrong(muted, e)]):
                 spoilt.add(step["step"])
-                yield from map(muted.cell_in, wrong)
+                yield from map(muted.atom_in, wrong)
 
     def _is_wrong(self, muted: Situation, entry: Json) -> bool:
         if "except" in entry:
             return False  # a sweep speaks only of statements that nothing could support
-        cell = muted.cell_in(entry)
-        answer = self._whole.answer(about := self._whole.about(cell))
+        atom = muted.atom_in(entry)
+        answer = self._whole.answer(about := self._whole.about(atom))
         if answer.kind == "Conflict":
             return muted.answer(about).kind != "Conflict"
         if not entry.get("rule") or self._book.rules[entry["rule"] - 1].mode != "presumption":
             return False
-        outcome = encoding.decode_outcome(entry["outcome"], self._wordings[cell[0]].type)
+        outcome = json_codec.decode_outcome(entry["outcome"], self._predicates[atom[0]].type)
         if isinstance(outcome, bool | Unknown):
             return answer.kind != (str(outcome) if isinstance(outcome, bool) else "Unknown")
         return (answer.kind, answer.value) != ("value", outcome)

@@ -13,7 +13,7 @@ from policy_studio.evidence.formats import pictures
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import DAY_FIRST, MONTH_FIRST
-from policy_studio.language.moments import MONTHS, Zone
+from policy_studio.language.lowering.datetimes import MONTHS, Zone
 
 _LONGEST: Final = 80
 _FIRST_YEAR: Final = 1000

@@ -12,7 +12,7 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.cells.errors import is_error
 from policy_studio.evidence.grids import Cell, Fault, Figure, error_value
 from policy_studio.evidence.names import shown, tidy
-from policy_studio.language.words import squeezed
+from policy_studio.language.syntax.lexer import squeezed
 
 PLACEHOLDERS: Final = frozenset(
     ("n/a", "n.a.", "null", "none", "nan", "\\n", "-", "--", "?", "unknown", "tbd", "(blank)")

@@ -9,11 +9,11 @@ from policy_studio.evidence.cells.references import PLACEHOLDERS, is_rounded
 from policy_studio.evidence.cells.spelling import ColumnReading
 from policy_studio.evidence.grids import Fault, Figure
 from policy_studio.evidence.names import narrow, shown
-from policy_studio.language.english import listed
-from policy_studio.language.problems import closest, did_you_mean
-from policy_studio.language.words import plain_forms
-from policy_studio.logic.rules import Rulebook, Wording
-from policy_studio.logic.terms import wordings_in
+from policy_studio.language.diagnostics import closest, did_you_mean
+from policy_studio.language.printer import listed
+from policy_studio.language.syntax.lexer import plain_forms
+from policy_studio.logic.rules import Predicate, Rulebook
+from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Text
 
 TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
@@ -57,12 +57,12 @@ def read_free_text(texts: Mapping[str | Figure, str], refused: Collection[str]) 
     return reading
 
 
-def refused_placeholders(book: Rulebook, field: Wording) -> frozenset[str]:
+def refused_placeholders(book: Rulebook, field: Predicate) -> frozenset[str]:
     """Return the placeholders that would mislead a rule: `N/A` is not "Atlantis", but the country may be.
 
     A word that the policy itself quotes is a value. So is `none`, unless the field could have been left blank for it.
     """
-    if not any(field.key in wordings_in(*rule.terms) for rule in book.rules):
+    if not any(field.key in predicates_in(*rule.terms) for rule in book.rules):
         return frozenset()
     policy = plain_forms(book.text).casefold()
     return frozenset(word for word in PLACEHOLDERS if f'"{word}"' not in policy and (field.optional or word != "none"))

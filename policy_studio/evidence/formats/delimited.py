@@ -15,7 +15,7 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.formats.lines import Lines
 from policy_studio.evidence.grids import Budget, Grid, Row
 from policy_studio.evidence.rows import PAGE_ROWS, Page, Pager, Rows
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from policy_studio.evidence.formats.json_lists import JsonList, json_cell
 from policy_studio.evidence.formats.json_text import TWICE, JsonText
 from policy_studio.evidence.grids import Budget, Cell, is_filled
 from policy_studio.evidence.names import folded, shown
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 from policy_studio.language.inflection import plurals
 
 # The keys under which programs put a table without saying what it holds.

@@ -10,7 +10,7 @@ from policy_studio.evidence.formats.json_text import TWICE
 from policy_studio.evidence.grids import Budget, Cell, Fault, Figure, Grid, Row, is_filled
 from policy_studio.evidence.names import folded
 from policy_studio.evidence.rows import Pager, Rows
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 _NESTED: Final = Fault("It holds a list or an object, where one value belongs.")
 _NO_OBJECT: Final = "it is not an object"

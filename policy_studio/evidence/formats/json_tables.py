@@ -8,7 +8,7 @@ from policy_studio.evidence.formats.json_layouts import Layouts
 from policy_studio.evidence.formats.json_lists import JsonList
 from policy_studio.evidence.formats.json_text import JsonText
 from policy_studio.evidence.grids import Budget, Grid, sheet_label
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.errors import InputError
 
 

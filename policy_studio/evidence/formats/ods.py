@@ -27,7 +27,7 @@ from policy_studio.evidence.grids import (
     sheet_label,
 )
 from policy_studio.evidence.rows import Pager
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 _OFFICE: Final = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE: Final = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

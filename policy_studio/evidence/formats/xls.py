@@ -17,7 +17,7 @@ from policy_studio.evidence.formats.number_formats import NumberFormat, number_f
 from policy_studio.evidence.formats.totals import TotalFinder
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.rows import Pager
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 _EXCEL_5: Final = 50  # earlier versions lay their records out differently
 # Where the file does not spell these out, xlrd gives them a dollar sign, whatever the workbook's locale.

@@ -21,7 +21,7 @@ from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.rows import Pager, Rows
-from policy_studio.evidence.scratch import Scratch
+from policy_studio.evidence.spill import Scratch
 
 # The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
 _BUILT_IN: Final = (

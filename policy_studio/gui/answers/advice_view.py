@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from policy_studio.gui.assure.worked_view import WorkedView
+from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.jobs.advising import Advised, Offer
-from policy_studio.gui.look import marks
 from policy_studio.gui.notice_saving import save_notice
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 

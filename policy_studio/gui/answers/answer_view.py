@@ -13,8 +13,8 @@ from policy_studio.gui.answers.proof_rows import Place, ProofRows
 from policy_studio.gui.answers.source_box import SourceBox
 from policy_studio.gui.answers.steps_player import StepsPlayer
 from policy_studio.gui.jobs.results import Checked
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import (
     Badge,
     Elided,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from policy_studio.gui.jobs.results import Checked, Finding
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.rows import Row, paged
 from policy_studio.language.inflection import counted
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.rows import Row, paged
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from policy_studio.gui.answers.proof_rows import Place
 from policy_studio.gui.jobs.results import RowCell
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import colour, icon
 from policy_studio.gui.widgets.basics import column, label, shortened, without_table
 from policy_studio.gui.widgets.tables import grid
 
@@ -55,6 +55,6 @@ class SourceBox(QFrame):
                 item.setIcon(icon(marks.TYPED.icon, marks.TYPED.tone))
                 item.setForeground(colour(marks.TYPED.tone))
             self._model.setItem(0, number, item)
-        if used := [number for number, cell in enumerate(cells) if step and cell.wording == step.wording]:
+        if used := [number for number, cell in enumerate(cells) if step and cell.predicate == step.predicate]:
             self.cells.setCurrentIndex(self._model.index(0, used[0]))
             self.cells.scrollTo(self.cells.currentIndex(), QTableView.ScrollHint.PositionAtCenter)

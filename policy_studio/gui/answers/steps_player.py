@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import column, label, row, tool, without_table
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.language.inflection import counted

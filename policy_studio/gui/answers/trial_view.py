@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.answers.supply_panel import SupplyPanel
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.later import log, proofs
+from policy_studio.gui.jobs.lazy_modules import log, proofs
 from policy_studio.gui.jobs.results import Checked, Entry
-from policy_studio.gui.look import marks
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.widgets.lazy import Lazy
@@ -25,7 +25,7 @@ from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
-    from policy_studio.logic.records import Cell
+    from policy_studio.logic.records import Atom
 
 
 _SECONDS_TO_READ: Final = 15
@@ -78,7 +78,7 @@ class TrialView(AnswerView):
         if self.checked:
             self.show_out_of_date(why)
 
-    def supply(self, cell: Cell, text: str) -> None:
+    def supply(self, cell: Atom, text: str) -> None:
         """Try the question with one more fact, which is typed by the user."""
         self.setFocus()  # or the focus would jump away when the button that has it goes
         self._recorder.what_if.supply(cell, text, self._refused)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.analysis.results import Cause, Group
-from policy_studio.gui.look.theme import colour
+from policy_studio.gui.theme.switching import colour
 
 _MOST_BARS: Final = 5
 _BAR: Final = 10

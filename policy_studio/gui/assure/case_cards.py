@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QWidget
 
 from policy_studio.analysis.results import Case, Sentence
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import (
     Badge,
     Elided,

@@ -12,13 +12,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.analysis.results import Cause, Change, Comparison, Group
+from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.assure.bars import Bars, title_of
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
-from policy_studio.gui.assure.worked_view import WorkedView
-from policy_studio.gui.jobs.later import assuring
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, card, column, frame, label, row, shortened, split
 from policy_studio.gui.widgets.choosers import add_choices, add_options, menu_button, retitle

@@ -10,11 +10,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, Check
+from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
-from policy_studio.gui.assure.worked_view import WorkedView
-from policy_studio.gui.jobs.later import assuring
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, caption, card, column, footer, frame, label, split
 from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree, paged

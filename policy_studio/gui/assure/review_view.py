@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence.suffixes import TABLE_SUFFIXES
-from policy_studio.gui.assure.worked_view import WorkedView
+from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.jobs import advising
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, button, card, column, frame, label, row, shortened
 from policy_studio.gui.widgets.dialogs import choose_file, choose_target, file_filter
@@ -20,7 +20,7 @@ from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from policy_studio.actions.reviewing import Review, Reviewed
+    from policy_studio.actions.review import Review, Reviewed
 
 _TABLES: Final = file_filter("Tables", TABLE_SUFFIXES)
 _WHAT_IT_IS: Final = (

@@ -11,12 +11,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.explain.dependencies import Concluding, MappedTerm
-from policy_studio.gui.assure.worked_view import WorkedView
+from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.view import DiagramView
-from policy_studio.gui.jobs.later import assuring
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, card, frame, row, shortened, split, without_table
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.rows import Row, RowTree, paged

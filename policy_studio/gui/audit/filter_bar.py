@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from policy_studio.audit.model import Filter
 from policy_studio.gui.jobs.results import Listing
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, field, row
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.dialogs import fill_in

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from policy_studio.audit.model import PARTIAL_RUN, Act, LoggedErasure, PolicyVersion, RunInfo
 from policy_studio.gui.jobs.results import Survey, shown_time
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
 from policy_studio.gui.widgets.rows import Row, paged
 from policy_studio.language.inflection import counted

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion
 from policy_studio.gui.audit.history_view import version_name
-from policy_studio.gui.jobs.later import auditing, log_changes, log_reading
+from policy_studio.gui.jobs.lazy_modules import auditing, log_changes, log_reading
 from policy_studio.gui.jobs.results import Entry, Listing
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in
 from policy_studio.language.inflection import counted

@@ -9,10 +9,10 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 
 from policy_studio.audit.model import DecisionRow
 from policy_studio.gui.background import Task
-from policy_studio.gui.jobs.later import log
+from policy_studio.gui.jobs.lazy_modules import log
 from policy_studio.gui.jobs.results import PAGE_SIZE, Listing, ShownPage, shown_time
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import tip
 from policy_studio.gui.widgets.rows import Index
 from policy_studio.workers.messages import Failed

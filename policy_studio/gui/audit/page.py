@@ -16,12 +16,12 @@ from policy_studio.gui.audit.history_view import VersionView, history_rows, sign
 from policy_studio.gui.audit.log_actions import FORMATS, LogActions, choose_checkpoint
 from policy_studio.gui.audit.log_model import LogModel
 from policy_studio.gui.audit.verdict_view import VerdictView
-from policy_studio.gui.jobs.later import auditing, log_policies
-from policy_studio.gui.jobs.later import log as log_jobs
+from policy_studio.gui.jobs.lazy_modules import auditing, log_policies
+from policy_studio.gui.jobs.lazy_modules import log as log_jobs
 from policy_studio.gui.jobs.results import Entry, Listing, Survey, Verdict, shown_time
-from policy_studio.gui.look import marks
 from policy_studio.gui.notice_saving import save_logged_notice
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, card, column, footer, frame, row, split, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button

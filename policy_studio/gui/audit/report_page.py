@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.log_actions import choose_checkpoint
 from policy_studio.gui.audit.verdict_view import VerdictView
-from policy_studio.gui.jobs.later import auditing
+from policy_studio.gui.jobs.lazy_modules import auditing
 from policy_studio.gui.jobs.results import Checked, Report
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, Hint, button, card, column, frame, label, row, split, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.workers.messages import Failed

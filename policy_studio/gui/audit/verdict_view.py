@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.answers.checker_rows import finding_rows
 from policy_studio.gui.jobs.results import Verdict
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, column
 from policy_studio.gui.widgets.rows import Row, RowTree
 

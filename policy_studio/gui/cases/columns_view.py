@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QScrollArea, QSta
 
 from policy_studio.evidence import options
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions
-from policy_studio.gui.jobs.later import cases as jobs
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import cases as jobs
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import (
     Elided,
     Hint,
@@ -38,7 +38,7 @@ from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
-    from policy_studio.actions.columns import ColumnSurvey, DataSurvey, TableSurvey
+    from policy_studio.actions.column_matches import ColumnSurvey, DataSurvey, TableSurvey
 
 _MOST_COLUMNS: Final = 150
 _NOTATIONS: Final = {

@@ -22,8 +22,8 @@ from policy_studio.gui.cases.sheet import (
     Column,
     Sheet,
 )
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import colour, icon
 from policy_studio.gui.widgets.basics import tip
 from policy_studio.gui.widgets.rows import Index
 
@@ -138,7 +138,7 @@ class CasesModel(QAbstractTableModel):
         return column.heading if role == _Role.DisplayRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        editable = index.isValid() and self.columns[index.column()].wording
+        editable = index.isValid() and self.columns[index.column()].predicate
         return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.NoItemFlags)
 
     def data(self, index: Index, role: int = 0) -> object:
@@ -173,7 +173,7 @@ class CasesModel(QAbstractTableModel):
         if (text := str(value).strip()) != self.data(index, _Role.EditRole):
             name = self.sheet.names[0].text(self.shown[index.row()])
             column = self.columns[index.column()]
-            self.edited.emit((column.wording, (name, *column.others)), text)
+            self.edited.emit((column.predicate, (name, *column.others)), text)
         return False
 
 

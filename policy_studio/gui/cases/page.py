@@ -16,17 +16,17 @@ from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
 from policy_studio.gui.cases.sheet import Cases, Records
 from policy_studio.gui.jobs.inputs import Inputs, line_at_fault
-from policy_studio.gui.jobs.later import cases as jobs
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import cases as jobs
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import RECORDING, Recorder
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Hint, button, card, column, sections, split
 from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
-from policy_studio.logic.records import Cell
+from policy_studio.logic.records import Atom
 from policy_studio.workers.messages import Failed
 
 _SELECT: Final = "Select a row", "Its answer is shown here, with the reasons and a checked proof."
@@ -166,7 +166,7 @@ class CasesPage(QWidget):
         self._refused.show_state(marks.WARNING, f"{counted(cases.refused_rows, 'row')} refused: see Columns")
         self._refused.setVisible(bool(cases.refused_rows))
 
-    def _edit(self, cell: Cell, text: str) -> None:
+    def _edit(self, cell: Atom, text: str) -> None:
         if not text and any(fact.cell == cell for fact in self._workspace.typed):
             self._workspace.take_back(cell)
         else:

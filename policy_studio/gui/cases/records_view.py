@@ -24,8 +24,8 @@ from policy_studio.gui.cases.sheet import (
     Sheet,
 )
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, field, footer, frame, row, shortened
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.tables import grid

@@ -32,7 +32,7 @@ class Column:
     outcome: int | None = None  # its place among the policy's outcomes
     before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed
     remarks: Mapping[int, str] = field(default_factory=dict)  # by row, how an override bears on an outcome
-    wording: str = ""  # of a field
+    predicate: str = ""  # of a field
     others: tuple[str, ...] = ()  # the names that its statement has besides the record's
     choices: tuple[str, ...] = ()
 

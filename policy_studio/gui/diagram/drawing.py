@@ -23,9 +23,9 @@ from PySide6.QtGui import (
 )
 
 from policy_studio.gui.diagram.layers import Edge, in_layers
-from policy_studio.gui.look.colours import LIGHT
-from policy_studio.gui.look.marks import Mark
-from policy_studio.gui.look.theme import icon_picture
+from policy_studio.gui.theme.colours import LIGHT
+from policy_studio.gui.theme.marks import Mark
+from policy_studio.gui.theme.switching import icon_picture
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.logic.errors import InputError
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 
 from policy_studio.gui.diagram.drawing import PICTURE_SUFFIXES, Box, Drawing
 from policy_studio.gui.diagram.layers import Edge
-from policy_studio.gui.look.theme import theme
+from policy_studio.gui.theme.switching import theme
 from policy_studio.gui.widgets.basics import tool
 from policy_studio.gui.widgets.dialogs import choose_target
 from policy_studio.gui.widgets.notice import Notice

@@ -26,13 +26,13 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip
 from policy_studio.gui.editor.highlighter import Highlighter
 from policy_studio.gui.editor.margin import Margin
 from policy_studio.gui.editor.suggestions import Suggestions
-from policy_studio.gui.jobs.reading import Reading
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import colour, icon, theme
+from policy_studio.gui.jobs.highlighting import Reading
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import colour, icon, theme
 from policy_studio.gui.widgets.basics import shortened, tip
 
 if TYPE_CHECKING:
-    from policy_studio.language.problems import Problem
+    from policy_studio.language.diagnostics import Problem
 
 _LINE_BREAK: Final = re.compile("\r\n|[\r\x0b\x85\u2028\u2029]")
 _ENDED: Final = re.compile(r"^#|[.|]$")  # a line after which a new sentence begins

@@ -10,8 +10,8 @@ from typing import Final
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFont, QFontDatabase, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from policy_studio.gui.jobs.reading import LineSpans
-from policy_studio.gui.look.theme import colour, theme
+from policy_studio.gui.jobs.highlighting import LineSpans
+from policy_studio.gui.theme.switching import colour, theme
 
 _BOLD: Final = QFont.Weight.DemiBold
 _USUAL: Final = QFont.Weight.Normal

@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, QPoint, QRect, Qt
 from PySide6.QtGui import QFont, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import colour, icon
 
 if TYPE_CHECKING:
     from policy_studio.gui.editor.editor import Editor

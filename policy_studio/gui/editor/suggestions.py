@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
 
-from policy_studio.gui.look.theme import colour
+from policy_studio.gui.theme.switching import colour
 from policy_studio.gui.widgets.basics import column, label, row, shortened
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontDatabase, QImage, QKeySequence, QShortcut, QTextC
 from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit, QWidget
 
 from policy_studio.gui.help.pages import Place, page, search, titles
-from policy_studio.gui.look.theme import colour, theme
+from policy_studio.gui.theme.switching import colour, theme
 from policy_studio.gui.widgets.basics import card, column, field, row, split, tool
 from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.locations import shipped

@@ -11,9 +11,9 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.workers.serving import report_progress
 
 if TYPE_CHECKING:
-    from policy_studio.actions.notices import NoticeCase
-    from policy_studio.actions.reviewing import Review
-    from policy_studio.logic.records import Cell
+    from policy_studio.actions.notice import NoticeCase
+    from policy_studio.actions.review import Review
+    from policy_studio.logic.records import Atom
 
 # By whether changes to amounts are suggested, and whether other records are shown.
 NoticeDrafts: TypeAlias = dict[tuple[bool, bool], NoticeDraft]
@@ -22,7 +22,7 @@ NoticeDrafts: TypeAlias = dict[tuple[bool, bool], NoticeDraft]
 class Offer(NamedTuple):
     text: str
     answer: str  # its kind
-    typed: tuple[tuple[Cell, str], ...]  # what to type to try it; nothing if it cannot be typed
+    typed: tuple[tuple[Atom, str], ...]  # what to type to try it; nothing if it cannot be typed
 
 
 class Advised(NamedTuple):
@@ -40,8 +40,8 @@ def advise(inputs: Inputs, question: str) -> Advised:
     offers = []
     for suggestion in advice.suggestions:
         changes = suggestion.changes
-        can_type = all(change.cell[0] in book.wordings and change.cell not in in_policy for change in changes)
-        typed = ((c.cell, cell_text(c.value, book.wordings[c.cell[0]].type)) for c in changes if can_type)
+        can_type = all(change.atom[0] in book.predicates and change.atom not in in_policy for change in changes)
+        typed = ((c.atom, cell_text(c.value, book.predicates[c.atom[0]].type)) for c in changes if can_type)
         offers.append(Offer(suggestion.text, suggestion.answer.kind, tuple(typed)))
     return Advised(advice.title, advice.note, tuple(offers))
 
@@ -51,14 +51,14 @@ def trial_notice(inputs: Inputs, question: str) -> NoticeDrafts:
 
 
 def logged_notice(log: Path, number: int) -> NoticeDrafts:
-    from policy_studio.actions.notices import logged_case
+    from policy_studio.actions.notice import logged_case
 
     return _drafts(logged_case(log, number))
 
 
 def _drafts(case: NoticeCase) -> NoticeDrafts:
     """Draft the notice for every choice at once, so that the preview follows a click with no wait."""
-    from policy_studio.analysis.advice.telling import Additions
+    from policy_studio.analysis.advice.notice_text import Additions
 
     choices = product((False, True), repeat=2)
     return {(amounts, others): case.draft(Additions(amounts, others)) for amounts, others in choices}
@@ -69,7 +69,7 @@ def write_notice(draft: NoticeDraft, out: Path) -> str:
 
 
 def review(inputs: Inputs, decisions: Path) -> Review:
-    from policy_studio.actions import reviewing
+    from policy_studio.actions import review as reviewing
 
     policy, data = inputs.loaded()
     return reviewing.review(policy, decisions, data, inputs.as_of or None, report_progress)

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final, TypeVar
 
-from policy_studio.actions.log_policies import with_unit
+from policy_studio.actions.log.policies import with_unit
 from policy_studio.actions.policy import Policy
-from policy_studio.actions.questions import outcome_name
 from policy_studio.analysis.results import Analysis, Cause, Change, Comparison, Difference
 from policy_studio.analysis.versions import Topic
 from policy_studio.evidence.files import read_sentences
@@ -19,6 +18,7 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import What
 from policy_studio.logic.terms import Read
 from policy_studio.logic.values import Type
+from policy_studio.runs.questions import outcome_name
 from policy_studio.workers.serving import report_progress
 
 _Moved = TypeVar("_Moved", Change, Difference)
@@ -27,14 +27,14 @@ _MOST_LISTED: Final = 1_000  # changes, for each sentence
 
 
 def analyse(inputs: Inputs, records: int | None, seconds: int) -> Analysis:
-    from policy_studio.actions.analyzing import analyze
+    from policy_studio.actions.analyze import analyze
 
     return analyze(inputs.policy(), records=records, seconds=seconds, progress=report_progress)
 
 
 def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log: Path | None) -> Comparison:
     """`other` is the old version's text, or its file."""
-    from policy_studio.actions.comparing import compare
+    from policy_studio.actions.compare import compare
 
     new, text = inputs.policy(), read_sentences(other) if isinstance(other, Path) else other
     try:
@@ -59,14 +59,14 @@ def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log:
 
 
 def _types(policy: Policy) -> dict[str, Type | None]:
-    """By wording or outcome, and by an outcome's short name unless that stands for two types."""
+    """By predicate or outcome, and by an outcome's short name unless that stands for two types."""
     book, short = policy.read.book, dict[str, Type | None]()
     for outcome in book.outcomes:
         if isinstance(outcome.query, What) and isinstance(outcome.query.value, Read):
-            name, own = outcome_name(book, outcome), book.wordings[outcome.query.value.wording].type
+            name, own = outcome_name(book, outcome), book.predicates[outcome.query.value.predicate].type
             short[name] = own if short.get(name, own) == own else None
             short[Topic.of(outcome).name(book)] = own
-    return short | {key: wording.type for key, wording in book.wordings.items()}
+    return short | {key: predicate.type for key, predicate in book.predicates.items()}
 
 
 def map_rules(inputs: Inputs) -> tuple[MappedTerm, ...]:

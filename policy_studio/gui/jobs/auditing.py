@@ -6,18 +6,18 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from policy_studio.actions import log_verification
-from policy_studio.actions.log_reading import read_checkpoint
-from policy_studio.actions.log_verification import LogVerification
-from policy_studio.actions.replay import replay as decide_again
+from policy_studio.actions.log import verify
+from policy_studio.actions.log.read import read_checkpoint
+from policy_studio.actions.log.verify import LogVerification
 from policy_studio.evidence.files import read_bytes
 from policy_studio.gui.jobs.log import listed_ids
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import Checked, Entry, Finding, Headline, Listing, Report, Reported, Verdict
-from policy_studio.language.english import capitalised
-from policy_studio.logic.encoding import Json
+from policy_studio.language.printer import capitalised
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.reports.verdict import ReportVerdict, VerifiedDecision
+from policy_studio.runs.verify.replay import replay as decide_again
 from policy_studio.workers.serving import report_progress
 
 
@@ -36,7 +36,7 @@ def _verdict(found: LogVerification | ReportVerdict) -> Verdict:
 
 
 def verify_log(log: Path, checkpoint: Path | None) -> Verdict:
-    return _verdict(log_verification.verify_log(log, _kept(checkpoint), progress=report_progress))
+    return _verdict(verify.verify_log(log, _kept(checkpoint), progress=report_progress))
 
 
 def _ids(chosen: Entry | Listing) -> list[int]:
@@ -70,7 +70,7 @@ def replay(chosen: Entry | Listing) -> Verdict:
 
 def export(chosen: Entry | Listing, out: Path, checkpoint: Path | None) -> str:
     """Returns an account of what was written, and what it discloses."""
-    from policy_studio.actions import exporting
+    from policy_studio.actions import export as exporting
 
     lines = exporting.export(chosen.log, _ids(chosen), out, checkpoint=checkpoint, progress=report_progress).lines()
     return " ".join(capitalised(line.strip()).removesuffix(".") + "." for line in lines)
@@ -81,7 +81,7 @@ def _digest(path: Path) -> str:
 
 
 def verify_report(path: Path, checkpoint: Path | None) -> Report:
-    from policy_studio.actions import report_verification
+    from policy_studio.actions import verify_report as report_verification
 
     digest = _digest(path)
     found = report_verification.verify_report(path, _kept(checkpoint), report_progress)
@@ -97,7 +97,7 @@ def _headline(decision: VerifiedDecision) -> Headline | None:
 
 
 def show_reported(report: Report, place: int) -> Checked:
-    from policy_studio.actions.report_verification import certificates_in
+    from policy_studio.actions.verify_report import certificates_in
 
     certificates = certificates_in(report.path)
     if _digest(report.path) != report.sha256:

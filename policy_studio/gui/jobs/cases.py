@@ -13,12 +13,10 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
-from policy_studio.actions.columns import DataSurvey, survey_data
+from policy_studio.actions.column_matches import DataSurvey, survey_data
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.questions import OutcomeQuestions, outcome_name
 from policy_studio.actions.standing_answers import Reviewed, review_of, trial_overrides
-from policy_studio.actions.trial_runs import checked_decisions
 from policy_studio.actions.what_if import choices_for, fields_of
 from policy_studio.audit.model import LogError
 from policy_studio.evidence.options import corrections_path
@@ -41,16 +39,18 @@ from policy_studio.gui.cases.sheet import (
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import cell_text, checked_answer
 from policy_studio.gui.jobs.results import Checked
-from policy_studio.language.english import English, capitalised
 from policy_studio.language.inflection import plural
-from policy_studio.logic.collector import collector_paused
-from policy_studio.logic.encoding import decode_value
+from policy_studio.language.printer import English, capitalised
 from policy_studio.logic.errors import CheckFailed, InputError
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.json_codec import decode_value
 from policy_studio.logic.records import THING, Fact
-from policy_studio.logic.rules import Rulebook, What, Wording
+from policy_studio.logic.rules import Predicate, Rulebook, What
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
+from policy_studio.runs.questions import OutcomeQuestions, outcome_name
+from policy_studio.runs.trial import checked_decisions
 from policy_studio.workers.serving import report_progress
 
 _Entry: TypeAlias = tuple[str, Any]  # a cell's sort and its value
@@ -110,7 +110,7 @@ class _Listing:
         return Sheet(title, kinds, len(rows), tuple(names), tuple(pending), tuple(fields))
 
     def _fields(self, kind: str, names: list[str]) -> Iterable[Column]:
-        fields = [*((wording.key, ()) for wording in fields_of(self.book, kind)), *_fixed_pairs(self.book)]
+        fields = [*((predicate.key, ()) for predicate in fields_of(self.book, kind)), *_fixed_pairs(self.book)]
         table = as_table(kind, self.run.data.evidence.records.get(kind, {}))
         cells = {field: _plain_cells(table, field[0], names) for field in fields}
         stated: dict[Value, list[Fact]] = defaultdict(list)
@@ -128,11 +128,11 @@ class _Listing:
                     agreed = held[0] in (MISSING, UNREADABLE) or held == (GIVEN, value)
                     sort = TYPED if source.unit == "typed" else GIVEN
                     cells[field][row] = (sort, value) if agreed else ("Conflict", None)
-        return (self._field(self.book.wordings[key], others, own) for (key, others), own in cells.items())
+        return (self._field(self.book.predicates[key], others, own) for (key, others), own in cells.items())
 
-    def _field(self, wording: Wording, others: tuple[str, ...], cells: list[_Entry]) -> Column:
-        column = _valued(" ".join([column_name(wording), *others]), cells, wording.type)
-        return replace(column, wording=wording.key, others=others, choices=choices_for(wording))
+    def _field(self, predicate: Predicate, others: tuple[str, ...], cells: list[_Entry]) -> Column:
+        column = _valued(" ".join([column_name(predicate), *others]), cells, predicate.type)
+        return replace(column, predicate=predicate.key, others=others, choices=choices_for(predicate))
 
     def outcome(self, place: int, cells: list[_Entry]) -> Column:
         heading = outcome_name(self.book, self.book.outcomes[place])
@@ -140,7 +140,7 @@ class _Listing:
 
     def _type_of(self, place: int) -> Type | None:
         query = self.book.outcomes[place].query
-        return English(self.book.wordings).type_of(query.value) if isinstance(query, What) else None
+        return English(self.book.predicates).type_of(query.value) if isinstance(query, What) else None
 
     def remarks(self, place: int, rows: list[Records]) -> dict[int, str]:
         """Return, by row, how an override bears on the outcome. Call `answers` first."""
@@ -194,21 +194,24 @@ def _persons_answer(case: Reviewed, wanted: Type | None) -> _Entry:
 
 def _fixed_pairs(book: Rulebook) -> Iterable[tuple[str, tuple[str, ...]]]:
     """In plain sentences, `has signed the code of conduct` is as good as a field."""
-    concluded = {rule.wording for rule in book.rules}
+    concluded = {rule.predicate for rule in book.rules}
     parts = (part for rule in book.rules if book.plain for part in walk(rule.condition))
     pairs = (part for part in parts if isinstance(part, Statement) and len(part.arguments) == 2)
     return dict.fromkeys(
-        (pair.wording, (str(second.value),))
+        (pair.predicate, (str(second.value),))
         for pair in pairs
-        if pair.wording not in concluded and isinstance(second := pair.arguments[1], Constant)
+        if pair.predicate not in concluded and isinstance(second := pair.arguments[1], Constant)
     )
 
 
-def _plain_cells(table: RecordTable, wording: str, names: list[str]) -> list[_Entry]:
+def _plain_cells(table: RecordTable, predicate: str, names: list[str]) -> list[_Entry]:
     """As the table's column has them, which is right for every record that does not stand apart."""
-    if wording not in table.fields:
+    if predicate not in table.fields:
         return [(MISSING, None)] * len(names)
-    values, optional = dict(zip(table.names, table.fields[wording].cells, strict=True)), table.fields[wording].optional
+    values, optional = (
+        dict(zip(table.names, table.fields[predicate].cells, strict=True)),
+        table.fields[predicate].optional,
+    )
     return [(GIVEN if optional or value is not None else MISSING, value) for value in map(values.get, names)]
 
 

@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from policy_studio.gui.jobs.highlighting import Positions, compiled_from
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.reading import Positions, compiled_from
 from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,10 +69,10 @@ def vocabulary(text: str) -> list[Listed]:
 
     glossary = Glossary(compiled_from(text))
     listed = [Listed(kind, kind, "", kind, is_input=True) for kind in glossary.kinds]
-    for key, wording in glossary.wordings.items():
-        name = wording.noun or " ".join(part if isinstance(part, str) else "…" for part in wording.affirmed[1:])
-        kind = wording.places[0] if glossary.kinds and wording.places else ""
-        listed.append(Listed(key, name, described(wording), kind, wording.is_input))
+    for key, predicate in glossary.predicates.items():
+        name = predicate.noun or " ".join(part if isinstance(part, str) else "…" for part in predicate.affirmed[1:])
+        kind = predicate.argument_kinds[0] if glossary.kinds and predicate.argument_kinds else ""
+        listed.append(Listed(key, name, described(predicate), kind, predicate.is_input))
     return sorted(
         listed, key=lambda term: (not term.kind, term.kind, term.key != term.kind, not term.is_input, term.name)
     )
@@ -93,7 +93,7 @@ def term(text: str, place: int | str) -> Term:
         start = max(opening, text.rfind(" ", 0, max(use.start - _CHARACTERS_BEFORE_A_USE, 0)))
         around = "… " * (start > opening) + text[start : use.end + 200].partition("\n")[0].strip()
         uses.append(Use(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
-    names_data = found.key in glossary.kinds or glossary.wordings[found.key].is_input
+    names_data = found.key in glossary.kinds or glossary.predicates[found.key].is_input
     return Term(found.key, found.name, position(definition), uses, names_data)
 
 
@@ -109,7 +109,7 @@ def renaming(text: str, key: str, name: str) -> list[Edit]:
 
 def table(text: str, start: int, end: int) -> str | None:
     """What was pasted between these positions as a table, if it is cells."""
-    from policy_studio.language.editing.cells import table_from_cells
+    from policy_studio.language.editing.pasted_cells import table_from_cells
 
     first, last = map(Positions(text).offset_of, (start, end))
     return table_from_cells(text[first:last], compiled_from(text[:first] + text[last:]), text[:first])

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from policy_studio.actions.policy import Policy, PolicyRun
     from policy_studio.actions.what_if import TypedFact
     from policy_studio.evidence.model import Data
-    from policy_studio.logic.records import Cell
+    from policy_studio.logic.records import Atom
 
 _IN_TEXT: Final = "A policy with an error decides nothing. Line "
 
@@ -42,7 +42,7 @@ class Inputs:
 
     def policy(self) -> Policy:
         from policy_studio.actions.policy import Policy
-        from policy_studio.language.problems import PolicyError
+        from policy_studio.language.diagnostics import PolicyError
 
         try:
             return Policy.of_file(self.text, self.path)
@@ -56,7 +56,7 @@ class Inputs:
         if not self.typed:
             return policy, data
         from policy_studio.actions.what_if import with_typed
-        from policy_studio.audit.actors import default_name
+        from policy_studio.audit.keys import default_name
 
         return policy, with_typed(policy, data, self.typed, self.actor or default_name())
 
@@ -68,14 +68,14 @@ class Inputs:
         run = policy.run(data, self.as_of or None, questions)
         if self.log is None or load_corrections(self.path).earlier != USE:
             return run
-        from policy_studio.actions.earlier.choice import Lookback
-        from policy_studio.language.problems import PolicyError
+        from policy_studio.language.diagnostics import PolicyError
+        from policy_studio.runs.earlier.choice import Lookback
 
         with suppress(PolicyError):  # A faulty question is reported when it is asked.
             return Lookback(run, self.log, questions, USE).run()
         return run
 
-    def typed_fact(self, cell: Cell, text: str) -> TypedFact:
+    def typed_fact(self, cell: Atom, text: str) -> TypedFact:
         from policy_studio.actions.what_if import typed_fact
 
         return typed_fact(*self._from_files(), cell, text)

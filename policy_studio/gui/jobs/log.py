@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from policy_studio.actions import log_changes, log_reading
-from policy_studio.actions.log_policies import answers_with_units
-from policy_studio.actions.log_showing import show_decision, standing_sentences
+from policy_studio.actions.log import change, read
+from policy_studio.actions.log.policies import answers_with_units
+from policy_studio.actions.log.show import show_decision, standing_sentences
 from policy_studio.audit.model import PARTIAL_RUN, DecisionRow, LogError, LoggedDecision, Page, PolicyVersion
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
@@ -32,7 +32,7 @@ def page(listing: Listing, number: int) -> ShownPage:
         drawn = _rows(listing)[::-1]
         found = Page(drawn[first : first + PAGE_SIZE], len(drawn))
     else:
-        found = log_reading.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
+        found = read.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
     return ShownPage(found.rows, _results_with_units(listing.log, found.rows), found.total)
 
 
@@ -43,9 +43,9 @@ def _results_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
 def survey(log: Path) -> Survey:
     messages = {
         run: [(problem.severity, str(problem)) for problem in problems]
-        for run, problems in log_reading.data_problems(log).items()
+        for run, problems in read.data_problems(log).items()
     }
-    return Survey(log_reading.log_state(log), messages)
+    return Survey(read.log_state(log), messages)
 
 
 def listed_ids(listing: Listing) -> list[int]:
@@ -54,12 +54,12 @@ def listed_ids(listing: Listing) -> list[int]:
 
 def _rows(listing: Listing) -> tuple[DecisionRow, ...]:
     if listing.sample:
-        return log_reading.sample_decisions(listing.log, *listing.sample, listing.where).rows
-    return log_reading.list_decisions(listing.log, listing.where).rows
+        return read.sample_decisions(listing.log, *listing.sample, listing.where).rows
+    return read.list_decisions(listing.log, listing.where).rows
 
 
 def submit(inputs: Inputs, log: Path) -> PolicyVersion:
-    return log_changes.submit(log, inputs.policy(), actor=inputs.actor or None)
+    return change.submit(log, inputs.policy(), actor=inputs.actor or None)
 
 
 def show(entry: Entry) -> Checked:

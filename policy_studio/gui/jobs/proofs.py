@@ -11,27 +11,27 @@ from typing import Any, Final
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import CERTIFICATE, check_destination
-from policy_studio.actions.log_policies import with_unit
+from policy_studio.actions.log.policies import with_unit
+from policy_studio.actions.offline.certificates import Verification, policy_of, verify
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.standing_answers import review_of, trial_overrides
-from policy_studio.actions.verification import Verification, policy_of, verify
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
 from policy_studio.audit.model import LogError
-from policy_studio.checker.rejection import MALFORMED, describe
+from policy_studio.checker.kernel.errors import MALFORMED, describe
 from policy_studio.evidence.files import replacing
 from policy_studio.evidence.schema import column_name
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import Checked, Headline, RowCell
-from policy_studio.language.english import English, capitalised, value_text
-from policy_studio.language.problems import PolicyError
-from policy_studio.logic.encoding import Json, decode_evidence
+from policy_studio.language.diagnostics import PolicyError
+from policy_studio.language.printer import English, capitalised, value_text
 from policy_studio.logic.errors import CheckFailed, InputError
+from policy_studio.logic.json_codec import Json, decode_evidence
 from policy_studio.logic.records import Evidence, Record
-from policy_studio.logic.rules import Question, Rulebook, What, Wording
+from policy_studio.logic.rules import Predicate, Question, Rulebook, What
 from policy_studio.logic.values import Type, Value
-from policy_studio.reasoner.plan import Plan
+from policy_studio.reasoner.stratification import Plan
 
 _MOST_ASKED_FOR: Final = 30
 
@@ -56,7 +56,7 @@ def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -
         raise InputError(" ".join(problem.message for problem in error.problems)) from None
     book = run.policy.read.book
     checked = _explained(book, run.data.evidence, explanation, decision.verification)
-    wanted = blanks(book, explanation.open_cells[:_MOST_ASKED_FOR])
+    wanted = blanks(book, explanation.open_atoms[:_MOST_ASKED_FOR])
     warnings = tuple(text for text in decision.warnings if not text.startswith(TYPED_NOTE))  # those have their bar
     return _with_override(replace(checked, warnings=warnings, blanks=wanted), run, decision, log)
 
@@ -74,7 +74,7 @@ def _with_override(checked: Checked, run: PolicyRun, decision: Decision, log: Pa
     if case.has_lapsed:
         return replace(checked, standing=case.remark)
     query, answer = run.parse(decision.question).query, case.override.answer_text
-    wanted = English(run.policy.read.book.wordings).type_of(query.value) if isinstance(query, What) else None
+    wanted = English(run.policy.read.book.predicates).type_of(query.value) if isinstance(query, What) else None
     headline = Headline(answer, f"{with_unit(answer, wanted)}, given by {case.override.by.actor}")
     return replace(checked, standing=case.remark, headline=headline)
 
@@ -89,13 +89,15 @@ def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, ver
     return Checked(explanation.question, explanation, verification, claims, rows=rows)
 
 
-def _cells(record: Record, fields: Iterable[Wording]) -> Iterator[RowCell]:
+def _cells(record: Record, fields: Iterable[Predicate]) -> Iterator[RowCell]:
     yield RowCell(capitalised(record.kind), record.name, "", False)
-    facts = {fact.wording: fact for fact in record.facts}
-    for wording in fields:
-        fact = facts.get(wording.key)
-        text = cell_text(fact.outcome, wording.type) if fact else "unreadable" * (wording.key in record.unreadable)
-        yield RowCell(capitalised(column_name(wording)), text, wording.key, bool(fact and fact.source.unit == "typed"))
+    facts = {fact.predicate: fact for fact in record.facts}
+    for predicate in fields:
+        fact = facts.get(predicate.key)
+        text = cell_text(fact.outcome, predicate.type) if fact else "unreadable" * (predicate.key in record.unreadable)
+        yield RowCell(
+            capitalised(column_name(predicate)), text, predicate.key, bool(fact and fact.source.unit == "typed")
+        )
 
 
 def prepare(inputs: Inputs) -> None:
@@ -124,7 +126,7 @@ def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> 
     read = policy_of(certificate)
     plan = Plan(read.book)
     explanation = explain(plan, read.question(question), certificate)
-    return _explained(read.book, decode_evidence(certificate["evidence"], plan.wordings), explanation, verification)
+    return _explained(read.book, decode_evidence(certificate["evidence"], plan.predicates), explanation, verification)
 
 
 def _claims(certificate: Json, verification: Verification) -> tuple[str, ...]:
@@ -148,9 +150,9 @@ def _as_written(step: Any) -> str:
     try:
         parts = []
         for claim in step.get("statements", [step]):
-            wording, *names = claim["statement"]
+            predicate, *names = claim["statement"]
             outcome = f": {claim['outcome']}" if "outcome" in claim else ""
-            parts.append(describe((wording, tuple(names))) + outcome)
+            parts.append(describe((predicate, tuple(names))) + outcome)
         return "; ".join(parts) or json.dumps(step)
     except MALFORMED:
         return json.dumps(step, ensure_ascii=False)

@@ -35,9 +35,9 @@ class EarlierRecordsMatter:
 def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run | EarlierRecordsMatter:
     """The files are read afresh, and typed facts get the very name that signs."""
     # The window imports this module for its results, and must not load the reasoner with it.
-    from policy_studio.actions.earlier.choice import ChoiceNeeded
-    from policy_studio.actions.recording import record_run
-    from policy_studio.audit.actors import actor_named
+    from policy_studio.actions.decide import record_run
+    from policy_studio.audit.keys import actor_named
+    from policy_studio.runs.earlier.choice import ChoiceNeeded
 
     actor = actor_named(inputs.actor or None).name
     policy, data = replace(inputs, edition=0, actor=actor).loaded()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 if TYPE_CHECKING:
-    from policy_studio.actions.verification import Verification
+    from policy_studio.actions.offline.certificates import Verification
     from policy_studio.actions.what_if import Blank
     from policy_studio.audit.model import DecisionRow, Filter, LogState
     from policy_studio.explain.model import Explanation
@@ -25,7 +25,7 @@ class Finding(NamedTuple):
 class RowCell(NamedTuple):
     heading: str
     text: str
-    wording: str
+    predicate: str
     typed: bool
 
 

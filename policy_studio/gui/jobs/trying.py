@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final
 
-from policy_studio.actions.testing import TestReport, run_examples
+from policy_studio.actions.test import TestReport, run_examples
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.gui.jobs.inputs import Inputs
 

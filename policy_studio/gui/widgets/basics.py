@@ -25,8 +25,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from policy_studio.gui.look.marks import Mark
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.theme.marks import Mark
+from policy_studio.gui.theme.switching import icon
 
 Box = TypeVar("Box", bound=QBoxLayout)
 # In a row or a column: a part, a part with its share of the spare room, or None for a spring.

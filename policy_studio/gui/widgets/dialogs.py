@@ -9,7 +9,7 @@ from typing import Final
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QToolButton, QWidget
 
-from policy_studio.gui.look.theme import icon
+from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import button, column, field, label, row
 
 # Where the system has no file dialog, Qt's own has black arrows, which cannot be seen in the dark.

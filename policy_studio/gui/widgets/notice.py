@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAccessible, QAccessibleEvent, QDesktopServices
 from PySide6.QtWidgets import QFrame
 
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Symbol, button, label, restyle, row, shortened, tip, tool
 from policy_studio.workers.messages import Failed
 

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from policy_studio.gui.look import marks
-from policy_studio.gui.look.theme import colour, icon
+from policy_studio.gui.theme import marks
+from policy_studio.gui.theme.switching import colour, icon
 from policy_studio.gui.widgets.basics import shortened, tip
 
 Item = TypeVar("Item")

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QTabWidget
 from policy_studio.gui.background import Result
 from policy_studio.gui.editor.editor import Editor
 from policy_studio.gui.jobs import editing
-from policy_studio.gui.look import marks
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import fill_in
 from policy_studio.gui.widgets.rows import Row, RowTree, paged

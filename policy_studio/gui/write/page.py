@@ -10,18 +10,18 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from policy_studio.gui.editor.editor import Editor
 from policy_studio.gui.editor.finding import FindBar
-from policy_studio.gui.jobs.reading import Reading, read_text
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.highlighting import Reading, read_text
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, card, column, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.assistant import Assistant
+from policy_studio.gui.write.example_runs import Trials
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
-from policy_studio.gui.write.trials import Trials
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.editor.editor import Editor, fix_title, is_fixable
-from policy_studio.gui.look import marks
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, column, row, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 
 if TYPE_CHECKING:
-    from policy_studio.language.problems import Problem
+    from policy_studio.language.diagnostics import Problem
 
 
 def _row(problem: Problem) -> Row:

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCompleter, QFrame
 
 from policy_studio.gui.answers.proof_rows import lines_used
 from policy_studio.gui.answers.trial_view import Trial, TrialView
-from policy_studio.gui.jobs.later import proofs
-from policy_studio.gui.look import marks
+from policy_studio.gui.jobs.lazy_modules import proofs
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Hint, button, column, field, frame, row
 from policy_studio.gui.widgets.rows import Row, RowTree
 from policy_studio.gui.workspace import Workspace

@@ -12,10 +12,10 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QTabWidget
 
 from policy_studio.evidence.suffixes import DATA_SUFFIXES
-from policy_studio.gui.jobs.reading import Landmark
-from policy_studio.gui.look.marks import Mark
+from policy_studio.gui.jobs.highlighting import Landmark
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme.marks import Mark
 from policy_studio.gui.widgets.basics import column, field, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_files, choose_folder, file_filter
 from policy_studio.gui.widgets.rows import Row, RowTree

@@ -9,8 +9,8 @@ from typing import Final
 from PySide6.QtGui import QShowEvent
 
 from policy_studio.gui.jobs import editing
-from policy_studio.gui.look.marks import Mark
 from policy_studio.gui.services import Services
+from policy_studio.gui.theme.marks import Mark
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 

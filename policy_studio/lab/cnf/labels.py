@@ -13,7 +13,7 @@ from math import prod
 
 import z3
 
-from policy_studio.analysis.solving import entails
+from policy_studio.analysis.smt.solving import entails
 from policy_studio.lab.cnf.formulas import FORMULAS, Case, Formula, entails_by_table
 from policy_studio.lab.metering import Meter, Stopwatch
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from policy_studio.actions.verification import verify
+from policy_studio.actions.offline.certificates import verify
 from policy_studio.lab.metering import Meter, Stopwatch
 from policy_studio.lab.proofs.classifiers import Classifier, majority_label
 from policy_studio.lab.proofs.corruption import flipped, randomised

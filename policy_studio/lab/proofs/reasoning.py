@@ -8,9 +8,9 @@ from typing import Final
 
 from policy_studio.actions.policy import Policy
 from policy_studio.lab.proofs.questions import Question
-from policy_studio.language.english import English, sentence
-from policy_studio.logic.encoding import Json
+from policy_studio.language.printer import English, sentence
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Whether
 
 REFUSED: Final = "Refused"
@@ -51,7 +51,9 @@ def prove(question: Question) -> Proof:
     answer = decision.answer.kind
     if answer not in ("True", "False"):
         return Proof(answer, certificate, conclusion=explanation.proof[0].text)
-    english = English({**policy.read.book.wordings} | {wording.key: wording for wording in asked.new_wordings})
+    english = English(
+        {**policy.read.book.predicates} | {predicate.key: predicate for predicate in asked.new_predicates}
+    )
     conclusion, opposite = (
         sentence(english.condition(asked.query.condition, negated)) for negated in (answer != "True", answer == "True")
     )

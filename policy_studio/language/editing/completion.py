@@ -8,19 +8,19 @@ from itertools import islice, product
 from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.dialect import opened
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.editing.lexicon import SPARE, Lexicon, PlainLexicon, State
 from policy_studio.language.editing.typed_lexicon import TypedLexicon
-from policy_studio.language.english import capitalised
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lattice import Stack, automaton
+from policy_studio.language.lowering.dialect import opened
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.problems import Refusal
-from policy_studio.language.source import Piece, Sentence, Source
+from policy_studio.language.printer import capitalised
+from policy_studio.language.syntax.lexer import Word, keys, plain_forms, words_of, written
+from policy_studio.language.syntax.parser import Stack, automaton
+from policy_studio.language.syntax.source import Piece, Sentence, Source
 from policy_studio.language.typed.declarations import form_of
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.terms import matched, matched_text
-from policy_studio.language.words import Word, keys, plain_forms, words_of, written
 
 _MOST_OFFERS: Final = 200
 _MOST_STATES: Final = 200
@@ -78,7 +78,7 @@ def complete(text: str, cursor: int, read: Callable[[str], Compiled]) -> Complet
 
 
 def _conclusion(sentence: Sentence, text: str) -> str:
-    """The words so far, if they may bring a wording of their own that the rest of the sentence has to follow."""
+    """The words so far, if they may bring a predicate of their own that the rest of the sentence has to follow."""
     words = sentence.head.words[: None if sentence.head.bullets else -1]
     found = keys(words)
     if sentence.in_example or len(words) < 3 or (found[0] == "if" and "then" not in found) or "(" in found[:5]:

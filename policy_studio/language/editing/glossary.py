@@ -9,19 +9,19 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.inflection import base_form, plural, plural_forms, plurals, third_person
-from policy_studio.language.source import Mention, Sentence
+from policy_studio.language.printer import AUXILIARIES
+from policy_studio.language.syntax.lexer import Word
+from policy_studio.language.syntax.source import Mention, Sentence
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.terms import Words, matched, matched_text
-from policy_studio.language.words import Word
-from policy_studio.logic.rules import Rule, Wording
+from policy_studio.logic.rules import Predicate, Rule
 
 Form = Literal["same", "plural", "base"]
 
 
 class Term(NamedTuple):
-    key: str  # a kind, or a wording's key
+    key: str  # a kind, or a predicate's key
     name: str  # the words that are its own: "claim", "spend date", "waived by finance", "manages"
     grammar: Literal["kind", "noun", "verb", "other"]  # a kind is a noun that also stands for variables
 
@@ -55,18 +55,18 @@ def inflected(name: str, form: Form) -> str:
     return plural(name) if form == "plural" else base_form(verb) + space + rest if form == "base" else name
 
 
-def term_of(wording: Wording, *, plain: bool) -> Term:
-    if wording.type is not None:
-        return Term(wording.key, wording.noun, "other")
-    verb, *rest = " ".join(part if isinstance(part, str) else "\n" for part in wording.affirmed[1:]).split(" ")
+def term_of(predicate: Predicate, *, plain: bool) -> Term:
+    if predicate.type is not None:
+        return Term(predicate.key, predicate.noun, "other")
+    verb, *rest = " ".join(part if isinstance(part, str) else "\n" for part in predicate.affirmed[1:]).split(" ")
     rest = rest[: rest.index("\n")] if "\n" in rest else rest
     if verb not in AUXILIARIES and verb != "has":
-        return Term(wording.key, " ".join([verb, *rest]), "verb")
+        return Term(predicate.key, " ".join([verb, *rest]), "verb")
     rest = rest[1:] if rest[:1] == ["be"] else rest
     if rest[:1] in (["a"], ["an"]):
-        is_class = plain and verb == "is" and len(wording.places) == 1
-        return Term(wording.key, " ".join(rest[1:]), "kind" if is_class else "noun")
-    return Term(wording.key, " ".join(rest), "other")
+        is_class = plain and verb == "is" and len(predicate.argument_kinds) == 1
+        return Term(predicate.key, " ".join(rest[1:]), "kind" if is_class else "noun")
+    return Term(predicate.key, " ".join(rest), "other")
 
 
 def lines_of(sentence: Sentence) -> Iterator[list[Word]]:
@@ -80,18 +80,18 @@ class Glossary:
         self._compiled = compiled
         dialect = compiled.dialect
         self.kinds = dialect.terms.record_kinds if isinstance(dialect, TypedDialect) else []
-        mentioned = {mention.wording for mention in compiled.source.mentions}
-        self.wordings = {key: wording for key, wording in dialect.wordings.items() if key in mentioned}
+        mentioned = {mention.predicate for mention in compiled.source.mentions}
+        self.predicates = {key: predicate for key, predicate in dialect.predicates.items() if key in mentioned}
 
     @cached_property
     def terms(self) -> dict[str, Term]:
         plain = not isinstance(self._compiled.dialect, TypedDialect)
-        terms = {key: term_of(wording, plain=plain) for key, wording in self.wordings.items()}
+        terms = {key: term_of(predicate, plain=plain) for key, predicate in self.predicates.items()}
         return {kind: Term(kind, kind, "kind") for kind in self.kinds} | {k: t for k, t in terms.items() if t.name}
 
     def at(self, offset: int) -> Term | None:
         """The term whose own words are at this place."""
-        around = {m.wording for m in self._compiled.source.mentions if m.start <= offset <= m.end}
+        around = {m.predicate for m in self._compiled.source.mentions if m.start <= offset <= m.end}
         terms = [term for key, term in self.terms.items() if key in around or term.grammar == "kind"]
         for term in sorted(terms, key=lambda term: term.grammar == "kind"):
             if any(found.start <= offset <= found.end for found in self.occurrences(term)):
@@ -109,7 +109,9 @@ class Glossary:
             # A mention holds its arguments too, and `the size of its box's size` has the noun of two values.
             inside = list(self._search(term, first, last))
             if inside:
-                leads = inside[0].start in self._starts[first : first + 2] or not self.wordings[mention.wording].noun
+                leads = (
+                    inside[0].start in self._starts[first : first + 2] or not self.predicates[mention.predicate].noun
+                )
                 own = inside[0 if leads else -1]
                 found[own.start] = own
         return [found[start] for start in sorted(found)]
@@ -121,7 +123,7 @@ class Glossary:
             return dialect.terms.introduced_at[term.key][0].start
         found, meanings = self.occurrences(term), self._compiled.meanings
         rules: list[Rule] = [meaning[0] for meaning in meanings.values() if isinstance(meaning, list)]
-        for origin in (rule.origin for rule in rules if rule.wording == term.key):
+        for origin in (rule.origin for rule in rules if rule.predicate == term.key):
             if inside := [occurrence for occurrence in found if origin.start <= occurrence.start < origin.end]:
                 return inside[-1 if origin.text.casefold().startswith("if") else 0].start
         return found[0].start if found else None
@@ -168,5 +170,5 @@ class Glossary:
     def _mentions(self) -> dict[str, list[Mention]]:
         found = defaultdict(list)
         for mention in self._compiled.source.mentions:
-            found[mention.wording].append(mention)
+            found[mention.predicate].append(mention)
         return found

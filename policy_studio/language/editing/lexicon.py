@@ -7,14 +7,14 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Final, NamedTuple, Protocol, TypeVar
 
-from policy_studio.language.english import name_text
 from policy_studio.language.inflection import base_form, with_article
-from policy_studio.language.lattice import Lattice
 from policy_studio.language.plain import tagger
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.plain.vocabulary import PLACE
+from policy_studio.language.printer import name_text
+from policy_studio.language.syntax.lexer import Word
+from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.terms import Words, matched, matched_text
-from policy_studio.language.words import Word
 
 State = TypeVar("State")
 
@@ -128,8 +128,8 @@ class PlainLexicon:
         return noun in vocabulary.stated_things or not (noun in vocabulary.classes or vocabulary.is_general(noun))
 
     def _predicates(self) -> Iterator[Entry]:
-        for wording in self._dialect.wordings.values():
-            for template, rank in ((wording.affirmed, TERM), (wording.denied, KEYWORD)):
+        for predicate in self._dialect.predicates.values():
+            for template, rank in ((predicate.affirmed, TERM), (predicate.denied, KEYWORD)):
                 text = " ".join(part if isinstance(part, str) else "\n" for part in template[1:]).partition(" \n")[0]
                 verb, _, rest = text.partition(" ")
                 terminal = "HAVE_NOT" if text.startswith("has not") else _OPENING_VERBS.get(matched_text(verb)[0])

@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled, Meaning
-from policy_studio.language.english import English, capitalised, listed, value_text, variable_noun
 from policy_studio.language.inflection import with_article
-from policy_studio.language.source import Sentence
+from policy_studio.language.printer import English, capitalised, listed, value_text, variable_noun
+from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.terms import UNTYPED
 from policy_studio.language.typed.types import type_text
 from policy_studio.logic.records import THING, Fact
-from policy_studio.logic.rules import Expectation, Guarantee, Outcome, Rule, What, Whether, Wording
+from policy_studio.logic.rules import Expectation, Guarantee, Outcome, Predicate, Rule, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
     AtLeast,
@@ -53,29 +53,29 @@ def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
     """Nothing, if the sentence has an error or only sets something up."""
     if any(p.severity == "error" and said.start <= p.start < said.end for p in compiled.problems):
         return []
-    wordings = dict(compiled.dialect.wordings)
+    predicates = dict(compiled.dialect.predicates)
     if (meaning := compiled.meanings.get(said)) is not None:
         if isinstance(meaning, Expectation):
-            wordings |= {wording.key: wording for wording in meaning.question.new_wordings}
-        if isinstance(meaning, Fact) and meaning.wording not in wordings:
+            predicates |= {predicate.key: predicate for predicate in meaning.question.new_predicates}
+        if isinstance(meaning, Fact) and meaning.predicate not in predicates:
             return [Line("A fact that no rule reads.")]
-        return list(_Paraphrase(wordings).of(meaning, said))
-    declared = (m.wording for m in compiled.source.mentions if said.start <= m.start < said.end)
-    return [Line(f"An input, “{key}”: {described(wordings[key])}.") for key in declared]
+        return list(_Paraphrase(predicates).of(meaning, said))
+    declared = (m.predicate for m in compiled.source.mentions if said.start <= m.start < said.end)
+    return [Line(f"An input, “{key}”: {described(predicates[key])}.") for key in declared]
 
 
-def described(wording: Wording) -> str:
+def described(predicate: Predicate) -> str:
     """`money in USD, at least $0`"""
-    of = wording.type
+    of = predicate.type
     if of is None or of is UNTYPED:
         return "yes or no" if of is None else of.unit
     kind = "one of " + listed([f'"{choice}"' for choice in of.choices], "or", most=8) if of.choices else type_text(of)
-    bounded = wording.declared.low or wording.declared.high
+    bounded = predicate.declared.low or predicate.declared.high
     parts = [
         "a whole number" if of.whole and not of.unit else kind,
-        value_text(wording.declared, of) if bounded else "",
+        value_text(predicate.declared, of) if bounded else "",
     ]
-    return ", ".join(filter(None, [*parts, "or none" if wording.optional else ""]))
+    return ", ".join(filter(None, [*parts, "or none" if predicate.optional else ""]))
 
 
 def _noun(variable: Variable) -> str:
@@ -100,7 +100,7 @@ class _Paraphrase(English):
         if isinstance(meaning, list):
             yield from self._rules(meaning, said)
         elif isinstance(meaning, Fact):
-            yield Line(f"A fact: {self.claim((meaning.wording, meaning.arguments), meaning.outcome)}.")
+            yield Line(f"A fact: {self.claim((meaning.predicate, meaning.arguments), meaning.outcome)}.")
         elif isinstance(meaning, Outcome):
             among = [] if meaning.among == ALWAYS else [self._branch("Only where", meaning.among)]
             yield self._for_every(meaning.variables, [Line(f"Decide {self._asked(meaning.query)}."), *among])
@@ -152,8 +152,8 @@ class _Paraphrase(English):
 
     def _conclusion(self, rule: Rule) -> Line:
         if isinstance(rule.outcome, bool):
-            return Line(self.condition(Statement(rule.wording, rule.arguments), not rule.outcome) + ".")
-        value, total = self.expression(Read(rule.wording, rule.arguments)), rule.outcome
+            return Line(self.condition(Statement(rule.predicate, rule.arguments), not rule.outcome) + ".")
+        value, total = self.expression(Read(rule.predicate, rule.arguments)), rule.outcome
         if not isinstance(total, Total):
             return Line(
                 f"{value} is {'none' if total == Constant(None, self.type_of(total)) else self.expression(total)}."

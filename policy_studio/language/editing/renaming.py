@@ -9,20 +9,20 @@ from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled, compile_policy
 from policy_studio.language.editing.glossary import Glossary, Term, inflected
-from policy_studio.language.english import capitalised
 from policy_studio.language.inflection import looks_inflected, third_person, with_article
-from policy_studio.language.words import plain_forms, words_of
+from policy_studio.language.printer import capitalised
+from policy_studio.language.syntax.lexer import plain_forms, words_of
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.terms import Constant, Variable
 
 # Parts of a rulebook that hold its words or their places, and none of its meaning.
-_SPELLING: Final = frozenset("text origin affirmed denied noun line row_line warnings new_wordings".split())
+_SPELLING: Final = frozenset("text origin affirmed denied noun line row_line warnings new_predicates".split())
 # Parts that hold the user's text, in which a kind's name is only a word.
 _VERBATIM: Final = frozenset({"choices", "title"})
 _KIND_LISTS: Final = ("kinds", "closed_kinds", "open_kinds")
-_COMPARED_APART: Final = frozenset({"text", "wordings", "names", "fact_origins", "closed_world", *_KIND_LISTS})
+_COMPARED_APART: Final = frozenset({"text", "predicates", "names", "fact_origins", "closed_world", *_KIND_LISTS})
 
 
 class Edit(NamedTuple):
@@ -76,22 +76,22 @@ def _edits(compiled: Compiled, term: Term, name: str) -> Iterator[Edit]:
 
 
 class _Meaning:
-    """A rulebook as plain data, in which wordings and variables go by the order in which they are met."""
+    """A rulebook as plain data, in which predicates and variables go by the order in which they are met."""
 
     def __init__(self, compiled: Compiled, kinds: dict[str, str]) -> None:
-        self._wordings = compiled.dialect.wordings
+        self._predicates = compiled.dialect.predicates
         self._kinds = kinds
-        self._numbers = dict(zip(dict.fromkeys(mention.wording for mention in compiled.source.mentions), count()))
+        self._numbers = dict(zip(dict.fromkeys(mention.predicate for mention in compiled.source.mentions), count()))
         self._variables: dict[Variable, int] = {}
 
     def of(self, book: Rulebook) -> object:
         said = [self._plain(getattr(book, field.name)) for field in fields(book) if field.name not in _COMPARED_APART]
-        declared = [self._plain(self._wordings.get(key)) for key in self._numbers]
+        declared = [self._plain(self._predicates.get(key)) for key in self._numbers]
         kinds = [sorted(self._kinds.get(kind, kind) for kind in getattr(book, name)) for name in _KIND_LISTS]
         names = sorted((self._kinds.get(kind, kind), listed) for kind, listed in book.names.items())
         return said, declared, kinds, names, book.closed_world is None
 
-    def _wording(self, key: str) -> int:
+    def _predicate(self, key: str) -> int:
         return self._numbers.setdefault(key, len(self._numbers))
 
     def _plain(self, part: object) -> object:
@@ -100,7 +100,7 @@ class _Meaning:
         if isinstance(part, Constant):
             return part.value, self._plain(part.type)
         if isinstance(part, Fact):
-            return self._wording(part.wording), part.arguments, part.outcome
+            return self._predicate(part.predicate), part.arguments, part.outcome
         if isinstance(part, tuple):
             return [self._plain(inner) for inner in part]
         if not is_dataclass(part):
@@ -109,6 +109,10 @@ class _Meaning:
             self._variables = {}  # each sentence has its own
         parts = ((field.name, getattr(part, field.name)) for field in fields(part) if field.name not in _SPELLING)
         return type(part), [
-            self._wording(inner) if name in ("wording", "key") else inner if name in _VERBATIM else self._plain(inner)
+            self._predicate(inner)
+            if name in ("predicate", "key")
+            else inner
+            if name in _VERBATIM
+            else self._plain(inner)
             for name, inner in parts
         ]

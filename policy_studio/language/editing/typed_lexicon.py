@@ -7,21 +7,21 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.dialect import Opened
 from policy_studio.language.editing.lexicon import JOINING, KEYWORD, SPARE, TERM, VARIABLE, Entry, entry
 from policy_studio.language.editing.paraphrase import described
-from policy_studio.language.english import CURRENCY_SIGNS, name_text
 from policy_studio.language.inflection import plural, with_article
-from policy_studio.language.lattice import Lattice
+from policy_studio.language.lowering.dialect import Opened
+from policy_studio.language.printer import CURRENCY_SIGNS, name_text
+from policy_studio.language.syntax.lexer import Word, in_quotes
+from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.phrasing import roles_in
 from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARATORS, SET_PHRASES, tag
 from policy_studio.language.typed.terms import UNTYPED, Words, matched
 from policy_studio.language.typed.types import compatible, place_type
-from policy_studio.language.words import Word, in_quotes
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
-from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.logic.rules import DATE_PLACE, Predicate
 from policy_studio.logic.values import DATE, NUMBER, Type
 
 # Of the set phrases, the spellings that are offered first. Those of other terminals all are.
@@ -33,7 +33,7 @@ _USUAL: Final = JOINING | {
     "TIME_UNIT": "days | weeks | months | years | hours | minutes", "MEASURE": "the number of days from",
     "PICK_AND": "and", "LIST_JOIN": "or", "POWER": "", "PART_OF": "", "NONE": "", "PERCENT_OF": "",
 }  # fmt: skip
-# These are offered only as part of a wording, or are for the question box.
+# These are offered only as part of a predicate, or are for the question box.
 _NEVER_ALONE: Final = frozenset(
     "MODAL HAS_NOT NOT DO HAVE WHICH WHAT_IS OPEN CLOSE LAST_COMMA PICK_COMMA EVERY_COMMA NAMED".split()
 )
@@ -62,7 +62,9 @@ class Typing(NamedTuple):
     valued: bool = False  # a value has been read, and not only a record named
     inner: bool = False  # that value may be only the end of a longer one, as in `the year of the date`
     compared: bool = False  # the subject has had its verb
-    further: frozenset[str] = frozenset()  # after a wording's words: the kinds of its next place, and "" if it may end
+    further: frozenset[str] = (
+        frozenset()
+    )  # after a predicate's words: the kinds of its next place, and "" if it may end
 
 
 class TypedLexicon:
@@ -75,7 +77,7 @@ class TypedLexicon:
         self._roles = roles_in([*earlier, *words], self._terms)
         self._variables = dict(self._introduced(matched([*earlier, *words])))
         self._names = {name: min(kinds) for name, kinds in dialect.kinds_of.items()} | dict(self._named(compiled))
-        self._statements: dict[Words, list[Wording]] = defaultdict(list)  # by their words up to the next place
+        self._statements: dict[Words, list[Predicate]] = defaultdict(list)  # by their words up to the next place
         self._fields: dict[Type, set[Type]] = defaultdict(set)  # the types that can be read from each kind
         self._by_opening: dict[Words, list[Entry]] = defaultdict(list)
         for made in (*self._term_entries(), *self._set_entries()):
@@ -104,7 +106,9 @@ class TypedLexicon:
             if heading and sentence.heading and sentence.heading.line == heading.line:
                 found, fact = matched(sentence.head.words), compiled.meanings.get(sentence)
                 if isinstance(fact, Fact):
-                    yield from ((name, kind) for kind, name in names_in(fact, self._terms.wordings.get(fact.wording)))
+                    yield from (
+                        (name, kind) for kind, name in names_in(fact, self._terms.predicates.get(fact.predicate))
+                    )
                 elif "is" in found and (kind := self._terms.kinds.get(found[found.index("is") + 2 :])):
                     yield " ".join(word.text for word in sentence.head.words[: found.index("is")]), kind
 
@@ -146,29 +150,29 @@ class TypedLexicon:
         for name in terms.calendars:
             yield entry("CALENDAR", with_article(name), "calendar")
             yield entry("TIME_UNIT", plural(name), "calendar", SPARE if name in terms.days else TERM)
-        for wording in terms.wordings.values():
-            yield from self._statement_entries(wording) if wording.type is None else self._value_entries(wording)
+        for predicate in terms.predicates.values():
+            yield from self._statement_entries(predicate) if predicate.type is None else self._value_entries(predicate)
 
-    def _value_entries(self, wording: Wording) -> Iterator[Entry]:
-        noun, note, second = wording.noun, described(wording), "_2" * (len(wording.places) > 1)
-        if not wording.places:
+    def _value_entries(self, predicate: Predicate) -> Iterator[Entry]:
+        noun, note, second = predicate.noun, described(predicate), "_2" * (len(predicate.argument_kinds) > 1)
+        if not predicate.argument_kinds:
             yield entry("CONSTANT", f"the {noun}", note)
             return
-        self._fields[place_type(wording.places[0])].add(wording.type or UNTYPED)
+        self._fields[place_type(predicate.argument_kinds[0])].add(predicate.type or UNTYPED)
         yield entry(f"VALUE{second}_OF", f"the {noun} of", note)
         yield entry(f"POSSESSED{second}", f"'s {noun}", note)
         yield entry(f"ITS_VALUE{second}", f"its {noun}", note, SPARE)
         yield entry(f"NOUN{second}", noun, note)
-        if wording.key in self._terms.needs_test:
+        if predicate.key in self._terms.needs_test:
             yield entry("HAS", f"has {with_article(noun)}", note)
             yield entry("HAS_NO", f"has no {noun}", note)
 
-    def _statement_entries(self, wording: Wording) -> Iterator[Entry]:
+    def _statement_entries(self, predicate: Predicate) -> Iterator[Entry]:
         """Whole, with its verb. The rest of it is then offered once the verb is typed."""
-        for template, rank in ((wording.affirmed, TERM), (wording.denied, KEYWORD)):
+        for template, rank in ((predicate.affirmed, TERM), (predicate.denied, KEYWORD)):
             text, *later = " ".join(p if isinstance(p, str) else "\n" for p in template[1:]).split("\n")
             made = entry("VERB", text.strip(), "yes or no", rank)
-            self._statements[made.words].append(wording)
+            self._statements[made.words].append(predicate)
             yield made
         for place, part in enumerate(later, 1):
             if part.strip():
@@ -216,9 +220,9 @@ class TypedLexicon:
         if subject is None and state.previous in ("", *_BREAKS) and terminal != "IS":
             return None
         if terminal in _PHRASES:
-            said = [w for w in self._saying(terminal, words) if subject in (None, place_type(w.places[0]))]
+            said = [w for w in self._saying(terminal, words) if subject in (None, place_type(w.argument_kinds[0]))]
             fits = bool(said)
-            state = state._replace(further=frozenset((*w.places, "")[1] for w in said))
+            state = state._replace(further=frozenset((*w.argument_kinds, "")[1] for w in said))
         elif words in (("has",), ("have",)):
             fits = False  # `has approver` parses, but is no English
         elif terminal in ("HAS", "HAS_NO") and words[0] == "has" and len(words) > 2:
@@ -235,9 +239,9 @@ class TypedLexicon:
             fits = base in (None, "record")
         return state._replace(last=None, compared=True) if fits else None
 
-    def _saying(self, terminal: str, words: Words) -> list[Wording]:
+    def _saying(self, terminal: str, words: Words) -> list[Predicate]:
         openings = self._terms.openings.get((terminal, words), ())
-        return [wording for opening in (*openings, words) for wording in self._statements.get(opening, ())]
+        return [predicate for opening in (*openings, words) for predicate in self._statements.get(opening, ())]
 
     def _value(self, state: Typing, terminal: str, words: Words) -> Typing | None:
         terms, last = self._terms, state.last
@@ -319,7 +323,7 @@ class TypedLexicon:
             return state._replace(last=None, waiting=(*state.waiting, noun))
         return state._replace(last=None if "_2" in terminal else of)
 
-    def _values(self, noun: Words, owner: Type | None) -> list[Wording]:
+    def _values(self, noun: Words, owner: Type | None) -> list[Predicate]:
         owner = None if owner is UNTYPED else owner
         if owner and owner.base != "record":
             return []
@@ -348,6 +352,6 @@ class TypedLexicon:
         )
 
 
-def _type_of(wordings: Sequence[Wording]) -> Type | None:
-    types = {wording.type for wording in wordings}
+def _type_of(predicates: Sequence[Predicate]) -> Type | None:
+    types = {predicate.type for predicate in predicates}
     return types.pop() if len(types) == 1 else None

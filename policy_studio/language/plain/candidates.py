@@ -7,7 +7,6 @@ from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Final, NamedTuple
 
-from policy_studio.language import lattice
 from policy_studio.language.plain.phrases import (
     PHRASES,
     Description,
@@ -20,8 +19,9 @@ from policy_studio.language.plain.phrases import (
 )
 from policy_studio.language.plain.spellings import Stretch, stretch_of, unplaced
 from policy_studio.language.plain.tagger import tag
-from policy_studio.language.trees import Parse
-from policy_studio.language.words import Word, keys
+from policy_studio.language.syntax import parser
+from policy_studio.language.syntax.lexer import Word, keys
+from policy_studio.language.syntax.parse_tree import Parse
 
 _MOST_KEPT: Final = 20_000
 _sort: Final = attrgetter("sort")
@@ -103,6 +103,6 @@ def candidates_of(words: Sequence[Word], start: str) -> list[Candidate]:
         _phrases_by_words.clear()
     # A new sentence of a known shape is neither tagged nor parsed.
     if (trees := _trees_by_shape.get(shape := (start, *map(_sort, stretch)))) is None:
-        parsed = lattice.parse("plain", start, tag(words))
+        parsed = parser.parse("plain", start, tag(words))
         trees = _trees_by_shape[shape] = [tree for tree in parsed.trees if well_formed(tree, words)]
     return [Candidate(trees[0], stretch)] if len(trees) == 1 else [Candidate(tree, stretch) for tree in trees]

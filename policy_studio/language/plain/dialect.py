@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from policy_studio.language.dialect import KindsOf, Opened, Statements
-from policy_studio.language.english import AUXILIARIES
-from policy_studio.language.memory import Recall, afresh
-from policy_studio.language.moments import Zone
+from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.incremental import Recall, afresh
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.lowering.dialect import KindsOf, Opened, Statements
+from policy_studio.language.lowering.rules import Built, Draft
+from policy_studio.language.lowering.scope import Notes, Scope, Use
+from policy_studio.language.objections.unread import misspelt_conditions, misworded_assertions
+from policy_studio.language.objections.usage import Usage
 from policy_studio.language.plain.candidates import candidates_of
 from policy_studio.language.plain.individuals import classes_read_as_individuals
+from policy_studio.language.plain.predicates import Spelling
 from policy_studio.language.plain.reader import PlainReader
 from policy_studio.language.plain.vocabulary import Vocabulary
 from policy_studio.language.plain.warnings import warnings_about
-from policy_studio.language.plain.wordings import Spelling
-from policy_studio.language.problems import Objection, Refusal
-from policy_studio.language.scope import Notes, Scope, Use
-from policy_studio.language.source import Piece, Source
-from policy_studio.language.structure import Built, Draft
-from policy_studio.language.unread import misspelt_conditions, misworded_assertions
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import Word
+from policy_studio.language.printer import AUXILIARIES
+from policy_studio.language.syntax.lexer import Word
+from policy_studio.language.syntax.source import Piece, Source
 from policy_studio.logic.records import THING
-from policy_studio.logic.rules import Query, Rulebook, Whether, Wording
+from policy_studio.logic.rules import Predicate, Query, Rulebook, Whether
 from policy_studio.logic.terms import Condition
 
 _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
@@ -37,8 +37,8 @@ class PlainDialect:
         self.zone = Zone()
 
     @property
-    def wordings(self) -> Mapping[str, Wording]:
-        return self._reader.wordings.by_key
+    def predicates(self) -> Mapping[str, Predicate]:
+        return self._reader.predicates.by_key
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -46,7 +46,7 @@ class PlainDialect:
 
     @property
     def tables(self) -> Sequence[object]:
-        return self._reader.vocabulary, self._reader.wordings
+        return self._reader.vocabulary, self._reader.predicates
 
     def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
         starts = [(sentence.body, _STARTS[sentence.purpose]) for sentence in sentences if sentence.purpose in _STARTS]
@@ -67,12 +67,12 @@ class PlainDialect:
         reader = self._reader
 
         def read() -> tuple[Draft, list[Spelling]]:
-            reader.wordings.met = []
-            return reader.rule(opened.body, scope), reader.wordings.met
+            reader.predicates.met = []
+            return reader.rule(opened.body, scope), reader.predicates.met
 
         choices = reader.choices(opened.body)
         draft, met = self._recall(opened.sentence, choices, [reader.vocabulary], scope, read)
-        reader.wordings.keep(met)
+        reader.predicates.keep(met)
         return [draft]
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
@@ -82,16 +82,16 @@ class PlainDialect:
         return self._keeping(self._reader.question, piece, scope)
 
     def _keeping(self, read: Callable[[Piece, Scope], Built], piece: Piece, scope: Scope) -> Built:
-        self._reader.wordings.met = met = list[Spelling]()
+        self._reader.predicates.met = met = list[Spelling]()
         built = read(piece, scope)
-        self._reader.wordings.keep(met)
+        self._reader.predicates.keep(met)
         return built
 
     def for_facts(self) -> PlainDialect:
         return PlainDialect(self._reader.for_facts(), self._recall)
 
     def for_question(self, kinds_of: KindsOf) -> PlainDialect:
-        return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.wordings.by_key))
+        return PlainDialect(PlainReader(self._reader.vocabulary, self._reader.predicates.by_key))
 
     def complete(self, book: Rulebook, source: Source, uses: Sequence[Use]) -> Rulebook:
         for warning in warnings_about(book, self.vocabulary, uses):
@@ -102,7 +102,7 @@ class PlainDialect:
         return iter(())  # plain sentences have no figures
 
     def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
-        yield from misworded_assertions(usage, notes.assertions, self.wordings)
+        yield from misworded_assertions(usage, notes.assertions, self.predicates)
         yield from misspelt_conditions(usage, notes.uses)
         yield from classes_read_as_individuals(usage, notes.assertions, self.vocabulary)
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from policy_studio.language.english import capitalised
+from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
+from policy_studio.language.lowering.scope import Assertion
+from policy_studio.language.objections.resemblance import class_nouns
+from policy_studio.language.objections.usage import Usage
+from policy_studio.language.plain.predicates import key_of
 from policy_studio.language.plain.tagger import MODALS
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary, Words
-from policy_studio.language.plain.wordings import key_of
-from policy_studio.language.problems import Objection
-from policy_studio.language.resemblance import class_nouns
-from policy_studio.language.scope import Assertion
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import in_quotes, quote, written
-from policy_studio.logic.terms import Constant, wordings_in
+from policy_studio.language.printer import capitalised
+from policy_studio.language.syntax.lexer import in_quotes, quote, written
+from policy_studio.logic.terms import Constant, predicates_in
 
 
 def classes_read_as_individuals(
@@ -28,14 +28,14 @@ def classes_read_as_individuals(
     for assertion in assertions:
         if not assertion.individual or assertion.subject[0].kind == "quoted":
             continue
-        if key := _class_meant(assertion.individual, assertion.wording, usage, vocabulary, assertions):
+        if key := _class_meant(assertion.individual, assertion.predicate, usage, vocabulary, assertions):
             problem, fix = _advice(written(assertion.subject), key, vocabulary)
             # Only a modal verb is sure to agree with the new subject.
             agrees = assertion.words[0].key in (*MODALS, "need")
             yield Objection(assertion.subject, problem, fix if agrees else None)
-    new_classes = {it.wording: it for it in assertions if it.wording not in usage.book.wordings}
-    for name, wording, line in _subjects(usage) if new_classes else ():
-        key = _class_meant(name, wording, usage, vocabulary, assertions)
+    new_classes = {it.predicate: it for it in assertions if it.predicate not in usage.book.predicates}
+    for name, predicate, line in _subjects(usage) if new_classes else ():
+        key = _class_meant(name, predicate, usage, vocabulary, assertions)
         if key in new_classes:
             words = new_classes.pop(key).words
             problem = _advice(capitalised(name), key, vocabulary)[0]
@@ -45,19 +45,19 @@ def classes_read_as_individuals(
 def _subjects(usage: Usage) -> Iterator[tuple[str, str, int]]:
     """Yield each individual that opens a sentence of the policy, with what is said of it and the line."""
     book = usage.book
-    said = [(str(fact.arguments[0]), fact.wording, origin) for fact, origin in book.fact_origins.items()]
+    said = [(str(fact.arguments[0]), fact.predicate, origin) for fact, origin in book.fact_origins.items()]
     for rule in book.rules:
         if isinstance(subject := rule.arguments[0], Constant):
-            said.append((str(subject.value), rule.wording, rule.origin))
-    for name, wording, origin in said:
+            said.append((str(subject.value), rule.predicate, rule.origin))
+    for name, predicate, origin in said:
         if in_quotes(name) not in origin.text:
-            yield name, wording, origin.line
+            yield name, predicate, origin.line
 
 
 def _class_meant(
-    name: str, wording: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]
+    name: str, predicate: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]
 ) -> str | None:
-    """Return the wording of the class that an individual's name seems to stand for."""
+    """Return the predicate of the class that an individual's name seems to stand for."""
     words = tuple(name.casefold().split())
     is_definite = words[0] == "the" and len(words) > 1
     noun = (*words[is_definite:-1], vocabulary.noun(words[-1]))
@@ -65,7 +65,7 @@ def _class_meant(
         key = _class_of(noun, vocabulary) or _class_of(noun[-1:], vocabulary)
         if key is None and len(noun) == 1 and noun[0] in GENERAL_NOUNS:
             key = key_of(("is", *noun))
-        suspect = key is not None and _would_matter(wording, key, usage)
+        suspect = key is not None and _would_matter(predicate, key, usage)
     else:
         nouns = (
             found
@@ -78,19 +78,19 @@ def _class_meant(
 
 
 def _class_of(noun: Words, vocabulary: Vocabulary) -> str | None:
-    """Return the wording that says that someone is this, as `is staff` or `is a member of staff` does."""
+    """Return the predicate that says that someone is this, as `is staff` or `is a member of staff` does."""
     for words in (noun, (*noun, "member"), ("member", "of", *noun)):
         if ("is", *words) in vocabulary.signatures:
             return key_of(("is", *words))
     return None
 
 
-def _would_matter(wording: str, class_key: str, usage: Usage) -> bool:
+def _would_matter(predicate: str, class_key: str, usage: Usage) -> bool:
     """Return whether the statement lays down a rule, or bears on a default or on a rule about the class."""
-    if wording.split()[1] in MODALS or any(rule.mode != "plain" for rule in usage.rules.get(wording, ())):
+    if predicate.split()[1] in MODALS or any(rule.mode != "plain" for rule in usage.rules.get(predicate, ())):
         return True
     rules = (rule for rules in usage.rules.values() for rule in rules)
-    return any({wording, class_key} <= {rule.wording, *wordings_in(rule.condition)} for rule in rules)
+    return any({predicate, class_key} <= {rule.predicate, *predicates_in(rule.condition)} for rule in rules)
 
 
 def _has_capital_inside_a_sentence(name: str, usage: Usage) -> bool:
@@ -105,8 +105,8 @@ def _sentences(usage: Usage) -> Iterator[str]:
 
 def _is_introduced(name: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]) -> bool:
     """Return whether a fact says what it is, as `Frank is an employee` does."""
-    said = {fact.wording for fact in usage.book.facts if fact.arguments == (name,)}
-    said |= {assertion.wording for assertion in assertions if assertion.individual == name}
+    said = {fact.predicate for fact in usage.book.facts if fact.arguments == (name,)}
+    said |= {assertion.predicate for assertion in assertions if assertion.individual == name}
     return any(key_of(("is", *noun)) in said for noun in vocabulary.classes)
 
 

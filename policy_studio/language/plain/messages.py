@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from policy_studio.language.lattice import Parsed
+from policy_studio.language.diagnostics import TOO_MANY_READINGS, Refusal, stray_mark
 from policy_studio.language.plain.tagger import UNSAFE_WORDS
-from policy_studio.language.problems import TOO_MANY_READINGS, Refusal, stray_mark
-from policy_studio.language.words import Word, quote
+from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.parser import Parsed
 
 _SENTENCES = "Write it like “Bob is blue.”, “The cat sees the dog.” or “If someone is blue then they are kind.”"
 _QUESTIONS = "Ask like “Is Bob blue?”, “Does the cat see the dog?” or “Which things are blue?”"

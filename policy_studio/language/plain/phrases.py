@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from policy_studio.language.inflection import third_person
-from policy_studio.language.modality import affirmed_modal
-from policy_studio.language.trees import Parse, Token
-from policy_studio.language.words import Word, keys
+from policy_studio.language.lowering.deontic import affirmed_modal
+from policy_studio.language.syntax.lexer import Word, keys
+from policy_studio.language.syntax.parse_tree import Parse, Token
 
 MENTIONS = ("name", "thing", "reference", "anyone", "described")
 _LINKS = ("PREPOSITION", "ROLE_OF")

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from policy_studio.language import lattice
-from policy_studio.language.plain import traps
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.rules import Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.lowering.scope import Assertion, Binding, Scope, Use
+from policy_studio.language.plain import pitfalls
 from policy_studio.language.plain.candidates import Candidate, candidates_of
 from policy_studio.language.plain.messages import why_unreadable
 from policy_studio.language.plain.phrases import AN_OBJECT, Phrase, Run, description_of, phrase_of
+from policy_studio.language.plain.predicates import Predicates, individual
 from policy_studio.language.plain.tagger import tag
 from policy_studio.language.plain.vocabulary import Vocabulary, Words
-from policy_studio.language.plain.wordings import Wordings, individual
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Assertion, Binding, Scope, Use
-from policy_studio.language.source import Piece, Role, Span
-from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
-from policy_studio.language.trees import Parse
-from policy_studio.language.words import Word, keys, quote
+from policy_studio.language.syntax import parser
+from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.syntax.parse_tree import Parse
+from policy_studio.language.syntax.source import Piece, Role, Span
 from policy_studio.logic.records import THING
-from policy_studio.logic.rules import Query, Whether, Which, Wording
+from policy_studio.logic.rules import Predicate, Query, Whether, Which
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
@@ -51,15 +51,15 @@ class PlainReader(RuleReader):
         **dict.fromkeys(("IS", "ARE", "BE", "MODAL", "THE_ROLE", "ROLE_OF"), "term"),
     }
 
-    def __init__(self, vocabulary: Vocabulary | None = None, known: Mapping[str, Wording] | None = None) -> None:
+    def __init__(self, vocabulary: Vocabulary | None = None, known: Mapping[str, Predicate] | None = None) -> None:
         self.vocabulary = vocabulary or Vocabulary()
-        self.wordings = Wordings(self.vocabulary, known)
+        self.predicates = Predicates(self.vocabulary, known)
         self._candidates: dict[Word, Sequence[Candidate]] = {}  # by each piece's first word
         self._chosen: dict[Word, Sequence[Candidate]] = {}
 
     def for_facts(self) -> PlainReader:
         """A reader for sentences that may bring new words, but never change what the policy's own mean."""
-        return PlainReader(self.vocabulary.extended(), self.wordings.by_key)
+        return PlainReader(self.vocabulary.extended(), self.predicates.by_key)
 
     # Choosing a parse
 
@@ -104,11 +104,11 @@ class PlainReader(RuleReader):
         if rival := _rival(chosen):
             raise self.ambiguity(piece, chosen[0].tree, rival.tree)
         if len(candidates) > 1:
-            traps.check_guess(candidates, chosen[0].tree, piece, self.vocabulary)
+            pitfalls.check_guess(candidates, chosen[0].tree, piece, self.vocabulary)
         return [candidate.tree for candidate in chosen]
 
     def _unreadable(self, piece: Piece, start: str) -> Refusal:
-        parsed = lattice.parse("plain", start, tag(piece.words))
+        parsed = parser.parse("plain", start, tag(piece.words))
         if parsed.trees:
             message = "has a part whose subject or verb is unclear. Repeat the subject and the verb after each “and”."
             return Refusal(piece.words, f"{quote(piece.words)} {message}")
@@ -119,18 +119,18 @@ class PlainReader(RuleReader):
         words = differing_words(piece, first, second)
         return Refusal(
             words,
-            f"{quote(words)} has two readings: {traps.gloss(first, piece.words)}, or "
-            f"{traps.gloss(second, piece.words)}. "
+            f"{quote(words)} has two readings: {pitfalls.gloss(first, piece.words)}, or "
+            f"{pitfalls.gloss(second, piece.words)}. "
             "Hyphenate the words that belong together, put a name in double quotes, or begin with “every” or “all”.",
         )
 
     # Sentences
 
     def conclusion(self, tree: Parse, place: Place) -> Head:
-        subject, predicate = tree.child("clause").children
+        subject, verb_phrase = tree.child("clause").children
         denied = place.words(subject)[0].key in _DENYING
         about = self._subject(subject, place, concluding=True)
-        phrase = phrase_of(predicate, place.piece.words)
+        phrase = phrase_of(verb_phrase, place.piece.words)
         if denied and not phrase.affirmed:
             raise Refusal(phrase.words, "“No … is not …” denies twice. Write “Every … is …”.")
         if denied and phrase.lead[0] == "must":
@@ -139,9 +139,9 @@ class PlainReader(RuleReader):
         affirmed = phrase.affirmed != denied
         if tree.name == "conclusion":
             name = str(about.value) if isinstance(about, Constant) else ""
-            assertion = Assertion(statement.wording, affirmed, tuple(phrase.words), tuple(place.words(subject)), name)
+            assertion = Assertion(statement.predicate, affirmed, tuple(phrase.words), tuple(place.words(subject)), name)
             place.scope.assertions.append(assertion)
-        return Head(statement.wording, statement.arguments, affirmed)  # type: ignore[arg-type]
+        return Head(statement.predicate, statement.arguments, affirmed)  # type: ignore[arg-type]
 
     def item(self, tree: Parse, place: Place) -> Condition:
         scope = place.scope
@@ -189,7 +189,7 @@ class PlainReader(RuleReader):
             query = Whether(self._condition(phrase_of(tree, words), subject, place))
         else:
             head = self.conclusion(tree, place)
-            statement = Statement(head.wording, head.arguments)
+            statement = Statement(head.predicate, head.arguments)
             query = Whether(statement if head.outcome else Not(statement))
         for binding in scope.bindings[isinstance(query, Which) :]:
             message = f"{quote(binding.words)} names nobody in particular. Ask about a name, or ask “Which … are …?”"
@@ -201,15 +201,15 @@ class PlainReader(RuleReader):
             raise Refusal(phrase.words, f"{quote(phrase.words)} leaves no place for what is asked. End it at the verb.")
         about = self._subject(subject, place, concluding=True)
         objects = [self._object(p, about, place, concluding=False) for p in given if isinstance(p, Parse)]
-        key = self.wordings.of_phrase(phrase)
+        key = self.predicates.of_phrase(phrase)
         statement = Statement(key, (about, *objects, asked))
         return statement if phrase.affirmed else Not(statement)
 
     def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether, Condition]:
         def build(tree: Parse, place: Place) -> tuple[Whether, Condition]:
             head = self.conclusion(tree, place)
-            statement = Statement(head.wording, head.arguments)
-            place.scope.uses.append(Use(head.wording, bool(head.outcome), tuple(piece.words[1:])))
+            statement = Statement(head.predicate, head.arguments)
+            place.scope.uses.append(Use(head.predicate, bool(head.outcome), tuple(piece.words[1:])))
             among = all_of(*(binding.restriction for binding in place.scope.bindings))
             return Whether(statement if head.outcome else Not(statement)), among
 
@@ -220,7 +220,7 @@ class PlainReader(RuleReader):
     def _condition(self, phrase: Phrase, subject: Variable | Constant, place: Place) -> Condition:
         with place.scope.under("" if phrase.affirmed else "not"):
             statement = self._statement(phrase, subject, place, concluding=False)
-        place.scope.uses.append(Use(statement.wording, phrase.affirmed, tuple(phrase.words)))
+        place.scope.uses.append(Use(statement.predicate, phrase.affirmed, tuple(phrase.words)))
         return statement if phrase.affirmed else Not(statement)
 
     def _statement(self, phrase: Phrase, subject: Variable | Constant, place: Place, *, concluding: bool) -> Statement:
@@ -231,7 +231,7 @@ class PlainReader(RuleReader):
             elif (
                 isinstance(part, Run)
                 and part is not phrase.complement
-                and traps.referred_to(part, place.scope.sentence)
+                and pitfalls.referred_to(part, place.scope.sentence)
             ):
                 words = place.piece.words[place.piece.words.index(part.words[0]) - 1 :][: len(part.words) + 1]
                 noun = self.vocabulary.run(part)
@@ -241,8 +241,8 @@ class PlainReader(RuleReader):
                 )
                 parts[index] = AN_OBJECT
         phrase = phrase.with_parts(parts) if AN_OBJECT in parts else phrase
-        traps.check_phrase(phrase, self.vocabulary)
-        place.scope.mention(key := self.wordings.of_phrase(phrase), phrase.words)
+        pitfalls.check_phrase(phrase, self.vocabulary)
+        place.scope.mention(key := self.predicates.of_phrase(phrase), phrase.words)
         return Statement(key, tuple(arguments))
 
     # Subjects and objects
@@ -265,7 +265,7 @@ class PlainReader(RuleReader):
         if relative := tree.child("relative"):
             phrases = [phrase_of(node, place.piece.words) for node in relative.children if isinstance(node, Parse)]
             conditions = [self._condition(phrase, variable, place) for phrase in phrases]
-            traps.check_relative(relative, place)
+            pitfalls.check_relative(relative, place)
             scope.bindings[position] = binding._replace(restriction=all_of(binding.restriction, *conditions))
         return variable
 
@@ -300,7 +300,7 @@ class PlainReader(RuleReader):
         words = place.piece.words[tree.extent.start : last.extent.stop]
         if last.name == "of":
             place.scope.spans.append(Span(place.words(last)[0].start, words[-1].end, "variable"))
-        tests = [self.wordings.of_adjective(word.key) for word in modifiers]
+        tests = [self.predicates.of_adjective(word.key) for word in modifiers]
         for test, word in zip(tests, modifiers, strict=True):
             place.scope.uses.append(Use(test, True, (word,)))
             place.scope.mention(test, [word])
@@ -309,18 +309,20 @@ class PlainReader(RuleReader):
     def _class_test(self, noun: Words, words: Sequence[Word], place: Place) -> list[str]:
         if self.vocabulary.is_general(noun):
             return []
-        place.scope.uses.append(Use(wording := self.wordings.of_class(noun), True, tuple(words)))
-        place.scope.mention(wording, words)
-        return [wording]
+        place.scope.uses.append(Use(predicate := self.predicates.of_class(noun), True, tuple(words)))
+        place.scope.mention(predicate, words)
+        return [predicate]
 
     def _binding(self, noun: Words, words: Sequence[Word], scope: Scope, tests: Sequence[str]) -> Binding:
         called, distinct = " ".join(noun), []
         other = words[0].key == "another"
-        variable = scope.fresh(("other " if other else "") + self.wordings.singular(noun), THING)
+        variable = scope.fresh(("other " if other else "") + self.predicates.singular(noun), THING)
         if other:
             earlier = [binding for binding in scope.bindings if binding.noun == called]
             if not earlier:
-                raise Refusal(words, f"{quote(words)} follows no first one. Write “a {self.wordings.singular(noun)}”.")
+                raise Refusal(
+                    words, f"{quote(words)} follows no first one. Write “a {self.predicates.singular(noun)}”."
+                )
             distinct = [Not(Comparison("=", (variable, binding.variable))) for binding in earlier]
         restriction = all_of(*(Statement(test, (variable,)) for test in tests))
         pronouns = ("they",) if noun == ("person",) else ("it", "they")
@@ -331,7 +333,7 @@ class PlainReader(RuleReader):
     def _reference(self, tree: Parse, place: Place, other_than: object = None) -> Variable | Constant:
         words, scope = place.words(tree), place.scope
         if tree.name == "name":
-            traps.check_name(words, self.vocabulary)
+            pitfalls.check_name(words, self.vocabulary)
             return individual(" ".join(word.text for word in words))
         if len(words) == 1:
             return self._pronoun(words[0], place, other_than)
@@ -348,7 +350,7 @@ class PlainReader(RuleReader):
             raise Refusal(
                 words, f"{quote(words)} refers to nothing. Write “a {' '.join(found)}” earlier in the sentence."
             )
-        traps.check_thing(words, noun, place, self.vocabulary)
+        pitfalls.check_thing(words, noun, place, self.vocabulary)
         scope.spans.append(Span(words[0].start, words[-1].end, "name"))
         return individual(self.vocabulary.things.get(found, " ".join(("the", *found))))
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Final, TypeAlias
 
 from policy_studio.language.plain.tagger import sort_of
-from policy_studio.language.words import Word
+from policy_studio.language.syntax.lexer import Word
 
 _without_place: Final = itemgetter(slice(3))
 

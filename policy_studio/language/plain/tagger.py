@@ -7,9 +7,16 @@ from functools import lru_cache
 from typing import Final
 
 from policy_studio.language.inflection import PREPOSITIONS, looks_inflected, looks_plural
-from policy_studio.language.lattice import Lattice
-from policy_studio.language.tagging import GROUP_WORDS, LATER_GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
-from policy_studio.language.words import Word, keys
+from policy_studio.language.syntax.lexer import Word, keys
+from policy_studio.language.syntax.parser import Lattice
+from policy_studio.language.syntax.tagger import (
+    GROUP_WORDS,
+    LATER_GROUP_WORDS,
+    RULE_PHRASES,
+    Offers,
+    Phrases,
+    group_opening,
+)
 
 MODALS: Final = frozenset({"can", "may", "must", "should", "will", "shall"})
 

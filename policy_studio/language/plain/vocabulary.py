@@ -10,8 +10,8 @@ from typing import Final
 from policy_studio.language.inflection import looks_inflected, looks_plural, plurals
 from policy_studio.language.plain.candidates import Candidate
 from policy_studio.language.plain.phrases import Description, Phrase, Run
-from policy_studio.language.trees import Parse
-from policy_studio.language.words import Word, keys
+from policy_studio.language.syntax.lexer import Word, keys
+from policy_studio.language.syntax.parse_tree import Parse
 
 Words = tuple[str, ...]
 
@@ -157,7 +157,7 @@ class Vocabulary:
         )
 
     def signature(self, phrase: Phrase) -> Words:
-        """Two phrases are one wording when this is the same."""
+        """Two phrases are one predicate when this is the same."""
         signature = [self.verb(phrase), *phrase.lead[1:]]
         for part in phrase.parts:
             signature += self.run(part) if isinstance(part, Run) else [PLACE if isinstance(part, Parse) else part]

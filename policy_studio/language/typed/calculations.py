@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import plural
-from policy_studio.language.problems import Refusal
+from policy_studio.language.syntax.lexer import Word, keys, quote
 from policy_studio.language.typed.operands import Operand, fitted, typed
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.terms import Terms, matched, matched_text
 from policy_studio.language.typed.types import compatible, joined, type_text
-from policy_studio.language.words import Word, keys, quote
 from policy_studio.logic.terms import Constant, Expression, Operation
 from policy_studio.logic.values import DATE, NUMBER, Type
 

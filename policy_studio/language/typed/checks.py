@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from policy_studio.language.english import English
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Binding, Scope
-from policy_studio.language.structure import Draft
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.rules import Draft
+from policy_studio.language.lowering.scope import Binding, Scope
+from policy_studio.language.printer import English
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_PLACE, Mode, Rule, Wording
+from policy_studio.logic.rules import DATE_PLACE, Mode, Predicate, Rule
 from policy_studio.logic.terms import (
     Comparison,
     Constant,
@@ -24,8 +24,8 @@ from policy_studio.logic.terms import (
     Total,
     Variable,
     free_variables,
+    predicates_in,
     walk,
-    wordings_in,
 )
 
 
@@ -68,14 +68,14 @@ def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
 
 def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms, part: str = "condition") -> None:
     reads = [
-        (read, words) for read, words in scope.nullable if isinstance(read, Read) and read.wording in terms.needs_test
+        (read, words) for read, words in scope.nullable if isinstance(read, Read) and read.predicate in terms.needs_test
     ]
     if not reads:
         return
     tested = {t.arguments[0] for term in parts for t in walk(term) if isinstance(t, Comparison) and t.operator == "has"}
     for read, words in reads:
         if read not in tested:
-            english, test = English(terms.wordings), Comparison("has", (read,))
+            english, test = English(terms.predicates), Comparison("has", (read,))
             raise Refusal(
                 words,
                 f"{quote(words)} can be none, and this rule does not say what follows then. "
@@ -88,41 +88,41 @@ def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[
     readers = defaultdict(list)
     for rule in rules:
         if not isinstance(rule.outcome, bool | Total):
-            for key in wordings_in(rule.outcome):
-                readers[key].append(rule.wording)
+            for key in predicates_in(rule.outcome):
+                readers[key].append(rule.predicate)
     return reachable(seeds, readers)
 
 
 def computed_arguments(
-    wordings: Mapping[str, Wording], reads: Mapping[Rule, Sequence[Read | Statement]]
+    predicates: Mapping[str, Predicate], reads: Mapping[Rule, Sequence[Read | Statement]]
 ) -> Iterator[Refusal]:
     """A loop that computed its own arguments could go on for ever."""
     needs: dict[str, set[str]] = defaultdict(set)
     for rule, inner in reads.items():
-        needs[rule.wording].update([part.wording for part in inner])
+        needs[rule.predicate].update([part.predicate for part in inner])
 
     def given(argument: Expression) -> bool:
         if isinstance(argument, Read):
-            return wordings[argument.wording].is_input and all(map(given, argument.arguments))
+            return predicates[argument.predicate].is_input and all(map(given, argument.arguments))
         return isinstance(argument, Variable | Constant) or (isinstance(argument, Operation) and not argument.arguments)
 
     for rule, inner in reads.items():
-        computed = ((part.wording, argument) for part in inner for argument in part.arguments if not given(argument))
-        if argument := next((found for key, found in computed if rule.wording in reachable([key], needs)), None):
+        computed = ((part.predicate, argument) for part in inner for argument in part.arguments if not given(argument))
+        if argument := next((found for key, found in computed if rule.predicate in reachable([key], needs)), None):
             yield Refusal(
                 rule.origin,
-                f"This rule is recursive, and it computes the argument “{English(wordings).expression(argument)}”, so "
-                "it might never end. In recursion an argument is a variable or a declared field.",
+                f"This rule is recursive, and it computes the argument “{English(predicates).expression(argument)}”, "
+                "so it might never end. In recursion an argument is a variable or a declared field.",
             )
 
 
 def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, bool]]:
-    """Each with whether it is a near miss of another wording, and so an error."""
+    """Each with whether it is a near miss of another predicate, and so an error."""
     by_length = defaultdict(list)
-    for key in terms.wordings:
+    for key in terms.predicates:
         by_length[len(key)].append(key)
-    for key, wording in terms.wordings.items():
-        if wording.is_input or key in used:
+    for key, predicate in terms.predicates.items():
+        if predicate.is_input or key in used:
             continue
         words = terms.introduced_at[key]
         similar = (other for length in (-1, 0, 1) for other in by_length[len(key) + length])
@@ -133,7 +133,7 @@ def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, 
             )
             yield Refusal(words, message, _corrected(words, key, other)), True
         else:
-            ask = f"Decide {'' if wording.type else 'whether '}{key}."
+            ask = f"Decide {'' if predicate.type else 'whether '}{key}."
             yield (
                 Refusal(
                     words,

@@ -1,4 +1,4 @@
-"""Finding the wordings that conclusions introduce, before any rule can be parsed."""
+"""Finding the predicates that conclusions introduce, before any rule can be parsed."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from policy_studio.language.dialect import Opened
-from policy_studio.language.problems import Refusal
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.dialect import Opened
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed import phrasing
 from policy_studio.language.typed.phrasing import Mention, mention_at
 from policy_studio.language.typed.terms import ARGUMENT_WORDS, PLACE, Terms, Words, matched, signature_of
-from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.rules import DATE_PLACE
 
 
@@ -145,9 +145,9 @@ class Conclusion:
         return None if found[path.end] == "is" and (gives_value or self._subject(path.end + 1)) else path
 
     def _through(self, noun: Words, kind: str, end: int) -> Mention | None:
-        for wording in self._terms.values_named(noun, kind):
-            if wording.type and wording.type.base == "record":
-                return Mention(wording.type.unit, end)
+        for predicate in self._terms.values_named(noun, kind):
+            if predicate.type and predicate.type.base == "record":
+                return Mention(predicate.type.unit, end)
         return None
 
     def introduce_statement(self) -> None:
@@ -169,7 +169,7 @@ class Conclusion:
             )
             known = terms.statements.get(signature_of(phrase.verb, parts), ())
             places = (subject.kind, *(part for part in parts if isinstance(part, str)))
-            if any(terms.wordings[key].places == places for key in known):
+            if any(terms.predicates[key].argument_kinds == places for key in known):
                 return
         if not self._fills_known_places(phrase.verb, parts, subject.kind):
             phrasing.check_new_phrase(phrase, parts, self.words, declared=False)
@@ -178,16 +178,16 @@ class Conclusion:
     def _tests_a_value(self, rest: Words, kind: str) -> bool:
         """`a booking has no compensation` gives a value, none."""
         for end in range(2, len(rest) + 1):
-            for wording in self._terms.values_named(rest[1:end], kind) if rest[0] == "a" else ():
-                if rest[end : end + 1] == wording.affirmed[3:4]:
-                    self.value_key = wording.key
-                    if not wording.is_input:
-                        self._terms.needs_test.add(wording.key)
+            for predicate in self._terms.values_named(rest[1:end], kind) if rest[0] == "a" else ():
+                if rest[end : end + 1] == predicate.affirmed[3:4]:
+                    self.value_key = predicate.key
+                    if not predicate.is_input:
+                        self._terms.needs_test.add(predicate.key)
                     return True
         return False
 
     def _fills_known_places(self, verb: str, parts: Sequence[Word | str], kind: str) -> bool:
-        """`is assigned to Bob` and `reviews the claim's approver` are no new wordings if that place is known."""
+        """`is assigned to Bob` and `reviews the claim's approver` are no new predicates if that place is known."""
         own = signature_of(verb, parts)
         for signature, known in self._terms.statements.items() if self.has_names or PLACE in own else ():
             start = signature.index(PLACE) if PLACE in signature else len(own)
@@ -199,7 +199,7 @@ class Conclusion:
                 path = (
                     "'s" in own[start:] or "its" in own[start:] or (own[start] == "the" and own[-2:] == ("of", PLACE))
                 )
-                if (names or path) and any(self._terms.wordings[key].places[0] == kind for key in known):
+                if (names or path) and any(self._terms.predicates[key].argument_kinds[0] == kind for key in known):
                     return True
         return False
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Final, Literal
 
-from policy_studio.language.english import listed
+from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.inflection import third_person
-from policy_studio.language.moments import shipped_zones
-from policy_studio.language.problems import Refusal, closest, did_you_mean
-from policy_studio.language.source import Mention, Piece, Sentence, Source, Span
+from policy_studio.language.lowering.datetimes import shipped_zones
+from policy_studio.language.printer import listed
+from policy_studio.language.syntax.lexer import Word, begins, keys, quote, written
+from policy_studio.language.syntax.source import Mention, Piece, Sentence, Source, Span
 from policy_studio.language.typed.field_types import limits_without_percent, read_field_type
 from policy_studio.language.typed.phrasing import Phrase, check_new_phrase, roles_in, with_places
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.terms import Terms, matched
-from policy_studio.language.words import Word, begins, keys, quote, written
 from policy_studio.logic.rules import DATE_PLACE, Calendar
 
 Form = Literal["fields", "flag", "kind", "calendar", "zone", "closed", "open"]
@@ -129,15 +129,15 @@ class Declarations:
         self._mark(noun, "term")
         self._mark(words[opening + 1 : -1], "literal")
         # Even with a bad type it is a term, so that its uses are not reported as well.
-        wording = self._terms.add_value(written(noun), (kind,), "", noun)
-        self._terms.update(wording.key, is_input=True)
-        source.mentions.append(Mention(noun[0].start, noun[-1].end, wording.key))
+        predicate = self._terms.add_value(written(noun), (kind,), "", noun)
+        self._terms.update(predicate.key, is_input=True)
+        source.mentions.append(Mention(noun[0].start, noun[-1].end, predicate.key))
         field_type, declared, optional = read_field_type(words[opening + 1 : -1] or words[opening:], self._terms)
-        self._terms.update(wording.key, type=field_type, declared=declared, optional=optional)
+        self._terms.update(predicate.key, type=field_type, declared=declared, optional=optional)
         if field_type.percent:
             source.objections += limits_without_percent(words[opening:])
         if optional:
-            self._terms.needs_test.add(wording.key)
+            self._terms.needs_test.add(predicate.key)
 
     def _flag(self, source: Source, kind: str, words: Sequence[Word], whole: Sequence[Word]) -> None:
         if not words or words[0].kind != "word" or (words[0].key == "be" and len(words) == 1):
@@ -147,12 +147,12 @@ class Declarations:
         phrase = Phrase(third_person(words[0].key), words[0].key, list(words[1:]))
         parts = with_places(phrase, self._terms, roles_in(whole, self._terms), (), definite=False)
         check_new_phrase(phrase, parts, words, declared=True)
-        wording = self._terms.add_statement(kind, phrase.verb, phrase.base, parts, words)
-        if wording.is_input:
-            line = source.line_of(self._terms.introduced_at[wording.key][0].start)
+        predicate = self._terms.add_statement(kind, phrase.verb, phrase.base, parts, words)
+        if predicate.is_input:
+            line = source.line_of(self._terms.introduced_at[predicate.key][0].start)
             raise Refusal(words, f"{quote(whole)} is already declared at line {line}. Remove one.")
-        self._terms.update(wording.key, is_input=True)
-        source.mentions.append(Mention(words[0].start, words[-1].end, wording.key))
+        self._terms.update(predicate.key, is_input=True)
+        source.mentions.append(Mention(words[0].start, words[-1].end, predicate.key))
         self._mark(words, "term")
 
     def _calendar(self, name: str, words: Sequence[Word], whole: Sequence[Word]) -> None:

@@ -9,17 +9,20 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from policy_studio.language import lattice
-from policy_studio.language.dialect import KindsOf, Opened, Statements
-from policy_studio.language.english import AUXILIARIES, English
+from policy_studio.language.diagnostics import Objection, Refusal, Silenced
+from policy_studio.language.incremental import Recall, afresh
 from policy_studio.language.inflection import looks_inflected
-from policy_studio.language.memory import Recall, afresh
-from policy_studio.language.moments import Zone, moment_length, read_date_or_time
-from policy_studio.language.problems import Objection, Refusal, Silenced
-from policy_studio.language.scope import Notes, Scope, Use
-from policy_studio.language.source import STRAY_TABLE, Piece, Source, Span
-from policy_studio.language.structure import Draft
-from policy_studio.language.typed import checks, nones, plain_numbers, subjects, ties
+from policy_studio.language.lowering.datetimes import Zone, moment_length, read_date_or_time
+from policy_studio.language.lowering.dialect import KindsOf, Opened, Statements
+from policy_studio.language.lowering.rules import Draft
+from policy_studio.language.lowering.scope import Notes, Scope, Use
+from policy_studio.language.objections.unread import misworded_assertions
+from policy_studio.language.objections.usage import Usage
+from policy_studio.language.printer import AUXILIARIES, English
+from policy_studio.language.syntax import parser
+from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.source import STRAY_TABLE, Piece, Source, Span
+from policy_studio.language.typed import checks, nones, plain_numbers, subjects, untied_variables
 from policy_studio.language.typed.choices import misspelt_choices
 from policy_studio.language.typed.conclusions import Conclusion
 from policy_studio.language.typed.declarations import Declarations, form_of
@@ -33,12 +36,9 @@ from policy_studio.language.typed.tables import Table
 from policy_studio.language.typed.tagger import name_lengths, tag
 from policy_studio.language.typed.terms import UNTYPED, Terms, matched, matched_text
 from policy_studio.language.typed.types import compatible, joined
-from policy_studio.language.unread import misworded_assertions
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import Word, quote
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_PLACE, Query, Rulebook, What, Whether, Wording
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Query, Rulebook, What, Whether
 from policy_studio.logic.terms import Condition, Constant, Read, Statement, Total, walk
 
 Kinds = dict[str, set[str]]  # by name
@@ -70,8 +70,8 @@ class TypedDialect:
         self._type_faults: dict[str, list[Opened]] = defaultdict(list)
 
     @property
-    def wordings(self) -> Mapping[str, Wording]:
-        return self.terms.wordings
+    def predicates(self) -> Mapping[str, Predicate]:
+        return self.terms.predicates
 
     @property
     def zone(self) -> Zone:
@@ -107,7 +107,7 @@ class TypedDialect:
             with source.guard(sentence.sentence):
                 conclusion.introduce_value()
                 valued.append(sentence)
-        # A phrase with a name in it is a wording of its own only if no other has a place there.
+        # A phrase with a name in it is a predicate of its own only if no other has a place there.
         for sentence in sorted(valued, key=lambda sentence: found[sentence].has_names):
             with source.guard(sentence.sentence):
                 found[sentence].introduce_statement()
@@ -164,7 +164,7 @@ class TypedDialect:
     def _find_types(self, definitions: Sequence[tuple[Opened, str]]) -> None:
         """A defined value takes its type from its rules, which may read values that are defined further down."""
         terms, waiting = self.terms, defaultdict[str, list[tuple[Opened, str]]](list)
-        pending = [(sentence, key) for sentence, key in reversed(definitions) if not terms.wordings[key].is_input]
+        pending = [(sentence, key) for sentence, key in reversed(definitions) if not terms.predicates[key].is_input]
         # What is wrong here is reported when the sentence is read again.
         self._reader.finding_types, suggestions, self._reader.suggestions_left = True, self._reader.suggestions_left, 0
         while pending:
@@ -179,12 +179,12 @@ class TypedDialect:
             except (Refusal, RecursionError):
                 self._type_faults[key].append(sentence)
                 continue
-            for outcome in (draft.head.outcome for draft in drafts if draft.head.wording == key):
+            for outcome in (draft.head.outcome for draft in drafts if draft.head.predicate == key):
                 if isinstance(outcome, bool) or (isinstance(outcome, Constant) and outcome.value is None):
                     continue
                 if isinstance(outcome, Total) and outcome.operator not in ("total", "number"):
                     terms.needs_test.add(key)
-                of, known = replace(English(terms.wordings).type_of(outcome), whole=False), terms.wordings[key].type
+                of, known = replace(English(terms.predicates).type_of(outcome), whole=False), terms.predicates[key].type
                 assert known is not None
                 terms.update(
                     key, type=of if known is UNTYPED else joined(known, of) if compatible(known, of) else known
@@ -211,7 +211,7 @@ class TypedDialect:
 
     def _untyped(self, key: str, words: Sequence[Word]) -> Refusal:
         """Its own definition is reported, unless nothing is wrong there but that it needs itself."""
-        if self._type_faults or self.terms.wordings[key].is_input:
+        if self._type_faults or self.terms.predicates[key].is_input:
             return Silenced(words, f"This cannot be checked until “{key}” is mended.")
         message = (
             f"Nothing shows what type “{key}” has. Add a rule that gives it a value without needing it, such as an "
@@ -233,10 +233,10 @@ class TypedDialect:
                 finally:
                     self._reader.finding_types = False
             raise self._untyped(untyped.key, opened.body.words) from None
-        if self._finished and self.terms.wordings[drafts[0].head.wording].places[:1] == (DATE_PLACE,):
+        if self._finished and self.terms.predicates[drafts[0].head.predicate].argument_kinds[:1] == (DATE_PLACE,):
             raise Refusal(opened.body.words, "A fact about a date belongs in the policy itself. Move it there.")
         if opened.purpose == "rule":
-            scope.objections += ties.untied_variables(drafts, scope, self.terms)
+            scope.objections += untied_variables.untied_variables(drafts, scope, self.terms)
             scope.objections += subjects.classes_read_as_names(opened.body.words, drafts[0], self.terms, self.kinds_of)
         scope.sites[:] = nones.without_guards(scope.sites, [draft.condition for draft in drafts])
         return drafts
@@ -259,21 +259,21 @@ class TypedDialect:
         terms = self.terms
         for key in checks.values_that_can_be_none(book.rules, terms.needs_test):
             terms.update(key, optional=True)
-        for key in terms.wordings:
+        for key in terms.predicates:
             terms.update(key, line=source.line_of(terms.introduced_at[key][0].start))
         whole = not source.has_errors and not source.silenced
         terms.zone.noting = False
-        for key in (key for key, wording in terms.wordings.items() if wording.type is UNTYPED and whole):
+        for key in (key for key, predicate in terms.predicates.items() if predicate.type is UNTYPED and whole):
             source.report(self._untyped(key, terms.introduced_at[key]))
         reads = {
             rule: [part for part in walk(*rule.terms) if isinstance(part, (Read, Statement))] for rule in book.rules
         }
-        for refusal in checks.computed_arguments(terms.wordings, reads):
+        for refusal in checks.computed_arguments(terms.predicates, reads):
             source.report(refusal)
         if whole:
             source.objections += nones.untested_nones(book, terms, source.mentions)
         used = {key for key, _, _ in uses}
-        used |= {read.wording for rule in book.rules if rule.sentence > 0 for read in reads[rule]}
+        used |= {read.predicate for rule in book.rules if rule.sentence > 0 for read in reads[rule]}
         for refusal, near_miss in checks.unused_conclusions(terms, used):
             if whole or (
                 near_miss and not any(problem.start <= refusal.start < problem.end for problem in source.problems)
@@ -282,7 +282,7 @@ class TypedDialect:
         return replace(
             book,
             kinds=tuple(terms.record_kinds),
-            wordings=dict(sorted(terms.wordings.items())),
+            predicates=dict(sorted(terms.predicates.items())),
             closed_kinds=frozenset(self._declarations.closed_kinds),
             open_kinds=frozenset(self._declarations.open_kinds),
             calendars=dict(sorted(terms.calendars.items())),
@@ -295,7 +295,7 @@ class TypedDialect:
         return ambiguous_figures(words, self.terms)
 
     def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
-        yield from misworded_assertions(usage, notes.assertions, self.wordings)
+        yield from misworded_assertions(usage, notes.assertions, self.predicates)
         yield from misspelt_choices(usage, notes.sites)
         for site in notes.sites:
             yield from nones.needless_test(site, usage)
@@ -307,14 +307,14 @@ class TypedDialect:
         words = sentence.body.words
         if form := form_of(sentence.body):
             return form[0] in ("zone", "open", "closed")
-        if lattice.parse("typed", "rule", tag(words, self.terms, roles_in(words, self.terms), False)).trees:
+        if parser.parse("typed", "rule", tag(words, self.terms, roles_in(words, self.terms), False)).trees:
             return True
         return is_whole and (_names_a_figure(words) or self._opens_with_subject_and_verb(sentence))
 
     def _opens_with_subject_and_verb(self, sentence: Opened) -> bool:
         found = matched(Conclusion(sentence, self.terms).words)
         # The subject may have an adjective, as in “Late claims are not payable.”
-        if any(wording.affirmed[1:] == ("is", *found[:1]) for wording in self.terms.wordings.values()):
+        if any(predicate.affirmed[1:] == ("is", *found[:1]) for predicate in self.terms.predicates.values()):
             found = found[1:]
         for terminal, end in self.terms.phrases.at(found, 0):
             verb = found[end] if end + 1 < len(found) else ""

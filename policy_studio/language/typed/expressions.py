@@ -7,20 +7,20 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from policy_studio.language.dialect import KindsOf
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Binding, Scope, Site, Use
-from policy_studio.language.structure import Place
-from policy_studio.language.trees import Parse, Token
+from policy_studio.language.lowering.dialect import KindsOf
+from policy_studio.language.lowering.rules import Place
+from policy_studio.language.lowering.scope import Binding, Scope, Site, Use
+from policy_studio.language.syntax.lexer import Word, quote, written
+from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.typed import calculations
 from policy_studio.language.typed.figures import read_figure
-from policy_studio.language.typed.operands import Operand, choose_wording, typed
+from policy_studio.language.typed.operands import Operand, choose_predicate, typed
 from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
-from policy_studio.language.typed.ties import nothing_to_refer_to
 from policy_studio.language.typed.types import place_type
-from policy_studio.language.words import Word, quote, written
-from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.language.typed.untied_variables import nothing_to_refer_to
+from policy_studio.logic.rules import DATE_PLACE, Predicate
 from policy_studio.logic.terms import Comparison, Constant, Expression, Not, Operation, Read, all_of
 from policy_studio.logic.values import DATE, TIME, Text, Type
 
@@ -49,18 +49,18 @@ class Expressions:
         self._in_data = in_data  # and of those in the data, for a question
 
     def choose(
-        self, options: Sequence[Wording], operands: Sequence[Operand], words: Sequence[Word], scope: Scope
-    ) -> tuple[Wording, tuple[Expression, ...]]:
+        self, options: Sequence[Predicate], operands: Sequence[Operand], words: Sequence[Word], scope: Scope
+    ) -> tuple[Predicate, tuple[Expression, ...]]:
         if len(options) == 1:
-            return choose_wording(options, operands, {}, words)
+            return choose_predicate(options, operands, {}, words)
         in_data = {o.name: self._in_data(o.name) or () for o in operands if o.name and self._in_data}
         names = [operand.name for operand in operands if operand.name]
         kinds_of = {name: {*self.kinds_of.get(name, ()), *in_data.get(name, ())} for name in names}
-        wording, arguments = choose_wording(options, operands, kinds_of, words)
-        for operand, kind in zip(operands, wording.places, strict=True):
+        predicate, arguments = choose_predicate(options, operands, kinds_of, words)
+        for operand, kind in zip(operands, predicate.argument_kinds, strict=True):
             if operand.name and in_data.get(operand.name):
                 scope.rewrites.append((operand.words, f"the {kind} {written(operand.words)}"))
-        return wording, arguments
+        return predicate, arguments
 
     def operand(self, tree: Parse, place: Place) -> Operand:
         words, form = place.words(tree), tree.name
@@ -178,27 +178,27 @@ class Expressions:
 
     def find_value(
         self, noun: Words, joiner: str, operands: Sequence[Operand], words: Sequence[Word], scope: Scope
-    ) -> tuple[Wording, Read]:
-        options = [w for w in self.terms.values_named(noun) if len(w.places) == len(operands)]
-        matching = [wording for wording in options if wording.affirmed[3:4] == ((joiner,) if joiner else ())]
+    ) -> tuple[Predicate, Read]:
+        options = [w for w in self.terms.values_named(noun) if len(w.argument_kinds) == len(operands)]
+        matching = [predicate for predicate in options if predicate.affirmed[3:4] == ((joiner,) if joiner else ())]
         if not matching:
             known = (options or self.terms.values_named(noun))[0]
             raise Refusal(
                 words, f"The policy has “{known.key}”, which {quote(words)} does not fit. Write it in that form."
             )
-        wording, arguments = self.choose(matching, operands, words, scope)
-        scope.mention(wording.key, words)
-        return wording, Read(wording.key, arguments)
+        predicate, arguments = self.choose(matching, operands, words, scope)
+        scope.mention(predicate.key, words)
+        return predicate, Read(predicate.key, arguments)
 
     def value(
         self, noun: Words, joiner: str, operands: Sequence[Operand], words: Sequence[Word], scope: Scope
     ) -> Operand:
-        wording, read = self.find_value(noun, joiner, operands, words, scope)
-        if wording.type is UNTYPED:
-            raise Untyped(wording.key)
-        scope.uses.append(Use(wording.key, True, tuple(words)))
+        predicate, read = self.find_value(noun, joiner, operands, words, scope)
+        if predicate.type is UNTYPED:
+            raise Untyped(predicate.key)
+        scope.uses.append(Use(predicate.key, True, tuple(words)))
         scope.nullable.append((read, tuple(words)))
-        return Operand(words, read, wording.type)
+        return Operand(words, read, predicate.type)
 
     def path(self, tokens: Sequence[Token], start: Operand, place: Place) -> Operand:
         """`claimant's grade`, read of the record that a total or a table's column is about."""

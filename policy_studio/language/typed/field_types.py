@@ -9,12 +9,12 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Final
 
+from policy_studio.language.diagnostics import Objection, Refusal, closest, did_you_mean
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import Objection, Refusal, closest, did_you_mean
+from policy_studio.language.syntax.lexer import Word, begins, quote
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.terms import Terms, matched
 from policy_studio.language.typed.types import compatible, type_text
-from policy_studio.language.words import Word, begins, quote
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
 

@@ -8,11 +8,11 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Final
 
-from policy_studio.language.english import CURRENCY_SIGNS
-from policy_studio.language.moments import moment_length, read_date_or_time
-from policy_studio.language.problems import Objection, Refusal
+from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.lowering.datetimes import moment_length, read_date_or_time
+from policy_studio.language.printer import CURRENCY_SIGNS
+from policy_studio.language.syntax.lexer import Word, quote, words_of
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import DATE, NUMBER, TIME, Type, simplest

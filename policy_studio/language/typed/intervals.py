@@ -10,11 +10,11 @@ from datetime import date, datetime
 from fractions import Fraction
 from typing import Final, TypeAlias
 
-from policy_studio.language.problems import Objection
-from policy_studio.language.scope import Site
-from policy_studio.language.source import Span
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import quote, written
+from policy_studio.language.diagnostics import Objection
+from policy_studio.language.lowering.scope import Site
+from policy_studio.language.objections.usage import Usage
+from policy_studio.language.syntax.lexer import quote, written
+from policy_studio.language.syntax.source import Span
 from policy_studio.logic.terms import Constant, Expression, Operation, Read, Variable, substituted
 from policy_studio.logic.values import Value
 
@@ -87,8 +87,8 @@ def _number(value: Value) -> Fraction:
 
 def _only_definition(read: Read, usage: Usage) -> Expression | None:
     """Return what the value always is, if one rule without conditions defines it."""
-    rules = usage.rules.get(read.wording, [])
-    if len(rules) != 1 or not rules[0].unconditional or not (definitions := usage.definitions(read.wording)):
+    rules = usage.rules.get(read.predicate, [])
+    if len(rules) != 1 or not rules[0].unconditional or not (definitions := usage.definitions(read.predicate)):
         return None
     if not all(isinstance(argument, Variable) for argument in rules[0].arguments):
         return None
@@ -113,7 +113,7 @@ def _least(quantity: Quantity, times: Fraction, usage: Usage, in_both_ends: bool
         # Whoever writes “between 110% of X and 90% of X” takes X not to be negative.
         count = Fraction(0) if in_both_ends and times > 0 else None
         if isinstance(expression, Read):
-            declared = usage.book.wordings[expression.wording].declared
+            declared = usage.book.predicates[expression.predicate].declared
             if end := declared.low if times > 0 else declared.high:
                 count = _number(end[0])
     if count is None:

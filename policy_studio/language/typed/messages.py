@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 
-from policy_studio.language.english import listed
+from policy_studio.language.diagnostics import TOO_MANY_READINGS, Refusal, did_you_mean, stray_mark
 from policy_studio.language.inflection import are_opposites, with_article
-from policy_studio.language.lattice import Lattice, Parsed
-from policy_studio.language.problems import TOO_MANY_READINGS, Refusal, did_you_mean, stray_mark
+from policy_studio.language.printer import listed
+from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.syntax.parser import Lattice, Parsed
 from policy_studio.language.typed.tagger import SET_PHRASES
 from policy_studio.language.typed.terms import Terms, matched, matched_text
-from policy_studio.language.words import Word, keys, quote
 
 _SYMBOLS: Final = {
     "+": "plus", "-": "minus", "*": "times", "×": "times", "/": "divided by", "÷": "divided by", "^": "to the power of",

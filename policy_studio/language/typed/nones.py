@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from policy_studio.language.english import English
+from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import Objection
-from policy_studio.language.scope import Site
-from policy_studio.language.source import Mention
+from policy_studio.language.lowering.scope import Site
+from policy_studio.language.objections.usage import Usage
+from policy_studio.language.printer import English
+from policy_studio.language.syntax.lexer import quote
+from policy_studio.language.syntax.source import Mention
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import quote
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Rule, Rulebook
 from policy_studio.logic.terms import (
@@ -26,9 +26,9 @@ from policy_studio.logic.terms import (
     Term,
     Total,
     Variable,
+    predicates_in,
     substituted,
     walk,
-    wordings_in,
 )
 
 
@@ -59,23 +59,23 @@ def _needs(condition: Condition, value: Expression) -> bool:
 
 def needless_test(site: Site, usage: Usage) -> Iterator[Objection]:
     """Object to `has no amount` of a required field, which cannot tell that the cell is blank."""
-    wordings = usage.book.wordings
-    if site.term.operator != "has" or any(wordings[key].optional for key in wordings_in(site.term)):
+    predicates = usage.book.predicates
+    if site.term.operator != "has" or any(predicates[key].optional for key in predicates_in(site.term)):
         return
     read, words = site.term.arguments[0], site.arguments[0]
     if not isinstance(read, Read):
         yield Objection(words, f"{quote(words)} is never none, so this test says nothing. Remove it.")
         return
-    wording = wordings[read.wording]
-    if wording.is_input:
-        problem = f"The {wording.noun} is not optional, so it is never none: a blank there is unknown."
-        advice = f"If there need not be {with_article(wording.noun)}, declare it “(…, optional)”."
+    predicate = predicates[read.predicate]
+    if predicate.is_input:
+        problem = f"The {predicate.noun} is not optional, so it is never none: a blank there is unknown."
+        advice = f"If there need not be {with_article(predicate.noun)}, declare it “(…, optional)”."
     else:
         problem = (
-            f"No rule says that there is no {wording.noun}, so it is never none: where none applies it is unknown."
+            f"No rule says that there is no {predicate.noun}, so it is never none: where none applies it is unknown."
         )
-        subject = with_article(wording.places[0]) if wording.places else "…"
-        advice = f"Add one, such as “Otherwise {subject} has no {wording.noun}.”"
+        subject = with_article(predicate.argument_kinds[0]) if predicate.argument_kinds else "…"
+        advice = f"Add one, such as “Otherwise {subject} has no {predicate.noun}.”"
     yield Objection(words, f"{problem} {quote(words)} cannot tell. {advice}")
 
 
@@ -93,31 +93,33 @@ def untested_nones(book: Rulebook, terms: Terms, mentions: Sequence[Mention]) ->
         sentences.setdefault(rule.sentence, []).append(rule)
     for rules in sentences.values():
         parts = walk(*(term for rule in rules for term in rule.terms))
-        tested = {key for it in parts if isinstance(it, Comparison) and it.operator == "has" for key in wordings_in(it)}
+        tested = {
+            key for it in parts if isinstance(it, Comparison) and it.operator == "has" for key in predicates_in(it)
+        }
         # A total skips a none, which is right unless the none has swallowed the rest of a sum.
         skipped = [it.amount for it in parts if isinstance(it, Total) and not _is_sum(it.amount, usage)]
         for read in parts:
-            if not isinstance(read, Read) or read.wording in tested or read in skipped:
+            if not isinstance(read, Read) or read.predicate in tested or read in skipped:
                 continue
-            if untested := causes.get(read.wording, set()) - tested:
+            if untested := causes.get(read.predicate, set()) - tested:
                 yield _untested(read, rules[0], untested, terms, mentions)
                 break
 
 
 def _untested(read: Read, rule: Rule, causes: set[str], terms: Terms, mentions: Sequence[Mention]) -> Objection:
-    origin, english, test = rule.origin, English(terms.wordings), Comparison("has", (read,))
-    own = (it for it in mentions if it.wording == read.wording and origin.start <= it.start < origin.end)
-    cause = terms.wordings[min(causes)].noun
+    origin, english, test = rule.origin, English(terms.predicates), Comparison("has", (read,))
+    own = (it for it in mentions if it.predicate == read.predicate and origin.start <= it.start < origin.end)
+    cause = terms.predicates[min(causes)].noun
     return Objection(
         next(own, None) or origin,
         f"“{english.expression(read)}” can be none, since it is worked out from the {cause}, and this rule does not "
-        f"say what follows then. Give “{read.wording}” a rule of its own for when there is no {cause}, or add a "
+        f"say what follows then. Give “{read.predicate}” a rule of its own for when there is no {cause}, or add a "
         f"condition here: “{english.condition(test)}”, or “{english.condition(test, True)}”.",
     )
 
 
 def _is_sum(amount: Expression, usage: Usage) -> bool:
-    definitions = usage.definitions(amount.wording) if isinstance(amount, Read) else []
+    definitions = usage.definitions(amount.predicate) if isinstance(amount, Read) else []
     return any(isinstance(it, Operation) and it.operator in ("plus", "minus") for it in walk(*definitions))
 
 
@@ -134,7 +136,9 @@ def _inherited_nones(usage: Usage, none_of_themselves: set[str]) -> dict[str, se
                 for read in [] if isinstance(rule.outcome, bool | Total) else walk(rule.outcome):
                     if not isinstance(read, Read):
                         continue
-                    own = {read.wording} if read.wording in none_of_themselves else causes.get(read.wording, set())
+                    own = (
+                        {read.predicate} if read.predicate in none_of_themselves else causes.get(read.predicate, set())
+                    )
                     if not own <= causes.get(key, set()) and _can_apply_without(read, own, rule, rules):
                         causes[key] = causes.get(key, set()) | own
                         changed = True
@@ -144,9 +148,9 @@ def _inherited_nones(usage: Usage, none_of_themselves: set[str]) -> dict[str, se
 def _can_apply_without(read: Read, causes: set[str], rule: Rule, rivals: Sequence[Rule]) -> bool:
     """Return whether the rule can apply while the value is none: it does not fail, and no rule above it must hold."""
     missing = [read]
-    if len(causes) == 1 and read.wording not in causes:
+    if len(causes) == 1 and read.predicate not in causes:
         # The value is none only through that one cause, so a test of the cause is as good as a test of the value.
-        missing += [it for it in walk(rule.condition) if isinstance(it, Read) and it.wording in causes]
+        missing += [it for it in walk(rule.condition) if isinstance(it, Read) and it.predicate in causes]
     if _truth_without(missing, rule.condition) is False:
         return False
     above = rules_above(rivals)[rule.number]

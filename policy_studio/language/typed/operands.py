@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from policy_studio.language.english import listed, value_text
-from policy_studio.language.problems import Refusal, closest, did_you_mean
-from policy_studio.language.scope import Binding
+from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
+from policy_studio.language.lowering.scope import Binding
+from policy_studio.language.printer import listed, value_text
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.figures import could_be_thousands
 from policy_studio.language.typed.types import compatible, place_type, type_text
-from policy_studio.language.words import Word, quote, written
-from policy_studio.logic.rules import Wording
+from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression
 from policy_studio.logic.values import Text, Type
 
@@ -109,19 +109,23 @@ def as_choice(operand: Operand, expression: Expression, of: Type, subject: str) 
     )
 
 
-def choose_wording(
-    options: Sequence[Wording], operands: Sequence[Operand], kinds_of: Mapping[str, set[str]], words: Sequence[Word]
-) -> tuple[Wording, tuple[Expression, ...]]:
-    """Of the wordings that share these words, the one whose places fit."""
+def choose_predicate(
+    options: Sequence[Predicate], operands: Sequence[Operand], kinds_of: Mapping[str, set[str]], words: Sequence[Word]
+) -> tuple[Predicate, tuple[Expression, ...]]:
+    """Of the predicates that share these words, the one whose places fit."""
     fitting = []
-    for wording in options:
-        arguments = [operand.as_type(place_type(kind)) for operand, kind in zip(operands, wording.places, strict=True)]
+    for predicate in options:
+        arguments = [
+            operand.as_type(place_type(kind)) for operand, kind in zip(operands, predicate.argument_kinds, strict=True)
+        ]
         if all(argument is not None for argument in arguments):
-            fitting.append((wording, tuple(argument for argument in arguments if argument is not None)))
+            fitting.append((predicate, tuple(argument for argument in arguments if argument is not None)))
 
-    def fits_what_is_known(wording: Wording) -> bool:
+    def fits_what_is_known(predicate: Predicate) -> bool:
         named = [
-            (o.name, kind) for o, kind in zip(operands, wording.places, strict=True) if o.name and kinds_of.get(o.name)
+            (o.name, kind)
+            for o, kind in zip(operands, predicate.argument_kinds, strict=True)
+            if o.name and kinds_of.get(o.name)
         ]
         return all(kind in kinds_of[name] for name, kind in named)
 
@@ -129,17 +133,21 @@ def choose_wording(
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
-        place = next(at for at in range(len(operands)) if len({wording.places[at] for wording, _ in fitting}) > 1)
-        operand, kinds = operands[place], [wording.places[place] for wording, _ in fitting]
+        place = next(
+            at for at in range(len(operands)) if len({predicate.argument_kinds[at] for predicate, _ in fitting}) > 1
+        )
+        operand, kinds = operands[place], [predicate.argument_kinds[place] for predicate, _ in fitting]
         if operand.referents:
             raise unclear_pronoun(operand)
         message = f"{quote(operand.words)} could be {listed([type_text(place_type(kind)) for kind in kinds], 'or')}."
         raise Refusal(operand.words, f"{message} Write “the {kinds[0]} {written(operand.words)}” or the like.")
-    for operand, kind in zip(operands, options[0].places, strict=True):
+    for operand, kind in zip(operands, options[0].argument_kinds, strict=True):
         if len(operand.referents) > 1 and operand.as_type(place_type(kind)) is None:
             raise unclear_pronoun(operand)
-    wrong = next(o for o, kind in zip(operands, options[0].places, strict=True) if o.as_type(place_type(kind)) is None)
-    known = listed([f"“{wording.key}”" for wording in options])
+    wrong = next(
+        o for o, kind in zip(operands, options[0].argument_kinds, strict=True) if o.as_type(place_type(kind)) is None
+    )
+    known = listed([f"“{predicate.key}”" for predicate in options])
     raise Refusal(
         words, f"{wrong.description}, but the policy has only {known}. Declare or conclude this for that kind too."
     )

@@ -6,16 +6,16 @@ import itertools
 from collections.abc import Collection, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from policy_studio.language.english import AUXILIARIES
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import PREPOSITIONS, base_form, looks_inflected, third_person
-from policy_studio.language.modality import affirmed_modal
-from policy_studio.language.problems import Refusal
+from policy_studio.language.lowering.deontic import affirmed_modal
+from policy_studio.language.printer import AUXILIARIES
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.terms import Terms, Words, matched
-from policy_studio.language.words import Word, quote, written
 
 _IF: Final = "Write “if” for a condition, and “exactly when” if the rule also says when it does not hold"
 DETERMINERS: Final = frozenset({"the", "that", "a", "another", "every", "each", "any"})
-# Inside a new wording these would be swallowed, and the rule would lose what they meant.
+# Inside a new predicate these would be swallowed, and the rule would lose what they meant.
 _NOT_IN_A_PHRASE: Final = {
     **dict.fromkeys(("and", "or", "nor", "but", ","), "A conclusion says one thing. Write a rule for each"),
     **dict.fromkeys(("when", "whenever", "where", "provided", "providing", "because", "while", "then", "if"), _IF),
@@ -79,7 +79,7 @@ def mention_at(found: Words, at: int, terms: Terms, roles: Mapping[Words, str]) 
 
 
 def phrase_of(words: Sequence[Word]) -> Phrase:
-    """`does not need a receipt` is the opposite of `needs a receipt`, and so has its wording."""
+    """`does not need a receipt` is the opposite of `needs a receipt`, and so has its predicate."""
     found = matched(words)
     denied = found[1:2] == ("not",)
     if found[0] == "does" and denied and len(words) > 2:
@@ -111,9 +111,9 @@ def field_of_subject(found: Words, at: int, terms: Terms, subject: str) -> Menti
     for terminal, length in reversed(terms.phrases.at(found, at)):
         end = at + length
         if terminal in ("ITS_VALUE", "POSSESSED") and (end == len(found) or found[end] in PREPOSITIONS):
-            for wording in terms.values_named(found[at + 1 : end], subject):
-                if wording.type and wording.type.base == "record":
-                    return Mention(wording.type.unit, end)
+            for predicate in terms.values_named(found[at + 1 : end], subject):
+                if predicate.type and predicate.type.base == "record":
+                    return Mention(predicate.type.unit, end)
     return None
 
 

@@ -7,13 +7,13 @@ from fractions import Fraction
 from itertools import permutations
 from typing import Final
 
-from policy_studio.language.english import English, value_text
-from policy_studio.language.problems import Objection
-from policy_studio.language.scope import Site
+from policy_studio.language.diagnostics import Objection
+from policy_studio.language.lowering.scope import Site
+from policy_studio.language.objections.usage import Usage
+from policy_studio.language.printer import English, value_text
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
 from policy_studio.language.typed.intervals import constant_value
-from policy_studio.language.usage import Usage
-from policy_studio.language.words import Word, quote, written
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Total, walk
 from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
@@ -111,7 +111,7 @@ def _added_to_quantity(words: Sequence[Word], percentage: Sequence[Word], operat
 
 
 def _type(expression: Expression, usage: Usage) -> Type:
-    return English(usage.book.wordings).type_of(expression)
+    return English(usage.book.predicates).type_of(expression)
 
 
 def _sources(expression: Expression, usage: Usage) -> list[Expression]:
@@ -119,9 +119,9 @@ def _sources(expression: Expression, usage: Usage) -> list[Expression]:
     found, seen, pending = [], set(), [expression]
     while pending:
         current = pending.pop()
-        if isinstance(current, Read) and (definitions := usage.definitions(current.wording)):
-            pending += definitions if current.wording not in seen else []
-            seen.add(current.wording)
+        if isinstance(current, Read) and (definitions := usage.definitions(current.predicate)):
+            pending += definitions if current.predicate not in seen else []
+            seen.add(current.predicate)
         elif isinstance(current, Operation) and current.operator in ("greater", "lesser"):
             pending += current.arguments
         else:
@@ -164,8 +164,8 @@ def _is_plain_input(expression: Expression, usage: Usage) -> bool:
     """Return whether it is a field, or a total of one, that is not known to be a fraction. A ratio is one."""
     for source in _sources(expression, usage):
         read = source.amount if isinstance(source, Total) else source
-        if isinstance(read, Read) and (wording := usage.book.wordings[read.wording]).is_input:
-            high = wording.declared.high
+        if isinstance(read, Read) and (predicate := usage.book.predicates[read.predicate]).is_input:
+            high = predicate.declared.high
             if high is None or high[0] > 1:
                 return True
     return False

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope, Use
-from policy_studio.language.source import Piece
-from policy_studio.language.structure import Place
-from policy_studio.language.trees import Parse
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.rules import Place
+from policy_studio.language.lowering.scope import Scope, Use
+from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.parse_tree import Parse
+from policy_studio.language.syntax.source import Piece
 from policy_studio.language.typed import checks
 from policy_studio.language.typed.operands import Operand, typed
 from policy_studio.language.typed.reader import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.terms import matched
 from policy_studio.language.typed.types import place_type
-from policy_studio.language.words import Word, quote
 from policy_studio.logic.rules import DATE_PLACE, Query, What, Whether, Which
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -57,12 +57,12 @@ class QuestionReader(TypedReader):
             scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
             if (said := children[-1]).name == "fronted":
                 subject = self.values.operand(said.children[1], place)
-                condition = self.values.predicate(said, subject, place, last=scope.subject)
+                condition = self.values.verb_phrase(said, subject, place, last=scope.subject)
             else:
                 condition = self.conditions(said, place)
             query: Query = Which(member.variable, condition)
         elif tree.name == "inverted":
-            query = Whether(self.values.predicate(tree, self.values.operand(children[1], place), place))
+            query = Whether(self.values.verb_phrase(tree, self.values.operand(children[1], place), place))
         elif tree.name == "what" or _is_lone_value(children[0]):
             value = children[1] if tree.name == "what" else children[0].children[0].children[0].children[0]
             query = What(typed(self.values.operand(value, place))[0])
@@ -93,7 +93,7 @@ class QuestionReader(TypedReader):
                     "“Decide the excess of a claim.”",
                 )
             checks.refuse_loose_dates(place.scope.bindings)
-            place.scope.uses.append(Use(core.wording, True, tuple(piece.words)))
+            place.scope.uses.append(Use(core.predicate, True, tuple(piece.words)))
             return query
 
         self.begin(piece)

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from policy_studio.language import lattice
-from policy_studio.language.dialect import KindsOf
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Assertion, Binding, Scope, Site
-from policy_studio.language.source import Piece, Role
-from policy_studio.language.structure import Draft, Head, Place, RuleReader, differing_words, missing_stop
-from policy_studio.language.trees import Parse, Token
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.dialect import KindsOf
+from policy_studio.language.lowering.rules import Draft, Head, Place, RuleReader, differing_words, missing_stop
+from policy_studio.language.lowering.scope import Assertion, Binding, Scope, Site
+from policy_studio.language.syntax import parser
+from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.parse_tree import Parse, Token
+from policy_studio.language.syntax.source import Piece, Role
 from policy_studio.language.typed import calculations, checks
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.messages import why_unreadable
 from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.phrasing import roles_in
-from policy_studio.language.typed.predicates import Predicates
 from policy_studio.language.typed.tagger import tag
 from policy_studio.language.typed.terms import UNTYPED, Terms, Words, matched
 from policy_studio.language.typed.types import outside_declaration, place_type
-from policy_studio.language.words import Word, quote
+from policy_studio.language.typed.verb_phrases import Predicates
 from policy_studio.logic import limits
-from policy_studio.logic.rules import DATE_PLACE, Mode, Wording
+from policy_studio.logic.rules import DATE_PLACE, Mode, Predicate
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
@@ -71,9 +71,9 @@ class TypedReader(RuleReader):
         if self._roles[0] is not sentence:
             self._roles = sentence, roles_in(sentence.all_words(), self.terms)
 
-    def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[lattice.Lattice, lattice.Parsed]:
+    def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[parser.Lattice, parser.Parsed]:
         tagged = tag(words, self.terms, self._roles[1], has_bullets)
-        return tagged, lattice.parse("typed", start, tagged)
+        return tagged, parser.parse("typed", start, tagged)
 
     def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
         tagged, parsed = self._parse(piece.words, start, bool(piece.bullets))
@@ -100,8 +100,8 @@ class TypedReader(RuleReader):
         )
 
     def denies(self, tree: Parse) -> bool:
-        predicate = tree.children[-1] if tree.name == "clause" else tree
-        return not isinstance(predicate, Token) and predicate.child("NOT") is not None
+        verb_phrase = tree.children[-1] if tree.name == "clause" else tree
+        return not isinstance(verb_phrase, Token) and verb_phrase.child("NOT") is not None
 
     # Conditions
 
@@ -141,7 +141,7 @@ class TypedReader(RuleReader):
             scope.last_verb = (
                 "equals" if equality else "is" if tree.name == "bare" or tree.child("IS") is not None else ""
             )
-        return self.values.predicate(tree, scope.subject, place)
+        return self.values.verb_phrase(tree, scope.subject, place)
 
     def _member(self, tree: Parse, place: Place) -> Binding:
         token = tree.child("KIND", "KINDS")
@@ -221,7 +221,7 @@ class TypedReader(RuleReader):
         clause: Any = tree.child("clause") or tree
         subject, said = clause.children[0], clause.children[-1]
         if self.mode is None and clause is not tree:
-            head = Head("", (), True, claim=self.values.predicate(said, self.values.operand(subject, place), place))
+            head = Head("", (), True, claim=self.values.verb_phrase(said, self.values.operand(subject, place), place))
         elif subject.name == "value" and (clause is tree or _gives_value(said)):
             head = self._value_head(subject, said, place)
         else:
@@ -238,14 +238,14 @@ class TypedReader(RuleReader):
 
     def _statement_head(self, subject: Parse, said: Any, place: Place, *, stands_alone: bool) -> Head:
         words = place.words(subject) + place.words(said)
-        condition = None if stands_alone else self.values.predicate(said, self.values.operand(subject, place), place)
+        condition = None if stands_alone else self.values.verb_phrase(said, self.values.operand(subject, place), place)
         core = condition.condition if isinstance(condition, Not) else condition
         if isinstance(core, Statement):
             assertion = Assertion(
-                core.wording, core is condition, tuple(place.words(said)), tuple(place.words(subject))
+                core.predicate, core is condition, tuple(place.words(said)), tuple(place.words(subject))
             )
             place.scope.assertions.append(assertion)
-            return self._head(core.wording, core.arguments, core is condition, place.scope)
+            return self._head(core.predicate, core.arguments, core is condition, place.scope)
         if (
             isinstance(core, Comparison)
             and core.operator == "has"
@@ -255,9 +255,9 @@ class TypedReader(RuleReader):
             # It gives the value none, and so neither reads it nor tests it.
             place.scope.uses.pop()
             place.scope.sites.pop()
-            wording = self.terms.wordings[read.wording]
+            predicate = self.terms.predicates[read.predicate]
             return self._head(
-                read.wording, read.arguments, self.outcome_for(wording, None, words, place.scope), place.scope
+                read.predicate, read.arguments, self.outcome_for(predicate, None, words, place.scope), place.scope
             )
         raise Refusal(
             words,
@@ -267,48 +267,50 @@ class TypedReader(RuleReader):
 
     def _value_head(self, subject: Parse, said: Any, place: Place) -> Head:
         words, scope = place.words(subject), place.scope
-        wording, read = self.values.find_value(*self.values.value_parts(subject, place), words, scope)
-        scope.assertions.append(Assertion(wording.key, True, tuple(words)))
+        predicate, read = self.values.find_value(*self.values.value_parts(subject, place), words, scope)
+        scope.assertions.append(Assertion(predicate.key, True, tuple(words)))
         scope.in_conclusion = False
         if isinstance(said, Token):
-            return self._head(wording.key, read.arguments, BY_TABLE, scope)
+            return self._head(predicate.key, read.arguments, BY_TABLE, scope)
         if said.name == "total":
             total = self._total(said, place)
             operand: Operand | None = Operand(place.words(said), total, total.type)
         else:
             given = said.children[-1].children[0]
             operand = None if isinstance(given, Token) else self.values.operand(given, place)
-        return self._head(wording.key, read.arguments, self.outcome_for(wording, operand, words, scope), scope)
+        return self._head(predicate.key, read.arguments, self.outcome_for(predicate, operand, words, scope), scope)
 
-    def outcome_for(self, wording: Wording, operand: Operand | None, words: Sequence[Word], scope: Scope) -> Expression:
+    def outcome_for(
+        self, predicate: Predicate, operand: Operand | None, words: Sequence[Word], scope: Scope
+    ) -> Expression:
         """The operand as what a rule gives for the value. No operand is none."""
-        assert wording.type is not None
+        assert predicate.type is not None
         if operand is None:
-            outcome: Expression = Constant(None, wording.type)
-        elif wording.type is UNTYPED and not self.finding_types:
-            raise Untyped(wording.key)
+            outcome: Expression = Constant(None, predicate.type)
+        elif predicate.type is UNTYPED and not self.finding_types:
+            raise Untyped(predicate.key)
         elif self.finding_types:
             return typed(operand)[0]
         else:
-            where = f"“{wording.key}”" + ("" if wording.is_input else ", by its other rules,")
+            where = f"“{predicate.key}”" + ("" if predicate.is_input else ", by its other rules,")
             outcome, refusal = as_choice(
-                operand, fitted(operand, wording.type, where), wording.type, f"“{wording.key}”"
+                operand, fitted(operand, predicate.type, where), predicate.type, f"“{predicate.key}”"
             )
-            if refusal and wording.is_input:
+            if refusal and predicate.is_input:
                 raise refusal
-            given = Comparison("gives", (Read(wording.key, ()), outcome))
+            given = Comparison("gives", (Read(predicate.key, ()), outcome))
             scope.sites.append(Site(given, (tuple(words), tuple(operand.words))))
-        if isinstance(outcome, Constant) and (wording.is_input or wording.key not in self.terms.needs_test):
+        if isinstance(outcome, Constant) and (predicate.is_input or predicate.key not in self.terms.needs_test):
             cause = (
-                outside_declaration(wording, outcome.value)
-                if wording.is_input
+                outside_declaration(predicate, outcome.value)
+                if predicate.is_input
                 else outcome.value is None and "no rule says that it can be"
             )
             if cause:
                 shown = quote(operand.words) if operand else "none"
                 raise Refusal(
                     operand.words if operand else words,
-                    f"“{wording.key}” cannot be {shown}: {cause}. Correct one of the two.",
+                    f"“{predicate.key}” cannot be {shown}: {cause}. Correct one of the two.",
                 )
         return outcome
 
@@ -316,7 +318,7 @@ class TypedReader(RuleReader):
         """A rule concludes of variables and names. `a claim's claimant` becomes an employee who is that claimant."""
         places: list[Variable | Constant] = []
         provided = []
-        for argument, kind in zip(arguments, self.terms.wordings[key].places, strict=True):
+        for argument, kind in zip(arguments, self.terms.predicates[key].argument_kinds, strict=True):
             if not isinstance(argument, Variable | Constant):
                 variable = scope.fresh(f"{kind} concerned", kind)
                 provided.append(Comparison("=", (argument, variable)))
@@ -329,8 +331,8 @@ class TypedReader(RuleReader):
             checks.check_rule(draft, scope, self.terms, self.mode)
 
 
-def _gives_value(predicate: Parse) -> bool:
+def _gives_value(verb_phrase: Parse) -> bool:
     """`is` and a value, or `is none`."""
-    core: Any = predicate.children[-1]
-    plain = len(predicate.children) == 2 and core.name == "comparison" and len(core.children) == 1
+    core: Any = verb_phrase.children[-1]
+    plain = len(verb_phrase.children) == 2 and core.name == "comparison" and len(core.children) == 1
     return bool(plain and core.children[0].name != "CALENDAR")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 from typing import Final
 
+from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
-from policy_studio.language.problems import Objection
-from policy_studio.language.resemblance import class_nouns, form_of, stem
-from policy_studio.language.structure import Draft
+from policy_studio.language.lowering.rules import Draft
+from policy_studio.language.objections.resemblance import class_nouns, form_of, stem
+from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.typed.terms import Terms
-from policy_studio.language.words import Word, quote
 from policy_studio.logic.terms import Constant
 
 _QUANTIFIERS: Final = frozenset("anybody anyone anything everybody everything nobody nothing somebody".split())
@@ -40,12 +40,12 @@ def classes_read_as_names(
 
 
 def _descriptions(kind: str, terms: Terms) -> Iterator[tuple[str, ...]]:
-    """Yield the words for what a record of the kind can be: the kind, its `is …` wordings and its choices."""
+    """Yield the words for what a record of the kind can be: the kind, its `is …` predicates and its choices."""
     yield from (tuple(map(stem, words)) for words, named in terms.kinds.items() if named == kind)
-    for wording in terms.wordings.values():
-        if wording.places != (kind,):
+    for predicate in terms.predicates.values():
+        if predicate.argument_kinds != (kind,):
             continue
-        if wording.type:
-            yield from (tuple(map(stem, choice.casefold().split())) for choice in wording.type.choices)
-        elif wording.affirmed[1] == "is":
-            yield form_of(wording).core[1:]
+        if predicate.type:
+            yield from (tuple(map(stem, choice.casefold().split())) for choice in predicate.type.choices)
+        elif predicate.affirmed[1] == "is":
+            yield form_of(predicate).core[1:]

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from policy_studio.language.problems import Refusal
-from policy_studio.language.scope import Scope
-from policy_studio.language.source import Piece, Row, Span
-from policy_studio.language.structure import Draft, Place
-from policy_studio.language.trees import Parse
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.rules import Draft, Place
+from policy_studio.language.lowering.scope import Scope
+from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.syntax.parse_tree import Parse
+from policy_studio.language.syntax.source import Piece, Row, Span
 from policy_studio.language.typed import checks
 from policy_studio.language.typed.expressions import Untyped
 from policy_studio.language.typed.operands import Operand
 from policy_studio.language.typed.reader import TypedReader
 from policy_studio.language.typed.terms import matched, matched_text
 from policy_studio.language.typed.types import place_type
-from policy_studio.language.words import Word, keys, quote
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, all_of, opposite
 
 
@@ -25,7 +25,7 @@ class Table:
         self._reader = reader
         self._draft = draft
         self._scope = scope
-        self._wording = reader.terms.wordings[draft.head.wording]
+        self._predicate = reader.terms.predicates[draft.head.predicate]
 
     def drafts(self, rows: Sequence[Row]) -> list[Draft]:
         words = self._scope.sentence.words
@@ -90,26 +90,27 @@ class Table:
         if not arguments:
             raise Refusal(
                 words,
-                f"“{self._wording.key}” is of no record, so {quote(words)} has no subject. Write the heading in full.",
+                f"“{self._predicate.key}” is of no record, so {quote(words)} has no subject. "
+                "Write the heading in full.",
             )
-        return Operand(words, arguments[0], place_type(self._wording.places[0]))
+        return Operand(words, arguments[0], place_type(self._predicate.argument_kinds[0]))
 
     def _check_result_heading(self, words: Sequence[Word]) -> None:
         others = [
-            wording
-            for wording in self._reader.terms.values_named(matched(words))
-            if wording.places[:1] == self._wording.places[:1]
+            predicate
+            for predicate in self._reader.terms.values_named(matched(words))
+            if predicate.argument_kinds[:1] == self._predicate.argument_kinds[:1]
         ]
         found, statements = matched(words), self._reader.terms.statements
         is_test = found in statements or ("is", *found) in statements
-        if (others or is_test) and found != matched_text(self._wording.noun):
+        if (others or is_test) and found != matched_text(self._predicate.noun):
             raise Refusal(
                 words,
                 f"The last column is the result, but it is headed {quote(words)}. Add a last column "
-                f"“{self._wording.noun}”.",
+                f"“{self._predicate.noun}”.",
             )
         self._scope.spans.append(Span(words[0].start, words[-1].end, "term"))
-        self._scope.mention(self._wording.key, words)
+        self._scope.mention(self._predicate.key, words)
 
     def _column(self, words: list[Word]) -> Operand | Condition:
         values = self._reader.values
@@ -119,7 +120,7 @@ class Table:
             if node.name == "clause":
                 return self._reader.item(node, place)
             if node.name in ("predicate", "bare_phrase"):
-                return values.predicate(node, self._subject(words), place)
+                return values.verb_phrase(node, self._subject(words), place)
             if node.name != "own_value":
                 return values.operand(node, place)
             if node.child("NOUN_2") is None:
@@ -155,9 +156,9 @@ class Table:
 
     def _result(self, words: list[Word]) -> Expression:
         if keys(words) == ("none",):
-            if not self._wording.is_input:
-                self._reader.terms.needs_test.add(self._wording.key)
-            return self._reader.outcome_for(self._wording, None, words, self._scope)
+            if not self._predicate.is_input:
+                self._reader.terms.needs_test.add(self._predicate.key)
+            return self._reader.outcome_for(self._predicate, None, words, self._scope)
         if keys(words) in (("yes",), ("no",), ("any",)):
             raise Refusal(
                 words,
@@ -169,4 +170,4 @@ class Table:
             raise Refusal(
                 words, f"A table's result is a value, and {quote(words)} is a condition. Put text in double quotes."
             )
-        return self._reader.outcome_for(self._wording, operand, words, self._scope)
+        return self._reader.outcome_for(self._predicate, operand, words, self._scope)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
-from policy_studio.language.english import AUXILIARIES
-from policy_studio.language.lattice import Lattice
-from policy_studio.language.moments import MONTHS
-from policy_studio.language.tagging import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
+from policy_studio.language.lowering.datetimes import MONTHS
+from policy_studio.language.printer import AUXILIARIES
+from policy_studio.language.syntax.lexer import Word
+from policy_studio.language.syntax.parser import Lattice
+from policy_studio.language.syntax.tagger import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.typed.figures import figure_lengths
 from policy_studio.language.typed.terms import ARGUMENT_WORDS, Terms, Words, matched
-from policy_studio.language.words import Word
 
 NUMBER_COMPARATORS: Final = {
     "more than": ">", "greater than": ">", "less than": "<", "fewer than": "<", "at least": ">=", "at most": "<=",

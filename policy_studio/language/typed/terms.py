@@ -1,4 +1,4 @@
-"""The vocabulary of a declared policy: its kinds, values and yes/no wordings, and the words that name each."""
+"""The vocabulary of a declared policy: its kinds, values and yes/no predicates, and the words that name each."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from policy_studio.language.english import AUXILIARIES
 from policy_studio.language.inflection import base_form, looks_plural, plural, plural_forms, plurals, with_article
-from policy_studio.language.modality import denial
-from policy_studio.language.moments import Zone
-from policy_studio.language.tagging import Phrases
-from policy_studio.language.words import Word, words_of, written
-from policy_studio.logic.rules import DATE_PLACE, Calendar, Wording
+from policy_studio.language.lowering.datetimes import Zone
+from policy_studio.language.lowering.deontic import denial
+from policy_studio.language.printer import AUXILIARIES
+from policy_studio.language.syntax.lexer import Word, words_of, written
+from policy_studio.language.syntax.tagger import Phrases
+from policy_studio.logic.rules import DATE_PLACE, Calendar, Predicate
 from policy_studio.logic.values import Type, Value
 
 Words = tuple[str, ...]
@@ -37,7 +37,7 @@ class Terms:
     def __init__(self, zone: Zone) -> None:
         self.zone = zone
         self.phrases = Phrases()
-        self.wordings: dict[str, Wording] = {}
+        self.predicates: dict[str, Predicate] = {}
         self.kinds: dict[Words, str] = {}  # by its words, singular or plural
         self.values: dict[Words, list[str]] = defaultdict(list)  # by noun
         self.statements: dict[Words, list[str]] = defaultdict(list)  # by signature: ("is", "attributed", "to", "_")
@@ -46,7 +46,7 @@ class Terms:
         self.calendars: dict[str, Calendar] = {}
         self.days: dict[str, set[Value]] = {}
         self.needs_test: set[str] = set()  # values that a rule may read only if it also tests them for none
-        self.introduced_at: dict[str, Sequence[Word]] = {}  # by kind, or by a wording's key
+        self.introduced_at: dict[str, Sequence[Word]] = {}  # by kind, or by a predicate's key
         self._add_variable_words((DATE_PLACE,))
         self.kinds[(DATE_PLACE,)] = DATE_PLACE
 
@@ -98,16 +98,16 @@ class Terms:
         for form in (name, plural(name)):
             self.phrases.add(matched_text(form), "TIME_UNIT")
 
-    def add_value(self, noun: str, places: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Wording:
+    def add_value(self, noun: str, places: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Predicate:
         subjects = [
             f"of {with_article(places[0])}" if places else "",
             f"{joiner} {with_article(places[1])}" if joiner else "",
         ]
         words = matched_text(noun)
         key = " ".join(filter(None, ("the", " ".join(words), *subjects)))
-        if key not in self.wordings:
+        if key not in self.predicates:
             template = (f"the {noun}", *(("of", 0, joiner, 1)[: 2 * len(places)]))
-            self.wordings[key] = Wording(key, places, template, type=UNTYPED, noun=noun)
+            self.predicates[key] = Predicate(key, places, template, type=UNTYPED, noun=noun)
             self.introduced_at[key] = where
             self.values[words].append(key)
             second = "_2" if joiner else ""
@@ -115,23 +115,23 @@ class Terms:
             forms |= {f"ITS_VALUE{second}": ("its", *words), f"NOUN{second}": words}
             for terminal, phrase in forms.items() if places else [("CONSTANT", ("the", *words))]:
                 self.phrases.add(phrase, terminal)
-        return self.wordings[key]
+        return self.predicates[key]
 
     def add_statement(
         self, subject: str, verb: str, base: str, rest: Sequence[Word | str], where: Sequence[Word]
-    ) -> Wording:
+    ) -> Predicate:
         """`verb` is as it is affirmed of one subject. In `rest`, a string is a place for that kind."""
         signature = signature_of(verb, rest)
         places = (subject, *(part for part in rest if isinstance(part, str)))
         fillers = iter(places[1:])
         key = " ".join([with_article(subject), *(with_article(next(fillers)) if w == PLACE else w for w in signature)])
-        if key not in self.wordings:
+        if key not in self.predicates:
             affirmed = (0, verb, *_template(rest))
-            self.wordings[key] = Wording(key, places, affirmed, denial(affirmed, base))
+            self.predicates[key] = Predicate(key, places, affirmed, denial(affirmed, base))
             self.introduced_at[key] = where
             self.statements[signature].append(key)
             self._add_statement_words(signature, base)
-        return self.wordings[key]
+        return self.predicates[key]
 
     def _add_statement_words(self, signature: Words, base: str) -> None:
         segments: list[list[str]] = [[]]
@@ -157,11 +157,11 @@ class Terms:
                 self.phrases.add(segment, "LAST_PART" if position == len(segments) else "PART")
 
     def update(self, key: str, **changes: object) -> None:
-        self.wordings[key] = replace(self.wordings[key], **changes)  # type: ignore[arg-type]
+        self.predicates[key] = replace(self.predicates[key], **changes)  # type: ignore[arg-type]
 
-    def values_named(self, noun: Words, kind: str | None = None) -> list[Wording]:
-        found = (self.wordings[key] for key in self.values.get(noun, ()))
-        return [wording for wording in found if kind is None or wording.places[:1] == (kind,)]
+    def values_named(self, noun: Words, kind: str | None = None) -> list[Predicate]:
+        found = (self.predicates[key] for key in self.values.get(noun, ()))
+        return [predicate for predicate in found if kind is None or predicate.argument_kinds[:1] == (kind,)]
 
 
 def signature_of(verb: str, rest: Sequence[Word | str]) -> Words:

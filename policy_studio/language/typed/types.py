@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from policy_studio.language.english import value_text
 from policy_studio.language.inflection import with_article
-from policy_studio.logic.rules import DATE_PLACE, Wording
+from policy_studio.language.printer import value_text
+from policy_studio.logic.rules import DATE_PLACE, Predicate
 from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
 
 
@@ -33,13 +33,13 @@ def type_text(of: Type) -> str:
     return {"date": "a date", "time": "a date and time", "text": "text"}.get(of.base) or with_article(of.unit)
 
 
-def outside_declaration(wording: Wording, value: Value) -> str | None:
+def outside_declaration(predicate: Predicate, value: Value) -> str | None:
     """Why a field cannot have this value, if it cannot."""
-    assert wording.type is not None
+    assert predicate.type is not None
     if value is None:
-        return None if wording.optional else "it is not optional"
-    if wording.type.whole and getattr(value, "denominator", 1) != 1:
+        return None if predicate.optional else "it is not optional"
+    if predicate.type.whole and getattr(value, "denominator", 1) != 1:
         return "it is a whole number"
-    if (wording.declared.low or wording.declared.high) and combined(value, wording.declared) is CLASH:
-        return f"it is declared to be {value_text(wording.declared, wording.type)}"
+    if (predicate.declared.low or predicate.declared.high) and combined(value, predicate.declared) is CLASH:
+        return f"it is declared to be {value_text(predicate.declared, predicate.type)}"
     return None

@@ -1,0 +1,110 @@
+"""What a change to a policy does: to given or recorded decisions, and over all possible cases."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from policy_studio.actions.analyze import as_policy
+from policy_studio.actions.policy import DataLike, Moment, Policy
+from policy_studio.analysis.results import (
+    DEFAULT_SECONDS,
+    Cause,
+    Change,
+    Check,
+    Comparison,
+    Difference,
+    Group,
+)
+from policy_studio.analysis.versions import Version
+from policy_studio.language.printer import listed
+from policy_studio.logic.progress import Progress
+from policy_studio.logic.rules import Which
+from policy_studio.logic.values import exact_number
+from policy_studio.runs.compare.changes import Flip
+from policy_studio.runs.compare.on_data import flips_in_data
+from policy_studio.runs.compare.on_log import flips_in_log
+from policy_studio.workers.executors import THIS_PROCESS, Executor
+
+
+def compare(
+    old: Policy | str,
+    new: Policy | str,
+    data: DataLike = None,
+    log: Path | None = None,
+    as_of: Moment = None,
+    *,
+    records: int | None = None,
+    seconds: float = DEFAULT_SECONDS,
+    progress: Progress | None = None,
+    executor: Executor = THIS_PROCESS,
+) -> Comparison:
+    """A string is a policy's text. With a log, `data` corrects the evidence that the log holds."""
+    from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load
+
+    old, new, report = as_policy(old), as_policy(new), progress or (lambda done, total: None)
+    if log:
+        tally = flips_in_log(old, new, log, data, as_of, executor, report)
+    else:
+        tally = flips_in_data(old, new, data, as_of, executor, report)
+    changed = [_change(flip, new) for flip in tally.flips]
+    changed.sort(key=lambda change: change.decision or 0)
+
+    differences, checks = Equivalence(Version(old.read), Version(new.read), records, seconds).find(progress)
+    if changed and not log and not differences:
+        checks = [_refuted(check) for check in checks]
+    verdict = _verdict(differences, checks)
+    return Comparison(
+        tally.compared, tuple(changed), _groups(changed), tuple(differences), tuple(checks), verdict, tally.warnings
+    )
+
+
+def _change(flip: Flip, policy: Policy) -> Change:
+    assert flip.cause
+    # A text may look like a list, so the question settles it. No outcome is a list.
+    lists_names = not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
+    return Change(flip.question, flip.before, flip.after, flip.outcome, flip.cause, flip.decision, lists_names)
+
+
+def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:
+    moves: dict[Cause, Counter[str]] = {}
+    for change in changed:
+        move = f"{_sort_of(change.before)} → {_sort_of(change.after)}"
+        if move == "a figure → a figure":
+            move = "higher" if exact_number(change.after) > exact_number(change.before) else "lower"
+        moves.setdefault(change.cause, Counter())[f"{change.outcome}: {move}" if change.outcome else move] += 1
+    groups = (Group(cause, counts.total(), tuple(counts.most_common())) for cause, counts in moves.items())
+    return tuple(sorted(groups, key=lambda group: -group.count))
+
+
+def _sort_of(answer: str) -> str:
+    """Figures and dates are too many to count one by one."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", answer):
+        return "a figure"
+    return "a date" if re.match(r"\d{4}-\d\d-\d\d", answer) else "a list" if answer.startswith("[") else answer
+
+
+def _refuted(check: Check) -> Check:
+    """The data can hold what the solver's cases do not, such as a table that is not complete."""
+    if check.status != "proved":
+        return check
+    return replace(check, status="proved within limits", detail="proved, for complete tables without bad rows")
+
+
+def _verdict(differences: Sequence[Difference], checks: Sequence[Check]) -> str:
+    if fully := [f"“{each.outcome}”" for each in differences if each.fully_known]:
+        return f"The versions differ on {listed(fully, most=5)}."
+    if differences:
+        names = listed([f"“{each.outcome}”" for each in differences], most=5)
+        return f"No fully known case was found to tell the versions apart, but with blanks they differ on {names}."
+    if not checks:
+        return "Neither version concludes anything, so there is nothing to compare."
+    open_points = list(dict.fromkeys(check.detail for check in checks if check.status != "proved"))
+    if not open_points:
+        return "The versions are equivalent: every outcome has the same answer in every possible case."
+    return (
+        f"No case was found that tells the versions apart, but that is not proved in full ({'; '.join(open_points)})."
+    )

@@ -1,0 +1,156 @@
+"""Reading a log. Nothing here changes or creates it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Final
+
+from policy_studio.actions.destinations import CHECKPOINT, check_destination
+from policy_studio.actions.policy import Policy
+from policy_studio.audit import search
+from policy_studio.audit.history import History
+from policy_studio.audit.integrity import require_untampered
+from policy_studio.audit.keys import signature_holds
+from policy_studio.audit.log import reading
+from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, Page
+from policy_studio.audit.standing import PolicyOverrides, Standings, policy_overrides
+from policy_studio.audit.versions import text_as_logged, with_line_feeds
+from policy_studio.checker.kernel.certificate import load_json
+from policy_studio.checker.kernel.errors import MALFORMED, Rejected
+from policy_studio.checker.receipts.checkpoint import check_checkpoint
+from policy_studio.evidence.files import read_sentences, replacing
+from policy_studio.evidence.model import DataProblem
+from policy_studio.language.compiler import read_policy
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json, text_hash
+from policy_studio.runs.receipts import Cutter, departure
+
+EVERYTHING: Final = Filter()
+_LONGEST_CHECKPOINT: Final = 65_536
+
+
+def log_state(log: Path) -> LogState:
+    with reading(log) as opened:
+        return History(opened).state()
+
+
+def overridden_cases(log: Path) -> OverriddenCases:
+    with reading(log) as opened:
+        return Standings(opened).summary()
+
+
+def decision_count(log: Path) -> int:
+    """Erased ones too, so it is also the last one's number."""
+    with reading(log) as opened:
+        return opened.decision_count
+
+
+def data_problems(log: Path) -> dict[int, list[DataProblem]]:
+    """Why rows were refused, and the warnings about the data, by the number of the run."""
+    with reading(log) as opened:
+        return History(opened).messages()
+
+
+def list_decisions(
+    log: Path, where: Filter = EVERYTHING, *, offset: int = 0, limit: int | None = None, newest_first: bool = False
+) -> Page:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise InputError("An offset and a limit are 0 or more.")
+    with reading(log) as opened:
+        return search.page(opened, where, offset, limit, newest_first)
+
+
+def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> Page:
+    """The same seed draws the same sample from the same decisions. `total` is how many there were to draw from."""
+    if size < 1:
+        raise InputError(f"A sample's size is 1 or more, not {size}.")
+    with reading(log) as opened:
+        return search.sample(opened, where, size, str(seed))
+
+
+def version_named(written: str) -> str:
+    """The start of a policy version's SHA-256, from that or from the path of a file with its text."""
+    if re.fullmatch("[0-9a-fA-F]{1,64}", written):
+        return written.lower()
+    if not Path(written).is_file():
+        raise InputError(f"“{written}” is neither the start of a policy version's hash nor a policy's file.")
+    return text_hash(with_line_feeds(read_sentences(Path(written))))
+
+
+def as_logged(policy: Policy, log: Path) -> Policy:
+    """Return the policy with the line endings under which the log holds this version, if it does.
+
+    A certificate hashes its policy's exact text, so only then does a run keep the version's author and approvals.
+    """
+    if not log.is_file():
+        return policy
+    with reading(log) as opened:
+        text = text_as_logged(opened, policy.text)
+    return policy if text == policy.text else Policy(read_policy(text, str(policy.path or "")), policy.path)
+
+
+def overrides_for(log: Path, policy: Policy, numbered_rows: Mapping[str, int]) -> PolicyOverrides:
+    """Return the overrides that bear on answers which the policy gives now, such as those of a trial."""
+    with reading(log) as opened:
+        sha256 = text_hash(text_as_logged(opened, policy.text))
+        return policy_overrides(opened, sha256, policy.path.name if policy.path else "", numbered_rows)
+
+
+def decision_row(log: Path, number: int) -> DecisionRow:
+    with reading(log) as opened:
+        return History(opened).rows([opened.decision(number)])[0]
+
+
+def logged_decisions(
+    log: Path, ids: Sequence[int] | None = None, *, checkpoint: Json | None = None
+) -> Iterator[LoggedDecision]:
+    """Each with its certificate and receipt, not yet checked. Without ids, all that are not erased.
+
+    With a kept checkpoint, each receipt also proves that the log continues it.
+    """
+    with reading(log) as opened:
+        cutter = Cutter(opened, checkpoint)
+        leaves = opened.decisions() if ids is None else [opened.live_decision(number) for number in ids]
+        yield from cutter.cut([leaf for leaf in leaves if leaf.payload])
+
+
+def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -> LoggedDecision:
+    (found,) = logged_decisions(log, [number], checkpoint=checkpoint)
+    return found
+
+
+def latest_checkpoint(log: Path) -> Json:
+    """Only of a log that agrees with it, since an auditor will rely on it."""
+    with reading(log, snapshot=True) as opened:
+        require_untampered(opened)
+        return opened.head
+
+
+def write_checkpoint(log: Path, out: Path) -> Json:
+    """It replaces only an older checkpoint that the log continues: any other is evidence, or someone's file."""
+    check_destination(out, CHECKPOINT, [log])
+    checkpoint = latest_checkpoint(log)
+    if out.is_file() and out.stat().st_size:
+        older = read_checkpoint(out)
+        with reading(log) as opened:
+            if finding := departure(opened, older):
+                raise InputError(f"{out} is left as it is, since the log does not continue it. {finding}")
+    with replacing(out) as draft:
+        draft.write_text(json.dumps(checkpoint, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    return checkpoint
+
+
+def read_checkpoint(path: Path) -> Json:
+    try:
+        with path.open("rb") as file:
+            kept: Json = load_json(file.read(_LONGEST_CHECKPOINT))
+        check_checkpoint(kept, signature_holds)
+    except OSError as error:
+        raise InputError(f"{path}: the checkpoint cannot be read ({error.strerror}).") from None
+    except (Rejected, *MALFORMED) as fault:
+        cause = str(fault).removesuffix(".")
+        raise InputError(f"{path}: {cause}. Give a file that `log checkpoint` wrote.") from None
+    return kept

@@ -1,0 +1,76 @@
+"""One logged decision for a person to read: rebuilt from the log, checked again and explained.
+
+The command line and the window both show what is found here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from policy_studio.actions.offline.certificates import policy_of, verify
+from policy_studio.actions.what_if import TYPED_NOTE
+from policy_studio.audit.history import History
+from policy_studio.audit.log import reading
+from policy_studio.audit.model import DecisionRow, LoggedDecision
+from policy_studio.checker.receipts.receipt import ReceiptVerdict, check_receipt
+from policy_studio.explain.explanation import explain
+from policy_studio.explain.model import Explanation
+from policy_studio.reasoner.stratification import Plan
+from policy_studio.runs.receipts import Cutter
+
+
+@dataclass(frozen=True)
+class ShownDecision:
+    row: DecisionRow
+    logged: LoggedDecision | None = None  # None if it was erased; only a claim if there are problems
+    receipt: ReceiptVerdict | None = None
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def problems(self) -> tuple[str, ...]:
+        if self.logged is None or self.receipt is None:
+            return ()
+        return (*verify(self.logged.certificate).problems, *self.receipt.problems)
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        if self.logged is None or self.problems:
+            return None
+        policy = policy_of(self.logged.certificate)
+        return explain(Plan(policy.book), policy.question(self.row.question), self.logged.certificate)
+
+
+def show_decision(log: Path, number: int) -> ShownDecision:
+    with reading(log) as opened:
+        history, leaf = History(opened), opened.decision(number)
+        if not leaf.payload:
+            return ShownDecision(history.rows([leaf])[0])
+        (logged,) = Cutter(opened).cut([leaf])
+        messages = map(str, history.messages_of(logged.run.position))
+        # A typed fact can keep a record out of a total, and is then in no proof.
+        typed = [f"Its run used a fact that is in no file. {text}" for text in messages if text.startswith(TYPED_NOTE)]
+    return ShownDecision(logged.row, logged, check_receipt(logged.certificate, logged.receipt), tuple(typed))
+
+
+def standing_sentences(row: DecisionRow) -> Iterator[str]:
+    """Yield what a reader must know beside the policy's answer, the most important first."""
+    if (standing := row.standing) is None:
+        return
+    if row.superseded_by:
+        yield f"Superseded by decision {row.superseded_by}."
+    if standing.answer is None:
+        yield "Its case has no standing answer, since an erasure took it. Decide the case again."
+    elif override := standing.override:
+        carried = f", carried over from decision {override.decision}" * standing.carried_over
+        given = f"{override.answer_text}, given by {override.by.actor}{carried}"
+        yield f"The standing answer is {given}: “{override.reason}”"
+    elif row.superseded_by:
+        yield f"The standing answer is {standing.answer_text}."
+    if lapsed := standing.lapsed:
+        yield (
+            f"Needs a second look: {lapsed.by.actor} overrode decision {lapsed.decision} to {lapsed.answer_text}, "
+            "but the policy's answer has since changed."
+        )

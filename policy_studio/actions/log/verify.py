@@ -1,0 +1,181 @@
+"""Verifying a log. Four things are reported apart: the entries, the proofs, replay, and who signed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from policy_studio.audit.database import DamagedLog
+from policy_studio.audit.history import History
+from policy_studio.audit.integrity import MOST_FINDINGS, tampering
+from policy_studio.audit.log import Log, reading
+from policy_studio.audit.model import RunInfo
+from policy_studio.audit.schema import GUARDS
+from policy_studio.checker.receipts.checkpoint import fingerprint
+from policy_studio.checker.receipts.receipt import NOT_ANCHORED
+from policy_studio.language.inflection import counted
+from policy_studio.language.printer import listed
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.progress import Progress
+from policy_studio.reports.verdict import Check, FileVerdict
+from policy_studio.runs.receipts import departure
+from policy_studio.runs.verify.changed_meaning import notes_on_log
+from policy_studio.runs.verify.decisions import DecisionAudit
+from policy_studio.runs.verify.replay import Replay
+from policy_studio.workers.executors import THIS_PROCESS, Executor
+
+
+@dataclass(frozen=True, slots=True)
+class LogVerification(FileVerdict):
+    entries: int = 0
+    decisions: int = 0  # not counting the erased
+    erased_entries: int = 0
+    erased_decisions: int = 0
+    anchored: bool = False  # a kept checkpoint covers every entry
+    signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
+
+    def as_json(self) -> Json:
+        signers = [{"actor": actor, "fingerprint": key} for actor, key in self.signers]
+        return FileVerdict.as_json(self) | {"signers": signers}
+
+
+def verify_log(
+    log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
+) -> LogVerification:
+    """`checkpoint` is one that the auditor kept. The file is never changed."""
+    try:
+        with reading(log, snapshot=True) as opened:
+            findings = tampering(opened.db)
+            return _tampered(findings) if findings else _verified(opened, checkpoint, progress, executor)
+    except DamagedLog as damage:
+        return _tampered([damage.finding])
+
+
+def _tampered(findings: list[str]) -> LogVerification:
+    checks = [Check("In the log", False, "The file is not what its checkpoints signed.")]
+    checks += [
+        Check(name, None, "Not checked, since the log was changed.") for name in ("Proof", "Replay", "Signed by")
+    ]
+    return LogVerification("log", tuple(findings), tuple(checks))
+
+
+def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: Executor) -> LogVerification:
+    audit = DecisionAudit(log, progress, executor)
+    anchor = _anchor(log, kept)
+    state = History(log).state()
+    erased = sum(erasure.entries for erasure in state.erasures)
+    erased_decisions = log.erased_decision_count
+    rows = log.db.execute("SELECT actor, key FROM checkpoints GROUP BY actor, key ORDER BY min(size)")
+    signers = tuple((actor, fingerprint(key)) for actor, key in rows)
+    entries = f"All {log.size:,} entries are as they were signed."
+    if erased:
+        entries += f" Signed erasures blanked {erased:,} of them, with {counted(erased_decisions, 'decision')}."
+    checks = (
+        Check("In the log", True, entries),
+        *_decision_checks(audit),
+        Check("Signed by", True, "; ".join(f"{actor} (key {key})" for actor, key in signers)),
+        anchor,
+    )
+    problems = [anchor.text] if anchor.passed is False else []
+    problems += [
+        *(audit.problems + audit.miscounts)[:MOST_FINDINGS],
+        *map(str, audit.replay.mismatches[:MOST_FINDINGS]),
+    ]
+    notes = (
+        *(() if problems else notes_on_log(log, executor)),
+        *_run_notes(log, state.runs, audit.partial_runs),
+        *_recovery_notes(log),
+        *_key_notes(signers),
+        *_other_notes(log, audit.replay),
+    )
+    found = LogVerification("log", tuple(problems), checks, notes, log.size, audit.total, erased, erased_decisions)
+    return replace(found, anchored=bool(anchor.passed), signers=signers)
+
+
+def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
+    decisions, replay = counted(audit.total, "decision"), audit.replay
+    steps = "" if audit.problems else f" ({counted(audit.steps, 'step')})"
+    text = f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
+    if audit.miscounts:
+        text += " A run's counts of rows or decisions do not agree with its records."
+    yield Check("Proof", not (audit.problems or audit.miscounts), text)
+    agreeing = replay.replayed - len(replay.mismatches)
+    passed = False if replay.mismatches else True if agreeing == audit.total else None
+    yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
+
+
+def _anchor(log: Log, kept: Json | None) -> Check:
+    if kept is None:
+        return Check("Anchored", None, NOT_ANCHORED)
+    if finding := departure(log, kept) or _signed_again(log, kept):
+        return Check("Anchored", False, finding)
+    covered = f"Your checkpoint of {kept['time']} covers entries 0 to {kept['size'] - 1}"
+    if kept["size"] == log.size:
+        return Check("Anchored", True, f"{covered}, which is all of them.")
+    since = [leaf.decision for leaf in log.between(kept["size"], log.size) if leaf.decision]
+    return Check(
+        "Anchored", None, f"{covered}. Later ones{f', from decision {since[0]} on,' if since else ''} are not anchored."
+    )
+
+
+def _signed_again(log: Log, kept: Json) -> str | None:
+    if log.checkpoint_over(kept["size"] - 1) != kept:
+        return f"The checkpoint at size {kept['size']}: the log's is not the one that you kept, so it was signed again."
+    return None
+
+
+def _run_notes(log: Log, runs: Iterable[RunInfo], partial: Container[int]) -> Iterator[str]:
+    for run in runs:
+        if run.position in partial:
+            yield (
+                f"Run {run.number} is partial: it answers {counted(run.planned, 'question')} that {run.by.actor} "
+                "asked, and not every outcome of every record."
+            )
+        if not run.finished:
+            query = "SELECT count(*) FROM leaves WHERE decision > 0 AND json_extract(payload, '$[2]') = ?"
+            (decided,) = log.db.execute(query, (run.position,)).fetchone()
+            yield (
+                f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
+                f"the log holds {decided:,} of its {counted(run.planned, 'decision')}."
+            )
+
+
+def _recovery_notes(log: Log) -> Iterator[str]:
+    # Each of these events is the first entry of its transaction.
+    query = """SELECT position, kind FROM leaves
+WHERE position IN (SELECT previous FROM checkpoints) AND kind IN ('new key', 'resumption') ORDER BY position"""
+    for position, kind in log.db.execute(query).fetchall():
+        event = log.leaf(position, kind).data[1]
+        if kind == "new key":
+            yield f"{event['actor']} took the new key {fingerprint(event['key'])} on {event['time']}."
+        else:
+            yield (
+                f"{event['actor']} resumed the log on {event['time']}, from a copy with {position:,} entries. "
+                f"On {event['lost']['time']} it had {event['lost']['size']:,}, and some of those are lost. "
+                "The numbers of lost decisions may have been given again."
+            )
+
+
+def _key_notes(signers: tuple[tuple[str, str], ...]) -> Iterator[str]:
+    keys: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    for actor, key in signers:
+        keys[actor.casefold()].add(key)
+        names[key][actor.casefold()] = actor
+    for name, used in keys.items():
+        if len(used) > 1:
+            yield f"{names[min(used)][name]} signed with {len(used)} different keys. Confirm that each is theirs."
+    for key, actors in names.items():
+        if len(actors) > 1:
+            yield f"{listed(list(actors.values()))} signed with the same key, {key}."
+    yield "A name is only a claim. Confirm each key's fingerprint with its holder."
+
+
+def _other_notes(log: Log, replay: Replay) -> Iterator[str]:
+    if replay.skipped:
+        ids = listed(list(map(str, replay.skipped)), most=10)
+        yield f"Decision {ids} cannot be replayed without a record that was erased. Its proof is checked all the same."
+    if GUARDS.keys() - {trigger.name for trigger in log.db.triggers}:
+        yield "Someone dropped triggers that keep the log append-only."

@@ -1,0 +1,223 @@
+"""Checking a certificate, a JSON report, a PDF report or an audit pack.
+
+An audit pack's checker carries this file, so it imports only what `reports/packing.py` lists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Final, TypeAlias
+
+from policy_studio.actions.offline.certificates import policy_of, verify
+from policy_studio.checker.kernel.certificate import load_json
+from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
+from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.progress import Progress
+from policy_studio.reports import attestation, batch, block, pack
+from policy_studio.reports.phrases import Proved, clipped, counted
+from policy_studio.reports.printed import PrintedReport
+from policy_studio.reports.standing import standing_json, standing_notes
+from policy_studio.reports.verdict import Check, ReportVerdict, VerifiedDecision
+
+# Whether this release would explain a decision in the report's own words.
+WordedAlike: TypeAlias = Callable[[Proved], bool]
+
+_STANDING_KEYS: Final = ("standing", "superseded_by")
+_WORDED: Final = frozenset({"verification", "reasons", *_STANDING_KEYS})  # what a report adds to its receipt
+_MOST_NOTES: Final = 20
+_APPEARANCE: Final = (
+    "The check reads the PDF's text. It cannot vouch for how the pages look, so rely on the verified answer."
+)
+_PACK_CODE: Final = "The pack's own checker was not examined. Prefer a copy that you obtained yourself."
+
+
+def kind_of(name: str, data: bytes) -> str:
+    if data.startswith(b"%PDF-"):
+        return "PDF report"
+    if data.startswith(b"PK\x03\x04"):
+        return "audit pack"
+    if data[:1000].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+        return "certificate"
+    raise InputError(f"{name} is not a certificate, a report or an audit pack.")
+
+
+class Examination:
+    """One file's checks. Use it once."""
+
+    def __init__(
+        self, checkpoint: Json | None, progress: Progress | None = None, worded_alike: WordedAlike | None = None
+    ) -> None:
+        self._checkpoint = checkpoint
+        self._progress = progress
+        self._worded_alike = worded_alike
+        self._kind = "certificate"
+        self._problems: list[str] = []
+        self._checks: list[Check] = []
+        self._notes: list[str] = []
+        self._decisions: list[VerifiedDecision] = []
+        self._proved: list[Proved] = []
+
+    def of_file(self, name: str, data: bytes) -> ReportVerdict:
+        self._kind = kind_of(name, data)
+        if self._kind == "audit pack":
+            return self._verdict(lambda: self._pack(pack.unpacked(data)))
+        return self._verdict(lambda: self._pdf(data) if self._kind == "PDF report" else self._json(data))
+
+    def of_unzipped_pack(self, files: Mapping[str, bytes]) -> ReportVerdict:
+        self._kind = "audit pack"
+        return self._verdict(lambda: self._pack(files))
+
+    def _verdict(self, examine: Callable[[], object]) -> ReportVerdict:
+        try:
+            examine()
+        except Rejected as rejection:
+            self._problems.append(str(rejection))
+        except MALFORMED as error:
+            self._problems.append(f"The {self._kind} is malformed ({type(error).__name__}: {str(error)[:200]}).")
+        return ReportVerdict(
+            self._kind, tuple(self._problems), tuple(self._checks), tuple(self._notes), tuple(self._decisions)
+        )
+
+    def _pack(self, files: Mapping[str, bytes]) -> None:
+        self._notes.append(_PACK_CODE)
+        self._pdf(files[pack.PDF_REPORT], files[pack.JSON_REPORT])
+        kept = load_json(files[pack.CHECKPOINT])
+        same = all(decision.report["receipt"]["checkpoint"] == kept for decision in self._proved)
+        require(same, f"The pack's {pack.CHECKPOINT} is not the checkpoint of its receipts.")
+
+    def _pdf(self, data: bytes, beside: bytes | None = None) -> None:
+        self._notes.append(_APPEARANCE)
+        printed = PrintedReport(data)
+        if printed.revised():
+            self._problems.append("The PDF was changed and saved after it was exported. Ask for the original.")
+        attachment = printed.attachment()
+        if beside not in (None, attachment):
+            self._problems.append(f"The pack's {pack.JSON_REPORT} is not the one that is attached to its PDF.")
+        written = self._json(attachment)
+        if self._decisions and len(self._proved) == len(self._decisions):
+            difference = printed.difference(block.document(self._proved, written["verification"], attachment, {}))
+            self._judge("Printed text", [difference] if difference else [], "The pages say what the attachment says.")
+        else:
+            require(self._problems, "The PDF's attachment has no receipt.")
+
+    def _json(self, data: bytes) -> Any:
+        written = load_json(data)
+        reports = batch.reports_in(written)
+        logged = batch.is_batch(written) or bool({"receipt", *_WORDED} & written.keys())
+        if logged and self._kind == "certificate":
+            self._kind = "report"
+        bad_proofs, bad_receipts = [], []
+        for done, report in enumerate(reports):
+            if self._progress:
+                self._progress(done, len(reports))
+            place = f"Report {done + 1} of the batch. " if len(reports) > 1 else ""
+            of_proof, of_receipt = self._one(report, logged=logged)
+            bad_proofs += [place + problem for problem in of_proof]
+            bad_receipts += [place + problem for problem in of_receipt]
+        steps = sum(decision.steps for decision in self._decisions)
+        self._judge("Proof", bad_proofs, attestation.proof_check(len(reports), steps).text)
+        if not logged:
+            self._alone(written)
+        elif bad_receipts:
+            self._judge("In the log", bad_receipts, "")
+        elif not bad_proofs:
+            self._logged(written)
+        return written
+
+    def _one(self, report: Json, *, logged: bool) -> tuple[Sequence[str], Sequence[str]]:
+        """The problems of its proof, and those of its receipt."""
+        proof, number, of_receipt = verify(report), None, tuple[str, ...]()
+        standing = None
+        if logged and "receipt" not in report:
+            of_receipt = ("The report's receipt is missing.",)
+        elif logged:
+            receipt = check_receipt(report, report["receipt"], self._checkpoint)
+            number, of_receipt = receipt.decision, receipt.problems
+            if proof.valid and receipt.valid:
+                self._proved.append(Proved(report, policy_of(report), receipt))
+                standing = standing_json(self._proved[-1]).get("standing")
+        answer = report.get("answer")
+        self._decisions.append(
+            VerifiedDecision(
+                number,
+                str(report.get("question", "")),
+                list(map(str, answer)) if isinstance(answer, list) else str(answer),
+                proof.valid and not of_receipt,
+                proof.steps,
+                proof.valid_steps,
+                proof.bad_step,
+                standing,
+            )
+        )
+        return proof.problems, of_receipt
+
+    def _judge(self, name: str, problems: Sequence[str], otherwise: str) -> None:
+        self._problems += problems
+        failure = f"{counted(len(problems), 'problem')}." if len(problems) != 1 else clipped(problems[0], 100)
+        self._checks.append(Check(name, not problems, failure if problems else otherwise))
+
+    def _alone(self, certificate: Json) -> None:
+        self._checks.append(Check("In the log", None, "Not shown: a certificate alone has no receipt."))
+        require(self._checkpoint is None, "A certificate alone has no receipt, so no checkpoint can anchor it.")
+        if not self._problems:
+            selections = len(certificate["evidence"]["selections"])
+            listed = f", and so {'is' if selections == 1 else 'are'} its {counted(selections, 'selection')} of records"
+            self._notes.append(f"Its facts are taken on trust{listed if selections else ''}.")
+            self._notes += [_selection(selection) for selection in certificate["evidence"]["selections"][:20]]
+
+    def _logged(self, written: Json) -> None:
+        decisions = self._proved
+        numbers = [decision.number for decision in decisions]
+        require(numbers == sorted(set(numbers)), "The batch holds a decision twice, or out of order.")
+        states = {(decision.receipt.log, decision.receipt.root) for decision in decisions}
+        require(len(states) == 1, "The batch's receipts are not all from one log at one time.")
+        unanchored = [decision.receipt for decision in decisions if not decision.receipt.anchored]
+        self._checks += [
+            Check("Replay", None, "Not checked: it needs the log."),
+            attestation.log_check(decisions),
+            attestation.signer_check(decisions),
+            attestation.approval_check(decisions),
+            *attestation.typed_checks(decisions),
+            Check("Anchored", None if unanchored else True, (unanchored or [decisions[0].receipt])[0].anchoring),
+        ]
+        notes = list(dict.fromkeys(note for decision in decisions for note in standing_notes(decision)))
+        self._notes += notes[:_MOST_NOTES]
+        if len(notes) > _MOST_NOTES:
+            self._notes.append(f"There are {len(notes) - _MOST_NOTES:,} more overrides or later decisions.")
+        self._predicate(written)
+
+    def _predicate(self, written: Json) -> None:
+        """A report that is stripped to its certificate and receipt says nothing else that could be wrong."""
+        if not _WORDED & written.keys():
+            return
+        for decision in self._proved:
+            stated = {key: decision.report[key] for key in _STANDING_KEYS if key in decision.report}
+            wrong = f"The standing answer of decision {decision.number} is not the one that its receipt proves."
+            require(stated == standing_json(decision), wrong)
+        holders = [(written, self._proved)] if batch.is_batch(written) else []
+        holders += [(d.report, [d]) for d in self._proved if "verification" in d.report or not holders]
+        for holder, decisions in holders:
+            stated = holder["verification"]
+            exporters_word = stated["program"], stated["replayed"], stated["proof_text_sha256"]
+            same = stated == attestation.attestation(decisions, *exporters_word)
+            require(same, "The report's reasons, or its account of the verification, are not those that were exported.")
+        if self._worded_alike is None:
+            self._checks.append(Check("Explanation", None, "Not checked: this checker cannot word the reasons again."))
+        elif other := next((decision for decision in self._proved if not self._worded_alike(decision)), None):
+            text = (
+                f"Not vouched for: this version would explain decision {other.number} in other words. Another "
+                "version wrote it, or someone rewrote it. Open the report in Policy Studio to read its proof."
+            )
+            self._checks.append(Check("Explanation", None, text))
+        else:
+            self._checks.append(Check("Explanation", True, "The reasons are those that the proof gives."))
+
+
+def _selection(selection: Json) -> str:
+    tests = [f"“{item['statement'][0]}” is or may be {item['outcome']}" for item in selection["where"]]
+    where = f" where {' and '.join(tests)}" if tests else ""
+    return clipped(
+        f"The {selection['kind']} records{where} are exactly: {', '.join(selection['members']) or 'none'}.", 300
+    )

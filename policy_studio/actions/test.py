@@ -1,0 +1,127 @@
+"""Running a policy's examples and a file of expected answers, and seeing which rules they exercise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.decision_tables import DecisionTable, agree
+from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
+from policy_studio.evidence.model import Data
+from policy_studio.evidence.options import DataPaths, ReadingOptions
+from policy_studio.evidence.record_builder import example_evidence
+from policy_studio.language.printer import English, value_text
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.rules import Example, Expectation, Question, Rulebook, What, Whether
+from policy_studio.logic.terms import Comparison, Not, Read
+from policy_studio.runs.questions import kinds_of_names
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    title: str  # the example's heading, or the file's name
+    line: int  # of the `Expect` sentence, or the file's row
+    text: str
+    passed: bool
+    found: str = ""  # what came instead, and why
+
+
+@dataclass(frozen=True, slots=True)
+class RuleUse:
+    """A sentence, or a row of a table."""
+
+    line: int
+    label: str
+    text: str
+    exercised: bool  # some proof applies it
+
+
+@dataclass(frozen=True, slots=True)
+class TestReport:
+    results: tuple[Result, ...]
+    rules: tuple[RuleUse, ...]
+
+    @property
+    def passed(self) -> int:
+        return sum(result.passed for result in self.results)
+
+    @property
+    def failed(self) -> int:
+        return len(self.results) - self.passed
+
+
+def run_examples(
+    policy: Policy, expected: Path | None = None, data: DataLike = None, as_of: Moment = None
+) -> TestReport:
+    """Every answer is checked. `data` and `as_of` are for the file of expected answers: an example has its own."""
+    book, applied = policy.read.book, set[int]()
+    results = [result for example in book.examples for result in _run_example(policy, example, applied)]
+    if expected is not None:
+        results += _run_file(policy, expected, data, as_of, applied)
+    return TestReport(tuple(results), tuple(_rule_uses(book, applied)))
+
+
+def _run_example(policy: Policy, example: Example, applied: set[int]) -> Iterator[Result]:
+    # Without `Today is …` the clock is unknown, so that an example does not pass today and fail tomorrow.
+    run = PolicyRun(policy, Data(example_evidence(policy.read.book, example)), example.now)
+    for expectation in example.expectations:
+        origin = expectation.origin
+        try:
+            decision = run.ask(expectation.question)
+        except InputError as error:
+            yield Result(example.title, origin.line, origin.text, False, str(error))
+            continue
+        applied |= decision.rules_applied()
+        passed = decision.answer.kind == expectation.expected
+        yield Result(
+            example.title, origin.line, origin.text, passed, "" if passed else _instead(run, expectation, decision)
+        )
+
+
+def _instead(run: PolicyRun, expectation: Expectation, decision: Decision) -> str:
+    """For `the excess of C1 is $15`, the figure that it has is more use than False."""
+    query = expectation.question.query
+    test = query.condition if isinstance(query, Whether) else None
+    test = test.condition if isinstance(test, Not) else test
+    if isinstance(test, Comparison) and isinstance(value := test.arguments[0], Read):
+        english = English(run.policy.read.book.predicates, quoting=True)
+        decision = run.ask(Question(english.question(What(value)), What(value)))
+        if decision.answer.kind == "value":
+            return f"It is {value_text(decision.answer.value, english.type_of(value))}. {decision.reason()}"
+    return f"It is {decision.explanation().answer}. {decision.reason()}"
+
+
+def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied: set[int]) -> Iterator[Result]:
+    table = DecisionTable(path, policy.read.book, data.options if isinstance(data, DataPaths) else ReadingOptions())
+    if broken := next((row for row in table.decisions if row.fault), None):
+        raise InputError(f"{path}, row {broken.row}: {broken.fault}")
+    loaded, runs = policy.load_data(data), dict[str, PolicyRun]()
+    for row in table.decisions:
+        text = f"{row.question} {str(row.answer).strip()}"
+        try:
+            if (moment := table.moment(row) if row.as_of else "") not in runs:
+                runs[moment] = policy.run(loaded, moment or as_of, [other.question for other in table.decisions])
+            question = policy.read.question(row.question, kinds_of_names(loaded.evidence))
+            decision = runs[moment].ask(question)
+            passed = agree(table.answer(row, question.query), decision.answer)
+        except InputError as error:
+            yield Result(path.name, row.row, text, False, str(error))
+            continue
+        applied |= decision.rules_applied()
+        found = "" if passed else f"It is {decision.answer}. {decision.reason()}"
+        yield Result(path.name, row.row, text, passed, found)
+
+
+def _rule_uses(book: Rulebook, applied: set[int]) -> Iterator[RuleUse]:
+    parts: dict[tuple[int, int], list[int]] = {}
+    for rule in book.rules:
+        if rule.sentence > 0:
+            parts.setdefault((rule.sentence, rule.row_line), []).append(rule.number)
+    lines = book.text.split("\n")
+    for numbers in parts.values():
+        rule = book.rules[numbers[0] - 1]
+        row = lines[rule.row_line - 1] if 0 < rule.row_line <= len(lines) else ""
+        text = " ".join((row or rule.origin.text).split())
+        yield RuleUse(rule.row_line or rule.origin.line, rule.origin.label, text, not applied.isdisjoint(numbers))

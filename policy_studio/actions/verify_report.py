@@ -1,0 +1,68 @@
+"""Verifying a file that was handed over: a certificate, a JSON or PDF report, or an audit pack."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from policy_studio.actions.offline.certificates import reread
+from policy_studio.actions.offline.reports import Examination, kind_of
+from policy_studio.checker.kernel.certificate import load_json
+from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.evidence.files import read_bytes
+from policy_studio.explain.explanation import explain
+from policy_studio.explain.model import Explanation
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.progress import Progress
+from policy_studio.reasoner.stratification import Plan
+from policy_studio.reports import batch, pack
+from policy_studio.reports.document import text_digest, text_of
+from policy_studio.reports.phrases import Proved
+from policy_studio.reports.printed import PrintedReport
+from policy_studio.reports.proof_pages import proof_pages
+from policy_studio.reports.verdict import ReportVerdict
+from policy_studio.runs.verify.changed_meaning import notes_on_certificates
+
+
+def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress | None = None) -> ReportVerdict:
+    """Raises InputError only if the file cannot be read, or is of none of these kinds."""
+    data = read_bytes(path)
+    verdict = Examination(checkpoint, progress, _worded_alike).of_file(str(path), data)
+    notes = notes_on_certificates(_certificates(path, data)) if verdict.valid else []
+    return replace(verdict, notes=(*notes, *verdict.notes))
+
+
+def certificates_in(path: Path) -> list[Json]:
+    """They are not verified."""
+    return _certificates(path, read_bytes(path))
+
+
+def _certificates(path: Path, data: bytes) -> list[Json]:
+    kind = kind_of(str(path), data)
+    try:
+        if kind == "audit pack":
+            data = pack.unpacked(data)[pack.PDF_REPORT]
+        return batch.reports_in(load_json(data if kind == "certificate" else PrintedReport(data).attachment()))
+    except Rejected as rejection:
+        raise InputError(f"{path}: {rejection}") from None
+
+
+def explanation_of(decision: Proved) -> Explanation:
+    policy = decision.report["policy"]
+    plan = _plan(policy["text"], tuple(policy["offsets"].items()), decision.report["format"])
+    return explain(plan, decision.question, decision.report)
+
+
+@lru_cache(maxsize=8)
+def _plan(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
+    return Plan(reread(text, offsets, format)[0].book)
+
+
+def _worded_alike(decision: Proved) -> bool:
+    explanation = explanation_of(decision)
+    if decision.report["reasons"] != list(explanation.reasons):
+        return False
+    stated = decision.report.get("verification")
+    return stated is None or stated["proof_text_sha256"] == text_digest(text_of(proof_pages(explanation)))

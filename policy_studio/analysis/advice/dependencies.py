@@ -1,0 +1,228 @@
+"""All that a question could come to read, however its figures and its yes/no facts were changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import islice
+from typing import Final, NamedTuple, TypeAlias
+
+from policy_studio.analysis.advice.situation import Named, Situation, constant
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import (
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    Variable,
+    conjuncts,
+    free_variables,
+    parts_of,
+    predicates_in,
+    substituted,
+)
+from policy_studio.logic.values import Type, Unknown, Value
+
+PICKS: Final = ("greater", "lesser", "difference")
+
+_MOST_TERMS: Final = 30_000
+_MOST_RECORDS: Final = 5_000
+_SPARE_RECORDS: Final = 8  # of those that a reference does not name, or that a relation leaves out
+_ANY_DAY: Final = date.min  # stands for a date argument that is not known
+
+Chosen: TypeAlias = Mapping[Variable, Expression]
+
+
+class Pair(NamedTuple):
+    """Two values whose order matters."""
+
+    left: Expression
+    right: Expression
+
+
+class _TooWide(Exception):
+    pass
+
+
+class Reach:
+    def __init__(self, situation: Situation, term: Term) -> None:
+        self._situation = situation
+        self._predicates = situation.plan.predicates
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
+        for rule in situation.book.rules:
+            self._rules[rule.predicate].append(rule)
+        self.atoms: dict[Atom, None] = {}  # nearest first
+        self.records: dict[Named, None] = {}
+        self.closed = True  # nothing else could be read, unless a reference were changed
+        self._pairs: list[tuple[Pair, set[Atom]]] = []
+        self._readers: dict[Atom, set[Atom]] = defaultdict(set)
+        self._pending: deque[Atom] = deque()
+        self._terms = 0
+        try:
+            self._visit(term, {})
+            while self._pending:
+                self._visit_rules(self._pending.popleft())
+        except _TooWide:
+            self.closed = False
+
+    def pairs_on(self, atom: Atom) -> list[Pair]:
+        """Those that depend on the atom, those nearest to the facts first."""
+        moved = reachable([atom], self._readers)
+        strata = self._situation.plan.strata
+        found = {pair: max(strata[c[0]].number for c in read & moved) for pair, read in self._pairs if read & moved}
+        return sorted(found, key=found.__getitem__)
+
+    def narrowed(self) -> Situation:
+        """The situation with only the records that matter, if they are few, and otherwise the whole."""
+        kept = self._enough_records()
+        return self._situation.narrowed(kept) if kept else self._situation
+
+    def _enough_records(self) -> dict[Named, None] | None:
+        """Its records, a few more for references to be pointed at, and all that those refer to. None if too many."""
+        situation = self._situation
+        types = (self._predicates[key].type for key, _ in self.atoms)
+        kinds = dict.fromkeys(found.unit for found in types if found and found.base == "record")
+        spares = ((kind, name) for kind in kinds for name in islice(situation.names(kind), _SPARE_RECORDS))
+        kept = self.records | dict.fromkeys(spares)
+        pending = list(kept)
+        while pending and len(kept) <= _MOST_RECORDS:
+            # A reference that was left out would be unknown, and its record might then count where it does not.
+            fields = (fact for fact in situation.facts_of(*pending.pop()) if isinstance(fact.outcome, str))
+            new = dict.fromkeys(named for fact in fields for named in situation.mentioned(fact) if named not in kept)
+            kept |= new
+            pending += new
+        return kept if self.closed and not pending else None
+
+    def _visit_rules(self, atom: Atom) -> None:
+        for rule in self._rules[atom[0]]:
+            bound: dict[Variable, Expression] = {}
+            for place, argument in zip(rule.arguments, atom[1], strict=True):
+                if isinstance(place, Variable):
+                    bound[place] = constant(argument, place.kind)
+                elif place.value != argument and isinstance(argument, str):
+                    break
+            else:
+                for read in self._visit_each(rule.further, rule.terms, bound):
+                    self._readers[read].add(atom)
+
+    def _visit_each(self, variables: Sequence[Variable], terms: Sequence[Term], bound: Chosen) -> set[Atom]:
+        """The first term is the condition that the variables' records must meet."""
+        if not variables:
+            return {atom for term in terms for atom in self._visit(term, bound)}
+        variable, found = variables[0], set()
+        for name in self._candidates(variable, terms[0], bound):  # type: ignore[arg-type]
+            self.records[variable.kind, name] = None
+            found |= self._visit_each(variables[1:], terms, {**bound, variable: constant(name, variable.kind)})
+        if not self._situation.book.plain and variable.kind not in self._situation.evidence.complete:
+            # A record that was not given: its fields are unknown, but it is compared with what is known.
+            found |= self._visit_each(variables[1:], terms, bound)
+        return found
+
+    def _visit(self, term: Term, bound: Chosen) -> set[Atom]:
+        """The atoms that it reads."""
+        self._terms += 1
+        if self._terms > _MOST_TERMS:
+            raise _TooWide
+        if isinstance(term, Constant):
+            self._note_record(term.type, term.value)
+        if isinstance(term, Some | Total):
+            return self._visit_each([term.variable if isinstance(term, Some) else term.member], parts_of(term), bound)
+        found = {atom for part in parts_of(term) for atom in self._visit(part, bound)}
+        if isinstance(term, Read | Statement) and (atom := self._atom(term, bound)):
+            found.add(atom)
+        elif found and (isinstance(term, Comparison) or (isinstance(term, Operation) and term.operator in PICKS)):
+            first, *others = (substituted(argument, bound) for argument in term.arguments)
+            pairs = (Pair(first, other) for other in others)
+            self._pairs += [(pair, found) for pair in pairs if not any(map(free_variables, pair))]
+            self.closed &= all(self._is_blind(side) for side in (first, *others) if free_variables(side))
+        return found
+
+    def _is_blind(self, expression: Expression) -> bool:
+        """Whether something about a record that was not given has no bounds that a figure could be compared with."""
+        declared = (self._predicates[key].declared for key in predicates_in(expression))
+        return not isinstance(expression, Operation) and not any(found.low or found.high for found in declared)
+
+    def _atom(self, term: Read | Statement, bound: Chosen) -> Atom | None:
+        arguments: list[Value] = []
+        for argument, kind in zip(term.arguments, self._predicates[term.predicate].argument_kinds, strict=True):
+            value = self._value(argument, bound)
+            if kind == DATE_PLACE:
+                value = value if isinstance(value, date) else _ANY_DAY
+            elif not self._reads_only_facts(argument):
+                self.closed = False
+            if value is None or isinstance(value, Unknown):
+                return None
+            arguments.append(value)
+        atom = term.predicate, tuple(arguments)
+        if atom not in self.atoms:
+            self.atoms[atom] = None
+            self._pending.append(atom)
+            if (held := self._predicates[term.predicate].type) and arguments and isinstance(arguments[0], str):
+                for outcome in self._situation.stated(atom):
+                    self._note_record(held, outcome)
+        return atom
+
+    def _note_record(self, held: Type, value: Value) -> None:
+        if held.base == "record" and isinstance(value, str):
+            self.records[held.unit, value] = None
+
+    def _value(self, expression: Expression, bound: Chosen) -> Value | Unknown:
+        ground = substituted(expression, bound)
+        if isinstance(ground, Read) and len(ground.arguments) == 1 and not self._rules[ground.predicate]:
+            # A field is looked up, since the reasoner would first read its whole column.
+            name = self._value(ground.arguments[0], {})
+            stated = set(self._situation.stated((ground.predicate, (name,)))) if isinstance(name, str) else set()
+            return stated.pop() if len(stated) == 1 else Unknown()
+        return Unknown() if free_variables(ground) else self._situation.value(ground)
+
+    def _reads_only_facts(self, expression: Expression) -> bool:
+        return not any(self._rules[key] for key in predicates_in(expression))
+
+    def _candidates(self, variable: Variable, condition: Condition, bound: Chosen) -> Collection[str]:
+        """Only references and relations narrow them, since any other field may be supposed otherwise."""
+        tied = (names for part in conjuncts(condition) for names in self._tied_by(part, variable, bound))
+        return min(tied, key=len, default=self._situation.names(variable.kind))
+
+    def _tied_by(self, part: Condition, variable: Variable, bound: Chosen) -> Iterator[Collection[str]]:
+        if isinstance(part, Comparison) and part.operator == "=":
+            for field, key in (part.arguments, part.arguments[::-1]):
+                if self._is_reference_of(field, variable) and isinstance(name := self._fixed(key, bound), str):
+                    assert isinstance(field, Read)
+                    yield self._situation.may_refer_to(field.predicate, name)
+        elif (
+            isinstance(part, Statement)
+            and self._predicates[part.predicate].is_input
+            and not self._rules[part.predicate]
+        ):
+            names = [variable if term == variable else self._fixed(term, bound) for term in part.arguments]
+            if len(names) == 2 and names.count(variable) == 1 and any(isinstance(name, str) for name in names):
+                yield self._related(part.predicate, variable, names)
+
+    def _is_reference_of(self, field: Expression, variable: Variable) -> bool:
+        if not isinstance(field, Read) or field.arguments != (variable,) or self._rules[field.predicate]:
+            return False
+        held = self._predicates[field.predicate].type
+        return held is not None and held.base == "record"
+
+    def _fixed(self, expression: Expression, bound: Chosen) -> Value | Unknown:
+        return self._value(expression, bound) if self._reads_only_facts(expression) else Unknown()
+
+    def _related(self, key: str, variable: Variable, pattern: Sequence[object]) -> list[str]:
+        """The records that are or may be in the relation, then a few that are not."""
+        inside: list[str] = []
+        outside: list[str] = []
+        for name in self._situation.names(variable.kind):
+            atom: Atom = key, tuple(name if place == variable else str(place) for place in pattern)
+            stated = self._situation.stated(atom)
+            listed_in_full = key in self._situation.record(*self._situation.subject(atom)).complete
+            (inside if any(stated) or not (stated or listed_in_full) else outside).append(name)
+        return inside + outside[:_SPARE_RECORDS]

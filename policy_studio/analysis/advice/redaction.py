@@ -1,0 +1,145 @@
+"""Telling what follows from one record's own facts from what rests on the fields of other records.
+
+It goes by how a value is derived, never by the value itself. A figure that is computed from another record's field
+gives that field away to anyone who can do the sum backwards.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Final
+
+from policy_studio.analysis.advice.instances import Instance, applied_instance, instances_of, rivals_of
+from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import (
+    AtLeast,
+    Condition,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Total,
+    free_variables,
+    predicates_in,
+    walk,
+)
+
+# What lies deeper than this many rules is withheld unexamined.
+_DEEPEST: Final = 40
+
+
+class Discretion:
+    """Here a thing is *own* if it follows from the policy and the subject's facts, whatever other records hold."""
+
+    def __init__(self, situation: Situation, subject: Named) -> None:
+        self._situation = situation
+        self.subject = subject
+        self._own_atoms: dict[Atom, bool] = {}
+        self._depth = 0
+        self._readers: dict[str, set[str]] = defaultdict(set)  # by predicate, the predicates whose rules read it
+        for rule in situation.book.rules:
+            for read in predicates_in(*rule.terms):
+                self._readers[read].add(rule.predicate)
+        outward = (rule.predicate for rule in situation.book.rules if self._reads_other_records(rule))
+        self._may_rest_on_others = reachable(outward, self._readers)
+
+    def is_about_subject(self, atom: Atom) -> bool:
+        return atom[0] != NO_OTHERS and bool(atom[1]) and self._situation.subject(atom) == self.subject
+
+    def is_own(self, term: Term) -> bool:
+        """Return True if everything that the term reads is own."""
+        parts = walk(term)
+        if free_variables(term) or any(isinstance(part, Some | Total) for part in parts):
+            return False
+        atoms = (self._situation.atom_of(part) for part in parts if isinstance(part, Read | Statement))
+        return all(atom is not None and self.is_own_atom(atom) for atom in atoms)
+
+    def is_own_atom(self, atom: Atom) -> bool:
+        if self._names_a_record(atom[0]) and not self.is_about_subject(atom):
+            return False
+        if atom[0] not in self._may_rest_on_others or (self.is_about_subject(atom) and self._situation.stated(atom)):
+            return True
+        if atom not in self._own_atoms and self._depth < _DEEPEST:
+            self._own_atoms[atom] = False  # A circle of rules must not vouch for itself.
+            self._depth += 1
+            self._own_atoms[atom] = all(map(self._is_own_rule, self._bearing_on(atom)))
+            self._depth -= 1
+        return self._own_atoms.get(atom, False)
+
+    def may_quote(self, rule: Rule, atom: Atom) -> bool:
+        """Return True if all that the rule's sentence reads is own. To quote any other implies the rest of it."""
+        same_sentence = (found for found in instances_of(self._situation, atom) if found.rule.origin == rule.origin)
+        return all(self.is_own(term) for instance in same_sentence for term in instance.terms)
+
+    def is_weighed_against_others(self, field: str, asked: Atom) -> bool:
+        """Return True if the field's value meets another record's fields in some rule on the way to the answer.
+
+        The values that would do for such a field give those other fields away.
+        """
+        situation = self._situation
+        computed_from_field = reachable([field], self._readers)
+        pending, seen = [asked], {asked}
+        while pending:
+            mixed = (found for found in instances_of(situation, pending.pop()) if not self._is_own_rule(found))
+            for part in walk(*(term for instance in mixed for term in instance.terms)):
+                if not isinstance(part, Read | Statement) or part.predicate not in computed_from_field:
+                    continue
+                atom = None if isinstance(part, Read) or free_variables(part) else situation.atom_of(part)
+                if atom is None or not self.is_about_subject(atom):
+                    return True
+                # A yes or no about the subject passes no value on, but its own rules may.
+                if atom not in seen:
+                    seen.add(atom)
+                    pending.append(atom)
+        return False
+
+    def _names_a_record(self, predicate: str) -> bool:
+        return any(kind != DATE_PLACE for kind in self._situation.plan.predicates[predicate].argument_kinds)
+
+    def _reads_other_records(self, rule: Rule) -> bool:
+        parts = walk(*rule.terms)
+        if rule.further or any(isinstance(part, Some | Total) for part in parts):
+            return True
+        reads = (part for part in parts if isinstance(part, Read | Statement) and self._names_a_record(part.predicate))
+        return any(read.arguments[:1] != rule.arguments[:1] for read in reads)
+
+    def _bearing_on(self, atom: Atom) -> list[Instance]:
+        """Return the rule that concludes the atom, and those that could have stood in its way."""
+        applied = applied_instance(self._situation, atom)
+        if applied is None:
+            return list(instances_of(self._situation, atom))
+        return [applied, *rivals_of(self._situation, atom, applied)]
+
+    def _is_own_rule(self, instance: Instance) -> bool:
+        """Return True if own facts show whether the rule applies, and what it then gives."""
+        if not self._is_settled_by_own(instance.condition):
+            return False
+        if isinstance(instance.outcome, bool) or self._situation.truth(instance.condition) is False:
+            return True
+        return self.is_own(instance.outcome)
+
+    def _is_settled_by_own(self, condition: Condition) -> bool:
+        if isinstance(condition, Not):
+            return self._is_settled_by_own(condition.condition)
+        if not isinstance(condition, AtLeast):
+            return self.is_own(condition)
+        truths = [self._situation.truth(part) for part in condition.parts if self._is_settled_by_own(part)]
+        return (
+            len(truths) == len(condition.parts)
+            or truths.count(True) >= condition.count
+            or truths.count(False) > len(condition.parts) - condition.count
+        )
+
+
+class NoDiscretion(Discretion):
+    """For an officer who has chosen to show what rests on other records: everything counts as own."""
+
+    def is_own(self, term: Term) -> bool:
+        return True
+
+    def is_own_atom(self, atom: Atom) -> bool:
+        return True

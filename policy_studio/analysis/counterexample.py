@@ -1,0 +1,201 @@
+"""From the solver's model to a case: its sentences, and the real reasoner's run over them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from policy_studio.analysis.case_text import fact_sentence, literal_text
+from policy_studio.analysis.minimize import refuse_unwritable
+from policy_studio.analysis.results import Case
+from policy_studio.analysis.smt.formulas import Numeric
+from policy_studio.analysis.smt.free_world import CLOCK, ImaginedWorld
+from policy_studio.analysis.smt.inputs import MOST_RECORDS
+from policy_studio.analysis.smt.side_constraints import Notes
+from policy_studio.analysis.smt.solving import Model, OutOfReach
+from policy_studio.analysis.smt.values import exactly
+from policy_studio.analysis.smt.world import Arguments
+from policy_studio.analysis.versions import Version
+from policy_studio.evidence.record_builder import example_evidence
+from policy_studio.language.diagnostics import PolicyError
+from policy_studio.language.inflection import plural, with_article
+from policy_studio.language.printer import English, name_text, sentence, value_text
+from policy_studio.language.typed.types import place_type
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import DATE_PLACE, Example, Predicate, Question, Rule, What, Whether
+from policy_studio.logic.terms import Constant, Read, Statement
+from policy_studio.logic.values import TIME, Number, Value, decimal_places
+from policy_studio.reasoner.proof.missing_facts import Doubt
+from policy_studio.reasoner.proof.trace import Verdict
+from policy_studio.reasoner.semantics.truth import FAILS
+from policy_studio.reasoner.session import Session
+
+
+class Scene:
+    """The case that a model describes. Inputs that cannot matter to it take usual values."""
+
+    def __init__(self, world: ImaginedWorld, notes: Notes, model: Model) -> None:
+        self._world = world
+        self._model = model
+        self._domain = domain = world.domain
+        counts = {kind: int(model.number(count)) for kind, count in world.counts.items()}
+        if any(count > len(world.names[kind]) + MOST_RECORDS for kind, count in counts.items()):
+            raise OutOfReach(f"the only cases found have over {MOST_RECORDS} records of a kind")
+        self.records = {kind: [world.name(kind, number) for number in range(count)] for kind, count in counts.items()}
+        self.now: datetime | None = None
+        self._read: dict[Atom, Value] = {}  # the inputs that the solver chose
+        blanks = set()
+        for predicate, arguments, (stated, outcome) in notes.inputs:
+            if not model.holds(world.exists(predicate.argument_kinds, arguments)):
+                continue
+            if not model.holds(stated):
+                blanks.add((predicate.key, self.values(predicate.argument_kinds, arguments)))
+            else:
+                value: Any = world.decoded(model, outcome, predicate.type) if predicate.type else model.holds(outcome)
+                if predicate is CLOCK:
+                    self.now = value
+                else:
+                    self._read[predicate.key, self.values(predicate.argument_kinds, arguments)] = value
+        refuse_unwritable(self._read.values())
+        self._facts = {atom: value for predicate in domain.inputs.values() for atom, value in self._usual(predicate)}
+        self._facts = {atom: value for atom, value in self._facts.items() if atom not in blanks} | self._read
+        self._runs: dict[Version, tuple[Session, bool]] = {}
+
+    def number(self, term: Numeric) -> Number:
+        return self._model.number(term)
+
+    def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
+        places = zip(kinds, arguments, strict=True)
+        return tuple(self._world.decoded(self._model, exactly(number), place_type(kind)) for kind, number in places)
+
+    def _usual(self, predicate: Predicate) -> Iterator[tuple[Atom, Value]]:
+        books = [book for book in self._domain.books if self._domain.reads(book, predicate.key)]
+        stated = set.intersection(
+            *({f.arguments for f in book.facts if f.predicate == predicate.key} for book in books)
+        )
+        choices = (
+            () if kind == DATE_PLACE else self.records[kind] for kind in predicate.argument_kinds
+        )  # dates are endless
+        rows = [row for row in product(*choices) if row not in stated]
+        if rows and predicate.key not in self._domain.incompatible:
+            refers = predicate.type and predicate.type.base == "record" and not predicate.optional
+            usual = self.records[predicate.type.unit][0] if predicate.type and refers else self._domain.usual(predicate)
+            yield from (((predicate.key, row), usual) for row in rows)
+
+    def _sentences(self, version: Version, facts: dict[Atom, Value], quoting: bool) -> tuple[str, ...]:
+        book = version.book
+        own = {atom: value for atom, value in facts.items() if self._domain.reads(book, atom[0])}
+        named = {name for _, arguments in own for name in arguments} | {*book.names.get(book.kinds[0], ())}
+        said = [f"{day} is {with_article(name)}." for name, day in self._domain.added_days.items() if name in book.days]
+        about: dict[tuple[str, Value], list[Atom]] = {}
+        for atom in sorted(own, key=lambda atom: book.predicates[atom[0]].line):
+            about.setdefault((book.predicates[atom[0]].argument_kinds[0], atom[1][0]), []).append(atom)
+        records = [(kind, name) for kind in book.kinds for name in self.records[kind]]
+        for kind, name in records:
+            if not book.plain:
+                said.append(f"{name_text(name)} is {with_article(kind)}.")
+            elif name not in named:
+                said.append(sentence(f"{name_text(name, plain=True)} is mentioned"))  # nothing exists until it is
+            said += [
+                fact_sentence(book.predicates, atom, own[atom], quoting=quoting) for atom in about.get((kind, name), ())
+            ]
+        return tuple(said)
+
+    def session(self, version: Version) -> Session:
+        """A run over the case as the product reads its sentences."""
+        if version not in self._runs:
+            self._runs[version] = self._read_back(version)
+        return self._runs[version][0]
+
+    def _read_back(self, version: Version) -> tuple[Session, bool]:
+        meant = {(*atom, value) for atom, value in self._facts.items() if self._domain.reads(version.book, atom[0])}
+        for quoting in (False, True):
+            try:
+                stated = version.read.statements("\n".join(self._sentences(version, self._facts, quoting)), "case")
+            except PolicyError:
+                continue
+            if meant <= {fact[:3] for fact in stated.facts}:
+                listed = tuple((kind, name) for kind, name, _ in stated.listed)
+                evidence = example_evidence(version.book, Example("", 1, tuple(stated.facts), listed, self.now, ()))
+                return Session(version.plan, evidence, self.now), quoting
+        raise OutOfReach("a case was found, but its facts cannot be written as sentences")
+
+    def answer(self, version: Version, query: Whether | What) -> Answer:
+        return self.session(version).answer(Question("", query))
+
+    def doubts(self, version: Version, query: Whether | What) -> list[Doubt]:
+        """Why it is Unknown, if it is."""
+        unknown = self.answer(version, query).kind == "Unknown"
+        return self.session(version).doubts(Question("", query)) if unknown else []
+
+    def _verdict(self, version: Version, atom: Atom) -> Verdict:
+        self.answer(version, version.query(atom))
+        return self.session(version).run.judge.judge(atom)
+
+    def applied(self, version: Version, atom: Atom) -> list[tuple[Rule, Any]]:
+        """The rules that the reasoner applies to the atom, with their outcomes."""
+        return [(instance.rule, instance.outcome) for instance in self._verdict(version, atom).applied]
+
+    def in_play(self, version: Version, atom: Atom) -> list[Rule]:
+        """Those whose conditions do not fail."""
+        trials = self._verdict(version, atom).trials.values()
+        return [trial.rule for trial in trials if any(not each.truth & FAILS for each in trial.instances)]
+
+    def english(self, version: Version) -> English:
+        self.session(version)
+        return English(version.book.predicates, quoting=self._runs[version][1])
+
+    def name(self, version: Version, atom: Atom) -> str:
+        """`the excess of Claim1`, or `whether Claim1 is payable`."""
+        return "whether " * (version.book.predicates[atom[0]].type is None) + self.english(version).atom(atom)
+
+    def facts(self, version: Version) -> tuple[str, ...]:
+        """As a file of facts, which unlike an example must say that it lists every record."""
+        self.session(version)
+        book, ranged = version.book, {kind for key in version.plan.rules for kind in version.ranged_by(key)}
+        kinds = () if book.plain else sorted(ranged - book.open_kinds - book.closed_kinds)
+        said = self._sentences(version, self._facts, self._runs[version][1])
+        return (*said, *(f"There are no other {plural(kind)}." for kind in kinds))
+
+    def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> Case:
+        """Its example expects the answer that the version gives, unless told otherwise."""
+        english, quoting = self.english(version), self._runs[version][1]
+        facts, relevant = self.facts(version), self._sentences(version, self._read, quoting)
+        expectation = expectation or _expectation(english, query, self.answer(version, query))
+        as_of = literal_text(self.now, TIME) if self.now else None
+        clock = []
+        if self.now:
+            whole_day = version.book.zone == "UTC" and self.now.time() == time() and not self.now.utcoffset()
+            clock = [f"Today is {self.now.date()}." if whole_day else f"Now is {as_of}."]
+        example = "\n".join([f"## Example: {title}", "", *clock, *relevant, f"Expect that {expectation}.", ""])
+        return Case(facts, relevant, as_of, question_text(english, query), example)
+
+
+def question_text(english: English, query: Whether | What) -> str:
+    if isinstance(query, Whether) and not isinstance(query.condition, Statement):
+        return sentence(english.condition(query.condition))
+    return english.question(query)
+
+
+def _expectation(english: English, query: Whether | What, answer: Answer) -> str:
+    if isinstance(query, Whether):
+        opening = {"Unknown": "it is unknown whether ", "Conflict": "there is a conflict over whether "}
+        return opening.get(answer.kind, "") + english.condition(query.condition, answer.kind == "False")
+    assert isinstance(query.value, Read)
+    atom = query.value.predicate, tuple(place.value for place in query.value.arguments if isinstance(place, Constant))
+    if answer.kind != "value":
+        return (
+            f"{english.atom(atom)} is unknown"
+            if answer.kind == "Unknown"
+            else f"there is a conflict over {english.atom(atom)}"
+        )
+    if isinstance(answer.value, Fraction) and (decimal_places(answer.value) or 99) > 12:
+        floor = Fraction(math.floor(answer.value * 10**6), 10**6)
+        ends = [value_text(end, english.type_of(query.value)) for end in (floor, floor + Fraction(1, 10**6))]
+        return f"{english.atom(atom)} is between {ends[0]} and {ends[1]}"
+    return english.claim(atom, answer.value)

@@ -1,0 +1,103 @@
+"""The exact encoding, over a world whose records can be listed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.evaluator import STRANGER, Choice, Evaluator, Premises
+from policy_studio.analysis.smt.formulas import all_of, any_of, either, equal, is_fixed
+from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.loops import Loop
+from policy_studio.analysis.smt.solving import OutOfReach
+from policy_studio.analysis.smt.totals import Share, total_of
+from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
+from policy_studio.analysis.smt.world import Arguments, Bindings, World
+from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.terms import Condition, Total, Variable
+from policy_studio.reasoner.stratification import Plan
+
+_MOST_TARGETS: Final = 500  # of a reference that is left to the solver
+
+
+class FiniteEncoding(Encoding):
+    def __init__(self, plan: Plan, world: World) -> None:
+        super().__init__(plan, world)
+        self._loops = {predicates: Loop(self, predicates) for predicates in set(self.loops.values())}
+        self._unwatched: list[tuple[str, Arguments]] = []
+        self._depth = 0
+
+    def choices(
+        self,
+        evaluator: Evaluator,
+        variables: Sequence[Variable],
+        condition: Condition,
+        bindings: Bindings,
+        purpose: Rule | Total | None = None,
+    ) -> Iterator[Choice]:
+        if not variables:
+            yield Choice(bindings)
+            return
+        variable, *rest = variables
+        listed = self.world.candidates(variable, condition, bindings, lambda term: evaluator.value(term, bindings))
+        options = [(exactly(number), exists, not doubtful) for number, exists, doubtful in listed]
+        if not self.world.complete(self.plan.book, variable.kind):
+            options.append((STRANGER, True, False))
+        for record, exists, sure in options:
+            self.world.deadline.left()
+            for choice in self.choices(evaluator, rest, condition, {**bindings, variable.name: record}):
+                yield Choice(choice.bindings, all_of(exists, choice.exists), sure and choice.sure)
+
+    def total(self, evaluator: Evaluator, total: Total, bindings: Bindings) -> Amount:
+        shares = []
+        for choice in self.choices(evaluator, (total.member,), total.condition, bindings):
+            truth = choice.restricted(evaluator.truth(total.condition, choice.bindings))
+            if truth.fails is not True:
+                many = choice.bindings[total.member.name] is STRANGER
+                shares.append(Share(truth, evaluator.value(total.amount, choice.bindings), many))
+        return total_of(total.operator, shares, timed=total.type.base == "time")
+
+    def read(self, premises: Premises, key: str, arguments: Arguments) -> Any:
+        """A record that is left to the solver is each of them in turn."""
+        predicate = self.plan.predicates[key]
+        for place, (kind, argument) in enumerate(zip(predicate.argument_kinds, arguments, strict=True)):
+            if kind != DATE_PLACE and not is_fixed(argument):
+                if len(records := self.world.records(kind)) > _MOST_TARGETS:
+                    raise OutOfReach(f"a reference could be to any of {len(records):,} records")
+                found: Any = blank(False) if predicate.type else Truth(False, False)
+                for position, (number, _, _) in enumerate(records):
+                    known = self.read(premises, key, (*arguments[:place], number, *arguments[place + 1 :]))
+                    found = _chosen(equal(argument, number), known, found) if position else known
+                return found
+        return premises(key, arguments)
+
+    def _judged(self, key: str, arguments: Arguments) -> Verdict:
+        if key in self.loops:
+            return self._loops[self.loops[key]].verdict(key, arguments)
+        return self.hearing(self.evaluator, key, arguments).verdict()
+
+    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+        self._depth += 1
+        found = super().verdict(key, arguments)
+        # A statement's twin may read it, so twins wait until nothing is half encoded.
+        while self._depth == 1 and self._unwatched:
+            key, arguments = self._unwatched.pop()
+            conflict = any_of(super().verdict(key, arguments).conflict, self.torn(key, arguments))
+            conflict = any_of(conflict, self.may_yet_be_torn(key, arguments))
+            self.world.notes[key].doubt(
+                all_of(self.world.exists(self.plan.predicates[key].argument_kinds, arguments), conflict)
+            )
+        self._depth -= 1
+        return found
+
+    def adopt(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
+        super().adopt(key, arguments, verdict)
+        if key in self.knots:
+            self._unwatched.append((key, arguments))
+
+
+def _chosen(condition: Any, then: Any, otherwise: Any) -> Any:
+    if isinstance(then, Amount):
+        return chosen(condition, then, otherwise)
+    return Truth(either(condition, then.holds, otherwise.holds), either(condition, then.fails, otherwise.fails))

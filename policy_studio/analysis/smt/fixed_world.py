@@ -1,0 +1,159 @@
+"""A run's own records as a world. What no free atom can affect is taken from the run itself."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from policy_studio.analysis.smt.calendars import Days
+from policy_studio.analysis.smt.dates import is_a_day
+from policy_studio.analysis.smt.finite import FiniteEncoding
+from policy_studio.analysis.smt.formulas import Formula, any_of, between, is_fixed, less, negated
+from policy_studio.analysis.smt.inputs import free_truth, free_value
+from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.solving import Deadline, OutOfReach
+from policy_studio.analysis.smt.values import Amount, Truth, blank, exactly
+from policy_studio.analysis.smt.world import Arguments, Bindings, Candidate, Stated, World
+from policy_studio.language.typed.types import place_type
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.records import Atom, Constraint
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook
+from policy_studio.logic.terms import Condition, Expression, Variable
+from policy_studio.logic.values import TIME, Unknown, Value
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, truth_of
+from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
+
+
+class GivenWorld(World):
+    def __init__(self, session: Session, free: Iterable[Atom], blanks: bool, deadline: Deadline) -> None:
+        self.run = run = session.run
+        super().__init__({kind: list(names) for kind, names in run.facts.names.items()}, deadline)
+        self._given = {kind: len(names) for kind, names in self.names.items()}
+        self._now = session.now
+        self.free = {atom: self._free(atom, serial, blanks) for serial, atom in enumerate(dict.fromkeys(free))}
+
+    def _free(self, atom: Atom, serial: int, blanks: bool) -> Stated:
+        predicate, name = self.run.plan.predicates[atom[0]], f"free {serial}"
+        stated = not blanks or free_truth(f"stated {name}")
+        if predicate.type is None:
+            return Stated(stated, free_truth(name))
+        amount = free_value(name, predicate.type, predicate.optional)
+        self.here.require(self.accepted(amount, predicate))
+        if predicate.type.base == "record":
+            given = between(0, amount.at, self._given[predicate.type.unit] - 1)
+            self.here.require(any_of(negated(stated), amount.none, given))
+        return Stated(stated, amount)
+
+    def atom(self, predicate: Predicate, arguments: Arguments) -> Atom | None:
+        """None if an argument is left to the solver, or is what stands in for a date that is not known."""
+        places = list(zip(predicate.argument_kinds, arguments, strict=True))
+        if not all(is_fixed(number) and (kind != DATE_PLACE or is_a_day(number)) for kind, number in places):
+            return None
+        return predicate.key, tuple(self.decoded(None, exactly(number), place_type(kind)) for kind, number in places)
+
+    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+        def outcome(value: Value) -> Any:
+            return self.encoded(value, predicate.type) if predicate.type else value
+
+        if (atom := self.atom(predicate, arguments)) is not None:
+            return (
+                [self.free[atom]]
+                if atom in self.free
+                else [Stated(True, outcome(v)) for v in self.run.facts.stated(atom)]
+            )
+        return [
+            Stated(self.is_about(predicate, row, arguments), outcome(value))
+            for row, values in self.run.facts.by_predicate[predicate.key].items()
+            for value in values
+        ]
+
+    def unreadable(self, predicate: Predicate, arguments: Arguments) -> bool:
+        atom = self.atom(predicate, arguments)
+        return atom is not None and self.run.facts.unreadable(atom)
+
+    def clock(self) -> Amount:
+        return blank(False) if self._now is None else self.encoded(self._now, TIME)
+
+    def days(self, book: Rulebook, calendar: str) -> Days:
+        lists: dict[str, Any] = {name: self.run.facts.days(name)[0] for name in book.calendars[calendar].lists}
+        return Days(book.calendars[calendar], lists)
+
+    def complete(self, book: Rulebook, kind: str) -> bool:
+        return self.run.facts.complete(kind)
+
+    def is_given(self, kind: str, number: Any) -> Formula:
+        return kind == DATE_PLACE or less(number, self._given[kind])
+
+    def records(self, kind: str) -> Sequence[Candidate]:
+        return self._candidates(kind, self.names[kind][: self._given[kind]])
+
+    def _candidates(self, kind: str, names: Iterable[Value]) -> list[Candidate]:
+        doubtful = self.run.facts.doubtful
+        return [Candidate(self.encoded(name, place_type(kind)).at, True, (kind, name) in doubtful) for name in names]
+
+    def candidates(
+        self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
+    ) -> Sequence[Candidate]:
+        """The reasoner's index rules most of them out, apart from those whose own atoms are free."""
+        predicates, where = self.run.plan.predicates, []
+        narrowing = self.run.narrowing(variable, condition, bindings)
+        for key, expression in narrowing.fields:
+            wanted, field_type = value(expression), predicates[key].type
+            if field_type and wanted.exact is True and is_fixed(wanted.at) and is_fixed(wanted.offset):
+                where.append(Constraint(key, (None,), self.decoded(None, wanted, field_type)))
+        for relation in narrowing.relations:
+            others = [exactly(0) if term == variable else value(term) for term in relation.arguments]
+            known = all(other.exact is True for other in others) and self._given[variable.kind]
+            if known and (atom := self.atom(predicates[relation.predicate], tuple(other.at for other in others))):
+                row = tuple(
+                    None if term == variable else name for term, name in zip(relation.arguments, atom[1], strict=True)
+                )
+                where.append(Constraint(relation.predicate, row, True))
+        names: list[Value] = list(self.run.facts.select(variable.kind, tuple(where)).members)
+        for constraint in where:
+            names += [row[constraint.arguments.index(None)] for key, row in self.free if key == constraint.predicate]
+        return self._candidates(variable.kind, dict.fromkeys(names))
+
+
+class GivenEncoding(FiniteEncoding):
+    def __init__(self, plan: Plan, world: GivenWorld) -> None:
+        super().__init__(plan, world)
+        self._world = world
+        readers = defaultdict(list)
+        for key, needs in plan.needs.items():
+            for needed in needs:
+                readers[needed].append(key)
+        self._affected = reachable({key for key, _ in world.free}, readers)
+
+    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+        predicate, run = self.plan.predicates[key], self._world.run
+        if key in self._affected or (atom := self._world.atom(predicate, arguments)) is None:
+            if (
+                run.facts.any_unreadable
+                and not predicate.is_input
+                and any(rule.mode == "presumption" for rule in self.plan.rules.get(key, ()))
+            ):
+                raise OutOfReach("a presumption may rest on a cell that could not be read")
+            return super().verdict(key, arguments)
+        run.renew_allowance()
+        run.prepare([key])
+        self.world.here.doubt(key in self.beneath_presumptions and run.is_contested(atom))
+        premise = self._as_formulas(predicate, run.known(atom))
+        return Verdict(premise, run.in_conflict(atom), awaits=lambda wanted: run.awaits((atom, wanted)))
+
+    def _as_formulas(self, predicate: Predicate, known: Any) -> Truth | Amount:
+        if predicate.type is None:
+            return Truth(bool(truth_of(known) & HOLDS), bool(truth_of(known) & FAILS))
+        if not isinstance(known, Unknown):
+            return self.world.encoded(known, predicate.type)
+        low, high = self.world.span(known, predicate.type)
+        return Amount(False, maybe_none=known.maybe_none, low=low, high=high)
+
+    def conflict(self, key: str, arguments: Arguments) -> Formula:
+        def as_truth(key: str, arguments: Arguments) -> Amount | Truth:
+            conflict = self.verdict(key, arguments).conflict
+            return Amount(conflict) if self.plan.predicates[key].type else Truth(conflict, False)
+
+        return self.read(as_truth, key, arguments)[0]

@@ -1,0 +1,185 @@
+"""Every case at once: the number of records and all of their inputs are left to the solver."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count, product
+from typing import Any
+
+from policy_studio.analysis.smt import inputs
+from policy_studio.analysis.smt.calendars import AnyDays, Days
+from policy_studio.analysis.smt.dates import is_a_day
+from policy_studio.analysis.smt.domains import Domain
+from policy_studio.analysis.smt.formulas import (
+    Formula,
+    all_of,
+    any_of,
+    at_most,
+    equal,
+    implies,
+    is_fixed,
+    less,
+    negated,
+    same_truth,
+)
+from policy_studio.analysis.smt.inputs import free_figure, free_truth, free_value, wishes_for
+from policy_studio.analysis.smt.side_constraints import Notes
+from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Wish
+from policy_studio.analysis.smt.values import Amount
+from policy_studio.analysis.smt.world import Arguments, Candidate, FreeInput, Stated, World
+from policy_studio.language.typed.types import place_type
+from policy_studio.logic.records import Fact
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook
+from policy_studio.logic.values import TIME, Type
+
+CLOCK = Predicate("now", (), (), type=TIME)
+
+
+class ImaginedWorld(World):
+    def __init__(self, domain: Domain, size: int | None, deadline: Deadline, *, blanks: bool = False) -> None:
+        """`size` is the most records of each kind, beside those that the policy names. With None there is no most."""
+        super().__init__(domain.names, deadline)
+        self.domain = domain
+        self.size = size
+        self._blanks = blanks
+        self.counts = {kind: free_figure(f"number of {kind}", Type("number", whole=True)).at for kind in domain.kinds}
+        self._facts: dict[tuple[int, str], list[Fact]] = defaultdict(list)
+        for book in domain.books:
+            for fact in {fact[:3]: fact for fact in book.facts}.values():
+                self._facts[id(book), fact.predicate].append(fact)
+        for kind, number in self.counts.items():
+            named = len(self.names[kind])
+            self.here.require(at_most(named, number), size is None or at_most(number, named + size))
+        for predicate in domain.inputs.values():
+            if predicate.type and predicate.type.base == "record" and not predicate.optional:
+                self.here.require(
+                    implies(
+                        less(0, self.counts[predicate.argument_kinds[0]]), less(0, self.counts[predicate.type.unit])
+                    )
+                )
+
+    def records(self, kind: str) -> Sequence[Candidate]:
+        assert self.size is not None
+        return [
+            Candidate(number, self.exists([kind], (number,))) for number in range(len(self.names[kind]) + self.size)
+        ]
+
+    def exists(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
+        def one(kind: str, number: Any) -> Formula:
+            if kind == DATE_PLACE:
+                return is_a_day(number)
+            named = is_fixed(number) and 0 <= number < len(self.names[kind])
+            return named or all_of(at_most(0, number), less(number, self.counts[kind]))
+
+        return all_of(*map(one, kinds, arguments))
+
+    def subjects(self, kinds: Sequence[str]) -> Iterator[Arguments]:
+        """What a question could be about. Records without names are interchangeable, so the first few will do."""
+        options: list[Sequence[Any]] = []
+        for place, kind in enumerate(kinds):
+            earlier = kinds[:place].count(kind)
+            choices = 0 if kind == DATE_PLACE else len(self.names[kind]) + min(earlier + 1, self.size or 2)
+            if choices == 1 or (choices and self.size is not None):
+                options.append(range(choices))
+            else:
+                options.append([free_figure(f"subject {kind} {earlier}", place_type(kind)).at])
+        return product(*options)
+
+    def complete(self, book: Rulebook, kind: str) -> bool:
+        return kind not in book.open_kinds
+
+    def may_lack_facts(self, book: Rulebook) -> bool:
+        return self._blanks or bool(book.open_kinds)
+
+    def clock(self) -> Amount:
+        now = free_figure(CLOCK.key, TIME)
+        self.here.require(self.is_value(now, TIME))
+        self.here.inputs.append(FreeInput(CLOCK, (), Stated(True, now)))
+        return now
+
+    def days(self, book: Rulebook, calendar: str) -> Days:
+        lists: dict[str, Any] = dict(book.days)
+        if self.size is None and book.calendars[calendar].lists:
+            return AnyDays(book.calendars[calendar], lists)
+        return Days(book.calendars[calendar], lists | {name: {day} for name, day in self.domain.added_days.items()})
+
+    # Facts
+
+    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+        found = self._policy_facts(book, predicate, arguments)
+        if self.domain.reads(book, predicate.key) and (fact := self._case_fact(predicate.key, arguments)):
+            self.here.inputs.append(fact)
+            found.append(fact.fact)
+        return [fact for fact in found if fact.stated is not False]
+
+    def fills_in(self, predicate: Predicate, arguments: Arguments) -> Stated | None:
+        fact = self._case_fact(predicate.key, arguments) if predicate.key in self.domain.optional_facts else None
+        return fact.fact if fact else None
+
+    def _policy_facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+        found = []
+        for fact in self._facts[id(book), predicate.key]:
+            if (about_it := self.is_about(predicate, fact.arguments, arguments)) is not False:
+                found.append(
+                    Stated(about_it, self.encoded(fact.outcome, predicate.type) if predicate.type else fact.outcome)
+                )
+        return found
+
+    def _case_fact(self, key: str, arguments: Arguments) -> FreeInput | None:
+        """A case says nothing of what every version states itself."""
+        domain = self.domain
+        if (predicate := domain.inputs.get(key) or domain.optional_facts.get(key)) is None:
+            return None
+        if key in domain.incompatible:
+            raise OutOfReach(f"no value of “{key}” suits both versions")
+        versions = [self._policy_facts(book, predicate, arguments) for book in domain.books if domain.reads(book, key)]
+        stated = negated(all_of(*(any_of(*(fact.stated for fact in facts)) for facts in versions)))
+        # In an optional field a blank is none.
+        if key in domain.optional_facts or (self._blanks and not predicate.optional):
+            stated = all_of(stated, free_truth(f"stated {key}", arguments))
+        if predicate.type is None:
+            return FreeInput(predicate, arguments, Stated(stated, free_truth(key, arguments)))
+        amount = free_value(key, predicate.type, predicate.optional, arguments)
+        self.here.require(self.accepted(amount, predicate))
+        if predicate.type.base == "record":
+            refers = all_of(self.exists(predicate.argument_kinds, arguments), amount.exact)
+            self.here.require(implies(refers, self.exists([predicate.type.unit], (amount.at,))))
+        return FreeInput(predicate, arguments, Stated(stated, amount))
+
+    # Cases
+
+    def unnamed(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
+        """A record that the policy itself names makes a less telling case."""
+        return all_of(
+            *(at_most(len(self.names.get(kind, ())), number) for kind, number in zip(kinds, arguments, strict=True))
+        )
+
+    def wishes(self, notes: Notes) -> Iterator[Wish]:
+        for kind, number in self.counts.items():
+            named = len(self.names[kind])
+            yield Wish(inputs.WRITABLE, at_most(number, named + inputs.MOST_RECORDS))
+            yield from (Wish(inputs.FEW_RECORDS + 1 / (2 + most), at_most(number, named + most)) for most in range(6))
+        for predicate, _, (stated, outcome) in notes.inputs:
+            typical = self.domain.typical.get(predicate.key)
+            if self._blanks and predicate.key in self.domain.inputs:
+                yield Wish(inputs.SENSIBLE, stated)
+            if predicate.key in self.domain.optional_facts:
+                yield Wish(inputs.SENSIBLE, negated(stated))
+            elif predicate.type is None:
+                yield Wish(inputs.TYPICAL, same_truth(outcome, bool(typical)))
+            else:
+                yield from wishes_for(outcome, predicate.type)
+                if typical is not None:
+                    yield Wish(inputs.TYPICAL, equal(outcome.at, self.encoded(typical, predicate.type).at))
+                elif predicate.type.base == "text" and not predicate.type.choices:
+                    yield Wish(inputs.ROUND, equal(outcome.at, -1))
+
+    def name(self, kind: str, number: int) -> str:
+        named = self.names[kind]
+        if number < len(named):
+            return named[number]
+        taken = {"".join(name.casefold().split()) for names in self.names.values() for name in names}
+        stem = "".join(word[0].upper() + word[1:] for word in kind.replace("-", " ").split())
+        free = (name for serial in count(1) if (name := f"{stem}{serial}").casefold() not in taken)
+        return next(name for position, name in enumerate(free, len(named)) if position == number)

@@ -1,0 +1,1 @@
+"""How a run's records and steps are packed into entries, and read back."""

@@ -1,0 +1,147 @@
+"""Reading runs back: their policies, their evidence and their steps."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Final
+
+from policy_studio.audit.database import DamagedLog
+from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.model import LogError
+from policy_studio.audit.stored.records import Entry, unpacked_evidence
+from policy_studio.audit.stored.steps import StoredProofs
+from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
+from policy_studio.language.compiler import ReadPolicy, read_policy
+from policy_studio.language.diagnostics import PolicyError
+from policy_studio.logic import json_codec
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import DAY_LIST, Evidence
+from policy_studio.logic.rules import FORMAT, FORMATS, query_term
+from policy_studio.logic.terms import predicates_in
+from policy_studio.reasoner.relational.partitioning import day_lists_read
+from policy_studio.reasoner.stratification import Plan
+
+_DAY_LISTS: Final = f"""SELECT position FROM leaves
+WHERE position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = '{DAY_LIST}'"""
+_SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
+
+
+class StoredRuns:
+    """A run is known by the position of its start."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._read = cache(self._read_policy)
+        self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
+        self.plan = cache(lambda position: Plan(self.policy(position)[0].book))
+        self.day_lists = cache(self._find_day_lists)
+        self.proofs = lru_cache(maxsize=8)(self._open_proofs)
+
+    def start(self, position: int) -> Json:
+        run = self._log.events["run"][position]
+        if run["format"] not in FORMATS:
+            raise LogError(
+                f"{self._log.path}: a run's proofs have format {run['format']}, from Policy Studio {run['program']}. "
+                f"This version reads formats up to {FORMAT}. Use the newer one."
+            )
+        return run
+
+    def policy(self, position: int) -> tuple[ReadPolicy, Json]:
+        """Read from the logged English with the logged format and zone offsets, and encoded as in a certificate."""
+        run = self.start(position)
+        return self._read(run["policy"], tuple(run["offsets"].items()), run["format"])
+
+    def _read_policy(self, sha256: str, offsets: tuple[tuple[str, str], ...], format: str) -> tuple[ReadPolicy, Json]:
+        try:
+            policy = read_policy(self._log.policy_text(sha256), offsets=dict(offsets), format=format)
+        except PolicyError as error:
+            finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
+            raise DamagedLog(self._log.path, finding) from None
+        return policy, json_codec.encode_policy(policy.book)
+
+    def phrases(self, position: int) -> bytes:
+        return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
+
+    def _open_proofs(self, position: int) -> StoredProofs:
+        return StoredProofs(lambda at: self._log.leaf(at, "steps").payload, self.phrases(position))
+
+    def _read_records(self, position: int) -> tuple[list[Entry], bool]:
+        """The entries of its records, and whether those are all: none was erased."""
+        ranges = self.start(position)["records"]
+        leaves = [leaf for first, count in ranges for leaf in self._log.between(first, first + count)]
+        if any(leaf.kind != "record" for leaf in leaves):
+            raise DamagedLog(self._log.path, f"Entry {position} (run): its evidence holds something that is no record.")
+        entries = [leaf.data for leaf in leaves if leaf.payload]
+        return entries, len(entries) == len(leaves)
+
+    def _find_day_lists(self, position: int) -> list[Leaf]:
+        """Those of its records that are lists of days, and are not erased."""
+        run, found = self.start(position), list[tuple[int]]()
+        for first, count in run["records"] if DAY_LIST in run["given"] else ():
+            for start in range(first, first + count, _SCANNED_AT_ONCE):
+                found += self._log.db.execute(_DAY_LISTS, (start, min(start + _SCANNED_AT_ONCE, first + count)))
+        return [self._log.leaf(at, "record") for (at,) in found]
+
+    def day_lists_behind(self, entry: DecisionEntry) -> list[Leaf]:
+        """Those that the lines of its working read."""
+        if not (lists := self.day_lists(entry.run)):
+            return []
+        question = self.policy(entry.run)[0].question(entry.question)
+        read = day_lists_read(self.plan(entry.run), predicates_in(query_term(question.query))[0])
+        return [leaf for leaf in lists if leaf.data[2] in read]
+
+    def written_evidence(self, position: int) -> tuple[Json, bool]:
+        """As a certificate shows it, and whether it is whole."""
+        entries, whole = self._records(position)
+        return written_evidence(entries, self.start(position)), whole
+
+    def evidence(self, position: int) -> tuple[Evidence, bool]:
+        """As the reasoner takes it, and whether it is whole."""
+        with collector_paused():
+            entries, whole = self._records(position)
+            return unpacked_evidence(entries, self.start(position), self.policy(position)[0].book.predicates), whole
+
+
+def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
+    records = [unpacked_record(entry, run) for entry in entries]
+    return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
+
+
+def has_workings(run: Json) -> bool:
+    return "lines" in run
+
+
+def is_split(run: Json) -> bool:
+    """Each of its decisions rests on one record at most, and on lists of days."""
+    return has_workings(run) or run.get("by_record") is True
+
+
+def as_of_time(run: Json) -> datetime | None:
+    return datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
+
+
+def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
+    """By run, those of the runs that were reasoned whole."""
+    runs = {position for position, run in log.events["run"].items() if not is_split(run)}
+    leaves = map(log.decision, ids) if ids else log.decisions() if runs else ()
+    return by_run(leaf for leaf in leaves if leaf.payload and leaf.as_decision.run in runs)
+
+
+def first_decisions(log: Log) -> dict[int, DecisionEntry]:
+    """Of each run that has one which is not erased, in their order."""
+    query = """SELECT min(decision) FROM leaves WHERE decision IS NOT NULL AND payload IS NOT NULL
+GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
+    entries = (log.decision(number).as_decision for (number,) in log.db.execute(query).fetchall())
+    return {entry.run: entry for entry in entries}
+
+
+def by_run(decisions: Iterable[Leaf]) -> dict[int, list[DecisionEntry]]:
+    """Those that are not erased."""
+    grouped: dict[int, list[DecisionEntry]] = defaultdict(list)
+    for entry in (leaf.as_decision for leaf in decisions if leaf.payload):
+        grouped[entry.run].append(entry)
+    return grouped

@@ -1,0 +1,1 @@
+"""What only a whole run needs: checking many records at a time, and that none was left out."""

@@ -1,0 +1,1 @@
+"""All that is needed to check a lone certificate. Start at `certificate.py`."""

@@ -1,0 +1,1 @@
+"""Checking that a log recorded a certificate: hashes, signatures, and the answer that stands for a case."""

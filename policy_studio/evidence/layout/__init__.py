@@ -1,0 +1,1 @@
+"""Telling the headings, totals and notes of a sheet from its records."""

@@ -1,0 +1,123 @@
+"""Gathering facts from any source into records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, filterfalse
+from typing import Any, Final
+
+from policy_studio.evidence.model import DataProblem
+from policy_studio.evidence.tables.gathering import Gathering, OpenRecord
+from policy_studio.language.inflection import plural
+from policy_studio.language.printer import listed, name_text
+from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Source, names_in
+from policy_studio.logic.rules import Example, Rulebook
+from policy_studio.logic.tables import RecordTable
+
+_MOST_NAMED: Final = 10
+
+
+class Assembly:
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self._kinds: dict[str, Gathering] = {}
+        self.complete_kinds: set[str] = set(book.closed_kinds)
+        self.incomplete_kinds: set[str] = set(book.open_kinds)
+        self.complete_relations: set[str] = set()
+        # Predicates with something unread that may be about any record, such as a pair without its subject.
+        self.unreadable_everywhere: set[str] = set()
+        self.problems: list[DataProblem] = []
+        self._referred: dict[str, list[Iterable[Any]]] = defaultdict(list)
+
+    def of_kind(self, kind: str) -> Gathering:
+        """From now on the kind counts as given."""
+        if kind not in self._kinds:
+            self._kinds[kind] = Gathering(kind)
+        return self._kinds[kind]
+
+    def opened(self, kind: str) -> dict[str, OpenRecord]:
+        return self._kinds[kind].opened if kind in self._kinds else {}
+
+    def add_table(self, table: RecordTable) -> None:
+        self.of_kind(table.kind).add_table(table)
+        self.complete_kinds.add(table.kind)
+
+    def record(self, kind: str, name: str, source: Source | None = None) -> OpenRecord:
+        """With a source the record is listed there. Without, it is only referred to."""
+        record = self.of_kind(kind).open(name)
+        record.source = record.source or source
+        return record
+
+    def refer(self, kind: str, names: Iterable[Any]) -> None:
+        """Those that nothing has listed by the end become records whose fields are unknown. None names nothing."""
+        self._referred[kind].append(names)
+
+    def add_fact(self, fact: Fact, *, lists_subject: bool = False) -> None:
+        if fact.predicate in self.book.days:
+            self.record(DAY_LIST, fact.predicate, fact.source).facts.append(fact)
+            return
+        (kind, name), *others = names_in(fact, self.book.predicates.get(fact.predicate))
+        self.record(kind, name, fact.source if lists_subject else None).facts.append(fact)
+        for kind, name in others:
+            self._mention(kind, name)
+
+    def _mention(self, kind: str, name: str) -> None:
+        if name not in self.of_kind(kind):
+            self.record(kind, name)
+
+    def add_sentences(self, facts: Iterable[Fact], listed_records: Iterable[tuple[str, str, Source]]) -> None:
+        for kind, name, source in listed_records:
+            self.record(kind, name, source)
+        for fact in facts:
+            self.add_fact(fact, lists_subject=True)
+
+    def finish(self) -> Evidence:
+        book = self.book
+        for key in self.complete_relations | self.unreadable_everywhere:
+            self.of_kind(book.predicates[key].argument_kinds[0])
+        nothing_known = OpenRecord()  # one will do for a million, since no more is added now
+        for kind, columns in self._referred.items():
+            rows = self._kinds[kind].table.rows if kind in self._kinds else {}
+            for name in filter(None, filterfalse(rows.__contains__, chain.from_iterable(columns))):
+                self.of_kind(kind).opened.setdefault(name, nothing_known)
+        self._report_unlisted()
+        for kind in self._kinds:
+            for name in book.days if kind == DAY_LIST else book.names.get(kind, ()):
+                self._mention(kind, name)
+        finished = {kind: self._finished(kind) for kind in self._kinds}
+        return Evidence(finished, frozenset(self.complete_kinds - self.incomplete_kinds))
+
+    def _finished(self, kind: str) -> RecordTable:
+        def own(relations: set[str]) -> frozenset[str]:
+            return frozenset(key for key in relations if self.book.predicates[key].argument_kinds[0] == kind)
+
+        bad = self.unreadable_everywhere
+        return self._kinds[kind].finished(own(self.complete_relations - bad), own(bad))
+
+    def _report_unlisted(self) -> None:
+        for kind, gathering in self._kinds.items() if not self.book.plain else ():
+            known, records = set(self.book.names.get(kind, ())), gathering.opened
+            if unlisted := [name for name, record in records.items() if record.source is None and name not in known]:
+                names = listed([name_text(name) for name in unlisted], most=_MOST_NAMED)
+                message = (
+                    f"{names} {'is' if len(unlisted) == 1 else 'are'} referred to, but not listed among the "
+                    f"{plural(kind)}. Such a record counts, and all of its fields are unknown."
+                )
+                quoted = tuple((kind, name) for name in unlisted[: _MOST_NAMED + 1])
+                self.problems.append(DataProblem("warning", message, records=quoted))
+
+
+def example_evidence(book: Rulebook, example: Example) -> Evidence:
+    """In an example every kind is complete, and an optional field that it leaves out is none."""
+    assembly = Assembly(book)
+    source = Source("", "line", example.line)
+    assembly.add_sentences(example.facts, ((kind, name, source) for kind, name in example.listed))
+    assembly.complete_kinds.update(book.kinds)
+    stated = {fact[:2] for fact in (*book.facts, *example.facts)}
+    for predicate in book.predicates.values():
+        if predicate.is_input and predicate.optional:
+            for name, record in assembly.opened(predicate.argument_kinds[0]).items():
+                if record.source is not None and (predicate.key, (name,)) not in stated:
+                    record.facts.append(Fact(predicate.key, (name,), None, source))
+    return assembly.finish()

@@ -1,0 +1,1 @@
+"""From a table's rows to records, the pairs of a relation, or a list of days."""

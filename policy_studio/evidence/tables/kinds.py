@@ -1,0 +1,123 @@
+"""A table of one kind to its records."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from policy_studio.evidence.cells.column_reader import ColumnReader
+from policy_studio.evidence.cells.references import read_name, read_names
+from policy_studio.evidence.grids import Fault, Grid, Row
+from policy_studio.evidence.layout.body import read_body
+from policy_studio.evidence.layout.headings import Header
+from policy_studio.evidence.model import DataProblem, TableAccount
+from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
+from policy_studio.evidence.tables.duplicates import SharedIds, row_name
+from policy_studio.evidence.tables.gathering import OpenRecord
+from policy_studio.language.inflection import plural
+from policy_studio.logic.records import Source
+from policy_studio.logic.tables import Field, RecordTable, facts_in
+
+
+class KindTable:
+    """It is read in two steps, since references can be judged only when every table's names are known."""
+
+    def __init__(self, grid: Grid, header: Header, numbered: Counter[str]) -> None:
+        """`numbered` counts the rows of each kind that have been named by their place."""
+        self.grid = grid
+        self.header = header
+        self.kind = header.kind
+        body = read_body(grid, header.at, header.shape)
+        self.problems = body.problems
+        self.unheaded = body.unheaded
+        self.withheld: frozenset[str] = frozenset()  # fields without a column, which no presumption may settle
+        self._is_cut = body.is_cut
+        self._rows = body.rows
+        self._numbers = body.rows.numbers()
+        self._doubtful: set[int] = set()  # places among the rows
+        if header.names is None:
+            self._names, broken_names = self._numbered(body.broken, numbered)
+        else:
+            self._names, broken_names = self._named(header.names), list(map(self._broken_name, body.broken))
+        self._broken = list(zip(broken_names, body.broken, strict=True))
+        for at, number in enumerate(self._numbers) if body.suspects else ():
+            if number in body.suspects and at not in self._doubtful:
+                self._doubt(at, self._names[at], body.suspects[number])
+
+    def _numbered(self, broken: list[Row], numbered: Counter[str]) -> tuple[list[str], list[str]]:
+        title = "".join(word.capitalize() for word in self.kind.replace("-", " ").split())
+        every = sorted(chain(self._numbers, (row.number for row in broken)))
+        names = {number: f"{title}{place}" for place, number in enumerate(every, numbered[self.kind] + 1)}
+        numbered[self.kind] += len(every)
+        return list(map(names.__getitem__, self._numbers)), [names[row.number] for row in broken]
+
+    def _named(self, column: int) -> list[str]:
+        names: list[Any] = read_names(self._rows.column(column))
+        for at, name in enumerate(names) if not all(names) or Fault in map(type, names) else ():
+            if not name or isinstance(name, Fault):
+                blank = "It is blank, so the row may or may not be a record. Give it an id, or remove it."
+                names[at] = row_name(f"Unnamed {self.kind}", self._source(self._numbers[at]))
+                self._doubt(at, names[at], name.cause if name else blank, self.header.headings[column])
+        return names
+
+    def _broken_name(self, row: Row) -> str:
+        """Only the first cell of a broken row is sure to be in its place."""
+        name = read_name(row.cells[0]) if self.header.names == 0 and row.cells else ""
+        return "" if isinstance(name, Fault) or any(mark in name for mark in '";|,') else name
+
+    def _source(self, number: int) -> Source:
+        return Source(self.grid.label, "row", number)
+
+    def _doubt(self, at: int, name: str, cause: str, heading: str = "") -> None:
+        self._doubtful.add(at)
+        place = self.grid.label, self._numbers[at], heading
+        self.problems.append(DataProblem("error", cause, *place, ((self.kind, name),)))
+
+    @property
+    def cell_count(self) -> int:
+        return len(self._rows) * len(self.header.fields)
+
+    def names(self) -> Iterator[str]:
+        return chain(self._names, (name for name, _ in self._broken if name))
+
+    def read(self, reader: ColumnReader, assembly: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
+        names = self._names
+        columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
+        fields, unreadable = self._fields(columns, assembly)
+        numbers, files = self._numbers, [self.grid.label] * len(names)
+        assembly.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
+        if self._is_cut:
+            assembly.incomplete_kinds.add(self.kind)
+        refused = sorted({*unreadable, *self._doubtful, *shared.places(self.kind, names)})
+        for at in refused:
+            bad, source = self.withheld.union(unreadable.get(at, ())), self._source(numbers[at])
+            facts = [fact for fact in facts_in(fields, at, names[at], source) if fact.predicate not in bad]
+            shared.add(self.kind, names[at], OpenRecord(facts, source, bad, True, at in self._doubtful))
+        for name, row in self._broken:
+            assembly.incomplete_kinds.add(self.kind)
+            message = f"{UNSPLIT.format(row.fault)} So there may be other {plural(self.kind)}."
+            about = ((self.kind, name),) if name else ()
+            self.problems.append(DataProblem("error", message, self.grid.label, row.number, "", about))
+            if name:
+                shared.add_broken(self.kind, name, self._source(row.number))
+        self.problems += columns.problems
+        accounts = tuple(self.header.accounts(columns.spellings))
+        accepted = len(names) - len(refused)
+        has_ids = self.header.names is not None
+        return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
+
+    def _fields(self, columns: TableColumns, assembly: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
+        """With the predicates that could not be read, by the place of their row."""
+        fields, unreadable = {}, dict[int, list[str]]()
+        for column, field in self.header.fields.items():
+            values, bad = columns.read(column, self.header.headings[column], field.type, field.declared)
+            for at in bad:
+                unreadable.setdefault(at, []).append(field.key)
+            fields[field.key] = Field(values, field.optional)
+            if field.type and field.type.base == "record":
+                assembly.refer(field.type.unit, values)
+        return fields, unreadable

@@ -1,0 +1,204 @@
+"""A table of the pairs for which a predicate holds. The pairs that it leaves out are false."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, Final
+
+from policy_studio.evidence import limits
+from policy_studio.evidence.cells.column_reader import ColumnReader
+from policy_studio.evidence.cells.references import read_name
+from policy_studio.evidence.grids import Cell, Fault, Grid, filled_cells, is_filled
+from policy_studio.evidence.layout.body import likeness, read_body
+from policy_studio.evidence.layout.heading_rows import heading_texts
+from policy_studio.evidence.layout.shape import Shape
+from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
+from policy_studio.evidence.names import folded, shown
+from policy_studio.evidence.options import IGNORED, RECORD_NAME
+from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.schema import names_place, phrase
+from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
+from policy_studio.language.inflection import base_form, with_article
+from policy_studio.language.printer import listed
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.records import Evidence, Fact, Source
+from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.values import DATE, Type
+
+_SAMPLE_ROWS: Final = 1_000
+
+
+def named_header(grid: Grid, predicate: Predicate) -> int | None:
+    """The row whose headings name the kinds of the relation's places."""
+    for at, row in enumerate(grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]):
+        headings = heading_texts(row.cells)
+        if sum(map(bool, headings)) > 1 and all(
+            any(names_place(h, kind) for h in headings) for kind in predicate.argument_kinds
+        ):
+            return at
+    return None
+
+
+class RelationTable:
+    def __init__(self, grid: Grid, predicate: Predicate, reader: ColumnReader) -> None:
+        self._grid = grid
+        self._predicate = predicate
+        self._reader = reader
+        self.problems: list[DataProblem] = []
+        self._guessed_headings: list[str] = []  # the cells of a first row that may have been a pair
+
+    def read(self, assembly: Assembly) -> TableAccount:
+        grid, predicate = self._grid, self._predicate
+        assembly.complete_relations.add(predicate.key)
+        if grid.keyed and not grid.rows:
+            return TableAccount(grid.label, predicate.key, 0, 0)
+        at, headings, order = self._layout()
+        body = read_body(grid, at, Shape(headings, set(order)))
+        rows = body.rows.without(set(body.suspects))
+        columns = TableColumns(self._reader, grid, rows, lambda _: ())
+        types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in predicate.argument_kinds]
+        read = (columns.read(column, headings[column], wanted) for column, wanted in zip(order, types, strict=True))
+        values: list[list[Any]] = [[faults.get(at, it) for at, it in enumerate(found)] for found, faults in read]
+        self.problems += [*body.problems, *columns.problems]
+        if body.is_cut:
+            assembly.unreadable_everywhere.add(predicate.key)
+        accepted = 0
+        for number, arguments in zip(columns.numbers, zip(*values, strict=True), strict=True):
+            if None in arguments:
+                message = "It is blank, so the pair is not known. Fill it in, or remove the row."
+                self.problems.append(
+                    DataProblem("error", message, grid.label, number, headings[order[arguments.index(None)]])
+                )
+            if not any(argument is None or isinstance(argument, Fault) for argument in arguments):
+                self._add(assembly, Fact(predicate.key, arguments, True, Source(grid.label, "row", number)))
+                accepted += 1
+            elif isinstance(arguments[0], str):
+                assembly.record(predicate.argument_kinds[0], arguments[0]).unreadable |= {predicate.key}
+            else:
+                assembly.unreadable_everywhere.add(predicate.key)
+        unsplit = {row.number: f"{UNSPLIT.format(row.fault)} So there may be other pairs." for row in body.broken}
+        for number, message in (unsplit | body.suspects).items():
+            assembly.unreadable_everywhere.add(predicate.key)
+            self.problems.append(DataProblem("error", message, grid.label, number))
+        accounts = (
+            ColumnAccount(headings[column], kind, columns.spellings[column])
+            for column, kind in zip(order, predicate.argument_kinds, strict=True)
+        )
+        return TableAccount(
+            grid.label, predicate.key, accepted, len(body.rows) + len(body.broken) - accepted, tuple(accounts)
+        )
+
+    def require_headings(self, evidence: Evidence) -> None:
+        """Raise InputError if a supposed heading turns out to be the name of a record that other data refers to."""
+        for name in self._guessed_headings:
+            if kind := next(
+                (kind for kind in self._predicate.argument_kinds if name in evidence.records.get(kind, ())), None
+            ):
+                raise InputError(
+                    f"{self._grid.label} seems to have no row of headings, since {shown(name)} is "
+                    f"{with_article(kind)}. Add one above the pairs."
+                )
+
+    def _add(self, assembly: Assembly, fact: Fact) -> None:
+        (subject_kind, subject), *others = zip(self._predicate.argument_kinds, fact.arguments, strict=True)
+        assembly.record(subject_kind, str(subject)).facts.append(fact)
+        for kind, name in others:
+            if isinstance(name, str):
+                assembly.record(kind, name)
+
+    def _layout(self) -> tuple[int, list[str], list[int]]:
+        """The place of the headings (-1 without any), the headings, and the column of each argument."""
+        grid, places = self._grid, self._predicate.argument_kinds
+        at = named_header(grid, self._predicate)
+        certain = at is not None or grid.keyed
+        if at is None:
+            at = self._first_full_row()
+        cells = grid.rows[at].cells if at is not None else ()
+        headings = heading_texts(cells)
+        meant = [self._reader.options.column(grid.label, heading).field for heading in headings]
+        order = [column for column, cell in enumerate(cells) if is_filled(cell) and meant[column] != IGNORED]
+        if at is None or len(order) != len(places):
+            raise InputError(
+                f"{grid.label} should list where “{self._predicate.key}”, in {len(places)} columns: "
+                f"{listed([f'“{kind}”' for kind in places])}. It has {len(order) or 'fewer'}. Keep only the rows for "
+                f"which that holds, and remove any other column or mark it {IGNORED} in the column corrections."
+            )
+        if not certain and self._is_data(at, order):
+            if at > 0:
+                raise InputError(f"{grid.label} has no row of headings. Add one above row {grid.rows[at].number}.")
+            return -1, [""] * len(cells), order
+        if not certain:
+            self._own_up_to_guess(at, order)
+        return at, headings, self._ordered(order, headings, meant)
+
+    def _first_full_row(self) -> int | None:
+        """Details of the export have two cells as well, but a colon in the first or a blank row below them."""
+        rows, width = self._grid.rows[: limits.TITLE_ROWS + 2], len(self._predicate.argument_kinds)
+        full = [
+            at for at, row in enumerate(rows)
+            if len(cells := filled_cells(row)) >= width and not str(cells[min(cells)]).rstrip().endswith(":")
+        ]  # fmt: skip
+        after_gap = next((at for at in full[1:] if rows[at].number > rows[at - 1].number + 1), None)
+        if after_gap is None or self._grid.keyed:
+            return full[0] if full else None
+        order = list(filled_cells(rows[after_gap]))
+        return full[0] if any(self._is_data(at, order) for at in full if at <= after_gap) else after_gap
+
+    def _is_data(self, at: int, order: Sequence[int]) -> bool:
+        """A first pair that was taken for headings would be false."""
+        first, *rest = self._names(at, order)
+        below = {likeness(name) for row in rest for name in row}
+        return any(name and (self._is_listed(name) or likeness(name) in below) for name in first)
+
+    def _names(self, at: int, order: Sequence[int]) -> list[list[str]]:
+        return [[_name(row.cells, column) for column in order] for row in self._grid.rows[at : at + _SAMPLE_ROWS]]
+
+    def _is_listed(self, name: str) -> bool:
+        kinds = (self._reader.names[kind] for kind in self._predicate.argument_kinds if kind != DATE_PLACE)
+        return any(name in kind.names or kind.mistaken_for(name) for kind in kinds)
+
+    def _own_up_to_guess(self, at: int, order: Sequence[int]) -> None:
+        """Where every name below is a listed one, a row of other words can only be headings."""
+        first, *rest = self._names(at, order)
+        if not rest or not all(self._is_listed(name) for row in rest for name in row):
+            self._guessed_headings = first
+            message = f"{listed([*map(shown, first)])} are taken as headings. If they are a pair, add headings above."
+            self.problems.append(DataProblem("warning", message, self._grid.label, self._grid.rows[at].number))
+
+    def _ordered(self, order: list[int], headings: Sequence[str], meant: Sequence[str]) -> list[int]:
+        """Columns follow the predicate's order, unless their headings or a correction say otherwise."""
+        places = self._predicate.argument_kinds
+        if subject := [column for column in order if meant[column] == RECORD_NAME][:1]:
+            return subject + [column for column in order if column not in subject]
+        if len(places) == 2 and places[0] != places[1]:
+            swapped = names_place(headings[order[0]], places[1]) or names_place(headings[order[1]], places[0])
+            return order[::-1] if swapped else order
+        if len(set(places)) == len(places):
+            by_name = [[column for column in order if names_place(headings[column], kind)] for kind in places]
+            return [found[0] for found in by_name] if all(by_name) else order
+        if (
+            len(places) == 2
+            and _names_second(headings[order[0]], places[0])
+            and not _names_second(headings[order[1]], places[0])
+        ):
+            return order[::-1]
+        stem = base_form(phrase(self._predicate).split()[0]).removesuffix("e")
+        doers = [re.fullmatch(rf"{re.escape(stem)}.?(er|or|edby)s?(id|name)?", folded(headings[c])) for c in order]
+        done_to = re.match(rf"{re.escape(stem)}.?(ed|ee)(?!.*by)", folded(headings[order[0]]))
+        if (doers[1] and not doers[0]) or done_to:
+            raise InputError(
+                f"In {self._grid.label} the first column is the one who {phrase(self._predicate)}, but the "
+                f"headings {shown(headings[order[0]])} and {shown(headings[order[1]])} say otherwise. "
+                "Swap the columns, or rename them."
+            )
+        return order
+
+
+def _names_second(heading: str, kind: str) -> bool:
+    noun = re.escape(folded(kind))
+    return bool(re.fullmatch(rf"(the)?((an)?other|second)({noun}(s|id|name)?)?|{noun}[2b]", folded(heading)))
+
+
+def _name(cells: Sequence[Cell], column: int) -> str:
+    return name if column < len(cells) and isinstance(name := read_name(cells[column]), str) else ""

@@ -1,0 +1,124 @@
+"""What a certificate's steps show, in the reasoner's terms, so that its conditions can be said with their figures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any, TypeAlias
+
+from policy_studio.language.printer import English
+from policy_studio.logic import json_codec
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import Atom, Constraint, Evidence, Selection
+from policy_studio.logic.rules import Question, Rule, Rulebook
+from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.semantics.truth import CLOSED, bit_of
+from policy_studio.reasoner.stratification import Plan
+
+# What puts terms into words. It takes the arguments of `English`.
+Voice: TypeAlias = Callable[..., English]
+
+
+class _CertifiedFacts(Facts):
+    """Only some of the records are at hand, so selections are the certificate's and not made afresh."""
+
+    def __init__(self, plan: Plan, evidence: Evidence, selections: Iterable[Selection]) -> None:
+        super().__init__(plan, evidence)
+        self.selections = {(selection.kind, frozenset(selection.where)): selection for selection in selections}
+
+    def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
+        return self.selections.get((kind, frozenset(where))) or Selection(kind, where, tuple(self.names[kind]))
+
+
+class Knowledge:
+    """What some steps show, and which of them show it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.known: dict[Atom, Any] = {}
+        self.conflicts: set[Atom] = set()
+        self.contested: set[Atom] = set()
+        self.proofs: dict[Atom, list[tuple[int, Any]]] = defaultdict(list)
+        self.settled: dict[Atom, int] = {}
+
+    def __call__(self, atom: Atom) -> Any:
+        blank = self._plan.blank(atom[0])
+        return blank if atom in self.conflicts or atom in self.contested else self.known.get(atom, blank)
+
+    def steps_for(self, atom: Atom, bit: int = 0) -> tuple[int, ...]:
+        """The proofs of the atom, or of one side of it; failing those, the step that leaves it open."""
+        sides = [n for n, shown in self.proofs.get(atom, ()) if not bit or (shown & 3 or 2) & bit]
+        if sides and atom not in self.conflicts and atom not in self.contested:
+            return tuple(sides[:1] if bit else sides)
+        return (self.settled[atom],) if atom in self.settled else ()
+
+
+class Certified:
+    """Steps that have passed the checker, with the facts that they rest on."""
+
+    def __init__(self, context: Context, step: Callable[[int], Json], voice: Voice = English) -> None:
+        self.context = context
+        self.voice = voice
+        self.step = step  # by its number
+        self.plan = context.plan
+        self.book: Rulebook = context.plan.book
+        self.predicates = context.plan.predicates
+
+    @classmethod
+    def of_certificate(cls, plan: Plan, question: Question, certificate: Json) -> Certified:
+        plan.admit(question.new_predicates)
+        evidence, as_of = certificate["evidence"], certificate["as_of"]
+        selections = [json_codec.decode_selection(item, plan.predicates) for item in evidence["selections"]]
+        facts = _CertifiedFacts(plan, json_codec.decode_evidence(evidence, plan.predicates), selections)
+        context = Context(facts, datetime.fromisoformat(as_of) if as_of else None)
+        for entry in (entry for step in certificate["steps"] for entry in step.get("statements", ())):
+            if "except" in entry:
+                context.swept[json_codec.decode_atom(entry["statement"], plan.predicates)] = entry["except"]
+        return cls(context, lambda number: certificate["steps"][number - 1])
+
+    def atom(self, entry: Json) -> Atom:
+        return json_codec.decode_atom(entry["statement"], self.predicates)
+
+    def rule(self, entry: Json) -> Rule | None:
+        return self.book.rules[entry["rule"] - 1] if entry.get("rule") else None
+
+    def outcome(self, entry: Json) -> Any:
+        """For an entry of a closing step, its default's."""
+        if "outcome" not in entry:
+            return bool((rule := self.rule(entry)) and rule.outcome)
+        return json_codec.decode_outcome(entry["outcome"], self.predicates[entry["statement"][0]].type)
+
+    def entries(self, step: Json) -> Iterator[tuple[Atom, Any, Json]]:
+        return ((self.atom(entry), self.outcome(entry), entry) for entry in step.get("statements") or [step])
+
+    def knowledge(self, uses: Iterable[int]) -> Knowledge:
+        found = Knowledge(self.plan)
+        for number in uses:
+            step = self.step(number)
+            for atom, outcome, entry in self.entries(step):
+                valued = self.predicates[atom[0]].type is not None
+                if step["kind"] == "settled":
+                    found.settled[atom] = number
+                    if outcome is CLASH:
+                        found.conflicts.add(atom)
+                    elif entry.get("contested"):
+                        found.contested.add(atom)
+                    elif valued or not isinstance(outcome, Unknown):
+                        found.known[atom] = outcome if valued else found.known.get(atom, 0) | bit_of(outcome)
+                    continue
+                shown = outcome if valued else CLOSED if entry.get("rule", 0) is None else bit_of(outcome)
+                found.proofs[atom].append((number, shown))
+                so_far = found(atom)
+                found.known[atom] = combined(so_far, shown) if valued else so_far | shown
+        return found
+
+    def standing(self, uses: Iterable[int]) -> Knowledge:
+        """What these steps show in the end: not what a loop's earlier readings held."""
+        numbers = list(uses)
+        readings = [step["readings"] for step in map(self.step, numbers) if step["kind"] == "settled"]
+        earlier = {number for some in readings for reading in some[:-1] for number in reading["steps"]}
+        earlier -= {number for some in readings for number in some[-1]["steps"]}
+        return self.knowledge(number for number in numbers if number not in earlier)

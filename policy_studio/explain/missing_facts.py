@@ -1,0 +1,106 @@
+"""The open points of an Unknown, in English."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from policy_studio.explain.certificate_view import Knowledge
+from policy_studio.explain.details import Details, rule_name
+from policy_studio.language.inflection import plural
+from policy_studio.language.printer import English, listed, name_text, sentence
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import Comparison, Operation
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.proof.missing_facts import Doubt
+from policy_studio.reasoner.proof.trace import Node
+
+_MOST_NAMED = 6
+_REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required and forbidden."
+
+
+def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
+    """Each a statement (`C10 is receipted.`) or a value's name (`the grade of E5`)."""
+    english = English(context.plan.predicates)
+    found = []
+    for doubt in doubts:
+        if doubt.cause in ("missing", "unreadable") and doubt.atom:
+            text = english.atom(doubt.atom, doubt.affirmed)
+            found.append(text if context.plan.predicates[doubt.atom[0]].type else sentence(text))
+    return list(dict.fromkeys(found))
+
+
+def open_atoms(doubts: Sequence[Doubt]) -> tuple[Atom, ...]:
+    atoms = (doubt.atom for doubt in doubts if doubt.cause in ("missing", "unreadable") and doubt.atom)
+    return tuple(dict.fromkeys(atoms))
+
+
+def remedy_for_unreadable(context: Context) -> str:
+    """Return a sentence to append. The evidence does not tell a bad atom from a column that was not matched."""
+    if context.plan.book.format == "1":
+        return ""
+    return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
+
+
+def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
+    predicates = context.plan.predicates
+    english = English(predicates)
+
+    def subject(doubt: Doubt) -> str:
+        assert doubt.atom is not None
+        return ("" if predicates[doubt.atom[0]].type else "whether ") + english.atom(doubt.atom)
+
+    def subjects(cause: str) -> str:
+        return listed(list(dict.fromkeys(subject(doubt) for doubt in doubts if doubt.cause == cause)), most=_MOST_NAMED)
+
+    causes = dict.fromkeys(doubt.cause for doubt in doubts)
+    by_cause = {
+        "missing": "It turns on {}, which nothing states."
+        if context.plan.book.plain
+        else "It turns on what is not given: {}.",
+        "unreadable": "It turns on what could not be read: {}." + remedy_for_unreadable(context),
+        "conflict": "It turns on {}, which is in conflict.",
+        "gap": "The policy has a gap: no rule settles {}.",
+        "circle": "The rules make {} depend on itself.",
+    }
+    reasons = [by_cause[cause].format(subjects(cause)) for cause in causes if cause in by_cause]
+    for doubt in doubts:
+        if doubt.cause == "other records":
+            kinds = plural(doubt.kind)
+            reasons.append(
+                f"There may be other {kinds}. Give their whole table, or state “There are no other {kinds}.”"
+            )
+        elif doubt.cause == "doubtful":
+            reasons.append(f"{name_text(doubt.name)} shares its id with another row, so it may or may not count.")
+        elif doubt.cause == "contested" and doubt.node and isinstance(rule := doubt.node.term, Rule):
+            conflict = sentence(f"{rule_name(rule)} could yet cause a conflict over {subject(doubt)}")
+            reasons.append(_REQUIRED_AND_FORBIDDEN if rule.mode == "contradiction" else conflict)
+        elif doubt.cause == "too many":
+            reasons.append("The facts that could settle it are too many to list.")
+        elif doubt.cause == "calculation" and doubt.node:
+            reasons.append(_calculation(context, doubt.node))
+    return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED] or [
+        "No fact or rule proves it, and none proves its opposite."
+    ]
+
+
+def _calculation(context: Context, node: Node) -> str:
+    english = Details(context.plan.predicates, Knowledge(context.plan)).english(node)
+    if isinstance(node.term, Comparison):
+        return f"It is unknown whether {english.condition(node.term)}, since no days are listed for that year."
+    assert isinstance(node.term, Operation)
+    if not node.term.arguments:
+        return "It turns on today's date, and no clock is set. In an example, write “Today is …”."
+    if calendar := context.plan.book.calendars.get(node.term.unit):
+        lists = listed(calendar.lists, "or")
+        cause = (
+            f"it enters a year for which no {lists} is listed"
+            if lists
+            else "it needs a whole number of days, and not too many"
+        )
+    elif node.term.operator == "divided by":
+        cause = "it is a division by zero, or too large to hold"
+        cause = "it is a division by zero" if node.children and node.children[-1].result == 0 else cause
+    else:
+        cause = "it is out of range, or needs a whole or positive number"
+    return sentence(f"{english.expression(node.term, figure=False)} has no result: {cause}")

@@ -1,0 +1,109 @@
+"""Reading the text for the editor: its colours, problems and outline, at the positions that Qt counts.
+
+The language is imported inside the jobs, so that the window's own process need not load it to start.
+"""
+
+from __future__ import annotations
+
+import gc
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+if TYPE_CHECKING:
+    from policy_studio.language.compiler import Compiled
+    from policy_studio.language.diagnostics import Problem
+    from policy_studio.language.incremental import Memory
+
+_READINGS_BETWEEN_COLLECTIONS: Final = 200
+
+# Within one line: a start, an end and a role.
+LineSpans = tuple[tuple[int, int, str], ...]
+
+
+class Landmark(NamedTuple):
+    title: str
+    line: int
+    kind: str  # "heading", "example" or "rule"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    problems: tuple[Problem, ...]
+    lines: tuple[LineSpans, ...]
+    outline: tuple[Landmark, ...]
+
+    @property
+    def errors(self) -> int:
+        return sum(problem.severity == "error" for problem in self.problems)
+
+
+class Positions:
+    """Python counts characters. Qt counts UTF-16 units, of which an emoji or a rare ideograph takes two."""
+
+    def __init__(self, text: str) -> None:
+        self._wide = [match.start() for match in re.finditer("[\U00010000-\U0010ffff]", text)]
+
+    def __bool__(self) -> bool:
+        """Whether the two counts ever differ."""
+        return bool(self._wide)
+
+    def __call__(self, offset: int) -> int:
+        return offset + bisect_left(self._wide, offset)
+
+    def offset_of(self, position: int) -> int:
+        return position - sum(wide + before < position for before, wide in enumerate(self._wide))
+
+
+@cache
+def _memory() -> Memory:
+    from policy_studio.language.incremental import Memory
+
+    return Memory()
+
+
+@lru_cache(maxsize=2)  # the text, and the text without the sentence that is being completed
+def compiled_from(text: str) -> Compiled:
+    from policy_studio.language.compiler import compile_policy
+
+    # Looking for cycles in all that is remembered takes longer than a reading, and a reading leaves few.
+    if compiled_from.cache_info().misses % _READINGS_BETWEEN_COLLECTIONS == 0:
+        gc.unfreeze()
+        gc.collect()
+    gc.disable()
+    try:
+        return compile_policy(text, memory=_memory())
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def read_text(text: str) -> Reading:
+    compiled, position = compiled_from(text), Positions(text)
+    starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
+    spans: list[tuple[int, int, str]] = sorted(compiled.source.spans)
+    outline = sorted(_landmarks(compiled, text, starts), key=lambda landmark: landmark.line)
+    problems = compiled.problems
+    if position:
+        spans = [(position(start), position(end), role) for start, end, role in spans]
+        problems = tuple(replace(found, start=position(found.start), end=position(found.end)) for found in problems)
+        starts = list(map(position, starts))
+    lines: list[list[tuple[int, int, str]]] = [[] for _ in starts[1:]]
+    for start, end, role in spans:
+        line = bisect_right(starts, start) - 1
+        while end > starts[line + 1]:
+            lines[line].append((start - starts[line], starts[line + 1] - 1 - starts[line], role))
+            start = starts[line := line + 1]
+        lines[line].append((start - starts[line], end - starts[line], role))
+    return Reading(problems, tuple(map(tuple, lines)), tuple(outline))
+
+
+def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:
+    for heading in compiled.source.headings:
+        yield Landmark(heading.title, heading.line, "example" if heading.opens_example else "heading")
+    for label in (sentence.label for sentence in compiled.source.sentences if sentence.label):
+        line = bisect_right(starts, label.start)
+        yield Landmark(text[label.start : min(starts[line] - 1, label.end + 80)], line, "rule")

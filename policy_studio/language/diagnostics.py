@@ -1,0 +1,127 @@
+"""Errors and warnings about a text, each with its place."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Literal, Protocol
+
+from policy_studio.language.inflection import are_opposites
+from policy_studio.language.syntax.lexer import Word
+from policy_studio.logic.errors import InputError
+
+TOO_MANY_READINGS: Final = "This can be read in too many ways. Split it, or put its conditions in bullets."
+
+
+class Located(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    severity: Literal["error", "warning"]
+    line: int
+    column: int
+    message: str
+    start: int  # offsets into the text
+    end: int
+    fix: str | None = None  # what to put in place of those characters
+    addition: str = ""  # or a sentence that would mend it, wherever it stood
+
+    def as_json(self) -> dict[str, object]:
+        return {"severity": self.severity, "line": self.line, "column": self.column, "message": self.message}
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.severity}: {self.message}"
+
+
+class PolicyError(InputError):
+    """A policy, a question or a file of facts cannot be read. `problems` are those that `lint` shows."""
+
+    def __init__(self, problems: Sequence[Problem], source: str = "") -> None:
+        self.problems = list(problems)
+        self.source = source
+        prefix = f"{source}:" if source else ""
+        super().__init__("\n".join(f"{prefix}{problem}" for problem in problems if problem.severity == "error"))
+
+    def __reduce__(self) -> tuple[type[PolicyError], tuple[list[Problem], str]]:
+        return PolicyError, (self.problems, self.source)
+
+
+class Refusal(Exception):
+    """These words have no reading, or more than one. The message says how to mend them."""
+
+    def __init__(
+        self, where: Located | Sequence[Located], message: str, fix: str | None = None, addition: str = ""
+    ) -> None:
+        super().__init__(message)
+        first: Any
+        last: Any
+        first, last = (where, where) if hasattr(where, "start") else (where[0], where[-1])
+        self.start, self.end = first.start, last.end
+        self.message = message
+        self.fix = fix
+        self.addition = addition
+
+
+class Silenced(Refusal):
+    """It follows from another fault, so it is shown only if that one is not."""
+
+
+class Objection(Refusal):
+    """These words have a reading, but a person would take them to mean something else.
+
+    An objection is collected and never raised, so it has no say in which parse is chosen. It refuses a text like any
+    other error, except under format 1, whose stored policies, facts and questions must still be read.
+    """
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+
+    def problem(self, refusal: Refusal, severity: Literal["error", "warning"]) -> Problem:
+        line = bisect_right(self.starts, refusal.start)
+        column = refusal.start - self.starts[line - 1] + 1
+        return Problem(
+            severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix, refusal.addition
+        )
+
+
+def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Each once."""
+    return tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.start))
+
+
+def stray_mark(word: Word) -> Refusal | None:
+    """A character that no sentence has a use for."""
+    if word.key == '"':
+        return Refusal(word, "This quotation mark is never closed. Close it on the same line.")
+    if word.key in ("[", "]") or word.kind == "label":
+        return Refusal(word, "A label stands whole before its sentence, as in “[Late] A claim is …”. Move or close it.")
+    if word.key == "?":
+        return Refusal(word, "A policy states things and asks nothing. End the sentence with a full stop.", ".")
+    if word.kind == "mark" and word.key not in (",", ":", "(", ")"):
+        shown = f"“{word.text}”" if word.text.isprintable() else f"The invisible character U+{ord(word.text[0]):04X}"
+        name = "" if word.text.isascii() else f" ({unicodedata.name(word.text[0], 'unnamed').lower()})"
+        return Refusal(word, f"{shown}{name} has no meaning here. Remove it, or put the name or text in double quotes.")
+    return None
+
+
+def closest(written: str, known: Iterable[str]) -> str | None:
+    """Return what the author most likely meant. That is never its opposite, however alike the two look."""
+    import difflib  # only a text with a fault needs it
+
+    by_case = {option.casefold(): option for option in sorted(known)}
+    matches = difflib.get_close_matches(written.casefold(), by_case, cutoff=0.75)
+    return next((by_case[match] for match in matches if not are_opposites(written.casefold(), match)), None)
+
+
+def did_you_mean(suggestion: str | None) -> str:
+    return f" Did you mean “{suggestion}”?" if suggestion else ""

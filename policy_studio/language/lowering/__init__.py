@@ -1,0 +1,1 @@
+"""From parse trees to rules: the part that both dialects share."""

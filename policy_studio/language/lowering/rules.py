@@ -1,0 +1,314 @@
+"""From a rule's parse to its conditions and conclusion: the part that plain and declared policies share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.lowering.scope import Binding, Scope
+from policy_studio.language.syntax.lexer import Word, keys, quote, written
+from policy_studio.language.syntax.parse_tree import Parse, Token
+from policy_studio.language.syntax.source import Piece, Role, Span
+from policy_studio.language.syntax.tagger import group_opening
+from policy_studio.logic.terms import (
+    ALWAYS,
+    AtLeast,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Some,
+    Variable,
+    all_of,
+    any_of,
+    free_variables,
+    opposite,
+)
+
+Built = TypeVar("Built")
+
+
+class Place(NamedTuple):
+    """The piece that a parse is of, and the variables at hand."""
+
+    piece: Piece
+    scope: Scope
+
+    def words(self, node: Parse | Token) -> list[Word]:
+        return self.piece.words[node.extent]
+
+
+class Head(NamedTuple):
+    predicate: str
+    arguments: tuple[Variable | Constant, ...]
+    outcome: bool | Expression
+    # What the conclusion itself asks: `a claim's claimant is …` is about whoever that claimant is.
+    provided: Condition = ALWAYS
+    claim: Condition = ALWAYS  # of a guarantee, which may claim any test and has no predicate of its own
+
+
+class Draft(NamedTuple):
+    """A rule before it has its number and its place among the others."""
+
+    head: Head
+    condition: Condition  # as stated
+    further: tuple[Variable, ...] = ()
+    restriction: Condition = ALWAYS  # what the conclusion's variables range over
+    distinct: Condition = ALWAYS  # what `another` in the conclusion asks
+    exactly: bool = False
+    row: int = 0  # of a table's rows, of which its headings are the 0th
+    first_match: bool = False
+
+
+class RuleReader(ABC):
+    ROLES: ClassVar[Mapping[str, Role | None]]
+
+    @abstractmethod
+    def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
+        """The parses worth building, at least one. Raises Refusal."""
+
+    @abstractmethod
+    def item(self, tree: Parse, place: Place) -> Condition: ...
+
+    @abstractmethod
+    def conclusion(self, tree: Parse, place: Place) -> Head: ...
+
+    @abstractmethod
+    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal: ...
+
+    def rank(self, tree: Parse) -> int:
+        """Of the parses that have a reading, only those of the lowest rank count."""
+        return 0
+
+    def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:  # noqa: B027
+        """Refuse a rule that parses but is unsafe. `introduced` are the variables new in its conclusion."""
+
+    def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
+        readings: list[tuple[Built, Parse, Scope]] = []
+        refusals: list[tuple[int, int, int, Refusal]] = []
+        trees = self.parses(piece, start, scope)
+        for tree in sorted(trees, key=self.rank) if len(trees) > 1 else trees:
+            if readings and self.rank(tree) > self.rank(readings[0][1]):
+                break
+            trial = scope.copy()
+            try:
+                built = build(tree, Place(piece, trial))
+            except Refusal as refusal:
+                refusals.append((self.rank(tree), -refusal.start, len(refusals), refusal))
+                continue
+            if not readings or all(built != earlier for earlier, _, _ in readings):
+                readings.append((built, tree, trial))
+        if not readings:
+            raise min(refusals)[-1]
+        if len(readings) > 1:
+            raise self.ambiguity(piece, readings[0][1], readings[1][1])
+        built, tree, trial = readings[0]
+        if piece.bullets and not any(token.name in ("GROUP", "BULLETS") for token in tree.tokens):
+            message = "Bullets need an opening such as “all of these are true:” or “any of these is true:” above them."
+            raise Refusal(piece.bullets[0].words, message)
+        scope.become(trial)
+        spans, roles = scope.spans, self.ROLES
+        for token in tree.tokens:
+            words = piece.words[token.extent]
+            if words[0].key == ",":
+                del words[0]
+            if words and (role := roles.get(token.name, "keyword")):
+                spans.append(Span(words[0].start, words[-1].end, role))
+        return built
+
+    def rule(self, piece: Piece, scope: Scope) -> Draft:
+        return self.only_reading(piece, "rule", scope, self._rule)
+
+    def _rule(self, tree: Parse, place: Place) -> Draft:
+        scope, parts = place.scope, []
+        scope.conclusion_first = tree.children[0].name == "conclusion"
+        for node in tree.children:
+            if isinstance(node, Token):
+                continue
+            if node.name == "conclusion":
+                known = len(scope.bindings)
+                head = self.conclusion(node, place)
+                introduced, scope.subject = scope.bindings[known:], None
+            else:
+                parts.append(self._part(node, place))
+        draft = self.assemble(
+            head, all_of(*parts) if parts else ALWAYS, scope, exactly=tree.child("EXACTLY_WHEN") is not None
+        )
+        self.check(draft, scope, introduced)
+        return draft
+
+    def assemble(self, head: Head, condition: Condition, scope: Scope, *, exactly: bool = False) -> Draft:
+        own = [binding for binding in scope.bindings if binding.variable in head.arguments]
+        unlimited = all(binding.restriction is binding.distinct is ALWAYS for binding in own)
+        if unlimited and len(own) == len(scope.bindings) and head.provided is ALWAYS:
+            return Draft(head, condition if condition is ALWAYS else all_of(condition), exactly=exactly)
+        in_conclusion = free_variables(all_of(head.provided, head.claim))
+        if not isinstance(head.outcome, bool):
+            in_conclusion |= free_variables(head.outcome)
+        further: list[Variable] = []
+        for binding in reversed(scope.bindings):
+            variable, limits = binding.variable, all_of(binding.restriction, binding.distinct)
+            if binding in own:
+                continue
+            if variable in in_conclusion or _needed(condition, variable) or variable not in free_variables(condition):
+                further.insert(0, variable)
+                condition = all_of(limits, condition)
+            else:
+                condition = _confined(condition, variable, limits)
+        # `another` may set the conclusion's variable apart from a further one, and is then a condition like any other.
+        apart = [binding.distinct for binding in own if not free_variables(binding.distinct) <= set(head.arguments)]
+        distinct = all_of(*(binding.distinct for binding in own if binding.distinct not in apart))
+        restriction = all_of(*(binding.restriction for binding in own))
+        if not free_variables(restriction) <= set(head.arguments):  # `a person who owns something`
+            restriction, condition = ALWAYS, all_of(restriction, condition)
+        return Draft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
+
+    def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
+        """The condition, for some choice of variables that are new in it."""
+        for binding in reversed(bindings):
+            condition = _confined(condition, binding.variable, all_of(binding.restriction, binding.distinct))
+        return condition
+
+    def _part(self, tree: Parse, place: Place) -> Condition:
+        if tree.name == "conditions":
+            return self.conditions(tree, place)
+        with place.scope.under("unless"):
+            start = len(place.scope.uses)
+            condition = self.conditions(tree.child("conditions"), place)
+            _deny_uses(place.scope, start)
+            return opposite(condition)
+
+    def conditions(self, tree: Parse, place: Place) -> Condition:
+        return self.joined(tree, place, self.condition_parts(tree, place))
+
+    def joined(self, tree: Parse, place: Place, parts: Sequence[Condition]) -> Condition:
+        return any_of(*parts) if _is_either(tree, place) else all_of(*parts)
+
+    def condition_parts(self, tree: Parse, place: Place) -> list[Condition]:
+        items: list[Any] = tree.children[::2]
+        if _is_either(tree, place):
+            for before, item in pairwise(items):
+                if item.name == "bare" and self.denies(before):
+                    words = place.piece.words[before.extent.start : item.extent.stop]
+                    raise Refusal(
+                        words,
+                        f"In {quote(words)} the “not” could cover one part or both. "
+                        "Write “is not … and is not …”, or “is not … or is …”.",
+                    )
+        return [self._group(item, place) if item.name == "group" else self.item(item, place) for item in items]
+
+    def denies(self, tree: Parse) -> bool:
+        return any(token.name == "NOT" for token in tree.tokens)
+
+    def _group(self, tree: Parse, place: Place) -> Condition:
+        opening = group_opening(place.piece.words, tree.extent.start)
+        assert opening is not None
+        quantifier, words = opening[0], place.words(tree)
+        if sum(group_opening(place.piece.words, at) is not None for at in range(len(place.piece.words))) > 1:
+            raise Refusal(words, "One line opens one list. Move the other into a bullet of its own.")
+        start = len(place.scope.uses)
+        with place.scope.under("none of" if quantifier == "none" else ""):
+            parts = self.bullets(words, place)
+        if quantifier != "all":
+            place.scope.objections += _stray_unless(place.piece.bullets)
+        if quantifier == "none":
+            _deny_uses(place.scope, start)
+            return all_of(*map(opposite, parts))
+        if quantifier == "all":
+            return all_of(*parts)
+        if not 0 < int(quantifier) <= len(parts):
+            raise Refusal(
+                words, f"{quote(words)} has {len(parts)} bullets under it. Ask for 1 to {len(parts)} of them."
+            )
+        return parts[0] if len(parts) == 1 else AtLeast(int(quantifier), tuple(parts))
+
+    def bullets(self, opening: Sequence[Word], place: Place) -> list[Condition]:
+        if not place.piece.bullets:
+            message = f"{quote(opening)} has no bullets under it. Start each on a new line with “- ”, indented further."
+            raise Refusal(opening, message)
+
+        def build(tree: Parse, inner: Place) -> Condition:
+            inner.scope.subject = None
+            return all_of(*(self._part(node, inner) for node in tree.children if not isinstance(node, Token)))
+
+        return [self.only_reading(bullet, "bullet", place.scope, build) for bullet in place.piece.bullets]
+
+
+def _is_either(tree: Parse, place: Place) -> bool:
+    """Whether a list of conditions is joined by `or`."""
+    if len(tree.children) == 1:
+        return False
+    joins = [place.words(token) for token in tree.children[1::2]]
+    named = [words[-1] for words in joins if words[-1].key != ","]
+    if other := next((word for word in named if word.key != named[0].key), None):
+        raise Refusal(
+            other,
+            "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
+            "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
+        )
+    if joins and joins[-1][-1].key == ",":
+        raise Refusal(joins[-1], "This list does not say “and” or “or”. Put one before its last part.")
+    return bool(named) and named[0].key == "or"
+
+
+def _stray_unless(bullets: Sequence[Piece]) -> list[Objection]:
+    """Object to an `unless` in the last bullet, unless an earlier one shows that each bullet has its own."""
+    *earlier, last = bullets
+    if not earlier or any("unless" in keys(bullet.words) for bullet in earlier):
+        return []
+    message = (
+        "This “unless” could go with the last bullet or with the whole list. For the whole list, start a new line "
+        "with it, unindented. For this bullet alone, move the bullet up."
+    )
+    return [Objection(word, message) for word in last.words if word.key == "unless"]
+
+
+def _deny_uses(scope: Scope, start: int) -> None:
+    scope.uses[start:] = [use._replace(affirmed=not use.affirmed) for use in scope.uses[start:]]
+
+
+def _needed(condition: Condition, variable: Variable) -> bool:
+    """Whether every way in which the condition holds says something of the variable."""
+    if not isinstance(condition, AtLeast):
+        return variable in free_variables(condition)
+    return sum(not _needed(part, variable) for part in condition.parts) < condition.count
+
+
+def _confined(condition: Condition, variable: Variable, limits: Condition) -> Condition:
+    """`an employee blocks it or it is late` must not need an employee to exist, so the variable stays on its side."""
+    if variable not in free_variables(condition):
+        return condition
+    if isinstance(condition, AtLeast) and not _needed(condition, variable):
+        if condition.count == 1 or sum(variable in free_variables(part) for part in condition.parts) == 1:
+            return AtLeast(condition.count, tuple(_confined(part, variable, limits) for part in condition.parts))
+        # Without the variable, the other parts must make up the count alone.
+        return any_of(Some(variable, all_of(limits, condition)), _without(condition, variable))
+    return Some(variable, all_of(limits, condition))
+
+
+def _without(condition: Condition, variable: Variable) -> Condition:
+    if isinstance(condition, AtLeast):
+        return AtLeast(condition.count, tuple(_without(part, variable) for part in condition.parts))
+    return Not(ALWAYS) if variable in free_variables(condition) else condition
+
+
+def differing_words(piece: Piece, first: Parse, second: Parse) -> list[Word]:
+    """The stretch of words that two parses read differently."""
+    one, other = (
+        {(token.name, token.extent.start, token.extent.stop) for token in tree.tokens} for tree in (first, second)
+    )
+    differing = one ^ other
+    return piece.words[min(start for _, start, _ in differing) : max(end for _, _, end in differing)]
+
+
+def missing_stop(words: Sequence[Word], is_sentence: Callable[[list[Word]], bool], reached: int) -> Refusal | None:
+    """If the words fail because two sentences have run together, say where the first one ends."""
+    for at in range(min(reached, len(words) - 1), max(reached - 12, 1), -1):
+        if (words[at].capitalised or words[at].kind in ("label", "quoted")) and is_sentence(list(words[:at])):
+            before = words[at - 1]
+            message = f"A full stop seems to be missing after {quote(words[max(at - 4, 0) : at])}. Add one."
+            return Refusal(before, message, written([before]) + ".")
+    return None

@@ -1,0 +1,318 @@
+"""The rules of the file: headings, notes, labels, sentences, bullets and tables."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Final, Literal, NamedTuple
+
+from policy_studio.language.diagnostics import Lines, Located, Objection, Problem, Refusal, Silenced
+from policy_studio.language.syntax.lexer import Word, keys, plain_forms, quote, words_of
+from policy_studio.logic import limits
+from policy_studio.logic.rules import Origin
+
+Role = Literal["heading", "note", "label", "keyword", "term", "name", "variable", "literal"]
+
+STRAY_TABLE: Final = "A table needs a sentence above it that ends in “is given by this table:”."
+
+_BULLET: Final = re.compile(r"[-*](?:\s+|(?=[^\W\d]))")
+_CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
+_EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
+_DECLARES: Final = re.compile(r"an? [\w -]+? (?:may or may not|is a kind of record|has :$|has an? [\w -]+ \( (?!the ))")
+_LEADING_ON: Final = frozenset({",", "despite", "and", "or", "then", "if"})
+_OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
+
+
+class Span(NamedTuple):
+    """A stretch of the text, and the part that it plays. Editors colour by it."""
+
+    start: int
+    end: int
+    role: Role
+
+
+class Mention(NamedTuple):
+    """A stretch of the text that has a predicate's own words in it, and perhaps its arguments."""
+
+    start: int
+    end: int
+    predicate: str
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """A sentence's own words, or one bullet's, with the bullets under it."""
+
+    words: list[Word]
+    bullets: list[Piece] = field(default_factory=list)
+    indent: int = -1
+
+    def without(self, count: int) -> Piece:
+        return Piece(self.words[count:], self.bullets, self.indent)
+
+    def flattened(self) -> list[Piece]:
+        """Itself and every bullet under it, in the order of the text."""
+        pieces = [self]
+        for bullet in self.bullets:
+            pieces += bullet.flattened()
+        return pieces
+
+    def all_words(self) -> list[Word]:
+        return [word for piece in self.flattened() for word in piece.words]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[list[Word]]
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Heading:
+    title: str
+    line: int
+    start: int
+    end: int
+    opens_example: bool
+
+
+@dataclass(slots=True, eq=False)
+class Sentence:
+    head: Piece
+    start: int
+    end: int
+    heading: Heading | None
+    label: Word | None = None
+    citation: str = ""
+    rows: list[Row] = field(default_factory=list)
+    too_deep: bool = False
+
+    @property
+    def in_example(self) -> bool:
+        return self.heading is not None and self.heading.opens_example
+
+    def all_words(self) -> list[Word]:
+        """Return its words with those of its bullets and of its table."""
+        return self.head.all_words() + [word for row in self.rows for cell in row.cells for word in cell]
+
+
+class Source:
+    def __init__(self, text: str, *, needs_stop: bool = True) -> None:
+        self.text = text
+        self.plain = plain_forms(text)
+        self.sentences: list[Sentence] = []
+        self.headings: list[Heading] = []
+        self.spans: list[Span] = []
+        self.mentions: list[Mention] = []
+        self.problems: list[Problem] = []
+        self.has_errors = False
+        self.silenced: list[Silenced] = []
+        self.objections: list[Objection] = []
+        self._lines = Lines(self.plain)
+        self._open: Sentence | None = None
+        self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
+        self._notes: list[str] = []
+        self._after_blank = False
+        if len(text) > limits.POLICY_CHARACTERS:
+            self.report(Refusal(Span(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long."))
+            return
+        for number, (start, line) in enumerate(zip(self._lines.starts, self.plain.split("\n"), strict=True), 1):
+            self._read_line(number, start, line)
+        self._finish(stopped=not needs_stop)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._lines.starts, offset)
+
+    def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
+        if isinstance(refusal, Silenced) and self.has_errors:
+            return
+        self.has_errors |= severity == "error"
+        self.problems.append(self._lines.problem(refusal, severity))
+
+    def uphold_objections(self, format: str) -> None:
+        """Report the objections as errors, last of all. Each replaces a warning about its words, but no error."""
+        if format == "1" or not self.objections:
+            return
+        errors = [problem for problem in self.problems if problem.severity == "error"]
+        upheld = [found for found in self.objections if not any(_overlap(found, error) for error in errors)]
+        self.problems = [it for it in self.problems if not any(_overlap(found, it) for found in upheld)]
+        for objection in upheld:
+            self.report(objection)
+
+    def guard(self, sentence: Sentence) -> Guard:
+        return Guard(self, sentence)
+
+    def origin(self, sentence: Sentence) -> Origin:
+        start = sentence.head.words[0].start if sentence.head.words else sentence.start
+        text = self.plain[start : sentence.end]
+        if "\n" in text:
+            lines = (line for line in text.split("\n") if not line.lstrip().startswith(">"))
+            text = "\n".join(line.rstrip() for line in lines if line.strip())
+        label = sentence.label.text if sentence.label else ""
+        first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
+        return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
+
+    def _read_line(self, number: int, start: int, line: str) -> None:
+        content = line.strip()
+        at = start + len(line) - len(line.lstrip())
+        if content.startswith(">"):
+            self._notes.append(content.lstrip(">").strip())
+            self.spans.append(Span(at, at + len(content), "note"))
+            return
+        if content.startswith("#"):
+            self._finish(stopped=False)
+            title = content.strip("#").strip()
+            self.headings.append(Heading(title, number, at, at + len(content), bool(_EXAMPLE.match(title))))
+            self.spans.append(Span(at, at + len(content), "heading"))
+        elif content.startswith("|"):
+            self._read_row(number, at, content)
+        elif content:
+            bullet = _BULLET.match(content)
+            indent = len(line[: at - start].expandtabs(4))
+            skipped = bullet.end() if bullet else 0
+            if words := words_of(content[skipped:], at + skipped):
+                self._place_line(words, indent, bulleted=bool(bullet))
+        self._notes = []
+        self._after_blank = not content
+
+    def _read_row(self, number: int, at: int, content: str) -> None:
+        row = Row(number, [], at, at + len(content))
+        if self._open is None or keys(self._open.head.words[-1:]) != (":",):
+            if not (self.problems and self.problems[-1].line == number - 1):
+                self._finish(stopped=False)
+            self.report(Refusal(row, STRAY_TABLE))
+            return
+        self._open.end = row.end
+        if re.fullmatch(r"[-|:=+\s]*", content) and "-" in content and len(self._open.rows) == 1:
+            return
+        position = 1
+        while position < len(content):
+            cell = _CELL.match(content, position)
+            assert cell is not None
+            row.cells.append(words_of(cell.group(), at + position))
+            position = cell.end() + 1
+        self._open.rows.append(row)
+
+    def _place_line(self, words: list[Word], indent: int, *, bulleted: bool) -> None:
+        sentence = self._open
+        if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words, indent))):
+            self._finish(stopped=False)
+        elif sentence and bulleted:
+            while self._path[-1].indent >= indent:
+                self._path.pop()
+            if len(self._path) > limits.NESTING and not sentence.too_deep:
+                self.report(
+                    Refusal(words, f"Bullets nest at most {limits.NESTING} deep. Give a part a rule of its own.")
+                )
+                sentence.too_deep = True
+            self._path[-1].bullets.append(piece := Piece([], [], indent))
+            self._path.append(piece)
+        elif sentence and sentence.head.bullets and words[0].key == "then":
+            del self._path[1:]
+        elif sentence and words[0].key in ("unless", "and", "or", ",") and indent <= self._path[-1].indent:
+            # It stands outside the last bullet, so it is not simply more of that.
+            if "unless" not in keys(words[:2]):
+                message = (
+                    "could go with the last bullet or with the whole list. Indent it, or give it a bullet of its own."
+                )
+                self.report(Refusal(words, f"{quote(words)} {message}"))
+            while self._path[-1].indent >= indent and "unless" in keys(words[:2]):
+                self._path.pop()
+        elif bulleted and self.sentences and self.sentences[-1].head.bullets and not self._after_blank:
+            message = "This bullet follows a full stop, which ended the list. Only the last bullet takes one."
+            self.report(Refusal(words, message))
+            return
+        start = 0
+        for stop in [at for at, word in enumerate(words, 1) if word.key == "."]:
+            self._place_words(words[start:stop])
+            start = stop
+        if start < len(words):
+            self._place_words(words[start:])
+
+    def _starts_afresh(self, sentence: Sentence, words: list[Word], indent: int) -> bool:
+        """Whether a line plainly begins a new sentence, though the last one had no full stop."""
+        before, first = self._path[-1].words, words[0]
+        if not before or before[-1].key in _LEADING_ON or first.key == "then":
+            return False
+        # A sentence that is still being typed must not swallow the declaration under it, and spoil every rule.
+        if first.text in ("A", "An") and _DECLARES.match(" ".join(keys(words))):
+            return True
+        unindented = bool(sentence.head.bullets) and indent <= sentence.head.bullets[0].indent
+        return (
+            first.kind == "label" or first.text in _OPENERS or (first.capitalised and (self._after_blank or unindented))
+        )
+
+    def _place_words(self, words: list[Word]) -> None:
+        """Only the last of them may be a full stop."""
+        first, last = words[0], words[-1]
+        if self._open is None:
+            heading = self.headings[-1] if self.headings else None
+            self._open = Sentence(Piece([]), first.start, first.end, heading, citation=" ".join(self._notes))
+            self._path, self._notes = [self._open.head], []
+            if first.kind == "label":
+                self._open.label, words = first, words[1:]
+                self.spans.append(Span(first.start, first.end, "label"))
+        self._open.end = last.end
+        self._path[-1].words += words[:-1] if last.key == "." else words
+        if last.key == ".":
+            self._finish(stopped=True)
+
+    def _finish(self, *, stopped: bool) -> None:
+        sentence, self._open = self._open, None
+        if sentence is None or sentence.too_deep:
+            return
+        if not sentence.head.words:
+            self.report(Refusal(sentence, "There is no sentence here. Write one, or remove this."))
+            return
+        last = self._path[-1].words or sentence.head.words
+        if not stopped and not sentence.rows and last[-1].key != "?":
+            self.report(self._missing_stop(last))
+        if _tidy(sentence.head):
+            self.sentences.append(sentence)
+        else:
+            self.report(
+                Refusal(sentence, f"A sentence or a bullet has 1 to {limits.SENTENCE_WORDS:,} words. Split it.")
+            )
+
+    def _missing_stop(self, words: list[Word]) -> Refusal:
+        last, message = words[-1], f"A full stop is missing after {quote(words[-4:])}."
+        if last.kind == "quoted" and last.text.endswith("."):
+            # Adding a second one would leave the first as part of the text, which only the author can know to be right.
+            return Refusal(last, f"{message} Move it out of the quotation marks, unless it belongs to the text.")
+        return Refusal(last, f"{message} Add one.", self.text[last.start : last.end] + ".")
+
+
+class Guard:
+    """Reports what is wrong with a sentence, and goes on to the next."""
+
+    __slots__ = ("_sentence", "_source")
+
+    def __init__(self, source: Source, sentence: Sentence) -> None:
+        self._source, self._sentence = source, sentence
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if error is None:
+            return False
+        if isinstance(error, RecursionError):
+            error = Refusal(self._sentence, "This sentence nests too deeply. Give a part of it a rule of its own.")
+        if isinstance(error, Silenced):
+            self._source.silenced.append(error)
+        elif isinstance(error, Refusal):
+            self._source.report(error)
+        return isinstance(error, Refusal)
+
+
+def _overlap(one: Located, other: Located) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _tidy(piece: Piece) -> bool:
+    """Drop the commas that lists end their lines with. False if some piece is empty or too long."""
+    while piece.indent >= 0 and piece.words and piece.words[-1].key in (",", ";"):
+        piece.words.pop()
+    return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all(map(_tidy, piece.bullets))

@@ -1,0 +1,135 @@
+"""One field of many records."""
+
+from __future__ import annotations
+
+import json
+import operator
+import re
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, pairwise, repeat
+from typing import Final, TypeAlias
+
+from policy_studio.logic.chunked import Stretch, Stretches, held
+from policy_studio.logic.values import Number, Value, simplest
+
+# What a plain decimal must be to be held as a whole number of 64 bits.
+PLAIN_DIGITS: Final = 18
+_PLAIN_PLACES: Final = 6
+_PLAIN_LINES: Final = re.compile(
+    rf"(?:(?:-?+[0-9]{{1,{PLAIN_DIGITS - _PLAIN_PLACES}}}+(?:\.[0-9]{{1,{_PLAIN_PLACES}}}+)?+)?+\n)*+"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Decimals:
+    """Numbers as whole counts of 1/scale, which take little room and compare quickly."""
+
+    counts: Sequence[int]  # 0 at a blank
+    scale: int
+    blank: bytes  # 1 at a blank
+
+    def __len__(self) -> int:
+        return len(self.blank)
+
+    def __getitem__(self, row: int) -> Number | None:
+        return None if self.blank[row] else self._number(self.counts[row])
+
+    def __iter__(self) -> Iterator[Number | None]:
+        numbers: list[Number | None] = list(self.counts)
+        if self.scale > 1:
+            distinct = {count: self._number(count) for count in set(self.counts)}
+            numbers = list(map(distinct.__getitem__, self.counts))
+        for row in rows_marked(self.blank):
+            numbers[row] = None
+        return iter(numbers)
+
+    def _number(self, count: int) -> Number:
+        return count if self.scale == 1 else simplest(Fraction(count, self.scale))
+
+
+# None is a blank. A large table's columns are Stretches of these.
+HeldColumn: TypeAlias = list[Value] | Decimals
+Column: TypeAlias = HeldColumn | Stretches
+
+
+def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
+    row = marks.find(mark)
+    while row >= 0:
+        yield row
+        row = marks.find(mark, row + 1)
+
+
+def sliced(column: Column, rows: slice) -> HeldColumn:
+    if isinstance(column, Stretches):
+        return _joined_in_memory([sliced(part, own) for part, own in column.covering(rows)])
+    if isinstance(column, Decimals):
+        return Decimals(column.counts[rows], column.scale, column.blank[rows])
+    return column[rows]
+
+
+def in_memory(column: Column) -> HeldColumn:
+    return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Stretches) else column
+
+
+def picked(column: Column, rows: Sequence[int], blanks: int = 0) -> Column:
+    """These rows, which are in order, and then so many blanks."""
+    if isinstance(column, Stretches):
+        ends = [bisect_left(rows, start) for start in column.starts]
+        kept = (
+            _picked_later(part, array("q", [row - start for row in rows[first:end]]))
+            for part, start, (first, end) in zip(column.parts, column.starts, pairwise(ends), strict=False)
+        )
+        return Stretches([*kept, Stretch(blanks, lambda: [None] * blanks)])
+    if not isinstance(column, Decimals):
+        return [*map(column.__getitem__, rows), *[None] * blanks]
+    counts = array("q", chain(map(column.counts.__getitem__, rows), bytes(blanks)))
+    return Decimals(counts, column.scale, bytes(map(column.blank.__getitem__, rows)) + b"\1" * blanks)
+
+
+def _picked_later(part: Stretch, rows: Sequence[int]) -> Stretch:
+    return part if len(rows) == part.size else Stretch(len(rows), lambda: picked(part.fetch(), rows))
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    whole = [column for column in columns if not isinstance(column, Stretches)]
+    if len(whole) == len(columns):
+        return _joined_in_memory(whole)
+    return Stretches(part for it in columns for part in (it if isinstance(it, Stretches) else held([it])).parts)
+
+
+def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:
+    if len(columns) == 1:
+        return columns[0]
+    numbers = [column for column in columns if isinstance(column, Decimals)]
+    if len(numbers) < len(columns) or len({column.scale for column in numbers}) != 1:
+        return list(chain.from_iterable(columns))
+    counts = array("q")
+    for column in numbers:
+        counts.extend(column.counts)
+    return Decimals(counts, numbers[0].scale, b"".join([column.blank for column in numbers]))
+
+
+def plain_decimals(texts: Sequence[str]) -> Decimals | None:
+    """The column, if each text is blank or like 12 or -12.5 or 12.50. None where any needs a closer look."""
+    lines = "\n".join(texts) + "\n"
+    if len(lines) == len(texts) or lines.count("\n") != len(texts) or not _PLAIN_LINES.fullmatch(lines):
+        return None
+    blank = bytes(map(operator.not_, texts)) if "\n\n" in lines or lines[0] == "\n" else bytes(len(texts))
+    if "." not in lines:
+        return Decimals(array("q", _whole_numbers(lines)), 1, blank)
+    places = next(places for places in range(_PLAIN_PLACES, 0, -1) if re.search(rf"\.[0-9]{{{places}}}", lines))
+    parts = map(str.partition, texts, repeat("."))
+    return Decimals(array("q", [int(units + part.ljust(places, "0")) for units, _, part in parts]), 10**places, blank)
+
+
+def _whole_numbers(lines: str) -> list[int]:
+    """With 0 for a blank line. Reading them as one JSON array is faster than one by one."""
+    filled = f"\n{lines}".replace("\n\n", "\n0\n").replace("\n\n", "\n0\n")[1:-1]
+    try:
+        return list(json.loads("[" + filled.replace("\n", ",") + "]"))
+    except ValueError:  # JSON has no leading zeros
+        return list(map(int, filled.split("\n")))

@@ -1,0 +1,254 @@
+"""Rules, questions and evidence as the plain JSON data of a certificate."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any, Final, TypeAlias
+
+from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection, Source
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Question, Rule, Rulebook, What, Whether
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Constant,
+    Not,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Term,
+    Variable,
+)
+from policy_studio.logic.values import (
+    CLASH,
+    Bound,
+    Known,
+    Text,
+    Type,
+    Unknown,
+    Value,
+    exact_number,
+    exact_text,
+)
+
+Json: TypeAlias = dict[str, Any]
+Predicates: TypeAlias = Mapping[str, Predicate]
+
+_NUMBER: Final = re.compile(r"-?[0-9]{1,110000}([./][0-9]{1,110000})?")
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def encode_policy(book: Rulebook) -> Json:
+    return {
+        **({} if book.format == "1" else {"format": book.format}),
+        "text": book.text,
+        "sha256": text_hash(book.text),
+        "plain": book.plain,
+        "closed_world": book.closed_world is not None,
+        "open_kinds": sorted(book.open_kinds),
+        "names": {kind: list(names) for kind, names in book.names.items()},
+        "wordings": {key: encode_predicate(predicate) for key, predicate in book.predicates.items()},
+        "calendars": {
+            name: {"weekdays": sorted(calendar.weekdays), "lists": list(calendar.lists)}
+            for name, calendar in book.calendars.items()
+        },
+        "days": {name: sorted(str(day) for day in days) for name, days in book.days.items()},
+        "offsets": dict(book.offsets),
+        "facts": [_encode_fact(fact, None) for fact in book.facts],
+        "rules": [_encode_rule(rule) for rule in book.rules],
+    }
+
+
+def encode_predicate(predicate: Predicate) -> Json:
+    encoded: Json = {
+        "places": list(predicate.argument_kinds),
+        "type": predicate.type.base if predicate.type else "yes/no",
+    }
+    if predicate.type and predicate.type.base == "record":
+        encoded["kind"] = predicate.type.unit
+    if predicate.is_input:
+        encoded["input"] = True
+    if predicate.optional:
+        encoded["optional"] = True
+    if predicate.type and predicate.type.base != "time" and (predicate.declared.low or predicate.declared.high):
+        encoded["range"] = encode_outcome(predicate.declared)["unknown"]
+    return encoded
+
+
+def _encode_rule(rule: Rule) -> Json:
+    encoded: Json = {
+        "rule": rule.number,
+        "sentence": rule.sentence,
+        "line": rule.row_line or rule.origin.line,
+        "mode": rule.mode,
+        "about": [rule.predicate, *map(encode_term, rule.arguments)],
+        "outcome": rule.outcome if isinstance(rule.outcome, bool) else encode_term(rule.outcome),
+        "if": encode_term(rule.condition),
+    }
+    extras = {
+        "further": [[variable.name, variable.kind] for variable in rule.further],
+        "despite": list(rule.despite),
+        "below_earlier_rows": rule.first_match or rule.implied,
+    }
+    return encoded | {name: value for name, value in extras.items() if value}
+
+
+def encode_term(term: Term) -> list[Any]:
+    match term:
+        case Variable():
+            return ["variable", term.name]
+        case Constant():
+            return ["none"] if term.value is None else [term.type.base, encode_outcome(term.value)]
+        case Read() | Statement():
+            return ["read" if isinstance(term, Read) else "holds", term.predicate, *map(encode_term, term.arguments)]
+        case Operation():
+            return [term.operator, *([term.unit] if term.unit else []), *map(encode_term, term.arguments)]
+        case Comparison():
+            return [term.operator, *([term.calendar] if term.calendar else []), *map(encode_term, term.arguments)]
+        case Not():
+            return ["not", encode_term(term.condition)]
+        case AtLeast():
+            return ["at least", term.count, *map(encode_term, term.parts)]
+        case Some():
+            return ["some", [term.variable.name, term.variable.kind], encode_term(term.condition)]
+    member = [term.member.name, term.member.kind]
+    return ["over", term.operator, member, encode_term(term.condition), encode_term(term.amount)]
+
+
+def encode_query(question: Question) -> Json:
+    query = question.query
+    if isinstance(query, Whether):
+        encoded: Json = {"whether": encode_term(query.condition)}
+    elif isinstance(query, What):
+        encoded = {"what": encode_term(query.value)}
+    else:
+        encoded = {"which": [query.variable.name, query.variable.kind], "such_that": encode_term(query.condition)}
+    if question.new_predicates:
+        encoded["wordings"] = {predicate.key: encode_predicate(predicate) for predicate in question.new_predicates}
+    return encoded
+
+
+def encode_outcome(known: Known) -> Any:
+    if known is None or type(known) in (bool, str):
+        return known
+    if known is CLASH:
+        return {"conflict": True}
+    if isinstance(known, Unknown):
+        details: Json = {"or none": True} if known.maybe_none else {}
+        if known.low:
+            details["more than" if known.low[1] else "at least"] = encode_outcome(known.low[0])
+        if known.high:
+            details["less than" if known.high[1] else "at most"] = encode_outcome(known.high[0])
+        return {"unknown": details}
+    if isinstance(known, date):
+        return known.isoformat()
+    return str(known) if isinstance(known, str) else exact_text(known)
+
+
+def decode_outcome(encoded: Any, value_type: Type | None) -> Known:
+    if not isinstance(encoded, dict):
+        return decode_value(encoded, value_type)
+    if "conflict" in encoded:
+        return CLASH
+    details = encoded["unknown"]
+
+    def bound(closed: str, strict: str, tilt: int) -> Bound | None:
+        name = closed if closed in details else strict
+        return (decode_value(details[name], value_type), tilt * (name == strict)) if name in details else None
+
+    return Unknown(bound("at least", "more than", 1), bound("at most", "less than", -1), "or none" in details)
+
+
+def decode_value(encoded: str | bool | None, value_type: Type | None) -> Value:
+    if not isinstance(encoded, str) or value_type is None or value_type.base == "record":
+        return encoded
+    if value_type.base == "number":
+        if not _NUMBER.fullmatch(encoded):  # a forged 1e999999999 would take hours to read
+            raise ValueError("a number is malformed")
+        return exact_number(encoded)
+    if value_type.base == "text":
+        return Text(encoded)
+    return date.fromisoformat(encoded) if value_type.base == "date" else datetime.fromisoformat(encoded)
+
+
+def encode_atom(atom: Atom) -> list[Any]:
+    return [atom[0], *map(encode_outcome, atom[1])]
+
+
+def decode_atom(encoded: list[Any], predicates: Predicates) -> Atom:
+    places = zip(predicates[encoded[0]].argument_kinds, encoded[1:], strict=True)
+    return encoded[0], tuple(date.fromisoformat(text) if place == DATE_PLACE else text for place, text in places)
+
+
+def _encode_fact(fact: Fact, usual_source: Source | None) -> Json:
+    encoded = {"statement": encode_atom(fact[:2]), "outcome": encode_outcome(fact.outcome)}
+    return encoded if fact.source == usual_source else encoded | {"source": list(fact.source)}
+
+
+def encode_record(record: Record) -> Json:
+    encoded: Json = {"kind": record.kind, "name": record.name}
+    extras = {
+        "source": list(record.source or ()),
+        "complete": sorted(record.complete),
+        "unreadable": sorted(record.unreadable),
+        "refused": record.refused,
+        "doubtful": record.doubtful,
+    }
+    encoded |= {name: value for name, value in extras.items() if value}
+    encoded["facts"] = [_encode_fact(fact, record.source) for fact in record.facts]
+    return encoded
+
+
+def decode_record(encoded: Json, predicates: Predicates) -> Record:
+    source = Source(*encoded["source"]) if "source" in encoded else None
+
+    def fact(item: Json) -> Fact:
+        where = Source(*(item.get("source") or encoded["source"]))
+        if encoded["kind"] == DAY_LIST:
+            return Fact(encoded["name"], (date.fromisoformat(item["statement"][1]),), True, where)
+        if item["statement"][0] not in predicates:  # plain sentences may say what the policy never does
+            return Fact(item["statement"][0], tuple(item["statement"][1:]), item["outcome"], where)
+        predicate, arguments = decode_atom(item["statement"], predicates)
+        return Fact(predicate, arguments, decode_value(item["outcome"], predicates[predicate].type), where)
+
+    return Record(
+        encoded["kind"],
+        encoded["name"],
+        tuple(map(fact, encoded["facts"])),
+        source,
+        frozenset(encoded.get("complete", ())),
+        frozenset(encoded.get("unreadable", ())),
+        encoded.get("refused", False),
+        encoded.get("doubtful", False),
+    )
+
+
+def encode_scope(evidence: Evidence) -> Json:
+    """What holds of the evidence as a whole, whichever records a certificate shows."""
+    return {"given": sorted(evidence.records), "complete": sorted(evidence.complete)}
+
+
+def decode_evidence(encoded: Json, predicates: Predicates) -> Evidence:
+    records: dict[str, dict[str, Record]] = {kind: {} for kind in encoded["given"]}
+    for item in encoded["records"]:
+        records[item["kind"]][item["name"]] = decode_record(item, predicates)
+    return Evidence(records, frozenset(encoded["complete"]))
+
+
+def encode_selection(selection: Selection) -> Json:
+    where = [{"statement": encode_atom(item[:2]), "outcome": encode_outcome(item.outcome)} for item in selection.where]
+    return {"kind": selection.kind, "where": where, "members": list(selection.members)}
+
+
+def decode_selection(encoded: Json, predicates: Predicates) -> Selection:
+    where = []
+    for item in encoded["where"]:
+        predicate, arguments = decode_atom(item["statement"], predicates)
+        where.append(Constraint(predicate, arguments, decode_value(item["outcome"], predicates[predicate].type)))
+    return Selection(encoded["kind"], tuple(where), tuple(encoded["members"]))

@@ -1,0 +1,1 @@
+"""Finding the well-founded model of a stratum, one atom at a time."""

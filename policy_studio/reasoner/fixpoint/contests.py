@@ -1,0 +1,120 @@
+"""Contested atoms: an outcome is proved, but a rule that would contradict it is only waiting for a missing fact.
+
+Such an atom reads as Unknown, since giving the fact could put it in conflict. A rule that is undecided for any other
+reason, such as a gap in the policy, can never come to apply, and contests nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import Comparison, Operation, Statement, Total
+from policy_studio.logic.values import UNKNOWN, Unknown
+from policy_studio.reasoner.context import NOT_GIVEN, Context, Need
+from policy_studio.reasoner.proof.premises import is_condition, is_undecided, ranged_by
+from policy_studio.reasoner.proof.trace import Instance, Node, Trial, Trials, Verdict
+from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.semantics.evaluator import Knowledge
+from policy_studio.reasoner.semantics.priorities import agree
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, TRUE
+
+
+def is_decided(context: Context, atom: Atom, known: Any) -> bool:
+    return not isinstance(known, Unknown) if context.plan.predicates[atom[0]].type else bool(known)
+
+
+def challengers(context: Context, verdict: Verdict) -> list[Rule]:
+    """Return the rules that could still put the atom in conflict. The verdict proves something, but no conflict."""
+    atom = verdict.atom
+    live = [instance for instance in _live(context, atom, verdict.trials) if instance.rule.mode != "presumption"]
+    if not is_decided(context, atom, verdict.known):
+        # One rule gives its bounds, and any other could give a value outside them.
+        return [instance.rule for instance in live] if len(live) > 1 else []
+    proved = verdict.known if context.plan.predicates[atom[0]].type else bool(verdict.known & TRUE)
+    return [instance.rule for instance in live if not agree(instance.outcome, proved)]
+
+
+def contesting_rules(context: Context, verdict: Verdict) -> list[Rule]:
+    """Return the challengers that contest the atom if they await a missing fact. The verdict is no conflict."""
+    key = verdict.atom[0]
+    if not context.can_be_contested(key) or verdict.known == context.plan.blank(key):
+        return []
+    if any(instance.rule.mode == "presumption" for instance in verdict.applied):
+        return []
+    return list(dict.fromkeys(challengers(context, verdict)))
+
+
+def awaiting_rules(context: Context, known: Knowledge, verdict: Verdict, awaits: Callable[[Need], bool]) -> list[Rule]:
+    """Return the rules that contest the atom. `awaits` tells whether a missing fact could meet a need."""
+    rules = contesting_rules(context, verdict)
+    trials = Tracer(context, known).try_rules(verdict.atom) if rules else {}
+    return [rule for rule in rules if any(map(awaits, _needs_of_rule(context, rule, trials)))]
+
+
+def needs_for(context: Context, known: Knowledge, atom: Atom, wanted: bool | None) -> list[Need]:
+    """Return what an undecided atom needs to get the wanted outcome, or with None, to get any."""
+    trials = Tracer(context, known).try_rules(atom)
+    live = dict.fromkeys(instance.rule for instance in _live(context, atom, trials))
+    rules = [rule for rule in live if wanted is None or rule.outcome is wanted]
+    needs = [need for rule in rules for need in _needs_of_rule(context, rule, trials)]
+    if wanted is not True and context.plan.closed_world_covers(atom[0]):
+        needs += _either_way(context, (trial for trial in trials.values() if trial.rule.outcome is True))
+    return needs
+
+
+def _live(context: Context, atom: Atom, trials: Trials) -> list[Instance]:
+    """Return the instances that could still apply: they do not fail, and nothing above them holds."""
+    holding = {number for number, trial in trials.items() if any(it.truth & HOLDS for it in trial.instances)}
+    is_stated = bool(context.facts.stated(atom))
+    return [
+        instance
+        for number, trial in trials.items()
+        for instance in trial.instances
+        if not instance.truth & FAILS
+        and holding.isdisjoint(context.plan.above[number])
+        and not (is_stated and trial.rule.mode == "otherwise")
+    ]
+
+
+def _needs_of_rule(context: Context, rule: Rule, trials: Trials) -> Iterator[Need]:
+    """Yield what keeps a live rule from applying: its own undecided parts, and those of the rules in its way."""
+    yield from _needs_in(context, trials[rule.number].node, either_way=False)
+    in_its_way = trials.keys() - {rule.number} if rule.mode == "presumption" else context.plan.above[rule.number]
+    yield from _either_way(context, (trial for number, trial in trials.items() if number in in_its_way))
+
+
+def _either_way(context: Context, trials: Iterable[Trial]) -> Iterator[Need]:
+    for trial in trials:
+        yield from _needs_in(context, trial.node, either_way=True)
+
+
+def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Iterator[Need]:
+    if node is None or not is_undecided(node):
+        return
+    for child in node.children:
+        # A total's member counts whether it goes in or out.
+        yield from _needs_in(context, child, either_way=either_way or isinstance(node.term, Total))
+    if node.atom is not None:
+        yield node.atom, not node.negated if isinstance(node.term, Statement) and not either_way else None
+    if _has_uncertain_record(context, node) or _lacks_days_or_clock(context, node):
+        yield NOT_GIVEN
+
+
+def _has_uncertain_record(context: Context, node: Node) -> bool:
+    """Return True if it is undecided for a record that was not given, or for a row that may be no record."""
+    choices = [child.bindings for child in node.children if is_condition(child) and not child.result]
+    chosen = ((variable.kind, bindings[variable.name]) for bindings in choices for variable in ranged_by(node))
+    return any(name is UNKNOWN or (kind, name) in context.facts.doubtful for kind, name in chosen)
+
+
+def _lacks_days_or_clock(context: Context, node: Node) -> bool:
+    term = node.term
+    if isinstance(term, Operation) and term.operator in ("now", "today"):
+        return True
+    name = term.calendar if isinstance(term, Comparison) else term.unit if isinstance(term, Operation) else ""
+    calendar = context.plan.book.calendars.get(name)
+    from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)
+    return calendar is not None and bool(calendar.lists) and not from_unknowns

@@ -1,0 +1,123 @@
+"""Reading a loop again and again, until its conflicts and its contested atoms are stable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from policy_studio.logic import limits
+from policy_studio.logic.errors import LimitError
+from policy_studio.logic.records import Atom
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.fixpoint.well_founded import Reading
+from policy_studio.reasoner.semantics.evaluator import Knowledge
+from policy_studio.reasoner.stratification import Stratum
+
+
+class Round:
+    """Readings that each set aside the conflicts of the one before, and what earlier rounds found contested."""
+
+    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, earlier: Round | None) -> None:
+        self._context, self._stratum, self._lower, self._earlier = context, stratum, lower, earlier
+        self.readings = [self._reading_after(None)]
+        self._stable_size = 0  # how many atoms the readings held when they were last stable
+
+    def _reading_after(self, previous: Reading | None) -> Reading:
+        held = self._earlier.is_contested if self._earlier else None
+        return Reading(self._context, self._stratum, self._lower, previous, held)
+
+    def extend(self, atoms: Sequence[Atom]) -> None:
+        """Judge these atoms too, in as many readings as that takes."""
+        readings = self.readings
+        for reading in readings:
+            reading.extend(atoms)
+        while self._stratum.loop and (readings[0].conflicts or len(readings) > 1) and self.size != self._stable_size:
+            if len({len(reading.table) for reading in readings}) > 1:
+                everything = [atom for reading in readings for atom in reading.table]
+                for reading in readings:
+                    reading.extend(everything)
+                continue
+            size, is_stable = len(readings[-1].table), self._is_stable()
+            if size == len(readings[-1].table):  # looking may have met further atoms
+                if is_stable:
+                    self._stable_size = self.size
+                else:
+                    readings.append(self._reading_after(readings[-1]))
+
+    @property
+    def size(self) -> int:
+        return sum(len(reading.table) for reading in self.readings)
+
+    def _is_stable(self) -> bool:
+        """The number of conflicts swings about its limit. Where one rests on itself it swings for ever."""
+        last = self.readings[-1]
+        suspects = {atom for atom in list(last.previous.conflicts) if last.suspects(atom)} if last.previous else set()
+        if last.conflicts == suspects:
+            return True
+        two_before = self.readings[-3].conflicts if len(self.readings) > 2 else set()
+        return last.is_even and last.conflicts == two_before and not any(map(last.clears, suspects))
+
+    def is_contested(self, atom: Atom) -> bool:
+        """Return True if this round or an earlier one finds it contested."""
+        if not self._context.can_be_contested(atom[0]):
+            return False
+        while True:
+            last = self.readings[-1]
+            found = last.holds_back(atom) or last.finds_contested(atom)
+            self.extend([])
+            if last is self.readings[-1]:
+                return found
+
+
+class Rounds:
+    """All the readings of one stratum. The last is the one that counts."""
+
+    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge) -> None:
+        self._context, self._stratum, self._lower = context, stratum, lower
+        self._rounds = [Round(context, stratum, lower, None)]
+        self.last = self._rounds[0].readings[0]
+        self._stable_size = 0  # how many atoms the readings held when they were last stable
+        self._examined = 0  # how many atoms of the last reading are known to need no further round
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [reading for each in self._rounds for reading in each.readings]
+
+    @property
+    def are_stable(self) -> bool:
+        """Return False if a proof has put further atoms to just one of the readings."""
+        return self._stable_size == self._size()
+
+    def _size(self) -> int:
+        return sum(each.size for each in self._rounds)
+
+    def extend(self, atoms: Sequence[Atom]) -> None:
+        """Judge these atoms too, in as many rounds as that takes."""
+        while True:
+            for each in self._rounds:
+                each.extend(atoms)
+            size, atoms = self._size(), []
+            if len({len(reading.table) for reading in self.readings}) > 1:
+                atoms = [atom for reading in self.readings for atom in reading.table]
+            elif self._finds_more_contested():
+                if len(self._rounds) >= limits.ROUNDS:
+                    raise LimitError(
+                        f"A missing fact leaves a chain of over {limits.ROUNDS} records open to conflict, through the "
+                        f"rules about “{self._stratum.predicates[0]}”, which is the limit. Give the fact, or say with "
+                        "“Despite” which of those rules wins."
+                    )
+                self._rounds.append(Round(self._context, self._stratum, self._lower, self._rounds[-1]))
+                self._examined = 0
+            elif size == self._size():
+                break
+        self.last, self._stable_size = self._rounds[-1].readings[-1], size
+
+    def _finds_more_contested(self) -> bool:
+        """Outside a loop nothing reads the atom before it is known to be contested, so one round is enough."""
+        if not any(map(self._context.can_be_contested, self._stratum.loop)):
+            return False
+        newest = self._rounds[-1]
+        table = newest.readings[-1].table
+        fresh = list(islice(reversed(table), len(table) - self._examined))
+        self._examined = len(table)
+        return any(newest.is_contested(atom) and not newest.readings[0].holds_back(atom) for atom in fresh)

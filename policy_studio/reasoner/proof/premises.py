@@ -1,0 +1,204 @@
+"""Reading a trace: which parts of an evaluation its result rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total, Variable
+from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.context import Sweep
+from policy_studio.reasoner.proof.trace import Instance, Node, Trials, Verdict
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
+
+Cost = Callable[[Node, int], int]
+
+_CONDITIONS: Final = Statement, Comparison, AtLeast, Some
+_RANGING: Final = Rule, Some, Total
+
+
+class Premise(NamedTuple):
+    atom: Atom
+    bit: int  # TRUE, FALSE or VALUE
+    inline: Verdict | None = None
+    unknown: bool = False  # a value of which at most the bounds were known
+
+
+def is_condition(node: Node) -> bool:
+    return isinstance(node.term, _CONDITIONS)
+
+
+def has_witness(node: Node, want: int) -> bool:
+    """Whether this side of a `there is` is shown by one record, and not by all."""
+    return isinstance(node.term, Some) and (want == HOLDS) != node.negated
+
+
+def deciding(node: Node, want: int, cost: Cost | None = None) -> list[Node]:
+    """The cheapest children that make a junction or a `there is` hold, or fail."""
+    term = node.term
+    if isinstance(term, AtLeast):
+        count = term.count if (want == HOLDS) != node.negated else len(term.parts) - term.count + 1
+    elif has_witness(node, want):
+        count = 1
+    else:
+        return node.children
+    agreeing = [child for child in node.children if child.result & want]
+    if cost is None or len(agreeing) <= count:
+        return agreeing[:count]
+    cheapest = set(sorted(agreeing, key=lambda child: cost(child, want))[:count])
+    return [child for child in agreeing if child in cheapest]
+
+
+def premise_of(node: Node, want: int) -> Premise | None:
+    if node.atom is None:
+        return None
+    if isinstance(node.term, Statement):
+        return Premise(node.atom, bit_of((want == HOLDS) != node.negated))
+    return Premise(node.atom, VALUE, node.inline, isinstance(node.result, Unknown))
+
+
+def grounds(node: Node, want: int, cost: Cost | None = None) -> list[tuple[Node, int]]:
+    """The children on which the node's result rests, each with the side of it that matters."""
+    if isinstance(node.term, (AtLeast, Some)):
+        return [(child, want) for child in deciding(node, want, cost)]
+    found = []
+    for child in node.children:
+        if not is_condition(child):
+            found.append((child, VALUE))
+        else:  # a total's member: one that is undecided needs no reason
+            found += [(child, side) for side in (HOLDS, FAILS) if child.result & side]
+    return found
+
+
+@dataclass(slots=True)
+class Support:
+    """What a step must cite for the checker to reach the same result."""
+
+    premises: dict[tuple[Atom, int], Premise] = field(default_factory=dict)
+    exact: dict[Atom, None] = field(default_factory=dict)  # atoms of which everything must be known
+    selections: dict[int, Selection] = field(default_factory=dict)
+    sweeps: dict[Atom, None] = field(default_factory=dict)
+    witnesses: dict[tuple[str, str], None] = field(default_factory=dict)
+    members: dict[tuple[str, str], None] = field(default_factory=dict)  # records that must be shown to exist
+    calendars: dict[str, None] = field(default_factory=dict)
+
+    def add(self, node: Node | None, want: int = VALUE, cost: Cost | None = None) -> None:
+        """The grounds for the node's holding, its failing, or its value."""
+        if node is None:
+            return
+        if type(node.result) is Unknown and _bounded_through_unknown(node):
+            self.add_exactly(node)
+        ranging = isinstance(node.term, _RANGING)
+        witnessed = ranging and has_witness(node, want)
+        if not witnessed:
+            self._note(node)
+            for key in node.keys:
+                self.add(key)
+        for child, side in grounds(node, want, cost) if node.children else ():
+            if ranging:
+                self._note_members(node, child, witnessed)
+            self.add(child, side, cost)
+        if premise := premise_of(node, want):
+            self.premises[premise.atom, premise.bit] = premise
+
+    def add_exactly(self, node: Node) -> None:
+        """All that shows the node's result to be final, even if that is undecided."""
+        children, witnessed = node.children, False
+        if isinstance(node.term, (AtLeast, Some, Rule)):
+            children, witnessed = _final_children(node)
+        if not witnessed:
+            self._note(node)
+        for child in (*(() if witnessed else node.keys), *children):
+            self._note_members(node, child, witnessed)
+            self.add_exactly(child)
+        if node.atom is not None:
+            self.exact[node.atom] = None
+
+    def add_instance(self, instance: Instance, cost: Cost | None = None) -> None:
+        self.add(instance.condition, HOLDS, cost)
+        self.add(instance.value, VALUE, cost)
+        for variable in instance.rule.further:
+            self.members[variable.kind, instance.bindings[variable.name]] = None
+
+    def add_opponents(self, trials: Trials) -> None:
+        """Each of these rules fails, or gives the same value, for every choice."""
+        for trial in trials.values():
+            assert trial.node is not None
+            self._note(trial.node)
+            for key in trial.node.keys:
+                self.add(key)
+            for instance in trial.instances:
+                if instance.truth & FAILS:
+                    self.add(instance.condition, FAILS)
+                else:
+                    self.add(instance.value)
+
+    def _note(self, node: Node) -> None:
+        for selection in node.selections:
+            if isinstance(selection, Sweep):
+                self.sweeps[selection.where[0][:2]] = None
+            else:
+                self.selections[id(selection)] = selection
+        if isinstance(node.term, (Comparison, Operation)):
+            self.calendars[node.term.calendar if isinstance(node.term, Comparison) else node.term.unit] = None
+
+    def _note_members(self, node: Node, child: Node, witnessed: bool) -> None:
+        if is_condition(child) and child.result != (HOLDS if node.negated else FAILS):
+            for variable in ranged_by(node):
+                if isinstance(name := child.bindings[variable.name], str):
+                    self.members[variable.kind, name] = None
+                    if witnessed:
+                        self.witnesses[variable.kind, name] = None
+
+
+def _bounded_through_unknown(node: Node) -> bool:
+    """Such a field has its declared bounds only if the reference is shown to be missing."""
+    unknown = node.result if isinstance(node.term, Read) and node.atom is None else None
+    return isinstance(unknown, Unknown) and bool(unknown.low or unknown.high)
+
+
+def ranged_by(node: Node) -> tuple[Variable, ...]:
+    term = node.term
+    if isinstance(term, Rule):
+        return term.further
+    return (term.variable,) if isinstance(term, Some) else (term.member,) if isinstance(term, Total) else ()
+
+
+def _final_children(node: Node) -> tuple[list[Node], bool]:
+    """Those that settle the node without help from the loop, if any do, else all; and whether that is a witness."""
+    term = node.term
+    if isinstance(term, AtLeast):
+        needed = len(term.parts) - term.count + 1 if node.negated else term.count
+        thresholds = {HOLDS: needed, FAILS: len(term.parts) - needed + 1}
+    elif isinstance(term, Rule) and not isinstance(term.outcome, bool):
+        return node.children, False
+    else:
+        thresholds = {FAILS if node.negated else HOLDS: 1}
+    for side, count in thresholds.items():
+        sure = [child for child in node.children if child.result == side and not child.in_loop]
+        if len(sure) >= count:
+            return sure[:count], not isinstance(term, AtLeast)
+    return node.children, False
+
+
+def is_undecided(node: Node) -> bool:
+    """A rule counts as undecided unless it is shown to give its yes or no."""
+    if isinstance(node.term, Rule):
+        return not (isinstance(node.term.outcome, bool) and any(child.result == HOLDS for child in node.children))
+    return not node.result if is_condition(node) else isinstance(node.result, Unknown)
+
+
+def undecided_nodes(node: Node) -> Iterator[Node]:
+    """The node and those below it that are undecided and could still matter, innermost first."""
+    if not is_undecided(node):
+        return
+    for child in node.children:
+        yield from undecided_nodes(child)
+    yield node
+
+
+def undecided_reads(node: Node) -> Iterator[Atom]:
+    return (part.atom for part in undecided_nodes(node) if part.atom is not None)

@@ -1,0 +1,56 @@
+"""Pairs that are passed on along a graph, a whole group at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
+
+from policy_studio.reasoner.relational.relations import PAGE, Group
+
+
+def pass_on(
+    groups: list[Group], sources: Sequence[Group], not_source: bool, not_target: bool, on_growth: Callable[[int], None]
+) -> list[int]:
+    """Give each row the groups of its sources, theirs first. `on_growth` is told now and then how many there are.
+
+    Returns the rows that lie on a cycle and had to be read too early. Their groups are yet to be passed on.
+    """
+    unfinished, early = bytearray(map(bool, sources)), dict[int, None]()
+    count = told = 0
+    for row in _sources_first(sources):
+        found: set[int] = set()
+        for source in sources[row]:
+            if unfinished[source]:
+                early[source] = None
+            elif not_source and source not in found:
+                found.update(groups[source])
+                found.discard(source)
+            else:
+                found.update(groups[source])
+        if not_target:
+            found.discard(row)
+        found.update(groups[row])
+        groups[row], unfinished[row] = tuple(found), False
+        if (count := count + len(found)) > told + PAGE:
+            on_growth(told := count)
+    return list(early)
+
+
+def _sources_first(sources: Sequence[Group]) -> Iterator[int]:
+    """The rows that have sources, in the order in which a depth-first search leaves them."""
+    unseen = bytearray(map(bool, sources))
+    for root in compress(range(len(sources)), unseen):
+        unseen[root] = False
+        row, rest, path = root, iter(sources[root]), []
+        while True:
+            for source in rest:
+                if unseen[source]:
+                    unseen[source] = False
+                    path.append((row, rest))
+                    row, rest = source, iter(sources[source])
+                    break
+            else:
+                yield row
+                if not path:
+                    break
+                row, rest = path.pop()

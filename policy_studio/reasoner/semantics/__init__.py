@@ -1,0 +1,1 @@
+"""The meaning of one term, or of one ground atom."""

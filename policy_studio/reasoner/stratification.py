@@ -1,0 +1,168 @@
+"""What follows from a policy's rules alone: the order of work, its loops, and which rules can disagree."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.priority import rules_above
+from policy_studio.logic.rules import Predicate, Rule, Rulebook
+from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, predicates_in, walk
+from policy_studio.logic.value_object import frozen_and_unique
+from policy_studio.logic.values import Unknown, Value
+
+
+@frozen_and_unique
+class Stratum:
+    """Predicates that depend on one another, or a single one."""
+
+    number: int
+    predicates: tuple[str, ...]
+    loop: frozenset[str]  # the same predicates if they are recursive, else empty
+
+
+class Plan:
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self.predicates = dict(book.predicates)
+        self.has_contests = book.format != "1" and not book.plain
+        grouped: dict[str, list[Rule]] = defaultdict(list)
+        for rule in book.rules:
+            grouped[rule.predicate].append(rule)
+        # Presumptions come last, since they look at what the other rules conclude.
+        self.rules = {key: sorted(rules, key=_is_presumption) for key, rules in grouped.items()}
+        self.above: dict[int, frozenset[int]] = {}
+        self.needs: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
+        self._blankets: dict[str, Rule] = {}
+        self._with_otherwise: set[str] = set()
+        self.reads_clock = False
+        for key, rules in grouped.items():
+            self.above |= rules_above(rules)
+            for rule in rules:
+                self._study(key, rule)
+        self.strata: dict[str, Stratum] = {}
+        for group in groups_in_order(self.needs):
+            self._add_stratum(group)
+        values = {key: self.needs[key] for key, it in self.predicates.items() if it.type and self.strata[key].loop}
+        # These give one another only exact values, so that bounds cannot creep round a loop for ever.
+        self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
+        self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
+        self._rivalled: dict[int, bool] = {}
+        self._denied: dict[str, bool] = {}
+        # In format 1 a conflict spreads through a loop's values, so in these loops no step stands without settling.
+        stated = {fact.predicate for fact in book.facts} if values else ()
+        self.volatile = {
+            stratum
+            for stratum in {self.strata[key] for key in values}
+            if book.format == "1" and any(key in stated or self.can_conflict(key, ()) for key in stratum.predicates)
+        }
+
+    def _study(self, key: str, rule: Rule) -> None:
+        for term in walk(*rule.terms):
+            if type(term) is Statement or type(term) is Read:
+                self.needs[key][term.predicate] = None
+            elif type(term) is Operation and term.operator in ("now", "today"):
+                self.reads_clock = True
+        if rule.mode == "otherwise":
+            self._with_otherwise.add(key)
+            variables = {argument for argument in rule.arguments if isinstance(argument, Variable)}
+            if rule.unconditional and len(variables) == len(rule.arguments):
+                self._blankets.setdefault(key, rule)
+
+    def _recursive(self, group: Sequence[str]) -> bool:
+        return len(group) > 1 or group[0] in self.needs[group[0]]
+
+    def _add_stratum(self, group: Sequence[str]) -> None:
+        stratum = Stratum(len(self.strata), tuple(group), frozenset(group if self._recursive(group) else ()))
+        self.strata.update(dict.fromkeys(group, stratum))
+
+    def admit(self, predicates: Iterable[Predicate]) -> None:
+        """Take in predicates that only a question or the evidence uses."""
+        for predicate in predicates:
+            if predicate.key not in self.predicates:
+                self.predicates[predicate.key] = predicate
+                self.needs[predicate.key] = {}
+                self._add_stratum([predicate.key])
+
+    def blank(self, key: str) -> Unknown | int:
+        """Return what is known of an atom before anything is: for a statement, no bits."""
+        predicate = self.predicates[key]
+        return predicate.blank if predicate.type else 0
+
+    def is_pure_input(self, key: str) -> bool:
+        return self.predicates[key].is_input and key not in self.rules
+
+    def reads_only_inputs(self, term: Term) -> bool:
+        return all(map(self.is_pure_input, predicates_in(term)))
+
+    def is_inlined(self, key: str, stratum: Stratum) -> bool:
+        """A value in a loop of statements is computed afresh wherever that loop reads it."""
+        return key in stratum.loop and self.predicates[key].type is not None and key not in self.value_loops
+
+    def closed_world_covers(self, key: str) -> bool:
+        return self.book.closed_world is not None and (it := self.predicates[key]).type is None and not it.is_input
+
+    def has_default(self, key: str) -> bool:
+        return key in self._with_otherwise or self.closed_world_covers(key)
+
+    def blanket(self, key: str) -> Rule | None:
+        """The first Otherwise rule that speaks of every statement with this predicate."""
+        return self._blankets.get(key)
+
+    def opponents(self, key: str, rule: Rule | None, outcome: bool | None) -> Sequence[Rule]:
+        """Those above the rule, or above the closed world, but for those that have this outcome."""
+        if (found := self._opponents.get((key, rule, outcome))) is None:
+            found = self._opponents[key, rule, outcome] = [
+                other
+                for other in self.rules.get(key, ())
+                if (other.mode != "contradiction" if rule is None else other.number in self.above[rule.number])
+                and other.outcome is not outcome
+            ]
+        return found
+
+    def denied_by_default(self, key: str) -> bool:
+        """Whether a statement that nothing could support is false, and in no conflict."""
+        if key not in self._denied:
+            blanket, torn = self.blanket(key), any(rule.mode == "contradiction" for rule in self.rules.get(key, ()))
+            self._denied[key] = not torn and (
+                self.closed_world_covers(key) or bool(blanket and blanket.outcome is False)
+            )
+        return self._denied[key]
+
+    def has_rival(self, key: str, rule: Rule | None, outcome: object, stated: Sequence[Value]) -> bool:
+        """Could something else prove a different outcome, though this rule (or fact, for None) applies?"""
+        valued = self.predicates[key].type is not None
+        if rule is None:
+            if key not in self.rules:
+                return len(stated) > 1
+            plain = (other for other in self.rules.get(key, ()) if other.mode in ("plain", "contradiction"))
+            return len(stated) > 1 or any(valued or other.outcome != outcome for other in plain)
+        if stated and rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
+            return True
+        if rule.number not in self._rivalled:
+            self._rivalled[rule.number] = (valued and bool(rule.further)) or any(
+                self._unordered(rule, other) and (valued or other.outcome != outcome) for other in self.rules[key]
+            )
+        return self._rivalled[rule.number]
+
+    def can_conflict(self, key: str, stated: Sequence[Value]) -> bool:
+        rules = self.rules.get(key, ())
+        return len(stated) > 1 or any(self.has_rival(key, rule, rule.outcome, stated) for rule in rules)
+
+    def can_be_contested(self, key: str, *, has_facts: bool) -> bool:
+        """Return True if two of the predicate's rules, or a rule and a fact, could contradict each other."""
+        if not self.has_contests or key not in self.rules:
+            return False
+        return self.can_conflict(key, ()) or (has_facts and self.has_rival(key, None, None, ()))
+
+    def _unordered(self, rule: Rule, other: Rule) -> bool:
+        """Return True if these are two rules of which neither gives way to the other."""
+        modes = {rule.mode, other.mode}
+        if rule is other or ("presumption" in modes and "contradiction" not in modes):
+            return False
+        return other.number not in self.above[rule.number] and rule.number not in self.above[other.number]
+
+
+def _is_presumption(rule: Rule) -> bool:
+    return rule.mode == "presumption"

@@ -1,0 +1,1 @@
+"""Deciding, verifying and comparing whole runs, partition by partition where their records allow it."""

@@ -1,0 +1,1 @@
+"""Finding the decisions that another version of a policy changes."""

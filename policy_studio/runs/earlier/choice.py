@@ -1,0 +1,189 @@
+"""Whether a run reads the records of earlier runs. Where they would change an answer, somebody has to choose."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Final
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.policy import PolicyRun
+from policy_studio.audit.log import Log, reading
+from policy_studio.audit.standing import runs_of_policy
+from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.evidence.options import IGNORE, USE, load_corrections
+from policy_studio.language.inflection import counted
+from policy_studio.language.printer import listed, name_text
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.json_codec import text_hash
+from policy_studio.logic.rules import DATE_PLACE, Question, query_term
+from policy_studio.logic.terms import Read, Some, Statement, Total, Variable, predicates_in, walk
+from policy_studio.reasoner.relational.partitioning import splits
+from policy_studio.runs.earlier.merging import Merged, Merger
+from policy_studio.runs.earlier.runs import EarlierRun, distinct_runs
+
+_MOST_NAMED: Final = 30
+_MOST_RECORDS_NAMED: Final = 3
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedAnswer:
+    question: str
+    without: Answer | None  # None if only the earlier records make it a case
+    with_them: Answer
+    records: tuple[str, ...]  # the earlier ones that its proof uses
+
+    def __str__(self) -> str:
+        names = listed([name_text(name) for name in self.records], most=_MOST_RECORDS_NAMED) or "them"
+        without = "Not asked" if self.without is None else self.without
+        return f"{self.question} {without} from today's data alone, but {self.with_them} with {names}."
+
+
+class ChoiceNeeded(InputError):
+    """Records of earlier runs would change an answer, and nobody has said whether to read them."""
+
+    def __init__(self, count: int, first: Sequence[ChangedAnswer], doubts: Sequence[str]) -> None:
+        super().__init__(count, first, doubts)
+        self.count, self.first, self.doubts = count, first, doubts
+
+    @property
+    def finding(self) -> str:
+        return (
+            "The log holds records from this policy's earlier runs that are not in today's data, "
+            f"and they would change {counted(self.count, 'answer')}."
+        )
+
+    def cases(self, most: int = _MOST_NAMED) -> list[str]:
+        """Return a line for each of the first cases, and one that counts the others."""
+        lines = list(map(str, self.first[:most]))
+        return [*lines, f"And {self.count - len(lines):,} more."] if self.count > len(lines) else lines
+
+    def __str__(self) -> str:
+        return " ".join([self.finding, *self.cases(), *self.doubts])
+
+
+class Outdated(Exception):
+    """The log has changed in a way that bears on the earlier records, so they must be read again."""
+
+
+class _Reach:
+    """The kinds of record whose facts a run's answers can read, besides those of the record that each is about."""
+
+    def __init__(self, run: PolicyRun, questions: Sequence[Question]) -> None:
+        plan = run.policy.plan
+        outcomes = () if questions else [outcome for outcome in plan.book.outcomes if not splits(plan, outcome)]
+        terms = [query_term(asked.query) for asked in (*questions, *outcomes)]
+        keys = reachable([key for key in predicates_in(*terms) if key in plan.needs], plan.needs)
+        rules = [rule for key in keys for rule in plan.rules.get(key, ())]
+        parts = walk(*terms, *(term for rule in rules for term in rule.terms))
+        variables = [
+            *(variable for rule in rules for variable in rule.further),
+            *(part.variable for part in parts if isinstance(part, Some)),
+            *(part.member for part in parts if isinstance(part, Total)),
+        ]
+        self.ranged = {variable.kind for variable in variables} - {DATE_PLACE}
+        self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
+        for part in parts:
+            if isinstance(part, Read | Statement) and part.predicate in plan.predicates:
+                places = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
+                self.referred.update(kind for kind, argument in places if not isinstance(argument, Variable))
+        tables = run.session.run.facts.tables
+        lacks_fields = any(
+            any(record.source is None for record in tables[kind].apart.values())
+            if kind in tables
+            else plan.book.names.get(kind)
+            for kind in self.referred
+        )
+        self.needs_log = bool(self.ranged) or lacks_fields
+
+
+class Lookback:
+    """One look at a log for the earlier records that a run could read, and what was chosen about them."""
+
+    def __init__(self, run: PolicyRun, log: Path, questions: Sequence[str], choice: str = "") -> None:
+        """Without a choice, that in the policy's settings holds, if there is one."""
+        self.choice = choice or load_corrections(run.policy.path).earlier
+        self._today, self._questions = run, list(map(run.parse, questions))
+        self._reach = _Reach(run, self._questions)
+        self._matters = self.choice != IGNORE and self._reach.needs_log
+        self._size = 0  # of the log when it was read
+        self._found: Merged | None = None
+        if self._matters and log.exists():
+            with reading(log) as opened, collector_paused():
+                self._size, self._found = opened.size, self._read(opened)
+
+    def _runs(self, log: Log) -> list[int]:
+        policy = self._today.policy
+        return distinct_runs(log, runs_of_policy(log, text_hash(policy.text), policy.name), self._today.data)
+
+    def _read(self, log: Log) -> Merged | None:
+        if not (positions := self._runs(log)):
+            return None
+        book, stored = self._today.policy.read.book, StoredRuns(log)
+        merger = Merger(book, self._today.data, self._reach.ranged)
+        for position in positions:
+            merger.add(EarlierRun(log, stored, position, book))
+        return merger.merged()
+
+    @property
+    def used(self) -> Merged | None:
+        """The earlier records, if there are any and they are to be read."""
+        return self._found if self.choice == USE else None
+
+    def run(self) -> PolicyRun:
+        """Return the run that the choice calls for."""
+        return self._wider(self.used) if self.used else self._today
+
+    def _wider(self, merged: Merged) -> PolicyRun:
+        return PolicyRun(self._today.policy, merged.data, self._today.session.now, undecided=merged.added)
+
+    def require_choice(self) -> None:
+        """Raise ChoiceNeeded if nothing was chosen, and the earlier records change an answer."""
+        if self.choice or (merged := self._found) is None:
+            return
+        run, wider = self._today, self._wider(merged)
+        changes = _changed_answers(run, wider, self._questions) if self._questions else _changed_outcomes(run, wider)
+        first = []
+        for without, decision in islice(changes, _MOST_NAMED):
+            used = ((record["kind"], record["name"]) for record in decision.certificate()["evidence"]["records"])
+            names = tuple(name for kind, name in used if (kind, name) in merged.taken)
+            first.append(ChangedAnswer(decision.question, without, decision.answer, names))
+        if first:
+            raise ChoiceNeeded(len(first) + sum(1 for _ in changes), first, merged.doubts)
+
+    def require_current(self, log: Log) -> None:
+        """Raise Outdated if somebody has since erased a record, or recorded other data under this policy."""
+        if not self._matters or log.size == self._size:
+            return
+        erased = self._found is not None and any(position >= self._size for position in log.events["erasure"])
+        if erased or any(position >= self._size for position in self._runs(log)):
+            raise Outdated
+
+
+def _changed_answers(
+    run: PolicyRun, wider: PolicyRun, questions: Sequence[Question]
+) -> Iterator[tuple[Answer | None, Decision]]:
+    """Yield each old answer that changes, with the new decision. A list is compared on today's records alone."""
+    earlier = {name for names in wider.undecided.values() for name in names}
+    for question in questions:
+        old, new = run.ask(question).answer, wider.ask(question)
+        if set(old) - earlier != set(new.answer) - earlier if old.kind == "names" else old != new.answer:
+            yield old, new
+
+
+def _changed_outcomes(run: PolicyRun, wider: PolicyRun) -> Iterator[tuple[Answer | None, Decision]]:
+    """Yield each old answer that changes, with the new decision. Outcomes that share a heading keep their order."""
+    answers = defaultdict(list)
+    for decision in run.decide():
+        answers[decision.records, decision.outcome].append(decision.answer)
+    for decision in wider.decide():
+        waiting = answers[decision.records, decision.outcome]
+        old = waiting.pop(0) if waiting else None
+        if old is None or old != decision.answer:
+            yield old, decision

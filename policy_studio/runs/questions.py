@@ -1,0 +1,185 @@
+"""The questions that `Decide` asks, and what an asker should be told about a question."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from string import digits
+
+from policy_studio.language.compiler import ReadPolicy
+from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
+from policy_studio.language.inflection import plural
+from policy_studio.language.printer import English, name_text
+from policy_studio.language.syntax.lexer import plain_forms
+from policy_studio.logic.records import Evidence
+from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether, query_term
+from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
+from policy_studio.logic.values import Type
+from policy_studio.reasoner.session import Session
+
+_MOST_SEARCHED = 10_000  # names, for a suggestion
+_CODE = re.compile("[A-Z]+[0-9]+")
+_QUOTABLE = re.compile(r"[\w.,/&#:-]+( [\w.,/&#:-]+)*")
+# Shapes of names that are no codes. Bare words could be the policy's own, so in a batch they too are put in quotes.
+_QUOTED, _WORDS = '"', " "
+
+
+def outcome_name(book: Rulebook, outcome: Outcome) -> str:
+    """A column's heading: `payable`, `may be accepted`, `excess`, `age on 2026-12-01`."""
+    if isinstance(outcome.query, What):
+        assert isinstance(outcome.query.value, Read)
+        predicate, places = book.predicates[outcome.query.value.predicate], outcome.query.value.arguments
+        if len(places) < 2 or not isinstance(places[1], Constant):
+            return predicate.noun
+        preposition = predicate.affirmed[predicate.affirmed.index(1) - 1]
+        return f"{predicate.noun} {preposition} {English(book.predicates).expression(places[1])}"
+    condition = outcome.query.condition
+    statement = condition.condition if isinstance(condition, Not) else condition
+    assert isinstance(statement, Statement)
+    subject = English(book.predicates).expression(statement.arguments[0])
+    return English(book.predicates).condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
+
+
+class OutcomeQuestions:
+    """The questions that one `Decide` asks. Their words must mean their queries, as `verify` will read them again."""
+
+    def __init__(self, policy: ReadPolicy, outcome: Outcome) -> None:
+        self._policy = policy
+        self.outcome = outcome
+        self.name = outcome_name(policy.book, outcome)
+        self._reads_back: dict[str, bool] = {}
+
+    def query_about(self, records: Sequence[Sequence[str]]) -> Whether | What:
+        places = zip(self.outcome.variables, records, strict=True)
+        values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in places}
+        asked = self.outcome.query
+        if isinstance(asked, What):
+            return What(substituted(asked.value, values))
+        return Whether(substituted(asked.condition, values))
+
+    @property
+    def meaning(self) -> Whether | What:
+        """The same for two outcomes that differ only in what they call their variables."""
+        return self.query_about([(it.kind, f"#{n}") for n, it in enumerate(self.outcome.variables)])
+
+    def asks_as(self, other: OutcomeQuestions) -> bool:
+        """A policy may name one outcome twice."""
+        return self.meaning == other.meaning
+
+    def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
+        query = self.query_about(records)
+        predicates = self._policy.book.predicates
+        text = English(predicates, quoting=quoting).question(query)
+        shape = self._shape(text, [name for _, name in records])
+        if shape not in self._reads_back:
+            self._reads_back[shape] = self._policy.reads_as(text, query)
+        return Question(text if self._reads_back[shape] else English(predicates, quoting=True).question(query), query)
+
+    def named(self, names: Sequence[str]) -> list[list[list[str]]]:
+        """What each of these records' decisions is about, as the log has it. The outcome has one variable at most."""
+        kind = self.outcome.variables[0].kind if self.outcome.variables else ""
+        return [[[kind, name]] for name in names] if kind else [[]] * len(names)
+
+    def texts(self, names: Sequence[str], shapes: Sequence[str | None] = ()) -> list[str]:
+        """For many records at once. The `shapes` of their names serve for every outcome."""
+        if not self.outcome.variables:
+            return [self.about(()).text] * len(names)
+        kind, frames = self.outcome.variables[0].kind, dict[str | None, list[str]]()
+
+        def tried(name: str, shape: str | None) -> str:
+            text = self.about(((kind, name),), quoting=shape == _WORDS).text
+            if shape is not None and text.count(name) == 1:
+                frames[shape] = text.split(name)
+            return text
+
+        pairs = zip(names, shapes or self.shapes(names), strict=True)
+        return [name.join(frames[shape]) if shape in frames else tried(name, shape) for name, shape in pairs]
+
+    def shapes(self, names: Sequence[str]) -> list[str | None]:
+        """Names of one shape are read alike, so only one of them is tried. None is a shape of its own."""
+        mentioned = self._codes_in_policy | self._quoted_in_policy
+        mentioned.update(name.casefold() for own in self._policy.book.names.values() for name in own)
+
+        def shape(name: str) -> str | None:
+            if name.casefold() in mentioned:
+                return None
+            if _CODE.fullmatch(name):
+                return name.rstrip(digits)
+            return None if not _QUOTABLE.fullmatch(name) else _WORDS if name_text(name) == name else _QUOTED
+
+        return list(map(shape, names))
+
+    @cached_property
+    def _quoted_in_policy(self) -> set[str]:
+        return set(plain_forms(self._policy.book.text).casefold().split('"'))
+
+    def _shape(self, text: str, names: list[str]) -> str:
+        """Codes that the policy never mentions, such as C17 and C18, are read alike, so only one of them is tried."""
+        for name in names:
+            if not self._policy.book.plain and _CODE.fullmatch(name) and name.casefold() not in self._codes_in_policy:
+                text = text.replace(name, "\0")
+        return text
+
+    @cached_property
+    def _codes_in_policy(self) -> set[str]:
+        return {code.casefold() for code in _CODE.findall(self._policy.book.text.upper())}
+
+
+def survive_reading(names: Sequence[str]) -> bool:
+    """Whether each is still itself when it is read in quotes. Names from our own readers are."""
+    text = "\n".join(names)
+    untouched = plain_forms(text) == text and unicodedata.is_normalized("NFC", text)
+    return untouched and all(names) and list(map(str.strip, text.split("\n"))) == list(names)
+
+
+def named_in(question: Question) -> tuple[tuple[str, str], ...]:
+    terms = walk(query_term(question.query))
+    records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
+    return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))
+
+
+def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, tuple[tuple[str, str], ...]]:
+    """Return an asked question as it is to be logged, with the records that it is about.
+
+    One that means an outcome takes that outcome's words, so that it is the same case however it was typed.
+    """
+    named = named_in(question)
+    for outcome in policy.book.outcomes:
+        asked = OutcomeQuestions(policy, outcome)
+        places = ([record for record in named if record[0] == variable.kind] for variable in outcome.variables)
+        for records in product(*places):
+            if asked.query_about(records) == question.query:
+                return replace(question, text=asked.about(records).text), records
+    return question, named
+
+
+def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:
+    return lambda name: {kind for kind, records in evidence.records.items() if name in records}
+
+
+def question_warnings(policy: ReadPolicy, session: Session, question: Question) -> Iterator[str]:
+    """In a declared policy a question about a record that nobody gave is refused. Plain sentences answer it."""
+    facts, query = session.run.facts, question.query
+    for term in walk(query_term(query)):
+        if not isinstance(term, Constant) or term.type.base != "record":
+            continue
+        kind, name = term.type.unit, str(term.value)
+        shown, names = name_text(name, plain=policy.book.plain), facts.names[kind]
+        if (record := facts.evidence.records.get(kind, {}).get(name)) and record.refused:
+            yield f"The row of {shown} was refused, so a batch gives it no decision. What could not be read is unknown."
+        if name in names:
+            continue
+        advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
+        if not policy.book.plain:
+            advice = advice or ("" if names else f" No {plural(kind)} were given: add their table as data.")
+            message, at = f"There is no {kind} named {shown}.{advice}", max(question.text.find(name), 0)
+            raise PolicyError([Problem("error", 1, at + 1, message, at, at + len(name))], "question")
+        yield f"Neither the policy nor its facts name {shown}, so no rule about “someone” covers it.{advice}"
+    for predicate in question.new_predicates:
+        if not facts.by_predicate[predicate.key]:
+            suggestion = policy.similar_predicate(predicate.key)
+            yield f"Neither the policy nor its facts ever say “{predicate.key}”.{suggestion}"

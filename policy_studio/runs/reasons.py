@@ -1,0 +1,175 @@
+"""The main reason for each decision of a page.
+
+A proof in full takes a hundred times as long as a working. So one is made and checked for each group of records
+whose rules come out alike, and its reason is filled in with the name and figures of each.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from policy_studio.actions.decision import Decision
+from policy_studio.explain.forms import MARK, Form
+from policy_studio.explain.missing_facts import doubt_reasons
+from policy_studio.language.printer import English, name_text, value_text
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.rules import Question, Rule, What, Whether
+from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Statement, Term, walk
+from policy_studio.logic.values import Type, Unknown
+from policy_studio.reasoner.proof.missing_facts import doubts_about
+from policy_studio.reasoner.relational.answers import asked_term
+from policy_studio.reasoner.relational.deontic import is_tie
+from policy_studio.reasoner.relational.partitioning import line_order
+from policy_studio.reasoner.relational.rule_traces import Worksheet
+from policy_studio.reasoner.relational.vectors import Ratios, Vector, as_bytes, at, mapped
+from policy_studio.reasoner.semantics.truth import HOLDS
+from policy_studio.reasoner.session import Session
+from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.questions import OutcomeQuestions
+
+
+class PageReasons:
+    def __init__(self, sheet: Worksheet) -> None:
+        self._sheet, self._plan, self._table = sheet, sheet.context.plan, sheet.table
+        self._values: dict[str, Vector] = {}
+        self._depths: dict[str, Sequence[Any]] = {}
+        book, table = self._plan.book, sheet.table
+        self._special = {table.rows[name] for name in (*table.apart, *book.names.get(table.kind, ())) if name in table}
+
+    def of(self, asked: OutcomeQuestions, answers: Sequence[Answer]) -> list[str]:
+        """For each row. The sheet gave these answers."""
+        key, about = asked_term(asked.outcome.query).predicate, asked.named(self._table.names)
+        reasons = {row: self._doubts(asked, about[row]) for row, it in enumerate(answers) if it.kind == "Unknown"}
+        groups = self._alike(key, [row for row in range(len(answers)) if row not in reasons])
+        session = self._session([rows[0] for rows in groups])
+        checked, unlike = CheckedRun(session), list[int]()
+        for first, *others in groups:
+            decision = Decision(session, checked, asked.about(about[first]))
+            if others and (filled := self._filled(decision, [first, *others])):
+                reasons |= filled
+            else:
+                reasons[first] = decision.reason()
+                unlike += others
+        checked = CheckedRun(session := self._session(unlike))
+        reasons |= {row: Decision(session, checked, asked.about(about[row])).reason() for row in unlike}
+        return list(map(reasons.__getitem__, range(len(answers))))
+
+    def _doubts(self, asked: OutcomeQuestions, about: Sequence[Sequence[str]]) -> str:
+        sheet = self._sheet
+        sheet.context.renew_allowance()
+        doubts = doubts_about(sheet.context, sheet.known, sheet.in_conflict, asked.query_about(about))
+        return " ".join(doubt_reasons(sheet.context, doubts))
+
+    def _session(self, rows: Sequence[int]) -> Session:
+        context, kind = self._sheet.context, self._table.kind
+        evidence = context.facts.evidence
+        if kind in evidence.records:
+            evidence = replace(evidence, records={**evidence.records, kind: self._table.page(sorted(rows) or [0])})
+        return Session(self._plan, evidence, context.now, in_bulk=True)
+
+    def _filled(self, decision: Decision, rows: Sequence[int]) -> dict[int, str]:
+        """The decision is that of the first row. Nothing, if its proof shows less than is known of a figure."""
+        names, english = self._table.names, English(self._plan.predicates)
+        form = Form(names[rows[0]])
+        pattern, terms = form.pattern(decision.reason_in(form.voice))
+        if any(at(self._vector(term), rows[0]) != known for term, known in form.figures if term in terms):
+            return {}
+        figures = [(self._vector(term), english.type_of(term)) for term in terms]
+        return {
+            row: pattern.format(name_text(names[row]), *[value_text(at(it, row), sort) for it, sort in figures])
+            for row in rows
+        }
+
+    # Which rows are alike
+
+    def _alike(self, key: str, rows: Sequence[int]) -> list[list[int]]:
+        """Their proofs end in the same step, but for the record and its figures."""
+        solved = self._sheet.columns.solved.get(key)
+        if solved is None or MARK in self._plan.book.text:
+            return [[row] for row in rows]
+        for needed in line_order(self._plan, key):
+            if (
+                self._plan.predicates[needed].argument_kinds
+                and needed not in self._together(key)
+                and needed not in self._depths
+            ):
+                self._depths[needed] = self._depth(needed)
+        values = [self._vector(part) for part in self._parts(key) if isinstance(part, Read | Operation)]
+        marks = self._marks(key, [_sorts(vector, len(self._table)) for vector in (solved.known, *values)])
+        valued = self._plan.predicates[key].type is not None
+        special = self._special.union(solved.lines_by_row, solved.conflicts if valued else (), self._stated(key))
+        groups: dict[Any, list[int]] = defaultdict(list)
+        for row in rows:
+            groups[row if row in special else marks[row]].append(row)
+        rules = [(rule, self._sheet.columns.truths(rule.condition)) for rule in self._rules(key)] if valued else []
+        found = []
+        for group in groups.values():
+            holding = [rule for rule, truths in rules if truths[group[0]] == HOLDS]
+            found += [[row] for row in group] if self._may_agree(holding) else [group]
+        return found
+
+    def _may_agree(self, holding: Sequence[Rule]) -> bool:
+        """A rule beneath another may be the reason for a value, but only where the two give the same."""
+        beneath = (rule for rule in holding if any(other.number in self._plan.above[rule.number] for other in holding))
+        varying = not all(isinstance(rule.outcome, Constant) for rule in holding)
+        return varying and any(rule.mode != "otherwise" and not rule.first_match for rule in beneath)
+
+    def _stated(self, key: str) -> Iterator[int]:
+        """The rows with a fact about it, whose reason would name their place in the file."""
+        for other in self._together(key) & self._table.fields.keys():
+            yield from (row for row, mark in enumerate(self._sheet.columns.stated_marks(other)) if mark)
+
+    def _marks(self, key: str, more: Sequence[Sequence[Any]]) -> list[Any]:
+        """For each row, how each test in the predicate's rules comes out, and how deep each premise lies."""
+        columns, parts, together = self._sheet.columns, self._parts(key), self._together(key)
+        read = {part.predicate for part in parts if isinstance(part, Read | Statement)} & columns.solved.keys()
+        tests = {columns.truths(part) for part in parts if isinstance(part, Statement | Comparison)}
+        stated = map(columns.stated_marks, together & self._table.fields.keys())
+        return list(zip(*tests, *stated, *map(self._depths.__getitem__, read), *more, strict=True))
+
+    def _depth(self, key: str) -> Sequence[Any]:
+        """Of each row's shallowest proof, which decides among the ways in which a condition holds."""
+        predicate, names, size = self._plan.predicates[key], self._table.names, len(self._table)
+        marks = self._marks(key, [_sorts(self._sheet.columns.solved[key].known, size)])
+        examples = {mark: row for row, mark in enumerate(marks) if row not in self._special}
+        session, depths = self._session(list(examples.values())), dict[Any, Any]()
+        for number, (mark, row) in enumerate(examples.items()):
+            record = (Constant(names[row], Type("record", self._table.kind)),)
+            question = Question("", What(Read(key, record)) if predicate.type else Whether(Statement(key, record)))
+            depth = session.depth(question, session.answer(question))
+            depths[mark] = -1 - number if depth is None and predicate.type else depth  # bounds have a depth too
+        return list(map(depths.get, marks))
+
+    def _together(self, key: str) -> frozenset[str]:
+        return self._plan.strata[key].loop | {key}
+
+    def _rules(self, key: str) -> list[Rule]:
+        """Those of its sentences that speak of any record, and for a duty or a permission those of both."""
+        rules = (rule for other in self._together(key) for rule in self._plan.rules[other] if not is_tie(rule))
+        return [rule for rule in rules if not isinstance(rule.arguments[0], Constant)]
+
+    def _parts(self, key: str) -> list[Term]:
+        return [part for rule in self._rules(key) for term in rule.terms for part in walk(term)]
+
+    def _vector(self, term: Expression) -> Vector:
+        if (written := repr(term)) not in self._values:
+            self._sheet.context.renew_allowance()
+            self._values[written] = self._sheet.columns.values(term)
+        return self._values[written]
+
+
+def _sorts(vector: Vector, size: int) -> bytes:
+    """The words about a value depend on whether it is known, and whether it is or may be none."""
+
+    def sort(known: Any) -> int:
+        return 2 + known.maybe_none if isinstance(known, Unknown) else known is None
+
+    if not isinstance(vector, Ratios):
+        return vector if isinstance(vector, bytes) else as_bytes(mapped(sort, [vector]), size)
+    sorts = bytearray(size)
+    for row, known in vector.odd.items():
+        sorts[row] = sort(known)
+    return bytes(sorts)

@@ -1,0 +1,1 @@
+"""Checking and replaying the runs of a log."""

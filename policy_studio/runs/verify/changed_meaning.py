@@ -1,0 +1,112 @@
+"""Noting where a decision that was stored under an earlier format would get another answer today."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Final
+
+from policy_studio.actions.offline.certificates import policy_of
+from policy_studio.audit.history import History
+from policy_studio.audit.log import Log
+from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
+from policy_studio.language.compiler import ReadPolicy, read_policy
+from policy_studio.language.diagnostics import PolicyError
+from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json, decode_evidence
+from policy_studio.logic.records import Evidence
+from policy_studio.logic.rules import FORMAT, Question, Rulebook
+from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
+from policy_studio.runs.verify.partitions import audited_page, logged_pages
+from policy_studio.runs.verify.replay import Mismatch, blank_records_added
+from policy_studio.workers.executors import Executor
+
+_MOST_NOTED: Final = 20
+
+
+def notes_on_certificates(certificates: Sequence[Json]) -> list[str]:
+    """Return a note for each policy that would be refused today, and for each answer that would differ.
+
+    The certificates are valid.
+    """
+    refusals: dict[str, str | None] = {}
+    changes = []
+    for certificate in (it for it in certificates if it["format"] != FORMAT):
+        policy, sha256 = policy_of(certificate), certificate["policy"]["sha256"]
+        if sha256 not in refusals:
+            refusals[sha256] = _refusal(policy, f"The policy {sha256[:12]}")
+        evidence = decode_evidence(certificate["evidence"], policy.book.predicates)
+        question = policy.question(certificate["question"])
+        if answer := _TwoMeanings(policy.book, evidence, certificate).changed(question, certificate["answer"]):
+            changes.append(f"“{question.text}” was {_text(certificate['answer'])}, and today it would be {answer}.")
+    return [*filter(None, refusals.values()), *_capped(changes)]
+
+
+def notes_on_log(log: Log, executor: Executor) -> list[str]:
+    """Return the same notes for a log's runs. The log is valid."""
+    runs, numbers = StoredRuns(log), {position: run.number for position, run in History(log).runs.items()}
+    earlier = [position for position, run in log.events["run"].items() if run["format"] != FORMAT]
+    refusals = {at: _refusal(runs.policy(at)[0], f"The policy of run {numbers[at]}") for at in earlier}
+    changes = [
+        f"Decision {it.id}: “{it.question}” was {_text(it.recorded)}, and today it would be {_text(it.replayed)}."
+        for it in sorted(_changes(log, runs, refusals, executor), key=lambda change: change.id)
+    ]
+    return [*filter(None, refusals.values()), *_capped(changes)]
+
+
+def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None], executor: Executor) -> Iterator[Mismatch]:
+    """Yield the changed decisions of the earlier runs whose policy is still accepted."""
+    if not (accepted := {position for position, refusal in refusals.items() if refusal is None}):
+        return
+    for position, decisions in unsplit_decisions(log, None).items():
+        if position in accepted:
+            policy = runs.policy(position)[0]
+            meanings = _TwoMeanings(policy.book, runs.evidence(position)[0], runs.start(position))
+            for decision in decisions:
+                if answer := meanings.changed(policy.question(decision.question), decision.answer):
+                    yield Mismatch(decision.id, decision.question, decision.answer, answer)
+    pages = (
+        replace(page, setting=page.setting._replace(run=page.setting.run | {"format": FORMAT}))
+        for page in logged_pages(log, None, checks_proofs=False)
+        if page.stored.run in accepted
+    )
+    for audited in executor.map(audited_page, pages):
+        yield from (Mismatch(*mismatch) for mismatch in audited.mismatches)
+
+
+class _TwoMeanings:
+    """The same rules over the same evidence, as they were read then and as they are now."""
+
+    def __init__(self, book: Rulebook, evidence: Evidence, stored: Json) -> None:
+        evidence, now = blank_records_added(book, evidence), as_of_time(stored)
+        self._then = Session(Plan(book), evidence, now)
+        self._today = Session(Plan(replace(book, format=FORMAT)), evidence, now)
+
+    def changed(self, question: Question, stored: str | list[str]) -> str | None:
+        """Return today's answer if it differs. It may also differ for lack of a record, which does not count."""
+        try:
+            today = self._today.answer(question).json
+            return _text(today) if today != stored and self._then.answer(question).json == stored else None
+        except InputError:  # past a limit of work, nothing can be said
+            return None
+
+
+def _refusal(policy: ReadPolicy, name: str) -> str | None:
+    try:
+        read_policy(policy.book.text, offsets=policy.book.offsets)
+    except PolicyError as error:
+        first = next(problem for problem in error.problems if problem.severity == "error")
+        return (
+            f"{name} is checked as it was read then. Today it would be refused, at line {first.line}: {first.message}"
+        )
+    return None
+
+
+def _text(answer: str | list[str]) -> str:
+    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
+
+
+def _capped(changes: list[str]) -> list[str]:
+    more = len(changes) - _MOST_NOTED
+    return [*changes[:_MOST_NOTED], f"And {more:,} more answers would differ today."] if more > 0 else changes
