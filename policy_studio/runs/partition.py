@@ -11,7 +11,7 @@ from policy_studio.actions.offline.certificates import reread
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.records import unpacked_evidence
 from policy_studio.audit.stored.runs import as_of_time
-from policy_studio.checker.kernel.certificate import WorkingFault, check_workings
+from policy_studio.checker.batch.rule_traces import WorkingFault, check_workings
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import DAY_LIST, Evidence

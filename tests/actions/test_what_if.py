@@ -99,7 +99,7 @@ def test_typing_an_unreadable_cell_makes_it_known(tmp_path):
     (table := tmp_path / "bills.csv").write_text("bill,amount\nB1,lots\n")
     policy = Policy.from_text("A bill has an amount (a number). A bill is big exactly when its amount is more than 9.")
     data = policy.load_data(table)
-    (blank,) = blanks(policy.read.book, policy.ask("Is B1 big?", data).explanation().open_cells)
+    (blank,) = blanks(policy.read.book, policy.ask("Is B1 big?", data).explanation().open_atoms)
     changed = with_typed(policy, data, [typed_fact(policy, data, blank.cell, "10")], "Olga")
     assert policy.ask("Is B1 big?", changed).certificate()["answer"] == "True"
 
@@ -107,7 +107,7 @@ def test_typing_an_unreadable_cell_makes_it_known(tmp_path):
 def test_plain_sentences_without_data_ask_first_for_what_no_rule_concludes():
     policy = Policy.from_text("Bob is big. Ann is red. Young people are blue. Blue people are kind.")
     data = policy.load_data(None)
-    asked = blanks(policy.read.book, policy.ask("Is Bob kind?").explanation().open_cells)
+    asked = blanks(policy.read.book, policy.ask("Is Bob kind?").explanation().open_atoms)
     assert [blank.question for blank in asked] == ["Is Bob young?", "Is Bob blue?"]
     changed = with_typed(policy, data, [typed_fact(policy, data, asked[0].cell, "yes")], "Olga")
     assert policy.ask("Is Bob kind?", changed).certificate()["answer"] == "True"
@@ -120,14 +120,14 @@ def test_every_fact_that_a_sample_asks_for_can_be_supplied(sample):
     data = policy.load_data(resource("samples", sample, "data"))
     unknown = [decision for decision in policy.decide(data, "2026-03-15") if decision.answer == "Unknown"]
     for decision in unknown:
-        for blank in blanks(policy.read.book, decision.explanation().open_cells):
+        for blank in blanks(policy.read.book, decision.explanation().open_atoms):
             wanted = policy.read.book.predicates[blank.cell[0]].type
             if not blank.choices and " like " not in blank.hint:
                 assert wanted.base in ("record", "text", "number")
                 continue
             text = blank.choices[0] if blank.choices else blank.hint.split(" like ")[1].removesuffix(", or none")
             changed = with_typed(policy, data, [typed_fact(policy, data, blank.cell, text)], "Olga")
-            assert blank.cell not in policy.ask(decision.question, changed, "2026-03-15").explanation().open_cells
+            assert blank.cell not in policy.ask(decision.question, changed, "2026-03-15").explanation().open_atoms
 
 
 def test_a_report_warns_that_its_run_used_a_typed_fact(expenses, tmp_path):

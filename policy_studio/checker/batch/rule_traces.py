@@ -19,6 +19,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from policy_studio.checker.batch.columns import Column, each, paired, quickened, read_cell, unpaired, written
 from policy_studio.checker.batch.single_record import Row, line_of, proved_of
 from policy_studio.checker.kernel.arithmetic import NO, YES
+from policy_studio.checker.kernel.certificate import placed_at, read_policy
 from policy_studio.checker.kernel.completion import in_conflict
 from policy_studio.checker.kernel.contests import challengers
 from policy_studio.checker.kernel.errors import Atom, Json, Rejected, require
@@ -371,3 +372,22 @@ class Workings:
             return paired(evaluate(opened, dict(enumerate(map(unpaired, values)))))
 
         return quickened(words[0], words[-1], slowly)
+
+
+class WorkingFault(NamedTuple):
+    claim: int
+    place: int  # among that claim's workings
+    problem: str
+
+
+def check_workings(policy: Json, run: Json, records: Json, days: Json, claims: Sequence[Any]) -> WorkingFault | None:
+    """Each claim holds the arguments of `Workings.accept`. What is wrong with the page as a whole raises Rejected."""
+    read = read_policy(policy)
+    with placed_at("The working"):
+        workings = Workings(read, run, records, days)
+        for at, claim in enumerate(claims):
+            try:
+                workings.accept(*claim)
+            except BadWorking as bad:
+                return WorkingFault(at, bad.place, f"The working: {bad}.")
+    return None

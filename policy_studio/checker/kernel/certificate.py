@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
-from policy_studio.checker.batch.rule_traces import BadWorking, Workings
 from policy_studio.checker.kernel import format1
 from policy_studio.checker.kernel.errors import MALFORMED, Json, Rejected, require
 from policy_studio.checker.kernel.evidence import Evidence
@@ -39,7 +38,7 @@ def load_json(text: str | bytes) -> Any:
     def no_float(written: str) -> None:
         raise Rejected(f"the number {written} must be written as a string")
 
-    with _place("The JSON"):
+    with placed_at("The JSON"):
         return json.loads(text, object_pairs_hook=unique, parse_float=no_float, parse_constant=no_float)
 
 
@@ -47,7 +46,7 @@ _FAULTS = (Rejected, *MALFORMED)
 
 
 @contextmanager
-def _place(name: str) -> Iterator[None]:
+def placed_at(name: str) -> Iterator[None]:
     try:
         yield
     except _FAULTS as error:
@@ -60,8 +59,8 @@ def _placed(name: str, error: Exception) -> Rejected:
     return Rejected(f"{name}: it is malformed ({type(error).__name__}: {str(error)[:200]}).")
 
 
-def _policy(written: Json) -> Policy:
-    with _place("The policy"):
+def read_policy(written: Json) -> Policy:
+    with placed_at("The policy"):
         require(hashlib.sha256(written["text"].encode()).hexdigest() == written["sha256"], "its text was changed")
         return Policy(written)
 
@@ -71,23 +70,23 @@ class RunChecker:
 
     def __init__(self, policy: Json, evidence: Json, as_of: str | None, *, whole: bool = True) -> None:
         self.valid_steps = 0
-        self._policy = _policy(policy)
-        with _place("The evidence"):
+        self._policy = read_policy(policy)
+        with placed_at("The evidence"):
             self._evidence = Evidence(self._policy, evidence, whole=whole)
             self._kernel = Kernel(self._policy, self._evidence, as_of)
 
     def query(self, query: Json) -> None:
         """Announce a question before the steps that answer it, since it may bring words of its own."""
-        with _place("The question"):
+        with placed_at("The question"):
             self._policy.admit(query.get("wordings", {}))
 
     def record(self, record: Json) -> None:
         """For evidence that is not whole. After the first selection, a `Census` must show that none leaves it out."""
-        with _place("The evidence"):
+        with placed_at("The evidence"):
             self._evidence.add_record(record)
 
     def selection(self, selection: Json) -> None:
-        with _place("The evidence"):
+        with placed_at("The evidence"):
             self._evidence.add_selection(selection)
 
     def step(self, step: Json) -> None:
@@ -98,12 +97,12 @@ class RunChecker:
         self.valid_steps += 1
 
     def answer(self, conclusion: Json, answer: Json) -> None:
-        with _place("The answer"):
+        with placed_at("The answer"):
             self._kernel.answer(conclusion, answer)
 
     def vouch_for(self, certificate: Json) -> None:
         """For a lone certificate whose steps and answer have been accepted."""
-        with _place("The certificate"):
+        with placed_at("The certificate"):
             is_unsafe = format1.shows_a_self_defeating_fact(self._policy, self._evidence, certificate)
             require(not is_unsafe, format1.NOT_VOUCHED_FOR)
 
@@ -111,7 +110,7 @@ class RunChecker:
 def check(certificate: Json) -> Verdict:
     checker, in_steps = None, False
     try:
-        with _place("The certificate"):
+        with placed_at("The certificate"):
             version = certificate["format"]
             require(version in FORMATS, f"its format is {version!r}, which this version cannot read; use a newer one")
             names = ("policy", "evidence", "as_of", "steps", "conclusion", "answer")
@@ -131,22 +130,3 @@ def check(certificate: Json) -> Verdict:
         valid = checker.valid_steps if checker else 0
         return Verdict(str(rejection), valid, valid + 1 if in_steps else None)
     return Verdict(None, checker.valid_steps)
-
-
-class WorkingFault(NamedTuple):
-    claim: int
-    place: int  # among that claim's workings
-    problem: str
-
-
-def check_workings(policy: Json, run: Json, records: Json, days: Json, claims: Sequence[Any]) -> WorkingFault | None:
-    """Each claim holds the arguments of `Workings.accept`. What is wrong with the page as a whole raises Rejected."""
-    read = _policy(policy)
-    with _place("The working"):
-        workings = Workings(read, run, records, days)
-        for at, claim in enumerate(claims):
-            try:
-                workings.accept(*claim)
-            except BadWorking as bad:
-                return WorkingFault(at, bad.place, f"The working: {bad}.")
-    return None
