@@ -13,7 +13,7 @@ from policy_studio.logic import limits
 from tests.support import command
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(language, pages=PAGES):
@@ -29,7 +29,7 @@ def test_policy(text):
     assert report.passed and [result for result in report.results if not result.passed] == []
 
 
-@pytest.mark.parametrize("text", blocks("python", [ROOT / "docs" / "commands.md"]))
+@pytest.mark.parametrize("text", blocks("python", [ROOT / "docs" / "reference" / "commands.md"]))
 def test_python(text):
     assert "assert" in text
     exec(text, {})
@@ -38,13 +38,13 @@ def test_python(text):
 def test_the_auditors_commands_run_on_the_demo(tmp_path, monkeypatch):
     assert command("demo", "--no-window", "--out", tmp_path / "demo").status == 0
     monkeypatch.chdir(tmp_path / "demo")
-    [block] = blocks("console", [ROOT / "docs" / "auditing.md"])
+    [block] = blocks("console", [ROOT / "docs" / "guide" / "auditing.md"])
     for line in block.values[0].splitlines():
         assert command(*shlex.split(line)[1:]).status == 0, line
 
 
 def test_the_public_names_are_those_that_the_manual_gives():
-    table = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8").partition("| Name | Is |")[2]
+    table = (ROOT / "docs" / "reference" / "commands.md").read_text(encoding="utf-8").partition("| Name | Is |")[2]
     assert set(re.findall(r"^\| `(\w+)", table, re.MULTILINE)) == set(policy_studio.__all__)
 
 
@@ -59,7 +59,7 @@ def test_links(page):
 
 
 def test_the_stated_limits_are_the_real_ones():
-    stated = (ROOT / "docs" / "language.md").read_text(encoding="utf-8").partition("## Limits\n")[2]
+    stated = (ROOT / "docs" / "reference" / "language.md").read_text(encoding="utf-8").partition("## Limits\n")[2]
     figures = {
         name: value
         for name, value in vars(limits).items()

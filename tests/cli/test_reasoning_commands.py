@@ -171,7 +171,7 @@ def leaf_commands():
     ("name", "found"), list(leaf_commands()), ids=lambda value: value if isinstance(value, str) else ""
 )
 def test_every_command_and_option_is_documented(name, found):
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
     assert f"policy-studio {name}" in " ".join(found.help.split())
     assert re.search(rf"`{name}[ `]", manual)
     assert [

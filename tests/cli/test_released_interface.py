@@ -166,7 +166,7 @@ def test_json_fields_keep_their_names_and_types(folder, stand_ins):
 
 
 def test_the_manual_names_every_json_field():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
     names = {name for _, path in released_types() for name in re.findall(r"\w+", path)}
     assert names - set(re.findall(r"`(\w+)`", manual)) == set()
 

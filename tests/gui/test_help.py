@@ -62,7 +62,7 @@ def top_line(text):
 
 def test_every_link_and_picture_of_every_page_leads_somewhere():
     links = [found for path in pages.titles() for found in re.findall(r'(?:href|src)="(.*?)"', pages.page(path).html)]
-    assert "docs/screenshot.png" in links and any("#" in link for link in links)
+    assert "docs/pictures/write.png" in links and any("#" in link for link in links)
     for path, _, anchor in (link.partition("#") for link in links):
         assert shipped(path).is_file()
         assert not anchor or f'<a name="{anchor}">' in pages.page(path).html

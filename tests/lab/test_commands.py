@@ -45,7 +45,7 @@ def test_help_lists_the_lab_and_loads_none_of_it():
 
 
 def test_every_option_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "lab.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "internals" / "lab.md").read_text(encoding="utf-8")
     options = [option.opts[0] for option in lab.lab_commands(running.run).params]
     assert len(options) == 7 and [option for option in options if f"`{option}" not in manual] == []
 
