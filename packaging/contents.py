@@ -35,7 +35,7 @@ _ON_EVERY_DESKTOP = (
 def shipped_files():
     """The same files as in the wheel, as PyInstaller's `datas`."""
     manual = [file for file in (ROOT / "docs").rglob("*") if file.suffix in (".md", ".png", ".svg")]
-    top = [ROOT / name for name in ("README.md", "CHANGELOG.md", "LICENSE")]
+    top = [ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE")]
     files = [*top, *manual, *filter(Path.is_file, (ROOT / "resources").rglob("*"))]
     return [(str(file), str(SHIPPED / file.parent.relative_to(ROOT))) for file in files]
 
@@ -88,6 +88,6 @@ def _linked_to(entries):
                 waiting += [Path(linked).name for linked, _ in get_imports(binaries[name][1])]
     if missing := sorted(name for name in needed - binaries.keys() if not name.startswith(_ON_EVERY_DESKTOP)):
         raise SystemExit(
-            f"The bundle needs {', '.join(missing)}. Install them, and build again: see docs/installing.md."
+            f"The bundle needs {', '.join(missing)}. Install them, and build again: see docs/internals/packaging.md."
         )
     return [entry for entry in entries if Path(entry[0]).name not in libraries - needed]
