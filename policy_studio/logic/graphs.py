@@ -1,19 +1,18 @@
-"""Putting things after what they depend on, loops kept together."""
+"""Reachability and dependency order, in a graph that is given as a mapping from each node to those that it needs."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
-from itertools import repeat
-from typing import Final, TypeVar
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 
-_FEW: Final = 50
-
 
 def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) -> set[Node]:
-    """The starts, and all that they need."""
+    """Return the starts and all that they need, directly or not.
+
+    This must not use networkx: `language` calls it inside an audit pack's checker, which runs on a bare Python.
+    """
     found = set(starts)
     pending = list(found)
     while pending:
@@ -24,32 +23,22 @@ def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) ->
 
 
 def groups_in_order(needs: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
-    """The strongly connected groups, each after those it needs. Needs that are not keys are ignored."""
+    """Return the strongly connected components, each after those that it needs. Needs that are not keys are ignored.
+
+    The result depends only on the order of the keys, which each component keeps, so proofs come out alike in every run.
+    """
     nodes = list(needs)
-    if len(nodes) < 2:
+    if len(nodes) < 2:  # Most calls for a proof are this small, and need no graph.
         return [nodes] if nodes else []
-    number = {node: index for index, node in enumerate(nodes)}
-    edges = {
-        index: sorted({*map(number.get, needed, repeat(index))} - {index}) if needed else []
-        for index, needed in enumerate(needs.values())
-    }
-    groups = _few_in_order(edges) if len(nodes) <= _FEW else _many_in_order(edges)
-    return [[nodes[index] for index in group] for group in groups]
 
+    import networkx  # An audit pack's checker imports this module, and has no networkx.
 
-def _few_in_order(edges: Mapping[int, Sequence[int]]) -> Iterable[list[int]]:
-    """Those of one group reach the same nodes, and more than any group that they need."""
-    groups: dict[frozenset[int], list[int]] = {}
-    for node in edges:
-        groups.setdefault(frozenset(reachable([node], edges) if edges[node] else [node]), []).append(node)
-    return map(groups.__getitem__, sorted(groups, key=len))
-
-
-def _many_in_order(edges: Mapping[int, Sequence[int]]) -> Iterable[list[int]]:
-    try:
-        return [[node] for node in TopologicalSorter(edges).static_order()]
-    except CycleError:
-        import networkx  # it takes longer to load than a small policy does to decide
-
-        # Tarjan's algorithm finishes a group only after all that it needs.
-        return map(sorted, networkx.strongly_connected_components(networkx.DiGraph(edges)))
+    position = {node: index for index, node in enumerate(nodes)}
+    graph = networkx.DiGraph()
+    graph.add_nodes_from(range(len(nodes)))
+    for index, needed in enumerate(needs.values()):
+        targets = sorted(position[other] for other in needed if other in position)
+        graph.add_edges_from((index, target) for target in targets)
+    # Tarjan's algorithm, which networkx uses, finishes a component only after all that it needs.
+    components = networkx.strongly_connected_components(graph)
+    return [[nodes[index] for index in sorted(component)] for component in components]

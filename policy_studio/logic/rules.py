@@ -9,7 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 from policy_studio.logic.records import Fact
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Term, Variable
-from policy_studio.logic.value_object import frozen, frozen_and_unique
+from policy_studio.logic.value_object import identity_object, value_object
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
 DATE_PLACE: Final = "date"
@@ -24,7 +24,7 @@ Template: TypeAlias = tuple[str | int, ...]
 Mode: TypeAlias = Literal["plain", "otherwise", "presumption", "contradiction"]
 
 
-@frozen
+@value_object
 class Origin:
     """The sentence that something was read from."""
 
@@ -37,7 +37,7 @@ class Origin:
     citation: str = ""
 
 
-@frozen
+@value_object
 class Predicate:
     """Something that can be said of records: yes or no, or with a `type`, a value."""
 
@@ -58,7 +58,7 @@ class Predicate:
         return Unknown(maybe_none=True) if self.optional else UNKNOWN
 
 
-@frozen_and_unique
+@identity_object
 class Rule:
     number: int
     sentence: int  # the rows of one table share it
@@ -83,7 +83,7 @@ class Rule:
         return self.condition == ALWAYS and not self.further
 
 
-@frozen
+@value_object
 class Calendar:
     """Every day but these."""
 
@@ -91,17 +91,17 @@ class Calendar:
     lists: tuple[str, ...]
 
 
-@frozen
+@value_object
 class Whether:
     condition: Condition
 
 
-@frozen
+@value_object
 class What:
     value: Expression
 
 
-@frozen
+@value_object
 class Which:
     variable: Variable
     condition: Condition
@@ -114,7 +114,7 @@ def query_term(query: Query) -> Term:
     return query.value if isinstance(query, What) else query.condition
 
 
-@frozen
+@value_object
 class Question:
     text: str
     query: Query
@@ -122,7 +122,7 @@ class Question:
     new_predicates: tuple[Predicate, ...] = ()
 
 
-@frozen
+@value_object
 class Outcome:
     """What a `Decide` sentence asks of every record."""
 
@@ -132,7 +132,7 @@ class Outcome:
     among: Condition = ALWAYS  # in plain sentences, what picks the records: being a supplier
 
 
-@frozen
+@value_object
 class Guarantee:
     """For every choice of the variables, the claim must follow from the condition. It decides nothing."""
 
@@ -144,14 +144,14 @@ class Guarantee:
     restriction: Condition = ALWAYS  # in plain sentences, the subject's class, to which the converse is confined
 
 
-@frozen
+@value_object
 class Expectation:
     question: Question
     expected: Literal["True", "Unknown", "Conflict"]
     origin: Origin
 
 
-@frozen
+@value_object
 class Example:
     title: str
     line: int

@@ -6,23 +6,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
-from policy_studio.logic.value_object import frozen
+from policy_studio.logic.operators import AggregateOperator, ComparisonOperator, Operator
+from policy_studio.logic.value_object import value_object
 from policy_studio.logic.values import Type, Value
 
 
-@frozen
+@value_object
 class Variable:
     name: str  # unique within its rule
     kind: str  # a kind of record, or "date"
 
 
-@frozen
+@value_object
 class Constant:
     value: Value
     type: Type
 
 
-@frozen
+@value_object
 class Read:
     """A field or a defined value: `the claim's amount`."""
 
@@ -30,17 +31,17 @@ class Read:
     arguments: tuple[Expression, ...]
 
 
-@frozen
+@value_object
 class Operation:
-    operator: str
+    operator: Operator
     arguments: tuple[Expression, ...]
     type: Type
     unit: str = ""  # of a shift or a measure of time: "day", "month", … or a calendar's name
 
 
-@frozen
+@value_object
 class Total:
-    operator: str  # "total", "number", "highest", "lowest" or "average"
+    operator: AggregateOperator
     member: Variable
     condition: Condition
     amount: Expression
@@ -50,7 +51,7 @@ class Total:
 Expression: TypeAlias = Variable | Constant | Read | Operation | Total
 
 
-@frozen
+@value_object
 class Statement:
     """A yes/no predicate about its arguments: `the claim is late`."""
 
@@ -58,19 +59,19 @@ class Statement:
     arguments: tuple[Expression, ...]
 
 
-@frozen
+@value_object
 class Comparison:
-    operator: str  # "=", "<", "<=", ">", ">=", "between", "one of", "has" or "calendar"
+    operator: ComparisonOperator
     arguments: tuple[Expression, ...]
     calendar: str = ""
 
 
-@frozen
+@value_object
 class Not:
     condition: Condition
 
 
-@frozen
+@value_object
 class AtLeast:
     """`and` asks for all of its parts, and `or` for one."""
 
@@ -78,7 +79,7 @@ class AtLeast:
     parts: tuple[Condition, ...]
 
 
-@frozen
+@value_object
 class Some:
     variable: Variable
     condition: Condition

@@ -1,4 +1,4 @@
-"""Immutable data that is quick to make."""
+"""Decorators for immutable data that is quick to make."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ Data = TypeVar("Data")
 
 
 @dataclass_transform(frozen_default=True)
-def frozen(cls: type[Data]) -> type[Data]:
-    """A dataclass that the type checker keeps frozen. One that guards itself takes four times as long to make."""
+def value_object(cls: type[Data]) -> type[Data]:
+    """Make a dataclass that compares and hashes by its fields.
+
+    Only the type checker keeps it frozen, since a dataclass that guards itself takes four times as long to make.
+    """
     return dataclass(slots=True, unsafe_hash=True)(cls)
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
-def frozen_and_unique(cls: type[Data]) -> type[Data]:
-    """The same, where each is equal only to itself."""
+def identity_object(cls: type[Data]) -> type[Data]:
+    """Make a dataclass like `value_object`, but with each instance equal only to itself."""
     return dataclass(slots=True, eq=False)(cls)

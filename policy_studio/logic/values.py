@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
-from policy_studio.logic.value_object import frozen
+from policy_studio.logic.value_object import value_object
 
 Number: TypeAlias = int | Fraction
 # A record is its name: its kind follows from the place where it stands.
@@ -34,7 +34,7 @@ class Text(str):
         return hash(self.casefold())
 
 
-@frozen
+@value_object
 class Unknown:
     """A value that is not known, with whatever bounds it has."""
 
@@ -54,7 +54,7 @@ UNKNOWN: Final = Unknown()
 Known: TypeAlias = Value | Unknown | Clash
 
 
-@frozen
+@value_object
 class Type:
     base: Literal["number", "date", "time", "text", "record"]
     unit: str = ""  # a currency code, a unit word, or a record's kind

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Predicate, Rule, Rulebook
 from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, predicates_in, walk
-from policy_studio.logic.value_object import frozen_and_unique
+from policy_studio.logic.value_object import identity_object
 from policy_studio.logic.values import Unknown, Value
 
 
-@frozen_and_unique
+@identity_object
 class Stratum:
     """Predicates that depend on one another, or a single one."""
 
@@ -42,7 +42,7 @@ class Plan:
             for rule in rules:
                 self._study(key, rule)
         self.strata: dict[str, Stratum] = {}
-        for group in groups_in_order(self.needs):
+        for group in _simplest_first(self.needs):
             self._add_stratum(group)
         values = {key: self.needs[key] for key, it in self.predicates.items() if it.type and self.strata[key].loop}
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
@@ -162,6 +162,25 @@ class Plan:
         if rule is other or ("presumption" in modes and "contradiction" not in modes):
             return False
         return other.number not in self.above[rule.number] and rule.number not in self.above[other.number]
+
+
+def _simplest_first(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
+    """Return the strata's predicates, ordered by how many predicates they rest on, and then as the policy has them.
+
+    That puts each stratum after those that it needs. Logged rule traces and the findings of an analysis follow it.
+    """
+    position = {key: index for index, key in enumerate(needs)}
+    groups = groups_in_order(needs)
+    # A set of predicates is held as the bits of a number, since real sets would be slow for a long chain of rules.
+    rests_on: dict[str, int] = {}
+    for group in groups:
+        bits = 0
+        for key in group:
+            bits |= 1 << position[key]
+            for needed in needs[key]:
+                bits |= rests_on.get(needed, 0)
+        rests_on.update(dict.fromkeys(group, bits))
+    return sorted(groups, key=lambda group: (rests_on[group[0]].bit_count(), position[group[0]]))
 
 
 def _is_presumption(rule: Rule) -> bool:

@@ -2,15 +2,10 @@
 
 import random
 
-import pytest
-
-from policy_studio.logic import graphs
 from policy_studio.logic.graphs import groups_in_order, reachable
 
 
-@pytest.mark.parametrize("few", [0, 50])
-def test_groups_are_the_loops_and_follow_what_they_need(monkeypatch, few):
-    monkeypatch.setattr(graphs, "_FEW", few)
+def test_groups_are_the_loops_and_follow_what_they_need():
     rng = random.Random(0)
     for _ in range(500):
         nodes, share = range(rng.randrange(12)), rng.random() * 0.3
