@@ -16,7 +16,7 @@ TITLE, NAME = "Policy Studio", "policy-studio"
 work = Path(workpath)
 
 datas = contents.shipped_files() + copy_metadata("pypdf") + collect_data_files("qtawesome")
-# An audit pack carries parts of these as source. This also brings in the .lark grammars.
+# An audit pack carries parts of these as source. This also brings in the grammars and their parse tables.
 for package in ("policy_studio", "pypdf"):
     datas += collect_data_files(package, include_py_files=True)
 
