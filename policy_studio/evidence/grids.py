@@ -41,7 +41,23 @@ class Fault:
     """A cell that cannot be read."""
 
     cause: str
-    ambiguous: bool = False  # an option would settle it
+    needs_option: bool = False  # the cause advises an option of the command line
+    ambiguous: bool = False  # one option would settle all such cells of the column
+    finding: str = ""  # the cause without its advice, for callers that have better advice; by default all of it
+
+    def __post_init__(self) -> None:
+        if not self.finding:
+            object.__setattr__(self, "finding", self.cause)
+
+    @staticmethod
+    def correctable(finding: str) -> Fault:
+        """Return the fault of a cell that may as well be left blank."""
+        return Fault(f"{finding} Correct it, or leave the cell blank.", finding=finding)
+
+    @staticmethod
+    def of_ambiguity(finding: str, advice: str) -> Fault:
+        """Return the fault of a cell with two readings. The advice names the option that chooses one."""
+        return Fault(f"{finding} {advice}", needs_option=True, ambiguous=True, finding=finding)
 
 
 # Whole dates and truth values are given as text that has one reading. A blank is "".

@@ -16,6 +16,8 @@ class DataProblem:
     row: int = 0
     column: str = ""
     records: tuple[tuple[str, str], ...] = ()  # those whose name or cells it quotes, by kind and name
+    # "needs option": the message advises an option of the command line. "typed": it is about a fact that a user typed.
+    kind: Literal["data", "needs option", "typed"] = "data"
 
     def __str__(self) -> str:
         parts = [self.file, f"row {self.row}" if self.row else "", f"column “{self.column}”" if self.column else ""]

@@ -113,7 +113,7 @@ class Sources:
                 message = (
                     f"It is not UTF-8, and was read as {text.encoding}. If its letters come out wrong, give --encoding."
                 )
-                self.problems.append(DataProblem("warning", message, name))
+                self.problems.append(DataProblem("warning", message, name, kind="needs option"))
         elif sum(map(len, text.pieces())) > POLICY_CHARACTERS:
             raise LimitError(f"{name} has more than {POLICY_CHARACTERS:,} characters, which is the limit. Split it.")
         else:

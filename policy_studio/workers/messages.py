@@ -25,6 +25,7 @@ class Failed:
     message: str
     cause: Literal["input", "fault", "died", "cancelled"]
     remedy: Remedy | None = None  # where a log refused the work, but the user can choose to go on
+    line: int = 0  # of the open policy, where an error in its text is the cause
 
 
 Message: TypeAlias = Progress | Done | Failed
@@ -33,7 +34,7 @@ Message: TypeAlias = Progress | Done | Failed
 def failure_of(error: BaseException) -> Failed:
     """An exception as a sentence for the user. The input's faults and ours read differently."""
     if isinstance(error, InputError | CheckFailed):
-        return Failed(str(error), "input", getattr(error, "remedy", None))
+        return Failed(str(error), "input", getattr(error, "remedy", None), getattr(error, "line", 0))
     if isinstance(error, OSError):
         return Failed(f"{error.filename or 'A file'}: {error.strerror or error}.", "input")
     if isinstance(error, MemoryError):

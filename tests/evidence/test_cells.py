@@ -306,3 +306,9 @@ def test_another_spelling_of_a_listed_name_is_no_new_record(load, cell, cause):
     value, [error] = claimant(load, cell)
     assert value is None
     assert cause in error
+
+
+def test_a_problem_says_whether_it_advises_an_option(load):
+    loaded = load({"claims.csv": "claim,spend date,score\nC1,03/04/2026,1\nC2,,lots --\n"})
+    errors = [problem for problem in loaded.data.problems if problem.severity == "error"]
+    assert [(problem.column, problem.kind) for problem in errors] == [("spend date", "needs option"), ("score", "data")]

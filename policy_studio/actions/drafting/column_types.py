@@ -36,7 +36,7 @@ class Guess(NamedTuple):
     """A type of None is yes or no."""
 
     type: Type | None
-    doubt: str = ""  # why it is text, though most of it looks like something else
+    obstacle: Fault | None = None  # why it is text, though most of it looks like something else
     readable: bool = True
 
 
@@ -60,15 +60,15 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
         return next((found for found in faults if not (found.ambiguous and may_be_settled)), None)
 
     if broken := fault(TEXT):
-        return Guess(TEXT, broken.cause, readable=False)
+        return Guess(TEXT, broken, readable=False)
     filled = [cell for cell in cells if cell_text(cell)]
-    doubt = None
+    obstacle = None
     for wanted in likely_types(heading, filled, names):
         if (found := fault(wanted)) is None:
             return Guess(wanted)
-        doubt = doubt or found
-    if doubt:
-        return Guess(TEXT, doubt.cause)
+        obstacle = obstacle or found
+    if obstacle:
+        return Guess(TEXT, obstacle)
     texts = Counter(" ".join(str(cell_text(cell)).split()) for cell in filled)
     choices = tuple(
         sorted({text.casefold(): text for text, _ in reversed(texts.most_common())}.values(), key=str.casefold)

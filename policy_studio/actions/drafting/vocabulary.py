@@ -162,16 +162,16 @@ def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames])
             continue
         with_unit = f"{heading} ({table.units[column]})" if column in table.units else heading
         guess = guess_type(table.grid, with_unit, cells, names)
-        if repeats[folded(heading)] > 1 or not guess.readable:
-            why = guess.doubt if not guess.readable else "That heading is repeated. Give each its own."
-            table.notes.append(f"The column “{heading}” is left out. {why}")
+        if guess.obstacle and not guess.readable:
+            table.notes.append(f"The column “{heading}” is left out. {guess.obstacle.cause}")
             continue
-        if guess.doubt:
-            cause = re.sub(
-                r" (Give|Write it with %, or give) --.*",
-                " Change its type, then choose the notation under Cases.",
-                guess.doubt,
-            )
+        if repeats[folded(heading)] > 1:
+            table.notes.append(f"The column “{heading}” is left out. That heading is repeated. Give each its own.")
+            continue
+        if guess.obstacle:
+            cause = guess.obstacle.cause
+            if guess.obstacle.ambiguous:
+                cause = f"{guess.obstacle.finding} Change its type, then choose the notation under Cases."
             table.notes.append(f"The column “{heading}” is read as text for now. {cause}")
         elif not any(map(is_filled, cells)):
             table.notes.append(f"The column “{heading}” is empty, so its type is a guess.")

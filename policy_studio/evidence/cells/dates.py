@@ -227,8 +227,8 @@ def _time(clock: re.Match[str]) -> time:
 
 def _undecided(cell: Cell, spelt: Spelt) -> Fault:
     days = dict.fromkeys(value.isoformat()[:10] for value in spelt.values.values() if isinstance(value, date))
-    return Fault(
+    return Fault.of_ambiguity(
         f"{shown(cell)} is ambiguous: it may be {' or '.join(days) or 'one of two days'}, and the column does not "
-        "settle it. Give --dates day-first or --dates month-first.",
-        ambiguous=True,
+        "settle it.",
+        "Give --dates day-first or --dates month-first.",
     )

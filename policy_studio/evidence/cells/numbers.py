@@ -161,7 +161,7 @@ class NumberColumn:
     def _no_number(self, cell: Cell) -> Fault:
         if _TYPED_DURATION.fullmatch(str(cell).strip()) and unit_symbol(self._wanted.unit) in _MILLISECONDS:
             return Fault(f"{shown(cell)} is not a number. Convert the duration to a number of {self._wanted.unit}.")
-        return Fault(f"{shown(cell)} is not a number. Correct it, or leave the cell blank.")
+        return Fault.correctable(f"{shown(cell)} is not a number.")
 
     def _table_marks(self) -> TableMarks:
         self._reading.needs_marks = self._reading.clues.marks is None
@@ -186,10 +186,9 @@ class NumberColumn:
                 self._reading.spellings.append(spelling)
             return spelt.values[mark]
         point, comma = (decimal_text(spelt.values[spelling]) for spelling in (POINT, COMMA))
-        return Fault(
-            f"{shown(cell)} is ambiguous: it may be {point} or {comma}, and the table does not settle it. "
+        return Fault.of_ambiguity(
+            f"{shown(cell)} is ambiguous: it may be {point} or {comma}, and the table does not settle it.",
             "Give --decimal point or --decimal comma.",
-            ambiguous=True,
         )
 
     def _mark_from_outside(self, cell: Cell) -> str:
@@ -226,10 +225,9 @@ class NumberColumn:
             if not isinstance(values[cell], Fault):
                 values[cell] = simplest(Fraction(values[cell], 100))
         for cell, value in bare.items() if not meaning else ():
-            values[cell] = Fault(
-                f"{shown(cell)} is ambiguous: it may be {decimal_text(value)}% or {decimal_text(value * 100)}%. "
+            values[cell] = Fault.of_ambiguity(
+                f"{shown(cell)} is ambiguous: it may be {decimal_text(value)}% or {decimal_text(value * 100)}%.",
                 "Write it with %, or give --percent points or --percent fractions.",
-                ambiguous=True,
             )
         self._reading.spellings += [f"percent as {meaning}"] if bare and meaning else []
 

@@ -118,10 +118,10 @@ class ListedNames:
             return name
         if isinstance(cell, Figure) and cell.text.isdigit() and cell.text in self.names:
             return cell.text  # only this column has the format, and the workbook itself matches the two
-        if meant := self._meant(name):
-            return Fault(f"{shown(name)} differs from the {self.kind} {shown(meant[0])} only in {meant[1]}.")
+        if misspelling := self._misspelling(name):
+            return misspelling
         if name.casefold() in PLACEHOLDERS:
-            return Fault(f"{shown(name)} names no {self.kind}. Correct it, or leave the cell blank.")
+            return Fault.correctable(f"{shown(name)} names no {self.kind}.")
         if self._is_several(tidy(cell) if isinstance(cell, str) else name):
             return Fault(
                 f"{shown(name)} seems to hold more than the name of one {self.kind}. Keep one name in the cell. If it "
@@ -129,17 +129,25 @@ class ListedNames:
             )
         return name
 
-    def _meant(self, name: str) -> tuple[str, str] | None:
-        """Return the listed name that an unlisted one is another spelling of, with how they differ and what to do."""
+    def _misspelling(self, name: str) -> Fault | None:
+        """Return the fault of an unlisted name that is another spelling of a listed one, or None if it is not."""
+
+        def differs(meant: str, how: str) -> str:
+            return f"{shown(name)} differs from the {self.kind} {shown(meant)} only in {how}."
+
         if meant := self.mistaken_for(name):
             if squeezed(name) == squeezed(meant):
-                return meant, "letter case or spacing. Write them alike"
-            return meant, f"{'how its number is written' if name[-1].isdigit() else 'punctuation'}. Write them alike"
+                how = "letter case or spacing"
+            else:
+                how = "how its number is written" if name[-1].isdigit() else "punctuation"
+            return Fault(f"{differs(meant, how)} Write them alike.")
         # A format that shows 7 as INV-0007 may be on one of the two columns only.
         if name.isdigit() and (meant := self._by_digits.get(_digits(name))):
-            return meant, "how its number is written. Write them alike"
-        if not name.isascii() and (meant := next(filter(None, map(self._by_bytes.get, _encoded(name))), None)):
-            return meant, "letters that a file's encoding has changed. Save the files as UTF-8, or give --encoding"
+            return Fault(f"{differs(meant, 'how its number is written')} Write them alike.")
+        for encoded in _encoded(name):
+            if meant := self._by_bytes.get(encoded):
+                finding = differs(meant, "letters that a file's encoding has changed")
+                return Fault(f"{finding} Save the files as UTF-8, or give --encoding.", needs_option=True)
         return None
 
     def _is_several(self, text: str) -> bool:

@@ -69,5 +69,5 @@ def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable
         elif (spelling := spellings.pop()) in spelt.values:
             reading.values[cell] = spelt.values[spelling]
         else:
-            reading.values[cell] = Fault(f"{shown(cell)} cannot be read with {option} {chosen}.")
+            reading.values[cell] = Fault(f"{shown(cell)} cannot be read with {option} {chosen}.", needs_option=True)
     return [chosen] * bool(open_cells) if chosen else sorted(set().union(*shown_by.values()))

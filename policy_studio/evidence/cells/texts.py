@@ -27,8 +27,7 @@ def read_truths(texts: Mapping[str | Figure, str]) -> ColumnReading:
     reading = ColumnReading()
     for cell, text in texts.items():
         truth = TRUTHS.get(_key(text), TRUTHS.get(_stored(cell)))
-        cause = "is neither yes nor no. Correct it, or leave the cell blank."
-        reading.values[cell] = Fault(f"{shown(text)} {cause}") if truth is None else truth
+        reading.values[cell] = Fault.correctable(f"{shown(text)} is neither yes nor no.") if truth is None else truth
     return reading
 
 

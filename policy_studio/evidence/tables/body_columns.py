@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.decimal_marks import DecimalMarks
@@ -75,14 +75,14 @@ class TableColumns:
             found = _Pass(clues._replace(large=False) if respelt else clues)
         self.spellings[column] = ", ".join(sorted(found.spellings))
         for at, message in found.warnings.values():
-            self._report(at, heading, message, warning=True)
+            self.problems.append(DataProblem("warning", message, *self._place(at, heading), self._about(at)))
         ambiguous = [at for at, fault in found.faults.items() if fault.ambiguous]
         for at, fault in found.faults.items():
             if not fault.ambiguous:
-                self._report(at, heading, fault.cause)
-        if ambiguous:  # one option settles them all, so they get one message
+                self._report(at, heading, fault)
+        if ambiguous:  # One option settles them all, so they get one message.
             more = f" The same goes for {len(ambiguous) - 1:,} more of its cells." if len(ambiguous) > 1 else ""
-            self._report(ambiguous[0], heading, found.faults[ambiguous[0]].cause + more)
+            self._report(ambiguous[0], heading, found.faults[ambiguous[0]], more)
         return joined(found.parts), found.faults
 
     def _go_through(
@@ -127,6 +127,9 @@ class TableColumns:
         if self._store and len(found.known) < _MOST_REMEMBERED:
             found.known |= {cell: value for cell, value in reading.values.items() if type(value) is not Fault}
 
-    def _report(self, at: int, heading: str, message: str, warning: bool = False) -> None:
-        place = self._grid.label, self.numbers[at], heading
-        self.problems.append(DataProblem("warning" if warning else "error", message, *place, self._about(at)))
+    def _report(self, at: int, heading: str, fault: Fault, more: str = "") -> None:
+        kind: Literal["needs option", "data"] = "needs option" if fault.needs_option else "data"
+        self.problems.append(DataProblem("error", fault.cause + more, *self._place(at, heading), self._about(at), kind))
+
+    def _place(self, at: int, heading: str) -> tuple[str, int, str]:
+        return self._grid.label, self.numbers[at], heading
