@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import io
 import os
 import secrets
 import shutil
@@ -11,17 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
+from policy_studio.evidence.decoding import find_encoding
 from policy_studio.logic import limits
 from policy_studio.logic.errors import InputError, LimitError
 
 PIECE_BYTES: Final = 1 << 20
-_MARKS: Final = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# How a zip (a Word document or a workbook), an older Office file, a PDF, a log and an RTF file start.
+_DOCUMENT_STARTS: Final = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format", b"{\\rtf")
 
 
 def read_pieces(path: Path, most: int) -> Iterator[bytes]:
@@ -42,24 +38,27 @@ def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
     return b"".join(read_pieces(path, most))
 
 
-def marked_encoding(content: bytes) -> str | None:
-    """The encoding that a byte-order mark announces."""
-    return next((encoding for mark, encoding in _MARKS if content.startswith(mark)), None)
+def decode_sentences(content: bytes, name: str, encoding: str = "") -> str:
+    """Return the text of a policy or another file of sentences, or raise InputError if any of it could be garbled.
 
-
-def decode_sentences(content: bytes, name: str) -> str:
-    """Policies and facts are UTF-8. Other encodings are read only where the file says which, never by a guess."""
-    encoding = marked_encoding(content) or "utf-8"
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format", b"{\\rtf")):
+    Without an `encoding`, a file that is not Unicode is refused, with the guess in the message. A policy that was
+    garbled by a wrong guess would fail to match the data, and the editor would save it over the officer's own text.
+    """
+    if content.startswith(_DOCUMENT_STARTS):
         raise InputError(
             f"{name} is not a text file. Save it as plain text in UTF-8, or paste its words into the editor."
         )
+    hint = ""
+    if not encoding:
+        encoding, guessed = find_encoding(lambda: io.BytesIO(content))
+        if guessed:
+            encoding, hint = "utf-8", f", but looks like {encoding}"
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: this is not UTF-8 text. Save the file again with the encoding UTF-8."
+            f"{name}, line {line}: this is not UTF-8 text{hint}. Save the file again with the encoding UTF-8."
         ) from None
     if "\x00" in text:
         raise InputError(f"{name} is not UTF-8 text: it has zero bytes. Save the file again with the encoding UTF-8.")

@@ -109,15 +109,15 @@ class Sources:
         text = table_text(content, name, self._encoding, self._schema.book.text)
         if suffix in TABLE_SUFFIXES or self._looks_like_table(text.start(START_CHARACTERS), source.stem):
             source.grids = text_grids(text, name, self._schema.is_heading)
-            if text.guessed:
-                message = (
-                    f"It is not UTF-8, and was read as {text.encoding}. If its letters come out wrong, give --encoding."
-                )
-                self.problems.append(DataProblem("warning", message, name, kind="needs option"))
         elif sum(map(len, text.pieces())) > POLICY_CHARACTERS:
             raise LimitError(f"{name} has more than {POLICY_CHARACTERS:,} characters, which is the limit. Split it.")
         else:
-            source.sentences = decode_sentences(content.read(), name)
+            source.sentences = decode_sentences(content.read(), name, text.encoding)
+        if text.guessed:
+            message = (
+                f"It is not UTF-8, and was read as {text.encoding}. If its letters come out wrong, give --encoding."
+            )
+            self.problems.append(DataProblem("warning", message, name, kind="needs option"))
 
     def _looks_like_table(self, text: str, stem: str) -> bool:
         """Excel saves tab-separated text as .txt, which is also what files of sentences are called."""

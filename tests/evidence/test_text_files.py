@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from policy_studio import Policy
 from policy_studio.evidence import limits
+from policy_studio.evidence.options import ReadingOptions
 from policy_studio.logic.errors import InputError
 
 CLEAN = "claim,claimant,amount,receipted,approver\nC1,E1,75.5,yes,\nC2,E2,40,no,E1\n"
@@ -114,17 +116,39 @@ def test_an_option_settles_the_encoding_of_files_that_are_not_utf8(load):
     assert list(load(files, encoding="cp1250").data.evidence.records["employee"]) == ["Dvořák"]
 
 
-def test_the_policys_own_words_guide_the_guess(tmp_path):
-    from policy_studio import Policy
+@pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "cp932", "gbk", "mac_roman", "cp1252"])
+@pytest.mark.parametrize(
+    ("file", "form"), [("shops.csv", "shop,town\nS1,{}\n"), ("shops.facts", 'S1 is a shop. S1\'s town is "{}".\n')]
+)
+def test_a_wrong_guess_gives_no_wrong_answer(tmp_path, file, form, encoding):
+    town = {"cp1250": "Łódź", "cp1251": "Київ", "cp932": "東京", "gbk": "北京"}.get(encoding, "Zürich")
+    policy = Policy.from_text(f'A shop has a town (text).\nA shop is near exactly when the shop\'s town is "{town}".')
+    (tmp_path / file).write_bytes(form.format(town).encode(encoding))
+    try:
+        data = policy.load_data(tmp_path)
+    except InputError as error:
+        assert f"the policy's word “{town.casefold()}”" in str(error)
+        data = policy.load_data(tmp_path, ReadingOptions(encoding=encoding))
+    else:
+        assert "It is not UTF-8, and was read as" in data.problems[0].message
+    assert policy.ask("Is S1 near?", data).answer == "True"
 
-    policy = Policy.from_text('A shop has a town (text).\nA shop is near exactly when the shop\'s town is "Plzeň".')
-    (tmp_path / "shops.csv").write_bytes("shop,town\nS1,Plzeň\n".encode("cp1250"))
-    assert policy.ask("Is S1 near?", tmp_path).answer == "True"
+
+def test_an_accent_far_down_a_table_is_read(load):
+    rows = "".join(f"E{number},Austria\n" for number in range(20_000))
+    loaded = load({"employees.csv": f"employee,country\n{rows}X1,Österreich\n".encode("cp1252")})
+    assert [fact.outcome for fact in loaded.record("X1", "employee").facts] == ["Österreich"]
 
 
-def test_a_stray_byte_spoils_only_its_cell(load):
-    loaded = load({"employees.csv": "employee,country\nE1,Ελλάδα\n".encode() + b"E2,M\xe9xico\n"})
-    assert loaded.cells("employee") == {"E1": {"country": "Ελλάδα"}, "E2": {}}
+def test_a_policy_is_never_read_by_a_guess(tmp_path):
+    (path := tmp_path / "p.policy").write_bytes("Ann is here.\nJosé García is here.".encode("cp1252"))
+    with pytest.raises(InputError, match="line 2: this is not UTF-8 text, but looks like cp125"):
+        Policy.load(path)
+
+
+def test_a_policy_in_utf16_needs_no_mark(tmp_path):
+    (path := tmp_path / "p.policy").write_bytes("Zoë is here.".encode("utf-16-le"))
+    assert Policy.load(path).text == "Zoë is here."
 
 
 def test_a_cell_may_hold_separators_and_line_breaks(load):
