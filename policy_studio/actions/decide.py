@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import gc
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Final, TypeAlias
 
 from policy_studio import __version__
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.log.read import as_logged
-from policy_studio.actions.policy import DataLike, Moment, Policy
+from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
 from policy_studio.actions.standing_answers import Reviewed, review_of
 from policy_studio.actions.what_if import TYPED_NOTE
 from policy_studio.audit.history import History
@@ -23,28 +20,15 @@ from policy_studio.audit.keys import actor_named
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.standing import PolicyOverrides, policy_overrides
-from policy_studio.audit.stored.step_packing import CheckedDecision
 from policy_studio.audit.writer import Writer, writing
-from policy_studio.checker.receipts.cases import Records
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
-from policy_studio.reasoner.relational.partitioning import shares_of
+from policy_studio.runs.decide import plan_decisions
 from policy_studio.runs.earlier.choice import Lookback, Outdated
-from policy_studio.runs.partitioned_run import PagedRun
-from policy_studio.runs.questions import in_outcome_words
 from policy_studio.runs.recorder import EarlierRecords, RunRecorder
 from policy_studio.workers.executors import THIS_PROCESS, Executor
-
-# Checked decisions, and the call that commits them and gives their ids.
-_Group: TypeAlias = tuple[Sequence[Decision], Callable[[], range]]
-# A decision, with its question as it is logged and the records that it is about.
-_Named: TypeAlias = tuple[Decision, str, Records]
-
-# A commit waits for the disk, so decisions share one, but none waits long to be recorded.
-_MOST_IN_A_COMMIT: Final = 500
-_LONGEST_WAIT_SECONDS: Final = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,22 +89,13 @@ def record_run(
 class _Recording:
     """A run that is ready to be logged. Every question is answered first, so that a bad one records nothing."""
 
-    def __init__(self, lookback: Lookback, questions: Sequence[str], executor: Executor, *, with_reasons: bool) -> None:
+    def __init__(
+        self, lookback: Lookback[PolicyRun], questions: Sequence[str], executor: Executor, *, with_reasons: bool
+    ) -> None:
         self._lookback = lookback
-        self._run = run = lookback.run()
-        self._asked: list[_Named] = []
-        for question in map(run.parse, questions):
-            worded, about = in_outcome_words(run.policy.read, question)
-            self._asked.append((run.ask(question), worded.text, about))
-        shares = [] if questions else shares_of(run.session.run.facts)
-        self._rows = PagedRun(run, shares, executor, with_reasons=with_reasons) if shares else None
-        if self._rows:
-            self.subjects, self._planned = self._rows.subjects, self._rows.planned
-        elif questions:
-            self.subjects = self._planned = len(questions)
-        else:
-            subjects = run.subjects()
-            self.subjects, self._planned = len(subjects), sum(map(len, subjects.values()))
+        self._run = lookback.run()
+        self._plan = plan_decisions(self._run, questions, executor, with_reasons=with_reasons)
+        self.subjects, self._planned = self._plan.subjects, self._plan.planned
 
     def write(
         self, writer: Writer, progress: Progress | None, on_decision: Callable[[int, Decision], None] | None
@@ -132,7 +107,7 @@ class _Recording:
         version, numbered = recorder.entry["policy"], recorder.entry["numbered_rows"]
         overrides = policy_overrides(Log(writer.db, writer.path), version, run.policy.name, numbered)
         answers, reviewed = Counter[str](), dict[int, Reviewed]()
-        for group, commit in self._groups(recorder):
+        for group, commit in self._plan.groups(recorder):
             try:
                 ids = commit()
             except LogError as error:
@@ -168,17 +143,12 @@ class _Recording:
         """Return the fields of the run's event that only some runs have."""
         used = self._lookback.used
         fields = {
-            "asked": bool(self._asked),
+            "asked": bool(self._plan.asked),
             "typed": any(problem.message.startswith(TYPED_NOTE) for problem in self._run.data.problems),
             "earlier_choice": self._lookback.choice,
             "earlier_incomplete": sorted(used.incomplete) if used else [],
         }
-        return {name: value for name, value in fields.items() if value} | (self._rows.split if self._rows else {})
-
-    def _groups(self, recorder: RunRecorder) -> Iterator[_Group]:
-        if self._rows:
-            return _paged_groups(self._rows, recorder)
-        return _checked_groups(self._asked or ((it, it.question, it.records) for it in self._run.decide()), recorder)
+        return {name: value for name, value in fields.items() if value} | self._plan.event_fields
 
     def _reviewed(self, overrides: PolicyOverrides, ids: range, group: Sequence[Decision]) -> dict[int, Reviewed]:
         """Return, by id, those of the decisions whose cases a person has overridden."""
@@ -187,32 +157,10 @@ class _Recording:
 
     def _warnings(self) -> tuple[str, ...]:
         about_data = set(map(str, self._run.data.problems))
-        warnings = (text for decision, *_ in self._asked for text in decision.warnings if text not in about_data)
+        warnings = (text for decision in self._plan.asked for text in decision.warnings if text not in about_data)
         return tuple(dict.fromkeys(warnings))
 
 
 def _compact(ids: Sequence[int]) -> Sequence[int]:
     """They have gaps only if someone else was writing too."""
     return range(ids[0], ids[-1] + 1) if ids and ids[-1] - ids[0] < len(ids) else tuple(ids)
-
-
-def _paged_groups(rows: PagedRun, recorder: RunRecorder) -> Iterator[_Group]:
-    left, commit = rows.planned, recorder.commit_worked if rows.has_workings else recorder.commit_packed
-    if not left:
-        yield (), partial(commit, (), last=True)
-    for decisions, entries in rows.decided(recorder.entry, recorder.positions, recorder.payloads):
-        left -= len(decisions)
-        yield decisions, partial(commit, entries, last=not left)
-
-
-def _checked_groups(decisions: Iterable[_Named], recorder: RunRecorder) -> Iterator[_Group]:
-    """The proofs are made here, outside the log's lock."""
-    group, checked = list[Decision](), list[CheckedDecision]()
-    due = time.monotonic() + _LONGEST_WAIT_SECONDS
-    for decision, question, about in decisions:
-        if len(group) >= _MOST_IN_A_COMMIT or (group and time.monotonic() > due):
-            yield group, partial(recorder.commit, checked, last=False)
-            group, checked, due = [], [], time.monotonic() + _LONGEST_WAIT_SECONDS
-        group.append(decision)
-        checked.append(CheckedDecision(question, decision.answer.json, decision.conclusion(), decision.outcome, about))
-    yield group, partial(recorder.commit, checked, last=True)

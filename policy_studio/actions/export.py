@@ -12,11 +12,12 @@ import orjson
 from policy_studio import __version__
 from policy_studio.actions.destinations import REPORT, check_destination
 from policy_studio.actions.log.read import list_decisions, logged_decisions, read_checkpoint
-from policy_studio.actions.offline.certificates import policy_of, verify
+from policy_studio.actions.offline.certificates import verify
 from policy_studio.actions.verify_report import explanation_of
 from policy_studio.audit.model import LogError, LoggedDecision
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.files import replacing
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.limits import FILE_BYTES

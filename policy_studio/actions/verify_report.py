@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from policy_studio.actions.offline.certificates import reread
 from policy_studio.actions.offline.reports import Examination, kind_of
 from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.evidence.files import read_bytes
 from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
+from policy_studio.language.stored_policy import reread
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress

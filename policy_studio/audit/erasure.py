@@ -11,7 +11,7 @@ from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import Erasure, LogError
 from policy_studio.audit.payloads import as_ranges
 from policy_studio.audit.standing import Standings
-from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.audit.stored.runs import DayListsBehind, StoredRuns
 from policy_studio.audit.writer import Batch
 from policy_studio.checker.receipts.cases import is_row_name
 from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
@@ -28,8 +28,9 @@ class NoSuchRecord(LogError):
 
 
 class ErasurePlan:
-    def __init__(self, log: Log, name: str, kind: str | None) -> None:
+    def __init__(self, log: Log, name: str, kind: str | None, day_lists_behind: DayListsBehind) -> None:
         self._log = log
+        self._day_lists_behind = day_lists_behind
         self._standings = Standings(log)
         self._run_numbers = {position: number for number, position in enumerate(log.events["run"], 1)}
         self._given_name = name
@@ -118,7 +119,7 @@ class ErasurePlan:
             tainted[leaf.position] = self._is_it(((selection["kind"], name) for name in selection["members"]), run)
         for leaf in (leaf for leaf in log.decisions() if leaf.payload):
             if (entry := leaf.as_decision).has_working:
-                days = runs.day_lists_behind(entry) if self._kind == DAY_LIST else ()
+                days = self._day_lists_behind(entry) if self._kind == DAY_LIST else ()
                 cited = entry.proof[0], *(day_list.position for day_list in days)
                 if any(map(tainted.get, cited)) or self._is_it(entry.about, entry.run):
                     self._doomed[leaf.position] = leaf

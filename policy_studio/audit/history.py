@@ -9,6 +9,7 @@ from typing import Final
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log, entry_name
 from policy_studio.audit.model import (
+    TYPED_NOTE,
     Approval,
     DecisionRow,
     LoggedErasure,
@@ -27,6 +28,13 @@ from policy_studio.logic.json_codec import Json
 _FIRST_OUTCOME: Final = """SELECT json_extract(payload, '$[7]') FROM leaves
 WHERE position > ? AND kind = 'decision' AND CASE WHEN json_valid(payload) THEN json_extract(payload, '$[2]') END = ?
 ORDER BY position LIMIT 1"""
+
+
+def data_problem(message: Leaf) -> DataProblem:
+    """Return the problem that a `message` entry records."""
+    _, _, fields = message.data
+    kind = "typed" if fields["message"].startswith(TYPED_NOTE) else "data"
+    return DataProblem(**fields | {"records": records_of(fields["records"]), "kind": kind})
 
 
 class History:
@@ -115,8 +123,7 @@ class History:
     def messages_of(self, run: int) -> list[DataProblem]:
         """Return the messages of the run at this position. They follow its start, in the same transaction."""
         leaves = self._log.between(run + 1, self._log.checkpoint_over(run)["size"])
-        written = (leaf.data[2] for leaf in leaves if leaf.kind == "message" and leaf.payload)
-        return [DataProblem(**message | {"records": records_of(message["records"])}) for message in written]
+        return [data_problem(leaf) for leaf in leaves if leaf.kind == "message" and leaf.payload]
 
     def state(self) -> LogState:
         log = self._log

@@ -39,6 +39,10 @@ class Leaf(NamedTuple):
         return loads(self.payload)
 
     @property
+    def record_name(self) -> str:
+        return str(self.data[2])
+
+    @property
     def as_decision(self) -> DecisionEntry:
         return DecisionEntry(*self.data[1:])
 

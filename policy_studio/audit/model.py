@@ -12,6 +12,8 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 
 PARTIAL_RUN: Final = "Partial: it answers questions that were asked, and not every outcome of every record."
+# A stored message has no kind, so one about a typed fact is known by how it begins.
+TYPED_NOTE: Final = "Typed by "
 
 
 class LogError(InputError):

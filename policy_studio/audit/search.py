@@ -11,7 +11,7 @@ from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, Filter, Page, answer_text
 from policy_studio.audit.standing import Standings
-from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.audit.stored.runs import DayListsBehind, StoredRuns
 from policy_studio.audit.stored.steps import Address, premises_first
 from policy_studio.audit.versions import versions_starting
 from policy_studio.checker.receipts.entries import DecisionEntry
@@ -20,15 +20,17 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Rule
 
 
-def page(log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool) -> Page:
-    ids = range(1, log.decision_count + 1) if where == Filter() else list(_matching(log, where))
+def page(
+    log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool, day_lists_behind: DayListsBehind
+) -> Page:
+    ids = range(1, log.decision_count + 1) if where == Filter() else list(_matching(log, where, day_lists_behind))
     chosen = (ids[::-1] if newest_first else ids)[offset:][:limit]
     return Page(_rows(log, chosen), len(ids))
 
 
-def sample(log: Log, where: Filter, size: int, seed: str) -> Page:
+def sample(log: Log, where: Filter, size: int, seed: str, day_lists_behind: DayListsBehind) -> Page:
     """The decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
-    ids = list(_matching(log, where))
+    ids = list(_matching(log, where, day_lists_behind))
     prefix = seed.encode(errors="surrogateescape")
     drawn = heapq.nsmallest(size, ids, key=lambda number: hashlib.sha256(b"%s:%d" % (prefix, number)).digest())
     return Page(_rows(log, sorted(drawn)), len(ids))
@@ -38,11 +40,11 @@ def _rows(log: Log, ids: Iterable[int]) -> tuple[DecisionRow, ...]:
     return tuple(History(log).rows(map(log.decision, ids)))
 
 
-def _matching(log: Log, where: Filter) -> Iterator[int]:
+def _matching(log: Log, where: Filter, day_lists_behind: DayListsBehind) -> Iterator[int]:
     """Yield the ids of the decisions that meet the filter."""
     history, runs = History(log), StoredRuns(log)
     searches = [_rule_search(log, runs, where.rule)] if where.rule else []
-    searches += [_evidence_search(log, runs, where.evidence)] if where.evidence else []
+    searches += [_evidence_search(log, runs, where.evidence, day_lists_behind)] if where.evidence else []
     fitting_runs = _runs_that_meet(log, history, where)
     leaves = log.decisions()
     if where.overridden or where.second_look:
@@ -91,11 +93,11 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
     label = rule.strip().removeprefix("[").removesuffix("]").casefold()
     line = int(label) if label.isdecimal() and len(label) < 10 else 0
     wanted = {
-        position: {item.number for item in runs.policy(position)[0].book.rules if _is_meant(item, label, line)}
+        position: {item.number for item in runs.policy(position).book.rules if _is_meant(item, label, line)}
         for position in log.events["run"]
     }
     predicates = {
-        position: {item.predicate for item in runs.policy(position)[0].book.rules if item.number in numbers}
+        position: {item.predicate for item in runs.policy(position).book.rules if item.number in numbers}
         for position, numbers in wanted.items()
     }
     if not any(wanted.values()):
@@ -132,7 +134,7 @@ def _applies(step: Json, rules: set[int], predicates: set[str]) -> bool:
     return not rules.isdisjoint(named) or any(cell[0] in predicates for cell in step.get("through", ()))
 
 
-def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], bool]:
+def _evidence_search(log: Log, runs: StoredRuns, name: str, day_lists_behind: DayListsBehind) -> Callable[[Leaf], bool]:
     is_named = cache(lambda position: log.leaf(position, "record").data[2].casefold() == name.casefold())
     rests_on: dict[int, bool] = {}
 
@@ -140,7 +142,7 @@ def _evidence_search(log: Log, runs: StoredRuns, name: str) -> Callable[[Leaf], 
         entry = leaf.as_decision
         if entry.has_working:
             if any(is_named(day_list.position) for day_list in runs.day_lists(entry.run)):
-                return any(is_named(day_list.position) for day_list in runs.day_lists_behind(entry))
+                return any(is_named(day_list.position) for day_list in day_lists_behind(entry))
             if entry.proof[0] is not None and not entry.about:  # the outcome itself names the record
                 return bool(is_named(entry.proof[0]))
             return any(own.casefold() == name.casefold() for _, own in entry.about)

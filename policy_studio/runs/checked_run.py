@@ -29,14 +29,14 @@ class CheckedRun:
     """
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self._checker: RunChecker | None = None
         self._selections = 0
         self._shown: set[tuple[str, str]] | None = None  # None once the checker has all of the records
 
     def catch_up(self, question: str, query: Json, conclusion: Conclusion | None = None, answer: object = None) -> None:
         """Check the steps that are new, then the answer if there is one. Raises CheckFailed."""
-        graph = self._session.graph
+        graph = self.session.graph
         try:
             checker = self._ready()
             checker.query(query)
@@ -54,7 +54,7 @@ class CheckedRun:
             raise CheckFailed(question, str(rejection)) from None
 
     def _ready(self) -> RunChecker:
-        session = self._session
+        session = self.session
         if self._checker is not None and self._shown is None:
             return self._checker
         if session.evidence.is_page:
@@ -76,7 +76,7 @@ class CheckedRun:
         if not selections:
             return True
         tables = self._tables.values()
-        piecemeal = len(self._shown or ()) + len(self._session.graph.selections)
+        piecemeal = len(self._shown or ()) + len(self.session.graph.selections)
         piecemeal += sum(len(it.members) for it in selections) + sum(len(table.apart) for table in tables)
         if piecemeal > _MOST_PIECEMEAL * sum(map(len, tables)):
             return False
@@ -88,18 +88,18 @@ class CheckedRun:
 
     @cached_property
     def _tables(self) -> dict[str, RecordTable]:
-        return {kind: as_table(kind, records) for kind, records in self._session.evidence.records.items()}
+        return {kind: as_table(kind, records) for kind, records in self.session.evidence.records.items()}
 
     @cached_property
     def _census(self) -> Census:
         tables = {kind: Table(it.names, it.apart, partial(_encoded_column, it)) for kind, it in self._tables.items()}
-        return Census(self._session.encoded_policy, tables)
+        return Census(self.session.encoded_policy, tables)
 
     def _needed_for(self, selection: Selection) -> Iterator[tuple[str, str]]:
         """Its members, and whatever it speaks of. Before the first come all the records that no column tells of."""
         if not self._selections:
             yield from ((kind, name) for kind, table in self._tables.items() for name in table.apart)
-        predicates = self._session.book.predicates
+        predicates = self.session.book.predicates
         subjects = [(predicates[it.predicate].argument_kinds[0], it.arguments[0]) for it in selection.where]
         for kind, name in (*subjects, *((selection.kind, name) for name in selection.members)):
             if isinstance(name, str) and name in self._tables.get(kind, ()):
@@ -109,7 +109,7 @@ class CheckedRun:
         for kind, name in records if self._shown is not None else ():
             assert self._shown is not None
             if (kind, name) not in self._shown:
-                checker.record(json_codec.encode_record(self._session.evidence.records[kind][name]))
+                checker.record(json_codec.encode_record(self.session.evidence.records[kind][name]))
                 self._shown.add((kind, name))
 
 

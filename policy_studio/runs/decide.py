@@ -1,77 +1,206 @@
-"""Deciding and checking one page, with workings or with proofs in steps. Both raise CheckFailed."""
+"""The one way to make a run's checked decisions, whether it is reasoned whole or partition by partition.
+
+`plan_decisions` chooses how. Its caller sees only counts, and groups of decisions that are ready to be committed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache
-from itertools import chain, repeat
-from typing import Any
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Final, Generic, NamedTuple
 
-from policy_studio.actions.decision import Decision
-from policy_studio.audit.payloads import dumps, loads
-from policy_studio.audit.stored.step_packing import CheckedDecision, StepPacker
-from policy_studio.audit.stored.steps import phrases_for
-from policy_studio.checker.kernel.errors import Rejected
-from policy_studio.logic.errors import CheckFailed
-from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.audit.stored.records import RecordPacker
+from policy_studio.checker.receipts.cases import Records
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST
-from policy_studio.logic.rules import Question
-from policy_studio.reasoner.relational.answers import texts_of
-from policy_studio.runs.checked_run import CheckedRun
-from policy_studio.runs.partition import DecidedPage, Page, PageReasoner, unlogged_entries
-from policy_studio.runs.reasons import PageReasons
+from policy_studio.runs.decision import DecisionT
+from policy_studio.runs.partitioned_run import PagedRun
+from policy_studio.runs.questions import in_outcome_words
+from policy_studio.runs.recorder import RunRecorder, reading_fields
+from policy_studio.runs.run import BaseRun
+from policy_studio.runs.step_packing import ProvedDecision
+from policy_studio.workers.executors import THIS_PROCESS, Executor
+
+# A commit waits for the disk, so decisions share one, but none waits long to be recorded.
+_MOST_IN_A_COMMIT: Final = 500
+_LONGEST_WAIT_SECONDS: Final = 1.0
 
 
-def worked_page(page: Page) -> DecidedPage:
-    """Each entry is a decision's from its question on, as a JSON array."""
-    reasoner, names = PageReasoner(page.setting), page.table.names
-    sheet, outcomes = reasoner.worksheet(page.table), [reasoner.outcomes[at] for at in page.outcomes]
-    answers, entries, claims, lines_of = [], [], [], cache(sheet.lines)
-    with collector_paused():
-        about, shapes = outcomes[0].named(names), outcomes[0].shapes(names)
-        for asked in outcomes:
-            query, order = reasoner.claim(asked.outcome)
-            answers.append(sheet.answers(asked.outcome.query))
-            lines, written = list(map(lines_of, order)), texts_of(answers[-1])
-            claims.append((query, order, range(len(names)), lines, written))
-            workings = zip(page.positions, *lines, strict=True)
-            entries.append(map(dumps, zip(asked.texts(names, shapes), written, workings, repeat(asked.name), about)))
-        try:
-            if fault := reasoner.checked(loads(page.entries) or unlogged_entries(page.table), claims):
-                raise CheckFailed(outcomes[fault.claim].texts([names[fault.place]])[0], fault.problem)
-        except Rejected as rejection:
-            raise CheckFailed(outcomes[0].texts(names[:1])[0], str(rejection)) from None
-        decided = DecidedPage(_by_record(answers), _by_record(entries), [])
-    if page.with_reasons:
-        decided.reasons.extend(_by_record(list(map(PageReasons(sheet).of, outcomes, answers))))
-    return decided
+class CommitGroup(NamedTuple, Generic[DecisionT]):
+    """Checked decisions, with the call that commits them in one transaction and returns their ids."""
+
+    decisions: Sequence[DecisionT]
+    commit: Callable[[], range]
 
 
-def _by_record(by_outcome: Sequence[Any]) -> list[Any]:
-    return list(chain.from_iterable(zip(*by_outcome, strict=True)))
+class DecisionPlan(ABC, Generic[DecisionT]):
+    """The decisions that a run is to make. Making them raises CheckFailed if the checker rejects one."""
+
+    asked: Sequence[DecisionT] = ()  # In a run of questions, these are their decisions.
+
+    @property
+    @abstractmethod
+    def subjects(self) -> int:
+        """The number of records or questions that get decisions. Outcomes that are about no record count as one."""
+
+    @property
+    @abstractmethod
+    def planned(self) -> int:
+        """The number of decisions."""
+
+    @property
+    def event_fields(self) -> Json:
+        """The fields of the run's event that say how its proofs are stored."""
+        return {}
+
+    @abstractmethod
+    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
+        """Yield the checked decisions for a recorder that has started the run. The last commit ends the run."""
+
+    @abstractmethod
+    def checked(self) -> Iterator[DecisionT]:
+        """Yield the same decisions, checked in the same way, for a trial that is not logged."""
 
 
-def proved_page(page: Page) -> DecidedPage:
-    """Each entry is a PackedDecision."""
-    reasoner, table = PageReasoner(page.setting), page.table
-    days = zip(reasoner.days, page.setting.day_positions, strict=True)
-    positions = {(DAY_LIST, entry[2]): at for entry, at in days}
-    own = zip(table.names, page.positions, strict=True)
-    positions |= {(table.kind, name): at for name, at in own if at is not None}
-    outcomes, decided, size = [reasoner.outcomes[at] for at in page.outcomes], DecidedPage([], [], []), 0
-    with collector_paused():
-        checked = CheckedRun(session := reasoner.session(table))
-        packer = StepPacker(session.graph, phrases_for(reasoner.encoded).encode(), lambda *record: positions[record])
-        shapes = outcomes[0].shapes(table.names)
-        for name, *texts in zip(table.names, *(asked.texts(table.names, shapes) for asked in outcomes), strict=True):
-            for asked, text in zip(outcomes, texts, strict=True):
-                about = ((table.kind, name),) if asked.outcome.variables else ()
-                decision = Decision(session, checked, Question(text, asked.query_about(about)))
-                conclusion = decision.conclusion()
-                proved = CheckedDecision(decision.question, decision.answer.json, conclusion, asked.name, about)
-                decided.entries.append(packed := packer.packed(proved, packer.new_steps(conclusion), size))
-                size += len(packed.blocks) + 1
-                decided.answers.append(decision.answer)
-                if page.with_reasons:
-                    decided.reasons.append(decision.reason())
-    return decided
+def plan_decisions(
+    run: BaseRun[DecisionT],
+    questions: Sequence[str] = (),
+    executor: Executor = THIS_PROCESS,
+    *,
+    with_reasons: bool = False,
+) -> DecisionPlan[DecisionT]:
+    """Plan to decide the questions or, without any, every outcome of every record.
+
+    Say `with_reasons` if each decision will be asked for its reason, so that the executor can find those too.
+    """
+    if questions:
+        return _Questions(run, questions)
+    if partitioned := run.partitioned():
+        return _ByPartition(run, partitioned, executor, with_reasons=with_reasons)
+    return _Whole(run)
+
+
+def checked_decisions(run: BaseRun[DecisionT]) -> Iterator[DecisionT]:
+    """Yield every outcome's decision, checked as it would be for the log. Raises CheckFailed."""
+    yield from plan_decisions(run).checked()
+
+
+class _Questions(DecisionPlan[DecisionT]):
+    """Every question is answered at once, so that a bad one is refused before anything is recorded."""
+
+    def __init__(self, run: BaseRun[DecisionT], questions: Sequence[str]) -> None:
+        self._cases: list[tuple[DecisionT, str, Records]] = []
+        for question in map(run.parse, questions):
+            worded, about = in_outcome_words(run.policy.read, question)
+            self._cases.append((run.ask(question), worded.text, about))
+        self.asked = [decision for decision, _, _ in self._cases]
+
+    @property
+    def subjects(self) -> int:
+        return len(self.asked)
+
+    @property
+    def planned(self) -> int:
+        return len(self.asked)
+
+    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
+        return _proved_groups(self._cases, recorder)
+
+    def checked(self) -> Iterator[DecisionT]:
+        return _proved(self.asked)
+
+
+class _Whole(DecisionPlan[DecisionT]):
+    """One session reasons over all of the records, and the decisions share its proof graph."""
+
+    def __init__(self, run: BaseRun[DecisionT]) -> None:
+        self._run = run
+
+    @cached_property
+    def _outcomes_per_subject(self) -> list[int]:
+        return list(map(len, self._run.subjects().values()))
+
+    @property
+    def subjects(self) -> int:
+        return len(self._outcomes_per_subject)
+
+    @cached_property
+    def planned(self) -> int:
+        return sum(self._outcomes_per_subject)
+
+    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
+        cases = ((decision, decision.question, decision.records) for decision in self._run.decide())
+        return _proved_groups(cases, recorder)
+
+    def checked(self) -> Iterator[DecisionT]:
+        return _proved(self._run.decide())
+
+
+class _ByPartition(DecisionPlan[DecisionT]):
+    """The executor decides and checks each partition, and each is committed in one transaction."""
+
+    def __init__(
+        self, run: BaseRun[DecisionT], partitioned: PagedRun[DecisionT], executor: Executor, *, with_reasons: bool
+    ) -> None:
+        self._session = run.session
+        self._partitioned = partitioned
+        self._decided = partial(partitioned.decided, executor=executor, with_reasons=with_reasons)
+
+    @property
+    def subjects(self) -> int:
+        return self._partitioned.subjects
+
+    @property
+    def planned(self) -> int:
+        return self._partitioned.planned
+
+    @property
+    def event_fields(self) -> Json:
+        return self._partitioned.event_fields
+
+    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
+        commit = recorder.commit_traced if self._partitioned.has_rule_traces else recorder.commit_packed
+        left = self.planned
+        if not left:
+            yield CommitGroup((), partial(commit, (), last=True))
+        for decisions, entries in self._decided(recorder.entry, recorder.positions, recorder.payloads):
+            left -= len(decisions)
+            yield CommitGroup(decisions, partial(commit, entries, last=not left))
+
+    def checked(self) -> Iterator[DecisionT]:
+        # The checker reads records as the log holds them, so they are packed here too, at made-up positions.
+        packer = RecordPacker(self._session.evidence, self._session.encoded_policy["wordings"])
+        needed = {DAY_LIST, *self._partitioned.kinds}
+        payloads = {kind: packer.packed(table) for kind, table in packer.tables.items() if kind in needed}
+        positions = {kind: range(len(entries)) for kind, entries in payloads.items()}
+        event = reading_fields(self._session, packer) | self.event_fields
+        for decisions, _ in self._decided(event, positions, payloads):
+            yield from decisions
+
+
+def _proved(decisions: Iterable[DecisionT]) -> Iterator[DecisionT]:
+    for decision in decisions:
+        decision.conclusion()
+        yield decision
+
+
+def _proved_groups(
+    cases: Iterable[tuple[DecisionT, str, Records]], recorder: RunRecorder
+) -> Iterator[CommitGroup[DecisionT]]:
+    """Prove and check the decisions, outside the log's lock, and yield them in groups.
+
+    Each comes with its question as it is to be logged, and with the records that it is about.
+    """
+    group: list[DecisionT] = []
+    proved: list[ProvedDecision] = []
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    for decision, question, about in cases:
+        if len(group) >= _MOST_IN_A_COMMIT or (group and time.monotonic() > deadline):
+            yield CommitGroup(group, partial(recorder.commit, proved, last=False))
+            group, proved = [], []
+            deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        group.append(decision)
+        proved.append(ProvedDecision(question, decision.answer.json, decision.conclusion(), decision.outcome, about))
+    yield CommitGroup(group, partial(recorder.commit, proved, last=True))

@@ -1,14 +1,11 @@
-"""A run whose records never read one another: its tables go to an executor a page at a time."""
+"""A run whose records never read one another, so that its tables are decided a partition at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from itertools import compress, cycle
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from policy_studio.actions.decision import Decision
-from policy_studio.actions.policy import PolicyRun
 from policy_studio.audit.payloads import array_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json
@@ -19,106 +16,143 @@ from policy_studio.reasoner.relational.partitioning import Share, have_workings,
 from policy_studio.reasoner.relational.rule_traces import Worksheet
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import partition
-from policy_studio.runs.batch_decisions import Batch, BatchDecision, accepted, batch_decisions
-from policy_studio.runs.decide import proved_page, worked_page
-from policy_studio.runs.questions import OutcomeQuestions
-from policy_studio.workers.executors import THIS_PROCESS, Executor
+from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.decision import DecisionT, OutcomeBatch, batch_decisions
+from policy_studio.runs.partition import Partition, RunSetting
+from policy_studio.runs.partition_proofs import decide_with_steps, decide_with_traces
+from policy_studio.runs.policy import CompiledPolicy
+from policy_studio.runs.questions import OutcomeQuestions, accepted_rows
+from policy_studio.workers.executors import Executor
 
 Item = TypeVar("Item")
 
 
-class PagedRun:
+class _GroupTable(NamedTuple):
+    """A group of outcomes with the table that it is decided over."""
+
+    group: Share
+    table: RecordTable
+    mask: bytes  # 1 for each row that gets the group's decisions
+
+
+class PagedRun(Generic[DecisionT]):
+    """Cuts a run's tables into partitions, and puts the decisions of those together again in order."""
+
     def __init__(
-        self, run: PolicyRun, shares: Sequence[Share], executor: Executor = THIS_PROCESS, *, with_reasons: bool = False
+        self, policy: CompiledPolicy, checked: CheckedRun, decision_class: type[DecisionT], groups: Sequence[Share]
     ) -> None:
-        self._run, self._executor, self._with_reasons = run, executor, with_reasons
-        self._asked = [OutcomeQuestions(run.policy.read, outcome) for outcome in run.policy.read.book.outcomes]
-        tables = [table_of(run.session.run.facts, share.subject.kind) for share in shares]
-        self._shares = [(it, table, _marks(it, table)) for it, table in zip(shares, tables, strict=True)]
-        self.planned = sum(marks.count(1) * len(share.outcomes) for share, _, marks in self._shares)
-        self.has_workings = have_workings(run.session.run.facts, shares)
+        self._policy = policy
+        self._checked = checked
+        self._decision_class = decision_class
+        self._asked = [OutcomeQuestions(policy.read, outcome) for outcome in policy.read.book.outcomes]
+        facts = checked.session.run.facts
+        self._tables: list[_GroupTable] = []
+        for group in groups:
+            table = table_of(facts, group.subject.kind)
+            self._tables.append(_GroupTable(group, table, _row_mask(group, table)))
+        self.kinds = {group.subject.kind for group in groups}
+        self.planned = sum(mask.count(1) * len(group.outcomes) for group, _, mask in self._tables)
+        self.has_rule_traces = have_workings(facts, groups)
 
     @property
     def subjects(self) -> int:
         """The number of records that get decisions. Outcomes that are about no record count as one."""
-        of_records = sum(marks.count(1) for share, _, marks in self._shares if self._has_variable(share))
-        return of_records + any(not self._has_variable(share) for share, _, _ in self._shares)
+        records = sum(mask.count(1) for group, _, mask in self._tables if self._has_variable(group))
+        all_have_variables = all(self._has_variable(group) for group, _, _ in self._tables)
+        return records if all_have_variables else records + 1
 
-    def _has_variable(self, share: Share) -> bool:
-        return bool(self._asked[share.outcomes[0]].outcome.variables)
+    def _has_variable(self, group: Share) -> bool:
+        return bool(self._asked[group.outcomes[0]].outcome.variables)
 
     @property
-    def split(self) -> Json:
-        """The fields of the run's entry that say how its proofs are stored."""
-        if not self.has_workings:
+    def event_fields(self) -> Json:
+        """The fields of the run's event that say how its proofs are stored."""
+        if not self.has_rule_traces:
             return {"by_record": True}
-        keys = (asked_term(asked.outcome.query).predicate for asked in self._asked)
-        return {"lines": {key: line_order(self._run.policy.plan, key) for key in keys}}
+        predicates = (asked_term(asked.outcome.query).predicate for asked in self._asked)
+        return {"lines": {predicate: line_order(self._policy.plan, predicate) for predicate in predicates}}
 
     def decided(
-        self, entry: Json, positions: Mapping[str, Sequence[int]], payloads: Mapping[str, Sequence[bytes]]
-    ) -> Iterator[tuple[Sequence[Decision], list[Any]]]:
-        """Each page's checked decisions, with their entries. The arguments are the run and its records, as logged."""
-        days = array_of(payloads.get(DAY_LIST, ())), list(positions.get(DAY_LIST, ()))
-        setting = partition.Setting(self._run.policy.text, entry, *days)
-        decide = worked_page if self.has_workings else proved_page
+        self,
+        event: Json,
+        positions: Mapping[str, Sequence[int]],
+        payloads: Mapping[str, Sequence[bytes]],
+        *,
+        executor: Executor,
+        with_reasons: bool,
+    ) -> Iterator[tuple[Sequence[DecisionT], list[Any]]]:
+        """Yield each partition's checked decisions, with their entries for the log.
 
-        def page(share: Share, table: RecordTable, rows: Sequence[int]) -> partition.Page:
-            given = table.kind in payloads
-            cited = _picked(positions[table.kind], rows) if given else [None] * len(rows)
-            entries = array_of(_picked(payloads[table.kind], rows) if given and self.has_workings else ())
-            return partition.Page(setting, share.outcomes, table.page(rows), cited, entries, self._with_reasons)
+        `event` is the run's, and `positions` and `payloads` are those of its records' entries, by kind and row.
+        """
+        day_lists = array_of(payloads.get(DAY_LIST, ()))
+        setting = RunSetting(self._policy.text, event, day_lists, list(positions.get(DAY_LIST, ())))
 
-        results = self._executor.map(decide, (page(*place) for place in self._places()))
-        for (share, table, rows), decided in zip(self._places(), results, strict=True):
-            batches = self._batches(share)
+        def partition_of(group: Share, table: RecordTable, rows: Sequence[int]) -> Partition:
+            is_logged = table.kind in payloads
+            cited = _picked(positions[table.kind], rows) if is_logged else [None] * len(rows)
+            entries = _picked(payloads[table.kind], rows) if is_logged and self.has_rule_traces else ()
+            return Partition(setting, group.outcomes, table.page(rows), cited, array_of(entries), with_reasons)
+
+        decide = decide_with_traces if self.has_rule_traces else decide_with_steps
+        results = executor.map(decide, (partition_of(*cut) for cut in self._cuts()))
+        for (group, table, rows), decided in zip(self._cuts(), results, strict=True):
+            batches = self._batches(group)
             names = [name for name in _picked(table.names, rows) for _ in batches]
-            decisions = list(map(BatchDecision, cycle(batches), names, decided.answers))
+            decisions = list(map(self._decision_class.of_batch, cycle(batches), names, decided.answers))
             for decision, reason in zip(decisions, decided.reasons, strict=False):
-                decision.know_reason(reason)
+                decision.set_reason(reason)
             yield decisions, decided.entries
 
-    def answered(self) -> Iterator[Decision]:
-        """With no proofs until they are asked for."""
-        for share, table, rows in self._places():
-            page, batches = table.page(rows), self._batches(share)
-            found = self._answers(page, [batch.asked for batch in batches])
-            yield from batch_decisions(page, b"\1" * len(page), list(zip(batches, found, strict=True)))
+    def answered(self) -> Iterator[DecisionT]:
+        """Yield every decision with its answer alone. Its proof is made if it is asked for."""
+        for group, table, rows in self._cuts():
+            part, batches = table.page(rows), self._batches(group)
+            answers = self._answers(part, [batch.asked for batch in batches])
+            outcomes = list(zip(batches, answers, strict=True))
+            yield from batch_decisions(self._decision_class, part.names, b"\1" * len(part), outcomes)
 
-    def _answers(self, page: RecordTable, outcomes: Sequence[OutcomeQuestions]) -> list[list[Answer]]:
-        plan, now = self._run.policy.plan, self._run.session.now
-        evidence = partition.narrowed(self._run.session.evidence, page)
-        if self.has_workings:
-            sheet = Worksheet(plan, page, evidence, now)
+    def _answers(self, table: RecordTable, outcomes: Sequence[OutcomeQuestions]) -> list[list[Answer]]:
+        """Return, for each outcome, the answer for each row of a partition."""
+        plan, now = self._policy.plan, self._checked.session.now
+        evidence = partition.narrowed(self._checked.session.evidence, table)
+        if self.has_rule_traces:
+            sheet = Worksheet(plan, table, evidence, now)
             return [sheet.answers(asked.outcome.query) for asked in outcomes]
-        return list(map(partial(partition.answers_for, page, Session(plan, evidence, now)), outcomes))
+        session = Session(plan, evidence, now)
+        return [partition.answers_for(table, session, asked) for asked in outcomes]
 
-    def _batches(self, share: Share) -> list[Batch]:
-        return [Batch(self._run.session, self._run.checked, share.subject.kind, self._asked[n]) for n in share.outcomes]
+    def _batches(self, group: Share) -> list[OutcomeBatch]:
+        return [OutcomeBatch(self._checked, group.subject.kind, self._asked[index]) for index in group.outcomes]
 
-    def _places(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
-        for share, table, marks in self._shares:
-            most = partition.decisions_a_page(len(share.outcomes)) if self.has_workings else partition.PAGE_PROOFS
-            size = max(most // len(share.outcomes), 1)
-            yield from ((share, table, rows) for rows in stretches_of(marks, size))
-
-
-def stretches_of(marks: bytes, size: int) -> Iterator[Sequence[int]]:
-    """The marked rows among each so many, if any."""
-    for start in range(0, len(marks), size):
-        own = marks[start : start + size]
-        if 1 in own:
-            yield list(compress(range(start, len(marks)), own)) if 0 in own else range(start, start + len(own))
+    def _cuts(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
+        """Yield the outcomes, the table and the rows of each partition."""
+        for group, table, mask in self._tables:
+            outcomes = len(group.outcomes)
+            decisions = partition.most_traced_decisions(outcomes) if self.has_rule_traces else partition.PAGE_PROOFS
+            for rows in _masked_chunks(mask, max(decisions // outcomes, 1)):
+                yield group, table, rows
 
 
-def _marks(share: Share, table: RecordTable) -> bytes:
-    """1 for each row that gets its decisions."""
-    if share.subject.name is None:
-        return accepted(table)
-    return bytes(table.rows[share.subject.name]) + b"\1"
+def _masked_chunks(mask: bytes, size: int) -> Iterator[Sequence[int]]:
+    """Cut the mask into chunks of this size, and yield the rows that have a 1 in each chunk that has any."""
+    for start in range(0, len(mask), size):
+        chunk = mask[start : start + size]
+        rows = range(start, start + len(chunk))
+        if 0 not in chunk:
+            yield rows
+        elif 1 in chunk:
+            yield list(compress(rows, chunk))
+
+
+def _row_mask(group: Share, table: RecordTable) -> bytes:
+    """Return a 1 for each row that gets the group's decisions. The mask may end at the last such row."""
+    if group.subject.name is None:
+        return accepted_rows(table)
+    return b"\0" * table.rows[group.subject.name] + b"\1"
 
 
 def _picked(items: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
-    """By one slice, as the items may not be in memory."""
-    stretch = items[rows[0] : rows[-1] + 1]
-    return stretch if len(stretch) == len(rows) else [stretch[row - rows[0]] for row in rows]
+    """Return the items at these ascending rows. It takes one slice, since the items may not be in memory."""
+    span = items[rows[0] : rows[-1] + 1]
+    return span if len(span) == len(rows) else [span[row - rows[0]] for row in rows]

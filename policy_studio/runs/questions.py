@@ -17,6 +17,7 @@ from policy_studio.language.printer import English, name_text
 from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether, query_term
+from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.session import Session
@@ -79,7 +80,7 @@ class OutcomeQuestions:
             self._reads_back[shape] = self._policy.reads_as(text, query)
         return Question(text if self._reads_back[shape] else English(predicates, quoting=True).question(query), query)
 
-    def named(self, names: Sequence[str]) -> list[list[list[str]]]:
+    def logged_records(self, names: Sequence[str]) -> list[list[list[str]]]:
         """What each of these records' decisions is about, as the log has it. The outcome has one variable at most."""
         kind = self.outcome.variables[0].kind if self.outcome.variables else ""
         return [[[kind, name]] for name in names] if kind else [[]] * len(names)
@@ -155,6 +156,14 @@ def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, 
             if asked.query_about(records) == question.query:
                 return replace(question, text=asked.about(records).text), records
     return question, named
+
+
+def accepted_rows(table: RecordTable) -> bytes:
+    """Return a 1 for each row that gets decisions, and a 0 for each that was refused."""
+    mask = bytearray([1]) * len(table)
+    for name, record in table.apart.items():
+        mask[table.rows[name]] = not record.refused
+    return bytes(mask)
 
 
 def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:

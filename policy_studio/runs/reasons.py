@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from policy_studio.actions.decision import Decision
 from policy_studio.explain.forms import MARK, Form
 from policy_studio.explain.missing_facts import doubt_reasons
 from policy_studio.language.printer import English, name_text, value_text
@@ -28,6 +27,7 @@ from policy_studio.reasoner.relational.vectors import Ratios, Vector, as_bytes, 
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.questions import OutcomeQuestions
 
 
@@ -41,20 +41,20 @@ class PageReasons:
 
     def of(self, asked: OutcomeQuestions, answers: Sequence[Answer]) -> list[str]:
         """For each row. The sheet gave these answers."""
-        key, about = asked_term(asked.outcome.query).predicate, asked.named(self._table.names)
+        key, about = asked_term(asked.outcome.query).predicate, asked.logged_records(self._table.names)
         reasons = {row: self._doubts(asked, about[row]) for row, it in enumerate(answers) if it.kind == "Unknown"}
         groups = self._alike(key, [row for row in range(len(answers)) if row not in reasons])
         session = self._session([rows[0] for rows in groups])
         checked, unlike = CheckedRun(session), list[int]()
         for first, *others in groups:
-            decision = Decision(session, checked, asked.about(about[first]))
+            decision = CheckedDecision(checked, asked.about(about[first]))
             if others and (filled := self._filled(decision, [first, *others])):
                 reasons |= filled
             else:
                 reasons[first] = decision.reason()
                 unlike += others
-        checked = CheckedRun(session := self._session(unlike))
-        reasons |= {row: Decision(session, checked, asked.about(about[row])).reason() for row in unlike}
+        checked = CheckedRun(self._session(unlike))
+        reasons |= {row: CheckedDecision(checked, asked.about(about[row])).reason() for row in unlike}
         return list(map(reasons.__getitem__, range(len(answers))))
 
     def _doubts(self, asked: OutcomeQuestions, about: Sequence[Sequence[str]]) -> str:
@@ -70,7 +70,7 @@ class PageReasons:
             evidence = replace(evidence, records={**evidence.records, kind: self._table.page(sorted(rows) or [0])})
         return Session(self._plan, evidence, context.now, in_bulk=True)
 
-    def _filled(self, decision: Decision, rows: Sequence[int]) -> dict[int, str]:
+    def _filled(self, decision: CheckedDecision, rows: Sequence[int]) -> dict[int, str]:
         """The decision is that of the first row. Nothing, if its proof shows less than is known of a figure."""
         names, english = self._table.names, English(self._plan.predicates)
         form = Form(names[rows[0]])

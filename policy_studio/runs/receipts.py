@@ -10,12 +10,13 @@ from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, LogError, LoggedDecision
 from policy_studio.audit.stored.records import unpacked_evidence
-from policy_studio.audit.stored.runs import StoredRuns, as_of_time
+from policy_studio.audit.stored.runs import as_of_time
 from policy_studio.audit.stored.steps import Address
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
 from policy_studio.checker.receipts.receipt import RECEIPT_FORMAT
 from policy_studio.logic.json_codec import Json
 from policy_studio.reasoner.session import Session
+from policy_studio.runs.logged_runs import LoggedRuns
 
 
 def departure(log: Log, kept: Json) -> str | None:
@@ -41,7 +42,7 @@ class Cutter:
     def __init__(self, log: Log, kept: Json | None = None) -> None:
         self._log = log
         self._history = History(log)
-        self._runs = StoredRuns(log)
+        self._runs = LoggedRuns(log)
         self._signature = cache(self._signature_ending_at)
         self._anchor: Json = {}
         if kept is not None:
@@ -59,7 +60,7 @@ class Cutter:
         steps, conclusion, records, selections = self._spelt_out(entry) if entry.has_working else self._stored(entry)
         certificate = {
             "format": run["format"],
-            "policy": self._runs.policy(entry.run)[1],
+            "policy": self._runs.encoded_policy(entry.run),
             "question": entry.question,
             "answer": entry.answer,
             "as_of": run["as_of"],
@@ -89,7 +90,7 @@ class Cutter:
 
     def _spelt_out(self, entry: DecisionEntry) -> _Proof:
         """The reasoner writes a working out as steps. It is not trusted: they must prove the logged answer."""
-        run, policy = self._runs.start(entry.run), self._runs.policy(entry.run)[0]
+        run, policy = self._runs.start(entry.run), self._runs.policy(entry.run)
         own = [] if entry.proof[0] is None else [self._log.leaf(entry.proof[0], "record")]
         days = self._runs.day_lists_behind(entry)
         evidence = unpacked_evidence([leaf.data for leaf in (*own, *days)], run, policy.book.predicates)

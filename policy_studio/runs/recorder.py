@@ -13,8 +13,7 @@ from policy_studio.audit.approvals import ensure_policy
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import as_ranges, dumps, positions_in
-from policy_studio.audit.stored.records import RecordPacker, run_setting
-from policy_studio.audit.stored.step_packing import CheckedDecision, PackedDecision, StepPacker
+from policy_studio.audit.stored.records import RecordPacker
 from policy_studio.audit.stored.steps import phrases_for
 from policy_studio.audit.writer import Batch, Writer
 from policy_studio.checker.receipts.entries import DecisionEntry
@@ -23,6 +22,7 @@ from policy_studio.logic import json_codec
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.session import Session
+from policy_studio.runs.step_packing import PackedDecision, ProvedDecision, StepPacker
 
 # Every receipt carries its run's list of ranges, so reusing earlier records must not splinter it.
 _MOST_RANGES: Final = 64
@@ -69,7 +69,7 @@ class RunRecorder:
             "numbered": [table.file for table in self._data.tables if not table.has_ids],
             "numbered_rows": numbered_rows(self._data),
             "corrections": self._data.corrections,
-            **run_setting(session, packer),
+            **reading_fields(session, packer),
             **further,
         }
         with self._writer.transaction() as (log, batch):
@@ -97,7 +97,7 @@ class RunRecorder:
             alike = [other for other in others if other.get("name") == run["name"]]
         return max(alike, key=lambda other: other["files"] == run["files"], default=None)
 
-    def commit(self, decisions: Sequence[CheckedDecision], *, last: bool) -> range:
+    def commit(self, decisions: Sequence[ProvedDecision], *, last: bool) -> range:
         """Gives their ids, once they are safely on disk."""
 
         def add(batch: Batch) -> None:
@@ -119,7 +119,7 @@ class RunRecorder:
 
         return self._commit(add, len(decisions), last=last)
 
-    def commit_worked(self, entries: Sequence[bytes], *, last: bool) -> range:
+    def commit_traced(self, entries: Sequence[bytes], *, last: bool) -> range:
         """Each is a JSON array of a decision's entry from its question on, whose working the checker has passed."""
 
         def add(batch: Batch) -> None:
@@ -154,6 +154,17 @@ class RunRecorder:
         blocks = [batch.add("steps", block) for block in decision.blocks]
         entry = DecisionEntry(batch.decisions + 1, self.position, batch.seconds, *decision[1:])
         batch.add("decision", dumps(["decision", *entry._replace(proof=blocks[decision.proof])]))
+
+
+def reading_fields(session: Session, packer: RecordPacker) -> Json:
+    """Return the fields of a run's event by which its records are read back. Pack the records first."""
+    return {
+        "format": session.encoded_policy.get("format", "1"),
+        "offsets": session.encoded_policy["offsets"],
+        "as_of": session.encoded_now,
+        **json_codec.encode_scope(session.evidence),
+        **packer.layout,
+    }
 
 
 def numbered_rows(data: Data) -> dict[str, int]:

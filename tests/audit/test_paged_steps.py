@@ -17,7 +17,7 @@ from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.reasoner.relational import partitioning
 from policy_studio.reasoner.semantics import evaluator
 from policy_studio.runs import partition
-from policy_studio.runs.trial import checked_decisions
+from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.verify.replay import replay
 from tests.audit.support import CLAIMS, claims, meddle, position_of, query, rewrite, sign_again
 from tests.audit.test_split_runs import DAYS, entry

@@ -38,14 +38,14 @@ def decide(request, tmp_path, monkeypatch):
 
 def skipping(patch, name):
     """Make the program leave one record undecided, and sign the rest as a finished run."""
-    candidates, marks = PolicyRun._candidates, partitioned_run._marks
+    candidates, marks = PolicyRun._candidates, partitioned_run._row_mask
 
     def unmarked(share, table):
         return bytes(mark and other != name for mark, other in zip(marks(share, table), table.names, strict=True))
 
     patch.setattr(PolicyRun, "_batches", lambda _: None)
     patch.setattr(PolicyRun, "_candidates", lambda *given: [it for it in candidates(*given) if it[1] != name])
-    patch.setattr(partitioned_run, "_marks", unmarked)
+    patch.setattr(partitioned_run, "_row_mask", unmarked)
 
 
 def set_counts(log, accepted, refused):
@@ -103,7 +103,7 @@ def test_a_skipped_record_cannot_pass_for_an_earlier_run_s(decide, monkeypatch):
 def test_a_run_that_decides_nothing_of_its_records(decide, monkeypatch):
     monkeypatch.setattr(PolicyRun, "_batches", lambda _: None)
     monkeypatch.setattr(PolicyRun, "_candidates", lambda *_: [])
-    monkeypatch.setattr(partitioned_run, "_marks", lambda _, table: bytes(len(table)))
+    monkeypatch.setattr(partitioned_run, "_row_mask", lambda _, table: bytes(len(table)))
     assert "call for 24 decisions, but it planned 0" in only_problem(decide())
 
 

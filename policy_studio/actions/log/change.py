@@ -21,6 +21,7 @@ from policy_studio.audit.writer import Writer, writing
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import text_hash
+from policy_studio.runs.logged_runs import LoggedRuns
 
 
 def submit(log: Path, policy: Policy, *, actor: str | None = None) -> PolicyVersion:
@@ -52,7 +53,7 @@ def override(log: Path, number: int, answer: str, reason: str, *, actor: str | N
 
 def _fitting_answer(log: Log, entry: DecisionEntry, typed: str) -> str | list[str]:
     runs = StoredRuns(log)
-    policy = runs.policy(entry.run)[0]
+    policy = runs.policy(entry.run)
 
     def names_of(kind: str) -> Collection[str]:
         return runs.evidence(entry.run)[0].records.get(kind) or policy.book.names.get(kind, ())
@@ -63,7 +64,7 @@ def _fitting_answer(log: Log, entry: DecisionEntry, typed: str) -> str | list[st
 def plan_erasure(log: Path, record: str, *, kind: str | None = None, reason: str = "") -> Erasure:
     """What `erase` would destroy, and where the name would stay. It changes nothing."""
     with reading(log) as opened:
-        return ErasurePlan(opened, record, kind).summary(reason)
+        return _erasure_plan(opened, record, kind).summary(reason)
 
 
 def erase(
@@ -86,7 +87,7 @@ def erase(
                 confirm(plan_erasure(log, record, kind=kind, reason=reason))
             with writer.transaction() as (opened, batch):
                 require_untampered(opened)  # blanking a changed entry would destroy the trace of the change
-                plan = ErasurePlan(opened, record, kind)
+                plan = _erasure_plan(opened, record, kind)
                 summary = plan.summary(reason)
                 plan.carry_out(batch, reason)
         except NoSuchRecord:
@@ -95,6 +96,10 @@ def erase(
             raise
         _scrub(writer)
     return summary
+
+
+def _erasure_plan(log: Log, record: str, kind: str | None) -> ErasurePlan:
+    return ErasurePlan(log, record, kind, LoggedRuns(log).day_lists_behind)
 
 
 def _scrub(writer: Writer) -> None:

@@ -26,6 +26,7 @@ from policy_studio.evidence.model import DataProblem
 from policy_studio.language.compiler import read_policy
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, text_hash
+from policy_studio.runs.logged_runs import LoggedRuns
 from policy_studio.runs.receipts import Cutter, departure
 
 EVERYTHING: Final = Filter()
@@ -60,7 +61,7 @@ def list_decisions(
     if offset < 0 or (limit is not None and limit < 0):
         raise InputError("An offset and a limit are 0 or more.")
     with reading(log) as opened:
-        return search.page(opened, where, offset, limit, newest_first)
+        return search.page(opened, where, offset, limit, newest_first, LoggedRuns(opened).day_lists_behind)
 
 
 def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> Page:
@@ -68,7 +69,7 @@ def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING
     if size < 1:
         raise InputError(f"A sample's size is 1 or more, not {size}.")
     with reading(log) as opened:
-        return search.sample(opened, where, size, str(seed))
+        return search.sample(opened, where, size, str(seed), LoggedRuns(opened).day_lists_behind)
 
 
 def version_named(written: str) -> str:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from policy_studio.actions.offline.certificates import policy_of, verify
-from policy_studio.actions.what_if import TYPED_NOTE
+from policy_studio.actions.offline.certificates import verify
 from policy_studio.audit.history import History
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, LoggedDecision
 from policy_studio.checker.receipts.receipt import ReceiptVerdict, check_receipt
 from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.receipts import Cutter
 
@@ -49,9 +49,12 @@ def show_decision(log: Path, number: int) -> ShownDecision:
         if not leaf.payload:
             return ShownDecision(history.rows([leaf])[0])
         (logged,) = Cutter(opened).cut([leaf])
-        messages = map(str, history.messages_of(logged.run.position))
         # A typed fact can keep a record out of a total, and is then in no proof.
-        typed = [f"Its run used a fact that is in no file. {text}" for text in messages if text.startswith(TYPED_NOTE)]
+        typed = [
+            f"Its run used a fact that is in no file. {problem}"
+            for problem in history.messages_of(logged.run.position)
+            if problem.kind == "typed"
+        ]
     return ShownDecision(logged.row, logged, check_receipt(logged.certificate, logged.receipt), tuple(typed))
 
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from policy_studio.checker.kernel.certificate import Verdict, check, load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Rejected
-from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
+from policy_studio.language.stored_policy import reread_encoded
 from policy_studio.logic import json_codec
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import FORMAT, FORMATS
+from policy_studio.logic.rules import FORMATS
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,22 +27,6 @@ class Verification:
 
     def __bool__(self) -> bool:
         return self.valid
-
-
-@lru_cache(maxsize=8)
-def reread(text: str, offsets: tuple[tuple[str, str], ...], format: str = FORMAT) -> tuple[ReadPolicy, Json]:
-    """Read a stored policy as it was read then, and return it with its encoding."""
-    policy = read_policy(text, offsets=dict(offsets), format=format)
-    return policy, json_codec.encode_policy(policy.book)
-
-
-def policy_of(certificate: Json) -> ReadPolicy:
-    """The certificate's own text, read again."""
-    return _reread(certificate["policy"])[0]
-
-
-def _reread(written: Json) -> tuple[ReadPolicy, Json]:
-    return reread(written["text"], tuple(written["offsets"].items()), written.get("format", "1"))
 
 
 def verify(certificate: Json | str | bytes) -> Verification:
@@ -63,7 +46,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
 def _misreading(certificate: Json) -> str | None:
     try:
         written = certificate["policy"]
-        policy, expected = _reread(written)
+        policy, expected = reread_encoded(written)
         if written != expected:
             return f"The policy: its text does not mean the rules that were checked ({_difference(written, expected)})."
         if json_codec.encode_query(policy.question(certificate["question"])) != certificate["conclusion"]["query"]:

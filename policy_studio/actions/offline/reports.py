@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Final, TypeAlias
 
-from policy_studio.actions.offline.certificates import policy_of, verify
+from policy_studio.actions.offline.certificates import verify
 from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
 from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress

@@ -19,12 +19,10 @@ from policy_studio.logic.json_codec import (
     decode_value,
     encode_outcome,
     encode_record,
-    encode_scope,
 )
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.tables import Field, RecordTable, as_table
-from policy_studio.reasoner.session import Session
 
 Entry: TypeAlias = list[Any]
 
@@ -89,17 +87,6 @@ class RecordPacker:
                 extras.setdefault("facts", []).append(fact)
         items = [cells.get(field, NO_FACT) for field in range(max(cells, default=-1) + 1)]
         return dumps(["record", kind, name, source, number, items, *([extras] if extras else [])])
-
-
-def run_setting(session: Session, packer: RecordPacker) -> Json:
-    """The part of a run's entry by which its records are read. Pack the records first."""
-    return {
-        "format": session.encoded_policy.get("format", "1"),
-        "offsets": session.encoded_policy["offsets"],
-        "as_of": session.encoded_now,
-        **encode_scope(session.evidence),
-        **packer.layout,
-    }
 
 
 def _written(field: Field) -> list[Any]:

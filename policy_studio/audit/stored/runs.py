@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Final
+from typing import Final, TypeAlias
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
@@ -14,20 +14,20 @@ from policy_studio.audit.model import LogError
 from policy_studio.audit.stored.records import Entry, unpacked_evidence
 from policy_studio.audit.stored.steps import StoredProofs
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
-from policy_studio.language.compiler import ReadPolicy, read_policy
+from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError
-from policy_studio.logic import json_codec
+from policy_studio.language.stored_policy import reread
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST, Evidence
-from policy_studio.logic.rules import FORMAT, FORMATS, query_term
-from policy_studio.logic.terms import predicates_in
-from policy_studio.reasoner.relational.partitioning import day_lists_read
-from policy_studio.reasoner.stratification import Plan
+from policy_studio.logic.rules import FORMAT, FORMATS
 
 _DAY_LISTS: Final = f"""SELECT position FROM leaves
 WHERE position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = '{DAY_LIST}'"""
 _SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
+
+# It gives the lists of days that a decision's rule trace reads. Only the reasoner's plan tells, so callers supply it.
+DayListsBehind: TypeAlias = Callable[[DecisionEntry], list[Leaf]]
 
 
 class StoredRuns:
@@ -37,7 +37,6 @@ class StoredRuns:
         self._log = log
         self._read = cache(self._read_policy)
         self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
-        self.plan = cache(lambda position: Plan(self.policy(position)[0].book))
         self.day_lists = cache(self._find_day_lists)
         self.proofs = lru_cache(maxsize=8)(self._open_proofs)
 
@@ -50,18 +49,24 @@ class StoredRuns:
             )
         return run
 
-    def policy(self, position: int) -> tuple[ReadPolicy, Json]:
-        """Read from the logged English with the logged format and zone offsets, and encoded as in a certificate."""
+    def policy(self, position: int) -> ReadPolicy:
+        """Return the run's policy, read from the logged English with the logged format and zone offsets."""
+        return self._policy_and_encoding(position)[0]
+
+    def encoded_policy(self, position: int) -> Json:
+        """Return the same policy as a certificate holds it."""
+        return self._policy_and_encoding(position)[1]
+
+    def _policy_and_encoding(self, position: int) -> tuple[ReadPolicy, Json]:
         run = self.start(position)
         return self._read(run["policy"], tuple(run["offsets"].items()), run["format"])
 
     def _read_policy(self, sha256: str, offsets: tuple[tuple[str, str], ...], format: str) -> tuple[ReadPolicy, Json]:
         try:
-            policy = read_policy(self._log.policy_text(sha256), offsets=dict(offsets), format=format)
+            return reread(self._log.policy_text(sha256), offsets, format)
         except PolicyError as error:
             finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
             raise DamagedLog(self._log.path, finding) from None
-        return policy, json_codec.encode_policy(policy.book)
 
     def phrases(self, position: int) -> bytes:
         return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
@@ -86,14 +91,6 @@ class StoredRuns:
                 found += self._log.db.execute(_DAY_LISTS, (start, min(start + _SCANNED_AT_ONCE, first + count)))
         return [self._log.leaf(at, "record") for (at,) in found]
 
-    def day_lists_behind(self, entry: DecisionEntry) -> list[Leaf]:
-        """Those that the lines of its working read."""
-        if not (lists := self.day_lists(entry.run)):
-            return []
-        question = self.policy(entry.run)[0].question(entry.question)
-        read = day_lists_read(self.plan(entry.run), predicates_in(query_term(question.query))[0])
-        return [leaf for leaf in lists if leaf.data[2] in read]
-
     def written_evidence(self, position: int) -> tuple[Json, bool]:
         """As a certificate shows it, and whether it is whole."""
         entries, whole = self._records(position)
@@ -103,7 +100,7 @@ class StoredRuns:
         """As the reasoner takes it, and whether it is whole."""
         with collector_paused():
             entries, whole = self._records(position)
-            return unpacked_evidence(entries, self.start(position), self.policy(position)[0].book.predicates), whole
+            return unpacked_evidence(entries, self.start(position), self.policy(position).book.predicates), whole
 
 
 def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
@@ -125,10 +122,9 @@ def as_of_time(run: Json) -> datetime | None:
 
 
 def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
-    """By run, those of the runs that were reasoned whole."""
+    """Return, by run, the decisions of the runs that were reasoned whole. With ids, only those are looked at."""
     runs = {position for position, run in log.events["run"].items() if not is_split(run)}
-    leaves = map(log.decision, ids) if ids else log.decisions() if runs else ()
-    return by_run(leaf for leaf in leaves if leaf.payload and leaf.as_decision.run in runs)
+    return by_run(map(log.decision, ids) if ids else log.decisions(), runs)
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:
@@ -139,9 +135,12 @@ GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
     return {entry.run: entry for entry in entries}
 
 
-def by_run(decisions: Iterable[Leaf]) -> dict[int, list[DecisionEntry]]:
-    """Those that are not erased."""
+def by_run(decisions: Iterable[Leaf], runs: Collection[int]) -> dict[int, list[DecisionEntry]]:
+    """Group by run those of the decisions that are of these runs and are not erased. With no runs, none is read."""
+    if not runs:
+        return {}
     grouped: dict[int, list[DecisionEntry]] = defaultdict(list)
-    for entry in (leaf.as_decision for leaf in decisions if leaf.payload):
-        grouped[entry.run].append(entry)
+    for leaf in decisions:
+        if leaf.payload and (entry := leaf.as_decision).run in runs:
+            grouped[entry.run].append(entry)
     return grouped

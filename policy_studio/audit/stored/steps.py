@@ -6,6 +6,7 @@ it whole, and a certificate that uses any of its steps needs all of its evidence
 
 from __future__ import annotations
 
+import marshal
 import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,6 @@ from typing import Any, Final, TypeAlias, TypeVar
 
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.logic.json_codec import Json
-from policy_studio.reasoner.proof.graph import copied
 
 # A block's position, and a step's index in it.
 Address: TypeAlias = tuple[int, int]
@@ -139,7 +139,9 @@ class StoredProofs:
 
     def step(self, address: Address, numbers: dict[Address, int]) -> Json:
         """As in a certificate, but for its own number."""
-        step: Json = copied(self.block(address[0]).steps[address[1]])
+        position, index = address
+        # The block is cached, so the caller gets a deep copy. For plain data, marshal makes the quickest one.
+        step: Json = marshal.loads(marshal.dumps(self.block(position).steps[index]))
         return with_references(step, lambda used: numbers[_address(address, used)])
 
     def new_steps(self, conclusion: Address, numbers: dict[Address, int]) -> Iterator[tuple[Address, Json]]:

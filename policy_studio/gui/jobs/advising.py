@@ -11,7 +11,7 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.workers.serving import report_progress
 
 if TYPE_CHECKING:
-    from policy_studio.actions.notice import NoticeCase
+    from policy_studio.actions.notice_case import NoticeCase
     from policy_studio.actions.review import Review
     from policy_studio.logic.records import Atom
 

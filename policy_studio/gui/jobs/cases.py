@@ -49,8 +49,8 @@ from policy_studio.logic.rules import Predicate, Rulebook, What
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
+from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.questions import OutcomeQuestions, outcome_name
-from policy_studio.runs.trial import checked_decisions
 from policy_studio.workers.serving import report_progress
 
 _Entry: TypeAlias = tuple[str, Any]  # a cell's sort and its value

@@ -12,7 +12,7 @@ from typing import Any, Final
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import CERTIFICATE, check_destination
 from policy_studio.actions.log.policies import with_unit
-from policy_studio.actions.offline.certificates import Verification, policy_of, verify
+from policy_studio.actions.offline.certificates import Verification, verify
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.standing_answers import review_of, trial_overrides
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
@@ -26,6 +26,7 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import Checked, Headline, RowCell
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.printer import English, capitalised, value_text
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.json_codec import Json, decode_evidence
 from policy_studio.logic.records import Evidence, Record

@@ -2,45 +2,49 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from policy_studio.actions.decision import Decision
-from policy_studio.actions.offline.certificates import reread
-from policy_studio.actions.policy import Policy, PolicyRun
 from policy_studio.analysis.blame import Flips, Side, causes_of, same_answer
 from policy_studio.analysis.results import Cause
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import Data
 from policy_studio.language.diagnostics import PolicyError
+from policy_studio.language.stored_policy import reread
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question, query_term
 from policy_studio.logic.terms import predicates_in
-from policy_studio.reasoner.relational.partitioning import shares_of
-from policy_studio.runs.partitioned_run import PagedRun
+from policy_studio.runs.decision import CheckedDecision
+from policy_studio.runs.policy import CompiledPolicy
 from policy_studio.runs.questions import OutcomeQuestions, named_in, outcome_name
+from policy_studio.runs.run import BaseRun
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 NO_DECISION: Final = "no decision"
 _NOT_DECIDED: Final = Cause("Which records are decided: one version refuses the row, or does not ask about it")
 _FLIPS_A_PIECE: Final = 2_000
-_MOST_PIECES: Final = 16  # of one run, since each carries all of its evidence
+_MOST_PIECES: Final = 16  # Each piece of work carries all of its run's evidence.
 
 
 class Flip(NamedTuple):
+    """A decision whose answer changes from one version to the other."""
+
     question: str
     before: str
     after: str
     outcome: str
-    decision: int | None = None
-    cause: Cause | None = None  # until it is found, unless it is plain without looking
+    decision: int | None = None  # its id, if it was logged
+    cause: Cause | None = None  # None until it is found, unless it is plain without looking
 
 
 @dataclass(slots=True)
 class Tally:
+    """What comparing some decisions found."""
+
     compared: int = 0
     flips: list[Flip] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -53,132 +57,164 @@ class Tally:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        counted = (
-            f"{n:,} {'decision was' if n == 1 else 'decisions were'} not compared: {why}."
-            for why, n in self.left_out.items()
+        left_out = (
+            f"{count:,} {'decision was' if count == 1 else 'decisions were'} not compared: {reason}."
+            for reason, count in self.left_out.items()
         )
-        return tuple(dict.fromkeys([*self.remarks, *counted]))
+        return tuple(dict.fromkeys([*self.remarks, *left_out]))
 
 
-def side_of(run: PolicyRun) -> Side:
-    book = run.policy.read.book
-    return Side(book.text, dict(book.offsets), run.data.evidence, run.session.now, book.format)
+class ComparedRun(BaseRun[CheckedDecision]):
+    """The run of one of the two versions."""
+
+    decision_class = CheckedDecision
+
+    @classmethod
+    def of_side(cls, side: Side) -> ComparedRun:
+        return cls(policy_of_side(side), Data(side.evidence), side.now)
+
+    def as_side(self) -> Side:
+        """Return the run as plain data, which can cross to another process."""
+        book = self.policy.read.book
+        return Side(book.text, dict(book.offsets), self.data.evidence, self.session.now, book.format)
+
+    def answered(self) -> Iterable[CheckedDecision]:
+        """Return every outcome's decision, without its proof. A policy with no outcome has none."""
+        if partitioned := self.partitioned():
+            return partitioned.answered()
+        return self.decide() if self.policy.read.book.outcomes else ()
 
 
-def run_of(side: Side) -> PolicyRun:
+def policy_of_side(side: Side) -> CompiledPolicy:
     read, _ = reread(side.text, tuple(side.offsets.items()), side.format)
-    return PolicyRun(Policy(read), Data(side.evidence), side.now)
+    return CompiledPolicy(read)
 
 
 class RunPair:
+    """Compares the decisions of two runs, and finds the cause of each change."""
+
     def __init__(
-        self, before: PolicyRun, after: PolicyRun, executor: Executor = THIS_PROCESS, progress: Progress | None = None
+        self,
+        before: ComparedRun,
+        after: ComparedRun,
+        executor: Executor = THIS_PROCESS,
+        progress: Progress | None = None,
     ) -> None:
-        self._before, self._after, self._executor, self._progress = before, after, executor, progress
+        self._before = before
+        self._after = after
+        self._executor = executor
+        self._progress = progress
         self._ambiguous = _ambiguous_headings(before.policy, after.policy)
 
-    def _by_subject(self, decisions: Iterable[Decision]) -> dict[object, Decision]:
-        """Where records and a heading do not tell two outcomes apart, their questions do."""
-        return {
-            (it.records if it.outcome not in self._ambiguous and it.records else it.question, it.outcome): it
-            for it in decisions
-        }
-
-    def decided(self, old: Iterable[Decision], new: Iterable[Decision]) -> Tally:
-        """Each run's own decisions."""
-        earlier, later, tally = self._by_subject(old), self._by_subject(new), Tally()
-        books = (run.policy.read.book for run in (self._before, self._after))
-        shared = set.intersection(*({outcome_name(book, each) for each in book.outcomes} for book in books))
-        for key, decision in (earlier | later).items():
+    def compare_decided(self, old: Iterable[CheckedDecision], new: Iterable[CheckedDecision]) -> Tally:
+        """Compare each run's own decisions with the other's."""
+        earlier, later = self._by_case(old), self._by_case(new)
+        shared = _headings(self._before.policy) & _headings(self._after.policy)
+        tally = Tally()
+        for case, decision in (earlier | later).items():
             if decision.outcome not in shared:
                 tally.left_out[f"only one version decides “{decision.outcome}”"] += 1
                 continue
             tally.compared += 1
-            if key not in earlier or key not in later:
-                before, after = (str(side[key].answer) if key in side else NO_DECISION for side in (earlier, later))
+            if case not in earlier or case not in later:
+                before, after = (str(side[case].answer) if case in side else NO_DECISION for side in (earlier, later))
                 tally.flips.append(Flip(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED))
-            elif not same_answer(earlier[key].answer.json, decision.answer):
-                before, after = str(earlier[key].answer), str(decision.answer)
+            elif not same_answer(earlier[case].answer.json, decision.answer):
+                before, after = str(earlier[case].answer), str(decision.answer)
                 tally.flips.append(Flip(decision.question, before, after, decision.outcome))
-        return self._explained(tally)
+        self._find_causes(tally.flips)
+        return tally
 
-    def recorded(self, decisions: Sequence[DecisionEntry]) -> Tally:
-        """Those that the earlier run logged."""
+    def compare_logged(self, decisions: Sequence[DecisionEntry]) -> Tally:
+        """Compare the decisions that the earlier run logged with the later run's answers."""
+        # Answering every outcome at once spares reading each question again.
+        has_outcomes = any(decision.outcome for decision in decisions)
+        later = self._by_case(self._after.answered()) if has_outcomes else {}
         tally = Tally()
-        batch = self._by_subject(decisions_of(self._after) if any(decision.outcome for decision in decisions) else ())
         for done, decision in enumerate(decisions, 1):
-            # A batch is answered all at once, which spares reading each question again.
             about = () if decision.outcome in self._ambiguous else tuple(map(tuple, decision.about))
-            again = batch.get((about or decision.question, decision.outcome))
+            again = later.get((about or decision.question, decision.outcome))
             if again and same_answer(decision.answer, again.answer):
                 tally.compared += 1
             else:
-                tally.flips += _recorded_flip(decision, self._before, self._after, tally)
+                self._ask_again(decision, tally)
             if self._progress:
                 self._progress(done, len(decisions))
-        return self._explained(tally)
-
-    def _explained(self, tally: Tally) -> Tally:
-        flips, sides = tally.flips, (side_of(self._before), side_of(self._after))
-        places = [at for at, flip in enumerate(flips) if flip.cause is None]
-        size = max(_FLIPS_A_PIECE, -(-len(places) // _MOST_PIECES))
-        parts = (places[start : start + size] for start in range(0, len(places), size))
-        pieces = (Flips(*sides, [flips[at].question for at in part]) for part in parts)
-        found = (cause for causes in self._executor.map(causes_of, pieces) for cause in causes)
-        for done, (at, cause) in enumerate(zip(places, found, strict=True), 1):
-            flips[at] = flips[at]._replace(cause=cause)
-            if self._progress:
-                self._progress(done, len(places))
+        self._find_causes(tally.flips)
         return tally
 
+    def _by_case(self, decisions: Iterable[CheckedDecision]) -> dict[object, CheckedDecision]:
+        """Key the decisions by records and heading. Where those do not tell two outcomes apart, the questions do."""
+        by_case: dict[object, CheckedDecision] = {}
+        for decision in decisions:
+            records = () if decision.outcome in self._ambiguous else decision.records
+            by_case[records or decision.question, decision.outcome] = decision
+        return by_case
 
-def decisions_of(run: PolicyRun) -> Iterable[Decision]:
-    if shares := shares_of(run.session.run.facts):
-        return PagedRun(run, shares).answered()
-    return run.decide() if run.policy.read.book.outcomes else ()
+    def _ask_again(self, decision: DecisionEntry, tally: Tally) -> None:
+        """Put a logged question to the later run, and tally it as unchanged, changed or left out."""
+        before, after = self._before, self._after
+        records = after.data.evidence.records
+        try:
+            question = after.policy.read.question(decision.question)
+        except PolicyError:
+            tally.left_out["the new version cannot read the question"] += 1
+            return
+        as_logged = before.policy.read.question(decision.question)
+        both_plain = before.session.book.plain and after.session.book.plain
+        if not both_plain and _mentioned_in(as_logged) != _mentioned_in(question):
+            tally.left_out["the question means something else in the new version"] += 1
+            return
+        given = [(kind, name) for kind, name in decision.about if kind in records]
+        if any(name not in records[kind] for kind, name in given):
+            tally.left_out["the corrected data lacks the record"] += 1
+            return
+        logged = _shown(decision.answer)
+        if decision.outcome and any(records[kind][name].refused for kind, name in given):
+            tally.flips.append(
+                Flip(decision.question, logged, NO_DECISION, decision.outcome, decision.id, _NOT_DECIDED)
+            )
+        elif not same_answer(decision.answer, answer := after.session.answer(question)):
+            if before.session.answer(as_logged).json != decision.answer:
+                tally.left_out["a record that the answer rests on was erased"] += 1
+                return
+            tally.flips.append(Flip(decision.question, logged, str(answer), decision.outcome, decision.id))
+        tally.compared += 1
+
+    def _find_causes(self, changed: list[Flip]) -> None:
+        """Give each of the changed decisions that lacks a cause its cause, in place."""
+        sides = self._before.as_side(), self._after.as_side()
+        indexes = [index for index, change in enumerate(changed) if change.cause is None]
+        questions = [changed[index].question for index in indexes]
+        size = max(_FLIPS_A_PIECE, math.ceil(len(indexes) / _MOST_PIECES))
+        pieces = (Flips(*sides, questions[start : start + size]) for start in range(0, len(questions), size))
+        causes = (cause for found in self._executor.map(causes_of, pieces) for cause in found)
+        for done, (index, cause) in enumerate(zip(indexes, causes, strict=True), 1):
+            changed[index] = changed[index]._replace(cause=cause)
+            if self._progress:
+                self._progress(done, len(indexes))
 
 
-def _ambiguous_headings(*policies: Policy) -> set[str]:
-    """Those that stand for several outcomes about the same kinds, in one version or across them."""
+def _headings(policy: CompiledPolicy) -> set[str]:
+    return {outcome_name(policy.read.book, outcome) for outcome in policy.read.book.outcomes}
+
+
+def _ambiguous_headings(*policies: CompiledPolicy) -> set[str]:
+    """Return the headings that stand for several outcomes about the same kinds, in one version or across them."""
     meanings: dict[tuple[str, ...], set[object]] = defaultdict(set)
-    for asked in (OutcomeQuestions(it.read, outcome) for it in policies for outcome in it.read.book.outcomes):
-        if kinds := [variable.kind for variable in asked.outcome.variables]:
-            meanings[asked.name, *kinds].add(asked.meaning)
+    for policy in policies:
+        for outcome in policy.read.book.outcomes:
+            if kinds := [variable.kind for variable in outcome.variables]:
+                asked = OutcomeQuestions(policy.read, outcome)
+                meanings[asked.name, *kinds].add(asked.meaning)
     return {heading for (heading, *_), found in meanings.items() if len(found) > 1}
 
 
-def _speak_of_the_same(one: Question, other: Question) -> bool:
-    ours, theirs = ((named_in(it), set(predicates_in(query_term(it.query)))) for it in (one, other))
-    return ours == theirs
+def _mentioned_in(question: Question) -> tuple[object, set[str]]:
+    """Return the records and the predicates that a question speaks of."""
+    return named_in(question), set(predicates_in(query_term(question.query)))
 
 
-def _recorded_flip(decision: DecisionEntry, before: PolicyRun, after: PolicyRun, tally: Tally) -> list[Flip]:
-    records = after.data.evidence.records
-    try:
-        question = after.policy.read.question(decision.question)
-    except PolicyError:
-        tally.left_out["the new version cannot read the question"] += 1
-        return []
-    asked = before.policy.read.question(decision.question)
-    plain = before.session.book.plain and after.session.book.plain
-    if not plain and not _speak_of_the_same(asked, question):
-        tally.left_out["the question means something else in the new version"] += 1
-        return []
-    if any(kind in records and name not in records[kind] for kind, name in decision.about):
-        tally.left_out["the corrected data lacks the record"] += 1
-        return []
-    recorded = (
-        str(Answer("names", names=tuple(decision.answer))) if isinstance(decision.answer, list) else decision.answer
-    )
-    if decision.outcome and any(kind in records and records[kind][name].refused for kind, name in decision.about):
-        tally.compared += 1
-        return [Flip(decision.question, recorded, NO_DECISION, decision.outcome, decision.id, _NOT_DECIDED)]
-    answer = after.session.answer(question)
-    if same_answer(decision.answer, answer):
-        tally.compared += 1
-        return []
-    if before.session.answer(asked).json != decision.answer:
-        tally.left_out["a record that the answer rests on was erased"] += 1
-        return []
-    tally.compared += 1
-    return [Flip(decision.question, recorded, str(answer), decision.outcome, decision.id)]
+def _shown(answer: str | list[str]) -> str:
+    """Return a logged answer as `str` gives an Answer."""
+    return str(Answer("names", names=tuple(answer))) if isinstance(answer, list) else answer

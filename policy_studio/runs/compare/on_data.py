@@ -1,4 +1,4 @@
-"""Two versions on the same data. Where records never read one another, a page of them is compared at a time."""
+"""Two versions on the same data. Where records never read one another, they are compared a partition at a time."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
 from policy_studio.analysis.blame import Side
 from policy_studio.analysis.evidence_migration import carried
 from policy_studio.evidence.model import Data
@@ -24,81 +23,95 @@ from policy_studio.reasoner.relational.partitioning import (
     table_of,
 )
 from policy_studio.runs import partition
-from policy_studio.runs.compare.changes import RunPair, Tally, decisions_of, run_of, side_of
+from policy_studio.runs.compare.changes import ComparedRun, RunPair, Tally
 from policy_studio.runs.partitioned_run import PagedRun
+from policy_studio.runs.policy import CompiledPolicy, DataLike, Moment
 from policy_studio.workers.executors import Executor
 
 
-class _Page(NamedTuple):
-    """The same rows, as one version reads them."""
+class _VersionPartition(NamedTuple):
+    """Some rows as one version reads them, and the outcomes that it decides for them."""
 
     side: Side
-    share: Share
+    group: Share
 
 
 def flips_in_data(
-    old: Policy, new: Policy, data: DataLike, as_of: Moment, executor: Executor, progress: Progress
+    old: CompiledPolicy, new: CompiledPolicy, data: DataLike, as_of: Moment, executor: Executor, progress: Progress
 ) -> Tally:
-    """Each version reads the data for itself."""
-    data = data if data is None or isinstance(data, str | os.PathLike | Data | tuple) else list(data)
-    after = new.run(data, as_of)
+    """Decide the data under both versions, and return what changes. Each version reads the data for itself."""
+    if not (data is None or isinstance(data, str | os.PathLike | Data | tuple)):
+        data = list(data)  # An iterator could be read only once.
+    after = _run(new, data, as_of)
     if isinstance(data, Data):
         data = replace(data, evidence=carried(data.evidence, new.read.book, old.read.book))
     elif old.path is None or not corrections_path(old.path).exists():
-        old = Policy(old.read, new.path)  # an old copy has no column corrections beside it
-    before = old.run(data, as_of or after.session.now)
+        old = CompiledPolicy(old.read, new.path)  # An old copy has no column corrections beside it.
+    before = _run(old, data, as_of or after.session.now)
     tally = Tally(remarks=[str(problem) for run in (before, after) for problem in run.data.problems])
     if not old.read.book.outcomes and not new.read.book.outcomes:
-        tally.remarks += ["Neither version names an outcome with “Decide”, so the data was not used."] * bool(data)
-    elif shares := _paired_shares(before, after):
-        places = [(pair, rows) for pair in shares for rows in _stretches(before, pair[0], _size(before, after, pair))]
-        pieces = ((_page(before, pair[0], rows), _page(after, pair[1], rows)) for pair, rows in places)
+        if data:
+            tally.remarks.append("Neither version names an outcome with “Decide”, so the data was not used.")
+    elif pairs := _paired_groups(before, after):
+        cuts = [(*pair, rows) for pair in pairs for rows in _row_ranges(before, after, *pair)]
+        pieces = ((_partition(before, ours, rows), _partition(after, theirs, rows)) for ours, theirs, rows in cuts)
         for done, part in enumerate(executor.map(flips_on_page, pieces), 1):
             tally.add(part)
-            progress(done, len(places))
+            progress(done, len(cuts))
     else:
-        tally.add(RunPair(before, after, executor, progress).decided(decisions_of(before), decisions_of(after)))
+        tally.add(RunPair(before, after, executor, progress).compare_decided(before.answered(), after.answered()))
     return tally
 
 
-def _paired_shares(before: PolicyRun, after: PolicyRun) -> list[tuple[Share, Share]]:
-    """None unless both versions decide the same rows, each by its own cells."""
+def _run(policy: CompiledPolicy, data: DataLike, as_of: Moment) -> ComparedRun:
+    now = policy.time_of_run(as_of)
+    return ComparedRun(policy, policy.load_data(data), now)
+
+
+def _paired_groups(before: ComparedRun, after: ComparedRun) -> list[tuple[Share, Share]]:
+    """Pair the versions' groups of outcomes. There are none unless both decide the same rows, each by its own cells."""
     old, new = before.session.run.facts, after.session.run.facts
     if not split_alike(old.plan, new.plan):
         return []
-    earlier, later = ({_topic(facts, share): share for share in shares_of(facts)} for facts in (old, new))
-    alike = earlier.keys() == later.keys() and all(
-        table_of(old, subject.kind).names == table_of(new, subject.kind).names for subject, _ in earlier
-    )
-    return [(share, later[topic]) for topic, share in earlier.items()] if alike else []
+    earlier = {_topic(old, group): group for group in shares_of(old)}
+    later = {_topic(new, group): group for group in shares_of(new)}
+    if earlier.keys() != later.keys():
+        return []
+    if any(table_of(old, subject.kind).names != table_of(new, subject.kind).names for subject, _ in earlier):
+        return []
+    return [(group, later[topic]) for topic, group in earlier.items()]
 
 
-def _topic(facts: Facts, share: Share) -> tuple[Subject, object]:
-    """An outcome with no variable is a share by itself."""
-    outcome = facts.plan.book.outcomes[share.outcomes[0]]
-    return share.subject, None if outcome.variables else outcome.query
+def _topic(facts: Facts, group: Share) -> tuple[Subject, object]:
+    """Return what identifies a group across versions. An outcome with no variable is a group by itself."""
+    outcome = facts.plan.book.outcomes[group.outcomes[0]]
+    return group.subject, None if outcome.variables else outcome.query
 
 
-def _size(before: PolicyRun, after: PolicyRun, pair: tuple[Share, Share]) -> int:
-    worked = (have_workings(run.session.run.facts, [share]) for run, share in zip((before, after), pair, strict=True))
-    return partition.PAGE_ROWS if all(worked) else partition.PAGE_PROOFS
-
-
-def _stretches(run: PolicyRun, share: Share, most: int) -> Iterator[range]:
-    table, name = table_of(run.session.run.facts, share.subject.kind), share.subject.name
+def _row_ranges(before: ComparedRun, after: ComparedRun, old_group: Share, new_group: Share) -> Iterator[range]:
+    """Cut the rows that a pair of groups decides into partitions."""
+    old, new = before.session.run.facts, after.session.run.facts
+    table, name = table_of(old, old_group.subject.kind), old_group.subject.name
     rows = range(len(table)) if name is None else range(table.rows[name], table.rows[name] + 1)
-    size = most if table.kind in run.data.evidence.records else len(rows)  # the policy's own go together
+    if table.kind not in before.data.evidence.records:
+        size = len(rows)  # The records that only the policy names go together.
+    elif have_workings(old, [old_group]) and have_workings(new, [new_group]):
+        size = partition.PAGE_ROWS
+    else:
+        size = partition.PAGE_PROOFS
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def _page(run: PolicyRun, share: Share, rows: range) -> _Page:
-    table = table_of(run.session.run.facts, share.subject.kind).page(rows)
-    return _Page(side_of(run)._replace(evidence=partition.narrowed(run.data.evidence, table)), share)
+def _partition(run: ComparedRun, group: Share, rows: range) -> _VersionPartition:
+    table = table_of(run.session.run.facts, group.subject.kind).page(rows)
+    return _VersionPartition(run.as_side()._replace(evidence=partition.narrowed(run.data.evidence, table)), group)
 
 
-def flips_on_page(pair: tuple[_Page, _Page]) -> Tally:
-    """One piece, for any process to work on."""
+def flips_on_page(pair: tuple[_VersionPartition, _VersionPartition]) -> Tally:
+    """Compare one partition under the two versions. Any process can do so."""
+    old, new = pair
     with collector_paused():
-        runs = [run_of(page.side) for page in pair]
-        decisions = (PagedRun(run, [page.share]).answered() for run, page in zip(runs, pair, strict=True))
-        return RunPair(runs[0], runs[1]).decided(*decisions)
+        before, after = ComparedRun.of_side(old.side), ComparedRun.of_side(new.side)
+        earlier = PagedRun(before.policy, before.checked, before.decision_class, [old.group])
+        later = PagedRun(after.policy, after.checked, after.decision_class, [new.group])
+        return RunPair(before, after).compare_decided(earlier.answered(), later.answered())

@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import Any, Final, Generic, TypeVar
 
-from policy_studio.actions.decision import Decision
-from policy_studio.actions.policy import PolicyRun
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.standing import runs_of_policy
 from policy_studio.audit.stored.runs import StoredRuns
@@ -25,11 +23,15 @@ from policy_studio.logic.json_codec import text_hash
 from policy_studio.logic.rules import DATE_PLACE, Question, query_term
 from policy_studio.logic.terms import Read, Some, Statement, Total, Variable, predicates_in, walk
 from policy_studio.reasoner.relational.partitioning import splits
+from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
 from policy_studio.runs.earlier.runs import EarlierRun, distinct_runs
+from policy_studio.runs.run import BaseRun
 
 _MOST_NAMED: Final = 30
 _MOST_RECORDS_NAMED: Final = 3
+
+RunT = TypeVar("RunT", bound=BaseRun[Any])
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,7 @@ class Outdated(Exception):
 class _Reach:
     """The kinds of record whose facts a run's answers can read, besides those of the record that each is about."""
 
-    def __init__(self, run: PolicyRun, questions: Sequence[Question]) -> None:
+    def __init__(self, run: BaseRun[Any], questions: Sequence[Question]) -> None:
         plan = run.policy.plan
         outcomes = () if questions else [outcome for outcome in plan.book.outcomes if not splits(plan, outcome)]
         terms = [query_term(asked.query) for asked in (*questions, *outcomes)]
@@ -103,10 +105,10 @@ class _Reach:
         self.needs_log = bool(self.ranged) or lacks_fields
 
 
-class Lookback:
+class Lookback(Generic[RunT]):
     """One look at a log for the earlier records that a run could read, and what was chosen about them."""
 
-    def __init__(self, run: PolicyRun, log: Path, questions: Sequence[str], choice: str = "") -> None:
+    def __init__(self, run: RunT, log: Path, questions: Sequence[str], choice: str = "") -> None:
         """Without a choice, that in the policy's settings holds, if there is one."""
         self.choice = choice or load_corrections(run.policy.path).earlier
         self._today, self._questions = run, list(map(run.parse, questions))
@@ -136,12 +138,12 @@ class Lookback:
         """The earlier records, if there are any and they are to be read."""
         return self._found if self.choice == USE else None
 
-    def run(self) -> PolicyRun:
+    def run(self) -> RunT:
         """Return the run that the choice calls for."""
         return self._wider(self.used) if self.used else self._today
 
-    def _wider(self, merged: Merged) -> PolicyRun:
-        return PolicyRun(self._today.policy, merged.data, self._today.session.now, undecided=merged.added)
+    def _wider(self, merged: Merged) -> RunT:
+        return self._today.with_data(merged.data, undecided=merged.added)
 
     def require_choice(self) -> None:
         """Raise ChoiceNeeded if nothing was chosen, and the earlier records change an answer."""
@@ -151,8 +153,7 @@ class Lookback:
         changes = _changed_answers(run, wider, self._questions) if self._questions else _changed_outcomes(run, wider)
         first = []
         for without, decision in islice(changes, _MOST_NAMED):
-            used = ((record["kind"], record["name"]) for record in decision.certificate()["evidence"]["records"])
-            names = tuple(name for kind, name in used if (kind, name) in merged.taken)
+            names = tuple(name for kind, name in decision.records_used() if (kind, name) in merged.taken)
             first.append(ChangedAnswer(decision.question, without, decision.answer, names))
         if first:
             raise ChoiceNeeded(len(first) + sum(1 for _ in changes), first, merged.doubts)
@@ -167,8 +168,8 @@ class Lookback:
 
 
 def _changed_answers(
-    run: PolicyRun, wider: PolicyRun, questions: Sequence[Question]
-) -> Iterator[tuple[Answer | None, Decision]]:
+    run: BaseRun[Any], wider: BaseRun[Any], questions: Sequence[Question]
+) -> Iterator[tuple[Answer | None, CheckedDecision]]:
     """Yield each old answer that changes, with the new decision. A list is compared on today's records alone."""
     earlier = {name for names in wider.undecided.values() for name in names}
     for question in questions:
@@ -177,7 +178,7 @@ def _changed_answers(
             yield old, new
 
 
-def _changed_outcomes(run: PolicyRun, wider: PolicyRun) -> Iterator[tuple[Answer | None, Decision]]:
+def _changed_outcomes(run: BaseRun[Any], wider: BaseRun[Any]) -> Iterator[tuple[Answer | None, CheckedDecision]]:
     """Yield each old answer that changes, with the new decision. Outcomes that share a heading keep their order."""
     answers = defaultdict(list)
     for decision in run.decide():

@@ -8,8 +8,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 from typing import Final
 
-from policy_studio.actions.what_if import TYPED_NOTE
 from policy_studio.analysis.evidence_migration import carried
+from policy_studio.audit.history import data_problem
 from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import as_ranges, positions_in
 from policy_studio.audit.stored.records import unpacked_evidence
@@ -50,9 +50,9 @@ def distinct_runs(log: Log, positions: Sequence[int], today: Data) -> list[int]:
 
 
 def _has_typed_facts(log: Log, run: int) -> bool:
-    """The messages about typed facts come straight after the run's event."""
+    """Return True if the run used a typed fact. The messages about those come straight after its event."""
     following = (leaf for leaf in log.between(run + 1, run + 2) if leaf.kind == "message" and leaf.payload)
-    return any(leaf.data[2]["message"].startswith(TYPED_NOTE) for leaf in following)
+    return any(data_problem(leaf).kind == "typed" for leaf in following)
 
 
 class EarlierRun:
@@ -62,7 +62,7 @@ class EarlierRun:
         self.number = list(log.events["run"]).index(position) + 1
         self._start = runs.start(position)
         self._end = next((end for end in log.events["run end"].values() if end["run"] == position), None)
-        self._old_book, self._book = runs.policy(position)[0].book, book
+        self._old_book, self._book = runs.policy(position).book, book
         logged = unpacked_evidence(_own_entries(log, self._start), self._start, self._old_book.predicates)
         own = {
             kind: {name: _from_own_files(record) for name, record in records.items()}

@@ -33,7 +33,7 @@ class RunAccounts:
     def __init__(self, log: Log, runs: StoredRuns, position: int) -> None:
         """Read the run's records once, and count them by table."""
         self._log, self._position = log, position
-        self._run, self._book = runs.start(position), runs.policy(position)[0].book
+        self._run, self._book = runs.start(position), runs.policy(position).book
         end = next((end for end in log.events["run end"].values() if end["run"] == position), None)
         # A run counts its rows at its end, and a program may hand it records that come from no file.
         self._counts_rows = bool(end and (end["tables"] or self._run["files"]))

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from policy_studio.actions.offline.certificates import policy_of
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
 from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
 from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, decode_evidence
 from policy_studio.logic.records import Evidence
@@ -47,7 +47,7 @@ def notes_on_log(log: Log, executor: Executor) -> list[str]:
     """Return the same notes for a log's runs. The log is valid."""
     runs, numbers = StoredRuns(log), {position: run.number for position, run in History(log).runs.items()}
     earlier = [position for position, run in log.events["run"].items() if run["format"] != FORMAT]
-    refusals = {at: _refusal(runs.policy(at)[0], f"The policy of run {numbers[at]}") for at in earlier}
+    refusals = {at: _refusal(runs.policy(at), f"The policy of run {numbers[at]}") for at in earlier}
     changes = [
         f"Decision {it.id}: “{it.question}” was {_text(it.recorded)}, and today it would be {_text(it.replayed)}."
         for it in sorted(_changes(log, runs, refusals, executor), key=lambda change: change.id)
@@ -61,7 +61,7 @@ def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None], execut
         return
     for position, decisions in unsplit_decisions(log, None).items():
         if position in accepted:
-            policy = runs.policy(position)[0]
+            policy = runs.policy(position)
             meanings = _TwoMeanings(policy.book, runs.evidence(position)[0], runs.start(position))
             for decision in decisions:
                 if answer := meanings.changed(policy.question(decision.question), decision.answer):

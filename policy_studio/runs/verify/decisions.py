@@ -55,7 +55,7 @@ class DecisionAudit:
 
     def _audit_run(self, position: int, decisions: list[DecisionEntry]) -> None:
         """Audit the run's accounts and, unless it was split, its decisions. Stop at its first bad proof."""
-        run, policy = self._runs.start(position), self._runs.policy(position)[0]
+        run, policy = self._runs.start(position), self._runs.policy(position)
         self._place = start = f"Entry {position} (run)"
         asked = not is_split(run) and _was_asked(run, decisions)
         if (asked and decisions) or run.get("asked"):
@@ -81,7 +81,11 @@ class DecisionAudit:
     def _audit_decisions(
         self, position: int, decisions: list[DecisionEntry], again: RunReplay, subjects: _Subjects
     ) -> None:
-        (policy, encoded), (written, whole) = self._runs.policy(position), self._runs.written_evidence(position)
+        policy, encoded, (written, whole) = (
+            self._runs.policy(position),
+            self._runs.encoded_policy(position),
+            self._runs.written_evidence(position),
+        )
         run = self._runs.start(position)
         checker = RunChecker(encoded, written, run["as_of"], whole=whole)
         recheck = RunRecheck(checker, run, self._runs.proofs(position), self._selection_at)

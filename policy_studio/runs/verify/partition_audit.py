@@ -17,7 +17,7 @@ from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges
 from policy_studio.logic.rules import Outcome
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.reasoner.relational.partitioning import subject_of
-from policy_studio.runs.partition import PageReasoner, Setting, unlogged_entries
+from policy_studio.runs.partition import PartitionReasoner, RunSetting, unlogged_entries
 from policy_studio.runs.questions import OutcomeQuestions, named_in, survive_reading
 
 _NO_DECISION: Final = "An entry is not in the form of a decision."
@@ -25,7 +25,7 @@ _NO_DECISION: Final = "An entry is not in the form of a decision."
 
 @dataclass(frozen=True, slots=True)
 class LoggedPage:
-    setting: Setting
+    setting: RunSetting
     stored: StoredPage
     checks_proofs: bool
 
@@ -82,7 +82,7 @@ class PageAudit(ABC):
     def run(self) -> None:
         decisions = loads(self.page.stored.decisions)
         self.place = whole_page = f"Decisions {decisions[0][1]} to {decisions[-1][1]}"
-        self.reasoner, self.records = PageReasoner(self.page.setting), loads(self.page.stored.records)
+        self.reasoner, self.records = PartitionReasoner(self.page.setting), loads(self.page.stored.records)
         require(set(map(len, decisions)) == {1 + len(DecisionEntry._fields)}, _NO_DECISION)
         cited = self.subjects(decisions)
         self.place = whole_page
@@ -151,7 +151,7 @@ class PageAudit(ABC):
             by_heading[heading].append(place)
         known_by_words = not part.table.kind or survive_reading(names)  # else our own words could mean another record
         for at, asked in outcomes.items() if known_by_words else ():
-            texts, about, only = asked.texts(names, shapes), asked.named(names), _row_named(asked, part.table)
+            texts, about, only = asked.texts(names, shapes), asked.logged_records(names), _row_named(asked, part.table)
             places = by_heading[asked.name]
             pairs = zip(map(part.decisions.__getitem__, places), map(part.rows.__getitem__, places), strict=True)
             fits = [entry[4] == texts[row] and entry[8] == about[row] and only in (None, row) for entry, row in pairs]
@@ -168,11 +168,11 @@ class PageAudit(ABC):
     def _outcome_meant(self, entry: Any, table: RecordTable, row: int, outcomes: dict[int, OutcomeQuestions]) -> int:
         self.place, name, meant = f"Decision {entry[1]}", table.names[row], []
         for at, asked in outcomes.items():
-            query = asked.query_about(asked.named([name])[0])
+            query = asked.query_about(asked.logged_records([name])[0])
             if _row_named(asked, table) in (None, row) and self.reasoner.policy.reads_as(entry[4], query):
                 meant.append(at)
         require(meant, "The question: its words do not mean the query that was answered.")
-        meant = [at for at in meant if entry[8] == outcomes[at].named([name])[0]]
+        meant = [at for at in meant if entry[8] == outcomes[at].logged_records([name])[0]]
         require(meant, "It names another record than that of its proof.")
         require(entry[7] == outcomes[meant[0]].name, f"Its heading is not “{outcomes[meant[0]].name}”.")
         return meant[0]

@@ -31,10 +31,10 @@ def logged_pages(log: Log, ids: Sequence[int] | None, *, checks_proofs: bool) ->
     """The log must have been found untampered, as the entries are not hashed again."""
     runs = StoredRuns(log)
     outcomes = max((len(run["lines"]) for run in log.events["run"].values() if run.get("lines")), default=1)
-    for stored in stored_pages(log, runs, ids, partition.decisions_a_page(outcomes), partition.PAGE_PROOFS):
+    for stored in stored_pages(log, runs, ids, partition.most_traced_decisions(outcomes), partition.PAGE_PROOFS):
         run, days = runs.start(stored.run), runs.day_lists(stored.run)
         text, entries = log.policy_text(run["policy"]), dumps([day_list.data for day_list in days])
-        yield LoggedPage(partition.Setting(text, run, entries, [it.position for it in days]), stored, checks_proofs)
+        yield LoggedPage(partition.RunSetting(text, run, entries, [it.position for it in days]), stored, checks_proofs)
 
 
 def audited_page(page: LoggedPage) -> AuditedPage:
@@ -66,10 +66,10 @@ class _WorkingsAudit(PageAudit):
             entries, rows = self.compared(part, at, places, sheet.answer_texts(outcome.query))
             numbers, recorded, workings = (list(map(itemgetter(item), entries)) for item in (1, 5, 6))
             _, *lines = zip(*workings, strict=True)
-            claims.append((*reasoner.claim(outcome), every if rows == list(every) else rows, lines, recorded))
+            claims.append((*reasoner.trace_layout(outcome), every if rows == list(every) else rows, lines, recorded))
             ids.append(numbers)
             self.found.steps += len(lines) * len(entries)
-        if self.page.checks_proofs and (fault := reasoner.checked(part.records, claims)):
+        if self.page.checks_proofs and (fault := reasoner.check_traces(part.records, claims)):
             self.place = f"Decision {ids[fault.claim][fault.place]}"
             raise Rejected(fault.problem)
 
@@ -100,7 +100,7 @@ class _StepsAudit(PageAudit):
         if self.page.checks_proofs:
             run, stored = self.page.setting.run, self.page.stored
             given = part.records if part.table.kind in run["given"] else []
-            evidence = written_evidence([*given, *self.reasoner.days], run)
+            evidence = written_evidence([*given, *self.reasoner.day_lists], run)
             checker = RunChecker(self.reasoner.encoded, evidence, run["as_of"], whole=False)
             proofs = StoredProofs(self._block_at, stored.phrases)
             recheck, positions = RunRecheck(checker, run, proofs), self.found.records.get(part.table.kind, {})

@@ -53,7 +53,7 @@ class Replay:
 
 class RunReplay:
     def __init__(self, runs: StoredRuns, position: int) -> None:
-        self.policy, (evidence, whole) = runs.policy(position)[0], runs.evidence(position)
+        self.policy, (evidence, whole) = runs.policy(position), runs.evidence(position)
         filled = evidence if whole else blank_records_added(self.policy.book, evidence)
         self._has_gaps = filled is not evidence
         self.session = Session(Plan(self.policy.book), filled, as_of_time(runs.start(position)))

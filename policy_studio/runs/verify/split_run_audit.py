@@ -36,7 +36,7 @@ class SplitRunAudit:
 
     def faults_in_uncited_records(self) -> Iterator[str]:
         """One of them could contradict a record that is cited. The checker reads each."""
-        run, (_, policy) = self._runs.start(self._position), self._runs.policy(self._position)
+        run, policy = self._runs.start(self._position), self._runs.encoded_policy(self._position)
         try:
             for leaves in self._uncited():
                 require(all(it.kind == "record" for it in leaves), "The evidence: something in it is no record.")

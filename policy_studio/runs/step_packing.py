@@ -14,7 +14,7 @@ from policy_studio.reasoner.session import Conclusion
 
 
 @dataclass(frozen=True, slots=True)
-class CheckedDecision:
+class ProvedDecision:
     """One whose conclusion the checker has passed."""
 
     question: str
@@ -55,7 +55,7 @@ class StepPacker:
         used = chain(*(self._graph[number].selections for number in steps), conclusion.selections)
         return [at for at in dict.fromkeys(used) if at not in self.selections]
 
-    def packed(self, decision: CheckedDecision, steps: Iterable[int], start: int) -> PackedDecision:
+    def packed(self, decision: ProvedDecision, steps: Iterable[int], start: int) -> PackedDecision:
         """With these new steps, whose selections are stored. Its blocks take the positions from `start` on."""
         drafts = _Drafts(start, self._addresses)
         for number in steps:
