@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, its links lead somewhere, and the source files that it names exist."""
 
 import re
 import shlex
@@ -13,14 +13,18 @@ from policy_studio.logic import limits
 from tests.support import command
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(language, pages=PAGES):
     found = (
         (page, re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)) for page in pages
     )
-    return [pytest.param(text, id=f"{page.stem}-{at}") for page, texts in found for at, text in enumerate(texts, 1)]
+    return [pytest.param(text, id=f"{name_of(page)}-{at}") for page, texts in found for at, text in enumerate(texts, 1)]
 
 
 @pytest.mark.parametrize("text", blocks("policy"))
@@ -48,7 +52,7 @@ def test_the_public_names_are_those_that_the_manual_gives():
     assert set(re.findall(r"^\| `(\w+)", table, re.MULTILINE)) == set(policy_studio.__all__)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
@@ -56,6 +60,27 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=name_of)
+def test_the_source_that_a_page_names_exists(page):
+    """A path starts from the root, the package or the benchmarks. The changelog may name what has since gone."""
+    text = page.read_text(encoding="utf-8")
+    bases = [ROOT, ROOT / "policy_studio", ROOT / "tests" / "benchmarks"]
+    packages = [module.parent.name for module in ROOT.glob("policy_studio/*/__init__.py")]
+    folders = "|".join([*packages, "policy_studio", "tests", "docs", "packaging", "resources", r"\.ci"])
+    paths = re.findall(r"[\w./*-]+\.(?:py|lark|sh|toml)\b", text)
+    paths += re.findall(rf"`((?:{folders})/[\w./*-]*)`", text)
+    paths += [f"{module.replace('.', '/')}.py" for module in re.findall(r"python -m (\w+\.[\w.]+)", text)]
+    assert [path for path in paths if not any(list(base.glob(path)) for base in bases)] == []
+
+
+def test_the_readme_lists_every_page_and_every_picture_is_shown():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| \[[^]]+\]\((docs/.*?)\)", readme, re.MULTILINE)
+    assert sorted(listed) == sorted(map(name_of, (ROOT / "docs").rglob("*.md")))
+    shown = {name for page in PAGES for name in re.findall(r"pictures/(.*?)\)", page.read_text(encoding="utf-8"))}
+    assert shown == {picture.name for picture in (ROOT / "docs" / "pictures").iterdir()}
 
 
 def test_the_stated_limits_are_the_real_ones():

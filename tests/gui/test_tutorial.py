@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from policy_studio.gui.help.viewer import Manual
 from policy_studio.locations import shipped
+from tests.gui.user import User
 
 PAGE = shipped("docs/guide/tutorial.md").read_text(encoding="utf-8")
 VOCABULARY, RULES, EXAMPLE, MENDING, FINISHED = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
@@ -38,6 +39,7 @@ def test_the_start_page_leads_a_newcomer_to_the_tutorial(user):
     user.click("Tutorial and manual")
     manual = user.window.findChild(Manual)
     assert manual.isVisible() and manual.place.page == "docs/guide/tutorial.md"
+    assert User(user.qtbot, manual).rows("Contents")[:2] == ["Guide", "Tutorial"]
 
 
 def test_the_tutorial_does_what_it_promises(user, tmp_path):

@@ -29,6 +29,7 @@ _WITHOUT_BUNDLE: Final = (
 
 
 def show_about(window: QWidget) -> None:
+    """Open the About dialog over the window."""
     dialog = QDialog(window)
     dialog.setWindowTitle("About Policy Studio")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -46,6 +47,7 @@ def show_about(window: QWidget) -> None:
 
 
 def _third_party() -> str:
+    """Return the bundle's notices or, outside a bundle, the licence of the font that is shipped."""
     if (notices := shipped("THIRD-PARTY.txt")).is_file():
         return notices.read_text(encoding="utf-8")
     return _WITHOUT_BUNDLE + resource("fonts", "OFL.txt").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QFontDatabase, QImage, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit, QWidget
 
-from policy_studio.gui.help.pages import Place, page, search, titles
+from policy_studio.gui.help.pages import ManualLink, page, part_of, search, titles
 from policy_studio.gui.theme.switching import colour, theme
 from policy_studio.gui.widgets.basics import card, column, field, row, split, tool
 from policy_studio.gui.widgets.rows import Row, RowTree
@@ -39,6 +39,8 @@ td.code { background-color: $window; padding: 10px; }
 
 
 class _Text(QTextBrowser):
+    """The pane that shows one page."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Page of the manual")
@@ -52,6 +54,7 @@ class _Text(QTextBrowser):
         self.setHtml(page(path).html)
 
     def mark(self, words: Sequence[str]) -> list[QTextCursor]:
+        """Highlight every occurrence of the words, and return where they are."""
         found, marked = [], []
         for word in words:
             cursor = QTextCursor(self.document())
@@ -65,14 +68,14 @@ class _Text(QTextBrowser):
         return found
 
     def reveal(self, matches: Sequence[QTextCursor]) -> None:
-        """Scroll down to the first, if none is in view."""
+        """Scroll down to the first of the matches, if none is in view."""
         tops = [top for cursor in matches if (top := self.cursorRect(cursor).top()) >= 0]
         height, bar = self.viewport().height(), self.verticalScrollBar()
         if tops and min(tops) > height - 2 * self.fontMetrics().height():
             bar.setValue(bar.value() + min(tops) - height // 3)
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Scaled here, since Qt's own scaling would make the text in a screenshot ragged."""
+        """Load a picture and scale it to fit, since Qt's own scaling would make the text in a screenshot ragged."""
         picture, ratio = QImage(str(shipped(QUrl(name).path()))), self.devicePixelRatioF()
         if picture.width() > _WIDEST_PICTURE:
             picture = picture.scaledToWidth(round(_WIDEST_PICTURE * ratio), Qt.TransformationMode.SmoothTransformation)
@@ -81,11 +84,14 @@ class _Text(QTextBrowser):
 
 
 class Manual(QWidget):
+    """The manual's window: the contents or the results of a search, beside one page."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Policy Studio Manual")
-        self.place = Place(next(iter(titles())))
-        self._trail: list[tuple[Place, int]] = []  # the places that were left, each with how far it was scrolled
+        self.place = ManualLink(next(iter(titles())))
+        # Back returns to these places, each scrolled as far as it was when it was left.
+        self._trail: list[tuple[ManualLink, int]] = []
         self._wanted = field("Search the manual", "Search", "magnify")
         self._list = RowTree("Contents", "No section has all of these words.", branches=False)
         self._text = _Text()
@@ -114,10 +120,12 @@ class Manual(QWidget):
         if words := self._wanted.text().split():
             rows = []
             for section, excerpt in search(words):
-                title = " › ".join(dict.fromkeys((titles()[section.place.page], section.heading)))
+                path = section.place.page
+                names = [name for name in (part_of(path), titles()[path], section.heading) if name]
+                title = " › ".join(dict.fromkeys(names))
                 rows.append(Row(title, note=excerpt, subject=section.place, strong=True))
         else:
-            rows = [Row(title, subject=Place(path)) for path, title in titles().items()]
+            rows = _contents()
         self._list.show_rows(rows)
         self._text.mark(words)
         self._point_to_page()
@@ -126,7 +134,7 @@ class Manual(QWidget):
         if not self._wanted.text().split():
             self._list.blockSignals(True)
             self._list.clearSelection()
-            self._list.go_to(Place(self.place.page))
+            self._list.go_to(ManualLink(self.place.page))
             self._list.blockSignals(False)
 
     def _take_first(self) -> None:
@@ -134,14 +142,16 @@ class Manual(QWidget):
             self._list.setCurrentItem(first)
             self._list.setFocus()
 
-    def _choose(self, place: Place) -> None:
+    def _choose(self, place: ManualLink | None) -> None:
+        if place is None:  # The name of a part leads nowhere.
+            return
         self._go_to(place)
         self._text.reveal(self._text.mark(self._wanted.text().split()))
 
     def _follow(self, link: QUrl) -> None:
-        self._go_to(Place(link.path(), link.fragment()))
+        self._go_to(ManualLink(link.path(), link.fragment()))
 
-    def _go_to(self, place: Place) -> None:
+    def _go_to(self, place: ManualLink) -> None:
         if place != self.place:
             self._trail.append((self.place, self._text.verticalScrollBar().value()))
         self._show(place)
@@ -152,21 +162,34 @@ class Manual(QWidget):
     def _recolour(self) -> None:
         self._show(self.place, self._text.verticalScrollBar().value())
 
-    def _show(self, place: Place, scrolled: int | None = None) -> None:
+    def _show(self, place: ManualLink, scrolled: int | None = None) -> None:
         self.place = place
         self._text.show_page(place.page)
         self._text.mark(self._wanted.text().split())
         if scrolled is None:
             self._text.scrollToAnchor(place.anchor)
         else:
-            self._text.document().size()  # which lays out the whole page, so that it can be scrolled that far
+            self._text.document().size()  # This lays out the whole page, so that it can be scrolled that far
             self._text.verticalScrollBar().setValue(scrolled)
         self._back.setEnabled(bool(self._trail))
         self._point_to_page()
 
 
+def _contents() -> list[Row]:
+    """Return a row for each page, with the name of each part of the manual above its first page."""
+    rows = []
+    named_parts = {""}
+    for path, title in titles().items():
+        part = part_of(path)
+        if part not in named_parts:
+            named_parts.add(part)
+            rows.append(Row(part, strong=True))
+        rows.append(Row(title, subject=ManualLink(path)))
+    return rows
+
+
 def show_manual(window: QWidget) -> None:
-    """It opens again where it was closed."""
+    """Show the manual, at the place where it was last closed."""
     manual = window.findChild(Manual) or Manual(window)
     manual.setWindowState(manual.windowState() & ~Qt.WindowState.WindowMinimized)
     manual.show()
