@@ -1,4 +1,4 @@
-"""What a policy will do: what would settle or change an answer, its faults, and the effect of an edit."""
+"""Analyse what a policy will do: what would settle or change an answer, its faults, and the effect of an edit."""
 
 import builtins
 from importlib.util import find_spec

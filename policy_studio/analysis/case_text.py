@@ -1,4 +1,4 @@
-"""Facts as sentences that read back exactly."""
+"""Write facts as sentences that read back exactly."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from policy_studio.logic.values import Type, Value, decimal_places, decimal_text
 
 
 def fact_sentence(predicates: Mapping[str, Predicate], atom: Atom, outcome: Value, *, quoting: bool = False) -> str:
+    """Return the sentence that states the atom's outcome."""
     english, value_type = English(predicates, quoting=quoting), predicates[atom[0]].type
     if value_type is None or outcome is None:
         return sentence(english.claim(atom, outcome))
@@ -23,7 +24,7 @@ def fact_sentence(predicates: Mapping[str, Predicate], atom: Atom, outcome: Valu
 
 
 def literal_text(value: Value, value_type: Type) -> str:
-    """Unlike `value_text`, it never rounds a decimal."""
+    """Return the value as a policy would write it. Unlike `value_text`, this never rounds a decimal."""
     assert value is not None
     if isinstance(value, datetime):
         return value.isoformat(timespec="auto" if value.second or value.microsecond else "minutes")

@@ -1,4 +1,4 @@
-"""From the solver's model to a case: its sentences, and the real reasoner's run over them."""
+"""Turn the solver's model into a counterexample: its sentences, and the real reasoner's run over them."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from itertools import product
 from typing import Any
 
 from policy_studio.analysis.case_text import fact_sentence, literal_text
-from policy_studio.analysis.minimize import refuse_unwritable
 from policy_studio.analysis.results import Case
 from policy_studio.analysis.smt.formulas import Numeric
-from policy_studio.analysis.smt.free_world import CLOCK, ImaginedWorld
+from policy_studio.analysis.smt.free_world import CLOCK, FreeWorld
 from policy_studio.analysis.smt.inputs import MOST_RECORDS
-from policy_studio.analysis.smt.side_constraints import Notes
-from policy_studio.analysis.smt.solving import Model, OutOfReach
+from policy_studio.analysis.smt.minimize import refuse_unwritable
+from policy_studio.analysis.smt.side_constraints import SideConstraints
+from policy_studio.analysis.smt.solving import OutOfReach, SolverModel
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Version
@@ -36,10 +36,10 @@ from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 
 
-class Scene:
+class Counterexample:
     """The case that a model describes. Inputs that cannot matter to it take usual values."""
 
-    def __init__(self, world: ImaginedWorld, notes: Notes, model: Model) -> None:
+    def __init__(self, world: FreeWorld, constraints: SideConstraints, model: SolverModel) -> None:
         self._world = world
         self._model = model
         self._domain = domain = world.domain
@@ -48,9 +48,9 @@ class Scene:
             raise OutOfReach(f"the only cases found have over {MOST_RECORDS} records of a kind")
         self.records = {kind: [world.name(kind, number) for number in range(count)] for kind, count in counts.items()}
         self.now: datetime | None = None
-        self._read: dict[Atom, Value] = {}  # the inputs that the solver chose
+        self._read: dict[Atom, Value] = {}  # These are the inputs that the solver chose.
         blanks = set()
-        for predicate, arguments, (stated, outcome) in notes.inputs:
+        for predicate, arguments, (stated, outcome) in constraints.inputs:
             if not model.holds(world.exists(predicate.argument_kinds, arguments)):
                 continue
             if not model.holds(stated):
@@ -70,17 +70,18 @@ class Scene:
         return self._model.number(term)
 
     def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
+        """Return the records and dates that the arguments stand for in this case."""
         places = zip(kinds, arguments, strict=True)
         return tuple(self._world.decoded(self._model, exactly(number), place_type(kind)) for kind, number in places)
 
     def _usual(self, predicate: Predicate) -> Iterator[tuple[Atom, Value]]:
+        """Yield a usual value for each of the predicate's atoms that the policy does not state itself."""
         books = [book for book in self._domain.books if self._domain.reads(book, predicate.key)]
         stated = set.intersection(
             *({f.arguments for f in book.facts if f.predicate == predicate.key} for book in books)
         )
-        choices = (
-            () if kind == DATE_PLACE else self.records[kind] for kind in predicate.argument_kinds
-        )  # dates are endless
+        # Dates are endless, so no facts are made up for them.
+        choices = (() if kind == DATE_PLACE else self.records[kind] for kind in predicate.argument_kinds)
         rows = [row for row in product(*choices) if row not in stated]
         if rows and predicate.key not in self._domain.incompatible:
             refers = predicate.type and predicate.type.base == "record" and not predicate.optional
@@ -88,6 +89,7 @@ class Scene:
             yield from (((predicate.key, row), usual) for row in rows)
 
     def _sentences(self, version: Version, facts: dict[Atom, Value], quoting: bool) -> tuple[str, ...]:
+        """Write the facts in the version's words, record by record."""
         book = version.book
         own = {atom: value for atom, value in facts.items() if self._domain.reads(book, atom[0])}
         named = {name for _, arguments in own for name in arguments} | {*book.names.get(book.kinds[0], ())}
@@ -100,19 +102,21 @@ class Scene:
             if not book.plain:
                 said.append(f"{name_text(name)} is {with_article(kind)}.")
             elif name not in named:
-                said.append(sentence(f"{name_text(name, plain=True)} is mentioned"))  # nothing exists until it is
+                # In plain sentences nothing exists until it is mentioned.
+                said.append(sentence(f"{name_text(name, plain=True)} is mentioned"))
             said += [
                 fact_sentence(book.predicates, atom, own[atom], quoting=quoting) for atom in about.get((kind, name), ())
             ]
         return tuple(said)
 
     def session(self, version: Version) -> Session:
-        """A run over the case as the product reads its sentences."""
+        """Return a session over the case, as the product reads it from its sentences."""
         if version not in self._runs:
             self._runs[version] = self._read_back(version)
         return self._runs[version][0]
 
     def _read_back(self, version: Version) -> tuple[Session, bool]:
+        """Return a session over the case's sentences, and whether names had to be quoted for them to read back."""
         meant = {(*atom, value) for atom, value in self._facts.items() if self._domain.reads(version.book, atom[0])}
         for quoting in (False, True):
             try:
@@ -128,8 +132,8 @@ class Scene:
     def answer(self, version: Version, query: Whether | What) -> Answer:
         return self.session(version).answer(Question("", query))
 
-    def doubts(self, version: Version, query: Whether | What) -> list[Doubt]:
-        """Why it is Unknown, if it is."""
+    def causes_of_unknown(self, version: Version, query: Whether | What) -> list[Doubt]:
+        """Return why the answer is Unknown, or nothing if it is not."""
         unknown = self.answer(version, query).kind == "Unknown"
         return self.session(version).doubts(Question("", query)) if unknown else []
 
@@ -138,11 +142,11 @@ class Scene:
         return self.session(version).run.judge.judge(atom)
 
     def applied(self, version: Version, atom: Atom) -> list[tuple[Rule, Any]]:
-        """The rules that the reasoner applies to the atom, with their outcomes."""
+        """Return the rules that the reasoner applies to the atom, with their outcomes."""
         return [(instance.rule, instance.outcome) for instance in self._verdict(version, atom).applied]
 
     def in_play(self, version: Version, atom: Atom) -> list[Rule]:
-        """Those whose conditions do not fail."""
+        """Return the atom's rules whose conditions do not fail."""
         trials = self._verdict(version, atom).trials.values()
         return [trial.rule for trial in trials if any(not each.truth & FAILS for each in trial.instances)]
 
@@ -151,11 +155,12 @@ class Scene:
         return English(version.book.predicates, quoting=self._runs[version][1])
 
     def name(self, version: Version, atom: Atom) -> str:
-        """`the excess of Claim1`, or `whether Claim1 is payable`."""
-        return "whether " * (version.book.predicates[atom[0]].type is None) + self.english(version).atom(atom)
+        """Return the atom in words, such as `the excess of Claim1` or `whether Claim1 is payable`."""
+        text = self.english(version).atom(atom)
+        return text if version.book.predicates[atom[0]].type else f"whether {text}"
 
     def facts(self, version: Version) -> tuple[str, ...]:
-        """As a file of facts, which unlike an example must say that it lists every record."""
+        """Return the case as a file of facts, which unlike an example must say that it lists every record."""
         self.session(version)
         book, ranged = version.book, {kind for key in version.plan.rules for kind in version.ranged_by(key)}
         kinds = () if book.plain else sorted(ranged - book.open_kinds - book.closed_kinds)
@@ -163,7 +168,7 @@ class Scene:
         return (*said, *(f"There are no other {plural(kind)}." for kind in kinds))
 
     def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> Case:
-        """Its example expects the answer that the version gives, unless told otherwise."""
+        """Return the case as it is reported. Its example expects `expectation`, or else the version's answer."""
         english, quoting = self.english(version), self._runs[version][1]
         facts, relevant = self.facts(version), self._sentences(version, self._read, quoting)
         expectation = expectation or _expectation(english, query, self.answer(version, query))
@@ -183,19 +188,23 @@ def question_text(english: English, query: Whether | What) -> str:
 
 
 def _expectation(english: English, query: Whether | What, answer: Answer) -> str:
+    """Return the words that follow “Expect that” for this answer."""
     if isinstance(query, Whether):
         opening = {"Unknown": "it is unknown whether ", "Conflict": "there is a conflict over whether "}
         return opening.get(answer.kind, "") + english.condition(query.condition, answer.kind == "False")
     assert isinstance(query.value, Read)
     atom = query.value.predicate, tuple(place.value for place in query.value.arguments if isinstance(place, Constant))
+    if answer.kind == "Unknown":
+        return f"{english.atom(atom)} is unknown"
     if answer.kind != "value":
-        return (
-            f"{english.atom(atom)} is unknown"
-            if answer.kind == "Unknown"
-            else f"there is a conflict over {english.atom(atom)}"
-        )
-    if isinstance(answer.value, Fraction) and (decimal_places(answer.value) or 99) > 12:
+        return f"there is a conflict over {english.atom(atom)}"
+    if isinstance(answer.value, Fraction) and not _is_short_decimal(answer.value):
         floor = Fraction(math.floor(answer.value * 10**6), 10**6)
         ends = [value_text(end, english.type_of(query.value)) for end in (floor, floor + Fraction(1, 10**6))]
         return f"{english.atom(atom)} is between {ends[0]} and {ends[1]}"
     return english.claim(atom, answer.value)
+
+
+def _is_short_decimal(number: Fraction) -> bool:
+    places = decimal_places(number)
+    return places is not None and 0 < places <= 12

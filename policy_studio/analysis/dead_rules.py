@@ -1,16 +1,16 @@
-"""Rules and table rows that apply in no case. One is reported only where that is proved."""
+"""Find the rules and table rows that apply in no case. One is reported only where that is proved."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from policy_studio.analysis.counterexample import Scene
+from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.searching import Goal, Result, Searcher
+from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import Encoding
 from policy_studio.analysis.smt.formulas import Formula, all_of
-from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
@@ -20,7 +20,9 @@ from policy_studio.logic.terms import Condition, Variable, conjuncts, free_varia
 from policy_studio.logic.values import Value
 
 
-class DeadRule:
+class DeadRuleCheck:
+    """The check of whether one rule can ever apply."""
+
     def __init__(self, searcher: Searcher, rule: Rule) -> None:
         self._searcher = searcher
         self._version = searcher.versions[0]
@@ -30,58 +32,72 @@ class DeadRule:
         self._noun = "row" if rule.row_line else "rule"
 
     def find(self) -> tuple[list[Finding], Check]:
+        """Return a finding if the rule is dead, and how far the search reached."""
         rule, sentence = self._rule, self._version.sentence(self._rule)
         # A presumption is there for what is missing, so it need only have conditions that can hold.
-        needed = Verdict.matches if rule.mode == "presumption" else Verdict.applies
-        result, findings = self._search(lambda verdict: needed(verdict, rule), self._is_alive, wants_case=False), []
+        needed = SymbolicVerdict.matches if rule.mode == "presumption" else SymbolicVerdict.applies
+        findings = []
+        result = self._search(lambda verdict: needed(verdict, rule), self._is_alive, wants_case=False)
         if result.status == "proved":
             shown = self._search(lambda verdict: verdict.matches(rule), self._overridden)
             if shown.found is None:
                 why = self._impossible_part() if shown.status == "proved" else ""
-                shown = self._search(lambda verdict: True, lambda scene, subject: self._finding(scene, subject, why))
-            findings = [shown.found] if shown.found else []
-            result = (
-                Result("found", "found")
-                if findings
-                else Result("not analysed", f"it never applies, but has no case to show: {shown.detail}")
-            )
+                shown = self._search(
+                    lambda verdict: True, lambda counterexample, subject: self._finding(counterexample, subject, why)
+                )
+            if shown.found:
+                findings = [shown.found]
+                result = SearchResult("found", "found")
+            else:
+                result = SearchResult("not analysed", f"it never applies, but has no case to show: {shown.detail}")
         elif result.status == "found":
-            result = Result("proved", "it applies in some case")
+            result = SearchResult("proved", "it applies in some case")
         elif result.status == "proved within limits":
-            result = Result(result.status, result.detail.replace("proved", "it never applies", 1))
+            result = SearchResult(result.status, result.detail.replace("proved", "it never applies", 1))
         return findings, result.check("dead rule", sentence.text, sentence.line)
 
     def _search(
         self,
-        wanted: Callable[[Verdict], Formula],
-        confirm: Callable[[Scene, tuple[Value, ...]], Any],
+        wanted: Callable[[SymbolicVerdict], Formula],
+        confirm: Callable[[Counterexample, tuple[Value, ...]], Any],
         *,
         wants_case: bool = True,
-    ) -> Result[Any]:
+    ) -> SearchResult[Any]:
         def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(self._topic, subject)
             yield all_of(asked, wanted(verdict))
 
         topic = self._topic
         goal = Goal(
-            topic.predicates, topic.kinds, probes, lambda scene, subject, _: confirm(scene, subject), wants_case
+            topic.predicates,
+            topic.kinds,
+            probes,
+            lambda counterexample, subject, _: confirm(counterexample, subject),
+            wants_case,
         )
         return self._searcher.search(goal)
 
-    def _is_alive(self, scene: Scene, subject: tuple[Value, ...]) -> bool | None:
+    def _is_alive(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> bool | None:
+        """Return True if the reasoner confirms that the rule is of use in the case, and None if it does not."""
         atom = self._topic.atom(subject)
         if self._rule.mode == "presumption":
-            return self._rule in scene.in_play(self._version, atom) or None
-        return any(rule is self._rule for rule, _ in scene.applied(self._version, atom)) or None
+            return self._rule in counterexample.in_play(self._version, atom) or None
+        return any(rule is self._rule for rule, _ in counterexample.applied(self._version, atom)) or None
 
-    def _overridden(self, scene: Scene, subject: tuple[Value, ...]) -> Finding | None:
+    def _overridden(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> Finding | None:
+        """Return the finding for a rule whose conditions can hold, but which is always overridden."""
         above = self._version.plan.above[self._rule.number]
-        blockers = [rule for rule in scene.in_play(self._version, self._topic.atom(subject)) if rule.number in above]
+        blockers = [
+            rule for rule in counterexample.in_play(self._version, self._topic.atom(subject)) if rule.number in above
+        ]
         lines = sorted({self._version.sentence(rule).line for rule in blockers})
         example = f", as line {listed(list(map(str, lines)), 'or', most=4)} does here" if lines else ""
-        return self._finding(scene, subject, f"wherever its conditions hold, something above it overrides it{example}")
+        return self._finding(
+            counterexample, subject, f"wherever its conditions hold, something above it overrides it{example}"
+        )
 
     def _impossible_part(self) -> str:
+        """Return a clause that says why the rule's conditions can never hold."""
         parts = conjuncts(self._rule.condition)
         for part in parts:
             if len(parts) == 1 or self._never_holds(part):
@@ -104,13 +120,15 @@ class DeadRule:
         rules = (rule for key in version.cone([self._rule.predicate]) for rule in version.rules(key))
         return any(rule.mode == "presumption" and rule is not self._rule for rule in rules)
 
-    def _finding(self, scene: Scene, subject: tuple[Value, ...], why: str) -> Finding | None:
+    def _finding(self, counterexample: Counterexample, subject: tuple[Value, ...], why: str) -> Finding | None:
         version, atom = self._version, self._topic.atom(subject)
-        if any(rule is self._rule for rule, _ in scene.applied(version, atom)):
+        if any(rule is self._rule for rule, _ in counterexample.applied(version, atom)):
             return None
         sentence, query = version.sentence(self._rule), version.query(atom)
         never = "applies in no fully known case" if self._rests_on_presumption() else "can never apply"
-        message = f"The {self._noun} at line {sentence.line} {never}{why and ': '}{why}."
-        message += " With blanks it might, through a presumption." * self._rests_on_presumption()
-        case = scene.case(version, f"a case that one {self._noun} does not decide", query)
-        return Finding("dead rule", message, (sentence,), case, str(scene.answer(version, query)))
+        reason = f": {why}" if why else ""
+        message = f"The {self._noun} at line {sentence.line} {never}{reason}."
+        if self._rests_on_presumption():
+            message += " With blanks it might, through a presumption."
+        case = counterexample.case(version, f"a case that one {self._noun} does not decide", query)
+        return Finding("dead rule", message, (sentence,), case, str(counterexample.answer(version, query)))

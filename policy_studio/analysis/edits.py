@@ -1,4 +1,4 @@
-"""How two versions of a policy differ as text: which rule became which."""
+"""Work out how two versions of a policy differ as text: which rule became which."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from policy_studio.analysis.versions import Version
 from policy_studio.logic.rules import Origin, Rule
 
 
-class Pair(NamedTuple):
+class RulePair(NamedTuple):
+    """A rule of the old version with what it became. One that was added or removed has None on the other side."""
+
     old: Rule | None
     new: Rule | None
     reworded: bool
 
 
 class Edit(NamedTuple):
-    """A sentence that was changed, added or removed; or with only a note, something that is no one sentence."""
+    """A sentence that was changed, added or removed. With only a note, it is a change that is no one sentence."""
 
     old: Sentence | None = None
     new: Sentence | None = None
@@ -36,29 +38,34 @@ class Edit(NamedTuple):
 
 
 def cause_of(edits: Iterable[Edit]) -> Cause:
-    ordered = sorted(
-        set(edits), key=lambda edit: (sentence.line if (sentence := edit.new or edit.old) else 0, str(edit))
-    )
-    old, new = (
-        tuple(dict.fromkeys(filter(None, side))) for side in ([e.old for e in ordered], [e.new for e in ordered])
-    )
+    """Combine the edits into one cause, in the order of their lines."""
+    ordered = sorted(set(edits), key=lambda edit: (_line_of(edit), str(edit)))
+    old = tuple(dict.fromkeys(edit.old for edit in ordered if edit.old))
+    new = tuple(dict.fromkeys(edit.new for edit in ordered if edit.new))
     return Cause(" + ".join(map(str, ordered)) or "No single sentence", old, new)
 
 
+def _line_of(edit: Edit) -> int:
+    sentence = edit.new or edit.old
+    return sentence.line if sentence else 0
+
+
 class Edits:
+    """The differences between two versions, predicate by predicate."""
+
     def __init__(self, old: Version, new: Version) -> None:
         self.old = old
         self.new = new
         self.pairs = cache(self._pairs)
 
-    def edit(self, pair: Pair) -> Edit:
+    def edit(self, pair: RulePair) -> Edit:
         return self._between(pair.old, pair.new)
 
     def _between(self, old: Rule | Origin | None, new: Rule | Origin | None) -> Edit:
         return Edit(self.old.sentence(old) if old else None, self.new.sentence(new) if new else None)
 
-    def _pairs(self, key: str) -> list[Pair]:
-        """Rules that say the same are partners; of the rest, those with one label; and then those in one order."""
+    def _pairs(self, key: str) -> list[RulePair]:
+        """Pair the predicate's rules: first those that say the same, then those with one label, then by order."""
         old, new = (list(version.plan.rules.get(key, ())) for version in (self.old, self.new))
         pairs = []
         for likeness in (_meaning, _label):
@@ -67,22 +74,25 @@ class Edits:
                 waiting.setdefault(likeness(rule), []).append(rule)
             for rule in list(old):
                 if likeness(rule) and waiting.get(likeness(rule)):
-                    pairs.append(Pair(rule, waiting[likeness(rule)].pop(0), likeness is _label))
+                    partner = waiting[likeness(rule)].pop(0)
+                    pairs.append(RulePair(rule, partner, reworded=likeness is _label))
                     old.remove(rule)
-                    new.remove(pairs[-1].new)  # type: ignore[arg-type]
+                    new.remove(partner)
         for mode in dict.fromkeys((rule.mode, rule.implied) for rule in (*old, *new)):
             left, right = ([rule for rule in rules if (rule.mode, rule.implied) == mode] for rules in (old, new))
-            if len(left) != len(right):
-                left, right = [*left, *[None] * len(right)], [*[None] * len(left), *right]  # type: ignore[list-item]
-            pairs += [Pair(one, other, True) for one, other in zip(left, right, strict=True)]
+            if len(left) == len(right):
+                pairs += [RulePair(one, other, reworded=True) for one, other in zip(left, right, strict=True)]
+            else:
+                pairs += [RulePair(rule, None, reworded=True) for rule in left]
+                pairs += [RulePair(None, rule, reworded=True) for rule in right]
         return pairs
 
-    def reordered(self, key: str) -> list[Pair]:
-        """The partners that no longer override the same rules."""
+    def reordered(self, key: str) -> list[RulePair]:
+        """Return the pairs whose rule no longer overrides the same rules."""
         kept = [(pair.old.number, pair.new.number, pair) for pair in self.pairs(key) if pair.old and pair.new]
         before, after = self.old.plan.above, self.new.plan.above
 
-        def presumed_first(pair: Pair, other: Pair) -> bool:
+        def presumed_first(pair: RulePair, other: RulePair) -> bool:
             return all(rule and rule.mode == "presumption" for rule in (pair.old, other.old))
 
         return [
@@ -96,16 +106,23 @@ class Edits:
         ]
 
     def fact_edits(self, key: str, arguments: tuple[object, ...] | None = None) -> list[Edit]:
+        """Return the changes to the policy's own facts about the predicate, or about one of its atoms."""
+
         def stated(version: Version) -> dict[str, Sentence]:
             own = ((fact, at) for fact, at in version.book.fact_origins.items() if fact.predicate == key)
-            return {repr(fact[1:3]): version.sentence(at) for fact, at in own if arguments in (None, fact.arguments)}
+            return {
+                repr((fact.arguments, fact.outcome)): version.sentence(at)
+                for fact, at in own
+                if arguments in (None, fact.arguments)
+            }
 
         old, new = stated(self.old), stated(self.new)
-        gone, come = ([one[fact] for fact in one if fact not in other] for one, other in ((old, new), (new, old)))
-        return [Edit(*sentences) for sentences in zip_longest(gone, come)]
+        removed = [sentence for fact, sentence in old.items() if fact not in new]
+        added = [sentence for fact, sentence in new.items() if fact not in old]
+        return [Edit(*sentences) for sentences in zip_longest(removed, added)]
 
     def setting_edits(self, key: str) -> Iterator[Edit]:
-        """What has changed, beside its rules and facts, that bears on the predicate."""
+        """Yield the changes that bear on the predicate, other than those to its rules and facts."""
         old, new = self.old.book, self.new.book
         first, second = (replace(book.predicates[key], line=0, affirmed=(), denied=(), noun="") for book in (old, new))
         if first != second and (first.is_input or second.is_input or first.optional != second.optional):
@@ -120,7 +137,7 @@ class Edits:
             yield Edit(note=f"Whether there may be another {kind}")
 
     def untouched(self, key: str) -> bool:
-        """It has the same meaning in both, if all that it reads has."""
+        """Return True if the predicate means the same in both versions, provided that all that it reads does."""
         if key not in self.old.book.predicates or key not in self.new.book.predicates:
             return False
         changed = any(pair.reworded for pair in self.pairs(key)) or self.reordered(key) or self.fact_edits(key)
@@ -128,7 +145,7 @@ class Edits:
 
 
 def _meaning(rule: Rule) -> str:
-    # As text, since one instant at two offsets is two values, and compares equal.
+    # Rules are compared as text, since one instant at two offsets is two values and yet compares equal.
     return repr((rule.arguments, rule.outcome, rule.condition, rule.further, rule.mode, rule.implied))
 
 

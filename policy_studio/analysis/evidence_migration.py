@@ -1,4 +1,4 @@
-"""Logged evidence as another version of the policy would have read it, and with corrected data laid over it."""
+"""Migrate logged evidence to another version of the policy, and lay corrected data over it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from policy_studio.logic.values import CLASH, Text, combined
 
 
 def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
-    """A fact that the target has no place for is left out, and one that it would refuse is unreadable."""
+    """Return the evidence as the target version would have read it.
+
+    A fact that the target has no place for is left out, and one that it would refuse is unreadable.
+    """
     changed = {
         key
         for key, predicate in source.predicates.items()
@@ -31,9 +34,11 @@ def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
 
 def _carried(record: Record, changed: set[str], source: Rulebook, target: Rulebook) -> Record:
     def has_place(key: str) -> bool:
-        return key not in changed or (
-            key in target.predicates and target.predicates[key].is_input >= source.predicates[key].is_input
-        )
+        if key not in changed:
+            return True
+        if key not in target.predicates:
+            return False
+        return target.predicates[key].is_input or not source.predicates[key].is_input
 
     facts = [fact for fact in record.facts if has_place(fact.predicate)]
     facts = [fact for fact in facts if fact.outcome is not None or target.predicates[fact.predicate].optional]
@@ -48,6 +53,7 @@ def _carried(record: Record, changed: set[str], source: Rulebook, target: Rulebo
 
 
 def _accepted(fact: Fact, source: Rulebook, target: Rulebook) -> bool:
+    """Return True if the target version would accept the fact's value."""
     predicate, was, value = target.predicates[fact.predicate], source.predicates[fact.predicate].type, fact.outcome
     if predicate.type is None or was is None or value is None:
         return True
@@ -60,7 +66,7 @@ def _accepted(fact: Fact, source: Rulebook, target: Rulebook) -> bool:
 
 
 def _with_names(evidence: Evidence, book: Rulebook, facts: Iterable[Fact] = ()) -> Evidence:
-    """Each name in the policy or the facts gets a record, if only one of which nothing is known."""
+    """Give a record to each name in the policy or the facts, if only one of which nothing is known."""
     named = {pair for fact in facts for pair in names_in(fact, book.predicates.get(fact.predicate))}
     named |= {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
     records = dict(evidence.records)
@@ -71,7 +77,11 @@ def _with_names(evidence: Evidence, book: Rulebook, facts: Iterable[Fact] = ()) 
 
 
 def corrected(logged: Evidence, corrections: Evidence, tables: Collection[str], book: Rulebook) -> Evidence:
-    """A table takes the place of its kind's, unless they share no record. A sentence takes the place of one fact."""
+    """Return the logged evidence with the corrections laid over it.
+
+    A table takes the place of its kind's logged table, unless they share no record. A sentence takes the place of one
+    fact.
+    """
     records, complete = dict(logged.records), set(logged.complete)
     for kind, given in corrections.records.items():
         old = logged.records.get(kind, {})
@@ -87,7 +97,10 @@ def corrected(logged: Evidence, corrections: Evidence, tables: Collection[str], 
 
 
 def _merged(old: Record | None, new: Record, *, whole: bool) -> Record:
-    """`whole` says that the new record has all of its fields, so that a blank there is a correction too."""
+    """Lay a corrected record over the logged one.
+
+    `whole` says that the new record has all of its fields, so that a blank there is a correction too.
+    """
     if old is None:
         return new
     atoms, relations = {fact[:2] for fact in new.facts}, new.complete | new.unreadable

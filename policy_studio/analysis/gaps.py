@@ -1,4 +1,4 @@
-"""Fully known cases in which an outcome or a value has no answer."""
+"""Find the fully known cases in which an outcome or a value has no answer."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, Final
 
-from policy_studio.analysis.counterexample import Scene
+from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.searching import Goal, Result, Searcher
+from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import Encoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
-from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
 from policy_studio.explain.missing_facts import doubt_reasons
@@ -25,8 +25,11 @@ from policy_studio.reasoner.proof.missing_facts import Doubt
 _MOST_FIGURES: Final = 6
 
 
-class Gaps:
-    """Ask in the order in which predicates rest on one another: a gap is reported where it opens, and not again."""
+class GapCheck:
+    """The check for gaps.
+
+    Ask about each predicate after those that it reads, so that a gap is reported where it opens and not again.
+    """
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
@@ -34,19 +37,17 @@ class Gaps:
         self._gapped: set[str] = set()
 
     def find(self, topic: Topic) -> tuple[list[Finding], Check]:
+        """Return the gaps in the topic, and how far the search reached."""
         earlier = self._gapped & self._version.cone([topic.key]) - {topic.key}
 
         def inherited(encoding: Encoding) -> Formula:
-            return any_of(
-                *(
-                    all_of(
-                        encoding.world.exists(encoding.plan.predicates[str(key)].argument_kinds, arguments),
-                        verdict.unknown,
-                    )
-                    for (key, *_), (arguments, verdict) in encoding.verdicts.items()
-                    if key in earlier
-                )
-            )
+            """Return the formula that says that an atom whose gap was already reported is Unknown."""
+            unknowns = []
+            for (key, *_), (arguments, verdict) in encoding.verdicts.items():
+                if key in earlier:
+                    exists = encoding.world.exists(encoding.plan.predicates[str(key)].argument_kinds, arguments)
+                    unknowns.append(all_of(exists, verdict.unknown))
+            return any_of(*unknowns)
 
         result, findings = self._search(topic, lambda *_: True, wants_case=False), []
         if result.status == "found":
@@ -59,50 +60,51 @@ class Gaps:
             if findings:
                 self._gapped.add(topic.key)
             elif earlier:
-                result = Result("found", f"it follows from the gap in {listed(sorted(earlier), 'or')}")
+                result = SearchResult("found", f"it follows from the gap in {listed(sorted(earlier), 'or')}")
             else:
                 result = other if other.status == "not analysed" else uncovered
         return findings, result.check("gap", topic.name(self._version.book), self._version.line_of(topic.key))
 
     def _search(
-        self, topic: Topic, cause: Callable[[Encoding, Verdict], Formula], *, wants_case: bool = True
-    ) -> Result[Finding]:
+        self, topic: Topic, cause: Callable[[Encoding, SymbolicVerdict], Formula], *, wants_case: bool = True
+    ) -> SearchResult[Finding]:
         def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(topic, subject)
             yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
 
-        def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Finding | None:
-            return self._finding(scene, topic.atom(subject))
+        def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> Finding | None:
+            return self._finding(counterexample, topic.atom(subject))
 
         return self._searcher.search(Goal(topic.predicates, topic.kinds, probes, confirm, wants_case))
 
-    def _finding(self, scene: Scene, atom: Atom) -> Finding | None:
+    def _finding(self, counterexample: Counterexample, atom: Atom) -> Finding | None:
+        """Return the finding, or None if the reasoner has an answer in the case."""
         version = self._version
-        if scene.answer(version, query := version.query(atom)).kind != "Unknown":
+        if counterexample.answer(version, query := version.query(atom)).kind != "Unknown":
             return None
-        doubts = scene.doubts(version, query)
-        name = scene.name(version, atom)
+        causes = counterexample.causes_of_unknown(version, query)
+        name = counterexample.name(version, atom)
         rules = version.rules(atom[0])
         sources: list[Rule | Origin] = [*rules, *(rule.origin for rule in rules)]
-        if doubts and doubts[0][:2] == ("gap", atom):
-            figures = list(self._figures(scene, atom))
+        if causes and (causes[0].cause, causes[0].atom) == ("gap", atom):
+            figures = list(self._figures(counterexample, atom))
             where = f", where {listed(figures, most=_MOST_FIGURES)}" if figures else ""
             message = sentence(f"no {'row' if any(rule.row_line for rule in rules) else 'rule'} settles {name}{where}")
         else:
             message = " ".join(
-                [sentence(f"nothing settles {name}"), *doubt_reasons(scene.session(version).run, doubts)]
+                [sentence(f"nothing settles {name}"), *doubt_reasons(counterexample.session(version).run, causes)]
             )
-            causes = {doubt.atom[0] for doubt in doubts if doubt.atom and doubt.cause == "gap"}
-            sources += [rule.origin for key in causes for rule in version.rules(key)]
-        if others := list(self._outcomes_left_open(scene, atom, [*map(_cause, doubts)])):
+            gapped = {each.atom[0] for each in causes if each.atom and each.cause == "gap"}
+            sources += [rule.origin for key in gapped for rule in version.rules(key)]
+        if others := list(self._outcomes_left_open(counterexample, atom, [*map(_cause, causes)])):
             message += f" That leaves {listed(others, most=4)} Unknown."
         sources = sources or [outcome.origin for outcome in version.book.outcomes if Topic.of(outcome).key == atom[0]]
         sources = sources or [at for fact, at in version.book.fact_origins.items() if fact.predicate == atom[0]]
-        case = scene.case(version, f"nothing settles {name}", query)
+        case = counterexample.case(version, f"nothing settles {name}", query)
         return Finding("gap", message, version.sentences(sources), case, "Unknown")
 
-    def _figures(self, scene: Scene, atom: Atom) -> Iterator[str]:
-        """The values that its rules look at."""
+    def _figures(self, counterexample: Counterexample, atom: Atom) -> Iterator[str]:
+        """Yield, in words, the values that the atom's rules look at."""
         version, reads = self._version, dict[Read, None]()
         for rule in version.rules(atom[0]):
             places = version.asked(atom).arguments
@@ -113,20 +115,22 @@ class Gaps:
             }
             parts = walk(substituted(rule.condition, known))
             reads |= {part: None for part in parts if isinstance(part, Read) and not free_variables(part)}
-        english = scene.english(version)
+        english = counterexample.english(version)
         for read in reads:
-            if (answer := scene.answer(version, What(read))).kind == "value":
+            if (answer := counterexample.answer(version, What(read))).kind == "value":
                 yield f"{english.expression(read)} is {value_text(answer.value, english.type_of(read))}"
 
-    def _outcomes_left_open(self, scene: Scene, gap: Atom, causes: Sequence[object]) -> Iterator[str]:
+    def _outcomes_left_open(self, counterexample: Counterexample, gap: Atom, causes: Sequence[object]) -> Iterator[str]:
+        """Yield the names of the other outcomes that are Unknown in this case for one of the same causes."""
         version = self._version
         for topic in map(Topic.of, version.book.outcomes):
             if topic.key != gap[0] and gap[0] in version.cone([topic.key]):
-                for subject in product(*(scene.records.get(kind, ()) for kind in topic.kinds)):
+                for subject in product(*(counterexample.records.get(kind, ()) for kind in topic.kinds)):
                     query = version.query(atom := topic.atom(subject))
-                    if set(causes) & set(map(_cause, scene.doubts(version, query))):
-                        yield scene.name(version, atom)
+                    if set(causes) & set(map(_cause, counterexample.causes_of_unknown(version, query))):
+                        yield counterexample.name(version, atom)
 
 
-def _cause(doubt: Doubt) -> object:
-    return doubt.atom or (doubt.node and doubt.node.term) or doubt.kind
+def _cause(cause: Doubt) -> object:
+    """Return what identifies a cause across questions: its atom, its calculation or its kind of record."""
+    return cause.atom or (cause.node and cause.node.term) or cause.kind

@@ -1,13 +1,13 @@
-"""Whether each `Guarantee` follows from the policy."""
+"""Check whether each `Guarantee` follows from the policy."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from policy_studio.analysis.counterexample import Scene
+from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
-from policy_studio.analysis.searching import Goal, Result, Searcher, weakest
+from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
 from policy_studio.analysis.smt.encoding import Encoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated
 from policy_studio.analysis.smt.values import exactly
@@ -34,8 +34,11 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Value
 
 
-class Promise:
-    """A guarantee is kept where, whenever its condition is shown, so is its claim. Unknown and Conflict break it."""
+class GuaranteeCheck:
+    """The check of one guarantee.
+
+    It is kept if its claim is shown whenever its condition is, so Unknown and Conflict break it.
+    """
 
     def __init__(self, searcher: Searcher, guarantee: Guarantee) -> None:
         self._searcher = searcher
@@ -43,6 +46,8 @@ class Promise:
         self._guarantee = guarantee
 
     def _goal(self, variables: Sequence[Variable], condition: Condition, claim: Condition | None) -> Goal[Finding]:
+        """Return the goal of a case that meets the condition and not the claim, or just the condition for None."""
+
         def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
             encoding = encodings[0]
             bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
@@ -55,11 +60,11 @@ class Promise:
             unstated = about is None or encoding.unstated(about.predicate, tuple(places))
             yield all_of(reached, unstated, negated(encoding.evaluator.truth(claim, bindings).holds))
 
-        def confirm(scene: Scene, subject: tuple[Value, ...], _: Any) -> Any:
+        def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> Any:
             known = {v: Constant(value, place_type(v.kind)) for v, value in zip(variables, subject, strict=True)}
-            if scene.answer(self._version, Whether(substituted(condition, known))).kind != "True":
+            if counterexample.answer(self._version, Whether(substituted(condition, known))).kind != "True":
                 return None
-            return True if claim is None else self._finding(scene, substituted(claim, known))
+            return True if claim is None else self._finding(counterexample, substituted(claim, known))
 
         predicates = [*predicates_in(condition), *predicates_in(self._guarantee.claim)]
         return Goal(
@@ -67,6 +72,7 @@ class Promise:
         )
 
     def _directions(self) -> Iterator[tuple[Sequence[Variable], Condition, Condition]]:
+        """Yield the variables, condition and claim of the guarantee, and of its converse if it says `exactly`."""
         guarantee = self._guarantee
         yield guarantee.variables, guarantee.condition, guarantee.claim
         if guarantee.exactly:
@@ -76,7 +82,7 @@ class Promise:
             variables = [variable for variable in guarantee.variables if variable in own]
             yield variables, AtLeast(2, (guarantee.restriction, opposite(met))), opposite(guarantee.claim)
 
-    def _result(self) -> Result[Finding]:
+    def _result(self) -> SearchResult[Finding]:
         results = []
         for direction in self._directions():
             results.append(self._searcher.search(self._goal(*direction)))
@@ -85,34 +91,32 @@ class Promise:
         return weakest(results)
 
     def find(self) -> tuple[list[Finding], Check]:
+        """Return a finding if the guarantee is broken, and how far the search reached."""
         guarantee, result = self._guarantee, self._result()
         if result.status == "proved":
             reached = self._searcher.prove(self._goal(guarantee.variables, guarantee.condition, None))
             if reached and reached.status == "proved":
-                result = Result("proved", "proved, though no case meets its conditions")
+                result = SearchResult("proved", "proved, though no case meets its conditions")
         elif result.found:
-            result = Result("found", "broken", result.found)
+            result = SearchResult("found", "broken", result.found)
         source = self._version.sentence(guarantee.origin)
         return [result.found] if result.found else [], result.check("guarantee", source.text, source.line)
 
-    def _finding(self, scene: Scene, claim: Condition) -> Finding | None:
-        version, english = self._version, scene.english(self._version)
-        if scene.answer(version, Whether(claim)).kind == "True":
+    def _finding(self, counterexample: Counterexample, claim: Condition) -> Finding | None:
+        """Return the finding, or None if the reasoner shows the claim in the case."""
+        version, english = self._version, counterexample.english(self._version)
+        if counterexample.answer(version, Whether(claim)).kind == "True":
             return None
         about, rules = _about(claim), list[Rule]()
-        query: Whether | What = (
-            Whether(claim) if about is None else What(about) if isinstance(about, Read) else Whether(about)
-        )
-        answer = scene.answer(version, query)
-        if about and (atom := self._atom(scene, about)):
-            rules = [rule for rule, _ in scene.applied(version, atom) if rule.sentence > 0]
-        found = (
-            value_text(answer.value, english.type_of(query.value))
-            if isinstance(query, What) and answer.kind == "value"
-            else answer.kind
-        )
+        query: Whether | What = What(about) if isinstance(about, Read) else Whether(about or claim)
+        answer = counterexample.answer(version, query)
+        if about and (atom := self._atom(counterexample, about)):
+            rules = [rule for rule, _ in counterexample.applied(version, atom) if rule.sentence > 0]
+        found: str = answer.kind
+        if isinstance(query, What) and answer.kind == "value":
+            found = value_text(answer.value, english.type_of(query.value))
         promised = english.condition(claim)
-        case = scene.case(version, "a guarantee is kept", query, promised)
+        case = counterexample.case(version, "a guarantee is kept", query, promised)
         lines = list(dict.fromkeys(str(each.line) for each in version.sentences(rules)))
         by = f", by line {listed(lines, most=4)}" if lines else ""
         message = (
@@ -122,14 +126,14 @@ class Promise:
         sentences = (version.sentence(self._guarantee.origin), *version.sentences(rules))
         return Finding("broken guarantee", message, sentences, case, str(answer))
 
-    def _atom(self, scene: Scene, about: Read | Statement) -> Atom | None:
-        places = [scene.answer(self._version, What(place)) for place in about.arguments]
+    def _atom(self, counterexample: Counterexample, about: Read | Statement) -> Atom | None:
+        places = [counterexample.answer(self._version, What(place)) for place in about.arguments]
         named = all(place.kind == "value" and place.value is not None for place in places)
         return (about.predicate, tuple(place.value for place in places)) if named else None
 
 
 def _about(claim: Condition) -> Read | Statement | None:
-    """The statement or value that a claim is about."""
+    """Return the statement or value that a claim is about, or None if it is about no single one."""
     claim = claim.condition if isinstance(claim, Not) else claim
     subject = claim.arguments[0] if isinstance(claim, Comparison) else claim
     return subject if isinstance(subject, Read | Statement) else None

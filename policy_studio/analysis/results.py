@@ -1,4 +1,4 @@
-"""What analysis and comparison report. All of it is plain data, and importing it loads no solver."""
+"""Define what analysis and comparison report. All of it is plain data, and importing it loads no solver."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ CheckKind: TypeAlias = Literal["conflict", "gap", "dead rule", "guarantee", "equ
 # "proved within limits" leaves out only the cases in which a calculation passes one of the program's limits.
 Status: TypeAlias = Literal["proved", "proved within limits", "no case", "found", "not analysed"]
 
-# How many of each kind are searched, unless the user says.
+# This many records of each kind are searched, unless the user says otherwise.
 RECORDS_WITHOUT_LOOPS: Final = 6
 DEFAULT_RECORDS: Final = 3
 DEFAULT_SECONDS: Final = 60
@@ -27,7 +27,7 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """Records that show something."""
+    """A counterexample as it is reported: some records and a question that show a finding."""
 
     facts: tuple[str, ...]  # a whole file of facts, one sentence each
     relevant: tuple[str, ...]  # those that the question can turn on
@@ -38,6 +38,8 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A fault of the policy, with a case that the reasoner has confirmed."""
+
     kind: FindingKind
     message: str
     sentences: tuple[Sentence, ...]
@@ -62,6 +64,8 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
+    """All that was found in one policy, and all that was checked."""
+
     findings: tuple[Finding, ...]
     checks: tuple[Check, ...]
 
@@ -86,6 +90,8 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """A decision whose answer differs between two versions, or under corrected data."""
+
     question: str
     before: str
     after: str
@@ -97,6 +103,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """The changed decisions that have one cause."""
+
     cause: Cause
     count: int
     moves: tuple[tuple[str, int], ...]  # ("payable: False → True", 12), most frequent first
@@ -117,6 +125,8 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """All that a comparison found, both in the decisions at hand and over all possible cases."""
+
     compared: int  # decisions, of the data or the log
     changed: tuple[Change, ...]
     groups: tuple[Group, ...]  # largest first
@@ -127,7 +137,7 @@ class Comparison:
 
     @property
     def equivalent(self) -> bool | None:
-        """None where that is neither proved nor refuted."""
+        """True if the versions are proved equivalent, False if they differ, and None if neither is shown."""
         if self.differences:
             return False
         return True if self.checks and all(check.status == "proved" for check in self.checks) else None

@@ -1,4 +1,4 @@
-"""Looking for a case, and saying honestly how far the search reached when there is none."""
+"""Search for a case, and say honestly how far the search reached when there is none."""
 
 from __future__ import annotations
 
@@ -9,17 +9,25 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
-from policy_studio.analysis.counterexample import Scene
-from policy_studio.analysis.minimize import readable_model
+from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, Check, CheckKind, Status
 from policy_studio.analysis.smt.domains import Domain
 from policy_studio.analysis.smt.encoding import Encoding
 from policy_studio.analysis.smt.finite import FiniteEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
-from policy_studio.analysis.smt.free_world import ImaginedWorld
-from policy_studio.analysis.smt.inputs import CENTS, wishes_for
-from policy_studio.analysis.smt.side_constraints import IN_DOUBT, Notes, gathered
-from policy_studio.analysis.smt.solving import OUT_OF_TIME, Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
+from policy_studio.analysis.smt.free_world import FreeWorld
+from policy_studio.analysis.smt.inputs import CENTS, preferences_for
+from policy_studio.analysis.smt.minimize import readable_model
+from policy_studio.analysis.smt.side_constraints import INEXACT, SideConstraints, gathered
+from policy_studio.analysis.smt.solving import (
+    OUT_OF_TIME,
+    Deadline,
+    OutOfReach,
+    Preference,
+    Solver,
+    SolverModel,
+    encoding_limits,
+)
 from policy_studio.analysis.smt.unbounded import UnboundedEncoding
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
@@ -30,11 +38,12 @@ from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.values import DATE, Value
 
 Found = TypeVar("Found")
-Done = TypeVar("Done", bound=tuple[Sequence[Any], Check])  # what a task found, and how far it got
+Done = TypeVar("Done", bound=tuple[Sequence[Any], Check])  # This is what a task found, and how far it got.
 
-_SHARES_OF_TIME: Final = (1 / 40, 1 / 6)  # that one question may take, at the first try and at the second
+# One question may take these fractions of the time, at the first try and at the second.
+_FRACTIONS_OF_TIME: Final = (1 / 40, 1 / 6)
 _MODELS_KEPT: Final = 12
-_QUESTIONS_A_SOLVER: Final = 100  # it slows down as old questions pile up
+_QUESTIONS_A_SOLVER: Final = 100  # A solver slows down as old questions pile up.
 
 
 class Probe(NamedTuple):
@@ -47,16 +56,20 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Goal(Generic[Found]):
-    predicates: Sequence[str]  # all that it reads
-    kinds: Sequence[str]  # of its subject
+    """What to search for: formulas about a subject, and a way for the real reasoner to confirm a case."""
+
+    predicates: Sequence[str]  # These are all that it reads.
+    kinds: Sequence[str]  # These are the kinds of its subject.
     probes: Callable[[Sequence[Encoding], Arguments], Iterable[Formula | tuple[Formula, Any]]]
-    # Given the case, the subject and the tag. None if the reasoner does not bear it out.
-    confirm: Callable[[Scene, tuple[Value, ...], Any], Found | None]
+    # This is given the case, the subject and the tag. It returns None if the reasoner does not bear the case out.
+    confirm: Callable[[Counterexample, tuple[Value, ...], Any], Found | None]
     wants_case: bool = True
 
 
 @dataclass(frozen=True, slots=True)
-class Result(Generic[Found]):
+class SearchResult(Generic[Found]):
+    """How far one search reached, and what it found."""
+
     status: Status
     detail: str
     found: Found | None = None
@@ -65,8 +78,8 @@ class Result(Generic[Found]):
         return Check(about, subject, line, self.status, self.detail)
 
 
-def weakest(results: Iterable[Result[Found]]) -> Result[Found]:
-    """What several searches come to together."""
+def weakest(results: Iterable[SearchResult[Found]]) -> SearchResult[Found]:
+    """Return what several searches come to together: a finding if any has one, or else the weakest claim."""
     order = ["found", "not analysed", "no case", "proved within limits", "proved"]
     return min(results, key=lambda result: order.index(result.status))
 
@@ -74,34 +87,39 @@ def weakest(results: Iterable[Result[Found]]) -> Result[Found]:
 class _Stage:
     """The versions, encoded over one world."""
 
-    def __init__(self, versions: Sequence[Version], world: ImaginedWorld) -> None:
+    def __init__(self, versions: Sequence[Version], world: FreeWorld) -> None:
         self.world = world
         encoding = UnboundedEncoding if world.size is None else FiniteEncoding
         self.encodings: list[Encoding] = [encoding(version.plan, world) for version in versions]
         self._solver = Solver(world.deadline)
         self._constrained: set[object] = set()
         self._asked = 0
-        self.models: deque[Model] = deque(maxlen=_MODELS_KEPT)
+        self.models: deque[SolverModel] = deque(maxlen=_MODELS_KEPT)
 
-    def notes(self, cone: Iterable[object]) -> tuple[Notes, Solver]:
-        """A solver is kept for as long as it holds nothing that is beside the point."""
-        own = {key: self.world.notes[key] for key in (None, *cone) if key in self.world.notes}
-        constrained = {key for key, notes in own.items() if notes.required}
+    def constraints(self, cone: Iterable[object]) -> tuple[SideConstraints, Solver]:
+        """Return the side constraints of these predicates, and a solver that has them asserted.
+
+        A solver is kept for as long as it holds nothing that is beside the point.
+        """
+        own = {key: self.world.constraints[key] for key in (None, *cone) if key in self.world.constraints}
+        constrained = {key for key, constraints in own.items() if constraints.required}
         self._asked += 1
         if not self._constrained <= constrained or self._asked > _QUESTIONS_A_SOLVER:
             self._solver, self._asked = Solver(self.world.deadline), 0
-        self._constrained, notes = constrained, gathered(own.values())
-        self._solver.require(notes.required)
-        return notes, self._solver
+        self._constrained, constraints = constrained, gathered(own.values())
+        self._solver.require(constraints.required)
+        return constraints, self._solver
 
 
 class Searcher:
+    """Searches the cases of one or two versions: first over any number of records, then among a few."""
+
     def __init__(self, versions: Sequence[Version], records: int | None, seconds: float) -> None:
         self._blanks = False
         self.versions = versions
         self.domain = Domain([version.book for version in versions])
-        self.shared: set[str] = set()  # predicates that mean in the last version what they mean in the first
-        self._needs: dict[str, set[str]] = defaultdict(set)  # in any version
+        self.shared: set[str] = set()  # These predicates mean in the last version what they mean in the first.
+        self._needs: dict[str, set[str]] = defaultdict(set)  # This has what each predicate reads in any version.
         for key, needs in (item for version in versions for item in version.plan.needs.items()):
             self._needs[key].update(needs)
         self._records = records
@@ -110,31 +128,34 @@ class Searcher:
         self._stages: dict[int | None, _Stage] = {}
 
     def with_blanks(self) -> Searcher:
-        """Its cases need not be fully known. It shares this one's time."""
+        """Return a searcher whose cases need not be fully known. It shares this one's time."""
         other = copy(self)
         other._blanks, other.shared, other._stages = True, set(), {}
         return other
 
     def work(self, tasks: Sequence[Callable[[], Done]], progress: Progress | None) -> list[Done]:
-        """Hard questions are put off until all else is done, so that they starve nothing."""
+        """Run the tasks and return their results. One that times out is tried again last, so that it starves none."""
         results: dict[int, Done] = {}
         due = list(range(len(tasks)))
-        for share in _SHARES_OF_TIME:
-            self._deadline.patience, put_off = share * self._seconds, list[int]()
+        for fraction in _FRACTIONS_OF_TIME:
+            self._deadline.patience = fraction * self._seconds
+            put_off: list[int] = []
             for position, number in enumerate(due):
                 if progress:
                     progress(len(tasks) - len(due) + position - len(put_off), len(tasks))
                 timeouts = self._deadline.timeouts
                 with self._deadline.minding_ctrl_c():
                     result = tasks[number]()
-                put_off += [number] * (self._deadline.timeouts > timeouts)
+                if self._deadline.timeouts > timeouts:
+                    put_off.append(number)
                 results[number] = max(result, results.get(number, result), key=_worth)
             due = put_off
         if progress:
             progress(len(tasks), len(tasks))
         return list(results.values())
 
-    def search(self, goal: Goal[Found]) -> Result[Found]:
+    def search(self, goal: Goal[Found]) -> SearchResult[Found]:
+        """Try the goal over any number of records and, if that settles nothing, in ever larger finite worlds."""
         if (result := self.prove(goal)) is not None:
             return result
         searched = None
@@ -144,7 +165,7 @@ class Searcher:
             if result.status == "found":
                 return result
             if result.detail.endswith(OUT_OF_TIME):
-                return Result("no case", f"{searched.detail}; with more, {OUT_OF_TIME}") if searched else result
+                return SearchResult("no case", f"{searched.detail}; with more, {OUT_OF_TIME}") if searched else result
             searched = result if result.status == "no case" else searched
         assert result is not None
         return result
@@ -154,30 +175,30 @@ class Searcher:
         most = self._records or (DEFAULT_RECORDS if any(stratum.loop for stratum in strata) else RECORDS_WITHOUT_LOOPS)
         return sorted({1, min(2, most), min(DEFAULT_RECORDS, most), most})
 
-    def prove(self, goal: Goal[Found]) -> Result[Found] | None:
-        """Over any number of records. None where only a search among a few can say more."""
+    def prove(self, goal: Goal[Found]) -> SearchResult[Found] | None:
+        """Try the goal over any number of records. Return None where only a search among a few can say more."""
         return self._attempt(goal, None)
 
-    def _attempt(self, goal: Goal[Found], size: int | None) -> Result[Found] | None:
-        notes = None
+    def _attempt(self, goal: Goal[Found], size: int | None) -> SearchResult[Found] | None:
+        constraints = None
         try:
             self._deadline.left()
             if size not in self._stages:
-                world = ImaginedWorld(self.domain, size, self._deadline, blanks=self._blanks)
+                world = FreeWorld(self.domain, size, self._deadline, blanks=self._blanks)
                 self._stages[size] = _Stage(self.versions, world)
-            stage = self._stages.pop(size)  # one that fails half way is not used again
+            stage = self._stages.pop(size)  # A stage that fails half way is not used again.
             stage.encodings[-1].shared = dict.fromkeys(self.shared, stage.encodings[0])
             with encoding_limits():
                 probes = self._probes(stage, goal)
             self._stages[size] = stage
             cone = sorted(reachable(goal.predicates, self._needs))
-            notes, solver = stage.notes([*cone, goal])
-            stage.world.notes.pop(goal)
+            constraints, solver = stage.constraints([*cone, goal])
+            stage.world.constraints.pop(goal)
             with encoding_limits():
-                return _Question(goal, probes, stage, notes, solver).result()
+                return _Attempt(goal, probes, stage, constraints, solver).result()
         except OutOfReach as reason:
-            exact_already = size is None and notes is not None and not notes.outlined
-            return Result("not analysed", f"not analysed: {reason}") if size or exact_already else None
+            exact_already = size is None and constraints is not None and not constraints.over_approximate
+            return SearchResult("not analysed", f"not analysed: {reason}") if size or exact_already else None
 
     def _probes(self, stage: _Stage, goal: Goal[Found]) -> list[Probe]:
         found = []
@@ -192,43 +213,47 @@ class Searcher:
         return [probe for probe in found if probe.formula is not False]
 
 
-class _Question(Generic[Found]):
+class _Attempt(Generic[Found]):
     """One goal in one world."""
 
-    def __init__(self, goal: Goal[Found], probes: list[Probe], stage: _Stage, notes: Notes, solver: Solver) -> None:
+    def __init__(
+        self, goal: Goal[Found], probes: list[Probe], stage: _Stage, constraints: SideConstraints, solver: Solver
+    ) -> None:
         self._goal = goal
         self._probes = probes
         self._world = stage.world
         self._models = stage.models
-        self._notes = notes
+        self._side_constraints = constraints
         self._solver = solver
         self._met = any_of(*(probe.formula for probe in probes))
-        self._limited = any_of(*(limit.formula for limit in notes.limits))
-        self._doubted = any_of(*notes.doubts)
+        self._limited = any_of(*(limit.formula for limit in constraints.limits))
+        self._inexact = any_of(*constraints.inexact)
 
-    def result(self) -> Result[Found] | None:
-        notes, size = self._notes, self._world.size
+    def result(self) -> SearchResult[Found] | None:
+        """Return the result, or None if an over-approximation allows the goal and so proves nothing."""
+        constraints, size = self._side_constraints, self._world.size
         usual = [self._met, negated(self._limited)]
-        if notes.outlined:
-            if self._possible(usual) or self._possible([self._doubted]):
+        if constraints.over_approximate:
+            if self._possible(usual) or self._possible([self._inexact]):
                 return None
-        elif found := self._find([*usual, negated(self._doubted)]):
+        elif found := self._find([*usual, negated(self._inexact)]):
             return found
-        elif self._possible([self._doubted]):
+        elif self._possible([self._inexact]):
             with suppress(OutOfReach):
-                if found := self._find(usual, doubtful=True):
+                if found := self._find(usual, inexact=True):
                     return found
-            raise OutOfReach(IN_DOUBT)
+            raise OutOfReach(INEXACT)
         beyond = self._limits_that_matter()
         exception = f", except where {' or '.join(beyond)}" if beyond else ""
         if size is None:
-            return Result("proved within limits" if beyond else "proved", f"proved{exception}")
-        days = " and no other days in the calendars' lists" * notes.fixes_days
-        return Result("no case", f"no case with up to {size} record{'s' * (size > 1)} of each kind{days}{exception}")
+            return SearchResult("proved within limits" if beyond else "proved", f"proved{exception}")
+        days = " and no other days in the calendars' lists" if constraints.fixes_days else ""
+        records = "records" if size > 1 else "record"
+        return SearchResult("no case", f"no case with up to {size} {records} of each kind{days}{exception}")
 
     def _limits_that_matter(self) -> list[str]:
-        """Every case that meets the goal passes one of these."""
-        limits, clauses = self._notes.limits, list[str]()
+        """Return the clauses of some limits, such that every case that meets the goal passes one of them."""
+        limits, clauses = self._side_constraints.limits, list[str]()
         while limits:
             model = self._solver.model(self._met, *(negated(each.formula) for each in limits if each.clause in clauses))
             if model is None:
@@ -237,38 +262,41 @@ class _Question(Generic[Found]):
         return clauses
 
     def _possible(self, formulas: list[Formula]) -> bool:
-        """One case uses many rules, so those that were found before are tried first."""
-        wanted, required = all_of(*formulas), all_of(*self._notes.required)
+        """Return True if the formulas have a model. One case uses many rules, so earlier models are tried first."""
+        wanted, required = all_of(*formulas), all_of(*self._side_constraints.required)
         if any(model.holds(wanted) and model.holds(required) for model in self._models):
             return True
         if found := self._solver.model(*formulas):
             self._models.appendleft(found)
         return found is not None
 
-    def _find(self, formulas: list[Formula], *, doubtful: bool = False) -> Result[Found] | None:
-        needs_case = self._goal.wants_case or self._notes.guesses or doubtful
+    def _find(self, formulas: list[Formula], *, inexact: bool = False) -> SearchResult[Found] | None:
+        """Return a found result, or None if no case exists. Raise OutOfReach if the reasoner does not confirm it."""
+        needs_case = self._goal.wants_case or self._side_constraints.approximations or inexact
         if not needs_case:
-            return Result("found", "found") if self._possible(formulas) else None
-        model = readable_model(self._solver, formulas, self._notes, self._wishes)
+            return SearchResult("found", "found") if self._possible(formulas) else None
+        model = readable_model(self._solver, formulas, self._side_constraints, self._preferences)
         if model is None:
             return None
         met = [probe for probe in self._probes if model.holds(probe.formula)]
         probe = max(met, key=lambda probe: model.holds(self._world.unnamed(self._goal.kinds, probe.subject)))
-        scene = Scene(self._world, self._notes, model)
-        found = self._goal.confirm(scene, scene.values(self._goal.kinds, probe.subject), probe.tag)
+        counterexample = Counterexample(self._world, self._side_constraints, model)
+        found = self._goal.confirm(counterexample, counterexample.values(self._goal.kinds, probe.subject), probe.tag)
         if found is None:
             raise OutOfReach("the reasoner did not confirm the solver's case")
-        return Result("found", "found", found)
+        return SearchResult("found", "found", found)
 
-    def _wishes(self) -> Iterator[Wish]:
+    def _preferences(self) -> Iterator[Preference]:
         unnamed = (all_of(p.formula, self._world.unnamed(self._goal.kinds, p.subject)) for p in self._probes)
         if any(self._world.names.values()):
-            yield Wish(CENTS, any_of(*unnamed))
+            yield Preference(CENTS, any_of(*unnamed))
         for subject in (probe.subject for probe in self._probes):
             days = (day for kind, day in zip(self._goal.kinds, subject, strict=True) if kind == DATE_PLACE)
-            yield from (wish for day in days for wish in wishes_for(exactly(day), DATE))
-        yield from self._world.wishes(self._notes)
+            yield from (preference for day in days for preference in preferences_for(exactly(day), DATE))
+        yield from self._world.preferences(self._side_constraints)
 
 
 def _worth(done: tuple[Sequence[Any], Check]) -> tuple[int, bool, bool]:
-    return len(done[0]), done[1].status != "not analysed", OUT_OF_TIME not in done[1].detail
+    """Rank the tries of a task: more findings are better, then a finished search, then one without a timeout."""
+    findings, check = done
+    return len(findings), check.status != "not analysed", OUT_OF_TIME not in check.detail

@@ -1,10 +1,11 @@
-"""A policy that is being analysed, with the look-ups that findings need."""
+"""Wrap a policy that is being analysed with the look-ups that findings need."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import assert_never
 
 from policy_studio.analysis.results import Sentence
 from policy_studio.language.compiler import ReadPolicy
@@ -17,9 +18,11 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
+    AtLeast,
     Comparison,
     Condition,
     Constant,
+    Not,
     Operation,
     Read,
     Some,
@@ -64,7 +67,7 @@ class Topic:
         return [self.key, *predicates_in(self.among)]
 
     def name(self, book: Rulebook) -> str:
-        """Its predicate, with any place that it fixes filled in: `the age of a claim on 2026-12-01`."""
+        """Return the predicate with any fixed argument filled in, such as `the age of a claim on 2026-12-01`."""
         if not any(isinstance(place, Constant) for place in self.places):
             return self.key
         english = English(book.predicates)
@@ -77,12 +80,14 @@ class Topic:
 
 
 class Version:
+    """One version of a policy, with its stratification."""
+
     def __init__(self, read: ReadPolicy) -> None:
         self.read = read
         self.book = read.book
         self.plan = Plan(read.book)
         self._lines = read.book.text.split("\n")
-        self.twins = twins_of(read.book)
+        self.deontic_pairs = deontic_pairs_of(read.book)
 
     @property
     def concluded(self) -> list[str]:
@@ -91,42 +96,44 @@ class Version:
         return sorted(keys, key=lambda key: self.plan.strata[key].number)
 
     def cone(self, keys: Iterable[str]) -> set[str]:
+        """Return these predicates and all that they depend on."""
         return reachable(keys, self.plan.needs)
 
     def rules(self, key: str) -> list[Rule]:
-        """Those that the author wrote."""
+        """Return the predicate's rules that the author wrote, without the implied ones."""
         return [rule for rule in self.plan.rules.get(key, ()) if rule.sentence > 0]
 
     def _parts(self, key: str) -> list[Term]:
         return [part for rule in self.plan.rules.get(key, ()) for term in rule.terms for part in walk(term)]
 
     def ranged_by(self, key: str) -> set[str]:
-        """The kinds of record that the predicate's rules look through."""
-        parts = self._parts(key)
+        """Return the kinds of record that the predicate's rules range over."""
         variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.further]
-        variables += [p.variable if isinstance(p, Some) else p.member for p in parts if isinstance(p, Some | Total)]
+        variables += filter(None, map(variable_bound_by, self._parts(key)))
         return {variable.kind for variable in variables}
 
     def calendars_of(self, key: str) -> set[str]:
+        """Return the names of the calendars that the predicate's rules use."""
         parts = self._parts(key)
-        named = {
-            p.unit if isinstance(p, Operation) else p.calendar for p in parts if isinstance(p, Operation | Comparison)
-        }
+        named = {part.unit for part in parts if isinstance(part, Operation)}
+        named |= {part.calendar for part in parts if isinstance(part, Comparison)}
         return named & self.book.calendars.keys()
 
     def line_of(self, key: str) -> int:
         return min((rule.origin.line for rule in self.rules(key)), default=self.book.predicates[key].line)
 
     def sentence(self, source: Rule | Origin) -> Sentence:
+        """Return the sentence or the table row that a rule or an origin stands for. A table loses its rows."""
         origin = source.origin if isinstance(source, Rule) else source
         row = source.row_line if isinstance(source, Rule) and 0 < source.row_line <= len(self._lines) else 0
-        text = self._lines[row - 1] if row else re.split(r"\n\s*\|", origin.text)[0]  # a table without its rows
+        text = self._lines[row - 1] if row else re.split(r"\n\s*\|", origin.text)[0]
         return Sentence(row or origin.line, origin.label, " ".join(text.split()))
 
     def sentences(self, sources: Iterable[Rule | Origin]) -> tuple[Sentence, ...]:
         return tuple(sorted(dict.fromkeys(map(self.sentence, sources)), key=lambda sentence: sentence.line))
 
     def asked(self, atom: Atom) -> Read | Statement:
+        """Return the term that reads the atom."""
         predicate = self.book.predicates[atom[0]]
         places = tuple(
             Constant(value, place_type(kind)) for value, kind in zip(atom[1], predicate.argument_kinds, strict=True)
@@ -138,7 +145,28 @@ class Version:
         return What(asked) if isinstance(asked, Read) else Whether(asked)
 
 
-def twins_of(book: Rulebook) -> dict[str, tuple[str, str]]:
-    """The `must` and the `may` predicate, under each of the two."""
+def variable_bound_by(term: Term) -> Variable | None:
+    """Return the variable with which the term itself ranges over records, or None if it does not."""
+    match term:
+        case Some():
+            return term.variable
+        case Total():
+            return term.member
+        case Variable() | Constant() | Read() | Operation() | Statement() | Comparison() | Not() | AtLeast():
+            return None
+        case _:
+            assert_never(term)
+
+
+def is_duty(deontic_pairs: Mapping[str, tuple[str, str]], key: str) -> bool:
+    """Return True if the predicate is the `must` of a deontic pair."""
+    if key not in deontic_pairs:
+        return False
+    duty, _ = deontic_pairs[key]
+    return key == duty
+
+
+def deontic_pairs_of(book: Rulebook) -> dict[str, tuple[str, str]]:
+    """Return each pair of a `must` and its `may` predicate, under the key of each of the two."""
     pairs = [(duty.key, permission.key) for duty, permission in duties_with_permissions(book.predicates)]
     return {key: pair for pair in pairs for key in pair}

@@ -8,8 +8,8 @@ import pytest
 import z3
 
 from policy_studio import Policy
+from policy_studio.analysis.smt.fixed_case import FixedCase
 from policy_studio.analysis.smt.formulas import negated
-from policy_studio.analysis.smt.given import GivenCase
 from policy_studio.analysis.smt.solving import OutOfReach, entails
 from policy_studio.logic.rules import Which
 from tests.properties.declared_policies import declared_case
@@ -27,7 +27,7 @@ def pinned(session, seed=0, share=0.9):
         for row in product(*(facts.names[kind] for kind in predicate.argument_kinds))
         if len(facts.stated((key, row))) < 2 and chance() < share
     ]
-    case = GivenCase(session, cells, blanks=True, seconds=120)
+    case = FixedCase(session, cells, blanks=True, seconds=120)
     pins = [
         free.equals(*facts.stated(cell)) if facts.stated(cell) else negated(free.stated)
         for cell, free in case.atoms.items()
@@ -111,7 +111,7 @@ def test_a_free_cell_ranges_over_what_the_reader_accepts_and_prefers_cents():
         "A claim is odd exactly when the claim's amount times 3 is between $100 and $101.\n"
         "A claim is large exactly when the claim's amount is more than $100. C1 is a claim."
     )
-    case = GivenCase(policy.run().session, [cell := ("the amount of a claim", ("C1",))], seconds=60)
+    case = FixedCase(policy.run().session, [cell := ("the amount of a claim", ("C1",))], seconds=60)
     odd, large = (case.answer(policy.read.question(f"Is C1 {word}?").query) for word in ("odd", "large"))
     amount = case.solve(odd.true)[cell]
     assert 100 <= 3 * amount <= 101 and (100 * amount).denominator == 1

@@ -1,1 +1,1 @@
-"""What would settle an Unknown, and what would change any other answer."""
+"""Advise on what would settle an Unknown, and on what would change any other answer."""

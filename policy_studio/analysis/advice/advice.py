@@ -1,4 +1,4 @@
-"""Advice on one answer, in English."""
+"""Give advice on one answer, in English."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Final
 
 from policy_studio.analysis.advice.inevitable import Inevitability
-from policy_studio.analysis.advice.option_text import Wordsmith
-from policy_studio.analysis.advice.options import Change, Option, options_of
+from policy_studio.analysis.advice.option_text import OptionWriter
+from policy_studio.analysis.advice.options import InputChange, Option, options_of
 from policy_studio.analysis.advice.search import Search
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
-from policy_studio.analysis.advice.what_if_runs import Trials
+from policy_studio.analysis.advice.what_if_runs import WhatIfRuns
 from policy_studio.language.printer import listed
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json
@@ -24,26 +24,30 @@ _MOST_LINES: Final = 10
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
+    """One set of changes to the facts, with the answer that the reasoner gives under it."""
+
     text: str  # "C2 would be payable if the amount of C2 were at most $39.80."
     answer: Answer
-    facts: tuple[str, ...]  # the sentences with which the reasoner gave that answer
-    changes: tuple[Change, ...]
+    facts: tuple[str, ...]  # With these sentences the reasoner gave that answer.
+    changes: tuple[InputChange, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """The suggestions for one answer, and how complete they are."""
+
     title: str
     suggestions: tuple[Suggestion, ...] = ()
-    note: str = ""  # that every value gives the same answer, or why there is no suggestion
-    inevitable: Answer | None = None  # what every value of the missing inputs gives
-    smallest: bool = True  # False if the search was cut short, so that fewer changes might do
-    searched: bool = True  # False for a sort of answer on which there is no advice
+    note: str = ""  # This says that every value gives the same answer, or why there is no suggestion.
+    inevitable: Answer | None = None  # Every value of the missing inputs gives this answer.
+    smallest: bool = True  # This is False if the search was cut short, so that fewer changes might do.
+    searched: bool = True  # This is False for a sort of answer on which there is no advice.
 
     def lines(self) -> list[str]:
         texts = [suggestion.text for suggestion in self.suggestions]
         if len(texts) > _MOST_LINES + 1:
             texts[_MOST_LINES:] = [f"There are {len(texts) - _MOST_LINES:,} more ways, which --json lists."]
-        return [self.note] * bool(self.note) + texts
+        return [self.note, *texts] if self.note else texts
 
     def as_json(self) -> Json:
         return {
@@ -55,6 +59,7 @@ class Advice:
 
 
 def advise(session: Session, query: Query) -> Advice:
+    """Return the smallest changes to the facts that would settle the answer, or give another one."""
     whole = Situation(session)
     answer = whole.answer(query)
     title = "What would settle it" if answer.kind == "Unknown" else "What would change it"
@@ -68,14 +73,14 @@ def advise(session: Session, query: Query) -> Advice:
         return Advice(
             title, note="This value is computed. Ask whether it is more or less than a figure.", searched=False
         )
-    trials = Trials(whole, query)
-    found = Search(trials).smallest()
-    words = Wordsmith(whole.plan.predicates, query)
-    options = sorted(options_of(trials, found.cases), key=lambda option: _remoteness(trials, option))
-    options = [option for option in options if not _reassigns(trials, option)] or options
+    runs = WhatIfRuns(whole, query)
+    found = Search(runs).smallest()
+    words = OptionWriter(whole.plan.predicates, query)
+    options = sorted(options_of(runs, found.cases), key=lambda option: _remoteness(runs, option))
+    options = [option for option in options if not _reassigns(runs, option)] or options
     suggestions = tuple(Suggestion(words.option(o), o.answer, words.facts(o.changes), o.changes) for o in options)
     answers = list({option.answer for option in options})
-    if answer.kind == "Unknown" and len(answers) == 1 and (atoms := Inevitability(trials, answers[0]).missing_inputs()):
+    if answer.kind == "Unknown" and len(answers) == 1 and (atoms := Inevitability(runs, answers[0]).missing_inputs()):
         subjects = listed([words.subject(atom) for atom in atoms], most=_MOST_NAMED)
         note = (
             f"Every possible value of what is missing ({subjects}) gives the same answer: {words.answer(answers[0])}."
@@ -97,25 +102,32 @@ def _note(answer: Answer, any_found: bool, thorough: bool) -> str:
 
 
 def _has_few_answers(book: Rulebook, query: Whether | What) -> bool:
-    """Whether its rules name each value that it can have, as with a grade or a table of rates."""
+    """Return True if the rules name each value that the answer can have, as with a grade or a table of rates."""
     assert isinstance(query, What)
     rules = [rule for rule in book.rules if isinstance(query.value, Read) and rule.predicate == query.value.predicate]
     return bool(rules) and all(isinstance(rule.outcome, Constant) for rule in rules)
 
 
-def _reassigns(trials: Trials, option: Option) -> bool:
-    """To give a claim another claimant is to make it another claim, so that is a last resort."""
-    references = (change.atom for change in option.changes if trials.base_of(change.atom) == "record")
-    return any(trials.stated(atom) and not trials.predicates[atom[0]].optional for atom in references)
+def _reassigns(runs: WhatIfRuns, option: Option) -> bool:
+    """Return True if the option points a required reference elsewhere.
+
+    To give a claim another claimant is to make it another claim, so that is a last resort.
+    """
+    references = (change.atom for change in option.changes if runs.base_of(change.atom) == "record")
+    return any(runs.stated(atom) and not runs.predicates[atom[0]].optional for atom in references)
 
 
-def _remoteness(trials: Trials, option: Option) -> tuple[object, ...]:
-    """The facts of the record that was asked about come first, and references last. A limit says more than a value."""
+def _remoteness(runs: WhatIfRuns, option: Option) -> tuple[object, ...]:
+    """Return the option's sort key.
+
+    The facts of the record that was asked about come first, and references last. A range says more than a value, so it
+    comes before one.
+    """
     atoms = [change.atom for change in option.changes]
-    own = trials.asked[1][:1] if trials.asked else ()
+    own = runs.asked[1][:1] if runs.asked else ()
     return (
-        sum(trials.base_of(atom) == "record" for atom in atoms),
+        sum(runs.base_of(atom) == "record" for atom in atoms),
         sum(atom[0] == NO_OTHERS or atom[1][:1] != own for atom in atoms),
-        sum(trials.whole.book.plain and trials.is_concluded(atom) for atom in atoms),
-        sum(bool(trials.base_of(change.atom)) and not change.span for change in option.changes),
+        sum(runs.whole.book.plain and runs.is_concluded(atom) for atom in atoms),
+        sum(bool(runs.base_of(change.atom)) and not change.span for change in option.changes),
     )

@@ -1,4 +1,4 @@
-"""All that a question could come to read, however its figures and its yes/no facts were changed."""
+"""Find all that a question could come to read, however its figures and its yes/no facts were changed."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias, assert_never
 
 from policy_studio.analysis.advice.situation import Named, Situation, constant
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.logic.terms import (
+    AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Not,
     Operation,
     Read,
     Some,
@@ -32,17 +34,18 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Type, Unknown, Value
 
+# These operators compare their arguments, and so have a breakpoint where the arguments are equal.
 PICKS: Final = ("greater", "lesser", "difference")
 
 _MOST_TERMS: Final = 30_000
 _MOST_RECORDS: Final = 5_000
-_SPARE_RECORDS: Final = 8  # of those that a reference does not name, or that a relation leaves out
-_ANY_DAY: Final = date.min  # stands for a date argument that is not known
+_SPARE_RECORDS: Final = 8  # This many are kept of the records that a reference does not name or a relation leaves out.
+_ANY_DAY: Final = date.min  # This stands for a date argument that is not known.
 
 Chosen: TypeAlias = Mapping[Variable, Expression]
 
 
-class Pair(NamedTuple):
+class ComparedPair(NamedTuple):
     """Two values whose order matters."""
 
     left: Expression
@@ -50,20 +53,22 @@ class Pair(NamedTuple):
 
 
 class _TooWide(Exception):
-    pass
+    """The question reads too much to follow."""
 
 
-class Reach:
+class Dependencies:
+    """The atoms, records and compared pairs that a term depends on in one situation."""
+
     def __init__(self, situation: Situation, term: Term) -> None:
         self._situation = situation
         self._predicates = situation.plan.predicates
         self._rules: dict[str, list[Rule]] = defaultdict(list)
         for rule in situation.book.rules:
             self._rules[rule.predicate].append(rule)
-        self.atoms: dict[Atom, None] = {}  # nearest first
+        self.atoms: dict[Atom, None] = {}  # The nearest come first.
         self.records: dict[Named, None] = {}
-        self.closed = True  # nothing else could be read, unless a reference were changed
-        self._pairs: list[tuple[Pair, set[Atom]]] = []
+        self.closed = True  # Nothing else could be read, unless a reference were changed.
+        self._pairs: list[tuple[ComparedPair, set[Atom]]] = []
         self._readers: dict[Atom, set[Atom]] = defaultdict(set)
         self._pending: deque[Atom] = deque()
         self._terms = 0
@@ -74,20 +79,23 @@ class Reach:
         except _TooWide:
             self.closed = False
 
-    def pairs_on(self, atom: Atom) -> list[Pair]:
-        """Those that depend on the atom, those nearest to the facts first."""
+    def pairs_on(self, atom: Atom) -> list[ComparedPair]:
+        """Return the compared pairs that depend on the atom, with those nearest to the facts first."""
         moved = reachable([atom], self._readers)
         strata = self._situation.plan.strata
         found = {pair: max(strata[c[0]].number for c in read & moved) for pair, read in self._pairs if read & moved}
         return sorted(found, key=found.__getitem__)
 
     def narrowed(self) -> Situation:
-        """The situation with only the records that matter, if they are few, and otherwise the whole."""
+        """Return the situation with only the records that matter if they are few, and otherwise the whole of it."""
         kept = self._enough_records()
         return self._situation.narrowed(kept) if kept else self._situation
 
     def _enough_records(self) -> dict[Named, None] | None:
-        """Its records, a few more for references to be pointed at, and all that those refer to. None if too many."""
+        """Return the records that are read, a few more for references to be pointed at, and all that those refer to.
+
+        Return None if they are too many, or may not be all.
+        """
         situation = self._situation
         types = (self._predicates[key].type for key, _ in self.atoms)
         kinds = dict.fromkeys(found.unit for found in types if found and found.base == "record")
@@ -115,7 +123,10 @@ class Reach:
                     self._readers[read].add(atom)
 
     def _visit_each(self, variables: Sequence[Variable], terms: Sequence[Term], bound: Chosen) -> set[Atom]:
-        """The first term is the condition that the variables' records must meet."""
+        """Visit the terms under each choice of records, and return the atoms that they read.
+
+        The first term is the condition that the records must meet.
+        """
         if not variables:
             return {atom for term in terms for atom in self._visit(term, bound)}
         variable, found = variables[0], set()
@@ -128,30 +139,52 @@ class Reach:
         return found
 
     def _visit(self, term: Term, bound: Chosen) -> set[Atom]:
-        """The atoms that it reads."""
+        """Return the atoms that the term reads, and note its records and its compared pairs."""
         self._terms += 1
         if self._terms > _MOST_TERMS:
             raise _TooWide
-        if isinstance(term, Constant):
-            self._note_record(term.type, term.value)
-        if isinstance(term, Some | Total):
-            return self._visit_each([term.variable if isinstance(term, Some) else term.member], parts_of(term), bound)
-        found = {atom for part in parts_of(term) for atom in self._visit(part, bound)}
-        if isinstance(term, Read | Statement) and (atom := self._atom(term, bound)):
-            found.add(atom)
-        elif found and (isinstance(term, Comparison) or (isinstance(term, Operation) and term.operator in PICKS)):
-            first, *others = (substituted(argument, bound) for argument in term.arguments)
-            pairs = (Pair(first, other) for other in others)
-            self._pairs += [(pair, found) for pair in pairs if not any(map(free_variables, pair))]
-            self.closed &= all(self._is_blind(side) for side in (first, *others) if free_variables(side))
-        return found
+        match term:
+            case Variable():
+                return set()
+            case Constant():
+                self._note_record(term.type, term.value)
+                return set()
+            case Some():
+                return self._visit_each([term.variable], parts_of(term), bound)
+            case Total():
+                return self._visit_each([term.member], parts_of(term), bound)
+            case Not() | AtLeast():
+                return self._visit_parts(term, bound)
+            case Read() | Statement():
+                found = self._visit_parts(term, bound)
+                if atom := self._atom(term, bound):
+                    found.add(atom)
+                return found
+            case Comparison() | Operation():
+                found = self._visit_parts(term, bound)
+                if found and (isinstance(term, Comparison) or term.operator in PICKS):
+                    self._note_pairs(term.arguments, found, bound)
+                return found
+            case _:
+                assert_never(term)
+
+    def _visit_parts(self, term: Term, bound: Chosen) -> set[Atom]:
+        return {atom for part in parts_of(term) for atom in self._visit(part, bound)}
+
+    def _note_pairs(self, arguments: Sequence[Expression], read: set[Atom], bound: Chosen) -> None:
+        """Note that the first argument is compared with each of the others, and that these atoms move them."""
+        first, *others = (substituted(argument, bound) for argument in arguments)
+        pairs = (ComparedPair(first, other) for other in others)
+        self._pairs += [(pair, read) for pair in pairs if not any(map(free_variables, pair))]
+        self.closed &= all(self._is_blind(side) for side in (first, *others) if free_variables(side))
 
     def _is_blind(self, expression: Expression) -> bool:
-        """Whether something about a record that was not given has no bounds that a figure could be compared with."""
+        """Return True if a value of a record that was not given has no bounds that a figure could be compared with."""
         declared = (self._predicates[key].declared for key in predicates_in(expression))
         return not isinstance(expression, Operation) and not any(found.low or found.high for found in declared)
 
     def _atom(self, term: Read | Statement, bound: Chosen) -> Atom | None:
+        """Return the atom that the term reads and queue it, or return None if an argument is none or unknown."""
         arguments: list[Value] = []
         for argument, kind in zip(term.arguments, self._predicates[term.predicate].argument_kinds, strict=True):
             value = self._value(argument, bound)
@@ -188,11 +221,15 @@ class Reach:
         return not any(self._rules[key] for key in predicates_in(expression))
 
     def _candidates(self, variable: Variable, condition: Condition, bound: Chosen) -> Collection[str]:
-        """Only references and relations narrow them, since any other field may be supposed otherwise."""
-        tied = (names for part in conjuncts(condition) for names in self._tied_by(part, variable, bound))
-        return min(tied, key=len, default=self._situation.names(variable.kind))
+        """Return the records that the variable may stand for.
 
-    def _tied_by(self, part: Condition, variable: Variable, bound: Chosen) -> Iterator[Collection[str]]:
+        Only references and relations narrow them, since any other field may be supposed otherwise.
+        """
+        narrowed = (names for part in conjuncts(condition) for names in self._narrowed_by(part, variable, bound))
+        return min(narrowed, key=len, default=self._situation.names(variable.kind))
+
+    def _narrowed_by(self, part: Condition, variable: Variable, bound: Chosen) -> Iterator[Collection[str]]:
+        """Yield the records to which this conjunct narrows the variable, if it is a reference or a relation."""
         if isinstance(part, Comparison) and part.operator == "=":
             for field, key in (part.arguments, part.arguments[::-1]):
                 if self._is_reference_of(field, variable) and isinstance(name := self._fixed(key, bound), str):
@@ -217,12 +254,15 @@ class Reach:
         return self._value(expression, bound) if self._reads_only_facts(expression) else Unknown()
 
     def _related(self, key: str, variable: Variable, pattern: Sequence[object]) -> list[str]:
-        """The records that are or may be in the relation, then a few that are not."""
+        """Return the records that are or may be in the relation, then a few that are not."""
         inside: list[str] = []
         outside: list[str] = []
         for name in self._situation.names(variable.kind):
             atom: Atom = key, tuple(name if place == variable else str(place) for place in pattern)
             stated = self._situation.stated(atom)
             listed_in_full = key in self._situation.record(*self._situation.subject(atom)).complete
-            (inside if any(stated) or not (stated or listed_in_full) else outside).append(name)
+            if any(stated) or not (stated or listed_in_full):
+                inside.append(name)
+            else:
+                outside.append(name)
         return inside + outside[:_SPARE_RECORDS]

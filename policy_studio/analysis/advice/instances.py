@@ -1,4 +1,4 @@
-"""The rules about one statement or value, with its records in place of their variables."""
+"""Ground the rules about one atom, by putting its records in place of their variables."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ from policy_studio.logic.terms import (
 )
 
 
-class Instance(NamedTuple):
+class GroundRule(NamedTuple):
+    """A rule as it speaks of one atom."""
+
     rule: Rule
     condition: Condition  # It has no free variable, so the reasoner can be asked about it.
     outcome: bool | Expression
@@ -32,7 +34,7 @@ class Instance(NamedTuple):
         return (self.condition,) if isinstance(self.outcome, bool) else (self.condition, self.outcome)
 
 
-def instances_of(situation: Situation, atom: Atom) -> Iterator[Instance]:
+def instances_of(situation: Situation, atom: Atom) -> Iterator[GroundRule]:
     """Yield each rule that could conclude the atom."""
     for rule in situation.book.rules:
         if rule.predicate != atom[0]:
@@ -41,10 +43,10 @@ def instances_of(situation: Situation, atom: Atom) -> Iterator[Instance]:
         if all(isinstance(place, Variable) or place.value == value for place, value in places):
             bound = {place: constant(value, place.kind) for place, value in places if isinstance(place, Variable)}
             outcome = rule.outcome if isinstance(rule.outcome, bool) else substituted(rule.outcome, bound)
-            yield Instance(rule, _closed(substituted(rule.condition, bound)), outcome)
+            yield GroundRule(rule, _closed(substituted(rule.condition, bound)), outcome)
 
 
-def applied_instance(situation: Situation, atom: Atom) -> Instance | None:
+def applied_instance(situation: Situation, atom: Atom) -> GroundRule | None:
     """Return the rule by which the atom's proof concludes it, or None if no rule does."""
     query = situation.about(atom)
     if situation.answer(query).kind in ("Unknown", "Conflict"):
@@ -54,7 +56,7 @@ def applied_instance(situation: Situation, atom: Atom) -> Instance | None:
     return next((instance for instance in instances_of(situation, atom) if instance.rule.number == number), None)
 
 
-def rivals_of(situation: Situation, atom: Atom, instance: Instance) -> list[Instance]:
+def rivals_of(situation: Situation, atom: Atom, instance: GroundRule) -> list[GroundRule]:
     """Return the rules that could stand in this one's way: those with another outcome that it is not above."""
     above = rules_above([rule for rule in situation.book.rules if rule.predicate == atom[0]])
     differing = (other for other in instances_of(situation, atom) if other.outcome != instance.outcome)
@@ -62,7 +64,7 @@ def rivals_of(situation: Situation, atom: Atom, instance: Instance) -> list[Inst
 
 
 def _closed(condition: Condition) -> Condition:
-    """Gather the conditions on a rule's further records under `there is`, and leave the others as they are."""
+    """Gather the conditions on existential variables under `there is`, and leave the others as they are."""
     further = sorted(free_variables(condition), key=lambda variable: variable.name)
     if not further:
         return condition

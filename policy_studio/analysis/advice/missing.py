@@ -1,4 +1,4 @@
-"""The short list of what would help settle an Unknown."""
+"""List the few facts that would help settle an Unknown."""
 
 from __future__ import annotations
 
@@ -14,20 +14,21 @@ from policy_studio.reasoner.session import Session
 
 
 def missing(session: Session, question: Question, advice: Callable[[], Advice]) -> list[str]:
-    """Every input that it turns on, but for the question itself.
+    """Return every input that the question turns on, apart from the question itself.
 
     In plain sentences almost anything could be stated, so only the facts of the smallest sets are listed.
     """
     asked = Situation(session).atom_asked(question.query)
-    if TOO_MANY in (doubts := session.doubts(question)):
+    causes = session.doubts(question)
+    if TOO_MANY in causes:
         return []
-    wanted = missing_facts(session.run, [doubt for doubt in doubts if doubt.atom != asked])
+    wanted = missing_facts(session.run, [cause for cause in causes if cause.atom != asked])
     if not session.book.plain or not (advice().suggestions or advice().smallest):
         return wanted
     found: dict[Atom, str] = {}
     for suggestion in advice().suggestions:
         for change, fact in zip(suggestion.changes, suggestion.facts, strict=True):
-            # Where either side would do, the one that a rule asks for.
+            # Where either side would do, keep the one that a rule asks for.
             if found.get(change.atom) not in wanted:
                 found[change.atom] = fact
     return list(found.values())

@@ -1,35 +1,42 @@
-"""How a value can move as one input does, between the points at which some comparison turns."""
+"""Classify how a value moves as one input does, between the breakpoints at which some comparison turns."""
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Sequence
+from typing import assert_never
 
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.terms import (
     Comparison,
+    Constant,
     Expression,
     Operation,
     Read,
     Statement,
     Term,
     Total,
+    Variable,
     predicates_in,
     walk,
 )
 
 
-class Shape(enum.IntEnum):
-    LEVEL = 0
-    STRAIGHT = 1  # along a line
-    ONE_WAY = 2  # it never turns back
+class Monotonicity(enum.IntEnum):
+    """How a value depends on an input, from the simplest way to the most general. Only CONSTANT is falsy."""
+
+    CONSTANT = 0
+    LINEAR = 1
+    MONOTONIC = 2
     ANY = 3
 
 
-class Shapes:
+class MonotonicityAnalysis:
+    """Classifies the expressions of a policy by how they depend on one input."""
+
     def __init__(self, book: Rulebook, key: str) -> None:
-        """`key` is the predicate of the input that moves."""
+        """Follow the input whose predicate is `key`."""
         self._book = book
         self._key = key
         self._outcomes: dict[str, list[Expression]] = {}
@@ -41,61 +48,84 @@ class Shapes:
             for read in (read for outcome in outcomes for read in predicates_in(outcome)):
                 users.setdefault(read, []).append(user)
         self._moved = reachable([key], users)
-        self._known: dict[str, Shape] = {}
+        self._known: dict[str, Monotonicity] = {}
 
-    def of(self, expression: Expression) -> Shape:
-        if isinstance(expression, Read):
-            return Shape.ANY if any(map(self.of, expression.arguments)) else self._of_predicate(expression.predicate)
-        if isinstance(expression, Total):
-            amount = self.of(expression.amount)
-            if expression.operator not in ("highest", "lowest"):
-                return amount if amount <= Shape.STRAIGHT else Shape.ANY
-            is_the_input = isinstance(expression.amount, Read) and expression.amount.predicate == self._key
-            return Shape.ONE_WAY if amount == Shape.STRAIGHT and is_the_input else amount and Shape.ANY
-        return self._of_operation(expression) if isinstance(expression, Operation) else Shape.LEVEL
+    def of(self, expression: Expression) -> Monotonicity:
+        """Return how the expression depends on the input."""
+        match expression:
+            case Variable() | Constant():
+                return Monotonicity.CONSTANT
+            case Read():
+                if any(map(self.of, expression.arguments)):
+                    return Monotonicity.ANY
+                return self._of_predicate(expression.predicate)
+            case Operation():
+                return self._of_operation(expression)
+            case Total():
+                return self._of_total(expression)
+            case _:
+                assert_never(expression)
 
-    def of_sum(self, parts: Sequence[Expression]) -> Shape:
-        """Of a sum, or of the difference that a comparison tests."""
-        moving = [shape for shape in map(self.of, parts) if shape]
-        greatest = max(moving, default=Shape.LEVEL)
-        return greatest if len(moving) < 2 or greatest == Shape.STRAIGHT else Shape.ANY
+    def _of_total(self, total: Total) -> Monotonicity:
+        amount = self.of(total.amount)
+        if amount == Monotonicity.CONSTANT:
+            return Monotonicity.CONSTANT
+        if amount != Monotonicity.LINEAR:
+            return Monotonicity.ANY
+        if total.operator not in ("highest", "lowest"):
+            return Monotonicity.LINEAR
+        is_the_input = isinstance(total.amount, Read) and total.amount.predicate == self._key
+        return Monotonicity.MONOTONIC if is_the_input else Monotonicity.ANY
+
+    def of_sum(self, parts: Sequence[Expression]) -> Monotonicity:
+        """Classify a sum, or the difference that a comparison tests."""
+        moving = [monotonicity for monotonicity in map(self.of, parts) if monotonicity]
+        greatest = max(moving, default=Monotonicity.CONSTANT)
+        return greatest if len(moving) < 2 or greatest == Monotonicity.LINEAR else Monotonicity.ANY
 
     def is_looked_up(self, terms: Sequence[Term]) -> bool:
-        """Whether the input decides which atom or which day of a calendar is read, where no order tells the result."""
+        """Return True if the input decides which atom or which day of a calendar is read.
+
+        No order of values tells the result of such a look-up.
+        """
         parts = (part for term in terms for part in walk(term))
         lookups = (p for p in parts if isinstance(p, Read | Statement) or (isinstance(p, Comparison) and p.calendar))
         return any(self.of(argument) for lookup in lookups for argument in lookup.arguments)
 
-    def _of_predicate(self, key: str) -> Shape:
+    def _of_predicate(self, key: str) -> Monotonicity:
         if key not in self._moved:
-            return Shape.LEVEL
+            return Monotonicity.CONSTANT
         if key not in self._known:
-            self._known[key] = Shape.ANY  # what it is found to be if it needs itself
-            own = Shape.STRAIGHT if key == self._key else Shape.LEVEL
+            self._known[key] = Monotonicity.ANY  # A predicate that depends on itself finds this.
+            own = Monotonicity.LINEAR if key == self._key else Monotonicity.CONSTANT
             self._known[key] = max([own, *map(self.of, self._outcomes.get(key, ()))])
         return self._known[key]
 
-    def _of_operation(self, operation: Operation) -> Shape:
+    def _of_operation(self, operation: Operation) -> Monotonicity:
         operator, arguments = operation.operator, operation.arguments
-        shapes = [self.of(argument) for argument in arguments]
-        if not any(shapes):
-            return Shape.LEVEL
+        of_arguments = [self.of(argument) for argument in arguments]
+        if not any(of_arguments):
+            return Monotonicity.CONSTANT
         by_months = operation.unit in ("month", "year")
         if operator in ("plus", "minus", "greater", "lesser", "difference") or (
             operator == "measure" and not by_months
         ):
             return self.of_sum(arguments)
-        if sum(map(bool, shapes)) > 1:
-            return Shape.ANY
-        shape = max(shapes)
-        if operator == "times" or (operator == "divided by" and shapes[0]):
-            return shape
-        if operator in ("year", "date") or (operator.startswith("rounded") and shapes[0]):
-            return max(shape, Shape.ONE_WAY)
-        shifts = operator in ("after", "before") and shapes[1] and operation.unit not in self._book.calendars
+        if sum(map(bool, of_arguments)) > 1:
+            return Monotonicity.ANY
+        monotonicity = max(of_arguments)
+        if operator == "times" or (operator == "divided by" and of_arguments[0]):
+            return monotonicity
+        if operator in ("year", "date") or (operator.startswith("rounded") and of_arguments[0]):
+            return max(monotonicity, Monotonicity.MONOTONIC)
+        shifts = operator in ("after", "before") and of_arguments[1] and operation.unit not in self._book.calendars
         if shifts and not by_months:
-            return shape
+            return monotonicity
         # Near a month's end, a later time can land earlier.
         moving = self._book.predicates[self._key].type
         on_dates = moving is not None and moving.base == "date"
-        return max(shape, Shape.ONE_WAY) if on_dates and (shifts or operator == "measure") else Shape.ANY
+        return (
+            max(monotonicity, Monotonicity.MONOTONIC)
+            if on_dates and (shifts or operator == "measure")
+            else Monotonicity.ANY
+        )

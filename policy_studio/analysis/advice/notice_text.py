@@ -1,4 +1,4 @@
-"""What a notice tells the person whom a decision is about: the answer, its reasons, and what would change it."""
+"""Write what a notice tells the person whom a decision is about: the answer, why, and what would change it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from policy_studio.analysis.advice.advice import Advice, Suggestion
-from policy_studio.analysis.advice.dependencies import Reach
+from policy_studio.analysis.advice.dependencies import Dependencies
 from policy_studio.analysis.advice.main_reasons import WITHHELD, MainReasons, Reason
-from policy_studio.analysis.advice.option_text import Wordsmith
-from policy_studio.analysis.advice.options import Change
-from policy_studio.analysis.advice.redaction import Discretion, NoDiscretion
+from policy_studio.analysis.advice.option_text import OptionWriter
+from policy_studio.analysis.advice.options import InputChange
+from policy_studio.analysis.advice.redaction import NoRedaction, Redaction
 from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import Named, Situation
 from policy_studio.language.printer import English, capitalised, listed, value_text
@@ -29,20 +29,24 @@ _MOST_NAMED: Final = 6
 class Additions(NamedTuple):
     """What the officer has chosen to add to a notice."""
 
-    suggest_amounts: bool = False  # changes to numbers, dates and times
-    show_other_records: bool = False  # all that rests on their fields
+    suggest_amounts: bool = False  # Changes to numbers, dates and times are suggested too.
+    show_other_records: bool = False  # All that rests on the fields of other records is shown.
 
 
 @dataclass(frozen=True, slots=True)
-class Telling:
+class NoticeContent:
+    """The content of a notice, with all that may not be told left out."""
+
     record: Named
-    answer: str | None  # with its unit; None if it is withheld
+    answer: str | None  # It has its unit, and is None if it is withheld.
     reasons: tuple[Reason, ...]
     changes: tuple[str, ...]
-    facts: tuple[tuple[str, str], ...]  # of the record itself: what each speaks of, and its value
+    facts: tuple[tuple[str, str], ...]  # Each is a field of the record itself, with its value.
 
 
 class Teller:
+    """Writes the content of the notice for one question."""
+
     def __init__(self, session: Session, question: Question, additions: Additions) -> None:
         """Raise InputError for a question that no notice can answer."""
         self._situation = situation = Situation(session)
@@ -55,31 +59,36 @@ class Teller:
                 "Ask a question such as “Is C2 payable?”"
             )
         self._asked = asked
-        self._discretion = (NoDiscretion if additions.show_other_records else Discretion)(situation, subject)
-        self._words = Wordsmith(situation.plan.predicates, query, for_lay_reader=True)
+        redaction_class = NoRedaction if additions.show_other_records else Redaction
+        self._redaction = redaction_class(situation, subject)
+        self._words = OptionWriter(situation.plan.predicates, query, for_lay_reader=True)
         self._answer = situation.answer(query)
 
-    def tell(self, advice: Advice) -> Telling:
-        subject, kind = self._discretion.subject, self._answer.kind
+    def tell(self, advice: Advice) -> NoticeContent:
+        """Return the notice's content, with those of the advice's suggestions that may be made."""
+        subject, kind = self._redaction.subject, self._answer.kind
         if self._is_answer_withheld():
             reason = Reason(f"The answer is worked out from {WITHHELD}. Ask whoever sent you this notice about it.")
-            return Telling(subject, None, (reason,), (), self._facts())
+            return NoticeContent(subject, None, (reason,), (), self._facts())
         if kind == "Conflict":
             reasons = [Reason("The policy's rules, or the facts given, contradict each other in this case.")]
         elif kind == "Unknown":
-            reasons = [Reason(text) for text in self._doubts()]
+            reasons = [Reason(text) for text in self._why_unknown()]
         else:
-            reasons = MainReasons(self._situation, self._discretion).of(self._asked)
+            reasons = MainReasons(self._situation, self._redaction).of(self._asked)
         answer = self._words.answer(self._answer) if kind == "value" else kind
-        return Telling(subject, answer, tuple(reasons), self._changes(advice), self._facts())
+        return NoticeContent(subject, answer, tuple(reasons), self._changes(advice), self._facts())
 
     def _is_answer_withheld(self) -> bool:
-        """A verdict about the subject is the decision itself, so it is told whatever it rests on."""
-        discretion = self._discretion
+        """Return True if the answer would give other records away.
+
+        A verdict about the subject is the decision itself, so it is told whatever it rests on.
+        """
+        redaction = self._redaction
         is_verdict = self._answer.kind != "value" or self._is_in_policys_words(self._asked[0])
-        if is_verdict and discretion.is_about_subject(self._asked):
+        if is_verdict and redaction.is_about_subject(self._asked):
             return False
-        return not discretion.is_own(self._term)
+        return not redaction.is_own(self._term)
 
     def _is_in_policys_words(self, key: str) -> bool:
         """Return True if each rule for the predicate gives a text that is written in the policy, such as "refer"."""
@@ -87,40 +96,43 @@ class Teller:
         outcomes = [rule.outcome for rule in self._situation.book.rules if rule.predicate == key]
         return bool(held and held.base == "text") and all(isinstance(outcome, Constant) for outcome in outcomes)
 
-    def _doubts(self) -> Iterator[str]:
-        doubts = self._situation.session.doubts(self._question)
-        wanted = [doubt.atom for doubt in doubts if doubt.atom and doubt.cause in ("missing", "unreadable")]
-        shown = [atom for atom in wanted if self._discretion.is_own_atom(atom)]
+    def _why_unknown(self) -> Iterator[str]:
+        causes = self._situation.session.doubts(self._question)
+        wanted = [each.atom for each in causes if each.atom and each.cause in ("missing", "unreadable")]
+        shown = [atom for atom in wanted if self._redaction.is_own_atom(atom)]
         if names := list(dict.fromkeys(map(self._words.subject, shown))):
             yield f"It cannot be decided without knowing more. This is not known: {listed(names, most=_MOST_NAMED)}."
-        if TOO_MANY in doubts:
+        if TOO_MANY in causes:
             yield "It cannot be decided without knowing more. What is not known is too much to list."
-        elif shown != wanted or any(doubt.cause in ("other records", "doubtful") for doubt in doubts):
-            yield f"It {'also ' * bool(names)}turns on missing {WITHHELD}."
+        elif shown != wanted or any(each.cause in ("other records", "doubtful") for each in causes):
+            yield f"It also turns on missing {WITHHELD}." if names else f"It turns on missing {WITHHELD}."
         elif not names:
             yield "The policy's rules do not settle this case."
 
     def _changes(self, advice: Advice) -> tuple[str, ...]:
-        """A suggestion that may not be made leaves no trace, since even its mention would be a hint."""
+        """Return the suggestions in words.
+
+        One that may not be made leaves no trace, since even that would be a hint.
+        """
         if advice.searched and not advice.suggestions:
             return ("No change to the facts was found that would give another answer.",)
         return tuple(dict.fromkeys(filter(None, map(self._suggestion, advice.suggestions))))
 
     def _suggestion(self, suggestion: Suggestion) -> str:
         """Return it in words, or an empty text if it may not be made."""
-        changes, discretion = suggestion.changes, self._discretion
+        changes, redaction = suggestion.changes, self._redaction
         if not self._additions.suggest_amounts and any(map(self._moves_amount_or_date, changes)):
             return ""
         if self._additions.show_other_records:
             return self._words.supposition(suggestion.answer, changes, [self._words.change(one) for one in changes])
-        if not all(discretion.is_about_subject(change.atom) for change in changes):
+        if not all(redaction.is_about_subject(change.atom) for change in changes):
             return ""
         if isinstance(self._question.query, What) and not self._supposing(changes).is_own(self._term):
             return ""
-        conditions = [self._discreet_change(change, changes) for change in changes]
+        conditions = [self._redacted_change(change, changes) for change in changes]
         return self._words.supposition(suggestion.answer, changes, conditions) if all(conditions) else ""
 
-    def _discreet_change(self, change: Change, together: tuple[Change, ...]) -> str:
+    def _redacted_change(self, change: InputChange, together: tuple[InputChange, ...]) -> str:
         """Return a change to one of the subject's fields in words, or an empty text if it cannot be told."""
         predicate = self._situation.plan.predicates[change.atom[0]]
         if predicate.type is None:
@@ -134,7 +146,7 @@ class Teller:
             return self._words.unnamed(change, present) if predicate.optional else ""
         ends = [end[0] for end in (change.span.low, change.span.high) if end] if change.span else []
         for value in (change.value, *change.also, *ends):
-            changed = self._supposing((*together, Change(change.atom, value)))
+            changed = self._supposing((*together, InputChange(change.atom, value)))
             if changed.is_weighed_against_others(predicate.key, self._asked):
                 return self._words.without_figure(change, present)
         return self._words.change(change)
@@ -143,24 +155,27 @@ class Teller:
     def _named_openly(self) -> set[Value]:
         """The records and dates that the question or the policy's rules name."""
         parts = walk(*(term for rule in self._situation.book.rules for term in rule.terms))
-        return {self._discretion.subject[1], *self._asked[1], *(p.value for p in parts if isinstance(p, Constant))}
+        return {self._redaction.subject[1], *self._asked[1], *(p.value for p in parts if isinstance(p, Constant))}
 
-    def _supposing(self, changes: tuple[Change, ...]) -> Discretion:
+    def _supposing(self, changes: tuple[InputChange, ...]) -> Redaction:
         changed = self._situation.supposing({change.atom: change.value for change in changes})
-        return Discretion(changed, self._discretion.subject)
+        return Redaction(changed, self._redaction.subject)
 
-    def _moves_amount_or_date(self, change: Change) -> bool:
+    def _moves_amount_or_date(self, change: InputChange) -> bool:
         predicate = self._situation.plan.predicates.get(change.atom[0])
         return bool(predicate and predicate.type and predicate.type.base in ORDERED)
 
     def _facts(self) -> tuple[tuple[str, str], ...]:
-        """Those that the question could turn on, so that a wrong one can be noticed."""
+        """Return the subject's facts that the question could turn on, so that a wrong one can be noticed."""
         situation, english = self._situation, English(self._situation.plan.predicates)
-        read = Reach(situation, self._term).atoms
+        read = Dependencies(situation, self._term).atoms
         found: dict[tuple[str, str], None] = {}
-        for fact in (fact for fact in situation.facts_of(*self._discretion.subject) if fact[:2] in read):
+        for fact in (fact for fact in situation.facts_of(*self._redaction.subject) if fact[:2] in read):
             held = situation.plan.predicates[fact.predicate].type
-            value = value_text(fact.outcome, held) if held else "yes" if fact.outcome else "no"
+            if held:
+                value = value_text(fact.outcome, held)
+            else:
+                value = "yes" if fact.outcome else "no"
             found[capitalised(english.atom(fact[:2])), value] = None
         return tuple(found)
 

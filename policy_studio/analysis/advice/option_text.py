@@ -1,4 +1,4 @@
-"""Options in English."""
+"""Put options into English."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Final
 
-from policy_studio.analysis.advice.options import Change, Option
+from policy_studio.analysis.advice.options import InputChange, Option
 from policy_studio.analysis.advice.scale import position
 from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import NO_OTHERS
@@ -19,10 +19,12 @@ from policy_studio.logic.rules import Predicate, What, Whether
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import Type, Unknown, Value
 
-_SO: Final = "it were so "  # spares putting any other verb in the past tense
+_SO: Final = "it were so "  # This spares putting any other verb in the past tense.
 
 
-class Wordsmith:
+class OptionWriter:
+    """Words the options for one question. A lay reader gets “yes” and “no” for True and False."""
+
     def __init__(
         self, predicates: Mapping[str, Predicate], query: Whether | What, *, for_lay_reader: bool = False
     ) -> None:
@@ -34,12 +36,12 @@ class Wordsmith:
     def option(self, option: Option) -> str:
         return self.supposition(option.answer, option.changes, [self.change(change) for change in option.changes])
 
-    def supposition(self, answer: Answer, changes: Sequence[Change], conditions: Sequence[str]) -> str:
-        """`conditions` are the changes in words."""
+    def supposition(self, answer: Answer, changes: Sequence[InputChange], conditions: Sequence[str]) -> str:
+        """Return the sentence “… would be … if …”. `conditions` are the changes in words."""
         said = [
             text.removeprefix(_SO) if before.startswith(_SO) else text for before, text in pairwise(["", *conditions])
         ]
-        opening = "for example, " * any(change.example for change in changes)
+        opening = "for example, " if any(change.example for change in changes) else ""
         return sentence(f"{opening}{self._outcome(answer)} if {listed(said)}")
 
     def answer(self, answer: Answer) -> str:
@@ -57,7 +59,8 @@ class Wordsmith:
             return f"{subject} would {'be' if answer.kind == 'True' else 'not be'} {rest}"
         return f"the answer would be {self._truths.get(answer.kind, answer.kind)}"
 
-    def change(self, change: Change) -> str:
+    def change(self, change: InputChange) -> str:
+        """Return one change as a clause, such as “the amount of C2 were at most $39.80”."""
         atom = change.atom
         if atom[0] == NO_OTHERS:
             return f"there were no other {plural(str(atom[1][0]))}"
@@ -72,20 +75,23 @@ class Wordsmith:
             return f"{self._subject_of(atom)} had no {predicate.noun}"
         return f"{self._english.atom(atom)} were {_values(change, predicate.type)}"
 
-    def unnamed(self, change: Change, present: Sequence[Value]) -> str:
-        """A changed reference, without saying to which record."""
+    def unnamed(self, change: InputChange, present: Sequence[Value]) -> str:
+        """Return a changed reference as a clause that does not say which record it would name."""
         noun = self._predicates[change.atom[0]].noun
         if any(present):
             return f"{self._subject_of(change.atom)} had a different {noun}, depending on which"
         return f"{self._subject_of(change.atom)} had {with_article(noun)} that met the policy's conditions"
 
-    def without_figure(self, change: Change, present: Sequence[Value]) -> str:
-        """Only which way it would have to go."""
-        held, how = self._predicates[change.atom[0]].type, "different" if present else "known"
-        if held and held.base in ORDERED and present and present[0] is not None:
-            rises = position(change.value) > position(present[0])
-            how = (("lower", "higher") if held.base == "number" else ("earlier", "later"))[rises] + " by enough"
-        return f"{self._english.atom(change.atom)} were {how}" + " and met the policy's conditions" * (how == "known")
+    def without_figure(self, change: InputChange, present: Sequence[Value]) -> str:
+        """Return a change as a clause that says only which way the value would have to go."""
+        held, subject = self._predicates[change.atom[0]].type, self._english.atom(change.atom)
+        if not present:
+            return f"{subject} were known and met the policy's conditions"
+        if not held or held.base not in ORDERED or present[0] is None:
+            return f"{subject} were different"
+        down, up = ("lower", "higher") if held.base == "number" else ("earlier", "later")
+        direction = up if position(change.value) > position(present[0]) else down
+        return f"{subject} were {direction} by enough"
 
     def _subject_of(self, atom: Atom) -> str:
         kind = self._predicates[atom[0]].argument_kinds[0]
@@ -94,7 +100,8 @@ class Wordsmith:
     def subject(self, atom: Atom) -> str:
         return ("" if self._predicates[atom[0]].type else "whether ") + self._english.atom(atom)
 
-    def facts(self, changes: Sequence[Change]) -> tuple[str, ...]:
+    def facts(self, changes: Sequence[InputChange]) -> tuple[str, ...]:
+        """Return the changes as the sentences of a file of facts."""
         return tuple(
             f"There are no other {plural(str(change.atom[1][0]))}."
             if change.atom[0] == NO_OTHERS
@@ -103,7 +110,7 @@ class Wordsmith:
         )
 
 
-def _values(change: Change, held: Type) -> str:
+def _values(change: InputChange, held: Type) -> str:
     if change.span:
         return _span(change.span, held)
     if change.other_than:

@@ -1,4 +1,4 @@
-"""From the cases that a search found to the few options that are worth showing."""
+"""Reduce the solutions that a search found to the few options that are worth showing."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from policy_studio.analysis.advice.breakpoint_scan import Piece
 from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import Supposed
-from policy_studio.analysis.advice.what_if_runs import Lever, OutOfWork, Trials
+from policy_studio.analysis.advice.what_if_runs import MovableInput, OutOfWork, WhatIfRuns
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom
@@ -16,54 +16,63 @@ from policy_studio.logic.values import Unknown, Value
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class InputChange:
+    """A new value for one input."""
+
     atom: Atom
-    value: Value  # the one nearest to the present, which the reasoner has confirmed
-    also: tuple[Value, ...] = ()  # other choices or records that do as well
-    span: Unknown | None = None  # every value within these bounds does
-    other_than: tuple[Value, ...] = ()  # any text but these does
-    example: bool = False  # other values would settle it too, each with an answer of its own
+    value: Value  # This is the value nearest to the present one, and the reasoner has confirmed it.
+    also: tuple[Value, ...] = ()  # These other choices or records do as well.
+    span: Unknown | None = None  # Every value within these bounds does as well.
+    other_than: tuple[Value, ...] = ()  # Any text but these does as well.
+    example: bool = False  # Other values would settle it too, each with an answer of its own.
 
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    changes: tuple[Change, ...]
+    """Some changes that together give this answer."""
+
+    changes: tuple[InputChange, ...]
     answer: Answer
 
 
-def options_of(trials: Trials, cases: Sequence[tuple[Supposed, Answer]]) -> Iterator[Option]:
-    """One input of each case is widened to all that would do as well, while the others stay."""
+def options_of(runs: WhatIfRuns, cases: Sequence[tuple[Supposed, Answer]]) -> Iterator[Option]:
+    """Yield the distinct options. One input of each is widened to all that would do as well, while the others stay."""
     seen: set[object] = set()
     for supposed, answer in cases:
-        free = max(supposed, key=lambda atom: (trials.base_of(atom) in ORDERED, bool(trials.base_of(atom))))
-        follows = any(map(trials.answer_follows, supposed))
-        valued = frozenset(atom if trials.base_of(atom) else (atom, value) for atom, value in supposed.items())
+        free = max(supposed, key=lambda atom: (runs.base_of(atom) in ORDERED, bool(runs.base_of(atom))))
+        follows = any(map(runs.answer_follows, supposed))
+        valued = frozenset(atom if runs.base_of(atom) else (atom, value) for atom, value in supposed.items())
         if (key := (valued, None if follows else answer)) in seen:
             continue
         seen.add(key)
         others = {atom: value for atom, value in supposed.items() if atom != free}
-        widened = [] if follows or not trials.base_of(free) else _widened(trials, others, free, answer)
-        for change in widened or [Change(free, supposed[free])]:
-            changes = (*(Change(atom, value) for atom, value in others.items()), change)
-            yield Option(tuple(replace(c, example=trials.answer_follows(c.atom)) for c in changes), answer)
+        widened = [] if follows or not runs.base_of(free) else _widened(runs, others, free, answer)
+        for change in widened or [InputChange(free, supposed[free])]:
+            changes = (*(InputChange(atom, value) for atom, value in others.items()), change)
+            yield Option(tuple(replace(c, example=runs.answer_follows(c.atom)) for c in changes), answer)
 
 
-def _widened(trials: Trials, others: Supposed, atom: Atom, answer: Answer) -> list[Change]:
+def _widened(runs: WhatIfRuns, others: Supposed, atom: Atom, answer: Answer) -> list[InputChange]:
+    """Return the changes to this atom that give the answer while the other suppositions stay."""
+
     def confirmed(piece: Piece) -> bool:
-        ends = (end[0] for end in (piece.span.low, piece.span.high) if end and not end[1]) if piece.span else ()
-        return all(trials.confirms({**others, atom: value}, answer) for value in (piece.value, *ends))
+        values = [piece.value]
+        if piece.span:
+            bounds = filter(None, (piece.span.low, piece.span.high))
+            values += [value for value, strict in bounds if not strict]
+        return all(runs.confirms({**others, atom: value}, answer) for value in values)
 
     try:
-        offers = (piece for piece in trials.sweep(others, Lever(atom)).offers if piece.answer == answer)
-        possible = (trials.possible.trimmed(atom, one) for one in offers if trials.possible.allows(atom, one.value))
+        offers = (piece for piece in runs.scan(others, MovableInput(atom)).offers if piece.answer == answer)
+        possible = (runs.possible.trimmed(atom, one) for one in offers if runs.possible.allows(atom, one.value))
         pieces = list(filter(confirmed, possible))
     except (OutOfWork, LimitError):
         return []
-    nothing = [Change(atom, None) for piece in pieces if piece.value is None]
+    nothing = [InputChange(atom, None) for piece in pieces if piece.value is None]
     pieces = [piece for piece in pieces if piece.value is not None]
-    if trials.base_of(atom) in ORDERED:
+    if runs.base_of(atom) in ORDERED:
         spans = [piece for piece in pieces if piece.span]
-        return [Change(atom, piece.value, span=piece.span) for piece in (spans[:3] or pieces[:1])] + nothing
+        return [InputChange(atom, piece.value, span=piece.span) for piece in (spans[:3] or pieces[:1])] + nothing
     values = [piece.value for piece in pieces]
     excluded = tuple(text for piece in pieces for text in piece.other_than if text not in values)
-    return [Change(atom, value, tuple(values[1:]), other_than=excluded) for value in values[:1]] + nothing
+    return [InputChange(atom, value, tuple(values[1:]), other_than=excluded) for value in values[:1]] + nothing

@@ -1,4 +1,4 @@
-"""Which numbers it makes sense to suggest for a field, where the policy declares no range for it."""
+"""Limit the numbers that it makes sense to suggest for a field, where the policy declares no range for it."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class PossibleValues:
 
     @cached_property
     def _compared_figures(self) -> dict[str, list[Number]]:
-        """By field, the figures that the policy's rules compare the field itself with."""
+        """The figures that the policy's rules compare each field itself with, by field."""
         figures: dict[str, list[Number]] = defaultdict(list)
         for part in walk(*(term for rule in self._situation.book.rules for term in rule.terms)):
             if isinstance(part, Comparison):

@@ -1,4 +1,4 @@
-"""Telling what follows from one record's own facts from what rests on the fields of other records.
+"""Tell what follows from one record's own facts from what rests on the fields of other records.
 
 It goes by how a value is derived, never by the value itself. A figure that is computed from another record's field
 gives that field away to anyone who can do the sum backwards.
@@ -7,22 +7,23 @@ gives that field away to anyone who can do the sum backwards.
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Final
+from typing import Final, assert_never
 
-from policy_studio.analysis.advice.instances import Instance, applied_instance, instances_of, rivals_of
+from policy_studio.analysis.advice.instances import GroundRule, applied_instance, instances_of, rivals_of
 from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
+from policy_studio.analysis.versions import variable_bound_by
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.logic.terms import (
     AtLeast,
+    Comparison,
     Condition,
     Not,
     Read,
     Some,
     Statement,
     Term,
-    Total,
     free_variables,
     predicates_in,
     walk,
@@ -32,15 +33,18 @@ from policy_studio.logic.terms import (
 _DEEPEST: Final = 40
 
 
-class Discretion:
-    """Here a thing is *own* if it follows from the policy and the subject's facts, whatever other records hold."""
+class Redaction:
+    """Decides what may be told to the subject.
+
+    Here a thing is *own* if it follows from the policy and the subject's facts, whatever other records hold.
+    """
 
     def __init__(self, situation: Situation, subject: Named) -> None:
         self._situation = situation
         self.subject = subject
         self._own_atoms: dict[Atom, bool] = {}
         self._depth = 0
-        self._readers: dict[str, set[str]] = defaultdict(set)  # by predicate, the predicates whose rules read it
+        self._readers: dict[str, set[str]] = defaultdict(set)  # This maps a predicate to those whose rules read it.
         for rule in situation.book.rules:
             for read in predicates_in(*rule.terms):
                 self._readers[read].add(rule.predicate)
@@ -53,12 +57,13 @@ class Discretion:
     def is_own(self, term: Term) -> bool:
         """Return True if everything that the term reads is own."""
         parts = walk(term)
-        if free_variables(term) or any(isinstance(part, Some | Total) for part in parts):
+        if free_variables(term) or any(map(variable_bound_by, parts)):
             return False
         atoms = (self._situation.atom_of(part) for part in parts if isinstance(part, Read | Statement))
         return all(atom is not None and self.is_own_atom(atom) for atom in atoms)
 
     def is_own_atom(self, atom: Atom) -> bool:
+        """Return True if the atom's outcome follows from the policy and the subject's facts alone."""
         if self._names_a_record(atom[0]) and not self.is_about_subject(atom):
             return False
         if atom[0] not in self._may_rest_on_others or (self.is_about_subject(atom) and self._situation.stated(atom)):
@@ -102,19 +107,19 @@ class Discretion:
 
     def _reads_other_records(self, rule: Rule) -> bool:
         parts = walk(*rule.terms)
-        if rule.further or any(isinstance(part, Some | Total) for part in parts):
+        if rule.further or any(map(variable_bound_by, parts)):
             return True
         reads = (part for part in parts if isinstance(part, Read | Statement) and self._names_a_record(part.predicate))
         return any(read.arguments[:1] != rule.arguments[:1] for read in reads)
 
-    def _bearing_on(self, atom: Atom) -> list[Instance]:
+    def _bearing_on(self, atom: Atom) -> list[GroundRule]:
         """Return the rule that concludes the atom, and those that could have stood in its way."""
         applied = applied_instance(self._situation, atom)
         if applied is None:
             return list(instances_of(self._situation, atom))
         return [applied, *rivals_of(self._situation, atom, applied)]
 
-    def _is_own_rule(self, instance: Instance) -> bool:
+    def _is_own_rule(self, instance: GroundRule) -> bool:
         """Return True if own facts show whether the rule applies, and what it then gives."""
         if not self._is_settled_by_own(instance.condition):
             return False
@@ -123,20 +128,25 @@ class Discretion:
         return self.is_own(instance.outcome)
 
     def _is_settled_by_own(self, condition: Condition) -> bool:
-        if isinstance(condition, Not):
-            return self._is_settled_by_own(condition.condition)
-        if not isinstance(condition, AtLeast):
-            return self.is_own(condition)
-        truths = [self._situation.truth(part) for part in condition.parts if self._is_settled_by_own(part)]
-        return (
-            len(truths) == len(condition.parts)
-            or truths.count(True) >= condition.count
-            or truths.count(False) > len(condition.parts) - condition.count
-        )
+        """Return True if the own parts of the condition are enough to give it its truth."""
+        match condition:
+            case Not():
+                return self._is_settled_by_own(condition.condition)
+            case AtLeast():
+                truths = [self._situation.truth(part) for part in condition.parts if self._is_settled_by_own(part)]
+                return (
+                    len(truths) == len(condition.parts)
+                    or truths.count(True) >= condition.count
+                    or truths.count(False) > len(condition.parts) - condition.count
+                )
+            case Statement() | Comparison() | Some():
+                return self.is_own(condition)
+            case _:
+                assert_never(condition)
 
 
-class NoDiscretion(Discretion):
-    """For an officer who has chosen to show what rests on other records: everything counts as own."""
+class NoRedaction(Redaction):
+    """Counts everything as own, for an officer who has chosen to show what rests on other records."""
 
     def is_own(self, term: Term) -> bool:
         return True

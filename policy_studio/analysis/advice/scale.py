@@ -1,4 +1,4 @@
-"""Numbers, dates and times as positions on one line."""
+"""Treat numbers, dates and times as positions on one line."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from policy_studio.logic.values import Bound, Number, Value, decimal_places, sim
 
 _EPOCH: Final = datetime(2000, 1, 1, tzinfo=UTC)
 _MICROSECOND: Final = timedelta(microseconds=1)
-_LEAST_STEP: Final = Fraction(1, 10**120)  # finer than any number that can be written
+_LEAST_STEP: Final = Fraction(1, 10**120)  # This is finer than any number that can be written.
 _FAR: Final = 10**110
 _FIRST: Final = datetime(200, 1, 1, tzinfo=UTC)
 _LAST: Final = datetime(9800, 1, 1, tzinfo=UTC)
@@ -29,10 +29,13 @@ def position(value: Value) -> Number:
 
 
 class Scale:
-    """`unit` parts a position from its neighbour. `grid` is the step that people use: a cent, a day, a minute."""
+    """The positions that one input can take.
+
+    `unit` parts a position from its neighbour, and `grid` is the step that people use: a cent, a day or a minute.
+    """
 
     def __init__(self, predicate: Predicate, near: Value) -> None:
-        """`near` is the present value, or a likely one."""
+        """Start from `near`, which is the present value or a likely one."""
         assert predicate.type is not None
         self._base, self._near = predicate.type.base, near
         self.unit: Number = 1
@@ -52,10 +55,12 @@ class Scale:
         self.start = min(max(position(near), self.low), self.high)
         # Past this distance a value is no longer a likely one.
         self.span = 1000 * max(self.start, -self.start, 1) if self._base == "number" else 4000 * self.grid
-        self.span *= 24 * 60 if self._base == "time" else 1
+        if self._base == "time":
+            self.span *= 24 * 60
 
     def _inside(self, bound: Bound) -> Number:
-        return position(bound[0]) + bound[1] * _LEAST_STEP / 2
+        value, inward = bound
+        return position(value) + inward * _LEAST_STEP / 2
 
     def value(self, at: Number) -> Value:
         if isinstance(self._near, datetime):
@@ -63,13 +68,15 @@ class Scale:
         return date.fromordinal(int(at)) if self._base == "date" else simplest(at)
 
     def above(self, at: Number, step: Number) -> Number:
+        """Round up to a multiple of the step."""
         return simplest(math.ceil(Fraction(at) / step) * step)
 
     def below(self, at: Number, step: Number) -> Number:
+        """Round down to a multiple of the step."""
         return simplest(math.floor(Fraction(at) / step) * step)
 
     def nearest(self, low: Number, high: Number) -> Number | None:
-        """The position between these that is nearest to the start, of those that are the easiest to write."""
+        """Return the roundest position in the interval that is nearest to the start, or None if none can be written."""
         for step in (self.grid, *(max(Fraction(self.grid, 10**finer), self.unit) for finer in range(1, 9))):
             first, last = self.above(low, step), self.below(high, step)
             if first <= last:
@@ -77,10 +84,14 @@ class Scale:
         return None
 
     def bound(self, at: Number, inward: int) -> Bound | None:
-        """An end of a stretch as people would write it. It never reaches past the end itself."""
+        """Return an end of an interval as people would write it, or None at the end of the scale.
+
+        `inward` is 1 for a lower end and -1 for an upper one. The bound never reaches past the end itself.
+        """
         if at == (self.low if inward > 0 else self.high):
             return None
         outside = at - inward * self.unit
         if at % self.grid and not outside % self.grid:
             return self.value(outside), inward
-        return self.value((self.above if inward > 0 else self.below)(at, self.grid)), 0
+        rounded = self.above(at, self.grid) if inward > 0 else self.below(at, self.grid)
+        return self.value(rounded), 0

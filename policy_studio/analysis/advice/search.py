@@ -1,4 +1,4 @@
-"""The fewest suppositions that settle an answer, or change it."""
+"""Search for the fewest suppositions that settle an answer, or change it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.analysis.advice.situation import Supposed
-from policy_studio.analysis.advice.what_if_runs import Key, Lever, OutOfWork, Trials, key_of
+from policy_studio.analysis.advice.what_if_runs import Key, MovableInput, OutOfWork, WhatIfRuns, key_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 
@@ -16,17 +16,19 @@ ORDERED: Final = ("number", "date", "time")
 
 _MOST_SUPPOSED: Final = 25
 _MOST_FOUND: Final = 60
-_MOST_FOR_SOLVER: Final = 60  # inputs
-# How many lines of search are kept at each size. The narrow search gets deep where the wide one runs out of work.
+_MOST_FOR_SOLVER: Final = 60  # The solver is given no more inputs than this.
+# This many lines of search are kept at each size. The narrow search gets deep where the wide one runs out of work.
 _WIDTHS: Final = (150, 3)
-_LOOKED_AT: Final = 20  # lines, for each that is kept
+_LOOKED_AT: Final = 20  # This many lines are looked at for each one that is kept.
 
-Case: TypeAlias = tuple[Supposed, Answer]
+Solution: TypeAlias = tuple[Supposed, Answer]
 
 
-class Found(NamedTuple):
-    cases: list[Case]
-    thorough: bool  # nothing smaller was passed over for want of work
+class Solutions(NamedTuple):
+    """The smallest sets of suppositions that were found, each with its answer."""
+
+    cases: list[Solution]
+    thorough: bool  # Nothing smaller was passed over for want of work.
 
 
 def is_decided(answer: Answer) -> bool:
@@ -34,51 +36,58 @@ def is_decided(answer: Answer) -> bool:
 
 
 class Search:
-    """Breadth first, so that the first size at which anything is found is the least."""
+    """A beam search over sets of suppositions. It is breadth first, so the first size with a solution is the least."""
 
-    def __init__(self, trials: Trials) -> None:
-        self._trials = trials
-        self._settling = not is_decided(trials.answer)
-        self._ruled_out: float = 0  # no set of this size or less will do
+    def __init__(self, runs: WhatIfRuns) -> None:
+        self._runs = runs
+        self._settling = not is_decided(runs.answer)
+        self._ruled_out: float = 0  # No set of this size or less will do.
 
     def _is_wanted(self, answer: Answer) -> bool:
-        return is_decided(answer) and answer != self._trials.answer
+        return is_decided(answer) and answer != self._runs.answer
 
-    def smallest(self) -> Found:
-        """One figure may matter only once another has moved, as with a product. The solver looks for such changes."""
-        trials, found = self._trials, self._one_at_a_time()
-        size = len(found.cases[0][0]) if found.cases else _MOST_SUPPOSED
-        atoms = trials.stated_inputs() if size > 2 and not self._settling else []
-        if sum(trials.base_of(atom) in ORDERED for atom in atoms) > 1 and len(atoms) <= _MOST_FOR_SOLVER:
+    def smallest(self) -> Solutions:
+        """Return the smallest solutions.
+
+        One figure may matter only once another has moved, as with a product, so the solver looks for such changes.
+        """
+        runs, found = self._runs, self._one_at_a_time()
+        size = _size(found.cases) if found.cases else _MOST_SUPPOSED
+        atoms = runs.stated_inputs() if size > 2 and not self._settling else []
+        if sum(runs.base_of(atom) in ORDERED for atom in atoms) > 1 and len(atoms) <= _MOST_FOR_SOLVER:
             from policy_studio.analysis.advice.jointly import changed_together
 
             with suppress(OutOfWork, LimitError):
-                supposed = changed_together(trials, atoms, size - 1)
-                if supposed and self._is_wanted(answer := trials.tried(supposed)) and trials.confirms(supposed, answer):
-                    return Found([(supposed, answer)], found.thorough)
+                supposed = changed_together(runs, atoms, size - 1)
+                if supposed and self._is_wanted(answer := runs.tried(supposed)) and runs.confirms(supposed, answer):
+                    return Solutions([(supposed, answer)], found.thorough)
         return found
 
-    def _one_at_a_time(self) -> Found:
+    def _one_at_a_time(self) -> Solutions:
+        """Search by moving one input at each step, first with a wide beam and then with a narrow one."""
         for width in _WIDTHS:
-            self._trials.renew_allowance()
-            found: list[Case] = []
+            self._runs.renew_allowance()
+            found: list[Solution] = []
             with suppress(OutOfWork, LimitError):
                 self._widen(width, found)
-            self._trials.renew_allowance()
+            self._runs.renew_allowance()
             if found or self._ruled_out == math.inf:
-                cases = found if not found or len(found[0][0]) <= self._ruled_out + 1 else self._pared(found)
-                return Found(cases, not cases or len(cases[0][0]) <= self._ruled_out + 1)
-        return Found([], False)
+                if found and _size(found) > self._ruled_out + 1:
+                    found = self._pared(found)
+                return Solutions(found, thorough=not found or _size(found) <= self._ruled_out + 1)
+        return Solutions([], False)
 
-    def _widen(self, width: int, found: list[Case]) -> None:
-        trials, thorough = self._trials, True
-        level: list[tuple[Supposed, list[Lever]]] = [({}, self._levers({}))]
+    def _widen(self, width: int, found: list[Solution]) -> None:
+        """Search with a beam of this width. Solutions go into `found`, so that they survive if the work runs out."""
+        runs, thorough = self._runs, True
+        level: list[tuple[Supposed, list[MovableInput]]] = [({}, self._movables({}))]
         for size in range(1, _MOST_SUPPOSED + 1):
             onward: dict[Key, Supposed] = {}
-            for supposed in (step for earlier, levers in level for step in self._steps(earlier, levers)):
-                if onward.setdefault(key_of(supposed), supposed) is supposed:
-                    answer = trials.tried(supposed)
-                    if self._is_wanted(answer) and trials.confirms(supposed, answer):
+            for supposed in (step for earlier, movables in level for step in self._steps(earlier, movables)):
+                if (key := key_of(supposed)) not in onward:
+                    onward[key] = supposed
+                    answer = runs.tried(supposed)
+                    if self._is_wanted(answer) and runs.confirms(supposed, answer):
                         found.append((supposed, answer))
                 if len(found) == _MOST_FOUND:
                     return
@@ -88,42 +97,52 @@ class Search:
                 return
             # Even to see where each line could lead takes work.
             lines = list(onward.values())
-            level = [(line, self._levers(line)) for line in lines[: _LOOKED_AT * width]]
+            level = [(line, self._movables(line)) for line in lines[: _LOOKED_AT * width]]
             if self._settling and width < _WIDTHS[0]:
                 # Likely values are filled in one by one. An extreme can seem to get further, and divide by zero.
-                level, thorough = [(line, levers[:1]) for line, levers in level], False
+                level, thorough = [(line, movables[:1]) for line, movables in level], False
             else:
                 level.sort(key=_distance)
-            level = [(line, left) for line, levers in level if (left := [lv for lv in levers if lv.atom not in line])]
+            level = [(line, [movable for movable in movables if movable.atom not in line]) for line, movables in level]
+            level = [(line, movables) for line, movables in level if movables]
             thorough &= len(level) <= width and len(lines) <= _LOOKED_AT * width
             del level[width:]
 
-    def _steps(self, supposed: Supposed, levers: list[Lever]) -> Iterator[Supposed]:
+    def _steps(self, supposed: Supposed, movables: list[MovableInput]) -> Iterator[Supposed]:
+        """Yield the suppositions with one more input moved, to each value that could matter."""
         # What is quick to try comes first, in case the work runs out.
-        for lever in sorted(levers, key=lambda lever: self._trials.base_of(lever.atom) in ORDERED):
-            present = self._trials.stated(lever.atom)
-            pieces = self._trials.sweep(supposed, lever).pieces
-            values = (piece.value for piece in pieces if self._trials.possible.allows(lever.atom, piece.value))
-            yield from ({**supposed, lever.atom: value} for value in values if [value] != present)
+        for movable in sorted(movables, key=lambda movable: self._runs.base_of(movable.atom) in ORDERED):
+            present = self._runs.stated(movable.atom)
+            pieces = self._runs.scan(supposed, movable).pieces
+            values = (piece.value for piece in pieces if self._runs.possible.allows(movable.atom, piece.value))
+            yield from ({**supposed, movable.atom: value} for value in values if [value] != present)
 
-    def _levers(self, supposed: Supposed) -> list[Lever]:
-        return (self._trials.open_levers if self._settling else self._trials.proof_levers)(supposed)
+    def _movables(self, supposed: Supposed) -> list[MovableInput]:
+        if self._settling:
+            return self._runs.missing_inputs(supposed)
+        return self._runs.proof_inputs(supposed)
 
-    def _pared(self, found: list[Case]) -> list[Case]:
-        """Without the suppositions that turn out not to be needed."""
+    def _pared(self, found: list[Solution]) -> list[Solution]:
+        """Drop the suppositions that turn out not to be needed, and return the smallest solutions that are left."""
         pared = []
         with suppress(OutOfWork, LimitError):
             for supposed, answer in found:
                 needed = supposed
                 for atom in supposed:
                     fewer = {other: value for other, value in needed.items() if other != atom}
-                    needed = fewer if self._trials.confirms(fewer, answer) else needed
+                    needed = fewer if self._runs.confirms(fewer, answer) else needed
                 pared.append((needed, answer))
         least = min((len(supposed) for supposed, _ in pared or found), default=0)
         return [case for case in pared or found if len(case[0]) == least]
 
 
-def _distance(line: tuple[Supposed, list[Lever]]) -> tuple[int, int]:
-    """A supposition that the answer still rests on has got nowhere."""
-    supposed, levers = line
-    return sum(lever.atom in supposed for lever in levers), len(levers)
+def _size(solutions: list[Solution]) -> int:
+    """Return the number of suppositions in each of these solutions, which are all of one size."""
+    supposed, _ = solutions[0]
+    return len(supposed)
+
+
+def _distance(line: tuple[Supposed, list[MovableInput]]) -> tuple[int, int]:
+    """Estimate how far a line is from a solution. A supposition that the answer still rests on has got nowhere."""
+    supposed, movables = line
+    return sum(movable.atom in supposed for movable in movables), len(movables)

@@ -1,4 +1,4 @@
-"""A case as the reasoner sees it, and the same case with some of its facts supposed otherwise."""
+"""Represent a case as the reasoner sees it, and the same case with some of its facts supposed otherwise."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ from policy_studio.logic.values import UNKNOWN, Unknown, Value
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 
-# Stands where a predicate would. With a kind for its argument, it supposes that the kind has no further records.
+# This stands where a predicate would. With a kind for its argument, it supposes that the kind has no further records.
 NO_OTHERS: Final = "there are no others"
 
 Supposed: TypeAlias = Mapping[Atom, Value]
-Named: TypeAlias = tuple[str, str]  # a record's kind and name
+Named: TypeAlias = tuple[str, str]  # This is a record's kind and name.
 
 _SMALL: Final = 2_000
 _SUPPOSED: Final = Source("", "typed", 0)
@@ -33,13 +33,15 @@ def constant(value: Value, kind: str) -> Constant:
 
 
 def entries(steps: Iterable[Json]) -> Iterator[Json]:
-    """Each speaks of one atom, and has the `rule` that was applied to it, if any was."""
+    """Return the entries of some steps. Each speaks of one atom, and has the `rule` that was applied, if any was."""
     return (entry for step in steps for entry in step.get("statements", [step]))
 
 
 class Situation:
+    """A session, with the look-ups that advice needs and the means to derive what-if variants of it."""
+
     def __init__(self, session: Session, source: tuple[Situation, Supposed] | None = None) -> None:
-        """`source` is the situation that it was supposed from, whose indexes it shares."""
+        """Wrap the session. `source` is the situation that it was supposed from, whose indexes it shares."""
         self._source = source
         self._holders: dict[str, dict[Value | Unknown, list[str]]] = {}
         self.plan = session.run.plan
@@ -58,27 +60,30 @@ class Situation:
         return answer.value if answer.kind == "value" else UNKNOWN
 
     def atom_asked(self, query: Query) -> Atom | None:
-        """The one statement or value that the question is about, if it is that simple."""
+        """Return the one statement or value that the question is about, or None if it is not that simple."""
         term = query_term(query)
         term = term.condition if isinstance(term, Not) else term
         return self.atom_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
 
     def atom_of(self, term: Read | Statement) -> Atom | None:
+        """Return the atom that the term reads, or None if an argument is unknown."""
         arguments = [self.value(argument) for argument in term.arguments]
         known = tuple(argument for argument in arguments if not isinstance(argument, Unknown))
         return (term.predicate, known) if len(known) == len(arguments) else None
 
     def about(self, atom: Atom) -> Whether | What:
+        """Return the query that asks about the atom."""
         predicate = self.plan.predicates[atom[0]]
         arguments = tuple(map(constant, atom[1], predicate.argument_kinds))
         return What(Read(atom[0], arguments)) if predicate.type else Whether(Statement(atom[0], arguments))
 
     def truth(self, condition: Condition) -> bool | None:
-        self._asked.append(condition)  # the reasoner knows a `there is` by its identity, so it must stay alive
+        """Return True or False, or None if the condition is Unknown or in conflict."""
+        self._asked.append(condition)  # The reasoner knows a `there is` by its identity, so it must stay alive.
         return {"True": True, "False": False}.get(self.answer(Whether(condition)).kind)
 
     def proof(self, query: Query) -> list[Json]:
-        """The steps of its answer's proof, each after its premises, as a certificate has them."""
+        """Return the steps of the answer's proof, each after its premises, as a certificate has them."""
         session, question = self.session, Question("", query)
         uses = session.conclude(question, session.answer(question)).body["uses"]
         return [session.graph[number].body for number in session.graph.cone(uses)]
@@ -91,19 +96,19 @@ class Situation:
 
     @cached_property
     def size(self) -> int:
-        """Roughly what one run of the reasoner costs."""
+        """A rough measure of what one run of the reasoner costs."""
         return len(self.book.rules) + len(self.book.facts) + sum(5 * len(self.names(kind)) for kind in self.book.kinds)
 
     @property
     def is_small(self) -> bool:
-        """Whether it can be run whole, again and again."""
+        """True if the case is small enough to be run whole, again and again."""
         return self.size <= _SMALL
 
     def record(self, kind: str, name: str) -> Record:
         return self.evidence.records.get(kind, {}).get(name) or Record(kind, name)
 
     def facts_of(self, kind: str, name: str) -> tuple[Fact, ...]:
-        """Those of the policy too."""
+        """Return the facts about a record, both the policy's and the data's."""
         return (*self._policy_facts.get((kind, name), ()), *self.record(kind, name).facts)
 
     def stated(self, atom: Atom) -> list[Value]:
@@ -111,7 +116,7 @@ class Situation:
         return [fact.outcome for fact in facts if fact[:2] == atom]
 
     def may_refer_to(self, key: str, name: str) -> list[str]:
-        """The records whose field of this predicate is or may be that record, and perhaps a few others."""
+        """Return the records whose field of this predicate is or may be that record, and perhaps a few others."""
         if self._source:
             source, supposed = self._source
             return [*source.may_refer_to(key, name), *(str(atom[1][0]) for atom in supposed if atom[0] == key)]
@@ -123,6 +128,7 @@ class Situation:
         return [*self._holders[key].get(name, ()), *self._holders[key].get(UNKNOWN, ())]
 
     def subject(self, atom: Atom) -> Named:
+        """Return the record that holds the atom's fact, which is its first argument."""
         return self.plan.predicates[atom[0]].argument_kinds[0], str(atom[1][0])
 
     def mentioned(self, fact: Fact) -> Iterator[Named]:
@@ -137,7 +143,7 @@ class Situation:
         return found
 
     def supposing(self, supposed: Supposed) -> Situation:
-        """Each outcome takes the place of whatever was stated of its atom."""
+        """Return the situation in which each outcome takes the place of whatever was stated of its atom."""
         changed: dict[str, dict[str, Record]] = defaultdict(dict)
         complete, plan = self.evidence.complete, self.plan
         for atom, outcome in supposed.items():
@@ -153,7 +159,8 @@ class Situation:
             for kind, name in self.mentioned(facts[-1]):
                 if name not in self.names(kind):
                     changed[kind].setdefault(name, Record(kind, name))
-        if len(kept := tuple(fact for fact in self.book.facts if fact[:2] not in supposed)) < len(self.book.facts):
+        kept = tuple(fact for fact in self.book.facts if fact[:2] not in supposed)
+        if len(kept) < len(self.book.facts):
             plan = self._plan_with(kept, self.book.names)
         records = dict(self.evidence.records)
         for kind, own in changed.items():
@@ -162,7 +169,10 @@ class Situation:
         return Situation(Session(plan, Evidence(records, complete), self.session.now), (self, supposed))
 
     def narrowed(self, kept: Collection[Named]) -> Situation:
-        """Only these records, which hold the policy's facts about them too. It is quick to run again and again."""
+        """Return the situation with only these records, which is quick to run again and again.
+
+        The policy's facts about them move into the records.
+        """
         records: dict[str, dict[str, Record]] = {kind: {} for kind in self.book.kinds}
         for kind, name in kept:
             facts = tuple(fact for fact in self.facts_of(kind, name) if all(n in kept for n in self.mentioned(fact)))

@@ -1,4 +1,4 @@
-"""Putting one question to the reasoner again and again, under different suppositions."""
+"""Put one question to the reasoner again and again, under different suppositions."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from functools import cache, cached_property, partial
 from itertools import count, islice
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.analysis.advice.breakpoint_scan import LineSweep, Piece, Sweep
-from policy_studio.analysis.advice.dependencies import Pair, Reach
-from policy_studio.analysis.advice.monotonicity import Shape, Shapes
+from policy_studio.analysis.advice.breakpoint_scan import BreakpointScanner, Piece, Scan
+from policy_studio.analysis.advice.dependencies import ComparedPair, Dependencies
+from policy_studio.analysis.advice.monotonicity import Monotonicity, MonotonicityAnalysis
 from policy_studio.analysis.advice.possible import PossibleValues
 from policy_studio.analysis.advice.scale import Scale
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation, Supposed, entries
@@ -22,7 +22,7 @@ from policy_studio.logic.terms import Expression, Term, predicates_in
 from policy_studio.logic.values import Text, Unknown, Value
 from policy_studio.reasoner.proof.missing_facts import TOO_MANY
 
-# In units of `Situation.size`. It is a count and not a time, so that the same case always gets the same advice.
+# Work is in units of `Situation.size`. It is a count and not a time, so that one case always gets the same advice.
 _WORK: Final = 2_400_000
 _WORK_PER_RUN: Final = 200
 _WORK_PER_ATOM: Final = 15
@@ -35,21 +35,26 @@ Key: TypeAlias = frozenset[tuple[Atom, Value]]
 
 
 class OutOfWork(Exception):
-    pass
+    """The search has used up its allowance of runs."""
 
 
-class Lever(NamedTuple):
+class MovableInput(NamedTuple):
     """An input that could move the answer."""
 
     atom: Atom
-    side: bool | None = None  # the one side of a statement that could
+    side: bool | None = None  # If only one side of a statement could, this is it.
 
 
 def key_of(supposed: Supposed) -> Key:
     return frozenset(supposed.items())
 
 
-class Trials:
+class WhatIfRuns:
+    """Cached runs of one question under suppositions, within an allowance of work.
+
+    They use `base`, which is the whole situation narrowed to the records that the question can reach.
+    """
+
     def __init__(self, whole: Situation, query: Whether | What) -> None:
         self.whole = whole
         self.query = query
@@ -58,56 +63,62 @@ class Trials:
         self.asked = whole.atom_asked(query)
         self.predicates = whole.plan.predicates
         self.possible = PossibleValues(whole)
-        self._reach = Reach(whole, self.term)
-        # A name that only the question brings exists in the trials, as it would once a fact mentioned it.
-        has_newcomers = any(name not in whole.names(kind) for kind, name in self._reach.records)
+        self._dependencies = Dependencies(whole, self.term)
+        # A name that only the question brings exists in these runs, as it would once a fact mentioned it.
+        has_newcomers = any(name not in whole.names(kind) for kind, name in self._dependencies.records)
         self._always_on_whole = whole.is_small or has_newcomers
-        narrowed = self._reach.narrowed()
+        narrowed = self._dependencies.narrowed()
         self.base = narrowed if narrowed.answer(query) == self.answer else whole
         self._is_whole = all(len(self.base.names(kind)) == len(whole.names(kind)) for kind in whole.book.kinds)
         self._is_whole &= self.base is whole or not has_newcomers
         self._confirmed: dict[Key, Answer] = {}
         self._concluded = {rule.predicate for rule in whole.book.rules}
         self._answers: dict[Key, Answer] = {}
-        self._sweeps: dict[tuple[Key, Lever], Sweep] = {}
-        self._shapes_of = cache(partial(Shapes, whole.book))
+        self._scans: dict[tuple[Key, MovableInput], Scan] = {}
+        self._analysis_of = cache(partial(MonotonicityAnalysis, whole.book))
         self._looked_up: dict[str, bool] = {}
-        self._reaches: dict[Key, Reach] = {frozenset(): self._reach}
+        self._dependencies_by_key: dict[Key, Dependencies] = {frozenset(): self._dependencies}
         self.renew_allowance()
 
     def renew_allowance(self) -> None:
-        one_run = _WORK_PER_RUN + _WORK_PER_ATOM * len(self._reach.atoms) + self.base.size
+        one_run = _WORK_PER_RUN + _WORK_PER_ATOM * len(self._dependencies.atoms) + self.base.size
         self._runs_left = max(_WORK // one_run, _FEWEST_RUNS)
 
     def _situation(self, supposed: Supposed, runs: int = 1) -> Situation:
+        """Return the situation under the suppositions, and charge this many runs to the allowance."""
         self._runs_left -= runs
         if self._runs_left < 0:
             raise OutOfWork
         return self.base.supposing(supposed)
 
     def tried(self, supposed: Supposed) -> Answer:
+        """Return the answer under the suppositions, on the narrowed records."""
         if (key := key_of(supposed)) not in self._answers:
             self._answers[key] = self._situation(supposed).answer(self.query)
         return self._answers[key]
 
     def confirms(self, supposed: Supposed, answer: Answer) -> bool:
-        """A changed reference can lead to records that the trials left out, so those are sought afresh."""
+        """Return True if the suppositions give this answer on the whole case.
+
+        A changed reference can lead to records that were left out, so those are sought afresh.
+        """
         if self.tried(supposed) != answer:
             return False
         if self._is_whole or not (self._always_on_whole or self._redirects(supposed)):
             return True
         if (key := key_of(supposed)) not in self._confirmed:
             changed = self.whole.supposing(supposed)
-            changed = changed if self._always_on_whole else Reach(changed, self.term).narrowed()
+            changed = changed if self._always_on_whole else Dependencies(changed, self.term).narrowed()
             self._confirmed[key] = changed.answer(self.query)
         return self._confirmed[key] == answer
 
     def base_of(self, atom: Atom) -> str:
-        """The base of its type, or nothing for a yes or no."""
+        """Return the base of the atom's type, or an empty text for a yes or no."""
         held = None if atom[0] == NO_OTHERS else self.predicates[atom[0]].type
         return held.base if held else ""
 
     def _redirects(self, supposed: Iterable[Atom]) -> bool:
+        """Return True if one of the atoms is a reference to a record."""
         return any(self.base_of(atom) == "record" for atom in supposed)
 
     def stated(self, atom: Atom) -> list[Value]:
@@ -117,46 +128,46 @@ class Trials:
         return atom[0] in self._concluded
 
     def answer_follows(self, atom: Atom) -> bool:
-        """Whether the answer is a value that is computed from this one."""
+        """Return True if the answer is a value that is computed from this atom's."""
         return isinstance(self.query, What) and bool(
-            self.base_of(atom) and self._shapes_of(atom[0]).of(self.query.value)
+            self.base_of(atom) and self._analysis_of(atom[0]).of(self.query.value)
         )
 
     # Which inputs could move the answer
 
-    def open_levers(self, supposed: Supposed) -> list[Lever]:
-        """What is missing, where the answer is Unknown."""
+    def missing_inputs(self, supposed: Supposed) -> list[MovableInput]:
+        """Return the missing inputs that an Unknown waits for, or none if the answer is not Unknown."""
         found = []
         situation = self._situation(supposed)
         if situation.answer(self.query).kind != "Unknown":
             return []
-        for doubt in situation.session.doubts(Question("", self.query)):
-            if doubt == TOO_MANY:
+        for wanted in situation.session.doubts(Question("", self.query)):
+            if wanted == TOO_MANY:
                 raise LimitError("The missing facts are too many to search.")
-            if doubt.cause in ("missing", "unreadable") and doubt.atom:
-                found.append(Lever(doubt.atom, doubt.affirmed if self._one_sided else None))
-            elif doubt.cause == "other records" and doubt.kind not in self.whole.book.open_kinds:
-                found.append(Lever((NO_OTHERS, (doubt.kind,)), True))
+            if wanted.cause in ("missing", "unreadable") and wanted.atom:
+                found.append(MovableInput(wanted.atom, wanted.affirmed if self._one_sided else None))
+            elif wanted.cause == "other records" and wanted.kind not in self.whole.book.open_kinds:
+                found.append(MovableInput((NO_OTHERS, (wanted.kind,)), True))
         return self._usable(found)
 
     @cached_property
     def _one_sided(self) -> bool:
-        """With no exception and no default, a condition that fails leads to nothing."""
+        """True if the policy has no exception and no default, so that a condition that fails leads to nothing."""
         book = self.whole.book
         return book.plain and not book.closed_world and all(r.mode == "plain" and not r.despite for r in book.rules)
 
-    def proof_levers(self, supposed: Supposed) -> list[Lever]:
-        """The inputs of one proof. While they all stand the proof does, so any change of the answer touches one."""
+    def proof_inputs(self, supposed: Supposed) -> list[MovableInput]:
+        """Return the inputs of one proof. While they all stand the proof does, so any change of answer touches one."""
         situation = self._situation(supposed, runs=3)
         atoms = [situation.atom_in(entry) for entry in entries(situation.proof(self.query)) if "except" not in entry]
         # A proof accounts for the pairs that a relation leaves out all at once, and lists none of them.
-        relations = (atom for atom in self._reach.atoms if len(atom[1]) > 1 and self._is_input(atom))
+        relations = (atom for atom in self._dependencies.atoms if len(atom[1]) > 1 and self._is_input(atom))
         atoms += islice(relations, _MOST_PAIRS_OF_RELATIONS)
-        return self._usable(Lever(atom) for atom in atoms if self._is_input(atom))
+        return self._usable(MovableInput(atom) for atom in atoms if self._is_input(atom))
 
     def stated_inputs(self) -> list[Atom]:
-        """All that are in reach, but for references."""
-        inputs = (atom for atom in self._reach.atoms if self._is_input(atom) and atom != self.asked)
+        """Return all the stated inputs that the question could read, apart from references."""
+        inputs = (atom for atom in self._dependencies.atoms if self._is_input(atom) and atom != self.asked)
         return [atom for atom in inputs if len(self.stated(atom)) == 1 and self.base_of(atom) != "record"]
 
     def _is_input(self, atom: Atom) -> bool:
@@ -165,79 +176,86 @@ class Trials:
         is_basic = not self.is_concluded(atom) if self.whole.book.plain else self.predicates[atom[0]].is_input
         return is_basic or bool(self.stated(atom))
 
-    def _usable(self, levers: Iterable[Lever]) -> list[Lever]:
-        return [lever for lever in dict.fromkeys(levers) if lever.atom != self.asked]
+    def _usable(self, movables: Iterable[MovableInput]) -> list[MovableInput]:
+        return [movable for movable in dict.fromkeys(movables) if movable.atom != self.asked]
 
     # What comes of moving one
 
-    def sweep(self, supposed: Supposed, lever: Lever) -> Sweep:
-        if (key := (key_of(supposed), lever)) not in self._sweeps:
-            self._sweeps[key] = self._sweep(supposed, lever)
-        return self._sweeps[key]
+    def scan(self, supposed: Supposed, movable: MovableInput) -> Scan:
+        """Return what the answer is at each value of one input, while the suppositions stay."""
+        if (key := (key_of(supposed), movable)) not in self._scans:
+            self._scans[key] = self._scan(supposed, movable)
+        return self._scans[key]
 
-    def _sweep(self, supposed: Supposed, lever: Lever) -> Sweep:
-        atom, base = lever.atom, self.base_of(lever.atom)
+    def _scan(self, supposed: Supposed, movable: MovableInput) -> Scan:
+        atom, base = movable.atom, self.base_of(movable.atom)
 
         def pieces(values: Iterable[Value], other_than: tuple[Value, ...] = ()) -> list[Piece]:
             return [Piece(value, self.tried({**supposed, atom: value}), None, other_than) for value in values]
 
         if not base:
-            sides = pieces((True, False) if lever.side is None else (lever.side,))
-            return Sweep(sides, sides, lever.side is None)
+            sides = pieces((True, False) if movable.side is None else (movable.side,))
+            return Scan(sides, sides, movable.side is None)
         predicate = self.predicates[atom[0]]
         assert predicate.type is not None
-        nothing = pieces([None] * predicate.optional)
+        nothing = pieces([None]) if predicate.optional else []
         if base == "record" or predicate.type.choices:
             names = islice(self.base.names(predicate.type.unit), _MOST_REFERENCES) if base == "record" else ()
             listed = [*pieces([*names, *map(Text, predicate.type.choices)]), *nothing]
-            return Sweep(listed, listed, base != "record")  # a reference may be to a record that was not given
-        reach, shapes = self._reach_under(supposed), self._shapes_of(atom[0])
-        pairs = [pair for pair in reach.pairs_on(atom) if shapes.of_sum(pair)]
-        sure = reach.closed and not self._redirects(supposed) and not self._is_looked_up(atom[0])
+            return Scan(listed, listed, base != "record")  # A reference may be to a record that was not given.
+        dependencies, analysis = self._dependencies_under(supposed), self._analysis_of(atom[0])
+        pairs = [pair for pair in dependencies.pairs_on(atom) if analysis.of_sum(pair)]
+        sure = dependencies.closed and not self._redirects(supposed) and not self._is_looked_up(atom[0])
         if base == "text":
-            texts, all_known = self._compared_texts(supposed, pairs, shapes)
+            texts, all_known = self._compared_texts(supposed, pairs, analysis)
             sure &= all_known
             other = next(text for number in count() if (text := Text(f"other {number or ''}".strip())) not in texts)
             listed = [*pieces(texts), *pieces([other], tuple(texts) if sure else ()), *nothing]
-            return Sweep(listed, listed, sure)
+            return Scan(listed, listed, sure)
 
         def run(value: Value) -> tuple[Situation, Answer]:
-            situation = self._situation(tried := {**supposed, atom: value}, runs=1 + len(pairs) // 20)
+            tried = {**supposed, atom: value}
+            situation = self._situation(tried, runs=1 + len(pairs) // 20)
             return situation, self._answers.setdefault(key_of(tried), situation.answer(self.query))
 
-        shape = max(map(shapes.of_sum, pairs), default=Shape.STRAIGHT) if sure else Shape.ANY
-        line = LineSweep(Scale(predicate, self._near(atom, predicate)), pairs, shape, run).sweep()
-        return Sweep([*line.pieces, *nothing], [*line.offers, *nothing], line.exhaustive)
+        monotonicity = max(map(analysis.of_sum, pairs), default=Monotonicity.LINEAR) if sure else Monotonicity.ANY
+        line = BreakpointScanner(Scale(predicate, self._near(atom, predicate)), pairs, monotonicity, run).scan()
+        return Scan([*line.pieces, *nothing], [*line.offers, *nothing], line.exhaustive)
 
     def _is_looked_up(self, key: str) -> bool:
         if key not in self._looked_up:
-            keys = {read for read, _ in self._reach.atoms}
+            keys = {read for read, _ in self._dependencies.atoms}
             terms = (term for rule in self.whole.book.rules if rule.predicate in keys for term in rule.terms)
-            self._looked_up[key] = self._shapes_of(key).is_looked_up([self.term, *terms])
+            self._looked_up[key] = self._analysis_of(key).is_looked_up([self.term, *terms])
         return self._looked_up[key]
 
-    def _reach_under(self, supposed: Supposed) -> Reach:
-        """Only what can be an argument changes which atoms are read."""
+    def _dependencies_under(self, supposed: Supposed) -> Dependencies:
+        """Return the dependencies under the suppositions. Only what can be an argument changes which atoms are read."""
         valued = (atom for atom in supposed if self.base_of(atom))
         moved = {atom: supposed[atom] for atom in valued if self._redirects([atom]) or self._is_looked_up(atom[0])}
-        if (key := key_of(moved)) not in self._reaches:
-            self._reaches[key] = Reach(self._situation(moved, runs=3), self.term)
-        return self._reaches[key]
+        if (key := key_of(moved)) not in self._dependencies_by_key:
+            self._dependencies_by_key[key] = Dependencies(self._situation(moved, runs=3), self.term)
+        return self._dependencies_by_key[key]
 
-    def _compared_texts(self, supposed: Supposed, pairs: Sequence[Pair], shapes: Shapes) -> tuple[list[Value], bool]:
-        """The texts that it is compared with, and whether those are all."""
+    def _compared_texts(
+        self, supposed: Supposed, pairs: Sequence[ComparedPair], analysis: MonotonicityAnalysis
+    ) -> tuple[list[Value], bool]:
+        """Return the texts that the input is compared with, and whether those are all."""
         situation = self._situation(supposed)
         values = {side: situation.value(side) for pair in pairs for side in pair}
 
         def is_fixed(side: Expression) -> bool:
-            stays = not shapes.of(side) and self._concluded.isdisjoint(predicates_in(side))
+            stays = not analysis.of(side) and self._concluded.isdisjoint(predicates_in(side))
             return stays and not isinstance(values[side], Unknown)
 
         texts = dict.fromkeys(Text(text) for text in values.values() if isinstance(text, str))
         return list(texts), all(any(map(is_fixed, pair)) for pair in pairs)
 
     def _near(self, atom: Atom, predicate: Predicate) -> Value:
-        """Its present value. For one that is missing, a likely value, which is not zero lest it divide."""
+        """Return the input's present value.
+
+        For a missing one return a likely value, which is not zero lest it divide.
+        """
         return next((value for value in self._likely(atom, predicate) if value is not None), 1)
 
     def _likely(self, atom: Atom, predicate: Predicate) -> Iterator[Value]:

@@ -1,1 +1,1 @@
-"""Whether the reasons that someone gave for a decision prove it."""
+"""Check whether the reasons that someone gave for a decision prove it."""

@@ -1,4 +1,4 @@
-"""Finding the rules that a citation names, as people and language models write them."""
+"""Find the rules that a citation names, as people and language models write them."""
 
 from __future__ import annotations
 
@@ -29,15 +29,17 @@ _FILLERS: Final = frozenset(
     | _RULE_WORDS
 )
 _NOTHING: Final = frozenset({("none",), ("n", "a"), ("na",), ("null",), ("nothing",), ("naf",), ("no", "rule")})
-_LEAST_QUOTED: Final = 3  # words before an ellipsis
+_LEAST_QUOTED: Final = 3  # This many words must stand before an ellipsis.
 _LONGEST_NUMBER: Final = 9
 
 Phrase: TypeAlias = tuple[str, ...]
 
 
 class Cited(NamedTuple):
+    """The numbers of the rules that a citation names, and its parts that name nothing in the policy."""
+
     rules: frozenset[int]
-    unrecognised: tuple[str, ...]  # the parts that name nothing in the policy
+    unrecognised: tuple[str, ...]
 
 
 def _phrase(text: str) -> Phrase:
@@ -45,7 +47,7 @@ def _phrase(text: str) -> Phrase:
 
 
 class Citations:
-    """What each way of pointing at a sentence stands for. A fact is recognised, and stands for no rule."""
+    """An index of the ways of pointing at a policy's sentences. A fact is recognised, and stands for no rule."""
 
     def __init__(self, book: Rulebook) -> None:
         self.sentences: dict[Phrase, set[int]] = defaultdict(set)
@@ -79,7 +81,7 @@ class Citations:
             self.lines[line] |= {rule.number for rule in rules if rule.row_line == line} or numbers
 
     def _add_note(self, note: str, numbers: set[int], labels: set[Phrase]) -> None:
-        """`> Article 5(3): the carrier…` is cited whole, or by what stands before its colon."""
+        """Index a note. `> Article 5(3): the carrier…` is cited whole, or by what stands before its colon."""
         source, colon, _ = note.partition(":")
         if note:
             self.sentences[_phrase(note)] |= numbers
@@ -87,14 +89,19 @@ class Citations:
             self.labels[_phrase(source)] |= numbers
 
     def read(self, text: str) -> Cited:
+        """Return what a citation names. It may be free text, or a JSON list of texts."""
         with suppress(ValueError, RecursionError):
             if isinstance(items := json.loads(text), list) and any(isinstance(item, str) for item in items):
                 text = "; ".join(map(str, items))
-        return _Reading(self, _FILE.sub("line ", plain_forms(text))).cited()
+        return _CitationParser(self, _FILE.sub("line ", plain_forms(text))).cited()
 
 
-class _Reading:
-    """A name counts only where it stands apart, so that “the claim is late” does not cite [Late]."""
+class _CitationParser:
+    """The parse of one citation. A name counts only where it stands apart, so that “the claim is late” does not cite
+    [Late].
+
+    Each method that matches a form of citation returns the number of words that it took.
+    """
 
     def __init__(self, known: Citations, text: str) -> None:
         self._known = known
@@ -113,7 +120,7 @@ class _Reading:
         return Cited(frozenset(self._rules), tuple(self._left_over()))
 
     def _gap(self, at: int) -> str:
-        """What stands before this word."""
+        """Return the punctuation and space before this word. The start and the end of the text count as line breaks."""
         if not 0 < at < len(self._tokens):
             return "\n" if at == 0 else self._text[self._tokens[-1].end() :] + "\n"
         return self._text[self._tokens[at - 1].end() : self._tokens[at].start()]
@@ -125,24 +132,26 @@ class _Reading:
         return at < len(self._tokens) and self._tokens[at].group()[0].isupper()
 
     def _opens(self, at: int) -> bool:
+        """Return True if an item of the citation can start at this word."""
         gap = self._gap(at)
         if gap == "," and self._word(at - 1).isdigit():
-            return self._taken[at - 1]  # or it is the rest of 1,500
+            return self._taken[at - 1]  # Otherwise it is the rest of a number such as 1,500.
         return bool(_STOP.search(gap) or _JOIN.search(gap)) or self._taken[at - 1] or self._word(at - 1) in _FILLERS
 
     def _closes(self, at: int) -> bool:
+        """Return True if an item of the citation can end just before this word."""
         return bool(_STOP.search(self._gap(at)) or _JOIN.search(self._gap(at))) or self._word(at) in ("and", "rule")
 
     def _opens_sentence(self, at: int) -> bool:
         return bool(_STOP.search(self._gap(at))) or (self._opens(at) and self._is_capital(at))
 
     def _closes_sentence(self, at: int) -> bool:
-        following = at + (self._word(at) == "and")
+        following = at + 1 if self._word(at) == "and" else at
         starts_item = self._is_capital(following) or self._word(following) in _LINE_WORDS | _RULE_WORDS
         return bool(_STOP.search(self._gap(at))) or (self._closes(at) and starts_item)
 
     def _named(self, at: int) -> int:
-        """By its words or its label. Each of these methods gives the number of words that it took."""
+        """Match a sentence by its words or by its label."""
         for length in (length for length in self._known.lengths if at + length <= len(self._words)):
             phrase, end = self._words[at : at + length], at + length
             if phrase in self._known.sentences and self._opens_sentence(at) and self._closes_sentence(end):
@@ -150,12 +159,13 @@ class _Reading:
                 return length
             if phrase in self._known.labels and self._opens(at) and self._closes(end):
                 # In “Despite [Standard], …” it is the other rule that is being quoted.
-                self._rules |= self._known.labels[phrase] if self._word(at - 1) != "despite" else set()
+                if self._word(at - 1) != "despite":
+                    self._rules |= self._known.labels[phrase]
                 return length
         return 0
 
     def _quoted_in_part(self, at: int) -> int:
-        """The start of just one sentence, up to an ellipsis or to the colon before its bullets or its table."""
+        """Match the start of just one sentence, up to an ellipsis or to the colon before its bullets or its table."""
         if not self._opens_sentence(at):
             return 0
         for end in range(at + _LEAST_QUOTED, len(self._words) + 1):
@@ -164,13 +174,16 @@ class _Reading:
                 found = {
                     frozenset(rules) for phrase, rules in self._known.sentences.items() if phrase[: end - at] == start
                 }
-                self._rules |= next(iter(found)) if len(found) == 1 else set()
-                return end - at if len(found) == 1 else 0
+                if len(found) != 1:
+                    return 0
+                self._rules |= found.pop()
+                return end - at
             if re.search("[.;\n]", gap):
                 break
         return 0
 
     def _numbered(self, at: int) -> int:
+        """Match sentences by their lines or their positions, as in `line 12` or `rule 3`."""
         known, word = self._known, self._words[at]
         if word in _LINE_WORDS:
             return self._numbers(at, at + 1, known.lines)
@@ -185,25 +198,35 @@ class _Reading:
         return self._numbers(at, at, known.lines) if is_alone else 0
 
     def _numbers(self, start: int, at: int, rules: dict[int, set[int]]) -> int:
-        """`12`, `12-14` or `12, 14 and 15`, as far as each names something."""
+        """Match `12`, `12-14` or `12, 14 and 15`, as far as each number names something."""
         taken = start
         while self._is_number(at):
-            last = at + 2 if self._word(at + 1) == "to" else at + 1 if self._gap(at + 1).strip() == "-" else at
-            last = last if self._is_number(last) else at
+            last = self._end_of_range(at)
             found = [numbers for key, numbers in rules.items() if int(self._words[at]) <= key <= int(self._words[last])]
             if not found or (start == at and not (self._closes(last + 1) or self._is_number(last + 1))):
                 break
             self._rules = self._rules.union(*found)
             taken = last + 1
-            at = taken + (self._word(taken) == "and")
+            at = taken + 1 if self._word(taken) == "and" else taken
             if _STOP.search(self._gap(taken)) or self._words[at : at + 1] in self._known.labels:
                 break
         return taken - start
+
+    def _end_of_range(self, at: int) -> int:
+        """Return the position of the last number of `12 to 14` or `12-14`, or `at` if no range starts there."""
+        if self._word(at + 1) == "to":
+            last = at + 2
+        elif self._gap(at + 1).strip() == "-":
+            last = at + 1
+        else:
+            return at
+        return last if self._is_number(last) else at
 
     def _is_number(self, at: int) -> bool:
         return self._word(at).isdecimal() and len(self._word(at)) <= _LONGEST_NUMBER
 
     def _left_over(self) -> Iterable[str]:
+        """Yield the parts of the text that matched nothing, apart from filler words and ways of saying “none”."""
         parts: list[list[int]] = []
         for at in (at for at, taken in enumerate(self._taken) if not taken):
             if at == 0 or self._taken[at - 1] or re.search(r"[;|\n]|\.\s", self._gap(at)):

@@ -1,4 +1,4 @@
-"""Whether the whole policy gives an answer by a proof that applies only the rules that were cited.
+"""Check whether the whole policy gives an answer by a proof that applies only the rules that were cited.
 
 The policy is run with every other rule muted: it gets a further condition that is always Unknown. A muted rule can
 prove nothing, but still stands in the way of the rules below it until its own conditions are shown to fail.
@@ -16,7 +16,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Final
 
-from policy_studio.analysis.advice.dependencies import Reach
+from policy_studio.analysis.advice.dependencies import Dependencies
 from policy_studio.analysis.advice.situation import Situation, entries
 from policy_studio.logic import json_codec
 from policy_studio.logic.answers import Answer
@@ -41,22 +41,27 @@ _KEPT_RUNS: Final = 24
 
 
 def needs_citing(rule: Rule) -> bool:
-    """`The meal limit is $75.` states a fact, and nobody wrote the rules that tie `must` to `must not`."""
+    """Return True if a proof that applies the rule must cite it.
+
+    `The meal limit is $75.` only states a fact, and nobody wrote the rules that link `must` to `must not`.
+    """
     states_a_figure = rule.unconditional and not rule.arguments and isinstance(rule.outcome, Constant)
     return rule.sentence > 0 and not (states_a_figure and rule.mode == "plain")
 
 
 class CitedProofs:
+    """Checks citations against the answers of one session."""
+
     def __init__(self, session: Session) -> None:
         self._whole = Situation(session)
         self._citable = frozenset(rule.number for rule in session.book.rules if needs_citing(rule))
         self._over_all = _MutedRuns(self._whole, self._citable)
 
     def uncited(self, query: Query, cited: frozenset[int]) -> frozenset[int]:
-        """Nothing if the cited rules prove the answer. Otherwise rules that would complete them, none to spare."""
+        """Return a minimal set of rules that would complete the cited ones. It is empty if those prove the answer."""
         answer = self._whole.answer(query)
         if answer.kind == "Unknown":
-            return frozenset()  # it is the absence of a proof, which applies no rule
+            return frozenset()  # Unknown is the absence of a proof, which applies no rule.
         wanted = self._citable & {entry.get("rule") for entry in entries(self._whole.proof(query))} - cited
         if not wanted:
             return frozenset()
@@ -69,15 +74,17 @@ class CitedProofs:
         return wanted
 
     def _runs_for(self, query: Query, answer: Answer) -> _MutedRuns:
-        """With much data, only the records that the question can reach are run."""
+        """Return the runs to use. With much data, they have only the records that the question can reach."""
         if not self._whole.is_small and not isinstance(query, Which):
-            part = Reach(self._whole, query_term(query)).narrowed()
+            part = Dependencies(self._whole, query_term(query)).narrowed()
             if part is not self._whole and part.answer(query) == answer:
                 return _MutedRuns(part, self._citable)
         return self._over_all
 
 
 class _MutedRuns:
+    """Runs of the policy in which the rules that were not cited are muted."""
+
     def __init__(self, whole: Situation, citable: frozenset[int]) -> None:
         self._whole = whole
         self._book = whole.book
@@ -86,13 +93,14 @@ class _MutedRuns:
         self._muted = lru_cache(_KEPT_RUNS)(self._muted_run)
 
     def proves(self, query: Query, answer: Answer, cited: frozenset[int]) -> bool:
+        """Return True if the cited rules alone prove the answer."""
         barred: frozenset[Atom] = frozenset()
         while True:
             muted = self._muted(cited & self._citable, barred)
             if not (wrong := set(self._first_wrong(muted, muted.proof(query))) - barred):
                 return muted.answer(query) == answer
             if answer.kind == "Conflict" and self._whole.atom_asked(query) in wrong:
-                return False  # only one side is proved
+                return False  # Only one side is proved.
             barred |= wrong
 
     def _muted_run(self, cited: frozenset[int], barred: frozenset[Atom]) -> Situation:
@@ -106,13 +114,14 @@ class _MutedRuns:
         return Situation(Session(Plan(book), self._whole.evidence, self._whole.session.now))
 
     def _two_outcomes(self, atom: Atom) -> tuple[Value, Value]:
+        """Return two outcomes that put the atom in conflict if both are stated."""
         held = self._predicates[atom[0]].type
         if held is None:
             return True, False
         return _SAMPLES.get(held.base, next(iter(self._whole.names(held.unit)), "")), None
 
     def _first_wrong(self, muted: Situation, steps: Iterable[Json]) -> Iterator[Atom]:
-        """The atoms where a proof first departs from the whole policy. What follows from them may yet be mended."""
+        """Yield the atoms where a proof first departs from the whole policy. What follows them may yet be mended."""
         spoilt: set[int] = set()
         for step in steps:
             if not spoilt.isdisjoint(step["uses"]):
@@ -122,8 +131,9 @@ class _MutedRuns:
                 yield from map(muted.atom_in, wrong)
 
     def _is_wrong(self, muted: Situation, entry: Json) -> bool:
+        """Return True if the entry is one side of a conflict, or a presumption that the whole policy rebuts."""
         if "except" in entry:
-            return False  # a sweep speaks only of statements that nothing could support
+            return False  # A universal negation speaks only of statements that nothing could support.
         atom = muted.atom_in(entry)
         answer = self._whole.answer(about := self._whole.about(atom))
         if answer.kind == "Conflict":
@@ -131,6 +141,8 @@ class _MutedRuns:
         if not entry.get("rule") or self._book.rules[entry["rule"] - 1].mode != "presumption":
             return False
         outcome = json_codec.decode_outcome(entry["outcome"], self._predicates[atom[0]].type)
-        if isinstance(outcome, bool | Unknown):
-            return answer.kind != (str(outcome) if isinstance(outcome, bool) else "Unknown")
+        if isinstance(outcome, bool):
+            return answer.kind != str(outcome)
+        if isinstance(outcome, Unknown):
+            return answer.kind != "Unknown"
         return (answer.kind, answer.value) != ("value", outcome)

@@ -1,1 +1,1 @@
-"""The lowered rules as formulas: the reasoner's meaning, over inputs that are left to the solver."""
+"""The SMT encoding: the reasoner's semantics as z3 formulas, over inputs that are left to the solver."""

@@ -1,4 +1,4 @@
-"""Calculations and comparisons, on values and on the bounds of unknown ones."""
+"""Encode calculations and comparisons, both on exact values and on the bounds of unknown ones."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from policy_studio.analysis.smt.formulas import (
     plus,
     times,
 )
-from policy_studio.analysis.smt.side_constraints import Guess, Notes
+from policy_studio.analysis.smt.side_constraints import Approximation, SideConstraints
 from policy_studio.analysis.smt.values import (
     NO_END,
     NONE,
@@ -50,41 +50,51 @@ from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.semantics.arithmetic import calculate
 
 ZERO: Final = End(True, 0)
-_HIGHEST_WRITTEN_OUT: Final = 6  # exponent
+_HIGHEST_WRITTEN_OUT: Final = 6  # A power with a fixed exponent up to this one is written out as a product.
 _POWER: Final = z3.Function("power", z3.RealSort(), z3.RealSort(), z3.RealSort())
 _TOO_LARGE: Final = z3.Function("too large", z3.RealSort(), z3.RealSort(), z3.BoolSort())
 
 
 def lifted(arguments: Sequence[Amount], result: Amount, span: Callable[[], Span] = Span) -> Amount:
-    """An operation, given its result on exact arguments and its bounds on others."""
+    """Lift an operation to arguments that may be unknown or none.
+
+    `result` is its value on exact arguments, and `span` gives its bounds on the others.
+    """
     all_exact = all_of(*(argument.exact for argument in arguments))
     if all_exact is True:
         return result
     if all(argument.decided is True for argument in arguments):
         return chosen(all_exact, result, NONE)
-    maybe_none = any_of(*(argument.doubts_none for argument in arguments))
+    maybe_none = any_of(*(argument.possibly_none for argument in arguments))
     open_result = chosen(any_of(*(argument.none for argument in arguments)), NONE, within(span(), maybe_none))
     return chosen(all_exact, result, open_result)
 
 
-def calculated(operator: str, first: Amount, second: Amount, notes: Notes, *, timed: bool) -> Amount:
+def calculated(operator: str, first: Amount, second: Amount, constraints: SideConstraints, *, timed: bool) -> Amount:
+    """Return the result of an arithmetic operator. `timed` says that the operands are times."""
     if operator == "power":
-        return lifted((first, second), _power(first.at, second.at, all_of(first.exact, second.exact), notes))
+        return lifted((first, second), _power(first.at, second.at, all_of(first.exact, second.exact), constraints))
     exact, bounded = _OPERATIONS[operator]
-    # With no bounds to start from, only these can make some.
-    makes_bounds = operator in ("greater", "lesser", "difference") or (
-        operator == "times"
-        and not any(is_fixed(factor.at) and factor.at and factor.exact is True for factor in (first, second))
-    )
+    # These are the only operators that can give bounds when neither operand has any.
+    if operator == "times":
+        makes_bounds = not any(_is_nonzero_constant(factor) for factor in (first, second))
+    else:
+        makes_bounds = operator in ("greater", "lesser", "difference")
     if first.unbounded and second.unbounded and (timed or not makes_bounds):
         return lifted((first, second), exact(first, second))
-    exact_time = timed and any_of(first.exact, second.exact)  # which gives no bounds
+    exact_time = timed and any_of(first.exact, second.exact)  # An exact time gives no bounds.
     return lifted(
         (first, second), exact(first, second), lambda: chosen_span(exact_time, Span(), bounded(first.span, second.span))
     )
 
 
+def _is_nonzero_constant(amount: Amount) -> bool:
+    return is_fixed(amount.at) and amount.at != 0 and amount.exact is True
+
+
 def added(first: Span, second: Span) -> Span:
+    """Return the bounds of a sum."""
+
     def add(one: End, other: End) -> End:
         present = all_of(one.present, other.present)
         return NO_END if present is False else End(present, plus(one.at, other.at), any_of(one.strict, other.strict))
@@ -93,22 +103,27 @@ def added(first: Span, second: Span) -> Span:
 
 
 def greater(first: Span, second: Span) -> Span:
+    """Return the bounds of the greater of two values."""
     return Span(tighter(first.low, second.low, upper=False), looser(first.high, second.high, upper=True))
 
 
 def lesser(first: Span, second: Span) -> Span:
+    """Return the bounds of the lesser of two values."""
     return Span(looser(first.low, second.low, upper=False), tighter(first.high, second.high, upper=True))
 
 
 def chosen_span(condition: Formula, then: Span, otherwise: Span) -> Span:
+    """Return the if-then-else of two spans."""
     return Span(chosen_end(condition, then.low, otherwise.low), chosen_end(condition, then.high, otherwise.high))
 
 
 def _point(span: Span) -> Formula:
+    """Return the formula that says that the bounds meet in one value."""
     return within(span, False).exact
 
 
 def _scaled(span: Span, scale: Callable[[Numeric], Numeric], factor: Numeric) -> Span:
+    """Apply `scale` to both ends, and swap them where the factor is negative."""
     low, high = (end._replace(at=scale(end.at)) if end.present is not False else end for end in span)
     return chosen_span(less(factor, 0), Span(high, low), Span(low, high))
 
@@ -118,6 +133,8 @@ def _subtracted(first: Span, second: Span) -> Span:
 
 
 def _multiplied(first: Span, second: Span) -> Span:
+    """Return the bounds of a product, which has some only where one factor is a single value."""
+
     def by(factor: Numeric, span: Span) -> Span:
         return chosen_span(equal(factor, 0), Span(ZERO, ZERO), _scaled(span, partial(times, factor), factor))
 
@@ -132,6 +149,7 @@ def _divided(first: Span, second: Span) -> Span:
 
 
 def _apart(first: Span, second: Span) -> Span:
+    """Return the bounds of the absolute difference."""
     return greater(greater(_subtracted(first, second), _subtracted(second, first)), Span(ZERO, ZERO))
 
 
@@ -140,6 +158,7 @@ def _ceiling(number: Numeric) -> Numeric:
 
 
 def _nearest(number: Numeric) -> Numeric:
+    """Round to the nearest whole number, with halves going away from zero."""
     half = Fraction(1, 2)
     return choose(less(number, 0), _ceiling(minus(number, half)), floor(plus(number, half)))
 
@@ -149,6 +168,8 @@ _Bounded = Callable[[Span, Span], Span]
 
 
 def _rounding(to_whole: Callable[[Numeric], Numeric]) -> tuple[_Exact, _Bounded]:
+    """Return the exact form and the bounded form of rounding to a multiple of a step."""
+
     def rounded(number: Numeric, step: Numeric) -> Numeric:
         return times(to_whole(divided(number, step)), step)
 
@@ -182,14 +203,16 @@ def _exact_power(base: Numeric, exponent: Numeric) -> Amount:
     return blank(False) if isinstance(result, Unknown) else Amount(True, result)
 
 
-def _power(base: Numeric, exponent: Numeric, reached: Formula, notes: Notes) -> Amount:
+def _power(base: Numeric, exponent: Numeric, reached: Formula, constraints: SideConstraints) -> Amount:
+    """Return a power. `reached` says that its operands are exact, so that it is really calculated."""
     if is_fixed(base) and is_fixed(exponent):
         return _exact_power(base, exponent)
     defined = all_of(is_whole(exponent), negated(all_of(equal(base, 0), less(exponent, 0))))
     if is_fixed(exponent) and abs(exponent) <= _HIGHEST_WRITTEN_OUT:
         product = reduce(times, [base] * abs(int(exponent)), 1)
         return Amount(defined, product if exponent >= 0 else divided(1, product))
-    # No solver decides powers. This is any function with some of their laws, which a search corrects where it looks.
+    # No solver decides powers, so this is an uninterpreted function with some of their laws.
+    # The search refines it with the true value at each point that a model uses.
     result, too_large = _POWER(as_real(base), as_real(exponent)), _TOO_LARGE(as_real(base), as_real(exponent))
     rising, falling = less(0, exponent), less(exponent, 0)
     above_one, fraction = less(1, base), all_of(less(0, base), less(base, 1))
@@ -204,21 +227,22 @@ def _power(base: Numeric, exponent: Numeric, reached: Formula, notes: Notes) -> 
         implies(all_of(fraction, rising), at_most(result, base)),
         implies(all_of(fraction, falling), less(1, result)),
     )
-    notes.require(implies(defined, all_of(*laws)))
-    notes.limit(all_of(reached, defined, too_large), "a power has over 30,000 digits")
+    constraints.require(implies(defined, all_of(*laws)))
+    constraints.limit(all_of(reached, defined, too_large), "a power has over 30,000 digits")
 
     def truth(base: Numeric, exponent: Numeric) -> Formula:
         exact = _exact_power(base, exponent)
         return all_of(negated(too_large), equal(result, exact.at)) if exact.exact else too_large
 
-    notes.guesses.append(Guess(all_of(reached, defined), (base, exponent), truth))
+    constraints.approximations.append(Approximation(all_of(reached, defined), (base, exponent), truth))
     return Amount(all_of(defined, negated(too_large)), result)
 
 
 def compared(operator: str, arguments: Sequence[Amount]) -> Truth:
+    """Return the truth of a comparison, whose first argument is the subject."""
     subject, *others = arguments
     if operator == "has":
-        return Truth(negated(any_of(subject.none, subject.doubts_none)), subject.none)
+        return Truth(negated(any_of(subject.none, subject.possibly_none)), subject.none)
     if operator == "between":
         low, high = _compared(">=", subject, others[0]), _compared("<=", subject, others[1])
         return Truth(all_of(low.holds, high.holds), any_of(low.fails, high.fails))
@@ -240,7 +264,7 @@ def _compared(operator: str, left: Amount, right: Amount) -> Truth:
         apart = any_of(below(first.high, second.low), below(second.high, first.low))
         return Truth(all_of(both_exact, equal(left.at, right.at)), any_of(none, apart))
     holds_if, fails_if = (below, _not_above) if operator == "<" else (_not_above, below)
-    surely_something = negated(any_of(none, left.doubts_none, right.doubts_none))
+    surely_something = negated(any_of(none, left.possibly_none, right.possibly_none))
     return Truth(
         all_of(surely_something, holds_if(first.high, second.low)), any_of(none, fails_if(second.high, first.low))
     )

@@ -1,4 +1,4 @@
-"""Business days and the like."""
+"""Encode calendars, such as business days: which days they include, and shifts by a number of their days."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from policy_studio.analysis.smt.formulas import (
     times,
     to_z3,
 )
-from policy_studio.analysis.smt.side_constraints import Notes
+from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import OutOfReach
 from policy_studio.analysis.smt.values import Truth
 from policy_studio.logic import limits
@@ -40,7 +40,7 @@ _INT: Final = z3.IntSort()
 
 
 class Days:
-    """A calendar whose lists of days are whole."""
+    """A calendar whose lists of days, such as holidays, are complete."""
 
     def __init__(self, calendar: Calendar, lists: Mapping[str, Collection[date]]) -> None:
         self._weekdays = sorted(calendar.weekdays)
@@ -48,25 +48,28 @@ class Days:
         days = {day for name in calendar.lists for day in lists[name] if day.weekday() not in calendar.weekdays}
         self._holidays = sorted(day.toordinal() for day in days)
         years = [{day.year for day in lists[name]} for name in calendar.lists]
-        self._covered = _stretches(set.intersection(*years)) if years else None
+        self._covered = _covered_ranges(set.intersection(*years)) if years else None
         # Two versions of a policy that agree on a calendar share its functions.
         self._name = repr((self._weekdays, self._lists, self._holidays, self._covered))
 
-    def includes(self, day: Numeric, reached: Formula, notes: Notes) -> Truth:
-        notes.fixes_days |= bool(self._lists)
+    def includes(self, day: Numeric, reached: Formula, constraints: SideConstraints) -> Truth:
+        """Return whether the day is one of the calendar's. It is undecided in a year that the lists do not cover."""
+        constraints.fixes_days |= bool(self._lists)
         excluded, covered = self._excludes(day), self._covers(day, day)
-        self._note_unlisted(all_of(reached, negated(any_of(excluded, covered))), notes)
+        self._note_unlisted(all_of(reached, negated(any_of(excluded, covered))), constraints)
         return Truth(all_of(negated(excluded), covered), excluded)
 
-    def shifted(self, day: Numeric, amount: Numeric, reached: Formula, notes: Notes) -> tuple[Numeric, Formula]:
-        """Where it lands, and whether that is known."""
+    def shifted(
+        self, day: Numeric, amount: Numeric, reached: Formula, constraints: SideConstraints
+    ) -> tuple[Numeric, Formula]:
+        """Return the day on which a shift lands, and the formula that says that this day is known."""
         if len(self._weekdays) == 7:
             raise OutOfReach("a calendar has no days")
-        notes.fixes_days |= bool(self._lists)
+        constraints.fixes_days |= bool(self._lists)
         count = floor(amount)
         end = z3.Function(f"shift {self._name}", _INT, _INT, _INT)(to_z3(day), to_z3(count))
         forward, backward = less(0, count), less(count, 0)
-        notes.require(
+        constraints.require(
             implies(equal(count, 0), equal(end, day)),
             implies(any_of(forward, backward), negated(self._excludes(end))),
             implies(forward, at_most(plus(day, count), end)),
@@ -79,27 +82,30 @@ class Days:
             all_of(backward, self._covers(end, minus(day, 1))),
         )
         short = at_most(magnitude(count), limits.CALENDAR_SHIFT_DAYS)
-        self._note_unlisted(all_of(reached, negated(covered)), notes)
-        notes.limit(all_of(reached, negated(short)), f"a shift is over {limits.CALENDAR_SHIFT_DAYS:,} days")
+        self._note_unlisted(all_of(reached, negated(covered)), constraints)
+        constraints.limit(all_of(reached, negated(short)), f"a shift is over {limits.CALENDAR_SHIFT_DAYS:,} days")
         return end, all_of(is_whole(amount), short, covered)
 
-    def _note_unlisted(self, formula: Formula, notes: Notes) -> None:
-        notes.limit(formula, f"a date is in a year for which no {' or '.join(self._lists)} is listed")
+    def _note_unlisted(self, formula: Formula, constraints: SideConstraints) -> None:
+        constraints.limit(formula, f"a date is in a year for which no {' or '.join(self._lists)} is listed")
 
     def _excludes(self, day: Numeric) -> Formula:
-        weekday = remainder(minus(day, 1), 7)  # day 1 is a Monday
+        weekday = remainder(minus(day, 1), 7)  # Day 1 is a Monday.
         return any_of(*(equal(weekday, off) for off in self._weekdays), *(equal(day, off) for off in self._holidays))
 
     def _covers(self, first: Numeric, last: Numeric) -> Formula:
+        """Return the formula that says that the lists cover every year from the first day to the last."""
         if self._covered is None:
             return True
-        return any_of(*(all_of(between(a, first, z), between(a, last, z)) for a, z in self._covered))
+        return any_of(*(all_of(between(start, first, end), between(start, last, end)) for start, end in self._covered))
 
     def _lands(self, day: Numeric, count: Numeric, end: Numeric) -> Formula:
+        """Return the formula that says that `end` lies `count` of the calendar's days from `day`."""
         back = choose(less(count, 0), 1, 0)
         return equal(minus(self._days_up_to(minus(end, back)), self._days_up_to(minus(day, back))), count)
 
     def _days_up_to(self, day: Numeric) -> Numeric:
+        """Count the calendar's days from day 1 up to and including this one."""
         rest = remainder(day, 7)
         this_week = (choose(less(weekday, rest), 1, 0) for weekday in range(7) if weekday not in self._weekdays)
         holidays = (choose(at_most(holiday, day), -1, 0) for holiday in self._holidays)
@@ -107,15 +113,15 @@ class Days:
 
 
 class AnyDays(Days):
-    """A calendar to whose lists the data may add any days."""
+    """An over-approximation of a calendar to whose lists the data may add any days."""
 
     def __init__(self, calendar: Calendar, lists: Mapping[str, Collection[date]]) -> None:
         super().__init__(calendar, lists)
         self._added = z3.Function(f"added {self._lists}", _INT, z3.BoolSort())
 
-    def _note_unlisted(self, formula: Formula, notes: Notes) -> None:
-        notes.outlined = True
-        super()._note_unlisted(formula, notes)
+    def _note_unlisted(self, formula: Formula, constraints: SideConstraints) -> None:
+        constraints.over_approximate = True
+        super()._note_unlisted(formula, constraints)
 
     def _excludes(self, day: Numeric) -> Formula:
         return any_of(super()._excludes(day), self._added(to_z3(day)))
@@ -128,8 +134,9 @@ class AnyDays(Days):
         return True
 
 
-def _stretches(years: Collection[int]) -> list[tuple[int, int]]:
-    """The first and last day of each run of years."""
+def _covered_ranges(years: Collection[int]) -> list[tuple[int, int]]:
+    """Return the first and the last day number of each run of consecutive years."""
     firsts = sorted(year for year in years if year - 1 not in years)
     lasts = sorted(year for year in years if year + 1 not in years)
-    return [(date(a, 1, 1).toordinal(), date(z, 12, 31).toordinal()) for a, z in zip(firsts, lasts, strict=True)]
+    runs = zip(firsts, lasts, strict=True)
+    return [(date(first, 1, 1).toordinal(), date(last, 12, 31).toordinal()) for first, last in runs]

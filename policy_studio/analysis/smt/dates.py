@@ -1,4 +1,4 @@
-"""Shifting and measuring dates and times. A date is its day number, and a time its microseconds in UTC."""
+"""Encode shifts and measures of dates and times. A date is its day number, and a time its microseconds in UTC."""
 
 from __future__ import annotations
 
@@ -30,45 +30,50 @@ from policy_studio.analysis.smt.formulas import (
     remainder,
     times,
 )
-from policy_studio.analysis.smt.side_constraints import Guess, Notes
+from policy_studio.analysis.smt.side_constraints import Approximation, SideConstraints
 from policy_studio.analysis.smt.values import Amount
 from policy_studio.reasoner.semantics.dates import MICROSECONDS, MONTHS
 
 DAY: Final = MICROSECONDS["day"]
 LAST_DAY: Final = date.max.toordinal()
-_DAYS_BEFORE: Final = tuple(accumulate((0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)))  # each month, and in all
+# These are the days before each month of a common year, and then the days of the whole year.
+_DAYS_BEFORE: Final = tuple(accumulate((0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)))
 _DAYS_IN_400_YEARS: Final = 146_097
 _DAYS_BEFORE_YEAR: Final = z3.Function("days before", z3.IntSort(), z3.IntSort())
 _YEAR_OF: Final = z3.Function("year", z3.IntSort(), z3.IntSort())
 
 
 class Civil(NamedTuple):
+    """A date of the Gregorian calendar."""
+
     year: Numeric
     month: Numeric
     day: Numeric
 
 
 def day_of(moment: Amount, timed: bool) -> Numeric:
-    """At its own offset."""
+    """Return the day number of a date, or that of a time at its own offset."""
     return quotient(plus(moment.at, moment.offset), DAY) if timed else moment.at
 
 
 def is_a_day(day: Numeric) -> Formula:
+    """Return the formula that says that the day number lies within the years 1 to 9999."""
     return between(1, day, LAST_DAY)
 
 
-def year_of(day: Numeric, notes: Notes) -> Numeric:
+def year_of(day: Numeric, constraints: SideConstraints) -> Numeric:
     if is_fixed(day):
         return date.fromordinal(min(max(day, 1), LAST_DAY)).year
     year = _YEAR_OF(day)
-    before, leap = _year(year, notes)
-    notes.require(less(before, day), at_most(day, plus(before, _start_of_month(13, leap))))
+    before, leap = _year(year, constraints)
+    constraints.require(less(before, day), at_most(day, plus(before, _start_of_month(13, leap))))
     return year
 
 
-def civil(day: Numeric, notes: Notes) -> Civil:
-    year = year_of(day, notes)
-    before_year, leap = _year(year, notes)
+def civil(day: Numeric, constraints: SideConstraints) -> Civil:
+    """Split a day number into its year, month and day."""
+    year = year_of(day, constraints)
+    before_year, leap = _year(year, constraints)
     in_year, month, before = minus(day, before_year), 1, 0
     for number in range(2, 13):
         start = _start_of_month(number, leap)
@@ -77,8 +82,8 @@ def civil(day: Numeric, notes: Notes) -> Civil:
     return Civil(year, month, minus(in_year, before))
 
 
-def _year(year: Numeric, notes: Notes) -> tuple[Numeric, Formula]:
-    """The days before it, and whether it is a leap year.
+def _year(year: Numeric, constraints: SideConstraints) -> tuple[Numeric, Formula]:
+    """Return the number of days before the year, and the formula that says that it is a leap year.
 
     The solver is slow at the rule for leap years, so it is told only how long a year can be, and about where it starts.
     """
@@ -90,8 +95,8 @@ def _year(year: Numeric, notes: Notes) -> tuple[Numeric, Formula]:
         return all_of(equal(before, _days_before(year)), equal(after, _days_before(plus(year, 1))))
 
     drift = minus(times(400, before), times(_DAYS_IN_400_YEARS, minus(year, 1)))
-    notes.require(between(365, minus(after, before), 366), between(-800, drift, 400))
-    notes.guesses.append(Guess(True, (year,), truth, truth(year)))
+    constraints.require(between(365, minus(after, before), 366), between(-800, drift, 400))
+    constraints.approximations.append(Approximation(True, (year,), truth, truth(year)))
     return before, less(365, minus(after, before))
 
 
@@ -101,12 +106,13 @@ def _days_before(year: Numeric) -> Numeric:
 
 
 def _start_of_month(month: int, leap: Formula) -> Numeric:
+    """Return the number of days in the year before the month starts. Month 13 gives the year's length."""
     return plus(_DAYS_BEFORE[month - 1], choose(all_of(month > 2, leap), 1, 0))
 
 
-def _day_in(year: Numeric, month: Numeric, day: Numeric, notes: Notes) -> Numeric:
-    """The day number of that day of the month, or of its last."""
-    before_year, leap = _year(year, notes)
+def _day_in(year: Numeric, month: Numeric, day: Numeric, constraints: SideConstraints) -> Numeric:
+    """Return the day number of that day of the month, or of the month's last day if it has no such day."""
+    before_year, leap = _year(year, constraints)
     start, end = 0, _DAYS_BEFORE[1]
     for number in range(2, 13):
         this = equal(month, number)
@@ -117,37 +123,42 @@ def _day_in(year: Numeric, month: Numeric, day: Numeric, notes: Notes) -> Numeri
 
 
 def moved_to(moment: Amount, day: Numeric, timed: bool) -> Numeric:
-    """The same time of day, on another day."""
+    """Return the same time of day on another day."""
     return plus(moment.at, times(DAY, minus(day, day_of(moment, timed)))) if timed else day
 
 
-def landed(moment: Amount, at: Numeric, defined: Formula, reached: Formula, timed: bool, notes: Notes) -> Amount:
-    """The result of a shift, which is unknown off either end of the calendar."""
+def landed(
+    moment: Amount, at: Numeric, defined: Formula, reached: Formula, timed: bool, constraints: SideConstraints
+) -> Amount:
+    """Return the result of a shift, which is unknown outside the years 1 to 9999."""
     inside = between(DAY, plus(at, moment.offset), (LAST_DAY + 1) * DAY - 1) if timed else is_a_day(at)
-    notes.limit(all_of(reached, defined, negated(inside)), "a date falls outside the years 1 to 9999")
+    constraints.limit(all_of(reached, defined, negated(inside)), "a date falls outside the years 1 to 9999")
     return Amount(all_of(defined, inside), at, moment.offset)
 
 
-def shifted(moment: Amount, amount: Numeric, unit: str, timed: bool, notes: Notes) -> tuple[Numeric, Formula]:
-    """Where it lands, and whether the amount is one that it can be shifted by."""
+def shifted(
+    moment: Amount, amount: Numeric, unit: str, timed: bool, constraints: SideConstraints
+) -> tuple[Numeric, Formula]:
+    """Return where a shift lands, and the formula that says that the amount is a valid one to shift by."""
     if unit not in MONTHS:
         span = times(amount, MICROSECONDS[unit] if timed else divided(MICROSECONDS[unit], DAY))
         return plus(moment.at, floor(span)), is_whole(span)
     months = times(amount, MONTHS[unit])
-    start = civil(day_of(moment, timed), notes)
+    start = civil(day_of(moment, timed), constraints)
     years, rest = quotient(floor(months), 12), remainder(floor(months), 12)
     carry = choose(all_of(less(0, rest), less(12, plus(start.month, rest))), 1, 0)
     year, month = plus(start.year, years, carry), plus(start.month, rest, times(-12, carry))
-    return moved_to(moment, _day_in(year, month, start.day, notes), timed), is_whole(months)
+    return moved_to(moment, _day_in(year, month, start.day, constraints), timed), is_whole(months)
 
 
-def measured(start: Amount, end: Amount, unit: str, timed: bool, notes: Notes) -> Numeric:
+def measured(start: Amount, end: Amount, unit: str, timed: bool, constraints: SideConstraints) -> Numeric:
+    """Return the time from start to end in the unit. Only whole months and years are counted."""
     if unit not in MONTHS:
         return divided(minus(end.at, start.at), MICROSECONDS[unit] if timed else divided(MICROSECONDS[unit], DAY))
     last_day = day_of(end._replace(offset=start.offset), timed)
-    first, last = civil(day_of(start, timed), notes), civil(last_day, notes)
+    first, last = civil(day_of(start, timed), constraints), civil(last_day, constraints)
     months = plus(times(12, minus(last.year, first.year)), minus(last.month, first.month))
-    reached = moved_to(start, _day_in(last.year, last.month, first.day, notes), timed)
+    reached = moved_to(start, _day_in(last.year, last.month, first.day, constraints), timed)
     off_the_end = negated(is_a_day(last_day)) if timed else False
     forward = minus(months, choose(any_of(less(end.at, reached), off_the_end), 1, 0))
     backward = minus(times(-1, months), choose(any_of(less(reached, end.at), off_the_end), 1, 0))

@@ -1,4 +1,4 @@
-"""What a fully known case consists of, for one version of a policy or for two."""
+"""Describe what a fully known case consists of, for one version of a policy or for two."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ from policy_studio.logic.values import CLASH, Text, Unknown, Value, bounds, comb
 
 
 class Domain:
+    """The kinds, named records and inputs of the cases that all of the versions accept."""
+
     def __init__(self, books: Sequence[Rulebook]) -> None:
         self.books = books
         self.kinds = tuple(dict.fromkeys(kind for book in books for kind in book.kinds))
         self.names = {kind: sorted({name for book in books for name in _names(book, kind)}) for kind in self.kinds}
-        self.inputs: dict[str, Predicate] = {}  # as every version that has them accepts them
-        self.narrowed: set[str] = set()  # one version accepts values that another refuses
-        self.incompatible: set[str] = set()
+        self.inputs: dict[str, Predicate] = {}  # Each is narrowed to what every version that has it accepts.
+        self.narrowed: set[str] = set()  # For these, one version accepts values that another refuses.
+        self.incompatible: set[str] = set()  # For these, no value suits every version.
         # Plain sentences declare nothing, so a case may also state what conditions use and rules conclude.
         self.optional_facts: dict[str, Predicate] = {}
         concluded = {rule.predicate for book in books for rule in book.rules if rule.mode != "contradiction"}
@@ -31,7 +33,10 @@ class Domain:
                 if predicate.is_input:
                     self._add_input(predicate)
                 elif book.plain and key in used:
-                    (self.optional_facts if key in concluded else self.inputs)[key] = predicate
+                    if key in concluded:
+                        self.optional_facts[key] = predicate
+                    else:
+                        self.inputs[key] = predicate
         examples = [fact for book in books for example in book.examples for fact in example.facts]
         self.typical = {
             fact.predicate: fact.outcome
@@ -45,6 +50,7 @@ class Domain:
         }
 
     def _add_input(self, predicate: Predicate) -> None:
+        """Add an input, or narrow it to the values that an earlier version accepts too."""
         known = self.inputs.setdefault(key := predicate.key, predicate)
         if (known.type, known.declared, known.optional) == (predicate.type, predicate.declared, predicate.optional):
             return
@@ -66,13 +72,15 @@ class Domain:
             self.narrowed.add(key)
 
     def reads(self, book: Rulebook, key: str) -> bool:
-        """Whether a case's facts with this predicate are given to that version."""
+        """Return True if a case's facts with this predicate are given to that version."""
         return key in book.predicates and (book.plain or book.predicates[key].is_input)
 
     def usual(self, predicate: Predicate) -> Value:
-        """For an input that does not matter, and is not a reference."""
-        if predicate.type is None or predicate.optional:
-            return False if predicate.type is None else None
+        """Return an ordinary value for an input that does not matter. The input must not be a reference."""
+        if predicate.type is None:
+            return False
+        if predicate.optional:
+            return None
         if predicate.key in self.typical:
             return self.typical[predicate.key]
         if predicate.type.base == "text":
@@ -81,7 +89,7 @@ class Domain:
 
 
 def _terms(book: Rulebook) -> Iterator[Term]:
-    """Those that ask something of a case."""
+    """Yield the policy's terms that ask something of a case."""
     yield from (term for rule in book.rules if rule.sentence > 0 for term in rule.terms)
     yield from (guarantee.condition for guarantee in book.guarantees)
     yield from (outcome.among for outcome in book.outcomes)
@@ -92,6 +100,7 @@ def _terms(book: Rulebook) -> Iterator[Term]:
 
 
 def _names(book: Rulebook, kind: str) -> Iterator[str]:
+    """Yield the records of this kind that the policy names, in its guarantees and outcomes too."""
     yield from book.names.get(kind, ())
     terms: list[Term] = [term for guarantee in book.guarantees for term in (guarantee.condition, guarantee.claim)]
     terms += [query_term(o.query) for o in book.outcomes]
@@ -101,6 +110,7 @@ def _names(book: Rulebook, kind: str) -> Iterator[str]:
 
 
 def _fits(value: Any, predicate: Predicate) -> bool:
+    """Return True if the value is one that the input accepts, and is neither none nor a reference."""
     if predicate.type is None or value is None or predicate.type.base == "record":
         return predicate.type is None
     if predicate.type.base == "text":
@@ -110,15 +120,16 @@ def _fits(value: Any, predicate: Predicate) -> bool:
 
 
 def _plain_values(predicate: Predicate) -> Iterator[Value]:
+    """Yield candidates for an ordinary value: the usual one, the ends of the range, just inside them, the middle."""
     assert predicate.type is not None
     declared: Unknown = predicate.declared
     usual = {"number": 1, "date": USUAL_DAY, "time": datetime.combine(USUAL_DAY, time(12), UTC)}[predicate.type.base]
     step: Any = 1 if predicate.type.base == "number" else timedelta(days=1)
     yield usual  # type: ignore[misc]
-    yield from (end[0] for end in (declared.low, declared.high) if end)
-    yield from (end[0] + step * end[1] for end in (declared.low, declared.high) if end)
+    ends = [end for end in (declared.low, declared.high) if end]
+    yield from (value for value, _ in ends)
+    yield from (value + step * inward for value, inward in ends)
     if declared.low and declared.high:
-        span = declared.high[0] - declared.low[0]
-        yield (
-            declared.low[0] + span / 2 if isinstance(span, timedelta) else simplest(declared.low[0] + Fraction(span, 2))
-        )
+        low, high = declared.low[0], declared.high[0]
+        width = high - low
+        yield low + width / 2 if isinstance(width, timedelta) else simplest(low + Fraction(width, 2))

@@ -1,16 +1,17 @@
-"""The meaning of conditions and expressions, as formulas."""
+"""Evaluate conditions and expressions to formulas."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Final, NamedTuple, Protocol, assert_never
 
 from policy_studio.analysis.smt import dates
 from policy_studio.analysis.smt.arithmetic import calculated, compared, lifted
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_least, implies, times
 from policy_studio.analysis.smt.values import NONE, Amount, Truth, blank, chosen, exactly
-from policy_studio.analysis.smt.world import Arguments, Bindings
+from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.language.printer import English
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -25,14 +26,12 @@ from policy_studio.logic.terms import (
     Total,
     Variable,
 )
+from policy_studio.reasoner.stratification import Plan
 
-if TYPE_CHECKING:
-    from policy_studio.analysis.smt.encoding import Encoding
-
-# An atom as a premise: a Truth for a statement, an Amount for a value.
+# This looks an atom up as a premise. It gives a Truth for a statement, and an Amount for a value.
 Premises = Callable[[str, Arguments], Any]
-# Any number of records that were not given.
-STRANGER: Final = blank(False)
+# The anonymous individual stands for any number of records that were not given.
+ANONYMOUS: Final = blank(False)
 
 
 class Choice(NamedTuple):
@@ -43,11 +42,34 @@ class Choice(NamedTuple):
     sure: bool = True  # a record that may not be one of its own is never a witness
 
     def restricted(self, truth: Truth) -> Truth:
+        """Return the truth under this choice. It fails if the records do not exist, and holds only for a witness."""
         return Truth(all_of(self.sure, self.exists, truth.holds), implies(self.exists, truth.fails))
 
 
-class Evaluator:
-    def __init__(self, encoding: Encoding, premises: Premises, assumed: Premises | None = None) -> None:
+class Quantifiers(Protocol):
+    """What the evaluator needs of an encoding: how to range over its records. `Encoding` documents the methods."""
+
+    plan: Plan
+    world: World
+
+    def choices(
+        self,
+        evaluator: SymbolicEvaluator,
+        variables: Sequence[Variable],
+        condition: Condition,
+        bindings: Bindings,
+        purpose: Rule | Total | None = None,
+    ) -> Iterable[Choice]: ...
+
+    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount: ...
+
+    def read(self, premises: Premises, key: str, arguments: Arguments) -> Any: ...
+
+
+class SymbolicEvaluator:
+    """Gives terms their meaning as formulas, over one way of looking atoms up."""
+
+    def __init__(self, encoding: Quantifiers, premises: Premises, assumed: Premises | None = None) -> None:
         """What is `assumed` of a statement can make a condition fail, but never hold."""
         self.encoding = encoding
         self.world = encoding.world
@@ -57,17 +79,32 @@ class Evaluator:
         self.type_of = English(self.plan.predicates).type_of
 
     def truth(self, condition: Condition, bindings: Bindings, denied: bool = False) -> Truth:
-        while isinstance(condition, Not):
-            condition, denied = condition.condition, not denied
-        if isinstance(condition, AtLeast):
-            return self._junction(condition, bindings, denied)
-        if isinstance(condition, Some):
-            return self._some(condition, bindings, denied)
-        arguments = [self.value(argument, bindings) for argument in condition.arguments]
-        if isinstance(condition, Statement):
-            return self._statement(condition.predicate, arguments, denied)
-        truth = self._comparison(condition, arguments)
-        return truth.swapped if denied else truth
+        """Return when the condition holds and when it fails. With `denied`, return that of its negation."""
+        match condition:
+            case Not():
+                return self.truth(condition.condition, bindings, not denied)
+            case AtLeast():
+                return self._junction(condition, bindings, denied)
+            case Some():
+                return self._some(condition, bindings, denied)
+            case Statement():
+                return self._statement(condition.predicate, self._values(condition.arguments, bindings), denied)
+            case Comparison():
+                truth = self._comparison(condition, self._values(condition.arguments, bindings))
+                return truth.swapped if denied else truth
+            case _:
+                assert_never(condition)
+
+    def formula_about(self, formula_of: Callable[[str, Arguments], Formula], key: str, arguments: Arguments) -> Formula:
+        """Return `formula_of` the atom, even if the solver chooses which records its arguments are."""
+
+        # `read` chooses among premises, so the formula travels in the first field of one.
+        def as_premise(key: str, arguments: Arguments) -> Amount | Truth:
+            formula = formula_of(key, arguments)
+            return Amount(formula) if self.plan.predicates[key].type else Truth(formula, False)
+
+        premise = self.encoding.read(as_premise, key, arguments)
+        return premise.exact if isinstance(premise, Amount) else premise.holds
 
     def _junction(self, junction: AtLeast, bindings: Bindings, denied: bool) -> Truth:
         needed = len(junction.parts) - junction.count + 1 if denied else junction.count
@@ -102,37 +139,45 @@ class Evaluator:
             return compared(comparison.operator, arguments)
         moment, days = arguments[0], self.world.days(self.plan.book, comparison.calendar)
         day = dates.day_of(moment, self._is_timed(comparison.arguments[0]))
-        return _about(moment.exact, arguments, days.includes(day, moment.exact, self.world.here))
+        return _about(moment.exact, arguments, days.includes(day, moment.exact, self.world.current))
 
     def _is_timed(self, expression: Expression) -> bool:
         return self.type_of(expression).base == "time"
 
     def value(self, expression: Expression, bindings: Bindings) -> Amount:
-        if isinstance(expression, Variable):
-            return bindings[expression.name]
-        if isinstance(expression, Constant):
-            return self.world.encoded(expression.value, expression.type)
-        if isinstance(expression, Total):
-            return self.encoding.total(self, expression, bindings)
-        arguments = [self.value(argument, bindings) for argument in expression.arguments]
-        if isinstance(expression, Read):
-            return self._field(expression, arguments)
-        return self._operation(expression, arguments)
+        """Return what is known of the expression's value."""
+        match expression:
+            case Variable():
+                return bindings[expression.name]
+            case Constant():
+                return self.world.encoded(expression.value, expression.type)
+            case Total():
+                return self.encoding.total(self, expression, bindings)
+            case Read():
+                return self._field(expression, self._values(expression.arguments, bindings))
+            case Operation():
+                return self._operation(expression, self._values(expression.arguments, bindings))
+            case _:
+                assert_never(expression)
+
+    def _values(self, expressions: Sequence[Expression], bindings: Bindings) -> list[Amount]:
+        return [self.value(expression, bindings) for expression in expressions]
 
     def _field(self, read: Read, arguments: Sequence[Amount]) -> Amount:
+        """Return a field's value. Read through an unknown record, an input still keeps its declared bounds."""
         named, atom = all_of(*(argument.exact for argument in arguments)), tuple(a.at for a in arguments)
         known: Amount = NONE if named is False else self.encoding.read(self._premises, read.predicate, atom)
         if all(argument.decided is True or argument.exact is True for argument in arguments):
             return chosen(named, known, NONE)
         predicate = self.plan.predicates[read.predicate]
-        through_unknown = Amount(False, maybe_none=any_of(predicate.optional, *(a.doubts_none for a in arguments)))
+        through_unknown = Amount(False, maybe_none=any_of(predicate.optional, *(a.possibly_none for a in arguments)))
         if predicate.type and self.plan.reads_only_inputs(read):
             low, high = self.world.span(predicate.declared, predicate.type)
             through_unknown = through_unknown._replace(low=low, high=high)
         return chosen(named, known, chosen(any_of(*(a.none for a in arguments)), NONE, through_unknown))
 
     def _operation(self, operation: Operation, arguments: Sequence[Amount]) -> Amount:
-        operator, notes = operation.operator, self.world.here
+        operator, constraints = operation.operator, self.world.current
         if operator in ("now", "today"):
             now = self.world.clock()
             return now if operator == "now" else Amount(now.exact, dates.day_of(now, timed=True))
@@ -140,26 +185,29 @@ class Evaluator:
         if operator in ("after", "before"):
             return lifted(arguments, self._shifted(operation, *arguments, timed=timed))
         if operator == "measure":
-            return lifted(arguments, exactly(dates.measured(arguments[0], last, operation.unit, timed, notes)))
+            return lifted(arguments, exactly(dates.measured(arguments[0], last, operation.unit, timed, constraints)))
         if len(arguments) == 2:
-            return calculated(operator, arguments[0], last, notes, timed=timed)
-        part = day = dates.day_of(last, timed)
-        if operator != "date":
-            part = dates.year_of(day, notes) if operator == "year" else dates.civil(day, notes).month
+            return calculated(operator, arguments[0], last, constraints, timed=timed)
+        day = dates.day_of(last, timed)
+        if operator == "date":
+            return lifted(arguments, exactly(day))
+        part = dates.year_of(day, constraints) if operator == "year" else dates.civil(day, constraints).month
         return lifted(arguments, exactly(part))
 
     def _shifted(self, shift: Operation, *arguments: Amount, timed: bool) -> Amount:
-        (amount, moment), notes = arguments, self.world.here
-        count, reached = times(1 if shift.operator == "after" else -1, amount.at), all_of(amount.exact, moment.exact)
+        amount, moment = arguments
+        constraints = self.world.current
+        count = times(1 if shift.operator == "after" else -1, amount.at)
+        reached = all_of(amount.exact, moment.exact)
         if shift.unit in self.plan.book.calendars:
             days = self.world.days(self.plan.book, shift.unit)
-            day, defined = days.shifted(dates.day_of(moment, timed), count, reached, notes)
+            day, defined = days.shifted(dates.day_of(moment, timed), count, reached, constraints)
             at = dates.moved_to(moment, day, timed)
         else:
-            at, defined = dates.shifted(moment, count, shift.unit, timed, notes)
-        return dates.landed(moment, at, defined, reached, timed, notes)
+            at, defined = dates.shifted(moment, count, shift.unit, timed, constraints)
+        return dates.landed(moment, at, defined, reached, timed, constraints)
 
 
 def _about(named: Formula, arguments: Sequence[Amount], known: Truth) -> Truth:
-    """What is said of none fails, and what is said of an unknown record is undecided."""
+    """Return a statement's truth. What is said of none fails, and what is said of an unknown record is undecided."""
     return Truth(all_of(named, known.holds), any_of(all_of(named, known.fails), *(a.none for a in arguments)))

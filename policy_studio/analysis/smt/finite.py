@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from policy_studio.analysis.smt.encoding import Encoding
-from policy_studio.analysis.smt.evaluator import STRANGER, Choice, Evaluator, Premises
+from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, Premises, SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import all_of, any_of, either, equal, is_fixed
-from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.loops import Loop
 from policy_studio.analysis.smt.solving import OutOfReach
-from policy_studio.analysis.smt.totals import Share, total_of
+from policy_studio.analysis.smt.totals import Contribution, total_of
 from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.logic.terms import Condition, Total, Variable
 from policy_studio.reasoner.stratification import Plan
 
-_MOST_TARGETS: Final = 500  # of a reference that is left to the solver
+_MOST_TARGETS: Final = 500  # This many records may be the target of a reference that is left to the solver.
 
 
 class FiniteEncoding(Encoding):
+    """Expands each quantifier over the world's records, and encodes the well-founded model of each cycle."""
+
     def __init__(self, plan: Plan, world: World) -> None:
         super().__init__(plan, world)
         self._loops = {predicates: Loop(self, predicates) for predicates in set(self.loops.values())}
@@ -30,7 +32,7 @@ class FiniteEncoding(Encoding):
 
     def choices(
         self,
-        evaluator: Evaluator,
+        evaluator: SymbolicEvaluator,
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
@@ -43,23 +45,23 @@ class FiniteEncoding(Encoding):
         listed = self.world.candidates(variable, condition, bindings, lambda term: evaluator.value(term, bindings))
         options = [(exactly(number), exists, not doubtful) for number, exists, doubtful in listed]
         if not self.world.complete(self.plan.book, variable.kind):
-            options.append((STRANGER, True, False))
+            options.append((ANONYMOUS, True, False))
         for record, exists, sure in options:
             self.world.deadline.left()
             for choice in self.choices(evaluator, rest, condition, {**bindings, variable.name: record}):
                 yield Choice(choice.bindings, all_of(exists, choice.exists), sure and choice.sure)
 
-    def total(self, evaluator: Evaluator, total: Total, bindings: Bindings) -> Amount:
-        shares = []
+    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount:
+        members = []
         for choice in self.choices(evaluator, (total.member,), total.condition, bindings):
             truth = choice.restricted(evaluator.truth(total.condition, choice.bindings))
             if truth.fails is not True:
-                many = choice.bindings[total.member.name] is STRANGER
-                shares.append(Share(truth, evaluator.value(total.amount, choice.bindings), many))
-        return total_of(total.operator, shares, timed=total.type.base == "time")
+                many = choice.bindings[total.member.name] is ANONYMOUS
+                members.append(Contribution(truth, evaluator.value(total.amount, choice.bindings), many))
+        return total_of(total.operator, members, timed=total.type.base == "time")
 
     def read(self, premises: Premises, key: str, arguments: Arguments) -> Any:
-        """A record that is left to the solver is each of them in turn."""
+        """Look the atom up. An argument that is left to the solver becomes a choice among all records of its kind."""
         predicate = self.plan.predicates[key]
         for place, (kind, argument) in enumerate(zip(predicate.argument_kinds, arguments, strict=True)):
             if kind != DATE_PLACE and not is_fixed(argument):
@@ -72,32 +74,33 @@ class FiniteEncoding(Encoding):
                 return found
         return premises(key, arguments)
 
-    def _judged(self, key: str, arguments: Arguments) -> Verdict:
+    def _judged(self, key: str, arguments: Arguments) -> SymbolicVerdict:
         if key in self.loops:
             return self._loops[self.loops[key]].verdict(key, arguments)
-        return self.hearing(self.evaluator, key, arguments).verdict()
+        return self.evaluate_rules(self.evaluator, key, arguments).verdict()
 
-    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+    def verdict(self, key: str, arguments: Arguments) -> SymbolicVerdict:
         self._depth += 1
         found = super().verdict(key, arguments)
-        # A statement's twin may read it, so twins wait until nothing is half encoded.
+        # The other half of a deontic pair may read this one, so clashes wait until nothing is half encoded.
         while self._depth == 1 and self._unwatched:
             key, arguments = self._unwatched.pop()
-            conflict = any_of(super().verdict(key, arguments).conflict, self.torn(key, arguments))
-            conflict = any_of(conflict, self.may_yet_be_torn(key, arguments))
-            self.world.notes[key].doubt(
+            conflict = any_of(super().verdict(key, arguments).conflict, self.deontic_clash(key, arguments))
+            conflict = any_of(conflict, self.may_yet_clash(key, arguments))
+            self.world.constraints[key].mark_inexact(
                 all_of(self.world.exists(self.plan.predicates[key].argument_kinds, arguments), conflict)
             )
         self._depth -= 1
         return found
 
-    def adopt(self, key: str, arguments: Arguments, verdict: Verdict) -> None:
+    def adopt(self, key: str, arguments: Arguments, verdict: SymbolicVerdict) -> None:
         super().adopt(key, arguments, verdict)
-        if key in self.knots:
+        if key in self.recursive_strata:
             self._unwatched.append((key, arguments))
 
 
 def _chosen(condition: Any, then: Any, otherwise: Any) -> Any:
+    """Return the if-then-else of two Truths or of two Amounts."""
     if isinstance(then, Amount):
         return chosen(condition, then, otherwise)
     return Truth(either(condition, then.holds, otherwise.holds), either(condition, then.fails, otherwise.fails))

@@ -1,4 +1,4 @@
-"""A run's own records as a world. What no free atom can affect is taken from the run itself."""
+"""The fixed world, which has a run's own records. What no free atom can affect is taken from the run itself."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from policy_studio.analysis.smt.dates import is_a_day
 from policy_studio.analysis.smt.finite import FiniteEncoding
 from policy_studio.analysis.smt.formulas import Formula, any_of, between, is_fixed, less, negated
 from policy_studio.analysis.smt.inputs import free_truth, free_value
-from policy_studio.analysis.smt.judging import Verdict
+from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach
 from policy_studio.analysis.smt.values import Amount, Truth, blank, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, Candidate, Stated, World
@@ -26,7 +26,9 @@ from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 
 
-class GivenWorld(World):
+class FixedWorld(World):
+    """The records and facts of a session, with some atoms left to the solver."""
+
     def __init__(self, session: Session, free: Iterable[Atom], blanks: bool, deadline: Deadline) -> None:
         self.run = run = session.run
         super().__init__({kind: list(names) for kind, names in run.facts.names.items()}, deadline)
@@ -35,19 +37,20 @@ class GivenWorld(World):
         self.free = {atom: self._free(atom, serial, blanks) for serial, atom in enumerate(dict.fromkeys(free))}
 
     def _free(self, atom: Atom, serial: int, blanks: bool) -> Stated:
+        """Make the unknowns of a free atom, and keep them to the values that the data reader accepts."""
         predicate, name = self.run.plan.predicates[atom[0]], f"free {serial}"
         stated = not blanks or free_truth(f"stated {name}")
         if predicate.type is None:
             return Stated(stated, free_truth(name))
         amount = free_value(name, predicate.type, predicate.optional)
-        self.here.require(self.accepted(amount, predicate))
+        self.current.require(self.accepted(amount, predicate))
         if predicate.type.base == "record":
             given = between(0, amount.at, self._given[predicate.type.unit] - 1)
-            self.here.require(any_of(negated(stated), amount.none, given))
+            self.current.require(any_of(negated(stated), amount.none, given))
         return Stated(stated, amount)
 
     def atom(self, predicate: Predicate, arguments: Arguments) -> Atom | None:
-        """None if an argument is left to the solver, or is what stands in for a date that is not known."""
+        """Return the ground atom, or None if an argument is left to the solver or stands in for an unknown date."""
         places = list(zip(predicate.argument_kinds, arguments, strict=True))
         if not all(is_fixed(number) and (kind != DATE_PLACE or is_a_day(number)) for kind, number in places):
             return None
@@ -58,11 +61,9 @@ class GivenWorld(World):
             return self.encoded(value, predicate.type) if predicate.type else value
 
         if (atom := self.atom(predicate, arguments)) is not None:
-            return (
-                [self.free[atom]]
-                if atom in self.free
-                else [Stated(True, outcome(v)) for v in self.run.facts.stated(atom)]
-            )
+            if atom in self.free:
+                return [self.free[atom]]
+            return [Stated(True, outcome(value)) for value in self.run.facts.stated(atom)]
         return [
             Stated(self.is_about(predicate, row, arguments), outcome(value))
             for row, values in self.run.facts.by_predicate[predicate.key].items()
@@ -96,7 +97,7 @@ class GivenWorld(World):
     def candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
     ) -> Sequence[Candidate]:
-        """The reasoner's index rules most of them out, apart from those whose own atoms are free."""
+        """Return the records that the reasoner's index does not rule out, and those whose own atoms are free."""
         predicates, where = self.run.plan.predicates, []
         narrowing = self.run.narrowing(variable, condition, bindings)
         for key, expression in narrowing.fields:
@@ -117,8 +118,10 @@ class GivenWorld(World):
         return self._candidates(variable.kind, dict.fromkeys(names))
 
 
-class GivenEncoding(FiniteEncoding):
-    def __init__(self, plan: Plan, world: GivenWorld) -> None:
+class FixedEncoding(FiniteEncoding):
+    """Encodes only the predicates that a free atom can affect, and asks the run about all the others."""
+
+    def __init__(self, plan: Plan, world: FixedWorld) -> None:
         super().__init__(plan, world)
         self._world = world
         readers = defaultdict(list)
@@ -127,7 +130,7 @@ class GivenEncoding(FiniteEncoding):
                 readers[needed].append(key)
         self._affected = reachable({key for key, _ in world.free}, readers)
 
-    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+    def verdict(self, key: str, arguments: Arguments) -> SymbolicVerdict:
         predicate, run = self.plan.predicates[key], self._world.run
         if key in self._affected or (atom := self._world.atom(predicate, arguments)) is None:
             if (
@@ -139,11 +142,12 @@ class GivenEncoding(FiniteEncoding):
             return super().verdict(key, arguments)
         run.renew_allowance()
         run.prepare([key])
-        self.world.here.doubt(key in self.beneath_presumptions and run.is_contested(atom))
+        self.world.current.mark_inexact(key in self.beneath_presumptions and run.is_contested(atom))
         premise = self._as_formulas(predicate, run.known(atom))
-        return Verdict(premise, run.in_conflict(atom), awaits=lambda wanted: run.awaits((atom, wanted)))
+        return SymbolicVerdict(premise, run.in_conflict(atom), awaits=lambda wanted: run.awaits((atom, wanted)))
 
     def _as_formulas(self, predicate: Predicate, known: Any) -> Truth | Amount:
+        """Convert what the run knows of an atom into constant formulas."""
         if predicate.type is None:
             return Truth(bool(truth_of(known) & HOLDS), bool(truth_of(known) & FAILS))
         if not isinstance(known, Unknown):
@@ -152,8 +156,5 @@ class GivenEncoding(FiniteEncoding):
         return Amount(False, maybe_none=known.maybe_none, low=low, high=high)
 
     def conflict(self, key: str, arguments: Arguments) -> Formula:
-        def as_truth(key: str, arguments: Arguments) -> Amount | Truth:
-            conflict = self.verdict(key, arguments).conflict
-            return Amount(conflict) if self.plan.predicates[key].type else Truth(conflict, False)
-
-        return self.read(as_truth, key, arguments)[0]
+        """Return the formula that says that the atom is in conflict."""
+        return self.evaluator.formula_about(lambda key, at: self.verdict(key, at).conflict, key, arguments)

@@ -16,16 +16,17 @@ import z3
 
 from policy_studio.logic.values import exact_number, exact_text, simplest
 
-Formula: TypeAlias = Any  # a bool, or z3's
-Numeric: TypeAlias = Any  # an int or a Fraction, or z3's Int or Real
+Formula: TypeAlias = Any  # This is a bool or a z3 Bool.
+Numeric: TypeAlias = Any  # This is an int, a Fraction, or a z3 Int or Real.
 
 
 def is_fixed(term: Any) -> bool:
+    """Return True for a Python constant, and False for a z3 term."""
     return not isinstance(term, z3.AstRef)
 
 
 def identity(term: Any) -> object:
-    """A key for the term, good for as long as the term is kept."""
+    """Return a hashable key for the term, which is good for as long as the term is kept alive."""
     return term if is_fixed(term) else (term.get_id(),)
 
 
@@ -41,7 +42,7 @@ def _literal(value: bool | int | Fraction) -> Any:
 
 
 def from_z3(literal: Any) -> bool | int | Fraction | None:
-    """None for an irrational number."""
+    """Return a z3 literal as a Python value, or None for an irrational number."""
     if z3.is_bool(literal):
         return bool(z3.is_true(literal))
     return exact_number(literal.as_string()) if z3.is_int_value(literal) or z3.is_rational_value(literal) else None
@@ -65,6 +66,7 @@ def any_of(*formulas: Formula) -> Formula:
 
 
 def _joined(formulas: Sequence[Formula], make: Callable[..., Any], *, decisive: bool) -> Formula:
+    """Build a conjunction or a disjunction. `decisive` is the constant that settles it alone."""
     open_parts = []
     for formula in formulas:
         if formula is decisive:
@@ -88,11 +90,15 @@ def at_least(count: int, formulas: Iterable[Formula]) -> Formula:
     parts = [part for part in parts if not isinstance(part, bool)]
     if count <= 0 or count > len(parts):
         return count <= 0
-    return any_of(*parts) if count == 1 else all_of(*parts) if count == len(parts) else z3.AtLeast(*parts, count)
+    if count == 1:
+        return any_of(*parts)
+    if count == len(parts):
+        return all_of(*parts)
+    return z3.AtLeast(*parts, count)
 
 
 def either(condition: Formula, then: Formula, otherwise: Formula) -> Formula:
-    """If-then-else between truth values."""
+    """Return the if-then-else of two formulas."""
     if isinstance(condition, bool) or then is otherwise:
         return then if condition is True else otherwise
     return any_of(all_of(condition, then), all_of(negated(condition), otherwise))
@@ -106,6 +112,7 @@ def same_truth(first: Formula, second: Formula) -> Formula:
 
 
 def choose(condition: Formula, then: Numeric, otherwise: Numeric) -> Numeric:
+    """Return the if-then-else of two numbers."""
     if isinstance(condition, bool) or identity(then) == identity(otherwise):
         return then if condition is True else otherwise
     return z3.If(condition, to_z3(then), to_z3(otherwise))
@@ -139,7 +146,8 @@ def plus(*numbers: Numeric) -> Numeric:
     parts = [number for number in numbers if not is_fixed(number)]
     if not parts:
         return fixed
-    parts += [to_z3(fixed)] if fixed else []
+    if fixed:
+        parts.append(to_z3(fixed))
     return z3.Sum(parts) if len(parts) > 1 else parts[0]
 
 
@@ -156,7 +164,7 @@ def times(first: Numeric, second: Numeric) -> Numeric:
 
 
 def divided(first: Numeric, second: Numeric) -> Numeric:
-    """Where the divisor is zero the result means nothing."""
+    """Return the exact quotient. Where the divisor is zero the result means nothing."""
     if is_fixed(second):
         return times(first, simplest(1 / Fraction(second))) if second else 0
     return as_real(first) / as_real(second)
@@ -168,15 +176,19 @@ def as_real(number: Numeric) -> Any:
 
 
 def floor(number: Numeric) -> Numeric:
-    return math.floor(number) if is_fixed(number) else number if number.is_int() else z3.ToInt(number)
+    if is_fixed(number):
+        return math.floor(number)
+    return number if number.is_int() else z3.ToInt(number)
 
 
 def is_whole(number: Numeric) -> Formula:
-    return number.denominator == 1 if is_fixed(number) else number.is_int() or z3.IsInt(number)
+    if is_fixed(number):
+        return number.denominator == 1
+    return number.is_int() or z3.IsInt(number)
 
 
 def quotient(whole: Numeric, divisor: int) -> Numeric:
-    """Rounded down."""
+    """Divide a whole number, rounding down."""
     return whole // divisor if is_fixed(whole) else whole / divisor
 
 

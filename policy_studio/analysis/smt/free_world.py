@@ -1,4 +1,4 @@
-"""Every case at once: the number of records and all of their inputs are left to the solver."""
+"""The free world, which is every case at once: the number of records and all inputs are left to the solver."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ from policy_studio.analysis.smt.formulas import (
     negated,
     same_truth,
 )
-from policy_studio.analysis.smt.inputs import free_figure, free_truth, free_value, wishes_for
-from policy_studio.analysis.smt.side_constraints import Notes
-from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Wish
+from policy_studio.analysis.smt.inputs import free_figure, free_truth, free_value, preferences_for
+from policy_studio.analysis.smt.side_constraints import SideConstraints
+from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Preference
 from policy_studio.analysis.smt.values import Amount
 from policy_studio.analysis.smt.world import Arguments, Candidate, FreeInput, Stated, World
 from policy_studio.language.typed.types import place_type
@@ -36,9 +36,11 @@ from policy_studio.logic.values import TIME, Type
 CLOCK = Predicate("now", (), (), type=TIME)
 
 
-class ImaginedWorld(World):
+class FreeWorld(World):
+    """All the cases of a domain. They are fully known, unless `blanks` lets inputs go unstated."""
+
     def __init__(self, domain: Domain, size: int | None, deadline: Deadline, *, blanks: bool = False) -> None:
-        """`size` is the most records of each kind, beside those that the policy names. With None there is no most."""
+        """Allow up to `size` records of each kind beside those that the policy names, or any number for None."""
         super().__init__(domain.names, deadline)
         self.domain = domain
         self.size = size
@@ -50,14 +52,12 @@ class ImaginedWorld(World):
                 self._facts[id(book), fact.predicate].append(fact)
         for kind, number in self.counts.items():
             named = len(self.names[kind])
-            self.here.require(at_most(named, number), size is None or at_most(number, named + size))
+            self.current.require(at_most(named, number), size is None or at_most(number, named + size))
         for predicate in domain.inputs.values():
             if predicate.type and predicate.type.base == "record" and not predicate.optional:
-                self.here.require(
-                    implies(
-                        less(0, self.counts[predicate.argument_kinds[0]]), less(0, self.counts[predicate.type.unit])
-                    )
-                )
+                # A required reference needs a record to point at.
+                holders, targets = self.counts[predicate.argument_kinds[0]], self.counts[predicate.type.unit]
+                self.current.require(implies(less(0, holders), less(0, targets)))
 
     def records(self, kind: str) -> Sequence[Candidate]:
         assert self.size is not None
@@ -75,7 +75,10 @@ class ImaginedWorld(World):
         return all_of(*map(one, kinds, arguments))
 
     def subjects(self, kinds: Sequence[str]) -> Iterator[Arguments]:
-        """What a question could be about. Records without names are interchangeable, so the first few will do."""
+        """Yield the arguments that a question could be about.
+
+        Records without names are interchangeable, so the first few will do.
+        """
         options: list[Sequence[Any]] = []
         for place, kind in enumerate(kinds):
             earlier = kinds[:place].count(kind)
@@ -94,8 +97,8 @@ class ImaginedWorld(World):
 
     def clock(self) -> Amount:
         now = free_figure(CLOCK.key, TIME)
-        self.here.require(self.is_value(now, TIME))
-        self.here.inputs.append(FreeInput(CLOCK, (), Stated(True, now)))
+        self.current.require(self.is_value(now, TIME))
+        self.current.inputs.append(FreeInput(CLOCK, (), Stated(True, now)))
         return now
 
     def days(self, book: Rulebook, calendar: str) -> Days:
@@ -109,7 +112,7 @@ class ImaginedWorld(World):
     def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
         found = self._policy_facts(book, predicate, arguments)
         if self.domain.reads(book, predicate.key) and (fact := self._case_fact(predicate.key, arguments)):
-            self.here.inputs.append(fact)
+            self.current.inputs.append(fact)
             found.append(fact.fact)
         return [fact for fact in found if fact.stated is not False]
 
@@ -127,7 +130,7 @@ class ImaginedWorld(World):
         return found
 
     def _case_fact(self, key: str, arguments: Arguments) -> FreeInput | None:
-        """A case says nothing of what every version states itself."""
+        """Return the fact that a case may state of the atom. A case says nothing of what every version states."""
         domain = self.domain
         if (predicate := domain.inputs.get(key) or domain.optional_facts.get(key)) is None:
             return None
@@ -141,41 +144,45 @@ class ImaginedWorld(World):
         if predicate.type is None:
             return FreeInput(predicate, arguments, Stated(stated, free_truth(key, arguments)))
         amount = free_value(key, predicate.type, predicate.optional, arguments)
-        self.here.require(self.accepted(amount, predicate))
+        self.current.require(self.accepted(amount, predicate))
         if predicate.type.base == "record":
             refers = all_of(self.exists(predicate.argument_kinds, arguments), amount.exact)
-            self.here.require(implies(refers, self.exists([predicate.type.unit], (amount.at,))))
+            self.current.require(implies(refers, self.exists([predicate.type.unit], (amount.at,))))
         return FreeInput(predicate, arguments, Stated(stated, amount))
 
     # Cases
 
     def unnamed(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
-        """A record that the policy itself names makes a less telling case."""
+        """Return the formula that says that the policy names none of these records, which makes a better example."""
         return all_of(
             *(at_most(len(self.names.get(kind, ())), number) for kind, number in zip(kinds, arguments, strict=True))
         )
 
-    def wishes(self, notes: Notes) -> Iterator[Wish]:
+    def preferences(self, constraints: SideConstraints) -> Iterator[Preference]:
+        """Yield the preferences that make a case easy to read: few records, no blanks, and typical or round values."""
         for kind, number in self.counts.items():
             named = len(self.names[kind])
-            yield Wish(inputs.WRITABLE, at_most(number, named + inputs.MOST_RECORDS))
-            yield from (Wish(inputs.FEW_RECORDS + 1 / (2 + most), at_most(number, named + most)) for most in range(6))
-        for predicate, _, (stated, outcome) in notes.inputs:
+            yield Preference(inputs.WRITABLE, at_most(number, named + inputs.MOST_RECORDS))
+            yield from (
+                Preference(inputs.FEW_RECORDS + 1 / (2 + most), at_most(number, named + most)) for most in range(6)
+            )
+        for predicate, _, (stated, outcome) in constraints.inputs:
             typical = self.domain.typical.get(predicate.key)
             if self._blanks and predicate.key in self.domain.inputs:
-                yield Wish(inputs.SENSIBLE, stated)
+                yield Preference(inputs.SENSIBLE, stated)
             if predicate.key in self.domain.optional_facts:
-                yield Wish(inputs.SENSIBLE, negated(stated))
+                yield Preference(inputs.SENSIBLE, negated(stated))
             elif predicate.type is None:
-                yield Wish(inputs.TYPICAL, same_truth(outcome, bool(typical)))
+                yield Preference(inputs.TYPICAL, same_truth(outcome, bool(typical)))
             else:
-                yield from wishes_for(outcome, predicate.type)
+                yield from preferences_for(outcome, predicate.type)
                 if typical is not None:
-                    yield Wish(inputs.TYPICAL, equal(outcome.at, self.encoded(typical, predicate.type).at))
+                    yield Preference(inputs.TYPICAL, equal(outcome.at, self.encoded(typical, predicate.type).at))
                 elif predicate.type.base == "text" and not predicate.type.choices:
-                    yield Wish(inputs.ROUND, equal(outcome.at, -1))
+                    yield Preference(inputs.ROUND, equal(outcome.at, -1))
 
     def name(self, kind: str, number: int) -> str:
+        """Return the record's name in the policy, or make up one such as `Claim1` that clashes with no other."""
         named = self.names[kind]
         if number < len(named):
             return named[number]

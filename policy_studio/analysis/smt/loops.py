@@ -1,4 +1,4 @@
-"""The well-founded model of a loop, as constraints whose size is linear in its atoms.
+"""Encode the well-founded model of a cycle of predicates, as constraints whose size is linear in its atoms.
 
 Each atom has unknowns for what is proved of it, and a rank. Three things make those the model, as in a certificate:
 
@@ -6,7 +6,7 @@ Each atom has unknowns for what is proved of it, and a rank. Three things make t
 2. No rule adds anything.
 3. The defaults that are left open fall in some order, each opposed even though it and those after it are assumed.
 
-The last two are waived once the first leads to a conflict, and that is noted as a doubt.
+The last two are waived once the first leads to a conflict, and the encoding is marked as inexact there.
 """
 
 from __future__ import annotations
@@ -18,46 +18,52 @@ from typing import Any
 import z3
 
 from policy_studio.analysis.smt.encoding import Encoding, atom_key
-from policy_studio.analysis.smt.evaluator import Evaluator
+from policy_studio.analysis.smt.evaluator import SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_most, implies, less, negated
 from policy_studio.analysis.smt.inputs import free_figure, free_truth
-from policy_studio.analysis.smt.judging import Hearing, Verdict
+from policy_studio.analysis.smt.judging import RuleEvaluation, SymbolicVerdict
 from policy_studio.analysis.smt.values import Amount, Truth, agree, blank, chosen
 from policy_studio.analysis.smt.world import Arguments
 
 
 @dataclass(slots=True)
 class _Atom:
+    """The unknowns of one atom of the cycle. The last two fields have one entry for each side, True and False."""
+
     key: str
     arguments: Arguments
-    proved: Any  # a Truth, or an Amount that is exact, none or blank
+    proved: Any  # This is a Truth, or an Amount that is exact, none or blank.
     rank: Any
-    open: Truth  # it has a default on this side that is not proved
-    falls: Truth  # when the last of those does
+    open: Truth  # The atom has a default on this side that is not proved.
+    falls: Truth  # This is the position in the order at which the last of those defaults falls.
 
 
 class Loop:
+    """The constraints for one cycle. They are added for each atom as it is first read."""
+
     def __init__(self, encoding: Encoding, predicates: frozenset[str]) -> None:
         self._encoding = encoding
         self._plan = encoding.plan
         self._predicates = predicates
         self._atoms: dict[tuple[object, ...], _Atom] = {}
         self._due: list[_Atom] = []
-        self._verdicts: dict[tuple[object, ...], Verdict] = {}
+        self._verdicts: dict[tuple[object, ...], SymbolicVerdict] = {}
         self._conflicts: list[Formula] = []
         self._final = self._view(lambda atom: True, verdicts=self._verdicts)
 
-    def verdict(self, key: str, arguments: Arguments) -> Verdict:
+    def verdict(self, key: str, arguments: Arguments) -> SymbolicVerdict:
+        """Return the atom's verdict, once it and all the atoms of the cycle that it reads are constrained."""
         self._premise(key, arguments, self._final, lambda atom: True, self._verdicts)
         complete = []
         while self._due:
             complete.append(self._constrain(self._due.pop()))
         conflict, self._conflicts = any_of(*self._conflicts), []
-        self._encoding.world.here.require(any_of(conflict, all_of(*complete)))
-        self._encoding.world.here.doubt(conflict)
+        self._encoding.world.current.require(any_of(conflict, all_of(*complete)))
+        self._encoding.world.current.mark_inexact(conflict)
         return self._verdicts[atom_key(key, arguments)]
 
     def _atom(self, key: str, arguments: Arguments) -> _Atom:
+        """Return the atom's unknowns. If they are new, queue the atom to be constrained."""
         if (found := self._atoms.get(atom_key(key, arguments))) is None:
             name, predicate = f"{self._encoding.serial}: {key} {len(self._atoms)}", self._plan.predicates[key]
             yes, no = free_truth(f"proved {name}"), free_truth(f"denied {name}")
@@ -80,9 +86,9 @@ class Loop:
         self,
         seen: Callable[[_Atom], Formula],
         assumed: Callable[[_Atom], Truth] | None = None,
-        verdicts: dict[tuple[object, ...], Verdict] | None = None,
-    ) -> Evaluator:
-        """An evaluator that knows what is proved of the atoms that are `seen`."""
+        verdicts: dict[tuple[object, ...], SymbolicVerdict] | None = None,
+    ) -> SymbolicEvaluator:
+        """Return an evaluator that knows what is proved of the atoms that are `seen`, and of no others."""
         inlined = {} if verdicts is None else verdicts
 
         def assumption(key: str, arguments: Arguments) -> Truth:
@@ -91,22 +97,22 @@ class Loop:
         def premise(key: str, arguments: Arguments) -> Any:
             return self._premise(key, arguments, evaluator, seen, inlined)
 
-        evaluator = Evaluator(self._encoding, premise, assumption if assumed else None)
+        evaluator = SymbolicEvaluator(self._encoding, premise, assumption if assumed else None)
         return evaluator
 
     def _premise(
         self,
         key: str,
         arguments: Arguments,
-        view: Evaluator,
+        view: SymbolicEvaluator,
         seen: Callable[[_Atom], Formula],
-        inlined: dict[tuple[object, ...], Verdict],
+        inlined: dict[tuple[object, ...], SymbolicVerdict],
     ) -> Any:
         if key not in self._predicates:
             return self._encoding.premise(key, arguments)
         if self._is_inlined(key):
             if (found := atom_key(key, arguments)) not in inlined:
-                inlined[found] = self._encoding.hearing(view, key, arguments).verdict()
+                inlined[found] = self._encoding.evaluate_rules(view, key, arguments).verdict()
                 self._conflicts.append(all_of(self._exists(key, arguments), inlined[found].conflict))
             return inlined[found].premise
         atom = self._atom(key, arguments)
@@ -118,46 +124,52 @@ class Loop:
         return self._encoding.world.exists(self._plan.predicates[key].argument_kinds, arguments)
 
     def _constrain(self, atom: _Atom) -> Formula:
-        """Require that what is proved is founded. The result says that nothing more follows."""
+        """Require that what is proved of the atom is founded.
 
-        def heard(view: Evaluator) -> Hearing:
-            return self._encoding.hearing(view, atom.key, atom.arguments)
+        Return the formula that says that nothing more follows.
+        """
+
+        def evaluated(view: SymbolicEvaluator) -> RuleEvaluation:
+            return self._encoding.evaluate_rules(view, atom.key, atom.arguments)
 
         def earlier(other: _Atom) -> Formula:
             return other is not atom and less(other.rank, atom.rank)
 
-        final, before = heard(self._final), heard(self._view(earlier))
+        final, before = evaluated(self._final), evaluated(self._view(earlier))
         verdict = self._verdicts[atom_key(atom.key, atom.arguments)] = final.verdict()
         self._encoding.adopt(atom.key, atom.arguments, verdict)
         founded, judged, proved = before.verdict().premise, verdict.premise, atom.proved
         if isinstance(proved, Amount):
-            sound, complete = (
-                [implies(proved.decided, agree(proved, founded))],
-                [implies(judged.decided, proved.decided)],
-            )
+            sound = [implies(proved.decided, agree(proved, founded))]
+            complete = [implies(judged.decided, proved.decided)]
         else:
             sound, complete = [], [implies(judged.holds, proved.holds), implies(judged.fails, proved.fails)]
             for index, side in enumerate((True, False)):
                 stands, still_open = False, False
                 if defaults := before.defaults(side):
                     view = self._view(earlier, lambda other: _only(other.proved, at_most(other.rank, atom.rank)))
-                    stands = heard(view).admits(defaults, side)
+                    stands = evaluated(view).admits(defaults, side)
                     defaults = final.defaults(side)
                     still_open = all_of(proved.undecided, any_of(*(holds for holds, _ in defaults)))
                     view = self._view(lambda other: True, _open_until(atom.falls[index]))
-                    complete.append(implies(still_open, negated(heard(view).admits(defaults, side))))
+                    complete.append(implies(still_open, negated(evaluated(view).admits(defaults, side))))
                 sound += [implies(proved[index], any_of(founded[index], stands)), atom.open[index] == still_open]
         exists = self._exists(atom.key, atom.arguments)
-        self._encoding.world.here.require(implies(exists, all_of(*sound)))
+        self._encoding.world.current.require(implies(exists, all_of(*sound)))
         self._conflicts.append(all_of(exists, verdict.conflict))
         return implies(exists, all_of(*complete))
 
 
 def _only(truth: Truth, condition: Formula) -> Truth:
+    """Return the truth where the condition holds, and undecided elsewhere."""
     return Truth(all_of(condition, truth.holds), all_of(condition, truth.fails))
 
 
 def _open_until(moment: Any) -> Callable[[_Atom], Truth]:
-    return lambda atom: Truth(
-        *(all_of(side, at_most(moment, falls)) for side, falls in zip(atom.open, atom.falls, strict=True))
-    )
+    """Return the assumption of every open default that has not fallen before this moment."""
+
+    def assumed(atom: _Atom) -> Truth:
+        sides = zip(atom.open, atom.falls, strict=True)
+        return Truth(*(all_of(is_open, at_most(moment, falls)) for is_open, falls in sides))
+
+    return assumed

@@ -1,4 +1,4 @@
-"""What encoding a predicate leaves beside its formulas."""
+"""Collect the side constraints that encoding a predicate leaves beside its formulas."""
 
 from __future__ import annotations
 
@@ -8,32 +8,36 @@ from typing import Any, Final, NamedTuple
 
 from policy_studio.analysis.smt.formulas import Formula, Numeric
 
-IN_DOUBT: Final = "in some cases rules that rest on one another are or may yet be in conflict, and those were left out"
+INEXACT: Final = "in some cases rules that rest on one another are or may yet be in conflict, and those were left out"
 
 
-class Guess(NamedTuple):
-    """A function that the solver knows only by some of its laws. It is taught the truth wherever it looks."""
+class Approximation(NamedTuple):
+    """A call of a function that the solver knows only by some of its laws. It is refined wherever a model uses it."""
 
     reached: Formula
     arguments: tuple[Numeric, ...]
-    truth: Callable[..., Formula]  # given the arguments' values
-    definition: Formula = None  # the whole truth, where that can be said but is slow to reason with
+    truth: Callable[..., Formula]  # Given the arguments' values, this says what the result really is.
+    definition: Formula = None  # This is the full definition, where one can be given but is slow to reason with.
 
 
 class Limit(NamedTuple):
+    """The cases in which a calculation passes one of the program's limits, with a clause that names the limit."""
+
     formula: Formula
     clause: str
 
 
 @dataclass(slots=True)
-class Notes:
-    required: list[Formula] = field(default_factory=list)  # true of every real case
-    limits: list[Limit] = field(default_factory=list)  # a calculation passes a limit of the program's
-    doubts: list[Formula] = field(default_factory=list)  # a conflict or a contest by which the formulas may be wrong
-    guesses: list[Guess] = field(default_factory=list)
-    inputs: list[Any] = field(default_factory=list)  # the `FreeInput`s that were read
-    outlined: bool = False  # the formulas also allow what no case gives, so that they can prove but not find
-    fixes_days: bool = False  # it takes the policy's lists of days to be whole
+class SideConstraints:
+    """What must be asserted with some formulas, and where they stop being exact."""
+
+    required: list[Formula] = field(default_factory=list)  # These are true of every real case.
+    limits: list[Limit] = field(default_factory=list)
+    inexact: list[Formula] = field(default_factory=list)  # Where one of these holds, the formulas may be wrong.
+    approximations: list[Approximation] = field(default_factory=list)
+    inputs: list[Any] = field(default_factory=list)  # These are the `FreeInput`s that were read.
+    over_approximate: bool = False  # The formulas also allow what no case gives, so they can prove but not find.
+    fixes_days: bool = False  # The formulas take the policy's lists of days to be complete.
 
     def require(self, *formulas: Formula) -> None:
         self.required += [formula for formula in formulas if formula is not True]
@@ -42,20 +46,24 @@ class Notes:
         if formula is not False:
             self.limits.append(Limit(formula, clause))
 
-    def doubt(self, conflict: Formula) -> None:
-        """A conflict or a contest inside a loop makes the reasoner read the loop again, which no encoding follows."""
+    def mark_inexact(self, conflict: Formula) -> None:
+        """Note the cases in which the formulas may be wrong.
+
+        A conflict or a contest in a recursive stratum makes the reasoner solve it again, which no encoding follows.
+        """
         if conflict is not False:
-            self.doubts.append(conflict)
+            self.inexact.append(conflict)
 
 
-def gathered(several: Iterable[Notes]) -> Notes:
-    whole = Notes()
-    for notes in several:
-        whole.required += notes.required
-        whole.limits += notes.limits
-        whole.doubts += notes.doubts
-        whole.guesses += notes.guesses
-        whole.inputs += notes.inputs
-        whole.outlined |= notes.outlined
-        whole.fixes_days |= notes.fixes_days
+def gathered(several: Iterable[SideConstraints]) -> SideConstraints:
+    """Merge several sets of side constraints into one."""
+    whole = SideConstraints()
+    for constraints in several:
+        whole.required += constraints.required
+        whole.limits += constraints.limits
+        whole.inexact += constraints.inexact
+        whole.approximations += constraints.approximations
+        whole.inputs += constraints.inputs
+        whole.over_approximate |= constraints.over_approximate
+        whole.fixes_days |= constraints.fixes_days
     return whole

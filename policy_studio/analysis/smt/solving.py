@@ -1,4 +1,4 @@
-"""Asking z3, within a time. It has three answers, and the third is never taken for either of the others."""
+"""Ask z3 within a time limit. Its third answer, unknown, is never taken for either of the other two."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ UNWRITABLE: Final = "the only cases found need a number that no decimal writes"
 OUT_OF_TIME: Final = "time ran out"
 _DEEPEST_CALL: Final = 12_000
 _TRIES_FOR_LOOKS: Final = 2
-_SECONDS_FOR_LOOKS: Final = 2.0  # a question that only makes a case prettier
+_SECONDS_FOR_LOOKS: Final = 2.0  # A question that only makes a case prettier may take this long.
 
 
 class OutOfReach(Exception):
@@ -31,12 +31,12 @@ class OutOfReach(Exception):
 
 @contextmanager
 def encoding_limits() -> Iterator[None]:
-    """Encoding follows each definition into the next, so it is given a deeper stack."""
+    """Deepen the stack, since encoding follows each definition into the next, and turn limits into OutOfReach."""
     usual = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual, _DEEPEST_CALL))
     try:
         yield
-    except (RecursionError, ctypes.ArgumentError):  # which is how a call of z3 reports the first
+    except (RecursionError, ctypes.ArgumentError):  # A call of z3 reports the first as the second.
         raise OutOfReach("too many of its definitions rest one on another") from None
     except LimitError:
         raise OutOfReach("the reasoner reached its limit of work") from None
@@ -45,15 +45,17 @@ def encoding_limits() -> Iterator[None]:
 
 
 class Deadline:
+    """The time that a whole analysis has left."""
+
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
-        self.patience = seconds  # with any one question
+        self.patience = seconds  # Any one question may take this many seconds.
         self.timeouts = 0
         self._interrupted = False
 
     @contextmanager
     def minding_ctrl_c(self) -> Iterator[None]:
-        """It takes effect at the next look at the time. Raised in one of z3's destructors, it would be lost."""
+        """Defer Ctrl+C until the time is next checked. Raised in one of z3's destructors, it would be lost."""
         if threading.current_thread() is not threading.main_thread() or (
             signal.getsignal(signal.SIGINT) is not signal.default_int_handler
         ):
@@ -66,7 +68,7 @@ class Deadline:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def left(self) -> float:
-        """Raises OutOfReach once there is none."""
+        """Return the seconds that are left. Raise OutOfReach once there are none."""
         if self._interrupted:
             raise KeyboardInterrupt
         if (seconds := self._end - time.monotonic()) <= 0:
@@ -75,18 +77,20 @@ class Deadline:
         return seconds
 
     def milliseconds(self, most: float = math.inf) -> int:
-        """For the next question."""
+        """Return the timeout for the next question, which is at most `most` seconds."""
         return max(1, int(1000 * min(most, self.patience, self.left())))
 
 
-class Wish(NamedTuple):
-    """Something that a case should meet if it can. Of wishes that clash, those with the highest rank go first."""
+class Preference(NamedTuple):
+    """A soft constraint, which a case should meet if it can. Of those that clash, the highest rank is dropped first."""
 
     rank: float
     formula: Formula
 
 
-class Model:
+class SolverModel:
+    """A satisfying assignment from z3."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
 
@@ -94,6 +98,7 @@ class Model:
         return bool(formula if is_fixed(formula) else z3.is_true(self._model.eval(formula, model_completion=True)))
 
     def number(self, term: Any) -> int | Fraction:
+        """Return the term's value. Raise OutOfReach if it is irrational."""
         found = term if is_fixed(term) else from_z3(self._model.eval(term, model_completion=True))
         if found is None:
             raise OutOfReach(UNWRITABLE)
@@ -101,6 +106,8 @@ class Model:
 
 
 class Solver:
+    """An incremental z3 solver. Requirements stay asserted, and each question's formulas are only assumed."""
+
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
         self._z3 = z3.SimpleSolver()
@@ -114,8 +121,8 @@ class Solver:
                 self._required[term.get_id()] = term
                 z3.Z3_solver_assert(term.ctx_ref(), self._z3.solver, term.ast)
 
-    def model(self, *formulas: Formula) -> Model | None:
-        """None if there is none. Raises OutOfReach if the solver cannot tell."""
+    def model(self, *formulas: Formula) -> SolverModel | None:
+        """Return a model of the formulas, or None if there is none. Raise OutOfReach if the solver cannot tell."""
         if any(formula is False for formula in formulas):
             return None
         result = self._check([self._switch(formula) for formula in formulas if formula is not True])
@@ -123,33 +130,35 @@ class Solver:
             timed_out = self._z3.reason_unknown() in ("timeout", "canceled")
             self._deadline.timeouts += timed_out
             raise OutOfReach(OUT_OF_TIME if timed_out else "the solver cannot decide its arithmetic")
-        return Model(self._z3.model()) if result == z3.sat else None
+        return SolverModel(self._z3.model()) if result == z3.sat else None
 
-    def preferred(self, formulas: Sequence[Formula], wishes: Iterable[Wish]) -> Model | None:
-        """A model that grants some of the wishes, and as many as is quick to find. None proves nothing."""
+    def preferred(self, formulas: Sequence[Formula], preferences: Iterable[Preference]) -> SolverModel | None:
+        """Return a model that meets as many of the preferences as is quick to find. None proves nothing."""
         needed = [self._switch(formula) for formula in formulas if formula is not True]
-        wished: dict[int, tuple[float, Any]] = {}
-        for rank, formula in sorted((wish for wish in wishes if not is_fixed(wish.formula)), key=lambda w: w.rank):
+        wanted: dict[int, tuple[float, Any]] = {}
+        for rank, formula in sorted(
+            (preference for preference in preferences if not is_fixed(preference.formula)), key=lambda w: w.rank
+        ):
             switch = self._switch(formula)
-            wished.setdefault(switch.get_id(), (rank, switch))
+            wanted.setdefault(switch.get_id(), (rank, switch))
         patience = _TRIES_FOR_LOOKS
-        while wished and patience:
-            result = self._check([*needed, *(switch for _, switch in wished.values())], _SECONDS_FOR_LOOKS)
+        while wanted and patience:
+            result = self._check([*needed, *(switch for _, switch in wanted.values())], _SECONDS_FOR_LOOKS)
             if result == z3.sat:
-                return Model(self._z3.model())
+                return SolverModel(self._z3.model())
             core = [part.get_id() for part in self._z3.unsat_core()] if result == z3.unsat else []
-            if result == z3.unsat and not wished.keys() & core:
+            if result == z3.unsat and not wanted.keys() & core:
                 break
-            if blamed := [key for key in core if key in wished]:
-                del wished[max(blamed, key=lambda key: wished[key][0])]
+            if blamed := [key for key in core if key in wanted]:
+                del wanted[max(blamed, key=lambda key: wanted[key][0])]
             else:
                 patience -= 1
-                last = max(rank for rank, _ in wished.values())
-                wished = {key: wish for key, wish in wished.items() if wish[0] < last}
+                last = max(rank for rank, _ in wanted.values())
+                wanted = {key: preference for key, preference in wanted.items() if preference[0] < last}
         return None
 
     def _switch(self, formula: Any) -> Any:
-        """A name under which the formula can be assumed for one question."""
+        """Return a literal under which the formula can be assumed for one question."""
         if formula.get_id() not in self._switches:
             switch = z3.FreshBool()
             self._switches[formula.get_id()] = switch, formula
@@ -164,7 +173,7 @@ class Solver:
 
 
 def entails(axioms: Iterable[Formula], conjecture: Formula, seconds: float = 10) -> bool:
-    """Classically. Raises OutOfReach if time runs out."""
+    """Return True if the conjecture follows classically from the axioms. Raise OutOfReach if time runs out."""
     solver = Solver(Deadline(seconds))
     solver.require(axioms)
     return solver.model(negated(conjecture)) is None

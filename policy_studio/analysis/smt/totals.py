@@ -1,4 +1,4 @@
-"""Totals over members that may be undecided, and whose amounts may be unknown."""
+"""Encode totals over members that may be undecided, and whose amounts may be unknown."""
 
 from __future__ import annotations
 
@@ -32,70 +32,74 @@ from policy_studio.analysis.smt.values import (
 )
 
 
-class Share(NamedTuple):
+class Contribution(NamedTuple):
     """One record's part in a total."""
 
     truth: Truth
     amount: Amount
-    many: bool = False  # it stands for any number of records that were not given
+    many: bool = False  # It stands for any number of records that were not given.
 
     @property
     def counts(self) -> Formula:
-        """It is not known to be out."""
+        """The formula that says that the record is not known to be left out."""
         return negated(any_of(self.truth.fails, self.amount.none))
 
     @property
     def settled(self) -> Formula:
+        """The formula that says that the record is known to be out, or known to be in with an exact amount."""
         return implies(self.counts, all_of(self.truth.holds, self.amount.exact))
 
     @property
     def certain(self) -> Formula:
-        return all_of(self.counts, self.truth.holds, negated(self.amount.doubts_none))
+        """The formula that says that the record is known to be in, though its amount may be unknown."""
+        return all_of(self.counts, self.truth.holds, negated(self.amount.possibly_none))
 
 
-def total_of(operator: str, shares: Sequence[Share], *, timed: bool) -> Amount:
-    shares = [share for share in shares if share.counts is not False]
-    settled, exact = all_of(*(share.settled for share in shares)), _exactly(operator, shares)
-    return exact if settled is True else chosen(settled, exact, _bounded(operator, shares, timed))
+def total_of(operator: str, members: Sequence[Contribution], *, timed: bool) -> Amount:
+    """Return the aggregate's exact value where every member is settled, and its bounds elsewhere."""
+    members = [member for member in members if member.counts is not False]
+    settled, exact = all_of(*(member.settled for member in members)), _exactly(operator, members)
+    return exact if settled is True else chosen(settled, exact, _bounded(operator, members, timed))
 
 
-def _exactly(operator: str, shares: Sequence[Share]) -> Amount:
+def _exactly(operator: str, members: Sequence[Contribution]) -> Amount:
     if operator in ("highest", "lowest"):
         best = NONE
-        for share in shares:
-            this = exactly(share.amount.at, share.amount.offset)
+        for member in members:
+            this = exactly(member.amount.at, member.amount.offset)
             low, high = (best, this) if operator == "highest" else (this, best)
             beats = any_of(less(low.at, high.at), all_of(equal(low.at, high.at), less(low.offset, high.offset)))
-            best = chosen(all_of(share.counts, any_of(best.none, beats)), this, best)
+            best = chosen(all_of(member.counts, any_of(best.none, beats)), this, best)
         return best
-    total = plus(*(choose(share.counts, share.amount.at, 0) for share in shares))
+    total = plus(*(choose(member.counts, member.amount.at, 0) for member in members))
     if operator != "average":
         return exactly(total)
     # One case for each count keeps the arithmetic linear.
-    count, average = plus(*(choose(share.counts, 1, 0) for share in shares)), NONE
-    for size in range(1, len(shares) + 1):
+    count, average = plus(*(choose(member.counts, 1, 0) for member in members)), NONE
+    for size in range(1, len(members) + 1):
         average = chosen(equal(count, size), exactly(divided(total, size)), average)
     return average
 
 
-def _bounded(operator: str, shares: Sequence[Share], timed: bool) -> Amount:
+def _bounded(operator: str, members: Sequence[Contribution], timed: bool) -> Amount:
     if operator in ("total", "number"):
-        return within(reduce(added, map(_part_of_sum, shares)), False)
-    any_certain = any_of(*(share.certain for share in shares))
+        return within(reduce(added, map(_part_of_sum, members)), False)
+    any_certain = any_of(*(member.certain for member in members))
     if operator == "average":
         return blank(negated(any_certain))
-    sure, possible = [share.certain for share in shares], [share.counts for share in shares]
-    spans = [share.amount.span for share in shares]
+    sure, possible = [member.certain for member in members], [member.counts for member in members]
+    spans = [member.amount.span for member in members]
     most, least = _picked(greater, possible, spans), _picked(lesser, possible, spans)
     if operator == "highest":
         span = Span(chosen_span(any_certain, _picked(greater, sure, spans), least).low, most.high)
     else:
         span = Span(least.low, chosen_span(any_certain, _picked(lesser, sure, spans), most).high)
-    exact_time = timed and any_of(*(all_of(share.counts, share.amount.exact) for share in shares))
+    exact_time = timed and any_of(*(all_of(member.counts, member.amount.exact) for member in members))
     return within(chosen_span(exact_time, Span(), span), negated(any_certain))
 
 
 def _picked(pick: Callable[[Span, Span], Span], included: Sequence[Formula], spans: Sequence[Span]) -> Span:
+    """Fold `pick` over the spans that are included."""
     best, started = spans[0], included[0]
     for counts, span in zip(included[1:], spans[1:], strict=True):
         best = chosen_span(counts, chosen_span(started, pick(best, span), span), best)
@@ -103,9 +107,10 @@ def _picked(pick: Callable[[Span, Span], Span], included: Sequence[Formula], spa
     return best
 
 
-def _part_of_sum(share: Share) -> Span:
-    span = share.amount.span
+def _part_of_sum(member: Contribution) -> Span:
+    """Return the bounds of what one member adds to a sum. One that may not count may add zero."""
+    span = member.amount.span
     widened = Span(looser(span.low, ZERO, upper=False), looser(span.high, ZERO, upper=True))
-    if share.many:
+    if member.many:
         widened = Span(*(ZERO._replace(present=all_of(end.present, equal(end.at, 0))) for end in widened))
-    return chosen_span(share.counts, chosen_span(share.certain, span, widened), Span(ZERO, ZERO))
+    return chosen_span(member.counts, chosen_span(member.certain, span, widened), Span(ZERO, ZERO))

@@ -1,6 +1,6 @@
 """The encoding over any number of records. It is exact until a rule ranges over records or reads itself.
 
-From there on it is an outline: it allows all that some case gives, and perhaps more. What it rules out is proved.
+From there on it over-approximates: it allows all that some case gives, and perhaps more. What it rules out is proved.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any, Final
 
 from policy_studio.analysis.smt.encoding import Encoding
-from policy_studio.analysis.smt.evaluator import STRANGER, Choice, Evaluator
+from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import (
     Formula,
     all_of,
@@ -25,10 +25,11 @@ from policy_studio.analysis.smt.formulas import (
     same_truth,
 )
 from policy_studio.analysis.smt.inputs import free_figure, free_truth
-from policy_studio.analysis.smt.judging import Verdict
-from policy_studio.analysis.smt.totals import Share
+from policy_studio.analysis.smt.judging import SymbolicVerdict
+from policy_studio.analysis.smt.totals import Contribution
 from policy_studio.analysis.smt.values import NONE, Amount, End, Truth, below, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
+from policy_studio.analysis.versions import is_duty
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Term, Total, Variable, free_variables
@@ -42,47 +43,50 @@ _DEEPEST_UNFOLDING: Final = 4
 
 
 class UnboundedEncoding(Encoding):
+    """Replaces each quantifier by Skolem witnesses, and unfolds each cycle to a small depth."""
+
     def __init__(self, plan: Plan, world: World) -> None:
         super().__init__(plan, world)
-        self._worth_trying: dict[str, list[Any]] = defaultdict(list)  # by kind, beside a witness
+        # By kind, these are the records at which a quantifier is instantiated beside its own witness.
+        self._worth_trying: dict[str, list[Any]] = defaultdict(list)
         self._names: dict[Hashable, str] = {}
         self._nesting = 0
-        self._unfolding: list[str] = []  # a loop's rules read differently at each depth, so each has its own witnesses
-        self._doubts: dict[frozenset[str], Formula] = {}
+        self._unfolding: list[str] = []  # A cycle's rules read differently at each depth, so each has its witnesses.
+        self._inexact: dict[frozenset[str], Formula] = {}
 
     def _unknowns(self, subject: Hashable, terms: Sequence[Term], bindings: Bindings) -> tuple[str, Arguments]:
-        """A name and arguments for unknowns that depend on nothing but the terms and their variables."""
+        """Return a name and arguments for unknowns that depend on nothing but the terms and their variables."""
         used = sorted({variable.name for term in terms for variable in free_variables(term)} & set(bindings))
-        key = subject, tuple(self._unfolding), tuple((name, bindings[name] is STRANGER) for name in used)
+        key = subject, tuple(self._unfolding), tuple((name, bindings[name] is ANONYMOUS) for name in used)
         name = self._names.setdefault(key, f"{self.serial}: {len(self._names)}")
         return name, tuple(bindings[name].at for name in used)
 
     def choices(
         self,
-        evaluator: Evaluator,
+        evaluator: SymbolicEvaluator,
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
         purpose: Rule | Total | None = None,
     ) -> Iterator[Choice]:
-        """The solver picks a witness, which in a real case is the record nearest to meeting the condition."""
+        """Yield witnesses that the solver picks. In a real case, one is the record nearest to meeting the condition."""
         if not variables:
             yield Choice(bindings)
             return
-        self.world.here.outlined = True
+        self.world.current.over_approximate = True
         terms = purpose.terms if isinstance(purpose, Rule) else (purpose or condition,)
         name, arguments = self._unknowns((tuple(variables), *terms), terms, bindings)
         kinds = [variable.kind for variable in variables]
         copies = range(_WITNESSES_OF_A_VALUE if isinstance(purpose, Rule) else 1)
-        strangers = [(False, True) if not self.world.complete(self.plan.book, kind) else (False,) for kind in kinds]
-        rows = [
-            [
-                STRANGER if strange else free_figure(f"{name} {copy} {pattern} {place}", place_type(kind), arguments)
-                for place, (kind, strange) in enumerate(zip(kinds, pattern, strict=True))
-            ]
-            for pattern in product(*strangers)
-            for copy in copies
-        ]
+        # Each variable is a witness or, if its kind may have records that were not given, the anonymous individual.
+        options = [(False,) if self.world.complete(self.plan.book, kind) else (False, True) for kind in kinds]
+        rows = []
+        for pattern, copy in product(product(*options), copies):
+            row = []
+            for place, (kind, is_anonymous) in enumerate(zip(kinds, pattern, strict=True)):
+                label = f"{name} {copy} {pattern} {place}"
+                row.append(ANONYMOUS if is_anonymous else free_figure(label, place_type(kind), arguments))
+            rows.append(row)
         rows += [[exactly(hint)] for hint in self._hints(kinds, rows[0][0].at)]
         self._nesting += 1
         for row in rows:
@@ -98,6 +102,7 @@ class UnboundedEncoding(Encoding):
             self._worth_trying[kind] = [record, *others][:_MOST_HINTS]
 
     def _hints(self, kinds: Sequence[str], witness: Any) -> list[Any]:
+        """Return other records at which to instantiate an outermost quantifier, and remember its witness for later."""
         if self._nesting or len(kinds) > 1:
             return []
         known = self._worth_trying[kinds[0]]
@@ -106,40 +111,42 @@ class UnboundedEncoding(Encoding):
             known.append(witness)
         return hints
 
-    def total(self, evaluator: Evaluator, total: Total, bindings: Bindings) -> Amount:
-        """Its witness is a member that is undecided; failing that, the one that is highest, or for the rest lowest."""
-        shares = [
-            Share(
+    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount:
+        """Return an unknown that obeys the laws of the aggregate.
+
+        Its witness is a member that is undecided. Failing that, it is the highest member for `highest`, and the lowest
+        for the other operators.
+        """
+        members = [
+            Contribution(
                 choice.restricted(evaluator.truth(total.condition, choice.bindings)),
                 evaluator.value(total.amount, choice.bindings),
             )
             for choice in self.choices(evaluator, (total.member,), total.condition, bindings, total)
         ]
         name, arguments = self._unknowns(total, (total,), bindings)
-        witness, settled = shares[0], all_of(*(share.settled for share in shares))
+        witness, settled = members[0], all_of(*(member.settled for member in members))
         result = free_figure(f"sum {name}", replace(total.type, whole=total.operator == "number"), arguments)
         if total.operator in ("highest", "lowest"):
             result = exactly(witness.amount.at, witness.amount.offset)
         laws = [
-            implies(share.counts, all_of(witness.counts, *_laws(total, result, witness, share))) for share in shares
+            implies(member.counts, all_of(witness.counts, *_laws(total, result, witness, member))) for member in members
         ]
-        self.world.here.require(implies(settled, all_of(*laws)))
+        self.world.current.require(implies(settled, all_of(*laws)))
         summed = total.operator in ("total", "number")
         exact = chosen(witness.counts, result, exactly(0) if summed else NONE)
         return chosen(settled, exact, _any_value(f"open {name}", total.type, not summed, arguments))
 
-    def _judged(self, key: str, arguments: Arguments) -> Verdict:
-        if knot := self.knots.get(key):
-            self.world.here.outlined = True
-            self._doubt(knot)
-        return (
-            self._unfolded(key, arguments)
-            if key in self.loops
-            else self.hearing(self.evaluator, key, arguments).verdict()
-        )
+    def _judged(self, key: str, arguments: Arguments) -> SymbolicVerdict:
+        if stratum := self.recursive_strata.get(key):
+            self.world.current.over_approximate = True
+            self._mark_conflicts_inexact(stratum)
+        if key in self.loops:
+            return self._unfolded(key, arguments)
+        return self.evaluate_rules(self.evaluator, key, arguments).verdict()
 
-    def _unfolded(self, key: str, arguments: Arguments) -> Verdict:
-        """Each predicate of the loop is followed once. Where it comes round again, it may be anything."""
+    def _unfolded(self, key: str, arguments: Arguments) -> SymbolicVerdict:
+        """Follow each predicate of the cycle once. Where it comes round again, it may be anything."""
 
         def premise(other: str, places: Arguments) -> Any:
             if other not in self.loops[key]:
@@ -149,50 +156,56 @@ class UnboundedEncoding(Encoding):
             return self._unfolded(other, places).premise
 
         self._unfolding.append(key)
-        verdict = self.hearing(Evaluator(self, premise), key, arguments).verdict()
+        verdict = self.evaluate_rules(SymbolicEvaluator(self, premise), key, arguments).verdict()
         self._unfolding.pop()
         if isinstance(verdict.premise, Truth):
             same = all_of(*map(same_truth, verdict.premise, self._anything("inner", key, arguments)))
             exists = self.world.exists(self.plan.predicates[key].argument_kinds, arguments)
-            self.world.here.require(any_of(self._doubts[self.knots[key]], implies(exists, same)))
+            self.world.current.require(any_of(self._inexact[self.recursive_strata[key]], implies(exists, same)))
         return verdict
 
     def _anything(self, purpose: str, key: str, arguments: Arguments) -> Any:
+        """Return an unconstrained premise for the atom."""
         predicate, name = self.plan.predicates[key], f"{self.serial}: {purpose} {key}"
         if predicate.type:
             return _any_value(name, predicate.type, predicate.optional, arguments)
         holds = free_truth(name, arguments)
         return Truth(holds, all_of(negated(holds), free_truth(f"not {name}", arguments)))
 
-    def _doubt(self, knot: frozenset[str]) -> None:
-        """A loop's first conflict follows from premises that are in none, whatever else they are."""
-        if knot in self._doubts:
-            return
-        self._doubts[knot] = False
+    def _mark_conflicts_inexact(self, stratum: frozenset[str]) -> None:
+        """Mark as inexact the cases in which the recursive stratum may hold a conflict.
 
-        def judged(key: str, arguments: Arguments) -> Verdict:
+        Its first conflict follows from premises that are in no conflict, whatever else they are.
+        """
+        if stratum in self._inexact:
+            return
+        self._inexact[stratum] = False
+
+        def judged(key: str, arguments: Arguments) -> SymbolicVerdict:
             def premise(other: str, places: Arguments) -> Any:
                 if other in self.loops.get(key, ()):
                     return self._anything("before", other, places)
-                return judged(other, places).premise if other in knot else self.premise(other, places)
+                return judged(other, places).premise if other in stratum else self.premise(other, places)
 
-            return self.hearing(Evaluator(self, premise), key, arguments).verdict()
+            return self.evaluate_rules(SymbolicEvaluator(self, premise), key, arguments).verdict()
 
         self._unfolding.append("")
-        for key in sorted(knot):
+        for key in sorted(stratum):
             places = self.plan.predicates[key].argument_kinds
             where = tuple(free_figure(f"{self.serial}: {key} {at}", place_type(k)).at for at, k in enumerate(places))
-            conflict = all_of((verdict := judged(key, where)).conflict, self.in_line(key, where, verdict))
-            if self.twins.get(key, ("",))[0] == key:
-                duty, permission = (judged(twin, where).premise for twin in self.twins[key])
+            verdict = judged(key, where)
+            conflict = all_of(verdict.conflict, self.consistent_with_rules(key, where, verdict))
+            if is_duty(self.deontic_pairs, key):
+                duty, permission = (judged(other, where).premise for other in self.deontic_pairs[key])
                 conflict = any_of(conflict, all_of(duty.holds, permission.fails))
-            self.world.notes[key].doubt(conflict := all_of(self.world.exists(places, where), conflict))
-            self._doubts[knot] = any_of(self._doubts[knot], conflict)
+            conflict = all_of(self.world.exists(places, where), conflict)
+            self.world.constraints[key].mark_inexact(conflict)
+            self._inexact[stratum] = any_of(self._inexact[stratum], conflict)
         self._unfolding.pop()
 
 
-def _laws(total: Total, result: Amount, witness: Share, member: Share) -> Iterator[Formula]:
-    """What holds of a total and any one of its members."""
+def _laws(total: Total, result: Amount, witness: Contribution, member: Contribution) -> Iterator[Formula]:
+    """Yield the formulas that hold of a total and any one of its members."""
     least, this = witness.amount.at, member.amount.at
     if total.operator == "highest":
         yield at_most(this, result.at)
@@ -205,6 +218,7 @@ def _laws(total: Total, result: Amount, witness: Share, member: Share) -> Iterat
 
 
 def _any_value(name: str, value_type: Type, optional: bool, arguments: Arguments) -> Amount:
+    """Return a value of which anything may be known: it is exact, none, or unknown within any bounds."""
     value_type = replace(value_type, whole=False)
 
     def end(side: str) -> End:

@@ -1,4 +1,4 @@
-"""What is known of a condition or a value, as formulas: the counterpart of `logic.values`."""
+"""Represent what is known of a condition or a value as formulas. This is the counterpart of `logic.values`."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from policy_studio.analysis.smt.formulas import (
 
 
 class Truth(NamedTuple):
+    """When a condition holds and when it fails. Where it does neither, it is undecided."""
+
     holds: Formula
     fails: Formula
 
@@ -50,7 +52,7 @@ class Amount(NamedTuple):
 
     exact: Formula
     at: Numeric = 0
-    offset: Numeric = 0  # of a time
+    offset: Numeric = 0  # Only a time has one.
     none: Formula = False
     # The rest means something only where it is neither exact nor none.
     maybe_none: Formula = False
@@ -66,8 +68,8 @@ class Amount(NamedTuple):
         return negated(self.decided)
 
     @property
-    def doubts_none(self) -> Formula:
-        """It is unknown, and may be none."""
+    def possibly_none(self) -> Formula:
+        """The formula that says that the value is unknown, and may be none."""
         return False if self.maybe_none is False else all_of(self.unknown, self.maybe_none)
 
     @property
@@ -76,12 +78,14 @@ class Amount(NamedTuple):
 
     @property
     def span(self) -> Span:
-        """Its bounds, if it is not none."""
+        """The bounds of the value, if it is not none. Those of an exact value meet."""
         exactly = End(True, self.at)
         return Span(chosen_end(self.exact, exactly, self.low), chosen_end(self.exact, exactly, self.high))
 
 
 class Span(NamedTuple):
+    """A lower and an upper bound, either of which may be absent."""
+
     low: End = NO_END
     high: End = NO_END
 
@@ -94,10 +98,12 @@ def exactly(at: Numeric, offset: Numeric = 0) -> Amount:
 
 
 def blank(maybe_none: Formula) -> Amount:
+    """Return an unknown value without bounds."""
     return Amount(False, maybe_none=maybe_none)
 
 
 def chosen_end(condition: Formula, then: End, otherwise: End) -> End:
+    """Return the if-then-else of two bounds."""
     if then.present is False:
         return otherwise._replace(present=all_of(negated(condition), otherwise.present))
     if otherwise.present is False:
@@ -110,10 +116,16 @@ def chosen_end(condition: Formula, then: End, otherwise: End) -> End:
 
 
 def chosen(condition: Formula, then: Amount, otherwise: Amount) -> Amount:
+    """Return the if-then-else of two values."""
     if isinstance(condition, bool):
         return then if condition else otherwise
     # A figure that can never be read is left out.
-    figures = condition if then.exact is not False and otherwise.exact is not False else then.exact is not False
+    if then.exact is False:
+        figures: Formula = False
+    elif otherwise.exact is False:
+        figures = True
+    else:
+        figures = condition
     return Amount(
         either(condition, then.exact, otherwise.exact),
         choose(figures, then.at, otherwise.at),
@@ -126,7 +138,7 @@ def chosen(condition: Formula, then: Amount, otherwise: Amount) -> Amount:
 
 
 def below(high: End, low: End) -> Formula:
-    """Everything up to the one end is less than everything from the other."""
+    """Return the formula that says that everything up to `high` is less than everything from `low`."""
     if high.present is False or low.present is False:
         return False
     strict = any_of(high.strict, low.strict)
@@ -135,11 +147,13 @@ def below(high: End, low: End) -> Formula:
 
 
 def _further_in(first: End, second: End, *, upper: bool) -> Formula:
+    """Return the formula that says that the first bound is the tighter one."""
     beyond = less(first.at, second.at) if upper else less(second.at, first.at)
     return beyond if first.strict is False else any_of(beyond, all_of(first.strict, equal(first.at, second.at)))
 
 
 def tighter(first: End, second: End, *, upper: bool) -> End:
+    """Return the bound that follows if both bounds hold."""
     if first.present is False or second.present is False:
         return second if first.present is False else first
     wins = all_of(first.present, implies(second.present, _further_in(first, second, upper=upper)))
@@ -147,13 +161,14 @@ def tighter(first: End, second: End, *, upper: bool) -> End:
 
 
 def looser(first: End, second: End, *, upper: bool) -> End:
+    """Return the bound that follows if either bound holds."""
     if (present := all_of(first.present, second.present)) is False:
         return NO_END
     return chosen_end(_further_in(first, second, upper=upper), second, first)._replace(present=present)
 
 
 def within(span: Span, maybe_none: Formula) -> Amount:
-    """Bounds that meet are a value."""
+    """Return an unknown value within the bounds. It is exact if they meet and it cannot be none."""
     low, high = span
     if low.present is False or high.present is False:
         return Amount(False, maybe_none=maybe_none, low=low, high=high)
@@ -162,25 +177,25 @@ def within(span: Span, maybe_none: Formula) -> Amount:
 
 
 def agree(first: Amount, second: Amount) -> Formula:
-    """Both are known, and are the same."""
+    """Return the formula that says that both values are known, and are the same."""
     same = all_of(first.exact, second.exact, equal(first.at, second.at), equal(first.offset, second.offset))
     return any_of(same, all_of(first.none, second.none))
 
 
 def indistinguishable(first: Amount, second: Amount) -> Formula:
-    """No rule could tell them apart, bounds included."""
+    """Return the formula that says that no rule could tell the values apart, even by their bounds."""
 
     def same_end(one: End, other: End) -> Formula:
         same = all_of(equal(one.at, other.at), same_truth(one.strict, other.strict))
         return all_of(same_truth(one.present, other.present), implies(one.present, same))
 
-    doubts = same_truth(first.maybe_none, second.maybe_none)
-    open_alike = all_of(doubts, same_end(first.low, second.low), same_end(first.high, second.high))
+    same_none = same_truth(first.maybe_none, second.maybe_none)
+    open_alike = all_of(same_none, same_end(first.low, second.low), same_end(first.high, second.high))
     return any_of(agree(first, second), all_of(first.unknown, second.unknown, open_alike))
 
 
 def combined(outcomes: Sequence[tuple[Formula, Amount]], optional: bool) -> tuple[Amount, Formula]:
-    """What is known of a value from the outcomes that apply, and whether they clash."""
+    """Return what is known of a value from the outcomes that apply, and the formula that says that they clash."""
     outcomes = [(applies, outcome) for applies, outcome in outcomes if applies is not False]
     exact = [(all_of(applies, outcome.exact), outcome) for applies, outcome in outcomes if outcome.exact is not False]
     first = exact[-1][1] if exact else NONE
@@ -197,7 +212,7 @@ def combined(outcomes: Sequence[tuple[Formula, Amount]], optional: bool) -> tupl
     high = reduce(lambda one, other: tighter(one, other, upper=True), highs, NO_END)
     outside = any_of(below(End(any_exact, at), low), below(high, End(any_exact, at)))
 
-    allows_none = optional and all_of(*(implies(applies, any_of(o.none, o.doubts_none)) for applies, o in outcomes))
+    allows_none = optional and all_of(*(implies(applies, any_of(o.none, o.possibly_none)) for applies, o in outcomes))
     only_none = any_of(below(high, low), *(all_of(applies, outcome.none) for applies, outcome in outcomes))
     clash = any_of(*differ, outside, all_of(only_none, negated(allows_none)))
     known = chosen(any_exact, exactly(at, offset), chosen(only_none, NONE, within(Span(low, high), allows_none)))

@@ -1,4 +1,4 @@
-"""The records and facts that an encoding is about, and how their values are numbered."""
+"""Define the records and facts that an encoding is about, and how their values are numbered."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from policy_studio.analysis.smt.formulas import (
     plus,
     times,
 )
-from policy_studio.analysis.smt.side_constraints import Notes
-from policy_studio.analysis.smt.solving import Deadline, Model
+from policy_studio.analysis.smt.side_constraints import SideConstraints
+from policy_studio.analysis.smt.solving import Deadline, SolverModel
 from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, Span, exactly
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.rules import Predicate, Rulebook
@@ -47,6 +47,8 @@ class Stated(NamedTuple):
 
 
 class FreeInput(NamedTuple):
+    """An atom whose fact is left to the solver."""
+
     predicate: Predicate
     arguments: Arguments
     fact: Stated
@@ -57,56 +59,69 @@ class Candidate(NamedTuple):
 
     number: Numeric
     exists: Formula = True
-    doubtful: bool = False
+    doubtful: bool = False  # It shares its id with another row, so it is never a witness.
 
 
 class World(ABC):
+    """The records and facts of some cases, with the side constraints that encoding them has left."""
+
     def __init__(self, names: Mapping[str, Sequence[str]], deadline: Deadline) -> None:
         self.deadline = deadline
         self.names = {kind: list(named) for kind, named in names.items()}
         self._numbers = {kind: {name: number for number, name in enumerate(named)} for kind, named in names.items()}
         self._texts: dict[Text, int] = {}
-        self.notes: dict[object, Notes] = defaultdict(Notes)  # by predicate, or by whatever else was being encoded
-        self.here = self.notes[None]
+        # These are keyed by predicate, or by whatever else was being encoded.
+        self.constraints: dict[object, SideConstraints] = defaultdict(SideConstraints)
+        self.current = self.constraints[None]
 
     @contextmanager
     def about(self, key: object) -> Iterator[None]:
-        outer, self.here = self.here, self.notes[key]
+        """File the side constraints that arise in the block under this key."""
+        outer, self.current = self.current, self.constraints[key]
         try:
             yield
         finally:
-            self.here = outer
+            self.current = outer
 
     @abstractmethod
     def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
-        """Those of the policy and those of the case."""
+        """Return the facts about the atom, both the policy's and the case's."""
 
     @abstractmethod
-    def clock(self) -> Amount: ...
+    def clock(self) -> Amount:
+        """Return the as-of time."""
 
     @abstractmethod
-    def days(self, book: Rulebook, calendar: str) -> Days: ...
+    def days(self, book: Rulebook, calendar: str) -> Days:
+        """Return the named calendar, with the lists of days that this world has."""
 
     @abstractmethod
-    def complete(self, book: Rulebook, kind: str) -> bool: ...
+    def complete(self, book: Rulebook, kind: str) -> bool:
+        """Return True if the kind has no records beside this world's."""
 
     @abstractmethod
-    def records(self, kind: str) -> Sequence[Candidate]: ...
+    def records(self, kind: str) -> Sequence[Candidate]:
+        """Return every record of the kind that a case may have."""
 
     def candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
     ) -> Sequence[Candidate]:
-        """At least those for which the condition may not fail."""
+        """Return at least those records for which the condition may not fail."""
         return self.records(variable.kind)
 
     def exists(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
+        """Return the formula that says that the case has all of these records."""
         return True
 
     def is_given(self, kind: str, number: Numeric) -> Formula:
-        """Whether a rule's variable can stand for it, as it cannot for a name that only the question has."""
+        """Return the formula that says that a rule's variable can stand for the record.
+
+        It cannot for a name that only the question has.
+        """
         return True
 
     def unreadable(self, predicate: Predicate, arguments: Arguments) -> bool:
+        """Return True if the atom's cell in the data could not be read."""
         return False
 
     def may_lack_facts(self, book: Rulebook) -> bool:
@@ -114,12 +129,13 @@ class World(ABC):
         return True
 
     def fills_in(self, predicate: Predicate, arguments: Arguments) -> Stated | None:
-        """The case's fact about a statement that rules also conclude, if it may have one."""
+        """Return the case's fact about a statement that rules also conclude, if it may have one."""
         return None
 
     # Values and their numbers
 
     def encoded(self, value: Value, value_type: Type) -> Amount:
+        """Return a value as a number. Texts and records are numbered as they are met."""
         if value is None:
             return NONE
         if isinstance(value, datetime):
@@ -131,25 +147,27 @@ class World(ABC):
             return exactly(value)
         if value_type.base == "record":
             numbers = self._numbers[value_type.unit]
-            if value not in numbers:  # only a question can bring a new name
+            if value not in numbers:  # Only a question can bring a new name.
                 numbers[value] = len(numbers)
                 self.names[value_type.unit].append(value)
             return exactly(numbers[value])
         return exactly(self._texts.setdefault(Text(value), len(self._texts)))
 
     def is_about(self, predicate: Predicate, row: Sequence[Value], arguments: Arguments) -> Formula:
+        """Return the formula that says that the arguments are those of the row."""
         numbers = (
             self.encoded(name, place_type(kind)).at for name, kind in zip(row, predicate.argument_kinds, strict=True)
         )
         return all_of(*map(equal, numbers, arguments))
 
     def span(self, unknown: Unknown, value_type: Type) -> Span:
+        """Encode the bounds of an unknown value."""
         ends = (unknown.low, unknown.high)
         return Span(*(End(True, self.encoded(end[0], value_type).at, bool(end[1])) if end else NO_END for end in ends))
 
-    def decoded(self, model: Model | None, amount: Amount, value_type: Type) -> Value:
-        """What is fixed needs no model."""
-        model = model or Model(None)
+    def decoded(self, model: SolverModel | None, amount: Amount, value_type: Type) -> Value:
+        """Return the value that the amount has in the model. An amount that is fixed needs no model."""
+        model = model or SolverModel(None)
         if model.holds(amount.none):
             return None
         number = model.number(amount.at)
@@ -169,6 +187,7 @@ class World(ABC):
         return self.names[kind][number]
 
     def _text(self, number: int) -> Text:
+        """Return the text with this number, or make up one that differs from every text that was met."""
         if 0 <= number < len(self._texts):
             return list(self._texts)[number]
         text = Text(f"other {2 * number if number >= 0 else -2 * number - 1}")
@@ -177,7 +196,10 @@ class World(ABC):
         return text
 
     def accepted(self, amount: Amount, predicate: Predicate) -> Formula:
-        """Whether the reader takes this figure for the input. Which records there are is not its business."""
+        """Return the formula that says that the data reader accepts this value for the input.
+
+        It does not say that a record which the value refers to exists.
+        """
         assert predicate.type is not None
         low, high = self.span(predicate.declared, predicate.type)
         return all_of(
@@ -187,6 +209,7 @@ class World(ABC):
         )
 
     def is_value(self, amount: Amount, value_type: Type) -> Formula:
+        """Return the formula that says that the number stands for a value of the type."""
         if value_type.choices:
             return any_of(*(equal(amount.at, self.encoded(text, value_type).at) for text in value_type.choices))
         if value_type.base == "time":

@@ -1,4 +1,4 @@
-"""A run's own records with some atoms left to the solver, for asking what would settle or change an answer."""
+"""Ask the solver what would settle or change an answer, with some atoms of a run's own records left free."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from policy_studio.analysis.minimize import readable_model, refuse_unwritable
-from policy_studio.analysis.smt.fixed_world import GivenEncoding, GivenWorld
+from policy_studio.analysis.smt.fixed_world import FixedEncoding, FixedWorld
 from policy_studio.analysis.smt.formulas import (
     Formula,
     all_of,
@@ -15,9 +14,10 @@ from policy_studio.analysis.smt.formulas import (
     negated,
     same_truth,
 )
-from policy_studio.analysis.smt.inputs import CENTS, wishes_for
-from policy_studio.analysis.smt.side_constraints import IN_DOUBT, Notes, gathered
-from policy_studio.analysis.smt.solving import Deadline, Model, OutOfReach, Solver, Wish, encoding_limits
+from policy_studio.analysis.smt.inputs import CENTS, preferences_for
+from policy_studio.analysis.smt.minimize import readable_model, refuse_unwritable
+from policy_studio.analysis.smt.side_constraints import INEXACT, SideConstraints, gathered
+from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Preference, Solver, SolverModel, encoding_limits
 from policy_studio.analysis.smt.values import agree
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom
@@ -29,23 +29,25 @@ from policy_studio.reasoner.session import Session
 
 @dataclass(frozen=True, slots=True)
 class FreeAtom:
+    """The unknowns of an atom that is left to the solver."""
+
     stated: Formula
-    outcome: Any  # a formula for a statement, an Amount for a value
+    outcome: Any  # This is a formula for a statement, and an Amount for a value.
     type: Type | None
-    world: GivenWorld
+    world: FixedWorld
 
     def equals(self, value: Value) -> Formula:
         if self.type is None:
             return all_of(self.stated, same_truth(self.outcome, bool(value)))
         return all_of(self.stated, agree(self.outcome, self.world.encoded(value, self.type)))
 
-    def value_in(self, model: Model) -> Value:
+    def value_in(self, model: SolverModel) -> Value:
         return self.world.decoded(model, self.outcome, self.type) if self.type else model.holds(self.outcome)
 
 
 @dataclass(frozen=True, slots=True)
 class Answers:
-    """For each answer, the formula that says that the question has it."""
+    """Holds, for each possible answer, the formula that says that the question has it."""
 
     true: Formula
     false: Formula
@@ -63,23 +65,28 @@ class Answers:
         return {"True": self.true, "False": self.false, "Conflict": self.conflict, "Unknown": self.unknown}[answer.kind]
 
 
-class GivenCase:
+class FixedCase:
+    """A session's case in which the solver may choose the outcomes of some atoms."""
+
     def __init__(self, session: Session, free: Iterable[Atom], blanks: bool = False, seconds: float = 5) -> None:
-        """A free atom ranges over all that the reader accepts, and with `blanks` may also stay unstated."""
+        """Let each free atom range over all that the data reader accepts. With `blanks` it may also stay unstated."""
         deadline, plan = Deadline(seconds), session.run.plan
-        self._world = world = GivenWorld(session, free, blanks, deadline)
-        self._encoding = GivenEncoding(plan, world)
+        self._world = world = FixedWorld(session, free, blanks, deadline)
+        self._encoding = FixedEncoding(plan, world)
         self._solver = Solver(deadline)
         self.atoms = {atom: FreeAtom(*fact, plan.predicates[atom[0]].type, world) for atom, fact in world.free.items()}
 
     def answer(self, query: Whether | What) -> Answers:
+        """Encode the question, and return the formulas for its possible answers."""
         with encoding_limits():
             return self._answers(query)
 
     def _answers(self, query: Whether | What) -> Answers:
         evaluator = self._encoding.evaluator
         subject = query_term(query)
-        subject, conflict = subject.condition if isinstance(subject, Not) else subject, False
+        if isinstance(subject, Not):
+            subject = subject.condition
+        conflict = False
         if isinstance(subject, Read | Statement):
             places = [evaluator.value(argument, {}) for argument in subject.arguments]
             if (named := all_of(*(place.exact for place in places))) is not False:
@@ -94,23 +101,31 @@ class GivenCase:
             False, False, conflict, amount.decided, lambda value: agree(amount, self._world.encoded(value, value_type))
         )
 
-    def _notes(self) -> tuple[Notes, Formula]:
-        notes = gathered(self._world.notes.values())
-        self._solver.require(notes.required)
-        return notes, any_of(*notes.doubts)
+    def _side_constraints(self) -> tuple[SideConstraints, Formula]:
+        """Assert the side constraints. Return them, with the formula that says that the encoding is inexact."""
+        constraints = gathered(self._world.constraints.values())
+        self._solver.require(constraints.required)
+        return constraints, any_of(*constraints.inexact)
 
     def solve(self, *formulas: Formula) -> dict[Atom, Value] | None:
-        """The stated atoms of a case in which the formulas hold. None if it is proved that there is none."""
-        notes, doubted = self._notes()
-        model = readable_model(self._solver, [*formulas, negated(doubted)], notes, lambda: self._wishes(notes))
+        """Return the stated atoms of a case in which the formulas hold, or None if it is proved that there is none."""
+        constraints, inexact = self._side_constraints()
+        model = readable_model(
+            self._solver, [*formulas, negated(inexact)], constraints, lambda: self._preferences(constraints)
+        )
         if model is None:
-            if self._solver.model(doubted):
-                raise OutOfReach(IN_DOUBT)
+            if self._solver.model(inexact):
+                raise OutOfReach(INEXACT)
             return None
         found = {atom: free.value_in(model) for atom, free in self.atoms.items() if model.holds(free.stated)}
         refuse_unwritable(found.values())
         return found
 
-    def _wishes(self, notes: Notes) -> Iterable[Wish]:
-        yield from (Wish(CENTS, negated(limit.formula)) for limit in notes.limits)
-        yield from (wish for free in self.atoms.values() if free.type for wish in wishes_for(free.outcome, free.type))
+    def _preferences(self, constraints: SideConstraints) -> Iterable[Preference]:
+        yield from (Preference(CENTS, negated(limit.formula)) for limit in constraints.limits)
+        yield from (
+            preference
+            for free in self.atoms.values()
+            if free.type
+            for preference in preferences_for(free.outcome, free.type)
+        )
