@@ -29,9 +29,16 @@ class Edit(NamedTuple):
     note: str = ""
 
     def __str__(self) -> str:
+        if self.old and self.new and self.old.text != self.new.text:
+            return f"{self.short_text} (it was: {self.old.text})"
+        return self.short_text
+
+    @property
+    def short_text(self) -> str:
+        """The edit in words, without the old words of a sentence that was changed."""
         if self.old and self.new:
-            was = "its place has changed" if self.old.text == self.new.text else f"it was: {self.old.text}"
-            return f"Line {self.new.line}: {self.new.text} ({was})"
+            moved = " (its place has changed)" if self.old.text == self.new.text else ""
+            return f"Line {self.new.line}: {self.new.text}{moved}"
         if self.new:
             return f"Line {self.new.line}, added: {self.new.text}"
         return f"Old line {self.old.line}, removed: {self.old.text}" if self.old else self.note
@@ -42,7 +49,8 @@ def cause_of(edits: Iterable[Edit]) -> Cause:
     ordered = sorted(set(edits), key=lambda edit: (_line_of(edit), str(edit)))
     old = tuple(dict.fromkeys(edit.old for edit in ordered if edit.old))
     new = tuple(dict.fromkeys(edit.new for edit in ordered if edit.new))
-    return Cause(" + ".join(map(str, ordered)) or "No single sentence", old, new)
+    title = " + ".join(map(str, ordered)) or "No single sentence"
+    return Cause(title, old, new, short_title=" + ".join(edit.short_text for edit in ordered) or title)
 
 
 def _line_of(edit: Edit) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias
 
 FindingKind: TypeAlias = Literal["conflict", "gap", "dead rule", "broken guarantee"]
@@ -61,6 +61,11 @@ class Check:
     status: Status
     detail: str  # "proved", "no case with up to 3 records of each kind", "not analysed: …"
 
+    @property
+    def as_search_result(self) -> str:
+        """The detail as the result of a search for faults, in which a proof means that “there are none”."""
+        return self.detail.replace("proved", "there are none", 1)
+
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
@@ -86,6 +91,7 @@ class Cause:
     title: str  # "Line 23: The meal limit is $80."
     old: tuple[Sentence, ...] = ()
     new: tuple[Sentence, ...] = ()
+    short_title: str = field(default="", compare=False)  # This is the title without the sentences' old words.
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +114,7 @@ class Group:
     cause: Cause
     count: int
     moves: tuple[tuple[str, int], ...]  # ("payable: False → True", 12), most frequent first
+    new_answers: tuple[tuple[str, int], ...] = ()  # This counts the decisions that move to each sort of answer.
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,7 +56,7 @@ def _sources() -> Iterator[tuple[str, Path]]:
     trees = [(_PACKAGE.parent, _PACKAGE / folder) for folder in _FOLDERS]
     trees.append((Path(pypdf.__file__).parents[1], Path(pypdf.__file__).parent))
     for base, tree in trees:
-        for path in sorted({tree / "__init__.py", *tree.rglob("*.py"), *tree.rglob("*.lark")}):
+        for path in sorted({tree / "__init__.py", *tree.rglob("*.py"), *tree.rglob("*.lark"), *tree.rglob("*.tables")}):
             yield path.relative_to(base).as_posix(), path
 
 

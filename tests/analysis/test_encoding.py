@@ -47,7 +47,7 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         except OutOfReach as reason:
             assert "could not be read" in str(reason), seed
             continue
-        solver, (notes, doubted) = case._solver, case._notes()
+        solver, (notes, doubted) = case._solver, case._side_constraints()
         solver.require(guess.definition for guess in notes.guesses if guess.definition is not None)
         if solver.model(*pins, doubted):
             # A doubt is raised only by a real conflict, or by a rule that is undecided and has a rival.

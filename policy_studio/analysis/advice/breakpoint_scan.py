@@ -13,10 +13,12 @@ from policy_studio.analysis.advice.monotonicity import Monotonicity
 from policy_studio.analysis.advice.scale import Scale, position
 from policy_studio.analysis.advice.situation import Situation
 from policy_studio.logic.answers import Answer
+from policy_studio.logic.operators import OrderOperator
 from policy_studio.logic.rules import Whether
 from policy_studio.logic.terms import Comparison
 from policy_studio.logic.values import Number, Unknown, Value
 
+_STRICT_ORDERS: Final[tuple[OrderOperator, ...]] = ("<", ">")
 _LADDER: Final = 8  # Each starting point is this many times as far from the present value as the one before.
 _MOST_ROOTS: Final = 60  # After this many nested roots, the gaps are taken not to be linear after all.
 
@@ -122,7 +124,9 @@ class BreakpointScanner:
                 left, right = values[pair.left], values[pair.right]
                 if left is None or right is None or isinstance(left, Unknown) or isinstance(right, Unknown):
                     gaps.append(None)
-                    orders.append(tuple(situation.answer(Whether(Comparison(sign, pair))).kind for sign in "<>"))
+                    orders.append(
+                        tuple(situation.answer(Whether(Comparison(sign, pair))).kind for sign in _STRICT_ORDERS)
+                    )
                 else:
                     gaps.append(gap := position(left) - position(right))
                     orders.append((gap > 0) - (gap < 0))

@@ -72,10 +72,14 @@ class MonotonicityAnalysis:
             return Monotonicity.CONSTANT
         if amount != Monotonicity.LINEAR:
             return Monotonicity.ANY
-        if total.operator not in ("highest", "lowest"):
-            return Monotonicity.LINEAR
-        is_the_input = isinstance(total.amount, Read) and total.amount.predicate == self._key
-        return Monotonicity.MONOTONIC if is_the_input else Monotonicity.ANY
+        match total.operator:
+            case "total" | "number" | "average":
+                return Monotonicity.LINEAR
+            case "highest" | "lowest":
+                is_the_input = isinstance(total.amount, Read) and total.amount.predicate == self._key
+                return Monotonicity.MONOTONIC if is_the_input else Monotonicity.ANY
+            case _:
+                assert_never(total.operator)
 
     def of_sum(self, parts: Sequence[Expression]) -> Monotonicity:
         """Classify a sum, or the difference that a comparison tests."""
@@ -102,30 +106,38 @@ class MonotonicityAnalysis:
         return self._known[key]
 
     def _of_operation(self, operation: Operation) -> Monotonicity:
-        operator, arguments = operation.operator, operation.arguments
-        of_arguments = [self.of(argument) for argument in arguments]
-        if not any(of_arguments):
+        of_arguments = [self.of(argument) for argument in operation.arguments]
+        moving = [each for each in of_arguments if each != Monotonicity.CONSTANT]
+        if not moving:
             return Monotonicity.CONSTANT
+        # Apart from sums, an operation is followed only through a single argument that moves.
+        followed = moving[0] if len(moving) == 1 else Monotonicity.ANY
+        in_steps = max(followed, Monotonicity.MONOTONIC)
         by_months = operation.unit in ("month", "year")
-        if operator in ("plus", "minus", "greater", "lesser", "difference") or (
-            operator == "measure" and not by_months
-        ):
-            return self.of_sum(arguments)
-        if sum(map(bool, of_arguments)) > 1:
-            return Monotonicity.ANY
-        monotonicity = max(of_arguments)
-        if operator == "times" or (operator == "divided by" and of_arguments[0]):
-            return monotonicity
-        if operator in ("year", "date") or (operator.startswith("rounded") and of_arguments[0]):
-            return max(monotonicity, Monotonicity.MONOTONIC)
-        shifts = operator in ("after", "before") and of_arguments[1] and operation.unit not in self._book.calendars
-        if shifts and not by_months:
-            return monotonicity
-        # Near a month's end, a later time can land earlier.
-        moving = self._book.predicates[self._key].type
-        on_dates = moving is not None and moving.base == "date"
-        return (
-            max(monotonicity, Monotonicity.MONOTONIC)
-            if on_dates and (shifts or operator == "measure")
-            else Monotonicity.ANY
-        )
+        match operation.operator:
+            case "plus" | "minus" | "greater" | "lesser" | "difference":
+                return self.of_sum(operation.arguments)
+            case "times":
+                return followed
+            case "divided by":
+                return followed if of_arguments[0] else Monotonicity.ANY
+            case "rounded up" | "rounded down" | "rounded nearest":
+                return in_steps if of_arguments[0] else Monotonicity.ANY
+            case "year" | "date":
+                return in_steps
+            case "measure":
+                return self._by_months(in_steps) if by_months else self.of_sum(operation.arguments)
+            case "after" | "before":
+                _, of_moment = of_arguments
+                if not of_moment or operation.unit in self._book.calendars:
+                    return Monotonicity.ANY
+                return self._by_months(in_steps) if by_months else followed
+            case "power" | "month" | "now" | "today":
+                return Monotonicity.ANY
+            case _:
+                assert_never(operation.operator)
+
+    def _by_months(self, on_dates: Monotonicity) -> Monotonicity:
+        """Classify month arithmetic. Dates keep their order, but near a month's end a later time can land earlier."""
+        input_type = self._book.predicates[self._key].type
+        return on_dates if input_type is not None and input_type.base == "date" else Monotonicity.ANY

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Final
+from typing import Final, TypeAlias, assert_never
 
 import z3
 
@@ -46,8 +46,17 @@ from policy_studio.analysis.smt.values import (
     tighter,
     within,
 )
+from policy_studio.logic.operators import (
+    ArithmeticOperator,
+    ExtremeOperator,
+    OrderOperator,
+    RoundingOperator,
+    ValueTestOperator,
+)
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.semantics.arithmetic import calculate
+
+BinaryOperator: TypeAlias = ArithmeticOperator | ExtremeOperator | RoundingOperator
 
 ZERO: Final = End(True, 0)
 _HIGHEST_WRITTEN_OUT: Final = 6  # A power with a fixed exponent up to this one is written out as a product.
@@ -70,11 +79,13 @@ def lifted(arguments: Sequence[Amount], result: Amount, span: Callable[[], Span]
     return chosen(all_exact, result, open_result)
 
 
-def calculated(operator: str, first: Amount, second: Amount, constraints: SideConstraints, *, timed: bool) -> Amount:
+def calculated(
+    operator: BinaryOperator, first: Amount, second: Amount, constraints: SideConstraints, *, timed: bool
+) -> Amount:
     """Return the result of an arithmetic operator. `timed` says that the operands are times."""
     if operator == "power":
         return lifted((first, second), _power(first.at, second.at, all_of(first.exact, second.exact), constraints))
-    exact, bounded = _OPERATIONS[operator]
+    exact, bounded = _forms_of(operator)
     # These are the only operators that can give bounds when neither operand has any.
     if operator == "times":
         makes_bounds = not any(_is_nonzero_constant(factor) for factor in (first, second))
@@ -184,18 +195,32 @@ def _picked(second_wins: Formula, first: Amount, second: Amount) -> Amount:
     return Amount(True, choose(second_wins, second.at, first.at), choose(second_wins, second.offset, first.offset))
 
 
-_OPERATIONS: Final[dict[str, tuple[_Exact, _Bounded]]] = {
-    "plus": (lambda a, b: Amount(True, plus(a.at, b.at)), added),
-    "minus": (lambda a, b: Amount(True, minus(a.at, b.at)), _subtracted),
-    "times": (lambda a, b: Amount(True, times(a.at, b.at)), _multiplied),
-    "divided by": (lambda a, b: Amount(negated(equal(b.at, 0)), divided(a.at, b.at)), _divided),
-    "greater": (lambda a, b: _picked(less(a.at, b.at), a, b), greater),
-    "lesser": (lambda a, b: _picked(less(b.at, a.at), a, b), lesser),
-    "difference": (lambda a, b: Amount(True, magnitude(minus(a.at, b.at))), _apart),
-    "rounded up": _rounding(_ceiling),
-    "rounded down": _rounding(floor),
-    "rounded nearest": _rounding(_nearest),
-}
+def _forms_of(operator: BinaryOperator) -> tuple[_Exact, _Bounded]:
+    """Return the operator's form on exact values, and its form on bounds."""
+    assert operator != "power", "A power needs side constraints, so `calculated` encodes it itself."
+    match operator:
+        case "plus":
+            return lambda a, b: Amount(True, plus(a.at, b.at)), added
+        case "minus":
+            return lambda a, b: Amount(True, minus(a.at, b.at)), _subtracted
+        case "times":
+            return lambda a, b: Amount(True, times(a.at, b.at)), _multiplied
+        case "divided by":
+            return lambda a, b: Amount(negated(equal(b.at, 0)), divided(a.at, b.at)), _divided
+        case "greater":
+            return lambda a, b: _picked(less(a.at, b.at), a, b), greater
+        case "lesser":
+            return lambda a, b: _picked(less(b.at, a.at), a, b), lesser
+        case "difference":
+            return lambda a, b: Amount(True, magnitude(minus(a.at, b.at))), _apart
+        case "rounded up":
+            return _rounding(_ceiling)
+        case "rounded down":
+            return _rounding(floor)
+        case "rounded nearest":
+            return _rounding(_nearest)
+        case _:
+            assert_never(operator)
 
 
 def _exact_power(base: Numeric, exponent: Numeric) -> Amount:
@@ -238,7 +263,7 @@ def _power(base: Numeric, exponent: Numeric, reached: Formula, constraints: Side
     return Amount(all_of(defined, negated(too_large)), result)
 
 
-def compared(operator: str, arguments: Sequence[Amount]) -> Truth:
+def compared(operator: ValueTestOperator, arguments: Sequence[Amount]) -> Truth:
     """Return the truth of a comparison, whose first argument is the subject."""
     subject, *others = arguments
     if operator == "has":
@@ -252,9 +277,11 @@ def compared(operator: str, arguments: Sequence[Amount]) -> Truth:
     return _compared(operator, subject, others[0])
 
 
-def _compared(operator: str, left: Amount, right: Amount) -> Truth:
-    if operator in (">", ">="):
-        operator, left, right = operator.replace(">", "<"), right, left
+def _compared(operator: OrderOperator, left: Amount, right: Amount) -> Truth:
+    if operator == ">":
+        return _compared("<", right, left)
+    if operator == ">=":
+        return _compared("<=", right, left)
     none, both_exact = any_of(left.none, right.none), all_of(left.exact, right.exact)
     if left.unbounded and right.unbounded:
         holds = {"=": equal, "<": less, "<=": at_most}[operator](left.at, right.at)

@@ -189,7 +189,7 @@ class Encoding(ABC):
             return RuleEvaluation(evaluator, key, arguments)
 
     def consistent_with_rules(self, key: str, arguments: Arguments, verdict: SymbolicVerdict) -> Formula:
-        """Return the formula that says that the case's fact about the atom contradicts no rule whose conditions hold."""
+        """Return the formula that says that the case's own fact contradicts no rule whose conditions hold."""
         if fact := self.world.fills_in(self.plan.predicates[key], arguments):
             rules = [rule for rule in self.plan.rules.get(key, ()) if rule.mode != "presumption"]
             against = (all_of(verdict.matches(rule), negated(same_truth(rule.outcome, fact.outcome))) for rule in rules)

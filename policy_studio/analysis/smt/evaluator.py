@@ -178,21 +178,28 @@ class SymbolicEvaluator:
 
     def _operation(self, operation: Operation, arguments: Sequence[Amount]) -> Amount:
         operator, constraints = operation.operator, self.world.current
-        if operator in ("now", "today"):
-            now = self.world.clock()
-            return now if operator == "now" else Amount(now.exact, dates.day_of(now, timed=True))
-        last, timed = arguments[-1], self._is_timed(operation.arguments[-1])
-        if operator in ("after", "before"):
-            return lifted(arguments, self._shifted(operation, *arguments, timed=timed))
-        if operator == "measure":
-            return lifted(arguments, exactly(dates.measured(arguments[0], last, operation.unit, timed, constraints)))
-        if len(arguments) == 2:
-            return calculated(operator, arguments[0], last, constraints, timed=timed)
-        day = dates.day_of(last, timed)
-        if operator == "date":
-            return lifted(arguments, exactly(day))
-        part = dates.year_of(day, constraints) if operator == "year" else dates.civil(day, constraints).month
-        return lifted(arguments, exactly(part))
+        timed = bool(arguments) and self._is_timed(operation.arguments[-1])
+        match operator:
+            case "now":
+                return self.world.clock()
+            case "today":
+                now = self.world.clock()
+                return Amount(now.exact, dates.day_of(now, timed=True))
+            case "after" | "before":
+                return lifted(arguments, self._shifted(operation, *arguments, timed=timed))
+            case "measure":
+                start, end = arguments
+                return lifted(arguments, exactly(dates.measured(start, end, operation.unit, timed, constraints)))
+            case "date":
+                return lifted(arguments, exactly(dates.day_of(arguments[0], timed)))
+            case "year":
+                return lifted(arguments, exactly(dates.year_of(dates.day_of(arguments[0], timed), constraints)))
+            case "month":
+                return lifted(arguments, exactly(dates.civil(dates.day_of(arguments[0], timed), constraints).month))
+            case _:
+                # The type of `calculated` admits only the operators that it knows, so mypy reports a new one here.
+                first, second = arguments
+                return calculated(operator, first, second, constraints, timed=timed)
 
     def _shifted(self, shift: Operation, *arguments: Amount, timed: bool) -> Amount:
         amount, moment = arguments

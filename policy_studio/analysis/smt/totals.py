@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from policy_studio.analysis.smt.arithmetic import ZERO, added, chosen_span, greater, lesser
 from policy_studio.analysis.smt.formulas import (
     Formula,
+    Numeric,
     all_of,
     any_of,
     choose,
@@ -30,6 +31,7 @@ from policy_studio.analysis.smt.values import (
     looser,
     within,
 )
+from policy_studio.logic.operators import AggregateOperator
 
 
 class Contribution(NamedTuple):
@@ -55,42 +57,70 @@ class Contribution(NamedTuple):
         return all_of(self.counts, self.truth.holds, negated(self.amount.possibly_none))
 
 
-def total_of(operator: str, members: Sequence[Contribution], *, timed: bool) -> Amount:
+def total_of(operator: AggregateOperator, members: Sequence[Contribution], *, timed: bool) -> Amount:
     """Return the aggregate's exact value where every member is settled, and its bounds elsewhere."""
     members = [member for member in members if member.counts is not False]
     settled, exact = all_of(*(member.settled for member in members)), _exactly(operator, members)
     return exact if settled is True else chosen(settled, exact, _bounded(operator, members, timed))
 
 
-def _exactly(operator: str, members: Sequence[Contribution]) -> Amount:
-    if operator in ("highest", "lowest"):
-        best = NONE
-        for member in members:
-            this = exactly(member.amount.at, member.amount.offset)
-            low, high = (best, this) if operator == "highest" else (this, best)
-            beats = any_of(less(low.at, high.at), all_of(equal(low.at, high.at), less(low.offset, high.offset)))
-            best = chosen(all_of(member.counts, any_of(best.none, beats)), this, best)
-        return best
-    total = plus(*(choose(member.counts, member.amount.at, 0) for member in members))
-    if operator != "average":
-        return exactly(total)
+def _exactly(operator: AggregateOperator, members: Sequence[Contribution]) -> Amount:
+    """Return the aggregate's value in the cases where every member is settled."""
+    match operator:
+        case "total" | "number":
+            return exactly(_sum(members))
+        case "average":
+            return _average(members)
+        case "highest" | "lowest":
+            return _extreme(members, highest=operator == "highest")
+        case _:
+            assert_never(operator)
+
+
+def _sum(members: Sequence[Contribution]) -> Numeric:
+    return plus(*(choose(member.counts, member.amount.at, 0) for member in members))
+
+
+def _average(members: Sequence[Contribution]) -> Amount:
+    total = _sum(members)
+    count = plus(*(choose(member.counts, 1, 0) for member in members))
     # One case for each count keeps the arithmetic linear.
-    count, average = plus(*(choose(member.counts, 1, 0) for member in members)), NONE
+    average = NONE
     for size in range(1, len(members) + 1):
         average = chosen(equal(count, size), exactly(divided(total, size)), average)
     return average
 
 
-def _bounded(operator: str, members: Sequence[Contribution], timed: bool) -> Amount:
-    if operator in ("total", "number"):
-        return within(reduce(added, map(_part_of_sum, members)), False)
-    any_certain = any_of(*(member.certain for member in members))
-    if operator == "average":
-        return blank(negated(any_certain))
+def _extreme(members: Sequence[Contribution], *, highest: bool) -> Amount:
+    """Return the highest or the lowest amount. Two times at one instant are ordered by their offsets."""
+    best = NONE
+    for member in members:
+        this = exactly(member.amount.at, member.amount.offset)
+        low, high = (best, this) if highest else (this, best)
+        beats = any_of(less(low.at, high.at), all_of(equal(low.at, high.at), less(low.offset, high.offset)))
+        best = chosen(all_of(member.counts, any_of(best.none, beats)), this, best)
+    return best
+
+
+def _bounded(operator: AggregateOperator, members: Sequence[Contribution], timed: bool) -> Amount:
+    """Return what is known of the aggregate in the cases where some member is not settled."""
+    match operator:
+        case "total" | "number":
+            return within(reduce(added, map(_part_of_sum, members)), False)
+        case "average":
+            return blank(negated(any_of(*(member.certain for member in members))))
+        case "highest" | "lowest":
+            return _bounded_extreme(members, highest=operator == "highest", timed=timed)
+        case _:
+            assert_never(operator)
+
+
+def _bounded_extreme(members: Sequence[Contribution], *, highest: bool, timed: bool) -> Amount:
     sure, possible = [member.certain for member in members], [member.counts for member in members]
+    any_certain = any_of(*sure)
     spans = [member.amount.span for member in members]
     most, least = _picked(greater, possible, spans), _picked(lesser, possible, spans)
-    if operator == "highest":
+    if highest:
         span = Span(chosen_span(any_certain, _picked(greater, sure, spans), least).low, most.high)
     else:
         span = Span(least.low, chosen_span(any_certain, _picked(lesser, sure, spans), most).high)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, Final
+from typing import Any, Final, assert_never
 
 from policy_studio.analysis.smt.encoding import Encoding
 from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, SymbolicEvaluator
@@ -207,14 +207,19 @@ class UnboundedEncoding(Encoding):
 def _laws(total: Total, result: Amount, witness: Contribution, member: Contribution) -> Iterator[Formula]:
     """Yield the formulas that hold of a total and any one of its members."""
     least, this = witness.amount.at, member.amount.at
-    if total.operator == "highest":
-        yield at_most(this, result.at)
-        return
-    yield at_most(least, this)
-    if total.operator == "average":
-        yield at_most(least, result.at)
-    elif total.operator != "lowest":
-        yield any_of(less(least, 0), at_most(this, result.at))
+    match total.operator:
+        case "highest":
+            yield at_most(this, result.at)
+        case "lowest":
+            yield at_most(least, this)
+        case "average":
+            yield at_most(least, this)
+            yield at_most(least, result.at)
+        case "total" | "number":
+            yield at_most(least, this)
+            yield any_of(less(least, 0), at_most(this, result.at))
+        case _:
+            assert_never(total.operator)
 
 
 def _any_value(name: str, value_type: Type, optional: bool, arguments: Arguments) -> Amount:
