@@ -4,6 +4,8 @@
 class InputError(Exception):
     """The input or the call is unusable. The message names the place and the cause."""
 
+    line: int = 0  # This is the line of the policy's text that is at fault, if one is.
+
 
 class LimitError(InputError):
     """The work is past one of the limits in `limits.py`."""

@@ -1,11 +1,10 @@
-"""What every evaluation in one run shares."""
+"""What all evaluations over one set of facts share: the facts, the clock, indexes, and the allowance of work."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache
-from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
@@ -14,87 +13,87 @@ from policy_studio.logic.records import Atom, Constraint, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.fixpoint.indexes import Listed, Narrowing, narrowing_of
-
-# An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
-Need: TypeAlias = tuple[Atom | None, bool | None]
-# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
-NOT_GIVEN: Final[Need] = None, None
+from policy_studio.reasoner.indexes import GroundAtoms, Narrowing, narrowing_of
 
 
 class Sweep(Selection):
-    """The only records of which a derived statement could hold. It is no premise: a closing step shows it."""
+    """A universal negation: a derived statement is false of every record but these members.
+
+    Unlike other selections it is no premise, since a closing step proves it.
+    """
 
     __slots__ = ()
 
+    @classmethod
+    def of(cls, kind: str, pattern: Atom, exceptions: Iterable[str]) -> Sweep:
+        """Return the negation of a pattern, which is an atom with None for a record of this kind."""
+        predicate, arguments = pattern
+        return cls(kind, (Constraint(predicate, arguments, True),), tuple(exceptions))
 
-class Standing(NamedTuple):
-    """How an atom ends up."""
-
-    known: Any  # as a premise
-    applied: Collection[int]  # the numbers of the rules that apply
-    in_conflict: bool
+    @property
+    def pattern(self) -> Atom:
+        (constraint,) = self.where
+        return constraint.predicate, constraint.arguments
 
 
 class Context:
+    """The setting in which terms are evaluated: that of a model, or that of a certificate which is being explained."""
+
     def __init__(self, facts: Facts, now: datetime | None) -> None:
         self.plan = facts.plan
         self.facts = facts
         self.now = now
-        self.listings: dict[str, Listed] = {}  # only those that are finished
-        self.swept: dict[Atom, Sequence[str]] = {}  # what a certificate's sweeps show, when it is being explained
-        self._derived = 0  # how many statements the listings hold
+        self.groundings: dict[str, GroundAtoms] = {}  # A predicate is here only once its grounding is finished.
+        self.swept: dict[Atom, Sequence[str]] = {}
+        self._derived = 0  # This counts the atoms in the groundings.
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
         self._work_left = self._allowance
         self.can_be_contested = cache(self._can_be_contested)
-        self.may_rest_on_doubt = cache(self._may_rest_on_doubt)
+        self.can_be_unreliable = cache(self._can_be_unreliable)
+
+    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
+        """Return the only records of which the pattern could hold, or None if those are not known."""
+        return Sweep.of(kind, pattern, self.swept[pattern]) if pattern in self.swept else None
+
+    def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
+        """Return True if an unreadable or a contested atom leaves one of these rules undecided for the atom."""
+        return False
 
     def _can_be_contested(self, key: str) -> bool:
         has_facts = self.plan.predicates[key].is_input or bool(self.facts.by_predicate[key])
         return self.plan.can_be_contested(key, has_facts=has_facts)
 
-    def _may_rest_on_doubt(self, key: str) -> bool:
+    def _can_be_unreliable(self, key: str) -> bool:
         """Return True if something that the predicate reads could be unreadable or contested."""
         needed = reachable(self.plan.needs[key], self.plan.needs)
         return self.facts.any_unreadable or any(map(self.can_be_contested, needed))
 
     def narrowing(self, variable: Variable, condition: Condition, bound: Iterable[str]) -> Narrowing:
-        key = id(condition), variable.name, tuple(bound)
+        """Return the parts of the condition that narrow the variable's range, once the named variables are bound."""
+        bound_names = tuple(bound)
+        key = id(condition), variable.name, bound_names
         if key not in self._narrowings:
-            self._narrowings[key] = narrowing_of(self.plan, variable, condition, key[2])
+            self._narrowings[key] = narrowing_of(self.plan, variable, condition, bound_names)
         return self._narrowings[key]
 
     def counts_in(self, calendar_name: str, day: date, *, passing: bool = False) -> bool | None:
-        """Whether the day is one of the calendar's. A shift that is `passing` needs its year listed, weekend or not."""
+        """Return whether the day is one of the calendar's, or None if that needs a year which a list does not cover.
+
+        A shift that is `passing` the day needs its year covered even if the day of the week alone leaves it out.
+        """
         self.spend(1)
         calendar = self.plan.book.calendars[calendar_name]
         lists = [self.facts.days(name) for name in calendar.lists]
-        covered = all(day.year in years for _, years in lists)
-        if (covered or not passing) and (day.weekday() in calendar.weekdays or any(day in days for days, _ in lists)):
+        is_covered = all(day.year in years for _, years in lists)
+        if passing and not is_covered:
+            return None
+        if day.weekday() in calendar.weekdays or any(day in days for days, _ in lists):
             return False
-        return True if covered else None
-
-    def take_up(self, atom: Atom) -> None:
-        """Have an atom of a loop judged in every reading, if it is new."""
-
-    def rests_on_doubt(self, atom: Atom, rules: Iterable[Rule]) -> bool:
-        """Return True if an unreadable or a contested atom leaves one of these rules undecided. Only a run can tell."""
-        return False
-
-    def awaits(self, need: Need) -> bool:
-        """Return True if a missing fact could meet the need, which is of a solved stratum. Only a run can tell."""
-        return False
-
-    def standings(self, atoms: Sequence[Atom]) -> list[Standing]:
-        """Return how these atoms of one stratum end up when each is reasoned singly. Only a run can tell."""
-        raise NotImplementedError
-
-    def sweep(self, kind: str, pattern: Atom) -> Sweep | None:
-        """The pattern is an atom with None for the record."""
-        return Sweep(kind, (Constraint(*pattern, True),), tuple(self.swept[pattern])) if pattern in self.swept else None
+        return True if is_covered else None
 
     def spend(self, work: int) -> None:
+        """Take units of work from the allowance, and raise LimitError once it is used up."""
         self._work_left -= work
         if self._work_left < 0:
             raise LimitError(
@@ -103,13 +102,36 @@ class Context:
                 "holding's company is the party”."
             )
 
-    def count_derived(self, key: str, count: int, *, for_good: bool = True) -> None:
+    def renew_allowance(self) -> None:
+        self._work_left = self._allowance
+
+    def count_derived(self, key: str, count: int) -> None:
+        """Record that so many more facts were derived, and raise LimitError if that makes too many."""
+        self.check_derived(key, count)
+        self._derived += count
+
+    def check_derived(self, key: str, count: int) -> None:
+        """Raise LimitError if so many more derived facts would be too many."""
         if self._derived + count > limits.DERIVED_FACTS:
             raise LimitError(
                 f"The rules about “{key}” derive more than {limits.DERIVED_FACTS:,} facts, which is the limit. "
                 "Narrow their conditions, or split the data."
             )
-        self._derived += count if for_good else 0
 
-    def renew_allowance(self) -> None:
-        self._work_left = self._allowance
+
+class CertificateContext(Context):
+    """The setting of a checked certificate, which has no model behind it and knows only what its steps show."""
+
+    def __init__(self, facts: Facts, now: datetime | None, exceptions: Mapping[Atom, Sequence[str]]) -> None:
+        """`exceptions` gives the `except` list of each pattern that the certificate negates universally."""
+        super().__init__(facts, now)
+        self._exceptions = exceptions
+
+    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
+        if pattern not in self._exceptions:
+            return None
+        return Sweep.of(kind, pattern, self._exceptions[pattern])
+
+    def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
+        """Return False, since the checker has already refused any presumption whose rivals are unreliable."""
+        return False

@@ -9,21 +9,23 @@ from typing import Any
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import DATE_PLACE, Rule
-from policy_studio.reasoner.context import Context, Need, Standing, Sweep
+from policy_studio.reasoner.context import Sweep
 from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.fixpoint.contests import Need
 from policy_studio.reasoner.fixpoint.grounding import Discovery
+from policy_studio.reasoner.fixpoint.partial_model import AtomResult, PartialModel
+from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.rounds import Rounds
-from policy_studio.reasoner.fixpoint.well_founded import Reading
-from policy_studio.reasoner.proof.premises import undecided_reads
-from policy_studio.reasoner.proof.tracer import Tracer
-from policy_studio.reasoner.proof.universal_negation import Sweeps
+from policy_studio.reasoner.fixpoint.universal_negation import Sweeps
 from policy_studio.reasoner.relational import solver
 from policy_studio.reasoner.relational.solver import UNSOLVED, Bulk
 from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.trace import undecided_reads
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.stratification import Plan, Stratum
 
 
-class Run(Context):
+class Run(PartialModel):
     def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
         """`in_bulk` has it take the fast paths however few the facts."""
         super().__init__(Facts(plan, evidence), now)
@@ -32,7 +34,7 @@ class Run(Context):
         self.half_done = False  # a loop was cut short after other strata had come to rely on it
         self.judge = Judge(self, self.known)
         self.sweeps = Sweeps(self, self.known)
-        self.bulk = Bulk(self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
+        self.bulk = Bulk(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
 
     def prepare(self, predicates: Iterable[str]) -> None:
         """Chain forward through every stratum that these predicates need."""
@@ -50,29 +52,29 @@ class Run(Context):
 
     def reason_on_demand(self) -> None:
         """Have each atom judged only when it is read. No rule that is reached may range over records."""
-        self.rounds = {stratum: Rounds(self, stratum, self.known) for stratum in set(self.plan.strata.values())}
+        self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
     def _solve(self, stratum: Stratum) -> None:
         if self.bulk is None or not self.bulk.solve(stratum):
             self._solve_atom_by_atom(stratum)
             return
         # Its reading stays empty until a proof needs an atom.
-        self.rounds[stratum] = Rounds(self, stratum, self.known)
+        self.rounds[stratum] = Rounds(self, stratum)
         for key in stratum.predicates:
             if (joined := self.bulk.joined.get(key)) and len(joined.true.tables) > 1:
-                self.listings[key] = joined.listing()
+                self.groundings[key] = joined.listing()
 
     def _solve_atom_by_atom(self, stratum: Stratum) -> None:
         discovery = Discovery(self, stratum, self.judge)
         discovery.run()
-        self.listings.update(discovery.listings)
+        self.groundings.update(discovery.groundings)
         atoms = discovery.found
         for key in stratum.predicates:
             places = self.plan.predicates[key].argument_kinds
             # A value with a date or a second record is worked out when it is first read.
-            if key in self.plan.rules and key not in self.listings and len(places) < 2 and DATE_PLACE not in places:
+            if key in self.plan.rules and key not in self.groundings and len(places) < 2 and DATE_PLACE not in places:
                 atoms += [(key, (name,)) for name in self.facts.names[places[0]]] if places else [(key, ())]
-        self.rounds[stratum] = Rounds(self, stratum, self.known)
+        self.rounds[stratum] = Rounds(self, stratum)
         try:
             self.rounds[stratum].extend(atoms)
         except BaseException:
@@ -96,17 +98,17 @@ class Run(Context):
         """The last reading of the atom's stratum, which is the one that counts."""
         stratum = self.plan.strata[atom[0]]
         rounds = self.rounds[stratum]
-        if stratum.loop and atom not in rounds.last.table and not rounds.last.is_unlisted(atom):
+        if stratum.loop and atom not in rounds.last.table and not rounds.last.is_unsupported(atom):
             self._extend_loop(stratum, [atom])
         return rounds.last
 
-    def take_up_all(self) -> None:
+    def include_all(self) -> None:
         """Have the general reasoner go over what the fast paths found."""
         for stratum, rounds in self.rounds.items() if self.bulk else ():
             assert self.bulk
             rounds.extend([atom for key in stratum.predicates for atom in self.bulk.atoms(key)])
 
-    def take_up(self, atom: Atom) -> None:
+    def include(self, atom: Atom) -> None:
         self.reading_of(atom)
 
     def in_conflict(self, atom: Atom) -> bool:
@@ -121,10 +123,12 @@ class Run(Context):
     def awaits(self, need: Need) -> bool:
         return need[0] is None or self.reading_of(need[0]).awaits(need)
 
-    def standings(self, atoms: Sequence[Atom]) -> list[Standing]:
+    def results(self, atoms: Sequence[Atom]) -> list[AtomResult]:
         if atoms:
             self._extend_loop(self.plan.strata[atoms[0][0]], atoms)
-        return [Standing(self.known(it), self.reading_of(it).applied.get(it, ()), self.in_conflict(it)) for it in atoms]
+        return [
+            AtomResult(self.known(it), self.reading_of(it).applied.get(it, ()), self.in_conflict(it)) for it in atoms
+        ]
 
     def known(self, atom: Atom) -> Any:
         """The atom as a premise for higher strata."""
@@ -140,7 +144,7 @@ class Run(Context):
             self._known[atom] = known
         return known
 
-    def sweep(self, kind: str, pattern: Atom) -> Sweep | None:
+    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
         return self.sweeps.of(pattern)
 
     def turns_on(self, atom: Atom, rules: Iterable[Rule] | None = None) -> list[Atom]:
@@ -150,7 +154,7 @@ class Run(Context):
         trials = [tracer.try_rule(r, bound) for r, bound in tracer.rules_for(atom) if wanted is None or r in wanted]
         return [read for trial in trials if trial.node for read in undecided_reads(trial.node)]
 
-    def rests_on_doubt(self, atom: Atom, rules: Iterable[Rule]) -> bool:
+    def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
         pending = self.turns_on(atom, rules)
         seen = set(pending)
         while pending:

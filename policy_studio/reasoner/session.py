@@ -18,18 +18,18 @@ from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
 from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.fixpoint.well_founded import Reading
+from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.model import Run
 from policy_studio.reasoner.proof.completion_steps import settle
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.proof.missing_facts import Doubt, doubts_about, subject_atom, trace_query
 from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
-from policy_studio.reasoner.proof.trace import Node
-from policy_studio.reasoner.proof.tracer import Tracer
 from policy_studio.reasoner.proof.unfounded_steps import close
-from policy_studio.reasoner.relational.answers import answers_by_row
+from policy_studio.reasoner.relational.answers import answers_in, asked_term
 from policy_studio.reasoner.relational.columnar import goes_by_columns
+from policy_studio.reasoner.semantics.trace import Node
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
 from policy_studio.reasoner.stratification import Plan
 
@@ -107,7 +107,10 @@ class Session:
     def answers(self, kind: str, query: Whether | What) -> list[Answer] | None:
         """To a query about one record, for each row of the kind's table; None if that is too small to be worth it."""
         columns = self.run.bulk.columns(kind) if self.run.bulk else None
-        return None if columns is None else answers_by_row(self.run, columns, query)
+        if columns is None:
+            return None
+        self.run.prepare([asked_term(query).predicate])
+        return answers_in(columns, query, self.run.in_conflict)
 
     @_within_limits
     def doubts(self, question: Question) -> list[Doubt]:
@@ -212,7 +215,7 @@ class Session:
     def trace(self) -> list[int]:
         """Steps for all that the run has concluded, in the order in which it did."""
         uses: list[int] = []
-        self.run.take_up_all()
+        self.run.include_all()
         for stratum in sorted(self.run.rounds, key=lambda stratum: stratum.number):
             for atom in _in_order_of_derivation(reading := self.run.rounds[stratum].last):
                 self.run.renew_allowance()

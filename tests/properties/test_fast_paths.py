@@ -16,7 +16,7 @@ from policy_studio.audit.stored.records import RecordPacker, unpacked_evidence
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.json_codec import encode_scope
-from policy_studio.reasoner.proof import universal_negation
+from policy_studio.reasoner.fixpoint import universal_negation
 from policy_studio.reasoner.relational import join_plan, partitioning, relations, seminaive, solver, vectors
 from policy_studio.runs import partition
 from policy_studio.runs.reasons import PageReasons

@@ -7,7 +7,7 @@ import pytest
 
 from policy_studio import Policy
 from policy_studio.checker.kernel.certificate import check
-from policy_studio.reasoner.proof import universal_negation
+from policy_studio.reasoner.fixpoint import universal_negation
 from tests.checker.forging import assert_rejected, passed_off, settled, with_steps
 from tests.properties.harness import seeds
 

@@ -7,19 +7,31 @@ reason, such as a gap in the policy, can never come to apply, and contests nothi
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Comparison, Operation, Statement, Total
 from policy_studio.logic.values import UNKNOWN, Unknown
-from policy_studio.reasoner.context import NOT_GIVEN, Context, Need
-from policy_studio.reasoner.proof.premises import is_condition, is_undecided, ranged_by
-from policy_studio.reasoner.proof.trace import Instance, Node, Trial, Trials, Verdict
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Knowledge
 from policy_studio.reasoner.semantics.priorities import agree
+from policy_studio.reasoner.semantics.trace import (
+    Instance,
+    Node,
+    Trial,
+    Trials,
+    Verdict,
+    is_undecided,
+    undecided_choices,
+)
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, TRUE
+
+# An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
+Need: TypeAlias = tuple[Atom | None, bool | None]
+# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
+NOT_GIVEN: Final[Need] = None, None
 
 
 def is_decided(context: Context, atom: Atom, known: Any) -> bool:
@@ -105,9 +117,7 @@ def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Itera
 
 def _has_uncertain_record(context: Context, node: Node) -> bool:
     """Return True if it is undecided for a record that was not given, or for a row that may be no record."""
-    choices = [child.bindings for child in node.children if is_condition(child) and not child.result]
-    chosen = ((variable.kind, bindings[variable.name]) for bindings in choices for variable in ranged_by(node))
-    return any(name is UNKNOWN or (kind, name) in context.facts.doubtful for kind, name in chosen)
+    return any(name is UNKNOWN or (kind, name) in context.facts.doubtful for kind, name in undecided_choices(node))
 
 
 def _lacks_days_or_clock(context: Context, node: Node) -> bool:

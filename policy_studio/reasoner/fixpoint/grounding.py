@@ -28,9 +28,9 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.fixpoint.indexes import Anchor, Listed, Listing, Row, as_anchor
-from policy_studio.reasoner.proof.trace import Bindings
+from policy_studio.reasoner.indexes import Anchor, GroundAtoms, GroundAtomSet, Row, as_anchor
 from policy_studio.reasoner.semantics.evaluator import Evaluator
+from policy_studio.reasoner.semantics.trace import Bindings
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 from policy_studio.reasoner.stratification import Stratum
 
@@ -70,21 +70,21 @@ class Discovery:
         self._plan = context.plan
         self._stratum = stratum
         self._lower = lower
-        self.listings = {key: listing for key in stratum.predicates if (listing := self._new_listing(key))}
+        self.groundings = {key: listing for key in stratum.predicates if (listing := self._new_listing(key))}
         self.found: list[Atom] = []
         self._delta: deque[Atom] = deque()
 
     def run(self) -> None:
-        for key in self.listings:
+        for key in self.groundings:
             for row in self._context.facts.by_predicate[key]:
                 self._add(key, row)
         triggers: dict[str, list[_Join]] = defaultdict(list)
-        for key in self.listings:
+        for key in self.groundings:
             blanket = self._plan.blanket(key)
             for rule in self._plan.rules.get(key, ()):
                 for parts in () if rule is blanket else clauses(rule.condition):
                     anchors = self._anchors(rule, parts)
-                    recursive = [anchor for anchor in anchors if anchor.predicate in self.listings]
+                    recursive = [anchor for anchor in anchors if anchor.predicate in self.groundings]
                     for anchor in recursive:
                         triggers[anchor.predicate].append(_Join(rule, parts, anchors, anchor))
                     if not recursive:
@@ -95,7 +95,7 @@ class Discovery:
                 if join.first and (bindings := _match(join.first, row, {})) is not None:
                     self._fire(join, bindings)
 
-    def _new_listing(self, key: str) -> Listing | None:
+    def _new_listing(self, key: str) -> GroundAtomSet | None:
         """None for a predicate that is cheaper, or only possible, to judge one statement at a time."""
         predicate, rules = self._plan.predicates[key], self._plan.rules.get(key, ())
         if predicate.type or predicate.is_input or DATE_PLACE in predicate.argument_kinds:
@@ -111,15 +111,15 @@ class Discovery:
             ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
             if not all(self._context.facts.complete(variable.kind) for variable in ranged):
                 return None  # a record that was not given could support any statement
-        return Listing(default)
+        return GroundAtomSet(default)
 
-    def _listing(self, key: str) -> Listed | None:
-        return self.listings.get(key) or self._context.listings.get(key)
+    def _listing(self, key: str) -> GroundAtoms | None:
+        return self.groundings.get(key) or self._context.groundings.get(key)
 
     def _anchors(self, rule: Rule, parts: Sequence[Condition]) -> list[Anchor]:
         """The conditions to join on."""
         # Where there is a default, a statement that is merely undecided must be listed too.
-        undecided_counts = self.listings[rule.predicate].default is not None
+        undecided_counts = self.groundings[rule.predicate].default is not None
         anchors = []
         for anchor in filter(None, map(as_anchor, parts)):
             listing = self._listing(anchor.predicate)
@@ -170,7 +170,7 @@ class Discovery:
         if join.moves is None:
             join.moves = self._moves(join)
         rule, moves = join.rule, join.moves
-        passes = (HOLDS, 0) if self.listings[rule.predicate].default is not None else (HOLDS,)
+        passes = (HOLDS, 0) if self.groundings[rule.predicate].default is not None else (HOLDS,)
         pending = [(0, start)]
         while pending:
             position, bindings = pending.pop()
@@ -199,7 +199,7 @@ class Discovery:
         return [{**bindings, move.variable.name: name} for name in members]
 
     def _add(self, key: str, row: Row) -> None:
-        if self.listings[key].add(row):
+        if self.groundings[key].add(row):
             self.found.append((key, row))
             self._delta.append((key, row))
             self._context.spend(limits.WORK_PER_DERIVED_FACT)

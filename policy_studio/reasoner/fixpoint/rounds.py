@@ -8,23 +8,24 @@ from itertools import islice
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom
-from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.fixpoint.well_founded import Reading
-from policy_studio.reasoner.semantics.evaluator import Knowledge
+from policy_studio.reasoner.fixpoint.partial_model import PartialModel
+from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.stratification import Stratum
 
 
 class Round:
     """Readings that each set aside the conflicts of the one before, and what earlier rounds found contested."""
 
-    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge, earlier: Round | None) -> None:
-        self._context, self._stratum, self._lower, self._earlier = context, stratum, lower, earlier
+    def __init__(self, context: PartialModel, stratum: Stratum, earlier: Round | None) -> None:
+        self._context = context
+        self._stratum = stratum
+        self._earlier = earlier
         self.readings = [self._reading_after(None)]
-        self._stable_size = 0  # how many atoms the readings held when they were last stable
+        self._stable_size = 0  # how many atoms the readings contested_earlier when they were last stable
 
     def _reading_after(self, previous: Reading | None) -> Reading:
-        held = self._earlier.is_contested if self._earlier else None
-        return Reading(self._context, self._stratum, self._lower, previous, held)
+        contested_earlier = self._earlier.is_contested if self._earlier else None
+        return Reading(self._context, self._stratum, previous, contested_earlier)
 
     def extend(self, atoms: Sequence[Atom]) -> None:
         """Judge these atoms too, in as many readings as that takes."""
@@ -63,7 +64,7 @@ class Round:
             return False
         while True:
             last = self.readings[-1]
-            found = last.holds_back(atom) or last.finds_contested(atom)
+            found = last.was_contested(atom) or last.finds_contested(atom)
             self.extend([])
             if last is self.readings[-1]:
                 return found
@@ -72,11 +73,12 @@ class Round:
 class Rounds:
     """All the readings of one stratum. The last is the one that counts."""
 
-    def __init__(self, context: Context, stratum: Stratum, lower: Knowledge) -> None:
-        self._context, self._stratum, self._lower = context, stratum, lower
-        self._rounds = [Round(context, stratum, lower, None)]
+    def __init__(self, context: PartialModel, stratum: Stratum) -> None:
+        self._context = context
+        self._stratum = stratum
+        self._rounds = [Round(context, stratum, None)]
         self.last = self._rounds[0].readings[0]
-        self._stable_size = 0  # how many atoms the readings held when they were last stable
+        self._stable_size = 0  # how many atoms the readings contested_earlier when they were last stable
         self._examined = 0  # how many atoms of the last reading are known to need no further round
 
     @property
@@ -106,7 +108,7 @@ class Rounds:
                         f"rules about “{self._stratum.predicates[0]}”, which is the limit. Give the fact, or say with "
                         "“Despite” which of those rules wins."
                     )
-                self._rounds.append(Round(self._context, self._stratum, self._lower, self._rounds[-1]))
+                self._rounds.append(Round(self._context, self._stratum, self._rounds[-1]))
                 self._examined = 0
             elif size == self._size():
                 break
@@ -120,4 +122,4 @@ class Rounds:
         table = newest.readings[-1].table
         fresh = list(islice(reversed(table), len(table) - self._examined))
         self._examined = len(table)
-        return any(newest.is_contested(atom) and not newest.readings[0].holds_back(atom) for atom in fresh)
+        return any(newest.is_contested(atom) and not newest.readings[0].was_contested(atom) for atom in fresh)

@@ -20,12 +20,12 @@ def assumption(defaults: Sequence[Default]) -> dict[Atom, int]:
     return dict(assumed)
 
 
-def sift(
+def greatest_unfounded_set(
     context: Context,
     known: Knowledge,
     inlines: Callable[[Atom], bool] | None,
     candidates: Sequence[Default],
-    set_aside: Callable[[Atom], bool],
+    is_masked: Callable[[Atom], bool],
 ) -> tuple[list[Default], list[Default]]:
     """The defaults that stand, and the others in the order in which each was found to be opposed."""
     standing: dict[Atom, list[Default]] = defaultdict(list)
@@ -39,7 +39,7 @@ def sift(
         return known(atom)
 
     judge = Judge(context, watched, inlines)
-    judge.assumed = assumed = assumption([candidate for candidate in candidates if not set_aside(candidate.atom)])
+    judge.assumed = assumed = assumption([candidate for candidate in candidates if not is_masked(candidate.atom)])
     agenda, queued = deque(candidates), set(candidates)
     dismissed = []
     while agenda:

@@ -11,12 +11,12 @@ from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import Atom
 from policy_studio.logic.values import CLASH, UNKNOWN, Unknown
-from policy_studio.reasoner.fixpoint.unfounded import sift
-from policy_studio.reasoner.fixpoint.well_founded import Reading
+from policy_studio.reasoner.fixpoint.readings import Reading
+from policy_studio.reasoner.fixpoint.unfounded import greatest_unfounded_set
 from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
-from policy_studio.reasoner.proof.tracer import Tracer
 from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, TRUE, bit_of
 
 
@@ -95,7 +95,7 @@ def _with_leans(prover: Prover, reading: Reading, own: Steps, case: _Case) -> Wo
 
 
 def _trace_rules(prover: Prover, reading: Reading, atom: Atom, support: Support, whole: bool) -> None:
-    tracer = Tracer(prover.run, reading.at_rest, loop=reading.stratum.loop)
+    tracer = Tracer(prover.run, reading.at_fixpoint, loop=reading.stratum.loop)
     rules = list(tracer.rules_for(atom))
     known = reading.final(atom) if prover.plan.predicates[atom[0]].type is None else 0
     if known & (CLOSED | TRUE) == CLOSED and not whole:
@@ -140,7 +140,7 @@ def _support_order(
         is_statement = prover.plan.predicates[atom[0]].type is None
         if is_statement and not reading.in_conflict(atom) and (whole or bits & (CLOSED | TRUE) != CLOSED):
             candidates += [d for d in judge.defaults(atom) if not bits & (d.bit | bit_of(d.outcome))]
-    _, dismissed = sift(prover.run, known, reading.inlining, candidates, reading.set_aside)
+    _, dismissed = greatest_unfounded_set(prover.run, known, reading.inlining, candidates, reading.is_masked)
     return [(atom, rule.number if rule else None) for atom, rule in dismissed]
 
 

@@ -14,12 +14,12 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import AtLeast, Some
 from policy_studio.logic.values import CLASH, Unknown, Value, combined, identical
-from policy_studio.reasoner.fixpoint.well_founded import Reading
+from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.model import Run
 from policy_studio.reasoner.proof.premises import Premise, deciding, grounds, premise_of
-from policy_studio.reasoner.proof.trace import Bindings, Instance, Node, Trials
-from policy_studio.reasoner.proof.tracer import Tracer
 from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.trace import Bindings, Instance, Node, Trials
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
 
 
@@ -49,7 +49,7 @@ Place = tuple[Reading, Atom]
 def closing_moment(reading: Reading, atom: Atom, bit: int) -> int | None:
     """When the bit was set, if that was by closing a set."""
     moment = next((stamp for stamp, bits in reading.history.get(atom, ()) if bits & bit), None)
-    return moment if moment in reading.closings else None
+    return moment if moment in reading.unfounded_sets else None
 
 
 def sufficient(parts: Sequence[Stated | Instance], target: Any, blank: Unknown) -> tuple[Stated | Instance, ...] | None:
@@ -126,7 +126,7 @@ class Depths:
         known = reading.final(atom)
         if self._plan.predicates[atom[0]].type is not None:
             bits = [VALUE]
-        elif reading.is_unlisted(atom):
+        elif reading.is_unsupported(atom):
             bits = []
         else:
             bits = [bit for bit in (TRUE, FALSE) if known & bit and closing_moment(reading, atom, bit) is None]

@@ -11,12 +11,12 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Query, What, Whether
 from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
-from policy_studio.reasoner.context import Context, Need
+from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.fixpoint import contests
-from policy_studio.reasoner.proof.premises import is_condition, ranged_by, undecided_nodes
-from policy_studio.reasoner.proof.trace import Node, Trial
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.fixpoint.contests import Need
 from policy_studio.reasoner.semantics.evaluator import Knowledge
+from policy_studio.reasoner.semantics.trace import Node, Trial, undecided_choices, undecided_nodes
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
@@ -153,13 +153,11 @@ def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[T
 
 
 def _local_doubts(context: Context, node: Node) -> Iterator[Doubt]:
-    for child in node.children:
-        for variable in ranged_by(node) if is_condition(child) and not child.result else ():
-            name = child.bindings[variable.name]
-            if name is UNKNOWN:
-                yield Doubt("other records", kind=variable.kind)
-            elif (variable.kind, name) in context.facts.doubtful:
-                yield Doubt("doubtful", kind=variable.kind, name=name)
+    for kind, name in undecided_choices(node):
+        if name is UNKNOWN:
+            yield Doubt("other records", kind=kind)
+        elif (kind, name) in context.facts.doubtful:
+            yield Doubt("doubtful", kind=kind, name=name)
     calculates = isinstance(node.term, Operation) or (isinstance(node.term, Comparison) and node.term.calendar)
     from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)
     if calculates and not from_unknowns and UNKNOWN not in node.bindings.values():

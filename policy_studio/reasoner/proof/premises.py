@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total, Variable
+from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import Sweep
-from policy_studio.reasoner.proof.trace import Instance, Node, Trials, Verdict
+from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, Verdict
+from policy_studio.reasoner.semantics.trace import is_condition as is_condition
+from policy_studio.reasoner.semantics.trace import ranged_by as ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
 
 Cost = Callable[[Node, int], int]
 
-_CONDITIONS: Final = Statement, Comparison, AtLeast, Some
 _RANGING: Final = Rule, Some, Total
 
 
@@ -25,10 +26,6 @@ class Premise(NamedTuple):
     bit: int  # TRUE, FALSE or VALUE
     inline: Verdict | None = None
     unknown: bool = False  # a value of which at most the bounds were known
-
-
-def is_condition(node: Node) -> bool:
-    return isinstance(node.term, _CONDITIONS)
 
 
 def has_witness(node: Node, want: int) -> bool:
@@ -139,7 +136,7 @@ class Support:
     def _note(self, node: Node) -> None:
         for selection in node.selections:
             if isinstance(selection, Sweep):
-                self.sweeps[selection.where[0][:2]] = None
+                self.sweeps[selection.pattern] = None
             else:
                 self.selections[id(selection)] = selection
         if isinstance(node.term, (Comparison, Operation)):
@@ -160,13 +157,6 @@ def _bounded_through_unknown(node: Node) -> bool:
     return isinstance(unknown, Unknown) and bool(unknown.low or unknown.high)
 
 
-def ranged_by(node: Node) -> tuple[Variable, ...]:
-    term = node.term
-    if isinstance(term, Rule):
-        return term.further
-    return (term.variable,) if isinstance(term, Some) else (term.member,) if isinstance(term, Total) else ()
-
-
 def _final_children(node: Node) -> tuple[list[Node], bool]:
     """Those that settle the node without help from the loop, if any do, else all; and whether that is a witness."""
     term = node.term
@@ -182,23 +172,3 @@ def _final_children(node: Node) -> tuple[list[Node], bool]:
         if len(sure) >= count:
             return sure[:count], not isinstance(term, AtLeast)
     return node.children, False
-
-
-def is_undecided(node: Node) -> bool:
-    """A rule counts as undecided unless it is shown to give its yes or no."""
-    if isinstance(node.term, Rule):
-        return not (isinstance(node.term.outcome, bool) and any(child.result == HOLDS for child in node.children))
-    return not node.result if is_condition(node) else isinstance(node.result, Unknown)
-
-
-def undecided_nodes(node: Node) -> Iterator[Node]:
-    """The node and those below it that are undecided and could still matter, innermost first."""
-    if not is_undecided(node):
-        return
-    for child in node.children:
-        yield from undecided_nodes(child)
-    yield node
-
-
-def undecided_reads(node: Node) -> Iterator[Atom]:
-    return (part.atom for part in undecided_nodes(node) if part.atom is not None)

@@ -17,13 +17,14 @@ from policy_studio.logic.records import DAY_LIST, Atom, Selection
 from policy_studio.logic.rules import DATE_PLACE
 from policy_studio.logic.terms import Total
 from policy_studio.logic.values import Unknown, Value
-from policy_studio.reasoner.fixpoint.well_founded import OUTSET, Reading
+from policy_studio.reasoner.fixpoint.readings import Reading
+from policy_studio.reasoner.fixpoint.well_founded import OUTSET
 from policy_studio.reasoner.model import Run
 from policy_studio.reasoner.proof.graph import ProofGraph, Step
 from policy_studio.reasoner.proof.min_depth import Depths, Stated, closing_moment, sufficient
-from policy_studio.reasoner.proof.premises import Premise, Support, is_condition
-from policy_studio.reasoner.proof.trace import Instance, Node, Trials
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.proof.premises import Premise, Support
+from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, is_condition
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE, bit_of
 
 Result = TypeVar("Result")
@@ -70,9 +71,9 @@ class Prover:
 
     def _least(self, reading: Reading, atom: Atom, bit: int) -> Work[Steps]:
         if bit != VALUE:
-            if reading.is_unlisted(atom):
+            if reading.is_unsupported(atom):
                 return (yield self.close, reading, atom, bit, OUTSET)
-            if bit == CLOSED or (reading.closings and closing_moment(reading, atom, bit) is not None):
+            if bit == CLOSED or (reading.unfounded_sets and closing_moment(reading, atom, bit) is not None):
                 return (yield from self._earliest(reading, atom, bit, math.inf))
         parts = self.depths.best(reading, atom, bit).parts
         if not parts and atom in reading.history:  # it rests on an earlier state of a value that then clashed
@@ -132,7 +133,7 @@ class Prover:
         """The closing step for a group of sweeps. It reads only lower strata, so it is never tentative."""
         sweeps, uses, statements = self.run.sweeps, list[int](), []
         group = sweeps.groups[first]
-        supports = [sweeps.support(pattern) for pattern in group]
+        supports = [self._negation_support(pattern) for pattern in group]
         for (pattern, grounds), support in zip(group.items(), supports, strict=True):
             uses += yield from self.cite(None, support, LEAST)
             uses += yield from self.cite_sweeps(other for other in grounds.patterns if other not in group)
@@ -145,6 +146,19 @@ class Prover:
         return (
             self.graph.add(Step(body, *self.evidence_for([], supports), self.plan.strata[first[0]], (), False, ())),
         )
+
+    def _negation_support(self, pattern: Atom) -> Support:
+        """Return what the checker needs to see that the pattern holds of none but its exceptions."""
+        negations, support = self.run.sweeps, Support()
+        for node, side in negations.groups[pattern][pattern].nodes:
+            support.add(node, side)
+        stated = negations.stated(pattern)
+        support.selections[id(stated)] = stated
+        key, arguments = pattern
+        for kind, name in zip(self.plan.predicates[key].argument_kinds, arguments, strict=True):
+            if isinstance(name, str):
+                support.members[kind, name] = None
+        return support
 
     # Citing
 
@@ -180,7 +194,7 @@ class Prover:
         if premise.unknown:
             return ()
         bit = bit and self.bit_to_cite(reading.before(math.inf if moment is LEAST else moment)(atom), bit)
-        if moment is LEAST or reading.is_unlisted(atom):
+        if moment is LEAST or reading.is_unsupported(atom):
             return (yield self.least, reading, atom, bit)
         return (yield from self._earliest(reading, atom, bit, moment))
 
@@ -192,7 +206,13 @@ class Prover:
             return (yield self.first, reading, atom, bit, max(stamp for stamp, _ in history if stamp < before))
         moment = next(stamp for stamp, bits in history if bits & bit)
         return (
-            yield self.close if bit == CLOSED or moment in reading.closings else self.first, reading, atom, bit, moment
+            yield (
+                self.close if bit == CLOSED or moment in reading.unfounded_sets else self.first,
+                reading,
+                atom,
+                bit,
+                moment,
+            )
         )
 
     # Steps

@@ -9,12 +9,13 @@ from typing import Any
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.json_codec import Json, encode_atom
 from policy_studio.logic.records import Atom
-from policy_studio.reasoner.fixpoint.well_founded import OUTSET, Reading
+from policy_studio.reasoner.fixpoint.readings import Reading
+from policy_studio.reasoner.fixpoint.well_founded import OUTSET
 from policy_studio.reasoner.proof.premises import Premise, Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
-from policy_studio.reasoner.proof.trace import Instance, Verdict
-from policy_studio.reasoner.proof.tracer import Tracer
 from policy_studio.reasoner.semantics.priorities import Default
+from policy_studio.reasoner.semantics.trace import Instance, Verdict
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS, TRUE, VALUE, bit_of, truth_of
 
 
@@ -36,14 +37,14 @@ class _Members(Mapping[Atom, int]):
     def __init__(self, reading: Reading, moment: float) -> None:
         self._reading = reading
         self._at_outset = moment == OUTSET
-        self._listed = reading.closings.get(moment, {})
+        self._listed = reading.unfounded_sets.get(moment, {})
 
     def defaults(self, atom: Atom) -> list[Default]:
         reading = self._reading
-        if atom[0] not in reading.stratum.loop or reading.set_aside(atom):
+        if atom[0] not in reading.stratum.loop or reading.is_masked(atom):
             return []
         if self._at_outset:
-            return [default] if reading.is_unlisted(atom) and (default := reading.unlisted_default(atom)) else []
+            return [default] if reading.is_unsupported(atom) and (default := reading.unsupported_default(atom)) else []
         return list(self._listed.get(atom, ()))
 
     def __getitem__(self, atom: Atom) -> int:
@@ -62,9 +63,9 @@ class _Members(Mapping[Atom, int]):
 def close(prover: Prover, reading: Reading, atom: Atom, bit: int, moment: float) -> Work[Steps]:
     """Split what was closed at that moment into the smallest sets that stand alone, and give the atom's."""
     members = _Members(reading, moment)
-    closed_here = reading.closings.get(moment, {}).get(atom, [])
+    closed_here = reading.unfounded_sets.get(moment, {}).get(atom, [])
     start = next((default for default in closed_here if default.bit == bit), None)
-    start = start or (reading.unlisted_default(atom) if moment == OUTSET else None) or Default(atom, None)
+    start = start or (reading.unsupported_default(atom) if moment == OUTSET else None) or Default(atom, None)
 
     def goal(default: Default) -> tuple[Any, ...]:
         return prover.close, reading, default.atom, default.bit, moment

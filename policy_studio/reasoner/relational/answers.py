@@ -12,7 +12,6 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Outcome, What, Whether, query_term
 from policy_studio.logic.terms import ALWAYS, Not, Read, Statement
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.model import Run
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.vectors import Ratios, by_row, each, mapped
 
@@ -34,12 +33,6 @@ def about_each_record(outcome: Outcome) -> bool:
         and len(outcome.variables) == 1
         and asked_term(outcome.query).arguments == outcome.variables
     )
-
-
-def answers_by_row(run: Run, columns: Columns, query: Whether | What) -> list[Answer]:
-    """The query is about the row's record alone."""
-    run.prepare([asked_term(query).predicate])
-    return answers_in(columns, query, run.in_conflict)
 
 
 def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[Atom], bool]) -> list[Answer]:

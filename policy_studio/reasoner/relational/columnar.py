@@ -33,9 +33,8 @@ from policy_studio.logic.terms import (
     walk,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
-from policy_studio.reasoner.context import Standing
 from policy_studio.reasoner.fixpoint import contests
-from policy_studio.reasoner.proof.trace import Verdict
+from policy_studio.reasoner.fixpoint.partial_model import AtomResult, PartialModel
 from policy_studio.reasoner.relational.deontic import is_tie, settled
 from policy_studio.reasoner.relational.vector_ops import calculated, compared, measured
 from policy_studio.reasoner.relational.vectors import (
@@ -56,6 +55,7 @@ from policy_studio.reasoner.relational.vectors import (
 from policy_studio.reasoner.semantics.arithmetic import lifted
 from policy_studio.reasoner.semantics.dates import shifted_in_calendar
 from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.trace import Verdict
 from policy_studio.reasoner.semantics.truth import BOTH, FAILS, FALSE, HOLDS, TRUE, swapped, truth_of
 from policy_studio.reasoner.stratification import Plan
 
@@ -134,9 +134,12 @@ class Solved:
 
 
 class Columns:
-    def __init__(self, judge: Judge, table: RecordTable) -> None:
+    def __init__(self, model: PartialModel, judge: Judge, table: RecordTable) -> None:
         """The judge must know the lower strata. The table is not empty."""
-        self._judge, self._plan, self._facts = judge, judge.plan, judge.facts
+        self._model = model
+        self._judge = judge
+        self._plan = model.plan
+        self._facts = model.facts
         self.table = table
         self.solved: dict[str, Solved] = {}
         self.vectors: dict[str, Vector] = {}
@@ -199,11 +202,11 @@ class Columns:
 
     def _calendar_shift(self, shift: Operation) -> Callable[..., Any]:
         """Each day is looked up once, however many shifts pass it."""
-        counts = cache(partial(self._judge.context.counts_in, shift.unit, passing=True))
+        counts = cache(partial(self._model.counts_in, shift.unit, passing=True))
         sign = 1 if shift.operator == "after" else -1
 
         def exactly(days: Any, moment: Any) -> Any:
-            self._judge.context.spend(min(abs(int(days)), limits.CALENDAR_SHIFT_DAYS) // 8)  # they come cheap
+            self._model.spend(min(abs(int(days)), limits.CALENDAR_SHIFT_DAYS) // 8)  # they come cheap
             return shifted_in_calendar(moment, sign * days, counts)
 
         return lambda *known: lifted(known, exactly, None)
@@ -264,7 +267,7 @@ class Columns:
         outcomes, given = cache(self._outcomes), cache(self._stated)  # one vector may serve many codes
         blank, torn = Same(predicate.blank), set[Any]()
         # A presumption then looks at why a rule is undecided.
-        wary = self._judge.context.may_rest_on_doubt(key) and any(rule.mode == "presumption" for rule in rules)
+        wary = self._model.can_be_unreliable(key) and any(rule.mode == "presumption" for rule in rules)
         # Whether a duty and its permission are contested depends on why one of their rules is undecided.
         is_tied = self._plan.has_contests and len(together) > 1
         has_input = any(self._plan.predicates[other].is_input for other in together)
@@ -309,10 +312,10 @@ class Columns:
         """Judge these rows one at a time, note their lines and conflicts, and return what is known of each."""
         cells = {row: (key, (self.table.names[row],)) for row in rows}
         unsure = [row for row in rows if self._has_undecided_tie(cells[row])]
-        standings = dict(zip(unsure, self._judge.context.standings([cells[row] for row in unsure]), strict=True))
+        solved_singly = dict(zip(unsure, self._model.results([cells[row] for row in unsure]), strict=True))
         known = {}
         for row, cell in cells.items():
-            known[row], applied, is_conflict = standings.get(row) or self._standing(cell)
+            known[row], applied, is_conflict = solved_singly.get(row) or self._standing(cell)
             solved.lines_by_row[row] = line_among(self._plan, applied)
             if is_conflict:
                 solved.conflicts.add(row)
@@ -325,8 +328,8 @@ class Columns:
         is_undecided = any(not self._judge.truth(rule.condition, bindings) for rule, bindings in rules)
         return is_undecided or any(self._plan.predicates[key].is_input for key in pair)
 
-    def _standing(self, cell: Atom) -> Standing:
-        verdict, context = settled(self._judge, cell), self._judge.context
+    def _standing(self, cell: Atom) -> AtomResult:
+        verdict, context = settled(self._judge, cell), self._model
         known = as_premise(self._plan, verdict)
         is_conflict = in_conflict(self._plan, verdict)
         is_tied = bool(self._plan.strata[cell[0]].loop)
@@ -334,10 +337,10 @@ class Columns:
             context, self._judge.known, verdict, context.awaits
         ):
             known = self._plan.blank(cell[0])
-        return Standing(known, [instance.rule.number for instance in verdict.applied], is_conflict)
+        return AtomResult(known, [instance.rule.number for instance in verdict.applied], is_conflict)
 
     def _may_be_contested(self, verdict: Verdict) -> bool:
-        return not in_conflict(self._plan, verdict) and bool(contests.contesting_rules(self._judge.context, verdict))
+        return not in_conflict(self._plan, verdict) and bool(contests.contesting_rules(self._model, verdict))
 
     def _refuse_none(self, key: str, solved: Solved) -> None:
         """A value that cannot be none may come from an expression that can."""

@@ -7,8 +7,8 @@ from typing import Any
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import predicates_in
-from policy_studio.reasoner.proof.trace import Verdict
 from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.trace import Verdict
 from policy_studio.reasoner.semantics.truth import BOTH
 from policy_studio.reasoner.stratification import Plan, Stratum
 

@@ -198,7 +198,7 @@ class Joins:
             return None
         finally:
             search.work_left += spared
-        groups, count = list(relation.groups), partial(self._context.count_derived, key, for_good=False)
+        groups, count = list(relation.groups), partial(self._context.check_derived, key)
         early = pass_on(groups, graph.groups, passages[0].not_source, passages[0].not_target, count)
         relation.regroup(groups)
         return relation.tuples_at(early)
@@ -218,6 +218,6 @@ class Joins:
 
     def _add(self, key: str, columns: Tuples, news: dict[str, Tuples] | None) -> None:
         fresh = self._premises.found[key].add(columns)
-        self._context.count_derived(key, len(self._premises.found[key]), for_good=False)
+        self._context.check_derived(key, len(self._premises.found[key]))
         for waiting, column in zip(news[key], fresh, strict=True) if news else ():
             waiting += column

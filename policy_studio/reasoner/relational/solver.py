@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Final
 
 from policy_studio.logic.records import Atom
+from policy_studio.reasoner.fixpoint.partial_model import PartialModel
 from policy_studio.reasoner.relational.columnar import Columns, is_columnar
 from policy_studio.reasoner.relational.premises import Joined, Unjoinable
 from policy_studio.reasoner.relational.seminaive import Joins
@@ -17,15 +18,17 @@ UNSOLVED: Final = object()
 
 
 class Bulk:
-    def __init__(self, judge: Judge) -> None:
-        self._judge, self._plan = judge, judge.plan
+    def __init__(self, model: PartialModel, judge: Judge) -> None:
+        self._model = model
+        self._judge = judge
+        self._plan = model.plan
         self._columns: dict[str, Columns] = {}
         self._by_columns: dict[str, Columns] = {}  # by predicate
         self.joined: dict[str, Joined] = {}
 
     def columns(self, kind: str) -> Columns | None:
         if kind not in self._columns and (table := self._judge.facts.tables.get(kind)):
-            self._columns[kind] = Columns(self._judge, table)
+            self._columns[kind] = Columns(self._model, self._judge, table)
         return self._columns.get(kind)
 
     def solve(self, stratum: Stratum) -> bool:

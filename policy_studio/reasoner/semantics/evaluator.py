@@ -25,11 +25,11 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.fixpoint.indexes import Anchor
-from policy_studio.reasoner.proof.trace import Bindings
+from policy_studio.reasoner.indexes import Anchor
 from policy_studio.reasoner.semantics import dates
 from policy_studio.reasoner.semantics.aggregates import Member, total_of
 from policy_studio.reasoner.semantics.arithmetic import calculate, compare, lifted, size_in_bits
+from policy_studio.reasoner.semantics.trace import Bindings
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, HOLDS, bit_of, swapped, truth_of
 
 # An atom's bits or value, as a premise: a conflict reads as Unknown.
@@ -174,7 +174,7 @@ class Evaluator:
         options = []
         by_inputs = narrowing.fields or any(it.predicate in self.facts.tabled for it in narrowing.relations)
         for anchor in narrowing.anchors if reach is Reach.WITNESS and not by_inputs else ():
-            listing = self.context.listings.get(anchor.predicate)
+            listing = self.context.groundings.get(anchor.predicate)
             if listing is not None and listing.default != anchor.affirmed:
                 places = anchor.bound_places(set(bindings))
                 key = tuple([self.value(anchor.arguments[place], bindings) for place in places])
@@ -210,7 +210,7 @@ class Evaluator:
         anchors = () if where or listing else narrowing.anchors
         for anchor in sorted(anchors, key=lambda anchor: self.plan.strata[anchor.predicate].number) if anchors else ():
             pattern = self.pattern(anchor, variable, bindings)
-            if pattern and (sweep := self.context.sweep(variable.kind, pattern)):
+            if pattern and (sweep := self.context.universal_negation(variable.kind, pattern)):
                 return sweep
         return self.facts.select(variable.kind, tuple(where))
 

@@ -10,8 +10,8 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import CLASH, Unknown, combined, identical, within
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.proof.trace import Bindings, Instance, Trial, Trials, Verdict
 from policy_studio.reasoner.semantics.evaluator import Evaluator, Knowledge, Reach
+from policy_studio.reasoner.semantics.trace import Bindings, Instance, Trial, Trials, Verdict
 from policy_studio.reasoner.semantics.truth import BOTH, CLOSED, FAILS, FALSE, HOLDS, TRUE, bit_of
 
 
@@ -160,9 +160,7 @@ class Judge(Evaluator):
         ):
             return False
         standing = [it.rule for it in rivals if it.truth != FAILS]
-        return not (
-            standing and self.context.may_rest_on_doubt(atom[0]) and self.context.rests_on_doubt(atom, standing)
-        )
+        return not (standing and self.context.can_be_unreliable(atom[0]) and self.context.is_unreliable(atom, standing))
 
     def defaults(self, atom: Atom) -> list[Default]:
         """The statement's defaults whose own conditions hold. Call it with nothing assumed."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from policy_studio.logic.graphs import groups_in_order
-from policy_studio.logic.records import Atom, Constraint
+from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     AtLeast,
@@ -24,11 +24,10 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.context import Context, Sweep
-from policy_studio.reasoner.fixpoint.indexes import as_anchor
-from policy_studio.reasoner.proof.premises import Support
-from policy_studio.reasoner.proof.trace import Bindings, Node
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.indexes import as_anchor
 from policy_studio.reasoner.semantics.evaluator import Knowledge
+from policy_studio.reasoner.semantics.trace import Bindings, Node
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, VALUE
 from policy_studio.reasoner.stratification import Stratum
 
@@ -83,15 +82,9 @@ class Sweeps:
         assert sweep is not None
         return sweep.members
 
-    def support(self, pattern: Atom) -> Support:
-        support = Support()
-        for node, side in self.groups[pattern][pattern].nodes:
-            support.add(node, side)
-        stated = self._facts.asserted(self._kind(pattern), pattern)
-        support.selections[id(stated)] = stated
-        places = zip(self._plan.predicates[pattern[0]].argument_kinds, pattern[1], strict=True)
-        support.members.update(((kind, name), None) for kind, name in places if isinstance(name, str))
-        return support
+    def stated(self, pattern: Atom) -> Selection:
+        """Return the records of which a fact affirms the pattern."""
+        return self._facts.asserted(self._kind(pattern), pattern)
 
     def _kind(self, pattern: Atom) -> str:
         return self._plan.predicates[pattern[0]].argument_kinds[pattern[1].index(None)]
@@ -126,7 +119,7 @@ class Sweeps:
             self._context.spend(len(names) * len(group))
             members = tuple(sorted(names))
             for pattern in group:
-                sweep = Sweep(self._kind(pattern), (Constraint(*pattern, True),), members)
+                sweep = Sweep.of(self._kind(pattern), pattern, members)
                 found[pattern], groups[pattern] = sweep if all(needed) else None, own
         return found, groups
 
@@ -135,7 +128,7 @@ class Sweeps:
         if sweep := self._found.get(pattern):
             return sweep.members
         if pattern not in self._guesses:
-            row, listing = pattern[1], self._context.listings.get(pattern[0])
+            row, listing = pattern[1], self._context.groundings.get(pattern[0])
             places = tuple(at for at, name in enumerate(row) if name is not None)
             rows = listing.matching(places, tuple(row[at] for at in places)) if listing else ()
             self._guesses[pattern] = {
@@ -147,7 +140,7 @@ class Sweeps:
         places = zip(self._plan.predicates[pattern[0]].argument_kinds, pattern[1], strict=True)
         if not all(name is None or self._facts.exists(kind, name) for kind, name in places):
             return None
-        stated = Grounds(list(self._facts.asserted(self._kind(pattern), pattern).members))
+        stated = Grounds(list(self.stated(pattern).members))
         rules = (rule for rule in self._plan.rules.get(pattern[0], ()) if rule.outcome is True)
         return _joined([stated, *(self._by_rule(rule, pattern) for rule in rules)])
 

@@ -62,7 +62,7 @@ Row: TypeAlias = tuple[Value, ...]
 _SIMPLE: Final = frozenset({Variable, Constant})
 
 
-class Listed(Protocol):
+class GroundAtoms(Protocol):
     """Whatever is not listed has the `default` outcome, or is Unknown if there is none."""
 
     default: bool | None
@@ -72,7 +72,7 @@ class Listed(Protocol):
     def matching(self, places: tuple[int, ...], key: Row) -> Sequence[Row]: ...
 
 
-class Listing:
+class GroundAtomSet:
     def __init__(self, default: bool | None) -> None:
         self.default = default
         self.rows: dict[Row, None] = {}

@@ -1,0 +1,150 @@
+"""A judge that keeps a tree of everything it evaluates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from policy_studio.logic import limits
+from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import (
+    ALWAYS,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Some,
+    Variable,
+)
+from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.semantics.evaluator import Knowledge, Reach
+from policy_studio.reasoner.semantics.priorities import Judge
+from policy_studio.reasoner.semantics.trace import Bindings, Instance, Node, Trial
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
+
+
+class Tracer(Judge):
+    def __init__(
+        self,
+        context: Context,
+        known: Knowledge,
+        inlines: Callable[[Atom], bool] | None = None,
+        *,
+        alternatives: bool = False,
+        loop: frozenset[str] = frozenset(),
+    ) -> None:
+        """With `alternatives`, every way in which a condition holds is kept. What reads the `loop` spares nothing."""
+        super().__init__(context, known, inlines)
+        self._alternatives = alternatives
+        self._loop = loop
+        self._values_open = 0
+        self._parent = Node(ALWAYS, {})
+        self._last = self._parent
+
+    def trace(self, term: Condition | Expression, bindings: Bindings, *, valued: bool = False) -> Node:
+        """Evaluate a whole condition, or a `valued` expression. The result's one child is the term's own node."""
+        root = self._parent = Node(ALWAYS, bindings)
+        root.result = self.value(term, bindings) if valued else self.truth(term, bindings)  # type: ignore[arg-type]
+        return root
+
+    def trace_each(self, some: Some) -> Node:
+        root = self._parent = Node(some, {})
+        for _ in self.each((some.variable,), some.condition, {}, reach=Reach.LISTING):
+            pass
+        return root
+
+    def trace_range(self, variable: Variable, condition: Condition, bindings: Bindings) -> Node:
+        """Only how the records are selected."""
+        root = self._parent = Node(ALWAYS, bindings)
+        self.select(variable, condition, bindings)
+        return root
+
+    # These run for every part of every proof, so they name their base class and do not look it up with super().
+
+    def truth(self, condition: Condition, bindings: Bindings, negated: bool = False) -> int:
+        while type(condition) is Not:
+            condition, negated = condition.condition, not negated
+        outer = self._parent
+        node = self._parent = Node(condition, bindings, negated)
+        truth = node.result = Judge.truth(self, condition, bindings, negated)
+        self._leave(node, outer)
+        return truth
+
+    def value(self, expression: Expression, bindings: Bindings) -> Any:
+        if type(expression) is Variable:
+            return bindings[expression.name]
+        if type(expression) is Constant:
+            return expression.value
+        outer = self._parent
+        node = self._parent = Node(expression, bindings)
+        self._values_open += 1
+        node.result = Judge.value(self, expression, bindings)
+        self._values_open -= 1
+        self._leave(node, outer)
+        return node.result
+
+    def _leave(self, node: Node, outer: Node) -> None:
+        self._parent, self._last = outer, node
+        outer.in_loop |= node.in_loop
+        outer.children.append(node)
+
+    def read(self, atom: Atom) -> Any:
+        node = self._parent
+        known = self.known(atom) if self.inlines is None else Judge.read(self, atom)
+        node.atom = atom
+        if self.inlined:
+            node.inline = self.inlined.get(atom)
+        node.in_loop |= atom[0] in self._loop
+        return known
+
+    def decisive(self, truth: int) -> bool:
+        return not self._last.in_loop and not (self._alternatives and truth == HOLDS)
+
+    def choice(self, condition: Condition, bindings: Bindings, negated: bool, doubtful: bool) -> int:
+        self.context.spend(limits.WORK_PER_TRACE)
+        truth = Judge.choice(self, condition, bindings, negated, doubtful)
+        self._last.result = truth
+        return truth
+
+    def select(self, variable: Variable, condition: Condition, bindings: Bindings, listing: bool = False) -> Selection:
+        node = self._parent
+        start = len(node.children)
+        selection = super().select(variable, condition, bindings, listing)
+        node.selections += (selection,)
+        node.keys += tuple(node.children[start:])
+        del node.children[start:]
+        return selection
+
+    def some(self, some: Some, bindings: Bindings, negated: bool, reach: Reach = Reach.WITNESS) -> int:
+        truth = super().some(some, bindings, negated)
+        if self._needs_selection(self._parent, (some.variable,), some.condition, FAILS if negated else HOLDS):
+            return super().some(some, bindings, negated, reach=Reach.PROOF)
+        return truth
+
+    def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
+        outer = self._parent
+        node = self._parent = Node(rule, bindings)
+        trial = Judge.try_rule(self, rule, bindings)
+        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, rule.condition, HOLDS):
+            trial = Judge.try_rule(self, rule, bindings, reach=Reach.PROOF)
+        trial.node, self._parent = node, outer
+        return trial
+
+    def _needs_selection(self, node: Node, variables: tuple[Variable, ...], condition: Condition, witness: int) -> bool:
+        """The indexes of derived statements find witnesses, but only a selection shows that there is none."""
+        if not variables or (len(variables) == 1 and node.selections):
+            return False
+        if self._alternatives and witness == HOLDS and not self._values_open:
+            return False  # only the ways in which it holds are wanted
+        if any(child.result == witness and not child.in_loop for child in node.children):
+            return False
+        node.children, node.selections, node.keys = [], (), ()
+        return True
+
+    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
+        condition = self._last
+        instance = Judge.instance(self, rule, bindings, truth)
+        instance.condition = condition
+        instance.value = None if self._last is condition else self._last
+        return instance
