@@ -25,13 +25,14 @@ def _run_lab(request: LabRequest, bars: ProgressBars) -> LabReport:
 
 
 def _supply_streams() -> None:
-    """A windowed program on Windows has none, and neither have its child processes."""
+    """Supply the standard streams, which a windowed program on Windows and its child processes lack."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8", errors="replace"))  # noqa: SIM115
 
 
 def main() -> None:
+    """Open the window or run a command, and exit with its status."""
     _supply_streams()
     if getattr(sys, "frozen", False):
         import multiprocessing

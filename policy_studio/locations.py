@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def shipped(*parts: str) -> Path:
-    """The manual, licences and resources lie beside the package in a checkout, and inside it in a wheel or a bundle."""
+    """Return the path of the manual, a licence or a resource.
+
+    They lie beside the package in a checkout, and inside it in a wheel or a bundle.
+    """
     package = Path(__file__).resolve().parent
     packaged = package / "_shipped"
     return (packaged if packaged.is_dir() else package.parent).joinpath(*parts)
@@ -18,7 +21,7 @@ def resource(*parts: str) -> Path:
 
 
 def settings_folder() -> Path:
-    """POLICY_STUDIO_HOME overrules the system's usual place."""
+    """Return the folder of the user's settings. POLICY_STUDIO_HOME overrules the system's usual place."""
     if home := os.environ.get("POLICY_STUDIO_HOME"):
         return Path(home)
     import platformdirs

@@ -27,6 +27,8 @@ _ROWS_SAMPLED: Final = 200
 
 @dataclass(frozen=True, slots=True)
 class ColumnSurvey:
+    """How one column was read, and which settings could change that."""
+
     heading: str
     samples: tuple[str, ...]  # its first different cells, as they are written
     holds: str  # empty if the table was not read
@@ -37,6 +39,8 @@ class ColumnSurvey:
 
 @dataclass(frozen=True, slots=True)
 class TableSurvey:
+    """How one table was read."""
+
     label: str
     holds: str  # empty if it is ignored
     account: TableAccount | None  # None if it was not read
@@ -46,6 +50,8 @@ class TableSurvey:
 
 @dataclass(frozen=True, slots=True)
 class DataSurvey:
+    """How all the data was read, with the corrections that are in force."""
+
     tables: tuple[TableSurvey, ...]
     holdings: tuple[str, ...]  # what a table can be said to hold
     corrections: ReadingOptions
@@ -54,8 +60,12 @@ class DataSurvey:
 
 
 def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
-    """The tables are listed even if they do not fit the policy, since that is when they need correcting."""
-    schema, options, data, failure = Schema(policy.read.book), ReadingOptions(), Data(), ""
+    """Return how each table is read.
+
+    Tables that do not fit the policy are listed too, so that they can be corrected.
+    """
+    schema = Schema(policy.read.book)
+    options, data, failure = ReadingOptions(), Data(), ""
     try:
         options = load_corrections(policy.path)
         data = policy.load_data(paths)
@@ -79,9 +89,15 @@ def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
 
 
 def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, account: TableAccount | None) -> TableSurvey:
+    """Survey one table. `account` is None if the table was not read."""
     said = options.table(grid.label).holds
     named = schema.named(said) if said else schema.named(grid.sheet) or schema.named(stem)
-    holds = account.holds if account else named[0].key if named else ""
+    if account:
+        holds = account.holds
+    elif named:
+        holds = named[0].key
+    else:
+        holds = ""
     fields = {column_name(predicate): predicate for predicate in schema.fields.get(holds, ())}
     read = {column.heading: column for column in account.columns} if account else {}
     columns = []
@@ -89,7 +105,12 @@ def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, accou
     at, headings = (header.at, header.headings) if header else _likely_headings(grid, set(read) - {""})
     for heading, samples in _samples(grid, at, headings):
         found = read.get(heading)
-        meant = found.holds if found else IGNORED if account else options.column(grid.label, heading).field
+        if found:
+            meant = found.holds
+        elif account:
+            meant = IGNORED
+        else:
+            meant = options.column(grid.label, heading).field
         settings = ("dates",) if holds in schema.book.days else _settings(fields.get(meant), meant)
         unmatched = header is not None and heading in header.unmatched
         columns.append(ColumnSurvey(heading, samples, meant, found.spelling if found else "", settings, unmatched))
@@ -106,7 +127,7 @@ def _header(schema: Schema, grid: Grid, options: ReadingOptions, holds: str) -> 
 
 
 def _likely_headings(grid: Grid, known: set[str]) -> tuple[int, Sequence[str]]:
-    """The headings are in the row that was read as them, or else in the first of the widest rows."""
+    """Return the index and the texts of the row that was read as headings, or else of the first of the widest rows."""
     rows = [heading_texts(row.cells) for row in grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]]
     fitting = (at for at, headings in enumerate(rows) if known and known <= set(headings))
     at = next(fitting, max(range(len(rows)), key=lambda place: sum(map(bool, rows[place]))))
@@ -114,6 +135,7 @@ def _likely_headings(grid: Grid, known: set[str]) -> tuple[int, Sequence[str]]:
 
 
 def _samples(grid: Grid, at: int, headings: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield each heading with the first different cells below it."""
     below = grid.rows[at + 1 : at + 1 + _ROWS_SAMPLED]
     for place, heading in enumerate(headings):
         cells = (row.cells[place] for row in below if place < len(row.cells))
@@ -123,6 +145,7 @@ def _samples(grid: Grid, at: int, headings: Sequence[str]) -> Iterator[tuple[str
 
 
 def _settings(field: Predicate | None, holds: str) -> tuple[str, ...]:
+    """Return the names of the settings that bear on a column which holds this."""
     wanted = field.type if field else None
     if wanted is None:
         return ("dates",) if holds == DATE_PLACE else ()

@@ -19,14 +19,16 @@ from policy_studio.analysis.results import (
     Difference,
     Group,
 )
-from policy_studio.analysis.versions import Version
+from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.printer import listed
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.rules import Which
-from policy_studio.logic.values import exact_number
+from policy_studio.logic.rules import What, Which
+from policy_studio.logic.terms import Read
+from policy_studio.logic.values import Type, exact_number
 from policy_studio.runs.compare.changes import Flip
 from policy_studio.runs.compare.on_data import flips_in_data
 from policy_studio.runs.compare.on_log import flips_in_log
+from policy_studio.runs.questions import outcome_name
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
@@ -42,10 +44,14 @@ def compare(
     progress: Progress | None = None,
     executor: Executor = THIS_PROCESS,
 ) -> Comparison:
-    """A string is a policy's text. With a log, `data` corrects the evidence that the log holds."""
+    """Compare two versions of a policy, or their texts, on the data or the log and over all possible cases.
+
+    With a log, `data` corrects the evidence that the log holds.
+    """
     from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load
 
-    old, new, report = as_policy(old), as_policy(new), progress or (lambda done, total: None)
+    old, new = as_policy(old), as_policy(new)
+    report = progress or (lambda done, total: None)
     if log:
         tally = flips_in_log(old, new, log, data, as_of, executor, report)
     else:
@@ -70,6 +76,7 @@ def _change(flip: Flip, policy: Policy) -> Change:
 
 
 def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:
+    """Group the changed decisions by their cause, the largest group first, and count how their answers move."""
     moves: dict[Cause, Counter[str]] = {}
     for change in changed:
         move = f"{_sort_of(change.before)} → {_sort_of(change.after)}"
@@ -81,20 +88,26 @@ def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:
 
 
 def _sort_of(answer: str) -> str:
-    """Figures and dates are too many to count one by one."""
+    """Return the answer, or only its type for figures, dates and lists, which are too many to count one by one."""
     if re.fullmatch(r"-?\d+(\.\d+)?", answer):
         return "a figure"
-    return "a date" if re.match(r"\d{4}-\d\d-\d\d", answer) else "a list" if answer.startswith("[") else answer
+    if re.match(r"\d{4}-\d\d-\d\d", answer):
+        return "a date"
+    return "a list" if answer.startswith("[") else answer
 
 
 def _refuted(check: Check) -> Check:
-    """The data can hold what the solver's cases do not, such as a table that is not complete."""
+    """Weaken a proof of equivalence that the data contradicts.
+
+    The data can hold what the solver's cases do not, such as a table that is not complete.
+    """
     if check.status != "proved":
         return check
     return replace(check, status="proved within limits", detail="proved, for complete tables without bad rows")
 
 
 def _verdict(differences: Sequence[Difference], checks: Sequence[Check]) -> str:
+    """Return the sentence that says whether the versions are equivalent."""
     if fully := [f"“{each.outcome}”" for each in differences if each.fully_known]:
         return f"The versions differ on {listed(fully, most=5)}."
     if differences:
@@ -108,3 +121,17 @@ def _verdict(differences: Sequence[Difference], checks: Sequence[Check]) -> str:
     return (
         f"No case was found that tells the versions apart, but that is not proved in full ({'; '.join(open_points)})."
     )
+
+
+def answer_types(policy: Policy) -> dict[str, Type | None]:
+    """Return the type of each answer, by the names that a comparison gives to outcomes.
+
+    Those are predicates, outcomes, and the short names of outcomes. A short name that stands for two types has None.
+    """
+    book, short = policy.read.book, dict[str, Type | None]()
+    for outcome in book.outcomes:
+        if isinstance(outcome.query, What) and isinstance(outcome.query.value, Read):
+            name, own = outcome_name(book, outcome), book.predicates[outcome.query.value.predicate].type
+            short[name] = own if short.get(name, own) == own else None
+            short[Topic.of(outcome).name(book)] = own
+    return short | {key: predicate.type for key, predicate in book.predicates.items()}

@@ -12,6 +12,7 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.export import export
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.actions.policy import Policy
+from policy_studio.actions.replay import replay
 from policy_studio.actions.verify_report import verify_report
 from policy_studio.audit.keys import actor_named
 from policy_studio.audit.writer import writing
@@ -19,15 +20,14 @@ from policy_studio.evidence.files import replacing
 from policy_studio.evidence.options import IGNORE
 from policy_studio.locations import resource
 from policy_studio.logic.errors import InputError
-from policy_studio.runs.verify.replay import replay
 
 _SAMPLE: Final = "expenses"
 _LOG: Final = "decisions.db"
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
-    """One decision of each kind of answer."""
+class ExampleDecision:
+    """A decision that the demonstration shows as an example of its kind of answer."""
 
     id: int
     question: str
@@ -38,35 +38,44 @@ class Shown:
 
 @dataclass(frozen=True, slots=True)
 class Demonstration:
+    """What the demonstration made and found."""
+
     policy: Path
     data: Path
     log: Path
     notes: tuple[str, ...]  # about what was already in the folder
     decisions: int
     answers: dict[str, int]
-    shown: tuple[Shown, ...]
+    examples: tuple[ExampleDecision, ...]
     replayed: int
     reports: dict[Path, str]  # each with what it is
     problems: tuple[str, ...]  # that verifying or replaying found
 
 
 def demonstrate(folder: Path) -> Demonstration:
-    """Nothing that is in the folder already is overwritten, and a log there is added to."""
-    if not (obstacle := _somebody_elses(folder)):
+    """Decide the sample in `folder`, record it, verify and replay the log, and write reports.
+
+    Nothing that is in the folder already is overwritten, and a log there is added to.
+    """
+    obstacle = _somebody_elses(folder)
+    if not obstacle:
         changed = _copy_sample(folder)
         notes = [f"{path} differs from the sample. It was kept, and is used as it is." for path in changed]
         obstacle = _obstacle(folder)
     if obstacle:
         fresh = _unused(folder / "fresh-copy")
-        notes = [f"{obstacle}", f"So what is in {folder} was left as it is, and this run uses {fresh}."]
-        _copy_sample(folder := fresh)
-    policy, data, log = _places(folder)
-    shown: dict[str, Shown] = {}
+        notes = [obstacle, f"So what is in {folder} was left as it is, and this run uses {fresh}."]
+        folder = fresh
+        _copy_sample(folder)
+    policy, data, log = _paths_in(folder)
+    shown: dict[str, ExampleDecision] = {}
 
     def keep(number: int, decision: Decision) -> None:
         if decision.answer.kind not in shown:
-            told = decision.explanation()
-            shown[decision.answer.kind] = Shown(number, told.question, told.kind, told.answer, told.reasons[0])
+            explanation = decision.explanation()
+            shown[decision.answer.kind] = ExampleDecision(
+                number, explanation.question, explanation.kind, explanation.answer, explanation.reasons[0]
+            )
 
     run = record_run(Policy.load(policy), log, data, earlier=IGNORE, on_decision=keep)
     replayed = replay(log, run.ids)
@@ -87,7 +96,8 @@ def demonstrate(folder: Path) -> Demonstration:
     )  # fmt: skip
 
 
-def _places(folder: Path) -> tuple[Path, Path, Path]:
+def _paths_in(folder: Path) -> tuple[Path, Path, Path]:
+    """Return the paths of the policy, the data and the log."""
     return folder / f"{_SAMPLE}.policy", folder / "data", folder / _LOG
 
 
@@ -110,14 +120,14 @@ def _copy_sample(folder: Path) -> list[Path]:
 
 def _somebody_elses(folder: Path) -> str | None:
     """Say so if the folder has data or a log but not the sample's policy, since neither may get the sample's cases."""
-    policy, *others = _places(folder)
+    policy, *others = _paths_in(folder)
     theirs = None if policy.exists() else next((path for path in others if path.exists()), None)
     return f"{theirs} does not belong to the sample." if theirs else None
 
 
 def _obstacle(folder: Path) -> str | None:
-    """Why what someone has made of the sample cannot be demonstrated."""
-    policy, data, log = _places(folder)
+    """Return why what someone has made of the sample cannot be demonstrated, or None if it can."""
+    policy, data, log = _paths_in(folder)
     try:
         if not Policy.load(policy).run(data).subjects():
             return f"{data} has nothing to decide."
@@ -131,5 +141,6 @@ def _obstacle(folder: Path) -> str | None:
 
 
 def _unused(path: Path) -> Path:
+    """Return this path, or a numbered one beside it, that does not exist yet."""
     names = (path if number == 1 else path.with_stem(f"{path.stem}-{number}") for number in count(1))
     return next(name for name in names if not name.exists())

@@ -36,12 +36,15 @@ MOST_PRINTED_IN_FULL: Final = 25
 
 _FORMATS: Final = ("pdf", "json", "zip")
 _MOST_NAMED: Final = 30
+# A report is replayed if its runs hold no more than this many decisions, and so many more for each that it reports.
 _REPLAY_BASE: Final = 5_000
 _REPLAY_FACTOR: Final = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Exported:
+    """What an export wrote, and whose records it discloses."""
+
     path: Path
     format: str  # "pdf", "json" or "zip"
     decisions: tuple[int, ...]
@@ -61,8 +64,14 @@ class Exported:
         }
 
     def lines(self) -> list[str]:
+        """Return the sentences that tell a user what was written."""
         alone = len(self.decisions) == 1
-        what = "an audit pack" if self.format == "zip" else "a proof report" if alone else "a batch report"
+        if self.format == "zip":
+            what = "an audit pack"
+        elif alone:
+            what = "a proof report"
+        else:
+            what = "a batch report"
         which = f"decision {self.decisions[0]}" if alone else f"{len(self.decisions):,} decisions"
         records = counted(sum(map(len, self.disclosed.values())), "record")
         return [
@@ -76,7 +85,10 @@ class Exported:
 def export(
     log: Path, ids: Sequence[int], out: Path, *, checkpoint: Path | None = None, progress: Progress | None = None
 ) -> Exported:
-    """No ids means every decision that is not erased. Each is checked again before anything is written."""
+    """Write these decisions, or with no ids all that are not erased, in the format that the name `out` ends in.
+
+    Each is checked again before anything is written.
+    """
     form = _format(out)
     check_destination(out, REPORT, [log, *filter(None, [checkpoint])])
     kept = read_checkpoint(checkpoint) if checkpoint else None
@@ -88,7 +100,8 @@ def export(
     for done, logged in enumerate(logged_decisions(log, chosen, checkpoint=kept)):
         if progress:
             progress(done, total)
-        decisions.append(decision := _proved(log, logged, kept))
+        decision = _proved(log, logged, kept)
+        decisions.append(decision)
         explanation = explanation_of(decision)
         decision.report["reasons"] = list(explanation.reasons)
         if len(chosen) <= MOST_PRINTED_IN_FULL:
@@ -98,7 +111,7 @@ def export(
     unsplit = sum(run.planned for run in runs.values() if not run.split)
     affordable = unsplit <= _REPLAY_BASE + _REPLAY_FACTOR * len(chosen)
     disagreeing = {mismatch.id for mismatch in replay(log, chosen).mismatches} if affordable else None
-    content, spelt_out = _content(form, decisions, _written(decisions, proofs, disagreeing), proofs)
+    content, spelt_out = _content(form, decisions, _json_report(decisions, proofs, disagreeing), proofs)
     with replacing(out) as draft:
         draft.write_bytes(content)
     if progress:
@@ -118,7 +131,7 @@ def _format(out: Path) -> str:
 
 
 def _chosen(log: Path, ids: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The decisions to export, and those that are left out because they were erased."""
+    """Return the decisions to export, and those that are left out because they were erased."""
     page = None if ids else list_decisions(log, limit=2 * MOST_DECISIONS)
     rows = page.rows if page else ()
     chosen = sorted(set(ids)) or [row.id for row in rows if not row.erased]
@@ -134,6 +147,7 @@ def _chosen(log: Path, ids: Sequence[int]) -> tuple[list[int], list[int]]:
 
 
 def _proved(log: Path, logged: LoggedDecision, checkpoint: Json | None) -> Proved:
+    """Check a logged decision and its receipt. Raise LogError if either fails."""
     report = logged.certificate | {"receipt": logged.receipt}
     receipt = check_receipt(report, logged.receipt, checkpoint)
     if problems := (*verify(report).problems, *receipt.problems):
@@ -145,7 +159,9 @@ def _proved(log: Path, logged: LoggedDecision, checkpoint: Json | None) -> Prove
     return decision
 
 
-def _written(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagreeing: set[int] | None) -> Json:
+def _json_report(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagreeing: set[int] | None) -> Json:
+    """Attest the decisions, and return the JSON report. `disagreeing` is None if they were not replayed."""
+
     def replayed(some: Sequence[Proved]) -> bool | None:
         return None if disagreeing is None else disagreeing.isdisjoint(decision.number for decision in some)
 
@@ -162,7 +178,7 @@ def _written(decisions: Sequence[Proved], proofs: dict[int, list[Part]], disagre
 def _content(
     form: str, decisions: Sequence[Proved], written: Json, proofs: dict[int, list[Part]]
 ) -> tuple[bytes, frozenset[str]]:
-    """The file, and the characters that it had to spell out."""
+    """Return the file's bytes, and the characters that the PDF had to spell out."""
     attachment = orjson.dumps(written, option=orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if proofs else 0))
     if len(attachment) > FILE_BYTES:
         raise LimitError(
@@ -188,6 +204,7 @@ def _warnings(
     cut_short: list[int],
     spelt_out: frozenset[str],
 ) -> Iterator[str]:
+    """Yield a warning for each of these lists that is not empty."""
     for numbers, words in (
         (erased, "Erased decisions are left out"),
         (superseded, "These decisions are superseded by later ones, and the report says so"),

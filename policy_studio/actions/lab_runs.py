@@ -12,6 +12,8 @@ ProgressBars: TypeAlias = Callable[[str], AbstractContextManager[Progress]]  # g
 
 
 class LabRequest(NamedTuple):
+    """Which experiments the lab is to run, and where its report goes."""
+
     name: str  # of the report's files
     out: Path
     quick: bool
@@ -24,6 +26,8 @@ class LabRequest(NamedTuple):
 
 
 class LabReport(NamedTuple):
+    """The results of the experiments, as JSON and as text."""
+
     results: Mapping[str, Any]
     tables: Sequence[str]  # lines
     paragraphs: Sequence[str]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from policy_studio.evidence.files import read_sentences
@@ -9,7 +10,23 @@ from policy_studio.language.compiler import compile_policy
 from policy_studio.language.diagnostics import Problem
 
 
-def lint(path: Path) -> tuple[str, tuple[Problem, ...]]:
-    """The file's text, and its problems in the order of their places."""
+@dataclass(frozen=True, slots=True)
+class LintReport:
+    """A policy's text, with its problems in the order in which they occur."""
+
+    text: str
+    problems: tuple[Problem, ...]
+
+    @property
+    def errors(self) -> int:
+        return sum(problem.severity == "error" for problem in self.problems)
+
+    @property
+    def warnings(self) -> int:
+        return len(self.problems) - self.errors
+
+
+def lint(path: Path) -> LintReport:
+    """Read a policy's file, and return its problems. Raise InputError only if the file cannot be read."""
     text = read_sentences(path)
-    return text, compile_policy(text).problems
+    return LintReport(text, compile_policy(text).problems)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from policy_studio.actions.decision_tables import DecisionTable, OutsideDecision, agree
+from policy_studio.actions.destinations import REVIEW, check_destination
 from policy_studio.actions.policy import DataLike, Moment, PathLike, Policy, PolicyRun
+from policy_studio.actions.spreadsheets.decision_table import DecisionTable, OutsideDecision, agree
 from policy_studio.analysis.review.citations import Citations, Cited
 from policy_studio.analysis.review.cited_proofs import CitedProofs
-from policy_studio.evidence.options import DataPaths, ReadingOptions
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.printer import listed
 from policy_studio.logic.answers import Answer
@@ -20,12 +20,11 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Rule
 from policy_studio.reports.spreadsheet import Sheet, write_sheets
-from policy_studio.runs.questions import kinds_of_names
 
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """A sentence of the policy, or a row of a table."""
+    """A sentence of the policy, or a row of a table in it."""
 
     line: int
     label: str
@@ -35,7 +34,9 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
-class Reviewed:
+class ReviewedDecision:
+    """One outside decision, with the verdicts on its answer and on its reasons."""
+
     row: int
     question: str
     given: str  # the answer as the file has it
@@ -49,11 +50,13 @@ class Reviewed:
 
     @property
     def verdict(self) -> str:
+        if self.right is None:
+            return "not reviewed"
         if not self.right:
-            return "not reviewed" if self.right is None else "wrong answer"
-        return {True: "right, with valid reasons", False: "right, but the reasons do not prove it", None: "right"}[
-            self.valid
-        ]
+            return "wrong answer"
+        if self.valid is None:
+            return "right"
+        return "right, with valid reasons" if self.valid else "right, but the reasons do not prove it"
 
     def as_json(self) -> Json:
         return {
@@ -71,12 +74,15 @@ class Reviewed:
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    decisions: tuple[Reviewed, ...]
+    """The verdicts on a table of outside decisions."""
+
+    decisions: tuple[ReviewedDecision, ...]
     has_citations: bool
     warnings: tuple[str, ...]
 
     @property
     def reviewed(self) -> int:
+        """The number of rows that could be reviewed."""
         return sum(decision.right is not None for decision in self.decisions)
 
     @property
@@ -85,33 +91,39 @@ class Review:
 
     @property
     def right(self) -> int:
+        """The number of right answers."""
         return sum(bool(decision.right) for decision in self.decisions)
 
     @property
     def valid(self) -> int | None:
+        """The number of answers that their cited rules prove, or None if the table cites nothing."""
         return sum(bool(decision.valid) for decision in self.decisions) if self.has_citations else None
 
     @property
-    def faulted(self) -> list[Reviewed]:
+    def faulted(self) -> list[ReviewedDecision]:
+        """The rows that are wrong, have reasons that are not valid, or could not be reviewed."""
         return [decision for decision in self.decisions if not decision.right or decision.valid is False]
 
     def rate(self, count: int | None) -> float | None:
+        """Return a count as a fraction of the reviewed rows."""
         return count / self.reviewed if count is not None and self.reviewed else None
 
-    def share(self, count: int) -> str:
-        """Rounded down, so that one fault in a thousand is not 100%."""
+    def proportion(self, count: int) -> str:
+        """Return a count with its percentage, which is rounded down so that one fault in a thousand is not 100%."""
         percent = f" ({count * 1000 // self.reviewed / 10:g}%)" if self.reviewed else ""
         return f"{count:,} of {self.reviewed:,}{percent}"
 
     def summary(self) -> list[str]:
-        lines = [f"Right answers: {self.share(self.right)}."]
+        """Return the sentences that give both rates, followed by the remarks."""
+        lines = [f"Right answers: {self.proportion(self.right)}."]
         if self.valid is None:
             lines.append("Valid reasons: not judged, since the file has no column “cited”.")
         else:
-            lines.append(f"Valid reasons: {self.share(self.valid)}.")
+            lines.append(f"Valid reasons: {self.proportion(self.valid)}.")
         return lines + self.remarks()
 
     def remarks(self) -> list[str]:
+        """Return the sentences that qualify the rates."""
         lines = []
         if unknown := sum(bool(decision.valid) and decision.answer == "Unknown" for decision in self.decisions):
             lines.append(
@@ -134,18 +146,29 @@ class Review:
         }
 
     def write(self, path: Path) -> None:
+        """Write every row with its verdicts to a spreadsheet."""
         words = {True: "yes", False: "no", None: ""}
-        rows = [
-            (
-                *(str(d.row), d.question, d.given, d.cited, "" if d.answer is None else str(d.answer)),
-                *(words[d.right], words[d.valid], d.comment),
-            )
-            for d in self.decisions
-        ]
+        rows = []
+        for each in self.decisions:
+            answer = "" if each.answer is None else str(each.answer)
+            verdicts = words[each.right], words[each.valid], each.comment
+            rows.append((str(each.row), each.question, each.given, each.cited, answer, *verdicts))
         headings = ("row", "question", "answer", "cited", "policy's answer", "right", "valid reasons", "comment")
         write_sheets(
             path, [Sheet("Review", headings, rows), Sheet("Rates", ["summary"], [[s] for s in self.summary()])]
         )
+
+
+class ReviewFile:
+    """The spreadsheet that a review goes to."""
+
+    def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
+        """Raise InputError if the path may not be written over. Call this before the work, so that none is wasted."""
+        check_destination(path, REVIEW, inputs)
+        self._path = path
+
+    def write(self, found: Review) -> None:
+        found.write(self._path)
 
 
 def review(
@@ -155,9 +178,11 @@ def review(
     as_of: Moment = None,
     progress: Progress | None = None,
 ) -> Review:
-    """Each of the policy's own answers has passed the checker."""
-    options = data.options if isinstance(data, DataPaths) else ReadingOptions()
-    table = DecisionTable(Path(decisions), policy.read.book, options)
+    """Decide each row of a table of decisions again, and judge its answer and its cited rules.
+
+    Each of the policy's own answers has passed the checker.
+    """
+    table = DecisionTable(Path(decisions), policy.read.book, data)
     reviewer = _Reviewer(policy, table, data, as_of)
     found = []
     # Those that cite the same rules share their runs of the reasoner.
@@ -170,6 +195,8 @@ def review(
 
 
 class _Reviewer:
+    """Reviews rows one by one. Rows that follow each other with the same `as of` share a run."""
+
     def __init__(self, policy: Policy, table: DecisionTable, data: DataLike, as_of: Moment) -> None:
         self._policy = policy
         self._table = table
@@ -182,7 +209,8 @@ class _Reviewer:
         run = self._policy.run(self.data, as_of, [decision.question for decision in self._table.decisions])
         return run, CitedProofs(run.session)
 
-    def review(self, decision: OutsideDecision) -> Reviewed:
+    def review(self, decision: OutsideDecision) -> ReviewedDecision:
+        """Review a row. A row that cannot be read comes back with the cause as its comment."""
         try:
             if not decision.fault:
                 return self._reviewed(decision)
@@ -191,24 +219,35 @@ class _Reviewer:
             fault = f"The question cannot be read. {error.problems[0].message}"
         except InputError as error:
             fault = str(error)
-        return Reviewed(decision.row, decision.question, str(decision.answer), decision.cited, comment=fault)
+        return ReviewedDecision(decision.row, decision.question, str(decision.answer), decision.cited, comment=fault)
 
-    def _reviewed(self, outside: OutsideDecision) -> Reviewed:
-        if (moment := self._table.moment(outside) if outside.as_of else "") != self._moment:
-            self._moment, self._current = moment, self._started(moment) if moment else self._usual
+    def _reviewed(self, outside: OutsideDecision) -> ReviewedDecision:
+        moment = self._table.moment(outside)
+        if moment != self._moment:
+            self._current = self._started(moment) if moment else self._usual
+            self._moment = moment
         run, proofs = self._current
-        question = self._policy.read.question(outside.question, kinds_of_names(self.data.evidence))
+        question = run.parse(outside.question)
         decision, cited = run.ask(question), self.cited(outside.cited)
         right = agree(self._table.answer(outside, question.query), decision.answer)
-        decision.conclusion()
+        decision.conclusion()  # This has the checker confirm the policy's answer.
         judged = self._table.has_citations
         rules = proofs.uncited(question.query, cited.rules) if right and judged else ()
         uncited = _references(self._policy.read.book.rules[number - 1] for number in rules)
         comment = _comment(cited, uncited) if right else f"The policy gives {decision.answer}. {decision.reason()}"
-        return Reviewed(
-            outside.row, outside.question, str(outside.answer).strip(), outside.cited, decision.answer, right,
-            right and not uncited if judged else None, uncited, cited.unrecognised, comment,
-        )  # fmt: skip
+        valid = (right and not uncited) if judged else None
+        return ReviewedDecision(
+            outside.row,
+            outside.question,
+            str(outside.answer).strip(),
+            outside.cited,
+            decision.answer,
+            right,
+            valid,
+            uncited,
+            cited.unrecognised,
+            comment,
+        )
 
 
 def _references(rules: Iterable[Rule]) -> tuple[Reference, ...]:
@@ -217,6 +256,7 @@ def _references(rules: Iterable[Rule]) -> tuple[Reference, ...]:
 
 
 def _comment(cited: Cited, uncited: tuple[Reference, ...]) -> str:
+    """Say which rules a right answer failed to cite, and which of its citations name nothing."""
     parts = []
     if uncited:
         needed = listed(list(map(str, uncited)), most=8)

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.decision_tables import DecisionTable, agree
 from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
+from policy_studio.actions.spreadsheets.decision_table import DecisionTable, agree
 from policy_studio.evidence.model import Data
-from policy_studio.evidence.options import DataPaths, ReadingOptions
+from policy_studio.evidence.options import DataPaths
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.printer import English, value_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Example, Expectation, Question, Rulebook, What, Whether
 from policy_studio.logic.terms import Comparison, Not, Read
-from policy_studio.runs.questions import kinds_of_names
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class TestResult:
+    """The result of one `Expect` sentence, or of one row of a file of expected answers."""
+
     title: str  # the example's heading, or the file's name
     line: int  # of the `Expect` sentence, or the file's row
     text: str
@@ -30,7 +31,7 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class RuleUse:
-    """A sentence, or a row of a table."""
+    """A sentence of the policy, or a row of a table in it, and whether a test exercises it."""
 
     line: int
     label: str
@@ -40,7 +41,9 @@ class RuleUse:
 
 @dataclass(frozen=True, slots=True)
 class TestReport:
-    results: tuple[Result, ...]
+    """The results of a policy's tests, and the coverage of its rules."""
+
+    results: tuple[TestResult, ...]
     rules: tuple[RuleUse, ...]
 
     @property
@@ -51,19 +54,35 @@ class TestReport:
     def failed(self) -> int:
         return len(self.results) - self.passed
 
+    @property
+    def unexercised(self) -> list[RuleUse]:
+        return [rule for rule in self.rules if not rule.exercised]
+
+    @property
+    def exercised(self) -> int:
+        """The number of rules that some proof applies."""
+        return len(self.rules) - len(self.unexercised)
+
 
 def run_examples(
     policy: Policy, expected: Path | None = None, data: DataLike = None, as_of: Moment = None
 ) -> TestReport:
-    """Every answer is checked. `data` and `as_of` are for the file of expected answers: an example has its own."""
+    """Run the policy's examples and the file of expected answers, if one is given. Every answer is checked.
+
+    `data` and `as_of` are for that file, since an example has its own. If a command line names no data, the folder
+    `data` beside the file is used.
+    """
     book, applied = policy.read.book, set[int]()
     results = [result for example in book.examples for result in _run_example(policy, example, applied)]
     if expected is not None:
+        if isinstance(data, DataPaths) and not data and (expected.parent / "data").is_dir():
+            data = DataPaths([expected.parent / "data"], data.options)
         results += _run_file(policy, expected, data, as_of, applied)
     return TestReport(tuple(results), tuple(_rule_uses(book, applied)))
 
 
-def _run_example(policy: Policy, example: Example, applied: set[int]) -> Iterator[Result]:
+def _run_example(policy: Policy, example: Example, applied: set[int]) -> Iterator[TestResult]:
+    """Yield the result of each expectation, and add the numbers of the rules that were applied to `applied`."""
     # Without `Today is …` the clock is unknown, so that an example does not pass today and fail tomorrow.
     run = PolicyRun(policy, Data(example_evidence(policy.read.book, example)), example.now)
     for expectation in example.expectations:
@@ -71,17 +90,17 @@ def _run_example(policy: Policy, example: Example, applied: set[int]) -> Iterato
         try:
             decision = run.ask(expectation.question)
         except InputError as error:
-            yield Result(example.title, origin.line, origin.text, False, str(error))
+            yield TestResult(example.title, origin.line, origin.text, False, str(error))
             continue
         applied |= decision.rules_applied()
         passed = decision.answer.kind == expectation.expected
-        yield Result(
+        yield TestResult(
             example.title, origin.line, origin.text, passed, "" if passed else _instead(run, expectation, decision)
         )
 
 
 def _instead(run: PolicyRun, expectation: Expectation, decision: Decision) -> str:
-    """For `the excess of C1 is $15`, the figure that it has is more use than False."""
+    """Say what was found instead. For `the excess of C1 is $15`, the figure that it has is more use than False."""
     query = expectation.question.query
     test = query.condition if isinstance(query, Whether) else None
     test = test.condition if isinstance(test, Not) else test
@@ -93,28 +112,31 @@ def _instead(run: PolicyRun, expectation: Expectation, decision: Decision) -> st
     return f"It is {decision.explanation().answer}. {decision.reason()}"
 
 
-def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied: set[int]) -> Iterator[Result]:
-    table = DecisionTable(path, policy.read.book, data.options if isinstance(data, DataPaths) else ReadingOptions())
+def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied: set[int]) -> Iterator[TestResult]:
+    """Yield the result of each row, and add the numbers of the rules that were applied to `applied`."""
+    table = DecisionTable(path, policy.read.book, data)
     if broken := next((row for row in table.decisions if row.fault), None):
         raise InputError(f"{path}, row {broken.row}: {broken.fault}")
     loaded, runs = policy.load_data(data), dict[str, PolicyRun]()
     for row in table.decisions:
         text = f"{row.question} {str(row.answer).strip()}"
         try:
-            if (moment := table.moment(row) if row.as_of else "") not in runs:
+            moment = table.moment(row)
+            if moment not in runs:
                 runs[moment] = policy.run(loaded, moment or as_of, [other.question for other in table.decisions])
-            question = policy.read.question(row.question, kinds_of_names(loaded.evidence))
+            question = runs[moment].parse(row.question)
             decision = runs[moment].ask(question)
             passed = agree(table.answer(row, question.query), decision.answer)
         except InputError as error:
-            yield Result(path.name, row.row, text, False, str(error))
+            yield TestResult(path.name, row.row, text, False, str(error))
             continue
         applied |= decision.rules_applied()
         found = "" if passed else f"It is {decision.answer}. {decision.reason()}"
-        yield Result(path.name, row.row, text, passed, found)
+        yield TestResult(path.name, row.row, text, passed, found)
 
 
 def _rule_uses(book: Rulebook, applied: set[int]) -> Iterator[RuleUse]:
+    """Yield each sentence and table row that states rules. It is exercised if one of its rules was applied."""
     parts: dict[tuple[int, int], list[int]] = {}
     for rule in book.rules:
         if rule.sentence > 0:

@@ -16,7 +16,10 @@ from policy_studio.workers.executors import THIS_PROCESS, Executor
 def verify_file(
     path: Path, checkpoint: Path | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
 ) -> LogVerification | ReportVerdict:
-    """Either result has `kind`, `valid`, `problems`, `checks`, `notes`, `lines()` and `as_json()`."""
+    """Verify a log, a report, a certificate or an audit pack.
+
+    Either result has `kind`, `valid`, `problems`, `checks`, `notes`, `lines()` and `as_json()`.
+    """
     try:
         with path.open("rb") as file:
             is_log = file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
@@ -25,6 +28,6 @@ def verify_file(
     kept = read_checkpoint(checkpoint) if checkpoint else None
     if is_log:
         return verify_log(path, kept, progress=progress, executor=executor)
-    from policy_studio.actions.verify_report import verify_report  # the PDF reader is slow to load
+    from policy_studio.actions.verify_report import verify_report  # The PDF reader is slow to load.
 
     return verify_report(path, kept, progress)

@@ -27,7 +27,7 @@ from policy_studio.runs.verify.changed_meaning import notes_on_certificates
 
 
 def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress | None = None) -> ReportVerdict:
-    """Raises InputError only if the file cannot be read, or is of none of these kinds."""
+    """Return the verdict on a file. Raise InputError only if it cannot be read, or is of none of these kinds."""
     data = read_bytes(path)
     verdict = Examination(checkpoint, progress, _worded_alike).of_file(str(path), data)
     notes = notes_on_certificates(_certificates(path, data)) if verdict.valid else []
@@ -35,7 +35,7 @@ def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress
 
 
 def certificates_in(path: Path) -> list[Json]:
-    """They are not verified."""
+    """Return the certificates that a file holds, without verifying them."""
     return _certificates(path, read_bytes(path))
 
 
@@ -50,6 +50,7 @@ def _certificates(path: Path, data: bytes) -> list[Json]:
 
 
 def explanation_of(decision: Proved) -> Explanation:
+    """Explain a reported decision, reading its policy as the format of its certificate does."""
     policy = decision.report["policy"]
     plan = _plan(policy["text"], tuple(policy["offsets"].items()), decision.report["format"])
     return explain(plan, decision.question, decision.report)
@@ -61,6 +62,7 @@ def _plan(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
 
 
 def _worded_alike(decision: Proved) -> bool:
+    """Return whether a report's reasons and printed proof are the words that its certificate gives."""
     explanation = explanation_of(decision)
     if decision.report["reasons"] != list(explanation.reasons):
         return False

@@ -1,1 +1,1 @@
-"""The command line: a thin face on `actions`."""
+"""The command line, which only formats what `actions` returns. Each command has a module of its own name."""

@@ -12,18 +12,22 @@ from typing import Any, Final, Protocol
 
 import click
 
+from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.options import CHOICES, DataPaths, ReadingOptions
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.logic.terminal import safe_line
 from policy_studio.workers.addresses import is_private
 
-FOUND: Final = 1
-UNUSABLE: Final = 2
+FOUND: Final = 1  # This exit status says that a check found something.
+UNUSABLE: Final = 2  # This one says that the input or the call is unusable.
 
 FILE: Final = click.Path(path_type=Path)
 
 
 class WindowOpener(Protocol):
+    """Opens the window on a file, with a log to record in, and returns its exit status."""
+
     def __call__(self, file: Path | None, log: Path | None = None) -> int: ...
 
 
@@ -32,7 +36,7 @@ actor_option = click.option("--actor", metavar="NAME", help="Who signs. By defau
 
 
 def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
-    """The command gets `scheduler`. An address that would expose the case data is refused before the command starts."""
+    """Add `--scheduler`. An address that would expose the case data is refused before the command starts."""
 
     @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which is sent the case data.")
     @click.option("--allow-clear-text", is_flag=True, help="Accept a scheduler on another computer without TLS.")
@@ -49,7 +53,7 @@ def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def data_options(command: Callable[..., int]) -> Callable[..., int]:
-    """The command gets `data` and `as_of`. The options for reading tables travel inside `data`."""
+    """Add the options about data. The command gets `as_of`, and `data`, which carries how tables are to be read."""
 
     @click.option(
         "--data",
@@ -80,10 +84,21 @@ def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
         _print(safe_line(line), err=err)
 
 
+def print_warnings(warnings: Iterable[str]) -> None:
+    """Print each warning as a line on standard error."""
+    print_lines((f"warning: {warning}" for warning in warnings), err=True)
+
+
 def _print(text: str, *, err: bool = False) -> None:
-    """When a reader such as `head` leaves early, the command still finishes its work and gives its own status."""
+    """Print a text. If a reader such as `head` has left, the command still finishes and gives its own status."""
     try:
         click.echo(text, err=err)
     except BrokenPipeError:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+
+
+def problem_json(problem: DataProblem) -> Json:
+    """Return a problem with the data as `--json` gives it."""
+    place = {"file": problem.file, "row": problem.row, "column": problem.column}
+    return {"severity": problem.severity, **place, "message": problem.message}

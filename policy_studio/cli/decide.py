@@ -10,8 +10,8 @@ import click
 
 from policy_studio.actions.decide import RunSummary, record_run
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.log.standing_answers import Reviewed
 from policy_studio.actions.policy import Policy
-from policy_studio.actions.standing_answers import Reviewed
 from policy_studio.cli.common import (
     FILE,
     FOUND,
@@ -21,9 +21,10 @@ from policy_studio.cli.common import (
     json_option,
     print_json,
     print_lines,
+    print_warnings,
+    problem_json,
     scheduler_option,
 )
-from policy_studio.cli.log_json import problem_json
 from policy_studio.cli.progress import progress_bar
 from policy_studio.evidence.options import EARLIER_CHOICES, corrections_path
 from policy_studio.explain.text import ANSWER_SYMBOLS
@@ -68,7 +69,7 @@ def decide(
     """
     loaded, table, shown = Policy.load(policy), None, dict[int, Decision]()
     if out:
-        from policy_studio.actions.outcome_table import OutcomeTable
+        from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
 
         table = OutcomeTable(out, inputs=[policy, corrections_path(policy), log, *data])
 
@@ -101,7 +102,7 @@ def decide(
         print_lines(lines, err=True)
         return UNUSABLE
     print_lines((f"{problem.severity}: {problem}" for problem in summary.problems), err=True)
-    print_lines((f"warning: {warning}" for warning in summary.warnings), err=True)
+    print_warnings(summary.warnings)
     if not as_json:
         print_lines(_summary_lines(summary, shown, log))
     if table is not None:

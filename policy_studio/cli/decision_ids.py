@@ -13,11 +13,14 @@ ids_argument = click.argument("ids", nargs=-1, metavar="[ID]...")
 
 
 def decision_numbers(ids: Iterable[str], most: int) -> list[int]:
-    """A range is cut off just past `most` numbers, which is enough to have it refused."""
+    """Return the numbers that the arguments name. A range is cut off just past `most`, which has it refused."""
     numbers: list[int] = []
     for written in ids:
         match = re.fullmatch("([0-9]{1,99})(?:-([0-9]{1,99}))?", written)
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        span = range(0)
+        if match:
+            first, last = match.groups()
+            span = range(int(first), int(last or first) + 1)
         if not span:
             raise InputError(f"“{written}” is not a decision's number, or a range such as 10-20.")
         numbers += span[: most + 1]

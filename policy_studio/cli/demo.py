@@ -1,4 +1,4 @@
-"""The command that shows the whole program at work."""
+"""The `demo` command, which shows the whole program at work."""
 
 from __future__ import annotations
 
@@ -39,23 +39,24 @@ def demo(open_window: WindowOpener, out: Path, no_window: bool, as_json: bool) -
         reports = [str(path) for path in done.reports]
         print_json({**paths, "reports": reports, **counts, "notes": done.notes, "problems": done.problems})
     else:
-        print_lines(_account(done))
+        print_lines(_demonstration_lines(done))
     if done.problems:
         return FOUND
     if not (no_window or as_json):
-        _show(open_window, done)
+        _offer_window(open_window, done)
     return 0
 
 
-def _account(done: Demonstration) -> Iterator[str]:
+def _demonstration_lines(done: Demonstration) -> Iterator[str]:
+    """Yield what was done, and some commands to try next."""
     width = min(shutil.get_terminal_size().columns, 110)
     counts = ", ".join(f"{count} {_ANSWER_NAMES.get(kind, kind)}" for kind, count in done.answers.items() if count)
     yield f"The sample policy is {done.policy}, and its cases are in {done.data}."
     yield from done.notes
     yield from ("", f"Made {done.decisions} decisions ({counts}). For example:")
-    for shown in done.shown:
-        yield from ("", f"  {shown.question}  {ANSWER_SYMBOLS[shown.kind]} {shown.answer}")
-        yield from textwrap.wrap(shown.reason, max(width, 40), initial_indent="    ", subsequent_indent="    ")
+    for example in done.examples:
+        yield from ("", f"  {example.question}  {ANSWER_SYMBOLS[example.kind]} {example.answer}")
+        yield from textwrap.wrap(example.reason, max(width, 40), initial_indent="    ", subsequent_indent="    ")
     yield from ("", f"An independent checker passed each proof before it was recorded in {done.log}.")
     yield from (f"Problem: {problem}" for problem in done.problems)
     if not done.problems:
@@ -64,18 +65,19 @@ def _account(done: Demonstration) -> Iterator[str]:
     longest = max(len(str(path)) for path in done.reports)
     yield from (f"  {path!s:<{longest}}  {what}" for path, what in done.reports.items())
     yield from ("", "To try next:")
-    yield _command("ask", done.policy, done.shown[-1].question, "--data", done.data)
+    yield _command("ask", done.policy, done.examples[-1].question, "--data", done.data)
     yield _command("verify", next(iter(done.reports)))
     yield _command("log", "list", done.log)
 
 
 def _command(*arguments: str | Path) -> str:
+    """Return an indented command line, quoted for this system's shell."""
     words = ["policy-studio", *map(str, arguments)]
     return "  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words))
 
 
-def _show(open_window: WindowOpener, done: Demonstration) -> None:
-    """The demonstration has succeeded, whether or not a window can follow it."""
+def _offer_window(open_window: WindowOpener, done: Demonstration) -> None:
+    """Open the window, or say how to open it later. The demonstration has succeeded either way."""
     if sys.platform not in ("win32", "darwin") and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         print_lines(["", "There is no display, so the window stays shut. On a desktop, open it with:"])
     else:

@@ -1,4 +1,4 @@
-"""The command that turns logged decisions into reports."""
+"""The `export` command, which turns logged decisions into reports."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The commands of the evaluation lab. They load none of it until one is run."""
+"""The `lab` commands. They load none of the evaluation lab until one is run."""
 
 from __future__ import annotations
 
@@ -55,7 +55,9 @@ _CNF_OPTIONS: Final = (
 )
 
 
-def _with(*options: Callable[[Any], Any]) -> Callable[[Callable[..., int]], Callable[..., int]]:
+def _with_options(*options: Callable[[Any], Any]) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    """Return one decorator that adds all these options, in this order."""
+
     def decorate(command: Callable[..., int]) -> Callable[..., int]:
         for option in reversed(options):
             command = option(command)
@@ -65,8 +67,10 @@ def _with(*options: Callable[[Any], Any]) -> Callable[[Callable[..., int]], Call
 
 
 def lab_commands(run_lab: LabRunner) -> click.Group:
+    """Return the group of `lab` commands, which call `run_lab`."""
+
     @click.group(invoke_without_command=True, subcommand_metavar="[proofs | cnf]")
-    @_with(*_REPORT_OPTIONS, *_PROOFS_OPTIONS, *_CNF_OPTIONS)
+    @_with_options(*_REPORT_OPTIONS, *_PROOFS_OPTIONS, *_CNF_OPTIONS)
     @click.pass_context
     def lab(context: click.Context, /, **options: Any) -> int:
         """Set checked proofs beside learned guesses, and write a report.
@@ -82,7 +86,7 @@ def lab_commands(run_lab: LabRunner) -> click.Group:
         return 0
 
     @lab.command()
-    @_with(*_REPORT_OPTIONS, *_PROOFS_OPTIONS)
+    @_with_options(*_REPORT_OPTIONS, *_PROOFS_OPTIONS)
     def proofs(**options: Any) -> int:
         """Compare the reasoner with classifiers, on questions about rules in English.
 
@@ -91,7 +95,7 @@ def lab_commands(run_lab: LabRunner) -> click.Group:
         return _run(run_lab, "proofs", **options)
 
     @lab.command()
-    @_with(*_REPORT_OPTIONS, *_CNF_OPTIONS)
+    @_with_options(*_REPORT_OPTIONS, *_CNF_OPTIONS)
     def cnf(**options: Any) -> int:
         """Compare the solver with a recurrent network, on entailment.
 
@@ -115,6 +119,7 @@ def _run(
     train_size: int | None = None,
     hidden: Sequence[int] = (),
 ) -> int:
+    """Check the options, run the experiments that `name` stands for, and print their report."""
     if not all(map(find_spec, _LIBRARIES)):
         raise InputError(f"The lab needs scikit-learn and matplotlib, which are optional. {_how_to_install('lab')}")
     if (train or test or train_size) and not (train and test):
@@ -138,6 +143,7 @@ def _run(
 
 
 def _with_networks(request: LabRequest, hidden: Sequence[int]) -> LabRequest:
+    """Add the sizes of the networks to train, or a note that PyTorch is missing."""
     if find_spec("torch"):
         return request._replace(hidden_units=tuple(dict.fromkeys(hidden)) or _HIDDEN_UNITS)
     advice = _how_to_install("lab-network")

@@ -1,4 +1,4 @@
-"""The command that writes the notice for the person affected."""
+"""The `notice` command, which writes the notice for the person affected."""
 
 from __future__ import annotations
 
@@ -41,7 +41,8 @@ def notice(
     Example: policy-studio notice decisions.db 3 --out notice.pdf
     """
     check_destination(out, NOTICE, [file, *data])
-    if not (which.isdecimal() and len(which) <= 15):
+    is_decision_number = which.isdecimal() and len(which) <= 15
+    if not is_decision_number:
         case = Policy.load(file).ask(which, data, as_of).notice_case()
     elif data or as_of:
         raise InputError("A logged decision has its own data and time. Leave out --data and --as-of.")

@@ -24,11 +24,14 @@ from policy_studio.reports.verdict import ReportVerdict
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser whose errors hold no control characters."""
+
     def error(self, message: str) -> NoReturn:
         super().error(safe_line(message))  # It may quote a file's name.
 
 
 def main() -> int:
+    """Check the file that the arguments name, print the verdict, and return the exit status."""
     parser = _Parser(
         description="Check an audit pack, a report or a certificate of Policy Studio.",
         epilog="Exit status: 0 valid; 1 not valid; 2 the input is unusable.",
@@ -55,6 +58,7 @@ def main() -> int:
 
 
 def _checkpoint(path: Path) -> Json:
+    """Read a kept checkpoint. Raise InputError if it is not valid."""
     try:
         checkpoint: Json = load_json(path.read_bytes())
         check_checkpoint(checkpoint)

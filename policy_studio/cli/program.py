@@ -16,32 +16,35 @@ from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json, 
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.logic.errors import CheckFailed, InputError
 
-# Each is imported only when it is run, so that `ask` does not pay for the log or the reports.
-COMMANDS: Final = {
-    "demo": "demo",
-    "lint": "reasoning",
-    "ask": "reasoning",
-    "test": "reasoning",
-    "review": "review",
-    "analyze": "analyzing",
-    "compare": "analyzing",
-    "decide": "decide",
-    "verify": "auditing",
-    "replay": "auditing",
-    "export": "export",
-    "notice": "notice",
-    "log": "log",
-}
+# They are in the order of the help. Each is in the module of its name, which is imported only when it is run, so that
+# `ask` does not pay for the log or the reports.
+COMMANDS: Final = (
+    "demo",
+    "lint",
+    "ask",
+    "test",
+    "review",
+    "analyze",
+    "compare",
+    "decide",
+    "verify",
+    "replay",
+    "export",
+    "notice",
+    "log",
+)
 
 
 class _Program(click.Group):
+    """A group that imports each command when it is needed, and takes a file's name as a call to open the window."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *self.commands]  # the rest are added by `__main__`
+        return [*COMMANDS, *self.commands]  # `__main__` adds the lab's.
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return self.commands.get(cmd_name)
-        command: click.Command = getattr(importlib.import_module(f"policy_studio.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"policy_studio.cli.{cmd_name}"), cmd_name)
         return command
 
     def resolve_command(
@@ -75,11 +78,14 @@ def program(context: click.Context) -> int:
 
 
 def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> int:
-    """Never a traceback: with --json a fault is a JSON object too."""
+    """Run the command line, and return its exit status.
+
+    A fault gives no traceback, and with --json is a JSON object.
+    """
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # a console may lack our symbols, or a user's script
+            stream.reconfigure(errors="backslashreplace")  # A console may lack our symbols, or a user's alphabet.
     try:
         return int(program.main(list(arguments), "policy-studio", standalone_mode=False, obj=open_window) or 0)
     except click.ClickException as error:
@@ -100,6 +106,7 @@ def run(open_window: WindowOpener, arguments: Sequence[str] | None = None) -> in
 
 
 def _report(message: str, status: int, arguments: Sequence[str], *, error: Exception | None = None) -> int:
+    """Print a fault, and return `status`."""
     print_lines(_fault_lines(message, error), err=True)
     if "--json" in arguments:
         print_json(_fault_json(message, error))
@@ -107,7 +114,10 @@ def _report(message: str, status: int, arguments: Sequence[str], *, error: Excep
 
 
 def _fault_lines(message: str, error: Exception | None) -> list[str]:
-    """Lay out a fault here, since a line break inside its message may be a user's, and click would print it raw."""
+    """Return the lines that report a fault.
+
+    They are laid out here, since a line break inside a message may be a user's, and click would print it raw.
+    """
     if isinstance(error, PolicyError):
         return [str(PolicyError([one], error.source)) for one in error.problems if one.severity == "error"]
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
@@ -119,7 +129,10 @@ def _fault_lines(message: str, error: Exception | None) -> list[str]:
 
 
 def _fault_json(message: str, error: Exception | None) -> dict[str, object]:
-    """`problems` is never empty, or a script would take a file that `lint` or `verify` cannot open for a sound one."""
+    """Return a fault as JSON.
+
+    `problems` is never empty, or a script would take a file that `lint` or `verify` cannot open for a sound one.
+    """
     if isinstance(error, PolicyError):
         return {"error": message, "source": error.source, "problems": [one.as_json() for one in error.problems]}
     whole = {"severity": "error", "line": 0, "column": 0, "message": message}

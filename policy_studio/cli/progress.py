@@ -11,7 +11,7 @@ from policy_studio.logic.terminal import safe_line
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    """On standard error, and only if that is a terminal. It gives the function that takes `done` and `total`."""
+    """Show a bar on standard error, and yield the function that moves it. Without a terminal, yield None."""
     if not sys.stderr.isatty():
         yield None
         return

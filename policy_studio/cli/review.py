@@ -1,4 +1,4 @@
-"""The command that reviews decisions which were made elsewhere."""
+"""The `review` command, for decisions that were made elsewhere."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from policy_studio.actions import review as reviewing
-from policy_studio.actions.destinations import REVIEW, check_destination
 from policy_studio.actions.policy import Policy
-from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines
+from policy_studio.cli.common import FILE, FOUND, data_options, json_option, print_json, print_lines, print_warnings
 from policy_studio.cli.progress import progress_bar
 from policy_studio.evidence.options import DataPaths
 
@@ -28,17 +27,16 @@ def review(policy: Path, decisions: Path, data: DataPaths, as_of: str | None, ou
 
     Example: policy-studio review expenses.policy decisions.csv --data data/
     """
-    if out:
-        check_destination(out, REVIEW, [policy, decisions, *data])
+    file = reviewing.ReviewFile(out, [policy, decisions, *data]) if out else None
     with progress_bar("Reviewing") as progress:
         found = reviewing.review(Policy.load(policy), decisions, data, as_of, progress)
-    if out:
-        found.write(out)
+    if file:
+        file.write(found)
     if as_json:
         print_json(found.as_json())
     else:
         for row in (row for row in found.decisions if row.comment):
             print_lines([f"Row {row.row}: {row.verdict}. {row.question} {row.given}".rstrip(), f"    {row.comment}"])
         print_lines(["", *found.summary()])
-        print_lines((f"warning: {warning}" for warning in found.warnings), err=True)
+        print_warnings(found.warnings)
     return FOUND if found.faulted else 0

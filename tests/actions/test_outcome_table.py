@@ -9,8 +9,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from policy_studio import Policy
-from policy_studio.actions import outcome_table
-from policy_studio.actions.outcome_table import OutcomeTable
+from policy_studio.actions.spreadsheets import outcome_table
+from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
 from policy_studio.evidence import spill
 from policy_studio.logic.errors import InputError
 from tests.support import command

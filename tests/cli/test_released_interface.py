@@ -13,7 +13,7 @@ import click
 import pytest
 
 import policy_studio
-from policy_studio.cli import auditing, lab
+from policy_studio.cli import lab, replay
 from policy_studio.cli.program import program
 from policy_studio.lab import running
 from policy_studio.lab.cnf import experiment as cnf
@@ -133,7 +133,7 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(cnf, "_train", lambda units, *_: cnf.Trained(units, [0.5], tests, 0.1))
     mismatches = [Mismatch(1, "Is C1 small?", "True", "False"), Mismatch(4, "Which claims are small?", ["C1"], ["C2"])]
     replayed = Replay(2, mismatches, erased=1, skipped=[3], problems=["It was changed."])
-    monkeypatch.setattr(auditing, "replaying", SimpleNamespace(replay=lambda *_, **__: replayed))
+    monkeypatch.setattr(replay, "replaying", SimpleNamespace(replay=lambda *_, **__: replayed))
 
 
 def note_types(found, name, value, path=""):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from policy_studio.gui.assure.background_view import WorkedView
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.jobs.advising import Advised, Offer
 from policy_studio.gui.notice_saving import save_notice

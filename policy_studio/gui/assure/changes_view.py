@@ -12,9 +12,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.analysis.results import Cause, Change, Comparison, Group
-from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.assure.bars import Bars, title_of
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, Check
-from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks

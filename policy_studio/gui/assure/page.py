@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.gui.assure.background_view import WorkedView
 from policy_studio.gui.assure.changes_view import ChangesView
 from policy_studio.gui.assure.findings_view import FindingsView
 from policy_studio.gui.assure.review_view import ReviewView
 from policy_studio.gui.assure.rule_map import RuleMap
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks

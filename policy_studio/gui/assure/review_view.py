@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence.suffixes import TABLE_SUFFIXES
-from policy_studio.gui.assure.background_view import WorkedView
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -20,7 +20,7 @@ from policy_studio.gui.widgets.rows import Row, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from policy_studio.actions.review import Review, Reviewed
+    from policy_studio.actions.review import Review, ReviewedDecision
 
 _TABLES: Final = file_filter("Tables", TABLE_SUFFIXES)
 _WHAT_IT_IS: Final = (
@@ -37,7 +37,7 @@ class ReviewView(WorkedView):
         self._found: Review | None = None
         self.right, self.valid = Badge("Right answers", large=True), Badge("Valid reasons", large=True)
         self._notes, self._name = label(tone="muted", wrap=True), Elided(tone="muted")
-        self.decisions = RowTree("Reviewed decisions")
+        self.decisions = RowTree("ReviewedDecision decisions")
         choose = button("Choose decisions…", self._choose, "file-table-outline")
         self._save = button("Save the review…", self._save_as, "export")
         self.parts.insertLayout(0, row(choose, (self._name, 1), self._save, margins=(4, 0, 4, 0)))
@@ -73,11 +73,11 @@ class ReviewView(WorkedView):
             return marks.HOLDS if 0 < count == found.reviewed else marks.WARNING
 
         self._found = found
-        self.right.show_state(mark(found.right), f"Right answers: {found.share(found.right)}")
+        self.right.show_state(mark(found.right), f"Right answers: {found.proportion(found.right)}")
         if found.valid is None:
             self.valid.show_state(marks.UNCHECKED, "Reasons not judged: no column “cited”")
         else:
-            self.valid.show_state(mark(found.valid), f"Valid reasons: {found.share(found.valid)}")
+            self.valid.show_state(mark(found.valid), f"Valid reasons: {found.proportion(found.valid)}")
         meaning = "Reasons are valid where the whole policy gives that answer by a proof that applies only cited rules."
         self._notes.setText(" ".join([meaning, *found.remarks()]))
         groups = {
@@ -105,16 +105,16 @@ class ReviewView(WorkedView):
             choose_target(self, "Save the review", suggested, "Spreadsheets", then, others=[".csv"])
 
 
-def _standing(decision: Reviewed) -> int:
+def _standing(decision: ReviewedDecision) -> int:
     """The worst first."""
     return 2 if decision.right is None else 0 if not decision.right else 1 if decision.valid is False else 3
 
 
-def _mark(decision: Reviewed) -> marks.Mark:
+def _mark(decision: ReviewedDecision) -> marks.Mark:
     return (marks.FAILS, marks.WARNING, marks.UNKNOWN, marks.HOLDS)[_standing(decision)]
 
 
-def _decision_row(decision: Reviewed) -> Row:
+def _decision_row(decision: ReviewedDecision) -> Row:
     cited = f"Cited: {shortened(' '.join(decision.cited.split()), 200)}" * bool(decision.cited)
     line = decision.uncited[0].line if decision.uncited else 0
     note = "\n".join(filter(None, (cited, decision.comment)))

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.explain.dependencies import Concluding, MappedTerm
-from policy_studio.gui.assure.background_view import WorkedView
+from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.jobs.lazy_modules import assuring

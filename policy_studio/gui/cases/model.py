@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from policy_studio.gui.cases.sheet import (
+from policy_studio.gui.jobs.sheet import (
     GIVEN,
     LAPSED,
     MISSING,

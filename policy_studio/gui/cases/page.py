@@ -14,9 +14,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
-from policy_studio.gui.cases.sheet import Cases, Records
 from policy_studio.gui.jobs.inputs import Inputs, line_at_fault
 from policy_studio.gui.jobs.lazy_modules import cases as jobs
+from policy_studio.gui.jobs.sheet import Cases, Records
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import RECORDING, Recorder
 from policy_studio.gui.services import Services

@@ -11,7 +11,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 
 from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
-from policy_studio.gui.cases.sheet import (
+from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
+from policy_studio.gui.jobs.sheet import (
     LAPSED,
     MISSING,
     NO_SHEET,
@@ -23,7 +24,6 @@ from policy_studio.gui.cases.sheet import (
     Records,
     Sheet,
 )
-from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, field, footer, frame, row, shortened

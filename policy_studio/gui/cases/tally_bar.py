@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from policy_studio.gui.cases.model import CHANGED, Wanted
-from policy_studio.gui.cases.sheet import REFUSED, Column
+from policy_studio.gui.jobs.sheet import REFUSED, Column
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, tally

@@ -1,4 +1,4 @@
-"""Analysing a policy, comparing it with another version, and mapping it."""
+"""The jobs of the Assure page: analysing a policy, comparing it with another version, and mapping it."""
 
 from __future__ import annotations
 
@@ -8,17 +8,11 @@ from pathlib import Path
 from typing import Final, TypeVar
 
 from policy_studio.actions.log.policies import with_unit
-from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import Analysis, Cause, Change, Comparison, Difference
-from policy_studio.analysis.versions import Topic
 from policy_studio.evidence.files import read_sentences
 from policy_studio.explain.dependencies import MappedTerm, map_of_terms
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import What
-from policy_studio.logic.terms import Read
-from policy_studio.logic.values import Type
-from policy_studio.runs.questions import outcome_name
 from policy_studio.workers.serving import report_progress
 
 _Moved = TypeVar("_Moved", Change, Difference)
@@ -33,17 +27,20 @@ def analyse(inputs: Inputs, records: int | None, seconds: int) -> Analysis:
 
 
 def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log: Path | None) -> Comparison:
-    """`other` is the old version's text, or its file."""
-    from policy_studio.actions.compare import compare
+    """Compare the open policy with `other`, the old version's text or its file.
+
+    Figures get their units, and only the first changes of each cause are kept, to spare the window.
+    """
+    from policy_studio.actions.compare import answer_types, compare
 
     new, text = inputs.policy(), read_sentences(other) if isinstance(other, Path) else other
     try:
-        old = replace(inputs, text=text).policy()  # with the same path, so that both read the columns alike
+        old = replace(inputs, text=text).policy()  # With the same path, both read the columns alike.
     except InputError as error:
         raise InputError(f"The version that it is compared with cannot be read. {error}") from None
     data = inputs.data if with_data and inputs.data else None
     found = compare(old, new, data, log, inputs.as_of or None, progress=report_progress)
-    before, after = _types(old), _types(new)
+    before, after = answer_types(old), answer_types(new)
 
     def in_units(moved: _Moved) -> _Moved:
         was, now = with_unit(moved.before, before.get(moved.outcome)), with_unit(moved.after, after.get(moved.outcome))
@@ -56,17 +53,6 @@ def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log:
         if seen[change.cause] <= _MOST_LISTED:
             listed.append(in_units(change))
     return replace(found, changed=tuple(listed), differences=tuple(map(in_units, found.differences)))
-
-
-def _types(policy: Policy) -> dict[str, Type | None]:
-    """By predicate or outcome, and by an outcome's short name unless that stands for two types."""
-    book, short = policy.read.book, dict[str, Type | None]()
-    for outcome in book.outcomes:
-        if isinstance(outcome.query, What) and isinstance(outcome.query.value, Read):
-            name, own = outcome_name(book, outcome), book.predicates[outcome.query.value.predicate].type
-            short[name] = own if short.get(name, own) == own else None
-            short[Topic.of(outcome).name(book)] = own
-    return short | {key: predicate.type for key, predicate in book.predicates.items()}
 
 
 def map_rules(inputs: Inputs) -> tuple[MappedTerm, ...]:

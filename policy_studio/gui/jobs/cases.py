@@ -15,13 +15,16 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.actions.column_matches import DataSurvey, survey_data
 from policy_studio.actions.decision import Decision
+from policy_studio.actions.log.standing_answers import Reviewed, review_of, trial_overrides
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.standing_answers import Reviewed, review_of, trial_overrides
 from policy_studio.actions.what_if import choices_for, fields_of
 from policy_studio.audit.model import LogError
 from policy_studio.evidence.options import corrections_path
 from policy_studio.evidence.schema import column_name
-from policy_studio.gui.cases.sheet import (
+from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.jobs.proofs import cell_text, checked_answer
+from policy_studio.gui.jobs.results import Checked
+from policy_studio.gui.jobs.sheet import (
     FREE_TEXT,
     GIVEN,
     LAPSED,
@@ -36,9 +39,6 @@ from policy_studio.gui.cases.sheet import (
     Records,
     Sheet,
 )
-from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.proofs import cell_text, checked_answer
-from policy_studio.gui.jobs.results import Checked
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, capitalised
 from policy_studio.logic.errors import CheckFailed, InputError
@@ -317,7 +317,7 @@ def prove(inputs: Inputs, records: Records, place: int) -> Checked:
 
 def write_outcomes(inputs: Inputs, out: Path) -> int:
     """Gives the number of answers."""
-    from policy_studio.actions.outcome_table import OutcomeTable
+    from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
 
     settings = inputs.path and corrections_path(inputs.path)
     table = OutcomeTable(out, [*inputs.data, *filter(None, [inputs.path, settings, inputs.log])])

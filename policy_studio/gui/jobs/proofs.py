@@ -12,9 +12,9 @@ from typing import Any, Final
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import CERTIFICATE, check_destination
 from policy_studio.actions.log.policies import with_unit
-from policy_studio.actions.offline.certificates import Verification, verify
+from policy_studio.actions.log.standing_answers import review_of, trial_overrides
+from policy_studio.actions.offline.certificates import Verification, policy_of, verify
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.standing_answers import review_of, trial_overrides
 from policy_studio.actions.what_if import NO, TYPED_NOTE, YES, blanks, fields_of
 from policy_studio.audit.model import LogError
 from policy_studio.checker.kernel.errors import MALFORMED, describe

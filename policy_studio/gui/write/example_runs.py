@@ -19,7 +19,7 @@ from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
-    from policy_studio.actions.test import Result, TestReport
+    from policy_studio.actions.test import TestReport, TestResult
     from policy_studio.evidence.model import DataProblem, TableAccount
     from policy_studio.gui.jobs.trying import Survey
 
@@ -32,11 +32,11 @@ _CORRECT: Final = "Double-click, or press Enter, to correct how the data is read
 _OF_PASSING: Final = {True: marks.HOLDS._replace(word="passed"), False: marks.FAILS._replace(word="failed")}
 
 
-def _result_row(result: Result) -> Row:
+def _result_row(result: TestResult) -> Row:
     return Row(" ".join(result.text.split()), _OF_PASSING[result.passed], result.found, result.line)
 
 
-def _example_rows(results: Iterable[Result]) -> list[Row]:
+def _example_rows(results: Iterable[TestResult]) -> list[Row]:
     """Those that fail come first, and open."""
     rows = []
     for title, group in groupby(results, lambda result: result.title):
@@ -116,7 +116,7 @@ class Trials(QObject):
                 "None yet. Under a heading such as “## Example: …”, give some facts and write “Expect that …”.",
             )
             return
-        idle = [rule for rule in report.rules if not rule.exercised]
+        idle = report.unexercised
         rows = _example_rows(report.results)
         if idle:
             listed = partial(

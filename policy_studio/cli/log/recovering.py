@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from policy_studio.actions.log import recover
-from policy_studio.cli.common import FILE, actor_option, json_option, print_json, print_lines
+from policy_studio.cli.common import actor_option, json_option, print_json, print_lines
+from policy_studio.cli.log.common import log_argument
 
 
 @click.command("new-key")
-@click.argument("log_file", type=FILE, metavar="LOG")
+@log_argument
 @actor_option
 @json_option
 def new_key(log_file: Path, actor: str | None, as_json: bool) -> int:
@@ -28,7 +29,7 @@ def new_key(log_file: Path, actor: str | None, as_json: bool) -> int:
 
 
 @click.command()
-@click.argument("log_file", type=FILE, metavar="LOG")
+@log_argument
 @actor_option
 @json_option
 def resume(log_file: Path, actor: str | None, as_json: bool) -> int:

@@ -12,7 +12,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import OUTCOMES, check_destination
-from policy_studio.actions.standing_answers import Reviewed
+from policy_studio.actions.log.standing_answers import Reviewed
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.answers import Answer
@@ -28,19 +28,25 @@ _SECOND_LOOK: Final = "second look"
 
 
 class _Answer(NamedTuple):
+    """A decision as the spreadsheet shows it."""
+
     entry: Entry
     reason: str
     number: int  # of its decision
 
 
 class _Answered(NamedTuple):
+    """The answers about one record, or one tuple of records."""
+
     records: Records
     outcomes: dict[str, _Answer]  # by heading
 
 
 class OutcomeTable:
+    """Collects decisions as they are made, spilling them to disk in pages, and then writes the spreadsheet."""
+
     def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
-        """Make it before deciding, so that a bad path is refused before anything is recorded."""
+        """Raise InputError if the path may not be written over. Call this before anything is recorded."""
         check_destination(path, OUTCOMES, inputs)
         self._path = path
         self._questions: list[tuple[str, _Answer]] = []
@@ -68,7 +74,7 @@ class OutcomeTable:
             self._page.append(_Answered(decision.records, {}))
             self._kinds.add(tuple(kind for kind, _ in decision.records))
         known, heading, times = self._page[-1].outcomes, decision.outcome, 1
-        while heading in known:  # two outcomes can have one short name
+        while heading in known:  # Two outcomes can have one short name.
             times += 1
             heading = f"{decision.outcome} ({times})"
         known[heading] = answer
@@ -85,20 +91,12 @@ class OutcomeTable:
         """
         sheets = [self._by_question(reviewed or {}) if self._questions else self._by_record(reviewed or {})]
         if problems:
-            rows: list[tuple[Entry, ...]] = [
-                (
-                    p.file,
-                    Decimal(p.row) if p.row else "",
-                    p.column,
-                    "refused" if p.severity == "error" else "warning",
-                    p.message,
-                )
-                for p in problems
-            ]
+            rows = [_problem_row(problem) for problem in problems]
             sheets.append(Sheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
         write_sheets(self._path, sheets)
 
     def _by_question(self, reviewed: Mapping[int, Reviewed]) -> Sheet:
+        """Return the sheet that has a row for each question."""
         marks = _marks_needed(reviewed.values())
         rows = []
         for question, answer in self._questions:
@@ -107,9 +105,10 @@ class OutcomeTable:
         return Sheet("Decisions", ["question", "answer", "reason", *marks], rows)
 
     def _by_record(self, reviewed: Mapping[int, Reviewed]) -> Sheet:
-        """With outcomes about several kinds, a column tells apart records that share a name.
+        """Return the sheet that has a row for each record.
 
-        The columns about overrides come last, so that no other column moves when a person first overrides a case.
+        With outcomes about several kinds, a column tells apart records that share a name. The columns about overrides
+        come last, so that no other column moves when a person first overrides a case.
         """
         self._end_page()
         headings = [*next(iter(self._kinds))] if len(self._kinds) == 1 else []
@@ -125,8 +124,10 @@ class OutcomeTable:
 
     def _marked_outcomes(self, reviewed: Mapping[int, Reviewed]) -> list[tuple[str, str]]:
         """Return the outcome and the mark of each column about overrides that has something in it."""
+        if not reviewed:
+            return []
         cases = defaultdict(list)
-        for page in self._pages if reviewed else ():
+        for page in self._pages:
             for _, known in page.fetch():
                 for outcome, answer in known.items():
                     if answer.number in reviewed:
@@ -136,6 +137,7 @@ class OutcomeTable:
     def _rows(
         self, page: Stretch, reviewed: Mapping[int, Reviewed], marks: Sequence[tuple[str, str]]
     ) -> list[list[Entry]]:
+        """Return the rows of one page."""
         mixed, rows = len(self._kinds) > 1, []
         for records, known in page.fetch():
             names = [name for _, name in records]
@@ -147,6 +149,11 @@ class OutcomeTable:
                 row.append(", ".join(kind for kind, _ in records))
             rows.append([*row, *(_marks(cases.get(outcome)).get(mark, "") for outcome, mark in marks)])
         return rows
+
+
+def _problem_row(problem: DataProblem) -> tuple[Entry, ...]:
+    effect = "refused" if problem.severity == "error" else "warning"
+    return problem.file, Decimal(problem.row) if problem.row else "", problem.column, effect, problem.message
 
 
 def _standing(answer: _Answer, case: Reviewed | None) -> tuple[Entry, str]:
@@ -166,5 +173,6 @@ def _marks(case: Reviewed | None) -> dict[str, str]:
 
 
 def _marks_needed(cases: Iterable[Reviewed]) -> list[str]:
+    """Return the headings of the columns about overrides that these cases fill."""
     used = {mark for case in cases for mark in _marks(case)}
     return [mark for mark in (_OVERRIDDEN_BY, _SECOND_LOOK) if mark in used]

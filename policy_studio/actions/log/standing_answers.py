@@ -30,6 +30,7 @@ class Reviewed:
 
     @property
     def override(self) -> Override:
+        """The override that stands, or the one that has lapsed."""
         override = self.standing.override or self.standing.lapsed
         assert override
         return override
@@ -44,7 +45,9 @@ class Reviewed:
         if self.has_lapsed:
             return self.policys_answer.kind
         answer = self.override.answer
-        return "names" if isinstance(answer, list) else answer if answer in _TRUTHS else "value"
+        if isinstance(answer, list):
+            return "names"
+        return answer if answer in _TRUTHS else "value"
 
     @property
     def is_number(self) -> bool:
@@ -53,7 +56,7 @@ class Reviewed:
 
     @property
     def remark(self) -> str:
-        """What a reader must know beside the answer."""
+        """The sentences that a reader must see beside the answer."""
         override, policys = self.override, answer_text(self.policys_answer.json)
         reason = override.reason if override.reason.endswith((".", "!", "?")) else f"{override.reason}."
         if not self.has_lapsed:

@@ -23,11 +23,12 @@ from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
 from policy_studio.language.printer import listed
 
 _HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
+_WIDEST_COLUMN: Final = 60
 _ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}
 
 
 def _one_line(text: str) -> str:
-    """A name or a reason must not be able to pass for a row of its own."""
+    """Fold a text onto one line, so that a name or a reason cannot pass for a row of its own."""
     return " ".join(text.split())
 
 
@@ -40,24 +41,30 @@ def _answer(text: str) -> str:
 
 
 def _cells(row: DecisionRow) -> tuple[str, ...]:
+    """Return a decision's cells, in the order of the headings."""
     if row.result is None:
         return str(row.id), "erased", *[""] * (len(_HEADINGS) - 2)
     override = row.result.override
-    policys = f"the policy's answer is {_one_line(row.answer_text)}" if override or row.result.answer is None else ""
+    notes = [row.status] if row.status else []
+    if override or row.result.answer is None:
+        notes.append(f"the policy's answer is {_one_line(row.answer_text)}")
     recorded = str(row.id), row.time, row.actor, row.policy[:12], _one_line(row.question)
-    note = "; ".join(filter(None, [row.status, policys]))
-    return *recorded, _answer(row.result.answer_text), override.by.actor if override else "", note
+    return *recorded, _answer(row.result.answer_text), override.by.actor if override else "", "; ".join(notes)
 
 
 def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
     """Return the table of these decisions. A column that is empty in every row is left out."""
     columns = [column for column in zip(_HEADINGS, *map(_cells, rows), strict=True) if any(column[1:])]
-    table, widths = zip(*columns, strict=True), [min(max(map(len, column)), 60) for column in columns]
-    lines = ("  ".join([line[0].rjust(widths[0]), *map(str.ljust, line[1:], widths[1:])]).rstrip() for line in table)
-    return list(lines)
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in columns]
+    lines = []
+    for number, *others in zip(*columns, strict=True):
+        cells = [number.rjust(widths[0]), *map(str.ljust, others, widths[1:])]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
 def list_lines(page: Page, state: LogState) -> list[str]:
+    """Return a page of decisions as a table, with its counts and a line for each unfinished run."""
     matching = f", of {page.total:,} that match" if len(page.rows) < page.total < state.decisions else ""
     total = f"{len(page.rows):,} shown{matching}. The log has {state.decisions:,}."
     return [*row_lines(page.rows), total, *(_unfinished(run) for run in state.runs if not run.finished)]
@@ -68,8 +75,11 @@ def _unfinished(run: RunInfo) -> str:
 
 
 def version_lines(version: PolicyVersion) -> list[str]:
+    """Return a policy version with its author and its approvals."""
     approvals = [f"  Approved {_by(item.by)}: “{_one_line(item.meaning)}”" for item in version.approvals]
-    title = f"Policy version {version.sha256[:12]}{f' ({version.name})' if version.name else ''}"
+    title = f"Policy version {version.sha256[:12]}"
+    if version.name:
+        title += f" ({version.name})"
     return [title, f"  First logged {_by(version.author)}", *(approvals or ["  Not approved"])]
 
 
@@ -91,10 +101,12 @@ def _run_lines(run: RunInfo, problems: Sequence[DataProblem] = ()) -> list[str]:
 
 
 def state_lines(state: LogState, cases: OverriddenCases, problems: Mapping[int, Sequence[DataProblem]]) -> list[str]:
+    """Return what `log status` prints. `problems` holds the messages about each run's data, by run."""
+    erased_overrides = f" ({state.erased_overrides:,} erased)" if state.erased_overrides else ""
     head = [
         f"Log {state.log}",
         f"  Entries: {state.entries:,}. Decisions: {state.decisions:,} ({state.erased_decisions:,} erased). "
-        f"Overrides: {state.overrides:,}{f' ({state.erased_overrides:,} erased)' * bool(state.erased_overrides)}.",
+        f"Overrides: {state.overrides:,}{erased_overrides}.",
         *_numbered("A person's answer stands for", cases.overridden),
         *_numbered("A second look is needed at", cases.second_look),
         f"  Last signed {_by(state.signed)}",
@@ -109,10 +121,15 @@ def state_lines(state: LogState, cases: OverriddenCases, problems: Mapping[int, 
 
 
 def _numbered(words: str, ids: Sequence[int]) -> list[str]:
-    return [f"  {words} decision{'s' * (len(ids) > 1)} {listed(list(map(str, ids)), most=20)}."] if ids else []
+    """Return a line that lists the decisions after these words, or no line if there are none."""
+    if not ids:
+        return []
+    noun = "decisions" if len(ids) > 1 else "decision"
+    return [f"  {words} {noun} {listed(list(map(str, ids)), most=20)}."]
 
 
 def _spaced(*groups: Sequence[str]) -> list[str]:
+    """Join the groups that are not empty, with a blank line between each two."""
     return [line for group in groups if group for line in ("", *group)][1:]
 
 
@@ -121,11 +138,14 @@ def _why(erasure: LoggedErasure) -> str:
 
 
 def decision_lines(row: DecisionRow) -> list[str]:
+    """Return a decision with the answer that stands and its overrides, but without its proof."""
     if row.erasure:
         return [f"Decision {row.id} was erased {_why(row.erasure)}"]
     result = row.result
     assert result
-    marks = " (a person's answer)" * bool(result.override) + " (superseded)" * bool(row.superseded_by)
+    marks = " (a person's answer)" if result.override else ""
+    if row.superseded_by:
+        marks += " (superseded)"
     return [
         f"Decision {row.id}: {_one_line(row.question)}  {_answer(result.answer_text)}{marks}",
         *(f"  {_one_line(sentence)}" for sentence in standing_sentences(row)),
@@ -136,6 +156,7 @@ def decision_lines(row: DecisionRow) -> list[str]:
 
 
 def shown_lines(shown: ShownDecision) -> list[str]:
+    """Return what `log show` prints: a decision with its proof, or why it is not valid."""
     if shown.problems:
         return [f"Decision {shown.row.id} is NOT valid.", *shown.problems]
     if shown.logged is None or shown.explanation is None:
@@ -155,6 +176,7 @@ def shown_lines(shown: ShownDecision) -> list[str]:
 
 
 def erasure_lines(erasure: Erasure) -> list[str]:
+    """Return what an erasure destroys, and what follows from that."""
     lines = [f"Erasing the {erasure.kind} “{erasure.name}” destroys:"]
     for kind, count in erasure.entries.items():
         which = f" ({listed(list(map(str, erasure.decisions)), most=20)})" if kind == "decision" else ""

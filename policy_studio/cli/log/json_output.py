@@ -18,6 +18,7 @@ from policy_studio.audit.model import (
     RunInfo,
     Standing,
 )
+from policy_studio.cli.common import problem_json
 from policy_studio.evidence.model import DataProblem
 from policy_studio.logic.json_codec import Json
 
@@ -87,7 +88,7 @@ def rows_json(rows: Iterable[DecisionRow], total: int) -> Json:
 def shown_json(shown: ShownDecision) -> Json:
     if shown.problems:
         return {"id": shown.row.id, "verified": False, "problems": shown.problems}
-    logged, explanation = shown.logged, shown.explanation  # an erased decision has neither
+    logged, explanation = shown.logged, shown.explanation  # An erased decision has neither.
     return row_json(shown.row) | {
         "verified": logged is not None,
         "problems": (),
@@ -98,11 +99,6 @@ def shown_json(shown: ShownDecision) -> Json:
         "certificate": logged.certificate if logged else None,
         "receipt": logged.receipt if logged else None,
     }
-
-
-def problem_json(problem: DataProblem) -> Json:
-    place = {"file": problem.file, "row": problem.row, "column": problem.column}
-    return {"severity": problem.severity, **place, "message": problem.message}
 
 
 def _run(run: RunInfo) -> Json:

@@ -1,4 +1,4 @@
-"""The `verify` and `replay` commands. Neither changes anything."""
+"""The `replay` command."""
 
 from __future__ import annotations
 
@@ -7,46 +7,15 @@ from pathlib import Path
 
 import click
 
+from policy_studio.actions import replay as replaying
 from policy_studio.actions.log.read import decision_count
-from policy_studio.actions.log.verify import LogVerification
-from policy_studio.actions.verify_file import verify_file
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines, scheduler_option
 from policy_studio.cli.decision_ids import decision_numbers, ids_argument
 from policy_studio.cli.progress import progress_bar
 from policy_studio.language.inflection import counted
 from policy_studio.language.printer import listed
 from policy_studio.logic.json_codec import Json
-from policy_studio.runs.verify import replay as replaying
 from policy_studio.workers.executors import executor_for
-
-
-@click.command()
-@click.argument("file", type=FILE)
-@click.option("--checkpoint", type=FILE, metavar="FILE", help="One that you kept, from `log checkpoint`.")
-@scheduler_option
-@json_option
-def verify(file: Path, checkpoint: Path | None, scheduler: str | None, as_json: bool) -> int:
-    """Check a certificate, a report, a log or an audit pack.
-
-    Example: policy-studio verify expenses.log --checkpoint march.json
-    """
-    with progress_bar("Verifying") as progress, executor_for(scheduler) as executor:
-        verdict = verify_file(file, checkpoint, progress=progress, executor=executor)
-    if as_json:
-        print_json(_log_json(verdict) if isinstance(verdict, LogVerification) else verdict.as_json())
-    else:
-        print_lines(verdict.lines())
-    return 0 if verdict.valid else FOUND
-
-
-def _log_json(verdict: LogVerification) -> Json:
-    return verdict.as_json() | {
-        "decisions": verdict.decisions,
-        "entries": verdict.entries,
-        "erased_entries": verdict.erased_entries,
-        "erased_decisions": verdict.erased_decisions,
-        "anchored": verdict.anchored,
-    }
 
 
 @click.command()
@@ -92,7 +61,8 @@ def _replay_lines(result: replaying.Replay) -> Iterator[str]:
         return
     yield from map(str, result.mismatches)
     differing = len(result.mismatches)
-    verdict = f"{differing:,} {'differs' if differing == 1 else 'differ'}" if differing else "no answer differs"
+    verb = "differs" if differing == 1 else "differ"
+    verdict = f"{differing:,} {verb}" if differing else "no answer differs"
     yield f"Replayed {counted(result.replayed, 'decision')}: {verdict}."
     if result.erased:
         yield f"{result.erased:,} more {'was' if result.erased == 1 else 'were'} erased."

@@ -1,0 +1,1 @@
+"""The tables that use cases read and write, apart from the case data."""
