@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Final
 
-from policy_studio.actions.policy import Policy
+from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
 from policy_studio.evidence.layout.heading_rows import heading_texts
 from policy_studio.evidence.layout.headings import Header, HeaderFinder
-from policy_studio.evidence.model import Data, DataProblem, TableAccount
+from policy_studio.evidence.model import Data, DataFile, DataProblem, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.sources import Sources
@@ -21,6 +21,8 @@ from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import DATE_PLACE, Predicate
 
+_MOST_PROBLEMS: Final = 10_000
+_MOST_QUESTIONS: Final = 500
 _SAMPLES: Final = 3
 _ROWS_SAMPLED: Final = 200
 
@@ -55,8 +57,29 @@ class DataSurvey:
     tables: tuple[TableSurvey, ...]
     holdings: tuple[str, ...]  # what a table can be said to hold
     corrections: ReadingOptions
-    problems: tuple[DataProblem, ...]
+    problems: tuple[DataProblem, ...]  # These are only the first ones.
     failure: str  # why none of the data could be read
+
+
+@dataclass(frozen=True, slots=True)
+class DataSummary:
+    """What was read from the data, and the first of the questions that deciding it would answer."""
+
+    files: tuple[DataFile, ...]
+    tables: tuple[TableAccount, ...]
+    problems: tuple[DataProblem, ...]  # These are only the first ones.
+    problem_count: int
+    questions: tuple[str, ...]
+
+
+def summarise_data(policy: Policy, data: DataLike, as_of: Moment) -> DataSummary:
+    """Read the data, and return its summary. Raise InputError if it does not fit the policy."""
+    run = policy.run(data, as_of)
+    subjects = run.subjects() if policy.read.book.outcomes else {}
+    asked = (outcome.about(records) for records, outcomes in subjects.items() for outcome in outcomes)
+    questions = tuple(question.text for question in islice(asked, _MOST_QUESTIONS))
+    read = run.data
+    return DataSummary(read.files, read.tables, read.problems[:_MOST_PROBLEMS], len(read.problems), questions)
 
 
 def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
@@ -85,7 +108,7 @@ def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
         *schema.book.days,
         IGNORED,
     )
-    return DataSurvey(tuple(tables), holdings, options, data.problems, failure)
+    return DataSurvey(tuple(tables), holdings, options, data.problems[:_MOST_PROBLEMS], failure)
 
 
 def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, account: TableAccount | None) -> TableSurvey:

@@ -12,8 +12,8 @@ from pathlib import Path
 from policy_studio import __version__
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.log.read import as_logged
-from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
-from policy_studio.actions.standing_answers import Reviewed, review_of
+from policy_studio.actions.log.standing_answers import Reviewed, review_of
+from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.actions.what_if import TYPED_NOTE
 from policy_studio.audit.history import History
 from policy_studio.audit.keys import actor_named

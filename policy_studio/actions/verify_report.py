@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -37,6 +38,19 @@ def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress
 def certificates_in(path: Path) -> list[Json]:
     """Return the certificates that a file holds, without verifying them."""
     return _certificates(path, read_bytes(path))
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file, by which `certificates_as_verified` knows it again."""
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def certificates_as_verified(path: Path, digest: str) -> list[Json]:
+    """Return the certificates of a file that had this digest when it was verified. Raise InputError if it changed."""
+    certificates = certificates_in(path)
+    if file_digest(path) != digest:
+        raise InputError(f"{path} has changed since it was verified. Open it again.")
+    return certificates
 
 
 def _certificates(path: Path, data: bytes) -> list[Json]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from policy_studio.actions.policy import Policy
-from policy_studio.evidence.cells.column_reader import ColumnReader
-from policy_studio.evidence.cells.references import ListedNames
+from policy_studio.evidence.atoms.column_reader import ColumnReader
+from policy_studio.evidence.atoms.references import ListedNames
 from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.evidence.names import shown, tidy
@@ -25,7 +25,7 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook, Whether
 from policy_studio.logic.terms import Constant, Statement
-from policy_studio.logic.values import Text, Value
+from policy_studio.logic.values import Text, Type, Value
 
 YES: Final = "yes"
 NO: Final = "no"
@@ -40,55 +40,89 @@ _NOTATION: Final = ReadingOptions(decimal=POINT)
 
 @dataclass(frozen=True, slots=True)
 class TypedFact:
-    cell: Atom
+    """A value that a person typed for one atom."""
+
+    atom: Atom
     text: str  # as it was typed
     sentence: str  # what it was read as
 
 
 @dataclass(frozen=True, slots=True)
 class Blank:
-    """Something that a person could supply."""
+    """An atom whose value a person could supply, put as a question."""
 
-    cell: Atom
+    atom: Atom
     question: str
     hint: str  # how to write it; empty for yes or no
     choices: tuple[str, ...]
 
 
-def blanks(book: Rulebook, cells: Iterable[Atom]) -> tuple[Blank, ...]:
-    """Those of the cells that can be typed. What no rule concludes comes first."""
+def blanks(book: Rulebook, atoms: Iterable[Atom]) -> tuple[Blank, ...]:
+    """Return a blank for each of the atoms that can be typed. Those that no rule concludes come first."""
     concluded = {rule.predicate for rule in book.rules}
-    found = [cell for cell in cells if cell[0] in book.predicates and _can_be_typed(book, book.predicates[cell[0]])]
-    return tuple(_blank(book, cell) for cell in sorted(found, key=lambda cell: cell[0] in concluded))
+    inputs, derived = list[Blank](), list[Blank]()
+    for key, arguments in atoms:
+        if key in book.predicates and _can_be_typed(book, book.predicates[key]):
+            group = derived if key in concluded else inputs
+            group.append(_blank(book, (key, arguments)))
+    return (*inputs, *derived)
 
 
 def fields_of(book: Rulebook, kind: str) -> list[Predicate]:
-    """The inputs that are said of one record, in the order of the text."""
+    """Return the inputs that are said of one record of this kind, in the order of the text."""
     concluded, lines = {rule.predicate for rule in book.rules}, book.text.splitlines()
 
     def place(predicate: Predicate) -> tuple[int, int]:
         declaration = " ".join(lines[predicate.line - 1 : predicate.line + _MOST_LINES_DECLARING])
         return predicate.line, declaration.find(f" {column_name(predicate)}")
 
+    def is_input(predicate: Predicate) -> bool:
+        return predicate.key not in concluded if book.plain else predicate.is_input
+
     own = (predicate for predicate in book.predicates.values() if predicate.argument_kinds == (kind,))
-    return sorted((one for one in own if (one.key not in concluded if book.plain else one.is_input)), key=place)
+    return sorted(filter(is_input, own), key=place)
 
 
 def choices_for(predicate: Predicate) -> tuple[str, ...]:
-    """Empty where the value is free."""
+    """Return the texts that may be typed for a predicate, or none if its value is free."""
     if predicate.type is None:
         return YES, NO
-    return (*predicate.type.choices, *[NONE] * predicate.optional) if predicate.type.choices else ()
+    if predicate.type.choices and predicate.optional:
+        return (*predicate.type.choices, NONE)
+    return tuple(predicate.type.choices)
 
 
-def typed_fact(policy: Policy, data: Data, cell: Atom, text: str) -> TypedFact:
-    """Raises InputError if the text is no value for the cell."""
+def cell_text(value: Value, wanted: Type | None) -> str:
+    """Return a value as a spreadsheet would show it, which is also how it may be typed."""
+    if wanted is None:
+        return YES if value else NO
+    return str(value) if isinstance(value, str) else value_text(value, wanted)
+
+
+def texts_to_type(book: Rulebook, values: Sequence[tuple[Atom, Value]]) -> tuple[tuple[Atom, str], ...]:
+    """Return what to type to give the atoms these values, or nothing if any of them cannot be typed."""
+    stated = {_atom_of(fact) for fact in book.facts}
+    texts = []
+    for atom, value in values:
+        key, _ = atom
+        if key not in book.predicates or atom in stated:
+            return ()
+        texts.append((atom, cell_text(value, book.predicates[key].type)))
+    return tuple(texts)
+
+
+def _atom_of(fact: Fact) -> Atom:
+    return fact.predicate, fact.arguments
+
+
+def typed_fact(policy: Policy, data: Data, atom: Atom, text: str) -> TypedFact:
+    """Read what a person typed for an atom. Raise InputError if it is no value for it."""
     book = policy.read.book
-    return TypedFact(cell, text, _said(book, cell, _value(book, data.evidence, cell, text)))
+    return TypedFact(atom, text, _as_sentence(book, atom, _value(book, data.evidence, atom, text)))
 
 
 def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: str) -> Data:
-    """Each typed fact takes the place of whatever the data says of its cell.
+    """Return the data with each typed fact in place of whatever it says of the same atom.
 
     Each also gets a message, which is logged with the run: a fact that keeps a record out of a total is in no proof.
     """
@@ -96,11 +130,11 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
         return data
     book, evidence = policy.read.book, data.evidence
     added, notes = Assembly(book), []
-    for fact in {fact.cell: fact for fact in typed}.values():
-        stated = Fact(*fact.cell, _still_meant(book, evidence, fact), Source(actor, "typed", 0))
+    for fact in {fact.atom: fact for fact in typed}.values():
+        stated = Fact(*fact.atom, _still_meant(book, evidence, fact), Source(actor, "typed", 0))
         added.add_fact(stated)
         quoted = tuple(names_in(stated, book.predicates[stated.predicate]))
-        notes.append(DataProblem("warning", f"{TYPED_NOTE}{actor}: {fact.sentence}", records=quoted))
+        notes.append(DataProblem("warning", f"{TYPED_NOTE}{actor}: {fact.sentence}", records=quoted, kind="typed"))
     records = dict(evidence.records)
     for kind, new in added.finish().records.items():
         old = records.get(kind, {})
@@ -110,39 +144,45 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
 
 
 def _merged(old: Record, typed: Record) -> Record:
-    cells = {fact[:2] for fact in typed.facts}
+    """Return a record with the typed facts in place of its own for the same atoms."""
+    atoms = {_atom_of(fact) for fact in typed.facts}
     # One pair of a relation does not make its other, unreadable rows known.
-    mended = {predicate for predicate, arguments in cells if len(arguments) == 1}
-    kept = (fact for fact in old.facts if fact[:2] not in cells)
+    mended = {predicate for predicate, arguments in atoms if len(arguments) == 1}
+    kept = (fact for fact in old.facts if _atom_of(fact) not in atoms)
     return replace(old, facts=(*kept, *typed.facts), unreadable=old.unreadable - mended)
 
 
 def _still_meant(book: Rulebook, evidence: Evidence, fact: TypedFact) -> Value:
-    """The policy or the data may have changed since it was typed."""
+    """Return a typed fact's value. Raise InputError if the policy or the data has changed its meaning since."""
     try:
-        value = _value(book, evidence, fact.cell, fact.text)
-        if (said := _said(book, fact.cell, value)) != fact.sentence:
+        value = _value(book, evidence, fact.atom, fact.text)
+        if (said := _as_sentence(book, fact.atom, value)) != fact.sentence:
             raise InputError(f"It would now mean “{said}”")
     except InputError as error:
         raise InputError(f"“{fact.sentence}” was typed, but no longer fits. {error} Take it back to go on.") from None
     return value
 
 
-def _said(book: Rulebook, cell: Atom, value: Value) -> str:
-    return sentence(English(book.predicates).claim(cell, value))
+def _as_sentence(book: Rulebook, atom: Atom, value: Value) -> str:
+    return sentence(English(book.predicates).claim(atom, value))
 
 
 def _can_be_typed(book: Rulebook, predicate: Predicate) -> bool:
     return bool(predicate.argument_kinds) and (book.plain or predicate.is_input)
 
 
-def _value(book: Rulebook, evidence: Evidence, cell: Atom, text: str) -> Value:
-    predicate = book.predicates.get(cell[0])
+def _value(book: Rulebook, evidence: Evidence, atom: Atom, text: str) -> Value:
+    """Return the value of a text that was typed for an atom.
+
+    Raise InputError if it may not be typed or does not fit.
+    """
+    key, arguments = atom
+    predicate = book.predicates.get(key)
     if predicate is None or not _can_be_typed(book, predicate):
-        raise InputError(f"“{cell[0]}” is not among the policy's inputs.")
-    if stated := next((fact for fact in book.facts if fact[:2] == cell), None):
+        raise InputError(f"“{key}” is not among the policy's inputs.")
+    if stated := next((fact for fact in book.facts if _atom_of(fact) == atom), None):
         raise InputError(f"The policy itself states this, at line {stated.source.number}. Change it there.")
-    for kind, name in zip(predicate.argument_kinds, cell[1], strict=True):
+    for kind, name in zip(predicate.argument_kinds, arguments, strict=True):
         if kind != DATE_PLACE and not book.plain:
             _check_listed(book, evidence, kind, str(name))
     value = read_typed(book, predicate, text.strip())
@@ -163,17 +203,16 @@ def read_typed(book: Rulebook, predicate: Predicate, text: str) -> Value:
         text = text[1:-1]
     # The text counts as one name, whatever marks are in it.
     reader = ColumnReader(_NOTATION, Zone(book.zone), {kind: ListedNames(kind, [tidy(text)]) for kind in book.kinds})
-    value: Value | Fault = reader.read(Grid("", "", []), "", [text], predicate.type, predicate.declared).values.get(
-        text
-    )
+    column = reader.read(Grid("", "", []), "", [text], predicate.type, predicate.declared)
+    value: Value | Fault = column.values.get(text)
     how = f"Type {_hint(predicate) or 'yes or no'}."
     if value is None:
         raise InputError(f"Nothing was typed. {how}")
     if not isinstance(value, Fault):
         return value
-    if value.ambiguous or " --" in value.cause:  # its advice is about a command's options
+    if value.needs_option:
         raise InputError(f"{shown(text)} can be read in more than one way. {how}")
-    raise InputError(value.cause.removesuffix(" Correct it, or leave the cell blank."))
+    raise InputError(value.finding)
 
 
 def _check_listed(book: Rulebook, evidence: Evidence, kind: str, name: str) -> None:
@@ -181,30 +220,34 @@ def _check_listed(book: Rulebook, evidence: Evidence, kind: str, name: str) -> N
 
 
 def require_listed(names: Collection[str], kind: str, name: str) -> None:
-    """A slip of the finger must not make a new record."""
+    """Raise InputError unless the name is listed, since a slip of the finger must not make a new record."""
     if name not in names:
         advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
         raise InputError(f"There is no {kind} named {name_text(name)}.{advice}")
 
 
-def _blank(book: Rulebook, cell: Atom) -> Blank:
-    predicate, english = book.predicates[cell[0]], English(book.predicates)
+def _blank(book: Rulebook, atom: Atom) -> Blank:
+    key, arguments = atom
+    predicate, english = book.predicates[key], English(book.predicates)
     if predicate.type:
-        return Blank(cell, f"{capitalised(english.atom(cell))}?", _hint(predicate), choices_for(predicate))
-    statement = Statement(cell[0], tuple(map(Constant, cell[1], map(place_type, predicate.argument_kinds))))
-    return Blank(cell, english.question(Whether(statement)), "", choices_for(predicate))
+        return Blank(atom, f"{capitalised(english.atom(atom))}?", _hint(predicate), choices_for(predicate))
+    statement = Statement(key, tuple(map(Constant, arguments, map(place_type, predicate.argument_kinds))))
+    return Blank(atom, english.question(Whether(statement)), "", choices_for(predicate))
 
 
 def _hint(predicate: Predicate) -> str:
+    """Say how to write a value of the predicate. It is empty for yes or no."""
     wanted = predicate.type
     if wanted is None:
         return ""
     if wanted.base == "number" and (predicate.declared.low and predicate.declared.high):
         hint = value_text(predicate.declared, wanted)
+    elif wanted.base == "number" and wanted.percent:
+        hint = "a number like 12.5%"
     elif wanted.base == "number":
-        hint = f"a number like {value_text(12 if wanted.whole else 1250, wanted) if not wanted.percent else '12.5%'}"
+        hint = f"a number like {value_text(12 if wanted.whole else 1250, wanted)}"
     elif wanted.base == "record":
         hint = f"the name of {with_article(wanted.unit)}"
     else:
         hint = {"date": "a date like 2026-03-31", "time": "a time like 2026-03-31 09:00", "text": "text"}[wanted.base]
-    return hint + f", or {NONE}" * predicate.optional
+    return f"{hint}, or {NONE}" if predicate.optional else hint

@@ -10,7 +10,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from policy_studio.gui.background import Result, Task
-from policy_studio.gui.jobs.inputs import line_at_fault
 from policy_studio.gui.widgets.basics import Hint, button, card, column
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
@@ -94,5 +93,5 @@ class WorkedView(QWidget):
             "Cancelled" if cancelled else "There is no result",
             "Nothing is known yet." if cancelled else failure.message,
         )
-        self._bad_line = line_at_fault(failure.message)
+        self._bad_line = failure.line
         (self._mend if self._bad_line else self._again).show()

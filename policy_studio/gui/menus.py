@@ -4,31 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
+from policy_studio.gui.chrome import Header, StatusBar
+from policy_studio.gui.policy_files import PolicyFiles
+from policy_studio.gui.recorder import Recorder
+from policy_studio.gui.services import Services
+from policy_studio.gui.start_page import StartPage
 from policy_studio.gui.theme.switching import Appearance, theme
+from policy_studio.gui.workspace import Workspace
+from policy_studio.gui.write.page import WritePage
 
 if TYPE_CHECKING:
-    from policy_studio.gui.main_window import MainWindow
+    from policy_studio.gui.cases.page import CasesPage
 
 _APPEARANCES: Final[dict[Appearance, str]] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 
 
+class WindowParts(Protocol):
+    """The parts of the main window that the menus act on."""
+
+    services: Services
+    workspace: Workspace
+    files: PolicyFiles
+    recorder: Recorder
+    header: Header
+    status: StatusBar
+    start: StartPage
+    write: WritePage
+    pages: dict[str, QWidget]
+
+    @property
+    def cases(self) -> CasesPage: ...
+
+    def menuBar(self) -> QMenuBar: ...
+
+    def window(self) -> QWidget: ...
+
+    def close(self) -> bool: ...
+
+    def choose_file(self) -> None: ...
+
+    def choose_report(self) -> None: ...
+
+
 def _add(menu: QMenu, text: str, then: Callable[[], object], *keys: str) -> QAction:
+    """Add a command with its keys to a menu."""
     action = menu.addAction(text)
     action.setShortcuts([QKeySequence(key) for key in keys])
     action.triggered.connect(lambda: then())
     return action
 
 
-def build_menus(window: MainWindow) -> None:
+def build_menus(window: WindowParts) -> None:
+    """Fill the window's menu bar. The commands that need a policy are enabled once one is open."""
     files, write, editor = window.files, window.write, window.write.editor
     file, edit, policy, view, about = map(window.menuBar().addMenu, ("&File", "&Edit", "&Policy", "&View", "&Help"))
 
     def on(page: QWidget, then: Callable[[], object]) -> Callable[[], None]:
+        """Return a command that first turns to the page."""
+
         def go() -> None:
             window.header.go_to(page)
             then()
@@ -36,8 +74,11 @@ def build_menus(window: MainWindow) -> None:
         return go
 
     def record_answer() -> None:
-        in_cases = window.pages["Cases"].isVisible()
-        (window.cases.view.record_answer if in_cases else on(write, write.questions.view.record_answer))()
+        if window.pages["Cases"].isVisible():
+            window.cases.view.record_answer()
+        else:
+            window.header.go_to(write)
+            write.questions.view.record_answer()
 
     def to_question() -> None:
         write.questions.box.setFocus()
@@ -87,8 +128,8 @@ def build_menus(window: MainWindow) -> None:
     _add_appearances(view.addMenu("A&ppearance"), window)
     view.addSeparator()
     _add(view, "Cancel the work in progress", window.status.cancel, "Shift+Esc")
-    window.start.manual_wanted.connect(_add(about, "&Manual", partial(_show_manual, window), "F1").trigger)
-    _add(about, "&About Policy Studio", partial(_show_about, window))
+    window.start.manual_wanted.connect(_add(about, "&Manual", partial(_show_manual, window.window()), "F1").trigger)
+    _add(about, "&About Policy Studio", partial(_show_about, window.window()))
 
     def follow() -> None:
         for action in needing_a_policy:
@@ -98,7 +139,7 @@ def build_menus(window: MainWindow) -> None:
     follow()
 
 
-def _add_appearances(menu: QMenu, window: MainWindow) -> None:
+def _add_appearances(menu: QMenu, window: WindowParts) -> None:
     def choose(appearance: Appearance) -> None:
         window.services.preferences.choose_appearance(appearance)
         theme().choose(appearance)

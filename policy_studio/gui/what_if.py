@@ -43,9 +43,9 @@ class WhatIf(QFrame):
         workspace.loaded.connect(self._forget_waiting)
         self.hide()
 
-    def supply(self, cell: Atom, text: str, refused: Refused) -> None:
+    def supply(self, atom: Atom, text: str, refused: Refused) -> None:
         """The fact is in force once a child has read it."""
-        self._waiting.append((cell, text, refused))
+        self._waiting.append((atom, text, refused))
         self._read_next()
 
     def show_where(self, in_force: bool) -> None:
@@ -58,8 +58,8 @@ class WhatIf(QFrame):
 
     def _read_next(self) -> None:
         if self._waiting and not self._task.running:
-            cell, text, refused = self._waiting.popleft()
-            call = partial(self._workspace.inputs().typed_fact, cell, text)
+            atom, text, refused = self._waiting.popleft()
+            call = partial(self._workspace.inputs().typed_fact, atom, text)
             self._task.start(call, self._accept, partial(self._refuse, refused), "Reading what you typed")
 
     def _accept(self, fact: TypedFact) -> None:
@@ -85,4 +85,4 @@ class WhatIf(QFrame):
 
     def _fill(self, menu: QMenu) -> None:
         for fact in reversed(self._workspace.typed):
-            add_choices(menu, {shortened(fact.sentence, 80): partial(self._workspace.take_back, fact.cell)})
+            add_choices(menu, {shortened(fact.sentence, 80): partial(self._workspace.take_back, fact.atom)})

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
 
 from policy_studio.evidence.options import copy_corrections, corrections_path
-from policy_studio.gui.editor.editor import with_plain_breaks
 from policy_studio.gui.jobs.inputs import Inputs
+from policy_studio.gui.line_breaks import with_plain_breaks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.logic.errors import InputError
 
@@ -137,11 +137,11 @@ class Workspace(QObject):
         self._revise()
 
     def add_typed(self, fact: TypedFact) -> None:
-        self._set_typed((*(other for other in self.typed if other.cell != fact.cell), fact))
+        self._set_typed((*(other for other in self.typed if other.atom != fact.atom), fact))
 
-    def take_back(self, cell: Atom | None = None) -> None:
+    def take_back(self, atom: Atom | None = None) -> None:
         """What was typed for the cell, or all that was typed."""
-        self._set_typed(tuple(fact for fact in self.typed if cell not in (None, fact.cell)))
+        self._set_typed(tuple(fact for fact in self.typed if atom not in (None, fact.atom)))
 
     def _set_typed(self, typed: tuple[TypedFact, ...]) -> None:
         if typed != self.typed:

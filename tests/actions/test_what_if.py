@@ -100,7 +100,7 @@ def test_typing_an_unreadable_cell_makes_it_known(tmp_path):
     policy = Policy.from_text("A bill has an amount (a number). A bill is big exactly when its amount is more than 9.")
     data = policy.load_data(table)
     (blank,) = blanks(policy.read.book, policy.ask("Is B1 big?", data).explanation().open_atoms)
-    changed = with_typed(policy, data, [typed_fact(policy, data, blank.cell, "10")], "Olga")
+    changed = with_typed(policy, data, [typed_fact(policy, data, blank.atom, "10")], "Olga")
     assert policy.ask("Is B1 big?", changed).certificate()["answer"] == "True"
 
 
@@ -109,7 +109,7 @@ def test_plain_sentences_without_data_ask_first_for_what_no_rule_concludes():
     data = policy.load_data(None)
     asked = blanks(policy.read.book, policy.ask("Is Bob kind?").explanation().open_atoms)
     assert [blank.question for blank in asked] == ["Is Bob young?", "Is Bob blue?"]
-    changed = with_typed(policy, data, [typed_fact(policy, data, asked[0].cell, "yes")], "Olga")
+    changed = with_typed(policy, data, [typed_fact(policy, data, asked[0].atom, "yes")], "Olga")
     assert policy.ask("Is Bob kind?", changed).certificate()["answer"] == "True"
     assert policy.ask("Which things are red?", changed).certificate()["answer"] == ["Ann"]
 
@@ -121,13 +121,13 @@ def test_every_fact_that_a_sample_asks_for_can_be_supplied(sample):
     unknown = [decision for decision in policy.decide(data, "2026-03-15") if decision.answer == "Unknown"]
     for decision in unknown:
         for blank in blanks(policy.read.book, decision.explanation().open_atoms):
-            wanted = policy.read.book.predicates[blank.cell[0]].type
+            wanted = policy.read.book.predicates[blank.atom[0]].type
             if not blank.choices and " like " not in blank.hint:
                 assert wanted.base in ("record", "text", "number")
                 continue
             text = blank.choices[0] if blank.choices else blank.hint.split(" like ")[1].removesuffix(", or none")
-            changed = with_typed(policy, data, [typed_fact(policy, data, blank.cell, text)], "Olga")
-            assert blank.cell not in policy.ask(decision.question, changed, "2026-03-15").explanation().open_atoms
+            changed = with_typed(policy, data, [typed_fact(policy, data, blank.atom, text)], "Olga")
+            assert blank.atom not in policy.ask(decision.question, changed, "2026-03-15").explanation().open_atoms
 
 
 def test_a_report_warns_that_its_run_used_a_typed_fact(expenses, tmp_path):

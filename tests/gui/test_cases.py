@@ -122,7 +122,7 @@ def test_every_sample_s_grid_holds_the_answers_that_deciding_gives():
         path = folder / f"{folder.name}.policy"
         sheets = decide_cases(Inputs(0, path.read_text("utf-8"), path, (folder / "data",), "2026-03-15")).sheets
         shown = {
-            (sheet.records(row), column.heading.casefold()): column.sort(row)
+            (sheet.records(row), column.heading.casefold()): column.status(row)
             for sheet in sheets
             for column in sheet.outcomes
             for row in range(sheet.size)

@@ -84,3 +84,9 @@ def trial_overrides(run: PolicyRun, log: Path | None) -> PolicyOverrides | None:
     if log is None or not log.exists():
         return None
     return overrides_for(log, run.policy, numbered_rows(run.data)) or None
+
+
+def trial_override(run: PolicyRun, decision: Decision, log: Path | None) -> Reviewed | None:
+    """Return how an override in the log bears on one trial answer, if one does. Raise LogError if it cannot be read."""
+    overrides = trial_overrides(run, log)
+    return review_of(overrides, run, decision) if overrides else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,21 +10,32 @@ from typing import TYPE_CHECKING
 from policy_studio.gui.background_view import WorkedView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.jobs.advising import Advised, Offer
+from policy_studio.gui.jobs.results import Trial
 from policy_studio.gui.notice_saving import save_notice
+from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row, tip
 from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from policy_studio.gui.answers.trial_view import TrialView
+    from policy_studio.logic.records import Atom
 
 
 class AdviceView(WorkedView):
-    def __init__(self, view: TrialView) -> None:
-        super().__init__("lightbulb-on-outline", view.services.task("advising"), view.workspace)
+    """The tab of suggested changes. `trial` gives the answer that is shown, and `supply` types a fact in."""
+
+    def __init__(
+        self,
+        services: Services,
+        workspace: Workspace,
+        trial: Callable[[], Trial | None],
+        supply: Callable[[Atom, str], None],
+    ) -> None:
+        super().__init__("lightbulb-on-outline", services.task("advising"), workspace)
         if waiting := self.pages.currentWidget():
             waiting.setProperty("kind", "")  # it is inside a card already
-        self._view = view
+        self._services, self._trial, self._supply = services, trial, supply
         self._chosen: Offer | None = None
         self._title, self.offers = Elided(kind="strong"), RowTree("Advice", branches=False)
         self._try = button("Try it", self._try_chosen, "pencil")
@@ -34,14 +46,13 @@ class AdviceView(WorkedView):
         self.pages.addWidget(frame("", column(tools, (self.offers, 1), spacing=0)))
         self.offers.chosen.connect(self._choose)
         self.offers.entered.connect(self._try_chosen)
-        view.trial_changed.connect(self.follow)
 
     def subject(self) -> object:
-        trial = self._view.trial
+        trial = self._trial()
         return (trial.inputs, trial.question) if trial else ()
 
     def work(self) -> None:
-        if trial := self._view.trial:
+        if trial := self._trial():
             call = partial(advising.advise, trial.inputs, trial.question)
             self.start("Trying other facts", "The reasoner confirms each suggestion.", call, self._show)
         else:
@@ -49,7 +60,7 @@ class AdviceView(WorkedView):
 
     def _show(self, advised: Advised) -> None:
         self._title.setText(advised.title)
-        note = [Row(advised.note, marks.INFORMATION)] * bool(advised.note)
+        note = [Row(advised.note, marks.INFORMATION)] if advised.note else []
         offers = paged(advised.offers, lambda offer: Row(offer.text, marks.of_answer(offer.answer), subject=offer))
         self.offers.show_rows([*note, *offers])
         self._choose(None)
@@ -59,11 +70,12 @@ class AdviceView(WorkedView):
         self._try.setEnabled(bool(offer and offer.typed))
 
     def _try_chosen(self) -> None:
-        for cell, text in self._chosen.typed if self._chosen else ():
-            self._view.supply(cell, text)
+        if self._chosen:
+            for atom, text in self._chosen.typed:
+                self._supply(atom, text)
 
     def _save_notice(self) -> None:
-        if trial := self._view.trial:
+        if trial := self._trial():
             suggested = (self.workspace.path or Path.home() / "policy").with_name("notice.pdf")
             job = partial(advising.trial_notice, trial.inputs, trial.question)
-            save_notice(self, self._view.services, suggested, job)
+            save_notice(self, self._services, suggested, job)

@@ -48,7 +48,7 @@ class SupplyPanel(QWidget):
         self.refusal.show()
 
     def _row(self, blank: Blank) -> QHBoxLayout:
-        question, supply = label(shortened(blank.question, 90), wrap=True), partial(self.supplied.emit, blank.cell)
+        question, supply = label(shortened(blank.question, 90), wrap=True), partial(self.supplied.emit, blank.atom)
         question.setToolTip(tip(blank.question))
         controls: dict[str, QWidget]
         if not blank.hint:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -14,7 +14,7 @@ from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.answers.supply_panel import SupplyPanel
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.lazy_modules import log, proofs
-from policy_studio.gui.jobs.results import Checked, Entry
+from policy_studio.gui.jobs.results import Checked, Entry, Trial
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -29,12 +29,6 @@ if TYPE_CHECKING:
 
 
 _SECONDS_TO_READ: Final = 15
-
-
-class Trial(NamedTuple):
-    inputs: Inputs
-    question: str
-    checked: Checked
 
 
 class TrialView(AnswerView):
@@ -61,7 +55,9 @@ class TrialView(AnswerView):
     def _make_advice(self) -> QWidget:
         from policy_studio.gui.answers.advice_view import AdviceView
 
-        return AdviceView(self)
+        advice = AdviceView(self.services, self.workspace, lambda: self.trial, self.supply)
+        self.trial_changed.connect(advice.follow)
+        return advice
 
     def work_out(self, subject: object, inputs: Inputs, call: Callable[[], Checked]) -> None:
         self.subject = subject

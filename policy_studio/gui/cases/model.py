@@ -9,19 +9,17 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from policy_studio.gui.jobs.sheet import (
+from policy_studio.actions.spreadsheets.cell_status import (
     GIVEN,
     LAPSED,
     MISSING,
-    NO_SHEET,
     OVERRIDDEN,
     PENDING,
     REFUSED,
     TYPED,
     UNREADABLE,
-    Column,
-    Sheet,
 )
+from policy_studio.gui.jobs.sheet import NO_SHEET, Column, Sheet
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon
 from policy_studio.gui.widgets.basics import tip
@@ -49,7 +47,7 @@ _TIPS: Final = {
 
 class Wanted(NamedTuple):
     heading: str
-    sort: str
+    status: str
 
 
 class CasesModel(QAbstractTableModel):
@@ -83,7 +81,7 @@ class CasesModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, first), self.index(len(self.shown) - 1, last))
 
     def narrow(self, text: str, wanted: Wanted | None) -> None:
-        """To rows that hold the text, and to one sort of cell in one column."""
+        """To rows that hold the text, and to one status of cell in one column."""
         self.beginResetModel()
         self._text, self.wanted = text.strip().casefold(), wanted
         self.shown = self._matching()
@@ -108,10 +106,10 @@ class CasesModel(QAbstractTableModel):
     def _matching(self) -> list[int]:
         shown = self._order
         if self.wanted and (column := self._named(self.wanted.heading)) and PENDING not in column.counts:
-            if self.wanted.sort == CHANGED:
+            if self.wanted.status == CHANGED:
                 shown = [row for row in shown if row in column.before]
             else:
-                fits = list(map(self.wanted.sort.__eq__, column.sorts))
+                fits = list(map(self.wanted.status.__eq__, column.statuses))
                 shown = list(compress(shown, map(fits.__getitem__, map(column.codes.__getitem__, shown))))
         if not self._text:
             return shown
@@ -143,26 +141,26 @@ class CasesModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = 0) -> object:
         column, row = self.columns[index.column()], self.shown[index.row()]
-        text, sort, before = column.text(row), column.sort(row), column.before.get(row)
+        text, status, before = column.text(row), column.status(row), column.before.get(row)
         remark = column.remarks.get(row)
         if (column.outcome is not None or column.remarks) and not self.current:
-            text, sort, before, remark = "…", PENDING, None, None
+            text, status, before, remark = "…", PENDING, None, None
         if role == _Role.DisplayRole:
             return text
         if role == _Role.EditRole:
-            return text if sort in (GIVEN, TYPED) else ""
+            return text if status in (GIVEN, TYPED) else ""
         if role == _Role.TextAlignmentRole:
             return _alignment(column)
-        if role == _Role.DecorationRole and sort not in (GIVEN, MISSING, PENDING, "value"):
-            mark = _MARKS.get(sort) or marks.of_answer(sort)
+        if role == _Role.DecorationRole and status not in (GIVEN, MISSING, PENDING, "value"):
+            mark = _MARKS.get(status) or marks.of_answer(status)
             return icon(mark.icon, mark.tone)
-        if role == _Role.FontRole and (sort == TYPED or before is not None):
+        if role == _Role.FontRole and (status == TYPED or before is not None):
             font = QFont()
             font.setBold(True)
             return font
-        if role == _Role.ForegroundRole and (sort == TYPED or before is not None):
+        if role == _Role.ForegroundRole and (status == TYPED or before is not None):
             return colour(marks.TYPED.tone)
-        note = _TIPS.get(sort, "") if before is None else f"Without the typed facts: {before or 'no answer'}."
+        note = _TIPS.get(status, "") if before is None else f"Without the typed facts: {before or 'no answer'}."
         note = f"{remark} {note}".strip() if remark else note
         if role == _Role.AccessibleDescriptionRole:
             return note

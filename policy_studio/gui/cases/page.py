@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
-from policy_studio.gui.jobs.inputs import Inputs, line_at_fault
+from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.lazy_modules import cases as jobs
 from policy_studio.gui.jobs.sheet import Cases, Records
 from policy_studio.gui.policy_files import PolicyFiles
@@ -135,7 +135,7 @@ class CasesPage(QWidget):
 
     def _unread(self, failure: Failed) -> None:
         mendable = failure.cause == "input" and self._workspace.data
-        self._bad_line = line_at_fault(failure.message)
+        self._bad_line = failure.line
         offered = [self._mend] if self._bad_line else [self._correct] if mendable else []
         self._show_hint("The cases are not decided", failure.message, *offered)
 
@@ -166,12 +166,12 @@ class CasesPage(QWidget):
         self._refused.show_state(marks.WARNING, f"{counted(cases.refused_rows, 'row')} refused: see Columns")
         self._refused.setVisible(bool(cases.refused_rows))
 
-    def _edit(self, cell: Atom, text: str) -> None:
-        if not text and any(fact.cell == cell for fact in self._workspace.typed):
-            self._workspace.take_back(cell)
+    def _edit(self, atom: Atom, text: str) -> None:
+        if not text and any(fact.atom == atom for fact in self._workspace.typed):
+            self._workspace.take_back(atom)
         else:
             self._services.notice.hide()
-            self._what_if.supply(cell, text, self._services.notice.fail)
+            self._what_if.supply(atom, text, self._services.notice.fail)
 
     def _prove(self) -> None:
         records, outcome = self.records.chosen() or ((), None)

@@ -10,20 +10,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 
+from policy_studio.actions.spreadsheets.cell_status import LAPSED, MISSING, OVERRIDDEN, PENDING, TYPED, UNREADABLE
 from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
-from policy_studio.gui.jobs.sheet import (
-    LAPSED,
-    MISSING,
-    NO_SHEET,
-    OVERRIDDEN,
-    PENDING,
-    TYPED,
-    UNREADABLE,
-    Column,
-    Records,
-    Sheet,
-)
+from policy_studio.gui.jobs.sheet import NO_SHEET, Column, Records, Sheet
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, field, footer, frame, row, shortened
@@ -33,7 +23,7 @@ from policy_studio.language.inflection import counted
 
 _ROWS_MEASURED: Final = 60
 _WIDEST: Final = 260
-_FIELD_SORTS: Final = {
+_FIELD_STATUSES: Final = {
     MISSING: "not given",
     UNREADABLE: "unreadable",
     TYPED: "typed",
@@ -185,7 +175,7 @@ class RecordsView(QFrame):
             self.tally.show_counts(outcome.heading, counts_of(outcome), model.wanted)
         shown, everything = len(model.shown), counted(model.sheet.size, "row")
         wanted = model.wanted
-        which = f" · {wanted.heading}: {_FIELD_SORTS.get(wanted.sort, wanted.sort)}" if wanted else ""
+        which = f" · {wanted.heading}: {_FIELD_STATUSES.get(wanted.status, wanted.status)}" if wanted else ""
         self.summary.setText((everything if shown == model.sheet.size else f"{shown:,} of {everything}") + which)
         self._all.setVisible(bool(model.wanted or self.search.text()))
 
@@ -200,7 +190,7 @@ class RecordsView(QFrame):
         gaps: dict[str, partial[None]] = {}
         for shown in (*self.model.sheet.overrides, *self.model.sheet.fields):
             counts = shown.counts
-            gaps |= offer(shown, {s: f"{counts[s]:,} {words}" for s, words in _FIELD_SORTS.items() if s in counts})
+            gaps |= offer(shown, {s: f"{counts[s]:,} {words}" for s, words in _FIELD_STATUSES.items() if s in counts})
         add_choices(menu, gaps)
 
     def _show_all(self) -> None:

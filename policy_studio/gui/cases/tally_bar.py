@@ -8,8 +8,9 @@ from functools import partial
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from policy_studio.actions.spreadsheets.cell_status import REFUSED
 from policy_studio.gui.cases.model import CHANGED, Wanted
-from policy_studio.gui.jobs.sheet import REFUSED, Column
+from policy_studio.gui.jobs.sheet import Column
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, tally
@@ -18,7 +19,7 @@ from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, 
 def counts_of(column: Column) -> dict[str, str]:
     """In words, by what a filter calls them."""
     others = {REFUSED: column.counts.get(REFUSED), CHANGED: len(column.before)}
-    return tally(column.counts) | {sort: f"{count:,} {sort}" for sort, count in others.items() if count}
+    return tally(column.counts) | {status: f"{count:,} {status}" for status, count in others.items() if count}
 
 
 class TallyBar(QWidget):
@@ -29,9 +30,9 @@ class TallyBar(QWidget):
         self.setAccessibleName("Counts")
         self._heading, self._chips = Elided(kind="strong"), dict[str, QPushButton]()
         special = {REFUSED: marks.WARNING, CHANGED: marks.TYPED}
-        for sort in (*ANSWER_WORDS, *special):
-            chip = self._chips[sort] = button("", partial(self._choose, sort), kind="chip")
-            mark = special.get(sort) or marks.of_answer(sort)
+        for status in (*ANSWER_WORDS, *special):
+            chip = self._chips[status] = button("", partial(self._choose, status), kind="chip")
+            mark = special.get(status) or marks.of_answer(status)
             chip.setIcon(icon(mark.icon, mark.tone))
             chip.setIconSize(QSize(20, 16))
             chip.setCheckable(True)
@@ -41,14 +42,14 @@ class TallyBar(QWidget):
 
     def show_counts(self, heading: str, counts: Mapping[str, str], wanted: Wanted | None) -> None:
         self._heading.setText(heading)
-        for sort, chip in self._chips.items():
-            chip.setText(counts.get(sort, ""))
+        for status, chip in self._chips.items():
+            chip.setText(counts.get(status, ""))
             chip.setAccessibleName(f"{heading}: {chip.text()}")
-            chip.setChecked(wanted == (heading, sort))
-            chip.setVisible(sort in counts)
+            chip.setChecked(wanted == (heading, status))
+            chip.setVisible(status in counts)
 
     def text(self) -> str:
         return " ".join([self._heading.text(), *(chip.text() for chip in self._chips.values() if not chip.isHidden())])
 
-    def _choose(self, sort: str) -> None:
-        self.chosen.emit(Wanted(self._heading.text(), sort) if self._chips[sort].isChecked() else None)
+    def _choose(self, status: str) -> None:
+        self.chosen.emit(Wanted(self._heading.text(), status) if self._chips[status].isChecked() else None)

@@ -27,6 +27,7 @@ from policy_studio.gui.editor.highlighter import Highlighter
 from policy_studio.gui.editor.margin import Margin
 from policy_studio.gui.editor.suggestions import Suggestions
 from policy_studio.gui.jobs.highlighting import Reading
+from policy_studio.gui.line_breaks import with_plain_breaks
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon, theme
 from policy_studio.gui.widgets.basics import shortened, tip
@@ -34,16 +35,10 @@ from policy_studio.gui.widgets.basics import shortened, tip
 if TYPE_CHECKING:
     from policy_studio.language.diagnostics import Problem
 
-_LINE_BREAK: Final = re.compile("\r\n|[\r\x0b\x85\u2028\u2029]")
 _ENDED: Final = re.compile(r"^#|[.|]$")  # a line after which a new sentence begins
 _GOES_ON: Final = re.compile(r"""(?:[^\W\d]|['’"(\[]|[^.\s] )$""")  # what is typed in the middle of a sentence
 _MOST_UNDERLINED: Final = 200
 _SIZES: Final = (7.0, 28.0)
-
-
-def with_plain_breaks(text: str) -> str:
-    """Every break that the parser counts as a line becomes one that the editor counts as a line."""
-    return _LINE_BREAK.sub("\n", text)
 
 
 def is_fixable(problem: Problem) -> bool:
@@ -85,7 +80,7 @@ class Editor(QPlainTextEdit):
         self._stretches: list[QTextCursor] = []
         self.term_commands: Mapping[str, Callable[[], object]] = {}  # for the context menu
         self.suggestions = Suggestions(self)
-        self._margin = Margin(self)
+        self._margin = Margin(self, self)
         self._highlighter = Highlighter(self.document())
         self.textChanged.connect(self._notice_edit)
         self.blockCountChanged.connect(self._place_margin)

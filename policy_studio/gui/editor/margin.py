@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator
+from typing import Protocol
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt
-from PySide6.QtGui import QFont, QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtGui import QFont, QHelpEvent, QPainter, QPaintEvent, QTextBlock
+from PySide6.QtWidgets import QPlainTextEdit, QToolTip, QWidget
 
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon
 
-if TYPE_CHECKING:
-    from policy_studio.gui.editor.editor import Editor
+
+class MarkedLines(Protocol):
+    """What the margin needs to know about the editor's lines."""
+
+    proof_lines: Collection[int]
+
+    def margin_marks(self) -> dict[int, marks.Mark]: ...
+
+    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRect]]: ...
 
 
 class Margin(QWidget):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: QPlainTextEdit, lines: MarkedLines) -> None:
         super().__init__(editor)
-        self._editor = editor
+        self._editor, self._lines = editor, lines
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             line = self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber() + 1
             meanings = {
-                "The proof that is shown uses this sentence.": line in self._editor.proof_lines,
-                "No example exercises this rule.": self._editor.margin_marks().get(line) == marks.UNEXERCISED,
+                "The proof that is shown uses this sentence.": line in self._lines.proof_lines,
+                "No example exercises this rule.": self._lines.margin_marks().get(line) == marks.UNEXERCISED,
             }
             QToolTip.showText(event.globalPos(), "\n".join(text for text, so in meanings.items() if so), self)
             return True
@@ -33,14 +41,14 @@ class Margin(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         editor = self._editor
-        marked, height = editor.margin_marks(), editor.fontMetrics().height()
+        marked, height = self._lines.margin_marks(), editor.fontMetrics().height()
         font = QFont(editor.font())
         font.setPointSizeF(font.pointSizeF() * 0.85)
         with QPainter(self) as painter:
             painter.setFont(font)
-            for block, area in editor.visible_blocks():
+            for block, area in self._lines.visible_blocks():
                 line = block.blockNumber() + 1
-                if used := line in editor.proof_lines:
+                if used := line in self._lines.proof_lines:
                     painter.fillRect(self.width() - 3, area.top(), 3, area.height(), colour("accent"))
                 if mark := marked.get(line):
                     icon(mark.icon, mark.tone).paint(painter, QRect(5, area.top() + (height - 14) // 2, 14, 14))

@@ -1,4 +1,4 @@
-"""Advice, notices and reviews, as the window asks a child for them."""
+"""The jobs that give advice, draft notices and review outside decisions. The window imports this module."""
 
 from __future__ import annotations
 
@@ -20,29 +20,31 @@ NoticeDrafts: TypeAlias = dict[tuple[bool, bool], NoticeDraft]
 
 
 class Offer(NamedTuple):
+    """One suggested change to the facts."""
+
     text: str
     answer: str  # its kind
     typed: tuple[tuple[Atom, str], ...]  # what to type to try it; nothing if it cannot be typed
 
 
 class Advised(NamedTuple):
+    """The advice on an answer."""
+
     title: str
     note: str
     offers: tuple[Offer, ...]
 
 
 def advise(inputs: Inputs, question: str) -> Advised:
-    from policy_studio.gui.jobs.proofs import cell_text
+    """Return the changes to the facts that would settle the answer, or give another."""
+    from policy_studio.actions.what_if import texts_to_type
 
     run = inputs.run([question])
     advice, book = run.ask(question).advice(), run.policy.read.book
-    in_policy = {fact[:2] for fact in book.facts}
     offers = []
     for suggestion in advice.suggestions:
-        changes = suggestion.changes
-        can_type = all(change.atom[0] in book.predicates and change.atom not in in_policy for change in changes)
-        typed = ((c.atom, cell_text(c.value, book.predicates[c.atom[0]].type)) for c in changes if can_type)
-        offers.append(Offer(suggestion.text, suggestion.answer.kind, tuple(typed)))
+        typed = texts_to_type(book, [(change.atom, change.value) for change in suggestion.changes])
+        offers.append(Offer(suggestion.text, suggestion.answer.kind, typed))
     return Advised(advice.title, advice.note, tuple(offers))
 
 
@@ -65,6 +67,7 @@ def _drafts(case: NoticeCase) -> NoticeDrafts:
 
 
 def write_notice(draft: NoticeDraft, out: Path) -> str:
+    """Write the notice, and return what to tell the user."""
     return " ".join(draft.write(out).lines())
 
 
@@ -76,7 +79,6 @@ def review(inputs: Inputs, decisions: Path) -> Review:
 
 
 def save_review(found: Review, out: Path, inputs: tuple[Path, ...]) -> None:
-    from policy_studio.actions.destinations import REVIEW, check_destination
+    from policy_studio.actions.review import ReviewFile
 
-    check_destination(out, REVIEW, inputs)
-    found.write(out)
+    ReviewFile(out, inputs).write(found)

@@ -1,15 +1,14 @@
-"""Verifying, replaying and exporting. The PDF libraries are slow to load, so only a child that needs them does."""
+"""The jobs that verify, replay and export. The PDF libraries are slow to load, so only a child that needs them does."""
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 from policy_studio.actions.log import verify
 from policy_studio.actions.log.read import read_checkpoint
 from policy_studio.actions.log.verify import LogVerification
-from policy_studio.evidence.files import read_bytes
+from policy_studio.actions.replay import replay as decide_again
 from policy_studio.gui.jobs.log import listed_ids
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import Checked, Entry, Finding, Headline, Listing, Report, Reported, Verdict
@@ -17,7 +16,6 @@ from policy_studio.language.printer import capitalised
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.reports.verdict import ReportVerdict, VerifiedDecision
-from policy_studio.runs.verify.replay import replay as decide_again
 from policy_studio.workers.serving import report_progress
 
 
@@ -40,7 +38,9 @@ def verify_log(log: Path, checkpoint: Path | None) -> Verdict:
 
 
 def _ids(chosen: Entry | Listing) -> list[int]:
-    if not (ids := [chosen.id] if isinstance(chosen, Entry) else listed_ids(chosen)):
+    """Return the ids of the chosen decisions. There must be some, since to a use case none means all."""
+    ids = [chosen.id] if isinstance(chosen, Entry) else listed_ids(chosen)
+    if not ids:
         raise InputError("No decision is listed, or all that are listed have been erased.")
     return ids
 
@@ -63,46 +63,44 @@ def replay(chosen: Entry | Listing) -> Verdict:
     findings = [Finding("Replay", text, not differing), *differing]
     if found.skipped:
         findings.append(Finding("Skipped", f"{len(found.skipped):,} cannot be decided again, because of an erasure."))
-    agrees = bool(found.replayed) and not differing
-    headline = "Replay agrees" if agrees else "Replay disagrees" if differing else "Nothing was replayed"
-    return Verdict(agrees, headline, tuple(findings))
+    if differing:
+        return Verdict(False, "Replay disagrees", tuple(findings))
+    if not found.replayed:
+        return Verdict(False, "Nothing was replayed", tuple(findings))
+    return Verdict(True, "Replay agrees", tuple(findings))
 
 
 def export(chosen: Entry | Listing, out: Path, checkpoint: Path | None) -> str:
-    """Returns an account of what was written, and what it discloses."""
+    """Export the decisions, and return an account of what was written and what it discloses."""
     from policy_studio.actions import export as exporting
 
     lines = exporting.export(chosen.log, _ids(chosen), out, checkpoint=checkpoint, progress=report_progress).lines()
     return " ".join(capitalised(line.strip()).removesuffix(".") + "." for line in lines)
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path)).hexdigest()
-
-
 def verify_report(path: Path, checkpoint: Path | None) -> Report:
     from policy_studio.actions import verify_report as report_verification
 
-    digest = _digest(path)
+    digest = report_verification.file_digest(path)
     found = report_verification.verify_report(path, _kept(checkpoint), report_progress)
     decisions = tuple(Reported(one.question, one.valid, _headline(one)) for one in found.decisions)
     return Report(path, digest, _verdict(found), found.problems, decisions)
 
 
 def _headline(decision: VerifiedDecision) -> Headline | None:
+    """Return what stands in place of the policy's answer, if anything does."""
     if not (decision.standing and decision.standing_text):
         return None
     answer = decision.standing["answer"]
     return Headline(None if answer is None else str(answer), decision.standing_text)
 
 
-def show_reported(report: Report, place: int) -> Checked:
-    from policy_studio.actions.verify_report import certificates_in
+def show_reported(report: Report, index: int) -> Checked:
+    """Return one decision of a verified report, with its proof checked again."""
+    from policy_studio.actions.verify_report import certificates_as_verified
 
-    certificates = certificates_in(report.path)
-    if _digest(report.path) != report.sha256:
-        raise InputError(f"{report.path} has changed since it was verified. Open it again.")
-    checked = check_certificate(certificates[place])
-    if checked.explanation and not report.decisions[place].valid:
-        return check_certificate(certificates[place], report.problems[:5])
-    return replace(checked, headline=report.decisions[place].headline)
+    certificate, decision = certificates_as_verified(report.path, report.sha256)[index], report.decisions[index]
+    checked = check_certificate(certificate)
+    if checked.explanation and not decision.valid:  # The proof holds, but the report around it does not.
+        return check_certificate(certificate, report.problems[:5])
+    return replace(checked, headline=decision.headline)

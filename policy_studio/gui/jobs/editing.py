@@ -1,4 +1,7 @@
-"""What the editor asks about a place in its text. Places are the positions that Qt counts."""
+"""The jobs that the editor asks for about its text.
+
+Positions are those that Qt counts. The window imports this module.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +25,8 @@ Edit = tuple[int, int, str]  # a start, an end, and what to put between them
 
 
 class Use(NamedTuple):
+    """One place at which a term occurs."""
+
     start: int
     end: int
     line: int
@@ -29,6 +34,8 @@ class Use(NamedTuple):
 
 
 class Term(NamedTuple):
+    """A term of the policy, with the positions of its definition and its uses."""
+
     key: str
     name: str
     definition: int
@@ -47,6 +54,7 @@ class Listed(NamedTuple):
 
 
 def completion(text: str, position: int) -> Completion:
+    """Return what may be typed next at a position."""
     from policy_studio.language.editing.completion import complete
 
     positions = Positions(text)
@@ -55,7 +63,7 @@ def completion(text: str, position: int) -> Completion:
 
 
 def reads_as(text: str, position: int) -> list[Line] | None:
-    """None where there is no sentence."""
+    """Return the sentence at a position in other words, or None where there is no sentence."""
     from policy_studio.language.editing.paraphrase import paraphrase, sentence_at
 
     compiled = compiled_from(text)
@@ -64,6 +72,7 @@ def reads_as(text: str, position: int) -> list[Line] | None:
 
 
 def vocabulary(text: str) -> list[Listed]:
+    """Return the policy's terms, each kind followed by its inputs and then by what is derived."""
     from policy_studio.language.editing.glossary import Glossary
     from policy_studio.language.editing.paraphrase import described
 
@@ -79,7 +88,7 @@ def vocabulary(text: str) -> list[Listed]:
 
 
 def term(text: str, place: int | str) -> Term:
-    """By its position, or by its key."""
+    """Return the term at a position, or the one with a key. Raise InputError if there is none."""
     from policy_studio.language.editing.glossary import Glossary
 
     compiled, position = compiled_from(text), Positions(text)
@@ -91,13 +100,16 @@ def term(text: str, place: int | str) -> Term:
     for use in glossary.occurrences(found):
         opening = max(text.rfind("\n", 0, use.start) + 1, text.rfind(". ", 0, use.start) + 1)
         start = max(opening, text.rfind(" ", 0, max(use.start - _CHARACTERS_BEFORE_A_USE, 0)))
-        around = "… " * (start > opening) + text[start : use.end + 200].partition("\n")[0].strip()
+        around = text[start : use.end + 200].partition("\n")[0].strip()
+        if start > opening:
+            around = f"… {around}"
         uses.append(Use(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
     names_data = found.key in glossary.kinds or glossary.predicates[found.key].is_input
     return Term(found.key, found.name, position(definition), uses, names_data)
 
 
 def renaming(text: str, key: str, name: str) -> list[Edit]:
+    """Return the edits that give a term a new name."""
     from policy_studio.language.editing import renaming
     from policy_studio.language.editing.glossary import Glossary
 
@@ -108,7 +120,7 @@ def renaming(text: str, key: str, name: str) -> list[Edit]:
 
 
 def table(text: str, start: int, end: int) -> str | None:
-    """What was pasted between these positions as a table, if it is cells."""
+    """Return what was pasted between these positions as a table of the policy, or None if it is not cells."""
     from policy_studio.language.editing.pasted_cells import table_from_cells
 
     first, last = map(Positions(text).offset_of, (start, end))
@@ -116,21 +128,14 @@ def table(text: str, start: int, end: int) -> str | None:
 
 
 def example(inputs: Inputs, line: int, title: str) -> str:
+    """Return a drafted example for the rule at a line."""
     from policy_studio.actions.drafting.examples import draft_example
 
     return draft_example(inputs.policy(), line, title, date.today())
 
 
 def policy_from_data(data: Sequence[Path], policy: Path) -> tuple[int, int]:
-    """Write a policy that reads the data. Gives the rows that it accepts and that it refuses."""
-    from policy_studio.actions.drafting.vocabulary import draft_vocabulary
-    from policy_studio.evidence.files import replacing
-    from policy_studio.evidence.options import corrections_path, save_corrections
+    """Write a policy that reads the data. Return the numbers of rows that it accepts and refuses."""
+    from policy_studio.actions.drafting.new_policy import write_policy_for
 
-    draft = draft_vocabulary(data)
-    # Those of a policy that this one replaces would be about other columns.
-    if draft.corrections.tables or corrections_path(policy).exists():
-        save_corrections(policy, draft.corrections)
-    with replacing(policy) as file:
-        file.write_text(draft.text, encoding="utf-8")
-    return draft.accepted, draft.refused
+    return write_policy_for(data, policy)

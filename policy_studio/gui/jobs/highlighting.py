@@ -25,6 +25,8 @@ LineSpans = tuple[tuple[int, int, str], ...]
 
 
 class Landmark(NamedTuple):
+    """An entry of the outline."""
+
     title: str
     line: int
     kind: str  # "heading", "example" or "rule"
@@ -32,6 +34,8 @@ class Landmark(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """What the editor shows of one text: its problems, the spans of each line, and its outline."""
+
     problems: tuple[Problem, ...]
     lines: tuple[LineSpans, ...]
     outline: tuple[Landmark, ...]
@@ -42,19 +46,24 @@ class Reading:
 
 
 class Positions:
-    """Python counts characters. Qt counts UTF-16 units, of which an emoji or a rare ideograph takes two."""
+    """Converts Python's offsets, which count characters, to Qt's positions.
+
+    Qt counts UTF-16 units, of which an emoji or a rare ideograph takes two.
+    """
 
     def __init__(self, text: str) -> None:
         self._wide = [match.start() for match in re.finditer("[\U00010000-\U0010ffff]", text)]
 
     def __bool__(self) -> bool:
-        """Whether the two counts ever differ."""
+        """Return whether the two counts ever differ."""
         return bool(self._wide)
 
     def __call__(self, offset: int) -> int:
+        """Return Qt's position for an offset."""
         return offset + bisect_left(self._wide, offset)
 
     def offset_of(self, position: int) -> int:
+        """Return the offset for one of Qt's positions."""
         return position - sum(wide + before < position for before, wide in enumerate(self._wide))
 
 
@@ -67,6 +76,7 @@ def _memory() -> Memory:
 
 @lru_cache(maxsize=2)  # the text, and the text without the sentence that is being completed
 def compiled_from(text: str) -> Compiled:
+    """Compile a text, reusing the sentences that this process has read before."""
     from policy_studio.language.compiler import compile_policy
 
     # Looking for cycles in all that is remembered takes longer than a reading, and a reading leaves few.
@@ -82,6 +92,7 @@ def compiled_from(text: str) -> Compiled:
 
 
 def read_text(text: str) -> Reading:
+    """Return what the editor shows of a text."""
     compiled, position = compiled_from(text), Positions(text)
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
     spans: list[tuple[int, int, str]] = sorted(compiled.source.spans)
@@ -96,7 +107,8 @@ def read_text(text: str) -> Reading:
         line = bisect_right(starts, start) - 1
         while end > starts[line + 1]:
             lines[line].append((start - starts[line], starts[line + 1] - 1 - starts[line], role))
-            start = starts[line := line + 1]
+            line += 1
+            start = starts[line]
         lines[line].append((start - starts[line], end - starts[line], role))
     return Reading(problems, tuple(map(tuple, lines)), tuple(outline))
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from policy_studio.logic.errors import InputError
 
@@ -18,17 +16,19 @@ if TYPE_CHECKING:
     from policy_studio.evidence.model import Data
     from policy_studio.logic.records import Atom
 
-_IN_TEXT: Final = "A policy with an error decides nothing. Line "
 
+class PolicyTextError(InputError):
+    """The open policy has an error. The window offers to go to its `line`."""
 
-def line_at_fault(message: str) -> int:
-    """Of a job's failure, if an error in the open policy's text caused it. Otherwise 0."""
-    found = re.match(rf"{re.escape(_IN_TEXT)}(\d+):", message)
-    return int(found[1]) if found else 0
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(f"A policy with an error decides nothing. Line {line}: {message}")
+        self.line = line
 
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
+    """What the window sends with each job. Its methods run in the child."""
+
     revision: int
     text: str
     path: Path | None
@@ -41,6 +41,7 @@ class Inputs:
     log_edition: int = 0  # It changes with the log, so that nothing that a child keeps from the old log is used.
 
     def policy(self) -> Policy:
+        """Read the policy's text. Raise PolicyTextError if it has an error."""
         from policy_studio.actions.policy import Policy
         from policy_studio.language.diagnostics import PolicyError
 
@@ -48,10 +49,10 @@ class Inputs:
             return Policy.of_file(self.text, self.path)
         except PolicyError as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
-            raise InputError(f"{_IN_TEXT}{first.line}: {first.message}") from None
+            raise PolicyTextError(first.line, first.message) from None
 
     def loaded(self) -> tuple[Policy, Data]:
-        """With the typed facts in place."""
+        """Return the policy and its data, with the typed facts in place."""
         policy, data = self._from_files()
         if not self.typed:
             return policy, data
@@ -61,24 +62,17 @@ class Inputs:
         return policy, with_typed(policy, data, self.typed, self.actor or default_name())
 
     def run(self, questions: Sequence[str] = ()) -> PolicyRun:
-        """Return the run that recording would make: with the records of earlier runs, if the settings say so."""
-        from policy_studio.evidence.options import USE, load_corrections
+        """Return the run that recording these inputs would make."""
+        from policy_studio.actions.ask import trial_run
 
         policy, data = self.loaded()
-        run = policy.run(data, self.as_of or None, questions)
-        if self.log is None or load_corrections(self.path).earlier != USE:
-            return run
-        from policy_studio.language.diagnostics import PolicyError
-        from policy_studio.runs.earlier.choice import Lookback
+        return trial_run(policy, data, self.as_of or None, questions, self.log)
 
-        with suppress(PolicyError):  # A faulty question is reported when it is asked.
-            return Lookback(run, self.log, questions, USE).run()
-        return run
-
-    def typed_fact(self, cell: Atom, text: str) -> TypedFact:
+    def typed_fact(self, atom: Atom, text: str) -> TypedFact:
+        """Read what a person typed for an atom. Raise InputError if it is no value for it."""
         from policy_studio.actions.what_if import typed_fact
 
-        return typed_fact(*self._from_files(), cell, text)
+        return typed_fact(*self._from_files(), atom, text)
 
     def _from_files(self) -> tuple[Policy, Data]:
         if not self.edition:

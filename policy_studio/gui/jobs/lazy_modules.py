@@ -29,6 +29,8 @@ def _call(module: str, name: str, /, *arguments: Any, **named: Any) -> Any:
 
 
 class _StandIn:
+    """Stands for a module. Each attribute is a call that pickle can carry, and that imports the module when run."""
+
     def __init__(self, module: str) -> None:
         self._module = f"policy_studio.{module}"
 

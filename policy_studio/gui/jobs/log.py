@@ -1,4 +1,4 @@
-"""Recording in a log, and reading it."""
+"""The jobs that read a log, and the one that submits a policy to it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from policy_studio.gui.jobs.results import (
 
 
 def page(listing: Listing, number: int) -> ShownPage:
-    """The newest come first."""
+    """Return one page of the listed decisions, the newest first."""
     first = number * PAGE_SIZE
     if listing.sample:
         drawn = _rows(listing)[::-1]
@@ -37,10 +37,12 @@ def page(listing: Listing, number: int) -> ShownPage:
 
 
 def _results_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
+    """Return the answer that stands for each row, with its unit."""
     return answers_with_units(log, (replace(row, answer=row.result.answer_text) if row.result else row for row in rows))
 
 
 def survey(log: Path) -> Survey:
+    """Return the log's state, with the messages about each run's data."""
     messages = {
         run: [(problem.severity, str(problem)) for problem in problems]
         for run, problems in read.data_problems(log).items()
@@ -49,6 +51,7 @@ def survey(log: Path) -> Survey:
 
 
 def listed_ids(listing: Listing) -> list[int]:
+    """Return the ids of the listed decisions that are not erased."""
     return [row.id for row in _rows(listing) if not row.erased]
 
 
@@ -63,7 +66,7 @@ def submit(inputs: Inputs, log: Path) -> PolicyVersion:
 
 
 def show(entry: Entry) -> Checked:
-    """Nothing in a log is taken on trust: its proof and its receipt are checked each time."""
+    """Return a logged decision. Nothing in a log is taken on trust: its proof and its receipt are checked each time."""
     shown = show_decision(*entry)
     row, logged, receipt = shown.row, shown.logged, shown.receipt
     if logged is None or receipt is None:
@@ -85,6 +88,7 @@ def show(entry: Entry) -> Checked:
 
 
 def _headline(log: Path, row: DecisionRow) -> Headline | None:
+    """Return what stands in place of the policy's answer, if anything does."""
     if row.superseded_by:
         return Headline(None, f"Superseded by decision {row.superseded_by:,}")
     if row.result and row.result.answer is None:
@@ -96,6 +100,7 @@ def _headline(log: Path, row: DecisionRow) -> Headline | None:
 
 
 def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:
+    """Yield the decision's overrides, and the policy, the approval and the data of its run."""
     run, approval = logged.run, logged.run.approval
     for item in logged.row.overrides:
         yield Finding(

@@ -14,6 +14,8 @@ _MOST_CASES_SHOWN: Final = 5
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """What the window reports of a recorded run."""
+
     decisions: int
     last_id: int
     answers: dict[str, int]  # those that stand, by kind
@@ -33,7 +35,7 @@ class EarlierRecordsMatter:
 
 
 def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run | EarlierRecordsMatter:
-    """The files are read afresh, and typed facts get the very name that signs."""
+    """Decide and record. The files are read afresh, and typed facts get the very name that signs."""
     # The window imports this module for its results, and must not load the reasoner with it.
     from policy_studio.actions.decide import record_run
     from policy_studio.audit.keys import actor_named

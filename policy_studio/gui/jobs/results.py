@@ -12,17 +12,22 @@ if TYPE_CHECKING:
     from policy_studio.actions.what_if import Blank
     from policy_studio.audit.model import DecisionRow, Filter, LogState
     from policy_studio.explain.model import Explanation
+    from policy_studio.gui.jobs.inputs import Inputs
 
 PAGE_SIZE: Final = 200
 
 
 class Finding(NamedTuple):
+    """One line of what a check found, or of what a log says."""
+
     title: str
     text: str
     passed: bool | None = None  # None for what was not checked
 
 
 class RowCell(NamedTuple):
+    """One cell of the row that a fact came from."""
+
     heading: str
     text: str
     predicate: str
@@ -38,6 +43,8 @@ class Headline(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Checked:
+    """An answer with the checker's verdict. It has an explanation only if its proof holds."""
+
     question: str
     explanation: Explanation | None
     verification: Verification
@@ -51,12 +58,24 @@ class Checked:
     rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
 
 
+class Trial(NamedTuple):
+    """An answer from the open policy, with the inputs that it was worked out from."""
+
+    inputs: Inputs
+    question: str
+    checked: Checked
+
+
 class Entry(NamedTuple):
+    """One decision of a log. The id 0 stands for the log as a whole."""
+
     log: Path
     id: int
 
 
 class ShownPage(NamedTuple):
+    """One page of a list of decisions. `total` counts those of all pages."""
+
     rows: Sequence[DecisionRow]
     answers: Sequence[str]  # their results, with units
     total: int
@@ -71,18 +90,24 @@ class Listing(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """What a log says of itself."""
+
     state: LogState
     messages: Mapping[int, Sequence[tuple[str, str]]]  # about each run's data: a severity and a text
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The result of verifying or replaying."""
+
     passed: bool
     headline: str
     findings: tuple[Finding, ...]
 
 
 class Reported(NamedTuple):
+    """One decision of a report."""
+
     question: str
     valid: bool
     headline: Headline | None
@@ -90,6 +115,8 @@ class Reported(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """A report that was verified, with the digest that its file had then."""
+
     path: Path
     sha256: str
     verdict: Verdict
@@ -98,4 +125,5 @@ class Report:
 
 
 def shown_time(time: str) -> str:
+    """Return a logged ISO time as a person reads it."""
     return time.replace("T", " ").removesuffix("Z")

@@ -9,25 +9,16 @@ from typing import Final, NamedTuple, TypeAlias
 
 Records: TypeAlias = tuple[tuple[str, str], ...]  # each by kind and name
 
-# The sorts of cell, besides the kinds of answer.
-GIVEN: Final = "given"
-TYPED: Final = "typed"
-MISSING: Final = "missing"
-UNREADABLE: Final = "unreadable"
-REFUSED: Final = "refused"
-PENDING: Final = "pending"
-FREE_TEXT: Final = "free text"  # an override that is no value of its outcome, as the first release allowed
-OVERRIDDEN: Final = "overridden"
-LAPSED: Final = "to look at again"
-
 
 @dataclass(frozen=True, slots=True)
 class Column:
+    """One column of a sheet. Each different cell is held once, and a row holds only its code."""
+
     heading: str
     texts: tuple[str, ...]  # each different cell once, in the order that sorts them
-    sorts: tuple[str, ...]  # of each text
+    statuses: tuple[str, ...]  # of each text: one of `cell_status`, or a kind of answer
     codes: array[int]  # by row, the place of its text
-    counts: Mapping[str, int]  # of the rows, by sort
+    counts: Mapping[str, int]  # of the rows, by status
     numeric: bool = False
     outcome: int | None = None  # its place among the policy's outcomes
     before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed
@@ -39,12 +30,14 @@ class Column:
     def text(self, row: int) -> str:
         return self.texts[self.codes[row]]
 
-    def sort(self, row: int) -> str:
-        return self.sorts[self.codes[row]]
+    def status(self, row: int) -> str:
+        return self.statuses[self.codes[row]]
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
+    """The rows about one kind of record, or one tuple of kinds."""
+
     title: str
     kinds: tuple[str, ...]
     size: int
@@ -58,10 +51,13 @@ class Sheet:
         return *self.names, *self.outcomes, *self.overrides, *self.fields
 
     def records(self, row: int) -> Records:
+        """Return the kind and name of each record that a row is about."""
         return tuple((kind, names.text(row)) for kind, names in zip(self.kinds, self.names, strict=True))
 
 
 class Cases(NamedTuple):
+    """All the sheets of a trial."""
+
     sheets: tuple[Sheet, ...]
     refused_rows: int
     as_of: str  # the moment that they were decided for, if that matters

@@ -19,9 +19,9 @@ from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
+    from policy_studio.actions.column_matches import DataSummary
     from policy_studio.actions.test import TestReport, TestResult
     from policy_studio.evidence.model import DataProblem, TableAccount
-    from policy_studio.gui.jobs.trying import Survey
 
 _MILLISECONDS_AFTER_READING: Final = 250
 
@@ -48,8 +48,7 @@ def _example_rows(results: Iterable[TestResult]) -> list[Row]:
 
 def _problem_row(problem: DataProblem) -> Row:
     """The messages name options of the command line, so this says where they are in the window."""
-    optional = " --" in problem.message
-    note = "Here, double-click this line and choose the notation." if optional else ""
+    note = "Here, double-click this line and choose the notation." if problem.kind == "needs option" else ""
     return Row(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
 
 
@@ -105,7 +104,7 @@ class Trials(QObject):
     def _start(self) -> None:
         inputs = self._workspace.inputs()
         self._examples_task.start(partial(trying.examples, inputs), self._show_examples, self._examples_failed)
-        self._data_task.start(partial(trying.survey, inputs), self._show_data, self._data_failed)
+        self._data_task.start(partial(trying.data_summary, inputs), self._show_data, self._data_failed)
 
     def _show_examples(self, report: TestReport) -> None:
         if not report.results:
@@ -139,21 +138,21 @@ class Trials(QObject):
     def _examples_failed(self, failure: Failed) -> None:
         self._show(self.examples, "Examples (not run)", [Row(failure.message, marks.ERROR)])
 
-    def _show_data(self, survey: Survey) -> None:
-        tabled = [table.file for table in survey.tables]
-        others = [file.name for file in survey.files if not any(name.startswith(file.name) for name in tabled)]
+    def _show_data(self, summary: DataSummary) -> None:
+        tabled = [table.file for table in summary.tables]
+        others = [file.name for file in summary.files if not any(name.startswith(file.name) for name in tabled)]
         rows = [
-            *map(_table_row, survey.tables),
+            *map(_table_row, summary.tables),
             *(Row(f"{name}: read", marks.HOLDS) for name in others),
-            *paged(survey.problems, _problem_row, "Problems"),
+            *paged(summary.problems, _problem_row, "Problems"),
         ]
-        if unlisted := survey.problem_count - len(survey.problems):
+        if unlisted := summary.problem_count - len(summary.problems):
             rows.append(Row(f"And {unlisted:,} more."))
-        title = f"Data ({counted(survey.problem_count, 'problem')})" if survey.problem_count else "Data"
+        title = f"Data ({counted(summary.problem_count, 'problem')})" if summary.problem_count else "Data"
         self._show(
             self.data, title, rows, "No data is attached, so questions are answered from the policy's own facts."
         )
-        self.questions_found.emit(survey.questions)
+        self.questions_found.emit(summary.questions)
 
     def _data_failed(self, failure: Failed) -> None:
         rows = paged(failure.message.splitlines(), lambda line: Row(line, marks.ERROR, tip=_CORRECT), "Messages")

@@ -9,8 +9,9 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QFrame
 
 from policy_studio.gui.answers.proof_rows import lines_used
-from policy_studio.gui.answers.trial_view import Trial, TrialView
+from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.jobs.lazy_modules import proofs
+from policy_studio.gui.jobs.results import Trial
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks

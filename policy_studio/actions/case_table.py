@@ -1,0 +1,239 @@
+"""Listing a run's records with their fields, and deciding every one as a trial."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from policy_studio.actions.decision import Decision
+from policy_studio.actions.log.standing_answers import Reviewed, review_of, trial_overrides
+from policy_studio.actions.policy import PolicyRun
+from policy_studio.actions.spreadsheets.cell_status import FREE_TEXT, GIVEN, MISSING, REFUSED, TYPED, UNREADABLE
+from policy_studio.actions.what_if import fields_of
+from policy_studio.audit.model import LogError
+from policy_studio.language.printer import English
+from policy_studio.logic.json_codec import decode_value
+from policy_studio.logic.progress import Progress
+from policy_studio.logic.records import Fact
+from policy_studio.logic.rules import Predicate, Rulebook, What
+from policy_studio.logic.tables import RecordTable, as_table
+from policy_studio.logic.terms import Constant, Statement, walk
+from policy_studio.logic.values import Type, Value
+from policy_studio.runs.questions import outcome_name
+from policy_studio.runs.trial import checked_decisions
+
+if TYPE_CHECKING:
+    from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
+
+Records: TypeAlias = tuple[tuple[str, str], ...]  # What a row is about: each record by its kind and name.
+# A status from `cell_status` or a kind of answer, and a value. It is a plain tuple, since there are millions of them.
+CaseCell: TypeAlias = tuple[str, Any]
+_FieldKey: TypeAlias = tuple[str, tuple[str, ...]]  # A predicate, and its arguments after the record's name.
+
+
+class OutcomeColumn(NamedTuple):
+    """One of the policy's outcomes."""
+
+    position: int  # It counts the policy's outcomes from 0.
+    name: str
+    kinds: tuple[str, ...]
+    type: Type | None
+
+
+class FieldColumn(NamedTuple):
+    """One input, with its cell for each row of a table."""
+
+    predicate: Predicate
+    others: tuple[str, ...]  # These are its arguments after the record's name.
+    cells: list[CaseCell]
+
+
+class CaseTable(NamedTuple):
+    """The rows about one kind of record, or one tuple of kinds, and the outcomes that are decided for each."""
+
+    kinds: tuple[str, ...]
+    rows: list[Records]
+    outcomes: list[OutcomeColumn]
+
+
+@dataclass(frozen=True, slots=True)
+class TrialAnswers:
+    """The answers that stand, and the cases that a person has overridden, by the outcome's position and the row."""
+
+    absent: CaseCell  # This is the cell of a row that has no decision.
+    standing: dict[int, dict[Records, CaseCell]] = field(default_factory=lambda: defaultdict(dict))
+    overridden: dict[int, dict[Records, Reviewed]] = field(default_factory=lambda: defaultdict(dict))
+
+    def cells(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> list[CaseCell]:
+        answers = self.standing[outcome.position]
+        return [answers.get(records, self.absent) for records in rows]
+
+    def overridden_rows(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> dict[int, Reviewed]:
+        """Return the overridden cases among these rows, by the row's index."""
+        cases = self.overridden[outcome.position]
+        if not cases:
+            return {}
+        return {row: cases[records] for row, records in enumerate(rows) if records in cases}
+
+
+class CaseTables:
+    """The cases of one trial run. `log` is where they would be recorded, and its overrides bear on them."""
+
+    def __init__(self, run: PolicyRun, log: Path | None) -> None:
+        self.run = run
+        self._book, self._log = run.policy.read.book, log
+        self._subjects = run.subjects() if self._book.outcomes else {}
+        self._outcomes = list(_outcome_columns(self._book))
+
+    @cached_property
+    def tables(self) -> list[CaseTable]:
+        """The tables that have rows. Those with outcomes come first."""
+        with_outcomes = sorted((outcome.kinds for outcome in self._outcomes), key=lambda kinds: not kinds)
+        found = []
+        for kinds in dict.fromkeys([*with_outcomes, *((kind,) for kind in self._book.kinds)]):
+            outcomes = [outcome for outcome in self._outcomes if outcome.kinds == kinds]
+            if rows := self._rows(kinds, has_outcomes=bool(outcomes)):
+                found.append(CaseTable(kinds, rows, outcomes))
+        return found
+
+    def _rows(self, kinds: tuple[str, ...], *, has_outcomes: bool) -> list[Records]:
+        """Return every record of a single kind, refused ones too, or else just those that get decisions."""
+        if len(kinds) == 1 and not (has_outcomes and self._book.plain):
+            (kind,) = kinds
+            names = self.run.data.evidence.records.get(kind) or self._book.names.get(kind, ())
+            earlier = self.run.undecided.get(kind, ())
+            return [((kind, name),) for name in names if name not in earlier]
+        return [records for records in self._subjects if _kinds_of(records) == kinds]
+
+    def fields(self, table: CaseTable) -> list[FieldColumn]:
+        """Return the inputs of a table's records. Only a table about a single kind has any."""
+        if len(table.kinds) != 1:
+            return []
+        (kind,) = table.kinds
+        names = [name for ((_, name),) in table.rows]
+        records = as_table(kind, self.run.data.evidence.records.get(kind, {}))
+        keys = [*((predicate.key, ()) for predicate in fields_of(self._book, kind)), *_fixed_pairs(self._book)]
+        columns = {(key, others): _column_cells(records, key, names) for key, others in keys}
+
+        stated: dict[Value, list[Fact]] = defaultdict(list)
+        for fact in self._book.facts:
+            stated[fact.arguments[0] if fact.arguments else None].append(fact)
+        # The columns are wrong for a record that the policy speaks of or that stands apart, so those go fact by fact.
+        for row, name in enumerate(names):
+            if name not in stated and name not in records.apart:
+                continue
+            record = records.get(name)
+            for (key, _), cells in columns.items():
+                cells[row] = (UNREADABLE if record and key in record.unreadable else MISSING), None
+            for fact in (*stated.get(name, ()), *(record.facts if record else ())):
+                column = columns.get((fact.predicate, tuple(map(str, fact.arguments[1:]))))
+                if column is not None:
+                    column[row] = _with_fact(column[row], fact)
+        return [FieldColumn(self._book.predicates[key], others, cells) for (key, others), cells in columns.items()]
+
+    def decide(self, progress: Progress | None = None) -> TrialAnswers:
+        """Return the answers that stand. Each of the policy's is checked, and one that fails raises CheckFailed."""
+        overrides = None
+        with suppress(LogError):  # A log that cannot be read must not stop a trial. Asking about one case reports it.
+            overrides = trial_overrides(self.run, self._log)
+        by_name: dict[Hashable, list[OutcomeColumn]] = defaultdict(list)
+        for outcome in self._outcomes:
+            by_name[outcome.kinds, outcome.name].append(outcome)
+
+        found = TrialAnswers(absent=(MISSING if self._book.plain else REFUSED, None))
+        total = sum(map(len, self._subjects.values()))
+        if not total:
+            return found
+        for decision in _checked(self.run, total, progress):
+            records = decision.records
+            # Two outcomes can have one short name, and then come in the policy's order.
+            alike = by_name[_kinds_of(records), decision.outcome]
+            outcome = next(outcome for outcome in alike if records not in found.standing[outcome.position])
+            cell: CaseCell = decision.answer.kind, decision.answer.value
+            if overrides and (case := review_of(overrides, self.run, decision)):
+                found.overridden[outcome.position][records] = case
+                if not case.has_lapsed:
+                    cell = _persons_answer(case, outcome.type)
+            found.standing[outcome.position][records] = cell
+        return found
+
+
+def write_trial_outcomes(
+    run: PolicyRun, log: Path | None, table: OutcomeTable, progress: Progress | None = None
+) -> int:
+    """Decide every outcome as a trial, write the answers that stand to the spreadsheet, and return their number."""
+    subjects, overrides = run.subjects(), trial_overrides(run, log)
+    table.require_room(len(subjects))
+    total = sum(map(len, subjects.values()))
+    overridden = {}
+    for number, decision in enumerate(_checked(run, total, progress), 1):
+        table.add(decision, number=number)
+        if overrides and (case := review_of(overrides, run, decision)):
+            overridden[number] = case
+    table.write(run.data.problems, overridden)
+    return total
+
+
+def _checked(run: PolicyRun, total: int, progress: Progress | None) -> Iterator[Decision]:
+    for done, decision in enumerate(checked_decisions(run)):
+        if progress:
+            progress(done, total)
+        yield decision
+
+
+def _outcome_columns(book: Rulebook) -> Iterator[OutcomeColumn]:
+    english = English(book.predicates)
+    for position, outcome in enumerate(book.outcomes):
+        kinds = tuple(variable.kind for variable in outcome.variables)
+        wanted = english.type_of(outcome.query.value) if isinstance(outcome.query, What) else None
+        yield OutcomeColumn(position, outcome_name(book, outcome), kinds, wanted)
+
+
+def _kinds_of(records: Records) -> tuple[str, ...]:
+    return tuple(kind for kind, _ in records)
+
+
+def _with_fact(cell: CaseCell, fact: Fact) -> CaseCell:
+    """Return the cell once this fact is added. Two facts that differ make it a Conflict."""
+    status, _ = cell
+    if status in (MISSING, UNREADABLE) or cell == (GIVEN, fact.outcome):
+        return (TYPED if fact.source.unit == "typed" else GIVEN), fact.outcome
+    return "Conflict", None
+
+
+def _persons_answer(case: Reviewed, wanted: Type | None) -> CaseCell:
+    if case.kind != "value":
+        return case.kind, None
+    text = case.override.answer_text
+    try:
+        return "value", None if text == "none" else decode_value(text, wanted)
+    except ValueError:
+        return FREE_TEXT, text
+
+
+def _fixed_pairs(book: Rulebook) -> list[_FieldKey]:
+    """Return the relations to a named thing that plain rules test: `has signed the code` is as good as a field."""
+    if not book.plain:
+        return []
+    concluded = {rule.predicate for rule in book.rules}
+    found: list[_FieldKey] = []
+    for rule in book.rules:
+        for term in walk(rule.condition):
+            match term:
+                case Statement(predicate=predicate, arguments=(_, Constant(value=name))) if predicate not in concluded:
+                    found.append((predicate, (str(name),)))
+    return list(dict.fromkeys(found))
+
+
+def _column_cells(table: RecordTable, predicate: str, names: list[str]) -> list[CaseCell]:
+    """Return the cells as the table's column has them, which is right for every record that does not stand apart."""
+    if predicate not in table.fields:
+        return [(MISSING, None)] * len(names)
+    column = table.fields[predicate]
+    values = dict(zip(table.names, column.cells, strict=True))
+    return [(GIVEN if column.optional or value is not None else MISSING, value) for value in map(values.get, names)]
