@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.log.standing_answers import Reviewed, review_of, trial_overrides
+from policy_studio.actions.log.standing_answers import OverriddenCase, override_of, trial_overrides
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.spreadsheets.cell_status import FREE_TEXT, GIVEN, MISSING, REFUSED, TYPED, UNREADABLE
 from policy_studio.actions.what_if import fields_of
@@ -24,8 +24,8 @@ from policy_studio.logic.rules import Predicate, Rulebook, What
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
+from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.questions import outcome_name
-from policy_studio.runs.trial import checked_decisions
 
 if TYPE_CHECKING:
     from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
@@ -67,13 +67,13 @@ class TrialAnswers:
 
     absent: CaseCell  # This is the cell of a row that has no decision.
     standing: dict[int, dict[Records, CaseCell]] = field(default_factory=lambda: defaultdict(dict))
-    overridden: dict[int, dict[Records, Reviewed]] = field(default_factory=lambda: defaultdict(dict))
+    overridden: dict[int, dict[Records, OverriddenCase]] = field(default_factory=lambda: defaultdict(dict))
 
     def cells(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> list[CaseCell]:
         answers = self.standing[outcome.position]
         return [answers.get(records, self.absent) for records in rows]
 
-    def overridden_rows(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> dict[int, Reviewed]:
+    def overridden_rows(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> dict[int, OverriddenCase]:
         """Return the overridden cases among these rows, by the row's index."""
         cases = self.overridden[outcome.position]
         if not cases:
@@ -155,7 +155,7 @@ class CaseTables:
             alike = by_name[_kinds_of(records), decision.outcome]
             outcome = next(outcome for outcome in alike if records not in found.standing[outcome.position])
             cell: CaseCell = decision.answer.kind, decision.answer.value
-            if overrides and (case := review_of(overrides, self.run, decision)):
+            if overrides and (case := override_of(overrides, self.run, decision)):
                 found.overridden[outcome.position][records] = case
                 if not case.has_lapsed:
                     cell = _persons_answer(case, outcome.type)
@@ -173,7 +173,7 @@ def write_trial_outcomes(
     overridden = {}
     for number, decision in enumerate(_checked(run, total, progress), 1):
         table.add(decision, number=number)
-        if overrides and (case := review_of(overrides, run, decision)):
+        if overrides and (case := override_of(overrides, run, decision)):
             overridden[number] = case
     table.write(run.data.problems, overridden)
     return total
@@ -206,7 +206,7 @@ def _with_fact(cell: CaseCell, fact: Fact) -> CaseCell:
     return "Conflict", None
 
 
-def _persons_answer(case: Reviewed, wanted: Type | None) -> CaseCell:
+def _persons_answer(case: OverriddenCase, wanted: Type | None) -> CaseCell:
     if case.kind != "value":
         return case.kind, None
     text = case.override.answer_text

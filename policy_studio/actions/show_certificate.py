@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
 
-from policy_studio.actions.offline.certificates import Verification, policy_of, verify
+from policy_studio.actions.offline.certificates import Verification, verify
 from policy_studio.checker.kernel.errors import MALFORMED, describe
 from policy_studio.explain.explanation import explain, explain_steps
 from policy_studio.explain.model import Explanation
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, decode_evidence
 from policy_studio.logic.records import Evidence

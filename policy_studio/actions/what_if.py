@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from policy_studio.actions.policy import Policy
-from policy_studio.evidence.atoms.column_reader import ColumnReader
-from policy_studio.evidence.atoms.references import ListedNames
+from policy_studio.audit.model import TYPED_NOTE
+from policy_studio.evidence.cells.column_reader import ColumnReader
+from policy_studio.evidence.cells.references import ListedNames
 from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.evidence.names import shown, tidy
@@ -30,7 +31,6 @@ from policy_studio.logic.values import Text, Type, Value
 YES: Final = "yes"
 NO: Final = "no"
 NONE: Final = "none"
-TYPED_NOTE: Final = "Typed by "  # how the message about a typed fact begins
 
 _MOST_LINES_DECLARING: Final = 200
 _MOST_SEARCHED: Final = 10_000  # names, for a suggestion

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Final
 
 import click
 
-from policy_studio.actions.decide import RunSummary, record_run
+from policy_studio.actions import decide as deciding
+from policy_studio.actions.decide import RunSummary
 from policy_studio.actions.decision import Decision
-from policy_studio.actions.log.standing_answers import Reviewed
+from policy_studio.actions.log.standing_answers import OverriddenCase
 from policy_studio.actions.policy import Policy
 from policy_studio.cli.common import (
     FILE,
@@ -33,7 +34,6 @@ from policy_studio.logic.errors import InputError
 from policy_studio.runs.earlier.choice import ChoiceNeeded
 from policy_studio.workers.executors import executor_for
 
-_MOST_SHOWN: Final = 30
 _TOTALS: Final = {"value": "with a value", "names": "with a list"}
 
 
@@ -67,32 +67,19 @@ def decide(
 
     Example: policy-studio decide expenses.policy --data data/ --log expenses.log --out outcomes.xlsx
     """
-    loaded, table, shown = Policy.load(policy), None, dict[int, Decision]()
-    if out:
-        from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
-
-        table = OutcomeTable(out, inputs=[policy, corrections_path(policy), log, *data])
-
-    def recorded(number: int, decision: Decision) -> None:
-        if len(shown) < _MOST_SHOWN:
-            shown[number] = decision
-        if table is not None:
-            table.add(decision, number=number)
-
+    loaded = Policy.load(policy)
     try:
         with progress_bar("Deciding") as progress, executor_for(scheduler) as executor:
-            summary = record_run(
+            decided = deciding.decide(
                 loaded,
                 log,
                 data,
                 as_of,
+                out=out,
                 questions=questions,
                 earlier=earlier or "",
                 actor=actor,
                 progress=progress,
-                before_start=table.require_room if table else None,
-                on_decision=recorded,
-                with_reasons=table is not None,
                 executor=executor,
             )
     except ChoiceNeeded as needed:
@@ -101,21 +88,19 @@ def decide(
             raise InputError(" ".join(line.strip() for line in lines)) from None
         print_lines(lines, err=True)
         return UNUSABLE
+    summary = decided.summary
     print_lines((f"{problem.severity}: {problem}" for problem in summary.problems), err=True)
     print_warnings(summary.warnings)
     if not as_json:
-        print_lines(_summary_lines(summary, shown, log))
-    if table is not None:
-        try:
-            table.write(summary.problems, summary.reviewed)
-        except InputError as error:
-            raise InputError(f"{error} The decisions are recorded all the same, as run {summary.run}.") from None
+        print_lines(_summary_lines(summary, decided.first_decisions, log))
+    decided.write_table()
     if as_json:
         print_json(_summary_json(summary))
     return FOUND if summary.refused_rows else 0
 
 
 def _refusal_lines(needed: ChoiceNeeded, policy: Path) -> Iterator[str]:
+    """Yield why nothing was recorded, and how to choose whether the records of earlier runs are read."""
     yield f"Nothing was recorded. {needed.finding}"
     yield from (f"  {case}" for case in needed.cases())
     yield from needed.doubts
@@ -135,12 +120,12 @@ def _summary_json(summary: RunSummary) -> dict[str, object]:
         "problems": list(map(problem_json, summary.problems)),
         "warnings": summary.warnings,
         "earlier_records": summary.earlier_records,
-        "overridden": [_reviewed_json(case) for case in summary.reviewed.values() if not case.has_lapsed],
-        "second_look": [_reviewed_json(case) for case in summary.reviewed.values() if case.has_lapsed],
+        "overridden": [_overridden_json(case) for case in summary.overridden],
+        "second_look": [_overridden_json(case) for case in summary.second_look],
     }
 
 
-def _reviewed_json(case: Reviewed) -> dict[str, object]:
+def _overridden_json(case: OverriddenCase) -> dict[str, object]:
     return {
         "id": case.standing.decision,
         "question": case.question,
@@ -155,7 +140,7 @@ def _reviewed_json(case: Reviewed) -> dict[str, object]:
     }
 
 
-def _decision_line(number: int, decision: Decision, case: Reviewed | None) -> str:
+def _decision_line(number: int, decision: Decision, case: OverriddenCase | None) -> str:
     start = f"{number:>6}  {decision.question}"
     if case is None or case.has_lapsed:
         return f"{start}  {ANSWER_SYMBOLS[decision.answer.kind]} {decision.answer}"
@@ -163,7 +148,7 @@ def _decision_line(number: int, decision: Decision, case: Reviewed | None) -> st
     return f"{start}  {ANSWER_SYMBOLS[case.kind]} {case.override.answer_text} ({mark})"
 
 
-def _summary_lines(summary: RunSummary, shown: dict[int, Decision], log: Path) -> Iterator[str]:
+def _summary_lines(summary: RunSummary, shown: Mapping[int, Decision], log: Path) -> Iterator[str]:
     yield from (_decision_line(number, decision, summary.reviewed.get(number)) for number, decision in shown.items())
     if summary.decisions > len(shown):
         yield f"        and {summary.decisions - len(shown):,} more, which `log list` shows"
@@ -179,9 +164,9 @@ def _summary_lines(summary: RunSummary, shown: dict[int, Decision], log: Path) -
     yield f"Policy version {summary.policy[:12]} {approval}."
     if summary.refused_rows:
         yield f"{summary.refused_rows:,} row{' was' if summary.refused_rows == 1 else 's were'} refused."
-    lapsed = [case for case in summary.reviewed.values() if case.has_lapsed]
-    if carried := len(summary.reviewed) - len(lapsed):
-        yield f"{counted(carried, 'override')} carried over. The totals count the person's answer."
+    lapsed = summary.second_look
+    if summary.overridden:
+        yield f"{counted(len(summary.overridden), 'override')} carried over. The totals count the person's answer."
     if lapsed:
         yield f"{counted(len(lapsed), 'override')} lapsed, as the policy's answer has changed. Take a second look at:"
         yield from (f"{case.standing.decision:>6}  {case.question}  {case.remark}" for case in lapsed)

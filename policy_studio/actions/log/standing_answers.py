@@ -21,7 +21,7 @@ _NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Reviewed:
+class OverriddenCase:
     """A case that a person has overridden. Either the override stands, or it has lapsed and needs a second look."""
 
     question: str
@@ -67,7 +67,9 @@ class Reviewed:
         )
 
 
-def review_of(overrides: PolicyOverrides, run: PolicyRun, decision: Decision, number: int = 0) -> Reviewed | None:
+def override_of(
+    overrides: PolicyOverrides, run: PolicyRun, decision: Decision, number: int = 0
+) -> OverriddenCase | None:
     """Return how an override bears on one of the run's decisions, if one does. A trial has no `number`."""
     if not decision.outcome:
         worded, about = in_outcome_words(run.policy.read, run.parse(decision.question))
@@ -76,7 +78,9 @@ def review_of(overrides: PolicyOverrides, run: PolicyRun, decision: Decision, nu
         standing = overrides.standing(decision.question, decision.records, decision.answer.json, number)
     else:
         return None
-    return Reviewed(decision.question, decision.answer, standing) if standing.override or standing.lapsed else None
+    return (
+        OverriddenCase(decision.question, decision.answer, standing) if standing.override or standing.lapsed else None
+    )
 
 
 def trial_overrides(run: PolicyRun, log: Path | None) -> PolicyOverrides | None:
@@ -86,7 +90,7 @@ def trial_overrides(run: PolicyRun, log: Path | None) -> PolicyOverrides | None:
     return overrides_for(log, run.policy, numbered_rows(run.data)) or None
 
 
-def trial_override(run: PolicyRun, decision: Decision, log: Path | None) -> Reviewed | None:
+def trial_override(run: PolicyRun, decision: Decision, log: Path | None) -> OverriddenCase | None:
     """Return how an override in the log bears on one trial answer, if one does. Raise LogError if it cannot be read."""
     overrides = trial_overrides(run, log)
-    return review_of(overrides, run, decision) if overrides else None
+    return override_of(overrides, run, decision) if overrides else None

@@ -12,7 +12,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import OUTCOMES, check_destination
-from policy_studio.actions.log.standing_answers import Reviewed
+from policy_studio.actions.log.standing_answers import OverriddenCase
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.answers import Answer
@@ -84,7 +84,7 @@ class OutcomeTable:
         page, self._page = self._page, []
         self._pages.append(Stretch(len(page), self._scratch.keep(page, _ROW_BYTES * len(page) * len(self._outcomes))))
 
-    def write(self, problems: Sequence[DataProblem] = (), reviewed: Mapping[int, Reviewed] | None = None) -> None:
+    def write(self, problems: Sequence[DataProblem] = (), reviewed: Mapping[int, OverriddenCase] | None = None) -> None:
         """Write the standing answers. `reviewed` holds, by number, the decisions of cases that a person overrode.
 
         A refused row has no decision, so a workbook lists the data's problems on a sheet of their own.
@@ -95,7 +95,7 @@ class OutcomeTable:
             sheets.append(Sheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
         write_sheets(self._path, sheets)
 
-    def _by_question(self, reviewed: Mapping[int, Reviewed]) -> Sheet:
+    def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> Sheet:
         """Return the sheet that has a row for each question."""
         marks = _marks_needed(reviewed.values())
         rows = []
@@ -104,7 +104,7 @@ class OutcomeTable:
             rows.append([question, *_standing(answer, case), *(_marks(case).get(mark, "") for mark in marks)])
         return Sheet("Decisions", ["question", "answer", "reason", *marks], rows)
 
-    def _by_record(self, reviewed: Mapping[int, Reviewed]) -> Sheet:
+    def _by_record(self, reviewed: Mapping[int, OverriddenCase]) -> Sheet:
         """Return the sheet that has a row for each record.
 
         With outcomes about several kinds, a column tells apart records that share a name. The columns about overrides
@@ -122,7 +122,7 @@ class OutcomeTable:
         rows = Stretches(Stretch(page.size, partial(self._rows, page, reviewed, marks)) for page in self._pages)
         return Sheet("Decisions", headings, rows)
 
-    def _marked_outcomes(self, reviewed: Mapping[int, Reviewed]) -> list[tuple[str, str]]:
+    def _marked_outcomes(self, reviewed: Mapping[int, OverriddenCase]) -> list[tuple[str, str]]:
         """Return the outcome and the mark of each column about overrides that has something in it."""
         if not reviewed:
             return []
@@ -135,7 +135,7 @@ class OutcomeTable:
         return [(outcome, mark) for outcome in self._outcomes for mark in _marks_needed(cases[outcome])]
 
     def _rows(
-        self, page: Stretch, reviewed: Mapping[int, Reviewed], marks: Sequence[tuple[str, str]]
+        self, page: Stretch, reviewed: Mapping[int, OverriddenCase], marks: Sequence[tuple[str, str]]
     ) -> list[list[Entry]]:
         """Return the rows of one page."""
         mixed, rows = len(self._kinds) > 1, []
@@ -156,7 +156,7 @@ def _problem_row(problem: DataProblem) -> tuple[Entry, ...]:
     return problem.file, Decimal(problem.row) if problem.row else "", problem.column, effect, problem.message
 
 
-def _standing(answer: _Answer, case: Reviewed | None) -> tuple[Entry, str]:
+def _standing(answer: _Answer, case: OverriddenCase | None) -> tuple[Entry, str]:
     """Return the answer that stands, with its reason."""
     if case is None or case.has_lapsed:
         return answer.entry, answer.reason
@@ -165,14 +165,14 @@ def _standing(answer: _Answer, case: Reviewed | None) -> tuple[Entry, str]:
     return Decimal(text) if case.is_number else text, case.remark
 
 
-def _marks(case: Reviewed | None) -> dict[str, str]:
+def _marks(case: OverriddenCase | None) -> dict[str, str]:
     """Return what the columns about overrides say of a case, by their headings."""
     if case is None:
         return {}
     return {_SECOND_LOOK: case.remark} if case.has_lapsed else {_OVERRIDDEN_BY: case.override.by.actor}
 
 
-def _marks_needed(cases: Iterable[Reviewed]) -> list[str]:
+def _marks_needed(cases: Iterable[OverriddenCase]) -> list[str]:
     """Return the headings of the columns about overrides that these cases fill."""
     used = {mark for case in cases for mark in _marks(case)}
     return [mark for mark in (_OVERRIDDEN_BY, _SECOND_LOOK) if mark in used]

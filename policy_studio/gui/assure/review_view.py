@@ -37,7 +37,7 @@ class ReviewView(WorkedView):
         self._found: Review | None = None
         self.right, self.valid = Badge("Right answers", large=True), Badge("Valid reasons", large=True)
         self._notes, self._name = label(tone="muted", wrap=True), Elided(tone="muted")
-        self.decisions = RowTree("ReviewedDecision decisions")
+        self.decisions = RowTree("Reviewed decisions")
         choose = button("Choose decisions…", self._choose, "file-table-outline")
         self._save = button("Save the review…", self._save_as, "export")
         self.parts.insertLayout(0, row(choose, (self._name, 1), self._save, margins=(4, 0, 4, 0)))

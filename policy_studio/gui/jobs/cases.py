@@ -11,7 +11,6 @@ from typing import Final
 from policy_studio.actions.case_table import CaseTables, TrialAnswers, write_trial_outcomes
 from policy_studio.actions.column_matches import DataSurvey, survey_data
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.evidence.options import corrections_path
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import checked_answer
 from policy_studio.gui.jobs.results import Checked
@@ -56,10 +55,11 @@ def prove(inputs: Inputs, records: Records, outcome: int) -> Checked:
 
 def write_outcomes(inputs: Inputs, out: Path) -> int:
     """Write the answers to a spreadsheet, and return their number."""
-    from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable  # Its libraries are slow to load.
+    from policy_studio.actions.decide import (
+        outcome_table_at,
+    )  # It loads the log's writer, which no other job here needs.
 
-    settings = inputs.path and corrections_path(inputs.path)
-    table = OutcomeTable(out, [*inputs.data, *filter(None, [inputs.path, settings, inputs.log])])
+    table = outcome_table_at(out, inputs.path, inputs.data, inputs.log)
     return write_trial_outcomes(inputs.run(), inputs.log, table, report_progress)
 
 

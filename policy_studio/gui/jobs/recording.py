@@ -49,6 +49,6 @@ def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run | Earli
         )
     except ChoiceNeeded as needed:
         return EarlierRecordsMatter(needed.finding, tuple(needed.cases(_MOST_CASES_SHOWN)), tuple(needed.doubts))
-    lapsed = tuple(case.question for case in run.reviewed.values() if case.has_lapsed)
-    last_id, overridden = run.ids[-1] if run.ids else 0, len(run.reviewed) - len(lapsed)
-    return Run(run.decisions, last_id, run.answers, run.refused_rows, run.warnings, overridden, lapsed)
+    lapsed = tuple(case.question for case in run.second_look)
+    last_id = run.ids[-1] if run.ids else 0
+    return Run(run.decisions, last_id, run.answers, run.refused_rows, run.warnings, len(run.overridden), lapsed)

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, Final
 
 from policy_studio.actions.case_table import CaseCell, CaseTable, FieldColumn, OutcomeColumn, TrialAnswers
-from policy_studio.actions.log.standing_answers import Reviewed
+from policy_studio.actions.log.standing_answers import OverriddenCase
 from policy_studio.actions.spreadsheets.cell_status import (
     FREE_TEXT,
     GIVEN,
@@ -90,7 +90,7 @@ def _field_column(field: FieldColumn) -> Column:
     return replace(column, predicate=predicate.key, others=field.others, choices=choices_for(predicate))
 
 
-def _override_column(outcome: Column, cases: Mapping[int, Reviewed], size: int) -> Column:
+def _override_column(outcome: Column, cases: Mapping[int, OverriddenCase], size: int) -> Column:
     """Return the column that says whose answer an outcome is, where it is a person's."""
     cells: list[CaseCell] = [(MISSING, None)] * size
     for row, case in cases.items():
