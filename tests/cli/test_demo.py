@@ -32,7 +32,7 @@ def contents(folder):
 def test_it_decides_verifies_and_reports(finished):
     assert finished.problems == ()
     assert finished.replayed == finished.decisions == sum(finished.answers.values())
-    assert {"True", "False", "Unknown"} <= {shown.kind for shown in finished.shown}
+    assert {"True", "False", "Unknown"} <= {shown.kind for shown in finished.examples}
     assert {path.suffix for path in finished.reports} == {".pdf", ".json"}
     assert command("verify", next(iter(finished.reports))).status == 0
 
