@@ -18,19 +18,19 @@ from tests.properties.plain_policies import plain_case
 
 
 def pinned(session, seed=0, share=0.9):
-    """The run with most of its cells handed to the solver, and formulas that put their facts back."""
+    """The run with most of its atoms handed to the solver, and formulas that put their facts back."""
     facts, chance = session.run.facts, random.Random(seed).random
-    cells = [
+    atoms = [
         (key, row)
         for key, predicate in session.book.predicates.items()
         if predicate.is_input or session.book.plain
         for row in product(*(facts.names[kind] for kind in predicate.argument_kinds))
         if len(facts.stated((key, row))) < 2 and chance() < share
     ]
-    case = FixedCase(session, cells, blanks=True, seconds=120)
+    case = FixedCase(session, atoms, blanks=True, seconds=120)
     pins = [
-        free.equals(*facts.stated(cell)) if facts.stated(cell) else negated(free.stated)
-        for cell, free in case.atoms.items()
+        free.equals(*facts.stated(atom)) if facts.stated(atom) else negated(free.stated)
+        for atom, free in case.atoms.items()
     ]
     return case, pins
 
@@ -47,10 +47,10 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         except OutOfReach as reason:
             assert "could not be read" in str(reason), seed
             continue
-        solver, (notes, doubted) = case._solver, case._side_constraints()
-        solver.require(guess.definition for guess in notes.guesses if guess.definition is not None)
-        if solver.model(*pins, doubted):
-            # A doubt is raised only by a real conflict, or by a rule that is undecided and has a rival.
+        solver, (constraints, inexact) = case._solver, case._side_constraints()
+        solver.require(call.definition for call in constraints.approximations if call.definition is not None)
+        if solver.model(*pins, inexact):
+            # Only two things make it inexact: a real conflict, and a rule that is undecided and has a rival.
             kinds = {answer.kind for _, answer in decisions}
             has_rivals = any(map(run.session.run.can_be_contested, run.session.book.predicates))
             assert "Conflict" in kinds or (has_rivals and "Unknown" in kinds), seed
@@ -111,9 +111,9 @@ def test_a_free_cell_ranges_over_what_the_reader_accepts_and_prefers_cents():
         "A claim is odd exactly when the claim's amount times 3 is between $100 and $101.\n"
         "A claim is large exactly when the claim's amount is more than $100. C1 is a claim."
     )
-    case = FixedCase(policy.run().session, [cell := ("the amount of a claim", ("C1",))], seconds=60)
+    case = FixedCase(policy.run().session, [atom := ("the amount of a claim", ("C1",))], seconds=60)
     odd, large = (case.answer(policy.read.question(f"Is C1 {word}?").query) for word in ("odd", "large"))
-    amount = case.solve(odd.true)[cell]
+    amount = case.solve(odd.true)[atom]
     assert 100 <= 3 * amount <= 101 and (100 * amount).denominator == 1
     assert case.solve(large.true) is None
 
