@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from policy_studio.audit.keys import same_person
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.standing import Standings
 from policy_studio.audit.versions import logged_copies
 from policy_studio.audit.writer import Batch
+from policy_studio.checker.batch.event_invariants import same_person
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.json_codec import Json, text_hash
 

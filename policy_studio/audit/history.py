@@ -17,9 +17,9 @@ from policy_studio.audit.model import (
     PolicyVersion,
     RunInfo,
 )
-from policy_studio.audit.payloads import positions_in
 from policy_studio.audit.standing import Standings, act_of, override_at
 from policy_studio.audit.stored.runs import is_split
+from policy_studio.checker.batch.run_invariants import positions_in
 from policy_studio.checker.receipts.cases import records_of
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount

@@ -10,12 +10,12 @@ from typing import Any, Final
 from sqlite_utils import Database
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malformed, schema_changes
-from policy_studio.audit.event_invariants import EventRules
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import Log, entry_name
 from policy_studio.audit.root_check import RootCheck, entries_named
-from policy_studio.audit.schema import HINT_BYTES, SALT_BYTES
+from policy_studio.audit.schema import HINT_BYTES, OBJECTS_BY_FORMAT, SALT_BYTES
 from policy_studio.audit.stored.steps import STEPS_MARK
+from policy_studio.checker.batch.event_invariants import EventRules
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
 from policy_studio.checker.receipts.merkle import leaf_hash
@@ -148,7 +148,7 @@ class _Events:
     """It reads the entries along with their hashes, but speaks only if those are sound."""
 
     def __init__(self, checkpoints: list[Json]) -> None:
-        self._rules = EventRules()
+        self._rules = EventRules(OBJECTS_BY_FORMAT)
         self._covering = iter(checkpoints)
         self._checkpoint: Json = {"size": 0}
         self._found: list[str] = []

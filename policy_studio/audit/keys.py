@@ -19,7 +19,6 @@ from policy_studio.audit.new_files import created_whole
 from policy_studio.checker.receipts.ed25519 import is_sound_key
 from policy_studio.locations import settings_folder
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.json_codec import Json
 
 _LONGEST_NAME: Final = 100
 
@@ -90,11 +89,6 @@ def actor_named(name: str | None) -> Actor:
     if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise InputError(f"An actor's name is 1 to {_LONGEST_NAME} printable characters.")
     return Actor(name)
-
-
-def same_person(one: Json, other: Json) -> bool:
-    """Return True if two events share their key, or their actor's name."""
-    return bool(one["key"] == other["key"] or one["actor"].casefold() == other["actor"].casefold())
 
 
 def key_path(name: str) -> Path:

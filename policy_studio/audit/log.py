@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -92,6 +92,16 @@ class Log:
             if len(leaves) <= last - first:
                 raise DamagedLog(self.path, f"An entry is missing between {first} and {last}.")
             yield from leaves
+
+    def in_ranges(self, ranges: Iterable[Sequence[int]]) -> Iterator[Leaf]:
+        """Yield the entries in these ranges, each of which is [first position, count]."""
+        for first, count in ranges:
+            yield from self.between(first, first + count)
+
+    def messages_of(self, run: int) -> Iterator[Leaf]:
+        """Return the messages of the run at this position, erased ones too. They follow it in its transaction."""
+        following = self.between(run + 1, self.checkpoint_over(run)["size"])
+        return (leaf for leaf in following if leaf.kind == "message")
 
     def live(self, kind: str) -> Iterator[Leaf]:
         """Those of a kind that are not erased."""

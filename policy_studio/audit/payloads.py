@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 
 def dumps(data: Any) -> bytes:
+    """Return the data as compact JSON in UTF-8."""
     try:
-        return bytes(memoryview(orjson.dumps(data)))  # its own result keeps 4 KB, however short
-    except orjson.JSONEncodeError:  # a file name that is not Unicode, or an integer past 64 bits
+        return bytes(memoryview(orjson.dumps(data)))  # Its own result keeps 4 KB, however short.
+    except orjson.JSONEncodeError:  # It refuses a file name that is not Unicode, and an integer past 64 bits.
         return json.dumps(data, separators=(",", ":")).encode()
 
 
 def loads(payload: bytes) -> Any:
+    """Return the data in a payload, including any that only the standard library could write."""
     try:
         return orjson.loads(payload)
     except orjson.JSONDecodeError:
@@ -24,12 +26,12 @@ def loads(payload: bytes) -> Any:
 
 
 def array_of(payloads: Iterable[bytes]) -> bytes:
-    """One JSON array of them, which is parsed several times faster than they are one by one."""
+    """Join payloads into one JSON array, which is parsed several times faster than they are one by one."""
     return b"[%b]" % b",".join(payloads)
 
 
 def as_ranges(positions: Iterable[int]) -> list[list[int]]:
-    """Each is [first, count]. The order is kept."""
+    """Return the positions as ranges of the form [first, count], in the same order."""
     ranges: list[list[int]] = []
     following = None
     for position in positions:
@@ -39,8 +41,3 @@ def as_ranges(positions: Iterable[int]) -> list[list[int]]:
             ranges.append([position, 1])
         following = position + 1
     return ranges
-
-
-def positions_in(ranges: Iterable[list[int]]) -> Iterator[int]:
-    for first, count in ranges:
-        yield from range(first, first + count)

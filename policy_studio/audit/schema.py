@@ -15,7 +15,6 @@ HINT_BYTES: Final = 4
 # Nodes below this level are worked out from their 16 leaves when they are needed.
 LOWEST_LEVEL: Final = 4
 
-ERASABLE: Final = ("record", "message", "selection", "steps", "decision", "override")
 IS_EVENT: Final = "kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure')"
 
 # Format 1 is released, so this text never changes.
@@ -69,13 +68,14 @@ OBJECTS_BY_FORMAT: Final = {"1": _FORMAT_1_OBJECTS, LOG_FORMAT: OBJECTS}
 
 
 def _guard(table: str, action: str) -> tuple[str, str]:
+    """Return the name and the SQL of a trigger that refuses this action on the table."""
     name = f"{table}_no_{action.lower()}"
     unless_erasing = " WHEN new.payload IS NOT NULL" if (table, action) == ("leaves", "UPDATE") else ""
     refusal = "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
     return name, f"CREATE TRIGGER {name} BEFORE {action} ON {table}{unless_erasing} {refusal}"
 
 
-# They stop slips. Verification does not rely on them.
+# These triggers stop slips. Verification does not rely on them.
 GUARDS: Final = dict(
     _guard(table, action) for table in ("leaves", "nodes", "checkpoints") for action in ("UPDATE", "DELETE")
 )

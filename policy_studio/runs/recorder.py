@@ -12,10 +12,11 @@ from typing import Final, NamedTuple
 from policy_studio.audit.approvals import ensure_policy
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.payloads import as_ranges, dumps, positions_in
+from policy_studio.audit.payloads import as_ranges, dumps
 from policy_studio.audit.stored.records import RecordPacker
 from policy_studio.audit.stored.steps import phrases_for
 from policy_studio.audit.writer import Batch, Writer
+from policy_studio.checker.batch.run_invariants import positions_in
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.logic import json_codec

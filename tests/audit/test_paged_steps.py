@@ -94,9 +94,9 @@ def test_it_gives_the_decisions_reasons_and_evidence_of_a_whole_run(tmp_path, mo
 
 def test_a_page_is_read_back_with_only_what_it_cites(log):
     with reading(log) as opened:
-        found = list(partitions.stored_pages(opened, StoredRuns(opened), None, 1000, 9))
+        found = list(partitions.stored_partitions(opened, StoredRuns(opened), None, 1000, 9))
         assert [len(page.positions) for page in found] == [3, 3, 3, 3, 3, 3, 4, 3]
-        (page,) = partitions.stored_pages(opened, StoredRuns(opened), [11], 1000, 9)
+        (page,) = partitions.stored_partitions(opened, StoredRuns(opened), [11], 1000, 9)
     assert page.positions == [position_of(log, C4)]
 
 

@@ -49,6 +49,10 @@ class StoredRuns:
             )
         return run
 
+    def end(self, position: int) -> Json | None:
+        """Return the event that ends the run, or None if it was cut short or is still going."""
+        return next((end for end in self._log.events["run end"].values() if end["run"] == position), None)
+
     def policy(self, position: int) -> ReadPolicy:
         """Return the run's policy, read from the logged English with the logged format and zone offsets."""
         return self._policy_and_encoding(position)[0]
@@ -108,13 +112,13 @@ def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
     return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
 
 
-def has_workings(run: Json) -> bool:
+def has_rule_traces(run: Json) -> bool:
     return "lines" in run
 
 
 def is_split(run: Json) -> bool:
     """Each of its decisions rests on one record at most, and on lists of days."""
-    return has_workings(run) or run.get("by_record") is True
+    return has_rule_traces(run) or run.get("by_record") is True
 
 
 def as_of_time(run: Json) -> datetime | None:

@@ -25,8 +25,8 @@ from policy_studio.runs.compare.changes import ComparedRun, RunPair, Tally, poli
 from policy_studio.runs.logged_runs import LoggedRuns
 from policy_studio.runs.partition import PartitionReasoner
 from policy_studio.runs.policy import CompiledPolicy, DataLike, Moment
-from policy_studio.runs.verify.partition_audit import LoggedPage
-from policy_studio.runs.verify.partitions import logged_pages
+from policy_studio.runs.verify.partition_audit import LoggedPartition
+from policy_studio.runs.verify.partitions import logged_partitions
 from policy_studio.runs.verify.replay import RunReplay
 from policy_studio.workers.executors import Executor
 
@@ -34,7 +34,7 @@ from policy_studio.workers.executors import Executor
 class _LoggedAndNew(NamedTuple):
     """A logged partition, and the version that it is to be compared with."""
 
-    logged: LoggedPage
+    logged: LoggedPartition
     new: Side  # with as yet no evidence
 
 
@@ -99,7 +99,7 @@ def _partitions(log: Log, new: CompiledPolicy, times: dict[int, datetime | None]
     """Yield the partitions of the runs in `times`, each with the new version as of that run's time."""
     if not times:
         return
-    for logged in logged_pages(log, None, checks_proofs=False):
+    for logged in logged_partitions(log, None, checks_proofs=False):
         if logged.stored.run in times:
             side = Side(new.text, dict(new.read.book.offsets), Evidence(), times[logged.stored.run])
             yield _LoggedAndNew(logged, side)

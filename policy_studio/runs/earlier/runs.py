@@ -11,9 +11,10 @@ from typing import Final
 from policy_studio.analysis.evidence_migration import carried
 from policy_studio.audit.history import data_problem
 from policy_studio.audit.log import Log
-from policy_studio.audit.payloads import as_ranges, positions_in
+from policy_studio.audit.payloads import as_ranges
 from policy_studio.audit.stored.records import unpacked_evidence
 from policy_studio.audit.stored.runs import StoredRuns
+from policy_studio.checker.batch.run_invariants import positions_in
 from policy_studio.checker.receipts.cases import is_row_name
 from policy_studio.evidence.model import Data
 from policy_studio.logic.json_codec import Json

@@ -8,6 +8,7 @@ from typing import Final
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
+from policy_studio.audit.model import answer_text
 from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
 from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
@@ -18,7 +19,7 @@ from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import FORMAT, Question, Rulebook
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.verify.partitions import audited_page, logged_pages
+from policy_studio.runs.verify.partitions import audit_partition, logged_partitions
 from policy_studio.runs.verify.replay import Mismatch, blank_records_added
 from policy_studio.workers.executors import Executor
 
@@ -32,27 +33,36 @@ def notes_on_certificates(certificates: Sequence[Json]) -> list[str]:
     """
     refusals: dict[str, str | None] = {}
     changes = []
-    for certificate in (it for it in certificates if it["format"] != FORMAT):
+    for certificate in certificates:
+        if certificate["format"] == FORMAT:
+            continue
         policy, sha256 = policy_of(certificate), certificate["policy"]["sha256"]
         if sha256 not in refusals:
             refusals[sha256] = _refusal(policy, f"The policy {sha256[:12]}")
         evidence = decode_evidence(certificate["evidence"], policy.book.predicates)
         question = policy.question(certificate["question"])
         if answer := _TwoMeanings(policy.book, evidence, certificate).changed(question, certificate["answer"]):
-            changes.append(f"“{question.text}” was {_text(certificate['answer'])}, and today it would be {answer}.")
+            changes.append(_change_note(question.text, certificate["answer"], answer))
     return [*filter(None, refusals.values()), *_capped(changes)]
 
 
 def notes_on_log(log: Log, executor: Executor) -> list[str]:
     """Return the same notes for a log's runs. The log is valid."""
-    runs, numbers = StoredRuns(log), {position: run.number for position, run in History(log).runs.items()}
-    earlier = [position for position, run in log.events["run"].items() if run["format"] != FORMAT]
-    refusals = {at: _refusal(runs.policy(at), f"The policy of run {numbers[at]}") for at in earlier}
+    runs, infos = StoredRuns(log), History(log).runs
+    refusals = {
+        position: _refusal(runs.policy(position), f"The policy of run {infos[position].number}")
+        for position, run in log.events["run"].items()
+        if run["format"] != FORMAT
+    }
     changes = [
-        f"Decision {it.id}: “{it.question}” was {_text(it.recorded)}, and today it would be {_text(it.replayed)}."
-        for it in sorted(_changes(log, runs, refusals, executor), key=lambda change: change.id)
+        f"Decision {change.id}: {_change_note(change.question, change.recorded, change.replayed)}"
+        for change in sorted(_changes(log, runs, refusals, executor), key=lambda change: change.id)
     ]
     return [*filter(None, refusals.values()), *_capped(changes)]
+
+
+def _change_note(question: str, then: str | list[str], today: str | list[str]) -> str:
+    return f"“{question}” was {answer_text(then)}, and today it would be {answer_text(today)}."
 
 
 def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None], executor: Executor) -> Iterator[Mismatch]:
@@ -66,12 +76,12 @@ def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None], execut
             for decision in decisions:
                 if answer := meanings.changed(policy.question(decision.question), decision.answer):
                     yield Mismatch(decision.id, decision.question, decision.answer, answer)
-    pages = (
-        replace(page, setting=page.setting._replace(run=page.setting.run | {"format": FORMAT}))
-        for page in logged_pages(log, None, checks_proofs=False)
-        if page.stored.run in accepted
+    under_todays_format = (
+        replace(logged, setting=logged.setting._replace(run=logged.setting.run | {"format": FORMAT}))
+        for logged in logged_partitions(log, None, checks_proofs=False)
+        if logged.stored.run in accepted
     )
-    for audited in executor.map(audited_page, pages):
+    for audited in executor.map(audit_partition, under_todays_format):
         yield from (Mismatch(*mismatch) for mismatch in audited.mismatches)
 
 
@@ -87,12 +97,13 @@ class _TwoMeanings:
         """Return today's answer if it differs. It may also differ for lack of a record, which does not count."""
         try:
             today = self._today.answer(question).json
-            return _text(today) if today != stored and self._then.answer(question).json == stored else None
-        except InputError:  # past a limit of work, nothing can be said
+            return answer_text(today) if today != stored and self._then.answer(question).json == stored else None
+        except InputError:  # Past a limit of work, nothing can be said.
             return None
 
 
 def _refusal(policy: ReadPolicy, name: str) -> str | None:
+    """Return a note if the policy's text would be refused today."""
     try:
         read_policy(policy.book.text, offsets=policy.book.offsets)
     except PolicyError as error:
@@ -101,10 +112,6 @@ def _refusal(policy: ReadPolicy, name: str) -> str | None:
             f"{name} is checked as it was read then. Today it would be refused, at line {first.line}: {first.message}"
         )
     return None
-
-
-def _text(answer: str | list[str]) -> str:
-    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
 
 
 def _capped(changes: list[str]) -> list[str]:

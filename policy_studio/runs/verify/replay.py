@@ -19,13 +19,15 @@ from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
 from policy_studio.logic.rules import Question, Rulebook
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.verify.partition_audit import AuditedPage
-from policy_studio.runs.verify.partitions import audited_page, logged_pages
+from policy_studio.runs.verify.partition_audit import AuditedPartition
+from policy_studio.runs.verify.partitions import audit_partition, logged_partitions
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
+    """A logged decision whose answer is not the one that deciding it again gives."""
+
     id: int
     question: str
     recorded: str | list[str]
@@ -39,6 +41,8 @@ class Mismatch:
 
 @dataclass(slots=True)
 class Replay:
+    """What deciding a log's decisions again found."""
+
     replayed: int = 0
     mismatches: list[Mismatch] = field(default_factory=list)
     erased: int = 0
@@ -46,19 +50,23 @@ class Replay:
     skipped: list[int] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # a log that was tampered with is not replayed
 
-    def add(self, page: AuditedPage) -> None:
-        self.replayed += page.decisions
-        self.mismatches += [Mismatch(*mismatch) for mismatch in page.mismatches]
+    def add(self, audited: AuditedPartition) -> None:
+        self.replayed += audited.decisions
+        self.mismatches += [Mismatch(*mismatch) for mismatch in audited.mismatches]
 
 
 class RunReplay:
+    """Decides a whole run's questions again, from its logged policy, evidence and as-of time."""
+
     def __init__(self, runs: StoredRuns, position: int) -> None:
-        self.policy, (evidence, whole) = runs.policy(position), runs.evidence(position)
+        self.policy = runs.policy(position)
+        evidence, whole = runs.evidence(position)
         filled = evidence if whole else blank_records_added(self.policy.book, evidence)
         self._has_gaps = filled is not evidence
         self.session = Session(Plan(self.policy.book), filled, as_of_time(runs.start(position)))
 
     def compare(self, decision: DecisionEntry, question: Question, tally: Replay) -> None:
+        """Answer the decision's question again, and count the result in the tally."""
         try:
             answer = self.session.answer(question).json
         except InputError as error:
@@ -82,9 +90,12 @@ def blank_records_added(book: Rulebook, evidence: Evidence) -> Evidence:
 
 
 def _named_but_absent(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
+    """Return the records that the policy or a fact names, and that the table of their kind lacks."""
     named = {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
     for kind, records in evidence.records.items():
-        facts = (fact for record in records.values() for fact in record.facts if kind != DAY_LIST)
+        if kind == DAY_LIST:
+            continue
+        facts = (fact for record in records.values() for fact in record.facts)
         named.update(pair for fact in facts for pair in names_in(fact, book.predicates.get(fact.predicate)))
     return {(kind, name) for kind, name in named if kind in evidence.records and name not in evidence.records[kind]}
 
@@ -92,7 +103,7 @@ def _named_but_absent(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]
 def replay(
     log: Path, ids: Sequence[int] | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
 ) -> Replay:
-    """Without ids, every decision."""
+    """Decide the logged decisions with these ids again or, without ids, every decision."""
     with reading(log, snapshot=True) as opened:
         if findings := tampering(opened.db):
             return Replay(problems=findings)
@@ -108,10 +119,10 @@ def replay(
             for decision in decisions:
                 again.compare(decision, again.policy.question(decision.question), tally)
                 report()
-        for page in executor.map(audited_page, logged_pages(opened, chosen, checks_proofs=False)):
-            if page.problem:
-                raise DamagedLog(log, page.problem)
-            tally.add(page)
+        for audited in executor.map(audit_partition, logged_partitions(opened, chosen, checks_proofs=False)):
+            if audited.problem:
+                raise DamagedLog(log, audited.problem)
+            tally.add(audited)
             report()
     tally.mismatches.sort(key=lambda mismatch: mismatch.id)
     return tally

@@ -1,0 +1,104 @@
+"""The rules that the decisions of one run must keep, beyond having valid proofs.
+
+A valid proof shows that an answer follows. It does not show that the decision is filed under the right heading and
+records, that its evidence is its own run's, or that the run decided the case only once. `partition_invariants.py`
+checks the same for a run that was split by rows, and `run_accounts.py` checks that no record was skipped.
+
+What the words of a question mean is for the parser to say, so that is handed in.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Final, NamedTuple, TypeAlias
+
+from policy_studio.checker.kernel.errors import Json, require
+from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges
+
+About: TypeAlias = tuple[tuple[str, ...], ...]  # the kind and name of each record that a decision is about
+
+REPEATED: Final = "its run has already decided this outcome of this record."
+OTHER_QUESTION: Final = "The question: its words do not mean the query that was answered."
+
+
+class DueOutcome(NamedTuple):
+    """An outcome of the policy, with the records that a run is to decide it for."""
+
+    heading: str
+    subjects: Sequence[Collection[str]]  # for each of its variables, the names of those records
+
+
+def positions_in(ranges: Iterable[Sequence[int]]) -> Iterator[int]:
+    """Yield each position in a list of ranges, which are written as [first position, count]."""
+    for first, count in ranges:
+        yield from range(first, first + count)
+
+
+def is_run_of_questions(run: Json, decisions: Iterable[DecisionEntry]) -> bool:
+    """Return True for a run of questions. Format 1 shows that only by its decisions, which then have no heading."""
+    if run["format"] != "1":
+        return run.get("asked") is True
+    return run["planned"] > 0 and all(decision.outcome == "" for decision in decisions)
+
+
+def question_fault(decision: DecisionEntry, named: About) -> str | None:
+    """Return what is wrong with a decision in a run of questions. `named` are the records that its question names."""
+    about = tuple(map(tuple, decision.about))
+    if decision.outcome != "":
+        return "it has the heading of an outcome, in a run of questions."
+    if about != named:
+        return "it names other records than its question does."
+    return None
+
+
+class OutcomeLedger:
+    """Takes the decisions of a whole run of outcomes. Each must be one that is due, and must not have been made yet."""
+
+    def __init__(self, outcomes: Iterable[DueOutcome]) -> None:
+        self._outcomes = [DueOutcome(heading, list(map(set, subjects))) for heading, subjects in outcomes]
+        self._times_decided: Counter[tuple[int, About]] = Counter()
+
+    def fault(self, decision: DecisionEntry, asks: Callable[[int, About], bool]) -> str | None:
+        """Count the decision, and return what is wrong with it.
+
+        `asks(index, about)` says whether its question means the outcome at that index, about those records.
+        """
+        about = tuple(map(tuple, decision.about))
+        meant = [
+            index
+            for index, outcome in enumerate(self._outcomes)
+            if outcome.heading == decision.outcome and len(outcome.subjects) == len(about) and asks(index, about)
+        ]
+        if not meant:
+            return "its heading is not that of an outcome that its question asks, about the records that it names."
+        # A policy may ask for one outcome twice, and it is then due twice.
+        times_due = sum(self._is_due(self._outcomes[index], about) for index in meant)
+        self._times_decided[meant[0], about] += 1
+        if not times_due:
+            return "it decides a record that is refused, is an earlier run's, or is not among its run's."
+        if self._times_decided[meant[0], about] > times_due:
+            return REPEATED
+        return None
+
+    @staticmethod
+    def _is_due(outcome: DueOutcome, about: About) -> bool:
+        return all(name in names for (_, name), names in zip(about, outcome.subjects, strict=True))
+
+
+def require_own_records(block: int, records: Iterable[int], run: Json) -> None:
+    """Reject the block of steps at this position unless each record that it cites is one of the run's."""
+    are_own = all(in_ranges(position, run["records"]) for position in records)
+    require(are_own, f"Entry {block} cites a record of another run.")
+
+
+def own_selection(block: int, entry: Json, run_position: int) -> Json:
+    """Return the selection in an entry that a block of steps cites. Reject the block if it is another run's."""
+    _, its_run, selection = entry
+    require(its_run == run_position, f"Entry {block} cites a selection of another run.")
+    return selection
+
+
+def require_same_query(conclusion: Json, query: Json) -> None:
+    """Reject a proof unless it concludes the query that the words of its decision's question mean."""
+    require(conclusion["query"] == query, OTHER_QUESTION)
