@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from policy_studio.language.inflection import are_opposites
-from policy_studio.language.syntax.lexer import Word
 from policy_studio.logic.errors import InputError
-
-TOO_MANY_READINGS: Final = "This can be read in too many ways. Split it, or put its conditions in bullets."
 
 
 class Located(Protocol):
+    """Anything that has a place in the text, as offsets."""
+
     @property
     def start(self) -> int: ...
     @property
@@ -25,6 +23,8 @@ class Located(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """An error or a warning as the user sees it, perhaps with a way to mend it."""
+
     severity: Literal["error", "warning"]
     line: int
     column: int
@@ -55,7 +55,7 @@ class PolicyError(InputError):
 
 
 class Refusal(Exception):
-    """These words have no reading, or more than one. The message says how to mend them."""
+    """These words have no meaning, or more than one. The message says how to mend them."""
 
     def __init__(
         self, where: Located | Sequence[Located], message: str, fix: str | None = None, addition: str = ""
@@ -71,18 +71,20 @@ class Refusal(Exception):
 
 
 class Silenced(Refusal):
-    """It follows from another fault, so it is shown only if that one is not."""
+    """This refusal follows from another fault, so it is shown only if that one is not."""
 
 
 class Objection(Refusal):
-    """These words have a reading, but a person would take them to mean something else.
+    """These words have one meaning, but a person would take them to mean something else.
 
     An objection is collected and never raised, so it has no say in which parse is chosen. It refuses a text like any
     other error, except under format 1, whose stored policies, facts and questions must still be read.
     """
 
 
-class Lines:
+class LineIndex:
+    """Turns offsets into a text into lines and columns."""
+
     def __init__(self, text: str) -> None:
         self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
 
@@ -95,28 +97,13 @@ class Lines:
 
 
 def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    """Each once."""
+    """Return the problems in the order of the text, without duplicates."""
     return tuple(sorted(dict.fromkeys(problems), key=lambda problem: problem.start))
-
-
-def stray_mark(word: Word) -> Refusal | None:
-    """A character that no sentence has a use for."""
-    if word.key == '"':
-        return Refusal(word, "This quotation mark is never closed. Close it on the same line.")
-    if word.key in ("[", "]") or word.kind == "label":
-        return Refusal(word, "A label stands whole before its sentence, as in “[Late] A claim is …”. Move or close it.")
-    if word.key == "?":
-        return Refusal(word, "A policy states things and asks nothing. End the sentence with a full stop.", ".")
-    if word.kind == "mark" and word.key not in (",", ":", "(", ")"):
-        shown = f"“{word.text}”" if word.text.isprintable() else f"The invisible character U+{ord(word.text[0]):04X}"
-        name = "" if word.text.isascii() else f" ({unicodedata.name(word.text[0], 'unnamed').lower()})"
-        return Refusal(word, f"{shown}{name} has no meaning here. Remove it, or put the name or text in double quotes.")
-    return None
 
 
 def closest(written: str, known: Iterable[str]) -> str | None:
     """Return what the author most likely meant. That is never its opposite, however alike the two look."""
-    import difflib  # only a text with a fault needs it
+    import difflib  # Only a text with a fault needs it.
 
     by_case = {option.casefold(): option for option in sorted(known)}
     matches = difflib.get_close_matches(written.casefold(), by_case, cutoff=0.75)
@@ -124,4 +111,5 @@ def closest(written: str, known: Iterable[str]) -> str | None:
 
 
 def did_you_mean(suggestion: str | None) -> str:
+    """Return a sentence to append to a message, or "" if there is no suggestion."""
     return f" Did you mean “{suggestion}”?" if suggestion else ""

@@ -41,28 +41,49 @@ def are_opposites(one: str, other: str) -> bool:
 
 
 def with_s(word: str) -> str:
+    """Return the word with the regular ending of a plural, or of a verb after `it`."""
     if re.search("(s|x|z|ch|sh)$", word):
         return word + "es"
     return word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"
 
 
 def plural(noun: str) -> str:
-    """Of one word or several. In `line of credit` and `request for leave` the first word inflects."""
-    head, *rest = re.split("( (?:of|for) )", noun, maxsplit=1)
-    ending = next((ending for ending in _IRREGULAR_PLURALS if head.endswith(ending)), None)
-    return (head.removesuffix(ending) + _IRREGULAR_PLURALS[ending] if ending else with_s(head)) + "".join(rest)
+    """Return the plural to display for a noun of one word or several."""
+    return regular_plural(noun)
+
+
+def regular_plural(noun: str) -> str:
+    """Return the plural by the commonest rules, which gives `criterions`.
+
+    Stored rules hold this spelling of a unit, and data and policies may use it, so it must never change.
+    """
+    before, head, after = _around_head(noun)
+    for one, many in _IRREGULAR_PLURALS.items():
+        if head.endswith(one):
+            return before + head.removesuffix(one) + many + after
+    return with_s(before + head) + after
+
+
+def _around_head(noun: str) -> tuple[str, str, str]:
+    """Split a noun round the word that inflects: its last, or the first in `line of credit` and `request for leave`."""
+    opening, *rest = re.split("( (?:of|for) )", noun, maxsplit=1)
+    before, space, head = opening.rpartition(" ")
+    return before + space, head, "".join(rest)
 
 
 @lru_cache(maxsize=50_000)
 def plurals(word: str) -> frozenset[str]:
-    """Every spelling that could be the word's plural, or a verb's form after `it`."""
-    return frozenset({with_s(word), plural(word), *(re.sub(old, new, word) for old, new in _OTHER_ENDINGS)} - {word})
+    """Return every spelling that could be the word's plural, or a verb's form after `it`."""
+    return frozenset(
+        {with_s(word), regular_plural(word), *(re.sub(old, new, word) for old, new in _OTHER_ENDINGS)} - {word}
+    )
 
 
 def plural_forms(words: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Every spelling that could be the plural of a noun of several words."""
+    """Return every spelling that could be the plural of a noun of several words."""
     last = words.index("of", 1) - 1 if "of" in words[1:] else len(words) - 1
-    heads = sorted({last, next((at for at in range(last) if words[at + 1] in PREPOSITIONS), last)})
+    before_preposition = next((at for at in range(last) if words[at + 1] in PREPOSITIONS), last)
+    heads = sorted({last, before_preposition})
     return [(*words[:head], form, *words[head + 1 :]) for head in heads for form in sorted(plurals(words[head]))]
 
 
@@ -71,13 +92,13 @@ def looks_plural(word: str) -> bool:
 
 
 def looks_inflected(word: str) -> bool:
-    """Whether it could end in a plural's or a verb's s, unlike `famous` and `reckless`."""
+    """Return whether the word could end in a plural's or a verb's s, unlike `famous` and `reckless`."""
     return len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "ous"))
 
 
 @lru_cache(maxsize=50_000)
 def without_s(word: str) -> str:
-    """A guess, for display only: `with_s` of it is the word again."""
+    """Return a word of which this is the `with_s`. It is a guess, and is for display only."""
     if re.search("(ss|x|zz|ch|sh|[^aeiou][^aeiou]us)es$", word):
         return word[:-2]
     return word[:-3] + "y" if len(word) > 4 and re.search("[^aeiou]ies$", word) else word[:-1]
@@ -85,6 +106,7 @@ def without_s(word: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def singular(word: str) -> str:
+    """Return a guess at the singular of a word that looks plural."""
     for one, many in (*_IRREGULAR_PLURALS.items(), ("man", "men")):
         if word.endswith(many):
             return word.removesuffix(many) + one
@@ -92,6 +114,7 @@ def singular(word: str) -> str:
 
 
 def third_person(verb: str) -> str:
+    """Return a verb as it stands after `it`."""
     if verb in ("have", "be"):
         return "has" if verb == "have" else "is"
     return verb + "es" if re.search("[^aeiou]o$", verb) else with_s(verb)
@@ -99,17 +122,20 @@ def third_person(verb: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def base_form(verb: str) -> str:
+    """Return a guess at the verb as it stands after `does not`, given its form after `it`."""
     if verb in ("has", "is"):
         return "have" if verb == "has" else "be"
     return verb[:-2] if re.search("[^aeiou]oes$", verb) else without_s(verb)
 
 
 def with_article(noun: str) -> str:
-    vowel = re.match("[aeio]|u(?!ni[^mn]|s[aeu]|ti)|hour|hon[eo]|heir", noun, re.IGNORECASE) and not re.match(
-        "eu|one", noun
-    )
-    return f"{'an' if vowel else 'a'} {noun}"
+    """Return the noun after `a` or `an`, by the sound that it starts with."""
+    looks_like_vowel = re.match("[aeio]|u(?!ni[^mn]|s[aeu]|ti)|hour|hon[eo]|heir", noun, re.IGNORECASE)
+    if looks_like_vowel and not noun.startswith(("eu", "one")):
+        return f"an {noun}"
+    return f"a {noun}"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return `1 row` or `1,200 rows`, for one of the product's own nouns."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from fractions import Fraction
-from typing import Any, Final
+from typing import Any, Final, assert_never
 
-from policy_studio.language.inflection import base_form, plural, with_article
+from policy_studio.language.inflection import base_form, plural, regular_plural, with_article
 from policy_studio.language.syntax.lexer import in_quotes
+from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Template, What, Whether
 from policy_studio.logic.terms import (
@@ -33,13 +34,10 @@ CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "IN
 AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "shall"})
 
 _SHOWN_PLACES: Final = 6
+_MOST_DIGITS: Final = 60
 _COMPARISONS: Final = {"=": "", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 _DATE_COMPARISONS: Final = {"=": "", "<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
-_CONVERSES: Final = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_INFIX: Final = {
-    "plus": "plus", "minus": "minus", "times": "times", "divided by": "divided by", "power": "to the power of",
-    "rounded up": "rounded up to", "rounded down": "rounded down to", "rounded nearest": "rounded to the nearest",
-}  # fmt: skip
+_COMPLEMENTS: Final[dict[ComparisonOperator, ComparisonOperator]] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def capitalised(text: str) -> str:
@@ -51,13 +49,14 @@ def sentence(text: str) -> str:
 
 
 def listed(parts: Sequence[str], joiner: str = "and", most: int | None = None) -> str:
+    """Return `A, B and C`. A list that is well over `most` long ends in `and 5 more`."""
     if most is not None and len(parts) > most + 1:
         parts = [*parts[:most], f"{len(parts) - most:,} more"]
     return f"{', '.join(parts[:-1])} {joiner} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def name_text(name: str, *, plain: bool = False) -> str:
-    """A name as a sentence must write it."""
+    """Return a name as a sentence must write it, which may be in quotes."""
     if plain and re.fullmatch(r"the( [\w&/+'-]+)+", name):
         return name
     bare = all(word[0].isupper() and word.isalnum() for word in name.split(" ") if word) and "  " not in name
@@ -65,7 +64,7 @@ def name_text(name: str, *, plain: bool = False) -> str:
 
 
 def value_text(known: Known, value_type: Type | None) -> str:
-    """`$1,200.50`, `50%`, `1,500 km`; for an unknown value, its bounds."""
+    """Return a value as a policy writes it, such as `$1,200.50`, `50%` or `1,500 km`, or an unknown one's bounds."""
     if known is None or known is CLASH:
         return "none" if known is None else "in conflict"
     if isinstance(known, Unknown):
@@ -78,35 +77,47 @@ def value_text(known: Known, value_type: Type | None) -> str:
 
 
 def _number_text(number: int | Fraction, number_type: Type) -> str:
-    number = number * 100 if number_type.percent else number
+    if number_type.percent:
+        number = number * 100
     places = decimal_places(number)
-    exact = places is not None and places <= 2 * _SHOWN_PLACES
-    places = places if places is not None and exact else _SHOWN_PLACES
-    whole, point, rest = decimal_text(
-        max(number, -number), max(places, 2) if number_type.money and places else places
-    ).partition(".")
-    if len(whole) > 60:
-        whole, point, rest, exact = f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", "", "", False
+    exact = True
+    if places is None or places > 2 * _SHOWN_PLACES:
+        places, exact = _SHOWN_PLACES, False
+    if number_type.money and places:
+        places = max(places, 2)
+    whole, point, decimals = decimal_text(max(number, -number), places).partition(".")
+    if len(whole) > _MOST_DIGITS:
+        text, exact = f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", False
     elif len(whole) > 4 or number_type.money or number_type.unit:
-        whole = f"{int(whole):,}"
-    text = whole + point + rest
+        text = f"{int(whole):,}{point}{decimals}"
+    else:
+        text = whole + point + decimals  # It may be a year, which takes no comma.
     if number_type.money:
         text = CURRENCY_SIGNS.get(number_type.unit, number_type.unit + " ") + text
-    text += "%" if number_type.percent else f" {number_type.unit}" if number_type.unit and not number_type.money else ""
-    return ("" if exact else "about ") + ("-" if number < 0 else "") + text
+    if number_type.percent:
+        text += "%"
+    elif number_type.unit and not number_type.money:
+        text += f" {number_type.unit}"
+    if number < 0:
+        text = f"-{text}"
+    return text if exact else f"about {text}"
 
 
 def _bounds_text(unknown: Unknown, value_type: Type | None) -> str:
     words = _DATE_COMPARISONS if value_type and value_type.base == "date" else _COMPARISONS
-    ends = [
-        words[sign if end[1] else sign + "="] + value_text(end[0], value_type)
-        for sign, end in ((">", unknown.low), ("<", unknown.high))
-        if end
-    ]
-    return " and ".join(ends) + (", or none" if unknown.maybe_none else "") if ends else "unknown"
+    ends = []
+    for sign, bound in ((">", unknown.low), ("<", unknown.high)):
+        if bound:
+            value, is_strict = bound
+            ends.append(words[sign if is_strict else sign + "="] + value_text(value, value_type))
+    if not ends:
+        return "unknown"
+    return " and ".join(ends) + (", or none" if unknown.maybe_none else "")
 
 
 class English:
+    """Says atoms, questions, conditions and expressions in a policy's own words."""
+
     def __init__(
         self,
         predicates: Mapping[str, Predicate],
@@ -115,34 +126,46 @@ class English:
         *,
         quoting: bool = False,
     ) -> None:
-        """`figures` are the values of expressions, by their id, to be shown in brackets after them."""
+        """`bindings` are the values of variables, by name.
+
+        `figures` are the values of expressions, by their id, to be shown in brackets after them.
+        """
         self._predicates = predicates
         self._bindings = bindings or {}
         self._figures = figures or {}
         self._quoting = quoting  # every name in quotes and with its kind, so that none can be mistaken
 
     def type_of(self, expression: Expression) -> Type:
-        if isinstance(expression, Variable):
-            return DATE if expression.kind == "date" else Type("record", expression.kind)
-        found = self._predicates[expression.predicate].type if isinstance(expression, Read) else expression.type
-        assert found is not None
-        return found
+        match expression:
+            case Variable():
+                return DATE if expression.kind == "date" else Type("record", expression.kind)
+            case Read():
+                found = self._predicates[expression.predicate].type
+                assert found is not None
+                return found
+            case Constant() | Operation() | Total():
+                return expression.type
+            case _:
+                assert_never(expression)
 
-    # Cells
+    # Atoms
 
-    def atom(self, cell: Atom, affirmed: bool = True) -> str:
-        """`C1 is not late`, or a value's name: `the amount of C1`."""
-        predicate = self._predicates[cell[0]]
-        names = [self._argument(value, kind) for value, kind in zip(cell[1], predicate.argument_kinds, strict=True)]
+    def atom(self, atom: Atom, affirmed: bool = True) -> str:
+        """Return a statement such as `C1 is not late`, or a value's name such as `the amount of C1`."""
+        key, arguments = atom
+        predicate = self._predicates[key]
+        names = [self._argument(value, kind) for value, kind in zip(arguments, predicate.argument_kinds, strict=True)]
         return filled_in(predicate.affirmed if affirmed else predicate.denied, names)
 
-    def claim(self, cell: Atom, outcome: Known) -> str:
-        predicate = self._predicates[cell[0]]
+    def claim(self, atom: Atom, outcome: Known) -> str:
+        """Return the statement that the atom has this outcome, such as `the amount of C1 is $20`."""
+        key, arguments = atom
+        predicate = self._predicates[key]
         if predicate.type is None:
-            return self.atom(cell, bool(outcome))
-        if outcome is None and len(cell[1]) == 1:
-            return f"{self._argument(cell[1][0], predicate.argument_kinds[0])} has no {predicate.noun}"
-        return f"{self.atom(cell)} is {value_text(outcome, predicate.type)}"
+            return self.atom(atom, bool(outcome))
+        if outcome is None and len(arguments) == 1:
+            return f"{self._argument(arguments[0], predicate.argument_kinds[0])} has no {predicate.noun}"
+        return f"{self.atom(atom)} is {value_text(outcome, predicate.type)}"
 
     def _argument(self, value: Value, kind: str) -> str:
         if not isinstance(value, str):
@@ -152,6 +175,7 @@ class English:
         return in_quotes(value) if kind == THING else f"the {kind} {in_quotes(value)}"
 
     def question(self, query: Whether | What) -> str:
+        """Return the question that asks for one value or one statement. A denied statement is not inverted."""
         if isinstance(query, What):
             assert isinstance(query.value, Read)
             names = [self.expression(argument) for argument in query.value.arguments]
@@ -164,23 +188,32 @@ class English:
             return sentence(self.condition(query.condition))
         if verb not in AUXILIARIES:
             denial = str(predicate.denied[1])
-            base = denial.removeprefix("does not ") if denial.startswith("does") else base_form(str(verb))
-            verb, rest = ("has", rest) if denial == "has not" else ("does", [base, *rest])
+            if denial == "has not":
+                verb = "has"
+            else:
+                base = denial.removeprefix("does not ") if denial.startswith("does") else base_form(str(verb))
+                verb, rest = "does", [base, *rest]
         return capitalised(filled_in((verb, 0, *rest), [self.expression(term) for term in statement.arguments])) + "?"
 
     # Conditions
 
     def condition(self, condition: Condition, negated: bool = False, *, nested: bool = False) -> str:
-        if isinstance(condition, Not):
-            return self.condition(condition.condition, not negated, nested=nested)
-        if isinstance(condition, Statement):
-            predicate = self._predicates[condition.predicate]
-            return filled_in(
-                predicate.denied if negated else predicate.affirmed, list(map(self.expression, condition.arguments))
-            )
-        if isinstance(condition, Comparison):
-            return self._comparison(condition, negated)
-        text = self._some(condition, negated) if isinstance(condition, Some) else self._junction(condition, negated)
+        """Return the condition or its negation in words. If it is `nested` and compound, it is in parentheses."""
+        match condition:
+            case Not():
+                return self.condition(condition.condition, not negated, nested=nested)
+            case Statement():
+                predicate = self._predicates[condition.predicate]
+                arguments = [self.expression(argument) for argument in condition.arguments]
+                return filled_in(predicate.denied if negated else predicate.affirmed, arguments)
+            case Comparison():
+                return self._comparison(condition, negated)
+            case Some():
+                text = self._some(condition, negated)
+            case AtLeast():
+                text = self._junction(condition, negated)
+            case _:
+                assert_never(condition)
         return f"({text})" if nested else text
 
     def _junction(self, junction: AtLeast, negated: bool) -> str:
@@ -203,77 +236,80 @@ class English:
         return f"there is {'no ' + named if negated else with_article(named)} where {self.condition(some.condition)}"
 
     def _comparison(self, comparison: Comparison, negated: bool) -> str:
+        operator = comparison.operator
         subject, *others = comparison.arguments
-        if comparison.operator == "has" and isinstance(subject, Read) and len(subject.arguments) == 1:
-            noun = self._predicates[subject.predicate].noun
-            return f"{self.expression(subject.arguments[0])} has {'no ' + noun if negated else with_article(noun)}"
-        if comparison.operator == "has":
-            return f"{self.expression(subject, figure=not negated)} is {'none' if negated else 'not none'}"
-        operator, figure = comparison.operator, True
         known = [self._known(argument) for argument in comparison.arguments]
         # Only where nothing is none does "not at least" come to "less than".
-        if (
-            negated
-            and operator in _CONVERSES
-            and all(k is not None and not getattr(k, "maybe_none", False) for k in known)
-        ):
-            operator, negated = _CONVERSES[operator], False
+        if negated and operator in _COMPLEMENTS and not any(map(_may_be_none, known)):
+            operator, negated = _COMPLEMENTS[operator], False
+        figure = True
         if operator == "=" and not negated and isinstance(others[0], Constant | Variable):
-            figure = isinstance(known[0], Unknown)  # `the category ("meal") is "meal"` says it twice
+            figure = isinstance(known[0], Unknown)  # `the category ("meal") is "meal"` would say it twice.
         texts = [self.expression(other) for other in others]
-        if operator == "calendar":
-            rest = with_article(comparison.calendar)
-        elif operator in ("between", "one of"):
-            rest = f"{operator} {(' and ' if operator == 'between' else ', ').join(texts)}"
-        else:
-            rest = (_DATE_COMPARISONS if self.type_of(subject).base in ("date", "time") else _COMPARISONS)[
-                operator
-            ] + texts[0]
+        match operator:
+            case "has":
+                return self._has(subject, negated)
+            case "calendar":
+                rest = with_article(comparison.calendar)
+            case "between":
+                rest = f"between {' and '.join(texts)}"
+            case "one of":
+                rest = f"one of {', '.join(texts)}"
+            case "=" | "<" | "<=" | ">" | ">=":
+                words = _DATE_COMPARISONS if self.type_of(subject).base in ("date", "time") else _COMPARISONS
+                rest = words[operator] + texts[0]
+            case _:
+                assert_never(operator)
         return f"{self.expression(subject, figure=figure)} {'is not' if negated else 'is'} {rest}"
 
+    def _has(self, value: Expression, negated: bool) -> str:
+        if isinstance(value, Read) and len(value.arguments) == 1:
+            noun = self._predicates[value.predicate].noun
+            return f"{self.expression(value.arguments[0])} has {'no ' + noun if negated else with_article(noun)}"
+        return f"{self.expression(value, figure=not negated)} is {'none' if negated else 'not none'}"
+
     def _known(self, expression: Expression) -> Known:
-        if isinstance(expression, Constant):
-            return expression.value
-        found: Known = (
-            self._bindings.get(expression.name)
-            if isinstance(expression, Variable)
-            else self._figures.get(id(expression))
-        )
-        return found
+        """Return what is known of the expression's value, or None if nothing is."""
+        match expression:
+            case Constant():
+                return expression.value
+            case Variable():
+                bound: Known = self._bindings.get(expression.name)
+                return bound
+            case Read() | Operation() | Total():
+                return self._figures.get(id(expression))
+            case _:
+                assert_never(expression)
 
     # Expressions
 
     def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
-        if isinstance(expression, Variable):
-            value = self._bindings.get(expression.name, Unknown())
-            return (
-                f"the {variable_noun(expression)}"
-                if isinstance(value, Unknown)
-                else self._argument(value, expression.kind)
-            )
-        if isinstance(expression, Constant):
-            if expression.type.base == "record":
-                return self._argument(expression.value, expression.type.unit)
-            return value_text(expression.value, expression.type)
-        if isinstance(expression, Read):
-            text = self._read(expression)
-        elif isinstance(expression, Total):
-            text = self._total(expression)
-        else:
-            text = self._operation(expression)
-            text = f"({text})" if nested and len(expression.arguments) > 1 else text
-        if (
-            not figure
-            or id(expression) not in self._figures
-            or (nested and isinstance(expression, Operation) and expression.arguments)
-        ):
+        """Return the expression in words, followed by its value if that is known and `figure` is set."""
+        match expression:
+            case Variable():
+                value = self._bindings.get(expression.name, Unknown())
+                if isinstance(value, Unknown):
+                    return f"the {variable_noun(expression)}"
+                return self._argument(value, expression.kind)
+            case Constant():
+                if expression.type.base == "record":
+                    return self._argument(expression.value, expression.type.unit)
+                return value_text(expression.value, expression.type)
+            case Read():
+                text = self._read(expression)
+            case Total():
+                text = self._total(expression)
+            case Operation():
+                text = self._operation(expression)
+                if nested and len(expression.arguments) > 1:
+                    text = f"({text})"
+            case _:
+                assert_never(expression)
+        is_calculation = isinstance(expression, Operation) and bool(expression.arguments)
+        if not figure or id(expression) not in self._figures or (nested and is_calculation):
             return text
         shown = value_text(self._figures[id(expression)], self.type_of(expression))
-        return (
-            f"{text} (that is, {shown})"
-            if isinstance(expression, Operation) and expression.arguments
-            else f"{text} ({shown})"
-        )
+        return f"{text} (that is, {shown})" if is_calculation else f"{text} ({shown})"
 
     def _read(self, read: Read) -> str:
         predicate = self._predicates[read.predicate]
@@ -285,10 +321,18 @@ class English:
 
     def _total(self, total: Total) -> str:
         members = f"{plural(total.member.kind)} where {self.condition(total.condition)}"
-        if total.operator == "number":
-            return f"the number of {members}"
-        dated = total.type.base in ("date", "time")
-        operator = {"highest": "latest", "lowest": "earliest"}[total.operator] if dated else total.operator
+        is_moment = total.type.base in ("date", "time")
+        match total.operator:
+            case "number":
+                return f"the number of {members}"
+            case "highest":
+                operator = "latest" if is_moment else "highest"
+            case "lowest":
+                operator = "earliest" if is_moment else "lowest"
+            case "total" | "average":
+                operator = total.operator
+            case _:
+                assert_never(total.operator)
         noun = self._predicates[total.amount.predicate].noun if isinstance(total.amount, Read) else "value"
         return f"the {operator} {noun} of all {members}"
 
@@ -297,24 +341,44 @@ class English:
         texts = [self.expression(argument, nested=True) for argument in operation.arguments]
         first = operation.arguments[0] if texts else None
         if isinstance(first, Operation) and {operator, first.operator} <= {"plus", "minus"}:
-            texts[0] = texts[0][1:-1]  # a sum runs on from the left without parentheses
-        if operator in _INFIX:
-            return f"{texts[0]} {_INFIX[operator]} {texts[1]}"
-        if operator in ("after", "before"):
-            return f"{texts[0]} {unit if texts[0] == '1' else plural(unit)} {operator} {texts[1]}"
-        if operator == "measure":
-            return f"the number of {'whole ' * (unit in ('month', 'year'))}{plural(unit)} from {texts[0]} to {texts[1]}"
-        if operator == "difference":
-            return f"the difference between {texts[0]} and {texts[1]}"
-        if operator in ("greater", "lesser") and operation.type.base != "number":
-            operator = "later" if operator == "greater" else "earlier"
-        return f"the {operator} of {' and '.join(texts)}" if texts else operator
+            texts[0] = texts[0][1:-1]  # A sum runs on from the left without parentheses.
+        match operator:
+            case "plus" | "minus" | "times" | "divided by":
+                return f"{texts[0]} {operator} {texts[1]}"
+            case "power":
+                return f"{texts[0]} to the power of {texts[1]}"
+            case "rounded up" | "rounded down":
+                return f"{texts[0]} {operator} to {texts[1]}"
+            case "rounded nearest":
+                return f"{texts[0]} rounded to the nearest {texts[1]}"
+            case "after" | "before":
+                return f"{texts[0]} {unit if texts[0] == '1' else regular_plural(unit)} {operator} {texts[1]}"
+            case "measure":
+                units = f"whole {unit}s" if unit in ("month", "year") else f"{unit}s"
+                return f"the number of {units} from {texts[0]} to {texts[1]}"
+            case "difference":
+                return f"the difference between {texts[0]} and {texts[1]}"
+            case "greater" | "lesser":
+                for_moments = "later" if operator == "greater" else "earlier"
+                return f"the {operator if operation.type.base == 'number' else for_moments} of {' and '.join(texts)}"
+            case "year" | "month" | "date":
+                return f"the {operator} of {texts[0]}"
+            case "now" | "today":
+                return operator
+            case _:
+                assert_never(operator)
+
+
+def _may_be_none(known: Known) -> bool:
+    return known is None or (isinstance(known, Unknown) and known.maybe_none)
 
 
 def variable_noun(variable: Variable) -> str:
+    """Return what `the …` calls a variable, without the number that keeps its name unique."""
     noun = re.sub(r" \d+$", "", variable.name)
     return {"someone": "person", "something": "thing"}.get(noun, noun)
 
 
 def filled_in(template: Template, names: Sequence[str]) -> str:
+    """Return a predicate's words with these names as its arguments."""
     return " ".join(names[part] if isinstance(part, int) else part for part in template)

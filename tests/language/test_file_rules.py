@@ -1,12 +1,12 @@
 import logging
-from pathlib import Path
 
 import lark
 import pytest
 
 from policy_studio import InputError, Policy
 from policy_studio.language.compiler import compile_policy
-from policy_studio.language.syntax.grammar import generate, generated_tables
+from policy_studio.language.syntax.grammar import generate
+from policy_studio.language.syntax.parser import read_tables
 from tests.language.helpers import VOCABULARY, answer, only_problem, problems
 
 RULE = """A claim is fine exactly when all of these are true:
@@ -148,8 +148,9 @@ def test_the_grammar_hides_no_reading_in_a_conflict(dialect, meant, caplog):
     assert conflicts == meant
 
 
-def test_the_parse_tables_are_those_of_the_grammar():
-    stale = Path(generated_tables.__file__).read_text(encoding="utf-8") != generate.tables_source()
+@pytest.mark.parametrize("dialect", generate.STARTS)
+def test_the_parse_tables_are_those_of_the_grammar(dialect):
+    stale = read_tables(dialect) != generate.tables_text(dialect)
     assert not stale, "run: python -m policy_studio.language.syntax.grammar.generate"
 
 

@@ -12,20 +12,20 @@ from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.editing.lexicon import SPARE, Lexicon, PlainLexicon, State
 from policy_studio.language.editing.typed_lexicon import TypedLexicon
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lowering.dialect import opened
+from policy_studio.language.lowering.dialect import classify
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.printer import capitalised
 from policy_studio.language.syntax.lexer import Word, keys, plain_forms, words_of, written
 from policy_studio.language.syntax.parser import Stack, automaton
-from policy_studio.language.syntax.source import Piece, Sentence, Source
-from policy_studio.language.typed.declarations import form_of
+from policy_studio.language.syntax.source import Piece, Sentence, SourceText
 from policy_studio.language.typed.dialect import TypedDialect
-from policy_studio.language.typed.terms import matched, matched_text
+from policy_studio.language.typed.learning.declarations import declaration_form
+from policy_studio.language.typed.vocabulary import matched, matched_text
 
 _MOST_OFFERS: Final = 200
 _MOST_STATES: Final = 200
 _LONGEST_PHRASE: Final = 12
-# Stands where the cursor is, so that the rules of the file place it in its sentence and its bullet.
+# This stands where the cursor is, so that the rules of the file place it in its sentence and its bullet.
 _CURSOR: Final = "Zzz"
 _BEGUN: Final = re.compile(r"(?:\[[^\[\]]*|(?<=\S)'s?|\w[\w-]*|)$")
 _STOP: Final = re.compile(r"\.(?!\d)|$", re.MULTILINE)
@@ -47,22 +47,29 @@ _STARTS: Final = {"rule": "rule", "guarantee": "rule", "outcome": "outcome", "ex
 
 
 class Offer(NamedTuple):
+    """Words that could come next."""
+
     text: str
     note: str = ""  # its type, or what sort of word it is
 
 
 class Completion(NamedTuple):
+    """The offers at a cursor, best first."""
+
     start: int  # an offer replaces the text from here to the cursor
     offers: list[Offer]
 
 
 def complete(text: str, cursor: int, read: Callable[[str], Compiled]) -> Completion:
-    """`read` is given the text without what is unfinished, which seldom changes from one key to the next."""
+    """Return what could be typed at the cursor.
+
+    `read` is given the text without what is unfinished, which seldom changes from one key to the next.
+    """
     plain = plain_forms(text)
     line = plain[plain.rfind("\n", 0, cursor) + 1 : cursor]
     begun = line[line.rindex('"') :] if line.count('"') % 2 else _BEGUN.findall(line[-200:])[0]
     start = cursor - len(begun)
-    marked = Source(f"{plain[:start]} {_CURSOR if begun[:1].isupper() else _CURSOR.lower()}", needs_stop=False)
+    marked = SourceText(f"{plain[:start]} {_CURSOR if begun[:1].isupper() else _CURSOR.lower()}", needs_stop=False)
     sentence = marked.sentences[-1] if marked.sentences else None
     if sentence is None or sentence.end <= start or sentence.rows or line.lstrip().startswith(("#", ">", "|")):
         return Completion(start, [])
@@ -78,8 +85,8 @@ def complete(text: str, cursor: int, read: Callable[[str], Compiled]) -> Complet
 
 
 def _conclusion(sentence: Sentence, text: str) -> str:
-    """The words so far, if they may bring a predicate of their own that the rest of the sentence has to follow."""
-    words = sentence.head.words[: None if sentence.head.bullets else -1]
+    """Return the words so far as a sentence, if they may bring a predicate that the rest has to follow, or else ""."""
+    words = sentence.head.words if sentence.head.bullets else sentence.head.words[:-1]  # The cursor is last.
     found = keys(words)
     if sentence.in_example or len(words) < 3 or (found[0] == "if" and "then" not in found) or "(" in found[:5]:
         return ""
@@ -88,27 +95,27 @@ def _conclusion(sentence: Sentence, text: str) -> str:
 
 
 def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterator[Offer]:
-    """While `sparing`, a thing that can be said in several ways is offered in one."""
+    """Yield what could come next. While `sparing`, a thing that can be said in several ways is offered in one."""
     head = keys(sentence.head.words)[:-1]
     if head[:1] == ("despite",) and head[-1] in ("despite", ",", "and"):
         labels = (other.label for other in compiled.source.sentences if other.label)
         yield from (Offer(f"[{label.text}],", "rule") for label in labels)
     try:
-        reading = opened(sentence)
+        classified = classify(sentence)
     except Refusal:
         return
-    pieces = reading.body.flattened()
+    pieces = classified.body.flattened()
     words, earlier = pieces[-1].words[:-1], [word for piece in pieces[:-1] for word in piece.words]
     dialect = compiled.dialect
-    kinds = dialect.terms.record_kinds if isinstance(dialect, TypedDialect) else []
-    if not sentence.in_example and (types := _types(reading.body, words, kinds)) is not None:
+    kinds = dialect.vocabulary.record_kinds if isinstance(dialect, TypedDialect) else []
+    if not sentence.in_example and (types := _types(classified.body, words, kinds)) is not None:
         yield from types
         return
-    if reading.purpose not in _STARTS or not pieces[-1].words:
+    if classified.purpose not in _STARTS or not pieces[-1].words:
         return
-    start = "bullet" if len(pieces) > 1 else _STARTS[reading.purpose]
+    start = "bullet" if len(pieces) > 1 else _STARTS[classified.purpose]
     if isinstance(dialect, TypedDialect):
-        phrases = _following(TypedLexicon(compiled, dialect, reading, earlier, words), start, words, sparing)
+        phrases = _following(TypedLexicon(compiled, dialect, classified, earlier, words), start, words, sparing)
     else:
         assert isinstance(dialect, PlainDialect)
         phrases = _following(PlainLexicon(dialect, [*earlier, *words]), start, words, sparing)
@@ -117,30 +124,36 @@ def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterato
         rests = (" ".join(opening.split()[len(head) :]) for opening in openings if opening.startswith(" ".join(head)))
         yield from (Offer(rest) for rest in rests if rest and (not head or " ".join(head) in _unfinished(openings)))
         named = len(words) > 1 and words[0].key in ("a", "an") and " ".join(keys(words[1:])) in kinds
-        yield from map(Offer, ("has", "may or may not be") if named and not reading.opening else ())
-        if reading.could_be_fact and len(head) == 2 and head[1] == "is" and words[0].capitalised:
+        if named and not classified.opening:
+            yield from (Offer("has"), Offer("may or may not be"))
+        if classified.could_be_fact and len(head) == 2 and head[1] == "is" and words[0].capitalised:
             yield from (Offer(with_article(kind), "kind") for kind in kinds)
     yield from phrases
 
 
 def _unfinished(openings: Iterable[str]) -> set[str]:
+    """Return every proper beginning of the openings."""
     return {" ".join(opening.split()[:length]) for opening in openings for length in range(1, len(opening.split()))}
 
 
 def _types(body: Piece, words: Sequence[Word], kinds: Sequence[str]) -> list[Offer] | None:
-    """In a declaration of fields: what may stand in a field's brackets."""
-    form, found = form_of(body), matched(words)
+    """Return what may stand in a field's brackets, or None if the sentence does not declare fields."""
+    form, found = declaration_form(body), matched(words)
     if form is None or form[0] != "fields":
         return None
     if found.count("(") <= found.count(")"):
         return []
-    inside = found[len(found) - found[::-1].index("(") :]
+    inside = _after_last("(", found)
     options = [*_TYPES, *map(with_article, kinds)]
     if "," in inside:
         numeric = {"number", "money", "percentage"} & {*inside}
-        inside, options = inside[len(inside) - inside[::-1].index(",") :], list(_LIMITS if numeric else _LIMITS[-1:])
+        inside, options = _after_last(",", inside), list(_LIMITS) if numeric else ["optional"]
     fitting = (option.split()[len(inside) :] for option in options if matched_text(option)[: len(inside)] == inside)
     return [Offer(" ".join(rest), "type") for rest in fitting if rest]
+
+
+def _after_last(mark: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    return words[len(words) - words[::-1].index(mark) :]
 
 
 def _following(lexicon: Lexicon[State], start: str, words: Sequence[Word], sparing: bool) -> Iterator[Offer]:
@@ -159,7 +172,11 @@ def _following(lexicon: Lexicon[State], start: str, words: Sequence[Word], spari
         for stack, state in islice(reached[at], _MOST_STATES):
             for entry in lexicon.entries(state, parser.accepted(stack), begun):
                 whole = len(entry.words) <= len(begun) or entry.words[: len(begun)] != begun
-                if whole or (sparing and entry.rank == SPARE) or lexicon.step(state, *entry[:2]) is None:
+                if (
+                    whole
+                    or (sparing and entry.rank == SPARE)
+                    or lexicon.step(state, entry.terminal, entry.words) is None
+                ):
                     continue
                 rest = written(words_of(entry.text)[len(begun) :])
                 ranked.append((entry.rank, rest.casefold(), Offer(rest, entry.note)))

@@ -4,30 +4,33 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.inflection import base_form, plural, plural_forms, plurals, third_person
+from policy_studio.language.inflection import base_form, plural_forms, plurals, third_person
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.source import Mention, Sentence
 from policy_studio.language.typed.dialect import TypedDialect
-from policy_studio.language.typed.terms import Words, matched, matched_text
+from policy_studio.language.typed.vocabulary import Words, matched, matched_text
 from policy_studio.logic.rules import Predicate, Rule
 
-Form = Literal["same", "plural", "base"]
+Inflection = Literal["same", "plural", "base"]
 
 
-class Term(NamedTuple):
+class GlossaryTerm(NamedTuple):
+    """A kind or a predicate, as something that can be found in the text and renamed."""
+
     key: str  # a kind, or a predicate's key
     name: str  # the words that are its own: "claim", "spend date", "waived by finance", "manages"
     grammar: Literal["kind", "noun", "verb", "other"]  # a kind is a noun that also stands for variables
 
-    def spellings(self) -> dict[Words, Form]:
+    def spellings(self) -> dict[Words, Inflection]:
+        """Return each way in which the term's words may be written, with its inflection."""
         words = matched_text(self.name)
-        others: dict[Words, Form] = {}
+        others: dict[Words, Inflection] = {}
         if self.grammar in ("kind", "noun"):
             others = dict.fromkeys(plural_forms(words), "plural")
         elif self.grammar == "verb":
@@ -37,8 +40,10 @@ class Term(NamedTuple):
 
 
 class Occurrence(NamedTuple):
+    """One place where a term is written."""
+
     words: Sequence[Word]
-    form: Form
+    form: Inflection
     before: Word | None  # the word in front of it in the sentence
 
     @property
@@ -50,47 +55,57 @@ class Occurrence(NamedTuple):
         return self.words[-1].end
 
 
-def inflected(name: str, form: Form) -> str:
-    verb, space, rest = name.partition(" ")
-    return plural(name) if form == "plural" else base_form(verb) + space + rest if form == "base" else name
+def inflected(name: str, form: Inflection, pluralise: Callable[[str], str]) -> str:
+    """Return a term's name in this inflection."""
+    if form == "plural":
+        return pluralise(name)
+    if form == "base":
+        verb, space, rest = name.partition(" ")
+        return base_form(verb) + space + rest
+    return name
 
 
-def term_of(predicate: Predicate, *, plain: bool) -> Term:
+def term_of(predicate: Predicate, *, plain: bool) -> GlossaryTerm:
+    """Return a predicate's term: its noun, or its words up to its second argument without `is a` and the like."""
     if predicate.type is not None:
-        return Term(predicate.key, predicate.noun, "other")
+        return GlossaryTerm(predicate.key, predicate.noun, "other")
     verb, *rest = " ".join(part if isinstance(part, str) else "\n" for part in predicate.affirmed[1:]).split(" ")
     rest = rest[: rest.index("\n")] if "\n" in rest else rest
     if verb not in AUXILIARIES and verb != "has":
-        return Term(predicate.key, " ".join([verb, *rest]), "verb")
+        return GlossaryTerm(predicate.key, " ".join([verb, *rest]), "verb")
     rest = rest[1:] if rest[:1] == ["be"] else rest
     if rest[:1] in (["a"], ["an"]):
         is_class = plain and verb == "is" and len(predicate.argument_kinds) == 1
-        return Term(predicate.key, " ".join(rest[1:]), "kind" if is_class else "noun")
-    return Term(predicate.key, " ".join(rest), "other")
+        return GlossaryTerm(predicate.key, " ".join(rest[1:]), "kind" if is_class else "noun")
+    return GlossaryTerm(predicate.key, " ".join(rest), "other")
 
 
 def lines_of(sentence: Sentence) -> Iterator[list[Word]]:
-    """Its own words, each bullet's and each cell's."""
+    """Yield a sentence's own words, each bullet's and each cell's."""
     yield from (piece.words for piece in sentence.head.flattened())
     yield from (cell for row in sentence.rows for cell in row.cells)
 
 
 class Glossary:
+    """Finds the terms of a compiled text."""
+
     def __init__(self, compiled: Compiled) -> None:
         self._compiled = compiled
         dialect = compiled.dialect
-        self.kinds = dialect.terms.record_kinds if isinstance(dialect, TypedDialect) else []
+        self.kinds = dialect.vocabulary.record_kinds if isinstance(dialect, TypedDialect) else []
         mentioned = {mention.predicate for mention in compiled.source.mentions}
         self.predicates = {key: predicate for key, predicate in dialect.predicates.items() if key in mentioned}
 
     @cached_property
-    def terms(self) -> dict[str, Term]:
+    def terms(self) -> dict[str, GlossaryTerm]:
         plain = not isinstance(self._compiled.dialect, TypedDialect)
         terms = {key: term_of(predicate, plain=plain) for key, predicate in self.predicates.items()}
-        return {kind: Term(kind, kind, "kind") for kind in self.kinds} | {k: t for k, t in terms.items() if t.name}
+        return {kind: GlossaryTerm(kind, kind, "kind") for kind in self.kinds} | {
+            k: t for k, t in terms.items() if t.name
+        }
 
-    def at(self, offset: int) -> Term | None:
-        """The term whose own words are at this place."""
+    def at(self, offset: int) -> GlossaryTerm | None:
+        """Return the term whose own words are at this offset, if any."""
         around = {m.predicate for m in self._compiled.source.mentions if m.start <= offset <= m.end}
         terms = [term for key, term in self.terms.items() if key in around or term.grammar == "kind"]
         for term in sorted(terms, key=lambda term: term.grammar == "kind"):
@@ -98,8 +113,11 @@ class Glossary:
                 return term
         return None
 
-    def occurrences(self, term: Term) -> list[Occurrence]:
-        """In the order of the text. `must pay` and `may pay` go together, since `must not` ties them."""
+    def occurrences(self, term: GlossaryTerm) -> list[Occurrence]:
+        """Return where a term is written, in order.
+
+        `must pay` and `may pay` go together, since `must not` ties them.
+        """
         if term.grammar == "kind":
             return self._of_kind(term)
         keys = {term.key, term.key.replace(" must ", " may ", 1), term.key.replace(" may ", " must ", 1)}
@@ -112,15 +130,15 @@ class Glossary:
                 leads = (
                     inside[0].start in self._starts[first : first + 2] or not self.predicates[mention.predicate].noun
                 )
-                own = inside[0 if leads else -1]
+                own = inside[0] if leads else inside[-1]
                 found[own.start] = own
         return [found[start] for start in sorted(found)]
 
-    def definition(self, term: Term) -> int | None:
-        """Where it is declared, or else first concluded, or else first written."""
+    def definition(self, term: GlossaryTerm) -> int | None:
+        """Return the offset where a term is declared, or else first concluded, or else first written."""
         dialect = self._compiled.dialect
         if isinstance(dialect, TypedDialect):
-            return dialect.terms.introduced_at[term.key][0].start
+            return dialect.vocabulary.introduced_at[term.key][0].start
         found, meanings = self.occurrences(term), self._compiled.meanings
         rules: list[Rule] = [meaning[0] for meaning in meanings.values() if isinstance(meaning, list)]
         for origin in (rule.origin for rule in rules if rule.predicate == term.key):
@@ -128,8 +146,8 @@ class Glossary:
                 return inside[-1 if origin.text.casefold().startswith("if") else 0].start
         return found[0].start if found else None
 
-    def _of_kind(self, kind: Term) -> list[Occurrence]:
-        """Wherever its words stand, other than inside a name or another term, as in `claim number`."""
+    def _of_kind(self, kind: GlossaryTerm) -> list[Occurrence]:
+        """Return wherever a kind's words stand, other than inside a name or another term, as in `claim number`."""
         needed = {word for words in kind.spellings() for word in words}
         others = (t for t in self.terms.values() if t != kind and not needed.isdisjoint(matched_text(t.name)))
         taken = {
@@ -144,27 +162,35 @@ class Glossary:
                 taken.update(self._starts[bisect_left(self._starts, start) : bisect_left(self._starts, end)])
         return [found for found in self._search(kind, 0, len(self._words)) if found.start not in taken]
 
-    def _search(self, term: Term, first: int, last: int) -> Iterator[Occurrence]:
+    def _search(self, term: GlossaryTerm, first: int, last: int) -> Iterator[Occurrence]:
+        """Yield the occurrences of the term's words between two positions among all the words."""
         spellings = term.spellings()
         length = len(next(iter(spellings)))
         for at in range(first, last - length + 1):
             if form := spellings.get(self._keys[at : at + length]):
-                before = None if self._words[at][1] else self._words[at - 1][0]
-                yield Occurrence([word for word, _ in self._words[at : at + length]], form, before)
+                before = None if self._words[at] in self._first_words else self._words[at - 1]
+                yield Occurrence(self._words[at : at + length], form, before)
 
     @cached_property
-    def _words(self) -> list[tuple[Word, bool]]:
-        """Each with whether it opens its sentence, bullet or cell."""
-        lines = (line for sentence in self._compiled.source.sentences for line in lines_of(sentence))
-        return sorted(((w, not at) for line in lines for at, w in enumerate(line)), key=lambda pair: pair[0].start)
+    def _lines(self) -> list[list[Word]]:
+        return [line for sentence in self._compiled.source.sentences for line in lines_of(sentence)]
+
+    @cached_property
+    def _words(self) -> list[Word]:
+        return sorted((word for line in self._lines for word in line), key=lambda word: word.start)
+
+    @cached_property
+    def _first_words(self) -> set[Word]:
+        """The words that open a sentence, a bullet or a cell."""
+        return {line[0] for line in self._lines if line}
 
     @cached_property
     def _keys(self) -> Words:
-        return matched([word for word, _ in self._words])
+        return matched(self._words)
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [word.start for word, _ in self._words]
+        return [word.start for word in self._words]
 
     @cached_property
     def _mentions(self) -> dict[str, list[Mention]]:

@@ -10,11 +10,11 @@ from typing import Final, NamedTuple, Protocol, TypeVar
 from policy_studio.language.inflection import base_form, with_article
 from policy_studio.language.plain import tagger
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.plain.vocabulary import PLACE
+from policy_studio.language.plain.vocabulary import ARGUMENT
 from policy_studio.language.printer import name_text
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.parser import Lattice
-from policy_studio.language.typed.terms import Words, matched, matched_text
+from policy_studio.language.typed.vocabulary import Words, matched, matched_text
 
 State = TypeVar("State")
 
@@ -31,7 +31,9 @@ _OPENINGS: Final = ("start", "IF", "GROUP", "UNLESS")
 _PLAIN_PREDICATES: Final = frozenset({"IS", "ARE", "VERB", "VERB_S", "DO_NOT", "HAVE_NOT", "MODAL"})
 
 
-class Entry(NamedTuple):
+class LexiconEntry(NamedTuple):
+    """A phrase that may be offered, with its note and its rank."""
+
     terminal: str  # of the phrase, or in plain sentences of its first word
     words: Words
     text: str
@@ -40,12 +42,15 @@ class Entry(NamedTuple):
 
 
 @lru_cache(maxsize=10_000)
-def entry(terminal: str, text: str, note: str = "", rank: int = TERM) -> Entry:
-    return Entry(terminal, matched_text(text), text, note, rank)
+def entry(terminal: str, text: str, note: str = "", rank: int = TERM) -> LexiconEntry:
+    return LexiconEntry(terminal, matched_text(text), text, note, rank)
 
 
 class Lexicon(Protocol[State]):
-    """A state is what the words so far have settled beyond their grammar, such as the kind of their subject."""
+    """A dialect's phrases, and the rules beyond its grammar for where each makes sense.
+
+    A state is what the words so far have settled, such as the kind of their subject.
+    """
 
     dialect: str
 
@@ -54,14 +59,14 @@ class Lexicon(Protocol[State]):
     def start(self, rule: str) -> State: ...
 
     def step(self, state: State, terminal: str, words: Words) -> State | None:
-        """None if the phrase makes no sense here."""
+        """Return the state after this phrase, or None if it makes no sense here."""
 
-    def entries(self, state: State, terminals: frozenset[str], begun: Words) -> Iterator[Entry]:
-        """At least those of these terminals that begin with these words."""
+    def entries(self, state: State, terminals: frozenset[str], begun: Words) -> Iterator[LexiconEntry]:
+        """Yield at least the phrases of these terminals that begin with these words."""
 
 
 class PlainLexicon:
-    """Any word could be a verb or a noun, so the state is only the last terminal."""
+    """The lexicon of plain sentences. Any word could be a verb or a noun, so the state is only the last terminal."""
 
     dialect = "plain"
 
@@ -75,7 +80,7 @@ class PlainLexicon:
         return "start"
 
     def step(self, state: str, terminal: str, words: Words) -> str | None:
-        """A word that the policy has as a verb is not taken for part of a subject, nor the other way round."""
+        """Rule out a word that the policy has as a verb from a subject, and the other way round."""
         verbs, others = self._words
         if terminal in ("VERB", "VERB_S"):
             return None if words[0] in others and words[0] not in verbs else terminal
@@ -84,30 +89,31 @@ class PlainLexicon:
         is_noun = terminal in ("NOUN", "HEAD", "MODIFIER", "PLURAL")
         return None if is_noun and words[0] in verbs and words[0] not in others else terminal
 
-    def entries(self, state: str, terminals: frozenset[str], begun: Words) -> Iterator[Entry]:
+    def entries(self, state: str, terminals: frozenset[str], begun: Words) -> Iterator[LexiconEntry]:
         last = "".join(self._before[-len(begun) - 1 :][:1])
-        has_place = any((last, PLACE) in pairwise(signature) for signature in self._dialect.vocabulary.signatures)
+        has_argument = any((last, ARGUMENT) in pairwise(signature) for signature in self._dialect.vocabulary.signatures)
         # A condition may drop its subject, and a phrase needs no object, but neither is worth an offer everywhere.
         for found in self._entries:
             early = found.terminal in _PLAIN_PREDICATES and state in _OPENINGS
-            late = found.note in ("name", "variable") and state in ("WORD", "LONE_WORD") and not has_place
+            late = found.note in ("name", "variable") and state in ("WORD", "LONE_WORD") and not has_argument
             disagrees = state == "THEY" and found.words[0] in ("does", "has")
             if found.terminal in terminals and not (early or late or disagrees):
                 yield found
 
     @cached_property
     def _words(self) -> tuple[set[str], set[str]]:
+        """The words that the policy has as verbs, and those that it has elsewhere."""
         vocabulary = self._dialect.vocabulary
         verbs = {signature[0] for signature in vocabulary.signatures} | set(vocabulary.bases.values())
         nouns = (*vocabulary.things, *vocabulary.classes, *(signature[1:] for signature in vocabulary.signatures))
         return verbs, {word for words in nouns for word in words}
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[LexiconEntry]:
         found = [entry(name, text, rank=KEYWORD) for name, texts in _PLAIN_WORDS.items() for text in texts.split(" | ")]
         return [*found, *self._subjects(), *self._predicates()]
 
-    def _subjects(self) -> Iterator[Entry]:
+    def _subjects(self) -> Iterator[LexiconEntry]:
         vocabulary, said = self._dialect.vocabulary, f" {' '.join(self._before)} "
         yield from (entry("NAME", name_text(name), "name") for name in vocabulary.names)
         yield from (
@@ -124,10 +130,11 @@ class PlainLexicon:
                 yield entry(terminal, pronoun, "variable", VARIABLE)
 
     def _is_named(self, spelling: str) -> bool:
+        """Return whether `the …` is an individual of the policy, and no reference to a class."""
         noun, vocabulary = matched_text(spelling)[1:], self._dialect.vocabulary
         return noun in vocabulary.stated_things or not (noun in vocabulary.classes or vocabulary.is_general(noun))
 
-    def _predicates(self) -> Iterator[Entry]:
+    def _predicates(self) -> Iterator[LexiconEntry]:
         for predicate in self._dialect.predicates.values():
             for template, rank in ((predicate.affirmed, TERM), (predicate.denied, KEYWORD)):
                 text = " ".join(part if isinstance(part, str) else "\n" for part in template[1:]).partition(" \n")[0]

@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, assert_never
 
-from policy_studio.language.compiler import Compiled, Meaning
+from policy_studio.language.compiler import Compiled
 from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import English, capitalised, listed, value_text, variable_noun
+from policy_studio.language.sentences import Meaning
 from policy_studio.language.syntax.source import Sentence
-from policy_studio.language.typed.terms import UNTYPED
 from policy_studio.language.typed.types import type_text
+from policy_studio.language.typed.vocabulary import UNTYPED
 from policy_studio.logic.records import THING, Fact
-from policy_studio.logic.rules import Expectation, Guarantee, Outcome, Predicate, Rule, What, Whether
+from policy_studio.logic.rules import Expectation, Guarantee, Origin, Outcome, Predicate, Rule, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
     AtLeast,
+    Comparison,
     Condition,
     Constant,
     Expression,
@@ -38,19 +40,21 @@ _MOST_ROWS: Final = 50
 
 
 class Line(NamedTuple):
+    """A line of a paraphrase, with the lines that are indented under it."""
+
     text: str
     under: Sequence[Line] = ()
 
 
 def sentence_at(compiled: Compiled, offset: int) -> Sentence | None:
-    """The one around this place, or else the last one before it on its line."""
+    """Return the sentence around this offset, or else the last one before it on its line."""
     source = compiled.source
     before = next((found for found in reversed(source.sentences) if found.start <= offset), None)
     return before if before and source.line_of(before.end - 1) >= source.line_of(offset) else None
 
 
 def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
-    """Nothing, if the sentence has an error or only sets something up."""
+    """Return what the sentence means, or nothing if it has an error or only sets something up."""
     if any(p.severity == "error" and said.start <= p.start < said.end for p in compiled.problems):
         return []
     predicates = dict(compiled.dialect.predicates)
@@ -65,7 +69,7 @@ def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
 
 
 def described(predicate: Predicate) -> str:
-    """`money in USD, at least $0`"""
+    """Return a predicate's type and range, such as `money in USD, at least $0`."""
     of = predicate.type
     if of is None or of is UNTYPED:
         return "yes or no" if of is None else of.unit
@@ -79,18 +83,21 @@ def described(predicate: Predicate) -> str:
 
 
 def _noun(variable: Variable) -> str:
-    """Two variables that a sentence calls alike are told apart by number."""
+    """Return the variable's noun. Two variables that a sentence calls alike are told apart by number."""
     number = re.search(r" \d+$", variable.name)
     return variable_noun(variable) + (number.group() if number else "")
 
 
 def _introduced(variable: Variable) -> str:
+    """Return the words that introduce a variable: its kind, and its noun if that is another."""
     noun = _noun(variable)
     kind = "thing or person" if variable.kind == THING else variable.kind
     return noun if noun == kind else f"{kind} (the {noun})"
 
 
 class _Paraphrase(English):
+    """Says the meaning of a sentence as a tree of lines."""
+
     def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
         if isinstance(expression, Variable):
             return f"the {_noun(expression)}"
@@ -115,8 +122,10 @@ class _Paraphrase(English):
             yield Line(f"The example passes if asking {self._asked(query)} gives {meaning.expected}.")
         elif isinstance(meaning, datetime):
             yield Line(f"In this example, “now” is {value_text(meaning, None)}.")
-        else:
+        elif isinstance(meaning, Origin):
             yield Line("A statement that nothing can support is False. Declared inputs stay Unknown.")
+        else:
+            assert_never(meaning)
 
     def _asked(self, query: Whether | What) -> str:
         return self.expression(query.value) if isinstance(query, What) else f"whether {self.condition(query.condition)}"
@@ -169,26 +178,39 @@ class _Paraphrase(English):
         return Line(f"For {each}:" if each else "Once:", lines)
 
     def _branch(self, opening: str, condition: Condition) -> Line:
+        """Return the condition's lines, with these words in front of the first."""
         line = self._line(condition)
         return Line(f"{opening} {line.text}", line.under)
 
     def _line(self, condition: Condition, negated: bool = False) -> Line:
-        if isinstance(condition, Not):
-            return self._line(condition.condition, not negated)
-        if isinstance(condition, AtLeast) and condition.parts:
-            total = len(condition.parts)
-            needed = total + 1 - condition.count if negated else condition.count
-            opening = "all of these are" if needed == total else "any of these is" if needed == 1 else ""
-            parts = [self._line(part, negated) for part in condition.parts]
-            return Line(f"{opening or f'at least {needed} of these are'} true:", parts)
-        if not isinstance(condition, Some):
-            return Line(self.condition(condition, negated))
+        match condition:
+            case Not():
+                return self._line(condition.condition, not negated)
+            case AtLeast() if condition.parts:
+                return self._list(condition, negated)
+            case Some():
+                return self._quantified(condition, negated)
+            case Statement() | Comparison() | AtLeast():
+                return Line(self.condition(condition, negated))
+            case _:
+                assert_never(condition)
+
+    def _list(self, condition: AtLeast, negated: bool) -> Line:
+        total = len(condition.parts)
+        needed = total + 1 - condition.count if negated else condition.count
+        parts = [self._line(part, negated) for part in condition.parts]
+        if needed == total:
+            return Line("all of these are true:", parts)
+        if needed == 1:
+            return Line("any of these is true:", parts)
+        return Line(f"at least {needed} of these are true:", parts)
+
+    def _quantified(self, condition: Some, negated: bool) -> Line:
         member = _introduced(condition.variable)
         if condition.from_every and negated:
             *where, failing = conjuncts(condition.condition)
             given = [self._branch("if" if at == 0 else "and", part) for at, part in enumerate(where)]
-            return Line(
-                f"for every {member}:", [*given, self._branch("then" if where else "it holds that", Not(failing))]
-            )
+            claim = self._branch("then" if where else "it holds that", Not(failing))
+            return Line(f"for every {member}:", [*given, claim])
         opening = f"there is {'no ' + member if negated else with_article(member)}"
         return Line(opening) if condition.condition == ALWAYS else self._branch(f"{opening} where", condition.condition)

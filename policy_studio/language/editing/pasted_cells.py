@@ -14,7 +14,7 @@ from policy_studio.language.printer import CURRENCY_SIGNS
 from policy_studio.language.syntax.lexer import in_quotes, plain_forms
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.tagger import COMPARATORS
-from policy_studio.language.typed.terms import Terms, matched_text
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched_text
 from policy_studio.logic.rules import Predicate
 
 _SIGNS: Final = {
@@ -33,7 +33,10 @@ _OPENING: Final = re.compile(
 
 
 def table_from_cells(pasted: str, compiled: Compiled, before: str) -> str | None:
-    """None unless it is a block of cells. `before` is the text in front of it, which may have opened the table."""
+    """Return pasted cells as the text of a table, or None if they are no block of cells.
+
+    `before` is the text in front of them, which may have opened the table.
+    """
     try:
         rows = [[" ".join(cell.split()) for cell in row] for row in csv.reader(io.StringIO(pasted), "excel-tab")]
     except csv.Error:
@@ -53,31 +56,41 @@ def table_from_cells(pasted: str, compiled: Compiled, before: str) -> str | None
         headings = [heading.strip() for heading in table.partition("\n")[0].strip().strip("|").split("|")]
         if len(headings) != len(rows[0]):
             return None
-    terms = compiled.dialect.terms if isinstance(compiled.dialect, TypedDialect) else None
-    columns = [_column(heading, terms) for heading in headings]
+    vocabulary = compiled.dialect.vocabulary if isinstance(compiled.dialect, TypedDialect) else None
+    columns = [_column(heading, vocabulary) for heading in headings]
     body = [list(map(_cell, row, columns)) for row in (rows if goes_on else rows[1:])]
     lines = _lined_up(body) if goes_on else _lined_up([headings, *body])
     if not goes_on and not last_line.endswith("table:"):
         kinds = [predicate.argument_kinds[0] for predicate in columns if predicate and predicate.argument_kinds]
-        subject = next(iter([*kinds, *(terms.record_kinds if terms else ()), "case"]))
+        subject = next(iter([*kinds, *(vocabulary.record_kinds if vocabulary else ()), "case"]))
         lines.insert(0, f"The {headings[-1]} of {with_article(subject)} is given by this table:")
-    return "\n" * bool(before.rpartition("\n")[2].strip()) + "\n".join(lines) + "\n"
+    if before.rpartition("\n")[2].strip():
+        lines.insert(0, "")  # The table starts on a line of its own.
+    return "\n".join(lines) + "\n"
 
 
-def _column(heading: str, terms: Terms | None) -> Predicate | None:
-    if terms is None:
+def _column(heading: str, vocabulary: TypedVocabulary | None) -> Predicate | None:
+    """Return the predicate that a heading names, if the policy has one."""
+    if vocabulary is None:
         return None
     words = matched_text(heading)
-    keys = [*terms.values.get(words, ()), *terms.statements.get(words, ()), *terms.statements.get(("is", *words), ())]
-    return terms.predicates[keys[0]] if keys else None
+    keys = [
+        *vocabulary.values.get(words, ()),
+        *vocabulary.statements.get(words, ()),
+        *vocabulary.statements.get(("is", *words), ()),
+    ]
+    return vocabulary.predicates[keys[0]] if keys else None
 
 
 def _cell(cell: str, column: Predicate | None) -> str:
-    """A blank stays blank, and so is an error: it may mean any value, or a merged cell."""
+    """Return a cell as a table writes it.
+
+    A blank stays blank, and so is an error: it may mean any, or a merged cell.
+    """
     cell, of = plain_forms(cell), column.type if column else None
     lower, is_text = cell.lower(), of is not None and of.base == "text"
     if lower in ("", "any", "*", "-"):
-        return lower and "any"
+        return "any" if lower else ""
     if not is_text and _WORDS.get(lower, lower) in ("yes", "no", "none"):
         return _WORDS.get(lower, lower)
     if not is_text and (found := _RANGE.fullmatch(cell)):
@@ -91,6 +104,7 @@ def _cell(cell: str, column: Predicate | None) -> str:
 
 
 def _value(cell: str, column: Predicate | None) -> str:
+    """Return a single value with the quotes or the unit that its column needs."""
     of = column.type if column else None
     if len(cell) > 1 and cell[0] == cell[-1] == '"':
         return cell

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from itertools import count
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled, compile_policy
-from policy_studio.language.editing.glossary import Glossary, Term, inflected
-from policy_studio.language.inflection import looks_inflected, third_person, with_article
+from policy_studio.language.editing.glossary import Glossary, GlossaryTerm, inflected
+from policy_studio.language.inflection import looks_inflected, plural, regular_plural, third_person, with_article
 from policy_studio.language.printer import capitalised
 from policy_studio.language.syntax.lexer import plain_forms, words_of
 from policy_studio.logic.errors import InputError
@@ -25,18 +25,36 @@ _KIND_LISTS: Final = ("kinds", "closed_kinds", "open_kinds")
 _COMPARED_APART: Final = frozenset({"text", "predicates", "names", "fact_origins", "closed_world", *_KIND_LISTS})
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
+    """Text to put in place of a span of the policy."""
+
     start: int
     end: int
     text: str
 
 
-def renaming(compiled: Compiled, term: Term, name: str) -> list[Edit]:
-    """The edits, in the order of the text. Raises InputError if they would change what the policy means."""
-    text, name = compiled.source.text, _tidy(name, term)
+def renaming(compiled: Compiled, term: GlossaryTerm, name: str) -> list[TextEdit]:
+    """Return the edits that rename a term, in the order of the text.
+
+    Raise InputError if they would change what the policy means.
+    """
+    name = _tidy(name, term)
+    try:
+        return _checked_edits(compiled, term, name, plural)
+    except InputError:
+        if plural(name) == regular_plural(name):
+            raise
+    # Plain sentences cannot always tell that a word such as `criteria` is a plural.
+    return _checked_edits(compiled, term, name, regular_plural)
+
+
+def _checked_edits(
+    compiled: Compiled, term: GlossaryTerm, name: str, pluralise: Callable[[str], str]
+) -> list[TextEdit]:
+    text = compiled.source.text
     if compiled.book is None:
         raise InputError("Mend the policy's errors first. Until then, not every use of the term can be found.")
-    edits = list(_edits(compiled, term, name))
+    edits = list(_edits(compiled, term, name, pluralise))
     pieces, at = [], 0
     for start, end, new in edits:
         pieces += [text[at:start], new]
@@ -47,15 +65,16 @@ def renaming(compiled: Compiled, term: Term, name: str) -> list[Edit]:
         first = next(problem for problem in renamed.problems if problem.severity == "error")
         raise InputError(f"{refusal}, since line {first.line} would then have an error: {first.message}")
     kinds = {term.key: name.casefold()} if term.key in compiled.book.kinds else {}
-    if _Meaning(compiled, kinds).of(compiled.book) != _Meaning(renamed, {}).of(renamed.book):
-        advice = "Choose a name that is not in use" + ", and hyphenate its words" * (
-            compiled.book.plain and " " in name
-        )
+    if _Structure(compiled, kinds).of(compiled.book) != _Structure(renamed, {}).of(renamed.book):
+        advice = "Choose a name that is not in use"
+        if compiled.book.plain and " " in name:
+            advice += ", and hyphenate its words"
         raise InputError(f"{refusal}, since the policy would then mean something else. {advice}.")
     return edits
 
 
-def _tidy(name: str, term: Term) -> str:
+def _tidy(name: str, term: GlossaryTerm) -> str:
+    """Return a new name with single spaces, and a verb in its form after `it`."""
     words = words_of(plain_forms(name))
     if not words or any(word.kind not in ("word", "number") for word in words):
         raise InputError("A term's name is made of words, without quotation marks or other signs.")
@@ -65,17 +84,17 @@ def _tidy(name: str, term: Term) -> str:
     return " ".join([first, *rest])
 
 
-def _edits(compiled: Compiled, term: Term, name: str) -> Iterator[Edit]:
+def _edits(compiled: Compiled, term: GlossaryTerm, name: str, pluralise: Callable[[str], str]) -> Iterator[TextEdit]:
     for found in Glossary(compiled).occurrences(term):
-        new, before = inflected(name, found.form), found.before
+        new, before = inflected(name, found.form, pluralise), found.before
         if before and before.key in ("a", "an"):
             article = with_article(new).partition(" ")[0]
-            yield Edit(before.start, before.end, capitalised(article) if before.capitalised else article)
+            yield TextEdit(before.start, before.end, capitalised(article) if before.capitalised else article)
         opens = before is None and found.words[0].capitalised and not term.name[0].isupper()
-        yield Edit(found.start, found.end, capitalised(new) if opens else new)
+        yield TextEdit(found.start, found.end, capitalised(new) if opens else new)
 
 
-class _Meaning:
+class _Structure:
     """A rulebook as plain data, in which predicates and variables go by the order in which they are met."""
 
     def __init__(self, compiled: Compiled, kinds: dict[str, str]) -> None:
@@ -85,6 +104,7 @@ class _Meaning:
         self._variables: dict[Variable, int] = {}
 
     def of(self, book: Rulebook) -> object:
+        """Return data that is equal for two rulebooks which differ only in their terms' names."""
         said = [self._plain(getattr(book, field.name)) for field in fields(book) if field.name not in _COMPARED_APART]
         declared = [self._plain(self._predicates.get(key)) for key in self._numbers]
         kinds = [sorted(self._kinds.get(kind, kind) for kind in getattr(book, name)) for name in _KIND_LISTS]
@@ -107,12 +127,10 @@ class _Meaning:
             return self._kinds.get(part, part) if isinstance(part, str) else part
         if hasattr(part, "origin"):
             self._variables = {}  # each sentence has its own
-        parts = ((field.name, getattr(part, field.name)) for field in fields(part) if field.name not in _SPELLING)
-        return type(part), [
-            self._predicate(inner)
-            if name in ("predicate", "key")
-            else inner
-            if name in _VERBATIM
-            else self._plain(inner)
-            for name, inner in parts
-        ]
+        names = [field.name for field in fields(part) if field.name not in _SPELLING]
+        return type(part), [self._field(name, getattr(part, name)) for name in names]
+
+    def _field(self, name: str, value: Any) -> object:
+        if name in ("predicate", "key"):
+            return self._predicate(value)
+        return value if name in _VERBATIM else self._plain(value)

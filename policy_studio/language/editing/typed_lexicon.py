@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.editing.lexicon import JOINING, KEYWORD, SPARE, TERM, VARIABLE, Entry, entry
+from policy_studio.language.editing.lexicon import JOINING, KEYWORD, SPARE, TERM, VARIABLE, LexiconEntry, entry
 from policy_studio.language.editing.paraphrase import described
-from policy_studio.language.inflection import plural, with_article
-from policy_studio.language.lowering.dialect import Opened
+from policy_studio.language.inflection import plural, regular_plural, with_article
+from policy_studio.language.lowering.dialect import Classified
 from policy_studio.language.printer import CURRENCY_SIGNS, name_text
 from policy_studio.language.syntax.lexer import Word, in_quotes
 from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.dialect import TypedDialect
-from policy_studio.language.typed.phrasing import roles_in
+from policy_studio.language.typed.learning.phrasing import roles_in
 from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARATORS, SET_PHRASES, tag
-from policy_studio.language.typed.terms import UNTYPED, Words, matched
 from policy_studio.language.typed.types import compatible, place_type
+from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, value_noun
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import DATE_PLACE, Predicate
@@ -52,7 +52,7 @@ _COUNT: Final = ("number", "of")
 
 
 class Typing(NamedTuple):
-    """What the words so far are. None is unknown, which rules nothing out."""
+    """The types that the words so far have settled. None is unknown, which rules nothing out."""
 
     concluding: bool
     previous: str = ""  # the last terminal
@@ -62,33 +62,39 @@ class Typing(NamedTuple):
     valued: bool = False  # a value has been read, and not only a record named
     inner: bool = False  # that value may be only the end of a longer one, as in `the year of the date`
     compared: bool = False  # the subject has had its verb
-    further: frozenset[str] = (
-        frozenset()
-    )  # after a predicate's words: the kinds of its next place, and "" if it may end
+    # After a predicate's words, these are the kinds of its next argument, and "" if it may end.
+    further: frozenset[str] = frozenset()
 
 
 class TypedLexicon:
+    """The lexicon of a declared policy, for one sentence. `earlier` are the words above the cursor's bullet."""
+
     dialect = "typed"
 
     def __init__(
-        self, compiled: Compiled, dialect: TypedDialect, opened: Opened, earlier: Sequence[Word], words: Sequence[Word]
+        self,
+        compiled: Compiled,
+        dialect: TypedDialect,
+        classified: Classified,
+        earlier: Sequence[Word],
+        words: Sequence[Word],
     ) -> None:
-        self._terms, self._opened = dialect.terms, opened
-        self._roles = roles_in([*earlier, *words], self._terms)
+        self._vocabulary, self._opened = dialect.vocabulary, classified
+        self._roles = roles_in([*earlier, *words], self._vocabulary)
         self._variables = dict(self._introduced(matched([*earlier, *words])))
         self._names = {name: min(kinds) for name, kinds in dialect.kinds_of.items()} | dict(self._named(compiled))
         self._statements: dict[Words, list[Predicate]] = defaultdict(list)  # by their words up to the next place
         self._fields: dict[Type, set[Type]] = defaultdict(set)  # the types that can be read from each kind
-        self._by_opening: dict[Words, list[Entry]] = defaultdict(list)
+        self._by_opening: dict[Words, list[LexiconEntry]] = defaultdict(list)
         for made in (*self._term_entries(), *self._set_entries()):
             self._by_opening[made.words[:1]].append(made)
             self._by_opening[()].append(made)
 
     def _introduced(self, found: Words) -> Iterator[tuple[str, str]]:
-        """What `the …` may refer to, each with its kind."""
+        """Yield what `the …` may refer to, each with its kind."""
         for at in range(1, len(found)):
-            for terminal, length in self._terms.phrases.at(found, at):
-                kind = self._terms.kinds.get(found[at : at + length]) if terminal == "KINDS" else None
+            for terminal, length in self._vocabulary.phrases.at(found, at):
+                kind = self._vocabulary.kinds.get(found[at : at + length]) if terminal == "KINDS" else None
                 kind = kind or (DATE_PLACE if found[at] == DATE_PLACE and found[at - 1] == "a" else None)
                 new = found[at - 1] in ("a", "every", "each", "any", "no", "all", "one") or found[at - 2 : at] == _COUNT
                 if (
@@ -100,29 +106,31 @@ class TypedLexicon:
         yield from ((" ".join(name), kind) for name, kind in self._roles.items())
 
     def _named(self, compiled: Compiled) -> Iterator[tuple[str, str]]:
-        """The records that this example has spoken of."""
+        """Yield the records that this example has spoken of, each with its kind."""
         heading = self._opened.sentence.heading
-        for sentence in compiled.source.sentences if heading and heading.opens_example else ():
-            if heading and sentence.heading and sentence.heading.line == heading.line:
+        if heading is None or not heading.opens_example:
+            return
+        for sentence in compiled.source.sentences:
+            if sentence.heading and sentence.heading.line == heading.line:
                 found, fact = matched(sentence.head.words), compiled.meanings.get(sentence)
                 if isinstance(fact, Fact):
                     yield from (
-                        (name, kind) for kind, name in names_in(fact, self._terms.predicates.get(fact.predicate))
+                        (name, kind) for kind, name in names_in(fact, self._vocabulary.predicates.get(fact.predicate))
                     )
-                elif "is" in found and (kind := self._terms.kinds.get(found[found.index("is") + 2 :])):
+                elif "is" in found and (kind := self._vocabulary.kinds.get(found[found.index("is") + 2 :])):
                     yield " ".join(word.text for word in sentence.head.words[: found.index("is")]), kind
 
     # The phrases
 
     def tag(self, words: Sequence[Word]) -> Lattice:
-        return tag(words, self._terms, self._roles, has_bullets=False)
+        return tag(words, self._vocabulary, self._roles, has_bullets=False)
 
-    def entries(self, state: Typing, terminals: frozenset[str], begun: Words) -> Iterator[Entry]:
+    def entries(self, state: Typing, terminals: frozenset[str], begun: Words) -> Iterator[LexiconEntry]:
         yield from (made for made in self._by_opening.get(begun[:1], ()) if made.terminal in terminals)
         if "QUOTED" in terminals and state.subject and state.previous in ("IS", "NOT", "ONE_OF", "LIST_JOIN"):
             yield from (entry("QUOTED", in_quotes(choice), "choice", VARIABLE) for choice in state.subject.choices)
 
-    def _set_entries(self) -> Iterator[Entry]:
+    def _set_entries(self) -> Iterator[LexiconEntry]:
         for words, terminal in (
             *SET_PHRASES,
             *((tuple(text.split()), "GROUP") for text in JOINING["GROUP"].split(" | ")),
@@ -133,13 +141,13 @@ class TypedLexicon:
                 yield entry(terminal, text, rank=KEYWORD if usual else SPARE)
         yield entry("NOT", "not", rank=KEYWORD)
 
-    def _term_entries(self) -> Iterator[Entry]:
-        terms = self._terms
+    def _term_entries(self) -> Iterator[LexiconEntry]:
+        vocabulary = self._vocabulary
         for name, kind in self._names.items():
             yield entry("NAME", name_text(name), kind, VARIABLE)
         for noun, kind in self._variables.items():
             yield entry("REFERENCE", f"the {noun}", kind if noun != kind else "variable", VARIABLE)
-        for kind in terms.record_kinds:
+        for kind in vocabulary.record_kinds:
             known = kind in self._variables
             yield entry(
                 "NEW", f"another {kind}" if known else with_article(kind), "variable", TERM if known else VARIABLE
@@ -147,14 +155,15 @@ class TypedLexicon:
             yield entry("THERE_IS", f"there is {with_article(kind)}", rank=KEYWORD)
             yield entry("KIND", kind, "kind")
             yield entry("KINDS", plural(kind), "kind")
-        for name in terms.calendars:
+        for name in vocabulary.calendars:
             yield entry("CALENDAR", with_article(name), "calendar")
-            yield entry("TIME_UNIT", plural(name), "calendar", SPARE if name in terms.days else TERM)
-        for predicate in terms.predicates.values():
+            yield entry("TIME_UNIT", regular_plural(name), "calendar", SPARE if name in vocabulary.days else TERM)
+        for predicate in vocabulary.predicates.values():
             yield from self._statement_entries(predicate) if predicate.type is None else self._value_entries(predicate)
 
-    def _value_entries(self, predicate: Predicate) -> Iterator[Entry]:
-        noun, note, second = predicate.noun, described(predicate), "_2" * (len(predicate.argument_kinds) > 1)
+    def _value_entries(self, predicate: Predicate) -> Iterator[LexiconEntry]:
+        noun, note = predicate.noun, described(predicate)
+        second = "_2" if len(predicate.argument_kinds) > 1 else ""
         if not predicate.argument_kinds:
             yield entry("CONSTANT", f"the {noun}", note)
             return
@@ -163,20 +172,20 @@ class TypedLexicon:
         yield entry(f"POSSESSED{second}", f"'s {noun}", note)
         yield entry(f"ITS_VALUE{second}", f"its {noun}", note, SPARE)
         yield entry(f"NOUN{second}", noun, note)
-        if predicate.key in self._terms.needs_test:
+        if predicate.key in self._vocabulary.needs_test:
             yield entry("HAS", f"has {with_article(noun)}", note)
             yield entry("HAS_NO", f"has no {noun}", note)
 
-    def _statement_entries(self, predicate: Predicate) -> Iterator[Entry]:
-        """Whole, with its verb. The rest of it is then offered once the verb is typed."""
+    def _statement_entries(self, predicate: Predicate) -> Iterator[LexiconEntry]:
+        """Yield a statement's phrases whole, with their verbs. The rest of one is offered once its verb is typed."""
         for template, rank in ((predicate.affirmed, TERM), (predicate.denied, KEYWORD)):
             text, *later = " ".join(p if isinstance(p, str) else "\n" for p in template[1:]).split("\n")
             made = entry("VERB", text.strip(), "yes or no", rank)
             self._statements[made.words].append(predicate)
             yield made
-        for place, part in enumerate(later, 1):
+        for position, part in enumerate(later, 1):
             if part.strip():
-                yield entry("LAST_PART" if place == len(later) else "PART", part.strip(), "yes or no")
+                yield entry("LAST_PART" if position == len(later) else "PART", part.strip(), "yes or no")
 
     # Their types
 
@@ -193,14 +202,14 @@ class TypedLexicon:
             state = state._replace(inner=True)
         if state.inner and (terminal in _VERBS or terminal in _ARITHMETIC):
             state = state._replace(last=None)
-        if state.previous in _PHRASES and not (
-            state.further - {""} if terminal not in _BREAKS else "" in state.further
-        ):
-            return None
+        if state.previous in _PHRASES:
+            may_end, may_go_on = "" in state.further, bool(state.further - {""})
+            if not (may_end if terminal in _BREAKS else may_go_on):
+                return None
         if terminal in _VERBS and not state.compared and state.previous not in ("", *_BREAKS):
             state = state._replace(subject=state.last)
         if terminal in _VERBS or terminal in _TESTS or terminal in _PHRASES:
-            after = self._predicate(state, terminal, words)
+            after = self._verb_phrase(state, terminal, words)
         elif terminal in _BREAKS:
             concluding = terminal in ("THEN", "LAST_COMMA") and self._opened.purpose != "guarantee"
             subject = state.subject if terminal == "JOIN" else None
@@ -210,27 +219,36 @@ class TypedLexicon:
         return after and after._replace(previous=terminal)
 
     def _is_premature(self, state: Typing, terminal: str) -> bool:
-        """The grammar lets a value stand alone, as in `is A or B`, and lets a fact have conditions."""
+        """Return whether the clause cannot end here.
+
+        The grammar lets a value stand alone, as in `is A or B`, and lets a fact have conditions.
+        """
         in_example = self._opened.sentence.in_example and self._opened.purpose == "rule"
         return in_example or (not state.compared and state.subject is None and state.previous not in ("", *_OPENERS))
 
-    def _predicate(self, state: Typing, terminal: str, words: Words) -> Typing | None:
+    def _verb_phrase(self, state: Typing, terminal: str, words: Words) -> Typing | None:
+        """Return the state after a verb or a comparison, or None if the subject cannot take it."""
         subject, text = state.subject, " ".join(words)
         base = subject.base if subject and subject is not UNTYPED else None
         if subject is None and state.previous in ("", *_BREAKS) and terminal != "IS":
             return None
         if terminal in _PHRASES:
-            said = [w for w in self._saying(terminal, words) if subject in (None, place_type(w.argument_kinds[0]))]
+            said = [it for it in self._saying(terminal, words) if subject in (None, place_type(it.argument_kinds[0]))]
             fits = bool(said)
-            state = state._replace(further=frozenset((*w.argument_kinds, "")[1] for w in said))
+            further = (it.argument_kinds[1] if len(it.argument_kinds) > 1 else "" for it in said)
+            state = state._replace(further=frozenset(further))
         elif words in (("has",), ("have",)):
-            fits = False  # `has approver` parses, but is no English
+            fits = False  # `has approver` parses, but is no English.
         elif terminal in ("HAS", "HAS_NO") and words[0] == "has" and len(words) > 2:
             fits = bool(self._values(words[2:], subject))
         elif terminal in _TESTS:
             for_numbers = text in NUMBER_COMPARATORS
             for_dates = text in DATE_COMPARATORS or terminal == "CALENDAR"
-            bases = ("number",) if for_numbers else ("date", "time") if for_dates else ("number", "date", "time")
+            bases = {"number", "date", "time"}
+            if for_numbers:
+                bases = {"number"}
+            elif for_dates:
+                bases = {"date", "time"}
             any_type = terminal == "ONE_OF" or (terminal == "COMPARATOR" and not for_numbers and not for_dates)
             fits = not state.concluding and (base is None or any_type or base in bases)
         elif terminal == "IS":
@@ -240,11 +258,13 @@ class TypedLexicon:
         return state._replace(last=None, compared=True) if fits else None
 
     def _saying(self, terminal: str, words: Words) -> list[Predicate]:
-        openings = self._terms.openings.get((terminal, words), ())
+        """Return the statements that start with this phrase."""
+        openings = self._vocabulary.openings.get((terminal, words), ())
         return [predicate for opening in (*openings, words) for predicate in self._statements.get(opening, ())]
 
     def _value(self, state: Typing, terminal: str, words: Words) -> Typing | None:
-        terms, last = self._terms, state.last
+        """Return the state after a phrase that is part of a value, or None if its type cannot fit."""
+        vocabulary, last = self._vocabulary, state.last
         if terminal in _ARITHMETIC:
             defining = state.concluding and not state.compared
             unfit = (
@@ -254,13 +274,13 @@ class TypedLexicon:
             )
             return None if defining or unfit else state._replace(last=None)
         if state.concluding and state.previous in ("IS", "NOT") and terminal != "NOT" and not state.valued:
-            return None  # `a claim is the claim` concludes nothing
+            return None  # `a claim is the claim` concludes nothing.
         if terminal == "NOT" and (state.previous not in ("IS", "MODAL", "JOIN") or state.subject is UNTYPED):
             return None
         if terminal in _VALUES:
             return self._read(state, terminal, words)
         if terminal in ("NEW", "KIND", "KINDS"):
-            kind = terms.kinds.get(words) or terms.kinds.get(words[1:])
+            kind = vocabulary.kinds.get(words) or vocabulary.kinds.get(words[1:])
         elif terminal == "REFERENCE":
             if (kind := self._variables.get(" ".join(words[1:]))) is None:
                 return None
@@ -278,6 +298,7 @@ class TypedLexicon:
         return state._replace(last=of) if not in_example and self._may_lead_to(state, of) else None
 
     def _other(self, state: Typing, terminal: str, words: Words) -> Typing | None:
+        """Return the state after a set phrase or a literal inside a value, or None if it cannot fit."""
         wanted = self._wanted(state)
         gives = _GIVES.get(terminal, ())
         if terminal == "PICK":
@@ -299,7 +320,8 @@ class TypedLexicon:
         return state if terminal in ("NOT", "ROLE") else state._replace(last=last)
 
     def _read(self, state: Typing, terminal: str, words: Words) -> Typing | None:
-        noun = words if terminal.startswith("NOUN") else words[1:-1] if terminal.endswith("OF") else words[1:]
+        """Return the state after the name of a field or a defined value, or None if it cannot be read here."""
+        noun = value_noun(terminal, words)
         owner = state.last
         if terminal.startswith("NOUN"):
             owner = state.subject if state.previous in ("HAS", "HAS_NO") else None
@@ -311,7 +333,7 @@ class TypedLexicon:
             owner = None
         if state.previous in ("FIGURE", "QUOTED", "CLOCK") or not (fitting := self._values(noun, owner)):
             return None
-        if state.previous in ("HAS", "HAS_NO") and not any(w.key in self._terms.needs_test for w in fitting):
+        if state.previous in ("HAS", "HAS_NO") and not any(w.key in self._vocabulary.needs_test for w in fitting):
             return None
         of = _type_of(fitting)
         if not self._may_lead_to(
@@ -324,20 +346,21 @@ class TypedLexicon:
         return state._replace(last=None if "_2" in terminal else of)
 
     def _values(self, noun: Words, owner: Type | None) -> list[Predicate]:
+        """Return the values with this noun that can be read of the owner's type."""
         owner = None if owner is UNTYPED else owner
         if owner and owner.base != "record":
             return []
-        return self._terms.values_named(noun, owner.unit if owner else None)
+        return self._vocabulary.values_named(noun, owner.unit if owner else None)
 
     def _wanted(self, state: Typing) -> Type | None:
-        """The type of the place, or of the subject that something is being compared with."""
+        """Return the type of the next argument, or of the subject that something is being compared with."""
         if state.previous in _PHRASES and len(state.further) == 1:
             return place_type(min(state.further))
         compared = state.compared and state.previous in _BEFORE_A_VALUE and state.subject is not UNTYPED
         return state.subject if compared else None
 
     def _may_lead_to(self, state: Typing, of: Type | None) -> bool:
-        """Whether a value of this type, or one that is read from it, could be what is wanted."""
+        """Return whether a value of this type, or one that is read from it, could be what is wanted."""
         wanted = self._wanted(state)
         if of is None or (wanted is None and not state.waiting):
             return True
@@ -353,5 +376,6 @@ class TypedLexicon:
 
 
 def _type_of(predicates: Sequence[Predicate]) -> Type | None:
+    """Return the type that all the predicates have, or None if they differ."""
     types = {predicate.type for predicate in predicates}
     return types.pop() if len(types) == 1 else None

@@ -42,6 +42,8 @@ def _rules_of(name: str) -> tzinfo:
 
 
 class Zone:
+    """A policy's time zone. `recorded` holds the offsets that a certificate noted, which overrule the zone's rules."""
+
     def __init__(self, name: str = "UTC", recorded: Mapping[str, str] | None = None) -> None:
         self.name = name
         self._recorded = recorded or {}
@@ -66,32 +68,43 @@ class Zone:
         return fixed
 
     def local(self, instant: datetime) -> datetime:
-        """The same instant, as the zone's clocks show it."""
+        """Return the same instant as the zone's clocks show it."""
         if self.name == "UTC":
             return instant.astimezone(UTC)
         return datetime.fromisoformat(instant.astimezone(_rules_of(self.name)).isoformat())
 
     def start_of(self, day: date) -> datetime:
+        """Return the time at which the day begins."""
         try:
             return self.resolve(datetime.combine(day, time()))
-        except ValueError:  # some zones change their clocks at midnight
+        except ValueError:  # Some zones change their clocks at midnight.
             return self.resolve(datetime.combine(day, time(2)))
 
 
 def moment_length(words: Sequence[Word], at: int) -> int:
-    """How many words a date or a time takes up here; 0 if none starts."""
+    """Return how many words a date or a time takes up here, or 0 if none starts."""
     if words[at].kind in ("date", "time"):
         return 1
     if words[at].key not in MONTHS and not words[at].key.isdigit():
         return 0
-    shape = "".join(
-        "M" if w.key in MONTHS else "9" if w.key.isdigit() else "," if w.key == "," else "?" for w in words[at : at + 4]
-    )
-    length = 3 if shape.startswith(("9M9", "M99")) else 4 if shape == "M9,9" else 0
-    return length if length and len(words[at + length - 1].key) == 4 else 0
+    shape = [_part_of_date(word) for word in words[at : at + 4]]
+    for form in (["number", "month", "number"], ["month", "number", "number"], ["month", "number", ",", "number"]):
+        if shape[: len(form)] == form:
+            year = words[at + len(form) - 1].key
+            return len(form) if len(year) == 4 else 0
+    return 0
+
+
+def _part_of_date(word: Word) -> str:
+    if word.key in MONTHS:
+        return "month"
+    if word.key.isdigit():
+        return "number"
+    return "," if word.key == "," else "other"
 
 
 def read_date_or_time(words: Sequence[Word], zone: Zone) -> date:
+    """Read words that `moment_length` has measured, or raise Refusal if there is no such date or time."""
     try:
         if words[0].kind == "time":
             return zone.resolve(datetime.fromisoformat(words[0].text.upper()))
@@ -104,7 +117,7 @@ def read_date_or_time(words: Sequence[Word], zone: Zone) -> date:
 
 
 def read_moment(words: Sequence[Word], zone: Zone) -> datetime:
-    """A clock's setting. A date alone means its start."""
+    """Read a clock's setting, or raise Refusal. A date alone means its start."""
     if not words or moment_length(words, 0) != len(words):
         raise Refusal(words, f"{quote(words)} is not a date. Write it like 2026-03-10 or 2026-03-10T09:00+01:00.")
     moment = read_date_or_time(words, zone)

@@ -8,11 +8,11 @@ from typing import Literal, Protocol
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.lowering.rules import Draft
-from policy_studio.language.lowering.scope import Notes, Scope, Use
-from policy_studio.language.objections.usage import Usage
+from policy_studio.language.lowering.rules import RuleDraft
+from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.syntax.lexer import Word, begins, quote
-from policy_studio.language.syntax.source import Piece, Sentence, Source
+from policy_studio.language.syntax.source import Piece, Sentence, SourceText
 from policy_studio.logic.records import Fact, names_in
 from policy_studio.logic.rules import Mode, Predicate, Query, Rulebook, What, Whether
 from policy_studio.logic.terms import Condition
@@ -23,8 +23,8 @@ Purpose = Literal["rule", "guarantee", "outcome", "expectation", "clock", "close
 
 
 @dataclass(slots=True, eq=False)
-class Opened:
-    """A sentence with its opening words (`Otherwise`, `Decide`, …) read and taken off."""
+class Classified:
+    """A sentence with its purpose, which its opening words (`Otherwise`, `Decide`, …) give. `body` is the rest."""
 
     sentence: Sentence
     purpose: Purpose
@@ -35,11 +35,13 @@ class Opened:
 
     @property
     def opening(self) -> list[Word]:
+        """The words in front of the body."""
         words = self.sentence.head.words
         return words[: len(words) - len(self.body.words)]
 
     @property
     def could_be_fact(self) -> bool:
+        """Whether it has neither opening words nor a table."""
         return (
             self.purpose == "rule" and len(self.body.words) == len(self.sentence.head.words) and not self.sentence.rows
         )
@@ -47,7 +49,7 @@ class Opened:
 
 @dataclass(slots=True)
 class Statements:
-    """What some sentences of fact say."""
+    """What some sentences of fact say: the facts, the records that they list and the kinds that they close."""
 
     file: str = ""  # empty for the policy itself
     facts: list[Fact] = field(default_factory=list)
@@ -55,54 +57,60 @@ class Statements:
     closed_kinds: set[str] = field(default_factory=set)  # `There are no other claims.`
 
     def kinds_by_name(self, predicates: Mapping[str, Predicate]) -> dict[str, set[str]]:
+        """Return the kinds of each name that is listed, or that stands in a fact about one of the predicates."""
         found: dict[str, set[str]] = {}
-        mentioned = (
-            pair
-            for fact in self.facts
-            for pair in names_in(fact, predicates.get(fact.predicate))
-            if fact.predicate in predicates
-        )
-        for kind, name in (*(entry[:2] for entry in self.listed), *mentioned):
+        for kind, name, _ in self.listed:
             found.setdefault(name, set()).add(kind)
+        for fact in self.facts:
+            if fact.predicate in predicates:
+                for kind, name in names_in(fact, predicates[fact.predicate]):
+                    found.setdefault(name, set()).add(kind)
         return found
 
 
 class Dialect(Protocol):
+    """One way of writing a policy. Its methods that read a sentence raise Refusal if it is wrong."""
+
     @property
     def predicates(self) -> Mapping[str, Predicate]: ...
 
     @property
     def zone(self) -> Zone: ...
 
-    def study(self, source: Source, sentences: Sequence[Opened], stated: Statements) -> list[Opened]:
-        """Learn the vocabulary, and note the records that are listed. Returns the sentences that are left to read."""
+    def study(self, source: SourceText, sentences: Sequence[Classified], stated: Statements) -> list[Classified]:
+        """Learn the vocabulary, note the records that are listed, and return the sentences that are left to read."""
 
-    def drafts(self, opened: Opened, scope: Scope) -> list[Draft]: ...
+    def drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:
+        """Read a rule, a fact or a guarantee. A table gives one draft for each row."""
 
-    def outcome(self, piece: Piece, scope: Scope) -> tuple[Whether | What, Condition]: ...
+    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
+        """Read what follows `Decide`, and return it with the condition on the records that it is asked of."""
 
     @property
     def tables(self) -> Sequence[object]:
-        """The objects that hold all that a question's reading may look up."""
+        """The objects that hold all that reading a question may look up."""
 
-    def question(self, piece: Piece, scope: Scope) -> Query: ...
+    def question(self, piece: Piece, scope: SentenceScope) -> Query: ...
 
     def for_facts(self) -> Dialect:
-        """One for further sentences of fact, which cannot change what the policy means."""
+        """Return a dialect for further sentences of fact, which cannot change what the policy means."""
 
     def for_question(self, kinds_of: KindsOf) -> Dialect:
-        """`kinds_of` tells the kinds of the names in the data, for a predicate that several kinds share."""
+        """Return a dialect for one question.
 
-    def complete(self, book: Rulebook, source: Source, uses: Sequence[Use]) -> Rulebook:
-        """Add what its declarations say, and report the faults of the policy as a whole."""
+        `kinds_of` tells the kinds of the names in the data, for a predicate that several kinds share.
+        """
+
+    def complete(self, book: Rulebook, source: SourceText, uses: Sequence[PredicateUse]) -> Rulebook:
+        """Return the rulebook with what the declarations say, and report the faults of the policy as a whole."""
 
     def ambiguous_figures(self, words: Sequence[Word]) -> Iterator[Objection]:
         """Object to each figure among the words that could be read as two numbers."""
 
-    def objections(self, usage: Usage, notes: Notes) -> Iterator[Objection]:
+    def objections(self, usage: Usage, notes: SentenceNotes) -> Iterator[Objection]:
         """Object to what these sentences say, in the light of the whole policy."""
 
-    def reads_as_rule(self, sentence: Opened, *, is_whole: bool) -> bool:
+    def reads_as_rule(self, sentence: Classified, *, is_whole: bool) -> bool:
         """Return whether words in a heading have the form of a rule or a fact.
 
         `is_whole` says that they have a full stop or a condition, and so need not have every term right.
@@ -117,34 +125,32 @@ _OPENINGS: dict[str, tuple[Purpose, Mode]] = {
     "unless shown otherwise": ("rule", "presumption"),
     "otherwise": ("rule", "otherwise"),
 }
+_EXPECTED_ANSWERS: dict[str, Literal["Unknown", "Conflict"]] = {
+    "it is unknown whether": "Unknown",
+    "there is a conflict over whether": "Conflict",
+    "there is a conflict over": "Conflict",
+}
 _OPENING_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
 
 
-def opened(sentence: Sentence) -> Opened:
+def classify(sentence: Sentence) -> Classified:
+    """Tell a sentence's purpose from its opening words, or raise Refusal if they are wrong."""
     head = sentence.head
     if head.words[0].key not in _OPENING_WORDS:
-        return Opened(sentence, "rule", head)
+        return Classified(sentence, "rule", head)
     if sentence.in_example and (begins(head.words, "today is") or begins(head.words, "now is")):
-        return Opened(sentence, "clock", head.without(2))
-    result = _despite(sentence) if head.words[0].key == "despite" else Opened(sentence, "rule", head)
+        return Classified(sentence, "clock", head.without(2))
+    result = _despite(sentence) if head.words[0].key == "despite" else Classified(sentence, "rule", head)
     for phrase, (purpose, mode) in _OPENINGS.items():
         if length := begins(result.body.words, phrase):
             if result.despite:
                 raise Refusal(
                     result.body.words[:length], "“Despite” goes before an ordinary rule only. Remove one of the two."
                 )
-            result = Opened(sentence, purpose, head.without(length + begins(head.words, ",", length)), mode)
+            result = Classified(sentence, purpose, head.without(length + begins(head.words, ",", length)), mode)
             break
     if result.purpose == "expectation":
-        for phrase, expected in (
-            ("it is unknown whether", "Unknown"),
-            ("there is a conflict over whether", "Conflict"),
-            ("there is a conflict over", "Conflict"),
-        ):
-            if length := begins(result.body.words, phrase):
-                result.body, result.expected = result.body.without(length), expected  # type: ignore[assignment]
-        if begins(result.body.words, "is unknown", len(result.body.words) - 2) and begins(result.body.words, "the"):
-            result.body, result.expected = Piece(result.body.words[:-2]), "Unknown"
+        _take_expected_answer(result)
     if result.purpose == "closed world" and (result.body.words or head.bullets):
         raise Refusal(head.words, "Write exactly “Whatever cannot be shown is false.”")
     if result.purpose != "closed world" and not result.body.words:
@@ -152,11 +158,22 @@ def opened(sentence: Sentence) -> Opened:
     return result
 
 
-def _despite(sentence: Sentence) -> Opened:
+def _take_expected_answer(expectation: Classified) -> None:
+    """Move the words that expect Unknown or Conflict out of the body, which is then a question."""
+    for phrase, expected in _EXPECTED_ANSWERS.items():
+        if length := begins(expectation.body.words, phrase):
+            expectation.body, expectation.expected = expectation.body.without(length), expected
+    words = expectation.body.words
+    if begins(words, "the") and begins(words, "is unknown", len(words) - 2):
+        expectation.body, expectation.expected = Piece(words[:-2]), "Unknown"
+
+
+def _despite(sentence: Sentence) -> Classified:
     words, position, labels = sentence.head.words, 1, []
     while position < len(words) and (words[position].kind == "label" or words[position].key in (",", "and")):
-        labels += [words[position]] if words[position].kind == "label" else []
+        if words[position].kind == "label":
+            labels.append(words[position])
         position += 1
     if not labels:
         raise Refusal(words[0], "“Despite” needs the label of a rule, as in “Despite [Standard], …”.")
-    return Opened(sentence, "rule", sentence.head.without(position), despite=labels)
+    return Classified(sentence, "rule", sentence.head.without(position), despite=labels)

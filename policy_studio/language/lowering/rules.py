@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from policy_studio.language.diagnostics import Objection, Refusal
-from policy_studio.language.lowering.scope import Binding, Scope
+from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
-from policy_studio.language.syntax.source import Piece, Role, Span
+from policy_studio.language.syntax.source import Piece, Role, TextSpan
 from policy_studio.language.syntax.tagger import group_opening
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -31,17 +31,19 @@ from policy_studio.logic.terms import (
 Built = TypeVar("Built")
 
 
-class Place(NamedTuple):
+class ParseContext(NamedTuple):
     """The piece that a parse is of, and the variables at hand."""
 
     piece: Piece
-    scope: Scope
+    scope: SentenceScope
 
     def words(self, node: Parse | Token) -> list[Word]:
         return self.piece.words[node.extent]
 
 
 class Head(NamedTuple):
+    """A rule's conclusion: a predicate, its arguments, and the truth or the value that it is given."""
+
     predicate: str
     arguments: tuple[Variable | Constant, ...]
     outcome: bool | Expression
@@ -50,7 +52,7 @@ class Head(NamedTuple):
     claim: Condition = ALWAYS  # of a guarantee, which may claim any test and has no predicate of its own
 
 
-class Draft(NamedTuple):
+class RuleDraft(NamedTuple):
     """A rule before it has its number and its place among the others."""
 
     head: Head
@@ -64,87 +66,103 @@ class Draft(NamedTuple):
 
 
 class RuleReader(ABC):
-    ROLES: ClassVar[Mapping[str, Role | None]]
+    """Builds rules from parse trees. A dialect supplies the parses, and reads single conditions and conclusions."""
+
+    ROLES: ClassVar[Mapping[str, Role | None]]  # by terminal, for highlighting; any other is a keyword
 
     @abstractmethod
-    def parses(self, piece: Piece, start: str, scope: Scope) -> Sequence[Parse]:
-        """The parses worth building, at least one. Raises Refusal."""
+    def parses(self, piece: Piece, start: str, scope: SentenceScope) -> Sequence[Parse]:
+        """Return the parses that are worth building, at least one, or raise Refusal."""
 
     @abstractmethod
-    def item(self, tree: Parse, place: Place) -> Condition: ...
+    def item(self, tree: Parse, context: ParseContext) -> Condition:
+        """Return the condition that one item of a list of conditions states."""
 
     @abstractmethod
-    def conclusion(self, tree: Parse, place: Place) -> Head: ...
+    def conclusion(self, tree: Parse, context: ParseContext) -> Head:
+        """Return the conclusion that the node states."""
 
     @abstractmethod
-    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal: ...
+    def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
+        """Return the refusal of a piece whose two parses mean different things."""
 
     def rank(self, tree: Parse) -> int:
-        """Of the parses that have a reading, only those of the lowest rank count."""
+        """Return the parse's rank. Of the parses that have a meaning, only those of the lowest rank count."""
         return 0
 
-    def check(self, draft: Draft, scope: Scope, introduced: Sequence[Binding]) -> None:  # noqa: B027
+    def check(self, draft: RuleDraft, scope: SentenceScope, introduced: Sequence[Binding]) -> None:  # noqa: B027
         """Refuse a rule that parses but is unsafe. `introduced` are the variables new in its conclusion."""
 
-    def only_reading(self, piece: Piece, start: str, scope: Scope, build: Callable[[Parse, Place], Built]) -> Built:
-        readings: list[tuple[Built, Parse, Scope]] = []
+    def only_meaning(
+        self, piece: Piece, start: str, scope: SentenceScope, build: Callable[[Parse, ParseContext], Built]
+    ) -> Built:
+        """Call `build` on the piece's parses, and return the one thing that they give. Raise Refusal if not one."""
+        meanings: list[tuple[Built, Parse, SentenceScope]] = []
         refusals: list[tuple[int, int, int, Refusal]] = []
         trees = self.parses(piece, start, scope)
-        for tree in sorted(trees, key=self.rank) if len(trees) > 1 else trees:
-            if readings and self.rank(tree) > self.rank(readings[0][1]):
+        if len(trees) > 1:
+            trees = sorted(trees, key=self.rank)
+        for tree in trees:
+            if meanings and self.rank(tree) > self.rank(meanings[0][1]):
                 break
             trial = scope.copy()
             try:
-                built = build(tree, Place(piece, trial))
+                built = build(tree, ParseContext(piece, trial))
             except Refusal as refusal:
+                # The refusal to show is that of the best rank, and then the one that got furthest.
                 refusals.append((self.rank(tree), -refusal.start, len(refusals), refusal))
                 continue
-            if not readings or all(built != earlier for earlier, _, _ in readings):
-                readings.append((built, tree, trial))
-        if not readings:
-            raise min(refusals)[-1]
-        if len(readings) > 1:
-            raise self.ambiguity(piece, readings[0][1], readings[1][1])
-        built, tree, trial = readings[0]
+            if all(built != earlier for earlier, _, _ in meanings):
+                meanings.append((built, tree, trial))
+        if not meanings:
+            *_, best = min(refusals)
+            raise best
+        built, tree, trial = meanings[0]
+        if len(meanings) > 1:
+            _, rival, _ = meanings[1]
+            raise self.ambiguity(piece, tree, rival)
         if piece.bullets and not any(token.name in ("GROUP", "BULLETS") for token in tree.tokens):
             message = "Bullets need an opening such as “all of these are true:” or “any of these is true:” above them."
             raise Refusal(piece.bullets[0].words, message)
         scope.become(trial)
-        spans, roles = scope.spans, self.ROLES
+        self._highlight(piece, tree, scope)
+        return built
+
+    def _highlight(self, piece: Piece, tree: Parse, scope: SentenceScope) -> None:
         for token in tree.tokens:
             words = piece.words[token.extent]
             if words[0].key == ",":
                 del words[0]
-            if words and (role := roles.get(token.name, "keyword")):
-                spans.append(Span(words[0].start, words[-1].end, role))
-        return built
+            if words and (role := self.ROLES.get(token.name, "keyword")):
+                scope.spans.append(TextSpan(words[0].start, words[-1].end, role))
 
-    def rule(self, piece: Piece, scope: Scope) -> Draft:
-        return self.only_reading(piece, "rule", scope, self._rule)
+    def rule(self, piece: Piece, scope: SentenceScope) -> RuleDraft:
+        return self.only_meaning(piece, "rule", scope, self._rule)
 
-    def _rule(self, tree: Parse, place: Place) -> Draft:
-        scope, parts = place.scope, []
+    def _rule(self, tree: Parse, context: ParseContext) -> RuleDraft:
+        scope, parts = context.scope, []
         scope.conclusion_first = tree.children[0].name == "conclusion"
         for node in tree.children:
             if isinstance(node, Token):
                 continue
             if node.name == "conclusion":
                 known = len(scope.bindings)
-                head = self.conclusion(node, place)
+                head = self.conclusion(node, context)
                 introduced, scope.subject = scope.bindings[known:], None
             else:
-                parts.append(self._part(node, place))
+                parts.append(self._part(node, context))
         draft = self.assemble(
             head, all_of(*parts) if parts else ALWAYS, scope, exactly=tree.child("EXACTLY_WHEN") is not None
         )
         self.check(draft, scope, introduced)
         return draft
 
-    def assemble(self, head: Head, condition: Condition, scope: Scope, *, exactly: bool = False) -> Draft:
+    def assemble(self, head: Head, condition: Condition, scope: SentenceScope, *, exactly: bool = False) -> RuleDraft:
+        """Return the draft of a rule, with each variable outside its conclusion quantified where it belongs."""
         own = [binding for binding in scope.bindings if binding.variable in head.arguments]
         unlimited = all(binding.restriction is binding.distinct is ALWAYS for binding in own)
         if unlimited and len(own) == len(scope.bindings) and head.provided is ALWAYS:
-            return Draft(head, condition if condition is ALWAYS else all_of(condition), exactly=exactly)
+            return RuleDraft(head, condition if condition is ALWAYS else all_of(condition), exactly=exactly)
         in_conclusion = free_variables(all_of(head.provided, head.claim))
         if not isinstance(head.outcome, bool):
             in_conclusion |= free_variables(head.outcome)
@@ -164,58 +182,63 @@ class RuleReader(ABC):
         restriction = all_of(*(binding.restriction for binding in own))
         if not free_variables(restriction) <= set(head.arguments):  # `a person who owns something`
             restriction, condition = ALWAYS, all_of(restriction, condition)
-        return Draft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
+        return RuleDraft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
 
     def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
-        """The condition, for some choice of variables that are new in it."""
+        """Return the condition that this one holds for some choice of the variables that are new in it."""
         for binding in reversed(bindings):
             condition = _confined(condition, binding.variable, all_of(binding.restriction, binding.distinct))
         return condition
 
-    def _part(self, tree: Parse, place: Place) -> Condition:
+    def _part(self, tree: Parse, context: ParseContext) -> Condition:
+        """Return the condition of an `if` part, or the opposite of that of an `unless` part."""
         if tree.name == "conditions":
-            return self.conditions(tree, place)
-        with place.scope.under("unless"):
-            start = len(place.scope.uses)
-            condition = self.conditions(tree.child("conditions"), place)
-            _deny_uses(place.scope, start)
+            return self.conditions(tree, context)
+        with context.scope.under("unless"):
+            start = len(context.scope.uses)
+            condition = self.conditions(tree.child("conditions"), context)
+            _deny_uses(context.scope, start)
             return opposite(condition)
 
-    def conditions(self, tree: Parse, place: Place) -> Condition:
-        return self.joined(tree, place, self.condition_parts(tree, place))
+    def conditions(self, tree: Parse, context: ParseContext) -> Condition:
+        return self.joined(tree, context, self.condition_parts(tree, context))
 
-    def joined(self, tree: Parse, place: Place, parts: Sequence[Condition]) -> Condition:
-        return any_of(*parts) if _is_either(tree, place) else all_of(*parts)
+    def joined(self, tree: Parse, context: ParseContext, parts: Sequence[Condition]) -> Condition:
+        """Return the parts of a list of conditions, joined by its `and` or its `or`."""
+        return any_of(*parts) if _is_either(tree, context) else all_of(*parts)
 
-    def condition_parts(self, tree: Parse, place: Place) -> list[Condition]:
-        items: list[Any] = tree.children[::2]
-        if _is_either(tree, place):
+    def condition_parts(self, tree: Parse, context: ParseContext) -> list[Condition]:
+        """Return the condition of each item in a list of conditions."""
+        items: list[Any] = tree.children[::2]  # The joining words stand between them.
+        if _is_either(tree, context):
             for before, item in pairwise(items):
                 if item.name == "bare" and self.denies(before):
-                    words = place.piece.words[before.extent.start : item.extent.stop]
+                    words = context.piece.words[before.extent.start : item.extent.stop]
                     raise Refusal(
                         words,
                         f"In {quote(words)} the “not” could cover one part or both. "
                         "Write “is not … and is not …”, or “is not … or is …”.",
                     )
-        return [self._group(item, place) if item.name == "group" else self.item(item, place) for item in items]
+        return [self._group(item, context) if item.name == "group" else self.item(item, context) for item in items]
 
     def denies(self, tree: Parse) -> bool:
+        """Return whether an item of a list of conditions has a `not`."""
         return any(token.name == "NOT" for token in tree.tokens)
 
-    def _group(self, tree: Parse, place: Place) -> Condition:
-        opening = group_opening(place.piece.words, tree.extent.start)
+    def _group(self, tree: Parse, context: ParseContext) -> Condition:
+        """Return the condition that `all of these are true:` or the like states with its bullets."""
+        opening = group_opening(context.piece.words, tree.extent.start)
         assert opening is not None
-        quantifier, words = opening[0], place.words(tree)
-        if sum(group_opening(place.piece.words, at) is not None for at in range(len(place.piece.words))) > 1:
+        quantifier, words = opening[0], context.words(tree)
+        if sum(group_opening(context.piece.words, at) is not None for at in range(len(context.piece.words))) > 1:
             raise Refusal(words, "One line opens one list. Move the other into a bullet of its own.")
-        start = len(place.scope.uses)
-        with place.scope.under("none of" if quantifier == "none" else ""):
-            parts = self.bullets(words, place)
+        start = len(context.scope.uses)
+        with context.scope.under("none of" if quantifier == "none" else ""):
+            parts = self.bullets(words, context)
         if quantifier != "all":
-            place.scope.objections += _stray_unless(place.piece.bullets)
+            context.scope.objections += _stray_unless(context.piece.bullets)
         if quantifier == "none":
-            _deny_uses(place.scope, start)
+            _deny_uses(context.scope, start)
             return all_of(*map(opposite, parts))
         if quantifier == "all":
             return all_of(*parts)
@@ -225,23 +248,24 @@ class RuleReader(ABC):
             )
         return parts[0] if len(parts) == 1 else AtLeast(int(quantifier), tuple(parts))
 
-    def bullets(self, opening: Sequence[Word], place: Place) -> list[Condition]:
-        if not place.piece.bullets:
+    def bullets(self, opening: Sequence[Word], context: ParseContext) -> list[Condition]:
+        """Return the condition of each bullet under the piece."""
+        if not context.piece.bullets:
             message = f"{quote(opening)} has no bullets under it. Start each on a new line with “- ”, indented further."
             raise Refusal(opening, message)
 
-        def build(tree: Parse, inner: Place) -> Condition:
+        def build(tree: Parse, inner: ParseContext) -> Condition:
             inner.scope.subject = None
             return all_of(*(self._part(node, inner) for node in tree.children if not isinstance(node, Token)))
 
-        return [self.only_reading(bullet, "bullet", place.scope, build) for bullet in place.piece.bullets]
+        return [self.only_meaning(bullet, "bullet", context.scope, build) for bullet in context.piece.bullets]
 
 
-def _is_either(tree: Parse, place: Place) -> bool:
-    """Whether a list of conditions is joined by `or`."""
+def _is_either(tree: Parse, context: ParseContext) -> bool:
+    """Return whether a list of conditions is joined by `or`. Raise Refusal if it has both words, or neither."""
     if len(tree.children) == 1:
         return False
-    joins = [place.words(token) for token in tree.children[1::2]]
+    joins = [context.words(token) for token in tree.children[1::2]]
     named = [words[-1] for words in joins if words[-1].key != ","]
     if other := next((word for word in named if word.key != named[0].key), None):
         raise Refusal(
@@ -266,19 +290,23 @@ def _stray_unless(bullets: Sequence[Piece]) -> list[Objection]:
     return [Objection(word, message) for word in last.words if word.key == "unless"]
 
 
-def _deny_uses(scope: Scope, start: int) -> None:
+def _deny_uses(scope: SentenceScope, start: int) -> None:
+    """Turn round the uses that were noted from this position on, since they stand under a negation."""
     scope.uses[start:] = [use._replace(affirmed=not use.affirmed) for use in scope.uses[start:]]
 
 
 def _needed(condition: Condition, variable: Variable) -> bool:
-    """Whether every way in which the condition holds says something of the variable."""
+    """Return whether every way in which the condition holds says something of the variable."""
     if not isinstance(condition, AtLeast):
         return variable in free_variables(condition)
     return sum(not _needed(part, variable) for part in condition.parts) < condition.count
 
 
 def _confined(condition: Condition, variable: Variable, limits: Condition) -> Condition:
-    """`an employee blocks it or it is late` must not need an employee to exist, so the variable stays on its side."""
+    """Return the condition with the variable quantified over only the parts that mention it.
+
+    `an employee blocks it or it is late` must not need an employee to exist, so the variable stays on its side.
+    """
     if variable not in free_variables(condition):
         return condition
     if isinstance(condition, AtLeast) and not _needed(condition, variable):
@@ -290,13 +318,14 @@ def _confined(condition: Condition, variable: Variable, limits: Condition) -> Co
 
 
 def _without(condition: Condition, variable: Variable) -> Condition:
+    """Return the condition with each part that mentions the variable made false."""
     if isinstance(condition, AtLeast):
         return AtLeast(condition.count, tuple(_without(part, variable) for part in condition.parts))
     return Not(ALWAYS) if variable in free_variables(condition) else condition
 
 
 def differing_words(piece: Piece, first: Parse, second: Parse) -> list[Word]:
-    """The stretch of words that two parses read differently."""
+    """Return the words that two parses read differently."""
     one, other = (
         {(token.name, token.extent.start, token.extent.stop) for token in tree.tokens} for tree in (first, second)
     )

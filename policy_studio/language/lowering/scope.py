@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.syntax.lexer import Word, quote
-from policy_studio.language.syntax.source import Mention, Piece, Span
+from policy_studio.language.syntax.source import Mention, Piece, TextSpan
 from policy_studio.logic.terms import ALWAYS, Comparison, Condition, Expression, Operation, Variable
 
 _NO_BARRIER = nullcontext()
 
 
 class Binding(NamedTuple):
+    """A variable of a sentence, with the words that introduced it and that may refer to it."""
+
     variable: Variable
     noun: str  # what `the …` calls it: "claim", "other claim", "earlier claim"
     words: tuple[Word, ...]  # that introduced it
@@ -24,7 +26,7 @@ class Binding(NamedTuple):
     pronouns: tuple[str, ...] = ("it", "they")
 
 
-class Use(NamedTuple):
+class PredicateUse(NamedTuple):
     """A predicate that a condition or an outcome reads."""
 
     predicate: str
@@ -43,31 +45,32 @@ class Assertion(NamedTuple):
 
 
 class Site(NamedTuple):
-    """A comparison or an operation, with the words of each argument, for checks that need the whole policy.
-
-    A value that is given to a predicate is the comparison "gives" of that predicate and the value.
-    """
+    """A comparison or an operation, with the words of each argument, for checks that need the whole policy."""
 
     term: Comparison | Operation
     arguments: tuple[tuple[Word, ...], ...]
+    # The sentence gives a value to a predicate, and `term` is the equality of the two, which nothing tests.
+    is_assignment: bool = False
 
 
 @dataclass
-class Notes:
-    """What some sentences read, assert and calculate."""
+class SentenceNotes:
+    """The predicates that some sentences read and assert, and the calculations that they make."""
 
-    uses: list[Use] = field(default_factory=list)
+    uses: list[PredicateUse] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
 
-    def add(self, scope: Scope) -> None:
+    def add(self, scope: SentenceScope) -> None:
         self.uses += scope.uses
         self.assertions += scope.assertions
         self.sites += scope.sites
 
 
 @dataclass
-class Scope:
+class SentenceScope:
+    """The variables of the sentence that is being read, and all that reading it has noted so far."""
+
     sentence: Piece
     bindings: list[Binding] = field(default_factory=list)
     names_taken: set[str] = field(default_factory=set)
@@ -76,22 +79,23 @@ class Scope:
     in_conclusion: bool = False
     barrier: str = ""  # the words, such as "unless", under which no variable may be new
     conclusion_first: bool = False
-    spans: list[Span] = field(default_factory=list)
+    spans: list[TextSpan] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     warnings: list[Refusal] = field(default_factory=list)
     objections: list[Objection] = field(default_factory=list)
-    uses: list[Use] = field(default_factory=list)
+    uses: list[PredicateUse] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
     introduced: list[Binding] = field(default_factory=list)  # by `a claim` and its like, even inside a `where`
     # Reads that can be none, and so must be tested.
     nullable: list[tuple[Expression, tuple[Word, ...]]] = field(default_factory=list)
 
-    # Words of a question, each with a predicate of them that does not depend on the data or on a zone database.
+    # Words of a question, each with a wording of them that does not depend on the data or on a zone database.
     rewrites: list[tuple[Sequence[Word], str]] = field(default_factory=list)
 
-    def copy(self) -> Scope:
-        return Scope(
+    def copy(self) -> SentenceScope:
+        """Return a scope in which one parse can be tried without changing this one."""
+        return SentenceScope(
             self.sentence,
             self.bindings[:],
             set(self.names_taken),
@@ -112,13 +116,16 @@ class Scope:
             self.rewrites[:],
         )
 
-    def become(self, other: Scope) -> None:
+    def become(self, other: SentenceScope) -> None:
+        """Take on the state of another scope, once its parse has been chosen."""
         self.__dict__ = other.__dict__
 
     def mention(self, predicate: str, words: Sequence[Word]) -> None:
+        """Note that these words name the predicate."""
         self.mentions.append(Mention(words[0].start, words[-1].end, predicate))
 
     def fresh(self, noun: str, kind: str) -> Variable:
+        """Return a variable that is named after the noun, with a number if the sentence already has that name."""
         name, count = noun, 1
         while name in self.names_taken:
             count += 1
@@ -127,6 +134,7 @@ class Scope:
         return Variable(name, kind)
 
     def introduce(self, binding: Binding, mend: str) -> None:
+        """Add a variable, or raise Refusal if a new one would be ambiguous here. `mend` is the advice to give."""
         if self.barrier:
             message = (
                 f"{quote(binding.words)} is new, and after “{self.barrier}” it could mean any or every one. {mend}"
@@ -144,6 +152,7 @@ class Scope:
         self.introduced.append(binding)
 
     def under(self, barrier: str) -> AbstractContextManager[None]:
+        """Return a context in which no variable may be new, because of these words. "" changes nothing."""
         return self._behind(barrier) if barrier else _NO_BARRIER
 
     @contextmanager
@@ -156,7 +165,10 @@ class Scope:
 
     @contextmanager
     def own(self, member: Binding) -> Iterator[int]:
-        """The variables of `there is` or a total are its own, and may be new even after a `not`."""
+        """Enter a `there is` or a total, and yield the number of variables outside it.
+
+        Its variables are its own, and may be new even after a `not`.
+        """
         outer, barrier = len(self.bindings), self.barrier
         self.bindings.append(member)
         self.barrier, self.subject = "", None
@@ -167,6 +179,7 @@ class Scope:
             self.barrier, self.subject = barrier, None
 
     def called(self, noun: str, words: Sequence[Word]) -> Binding | None:
+        """Return the variable that `the <noun>` refers to, if any. Raise Refusal if there are two."""
         found = [binding for binding in self.bindings if binding.noun == noun]
         if len(found) > 1:
             raise Refusal(

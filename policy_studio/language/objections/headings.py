@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Objection, Refusal
-from policy_studio.language.lowering.dialect import Dialect, Opened, opened
+from policy_studio.language.lowering.dialect import Classified, Dialect, classify
 from policy_studio.language.objections.resemblance import ARTICLES, stem
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, keys, quote, words_of
-from policy_studio.language.syntax.source import Heading, Piece, Sentence, Source
+from policy_studio.language.syntax.source import Heading, Piece, Sentence, SourceText
 from policy_studio.logic.rules import Predicate, Rulebook
 
 _CONDITION_WORDS = {"if", "unless", "exactly", "otherwise", "despite", "whatever"}
@@ -18,10 +18,11 @@ _LATER_CONDITION_WORDS = {"when", "whenever", "until", "provided"}
 _QUESTION_WORDS = {"what", "why", "how", "who", "which", "whether"}
 
 
-def rules_in_headings(source: Source, dialect: Dialect, book: Rulebook) -> Iterator[Objection]:
+def rules_in_headings(source: SourceText, dialect: Dialect, book: Rulebook) -> Iterator[Objection]:
+    """Object to each heading that has a rule in it."""
     for heading in source.headings:
         if heading.opens_example:
-            continue  # its title often says in a sentence what the example shows
+            continue  # Its title often says in a sentence what the example shows.
         words = words_of(source.plain[heading.start : heading.end], heading.start)
         for sentence, is_whole in _sentences_in(words):
             body = sentence.body.words
@@ -34,8 +35,8 @@ def rules_in_headings(source: Source, dialect: Dialect, book: Rulebook) -> Itera
                 break
 
 
-def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Opened, bool]]:
-    """Yield each stretch that could be a sentence, with whether a full stop or a condition marks it as a whole one."""
+def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Classified, bool]]:
+    """Yield each run of words that could be a sentence, and whether a stop or a condition marks it as whole."""
     for start in range(1, len(words)):
         end = next((at for at in range(start, len(words)) if words[at].key in (".", "#", "?")), len(words))
         own, ending = list(words[start:end]), keys(words[end : end + 1])
@@ -46,12 +47,12 @@ def _sentences_in(words: Sequence[Word]) -> Iterator[tuple[Opened, bool]]:
             continue
         if after_title or (is_whole and own[0].capitalised):
             try:
-                yield opened(Sentence(Piece(own), own[0].start, own[-1].end, None)), is_whole
+                yield classify(Sentence(Piece(own), own[0].start, own[-1].end, None)), is_whole
             except Refusal:
                 continue
 
 
-def _is_title(words: Sequence[Word], heading: Heading, source: Source, book: Rulebook) -> bool:
+def _is_title(words: Sequence[Word], heading: Heading, source: SourceText, book: Rulebook) -> bool:
     """Return whether a bare statement, such as “Late claims are not payable”, only names a topic.
 
     It does if it has none of the policy's predicates, if its section says as much, or if a sentence repeats it.
@@ -66,7 +67,7 @@ def _is_title(words: Sequence[Word], heading: Heading, source: Source, book: Rul
     return any(key in about and affirmed == affirms and origin.start in section for key, affirmed, origin in stated)
 
 
-def _section(heading: Heading, source: Source) -> range:
+def _section(heading: Heading, source: SourceText) -> range:
     """Return the offsets of the text under the heading, with that under its subheadings."""
 
     def level(of: Heading) -> int:
@@ -84,7 +85,7 @@ def _has_words_of(predicate: Predicate, words: Sequence[Word]) -> bool:
     return all(stem(word) in remaining for word in own if word not in (*ARTICLES, *AUXILIARIES, "of"))
 
 
-def _objection(heading: Heading, sentence: Sentence, source: Source) -> Objection:
+def _objection(heading: Heading, sentence: Sentence, source: SourceText) -> Objection:
     title = source.text[heading.start : sentence.start].rstrip(" :-–—(")
     rest = source.text[sentence.start : heading.end].rstrip(" #")
     rule = rest[0].upper() + rest[1:] + ("" if rest.endswith(".") else ".")

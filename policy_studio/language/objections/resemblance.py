@@ -17,7 +17,7 @@ Likeness = Literal["same", "misspelt", "opposite", "conditional", "extended"]
 
 ARTICLES: Final = frozenset({"a", "an", "the"})
 
-_PLACE: Final = "_"
+_ARGUMENT: Final = "_"
 _IRREGULAR: Final = {"is": "be", "are": "be", "has": "have", "does": "do"}
 # The ways to say a modal verb, each with what it means when it is affirmed and when it is denied.
 _FORCES: Final[dict[str, tuple[Force, Force]]] = {
@@ -64,7 +64,7 @@ _RANKS: Final = frozenset(
 )
 
 
-class Form(NamedTuple):
+class NormalForm(NamedTuple):
     """A predicate reduced to what a reader takes in."""
 
     modal: str  # one of _FORCES
@@ -72,6 +72,7 @@ class Form(NamedTuple):
     padded: bool  # it had adverbs, or a longer way to say `is`
 
     def force(self, affirmed: bool) -> Force:
+        """Return what the modal verb means when the predicate is affirmed, or denied."""
         return _FORCES[self.modal][not affirmed]
 
 
@@ -88,17 +89,18 @@ def class_nouns(name: Words, is_description: Callable[[str], bool]) -> Iterator[
             return
 
 
-def form_of(predicate: Predicate) -> Form:
+def normal_form(predicate: Predicate) -> NormalForm:
+    """Return the predicate's normal form, in which the ways to say one thing coincide."""
     return _form(predicate.affirmed[1:] if predicate.type is None else ("is", predicate.noun))
 
 
 @lru_cache(maxsize=50_000)
-def _form(phrase: Template) -> Form:
-    words = " ".join(_PLACE if isinstance(part, int) else part.casefold() for part in phrase).split()
+def _form(phrase: Template) -> NormalForm:
+    words = " ".join(_ARGUMENT if isinstance(part, int) else part.casefold() for part in phrase).split()
     whole = " ".join(word for word in words if word not in ARTICLES)
     text = _ADVERBS.sub("", whole).strip()
     if " " not in text and text in ("is", *_FORCES):
-        text = whole  # in `is still` the word is no adverb
+        text = whole  # In `is still` the word is no adverb.
     padded, modal = text != whole, ""
     for pattern, name in _MODALS.items():
         if match := pattern.match(text):
@@ -108,7 +110,7 @@ def _form(phrase: Template) -> Form:
     verb, *rest = map(stem, text.split())
     # The verb loses its last letters, so that `giving` after `is barred from` meets `give` after `may`.
     verb = re.sub(r"(.)\1$", r"\1", re.sub("(?<=..)(ing|e)$", "", verb)) if verb != "be" else verb
-    return Form(modal, (verb, *rest), padded or bool(copulas))
+    return NormalForm(modal, (verb, *rest), padded or bool(copulas))
 
 
 def is_slip(written: str, meant: str) -> bool:
@@ -119,11 +121,10 @@ def is_slip(written: str, meant: str) -> bool:
     """
     if written == meant or min(len(written), len(meant)) < 3:
         return False
-    at = next(
-        (at for at, (a, b) in enumerate(zip(written, meant, strict=False)) if a != b), min(len(written), len(meant))
-    )
+    shorter = min(len(written), len(meant))
+    at = next((at for at in range(shorter) if written[at] != meant[at]), shorter)
     if any(letter.isdigit() for letter in written[at : at + 1] + meant[at : at + 1]):
-        return False  # tier 12 and tier 21
+        return False  # `tier 12` and `tier 21` are two things.
     swapped = written[at : at + 2] == meant[at : at + 2][::-1] and written[at + 2 :] == meant[at + 2 :]
     dropped = written[at:] == meant[at + 1 :] and (at > 0 or len(meant) > 5)
     doubled = at > 0 and written[at:] == meant[at - 1 :]
@@ -140,7 +141,9 @@ def likeness(written: Words, meant: Words) -> Likeness | None:
         (one, other), *more = [pair for pair in zip(written, meant, strict=True) if pair[0] != pair[1]]
         if more:
             return None
-        return "misspelt" if is_slip(one, other) else "opposite" if other in without_negation(one) else None
+        if is_slip(one, other):
+            return "misspelt"
+        return "opposite" if other in without_negation(one) else None
     added = _added_words(written, meant)
     if added is None:
         return None
@@ -162,7 +165,7 @@ def _added_words(written: Words, meant: Words) -> Sequence[str] | None:
             continue
         before_verb = len(remaining) == len(meant)
         # `is owned by a bank` does not extend `is a bank`, nor `may approve travel` `may travel`.
-        if remaining and (word in (*PREPOSITIONS, _PLACE) or (before_verb and not word.endswith("ly"))):
+        if remaining and (word in (*PREPOSITIONS, _ARGUMENT) or (before_verb and not word.endswith("ly"))):
             return None
         added.append(word)
     return None if remaining else added
@@ -172,7 +175,7 @@ class Lookalikes:
     """Finds the few predicates that could resemble a given one, without comparing every pair."""
 
     def __init__(self, predicates: Iterable[Predicate]) -> None:
-        cores = [(predicate, form_of(predicate).core) for predicate in predicates]
+        cores = [(predicate, normal_form(predicate).core) for predicate in predicates]
         counts = Counter(word for _, core in cores for word in core)
         self._by_key: dict[str, list[Predicate]] = defaultdict(list)
         for predicate, core in cores:
@@ -182,22 +185,23 @@ class Lookalikes:
 
     def of(self, predicate: Predicate) -> list[Predicate]:
         """Return the candidates that have the same sort of subject and of value, the longest first."""
-        core = form_of(predicate).core
+        core = normal_form(predicate).core
         keys = {*core, *_spelling_keys(core)}
         for at, word in enumerate(core):
             keys.update(_unspaced((*core[:at], base, *core[at + 1 :])) for base in without_negation(word))
         found = {other.key: other for key in keys for other in self._by_key.get(key, ()) if _fits(predicate, other)}
-        return sorted(found.values(), key=lambda other: (-len(form_of(other).core), other.key))
+        return sorted(found.values(), key=lambda other: (-len(normal_form(other).core), other.key))
 
 
 @lru_cache(maxsize=50_000)
 def _spelling_keys(core: Words) -> frozenset[str]:
-    """Two spellings that are one slip apart have one of these in common."""
+    """Return the spelling with each letter left out in turn. Two that are one slip apart have a key in common."""
     text = _unspaced(core)
     return frozenset({text, *(text[:at] + text[at + 1 :] for at in range(len(text)))})
 
 
 def _fits(predicate: Predicate, other: Predicate) -> bool:
+    """Return whether two different predicates have the same kind of subject and the same type of value."""
     sorts = [found.type and (found.type.base, found.type.unit) for found in (predicate, other)]
     return (
         predicate.key != other.key and predicate.argument_kinds[:1] == other.argument_kinds[:1] and sorts[0] == sorts[1]

@@ -11,9 +11,9 @@ from typing import Final
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import base_form, looks_inflected, with_article
-from policy_studio.language.lowering.scope import Assertion, Use
-from policy_studio.language.objections.resemblance import Force, Form, Likeness, Lookalikes, form_of, likeness
-from policy_studio.language.objections.usage import Usage
+from policy_studio.language.lowering.scope import Assertion, PredicateUse
+from policy_studio.language.lowering.usage import Usage
+from policy_studio.language.objections.resemblance import Force, Likeness, Lookalikes, NormalForm, likeness, normal_form
 from policy_studio.language.printer import AUXILIARIES, filled_in
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.logic.rules import DATE_PLACE, Predicate, Question
@@ -58,7 +58,7 @@ def misworded_assertions(
                 break
 
 
-def misspelt_conditions(usage: Usage, uses: Sequence[Use]) -> Iterator[Objection]:
+def misspelt_conditions(usage: Usage, uses: Sequence[PredicateUse]) -> Iterator[Objection]:
     """Object to a condition that nothing states, if it is a slip for a predicate that is stated.
 
     Such a condition is only Unknown, and its warning is enough, unless the policy draws answers from silence.
@@ -75,9 +75,9 @@ def misspelt_conditions(usage: Usage, uses: Sequence[Use]) -> Iterator[Objection
     for use in unstated:
         if use.predicate in in_examples or use.predicate not in predicates:
             continue
-        form = form_of(predicates[use.predicate])
+        form = normal_form(predicates[use.predicate])
         for other in lookalikes.of(predicates[use.predicate]):
-            theirs = form_of(other)
+            theirs = normal_form(other)
             if form.modal == theirs.modal and _is_misspelt(form, theirs):
                 message = f"Nothing states or concludes {quote(use.words)}, and it nearly spells “{_phrase(other)}”."
                 yield Objection(use.words, f"{message} Correct it, or if it is meant, state it in an example.")
@@ -90,28 +90,28 @@ def misworded_question(usage: Usage, question: Question, words: Sequence[Word]) 
         return
     lookalikes = Lookalikes(usage.book.predicates[key] for key in usage.asserted)
     for predicate in question.new_predicates:
-        form = form_of(predicate)
+        form = normal_form(predicate)
         for other in lookalikes.of(predicate):
-            theirs = form_of(other)
+            theirs = normal_form(other)
             if form.force(True) == theirs.force(True) and likeness(form.core, theirs.core) in ("same", "misspelt"):
                 message = f"The policy never says “{_phrase(predicate)}”, so that would be False whatever the facts."
                 yield Objection(words, f"{message} Ask with “{_phrase(other)}”.")
                 return
 
 
-def _is_misspelt(one: Form, other: Form) -> bool:
+def _is_misspelt(one: NormalForm, other: NormalForm) -> bool:
     """Return whether either is a slip for the other."""
     return "misspelt" in (likeness(one.core, other.core), likeness(other.core, one.core))
 
 
 def _mistaken_for(predicate: Predicate, other: Predicate, polarities: set[bool], usage: Usage) -> Likeness | None:
     """Return how an unread predicate resembles another, if a reader would take it to bear on that one."""
-    form, theirs = form_of(predicate), form_of(other)
+    form, theirs = normal_form(predicate), normal_form(other)
     how = likeness(form.core, theirs.core)
     if how is None and other.key not in usage.asserted and not other.is_input and _is_misspelt(form, theirs):
-        how = "misspelt"  # the slip is then in the condition that reads the other
+        how = "misspelt"  # The slip is then in the condition that reads the other.
     if how is None or other.key in usage.needs.get(predicate.key, ()):
-        return None  # a rule that reads the one to conclude the other tells them apart on purpose
+        return None  # A rule that reads the one to conclude the other tells them apart on purpose.
     if (how == "opposite" or predicate.type) and other.key not in usage.rules:
         return None
     forces = {form.force(affirmed) for affirmed in polarities}
@@ -122,7 +122,7 @@ def _mistaken_for(predicate: Predicate, other: Predicate, polarities: set[bool],
     # Nothing reads either, so a question could ask for either. Only a near-identical pair is suspect then.
     if how in ("extended", "opposite"):
         return None
-    if likeness(theirs.core, form.core) == how and _oddness(predicate, usage) < _oddness(other, usage):
+    if likeness(theirs.core, form.core) == how and _blame_order(predicate, usage) < _blame_order(other, usage):
         return None
     stated = {theirs.force(affirmed) for affirmed in usage.asserted.get(other.key, ())}
     synonyms = how == "same" and (
@@ -132,11 +132,11 @@ def _mistaken_for(predicate: Predicate, other: Predicate, polarities: set[bool],
     return how if _oppose(forces, stated) or _oppose(stated, forces) or agree_in_vain else None
 
 
-def _modals_bear(form: Form, theirs: Form, forces: set[Force], other: Predicate, usage: Usage) -> bool:
+def _modals_bear(form: NormalForm, theirs: NormalForm, forces: set[Force], other: Predicate, usage: Usage) -> bool:
     """Return whether what is said with one modal verb seems to settle what is said with the other."""
     modals = {form.modal, theirs.modal}
     if modals == {"may", "must"}:
-        return False  # the language ties these two itself
+        return False  # The language pairs these two itself.
     if len(modals) == 1 or "" not in modals or modals == {"", "will"}:
         return True
     # What must be done and what is done are two things: `must be screened` may well stand beside `is screened`.
@@ -149,12 +149,13 @@ def _modals_bear(form: Form, theirs: Form, forces: set[Force], other: Predicate,
 
 
 def _oppose(some: set[Force], others: set[Force]) -> bool:
+    """Return whether something in the first set grants or requires what something in the second refuses or excuses."""
     return bool(some & _GRANTING and others & _REFUSING) or ("must" in some and "need not" in others)
 
 
-def _oddness(predicate: Predicate, usage: Usage) -> tuple[bool, bool, bool, bool, str]:
+def _blame_order(predicate: Predicate, usage: Usage) -> tuple[bool, bool, bool, bool, str]:
     """Return a key by which the greater of two predicates that resemble each other is the one to change."""
-    form = form_of(predicate)
+    form = normal_form(predicate)
     is_new, only_denied = predicate.key not in usage.asserted, True not in usage.asserted.get(predicate.key, ())
     return is_new, form.modal not in _NATIVE_MODALS, form.padded, only_denied, predicate.key
 
@@ -163,14 +164,15 @@ def _oddness(predicate: Predicate, usage: Usage) -> tuple[bool, bool, bool, bool
 
 
 def _objection(assertion: Assertion, predicate: Predicate, other: Predicate, how: Likeness, usage: Usage) -> Objection:
+    """Return the objection to an assertion whose predicate a reader would take for the other."""
     words = assertion.words
     if predicate.type:
         message = f"Nothing uses or decides “{predicate.key}”, which is not the same value as “{other.key}”."
         return Objection(words, f"{message} Write that, or if this one is meant, use or decide it.")
-    form, theirs = form_of(predicate), form_of(other)
+    form, theirs = normal_form(predicate), normal_form(other)
     force = form.force(assertion.affirmed != (how == "opposite"))
     if keys(assertion.subject[:1]) in (("no",), ("nobody",), ("nothing",)):
-        force = _OPPOSITES[force]  # in `No auditor shall …` the subject does the denying, and it stays
+        force = _OPPOSITES[force]  # In `No auditor shall …` the subject does the denying, and it stays.
     right = _saying(force, other, words)
     extends = how in ("conditional", "extended")
     if extends or how == "misspelt":
@@ -193,7 +195,7 @@ def _objection(assertion: Assertion, predicate: Predicate, other: Predicate, how
 
 def _saying(force: Force, predicate: Predicate, written_as: Sequence[Word]) -> str:
     """Return the phrase that says this of the predicate, in the grammatical number of the words that it replaces."""
-    form = form_of(predicate)
+    form = normal_form(predicate)
     if form.modal in ("may", "must") and force not in ("is", "is not"):
         return " ".join([force, *_phrase(predicate).split()[1:]])
     affirms = (force in _GRANTING) == (form.force(True) in _GRANTING)
@@ -209,7 +211,7 @@ def _with_condition(assertion: Assertion, right: str, other: Predicate, usage: U
     """Return advice for a conclusion that has swallowed its condition, and the fix if the condition is known."""
     found = keys(assertion.words)
     if "only" in found or "solely" in found:
-        denial = _saying("must not" if form_of(other).modal else "is not", other, assertion.words)
+        denial = _saying("must not" if normal_form(other).modal else "is not", other, assertion.words)
         return f"“only” says when something fails, so write “{denial} unless …”.", None
     at = next((at for at, word in enumerate(found) if word in ("until", "without", "pending")), None)
     if at is None or assertion.affirmed:
@@ -235,15 +237,17 @@ def _phrase(predicate: Predicate, affirmed: bool = True) -> str:
 # Calendars
 
 
-def _day_predicates(usage: Usage) -> dict[str, Form]:
+def _day_predicates(usage: Usage) -> dict[str, NormalForm]:
     """Return how it is said that a date is a day of each calendar or list."""
-    return {name: form_of(Predicate(name, (DATE_PLACE,), (0, "is", name))) for name in usage.book.calendars}
+    return {name: normal_form(Predicate(name, (DATE_PLACE,), (0, "is", name))) for name in usage.book.calendars}
 
 
-def _listed_days(predicate: Predicate, usage: Usage, day_lists: Mapping[str, Form]) -> str | None:
+def _listed_days(predicate: Predicate, usage: Usage, day_lists: Mapping[str, NormalForm]) -> str | None:
     """Return the calendar or the list of days that a rule about dates seems to add to."""
-    for name, form in day_lists.items() if predicate.type is None else ():
-        how = likeness(form_of(predicate).core, form.core)
+    if predicate.type is not None:
+        return None
+    for name, form in day_lists.items():
+        how = likeness(normal_form(predicate).core, form.core)
         if how == "same" or (how and predicate.key not in usage.read):
             return name
     return None

@@ -11,18 +11,18 @@ from collections.abc import Iterator, Sequence
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.scope import Assertion
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.resemblance import class_nouns
-from policy_studio.language.objections.usage import Usage
 from policy_studio.language.plain.predicates import key_of
 from policy_studio.language.plain.tagger import MODALS
-from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, Vocabulary, Words
+from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PlainVocabulary, Words
 from policy_studio.language.printer import capitalised
 from policy_studio.language.syntax.lexer import in_quotes, quote, written
 from policy_studio.logic.terms import Constant, predicates_in
 
 
 def classes_read_as_individuals(
-    usage: Usage, assertions: Sequence[Assertion], vocabulary: Vocabulary
+    usage: Usage, assertions: Sequence[Assertion], vocabulary: PlainVocabulary
 ) -> Iterator[Objection]:
     """Object to such subjects, and to a further fact that shows a subject of the policy itself to be one."""
     for assertion in assertions:
@@ -34,7 +34,9 @@ def classes_read_as_individuals(
             agrees = assertion.words[0].key in (*MODALS, "need")
             yield Objection(assertion.subject, problem, fix if agrees else None)
     new_classes = {it.predicate: it for it in assertions if it.predicate not in usage.book.predicates}
-    for name, predicate, line in _subjects(usage) if new_classes else ():
+    if not new_classes:
+        return
+    for name, predicate, line in _subjects(usage):
         key = _class_meant(name, predicate, usage, vocabulary, assertions)
         if key in new_classes:
             words = new_classes.pop(key).words
@@ -55,12 +57,13 @@ def _subjects(usage: Usage) -> Iterator[tuple[str, str, int]]:
 
 
 def _class_meant(
-    name: str, predicate: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]
+    name: str, predicate: str, usage: Usage, vocabulary: PlainVocabulary, assertions: Sequence[Assertion]
 ) -> str | None:
     """Return the predicate of the class that an individual's name seems to stand for."""
     words = tuple(name.casefold().split())
     is_definite = words[0] == "the" and len(words) > 1
-    noun = (*words[is_definite:-1], vocabulary.noun(words[-1]))
+    *modifiers, head = words[1:] if is_definite else words
+    noun = (*modifiers, vocabulary.noun(head))
     if is_definite:
         key = _class_of(noun, vocabulary) or _class_of(noun[-1:], vocabulary)
         if key is None and len(noun) == 1 and noun[0] in GENERAL_NOUNS:
@@ -77,7 +80,7 @@ def _class_meant(
     return key if suspect and not _is_introduced(name, usage, vocabulary, assertions) else None
 
 
-def _class_of(noun: Words, vocabulary: Vocabulary) -> str | None:
+def _class_of(noun: Words, vocabulary: PlainVocabulary) -> str | None:
     """Return the predicate that says that someone is this, as `is staff` or `is a member of staff` does."""
     for words in (noun, (*noun, "member"), ("member", "of", *noun)):
         if ("is", *words) in vocabulary.signatures:
@@ -103,25 +106,27 @@ def _sentences(usage: Usage) -> Iterator[str]:
     yield from (rule.origin.text for rule in usage.book.rules)
 
 
-def _is_introduced(name: str, usage: Usage, vocabulary: Vocabulary, assertions: Sequence[Assertion]) -> bool:
+def _is_introduced(name: str, usage: Usage, vocabulary: PlainVocabulary, assertions: Sequence[Assertion]) -> bool:
     """Return whether a fact says what it is, as `Frank is an employee` does."""
     said = {fact.predicate for fact in usage.book.facts if fact.arguments == (name,)}
     said |= {assertion.predicate for assertion in assertions if assertion.individual == name}
     return any(key_of(("is", *noun)) in said for noun in vocabulary.classes)
 
 
-def _advice(name: str, class_key: str, vocabulary: Vocabulary) -> tuple[str, str]:
+def _advice(name: str, class_key: str, vocabulary: PlainVocabulary) -> tuple[str, str]:
     """Return the message, and the subject to write instead."""
     noun = tuple(class_key.split()[2:])
     text = " ".join(noun)
     is_countable = noun in vocabulary.classes or text in GENERAL_NOUNS
     definite = name.casefold().startswith("the ")
-    described = [word for word in name.casefold().split()[definite:-1] if word not in noun]
-    fix = (
-        " ".join(["Every", *described, text])
-        if is_countable
-        else "Everyone who is " + " and is ".join([*described, text])
-    )
+    modifiers = name.casefold().split()[:-1]
+    if definite:
+        modifiers = modifiers[1:]
+    described = [word for word in modifiers if word not in noun]
+    if is_countable:
+        fix = " ".join(["Every", *described, text])
+    else:
+        fix = "Everyone who is " + " and is ".join([*described, text])
     if name[0].islower():
         fix = fix[0].lower() + fix[1:]
     member = with_article(text) if is_countable else text

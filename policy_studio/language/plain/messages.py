@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from policy_studio.language.diagnostics import TOO_MANY_READINGS, Refusal, stray_mark
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.plain.tagger import UNSAFE_WORDS
 from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.messages import TOO_MANY_PARSES, stray_mark
 from policy_studio.language.syntax.parser import Parsed
 
 _SENTENCES = "Write it like “Bob is blue.”, “The cat sees the dog.” or “If someone is blue then they are kind.”"
@@ -14,9 +15,10 @@ _QUESTIONS = "Ask like “Is Bob blue?”, “Does the cat see the dog?” or �
 
 
 def why_unreadable(words: Sequence[Word], parsed: Parsed, start: str) -> Refusal:
+    """Return the refusal of words that have no parse, with the likeliest cause."""
     example = _QUESTIONS if start == "question" else _SENTENCES
     if parsed.overwhelmed:
-        return Refusal(words, TOO_MANY_READINGS)
+        return Refusal(words, TOO_MANY_PARSES)
     if parsed.reached == len(words):
         if words[0].key == "if" and not any(word.key == "then" for word in words):
             return Refusal(words, f"{quote(words)} has no conclusion. Add “then” and what follows.")

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lowering.rules import Place
-from policy_studio.language.plain.candidates import Candidate
-from policy_studio.language.plain.phrases import Phrase, Run, mentions_in
-from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PLACE, Vocabulary, Words
+from policy_studio.language.lowering.rules import ParseContext
+from policy_studio.language.plain.candidates import CandidateParse
+from policy_studio.language.plain.phrases import VerbPhrase, WordRun, mentions_in
+from policy_studio.language.plain.vocabulary import ARGUMENT, GENERAL_NOUNS, PlainVocabulary, Words
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.syntax.source import Piece
 
 
 def gloss(tree: Parse, words: Sequence[Word]) -> str:
-    """The sentence with its subjects and objects in brackets."""
+    """Return the sentence with its subjects and objects in brackets, to show how it was parsed."""
     shown = [written([word]) for word in words]
     for mention in mentions_in(tree):
         part = mention.extent
@@ -29,7 +29,7 @@ def gloss(tree: Parse, words: Sequence[Word]) -> str:
     return f"“{' '.join(shown)}”"
 
 
-def check_guess(candidates: Sequence[Candidate], chosen: Parse, piece: Piece, vocabulary: Vocabulary) -> None:
+def check_guess(candidates: Sequence[CandidateParse], chosen: Parse, piece: Piece, vocabulary: PlainVocabulary) -> None:
     """Refuse a first word that is taken for a class here, though it is a name elsewhere."""
     first = piece.words[0]
     could_be_name = any(candidate.tree.tokens[0].name == "NAME" for candidate in candidates)
@@ -37,8 +37,11 @@ def check_guess(candidates: Sequence[Candidate], chosen: Parse, piece: Piece, vo
         raise Refusal(first, f"{quote([first])} is a name elsewhere. Put it in double quotes, or begin with “All”.")
 
 
-def referred_to(run: Run, sentence: Piece) -> bool:
-    """`owns an account` is only words, unless the sentence goes on to say `the account`."""
+def referred_to(run: WordRun, sentence: Piece) -> bool:
+    """Return whether a run of words introduces a variable.
+
+    `owns an account` is only words, unless the sentence goes on to say `the account`.
+    """
     if run.article == "another":
         return True
     noun = run.keys
@@ -51,17 +54,18 @@ def referred_to(run: Run, sentence: Piece) -> bool:
     )
 
 
-def check_phrase(phrase: Phrase, vocabulary: Vocabulary) -> None:
+def check_phrase(phrase: VerbPhrase, vocabulary: PlainVocabulary) -> None:
+    """Refuse a phrase that could be one fixed predicate, or could have a class of things as its object."""
     if run := phrase.complement:
         _check_complement(run, phrase, vocabulary)
-    if len(phrase.parts) == bool(run) or not any(isinstance(part, Run) and part is not run for part in phrase.parts):
+    if not any(isinstance(part, WordRun) and part is not run for part in phrase.parts):
         return
     signature, position = vocabulary.signature(phrase), len(phrase.lead)
     for part in phrase.parts:
-        noun = vocabulary.run(part) if isinstance(part, Run) else ("",)
-        as_place = (*signature[:position], PLACE, *signature[position + len(noun) :])
+        noun = vocabulary.run(part) if isinstance(part, WordRun) else ("",)
+        as_argument = (*signature[:position], ARGUMENT, *signature[position + len(noun) :])
         is_class = (*noun[:-1], vocabulary.noun(noun[-1])) in vocabulary.classes or noun[-1] in GENERAL_NOUNS
-        if isinstance(part, Run) and part is not run and is_class and as_place in vocabulary.signatures:
+        if isinstance(part, WordRun) and part is not run and is_class and as_argument in vocabulary.signatures:
             raise Refusal(
                 part.words,
                 f"{quote(phrase.words)} could be a fixed phrase, or could be about each {' '.join(noun)} that the "
@@ -71,7 +75,8 @@ def check_phrase(phrase: Phrase, vocabulary: Vocabulary) -> None:
         position += len(noun)
 
 
-def _check_complement(run: Run, phrase: Phrase, vocabulary: Vocabulary) -> None:
+def _check_complement(run: WordRun, phrase: VerbPhrase, vocabulary: PlainVocabulary) -> None:
+    """Refuse what follows `is` if it is a name, has `another`, or could be two terms."""
     words = vocabulary.run(run)
     if len(run.words) == 1 and run.words[0].text in vocabulary.names and not run.article:
         raise Refusal(
@@ -93,7 +98,8 @@ def _check_complement(run: Run, phrase: Phrase, vocabulary: Vocabulary) -> None:
         )
 
 
-def check_name(words: Sequence[Word], vocabulary: Vocabulary) -> None:
+def check_name(words: Sequence[Word], vocabulary: PlainVocabulary) -> None:
+    """Refuse a name that could be an adjective with another name, or that the policy reads as a plural."""
     if words[0].key in vocabulary.adjectives and (rest := " ".join(w.text for w in words[1:])) in vocabulary.names:
         raise Refusal(
             words,
@@ -108,11 +114,11 @@ def check_name(words: Sequence[Word], vocabulary: Vocabulary) -> None:
         )
 
 
-def check_thing(words: Sequence[Word], noun: Words, place: Place, vocabulary: Vocabulary) -> None:
-    """`the customer` names one individual, which an author who meant any customer would never notice."""
-    if keys(words[1:]) in vocabulary.stated_things or place.piece.words[0].key in ("is", "are", "does", "do"):
+def check_thing(words: Sequence[Word], noun: Words, context: ParseContext, vocabulary: PlainVocabulary) -> None:
+    """Refuse `the customer` in a rule: it names one individual, which an author who meant any would never notice."""
+    if keys(words[1:]) in vocabulary.stated_things or context.piece.words[0].key in ("is", "are", "does", "do"):
         return
-    in_rule = bool(place.scope.bindings) or any(word.key in ("if", "when") for word in place.piece.words)
+    in_rule = bool(context.scope.bindings) or any(word.key in ("if", "when") for word in context.piece.words)
     if in_rule and (noun in vocabulary.classes or noun[-1] in GENERAL_NOUNS or noun[0] == "other"):
         raise Refusal(
             words,
@@ -122,7 +128,8 @@ def check_thing(words: Sequence[Word], noun: Words, place: Place, vocabulary: Vo
         )
 
 
-def check_relative(relative: Parse, place: Place) -> None:
+def check_relative(relative: Parse, context: ParseContext) -> None:
+    """Refuse a relative clause whose parts are joined by commas alone."""
     joins = [node for node in relative.children if isinstance(node, Token) and node.name == "RELATIVE_JOIN"]
-    if joins and place.words(joins[-1])[-1].key == ",":
-        raise Refusal(place.words(joins[-1]), "This list does not say “and”. Put it before the last part.")
+    if joins and context.words(joins[-1])[-1].key == ",":
+        raise Refusal(context.words(joins[-1]), "This list does not say “and”. Put it before the last part.")

@@ -98,16 +98,20 @@ _LISTED: Final = frozenset(word for phrase, _ in _PHRASES for word in phrase).un
 
 
 def sort_of(word: Word) -> str:
-    """All that `tag` depends on: words of one sort can stand for one another."""
-    kind, text, key = word[:3]
+    """Return all that `tag` depends on, so that words of one sort can stand for one another."""
+    kind, text, key, _, _ = word
     if kind == "quoted":
         return f"quoted {bool(text)}"
     if kind != "word" or key in _LISTED or not (text.isascii() and text.isalpha() and text[1:].islower()):
-        return repr(word[:3])
-    return " ".join([*_nouns(key, False), *_others(key), *["NAME"] * text[0].isupper()])
+        return repr((kind, text, key))
+    terminals = [*_nouns(key, False), *_others(key)]
+    if text[0].isupper():
+        terminals.append("NAME")
+    return " ".join(terminals)
 
 
 def tag(words: Sequence[Word]) -> Lattice:
+    """Return the terminals that could start at each word."""
     found = keys(words)
     lattice = [tuple(_offers(words, found, position)) for position in range(len(words))]
     # In `is big and red and …` each word could be a verb only after a plural, and the parses would double with each.
@@ -120,6 +124,7 @@ def tag(words: Sequence[Word]) -> Lattice:
 
 
 def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Offers:
+    """Return the terminals that could start at one word. `found` are the keys of all the words."""
     word, key = words[position], found[position]
     if word.kind == "quoted":
         return [("QUOTED", 1)] if word.text else []
@@ -156,21 +161,30 @@ def _offers(words: Sequence[Word], found: tuple[str, ...], position: int) -> Off
 
 
 def _nouns(key: str, before_plural_mark: bool) -> list[str]:
-    return ["NOUN", "OF_NOUN", "HEAD", "MODIFIER", *["PLURAL"] * (before_plural_mark or looks_plural(key))]
+    """Return the terminals that a content word could be within a subject or an object."""
+    terminals = ["NOUN", "OF_NOUN", "HEAD", "MODIFIER"]
+    if before_plural_mark or looks_plural(key):
+        terminals.append("PLURAL")
+    return terminals
 
 
 def _others(key: str) -> list[str]:
-    verbs = ["VERB_S"] if looks_inflected(key) else []
-    return ["WORD", *verbs, *(["VERB"] if not verbs or key.endswith(("us", "as", "is")) else [])]
+    """Return the terminals that a content word could be within a verb phrase."""
+    if not looks_inflected(key):
+        return ["WORD", "VERB"]
+    if key.endswith(("us", "as", "is")):  # The s may be the verb's own, as in `focus`.
+        return ["WORD", "VERB_S", "VERB"]
+    return ["WORD", "VERB_S"]
 
 
 @lru_cache(maxsize=50_000)
 def _ordinary(key: str, before_plural_mark: bool) -> Offers:
-    """Most words are neither function words nor names."""
+    """Return the offers for a word that is neither a function word nor a name, as most are."""
     return [(name, 1) for name in (*_nouns(key, before_plural_mark), *_others(key))]
 
 
 def _content(words: Sequence[Word], position: int) -> list[str]:
+    """Return the terminals that a word could be if it is no function word here."""
     word = words[position]
     following = words[position + 1].key if position + 1 < len(words) else ""
     terminals = _nouns(word.key, following in _PLURAL_MARKS)
@@ -178,7 +192,7 @@ def _content(words: Sequence[Word], position: int) -> list[str]:
         terminals += ["NAME", "NAME_MORE"]
     elif position and words[position - 1].capitalised and any(map(str.isdigit, word.text)):
         terminals.append("NAME_MORE")
-    shouted = all(other.text == other.text.upper() for other in words) if word.text.isupper() else False
+    shouted = word.text.isupper() and all(other.text == other.text.upper() for other in words)
     if not word.capitalised or shouted:
         return terminals + _others(word.key)
     # `is GDPR compliant` and `is American` are phrases, but a capital elsewhere starts a name or a new sentence.

@@ -6,19 +6,29 @@ from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lowering.scope import Use
+from policy_studio.language.lowering.scope import PredicateUse
 from policy_studio.language.plain.predicates import key_of
-from policy_studio.language.plain.vocabulary import Vocabulary
+from policy_studio.language.plain.vocabulary import PlainVocabulary
 from policy_studio.language.syntax.lexer import quote
 from policy_studio.logic.rules import Predicate, Rulebook
 
 
-def warnings_about(book: Rulebook, vocabulary: Vocabulary, uses: Sequence[Use]) -> Iterator[Refusal]:
+def warnings_about(book: Rulebook, vocabulary: PlainVocabulary, uses: Sequence[PredicateUse]) -> Iterator[Refusal]:
+    """Yield the warnings about the policy as a whole."""
+    yield from _adjectives_that_are_nouns(vocabulary, uses)
+    yield from _unstated_conditions(book, uses)
+
+
+def _adjectives_that_are_nouns(vocabulary: PlainVocabulary, uses: Sequence[PredicateUse]) -> Iterator[Refusal]:
     merged = {key_of(("is", word)): word for word in vocabulary.adjectives if (word,) in vocabulary.classes}
-    for key, _, words in uses if merged else ():
+    for key, _, words in uses:
         if word := merged.pop(key, None):
             message = f"“is {word}” and “is {with_article(word)}” are one wording. If they differ, rename one."
             yield Refusal(words, message)
+
+
+def _unstated_conditions(book: Rulebook, uses: Sequence[PredicateUse]) -> Iterator[Refusal]:
+    """Warn once of each condition that no fact or rule of the policy could make true."""
     said: set[tuple[str, object]] = {(fact.predicate, fact.outcome) for fact in book.facts}
     said |= {(rule.predicate, rule.outcome) for rule in book.rules if rule.mode != "contradiction"}
     said |= {(fact.predicate, fact.outcome) for example in book.examples for fact in example.facts}
@@ -30,11 +40,12 @@ def warnings_about(book: Rulebook, vocabulary: Vocabulary, uses: Sequence[Use]) 
             continue
         warned.add((key, affirmed))
         predicate = book.predicates[key]
-        if key in spoken:
+        if key in spoken and affirmed:
+            advice = ""
+        elif key in spoken:
             advice = (
                 " Without “Whatever cannot be shown is false.”, a “not” holds only where it is stated or concluded."
             )
-            advice = advice if not affirmed else ""
         else:
             phrases = phrases or [_phrase(book.predicates[other]) for other in spoken]
             advice = did_you_mean(closest(_phrase(predicate), phrases) if len(warned) < 200 else None)

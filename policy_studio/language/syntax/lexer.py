@@ -38,11 +38,13 @@ _WORD: Final = re.compile(
 _ONLY_LETTERS: Final = re.compile("[A-Za-z ,.?]*")
 _LETTERS_OR_MARK: Final = re.compile("([A-Za-z]+|[,.?])")
 _MARKS: Final = dict.fromkeys(",.?", "mark")
-_LONGEST_KEPT: Final = 300
+_LONGEST_CACHED_LINE: Final = 300
 _CONTRACTED: Final = {"can't": "can", "cannot": "can", "won't": "will", "shan't": "shall"}
 
 
 class Word(NamedTuple):
+    """A word, a figure, a mark, a label or a quoted text, with its offsets in the policy."""
+
     kind: str  # "word", "quoted", "label", "number", "date", "time", "possessive" or "mark"
     text: str  # without its quotes or brackets
     key: str  # for matching: in lower case, and empty for what is quoted
@@ -51,11 +53,11 @@ class Word(NamedTuple):
 
     @property
     def capitalised(self) -> bool:
-        """Scripts without capitals have only names, as far as an English sentence goes."""
+        """Whether it starts with a capital. In an English sentence, a word in a script without capitals is a name."""
         return self.kind == "word" and _has_capital(self.text)
 
 
-# Quicker than Word(…), which matters at one call a word.
+# This is quicker than Word(…), which matters at one call a word.
 _word: Final = partial(tuple.__new__, Word)
 
 
@@ -65,22 +67,27 @@ def _has_capital(text: str) -> bool:
 
 
 def plain_forms(text: str) -> str:
+    """Return the text with plain quotes, dashes, spaces and line ends. Every offset stays the same."""
     text = _FANCY.sub(lambda match: match.group().translate(_PLAIN_FORMS), text)
     return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
 
 
 def squeezed(name: str) -> str:
-    """Two names are the same here if they differ only in letter case or spacing."""
+    """Return a key that is the same for names that differ only in letter case or spacing."""
     return "".join(name.casefold().split())
 
 
 def words_of(line: str, offset: int = 0) -> list[Word]:
+    """Return the words of a line that starts at this offset in the text."""
     if _ONLY_LETTERS.fullmatch(line) and "cannot" not in line.lower():
         return _cut_letters(line, offset)
-    return list(moved(_cut_before(line), offset)) if len(line) < _LONGEST_KEPT else _cut(line, offset)
+    if len(line) < _LONGEST_CACHED_LINE:
+        return list(moved(_cached_cut(line), offset))
+    return _cut(line, offset)
 
 
 def moved(words: Sequence[Word], by: int) -> tuple[Word, ...]:
+    """Return the words with their offsets shifted."""
     return tuple([_word((kind, text, key, start + by, end + by)) for kind, text, key, start, end in words])
 
 
@@ -103,7 +110,10 @@ def _cut(line: str, offset: int = 0) -> list[Word]:
 
 
 def _cut_letters(line: str, offset: int) -> list[Word]:
-    """What `_cut` gives for a line of nothing but letters, stops and commas, with no Python run for each word."""
+    """Return what `_cut` would for a line of nothing but letters, stops and commas.
+
+    Most plain sentences are such lines, so this is written to run no Python for each word.
+    """
     pieces = _LETTERS_OR_MARK.split(line)  # gaps and words in turn
     texts, places = pieces[1::2], list(accumulate(map(len, pieces), initial=offset))
     kinds = map(_MARKS.get, texts, repeat("word"))
@@ -111,7 +121,7 @@ def _cut_letters(line: str, offset: int) -> list[Word]:
 
 
 # An editor reads the same lines again and again.
-_cut_before: Final = lru_cache(maxsize=5_000)(_cut)
+_cached_cut: Final = lru_cache(maxsize=5_000)(_cut)
 
 
 def keys(words: Sequence[Word]) -> tuple[str, ...]:
@@ -119,7 +129,7 @@ def keys(words: Sequence[Word]) -> tuple[str, ...]:
 
 
 def begins(words: Sequence[Word], phrase: str, at: int = 0) -> int:
-    """How many words the phrase takes up, if it stands there; else 0."""
+    """Return how many words the phrase takes up if it stands at this position, and otherwise 0."""
     if not -len(words) <= at < len(words) or not phrase.startswith(words[at].key):
         return 0
     wanted = tuple(phrase.split())
@@ -127,20 +137,26 @@ def begins(words: Sequence[Word], phrase: str, at: int = 0) -> int:
 
 
 def in_quotes(text: str) -> str:
+    """Return the text as a policy quotes it."""
     return '"' + text.replace('"', '""') + '"'
 
 
 def written(words: Sequence[Word]) -> str:
-    """The words as the author wrote them, on one line."""
+    """Return the words as the author wrote them, on one line."""
     text = ""
     for before, word in zip((None, *words), words, strict=False):
-        text += " " if before and before.end < word.start else ""
-        text += (
-            in_quotes(word.text) if word.kind == "quoted" else f"[{word.text}]" if word.kind == "label" else word.text
-        )
+        if before and before.end < word.start:
+            text += " "
+        if word.kind == "quoted":
+            text += in_quotes(word.text)
+        elif word.kind == "label":
+            text += f"[{word.text}]"
+        else:
+            text += word.text
     return text
 
 
 def quote(words: Sequence[Word]) -> str:
+    """Return the words as a message quotes them, cut short if they are many."""
     text = written(words)
     return f"“{text if len(text) <= 120 else text[:117] + '…'}”"

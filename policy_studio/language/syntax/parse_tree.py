@@ -1,4 +1,4 @@
-"""A parse. Sentences of one shape share their trees, so what is asked of a tree is worked out once."""
+"""Parse trees. Sentences of one shape share their trees, so what is asked of a tree is worked out once."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from typing import Any
 
 
 class Token:
+    """A leaf of a parse tree: a terminal of the grammar, which covers one word or several."""
+
     __slots__ = ("extent", "name")
 
     def __init__(self, name: str, start: int, end: int) -> None:
@@ -14,6 +16,8 @@ class Token:
 
 
 class Parse:
+    """A node of a parse tree, named after its rule in the grammar. It holds positions of words, and no words."""
+
     __slots__ = ("children", "extent", "height", "name", "subtrees", "tokens")
 
     def __init__(self, name: str, children: list[Any]) -> None:
@@ -31,10 +35,11 @@ class Parse:
                 self.subtrees += node.subtrees
                 self.height = max(self.height, node.height)
         # A long sum leans to the left without being nested in any sense that its author would see.
-        self.height += name != "arithmetic"
+        if name != "arithmetic":
+            self.height += 1
 
     def child(self, *names: str) -> Any:
-        """The first child with one of these names, or None."""
+        """Return the first child with one of these names, or None."""
         for node in self.children:
             if node.name in names:
                 return node

@@ -1,4 +1,4 @@
-"""The rules of the file: headings, notes, labels, sentences, bullets and tables."""
+"""Splitting a text into headings, notes, labels, sentences, bullets and tables."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-from policy_studio.language.diagnostics import Lines, Located, Objection, Problem, Refusal, Silenced
+from policy_studio.language.diagnostics import LineIndex, Located, Objection, Problem, Refusal, Silenced
 from policy_studio.language.syntax.lexer import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -24,8 +24,8 @@ _LEADING_ON: Final = frozenset({",", "despite", "and", "or", "then", "if"})
 _OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
 
 
-class Span(NamedTuple):
-    """A stretch of the text, and the part that it plays. Editors colour by it."""
+class TextSpan(NamedTuple):
+    """A span of the text, and the part that it plays. Editors colour by it."""
 
     start: int
     end: int
@@ -33,7 +33,7 @@ class Span(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A stretch of the text that has a predicate's own words in it, and perhaps its arguments."""
+    """A span of the text that has a predicate's own words in it, and perhaps its arguments."""
 
     start: int
     end: int
@@ -49,10 +49,11 @@ class Piece:
     indent: int = -1
 
     def without(self, count: int) -> Piece:
+        """Return the piece without this many words at its start."""
         return Piece(self.words[count:], self.bullets, self.indent)
 
     def flattened(self) -> list[Piece]:
-        """Itself and every bullet under it, in the order of the text."""
+        """Return the piece and every bullet under it, in the order of the text."""
         pieces = [self]
         for bullet in self.bullets:
             pieces += bullet.flattened()
@@ -62,7 +63,9 @@ class Piece:
         return [word for piece in self.flattened() for word in piece.words]
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
+    """A row of a decision table, with the words of each cell."""
+
     line: int
     cells: list[list[Word]]
     start: int
@@ -71,6 +74,8 @@ class Row(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Heading:
+    """A line that starts with `#`."""
+
     title: str
     line: int
     start: int
@@ -80,13 +85,15 @@ class Heading:
 
 @dataclass(slots=True, eq=False)
 class Sentence:
+    """One sentence with its bullets, its table, its label and the note above it, which is its citation."""
+
     head: Piece
     start: int
     end: int
     heading: Heading | None
     label: Word | None = None
     citation: str = ""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
     too_deep: bool = False
 
     @property
@@ -98,25 +105,30 @@ class Sentence:
         return self.head.all_words() + [word for row in self.rows for cell in row.cells for word in cell]
 
 
-class Source:
+class SourceText:
+    """A text split into sentences. The later stages add to it what they find: spans, mentions and problems."""
+
     def __init__(self, text: str, *, needs_stop: bool = True) -> None:
+        """`needs_stop` is False for a question, or a sentence that is still being typed."""
         self.text = text
         self.plain = plain_forms(text)
         self.sentences: list[Sentence] = []
         self.headings: list[Heading] = []
-        self.spans: list[Span] = []
+        self.spans: list[TextSpan] = []
         self.mentions: list[Mention] = []
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
         self.objections: list[Objection] = []
-        self._lines = Lines(self.plain)
+        self._lines = LineIndex(self.plain)
         self._open: Sentence | None = None
         self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
         self._notes: list[str] = []
         self._after_blank = False
         if len(text) > limits.POLICY_CHARACTERS:
-            self.report(Refusal(Span(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long."))
+            self.report(
+                Refusal(TextSpan(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long.")
+            )
             return
         for number, (start, line) in enumerate(zip(self._lines.starts, self.plain.split("\n"), strict=True), 1):
             self._read_line(number, start, line)
@@ -126,6 +138,7 @@ class Source:
         return bisect_right(self._lines.starts, offset)
 
     def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
+        """Record a problem, unless it is silenced by an error that is already recorded."""
         if isinstance(refusal, Silenced) and self.has_errors:
             return
         self.has_errors |= severity == "error"
@@ -142,9 +155,11 @@ class Source:
             self.report(objection)
 
     def guard(self, sentence: Sentence) -> Guard:
+        """Return a context in which a refusal is reported, and ends only the reading of this sentence."""
         return Guard(self, sentence)
 
     def origin(self, sentence: Sentence) -> Origin:
+        """Return where the sentence stands, with its text less any notes inside it."""
         start = sentence.head.words[0].start if sentence.head.words else sentence.start
         text = self.plain[start : sentence.end]
         if "\n" in text:
@@ -159,13 +174,13 @@ class Source:
         at = start + len(line) - len(line.lstrip())
         if content.startswith(">"):
             self._notes.append(content.lstrip(">").strip())
-            self.spans.append(Span(at, at + len(content), "note"))
+            self.spans.append(TextSpan(at, at + len(content), "note"))
             return
         if content.startswith("#"):
             self._finish(stopped=False)
             title = content.strip("#").strip()
             self.headings.append(Heading(title, number, at, at + len(content), bool(_EXAMPLE.match(title))))
-            self.spans.append(Span(at, at + len(content), "heading"))
+            self.spans.append(TextSpan(at, at + len(content), "heading"))
         elif content.startswith("|"):
             self._read_row(number, at, content)
         elif content:
@@ -178,7 +193,7 @@ class Source:
         self._after_blank = not content
 
     def _read_row(self, number: int, at: int, content: str) -> None:
-        row = Row(number, [], at, at + len(content))
+        row = TableRow(number, [], at, at + len(content))
         if self._open is None or keys(self._open.head.words[-1:]) != (":",):
             if not (self.problems and self.problems[-1].line == number - 1):
                 self._finish(stopped=False)
@@ -196,6 +211,7 @@ class Source:
         self._open.rows.append(row)
 
     def _place_line(self, words: list[Word], indent: int, *, bulleted: bool) -> None:
+        """Add a line's words to the open sentence, to one of its bullets or to a new sentence."""
         sentence = self._open
         if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words, indent))):
             self._finish(stopped=False)
@@ -207,7 +223,8 @@ class Source:
                     Refusal(words, f"Bullets nest at most {limits.NESTING} deep. Give a part a rule of its own.")
                 )
                 sentence.too_deep = True
-            self._path[-1].bullets.append(piece := Piece([], [], indent))
+            piece = Piece([], [], indent)
+            self._path[-1].bullets.append(piece)
             self._path.append(piece)
         elif sentence and sentence.head.bullets and words[0].key == "then":
             del self._path[1:]
@@ -232,7 +249,7 @@ class Source:
             self._place_words(words[start:])
 
     def _starts_afresh(self, sentence: Sentence, words: list[Word], indent: int) -> bool:
-        """Whether a line plainly begins a new sentence, though the last one had no full stop."""
+        """Return whether a line plainly begins a new sentence, though the last one had no full stop."""
         before, first = self._path[-1].words, words[0]
         if not before or before[-1].key in _LEADING_ON or first.key == "then":
             return False
@@ -245,7 +262,7 @@ class Source:
         )
 
     def _place_words(self, words: list[Word]) -> None:
-        """Only the last of them may be a full stop."""
+        """Add words to the open sentence, opening one if need be. Only the last of them may be a full stop."""
         first, last = words[0], words[-1]
         if self._open is None:
             heading = self.headings[-1] if self.headings else None
@@ -253,13 +270,14 @@ class Source:
             self._path, self._notes = [self._open.head], []
             if first.kind == "label":
                 self._open.label, words = first, words[1:]
-                self.spans.append(Span(first.start, first.end, "label"))
+                self.spans.append(TextSpan(first.start, first.end, "label"))
         self._open.end = last.end
         self._path[-1].words += words[:-1] if last.key == "." else words
         if last.key == ".":
             self._finish(stopped=True)
 
     def _finish(self, *, stopped: bool) -> None:
+        """Close the open sentence, if there is one. `stopped` says that it has its full stop, or needs none."""
         sentence, self._open = self._open, None
         if sentence is None or sentence.too_deep:
             return
@@ -285,11 +303,11 @@ class Source:
 
 
 class Guard:
-    """Reports what is wrong with a sentence, and goes on to the next."""
+    """A context that reports a sentence's refusal instead of letting it propagate."""
 
     __slots__ = ("_sentence", "_source")
 
-    def __init__(self, source: Source, sentence: Sentence) -> None:
+    def __init__(self, source: SourceText, sentence: Sentence) -> None:
         self._source, self._sentence = source, sentence
 
     def __enter__(self) -> None:
@@ -312,7 +330,7 @@ def _overlap(one: Located, other: Located) -> bool:
 
 
 def _tidy(piece: Piece) -> bool:
-    """Drop the commas that lists end their lines with. False if some piece is empty or too long."""
+    """Drop the commas that lists end their lines with. Return False if some piece is empty or too long."""
     while piece.indent >= 0 and piece.words and piece.words[-1].key in (",", ";"):
         piece.words.pop()
     return 0 < len(piece.words) <= limits.SENTENCE_WORDS and all(map(_tidy, piece.bullets))

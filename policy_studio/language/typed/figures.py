@@ -12,7 +12,7 @@ from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.lowering.datetimes import moment_length, read_date_or_time
 from policy_studio.language.printer import CURRENCY_SIGNS
 from policy_studio.language.syntax.lexer import Word, quote, words_of
-from policy_studio.language.typed.terms import Terms
+from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic import limits
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import DATE, NUMBER, TIME, Type, simplest
@@ -26,21 +26,25 @@ _DECIMAL_POINT: Final = frozenset({"USD", "GBP"})
 
 
 def currency_of(word: Word) -> str | None:
+    """Return the code of the currency that a sign or a code stands for, or None for any other word."""
     if word.kind == "word" and re.fullmatch("[A-Z]{3}", word.text):
         return word.text
     return _CURRENCIES.get(word.key)
 
 
 def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], bool]) -> Iterator[int]:
-    """How many words a figure that starts here could take."""
+    """Yield each number of words that a figure which starts here could take."""
     if length := moment_length(words, at):
         yield length
     end = at
     signs = currencies = 0
     while end < len(words) and (words[end].key == "-" or currency_of(words[end])) and end < at + 2:
         if words[end].key == "-" and (end + 1 == len(words) or words[end + 1].start > words[end].end):
-            return  # a dash that stands alone is no sign
-        signs, currencies = signs + (words[end].key == "-"), currencies + (words[end].key != "-")
+            return  # A dash that stands alone is no sign.
+        if words[end].key == "-":
+            signs += 1
+        else:
+            currencies += 1
         end += 1
     if end == len(words) or words[end].kind != "number" or max(signs, currencies) > 1:
         return
@@ -49,7 +53,7 @@ def figure_lengths(words: Sequence[Word], at: int, is_unit: Callable[[Word], boo
         and words[end + 1].key == ","
         and words[end + 2].kind == "number"
     ):
-        return  # 1.200,50 and 1,2 are no numbers here, and must not be read as lists
+        return  # 1.200,50 and 1,2 are no numbers here, and must not be read as lists.
     after = words[end + 1] if end + 1 < len(words) and not currencies else None
     if after is None or after.key != "%":
         yield end + 1 - at
@@ -62,7 +66,7 @@ def could_be_thousands(word: Word) -> bool:
     return word.kind == "number" and bool(_POINT_THEN_THREE_DIGITS.fullmatch(word.text))
 
 
-def ambiguous_figures(words: Sequence[Word], terms: Terms) -> Iterator[Objection]:
+def ambiguous_figures(words: Sequence[Word], vocabulary: TypedVocabulary) -> Iterator[Objection]:
     """Object to money and measures whose point could be a decimal point or could group thousands."""
     for at, word in enumerate(words):
         if not could_be_thousands(word):
@@ -70,7 +74,9 @@ def ambiguous_figures(words: Sequence[Word], terms: Terms) -> Iterator[Objection
         before = [mark for mark in words[max(at - 2, 0) : at] if mark.key != "-"][-1:]
         after = words[at + 1 : at + 2]
         currency = next(filter(None, map(currency_of, (*before, *after))), None)
-        measured = any(unit.kind == "word" and terms.unit_of(unit).casefold() in terms.units for unit in after)
+        measured = any(
+            unit.kind == "word" and vocabulary.unit_of(unit).casefold() in vocabulary.units for unit in after
+        )
         if currency in _THOUSANDTHS or not (currency or measured):
             continue
         # A last zero adds nothing to a decimal, and so suggests thousands wherever it stands.
@@ -95,9 +101,10 @@ def thousands_objection(word: Word) -> Objection:
     )
 
 
-def read_figure(words: Sequence[Word], terms: Terms) -> Constant:
+def read_figure(words: Sequence[Word], vocabulary: TypedVocabulary) -> Constant:
+    """Return the constant for words that `figure_lengths` has measured."""
     if moment_length(words, 0) == len(words):
-        moment = read_date_or_time(words, terms.zone)
+        moment = read_date_or_time(words, vocabulary.zone)
         return Constant(moment, TIME if isinstance(moment, datetime) else DATE)
     position = next(at for at, word in enumerate(words) if word.kind == "number")
     digits = words[position].key.replace(",", "")
@@ -106,10 +113,10 @@ def read_figure(words: Sequence[Word], terms: Terms) -> Constant:
     number = Fraction(digits) * (-1 if any(word.key == "-" for word in words[:position]) else 1)
     currency = next(filter(None, map(currency_of, words)), None)
     # A declared unit, such as KWH, may look like a currency's code.
-    if currency and (currency_of(words[-1]) is None or words[-1].key not in terms.units):
+    if currency and (currency_of(words[-1]) is None or words[-1].key not in vocabulary.units):
         return Constant(simplest(number), Type("number", currency, money=True))
     if position == len(words) - 1:
         return Constant(simplest(number), NUMBER)
     if words[-1].key in ("%", "percent"):
         return Constant(simplest(number / 100), Type("number", percent=True))
-    return Constant(simplest(number), Type("number", terms.unit_of(words[-1])))
+    return Constant(simplest(number), Type("number", vocabulary.unit_of(words[-1])))

@@ -11,17 +11,20 @@ from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.syntax.tagger import GROUP_WORDS, RULE_PHRASES, Offers, Phrases, group_opening
 from policy_studio.language.typed.figures import figure_lengths
-from policy_studio.language.typed.terms import ARGUMENT_WORDS, Terms, Words, matched
+from policy_studio.language.typed.vocabulary import ARGUMENT_WORDS, TypedVocabulary, Words, matched
+from policy_studio.logic.operators import OrderOperator
 
-NUMBER_COMPARATORS: Final = {
+NUMBER_COMPARATORS: Final[dict[str, OrderOperator]] = {
     "more than": ">", "greater than": ">", "less than": "<", "fewer than": "<", "at least": ">=", "at most": "<=",
     "no more than": "<=", "no less than": ">=", "no fewer than": ">=",
 }  # fmt: skip
-DATE_COMPARATORS: Final = {
+DATE_COMPARATORS: Final[dict[str, OrderOperator]] = {
     "before": "<", "after": ">", "on or before": "<=", "on or after": ">=", "earlier than": "<", "later than": ">",
     "no later than": "<=", "no earlier than": ">=",
 }  # fmt: skip
-COMPARATORS: Final = NUMBER_COMPARATORS | DATE_COMPARATORS | {"equal to": "=", "the same as": "="}
+COMPARATORS: Final[dict[str, OrderOperator]] = {
+    **NUMBER_COMPARATORS, **DATE_COMPARATORS, "equal to": "=", "the same as": "=",
+}  # fmt: skip
 TIME_UNITS: Final = ("minute", "hour", "day", "week", "month", "year")
 
 SET_PHRASES: Final = Phrases(
@@ -85,6 +88,7 @@ _NEVER_NAMES: Final = frozenset(
 
 
 def name_lengths(words: Sequence[Word], at: int) -> Iterator[int]:
+    """Yield each number of words that a record's name which starts here could take."""
     first = words[at]
     if first.kind != "word" or first.key in _NEVER_NAMES:
         return
@@ -96,20 +100,21 @@ def name_lengths(words: Sequence[Word], at: int) -> Iterator[int]:
         yield end - at
 
 
-def tag(words: Sequence[Word], terms: Terms, roles: Collection[Words], has_bullets: bool) -> Lattice:
+def tag(words: Sequence[Word], vocabulary: TypedVocabulary, roles: Collection[Words], has_bullets: bool) -> Lattice:
+    """Return the terminals that could start at each word. `roles` are the sentence's own names for its variables."""
     found = matched(words)
 
     def is_unit(word: Word) -> bool:
-        """A declared unit, or a word that could be nothing else, so that `5 miles` is told apart from km."""
+        """Return whether it is a declared unit, or could be nothing else, so that `5 miles` is told apart from km."""
         at = words.index(word)
-        free = not SET_PHRASES.at(found, at) and not terms.phrases.at(found, at) and not word.capitalised
+        free = not SET_PHRASES.at(found, at) and not vocabulary.phrases.at(found, at) and not word.capitalised
         return word.kind == "word" and (
-            free or word.key.removesuffix("s") in TIME_UNITS or terms.unit_of(word).casefold() in terms.units
+            free or word.key.removesuffix("s") in TIME_UNITS or vocabulary.unit_of(word).casefold() in vocabulary.units
         )
 
     def offers(at: int) -> Offers:
         word = words[at]
-        options = SET_PHRASES.at(found, at) + terms.phrases.at(found, at)
+        options = SET_PHRASES.at(found, at) + vocabulary.phrases.at(found, at)
         if word.kind != "word" or word.capitalised or not word.text.isalpha() or word.key in MONTHS:
             options += [("FIGURE", length) for length in figure_lengths(words, at, is_unit)]
             options += [("NAME", length) for length in name_lengths(words, at)]

@@ -11,21 +11,23 @@ from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
 
 
 def place_type(kind: str) -> Type:
+    """Return the type of an argument of this kind."""
     return DATE if kind == DATE_PLACE else Type("record", kind)
 
 
 def compatible(first: Type, second: Type) -> bool:
-    """A percentage is a plain number, and a choice is text."""
+    """Return whether values of two types may be compared. A percentage is a plain number, and a choice is text."""
     return (first.base, first.unit, first.money) == (second.base, second.unit, second.money)
 
 
 def joined(first: Type, second: Type) -> Type:
-    """The type of something that is one or the other."""
+    """Return the type of something that has one of two compatible types."""
     choices = tuple(sorted({*first.choices, *second.choices})) if first.choices and second.choices else ()
     return replace(first, percent=first.percent or second.percent, whole=False, choices=choices)
 
 
 def type_text(of: Type) -> str:
+    """Return a type as a declaration writes it, such as `money in USD`."""
     if of.base == "number":
         if of.unit:
             return f"money in {of.unit}" if of.money else f"a number of {of.unit}"
@@ -34,7 +36,7 @@ def type_text(of: Type) -> str:
 
 
 def outside_declaration(predicate: Predicate, value: Value) -> str | None:
-    """Why a field cannot have this value, if it cannot."""
+    """Return why a field cannot have this value, or None if it can."""
     assert predicate.type is not None
     if value is None:
         return None if predicate.optional else "it is not optional"

@@ -1,1 +1,1 @@
-"""The grammars, and the parse tables that lark builds from them."""
+"""The grammars (`.lark`), and the parse tables (`.tables`) that `generate.py` has lark build from them."""

@@ -15,19 +15,17 @@ from lark.parsers.lalr_analysis import Shift
 
 _FOLDER: Final = Path(__file__).parent
 _SHARED_STARTS: Final = ["rule", "bullet", "question", "outcome"]
-_STARTS: Final = {"plain": _SHARED_STARTS, "typed": [*_SHARED_STARTS, "cell", "column"]}
-_OPENING: Final = '''\
-"""Written by generate.py from the .lark files. Do not edit.
-
-Each text has three parts. Starts: a name, its first state and its last. Rules: a symbol, the number of its parts, the
-name of its node, and 1 if a lone part stands for it. States: `symbol=n` goes to state n, and `symbol=-n` ends rule n.
-"""
-
-# ruff: noqa: E501
-'''
+STARTS: Final = {"plain": _SHARED_STARTS, "typed": [*_SHARED_STARTS, "cell", "column"]}
+_HEADER: Final = """\
+Written by generate.py from the .lark files. Do not edit. Three parts follow, each after a blank line.
+Starts: a name, its first state and its last.
+Rules: a symbol, the number of its parts, the name of its node, and 1 if a lone part stands for it.
+States, counted from 0: `symbol=n` goes to state n, and `symbol=-n` reduces by rule n, counted from 1."""
 
 
 class _GivenTokens(Lexer):
+    """Stands in for a lexer, which lark needs although the terminals come from a tagger."""
+
     def __init__(self, configuration: object) -> None:
         pass
 
@@ -36,21 +34,26 @@ class _GivenTokens(Lexer):
 
 
 def parser_of(dialect: str) -> Lark:
+    """Return lark's parser for the shared grammar of rules together with the dialect's own."""
     grammar = "\n".join((_FOLDER / f"{name}.lark").read_text(encoding="utf-8") for name in ("rules", dialect))
-    return Lark(grammar, parser="lalr", lexer=_GivenTokens, start=_STARTS[dialect], maybe_placeholders=False)
+    return Lark(grammar, parser="lalr", lexer=_GivenTokens, start=STARTS[dialect], maybe_placeholders=False)
 
 
-def _text_of(dialect: str) -> str:
-    """Lark numbers its states differently on each run, so they are numbered again in the order that they are met."""
+def tables_text(dialect: str) -> str:
+    """Return the contents of the dialect's `.tables` file.
+
+    Lark numbers its states differently on each run, so they are numbered again in the order that they are met.
+    """
     table: Any = parser_of(dialect).parse_interactive("", "rule").parser_state.parse_conf.parse_table
-    order = [table.start_states[start] for start in _STARTS[dialect]]
+    order = [table.start_states[start] for start in STARTS[dialect]]
     rules: dict[str, int] = {}
     states = []
     for state in order:
         moves = []
         for symbol, (move, target) in sorted(table.states[state].items()):
             if move is Shift:
-                order += [] if target in order else [target]
+                if target not in order:
+                    order.append(target)
                 moves.append(f"{symbol}={order.index(target)}")
             else:
                 name = target.alias or target.options.template_source or target.origin.name
@@ -58,13 +61,10 @@ def _text_of(dialect: str) -> str:
                 rule = f"{target.origin.name} {len(target.expansion)} {name} {lone}"
                 moves.append(f"{symbol}=-{rules.setdefault(rule, len(rules) + 1)}")
         states.append(" ".join(moves) or "-")
-    starts = [f"{start} {n} {order.index(table.end_states[start])}" for n, start in enumerate(_STARTS[dialect])]
-    return "\n\n".join("\n".join(part) for part in (starts, rules, states))
-
-
-def tables_source() -> str:
-    return _OPENING + "".join(f'\n{dialect.upper()} = """\\\n{_text_of(dialect)}"""\n' for dialect in _STARTS)
+    starts = [f"{start} {n} {order.index(table.end_states[start])}" for n, start in enumerate(STARTS[dialect])]
+    return "\n\n".join("\n".join(part) for part in ([_HEADER], starts, rules, states)) + "\n"
 
 
 if __name__ == "__main__":
-    (_FOLDER / "generated_tables.py").write_text(tables_source(), encoding="utf-8")
+    for name in STARTS:
+        (_FOLDER / f"{name}.tables").write_text(tables_text(name), encoding="utf-8", newline="\n")

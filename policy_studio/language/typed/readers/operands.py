@@ -18,6 +18,8 @@ from policy_studio.logic.values import Text, Type
 
 @dataclass(slots=True)
 class Operand:
+    """A value with its words, before it is known what type its context wants."""
+
     words: Sequence[Word]
     expression: Expression | None = None  # None for a name or an `it`, which have no type of their own
     type: Type | None = None
@@ -27,6 +29,7 @@ class Operand:
     open_ended: bool = False  # it ends in a worded form that could take in more arithmetic
 
     def as_type(self, wanted: Type) -> Expression | None:
+        """Return the expression that the operand is where this type is wanted, or None if it does not fit."""
         if self.expression is not None and self.type and compatible(self.type, wanted):
             return self.expression
         if wanted.base == "record" and self.name:
@@ -36,13 +39,14 @@ class Operand:
 
     @property
     def description(self) -> str:
+        """The operand and its type, as a message says them."""
         if self.type is not None:
             return f"{quote(self.words)} is {type_text(self.type)}"
         return f"{quote(self.words)} is {'a name' if self.name else 'a record'}"
 
 
 def typed(operand: Operand) -> tuple[Expression, Type]:
-    """Where nothing around it gives a type."""
+    """Return the operand's expression and type where nothing around it gives a type, or raise Refusal."""
     if len(operand.referents) == 1:
         variable = operand.referents[0].variable
         return variable, place_type(variable.kind)
@@ -63,7 +67,7 @@ def unclear_pronoun(operand: Operand) -> Refusal:
 
 
 def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
-    """The operand as a value of that type. `against` says what asks for it."""
+    """Return the operand as a value of that type, or raise Refusal. `against` says what asks for it."""
     expression = operand.as_type(wanted)
     if expression is not None:
         return expression
@@ -93,7 +97,7 @@ def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
 
 
 def as_choice(operand: Operand, expression: Expression, of: Type, subject: str) -> tuple[Expression, Refusal | None]:
-    """Text in the spelling of its choice, or why it is none of them."""
+    """Return a text in the spelling of its choice, or unchanged with a refusal if it is none of the type's choices."""
     if not (isinstance(expression, Constant) and isinstance(expression.value, Text) and of.choices):
         return expression, None
     for choice in of.choices:
@@ -112,7 +116,10 @@ def as_choice(operand: Operand, expression: Expression, of: Type, subject: str) 
 def choose_predicate(
     options: Sequence[Predicate], operands: Sequence[Operand], kinds_of: Mapping[str, set[str]], words: Sequence[Word]
 ) -> tuple[Predicate, tuple[Expression, ...]]:
-    """Of the predicates that share these words, the one whose places fit."""
+    """Return the one of the options whose argument kinds the operands fit, and its arguments.
+
+    Raise Refusal if not one.
+    """
     fitting = []
     for predicate in options:
         arguments = [
@@ -129,14 +136,14 @@ def choose_predicate(
         ]
         return all(kind in kinds_of[name] for name, kind in named)
 
-    fitting = [option for option in fitting if fits_what_is_known(option[0])] or fitting
+    fitting = [(predicate, found) for predicate, found in fitting if fits_what_is_known(predicate)] or fitting
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
-        place = next(
+        position = next(
             at for at in range(len(operands)) if len({predicate.argument_kinds[at] for predicate, _ in fitting}) > 1
         )
-        operand, kinds = operands[place], [predicate.argument_kinds[place] for predicate, _ in fitting]
+        operand, kinds = operands[position], [predicate.argument_kinds[position] for predicate, _ in fitting]
         if operand.referents:
             raise unclear_pronoun(operand)
         message = f"{quote(operand.words)} could be {listed([type_text(place_type(kind)) for kind in kinds], 'or')}."

@@ -7,17 +7,17 @@ from typing import Final
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lowering.rules import Draft
-from policy_studio.language.objections.resemblance import class_nouns, form_of, stem
+from policy_studio.language.lowering.rules import RuleDraft
+from policy_studio.language.objections.resemblance import class_nouns, normal_form, stem
 from policy_studio.language.syntax.lexer import Word, quote
-from policy_studio.language.typed.terms import Terms
+from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.terms import Constant
 
 _QUANTIFIERS: Final = frozenset("anybody anyone anything everybody everything nobody nothing somebody".split())
 
 
 def classes_read_as_names(
-    words: Sequence[Word], draft: Draft, terms: Terms, listed: Container[str]
+    words: Sequence[Word], draft: RuleDraft, vocabulary: TypedVocabulary, listed: Container[str]
 ) -> Iterator[Objection]:
     """Object to `Auditors must not accept gifts`, which would be a fact about one record called Auditors."""
     subject = draft.head.arguments[0] if draft.head.arguments else None
@@ -28,7 +28,7 @@ def classes_read_as_names(
     if own[0].kind != "word" or " ".join(word.text for word in own) != name:
         return
     noun = tuple(stem(word.key) for word in own)
-    descriptions = set(_descriptions(kind, terms))
+    descriptions = set(_descriptions(kind, vocabulary))
     nouns = class_nouns(noun, lambda word: (word,) in descriptions)
     if own[0].key in _QUANTIFIERS or not descriptions.isdisjoint(nouns):
         yield Objection(
@@ -39,13 +39,13 @@ def classes_read_as_names(
         )
 
 
-def _descriptions(kind: str, terms: Terms) -> Iterator[tuple[str, ...]]:
+def _descriptions(kind: str, vocabulary: TypedVocabulary) -> Iterator[tuple[str, ...]]:
     """Yield the words for what a record of the kind can be: the kind, its `is …` predicates and its choices."""
-    yield from (tuple(map(stem, words)) for words, named in terms.kinds.items() if named == kind)
-    for predicate in terms.predicates.values():
+    yield from (tuple(map(stem, words)) for words, named in vocabulary.kinds.items() if named == kind)
+    for predicate in vocabulary.predicates.values():
         if predicate.argument_kinds != (kind,):
             continue
         if predicate.type:
             yield from (tuple(map(stem, choice.casefold().split())) for choice in predicate.type.choices)
         elif predicate.affirmed[1] == "is":
-            yield form_of(predicate).core[1:]
+            yield normal_form(predicate).core[1:]

@@ -8,17 +8,18 @@ from typing import Any
 
 from policy_studio.language.diagnostics import Objection, Refusal, closest, did_you_mean
 from policy_studio.language.lowering.deontic import affirmed_modal
-from policy_studio.language.lowering.rules import Place
-from policy_studio.language.lowering.scope import Site, Use
+from policy_studio.language.lowering.rules import ParseContext
+from policy_studio.language.lowering.scope import PredicateUse, Site
 from policy_studio.language.objections.quoting import list_in_quotes
 from policy_studio.language.printer import value_text
 from policy_studio.language.syntax.lexer import Word, keys, quote
 from policy_studio.language.syntax.parse_tree import Parse, Token
-from policy_studio.language.typed.expressions import Expressions
-from policy_studio.language.typed.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.readers.expressions import ExpressionReader
+from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
-from policy_studio.language.typed.terms import PLACE, matched, matched_text
 from policy_studio.language.typed.types import place_type, type_text
+from policy_studio.language.typed.vocabulary import ARGUMENT, matched, matched_text
+from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
@@ -33,67 +34,78 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
+_OPERATORS: dict[str, ComparisonOperator] = {"BETWEEN": "between", "ONE_OF": "one of"}
 _HAS_NO = (("has", "no"), ("have", "no"))
 
 
-def denied(tree: Parse, place: Place) -> bool:
+def denied(tree: Parse, context: ParseContext) -> bool:
+    """Return whether a verb phrase has a `not` or a `has no`."""
     for node in tree.children:
-        if node.name in _DENIALS or (node.name in ("HAVE", "phrase") and keys(place.words(node)[:2]) in _HAS_NO):
+        if node.name in _DENIALS or (node.name in ("HAVE", "phrase") and keys(context.words(node)[:2]) in _HAS_NO):
             return True
     return False
 
 
-class Predicates(Expressions):
-    def verb_phrase(self, tree: Parse, subject: Operand, place: Place, last: Operand | None = None) -> Condition:
-        """Of a `verb_phrase`, a `bare` one, or a question. `last` fills a last place that the words leave open."""
+class VerbPhraseReader(ExpressionReader):
+    """Reads verb phrases, and the values in them."""
+
+    def verb_phrase(
+        self, tree: Parse, subject: Operand, context: ParseContext, last: Operand | None = None
+    ) -> Condition:
+        """Return what a verb phrase says of the subject.
+
+        The node is the grammar's `predicate`, a `bare` one, or a question. `last` is a last argument that the words
+        leave open.
+        """
         core: Any = tree.children[-1]
-        is_denied, scope = denied(tree, place), place.scope
+        is_denied, scope = denied(tree, context), context.scope
         with scope.under("not" if is_denied and not scope.in_conclusion else ""):
             if core.name == "phrase":
-                condition: Condition = self._statement(tree, subject, last, is_denied, place)
+                condition: Condition = self._statement(tree, subject, last, is_denied, context)
             elif core.name == "possession":
-                noun, joiner, operands = self.value_parts(core, place)
-                predicate, read = self.find_value(noun, joiner, [subject, *operands], place.words(tree), scope)
-                scope.uses.append(Use(predicate.key, True, tuple(place.words(tree))))
+                noun, joiner, operands = self.value_parts(core, context)
+                predicate, read = self.find_value(noun, joiner, [subject, *operands], context.words(tree), scope)
+                scope.uses.append(PredicateUse(predicate.key, True, tuple(context.words(tree))))
                 condition = Comparison("has", (read,))
-                scope.sites.append(Site(condition, (tuple(place.words(tree)),)))
+                scope.sites.append(Site(condition, (tuple(context.words(tree)),)))
             else:
-                condition = self._comparison(core, subject, place)
+                condition = self._comparison(core, subject, context)
         return opposite(condition) if is_denied else condition
 
     def _statement(
-        self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, place: Place
+        self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, context: ParseContext
     ) -> Statement:
+        """Return the yes/no predicate that the phrase names, with its arguments."""
         phrase = tree.children[-1]
         opening, *rest = phrase.children
         operands, tail = [subject], list[str]()
         for node in rest:
-            words = place.words(node)
+            words = context.words(node)
             if isinstance(node, Token):
                 tail += matched(words)
             else:
-                operands.append(subject if keys(words) == ("itself",) else self.operand(node, place))
-                tail.append(PLACE)
+                operands.append(subject if keys(words) == ("itself",) else self.operand(node, context))
+                tail.append(ARGUMENT)
         if last:
             operands.append(last)
-            tail.append(PLACE)
-        starts = self.terms.openings[opening.name, matched(place.words(opening))]
+            tail.append(ARGUMENT)
+        starts = self.vocabulary.openings[opening.name, matched(context.words(opening))]
         if (modal := tree.child("MODAL")) is not None:
-            verb = place.words(modal)[0].key
+            verb = context.words(modal)[0].key
             verb = affirmed_modal(verb) if is_denied else verb
             known, starts = min(starts), {(verb, *start[1:]) for start in starts}
         else:
             known = min(starts)
         options = [
-            self.terms.predicates[key]
+            self.vocabulary.predicates[key]
             for start in sorted(starts)
-            for key in self.terms.statements.get((*start, *tail), ())
+            for key in self.vocabulary.statements.get((*start, *tail), ())
         ]
-        words = place.words(tree)
+        words = context.words(tree)
         if not options:
             similar = [
                 key
-                for signature, found in self.terms.statements.items()
+                for signature, found in self.vocabulary.statements.items()
                 if signature[: len(known)] == known
                 for key in found
             ]
@@ -102,18 +114,19 @@ class Predicates(Expressions):
                 f"{quote(words)} is neither declared nor concluded. The policy has “{similar[0]}”. Write it in that "
                 "form.",
             )
-        predicate, arguments = self.choose(options, operands, words, place.scope)
-        place.scope.mention(predicate.key, place.words(phrase))
-        if not place.scope.in_conclusion:
-            place.scope.uses.append(Use(predicate.key, not is_denied, tuple(words)))
+        predicate, arguments = self.choose(options, operands, words, context.scope)
+        context.scope.mention(predicate.key, context.words(phrase))
+        if not context.scope.in_conclusion:
+            context.scope.uses.append(PredicateUse(predicate.key, not is_denied, tuple(words)))
         return Statement(predicate.key, arguments)
 
-    def _comparison(self, tree: Parse, subject: Operand, place: Place) -> Condition:
+    def _comparison(self, tree: Parse, subject: Operand, context: ParseContext) -> Condition:
+        """Return a comparison of the subject with other values, with a calendar or with none."""
         first = tree.children[0]
-        form, words = first.name, place.words(first)
+        form, words = first.name, context.words(first)
         if form == "NONE":
             test = Comparison("has", (typed(subject)[0],))
-            place.scope.sites.append(Site(test, (tuple(subject.words),)))
+            context.scope.sites.append(Site(test, (tuple(subject.words),)))
             return Not(test)
         if form == "CALENDAR":
             moment, of = typed(subject)
@@ -121,14 +134,12 @@ class Predicates(Expressions):
                 raise Refusal(
                     subject.words, f"{subject.description}, and only a date can be {quote(words)}. Use a date."
                 )
-            name = next(name for name in self.terms.calendars if matched_text(name) == matched(words[1:]))
+            name = next(name for name in self.vocabulary.calendars if matched_text(name) == matched(words[1:]))
             test = Comparison("calendar", (moment,), name)
-            return Not(test) if name in self.terms.days else test
-        others = [self.operand(node, place) for node in tree.children if not isinstance(node, Token)]
+            return Not(test) if name in self.vocabulary.days else test
+        others = [self.operand(node, context) for node in tree.children if not isinstance(node, Token)]
         phrase = " ".join(keys(words))
-        operator = {"BETWEEN": "between", "ONE_OF": "one of"}.get(form) or (
-            COMPARATORS[phrase] if form == "COMPARATOR" else "="
-        )
+        operator = COMPARATORS[phrase] if form == "COMPARATOR" else _OPERATORS.get(form, "=")
         if operator == "one of" and len(others) == 1 and "," in others[0].words[-1].key:
             message = f"{quote(others[0].words)} reads as one number. For a list, put a space after each comma."
             raise Refusal(others[0].words, message)
@@ -147,37 +158,39 @@ class Predicates(Expressions):
             raise Refusal(
                 words, f"{leader.description}, so it cannot be {quote(words)} something. Compare it with {use}."
             )
-        arguments = tuple(self._compared(operand, leader, of, place) for operand in (subject, *others))
+        arguments = tuple(self._compared(operand, leader, of, context) for operand in (subject, *others))
         limits = [argument.value for argument in arguments[1:] if isinstance(argument, Constant)]
         if operator == "between" and len(limits) == 2 and limits[0] > limits[1]:  # type: ignore[operator]
-            raise Refusal(place.words(tree), f"Nothing is {quote(place.words(tree))}. Put the lower end first.")
+            raise Refusal(context.words(tree), f"Nothing is {quote(context.words(tree))}. Put the lower end first.")
         if isinstance(arguments[0], Variable) and others[0].expression is None and others[0].name and operator == "=":
             self._refuse_misspelt_phrase(others[0].words, others[0].name)
         if operator == "one of" and len(others) == 1:
-            place.scope.objections += list_in_quotes(others[0].words)
+            context.scope.objections += list_in_quotes(others[0].words)
         comparison = Comparison(operator, arguments)
-        place.scope.sites.append(Site(comparison, tuple(tuple(operand.words) for operand in (subject, *others))))
+        context.scope.sites.append(Site(comparison, tuple(tuple(operand.words) for operand in (subject, *others))))
         return comparison
 
     def _leader(self, operands: Sequence[Operand]) -> Operand:
-        """The operand whose type the others must have: best one that is no literal."""
-        for operand in operands if all(other.expression is None for other in operands) else ():
+        """Return the operand whose type the others must have, which is best one that is no literal."""
+        with_types = [operand for operand in operands if operand.expression is not None]
+        if with_types:
+            return next((it for it in with_types if not isinstance(it.expression, Constant)), with_types[0])
+        for operand in operands:
             if operand.name and len(kinds := self.kinds_of.get(operand.name, ())) == 1:
                 of = place_type(min(kinds))
                 return Operand(operand.words, Constant(operand.name, of), of)
-        return min(
-            operands, key=lambda operand: 2 if operand.expression is None else isinstance(operand.expression, Constant)
-        )
+        return operands[0]
 
-    def _compared(self, operand: Operand, leader: Operand, of: Type, place: Place) -> Expression:
+    def _compared(self, operand: Operand, leader: Operand, of: Type, context: ParseContext) -> Expression:
+        """Return an operand as a value of the leader's type, or refuse it."""
         expression = fitted(operand, of, quote(leader.words))
         if not isinstance(leader.expression, Read):
             return expression
         expression, refusal = as_choice(operand, expression, of, quote(leader.words))
-        if refusal and self.terms.predicates[leader.expression.predicate].is_input:
+        if refusal and self.vocabulary.predicates[leader.expression.predicate].is_input:
             raise refusal
         if refusal:
-            place.scope.objections.append(Objection(refusal, refusal.message, refusal.fix))
+            context.scope.objections.append(Objection(refusal, refusal.message, refusal.fix))
         figure = expression.value if isinstance(expression, Constant) and not expression.type.percent else 0
         if of.percent and isinstance(figure, int | Fraction) and figure > 1:
             message = (
@@ -188,8 +201,8 @@ class Predicates(Expressions):
         return expression
 
     def _refuse_misspelt_phrase(self, words: Sequence[Word], name: str) -> None:
-        """`the claim is Payble` must not become a test of the claim's name."""
-        phrases = [" ".join(signature[1:]) for signature in self.terms.statements if signature[0] == "is"]
+        """Refuse `the claim is Payble`, which must not become a test of the claim's name."""
+        phrases = [" ".join(signature[1:]) for signature in self.vocabulary.statements if signature[0] == "is"]
         if name not in self.kinds_of and (suggestion := closest(name, phrases)):
             message = f"{quote(words)} reads as a record's name. If it is one, put it in double quotes."
             raise Refusal(words, message + did_you_mean(suggestion), suggestion)

@@ -9,11 +9,11 @@ from typing import Final
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.lowering.scope import Site
-from policy_studio.language.objections.usage import Usage
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.printer import English, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
+from policy_studio.language.typed.checks.intervals import constant_value
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
-from policy_studio.language.typed.intervals import constant_value
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Total, walk
 from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
@@ -41,7 +41,7 @@ def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
             continue
         figure = next((it for it in _figures(expression, usage) if _seems_percentage(it, operator)), None)
         # A written percentage that is added to something is meant as a share of it.
-        is_share = operator in _SUMS and bool(_figures(percentage, usage)) and expression is parts[0][0]
+        is_share = operator in _SUMS and bool(_figures(percentage, usage)) and expression is site.term.arguments[0]
         if (is_share and (figure or _is_plain_input(expression, usage))) or (
             operator in _SUMS and _is_whole(expression, usage)
         ):
@@ -52,8 +52,10 @@ def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
 
 def _beside_multiples(site: Site, usage: Usage) -> Iterator[Objection]:
     """Object to `the rate times 12 is more than 36`, where the rate itself would have to pass 100%."""
+    if site.term.operator in _SUMS:
+        return
     parts = list(zip(site.term.arguments, site.arguments, strict=True))
-    for multiple, its_words in parts if site.term.operator not in _SUMS else ():
+    for multiple, its_words in parts:
         if factor := _factor(multiple, usage):
             for expression, words in parts:
                 figure = next((it for it in _figures(expression, usage) if max(it, -it) > factor), None)
@@ -78,7 +80,7 @@ def _factor(expression: Expression, usage: Usage) -> Number | None:
 def plain_thousands(site: Site, usage: Usage) -> Iterator[Objection]:
     """Object to a plain 1.500 beside a count, and to a plain 1.000 as a threshold."""
     beside_count = site.term.operator not in _UNRELATED and any(_is_whole(it, usage) for it in site.term.arguments)
-    is_threshold = isinstance(site.term, Comparison) and site.term.operator != "gives"
+    is_threshold = isinstance(site.term, Comparison) and not site.is_assignment
     for figure, *rest in site.arguments:
         if not rest and could_be_thousands(figure) and (beside_count or (is_threshold and figure.text.endswith("000"))):
             yield thousands_objection(figure)
@@ -120,8 +122,9 @@ def _sources(expression: Expression, usage: Usage) -> list[Expression]:
     while pending:
         current = pending.pop()
         if isinstance(current, Read) and (definitions := usage.definitions(current.predicate)):
-            pending += definitions if current.predicate not in seen else []
-            seen.add(current.predicate)
+            if current.predicate not in seen:
+                seen.add(current.predicate)
+                pending += definitions
         elif isinstance(current, Operation) and current.operator in ("greater", "lesser"):
             pending += current.arguments
         else:
@@ -144,7 +147,10 @@ def _figures(expression: Expression, usage: Usage) -> list[Number]:
 
 
 def _is_percentage(expression: Expression, usage: Usage) -> bool:
-    """A factor such as `1 plus the rate` has the type of a percentage too, but is thought of as a plain number."""
+    """Return whether a reader takes it for a percentage.
+
+    A factor such as `1 plus the rate` has the type of a percentage too, but is thought of as a plain number.
+    """
     if not _type(expression, usage).percent:
         return False
     sums = (it for it in walk(*_sources(expression, usage)) if isinstance(it, Operation) and it.operator == "plus")

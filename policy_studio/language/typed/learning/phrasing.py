@@ -1,4 +1,4 @@
-"""Taking apart a phrase that the vocabulary does not have yet: its verb, its words and its places."""
+"""Taking apart a phrase that the vocabulary does not have yet: its verb, its words and its arguments."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from policy_studio.language.inflection import PREPOSITIONS, base_form, looks_inf
 from policy_studio.language.lowering.deontic import affirmed_modal
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, quote, written
-from policy_studio.language.typed.terms import Terms, Words, matched
+from policy_studio.language.typed.vocabulary import TypedVocabulary, Words, matched
 
 _IF: Final = "Write “if” for a condition, and “exactly when” if the rule also says when it does not hold"
 DETERMINERS: Final = frozenset({"the", "that", "a", "another", "every", "each", "any"})
@@ -31,110 +31,125 @@ _NOT_IN_A_PHRASE: Final = {
 }
 
 
-class Mention(NamedTuple):
+class VariableMention(NamedTuple):
+    """Words that introduce or refer to a record of some kind, and the position after them."""
+
     kind: str
     end: int
     definite: bool = False
 
 
-class Phrase(NamedTuple):
+class NewPhrase(NamedTuple):
+    """A verb phrase that may become a predicate."""
+
     verb: str  # as it is affirmed of one subject
     base: str
     rest: list[Word]
 
 
-def roles_in(words: Sequence[Word], terms: Terms) -> dict[Words, str]:
-    """`a claim (the earlier claim)` gives {("earlier", "claim"): "claim"}."""
+def roles_in(words: Sequence[Word], vocabulary: TypedVocabulary) -> dict[Words, str]:
+    """Return the kind of each name in brackets: `a claim (the earlier claim)` gives {("earlier", "claim"): "claim"}."""
     if "(" not in (found := matched(words)):
         return {}
     roles = {}
-    for at in (at for at in range(1, len(found) - 3) if found[at : at + 2] == ("(", "the") and ")" in found[at:]):
+    for at in range(1, len(found) - 3):
+        if found[at : at + 2] != ("(", "the") or ")" not in found[at:]:
+            continue
         name = found[at + 2 : found.index(")", at)]
-        kinds = [terms.kinds[found[start:at]] for start in range(max(at - 8, 0), at) if found[start:at] in terms.kinds]
+        kinds = [
+            vocabulary.kinds[found[start:at]]
+            for start in range(max(at - 8, 0), at)
+            if found[start:at] in vocabulary.kinds
+        ]
         if kinds and name and "'s" not in name and "(" not in name:
             roles[name] = kinds[0]
     return roles
 
 
-def mention_at(found: Words, at: int, terms: Terms, roles: Mapping[Words, str]) -> Mention | None:
-    """A variable that is introduced or referred to here."""
+def mention_at(
+    found: Words, at: int, vocabulary: TypedVocabulary, roles: Mapping[Words, str]
+) -> VariableMention | None:
+    """Return the longest mention of a variable that starts at this position, if any."""
     opening = found[at] if at < len(found) else ""
     if opening not in DETERMINERS:
         return None
     options = []
     if opening in ("the", "that"):
         options += [
-            Mention(kind, at + 1 + len(name), True)
+            VariableMention(kind, at + 1 + len(name), True)
             for name, kind in roles.items()
             if found[at + 1 :][: len(name)] == name
         ]
-        start = at + 1 + (found[at + 1 : at + 2] == ("other",))
-        options += [Mention(kind, start + length, True) for kind, length in terms.kind_at(found, start)]
+        start = at + 2 if found[at + 1 : at + 2] == ("other",) else at + 1
+        options += [VariableMention(kind, start + length, True) for kind, length in vocabulary.kind_at(found, start)]
     else:
-        for kind, length in terms.kind_at(found, at + 1):
+        for kind, length in vocabulary.kind_at(found, at + 1):
             end = at + 1 + length
             named = found[end : end + 2] == ("(", "the") and ")" in found[end:]
-            options.append(Mention(kind, found.index(")", end) + 1 if named else end))
+            options.append(VariableMention(kind, found.index(")", end) + 1 if named else end))
     return max(options, key=lambda mention: mention.end, default=None)
 
 
-def phrase_of(words: Sequence[Word]) -> Phrase:
-    """`does not need a receipt` is the opposite of `needs a receipt`, and so has its predicate."""
+def phrase_of(words: Sequence[Word]) -> NewPhrase:
+    """Return the affirmed form of a verb phrase: `does not need a receipt` gives `needs a receipt`."""
     found = matched(words)
     denied = found[1:2] == ("not",)
     if found[0] == "does" and denied and len(words) > 2:
-        return Phrase(third_person(found[2]), found[2], list(words[3:]))
+        return NewPhrase(third_person(found[2]), found[2], list(words[3:]))
     if found[0] in AUXILIARIES or found[0] == "are" or found[:2] in (("need", "not"), ("has", "not")):
-        verb = "is" if found[0] == "are" else affirmed_modal(found[0]) if denied else found[0]
-        phrase = Phrase(verb, base_form(verb) if verb in ("is", "has") else verb, list(words[1 + denied :]))
+        verb = "is" if found[0] == "are" else found[0]
+        if denied:
+            verb = affirmed_modal(verb)
+        rest = words[2:] if denied else words[1:]
+        phrase = NewPhrase(verb, base_form(verb) if verb in ("is", "has") else verb, list(rest))
         if not phrase.rest:
             raise Refusal(words, f"Nothing follows {quote(words)}. Finish the conclusion.")
         return phrase
     if found[:2] == ("has", "no") and len(words) > 2:
-        return Phrase("has", "have", [words[1]._replace(text="a", key="a"), *words[2:]])
+        return NewPhrase("has", "have", [words[1]._replace(text="a", key="a"), *words[2:]])
     if words[0].kind != "word" or not (looks_inflected(found[0]) or found[0] == "has"):
         raise Refusal(
             words[0],
             f"{quote(words[:1])} stands where the conclusion's verb should. Write one such as “is”, “needs” or “must”, "
             "and put what describes the subject in conditions, after “if”.",
         )
-    return Phrase(found[0], base_form(found[0]), list(words[1:]))
+    return NewPhrase(found[0], base_form(found[0]), list(words[1:]))
 
 
-def field_of_subject(found: Words, at: int, terms: Terms, subject: str) -> Mention | None:
-    """`its author`, or `the post's author`, where that is a record and the words end or go on with a preposition."""
-    owner = mention_at(found, at, terms, {})
+def field_of_subject(found: Words, at: int, vocabulary: TypedVocabulary, subject: str) -> VariableMention | None:
+    """Return the record in `its author` or `the post's author`, if the words end there or a preposition follows."""
+    owner = mention_at(found, at, vocabulary, {})
     if owner and owner.definite and owner.kind == subject:
         at = owner.end
     elif found[at] != "its":
         return None
-    for terminal, length in reversed(terms.phrases.at(found, at)):
+    for terminal, length in reversed(vocabulary.phrases.at(found, at)):
         end = at + length
         if terminal in ("ITS_VALUE", "POSSESSED") and (end == len(found) or found[end] in PREPOSITIONS):
-            for predicate in terms.values_named(found[at + 1 : end], subject):
+            for predicate in vocabulary.values_named(found[at + 1 : end], subject):
                 if predicate.type and predicate.type.base == "record":
-                    return Mention(predicate.type.unit, end)
+                    return VariableMention(predicate.type.unit, end)
     return None
 
 
-def with_places(
-    phrase: Phrase,
-    terms: Terms,
+def with_arguments(
+    phrase: NewPhrase,
+    vocabulary: TypedVocabulary,
     roles: Mapping[Words, str],
     referred_to: Collection[str],
     *,
     definite: bool,
     subject: str = "",
 ) -> list[Word | str]:
-    """The words, with each further place as its kind. Unless `definite`, `the company` is only words."""
+    """Return the words, with each further argument as its kind. Unless `definite`, `the company` is only words."""
     rest, after_is = phrase.rest, phrase.verb == "is"
     found, parts, at = matched(rest), list[Word | str](), 0
     while at < len(rest):
-        if definite and (field := field_of_subject(found, at, terms, subject)):
+        if definite and (field := field_of_subject(found, at, vocabulary, subject)):
             parts.append(field.kind)
             at = field.end
             continue
-        mention = mention_at(found, at, terms, roles)
+        mention = mention_at(found, at, vocabulary, roles)
         # In `an employee signature` the kind only describes another noun, unless the sentence refers back to it.
         compound = (
             mention
@@ -144,7 +159,7 @@ def with_places(
             and found[mention.end] not in PREPOSITIONS
             and rest[mention.end].kind == "word"
         )
-        role = after_is and not at and mention and mention.end < len(rest)  # `is a person of interest`
+        role = after_is and not at and mention and mention.end < len(rest)  # As in `is a person of interest`.
         if (
             mention
             and (definite or not mention.definite)
@@ -159,7 +174,8 @@ def with_places(
     return parts
 
 
-def check_new_phrase(phrase: Phrase, parts: Sequence[Word | str], whole: Sequence[Word], *, declared: bool) -> None:
+def check_new_phrase(phrase: NewPhrase, parts: Sequence[Word | str], whole: Sequence[Word], *, declared: bool) -> None:
+    """Refuse a new predicate that would swallow a condition, a second sentence or a word of the language."""
     words = [part for part in parts if isinstance(part, Word)]
     for before, word in itertools.pairwise(whole):
         if word.kind == "label" or (word.text in ("A", "An", "The", "Every", "If") and word is not whole[-1]):

@@ -7,25 +7,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from policy_studio.language.inflection import base_form, looks_plural, plural, plural_forms, plurals, with_article
+from policy_studio.language.inflection import (
+    base_form,
+    looks_plural,
+    plural_forms,
+    plurals,
+    regular_plural,
+    with_article,
+)
 from policy_studio.language.lowering.datetimes import Zone
 from policy_studio.language.lowering.deontic import denial
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, words_of, written
 from policy_studio.language.syntax.tagger import Phrases
-from policy_studio.logic.rules import DATE_PLACE, Calendar, Predicate
+from policy_studio.logic.rules import DATE_PLACE, Calendar, Predicate, Template
 from policy_studio.logic.values import Type, Value
 
 Words = tuple[str, ...]
 
-PLACE: Final = "_"
+ARGUMENT: Final = "_"  # an argument, in a signature
 ARGUMENT_WORDS: Final = ("on", "for", "in", "from", "with")
-# Stands for a defined value's type until its rules have shown it.
+# This stands for a defined value's type until its rules have shown it.
 UNTYPED: Final = Type("text", "not yet known")
 
 
 def matched(words: Sequence[Word]) -> Words:
-    """Words as they are compared: case does not matter, nor does `a` or `an`."""
+    """Return words as they are compared: case does not matter, nor does `a` or `an`."""
     return tuple(["a" if word.key == "an" else word.key or f'"{word.text.casefold()}"' for word in words])
 
 
@@ -33,7 +40,9 @@ def matched_text(text: str) -> Words:
     return matched(list(words_of(text)))
 
 
-class Terms:
+class TypedVocabulary:
+    """What a policy has declared and concluded, with the phrases that the tagger offers for it."""
+
     def __init__(self, zone: Zone) -> None:
         self.zone = zone
         self.phrases = Phrases()
@@ -55,6 +64,7 @@ class Terms:
         return sorted(set(self.kinds.values()) - {DATE_PLACE})
 
     def add_kind(self, kind: str, where: Sequence[Word]) -> None:
+        """Declare a kind of record, unless it is already declared. `where` are the words that name it."""
         if kind in self.introduced_at:
             return
         self.introduced_at[kind] = where
@@ -77,78 +87,101 @@ class Terms:
         self.phrases.add(("other", *words), "KIND")
 
     def kind_at(self, found: Words, at: int) -> Iterator[tuple[str, int]]:
-        """The kinds whose singular stands here, longest first, each with its length."""
+        """Yield the kinds whose singular stands here, longest first, each with its length."""
         for terminal, length in reversed(self.phrases.at(found, at)):
             if terminal == "KIND" and (kind := self.kinds.get(found[at : at + length])):
                 yield kind, length
 
     def add_unit(self, word: Word) -> str:
-        """`mile` and `miles` are one unit, spelt as it was first declared."""
+        """Declare a unit, and return its spelling. `mile` and `miles` are one unit, spelt as it was first declared."""
         known = next((self.units[form] for form in (word.key, *plurals(word.key)) if form in self.units), word.text)
         return self.units.setdefault(word.key, known)
 
     def unit_of(self, word: Word) -> str:
+        """Return the declared unit that the word names, or else one spelling for its singular and plural."""
         forms = (word.key, *sorted(plurals(word.key)), *(unit for unit in self.units if word.key in plurals(unit)))
-        undeclared = word.key if len(word.key) < 4 or looks_plural(word.key) else plural(word.key)
+        undeclared = word.key if len(word.key) < 4 or looks_plural(word.key) else regular_plural(word.key)
         return next((self.units[form] for form in forms if form in self.units), undeclared)
 
     def add_calendar(self, name: str, calendar: Calendar) -> None:
         self.calendars[name] = calendar
         self.phrases.add(("a", *matched_text(name)), "CALENDAR")
-        for form in (name, plural(name)):
+        for form in (name, regular_plural(name)):
             self.phrases.add(matched_text(form), "TIME_UNIT")
 
-    def add_value(self, noun: str, places: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Predicate:
-        subjects = [
-            f"of {with_article(places[0])}" if places else "",
-            f"{joiner} {with_article(places[1])}" if joiner else "",
-        ]
+    def add_value(self, noun: str, kinds: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Predicate:
+        """Return the predicate of a value of up to two arguments, and add it without a type if it is new.
+
+        `joiner` is the word before the second argument.
+        """
         words = matched_text(noun)
-        key = " ".join(filter(None, ("the", " ".join(words), *subjects)))
+        key = " ".join(("the", *words))
+        template: Template = (f"the {noun}",)
+        if kinds:
+            key += f" of {with_article(kinds[0])}"
+            template += ("of", 0)
+        if joiner:
+            key += f" {joiner} {with_article(kinds[1])}"
+            template += (joiner, 1)
         if key not in self.predicates:
-            template = (f"the {noun}", *(("of", 0, joiner, 1)[: 2 * len(places)]))
-            self.predicates[key] = Predicate(key, places, template, type=UNTYPED, noun=noun)
+            self.predicates[key] = Predicate(key, kinds, template, type=UNTYPED, noun=noun)
             self.introduced_at[key] = where
             self.values[words].append(key)
-            second = "_2" if joiner else ""
-            forms = {f"VALUE{second}_OF": ("the", *words, "of"), f"POSSESSED{second}": ("'s", *words)}
-            forms |= {f"ITS_VALUE{second}": ("its", *words), f"NOUN{second}": words}
-            for terminal, phrase in forms.items() if places else [("CONSTANT", ("the", *words))]:
-                self.phrases.add(phrase, terminal)
+            self._add_value_words(words, len(kinds))
         return self.predicates[key]
+
+    def _add_value_words(self, noun: Words, arity: int) -> None:
+        if arity == 0:
+            self.phrases.add(("the", *noun), "CONSTANT")
+            return
+        suffix = "_2" if arity == 2 else ""
+        self.phrases.add(("the", *noun, "of"), f"VALUE{suffix}_OF")
+        self.phrases.add(("'s", *noun), f"POSSESSED{suffix}")
+        self.phrases.add(("its", *noun), f"ITS_VALUE{suffix}")
+        self.phrases.add(noun, f"NOUN{suffix}")
 
     def add_statement(
         self, subject: str, verb: str, base: str, rest: Sequence[Word | str], where: Sequence[Word]
     ) -> Predicate:
-        """`verb` is as it is affirmed of one subject. In `rest`, a string is a place for that kind."""
+        """Return a yes/no predicate, and add it if it is new.
+
+        `verb` is as it is affirmed of one subject. In `rest`, a string stands for an argument of that kind.
+        """
         signature = signature_of(verb, rest)
-        places = (subject, *(part for part in rest if isinstance(part, str)))
-        fillers = iter(places[1:])
-        key = " ".join([with_article(subject), *(with_article(next(fillers)) if w == PLACE else w for w in signature)])
+        kinds = (subject, *(part for part in rest if isinstance(part, str)))
+        fillers = iter(kinds[1:])
+        key = " ".join(
+            [with_article(subject), *(with_article(next(fillers)) if w == ARGUMENT else w for w in signature)]
+        )
         if key not in self.predicates:
             affirmed = (0, verb, *_template(rest))
-            self.predicates[key] = Predicate(key, places, affirmed, denial(affirmed, base))
+            self.predicates[key] = Predicate(key, kinds, affirmed, denial(affirmed, base))
             self.introduced_at[key] = where
             self.statements[signature].append(key)
             self._add_statement_words(signature, base)
         return self.predicates[key]
 
     def _add_statement_words(self, signature: Words, base: str) -> None:
+        """Add the phrases for each form of a statement's verb, and for the words between its arguments."""
         segments: list[list[str]] = [[]]
         for word in signature:
-            segments.append([]) if word == PLACE else segments[-1].append(word)
+            if word == ARGUMENT:
+                segments.append([])
+            else:
+                segments[-1].append(word)
         verb, *first = opening = tuple(segments[0])
         forms: list[tuple[str, Sequence[str]]] = []
         if verb == "is":
             forms = [("COMPLEMENT", first)]
             if first[0] == "a" and len(first) > 1:
-                forms.append(("COMPLEMENT", plural(" ".join(first[1:])).split()))
+                forms.append(("COMPLEMENT", regular_plural(" ".join(first[1:])).split()))
         elif verb in AUXILIARIES:
             forms = [("MODAL_VERB", first)]
         else:
             forms = [("VERB", opening), *(("BASE_VERB", (form, *first)) for form in {base, base_form(verb)})]
             if verb == "has" and first:
-                forms += [("PARTICIPLE", first), ("VERB", ("has", "no", *first[first[0] == "a" :]))]
+                noun = first[1:] if first[0] == "a" else first
+                forms += [("PARTICIPLE", first), ("VERB", ("has", "no", *noun))]
         for terminal, words in forms:
             self.phrases.add(words, terminal)
             self.openings[terminal, tuple(words)].add(opening)
@@ -157,20 +190,39 @@ class Terms:
                 self.phrases.add(segment, "LAST_PART" if position == len(segments) else "PART")
 
     def update(self, key: str, **changes: object) -> None:
+        """Change some fields of a predicate."""
         self.predicates[key] = replace(self.predicates[key], **changes)  # type: ignore[arg-type]
 
     def values_named(self, noun: Words, kind: str | None = None) -> list[Predicate]:
+        """Return the values with this noun, of any subject or of one kind."""
         found = (self.predicates[key] for key in self.values.get(noun, ()))
         return [predicate for predicate in found if kind is None or predicate.argument_kinds[:1] == (kind,)]
 
 
+def joiner_of(value: Predicate) -> str:
+    """Return the word before a value's second argument, or "" if it has none."""
+    if len(value.argument_kinds) < 2:
+        return ""
+    _the_noun, _of, _first, joiner, _second = value.affirmed
+    return str(joiner)
+
+
+def value_noun(terminal: str, words: Words) -> Words:
+    """Return the noun in a phrase that names a value, such as `the amount of`, `'s amount` or `its amount`."""
+    if terminal.startswith("NOUN"):
+        return words
+    return words[1:-1] if terminal.endswith("OF") else words[1:]
+
+
 def signature_of(verb: str, rest: Sequence[Word | str]) -> Words:
-    return (verb, *(PLACE if isinstance(part, str) else matched([part])[0] for part in rest))
+    """Return the words of a verb phrase as they are compared, with PLACE for each argument."""
+    return (verb, *(ARGUMENT if isinstance(part, str) else matched([part])[0] for part in rest))
 
 
 def _template(rest: Sequence[Word | str]) -> Iterator[str | int]:
+    """Yield the runs of words that follow a verb, and the number of each argument between them."""
     run: list[Word] = []
-    places = 0
+    arguments = 0
     for part in (*rest, None):
         if isinstance(part, Word):
             run.append(part)
@@ -179,4 +231,5 @@ def _template(rest: Sequence[Word | str]) -> Iterator[str | int]:
             yield written(run)
         run = []
         if part is not None:
-            yield (places := places + 1)
+            arguments += 1
+            yield arguments

@@ -1,4 +1,7 @@
-"""The operations on values, and the types that each takes and gives."""
+"""The operations on values, and the types that each takes and gives.
+
+Each public function checks its operands, and returns the result or raises Refusal. `words` are those of the whole.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,24 @@ from dataclasses import replace
 from typing import Final
 
 from policy_studio.language.diagnostics import Refusal
-from policy_studio.language.inflection import plural
+from policy_studio.language.inflection import regular_plural
 from policy_studio.language.syntax.lexer import Word, keys, quote
-from policy_studio.language.typed.operands import Operand, fitted, typed
+from policy_studio.language.typed.readers.operands import Operand, fitted, typed
 from policy_studio.language.typed.tagger import TIME_UNITS
-from policy_studio.language.typed.terms import Terms, matched, matched_text
 from policy_studio.language.typed.types import compatible, joined, type_text
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
+from policy_studio.logic.operators import ArithmeticOperator, DatePartOperator, Operator, RoundingOperator
 from policy_studio.logic.terms import Constant, Expression, Operation
 from policy_studio.logic.values import DATE, NUMBER, Type
 
-_OPERATORS: Final = {"divided": "divided by", "multiplied": "times", "of": "times", "to": "power"}
-_PICKS: Final = {
+# These give the operator for the word that tells one set phrase from the others of its terminal.
+_ARITHMETIC: Final[dict[str, ArithmeticOperator]] = {
+    "plus": "plus", "minus": "minus", "times": "times", "multiplied": "times", "of": "times", "divided": "divided by",
+    "to": "power",
+}  # fmt: skip
+_ROUNDINGS: Final[dict[str, RoundingOperator]] = {"up": "rounded up", "down": "rounded down", "to": "rounded nearest"}
+_DATE_PARTS: Final[dict[str, DatePartOperator]] = {"year": "year", "month": "month", "date": "date"}
+_PICKS: Final[dict[str, Operator]] = {
     "greater": "greater",
     "later": "greater",
     "lesser": "lesser",
@@ -26,12 +36,15 @@ _PICKS: Final = {
 }
 
 
-def _result(words: Sequence[Word], operator: str, arguments: Sequence[Expression], of: Type, unit: str = "") -> Operand:
+def _result(
+    words: Sequence[Word], operator: Operator, arguments: Sequence[Expression], of: Type, unit: str = ""
+) -> Operand:
     of = replace(of, whole=False)
     return Operand(words, Operation(operator, tuple(arguments), of, unit), of)
 
 
 def _number(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
+    """Return the operand's expression and type, or raise Refusal unless it is a number, as `where` needs."""
     expression, of = typed(operand)
     if of.base != "number":
         advice = "Shift it like “15 days after …”, or measure “the number of days from … to …”."
@@ -41,6 +54,7 @@ def _number(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
 
 
 def _moment(operand: Operand, where: Sequence[Word]) -> tuple[Expression, Type]:
+    """Return the operand's expression and type, or raise Refusal unless it is a date or a time."""
     expression, of = typed(operand)
     if of.base not in ("date", "time"):
         raise Refusal(
@@ -58,7 +72,8 @@ def _needs_parentheses(words: Sequence[Word], operator: Sequence[Word]) -> Refus
 
 
 def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right: Operand) -> Operand:
-    operator = _OPERATORS.get(sign[0].key, sign[0].key)
+    """Return a sum, a difference, a product, a quotient, a power or a percentage of something."""
+    operator = _ARITHMETIC[sign[0].key]
     (first, one), (second, other) = _number(left, sign), _number(right, sign)
     if left.open_ended or (operator == "power" and left.words[0].key == "-"):
         raise _needs_parentheses(words, sign)
@@ -76,8 +91,10 @@ def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right
             "number"
         )
         raise Refusal(words, f"{message}, for example by dividing it by 1 of its unit.")
+    elif operator == "times" and (one.unit or other.unit):
+        of = one if one.unit else other
     elif operator == "times":
-        of = one if one.unit else other if other.unit else replace(NUMBER, percent=one.percent and other.percent)
+        of = replace(NUMBER, percent=one.percent and other.percent)
     else:
         of = one if operator == "divided by" and not other.percent else replace(one, percent=False)
     if operator == "power" and isinstance(second, Constant) and getattr(second.value, "denominator", 1) != 1:
@@ -89,6 +106,7 @@ def arithmetic(words: Sequence[Word], left: Operand, sign: Sequence[Word], right
 
 
 def rounded(words: Sequence[Word], number: Operand, how: Sequence[Word], step: Operand) -> Operand:
+    """Return `… rounded up to …` or the like."""
     expression, of = _number(number, how)
     if number.arithmetic or number.open_ended or step.arithmetic:
         raise _needs_parentheses(words, how)
@@ -97,10 +115,11 @@ def rounded(words: Sequence[Word], number: Operand, how: Sequence[Word], step: O
         raise Refusal(
             step.words, f"Nothing can be rounded to {quote(step.words)}. Write a step above zero, such as 1 or $0.01."
         )
-    return _result(words, f"rounded {'nearest' if how[1].key == 'to' else how[1].key}", (expression, size), of)
+    return _result(words, _ROUNDINGS[how[1].key], (expression, size), of)
 
 
 def picked(words: Sequence[Word], how: Sequence[Word], operands: Sequence[Operand]) -> Operand:
+    """Return `the greater of …`, `the difference between …` or the like."""
     word = how[1].key
     expression, of = (_moment if word in ("earlier", "later") else _number)(operands[0], how)
     if word == "difference" and len(operands) > 2:
@@ -112,20 +131,27 @@ def picked(words: Sequence[Word], how: Sequence[Word], operands: Sequence[Operan
 
 
 def shifted(
-    words: Sequence[Word], amount: Operand, unit: Sequence[Word], direction: Word, start: Operand, terms: Terms
+    words: Sequence[Word],
+    amount: Operand,
+    unit: Sequence[Word],
+    direction: Word,
+    start: Operand,
+    vocabulary: TypedVocabulary,
 ) -> Operand:
-    names = (*TIME_UNITS, *terms.calendars)
-    name = next(name for name in names if matched(unit) in (matched_text(name), matched_text(plural(name))))
-    if name in terms.days:
+    """Return `15 days after …` or the like."""
+    names = (*TIME_UNITS, *vocabulary.calendars)
+    name = next(name for name in names if matched(unit) in (matched_text(name), matched_text(regular_plural(name))))
+    if name in vocabulary.days:
         raise Refusal(
             unit, f"{quote(unit)} is a list of days, and no calendar. Count in a calendar, such as “business days”."
         )
+    units = regular_plural(name)
     count, counted = _number(amount, unit)
     if (
         isinstance(count, Constant)
         and counted.unit
         and not counted.money
-        and counted.unit.casefold() not in terms.units
+        and counted.unit.casefold() not in vocabulary.units
     ):
         calendar = f"{amount.words[-1].key} {name}"
         message = (
@@ -133,49 +159,48 @@ def shifted(
             "Sunday.” or the like."
         )
         raise Refusal([amount.words[-1], *unit], message)
-    if counted.unit.casefold() not in ("", name, plural(name)):
-        raise Refusal(amount.words, f"{amount.description}, and cannot count {plural(name)}. Use a plain number.")
+    if counted.unit.casefold() not in ("", name, units):
+        raise Refusal(amount.words, f"{amount.description}, and cannot count {units}. Use a plain number.")
     moment, of = _moment(start, [*unit, direction])
     if of.base == "date" and name in ("minute", "hour"):
         raise Refusal(
             words,
-            f"{start.description}, which has no time of day to add {plural(name)} to. Count in days, or use a date "
-            "and time.",
+            f"{start.description}, which has no time of day to add {units} to. Count in days, or use a date and time.",
         )
     exact = name in ("minute", "hour") or (of.base == "time" and name in ("day", "week"))
     if isinstance(count, Constant) and not exact and getattr(count.value, "denominator", 1) != 1:
         raise Refusal(
             amount.words,
-            f"A shift by {plural(name)} takes a whole number, and {quote(amount.words)} is not. Use a smaller unit.",
+            f"A shift by {units} takes a whole number, and {quote(amount.words)} is not. Use a smaller unit.",
         )
-    return _result(words, direction.key, (count, moment), of, name)
+    return _result(words, "after" if direction.key == "after" else "before", (count, moment), of, name)
 
 
 def measured(words: Sequence[Word], how: Sequence[Word], start: Operand, end: Operand) -> Operand:
+    """Return `the number of days from … to …` or the like."""
     unit, whole = how[-2].key.removesuffix("s"), "whole" in keys(how)
     if unit in ("month", "year") and not whole:
-        message = (
-            f"{plural(unit).capitalize()} differ in length, so only whole ones are counted. Write “whole "
-            f"{plural(unit)}”."
-        )
-        raise Refusal(how[-2], message, f"whole {plural(unit)}")
+        message = f"{unit.capitalize()}s differ in length, so only whole ones are counted. Write “whole {unit}s”."
+        raise Refusal(how[-2], message, f"whole {unit}s")
     if whole and unit not in ("month", "year"):
         raise Refusal(
             how,
-            f"{plural(unit).capitalize()} are counted exactly. Leave out “whole”, and round the result if you need to.",
+            f"{unit.capitalize()}s are counted exactly. Leave out “whole”, and round the result if you need to.",
         )
     first, of = _moment(start, how)
     return _result(words, "measure", (first, fitted(end, of, quote(start.words))), NUMBER, unit)
 
 
 def date_part(words: Sequence[Word], how: Sequence[Word], operand: Operand) -> Operand:
+    """Return `the year of …`, `the month of …` or `the date of …`."""
     moment, of = _moment(operand, how)
     if how[1].key != "date":
-        return _result(words, how[1].key, (moment,), NUMBER)
+        return _result(words, _DATE_PARTS[how[1].key], (moment,), NUMBER)
     return _result(words, "date", (moment,), DATE) if of.base == "time" else Operand(words, moment, DATE)
 
 
 def total_type(operator: Word, amount: Operand) -> Type:
+    """Return the type of an aggregate such as `the highest amount of all claims`."""
     _, of = typed(amount)
     dated = operator.key in ("earliest", "latest")
     if of.base not in (("date", "time") if dated else ("number",)):

@@ -6,28 +6,31 @@ from collections.abc import Sequence
 from typing import Any
 
 from policy_studio.language.diagnostics import Refusal
-from policy_studio.language.lowering.rules import Draft, Place
-from policy_studio.language.lowering.scope import Scope
+from policy_studio.language.lowering.rules import ParseContext, RuleDraft
+from policy_studio.language.lowering.scope import SentenceScope
 from policy_studio.language.syntax.lexer import Word, keys, quote
 from policy_studio.language.syntax.parse_tree import Parse
-from policy_studio.language.syntax.source import Piece, Row, Span
-from policy_studio.language.typed import checks
-from policy_studio.language.typed.expressions import Untyped
-from policy_studio.language.typed.operands import Operand
-from policy_studio.language.typed.reader import TypedReader
-from policy_studio.language.typed.terms import matched, matched_text
+from policy_studio.language.syntax.source import Piece, TableRow, TextSpan
+from policy_studio.language.typed.checks import safety
+from policy_studio.language.typed.readers.expressions import Untyped
+from policy_studio.language.typed.readers.operands import Operand
+from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.vocabulary import matched, matched_text
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, all_of, opposite
 
 
-class Table:
-    def __init__(self, reader: TypedReader, draft: Draft, scope: Scope) -> None:
+class DecisionTable:
+    """The table under a sentence. `draft` is that sentence's rule, which each row completes."""
+
+    def __init__(self, reader: TypedReader, draft: RuleDraft, scope: SentenceScope) -> None:
         self._reader = reader
         self._draft = draft
         self._scope = scope
-        self._predicate = reader.terms.predicates[draft.head.predicate]
+        self._predicate = reader.vocabulary.predicates[draft.head.predicate]
 
-    def drafts(self, rows: Sequence[Row]) -> list[Draft]:
+    def drafts(self, rows: Sequence[TableRow]) -> list[RuleDraft]:
+        """Return a rule for each row under the headings."""
         words = self._scope.sentence.words
         if len(rows) < 2:
             raise Refusal(
@@ -64,17 +67,21 @@ class Table:
                     first_match="first" in keys(words[-8:]),
                 )
             )
-        for binding in self._scope.bindings[known:]:
+        if len(self._scope.bindings) > known:
+            binding = self._scope.bindings[known]
             raise Refusal(
                 binding.words,
                 f"A table cannot introduce {quote(binding.words)}. Conclude a wording from it, and use that as a "
                 "heading.",
             )
-        checks.check_none_is_tested([draft.condition for draft in drafts], self._scope, self._reader.terms, "column")
-        checks.check_dates(self._draft, self._scope)
+        safety.check_none_is_tested(
+            [draft.condition for draft in drafts], self._scope, self._reader.vocabulary, "column"
+        )
+        safety.check_dates(self._draft, self._scope)
         return drafts
 
-    def _typed_results(self, body: Sequence[Row]) -> list[Expression]:
+    def _typed_results(self, body: Sequence[TableRow]) -> list[Expression]:
+        """Return the results whose types are known, or raise Untyped if none of those shows the table's type."""
         outcomes, waiting = [], None
         for row in body:
             try:
@@ -86,6 +93,7 @@ class Table:
         return outcomes
 
     def _subject(self, words: Sequence[Word]) -> Operand:
+        """Return the record that the table is about, as the subject of a heading that has none."""
         arguments = self._draft.head.arguments
         if not arguments:
             raise Refusal(
@@ -96,12 +104,13 @@ class Table:
         return Operand(words, arguments[0], place_type(self._predicate.argument_kinds[0]))
 
     def _check_result_heading(self, words: Sequence[Word]) -> None:
+        """Refuse a last heading that names another of the policy's terms, and so is meant as a test."""
         others = [
             predicate
-            for predicate in self._reader.terms.values_named(matched(words))
+            for predicate in self._reader.vocabulary.values_named(matched(words))
             if predicate.argument_kinds[:1] == self._predicate.argument_kinds[:1]
         ]
-        found, statements = matched(words), self._reader.terms.statements
+        found, statements = matched(words), self._reader.vocabulary.statements
         is_test = found in statements or ("is", *found) in statements
         if (others or is_test) and found != matched_text(self._predicate.noun):
             raise Refusal(
@@ -109,31 +118,33 @@ class Table:
                 f"The last column is the result, but it is headed {quote(words)}. Add a last column "
                 f"“{self._predicate.noun}”.",
             )
-        self._scope.spans.append(Span(words[0].start, words[-1].end, "term"))
+        self._scope.spans.append(TextSpan(words[0].start, words[-1].end, "term"))
         self._scope.mention(self._predicate.key, words)
 
     def _column(self, words: list[Word]) -> Operand | Condition:
+        """Return what a heading says: a value to compare the cells with, or a yes/no condition."""
         values = self._reader.values
 
-        def build(tree: Any, place: Place) -> Operand | Condition:
+        def build(tree: Any, context: ParseContext) -> Operand | Condition:
             node = tree.children[0]
             if node.name == "clause":
-                return self._reader.item(node, place)
+                return self._reader.item(node, context)
             if node.name in ("predicate", "bare_phrase"):
-                return values.verb_phrase(node, self._subject(words), place)
+                return values.verb_phrase(node, self._subject(words), context)
             if node.name != "own_value":
-                return values.operand(node, place)
+                return values.operand(node, context)
             if node.child("NOUN_2") is None:
-                return values.path(node.children, self._subject(words), place)
-            noun, joiner, operands = values.value_parts(node, place)
-            return values.value(noun, joiner, [self._subject(words), *operands], words, place.scope)
+                return values.path(node.children, self._subject(words), context)
+            noun, joiner, operands = values.value_parts(node, context)
+            return values.value(noun, joiner, [self._subject(words), *operands], words, context.scope)
 
-        return self._reader.only_reading(Piece(words), "column", self._scope, build)
+        return self._reader.only_meaning(Piece(words), "column", self._scope, build)
 
     def _cell(self, words: list[Word], column: Operand | Condition) -> Condition:
+        """Return the condition that a cell sets for its column."""
         found = keys(words)
         if found in (("any",), ("-",)) or not isinstance(column, Operand):
-            self._scope.spans.append(Span(words[0].start, words[-1].end, "keyword"))
+            self._scope.spans.append(TextSpan(words[0].start, words[-1].end, "keyword"))
         if found in (("any",), ("-",)):
             return ALWAYS
         if not isinstance(column, Operand):
@@ -148,16 +159,17 @@ class Table:
                 words, f"{column.description}, so it is never {quote(words)}. Write a value, a comparison or “any”."
             )
 
-        def build(tree: Parse, place: Place) -> Condition:
-            place.scope.subject, place.scope.last_verb = column, "cell"
-            return self._reader.conditions(tree.child("conditions"), place)
+        def build(tree: Parse, context: ParseContext) -> Condition:
+            context.scope.subject, context.scope.last_verb = column, "cell"
+            return self._reader.conditions(tree.child("conditions"), context)
 
-        return self._reader.only_reading(Piece(words), "cell", self._scope, build)
+        return self._reader.only_meaning(Piece(words), "cell", self._scope, build)
 
     def _result(self, words: list[Word]) -> Expression:
+        """Return the value in a row's last cell."""
         if keys(words) == ("none",):
             if not self._predicate.is_input:
-                self._reader.terms.needs_test.add(self._predicate.key)
+                self._reader.vocabulary.needs_test.add(self._predicate.key)
             return self._reader.outcome_for(self._predicate, None, words, self._scope)
         if keys(words) in (("yes",), ("no",), ("any",)):
             raise Refusal(

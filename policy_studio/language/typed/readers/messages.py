@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 
-from policy_studio.language.diagnostics import TOO_MANY_READINGS, Refusal, did_you_mean, stray_mark
+from policy_studio.language.diagnostics import Refusal, did_you_mean
 from policy_studio.language.inflection import are_opposites, with_article
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.syntax.messages import TOO_MANY_PARSES, stray_mark
 from policy_studio.language.syntax.parser import Lattice, Parsed
 from policy_studio.language.typed.tagger import SET_PHRASES
-from policy_studio.language.typed.terms import Terms, matched, matched_text
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
 
 _SYMBOLS: Final = {
     "+": "plus", "-": "minus", "*": "times", "×": "times", "/": "divided by", "÷": "divided by", "^": "to the power of",
@@ -33,9 +34,12 @@ _EXPECTED: Final = {
 _BOUNDARIES: Final = frozenset("is are and or if then unless where has does plus minus times , ( ) : 's".split())
 
 
-def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, terms: Terms, *, suggest: bool) -> Refusal:
+def why_unreadable(
+    words: Sequence[Word], lattice: Lattice, parsed: Parsed, vocabulary: TypedVocabulary, *, suggest: bool
+) -> Refusal:
+    """Return the refusal of words that have no parse, with the likeliest cause. `suggest` allows a slow search."""
     if parsed.overwhelmed:
-        return Refusal(words, TOO_MANY_READINGS)
+        return Refusal(words, TOO_MANY_PARSES)
     expected = listed(
         list(dict.fromkeys(text for name, text in _EXPECTED.items() if name in parsed.expected))[:4], "or"
     )
@@ -45,7 +49,7 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
             words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
         )
     word, offered = words[at], {terminal for terminal, _ in lattice[at]}
-    if (kind := _plural_subject(words, terms)) and parsed.reached < 4 and "IF" in parsed.expected_at.get(0, ()):
+    if (kind := _plural_subject(words, vocabulary)) and parsed.reached < 4 and "IF" in parsed.expected_at.get(0, ()):
         return Refusal(
             words[:2],
             f"A rule speaks of one {kind} at a time. Begin with “{with_article(kind).capitalize()}” or “Every {kind}”.",
@@ -59,11 +63,11 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
             "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
         )
         return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
-    if word.key == "no" and (denied := next(terms.kind_at(matched(words), at + 1), None)):
+    if word.key == "no" and (denied := next(vocabulary.kind_at(matched(words), at + 1), None)):
         return Refusal(
             word, f"“no” cannot stand here. Write “there is no {denied[0]} where …”, or deny the verb with “does not”."
         )
-    if suggest and (refusal := _misspelling(words, parsed, terms)):
+    if suggest and (refusal := _misspelling(words, parsed, vocabulary)):
         return refusal
     if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
         return Refusal(
@@ -84,7 +88,9 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
     if word.key in ("and", "or") and "$END" in parsed.expected and "JOIN" not in parsed.expected:
         return Refusal(word, f"A conclusion says one thing, without {quote([word])}. Write a rule for each.")
     end = next((end for end in range(at + 1, len(words)) if words[end].key in _BOUNDARIES), len(words))
-    term = words[at + (word.key == "'s" and end > at + 1) : end]
+    term = words[at:end]
+    if word.key == "'s" and len(term) > 1:
+        term = term[1:]
     if any(not options for options in lattice[at:end]) or word.key == "'s" or word.key == "the":
         quoting = (
             " Text goes in double quotes."
@@ -98,18 +104,19 @@ def why_unreadable(words: Sequence[Word], lattice: Lattice, parsed: Parsed, term
     return Refusal(term, f"{quote(term)} does not fit {after}. Write {expected or 'something else'} here.")
 
 
-def _plural_subject(words: Sequence[Word], terms: Terms) -> str | None:
-    found = matched(words[words[0].key == "all" :])
-    starts = (found[:length] for length in range(1, 4) if found[:length] in terms.kinds)
-    return next((terms.kinds[start] for start in starts if start != matched_text(terms.kinds[start])), None)
+def _plural_subject(words: Sequence[Word], vocabulary: TypedVocabulary) -> str | None:
+    """Return the kind whose plural opens the sentence, if one does."""
+    found = matched(words[1:] if words[0].key == "all" else words)
+    starts = (found[:length] for length in range(1, 4) if found[:length] in vocabulary.kinds)
+    return next((vocabulary.kinds[start] for start in starts if start != matched_text(vocabulary.kinds[start])), None)
 
 
-def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal | None:
-    """The phrase, of those that could stand here or have started just before, that is most like what does."""
+def _misspelling(words: Sequence[Word], parsed: Parsed, vocabulary: TypedVocabulary) -> Refusal | None:
+    """Return a refusal that suggests the expected phrase most like what is written, if one is close enough."""
     found = matched(words)
     best: tuple[float, int, int, list[str]] = (0.0, 0, 0, [])
     for at, expected in parsed.expected_at.items():
-        for phrase in (*terms.phrases.spellings(expected), *SET_PHRASES.spellings(expected)):
+        for phrase in (*vocabulary.phrases.spellings(expected), *SET_PHRASES.spellings(expected)):
             if at < parsed.reached and phrase[0] != found[at] and not _likeness(found[at], phrase[0]):
                 continue
             for end in range(at + max(len(phrase) - 1, 1), min(at + len(phrase) + 1, len(found)) + 1):
@@ -125,10 +132,10 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
                     and all(word.kind == "word" for word in words[at + start : at + stop])
                 ):
                     score = _likeness(" ".join(found[at + start : at + stop]), " ".join(better))
-                    best = max(
-                        best,
-                        (score + 0.01 * (end - at - stop + start) * bool(score), at + start, at + stop, better),
-                    )
+                    if score:
+                        words_in_common = (end - at) - (stop - start)
+                        score += 0.01 * words_in_common
+                    best = max(best, (score, at + start, at + stop, better))
     score, start, stop, better = best
     if score < 0.75:
         return None
@@ -143,14 +150,15 @@ def _misspelling(words: Sequence[Word], parsed: Parsed, terms: Terms) -> Refusal
 
 @lru_cache(maxsize=50_000)
 def _likeness(one: str, other: str) -> float:
-    from difflib import SequenceMatcher  # only a text with a fault needs it
+    """Return how alike two texts are, from 0 to 1, or 0 if they are plainly unlike."""
+    from difflib import SequenceMatcher  # Only a text with a fault needs it.
 
     matcher = SequenceMatcher(None, one, other)
     return matcher.ratio() if matcher.real_quick_ratio() >= 0.7 and matcher.quick_ratio() >= 0.7 else 0.0
 
 
 def _differing(written: Sequence[str], phrase: Sequence[str]) -> tuple[int, int, list[str]]:
-    """The part of what is written that differs from the phrase, and what the phrase has there."""
+    """Return where what is written starts and stops differing from the phrase, and what the phrase has there."""
     start, stop, better = 0, len(written), list(phrase)
     while better and start < stop and written[start] == better[0]:
         start, better = start + 1, better[1:]

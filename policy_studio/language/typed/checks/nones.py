@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import assert_never
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.scope import Site
-from policy_studio.language.objections.usage import Usage
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import quote
 from policy_studio.language.syntax.source import Mention
-from policy_studio.language.typed.terms import Terms
+from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.priority import rules_above
 from policy_studio.logic.rules import Rule, Rulebook
 from policy_studio.logic.terms import (
@@ -23,6 +24,7 @@ from policy_studio.logic.terms import (
     Operation,
     Read,
     Some,
+    Statement,
     Term,
     Total,
     Variable,
@@ -79,17 +81,19 @@ def needless_test(site: Site, usage: Usage) -> Iterator[Objection]:
     yield Objection(words, f"{problem} {quote(words)} cannot tell. {advice}")
 
 
-def untested_nones(book: Rulebook, terms: Terms, mentions: Sequence[Mention]) -> Iterator[Objection]:
+def untested_nones(book: Rulebook, vocabulary: TypedVocabulary, mentions: Sequence[Mention]) -> Iterator[Objection]:
     """Object to a rule that reads a value which is none whenever a part of it is, and that tests neither.
 
-    The reading of a rule has already refused this for the values that are none of themselves.
+    Reading a rule has already refused this for the values that are none of themselves.
     """
-    if not terms.needs_test:
+    if not vocabulary.needs_test:
         return
     usage = Usage(book)
-    causes = _inherited_nones(usage, terms.needs_test)
+    causes = _inherited_nones(usage, vocabulary.needs_test)
+    if not causes:
+        return
     sentences: dict[int, list[Rule]] = {}
-    for rule in book.rules if causes else ():
+    for rule in book.rules:
         sentences.setdefault(rule.sentence, []).append(rule)
     for rules in sentences.values():
         parts = walk(*(term for rule in rules for term in rule.terms))
@@ -102,14 +106,16 @@ def untested_nones(book: Rulebook, terms: Terms, mentions: Sequence[Mention]) ->
             if not isinstance(read, Read) or read.predicate in tested or read in skipped:
                 continue
             if untested := causes.get(read.predicate, set()) - tested:
-                yield _untested(read, rules[0], untested, terms, mentions)
+                yield _untested(read, rules[0], untested, vocabulary, mentions)
                 break
 
 
-def _untested(read: Read, rule: Rule, causes: set[str], terms: Terms, mentions: Sequence[Mention]) -> Objection:
-    origin, english, test = rule.origin, English(terms.predicates), Comparison("has", (read,))
+def _untested(
+    read: Read, rule: Rule, causes: set[str], vocabulary: TypedVocabulary, mentions: Sequence[Mention]
+) -> Objection:
+    origin, english, test = rule.origin, English(vocabulary.predicates), Comparison("has", (read,))
     own = (it for it in mentions if it.predicate == read.predicate and origin.start <= it.start < origin.end)
-    cause = terms.predicates[min(causes)].noun
+    cause = vocabulary.predicates[min(causes)].noun
     return Objection(
         next(own, None) or origin,
         f"“{english.expression(read)}” can be none, since it is worked out from the {cause}, and this rule does not "
@@ -133,7 +139,9 @@ def _inherited_nones(usage: Usage, none_of_themselves: set[str]) -> dict[str, se
             if key in none_of_themselves:
                 continue
             for rule in rules:
-                for read in [] if isinstance(rule.outcome, bool | Total) else walk(rule.outcome):
+                if isinstance(rule.outcome, bool | Total):
+                    continue
+                for read in walk(rule.outcome):
                     if not isinstance(read, Read):
                         continue
                     own = (
@@ -162,26 +170,29 @@ def _can_apply_without(read: Read, causes: set[str], rule: Rule, rivals: Sequenc
 
 
 def _renaming(rule: Rule, like: Rule) -> Mapping[Variable, Expression]:
+    """Return the substitution that gives a rule the arguments of another."""
     pairs = zip(rule.arguments, like.arguments, strict=True)
     return {own: theirs for own, theirs in pairs if isinstance(own, Variable)}
 
 
 def _truth_without(missing: Sequence[Term], condition: Condition) -> bool | None:
     """Return whether the condition holds when these values are none, or None if that does not settle it."""
-    if isinstance(condition, Not):
-        truth = _truth_without(missing, condition.condition)
-        return None if truth is None else not truth
-    if isinstance(condition, AtLeast):
-        truths = [_truth_without(missing, part) for part in condition.parts]
-        if truths.count(True) >= condition.count:
-            return True
-        return False if len(truths) - truths.count(False) < condition.count else None
-    if isinstance(condition, Some):
-        return False if _truth_without(missing, condition.condition) is False else None
-    # Of a list of alternatives, one may be none while another matches.
-    needed = (
-        condition.arguments[:1]
-        if isinstance(condition, Comparison) and condition.operator == "one of"
-        else condition.arguments
-    )
-    return False if any(part in missing for part in walk(*needed)) else None
+    match condition:
+        case Not():
+            truth = _truth_without(missing, condition.condition)
+            return None if truth is None else not truth
+        case AtLeast():
+            truths = [_truth_without(missing, part) for part in condition.parts]
+            if truths.count(True) >= condition.count:
+                return True
+            return False if len(truths) - truths.count(False) < condition.count else None
+        case Some():
+            return False if _truth_without(missing, condition.condition) is False else None
+        case Statement() | Comparison():
+            needed = condition.arguments
+            # Of a list of alternatives, one may be none while another matches.
+            if isinstance(condition, Comparison) and condition.operator == "one of":
+                needed = needed[:1]
+            return False if any(part in missing for part in walk(*needed)) else None
+        case _:
+            assert_never(condition)

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from policy_studio.language.diagnostics import Refusal
-from policy_studio.language.lowering.rules import Draft
-from policy_studio.language.lowering.scope import Binding, Scope
+from policy_studio.language.lowering.rules import RuleDraft
+from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote, written
-from policy_studio.language.typed.terms import Terms
+from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import DATE_PLACE, Mode, Predicate, Rule
 from policy_studio.logic.terms import (
@@ -29,34 +29,39 @@ from policy_studio.logic.terms import (
 )
 
 
-def check_rule(draft: Draft, scope: Scope, terms: Terms, mode: Mode | None) -> None:
+def check_rule(draft: RuleDraft, scope: SentenceScope, vocabulary: TypedVocabulary, mode: Mode | None) -> None:
+    """Refuse a rule that leaves a none untested or a variable unbound. `mode` is None for a guarantee."""
     head = draft.head
     outcome = [] if isinstance(head.outcome, bool) else [head.outcome]
-    check_none_is_tested([draft.condition, head.claim, *outcome], scope, terms)
+    check_none_is_tested([draft.condition, head.claim, *outcome], scope, vocabulary)
     if mode is None:
         return
     check_dates(draft, scope)
     used = free_variables(draft.condition)
-    for binding in scope.bindings if mode == "plain" and not outcome else ():
-        if binding.variable in head.arguments[1:] and binding.variable not in (*used, head.arguments[0]):
+    for binding in scope.bindings:
+        if binding.variable in used:
+            continue
+        is_object = binding.variable in head.arguments[1:] and binding.variable != head.arguments[0]
+        if mode == "plain" and not outcome and is_object:
             raise Refusal(
                 binding.words,
                 f"{quote(binding.words)} is a place in this wording, and no condition says which "
                 f"{binding.variable.kind} it is, so the rule would hold of every one. "
                 f"Use “the {binding.noun}” in a condition, or reword the conclusion.",
             )
-    for binding in scope.bindings if outcome else ():
-        if binding.variable in draft.further and binding.variable not in used:
+        if outcome and binding.variable in draft.further:
             raise Refusal(
                 binding.words, f"No condition says which {binding.noun} {quote(binding.words)} is. Add one after “if”."
             )
 
 
-def check_dates(draft: Draft, scope: Scope) -> None:
+def check_dates(draft: RuleDraft, scope: SentenceScope) -> None:
+    """Refuse a rule with a date variable that is not in its conclusion."""
     refuse_loose_dates([binding for binding in scope.bindings if binding.variable not in draft.head.arguments])
 
 
 def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
+    """Refuse any of these variables that is a date, since there are endless dates to try."""
     for binding in bindings:
         if binding.variable.kind == DATE_PLACE:
             raise Refusal(
@@ -66,16 +71,21 @@ def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
             )
 
 
-def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms, part: str = "condition") -> None:
+def check_none_is_tested(
+    parts: Sequence[Term], scope: SentenceScope, vocabulary: TypedVocabulary, part: str = "condition"
+) -> None:
+    """Refuse a value that can be none, unless one of the parts tests it. `part` says what to add."""
     reads = [
-        (read, words) for read, words in scope.nullable if isinstance(read, Read) and read.predicate in terms.needs_test
+        (read, words)
+        for read, words in scope.nullable
+        if isinstance(read, Read) and read.predicate in vocabulary.needs_test
     ]
     if not reads:
         return
     tested = {t.arguments[0] for term in parts for t in walk(term) if isinstance(t, Comparison) and t.operator == "has"}
     for read, words in reads:
         if read not in tested:
-            english, test = English(terms.predicates), Comparison("has", (read,))
+            english, test = English(vocabulary.predicates), Comparison("has", (read,))
             raise Refusal(
                 words,
                 f"{quote(words)} can be none, and this rule does not say what follows then. "
@@ -84,7 +94,7 @@ def check_none_is_tested(parts: Sequence[Term], scope: Scope, terms: Terms, part
 
 
 def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[str]:
-    """Those that need a test, and whatever is computed from one."""
+    """Return the seeds, which can be none themselves, and every value that is computed from one."""
     readers = defaultdict(list)
     for rule in rules:
         if not isinstance(rule.outcome, bool | Total):
@@ -96,7 +106,7 @@ def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[
 def computed_arguments(
     predicates: Mapping[str, Predicate], reads: Mapping[Rule, Sequence[Read | Statement]]
 ) -> Iterator[Refusal]:
-    """A loop that computed its own arguments could go on for ever."""
+    """Yield a refusal for each recursive rule that computes its own arguments, and so could go on for ever."""
     needs: dict[str, set[str]] = defaultdict(set)
     for rule, inner in reads.items():
         needs[rule.predicate].update([part.predicate for part in inner])
@@ -116,15 +126,18 @@ def computed_arguments(
             )
 
 
-def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, bool]]:
-    """Each with whether it is a near miss of another predicate, and so an error."""
+def unused_conclusions(vocabulary: TypedVocabulary, used: set[str]) -> Iterator[tuple[Refusal, bool]]:
+    """Yield a problem for each conclusion that is not used, and whether it is an error.
+
+    It is an error if it is a near miss of another predicate.
+    """
     by_length = defaultdict(list)
-    for key in terms.predicates:
+    for key in vocabulary.predicates:
         by_length[len(key)].append(key)
-    for key, predicate in terms.predicates.items():
+    for key, predicate in vocabulary.predicates.items():
         if predicate.is_input or key in used:
             continue
-        words = terms.introduced_at[key]
+        words = vocabulary.introduced_at[key]
         similar = (other for length in (-1, 0, 1) for other in by_length[len(key) + length])
         if other := next((other for other in similar if _near_miss(key, other)), None):
             message = (
@@ -134,18 +147,12 @@ def unused_conclusions(terms: Terms, used: set[str]) -> Iterator[tuple[Refusal, 
             yield Refusal(words, message, _corrected(words, key, other)), True
         else:
             ask = f"Decide {'' if predicate.type else 'whether '}{key}."
-            yield (
-                Refusal(
-                    words,
-                    f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it.",
-                    addition=ask,
-                ),
-                False,
-            )
+            message = f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it."
+            yield Refusal(words, message, addition=ask), False
 
 
 def _corrected(words: Sequence[Word], key: str, meant: str) -> str | None:
-    """The words with the one that differs put right."""
+    """Return the words with the one that differs put right, or None if it is not clear which that is."""
     if len(key.split()) != len(meant.split()):
         return None
     slip, right = next(pair for pair in zip(key.split(), meant.split(), strict=True) if pair[0] != pair[1])
@@ -154,12 +161,14 @@ def _corrected(words: Sequence[Word], key: str, meant: str) -> str | None:
 
 
 def _near_miss(one: str, other: str) -> bool:
-    """One letter added, dropped or changed, or two neighbours swapped."""
+    """Return whether they differ by one letter added, dropped or changed, or by two neighbours swapped."""
     half = len(one) // 2 - 1
     if one == other or (one[:half] != other[:half] and one[-half:] != other[-half:]):
         return False
     start = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     one, other = one[start:], other[start:]
     if one[:1].isdigit() or other[:1].isdigit():
-        return False  # tier 1 and tier 2
-    return one[1:] in (other, other[1:]) or one == other[1:] or (one[:2] == other[1::-1] and one[2:] == other[2:])
+        return False  # `tier 1` and `tier 2` are two things.
+    added, dropped, changed = one[1:] == other, one == other[1:], one[1:] == other[1:]
+    swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
+    return added or dropped or changed or swapped

@@ -12,9 +12,9 @@ from typing import Final, TypeAlias
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.lowering.scope import Site
-from policy_studio.language.objections.usage import Usage
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.syntax.lexer import quote, written
-from policy_studio.language.syntax.source import Span
+from policy_studio.language.syntax.source import TextSpan
 from policy_studio.logic.terms import Constant, Expression, Operation, Read, Variable, substituted
 from policy_studio.logic.values import Value
 
@@ -36,6 +36,7 @@ _DAYS_IN: Final = {"": (1, 1), "month": (28, 31)}  # the fewest and the most
 
 
 def reversed_ends(site: Site, usage: Usage) -> Iterator[Objection]:
+    """Object to a `between` whose first end can be shown never to lie below its second."""
     if site.term.operator != "between":
         return
     first, second = (_as_sum(end, usage, 0) for end in site.term.arguments[1:])
@@ -46,7 +47,7 @@ def reversed_ends(site: Site, usage: Usage) -> Iterator[Objection]:
         low, high = site.arguments[1:]
         fix = f"{written(high)} and {written(low)}"
         message = f"Nothing is between {quote(low)} and {quote(high)}. Put the earlier or lower end first: “{fix}”."
-        yield Objection(Span(low[0].start, high[-1].end, "note"), message, fix)
+        yield Objection(TextSpan(low[0].start, high[-1].end, "note"), message, fix)
 
 
 def constant_value(expression: Expression, usage: Usage) -> Fraction | None:
@@ -56,6 +57,7 @@ def constant_value(expression: Expression, usage: Usage) -> Fraction | None:
 
 
 def _as_sum(expression: Expression, usage: Usage, depth: int) -> Sum:
+    """Return the expression as a linear combination. Whatever is not linear counts as one unknown quantity."""
     if isinstance(expression, Constant) and isinstance(expression.value, date | int | Fraction):
         return {_ONE: _number(expression.value)}
     if isinstance(expression, Read) and depth < _DEEPEST and (defined := _only_definition(expression, usage)):
@@ -114,10 +116,11 @@ def _least(quantity: Quantity, times: Fraction, usage: Usage, in_both_ends: bool
         count = Fraction(0) if in_both_ends and times > 0 else None
         if isinstance(expression, Read):
             declared = usage.book.predicates[expression.predicate].declared
-            if end := declared.low if times > 0 else declared.high:
+            end = declared.low if times > 0 else declared.high
+            if end:
                 count = _number(end[0])
     if count is None:
         return None
-    shortest, longest = _DAYS_IN.get(unit, (1, None))  # a calendar's day takes one day or more
+    shortest, longest = _DAYS_IN.get(unit, (1, None))  # A calendar's day takes one day or more.
     length = shortest if times * count >= 0 else longest
     return None if length is None else times * count * length

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.inflection import with_article
-from policy_studio.language.lowering.rules import Draft
-from policy_studio.language.lowering.scope import Binding, Scope
+from policy_studio.language.lowering.rules import RuleDraft
+from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import Word, quote
-from policy_studio.language.typed.phrasing import mention_at
-from policy_studio.language.typed.terms import Terms, matched
+from policy_studio.language.typed.learning.phrasing import mention_at
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.terms import (
     AtLeast,
@@ -30,7 +30,9 @@ from policy_studio.logic.terms import (
 )
 
 
-def untied_variables(drafts: Sequence[Draft], scope: Scope, terms: Terms) -> Iterator[Objection]:
+def untied_variables(
+    drafts: Sequence[RuleDraft], scope: SentenceScope, vocabulary: TypedVocabulary
+) -> Iterator[Objection]:
     """Object to `A claim is not payable if an employee is suspended`, where one employee blocks every claim."""
     subjects = {argument for argument in drafts[0].head.arguments if isinstance(argument, Variable)}
     new = [it for it in scope.introduced if it.variable not in subjects and it.words[0].key != "any"]
@@ -52,8 +54,8 @@ def untied_variables(drafts: Sequence[Draft], scope: Scope, terms: Terms) -> Ite
         starts = anchors | members if inside_where else anchors
         ways = _ways(binding.variable, conditions, parts)
         if not all(binding.variable in _tied(starts, way) for way in ways):
-            yield _untied(binding, [it for it in scope.bindings if it.variable in subjects], scope, terms)
-            return  # those that hang on this one are mended with it
+            yield _untied(binding, [it for it in scope.bindings if it.variable in subjects], scope, vocabulary)
+            return  # Those that hang on this one are mended with it.
 
 
 def _ways(variable: Variable, conditions: Sequence[Condition], parts: list[Term]) -> Iterator[list[Term]]:
@@ -82,9 +84,12 @@ def _tied(starts: set[Variable], parts: Sequence[Term]) -> set[Variable]:
     return reachable(starts | named, links)
 
 
-def _untied(binding: Binding, subjects: Sequence[Binding], scope: Scope, terms: Terms) -> Objection:
+def _untied(
+    binding: Binding, subjects: Sequence[Binding], scope: SentenceScope, vocabulary: TypedVocabulary
+) -> Objection:
+    """Return the objection to an untied variable, which suggests the subject's fields that hold its kind."""
     kind, words = binding.variable.kind, binding.words
-    fields = _fields_holding(kind, subjects, terms)
+    fields = _fields_holding(kind, subjects, vocabulary)
     subject = f"the {subjects[0].noun}" if subjects else "the rest of the rule"
     earlier = [other for other in scope.introduced if other.words[0].start < words[0].start]
     if len(subjects) == 1 and earlier == list(subjects):
@@ -103,29 +108,29 @@ def _untied(binding: Binding, subjects: Sequence[Binding], scope: Scope, terms: 
     return Objection(words, message, fields[0] if can_fix else None)
 
 
-def _fields_holding(kind: str, owners: Sequence[Binding], terms: Terms) -> list[str]:
+def _fields_holding(kind: str, owners: Sequence[Binding], vocabulary: TypedVocabulary) -> list[str]:
     """Return the ways to name a record of the kind through one of the owners, such as `the order's vendor`."""
     return [
         f"the {owner.noun}'s {predicate.noun}"
         for owner in owners
-        for predicate in terms.predicates.values()
+        for predicate in vocabulary.predicates.values()
         if predicate.argument_kinds == (owner.variable.kind,)
         and predicate.type
         and (predicate.type.base, predicate.type.unit) == ("record", kind)
     ]
 
 
-def nothing_to_refer_to(words: Sequence[Word], noun: str, scope: Scope, terms: Terms) -> Refusal:
+def nothing_to_refer_to(words: Sequence[Word], noun: str, scope: SentenceScope, vocabulary: TypedVocabulary) -> Refusal:
     """Refuse `the vendor` where no vendor was introduced. The fix is never a variable that would be left untied."""
     problem = f"{quote(words)} has no {noun} to refer to."
     if named := [binding.noun for binding in scope.bindings if binding.variable.kind == noun]:
         return Refusal(words, f"{problem} Write “the {named[0]}”, as it was named.")
-    if fields := _fields_holding(noun, scope.bindings, terms):
+    if fields := _fields_holding(noun, scope.bindings, vocabulary):
         options = listed([f"“{field}”" for field in fields], "or")
         return Refusal(words, f"{problem} Write {options}.", fields[0] if len(fields) == 1 else None)
     new = "another " + noun.removeprefix("other ") if noun.startswith("other ") else with_article(noun)
     found = matched(scope.sentence.all_words())
-    kinds = {mention.kind for at in range(len(found)) if (mention := mention_at(found, at, terms, {}))}
+    kinds = {mention.kind for at in range(len(found)) if (mention := mention_at(found, at, vocabulary, {}))}
     is_subject = not scope.bindings and ((scope.in_conclusion and scope.conclusion_first) or kinds == {noun})
     if is_subject:
         fix = new.capitalize() if words[0].capitalised else new

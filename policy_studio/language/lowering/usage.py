@@ -11,6 +11,8 @@ from policy_studio.logic.terms import Expression, predicates_in
 
 
 class Usage:
+    """Indexes of a rulebook by predicate, each of which is built when it is first needed."""
+
     def __init__(self, book: Rulebook) -> None:
         self.book = book
 
@@ -32,6 +34,7 @@ class Usage:
 
     @cached_property
     def decided(self) -> set[str]:
+        """The predicates that the outcomes ask for."""
         return set(predicates_in(*(query_term(outcome.query) for outcome in self.book.outcomes)))
 
     @cached_property

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.lowering.scope import Site
+from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.resemblance import is_slip
-from policy_studio.language.objections.usage import Usage
 from policy_studio.language.syntax.lexer import in_quotes, quote
 from policy_studio.logic.terms import Comparison, Constant, Read, walk
 
@@ -15,8 +15,8 @@ from policy_studio.logic.terms import Comparison, Constant, Read, walk
 def misspelt_choices(usage: Usage, sites: Sequence[Site]) -> Iterator[Objection]:
     """Object to `the risk is "hihg"` as a conclusion or a fact, where the rules only ever ask for "high"."""
     tested: dict[str, set[str]] = {}
-    for term, words in sites:
-        if term.operator != "gives":
+    for term, words, is_assignment in sites:
+        if not is_assignment:
             continue
         read, given = term.arguments
         assert isinstance(read, Read)

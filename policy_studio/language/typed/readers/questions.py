@@ -1,0 +1,121 @@
+"""Questions and outcomes over a declared vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.lowering.rules import ParseContext
+from policy_studio.language.lowering.scope import PredicateUse, SentenceScope
+from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.parse_tree import Parse
+from policy_studio.language.syntax.source import Piece
+from policy_studio.language.typed.checks import safety
+from policy_studio.language.typed.readers.operands import Operand, typed
+from policy_studio.language.typed.readers.rules import TypedReader
+from policy_studio.language.typed.tagger import name_lengths
+from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.vocabulary import matched
+from policy_studio.logic.rules import DATE_PLACE, Query, What, Whether, Which
+from policy_studio.logic.terms import (
+    ALWAYS,
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Read,
+    Statement,
+    Variable,
+    opposite,
+)
+
+
+class QuestionReader(TypedReader):
+    """Reads questions and outcomes, as well as rules."""
+
+    def question(self, piece: Piece, scope: SentenceScope) -> Query:
+        self.begin(piece)
+        if listing := self._listing(piece.words):
+            return Whether(Comparison("=", (listing, listing)))  # This is True once the record is known to exist.
+        return self.only_meaning(piece, "question", scope, self._question)
+
+    def _listing(self, words: Sequence[Word]) -> Constant | None:
+        """Return the record in `C1 is a claim.` or `Is C1 a claim?`, or None for any other question."""
+        inverted = words[0].key == "is" and len(words) > 1
+        if inverted:
+            words = words[1:]
+        lengths = [1] if words[0].kind == "quoted" else name_lengths(words, 0)
+        for length in lengths:
+            rest = matched(words[length:])
+            if inverted:
+                rest = ("is", *rest)
+            kind = self.vocabulary.kinds.get(rest[2:], DATE_PLACE)
+            if rest[:2] == ("is", "a") and kind != DATE_PLACE:
+                return Constant(" ".join(word.text for word in words[:length]), place_type(kind))
+        return None
+
+    def _question(self, tree: Parse, context: ParseContext) -> Query:
+        scope, children = context.scope, list[Any](tree.children)
+        if tree.name == "which":
+            member = self._member(tree, context)
+            scope.bindings.append(member)
+            scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
+            if (said := children[-1]).name == "fronted":
+                subject = self.values.operand(said.children[1], context)
+                condition = self.values.verb_phrase(said, subject, context, last=scope.subject)
+            else:
+                condition = self.conditions(said, context)
+            query: Query = Which(member.variable, condition)
+        elif tree.name == "inverted":
+            query = Whether(self.values.verb_phrase(tree, self.values.operand(children[1], context), context))
+        elif value := (children[1] if tree.name == "what" else _lone_value(children[0])):
+            expression, _ = typed(self.values.operand(value, context))
+            query = What(expression)
+        else:
+            query = Whether(self.conditions(children[0], context))
+        unasked = scope.bindings[1:] if isinstance(query, Which) else scope.bindings
+        if unasked:
+            binding = unasked[0]
+            kinds = f"“Which {binding.variable.kind} …?”"
+            raise Refusal(
+                binding.words, f"{quote(binding.words)} names no record in particular. Ask about a name, or ask {kinds}"
+            )
+        return query
+
+    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
+        def build(tree: Any, context: ParseContext) -> Whether | What:
+            context.scope.in_conclusion = True
+            if len(tree.children) == 1:
+                term: Any = typed(self.values.operand(tree.children[0], context))[0]
+                query: Whether | What = What(term)
+            else:
+                term = self._clause(tree.children[1], context)
+                query = Whether(term)
+            core = opposite(term) if isinstance(term, Not) else term
+            if not isinstance(core, Statement | Read) or not all(
+                isinstance(a, Variable | Constant) for a in core.arguments
+            ):
+                raise Refusal(
+                    piece.words,
+                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or "
+                    "“Decide the excess of a claim.”",
+                )
+            safety.refuse_loose_dates(context.scope.bindings)
+            context.scope.uses.append(PredicateUse(core.predicate, True, tuple(piece.words)))
+            return query
+
+        self.begin(piece)
+        return self.only_meaning(piece, "outcome", scope, build), ALWAYS
+
+
+def _lone_value(conditions: Parse) -> Parse | None:
+    """Return the node of the value, if that is all that a question consists of."""
+    item = conditions.children[0]
+    if len(conditions.children) > 1 or item.name != "bare" or len(item.children) > 1:
+        return None
+    (complement,) = item.children
+    if complement.name != "comparison":
+        return None
+    first: Parse = complement.children[0]
+    return first if first.name == "value" else None
