@@ -1,4 +1,4 @@
-"""What a certificate's steps show, in the reasoner's terms, so that its conditions can be said with their figures."""
+"""Present a certificate's steps in the reasoner's terms, so that its conditions can be worded with their figures."""
 
 from __future__ import annotations
 
@@ -15,15 +15,15 @@ from policy_studio.logic.rules import Question, Rule, Rulebook
 from policy_studio.logic.values import CLASH, Unknown, combined
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.semantics.truth import CLOSED, bit_of
+from policy_studio.reasoner.semantics.truth import CLOSED, bit_of, truth_of
 from policy_studio.reasoner.stratification import Plan
 
-# What puts terms into words. It takes the arguments of `English`.
+# A voice puts terms into words. It takes the arguments of `English`.
 Voice: TypeAlias = Callable[..., English]
 
 
 class _CertifiedFacts(Facts):
-    """Only some of the records are at hand, so selections are the certificate's and not made afresh."""
+    """Facts that take their selections from the certificate, since only some of the records are at hand."""
 
     def __init__(self, plan: Plan, evidence: Evidence, selections: Iterable[Selection]) -> None:
         super().__init__(plan, evidence)
@@ -45,14 +45,18 @@ class Knowledge:
         self.settled: dict[Atom, int] = {}
 
     def __call__(self, atom: Atom) -> Any:
+        """Return what is known of the atom as a premise. One that is in conflict or contested is unknown."""
         blank = self._plan.blank(atom[0])
         return blank if atom in self.conflicts or atom in self.contested else self.known.get(atom, blank)
 
     def steps_for(self, atom: Atom, bit: int = 0) -> tuple[int, ...]:
-        """The proofs of the atom, or of one side of it; failing those, the step that leaves it open."""
-        sides = [n for n, shown in self.proofs.get(atom, ()) if not bit or (shown & 3 or 2) & bit]
-        if sides and atom not in self.conflicts and atom not in self.contested:
-            return tuple(sides[:1] if bit else sides)
+        """Return the steps that prove the atom, or the first that proves the side `bit` of it.
+
+        Failing those, return the step that leaves it open.
+        """
+        proofs = [number for number, shown in self.proofs.get(atom, ()) if not bit or truth_of(shown) & bit]
+        if proofs and atom not in self.conflicts and atom not in self.contested:
+            return (proofs[0],) if bit else tuple(proofs)
         return (self.settled[atom],) if atom in self.settled else ()
 
 
@@ -62,13 +66,14 @@ class Certified:
     def __init__(self, context: Context, step: Callable[[int], Json], voice: Voice = English) -> None:
         self.context = context
         self.voice = voice
-        self.step = step  # by its number
+        self.step = step  # This gives a step by its number.
         self.plan = context.plan
         self.book: Rulebook = context.plan.book
         self.predicates = context.plan.predicates
 
     @classmethod
     def of_certificate(cls, plan: Plan, question: Question, certificate: Json) -> Certified:
+        """Rebuild the facts and the clock from a certificate alone."""
         plan.admit(question.new_predicates)
         evidence, as_of = certificate["evidence"], certificate["as_of"]
         selections = [json_codec.decode_selection(item, plan.predicates) for item in evidence["selections"]]
@@ -86,15 +91,17 @@ class Certified:
         return self.book.rules[entry["rule"] - 1] if entry.get("rule") else None
 
     def outcome(self, entry: Json) -> Any:
-        """For an entry of a closing step, its default's."""
+        """Return the entry's outcome. An entry of a closing step has that of its default."""
         if "outcome" not in entry:
             return bool((rule := self.rule(entry)) and rule.outcome)
         return json_codec.decode_outcome(entry["outcome"], self.predicates[entry["statement"][0]].type)
 
     def entries(self, step: Json) -> Iterator[tuple[Atom, Any, Json]]:
+        """Yield each atom that the step speaks of, with its outcome and its entry."""
         return ((self.atom(entry), self.outcome(entry), entry) for entry in step.get("statements") or [step])
 
     def knowledge(self, uses: Iterable[int]) -> Knowledge:
+        """Return what these steps show together."""
         found = Knowledge(self.plan)
         for number in uses:
             step = self.step(number)
@@ -109,14 +116,19 @@ class Certified:
                     elif valued or not isinstance(outcome, Unknown):
                         found.known[atom] = outcome if valued else found.known.get(atom, 0) | bit_of(outcome)
                     continue
-                shown = outcome if valued else CLOSED if entry.get("rule", 0) is None else bit_of(outcome)
+                if valued:
+                    shown = outcome
+                elif "rule" in entry and entry["rule"] is None:
+                    shown = CLOSED  # The closed world, and no rule, makes it false.
+                else:
+                    shown = bit_of(outcome)
                 found.proofs[atom].append((number, shown))
                 so_far = found(atom)
                 found.known[atom] = combined(so_far, shown) if valued else so_far | shown
         return found
 
     def standing(self, uses: Iterable[int]) -> Knowledge:
-        """What these steps show in the end: not what a loop's earlier readings held."""
+        """Return what these steps show in the end, without what only the earlier models of a recursive stratum held."""
         numbers = list(uses)
         readings = [step["readings"] for step in map(self.step, numbers) if step["kind"] == "settled"]
         earlier = {number for some in readings for reading in some[:-1] for number in reading["steps"]}

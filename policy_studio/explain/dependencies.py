@@ -1,4 +1,4 @@
-"""Which rules depend on which: each term of a policy, the sentences that conclude it, and the terms that they read."""
+"""Map a policy's dependencies: each term, the sentences that conclude it, and the terms that those read."""
 
 from __future__ import annotations
 
@@ -13,17 +13,21 @@ from policy_studio.logic.terms import predicates_in
 
 @dataclass(frozen=True, slots=True)
 class Concluding:
+    """A sentence that concludes a term, with the names of the terms that it reads."""
+
     origin: Origin
-    reads: tuple[str, ...]  # terms, by name
+    reads: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class MappedTerm:
+    """One predicate in the map of a policy."""
+
     name: str
     line: int
-    sentences: tuple[Concluding, ...]  # none for a term that only facts can give
-    decided: bool  # a `Decide` names it
-    idle: bool  # the policy has outcomes, and none depends on it
+    sentences: tuple[Concluding, ...]  # A term that only facts can give has none.
+    decided: bool  # A `Decide` names it.
+    idle: bool  # The policy has outcomes, and none depends on it.
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -31,7 +35,7 @@ class MappedTerm:
 
 
 def map_of_terms(book: Rulebook) -> tuple[MappedTerm, ...]:
-    """The outcomes come first."""
+    """Return every predicate of the policy with its dependencies. The outcomes come first."""
     reads: dict[str, dict[Origin, dict[str, None]]] = defaultdict(dict)
     for rule in book.rules:
         read = (key for term in rule.terms for key in predicates_in(term))

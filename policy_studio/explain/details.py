@@ -1,9 +1,9 @@
-"""A traced condition as lines of English, each with its figures and the steps behind it."""
+"""Word a traced condition as lines of English, each with its figures and the steps behind it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Final
+from typing import Final, assert_never
 
 from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.model import Detail, Status
@@ -11,7 +11,18 @@ from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, capitalised, listed, name_text, sentence, value_text
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Rule
-from policy_studio.logic.terms import AtLeast, Comparison, Some, Statement, Total
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Constant,
+    Not,
+    Operation,
+    Read,
+    Some,
+    Statement,
+    Total,
+    Variable,
+)
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Sweep
 from policy_studio.reasoner.proof.min_depth import atoms_read
@@ -24,65 +35,94 @@ _MOST_LISTED: Final = 50
 
 
 def rule_name(rule: Rule) -> str:
-    origin = rule.origin
+    """Return how an explanation refers to the rule, such as “[Late]” or “the default at line 12”."""
+    label = rule.origin.label
     if rule.mode == "contradiction":
         return "the rule that what must be done cannot also be forbidden"
+    if rule.row_line:
+        return f"the row at line {rule.row_line} of [{label}]" if label else f"the row at line {rule.row_line}"
+    if label:
+        return f"[{label}]"
     defaults = {"otherwise": "rule" if rule.implied else "default", "presumption": "presumption"}
-    noun = "table" if rule.row_line else defaults.get(rule.mode, "rule")
-    name = f"[{origin.label}]" if origin.label else f"the {noun} at line {origin.line}"
-    return f"the row at line {rule.row_line}" + (f" of {name}" if origin.label else "") if rule.row_line else name
+    return f"the {defaults.get(rule.mode, 'rule')} at line {rule.origin.line}"
 
 
-def sweep_text(predicates: Mapping[str, Predicate], pattern: Atom, exceptions: Sequence[str]) -> str:
-    """The pattern is a statement with None for any record but the exceptions."""
+def universal_negation_text(predicates: Mapping[str, Predicate], pattern: Atom, exceptions: Sequence[str]) -> str:
+    """Return the sentence that a statement is false of all records but these. In the pattern, None is the record."""
     predicate = predicates[pattern[0]]
     kind = predicate.argument_kinds[pattern[1].index(None)]
     places = ["it" if name is None else name_text(str(name), plain=kind == THING) for name in pattern[1]]
     said = " ".join(places[part] if isinstance(part, int) else part for part in predicate.affirmed)
     but = listed([name_text(name, plain=kind == THING) for name in exceptions], most=8)
-    return f"It is false of every {kind}{f' other than {but}' if but else ''} that {said}."
+    other_than = f" other than {but}" if but else ""
+    return f"It is false of every {kind}{other_than} that {said}."
+
+
+def _status(want: int) -> Status:
+    if want == HOLDS:
+        return "holds"
+    return "fails" if want else "unknown"
 
 
 class Details:
+    """Words traces as lines of a proof.
+
+    In its methods `want` is the truth to explain: HOLDS, FAILS, or 0 for undecided.
+    """
+
     def __init__(self, predicates: Mapping[str, Predicate], knowledge: Knowledge, voice: Voice = English) -> None:
         self._voice = voice
         self._predicates = predicates
         self._knowledge = knowledge
 
     def english(self, node: Node) -> English:
+        """Return a printer that shows each value under the node with the figure that it had."""
         figures: dict[int, Known] = {}
         pending = list(node.children) if is_condition(node) else [node]
         while pending:
-            if not is_condition(part := pending.pop()):
-                figures[id(part.term)] = part.result
-                pending += () if isinstance(part.term, Total) else part.children
+            part = pending.pop()
+            if is_condition(part):
+                continue
+            figures[id(part.term)] = part.result
+            if not isinstance(part.term, Total):
+                pending += part.children
         return self._voice(self._predicates, node.bindings, figures)
 
     def of(self, node: Node, want: int) -> list[Detail]:
-        """Why a condition holds or fails, or for 0, why it is undecided. Every line is a true sentence."""
-        if isinstance(node.term, AtLeast):
-            children = deciding(node, want) if want else [child for child in node.children if not child.result]
-            return [detail for child in children for detail in self.of(child, want)]
-        if isinstance(node.term, Some):
-            return [self._some(node, want)]
-        assert isinstance(node.term, Statement | Comparison)
-        status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
+        """Return the lines that say why a condition has this truth. Every line is a true sentence."""
+        match node.term:
+            case AtLeast():
+                children = deciding(node, want) if want else [child for child in node.children if not child.result]
+                return [detail for child in children for detail in self.of(child, want)]
+            case Some():
+                return [self._some(node, want)]
+            case Statement() | Comparison():
+                return self._simple(node, node.term, want)
+            case Not() | Rule() | Variable() | Constant() | Read() | Operation() | Total():
+                # The tracer pushes each `not` down into `negated`, and the other forms are not conditions.
+                raise AssertionError(f"A trace has no condition of the form {type(node.term).__name__}.")
+            case _:
+                assert_never(node.term)
+
+    def _simple(self, node: Node, condition: Statement | Comparison, want: int) -> list[Detail]:
         if not want and not all(self._knowledge.steps_for(atom) for atom in atoms_read([node])):
-            return []  # the step did not need to look, which is not to say that it is unknown
+            return []  # The step did not need to look, which is not to say that it is unknown.
+        status = _status(want)
         steps, inner = self._behind(node)
         if node.atom is not None:
             affirmed = (want != FAILS) != node.negated
             steps = self._knowledge.steps_for(node.atom, bit_of(affirmed)) + steps
             if not want and node.atom in self._knowledge.conflicts:
                 status = "conflict"
-        text = self.english(node).condition(node.term, node.negated != (want == FAILS))
-        opening = (
-            "" if want else "there is a conflict over whether " if status == "conflict" else "it is unknown whether "
-        )
-        return [Detail(sentence(opening + text), status, steps, inner)]
+        text = self.english(node).condition(condition, node.negated != (want == FAILS))
+        if status == "conflict":
+            text = f"there is a conflict over whether {text}"
+        elif status == "unknown":
+            text = f"it is unknown whether {text}"
+        return [Detail(sentence(text), status, steps, inner)]
 
     def _behind(self, node: Node) -> tuple[tuple[int, ...], tuple[Detail, ...]]:
-        """The steps for the values that a node read, and the working of those that were computed on the spot."""
+        """Return the steps for the values that a node read, and the working of those that were computed on the spot."""
         steps: dict[int, None] = {}
         inner: list[Detail] = []
         pending = list(reversed(node.children))
@@ -102,9 +142,10 @@ class Details:
         return Detail(sentence(claim), "note", (), tuple(children), origin)
 
     def _some(self, node: Node, want: int) -> Detail:
+        """Return the line for a `there is`, with its witness or with each record that was considered under it."""
         assert isinstance(node.term, Some)
         english, variable = self._voice(self._predicates, node.bindings), node.term.variable
-        status: Status = "holds" if want == HOLDS else "fails" if want else "unknown"
+        status = _status(want)
         text = english.condition(node.term, node.negated != (want == FAILS))
         if not want:
             undecided = [child for child in node.children if not child.result]
@@ -121,24 +162,24 @@ class Details:
         return Detail(sentence(text), status, (), tuple(members))
 
     def members(self, node: Node, children: list[Node], want: int) -> list[Detail]:
-        """A line for each choice of records, with the reasons under it."""
+        """Return a line for each choice of records, with the reasons under it."""
         lines = []
         for child in children[:_MOST_LISTED]:
             reasons = self.of(child, want)
             names = [self._choice(child, variable.name, variable.kind) for variable in ranged_by(node)]
+            # A lone reason that already shows the reader every name needs no heading.
             if len(reasons) == 1 and all(
                 name in reasons[0].text or capitalised(name) in reasons[0].text for name in names
             ):
                 lines += reasons
             else:
-                lines.append(
-                    Detail(f"For {listed(names)}:", reasons[0].status if reasons else "unknown", (), tuple(reasons))
-                )
+                status = reasons[0].status if reasons else "unknown"
+                lines.append(Detail(f"For {listed(names)}:", status, (), tuple(reasons), is_heading=True))
         if len(children) > _MOST_LISTED:
             lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
-        for sweep in (selection for selection in node.selections if isinstance(selection, Sweep)):
-            pattern = sweep.where[0][:2]
-            text = sweep_text(self._predicates, pattern, sweep.members)
+        for negation in (selection for selection in node.selections if isinstance(selection, Sweep)):
+            pattern = negation.where[0].predicate, negation.where[0].arguments
+            text = universal_negation_text(self._predicates, pattern, negation.members)
             lines.append(Detail(text, "fails", self._knowledge.steps_for(pattern)))
         return lines
 
@@ -148,23 +189,30 @@ class Details:
         return f"any {kind} that was not given" if name is UNKNOWN else name_text(name, plain=kind == THING)
 
     def working(self, value: Node) -> list[Detail]:
-        """How a value was computed: the sum with its figures, or a total's members."""
-        if isinstance(value.term, Total):
-            return list(self._total(value, value.term))
-        steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
-        text = self.english(value).expression(value.term, figure=value.atom is not None)  # type: ignore[arg-type]
-        return [Detail(sentence(f"it is {text}"), "note", steps, inner)]
+        """Return how a value was computed: the calculation with its figures, or a total's members."""
+        match value.term:
+            case Total():
+                return list(self._total(value, value.term))
+            case Variable() | Constant() | Read() | Operation():
+                steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
+                text = self.english(value).expression(value.term, figure=value.atom is not None)
+                return [Detail(sentence(f"it is {text}"), "note", steps, inner)]
+            case Rule() | Statement() | Comparison() | Not() | AtLeast() | Some():
+                raise AssertionError(f"A trace has no value of the form {type(value.term).__name__}.")
+            case _:
+                assert_never(value.term)
 
     def _total(self, node: Node, total: Total) -> Iterator[Detail]:
+        """Yield a line for each member that counts or may count, and one for all those that do not."""
         out = [child for child in node.children if is_condition(child) and child.result == FAILS]
         counted = 0
         for position, child in enumerate(node.children):
             if not is_condition(child) or child.result == FAILS:
                 continue
             counted += 1
-            amount = next(
-                (after for after in node.children[position + 1 : position + 2] if not is_condition(after)), None
-            )
+            # In a total's trace, a member's amount follows its condition.
+            following = node.children[position + 1] if position + 1 < len(node.children) else None
+            amount = following if following is not None and not is_condition(following) else None
             name, want = self._choice(child, total.member.name, total.member.kind), child.result & HOLDS
             text = f"{name} counts" if want else f"{name} may count"
             steps: tuple[int, ...] = ()
@@ -181,7 +229,7 @@ class Details:
             yield Detail(sentence(f"{names} {verb} not count"), "fails", (), tuple(self.members(node, out, FAILS)))
 
     def of_trial(self, trial: Trial) -> Detail | None:
-        """Why a rule fails, or is undecided. None if its conditions hold."""
+        """Return why a rule fails or is undecided, or None if its conditions hold."""
         rule, node = trial.rule, trial.node
         if node is None or any(instance.truth == HOLDS for instance in trial.instances):
             return None

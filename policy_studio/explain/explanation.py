@@ -1,9 +1,9 @@
-"""A checked certificate to its explanation."""
+"""Turn a checked certificate into its explanation."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Final
+from typing import Any, Final, assert_never
 
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.details import Details
@@ -13,7 +13,9 @@ from policy_studio.explain.premises import premises_of
 from policy_studio.explain.steps import StepExplainer, status_of
 from policy_studio.language.printer import listed, name_text, sentence, value_text
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import Question, What, Which
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Question, What, Whether, Which
+from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
 from policy_studio.reasoner.proof.missing_facts import doubts_about, subject_atom, trace_query
 from policy_studio.reasoner.proof.trace import Node
@@ -26,26 +28,34 @@ _MOST_NAMED: Final = 12
 
 
 def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
-    """`plan` and `question` are those that the certificate's own text was read to."""
+    """Return the full explanation. `plan` and `question` must be read from the certificate's own text."""
     certified = Certified.of_certificate(plan, question, certificate)
     account = Account(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
     numbers = range(1, len(certificate["steps"]) + 1)
-    steps, missing, doubts = tuple(map(account.step, numbers)), [], []
+    steps = tuple(map(account.step, numbers))
+    missing, causes = [], []
     if account.kind == "Unknown":
         final = certified.standing(numbers)
-        doubts = doubts_about(certified.context, final, final.conflicts.__contains__, question.query)
-        reasons, missing = doubt_reasons(certified.context, doubts), missing_facts(certified.context, doubts)
+        causes = doubts_about(certified.context, final, final.conflicts.__contains__, question.query)
+        reasons, missing = doubt_reasons(certified.context, causes), missing_facts(certified.context, causes)
     else:
         reasons = account.reasons(_MOST_REASONS)
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
     return Explanation(
-        question.text, account.answer, account.kind, tuple(reasons), account.proof, steps, premises, tuple(missing),
-        open_atoms(doubts),
-    )  # fmt: skip
+        question=question.text,
+        answer=account.answer,
+        kind=account.kind,
+        reasons=tuple(reasons),
+        proof=account.proof,
+        steps=steps,
+        premises=premises,
+        missing=tuple(missing),
+        open_atoms=open_atoms(causes),
+    )
 
 
 def explain_steps(plan: Plan, question: Question, certificate: Json, count: int) -> tuple[ExplainedStep, ...]:
-    """The first steps of a certificate, which the checker passed before it met a bad one."""
+    """Explain the first `count` steps of a certificate, which the checker passed before it met a bad one."""
     return tuple(map(StepExplainer(Certified.of_certificate(plan, question, certificate)), range(1, count + 1)))
 
 
@@ -58,96 +68,129 @@ class Account:
         self._knowledge = knowledge = certified.knowledge(uses)
         root = trace_query(Tracer(certified.context, knowledge), question.query)
         self._atom = subject_atom(root)
-        self._claims: list[str] = []
-        self._statement = ""
-        details, query = Details(certified.predicates, knowledge, certified.voice), question.query
+        self._claims: list[str] = []  # These reasons come before those that steps give.
+        self._named_statement: Atom | None = None  # This is the statement asked about, if its records are named.
         self.kind: str = answer
         self.answer: str = answer
-        if isinstance(query, Which):
-            proof = details.members(root, [node for node in root.children if node.result == HOLDS], HOLDS)
-            names = [name_text(name, plain=certified.book.plain) for name in answer]
-            self.kind, self.answer, self._claims = "names", listed(names) or "None", _which_reasons(root, names)
-        elif isinstance(query, What):
-            shown = value_text(
-                CLASH if self._atom in knowledge.conflicts else root.result, self._english.type_of(query.value)
-            )
-            claim = sentence(f"{self._english.expression(query.value)} is {shown}")
-            if not isinstance(root.result, Unknown):
-                self.kind, self.answer = "value", shown
-            if self._atom:
-                status = "conflict" if self.kind == "Conflict" else status_of(root.result)
-                proof = [Detail(claim, status, knowledge.steps_for(self._atom))]
-            else:
-                proof, self._claims = [line for node in root.children for line in details.working(node)], [claim]
-        else:
-            proof = details.of(root.children[0], root.result)
-            self._statement = proof[0].text if proof else ""
-            self._claims = [] if self._atom else [line.text for line in proof]
+        details, query = Details(certified.predicates, knowledge, certified.voice), question.query
+        match query:
+            case Which():
+                names = [name_text(name, plain=certified.book.plain) for name in answer]
+                proof = self._which(details, root, names)
+            case What():
+                proof = self._what(details, root, query)
+            case Whether():
+                proof = self._whether(details, root)
+            case _:
+                assert_never(query)
         self.proof = tuple(proof)
 
+    def _which(self, details: Details, root: Node, names: Sequence[str]) -> list[Detail]:
+        self.kind, self.answer = "names", listed(names) or "None"
+        self._claims = _which_reasons(root, names)
+        return details.members(root, [node for node in root.children if node.result == HOLDS], HOLDS)
+
+    def _what(self, details: Details, root: Node, query: What) -> list[Detail]:
+        known = CLASH if self._atom in self._knowledge.conflicts else root.result
+        shown = value_text(known, self._english.type_of(query.value))
+        claim = sentence(f"{self._english.expression(query.value)} is {shown}")
+        if not isinstance(root.result, Unknown):
+            self.kind, self.answer = "value", shown
+        if self._atom:
+            status = "conflict" if self.kind == "Conflict" else status_of(root.result)
+            return [Detail(claim, status, self._knowledge.steps_for(self._atom))]
+        self._claims = [claim]
+        return [line for node in root.children for line in details.working(node)]
+
+    def _whether(self, details: Details, root: Node) -> list[Detail]:
+        condition = root.children[0]
+        proof = details.of(condition, root.result)
+        if not self._atom:
+            self._claims = [line.text for line in proof]
+        elif isinstance(condition.term, Statement) and all(isinstance(it, Constant) for it in condition.term.arguments):
+            self._named_statement = self._atom
+        return proof
+
     def reasons(self, most: int) -> list[str]:
-        """For anything but an Unknown. The last step of the proof, then those that it rests on, nearest first."""
+        """Return the last step of the proof as a reason, then those that it rests on, nearest first.
+
+        The answer must not be Unknown, which has no proof to give reasons from.
+        """
         if self.kind == "Conflict" and self._atom:
-            settled, subject = self.step(self._knowledge.settled[self._atom]), self._english.atom(self._atom)
-            own = [line for line in settled.details if line.status == "conflict" and line.text.endswith(f" {subject}.")]
-            sides = [
-                self.step(number)
-                for side in (own[0].children if own else ()) or settled.details
-                for number in side.steps
-            ]
-            # A loop may prove one side twice, and in an order that depends on what was asked before.
-            distinct = {(side.claim, side.how): side for side in sides}
-            sides = sorted(distinct.values(), key=lambda side: side.status == "fails")
-            claims = listed([f"that {_uncapitalised(side.claim)} ({side.how})" for side in sides])
-            return [f"The policy proves both {claims}.", *map(_reason, sides)]
-        order = [number for line in self.proof for number in line.steps]
-        order = [] if self.kind == "names" else list(dict.fromkeys(order))
+            return self._conflict_reasons(self._atom)
         reasons = list(self._claims)
+        if self.kind == "names":
+            return reasons
+        # This is a queue, which grows as it is read.
+        order = list(dict.fromkeys(number for line in self.proof for number in line.steps))
         for number in order:
             if len(reasons) >= most:
                 break
             step = self.step(number)
             if not reasons or (step.details and step.kind != "settled"):
-                reasons.append(_reason(step, "" if reasons else self._statement))
-                order += [used for line in _leaves(step.details) for used in line.steps if used not in order][
-                    : 4 * most
-                ]
+                reasons.append(_reason(step, None if reasons else self._named_statement))
+                premises = [used for line in _leaves(step.details) for used in line.steps if used not in order]
+                order += premises[: 4 * most]
         return reasons
+
+    def _conflict_reasons(self, atom: Atom) -> list[str]:
+        """Return the sentence that both sides are proved, and then the reason for each."""
+        settled = self.step(self._knowledge.settled[atom])
+        # A step about several atoms has a line for each, and a step about one has its sides directly.
+        own = _line_about(settled, atom)
+        lines = own.children if own and own.children else settled.details
+        sides = [self.step(number) for line in lines for number in line.steps]
+        # A recursive stratum may prove one side twice, and in an order that depends on what was asked before.
+        distinct = {(side.claim, side.how): side for side in sides}
+        sides = sorted(distinct.values(), key=lambda side: side.status == "fails")
+        claims = listed([f"that {_uncapitalised(side.claim)} ({side.how})" for side in sides])
+        return [f"The policy proves both {claims}.", *map(_reason, sides)]
+
+
+def _line_about(step: ExplainedStep, atom: Atom) -> Detail | None:
+    """Return the atom's own line in a step that speaks of several atoms."""
+    return next((line for line in step.details if line.atom == atom), None)
 
 
 def _leaves(details: Iterable[Detail]) -> Iterator[Detail]:
-    """The lines that state something, looking through those that only name a rule or a record."""
+    """Yield the lines that state something, looking through those that only name a rule or a record."""
     for detail in details:
-        if detail.children and (detail.text.endswith(":") or (detail.origin and detail.status != "note")):
+        if detail.children and (detail.is_heading or (detail.origin and detail.status != "note")):
             yield from _leaves(detail.children)
         else:
             yield detail
 
 
 def _uncapitalised(text: str) -> str:
+    """Return a sentence as a clause, without its full stop, and without its capital unless it starts with a name."""
     opener, _, rest = text.partition(" ")
-    if opener == "The" and rest[:1].isupper() and rest[1:2].islower():  # a name, unlike “The APR”
+    if opener == "The" and rest[:1].isupper() and rest[1:2].islower():  # This is a name, unlike “The APR”.
         return text.removesuffix(".")
     ordinary = ("The", "There", "It", "No", "Nothing", "For", "Not", "Any", "Today", "Now", "Likewise")
     return (text[0].lower() + text[1:] if opener in ordinary else text).removesuffix(".")
 
 
 def _grounds(details: Iterable[Detail], *, exceptions: bool = True) -> str:
-    """The lines under a step as one clause. A rule that does not apply is named, with why."""
+    """Return the lines under a step as one clause.
+
+    A rule that does not apply is named, with why, if `exceptions` is True or there is nothing else to say.
+    """
     plain, rules = [], []
     for detail in details:
         if detail.origin and detail.status == "fails" and detail.children:
             rules.append(f"{_uncapitalised(detail.text)} because {_grounds(detail.children)}")
         else:
             plain += [_uncapitalised(line.text) for line in _leaves([detail])]
-    clauses = [listed(list(dict.fromkeys(plain)), most=5)] * bool(plain) + rules * (exceptions or not plain)
+    clauses = [listed(list(dict.fromkeys(plain)), most=5)] if plain else []
+    if exceptions or not plain:
+        clauses += rules
     return "; ".join(clauses[:3]) + ("; and so on" if len(clauses) > 3 else "")
 
 
-def _reason(step: ExplainedStep, about: str = "") -> str:
-    """`about` picks one statement of a set that was closed together."""
+def _reason(step: ExplainedStep, about: Atom | None = None) -> str:
+    """Return the step as one sentence. `about` picks one statement of an unfounded set."""
     claim, details = step.claim, step.details
-    if step.kind == "closing" and (member := next((line for line in details if line.text == about), None)):
+    if step.kind == "closing" and about and (member := _line_about(step, about)):
         claim, details = member.text, member.children
     # Under a yes, the exceptions that fail are no news.
     grounds = _grounds(details, exceptions=step.kind != "rule" or step.status != "holds")

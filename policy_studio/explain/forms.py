@@ -1,4 +1,4 @@
-"""A reason as a form, with blanks for its record's name and figures, so that like records can share it."""
+"""Make a reason into a template, with blanks for its record's name and figures, so that like records can share it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression, Read, Variable
 from policy_studio.logic.values import Known
 
-# No English is made of it. A blank stands in for a name or a value, and so comes out in quotes.
+# No English contains this character. A blank stands in for a name or a value, and so comes out in quotes.
 MARK: Final = "\ue000"
 _BLANK: Final = re.compile(f'"{MARK}([0-9]+){MARK}"')
 
@@ -22,17 +22,20 @@ def _blank(number: int) -> str:
 
 
 class Form:
+    """Collects the blanks of one template, while a reason is worded in its voice."""
+
     def __init__(self, name: str) -> None:
-        """It is taken from the reason for this record, which the policy does not name."""
+        """Take the template from the reason for the record with this name, which the policy must not name."""
         self.name = name
         self._numbers: dict[str, int] = {}
-        self.figures: list[tuple[Expression, Known]] = []  # every term that was shown, with its value
+        self.figures: list[tuple[Expression, Known]] = []  # This has every term that was shown, with its value.
         self._terms: list[Expression] = []
 
     def voice(self, *arguments: Any) -> English:
         return _Blanking(self, *arguments)
 
     def blank_for(self, term: Expression, known: Known) -> str:
+        """Return the blank that stands for the term's figure, and note the figure."""
         self.figures.append((term, known))
         if (written := repr(term)) not in self._numbers:
             self._terms.append(term)
@@ -40,7 +43,7 @@ class Form:
         return _blank(self._numbers[written])
 
     def pattern(self, reason: str) -> tuple[str, Sequence[Expression]]:
-        """For `str.format`, which takes the name and then the figures of these terms."""
+        """Return the reason as a pattern for `str.format`, and the terms whose figures it takes after the name."""
         used = list(dict.fromkeys([0, *map(int, _BLANK.findall(reason))]))
         escaped = reason.replace("{", "{{").replace("}", "}}")
         pattern = _BLANK.sub(lambda blank: f"{{{used.index(int(blank[1]))}}}", escaped)
@@ -48,7 +51,7 @@ class Form:
 
 
 class _Blanking(English):
-    """The true values still choose the words."""
+    """A printer that leaves blanks for the name and the figures. The true values still choose the words."""
 
     def __init__(
         self,

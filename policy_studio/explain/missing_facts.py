@@ -1,4 +1,4 @@
-"""The open points of an Unknown, in English."""
+"""Word why an answer is Unknown, and which facts would help settle it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required
 
 
 def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
-    """Each a statement (`C10 is receipted.`) or a value's name (`the grade of E5`)."""
+    """Return each missing fact as a statement (`C10 is receipted.`) or as a value's name (`the grade of E5`)."""
     english = English(context.plan.predicates)
     found = []
     for doubt in doubts:
@@ -31,18 +31,20 @@ def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
 
 
 def open_atoms(doubts: Sequence[Doubt]) -> tuple[Atom, ...]:
+    """Return the atoms that are missing or could not be read, each once."""
     atoms = (doubt.atom for doubt in doubts if doubt.cause in ("missing", "unreadable") and doubt.atom)
     return tuple(dict.fromkeys(atoms))
 
 
 def remedy_for_unreadable(context: Context) -> str:
-    """Return a sentence to append. The evidence does not tell a bad atom from a column that was not matched."""
+    """Return a sentence to append. The evidence does not tell a bad cell from a column that was not matched."""
     if context.plan.book.format == "1":
         return ""
     return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
 
 
 def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
+    """Return the sentences that say why an answer is Unknown. There is always at least one."""
     predicates = context.plan.predicates
     english = English(predicates)
 
@@ -54,10 +56,11 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
         return listed(list(dict.fromkeys(subject(doubt) for doubt in doubts if doubt.cause == cause)), most=_MOST_NAMED)
 
     causes = dict.fromkeys(doubt.cause for doubt in doubts)
+    missing = (
+        "It turns on {}, which nothing states." if context.plan.book.plain else "It turns on what is not given: {}."
+    )
     by_cause = {
-        "missing": "It turns on {}, which nothing states."
-        if context.plan.book.plain
-        else "It turns on what is not given: {}.",
+        "missing": missing,
         "unreadable": "It turns on what could not be read: {}." + remedy_for_unreadable(context),
         "conflict": "It turns on {}, which is in conflict.",
         "gap": "The policy has a gap: no rule settles {}.",
@@ -79,12 +82,13 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
             reasons.append("The facts that could settle it are too many to list.")
         elif doubt.cause == "calculation" and doubt.node:
             reasons.append(_calculation(context, doubt.node))
-    return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED] or [
-        "No fact or rule proves it, and none proves its opposite."
-    ]
+    if not reasons:
+        return ["No fact or rule proves it, and none proves its opposite."]
+    return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED]
 
 
 def _calculation(context: Context, node: Node) -> str:
+    """Return why a comparison or an operation has no result although its arguments are known."""
     english = Details(context.plan.predicates, Knowledge(context.plan)).english(node)
     if isinstance(node.term, Comparison):
         return f"It is unknown whether {english.condition(node.term)}, since no days are listed for that year."
@@ -99,8 +103,8 @@ def _calculation(context: Context, node: Node) -> str:
             else "it needs a whole number of days, and not too many"
         )
     elif node.term.operator == "divided by":
-        cause = "it is a division by zero, or too large to hold"
-        cause = "it is a division by zero" if node.children and node.children[-1].result == 0 else cause
+        by_zero = node.children and node.children[-1].result == 0
+        cause = "it is a division by zero" if by_zero else "it is a division by zero, or too large to hold"
     else:
         cause = "it is out of range, or needs a whole or positive number"
     return sentence(f"{english.expression(node.term, figure=False)} has no result: {cause}")

@@ -1,4 +1,4 @@
-"""An explanation as plain data. All of its text is plain text, never markup."""
+"""Define an explanation as plain data. All of its text is plain text, never markup."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Literal
 from policy_studio.logic.records import Atom, Source
 from policy_studio.logic.rules import Origin
 
-# How a line of a proof came out. "note" is neither a condition nor a result.
+# This is how a line of a proof came out. A "note" is neither a condition nor a result.
 Status = Literal["holds", "fails", "unknown", "conflict", "note"]
 
 
@@ -18,39 +18,47 @@ class Detail:
 
     text: str
     status: Status
-    steps: tuple[int, ...] = ()  # the steps that establish it; a tree opens them on demand
+    steps: tuple[int, ...] = ()  # These steps establish it, and a tree opens them on demand.
     children: tuple[Detail, ...] = ()
-    origin: Origin | None = None  # the sentence, for a line about a rule
+    origin: Origin | None = None  # A line about a rule has the rule's sentence.
+    atom: Atom | None = None  # In a step about several atoms, this is the one whose line it is.
+    is_heading: bool = False  # It only names the records that its children are about.
 
 
 @dataclass(frozen=True, slots=True)
 class ExplainedStep:
+    """One step of a certificate, in English."""
+
     number: int
     kind: str  # "input", "rule", "value", "total", "closing" or "settled"
-    claim: str  # what it establishes, as a sentence
+    claim: str  # This is what it establishes, as a sentence.
     status: Status
     how: str  # "by [Late] (line 12)", "given in claims.csv, row 4", "presumed by line 30"
     details: tuple[Detail, ...] = ()
     uses: tuple[int, ...] = ()
-    origin: Origin | None = None  # the sentence that was applied or stated, with its label and citation
-    line: int = 0  # that sentence's line, or its table row's
-    source: Source | None = None  # where a fact was read
-    record: tuple[str, str] | None = None  # the kind and name of a fact's subject
-    predicate: str = ""  # of a fact
-    routine: bool = False  # it only confirms that nothing contradicts what other steps show
+    origin: Origin | None = None  # This is the sentence that was applied or stated, with its label and citation.
+    line: int = 0  # This is that sentence's line, or its table row's.
+    # The next three are for a fact: where it was read, the kind and name of its subject, and its predicate.
+    source: Source | None = None
+    record: tuple[str, str] | None = None
+    predicate: str = ""
+    routine: bool = False  # It only confirms that nothing contradicts what other steps show.
+    presumed: bool = False  # It applies a presumption.
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """An answer with its reasons, its proof and what that proof takes for granted."""
+
     question: str
-    answer: str  # "True", "False", "Unknown", "Conflict", a value with its unit, or names
-    kind: str  # one of those four words, "value" or "names"
-    reasons: tuple[str, ...]  # a few plain sentences; the first is the main one
-    proof: tuple[Detail, ...]  # the top of the tree
-    steps: tuple[ExplainedStep, ...]  # step n is steps[n - 1]
-    premises: tuple[str, ...]  # presumptions, the closed world, selections and the clock
-    missing: tuple[str, ...] = ()  # what would help settle an Unknown
-    open_atoms: tuple[Atom, ...] = ()  # the statements and values that an Unknown waits for, nearest first
+    answer: str  # This is "True", "False", "Unknown", "Conflict", a value with its unit, or names.
+    kind: str  # This is one of those four words, "value" or "names".
+    reasons: tuple[str, ...]  # These are a few plain sentences, and the first is the main one.
+    proof: tuple[Detail, ...]  # This is the top of the tree.
+    steps: tuple[ExplainedStep, ...]  # Step n is steps[n - 1].
+    premises: tuple[str, ...]  # These are the presumptions, the closed world, the selections and the clock.
+    missing: tuple[str, ...] = ()  # These facts would help settle an Unknown.
+    open_atoms: tuple[Atom, ...] = ()  # An Unknown waits for these atoms, nearest first.
 
     @property
     def facts(self) -> tuple[ExplainedStep, ...]:

@@ -1,4 +1,4 @@
-"""What a proof takes for granted: presumptions, the closed world, selections, the clock and time zones."""
+"""Word what a proof takes for granted: presumptions, the closed world, selections, the clock and time zones."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ _MOST_NAMED: Final = 12
 
 
 def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections: Sequence[Json]) -> Iterator[str]:
+    """Yield a sentence for each thing that the proof takes for granted. Some may repeat."""
     for step in steps:
         written = certified.step(step.number)
-        if step.how.startswith("presumed"):
+        if step.presumed:
             yield f"{step.claim.removesuffix('.')}: {step.how}."
         elif step.kind == "closing" and any(entry["rule"] is None for entry in written["statements"]):
             origin = certified.book.closed_world
@@ -34,6 +35,7 @@ def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections
 
 
 def _selection_text(certified: Certified, selection: Selection) -> str:
+    """Return the sentence that says exactly which records meet a selection's constraints."""
     kind = selection.kind
 
     def constraint(item: Constraint) -> str:
@@ -52,11 +54,9 @@ def _selection_text(certified: Certified, selection: Selection) -> str:
         noun += " that the policy and its facts name"
     elif not certified.context.facts.complete(kind):
         noun += " given"
-    subject = noun + "".join(f"{' and' if at else ''} {constraint(item)}" for at, item in enumerate(selection.where))
+    subject = f"{noun} {' and '.join(map(constraint, selection.where))}" if selection.where else noun
     if not names:
         return f"There are no {subject}."
-    return (
-        f"The only {subject} is {names[0]}."
-        if only
-        else f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}."
-    )
+    if only:
+        return f"The only {subject} is {names[0]}."
+    return f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}."

@@ -1,11 +1,11 @@
-"""Each step of a certificate in English."""
+"""Word each step of a certificate in English."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from policy_studio.explain.certificate_view import Certified, Knowledge
-from policy_studio.explain.details import Details, rule_name, sweep_text
+from policy_studio.explain.details import Details, rule_name, universal_negation_text
 from policy_studio.explain.missing_facts import remedy_for_unreadable
 from policy_studio.explain.model import Detail, ExplainedStep, Status
 from policy_studio.language.printer import listed, sentence, value_text
@@ -21,12 +21,16 @@ _MOST_NAMED = 6
 
 
 def status_of(outcome: Known) -> Status:
-    if outcome is CLASH or isinstance(outcome, Unknown):
-        return "conflict" if outcome is CLASH else "unknown"
+    if outcome is CLASH:
+        return "conflict"
+    if isinstance(outcome, Unknown):
+        return "unknown"
     return "fails" if outcome is False else "holds"
 
 
 class StepExplainer:
+    """Explains a step when it is called with the step's number, and remembers the result."""
+
     def __init__(self, certified: Certified) -> None:
         self._certified = certified
         self._english = certified.voice(certified.predicates)
@@ -41,6 +45,7 @@ class StepExplainer:
         return self._explained[number]
 
     def _input(self, step: Json) -> ExplainedStep:
+        """Explain a step that cites a fact."""
         ((atom, outcome, _),) = self._certified.entries(step)
         facts = self._certified.context.facts
         fact, holder = facts.fact(atom, outcome), facts.holder(atom)
@@ -63,6 +68,7 @@ class StepExplainer:
         return Tracer(certified.context, knowledge), Details(certified.predicates, knowledge, certified.voice)
 
     def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, atom: Atom, entry: Json) -> list[Detail]:
+        """Return the lines for how the rule's value is computed, and for why its conditions hold."""
         bindings = dict(tracer.rules_for(atom))[rule] | entry.get("bindings", {})
         lines = details.of(tracer.trace(rule.condition, bindings).children[0], HOLDS)
         if not isinstance(rule.outcome, bool):
@@ -71,6 +77,7 @@ class StepExplainer:
         return lines
 
     def _application(self, step: Json) -> ExplainedStep:
+        """Explain a step that applies a rule: its conditions, and why each opposing rule does not stand in its way."""
         ((atom, outcome, _),) = self._certified.entries(step)
         rule = self._certified.rule(step)
         assert rule is not None
@@ -92,18 +99,22 @@ class StepExplainer:
         claim = sentence(self._english.claim(atom, outcome))
         return ExplainedStep(
             step["step"], step["kind"], claim, status_of(outcome), how, tuple(lines), tuple(step["uses"]),
-            rule.origin, rule.row_line or rule.origin.line,
+            rule.origin, rule.row_line or rule.origin.line, presumed=rule.mode == "presumption",
         )  # fmt: skip
 
     def _default(self, step: Json) -> tuple[Origin | None, str]:
-        """The sentence by which a closing step's first statement stands, and how to say that."""
+        """Return the sentence by which a closing step's first statement stands, and the words that say so."""
         if rule := self._certified.rule(step["statements"][0]):
             return rule.origin, f"by {rule_name(rule)}"
         return self._certified.book.closed_world, "since whatever cannot be shown is false"
 
-    def _sweep(self, step: Json) -> ExplainedStep:
+    def _universal_negation(self, step: Json) -> ExplainedStep:
+        """Explain a closing step that makes a statement false of every record but a few."""
         certified = self._certified
-        claims = [sweep_text(certified.predicates, atom, entry["except"]) for atom, _, entry in certified.entries(step)]
+        claims = [
+            universal_negation_text(certified.predicates, atom, entry["except"])
+            for atom, _, entry in certified.entries(step)
+        ]
         origin, how = self._default(step)
         lines = [Detail(claim, "fails") for claim in claims[1:]]
         lines.append(Detail("No fact or rule could support it for any other.", "note", tuple(step["uses"])))
@@ -113,8 +124,9 @@ class StepExplainer:
         )  # fmt: skip
 
     def _closing(self, step: Json) -> ExplainedStep:
+        """Explain a closing step, which lets defaults stand since all that could oppose them is an unfounded set."""
         if "except" in step["statements"][0]:
-            return self._sweep(step)
+            return self._universal_negation(step)
         entries = list(self._certified.entries(step))
         own, details = self._tools(knowledge := self._certified.knowledge(step["uses"]))
         through = {decode_atom(written, self._certified.predicates) for written in step.get("through", ())}
@@ -128,7 +140,8 @@ class StepExplainer:
             lines += _trial_lines(details, tracer.try_opponents(atom, rule, outcome).values())
             if not lines:
                 lines = [Detail(f"No fact or rule says that {self._english.atom(atom, not outcome)}.", "note")]
-            members.append(Detail(sentence(self._english.claim(atom, outcome)), status_of(outcome), (), tuple(lines)))
+            claim = sentence(self._english.claim(atom, outcome))
+            members.append(Detail(claim, status_of(outcome), (), tuple(lines), atom=atom))
         origin, how = self._default(step)
         if step.get("circular"):
             how += ", as only a circle could support the opposite"
@@ -140,6 +153,7 @@ class StepExplainer:
         )  # fmt: skip
 
     def _settled(self, step: Json) -> ExplainedStep:
+        """Explain a settled step, which says that nothing more follows. Conflicts come first, and then unknowns."""
         entries = list(self._certified.entries(step))
         tracer, details = self._tools(self._certified.standing([*step["uses"], step["step"]]))
         entries.sort(key=lambda entry: {"conflict": 0, "unknown": 1}.get(status_of(entry[1]), 2))
@@ -151,11 +165,12 @@ class StepExplainer:
                 lines = self._contest(tracer, details, step["readings"][-1], atom)
             else:
                 lines = self._open_rules(tracer, details, atom) if isinstance(outcome, Unknown) else []
-            members.append(Detail(self._verdict(atom, outcome), status_of(outcome), (), tuple(lines)))
+            members.append(Detail(self._verdict(atom, outcome), status_of(outcome), (), tuple(lines), atom=atom))
         first = members[0]
         routine = first.status in ("holds", "fails")
         how = {"conflict": "since both sides are proved", "unknown": "since nothing more follows"}.get(first.status, "")
-        if first.status == "unknown" and entries[0][2].get("contested"):
+        _, _, first_entry = entries[0]
+        if first.status == "unknown" and first_entry.get("contested"):
             how = "since a missing fact could still put it in conflict"
         if len(members) > 1:
             names = listed([self._english.atom(atom) for atom, _, _ in entries], most=_MOST_NAMED)
@@ -176,6 +191,7 @@ class StepExplainer:
         )
 
     def _verdict(self, atom: Atom, outcome: Known) -> str:
+        """Return the sentence that says how a settled step leaves the atom."""
         predicate, subject = self._certified.predicates[atom[0]], self._english.atom(atom)
         if outcome is CLASH:
             return f"There is a conflict over {'' if predicate.type else 'whether '}{subject}."
@@ -187,6 +203,7 @@ class StepExplainer:
         return sentence(f"{subject} is unknown{bounded}")
 
     def _sides(self, step: Json, atom: Atom) -> list[Detail]:
+        """Return the proofs of a conflict's sides, from the last model of the stratum that shows them."""
         for reading in reversed(step["readings"]):
             proofs = self._proofs_in(reading, atom)
             if len({proof.text for proof in proofs}) > 1 or any(proof.status == "conflict" for proof in proofs):
@@ -209,6 +226,7 @@ class StepExplainer:
         ]
 
     def _open_rules(self, tracer: Tracer, details: Details, atom: Atom) -> list[Detail]:
+        """Return why the atom is unknown: a fact that is missing or unreadable, and the rules that do not settle it."""
         facts, predicate = self._certified.context.facts, self._certified.predicates[atom[0]]
         lines = []
         if facts.unreadable(atom) or predicate.is_input:
@@ -226,12 +244,12 @@ def _open_trials(details: Details, trials: Iterable[Trial]) -> list[Detail]:
     for trial in trials:
         if (line := details.of_trial(trial)) is not None:
             lines.append(line)
-        elif working := [
-            d
-            for i in trial.instances
-            if i.truth and i.value and isinstance(i.outcome, Unknown)
-            for d in details.working(i.value)
-        ]:
+            continue
+        working = []
+        for instance in trial.instances:
+            if instance.truth and instance.value and isinstance(instance.outcome, Unknown):
+                working += details.working(instance.value)
+        if working:
             text = sentence(f"the conditions of {rule_name(trial.rule)} hold, but its result is not known")
             lines.append(Detail(text, "unknown", (), tuple(working), trial.rule.origin))
     return lines

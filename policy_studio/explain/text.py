@@ -1,4 +1,4 @@
-"""An explanation as lines of plain text."""
+"""Lay an explanation out as lines of plain text."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ STATUS_SYMBOLS: Final[dict[Status, str]] = {"holds": "✓", "fails": "✗", "unk
 
 
 def step_references(numbers: Sequence[int]) -> str:
-    return f" (step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))})" if numbers else ""
+    """Return “ (step 3)” or “ (steps 3, 4)”, or an empty text for no steps."""
+    if not numbers:
+        return ""
+    noun = "steps" if len(numbers) > 1 else "step"
+    return f" ({noun} {', '.join(map(str, numbers))})"
 
 
 def step_lines(step: ExplainedStep) -> Iterator[str]:
@@ -38,7 +42,7 @@ def proof_lines(explanation: Explanation) -> Iterator[str]:
 
 
 def state_lines(steps: Sequence[ExplainedStep]) -> Iterator[str]:
-    """A run as a sequence of states. The first holds the facts; each later one adds what one step concludes."""
+    """Yield a run as a sequence of states. The first holds the facts, and each later one adds one step's claim."""
     facts = [step for step in steps if step.kind == "input"]
     yield f"State 0: the facts ({len(facts)})"
     yield from (f"    {step.claim}" for step in facts)

@@ -1,1 +1,4 @@
-"""The evaluation lab: published experiments that set checked proofs beside learned guesses. It decides nothing."""
+"""The evaluation lab repeats published experiments that set checked proofs beside learned guesses.
+
+It decides nothing.
+"""

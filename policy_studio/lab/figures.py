@@ -1,4 +1,4 @@
-"""A run's results, and their JSON. Each field is named here, since each must keep working."""
+"""Define a run's results, and write them as JSON. Each field is named here, since each must keep working."""
 
 from __future__ import annotations
 
@@ -14,13 +14,15 @@ from policy_studio.logic.json_codec import Json
 
 @dataclass(frozen=True, slots=True)
 class Results:
+    """All that a run of the lab has found so far."""
+
     quick: bool
     versions: dict[str, str]
     cpu_seconds: float
     proofs: list[proofs.Findings]
     cnf: cnf.Findings | None
     notes: list[str]
-    problems: list[str]  # faults of the product that the experiments found
+    problems: list[str]  # These are faults of the product that the experiments found.
 
 
 def results_json(results: Results, report: Path) -> Json:
@@ -86,7 +88,7 @@ def _entailment(findings: cnf.Findings) -> Json:
                 "theorems_by_solver": row.theorems_by_solver,
                 "theorems_by_table": row.theorems_by_table,
             }
-            for row in findings.census
+            for row in findings.theorem_counts
         ],
         "labelling": {
             name: {

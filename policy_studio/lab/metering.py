@@ -1,4 +1,4 @@
-"""Progress and CPU time."""
+"""Report progress, and measure CPU time."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ _Item = TypeVar("_Item")
 
 
 class Meter:
+    """Reports progress towards a total, over several loops."""
+
     def __init__(self, progress: Progress = None, total: int = 0) -> None:
         self._progress = progress
         self._total = total
         self._done = 0
 
     def over(self, items: Iterable[_Item]) -> Iterator[_Item]:
-        """Each item is one unit of the total."""
+        """Yield the items, and count each as one unit of the total."""
         for item in items:
             if self._progress:
                 self._progress(self._done, self._total)
@@ -27,7 +29,7 @@ class Meter:
 
 
 class Stopwatch:
-    """CPU time, which other programs disturb less than they do the clock."""
+    """Measures a block's CPU time, which other programs disturb less than they do the clock."""
 
     seconds = 0.0
 

@@ -1,4 +1,4 @@
-"""Running the experiments that were asked for, and writing one report of them."""
+"""Run the experiments that were asked for, and write one report of them."""
 
 from __future__ import annotations
 
@@ -32,10 +32,15 @@ _FIGURES: Final = Output("the lab's figures", (".json",), lambda path: "Policy S
 
 
 def run(request: LabRequest, bars: ProgressBars) -> LabReport:
-    """The report is written again after each stage, so that a run that is cut short keeps what it has found."""
+    """Run the experiments and return their report.
+
+    It is written again after each stage, so that a run that is cut short keeps what it has found.
+    """
     start = time.process_time()
     for on_data, on_cases in _stages(request, bars):
-        libraries = ("scikit-learn", "z3-solver", *["torch"] * bool(on_cases and on_cases.networks))
+        libraries = ["scikit-learn", "z3-solver"]
+        if on_cases and on_cases.networks:
+            libraries.append("torch")
         versions = {"Policy Studio": __version__, "Python": platform.python_version()}
         versions |= {library: version(library) for library in libraries}
         seconds, problems = time.process_time() - start, list(_problems(on_data, on_cases))
@@ -45,6 +50,7 @@ def run(request: LabRequest, bars: ProgressBars) -> LabReport:
 
 
 def _stages(request: LabRequest, bars: ProgressBars) -> Iterator[tuple[list[proofs.Findings], cnf.Findings | None]]:
+    """Yield the findings so far, on proofs and on entailment, after each stage."""
     data_sets = list(_data_sets(request)) if request.proofs else []
     _prepare(request)
     on_data = []
@@ -77,6 +83,7 @@ def _prepare(request: LabRequest) -> None:
 
 
 def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None) -> Iterator[str]:
+    """Yield a sentence for each fault of the product that the findings show."""
     for findings in on_data:
         for name, found in findings.corruption.items():
             if count := found.accepted_with_wrong_answer:
@@ -85,12 +92,13 @@ def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None)
         for name, labelled in on_cases.labelling.items():
             if count := labelled.cases - labelled.confirmed_by_table:
                 yield f"The solver and the truth table disagree on {count:,} cases of the set “{name}”."
-        for row in on_cases.census:
+        for row in on_cases.theorem_counts:
             if row.theorems_by_solver != row.theorems_by_table:
                 yield f"The solver and the truth table count different theorems among the {row.axioms}-axiom cases."
 
 
 def _write(results: Results, stem: Path) -> LabReport:
+    """Write the figures and the PDF, and return what the command prints."""
     figures, report = stem.with_suffix(".json"), stem.with_suffix(".pdf")
     data = results_json(results, report)
     with replacing(figures) as draft:

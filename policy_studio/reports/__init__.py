@@ -1,1 +1,1 @@
-"""Reports for people and for checkers: PDF, JSON, spreadsheets and the audit pack."""
+"""Make reports for people and for checkers: PDF, JSON, spreadsheets and the audit pack."""

@@ -1,4 +1,7 @@
-"""A report's `verification`: what was checked, and what that shows. Part of the format: see `block.py`."""
+"""Word a report's `verification`: what was checked, and what that shows.
+
+These words are part of the format, as `block.py` explains.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from typing import Final
 from policy_studio.checker.receipts.receipt import Signed
 from policy_studio.logic.json_codec import Json
 from policy_studio.reports.document import text_digest
-from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges
+from policy_studio.reports.phrases import Proved, clipped, counted, inflected, joined, number_ranges
 from policy_studio.reports.verdict import Check
 
 SCOPE: Final = (
@@ -20,7 +23,10 @@ SCOPE: Final = (
 
 
 def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None, proof_digest: str | None) -> Json:
-    """The last three arguments are the exporter's word. The rest follows from the reports."""
+    """Return a report's `verification`.
+
+    The last three arguments are the exporter's word, and the rest follows from the decisions.
+    """
     checks = [
         proof_check(len(decisions), sum(len(decision.report["steps"]) for decision in decisions)),
         _replay_check(len(decisions), replayed),
@@ -41,10 +47,12 @@ def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None
 
 
 def moment(time: str) -> str:
+    """Return a time of the log as a report prints it."""
     return time.replace("T", " ").replace("Z", " UTC")
 
 
 def signature(signed: Signed) -> str:
+    """Return who signed, with which key and when."""
     return f"{signed.actor} (key {signed.fingerprint}) on {moment(signed.time)}"
 
 
@@ -59,7 +67,8 @@ def _replay_check(decisions: int, replayed: bool | None) -> Check:
         return Check("Replay", None, "Not done at export, since a far larger run would have had to be decided again.")
     if not replayed:
         return Check("Replay", False, "At export, deciding again from the log did not agree with what was recorded.")
-    return Check("Replay", True, f"At export, deciding again from the log gave the same answer{'s' * (decisions > 1)}.")
+    answers = inflected("answer", decisions)
+    return Check("Replay", True, f"At export, deciding again from the log gave the same {answers}.")
 
 
 def log_check(decisions: Sequence[Proved]) -> Check:
@@ -84,7 +93,10 @@ def approval_check(decisions: Sequence[Proved]) -> Check:
     approvals = [decision.receipt.approval for decision in decisions if decision.receipt.approval]
     if len(approvals) < len(decisions):
         lacking = len(decisions) - len(approvals)
-        which = f"{lacking:,} of these decisions" if approvals else "these decisions" if lacking > 1 else "the decision"
+        if approvals:
+            which = f"{lacking:,} of these decisions"
+        else:
+            which = "these decisions" if lacking > 1 else "the decision"
         return Check("Approval", None, f"No approval of the policy version came before {which}.")
     said = list(dict.fromkeys(f"{signature(signed)}: “{clipped(signed.text, 300)}”" for signed in approvals))
     return Check("Approval", True, f"The policy version was approved beforehand by {joined(said, 5)}.")
@@ -95,7 +107,7 @@ def typed_checks(decisions: Sequence[Proved]) -> list[Check]:
     numbers = [decision.number for decision in decisions if decision.receipt.typed]
     if not numbers:
         return []
-    which = f"decision{'s' * (len(numbers) > 1)} {joined(number_ranges(numbers), 10)}"
+    which = f"{inflected('decision', len(numbers))} {joined(number_ranges(numbers), 10)}"
     used = f"The run of {which} used a fact that a person typed and that is in no file."
     effect = "Such a fact can keep a record out of a total, and so out of this report. The log lists each one."
     return [Check("Typed facts", None, f"{used} {effect}")]

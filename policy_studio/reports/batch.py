@@ -1,4 +1,4 @@
-"""Several JSON reports in one file, where each policy stands only once."""
+"""Keep several JSON reports in one file, where each policy stands only once."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from policy_studio.logic.rules import FORMAT, FORMATS
 
 
 def gathered(reports: Sequence[Json], verification: Json) -> Json:
+    """Return the reports as one batch, in which each names its policy by its position in a shared list."""
     policies: list[Json] = []
     members = []
     for report in reports:
@@ -25,7 +26,7 @@ def is_batch(written: Any) -> bool:
 
 
 def reports_in(written: Any) -> list[Json]:
-    """Each with its policy back in place. Raises Rejected."""
+    """Return the reports in a batch or a single report, each with its policy in place. Raise Rejected if malformed."""
     require(isinstance(written, dict), "The JSON is not an object.")
     if not is_batch(written):
         return [written]

@@ -1,7 +1,7 @@
-"""The decision block: the pages of a PDF report that `verify` words again and compares.
+"""Word the decision block: the pages of a PDF report that `verify` words again and compares.
 
 Every word here, in `phrases.py` and in `attestation.py` belongs to format 1. Changing one makes every report that was
-already exported fail, so new predicate needs a new format. A report's format is that of its receipts. Format 2 adds the
+already exported fail, so new wording needs a new format. A report's format is that of its receipts. Format 2 adds the
 words for a standing answer, which only its receipts show.
 """
 
@@ -16,7 +16,7 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import THING
 from policy_studio.reports.attestation import moment, signature
 from policy_studio.reports.document import Document, Part, Section
-from policy_studio.reports.phrases import Proved, clipped, counted, joined, number_ranges, records_in
+from policy_studio.reports.phrases import Proved, clipped, counted, inflected, joined, number_ranges, records_in
 from policy_studio.reports.standing import (
     is_superseded,
     notable_standing,
@@ -56,7 +56,11 @@ _HOW_TO_CHECK: Final = (
 def document(
     decisions: Sequence[Proved], verification: Json, attachment: bytes, proofs: Mapping[int, Sequence[Part]]
 ) -> Document:
-    """A decision has pages of its own if it has a `verification` of its own. `proofs` are needed only to print."""
+    """Return the pages of a proof report or a batch report.
+
+    A decision has pages of its own if it has a `verification` of its own. `proofs` are needed only to print, and not to
+    verify.
+    """
     digest = hashlib.sha256(attachment).hexdigest()
     sections = list(_batch(decisions, verification, digest)) if len(decisions) > 1 else []
     for decision in decisions:
@@ -71,11 +75,17 @@ def document(
 
 
 def _summary(decision: Proved) -> Iterator[Part]:
+    """Yield a decision's first page: its answer, its reasons and its verification."""
     report = decision.report
-    subtitle = f"{decision.policy_title} · decision {decision.number}" + " · superseded" * is_superseded(decision)
+    subtitle = f"{decision.policy_title} · decision {decision.number}"
+    if is_superseded(decision):
+        subtitle += " · superseded"
     yield _masthead("Proof report", subtitle, report["verification"])
     standing = notable_standing(decision)
-    yield from standing_parts(decision, standing, _GLOSSES[decision.status]) if standing else _answer(decision)
+    if standing:
+        yield from standing_parts(decision, standing, _GLOSSES[decision.status])
+    else:
+        yield from _answer(decision)
     yield Part("heading", "Why the policy gave its answer" if standing else "Why")
     yield Part("sentences", report["reasons"])
     yield from _verification(report["verification"])
@@ -112,41 +122,18 @@ def _facts(decision: Proved) -> Iterator[Part]:
 
 
 def _particulars(decisions: Sequence[Proved], digest: str) -> Iterator[Part]:
+    """Yield the last page, which identifies the policy, the evidence, the log and the attachment."""
     receipt = decisions[0].receipt
-    approvals = dict.fromkeys(decision.receipt.approval for decision in decisions if decision.receipt.approval)
-    times = list(dict.fromkeys(decision.report["as_of"] for decision in decisions if decision.report["as_of"]))
-    files = dict.fromkeys(tuple(file) for decision in decisions for file in decision.receipt.files)
-    asked = [decision.number for decision in decisions if decision.receipt.asked and decision.receipt.standing]
-    disclosed = records_in(decision.report for decision in decisions)
     yield Part("heading", "Policy and evidence")
-    yield Part(
-        "particulars",
-        [
-            *(("Policy version", decision.policy_title, version) for version, decision in _versions(decisions).items()),
-            *(
-                [("Approval", f"{signature(a)}: “{a.text}”", "") for a in approvals]
-                or [("Approval", "None before the decision", "")]
-            ),
-            *([("Decided as of", joined([moment(time) for time in times], _MOST_NAMED), "")] if times else []),
-            *(
-                [("Partial run", f"Only questions that were asked were answered: {_numbered(asked)}", "")]
-                if asked
-                else []
-            ),
-            *(("Data file", name, file_digest) for name, file_digest in files),
-            *(
-                ("Records disclosed", f"{kind}: " * (kind != THING) + joined(names, _MOST_NAMED), "")
-                for kind, names in disclosed.items()
-            ),
-        ],
-    )
+    yield Part("particulars", list(_policy_and_evidence(decisions)))
     numbers = joined(number_ranges(decision.number for decision in decisions), _MOST_NAMED)
     signers = dict.fromkeys(tuple(signer) for decision in decisions for signer in decision.receipt.signers)
+    noun = inflected("Decision", len(decisions))
     yield Part("heading", "Receipt")
     yield Part(
         "particulars",
         [
-            ("Audit log", f"Decision{'s' * (len(decisions) > 1)} {numbers} of the log with this identity", receipt.log),
+            ("Audit log", f"{noun} {numbers} of the log with this identity", receipt.log),
             ("Checkpoint", f"The log's root hash when it had {receipt.size:,} entries", receipt.root),
             ("Signatures", joined([f"{actor} (key {key})" for actor, key in signers], _MOST_NAMED), ""),
             ("Attachment", "report.json", digest),
@@ -155,7 +142,28 @@ def _particulars(decisions: Sequence[Proved], digest: str) -> Iterator[Part]:
     yield Part("remark", f"{_HOW_TO_CHECK} Hashes are SHA-256.")
 
 
+def _policy_and_evidence(decisions: Sequence[Proved]) -> Iterator[tuple[str, str, str]]:
+    """Yield rows of a name, its words, and its hash if it has one."""
+    for version, decision in _versions(decisions).items():
+        yield "Policy version", decision.policy_title, version
+    approvals = dict.fromkeys(decision.receipt.approval for decision in decisions if decision.receipt.approval)
+    for approval in approvals:
+        yield "Approval", f"{signature(approval)}: “{approval.text}”", ""
+    if not approvals:
+        yield "Approval", "None before the decision", ""
+    if times := dict.fromkeys(decision.report["as_of"] for decision in decisions if decision.report["as_of"]):
+        yield "Decided as of", joined([moment(time) for time in times], _MOST_NAMED), ""
+    if asked := [decision.number for decision in decisions if decision.receipt.asked and decision.receipt.standing]:
+        yield "Partial run", f"Only questions that were asked were answered: {_numbered(asked)}", ""
+    for name, file_digest in dict.fromkeys(tuple(file) for decision in decisions for file in decision.receipt.files):
+        yield "Data file", name, file_digest
+    for kind, names in records_in(decision.report for decision in decisions).items():
+        prefix = "" if kind == THING else f"{kind}: "
+        yield "Records disclosed", prefix + joined(names, _MOST_NAMED), ""
+
+
 def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iterator[Section]:
+    """Yield the sections that open a batch report: the summary, the list of decisions and the particulars."""
     titles = list(dict.fromkeys(decision.policy_title for decision in _versions(decisions).values()))
     opening = [
         _masthead("Batch report", f"{joined(titles, 3)} · {len(decisions):,} decisions", verification),
@@ -181,6 +189,7 @@ def _one_for_each_case(decisions: Sequence[Proved]) -> list[Proved]:
 
 
 def _for_attention(decisions: Sequence[Proved]) -> Iterator[str]:
+    """Yield the sentences on the cases that a reader should look at first."""
     cases = _one_for_each_case(decisions)
     standings = {it.number: it.receipt.standing for it in cases if it.receipt.standing}
     if not standings and (numbers := [decision.number for decision in decisions if decision.receipt.overrides]):
@@ -197,17 +206,18 @@ def _for_attention(decisions: Sequence[Proved]) -> Iterator[str]:
 
 
 def _numbered(numbers: Sequence[int]) -> str:
-    """Of a long list, the first few and how many decisions are left."""
+    """Return the decisions' numbers in words. Of a long list, give the first few and say how many are left."""
     more = f" and {len(numbers) - _MOST_NUMBERED:,} more" if len(numbers) > _MOST_NUMBERED else ""
-    return f"decision{'s' * (len(numbers) > 1)} {', '.join(number_ranges(numbers[:_MOST_NUMBERED]))}{more}"
+    return f"{inflected('decision', len(numbers))} {', '.join(number_ranges(numbers[:_MOST_NUMBERED]))}{more}"
 
 
 def _versions(decisions: Sequence[Proved]) -> dict[str, Proved]:
-    """A decision under each version of the policy."""
+    """Return one decision under each version of the policy, by the version's hash."""
     return {decision.report["policy"]["sha256"]: decision for decision in decisions}
 
 
 def _charts(decisions: Sequence[Proved]) -> Iterator[Part]:
+    """Yield a chart of the standing answers for each topic."""
     topics: dict[str, Counter[str]] = {}
     noun = "case" if any(map(is_superseded, decisions)) else "decision"
     for decision in _one_for_each_case(decisions):
@@ -217,19 +227,25 @@ def _charts(decisions: Sequence[Proved]) -> Iterator[Part]:
     for topic, counts in topics.items():
         total, statuses = counts.total(), [status for status in _LEGEND if counts[status]]
         legend = [(_LEGEND[status], f"{counts[status]:,}", _percentage(counts[status], total)) for status in statuses]
-        shares = [(status, 1000 * counts[status] // total) for status in statuses]
-        yield Part("chart", (topic, counted(total, noun), legend), shares)
+        thousandths = [(status, 1000 * counts[status] // total) for status in statuses]
+        yield Part("chart", (topic, counted(total, noun), legend), thousandths)
 
 
 def _percentage(count: int, total: int) -> str:
-    """Some is never shown as 0%, nor nearly all as 100%."""
+    """Return a rounded percentage. Some is never shown as 0%, nor nearly all as 100%."""
     whole = (200 * count + total) // (2 * total)
-    return "<1%" if whole == 0 else ">99%" if whole == 100 and count < total else f"{whole}%"
+    if whole == 0:
+        return "<1%"
+    if whole == 100 and count < total:
+        return ">99%"
+    return f"{whole}%"
 
 
 def _row(decision: Proved, has_standing: bool) -> tuple[str, ...]:
+    """Return a decision's cells in a batch's list."""
     reason = " ".join(decision.report["reasons"][: 3 if decision.status == "conflict" else 1])
-    for override in decision.receipt.overrides[-1:] if decision.receipt.standing is None else ():
+    if decision.receipt.standing is None and decision.receipt.overrides:
+        override = decision.receipt.overrides[-1]
         reason = f"OVERRIDDEN to {override.answer} by {override.actor}: “{override.text}” The policy's reason: {reason}"
     answers = standing_cells(decision, reason) if has_standing else (decision.answer, reason)
     cells = str(decision.number), decision.report["question"], *answers

@@ -1,4 +1,4 @@
-"""Any text made safe to print, and printed text made fit to compare with what was meant."""
+"""Make any text safe to print, and make printed text fit to compare with what was meant."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Final
 
 _BREAK: Final = "\u200b"
 _LEFT_TO_RIGHT: Final = "\u200e"
-_JOINERS: Final = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them
+_JOINERS: Final = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with these.
 
 _UNUSUAL: Final = re.compile(r"[^\n -~]")
 _LONG_WORD: Final = re.compile(r"[!-~À-ɏ]{25,}")
@@ -21,11 +21,14 @@ _UNSEEN: Final = re.compile(f"[\\s{_BREAK}{_LEFT_TO_RIGHT}{_JOINERS}\ufe00-\ufe0
 _RIGHT_TO_LEFT: Final = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT_PHRASE: Final = re.compile(f"[{_RIGHT_TO_LEFT}](?:[^A-Za-z\n]*[{_RIGHT_TO_LEFT}])?")
 _SHAPED: Final = re.compile(f"[{_RIGHT_TO_LEFT}\u0900-\u109f\u1780-\u17ff]")
-_STRETCH: Final = re.compile("[^A-Za-z0-9]+")
+_NOT_ALPHANUMERIC: Final = re.compile("[^A-Za-z0-9]+")
 
 
 def printable(text: str, missing: Collection[str] = ()) -> str:
-    """A character that has no glyph, or that could hide or reorder others, is spelt out: [U+202E]."""
+    """Return the text for printing.
+
+    A character that has no glyph, or that could hide or reorder others, is spelt out, as in [U+202E].
+    """
 
     def shown(match: re.Match[str]) -> str:
         character = match[0]
@@ -40,18 +43,20 @@ def printable(text: str, missing: Collection[str] = ()) -> str:
 
 
 def _breakable(match: re.Match[str]) -> str:
+    """Return a long word with places at which a line may break. A hash is left whole."""
     word = match[0]
     return word if _DIGEST.fullmatch(word) else _BREAK.join(_PIECE.findall(word))
 
 
 def unspaced(text: str) -> str:
+    """Return the text without its spaces and invisible marks."""
     return _UNSEEN.sub("", text)
 
 
 def comparable(text: str) -> str:
-    """The same for a text and for its printed form, however the lines were broken."""
+    """Return a form that is the same for a text and for its printed form, however the lines were broken."""
     text = unspaced(_CODE_POINT.sub(_character, unspaced(text)))
-    return _STRETCH.sub(_unordered, text) if _SHAPED.search(text) else text
+    return _NOT_ALPHANUMERIC.sub(_unordered, text) if _SHAPED.search(text) else text
 
 
 def _character(match: re.Match[str]) -> str:
@@ -60,7 +65,7 @@ def _character(match: re.Match[str]) -> str:
 
 
 def _unordered(match: re.Match[str]) -> str:
-    """Of Arabic, Hebrew, Indic and Thai text, a PDF keeps which letters occur, but not reliably their order."""
+    """Sort the letters of Arabic, Hebrew, Indic and Thai text, since a PDF does not reliably keep their order."""
     if not _SHAPED.search(match[0]):
         return match[0]
     return "".join(sorted({character for character in match[0] if not is_mark(character)}))

@@ -1,4 +1,4 @@
-"""A report's pages as plain data, which the template lays out and `verify` reads back."""
+"""Define a report's pages as plain data, which the template lays out and `verify` reads back."""
 
 from __future__ import annotations
 
@@ -17,30 +17,35 @@ _EXPLANATION_FOOTER: Final = "Explanation, worded from the attached report.json"
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    kind: str  # one of the template's layouts
-    text: Words  # everything that it prints, in order
-    marks: Any = None  # symbols, colours and lengths: never words
+    """One piece of a page, such as a heading or a table."""
+
+    kind: str  # This names one of the template's layouts.
+    text: Words  # This is everything that it prints, in order.
+    marks: Any = None  # These are symbols, colours and lengths, and never words.
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """It starts a new page."""
+    """Some parts that start on a new page."""
 
     parts: Sequence[Part]
-    columns: Sequence[str] = ()  # a table's headings, on each of its pages
-    digest: str | None = None  # for an explanation, whose predicate may change between releases, its `text_digest`
+    columns: Sequence[str] = ()  # These are a table's headings, which are repeated on each of its pages.
+    # An explanation's wording may change between releases, so it is verified by its `text_digest`.
+    digest: str | None = None
 
     @property
     def fixed(self) -> bool:
-        """Whether it belongs to the decision block."""
+        """True if the section belongs to the decision block, whose words are fixed by the format."""
         return self.digest is None
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A whole report or notice, ready to typeset."""
+
     title: str
     sections: Sequence[Section]
-    reference: str = ""  # for one with no attachment, what its footer says instead
+    reference: str = ""  # The footer of a document with no attachment says this instead.
 
     def footer(self, *, fixed: bool) -> str:
         return f"{self.title} · {self.reference or (_BLOCK_FOOTER if fixed else _EXPLANATION_FOOTER)}"
@@ -59,8 +64,10 @@ def text_of(parts: Iterable[Part]) -> str:
 
 
 def text_digest(text: str) -> str:
+    """Return the SHA-256 of a text, which is the same as that of its printed form."""
     return hashlib.sha256(comparable(text).encode(errors="surrogatepass")).hexdigest()
 
 
 def mapped(words: Words, change: Callable[[str], str]) -> Words:
+    """Apply `change` to every string, and keep the nesting."""
     return change(words) if isinstance(words, str) else [mapped(inner, change) for inner in words]

@@ -1,4 +1,4 @@
-"""The one-page notice for the person whom a decision affects. It has no attachment."""
+"""Lay out the one-page notice for the person whom a decision affects. It has no attachment."""
 
 from __future__ import annotations
 
@@ -48,24 +48,28 @@ _ROOMS: Final = (
 
 
 class PersonsAnswer(NamedTuple):
-    answer: str  # with its unit
+    """The answer with which a person overrode the policy's, with its unit, and their reason."""
+
+    answer: str
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    policy: str  # its title
-    source: str  # which decision it is, or that it is a trial
-    reference: str  # the policy's version, and the time that it was decided as of
+    """All that a notice could print, if it had room."""
+
+    policy: str  # This is its title.
+    source: str  # This says which decision it is, or that it is a trial.
+    reference: str  # This gives the policy's version, and the time that it was decided as of.
     question: str
-    answer: str | None  # the policy's, with its unit; None if it is withheld
+    answer: str | None  # This is the policy's answer with its unit, or None if it is withheld.
     reasons: Sequence[str]
     rules: Sequence[Rule]
     changes_title: str
     changes: Sequence[str]
     facts: Sequence[tuple[str, str]]
     override: PersonsAnswer | None = None
-    superseding: str = ""  # a sentence on the earlier decision that this one takes the place of
+    superseding: str = ""  # This is a sentence on the earlier decision that this one takes the place of.
 
 
 def notice_page(notice: Notice) -> tuple[list[Part], Typeset]:
@@ -96,9 +100,12 @@ def _parts(notice: Notice, room: _Room) -> Iterator[Part]:
     status, answer = _glossed(notice.override.answer if notice.override else notice.answer)
     yield Part("outcome", (short(notice.question), short(answer)), status)
     if notice.override:
-        policys_answer = [f"The policy's own answer was: {_glossed(notice.answer)[1]}."] * (notice.answer is not None)
+        points = [f"Their reason: “{notice.override.reason}”"]
+        if notice.answer is not None:
+            _, policys_answer = _glossed(notice.answer)
+            points.append(f"The policy's own answer was: {policys_answer}.")
         yield Part("subheading", "A person made this decision")
-        yield some([f"Their reason: “{notice.override.reason}”", *policys_answer], 2)
+        yield some(points, len(points))
     yield Part("subheading", "The reasons for the policy's answer" if notice.override else "The main reasons")
     yield some(notice.reasons, room.reasons)
     if notice.rules[: room.rules]:

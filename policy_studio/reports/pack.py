@@ -1,4 +1,4 @@
-"""The files of an audit pack, and reading them without running any."""
+"""Name the files of an audit pack, and read them without running any."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ CHECKED: Final = (JSON_REPORT, PDF_REPORT, CHECKPOINT)
 
 
 def unpacked(data: bytes) -> dict[str, bytes]:
-    """The files that are checked. Raises Rejected."""
+    """Return the contents of the files that are checked. Raise Rejected if the pack is damaged or has others."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()

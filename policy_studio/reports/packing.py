@@ -1,4 +1,4 @@
-"""Making an audit pack, with a checker that needs only Python."""
+"""Make an audit pack, with a checker that needs only Python."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def audit_pack(json_report: bytes, pdf_report: bytes, checkpoint: bytes) -> byte
 
 
 def _checker() -> bytes:
-    """A zipapp of source files, which an auditor can read and any recent Python can run."""
+    """Return a zipapp of source files, which an auditor can read and any recent Python can run."""
     try:
         return _zipped({name: path.read_bytes() for name, path in _sources()} | {"pypdf/LICENSE": _licence()})
     except (OSError, ImportError) as error:
@@ -49,6 +49,7 @@ def _checker() -> bytes:
 
 
 def _sources() -> Iterator[tuple[str, Path]]:
+    """Yield each file of the pack's checker: its name in the zipapp, and its path here."""
     yield "__main__.py", _ENTRY
     for folder, modules in _MODULES.items():
         for path in (_PACKAGE / folder / f"{module}.py" for module in modules):

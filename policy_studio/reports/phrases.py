@@ -1,4 +1,4 @@
-"""A certificate's answer and facts in words. They are part of the format: see `block.py`."""
+"""Word a certificate's answer and facts. These words are part of the format, as `block.py` explains."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Final
+from typing import Any, Final, assert_never
 
 from policy_studio.checker.receipts.receipt import ReceiptVerdict
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Predicate, Question, What
-from policy_studio.logic.terms import Read, Variable
+from policy_studio.logic.terms import Constant, Operation, Read, Total, Variable
 from policy_studio.logic.values import Type, exact_number, exact_text
 
 _STATUSES: Final = {"True": "holds", "False": "fails", "Unknown": "unknown", "Conflict": "conflict"}
@@ -22,8 +22,13 @@ _NUMBER: Final = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _TITLE: Final = re.compile(r"^#(?!#)[ \t]*(\S.*)$", re.MULTILINE)
 
 
+def inflected(noun: str, count: int) -> str:
+    """Return a regular noun in the singular or the plural, as the count requires."""
+    return noun if count == 1 else f"{noun}s"
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {inflected(noun, count)}"
 
 
 def clipped(text: str, most: int) -> str:
@@ -31,11 +36,12 @@ def clipped(text: str, most: int) -> str:
 
 
 def joined(items: Sequence[str], most: int) -> str:
+    """Return the first `most` items with commas between, and say how many more there are."""
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def number_ranges(numbers: Iterable[int]) -> list[str]:
-    """Each run of consecutive numbers as one range."""
+    """Return each run of consecutive numbers as one range."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and runs[-1][1] == number - 1:
@@ -51,7 +57,7 @@ def title_of(policy_text: str) -> str:
 
 
 def records_in(certificates: Iterable[Json]) -> dict[str, tuple[str, ...]]:
-    """The names of the records that they disclose, by kind."""
+    """Return the names of the records that the certificates disclose, by kind."""
     found: dict[str, dict[str, None]] = {}
     for certificate in certificates:
         for record in certificate["evidence"]["records"]:
@@ -87,7 +93,7 @@ class Proved:
 
     @property
     def status(self) -> str:
-        """One of "holds", "fails", "unknown", "conflict", or "value" for a value or a list of names."""
+        """The answer's status: "holds", "fails", "unknown", "conflict", or "value" for a value or a list of names."""
         return self.status_of(self.report["answer"])
 
     @property
@@ -106,13 +112,19 @@ class Proved:
         query = self.question.query
         if not isinstance(query, What) or not _NUMBER.fullmatch(answer):
             return answer
-        assert not isinstance(query.value, Variable)
-        asked = self.policy.book.predicates[query.value.predicate] if isinstance(query.value, Read) else query.value
-        return _value(answer, asked.type)
+        match query.value:
+            case Read():
+                return _value(answer, self.policy.book.predicates[query.value.predicate].type)
+            case Constant() | Operation() | Total():
+                return _value(answer, query.value.type)
+            case Variable():
+                raise AssertionError("A question's value has no free variable.")
+            case _:
+                assert_never(query.value)
 
     @property
     def topic(self) -> str:
-        """What it has in common with the same question about other records: "Whether a claim is payable"."""
+        """What the question has in common with those about other records, such as “Whether a claim is payable”."""
         term = self._query.get("whether") or self._query.get("what") or [""]
         predicate = self.policy.book.predicates.get(term[1]) if term[0] in ("holds", "read") else None
         if predicate is None:
@@ -123,7 +135,7 @@ class Proved:
         return f"Whether {_statement(predicate, places) if self.policy.book.plain else predicate.key}"
 
     def facts(self) -> Iterator[tuple[str, str, str]]:
-        """Each input of the proof: what it speaks of, its value, and where it was read."""
+        """Yield each input of the proof: what it speaks of, its value, and where it was read."""
         predicates = {
             **self.policy.book.predicates,
             **{predicate.key: predicate for predicate in self.question.new_predicates},
@@ -145,7 +157,7 @@ class Proved:
 
 
 def _identity(fact: Json, predicates: Mapping[str, Predicate]) -> tuple[Any, ...]:
-    """Text is compared without regard to case."""
+    """Return a key by which a step finds its fact. Text is compared without regard to case."""
     predicate, outcome = predicates.get(fact["statement"][0]), fact["outcome"]
     is_text = predicate and predicate.type and predicate.type.base == "text" and isinstance(outcome, str)
     return *fact["statement"], outcome.casefold() if is_text else outcome
@@ -163,8 +175,11 @@ def _source(source: Sequence[Any] | None) -> str:
 
 
 def _value(written: str | bool | None, value_type: Type | None) -> str:
+    """Return a value of a certificate with its unit."""
+    if written is None:
+        return "none"
     if not isinstance(written, str):
-        return "none" if written is None else "yes" if written else "no"
+        return "yes" if written else "no"
     if value_type is None or value_type.base != "number":
         return written
     if value_type.percent:
@@ -174,7 +189,9 @@ def _value(written: str | bool | None, value_type: Type | None) -> str:
     sign, digits = "", written
     if parts := _DECIMAL.fullmatch(written):
         sign, whole, decimals = parts.groups("")
-        digits = f"{int(whole):,}" + (f".{decimals.ljust(2 * value_type.money, '0')}" if decimals else "")
+        digits = f"{int(whole):,}"
+        if decimals:
+            digits += "." + (decimals.ljust(2, "0") if value_type.money else decimals)
     if value_type.money:
         return f"{sign}{_CURRENCY_SIGNS.get(value_type.unit, value_type.unit + ' ')}{digits}"
     return f"{sign}{digits} {value_type.unit}"

@@ -1,4 +1,4 @@
-"""Reading a PDF report back: its attachment, and its text against the text that it should have."""
+"""Read a PDF report back: its attachment, and its text against the text that it should have."""
 
 from __future__ import annotations
 
@@ -33,15 +33,15 @@ _EXCERPT: Final = 20
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
-class _Page(NamedTuple):
+class _PrintedPage(NamedTuple):
     number: int
-    fixed: bool | None  # whether its footer puts it in the decision block; None if the footer is wrong
+    fixed: bool | None  # This says whether its footer puts it in the decision block, and is None for a wrong footer.
     text: str
 
 
 @contextmanager
 def _reading() -> Iterator[None]:
-    """The attachment of a large batch is past pypdf's usual limits."""
+    """Raise pypdf's limits, which a large batch's attachment is past, and turn its errors into Rejected."""
     try:
         with pypdf.apply_configuration(
             maximum_declared_stream_length=FILE_BYTES,
@@ -54,7 +54,7 @@ def _reading() -> Iterator[None]:
 
 
 class PrintedReport:
-    """Every method raises Rejected for a file that cannot be read."""
+    """A PDF that claims to be a report. Every method raises Rejected for a file that cannot be read."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
@@ -77,12 +77,15 @@ class PrintedReport:
             return len(self._reader.pages)
 
     def revised(self) -> bool:
-        """A viewer saves a change by appending it, and different readers may then show different revisions."""
+        """Return True if a change was appended to the file.
+
+        Viewers save changes that way, and different readers may then show different revisions.
+        """
         end = _REVISION_END.search(self._data)
         return end is None or bool(self._data[end.end() :].strip()) or "/Prev" in self._reader.trailer
 
     def difference(self, document: Document) -> str | None:
-        """The first place where the pages depart from the document."""
+        """Describe the first place where the pages depart from the document, or return None if they do not."""
         pages = deque(self._bodies(document))
         for fixed, group in groupby(document.sections, lambda section: section.fixed):
             own = []
@@ -101,15 +104,16 @@ class PrintedReport:
                 )
         return f"Page {pages[0].number} does not belong to the report." if pages else None
 
-    def _bodies(self, document: Document) -> Iterator[_Page]:
+    def _bodies(self, document: Document) -> Iterator[_PrintedPage]:
+        """Yield each page's text without its footer, and what that footer says of the page."""
         for number, text in enumerate(self._texts, 1):
             for fixed in (True, False):
                 footer = unspaced(f"{document.footer(fixed=fixed)} Page {number} of {len(self._texts)}")
                 if text.endswith(footer):
-                    yield _Page(number, fixed, text.removesuffix(footer))
+                    yield _PrintedPage(number, fixed, text.removesuffix(footer))
                     break
             else:
-                yield _Page(number, None, text)
+                yield _PrintedPage(number, None, text)
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -117,14 +121,18 @@ class PrintedReport:
             return [unspaced("".join(self._pieces(n, page))) for n, page in enumerate(self._reader.pages, 1)]
 
     def _pieces(self, number: int, page: pypdf.PageObject) -> Iterator[str]:
-        """pypdf's own extraction ignores ActualText and ReversedChars, and so garbles Indic, Thai and Arabic."""
+        """Return the pieces of a page's text. pypdf's own extraction ignores ActualText and ReversedChars, and so
+        garbles Indic, Thai and Arabic.
+        """
         overlaid = f"Page {number} has a comment or a picture laid over it, which no exported report has."
         require(not page.get("/Annots"), overlaid)
         contents = page.get_contents()
         fonts: Any = page["/Resources"]
         width, meanings = 1, dict[bytes, str]()
+        # This is a stack of the open spans of marked content, each with its operands and its text so far.
         spans: list[tuple[list[Any], list[str]]] = [([], [])]
-        for operands, operator in () if contents is None else contents.operations:
+        operations = [] if contents is None else contents.operations
+        for operands, operator in operations:
             require(operator not in (b"Do", b"INLINE IMAGE"), overlaid)
             if operator == b"Tf":
                 width, meanings = self._font(fonts["/Font"][operands[0]])
@@ -144,7 +152,7 @@ class PrintedReport:
         return (piece for _, pieces in spans for piece in pieces)
 
     def _font(self, font: DictionaryObject) -> tuple[int, dict[bytes, str]]:
-        """How many bytes name a glyph, and the text that each glyph stands for."""
+        """Return how many bytes name a glyph in the font, and the text that each glyph stands for."""
         if id(font) not in self._glyphs:
             table: Any = font.get("/ToUnicode")
             listed = b"" if table is None else table.get_object().get_data().partition(b"beginbfchar")[2]
@@ -156,7 +164,8 @@ class PrintedReport:
         return self._glyphs[id(font)]
 
 
-def _block_difference(sections: Sequence[Section], pages: Sequence[_Page]) -> str | None:
+def _block_difference(sections: Sequence[Section], pages: Sequence[_PrintedPage]) -> str | None:
+    """Describe the first difference between the decision block and its pages, or return None."""
     headings = unspaced("".join(name for section in sections for name in section.columns))
     texts = [page.text.removeprefix(headings) for page in pages]
     printed = comparable("".join(texts))

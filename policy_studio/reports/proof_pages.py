@@ -1,4 +1,4 @@
-"""The pages of a PDF report that explain the proof. Their predicate may improve from one release to the next."""
+"""Lay out the pages of a PDF report that explain the proof. Their wording may improve from one release to the next."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Final
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.logic.rules import Origin
 from policy_studio.reports.document import Part, Words
-from policy_studio.reports.phrases import clipped, joined
+from policy_studio.reports.phrases import clipped, inflected, joined
 
 _MOST_STEPS: Final = 1_000
 _MOST_DETAILS: Final = 200
@@ -27,6 +27,7 @@ _INTRODUCTION: Final = (
 
 
 def proof_pages(explanation: Explanation) -> list[Part]:
+    """Return the parts that print the proof. Of a very long one, only the last steps that apply rules are printed."""
     steps = shown = explanation.steps
     if len(steps) > _MOST_STEPS:
         shown = tuple(step for step in steps if step.kind != "input" and not step.routine)[-_MOST_STEPS:]
@@ -43,7 +44,8 @@ def proof_pages(explanation: Explanation) -> list[Part]:
         "What the proof takes as given, besides the facts": explanation.premises,
     }
     for title, sentences in lists.items():
-        parts += [Part("heading", title), Part("sentences", _capped(sentences))] if sentences else []
+        if sentences:
+            parts += [Part("heading", title), Part("sentences", _capped(sentences))]
     if considered := _considered(shown):
         parts += [Part("heading", "Other rules that were considered")]
         parts += [Part("quotation", (_words(origin, 0), _citation(origin, origin.line))) for origin in considered]
@@ -52,22 +54,25 @@ def proof_pages(explanation: Explanation) -> list[Part]:
 
 def _capped(sentences: Sequence[str]) -> list[str]:
     more = len(sentences) - _MOST_STEPS
-    return [*sentences[:_MOST_STEPS], *([f"The attachment holds {more:,} more."] if more > 0 else [])]
+    if more <= 0:
+        return list(sentences)
+    return [*sentences[:_MOST_STEPS], f"The attachment holds {more:,} more."]
 
 
 def _considered(steps: Sequence[ExplainedStep]) -> list[Origin]:
-    """A reader has no copy of the policy, so a rule that is only named under a step is quoted too."""
+    """Return the rules that are only named under a step. A reader has no copy of the policy, so they are quoted too."""
     named = {detail.origin for step in steps for _, detail in _flattened(step.details, 0) if detail.origin}
     quoted_whole = {step.origin for step in steps if step.origin and not _TABLE_ROW.search(step.origin.text)}
     return sorted(named - quoted_whole, key=lambda origin: origin.start)[:_MOST_DETAILS]
 
 
 def _steps(steps: Sequence[ExplainedStep]) -> Iterator[Part]:
-    """A rule is quoted where it is first applied."""
+    """Yield a part for each step. A rule is quoted where it is first applied."""
     first_uses: dict[tuple[Origin, int], int] = {}
     for step in steps:
         quotation: Words = ("", ())
-        how, citation = "" if step.routine else step.how, ""
+        how = "" if step.routine else step.how
+        citation = ""
         if step.origin and step.kind == "input":
             citation = step.origin.citation
         elif step.origin and (first := first_uses.setdefault((step.origin, step.line), step.number)) < step.number:
@@ -80,7 +85,10 @@ def _steps(steps: Sequence[ExplainedStep]) -> Iterator[Part]:
 
 
 def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
-    """The sentence, and its table if it has one: the headings, with the row on that line or else with every row."""
+    """Return the sentence and its table, if it has one.
+
+    The table has its headings, with the row on that line or else with every row.
+    """
     sentence, *rows = _TABLE_ROW.split(origin.text)
     first_line = origin.line + sentence.count("\n") + 1
     lines = accumulate((row.count("\n") + 1 for row in rows), initial=first_line)
@@ -102,8 +110,9 @@ def _words(origin: Origin, line: int) -> tuple[str, list[list[str]]]:
 
 
 def quotation_of(origin: Origin) -> tuple[str, str]:
-    """A sentence without its table, and where it stands."""
-    return _words(origin, 0)[0], _citation(origin, origin.line)
+    """Return a sentence without its table, and the words that say where it stands."""
+    words, _ = _words(origin, 0)
+    return words, _citation(origin, origin.line)
 
 
 def _citation(origin: Origin, line: int) -> str:
@@ -112,6 +121,7 @@ def _citation(origin: Origin, line: int) -> str:
 
 
 def _details(details: Sequence[Detail]) -> tuple[list[tuple[str, str]], list[tuple[int, str]]]:
+    """Return the lines' words with their step references, and apart from those their depths and statuses."""
     lines = list(islice(_flattened(details, 0), _MOST_DETAILS + 1))
     if len(lines) > _MOST_DETAILS:
         lines[-1] = 0, Detail("The rest are in the attachment.", "note")
@@ -128,4 +138,4 @@ def _flattened(details: Sequence[Detail], depth: int) -> Iterator[tuple[int, Det
 
 
 def _references(steps: Sequence[int]) -> str:
-    return f"(step{'s' * (len(steps) > 1)} {joined([str(step) for step in steps], 12)})" if steps else ""
+    return f"({inflected('step', len(steps))} {joined([str(step) for step in steps], 12)})" if steps else ""

@@ -1,4 +1,4 @@
-"""Writing tables as CSV or as an Excel workbook. Users' text stays text: no cell becomes a formula."""
+"""Write tables as CSV or as an Excel workbook. Users' text stays text: no cell becomes a formula."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def require_room(path: Path, rows: int) -> None:
 
 
 def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
-    """CSV holds the first sheet only. The file is replaced whole or not at all."""
+    """Write the sheets, or only the first if the file is CSV. The file is replaced whole or not at all."""
     with replacing(path) as draft:
         if path.suffix.lower() == ".csv":
             _write_csv(draft, sheets[0])
@@ -99,10 +99,10 @@ def _write_cell(page: Any, row: int, column: int, entry: Entry) -> None:
         if Decimal(f"{float(entry):.{_EXCEL_DIGITS}g}") == entry:
             page.write_number(row, column, float(entry))
             return
-        entry = format(entry, "f")  # Excel would round it
+        entry = format(entry, "f")  # Excel would round it, so it is written as text.
     text = entry if len(entry) <= _EXCEL_CHARACTERS else entry[: _EXCEL_CHARACTERS - 1] + "…"
     text = text.encode(errors="replace").decode()
-    if text.startswith("<r>"):  # XlsxWriter would pass such a string on as markup
+    if text.startswith("<r>"):  # XlsxWriter would pass such a string on as markup.
         page.write_rich_string(row, column, "<", "r", text[2:])
     elif text:
         page.write_string(row, column, text)

@@ -1,4 +1,4 @@
-"""What a report says of its case's standing answer. These words belong to format 2: see `block.py`."""
+"""Word what a report says of its case's standing answer. These words belong to format 2, as `block.py` explains."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def _override_json(override: Signed | None) -> Json | None:
 
 
 def is_superseded(decision: Proved) -> bool:
+    """Return True if the receipt shows that the decision's case was decided again later."""
     return decision.receipt.standing is not None and decision.receipt.standing.decision != decision.number
 
 
@@ -72,8 +73,10 @@ def standing_parts(decision: Proved, standing: ProvedStanding, gloss: str) -> It
     label = "IN THIS DECISION, THE POLICY'S ANSWER" if is_superseded(decision) else "THE POLICY'S ANSWER"
     if is_superseded(decision) or not standing.lapsed:
         yield Part("own answer", (label, decision.answer, gloss), decision.status)
-    carried = standing.override and not is_superseded(decision) and not decision.receipt.overrides
-    if overrides := [standing.override] if standing.override and carried else decision.receipt.overrides:
+    overrides = list(decision.receipt.overrides)
+    if standing.override and not overrides and not is_superseded(decision):
+        overrides = [standing.override]  # It was carried over from an earlier decision.
+    if overrides:
         yield Part("heading", "A person overrode this answer")
         yield Part("sentences", [_override_sentence(decision, override, decision.number) for override in overrides])
     if lapsed := standing.lapsed:
@@ -84,6 +87,7 @@ def standing_parts(decision: Proved, standing: ProvedStanding, gloss: str) -> It
 
 
 def _source(decision: Proved, standing: ProvedStanding) -> str:
+    """Return the sentence that says who or what gave the standing answer."""
     if standing.answer is None:
         return "An erasure took the decision or the override that gave it."
     if standing.override:
@@ -95,7 +99,7 @@ def _source(decision: Proved, standing: ProvedStanding) -> str:
 
 def _override_sentence(decision: Proved, override: Signed, applied_to: int) -> str:
     answer = decision.worded(override.answer) if applied_to == decision.number else standing_answer(decision)[1]
-    carried = f", carried over from decision {override.decision}" * (override.decision != applied_to)
+    carried = f", carried over from decision {override.decision}" if override.decision != applied_to else ""
     return f"To {answer}, by {signature(override)}{carried}. Reason: “{override.text}”"
 
 
@@ -104,7 +108,7 @@ def standing_cells(decision: Proved, reason: str) -> tuple[str, str, str]:
     standing = notable_standing(decision)
     if standing is None:
         return decision.answer, "", reason
-    notes = [f"SUPERSEDED by decision {standing.decision}."] * is_superseded(decision)
+    notes = [f"SUPERSEDED by decision {standing.decision}."] if is_superseded(decision) else []
     if standing.lapsed:
         notes.append(f"SECOND LOOK: the override of decision {standing.lapsed.decision} no longer applies.")
     if override := standing.override:
@@ -124,7 +128,7 @@ def standing_notes(decision: Proved) -> Iterator[str]:
         yield f"Decision {number} is superseded by decision {standing.decision}."
     if standing.override:
         made_on, answer = standing.override.decision, _bare(standing.override.answer)
-        carried = f" That carries over to decision {standing.decision}." * (made_on != standing.decision)
+        carried = f" That carries over to decision {standing.decision}." if made_on != standing.decision else ""
         yield f"A person overrode decision {made_on} to {answer}: {signature(standing.override)}.{carried}"
     if standing.lapsed:
         lapsed = f"the override of decision {standing.lapsed.decision} no longer applies"

@@ -1,4 +1,4 @@
-"""A document to PDF/A-3, through the fixed template."""
+"""Typeset a document as PDF/A-3, through the fixed template."""
 
 from __future__ import annotations
 
@@ -29,27 +29,32 @@ _SAMPLER: Final = b'#set text(font: "Noto Sans"); #for character in json(bytes(s
 
 @dataclass(frozen=True, slots=True)
 class Typeset:
+    """A typeset PDF, and the characters that it prints as their code points."""
+
     pdf: bytes
-    spelt_out: frozenset[str]  # characters that are printed as their code points
+    spelt_out: frozenset[str]
 
 
 def typeset(document: Document, attachment: str | None) -> Typeset:
+    """Return the PDF, in the first fonts with which its text reads back. Failing all, spell unusual characters out."""
     texts = [text for section in document.sections for part in section.parts for text in strings_in(part.text)]
     unusual = frozenset("".join(texts)) - _ALWAYS_AT_HAND
     unusual = frozenset(c for c in unusual if unicodedata.category(c)[0] not in "CZ" or c in "\u200c\u200d")
     tagged = len(texts) <= _MOST_TAGGED_STRINGS
-    for fonts, missing in _attempts(unusual) if unusual else ():
+    for fonts, missing in _attempts(unusual):
         try:
             pdf = _compile(document, attachment, missing, fonts, tagged=tagged)
         except typst.TypstError:
-            continue  # a system font may be damaged, or forbid embedding
+            continue  # A system font may be damaged, or forbid embedding.
         if PrintedReport(pdf).difference(document) is None:
             return Typeset(pdf, missing)
     return Typeset(_compile(document, attachment, unusual, _fonts(system=False), tagged=tagged), unusual)
 
 
 def _attempts(unusual: frozenset[str]) -> Iterator[tuple[typst.Fonts, frozenset[str]]]:
-    """Fonts, with the characters to spell out: ever more of them, until the text reads back as it should."""
+    """Yield fonts to try, each with ever more characters to spell out. Ordinary text needs no attempt."""
+    if not unusual:
+        return
     missing = _without_glyph(unusual, _fonts(system=True))
     yield _fonts(system=True), missing
     if marks := frozenset(filter(is_mark, unusual)) - missing:
@@ -63,7 +68,10 @@ def _fonts(*, system: bool) -> typst.Fonts:
 
 
 def _without_glyph(characters: frozenset[str], fonts: typst.Fonts) -> frozenset[str]:
-    """PDF/A refuses a missing glyph. Its complaints about a page of samples tell which they are."""
+    """Return the characters that the fonts lack.
+
+    PDF/A refuses a missing glyph, so its complaints about a page of samples tell which they are.
+    """
     try:
         typst.compile(
             _SAMPLER,

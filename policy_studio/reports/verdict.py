@@ -1,4 +1,4 @@
-"""What verifying a certificate, a report, an audit pack or a log found."""
+"""Define the result of verifying a certificate, a report, an audit pack or a log."""
 
 from __future__ import annotations
 
@@ -11,25 +11,29 @@ _SYMBOLS: Final = {True: "✓", False: "✗", None: "-"}
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """One line of a verification."""
+
     name: str
-    passed: bool | None  # None where it does not apply, or was not checked
+    passed: bool | None  # This is None where the check does not apply, or was not made.
     text: str
 
     def as_json(self) -> dict[str, Any]:
-        """Reports hold this too, so it is part of their format."""
+        """Return the check as JSON. Reports hold this too, so it is part of their format."""
         return {"name": self.name, "passed": self.passed, "text": self.text}
 
 
 @dataclass(frozen=True, slots=True)
 class VerifiedDecision:
-    id: int | None  # its number in the log, if a receipt proves one
+    """What verification found of one decision in a file."""
+
+    id: int | None  # This is its number in the log, if a receipt proves one.
     question: str
-    answer: str | list[str]  # only a claim unless `valid`
+    answer: str | list[str]  # This is only a claim unless `valid` is True.
     valid: bool
     steps: int
     valid_steps: int
     bad_step: int | None
-    standing: dict[str, Any] | None = None  # as in a JSON report, if a receipt proves it
+    standing: dict[str, Any] | None = None  # This is as in a JSON report, if a receipt proves it.
 
     @property
     def answer_text(self) -> str:
@@ -37,13 +41,16 @@ class VerifiedDecision:
 
     @property
     def standing_text(self) -> str:
-        """What stands for its case, where that is not simply the verified answer."""
+        """The answer that stands for the case in words, or an empty text if that is simply the verified answer."""
         if not (standing := self.standing):
             return ""
         if standing["answer"] is None:
             return "Standing answer: erased"
-        sources = ["a person's"] * bool(standing["override"])
-        sources += [f"superseded by decision {standing['decision']}"] * (standing["decision"] != self.id)
+        sources = []
+        if standing["override"]:
+            sources.append("a person's")
+        if standing["decision"] != self.id:
+            sources.append(f"superseded by decision {standing['decision']}")
         return f"Standing answer: {_text(standing['answer'])} ({'; '.join(sources)})" if sources else ""
 
     def as_json(self) -> dict[str, Any]:
@@ -61,10 +68,12 @@ class VerifiedDecision:
 
 @dataclass(frozen=True, slots=True)
 class FileVerdict:
+    """What verification found of a whole file. It is valid if it has no problems."""
+
     kind: str  # "certificate", "report", "PDF report", "audit pack" or "log"
     problems: tuple[str, ...]
     checks: tuple[Check, ...] = ()
-    notes: tuple[str, ...] = ()  # what is not vouched for
+    notes: tuple[str, ...] = ()  # These say what is not vouched for.
 
     @property
     def valid(self) -> bool:
@@ -80,6 +89,7 @@ class FileVerdict:
         }
 
     def lines(self) -> list[str]:
+        """Return the verdict as lines of text, with a blank line between its groups."""
         width = max((len(check.name) for check in self.checks), default=0)
         groups = [
             [f"The {self.kind} is {'valid' if self.valid else 'NOT valid'}."],
@@ -88,7 +98,12 @@ class FileVerdict:
             [f"{_SYMBOLS[check.passed]} {check.name:<{width}}  {check.text}" for check in self.checks],
             [f"Note: {note}" for note in self.notes],
         ]
-        return [line for group in groups if group for line in ("", *group)][1:]
+        lines: list[str] = []
+        for group in filter(None, groups):
+            if lines:
+                lines.append("")
+            lines += group
+        return lines
 
     def _answers(self) -> list[str]:
         return []
@@ -96,20 +111,23 @@ class FileVerdict:
 
 @dataclass(frozen=True, slots=True)
 class ReportVerdict(FileVerdict):
+    """The verdict on a file that holds decisions."""
+
     decisions: tuple[VerifiedDecision, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        """`decisions` is a count, as it is for a log."""
+        """Return the verdict as JSON, in which `decisions` is a count, as it is for a log."""
         results = [one.as_json() for one in self.decisions]
         return FileVerdict.as_json(self) | {"decisions": len(results), "results": results}
 
     def _answers(self) -> list[str]:
-        return [
-            f"{f'Decision {one.id}: ' if one.id else ''}{one.question}  Verified answer: {one.answer_text}"
-            + f"  {one.standing_text}".rstrip()
-            for one in self.decisions
-            if one.valid
-        ]
+        lines = []
+        for one in self.decisions:
+            if one.valid:
+                number = f"Decision {one.id}: " if one.id else ""
+                standing = f"  {one.standing_text}".rstrip()
+                lines.append(f"{number}{one.question}  Verified answer: {one.answer_text}{standing}")
+        return lines
 
 
 def _text(answer: str | list[str]) -> str:

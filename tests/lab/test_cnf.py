@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from policy_studio.lab.cnf import experiment, labels, samples
-from policy_studio.lab.cnf.formulas import CLAUSES, FORMULAS, Case, entails_by_table
+from policy_studio.lab.cnf.formulas import CLAUSES, FORMULAS, Sequent, entails_by_table
 from policy_studio.lab.metering import Meter
 
 A, B, NOT_A = (("a",),), (("b",),), (("¬a",),)
@@ -31,18 +31,18 @@ def test_there_are_20_clauses_and_420_formulas():
     ],
 )
 def test_known_entailments(decides, axioms, conjecture, follows):
-    assert decides(Case(axioms, conjecture)) is follows
+    assert decides(Sequent(axioms, conjecture)) is follows
 
 
 def test_the_solver_and_the_table_count_the_same_theorems():
-    assert labels.census() == [
-        labels.Census(1, 176_400, 52_368, 52_368),
-        labels.Census(2, 74_088_000, 42_838_656, 42_838_656),
+    assert labels.theorem_counts() == [
+        labels.TheoremCount(1, 176_400, 52_368, 52_368),
+        labels.TheoremCount(2, 74_088_000, 42_838_656, 42_838_656),
     ]
 
 
 def test_counting_case_by_case_gives_what_counting_by_classes_does():
-    assert sum(entails_by_table(Case((axiom,), goal)) for axiom, goal in product(FORMULAS, repeat=2)) == 52_368
+    assert sum(entails_by_table(Sequent((axiom,), goal)) for axiom, goal in product(FORMULAS, repeat=2)) == 52_368
 
 
 def test_samples_are_distinct_and_balanced_for_each_number_of_axioms():
@@ -75,15 +75,15 @@ def test_ctrl_c_in_a_destructor_of_the_solver_is_not_lost(monkeypatch):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
         with pytest.raises(KeyboardInterrupt):
-            labels.entails_by_solver(Case((A,), A))
+            labels.entails_by_solver(Sequent((A,), A))
     finally:
         signal.signal(signal.SIGINT, before)
 
 
 def test_guesses_are_scored_by_kind_of_mistake():
-    cases = [Case((A, A_IMPLIES_B), NOT_A), Case((A,), B), Case((A,), A), Case((B,), B)]
+    cases = [Sequent((A, A_IMPLIES_B), NOT_A), Sequent((A,), B), Sequent((A,), A), Sequent((B,), B)]
     found = experiment.compare([True, True, False, True], [False, False, True, True], cases)
-    assert found == experiment.Guessing(0.25, 2, 1, "a ⊢ b")
+    assert found == experiment.NetworkScores(0.25, 2, 1, "a ⊢ b")
 
 
 class TestNetwork:
@@ -97,7 +97,7 @@ class TestNetwork:
     @pytest.fixture
     def cases(self):
         """What follows from `a`, which is quick to learn."""
-        return [Case((A,), goal) for goal in FORMULAS]
+        return [Sequent((A,), goal) for goal in FORMULAS]
 
     def trained(self, network, cases, epochs):
         model, encoded, answers = network.Network(64), network.Encoded(cases), list(map(entails_by_table, cases))
@@ -115,6 +115,6 @@ class TestNetwork:
     def test_neither_training_again_nor_padding_changes_a_guess(self, network, cases):
         first, second = (self.trained(network, cases, 20) for _ in range(2))
         alone = [first.guesses(network.Encoded([case]))[0] for case in cases]
-        longest = Case((FORMULAS[-1],) * 3, FORMULAS[-1])
+        longest = Sequent((FORMULAS[-1],) * 3, FORMULAS[-1])
         assert set(alone) == {True, False}
         assert second.guesses(network.Encoded([*cases, longest]))[:-1] == alone

@@ -21,7 +21,7 @@ from policy_studio.lab.proofs import experiment as proofs
 def tiny(monkeypatch):
     monkeypatch.setattr(running, "_QUICK_GENERATED", (18, 18))
     monkeypatch.setattr(proofs, "DISTRACTORS", (0, 10))
-    monkeypatch.setattr(cnf, "QUICK", cnf.Scale(100, 10, 2))
+    monkeypatch.setattr(cnf, "QUICK", cnf.RunSize(100, 10, 2))
     monkeypatch.setattr(labels, "FORMULAS", labels.FORMULAS[:4])
 
 

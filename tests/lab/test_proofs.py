@@ -14,15 +14,15 @@ from policy_studio.lab.proofs.classifiers import Classifier
 from policy_studio.lab.proofs.distractors import with_distractors
 from policy_studio.lab.proofs.generator import generate
 from policy_studio.lab.proofs.measures import score
-from policy_studio.lab.proofs.questions import Question, from_files, read_questions
+from policy_studio.lab.proofs.questions import LabelledQuestion, from_files, read_questions
 from policy_studio.lab.proofs.reasoning import answer_from, answers_within, prove
 from policy_studio.lab.report.blocks import figure
 from tests.support import SHARED, needs_shared
 
 THEORY = ("Bob is big.", "Anne is red.", "Big people are kind.", "Kind people are not cold.", "Red people are nice.")
-COLD = Question(THEORY, "Bob is cold.", "False", 2)
-NICE = Question(THEORY, "Bob is nice.", "Unknown")
-CLOSED = Question(
+COLD = LabelledQuestion(THEORY, "Bob is cold.", "False", 2)
+NICE = LabelledQuestion(THEORY, "Bob is nice.", "Unknown")
+CLOSED = LabelledQuestion(
     ("Bob is big.", "If someone is not red then they are kind."), "Bob is kind.", "True", closed_world=True
 )
 
@@ -93,7 +93,7 @@ class TestFiles:
         theory = {"theory": "Bob is big.\nAnne is red.", "world": "closed", "questions": [asked]}
         (path := tmp_path / "t.jsonl").write_text(json.dumps(theory), encoding="utf-8")
         assert read_questions(path) == [
-            Question(("Bob is big.", "Anne is red."), "Bob is big.", "False", 3, True, True)
+            LabelledQuestion(("Bob is big.", "Anne is red."), "Bob is big.", "False", 3, True, True)
         ]
 
     @pytest.mark.parametrize(("text", "message"), [("{\n}", "line 1: this is not JSON"), ("[]", "must be an object")])
@@ -173,7 +173,7 @@ class TestCorruption:
 
 def test_scores_of_a_worked_example():
     labels = [("True", 0), ("True", 1), ("False", 1), ("Unknown", None)]
-    questions = [Question((), "", label, depth) for label, depth in labels]
+    questions = [LabelledQuestion((), "", label, depth) for label, depth in labels]
     answers = ["True", "Unknown", "True", "Refused"]
     found = score(questions, answers, ["True", "Unknown", "Unknown", "Refused"], 0.008)
     assert (found.accuracy, found.accuracy_by_depth, found.wrong_true_or_false) == (0.25, {0: 1, 1: 0}, 1)

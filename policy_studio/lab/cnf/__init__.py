@@ -1,1 +1,1 @@
-"""Propositional entailment: a recurrent network beside the solver that proves guarantees."""
+"""The experiment on propositional entailment sets a recurrent network beside the solver that proves guarantees."""

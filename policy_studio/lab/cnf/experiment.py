@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from policy_studio.actions.lab_runs import ProgressBars
-from policy_studio.lab.cnf.formulas import Case
-from policy_studio.lab.cnf.labels import Census, Labelling, census, label
+from policy_studio.lab.cnf.formulas import Sequent
+from policy_studio.lab.cnf.labels import Labelling, TheoremCount, label, theorem_counts
 from policy_studio.lab.cnf.samples import FULL_SIZE, train_and_test, unseen
 from policy_studio.lab.metering import Meter, Stopwatch
 
@@ -16,18 +16,22 @@ TRAINING: Final = "training"
 HELD_OUT: Final = "held out"
 
 
-class Scale(NamedTuple):
+class RunSize(NamedTuple):
+    """The size of one run of the experiment."""
+
     samples: int
-    unseen: int  # cases of each shape
+    unseen: int  # There are this many cases of each unseen shape.
     epochs: int
 
 
-FULL: Final = Scale(FULL_SIZE, 2_000, 20)
-QUICK: Final = Scale(4_000, 200, 3)
+FULL: Final = RunSize(FULL_SIZE, 2_000, 20)
+QUICK: Final = RunSize(4_000, 200, 3)
 
 
 @dataclass(frozen=True, slots=True)
-class Guessing:
+class NetworkScores:
+    """How well a network did on one set of cases."""
+
     accuracy: float
     false_theorems: int
     missed_theorems: int
@@ -36,21 +40,25 @@ class Guessing:
 
 @dataclass(frozen=True, slots=True)
 class Trained:
+    """The scores of one trained network."""
+
     hidden_units: int
     held_out_accuracy_by_epoch: list[float]
-    tests: dict[str, Guessing]  # after the last epoch
+    tests: dict[str, NetworkScores]  # These are from after the last epoch.
     cpu_seconds: float
 
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    census: list[Census]
+    """The results of the experiment on entailment."""
+
+    theorem_counts: list[TheoremCount]
     labelling: dict[str, Labelling]
     networks: list[Trained]
 
 
-def examine(scale: Scale, hidden_units: Sequence[int], bars: ProgressBars) -> Iterator[Findings]:
-    """The findings so far: once the cases are labelled, and after each network. Only networks need PyTorch."""
+def examine(scale: RunSize, hidden_units: Sequence[int], bars: ProgressBars) -> Iterator[Findings]:
+    """Yield the findings so far: once the cases are labelled, and after each network. Only networks need PyTorch."""
     train, test = train_and_test(scale.samples)
     cases = {TRAINING: train, HELD_OUT: test} | unseen(scale.unseen)
     labels: dict[str, list[bool]] = {}
@@ -59,7 +67,7 @@ def examine(scale: Scale, hidden_units: Sequence[int], bars: ProgressBars) -> It
         meter = Meter(progress, sum(map(len, cases.values())))
         for name, listed in cases.items():
             labels[name], labelling[name] = label(listed, meter)
-    counted = census()
+    counted = theorem_counts()
     yield Findings(counted, labelling, [])
     networks = []
     for units in hidden_units:
@@ -69,14 +77,14 @@ def examine(scale: Scale, hidden_units: Sequence[int], bars: ProgressBars) -> It
 
 
 def _train(
-    units: int, epochs: int, cases: Mapping[str, list[Case]], labels: Mapping[str, list[bool]], meter: Meter
+    units: int, epochs: int, cases: Mapping[str, list[Sequent]], labels: Mapping[str, list[bool]], meter: Meter
 ) -> Trained:
     from policy_studio.lab.cnf.network import Encoded, Network
 
     encoded = {name: Encoded(listed) for name, listed in cases.items()}
     network = Network(units)
 
-    def test(name: str) -> Guessing:
+    def test(name: str) -> NetworkScores:
         return compare(network.guesses(encoded[name]), labels[name], cases[name])
 
     curve = []
@@ -87,10 +95,11 @@ def _train(
     return Trained(units, curve, {name: test(name) for name in cases if name != TRAINING}, watch.seconds)
 
 
-def compare(guesses: Sequence[bool], labels: Sequence[bool], cases: Sequence[Case]) -> Guessing:
+def compare(guesses: Sequence[bool], labels: Sequence[bool], cases: Sequence[Sequent]) -> NetworkScores:
+    """Score a network's guesses against the labels."""
     wrong = [(guess, case) for guess, right, case in zip(guesses, labels, cases, strict=True) if guess != right]
     false_theorems = [str(case) for guess, case in wrong if guess]
     missed = len(wrong) - len(false_theorems)
-    return Guessing(
+    return NetworkScores(
         1 - len(wrong) / len(cases), len(false_theorems), missed, min(false_theorems, key=len, default=None)
     )

@@ -1,4 +1,4 @@
-"""Formulas in conjunctive normal form over `a` and `b`, and entailment by truth table."""
+"""Define formulas in conjunctive normal form over `a` and `b`, and decide entailment by truth table."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, TypeAlias
 Clause: TypeAlias = tuple[str, ...]
 Formula: TypeAlias = tuple[Clause, ...]
 
-# Each literal's column of the truth table, one bit a row.
+# This is each literal's column of the truth table, with one bit for each row.
 _COLUMNS: Final = {"a": 0b1100, "¬a": 0b0011, "b": 0b1010, "¬b": 0b0101}
 _EVERY_ROW: Final = 0b1111
 
@@ -19,12 +19,14 @@ FORMULAS: Final[tuple[Formula, ...]] = (*product(CLAUSES), *product(CLAUSES, rep
 SYMBOLS: Final = (*LITERALS, "∨", "∧", ",", "⊢")
 
 
-class Case(NamedTuple):
+class Sequent(NamedTuple):
+    """The question of whether some axioms entail a conjecture."""
+
     axioms: tuple[Formula, ...]
     conjecture: Formula
 
     def symbols(self) -> list[str]:
-        """“Or” binds tighter than “and”, so there are no brackets."""
+        """Return the case as the network reads it. “Or” binds tighter than “and”, so there are no brackets."""
         axioms = " , ".join(map(written, self.axioms))
         return f"{axioms} ⊢ {written(self.conjecture)}".split()
 
@@ -43,6 +45,7 @@ def _bracketed(formula: Formula) -> str:
 
 @cache
 def true_rows(formula: Formula) -> int:
+    """Return the rows of the truth table in which the formula is true, as bits."""
     rows = _EVERY_ROW
     for clause in formula:
         satisfied = 0
@@ -52,8 +55,9 @@ def true_rows(formula: Formula) -> int:
     return rows
 
 
-def entails_by_table(case: Case) -> bool:
+def entails_by_table(case: Sequent) -> bool:
     rows = _EVERY_ROW
     for axiom in case.axioms:
         rows &= true_rows(axiom)
-    return rows & ~true_rows(case.conjecture) == 0
+    counterexamples = rows & ~true_rows(case.conjecture)
+    return counterexamples == 0

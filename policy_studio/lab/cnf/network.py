@@ -1,4 +1,4 @@
-"""A one-layer recurrent network that guesses whether a case is a theorem. Only this file needs PyTorch."""
+"""Train a one-layer recurrent network to guess whether a case is a theorem. Only this file needs PyTorch."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Final
 
 import torch
 
-from policy_studio.lab.cnf.formulas import SYMBOLS, Case
+from policy_studio.lab.cnf.formulas import SYMBOLS, Sequent
 from policy_studio.lab.cnf.samples import SEED
 
 BATCH: Final = 16
@@ -19,7 +19,7 @@ _NUMBERS: Final = {symbol: number for number, symbol in enumerate(SYMBOLS)}
 class Encoded:
     """Cases as one-hot rows, padded at the end."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[Sequent]) -> None:
         rows = [[_NUMBERS[symbol] for symbol in case.symbols()] for case in cases]
         width = max(map(len, rows))
         self.symbols = torch.eye(len(SYMBOLS))[torch.tensor([row + [0] * (width - len(row)) for row in rows])]
@@ -30,8 +30,10 @@ class Encoded:
 
 
 class Network:
+    """A recurrent layer with one linear output, and its optimiser."""
+
     def __init__(self, hidden_units: int) -> None:
-        torch.set_num_threads(1)  # the matrices are too small to share out, and one thread repeats exactly
+        torch.set_num_threads(1)  # The matrices are too small to share out, and one thread repeats exactly.
         torch.manual_seed(SEED)
         self._recurrent = torch.nn.RNN(len(SYMBOLS), hidden_units, batch_first=True)
         self._output = torch.nn.Linear(hidden_units, 1)
@@ -53,7 +55,7 @@ class Network:
             return [score > 0 for batch in batches for score in self._scores(cases, batch).tolist()]
 
     def _scores(self, cases: Encoded, batch: torch.Tensor) -> torch.Tensor:
-        """Read from the state at each case's last symbol, which no padding has touched."""
+        """Return each case's logit, from the state at its last symbol, which no padding has touched."""
         states, _ = self._recurrent(cases.symbols[batch])
         scores: torch.Tensor = self._output(states[torch.arange(len(batch)), cases.ends[batch]])
         return scores.squeeze(1)

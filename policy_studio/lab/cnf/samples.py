@@ -1,4 +1,4 @@
-"""Balanced samples of cases: those that the network learns from, and those of shapes that it never sees."""
+"""Draw balanced samples of cases: those that the network learns from, and those of shapes that it never sees."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ from itertools import product
 from random import Random
 from typing import Final, NamedTuple
 
-from policy_studio.lab.cnf.formulas import CLAUSES, FORMULAS, LITERALS, Case, Formula, entails_by_table
+from policy_studio.lab.cnf.formulas import CLAUSES, FORMULAS, LITERALS, Formula, Sequent, entails_by_table
 
 SEED: Final = 0
 FULL_SIZE: Final = 229_216
-_ONE_AXIOM_THEOREMS: Final = 52_368  # the full sample takes them all
+_ONE_AXIOM_THEOREMS: Final = 52_368  # The full sample takes them all.
 
 
 class Shape(NamedTuple):
+    """The size of the cases in a sample."""
+
     axioms: int
-    clauses: int | None = None  # in every formula; None draws from the 420
-    literals: int | None = None  # in every clause; None draws from the 20
+    clauses: int | None = None  # Every formula has this many. None draws from the 420 formulas.
+    literals: int | None = None  # Every clause has this many. None draws from the 20 clauses.
 
 
 UNSEEN_SHAPES: Final = {
@@ -28,10 +30,12 @@ UNSEEN_SHAPES: Final = {
 }
 
 
-def train_and_test(size: int) -> tuple[list[Case], list[Case]]:
-    """Split 80/20. One-axiom and two-axiom cases are balanced apart, so that their length gives nothing away."""
+def train_and_test(size: int) -> tuple[list[Sequent], list[Sequent]]:
+    """Return a sample, split 80/20. One-axiom and two-axiom cases are balanced apart, so that their length gives
+    nothing away.
+    """
     random = Random(SEED)
-    one_axiom = [Case((axiom,), conjecture) for axiom, conjecture in product(FORMULAS, repeat=2)]
+    one_axiom = [Sequent((axiom,), conjecture) for axiom, conjecture in product(FORMULAS, repeat=2)]
     random.shuffle(one_axiom)
     short = _ONE_AXIOM_THEOREMS * size // FULL_SIZE
     cases = _balanced(one_axiom, short) + _balanced(_distinct_cases(Shape(2), random), size // 2 - short)
@@ -40,12 +44,13 @@ def train_and_test(size: int) -> tuple[list[Case], list[Case]]:
     return cases[:cut], cases[cut:]
 
 
-def unseen(size: int) -> dict[str, list[Case]]:
+def unseen(size: int) -> dict[str, list[Sequent]]:
     return {name: _balanced(_distinct_cases(shape, Random(SEED)), size // 2) for name, shape in UNSEEN_SHAPES.items()}
 
 
-def _balanced(cases: Iterable[Case], each: int) -> list[Case]:
-    found: dict[bool, list[Case]] = {True: [], False: []}
+def _balanced(cases: Iterable[Sequent], each: int) -> list[Sequent]:
+    """Return the first `each` theorems and the first `each` other cases."""
+    found: dict[bool, list[Sequent]] = {True: [], False: []}
     for case in cases:
         if len(alike := found[entails_by_table(case)]) < each:
             alike.append(case)
@@ -54,10 +59,10 @@ def _balanced(cases: Iterable[Case], each: int) -> list[Case]:
     return found[True] + found[False]
 
 
-def _distinct_cases(shape: Shape, random: Random) -> Iterator[Case]:
-    seen: set[Case] = set()
+def _distinct_cases(shape: Shape, random: Random) -> Iterator[Sequent]:
+    seen: set[Sequent] = set()
     while True:
-        case = Case(tuple(_formula(shape, random) for _ in range(shape.axioms)), _formula(shape, random))
+        case = Sequent(tuple(_formula(shape, random) for _ in range(shape.axioms)), _formula(shape, random))
         if case not in seen:
             seen.add(case)
             yield case

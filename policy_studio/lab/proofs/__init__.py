@@ -1,1 +1,1 @@
-"""Questions on rules in English: classifiers and retrieval beside the reasoner and its checker."""
+"""The experiment on rules in English sets classifiers and retrieval beside the reasoner and its checker."""

@@ -1,4 +1,4 @@
-"""The learned systems: a bag of words under logistic regression, and sentences retrieved to stand as its proof."""
+"""Define the learned systems: logistic regression on a bag of words, and sentences retrieved to stand as its proof."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from policy_studio.lab.proofs.questions import LEARNING_SEED, Question
+from policy_studio.lab.proofs.questions import LEARNING_SEED, LabelledQuestion
 from policy_studio.logic.errors import InputError
 
 RETRIEVED: Final = 4
 
 
-def majority_label(questions: Sequence[Question]) -> str:
+def majority_label(questions: Sequence[LabelledQuestion]) -> str:
     return Counter(question.label for question in questions).most_common(1)[0][0]
 
 
 class Classifier:
-    """It labels a question from the question's words and a context: the theory, or a proof."""
+    """Labels a question from the question's words and a context, which is the theory or a proof."""
 
-    def __init__(self, contexts: Sequence[str], questions: Sequence[Question]) -> None:
+    def __init__(self, contexts: Sequence[str], questions: Sequence[LabelledQuestion]) -> None:
         self._words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, max_features=50_000)
         self._model = LogisticRegression(C=2.0, max_iter=2_000, random_state=LEARNING_SEED)
         try:
@@ -32,18 +32,18 @@ class Classifier:
             raise InputError(
                 "No word occurs in two training questions, so a classifier has nothing to learn."
             ) from None
-        with threadpool_limits(1):  # idle threads spin, and the problem is too small to share out
+        with threadpool_limits(1):  # Idle threads spin, and the problem is too small to share out.
             self._model.fit(features, [question.label for question in questions])
 
-    def labels(self, contexts: Sequence[str], questions: Sequence[Question]) -> list[str]:
+    def labels(self, contexts: Sequence[str], questions: Sequence[LabelledQuestion]) -> list[str]:
         return list(map(str, self._model.predict(self._words.transform(_texts(contexts, questions)))))
 
-    def retrieve(self, question: Question) -> tuple[str, ...]:
-        """The theory's sentences that are nearest to the question, by cosine. The earlier one wins a tie."""
+    def retrieve(self, question: LabelledQuestion) -> tuple[str, ...]:
+        """Return the theory's sentences that are nearest to the question, by cosine. The earlier one wins a tie."""
         vectors = self._words.transform([question.text, *question.theory])
         similarities = (vectors[1:] @ vectors[0].T).toarray().ravel()
         return tuple(question.theory[place] for place in (-similarities).argsort(kind="stable")[:RETRIEVED])
 
 
-def _texts(contexts: Sequence[str], questions: Sequence[Question]) -> list[str]:
+def _texts(contexts: Sequence[str], questions: Sequence[LabelledQuestion]) -> list[str]:
     return [f"{context} {question.text}" for context, question in zip(contexts, questions, strict=True)]

@@ -1,4 +1,4 @@
-"""Proofs made wrong on purpose. The English, which a classifier reads, and the certificate are changed alike."""
+"""Make proofs wrong on purpose. The English, which a classifier reads, and the certificate are changed alike."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ _OTHER_ANSWER: Final = {"True": "False", "False": "True"}
 
 
 def flipped(proof: Proof) -> Proof:
-    """The same argument for the opposite conclusion. An Unknown has no opposite, and stays as it is."""
+    """Return the same argument for the opposite conclusion. An Unknown has no opposite, and stays as it is."""
     if proof.certificate is None or proof.answer not in _OTHER_ANSWER:
         return proof
     certificate = deepcopy(proof.certificate)
     certificate["answer"] = _OTHER_ANSWER[proof.answer]
     # The steps must tell the same lie as the answer, or the checker would only have to compare the two.
-    asked = _cell(certificate["conclusion"]["query"]["whether"])
+    asked = _statement_asked(certificate["conclusion"]["query"]["whether"])
     for step in certificate["steps"]:
         for entry in step.get("statements", [step]):
             if entry["statement"] == asked and isinstance(entry.get("outcome"), bool):
@@ -35,13 +35,19 @@ def flipped(proof: Proof) -> Proof:
     )
 
 
-def _cell(condition: list[Any]) -> list[object]:
-    form, *parts = condition[1] if condition[0] == "not" else condition
-    return [parts[0], *(term[1] for term in parts[1:])] if form == "holds" else []
+def _statement_asked(condition: list[Any]) -> list[object]:
+    """Return the statement that a certificate's query asks about, or an empty list if it is no single one."""
+    if condition[0] == "not":
+        condition = condition[1]
+    form, *parts = condition
+    if form != "holds":
+        return []
+    predicate, *arguments = parts
+    return [predicate, *(argument[1] for argument in arguments)]
 
 
 def randomised(proofs: Sequence[Proof]) -> list[Proof]:
-    """Each question gets the steps and the answer of another, drawn at random."""
+    """Give each question the steps and the answer of another, drawn at random."""
     random = Random(SEED)
     donors = [proof for proof in proofs if proof.certificate]
     if len(donors) < 2:

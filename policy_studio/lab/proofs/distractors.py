@@ -1,4 +1,4 @@
-"""Facts that lengthen a theory and cannot change its answer."""
+"""Add facts that lengthen a theory and cannot change its answer."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from random import Random
 from typing import Final
 
 from policy_studio.lab.proofs.generator import ADJECTIVES
-from policy_studio.lab.proofs.questions import Question
+from policy_studio.lab.proofs.questions import LabelledQuestion
 from policy_studio.lab.proofs.reasoning import policy_of
 from policy_studio.language.printer import name_text, sentence
 from policy_studio.logic.errors import InputError
@@ -25,13 +25,16 @@ _MORE_ADJECTIVES: Final = """
 _STAND_IN: Final = "Alex"
 
 
-def with_distractors(questions: Sequence[Question], count: int) -> list[Question]:
+def with_distractors(questions: Sequence[LabelledQuestion], count: int) -> list[LabelledQuestion]:
     random = Random(SEED)
     return [_lengthened(question, count, random) for question in questions]
 
 
-def _lengthened(question: Question, count: int, random: Random) -> Question:
-    """No rule can read an adjective that the theory never uses. A new individual could meet a rule about "someone"."""
+def _lengthened(question: LabelledQuestion, count: int, random: Random) -> LabelledQuestion:
+    """Add facts that give the theory's own individuals adjectives that it never uses.
+
+    No rule can read such an adjective, whereas a new individual could meet a rule about “someone”.
+    """
     used = set(re.findall(r"\w+", " ".join([*question.theory, question.text]).casefold()))
     unused = [adjective for adjective in (*ADJECTIVES, *_MORE_ADJECTIVES) if adjective not in used]
     offered = list(product(_individuals(question) or [_STAND_IN], unused))
@@ -42,7 +45,7 @@ def _lengthened(question: Question, count: int, random: Random) -> Question:
     return replace(question, theory=tuple(theory))
 
 
-def _individuals(question: Question) -> list[str]:
+def _individuals(question: LabelledQuestion) -> list[str]:
     try:
         by_kind = policy_of(question).read.book.names
     except InputError:

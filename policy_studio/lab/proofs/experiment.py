@@ -1,4 +1,4 @@
-"""Five systems on one data set: as it is, under depth budgets, among distractors, and with corrupted proofs."""
+"""Compare five systems on one data set: as it is, under depth budgets, among distractors, and with corrupted proofs."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from policy_studio.lab.proofs.classifiers import Classifier, majority_label
 from policy_studio.lab.proofs.corruption import flipped, randomised
 from policy_studio.lab.proofs.distractors import with_distractors
 from policy_studio.lab.proofs.measures import Scores, accuracy, score
-from policy_studio.lab.proofs.questions import DataSet, Question
+from policy_studio.lab.proofs.questions import DataSet, LabelledQuestion
 from policy_studio.lab.proofs.reasoning import REFUSED, Proof, answer_from, answers_within, prove
 
 BUDGETS: Final = range(6)
@@ -24,15 +24,19 @@ _NEGATION: Final = re.compile(r"\b(not|cannot)\b")
 
 @dataclass(frozen=True, slots=True)
 class Corruption:
+    """How the classifier and the checker did on one variant of the proofs."""
+
     lr_proof_accuracy: float
-    lr_proof_accuracy_affirmative: float | None  # trained and tested only on questions without "not"
+    lr_proof_accuracy_affirmative: float | None  # This is trained and tested only on questions without "not".
     changed: int
-    rejected: int  # by the checker, of all the proofs
-    accepted_with_wrong_answer: int  # with another answer than the clean proof's
+    rejected: int  # The checker rejected this many of all the proofs.
+    accepted_with_wrong_answer: int  # These have another answer than the clean proof's.
 
 
 @dataclass(frozen=True, slots=True)
 class Findings:
+    """The results of the experiment on one data set."""
+
     name: str
     train: int
     test: int
@@ -46,11 +50,12 @@ class Findings:
 
 
 def work_of(data: DataSet) -> int:
-    """How far `examine` advances its meter."""
+    """Return how far `examine` advances its meter."""
     return len(data.train) + len(data.test) * (len(DISTRACTORS) + 1)
 
 
 def examine(data: DataSet, meter: Meter) -> Findings:
+    """Train the systems on the data set, and score them in every condition."""
     systems = _Systems(data.train, meter)
     scores, proofs = systems.compare(data.test)
     distracted = {count: systems.compare(with_distractors(data.test, count))[0] for count in DISTRACTORS[1:]}
@@ -71,7 +76,9 @@ def examine(data: DataSet, meter: Meter) -> Findings:
 
 
 class _Systems:
-    def __init__(self, train: Sequence[Question], meter: Meter) -> None:
+    """The five systems, with the learned ones trained."""
+
+    def __init__(self, train: Sequence[LabelledQuestion], meter: Meter) -> None:
         self._meter = meter
         self._majority = majority_label(train)
         self._on_text = Classifier(_theories(train), train)
@@ -82,7 +89,8 @@ class _Systems:
         if len({question.label for question in questions}) > 1:
             self._on_affirmative = Classifier(texts, questions)
 
-    def compare(self, test: Sequence[Question]) -> tuple[dict[str, Scores], list[Proof]]:
+    def compare(self, test: Sequence[LabelledQuestion]) -> tuple[dict[str, Scores], list[Proof]]:
+        """Return each system's scores on the questions, and the reasoner's proofs."""
         with Stopwatch() as counting:
             majority = [self._majority for _ in test]
         with Stopwatch() as guessing:
@@ -103,8 +111,8 @@ class _Systems:
             "lr_proof": score(test, readings, from_proofs, proving.seconds + reading.seconds),
         }, proofs
 
-    def judge(self, offered: Sequence[Proof], clean: Sequence[Proof], test: Sequence[Question]) -> Corruption:
-        """The same proofs are put to the classifier and to the checker."""
+    def judge(self, offered: Sequence[Proof], clean: Sequence[Proof], test: Sequence[LabelledQuestion]) -> Corruption:
+        """Put the same proofs to the classifier and to the checker, and return how each did."""
         pairs = [(proof.certificate, own.certificate) for proof, own in zip(offered, clean, strict=True)]
         verdicts = [(verify(given).valid, given["answer"] == own["answer"]) for given, own in pairs if given and own]
         texts, questions = _affirmative(offered, test)
@@ -121,10 +129,13 @@ class _Systems:
         )
 
 
-def _theories(questions: Sequence[Question]) -> list[str]:
+def _theories(questions: Sequence[LabelledQuestion]) -> list[str]:
     return [" ".join(question.theory) for question in questions]
 
 
-def _affirmative(proofs: Sequence[Proof], questions: Sequence[Question]) -> tuple[list[str], list[Question]]:
+def _affirmative(
+    proofs: Sequence[Proof], questions: Sequence[LabelledQuestion]
+) -> tuple[list[str], list[LabelledQuestion]]:
+    """Return the proofs' texts and the questions, for only those questions that have no negation."""
     kept = [place for place, question in enumerate(questions) if not _NEGATION.search(question.text)]
     return [proofs[place].text for place in kept], [questions[place] for place in kept]

@@ -1,4 +1,4 @@
-"""Labelled questions about theories, and the files of JSON lines that hold them."""
+"""Define labelled questions about theories, and read the files of JSON lines that hold them."""
 
 from __future__ import annotations
 
@@ -21,24 +21,29 @@ _DEEPEST: Final = 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    theory: tuple[str, ...]  # its sentences
+class LabelledQuestion:
+    """A question with its label, and the sentences of the theory that it is about."""
+
+    theory: tuple[str, ...]
     text: str
     label: str
     depth: int | None = None
     closed_world: bool = False
-    disputed: bool = False  # the file says that exact reasoning does not give its label
+    disputed: bool = False  # The file says that exact reasoning does not give its label.
 
 
 @dataclass(frozen=True, slots=True)
 class DataSet:
+    """Questions to train on, and questions to test on."""
+
     name: str
-    train: Sequence[Question]
-    test: Sequence[Question]
-    shared_with_test: int = 0  # training questions that were left out for that reason
+    train: Sequence[LabelledQuestion]
+    test: Sequence[LabelledQuestion]
+    shared_with_test: int = 0  # This many training questions were left out because their theory is also tested.
 
 
 def from_files(train: Path, test: Path, train_size: int, test_size: int | None = None) -> DataSet:
+    """Read a data set, and leave out of training every theory that is also tested."""
     offered, tested = read_questions(train), read_questions(test)
     test_theories = {_identity(question) for question in tested}
     apart = [question for question in offered if _identity(question) not in test_theories]
@@ -53,17 +58,17 @@ def from_files(train: Path, test: Path, train_size: int, test_size: int | None =
     return DataSet(test.stem, chosen, _at_most(tested, test_size), len(offered) - len(apart))
 
 
-def _identity(question: Question) -> frozenset[str]:
-    """A theory is the same whatever the order of its sentences."""
+def _identity(question: LabelledQuestion) -> frozenset[str]:
+    """Return a key for the theory that does not depend on the order of its sentences."""
     return frozenset(sentence.casefold() for sentence in question.theory)
 
 
-def _at_most(questions: list[Question], size: int | None) -> list[Question]:
+def _at_most(questions: list[LabelledQuestion], size: int | None) -> list[LabelledQuestion]:
     return questions if size is None or size >= len(questions) else Random(LEARNING_SEED).sample(questions, size)
 
 
-def read_questions(path: Path) -> list[Question]:
-    questions: list[Question] = []
+def read_questions(path: Path) -> list[LabelledQuestion]:
+    questions: list[LabelledQuestion] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", decode_sentences(read_bytes(path), str(path))), 1):
         if not line.strip():
             continue
@@ -78,7 +83,7 @@ def read_questions(path: Path) -> list[Question]:
     return questions
 
 
-def _questions_of(theory: Any, where: str) -> Iterator[Question]:
+def _questions_of(theory: Any, where: str) -> Iterator[LabelledQuestion]:
     if not isinstance(theory, dict):
         raise InputError(f"{where}: each line must be an object with “theory”, “world” and “questions”.")
     sentences = tuple(_BETWEEN_SENTENCES.split(_text(theory, "theory", where)))
@@ -89,7 +94,9 @@ def _questions_of(theory: Any, where: str) -> Iterator[Question]:
     for number, question in enumerate(questions, 1):
         place = f"{where}, question {number}"
         text, label = _text(question, "text", place), _choice(question, "answer", LABELS, place)
-        yield Question(sentences, text, label, _depth(question, place), closed_world, bool(question.get("disputed")))
+        yield LabelledQuestion(
+            sentences, text, label, _depth(question, place), closed_world, bool(question.get("disputed"))
+        )
 
 
 def _text(members: dict[str, Any], name: str, where: str) -> str:
@@ -100,7 +107,7 @@ def _text(members: dict[str, Any], name: str, where: str) -> str:
 
 
 def _depth(question: dict[str, Any], where: str) -> int | None:
-    """3.0 counts, since pandas writes that in a column that has nulls."""
+    """Return the question's depth, or None. 3.0 counts, since pandas writes that in a column that has nulls."""
     if (depth := question.get("depth")) is None:
         return None
     if isinstance(depth, bool) or depth not in range(_DEEPEST + 1):

@@ -1,4 +1,4 @@
-"""The product's own reasoner and checker, as one of the systems under test."""
+"""Run the product's own reasoner and checker as one of the systems under test."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from policy_studio.actions.policy import Policy
-from policy_studio.lab.proofs.questions import Question
+from policy_studio.lab.proofs.questions import LabelledQuestion
 from policy_studio.language.printer import English, sentence
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
@@ -19,26 +19,34 @@ _CLOSED_WORLD: Final = "Whatever cannot be shown is false."
 
 @dataclass(frozen=True, slots=True)
 class Proof:
+    """An answer with its certificate, and with the English that a classifier reads."""
+
     answer: str
-    certificate: Json | None = None  # it has passed the checker
-    cited: tuple[str, ...] = ()  # sentences of the theory
-    argument: tuple[str, ...] = ()  # those, in order, each rule followed by what it proves
+    certificate: Json | None = None  # It has passed the checker.
+    cited: tuple[str, ...] = ()  # These are sentences of the theory.
+    argument: tuple[str, ...] = ()  # These are those sentences in order, each rule followed by what it proves.
     conclusion: str = ""
-    opposite: str = ""  # of the conclusion
+    opposite: str = ""  # This is the opposite of the conclusion.
 
     @property
     def text(self) -> str:
-        """It never says True or False: those differ only in how the conclusion stands to the question."""
+        """The proof in English.
+
+        It never says True or False, which differ only in how the conclusion stands to the question.
+        """
         return " ".join([*self.argument, self.conclusion])
 
 
-def policy_of(question: Question) -> Policy:
-    """Raises InputError if the theory is not controlled English."""
-    return Policy.from_text("\n".join([*question.theory, *[_CLOSED_WORLD] * question.closed_world]))
+def policy_of(question: LabelledQuestion) -> Policy:
+    """Read the question's theory as a policy. Raise InputError if it is not controlled English."""
+    sentences = list(question.theory)
+    if question.closed_world:
+        sentences.append(_CLOSED_WORLD)
+    return Policy.from_text("\n".join(sentences))
 
 
-def prove(question: Question) -> Proof:
-    """From the English to a checked proof, sharing nothing with other questions."""
+def prove(question: LabelledQuestion) -> Proof:
+    """Go from the English to a checked proof, sharing no work with other questions."""
     try:
         policy = policy_of(question)
         asked = policy.read.question(question.text)
@@ -54,9 +62,8 @@ def prove(question: Question) -> Proof:
     english = English(
         {**policy.read.book.predicates} | {predicate.key: predicate for predicate in asked.new_predicates}
     )
-    conclusion, opposite = (
-        sentence(english.condition(asked.query.condition, negated)) for negated in (answer != "True", answer == "True")
-    )
+    conclusion = sentence(english.condition(asked.query.condition, answer == "False"))
+    opposite = sentence(english.condition(asked.query.condition, answer == "True"))
     cited, argument = [], []
     for step in explanation.steps:
         if step.origin and not step.routine:
@@ -68,8 +75,8 @@ def prove(question: Question) -> Proof:
     return Proof(answer, certificate, sentences, tuple(argument), f"So: {conclusion}", f"So: {opposite}")
 
 
-def answers_within(question: Question, budgets: Sequence[int | None]) -> list[str]:
-    """The answer under each depth budget."""
+def answers_within(question: LabelledQuestion, budgets: Sequence[int | None]) -> list[str]:
+    """Return the answer under each depth budget."""
     try:
         run = policy_of(question).run()
         return [run.ask(question.text, budget).answer.kind for budget in budgets]
@@ -77,6 +84,6 @@ def answers_within(question: Question, budgets: Sequence[int | None]) -> list[st
         return [REFUSED for _ in budgets]
 
 
-def answer_from(cited: Sequence[str], question: Question) -> str:
-    """What the cited sentences give without the rest of the theory."""
+def answer_from(cited: Sequence[str], question: LabelledQuestion) -> str:
+    """Return the answer that the cited sentences give without the rest of the theory."""
     return answers_within(replace(question, theory=tuple(cited)), [None])[0]

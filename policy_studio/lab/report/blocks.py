@@ -1,4 +1,4 @@
-"""The parts of a report, as plain data. No text in them is markup."""
+"""Define the parts of a report, as plain data. No text in them is markup."""
 
 from __future__ import annotations
 
@@ -36,16 +36,16 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    """Shares, from 0 to 1. A series leaves out the places where it has no figure."""
+    """A chart of proportions, from 0 to 1. A series leaves out the places where it has no figure."""
 
     title: str
     axis: str
-    series: Mapping[str, Mapping[Any, float]]  # numbered places give lines, named ones bars
+    series: Mapping[str, Mapping[Any, float]]  # Numbered places give lines, and named ones give bars.
 
 
 @dataclass(frozen=True, slots=True)
 class Charts:
-    """Side by side."""
+    """A row of charts, side by side."""
 
     charts: Sequence[Chart]
 
@@ -53,9 +53,9 @@ class Charts:
 Block: TypeAlias = Heading | Paragraph | Table | Charts
 
 
-def figure(share: float | None, places: int = 3) -> str:
-    """Only a share that is exactly 0 or 1 is shown as that."""
-    if share is None:
+def figure(proportion: float | None, places: int = 3) -> str:
+    """Return a proportion as text, with enough places that only an exact 0 or 1 is shown as that."""
+    if proportion is None:
         return ABSENT
-    text = f"{share:.{places}f}"
-    return figure(share, places + 1) if float(text) in (0, 1) and float(text) != share else text
+    text = f"{proportion:.{places}f}"
+    return figure(proportion, places + 1) if float(text) in (0, 1) and float(text) != proportion else text

@@ -1,4 +1,4 @@
-"""Drawing charts."""
+"""Draw the report's charts as SVG."""
 
 from __future__ import annotations
 

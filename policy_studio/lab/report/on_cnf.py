@@ -1,4 +1,4 @@
-"""What the report says of the experiment on entailment."""
+"""Write what the report says of the experiment on entailment."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def section(findings: Findings) -> Iterator[Block]:
         ["Axioms", "Cases", "By the solver", "By truth table"],
         [
             [f"{count:,}" for count in (row.axioms, row.cases, row.theorems_by_solver, row.theorems_by_table)]
-            for row in findings.census
+            for row in findings.theorem_counts
         ],
         "Formulas that entail each other are counted through one of them. The paper’s 114,608 theorems are a sample.",
     )
@@ -91,8 +91,8 @@ def _networks(findings: Findings) -> Iterator[Block]:
         "Accuracy on each shape of case",
         ["Set", _SOLVER, *networks],
         [
-            [name, figure(share), *(figure(found.tests[name].accuracy) for found in networks.values())]
-            for name, share in solver.items()
+            [name, figure(proportion), *(figure(found.tests[name].accuracy) for found in networks.values())]
+            for name, proportion in solver.items()
         ],
         "Every set is balanced or nearly so: a coin scores 0.5.",
     )

@@ -1,4 +1,4 @@
-"""What the report says of the experiment on proofs."""
+"""Write what the report says of the experiment on proofs."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _SYSTEMS: Final = {
 }
 # Retrieval answers as LR-text does.
 _ANSWERING: Final = ("reasoner", "lr_text", "lr_proof", "majority")
-# Luo's figures, in the order of `_beside_published`.
+# These are Luo's figures, in the order of `_beside_published`.
 _PUBLISHED: Final = {
     generator.NAME: (0.440, 0.269, 1.000, 1.000, 0.507, 0.333, 0.444, 0.556, 0.667, 0.778, 0.889, 1.000),
     "proofwriter-balanced": (0.361, 0.314, 0.803, 0.825, 0.822, 0.494, 0.444, 0.544, 0.628, 0.692, 0.750, 0.803),
@@ -107,12 +107,8 @@ def _depth_and_distractors(findings: Findings) -> Iterator[Block]:
         ["Facts added", *map(str, findings.distractors)],
         [*_rows(distracted), ["Retrieved proofs verifiable", *retrieved]],
     )
-    yield Charts(
-        [
-            *([Chart("Accuracy by depth", "Depth of proof", by_depth)] if depths else []),
-            Chart("Accuracy among distractors", "Facts added", distracted),
-        ]
-    )
+    charts = [Chart("Accuracy by depth", "Depth of proof", by_depth)] if depths else []
+    yield Charts([*charts, Chart("Accuracy among distractors", "Facts added", distracted)])
     corruption = findings.corruption
     checked = max(findings.test - findings.refused, 1)
     verdicts = {

@@ -1,4 +1,4 @@
-"""A report's blocks as a PDF."""
+"""Typeset a report's blocks as a PDF."""
 
 from __future__ import annotations
 
