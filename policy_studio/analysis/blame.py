@@ -37,7 +37,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import CLASH, Text, Type, Unknown
 from policy_studio.reasoner.model import Run
-from policy_studio.reasoner.proof.trace import Bindings, Trial, Verdict
+from policy_studio.reasoner.semantics.trace import Bindings, Trial, Verdict
 from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 

@@ -31,7 +31,7 @@ from policy_studio.logic.rules import DATE_PLACE, Example, Predicate, Question, 
 from policy_studio.logic.terms import Constant, Read, Statement
 from policy_studio.logic.values import TIME, Number, Value, decimal_places
 from policy_studio.reasoner.proof.missing_facts import Doubt
-from policy_studio.reasoner.proof.trace import Verdict
+from policy_studio.reasoner.semantics.trace import Verdict
 from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 

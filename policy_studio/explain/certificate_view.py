@@ -13,7 +13,7 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom, Constraint, Evidence, Selection
 from policy_studio.logic.rules import Question, Rule, Rulebook
 from policy_studio.logic.values import CLASH, Unknown, combined
-from policy_studio.reasoner.context import Context
+from policy_studio.reasoner.context import CertificateContext, Context
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.semantics.truth import CLOSED, bit_of, truth_of
 from policy_studio.reasoner.stratification import Plan
@@ -78,10 +78,13 @@ class Certified:
         evidence, as_of = certificate["evidence"], certificate["as_of"]
         selections = [json_codec.decode_selection(item, plan.predicates) for item in evidence["selections"]]
         facts = _CertifiedFacts(plan, json_codec.decode_evidence(evidence, plan.predicates), selections)
-        context = Context(facts, datetime.fromisoformat(as_of) if as_of else None)
-        for entry in (entry for step in certificate["steps"] for entry in step.get("statements", ())):
-            if "except" in entry:
-                context.swept[json_codec.decode_atom(entry["statement"], plan.predicates)] = entry["except"]
+        exceptions = {
+            json_codec.decode_atom(entry["statement"], plan.predicates): entry["except"]
+            for step in certificate["steps"]
+            for entry in step.get("statements", ())
+            if "except" in entry
+        }
+        context = CertificateContext(facts, datetime.fromisoformat(as_of) if as_of else None, exceptions)
         return cls(context, lambda number: certificate["steps"][number - 1])
 
     def atom(self, entry: Json) -> Atom:

@@ -26,8 +26,8 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Sweep
 from policy_studio.reasoner.proof.min_depth import atoms_read
-from policy_studio.reasoner.proof.premises import deciding, has_witness, is_condition, ranged_by
-from policy_studio.reasoner.proof.trace import Node, Trial, Verdict
+from policy_studio.reasoner.proof.premises import deciding, has_witness
+from policy_studio.reasoner.semantics.trace import Node, Trial, Verdict, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 # Records that fail a condition are listed one by one up to here, and then counted.
@@ -178,9 +178,8 @@ class Details:
         if len(children) > _MOST_LISTED:
             lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
         for negation in (selection for selection in node.selections if isinstance(selection, Sweep)):
-            pattern = negation.where[0].predicate, negation.where[0].arguments
-            text = universal_negation_text(self._predicates, pattern, negation.members)
-            lines.append(Detail(text, "fails", self._knowledge.steps_for(pattern)))
+            text = universal_negation_text(self._predicates, negation.pattern, negation.members)
+            lines.append(Detail(text, "fails", self._knowledge.steps_for(negation.pattern)))
         return lines
 
     @staticmethod

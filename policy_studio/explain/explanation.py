@@ -18,8 +18,8 @@ from policy_studio.logic.rules import Question, What, Whether, Which
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
 from policy_studio.reasoner.proof.missing_facts import doubts_about, subject_atom, trace_query
-from policy_studio.reasoner.proof.trace import Node
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.semantics.trace import Node
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.stratification import Plan
 

@@ -13,7 +13,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Comparison, Operation
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.proof.missing_facts import Doubt
-from policy_studio.reasoner.proof.trace import Node
+from policy_studio.reasoner.semantics.trace import Node
 
 _MOST_NAMED = 6
 _REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required and forbidden."

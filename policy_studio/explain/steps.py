@@ -13,8 +13,8 @@ from policy_studio.logic.json_codec import Json, decode_atom
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Rule
 from policy_studio.logic.values import CLASH, Known, Unknown
-from policy_studio.reasoner.proof.trace import Trial
-from policy_studio.reasoner.proof.tracer import Tracer
+from policy_studio.reasoner.semantics.trace import Trial
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 _MOST_NAMED = 6
