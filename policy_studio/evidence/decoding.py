@@ -26,26 +26,26 @@ _BLOCK_BYTES: Final = 1 << 20
 Opener = Callable[[], BinaryIO]
 
 
-class Encoding(NamedTuple):
+class FoundEncoding(NamedTuple):
     name: str
     guessed: bool = False
 
 
-def find_encoding(open_file: Opener, chosen: str = "") -> Encoding:
+def find_encoding(open_file: Opener, chosen: str = "") -> FoundEncoding:
     """Return the file's encoding. `chosen` is for files that do not show their own, as a folder may hold both sorts."""
     with open_file() as file:
         may_be_wide = b"\0" in file.read(_SAMPLE_BYTES)  # English in UTF-16 is valid UTF-8 too
     if not may_be_wide and is_encoded_in(open_file, "utf-8"):
-        return Encoding("utf-8-sig")
+        return FoundEncoding("utf-8-sig")
     import chardet  # Loading its models takes a fifth of a second, which most runs are spared.
 
     candidates = ("ascii", "utf-8", *_EVIDENT, *LEGACY_ENCODINGS)
     name = chardet.detect(foreign_lines(open_file), include_encodings=candidates, compat_names=False)["encoding"]
     if name in _EVIDENT:
-        return Encoding(name)
+        return FoundEncoding(name)
     if chosen:
-        return Encoding(chosen)
-    return Encoding(name, guessed=True) if name in LEGACY_ENCODINGS else Encoding("utf-8-sig")
+        return FoundEncoding(chosen)
+    return FoundEncoding(name, guessed=True) if name in LEGACY_ENCODINGS else FoundEncoding("utf-8-sig")
 
 
 def is_encoded_in(open_file: Opener, encoding: str) -> bool:

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple, TypeAlias
 
-from policy_studio.evidence import limits
-from policy_studio.evidence.formats import pictures
+from policy_studio.evidence import limits, pictures
 from policy_studio.logic.errors import LimitError
 
 

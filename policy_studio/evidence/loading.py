@@ -9,20 +9,20 @@ from typing import Final
 
 from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames, all_codes
+from policy_studio.evidence.matching.near_names import require_listed_spellings
+from policy_studio.evidence.matching.tables import TableMatcher
+from policy_studio.evidence.matching.unmatched import leave_open, withhold_for_columns, withhold_for_tables
 from policy_studio.evidence.model import Data, DataProblem, TableAccount
 from policy_studio.evidence.names import shown
-from policy_studio.evidence.near_names import require_listed_spellings
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.schema import Schema
 from policy_studio.evidence.sources import Sources
 from policy_studio.evidence.spill import Scratch
-from policy_studio.evidence.table_matching import Placement
 from policy_studio.evidence.tables.days import read_days
 from policy_studio.evidence.tables.duplicates import SharedIds
 from policy_studio.evidence.tables.kinds import KindTable
 from policy_studio.evidence.tables.relations import RelationTable
-from policy_studio.evidence.unmatched import leave_open, withhold_for_columns, withhold_for_tables
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import plural
 from policy_studio.language.lowering.datetimes import Zone
@@ -33,7 +33,7 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Evidence, Source, names_in
 from policy_studio.logic.rules import Rulebook
 
-# With more, the values go to a temporary file, from which a run takes a page at a time.
+# With more, the values go to a temporary file, from which a run takes a partition at a time.
 HELD_CELLS: Final = 2_000_000
 
 
@@ -46,58 +46,58 @@ def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions
 
 def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) -> Data:
     book = policy.book
-    schema, assembly = Schema(book), Assembly(book)
-    sources, placement = Sources(schema, options.encoding), Placement(schema, options)
+    schema, builder = Schema(book), Assembly(book)
+    sources, matcher = Sources(schema, options.encoding), TableMatcher(schema, options)
     files, stated = [], {}
     for source in sources.read(paths):
         files.append(source.file)
         if source.sentences is None:
-            placement.place(source)
+            matcher.place(source)
         else:
             stated[source.file.name] = policy.statements(source.sentences, source.file.name)
-    placement.finish(any_sentences=bool(stated))
-    problems = [*sources.problems, *placement.problems]
+    matcher.finish(any_sentences=bool(stated))
+    problems = [*sources.problems, *matcher.problems]
 
     numbered: Counter[str] = Counter()
-    tables = [KindTable(grid, header, numbered) for grid, header in placement.kinds]
+    tables = [KindTable(grid, header, numbered) for grid, header in matcher.kinds]
     for table in tables:
         withhold_for_columns(table, schema)
-    problems += withhold_for_tables(placement, schema, assembly)
-    for label, name in (sources.unread | placement.unfitting).items():
-        problems += leave_open(label, name, schema, assembly)
+    problems += withhold_for_tables(matcher, schema, builder)
+    for label, name in (sources.unread | matcher.unfitting).items():
+        problems += leave_open(label, name, schema, builder)
     names = _listed_names(tables, stated)
     if not book.plain:
         require_listed_spellings(book, names)
     known = {kind: ListedNames(kind, [*book.names.get(kind, ()), *names[kind]]) for kind in book.kinds}
     reader = ColumnReader(options, Zone(book.zone), known, book)
-    shared = SharedIds(schema, assembly, ((table.kind, table.names()) for table in tables))
+    shared = SharedIds(schema, builder, ((table.kind, table.names()) for table in tables))
     accounts: list[TableAccount] = []
     store = Scratch() if sum(table.cell_count for table in tables) > HELD_CELLS else None
     for table in tables:
-        accounts.append(table.read(reader, assembly, shared, store))
+        accounts.append(table.read(reader, builder, shared, store))
         problems += table.problems
-    relations = [RelationTable(grid, predicate, reader) for grid, predicate in placement.relations]
+    relations = [RelationTable(grid, predicate, reader) for grid, predicate in matcher.relations]
     for relation in relations:
-        accounts.append(relation.read(assembly))
+        accounts.append(relation.read(builder))
         problems += relation.problems
-    for grid, name in placement.day_lists:
-        account, found = read_days(grid, name, reader, assembly)
+    for grid, name in matcher.day_lists:
+        account, found = read_days(grid, name, reader, builder)
         accounts.append(account)
         problems += found
     for name, statements in stated.items():
         if not book.plain:
             _check_references(book, statements, reader)
         listed = ((kind, record, Source(name, "line", line)) for kind, record, line in statements.listed)
-        assembly.add_sentences(statements.facts, listed)
-        assembly.complete_kinds |= statements.closed_kinds
+        builder.add_sentences(statements.facts, listed)
+        builder.complete_kinds |= statements.closed_kinds
     problems += shared.finish()
 
-    evidence = assembly.finish()
+    evidence = builder.finish()
     for relation in relations:
         relation.require_headings(evidence)
     order = {account.file: place for place, account in enumerate(accounts)}
     problems.sort(key=lambda problem: (order.get(problem.file, -1), problem.row))
-    problems += [*assembly.problems, *(() if book.plain else _lookalikes(evidence))]
+    problems += [*builder.problems, *(() if book.plain else _lookalikes(evidence))]
     return Data(evidence, tuple(files), tuple(accounts), tuple(problems), options.as_json())
 
 

@@ -1,4 +1,4 @@
-"""A table's rows, packed by pages, so that few are in memory and a column is read without going through them."""
+"""A table's rows, packed by blocks, so that few are in memory and a column is read without going through them."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import Any, Final, NamedTuple, overload
 from policy_studio.evidence.grids import Cell, Figure, Look, Row
 from policy_studio.evidence.spill import Scratch
 
-PAGE_ROWS: Final = 2_000
-_PAGE_CELLS: Final = 500_000
+BLOCK_ROWS: Final = 2_000
+_BLOCK_CELLS: Final = 500_000
 _BETWEEN: Final = "\0"
 _LOOSE_CELL_BYTES: Final = 100
 
@@ -29,7 +29,7 @@ class _Figures(NamedTuple):
     look: Look
 
 
-class Page:
+class RowBlock:
     """Rows, column by column. A column has no place for the rows that stop short of it."""
 
     def __init__(
@@ -91,12 +91,12 @@ def _unpacked(packed: Any) -> list[Any]:
     return packed.split(_BETWEEN) if isinstance(packed, str) else list(packed)
 
 
-class Pager:
+class RowPacker:
     """Packs rows as they come."""
 
     def __init__(self, scratch: Scratch, rows: Iterable[Row] = ()) -> None:
         self._scratch = scratch
-        self._pages: list[Page] = []
+        self._blocks: list[RowBlock] = []
         self._waiting: list[Row] = []
         self._cells = 0
         for row in rows:
@@ -105,38 +105,38 @@ class Pager:
     def add(self, row: Row) -> None:
         self._waiting.append(row)
         self._cells += len(row.cells)
-        if len(self._waiting) >= PAGE_ROWS or self._cells >= _PAGE_CELLS:
-            self.pages()
+        if len(self._waiting) >= BLOCK_ROWS or self._cells >= _BLOCK_CELLS:
+            self.blocks()
 
-    def pages(self) -> list[Page]:
+    def blocks(self) -> list[RowBlock]:
         if self._waiting:
-            self._pages.append(Page(self._scratch, *zip(*self._waiting, strict=True)))
+            self._blocks.append(RowBlock(self._scratch, *zip(*self._waiting, strict=True)))
             self._waiting, self._cells = [], 0
-        return self._pages
+        return self._blocks
 
     def rows(self) -> Rows:
-        return Rows(self._scratch, self.pages())
+        return Rows(self._scratch, self.blocks())
 
 
 class Rows(Sequence[Row]):
     """In the order of their numbers."""
 
-    def __init__(self, scratch: Scratch, pages: Iterable[Page] = ()) -> None:
+    def __init__(self, scratch: Scratch, blocks: Iterable[RowBlock] = ()) -> None:
         self.scratch = scratch
-        self.pages = list(pages)
+        self.blocks = list(blocks)
         self._ends = array("q")
-        for page in self.pages:
-            self._ends.append(len(self) + len(page.numbers))
+        for block in self.blocks:
+            self._ends.append(len(self) + len(block.numbers))
 
     @staticmethod
     def of(rows: Iterable[Row]) -> Rows:
-        return rows if isinstance(rows, Rows) else Pager(Scratch(), rows).rows()
+        return rows if isinstance(rows, Rows) else RowPacker(Scratch(), rows).rows()
 
     def __len__(self) -> int:
         return self._ends[-1] if self._ends else 0
 
     def __iter__(self) -> Iterator[Row]:
-        return chain.from_iterable(map(Page.rows, self.pages))
+        return chain.from_iterable(map(RowBlock.rows, self.blocks))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(self) == len(other) and all(map(Row.__eq__, self, other))
@@ -149,43 +149,45 @@ class Rows(Sequence[Row]):
         if isinstance(at, slice):
             return list(map(self.__getitem__, range(len(self))[at]))
         at = range(len(self))[at]
-        page = self.pages[number := bisect_left(self._ends, at + 1)]
-        if self.scratch.at_hand[0] is not page:
-            self.scratch.at_hand = page, page.rows()
+        block = self.blocks[number := bisect_left(self._ends, at + 1)]
+        if self.scratch.at_hand[0] is not block:
+            self.scratch.at_hand = block, block.rows()
         rows: list[Row] = self.scratch.at_hand[1]
         return rows[at - self._ends[number]]
 
     def numbers(self) -> array[int]:
         numbers = array("q")
-        for page in self.pages:
-            numbers += page.numbers
+        for block in self.blocks:
+            numbers += block.numbers
         return numbers
 
     def column(self, at: int) -> list[Cell]:
         """A row that stops short of it gives a blank."""
-        return next(self.stretches(at, len(self)), [])
+        return next(self.column_chunks(at, len(self)), [])
 
-    def stretches(self, at: int, least: int) -> Iterator[list[Cell]]:
+    def column_chunks(self, at: int, least: int) -> Iterator[list[Cell]]:
         """The column in parts, each but the last of at least so many rows."""
         cells: list[Cell] = []
-        for page in self.pages:
-            cells += page.column(at)
-            if len(cells) >= least or page is self.pages[-1]:
+        for block in self.blocks:
+            cells += block.column(at)
+            if len(cells) >= least or block is self.blocks[-1]:
                 yield cells
                 cells = []
 
     def unlike(self, width: int | None) -> Iterator[Row]:
         """Those with a fault, or of another width than one that is given."""
-        suspects = (page.rows() for page in self.pages if not page.is_even(width))
-        return (row for row in chain.from_iterable(suspects) if row.fault or width not in (None, len(row.cells)))
+        in_doubt = (block.rows() for block in self.blocks if not block.is_even(width))
+        return (row for row in chain.from_iterable(in_doubt) if row.fault or width not in (None, len(row.cells)))
 
-    def changed(self, touches: Callable[[Page], bool], change: Callable[[Page], Iterable[Row]]) -> Rows:
-        """With other rows in place of some pages."""
-        parts = (Pager(self.scratch, change(page)).pages() if touches(page) else [page] for page in self.pages)
+    def changed(self, touches: Callable[[RowBlock], bool], change: Callable[[RowBlock], Iterable[Row]]) -> Rows:
+        """With other rows in place of some blocks."""
+        parts = (
+            RowPacker(self.scratch, change(block)).blocks() if touches(block) else [block] for block in self.blocks
+        )
         return Rows(self.scratch, chain.from_iterable(parts))
 
     def without(self, numbers: set[int]) -> Rows:
-        def kept(page: Page) -> Iterable[Row]:
-            return compress(page.rows(), [number not in numbers for number in page.numbers])
+        def kept(block: RowBlock) -> Iterable[Row]:
+            return compress(block.rows(), [number not in numbers for number in block.numbers])
 
-        return self.changed(lambda page: not numbers.isdisjoint(page.numbers), kept) if numbers else self
+        return self.changed(lambda block: not numbers.isdisjoint(block.numbers), kept) if numbers else self

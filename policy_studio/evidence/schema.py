@@ -122,7 +122,7 @@ def column_name(predicate: Predicate) -> str:
     return phrase(predicate).removeprefix("is ") if predicate.type is None else predicate.noun
 
 
-def names_place(heading: str, kind: str) -> bool:
+def names_argument_kind(heading: str, kind: str) -> bool:
     """Whether a heading of a relation's table names this kind of place."""
     nouns = ("date", "day") if kind == DATE_PLACE else _numbers(kind)
     forms = ("{}", "{}id", "{}name", "other{}", "another{}", "{}1", "{}2")

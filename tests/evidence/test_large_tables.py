@@ -44,7 +44,7 @@ def test_the_quick_readings_agree_with_the_careful_ones(tmp_path, monkeypatch, d
         file.write_text(table(random.Random(seed)), encoding="utf-8")
         with monkeypatch.context() as patch:
             for module in (rows, delimited):
-                patch.setattr(module, "PAGE_ROWS", 4)
+                patch.setattr(module, "BLOCK_ROWS", 4)
             quick = read()
         with monkeypatch.context() as patch:
             patch.setattr(column_reader, "plain_decimals", lambda cells: None)

@@ -39,9 +39,9 @@ def streaming(monkeypatch):
         monkeypatch.setattr(files, "PIECE_BYTES", piece)
         monkeypatch.setattr(spill, "HELD_BYTES", held)
         monkeypatch.setattr(loading, "HELD_CELLS", 0)
-        monkeypatch.setattr(body_columns, "STRETCH_ROWS", 5)
+        monkeypatch.setattr(body_columns, "CHUNK_ROWS", 5)
         for module in (rows, delimited):
-            monkeypatch.setattr(module, "PAGE_ROWS", 3)
+            monkeypatch.setattr(module, "BLOCK_ROWS", 3)
         return monkeypatch.undo
 
     return start

@@ -150,7 +150,7 @@ def test_a_record_that_resembles_a_total_is_counted(read, table):
 def test_records_with_many_blanks_and_round_amounts_are_all_counted(read, monkeypatch, seed):
     rng = random.Random(seed)
     for module in (rows, delimited):
-        monkeypatch.setattr(module, "PAGE_ROWS", rng.choice([3, 2_000]))
+        monkeypatch.setattr(module, "BLOCK_ROWS", rng.choice([3, 2_000]))
     amounts = [10 * rng.randint(1, 9) for _ in range(150)]
     lines = [f"{rng.choice(['Oak', 'Elm', ''])},{rng.choice(['meal', 'taxi', ''])},{amount}" for amount in amounts]
     table = "/".join(["payee,category,amount", *lines, f"Total,,{sum(amounts)}"])

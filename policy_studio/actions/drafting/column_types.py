@@ -32,7 +32,7 @@ _CODE: Final = re.compile(r"0[0-9]+|[0-9]{12,}|\+[0-9 ]{7,}")  # a postcode, an 
 _NUMBERED: Final = re.compile(r"[^\W\d_]+[-_/]?[0-9]+")
 
 
-class Guess(NamedTuple):
+class TypeGuess(NamedTuple):
     """A type of None is yes or no."""
 
     type: Type | None
@@ -48,7 +48,7 @@ def heading_unit(heading: str) -> tuple[str, str]:
     return found[1], found[2] or found[3] or found[4]
 
 
-def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[str, ListedNames]) -> Guess:
+def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[str, ListedNames]) -> TypeGuess:
     """`names` are those of the records that the column could refer to, by kind."""
     reader = ColumnReader(ReadingOptions(), Zone(), names)
 
@@ -60,15 +60,15 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
         return next((found for found in faults if not (found.ambiguous and may_be_settled)), None)
 
     if broken := fault(TEXT):
-        return Guess(TEXT, broken, readable=False)
+        return TypeGuess(TEXT, broken, readable=False)
     filled = [cell for cell in cells if cell_text(cell)]
     obstacle = None
     for wanted in likely_types(heading, filled, names):
         if (found := fault(wanted)) is None:
-            return Guess(wanted)
+            return TypeGuess(wanted)
         obstacle = obstacle or found
     if obstacle:
-        return Guess(TEXT, obstacle)
+        return TypeGuess(TEXT, obstacle)
     texts = Counter(" ".join(str(cell_text(cell)).split()) for cell in filled)
     choices = tuple(
         sorted({text.casefold(): text for text, _ in reversed(texts.most_common())}.values(), key=str.casefold)
@@ -76,7 +76,7 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
     few = 1 < len(choices) <= min(_MOST_CHOICES, len(filled) // 2) and max(map(len, choices)) <= _LONGEST_CHOICE
     # A policy cannot quote a text that starts or ends with a comma or a semicolon.
     quotable = all(choice == choice.strip(",;") for choice in choices)
-    return Guess(
+    return TypeGuess(
         Type("text", choices=choices) if few and quotable and not fault(Type("text", choices=choices)) else TEXT
     )
 

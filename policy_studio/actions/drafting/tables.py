@@ -12,7 +12,7 @@ from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
 from policy_studio.evidence.layout.body import likeness, read_body
 from policy_studio.evidence.layout.heading_rows import has_only_words, heading_texts, two_row_headings
-from policy_studio.evidence.layout.shape import Shape, is_number
+from policy_studio.evidence.layout.shape import TableShape, is_number
 from policy_studio.evidence.layout.unit_cells import is_unit, unit_text
 from policy_studio.evidence.rows import cell_at
 from policy_studio.logic.errors import InputError
@@ -50,8 +50,8 @@ def find_table(grid: Grid) -> FoundTable | None:
         likely = next(likely_types(headings[column], list(filter(is_filled, _column(below, column))), {}), None)
         numbers |= {column: likely} if likely and likely.base == "number" else {}
     first = min(used)
-    body = read_body(grid, at, Shape(headings, used, numbers, None if first in numbers else first))
-    whole = [row for row in body.rows if not row.fault and row.number not in body.suspects]
+    body = read_body(grid, at, TableShape(headings, used, numbers, None if first in numbers else first))
+    whole = [row for row in body.rows if not row.fault and row.number not in body.in_doubt]
     return FoundTable(headings, {column: _column(whole, column) for column in sorted(used)}, units)
 
 

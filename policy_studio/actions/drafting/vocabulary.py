@@ -11,7 +11,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Final, NamedTuple
 
-from policy_studio.actions.drafting.column_types import Guess, guess_type, heading_unit
+from policy_studio.actions.drafting.column_types import TypeGuess, guess_type, heading_unit
 from policy_studio.actions.drafting.tables import find_table
 from policy_studio.actions.policy import Policy
 from policy_studio.evidence.cells.references import ListedNames, read_name
@@ -36,7 +36,7 @@ _SPARE_KINDS: Final = ("case", "entry", "item", "second case", "third case", "fo
 _NAMING: Final = re.compile(r"(.*?) ?\b(?:id|no|nr|number|ref|reference|code|key)")
 
 
-class Draft(NamedTuple):
+class VocabularyDraft(NamedTuple):
     text: str
     corrections: ReadingOptions  # for the tables and columns whose names a policy cannot have
     accepted: int
@@ -61,7 +61,7 @@ class _AnyHeadings(Schema):
         return any(map(str.isalpha, heading)) and not re.search(r"[;\t|]|,\S", heading)
 
 
-def draft_vocabulary(paths: Sequence[Path]) -> Draft:
+def draft_vocabulary(paths: Sequence[Path]) -> VocabularyDraft:
     tables, passed_over = list[_Table](), list[str]()
     for source in Sources(_AnyHeadings(read_policy("A case is a kind of record.").book), "").read(paths):
         visible = [grid for grid in source.grids if grid.rows and not grid.hidden]
@@ -95,7 +95,7 @@ def draft_vocabulary(paths: Sequence[Path]) -> Draft:
     corrected |= dict.fromkeys(passed_over, TableCorrection(IGNORED))
     corrections = ReadingOptions(tables={label: how for label, how in corrected.items() if how != TableCorrection()})
     data = policy.load_data(paths, corrections)
-    return Draft(text, corrections, sum(table.accepted for table in data.tables), data.refused_rows)
+    return VocabularyDraft(text, corrections, sum(table.accepted for table in data.tables), data.refused_rows)
 
 
 # Naming the table
@@ -190,7 +190,7 @@ def _require_columns(table: _Table) -> None:
         raise InputError(f"No column of {table.grid.label} can be used. {' '.join(causes)}")
 
 
-def _declarations(kind: str, heading: str, column: int, guess: Guess) -> Iterator[str]:
+def _declarations(kind: str, heading: str, column: int, guess: TypeGuess) -> Iterator[str]:
     """The best first. The last ones say less, but are sure to be accepted."""
     of = guess.type
     short = heading_unit(heading)[0] if of and (of.unit or of.percent) and of.base == "number" else heading

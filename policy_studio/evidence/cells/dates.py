@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any, Final
 
+from policy_studio.evidence import pictures
 from policy_studio.evidence.cells.spelling import Clues, ColumnReading, Spelt, settle
-from policy_studio.evidence.formats import pictures
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import DAY_FIRST, MONTH_FIRST

@@ -18,7 +18,7 @@ class DecimalMarks:
         """`declared` gives the type of each column that holds a field, and `names` is the column of ids."""
         self._rows = rows
         self._numbers = {column for column, held in declared.items() if held and held.base == "number"}
-        width = max((page.width for page in rows.pages), default=0)
+        width = max((block.width for block in rows.blocks), default=0)
         self._unread = set(range(width)) - declared.keys() - {names}
         self._counts: dict[int, Counter[str]] = {}
 
@@ -35,8 +35,8 @@ class DecimalMarks:
         """Count the cells that can be read with one mark only. A column that is mostly words has none."""
         if column not in self._counts:
             marks, numbers, words = Counter[str](), 0, 0
-            for page in self._rows.pages:
-                for cell, times in Counter(page.cells(column)).items():
+            for block in self._rows.blocks:
+                for cell, times in Counter(block.cells(column)).items():
                     if isinstance(cell, str) and looks_like_number(cell):
                         numbers += times
                         marks[decimal_mark(cell)] += times

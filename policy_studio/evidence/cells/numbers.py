@@ -9,10 +9,10 @@ from typing import Any, Final
 
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading, Spelt, TableMarks, settle
 from policy_studio.evidence.cells.units import CURRENCIES, mark_fits, unit_symbol
-from policy_studio.evidence.formats.pictures import milliseconds
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown, tidy
 from policy_studio.evidence.options import COMMA, POINT, ColumnCorrection
+from policy_studio.evidence.pictures import milliseconds
 from policy_studio.logic.limits import WRITTEN_DIGITS
 from policy_studio.logic.values import Number, Type, decimal_text, simplest
 

@@ -12,9 +12,9 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence import limits
-from policy_studio.evidence.formats.lines import Lines
+from policy_studio.evidence.formats.lines import LineBuffer
 from policy_studio.evidence.grids import Budget, Grid, Row
-from policy_studio.evidence.rows import PAGE_ROWS, Page, Pager, Rows
+from policy_studio.evidence.rows import BLOCK_ROWS, RowBlock, RowPacker, Rows
 from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.errors import InputError
 
@@ -37,23 +37,23 @@ class _Place:
 
 def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> Grid:
     """The text comes in pieces of any size."""
-    lines = Lines(text, name)
+    lines = LineBuffer(text, name)
     if declared := _DECLARED.fullmatch(next(lines.onward(0), "")):
         separator, place = declared[1], _Place(1, 1)
     else:
         filled = islice(filter(str.strip, lines.onward(0)), 2 * limits.TITLE_ROWS)
-        start = Lines.of([line[:_SAMPLE_CHARACTERS] for line in filled])
+        start = LineBuffer.of([line[:_SAMPLE_CHARACTERS] for line in filled])
         separator, place = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading)), _Place()
     try:
-        rows = Rows(scratch, _pages(lines, separator, place, Budget(name), scratch))
+        rows = Rows(scratch, _blocks(lines, separator, place, Budget(name), scratch))
     except csv.Error as error:
         raise InputError(f"{name}, {error}. Export the table again.") from None
     return Grid(name, "", rows, counted=True, point_likely=separator == ",")
 
 
-def _pages(lines: Lines, separator: str, place: _Place, budget: Budget, scratch: Scratch) -> Iterator[Page]:
+def _blocks(lines: LineBuffer, separator: str, place: _Place, budget: Budget, scratch: Scratch) -> Iterator[RowBlock]:
     """A stretch in which each line is one filled row is read at once. Others are read row by row."""
-    while stretch := lines.move_to(place.line, PAGE_ROWS):
+    while stretch := lines.move_to(place.line, BLOCK_ROWS):
         try:
             cells = list(_reader(iter(stretch), separator))
         except csv.Error:
@@ -62,14 +62,14 @@ def _pages(lines: Lines, separator: str, place: _Place, budget: Budget, scratch:
             budget.spend(0, max(map(len, cells)))
             budget.spend(len(cells), 0)
             budget.spend_cells(sum(map(len, cells)))
-            yield Page(scratch, range(place.row + 1, place.row + len(cells) + 1), cells)
+            yield RowBlock(scratch, range(place.row + 1, place.row + len(cells) + 1), cells)
             place.line, place.row = place.line + len(cells), place.row + len(cells)
             continue
-        pager = Pager(scratch)
+        packer = RowPacker(scratch)
         for row in _rows(lines, separator, place, place.line + len(stretch)):
             budget.spend(1, len(row.cells))
-            pager.add(row)
-        yield from pager.pages()
+            packer.add(row)
+        yield from packer.blocks()
 
 
 def _all_filled(rows: list[list[str]]) -> bool:
@@ -77,7 +77,7 @@ def _all_filled(rows: list[list[str]]) -> bool:
     return by_first_cells or all(map(str.strip, map("".join, rows)))
 
 
-def _fit(lines: Lines, separator: str, is_heading: Callable[[str], bool]) -> tuple[int, int]:
+def _fit(lines: LineBuffer, separator: str, is_heading: Callable[[str], bool]) -> tuple[int, int]:
     """The right separator uncovers the headings, and cuts many rows into as many cells."""
     rows = list(islice(_rows(lines, separator, _Place(), lines.count), limits.TITLE_ROWS + 1))
     headings = max((sum(is_heading(str(cell)) for cell in row.cells[: limits.COLUMNS]) for row in rows), default=0)
@@ -86,7 +86,7 @@ def _fit(lines: Lines, separator: str, is_heading: Callable[[str], bool]) -> tup
     return headings, max((count for width, count in widths.items() if width > 1 and not alone), default=0)
 
 
-def _rows(lines: Lines, separator: str, place: _Place, stop: int) -> Iterator[Row]:
+def _rows(lines: LineBuffer, separator: str, place: _Place, stop: int) -> Iterator[Row]:
     """Those that start before the line `stop`. After a broken line, reading starts afresh on the next."""
     while place.line < stop:
         reader, first = _reader(lines.onward(place.line), separator), place.line

@@ -9,7 +9,7 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.formats.json_text import TWICE
 from policy_studio.evidence.grids import Budget, Cell, Fault, Figure, Grid, Row, is_filled
 from policy_studio.evidence.names import folded
-from policy_studio.evidence.rows import Pager, Rows
+from policy_studio.evidence.rows import RowPacker, Rows
 from policy_studio.evidence.spill import Scratch
 
 _NESTED: Final = Fault("It holds a list or an object, where one value belongs.")
@@ -25,7 +25,7 @@ class JsonList:
         self.headings: list[str] = []  # the first spelling of each
         self._scratch = scratch
         self._budget = budget
-        self._pager = Pager(scratch)
+        self._packer = RowPacker(scratch)
         self._places: dict[str, int] = {}  # by key
         self._folded_places: dict[str, int] = {}
 
@@ -34,7 +34,9 @@ class JsonList:
         if isinstance(item, dict):
             if self.holds != "objects":
                 self.holds = "objects"
-                self._pager = Pager(self._scratch, (Row(number, (), _NO_OBJECT) for number in range(1, self.count)))
+                self._packer = RowPacker(
+                    self._scratch, (Row(number, (), _NO_OBJECT) for number in range(1, self.count))
+                )
             row = Row(self.count, self._cells(item))
         elif self.holds == "objects":
             row = Row(self.count, (), _NO_OBJECT)
@@ -46,7 +48,7 @@ class JsonList:
         else:
             self._budget.spend(self.count if self.holds == "values" else 1, len(row.cells))
         if row.fault or any(map(is_filled, row.cells)):
-            self._pager.add(row)
+            self._packer.add(row)
 
     def _cells(self, item: dict[str, Any]) -> list[Cell]:
         places = self._places
@@ -64,7 +66,7 @@ class JsonList:
         place = self._folded_places.get(key) if self.holds == "objects" else 0
         if place is None:
             return []
-        rows = self._pager.rows()
+        rows = self._packer.rows()
         filled = dict(zip(rows.numbers(), rows.column(place), strict=True))
         return [filled.get(number, "") for number in range(1, self.count + 1)]
 
@@ -72,15 +74,15 @@ class JsonList:
         """Give a list of rows its headings, and a first column of ids if they are apart. Return the list."""
         self.headings = [*headings] if ids is None else ["id", *headings]
         if ids is not None:
-            rows = {row.number: row.cells for row in self._pager.rows()}
+            rows = {row.number: row.cells for row in self._packer.rows()}
             named = (Row(at, [name, *rows.get(at, [""] * len(headings))]) for at, name in enumerate(ids, 1))
-            self._pager = Pager(self._scratch, named)
+            self._packer = RowPacker(self._scratch, named)
         return self
 
     def grid(self, label: str, sheet: str = "") -> Grid:
         keyed = self.holds in ("objects", "") or bool(self.headings)
-        head = Pager(self._scratch, [Row(0, self.headings)] if any(map(is_filled, self.headings)) else ())
-        rows = Rows(self._scratch, [*head.pages(), *self._pager.pages()])
+        head = RowPacker(self._scratch, [Row(0, self.headings)] if any(map(is_filled, self.headings)) else ())
+        rows = Rows(self._scratch, [*head.blocks(), *self._packer.blocks()])
         return Grid(label, sheet, rows, counted=self.holds in ("values", "rows"), point_likely=True, keyed=keyed)
 
 

@@ -10,7 +10,7 @@ from policy_studio.evidence.grids import Budget
 from policy_studio.logic.errors import LimitError
 
 
-class Lines:
+class LineBuffer:
     """They count from 0, and keep their ends."""
 
     def __init__(self, pieces: Iterator[str], name: str) -> None:
@@ -22,8 +22,8 @@ class Lines:
         self._unended = ""
 
     @staticmethod
-    def of(whole: list[str]) -> Lines:
-        lines = Lines(iter(()), "")
+    def of(whole: list[str]) -> LineBuffer:
+        lines = LineBuffer(iter(()), "")
         lines._held = whole
         return lines
 

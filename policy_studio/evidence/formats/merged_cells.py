@@ -8,7 +8,7 @@ from itertools import repeat
 
 from policy_studio.evidence.formats.addresses import Area
 from policy_studio.evidence.grids import MERGED, Budget, Row, is_filled
-from policy_studio.evidence.rows import Page, Rows
+from policy_studio.evidence.rows import RowBlock, Rows
 
 
 def mark_merged(rows: Rows, ranges: Iterable[Area], budget: Budget) -> Rows:
@@ -29,7 +29,7 @@ def mark_merged(rows: Rows, ranges: Iterable[Area], budget: Budget) -> Rows:
         reaching.extend(own)
         return row._replace(cells=cells)
 
-    def touches(page: Page) -> bool:
-        return bool(reaching) or not starting.keys().isdisjoint(page.numbers)
+    def touches(block: RowBlock) -> bool:
+        return bool(reaching) or not starting.keys().isdisjoint(block.numbers)
 
-    return rows.changed(touches, lambda page: map(marked, page.rows()))
+    return rows.changed(touches, lambda block: map(marked, block.rows()))

@@ -14,10 +14,10 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+from policy_studio.evidence import pictures
 from policy_studio.evidence.cells.units import CURRENCIES, local_currency
-from policy_studio.evidence.formats import pictures
-from policy_studio.evidence.formats.pictures import DAY_ZERO, PLACEHOLDERS, Token, tokens
 from policy_studio.evidence.grids import Cell, Fault, Figure, Look
+from policy_studio.evidence.pictures import DAY_ZERO, PLACEHOLDERS, PictureToken, tokens
 
 _LONGEST_CODE: Final = 1_000
 _FIRST_SURE_DAY: Final = 61  # Excel counts a 29 February 1900 that never was
@@ -41,7 +41,7 @@ _MAGNITUDES: Final = {
 _DEBIT_OR_CREDIT: Final = re.compile(r"\b[cd]r\b\.?", re.IGNORECASE)
 
 
-class Section(NamedTuple):
+class FormatSection(NamedTuple):
     """The part of a format that applies to numbers that meet its condition."""
 
     condition: tuple[str, float] | None
@@ -114,7 +114,7 @@ def _moment_cell(moment: datetime, look: Look) -> Cell:
     return moment.isoformat().removesuffix("T00:00:00" if look.shows == "date" else "")
 
 
-def _sections(parts: Sequence[str]) -> list[Section]:
+def _sections(parts: Sequence[str]) -> list[FormatSection]:
     """Without conditions of their own, the sections are for positive numbers, negative ones and zero."""
     usual: list[tuple[str, float] | None] = [(">", 0), ("<", 0)] if len(parts) > 2 else [(">=", 0)] * (len(parts) - 1)
     usual += [None] * (len(parts) - len(usual))
@@ -131,7 +131,7 @@ def _sections(parts: Sequence[str]) -> list[Section]:
         elif not look.mark and not _CONDITION.search(parts[0]):
             # A dash for zero, or a bare negative number, is still in the first section's currency or unit.
             look = look._replace(mark=looks[0].mark, power=looks[0].power)
-        sections.append(Section(condition, look))
+        sections.append(FormatSection(condition, look))
     return sections
 
 
@@ -167,7 +167,7 @@ def _number_look(picture: str) -> Look:
     return Look(" ".join(mark.split()), power, picture, misleading=misleading)
 
 
-def _shows_another_number(parts: Sequence[Token]) -> bool:
+def _shows_another_number(parts: Sequence[PictureToken]) -> bool:
     """Whether literal text poses as part of the number, as the point of `0\\.00` does, which shows 1234 as 12.34."""
     shape = "".join("x" if part.is_code(*PLACEHOLDERS) else part.text * (part.sort == "literal") for part in parts)
     last_group = re.search(r"x[.,:](x+)[^x]*$", shape)

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 
 from policy_studio.evidence.cells.errors import is_error
 from policy_studio.evidence.cells.units import CURRENCIES
+from policy_studio.evidence.formats.marked_totals import TotalFinder, from_open_formula
 from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
 from policy_studio.evidence.formats.ods_styles import DATA_STYLES, Styles
-from policy_studio.evidence.formats.totals import TotalFinder, from_open_formula
 from policy_studio.evidence.formats.zipped import elements, local
 from policy_studio.evidence.grids import (
     MERGED,
@@ -26,7 +26,7 @@ from policy_studio.evidence.grids import (
     is_filled,
     sheet_label,
 )
-from policy_studio.evidence.rows import Pager
+from policy_studio.evidence.rows import RowPacker
 from policy_studio.evidence.spill import Scratch
 
 _OFFICE: Final = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -66,7 +66,7 @@ class _Sheet:
         self._hidden = table.get(f"{_TABLE}style-name") in styles.hidden_tables
         self._styles = styles
         self._budget = budget
-        self._pager = Pager(scratch)
+        self._packer = RowPacker(scratch)
         self._finder = TotalFinder(self._name)
         self._number = 1  # of the next row
         # Where each run of columns starts, and the style of its cells that have none. The last run has no end.
@@ -81,12 +81,12 @@ class _Sheet:
         if any(map(is_filled, cells := self._cells(row))):
             self._budget.spend(times, len(cells))
             for offset in range(times):
-                self._pager.add(Row(self._number + offset, cells))
+                self._packer.add(Row(self._number + offset, cells))
         self._number += times
 
     def grid(self) -> Grid:
         label = sheet_label(self._file, self._name)
-        return Grid(label, self._name, self._pager.rows(), hidden=self._hidden, totals=self._finder.totals)
+        return Grid(label, self._name, self._packer.rows(), hidden=self._hidden, totals=self._finder.totals)
 
     def _cells(self, row: Element) -> list[Cell]:
         """A run of blanks is made only when something follows it: a sheet pads its rows to the last column."""

@@ -12,11 +12,11 @@ from xlrd.biffh import XL_EOF, XL_FORMULA, XL_SHRFMLA
 from xlrd.formula import FMLA_TYPE_NAME, FMLA_TYPE_SHARED, decompile_formula
 
 from policy_studio.evidence.formats.addresses import Area
+from policy_studio.evidence.formats.marked_totals import TotalFinder
 from policy_studio.evidence.formats.merged_cells import mark_merged
 from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
-from policy_studio.evidence.formats.totals import TotalFinder
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
-from policy_studio.evidence.rows import Pager
+from policy_studio.evidence.rows import RowPacker
 from policy_studio.evidence.spill import Scratch
 
 _EXCEL_5: Final = 50  # earlier versions lay their records out differently
@@ -53,17 +53,17 @@ def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
     calculated = _were_calculated(formulas)
     budget, grids = Budget(name), []
     for sheet, own_formulas in formulas.items():
-        pager, finder = Pager(scratch), TotalFinder(sheet.name)
+        packer, finder = RowPacker(scratch), TotalFinder(sheet.name)
         uncalculated = set() if calculated else {(formula.row, formula.column) for formula in own_formulas}
         for row in range(sheet.nrows):
             cells = [UNCALCULATED if (row, at) in uncalculated else read(it) for at, it in enumerate(sheet.row(row))]
             if any(map(is_filled, cells)):
                 budget.spend(1, len(cells))
-                pager.add(Row(row + 1, cells))
+                packer.add(Row(row + 1, cells))
         for formula in own_formulas:
             finder.add(formula.text, formula.row + 1, formula.column)
         merged = (Area(top + 1, end, left, right - 1) for top, end, left, right in sheet.merged_cells)
-        rows = mark_merged(pager.rows(), merged, budget)
+        rows = mark_merged(packer.rows(), merged, budget)
         label = sheet_label(name, sheet.name)
         grids.append(Grid(label, sheet.name, rows, hidden=bool(sheet.visibility), totals=finder.totals))
     return grids

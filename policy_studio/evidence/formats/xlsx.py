@@ -14,13 +14,13 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from policy_studio.evidence.formats.addresses import DIGITS, area, column_index
+from policy_studio.evidence.formats.marked_totals import SheetTable, TotalFinder
 from policy_studio.evidence.formats.merged_cells import mark_merged
 from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
-from policy_studio.evidence.formats.totals import SheetTable, TotalFinder
 from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.names import shown
-from policy_studio.evidence.rows import Pager, Rows
+from policy_studio.evidence.rows import RowPacker, Rows
 from policy_studio.evidence.spill import Scratch
 
 # The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
@@ -143,7 +143,7 @@ class _Workbook:
                 yield SheetTable(table.get("displayName", ""), tuple(columns), area(table.attrib["ref"]), has_total_row)
 
     def _rows(self, part: str, formulas: _Formulas) -> Rows:
-        pager, merged, number = Pager(self._scratch), [], 0
+        packer, merged, number = RowPacker(self._scratch), [], 0
         for element, _ in elements(self._archive, part, ("row", "mergeCell")):
             if local(element.tag) == "mergeCell":
                 merged.append(area(element.attrib["ref"]))
@@ -151,8 +151,8 @@ class _Workbook:
             number = int(element.get("r", number + 1))
             if any(map(is_filled, cells := self._cells(element, number, formulas))):
                 self._budget.spend(1, len(cells))
-                pager.add(Row(number, cells))
-        return mark_merged(pager.rows(), merged, self._budget)
+                packer.add(Row(number, cells))
+        return mark_merged(packer.rows(), merged, self._budget)
 
     def _cells(self, row: Element, number: int, formulas: _Formulas) -> list[Cell]:
         space = row.tag.removesuffix("row")

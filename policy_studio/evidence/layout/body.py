@@ -11,9 +11,9 @@ from itertools import groupby
 from policy_studio.evidence import limits
 from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.grids import Budget, Cell, Grid, Row, filled_cells, is_filled
-from policy_studio.evidence.layout.footers import oddities
+from policy_studio.evidence.layout.footers import non_records
 from policy_studio.evidence.layout.heading_rows import LaterHeadings, later_headings, rearranged
-from policy_studio.evidence.layout.shape import SAMPLE_ROWS, Profile, Shape
+from policy_studio.evidence.layout.shape import SAMPLE_ROWS, Profile, TableShape
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.rows import Rows
 
@@ -22,36 +22,41 @@ from policy_studio.evidence.rows import Rows
 class Body:
     rows: Rows  # those whose cells are under their headings
     broken: list[Row] = field(default_factory=list)  # each has a fault
-    suspects: dict[int, str] = field(default_factory=dict)  # by row number: why it may be no record at all
+    in_doubt: dict[int, str] = field(default_factory=dict)  # by row number: why it may be no record at all
     unheaded: list[int] = field(default_factory=list)  # the columns that have cells but no heading
     is_cut: bool = False  # further rows may have been lost
     problems: list[DataProblem] = field(default_factory=list)
 
 
-def read_body(grid: Grid, header_at: int, shape: Shape) -> Body:
-    """A `header_at` of -1 means that there are no headings."""
-    body = Body(rows := Rows.of(grid.rows).without({row.number for row in grid.rows[: header_at + 1]}))
+def read_body(grid: Grid, header_at: int, shape: TableShape) -> Body:
+    """Return the rows below the headings, sorted into data, broken rows and doubtful ones.
+
+    `header_at` is the index of the last row of headings, or -1 if there are none.
+    """
+    rows = Rows.of(grid.rows).without({row.number for row in grid.rows[: header_at + 1]})
+    body = Body(rows)
     body.broken += _misplaced(grid.rows[: max(header_at, 0)], rows[:SAMPLE_ROWS], shape)
     Budget(grid.label).spend(len(rows), max(shape.used, default=-1) + 1)
     profile = Profile(rows, shape)
     unusual = profile.unusual_rows(rows)
-    if headings := [] if grid.keyed else list(later_headings(rows, profile, unusual)):
+    headings = [] if grid.keyed else list(later_headings(rows, profile, unusual))
+    if headings:
         body.problems += [DataProblem("warning", _effect(found), grid.label, found.row.number) for found in headings]
         rows = rearranged(rows, headings, grid.counted)
         profile = Profile(rows, shape)
         unusual = profile.unusual_rows(rows)
     widths = _widths(rows, shape) if grid.counted else set()
-    found = dict(sorted(oddities(grid, rows, profile, unusual).items()))
-    dropped = {number for number, oddity in found.items() if oddity.certain}
-    body.problems += _not_counted(grid, {number: oddity.what for number, oddity in found.items() if oddity.certain})
+    found = dict(sorted(non_records(grid, rows, profile, unusual).items()))
+    dropped = {number: row.description for number, row in found.items() if row.certain}
+    body.problems += _not_counted(grid, dropped)
     advice = "Remove the row, or make it a clear record, with an id such as “R17” and its other cells."
-    body.suspects = {number: f"{oddity.what}. {advice}" for number, oddity in found.items() if not oddity.certain}
+    body.in_doubt = {number: f"{row.description}. {advice}" for number, row in found.items() if not row.certain}
     for row in rows.unlike(len(shape.headings) if grid.counted else None):
         if grid.counted and not row.fault:
             row = _counted(row, len(shape.headings), widths)
         if row.fault and row.number not in dropped:
             body.broken.append(row)
-    body.rows = rows.without(dropped | {row.number for row in body.broken})
+    body.rows = rows.without(dropped.keys() | {row.number for row in body.broken})
     body.unheaded = _unheaded(body.rows, shape)
     for column in body.unheaded:
         body.problems.append(DataProblem("warning", f"Column {column + 1} has no heading, and is ignored.", grid.label))
@@ -72,8 +77,10 @@ def _effect(headings: LaterHeadings) -> str:
 
 def _not_counted(grid: Grid, causes: Mapping[int, str]) -> Iterator[DataProblem]:
     """Rows that follow one another and are dropped for one cause get one message."""
-    for (_, cause), run in groupby(enumerate(causes), key=lambda item: (item[1] - item[0], causes[item[1]])):
-        first, *more = (number for _, number in run)
+    # Within a run of rows that follow one another, a row's number and its position rise alike.
+    keyed = [(number - position, cause, number) for position, (number, cause) in enumerate(causes.items())]
+    for (_, cause), run in groupby(keyed, key=lambda entry: entry[:2]):
+        first, *more = (number for _, _, number in run)
         others = f" The same goes for the rows down to row {more[-1]}." if more else ""
         yield DataProblem("warning", f"{cause}, and is not counted.{others}", grid.label, first)
 
@@ -84,7 +91,7 @@ def likeness(cell: Cell) -> str:
     return "yes" if text.isalpha() and text in TRUTHS else re.sub("[0-9]+(?:[.,][0-9]+)*", "0", text)
 
 
-def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: Shape) -> Iterator[Row]:
+def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: TableShape) -> Iterator[Row]:
     """Sorting a sheet together with its headings leaves data above them."""
     columns = shape.used - {shape.names}
     if not any(len(filled_cells(row)) > 1 for row in titles):
@@ -94,11 +101,13 @@ def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: Shape) -> Ite
         filled = filled_cells(row)
         compared = [(at, likeness(cell)) in usual for at, cell in filled.items() if at in columns]
         labelled = str(next(iter(filled.values()), "")).rstrip().endswith(":")
-        if len(filled) > 1 and 2 * sum(compared) > len(compared) and not labelled and 3 * len(compared) >= len(columns):
+        mostly_alike = 2 * sum(compared) > len(compared)
+        fills_enough = len(filled) > 1 and 3 * len(compared) >= len(columns)
+        if mostly_alike and fills_enough and not labelled:
             yield Row(row.number, (), "it looks like data, but stands above the headings")
 
 
-def _widths(rows: Rows, shape: Shape) -> set[int]:
+def _widths(rows: Rows, shape: TableShape) -> set[int]:
     """A row of any other width has lost or gained a separator, so its cells may be under the wrong headings."""
     headed = max((column + 1 for column, heading in enumerate(shape.headings) if heading), default=len(shape.headings))
     counts = Counter(len(row.cells) for row in rows.unlike(headed) if not any(map(is_filled, row.cells[headed:])))
@@ -109,10 +118,11 @@ def _counted(row: Row, width: int, widths: set[int]) -> Row:
     count = len(row.cells)
     if count in widths and not any(map(is_filled, row.cells[width:])):
         return row
-    return row._replace(fault=f"it has {count:,} cell{'s' * (count != 1)}, and the headings have {width:,}")
+    noun = "cell" if count == 1 else "cells"
+    return row._replace(fault=f"it has {count:,} {noun}, and the headings have {width:,}")
 
 
-def _unheaded(rows: Rows, shape: Shape) -> list[int]:
-    headed = shape.used | {column for column, heading in enumerate(shape.headings) if heading}
-    pages = ((page, at) for page in rows.pages for at in range(page.width) if at not in headed)
-    return sorted({at for page, at in pages if any(map(is_filled, set(page.cells(at))))})
+def _unheaded(rows: Rows, shape: TableShape) -> list[int]:
+    headed = shape.headed
+    blocks = ((block, at) for block in rows.blocks for at in range(block.width) if at not in headed)
+    return sorted({at for block, at in blocks if any(map(is_filled, set(block.cells(at))))})

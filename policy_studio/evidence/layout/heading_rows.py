@@ -12,7 +12,7 @@ from policy_studio.evidence.grids import MERGED, Cell, Row, filled_cells
 from policy_studio.evidence.layout.shape import Profile, is_blank, is_number
 from policy_studio.evidence.layout.unit_cells import changes_unit, is_unit, unit_text
 from policy_studio.evidence.names import folded, tidy
-from policy_studio.evidence.rows import Page, Rows, cell_at
+from policy_studio.evidence.rows import RowBlock, Rows, cell_at
 from policy_studio.logic.values import Type
 
 
@@ -166,9 +166,9 @@ def rearranged(rows: Rows, found: Sequence[LaterHeadings], counted: bool) -> Row
             return Row(row.number, (), f"it has another number of cells than its headings in row {headings.row.number}")
         return Row(row.number, ["" if column is None else cell_at(row, column) for column in headings.order])
 
-    def change(page: Page) -> Iterator[Row]:
-        return map(moved, page.rows())
+    def change(block: RowBlock) -> Iterator[Row]:
+        return map(moved, block.rows())
 
     rows = rows.without(set(numbers))
     first = next((headings.row.number for headings in found if not headings.changes_nothing), None)
-    return rows if first is None else rows.changed(lambda page: page.numbers[-1] > first, change)
+    return rows if first is None else rows.changed(lambda block: block.numbers[-1] > first, change)

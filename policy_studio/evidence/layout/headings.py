@@ -16,7 +16,7 @@ from policy_studio.evidence.layout.heading_rows import (
     units_above,
     with_units,
 )
-from policy_studio.evidence.layout.shape import Shape
+from policy_studio.evidence.layout.shape import TableShape
 from policy_studio.evidence.layout.unit_cells import is_scale, is_unit, unit_in_title
 from policy_studio.evidence.model import ColumnAccount, DataProblem
 from policy_studio.evidence.names import folded, shown
@@ -40,10 +40,10 @@ class Header:
     meaning: Callable[[str], str] = field(compare=False)  # what any heading would stand for in this table, if anything
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> TableShape:
         types = {column: predicate.type for column, predicate in self.fields.items() if predicate.type}
         words = frozenset({self.kind, plural(self.kind), *map(column_name, self.fields.values())})
-        return Shape(self.headings, self.matched, types, self.names, words, self.meaning)
+        return TableShape(self.headings, self.matched, types, self.names, words, self.meaning)
 
     @property
     def unmatched(self) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, filterfalse, islice
 from typing import Any, Final, NamedTuple
@@ -34,54 +34,70 @@ _EMPTY_RESULT: Final = re.compile(
 )
 
 
-class Oddity(NamedTuple):
+class NonRecord(NamedTuple):
     """Why a row is no record. Unless that is certain, the row is refused, and may or may not count."""
 
-    what: str
+    description: str  # the start of the message about it
     certain: bool = True
 
 
 @dataclass(frozen=True, slots=True)
-class Shape:
+class TableShape:
     """What the columns are for, as far as it tells data from the rest."""
 
     headings: Sequence[str]
-    used: set[int]
+    used: set[int]  # the columns that are read
     types: Mapping[int, Type] = field(default_factory=dict)
-    names: int | None = None
+    names: int | None = None  # the column of ids
     words: frozenset[str] = frozenset()  # what a footer's label may add to "Total": the kind, and the fields
     meaning: Callable[[str], str] = lambda _: ""  # the field that a heading names, if any
 
     @property
+    def headed(self) -> set[int]:
+        """The columns that are read, or have a heading."""
+        return self.used | {column for column, heading in enumerate(self.headings) if heading}
+
+    @property
     def numbers(self) -> dict[int, Type]:
+        """The columns that the policy declares to hold numbers, with their types."""
         return {column: wanted for column, wanted in self.types.items() if wanted.base == "number"}
 
 
 class Profile:
-    """What the first rows of a table show of its records. Nearly all of them fill the `regular` columns."""
+    """What the first rows of a table show of its records. The attributes are sets of columns."""
 
-    def __init__(self, rows: Rows, shape: Shape) -> None:
+    numeric: set[int]  # most of their cells are numbers
+    figures: set[int]  # they could be added up: the policy declares them numbers, or they are numeric and not read
+    texts: list[int]  # all others, from the left
+    usual: set[int]  # a third of the rows fill them; no more is asked, as every other row may be a subtotal
+    usual_texts: set[int]
+    regular: set[int]  # nine rows in ten fill them
+    optional: set[int]  # usual texts that records leave blank too, so that a blank there is no sign of a total
+    main_figure: int | None  # the one usual column of figures that is looked at where one must do
+
+    def __init__(self, rows: Rows, shape: TableShape) -> None:
         self.shape = shape
-        headed = sorted(shape.used | {column for column, heading in enumerate(shape.headings) if heading})
-        # Subtotals, and rows that hold only the results of formulas, may outnumber the records.
-        sample = [row for row in rows[:SAMPLE_ROWS] if not row.fault and _has_content(row, shape)]
-        sample = [row for row in sample if not _has_label(row)] or sample
+        headed = sorted(shape.headed)
+        sample = _sample_of_records(rows, shape)
         cells = {column: [cell_at(row, column) for row in sample] for column in headed}
         filled = {column: list(filter(is_filled, cells[column])) for column in headed}
+
         self.numeric = {column for column in headed if _mostly(is_number, filled[column])}
         self.figures = shape.numbers.keys() | (self.numeric - shape.used)
         self.texts = [column for column in headed if column not in self.figures]
-        # Subtotals without a label may be every other row, so a column is usual if a third of the rows fill it.
         self.usual = {column for column in headed if filled[column] and 3 * len(filled[column]) >= len(sample)}
         self.usual_texts = self.usual - self.figures
         self.regular = {column for column in self.usual if 10 * len(filled[column]) >= 9 * len(sample)}
-        self.first_figure = sorted(self.figures & self.usual, key=lambda at: (at not in shape.numbers, at))[:1]
-        amounts = amounts_of(cells[self.first_figure[0]], point_likely=True) if self.first_figure else ()
+
+        usual_figures = self.figures & self.usual
+        self.main_figure = min((usual_figures & shape.numbers.keys()) or usual_figures, default=None)
+        amounts = () if self.main_figure is None else amounts_of(cells[self.main_figure], point_likely=True)
         self.optional = {column for column in self.usual_texts if _records_leave_blank(cells[column], amounts)}
+
+        # In these columns the records' cells have a form, so that plain words there are out of place.
         self._forms = dict.fromkeys(self.figures, _WITH_DIGIT)
         for column in self.texts:
-            texts = list(map(str, filled[column][:_CELLS_JUDGED]))
-            if form := next((form for form in (_CODE, _WITH_DIGIT) if _mostly(form.fullmatch, texts)), None):
+            if form := _common_form(filled[column]):
                 self._forms[column] = form
 
     @property
@@ -108,53 +124,81 @@ class Profile:
         return wanted is not None and tidy(str(cell)).casefold() in map(str.casefold, wanted.choices)
 
     def unusual_rows(self, rows: Rows) -> dict[int, Row]:
-        """Return the rows that may be no records, by their place. Only a few columns are looked at, for speed."""
-        names = set() if self.shape.names is None else {self.shape.names}
-        searched = set(self.texts[:_LABEL_COLUMNS])
-        if self.has_coded_ids:
-            required = names  # a row with an id of the usual form is a record, whatever else it lacks
-        else:
-            required = names.union(self.usual_texts - self.optional) or set(self.first_figure)
-            searched.update(self.first_figure)
+        """Return the rows that may be no records, by index. The first and last always may.
+
+        For speed, only a few columns are looked at, and in each block only their distinct cells.
+        """
+        required, searched = self._telling_columns()
         found: dict[int, Row] = {}
         start = 0
-        for page in rows.pages:
-            places = {place - start for place in (0, len(rows) - 1) if 0 <= place - start < len(page.numbers)}
+        for block in rows.blocks:
+            size = len(block.numbers)
+            offsets = {index - start for index in (0, len(rows) - 1) if start <= index < start + size}
             for column in required | searched:
-                cells = page.column(column)
-                if unusual := set(self._unusual_cells(column, set(cells), column in required)):
-                    places.update(compress(range(len(cells)), map(unusual.__contains__, cells)))
-            whole = page.rows() if places else []
-            found |= {start + place: whole[place] for place in sorted(places) if not whole[place].fault}
-            start += len(page.numbers)
+                cells = block.column(column)
+                if unusual := self._unusual_cells(column, set(cells), column in required):
+                    offsets.update(compress(range(size), map(unusual.__contains__, cells)))
+            if offsets:
+                whole = block.rows()
+                found |= {start + offset: whole[offset] for offset in sorted(offsets) if not whole[offset].fault}
+            start += size
         return found
 
-    def _unusual_cells(self, column: int, cells: set[Cell], required: bool) -> Iterator[Cell]:
-        if column in self._forms and all_codes(cells):
-            yield from cells & {"0"} if required else ()
-            return
+    def _telling_columns(self) -> tuple[set[int], set[int]]:
+        """Return the columns that every record fills, and those in which a label or a heading is searched for."""
+        ids = set() if self.shape.names is None else {self.shape.names}
+        searched = set(self.texts[:_LABEL_COLUMNS])
+        if self.has_coded_ids:
+            return ids, searched  # A row with an id of the usual form is a record, whatever else it lacks.
+        main_figure = set() if self.main_figure is None else {self.main_figure}
+        required = ids | (self.usual_texts - self.optional)
+        return required or main_figure, searched | main_figure
+
+    def _unusual_cells(self, column: int, cells: set[Cell], required: bool) -> set[Cell]:
+        """Return the cells that are empty though `required`, are out of place, repeat a heading or may be a label."""
+        form = self._forms.get(column)
+        if form and all_codes(cells):
+            return cells & {"0"} if required else set()
+        unusual: set[Cell] = set()
         texts = [cell for cell in cells if isinstance(cell, str)]
         if required:
-            yield from filter(is_empty_result, cells.difference(texts))
-            yield from filter(_EMPTY_RESULT.fullmatch, texts)
-        if column in self._forms:
+            unusual.update(filter(is_empty_result, cells.difference(texts)))
+            unusual.update(compress(texts, map(_EMPTY_RESULT.fullmatch, texts)))
+        if form:
             texts = list(filterfalse(_CODE.fullmatch, texts))
-            yield from filter(str.strip, filterfalse(self._forms[column].fullmatch, texts))
-        telling = {heading.casefold() for heading in self.shape.headings if heading}.union(
-            PLACEHOLDERS if required else ()
-        )
+            unusual.update(text for text in filterfalse(form.fullmatch, texts) if text.strip())
+        telling = {heading.casefold() for heading in self.shape.headings if heading}
+        if required:
+            telling |= PLACEHOLDERS
         plain = [text.strip().casefold() for text in texts]
-        yield from compress(texts, map(telling.__contains__, plain))
-        if may_hold_label("\n".join(plain)):
-            yield from compress(texts, map(may_hold_label, plain))
+        unusual.update(compress(texts, map(telling.__contains__, plain)))
+        if may_hold_label("\n".join(plain)):  # One search of all the cells spares most blocks a search of each.
+            unusual.update(compress(texts, map(may_hold_label, plain)))
+        return unusual
 
 
-def _has_content(row: Row, shape: Shape) -> bool:
+def _sample_of_records(rows: Rows, shape: TableShape) -> list[Row]:
+    """Return the first rows without the plain subtotals and leftovers of formulas, which may outnumber the records."""
+    sample = [row for row in rows[:SAMPLE_ROWS] if not row.fault and _has_content(row, shape)]
+    return [row for row in sample if not _has_label(row)] or sample
+
+
+def _common_form(filled: Sequence[Cell]) -> re.Pattern[str] | None:
+    """Return the pattern of most of a column's cells: a code such as C17, any text with a digit, or none."""
+    texts = list(map(str, filled[:_CELLS_JUDGED]))
+    for form in (_CODE, _WITH_DIGIT):
+        if _mostly(form.fullmatch, texts):
+            return form
+    return None
+
+
+def _has_content(row: Row, shape: TableShape) -> bool:
     return not all(is_empty_result(cell_at(row, column)) for column in shape.used)
 
 
 def _has_label(row: Row) -> bool:
-    return may_hold_label(" ".join(map(str, islice(filter(is_filled, row.cells), _LABEL_COLUMNS))).casefold())
+    first_cells = islice(filter(is_filled, row.cells), _LABEL_COLUMNS)
+    return may_hold_label(" ".join(map(str, first_cells)).casefold())
 
 
 def _records_leave_blank(cells: Sequence[Cell], amounts: Amounts) -> bool:
@@ -166,14 +210,16 @@ def _records_leave_blank(cells: Sequence[Cell], amounts: Amounts) -> bool:
 
 def _mostly(test: Callable[[Any], object], cells: Sequence[Cell]) -> bool:
     cells = cells[:_CELLS_JUDGED]
-    return 2 * sum(map(bool, map(test, cells))) > len(cells)
+    passed = sum(1 for cell in cells if test(cell))
+    return 2 * passed > len(cells)
 
 
 def is_blank(cell: Cell) -> bool:
     """Whether the cell is empty, or holds a dash or N/A in place of a value."""
     if not isinstance(cell, str):
         return cell == MERGED
-    return not (text := tidy(cell)) or text.casefold() in PLACEHOLDERS
+    text = tidy(cell)
+    return not text or text.casefold() in PLACEHOLDERS
 
 
 def is_number(cell: Cell) -> bool:
@@ -184,4 +230,6 @@ def is_number(cell: Cell) -> bool:
 def is_empty_result(cell: Cell) -> bool:
     """Whether a formula would show this where the cells that it reads are empty."""
     text = cell_text(cell)
-    return cell != UNCALCULATED if isinstance(text, Fault) else bool(_EMPTY_RESULT.fullmatch(text))
+    if isinstance(text, Fault):
+        return cell != UNCALCULATED  # An error such as #DIV/0! is one, but nothing is known of a missing result.
+    return bool(_EMPTY_RESULT.fullmatch(text))

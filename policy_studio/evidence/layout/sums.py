@@ -26,7 +26,7 @@ _SHOWS_COMMA: Final = re.compile(r",(?:[0-9]{1,2}|[0-9]{4,})(?![0-9,.])|\.[0-9]{
 _SHOWS_POINT: Final = re.compile(r"\.(?:[0-9]{1,2}|[0-9]{4,})(?![0-9,.])|,[0-9]{3}[.,]|(?<![0-9])0\.")
 
 
-class Run(NamedTuple):
+class SummedRows(NamedTuple):
     """The rows whose sum a row is."""
 
     start: int
@@ -116,7 +116,7 @@ class Ledger:
         filled = {at: column for at, column in self._columns.items() if column.amounts[place]}
         return [column for at, column in filled.items() if at in self._declared] or list(filled.values())
 
-    def run_of(self, place: int, is_group: Callable[[int], bool]) -> Run | None:
+    def summed_rows(self, place: int, is_group: Callable[[int], bool]) -> SummedRows | None:
         """A run starts at the top, after an earlier total, or at a row that `is_group` accepts."""
         columns = self._filled(place) or list(self._columns.values())
         for start in self._starts:
@@ -129,16 +129,16 @@ class Ledger:
                 return run
         return None
 
-    def _run(self, columns: Sequence[_Column], start: int, place: int) -> Run | None:
+    def _run(self, columns: Sequence[_Column], start: int, place: int) -> SummedRows | None:
         """Beside its sums, a total may have as many averages or ratios."""
         adding = [column for column in columns if column.adds_up(start, place)] if start < place else []
         if not adding or 2 * len(adding) < len(columns):
             return None
         amounts, addends = adding[0].amounts, adding[0].since(start, place)[1]
         by_chance = _by_chance(amounts[place], amounts[place - 1], addends) and (len(adding) == 1 or addends < 2)
-        return Run(start, addends, len(adding), by_chance)
+        return SummedRows(start, addends, len(adding), by_chance)
 
-    def set_aside(self, place: int, run: Run | None) -> None:
+    def set_aside(self, place: int, run: SummedRows | None) -> None:
         """Leave a row out of later sums. With a run it is a total, and closes that level and those within it."""
         for column in self._columns.values():
             column.set_aside(place)
@@ -156,7 +156,7 @@ class Ledger:
         return False
 
 
-def sums_throughout(amounts: Amounts) -> dict[int, Run]:
+def sums_throughout(amounts: Amounts) -> dict[int, SummedRows]:
     """Return the places of the totals, if the rows are all in runs that each end in their sum.
 
     A last row may be the sum of those sums. This finds totals that have nothing else to tell them from records.
@@ -164,11 +164,11 @@ def sums_throughout(amounts: Amounts) -> dict[int, Run]:
     last = len(amounts) - 1
     has_grand_total = last > 0 and abs(sum(amounts) - 3 * amounts[last]) <= _slack(amounts[last], last)
     if has_grand_total and len(subtotals := _runs_backwards(amounts, last - 1)) > 1:
-        return subtotals | {last: Run(0, len(subtotals), 1, by_chance=False)}
+        return subtotals | {last: SummedRows(0, len(subtotals), 1, by_chance=False)}
     return _runs_backwards(amounts, last)
 
 
-def _runs_backwards(amounts: Amounts, place: int) -> dict[int, Run]:
+def _runs_backwards(amounts: Amounts, place: int) -> dict[int, SummedRows]:
     runs = {}
     while place >= 0:
         total = amounts[place]
@@ -177,6 +177,6 @@ def _runs_backwards(amounts: Amounts, place: int) -> dict[int, Run]:
         if not size or not total:
             return {}
         addends = sum(map(bool, amounts[place - size : place]))
-        runs[place] = Run(place - size, addends, 1, _by_chance(total, amounts[place - 1], addends))
+        runs[place] = SummedRows(place - size, addends, 1, _by_chance(total, amounts[place - 1], addends))
         place -= size + 1
     return runs

@@ -24,7 +24,7 @@ from policy_studio.logic.values import UNKNOWN, Type, Unknown
 About = Callable[[int], tuple[tuple[str, str], ...]]
 
 UNSPLIT: Final = "The row cannot be split into its cells: {}."
-STRETCH_ROWS: Final = 10_000
+CHUNK_ROWS: Final = 10_000
 _MOST_REMEMBERED: Final = 100_000
 
 
@@ -69,7 +69,7 @@ class TableColumns:
     ) -> tuple[Column, dict[int, Fault]]:
         """Each row's value, which is None for a blank or a Fault; and the Faults by the place of their row."""
         found = _Pass(NO_CLUES)
-        while (clues := self._go_through(found, column, heading, wanted, declared)) is not None:
+        while (clues := self._read_pass(found, column, heading, wanted, declared)) is not None:
             # Whether a percentage is large turns on its spelling, so it is judged again under a new one.
             respelt = clues._replace(large=False) != found.clues._replace(large=False)
             found = _Pass(clues._replace(large=False) if respelt else clues)
@@ -85,7 +85,7 @@ class TableColumns:
             self._report(ambiguous[0], heading, found.faults[ambiguous[0]], more)
         return joined(found.parts), found.faults
 
-    def _go_through(
+    def _read_pass(
         self, found: _Pass, column: int, heading: str, wanted: Type | None, declared: Unknown
     ) -> Clues | None:
         """It stops at any new clue that could change the cells above, and gives it with the others."""
@@ -93,7 +93,7 @@ class TableColumns:
         placeholders: frozenset[str] = frozenset()
         if reader.book and wanted and wanted.base == "text" and column in self._fields:
             placeholders = refused_placeholders(reader.book, self._fields[column])
-        for cells in self._rows.stretches(column, STRETCH_ROWS if self._store else len(self._rows)):
+        for cells in self._rows.column_chunks(column, CHUNK_ROWS if self._store else len(self._rows)):
             values: HeldColumn
             if plain := reader.plain_numbers(*place, cells, wanted, declared, found.clues):
                 values, reading = plain

@@ -10,7 +10,7 @@ from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.grids import Cell, Grid, is_filled
 from policy_studio.evidence.layout.body import read_body
 from policy_studio.evidence.layout.heading_rows import heading_texts
-from policy_studio.evidence.layout.shape import Shape
+from policy_studio.evidence.layout.shape import TableShape
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
 from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
@@ -20,9 +20,7 @@ from policy_studio.logic.records import Fact, Source
 from policy_studio.logic.values import DATE
 
 
-def read_days(
-    grid: Grid, name: str, reader: ColumnReader, assembly: Assembly
-) -> tuple[TableAccount, list[DataProblem]]:
+def read_days(grid: Grid, name: str, reader: ColumnReader, builder: Assembly) -> tuple[TableAccount, list[DataProblem]]:
     """A list counts as complete for its years, so one bad row makes the whole table unusable."""
     dated = Counter(column for row in grid.rows for column, cell in enumerate(row.cells) if looks_like_date(cell))
     if len(dated) > 1 or (not dated and len(grid.rows) > 1):
@@ -34,7 +32,7 @@ def read_days(
     first = next(at for at, row in enumerate(grid.rows) if _starts_days(row.cells[column : column + 1]))
     headings = heading_texts(grid.rows[first - 1].cells) if first else []
     headings += [""] * (len(grid.rows[first].cells) - len(headings))
-    body = read_body(grid, first - 1, Shape(headings, {column}))
+    body = read_body(grid, first - 1, TableShape(headings, {column}))
     rows = body.rows
     columns = TableColumns(reader, grid, rows, lambda _: ())
     days, _ = columns.read(column, headings[column], DATE)
@@ -46,7 +44,7 @@ def read_days(
     if errors := [problem for problem in problems if problem.severity == "error"]:
         raise InputError(f"{errors[0]} Without that row the list of {plural(name)} cannot be used.")
     for row, day in zip(rows, days, strict=True):
-        assembly.add_fact(Fact(name, (day,), True, Source(grid.label, "row", row.number)))
+        builder.add_fact(Fact(name, (day,), True, Source(grid.label, "row", row.number)))
     account = ColumnAccount(headings[column], name, columns.spellings[column])
     return TableAccount(grid.label, name, len(rows), 0, (account,)), problems
 

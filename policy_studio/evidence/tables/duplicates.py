@@ -12,9 +12,8 @@ from functools import cached_property
 
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import Assembly, OpenRecord
 from policy_studio.evidence.schema import Schema
-from policy_studio.evidence.tables.gathering import OpenRecord
 from policy_studio.logic.records import Source
 from policy_studio.logic.values import UNKNOWN, identical
 
@@ -24,12 +23,12 @@ def row_name(name: str, source: Source) -> str:
 
 
 class SharedIds:
-    """It takes the record of every refused row, and files it in the assembly."""
+    """It takes the record of every refused row, and files it in the builder."""
 
-    def __init__(self, schema: Schema, assembly: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
+    def __init__(self, schema: Schema, builder: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
         """`names` are those of each table's rows, with its kind."""
         self._schema = schema
-        self._assembly = assembly
+        self._builder = builder
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for kind, found in names:
             counts[kind].update(found)
@@ -48,7 +47,7 @@ class SharedIds:
             record.refused = record.doubtful = True
             self._rows[kind][name].append(record)
             record = OpenRecord([], self._rows[kind][name][0].source, refused=True, doubtful=True)
-        self._assembly.of_kind(kind).opened[name] = record
+        self._builder.of_kind(kind).opened[name] = record
 
     def add_broken(self, kind: str, name: str, source: Source) -> None:
         """A row of which only the id could be read."""
@@ -58,7 +57,7 @@ class SharedIds:
     def finish(self) -> Iterator[DataProblem]:
         for kind, shared in self._rows.items():
             for name, rows in shared.items():
-                self._agree(self._assembly.opened(kind)[name], rows)
+                self._agree(self._builder.opened(kind)[name], rows)
                 for row in rows[1:]:
                     self._set_apart(kind, name, row)
                 for row in rows:
@@ -85,7 +84,7 @@ class SharedIds:
         own = row_name(name, row.source)
         while own in self._taken[kind]:
             own = row_name(own, row.source)
-        records, book = self._assembly.opened(kind), self._assembly.book
+        records, book = self._builder.opened(kind), self._builder.book
         elsewhere = {fact.predicate for fact in (*records[name].facts, *book.facts) if fact.arguments[:1] == (name,)}
         elsewhere |= {relation.key for relation in self._schema.relations if relation.argument_kinds[0] == kind}
         row.unreadable |= elsewhere - {fact.predicate for fact in row.facts}
@@ -99,6 +98,6 @@ class SharedIds:
 
     @cached_property
     def _safely_unknown(self) -> set[str]:
-        book = self._assembly.book
+        book = self._builder.book
         found = self._schema.needed_by(book.rules) if book.closed_world else self._schema.under_presumptions
         return {key for key, predicate in book.predicates.items() if predicate.declared != UNKNOWN} - found

@@ -13,11 +13,10 @@ from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.layout.body import read_body
 from policy_studio.evidence.layout.headings import Header
 from policy_studio.evidence.model import DataProblem, TableAccount
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import Assembly, OpenRecord
 from policy_studio.evidence.spill import Scratch
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.evidence.tables.duplicates import SharedIds, row_name
-from policy_studio.evidence.tables.gathering import OpenRecord
 from policy_studio.language.inflection import plural
 from policy_studio.logic.records import Source
 from policy_studio.logic.tables import Field, RecordTable, facts_in
@@ -44,9 +43,9 @@ class KindTable:
         else:
             self._names, broken_names = self._named(header.names), list(map(self._broken_name, body.broken))
         self._broken = list(zip(broken_names, body.broken, strict=True))
-        for at, number in enumerate(self._numbers) if body.suspects else ():
-            if number in body.suspects and at not in self._doubtful:
-                self._doubt(at, self._names[at], body.suspects[number])
+        for at, number in enumerate(self._numbers) if body.in_doubt else ():
+            if number in body.in_doubt and at not in self._doubtful:
+                self._doubt(at, self._names[at], body.in_doubt[number])
 
     def _numbered(self, broken: list[Row], numbered: Counter[str]) -> tuple[list[str], list[str]]:
         title = "".join(word.capitalize() for word in self.kind.replace("-", " ").split())
@@ -84,21 +83,21 @@ class KindTable:
     def names(self) -> Iterator[str]:
         return chain(self._names, (name for name, _ in self._broken if name))
 
-    def read(self, reader: ColumnReader, assembly: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
+    def read(self, reader: ColumnReader, builder: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
         names = self._names
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
-        fields, unreadable = self._fields(columns, assembly)
+        fields, unreadable = self._fields(columns, builder)
         numbers, files = self._numbers, [self.grid.label] * len(names)
-        assembly.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
+        builder.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
         if self._is_cut:
-            assembly.incomplete_kinds.add(self.kind)
+            builder.incomplete_kinds.add(self.kind)
         refused = sorted({*unreadable, *self._doubtful, *shared.places(self.kind, names)})
         for at in refused:
             bad, source = self.withheld.union(unreadable.get(at, ())), self._source(numbers[at])
             facts = [fact for fact in facts_in(fields, at, names[at], source) if fact.predicate not in bad]
             shared.add(self.kind, names[at], OpenRecord(facts, source, bad, True, at in self._doubtful))
         for name, row in self._broken:
-            assembly.incomplete_kinds.add(self.kind)
+            builder.incomplete_kinds.add(self.kind)
             message = f"{UNSPLIT.format(row.fault)} So there may be other {plural(self.kind)}."
             about = ((self.kind, name),) if name else ()
             self.problems.append(DataProblem("error", message, self.grid.label, row.number, "", about))
@@ -110,7 +109,7 @@ class KindTable:
         has_ids = self.header.names is not None
         return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
 
-    def _fields(self, columns: TableColumns, assembly: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
+    def _fields(self, columns: TableColumns, builder: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
         """With the predicates that could not be read, by the place of their row."""
         fields, unreadable = {}, dict[int, list[str]]()
         for column, field in self.header.fields.items():
@@ -119,5 +118,5 @@ class KindTable:
                 unreadable.setdefault(at, []).append(field.key)
             fields[field.key] = Field(values, field.optional)
             if field.type and field.type.base == "record":
-                assembly.refer(field.type.unit, values)
+                builder.refer(field.type.unit, values)
         return fields, unreadable

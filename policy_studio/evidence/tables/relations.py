@@ -12,12 +12,12 @@ from policy_studio.evidence.cells.references import read_name
 from policy_studio.evidence.grids import Cell, Fault, Grid, filled_cells, is_filled
 from policy_studio.evidence.layout.body import likeness, read_body
 from policy_studio.evidence.layout.heading_rows import heading_texts
-from policy_studio.evidence.layout.shape import Shape
+from policy_studio.evidence.layout.shape import TableShape
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
 from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME
 from policy_studio.evidence.record_builder import Assembly
-from policy_studio.evidence.schema import names_place, phrase
+from policy_studio.evidence.schema import names_argument_kind, phrase
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import base_form, with_article
 from policy_studio.language.printer import listed
@@ -34,7 +34,7 @@ def named_header(grid: Grid, predicate: Predicate) -> int | None:
     for at, row in enumerate(grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]):
         headings = heading_texts(row.cells)
         if sum(map(bool, headings)) > 1 and all(
-            any(names_place(h, kind) for h in headings) for kind in predicate.argument_kinds
+            any(names_argument_kind(h, kind) for h in headings) for kind in predicate.argument_kinds
         ):
             return at
     return None
@@ -48,21 +48,21 @@ class RelationTable:
         self.problems: list[DataProblem] = []
         self._guessed_headings: list[str] = []  # the cells of a first row that may have been a pair
 
-    def read(self, assembly: Assembly) -> TableAccount:
+    def read(self, builder: Assembly) -> TableAccount:
         grid, predicate = self._grid, self._predicate
-        assembly.complete_relations.add(predicate.key)
+        builder.complete_relations.add(predicate.key)
         if grid.keyed and not grid.rows:
             return TableAccount(grid.label, predicate.key, 0, 0)
         at, headings, order = self._layout()
-        body = read_body(grid, at, Shape(headings, set(order)))
-        rows = body.rows.without(set(body.suspects))
+        body = read_body(grid, at, TableShape(headings, set(order)))
+        rows = body.rows.without(set(body.in_doubt))
         columns = TableColumns(self._reader, grid, rows, lambda _: ())
         types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in predicate.argument_kinds]
         read = (columns.read(column, headings[column], wanted) for column, wanted in zip(order, types, strict=True))
         values: list[list[Any]] = [[faults.get(at, it) for at, it in enumerate(found)] for found, faults in read]
         self.problems += [*body.problems, *columns.problems]
         if body.is_cut:
-            assembly.unreadable_everywhere.add(predicate.key)
+            builder.unreadable_everywhere.add(predicate.key)
         accepted = 0
         for number, arguments in zip(columns.numbers, zip(*values, strict=True), strict=True):
             if None in arguments:
@@ -71,15 +71,15 @@ class RelationTable:
                     DataProblem("error", message, grid.label, number, headings[order[arguments.index(None)]])
                 )
             if not any(argument is None or isinstance(argument, Fault) for argument in arguments):
-                self._add(assembly, Fact(predicate.key, arguments, True, Source(grid.label, "row", number)))
+                self._add(builder, Fact(predicate.key, arguments, True, Source(grid.label, "row", number)))
                 accepted += 1
             elif isinstance(arguments[0], str):
-                assembly.record(predicate.argument_kinds[0], arguments[0]).unreadable |= {predicate.key}
+                builder.record(predicate.argument_kinds[0], arguments[0]).unreadable |= {predicate.key}
             else:
-                assembly.unreadable_everywhere.add(predicate.key)
+                builder.unreadable_everywhere.add(predicate.key)
         unsplit = {row.number: f"{UNSPLIT.format(row.fault)} So there may be other pairs." for row in body.broken}
-        for number, message in (unsplit | body.suspects).items():
-            assembly.unreadable_everywhere.add(predicate.key)
+        for number, message in (unsplit | body.in_doubt).items():
+            builder.unreadable_everywhere.add(predicate.key)
             self.problems.append(DataProblem("error", message, grid.label, number))
         accounts = (
             ColumnAccount(headings[column], kind, columns.spellings[column])
@@ -100,12 +100,12 @@ class RelationTable:
                     f"{with_article(kind)}. Add one above the pairs."
                 )
 
-    def _add(self, assembly: Assembly, fact: Fact) -> None:
+    def _add(self, builder: Assembly, fact: Fact) -> None:
         (subject_kind, subject), *others = zip(self._predicate.argument_kinds, fact.arguments, strict=True)
-        assembly.record(subject_kind, str(subject)).facts.append(fact)
+        builder.record(subject_kind, str(subject)).facts.append(fact)
         for kind, name in others:
             if isinstance(name, str):
-                assembly.record(kind, name)
+                builder.record(kind, name)
 
     def _layout(self) -> tuple[int, list[str], list[int]]:
         """The place of the headings (-1 without any), the headings, and the column of each argument."""
@@ -129,7 +129,7 @@ class RelationTable:
                 raise InputError(f"{grid.label} has no row of headings. Add one above row {grid.rows[at].number}.")
             return -1, [""] * len(cells), order
         if not certain:
-            self._own_up_to_guess(at, order)
+            self._warn_of_guessed_headings(at, order)
         return at, headings, self._ordered(order, headings, meant)
 
     def _first_full_row(self) -> int | None:
@@ -158,7 +158,7 @@ class RelationTable:
         kinds = (self._reader.names[kind] for kind in self._predicate.argument_kinds if kind != DATE_PLACE)
         return any(name in kind.names or kind.mistaken_for(name) for kind in kinds)
 
-    def _own_up_to_guess(self, at: int, order: Sequence[int]) -> None:
+    def _warn_of_guessed_headings(self, at: int, order: Sequence[int]) -> None:
         """Where every name below is a listed one, a row of other words can only be headings."""
         first, *rest = self._names(at, order)
         if not rest or not all(self._is_listed(name) for row in rest for name in row):
@@ -172,10 +172,12 @@ class RelationTable:
         if subject := [column for column in order if meant[column] == RECORD_NAME][:1]:
             return subject + [column for column in order if column not in subject]
         if len(places) == 2 and places[0] != places[1]:
-            swapped = names_place(headings[order[0]], places[1]) or names_place(headings[order[1]], places[0])
+            swapped = names_argument_kind(headings[order[0]], places[1]) or names_argument_kind(
+                headings[order[1]], places[0]
+            )
             return order[::-1] if swapped else order
         if len(set(places)) == len(places):
-            by_name = [[column for column in order if names_place(headings[column], kind)] for kind in places]
+            by_name = [[column for column in order if names_argument_kind(headings[column], kind)] for kind in places]
             return [found[0] for found in by_name] if all(by_name) else order
         if (
             len(places) == 2

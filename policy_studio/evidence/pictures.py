@@ -30,7 +30,7 @@ _FRACTION: Final = re.compile(r"([0#?] +)?[0#?]+/([0#?]+|[1-9][0-9]*)")
 PLACEHOLDERS: Final = ("0", "#", "?")
 
 
-class Token(NamedTuple):
+class PictureToken(NamedTuple):
     sort: Literal["code", "literal"]
     text: str  # a code is in lower case
 
@@ -39,14 +39,14 @@ class Token(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def tokens(picture: str, *, dated: bool) -> tuple[Token, ...]:
+def tokens(picture: str, *, dated: bool) -> tuple[PictureToken, ...]:
     """Split a picture into codes and literal text. Colours, conditions and fill characters are dropped."""
     found = []
     for match in (_DATE_TOKEN if dated else _NUMBER_TOKEN).finditer(picture):
         if match["code"]:
-            found.append(Token("code", match["code"].lower()))
+            found.append(PictureToken("code", match["code"].lower()))
         elif match.lastgroup:
-            found.append(Token("literal", " " if match["padding"] else match[match.lastgroup]))
+            found.append(PictureToken("literal", " " if match["padding"] else match[match.lastgroup]))
     return tuple(found)
 
 
@@ -70,7 +70,7 @@ def number_text(stored: str, picture: str) -> str:
     return text if signed else f"-{text}"
 
 
-def _filled(parts: tuple[Token, ...], digits: str) -> list[str]:
+def _filled(parts: tuple[PictureToken, ...], digits: str) -> list[str]:
     """Return the text of each token, with the digits in place of the placeholders."""
     whole, _, decimals = digits.partition(".")
     whole = whole.lstrip("0")

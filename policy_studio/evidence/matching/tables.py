@@ -22,7 +22,7 @@ from policy_studio.logic.rules import Predicate
 _SUMMARY: Final = re.compile(r"summar|total|pivot|overview|\bby\b|\bper\b", re.IGNORECASE)
 
 
-class Placement:
+class TableMatcher:
     def __init__(self, schema: Schema, options: ReadingOptions) -> None:
         self._schema = schema
         self._options = options

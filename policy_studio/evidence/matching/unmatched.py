@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
+from policy_studio.evidence.matching.tables import TableMatcher
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
 from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.schema import Schema, column_name
-from policy_studio.evidence.table_matching import Placement
 from policy_studio.evidence.tables.kinds import KindTable
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import listed
@@ -38,26 +38,26 @@ def withhold_for_columns(table: KindTable, schema: Schema) -> None:
     table.problems.append(DataProblem("warning", message, table.grid.label))
 
 
-def withhold_for_tables(placement: Placement, schema: Schema, assembly: Assembly) -> Iterator[DataProblem]:
+def withhold_for_tables(matcher: TableMatcher, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
     """Do the same for the kinds and relations that have no table, if some table fits nothing."""
-    kinds, relations = {header.kind for _, header in placement.kinds}, [it for _, it in placement.relations]
+    kinds, relations = {header.kind for _, header in matcher.kinds}, [it for _, it in matcher.relations]
     missing = [field for kind in schema.kinds if kind not in kinds for field in schema.fields[kind]]
     missing += [relation for relation in schema.relations if relation not in relations]
     withheld = [predicate for predicate in missing if predicate.key in schema.under_presumptions]
-    for label in placement.unfitting if withheld else ():
-        assembly.unreadable_everywhere.update(predicate.key for predicate in withheld)
+    for label in matcher.unfitting if withheld else ():
+        builder.unreadable_everywhere.update(predicate.key for predicate in withheld)
         message = f"{_not_presumed(withheld)}, since this table may hold it. Say what it holds, or ignore it, {_WHERE}."
         yield DataProblem("warning", message, label)
 
 
-def leave_open(label: str, name: str, schema: Schema, assembly: Assembly) -> Iterator[DataProblem]:
+def leave_open(label: str, name: str, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
     """Something that was not read, and is named as `claims March` is, keeps the other tables from being complete."""
     for holding in schema.named_with_period(name):
         if holding.sort == "kind":
-            assembly.incomplete_kinds.add(holding.key)
+            builder.incomplete_kinds.add(holding.key)
             yield DataProblem("warning", f"By its name, there may be other {plural(holding.key)} in it.", label)
         elif holding.sort == "relation":
-            assembly.unreadable_everywhere.add(holding.key)
+            builder.unreadable_everywhere.add(holding.key)
             yield DataProblem("warning", f"By its name, there may be other pairs for “{holding.key}” in it.", label)
 
 
