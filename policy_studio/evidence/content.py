@@ -12,6 +12,8 @@ from policy_studio.logic.chunked import Stretch, Stretches
 
 
 class Content:
+    """The bytes of one file, with their hash. They are held in memory or spilled, and can be read many times."""
+
     def __init__(self, pieces: Iterable[bytes], scratch: Scratch) -> None:
         self.scratch = scratch  # where what is read from it goes too
         digest, self._parts = hashlib.sha256(), []
@@ -28,7 +30,7 @@ class Content:
         return io.BufferedReader(_Reader(self._parts), 1 << 16)
 
     def text(self, encoding: str) -> TextIO:
-        """With its line ends as they are."""
+        """Open the bytes as text, with the line ends left as they are."""
         return io.TextIOWrapper(self.open(), encoding, "replace", newline="")
 
     def read(self, most: int = -1) -> bytes:
@@ -37,6 +39,8 @@ class Content:
 
 
 class _Reader(io.RawIOBase):
+    """A seekable file over the pieces of a `Content`, which is what zipfile needs."""
+
     def __init__(self, parts: list[Stretch]) -> None:
         self._bytes = Stretches(parts)
         self._at = 0
@@ -48,7 +52,8 @@ class _Reader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        at = offset + (0, self._at, len(self._bytes))[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: len(self._bytes)}
+        at = origins[whence] + offset
         if at < 0:
             raise OSError("the file is too short")
         self._at = at

@@ -27,6 +27,8 @@ Opener = Callable[[], BinaryIO]
 
 
 class FoundEncoding(NamedTuple):
+    """A codec's name, and whether it is only a guess."""
+
     name: str
     guessed: bool = False
 

@@ -21,6 +21,10 @@ _DOCUMENT_STARTS: Final = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite
 
 
 def read_pieces(path: Path, most: int) -> Iterator[bytes]:
+    """Yield a file's bytes in pieces.
+
+    Raise LimitError if it has more than `most`, and InputError if it cannot be read.
+    """
     try:
         with path.open("rb") as file:
             stated, size = path.stat().st_size, 0
@@ -66,12 +70,13 @@ def decode_sentences(content: bytes, name: str, encoding: str = "") -> str:
 
 
 def read_sentences(path: Path) -> str:
+    """Return the text of a policy, or of another file that must not be read by a guess."""
     return decode_sentences(read_bytes(path, 4 * limits.POLICY_CHARACTERS), str(path))
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the file's place whole or not at all."""
+    """Yield the path of a draft to write, which then takes the file's place whole or not at all."""
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.draft")
     try:

@@ -69,6 +69,8 @@ UNCALCULATED: Final = Fault(
 
 
 class Row(NamedTuple):
+    """A row of a grid, with the number that a spreadsheet would show for it."""
+
     number: int
     cells: Sequence[Cell]
     fault: str = ""  # why it cannot be split into cells
@@ -83,6 +85,8 @@ class MarkedTotal(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Grid:
+    """One sheet or table of a file, with what its format says about how to read it."""
+
     label: str  # "claims.csv", or "data.xlsx (Claims)"
     sheet: str
     rows: Sequence[Row]  # without the blank ones
@@ -91,6 +95,10 @@ class Grid:
     keyed: bool = False  # the first row is the headings, as with JSON objects
     hidden: bool = False
     totals: Mapping[int, MarkedTotal] = field(default_factory=dict)  # by row number
+
+    def possible_heading_rows(self) -> Sequence[Row]:
+        """Return the first rows, among which the headings must be."""
+        return self.rows[:1] if self.keyed else self.rows[: limits.TITLE_ROWS + 1]
 
 
 class Budget:
@@ -101,6 +109,7 @@ class Budget:
         self._rows = self._cells = 0
 
     def spend(self, rows: int, columns: int) -> None:
+        """Count so many rows of so many columns. Raise LimitError if the file is then past a limit."""
         self._rows += rows
         if self._rows > limits.ROWS:
             raise self._past(limits.ROWS, "rows")
@@ -118,6 +127,7 @@ class Budget:
 
 
 def error_value(text: str) -> Fault:
+    """Return the fault of a cell that holds a spreadsheet's error, such as #REF!."""
     return Fault(f"It holds the spreadsheet error {text[:20]}. Mend its formula.")
 
 
@@ -126,6 +136,7 @@ def is_filled(cell: Cell) -> bool:
 
 
 def filled_cells(row: Row) -> dict[int, Cell]:
+    """Return the cells that are not blank, by column."""
     return {column: cell for column, cell in enumerate(row.cells) if is_filled(cell)}
 
 

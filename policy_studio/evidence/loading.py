@@ -38,6 +38,10 @@ HELD_CELLS: Final = 2_000_000
 
 
 def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None) -> Data:
+    """Read the files and folders as the policy's evidence.
+
+    Bad rows are reported in the result; an unusable file raises InputError.
+    """
     if not paths:
         return Data(Assembly(policy.book).finish())
     with collector_paused():
@@ -48,6 +52,8 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     book = policy.book
     schema, builder = Schema(book), Assembly(book)
     sources, matcher = Sources(schema, options.encoding), TableMatcher(schema, options)
+
+    # Read the files, and find what each table holds.
     files, stated = [], {}
     for source in sources.read(paths):
         files.append(source.file)
@@ -58,6 +64,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     matcher.finish(any_sentences=bool(stated))
     problems = [*sources.problems, *matcher.problems]
 
+    # Find the rows and names of all records, since a reference is judged against every name.
     numbered: Counter[str] = Counter()
     tables = [KindTable(grid, header, numbered) for grid, header in matcher.kinds]
     for table in tables:
@@ -68,6 +75,8 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     names = _listed_names(tables, stated)
     if not book.plain:
         require_listed_spellings(book, names)
+
+    # Read the cells, and then the sentences.
     known = {kind: ListedNames(kind, [*book.names.get(kind, ()), *names[kind]]) for kind in book.kinds}
     reader = ColumnReader(options, Zone(book.zone), known, book)
     shared = SharedIds(schema, builder, ((table.kind, table.names()) for table in tables))
@@ -97,7 +106,9 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
         relation.require_headings(evidence)
     order = {account.file: place for place, account in enumerate(accounts)}
     problems.sort(key=lambda problem: (order.get(problem.file, -1), problem.row))
-    problems += [*builder.problems, *(() if book.plain else _lookalikes(evidence))]
+    problems += builder.problems
+    if not book.plain:
+        problems += _lookalikes(evidence)
     return Data(evidence, tuple(files), tuple(accounts), tuple(problems), options.as_json())
 
 
@@ -113,17 +124,23 @@ def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) ->
 
 
 def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:
+    """Raise InputError if a sentence refers to a record by a near spelling of a listed name."""
     for fact in statements.facts:
-        for kind, name in names_in(fact, book.predicates[fact.predicate]) if fact.predicate in book.predicates else ():
+        if fact.predicate not in book.predicates:
+            continue
+        for kind, name in names_in(fact, book.predicates[fact.predicate]):
             if kind in reader.names and reader.names[kind].mistaken_for(name):
                 fault = reader.names[kind].reference(name)
                 raise InputError(f"{fact.source}: {fault if isinstance(fault, str) else fault.cause}")
 
 
 def _lookalikes(evidence: Evidence) -> Iterator[DataProblem]:
+    """Yield a warning for each two records whose names differ only in case or spacing."""
     for kind, records in evidence.records.items():
+        if all_codes(records):
+            continue
         first: dict[str, str] = {}
-        for name in () if all_codes(records) else records:
+        for name in records:
             if (other := first.setdefault(squeezed(name), name)) != name:
                 record = records[name]
                 message = (

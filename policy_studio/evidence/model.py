@@ -5,11 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence
+
+
+class OptionNeeded(InputError):
+    """A file cannot be read until the user gives a reading option, which the message names."""
 
 
 @dataclass(frozen=True, slots=True)
 class DataProblem:
+    """A message about the data, with the file, row and column that it is about."""
+
     severity: Literal["error", "warning"]  # an error refuses its row
     message: str
     file: str = ""
@@ -27,6 +34,8 @@ class DataProblem:
 
 @dataclass(frozen=True, slots=True)
 class DataFile:
+    """A file that was read, by its label and the hash of its bytes."""
+
     name: str
     sha256: str
 
@@ -42,7 +51,7 @@ class ColumnAccount:
 
 @dataclass(frozen=True, slots=True)
 class TableAccount:
-    """Rows received = accepted + refused."""
+    """How a table was read. Its rows received are those accepted plus those refused."""
 
     file: str
     holds: str  # a kind, or a relation's predicate
@@ -58,6 +67,8 @@ class TableAccount:
 
 @dataclass(frozen=True, slots=True)
 class Data:
+    """All that was read for a run: the evidence, and an account of where it came from."""
+
     evidence: Evidence = field(default_factory=Evidence)
     files: tuple[DataFile, ...] = ()
     tables: tuple[TableAccount, ...] = ()

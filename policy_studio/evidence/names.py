@@ -17,25 +17,25 @@ _LONGEST_QUOTE: Final = 60
 
 
 def tidy(text: str) -> str:
-    """Without padding or invisible marks, and with accents, quotes and dashes as a policy's sentences have them."""
+    """Return the text without padding or invisible marks, and with accents, quotes and dashes as a policy has them."""
     if not text.isascii():
         text = plain_forms(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)))
     return text.strip().rstrip("\x00").rstrip()
 
 
 def narrow(text: str) -> str:
-    """Full-width letters and digits as ordinary ones."""
+    """Return the text with full-width letters and digits turned into ordinary ones."""
     return text if text.isascii() else text.translate(_NARROW)
 
 
 @lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
-    """Headings ignore hyphens and underscores too."""
+    """Return the key by which headings are compared, which ignores case, spaces, hyphens and underscores."""
     return _JOINERS.sub("", narrow(tidy(heading)).casefold())
 
 
 def shown(cell: object) -> str:
-    """A cell as a message quotes it."""
+    """Return a cell as a message quotes it: on one line, cut short, and in quotation marks."""
     text = " ".join(str(cell)[: 4 * _LONGEST_QUOTE].split())
     text = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
     return f"“{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + '…'}”"

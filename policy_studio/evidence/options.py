@@ -31,7 +31,7 @@ _GENERAL_SETTINGS: Final = (*CHOICES, "encoding", "earlier")
 
 @dataclass(frozen=True, slots=True)
 class ColumnCorrection:
-    """What is left empty is worked out from the heading and the cells."""
+    """The user's settings for one column. What is left empty is worked out from the heading and the cells."""
 
     field: str = ""
     dates: str = ""
@@ -41,12 +41,16 @@ class ColumnCorrection:
 
 @dataclass(frozen=True, slots=True)
 class TableCorrection:
+    """The user's settings for one table, with those of its columns by heading."""
+
     holds: str = ""  # a kind, a relation or a list of days; or IGNORED
     columns: Mapping[str, ColumnCorrection] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class ReadingOptions:
+    """All the user's settings for reading data. An invalid one raises InputError."""
+
     dates: str = ""
     decimal: str = ""
     percent: str = ""
@@ -70,11 +74,12 @@ class ReadingOptions:
             ) from None
 
     def table(self, label: str) -> TableCorrection:
+        """Return the settings under the table's own label, or else under the first pattern that fits it."""
         patterns = (key for key in self.tables if fnmatchcase(label.casefold(), key.casefold().replace("[", "[[]")))
         return self.tables.get(label) or self.tables.get(next(patterns, ""), TableCorrection())
 
     def column(self, label: str, heading: str) -> ColumnCorrection:
-        """The column's own settings, and the general ones where it has none."""
+        """Return the column's own settings, with the general ones where it has none."""
         columns = self.table(label).columns
         # A row of units may have added the % to the heading.
         names = folded(heading), folded(heading.removesuffix(" (%)"))
@@ -82,15 +87,18 @@ class ReadingOptions:
         return replace(own, **{name: getattr(own, name) or getattr(self, name) for name in CHOICES})
 
     def corrected(self, label: str, heading: str, correction: ColumnCorrection) -> ReadingOptions:
+        """Return these options with one column's settings replaced."""
         table = self.table(label)
         columns = {key: old for key, old in table.columns.items() if folded(key) != folded(heading)}
         return replace(self, tables={**self.tables, label: replace(table, columns=columns | {heading: correction})})
 
     def over(self, saved: ReadingOptions) -> ReadingOptions:
+        """Return these options, with the `saved` ones where they say nothing."""
         general = {name: getattr(self, name) or getattr(saved, name) for name in _GENERAL_SETTINGS}
         return ReadingOptions(**general, tables={**saved.tables, **self.tables})
 
     def as_json(self) -> dict[str, object]:
+        """Return the settings that are not empty, as plain data."""
         return asdict(self, dict_factory=lambda items: {name: value for name, value in items if value})
 
 
@@ -106,6 +114,7 @@ class DataPaths(tuple[Path, ...]):
 
 
 def corrections_path(policy: Path) -> Path:
+    """Return where the corrections of a policy are kept."""
     return policy.with_name(policy.stem + CORRECTIONS_SUFFIX)
 
 
@@ -115,12 +124,14 @@ def save_corrections(policy: Path, options: ReadingOptions) -> None:
 
 
 def copy_corrections(policy: Path, to: Path) -> None:
+    """Give the policy at `to` the corrections of this one, if it has any."""
     if (kept := corrections_path(policy)).exists():
         with replacing(corrections_path(to)) as draft:
             draft.write_bytes(read_bytes(kept))
 
 
 def load_corrections(policy: Path | None) -> ReadingOptions:
+    """Return the corrections that are kept beside a policy, or empty options if there are none."""
     if policy is None or not (path := corrections_path(policy)).exists():
         return ReadingOptions()
     text = read_sentences(path)
@@ -140,6 +151,7 @@ def load_corrections(policy: Path | None) -> ReadingOptions:
 
 
 def _settings(written: object, texts: tuple[str, ...], group: str | None = None) -> dict[str, Any]:
+    """Return a JSON object that has only the settings named in `texts`, and the `group`; or raise ValueError."""
     if not isinstance(written, dict):
         raise ValueError(f"{json.dumps(written)[:40]} should be an object.")
     for name, value in written.items():

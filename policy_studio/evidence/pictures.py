@@ -31,6 +31,8 @@ PLACEHOLDERS: Final = ("0", "#", "?")
 
 
 class PictureToken(NamedTuple):
+    """One code of a picture, such as `0` or `mmm`, or a piece of its literal text."""
+
     sort: Literal["code", "literal"]
     text: str  # a code is in lower case
 
@@ -74,14 +76,17 @@ def _filled(parts: tuple[PictureToken, ...], digits: str) -> list[str]:
     """Return the text of each token, with the digits in place of the placeholders."""
     whole, _, decimals = digits.partition(".")
     whole = whole.lstrip("0")
-    texts = [digits if part.is_code("general", "@") else "" if part.is_code(",", ".") else part.text for part in parts]
+    by_code = {"general": digits, "@": digits, ",": "", ".": ""}
+    texts = [by_code.get(part.text, part.text) if part.sort == "code" else part.text for part in parts]
     point = next((at for at, part in enumerate(parts) if part.is_code(".")), len(parts))
     places = [at for at, part in enumerate(parts) if part.is_code(*PLACEHOLDERS)]
     before, after = [at for at in places if at < point], [at for at in places if at > point]
     for at in reversed(before):
-        texts[at], whole = whole[-1:] or "0" * (parts[at].text == "0"), whole[:-1]
+        texts[at] = whole[-1:] or _padding(parts[at])
+        whole = whole[:-1]
     for at in after:
-        texts[at], decimals = decimals[:1] or "0" * (parts[at].text == "0"), decimals[1:]
+        texts[at] = decimals[:1] or _padding(parts[at])
+        decimals = decimals[1:]
     if after:
         texts[after[-1]] += decimals
         texts[point] = "." if any(texts[at] for at in after) else ""
@@ -93,21 +98,31 @@ def _filled(parts: tuple[PictureToken, ...], digits: str) -> list[str]:
     return texts
 
 
+def _padding(placeholder: PictureToken) -> str:
+    """Return what a placeholder shows when no digit is left for it."""
+    return "0" if placeholder.text == "0" else ""
+
+
 def _fraction_text(number: Fraction, mixed: bool, denominator: str) -> str:
     """Return "" if no fraction of the picture's size is the number."""
     near = abs(number).limit_denominator(int(denominator) if denominator.strip("0#?") else 10 ** len(denominator) - 1)
     if abs(near - abs(number)) > Fraction(1, 10**12):
         return ""
     whole, rest = divmod(near, 1) if mixed else (0, near)
-    return "-" * (number < 0) + " ".join(str(part) for part in (whole, rest) if part)
+    sign = "-" if number < 0 else ""
+    return sign + " ".join(str(part) for part in (whole, rest) if part)
 
 
 def milliseconds(days: float) -> int:
-    """A float holds a time to a few microseconds only, and a spreadsheet keeps milliseconds."""
+    """Return a number of days in whole milliseconds.
+
+    A float holds a time to a few microseconds only, and a spreadsheet keeps milliseconds.
+    """
     return round(days * MILLISECONDS_A_DAY)
 
 
 def moment(days: float) -> datetime:
+    """Return the date and time that a spreadsheet means by a number of days."""
     return DAY_ZERO + timedelta(milliseconds=milliseconds(days))
 
 
@@ -141,9 +156,11 @@ def clock_text(days: float, picture: str) -> str:
 
     def shown(code: str) -> str:
         if "/" in code:
-            return code.upper().split("/")[hours % 24 >= 12]
+            morning, afternoon = code.upper().split("/")
+            return afternoon if hours % 24 >= 12 else morning
         if code.endswith("0"):
             return f".{thousandths:03}"[: len(code)]
         return str(counts.get(re.sub(r"(\w)\1+", r"\1", code), "")).zfill(len(code.strip("[]")))
 
-    return "-" * (days < 0) + "".join(shown(part.text) if part.sort == "code" else part.text for part in parts)
+    sign = "-" if days < 0 else ""
+    return sign + "".join(shown(part.text) if part.sort == "code" else part.text for part in parts)

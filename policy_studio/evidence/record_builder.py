@@ -1,4 +1,4 @@
-"""Gathered facts from any source into records."""
+"""Joining the rows of all tables and the facts of all sentences into records."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _MOST_NAMED: Final = 10
 
 @dataclass(slots=True)
 class OpenRecord:
+    """A record to which facts can still be added."""
+
     facts: list[Fact] = field(default_factory=list)
     source: Source | None = None
     unreadable: frozenset[str] = frozenset()  # its bad cells, and the relations in which one of its rows is bad
@@ -30,7 +32,10 @@ class OpenRecord:
 
 
 class KindRecords:
-    """A table's rows stay in their columns. A record is opened only if there is more to say of it."""
+    """The records of one kind while they are being read.
+
+    A table's rows stay in their columns. A record is opened only if there is more to say of it.
+    """
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
@@ -41,14 +46,21 @@ class KindRecords:
         return name in self.opened or name in self.table
 
     def add_table(self, table: RecordTable) -> None:
-        """The caller sets the opened record of any name that two rows share."""
+        """Add a table's rows.
+
+        The caller sets the opened record of any name that two rows share.
+        """
         self._tables.append(table)
 
     @property
     def table(self) -> RecordTable:
-        """All that were added, which are joined only now: a year of daily files is hundreds of them."""
+        """All the tables that were added, as one.
+
+        They are joined only now, since a year of daily files is hundreds of them.
+        """
         if len(self._tables) != 1:
-            self._tables = [self._joined([table for table in self._tables if table] or self._tables[-1:])]
+            with_rows = [table for table in self._tables if table]
+            self._tables = [self._joined(with_rows or self._tables[-1:])]
         return self._tables[0]
 
     def _joined(self, tables: list[RecordTable]) -> RecordTable:
@@ -71,14 +83,15 @@ class KindRecords:
             self.opened.setdefault(name, OpenRecord(list(record.facts), record.source, record.unreadable))
 
     def open(self, name: str) -> OpenRecord:
-        table = self.table  # joining may open records
+        """Return the open record of this name, making it from its row, or empty, if need be."""
+        table = self.table  # Joining may open records, so it comes first.
         if name not in self.opened:
             row = table.get(name)
             self.opened[name] = OpenRecord(list(row.facts), row.source, row.unreadable) if row else OpenRecord()
         return self.opened[name]
 
     def finished(self, complete: frozenset[str], unreadable: frozenset[str]) -> RecordTable:
-        """These are the predicates that are so for every record."""
+        """Return the kind's table. The predicates that are given are `complete` or `unreadable` for every record."""
         table, apart = self.table, {}
         for name, record in self.opened.items():
             bad = record.unreadable
@@ -95,7 +108,7 @@ class KindRecords:
 
 
 def _first_rows(table: RecordTable) -> Sequence[int]:
-    """Of each name."""
+    """Return the index of the first row of each name."""
     last, shared, rows = table.rows, set(), array("q")
     for row, name in enumerate(table.names):
         if name not in shared:
@@ -106,6 +119,8 @@ def _first_rows(table: RecordTable) -> Sequence[int]:
 
 
 class Assembly:
+    """Collects records from tables and sentences, and notes what is complete. `finish` returns the evidence."""
+
     def __init__(self, book: Rulebook) -> None:
         self.book = book
         self._kinds: dict[str, KindRecords] = {}
@@ -118,29 +133,35 @@ class Assembly:
         self._referred: dict[str, list[Iterable[Any]]] = defaultdict(list)
 
     def of_kind(self, kind: str) -> KindRecords:
-        """From now on the kind counts as given."""
+        """Return the records of a kind, which from now on counts as given."""
         if kind not in self._kinds:
             self._kinds[kind] = KindRecords(kind)
         return self._kinds[kind]
 
     def opened(self, kind: str) -> dict[str, OpenRecord]:
+        """Return the open records of a kind, by name."""
         return self._kinds[kind].opened if kind in self._kinds else {}
 
     def add_table(self, table: RecordTable) -> None:
+        """Add a table of records, which makes its kind complete."""
         self.of_kind(table.kind).add_table(table)
         self.complete_kinds.add(table.kind)
 
     def record(self, kind: str, name: str, source: Source | None = None) -> OpenRecord:
-        """With a source the record is listed there. Without, it is only referred to."""
+        """Return the open record of this name. With a source it is listed there, and without it is only referred to."""
         record = self.of_kind(kind).open(name)
         record.source = record.source or source
         return record
 
     def refer(self, kind: str, names: Iterable[Any]) -> None:
-        """Those that nothing has listed by the end become records whose fields are unknown. None names nothing."""
+        """Note a column of references, in which None names nothing.
+
+        Names that nothing has listed by the end become records whose fields are unknown.
+        """
         self._referred[kind].append(names)
 
     def add_fact(self, fact: Fact, *, lists_subject: bool = False) -> None:
+        """Add a fact to the record of its first argument. With `lists_subject` the fact also lists that record."""
         if fact.predicate in self.book.days:
             self.record(DAY_LIST, fact.predicate, fact.source).facts.append(fact)
             return
@@ -154,23 +175,26 @@ class Assembly:
             self.record(kind, name)
 
     def add_sentences(self, facts: Iterable[Fact], listed_records: Iterable[tuple[str, str, Source]]) -> None:
+        """Add the facts of some sentences, and the records that they list by kind, name and source."""
         for kind, name, source in listed_records:
             self.record(kind, name, source)
         for fact in facts:
             self.add_fact(fact, lists_subject=True)
 
     def finish(self) -> Evidence:
+        """Return the evidence, with a record for each name that the data or the policy only refers to."""
         book = self.book
         for key in self.complete_relations | self.unreadable_everywhere:
             self.of_kind(book.predicates[key].argument_kinds[0])
-        nothing_known = OpenRecord()  # one will do for a million, since no more is added now
+        nothing_known = OpenRecord()  # One will do for a million, since no more is added now.
         for kind, columns in self._referred.items():
             rows = self._kinds[kind].table.rows if kind in self._kinds else {}
             for name in filter(None, filterfalse(rows.__contains__, chain.from_iterable(columns))):
                 self.of_kind(kind).opened.setdefault(name, nothing_known)
         self._report_unlisted()
         for kind in self._kinds:
-            for name in book.days if kind == DAY_LIST else book.names.get(kind, ()):
+            named_in_policy = book.days if kind == DAY_LIST else book.names.get(kind, ())
+            for name in named_in_policy:
                 self._mention(kind, name)
         finished = {kind: self._finished(kind) for kind in self._kinds}
         return Evidence(finished, frozenset(self.complete_kinds - self.incomplete_kinds))
@@ -183,7 +207,9 @@ class Assembly:
         return self._kinds[kind].finished(own(self.complete_relations - bad), own(bad))
 
     def _report_unlisted(self) -> None:
-        for kind, gathered in self._kinds.items() if not self.book.plain else ():
+        if self.book.plain:
+            return
+        for kind, gathered in self._kinds.items():
             known, records = set(self.book.names.get(kind, ())), gathered.opened
             if unlisted := [name for name, record in records.items() if record.source is None and name not in known]:
                 names = listed([name_text(name) for name in unlisted], most=_MOST_NAMED)
@@ -196,12 +222,15 @@ class Assembly:
 
 
 def example_evidence(book: Rulebook, example: Example) -> Evidence:
-    """In an example every kind is complete, and an optional field that it leaves out is none."""
+    """Return the evidence of an example.
+
+    There every kind is complete, and an optional field that is left out is none.
+    """
     builder = Assembly(book)
     source = Source("", "line", example.line)
     builder.add_sentences(example.facts, ((kind, name, source) for kind, name in example.listed))
     builder.complete_kinds.update(book.kinds)
-    stated = {fact[:2] for fact in (*book.facts, *example.facts)}
+    stated = {(fact.predicate, fact.arguments) for fact in (*book.facts, *example.facts)}
     for predicate in book.predicates.values():
         if predicate.is_input and predicate.optional:
             for name, record in builder.opened(predicate.argument_kinds[0]).items():

@@ -1,4 +1,4 @@
-"""A table's rows, packed by blocks, so that few are in memory and a column is read without going through them."""
+"""A table's rows, packed in blocks, so that few are in memory and a column is read without going through them."""
 
 from __future__ import annotations
 
@@ -18,19 +18,19 @@ _LOOSE_CELL_BYTES: Final = 100
 
 
 def cell_at(row: Row, column: int) -> Cell:
-    """A workbook's row ends at its last filled cell, so any later one is a blank."""
+    """Return a row's cell in a column. A workbook's row ends at its last filled cell, so any later one is a blank."""
     return row.cells[column] if column < len(row.cells) else ""
 
 
 class _Figures(NamedTuple):
-    """Numbers of one look, and blanks."""
+    """A packed column of blanks and of numbers that all have one format."""
 
     texts: str
     look: Look
 
 
 class RowBlock:
-    """Rows, column by column. A column has no place for the rows that stop short of it."""
+    """Some consecutive rows, stored column by column. A column has no entry for the rows that stop short of it."""
 
     def __init__(
         self, scratch: Scratch, numbers: Sequence[int], cells: Sequence[Sequence[Cell]], faults: Sequence[str] = ()
@@ -39,40 +39,45 @@ class RowBlock:
         self._faults = faults if any(faults) else ()
         widths = array("i", map(len, cells))
         self.width, self._narrowest = max(widths), min(widths)
-        self._widths = widths if self.width > self._narrowest else ()
+        self._widths = widths if self.width > self._narrowest else ()  # empty if all rows are equally wide
         self._columns = [scratch.keep(*_packed(column)) for column in zip(*cells, strict=False)]
         for at in range(self._narrowest, self.width):
             cells = [row for row in cells if len(row) > at]
             self._columns.append(scratch.keep(*_packed(tuple([row[at] for row in cells]))))
 
     def is_even(self, width: int | None) -> bool:
-        """None of its rows has a fault, or another width than one that is given."""
+        """Return True if no row has a fault and, where a width is given, all have that width."""
         return not self._faults and (width is None or self._narrowest == self.width == width)
 
     def cells(self, at: int) -> list[Cell]:
-        """Of the rows that reach the column."""
+        """Return the cells of the rows that reach this column."""
         return _unpacked(self._columns[at]()) if at < self.width else []
 
     def column(self, at: int) -> list[Cell]:
+        """Return one cell for each row, with a blank for a row that stops short of this column."""
         if at < self._narrowest:
             return self.cells(at)
+        if not self._widths:
+            return [""] * len(self.numbers)
         cells = iter(self.cells(at))
-        return [next(cells) if width > at else "" for width in self._widths] or [""] * len(self.numbers)
+        return [next(cells) if width > at else "" for width in self._widths]
 
     def rows(self) -> list[Row]:
         columns = [iter(self.cells(at)) for at in range(self.width)]
-        if self._widths or not columns:
-            cells = [list(map(next, columns[:width])) for width in self._widths or bytes(len(self.numbers))]
-        else:
+        if self._widths:
+            cells = [list(map(next, columns[:width])) for width in self._widths]
+        elif columns:
             cells = list(map(list, zip(*columns, strict=True)))
+        else:
+            cells = [[] for _ in self.numbers]
         return list(map(Row, self.numbers, cells, self._faults or repeat("")))
 
 
 def _packed(cells: tuple[Any, ...]) -> tuple[object, int]:
-    """With about how many bytes it takes."""
+    """Return a column in its most compact form, and about how many bytes that takes."""
     try:
         text = _BETWEEN.join(cells)
-    except TypeError:  # not all are text
+    except TypeError:  # Not all of them are text.
         filled = list(filter(None, cells))
         if set(map(type, filled)) == {Figure} and len(looks := {cell.look for cell in filled}) == 1:
             text = _BETWEEN.join([cell and cell.text for cell in cells])
@@ -92,7 +97,7 @@ def _unpacked(packed: Any) -> list[Any]:
 
 
 class RowPacker:
-    """Packs rows as they come."""
+    """Packs rows into blocks as they come."""
 
     def __init__(self, scratch: Scratch, rows: Iterable[Row] = ()) -> None:
         self._scratch = scratch
@@ -109,6 +114,7 @@ class RowPacker:
             self.blocks()
 
     def blocks(self) -> list[RowBlock]:
+        """Pack the rows that are still waiting, and return all the blocks."""
         if self._waiting:
             self._blocks.append(RowBlock(self._scratch, *zip(*self._waiting, strict=True)))
             self._waiting, self._cells = [], 0
@@ -119,7 +125,7 @@ class RowPacker:
 
 
 class Rows(Sequence[Row]):
-    """In the order of their numbers."""
+    """The rows of a table, in the order of their numbers."""
 
     def __init__(self, scratch: Scratch, blocks: Iterable[RowBlock] = ()) -> None:
         self.scratch = scratch
@@ -130,6 +136,7 @@ class Rows(Sequence[Row]):
 
     @staticmethod
     def of(rows: Iterable[Row]) -> Rows:
+        """Return the rows packed, unless they already are."""
         return rows if isinstance(rows, Rows) else RowPacker(Scratch(), rows).rows()
 
     def __len__(self) -> int:
@@ -149,24 +156,30 @@ class Rows(Sequence[Row]):
         if isinstance(at, slice):
             return list(map(self.__getitem__, range(len(self))[at]))
         at = range(len(self))[at]
-        block = self.blocks[number := bisect_left(self._ends, at + 1)]
-        if self.scratch.at_hand[0] is not block:
-            self.scratch.at_hand = block, block.rows()
-        rows: list[Row] = self.scratch.at_hand[1]
-        return rows[at - self._ends[number]]
+        number = bisect_left(self._ends, at + 1)
+        block = self.blocks[number]
+        # Rows are mostly asked for near one another, so the block that was last unpacked is kept.
+        unpacked_block, rows = self.scratch.last_unpacked
+        if unpacked_block is not block:
+            rows = block.rows()
+            self.scratch.last_unpacked = block, rows
+        start = self._ends[number] - len(block.numbers)
+        row: Row = rows[at - start]
+        return row
 
     def numbers(self) -> array[int]:
+        """Return the number that each row has in its file."""
         numbers = array("q")
         for block in self.blocks:
             numbers += block.numbers
         return numbers
 
     def column(self, at: int) -> list[Cell]:
-        """A row that stops short of it gives a blank."""
+        """Return a whole column, with a blank for a row that stops short of it."""
         return next(self.column_chunks(at, len(self)), [])
 
     def column_chunks(self, at: int, least: int) -> Iterator[list[Cell]]:
-        """The column in parts, each but the last of at least so many rows."""
+        """Yield a column in chunks, each but the last of at least `least` rows."""
         cells: list[Cell] = []
         for block in self.blocks:
             cells += block.column(at)
@@ -175,18 +188,20 @@ class Rows(Sequence[Row]):
                 cells = []
 
     def unlike(self, width: int | None) -> Iterator[Row]:
-        """Those with a fault, or of another width than one that is given."""
+        """Yield the rows that have a fault or, where a width is given, another width."""
         in_doubt = (block.rows() for block in self.blocks if not block.is_even(width))
         return (row for row in chain.from_iterable(in_doubt) if row.fault or width not in (None, len(row.cells)))
 
     def changed(self, touches: Callable[[RowBlock], bool], change: Callable[[RowBlock], Iterable[Row]]) -> Rows:
-        """With other rows in place of some blocks."""
+        """Return the rows with each block for which `touches` holds replaced by what `change` makes of it."""
         parts = (
             RowPacker(self.scratch, change(block)).blocks() if touches(block) else [block] for block in self.blocks
         )
         return Rows(self.scratch, chain.from_iterable(parts))
 
     def without(self, numbers: set[int]) -> Rows:
+        """Return the rows but for those with these numbers."""
+
         def kept(block: RowBlock) -> Iterable[Row]:
             return compress(block.rows(), [number not in numbers for number in block.numbers])
 

@@ -33,6 +33,8 @@ class Holding:
 
 
 class Schema:
+    """A policy's inputs, indexed by the names that a table or a heading may give them."""
+
     def __init__(self, book: Rulebook) -> None:
         self.book = book
         self.kinds = () if book.plain else book.kinds
@@ -40,9 +42,10 @@ class Schema:
         self.relations: list[Predicate] = []
         for predicate in book.predicates.values():
             if predicate.is_input and predicate.argument_kinds and predicate.argument_kinds[0] in self.fields:
-                (
-                    self.fields[predicate.argument_kinds[0]] if len(predicate.argument_kinds) == 1 else self.relations
-                ).append(predicate)
+                if len(predicate.argument_kinds) == 1:
+                    self.fields[predicate.argument_kinds[0]].append(predicate)
+                else:
+                    self.relations.append(predicate)
         self._columns = {kind: _columns(fields) for kind, fields in self.fields.items()}
         self._name_ranks = {
             kind: {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2, folded(plural(kind)): 1} for kind in self.kinds
@@ -54,23 +57,26 @@ class Schema:
 
     def _table_names(self) -> Iterator[tuple[Holding, list[str]]]:
         for kind in self.kinds:
-            yield Holding("kind", kind), _numbers(kind)
+            yield Holding("kind", kind), _singular_and_plurals(kind)
         for name in self.book.days:
-            yield Holding("days", name), _numbers(name)
+            yield Holding("days", name), _singular_and_plurals(name)
         for predicate in self.relations:
             verb, _, rest = phrase(predicate).partition(" ")
             short = [phrase(predicate), f"{base_form(verb)} {rest}", phrase(predicate).removeprefix("is ")]
             subject, last = predicate.argument_kinds[0], predicate.argument_kinds[-1]
-            long = [f"{name} {noun}" for name in short for noun in _numbers(last)]
+            long = [f"{name} {noun}" for name in short for noun in _singular_and_plurals(last)]
             yield Holding("relation", predicate.key), [predicate.key, *short, *long, *(f"{subject} {n}" for n in long)]
 
     def named(self, name: str) -> list[Holding]:
-        """A kind comes before a relation that happens to share its name, as `approvals` may."""
+        """Return what a table of this name may hold.
+
+        A kind comes before a relation that happens to share its name, as `approvals` may.
+        """
         found = self._tables.get(folded(name), [])
         return [holding for holding in found if holding.sort == "kind"] or found
 
     def named_with_period(self, name: str) -> list[Holding]:
-        """What a name such as `claims March 2026` or `claims (2)` holds, by its other words."""
+        """Return what a table named like `claims March 2026` or `claims (2)` may hold, by its other words."""
         return self.named(" ".join(word for word in _words(name) if not _PERIOD.fullmatch(word)))
 
     @cached_property
@@ -86,12 +92,15 @@ class Schema:
         return reachable((rule.predicate for rule in rules), needs)
 
     def mentioned(self, name: str) -> list[str]:
-        """The kinds among the words of a longer name, such as `claims 2026-03`."""
+        """Return the kinds among the words of a longer name, such as `claims 2026-03`."""
         words = " ".join(["", *_words(name), ""])
-        return [kind for kind in self.kinds if any(f" {noun} " in words for noun in _numbers(kind))]
+        return [kind for kind in self.kinds if any(f" {noun} " in words for noun in _singular_and_plurals(kind))]
 
     def field(self, kind: str, heading: str) -> Predicate | None:
-        """A heading may add the declared unit, as in `amount (USD)`, but no other."""
+        """Return the field that a heading names, or None.
+
+        A heading may add the declared unit, as in `amount (USD)`, but no other.
+        """
         if len(heading) > _LONGEST_HEADING:
             return None
         columns = self._columns[kind]
@@ -104,27 +113,29 @@ class Schema:
         return None
 
     def name_rank(self, kind: str, heading: str) -> int:
-        """How strongly a heading claims to name the records; 0 if not at all."""
+        """Return how strongly a heading claims to name the records, or 0 if it does not."""
         rank = self._name_ranks[kind].get(folded(heading), 0)
         field = self.field(kind, heading) if rank else None
         return 0 if field and field.type and field.type.base == "record" else rank
 
     def is_heading(self, heading: str) -> bool:
+        """Return True if the text names a field or the records of any kind."""
         return any(self.field(kind, heading) or self.name_rank(kind, heading) for kind in self.kinds)
 
 
 def phrase(predicate: Predicate) -> str:
-    """A value's noun, or a yes/no predicate without its places."""
+    """Return a value's noun, or the words of a yes/no predicate without its arguments."""
     return predicate.noun or " ".join(part for part in predicate.affirmed if isinstance(part, str))
 
 
 def column_name(predicate: Predicate) -> str:
+    """Return the heading that a predicate's column would usually have."""
     return phrase(predicate).removeprefix("is ") if predicate.type is None else predicate.noun
 
 
 def names_argument_kind(heading: str, kind: str) -> bool:
-    """Whether a heading of a relation's table names this kind of place."""
-    nouns = ("date", "day") if kind == DATE_PLACE else _numbers(kind)
+    """Return True if a heading of a relation's table names an argument of this kind."""
+    nouns = ("date", "day") if kind == DATE_PLACE else _singular_and_plurals(kind)
     forms = ("{}", "{}id", "{}name", "other{}", "another{}", "{}1", "{}2")
     return any(folded(heading) == form.format(folded(noun)) for noun in nouns for form in forms)
 
@@ -133,19 +144,25 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^_0-9\W]+", name.casefold())
 
 
-def _numbers(noun: str) -> list[str]:
+def _singular_and_plurals(noun: str) -> list[str]:
     return [noun, plural(noun), *plurals(noun)]
 
 
 def _columns(fields: list[Predicate]) -> dict[str, Predicate]:
-    """Exact names come before the shortened ones, and a short name that fits two fields fits neither."""
+    """Return the fields by each folded heading that names them.
+
+    Exact names come before the shortened ones, and a short name that fits two fields fits neither.
+    """
     short: dict[str, list[Predicate]] = defaultdict(list)
     for predicate in fields:
+        if predicate.type is not None:
+            continue
         verb, _, rest = phrase(predicate).partition(" ")
-        names = (
-            [rest, re.sub("^an? ", "", rest)] if verb == "is" else [f"{base_form(verb)} {rest}", f"is {verb} {rest}"]
-        )
-        for name in set(map(folded, names)) if predicate.type is None else ():
+        if verb == "is":
+            names = [rest, re.sub("^an? ", "", rest)]
+        else:
+            names = [f"{base_form(verb)} {rest}", f"is {verb} {rest}"]
+        for name in set(map(folded, names)):
             short[name].append(predicate)
     exact = {folded(name): predicate for predicate in fields for name in (phrase(predicate), predicate.key)}
     return {name: found[0] for name, found in short.items() if len(found) == 1} | exact

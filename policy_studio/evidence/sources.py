@@ -29,6 +29,8 @@ _UNREAD_SUFFIXES: Final = (".xlsb", ".numbers", ".parquet", ".xml", ".zip", ".gz
 
 @dataclass(slots=True)
 class SourceFile:
+    """One file that was read. It holds either grids or sentences."""
+
     file: DataFile
     stem: str
     asked_for: bool  # it was given by name, not found in a folder
@@ -37,19 +39,22 @@ class SourceFile:
 
 
 def data_files(path: Path) -> list[Path]:
-    """The files that a path stands for."""
+    """Return the data files in a folder, or the path itself if it is no folder."""
     if not os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises where a name is too long or forbidden
         return [path]
     return [file for file in _entries(path) if file.suffix.lower() in DATA_SUFFIXES and _is_file(file)]
 
 
 def _is_file(path: Path) -> bool:
-    """A broken link counts, so that it is reported. A pipe does not, since reading it would wait for ever."""
+    """Return True for what should be read as a file.
+
+    A broken link counts, so that it is reported. A pipe does not, since reading it would wait for ever.
+    """
     return os.path.isfile(path) or not os.path.exists(path)  # noqa: PTH110, PTH113
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Without hidden files, the lock files of open workbooks, and our own corrections."""
+    """Return what a folder holds, without hidden files, the lock files of open workbooks, and our own corrections."""
     try:
         found = sorted(folder.iterdir())
     except OSError as error:
@@ -60,6 +65,8 @@ def _entries(folder: Path) -> list[Path]:
 
 
 class Sources:
+    """Reads the files behind some paths, and notes what it had to pass over."""
+
     def __init__(self, schema: Schema, encoding: str) -> None:
         self._schema = schema
         self._encoding = encoding
@@ -68,13 +75,15 @@ class Sources:
         self._passed_over: dict[Path, str] = {}
 
     def read(self, paths: Sequence[Path]) -> Iterator[SourceFile]:
+        """Yield each file that the paths stand for, once."""
         found: dict[str, tuple[Path, bool]] = {}
         for given in paths:
             for file in self._files(given):
                 # One file that is reached by two paths is read once.
-                first, asked_for = found.get(real := os.path.realpath(file), (file, False))
+                real = os.path.realpath(file)
+                first, asked_for = found.get(real, (file, False))
                 found[real] = first, asked_for or file is given
-        # It may have been given as data itself, or saved in another format beside it.
+        # What was passed over may have been given as data itself, or saved in another format beside it.
         given_names = {name for file, _ in found.values() for name in (file.stem, file.parent.name)}
         names = {label: path.name.partition(".")[0] for path, label in self._passed_over.items()}
         self.unread = {label: name for label, name in names.items() if name not in given_names}
@@ -86,10 +95,13 @@ class Sources:
             yield source
 
     def _files(self, path: Path) -> list[Path]:
+        """Return the files of a path, and warn of the subfolders and unknown formats beside them."""
         files = data_files(path)
         if not files:
             raise InputError(f"{path} holds no data files. They end in {', '.join(DATA_SUFFIXES)}.")
-        for other in _entries(path) if files != [path] else ():
+        if files == [path]:
+            return files
+        for other in _entries(path):
             if os.path.isdir(other):  # noqa: PTH112
                 message = "A folder inside the folder is not read. Give it as data too, if it is."
             elif other.suffix.lower() in _UNREAD_SUFFIXES:
@@ -102,6 +114,7 @@ class Sources:
         return files
 
     def _fill(self, source: SourceFile, content: Content, suffix: str) -> None:
+        """Give the source its grids or its sentences."""
         name = source.file.name
         if is_workbook(content) and suffix not in SENTENCE_SUFFIXES:
             source.grids = workbook_grids(content, name)
@@ -120,19 +133,22 @@ class Sources:
             self.problems.append(DataProblem("warning", message, name, kind="needs option"))
 
     def _looks_like_table(self, text: str, stem: str) -> bool:
-        """Excel saves tab-separated text as .txt, which is also what files of sentences are called."""
+        """Return True if the start of a text is a table's.
+
+        Excel saves tab-separated text as .txt, which is also what files of sentences are called.
+        """
         if not self._schema.kinds:
             return False
         lines = text.splitlines()[: limits.TITLE_ROWS + 1]
         open_lines = [line for line in lines if not line.rstrip().endswith(".") and not line.startswith(("#", ">"))]
         rows = [re.split("[,;\t|]", line.replace('"', "")) for line in open_lines]
         headed = any(sum(map(self._schema.is_heading, row)) >= min(len(row), 2) for row in rows)
-        unstopped = not any(line.rstrip().endswith(".") for line in lines) and any(map(str.strip, open_lines))
-        return is_json(text) or headed or (unstopped and bool(self._schema.named(stem)))
+        lacks_full_stops = not any(line.rstrip().endswith(".") for line in lines) and any(map(str.strip, open_lines))
+        return is_json(text) or headed or (lacks_full_stops and bool(self._schema.named(stem)))
 
 
 def _labels(files: Sequence[Path]) -> list[str]:
-    """A file's name, with its folder only where two files share one."""
+    """Return the name by which messages call each file. It includes the folder only where two files share a name."""
     names = Counter(file.name for file in files)
     labels = [file.name if names[file.name] == 1 else f"{file.absolute().parent.name}/{file.name}" for file in files]
     seen: Counter[str] = Counter()

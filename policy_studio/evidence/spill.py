@@ -18,25 +18,30 @@ _NONCE_BYTES: Final = 12
 
 
 class Scratch:
-    """It holds the first things as they are, and the rest in a temporary file that ends with the last use of it."""
+    """A store that holds the first things in memory, and the rest in a temporary file that ends with its last use."""
 
     def __init__(self) -> None:
         self._room = HELD_BYTES
         self._file: _SealedFile | None = None
-        self.at_hand: tuple[object, Any] = None, None  # the one thing, among all that share it, that is kept unpacked
+        # Of all that is stored here, one thing is kept unpacked too. This is that thing and its unpacked form.
+        self.last_unpacked: tuple[object, Any] = None, None
 
     def keep(self, thing: Kept, size: int) -> Callable[[], Kept]:
-        """Gives the call that fetches it. `size` is about what it takes in memory."""
+        """Store a thing, and return the call that fetches it. `size` is about how many bytes it takes in memory."""
         self._room -= size
         return (lambda: thing) if self._room >= 0 else self.put_away(thing)
 
     def put_away(self, thing: Kept) -> Callable[[], Kept]:
+        """Store a thing in the temporary file, and return the call that fetches it."""
         self._file = self._file or _SealedFile()
         return self._file.write(thing)
 
 
 class _SealedFile:
-    """Its key is never stored. So no case data outlives the run on a disk, where an erasure could not reach it."""
+    """An encrypted temporary file whose key is never stored.
+
+    So no case data outlives the run on a disk, where an erasure could not reach it.
+    """
 
     def __init__(self) -> None:
         # Imported late, since most tables fit in memory.

@@ -21,7 +21,10 @@ DIED: Final = Failed("The background process ended unexpectedly. Your text is sa
 
 
 class Child:
-    """Started when first needed, and again after it is ended or dies. One thread at a time may use it."""
+    """A process that runs calls, for one thread at a time.
+
+    It is started when first needed, and again after it is ended or dies.
+    """
 
     def __init__(self) -> None:
         self._running: tuple[BaseProcess, Connection] | None = None
@@ -37,7 +40,10 @@ class Child:
         progress: Callable[[Progress], None] = lambda _: None,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Done | Failed:
-        """Block until the call ends. The call and its result must be things that pickle can carry."""
+        """Run the call in the child, and return how it ended.
+
+        The call and its result must be things that pickle can carry.
+        """
         try:
             process, connection = self._started()
         except OSError as error:

@@ -1,4 +1,4 @@
-"""The executor that sends pieces to a Dask cluster. It is the only code that opens a network connection."""
+"""The executor that sends tasks to a Dask cluster. It is the only code that opens a network connection."""
 
 from __future__ import annotations
 
@@ -11,32 +11,42 @@ from importlib.metadata import version
 from typing import Any, Final
 
 from policy_studio.logic.errors import InputError
-from policy_studio.workers.executors import Piece, Result, in_order
+from policy_studio.workers.futures import Result, Task, results_in_order
 
 _PATIENCE_SECONDS: Final = 15
 
 
 class Cluster:
+    """An executor on a connected Dask cluster."""
+
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
 
-    def map(self, function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
-        """The scheduler gives the pieces of a worker that dies to another."""
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Yield the results in order.
+
+        The scheduler gives the tasks of a worker that dies to another.
+        """
         distributed = import_module("distributed")
 
-        def submit(piece: Piece) -> Any:
+        def submit(task: Task) -> Any:
             # Dask would search a bare argument for tasks of its own.
-            return self._client.submit(partial(function, piece), pure=False)
+            return self._client.submit(partial(function, task), pure=False)
 
         try:
-            yield from in_order(submit, iter(pieces), 2 * sum(self._client.nthreads().values()) or 2)
+            threads = sum(self._client.nthreads().values())
+            yield from results_in_order(submit, iter(tasks), 2 * max(threads, 1))
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             raise InputError(f"The cluster at {self._address} stopped working: {error}") from None
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
+    """Connect to a scheduler, and yield its cluster.
+
+    Raise InputError if it cannot be reached or has another version of us.
+    """
     try:
         distributed = import_module("distributed")
     except ImportError:

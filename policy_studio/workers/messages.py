@@ -11,17 +11,23 @@ from policy_studio.logic.errors import CheckFailed, InputError
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """How much of a running call is done."""
+
     done: int
     total: int  # 0 where it is not known
 
 
 @dataclass(frozen=True, slots=True)
 class Done:
+    """The result of a call that ended well."""
+
     value: object
 
 
 @dataclass(frozen=True, slots=True)
 class Failed:
+    """Why a call gave no result, in words for the user."""
+
     message: str
     cause: Literal["input", "fault", "died", "cancelled"]
     remedy: Remedy | None = None  # where a log refused the work, but the user can choose to go on
@@ -32,7 +38,7 @@ Message: TypeAlias = Progress | Done | Failed
 
 
 def failure_of(error: BaseException) -> Failed:
-    """An exception as a sentence for the user. The input's faults and ours read differently."""
+    """Return an exception as a sentence for the user. The input's faults and ours read differently."""
     if isinstance(error, InputError | CheckFailed):
         return Failed(str(error), "input", getattr(error, "remedy", None), getattr(error, "line", 0))
     if isinstance(error, OSError):

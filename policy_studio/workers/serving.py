@@ -18,12 +18,17 @@ _SECONDS_BETWEEN_REPORTS: Final = 0.05
 
 
 class _Reporter:
+    """Where this process sends its progress, if it is a child, and when it last did."""
+
     connection: Connection | None = None
     last = 0.0
 
 
 def report_progress(done: int, total: int = 0) -> None:
-    """Cheap enough to call for every item. Outside a child it does nothing."""
+    """Tell the parent how far the call has come.
+
+    It is cheap enough to call for every item, and outside a child it does nothing.
+    """
     now = time.monotonic()
     if _Reporter.connection and now - _Reporter.last >= _SECONDS_BETWEEN_REPORTS:
         _Reporter.last = now
@@ -31,6 +36,7 @@ def report_progress(done: int, total: int = 0) -> None:
 
 
 def serve(connection: Connection) -> None:
+    """Run the calls that arrive, until the parent has gone. This is the main function of a child."""
     if sys.platform != "win32":
         os.setsid()  # a group of its own, so that one signal ends whatever it starts
     threading.Thread(target=_end_with_parent, daemon=True).start()

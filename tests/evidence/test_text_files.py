@@ -6,6 +6,7 @@ import pytest
 
 from policy_studio import Policy
 from policy_studio.evidence import limits
+from policy_studio.evidence.model import OptionNeeded
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.logic.errors import InputError
 
@@ -126,7 +127,7 @@ def test_a_wrong_guess_gives_no_wrong_answer(tmp_path, file, form, encoding):
     (tmp_path / file).write_bytes(form.format(town).encode(encoding))
     try:
         data = policy.load_data(tmp_path)
-    except InputError as error:
+    except OptionNeeded as error:
         assert f"the policy's word “{town.casefold()}”" in str(error)
         data = policy.load_data(tmp_path, ReadingOptions(encoding=encoding))
     else:

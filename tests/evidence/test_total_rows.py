@@ -157,6 +157,12 @@ def test_records_with_many_blanks_and_round_amounts_are_all_counted(read, monkey
     assert read(table) == (str(sum(amounts)), "150", 0)
 
 
+def test_the_verdict_on_a_row_is_logged_with_its_reason(read, caplog):
+    with caplog.at_level("DEBUG", logger="policy_studio.evidence"):
+        read(f"{BY_CATEGORY}/Total,750")
+    assert "claims.csv, row 5, read downwards: TOTAL (LABELLED_SUM), since it has a plain label" in caplog.text
+
+
 class TestWorkbooks:
     CELLS = (["id", "category", "amount"], ["C1", "meal", 100], ["C2", "meal", 400], ["C3", "taxi", 250])
 

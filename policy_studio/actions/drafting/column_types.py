@@ -33,7 +33,7 @@ _NUMBERED: Final = re.compile(r"[^\W\d_]+[-_/]?[0-9]+")
 
 
 class TypeGuess(NamedTuple):
-    """A type of None is yes or no."""
+    """The type to declare for a column. A type of None is yes or no."""
 
     type: Type | None
     obstacle: Fault | None = None  # why it is text, though most of it looks like something else
@@ -41,7 +41,7 @@ class TypeGuess(NamedTuple):
 
 
 def heading_unit(heading: str) -> tuple[str, str]:
-    """`Amount (USD)` as its name and its unit, if it has one."""
+    """Split a heading such as `Amount (USD)` into its name and its unit, which is "" if it has none."""
     found = _HEADING_UNIT.fullmatch(heading.strip())
     if found is None or (found[4] and found[4].upper() not in _CURRENCIES):
         return heading, ""
@@ -49,7 +49,10 @@ def heading_unit(heading: str) -> tuple[str, str]:
 
 
 def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[str, ListedNames]) -> TypeGuess:
-    """`names` are those of the records that the column could refer to, by kind."""
+    """Return the likeliest type under which every cell reads.
+
+    `names` are those of the records that the column could refer to, by kind.
+    """
     reader = ColumnReader(ReadingOptions(), Zone(), names)
 
     def fault(wanted: Type | None) -> Fault | None:
@@ -70,19 +73,18 @@ def guess_type(grid: Grid, heading: str, cells: Sequence[Cell], names: Mapping[s
     if obstacle:
         return TypeGuess(TEXT, obstacle)
     texts = Counter(" ".join(str(cell_text(cell)).split()) for cell in filled)
-    choices = tuple(
-        sorted({text.casefold(): text for text, _ in reversed(texts.most_common())}.values(), key=str.casefold)
-    )
+    # Of the spellings that differ only in case, the commonest comes last and so is kept.
+    spellings = {text.casefold(): text for text, _ in reversed(texts.most_common())}
+    choices = tuple(sorted(spellings.values(), key=str.casefold))
     few = 1 < len(choices) <= min(_MOST_CHOICES, len(filled) // 2) and max(map(len, choices)) <= _LONGEST_CHOICE
     # A policy cannot quote a text that starts or ends with a comma or a semicolon.
     quotable = all(choice == choice.strip(",;") for choice in choices)
-    return TypeGuess(
-        Type("text", choices=choices) if few and quotable and not fault(Type("text", choices=choices)) else TEXT
-    )
+    one_of = Type("text", choices=choices)
+    return TypeGuess(one_of if few and quotable and not fault(one_of) else TEXT)
 
 
 def likely_types(heading: str, filled: Sequence[Cell], names: Mapping[str, ListedNames]) -> Iterator[Type | None]:
-    """What most of the cells look like, the likeliest first."""
+    """Yield the types that most of the cells look like, the likeliest first."""
     sample = filled[:: len(filled) // _SAMPLE + 1]
     texts = [str(cell_text(cell)) for cell in sample]
 
@@ -105,6 +107,7 @@ def likely_types(heading: str, filled: Sequence[Cell], names: Mapping[str, Liste
 
 
 def _number_type(heading: str, cells: Sequence[Cell]) -> Type:
+    """Return the type of a column of numbers, with the unit of its heading or else of most of its cells."""
     beside = (
         cell.look.mark
         if isinstance(cell, Figure)

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
 from itertools import count
 from math import ceil, floor
-from typing import Any, Final
+from typing import Any, Final, assert_never
 
 from policy_studio.actions.policy import Policy, PolicyRun
 from policy_studio.evidence.model import Data
@@ -31,6 +31,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
+    Total,
     Variable,
     parts_of,
     predicates_in,
@@ -43,19 +44,20 @@ Bound = dict[Expression, Value]  # the record or the date that stands for each v
 
 
 def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
-    """For the rule at this line, or else the first outcome. Its expectation is what the policy answers now."""
+    """Return the text of an example for the rule at this line, or else for the first outcome.
+
+    Its expectation is what the policy answers now.
+    """
     book = policy.read.book
     rules = [rule for rule in book.rules if rule.sentence > 0]
     if not rules:
         raise InputError("An example tests a rule, and the policy has none yet. Write one first.")
-    rule = next((rule for rule in rules if rule.origin.line <= line <= rule.origin.last_line), None)
-    decided = [outcome.query for outcome in book.outcomes]
-    keys = [predicates_in(query_term(query))[0] for query in decided]
-    rule = rule or next((rule for key in keys for rule in rules if rule.predicate == key), rules[0])
+    rule = _rule_to_test(book, rules, line)
     case = _Case(book, today)
     predicate = book.predicates[rule.predicate]
-    asked = rule.predicate, case.subjects(rule)
-    case.aim_at(rule, asked[1], wanted=True)
+    subjects = case.subjects(rule)
+    asked = rule.predicate, subjects
+    case.aim_at(rule, subjects, wanted=True)
     # A plain name may need its kind, where two kinds share a predicate.
     for english in (English(book.predicates), English(book.predicates, quoting=True)):
         opening = f"## Example: {title}\n\n{with_clear_decimals(case.text(english))}\n"
@@ -83,6 +85,19 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
     raise InputError("No example could be drafted for this rule. Write one under a heading “## Example: …”.")
 
 
+def _rule_to_test(book: Rulebook, rules: Sequence[Rule], line: int) -> Rule:
+    """Return the rule at this line, or else the first rule for an outcome, or else the first of all."""
+    for rule in rules:
+        if rule.origin.line <= line <= rule.origin.last_line:
+            return rule
+    for outcome in book.outcomes:
+        decided = predicates_in(query_term(outcome.query))[0]
+        for rule in rules:
+            if rule.predicate == decided:
+                return rule
+    return rules[0]
+
+
 class _Case:
     """A few records, with values that lean towards making the rule apply."""
 
@@ -94,11 +109,15 @@ class _Case:
         self._reads_clock = False
 
     def subjects(self, rule: Rule) -> tuple[Value, ...]:
+        """Return a record or a date for each argument of the rule's conclusion."""
         bound: Bound = {}
         return tuple(self._argument(argument, bound) for argument in rule.arguments)
 
     def aim_at(self, rule: Rule, subjects: Sequence[Value], *, wanted: bool) -> None:
-        """Each rule is visited once, which keeps the case small and ends recursion."""
+        """Add facts that lean towards the rule applying to these subjects, or not applying if that is not `wanted`.
+
+        Each rule is visited once, which keeps the case small and ends recursion.
+        """
         for each in (rule, *self._rules_about(rule.predicate)):
             if each not in self._visited:
                 self._visited.add(each)
@@ -107,8 +126,9 @@ class _Case:
                     self._lean(term, bound, wanted == (each.outcome == rule.outcome))
 
     def text(self, english: English) -> str:
-        stated = {fact[:2] for fact in self._book.facts}
-        facts = [english.claim(cell, value) for cell, value in self._facts.items() if cell not in stated]
+        """Return the case as sentences."""
+        stated = {(fact.predicate, fact.arguments) for fact in self._book.facts}
+        facts = [english.claim(atom, value) for atom, value in self._facts.items() if atom not in stated]
         listing = " ".join(f"{name} is {with_article(kind)}." for name, kind in self._kinds.items() if kind != THING)
         clock = f"Today is {self._today}." if self._reads_clock else ""
         return "\n".join(filter(None, [clock, listing, *map(sentence, facts)]))
@@ -117,6 +137,7 @@ class _Case:
         return [rule for rule in self._book.rules if rule.predicate == key and rule.sentence > 0]
 
     def _record(self, kind: str) -> Value:
+        """Return a new record of this kind, or today for a date."""
         if kind == DATE_PLACE:
             return self._today
         initial = kind[0].upper() if kind != THING and kind[0].isascii() and kind[0].isalpha() else "X"
@@ -130,48 +151,50 @@ class _Case:
             return term.value
         if isinstance(term, Read) and self._book.predicates[term.predicate].is_input:
             self._lean(term, bound, True)
-            return self._facts[self._cell(term, bound)]  # type: ignore[no-any-return]
+            return self._facts[self._atom(term, bound)]  # type: ignore[no-any-return]
         if term not in bound:
             of = English(self._book.predicates).type_of(term)
             bound[term] = self._record(of.unit if of.base == "record" else DATE_PLACE)
         return bound[term]
 
-    def _cell(self, term: Read | Statement, bound: Bound) -> Atom:
+    def _atom(self, term: Read | Statement, bound: Bound) -> Atom:
         return term.predicate, tuple(self._argument(argument, bound) for argument in term.arguments)
 
     def _lean(self, term: Term, bound: Bound, wanted: bool) -> None:
+        """Give the inputs that a term reads the values that lean towards its having the `wanted` truth."""
         if isinstance(term, Comparison) and wanted and len(term.arguments) > 1:
             self._meet(term, bound)
         elif isinstance(term, Operation) and term.operator in ("today", "now"):
             self._reads_clock = True
         elif isinstance(term, Statement | Read):
-            predicate, rules, cell = (
-                self._book.predicates[term.predicate],
-                self._rules_about(term.predicate),
-                self._cell(term, bound),
-            )
+            predicate = self._book.predicates[term.predicate]
+            rules = self._rules_about(term.predicate)
+            atom = self._atom(term, bound)
             if rules and not predicate.is_input:
-                self.aim_at(rules[0], cell[1], wanted=wanted == (rules[0].outcome is not False))
-            elif cell not in self._facts:
-                self._facts[cell] = self._usual(predicate) if predicate.type else wanted
+                _, subjects = atom
+                concludes_true = rules[0].outcome is not False
+                self.aim_at(rules[0], subjects, wanted=wanted == concludes_true)
+            elif atom not in self._facts:
+                self._facts[atom] = self._usual(predicate) if predicate.type else wanted
         for part in parts_of(term):
-            self._lean(part, bound, wanted != isinstance(term, Not) if isinstance(term, AtLeast | Some | Not) else True)
+            self._lean(part, bound, _wanted_of_parts(term, wanted))
 
     def _meet(self, test: Comparison, bound: Bound) -> None:
         """Give an input the value that just passes the test."""
         read, limit = test.arguments[:2]
         if not isinstance(read, Read) or not (predicate := self._book.predicates[read.predicate]).is_input:
             return
-        if isinstance(limit, Variable) and self._cell(read, bound) in self._facts:
-            bound.setdefault(limit, self._facts[self._cell(read, bound)])
+        if isinstance(limit, Variable) and self._atom(read, bound) in self._facts:
+            bound.setdefault(limit, self._facts[self._atom(read, bound)])
         elif isinstance(limit, Constant | Variable):
             value: Any = self._argument(limit, bound)
             if step := _STEPS.get(test.operator):
                 value += step * _unit(predicate)
             if not outside_declaration(predicate, value):
-                self._facts.setdefault(self._cell(read, bound), value)
+                self._facts.setdefault(self._atom(read, bound), value)
 
     def _usual(self, predicate: Predicate) -> Any:
+        """Return an ordinary value that the predicate's declaration allows."""
         of = predicate.type
         assert of is not None
         if of.base == "record":
@@ -189,6 +212,22 @@ class _Case:
         return next((option for option in (usual, *ends) if not outside_declaration(predicate, option)), usual)
 
 
+def _wanted_of_parts(term: Term, wanted: bool) -> bool:
+    """Return the truth that a term's parts should have, for the term to have the `wanted` one."""
+    match term:
+        case Not():
+            return not wanted
+        case AtLeast() | Some():
+            return wanted
+        case Comparison() | Constant() | Operation() | Read() | Statement() | Total() | Variable():
+            return True
+        case _:
+            assert_never(term)
+
+
 def _unit(predicate: Predicate) -> Any:
+    """Return the step by which a value of the predicate passes a limit: a day, one per cent, or 1."""
     assert predicate.type is not None
-    return timedelta(1) if predicate.type.base != "number" else Fraction(1, 100) if predicate.type.percent else 1
+    if predicate.type.base != "number":
+        return timedelta(days=1)
+    return Fraction(1, 100) if predicate.type.percent else 1

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from policy_studio.actions.drafting.column_types import likely_types
-from policy_studio.evidence import limits
 from policy_studio.evidence.cells.dates import looks_like_date
 from policy_studio.evidence.grids import Cell, Grid, Row, filled_cells, is_filled
 from policy_studio.evidence.layout.body import likeness, read_body
@@ -23,14 +22,19 @@ _YEAR: Final = re.compile("(?:19|20)[0-9]{2}")
 
 
 class FoundTable(NamedTuple):
+    """The headings and records of a sheet, by column."""
+
     headings: list[str]
     columns: dict[int, list[Cell]]  # the cells of the records
     units: dict[int, str]  # those that a row of units gives
 
 
 def find_table(grid: Grid) -> FoundTable | None:
-    """Its headings are the first row that is about as wide as the widest, since a title may stand above them."""
-    rows = grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]
+    """Return the table in a grid, or None if it has no headings.
+
+    They are the first row that is about as wide as the widest, since a title may stand above them.
+    """
+    rows = grid.possible_heading_rows()
     widths = [len(filled_cells(row)) for row in rows]
     texts = [heading_texts(row.cells) for row in rows]
     worded = [sum(any(map(str.isalpha, text)) and not looks_like_date(text) for text in row) for row in texts]
@@ -43,12 +47,14 @@ def find_table(grid: Grid) -> FoundTable | None:
     if len(used) > _MOST_COLUMNS:
         raise InputError(f"{grid.label} has over {_MOST_COLUMNS} columns. Keep those that the policy needs.")
     units = {} if grid.keyed or at + 2 >= len(rows) else _units(rows[at + 1], rows[at + 2])
-    at += bool(units)
+    if units:
+        at += 1
     numbers: dict[int, Type] = {}
     below = list(grid.rows[at + 1 :])
     for column in used:
         likely = next(likely_types(headings[column], list(filter(is_filled, _column(below, column))), {}), None)
-        numbers |= {column: likely} if likely and likely.base == "number" else {}
+        if likely and likely.base == "number":
+            numbers[column] = likely
     first = min(used)
     body = read_body(grid, at, TableShape(headings, used, numbers, None if first in numbers else first))
     whole = [row for row in body.rows if not row.fault and row.number not in body.in_doubt]
@@ -57,7 +63,10 @@ def find_table(grid: Grid) -> FoundTable | None:
 
 def _in_two_rows(rows: Sequence[Row], at: int | None, width: int) -> tuple[int, list[str]] | None:
     """Return the headings of two rows, if these name every column between them, and neither does alone."""
-    for lower in range(1, len(rows) - 1 if at is None else min(at + 2, len(rows) - 1)):
+    end = len(rows) - 1  # A record must follow the lower row.
+    if at is not None:
+        end = min(end, at + 2)
+    for lower in range(1, end):
         above, below = (filled_cells(rows[place]).keys() for place in (lower - 1, lower))
         together = above - below and below - above and len(above | below) >= width
         if together and not has_only_words(rows[lower + 1]) and has_only_words(rows[lower - 1]):
@@ -73,7 +82,7 @@ def _units(row: Row, below: Row) -> dict[int, str]:
 
 
 def _is_record(row: Row, below: Sequence[Row]) -> bool:
-    """Whether the supposed headings have dates, numbers or codes just as the rows below them have."""
+    """Return True if the supposed headings have dates, numbers or codes just as the rows below them have."""
     cells = filled_cells(row).items()
     # A year may head a column of numbers.
     values = {at: cell for at, cell in cells if any(map(str.isdigit, str(cell))) and not _YEAR.fullmatch(str(cell))}

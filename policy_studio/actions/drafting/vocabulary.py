@@ -37,6 +37,8 @@ _NAMING: Final = re.compile(r"(.*?) ?\b(?:id|no|nr|number|ref|reference|code|key
 
 
 class VocabularyDraft(NamedTuple):
+    """A drafted policy, and how it reads the files that it was drafted from."""
+
     text: str
     corrections: ReadingOptions  # for the tables and columns whose names a policy cannot have
     accepted: int
@@ -45,6 +47,8 @@ class VocabularyDraft(NamedTuple):
 
 @dataclass(slots=True)
 class _Table:
+    """A table that was found, and what has been drafted for it so far."""
+
     grid: Grid
     headings: list[str]
     columns: dict[int, list[Cell]]
@@ -56,12 +60,15 @@ class _Table:
 
 
 class _AnyHeadings(Schema):
+    """A schema for reading files before there is a vocabulary."""
+
     def is_heading(self, heading: str) -> bool:
-        """With no vocabulary yet, the right separator is the one that frees the most words from the others."""
+        """Return True for any words without a separator, so that the separator that frees the most words is chosen."""
         return any(map(str.isalpha, heading)) and not re.search(r"[;\t|]|,\S", heading)
 
 
 def draft_vocabulary(paths: Sequence[Path]) -> VocabularyDraft:
+    """Return a policy that declares the kinds and fields of these tables. Raise InputError if none has headings."""
     tables, passed_over = list[_Table](), list[str]()
     for source in Sources(_AnyHeadings(read_policy("A case is a kind of record.").book), "").read(paths):
         visible = [grid for grid in source.grids if grid.rows and not grid.hidden]
@@ -102,13 +109,19 @@ def draft_vocabulary(paths: Sequence[Path]) -> VocabularyDraft:
 
 
 def _words(text: str) -> list[str]:
-    """`spendDate` and `SPEND_DATE` are `spend date`. An abbreviation among other words keeps its capitals."""
+    """Split a name into words.
+
+    `spendDate` and `SPEND_DATE` are `spend date`. An abbreviation among other words keeps its capitals.
+    """
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", narrow(text)))
     return [word if word.isupper() and len(word) > 1 and not text.isupper() else word.lower() for word in words]
 
 
 def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> None:
-    """Its kind comes from the file's or the sheet's name, or else from the column that names the records."""
+    """Give a table its kind and its column of ids.
+
+    Its kind comes from the file's or the sheet's name, or else from the column that names the records.
+    """
     if same := next((other for other in others if other.headings == table.headings), None):
         table.kind, table.names = same.kind, same.names
         return
@@ -132,29 +145,30 @@ def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> Non
     lettered = (f"{first}{second} case" for first, second in product(ascii_lowercase, repeat=2))
     options = chain((kind, *_SPARE_KINDS), lettered)
     table.kind = next(
-        k for k in options if k and k not in taken and _only_predicate(k, f"{_a(k)} has a size (text).", [k])
+        k for k in options if k and k not in taken and _only_predicate(k, f"{_a_kind(k)} has a size (text).", [k])
     )
 
 
 # Declaring its columns
 
 
-def _a(kind: str) -> str:
+def _a_kind(kind: str) -> str:
+    """Return the kind as a sentence starts with it: "A claim" or "An employee"."""
     return capitalised(with_article(kind))
 
 
 def _only_predicate(kind: str, declaration: str, kinds: Sequence[str]) -> Predicate | None:
-    """What the declaration declares, if the language takes it as it is meant."""
-    book = compile_policy(" ".join([*(f"{_a(k)} is a kind of record." for k in kinds), declaration])).book
+    """Return the one field that the declaration declares, or None if the language does not take it as it is meant."""
+    book = compile_policy(" ".join([*(f"{_a_kind(k)} is a kind of record." for k in kinds), declaration])).book
     predicates = list(book.predicates.values()) if book and len(book.kinds) == len(kinds) else []
-    return (
-        predicates[0]
-        if len(predicates) == 1 and predicates[0].argument_kinds == (kind,) and predicates[0].is_input
-        else None
-    )
+    if len(predicates) != 1:
+        return None
+    [predicate] = predicates
+    return predicate if predicate.argument_kinds == (kind,) and predicate.is_input else None
 
 
 def _declare(table: _Table, kinds: Sequence[str], names: dict[str, ListedNames]) -> None:
+    """Give each column the first declaration that the language accepts, or a note on why it is left out."""
     repeats = Counter(folded(table.headings[column]) for column in table.columns)
     for column, cells in table.columns.items():
         heading = table.headings[column]
@@ -191,16 +205,19 @@ def _require_columns(table: _Table) -> None:
 
 
 def _declarations(kind: str, heading: str, column: int, guess: TypeGuess) -> Iterator[str]:
-    """The best first. The last ones say less, but are sure to be accepted."""
+    """Yield declarations for a column, the best first. The last ones say less, but are sure to be accepted."""
     of = guess.type
     short = heading_unit(heading)[0] if of and (of.unit or of.percent) and of.base == "number" else heading
     for words in (_words(short)[:8], _words(heading)[:8], ["column", str(column + 1)]):
-        if words and of is None:
+        if not words:
+            continue
+        if of is None:
             first, rest = words[0], words[1:]
             is_verb = rest and (first in ("is", "has") or (looks_inflected(first) and not first.endswith("us")))
-            yield f"{_a(kind)} may or may not {' '.join([base_form(first), *rest] if is_verb else ['be', *words])}."
-        for fallback in (of or TEXT, TEXT) if words else ():
-            yield f"{_a(kind)} has {with_article(' '.join(words))} ({_type_text(fallback)})."
+            verb_phrase = [base_form(first), *rest] if is_verb else ["be", *words]
+            yield f"{_a_kind(kind)} may or may not {' '.join(verb_phrase)}."
+        for fallback in (of or TEXT, TEXT):
+            yield f"{_a_kind(kind)} has {with_article(' '.join(words))} ({_type_text(fallback)})."
 
 
 def _type_text(of: Type) -> str:
@@ -210,6 +227,7 @@ def _type_text(of: Type) -> str:
 
 
 def _corrections(table: _Table, schema: Schema) -> TableCorrection:
+    """Return the corrections that the table needs, where its name or headings do not match what was declared."""
     columns: dict[str, ColumnCorrection] = {}
     for column in table.columns:
         heading = table.headings[column]
@@ -221,13 +239,15 @@ def _corrections(table: _Table, schema: Schema) -> TableCorrection:
             meant = "" if found == predicate and not names else phrase(predicate)
         else:
             meant = IGNORED
-        columns |= {heading: ColumnCorrection(meant)} if meant else {}
+        if meant:
+            columns[heading] = ColumnCorrection(meant)
     stem = table.grid.sheet or Path(table.grid.label).stem
     named = [holding.key for holding in schema.named(stem)] == [table.kind]
     return TableCorrection("" if named else plural(table.kind), columns)
 
 
 def _text(tables: Sequence[_Table], passed_over: Sequence[str]) -> str:
+    """Return the text of the drafted policy."""
     kinds: dict[str, _Table] = {}
     for table in tables:
         kinds.setdefault(table.kind, table)
@@ -237,12 +257,13 @@ def _text(tables: Sequence[_Table], passed_over: Sequence[str]) -> str:
     for label in passed_over:
         lines += [f"> {' '.join(label.split())} is left out, since it is hidden or has no row of headings.", ""]
     for kind, table in kinds.items():
-        opening = f"{_a(kind)} has "
+        opening = f"{_a_kind(kind)} has "
         declarations = [declaration for declaration, _ in table.declared.values()]
         fields = [f"- {text.removeprefix(opening)[:-1]}" for text in declarations if text.startswith(opening)]
         lines += [f"> {' '.join(note.split())}" for note in dict.fromkeys(table.notes)]
-        lines += [f"{opening.rstrip()}:", *fields[:-1], f"{fields[-1]}."] if fields else []
+        if fields:
+            lines += [f"{opening.rstrip()}:", *fields[:-1], f"{fields[-1]}."]
         lines += [text for text in declarations if not text.startswith(opening)]
-        lines += [""] if declarations else [f"{_a(kind)} is a kind of record.", ""]
-    hint = f"> Write rules here, such as “{_a(first)} is acceptable if …”. Ctrl+Space shows what may come next."
+        lines += [""] if declarations else [f"{_a_kind(kind)} is a kind of record.", ""]
+    hint = f"> Write rules here, such as “{_a_kind(first)} is acceptable if …”. Ctrl+Space shows what may come next."
     return "\n".join([*lines, "## Rules", "", hint, "", ""])

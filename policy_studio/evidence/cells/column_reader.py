@@ -30,6 +30,8 @@ _NOT_THOUSANDS: Final = re.compile(r"\.[0-9]{1,2}(?![0-9])")
 
 @dataclass(frozen=True, slots=True)
 class ColumnReader:
+    """Reads cells by their declared type, under the user's options and against the listed names."""
+
     options: ReadingOptions
     zone: Zone
     names: Mapping[str, ListedNames]  # by kind
@@ -45,9 +47,10 @@ class ColumnReader:
         clues: Clues = NO_CLUES,
         placeholders: Collection[str] = (),
     ) -> ColumnReading:
-        """A column without a type holds yes or no. The clues are those of its other cells.
+        """Return the value or fault of each distinct cell that is not blank.
 
-        Free text that is one of the `placeholders` is refused.
+        A column without a type holds yes or no. The `clues` are those of its other cells. Free text that is one of the
+        `placeholders` is refused.
         """
         if wanted and wanted.base == "record":
             return ColumnReading(self.names[wanted.unit].references(cells))
@@ -77,7 +80,10 @@ class ColumnReader:
     def plain_numbers(
         self, grid: Grid, heading: str, cells: Sequence[Any], wanted: Type | None, declared: Unknown, clues: Clues
     ) -> tuple[Decimals, ColumnReading] | None:
-        """All at once, where `read` would find each to be a plain decimal in its range. The reading has no values."""
+        """Read a column at once if `read` would find each cell a plain decimal in its range, and else return None.
+
+        The reading that comes with the numbers has no values.
+        """
         if not wanted or wanted.base != "number" or wanted.percent:
             return None
         typed = set(map(type, cells)) == {str}
@@ -112,7 +118,7 @@ class ColumnReader:
 
 
 def _figure_texts(cells: Sequence[Any], wanted: Type) -> list[str]:
-    """Nothing unless each is a blank, or a stored number whose format says no more than the declaration."""
+    """Return the digits of the cells if each is a blank or a stored number whose format adds nothing, and else []."""
     filled = list(filter(None, cells))
     if set(map(type, filled)) != {Figure}:
         return []
@@ -123,6 +129,7 @@ def _figure_texts(cells: Sequence[Any], wanted: Type) -> list[str]:
 
 
 def _outside(value: Any, wanted: Type, declared: Unknown) -> str:
+    """Return how a value breaks its declaration, or "" if it does not."""
     if wanted.whole and not isinstance(value, int):
         return "is not a whole number"
     if (declared.low and (value, 0) < declared.low) or (declared.high and (value, 0) > declared.high):

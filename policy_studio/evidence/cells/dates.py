@@ -51,7 +51,7 @@ _NAMED: Final = tuple(
 
 
 def looks_like_date(cell: Cell) -> bool:
-    """Whether it is spelt like one, right or wrong."""
+    """Return True if the cell is spelt like a date, whether or not the calendar has it."""
     if not isinstance(cell, str):
         return isinstance(cell, Figure) and cell.look.shows == "part of a date"
     text = _plain(_CLOCK.sub("", narrow(tidy(cell[:_LONGEST])).lower()))
@@ -59,6 +59,8 @@ def looks_like_date(cell: Cell) -> bool:
 
 
 class DateColumn:
+    """Reads the cells of one column of dates, or of dates with times."""
+
     def __init__(self, with_time: bool, heading: str, order: str, zone: Zone, in_workbook: bool) -> None:
         self._of_births = bool(_BIRTH.search(heading))
         self._in_workbook = in_workbook
@@ -80,7 +82,7 @@ class DateColumn:
         return reading
 
     def _iso(self, text: str) -> date | datetime | None:
-        """Most dates and times, which are spared the rest. None for any that needs a closer look."""
+        """Return a date or time in the common ISO form quickly, or None for a text that needs a closer look."""
         if not (_ISO_TIME if self._with_time else _ISO_DATE).fullmatch(text):
             return None
         try:
@@ -93,6 +95,7 @@ class DateColumn:
         return None if isinstance(found, Fault) else found
 
     def _cell(self, cell: Cell, text: str) -> Any:
+        """Return a cell's date or time, a Spelt if that depends on the order of day and month, or a Fault."""
         if isinstance(cell, Figure) and cell.look.shows in ("clock", "duration"):
             return Fault(f"{shown(cell)} is a time of day or a duration, without a date.")
         text = _without_float_error(text)
@@ -116,7 +119,7 @@ class DateColumn:
         return next(iter(values.values()))
 
     def _days(self, cell: Cell, text: str) -> tuple[dict[str, date], str]:
-        """The day under each order that gives one; and the separator, if the order is not plain to see."""
+        """Return the day under each order that gives one; and the separator, if the order is not plain to see."""
         family = ""
         if found := _YEAR_MONTH_DAY.fullmatch(text) or _COMPACT.fullmatch(text):
             orders = {"": (int(found[1]), int(found[2]), int(found[3]))}
@@ -133,7 +136,8 @@ class DateColumn:
             )
         else:
             example = "2026-03-31 14:30 or 2026-03-31T14:30+02:00" if self._with_time else "2026-03-31"
-            raise ValueError(f"is not a date{' and time' * self._with_time}. Write it like {example}")
+            wanted = "date and time" if self._with_time else "date"
+            raise ValueError(f"is not a {wanted}. Write it like {example}")
         days = {order: day for order, parts in orders.items() if (day := _day(*parts))}
         if not days.keys() - {_YEAR_FIRST}:
             raise ValueError("is not a day of the calendar")
@@ -194,6 +198,7 @@ def _refuse_swapped(reading: ColumnReading, texts: Mapping[str | Figure, str]) -
 
 
 def _plain(text: str) -> str:
+    """Return a date's text without its weekday and the ending of its ordinal."""
     return _ORDINAL.sub("", _WEEKDAY.sub("", text))
 
 
@@ -214,7 +219,7 @@ def _time(clock: re.Match[str]) -> time:
         if clock["half"]:
             if not 1 <= hour <= 12:
                 raise ValueError
-            hour = hour % 12 + 12 * (clock["half"] == "p")
+            hour = hour % 12 + (12 if clock["half"] == "p" else 0)
         offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
         zone = timezone(-offset if clock["sign"] == "-" else offset) if clock["sign"] or clock["utc"] else None
         part = clock["part"] or ""

@@ -12,10 +12,13 @@ from policy_studio.logic.values import Type
 
 
 class DecimalMarks:
-    """Counts them in a column when first asked, since most tables leave no doubt."""
+    """Counts the decimal marks of a table's columns, each only when asked, since most tables leave no doubt."""
 
     def __init__(self, rows: Rows, declared: Mapping[int, Type | None], names: int | None) -> None:
-        """`declared` gives the type of each column that holds a field, and `names` is the column of ids."""
+        """Prepare to count.
+
+        `declared` gives the type of each column that holds a field, and `names` is the column of ids.
+        """
         self._rows = rows
         self._numbers = {column for column, held in declared.items() if held and held.base == "number"}
         width = max((block.width for block in rows.blocks), default=0)

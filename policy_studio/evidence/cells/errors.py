@@ -17,5 +17,5 @@ _OTHERS: Final = re.compile(
 
 
 def is_error(text: str) -> bool:
-    """Whether the text is a spreadsheet's error. `#1001`, `#FF0000` and `#urgent` are not."""
+    """Return True if the text is a spreadsheet's error. `#1001`, `#FF0000` and `#urgent` are not."""
     return len(text) <= _LONGEST and bool((_CLOSED.fullmatch(text) and text.isupper()) or _OTHERS.fullmatch(text))

@@ -43,10 +43,11 @@ _TOO_LONG: Final = Fault(f"The number has more than {WRITTEN_DIGITS} digits, whi
 
 
 def looks_like_number(cell: Cell) -> bool:
+    """Return True if the cell is spelt like a number, rightly or wrongly, with or without a currency or unit."""
     if isinstance(cell, Figure):
         return cell.look.shows != "part of a date" and not _CODE_PICTURE.search(cell.look.picture)
     if not isinstance(cell, str):
-        return True  # an error stands where a formula was
+        return True  # An error stands where a formula was.
     parts = _PARTS.fullmatch(narrow(tidy(cell))[: 2 * WRITTEN_DIGITS])
     if parts is None:
         return False
@@ -62,6 +63,8 @@ def decimal_mark(cell: str) -> str:
 
 
 class NumberColumn:
+    """Reads the cells of one column of numbers, money or percentages."""
+
     def __init__(self, wanted: Type, heading: str, settings: ColumnCorrection, point_likely: bool) -> None:
         self._wanted = wanted
         self._heading = heading
@@ -76,7 +79,11 @@ class NumberColumn:
             cell: self._text(cell, text) if isinstance(cell, str) else self._figure(cell)
             for cell, text in texts.items()
         }
-        own_marks = {c: min(v.values) for c, v in reading.values.items() if type(v) is Spelt and len(v.values) == 1}
+        own_marks = {
+            cell: min(value.values)
+            for cell, value in reading.values.items()
+            if type(value) is Spelt and len(value.values) == 1
+        }
         reading.clues = clues
         used = settle(reading, self._settings.decimal, "--decimal", self._undecided)
         if len(used) > 1:
@@ -104,7 +111,10 @@ class NumberColumn:
         return _exact(-1 if stored[1] else 1, stored[2], stored[3] or "", stored[4], look.power)
 
     def _duration(self, cell: Figure) -> Number | Fault:
-        """A spreadsheet stores 7:30 as 0.3125 days."""
+        """Return a duration in the column's unit.
+
+        A spreadsheet stores 7:30 as 0.3125 days.
+        """
         days, unit = float(cell.text), "" if self._wanted.money else unit_symbol(self._wanted.unit)
         if unit not in _MILLISECONDS:
             return Fault(f"{shown(cell)} is a duration, but the column holds {self._holds}. Convert it to a number.")
@@ -114,6 +124,7 @@ class NumberColumn:
         return simplest(Fraction(milliseconds(days), _MILLISECONDS[unit]))
 
     def _text(self, cell: str, text: str) -> Any:
+        """Return the number that a text spells, a Spelt if that depends on the decimal mark, or a Fault."""
         if len(text) <= WRITTEN_DIGITS and text.isascii() and text.isdigit():
             return int(text)
         if plain := _PLAIN.fullmatch(text):
@@ -139,6 +150,7 @@ class NumberColumn:
         return values[POINT] if len(values) == 2 and values[POINT] == values[COMMA] else Spelt(values)
 
     def _sign(self, cell: str, before: str, after: str) -> int | Fault:
+        """Return 1 or -1 from what stands around the digits, or a Fault if that names another unit."""
         sign = _SIGNS.get((_NOT_SIGN.sub("", before), _NOT_SIGN.sub("", after)))
         if sign is None or any(map(str.isdigit, before)):
             return self._no_number(cell)
@@ -164,11 +176,15 @@ class NumberColumn:
         return Fault.correctable(f"{shown(cell)} is not a number.")
 
     def _table_marks(self) -> TableMarks:
+        """Return the table's decimal marks. If they have not been counted yet, ask for the column to be read again."""
         self._reading.needs_marks = self._reading.clues.marks is None
         return self._reading.clues.marks or TableMarks()
 
     def _refuse_odd_marks(self, own_marks: Mapping[Cell, str]) -> None:
-        """In a column of decimal points, 12,5000 is more likely a slip than twelve and a half."""
+        """Refuse the cells that have the rarer decimal mark.
+
+        In a column of decimal points, 12,5000 is more likely a slip than twelve and a half.
+        """
         usual = self._table_marks().usual
         for cell, mark in own_marks.items():
             if not usual:
@@ -209,9 +225,16 @@ class NumberColumn:
         return POINT if self._point_likely and (wanted.whole or sign_first) else ""
 
     def _scale_percentages(self) -> None:
-        """So far 50% is 50. A bare 0.5 is a half, unless the column gives cause to think that it is 0.5%."""
+        """Turn the percentages into fractions.
+
+        So far 50% is 50. A bare 0.5 is a half, unless the column gives cause to think that it is 0.5%.
+        """
         values = self._reading.values
-        bare = {c: v for c, v in values.items() if c not in self._marked and not isinstance(v, Fault) and v != 0}
+        bare = {
+            cell: value
+            for cell, value in values.items()
+            if cell not in self._marked and not isinstance(value, Fault) and value != 0
+        }
         meaning = self._settings.percent
         if not meaning:
             clues = self._reading.clues
@@ -221,18 +244,23 @@ class NumberColumn:
                 meaning = "points" if large else ""
             elif not large and not self._reading.clues.marked:
                 meaning = "fractions"
-        for cell in self._marked | bare.keys() if meaning == "points" else self._marked:
+        in_points = self._marked | bare.keys() if meaning == "points" else self._marked
+        for cell in in_points:
             if not isinstance(values[cell], Fault):
                 values[cell] = simplest(Fraction(values[cell], 100))
-        for cell, value in bare.items() if not meaning else ():
+        if meaning:
+            if bare:
+                self._reading.spellings.append(f"percent as {meaning}")
+            return
+        for cell, value in bare.items():
             values[cell] = Fault.of_ambiguity(
                 f"{shown(cell)} is ambiguous: it may be {decimal_text(value)}% or {decimal_text(value * 100)}%.",
                 "Write it with %, or give --percent points or --percent fractions.",
             )
-        self._reading.spellings += [f"percent as {meaning}"] if bare and meaning else []
 
 
 def _exact(sign: int, whole: str, part: str, exponent: str | None, shift: int = 0) -> Number | Fault:
+    """Return the number that these digits spell, times ten to the power of `shift`."""
     if len(whole) + len(part) > WRITTEN_DIGITS or (
         exponent and (len(exponent) > 6 or abs(int(exponent)) > WRITTEN_DIGITS)
     ):

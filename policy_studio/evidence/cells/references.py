@@ -34,16 +34,16 @@ _CODES: Final = re.compile(r"(?:[A-Z]{0,8}[0-9][0-9A-Z]{0,40}\n)*+")
 
 
 def all_codes(cells: Collection[Any]) -> bool:
-    """Whether each is like C17 or 4711: a name just as it stands, and no footer's label."""
+    """Return True if each is like C17 or 4711: a name just as it stands, and no footer's label."""
     try:
         lines = "\n".join(cells) + "\n"
-    except TypeError:  # not all are text
+    except TypeError:  # Not all of them are text.
         return False
     return lines.count("\n") == len(cells) and bool(_CODES.fullmatch(lines))
 
 
 def cell_text(cell: Cell) -> str | Fault:
-    """What a cell says, on one line."""
+    """Return what a cell says, on one line, or a Fault if it is an error or is damaged."""
     if isinstance(cell, Fault):
         return cell
     text = tidy(str(cell))
@@ -63,6 +63,7 @@ def read_names(cells: list[Any]) -> list[str | Fault]:
 
 
 def read_name(cell: Cell) -> str | Fault:
+    """Return the name of a record that a cell gives, "" for a blank, or a Fault."""
     name = cell_text(cell)
     if isinstance(name, Fault):
         return name
@@ -76,7 +77,7 @@ def read_name(cell: Cell) -> str | Fault:
 
 
 def is_rounded(text: str) -> bool:
-    """Whether it is like 1.23457E+17, which is what a spreadsheet makes of a long id."""
+    """Return True if it is like 1.23457E+17, which is what a spreadsheet makes of a long id."""
     return "+" in text and bool(_ROUNDED.fullmatch(text))
 
 
@@ -89,7 +90,7 @@ class ListedNames:
 
     @cached_property
     def names(self) -> dict[Cell, str]:
-        """Each gives itself, so that all references to a record share one string."""
+        """The names, each mapped to itself, so that all references to a record share one string."""
         return dict(zip(self._given, self._given, strict=True))
 
     @cached_property
@@ -105,19 +106,21 @@ class ListedNames:
         return {spelt: name for name in self.names.values() for spelt in _encoded(name)}
 
     def mistaken_for(self, name: str) -> str | None:
+        """Return the listed name from which an unlisted one differs only in spelling, or None."""
         return None if name in self.names else self._by_likeness.get(_likeness(name))
 
     def references(self, cells: Iterable[Cell]) -> dict[Cell, Any]:
-        """A name or a Fault for each that is not blank."""
+        """Return a name or a Fault for each distinct cell that is not blank."""
         found = {cell: self.names.get(cell) or self.reference(cell) for cell in dict.fromkeys(cells)}
         return {cell: name for cell, name in found.items() if name != ""}
 
     def reference(self, cell: Cell) -> str | Fault:
+        """Return the name that a cell refers to, or a Fault if it seems to be a slip."""
         name = read_name(cell)
         if isinstance(name, Fault) or not name or name in self.names:
             return name
         if isinstance(cell, Figure) and cell.text.isdigit() and cell.text in self.names:
-            return cell.text  # only this column has the format, and the workbook itself matches the two
+            return cell.text  # Only this column has the format, and the workbook itself matches the two.
         if misspelling := self._misspelling(name):
             return misspelling
         if name.casefold() in PLACEHOLDERS:
@@ -151,7 +154,10 @@ class ListedNames:
         return None
 
     def _is_several(self, text: str) -> bool:
-        """Whether an unlisted name is a list of names. `Smith, John` and `PO/2026/17` may be the name of one record."""
+        """Return True if an unlisted name is a list of names.
+
+        `Smith, John` and `PO/2026/17` may be the name of one record.
+        """
         if not _NOT_IN_A_CODE.search(text):
             return False
         breaks, words = _BETWEEN_NAMES.finditer(text), text.split()
@@ -167,7 +173,10 @@ class ListedNames:
 
 
 def _likeness(name: str) -> str:
-    """Spreadsheets drop the zeros of 007, data frames turn 7 into 7.0, and people write `Ltd` for `Ltd.`."""
+    """Return a key that the spellings of one name share.
+
+    Spreadsheets drop the zeros of 007, data frames turn 7 into 7.0, and people write `Ltd` for `Ltd.`.
+    """
     name = squeezed(name)
     if number := _DECIMAL.fullmatch(name):
         return f"{number[1].lstrip('0')}.{(number[2] or '').rstrip('0')}"
@@ -180,8 +189,10 @@ def _digits(name: str) -> str:
 
 def _encoded(name: str) -> set[bytes]:
     """Return the bytes that a file may have held for a name with accents. A wrong guess reads them as other letters."""
+    if name.isascii():
+        return set()
     found = set()
-    for encoding in () if name.isascii() else ("utf-8", *_SINGLE_BYTE_ENCODINGS):
+    for encoding in ("utf-8", *_SINGLE_BYTE_ENCODINGS):
         with suppress(UnicodeError):
             found.add(name.encode(encoding))
     return found

@@ -42,6 +42,8 @@ NO_CLUES: Final = Clues()
 
 @dataclass(slots=True)
 class ColumnReading:
+    """What some cells of one column were read as."""
+
     # For each different cell that is not blank: a value or a Fault.
     values: dict[Cell, Any] = field(default_factory=dict)
     spellings: list[str] = field(default_factory=list)
@@ -52,7 +54,11 @@ class ColumnReading:
 
 
 def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable[[Cell, Spelt], Any]) -> list[str]:
-    """Replace each Spelt by its value, and give the spellings that were used. A chosen one is binding."""
+    """Replace each Spelt by its value, and return the spellings that were used.
+
+    A spelling that was `chosen` with the `option` is binding. `undecided` gives the value of a cell that nothing
+    settles.
+    """
     open_cells = {cell: value for cell, value in reading.values.items() if type(value) is Spelt}
     own = {(spelt.family, *spelt.values) for spelt in open_cells.values() if len(spelt.values) == 1}
     reading.clues = reading.clues._replace(spellings=reading.clues.spellings.union(own))  # type: ignore[arg-type]
@@ -70,4 +76,6 @@ def settle(reading: ColumnReading, chosen: str, option: str, undecided: Callable
             reading.values[cell] = spelt.values[spelling]
         else:
             reading.values[cell] = Fault(f"{shown(cell)} cannot be read with {option} {chosen}.", needs_option=True)
-    return [chosen] * bool(open_cells) if chosen else sorted(set().union(*shown_by.values()))
+    if chosen:
+        return [chosen] if open_cells else []
+    return sorted(set().union(*shown_by.values()))

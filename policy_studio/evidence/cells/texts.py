@@ -24,6 +24,7 @@ _MOST_ADVISED: Final = 1_000
 
 
 def read_truths(texts: Mapping[str | Figure, str]) -> ColumnReading:
+    """Read each text as yes or no."""
     reading = ColumnReading()
     for cell, text in texts.items():
         truth = TRUTHS.get(_key(text), TRUTHS.get(_stored(cell)))
@@ -32,6 +33,7 @@ def read_truths(texts: Mapping[str | Figure, str]) -> ColumnReading:
 
 
 def read_choices(texts: Mapping[str | Figure, str], choices: tuple[str, ...]) -> ColumnReading:
+    """Read each text as one of the declared choices, in any case."""
     declared, reading = {_key(choice): Text(choice) for choice in choices}, ColumnReading()
     known = listed([f"“{choice}”" for choice in choices], "or", most=10)
     for place, (cell, text) in enumerate(texts.items()):
@@ -44,7 +46,7 @@ def read_choices(texts: Mapping[str | Figure, str], choices: tuple[str, ...]) ->
 
 
 def read_free_text(texts: Mapping[str | Figure, str], refused: Collection[str]) -> ColumnReading:
-    """`refused` are the placeholders that may not pass for a value."""
+    """Read each text as it stands. `refused` are the placeholders that may not pass for a value."""
     reading = ColumnReading({cell: Text(" ".join(text.split())) for cell, text in texts.items()})
     for cell, text in texts.items():
         if is_rounded(text):
@@ -72,5 +74,8 @@ def _key(text: str) -> str:
 
 
 def _stored(cell: str | Figure) -> str:
-    """A 1 that is shown as `1.00` or `Band 1` is still a 1."""
+    """Return the digits of a stored number, or "".
+
+    A 1 that is shown as `1.00` or `Band 1` is still a 1.
+    """
     return cell.text if isinstance(cell, Figure) and cell.look.shows == "number" else ""

@@ -38,7 +38,7 @@ _UNITS: Final = {
 
 
 def mark_fits(mark: str, wanted: Type) -> bool:
-    """Whether a sign or a word beside a number names the declared currency or unit."""
+    """Return True if a sign or a word beside a number names the declared currency or unit."""
     mark, unit = mark.casefold(), wanted.unit.casefold()
     if wanted.percent:
         return mark in ("%", "percent", "per cent")
@@ -52,7 +52,8 @@ def mark_fits(mark: str, wanted: Type) -> bool:
 def unit_symbol(name: str) -> str:
     """Return `h` for `hours` or `hrs.`, and so on. The name of an uncommon unit stays as it is."""
     name = name.casefold().removesuffix(".")
-    return _UNITS.get(name) or (len(name) > 3 and _UNITS.get(name.removesuffix("s"))) or name
+    singular = name.removesuffix("s") if len(name) > 3 else name  # `ms` is no plural of `m`.
+    return _UNITS.get(name) or _UNITS.get(singular) or name
 
 
 def local_currency(sign: str, country: str) -> str:

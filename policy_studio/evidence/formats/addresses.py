@@ -26,6 +26,7 @@ class Area(NamedTuple):
 
 @cache
 def column_index(letters: str) -> int:
+    """Return the index of a column from its letters: 0 for A, and 26 for AA."""
     if not re.fullmatch("[A-Z]{1,3}", letters := letters.replace("$", "").upper()):
         raise ValueError("a cell has no address")
     return sum((ord(letter) - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters))) - 1

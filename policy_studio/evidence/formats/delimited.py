@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin."""
+"""Reading CSV, TSV and their kin into a grid."""
 
 from __future__ import annotations
 
@@ -29,21 +29,26 @@ _DECLARED: Final = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*+\s*', re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class _Place:
+class _Position:
+    """How far the reading of a text has come."""
+
     line: int = 0  # the next to read
     row: int = 0  # the last that was read, numbered as a spreadsheet would show it
     reread: int = 0  # how many lines were read in vain
 
 
 def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> Grid:
-    """The text comes in pieces of any size."""
+    """Return the grid of a text, split at the separator that it declares or that fits best.
+
+    The text comes in pieces of any size.
+    """
     lines = LineBuffer(text, name)
     if declared := _DECLARED.fullmatch(next(lines.onward(0), "")):
-        separator, place = declared[1], _Place(1, 1)
+        separator, place = declared[1], _Position(1, 1)
     else:
         filled = islice(filter(str.strip, lines.onward(0)), 2 * limits.TITLE_ROWS)
         start = LineBuffer.of([line[:_SAMPLE_CHARACTERS] for line in filled])
-        separator, place = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading)), _Place()
+        separator, place = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, is_heading)), _Position()
     try:
         rows = Rows(scratch, _blocks(lines, separator, place, Budget(name), scratch))
     except csv.Error as error:
@@ -51,14 +56,19 @@ def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], b
     return Grid(name, "", rows, counted=True, point_likely=separator == ",")
 
 
-def _blocks(lines: LineBuffer, separator: str, place: _Place, budget: Budget, scratch: Scratch) -> Iterator[RowBlock]:
-    """A stretch in which each line is one filled row is read at once. Others are read row by row."""
-    while stretch := lines.move_to(place.line, BLOCK_ROWS):
+def _blocks(
+    lines: LineBuffer, separator: str, place: _Position, budget: Budget, scratch: Scratch
+) -> Iterator[RowBlock]:
+    """Yield the rows in blocks.
+
+    Where each line is one filled row, a block is read at once, and otherwise row by row.
+    """
+    while chunk := lines.move_to(place.line, BLOCK_ROWS):
         try:
-            cells = list(_reader(iter(stretch), separator))
+            cells = list(_reader(iter(chunk), separator))
         except csv.Error:
             cells = []
-        if len(cells) == len(stretch) and _all_filled(cells):
+        if len(cells) == len(chunk) and _all_filled(cells):
             budget.spend(0, max(map(len, cells)))
             budget.spend(len(cells), 0)
             budget.spend_cells(sum(map(len, cells)))
@@ -66,7 +76,7 @@ def _blocks(lines: LineBuffer, separator: str, place: _Place, budget: Budget, sc
             place.line, place.row = place.line + len(cells), place.row + len(cells)
             continue
         packer = RowPacker(scratch)
-        for row in _rows(lines, separator, place, place.line + len(stretch)):
+        for row in _rows(lines, separator, place, place.line + len(chunk)):
             budget.spend(1, len(row.cells))
             packer.add(row)
         yield from packer.blocks()
@@ -78,16 +88,19 @@ def _all_filled(rows: list[list[str]]) -> bool:
 
 
 def _fit(lines: LineBuffer, separator: str, is_heading: Callable[[str], bool]) -> tuple[int, int]:
-    """The right separator uncovers the headings, and cuts many rows into as many cells."""
-    rows = list(islice(_rows(lines, separator, _Place(), lines.count), limits.TITLE_ROWS + 1))
+    """Return how well a separator fits, as a key for sorting.
+
+    The right separator uncovers the headings, and cuts many rows into as many cells.
+    """
+    rows = list(islice(_rows(lines, separator, _Position(), lines.count), limits.TITLE_ROWS + 1))
     headings = max((sum(is_heading(str(cell)) for cell in row.cells[: limits.COLUMNS]) for row in rows), default=0)
     widths = Counter(len(row.cells) for row in rows)
     alone = bool(headings) and len(rows[0].cells) == 1
     return headings, max((count for width, count in widths.items() if width > 1 and not alone), default=0)
 
 
-def _rows(lines: LineBuffer, separator: str, place: _Place, stop: int) -> Iterator[Row]:
-    """Those that start before the line `stop`. After a broken line, reading starts afresh on the next."""
+def _rows(lines: LineBuffer, separator: str, place: _Position, stop: int) -> Iterator[Row]:
+    """Yield the rows that start before the line `stop`. After a broken line, reading starts afresh on the next."""
     while place.line < stop:
         reader, first = _reader(lines.onward(place.line), separator), place.line
         try:
@@ -114,7 +127,10 @@ def _reader(lines: Iterator[str], separator: str) -> _csv.Reader:
 
 
 def _swallows_rows(lines: Sequence[str], separator: str, cells: Sequence[str]) -> bool:
-    """Whether two stray quotation marks have made one cell of several rows. An address may have as many commas."""
+    """Return True if two stray quotation marks have made one cell of several rows.
+
+    An address may have as many commas.
+    """
     width = len(cells)
     if width < 2 or not all(line.count(separator) >= width - 1 for line in lines if line.strip()):
         return False
@@ -123,15 +139,20 @@ def _swallows_rows(lines: Sequence[str], separator: str, cells: Sequence[str]) -
 
 
 def _is_prose(cells: Sequence[str], column: int, separator: str, padded: bool) -> bool:
-    """Whether a cell of several lines is unlike the parts of rows. `padded` rows have a space after a separator."""
+    """Return True if a cell of several lines is unlike the parts of rows.
+
+    `padded` rows have a space after a separator.
+    """
     first, *rest = _LINE_END.split(cells[column])
     if cells[column].count(separator) < len(cells) - 1:
-        return True  # the end of one row and the start of the next would have more
+        return True  # The end of one row and the start of the next would have more.
     unspaced = re.search(rf"{re.escape(separator)}\S", cells[column])
     if not padded and not unspaced and f"{separator} " in cells[column]:
-        return True  # a space follows each of its separators, as in a sentence
+        return True  # A space follows each of its separators, as in a sentence.
     # As rows, the lines would put these pieces under the row's own numbers and codes.
-    pieces = [*enumerate(first.split(separator), column), *(it for ln in rest for it in enumerate(ln.split(separator)))]
+    pieces = list(enumerate(first.split(separator), column))
+    for line in rest:
+        pieces += enumerate(line.split(separator))
     compared = [
         (_sort(cells[at]), _sort(piece))
         for at, piece in pieces
@@ -141,14 +162,19 @@ def _is_prose(cells: Sequence[str], column: int, separator: str, padded: bool) -
 
 
 def _sort(text: str) -> str:
-    """Return whether the text is words, a number such as 4.50, or a code such as V1."""
+    """Return "words", "number" for a text such as 4.50, or "code" for one such as V1."""
     if not any(map(str.isdigit, text)):
         return "words"
-    return "number" if not any(map(str.isalpha, text)) else "words" if " " in text.strip() else "code"
+    if not any(map(str.isalpha, text)):
+        return "number"
+    return "words" if " " in text.strip() else "code"
 
 
 def _mended(number: int, line: str, separator: str) -> Row:
-    """Spaces after a closing quotation mark do no harm. Anything else leaves the cells in doubt."""
+    """Return the row of a line that the CSV reader refused.
+
+    Spaces after a closing quotation mark do no harm. Anything else leaves the cells in doubt.
+    """
     try:
         unpadded = re.sub(f'" +(?={re.escape(separator)}|[\r\n]|$)', '"', line)
         return Row(number, next(_reader(iter([unpadded]), separator)))

@@ -26,6 +26,7 @@ def is_workbook(content: Content) -> bool:
 
 
 def workbook_grids(content: Content, name: str) -> list[Grid]:
+    """Return a grid for each sheet of a workbook. Raise InputError if it is damaged or protected."""
     try:
         return _workbook_grids(content, name)
     except (InputError, ImportError):
@@ -55,6 +56,7 @@ def is_json(start: str) -> bool:
 
 
 def text_grids(text: TableText, name: str, is_heading: Callable[[str], bool]) -> list[Grid]:
+    """Return the grids of a JSON or delimited text. `is_heading` tells the headings that the policy knows."""
     if all(map(str.isspace, text.pieces())):
         raise InputError(f"{name} is empty. A table without records still needs its row of headings.")
     start = text.start(START_CHARACTERS)

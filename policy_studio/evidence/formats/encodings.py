@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.decoding import LEGACY_ENCODINGS, find_encoding, foreign_lines, is_encoded_in
+from policy_studio.evidence.model import OptionNeeded
 from policy_studio.evidence.names import shown
 from policy_studio.logic.errors import InputError
 
@@ -43,11 +44,11 @@ def table_text(content: Content, name: str, chosen: str, policy_text: str) -> Ta
 
 
 def _refuse_garbled_words(sample: bytes, guess: str, name: str, policy_text: str) -> None:
-    """Raise InputError if the guess loses a word of the policy, since a rule that tests for it would then be False."""
+    """Raise OptionNeeded if the guess loses a word of the policy, since a rule that tests for it would be False."""
     missing = _foreign_words(policy_text) - _foreign_words(sample.decode(guess, "replace"))
     for other in ("utf-8", *LEGACY_ENCODINGS):
         if garbled := missing & _foreign_words(sample.decode(other, "replace")):
-            raise InputError(
+            raise OptionNeeded(
                 f"{name} is not UTF-8. It looks like {guess}, but only as {other} does it have the policy's word "
                 f"{shown(min(garbled))}. Save it as UTF-8, or give --encoding."
             )

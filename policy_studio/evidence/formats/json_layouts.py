@@ -37,6 +37,8 @@ class _Object:
 
 
 class Layouts:
+    """Reads a JSON value, and finds the tables in it by its shape and by the headings that the policy knows."""
+
     def __init__(self, text: JsonText, name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> None:
         self.problem = ""  # why the value is unusable, which does not matter if it is only the first of many lines
         self._text = text
@@ -96,7 +98,10 @@ class Layouts:
         return tables
 
     def _held_tables(self, found: _Object) -> Tables:
-        """A list inside a record, such as its lines, must not be taken for the records themselves."""
+        """Return the tables among an object's members.
+
+        A list inside a record, such as its lines, must not be taken for the records themselves.
+        """
         held: Tables = []
         for key, member in found.members.items():
             inner = [("", member)] if isinstance(member, JsonList) else []
@@ -135,7 +140,7 @@ class Layouts:
         return self.listed([found.members])
 
     def _are_records(self, found: _Object) -> bool:
-        """Whether its members are records by id, and none of them holds tables instead."""
+        """Return True if its members are records by id, and none of them holds tables instead."""
         members = found.members
         if not members or not all(map(_is_object, members.values())):
             return False

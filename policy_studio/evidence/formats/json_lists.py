@@ -17,7 +17,10 @@ _NO_OBJECT: Final = "it is not an object"
 
 
 class JsonList:
-    """Its items are rows until one is an object. Keys that differ only as headings may are one column."""
+    """A JSON list, packed as rows while it is read.
+
+    Its items are rows until one is an object. Keys that differ only as headings may are one column.
+    """
 
     def __init__(self, scratch: Scratch, budget: Budget) -> None:
         self.count = 0
@@ -52,10 +55,11 @@ class JsonList:
 
     def _cells(self, item: dict[str, Any]) -> list[Cell]:
         places = self._places
-        for key in () if item.keys() <= places.keys() else item:
-            places[key] = self._folded_places.setdefault(folded(key), len(self.headings))
-            if places[key] == len(self.headings):
-                self.headings.append(key)
+        if not item.keys() <= places.keys():
+            for key in item:
+                places[key] = self._folded_places.setdefault(folded(key), len(self.headings))
+                if places[key] == len(self.headings):
+                    self.headings.append(key)
         cells: list[Cell] = [""] * len(self.headings)
         for key, value in item.items():
             cells[places[key]] = TWICE if cells[places[key]] else json_cell(value)
@@ -87,6 +91,7 @@ class JsonList:
 
 
 def json_cell(value: object) -> Cell:
+    """Return the cell of a parsed value. Null is a blank, and a list or an object is a fault."""
     if isinstance(value, (str, Figure, Fault)):
         return value
     if isinstance(value, bool):

@@ -15,7 +15,10 @@ from policy_studio.logic.errors import InputError
 def json_grids(
     pieces: Callable[[], Iterable[str]], name: str, is_heading: Callable[[str], bool], scratch: Scratch
 ) -> list[Grid]:
-    """`pieces` gives the text from its start."""
+    """Return a grid for each table in a JSON text.
+
+    `pieces` gives the text from its start, each time that it is called.
+    """
     text = JsonText(iter(pieces()), name)
     layouts = Layouts(text, name, is_heading, scratch)
     try:

@@ -35,6 +35,8 @@ _DECODER: Final = json.JSONDecoder(
 
 
 class JsonText:
+    """A cursor in a JSON text, of which only the part near it is held."""
+
     def __init__(self, pieces: Iterator[str], name: str) -> None:
         self._pieces = pieces
         self._name = name
@@ -42,12 +44,16 @@ class JsonText:
         self._line = self._column = 1  # where the text that is held starts
 
     def peek(self) -> str:
-        """The next character that is not a space; none at the end."""
-        while (found := self._text[self._at : self._at + 1]).isspace() or (not found and self._fetch()):
-            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
-        return found
+        """Return the next character that is not a space, or "" at the end."""
+        while True:
+            found = self._text[self._at : self._at + 1]
+            if found.isspace():
+                self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
+            elif found or not self._fetch():
+                return found
 
     def value(self) -> Any:
+        """Parse and return the value that starts here."""
         self.peek()
         while True:
             try:
@@ -62,11 +68,11 @@ class JsonText:
                     return found
 
     def items(self) -> Iterator[Any]:
-        """Of the list that starts here."""
+        """Yield the items of the list that starts here."""
         return (self.value() for _ in self._parts("]"))
 
     def keys(self) -> Iterator[str]:
-        """Of the object that starts here. The caller reads each one's value."""
+        """Yield the keys of the object that starts here. The caller reads each one's value."""
         for _ in self._parts("}"):
             if self.peek() != '"':
                 self._refuse("Expecting property name enclosed in double quotes", self._at)
@@ -75,6 +81,7 @@ class JsonText:
             yield key
 
     def _parts(self, end: str) -> Iterator[None]:
+        """Yield at the start of each item or member, and pass the commas and the closing mark."""
         self._at += 1
         if self.peek() != end:
             yield
@@ -89,7 +96,7 @@ class JsonText:
         self._at += 1
 
     def _fetch(self) -> bool:
-        """Whether there was more. Nothing moves if not."""
+        """Read a further piece. Return False, and move nothing, at the end of the text."""
         if (piece := next(self._pieces, None)) is None:
             return False
         self._line, self._column = self._place(self._at)
@@ -102,6 +109,7 @@ class JsonText:
         return True
 
     def _place(self, at: int) -> tuple[int, int]:
+        """Return the line and column of a position in the text that is held."""
         lines = self._text.count("\n", 0, at)
         return self._line + lines, at - self._text.rindex("\n", 0, at) if lines else self._column + at
 

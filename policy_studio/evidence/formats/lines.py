@@ -11,7 +11,7 @@ from policy_studio.logic.errors import LimitError
 
 
 class LineBuffer:
-    """They count from 0, and keep their ends."""
+    """A window on the lines of a text. Lines count from 0, and keep their ends."""
 
     def __init__(self, pieces: Iterator[str], name: str) -> None:
         self._pieces = pieces
@@ -23,17 +23,18 @@ class LineBuffer:
 
     @staticmethod
     def of(whole: list[str]) -> LineBuffer:
+        """Return a buffer that holds all of these lines."""
         lines = LineBuffer(iter(()), "")
         lines._held = whole
         return lines
 
     @property
     def count(self) -> int:
-        """So far."""
+        """The number of lines that have been read so far."""
         return self._first + len(self._held)
 
     def move_to(self, line: int, most: int) -> list[str]:
-        """Forget those before it, and give it with some that follow. There are none at the end."""
+        """Forget the lines before this one, and return up to `most` from it on. At the end there are none."""
         del self._held[: line - self._first]
         self._first = line
         if len(self._held) < most:
@@ -41,6 +42,7 @@ class LineBuffer:
         return self._held[:most]
 
     def onward(self, line: int) -> Iterator[str]:
+        """Yield the lines from this one on, without forgetting any."""
         while line < self.count or self._fetch():
             yield self._held[line - self._first]
             line += 1
@@ -49,7 +51,7 @@ class LineBuffer:
         return self._held[start - self._first : end - self._first]
 
     def _fetch(self) -> bool:
-        """Whether there was more."""
+        """Read further lines. Return False at the end of the text."""
         found: list[str] = []
         while not found and (piece := next(self._pieces, None)) is not None:
             # str.splitlines would also break at characters that may stand in a cell.

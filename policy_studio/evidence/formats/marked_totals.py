@@ -54,7 +54,7 @@ class TotalFinder:
             return
         first_row, first_column = written_at or (row, column)
         if not conditional and "!" not in text and str(first_row) in _RELATIVE_ROW.findall(text):
-            return  # most formulas name their own row, which is quicker to see than what they cover
+            return  # Most formulas name their own row, which is quicker to see than what they cover.
         areas = [*self._areas(text, row - first_row, column - first_column), *self._table_areas(text, row, column)]
         # A sum across the row and a running balance both read their own row. SUMIF reads it for its criterion.
         own_row = [area for area in areas if area.has_row(row) and not (conditional and area.top == area.bottom)]
@@ -73,12 +73,15 @@ class TotalFinder:
 
     def _table_areas(self, formula: str, row: int, column: int) -> Iterator[Area]:
         """Yield the areas that the formula gives as in `Claims[amount]`, `[amount]` or `[@amount]`."""
-        for name, inside in _TABLE_REFERENCE.findall(formula) if self._tables else ():
+        if not self._tables:
+            return
+        for name, inside in _TABLE_REFERENCE.findall(formula):
             parts = re.findall(r"\[([^\]]*)\]", inside) or [inside]
             for table in self._tables:
                 around = table.area.has_row(row) and table.area.has_column(column)
                 if name == table.name.upper() or (not name and around):
-                    top, bottom = table.area.top, table.area.bottom - table.has_total_row
+                    top = table.area.top
+                    bottom = table.area.bottom - 1 if table.has_total_row else table.area.bottom
                     if inside.startswith("@") or "#THIS ROW" in parts:
                         top = bottom = row
                     for place, heading in enumerate(table.columns, table.area.left):

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import repeat
 
 from policy_studio.evidence.formats.addresses import Area
 from policy_studio.evidence.grids import MERGED, Budget, Row, is_filled
-from policy_studio.evidence.rows import RowBlock, Rows
+from policy_studio.evidence.rows import RowBlock, Rows, cell_at
 
 
 def mark_merged(rows: Rows, ranges: Iterable[Area], budget: Budget) -> Rows:
     """Return the rows with MERGED in each cell that lies under a merged one, since such a cell is not a blank."""
-    starting = defaultdict(list)
-    for top, *rest in ranges:
-        starting[top].append(rest)
-    reaching: list[list[int]] = []  # the ranges that cover the row in hand, and whose first cell is filled
+    starting: dict[int, list[Area]] = defaultdict(list)
+    for area in ranges:
+        starting[area.top].append(area)
+    reaching: list[Area] = []  # the ranges that cover the row in hand, and whose first cell is filled
 
     def marked(row: Row) -> Row:
-        reaching[:] = [merged for merged in reaching if merged[0] >= row.number]
-        own = [it for it in starting.get(row.number, ()) if any(map(is_filled, row.cells[it[1] : it[1] + 1]))]
+        reaching[:] = [area for area in reaching if area.bottom >= row.number]
+        own = [area for area in starting.get(row.number, ()) if is_filled(cell_at(row, area.left))]
         cells = list(row.cells)
-        for first, (_, left, right) in [*zip(repeat(False), reaching), *zip(repeat(True), own)]:
-            budget.spend(1, right + 1)
-            cells += [""] * (right + 1 - len(cells))
-            cells[left + first : right + 1] = [MERGED] * (right + 1 - left - first)
+        for area in (*reaching, *own):
+            # The first cell of a range holds its value.
+            start = area.left + 1 if area.top == row.number else area.left
+            end = area.right + 1
+            budget.spend(1, end)
+            cells += [""] * (end - len(cells))
+            cells[start:end] = [MERGED] * (end - start)
         reaching.extend(own)
         return row._replace(cells=cells)
 

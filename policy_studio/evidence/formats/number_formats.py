@@ -49,6 +49,8 @@ class FormatSection(NamedTuple):
 
 
 class NumberFormat:
+    """A parsed format code, which turns what a file stores into cells."""
+
     def __init__(self, code: str) -> None:
         parts = _SECTION.findall(f"{code[:_LONGEST_CODE]};") or [""]
         for_text = parts[-1] if any(token.is_code("@") for token in tokens(parts[-1], dated=False)) else "@"
@@ -59,8 +61,12 @@ class NumberFormat:
         self.adds_to_text = any(token.sort == "literal" and token.text.strip() for token in self._text_tokens)
 
     def look(self, number: float) -> Look:
+        """Return the look of the first section whose condition the number meets."""
         for condition, look in self._sections:
-            if condition is None or _COMPARISONS[condition[0]](number, condition[1]):
+            if condition is None:
+                return look
+            comparison, limit = condition
+            if _COMPARISONS[comparison](number, limit):
                 return look
         return Look()
 
@@ -71,6 +77,7 @@ class NumberFormat:
         return "".join(text if token.is_code("@") else token.text for token in self._text_tokens)
 
     def number_cell(self, number: float, from_1904: bool = False) -> Cell:
+        """Return the cell of a stored number, which the format may make a date. `from_1904` is the workbook's epoch."""
         if not math.isfinite(number):
             return Fault(f"{number} is not a number.")
         look = self.look(number)
@@ -78,7 +85,11 @@ class NumberFormat:
             return Figure(f"{number:.15g}", look)  # a spreadsheet shows 15 significant digits
         if look.shows in ("clock", "duration") and abs(number) < _LONGEST_DURATION:
             return Figure(repr(number), look)
-        days = number + (_DAYS_TO_1904 if from_1904 else number < _FIRST_SURE_DAY)
+        days = number
+        if from_1904:
+            days += _DAYS_TO_1904
+        elif number < _FIRST_SURE_DAY:
+            days += 1
         if number < 1 or days >= _DAYS_TO_10000:
             return Fault(f"It is formatted as a date or time, but holds {number:.15g}, which is no day.")
         return _moment_cell(pictures.moment(days), look)
@@ -115,7 +126,10 @@ def _moment_cell(moment: datetime, look: Look) -> Cell:
 
 
 def _sections(parts: Sequence[str]) -> list[FormatSection]:
-    """Without conditions of their own, the sections are for positive numbers, negative ones and zero."""
+    """Return the sections of a format's pictures.
+
+    Without conditions of their own, the sections are for positive numbers, negative ones and zero.
+    """
     usual: list[tuple[str, float] | None] = [(">", 0), ("<", 0)] if len(parts) > 2 else [(">=", 0)] * (len(parts) - 1)
     usual += [None] * (len(parts) - len(usual))
     looks = list(map(_look, parts))
@@ -136,7 +150,8 @@ def _sections(parts: Sequence[str]) -> list[FormatSection]:
 
 
 def _look(picture: str) -> Look:
-    codes = _NOT_CODE.sub(lambda found: "s" * found[0].lower().startswith("s"), picture).lower()
+    """Return what a picture shows: a number, a date, a time or a duration."""
+    codes = _NOT_CODE.sub(lambda found: "s" if found[0].lower().startswith("s") else "", picture).lower()
     has_digits = re.search("[0#?@]|general", codes) and not re.search("yy|h:m", codes)
     if has_digits or not re.search("[dmyhs]", codes):
         return _number_look(picture)
@@ -168,15 +183,16 @@ def _number_look(picture: str) -> Look:
 
 
 def _shows_another_number(parts: Sequence[PictureToken]) -> bool:
-    """Whether literal text poses as part of the number, as the point of `0\\.00` does, which shows 1234 as 12.34."""
-    shape = "".join("x" if part.is_code(*PLACEHOLDERS) else part.text * (part.sort == "literal") for part in parts)
+    """Return True if literal text poses as part of the number: `0\\.00` shows 1234 as 12.34."""
+    visible = [part for part in parts if part.sort == "literal" or part.is_code(*PLACEHOLDERS)]
+    shape = "".join(part.text if part.sort == "literal" else "x" for part in visible)
     last_group = re.search(r"x[.,:](x+)[^x]*$", shape)
     false_point = last_group and len(last_group[1]) != 3 and not any(part.is_code(".") for part in parts)
     return bool(false_point or re.search("x[0-9]|[0-9]x", shape))
 
 
 def _with_currency_code(found: re.Match[str]) -> str:
-    """`[$$-1009]` is the dollar of Canada. Its code takes the place of a sign that several currencies share."""
+    """Return a currency's code in place of a sign that several share: `[$$-1009]` is the dollar of Canada."""
     sign, country = found[1], _locale(found[2]).partition("_")[2][-2:]
     return f'"{local_currency(sign, country) or sign}"'
 

@@ -1,4 +1,8 @@
-"""OpenDocument spreadsheets."""
+"""Reading OpenDocument spreadsheets into grids.
+
+The reader is our own for the reason that `xlsx` gives: it must stream a sheet with its errors, formats and merged
+cells.
+"""
 
 from __future__ import annotations
 
@@ -41,8 +45,9 @@ _PARTS_OF_A_DAY: Final = (1, 24, 24 * 60, 24 * 60 * 60)
 
 def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
     styles, budget = Styles(), Budget(name)
-    for style, _ in elements(archive, "styles.xml", _STYLES) if "styles.xml" in archive.namelist() else ():
-        styles.add(style)
+    if "styles.xml" in archive.namelist():
+        for style, _ in elements(archive, "styles.xml", _STYLES):
+            styles.add(style)
     sheets: dict[Element, _Sheet] = {}
     for element, path in elements(archive, "content.xml", ("table-row", "table-column", *_STYLES)):
         sort = local(element.tag)
@@ -60,6 +65,8 @@ def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
 
 
 class _Sheet:
+    """One sheet, while its columns and rows go by."""
+
     def __init__(self, table: Element, file: str, styles: Styles, budget: Budget, scratch: Scratch) -> None:
         self._file = file
         self._name = table.get(f"{_TABLE}name", "")
@@ -89,7 +96,10 @@ class _Sheet:
         return Grid(label, self._name, self._packer.rows(), hidden=self._hidden, totals=self._finder.totals)
 
     def _cells(self, row: Element) -> list[Cell]:
-        """A run of blanks is made only when something follows it: a sheet pads its rows to the last column."""
+        """Return the cells of a row.
+
+        A run of blanks is made only when something follows it: a sheet pads its rows to the last column.
+        """
         cells: list[Cell] = []
         column, row_style = 0, row.get(f"{_TABLE}default-cell-style-name")
         for element in row:
@@ -135,6 +145,7 @@ class _Sheet:
 
 
 def _times(element: Element, what: str) -> int:
+    """Return how many rows or columns an element stands for."""
     return max(int(element.get(f"{_TABLE}number-{what}-repeated", 1)), 1)
 
 
@@ -152,7 +163,10 @@ def _days(duration: str) -> float:
 
 
 def _number_cell(number: float, sort: str, currency: str, code: str, text: str) -> Cell:
-    """The cell's own type and currency add to its style, which a formula's result may lack."""
+    """Return the cell of a number.
+
+    The cell's own type and currency add to its style, which a formula's result may lack.
+    """
     if sort == "percentage" and not number_format(code).look(number).power:
         code = "0%"
     elif code in ("", "General") and text.startswith("0") and text.isdigit():

@@ -15,6 +15,8 @@ _FIXED_CODES: Final = {"text-content": "@", "am-pm": "AM/PM", "scientific-number
 
 
 class Styles:
+    """The styles of a document, collected while they go by."""
+
     def __init__(self) -> None:
         self._data_styles: dict[str, Element] = {}
         self._cell_styles: dict[str, dict[str, str]] = {}
@@ -43,7 +45,10 @@ class Styles:
         return self._codes[cell_style]
 
     def _sections(self, style: Element) -> str:
-        """A style hands the values that meet its conditions to other styles, and keeps the rest."""
+        """Return a style's whole code.
+
+        A style hands the values that meet its conditions to other styles, and keeps the rest.
+        """
         maps = [attributes(child) for child in style if local(child.tag) == "map"]
         maps = [it for it in maps if it.get("apply-style-name") in self._data_styles]
         conditions = [it.get("condition", "").replace("value()", "").replace("!=", "<>").strip() for it in maps]
@@ -79,12 +84,12 @@ def _code(part: Element, style: str) -> str:
         return _digits(part)
     if sort == "fraction":
         denominator = own.get("denominator-value") or "?" * _count(own, "min-denominator-digits", 1)
-        return "# " * ("min-integer-digits" in own) + f"?/{denominator}"
+        return f"# ?/{denominator}" if "min-integer-digits" in own else f"?/{denominator}"
     if sort == "day-of-week" or (sort == "month" and own.get("textual") == "true"):
         return sort[0] * (4 if long else 3)
     if sort in _DATE_PARTS:
         decimals = "0" * _count(own, "decimal-places")
-        return _DATE_PARTS[sort] * (1 + long) + (decimals and f".{decimals}")
+        return _DATE_PARTS[sort] * (2 if long else 1) + (decimals and f".{decimals}")
     return _FIXED_CODES.get(sort, "")
 
 

@@ -1,4 +1,4 @@
-"""Excel's format of 1997 to 2003."""
+"""Reading workbooks in Excel's format of 1997 to 2003 into grids, with xlrd."""
 
 from __future__ import annotations
 
@@ -22,9 +22,14 @@ from policy_studio.evidence.spill import Scratch
 _EXCEL_5: Final = 50  # earlier versions lay their records out differently
 # Where the file does not spell these out, xlrd gives them a dollar sign, whatever the workbook's locale.
 _LOCAL_CURRENCY: Final = (5, 6, 7, 8, 42, 44)
+# What stands before a formula's tokens: its row, its column and their size; and for a shared formula only their size.
+_FORMULA_HEAD: Final = struct.Struct("<HH16xH")
+_SHARED_FORMULA_HEAD: Final = struct.Struct("<8xH")
 
 
 class _Formula(NamedTuple):
+    """The formula of one cell, as text."""
+
     text: str  # empty if xlrd cannot spell it
     row: int  # from 0
     column: int
@@ -70,7 +75,10 @@ def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
 
 
 def _were_calculated(formulas: dict[Any, list[_Formula]]) -> bool:
-    """A program that writes formulas without calculating them gives every one the result of empty text."""
+    """Return False if the stored results of the formulas mean nothing.
+
+    A program that writes formulas without calculating them gives every one the result of empty text.
+    """
     results = (sheet.cell_value(it.row, it.column) for sheet, own in formulas.items() for it in own)
     may_be_empty = ('""' in it.text for own in formulas.values() for it in own)
     return any(result != "" for result in results) or all(may_be_empty)
@@ -78,14 +86,18 @@ def _were_calculated(formulas: dict[Any, list[_Formula]]) -> bool:
 
 def _formulas(book: Any, sheet: int) -> Iterator[_Formula]:
     """Yield the formulas of a sheet. xlrd can spell a formula, but passes over those of cells."""
+    if book.biff_version < _EXCEL_5:
+        return
     cells, shared = [], {}
-    for code, record in _records(book.mem, book._sh_abs_posn[sheet]) if book.biff_version >= _EXCEL_5 else ():
+    for code, record in _records(book.mem, book._sh_abs_posn[sheet]):
         if code == XL_FORMULA:
-            row, column, size = struct.unpack_from("<HH16xH", record)
-            cells.append((row, column, record[22 : 22 + size]))
+            row, column, size = _FORMULA_HEAD.unpack_from(record)
+            cells.append((row, column, record[_FORMULA_HEAD.size :][:size]))
         elif code == XL_SHRFMLA and cells:
             # It follows the first of the cells that share it, whose own tokens only point to it.
-            shared[cells[-1][2]] = record[10 : 10 + int.from_bytes(record[8:10], "little")]
+            _, _, pointer = cells[-1]
+            [size] = _SHARED_FORMULA_HEAD.unpack_from(record)
+            shared[pointer] = record[_SHARED_FORMULA_HEAD.size :][:size]
     for row, column, own in cells:
         # xlrd fails on `Claims!C2:C4` in a cell's formula. Read as a name's, from A1, it has the same addresses.
         tokens, *how = (shared[own], FMLA_TYPE_SHARED, row, column) if own in shared else (own, FMLA_TYPE_NAME, 0, 0)

@@ -1,4 +1,9 @@
-"""Excel workbooks. Read here because the fast libraries give an error cell as a blank, and no number formats."""
+"""Reading Excel workbooks (.xlsx and .xlsm) into grids.
+
+A cell is judged by its error, its number format and whether it lies under a merged cell, and a large sheet must be
+streamed. No library gives all of that: fastexcel reports error cells but no formats, and openpyxl, when it streams,
+gives errors and formats but no merged cells.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +52,10 @@ def xlsx_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
 
 
 class _SharedStrings:
-    """A million rows may have several million, so all but the first are packed end to end."""
+    """The texts of a workbook, to which cells refer by index.
+
+    A million rows may have several million, so all but the first are packed end to end.
+    """
 
     def __init__(self, texts: Iterator[str]) -> None:
         self.first = {str(place): text for place, text in enumerate(islice(texts, _MOST_REMEMBERED))}
@@ -79,6 +87,8 @@ class _Formulas:
 
 
 class _Workbook:
+    """An open package, with the formats and texts that its sheets share."""
+
     def __init__(self, archive: ZipFile, name: str, scratch: Scratch) -> None:
         self._archive = archive
         self._name = name
@@ -106,7 +116,9 @@ class _Workbook:
         """Yield the id, role and member of each part that this one refers to, and that the package has."""
         folder, file = posixpath.split(part.replace("\\", "/").lstrip("/"))
         links = self._members.get(posixpath.join(folder, "_rels", f"{file}.rels").lower())
-        for link, _ in elements(self._archive, links, ("Relationship",)) if links else ():
+        if not links:
+            return
+        for link, _ in elements(self._archive, links, ("Relationship",)):
             target = posixpath.normpath(posixpath.join(folder, link.get("Target", "").replace("\\", "/")))
             path = target.lstrip("/").lower()
             if member := self._members.get(path) or self._members.get(unquote(path)):
@@ -155,6 +167,10 @@ class _Workbook:
         return mark_merged(packer.rows(), merged, self._budget)
 
     def _cells(self, row: Element, number: int, formulas: _Formulas) -> list[Cell]:
+        """Return the cells of a row.
+
+        This runs for every cell of a workbook, so the common cases are written out here.
+        """
         space = row.tag.removesuffix("row")
         value_tag, formula_tag = f"{space}v", f"{space}f"
         cells: list[Cell] = []
@@ -190,14 +206,18 @@ class _Workbook:
         return cells
 
     def _stale(self, sort: str, value: str | None) -> bool:
-        """Programs that write formulas without calculating them leave no result, or a 0 and a request to calculate."""
-        return self._never_calculated if value == "0" or (sort == "str" and value == "") else True
+        """Return True if a formula's empty or zero result was never calculated.
+
+        Programs that write formulas without calculating them leave no result, or a 0 and a request to calculate.
+        """
+        could_be_result = value == "0" or (sort == "str" and value == "")
+        return self._never_calculated or not could_be_result
 
     def _read_number(self, value: str, style: str) -> Cell:
         try:
             number = float(value)
         except ValueError:
-            return value  # some programs write text without saying so
+            return value  # Some programs write text without saying so.
         return self._format(style).number_cell(number, self._from_1904)
 
     def _format(self, style: str) -> NumberFormat:
@@ -212,7 +232,7 @@ class _Workbook:
 
 
 def _text(string: Element) -> str:
-    """Its runs, without the reading aids of East Asian text."""
+    """Return the text of a string's runs, without the reading aids of East Asian text."""
     runs = (run for run in string if local(run.tag) in ("t", "r"))
     return _unescaped("".join(part.text or "" for run in runs for part in run.iter() if local(part.tag) == "t"))
 

@@ -16,12 +16,17 @@ _LONGEST_ELEMENT_BYTES: Final = 20_000_000
 
 
 class _Builder(TreeBuilder):
+    """A tree builder that refuses a doctype, whose entities could blow up a small file."""
+
     def doctype(self, *_: object) -> None:
         raise ValueError("it declares XML entities")
 
 
 def open_zip(file: BinaryIO, size: int, name: str) -> ZipFile:
-    """The sizes that a zip states are binding: reading stops at them."""
+    """Open a workbook, or raise LimitError if it would unpack to too much.
+
+    The sizes that a zip states are binding: reading stops at them.
+    """
     archive = ZipFile(file)
     unpacked = sum(member.file_size for member in archive.infolist())
     most = min(limits.UNPACKED_BYTES, max(limits.UNPACKED_TIMES * size, limits.UNPACKED_FREE_BYTES))
@@ -34,16 +39,17 @@ def open_zip(file: BinaryIO, size: int, name: str) -> ZipFile:
 
 
 def local(tag: str) -> str:
-    """Without the namespace, which differs between the variants of a format."""
+    """Return a tag without its namespace, which differs between the variants of a format."""
     return tag.rpartition("}")[2]
 
 
 def attributes(element: Element) -> dict[str, str]:
+    """Return an element's attributes by their names without a namespace."""
     return {local(name): value for name, value in element.items()}
 
 
 def elements(archive: ZipFile, member: str, wanted: Container[str]) -> Iterator[tuple[Element, list[Element]]]:
-    """Each wanted element when it is whole, with its ancestors. What has been passed is dropped."""
+    """Yield each wanted element when it is whole, with its ancestors. What has been passed is dropped."""
     builder = _Builder()
     root, parser, waiting = builder.start("file", {}), XMLParser(target=builder), 0
     with archive.open(member) as file:
@@ -61,6 +67,10 @@ def elements(archive: ZipFile, member: str, wanted: Container[str]) -> Iterator[
 
 
 def _whole(path: list[Element], wanted: Container[str], growing: bool) -> Iterator[tuple[Element, list[Element]]]:
+    """Yield and drop the finished elements below the last of `path`.
+
+    While that is `growing`, its last child is unfinished.
+    """
     children = list(path[-1])
     for child in children:
         unfinished = growing and child is children[-1]
@@ -68,4 +78,5 @@ def _whole(path: list[Element], wanted: Container[str], growing: bool) -> Iterat
             yield from _whole([*path, child], wanted, unfinished)
         elif not unfinished:
             yield child, path
-    del path[-1][: len(children) - growing]
+    passed = len(children) - 1 if growing else len(children)
+    del path[-1][:passed]

@@ -20,6 +20,8 @@ from policy_studio.evidence.rows import Rows
 
 @dataclass(slots=True)
 class Body:
+    """The rows below a table's headings, without those that are certainly no records."""
+
     rows: Rows  # those whose cells are under their headings
     broken: list[Row] = field(default_factory=list)  # each has a fault
     in_doubt: dict[int, str] = field(default_factory=dict)  # by row number: why it may be no record at all
@@ -68,6 +70,7 @@ def read_body(grid: Grid, header_at: int, shape: TableShape) -> Body:
 
 
 def _effect(headings: LaterHeadings) -> str:
+    """Return the warning about a later row of headings."""
     if headings.order is None:
         return "These headings or units differ from the table's. Move them and their rows to another sheet or file."
     if headings.changes_nothing:
@@ -76,7 +79,10 @@ def _effect(headings: LaterHeadings) -> str:
 
 
 def _not_counted(grid: Grid, causes: Mapping[int, str]) -> Iterator[DataProblem]:
-    """Rows that follow one another and are dropped for one cause get one message."""
+    """Yield the warnings about dropped rows.
+
+    Rows that follow one another and are dropped for one cause get one message.
+    """
     # Within a run of rows that follow one another, a row's number and its position rise alike.
     keyed = [(number - position, cause, number) for position, (number, cause) in enumerate(causes.items())]
     for (_, cause), run in groupby(keyed, key=lambda entry: entry[:2]):
@@ -86,13 +92,16 @@ def _not_counted(grid: Grid, causes: Mapping[int, str]) -> Iterator[DataProblem]
 
 
 def likeness(cell: Cell) -> str:
-    """What the cells of one column tend to have in common: E1 is like E27, and yes like no."""
+    """Return what the cells of one column tend to have in common: E1 is like E27, and yes like no."""
     text = str(cell).strip().casefold()
     return "yes" if text.isalpha() and text in TRUTHS else re.sub("[0-9]+(?:[.,][0-9]+)*", "0", text)
 
 
 def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: TableShape) -> Iterator[Row]:
-    """Sorting a sheet together with its headings leaves data above them."""
+    """Yield the rows above the headings that look like data, as broken rows.
+
+    Sorting a sheet together with its headings leaves data above them.
+    """
     columns = shape.used - {shape.names}
     if not any(len(filled_cells(row)) > 1 for row in titles):
         return
@@ -108,13 +117,17 @@ def _misplaced(titles: Sequence[Row], below: Sequence[Row], shape: TableShape) -
 
 
 def _widths(rows: Rows, shape: TableShape) -> set[int]:
-    """A row of any other width has lost or gained a separator, so its cells may be under the wrong headings."""
+    """Return the numbers of cells that a sound row may have.
+
+    A row of any other width has lost or gained a separator, so its cells may be under the wrong headings.
+    """
     headed = max((column + 1 for column, heading in enumerate(shape.headings) if heading), default=len(shape.headings))
     counts = Counter(len(row.cells) for row in rows.unlike(headed) if not any(map(is_filled, row.cells[headed:])))
     return {headed} | {width for width, count in counts.items() if width >= headed and 2 * count > len(rows)}
 
 
 def _counted(row: Row, width: int, widths: set[int]) -> Row:
+    """Return the row, with a fault if it has too few or too many cells."""
     count = len(row.cells)
     if count in widths and not any(map(is_filled, row.cells[width:])):
         return row
@@ -123,6 +136,7 @@ def _counted(row: Row, width: int, widths: set[int]) -> Row:
 
 
 def _unheaded(rows: Rows, shape: TableShape) -> list[int]:
+    """Return the columns that have cells but no heading."""
     headed = shape.headed
     blocks = ((block, at) for block in rows.blocks for at in range(block.width) if at not in headed)
     return sorted({at for block, at in blocks if any(map(is_filled, set(block.cells(at))))})

@@ -17,11 +17,12 @@ from policy_studio.logic.values import Type
 
 
 def heading_texts(cells: Sequence[Cell]) -> list[str]:
+    """Return the tidied text of each cell, and "" for a cell that is not text."""
     return [" ".join(tidy(cell).split()) if isinstance(cell, str) else "" for cell in cells]
 
 
 def has_only_words(row: Row) -> bool:
-    """Whether the row has no number, date or code, as a row of headings has none."""
+    """Return True if the row has no number, date or code, as a row of headings has none."""
     cells = filled_cells(row).values()
     return not row.fault and all(
         isinstance(cell, str) and (is_unit(cell) or not any(map(str.isdigit, cell))) for cell in cells
@@ -29,7 +30,10 @@ def has_only_words(row: Row) -> bool:
 
 
 def _spread(row: Row, width: int) -> list[str]:
-    """A heading that spans columns stands in the first of them, whether or not the cells are merged."""
+    """Return a row's headings, with one that spans columns repeated in each.
+
+    It stands in the first of them, whether or not the cells are merged.
+    """
     texts, merged = heading_texts([cell_at(row, column) for column in range(width)]), MERGED in row.cells
     for column in range(1, width):
         if not texts[column] and (not merged or cell_at(row, column) == MERGED):
@@ -57,7 +61,10 @@ def two_row_headings(upper: Row, lower: Row, is_known: Callable[[str], bool]) ->
 
 
 def is_row_of_units(row: Row, numbers: Mapping[int, Type], named: set[int]) -> bool:
-    """`named` are the columns in which a record has its id or other words."""
+    """Return True if the row gives units to the columns of `numbers`.
+
+    `named` are the columns in which a record has its id or other words.
+    """
     cells = {column: cell for column, cell in filled_cells(row).items() if not is_blank(cell)}
     if not has_only_words(row) or numbers.keys().isdisjoint(cells):
         return False
@@ -96,31 +103,39 @@ class LaterHeadings(NamedTuple):
 
 
 def later_headings(rows: Rows, profile: Profile, unusual: Mapping[int, Row]) -> Iterator[LaterHeadings]:
+    """Yield the rows of headings or units among the `unusual` rows, from the top."""
     shape = profile.shape
     last: Sequence[int | None] | None = range(len(shape.headings))
-    for place, row in unusual.items():
+    for index, row in unusual.items():
         filled = filled_cells(row)
         if profile.has_coded_id(row) or any(is_number(cell) and not is_unit(cell) for cell in filled.values()):
             continue
         numbers = {last[old]: wanted for old, wanted in shape.numbers.items()} if last else {}
-        if filled.keys() <= numbers.keys() | profile.figures and any(
-            is_unit(cell, numbers.get(column)) for column, cell in filled.items()
-        ):
-            changed = any(changes_unit(cell, numbers[at]) for at, cell in filled.items() if at in numbers)
-            last = None if changed else last
-        elif len(filled) > 1 and _are_headings(rows, place, row, profile):
-            last = _order(heading_texts(row.cells), profile, is_translation=not place)
+        only_above_numbers = filled.keys() <= (numbers.keys() | profile.figures)
+        if only_above_numbers and any(is_unit(cell, numbers.get(column)) for column, cell in filled.items()):
+            if any(changes_unit(cell, numbers[at]) for at, cell in filled.items() if at in numbers):
+                last = None
+        elif len(filled) > 1 and _are_headings(rows, index, row, profile):
+            last = _order(heading_texts(row.cells), profile, is_translation=not index)
         else:
             continue
         yield LaterHeadings(row, last)
 
 
 def _keys(headings: Sequence[str], profile: Profile) -> list[str]:
-    """Two headings with the same key are read alike. A % settles how bare numbers are meant."""
-    return [(profile.shape.meaning(heading) or folded(heading)) + "%" * ("%" in heading) for heading in headings]
+    """Return a key for each heading.
+
+    Two headings with the same key are read alike. A % settles how bare numbers are meant.
+    """
+    keys = []
+    for heading in headings:
+        key = profile.shape.meaning(heading) or folded(heading)
+        keys.append(f"{key}%" if "%" in heading else key)
+    return keys
 
 
-def _are_headings(rows: Rows, place: int, row: Row, profile: Profile) -> bool:
+def _are_headings(rows: Rows, index: int, row: Row, profile: Profile) -> bool:
+    """Return True if a row of words among the records is a row of headings."""
     texts = {column: text for column, text in enumerate(heading_texts(row.cells)) if not is_blank(text)}
     own = set(_keys(profile.shape.headings, profile))
     keys = _keys(list(texts.values()), profile)
@@ -129,15 +144,18 @@ def _are_headings(rows: Rows, place: int, row: Row, profile: Profile) -> bool:
         return known > 1 and 2 * len(set(keys)) > len(keys) and 2 * known >= len(keys)
     # Headings that we do not know stand where records have numbers, and have rows below them.
     out_of_place = {column for column, text in texts.items() if profile.is_out_of_place(column, text)}
-    if place == len(rows) - 1 or not profile.figures & profile.usual & texts.keys() <= out_of_place:
+    if index == len(rows) - 1 or not profile.figures & profile.usual & texts.keys() <= out_of_place:
         return False
-    if not place:
+    if not index:
         return len(out_of_place) > 1 and profile.has_coded_ids and not profile.figures.isdisjoint(out_of_place)
-    return len(out_of_place) + known > 1 and (bool(known) or row.number > rows[place - 1].number + 1)
+    return len(out_of_place) + known > 1 and (bool(known) or row.number > rows[index - 1].number + 1)
 
 
 def _order(headings: Sequence[str], profile: Profile, is_translation: bool) -> Sequence[int | None] | None:
-    """Directly below the headings, other words for the same columns may follow."""
+    """Return where each of the table's columns is under later headings, or None if they are other columns.
+
+    Directly below the headings, other words for the same columns may follow.
+    """
     shape = profile.shape
     old, new = _keys(shape.headings, profile), _keys(headings, profile)
     if is_translation and all(key not in old or old[at : at + 1] == [key] for at, key in enumerate(new)):
@@ -158,7 +176,10 @@ def rearranged(rows: Rows, found: Sequence[LaterHeadings], counted: bool) -> Row
 
     def moved(row: Row) -> Row:
         above = bisect_left(numbers, row.number)
-        if not above or row.fault or (headings := found[above - 1]).changes_nothing:
+        if not above or row.fault:
+            return row
+        headings = found[above - 1]
+        if headings.changes_nothing:
             return row
         if headings.order is None:
             return Row(row.number, (), f"it stands below row {headings.row.number}, which has other headings or units")

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
-from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Grid, filled_cells
 from policy_studio.evidence.layout.heading_rows import (
     heading_texts,
@@ -31,8 +30,10 @@ from policy_studio.logic.rules import Predicate
 
 @dataclass(frozen=True, slots=True)
 class Header:
+    """A table's headings, matched to the fields of one kind."""
+
     kind: str
-    at: int  # the place of its last row among the grid's rows
+    at: int  # the index of its last row among the grid's rows
     headings: Sequence[str]
     fields: dict[int, Predicate]  # by column
     names: int | None  # the column that names the records
@@ -53,9 +54,11 @@ class Header:
 
     @property
     def matched(self) -> set[int]:
-        return {*self.fields, *(() if self.names is None else (self.names,))}
+        """The columns that hold a field or name the records."""
+        return set(self.fields) if self.names is None else {*self.fields, self.names}
 
     def accounts(self, spellings: dict[int, str]) -> Iterator[ColumnAccount]:
+        """Yield how each headed column was read."""
         for column, heading in enumerate(self.headings):
             if column in self.fields:
                 yield ColumnAccount(heading, column_name(self.fields[column]), spellings.get(column, ""))
@@ -64,12 +67,14 @@ class Header:
 
 
 class HeaderFinder:
+    """Finds the header of a grid, under the user's corrections."""
+
     def __init__(self, schema: Schema, options: ReadingOptions) -> None:
         self._schema = schema
         self._options = options
 
     def of_kind(self, grid: Grid, kind: str) -> Header:
-        """For a table that is known to hold this kind."""
+        """Return the header of a table that is known to hold this kind, or raise InputError."""
         header = self._best(grid, kind)
         if header is None and grid.keyed and not any(row.cells for row in grid.rows):
             return self._header(grid, kind, 0, [])
@@ -82,7 +87,10 @@ class HeaderFinder:
         return self._checked(grid, self._with_units(grid, header))
 
     def by_columns(self, grid: Grid, likely: Sequence[str]) -> Header | None:
-        """For a table of another name. `likely` are the kinds that its name or its file's name mentions."""
+        """Return the header of the one kind that a table's columns fit, or None.
+
+        `likely` are the kinds that its name or its file's name mentions.
+        """
         found = [header for kind in self._schema.kinds if (header := self._best(grid, kind))]
         fitting = [header for header in found if self._fits(header, header.kind in likely)]
         best = [header for header in fitting if not any(header.matched < other.matched for other in fitting)]
@@ -96,16 +104,22 @@ class HeaderFinder:
         return self._checked(grid, self._with_units(grid, best[0])) if best else None
 
     def _fits(self, header: Header, likely: bool) -> bool:
-        """A summary or a lookup sheet shares a column or two with a kind, and must not be taken for its records."""
-        share = len(header.fields) / max(len(self._schema.fields[header.kind]), 1)
+        """Return True if enough columns match.
+
+        A summary or a lookup sheet shares a column or two with a kind, and must not be taken for its records.
+        """
+        coverage = len(header.fields) / max(len(self._schema.fields[header.kind]), 1)
         if header.names is None:
-            return share > 1 / 2
+            return coverage > 1 / 2
         if folded(header.headings[header.names]) == "id":
-            return share > 0 and (likely or share >= 1 / 2 or len(header.matched) == sum(map(bool, header.headings)))
-        return share > 0 or (not self._schema.fields[header.kind] and (likely or len(header.headings) == 1))
+            return coverage > 0 and (
+                likely or coverage >= 1 / 2 or len(header.matched) == sum(map(bool, header.headings))
+            )
+        return coverage > 0 or (not self._schema.fields[header.kind] and (likely or len(header.headings) == 1))
 
     def _best(self, grid: Grid, kind: str) -> Header | None:
-        rows = grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]
+        """Return the row, or pair of rows, near the top that matches the most of a kind's fields, or None."""
+        rows = grid.possible_heading_rows()
         headers = [self._header(grid, kind, at, heading_texts(row.cells)) for at, row in enumerate(rows)]
         # These come last, so that two rows are taken together only where they match more than any one does.
         for at, (upper, lower) in enumerate(pairwise(rows), 1):
@@ -120,7 +134,7 @@ class HeaderFinder:
         return max((header for header in headers if header.matched), key=merit, default=None)
 
     def _with_units(self, grid: Grid, header: Header) -> Header:
-        """Units in a title, or in the row above or below the headings, are read as if they stood in them."""
+        """Return the header with the units from a title, or from the row above or below, added to its headings."""
         if grid.keyed:
             return header
         at, headings, numbers = header.at, header.headings, header.shape.numbers
@@ -131,7 +145,8 @@ class HeaderFinder:
         own = {column: text for column, text in lower if is_unit(text) and text not in header.headings[column]}
         headings, given = with_units(headings, above | own, numbers), {*above, *own}
         named = {column for column, heading in enumerate(headings) if heading} - numbers.keys()
-        named &= {header.names} if header.names is not None else named
+        if header.names is not None:
+            named &= {header.names}
         if at + 1 < len(grid.rows) and is_row_of_units(below := grid.rows[at + 1], numbers, named):
             at, headings = at + 1, with_units(headings, filled_cells(below), numbers)
             given |= filled_cells(below).keys()
@@ -144,6 +159,7 @@ class HeaderFinder:
         return self._header(grid, header.kind, at, list(headings))
 
     def _meaning(self, grid: Grid, kind: str, heading: str) -> str:
+        """Return a key for what a heading stands for in this table, or "" if it stands for nothing."""
         meant = self._options.column(grid.label, heading).field
         if meant in (IGNORED, RECORD_NAME):
             return meant if meant == RECORD_NAME else f"{IGNORED} {folded(heading)}"
@@ -159,7 +175,7 @@ class HeaderFinder:
             if meant == IGNORED:
                 ignored.add(column)
             elif meant == RECORD_NAME:
-                ranks[column] = len(headings) + 10
+                ranks[column] = len(headings) + 10  # The user's choice outranks any heading.
             elif heading:
                 if predicate := self._schema.field(kind, meant or heading):
                     fields[column] = predicate
@@ -169,7 +185,8 @@ class HeaderFinder:
         return Header(kind, at, headings, fields, names, frozenset(ignored), partial(self._meaning, grid, kind))
 
     def _checked(self, grid: Grid, header: Header) -> Header:
-        first: dict[str, int] = {}
+        """Return the header. Raise InputError if a correction names no field, or two columns hold the same."""
+        first: dict[tuple[bool, str], int] = {}  # by whether it names the records, and what it holds
         for column, heading in enumerate(header.headings):
             meant = self._options.column(grid.label, heading).field
             if meant not in ("", IGNORED, RECORD_NAME) and column not in header.fields:
@@ -178,15 +195,21 @@ class HeaderFinder:
                     f"{with_article(header.kind)}."
                 )
             names = header.names is not None and heading.casefold() == header.headings[header.names].casefold()
-            holds = column_name(header.fields[column]) if column in header.fields else header.kind if names else ""
-            if holds and first.setdefault(f"{names} {holds}", column) != column:
+            if column in header.fields:
+                holds = column_name(header.fields[column])
+            elif names:
+                holds = header.kind
+            else:
+                continue
+            if holds and first.setdefault((names, holds), column) != column:
                 raise InputError(
-                    f"{grid.label}: columns {first[f'{names} {holds}'] + 1} and {column + 1} both hold “{holds}”. "
+                    f"{grid.label}: columns {first[names, holds] + 1} and {column + 1} both hold “{holds}”. "
                     "Remove or rename one of them."
                 )
         return header
 
     def mismatches(self, grid: Grid, header: Header) -> Iterator[DataProblem]:
+        """Yield a warning for each column that matches nothing, and for the fields that have no column."""
         missing = [column_name(it) for it in self._schema.fields[header.kind] if it not in header.fields.values()]
         for heading in header.unmatched:
             message = f"It matches no field of {with_article(header.kind)}, and is ignored."

@@ -35,7 +35,7 @@ _EMPTY_RESULT: Final = re.compile(
 
 
 class NonRecord(NamedTuple):
-    """Why a row is no record. Unless that is certain, the row is refused, and may or may not count."""
+    """A row that is or may be no record. Unless that is certain, the row is refused, and may or may not count."""
 
     description: str  # the start of the message about it
     certain: bool = True
@@ -102,17 +102,18 @@ class Profile:
 
     @property
     def has_coded_ids(self) -> bool:
-        """Whether the records have ids such as C17, which no label resembles."""
+        """True if the records have ids such as C17, which no label resembles."""
         return self.shape.names in self._forms
 
     def has_coded_id(self, row: Row) -> bool:
+        """Return True if the records have coded ids, and this row has one too."""
         column = self.shape.names
         if column is None or not self.has_coded_ids or column >= len(row.cells):
             return False
         return not is_blank(row.cells[column]) and not self.is_out_of_place(column, row.cells[column])
 
     def is_out_of_place(self, column: int, cell: Cell) -> bool:
-        """Whether the cell is words in a column of codes, dates or numbers, or none of its column's choices."""
+        """Return True if the cell is words in a column of codes, dates or numbers, or none of its column's choices."""
         if not isinstance(cell, str) or is_blank(cell) or isinstance(cell_text(cell), Fault):
             return False
         if (wanted := self.shape.types.get(column)) and wanted.choices:
@@ -120,6 +121,7 @@ class Profile:
         return column in self._forms and not self._forms[column].fullmatch(cell)
 
     def is_choice(self, column: int, cell: Cell) -> bool:
+        """Return True if the cell is one of the words that the policy declares for its column."""
         wanted = self.shape.types.get(column)
         return wanted is not None and tidy(str(cell)).casefold() in map(str.casefold, wanted.choices)
 
@@ -202,20 +204,21 @@ def _has_label(row: Row) -> bool:
 
 
 def _records_leave_blank(cells: Sequence[Cell], amounts: Amounts) -> bool:
-    """Whether many rows have a blank here, and those are no subtotals, which are seldom less than the row above."""
-    blanks = [place for place, cell in enumerate(cells) if place and not (cell and is_filled(cell))]
-    smaller = sum(not amounts or abs(amounts[place]) < abs(amounts[place - 1]) for place in blanks)
+    """Return True if many rows have a blank here and are no subtotals, which are seldom less than the row above."""
+    blanks = [index for index, cell in enumerate(cells) if index and not (cell and is_filled(cell))]
+    smaller = sum(not amounts or abs(amounts[index]) < abs(amounts[index - 1]) for index in blanks)
     return len(blanks) >= _MANY_BLANKS and 3 * smaller > len(blanks)
 
 
 def _mostly(test: Callable[[Any], object], cells: Sequence[Cell]) -> bool:
+    """Return True if more than half of the first cells pass the test."""
     cells = cells[:_CELLS_JUDGED]
     passed = sum(1 for cell in cells if test(cell))
     return 2 * passed > len(cells)
 
 
 def is_blank(cell: Cell) -> bool:
-    """Whether the cell is empty, or holds a dash or N/A in place of a value."""
+    """Return True if the cell is empty, or holds a dash or N/A in place of a value."""
     if not isinstance(cell, str):
         return cell == MERGED
     text = tidy(cell)
@@ -223,12 +226,12 @@ def is_blank(cell: Cell) -> bool:
 
 
 def is_number(cell: Cell) -> bool:
-    """Whether the cell is spelt as a number, and not as a code such as INV17."""
+    """Return True if the cell is spelt as a number, and not as a code such as INV17."""
     return looks_like_number(cell) and not (isinstance(cell, str) and _CODE_START.fullmatch(cell))
 
 
 def is_empty_result(cell: Cell) -> bool:
-    """Whether a formula would show this where the cells that it reads are empty."""
+    """Return True if a formula would show this where the cells that it reads are empty."""
     text = cell_text(cell)
     if isinstance(text, Fault):
         return cell != UNCALCULATED  # An error such as #DIV/0! is one, but nothing is known of a missing result.

@@ -34,18 +34,23 @@ _LONGEST_LABEL: Final = 100
 
 
 class Label(NamedTuple):
+    """A cell that labels its row as a total or a statistic, or only hints at that."""
+
     sort: Literal["total", "statistic", "hint"]
     rest: str  # what else it says, as `letters_of` gives it: "meal" for "Meal Total", and nothing for "Grand total:"
 
 
 def may_hold_label(text: str) -> bool:
-    """Whether a text in lower case, which may be many cells on as many lines, has one of the words."""
+    """Return True if a text in lower case, which may be many cells on as many lines, has one of the words."""
     return not _ALL_WORDS.isdisjoint(_WORD.findall(text)) or any(map(text.__contains__, _TOTAL_PARTS))
 
 
 @lru_cache(maxsize=4096)
 def read_label(cell: str, own_words: frozenset[str]) -> Label | None:
-    """`own_words` name the table's kind and fields, so they add nothing to a label, as in "Total claims"."""
+    """Return the label that a cell is, or None.
+
+    `own_words` name the table's kind and fields, so they add nothing to a label, as in "Total claims".
+    """
     text = tidy(cell).casefold()
     if len(text) > _LONGEST_LABEL or not may_hold_label(text):
         return None
@@ -62,7 +67,9 @@ def read_label(cell: str, own_words: frozenset[str]) -> Label | None:
         return Label("total", rest)
     if not words.isdisjoint(_STATISTICS):
         return Label("statistic", rest)
-    return Label("hint", "" if words <= _HINTS | _FILLERS else rest) if not words.isdisjoint(_HINTS) else None
+    if not words.isdisjoint(_HINTS):
+        return Label("hint", "" if words <= _HINTS | _FILLERS else rest)
+    return None
 
 
 def letters_of(text: str) -> str:

@@ -165,7 +165,7 @@ class TotalSigns:
 
     @cached_property
     def own_words(self) -> list[Cell]:
-        """Its words that its neighbour does not have too, since a subtotal may repeat what its rows have in common."""
+        """The words that its neighbour does not have too. A subtotal may repeat what its rows have in common."""
         words = self.candidate.words
         if self.neighbour is None:
             return list(words.values())

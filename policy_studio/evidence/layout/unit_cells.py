@@ -31,7 +31,7 @@ def unit_text(cell: Cell) -> str:
 
 
 def is_unit(cell: Cell, wanted: Type | None = None) -> bool:
-    """Whether the cell can only be a currency, a measure or a scale. `wanted` adds its column's own unit."""
+    """Return True if the cell can only be a currency, a measure or a scale. `wanted` adds its column's own unit."""
     text = unit_text(cell)
     if not text or len(text) > _LONGEST_UNIT or re.search(r"[1-9]|(?<!0)0(?!0)", re.sub("(?<=m)[23]", "", text)):
         return False
@@ -56,7 +56,7 @@ def unit_in_title(title: str) -> str:
 
 
 def changes_unit(cell: Cell, wanted: Type) -> bool:
-    """Whether words above a column of numbers say that it is in another unit than the declared one, or may be."""
+    """Return True if words above a column of numbers say that it is, or may be, in another unit than declared."""
     text = unit_text(cell)
     if not text or text.casefold() in _SORTS or mark_fits(text, wanted):
         return False

@@ -25,11 +25,14 @@ def require_listed_spellings(book: Rulebook, listed: Mapping[str, Collection[str
     for kind, names in listed.items():
         in_policy = set(book.names.get(kind, ()))
         missing = sorted(in_policy.difference(names)) if in_policy else []
+        if not missing:
+            continue
         # A policy that has both spellings means two records.
-        others = {_plain(name): name for name in names if name not in in_policy} if missing else {}
+        others = {_plain(name): name for name in names if name not in in_policy}
         for name in missing:
             plain = _plain(name)
-            if near := others.get(plain) or next((others[it] for it in others if _is_mistyped(plain, it)), None):
+            mistyped = (others[other] for other in others if _is_mistyped(plain, other))
+            if near := others.get(plain) or next(mistyped, None):
                 raise InputError(
                     f"The policy names the {kind} {shown(name)}, which is not among the {plural(kind)} of the data. "
                     f"They include {shown(near)}. If that is meant, write it exactly so in the policy, in quotation "
@@ -47,7 +50,10 @@ def _plain(name: str) -> str:
 
 
 def _is_mistyped(one: str, other: str) -> bool:
-    """Whether a letter was dropped or doubled, or two were swapped. A changed letter or digit makes another name."""
+    """Return True if a letter was dropped or doubled, or two were swapped.
+
+    A changed letter or digit makes another name.
+    """
     short, long = sorted((one, other), key=len)
     if len(long) - len(short) > 1 or len(long) < _SHORTEST_MISTYPED:
         return False

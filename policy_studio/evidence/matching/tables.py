@@ -1,4 +1,4 @@
-"""What each table holds: by its name, by a correction, or by its columns."""
+"""Finding what each table holds: by its name, by a correction, or by its columns."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _SUMMARY: Final = re.compile(r"summar|total|pivot|overview|\bby\b|\bper\b", re.I
 
 
 class TableMatcher:
+    """Sorts the grids of all files into tables of kinds, relations and lists of days."""
+
     def __init__(self, schema: Schema, options: ReadingOptions) -> None:
         self._schema = schema
         self._options = options
@@ -36,6 +38,7 @@ class TableMatcher:
         self._guessed: set[str] = set()
 
     def place(self, source: SourceFile) -> None:
+        """Match each grid of a file. Raise InputError if the file is empty, or should fit the policy and does not."""
         grids = [grid for grid in source.grids if grid.rows or grid.keyed or self._schema.named(grid.sheet)]
         visible = [grid for grid in grids if not grid.hidden]
         placed = [self._place(grid, source.stem, alone=len(visible) == 1 and not grid.hidden) for grid in grids]
@@ -45,13 +48,19 @@ class TableMatcher:
             raise self._fits_nothing(source.file.name)
 
     def _place(self, grid: Grid, stem: str, alone: bool) -> bool:
-        """A file's name speaks for a sheet only if it has no other."""
+        """Match one grid, and return False if it fits nothing.
+
+        A file's name speaks for a sheet only if it has no other.
+        """
         schema, corrected = self._schema, self._options.table(grid.label).holds
         if corrected == IGNORED:
             return True
         if corrected and not schema.named(corrected):
             raise InputError(f"The corrections say that {grid.label} holds {shown(corrected)}, which the policy lacks.")
-        if holdings := schema.named(corrected or grid.sheet) or (schema.named(stem) if alone else []):
+        holdings = schema.named(corrected or grid.sheet)
+        if not holdings and alone:
+            holdings = schema.named(stem)
+        if holdings:
             self._add(grid, holdings)
             return True
         likely = schema.mentioned(grid.sheet) or schema.mentioned(stem)
@@ -94,6 +103,10 @@ class TableMatcher:
         self.kinds.append((grid, header))
 
     def finish(self, any_sentences: bool) -> None:
+        """Check the tables against one another, once all are matched.
+
+        Raise InputError if none of the data can be used.
+        """
         if self._unplaced and not (any_sentences or self.kinds or self.relations or self.day_lists):
             raise self._fits_nothing(self._unplaced[0])
         named = {header.kind: grid.label for grid, header in self.kinds if grid.label not in self._guessed}
@@ -107,7 +120,10 @@ class TableMatcher:
                 self.problems.append(DataProblem("warning", message, grid.label))
 
     def _refuse_summary(self, grid: Grid, header: Header) -> None:
-        """A summary has some of the columns of the table that it sums up, and no ids that would show the overlap."""
+        """Raise InputError if the table may be a summary of another.
+
+        A summary has some of the columns of the table that it sums up, and no ids that would show the overlap.
+        """
         name = grid.sheet or Path(grid.label).stem
         if self._schema.named_with_period(name):
             return

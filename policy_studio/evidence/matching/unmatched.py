@@ -39,19 +39,27 @@ def withhold_for_columns(table: KindTable, schema: Schema) -> None:
 
 
 def withhold_for_tables(matcher: TableMatcher, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
-    """Do the same for the kinds and relations that have no table, if some table fits nothing."""
+    """Keep presumptions off the kinds and relations that have no table, if some table fits nothing.
+
+    Yield the warnings.
+    """
     kinds, relations = {header.kind for _, header in matcher.kinds}, [it for _, it in matcher.relations]
     missing = [field for kind in schema.kinds if kind not in kinds for field in schema.fields[kind]]
     missing += [relation for relation in schema.relations if relation not in relations]
     withheld = [predicate for predicate in missing if predicate.key in schema.under_presumptions]
-    for label in matcher.unfitting if withheld else ():
+    if not withheld:
+        return
+    for label in matcher.unfitting:
         builder.unreadable_everywhere.update(predicate.key for predicate in withheld)
         message = f"{_not_presumed(withheld)}, since this table may hold it. Say what it holds, or ignore it, {_WHERE}."
         yield DataProblem("warning", message, label)
 
 
 def leave_open(label: str, name: str, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
-    """Something that was not read, and is named as `claims March` is, keeps the other tables from being complete."""
+    """Keep a kind or relation from being complete if something unread is named after it, as `claims March` is.
+
+    Yield the warnings.
+    """
     for holding in schema.named_with_period(name):
         if holding.sort == "kind":
             builder.incomplete_kinds.add(holding.key)

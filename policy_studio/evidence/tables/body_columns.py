@@ -20,7 +20,7 @@ from policy_studio.logic.chunked import Stretch, Stretches
 from policy_studio.logic.field_columns import Column, HeldColumn, joined
 from policy_studio.logic.values import UNKNOWN, Type, Unknown
 
-# The records that a message about a row is about, from the row's place.
+# The records that a message about a row is about, from the row's index.
 About = Callable[[int], tuple[tuple[str, str], ...]]
 
 UNSPLIT: Final = "The row cannot be split into its cells: {}."
@@ -34,7 +34,7 @@ class _Pass:
 
     clues: Clues
     parts: list[Column] = field(default_factory=list)
-    faults: dict[int, Fault] = field(default_factory=dict)  # by the place of their row
+    faults: dict[int, Fault] = field(default_factory=dict)  # by the index of their row
     spellings: set[str] = field(default_factory=set)
     warnings: dict[str, tuple[int, str]] = field(default_factory=dict)
     known: dict[Cell, Any] = field(default_factory=dict)  # cells that were read already
@@ -42,6 +42,8 @@ class _Pass:
 
 
 class TableColumns:
+    """Reads the columns of one table, and collects the problems and spellings."""
+
     def __init__(
         self,
         reader: ColumnReader,
@@ -51,7 +53,10 @@ class TableColumns:
         store: Scratch | None = None,
         header: Header | None = None,
     ) -> None:
-        """With a store, the values are put away there a stretch at a time. A table of records has a header."""
+        """Prepare to read.
+
+        With a store, the values are put away there a chunk at a time. A table of records has a header.
+        """
         self._fields = header.fields if header else {}
         types = {column: predicate.type for column, predicate in self._fields.items()}
         self._marks = DecimalMarks(rows, types, header.names if header else None)
@@ -67,7 +72,7 @@ class TableColumns:
     def read(
         self, column: int, heading: str, wanted: Type | None, declared: Unknown = UNKNOWN
     ) -> tuple[Column, dict[int, Fault]]:
-        """Each row's value, which is None for a blank or a Fault; and the Faults by the place of their row."""
+        """Return each row's value, which is None for a blank or a Fault; and the Faults by the index of their row."""
         found = _Pass(NO_CLUES)
         while (clues := self._read_pass(found, column, heading, wanted, declared)) is not None:
             # Whether a percentage is large turns on its spelling, so it is judged again under a new one.
@@ -88,7 +93,11 @@ class TableColumns:
     def _read_pass(
         self, found: _Pass, column: int, heading: str, wanted: Type | None, declared: Unknown
     ) -> Clues | None:
-        """It stops at any new clue that could change the cells above, and gives it with the others."""
+        """Read the column into `found`, and return None.
+
+        If a new clue could change the cells above, stop and return it with the others, so that the column is read
+        again.
+        """
         reader, place = self._reader, (self._grid, heading)
         placeholders: frozenset[str] = frozenset()
         if reader.book and wanted and wanted.base == "text" and column in self._fields:
@@ -104,6 +113,7 @@ class TableColumns:
                 reading = reader.read(*place, new, wanted, declared, found.clues, placeholders)
                 if reading.needs_marks:
                     return reading.clues._replace(marks=self._marks.around(column))
+                # Each cell is looked up among those just read, then among the known. A loop would be much slower.
                 values = list(map(reading.values.get, cells, map(known.get, cells)))
                 self._set_faults_apart(found, values, reading)
             if found.done and reading.clues != found.clues:
@@ -112,14 +122,15 @@ class TableColumns:
             found.spellings.update(reading.spellings)
             for topic, (cell, message) in reading.warnings.items():
                 found.warnings.setdefault(topic, (found.done + cells.index(cell), message))
-            found.parts.append(
-                Stretches([Stretch(len(cells), self._store.put_away(values))]) if self._store else values
-            )
+            if self._store:
+                found.parts.append(Stretches([Stretch(len(cells), self._store.put_away(values))]))
+            else:
+                found.parts.append(values)
             found.done += len(cells)
         return None
 
     def _set_faults_apart(self, found: _Pass, values: list[Any], reading: ColumnReading) -> None:
-        """And remember the cells that have none."""
+        """Move the faults from `values` to `found`, and remember the cells that have none."""
         if Fault in map(type, reading.values.values()):
             for at, value in enumerate(values):
                 if type(value) is Fault:

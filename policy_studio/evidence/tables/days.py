@@ -21,7 +21,10 @@ from policy_studio.logic.values import DATE
 
 
 def read_days(grid: Grid, name: str, reader: ColumnReader, builder: Assembly) -> tuple[TableAccount, list[DataProblem]]:
-    """A list counts as complete for its years, so one bad row makes the whole table unusable."""
+    """Add the days of a list to the builder, and return the table's account and warnings.
+
+    A list counts as complete for its years, so one bad row makes the whole table unusable.
+    """
     dated = Counter(column for row in grid.rows for column, cell in enumerate(row.cells) if looks_like_date(cell))
     if len(dated) > 1 or (not dated and len(grid.rows) > 1):
         raise InputError(f"{grid.label} should list the {plural(name)} in one column of dates, like 2026-12-25.")

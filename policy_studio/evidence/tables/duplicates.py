@@ -19,14 +19,18 @@ from policy_studio.logic.values import UNKNOWN, identical
 
 
 def row_name(name: str, source: Source) -> str:
+    """Return a name that tells one row from others with its id: `C1 (claims.csv, row 7)`."""
     return f"{name} ({source})"
 
 
 class SharedIds:
-    """It takes the record of every refused row, and files it in the builder."""
+    """Takes the record of every refused row, and files it with the builder.
+
+    Those that share an id wait for `finish`.
+    """
 
     def __init__(self, schema: Schema, builder: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
-        """`names` are those of each table's rows, with its kind."""
+        """Find the shared ids. `names` has each table's kind, and the names of its rows."""
         self._schema = schema
         self._builder = builder
         counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -38,9 +42,11 @@ class SharedIds:
             if counted.total() > len(counted):
                 self._rows[kind] = {name: [] for name, count in counted.items() if count > 1}
 
-    def places(self, kind: str, names: Iterable[str]) -> Iterator[int]:
-        """Where these have an id that is shared."""
-        return (at for at, name in enumerate(names if self._rows[kind] else ()) if name in self._rows[kind])
+    def indexes(self, kind: str, names: Iterable[str]) -> Iterator[int]:
+        """Yield the indexes of the names that are shared."""
+        shared = self._rows[kind]
+        if shared:
+            yield from (at for at, name in enumerate(names) if name in shared)
 
     def add(self, kind: str, name: str, record: OpenRecord) -> None:
         if name in self._rows[kind]:
@@ -50,24 +56,26 @@ class SharedIds:
         self._builder.of_kind(kind).opened[name] = record
 
     def add_broken(self, kind: str, name: str, source: Source) -> None:
-        """A row of which only the id could be read."""
+        """Add a row of which only the id could be read."""
         unreadable = self._withheld(field.key for field in self._schema.fields[kind])
         self.add(kind, name, OpenRecord([], source, unreadable, refused=True, doubtful=True))
 
     def finish(self) -> Iterator[DataProblem]:
+        """Settle the records of the shared ids, and yield an error for each of their rows."""
         for kind, shared in self._rows.items():
             for name, rows in shared.items():
                 self._agree(self._builder.opened(kind)[name], rows)
                 for row in rows[1:]:
                     self._set_apart(kind, name, row)
                 for row in rows:
-                    other = rows[row is rows[0]].source
+                    other = rows[1].source if row is rows[0] else rows[0].source
                     assert row.source and other
                     place = f"row {other.number}" if other.file == row.source.file else str(other)
                     message = f"{shown(name)} is also the id of {place}. Give each {kind} an id of its own."
                     yield DataProblem("error", message, row.source.file, row.source.number, "", ((kind, name),))
 
     def _agree(self, record: OpenRecord, rows: list[OpenRecord]) -> None:
+        """Give the id's record the facts on which all of its rows agree."""
         cells = [{fact.predicate: fact.outcome for fact in row.facts} for row in rows]
         agreed = [
             fact
@@ -79,7 +87,10 @@ class SharedIds:
         record.unreadable |= self._withheld(disputed).union(*(row.unreadable for row in rows))
 
     def _set_apart(self, kind: str, name: str, row: OpenRecord) -> None:
-        """What other tables and sentences say of the id may or may not be about this row."""
+        """Make a further row a record of its own.
+
+        What other tables and sentences say of the id may or may not be about this row.
+        """
         assert row.source
         own = row_name(name, row.source)
         while own in self._taken[kind]:
@@ -92,8 +103,11 @@ class SharedIds:
         records[own] = row
 
     def _withheld(self, predicates: Iterable[str]) -> frozenset[str]:
-        """Which of these cells must be unreadable. A number is left merely unknown where no presumption can turn on
-        it, because it then keeps its declared bounds, and totals that those settle stay settled."""
+        """Return those of these predicates that must count as unreadable.
+
+        A number is left merely unknown where no presumption can turn on it, because it then keeps its declared bounds,
+        and totals that those settle stay settled.
+        """
         return frozenset(predicates) - self._safely_unknown
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A table of one kind to its records."""
+"""Turning a table of one kind into its records."""
 
 from __future__ import annotations
 
@@ -23,10 +23,16 @@ from policy_studio.logic.tables import Field, RecordTable, facts_in
 
 
 class KindTable:
-    """It is read in two steps, since references can be judged only when every table's names are known."""
+    """A table of records.
+
+    It is read in two steps, since references can be judged only when every table's names are known.
+    """
 
     def __init__(self, grid: Grid, header: Header, numbered: Counter[str]) -> None:
-        """`numbered` counts the rows of each kind that have been named by their place."""
+        """Find the rows and their names.
+
+        `numbered` counts the rows of each kind that have been named by their position.
+        """
         self.grid = grid
         self.header = header
         self.kind = header.kind
@@ -37,17 +43,19 @@ class KindTable:
         self._is_cut = body.is_cut
         self._rows = body.rows
         self._numbers = body.rows.numbers()
-        self._doubtful: set[int] = set()  # places among the rows
+        self._doubtful: set[int] = set()  # the indexes of their rows
         if header.names is None:
             self._names, broken_names = self._numbered(body.broken, numbered)
         else:
             self._names, broken_names = self._named(header.names), list(map(self._broken_name, body.broken))
         self._broken = list(zip(broken_names, body.broken, strict=True))
-        for at, number in enumerate(self._numbers) if body.in_doubt else ():
-            if number in body.in_doubt and at not in self._doubtful:
-                self._doubt(at, self._names[at], body.in_doubt[number])
+        if body.in_doubt:
+            for at, number in enumerate(self._numbers):
+                if number in body.in_doubt and at not in self._doubtful:
+                    self._refuse_as_doubtful(at, self._names[at], body.in_doubt[number])
 
     def _numbered(self, broken: list[Row], numbered: Counter[str]) -> tuple[list[str], list[str]]:
+        """Return names such as Claim1 for the whole rows and for the broken ones."""
         title = "".join(word.capitalize() for word in self.kind.replace("-", " ").split())
         every = sorted(chain(self._numbers, (row.number for row in broken)))
         names = {number: f"{title}{place}" for place, number in enumerate(every, numbered[self.kind] + 1)}
@@ -55,23 +63,29 @@ class KindTable:
         return list(map(names.__getitem__, self._numbers)), [names[row.number] for row in broken]
 
     def _named(self, column: int) -> list[str]:
+        """Return the name in each row. A row without a usable one is named after its number, and refused."""
         names: list[Any] = read_names(self._rows.column(column))
-        for at, name in enumerate(names) if not all(names) or Fault in map(type, names) else ():
+        if all(names) and Fault not in map(type, names):
+            return names
+        for at, name in enumerate(names):
             if not name or isinstance(name, Fault):
                 blank = "It is blank, so the row may or may not be a record. Give it an id, or remove it."
                 names[at] = row_name(f"Unnamed {self.kind}", self._source(self._numbers[at]))
-                self._doubt(at, names[at], name.cause if name else blank, self.header.headings[column])
+                self._refuse_as_doubtful(at, names[at], name.cause if name else blank, self.header.headings[column])
         return names
 
     def _broken_name(self, row: Row) -> str:
-        """Only the first cell of a broken row is sure to be in its place."""
+        """Return the id of a broken row, or "".
+
+        Only the first cell of a broken row is sure to be in its place.
+        """
         name = read_name(row.cells[0]) if self.header.names == 0 and row.cells else ""
         return "" if isinstance(name, Fault) or any(mark in name for mark in '";|,') else name
 
     def _source(self, number: int) -> Source:
         return Source(self.grid.label, "row", number)
 
-    def _doubt(self, at: int, name: str, cause: str, heading: str = "") -> None:
+    def _refuse_as_doubtful(self, at: int, name: str, cause: str, heading: str = "") -> None:
         self._doubtful.add(at)
         place = self.grid.label, self._numbers[at], heading
         self.problems.append(DataProblem("error", cause, *place, ((self.kind, name),)))
@@ -84,6 +98,7 @@ class KindTable:
         return chain(self._names, (name for name, _ in self._broken if name))
 
     def read(self, reader: ColumnReader, builder: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
+        """Read the cells, add the records to the builder, and return the table's account."""
         names = self._names
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
         fields, unreadable = self._fields(columns, builder)
@@ -91,7 +106,7 @@ class KindTable:
         builder.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
         if self._is_cut:
             builder.incomplete_kinds.add(self.kind)
-        refused = sorted({*unreadable, *self._doubtful, *shared.places(self.kind, names)})
+        refused = sorted({*unreadable, *self._doubtful, *shared.indexes(self.kind, names)})
         for at in refused:
             bad, source = self.withheld.union(unreadable.get(at, ())), self._source(numbers[at])
             facts = [fact for fact in facts_in(fields, at, names[at], source) if fact.predicate not in bad]
@@ -110,7 +125,7 @@ class KindTable:
         return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
 
     def _fields(self, columns: TableColumns, builder: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
-        """With the predicates that could not be read, by the place of their row."""
+        """Return the fields by predicate, and the predicates that could not be read by the index of their row."""
         fields, unreadable = {}, dict[int, list[str]]()
         for column, field in self.header.fields.items():
             values, bad = columns.read(column, self.header.headings[column], field.type, field.declared)

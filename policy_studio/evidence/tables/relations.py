@@ -30,8 +30,8 @@ _SAMPLE_ROWS: Final = 1_000
 
 
 def named_header(grid: Grid, predicate: Predicate) -> int | None:
-    """The row whose headings name the kinds of the relation's places."""
-    for at, row in enumerate(grid.rows[: 1 if grid.keyed else limits.TITLE_ROWS + 1]):
+    """Return the index of the row whose headings name the kinds of the relation's arguments, or None."""
+    for at, row in enumerate(grid.possible_heading_rows()):
         headings = heading_texts(row.cells)
         if sum(map(bool, headings)) > 1 and all(
             any(names_argument_kind(h, kind) for h in headings) for kind in predicate.argument_kinds
@@ -41,6 +41,8 @@ def named_header(grid: Grid, predicate: Predicate) -> int | None:
 
 
 class RelationTable:
+    """A table with one column for each argument of a predicate."""
+
     def __init__(self, grid: Grid, predicate: Predicate, reader: ColumnReader) -> None:
         self._grid = grid
         self._predicate = predicate
@@ -49,6 +51,7 @@ class RelationTable:
         self._guessed_headings: list[str] = []  # the cells of a first row that may have been a pair
 
     def read(self, builder: Assembly) -> TableAccount:
+        """Add the pairs to the builder, and return the table's account."""
         grid, predicate = self._grid, self._predicate
         builder.complete_relations.add(predicate.key)
         if grid.keyed and not grid.rows:
@@ -92,13 +95,12 @@ class RelationTable:
     def require_headings(self, evidence: Evidence) -> None:
         """Raise InputError if a supposed heading turns out to be the name of a record that other data refers to."""
         for name in self._guessed_headings:
-            if kind := next(
-                (kind for kind in self._predicate.argument_kinds if name in evidence.records.get(kind, ())), None
-            ):
-                raise InputError(
-                    f"{self._grid.label} seems to have no row of headings, since {shown(name)} is "
-                    f"{with_article(kind)}. Add one above the pairs."
-                )
+            for kind in self._predicate.argument_kinds:
+                if name in evidence.records.get(kind, ()):
+                    raise InputError(
+                        f"{self._grid.label} seems to have no row of headings, since {shown(name)} is "
+                        f"{with_article(kind)}. Add one above the pairs."
+                    )
 
     def _add(self, builder: Assembly, fact: Fact) -> None:
         (subject_kind, subject), *others = zip(self._predicate.argument_kinds, fact.arguments, strict=True)
@@ -108,8 +110,8 @@ class RelationTable:
                 builder.record(kind, name)
 
     def _layout(self) -> tuple[int, list[str], list[int]]:
-        """The place of the headings (-1 without any), the headings, and the column of each argument."""
-        grid, places = self._grid, self._predicate.argument_kinds
+        """Return the index of the headings (-1 without any), the headings, and the column of each argument."""
+        grid, kinds = self._grid, self._predicate.argument_kinds
         at = named_header(grid, self._predicate)
         certain = at is not None or grid.keyed
         if at is None:
@@ -118,10 +120,10 @@ class RelationTable:
         headings = heading_texts(cells)
         meant = [self._reader.options.column(grid.label, heading).field for heading in headings]
         order = [column for column, cell in enumerate(cells) if is_filled(cell) and meant[column] != IGNORED]
-        if at is None or len(order) != len(places):
+        if at is None or len(order) != len(kinds):
             raise InputError(
-                f"{grid.label} should list where “{self._predicate.key}”, in {len(places)} columns: "
-                f"{listed([f'“{kind}”' for kind in places])}. It has {len(order) or 'fewer'}. Keep only the rows for "
+                f"{grid.label} should list where “{self._predicate.key}”, in {len(kinds)} columns: "
+                f"{listed([f'“{kind}”' for kind in kinds])}. It has {len(order) or 'fewer'}. Keep only the rows for "
                 f"which that holds, and remove any other column or mark it {IGNORED} in the column corrections."
             )
         if not certain and self._is_data(at, order):
@@ -133,12 +135,16 @@ class RelationTable:
         return at, headings, self._ordered(order, headings, meant)
 
     def _first_full_row(self) -> int | None:
-        """Details of the export have two cells as well, but a colon in the first or a blank row below them."""
+        """Return the index of the first row that could be the headings or a pair, or None.
+
+        Details of the export have two cells as well, but a colon in the first or a blank row below them.
+        """
         rows, width = self._grid.rows[: limits.TITLE_ROWS + 2], len(self._predicate.argument_kinds)
-        full = [
-            at for at, row in enumerate(rows)
-            if len(cells := filled_cells(row)) >= width and not str(cells[min(cells)]).rstrip().endswith(":")
-        ]  # fmt: skip
+        full = []
+        for at, row in enumerate(rows):
+            cells = list(filled_cells(row).values())
+            if len(cells) >= width and not str(cells[0]).rstrip().endswith(":"):
+                full.append(at)
         after_gap = next((at for at in full[1:] if rows[at].number > rows[at - 1].number + 1), None)
         if after_gap is None or self._grid.keyed:
             return full[0] if full else None
@@ -146,7 +152,7 @@ class RelationTable:
         return full[0] if any(self._is_data(at, order) for at in full if at <= after_gap) else after_gap
 
     def _is_data(self, at: int, order: Sequence[int]) -> bool:
-        """A first pair that was taken for headings would be false."""
+        """Return True if the row looks like a pair. If it were taken for headings, that pair would be false."""
         first, *rest = self._names(at, order)
         below = {likeness(name) for row in rest for name in row}
         return any(name and (self._is_listed(name) or likeness(name) in below) for name in first)
@@ -159,7 +165,10 @@ class RelationTable:
         return any(name in kind.names or kind.mistaken_for(name) for kind in kinds)
 
     def _warn_of_guessed_headings(self, at: int, order: Sequence[int]) -> None:
-        """Where every name below is a listed one, a row of other words can only be headings."""
+        """Warn that the first row was taken for headings, unless that is certain.
+
+        Where every name below is a listed one, a row of other words can only be headings.
+        """
         first, *rest = self._names(at, order)
         if not rest or not all(self._is_listed(name) for row in rest for name in row):
             self._guessed_headings = first
@@ -167,40 +176,51 @@ class RelationTable:
             self.problems.append(DataProblem("warning", message, self._grid.label, self._grid.rows[at].number))
 
     def _ordered(self, order: list[int], headings: Sequence[str], meant: Sequence[str]) -> list[int]:
-        """Columns follow the predicate's order, unless their headings or a correction say otherwise."""
-        places = self._predicate.argument_kinds
+        """Return the column of each argument.
+
+        Columns follow the predicate's order, unless their headings or a correction say otherwise.
+        """
+        kinds = self._predicate.argument_kinds
         if subject := [column for column in order if meant[column] == RECORD_NAME][:1]:
             return subject + [column for column in order if column not in subject]
-        if len(places) == 2 and places[0] != places[1]:
-            swapped = names_argument_kind(headings[order[0]], places[1]) or names_argument_kind(
-                headings[order[1]], places[0]
+        if len(kinds) == 2 and kinds[0] != kinds[1]:
+            swapped = names_argument_kind(headings[order[0]], kinds[1]) or names_argument_kind(
+                headings[order[1]], kinds[0]
             )
             return order[::-1] if swapped else order
-        if len(set(places)) == len(places):
-            by_name = [[column for column in order if names_argument_kind(headings[column], kind)] for kind in places]
+        if len(set(kinds)) == len(kinds):
+            by_name = [[column for column in order if names_argument_kind(headings[column], kind)] for kind in kinds]
             return [found[0] for found in by_name] if all(by_name) else order
         if (
-            len(places) == 2
-            and _names_second(headings[order[0]], places[0])
-            and not _names_second(headings[order[1]], places[0])
+            len(kinds) == 2
+            and _names_second(headings[order[0]], kinds[0])
+            and not _names_second(headings[order[1]], kinds[0])
         ):
             return order[::-1]
-        stem = base_form(phrase(self._predicate).split()[0]).removesuffix("e")
-        doers = [re.fullmatch(rf"{re.escape(stem)}.?(er|or|edby)s?(id|name)?", folded(headings[c])) for c in order]
-        done_to = re.match(rf"{re.escape(stem)}.?(ed|ee)(?!.*by)", folded(headings[order[0]]))
-        if (doers[1] and not doers[0]) or done_to:
+        self._refuse_reversed(order, headings)
+        return order
+
+    def _refuse_reversed(self, order: Sequence[int], headings: Sequence[str]) -> None:
+        """Raise InputError where the headings put the subject second, as `employee,manager` does for "manages"."""
+        stem = re.escape(base_form(phrase(self._predicate).split()[0]).removesuffix("e"))
+        first, second = folded(headings[order[0]]), folded(headings[order[1]])
+        doer = re.compile(rf"{stem}.?(er|or|edby)s?(id|name)?")
+        doer_is_second = doer.fullmatch(second) and not doer.fullmatch(first)
+        object_is_first = re.match(rf"{stem}.?(ed|ee)(?!.*by)", first)
+        if doer_is_second or object_is_first:
             raise InputError(
                 f"In {self._grid.label} the first column is the one who {phrase(self._predicate)}, but the "
                 f"headings {shown(headings[order[0]])} and {shown(headings[order[1]])} say otherwise. "
                 "Swap the columns, or rename them."
             )
-        return order
 
 
 def _names_second(heading: str, kind: str) -> bool:
+    """Return True for a heading such as `other employee` or `employee 2`."""
     noun = re.escape(folded(kind))
     return bool(re.fullmatch(rf"(the)?((an)?other|second)({noun}(s|id|name)?)?|{noun}[2b]", folded(heading)))
 
 
 def _name(cells: Sequence[Cell], column: int) -> str:
-    return name if column < len(cells) and isinstance(name := read_name(cells[column]), str) else ""
+    name = read_name(cells[column]) if column < len(cells) else ""
+    return name if isinstance(name, str) else ""
