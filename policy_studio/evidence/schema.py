@@ -11,7 +11,7 @@ from typing import Final, Literal
 
 from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
-from policy_studio.language.inflection import base_form, plural, plurals
+from policy_studio.language.inflection import base_form, plural, plurals, regular_plural
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import DATE_PLACE, Predicate, Rule, Rulebook
 from policy_studio.logic.terms import predicates_in
@@ -47,9 +47,7 @@ class Schema:
                 else:
                     self.relations.append(predicate)
         self._columns = {kind: _columns(fields) for kind, fields in self.fields.items()}
-        self._name_ranks = {
-            kind: {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2, folded(plural(kind)): 1} for kind in self.kinds
-        }
+        self._name_ranks = {kind: _name_ranks(kind) for kind in self.kinds}
         self._tables: dict[str, list[Holding]] = defaultdict(list)
         for holding, names in self._table_names():
             for name in set(map(folded, names)):
@@ -145,7 +143,14 @@ def _words(name: str) -> list[str]:
 
 
 def _singular_and_plurals(noun: str) -> list[str]:
-    return [noun, plural(noun), *plurals(noun)]
+    return [noun, plural(noun), regular_plural(noun), *plurals(noun)]
+
+
+def _name_ranks(kind: str) -> dict[str, int]:
+    """Return the folded headings that can name a kind's records. The one with the highest rank does."""
+    # The plurals come first, since one that equals the singular must not lower its rank.
+    plural_ranks = dict.fromkeys((folded(plural(kind)), folded(regular_plural(kind))), 1)
+    return plural_ranks | {folded(kind): 4, "id": 3, folded(f"{kind} id"): 2}
 
 
 def _columns(fields: list[Predicate]) -> dict[str, Predicate]:

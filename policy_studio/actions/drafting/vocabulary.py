@@ -21,7 +21,15 @@ from policy_studio.evidence.options import IGNORED, RECORD_NAME, ColumnCorrectio
 from policy_studio.evidence.schema import Schema, phrase
 from policy_studio.evidence.sources import Sources
 from policy_studio.language.compiler import compile_policy, read_policy
-from policy_studio.language.inflection import base_form, looks_inflected, looks_plural, plural, singular, with_article
+from policy_studio.language.inflection import (
+    base_form,
+    looks_inflected,
+    looks_plural,
+    plural,
+    regular_plural,
+    singular,
+    with_article,
+)
 from policy_studio.language.printer import capitalised
 from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.language.typed.types import type_text
@@ -135,7 +143,7 @@ def _name(table: _Table, titles: Sequence[str], others: Sequence[_Table]) -> Non
         named = naming[1] if naming else heading
         ids = Counter(squeezed(str(read_name(cell))) for cell in cells)
         first = column == min(table.columns)
-        own = (naming and first) or named in ("", kind) or heading == plural(kind)
+        own = (naming and first) or named in ("", kind) or heading in (plural(kind), regular_plural(kind))
         coded = first and all(re.fullmatch(r"[^\W\d_]+[-_/]?[0-9]+", name) for name in ids)
         if (own or coded) and len(ids) == len(cells) and "" not in ids:
             table.names, kind = column, kind or named

@@ -22,7 +22,7 @@ from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.language.diagnostics import closest, did_you_mean
-from policy_studio.language.inflection import plural, with_article
+from policy_studio.language.inflection import plural, regular_plural, with_article
 from policy_studio.language.printer import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Predicate
@@ -43,7 +43,8 @@ class Header:
     @property
     def shape(self) -> TableShape:
         types = {column: predicate.type for column, predicate in self.fields.items() if predicate.type}
-        words = frozenset({self.kind, plural(self.kind), *map(column_name, self.fields.values())})
+        nouns = self.kind, plural(self.kind), regular_plural(self.kind)
+        words = frozenset({*nouns, *map(column_name, self.fields.values())})
         return TableShape(self.headings, self.matched, types, self.names, words, self.meaning)
 
     @property
