@@ -1,1 +1,1 @@
-"""Rules, terms and values as frozen data. No I/O."""
+"""Rules, terms, values and records as immutable data, which all other packages but the checker share."""

@@ -12,7 +12,7 @@ from policy_studio.logic.values import Value, plain_text
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Answer:
-    """It compares equal to its JSON form: `answer == "True"`."""
+    """The answer to a question. It compares equal to its JSON form, as in `answer == "True"`."""
 
     kind: Literal["True", "False", "Unknown", "Conflict", "value", "names"]
     value: Value = None
@@ -20,6 +20,7 @@ class Answer:
 
     @property
     def json(self) -> str | list[str]:
+        """Return the answer as a certificate writes it."""
         if self.kind == "names":
             return list(self.names)
         return plain_text(self.value) if self.kind == "value" else self.kind

@@ -1,4 +1,4 @@
-"""A long sequence that is kept elsewhere, and fetched a stretch at a time."""
+"""A long sequence that is kept elsewhere, and fetched a chunk at a time."""
 
 from __future__ import annotations
 
@@ -8,23 +8,26 @@ from functools import partial
 from itertools import accumulate, chain
 from typing import Any, Final, NamedTuple, overload
 
-# What goes back more often than this is not reading in order, and is better served from memory.
-_MOST_TURNS: Final = 16
+# A reader that goes back more often than this is not reading in order, and is better served from memory.
+_MOST_REWINDS: Final = 16
 
 
 class Stretch(NamedTuple):
+    """Consecutive items of a sequence: how many there are, and how to fetch them."""
+
     size: int
     fetch: Callable[[], Any]
 
 
 class Stretches(Sequence[Any]):
-    """Read in order, it holds one stretch in memory."""
+    """A sequence made of chunks. As long as it is read in order, it holds only one of them in memory."""
 
     def __init__(self, parts: Iterable[Stretch]) -> None:
         self.parts = [part for part in parts if part.size]
         self.starts = [0, *accumulate(part.size for part in self.parts)]
         self._held: dict[int, Any] = {}
-        self._last = self._turns = 0
+        self._last_fetched = 0
+        self._rewinds = 0
 
     def __len__(self) -> int:
         return self.starts[-1]
@@ -39,30 +42,34 @@ class Stretches(Sequence[Any]):
     def __getitem__(self, at: int | slice) -> Any:
         if isinstance(at, slice):
             return [item for part, rows in self.covering(at) for item in part[rows]]
-        number = bisect_right(self.starts, at := range(len(self))[at]) - 1
-        return self._part(number)[at - self.starts[number]]
+        row = range(len(self))[at]  # This resolves a negative index, and raises IndexError as a list does.
+        number = bisect_right(self.starts, row) - 1
+        return self._fetched(number)[row - self.starts[number]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process cannot fetch its parts, so it is sent them."""
+        """Pickle the items themselves, since another process cannot fetch them."""
         return held, ([part.fetch() for part in self.parts],)
 
     def covering(self, rows: slice) -> Iterator[tuple[Any, slice]]:
-        """Each stretch that holds some of these consecutive rows, with where it has them."""
+        """Yield the items of each chunk that holds some of these consecutive rows, with where it has them."""
         start, stop, _ = rows.indices(len(self))
         while start < stop:
             number = bisect_right(self.starts, start) - 1
             first, end = self.starts[number : number + 2]
-            yield self._part(number), slice(start - first, min(stop, end) - first)
+            yield self._fetched(number), slice(start - first, min(stop, end) - first)
             start = end
 
-    def _part(self, number: int) -> Any:
+    def _fetched(self, number: int) -> Any:
         if number not in self._held:
-            self._turns += number < self._last
-            if self._turns <= _MOST_TURNS:
+            if number < self._last_fetched:
+                self._rewinds += 1
+            if self._rewinds <= _MOST_REWINDS:
                 self._held.clear()
-            self._held[number], self._last = self.parts[number].fetch(), number
+            self._held[number] = self.parts[number].fetch()
+            self._last_fetched = number
         return self._held[number]
 
 
 def held(parts: Sequence[Any]) -> Stretches:
+    """Return a chunked sequence whose chunks are already in memory."""
     return Stretches(Stretch(len(part), partial(parts.__getitem__, at)) for at, part in enumerate(parts))

@@ -1,4 +1,4 @@
-"""One field of many records."""
+"""The values of one field for many records, held compactly."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from typing import Final, TypeAlias
 from policy_studio.logic.chunked import Stretch, Stretches, held
 from policy_studio.logic.values import Number, Value, simplest
 
-# What a plain decimal must be to be held as a whole number of 64 bits.
+# A decimal with no more digits than this can be held as a whole number of 64 bits.
 PLAIN_DIGITS: Final = 18
 _PLAIN_PLACES: Final = 6
 _PLAIN_LINES: Final = re.compile(
@@ -28,9 +28,9 @@ _PLAIN_LINES: Final = re.compile(
 class Decimals:
     """Numbers as whole counts of 1/scale, which take little room and compare quickly."""
 
-    counts: Sequence[int]  # 0 at a blank
+    counts: Sequence[int]  # A blank counts 0.
     scale: int
-    blank: bytes  # 1 at a blank
+    blank: bytes  # It has 1 at each blank row.
 
     def __len__(self) -> int:
         return len(self.blank)
@@ -51,12 +51,13 @@ class Decimals:
         return count if self.scale == 1 else simplest(Fraction(count, self.scale))
 
 
-# None is a blank. A large table's columns are Stretches of these.
+# None is a blank. A large table's columns are chunks of these.
 HeldColumn: TypeAlias = list[Value] | Decimals
 Column: TypeAlias = HeldColumn | Stretches
 
 
 def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
+    """Yield the rows at which the byte is `mark`."""
     row = marks.find(mark)
     while row >= 0:
         yield row
@@ -64,6 +65,7 @@ def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
 
 
 def sliced(column: Column, rows: slice) -> HeldColumn:
+    """Return these consecutive rows of the column, in memory."""
     if isinstance(column, Stretches):
         return _joined_in_memory([sliced(part, own) for part, own in column.covering(rows)])
     if isinstance(column, Decimals):
@@ -72,33 +74,36 @@ def sliced(column: Column, rows: slice) -> HeldColumn:
 
 
 def in_memory(column: Column) -> HeldColumn:
+    """Return the whole column in memory."""
     return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Stretches) else column
 
 
 def picked(column: Column, rows: Sequence[int], blanks: int = 0) -> Column:
-    """These rows, which are in order, and then so many blanks."""
+    """Return a column of these rows, which are in order, and then so many blanks."""
     if isinstance(column, Stretches):
-        ends = [bisect_left(rows, start) for start in column.starts]
-        kept = (
-            _picked_later(part, array("q", [row - start for row in rows[first:end]]))
-            for part, start, (first, end) in zip(column.parts, column.starts, pairwise(ends), strict=False)
-        )
-        return Stretches([*kept, Stretch(blanks, lambda: [None] * blanks)])
+        chunks = []
+        for chunk, (start, stop) in zip(column.parts, pairwise(column.starts), strict=True):
+            own_rows = rows[bisect_left(rows, start) : bisect_left(rows, stop)]
+            chunks.append(_picked_later(chunk, array("q", [row - start for row in own_rows])))
+        return Stretches([*chunks, Stretch(blanks, lambda: [None] * blanks)])
     if not isinstance(column, Decimals):
         return [*map(column.__getitem__, rows), *[None] * blanks]
-    counts = array("q", chain(map(column.counts.__getitem__, rows), bytes(blanks)))
+    counts = array("q", chain(map(column.counts.__getitem__, rows), repeat(0, blanks)))
     return Decimals(counts, column.scale, bytes(map(column.blank.__getitem__, rows)) + b"\1" * blanks)
 
 
 def _picked_later(part: Stretch, rows: Sequence[int]) -> Stretch:
+    """Return a chunk that picks these rows when it is fetched."""
     return part if len(rows) == part.size else Stretch(len(rows), lambda: picked(part.fetch(), rows))
 
 
 def joined(columns: Sequence[Column]) -> Column:
+    """Return the columns end to end. The result is chunked if any of them is."""
     whole = [column for column in columns if not isinstance(column, Stretches)]
     if len(whole) == len(columns):
         return _joined_in_memory(whole)
-    return Stretches(part for it in columns for part in (it if isinstance(it, Stretches) else held([it])).parts)
+    chunked = [column if isinstance(column, Stretches) else held([column]) for column in columns]
+    return Stretches(chunk for column in chunked for chunk in column.parts)
 
 
 def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:
@@ -114,11 +119,17 @@ def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:
 
 
 def plain_decimals(texts: Sequence[str]) -> Decimals | None:
-    """The column, if each text is blank or like 12 or -12.5 or 12.50. None where any needs a closer look."""
+    """Return the texts as a column, if each is blank or like 12, -12.5 or 12.50.
+
+    Return None if any of them needs a closer look, or if all are blank.
+    """
     lines = "\n".join(texts) + "\n"
-    if len(lines) == len(texts) or lines.count("\n") != len(texts) or not _PLAIN_LINES.fullmatch(lines):
+    all_blank = len(lines) == len(texts)
+    has_line_breaks = lines.count("\n") != len(texts)
+    if all_blank or has_line_breaks or not _PLAIN_LINES.fullmatch(lines):
         return None
-    blank = bytes(map(operator.not_, texts)) if "\n\n" in lines or lines[0] == "\n" else bytes(len(texts))
+    any_blank = "\n\n" in lines or lines.startswith("\n")
+    blank = bytes(map(operator.not_, texts)) if any_blank else bytes(len(texts))
     if "." not in lines:
         return Decimals(array("q", _whole_numbers(lines)), 1, blank)
     places = next(places for places in range(_PLAIN_PLACES, 0, -1) if re.search(rf"\.[0-9]{{{places}}}", lines))
@@ -127,9 +138,10 @@ def plain_decimals(texts: Sequence[str]) -> Decimals | None:
 
 
 def _whole_numbers(lines: str) -> list[int]:
-    """With 0 for a blank line. Reading them as one JSON array is faster than one by one."""
+    """Return the number on each line, or 0 if it is blank. One JSON array is read faster than single numbers."""
+    # One pass fills only every other line of a run of blanks.
     filled = f"\n{lines}".replace("\n\n", "\n0\n").replace("\n\n", "\n0\n")[1:-1]
     try:
         return list(json.loads("[" + filled.replace("\n", ",") + "]"))
-    except ValueError:  # JSON has no leading zeros
+    except ValueError:  # JSON allows no leading zeros.
         return list(map(int, filled.split("\n")))

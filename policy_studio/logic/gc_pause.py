@@ -1,4 +1,4 @@
-"""Sparing Python's cycle collector where there are no cycles."""
+"""A way to pause Python's cycle collector during work that makes no cycles."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes millions of objects and no cycles. Looking for cycles would take most of its time."""
+    """Pause the cycle collector, which would take most of the time of work that makes millions of objects."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import TypeVar
 
-Node = TypeVar("Node", bound=Hashable)
+Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) -> set[Node]:
+def reachable(starts: Iterable[Vertex], needs: Mapping[Vertex, Collection[Vertex]]) -> set[Vertex]:
     """Return the starts and all that they need, directly or not.
 
     This must not use networkx: `language` calls it inside an audit pack's checker, which runs on a bare Python.
@@ -22,7 +22,7 @@ def reachable(starts: Iterable[Node], needs: Mapping[Node, Collection[Node]]) ->
     return found
 
 
-def groups_in_order(needs: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
+def groups_in_order(needs: Mapping[Vertex, Collection[Vertex]]) -> list[list[Vertex]]:
     """Return the strongly connected components, each after those that it needs. Needs that are not keys are ignored.
 
     The result depends only on the order of the keys, which each component keeps, so proofs come out alike in every run.

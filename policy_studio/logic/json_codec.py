@@ -6,10 +6,10 @@ import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias, assert_never
 
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection, Source
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Question, Rule, Rulebook, What, Whether
+from policy_studio.logic.rules import DATE_PLACE, Predicate, Question, Rule, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -20,6 +20,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
+    Total,
     Variable,
 )
 from policy_studio.logic.values import (
@@ -41,10 +42,12 @@ _NUMBER: Final = re.compile(r"-?[0-9]{1,110000}([./][0-9]{1,110000})?")
 
 
 def text_hash(text: str) -> str:
+    """Return the SHA-256 of the text's UTF-8, in hexadecimal."""
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def encode_policy(book: Rulebook) -> Json:
+    """Return a certificate's `policy`: the text, and what it was read as."""
     return {
         **({} if book.format == "1" else {"format": book.format}),
         "text": book.text,
@@ -66,6 +69,7 @@ def encode_policy(book: Rulebook) -> Json:
 
 
 def encode_predicate(predicate: Predicate) -> Json:
+    """Return a predicate's entry in `wordings`."""
     encoded: Json = {
         "places": list(predicate.argument_kinds),
         "type": predicate.type.base if predicate.type else "yes/no",
@@ -92,7 +96,7 @@ def _encode_rule(rule: Rule) -> Json:
         "if": encode_term(rule.condition),
     }
     extras = {
-        "further": [[variable.name, variable.kind] for variable in rule.further],
+        "further": [_encode_variable(variable) for variable in rule.further],
         "despite": list(rule.despite),
         "below_earlier_rows": rule.first_match or rule.implied,
     }
@@ -100,41 +104,58 @@ def _encode_rule(rule: Rule) -> Json:
 
 
 def encode_term(term: Term) -> list[Any]:
+    """Return the term as an array that starts with its form."""
     match term:
         case Variable():
             return ["variable", term.name]
         case Constant():
             return ["none"] if term.value is None else [term.type.base, encode_outcome(term.value)]
-        case Read() | Statement():
-            return ["read" if isinstance(term, Read) else "holds", term.predicate, *map(encode_term, term.arguments)]
+        case Read():
+            return ["read", term.predicate, *map(encode_term, term.arguments)]
+        case Statement():
+            return ["holds", term.predicate, *map(encode_term, term.arguments)]
         case Operation():
-            return [term.operator, *([term.unit] if term.unit else []), *map(encode_term, term.arguments)]
+            unit = [term.unit] if term.unit else []
+            return [term.operator, *unit, *map(encode_term, term.arguments)]
         case Comparison():
-            return [term.operator, *([term.calendar] if term.calendar else []), *map(encode_term, term.arguments)]
+            calendar = [term.calendar] if term.calendar else []
+            return [term.operator, *calendar, *map(encode_term, term.arguments)]
         case Not():
             return ["not", encode_term(term.condition)]
         case AtLeast():
             return ["at least", term.count, *map(encode_term, term.parts)]
         case Some():
-            return ["some", [term.variable.name, term.variable.kind], encode_term(term.condition)]
-    member = [term.member.name, term.member.kind]
-    return ["over", term.operator, member, encode_term(term.condition), encode_term(term.amount)]
+            return ["some", _encode_variable(term.variable), encode_term(term.condition)]
+        case Total():
+            member = _encode_variable(term.member)
+            return ["over", term.operator, member, encode_term(term.condition), encode_term(term.amount)]
+        case _:
+            assert_never(term)
+
+
+def _encode_variable(variable: Variable) -> list[str]:
+    return [variable.name, variable.kind]
 
 
 def encode_query(question: Question) -> Json:
-    query = question.query
-    if isinstance(query, Whether):
-        encoded: Json = {"whether": encode_term(query.condition)}
-    elif isinstance(query, What):
-        encoded = {"what": encode_term(query.value)}
-    else:
-        encoded = {"which": [query.variable.name, query.variable.kind], "such_that": encode_term(query.condition)}
+    """Return the `query` of a certificate's conclusion."""
+    encoded: Json
+    match question.query:
+        case Whether(condition):
+            encoded = {"whether": encode_term(condition)}
+        case What(value):
+            encoded = {"what": encode_term(value)}
+        case Which(variable, condition):
+            encoded = {"which": _encode_variable(variable), "such_that": encode_term(condition)}
+        case _:
+            assert_never(question.query)
     if question.new_predicates:
         encoded["wordings"] = {predicate.key: encode_predicate(predicate) for predicate in question.new_predicates}
     return encoded
 
 
 def encode_outcome(known: Known) -> Any:
+    """Return what is known of an atom, or any value, as a certificate writes it."""
     if known is None or type(known) in (bool, str):
         return known
     if known is CLASH:
@@ -142,9 +163,11 @@ def encode_outcome(known: Known) -> Any:
     if isinstance(known, Unknown):
         details: Json = {"or none": True} if known.maybe_none else {}
         if known.low:
-            details["more than" if known.low[1] else "at least"] = encode_outcome(known.low[0])
+            value, is_strict = known.low
+            details["more than" if is_strict else "at least"] = encode_outcome(value)
         if known.high:
-            details["less than" if known.high[1] else "at most"] = encode_outcome(known.high[0])
+            value, is_strict = known.high
+            details["less than" if is_strict else "at most"] = encode_outcome(value)
         return {"unknown": details}
     if isinstance(known, date):
         return known.isoformat()
@@ -152,6 +175,7 @@ def encode_outcome(known: Known) -> Any:
 
 
 def decode_outcome(encoded: Any, value_type: Type | None) -> Known:
+    """Return what `encode_outcome` wrote. The type is None for a yes/no predicate."""
     if not isinstance(encoded, dict):
         return decode_value(encoded, value_type)
     if "conflict" in encoded:
@@ -159,17 +183,21 @@ def decode_outcome(encoded: Any, value_type: Type | None) -> Known:
     details = encoded["unknown"]
 
     def bound(closed: str, strict: str, tilt: int) -> Bound | None:
-        name = closed if closed in details else strict
-        return (decode_value(details[name], value_type), tilt * (name == strict)) if name in details else None
+        if closed in details:
+            return decode_value(details[closed], value_type), 0
+        if strict in details:
+            return decode_value(details[strict], value_type), tilt
+        return None
 
     return Unknown(bound("at least", "more than", 1), bound("at most", "less than", -1), "or none" in details)
 
 
 def decode_value(encoded: str | bool | None, value_type: Type | None) -> Value:
+    """Return the exact value that `encode_outcome` wrote. Raise ValueError if it is malformed."""
     if not isinstance(encoded, str) or value_type is None or value_type.base == "record":
         return encoded
     if value_type.base == "number":
-        if not _NUMBER.fullmatch(encoded):  # a forged 1e999999999 would take hours to read
+        if not _NUMBER.fullmatch(encoded):  # A forged 1e999999999 would take hours to read.
             raise ValueError("a number is malformed")
         return exact_number(encoded)
     if value_type.base == "text":
@@ -182,12 +210,14 @@ def encode_atom(atom: Atom) -> list[Any]:
 
 
 def decode_atom(encoded: list[Any], predicates: Predicates) -> Atom:
-    places = zip(predicates[encoded[0]].argument_kinds, encoded[1:], strict=True)
-    return encoded[0], tuple(date.fromisoformat(text) if place == DATE_PLACE else text for place, text in places)
+    key, *texts = encoded
+    arguments = zip(predicates[key].argument_kinds, texts, strict=True)
+    return key, tuple(date.fromisoformat(text) if kind == DATE_PLACE else text for kind, text in arguments)
 
 
 def _encode_fact(fact: Fact, usual_source: Source | None) -> Json:
-    encoded = {"statement": encode_atom(fact[:2]), "outcome": encode_outcome(fact.outcome)}
+    """Return the fact, leaving out its source where that is the usual one of its record."""
+    encoded = {"statement": encode_atom((fact.predicate, fact.arguments)), "outcome": encode_outcome(fact.outcome)}
     return encoded if fact.source == usual_source else encoded | {"source": list(fact.source)}
 
 
@@ -212,7 +242,7 @@ def decode_record(encoded: Json, predicates: Predicates) -> Record:
         where = Source(*(item.get("source") or encoded["source"]))
         if encoded["kind"] == DAY_LIST:
             return Fact(encoded["name"], (date.fromisoformat(item["statement"][1]),), True, where)
-        if item["statement"][0] not in predicates:  # plain sentences may say what the policy never does
+        if item["statement"][0] not in predicates:  # Plain sentences may say what the policy never does.
             return Fact(item["statement"][0], tuple(item["statement"][1:]), item["outcome"], where)
         predicate, arguments = decode_atom(item["statement"], predicates)
         return Fact(predicate, arguments, decode_value(item["outcome"], predicates[predicate].type), where)
@@ -230,7 +260,7 @@ def decode_record(encoded: Json, predicates: Predicates) -> Record:
 
 
 def encode_scope(evidence: Evidence) -> Json:
-    """What holds of the evidence as a whole, whichever records a certificate shows."""
+    """Return what holds of the evidence as a whole, whichever records a certificate shows."""
     return {"given": sorted(evidence.records), "complete": sorted(evidence.complete)}
 
 
@@ -242,7 +272,10 @@ def decode_evidence(encoded: Json, predicates: Predicates) -> Evidence:
 
 
 def encode_selection(selection: Selection) -> Json:
-    where = [{"statement": encode_atom(item[:2]), "outcome": encode_outcome(item.outcome)} for item in selection.where]
+    where = [
+        {"statement": encode_atom((predicate, arguments)), "outcome": encode_outcome(outcome)}
+        for predicate, arguments, outcome in selection.where
+    ]
     return {"kind": selection.kind, "where": where, "members": list(selection.members)}
 
 

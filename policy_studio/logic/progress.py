@@ -3,4 +3,4 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[int, int], None]  # done, total
+Progress: TypeAlias = Callable[[int, int], None]  # It is given how much is done, and the total.

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, Protocol, TypeAlias
 
-from policy_studio.logic.values import Value
+from policy_studio.logic.values import Type, Value
 
-if TYPE_CHECKING:
-    from policy_studio.logic.rules import Predicate
-
-# The one kind of a policy of plain sentences.
+# A policy of plain sentences has only this kind.
 THING: Final = "thing"
 # A list of days, such as bank holidays, is held as a record of this kind. Its facts are its days.
 DAY_LIST: Final = "list of days"
 
-# A predicate with its arguments: one statement, or one value.
+# A ground atom is a predicate's key with its arguments. It stands for one statement, or for one value.
 Atom: TypeAlias = tuple[str, tuple[Value, ...]]
 
 
 class Source(NamedTuple):
-    file: str  # empty for the policy itself; for "typed", the actor
-    unit: str  # "row", "line" or "typed"
+    """Where a fact or a record was read."""
+
+    file: str  # It is empty for the policy itself, and names the actor for a typed fact.
+    unit: str  # This is "row", "line" or "typed".
     number: int
 
     def __str__(self) -> str:
@@ -32,16 +31,31 @@ class Source(NamedTuple):
 
 
 class Fact(NamedTuple):
+    """The outcome that the policy or the evidence states for one atom."""
+
     predicate: str
     arguments: tuple[Value, ...]
-    outcome: Value  # True or False for a yes/no predicate; None is an optional field's none
+    outcome: Value  # A yes/no predicate has True or False. None is an optional field's none.
     source: Source
 
 
-def names_in(fact: Fact, predicate: Predicate | None) -> Iterator[tuple[str, str]]:
-    """The records that a fact mentions, by kind and name. Plain facts may use a predicate that the policy lacks."""
-    places = predicate.argument_kinds if predicate else (THING,) * len(fact.arguments)
-    yield from ((kind, name) for kind, name in zip(places, fact.arguments, strict=True) if isinstance(name, str))
+class Signature(Protocol):
+    """The types of a predicate's arguments and of its value, as `rules.Predicate` has them."""
+
+    @property
+    def argument_kinds(self) -> tuple[str, ...]: ...
+
+    @property
+    def type(self) -> Type | None: ...
+
+
+def names_in(fact: Fact, predicate: Signature | None) -> Iterator[tuple[str, str]]:
+    """Yield the kind and name of each record that a fact mentions.
+
+    The predicate is None for a plain fact that says what the policy never does.
+    """
+    kinds = predicate.argument_kinds if predicate else (THING,) * len(fact.arguments)
+    yield from ((kind, name) for kind, name in zip(kinds, fact.arguments, strict=True) if isinstance(name, str))
     if predicate and predicate.type and predicate.type.base == "record" and isinstance(fact.outcome, str):
         yield predicate.type.unit, fact.outcome
 
@@ -53,27 +67,30 @@ class Record:
     kind: str
     name: str
     facts: tuple[Fact, ...] = ()
-    source: Source | None = None  # None for a record that is only referred to
-    complete: frozenset[str] = frozenset()  # relations for which the pairs not listed are false
-    unreadable: frozenset[str] = frozenset()  # predicates whose atom could not be read
-    refused: bool = False  # it gets no decision
-    doubtful: bool = False  # it may not be a record of its own, as when two rows share an id
+    source: Source | None = None  # It is None for a record that is only referred to.
+    complete: frozenset[str] = frozenset()  # In these relations, a pair that is not listed is false.
+    unreadable: frozenset[str] = frozenset()  # The cells for these predicates could not be read.
+    refused: bool = False  # It gets no decision.
+    doubtful: bool = False  # It may not be a record of its own, as when two rows share an id.
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Unless it is a page, a kind that has records here has one for every name that the policy or any fact mentions."""
+    """The records of a run.
 
-    records: Mapping[str, Mapping[str, Record]] = field(default_factory=dict)  # by kind, then name
-    complete: frozenset[str] = frozenset()  # kinds that have no further records
-    is_page: bool = False  # it is some of a run's records, so nothing may range over them
+    Unless it is a partition, a kind that has records here has one for every name that the policy or any fact mentions.
+    """
+
+    records: Mapping[str, Mapping[str, Record]] = field(default_factory=dict)  # The keys are kind, then name.
+    complete: frozenset[str] = frozenset()  # These kinds have no other records.
+    is_page: bool = False  # It is only a partition of a run's records, so nothing may range over them.
 
 
 class Constraint(NamedTuple):
     """An input atom of the selected record has, or may have, this outcome."""
 
     predicate: str
-    arguments: tuple[Value, ...]  # None stands for the selected record
+    arguments: tuple[Value, ...]  # None stands for the selected record.
     outcome: Value
 
 

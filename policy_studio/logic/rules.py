@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, TypeAlias, assert_never
 
 from policy_studio.logic.records import Fact
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Term, Variable
@@ -18,9 +18,9 @@ DATE_PLACE: Final = "date"
 FORMAT: Final = "2"
 FORMATS: Final = ("1", FORMAT)
 
-# Words, and the numbers of the places between them: (0, "is attributed to", 1).
+# A template has words and argument positions: (0, "is attributed to", 1).
 Template: TypeAlias = tuple[str | int, ...]
-# A "contradiction" rule fires only where something both must and must not. It is above and below nothing.
+# A "contradiction" rule fires only where something both must and must not. It is superior and inferior to none.
 Mode: TypeAlias = Literal["plain", "otherwise", "presumption", "contradiction"]
 
 
@@ -41,41 +41,44 @@ class Origin:
 class Predicate:
     """Something that can be said of records: yes or no, or with a `type`, a value."""
 
-    key: str  # "a claim is payable", "the amount of a claim"
-    argument_kinds: tuple[str, ...]  # kinds, or DATE_PLACE
+    key: str  # It reads like "a claim is payable" or "the amount of a claim".
+    argument_kinds: tuple[str, ...]  # Each is a kind of record, or DATE_PLACE.
     affirmed: Template
     denied: Template = ()
     type: Type | None = None
-    noun: str = ""  # of a value: "amount"
+    noun: str = ""  # A value has one, such as "amount".
     is_input: bool = False
-    optional: bool = False  # it can be none
-    declared: Unknown = UNKNOWN  # its declared range
+    optional: bool = False  # Its value can be none.
+    declared: Unknown = UNKNOWN  # This is its declared range.
     line: int = 0
 
     @property
     def blank(self) -> Unknown:
-        """What is known of the value before anything is."""
+        """Return what is known of the value before anything is."""
         return Unknown(maybe_none=True) if self.optional else UNKNOWN
 
 
 @identity_object
 class Rule:
+    """A defeasible rule. It gives the outcome where its condition holds and no superior rule opposes it."""
+
     number: int
-    sentence: int  # the rows of one table share it
+    sentence: int  # The rows of one table share it. It is negative for a deontic constraint.
     predicate: str
     arguments: tuple[Variable | Constant, ...]
     outcome: bool | Expression
     condition: Condition
-    further: tuple[Variable, ...]  # the variables that are not among the arguments
+    further: tuple[Variable, ...]  # These existential variables are not among the arguments.
     origin: Origin
     mode: Mode = "plain"
-    despite: tuple[int, ...] = ()
-    first_match: bool = False  # a row that is below the rows before it
+    despite: tuple[int, ...] = ()  # It is superior to the rules with these numbers.
+    first_match: bool = False  # It is a table's row that is below the rows before it.
     row_line: int = 0
-    implied: bool = False  # the Otherwise half of an `exactly when`
+    implied: bool = False  # It is the Otherwise half of an `exactly when`.
 
     @property
     def terms(self) -> tuple[Term, ...]:
+        """Return the condition, and the outcome if that is an expression."""
         return (self.condition,) if isinstance(self.outcome, bool) else (self.condition, self.outcome)
 
     @property
@@ -85,24 +88,30 @@ class Rule:
 
 @value_object
 class Calendar:
-    """Every day but these."""
+    """A calendar, which has every day but these weekdays and the days in these lists."""
 
-    weekdays: frozenset[int]  # Monday is 0
+    weekdays: frozenset[int]  # Monday is 0.
     lists: tuple[str, ...]
 
 
 @value_object
 class Whether:
+    """A query for the truth of a condition."""
+
     condition: Condition
 
 
 @value_object
 class What:
+    """A query for the value of an expression."""
+
     value: Expression
 
 
 @value_object
 class Which:
+    """A query for the records that meet a condition."""
+
     variable: Variable
     condition: Condition
 
@@ -111,14 +120,23 @@ Query: TypeAlias = Whether | What | Which
 
 
 def query_term(query: Query) -> Term:
-    return query.value if isinstance(query, What) else query.condition
+    """Return the condition or the expression that the query evaluates."""
+    match query:
+        case Whether() | Which():
+            return query.condition
+        case What():
+            return query.value
+        case _:
+            assert_never(query)
 
 
 @value_object
 class Question:
+    """A query, with the English that it was read from."""
+
     text: str
     query: Query
-    # What the policy does not mention, though the question does.
+    # The question mentions these, though the policy does not.
     new_predicates: tuple[Predicate, ...] = ()
 
 
@@ -129,7 +147,7 @@ class Outcome:
     variables: tuple[Variable, ...]
     query: Whether | What
     origin: Origin
-    among: Condition = ALWAYS  # in plain sentences, what picks the records: being a supplier
+    among: Condition = ALWAYS  # In plain sentences this picks the records, as by being a supplier.
 
 
 @value_object
@@ -141,11 +159,13 @@ class Guarantee:
     claim: Condition
     exactly: bool
     origin: Origin
-    restriction: Condition = ALWAYS  # in plain sentences, the subject's class, to which the converse is confined
+    restriction: Condition = ALWAYS  # In plain sentences, the converse is confined to the subject's class.
 
 
 @value_object
 class Expectation:
+    """The answer that an example says a question should get."""
+
     question: Question
     expected: Literal["True", "Unknown", "Conflict"]
     origin: Origin
@@ -153,31 +173,35 @@ class Expectation:
 
 @value_object
 class Example:
+    """A test case that is written in the policy: facts, and the answers expected of them."""
+
     title: str
     line: int
     facts: tuple[Fact, ...]
-    listed: tuple[tuple[str, str], ...]  # the records that it introduces, by kind and name
+    listed: tuple[tuple[str, str], ...]  # It introduces the records of these kinds and names.
     now: datetime | None
     expectations: tuple[Expectation, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Rulebook:
+    """All that a policy's text was read as."""
+
     text: str
     plain: bool
     kinds: tuple[str, ...]
     predicates: Mapping[str, Predicate]
-    rules: tuple[Rule, ...]  # rule n is rules[n - 1]
+    rules: tuple[Rule, ...]  # Rule n is rules[n - 1].
     facts: tuple[Fact, ...]
-    names: Mapping[str, tuple[str, ...]]  # by kind, every record that it mentions outside examples
+    names: Mapping[str, tuple[str, ...]]  # By kind, it has every record that is mentioned outside examples.
     fact_origins: Mapping[Fact, Origin] = field(default_factory=dict)
     closed_world: Origin | None = None
-    closed_kinds: frozenset[str] = frozenset()  # `There are no other …`
-    open_kinds: frozenset[str] = frozenset()  # `There may be other …`
+    closed_kinds: frozenset[str] = frozenset()  # These have `There are no other …`.
+    open_kinds: frozenset[str] = frozenset()  # These have `There may be other …`.
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
-    days: Mapping[str, frozenset[Value]] = field(default_factory=dict)  # by list of days
+    days: Mapping[str, frozenset[Value]] = field(default_factory=dict)  # The keys name the lists.
     zone: str = "UTC"
-    offsets: Mapping[str, str] = field(default_factory=dict)  # how the zone read each time in the text
+    offsets: Mapping[str, str] = field(default_factory=dict)  # The zone gave these to the times in the text.
     outcomes: tuple[Outcome, ...] = ()
     examples: tuple[Example, ...] = ()
     guarantees: tuple[Guarantee, ...] = ()

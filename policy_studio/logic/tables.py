@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from policy_studio.logic.chunked import Stretches
@@ -17,25 +17,31 @@ from policy_studio.logic.values import Value
 
 
 class Field(NamedTuple):
+    """The column of one predicate."""
+
     cells: Column
-    optional: bool  # so a blank is the fact that there is none
+    optional: bool  # If so, a blank states that there is none.
 
 
 @dataclass(frozen=True, eq=False)
 class RecordTable(Mapping[str, Record]):
-    """Each name has a row. A record that is anything but the cells of one row of a file stands `apart`, whole."""
+    """The records of one kind by name, each with a row.
+
+    A record that is anything but the cells of one row of a file stands `apart`, whole.
+    """
 
     kind: str
     names: Sequence[str]
     apart: Mapping[str, Record]
-    fields: Mapping[str, Field] = field(default_factory=dict)  # by predicate
-    files: Sequence[str] = ()  # with `numbers`, where each row was read
+    fields: Mapping[str, Field] = field(default_factory=dict)  # The keys are predicates.
+    files: Sequence[str] = ()  # With `numbers`, this tells where each row was read.
     numbers: Sequence[int] = ()
-    complete: frozenset[str] = frozenset()  # these two are the same for all the records that are not apart
+    complete: frozenset[str] = frozenset()  # All records that are not apart share this and `unreadable`.
     unreadable: frozenset[str] = frozenset()
 
     @cached_property
     def rows(self) -> Mapping[str, int]:
+        """Return the row of each name."""
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
     def __len__(self) -> int:
@@ -55,32 +61,35 @@ class RecordTable(Mapping[str, Record]):
         return Record(self.kind, name, facts_in(self.fields, row, name, source), source, self.complete, self.unreadable)
 
     def cell(self, predicate: str, name: Value) -> tuple[Value, ...]:
-        """The outcome that its column gives the record, if any."""
+        """Return the outcome that the predicate's column gives the record, or an empty tuple if it gives none."""
         row = None if name in self.apart else self.rows.get(name)  # type: ignore[arg-type]
         if row is None:
             return ()
         cells, optional = self.fields[predicate]
-        return (value,) if (value := cells[row]) is not None or optional else ()
+        value = cells[row]
+        return (value,) if value is not None or optional else ()
 
     def marks(self, name: Value) -> Record | RecordTable | None:
-        """What holds the record's `complete` and `unreadable`."""
-        return self.apart.get(name) or (self if name in self.rows else None)  # type: ignore[arg-type]
+        """Return whichever holds the record's `complete` and `unreadable`, or None if there is no such record."""
+        if name in self.apart:
+            return self.apart[name]  # type: ignore[index]
+        return self if name in self.rows else None
 
     def changed(self, **changes: Any) -> RecordTable:
-        """With the same names, so their index is kept."""
+        """Return a copy with these changes. They must leave the names alone, since their index is kept."""
         table = replace(self, **changes)
         table.__dict__["rows"] = self.rows
         return table
 
     def page(self, rows: Sequence[int]) -> RecordTable:
-        """The rows are in order."""
-        stretch = slice(rows[0], rows[-1] + 1)
+        """Return a partition with just these rows, which are in order, held in memory."""
+        span = slice(rows[0], rows[-1] + 1)
         part = replace(
             self,
-            names=self.names[stretch],
-            fields={key: Field(sliced(cells, stretch), optional) for key, (cells, optional) in self.fields.items()},
-            files=self.files[stretch],
-            numbers=self.numbers[stretch],
+            names=self.names[span],
+            fields={key: Field(sliced(cells, span), optional) for key, (cells, optional) in self.fields.items()},
+            files=self.files[span],
+            numbers=self.numbers[span],
         )
         if len(part) > len(rows):
             part = part.picked([row - rows[0] for row in rows])
@@ -88,28 +97,29 @@ class RecordTable(Mapping[str, Record]):
         return replace(part, apart={name: self.apart[name] for name in names})
 
     def picked(self, rows: Sequence[int], others: Sequence[str] = ()) -> RecordTable:
-        """These rows, which are in order, and then a blank one for each of the other names."""
+        """Return a table of these rows, which are in order, and then a blank row for each of the other names."""
         names, blanks = [*map(self.names.__getitem__, rows), *others], len(others)
         fields = {key: Field(picked(cells, rows, blanks), optional) for key, (cells, optional) in self.fields.items()}
-        if len(self.files) < len(self):  # all stand apart
+        if len(self.files) < len(self):  # All the records stand apart.
             return replace(self, names=names, fields=fields)
         files = [*map(self.files.__getitem__, rows), *[""] * blanks]
-        numbers = array("q", chain(map(self.numbers.__getitem__, rows), bytes(blanks)))
+        numbers = array("q", chain(map(self.numbers.__getitem__, rows), repeat(0, blanks)))
         return replace(self, names=names, fields=fields, files=files, numbers=numbers)
 
     @property
     def is_streamed(self) -> bool:
-        """Its columns are not in memory, so it is best read by pages."""
+        """Return True if its columns are not in memory, so that it is best read a partition at a time."""
         return any(isinstance(cells, Stretches) for cells, _ in self.fields.values())
 
 
 def facts_in(fields: Mapping[str, Field], row: int, name: str, source: Source) -> tuple[Fact, ...]:
+    """Return the facts that one row's cells state of its record."""
     cells = ((key, column[row], optional) for key, (column, optional) in fields.items())
     return tuple([Fact(key, (name,), value, source) for key, value, optional in cells if optional or value is not None])
 
 
 def as_table(kind: str, records: Mapping[str, Record]) -> RecordTable:
-    """A few changed records may be chained before a table, which keeps its columns."""
+    """Return the records as a table. A few changed records may be chained before a table, which keeps its columns."""
     if isinstance(records, RecordTable):
         return records
     if isinstance(records, ChainMap) and isinstance(table := records.maps[-1], RecordTable):

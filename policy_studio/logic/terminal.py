@@ -7,7 +7,7 @@ from typing import Final
 
 _BREAKS: Final = "\t\n\r\u2028\u2029"
 _JOINERS: Final = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them.
-# Controls, format characters such as the bidirectional overrides, and the surrogates that stand for a name's raw bytes.
+# These are controls, format characters such as bidirectional overrides, and surrogates for a name's raw bytes.
 _UNSAFE_CATEGORIES: Final = ("Cc", "Cf", "Cs")
 
 
@@ -20,6 +20,7 @@ def safe_line(text: str) -> str:
 
 
 def _shown(character: str) -> str:
+    """Return the character itself, or its safe stand-in."""
     if character in _BREAKS:
         return " "
     if unicodedata.category(character) in _UNSAFE_CATEGORIES and character not in _JOINERS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Final, TypeAlias, TypeVar, cast
+from typing import Final, TypeAlias, TypeVar, assert_never, cast
 
 from policy_studio.logic.operators import AggregateOperator, ComparisonOperator, Operator
 from policy_studio.logic.value_object import value_object
@@ -13,8 +13,8 @@ from policy_studio.logic.values import Type, Value
 
 @value_object
 class Variable:
-    name: str  # unique within its rule
-    kind: str  # a kind of record, or "date"
+    name: str  # It is unique within its rule.
+    kind: str  # This is a kind of record, or "date".
 
 
 @value_object
@@ -25,7 +25,7 @@ class Constant:
 
 @value_object
 class Read:
-    """A field or a defined value: `the claim's amount`."""
+    """A field or a defined value, such as `the claim's amount`."""
 
     predicate: str
     arguments: tuple[Expression, ...]
@@ -33,14 +33,18 @@ class Read:
 
 @value_object
 class Operation:
+    """A calculation. `operators.py` gives the arguments that each operator takes."""
+
     operator: Operator
     arguments: tuple[Expression, ...]
     type: Type
-    unit: str = ""  # of a shift or a measure of time: "day", "month", … or a calendar's name
+    unit: str = ""  # A shift or a measure has a unit of time, such as "day", or a calendar's name.
 
 
 @value_object
 class Total:
+    """An aggregate of the amount, over each record that meets the condition as `member`."""
+
     operator: AggregateOperator
     member: Variable
     condition: Condition
@@ -61,6 +65,8 @@ class Statement:
 
 @value_object
 class Comparison:
+    """A test of values. `operators.py` gives the arguments that each operator takes."""
+
     operator: ComparisonOperator
     arguments: tuple[Expression, ...]
     calendar: str = ""
@@ -68,12 +74,14 @@ class Comparison:
 
 @value_object
 class Not:
+    """Strong negation, which holds only where the condition is shown to fail."""
+
     condition: Condition
 
 
 @value_object
 class AtLeast:
-    """`and` asks for all of its parts, and `or` for one."""
+    """A junction, which holds where `count` of its parts do. `and` asks for all of them, and `or` for one."""
 
     count: int
     parts: tuple[Condition, ...]
@@ -81,6 +89,8 @@ class AtLeast:
 
 @value_object
 class Some:
+    """An existential condition, which holds where the inner condition does for some record."""
+
     variable: Variable
     condition: Condition
     # `for every X where A, B` is "no X has A and not B"; its last part is the "not B".
@@ -92,11 +102,10 @@ Term: TypeAlias = Expression | Condition
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 
 ALWAYS: Final = AtLeast(0, ())
-_WITH_ARGUMENTS: Final = Statement, Read, Operation, Comparison
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    """The conditions that must all hold."""
+    """Return the conditions that must all hold for this one to, with nested conjunctions opened up."""
     if type(condition) is AtLeast and condition.count == len(condition.parts):
         return _flattened(condition.parts)
     return (condition,)
@@ -109,58 +118,80 @@ def _flattened(parts: tuple[Condition, ...]) -> tuple[Condition, ...]:
 
 
 def all_of(*parts: Condition) -> Condition:
+    """Return the conjunction of the parts."""
     flat = _flattened(parts)
     return flat[0] if len(flat) == 1 else AtLeast(len(flat), flat)
 
 
 def any_of(*parts: Condition) -> Condition:
+    """Return the disjunction of the parts."""
     return parts[0] if len(parts) == 1 else AtLeast(1, parts)
 
 
 def opposite(condition: Condition) -> Condition:
+    """Return the negation of the condition, without doubling a `not`."""
     return condition.condition if isinstance(condition, Not) else Not(condition)
 
 
 def parts_of(term: Term) -> tuple[Term, ...]:
-    if isinstance(term, _WITH_ARGUMENTS):
+    """Return the terms directly inside this one. A variable that it binds is not among them."""
+    if isinstance(term, (Statement, Read, Operation, Comparison)):
         return term.arguments
-    if type(term) is AtLeast:
+    if isinstance(term, AtLeast):
         return term.parts
-    if type(term) is Not or type(term) is Some:
+    if isinstance(term, (Not, Some)):
         return (term.condition,)
-    return (term.condition, term.amount) if type(term) is Total else ()
+    if isinstance(term, Total):
+        return term.condition, term.amount
+    if isinstance(term, (Variable, Constant)):
+        return ()
+    assert_never(term)
 
 
 def walk(*terms: Term) -> list[Term]:
-    """The terms and everything in them, in reading order."""
-    found, pending = [], list(terms[::-1])
+    """Return the terms and everything in them, in reading order."""
+    found = []
+    pending = list(terms[::-1])
     while pending:
-        found.append(current := pending.pop())
+        current = pending.pop()
+        found.append(current)
         if type(current) is not Variable and type(current) is not Constant:
             pending += parts_of(current)[::-1]
     return found
 
 
 def predicates_in(*terms: Term) -> list[str]:
+    """Return the keys of the predicates that the terms read, in reading order and with repeats."""
     return [part.predicate for part in walk(*terms) if type(part) is Statement or type(part) is Read]
 
 
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
-    if isinstance(term, Variable):
-        return cast(AnyTerm, values.get(term, term))
-    if isinstance(term, (Statement, Read)):
-        return cast(AnyTerm, type(term)(term.predicate, tuple([substituted(it, values) for it in term.arguments])))
-    changes: dict[str, Any] = {}
-    for name in ("arguments", "parts"):
-        if hasattr(term, name):
-            changes[name] = tuple(substituted(part, values) for part in getattr(term, name))
-    for name in ("condition", "amount"):
-        if hasattr(term, name):
-            changes[name] = substituted(getattr(term, name), values)
-    return replace(term, **changes)
+    """Return the term with these variables replaced by their values."""
+    return cast(AnyTerm, _substituted(term, values))
+
+
+def _substituted(term: Term, values: Mapping[Variable, Expression]) -> Term:
+    match term:
+        case Variable():
+            return values.get(term, term)
+        case Constant():
+            return term
+        case Statement() | Read():
+            return type(term)(term.predicate, tuple([substituted(part, values) for part in term.arguments]))
+        case Operation() | Comparison():
+            return replace(term, arguments=tuple([substituted(part, values) for part in term.arguments]))
+        case AtLeast():
+            return AtLeast(term.count, tuple([substituted(part, values) for part in term.parts]))
+        case Not() | Some():
+            return replace(term, condition=substituted(term.condition, values))
+        case Total():
+            return replace(term, condition=substituted(term.condition, values), amount=substituted(term.amount, values))
+        case _:
+            assert_never(term)
 
 
 def free_variables(term: Term) -> set[Variable]:
+    """Return the variables in the term that nothing inside it binds."""
     if isinstance(term, Variable):
         return {term}
     found = set()
@@ -169,8 +200,17 @@ def free_variables(term: Term) -> set[Variable]:
             found.add(part)
         elif type(part) is not Constant:
             found |= free_variables(part)
-    if isinstance(term, Some):
-        found.discard(term.variable)
-    elif isinstance(term, Total):
-        found.discard(term.member)
+    if (bound := variable_bound_by(term)) is not None:
+        found.discard(bound)
     return found
+
+
+def variable_bound_by(term: Term) -> Variable | None:
+    """Return the variable with which the term itself ranges over records, if it does."""
+    if isinstance(term, (Statement, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
+        return None
+    if isinstance(term, Some):
+        return term.variable
+    if isinstance(term, Total):
+        return term.member
+    assert_never(term)

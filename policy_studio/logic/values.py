@@ -11,7 +11,7 @@ from typing import Any, Final, Literal, TypeAlias
 from policy_studio.logic.value_object import value_object
 
 Number: TypeAlias = int | Fraction
-# A record is its name: its kind follows from the place where it stands.
+# A record is its name: its kind follows from the position where it stands.
 Value: TypeAlias = int | Fraction | date | datetime | str | None
 # (5, 1) lies just above 5 and (5, -1) just below, so that strict bounds compare as tuples.
 Bound: TypeAlias = tuple[Any, int]
@@ -56,8 +56,10 @@ Known: TypeAlias = Value | Unknown | Clash
 
 @value_object
 class Type:
+    """The type of a value. Only `base` bears on its meaning; the rest serves to check and to print it."""
+
     base: Literal["number", "date", "time", "text", "record"]
-    unit: str = ""  # a currency code, a unit word, or a record's kind
+    unit: str = ""  # This is a currency code, a unit word, or a record's kind.
     money: bool = False
     percent: bool = False
     whole: bool = False
@@ -71,12 +73,12 @@ TEXT: Final = Type("text")
 
 
 def simplest(number: Number) -> Number:
-    """Whole numbers as int, which is many times faster than Fraction."""
+    """Return a whole number as an int, which is many times faster than a Fraction, and any other as it is."""
     return number.numerator if number.denominator == 1 else number
 
 
 def within(low: Bound | None, high: Bound | None, maybe_none: bool = False) -> Known:
-    """What is known of a value between two bounds. Bounds that meet are a value."""
+    """Return what is known of a value between two bounds. Bounds that meet are a value, and bounds that cross clash."""
     if low is not None and high is not None:
         if low > high:
             return None if maybe_none else CLASH
@@ -87,18 +89,22 @@ def within(low: Bound | None, high: Bound | None, maybe_none: bool = False) -> K
 
 
 def bounds(known: Value | Unknown) -> Unknown:
+    """Return the bounds of what is known. An exact value is both of its own bounds."""
     return known if isinstance(known, Unknown) else Unknown((known, 0), (known, 0))
 
 
 def identical(first: Value, second: Value) -> bool:
-    """One instant at two offsets is two values, since `the date of` tells them apart."""
+    """Return True if the values are the same.
+
+    One instant at two offsets is two values, since their dates may differ.
+    """
     if isinstance(first, datetime) and isinstance(second, datetime):
         return first == second and first.utcoffset() == second.utcoffset()
     return first == second
 
 
 def combined(first: Known, second: Known) -> Known:
-    """What is known of a value when both of these are."""
+    """Return what is known of a value when both of these are, which is their meet."""
     if first is CLASH or second is CLASH:
         return CLASH
     if isinstance(first, Unknown):
@@ -111,14 +117,16 @@ def combined(first: Known, second: Known) -> Known:
         return first if identical(first, second) else CLASH
     if first is None:
         return None if second.maybe_none else CLASH
-    outside = (second.low and (first, 0) < second.low) or (second.high and (first, 0) > second.high)
-    return CLASH if outside else first
+    is_too_low = second.low is not None and (first, 0) < second.low
+    is_too_high = second.high is not None and (first, 0) > second.high
+    return CLASH if is_too_low or is_too_high else first
 
 
 def decimal_places(number: Number) -> int | None:
-    """How many places write the number exactly, if any do."""
+    """Return how many decimal places write the number exactly, or None if no decimal does."""
     rest = number.denominator
-    twos = (rest & -rest).bit_length() - 1
+    lowest_bit = rest & -rest
+    twos = lowest_bit.bit_length() - 1
     rest >>= twos
     fives = 0
     while rest % 5 == 0:
@@ -128,19 +136,20 @@ def decimal_places(number: Number) -> int | None:
 
 
 def decimal_text(number: Number, places: int | None = None) -> str:
-    """A plain decimal: exact where one exists, and otherwise rounded, halves away from zero."""
+    """Return the number as a plain decimal: exact where one exists, and otherwise rounded, halves away from zero."""
     if places is None:
         places = decimal_places(number)
     if places is None:
         places = ANSWER_PLACES
-    top, bottom = number.numerator, number.denominator
-    scaled = (abs(top) * 10**places * 2 + bottom) // (2 * bottom)
+    numerator, denominator = number.numerator, number.denominator
+    scaled = (abs(numerator) * 10**places * 2 + denominator) // (2 * denominator)
     digits = _digits(scaled).rjust(places + 1, "0")
-    sign = "-" if top < 0 and scaled else ""
+    sign = "-" if numerator < 0 and scaled else ""
     return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
 def exact_text(number: Number) -> str:
+    """Return the number as an exact decimal, or else as a ratio such as "80/3"."""
     if type(number) is int:
         return _digits(number)
     if (places := decimal_places(number)) is None:
@@ -149,12 +158,13 @@ def exact_text(number: Number) -> str:
 
 
 def exact_number(text: str) -> Number:
-    top, _, bottom = text.partition("/")
-    return simplest(Fraction(Decimal(top)) / Fraction(Decimal(bottom or 1)))
+    """Return the number that `exact_text` wrote."""
+    numerator, _, denominator = text.partition("/")
+    return simplest(Fraction(Decimal(numerator)) / Fraction(Decimal(denominator or 1)))
 
 
 def plain_text(value: Value) -> str:
-    """A value as an answer gives it."""
+    """Return the value as an answer gives it."""
     if value is None:
         return "none"
     if isinstance(value, date):

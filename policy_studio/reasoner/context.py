@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache
@@ -36,7 +37,7 @@ class Sweep(Selection):
         return constraint.predicate, constraint.arguments
 
 
-class Context:
+class Context(ABC):
     """The setting in which terms are evaluated: that of a model, or that of a certificate which is being explained."""
 
     def __init__(self, facts: Facts, now: datetime | None) -> None:
@@ -44,7 +45,6 @@ class Context:
         self.facts = facts
         self.now = now
         self.groundings: dict[str, GroundAtoms] = {}  # A predicate is here only once its grounding is finished.
-        self.swept: dict[Atom, Sequence[str]] = {}
         self._derived = 0  # This counts the atoms in the groundings.
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
         self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
@@ -52,13 +52,13 @@ class Context:
         self.can_be_contested = cache(self._can_be_contested)
         self.can_be_unreliable = cache(self._can_be_unreliable)
 
+    @abstractmethod
     def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
         """Return the only records of which the pattern could hold, or None if those are not known."""
-        return Sweep.of(kind, pattern, self.swept[pattern]) if pattern in self.swept else None
 
+    @abstractmethod
     def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
         """Return True if an unreadable or a contested atom leaves one of these rules undecided for the atom."""
-        return False
 
     def _can_be_contested(self, key: str) -> bool:
         has_facts = self.plan.predicates[key].is_input or bool(self.facts.by_predicate[key])

@@ -1,4 +1,4 @@
-"""One run of a policy over its evidence: the strata in order, each to its well-founded model."""
+"""The well-founded model of a policy over its evidence, solved a stratum at a time as questions need it."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from policy_studio.reasoner.fixpoint.grounding import Discovery
 from policy_studio.reasoner.fixpoint.partial_model import AtomResult, PartialModel
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.rounds import Rounds
-from policy_studio.reasoner.fixpoint.universal_negation import Sweeps
+from policy_studio.reasoner.fixpoint.universal_negation import UniversalNegations
 from policy_studio.reasoner.relational import solver
-from policy_studio.reasoner.relational.solver import UNSOLVED, Bulk
+from policy_studio.reasoner.relational.solver import UNSOLVED, RelationalSolver
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.semantics.trace import undecided_reads
 from policy_studio.reasoner.semantics.tracer import Tracer
@@ -26,15 +26,17 @@ from policy_studio.reasoner.stratification import Plan, Stratum
 
 
 class Run(PartialModel):
+    """What is known of every atom. Call `prepare` for a predicate before reading its atoms."""
+
     def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
-        """`in_bulk` has it take the fast paths however few the facts."""
+        """With `in_bulk`, the relational solver is used however few the facts are."""
         super().__init__(Facts(plan, evidence), now)
         self.rounds: dict[Stratum, Rounds] = {}
         self._known: dict[Atom, Any] = {}
-        self.half_done = False  # a loop was cut short after other strata had come to rely on it
+        self.is_cut_short = False  # A recursive stratum was left half solved after others came to rely on it.
         self.judge = Judge(self, self.known)
-        self.sweeps = Sweeps(self, self.known)
-        self.bulk = Bulk(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
+        self.negations = UniversalNegations(self, self.known)
+        self.bulk = RelationalSolver(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
 
     def prepare(self, predicates: Iterable[str]) -> None:
         """Chain forward through every stratum that these predicates need."""
@@ -55,6 +57,7 @@ class Run(PartialModel):
         self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
     def _solve(self, stratum: Stratum) -> None:
+        """Solve the stratum a set at a time if that can be done, and otherwise an atom at a time."""
         if self.bulk is None or not self.bulk.solve(stratum):
             self._solve_atom_by_atom(stratum)
             return
@@ -62,76 +65,85 @@ class Run(PartialModel):
         self.rounds[stratum] = Rounds(self, stratum)
         for key in stratum.predicates:
             if (joined := self.bulk.joined.get(key)) and len(joined.true.tables) > 1:
-                self.groundings[key] = joined.listing()
+                self.groundings[key] = joined.grounding()
 
     def _solve_atom_by_atom(self, stratum: Stratum) -> None:
-        discovery = Discovery(self, stratum, self.judge)
-        discovery.run()
-        self.groundings.update(discovery.groundings)
-        atoms = discovery.found
+        grounder = Discovery(self, stratum, self.judge)
+        grounder.run()
+        self.groundings.update(grounder.groundings)
+        atoms = grounder.found
         for key in stratum.predicates:
-            places = self.plan.predicates[key].argument_kinds
+            kinds = self.plan.predicates[key].argument_kinds
             # A value with a date or a second record is worked out when it is first read.
-            if key in self.plan.rules and key not in self.groundings and len(places) < 2 and DATE_PLACE not in places:
-                atoms += [(key, (name,)) for name in self.facts.names[places[0]]] if places else [(key, ())]
+            if key not in self.plan.rules or key in self.groundings or len(kinds) > 1 or DATE_PLACE in kinds:
+                continue
+            if kinds:
+                atoms += [(key, (name,)) for name in self.facts.names[kinds[0]]]
+            else:
+                atoms.append((key, ()))
         self.rounds[stratum] = Rounds(self, stratum)
         try:
             self.rounds[stratum].extend(atoms)
         except BaseException:
-            del self.rounds[stratum]  # half a model must never be read
+            del self.rounds[stratum]  # Half a model must never be read.
             raise
 
-    def _extend_loop(self, stratum: Stratum, atoms: Sequence[Atom]) -> None:
+    def _extend(self, stratum: Stratum, atoms: Sequence[Atom]) -> None:
+        """Judge more atoms of a stratum on which higher ones may already rely."""
         try:
             self.rounds[stratum].extend(atoms)
         except BaseException:
-            self.half_done = True
+            self.is_cut_short = True
             raise
 
     def stable_readings(self, stratum: Stratum) -> list[Reading]:
-        """A proof may have put further atoms to just one of them."""
+        """Return the stratum's readings, first bringing them level if a proof has added atoms to just one."""
         if stratum.loop and not self.rounds[stratum].are_stable:
-            self._extend_loop(stratum, [])
+            self._extend(stratum, [])
         return self.rounds[stratum].readings
 
     def reading_of(self, atom: Atom) -> Reading:
-        """The last reading of the atom's stratum, which is the one that counts."""
+        """Return the last reading of the atom's stratum, which is the one that counts."""
         stratum = self.plan.strata[atom[0]]
         rounds = self.rounds[stratum]
         if stratum.loop and atom not in rounds.last.table and not rounds.last.is_unsupported(atom):
-            self._extend_loop(stratum, [atom])
+            self._extend(stratum, [atom])
         return rounds.last
 
     def include_all(self) -> None:
-        """Have the general reasoner go over what the fast paths found."""
-        for stratum, rounds in self.rounds.items() if self.bulk else ():
-            assert self.bulk
+        """Have every atom that the relational solver found judged singly too, so that each can be proved."""
+        if self.bulk is None:
+            return
+        for stratum, rounds in self.rounds.items():
             rounds.extend([atom for key in stratum.predicates for atom in self.bulk.atoms(key)])
 
     def include(self, atom: Atom) -> None:
         self.reading_of(atom)
 
     def in_conflict(self, atom: Atom) -> bool:
+        """Return True if the atom has both outcomes, or two values."""
         if self.bulk and atom[0] in self.bulk.joined:
             return False
         reading = self.reading_of(atom)
         return reading.in_conflict(atom) or reading.suspects(atom)
 
     def is_contested(self, atom: Atom) -> bool:
+        """Return True if something is proved of the atom, but a rule against it awaits a missing fact."""
         return self.can_be_contested(atom[0]) and self.reading_of(atom).is_contested(atom)
 
     def awaits(self, need: Need) -> bool:
-        return need[0] is None or self.reading_of(need[0]).awaits(need)
+        atom, _ = need
+        return atom is None or self.reading_of(atom).awaits(need)
 
     def results(self, atoms: Sequence[Atom]) -> list[AtomResult]:
         if atoms:
-            self._extend_loop(self.plan.strata[atoms[0][0]], atoms)
+            self._extend(self.plan.strata[atoms[0][0]], atoms)
         return [
-            AtomResult(self.known(it), self.reading_of(it).applied.get(it, ()), self.in_conflict(it)) for it in atoms
+            AtomResult(self.known(atom), self.reading_of(atom).applied.get(atom, ()), self.in_conflict(atom))
+            for atom in atoms
         ]
 
     def known(self, atom: Atom) -> Any:
-        """The atom as a premise for higher strata."""
         if (known := self._known.get(atom, UNSOLVED)) is not UNSOLVED:
             return known
         if self.bulk and (known := self.bulk.known(atom)) is not UNSOLVED:
@@ -140,29 +152,32 @@ class Run(PartialModel):
         known = reading.final(atom)
         if atom in reading.conflicts or reading.suspects(atom) or reading.is_contested(atom):
             known = reading.blank(atom)
-        if not reading.stratum.loop:  # a loop may yet be read again
+        if not reading.stratum.loop:  # A recursive stratum may yet be read again.
             self._known[atom] = known
         return known
 
     def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
-        return self.sweeps.of(pattern)
+        return self.negations.of(pattern)
 
-    def turns_on(self, atom: Atom, rules: Iterable[Rule] | None = None) -> list[Atom]:
-        """The undecided atoms that its rules read where it matters."""
+    def _undecided_premises(self, atom: Atom, rules: Iterable[Rule] | None = None) -> list[Atom]:
+        """Return the undecided atoms that could matter to the atom's rules, or to just these of them."""
         tracer = Tracer(self, self.known)
         wanted = None if rules is None else set(rules)
-        trials = [tracer.try_rule(r, bound) for r, bound in tracer.rules_for(atom) if wanted is None or r in wanted]
-        return [read for trial in trials if trial.node for read in undecided_reads(trial.node)]
+        found: list[Atom] = []
+        for rule, bindings in tracer.rules_for(atom):
+            if (wanted is None or rule in wanted) and (node := tracer.try_rule(rule, bindings).node):
+                found += undecided_reads(node)
+        return found
 
     def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
-        pending = self.turns_on(atom, rules)
+        pending = self._undecided_premises(atom, rules)
         seen = set(pending)
         while pending:
             current = pending.pop()
             if self.facts.unreadable(current) or self.is_contested(current):
                 return True
             if not self.in_conflict(current):
-                new = set(self.turns_on(current)) - seen
+                new = set(self._undecided_premises(current)) - seen
                 seen |= new
                 pending += new
         return False

@@ -1,4 +1,4 @@
-"""Putting questions to a run, and cutting their certificates from its proof graph."""
+"""Putting questions to a model, and cutting their certificates from its proof graph."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, assert_never
 
 from policy_studio.logic import json_codec
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
@@ -20,40 +20,40 @@ from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.model import Run
-from policy_studio.reasoner.proof.completion_steps import settle
+from policy_studio.reasoner.proof.completion_steps import prove_completion
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.proof.missing_facts import Doubt, doubts_about, subject_atom, trace_query
 from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
-from policy_studio.reasoner.proof.unfounded_steps import close
+from policy_studio.reasoner.proof.unfounded_steps import prove_unfounded
 from policy_studio.reasoner.relational.answers import answers_in, asked_term
-from policy_studio.reasoner.relational.columnar import goes_by_columns
+from policy_studio.reasoner.relational.columnar_rules import goes_by_columns
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
 from policy_studio.reasoner.stratification import Plan
 
-Asked = ParamSpec("Asked")
-Found = TypeVar("Found")
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True, slots=True)
 class Conclusion:
-    """How a question's answer follows from steps of the run's graph."""
+    """How a question's answer follows from steps of the session's proof graph."""
 
-    body: Json  # the certificate's `conclusion`, with the run's step numbers
+    body: Json  # This is the certificate's `conclusion`, with the graph's step numbers.
     records: tuple[tuple[str, str], ...]
     selections: tuple[int, ...]
 
 
 def _within_limits(
-    method: Callable[Concatenate[Session, Asked], Found],
-) -> Callable[Concatenate[Session, Asked], Found]:
-    """Each request has its own allowance of work."""
+    method: Callable[Concatenate[Session, Parameters], Returned],
+) -> Callable[Concatenate[Session, Parameters], Returned]:
+    """Give each call of the method its own allowance of work, and turn too deep a recursion into a LimitError."""
 
     @wraps(method)
-    def limited(session: Session, /, *arguments: Asked.args, **options: Asked.kwargs) -> Found:
-        if session.run.half_done:
+    def limited(session: Session, /, *arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
+        if session.run.is_cut_short:
             raise LimitError("An earlier question was cut short, so this run can answer no more. Start another.")
         session.run.renew_allowance()
         try:
@@ -68,44 +68,54 @@ def _within_limits(
 
 
 class Session:
+    """One policy over one body of evidence at one time. All of its questions share a model and a proof graph."""
+
     def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
         self.book = plan.book
         self.evidence = evidence
         self.now = now
         self.run = Run(plan, evidence, now, in_bulk=in_bulk)
-        self._prover = Prover(self.run, close, settle)
+        self._prover = Prover(self.run, prove_unfounded, prove_completion)
         self.graph = self._prover.graph
 
     @_within_limits
     def answer(self, question: Question) -> Answer:
+        """Return the answer to the question, with no proof. Ask this before anything else about the question."""
         query = question.query
         self.run.plan.admit(question.new_predicates)
         self.run.prepare(predicates_in(query_term(query)))
-        if isinstance(query, Which) and (names := self._names_at_once(query)) is not None:
+        if isinstance(query, Which) and (names := self._names_by_columns(query)) is not None:
             return Answer("names", names=names)
         root = trace_query(Tracer(self.run, self.run.known), query)
         if isinstance(query, Which):
-            name = query.variable.name
-            return Answer(
-                "names", names=tuple(child.bindings[name] for child in root.children if child.result == HOLDS)
-            )
+            names = tuple(child.bindings[query.variable.name] for child in root.children if child.result == HOLDS)
+            return Answer("names", names=names)
         if (atom := subject_atom(root)) and self.run.in_conflict(atom):
             return CONFLICT_ANSWER
         if isinstance(query, What):
             return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
-        return UNKNOWN_ANSWER if not root.result else TRUE_ANSWER if root.result == HOLDS else FALSE_ANSWER
+        if isinstance(query, Whether):
+            if not root.result:
+                return UNKNOWN_ANSWER
+            return TRUE_ANSWER if root.result == HOLDS else FALSE_ANSWER
+        assert_never(query)
 
-    def _names_at_once(self, query: Which) -> tuple[str, ...] | None:
-        kind, run = query.variable.kind, self.run
-        columns = run.bulk.columns(kind) if run.bulk else None
-        if columns is None or not goes_by_columns(run.plan, query.condition):
+    def _names_by_columns(self, query: Which) -> tuple[str, ...] | None:
+        """Return the records that meet the query, or None if it cannot be evaluated a column at a time."""
+        kind = query.variable.kind
+        model = self.run
+        columns = model.bulk.columns(kind) if model.bulk else None
+        if columns is None or not goes_by_columns(model.plan, query.condition):
             return None
         names = map(columns.table.names.__getitem__, rows_marked(columns.truths(query.condition), HOLDS))
-        return tuple([name for name in names if (kind, name) not in run.facts.doubtful])
+        return tuple([name for name in names if (kind, name) not in model.facts.doubtful])
 
     @_within_limits
     def answers(self, kind: str, query: Whether | What) -> list[Answer] | None:
-        """To a query about one record, for each row of the kind's table; None if that is too small to be worth it."""
+        """Return the answer to a query about one record, for each row of the kind's table.
+
+        Return None if the table is too small for that to be worth it.
+        """
         columns = self.run.bulk.columns(kind) if self.run.bulk else None
         if columns is None:
             return None
@@ -114,11 +124,12 @@ class Session:
 
     @_within_limits
     def doubts(self, question: Question) -> list[Doubt]:
+        """Return the causes that leave the question undecided, nearest first."""
         return doubts_about(self.run, self.run.known, self.run.in_conflict, question.query)
 
     @_within_limits
     def depth(self, question: Question, answer: Answer) -> int | None:
-        """None for an Unknown, which has no proof of the statement itself."""
+        """Return the depth of the answer's shallowest proof, or None for Unknown, which proves no statement."""
         if answer.kind == "Unknown":
             return None
         root, depths = self._ranked_trace(question.query), self._prover.depths
@@ -133,6 +144,7 @@ class Session:
 
     @_within_limits
     def conclude(self, question: Question, answer: Answer) -> Conclusion:
+        """Add the steps that prove the answer to the graph, and return the conclusion that cites them."""
         query, support = question.query, Support()
         root = self._ranked_trace(query)
         decided = dict(_decided(query, root)) if answer.kind not in ("Unknown", "Conflict") else {}
@@ -154,24 +166,30 @@ class Session:
         return Conclusion(body, *self._prover.evidence_for([], [support]))
 
     def _cite(self, query: Query, atom: Atom | None, support: Support) -> Work[Steps]:
+        """Return the steps for the support. `atom` is the one atom that a decided question asks about, if any."""
         own: Steps = ()
         if atom and (bit := self._own_bit(query, atom)):
-            support.premises.pop((atom, bit & TRUE or FALSE))
+            support.premises.pop((atom, TRUE if bit == TRUE else FALSE))
             own = yield self._prover.final, atom, bit
         return (yield from self._prover.cite(None, support, None)) + own
 
     def _own_bit(self, query: Query, atom: Atom) -> int:
-        """An answer shows a rule that says no, where there is one, and not the closed world."""
+        """Return the bit by which to prove the statement that is asked about, or 0 if the query is for a value.
+
+        An answer shows a rule that says no, where there is one, and not the closed world.
+        """
         if not isinstance(query, Whether):
             return 0
         return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(atom) & bit)
 
     def _ranked_trace(self, query: Query) -> Node:
+        """Return the query's trace, having worked out the least depth of each atom that it reads."""
         root = trace_query(Tracer(self.run, self.run.known), query)
         self._prover.depths.rank_reads(root)
         return root
 
     def _conflicting_reading(self, atom: Atom) -> Reading:
+        """Return the last reading that found the atom in conflict."""
         readings = self.run.rounds[self.run.plan.strata[atom[0]]].readings
         return next(reading for reading in reversed(readings) if reading.in_conflict(atom))
 
@@ -184,16 +202,16 @@ class Session:
         return self.now.isoformat() if self.now else None
 
     def encoded_evidence(self, *, with_records: bool = True) -> Json:
-        """With as yet no selection."""
+        """Return a certificate's `evidence`, with all the records or none, and as yet no selection."""
         kinds = self.evidence.records.values() if with_records else ()
         records = [json_codec.encode_record(record) for kind in kinds for record in kind.values()]
         return {**json_codec.encode_scope(self.evidence), "records": records, "selections": []}
 
     def certificate(self, question: Question, answer: Answer, conclusion: Conclusion) -> Json:
-        """Unchecked: nothing may be shown or logged until the checker has passed it."""
-        cone = self.graph.cone(conclusion.body["uses"])
-        numbers = {old: new for new, old in enumerate(cone, 1)}
-        parts: list[Step | Conclusion] = [*(self.graph[number] for number in cone), conclusion]
+        """Return the certificate. It is unchecked: nothing may be shown or logged until the checker has passed it."""
+        needed = self.graph.cone(conclusion.body["uses"])
+        numbers = {old: new for new, old in enumerate(needed, 1)}
+        parts: list[Step | Conclusion] = [*(self.graph[number] for number in needed), conclusion]
         records = dict.fromkeys(key for part in parts for key in part.records)
         selections = dict.fromkeys(position for part in parts for position in part.selections)
         return {
@@ -207,23 +225,25 @@ class Session:
                 "records": [json_codec.encode_record(self.evidence.records[kind][name]) for kind, name in records],
                 "selections": [json_codec.encode_selection(self.graph.selections[at]) for at in selections],
             },
-            "steps": [renumbered(self.graph[number].body, numbers) for number in cone],
+            "steps": [renumbered(self.graph[number].body, numbers) for number in needed],
             "conclusion": conclusion.body | {"uses": [numbers[used] for used in conclusion.body["uses"]]},
         }
 
     @_within_limits
     def trace(self) -> list[int]:
-        """Steps for all that the run has concluded, in the order in which it did."""
+        """Return the steps for all that the model has concluded, in the order in which it did."""
         uses: list[int] = []
         self.run.include_all()
         for stratum in sorted(self.run.rounds, key=lambda stratum: stratum.number):
-            for atom in _in_order_of_derivation(reading := self.run.rounds[stratum].last):
+            reading = self.run.rounds[stratum].last
+            for atom in _in_order_of_derivation(reading):
                 self.run.renew_allowance()
                 uses += self._prover.solve(self._prover.all_known(reading, atom))
         return self.graph.cone(uses)
 
 
 def _decided(query: Query, root: Node) -> Iterator[tuple[Node, int]]:
+    """Yield each part of the query's trace that the answer rests on, with the side of it that matters."""
     for node in root.children:
         if isinstance(query, What):
             yield node, VALUE
@@ -234,6 +254,9 @@ def _decided(query: Query, root: Node) -> Iterator[tuple[Node, int]]:
 def _in_order_of_derivation(reading: Reading) -> list[Atom]:
     def moment(atom: Atom) -> float:
         history = reading.history.get(atom)
-        return history[0][0] if history else math.inf
+        if not history:
+            return math.inf
+        first_moment, _ = history[0]
+        return first_moment
 
     return sorted(reading.table, key=moment)

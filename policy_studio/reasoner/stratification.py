@@ -1,4 +1,4 @@
-"""What follows from a policy's rules alone: the order of work, its loops, and which rules can disagree."""
+"""What follows from a policy's rules alone: its strata, the superiority relation, and which rules can disagree."""
 
 from __future__ import annotations
 
@@ -15,14 +15,16 @@ from policy_studio.logic.values import Unknown, Value
 
 @identity_object
 class Stratum:
-    """Predicates that depend on one another, or a single one."""
+    """Predicates that depend on one another, or a single one. Its number is higher than those of all that it needs."""
 
     number: int
     predicates: tuple[str, ...]
-    loop: frozenset[str]  # the same predicates if they are recursive, else empty
+    loop: frozenset[str]  # It has the same predicates if they are recursive, and is otherwise empty.
 
 
 class Plan:
+    """A rulebook, with all that can be worked out from it before any evidence is seen."""
+
     def __init__(self, book: Rulebook) -> None:
         self.book = book
         self.predicates = dict(book.predicates)
@@ -32,25 +34,30 @@ class Plan:
             grouped[rule.predicate].append(rule)
         # Presumptions come last, since they look at what the other rules conclude.
         self.rules = {key: sorted(rules, key=_is_presumption) for key, rules in grouped.items()}
-        self.above: dict[int, frozenset[int]] = {}
+        self.above: dict[int, frozenset[int]] = {}  # It has the rules that are superior to each, by number.
+        # This is the dependency graph. Its inner dicts serve as ordered sets.
         self.needs: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
-        self._blankets: dict[str, Rule] = {}
+        self._catch_alls: dict[str, Rule] = {}
         self._with_otherwise: set[str] = set()
         self.reads_clock = False
         for key, rules in grouped.items():
             self.above |= rules_above(rules)
             for rule in rules:
-                self._study(key, rule)
+                self._index_rule(key, rule)
         self.strata: dict[str, Stratum] = {}
         for group in _simplest_first(self.needs):
             self._add_stratum(group)
-        values = {key: self.needs[key] for key, it in self.predicates.items() if it.type and self.strata[key].loop}
+        values = {
+            key: self.needs[key]
+            for key, predicate in self.predicates.items()
+            if predicate.type and self.strata[key].loop
+        }
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
-        self.value_loops = {key for group in groups_in_order(values) if self._recursive(group) for key in group}
+        self.value_loops = {key for group in groups_in_order(values) if self._is_recursive(group) for key in group}
         self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
         self._denied: dict[str, bool] = {}
-        # In format 1 a conflict spreads through a loop's values, so in these loops no step stands without settling.
+        # In format 1 a conflict spreads through a loop's values, so in these strata no step stands without completion.
         stated = {fact.predicate for fact in book.facts} if values else ()
         self.volatile = {
             stratum
@@ -58,7 +65,8 @@ class Plan:
             if book.format == "1" and any(key in stated or self.can_conflict(key, ()) for key in stratum.predicates)
         }
 
-    def _study(self, key: str, rule: Rule) -> None:
+    def _index_rule(self, key: str, rule: Rule) -> None:
+        """Note what the rule reads, and whether it is a default."""
         for term in walk(*rule.terms):
             if type(term) is Statement or type(term) is Read:
                 self.needs[key][term.predicate] = None
@@ -68,13 +76,13 @@ class Plan:
             self._with_otherwise.add(key)
             variables = {argument for argument in rule.arguments if isinstance(argument, Variable)}
             if rule.unconditional and len(variables) == len(rule.arguments):
-                self._blankets.setdefault(key, rule)
+                self._catch_alls.setdefault(key, rule)
 
-    def _recursive(self, group: Sequence[str]) -> bool:
+    def _is_recursive(self, group: Sequence[str]) -> bool:
         return len(group) > 1 or group[0] in self.needs[group[0]]
 
     def _add_stratum(self, group: Sequence[str]) -> None:
-        stratum = Stratum(len(self.strata), tuple(group), frozenset(group if self._recursive(group) else ()))
+        stratum = Stratum(len(self.strata), tuple(group), frozenset(group if self._is_recursive(group) else ()))
         self.strata.update(dict.fromkeys(group, stratum))
 
     def admit(self, predicates: Iterable[Predicate]) -> None:
@@ -91,47 +99,53 @@ class Plan:
         return predicate.blank if predicate.type else 0
 
     def is_pure_input(self, key: str) -> bool:
+        """Return True for an input that no rule is about."""
         return self.predicates[key].is_input and key not in self.rules
 
     def reads_only_inputs(self, term: Term) -> bool:
         return all(map(self.is_pure_input, predicates_in(term)))
 
     def is_inlined(self, key: str, stratum: Stratum) -> bool:
-        """A value in a loop of statements is computed afresh wherever that loop reads it."""
+        """Return True for a value in a recursion through statements. It is computed afresh wherever that reads it."""
         return key in stratum.loop and self.predicates[key].type is not None and key not in self.value_loops
 
     def closed_world_covers(self, key: str) -> bool:
-        return self.book.closed_world is not None and (it := self.predicates[key]).type is None and not it.is_input
+        """Return True if the predicate's statements are false where they cannot be shown."""
+        if self.book.closed_world is None:
+            return False
+        predicate = self.predicates[key]
+        return predicate.type is None and not predicate.is_input
 
     def has_default(self, key: str) -> bool:
+        """Return True if an Otherwise rule or the closed world speaks of the predicate."""
         return key in self._with_otherwise or self.closed_world_covers(key)
 
-    def blanket(self, key: str) -> Rule | None:
-        """The first Otherwise rule that speaks of every statement with this predicate."""
-        return self._blankets.get(key)
+    def catch_all(self, key: str) -> Rule | None:
+        """Return the first Otherwise rule that speaks of every statement with this predicate, if there is one."""
+        return self._catch_alls.get(key)
 
     def opponents(self, key: str, rule: Rule | None, outcome: bool | None) -> Sequence[Rule]:
-        """Those above the rule, or above the closed world, but for those that have this outcome."""
+        """Return the rules superior to this one (for None, to the closed world), but for those with this outcome."""
         if (found := self._opponents.get((key, rule, outcome))) is None:
-            found = self._opponents[key, rule, outcome] = [
-                other
-                for other in self.rules.get(key, ())
-                if (other.mode != "contradiction" if rule is None else other.number in self.above[rule.number])
-                and other.outcome is not outcome
-            ]
+            rules = self.rules.get(key, [])
+            if rule is None:
+                superiors = [other for other in rules if other.mode != "contradiction"]
+            else:
+                superiors = [other for other in rules if other.number in self.above[rule.number]]
+            found = self._opponents[key, rule, outcome] = [other for other in superiors if other.outcome is not outcome]
         return found
 
     def denied_by_default(self, key: str) -> bool:
-        """Whether a statement that nothing could support is false, and in no conflict."""
+        """Return True if a statement that nothing could support is false, and in no conflict."""
         if key not in self._denied:
-            blanket, torn = self.blanket(key), any(rule.mode == "contradiction" for rule in self.rules.get(key, ()))
-            self._denied[key] = not torn and (
-                self.closed_world_covers(key) or bool(blanket and blanket.outcome is False)
-            )
+            catch_all = self.catch_all(key)
+            is_denied = self.closed_world_covers(key) or (catch_all is not None and catch_all.outcome is False)
+            has_contradiction_rule = any(rule.mode == "contradiction" for rule in self.rules.get(key, ()))
+            self._denied[key] = is_denied and not has_contradiction_rule
         return self._denied[key]
 
     def has_rival(self, key: str, rule: Rule | None, outcome: object, stated: Sequence[Value]) -> bool:
-        """Could something else prove a different outcome, though this rule (or fact, for None) applies?"""
+        """Return True if a different outcome could be proved, though this rule (or for None, a fact) applies."""
         valued = self.predicates[key].type is not None
         if rule is None:
             if key not in self.rules:
@@ -147,6 +161,7 @@ class Plan:
         return self._rivalled[rule.number]
 
     def can_conflict(self, key: str, stated: Sequence[Value]) -> bool:
+        """Return True if an atom of the predicate, with these stated outcomes, could be in conflict."""
         rules = self.rules.get(key, ())
         return len(stated) > 1 or any(self.has_rival(key, rule, rule.outcome, stated) for rule in rules)
 

@@ -35,7 +35,7 @@ def however_few_the_records(monkeypatch):
     monkeypatch.setattr(partition, "PAGE_ROWS", 5)
     monkeypatch.setattr(partition, "PAGE_PROOFS", 17)
     for module in (join_plan, seminaive, relations):
-        monkeypatch.setattr(module, "PAGE", 2)
+        monkeypatch.setattr(module, "BATCH_ROWS", 2)
     monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
 
 

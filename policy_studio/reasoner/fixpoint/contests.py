@@ -26,7 +26,7 @@ from policy_studio.reasoner.semantics.trace import (
     undecided_choices,
 )
 from policy_studio.reasoner.semantics.tracer import Tracer
-from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, TRUE
+from policy_studio.reasoner.semantics.truth import FAILS, TRUE
 
 # An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
 Need: TypeAlias = tuple[Atom | None, bool | None]
@@ -35,34 +35,37 @@ NOT_GIVEN: Final[Need] = None, None
 
 
 def is_decided(context: Context, atom: Atom, known: Any) -> bool:
-    return not isinstance(known, Unknown) if context.plan.predicates[atom[0]].type else bool(known)
+    """Return True if `known` is an exact value, or an outcome of a statement."""
+    if context.plan.predicates[atom[0]].type:
+        return not isinstance(known, Unknown)
+    return bool(known)
 
 
-def challengers(context: Context, verdict: Verdict) -> list[Rule]:
-    """Return the rules that could still put the atom in conflict. The verdict proves something, but no conflict."""
-    atom = verdict.atom
-    live = [instance for instance in _live(context, atom, verdict.trials) if instance.rule.mode != "presumption"]
-    if not is_decided(context, atom, verdict.known):
+def challengers(context: Context, judgment: Verdict) -> list[Rule]:
+    """Return the rules that could still put the atom in conflict. The judgment proves something, but no conflict."""
+    atom = judgment.atom
+    live = [instance for instance in _live(context, atom, judgment.trials) if instance.rule.mode != "presumption"]
+    if not is_decided(context, atom, judgment.known):
         # One rule gives its bounds, and any other could give a value outside them.
         return [instance.rule for instance in live] if len(live) > 1 else []
-    proved = verdict.known if context.plan.predicates[atom[0]].type else bool(verdict.known & TRUE)
+    proved = judgment.known if context.plan.predicates[atom[0]].type else bool(judgment.known & TRUE)
     return [instance.rule for instance in live if not agree(instance.outcome, proved)]
 
 
-def contesting_rules(context: Context, verdict: Verdict) -> list[Rule]:
-    """Return the challengers that contest the atom if they await a missing fact. The verdict is no conflict."""
-    key = verdict.atom[0]
-    if not context.can_be_contested(key) or verdict.known == context.plan.blank(key):
+def contesting_rules(context: Context, judgment: Verdict) -> list[Rule]:
+    """Return the challengers that contest the atom if they await a missing fact. The judgment is no conflict."""
+    key = judgment.atom[0]
+    if not context.can_be_contested(key) or judgment.known == context.plan.blank(key):
         return []
-    if any(instance.rule.mode == "presumption" for instance in verdict.applied):
+    if any(instance.rule.mode == "presumption" for instance in judgment.applied):
         return []
-    return list(dict.fromkeys(challengers(context, verdict)))
+    return list(dict.fromkeys(challengers(context, judgment)))
 
 
-def awaiting_rules(context: Context, known: Knowledge, verdict: Verdict, awaits: Callable[[Need], bool]) -> list[Rule]:
+def awaiting_rules(context: Context, known: Knowledge, judgment: Verdict, awaits: Callable[[Need], bool]) -> list[Rule]:
     """Return the rules that contest the atom. `awaits` tells whether a missing fact could meet a need."""
-    rules = contesting_rules(context, verdict)
-    trials = Tracer(context, known).try_rules(verdict.atom) if rules else {}
+    rules = contesting_rules(context, judgment)
+    trials = Tracer(context, known).try_rules(judgment.atom) if rules else {}
     return [rule for rule in rules if any(map(awaits, _needs_of_rule(context, rule, trials)))]
 
 
@@ -78,8 +81,8 @@ def needs_for(context: Context, known: Knowledge, atom: Atom, wanted: bool | Non
 
 
 def _live(context: Context, atom: Atom, trials: Trials) -> list[Instance]:
-    """Return the instances that could still apply: they do not fail, and nothing above them holds."""
-    holding = {number for number, trial in trials.items() if any(it.truth & HOLDS for it in trial.instances)}
+    """Return the instances that could still apply: they do not fail, and no superior rule holds."""
+    holding = {number for number, trial in trials.items() if trial.holds}
     is_stated = bool(context.facts.stated(atom))
     return [
         instance
@@ -99,32 +102,38 @@ def _needs_of_rule(context: Context, rule: Rule, trials: Trials) -> Iterator[Nee
 
 
 def _either_way(context: Context, trials: Iterable[Trial]) -> Iterator[Need]:
+    """Yield the needs of these rules, for which either outcome of a statement would do."""
     for trial in trials:
         yield from _needs_in(context, trial.node, either_way=True)
 
 
 def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Iterator[Need]:
+    """Yield the needs of the node's undecided parts."""
     if node is None or not is_undecided(node):
         return
     for child in node.children:
-        # A total's member counts whether it goes in or out.
+        # An aggregate's member counts whether it goes in or out.
         yield from _needs_in(context, child, either_way=either_way or isinstance(node.term, Total))
     if node.atom is not None:
-        yield node.atom, not node.negated if isinstance(node.term, Statement) and not either_way else None
+        asks_one_side = isinstance(node.term, Statement) and not either_way
+        wanted = not node.negated if asks_one_side else None
+        yield node.atom, wanted
     if _has_uncertain_record(context, node) or _lacks_days_or_clock(context, node):
         yield NOT_GIVEN
 
 
 def _has_uncertain_record(context: Context, node: Node) -> bool:
-    """Return True if it is undecided for a record that was not given, or for a row that may be no record."""
+    """Return True if the node is undecided for the anonymous individual, or for a row that may be no record."""
     return any(name is UNKNOWN or (kind, name) in context.facts.doubtful for kind, name in undecided_choices(node))
 
 
 def _lacks_days_or_clock(context: Context, node: Node) -> bool:
+    """Return True if the undecided node reads the clock, or a calendar whose lists do not cover its year."""
     term = node.term
     if isinstance(term, Operation) and term.operator in ("now", "today"):
         return True
-    name = term.calendar if isinstance(term, Comparison) else term.unit if isinstance(term, Operation) else ""
-    calendar = context.plan.book.calendars.get(name)
+    if not isinstance(term, (Comparison, Operation)):
+        return False
+    calendar = context.plan.book.calendars.get(term.calendar if isinstance(term, Comparison) else term.unit)
     from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)
     return calendar is not None and bool(calendar.lists) and not from_unknowns

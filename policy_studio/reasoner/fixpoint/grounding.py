@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
@@ -28,29 +28,33 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.indexes import Anchor, GroundAtoms, GroundAtomSet, Row, as_anchor
+from policy_studio.reasoner.indexes import Anchor, Arguments, GroundAtoms, GroundAtomSet, as_anchor
 from policy_studio.reasoner.semantics.evaluator import Evaluator
 from policy_studio.reasoner.semantics.trace import Bindings
-from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, UNDECIDED
 from policy_studio.reasoner.stratification import Stratum
 
 # Past this many ways through a rule's `or`s, the rest are tested and not joined.
-_MOST_CLAUSES = 32
+_MOST_CLAUSES: Final = 32
 
 
 @dataclass(slots=True)
 class _Lookup:
+    """A join step that finds an anchor's ground atoms by the argument positions that are bound."""
+
     anchor: Anchor
-    places: tuple[int, ...]
+    positions: tuple[int, ...]
 
 
 @dataclass(slots=True)
 class _Range:
+    """A join step that tries each record which the narrowing leaves for a variable."""
+
     variable: Variable
     narrowed_by: Condition
 
 
-_Move = _Lookup | _Range | Condition
+_JoinStep = _Lookup | _Range | Condition
 
 
 @dataclass(slots=True)
@@ -61,28 +65,34 @@ class _Join:
     parts: Sequence[Condition]
     anchors: Sequence[Anchor]
     first: Anchor | None
-    moves: list[_Move] | None = None  # planned when first needed, since many rules never fire
+    steps: list[_JoinStep] | None = None  # They are planned when first needed, since many rules never fire.
 
 
 class Discovery:
+    """The grounder of one stratum. `run` fills `groundings`, and lists their atoms in `found`."""
+
     def __init__(self, context: Context, stratum: Stratum, lower: Evaluator) -> None:
+        """`lower` evaluates the conditions that read only lower strata."""
         self._context = context
         self._plan = context.plan
         self._stratum = stratum
         self._lower = lower
-        self.groundings = {key: listing for key in stratum.predicates if (listing := self._new_listing(key))}
+        self.groundings = {key: grounding for key in stratum.predicates if (grounding := self._new_grounding(key))}
         self.found: list[Atom] = []
         self._delta: deque[Atom] = deque()
 
     def run(self) -> None:
+        """Start from the facts and the rules with no recursive anchor, and join each new atom until none is left."""
         for key in self.groundings:
-            for row in self._context.facts.by_predicate[key]:
-                self._add(key, row)
+            for arguments in self._context.facts.by_predicate[key]:
+                self._add(key, arguments)
         triggers: dict[str, list[_Join]] = defaultdict(list)
         for key in self.groundings:
-            blanket = self._plan.blanket(key)
+            catch_all = self._plan.catch_all(key)
             for rule in self._plan.rules.get(key, ()):
-                for parts in () if rule is blanket else clauses(rule.condition):
+                if rule is catch_all:
+                    continue
+                for parts in clauses(rule.condition):
                     anchors = self._anchors(rule, parts)
                     recursive = [anchor for anchor in anchors if anchor.predicate in self.groundings]
                     for anchor in recursive:
@@ -90,13 +100,13 @@ class Discovery:
                     if not recursive:
                         self._fire(_Join(rule, parts, anchors, None), {})
         while self._delta:
-            key, row = self._delta.popleft()
+            key, arguments = self._delta.popleft()
             for join in triggers[key]:
-                if join.first and (bindings := _match(join.first, row, {})) is not None:
+                if join.first and (bindings := _match(join.first, arguments, {})) is not None:
                     self._fire(join, bindings)
 
-    def _new_listing(self, key: str) -> GroundAtomSet | None:
-        """None for a predicate that is cheaper, or only possible, to judge one statement at a time."""
+    def _new_grounding(self, key: str) -> GroundAtomSet | None:
+        """Return an empty grounding, or None if it is cheaper or only possible to judge statements on demand."""
         predicate, rules = self._plan.predicates[key], self._plan.rules.get(key, ())
         if predicate.type or predicate.is_input or DATE_PLACE in predicate.argument_kinds:
             return None
@@ -104,35 +114,37 @@ class Discovery:
             return None
         if len(predicate.argument_kinds) == 1 and not self._plan.book.plain:
             return None
-        blanket = self._plan.blanket(key)
-        default = bool(blanket.outcome) if blanket else False if self._plan.closed_world_covers(key) else None
+        catch_all = self._plan.catch_all(key)
+        default: bool | None = None
+        if catch_all:
+            default = bool(catch_all.outcome)
+        elif self._plan.closed_world_covers(key):
+            default = False
         if default is not None and not self._plan.book.plain:
             ranged = [variable for rule in rules for variable in rule.further]
             ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
             if not all(self._context.facts.complete(variable.kind) for variable in ranged):
-                return None  # a record that was not given could support any statement
+                return None  # A record that was not given could support any statement.
         return GroundAtomSet(default)
 
-    def _listing(self, key: str) -> GroundAtoms | None:
+    def _grounding(self, key: str) -> GroundAtoms | None:
         return self.groundings.get(key) or self._context.groundings.get(key)
 
     def _anchors(self, rule: Rule, parts: Sequence[Condition]) -> list[Anchor]:
-        """The conditions to join on."""
-        # Where there is a default, a statement that is merely undecided must be listed too.
+        """Return the conditions to join on."""
+        # Where there is a default, a statement that is merely undecided must be grounded too.
         undecided_counts = self.groundings[rule.predicate].default is not None
         anchors = []
         for anchor in filter(None, map(as_anchor, parts)):
-            listing = self._listing(anchor.predicate)
-            if (
-                listing is not None
-                and listing.default != anchor.affirmed
-                and not (undecided_counts and listing.default is None)
-            ):
+            grounding = self._grounding(anchor.predicate)
+            if grounding is None or grounding.default == anchor.affirmed:
+                continue
+            if grounding.default is not None or not undecided_counts:
                 anchors.append(anchor)
         return anchors
 
-    def _moves(self, join: _Join) -> list[_Move]:
-        """A join order: test what lower strata can tell, else look up, else range over records."""
+    def _join_order(self, join: _Join) -> list[_JoinStep]:
+        """Return the join's steps: test what lower strata can tell, else look up, else range over records."""
         rule, first = join.rule, join.first
         anchors = [anchor for anchor in join.anchors if anchor is not first]
         bound = {term.name for term in first.arguments if isinstance(term, Variable)} if first else set()
@@ -143,71 +155,78 @@ class Discovery:
                 free = {variable.name: variable for variable in free_variables(part)}
                 untested.append((part, set(free)))
                 wanted |= free
-        tests, moves = [test for test, _ in untested], list[_Move]()
+        tests = [test for test, _ in untested]
+        steps: list[_JoinStep] = []
         while True:
             if untested:
-                moves += [test for test, names in untested if names <= bound]
-                untested = [waiting for waiting in untested if not waiting[1] <= bound]
+                steps += [test for test, names in untested if names <= bound]
+                untested = [(test, names) for test, names in untested if not names <= bound]
             if anchors:
-                lookups = [_Lookup(anchor, anchor.bound_places(bound)) for anchor in anchors]
-                moves.append(lookup := max(lookups, key=lambda lookup: len(lookup.places)))
+                lookups = [_Lookup(anchor, anchor.bound_positions(bound)) for anchor in anchors]
+                lookup = max(lookups, key=lambda lookup: len(lookup.positions))
+                steps.append(lookup)
                 anchors.remove(lookup.anchor)
                 bound |= {term.name for term in lookup.anchor.arguments if isinstance(term, Variable)}
             elif unbound := wanted.keys() - bound:
-                narrowed_by, variables = all_of(*tests), map(wanted.__getitem__, sorted(unbound))
-                variable = max(variables, key=lambda variable: self._promise(variable, narrowed_by, bound, rule))
-                moves.append(_Range(variable, narrowed_by))
+                narrowed_by = all_of(*tests)
+                variables = [wanted[name] for name in sorted(unbound)]
+                variable = max(variables, key=lambda variable: self._selectivity(variable, narrowed_by, bound, rule))
+                steps.append(_Range(variable, narrowed_by))
                 bound.add(variable.name)
             else:
-                return moves
+                return steps
 
-    def _promise(self, variable: Variable, condition: Condition, bound: set[str], rule: Rule) -> tuple[bool, ...]:
+    def _selectivity(self, variable: Variable, condition: Condition, bound: set[str], rule: Rule) -> tuple[bool, ...]:
+        """Return a key that is greater for a variable which is better ranged over first."""
         narrowing = self._context.narrowing(variable, condition, sorted(bound))
         # A record such as a holding usually names the rule's subjects, so it goes before them.
         return bool(narrowing.equals), bool(narrowing.fields or narrowing.relations), variable not in rule.arguments
 
     def _fire(self, join: _Join, start: Bindings) -> None:
-        if join.moves is None:
-            join.moves = self._moves(join)
-        rule, moves = join.rule, join.moves
-        passes = (HOLDS, 0) if self.groundings[rule.predicate].default is not None else (HOLDS,)
-        pending = [(0, start)]
+        """Add the rule's conclusion for each way in which the join can be finished from these bindings."""
+        if join.steps is None:
+            join.steps = self._join_order(join)
+        rule, steps = join.rule, join.steps
+        passes = (HOLDS, UNDECIDED) if self.groundings[rule.predicate].default is not None else (HOLDS,)
+        pending = [(0, start)]  # Each entry is the next step to take, with the bindings so far.
         while pending:
             position, bindings = pending.pop()
-            if position == len(moves):
-                self._add(rule.predicate, _row(rule.arguments, bindings))
+            if position == len(steps):
+                self._add(rule.predicate, _arguments_for(rule.arguments, bindings))
                 continue
-            move = moves[position]
-            if isinstance(move, (_Lookup, _Range)):
-                extended = self._look_up(move, bindings) if isinstance(move, _Lookup) else self._range(move, bindings)
+            step = steps[position]
+            if isinstance(step, (_Lookup, _Range)):
+                extended = self._look_up(step, bindings) if isinstance(step, _Lookup) else self._range(step, bindings)
                 self._context.spend(len(extended))
                 pending += [(position + 1, more) for more in reversed(extended)]
-            elif self._lower.truth(move, bindings) & (HOLDS | FAILS) in passes:
+            elif self._lower.truth(step, bindings) & (HOLDS | FAILS) in passes:
                 pending.append((position + 1, bindings))
 
     def _look_up(self, lookup: _Lookup, bindings: Bindings) -> list[Bindings]:
-        anchor, listing = lookup.anchor, self._listing(lookup.anchor.predicate)
-        assert listing is not None
-        rows = listing.matching(lookup.places, _row([anchor.arguments[place] for place in lookup.places], bindings))
-        return [more for row in rows if (more := _match(anchor, row, bindings)) is not None]
+        anchor, grounding = lookup.anchor, self._grounding(lookup.anchor.predicate)
+        assert grounding is not None
+        rows = grounding.matching(
+            lookup.positions, _arguments_for([anchor.arguments[position] for position in lookup.positions], bindings)
+        )
+        return [more for arguments in rows if (more := _match(anchor, arguments, bindings)) is not None]
 
-    def _range(self, move: _Range, bindings: Bindings) -> list[Bindings]:
-        for expression in self._context.narrowing(move.variable, move.narrowed_by, bindings).equals:
+    def _range(self, step: _Range, bindings: Bindings) -> list[Bindings]:
+        for expression in self._context.narrowing(step.variable, step.narrowed_by, bindings).equals:
             if not isinstance(name := self._lower.value(expression, bindings), Unknown):
-                return [] if name is None else [{**bindings, move.variable.name: name}]
-        members = self._lower.select(move.variable, move.narrowed_by, bindings).members
-        return [{**bindings, move.variable.name: name} for name in members]
+                return [] if name is None else [{**bindings, step.variable.name: name}]
+        members = self._lower.select(step.variable, step.narrowed_by, bindings).members
+        return [{**bindings, step.variable.name: name} for name in members]
 
-    def _add(self, key: str, row: Row) -> None:
-        if self.groundings[key].add(row):
-            self.found.append((key, row))
-            self._delta.append((key, row))
+    def _add(self, key: str, arguments: Arguments) -> None:
+        if self.groundings[key].add(arguments):
+            self.found.append((key, arguments))
+            self._delta.append((key, arguments))
             self._context.spend(limits.WORK_PER_DERIVED_FACT)
             self._context.count_derived(key, 1)
 
 
 def clauses(condition: Condition) -> list[list[Condition]]:
-    """The ways in which a condition could hold, with `there is` and `or` opened up."""
+    """Return the ways in which a condition could hold, as conjunctions, with `there is` and `or` opened up."""
     parts = conjuncts(condition)
     if {Some, AtLeast}.isdisjoint(map(type, parts)):
         return [list(parts)]
@@ -224,13 +243,15 @@ def clauses(condition: Condition) -> list[list[Condition]]:
     return ways
 
 
-def _row(terms: Sequence[Variable | Constant], bindings: Bindings) -> tuple[Any, ...]:
+def _arguments_for(terms: Sequence[Variable | Constant], bindings: Bindings) -> tuple[Any, ...]:
     return tuple([term.value if isinstance(term, Constant) else bindings[term.name] for term in terms])
 
 
-def _match(anchor: Anchor, row: Row, bindings: Bindings) -> Bindings | None:
+def _match(anchor: Anchor, arguments: Arguments, bindings: Bindings) -> Bindings | None:
+    """Return the bindings extended so that the anchor has these arguments, or None if it cannot."""
     extended = dict(bindings)
     for at, term in enumerate(anchor.arguments):
-        if (term.value if isinstance(term, Constant) else extended.setdefault(term.name, row[at])) != row[at]:
+        required = term.value if isinstance(term, Constant) else extended.setdefault(term.name, arguments[at])
+        if required != arguments[at]:
             return None
     return extended

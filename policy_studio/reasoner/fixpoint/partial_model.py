@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ class AtomResult(NamedTuple):
     in_conflict: bool
 
 
-class PartialModel(Context, ABC):
+class PartialModel(Context):
     """A model in which the strata below the one being solved are finished. `reasoner/model.py` implements it."""
 
     @abstractmethod

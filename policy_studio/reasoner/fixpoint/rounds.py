@@ -1,4 +1,4 @@
-"""Reading a loop again and again, until its conflicts and its contested atoms are stable."""
+"""Solving a recursive stratum again and again, until its conflicts and its contested atoms are stable."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from policy_studio.reasoner.stratification import Stratum
 
 
 class Round:
-    """Readings that each set aside the conflicts of the one before, and what earlier rounds found contested."""
+    """Readings that each mask the conflicts of the one before, and all that earlier rounds found contested."""
 
     def __init__(self, context: PartialModel, stratum: Stratum, earlier: Round | None) -> None:
         self._context = context
         self._stratum = stratum
         self._earlier = earlier
         self.readings = [self._reading_after(None)]
-        self._stable_size = 0  # how many atoms the readings contested_earlier when they were last stable
+        self._stable_size = 0  # The readings held so many atoms when they were last stable.
 
     def _reading_after(self, previous: Reading | None) -> Reading:
         contested_earlier = self._earlier.is_contested if self._earlier else None
@@ -32,14 +32,17 @@ class Round:
         readings = self.readings
         for reading in readings:
             reading.extend(atoms)
-        while self._stratum.loop and (readings[0].conflicts or len(readings) > 1) and self.size != self._stable_size:
-            if len({len(reading.table) for reading in readings}) > 1:
+        if not self._stratum.loop or (len(readings) == 1 and not readings[0].conflicts):
+            return
+        while self.size != self._stable_size:
+            if not _are_level(readings):
                 everything = [atom for reading in readings for atom in reading.table]
                 for reading in readings:
                     reading.extend(everything)
                 continue
-            size, is_stable = len(readings[-1].table), self._is_stable()
-            if size == len(readings[-1].table):  # looking may have met further atoms
+            size = len(readings[-1].table)
+            is_stable = self._is_stable()
+            if size == len(readings[-1].table):  # Otherwise the test itself met more atoms.
                 if is_stable:
                     self._stable_size = self.size
                 else:
@@ -50,7 +53,11 @@ class Round:
         return sum(len(reading.table) for reading in self.readings)
 
     def _is_stable(self) -> bool:
-        """The number of conflicts swings about its limit. Where one rests on itself it swings for ever."""
+        """Return True if another reading would tell nothing new.
+
+        The set of conflicts swings about its limit. Where a conflict rests on itself it swings for ever, so a repeat of
+        the reading two before also ends the round.
+        """
         last = self.readings[-1]
         suspects = {atom for atom in list(last.previous.conflicts) if last.suspects(atom)} if last.previous else set()
         if last.conflicts == suspects:
@@ -78,12 +85,12 @@ class Rounds:
         self._stratum = stratum
         self._rounds = [Round(context, stratum, None)]
         self.last = self._rounds[0].readings[0]
-        self._stable_size = 0  # how many atoms the readings contested_earlier when they were last stable
-        self._examined = 0  # how many atoms of the last reading are known to need no further round
+        self._stable_size = 0  # The readings held so many atoms when they were last stable.
+        self._examined = 0  # So many atoms of the last reading are known to need no further round.
 
     @property
     def readings(self) -> list[Reading]:
-        return [reading for each in self._rounds for reading in each.readings]
+        return [reading for round_ in self._rounds for reading in round_.readings]
 
     @property
     def are_stable(self) -> bool:
@@ -91,15 +98,16 @@ class Rounds:
         return self._stable_size == self._size()
 
     def _size(self) -> int:
-        return sum(each.size for each in self._rounds)
+        return sum(round_.size for round_ in self._rounds)
 
     def extend(self, atoms: Sequence[Atom]) -> None:
         """Judge these atoms too, in as many rounds as that takes."""
         while True:
-            for each in self._rounds:
-                each.extend(atoms)
-            size, atoms = self._size(), []
-            if len({len(reading.table) for reading in self.readings}) > 1:
+            for round_ in self._rounds:
+                round_.extend(atoms)
+            size = self._size()
+            atoms = []
+            if not _are_level(self.readings):
                 atoms = [atom for reading in self.readings for atom in reading.table]
             elif self._finds_more_contested():
                 if len(self._rounds) >= limits.ROUNDS:
@@ -115,7 +123,10 @@ class Rounds:
         self.last, self._stable_size = self._rounds[-1].readings[-1], size
 
     def _finds_more_contested(self) -> bool:
-        """Outside a loop nothing reads the atom before it is known to be contested, so one round is enough."""
+        """Return True if the newest round finds an atom contested that no earlier round did.
+
+        Without recursion nothing reads an atom before it is known to be contested, so one round is enough.
+        """
         if not any(map(self._context.can_be_contested, self._stratum.loop)):
             return False
         newest = self._rounds[-1]
@@ -123,3 +134,8 @@ class Rounds:
         fresh = list(islice(reversed(table), len(table) - self._examined))
         self._examined = len(table)
         return any(newest.is_contested(atom) and not newest.readings[0].was_contested(atom) for atom in fresh)
+
+
+def _are_level(readings: Sequence[Reading]) -> bool:
+    """Return True if the readings all hold the same number of atoms."""
+    return len({len(reading.table) for reading in readings}) == 1

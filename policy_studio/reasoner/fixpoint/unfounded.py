@@ -1,4 +1,4 @@
-"""The greatest set of defaults that nothing opposes, once they are all assumed."""
+"""The greatest unfounded set: the defaults that nothing opposes once they are all assumed."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from policy_studio.reasoner.semantics.truth import bit_of
 
 
 def assumption(defaults: Sequence[Default]) -> dict[Atom, int]:
+    """Return, for each statement, the bits that its defaults would give it."""
     assumed: dict[Atom, int] = defaultdict(int)
     for default in defaults:
         assumed[default.atom] |= bit_of(default.outcome)
@@ -27,14 +28,18 @@ def greatest_unfounded_set(
     candidates: Sequence[Default],
     is_masked: Callable[[Atom], bool],
 ) -> tuple[list[Default], list[Default]]:
-    """The defaults that stand, and the others in the order in which each was found to be opposed."""
-    standing: dict[Atom, list[Default]] = defaultdict(list)
+    """Return the candidates that stand, and the others in the order in which each was found to be opposed.
+
+    All are assumed at first, but for masked atoms. Each that is opposed is dropped, and those that read it are tried
+    again.
+    """
+    remaining: dict[Atom, list[Default]] = defaultdict(list)
     for candidate in candidates:
-        standing[candidate.atom].append(candidate)
+        remaining[candidate.atom].append(candidate)
     watchers: dict[Atom, dict[Default, None]] = defaultdict(dict)
 
     def watched(atom: Atom) -> Any:
-        if atom in standing:
+        if atom in remaining:
             watchers[atom][current] = None
         return known(atom)
 
@@ -43,17 +48,18 @@ def greatest_unfounded_set(
     agenda, queued = deque(candidates), set(candidates)
     dismissed = []
     while agenda:
-        queued.remove(current := agenda.popleft())
+        current = agenda.popleft()
+        queued.remove(current)
         atom, rule = current
         judge.inlined.clear()
         if judge.unopposed(atom, rule, current.outcome, judge.try_opponents(atom, rule, current.outcome)):
             continue
         dismissed.append(current)
-        standing[atom].remove(current)
+        remaining[atom].remove(current)
         if atom in assumed:
-            assumed[atom] = assumption(standing[atom]).get(atom, 0)
+            assumed[atom] = assumption(remaining[atom]).get(atom, 0)
         for watcher in watchers.pop(atom, ()):
-            if watcher not in queued and watcher in standing[watcher.atom]:
+            if watcher not in queued and watcher in remaining[watcher.atom]:
                 queued.add(watcher)
                 agenda.append(watcher)
-    return [default for defaults in standing.values() for default in defaults], dismissed
+    return [default for defaults in remaining.values() for default in defaults], dismissed

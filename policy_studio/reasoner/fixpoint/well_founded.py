@@ -108,10 +108,10 @@ class WellFoundedModel(ABC):
 
     def unsupported_default(self, atom: Atom) -> Default | None:
         """Return the default of an unsupported statement, if it has one."""
-        blanket = self._plan.blanket(atom[0])
+        catch_all = self._plan.catch_all(atom[0])
         places = self._plan.predicates[atom[0]].argument_kinds
-        if blanket and all(map(self.context.facts.exists, places, atom[1])):
-            return Default(atom, blanket)
+        if catch_all and all(map(self.context.facts.exists, places, atom[1])):
+            return Default(atom, catch_all)
         return Default(atom, None) if self._plan.closed_world_covers(atom[0]) else None
 
     def unsupported_bits(self, atom: Atom) -> int:
@@ -175,11 +175,11 @@ class WellFoundedModel(ABC):
         An atom is judged again whenever something that it read changes, so its last judgment stands.
         """
         if atom[0] not in self._plan.rules and not self._plan.closed_world_covers(atom[0]):
-            return self._judge.sum_up(atom, [])
-        verdict = self._judge.judge(atom)
-        if verdict.applied or atom in self.applied:
-            self.applied[atom] = tuple([instance.rule.number for instance in verdict.applied])
-        return verdict.known
+            return self._judge.combine(atom, [])
+        judgment = self._judge.judge(atom)
+        if judgment.applied or atom in self.applied:
+            self.applied[atom] = tuple([instance.rule.number for instance in judgment.applied])
+        return judgment.known
 
     def _meet(self, atom: Atom) -> None:
         """Put the atom on the agenda if it is new."""

@@ -1,4 +1,4 @@
-"""A run's proof graph: each step stands once, and a certificate is cut from it."""
+"""A session's proof graph, in which each step stands once, and from which certificates are cut."""
 
 from __future__ import annotations
 
@@ -13,19 +13,23 @@ from policy_studio.reasoner.stratification import Stratum
 
 @dataclass(slots=True)
 class Step:
-    body: Json  # as in a certificate, numbered within the run
-    records: tuple[tuple[str, str], ...]  # by kind and name, the evidence that the checker needs for it
-    selections: tuple[int, ...]  # positions in the graph's selections
+    """A step of a certificate, with what the prover must remember of it."""
+
+    body: Json  # It is as in a certificate, but numbered within the graph.
+    records: tuple[tuple[str, str], ...]  # The checker needs the records of these kinds and names for it.
+    selections: tuple[int, ...]  # These are positions in the graph's selections.
     stratum: Stratum
-    atoms: tuple[Atom, ...]  # what it speaks of, and the values that it computed on the spot
-    tentative: bool  # it counts only once a settling step has shown that there is no conflict
-    leans: tuple[int, ...]  # the tentative steps of its own loop that it uses
-    inline_rules: frozenset[int] = frozenset()  # those that gave the values computed on the spot; not in the body
+    atoms: tuple[Atom, ...]  # It speaks of these, or inlines them.
+    tentative: bool  # It counts only once a completion step has shown that there is no conflict.
+    tentative_uses: tuple[int, ...]  # It uses these tentative steps of its own stratum.
+    inline_rules: frozenset[int] = frozenset()  # These rules gave the inlined values. The body does not name them.
 
 
 class ProofGraph:
+    """Steps by number, and the selections that they use by position."""
+
     def __init__(self) -> None:
-        self.steps: list[Step] = []  # step n is steps[n - 1]
+        self.steps: list[Step] = []  # Step n is steps[n - 1].
         self.selections: list[Selection] = []
         self._numbers: dict[str, int] = {}
         self._selection_positions: dict[int, int] = {}
@@ -34,6 +38,7 @@ class ProofGraph:
         return self.steps[number - 1]
 
     def add(self, step: Step) -> int:
+        """Add the step unless an equal one is there, and return its number."""
         key = repr(step.body)
         if key not in self._numbers:
             self.steps.append(step)
@@ -41,14 +46,20 @@ class ProofGraph:
         return self._numbers[key]
 
     def position_of(self, selection: Selection) -> int:
-        """The run's facts hand out one object for each selection, and keep it."""
+        """Return the selection's position, adding it if it is new.
+
+        Its id serves as its key, since the facts hand out one object for each selection and keep it.
+        """
         if id(selection) not in self._selection_positions:
             self._selection_positions[id(selection)] = len(self.selections)
             self.selections.append(selection)
         return self._selection_positions[id(selection)]
 
     def cone(self, uses: Iterable[int]) -> list[int]:
-        """The steps that these rest on, each after its premises."""
+        """Return these steps and all that they rest on, each after its premises.
+
+        The order is a depth-first one, which fixes the numbering of a certificate.
+        """
         ordered: dict[int, None] = {}
         pending = [(number, False) for number in reversed(list(uses))]
         while pending:
@@ -62,8 +73,9 @@ class ProofGraph:
 
 
 def renumbered(body: Json, numbers: Mapping[int, int]) -> Json:
-    """A fresh copy of a step, with its own number and its references changed."""
-    copy: Json = {"step": numbers[body["step"]], **copied({k: v for k, v in body.items() if k != "step"})}
+    """Return a fresh copy of a step, with its own number and its references changed."""
+    rest = {name: value for name, value in body.items() if name != "step"}
+    copy: Json = {"step": numbers[body["step"]], **copied(rest)}
     copy["uses"] = [numbers[used] for used in body["uses"]]
     for reading in copy.get("readings", ()):
         reading["steps"] = [numbers[used] for used in reading["steps"]]
@@ -71,6 +83,7 @@ def renumbered(body: Json, numbers: Mapping[int, int]) -> Json:
 
 
 def copied(data: Any) -> Any:
+    """Return a deep copy of JSON data."""
     if isinstance(data, dict):
         return {key: copied(value) for key, value in data.items()}
     return [copied(item) for item in data] if isinstance(data, list) else data

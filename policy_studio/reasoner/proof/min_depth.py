@@ -7,7 +7,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from policy_studio.logic.graphs import groups_in_order
 from policy_studio.logic.records import Atom
@@ -23,37 +23,43 @@ from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
 
 
-class Stated(NamedTuple):
+class StatedOutcome(NamedTuple):
+    """An outcome that a fact states."""
+
     outcome: Value
 
 
+# A part of a derivation is a fact or a rule's instance.
+Part: TypeAlias = StatedOutcome | Instance
+
+
 class Derivation(NamedTuple):
-    """Facts and rule applications that together give what is known. With neither, it is a closing."""
+    """Facts and rule instances that together give what is known. With no parts, it is by an unfounded set."""
 
     depth: int
-    parts: tuple[Stated | Instance, ...]
+    parts: tuple[Part, ...]
 
 
-class _Study(NamedTuple):
+class _Candidates(NamedTuple):
     """The rules that apply to an atom in the finished model, and every way in which they do."""
 
     rules: list[tuple[Rule, Bindings]]
-    trials: Trials  # of their opponents, where those may block some of the ways
+    trials: Trials  # These are their opponents', where those may block some of the ways.
     instances: list[Instance]
     bits: list[int]
 
 
-Place = tuple[Reading, Atom]
+AtomInReading = tuple[Reading, Atom]
 
 
-def closing_moment(reading: Reading, atom: Atom, bit: int) -> int | None:
-    """When the bit was set, if that was by closing a set."""
-    moment = next((stamp for stamp, bits in reading.history.get(atom, ()) if bits & bit), None)
+def unfounded_moment(reading: Reading, atom: Atom, bit: int) -> int | None:
+    """Return the moment at which the bit was set, if that was by an unfounded set."""
+    moment = next((when for when, bits in reading.history.get(atom, ()) if bits & bit), None)
     return moment if moment in reading.unfounded_sets else None
 
 
-def sufficient(parts: Sequence[Stated | Instance], target: Any, blank: Unknown) -> tuple[Stated | Instance, ...] | None:
-    """The fewest of the parts, earliest first, that give the target value."""
+def sufficient(parts: Sequence[Part], target: Any, blank: Unknown) -> tuple[Part, ...] | None:
+    """Return the fewest of the parts, earliest first, that give the target value, or None if they do not."""
     if parts and parts[0].outcome is target and target is not None and type(target) is not Unknown:
         return (parts[0],)
     informative = [part for part in parts if part.outcome != blank]
@@ -75,100 +81,114 @@ def _same(first: Any, second: Any) -> bool:
 
 
 class Depths:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._plan = run.plan
+    """The shallowest derivations. To *rank* an atom is to find its own, and those of all that it needs."""
+
+    def __init__(self, model: Run) -> None:
+        self._model = model
+        self._plan = model.plan
         self._best: dict[tuple[Reading, Atom, int], Derivation] = {}
-        self._ranked: set[Place] = set()
+        self._ranked: set[AtomInReading] = set()
 
     def best(self, reading: Reading, atom: Atom, bit: int) -> Derivation:
-        if atom[0] not in self._plan.rules:  # most are facts, which need nothing
-            stated = list(map(Stated, self._run.facts.stated(atom)))
+        """Return the shallowest derivation of one side of a statement, or of a value."""
+        if atom[0] not in self._plan.rules:  # Most atoms are facts, which need nothing.
+            stated = list(map(StatedOutcome, self._model.facts.stated(atom)))
             return Derivation(0, self._enough(reading, atom, bit, stated))
         if (reading, atom) not in self._ranked:
             self.rank([(reading, atom)])
         return self._best.get((reading, atom, bit)) or Derivation(0, ())
 
     def home(self, reading: Reading | None, atom: Atom) -> Reading:
-        """The reading in which a premise of `reading` is to be found."""
-        return reading if reading and atom[0] in reading.stratum.loop else self._run.reading_of(atom)
+        """Return the reading in which a premise of `reading` is to be found."""
+        return reading if reading and atom[0] in reading.stratum.loop else self._model.reading_of(atom)
 
     def rank_reads(self, node: Node) -> None:
-        self.rank(self._places(None, [node]))
+        """Rank every atom that the trace reads."""
+        self.rank(self._derived_reads(None, [node]))
 
-    def _places(self, reading: Reading | None, nodes: Iterable[Node]) -> list[Place]:
-        """What the traces read that a rule could have concluded."""
+    def _derived_reads(self, reading: Reading | None, nodes: Iterable[Node]) -> list[AtomInReading]:
+        """Return the atoms that the traces read and that a rule could have concluded."""
         return [(self.home(reading, atom), atom) for atom in atoms_read(nodes) if atom[0] in self._plan.rules]
 
-    def rank(self, places: Iterable[Place]) -> None:
-        studies: dict[Place, _Study] = {}
-        needs: dict[Place, list[Place]] = {}
-        pending = list(places)
+    def rank(self, starts: Iterable[AtomInReading]) -> None:
+        """Rank these atoms, each after those that it reads, and together where they read one another."""
+        candidates_of: dict[AtomInReading, _Candidates] = {}
+        needs: dict[AtomInReading, list[AtomInReading]] = {}
+        pending = list(starts)
         while pending:
-            if (place := pending.pop()) in studies or place in self._ranked:
+            if (current := pending.pop()) in candidates_of or current in self._ranked:
                 continue
-            study = studies[place] = self._study(*place)
-            nodes = [node for instance in study.instances for node in (instance.condition, instance.value) if node]
-            needs[place] = self._places(place[0], nodes)
-            pending += needs[place]
+            reading, atom = current
+            candidates = candidates_of[current] = self._candidates(reading, atom)
+            nodes = [node for instance in candidates.instances for node in (instance.condition, instance.value) if node]
+            needs[current] = self._derived_reads(reading, nodes)
+            pending += needs[current]
         for group in groups_in_order(needs):
-            if len(group) == 1 and group[0] not in needs[group[0]]:
-                self._rank_alone(*group[0], studies[group[0]])
+            first = group[0]
+            reading, atom = first
+            if len(group) == 1 and first not in needs[first]:
+                self._rank_alone(reading, atom, candidates_of[first])
             else:
-                self._rank_loop({atom: studies[reading, atom] for reading, atom in group}, group[0][0], needs)
+                self._rank_recursive({atom: candidates_of[reading, atom] for _, atom in group}, reading, needs)
             self._ranked.update(group)
 
-    def _rank_alone(self, reading: Reading, atom: Atom, study: _Study) -> None:
-        for bit, derivation in self._cheapest(reading, atom, study, study.instances):
+    def _rank_alone(self, reading: Reading, atom: Atom, candidates: _Candidates) -> None:
+        for bit, derivation in self._cheapest(reading, atom, candidates, candidates.instances):
             self._best[reading, atom, bit] = derivation
 
-    def _study(self, reading: Reading, atom: Atom) -> _Study:
+    def _candidates(self, reading: Reading, atom: Atom) -> _Candidates:
         known = reading.final(atom)
         if self._plan.predicates[atom[0]].type is not None:
             bits = [VALUE]
         elif reading.is_unsupported(atom):
             bits = []
         else:
-            bits = [bit for bit in (TRUE, FALSE) if known & bit and closing_moment(reading, atom, bit) is None]
+            bits = [bit for bit in (TRUE, FALSE) if known & bit and unfounded_moment(reading, atom, bit) is None]
         applied = frozenset(reading.applied.get(atom, ()))
         if not bits or not applied:
-            return _Study([], {}, [], bits)
+            return _Candidates([], {}, [], bits)
         everything = reading.before(math.inf)
 
         def merely_agrees(rule: Rule) -> bool:
-            """A value's default, or a later row, would mislead as the reason where a rule above it applies."""
+            """Return True for a value's default or later row that would mislead, as a superior rule applies."""
             fallback = VALUE in bits and known is not CLASH and (rule.mode == "otherwise" or rule.first_match)
             return fallback and not applied.isdisjoint(self._plan.above[rule.number])
 
-        tracer = Tracer(self._run, everything, reading.inlining, alternatives=True, loop=reading.stratum.loop)
-        rules = [it for it in tracer.rules_for(atom) if it[0].number in applied and not merely_agrees(it[0])]
-        study = _Study(rules, {}, [], bits)
+        tracer = Tracer(self._model, everything, reading.inlining, alternatives=True, loop=reading.stratum.loop)
+        rules = [
+            (rule, bindings)
+            for rule, bindings in tracer.rules_for(atom)
+            if rule.number in applied and not merely_agrees(rule)
+        ]
+        candidates = _Candidates(rules, {}, [], bits)
         # A rule that has only one outcome here is known to be unopposed.
-        if VALUE in bits and any(self._plan.above[r.number] and (r.further or reading.stratum.loop) for r, _ in rules):
-            study.trials.update(Judge(self._run, everything, reading.inlining).try_rules(atom))
-        study.instances.extend(self._applying(tracer, atom, study))
-        return study
+        may_be_opposed = (self._plan.above[rule.number] and (rule.further or reading.stratum.loop) for rule, _ in rules)
+        if VALUE in bits and any(may_be_opposed):
+            candidates.trials.update(Judge(self._model, everything, reading.inlining).try_rules(atom))
+        candidates.instances.extend(self._applying(tracer, atom, candidates))
+        return candidates
 
-    def _applying(self, tracer: Tracer, atom: Atom, study: _Study) -> Iterator[Instance]:
-        for rule, bindings in study.rules:
+    def _applying(self, tracer: Tracer, atom: Atom, candidates: _Candidates) -> Iterator[Instance]:
+        """Yield the instances of the candidate rules that hold and are unopposed."""
+        for rule, bindings in candidates.rules:
             for instance in tracer.try_rule(rule, bindings).instances:
-                if instance.truth & HOLDS and tracer.unopposed(atom, rule, instance.outcome, study.trials):
+                if instance.truth & HOLDS and tracer.unopposed(atom, rule, instance.outcome, candidates.trials):
                     yield instance
 
     def _cheapest(
-        self, reading: Reading, atom: Atom, study: _Study, instances: Iterable[Instance]
+        self, reading: Reading, atom: Atom, candidates: _Candidates, instances: Iterable[Instance]
     ) -> Iterator[tuple[int, Derivation]]:
-        depths: dict[Stated | Instance, int] = dict.fromkeys(map(Stated, self._run.facts.stated(atom)), 0)
+        """Yield each bit that the facts and these instances give, with its shallowest derivation."""
+        depths: dict[Part, int] = dict.fromkeys(map(StatedOutcome, self._model.facts.stated(atom)), 0)
         for instance in instances:
             depths[instance] = self.of_instance(reading, instance)
         parts = sorted(depths, key=depths.__getitem__)
-        for bit in study.bits:
+        for bit in candidates.bits:
             if chosen := self._enough(reading, atom, bit, parts):
                 yield bit, Derivation(max(map(depths.__getitem__, chosen)), chosen)
 
-    def _enough(
-        self, reading: Reading, atom: Atom, bit: int, parts: Sequence[Stated | Instance]
-    ) -> tuple[Stated | Instance, ...]:
+    def _enough(self, reading: Reading, atom: Atom, bit: int, parts: Sequence[Part]) -> tuple[Part, ...]:
+        """Return the earliest of the parts that suffice for the bit, or none if they do not."""
         if bit == VALUE:
             return sufficient(parts, reading.final(atom), self._plan.predicates[atom[0]].blank) or ()
         for part in parts:
@@ -176,32 +196,39 @@ class Depths:
                 return (part,)
         return ()
 
-    def _rank_loop(self, studies: dict[Atom, _Study], reading: Reading, needs: dict[Place, list[Place]]) -> None:
-        """Knuth's generalisation of Dijkstra's algorithm: a statement is hidden until its depth is known."""
+    def _rank_recursive(
+        self, candidates_of: dict[Atom, _Candidates], reading: Reading, needs: dict[AtomInReading, list[AtomInReading]]
+    ) -> None:
+        """Rank atoms that read one another, by Knuth's generalisation of Dijkstra's algorithm.
+
+        An atom is hidden from the rules until its own depth is known.
+        """
         everything = reading.before(math.inf)
 
         def ranked_so_far(atom: Atom) -> Any:
             known = everything(atom)
-            if atom not in studies:
+            if atom not in candidates_of:
                 return known
-            hidden = [bit for bit in studies[atom].bits if (reading, atom, bit) not in self._best]
+            hidden = [bit for bit in candidates_of[atom].bits if (reading, atom, bit) not in self._best]
             if VALUE in hidden:
                 return reading.blank(atom)
-            return known & ~sum(hidden) if hidden else known
+            for bit in hidden:
+                known &= ~bit
+            return known
 
         readers: dict[Atom, list[Atom]] = defaultdict(list)
-        for atom in studies:
+        for atom in candidates_of:
             for _, needed in needs[reading, atom]:
                 readers[needed].append(atom)
         heap: list[tuple[int, int, Atom, int, Derivation]] = []
         arrival = itertools.count()
-        due = dict.fromkeys(studies)
+        due = dict.fromkeys(candidates_of)
         while due or heap:
             for atom in due:
-                if any((reading, atom, bit) not in self._best for bit in studies[atom].bits):
-                    tracer = Tracer(self._run, ranked_so_far, reading.inlining, alternatives=True)
-                    instances = self._applying(tracer, atom, studies[atom])
-                    for bit, derivation in self._cheapest(reading, atom, studies[atom], instances):
+                if any((reading, atom, bit) not in self._best for bit in candidates_of[atom].bits):
+                    tracer = Tracer(self._model, ranked_so_far, reading.inlining, alternatives=True)
+                    instances = self._applying(tracer, atom, candidates_of[atom])
+                    for bit, derivation in self._cheapest(reading, atom, candidates_of[atom], instances):
                         heapq.heappush(heap, (derivation.depth, next(arrival), atom, bit, derivation))
             due = {}
             level = heap[0][0] if heap else None
@@ -212,6 +239,7 @@ class Depths:
                     due.update(dict.fromkeys(readers[atom]))
 
     def of_instance(self, reading: Reading | None, instance: Instance) -> int:
+        """Return the depth of a rule's instance. A presumption and an unconditional default have depth 0."""
         if instance.depth is None:
             rule = instance.rule
             constant = instance.value is None and (rule.mode == "otherwise" or not instance.bindings)
@@ -223,7 +251,7 @@ class Depths:
         return instance.depth
 
     def of_node(self, reading: Reading | None, node: Node, want: int) -> int:
-        """The depth of the deepest premise of a condition's holding or failing, or of a value."""
+        """Return the depth of the deepest premise of a condition's holding or failing, or of a value."""
         depth = 0
         if len(node.children) > 1 and isinstance(node.term, (AtLeast, Some)):
             depth = self._of_choice(reading, node, want)
@@ -235,6 +263,7 @@ class Depths:
         return depth
 
     def _of_choice(self, reading: Reading | None, node: Node, want: int) -> int:
+        """Return the depth of a junction or a `there is`, by the shallowest children that decide it."""
         costs: dict[Node, int] = {}
 
         def cost(child: Node, side: int) -> int:
@@ -255,7 +284,7 @@ class Depths:
 
 
 def atoms_read(nodes: Iterable[Node]) -> list[Atom]:
-    """Every atom that the traces read, looking through the values that were computed on the spot."""
+    """Return every atom that the traces read, looking through the values that were inlined."""
     found: dict[Atom, None] = {}
     inlined: set[Atom] = set()
     pending = list(nodes)[::-1]

@@ -1,14 +1,14 @@
-"""Why something is Unknown: the open points that could still change it."""
+"""Why something is Unknown: the missing facts, and the other causes that leave it undecided."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, assert_never
 
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import Query, What, Whether
+from policy_studio.logic.rules import Query, What, Whether, Which
 from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.context import Context
@@ -17,10 +17,11 @@ from policy_studio.reasoner.fixpoint.contests import Need
 from policy_studio.reasoner.semantics.evaluator import Knowledge
 from policy_studio.reasoner.semantics.trace import Node, Trial, undecided_choices, undecided_nodes
 from policy_studio.reasoner.semantics.tracer import Tracer
-from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
 class Doubt(NamedTuple):
+    """One cause of an undecided answer, with the atom, the node or the record that it concerns."""
+
     cause: Literal[
         "missing",
         "unreadable",
@@ -34,38 +35,43 @@ class Doubt(NamedTuple):
         "too many",
     ]
     atom: Atom | None = None
-    affirmed: bool = True  # the side of a missing statement that a rule asks for
-    node: Node | None = None  # the calculation that has no result, or the rule that contests the atom
+    affirmed: bool = True  # A rule asks for this side of a missing statement.
+    node: Node | None = None  # This is the calculation that has no result, or the rule that contests the atom.
     kind: str = ""
     name: str = ""
 
 
-TOO_MANY: Final = Doubt("too many")  # it stands alone, for doubts that are past the limit of work
+TOO_MANY: Final = Doubt("too many")  # It stands alone, where finding the causes is past the limit of work.
 
 
 def trace_query(tracer: Tracer, query: Query) -> Node:
-    """The trace of a question. That of `Which` has a child for each record."""
-    if isinstance(query, Whether):
-        return tracer.trace(query.condition, {})
-    if isinstance(query, What):
-        return tracer.trace(query.value, {}, valued=True)
-    return tracer.trace_each(Some(query.variable, query.condition))
+    """Return the trace of a query. That of `Which` has a child for each record."""
+    match query:
+        case Whether():
+            return tracer.trace(query.condition, {})
+        case What():
+            return tracer.trace(query.value, {}, valued=True)
+        case Which():
+            return tracer.trace_each(Some(query.variable, query.condition))
+        case _:
+            assert_never(query)
 
 
 def subject_atom(root: Node) -> Atom | None:
-    """The one statement or value that a question is about, if it is that simple."""
+    """Return the one statement or value that a traced query is about, if it is that simple."""
     return root.children[0].atom if root.children and not isinstance(root.term, Some) else None
 
 
 def doubts_about(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[Doubt]:
-    """Nearest first."""
+    """Return the causes that leave the query undecided, nearest first."""
     try:
-        return _doubts(context, known, in_conflict, query)
+        return _causes(context, known, in_conflict, query)
     except LimitError:
         return [TOO_MANY]
 
 
-def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[Doubt]:
+def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[Doubt]:
+    """Search breadth first through the undecided atoms that could still matter."""
     tracer = Tracer(context, known)
     root = trace_query(tracer, query)
     asked, plan = subject_atom(root), context.plan
@@ -75,7 +81,7 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bo
 
     def look_into(node: Node) -> None:
         for part in undecided_nodes(node):
-            found.update(dict.fromkeys(_local_doubts(context, part)))
+            found.update(dict.fromkeys(_local_causes(context, part)))
             if part.atom is not None and isinstance(part.term, Statement | Read):
                 side = not part.negated if plan.book.plain and part.atom != asked else None
                 if (part.atom, side) not in seen:
@@ -98,12 +104,12 @@ def _doubts(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bo
             found[Doubt("unreadable", atom)] = None
         elif plan.predicates[atom[0]].is_input or side is not None:
             found[Doubt("missing", atom, side is not False)] = None
-        elif not plan.book.plain and all(i.truth & FAILS for trial in trials for i in trial.instances):
+        elif not plan.book.plain and all(trial.fails for trial in trials):
             found[Doubt("gap", atom)] = None
         for trial in trials:
             if trial.node:
                 look_into(trial.node)
-    if not found and asked and _waits(tracer, asked):
+    if not found and asked and _has_live_rule(tracer, asked):
         found[Doubt("circle", asked)] = None
     return list(found)
 
@@ -115,33 +121,40 @@ def _contesting_trials(tracer: Tracer, in_conflict: Callable[[Atom], bool], atom
         return []
 
     def awaits(start: Need) -> bool:
-        """A certificate's explanation has no run to ask, so this searches what is known."""
+        """Return True if a missing fact could meet the need.
+
+        A certificate's explanation has no model to ask, so this searches what is known.
+        """
         pending, seen = [start], {start}
         while pending:
             needed, wanted = pending.pop()
             if needed is None or context.facts.is_missing(needed):
                 return True
             if not in_conflict(needed):
-                new = set(contests.needs_for(context, tracer.known, needed, None if is_held(needed) else wanted)) - seen
+                side = None if may_be_contested(needed) else wanted
+                new = set(contests.needs_for(context, tracer.known, needed, side)) - seen
                 seen |= new
                 pending += new
         return False
 
-    def is_held(other: Atom) -> bool:
+    def may_be_contested(other: Atom) -> bool:
         return bool(contests.contesting_rules(context, tracer.judge(other)))
 
-    verdict = tracer.judge(atom)
-    return [verdict.trials[rule.number] for rule in contests.awaiting_rules(context, tracer.known, verdict, awaits)]
+    judgment = tracer.judge(atom)
+    return [judgment.trials[rule.number] for rule in contests.awaiting_rules(context, tracer.known, judgment, awaits)]
 
 
-def _waits(tracer: Tracer, atom: Atom) -> bool:
-    return any(not instance.truth & FAILS for trial in tracer.try_rules(atom).values() for instance in trial.instances)
+def _has_live_rule(tracer: Tracer, atom: Atom) -> bool:
+    return not all(trial.fails for trial in tracer.try_rules(atom).values())
 
 
 def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[Trial]:
-    """Not a rule that one above it has overtaken, nor one that could only prove a conflict or the unwanted side."""
+    """Return the trials of the rules that could still give the atom this side, or with None, any outcome.
+
+    That leaves out a rule that a superior one has overtaken, and one that could only prove a conflict.
+    """
     plan, trials = tracer.plan, tracer.try_rules(atom)
-    holding = {number for number, trial in trials.items() if any(i.truth & HOLDS for i in trial.instances)}
+    holding = {number for number, trial in trials.items() if trial.holds}
     ordered = plan.closed_world_covers(atom[0]) or any(plan.above[number] for number in trials)
     return [
         trial
@@ -152,7 +165,8 @@ def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[T
     ]
 
 
-def _local_doubts(context: Context, node: Node) -> Iterator[Doubt]:
+def _local_causes(context: Context, node: Node) -> Iterator[Doubt]:
+    """Yield the causes that lie in the undecided node itself, and not in an atom that it reads."""
     for kind, name in undecided_choices(node):
         if name is UNKNOWN:
             yield Doubt("other records", kind=kind)

@@ -16,25 +16,28 @@ from policy_studio.reasoner.semantics.trace import is_condition as is_condition
 from policy_studio.reasoner.semantics.trace import ranged_by as ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
 
+# It gives the depth of the proof of one side of a node.
 Cost = Callable[[Node, int], int]
 
 _RANGING: Final = Rule, Some, Total
 
 
 class Premise(NamedTuple):
+    """One side of a statement, or a value, that a step relies on."""
+
     atom: Atom
-    bit: int  # TRUE, FALSE or VALUE
+    bit: int  # This is TRUE, FALSE or VALUE.
     inline: Verdict | None = None
-    unknown: bool = False  # a value of which at most the bounds were known
+    unknown: bool = False  # It is a value of which at most the bounds were known.
 
 
 def has_witness(node: Node, want: int) -> bool:
-    """Whether this side of a `there is` is shown by one record, and not by all."""
+    """Return True if this side of a `there is` is shown by one record, and not by all."""
     return isinstance(node.term, Some) and (want == HOLDS) != node.negated
 
 
 def deciding(node: Node, want: int, cost: Cost | None = None) -> list[Node]:
-    """The cheapest children that make a junction or a `there is` hold, or fail."""
+    """Return the cheapest children that make a junction or a `there is` hold, or fail."""
     term = node.term
     if isinstance(term, AtLeast):
         count = term.count if (want == HOLDS) != node.negated else len(term.parts) - term.count + 1
@@ -50,6 +53,7 @@ def deciding(node: Node, want: int, cost: Cost | None = None) -> list[Node]:
 
 
 def premise_of(node: Node, want: int) -> Premise | None:
+    """Return the premise for this side of the node, if the node read an atom."""
     if node.atom is None:
         return None
     if isinstance(node.term, Statement):
@@ -58,32 +62,32 @@ def premise_of(node: Node, want: int) -> Premise | None:
 
 
 def grounds(node: Node, want: int, cost: Cost | None = None) -> list[tuple[Node, int]]:
-    """The children on which the node's result rests, each with the side of it that matters."""
+    """Return the children on which the node's result rests, each with the side of it that matters."""
     if isinstance(node.term, (AtLeast, Some)):
         return [(child, want) for child in deciding(node, want, cost)]
     found = []
     for child in node.children:
         if not is_condition(child):
             found.append((child, VALUE))
-        else:  # a total's member: one that is undecided needs no reason
+        else:  # It is an aggregate's member, which needs no reason if it is undecided.
             found += [(child, side) for side in (HOLDS, FAILS) if child.result & side]
     return found
 
 
 @dataclass(slots=True)
 class Support:
-    """What a step must cite for the checker to reach the same result."""
+    """What a step must cite for the checker to reach the same result. Its dicts serve as ordered sets."""
 
     premises: dict[tuple[Atom, int], Premise] = field(default_factory=dict)
-    exact: dict[Atom, None] = field(default_factory=dict)  # atoms of which everything must be known
+    exact: dict[Atom, None] = field(default_factory=dict)  # Everything must be known of these atoms.
     selections: dict[int, Selection] = field(default_factory=dict)
-    sweeps: dict[Atom, None] = field(default_factory=dict)
+    negations: dict[Atom, None] = field(default_factory=dict)  # These patterns must be negated universally.
     witnesses: dict[tuple[str, str], None] = field(default_factory=dict)
-    members: dict[tuple[str, str], None] = field(default_factory=dict)  # records that must be shown to exist
+    members: dict[tuple[str, str], None] = field(default_factory=dict)  # These records must be shown to exist.
     calendars: dict[str, None] = field(default_factory=dict)
 
     def add(self, node: Node | None, want: int = VALUE, cost: Cost | None = None) -> None:
-        """The grounds for the node's holding, its failing, or its value."""
+        """Add the grounds for the node's holding, its failing, or its value."""
         if node is None:
             return
         if type(node.result) is Unknown and _bounded_through_unknown(node):
@@ -94,34 +98,37 @@ class Support:
             self._note(node)
             for key in node.keys:
                 self.add(key)
-        for child, side in grounds(node, want, cost) if node.children else ():
-            if ranging:
-                self._note_members(node, child, witnessed)
-            self.add(child, side, cost)
+        if node.children:
+            for child, side in grounds(node, want, cost):
+                if ranging:
+                    self._note_members(node, child, witnessed)
+                self.add(child, side, cost)
         if premise := premise_of(node, want):
             self.premises[premise.atom, premise.bit] = premise
 
     def add_exactly(self, node: Node) -> None:
-        """All that shows the node's result to be final, even if that is undecided."""
+        """Add all that shows the node's result to be final, even if that is undecided."""
         children, witnessed = node.children, False
         if isinstance(node.term, (AtLeast, Some, Rule)):
             children, witnessed = _final_children(node)
         if not witnessed:
             self._note(node)
-        for child in (*(() if witnessed else node.keys), *children):
+            children = [*node.keys, *children]
+        for child in children:
             self._note_members(node, child, witnessed)
             self.add_exactly(child)
         if node.atom is not None:
             self.exact[node.atom] = None
 
     def add_instance(self, instance: Instance, cost: Cost | None = None) -> None:
+        """Add the grounds for a rule's condition holding, and for its value."""
         self.add(instance.condition, HOLDS, cost)
         self.add(instance.value, VALUE, cost)
         for variable in instance.rule.further:
             self.members[variable.kind, instance.bindings[variable.name]] = None
 
     def add_opponents(self, trials: Trials) -> None:
-        """Each of these rules fails, or gives the same value, for every choice."""
+        """Add what shows that each of these rules fails, or gives the same value, for every choice."""
         for trial in trials.values():
             assert trial.node is not None
             self._note(trial.node)
@@ -134,15 +141,17 @@ class Support:
                     self.add(instance.value)
 
     def _note(self, node: Node) -> None:
+        """Add the selections and the calendar that the node used."""
         for selection in node.selections:
             if isinstance(selection, Sweep):
-                self.sweeps[selection.pattern] = None
+                self.negations[selection.pattern] = None
             else:
                 self.selections[id(selection)] = selection
         if isinstance(node.term, (Comparison, Operation)):
             self.calendars[node.term.calendar if isinstance(node.term, Comparison) else node.term.unit] = None
 
     def _note_members(self, node: Node, child: Node, witnessed: bool) -> None:
+        """Add the records that were chosen for the child, unless they only make it fail."""
         if is_condition(child) and child.result != (HOLDS if node.negated else FAILS):
             for variable in ranged_by(node):
                 if isinstance(name := child.bindings[variable.name], str):
@@ -152,13 +161,19 @@ class Support:
 
 
 def _bounded_through_unknown(node: Node) -> bool:
-    """Such a field has its declared bounds only if the reference is shown to be missing."""
+    """Return True for a field with bounds that was read through an unknown record.
+
+    Such a field has its declared bounds only if the reference is shown to be missing.
+    """
     unknown = node.result if isinstance(node.term, Read) and node.atom is None else None
     return isinstance(unknown, Unknown) and bool(unknown.low or unknown.high)
 
 
 def _final_children(node: Node) -> tuple[list[Node], bool]:
-    """Those that settle the node without help from the loop, if any do, else all; and whether that is a witness."""
+    """Return the children that make the node's result final, and whether they are a witness.
+
+    They are those that decide it without help from the recursive stratum, if any do, and otherwise all.
+    """
     term = node.term
     if isinstance(term, AtLeast):
         needed = len(term.parts) - term.count + 1 if node.negated else term.count

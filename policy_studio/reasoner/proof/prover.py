@@ -1,4 +1,4 @@
-"""Turning what a run knows into steps that the checker can follow.
+"""Turning what a model knows into steps that the checker can follow.
 
 Proofs can be 10,000 steps deep, so the methods are generators: each yields the goals that it needs and is sent
 their steps, and `Prover.solve` keeps the stack.
@@ -14,14 +14,14 @@ from typing import Any, TypeAlias, TypeVar
 from policy_studio.logic import limits
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import DAY_LIST, Atom, Selection
-from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.rules import DATE_PLACE, Rule
 from policy_studio.logic.terms import Total
 from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.well_founded import OUTSET
 from policy_studio.reasoner.model import Run
 from policy_studio.reasoner.proof.graph import ProofGraph, Step
-from policy_studio.reasoner.proof.min_depth import Depths, Stated, closing_moment, sufficient
+from policy_studio.reasoner.proof.min_depth import Depths, Part, StatedOutcome, sufficient, unfounded_moment
 from policy_studio.reasoner.proof.premises import Premise, Support
 from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, is_condition
 from policy_studio.reasoner.semantics.tracer import Tracer
@@ -29,29 +29,33 @@ from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, 
 
 Result = TypeVar("Result")
 Steps: TypeAlias = tuple[int, ...]
-# A generator function with its arguments. Equal goals are worked out once.
+# A goal is a generator function with its arguments. Equal goals are worked out once.
 Goal: TypeAlias = tuple[Any, ...]
 Work: TypeAlias = Generator[Goal, Steps, Result]
-# Premises in the loop are given their least-depth proofs, or else the proofs that they had before some moment.
+# A recursive premise gets its least-depth proof, or else the proof that it had before some moment.
 LEAST = None
 Moment: TypeAlias = float | None
 
 
 class Prover:
-    """The steps that apply one rule or state one fact. `closing.py` and `settling.py` make the others."""
+    """Makes the steps that state a fact, apply a rule or negate universally, and cites the others."""
 
-    def __init__(self, run: Run, close: Callable[..., Work[Steps]], settle: Callable[..., Work[Steps]]) -> None:
-        self.run = run
-        self.plan = run.plan
+    def __init__(
+        self, model: Run, unfounded: Callable[..., Work[Steps]], completion: Callable[..., Work[Steps]]
+    ) -> None:
+        """`unfounded` and `completion` are the goals of `unfounded_steps.py` and `completion_steps.py`."""
+        self.model = model
+        self.plan = model.plan
         self.graph = ProofGraph()
-        self.depths = Depths(run)
+        self.depths = Depths(model)
         self.done: dict[Goal, Steps] = {}
-        self.close = partial(close, self)
-        self.settle = partial(settle, self)
+        self.unfounded = partial(unfounded, self)
+        self.completion = partial(completion, self)
         # Every goal is kept, so those that are commonest share one bound method.
         self.least, self.final = self._least, self._final
 
     def solve(self, work: Work[Result]) -> Result:
+        """Run the work to its end, solving each goal that it yields, and return its result."""
         stack: list[tuple[Goal, Work[Any]]] = [((), work)]
         reply: Any = None
         while True:
@@ -65,37 +69,39 @@ class Prover:
                 reply = self.done[goal] = finished.value
                 continue
             if (reply := self.done.get(goal)) is None:
-                stack.append((goal, goal[0](*goal[1:])))
+                function, *arguments = goal
+                stack.append((goal, function(*arguments)))
 
     # Goals
 
     def _least(self, reading: Reading, atom: Atom, bit: int) -> Work[Steps]:
+        """Prove one side of a statement, or a value, with the least depth."""
         if bit != VALUE:
             if reading.is_unsupported(atom):
-                return (yield self.close, reading, atom, bit, OUTSET)
-            if bit == CLOSED or (reading.unfounded_sets and closing_moment(reading, atom, bit) is not None):
+                return (yield self.unfounded, reading, atom, bit, OUTSET)
+            if bit == CLOSED or (reading.unfounded_sets and unfounded_moment(reading, atom, bit) is not None):
                 return (yield from self._earliest(reading, atom, bit, math.inf))
         parts = self.depths.best(reading, atom, bit).parts
-        if not parts and atom in reading.history:  # it rests on an earlier state of a value that then clashed
+        if not parts and atom in reading.history:  # It rests on an earlier state of a value that then clashed.
             return (yield from self._earliest(reading, atom, bit, math.inf))
         steps = yield from self._parts(reading, atom, parts, LEAST, None)
         for part in parts:
-            if isinstance(part, Instance):  # its traces, which take most of a run's memory, have served
+            if isinstance(part, Instance):  # Its traces, which take most of the memory, have served.
                 part.condition = part.value = None
         return steps
 
     def first(self, reading: Reading, atom: Atom, bit: int, moment: int) -> Work[Steps]:
-        """The proof by which the run came to know it, which cannot be circular."""
-        verdict = Tracer(self.run, reading.before(moment), reading.inlining).judge(atom)
-        parts: Sequence[Stated | Instance] = [*map(Stated, self.run.facts.stated(atom)), *verdict.applied]
+        """Prove it in the way that the fixpoint first came to know it, which cannot be circular."""
+        judgment = Tracer(self.model, reading.before(moment), reading.inlining).judge(atom)
+        parts: Sequence[Part] = [*map(StatedOutcome, self.model.facts.stated(atom)), *judgment.applied]
         if bit == VALUE:
-            parts = sufficient(parts, verdict.known, self.plan.predicates[atom[0]].blank) or ()
+            parts = sufficient(parts, judgment.known, self.plan.predicates[atom[0]].blank) or ()
         else:
             parts = [part for part in parts if bit_of(part.outcome) == bit][:1]
-        return (yield from self._parts(reading, atom, parts, moment, verdict.trials))
+        return (yield from self._parts(reading, atom, parts, moment, judgment.trials))
 
     def all_known(self, reading: Reading, atom: Atom) -> Work[Steps]:
-        """The proofs of all that the reading holds of the atom."""
+        """Prove all that the reading holds of the atom."""
         known = reading.final(atom)
         if self.plan.predicates[atom[0]].type is not None:
             return (yield self.least, reading, atom, VALUE)
@@ -106,50 +112,55 @@ class Prover:
         return steps
 
     def _final(self, atom: Atom, bit: int) -> Work[Steps]:
-        """A proof that a higher stratum can rely on."""
-        reading = self.run.reading_of(atom)
+        """Prove it so that a higher stratum can rely on it, adding a completion step if the proof is tentative."""
+        reading = self.model.reading_of(atom)
         # Half of all steps are facts that nothing rivals.
-        if self.plan.is_pure_input(atom[0]) and len(stated := self.run.facts.stated(atom)) == 1:
+        if self.plan.is_pure_input(atom[0]) and len(stated := self.model.facts.stated(atom)) == 1:
             return (self._input(reading, atom, stated[0]),)
-        if bit == VALUE and self.run.known(atom) == reading.blank(atom):
+        if bit == VALUE and self.model.known(atom) == reading.blank(atom):
             return ()
         steps = yield self.least, reading, atom, bit
         for step in steps:
             if self.graph.steps[step - 1].tentative:
-                return steps + (yield self.settle, atom)
-        return steps or (yield self.settle, atom)
+                return steps + (yield self.completion, atom)
+        return steps or (yield self.completion, atom)
 
     def exactly(self, atom: Atom) -> Work[Steps]:
-        """Steps that show all that is known of the atom, and that there is no more."""
-        known = self.run.known(atom)
+        """Prove all that is known of the atom, and that there is no more."""
+        known = self.model.known(atom)
         if self.plan.predicates[atom[0]].type is None:
             if known:
                 return (yield self.final, atom, self.bit_to_cite(known, TRUE if known & TRUE else FALSE))
         elif not isinstance(known, Unknown):
             return (yield self.final, atom, VALUE)
-        return (yield self.settle, atom)
+        return (yield self.completion, atom)
 
-    def swept(self, first: Atom) -> Work[Steps]:
-        """The closing step for a group of sweeps. It reads only lower strata, so it is never tentative."""
-        sweeps, uses, statements = self.run.sweeps, list[int](), []
-        group = sweeps.groups[first]
+    def negation(self, first: Atom) -> Work[Steps]:
+        """Prove a group of universal negations, which is named by its first pattern, in one closing step.
+
+        The step reads only lower strata, so it is never tentative.
+        """
+        negations = self.model.negations
+        uses: list[int] = []
+        statements = []
+        group = negations.groups[first]
         supports = [self._negation_support(pattern) for pattern in group]
-        for (pattern, grounds), support in zip(group.items(), supports, strict=True):
+        for (pattern, confinement), support in zip(group.items(), supports, strict=True):
             uses += yield from self.cite(None, support, LEAST)
-            uses += yield from self.cite_sweeps(other for other in grounds.patterns if other not in group)
-            blanket = self.plan.blanket(pattern[0])
-            rule = blanket.number if blanket and blanket.outcome is False else None
+            uses += yield from self.cite_negations(other for other in confinement.patterns if other not in group)
+            catch_all = self.plan.catch_all(pattern[0])
+            rule = catch_all.number if catch_all and catch_all.outcome is False else None
             statements.append(
-                {"statement": encode_atom(pattern), "rule": rule, "except": list(sweeps.exceptions(pattern))}
+                {"statement": encode_atom(pattern), "rule": rule, "except": list(negations.exceptions(pattern))}
             )
         body = {"kind": "closing", "statements": statements, **_citations(uses, supports)}
-        return (
-            self.graph.add(Step(body, *self.evidence_for([], supports), self.plan.strata[first[0]], (), False, ())),
-        )
+        records, selections = self.evidence_for([], supports)
+        step = Step(body, records, selections, self.plan.strata[first[0]], (), tentative=False, tentative_uses=())
+        return (self.graph.add(step),)
 
     def _negation_support(self, pattern: Atom) -> Support:
         """Return what the checker needs to see that the pattern holds of none but its exceptions."""
-        negations, support = self.run.sweeps, Support()
+        negations, support = self.model.negations, Support()
         for node, side in negations.groups[pattern][pattern].nodes:
             support.add(node, side)
         stated = negations.stated(pattern)
@@ -164,92 +175,98 @@ class Prover:
 
     @staticmethod
     def bit_to_cite(known: int, bit: int) -> int:
-        """A premise that the closed world meets is cited so, since that has depth 0."""
+        """Return CLOSED in place of FALSE where the closed world meets the premise, since that has depth 0."""
         return CLOSED if bit == FALSE and known & CLOSED else bit
 
     def cite(self, reading: Reading | None, support: Support, moment: Moment) -> Work[Steps]:
+        """Prove all that the support needs. `reading` is that of the citing step, or None for a conclusion."""
         uses: list[int] = []
         for premise in support.premises.values():
             uses += yield from self.premise(reading, premise, moment)
         for atom in support.exact:
             uses += yield self.exactly, atom
-        if support.sweeps:
-            uses += yield from self.cite_sweeps(support.sweeps)
+        if support.negations:
+            uses += yield from self.cite_negations(support.negations)
         return tuple(uses)
 
-    def cite_sweeps(self, patterns: Iterable[Atom]) -> Work[Steps]:
+    def cite_negations(self, patterns: Iterable[Atom]) -> Work[Steps]:
         uses: list[int] = []
         for pattern in patterns:
-            uses += yield self.swept, next(iter(self.run.sweeps.groups[pattern]))
+            first = next(iter(self.model.negations.groups[pattern]))
+            uses += yield self.negation, first
         return tuple(uses)
 
     def premise(self, reading: Reading | None, premise: Premise, moment: Moment) -> Work[Steps]:
+        """Prove one premise of a step in this reading."""
         atom, bit = premise.atom, premise.bit
         if reading is None or atom[0] not in reading.stratum.loop:
-            return (yield self.final, atom, bit and self.bit_to_cite(self.run.known(atom), bit))
-        if verdict := premise.inline:
-            parts: list[Stated | Instance] = [*map(Stated, self.run.facts.stated(atom)), *verdict.applied]
-            chosen = sufficient(parts, verdict.known, self.plan.predicates[atom[0]].blank) or ()
-            return (yield from self._parts(reading, atom, chosen, moment, verdict.trials))
+            if bit != VALUE:
+                bit = self.bit_to_cite(self.model.known(atom), bit)
+            return (yield self.final, atom, bit)
+        if judgment := premise.inline:
+            parts: list[Part] = [*map(StatedOutcome, self.model.facts.stated(atom)), *judgment.applied]
+            chosen = sufficient(parts, judgment.known, self.plan.predicates[atom[0]].blank) or ()
+            return (yield from self._parts(reading, atom, chosen, moment, judgment.trials))
         if premise.unknown:
             return ()
-        bit = bit and self.bit_to_cite(reading.before(math.inf if moment is LEAST else moment)(atom), bit)
+        if bit != VALUE:
+            known = reading.before(math.inf if moment is LEAST else moment)
+            bit = self.bit_to_cite(known(atom), bit)
         if moment is LEAST or reading.is_unsupported(atom):
             return (yield self.least, reading, atom, bit)
         return (yield from self._earliest(reading, atom, bit, moment))
 
     def _earliest(self, reading: Reading, atom: Atom, bit: int, before: float) -> Work[Steps]:
+        """Prove it by the move that set the bit, or for a value, by the last move before that moment."""
         if not reading.stratum.loop:
-            return (yield self.close, reading, atom, bit, math.inf)
+            return (yield self.unfounded, reading, atom, bit, math.inf)
         history = reading.history[atom]
         if bit == VALUE:
-            return (yield self.first, reading, atom, bit, max(stamp for stamp, _ in history if stamp < before))
-        moment = next(stamp for stamp, bits in history if bits & bit)
-        return (
-            yield (
-                self.close if bit == CLOSED or moment in reading.unfounded_sets else self.first,
-                reading,
-                atom,
-                bit,
-                moment,
-            )
-        )
+            return (yield self.first, reading, atom, bit, max(when for when, _ in history if when < before))
+        moment = next(when for when, bits in history if bits & bit)
+        if bit == CLOSED or moment in reading.unfounded_sets:
+            return (yield self.unfounded, reading, atom, bit, moment)
+        return (yield self.first, reading, atom, bit, moment)
 
     # Steps
 
     def _parts(
-        self, reading: Reading, atom: Atom, parts: Iterable[Stated | Instance], moment: Moment, trials: Trials | None
+        self, reading: Reading, atom: Atom, parts: Iterable[Part], moment: Moment, trials: Trials | None
     ) -> Work[Steps]:
+        """Return a step for each of the facts and rule instances."""
         steps = []
         for part in parts:
-            if isinstance(part, Stated):
+            if isinstance(part, StatedOutcome):
                 steps.append(self._input(reading, atom, part.outcome))
             else:
-                if part.step is None:  # a value computed on the spot may be read many times over
+                if part.step is None:  # An inlined value may be read many times over.
                     part.step = yield from self._application(reading, atom, part, moment, trials)
                 steps.append(part.step)
         return tuple(steps)
 
     def _input(self, reading: Reading, atom: Atom, outcome: Value) -> int:
         body = {"kind": "input", "statement": encode_atom(atom), "outcome": encode_outcome(outcome)}
-        rivalled = self.plan.has_rival(atom[0], None, outcome, self.run.facts.stated(atom))
+        rivalled = self.plan.has_rival(atom[0], None, outcome, self.model.facts.stated(atom))
         return self.add_step(body, reading, [atom], (), [], rivalled)
 
     def _application(
         self, reading: Reading, atom: Atom, instance: Instance, moment: Moment, trials: Trials | None
     ) -> Work[int]:
-        """`trials` are traced at the same moment as the instance. Without them, the opponents are traced here."""
+        """Return the step that applies a rule's instance.
+
+        `trials` were traced at the same moment as the instance. Without them, the opponents are traced here.
+        """
         rule = instance.rule
-        supports = [own := Support()]
+        own = Support()
+        supports = [own]
         own.add_instance(instance, partial(self.depths.of_node, reading) if moment is LEAST else None)
         if rule.mode == "presumption" or self.plan.above[rule.number]:
             supports.append(self._against(reading, atom, instance, trials))
         uses = yield from self.cite(reading, own, moment)
         for against in supports[1:]:
             uses += yield from self.cite(reading, against, math.inf if trials is None else moment)
-        kind = "rule" if isinstance(rule.outcome, bool) else "total" if isinstance(rule.outcome, Total) else "value"
         body: Json = {
-            "kind": kind,
+            "kind": _kind_of_step(rule),
             "rule": rule.number,
             "statement": encode_atom(atom),
             "outcome": encode_outcome(instance.outcome),
@@ -258,13 +275,13 @@ class Prover:
             body["bindings"] = {variable.name: instance.bindings[variable.name] for variable in rule.further}
         if isinstance(rule.outcome, Total) and instance.value:
             body |= _accounting(rule.outcome, instance.value)
-        rivalled = self.plan.has_rival(atom[0], rule, instance.outcome, self.run.facts.stated(atom))
+        rivalled = self.plan.has_rival(atom[0], rule, instance.outcome, self.model.facts.stated(atom))
         return self.add_step(body, reading, [atom], uses, supports, rivalled)
 
     def _against(self, reading: Reading, atom: Atom, instance: Instance, trials: Trials | None) -> Support:
-        """What shows that no other rule stands in the way."""
+        """Return what shows that no other rule stands in the way."""
         rule, against = instance.rule, Support()
-        tracer = Tracer(self.run, reading.before(math.inf), reading.inlining)
+        tracer = Tracer(self.model, reading.before(math.inf), reading.inlining)
         if trials is None:
             against.add_opponents(tracer.try_opponents(atom, rule, instance.outcome))
         else:
@@ -286,25 +303,28 @@ class Prover:
         rivalled: bool,
         inline_rules: frozenset[int] = frozenset(),
     ) -> int:
-        self.run.spend(limits.WORK_PER_STEP)
+        """Finish the body with its citations, add the step to the graph, and return its number."""
+        self.model.spend(limits.WORK_PER_STEP)
         body |= _citations(uses, supports)
-        leans: Steps = ()
-        if uses and body["kind"] != "settled":
-            steps, stratum = self.graph.steps, reading.stratum
-            leans = tuple([n for n in body["uses"] if steps[n - 1].tentative and steps[n - 1].stratum is stratum])
+        is_completion = body["kind"] == "settled"
+        tentative_uses: Steps = ()
+        if uses and not is_completion:
+            cited = ((number, self.graph.steps[number - 1]) for number in body["uses"])
+            tentative_uses = tuple([number for number, it in cited if it.tentative and it.stratum is reading.stratum])
         records, selections = self.evidence_for(atoms, supports)
-        tentative = rivalled or bool(leans) or (body["kind"] != "settled" and reading.stratum in self.plan.volatile)
+        is_volatile = not is_completion and reading.stratum in self.plan.volatile
+        tentative = rivalled or bool(tentative_uses) or is_volatile
         return self.graph.add(
-            Step(body, records, selections, reading.stratum, tuple(atoms), tentative, leans, inline_rules)
+            Step(body, records, selections, reading.stratum, tuple(atoms), tentative, tentative_uses, inline_rules)
         )
 
     def evidence_for(self, atoms: Sequence[Atom], supports: list[Support]) -> tuple[tuple[tuple[str, str], ...], Steps]:
-        """The records and selections that the checker will look for."""
-        facts, predicates = self.run.facts, self.plan.predicates
+        """Return the records, and the positions of the selections, that the checker will look for."""
+        facts, predicates = self.model.facts, self.plan.predicates
         named: list[tuple[str, Any]] = []
         selections: list[Selection] = []
-        for key, row in atoms:
-            named += zip(predicates[key].argument_kinds, row, strict=True)
+        for key, arguments in atoms:
+            named += zip(predicates[key].argument_kinds, arguments, strict=True)
         for support in supports:
             selections += support.selections.values()
             named += support.members
@@ -314,17 +334,26 @@ class Prover:
         for selection in selections:
             subjects = [(predicates[item.predicate].argument_kinds[0], item.arguments[0]) for item in selection.where]
             named += [(kind, name) for kind, name in subjects if name is not None]
+        given = facts.evidence.records
         records: dict[tuple[str, str], None] = {}
-        for kind, name in named if (given := facts.evidence.records) else ():
-            if kind != DATE_PLACE and kind in given:
+        for kind, name in named:
+            if kind in given and kind != DATE_PLACE:
                 if name in given[kind]:
                     records[kind, str(name)] = None
-                else:  # only a question names it
+                else:  # Only a question names it, and a selection of the whole kind shows that it does not exist.
                     selections.append(facts.select(kind, ()))
-        return tuple(records), tuple(dict.fromkeys(map(self.graph.position_of, selections))) if selections else ()
+        positions = tuple(dict.fromkeys(map(self.graph.position_of, selections))) if selections else ()
+        return tuple(records), positions
+
+
+def _kind_of_step(rule: Rule) -> str:
+    if isinstance(rule.outcome, bool):
+        return "rule"
+    return "total" if isinstance(rule.outcome, Total) else "value"
 
 
 def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
+    """Return a step's `witnesses` and `uses`."""
     cited: Json = {}
     for support in supports:
         if support.witnesses:
@@ -333,8 +362,9 @@ def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
     return cited
 
 
-def _accounting(total: Total, node: Node) -> Json:
-    members = [(child.bindings[total.member.name], child.result) for child in node.children if is_condition(child)]
+def _accounting(aggregate: Total, node: Node) -> Json:
+    """Return the members of an aggregate that are in, out and undecided."""
+    members = [(child.bindings[aggregate.member.name], child.result) for child in node.children if is_condition(child)]
     listed = [(name, truth) for name, truth in members if isinstance(name, str)]
     return {
         "in": [name for name, truth in listed if truth & HOLDS],

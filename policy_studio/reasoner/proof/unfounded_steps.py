@@ -1,4 +1,4 @@
-"""Closing steps: none of these statements can be supported, since each rule for each fails or needs another."""
+"""Steps for unfounded sets, which a certificate calls `closing`: each rule for each member fails or needs another."""
 
 from __future__ import annotations
 
@@ -20,19 +20,22 @@ from policy_studio.reasoner.semantics.truth import HOLDS, TRUE, VALUE, bit_of, t
 
 
 @dataclass(slots=True)
-class _Case:
+class _Justification:
     """Why one member's default stands."""
 
-    own: Support = field(default_factory=Support)  # for the default's own conditions, where nothing is assumed
+    own: Support = field(default_factory=Support)  # This is for its own conditions, where nothing is assumed.
     against: Support = field(default_factory=Support)
     instance: Instance | None = None
     premises: list[Premise] = field(default_factory=list)
-    fellows: list[Default] = field(default_factory=list)  # the members that it needs
-    through: dict[Atom, Verdict] = field(default_factory=dict)  # values computed under the assumption
+    peers: list[Default] = field(default_factory=list)  # It needs these other members.
+    through: dict[Atom, Verdict] = field(default_factory=dict)  # These values are computed under the assumption.
 
 
-class _Members(Mapping[Atom, int]):
-    """The statements that were closed at one moment. Those of the outset are too many to list."""
+class _UnfoundedSet(Mapping[Atom, int]):
+    """The statements that got their defaults at one moment, with the bits that they are assumed to have.
+
+    Those of the outset are too many to list, so they can only be looked up.
+    """
 
     def __init__(self, reading: Reading, moment: float) -> None:
         self._reading = reading
@@ -44,11 +47,15 @@ class _Members(Mapping[Atom, int]):
         if atom[0] not in reading.stratum.loop or reading.is_masked(atom):
             return []
         if self._at_outset:
-            return [default] if reading.is_unsupported(atom) and (default := reading.unsupported_default(atom)) else []
+            default = reading.unsupported_default(atom) if reading.is_unsupported(atom) else None
+            return [default] if default else []
         return list(self._listed.get(atom, ()))
 
     def __getitem__(self, atom: Atom) -> int:
-        return sum({bit_of(default.outcome) for default in self.defaults(atom)})
+        bits = 0
+        for default in self.defaults(atom):
+            bits |= bit_of(default.outcome)
+        return bits
 
     def __bool__(self) -> bool:
         return bool(self._reading.stratum.loop)
@@ -60,72 +67,87 @@ class _Members(Mapping[Atom, int]):
         return len(self._listed)
 
 
-def close(prover: Prover, reading: Reading, atom: Atom, bit: int, moment: float) -> Work[Steps]:
-    """Split what was closed at that moment into the smallest sets that stand alone, and give the atom's."""
-    members = _Members(reading, moment)
-    closed_here = reading.unfounded_sets.get(moment, {}).get(atom, [])
-    start = next((default for default in closed_here if default.bit == bit), None)
-    start = start or (reading.unsupported_default(atom) if moment == OUTSET else None) or Default(atom, None)
+def prove_unfounded(prover: Prover, reading: Reading, atom: Atom, bit: int, moment: float) -> Work[Steps]:
+    """Split that moment's unfounded set into the smallest sets that stand alone, and return the atom's step."""
+    members = _UnfoundedSet(reading, moment)
+    start = _default_for(reading, atom, bit, moment)
 
     def goal(default: Default) -> tuple[Any, ...]:
-        return prover.close, reading, default.atom, default.bit, moment
+        return prover.unfounded, reading, default.atom, default.bit, moment
 
-    cases: dict[Default, _Case] = {}
+    reasons: dict[Default, _Justification] = {}
     pending = [start]
     while pending:
-        if (default := pending.pop()) not in cases and goal(default) not in prover.done:
-            cases[default] = _case(prover, reading, default, members, moment)
-            pending += cases[default].fellows
-    for group in groups_in_order({default: case.fellows for default, case in cases.items()}):
+        if (default := pending.pop()) not in reasons and goal(default) not in prover.done:
+            reasons[default] = _justification(prover, reading, default, members, moment)
+            pending += reasons[default].peers
+    for group in groups_in_order({default: reason.peers for default, reason in reasons.items()}):
         inside = set(group)
         uses: list[int] = []
         for default in group:
-            uses += yield from prover.cite(reading, cases[default].own, moment)
-            for premise in cases[default].premises:
+            uses += yield from prover.cite(reading, reasons[default].own, moment)
+            for premise in reasons[default].premises:
                 uses += yield from prover.premise(reading, premise, moment)
-            uses += yield from prover.cite_sweeps(cases[default].against.sweeps)
-            for exact in cases[default].against.exact:
+            uses += yield from prover.cite_negations(reasons[default].against.negations)
+            for exact in reasons[default].against.exact:
                 uses += yield prover.exactly, exact
-            uses += tuple(prover.done[goal(fellow)][0] for fellow in cases[default].fellows if fellow not in inside)
-        step = _add_step(prover, reading, {default: cases[default] for default in group}, tuple(uses))
+            uses += tuple(prover.done[goal(peer)][0] for peer in reasons[default].peers if peer not in inside)
+        step = _add_step(prover, reading, {default: reasons[default] for default in group}, tuple(uses))
         prover.done.update((goal(default), (step,)) for default in group)
     return prover.done[goal(start)]
 
 
-def _case(prover: Prover, reading: Reading, default: Default, members: _Members, moment: float) -> _Case:
-    case, known = _Case(), reading.before(moment)
+def _default_for(reading: Reading, atom: Atom, bit: int, moment: float) -> Default:
+    """Return the default that gave the atom this bit at that moment."""
+    for default in reading.unfounded_sets.get(moment, {}).get(atom, []):
+        if default.bit == bit:
+            return default
+    if moment == OUTSET and (unsupported := reading.unsupported_default(atom)):
+        return unsupported
+    return Default(atom, None)
+
+
+def _justification(
+    prover: Prover, reading: Reading, default: Default, members: _UnfoundedSet, moment: float
+) -> _Justification:
+    """Trace the default's own conditions, and its opponents under the assumption."""
+    reason = _Justification()
+    known = reading.before(moment)
     atom, rule = default
     if rule is not None:
-        tracer = Tracer(prover.run, known, reading.inlining)
+        tracer = Tracer(prover.model, known, reading.inlining)
         bindings = dict(tracer.rules_for(atom))[rule]
-        case.instance = next(found for found in tracer.try_rule(rule, bindings).instances if found.truth & HOLDS)
-        case.own.add_instance(case.instance)
-    tracer = Tracer(prover.run, known, reading.inlining)
+        reason.instance = next(found for found in tracer.try_rule(rule, bindings).instances if found.truth & HOLDS)
+        reason.own.add_instance(reason.instance)
+    tracer = Tracer(prover.model, known, reading.inlining)
     tracer.assumed = members
-    case.against.add_opponents(tracer.try_opponents(atom, rule, default.outcome))
+    reason.against.add_opponents(tracer.try_opponents(atom, rule, default.outcome))
     seen = 0
-    while seen < len(case.against.premises):  # a value computed on the spot adds premises of its own
-        fresh, seen = list(case.against.premises.values())[seen:], len(case.against.premises)
+    while seen < len(reason.against.premises):  # An inlined value adds premises of its own.
+        fresh = list(reason.against.premises.values())[seen:]
+        seen += len(fresh)
         for premise in fresh:
             if premise.inline:
-                case.through[premise.atom] = premise.inline
-                _add_verdict(tracer, case.against, premise.inline)
+                reason.through[premise.atom] = premise.inline
+                _add_judgment(tracer, reason.against, premise.inline)
             elif premise.bit == VALUE or truth_of(known(premise.atom)) & premise.bit:
-                case.premises.append(premise)
+                reason.premises.append(premise)
             else:
                 wanted = premise.bit == TRUE
-                case.fellows.append(next(d for d in members.defaults(premise.atom) if d.outcome == wanted))
-    return case
+                reason.peers.append(
+                    next(member for member in members.defaults(premise.atom) if member.outcome == wanted)
+                )
+    return reason
 
 
-def _add_verdict(tracer: Tracer, support: Support, verdict: Verdict) -> None:
-    """All that the checker needs to compute the value again."""
-    for instance in verdict.applied:
+def _add_judgment(tracer: Tracer, support: Support, judgment: Verdict) -> None:
+    """Add all that the checker needs to compute an inlined value again."""
+    for instance in judgment.applied:
         support.add_instance(instance)
-        trials = verdict.trials
+        trials = judgment.trials
         further = instance.rule.further
         support.witnesses.update(((variable.kind, instance.bindings[variable.name]), None) for variable in further)
-        opponents = tracer.opponents(verdict.atom, instance.rule, instance.outcome)
+        opponents = tracer.opponents(judgment.atom, instance.rule, instance.outcome)
         support.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
         if instance.rule.mode == "presumption":
             for trial in trials.values():
@@ -133,26 +155,26 @@ def _add_verdict(tracer: Tracer, support: Support, verdict: Verdict) -> None:
                     support.add_exactly(trial.node)
 
 
-def _add_step(prover: Prover, reading: Reading, cases: dict[Default, _Case], uses: Steps) -> int:
+def _add_step(prover: Prover, reading: Reading, reasons: dict[Default, _Justification], uses: Steps) -> int:
     statements = []
-    for (atom, rule), case in cases.items():
-        entry: Json = {"statement": encode_atom(atom), "rule": rule and rule.number}
-        if rule and rule.further and case.instance:
-            entry["bindings"] = {variable.name: case.instance.bindings[variable.name] for variable in rule.further}
+    for (atom, rule), reason in reasons.items():
+        entry: Json = {"statement": encode_atom(atom), "rule": rule.number if rule else None}
+        if rule and rule.further and reason.instance:
+            entry["bindings"] = {variable.name: reason.instance.bindings[variable.name] for variable in rule.further}
         statements.append(entry)
     body: Json = {"kind": "closing", "statements": statements}
-    if any(fellow in cases for case in cases.values() for fellow in case.fellows):
+    if any(peer in reasons for reason in reasons.values() for peer in reason.peers):
         body["circular"] = True
-    through = list(dict.fromkeys(atom for case in cases.values() for atom in case.through))
+    through = list(dict.fromkeys(atom for reason in reasons.values() for atom in reason.through))
     if through:
         body["through"] = [encode_atom(atom) for atom in through]
-    rivalled = any(prover.plan.can_conflict(atom[0], prover.run.facts.stated(atom)) for atom in through)
-    rivalled |= any(rule and prover.plan.has_rival(atom[0], rule, rule.outcome, ()) for atom, rule in cases)
+    rivalled = any(prover.plan.can_conflict(atom[0], prover.model.facts.stated(atom)) for atom in through)
+    rivalled |= any(rule and prover.plan.has_rival(atom[0], rule, rule.outcome, ()) for atom, rule in reasons)
     # A conflict can spread through a value into a circle, which no reading could then close.
     has_values = any(prover.plan.predicates[key].type for key in reading.stratum.loop)
     rivalled |= prover.plan.book.format != "1" and "circular" in body and has_values
-    supports = [support for case in cases.values() for support in (case.own, case.against)]
-    verdicts = (verdict for case in cases.values() for verdict in case.through.values())
-    inline_rules = frozenset(instance.rule.number for verdict in verdicts for instance in verdict.applied)
-    atoms = [*(default.atom for default in cases), *through]
+    supports = [support for reason in reasons.values() for support in (reason.own, reason.against)]
+    judgments = (judgment for reason in reasons.values() for judgment in reason.through.values())
+    inline_rules = frozenset(instance.rule.number for judgment in judgments for instance in judgment.applied)
+    atoms = [*(default.atom for default in reasons), *through]
     return prover.add_step(body, reading, atoms, uses, supports, rivalled, inline_rules)

@@ -1,1 +1,1 @@
-"""Fast paths that answer for all records at once. Proofs are still made one at a time, by the general reasoner."""
+"""Solving a stratum for all records at once. Proofs are still made one atom at a time, from the fixpoint."""

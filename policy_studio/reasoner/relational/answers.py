@@ -15,12 +15,12 @@ from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.vectors import Ratios, by_row, each, mapped
 
-_BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER
-_LONGEST_PRINTED: Final = 10_000  # in bits: Python prints only so many digits
+_BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER  # The indexes are UNDECIDED, HOLDS and FAILS.
+_LONGEST_PRINTED: Final = 10_000  # This is in bits. Python prints only so many digits of an int.
 
 
 def asked_term(query: Whether | What) -> Statement | Read:
-    """What an outcome asks about."""
+    """Return the statement or the value that an outcome's query asks about."""
     term = query_term(query)
     term = term.condition if isinstance(term, Not) else term
     assert isinstance(term, Statement | Read)
@@ -28,6 +28,7 @@ def asked_term(query: Whether | What) -> Statement | Read:
 
 
 def about_each_record(outcome: Outcome) -> bool:
+    """Return True if the outcome asks about one predicate of every record of one kind."""
     return (
         outcome.among == ALWAYS
         and len(outcome.variables) == 1
@@ -36,7 +37,7 @@ def about_each_record(outcome: Outcome) -> bool:
 
 
 def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[Atom], bool]) -> list[Answer]:
-    """What the query reads is solved."""
+    """Return the answer for each row. All that the query reads must be solved."""
     key = asked_term(query).predicate
     if isinstance(query, Whether):
         answers = list(map(_BY_TRUTH.__getitem__, columns.truths(query.condition)))
@@ -53,19 +54,21 @@ def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[A
 
 
 def texts_of(answers: Sequence[Answer]) -> list[str]:
+    """Return the text of each answer, making it only once for an answer that many rows share."""
     return list(by_row(mapped(str, [answers]), len(answers)))
 
 
 def figure_texts(numbers: Ratios) -> list[str]:
-    """The texts of the answers that these are. Most are whole cents, and need no fraction."""
+    """Return the texts of the answers that these numbers are. Most are whole cents, and need no fraction."""
 
-    def text(row: int, top: int, bottom: int) -> str:
-        if row in numbers.odd or top * 100 % bottom or top.bit_length() > _LONGEST_PRINTED:
+    def text(row: int, numerator: int, denominator: int) -> str:
+        if row in numbers.odd or numerator * 100 % denominator or numerator.bit_length() > _LONGEST_PRINTED:
             return str(_value_answer(numbers[row]))
-        cents = abs(top) * 100 // bottom
-        return f"{'-' if top < 0 else ''}{cents // 100}.{cents % 100:02}".rstrip("0").removesuffix(".")
+        cents = abs(numerator) * 100 // denominator
+        sign = "-" if numerator < 0 else ""
+        return f"{sign}{cents // 100}.{cents % 100:02}".rstrip("0").removesuffix(".")
 
-    return list(map(text, count(), each(numbers.tops), each(numbers.bottoms)))
+    return list(map(text, count(), each(numbers.numerators), each(numbers.denominators)))
 
 
 def _value_answer(known: Any) -> Answer:

@@ -1,4 +1,7 @@
-"""A duty and its permission. Two rules that no sentence states tie them into a loop, which is mostly a shallow one."""
+"""Deontic constraints: the rules, which no sentence states, that link a duty to its permission.
+
+They make the two predicates recursive, but mostly so shallowly that two passes solve them.
+"""
 
 from __future__ import annotations
 
@@ -14,29 +17,39 @@ from policy_studio.reasoner.stratification import Plan, Stratum
 
 
 def is_tie(rule: Rule) -> bool:
+    """Return True if the rule is a deontic constraint."""
     return rule.sentence < 0
 
 
-def is_only_tied(plan: Plan, stratum: Stratum) -> bool:
-    """Nothing but the ties makes it a loop. Under the closed world, a presumed permission would race with its tie."""
-    for rules in (plan.rules[key] for key in stratum.loop):
-        if any(not is_tie(it) and not stratum.loop.isdisjoint(predicates_in(it.condition)) for it in rules):
+def is_only_deontic(plan: Plan, stratum: Stratum) -> bool:
+    """Return True if nothing but deontic constraints makes the stratum recursive, so that two passes solve it.
+
+    A presumed permission rules that out under the closed world, where it would race with its constraint.
+    """
+    for key in stratum.loop:
+        constraints = [rule for rule in plan.rules[key] if is_tie(rule)]
+        written = [rule for rule in plan.rules[key] if not is_tie(rule)]
+        if any(not stratum.loop.isdisjoint(predicates_in(rule.condition)) for rule in written):
             return False
-        if any(is_tie(it) and it.mode == "plain" for it in rules) and any(it.mode == "presumption" for it in rules):
+        has_presumption = any(rule.mode == "presumption" for rule in plan.rules[key])
+        if has_presumption and any(rule.mode == "plain" for rule in constraints):
             return False
     return all(plan.predicates[key].type is None for key in stratum.loop)
 
 
-def settled(judge: Judge, cell: Atom) -> Verdict:
-    """For a cell that is in no loop, or is only tied. The ties read what is shown without them."""
-    if not (loop := judge.plan.strata[cell[0]].loop):
-        return judge.judge(cell)
-    untied = dict.fromkeys(loop, 0)
+def judge_with_constraints(judge: Judge, atom: Atom) -> Verdict:
+    """Judge an atom that is not recursive, or only by deontic constraints.
+
+    The constraints read what is shown without them.
+    """
+    if not (loop := judge.plan.strata[atom[0]].loop):
+        return judge.judge(atom)
+    unconstrained = dict.fromkeys(loop, 0)
 
     def known(read: Atom) -> Any:
-        return untied[read[0]] if read[0] in untied else judge.known(read)
+        return unconstrained[read[0]] if read[0] in unconstrained else judge.known(read)
 
     inner = Judge(judge.context, known)
-    shown = {key: inner.judge((key, cell[1])).known for key in loop}
-    untied |= {key: 0 if bits & BOTH == BOTH else bits for key, bits in shown.items()}
-    return inner.judge(cell)
+    shown = {key: inner.judge((key, atom[1])).known for key in loop}
+    unconstrained |= {key: 0 if bits & BOTH == BOTH else bits for key, bits in shown.items()}
+    return inner.judge(atom)

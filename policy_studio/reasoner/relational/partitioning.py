@@ -1,4 +1,4 @@
-"""Which runs that split by rows can have workings for proofs, and the lines of those."""
+"""Which runs can be split into partitions of rows, and which of those can have rule traces in place of steps."""
 
 from __future__ import annotations
 
@@ -22,29 +22,35 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.relational.answers import asked_term
-from policy_studio.reasoner.relational.deontic import is_only_tied
+from policy_studio.reasoner.relational.deontic import is_only_deontic
 from policy_studio.reasoner.stratification import Plan
 
 
 def has_lines(plan: Plan, outcome: Outcome) -> bool:
-    """A line is one cell, and reads only those before it. So a predicate has no date, and is in no loop."""
+    """Return True if the outcome can be proved by a rule trace.
+
+    Each entry of a trace is one atom, and reads only those before it. So no predicate that the outcome needs may have a
+    date, or be recursive but by deontic constraints.
+    """
     needed = reachable([asked_term(outcome.query).predicate], plan.needs)
     in_order = (
-        DATE_PLACE not in plan.predicates[key].argument_kinds and is_only_tied(plan, plan.strata[key]) for key in needed
+        DATE_PLACE not in plan.predicates[key].argument_kinds and is_only_deontic(plan, plan.strata[key])
+        for key in needed
     )
     return splits(plan, outcome) and all(in_order)
 
 
-def have_workings(facts: Facts, shares: Iterable[Share]) -> bool:
+def have_workings(facts: Facts, groups: Iterable[Share]) -> bool:
+    """Return True if every decision of these outcome groups can be proved by a rule trace."""
     return all(
         (kind not in facts.tables or _is_read_whole(facts.tables[kind], name))
         and all(has_lines(facts.plan, facts.plan.book.outcomes[at]) for at in outcomes)
-        for (kind, name), outcomes in shares
+        for (kind, name), outcomes in groups
     )
 
 
 def _is_read_whole(table: RecordTable, name: str | None) -> bool:
-    """Each record that gets a decision is. A refused row gets one only by name."""
+    """Return True if each record that gets a decision was read whole. A refused row gets one only by name."""
     if table.unreadable:
         return False
     if name is not None:
@@ -54,13 +60,13 @@ def _is_read_whole(table: RecordTable, name: str | None) -> bool:
 
 
 def line_order(plan: Plan, key: str) -> list[str]:
-    """The predicates with rules that this one needs, itself included, each after those that it reads."""
+    """Return the predicates with rules that this one needs, itself included, each after those that it reads."""
     needed = (other for other in reachable([key], plan.needs) if other in plan.rules)
     return sorted(needed, key=lambda other: (plan.strata[other].number, other))
 
 
 def day_lists_read(plan: Plan, key: str) -> set[str]:
-    """By the rules of this predicate, and of those that it needs."""
+    """Return the lists of days that are read by the rules of this predicate, and of those that it needs."""
     rules = (rule for needed in line_order(plan, key) for rule in plan.rules[needed])
     parts = [part for rule in rules for term in rule.terms for part in walk(term)]
     named = {part.unit for part in parts if isinstance(part, Operation)}
@@ -83,11 +89,13 @@ class Share(NamedTuple):
     """Outcomes that are decided together, record by record."""
 
     subject: Subject
-    outcomes: list[int]  # their places among the policy's
+    outcomes: list[int]  # These are their positions among the policy's outcomes.
 
 
 def subject_of(outcome: Outcome) -> Subject | None:
-    match [it for it in asked_term(outcome.query).arguments if not isinstance(it, Constant) or it.type.base != "date"]:
+    """Return what the outcome is about, or None if that is more than one record."""
+    arguments = asked_term(outcome.query).arguments
+    match [term for term in arguments if not (isinstance(term, Constant) and term.type.base == "date")]:
         case [Variable(kind=kind)]:
             return Subject(kind)
         case [Constant(value=str(name), type=sort)]:
@@ -98,14 +106,13 @@ def subject_of(outcome: Outcome) -> Subject | None:
 
 
 def splits(plan: Plan, outcome: Outcome) -> bool:
-    """Whether each record's answer follows from its own facts alone."""
-    return bool(subject_of(outcome)) and _stand_alone(
-        plan, reachable([asked_term(outcome.query).predicate], plan.needs)
-    )
+    """Return True if each record's answer follows from its own facts alone."""
+    needed = reachable([asked_term(outcome.query).predicate], plan.needs)
+    return subject_of(outcome) is not None and _stand_alone(plan, needed)
 
 
 def split_alike(old: Plan, new: Plan) -> bool:
-    """Whether either version's outcomes can be put to both, and traced through both, one record at a time."""
+    """Return True if either version's outcomes can be put to both, and traced through both, a record at a time."""
     plans = old, new
     needs = {key: {*old.needs.get(key, ()), *new.needs.get(key, ())} for key in {*old.needs, *new.needs}}
     asked = {asked_term(outcome.query).predicate for plan in plans for outcome in plan.book.outcomes}
@@ -115,23 +122,29 @@ def split_alike(old: Plan, new: Plan) -> bool:
 
 
 def shares_of(facts: Facts) -> list[Share]:
-    """In the order of the decisions. There are none unless every outcome splits, and there are enough records."""
-    groups: dict[str, list[Share]] = {}
-    for at, outcome in enumerate(facts.plan.book.outcomes):
-        if not (subject := subject_of(outcome)) or not splits(facts.plan, outcome):
+    """Return the outcome groups in the order of their decisions.
+
+    There are none unless every outcome splits by record, and there are enough records.
+    """
+    by_kind: dict[str, list[Share]] = {}  # Outcomes with no variable are under "".
+    for position, outcome in enumerate(facts.plan.book.outcomes):
+        subject = subject_of(outcome)
+        if subject is None or not splits(facts.plan, outcome):
             return []
         if subject.name is not None and subject.name not in facts.names[subject.kind]:
             return []
         if not outcome.variables:
-            groups.setdefault("", []).append(Share(subject, [at]))
+            by_kind.setdefault("", []).append(Share(subject, [position]))
         elif facts.names[subject.kind]:
-            groups.setdefault(subject.kind, [Share(subject, [])])[0].outcomes.append(at)
-    shares = [share for group in groups.values() for share in group]
-    return shares if sum(len(facts.names[kind]) for kind in groups if kind) >= FEWEST_ROWS else []
+            (group,) = by_kind.setdefault(subject.kind, [Share(subject, [])])
+            group.outcomes.append(position)
+    if sum(len(facts.names[kind]) for kind in by_kind if kind) < FEWEST_ROWS:
+        return []
+    return [group for groups in by_kind.values() for group in groups]
 
 
 def table_of(facts: Facts, kind: str) -> RecordTable:
-    """A kind that was not given has the records that the policy names. No kind has one row."""
+    """Return the kind's table. A kind that was not given has the records that the policy names, and "" has one row."""
     return facts.tables.get(kind) or RecordTable(kind, list(facts.names[kind]) if kind else [""], {})
 
 
@@ -140,14 +153,11 @@ def _stand_alone(plan: Plan, keys: Iterable[str]) -> bool:
 
 
 def _reads_own_record(plan: Plan, key: str) -> bool:
-    """It is about one record at most, and its rules speak of no other."""
+    """Return True if the predicate is about one record at most, and its rules speak of no other."""
 
     def records_in(predicate: str, arguments: Iterable[Expression]) -> list[Expression]:
-        return [
-            it
-            for place, it in zip(plan.predicates[predicate].argument_kinds, arguments, strict=True)
-            if place != DATE_PLACE
-        ]
+        kinds = plan.predicates[predicate].argument_kinds
+        return [argument for kind, argument in zip(kinds, arguments, strict=True) if kind != DATE_PLACE]
 
     def is_own(rule: Rule) -> bool:
         parts, own = list(walk(*rule.terms)), records_in(key, rule.arguments)
@@ -155,5 +165,5 @@ def _reads_own_record(plan: Plan, key: str) -> bool:
         ranges = rule.further or any(isinstance(part, Some | Total) for part in parts)
         return not ranges and all(records_in(read.predicate, read.arguments) in ([], own) for read in reads)
 
-    about = sum(place != DATE_PLACE for place in plan.predicates[key].argument_kinds)
-    return about < 2 and all(map(is_own, plan.rules.get(key, ())))
+    record_count = sum(kind != DATE_PLACE for kind in plan.predicates[key].argument_kinds)
+    return record_count < 2 and all(map(is_own, plan.rules.get(key, ())))

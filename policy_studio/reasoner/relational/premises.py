@@ -10,34 +10,40 @@ from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.relational.clauses import Link
 from policy_studio.reasoner.relational.columnar import Columns
-from policy_studio.reasoner.relational.relations import Derived, Reference, Relation
-from policy_studio.reasoner.semantics.truth import CLOSED, TRUE
+from policy_studio.reasoner.relational.relations import DerivedRelation, ReferenceRelation, Relation
+from policy_studio.reasoner.semantics.truth import CLOSED, TRUE, UNDECIDED
 
-_PASSING: Final = {False: bytes([0, 1, 0]).ljust(256), True: bytes([1, 1, 0]).ljust(256)}
+# These translate the truths UNDECIDED, HOLDS and FAILS into a mask.
+_HOLDING: Final = bytes([0, 1, 0]).ljust(256)
+_NOT_FAILING: Final = bytes([1, 1, 0]).ljust(256)
 
 
 class Unjoinable(Exception):
-    """The general reasoner must take this stratum."""
+    """The stratum cannot be solved by joins, and must be solved an atom at a time."""
 
 
 class Joined(NamedTuple):
-    true: Derived
-    possible: Derived | None  # None where nothing denies the rest
-    denial: int  # what is known of the rest: FALSE, CLOSED or nothing
+    """What joins found of one predicate: the tuples that are true, and those that may be."""
 
-    def listing(self) -> Derived:
+    true: DerivedRelation
+    possible: DerivedRelation | None  # It is None where nothing denies the rest.
+    denial: int  # This is what is known of the rest: FALSE, CLOSED or no bits.
+
+    def grounding(self) -> DerivedRelation:
+        """Return the tuples as a grounding, for strata that are solved an atom at a time."""
         listed = self.true if self.possible is None else self.possible
         listed.default = None if self.possible is None else False
         return listed
 
     def vector(self) -> bytes:
-        """For a predicate about one record: what is known of each."""
+        """Return the bits for each row, where the predicate is about one record."""
         if self.possible is None:
             return bytes([TRUE if true else 0 for true in self.true.groups])
-        pairs = zip(self.true.groups, self.possible.groups, strict=True)
-        return bytes([TRUE if true else 0 if possible else self.denial for true, possible in pairs])
+        unless_true = [0 if possible else self.denial for possible in self.possible.groups]
+        return bytes([TRUE if true else bits for true, bits in zip(self.true.groups, unless_true, strict=True)])
 
     def known(self, names: tuple[Any, ...]) -> int:
+        """Return the bits of the statement about these records."""
         if names in self.true:
             return TRUE
         exists = all(name in table for table, name in zip(self.true.tables, names, strict=True))
@@ -46,69 +52,78 @@ class Joined(NamedTuple):
         return self.denial if denied else 0
 
 
-class Premises:
+class JoinInputs:
+    """The relations and the masks that one stratum's joins read. Any method may raise Unjoinable."""
+
     def __init__(self, facts: Facts, columns: Callable[[str], Columns | None], lower: Mapping[str, Joined]) -> None:
-        self._facts, self._columns_of = facts, columns
+        self._facts = facts
+        self._columns_of = columns
         self.lower = lower
-        self.found: dict[str, Derived] = {}  # the stratum's own, so far
-        self.first: dict[str, Derived] = {}  # what followed without recursion
-        self.hopeful = False  # whether a condition that is undecided passes
+        self.found: dict[str, DerivedRelation] = {}  # These are the stratum's own relations, so far.
+        self.first: dict[str, DerivedRelation] = {}  # These followed without recursion.
+        self.undecided_passes = False  # It is set while finding what may be true.
         self.met_undecided = False
-        self._inputs: dict[str, tuple[Relation, bool]] = {}
-        self.truths: dict[int, bytes] = {}  # of each record, by the id of a test about one
+        self._declared: dict[str, tuple[Relation, bool]] = {}
+        self.truths: dict[int, bytes] = {}  # By the id of a test about one record, it has each row's truth.
 
     def columns(self, kind: str) -> Columns:
-        """Records that were not given, or that may not exist, could support anything."""
+        """Return the kind's columns.
+
+        The kind must be complete and have no doubtful record, since a record that was not given or may not exist could
+        support anything.
+        """
         facts, columns = self._facts, self._columns_of(kind)
         if columns is None or not facts.complete(kind) or any(other == kind for other, _ in facts.doubtful):
             raise Unjoinable
         return columns
 
     def mask(self, kind: str, test: Condition) -> bytes:
-        """The test goes by columns, unless its truths are already here."""
+        """Return which rows pass a test about one record. The test must go by columns, or be in `truths` already."""
         if id(test) not in self.truths:
             self.truths[id(test)] = self.columns(kind).truths(test)
         return self.passing(self.truths[id(test)])
 
     def passing(self, truths: bytes) -> bytes:
-        self.met_undecided |= 0 in truths
-        return truths.translate(_PASSING[self.hopeful])
+        """Return a mask of the truths that pass."""
+        self.met_undecided |= UNDECIDED in truths
+        return truths.translate(_NOT_FAILING if self.undecided_passes else _HOLDING)
 
     def relation(self, link: Link) -> Relation:
+        """Return the tuples that meet the link."""
         if link.predicate in self.found:
             return (self.first if link.first_only else self.found)[link.predicate]
         if lower := self.lower.get(link.predicate):
             if lower.possible is None:
                 return self._open(lower.true)
             self.met_undecided |= len(lower.possible) > len(lower.true)
-            return lower.possible if self.hopeful else lower.true
-        if link.predicate not in self._inputs:
+            return lower.possible if self.undecided_passes else lower.true
+        if link.predicate not in self._declared:
             is_field = self._facts.plan.predicates[link.predicate].type is not None
-            self._inputs[link.predicate] = self._reference(link) if is_field else self._stated(link)
-        relation, any_unknown = self._inputs[link.predicate]
+            self._declared[link.predicate] = self._reference(link) if is_field else self._stated(link)
+        relation, any_unknown = self._declared[link.predicate]
         return self._open(relation) if any_unknown else relation
 
     def _open(self, known: Relation) -> Relation:
-        """Any other tuple may hold too."""
-        if self.hopeful:
+        """Return a relation of which any other tuple may hold too. It cannot tell what may be true."""
+        if self.undecided_passes:
             raise Unjoinable
         self.met_undecided = True
         return known
 
     def is_decided(self, predicate: str) -> bool:
-        """Whether facts either affirm or deny every statement of this declared relation."""
+        """Return True if facts either affirm or deny every statement of this declared relation."""
         in_conflict = any(len(outcomes) > 1 for outcomes in self._facts.by_predicate[predicate].values())
         return not in_conflict and not self._facts.unsettled(predicate)
 
     def _stated(self, link: Link) -> tuple[Relation, bool]:
-        """What facts affirm of a declared relation; and whether anything else is unknown."""
-        relation = Derived([self.columns(variable.kind).table for variable in link.variables])
+        """Return what facts affirm of a declared relation, and whether anything else is unknown."""
+        relation = DerivedRelation([self.columns(variable.kind).table for variable in link.variables])
         affirmed = [
             names for names, outcomes in self._facts.by_predicate[link.predicate].items() if outcomes == (True,)
         ]
         rows: list[list[Any]] = [
-            [table.rows.get(names[place]) for names in affirmed]  # type: ignore[arg-type]
-            for place, table in enumerate(relation.tables)
+            [table.rows.get(names[position]) for names in affirmed]  # type: ignore[arg-type]
+            for position, table in enumerate(relation.tables)
         ]
         if any(None in column for column in rows):
             raise Unjoinable
@@ -116,15 +131,15 @@ class Premises:
         return relation, not self.is_decided(link.predicate)
 
     def _reference(self, link: Link) -> tuple[Relation, bool]:
-        """A field that names a record, as pairs; and whether it is unknown for any."""
+        """Return a field that names a record as pairs, and whether it is unknown for any subject."""
         subjects, targets = (self.columns(variable.kind) for variable in link.variables)
         names: Any = subjects.vector(link.predicate)
         tables, rows = [subjects.table, targets.table], targets.table.rows
         try:
-            return Reference(tables, list(map(rows.__getitem__, names)), b"\1" * len(names)), False
+            return ReferenceRelation(tables, list(map(rows.__getitem__, names)), b"\1" * len(names)), False
         except KeyError:
             found = [rows.get(name, -1) if isinstance(name, str) else -1 for name in names]
         sorts = {type(name) for name, row in zip(names, found, strict=True) if row < 0}
         if sorts - {Unknown, type(None)}:
             raise Unjoinable
-        return Reference(tables, found, bytes([row >= 0 for row in found])), Unknown in sorts
+        return ReferenceRelation(tables, found, bytes([row >= 0 for row in found])), Unknown in sorts

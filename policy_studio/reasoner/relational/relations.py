@@ -1,7 +1,7 @@
-"""Tuples of records, each record given by its row, and joined a page of columns at a time.
+"""Tuples of records, each record given by its row, and joined a batch of columns at a time.
 
-No large hash table holds them. They are grouped in a list, by their row in one place, so that the memory which a page
-touches does not grow with the relation.
+No large hash table holds them. They are grouped in a list, by their row in one position, so that the memory which a
+batch touches does not grow with the relation.
 """
 
 from __future__ import annotations
@@ -16,154 +16,168 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.values import Value
 
-Tuples: TypeAlias = list[list[int]]  # a list for each place
-Places: TypeAlias = tuple[int, ...]
-# Tuples that agree in some places, each as one number for its other places.
+Tuples: TypeAlias = list[list[int]]  # It has a list of rows for each argument position.
+Positions: TypeAlias = tuple[int, ...]
+# A group has the tuples that agree in some positions, each as one number that encodes its other positions.
 Group: TypeAlias = Collection[int]
-Masks: TypeAlias = Mapping[int, bytes]  # by place: 1 at each row that may stand there
+Masks: TypeAlias = Mapping[int, bytes]  # By position, it has 1 at each row that may stand there.
 
-PAGE: Final = 2_048
+BATCH_ROWS: Final = 2_048
 _LONGEST_SCANNED: Final = 32
-_NO_OTHER_PLACE: Final = (0,)
+_NO_OTHER_POSITION: Final = (0,)
 
 
 def kept(columns: Iterable[list[int]], marks: bytes) -> Tuples:
+    """Return the tuples whose marks are not 0."""
     return [list(compress(column, marks)) for column in columns] if 0 in marks else list(columns)
 
 
 def spread(columns: Iterable[Iterable[int]], groups: Sequence[Group]) -> Tuples:
-    """Each row, once for every member of its group."""
+    """Return the columns with each row repeated once for every member of its group."""
     return [[row for row, group in zip(column, groups, strict=True) for _ in group] for column in columns]
 
 
 def marked(column: Iterable[int], mask: bytes) -> bytes:
+    """Return the mask's mark for each row in the column."""
     return bytes([mask[row] for row in column])
 
 
 class _Sparse(dict[int, Group]):
+    """An index in which a key that is absent has an empty group."""
+
     def __missing__(self, key: int) -> Group:
         return ()
 
 
 class Relation(ABC):
+    """A set of tuples of rows, with a table for each argument position."""
+
     def __init__(self, tables: Sequence[RecordTable], count: int = 0) -> None:
         self.tables = tables
         self.sizes = list(map(len, tables))
-        self.places = tuple(range(len(tables)))
+        self.positions = tuple(range(len(tables)))
         self._count = count
-        self._indexes: dict[Places, Any] = {}
+        self._indexes: dict[Positions, Any] = {}
 
     def __len__(self) -> int:
         return self._count
 
     @abstractmethod
-    def pages(self, masks: Masks) -> Iterator[Tuples]: ...
+    def batches(self, masks: Masks) -> Iterator[Tuples]:
+        """Yield the tuples that pass the masks, a batch at a time."""
 
     @abstractmethod
-    def holds(self, columns: Tuples) -> bytes: ...
+    def holds(self, columns: Tuples) -> bytes:
+        """Return a mask of those of the tuples that are in the relation."""
 
-    def matches(self, places: Places, wanted: Tuples, columns: Tuples, most: int) -> tuple[Tuples, Tuples] | None:
-        """Each row of the columns, once for every tuple of ours that has what it wants in these places, and the other
-        places of those tuples. None if that makes more than `most`."""
-        index = self.index(places)
-        groups = [index[key] for key in self._encoded(places, wanted, len((wanted or columns)[0]))]
+    def matches(self, positions: Positions, wanted: Tuples, columns: Tuples, most: int) -> tuple[Tuples, Tuples] | None:
+        """Join the columns with our tuples that have the wanted rows in these positions.
+
+        Return the columns, with each row once for every match, and the other positions of the matches. Return None if
+        that makes more than `most`.
+        """
+        index = self.index(positions)
+        count = len(wanted[0]) if wanted else len(columns[0])
+        groups = [index[key] for key in self._encoded(positions, wanted, count)]
         if sum(map(len, groups)) > most:
             return None
-        return spread(columns, groups), self._decoded(self._others(places), list(chain.from_iterable(groups)))
+        return spread(columns, groups), self._decoded(self._others(positions), list(chain.from_iterable(groups)))
 
-    def index(self, places: Places) -> Sequence[Group]:
-        """By the number for these places."""
-        if places not in self._indexes:
-            index = [()] * self.sizes[places[0]] if len(places) == 1 else _Sparse()
-            for page in self.pages({}):
-                self._file(index, places, page)
-            self._indexes[places] = index
-        return self._indexes[places]  # type: ignore[no-any-return]
+    def index(self, positions: Positions) -> Sequence[Group]:
+        """Return the groups of tuples, by the number that encodes these positions."""
+        if positions not in self._indexes:
+            index = [()] * self.sizes[positions[0]] if len(positions) == 1 else _Sparse()
+            for batch in self.batches({}):
+                self._file(index, positions, batch)
+            self._indexes[positions] = index
+        return self._indexes[positions]  # type: ignore[no-any-return]
 
-    def _file(self, index: Any, places: Places, columns: Tuples) -> None:
-        for key, code in zip(*self._split(places, columns), strict=True):
+    def _file(self, index: Any, positions: Positions, columns: Tuples) -> None:
+        for key, code in zip(*self._split(positions, columns), strict=True):
             if group := index[key]:
                 group.append(code)
             else:
                 index[key] = [code]
 
-    def _others(self, places: Places) -> Places:
-        return tuple([place for place in self.places if place not in places])
+    def _others(self, positions: Positions) -> Positions:
+        return tuple([position for position in self.positions if position not in positions])
 
-    def _split(self, places: Places, columns: Tuples) -> Tuples:
-        """For each tuple, its number for these places, and its number for the others."""
-        halves = places, self._others(places)
-        return [self._encoded(half, [columns[place] for place in half], len(columns[0])) for half in halves]
+    def _split(self, positions: Positions, columns: Tuples) -> Tuples:
+        """Return, for each tuple, the number that encodes these positions and the one that encodes the others."""
+        halves = positions, self._others(positions)
+        return [self._encoded(half, [columns[position] for position in half], len(columns[0])) for half in halves]
 
-    def _encoded(self, places: Places, columns: Tuples, count: int) -> list[int]:
-        codes = columns[0] if places else [0] * count
-        for place, column in zip(places[1:], columns[1:], strict=True):
-            codes = list(map(operator.add, map(operator.mul, codes, repeat(self.sizes[place])), column))
+    def _encoded(self, positions: Positions, columns: Tuples, count: int) -> list[int]:
+        """Return one number for each tuple, whose digits are its rows, with the tables' sizes as their bases."""
+        codes = columns[0] if positions else [0] * count
+        for position, column in zip(positions[1:], columns[1:], strict=True):
+            codes = list(map(operator.add, map(operator.mul, codes, repeat(self.sizes[position])), column))
         return codes
 
-    def _decoded(self, places: Places, codes: list[int]) -> Tuples:
+    def _decoded(self, positions: Positions, codes: list[int]) -> Tuples:
+        """Return the columns that `_encoded` made these numbers from."""
         columns = []
-        for place in reversed(places[1:]):
-            size = self.sizes[place]
+        for position in reversed(positions[1:]):
+            size = self.sizes[position]
             columns.append([code % size for code in codes])
             codes = [code // size for code in codes]
-        return [codes, *reversed(columns)] if places else []
+        return [codes, *reversed(columns)] if positions else []
 
 
-class Reference(Relation):
+class ReferenceRelation(Relation):
     """A field that names a record: each subject, with its one target or with none."""
 
     def __init__(self, tables: Sequence[RecordTable], targets: list[int], given: bytes) -> None:
         super().__init__(tables, given.count(1))
         self._targets, self._given = targets, given
 
-    def pages(self, masks: Masks) -> Iterator[Tuples]:
-        for start in range(0, self.sizes[0], PAGE):
-            rows = slice(start, start + PAGE)
+    def batches(self, masks: Masks) -> Iterator[Tuples]:
+        for start in range(0, self.sizes[0], BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
             marks = self._given[rows]
             if 0 in masks:
                 marks = both(marks, masks[0][rows])
-            page = [
-                list(compress(range(start, start + PAGE), marks)),
+            batch = [
+                list(compress(range(start, start + BATCH_ROWS), marks)),
                 list(compress(self._targets[rows], marks)),
             ]
-            yield kept(page, marked(page[1], masks[1])) if 1 in masks else page
+            yield kept(batch, marked(batch[1], masks[1])) if 1 in masks else batch
 
     def holds(self, columns: Tuples) -> bytes:
         return bytes(map(operator.eq, map(self._targets.__getitem__, columns[0]), columns[1]))
 
-    def matches(self, places: Places, wanted: Tuples, columns: Tuples, most: int) -> tuple[Tuples, Tuples] | None:
-        if places != (0,):
-            return super().matches(places, wanted, columns, most)
+    def matches(self, positions: Positions, wanted: Tuples, columns: Tuples, most: int) -> tuple[Tuples, Tuples] | None:
+        if positions != (0,):
+            return super().matches(positions, wanted, columns, most)
         subjects, targets = wanted[0], self._targets
         if len(self) < len(targets):
             subjects, *columns = kept([subjects, *columns], marked(subjects, self._given))
         return None if len(subjects) > most else (columns, [[targets[row] for row in subjects]])
 
 
-class Derived(Relation):
-    """What rules conclude. It also serves the general reasoner as a listing."""
+class DerivedRelation(Relation):
+    """Tuples that can be added to, grouped by their row in the key position. It also serves as a grounding."""
 
-    def __init__(self, tables: Sequence[RecordTable], home: int = 0) -> None:
+    def __init__(self, tables: Sequence[RecordTable], key_position: int = 0) -> None:
         super().__init__(tables)
-        self.home = home
+        self.key_position = key_position
         # A group is a tuple while it is only read. It is a dict to be searched: half the size of a set, and of no
         # interest to the cycle collector.
-        self.groups: list[Any] = [()] * self.sizes[home]
-        self.default: bool | None = None  # of the rest
+        self.groups: list[Any] = [()] * self.sizes[key_position]
+        self.default: bool | None = None  # This is the outcome of the tuples that it lacks.
         self._has_long_tuples = False
 
     def add(self, columns: Tuples) -> Tuples:
-        """Returns those that are new."""
+        """Add the tuples, and return those that are new."""
         groups, rows, codes = self.groups, [], []
         if len(columns) == 1:
             for row in columns[0]:
                 if not groups[row]:
-                    groups[row] = _NO_OTHER_PLACE
+                    groups[row] = _NO_OTHER_POSITION
                     rows.append(row)
             fresh = [rows]
         else:
-            for row, code in zip(*self._split((self.home,), columns), strict=True):
+            for row, code in zip(*self._split((self.key_position,), columns), strict=True):
                 if not (group := groups[row]):
                     groups[row] = (code,)
                 else:
@@ -176,105 +190,113 @@ class Derived(Relation):
                 codes.append(code)
             fresh = self._whole(rows, codes)
         self._count += len(rows)
-        for places, index in self._indexes.items():
-            self._file(index, places, fresh)
+        for positions, index in self._indexes.items():
+            self._file(index, positions, fresh)
         return fresh
 
     def regroup(self, groups: list[Any]) -> None:
-        """Hold these in place of what it did."""
+        """Hold these groups in place of the present ones."""
         self.groups, self._count, self._indexes, self._has_long_tuples = groups, sum(map(len, groups)), {}, True
 
-    def copy(self) -> Derived:
-        other = Derived(self.tables, self.home)
+    def copy(self) -> DerivedRelation:
+        other = DerivedRelation(self.tables, self.key_position)
         other.regroup(list(map(tuple, self.groups)))
         return other
 
     def tuples_at(self, rows: Sequence[int]) -> Tuples:
+        """Return the tuples that have these rows in the key position."""
         return self._flattened(rows, list(map(self.groups.__getitem__, rows)))
 
     def _flattened(self, rows: Sequence[int], groups: Sequence[Group]) -> Tuples:
         return self._whole(spread([rows], groups)[0], list(chain.from_iterable(groups)))
 
-    def pages(self, masks: Masks) -> Iterator[Tuples]:
-        others = {place: mask for place, mask in masks.items() if place != self.home}
+    def batches(self, masks: Masks) -> Iterator[Tuples]:
+        others = {position: mask for position, mask in masks.items() if position != self.key_position}
         rows: Iterable[int] = range(len(self.groups))
-        if self.home in masks:
-            rows = compress(rows, masks[self.home])
-        if others and len(self.places) == 2:
-            yield from self._pages_among(rows, others[1 - self.home])
+        if self.key_position in masks:
+            rows = compress(rows, masks[self.key_position])
+        if others and len(self.positions) == 2:
+            yield from self._batches_among(rows, others[1 - self.key_position])
             return
-        for batch in self._batches(rows):
-            page = self.tuples_at(batch)
-            for place, mask in others.items():
-                page = kept(page, marked(page[place], mask))
-            yield page
+        for keys in self._row_batches(rows):
+            batch = self.tuples_at(keys)
+            for position, mask in others.items():
+                batch = kept(batch, marked(batch[position], mask))
+            yield batch
 
-    def _pages_among(self, rows: Iterable[int], mask: bytes) -> Iterator[Tuples]:
-        """Pairs that do not pass are never spread into columns."""
+    def _batches_among(self, rows: Iterable[int], mask: bytes) -> Iterator[Tuples]:
+        """Yield the pairs whose other row passes the mask. The rest are never spread into columns."""
         passing = set(compress(range(len(mask)), mask)).intersection
-        for batch in self._batches(rows):
-            yield self._flattened(batch, list(map(passing, map(self.groups.__getitem__, batch))))
+        for keys in self._row_batches(rows):
+            yield self._flattened(keys, list(map(passing, map(self.groups.__getitem__, keys))))
 
-    def _batches(self, rows: Iterable[int]) -> Iterator[list[int]]:
-        """Of the rows that have tuples, as many as make about a page."""
-        groups, batch, room = self.groups, [], PAGE
+    def _row_batches(self, rows: Iterable[int]) -> Iterator[list[int]]:
+        """Yield the rows that have tuples, as many at a time as make about a batch."""
+        groups, keys, room = self.groups, [], BATCH_ROWS
         for row in rows:
             if group := groups[row]:
-                batch.append(row)
-                if (room := room - len(group)) <= 0:
-                    yield batch
-                    batch, room = [], PAGE
-        if batch:
-            yield batch
+                keys.append(row)
+                room -= len(group)
+                if room <= 0:
+                    yield keys
+                    keys, room = [], BATCH_ROWS
+        if keys:
+            yield keys
 
     def holds(self, columns: Tuples) -> bytes:
         if self._has_long_tuples:
             self._has_long_tuples = False
             self.groups[:] = [dict.fromkeys(it) if len(it) > _LONGEST_SCANNED else it for it in self.groups]
-        rows, codes = self._split((self.home,), columns)
+        rows, codes = self._split((self.key_position,), columns)
         return bytes(map(operator.contains, map(self.groups.__getitem__, rows), codes))
 
-    def index(self, places: Places) -> Sequence[Group]:
-        if places == (self.home,):
+    def index(self, positions: Positions) -> Sequence[Group]:
+        if positions == (self.key_position,):
             return self.groups
-        if len(self.places) == 2 and len(places) == 1 and places not in self._indexes:
-            self._indexes[places] = _turned_round(self.groups, self.sizes[places[0]])
-        return super().index(places)
+        if len(self.positions) == 2 and len(positions) == 1 and positions not in self._indexes:
+            self._indexes[positions] = _turned_round(self.groups, self.sizes[positions[0]])
+        return super().index(positions)
 
     def _whole(self, rows: list[int], codes: list[int]) -> Tuples:
-        columns = self._decoded(self._others((self.home,)), codes)
-        columns.insert(self.home, rows)
+        """Return the tuples that have these rows in the key position, and these codes for the others."""
+        columns = self._decoded(self._others((self.key_position,)), codes)
+        columns.insert(self.key_position, rows)
         return columns
 
-    # By names, for the general reasoner.
+    # The methods below go by names, so that it can serve as a grounding.
 
     def __contains__(self, row: Sequence[Value]) -> bool:
-        home = code = 0
-        for place, name in enumerate(row):
-            if (at := self.tables[place].rows.get(name)) is None:  # type: ignore[arg-type]
+        key = code = 0
+        for position, name in enumerate(row):
+            if (at := self.tables[position].rows.get(name)) is None:  # type: ignore[arg-type]
                 return False
-            home, code = (at, code) if place == self.home else (home, code * self.sizes[place] + at)
-        if type(group := self.groups[home]) is tuple and len(group) > _LONGEST_SCANNED:
-            group = self.groups[home] = dict.fromkeys(group)
+            if position == self.key_position:
+                key = at
+            else:
+                code = code * self.sizes[position] + at
+        if type(group := self.groups[key]) is tuple and len(group) > _LONGEST_SCANNED:
+            group = self.groups[key] = dict.fromkeys(group)
         return code in group
 
     def __iter__(self) -> Iterator[tuple[Value, ...]]:
-        return chain.from_iterable(map(self._named, self.pages({})))
+        return chain.from_iterable(map(self._named, self.batches({})))
 
-    def matching(self, places: Places, key: Sequence[Value]) -> list[tuple[Value, ...]]:
-        """In the order of the tables' rows."""
-        if (wanted := self._rows_of(places, key)) is None:
+    def matching(self, positions: Positions, key: Sequence[Value]) -> list[tuple[Value, ...]]:
+        """Return the tuples that have the key's names in these positions, in the order of the tables' rows."""
+        if (wanted := self._rows_of(positions, key)) is None:
             return []
-        if places == self.places:
+        if positions == self.positions:
             return [tuple(key)] if key in self else []
-        codes = sorted(self.index(places)[self._encoded(places, wanted, 1)[0]])
-        columns = self._decoded(self._others(places), codes)
-        for place, row in zip(places, wanted, strict=True):
-            columns.insert(place, row * len(codes))
+        codes = sorted(self.index(positions)[self._encoded(positions, wanted, 1)[0]])
+        columns = self._decoded(self._others(positions), codes)
+        for position, row in zip(positions, wanted, strict=True):
+            columns.insert(position, row * len(codes))
         return list(self._named(columns))
 
-    def _rows_of(self, places: Places, names: Sequence[Any]) -> Tuples | None:
-        rows: list[Any] = [self.tables[place].rows.get(name) for place, name in zip(places, names, strict=True)]
+    def _rows_of(self, positions: Positions, names: Sequence[Any]) -> Tuples | None:
+        rows: list[Any] = [
+            self.tables[position].rows.get(name) for position, name in zip(positions, names, strict=True)
+        ]
         return None if None in rows else [[row] for row in rows]
 
     def _named(self, columns: Tuples) -> Iterator[tuple[Value, ...]]:
@@ -283,7 +305,7 @@ class Derived(Relation):
 
 
 def _turned_round(groups: Sequence[Group], size: int) -> list[list[int]]:
-    """Pairs, grouped by their other place."""
+    """Return the same pairs, grouped by their other position."""
     with collector_paused():
         turned: list[list[int]] = [[] for _ in range(size)]
         for row, group in enumerate(groups):
@@ -293,5 +315,5 @@ def _turned_round(groups: Sequence[Group], size: int) -> list[list[int]]:
 
 
 def both(first: bytes, second: bytes) -> bytes:
-    """Where two masks agree on 1."""
+    """Return a mask with 1 where both masks have it. Whole masks are combined at once, as two very long numbers."""
     return (int.from_bytes(first) & int.from_bytes(second)).to_bytes(len(first))

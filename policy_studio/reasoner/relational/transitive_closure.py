@@ -1,11 +1,11 @@
-"""Pairs that are passed on along a graph, a whole group at a time."""
+"""Transitive closure, by passing whole groups of pairs along the edges of a graph."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
-from policy_studio.reasoner.relational.relations import PAGE, Group
+from policy_studio.reasoner.relational.relations import BATCH_ROWS, Group
 
 
 def pass_on(
@@ -13,10 +13,11 @@ def pass_on(
 ) -> list[int]:
     """Give each row the groups of its sources, theirs first. `on_growth` is told now and then how many there are.
 
-    Returns the rows that lie on a cycle and had to be read too early. Their groups are yet to be passed on.
+    Return the rows that lie on a cycle and had to be read too early. Their groups are yet to be passed on.
     """
-    unfinished, early = bytearray(map(bool, sources)), dict[int, None]()
-    count = told = 0
+    unfinished = bytearray(map(bool, sources))
+    early: dict[int, None] = {}
+    count = reported = 0
     for row in _sources_first(sources):
         found: set[int] = set()
         for source in sources[row]:
@@ -30,14 +31,20 @@ def pass_on(
         if not_target:
             found.discard(row)
         found.update(groups[row])
-        groups[row], unfinished[row] = tuple(found), False
-        if (count := count + len(found)) > told + PAGE:
-            on_growth(told := count)
+        groups[row] = tuple(found)
+        unfinished[row] = False
+        count += len(found)
+        if count > reported + BATCH_ROWS:
+            on_growth(count)
+            reported = count
     return list(early)
 
 
 def _sources_first(sources: Sequence[Group]) -> Iterator[int]:
-    """The rows that have sources, in the order in which a depth-first search leaves them."""
+    """Yield the rows that have sources, in the order in which a depth-first search leaves them.
+
+    The graph may have millions of edges, so it is walked where it lies and not copied into networkx.
+    """
     unseen = bytearray(map(bool, sources))
     for root in compress(range(len(sources)), unseen):
         unseen[root] = False

@@ -1,6 +1,7 @@
 """Comparisons and arithmetic for all the rows of a table at once.
 
-Each takes the same operation for one row, `slowly`, and leaves to it the rows that hold anything but exact values.
+Each function also takes the same operation `for_one_row`, and leaves to it the rows that hold anything but exact
+values. Each returns None for an operator that it does not support, so a new operator needs nothing here.
 """
 
 from __future__ import annotations
@@ -15,13 +16,14 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.logic import limits
 from policy_studio.logic.field_columns import rows_marked
+from policy_studio.logic.operators import ComparisonOperator, Operator
 from policy_studio.logic.values import UNKNOWN, Known
 from policy_studio.reasoner.relational.vectors import (
     Few,
+    Integers,
     Ratios,
     Same,
     Vector,
-    Wholes,
     as_ratios,
     by_row,
     each,
@@ -31,8 +33,8 @@ from policy_studio.reasoner.relational.vectors import (
 from policy_studio.reasoner.semantics.dates import MICROSECONDS
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
-# Tops, bottoms, and the rows for which these are wrong.
-_Figures: TypeAlias = tuple[Wholes, Wholes, Iterable[int]]
+# These are numerators, denominators, and the rows for which those are wrong.
+_Figures: TypeAlias = tuple[Integers, Integers, Iterable[int]]
 
 # Past this, numbers are reduced and their size is watched, row by row.
 _MOST_BITS: Final = limits.NUMBER_BITS // 4
@@ -44,18 +46,27 @@ _SUMS: Final[dict[str, Callable[[int, int], int]]] = {
     "lesser": min,
     "difference": lambda one, other: abs(one - other),
 }
-# A top and a positive bottom to a whole number.
+
+
+def _nearest(numerator: int, denominator: int) -> int:
+    """Return the nearest whole number, taking halves away from zero."""
+    size = (2 * abs(numerator) + denominator) // (2 * denominator)
+    return size if numerator > 0 else -size
+
+
+# Each rounds a numerator over a positive denominator to a whole number.
 _ROUNDINGS: Final[dict[str, Callable[[int, int], int]]] = {
     "rounded down": operator.floordiv,
-    "rounded up": lambda top, bottom: -(-top // bottom),
-    "rounded nearest": lambda top, bottom: (abs(top) * 2 // bottom + 1 >> 1) * (1 if top > 0 else -1),
+    "rounded up": lambda numerator, denominator: -(-numerator // denominator),
+    "rounded nearest": _nearest,
 }
+# This translates False and True into truths.
 _AS_TRUTH: Final = bytes([FAILS, HOLDS]).ljust(256)
 
 
-def compared(sign: str, vectors: Sequence[Vector], slowly: Callable[..., int]) -> bytes | None:
-    """The truths, if this is a comparison of numbers or of dates that is best made at once."""
-    if sign not in _ORDERS or _are_few(vectors):
+def compared(symbol: ComparisonOperator, vectors: Sequence[Vector], for_one_row: Callable[..., int]) -> bytes | None:
+    """Return each row's truth, or None unless this compares numbers or dates and is best done at once."""
+    if symbol not in _ORDERS or _are_few(vectors):
         return None
     sides: Sequence[Iterable[Any]]
     if moments := _moments(vectors):
@@ -64,77 +75,95 @@ def compared(sign: str, vectors: Sequence[Vector], slowly: Callable[..., int]) -
         sides, rows = _crossed(*both), _odd_rows(both, ())
     else:
         return None
-    truths = bytearray(map(_ORDERS[sign], *sides)).translate(_AS_TRUTH)
-    for row, truth in _slowly_at(rows, slowly, vectors).items():
+    truths = bytearray(map(_ORDERS[symbol], *sides)).translate(_AS_TRUTH)
+    for row, truth in _singly_at(rows, for_one_row, vectors).items():
         truths[row] = truth
     return bytes(truths)
 
 
-def calculated(sign: str, vectors: Sequence[Vector], slowly: Callable[..., Known]) -> Ratios | None:
-    """The results, if this is arithmetic that is best done at once."""
-    known = sign in (*_SUMS, *_ROUNDINGS, "times", "divided by", "power")
-    if not known or _are_few(vectors) or not (both := _ratios(vectors)):
+def calculated(symbol: Operator, vectors: Sequence[Vector], for_one_row: Callable[..., Known]) -> Ratios | None:
+    """Return each row's result, or None unless this is arithmetic that is best done at once."""
+    is_supported = symbol in (*_SUMS, *_ROUNDINGS, "times", "divided by", "power")
+    if not is_supported or _are_few(vectors) or not (both := _ratios(vectors)):
         return None
-    bits = both[0].bits + both[1].bits + 1
-    if bits > _MOST_BITS and (bits := sum(longest(it.tops, it.bottoms) for it in both) + 1) > _MOST_BITS:
+    left, right = both
+    bits = left.bits + right.bits + 1
+    if bits > _MOST_BITS:  # That is only an estimate from above, so measure before giving up.
+        bits = longest(left.numerators, left.denominators) + longest(right.numerators, right.denominators) + 1
+        if bits > _MOST_BITS:
+            return None
+    figures = _powers(left, right) if symbol == "power" else _figures(symbol, left, right)
+    if figures is None:
         return None
-    if not (figures := _powers(*both) if sign == "power" else _figures(sign, *both)):
-        return None
-    tops, bottoms, awkward = figures
-    bits = longest(tops, bottoms) if sign == "power" or sign in _ROUNDINGS else bits
-    return Ratios(tops, bottoms, _slowly_at(_odd_rows(both, awkward), slowly, vectors), bits)
+    numerators, denominators, wrong_rows = figures
+    bits = longest(numerators, denominators) if symbol == "power" or symbol in _ROUNDINGS else bits
+    return Ratios(numerators, denominators, _singly_at(_odd_rows(both, wrong_rows), for_one_row, vectors), bits)
 
 
-def measured(unit: str, vectors: Sequence[Vector], slowly: Callable[..., Known]) -> Ratios | None:
-    """The time from one to the other, in a unit of fixed length."""
+def measured(unit: str, vectors: Sequence[Vector], for_one_row: Callable[..., Known]) -> Ratios | None:
+    """Return the time from one moment to the other for each row, or None unless the unit has a fixed length."""
     if unit not in MICROSECONDS or _are_few(vectors) or not (moments := _moments(vectors)):
         return None
     (starts, ends), rows = moments
     tick = MICROSECONDS["day"] if type(starts[0]) is date else 1
-    tops = list(map(operator.floordiv, map(operator.sub, ends, starts), repeat(timedelta(microseconds=tick))))
+    numerators = list(map(operator.floordiv, map(operator.sub, ends, starts), repeat(timedelta(microseconds=tick))))
     # Beside what is unknown or none, it does not matter which moment stands.
     vague = [[UNKNOWN if isinstance(it, date) else it for it in _cells_at(rows, vector)] for vector in vectors]
-    odd = dict(zip(rows, by_row(mapped(slowly, vague), 0), strict=True))
+    odd = dict(zip(rows, by_row(mapped(for_one_row, vague), 0), strict=True))
     shared = gcd(tick, MICROSECONDS[unit])
-    return Ratios(_times(tops, tick // shared), MICROSECONDS[unit] // shared, odd, 64)
+    return Ratios(_times(numerators, tick // shared), MICROSECONDS[unit] // shared, odd, 64)
 
 
-def _figures(sign: str, left: Ratios, right: Ratios) -> _Figures | None:
-    if sign == "times":
-        return _times(left.tops, right.tops), _times(left.bottoms, right.bottoms), ()
-    if sign in _SUMS:
-        alike = isinstance(left.bottoms, int) and left.bottoms == right.bottoms
-        sides = (each(left.tops), each(right.tops)) if alike else _crossed(left, right)
-        return list(map(_SUMS[sign], *sides)), left.bottoms if alike else _times(left.bottoms, right.bottoms), ()
-    if isinstance(right.tops, int) and right.tops <= 0:
+def _figures(symbol: Operator, left: Ratios, right: Ratios) -> _Figures | None:
+    """Return the results of any supported operator but `power`, or None for a single divisor that is not positive."""
+    if symbol == "times":
+        return _times(left.numerators, right.numerators), _times(left.denominators, right.denominators), ()
+    if symbol in _SUMS:
+        alike = isinstance(left.denominators, int) and left.denominators == right.denominators
+        sides = (each(left.numerators), each(right.numerators)) if alike else _crossed(left, right)
+        return (
+            list(map(_SUMS[symbol], *sides)),
+            left.denominators if alike else _times(left.denominators, right.denominators),
+            (),
+        )
+    if isinstance(right.numerators, int) and right.numerators <= 0:
         return None
-    tops, bottoms, awkward = _times(left.tops, right.bottoms), _times(left.bottoms, right.tops), list[int]()
-    if not isinstance(right.tops, int):
-        awkward += rows_marked(bytes(map(operator.le, right.tops, repeat(0))))
-        tops = [tops] * len(right.tops) if isinstance(tops, int) else tops
-    if sign == "divided by":
-        return tops, bottoms, awkward
-    divisors = bottoms if isinstance(bottoms, int) else [bottom or 1 for bottom in bottoms]
-    return _times(list(map(_ROUNDINGS[sign], each(tops), each(divisors))), right.tops), right.bottoms, awkward
+    # A rounding is a division by the step, which is then made whole and multiplied by the step.
+    numerators = _times(left.numerators, right.denominators)
+    denominators = _times(left.denominators, right.numerators)
+    wrong_rows: list[int] = []
+    if not isinstance(right.numerators, int):
+        wrong_rows += rows_marked(bytes(map(operator.le, right.numerators, repeat(0))))
+        numerators = [numerators] * len(right.numerators) if isinstance(numerators, int) else numerators
+    if symbol == "divided by":
+        return numerators, denominators, wrong_rows
+    divisors = denominators if isinstance(denominators, int) else [denominator or 1 for denominator in denominators]
+    steps = list(map(_ROUNDINGS[symbol], each(numerators), each(divisors)))
+    return _times(steps, right.numerators), right.denominators, wrong_rows
 
 
 def _powers(base: Ratios, exponent: Ratios) -> _Figures:
     @cache
-    def power(top: int, bottom: int, over: int, under: int) -> tuple[int, int]:
-        """A bottom of 0 is no result."""
-        if top <= 0 or bottom <= 0 or under <= 0 or over % under:
+    def power(numerator: int, denominator: int, exponent_numerator: int, exponent_denominator: int) -> tuple[int, int]:
+        """Return the power as a ratio, or with a denominator of 0 if it must be worked out singly."""
+        if numerator <= 0 or denominator <= 0 or exponent_denominator <= 0 or exponent_numerator % exponent_denominator:
             return 0, 0
-        shared, times = gcd(top, bottom), abs(over) // under
-        top, bottom = (top // shared, bottom // shared)[:: 1 if over > 0 else -1]
-        return (top**times, bottom**times) if max(top, bottom).bit_length() * times < _MOST_BITS else (0, 0)
+        times = abs(exponent_numerator) // exponent_denominator
+        shared = gcd(numerator, denominator)
+        numerator, denominator = numerator // shared, denominator // shared
+        if exponent_numerator <= 0:
+            numerator, denominator = denominator, numerator
+        if max(numerator, denominator).bit_length() * times >= _MOST_BITS:
+            return 0, 0
+        return numerator**times, denominator**times
 
-    parts = base.tops, base.bottoms, exponent.tops, exponent.bottoms
-    tops, bottoms = zip(*map(power, *map(each, parts)), strict=True)
-    return tops, bottoms, compress(count(), map(operator.not_, bottoms))
+    parts = base.numerators, base.denominators, exponent.numerators, exponent.denominators
+    numerators, denominators = zip(*map(power, *map(each, parts)), strict=True)
+    return numerators, denominators, compress(count(), map(operator.not_, denominators))
 
 
 def _are_few(vectors: Sequence[Vector]) -> bool:
-    """So few rows differ that each sort of row is better worked out by itself."""
+    """Return True if so few rows differ that each sort of row is better worked out by itself."""
     varying = [vector for vector in vectors if not isinstance(vector, Same)]
     return not varying or (len(varying) == 1 and isinstance(varying[0], Few))
 
@@ -145,11 +174,15 @@ def _ratios(vectors: Sequence[Vector]) -> tuple[Ratios, Ratios] | None:
 
 
 def _moments(vectors: Sequence[Vector]) -> tuple[list[Sequence[date]], list[int]] | None:
-    """Each side with a stand-in for whatever is no date or time, and the rows of those."""
+    """Return each side with a stand-in for whatever is no date or time, and the rows of those.
+
+    Return None if a side has no date or time at all.
+    """
     if any(isinstance(vector, Ratios) for vector in vectors):
         return None
     size = max(len(by_row(vector, 1)) for vector in vectors)
-    sides, odd = list[Sequence[date]](), dict[int, None]()
+    sides: list[Sequence[date]] = []
+    odd: dict[int, None] = {}
     for cells in (by_row(vector, size) for vector in vectors):
         marks = bytes([not isinstance(cell, date) for cell in cells])
         if 0 not in marks:
@@ -164,9 +197,10 @@ def _odd_rows(both: Sequence[Ratios], more: Iterable[int]) -> list[int]:
     return list(dict.fromkeys(chain(*(ratios.odd for ratios in both), more)))
 
 
-def _slowly_at(rows: list[int], slowly: Callable[..., Any], vectors: Sequence[Vector]) -> dict[int, Any]:
+def _singly_at(rows: list[int], for_one_row: Callable[..., Any], vectors: Sequence[Vector]) -> dict[int, Any]:
+    """Return the result for each of these rows, worked out by itself."""
     there = [vector if isinstance(vector, Same) else _cells_at(rows, vector) for vector in vectors]
-    return dict(zip(rows, by_row(mapped(slowly, there), 0), strict=True)) if rows else {}
+    return dict(zip(rows, by_row(mapped(for_one_row, there), 0), strict=True)) if rows else {}
 
 
 def _cells_at(rows: list[int], vector: Vector) -> list[Any]:
@@ -177,11 +211,15 @@ def _cells_at(rows: list[int], vector: Vector) -> list[Any]:
 
 
 def _crossed(left: Ratios, right: Ratios) -> tuple[Iterable[int], Iterable[int]]:
-    """The tops, over one bottom."""
-    return each(_times(left.tops, right.bottoms)), each(_times(right.tops, left.bottoms))
+    """Return the numerators of both sides over a common denominator."""
+    return each(_times(left.numerators, right.denominators)), each(_times(right.numerators, left.denominators))
 
 
-def _times(first: Wholes, second: Wholes) -> Wholes:
+def _times(first: Integers, second: Integers) -> Integers:
     if isinstance(first, int) and isinstance(second, int):
         return first * second
-    return first if second == 1 else second if first == 1 else list(map(operator.mul, each(first), each(second)))
+    if second == 1:
+        return first
+    if first == 1:
+        return second
+    return list(map(operator.mul, each(first), each(second)))

@@ -12,21 +12,21 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from policy_studio.logic.field_columns import PLAIN_DIGITS, Decimals, rows_marked
 from policy_studio.logic.values import Known, simplest
 
-Wholes: TypeAlias = int | Sequence[int]  # one for all rows, or one for each
+Integers: TypeAlias = int | Sequence[int]  # It is one for all rows, or one for each.
 
 _MOST_CODES: Final = 256
 _NUMBERS: Final = int, Fraction
 
 
 class Same(NamedTuple):
-    """The same for every row."""
+    """A vector whose rows all have one value."""
 
     known: Any
 
 
 @dataclass(frozen=True)
 class Few:
-    """Each row has one of a few values, and each of those is some row's."""
+    """A vector whose rows each have one of a few values, by its code. Each of the values is some row's."""
 
     values: Sequence[Any]
     codes: bytes
@@ -47,12 +47,12 @@ class Few:
 
 @dataclass(frozen=True)
 class Ratios:
-    """Exact numbers that are not reduced. The `odd` rows hold something else, and their figures mean nothing."""
+    """A vector of exact numbers, not reduced. The `odd` rows hold something else, and their figures mean nothing."""
 
-    tops: Wholes
-    bottoms: Wholes  # positive, but for the odd rows
+    numerators: Integers
+    denominators: Integers  # They are positive, but for the odd rows.
     odd: dict[int, Known]
-    bits: int  # no top or bottom is longer
+    bits: int  # No numerator or denominator is longer than this.
 
     @staticmethod
     def of(column: Decimals, at_blank: Known) -> Ratios:
@@ -62,17 +62,24 @@ class Ratios:
     def __getitem__(self, row: int) -> Any:
         if row in self.odd:
             return self.odd[row]
-        top, bottom = (part if isinstance(part, int) else part[row] for part in (self.tops, self.bottoms))
-        return top if bottom == 1 else simplest(Fraction(top, bottom))
+        numerator, denominator = (
+            part if isinstance(part, int) else part[row] for part in (self.numerators, self.denominators)
+        )
+        return numerator if denominator == 1 else simplest(Fraction(numerator, denominator))
 
     @cached_property
     def listed(self) -> list[Any]:
-        assert not isinstance(self.tops, int)
-        if self.bottoms == 1:
-            numbers: list[Any] = list(map({top: top for top in self.tops}.__getitem__, self.tops))
+        assert not isinstance(self.numerators, int)
+        if self.denominators == 1:
+            numbers: list[Any] = list(
+                map({numerator: numerator for numerator in self.numerators}.__getitem__, self.numerators)
+            )
         else:
-            pairs = list(zip(self.tops, each(self.bottoms), strict=False))
-            distinct = {pair: simplest(Fraction(pair[0], pair[1] or 1)) for pair in set(pairs)}
+            pairs = list(zip(self.numerators, each(self.denominators), strict=False))
+            distinct = {
+                (numerator, denominator): simplest(Fraction(numerator, denominator or 1))
+                for numerator, denominator in set(pairs)
+            }
             numbers = list(map(distinct.__getitem__, pairs))
         for row, known in self.odd.items():
             numbers[row] = known
@@ -82,62 +89,77 @@ class Ratios:
 Vector: TypeAlias = Same | Few | Ratios | Sequence[Any]
 
 
-def each(wholes: Wholes) -> Iterable[int]:
-    return repeat(wholes) if isinstance(wholes, int) else wholes
+def each(integers: Integers) -> Iterable[int]:
+    """Return the integer for each row. A single one is repeated without end."""
+    return repeat(integers) if isinstance(integers, int) else integers
 
 
-def longest(*parts: Wholes) -> int:
-    """In bits."""
+def longest(*parts: Integers) -> int:
+    """Return the length in bits of the longest of the integers."""
     return max(it.bit_length() if isinstance(it, int) else max(map(int.bit_length, it)) for it in parts)
 
 
 def at(vector: Vector, row: int) -> Any:
+    """Return the value in one row."""
     return vector.known if isinstance(vector, Same) else vector[row]
 
 
 def by_row(vector: Vector, size: int) -> Sequence[Any]:
+    """Return the value in each row. `size` is the number of rows, which only a `Same` needs to be told."""
     if isinstance(vector, Same):
         return [vector.known] * size
     return vector.listed if isinstance(vector, Few | Ratios) else vector
 
 
 def as_bytes(vector: Vector, size: int) -> bytes:
+    """Return a vector of truths or bits with one byte for each row."""
     if isinstance(vector, Few):
         return vector.codes.translate(bytes(vector.values).ljust(256))
     return bytes(by_row(vector, size))
 
 
 def compacted(cells: Sequence[Any]) -> Vector:
-    """Cells are told apart by identity, since equal values may differ: text in its case, and times in their offset."""
+    """Return the values as a `Few` if few are different, and otherwise as they are.
+
+    They are told apart by identity, since equal values may differ: text in its case, and times in their offset.
+    """
     if len(set(map(id, cells[: 2 * _MOST_CODES]))) > _MOST_CODES:
         return cells
     keys = list(map(id, cells))
     if len(distinct := dict(zip(keys, cells, strict=True))) > _MOST_CODES:
         return cells
-    return Few(list(distinct.values()), bytes(map(dict(zip(distinct, count())).__getitem__, keys)))
+    return Few(list(distinct.values()), _codes(distinct, keys))
+
+
+def _held_values(vector: Same | Few | Sequence[Any]) -> Sequence[Any]:
+    """Return the values as the vector holds them, without spreading them over its rows."""
+    if isinstance(vector, Same):
+        return [vector.known]
+    return vector.values if isinstance(vector, Few) else vector
 
 
 def as_ratios(vector: Vector) -> Ratios | None:
-    """None if no row holds a number."""
+    """Return the vector as ratios, or None if no row holds a number."""
     if isinstance(vector, Ratios):
         return vector
-    cells = [vector.known] if isinstance(vector, Same) else vector.values if isinstance(vector, Few) else vector
+    cells = _held_values(vector)
     odd = bytes([type(cell) not in _NUMBERS for cell in cells])
     if 0 not in odd:
         return None
     numbers = [0 if is_odd else cell for cell, is_odd in zip(cells, odd, strict=True)]
-    tops, bottoms = [number.numerator for number in numbers], [number.denominator for number in numbers]
-    bits, shared = longest(tops, bottoms), bottoms[0] if len(set(bottoms)) == 1 else None
+    numerators, denominators = [number.numerator for number in numbers], [number.denominator for number in numbers]
+    bits = longest(numerators, denominators)
+    shared = denominators[0] if len(set(denominators)) == 1 else None
     if isinstance(vector, Same):
-        return Ratios(tops[0], bottoms[0], {}, bits)
+        return Ratios(numerators[0], denominators[0], {}, bits)
     if isinstance(vector, Few):
-        odd, tops = vector.codes.translate(odd.ljust(256)), Few(tops, vector.codes).listed
-        bottoms = [] if shared else Few(bottoms, vector.codes).listed
-    return Ratios(tops, shared or bottoms, {row: vector[row] for row in rows_marked(odd)}, bits)
+        odd, numerators = vector.codes.translate(odd.ljust(256)), Few(numerators, vector.codes).listed
+        denominators = [] if shared else Few(denominators, vector.codes).listed
+    return Ratios(numerators, shared or denominators, {row: vector[row] for row in rows_marked(odd)}, bits)
 
 
 def mapped(function: Callable[..., Any], vectors: Sequence[Vector]) -> Vector:
-    """The function is called once for each different row."""
+    """Return the function's result for each row of the vectors. It is called once for each different row."""
     varying = [vector for vector in vectors if not isinstance(vector, Same)]
     if not varying:
         return Same(function(*(at(vector, 0) for vector in vectors)))
@@ -146,11 +168,20 @@ def mapped(function: Callable[..., Any], vectors: Sequence[Vector]) -> Vector:
         return Few(list(map(function, *arguments)), few.codes)
     marks = [vector.codes if isinstance(vector, Few) else list(map(id, by_row(vector, 0))) for vector in varying]
     keys: Sequence[Any] = marks[0] if len(marks) == 1 else list(zip(*marks, strict=True))
-    rows = dict(zip(keys, count()))
+    rows = dict(zip(keys, count()))  # It has one row for each different key.
     results = list(map(function, *(_at_rows(vector, rows.values()) for vector in vectors)))
     if len(results) <= _MOST_CODES:
-        return Few(results, bytes(map(dict(zip(rows, count())).__getitem__, keys)))
-    return results if len(results) == len(keys) else list(map(dict(zip(rows, results, strict=True)).__getitem__, keys))
+        return Few(results, _codes(rows, keys))
+    if len(results) == len(keys):
+        return results
+    by_key = dict(zip(rows, results, strict=True))
+    return list(map(by_key.__getitem__, keys))
+
+
+def _codes(distinct: Iterable[Any], keys: Iterable[Any]) -> bytes:
+    """Return the position of each key among the distinct ones."""
+    code_of = dict(zip(distinct, count()))
+    return bytes(map(code_of.__getitem__, keys))
 
 
 def _at_rows(vector: Vector, rows: Iterable[int]) -> Iterator[Any]:
@@ -158,7 +189,7 @@ def _at_rows(vector: Vector, rows: Iterable[int]) -> Iterator[Any]:
 
 
 def gathered(codes: Sequence[Any], results: Mapping[Any, Vector], others: dict[int, Any]) -> Vector:
-    """Each row's own from the result for its code. The `others` are the rows whose code has none."""
+    """Return a vector that takes each row from the result for its code. `others` has the rows whose code has none."""
     size, vectors = len(codes), {id(vector): vector for vector in results.values()}
     if any(isinstance(vector, Ratios) for vector in vectors.values()):
         numbers = {key: as_ratios(vector) for key, vector in vectors.items()}
@@ -183,25 +214,26 @@ def _gathered_numbers(
     if lacking := results.keys() - found.keys():
         odd |= {row: at(results[codes[row]], row) for row in compress(count(), map(lacking.__contains__, codes))}
     first, *rest = filter(None, numbers.values())
-    if not rest and not isinstance(first.tops, int):
-        return Ratios(first.tops, first.bottoms, odd | others, first.bits)
-    tops = _chosen(codes, {code: it.tops for code, it in found.items()}, 0)
-    bottoms = _chosen(codes, {code: it.bottoms for code, it in found.items()}, 1)
-    return Ratios(tops, bottoms, odd | others, max(it.bits for it in (first, *rest)))
+    if not rest and not isinstance(first.numerators, int):
+        return Ratios(first.numerators, first.denominators, odd | others, first.bits)
+    numerators = _chosen(codes, {code: it.numerators for code, it in found.items()}, 0)
+    denominators = _chosen(codes, {code: it.denominators for code, it in found.items()}, 1)
+    return Ratios(numerators, denominators, odd | others, max(it.bits for it in (first, *rest)))
 
 
 def _chosen(codes: Sequence[Any], columns: Mapping[Any, Any], stand_in: Any) -> list[Any]:
-    """A bare number stands for a column of it."""
+    """Return a list that takes each row from the column for its code. A bare number stands for a column of it."""
     spread = cache(lambda whole: [whole] * len(codes))
     lists = {code: spread(column) if isinstance(column, int) else column for code, column in columns.items()}
     return [column[row] for row, column in enumerate(map(lists.get, codes, repeat(spread(stand_in))))]
 
 
 def patched(vector: Vector, changes: dict[int, Any], size: int) -> Vector:
+    """Return a copy of the vector with these rows changed."""
     if not changes:
         return vector
     if isinstance(vector, Ratios):
-        return Ratios(vector.tops, vector.bottoms, vector.odd | changes, vector.bits)
+        return Ratios(vector.numerators, vector.denominators, vector.odd | changes, vector.bits)
     cells: Any = bytearray(vector) if isinstance(vector, bytes) else list(by_row(vector, size))
     for row, known in changes.items():
         cells[row] = known
@@ -209,8 +241,12 @@ def patched(vector: Vector, changes: dict[int, Any], size: int) -> Vector:
 
 
 def paired(function: Callable[[int, int], int], first: bytes, second: bytes) -> bytes:
-    """For codes under 16. Whole rows of them are added at once, as two very long numbers."""
-    return ((int.from_bytes(first) << 4) + int.from_bytes(second)).to_bytes(len(first)).translate(_table(function))
+    """Return the function's result for each pair of codes under 16.
+
+    The two codes of a row are packed into one byte, for all rows at once, by adding two very long numbers.
+    """
+    pairs = (int.from_bytes(first) << 4) + int.from_bytes(second)
+    return pairs.to_bytes(len(first)).translate(_table(function))
 
 
 @cache
@@ -219,15 +255,17 @@ def _table(function: Callable[[int, int], int]) -> bytes:
 
 
 def grouped(vectors: Sequence[bytes]) -> tuple[Sequence[Any], dict[Any, int]]:
-    """A code for each row, which rows share where they agree in all of these; and one row for each code.
+    """Return a code for each row, which rows share where they agree in all the vectors, and one row for each code.
 
     The vectors hold codes under 4.
     """
     size = len(vectors[0])
     varying = [vector for vector in vectors if vector.count(vector[0]) < size]
-    packed = []
+    packed = []  # Four codes of two bits fit in a byte.
     for start in range(0, len(varying), 4):
-        whole = sum(int.from_bytes(vector) << 2 * place for place, vector in enumerate(varying[start : start + 4]))
+        whole = sum(
+            int.from_bytes(vector) << 2 * position for position, vector in enumerate(varying[start : start + 4])
+        )
         packed.append(whole.to_bytes(size))
     if len(packed) > 1:
         codes = list(zip(*packed, strict=True))

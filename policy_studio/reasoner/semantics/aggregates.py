@@ -1,4 +1,4 @@
-"""Totals over members that may be undecided, and whose amounts may be unknown."""
+"""Aggregates over members that may be undecided, and whose amounts may be unknown."""
 
 from __future__ import annotations
 
@@ -6,61 +6,79 @@ from collections.abc import Sequence
 from datetime import datetime
 from fractions import Fraction
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
-from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown, bounds, within
+from policy_studio.logic.operators import AggregateOperator
+from policy_studio.logic.values import CLASH, Known, Unknown, bounds, within
 from policy_studio.reasoner.semantics.arithmetic import ZERO, added, greater, kept_small, lesser
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
 class Member(NamedTuple):
+    """One record of an aggregate, with the truth of its condition and what is known of its amount."""
+
     truth: int
     amount: Any
-    many: bool  # it stands for any number of records that were not given
+    is_anonymous: bool  # It stands for any number of records that were not given.
 
 
-def total_of(operator: str, members: Sequence[Member]) -> Known:
-    """`members` leaves out the records whose conditions only fail."""
+def total_of(operator: AggregateOperator, members: Sequence[Member]) -> Known:
+    """Return what is known of the aggregate. `members` leaves out the records whose conditions only fail."""
     if any(member.truth & FAILS or member.amount is CLASH for member in members):
         return CLASH
     members = [member for member in members if member.amount is not None]
     if all(member.truth == HOLDS and not isinstance(member.amount, Unknown) for member in members):
         return kept_small(_exactly(operator, [member.amount for member in members]))
-    if operator in ("total", "number"):
-        span = reduce(added, map(_share, members))
+    return _bounded(operator, members)
+
+
+def _exactly(operator: AggregateOperator, amounts: list[Any]) -> Any:
+    match operator:
+        case "total" | "number":
+            return sum(amounts)
+        case "average":
+            return Fraction(sum(amounts), len(amounts)) if amounts else None
+        case "highest" | "lowest":
+            if not amounts:
+                return None
+            # Equal instants are told apart by offset, so that the order of the rows does not matter.
+            ordered = sorted(amounts, key=lambda amount: (amount, isinstance(amount, datetime) and amount.utcoffset()))
+            return ordered[-1] if operator == "highest" else ordered[0]
+        case _:
+            assert_never(operator)
+
+
+def _bounded(operator: AggregateOperator, members: Sequence[Member]) -> Known:
+    """Return the bounds of an aggregate in which some member is undecided, or has an unknown amount."""
+    if operator == "total" or operator == "number":
+        span = reduce(added, map(_contribution, members))
         return kept_small(within(span.low, span.high))
-    certain = [bounds(member.amount) for member in members if _certain(member)]
+    certain = [bounds(member.amount) for member in members if _is_certain(member)]
+    possible = [bounds(member.amount) for member in members]
     if operator == "average" or any(isinstance(member.amount, datetime) for member in members):
         return Unknown(maybe_none=not certain)
-    possible = [bounds(member.amount) for member in members]
     if operator == "highest":
         low = reduce(greater, certain).low if certain else reduce(lesser, possible).low
-        return within(low, reduce(greater, possible).high, not certain)
-    high = reduce(lesser, certain).high if certain else reduce(greater, possible).high
-    return within(reduce(lesser, possible).low, high, not certain)
+        return within(low, reduce(greater, possible).high, maybe_none=not certain)
+    if operator == "lowest":
+        high = reduce(lesser, certain).high if certain else reduce(greater, possible).high
+        return within(reduce(lesser, possible).low, high, maybe_none=not certain)
+    assert_never(operator)
 
 
-def _exactly(operator: str, amounts: list[Any]) -> Any:
-    if operator in ("total", "number"):
-        return sum(amounts)
-    if not amounts:
-        return None
-    if operator == "average":
-        return Fraction(sum(amounts), len(amounts))
-    # Equal instants are told apart by offset, so that the order of the rows does not matter.
-    ordered = sorted(amounts, key=lambda amount: (amount, isinstance(amount, datetime) and amount.utcoffset()))
-    return ordered[-1] if operator == "highest" else ordered[0]
-
-
-def _certain(member: Member) -> bool:
+def _is_certain(member: Member) -> bool:
+    """Return True if the member surely counts: its condition holds, and its amount cannot be none."""
     return member.truth == HOLDS and not (isinstance(member.amount, Unknown) and member.amount.maybe_none)
 
 
-def _share(member: Member) -> Unknown:
+def _contribution(member: Member) -> Unknown:
+    """Return the bounds of what the member adds to a sum."""
     span = bounds(member.amount)
-    if _certain(member):
+    if _is_certain(member):
         return span
-    low, high = span.low and min(span.low, ZERO), span.high and max(span.high, ZERO)
-    if member.many:
-        low, high = (end if end == ZERO else UNKNOWN.low for end in (low, high))
+    # It may add nothing, so its bounds are widened to take in zero.
+    low = None if span.low is None else min(span.low, ZERO)
+    high = None if span.high is None else max(span.high, ZERO)
+    if member.is_anonymous:  # There may be any number of them, so only a bound of zero survives.
+        return Unknown(low if low == ZERO else None, high if high == ZERO else None)
     return Unknown(low, high)

@@ -14,7 +14,7 @@ from policy_studio.logic.values import UNKNOWN, Known, Number, simplest
 MICROSECONDS: Final = {"minute": 60 * 10**6, "hour": 3_600 * 10**6, "day": 86_400 * 10**6, "week": 604_800 * 10**6}
 MONTHS: Final = {"month": 1, "year": 12}
 
-# Whether a day counts in a calendar; None if its year is not listed.
+# It tells whether a day counts in a calendar, or gives None if the day's year is not listed.
 DayTest = Callable[[date], bool | None]
 
 
@@ -23,19 +23,22 @@ def day_of(moment: date) -> date:
 
 
 def shifted(moment: date, amount: Number, unit: str) -> Known:
+    """Return the moment so many units later, or Unknown if that is no whole day, microsecond or month as it must be."""
     try:
         if unit in MONTHS:
             months = amount * MONTHS[unit]
             return _months_later(moment, months.numerator) if months.denominator == 1 else UNKNOWN
         span = amount * MICROSECONDS[unit]
-        if span % (1 if isinstance(moment, datetime) else MICROSECONDS["day"]):
+        resolution = 1 if isinstance(moment, datetime) else MICROSECONDS["day"]
+        if span % resolution:
             return UNKNOWN
         return moment + timedelta(microseconds=span.numerator)
-    except (OverflowError, ValueError):  # past year 1 or 9999
+    except (OverflowError, ValueError):  # The result is outside the years 1 to 9999.
         return UNKNOWN
 
 
 def shifted_in_calendar(moment: date, amount: Number, counts: DayTest) -> Known:
+    """Return the moment so many of a calendar's days later, not counting its own day."""
     if amount.denominator != 1 or abs(amount.numerator) > limits.CALENDAR_SHIFT_DAYS:
         return UNKNOWN
     step = timedelta(days=1 if amount > 0 else -1)
@@ -45,13 +48,15 @@ def shifted_in_calendar(moment: date, amount: Number, counts: DayTest) -> Known:
             moment += step
             if (counted := counts(day_of(moment))) is None:
                 return UNKNOWN
-            remaining -= counted
+            if counted:
+                remaining -= 1
     except OverflowError:
         return UNKNOWN
     return moment
 
 
 def measured(start: date, end: date, unit: str) -> Known:
+    """Return the time from start to end: exact for units up to a week, and in whole months or years otherwise."""
     if unit not in MONTHS:
         return simplest(Fraction((end - start) // timedelta(microseconds=1), MICROSECONDS[unit]))
     direction = 1 if end >= start else -1
@@ -66,5 +71,6 @@ def measured(start: date, end: date, unit: str) -> Known:
 
 
 def _months_later(moment: date, months: int) -> date:
+    """Return the same day so many months later, or that month's last day if it is shorter."""
     year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
     return moment.replace(year=year, month=month + 1, day=min(moment.day, monthrange(year, month + 1)[1]))

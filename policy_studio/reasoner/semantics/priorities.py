@@ -1,4 +1,4 @@
-"""What the facts and rules about one atom come to: priorities, defaults and the closed world."""
+"""What the facts and rules about one atom come to, under superiority, defaults and the closed world."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import CLASH, Unknown, combined, identical, within
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.semantics.evaluator import Evaluator, Knowledge, Reach
+from policy_studio.reasoner.semantics.evaluator import Evaluator, Knowledge, Ranging
 from policy_studio.reasoner.semantics.trace import Bindings, Instance, Trial, Trials, Verdict
 from policy_studio.reasoner.semantics.truth import BOTH, CLOSED, FAILS, FALSE, HOLDS, TRUE, bit_of
 
@@ -31,10 +31,13 @@ class Default(NamedTuple):
 
 
 class Judge(Evaluator):
+    """An evaluator that also applies the rules about an atom."""
+
     def __init__(self, context: Context, known: Knowledge, inlines: Callable[[Atom], bool] | None = None) -> None:
+        """An atom for which `inlines` is true is judged afresh where it is read, and not looked up."""
         super().__init__(context, known)
         self.inlines = inlines
-        self.inlined: dict[Atom, Verdict] = {}  # its user clears it when knowledge or the assumption changes
+        self.inlined: dict[Atom, Verdict] = {}  # Its user clears it when knowledge or the assumption changes.
 
     def read(self, atom: Atom) -> Any:
         if self.inlines is None or not self.inlines(atom):
@@ -44,43 +47,55 @@ class Judge(Evaluator):
         return self.inlined[atom].known
 
     def rules_for(self, atom: Atom) -> list[tuple[Rule, Bindings]]:
-        return self._about(atom, self.plan.rules.get(atom[0], ()))
+        """Return each rule whose conclusion is about the atom, with the bindings that make it so."""
+        return self._unified(atom, self.plan.rules.get(atom[0], ()))
 
-    def _about(self, atom: Atom, rules: Iterable[Rule]) -> list[tuple[Rule, Bindings]]:
-        found, row = [], atom[1]
+    def _unified(self, atom: Atom, rules: Iterable[Rule]) -> list[tuple[Rule, Bindings]]:
+        """Return those of the rules whose conclusions unify with the atom, each with its bindings."""
+        found, arguments = [], atom[1]
         for rule in rules:
             bindings: Bindings = {}
-            for at, place in enumerate(rule.arguments):
-                name = row[at]
-                if isinstance(place, Constant):
-                    if place.value != name:
+            for position, term in enumerate(rule.arguments):
+                name = arguments[position]
+                if isinstance(term, Constant):
+                    if term.value != name:
                         break
-                elif bindings.setdefault(place.name, name) != name or not self.facts.exists(place.kind, name):
+                elif bindings.setdefault(term.name, name) != name or not self.facts.exists(term.kind, name):
                     break
             else:
                 found.append((rule, bindings))
         return found
 
-    def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
+    def try_rule(self, rule: Rule, bindings: Bindings, ranging: Ranging = Ranging.WITNESS) -> Trial:
+        """Evaluate the rule for each choice of its existential variables.
+
+        One that gives yes or no stops at a witness.
+        """
         if not rule.further:
-            return Trial(rule, [self.instance(rule, bindings, self.choice(rule.condition, bindings, False, False))])
+            truth = self.choice(rule.condition, bindings, negated=False, doubtful=False)
+            return Trial(rule, [self.instance(rule, bindings, truth)])
         valued = not isinstance(rule.outcome, bool)
         instances = []
-        for chosen, truth in self.each(rule.further, rule.condition, bindings, reach=Reach.PROOF if valued else reach):
+        if valued:  # Each choice may give another value, so one witness is not enough.
+            ranging = Ranging.PROOF
+        for chosen, truth in self.each(rule.further, rule.condition, bindings, ranging=ranging):
             instances.append(self.instance(rule, chosen, truth))
             if truth == HOLDS and not valued and self.decisive(HOLDS):
                 break
         return Trial(rule, instances)
 
     def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
+        """Return the rule's instance for one choice, with its outcome unless its condition only fails."""
         if isinstance(rule.outcome, bool):
             return Instance(rule, bindings, truth, rule.outcome)
         return Instance(rule, bindings, truth, None if truth == FAILS else self.value(rule.outcome, bindings))
 
     def try_rules(self, atom: Atom) -> Trials:
+        """Evaluate every rule about the atom."""
         return {rule.number: self.try_rule(rule, bindings) for rule, bindings in self.rules_for(atom)}
 
     def judge(self, atom: Atom) -> Verdict:
+        """Return what is known of the atom from its facts and one application of its rules, and how."""
         trials = self.try_rules(atom)
         applied: list[Instance] = []
         for trial in trials.values():
@@ -89,12 +104,13 @@ class Judge(Evaluator):
                     continue
                 if trial.rule.mode != "presumption" or self._presumable(atom, instance, applied, trials):
                     applied.append(instance)
-        known = self.sum_up(atom, applied)
+        known = self.combine(atom, applied)
         if self.plan.closed_world_covers(atom[0]) and self.unopposed(atom, None, False, trials):
             known |= CLOSED
         return Verdict(atom, known, applied, trials)
 
-    def sum_up(self, atom: Atom, applied: list[Instance]) -> Any:
+    def combine(self, atom: Atom, applied: list[Instance]) -> Any:
+        """Return what is known of the atom from its facts and these instances together."""
         predicate = self.plan.predicates[atom[0]]
         outcomes: Sequence[Any] = self.facts.stated(atom)
         if applied:
@@ -103,25 +119,26 @@ class Judge(Evaluator):
             return (TRUE if True in outcomes else 0) | (FALSE if False in outcomes else 0)
         if len(outcomes) == 1 and outcomes[0] is not None and type(outcomes[0]) is not Unknown:
             return outcomes[0]
-        known: Any = predicate.blank
         if not outcomes:
             return self.not_given(atom[0], unreadable=self.facts.unreadable(atom))
+        known: Any = predicate.blank
         for outcome in outcomes:
             known = combined(known, outcome)
         return known
 
     def not_given(self, key: str, *, unreadable: bool) -> Any:
-        """What is known of a value that no fact or rule gives."""
+        """Return what is known of a value that no fact or rule gives."""
         predicate = self.plan.predicates[key]
         if unreadable or not self.plan.is_pure_input(key):
             return predicate.blank
         return within(predicate.declared.low, predicate.declared.high, predicate.optional)
 
     def opponents(self, atom: Atom, rule: Rule | None, outcome: Any) -> Sequence[Rule]:
-        """The rules above this one (or above the closed world) that might conclude something else."""
+        """Return the rules superior to this one (for None, to the closed world) that might conclude something else."""
         return self.plan.opponents(atom[0], rule, outcome if isinstance(outcome, bool) else None)
 
     def unopposed(self, atom: Atom, rule: Rule | None, outcome: Any, trials: Trials) -> bool:
+        """Return True if each opponent fails or agrees, for every choice. A default must agree with the facts too."""
         if rule is None or rule.mode == "otherwise":
             for stated in self.facts.stated(atom):
                 if not agree(outcome, stated):
@@ -129,55 +146,60 @@ class Judge(Evaluator):
         elif not self.plan.above[rule.number]:
             return True
         for other in self.opponents(atom, rule, outcome):
-            for instance in trials[other.number].instances if other.number in trials else ():
+            if other.number not in trials:
+                continue
+            for instance in trials[other.number].instances:
                 if not instance.truth & FAILS and not agree(outcome, instance.outcome):
                     return False
         return True
 
     def precedes(self, other: Rule, presumption: Rule) -> bool:
-        """Whether the presumption yields to what the other rule proves."""
+        """Return True if the presumption yields to what the other rule proves."""
         if other.mode == "contradiction" or (other.mode == "presumption" and other.number >= presumption.number):
             return False
         return presumption.number not in self.plan.above[other.number]
 
     def _presumable(self, atom: Atom, instance: Instance, applied: list[Instance], trials: Trials) -> bool:
+        """Return True if a presumption, whose condition holds, applies beside the instances that are `applied`."""
         rule = instance.rule
-        shown = self.sum_up(atom, [other for other in applied if self.precedes(other.rule, rule)])
+        shown = self.combine(atom, [other for other in applied if self.precedes(other.rule, rule)])
+        if not self._leaves_room(atom, shown, instance.outcome) or self.facts.unreadable(atom):
+            return False
+        rivals = [rival for trial in trials.values() if self.precedes(trial.rule, rule) for rival in trial.instances]
+        holding = (rival for rival in rivals if rival.truth & HOLDS)
+        if self.plan.book.format != "1" and not all(agree(instance.outcome, rival.outcome) for rival in holding):
+            return False
+        live = [rival.rule for rival in rivals if rival.truth != FAILS]
+        return not (live and self.context.can_be_unreliable(atom[0]) and self.context.is_unreliable(atom, live))
+
+    def _leaves_room(self, atom: Atom, shown: Any, presumed: Any) -> bool:
+        """Return True if what is shown of the atom is nothing, or only bounds that the presumed value fits."""
         predicate = self.plan.predicates[atom[0]]
         if predicate.type is None:
-            room = not shown & BOTH
-        elif shown == predicate.blank:
-            room = True
-        else:
-            outcome = instance.outcome
-            fits = outcome is CLASH or (not isinstance(outcome, Unknown) and combined(shown, outcome) is not CLASH)
-            room = isinstance(shown, Unknown) and fits
-        if not room or self.facts.unreadable(atom):
-            return False
-        rivals = [it for trial in trials.values() if self.precedes(trial.rule, rule) for it in trial.instances]
-        if self.plan.book.format != "1" and any(
-            it.truth & HOLDS and not agree(instance.outcome, it.outcome) for it in rivals
-        ):
-            return False
-        standing = [it.rule for it in rivals if it.truth != FAILS]
-        return not (standing and self.context.can_be_unreliable(atom[0]) and self.context.is_unreliable(atom, standing))
+            return not shown & BOTH
+        if shown == predicate.blank:
+            return True
+        fits = presumed is CLASH or (not isinstance(presumed, Unknown) and combined(shown, presumed) is not CLASH)
+        return isinstance(shown, Unknown) and fits
 
     def defaults(self, atom: Atom) -> list[Default]:
-        """The statement's defaults whose own conditions hold. Call it with nothing assumed."""
+        """Return the statement's defaults whose own conditions hold. Call it with nothing assumed."""
         if self.plan.predicates[atom[0]].type is not None:
             return []
         found = [Default(atom, None)] if self.plan.closed_world_covers(atom[0]) else []
         for rule, bindings in self.rules_for(atom):
-            if rule.mode == "otherwise" and any(i.truth & HOLDS for i in self.try_rule(rule, bindings).instances):
+            if rule.mode == "otherwise" and self.try_rule(rule, bindings).holds:
                 found.append(Default(atom, rule))
         return found
 
     def try_opponents(self, atom: Atom, rule: Rule | None, outcome: Any) -> Trials:
-        opponents = self._about(atom, self.opponents(atom, rule, outcome))
+        """Evaluate the rules that could oppose this outcome of this rule."""
+        opponents = self._unified(atom, self.opponents(atom, rule, outcome))
         return {other.number: self.try_rule(other, bindings) for other, bindings in opponents}
 
 
 def agree(first: Any, second: Any) -> bool:
+    """Return True if two outcomes are the same exact value, or if neither is unknown and one is a clash."""
     if isinstance(first, Unknown) or isinstance(second, Unknown):
         return False
     return first is CLASH or second is CLASH or identical(first, second)

@@ -4,26 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, assert_never
+from typing import Any, NamedTuple, TypeAlias
 
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
-    AtLeast,
-    Comparison,
     Condition,
-    Constant,
-    Not,
-    Operation,
-    Read,
-    Some,
-    Statement,
     Term,
-    Total,
     Variable,
+    variable_bound_by,
 )
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.semantics.truth import HOLDS
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 # The value of each variable, by name. UNKNOWN is the anonymous individual: any number of records that were not given.
 Bindings: TypeAlias = dict[str, Any]
@@ -68,6 +60,16 @@ class Trial:
     instances: list[Instance]
     node: Node | None = None
 
+    @property
+    def holds(self) -> bool:
+        """Return True if the rule's condition holds for some choice."""
+        return any(instance.truth & HOLDS for instance in self.instances)
+
+    @property
+    def fails(self) -> bool:
+        """Return True if the rule's condition fails for every choice."""
+        return all(instance.truth & FAILS for instance in self.instances)
+
 
 Trials: TypeAlias = dict[int, Trial]  # The keys are the rules' numbers.
 
@@ -87,16 +89,10 @@ def is_condition(node: Node) -> bool:
 
 def ranged_by(node: Node) -> tuple[Variable, ...]:
     """Return the variables that the node binds, so that it has a child for each choice of them."""
-    term = node.term
-    if isinstance(term, (Statement, Read, Comparison, Operation, AtLeast, Not, Variable, Constant)):
-        return ()
-    if isinstance(term, Rule):
-        return term.further
-    if isinstance(term, Some):
-        return (term.variable,)
-    if isinstance(term, Total):
-        return (term.member,)
-    assert_never(term)
+    if isinstance(node.term, Rule):
+        return node.term.further
+    variable = variable_bound_by(node.term)
+    return () if variable is None else (variable,)
 
 
 def undecided_choices(node: Node) -> Iterator[tuple[str, Any]]:

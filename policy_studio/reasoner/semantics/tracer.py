@@ -1,4 +1,4 @@
-"""A judge that keeps a tree of everything it evaluates."""
+"""A judge that keeps a tree of everything that it evaluates, from which proofs and explanations are made."""
 
 from __future__ import annotations
 
@@ -18,13 +18,15 @@ from policy_studio.logic.terms import (
     Variable,
 )
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.semantics.evaluator import Knowledge, Reach
+from policy_studio.reasoner.semantics.evaluator import Knowledge, Ranging
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.semantics.trace import Bindings, Instance, Node, Trial
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
 class Tracer(Judge):
+    """A judge whose every evaluation adds a node under the one that is open."""
+
     def __init__(
         self,
         context: Context,
@@ -34,28 +36,32 @@ class Tracer(Judge):
         alternatives: bool = False,
         loop: frozenset[str] = frozenset(),
     ) -> None:
-        """With `alternatives`, every way in which a condition holds is kept. What reads the `loop` spares nothing."""
+        """With `alternatives`, every way in which a condition holds is kept.
+
+        `loop` has the predicates of the recursive stratum under study. A part that reads one spares no neighbour.
+        """
         super().__init__(context, known, inlines)
         self._alternatives = alternatives
         self._loop = loop
-        self._values_open = 0
+        self._value_depth = 0
         self._parent = Node(ALWAYS, {})
-        self._last = self._parent
+        self._last = self._parent  # This is the node that was finished most recently.
 
     def trace(self, term: Condition | Expression, bindings: Bindings, *, valued: bool = False) -> Node:
-        """Evaluate a whole condition, or a `valued` expression. The result's one child is the term's own node."""
+        """Evaluate a condition, or a `valued` expression, and return a root whose one child is the term's node."""
         root = self._parent = Node(ALWAYS, bindings)
         root.result = self.value(term, bindings) if valued else self.truth(term, bindings)  # type: ignore[arg-type]
         return root
 
     def trace_each(self, some: Some) -> Node:
+        """Return a node with a child for every record that the condition must account for."""
         root = self._parent = Node(some, {})
-        for _ in self.each((some.variable,), some.condition, {}, reach=Reach.LISTING):
+        for _ in self.each((some.variable,), some.condition, {}, ranging=Ranging.ENUMERATION):
             pass
         return root
 
     def trace_range(self, variable: Variable, condition: Condition, bindings: Bindings) -> Node:
-        """Only how the records are selected."""
+        """Return a node that shows only how the variable's records are selected."""
         root = self._parent = Node(ALWAYS, bindings)
         self.select(variable, condition, bindings)
         return root
@@ -78,9 +84,9 @@ class Tracer(Judge):
             return expression.value
         outer = self._parent
         node = self._parent = Node(expression, bindings)
-        self._values_open += 1
+        self._value_depth += 1
         node.result = Judge.value(self, expression, bindings)
-        self._values_open -= 1
+        self._value_depth -= 1
         self._leave(node, outer)
         return node.result
 
@@ -107,36 +113,41 @@ class Tracer(Judge):
         self._last.result = truth
         return truth
 
-    def select(self, variable: Variable, condition: Condition, bindings: Bindings, listing: bool = False) -> Selection:
+    def select(
+        self, variable: Variable, condition: Condition, bindings: Bindings, enumerating: bool = False
+    ) -> Selection:
         node = self._parent
         start = len(node.children)
-        selection = super().select(variable, condition, bindings, listing)
+        selection = super().select(variable, condition, bindings, enumerating)
         node.selections += (selection,)
         node.keys += tuple(node.children[start:])
         del node.children[start:]
         return selection
 
-    def some(self, some: Some, bindings: Bindings, negated: bool, reach: Reach = Reach.WITNESS) -> int:
+    def some(self, some: Some, bindings: Bindings, negated: bool, ranging: Ranging = Ranging.WITNESS) -> int:
         truth = super().some(some, bindings, negated)
-        if self._needs_selection(self._parent, (some.variable,), some.condition, FAILS if negated else HOLDS):
-            return super().some(some, bindings, negated, reach=Reach.PROOF)
+        if self._needs_selection(self._parent, (some.variable,), FAILS if negated else HOLDS):
+            return super().some(some, bindings, negated, ranging=Ranging.PROOF)
         return truth
 
-    def try_rule(self, rule: Rule, bindings: Bindings, reach: Reach = Reach.WITNESS) -> Trial:
+    def try_rule(self, rule: Rule, bindings: Bindings, ranging: Ranging = Ranging.WITNESS) -> Trial:
         outer = self._parent
         node = self._parent = Node(rule, bindings)
         trial = Judge.try_rule(self, rule, bindings)
-        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, rule.condition, HOLDS):
-            trial = Judge.try_rule(self, rule, bindings, reach=Reach.PROOF)
+        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, HOLDS):
+            trial = Judge.try_rule(self, rule, bindings, ranging=Ranging.PROOF)
         trial.node, self._parent = node, outer
         return trial
 
-    def _needs_selection(self, node: Node, variables: tuple[Variable, ...], condition: Condition, witness: int) -> bool:
-        """The indexes of derived statements find witnesses, but only a selection shows that there is none."""
+    def _needs_selection(self, node: Node, variables: tuple[Variable, ...], witness: int) -> bool:
+        """Return True, having emptied the node, if it must be evaluated again over a selection.
+
+        The indexes of derived statements find witnesses, but only a selection shows the checker that there is none.
+        """
         if not variables or (len(variables) == 1 and node.selections):
             return False
-        if self._alternatives and witness == HOLDS and not self._values_open:
-            return False  # only the ways in which it holds are wanted
+        if self._alternatives and witness == HOLDS and not self._value_depth:
+            return False  # Only the ways in which it holds are wanted.
         if any(child.result == witness and not child.in_loop for child in node.children):
             return False
         node.children, node.selections, node.keys = [], (), ()

@@ -1,0 +1,39 @@
+"""One predicate for every row of a table: what is known of it, and which rules fired."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from policy_studio.reasoner.relational.vectors import (
+    Vector,
+)
+from policy_studio.reasoner.stratification import Plan
+
+# An atom's fired rules are those that apply and have no superior that does. A lone one stands bare.
+Line: TypeAlias = int | list[int]
+
+
+def line_among(plan: Plan, applied: Collection[int]) -> Line:
+    """Return the fired rules among those that apply."""
+    numbers = sorted({number for number in applied if plan.above[number].isdisjoint(applied)})
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+@dataclass(slots=True)
+class Solved:
+    """What is known of one predicate for every row, and which rules fired."""
+
+    known: Vector  # It is as a premise, so a conflict reads as unknown.
+    codes: Sequence[Any]  # Rows share a code where all their rules' conditions come out alike.
+    lines_by_code: dict[Any, Line] = field(default_factory=dict)
+    lines_by_row: dict[int, Line] = field(default_factory=dict)
+    conflicts: set[int] = field(default_factory=set)
+
+    def lines(self) -> list[Line]:
+        """Return the fired rules for each row."""
+        lines: list[Any] = list(map(self.lines_by_code.get, self.codes))
+        for row, fired in self.lines_by_row.items():
+            lines[row] = fired
+        return lines
