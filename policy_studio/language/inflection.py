@@ -1,4 +1,8 @@
-"""English endings. These are rules of the language, not a dictionary: any word may be used."""
+"""English endings. These are rules of the language, not a dictionary: any word may be used.
+
+What a policy means rests on the rules here alone, so it is the same in an audit pack and after a library's upgrade. A
+library only chooses, among the plurals that these rules accept, the one to display.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,8 @@ _OTHER_ENDINGS: Final = (
     ("man$", "men"), ("fe?$", "ves"), ("o$", "oes"), ("us$", "i"), ("is$", "es"), ("(um|on)$", "a"), ("a$", "ae"),
     ("[ei]x$", "ices"), ("ch$", "chs"), ("([sz])$", r"\1\1es"), ("^ox$", "oxen"), ("^louse$", "lice"),
 )  # fmt: skip
+# The library takes these for plurals, for Latin or for compounds of `man`. It also ends an acronym in a capital S.
+_MISJUDGED: Final = ("agenda", "bias", "lens", "abdomen", "regimen", "specimen", "virus", "german", "talisman")
 _NEGATING_PREFIXES: Final = ("un", "non", "non-", "in", "im", "il", "ir", "dis")
 
 PREPOSITIONS: Final = frozenset(
@@ -48,8 +54,9 @@ def with_s(word: str) -> str:
 
 
 def plural(noun: str) -> str:
-    """Return the plural to display for a noun of one word or several."""
-    return regular_plural(noun)
+    """Return the plural to display for a noun of one word or several. It is always one that a policy may use."""
+    before, head, after = _around_head(noun)
+    return before + _usual_plural(head) + after
 
 
 def regular_plural(noun: str) -> str:
@@ -69,6 +76,16 @@ def _around_head(noun: str) -> tuple[str, str, str]:
     opening, *rest = re.split("( (?:of|for) )", noun, maxsplit=1)
     before, space, head = opening.rpartition(" ")
     return before + space, head, "".join(rest)
+
+
+@lru_cache(maxsize=5_000)
+def _usual_plural(word: str) -> str:
+    from pluralizer import Pluralizer  # An audit pack's checker lacks it, and displays no plural.
+
+    if not word.islower() or word.endswith(_MISJUDGED):
+        return regular_plural(word)
+    usual = Pluralizer().plural(word)  # type: ignore[no-untyped-call]
+    return usual if usual == word or usual in plurals(word) else regular_plural(word)
 
 
 @lru_cache(maxsize=50_000)

@@ -100,6 +100,19 @@ def name_lengths(words: Sequence[Word], at: int) -> Iterator[int]:
         yield end - at
 
 
+def with_irregular_plurals(lattice: Lattice, words: Sequence[Word], vocabulary: TypedVocabulary) -> Lattice:
+    """Return the lattice with complements such as the `criteria` of `are criteria`.
+
+    They are offered only for words that have no other parse, so that they never take the place of a name or a term.
+    """
+    found, offers = matched(words), [list(options) for options in lattice]
+    for at in range(1, len(found)):
+        if found[at - 1] == "are" or found[max(at - 2, 0) : at] == ("are", "not"):
+            lengths = [len(many) for many in vocabulary.irregular_openings if found[at : at + len(many)] == many]
+            offers[at] += [("COMPLEMENT", length) for length in lengths]
+    return tuple([tuple(sorted(set(options))) for options in offers])
+
+
 def tag(words: Sequence[Word], vocabulary: TypedVocabulary, roles: Collection[Words], has_bullets: bool) -> Lattice:
     """Return the terminals that could start at each word. `roles` are the sentence's own names for its variables."""
     found = matched(words)

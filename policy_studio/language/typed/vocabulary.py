@@ -51,6 +51,8 @@ class TypedVocabulary:
         self.values: dict[Words, list[str]] = defaultdict(list)  # by noun
         self.statements: dict[Words, list[str]] = defaultdict(list)  # by signature: ("is", "attributed", "to", "_")
         self.openings: dict[tuple[str, Words], set[Words]] = defaultdict(set)  # a token's words, to signatures' starts
+        # The same for other plurals of a complement, such as `criteria`. See `with_irregular_plurals` in the tagger.
+        self.irregular_openings: dict[Words, set[Words]] = defaultdict(set)
         self.units: dict[str, str] = {}
         self.calendars: dict[str, Calendar] = {}
         self.days: dict[str, set[Value]] = {}
@@ -175,13 +177,16 @@ class TypedVocabulary:
             forms = [("COMPLEMENT", first)]
             if first[0] == "a" and len(first) > 1:
                 forms.append(("COMPLEMENT", regular_plural(" ".join(first[1:])).split()))
+                noun = tuple(first[1:])
+                for many in (noun, *plural_forms(noun)):
+                    self.irregular_openings[many].add(opening)
         elif verb in AUXILIARIES:
             forms = [("MODAL_VERB", first)]
         else:
             forms = [("VERB", opening), *(("BASE_VERB", (form, *first)) for form in {base, base_form(verb)})]
             if verb == "has" and first:
-                noun = first[1:] if first[0] == "a" else first
-                forms += [("PARTICIPLE", first), ("VERB", ("has", "no", *noun))]
+                thing = first[1:] if first[0] == "a" else first
+                forms += [("PARTICIPLE", first), ("VERB", ("has", "no", *thing))]
         for terminal, words in forms:
             self.phrases.add(words, terminal)
             self.openings[terminal, tuple(words)].add(opening)

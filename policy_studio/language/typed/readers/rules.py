@@ -27,7 +27,7 @@ from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.messages import why_unreadable
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
-from policy_studio.language.typed.tagger import tag
+from policy_studio.language.typed.tagger import tag, with_irregular_plurals
 from policy_studio.language.typed.types import outside_declaration, place_type
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, matched
 from policy_studio.logic import limits
@@ -88,7 +88,12 @@ class TypedReader(RuleReader):
 
     def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[parser.Lattice, parser.Parsed]:
         tagged = tag(words, self.vocabulary, self._roles[1], has_bullets)
-        return tagged, parser.parse("typed", start, tagged)
+        parsed = parser.parse("typed", start, tagged)
+        if not parsed.trees:
+            retried = parser.parse("typed", start, with_irregular_plurals(tagged, words, self.vocabulary))
+            if retried.trees:
+                return tagged, retried
+        return tagged, parsed
 
     def parses(self, piece: Piece, start: str, scope: SentenceScope) -> Sequence[Parse]:
         tagged, parsed = self._parse(piece.words, start, bool(piece.bullets))

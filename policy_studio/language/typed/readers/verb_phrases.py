@@ -89,7 +89,8 @@ class VerbPhraseReader(ExpressionReader):
         if last:
             operands.append(last)
             tail.append(ARGUMENT)
-        starts = self.vocabulary.openings[opening.name, matched(context.words(opening))]
+        found = matched(context.words(opening))
+        starts = self.vocabulary.openings.get((opening.name, found)) or self.vocabulary.irregular_openings[found]
         if (modal := tree.child("MODAL")) is not None:
             verb = context.words(modal)[0].key
             verb = affirmed_modal(verb) if is_denied else verb
@@ -105,9 +106,9 @@ class VerbPhraseReader(ExpressionReader):
         if not options:
             similar = [
                 key
-                for signature, found in self.vocabulary.statements.items()
+                for signature, known_keys in self.vocabulary.statements.items()
                 if signature[: len(known)] == known
-                for key in found
+                for key in known_keys
             ]
             raise Refusal(
                 words,
