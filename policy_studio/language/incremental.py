@@ -68,6 +68,8 @@ class _Watched:
 
 
 class _WatchedDict(_Watched, Mapping[Any, Any]):
+    """A watched dict."""
+
     def __getitem__(self, key: object) -> Any:
         if key not in self:
             raise KeyError(key)
@@ -82,6 +84,8 @@ class _WatchedDict(_Watched, Mapping[Any, Any]):
 
 
 class _WatchedSet(_Watched, Set[Any]):
+    """A watched set."""
+
     @classmethod
     def _from_iterable(cls, keys: Any) -> set[Any]:
         return set(keys)

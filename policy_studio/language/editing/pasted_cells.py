@@ -58,7 +58,9 @@ def table_from_cells(pasted: str, compiled: Compiled, before: str) -> str | None
             return None
     vocabulary = compiled.dialect.vocabulary if isinstance(compiled.dialect, TypedDialect) else None
     columns = [_column(heading, vocabulary) for heading in headings]
-    body = [list(map(_cell, row, columns)) for row in (rows if goes_on else rows[1:])]
+    if not goes_on:
+        del rows[0]
+    body = [list(map(_cell, row, columns)) for row in rows]
     lines = _lined_up(body) if goes_on else _lined_up([headings, *body])
     if not goes_on and not last_line.endswith("table:"):
         kinds = [predicate.argument_kinds[0] for predicate in columns if predicate and predicate.argument_kinds]

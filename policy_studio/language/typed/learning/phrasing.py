@@ -142,7 +142,7 @@ def with_arguments(
     subject: str = "",
 ) -> list[Word | str]:
     """Return the words, with each further argument as its kind. Unless `definite`, `the company` is only words."""
-    rest, after_is = phrase.rest, phrase.verb == "is"
+    rest = phrase.rest
     found, parts, at = matched(rest), list[Word | str](), 0
     while at < len(rest):
         if definite and (field := field_of_subject(found, at, vocabulary, subject)):
@@ -150,28 +150,31 @@ def with_arguments(
             at = field.end
             continue
         mention = mention_at(found, at, vocabulary, roles)
-        # In `an employee signature` the kind only describes another noun, unless the sentence refers back to it.
-        compound = (
-            mention
-            and found[at] == "a"
-            and found[mention.end - 1] != ")"
-            and mention.end < len(rest)
-            and found[mention.end] not in PREPOSITIONS
-            and rest[mention.end].kind == "word"
-        )
-        role = after_is and not at and mention and mention.end < len(rest)  # As in `is a person of interest`.
-        if (
-            mention
-            and (definite or not mention.definite)
-            and not role
-            and not (compound and mention.kind not in referred_to)
-        ):
+        if mention and (definite or not mention.definite) and not _is_only_words(mention, at, phrase, referred_to):
             parts.append(mention.kind)
             at = mention.end
         else:
             parts.append(rest[at])
             at += 1
     return parts
+
+
+def _is_only_words(mention: VariableMention, at: int, phrase: NewPhrase, referred_to: Collection[str]) -> bool:
+    """Return whether a kind's name at this position is part of a longer noun, and so is no argument."""
+    rest = phrase.rest
+    if mention.end >= len(rest):
+        return False
+    if phrase.verb == "is" and at == 0:
+        return True  # As in `is a person of interest`.
+    # In `an employee signature` the kind only describes another noun, unless the sentence refers back to it.
+    following = rest[mention.end]
+    return (
+        rest[at].key in ("a", "an")
+        and rest[mention.end - 1].key != ")"
+        and following.kind == "word"
+        and following.key not in PREPOSITIONS
+        and mention.kind not in referred_to
+    )
 
 
 def check_new_phrase(phrase: NewPhrase, parts: Sequence[Word | str], whole: Sequence[Word], *, declared: bool) -> None:

@@ -49,24 +49,8 @@ def why_unreadable(
             words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
         )
     word, offered = words[at], {terminal for terminal, _ in lattice[at]}
-    if (kind := _plural_subject(words, vocabulary)) and parsed.reached < 4 and "IF" in parsed.expected_at.get(0, ()):
-        return Refusal(
-            words[:2],
-            f"A rule speaks of one {kind} at a time. Begin with “{with_article(kind).capitalize()}” or “Every {kind}”.",
-        )
-    figure = next(
-        (position for position in (at, at + 1) if words[position : position + 1] and words[position].kind == "number"),
-        0,
-    )
-    if figure and keys(words[figure + 1 : figure + 2]) == (",",) and "FIGURE" in parsed.expected:
-        message = (
-            "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
-        )
-        return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
-    if word.key == "no" and (denied := next(vocabulary.kind_at(matched(words), at + 1), None)):
-        return Refusal(
-            word, f"“no” cannot stand here. Write “there is no {denied[0]} where …”, or deny the verb with “does not”."
-        )
+    if refusal := _common_slip(words, parsed, vocabulary):
+        return refusal
     if suggest and (refusal := _misspelling(words, parsed, vocabulary)):
         return refusal
     if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
@@ -87,6 +71,35 @@ def why_unreadable(
         )
     if word.key in ("and", "or") and "$END" in parsed.expected and "JOIN" not in parsed.expected:
         return Refusal(word, f"A conclusion says one thing, without {quote([word])}. Write a rule for each.")
+    return _misplaced_term(words, lattice, parsed, expected)
+
+
+def _common_slip(words: Sequence[Word], parsed: Parsed, vocabulary: TypedVocabulary) -> Refusal | None:
+    """Return the refusal of a plural subject, a decimal comma or `no` before a kind, if the words stop at one."""
+    at = parsed.reached
+    kind = _plural_subject(words, vocabulary)
+    if kind and at < 4 and "IF" in parsed.expected_at.get(0, ()):
+        return Refusal(
+            words[:2],
+            f"A rule speaks of one {kind} at a time. Begin with “{with_article(kind).capitalize()}” or “Every {kind}”.",
+        )
+    figure = next((position for position, word in enumerate(words[at : at + 2], at) if word.kind == "number"), 0)
+    if figure and keys(words[figure + 1 : figure + 2]) == (",",) and "FIGURE" in parsed.expected:
+        message = (
+            "Write a number with a point before its decimals, as in 1,250.50. In a list, put a space after each comma."
+        )
+        return Refusal(words[at : figure + 3], f"{quote(words[at : figure + 3])} is not a number. {message}")
+    if words[at].key == "no" and (found := next(vocabulary.kind_at(matched(words), at + 1), None)):
+        kind, _ = found
+        message = f"“no” cannot stand here. Write “there is no {kind} where …”, or deny the verb with “does not”."
+        return Refusal(words[at], message)
+    return None
+
+
+def _misplaced_term(words: Sequence[Word], lattice: Lattice, parsed: Parsed, expected: str) -> Refusal:
+    """Return the refusal of the words at which the parser stopped, as an unknown term or as one that does not fit."""
+    at = parsed.reached
+    word = words[at]
     end = next((end for end in range(at + 1, len(words)) if words[end].key in _BOUNDARIES), len(words))
     term = words[at:end]
     if word.key == "'s" and len(term) > 1:

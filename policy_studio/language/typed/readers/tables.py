@@ -31,21 +31,8 @@ class DecisionTable:
 
     def drafts(self, rows: Sequence[TableRow]) -> list[RuleDraft]:
         """Return a rule for each row under the headings."""
-        words = self._scope.sentence.words
-        if len(rows) < 2:
-            raise Refusal(
-                words[-4:],
-                "A table needs a row of headings and at least one more, each on a line that starts with “|”.",
-            )
+        self._check_shape(rows)
         headings, *body = rows
-        for row in rows:
-            if len(row.cells) != len(headings.cells) or not all(row.cells):
-                cause = (
-                    "an empty cell"
-                    if len(row.cells) == len(headings.cells)
-                    else f"{len(row.cells)} cells under {len(headings.cells)} headings"
-                )
-                raise Refusal(row, f"This row has {cause}. Fill every cell, with “any” where it does not matter.")
         self._check_result_heading(headings.cells[-1])
         if self._reader.finding_types:
             return [
@@ -54,19 +41,13 @@ class DecisionTable:
             ]
         known = len(self._scope.bindings)
         columns = [self._column(cell) for cell in headings.cells[:-1]]
+        first_match = "first" in keys(self._scope.sentence.words[-8:])  # `the first matching row of this table:`
         drafts = []
         for number, row in enumerate(body, 1):
             tests = [self._cell(cell, column) for cell, column in zip(row.cells, columns, strict=False)]
             head = self._draft.head._replace(outcome=self._result(row.cells[-1]))
             condition = all_of(self._draft.condition, *tests)
-            drafts.append(
-                self._draft._replace(
-                    head=head,
-                    condition=condition,
-                    row=number,
-                    first_match="first" in keys(words[-8:]),
-                )
-            )
+            drafts.append(self._draft._replace(head=head, condition=condition, row=number, first_match=first_match))
         if len(self._scope.bindings) > known:
             binding = self._scope.bindings[known]
             raise Refusal(
@@ -79,6 +60,21 @@ class DecisionTable:
         )
         safety.check_dates(self._draft, self._scope)
         return drafts
+
+    def _check_shape(self, rows: Sequence[TableRow]) -> None:
+        """Refuse a table that has no rows under its headings, or a row that does not fill each column."""
+        if len(rows) < 2:
+            message = "A table needs a row of headings and at least one more, each on a line that starts with “|”."
+            raise Refusal(self._scope.sentence.words[-4:], message)
+        width = len(rows[0].cells)
+        for row in rows:
+            if len(row.cells) != width:
+                cause = f"{len(row.cells)} cells under {width} headings"
+            elif not all(row.cells):
+                cause = "an empty cell"
+            else:
+                continue
+            raise Refusal(row, f"This row has {cause}. Fill every cell, with “any” where it does not matter.")
 
     def _typed_results(self, body: Sequence[TableRow]) -> list[Expression]:
         """Return the results whose types are known, or raise Untyped if none of those shows the table's type."""

@@ -35,6 +35,11 @@ from policy_studio.logic.values import Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
 _OPERATORS: dict[str, ComparisonOperator] = {"BETWEEN": "between", "ONE_OF": "one of"}
+_COMPARE_WITH = {
+    "number": "“more than”, “less than”, “at least” or “at most”",
+    "text": "“is” or “is one of”",
+    "record": "“is”",
+}
 _HAS_NO = (("has", "no"), ("have", "no"))
 
 
@@ -44,6 +49,15 @@ def denied(tree: Parse, context: ParseContext) -> bool:
         if node.name in _DENIALS or (node.name in ("HAVE", "phrase") and keys(context.words(node)[:2]) in _HAS_NO):
             return True
     return False
+
+
+def _check_order(comparator: Sequence[Word], leader: Operand, of: Type) -> None:
+    """Refuse to order texts or records, or to compare numbers in the words for dates, or dates in those for numbers."""
+    unfit = DATE_COMPARATORS if of.base == "number" else NUMBER_COMPARATORS
+    if of.base in ("text", "record") or " ".join(keys(comparator)) in unfit:
+        advice = _COMPARE_WITH.get(of.base, "“before”, “after”, “on or before” or “on or after”")
+        message = f"{leader.description}, so it cannot be {quote(comparator)} something. Compare it with {advice}."
+        raise Refusal(comparator, message)
 
 
 class VerbPhraseReader(ExpressionReader):
@@ -146,19 +160,8 @@ class VerbPhraseReader(ExpressionReader):
             raise Refusal(others[0].words, message)
         leader = self._leader([subject, *others])
         of = typed(leader)[1]
-        ordered = operator not in ("=", "one of")
-        if ordered and (
-            of.base in ("text", "record") or phrase in (DATE_COMPARATORS if of.base == "number" else NUMBER_COMPARATORS)
-        ):
-            advice = {
-                "number": "“more than”, “less than”, “at least” or “at most”",
-                "text": "“is” or “is one of”",
-                "record": "“is”",
-            }
-            use = advice.get(of.base, "“before”, “after”, “on or before” or “on or after”")
-            raise Refusal(
-                words, f"{leader.description}, so it cannot be {quote(words)} something. Compare it with {use}."
-            )
+        if operator not in ("=", "one of"):
+            _check_order(words, leader, of)
         arguments = tuple(self._compared(operand, leader, of, context) for operand in (subject, *others))
         limits = [argument.value for argument in arguments[1:] if isinstance(argument, Constant)]
         if operator == "between" and len(limits) == 2 and limits[0] > limits[1]:  # type: ignore[operator]
