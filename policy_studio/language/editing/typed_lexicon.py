@@ -83,7 +83,7 @@ class TypedLexicon:
         self._roles = roles_in([*earlier, *words], self._vocabulary)
         self._variables = dict(self._introduced(matched([*earlier, *words])))
         self._names = {name: min(kinds) for name, kinds in dialect.kinds_of.items()} | dict(self._named(compiled))
-        self._statements: dict[Words, list[Predicate]] = defaultdict(list)  # by their words up to the next place
+        self._statements: dict[Words, list[Predicate]] = defaultdict(list)  # by their words before an argument
         self._fields: dict[Type, set[Type]] = defaultdict(set)  # the types that can be read from each kind
         self._by_opening: dict[Words, list[LexiconEntry]] = defaultdict(list)
         for made in (*self._term_entries(), *self._set_entries()):

@@ -115,9 +115,9 @@ def _cut_letters(line: str, offset: int) -> list[Word]:
     Most plain sentences are such lines, so this is written to run no Python for each word.
     """
     pieces = _LETTERS_OR_MARK.split(line)  # gaps and words in turn
-    texts, places = pieces[1::2], list(accumulate(map(len, pieces), initial=offset))
+    texts, offsets = pieces[1::2], list(accumulate(map(len, pieces), initial=offset))
     kinds = map(_MARKS.get, texts, repeat("word"))
-    return list(map(_word, zip(kinds, texts, map(str.lower, texts), places[1::2], places[2::2], strict=False)))
+    return list(map(_word, zip(kinds, texts, map(str.lower, texts), offsets[1::2], offsets[2::2], strict=False)))
 
 
 # An editor reads the same lines again and again.

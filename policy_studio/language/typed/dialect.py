@@ -116,7 +116,7 @@ class TypedDialect:
             with source.guard(sentence.sentence):
                 conclusion.introduce_value()
                 valued.append(sentence)
-        # A phrase with a name in it is a predicate of its own only if no other has a place there.
+        # A phrase with a name in it is a predicate of its own only if no other has an argument there.
         for sentence in sorted(valued, key=lambda sentence: found[sentence].has_names):
             with source.guard(sentence.sentence):
                 found[sentence].introduce_statement()

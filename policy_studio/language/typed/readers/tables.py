@@ -125,7 +125,7 @@ class DecisionTable:
             node = tree.children[0]
             if node.name == "clause":
                 return self._reader.item(node, context)
-            if node.name in ("predicate", "bare_phrase"):
+            if node.name in ("verb_phrase", "bare_phrase"):
                 return values.verb_phrase(node, self._subject(words), context)
             if node.name != "own_value":
                 return values.operand(node, context)

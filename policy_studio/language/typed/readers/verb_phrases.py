@@ -68,7 +68,7 @@ class VerbPhraseReader(ExpressionReader):
     ) -> Condition:
         """Return what a verb phrase says of the subject.
 
-        The node is the grammar's `predicate`, a `bare` one, or a question. `last` is a last argument that the words
+        The node is a `verb_phrase`, a `bare` one, or a question. `last` is a last argument that the words
         leave open.
         """
         core: Any = tree.children[-1]
