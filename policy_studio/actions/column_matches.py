@@ -13,7 +13,7 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
 from policy_studio.evidence.layout.heading_rows import heading_texts
 from policy_studio.evidence.layout.headings import Header, HeaderFinder
-from policy_studio.evidence.model import Data, DataFile, DataProblem, TableAccount
+from policy_studio.evidence.model import Data, DataFile, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.sources import Sources
@@ -59,6 +59,7 @@ class DataSurvey:
     corrections: ReadingOptions
     problems: tuple[DataProblem, ...]  # These are only the first ones.
     failure: str  # why none of the data could be read
+    failure_needs_option: bool  # A setting for reading, such as the encoding, could mend that.
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +89,13 @@ def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
     Tables that do not fit the policy are listed too, so that they can be corrected.
     """
     schema = Schema(policy.read.book)
-    options, data, failure = ReadingOptions(), Data(), ""
+    options, data = ReadingOptions(), Data()
+    failure: InputError | None = None
     try:
         options = load_corrections(policy.path)
         data = policy.load_data(paths)
     except InputError as error:
-        failure = str(error)
+        failure = error
     accounts, tables = {account.file: account for account in data.tables}, []
     try:
         for source in Sources(schema, options.encoding).read(paths):
@@ -101,14 +103,15 @@ def survey_data(policy: Policy, paths: Sequence[Path]) -> DataSurvey:
                 if grid.rows:
                     tables.append(_table(schema, grid, source.stem, options, accounts.get(grid.label)))
     except InputError as error:
-        failure = failure or str(error)
+        failure = failure or error
     holdings = (
         *map(plural, schema.kinds),
         *(predicate.key for predicate in schema.relations),
         *schema.book.days,
         IGNORED,
     )
-    return DataSurvey(tuple(tables), holdings, options, data.problems[:_MOST_PROBLEMS], failure)
+    problems = data.problems[:_MOST_PROBLEMS]
+    return DataSurvey(tuple(tables), holdings, options, problems, str(failure or ""), isinstance(failure, OptionNeeded))
 
 
 def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, account: TableAccount | None) -> TableSurvey:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Final
 
 from policy_studio.actions.analyze import as_policy
 from policy_studio.actions.policy import DataLike, Moment, Policy
@@ -30,6 +31,8 @@ from policy_studio.runs.compare.on_data import flips_in_data
 from policy_studio.runs.compare.on_log import flips_in_log
 from policy_studio.runs.questions import outcome_name
 from policy_studio.workers.executors import THIS_PROCESS, Executor
+
+_FIGURE: Final = "a figure"
 
 
 def compare(
@@ -77,20 +80,27 @@ def _change(flip: Flip, policy: Policy) -> Change:
 
 def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:
     """Group the changed decisions by their cause, the largest group first, and count how their answers move."""
-    moves: dict[Cause, Counter[str]] = {}
+    moves: dict[Cause, Counter[str]] = defaultdict(Counter)
+    new_answers: dict[Cause, Counter[str]] = defaultdict(Counter)
     for change in changed:
-        move = f"{_sort_of(change.before)} → {_sort_of(change.after)}"
-        if move == "a figure → a figure":
+        before, after = _sort_of(change.before), _sort_of(change.after)
+        if before == after == _FIGURE:
             move = "higher" if exact_number(change.after) > exact_number(change.before) else "lower"
-        moves.setdefault(change.cause, Counter())[f"{change.outcome}: {move}" if change.outcome else move] += 1
-    groups = (Group(cause, counts.total(), tuple(counts.most_common())) for cause, counts in moves.items())
+        else:
+            move = f"{before} → {after}"
+        moves[change.cause][f"{change.outcome}: {move}" if change.outcome else move] += 1
+        new_answers[change.cause][after] += 1
+    groups = (
+        Group(cause, counts.total(), tuple(counts.most_common()), tuple(new_answers[cause].most_common()))
+        for cause, counts in moves.items()
+    )
     return tuple(sorted(groups, key=lambda group: -group.count))
 
 
 def _sort_of(answer: str) -> str:
     """Return the answer, or only its type for figures, dates and lists, which are too many to count one by one."""
     if re.fullmatch(r"-?\d+(\.\d+)?", answer):
-        return "a figure"
+        return _FIGURE
     if re.match(r"\d{4}-\d\d-\d\d", answer):
         return "a date"
     return "a list" if answer.startswith("[") else answer

@@ -110,6 +110,6 @@ def _coverage(title: str, checks: Sequence[Check]) -> Iterator[str]:
         lines = list(map(str, sorted({check.line for check in own})))
         where = f"{'lines' if len(lines) > 1 else 'line'} {listed(lines, most=MOST_SHOWN)}"
         if own[0].about != "dead rule":
-            yield f"Search for {title} at {where}: {detail.replace('proved', 'there are none', 1)}."
+            yield f"Search for {title} at {where}: {own[0].as_search_result}."
         else:
             yield f"Search for a case that uses {where}: {detail}."

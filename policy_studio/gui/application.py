@@ -12,7 +12,10 @@ from policy_studio.gui.display import UNUSABLE, start_qt, why_no_window
 
 
 def run(file: Path | None, log: Path | None = None) -> int:
-    """For a command that has more to say if there can be no window."""
+    """Open the window and return its exit status.
+
+    If it cannot open, say why and return, for a command with more to say.
+    """
     if reason := why_no_window():
         print(reason, file=sys.stderr)
         return UNUSABLE
@@ -20,7 +23,10 @@ def run(file: Path | None, log: Path | None = None) -> int:
 
 
 def run_or_end(file: Path | None, log: Path | None = None) -> int:
-    """`file` is a policy, a log or a report. A policy's decisions go to `log`, if one is given."""
+    """Open the window on a policy, a log or a report, and return its exit status. If it cannot open, the process ends.
+
+    A policy's decisions go to `log`, if one is given.
+    """
     application = start_qt(partial(print, file=sys.stderr, flush=True))
     from policy_studio.gui.background import Lanes
     from policy_studio.gui.main_window import MainWindow

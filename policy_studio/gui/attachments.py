@@ -13,11 +13,16 @@ from policy_studio.locations import settings_folder
 
 
 class Attachments:
+    """The data that was last attached to each policy, kept in the user's settings."""
+
     def __init__(self) -> None:
         self._stored = QSettings(str(settings_folder() / "attachments.ini"), QSettings.Format.IniFormat)
 
     def of(self, policy: Path) -> list[Path]:
-        """A file that has gone is still listed, so that its absence is reported."""
+        """Return a policy's data, or else the folder `data` beside it.
+
+        A file that has gone is still listed, so that its absence is reported.
+        """
         try:
             kept = [Path(name) for name in json.loads(str(self._stored.value(_key(policy))))]
         except (ValueError, TypeError):

@@ -19,7 +19,7 @@ from policy_studio.workers.child import CANCELLED, Child
 from policy_studio.workers.messages import Done, Failed, Message, Progress
 
 Result = TypeVar("Result")
-# Apart, so that a long batch holds up neither typing, nor a question, nor reading the log.
+# The lanes are apart, so that a long batch holds up neither typing, nor a question, nor reading the log.
 LaneName = Literal["editing", "trying", "asking", "advising", "cases", "assuring", "comparing", "browsing", "batch"]
 
 # A job that nobody waits for may run this long. Letting it finish is usually quicker than a new process.
@@ -32,6 +32,8 @@ _YOUTH_SECONDS: Final = 5.0
 
 @dataclass(eq=False)
 class Job:
+    """One call for a child, with the function that receives its messages."""
+
     call: Callable[[], object]
     deliver: Callable[[Message], None]
     deadline: float | None = None  # set once it is dropped: when to end its process
@@ -42,6 +44,8 @@ class Job:
 
 
 class Lane(QThread):
+    """A thread that runs jobs, one after another, in its own child process."""
+
     _arrived = Signal(object, object)
 
     def __init__(self) -> None:
@@ -66,21 +70,28 @@ class Lane(QThread):
         self.child.end()
 
     def _supervise(self, job: Job) -> None:
+        """Run a job, and end the child if the job is cancelled or stays unwanted for too long."""
         send = partial(self._arrived.emit, job)
-        grown = time.monotonic() + _YOUTH_SECONDS * (self.child.pid is None)
+        is_new_process = self.child.pid is None
+        spared_until = time.monotonic() + (_YOUTH_SECONDS if is_new_process else 0)
 
         def unwanted() -> bool:
-            return self._closing or job.cancelled or (job.overdue() and time.monotonic() >= grown)
+            return self._closing or job.cancelled or (job.overdue() and time.monotonic() >= spared_until)
 
         send(self.child.run(job.call, send, unwanted))
 
     def _deliver(self, job: Job, message: Message) -> None:
-        """Runs in the window's thread, where this object lives."""
+        """Hand a message to its job, unless that was dropped.
+
+        This runs in the window's thread, where this object lives.
+        """
         if job.deadline is None and not self._closing:
             job.deliver(message)
 
 
 class Lanes:
+    """The lanes by name. Each is started when it is first used."""
+
     def __init__(self) -> None:
         self._lanes: dict[LaneName, Lane] = {}
 
@@ -96,6 +107,8 @@ class Lanes:
 
 
 class Task(QObject):
+    """A place for one job at a time, whose result is delivered in the window's thread."""
+
     changed = Signal()  # it started, made progress or ended
 
     def __init__(self, lanes: Lanes, lane: LaneName, parent: QObject) -> None:
@@ -121,7 +134,10 @@ class Task(QObject):
         title: str = "",
         grace: float | None = None,
     ) -> None:
-        """`grace` is for the job before it."""
+        """Run `call` in a child, and then `done` or `failed` here.
+
+        The job before it is dropped, with `grace` seconds.
+        """
         self.drop(grace)
         self._job, self._done, self._failed = Job(call, self._receive), done, failed
         self.title, self.progress = title, Progress(0, 0)
@@ -129,10 +145,12 @@ class Task(QObject):
         self.changed.emit()
 
     def drop(self, grace: float | None = None) -> None:
-        """Nobody wants the result any more."""
+        """Give up the job's result. Its process is ended if it still runs after `grace` seconds."""
         grace = self._grace if grace is None else grace
-        job, self._job, deadline = self._job, None, time.monotonic() + grace
-        self._dropped += [job] if job else []
+        deadline = time.monotonic() + grace
+        job, self._job = self._job, None
+        if job:
+            self._dropped.append(job)
         for dropped in self._dropped:
             dropped.deadline = min(dropped.deadline or deadline, deadline)
             dropped.cancelled |= not grace
@@ -140,6 +158,7 @@ class Task(QObject):
             self.changed.emit()
 
     def cancel(self) -> None:
+        """Stop the job at once, and report that it was cancelled."""
         if self._job:
             self.drop(grace=0)
             self._failed(CANCELLED)

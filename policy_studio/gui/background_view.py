@@ -16,6 +16,8 @@ from policy_studio.workers.messages import Failed
 
 
 class WorkedView(QWidget):
+    """The base of such views. A subclass says what its result depends on in `subject`, and computes it in `work`."""
+
     line_chosen = Signal(int)
 
     def __init__(self, symbol: str, task: Task, workspace: Workspace) -> None:
@@ -35,14 +37,16 @@ class WorkedView(QWidget):
         workspace.file_changed.connect(self.follow)
 
     def subject(self) -> object:
-        """All that the result depends on."""
+        """Return all that the result depends on."""
         return self.workspace.text
 
     def work(self) -> None:
-        """It calls `start`, or `say` where there is nothing to work out."""
+        """Call `start`, or `say` where there is nothing to work out."""
         raise NotImplementedError
 
     def start(self, title: str, text: str, call: Callable[[], Result], show: Callable[[Result], object]) -> None:
+        """Run a job while a hint says so, and then pass its result to `show` and turn to the page of results."""
+
         def done(result: Any) -> None:
             show(result)
             self.pages.setCurrentIndex(1)
@@ -52,6 +56,7 @@ class WorkedView(QWidget):
         self._task.start(call, done, self._failed, title)
 
     def say(self, title: str, text: str) -> None:
+        """Show a hint in place of the result."""
         self.hint.say(title, text)
         for offer in (self._cancel, self._again, self._mend):
             offer.hide()
@@ -62,6 +67,7 @@ class WorkedView(QWidget):
             self.line_chosen.emit(line)
 
     def follow(self) -> None:
+        """Take the result away if its subject has changed, and work it out again shortly."""
         if self.worked is not None and self.worked != self.subject():
             self.worked = None
             self._task.drop()
@@ -69,7 +75,7 @@ class WorkedView(QWidget):
             self._pause.start()
 
     def file_changed(self) -> None:
-        """For a file that the subject names, whose content is no part of it."""
+        """Treat the result as out of date, since the content of a file that the subject names has changed."""
         self.worked = ()
         self.follow()
 

@@ -11,8 +11,10 @@ from policy_studio.gui.workspace import Workspace
 
 
 class Header(QFrame):
+    """The tabs of the pages, with the policy's name and health."""
+
     def __init__(self, pages: QStackedWidget, workspace: Workspace, *tools: QWidget) -> None:
-        """`tools` act on the policy, and are shown while one is open."""
+        """Build the bar. `tools` act on the policy, and are shown while one is open."""
         super().__init__()
         self.setProperty("kind", "header")
         self._pages, self._workspace = pages, workspace
@@ -33,7 +35,7 @@ class Header(QFrame):
         self._pages.addWidget(page)
 
     def offer(self, page: QWidget, offered: bool = True) -> None:
-        """A page has a tab only once there is something on it."""
+        """Show or hide a page's tab. A page has one only once there is something on it."""
         self._buttons[page].setVisible(offered)
 
     def go_to(self, page: QWidget) -> None:
@@ -43,19 +45,19 @@ class Header(QFrame):
         self._mark_current()
 
     def _mark_current(self) -> None:
-        """Not by a button group, of which Tab would reach only one."""
+        """Tick the current page's tab. A button group is not used, since the Tab key would reach only one of it."""
         for page, tab in self._buttons.items():
             tab.setChecked(page is self._pages.currentWidget())
 
     def _follow(self) -> None:
         workspace = self._workspace
         self._policy.setVisible(workspace.is_open)
-        self._name.setText(workspace.name + " (not saved)" * workspace.modified)
+        self._name.setText(f"{workspace.name} (not saved)" if workspace.modified else workspace.name)
         self._name.setToolTip(tip(str(workspace.path or "")))
 
 
 class StatusBar(QStatusBar):
-    """Work that goes on for more than a moment is shown here, and can be cancelled."""
+    """The bar that shows work which goes on for more than a moment, and lets it be cancelled."""
 
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__()

@@ -23,7 +23,7 @@ _ALWAYS_A_DISPLAY: Final = sys.platform in ("win32", "darwin")
 
 
 def start_qt(explain: Callable[[str], object]) -> QApplication:
-    """If it cannot start, `explain` is told why, and the process ends."""
+    """Start Qt and return its application. If it cannot start, `explain` is told why, and the process ends."""
     said: list[str] = []
 
     def give_up(why: str) -> None:
@@ -48,7 +48,7 @@ def start_qt(explain: Callable[[str], object]) -> QApplication:
 
 
 def why_no_window() -> str | None:
-    """A child tries, for a caller that must go on in either case."""
+    """Return why no window can open, or None if one can. A child tries it, so that this process survives."""
     import tempfile
     from functools import partial
 

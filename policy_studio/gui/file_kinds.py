@@ -13,7 +13,10 @@ _REPORT_OPENINGS: Final = (b"%PDF-", b"PK\x03\x04")
 
 
 def kind_of_file(path: Path, *, dropped: bool = False) -> Literal["policy", "log", "report", "data"]:
-    """By its content where that tells. A text file is a policy when it is opened, and facts when it is dropped."""
+    """Tell what a file is, by its content where that shows it.
+
+    A text file is a policy when it is opened, and facts when it is dropped.
+    """
     suffix = path.suffix.lower()
     if path.is_dir():
         return "data"

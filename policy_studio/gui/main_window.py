@@ -41,6 +41,8 @@ _FRAME: Final = QMargins(0, 20, 0, 0)  # the least that a title bar takes
 
 
 class MainWindow(QMainWindow):
+    """The window. Every page but Start and Write is built when it is first shown."""
+
     def __init__(self, lanes: Lanes) -> None:
         look = theme()
         super().__init__()
@@ -75,7 +77,7 @@ class MainWindow(QMainWindow):
         self.workspace.file_changed.connect(self._follow_policy)
         self.write.trials.table_chosen.connect(self._show_columns)
         self._follow_policy()
-        # Last, or each part would be styled again whenever it gets a parent.
+        # This comes last, or each part would be styled again whenever it gets a parent.
         look.choose(self.services.preferences.appearance())
 
     @property
@@ -144,7 +146,7 @@ class MainWindow(QMainWindow):
             self.resize(1280, 720)
 
     def show_within_screen(self) -> None:
-        """A window that overhangs the screen hides its status bar, and with it Cancel."""
+        """Show the window, maximised if it would overhang the screen and so hide the status bar with Cancel."""
         framed, room = self.size().grownBy(_FRAME), self.screen().availableSize()
         if framed.boundedTo(room) == framed:
             self.show()
@@ -152,6 +154,7 @@ class MainWindow(QMainWindow):
             self.showMaximized()
 
     def begin(self, file: Path | None, log: Path | None = None) -> None:
+        """Open what the command line named, and offer any work that a crash left behind."""
         if file:
             self.open(file, log)
         elif log:
@@ -161,6 +164,7 @@ class MainWindow(QMainWindow):
             self.notice.say(marks.WARNING, "There is unsaved work from a window that did not close properly.", offer)
 
     def open(self, path: Path, log: Path | None = None, *, dropped: bool = False) -> None:
+        """Open a policy, a log or a report on its page, or attach data."""
         path = path.absolute()
         try:
             kind = kind_of_file(path, dropped=dropped)
@@ -190,7 +194,7 @@ class MainWindow(QMainWindow):
         choose_file(self, "Verify a report", self.files.folder(), kinds, self._open_report)
 
     def report_fault(self, error: BaseException) -> None:
-        """For an exception that nothing else caught."""
+        """Report an exception that nothing else caught."""
         self.notice.fail(failure_of(error))
 
     def _choose_log(self) -> None:
@@ -233,7 +237,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(_files_in(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        # A policy first, so that data which is dropped with it is attached to it.
+        # A policy is opened first, so that data which is dropped with it is attached to it.
         for path in sorted(_files_in(event), key=lambda path: path.suffix != ".policy"):
             self.open(path, dropped=True)
 

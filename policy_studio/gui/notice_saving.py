@@ -20,7 +20,7 @@ from policy_studio.reports.document import Part, strings_in
 
 
 class NoticeDialog(QDialog):
-    """It shows the words of the page that will be saved. Every notice starts with nothing added."""
+    """A preview of the words that will be saved. Every notice starts with nothing added."""
 
     def __init__(self, parent: QWidget, drafts: NoticeDrafts) -> None:
         super().__init__(parent)
@@ -60,6 +60,7 @@ class NoticeDialog(QDialog):
 
 
 def _markup(part: Part) -> str:
+    """Return one part of the notice as escaped HTML."""
     texts = [html.escape(text) for text in strings_in(part.text)]
     match part.kind:
         case "masthead":

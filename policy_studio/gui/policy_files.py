@@ -29,6 +29,8 @@ Then = Callable[[], object]
 
 
 class PolicyFiles(QObject):
+    """The commands of the File menu, and what follows when another program changes the policy's file."""
+
     opened = Signal()
     drafted = Signal()  # from a spreadsheet, once it is open
 
@@ -45,7 +47,7 @@ class PolicyFiles(QObject):
         workspace.attachments_changed.connect(self._remember_data)
 
     def folder(self) -> Path:
-        """Where a file dialog starts."""
+        """Return the folder in which a file dialog starts."""
         recent = [self._workspace.path, *self._preferences.recent_files()]
         folders = [*(path.parent for path in recent if path), documents_folder(), documents_folder().parent]
         return next((folder for folder in folders if folder.is_dir()), Path.home())
@@ -63,7 +65,10 @@ class PolicyFiles(QObject):
         choose_files(self._window, "Start from a spreadsheet", self.folder(), kinds, self.start_from)
 
     def start_from(self, data: Sequence[Path]) -> None:
-        """The policy needs its file at once, since how its columns are read is kept beside it."""
+        """Draft a policy from spreadsheets.
+
+        It needs its file at once, since how its columns are read is kept beside it.
+        """
 
         def drafted(path: Path, rows: tuple[int, int]) -> None:
             self._attachments.keep(path, data)
@@ -86,7 +91,7 @@ class PolicyFiles(QObject):
 
             self._drafting.start(call, done, self._notice.fail, "Drafting a vocabulary")
 
-        # Beside a folder named data, and not in it, so that the commands find the same data.
+        # It goes beside a folder named data, and not in it, so that the commands find the same data.
         folder = data[0].parent.parent if data[0].parent.name == "data" else data[0].parent
         self.leave(partial(self._choose_place, "Save the new policy", folder / f"{data[0].stem}.policy", draft))
 
@@ -94,6 +99,7 @@ class PolicyFiles(QObject):
         self.reporting(lambda: self.open(copy_of(sample)))
 
     def save(self, then: Then | None = None) -> None:
+        """Save the policy and then go on. If another program has changed the file, ask first."""
         path = self._workspace.path
         if path is None:
             self.save_as(then)
@@ -113,7 +119,10 @@ class PolicyFiles(QObject):
         self._choose_place("Save the policy", suggested, partial(self._write, then))
 
     def _choose_place(self, title: str, suggested: Path, write: Callable[[Path], object]) -> None:
-        """The dialog asks before it replaces a file, but does not say that the file is a log, a table or a report."""
+        """Ask where a policy is to go, and refuse a file that is no policy.
+
+        The dialog asks before it replaces a file, but does not say that the file is a log, a table or a report.
+        """
 
         def chosen(path: Path) -> None:
             if path.exists() and not _is_policy(path):
@@ -124,7 +133,7 @@ class PolicyFiles(QObject):
         choose_target(self._window, title, suggested, "Policies", chosen)
 
     def with_file(self, then: Then) -> None:
-        """For what keeps files beside the policy."""
+        """Go on once the policy has a file, for a command that keeps other files beside it."""
         if self._workspace.path:
             then()
         else:
@@ -188,6 +197,7 @@ class PolicyFiles(QObject):
                 then()
 
     def reporting(self, attempt: Then) -> bool:
+        """Make an attempt, and return whether it worked. A fault of the input or of a file is shown to the user."""
         try:
             attempt()
         except (InputError, OSError) as error:
@@ -228,6 +238,7 @@ def _is_policy(path: Path) -> bool:
 
 
 def _text_of(path: Path | None) -> str | None:
+    """Return a file's text, or None if there is no file or it cannot be read."""
     try:
         return _read(path) if path else None
     except InputError:

@@ -15,6 +15,8 @@ _MOST_RECENT: Final = 8
 
 
 class Preferences:
+    """The recent files, each policy's log, the appearance, the user's name and the window's place."""
+
     def __init__(self) -> None:
         self._stored = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
 
@@ -28,7 +30,7 @@ class Preferences:
         self._store("recent", list(map(str, paths)))
 
     def log_of(self, policy: Path) -> Path:
-        """Where a policy's decisions are recorded: beside it, unless another log was chosen."""
+        """Return where a policy's decisions are recorded: beside it, unless another log was chosen."""
         chosen = self._stored.value(_log_key(policy))
         return Path(str(chosen)) if chosen else policy.with_name("decisions.db")
 
@@ -37,13 +39,17 @@ class Preferences:
 
     def appearance(self) -> Appearance:
         chosen = self._stored.value("appearance")
-        return "light" if chosen == "light" else "dark" if chosen == "dark" else "system"
+        if chosen == "light":
+            return "light"
+        if chosen == "dark":
+            return "dark"
+        return "system"
 
     def choose_appearance(self, appearance: Appearance) -> None:
         self._store("appearance", appearance)
 
     def actor(self) -> str:
-        """Empty for the login name."""
+        """Return the name that signs, or "" for the login name."""
         return str(self._stored.value("actor") or "")
 
     def choose_actor(self, name: str) -> None:

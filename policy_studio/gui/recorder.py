@@ -41,6 +41,8 @@ _MOST_NAMED: Final = 3
 
 
 class Recorder(QObject):
+    """The commands that write to the log, with the questions that they must first ask the user."""
+
     show_in_log = Signal(object)
     recorded = Signal()
 
@@ -92,6 +94,8 @@ class Recorder(QObject):
         fill_in(self._window, "Your name in logs", f"{text} Until you give one, it is your login.", name, "Use", choose)
 
     def choose_earlier(self) -> None:
+        """Ask whether this policy's runs read the records of earlier runs, and keep the choice beside it."""
+
         def ask() -> None:
             text = (
                 f"The log may hold records that earlier runs read, and that are not in today's data. {_EARLIER_EFFECT}"
@@ -126,7 +130,7 @@ class Recorder(QObject):
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:
-        """The settings may be malformed, or in a folder that is read-only."""
+        """Show an InputError to the user. The settings may be malformed, or in a folder that is read-only."""
         try:
             yield
         except InputError as error:
@@ -137,6 +141,7 @@ class Recorder(QObject):
         return self._workspace.log
 
     def _record(self, questions: tuple[str, ...], then: Recorded | None) -> None:
+        """Record the answers to these questions, or every outcome if there are none."""
         inputs, log = self._workspace.inputs(), self._log()
 
         def done(run: Run | EarlierRecordsMatter) -> None:
@@ -151,6 +156,7 @@ class Recorder(QObject):
         self._services.run_batch(RECORDING, partial(record, inputs, log, questions), done, self._failed)
 
     def _report(self, run: Run, log: Path) -> None:
+        """Tell the user what was recorded, and what needs attention."""
         if not run.decisions:
             text = "There was nothing to decide: no record was given. Attach data first."
         elif run.decisions == 1:

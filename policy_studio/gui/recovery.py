@@ -20,30 +20,34 @@ _MILLISECONDS_AT_RISK: Final = 1_000
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """Unsaved work that a window left behind, and the file that holds it."""
+
     file: Path
     inputs: Inputs
 
     def discard(self) -> None:
-        """With any half-written copy that the crash left beside it."""
+        """Delete the file, with any half-written copy that the crash left beside it."""
         for file in self.file.parent.glob(f"{self.file.stem}.*"):
             file.unlink(missing_ok=True)
 
 
 def _lock_of(draft: Path) -> QLockFile:
-    """Held for as long as the draft's window lives. Qt breaks it once that process is gone."""
+    """Return the lock that a draft's window holds for as long as it lives. Qt breaks it once that process is gone."""
     lock = QLockFile(str(draft.with_suffix(".lock")))
     lock.setStaleLockTime(0)
     return lock
 
 
 def abandoned_drafts() -> list[Draft]:
+    """Return the unsaved work of windows that are no longer running."""
     drafts = []
     for file in sorted((settings_folder() / "recovery").glob("*.json")):
         if (lock := _lock_of(file)).tryLock(0):
             lock.unlock()
             try:
                 kept = json.loads(file.read_text(encoding="utf-8"))
-                path, data = Path(kept["path"]) if kept["path"] else None, tuple(map(Path, kept["data"]))
+                path = Path(kept["path"]) if kept["path"] else None
+                data = tuple(map(Path, kept["data"]))
                 drafts.append(Draft(file, Inputs(0, str(kept["text"]), path, data, str(kept["as_of"]))))
             except (OSError, ValueError, LookupError, TypeError):
                 continue  # not one of ours, since drafts are written atomically
@@ -51,6 +55,8 @@ def abandoned_drafts() -> list[Draft]:
 
 
 class Recovery(QObject):
+    """Writes the unsaved text to a file within a second of each change, and deletes that once the text is saved."""
+
     failed = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -64,6 +70,10 @@ class Recovery(QObject):
         workspace.file_changed.connect(self._follow)
 
     def keep(self) -> bool:
+        """Write the unsaved work now, and return whether that succeeded.
+
+        Only the first of several failures is reported.
+        """
         inputs = self._workspace.inputs()
         data = list(map(str, inputs.data))
         kept = {"text": inputs.text, "path": str(inputs.path or ""), "data": data, "as_of": inputs.as_of}

@@ -28,21 +28,23 @@ def samples() -> list[Sample]:
 
 
 def documents_folder() -> Path:
+    """Return the folder that the copies of samples go to."""
     if os.environ.get("POLICY_STUDIO_HOME"):
         return settings_folder() / "documents"
     return platformdirs.user_documents_path() / "Policy Studio"
 
 
 def copy_of(sample: Sample) -> Path:
-    """An earlier copy serves if its policy is unchanged. One that was edited is never overwritten."""
+    """Return the user's own copy of a sample. An earlier one serves if it is unchanged, and is never overwritten."""
     source, name = sample.policy.parent, sample.policy.name
-    folders = (documents_folder() / f"{source.name}{f' {n}' * (n > 1)}" for n in itertools.count(1))
     original = sample.policy.read_bytes()
-    folder = next(
-        f for f in folders if not f.exists() or ((f / name).is_file() and (f / name).read_bytes() == original)
-    )
+    for number in itertools.count(1):
+        folder = documents_folder() / (source.name if number == 1 else f"{source.name} {number}")
+        copy = folder / name
+        if not folder.exists() or (copy.is_file() and copy.read_bytes() == original):
+            break
     if not folder.exists():
-        # Not `copytree`, which would carry over the read-only modes of an installed program.
+        # `copytree` would carry over the read-only modes of an installed program.
         for file in filter(Path.is_file, source.rglob("*")):
             target = folder / file.relative_to(source)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What every page may use: background work, the notice, and the preferences."""
+"""What every page may use: background work, the message bar, and the preferences."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ _REMEDIES: Final = {
 
 
 class Services(QObject):
+    """The window's shared helpers. `notice` is its message bar."""
+
     work_changed = Signal()
 
     def __init__(self, lanes: Lanes, parent: QObject) -> None:
@@ -43,13 +45,14 @@ class Services(QObject):
         self.batch = self.task("batch")
 
     def task(self, lane: LaneName) -> Task:
+        """Return a new task on a lane, which the status bar follows."""
         task = Task(self._lanes, lane, self)
         task.changed.connect(self.work_changed)
         self.tasks.append(task)
         return task
 
     def shown_task(self) -> Task | None:
-        """The work that the status bar shows and Cancel stops: the quickest kind first."""
+        """Return the work that the status bar shows and Cancel stops: the quickest kind first."""
         return next((task for task in reversed(self.tasks) if task.running and task.title), None)
 
     def run_batch(
@@ -59,7 +62,10 @@ class Services(QObject):
         done: Callable[[Result], object],
         failed: Callable[[Failed], object] | None = None,
     ) -> None:
-        """Work that writes, or reads a whole log. It is never dropped for other work, so only one runs at a time."""
+        """Run work that writes, or reads a whole log.
+
+        It is never dropped for other work, so only one runs at a time.
+        """
         if self.batch.running:
             self.notice.say(marks.INFORMATION, f"“{self.batch.title}” is still going on. Wait for it, or cancel it.")
         else:

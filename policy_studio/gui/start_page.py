@@ -35,6 +35,7 @@ _SAMPLES: Final = {
 
 
 def _tile(symbol: str, title: str, text: str, pressed: Callable[[], object], tone: str = "accent") -> QPushButton:
+    """Return a large button with a symbol, a title and a line of text."""
     made = button("", pressed, kind="tile")
     made.setAccessibleName(title)
     made.setAccessibleDescription(text)
@@ -47,6 +48,7 @@ def _tile(symbol: str, title: str, text: str, pressed: Callable[[], object], ton
 
 
 def _section(title: str, tiles: list[QWidget], columns: int = _COLUMNS) -> list[QWidget | QLayout]:
+    """Return a titled grid of tiles, or nothing if there are none."""
     grid = QGridLayout()
     grid.setSpacing(10)
     blanks = [QWidget() for _ in range(-len(tiles) % columns if tiles else 0)]  # or a lone tile would be wider
@@ -58,6 +60,8 @@ def _section(title: str, tiles: list[QWidget], columns: int = _COLUMNS) -> list[
 
 
 class StartPage(QScrollArea):
+    """A page of tiles, which is filled anew each time that it is shown."""
+
     open_wanted = Signal()
     report_wanted = Signal()
     manual_wanted = Signal()

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 
 def _stamp(path: Path) -> object:
+    """Return a value that changes whenever the file, or a file in the folder, does."""
     try:
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         # Excel keeps a hidden lock file beside a workbook that is merely open.
@@ -19,7 +20,10 @@ def _stamp(path: Path) -> object:
 
 
 class FileWatch(QObject):
-    """It looks once a second, since the system's own notices miss shared drives and saving by renaming."""
+    """A watch on some files.
+
+    It looks once a second, since the system's own events miss shared drives and saving by renaming.
+    """
 
     changed = Signal()
 
@@ -34,6 +38,7 @@ class FileWatch(QObject):
         self._stamps = {path: _stamp(path) for path in paths}
 
     def look(self) -> bool:
+        """Look at the files now, and return whether any has changed."""
         before = self._stamps
         self.watch(before)
         if differs := self._stamps != before:

@@ -25,6 +25,8 @@ Refused = Callable[[Failed], object]
 
 
 class WhatIf(QFrame):
+    """The bar that lists the typed facts, and lets them be taken back."""
+
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__()
         self.setProperty("kind", "notice")
@@ -44,12 +46,12 @@ class WhatIf(QFrame):
         self.hide()
 
     def supply(self, atom: Atom, text: str, refused: Refused) -> None:
-        """The fact is in force once a child has read it."""
+        """Take in a text that was typed for an atom. The fact is in force once a child has read it."""
         self._waiting.append((atom, text, refused))
         self._read_next()
 
     def show_where(self, in_force: bool) -> None:
-        """Typed facts do not reach what an analysis, a log or a report shows."""
+        """Say whether typed facts bear on the current page. They do not reach an analysis, a log or a report."""
         self._in_force = in_force
         self._show()
 

@@ -25,13 +25,15 @@ _EDITIONS: Final = count(1)
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """The file is the old one or the new one, never a part. It keeps its permissions, and a link stays a link."""
+    """Replace a file whole or not at all. It keeps its permissions, and a link stays a link."""
     file, content = QSaveFile(str(path)), text.encode("utf-8", "replace")
     if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(content) == len(content) and file.commit()):
         raise InputError(f"{path} could not be saved: {file.errorString()}.")
 
 
 class Workspace(QObject):
+    """The state that every page follows, through its signals."""
+
     loaded = Signal()  # the text was replaced from outside the editor
     revised = Signal()  # whatever was worked out before is out of date
     attachments_changed = Signal()
@@ -64,27 +66,29 @@ class Workspace(QObject):
         return self.text != self._saved_as_shown
 
     def file_text(self) -> str:
-        """With the file's own line endings, so that saving keeps them."""
+        """Return the text with the file's own line endings, so that saving keeps them."""
         if not self.modified:
             return self.saved
         return self.text.replace("\n", "\r\n") if "\r\n" in self.saved else self.text
 
     def look_at_data(self) -> None:
-        """If a file of it has changed, that is a new revision."""
+        """Look at the data's files now. If one has changed, that is a new revision."""
         self._data_watch.look()
 
     def inputs(self) -> Inputs:
+        """Return all that an answer depends on, after a look at the data's files."""
         self.look_at_data()
         return self.standing_inputs()
 
     def standing_inputs(self) -> Inputs:
-        """Without a look at the files."""
+        """Return the inputs as they were last seen, without a look at the files."""
         text = self.file_text()
         return Inputs(
             self.revision, text, self.path, self.data, self.as_of, self.typed, self.actor, self._edition, self.log
         )
 
     def open(self, inputs: Inputs, saved: str, log: Path | None) -> None:
+        """Replace the policy. `saved` is the text that its file holds."""
         self.is_open, self.path, self.log, self.as_of = True, inputs.path, log, inputs.as_of
         self.text = with_plain_breaks(inputs.text)
         self.typed = inputs.typed
@@ -140,7 +144,7 @@ class Workspace(QObject):
         self._set_typed((*(other for other in self.typed if other.atom != fact.atom), fact))
 
     def take_back(self, atom: Atom | None = None) -> None:
-        """What was typed for the cell, or all that was typed."""
+        """Take back what was typed for the atom, or with None all that was typed."""
         self._set_typed(tuple(fact for fact in self.typed if atom not in (None, fact.atom)))
 
     def _set_typed(self, typed: tuple[TypedFact, ...]) -> None:

@@ -40,7 +40,7 @@ def test_the_diagram_has_the_tree_s_lines_and_a_shared_step_once(expenses):
         graph = ProofGraph(explanation)
         graph.open_from(sorted(graph.closed), everything=True)
         assert not graph.closed
-        assert {box.text for box in graph.boxes()} == {row.text for row in everything(ProofRows(explanation).top())}
+        assert {box.text for box in graph.boxes()} == {row.text for row in everything(ProofRows(explanation).roots())}
         steps = [row.subject.step.number for row in graph.rows if row.subject.step]
         assert len(steps) == len(set(steps))
 

@@ -46,7 +46,7 @@ def test_a_shared_part_of_a_proof_is_worked_out_once():
         "If someone is red and big then they are kind."
     )
     explanation = proofs.ask(Inputs(0, text, None, (), ""), "Is Bob kind?").explanation
-    shared = [row for row in everything(ProofRows(explanation).top()) if row.text == "Bob is blue."]
+    shared = [row for row in everything(ProofRows(explanation).roots()) if row.text == "Bob is blue."]
     assert [(bool(row.children), row.subject.repeated) for row in shared] == [(True, False), (False, True)]
 
 

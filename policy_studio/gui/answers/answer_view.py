@@ -50,10 +50,12 @@ def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Ro
 
 
 class AnswerView(QStackedWidget):
+    """The verdict on top, tabs for the proof and its other views below, and the checker's summary at the foot."""
+
     lines_chosen = Signal(int, int)  # the first and last line of the chosen step's sentence, or 0 and 0
 
     def __init__(self, idle: QWidget, services: Services) -> None:
-        """`idle` is shown while there is no answer."""
+        """Build the view. `idle` is shown while there is no answer."""
         super().__init__()
         self.checked: Checked | None = None  # None as well while it is out of date
         self._notice = services.notice
@@ -94,16 +96,17 @@ class AnswerView(QStackedWidget):
             self.addWidget(page)
 
     def stand_beside_editor(self) -> None:
-        """There the question is in its box, and a step's sentence is lit in the text, so neither is repeated."""
+        """Hide the question and the quoted sentence, which beside the editor are in their box and lit in the text."""
         self._question.hide()
         self.source.quotes = False
 
     def add_view(self, title: str, view: QWidget) -> None:
+        """Add a tab that, like the proof, is shown only for an answer that passed the checker."""
         self._explaining[title] = view
         self.tabs.insertTab(self.tabs.indexOf(self.record), view, title)
 
     def has_answer(self) -> bool:
-        """Current or not."""
+        """Return whether an answer is shown, even one that is out of date."""
         return self.currentWidget() is self._answer
 
     def show_idle(self) -> None:
@@ -120,13 +123,14 @@ class AnswerView(QStackedWidget):
         self.show_message(marks.of_failure(failure), failure.message)
 
     def show_out_of_date(self, why: str) -> None:
-        """The old proof stays, faded, for whoever is mending the rule. Its answer and its check do not."""
+        """Take away the answer and its check. The old proof stays, faded, for whoever is mending the rule."""
         self.checked = None
         self.verdict.show_state(marks.WAITING, "Out of date")
         self._show_foot(marks.UNCHECKED, "Not checked", why)
         self._fade(True)
 
     def show_checked(self, checked: Checked, standing: str) -> None:
+        """Show an answer, or why it is withheld. `standing` says whether it is a trial or recorded."""
         had_answer = self.tabs.isTabVisible(0)
         self.checked, explanation = checked, checked.explanation
         self._question.setText(shortened(checked.question, 160))
@@ -136,8 +140,9 @@ class AnswerView(QStackedWidget):
             self.tabs.setTabVisible(self.tabs.indexOf(view), explanation is not None)
         self.tabs.setTabVisible(self.tabs.indexOf(self.record), bool(checked.record))
         caution = checked.standing or "".join(checked.warnings[:1])
-        more = len(checked.warnings) - (not checked.standing)
-        self._caution.setText(shortened(caution, 110) + f" ({more:,} more under Reasons)" * (more > 0))
+        unshown = checked.warnings if checked.standing else checked.warnings[1:]
+        more = f" ({len(unshown):,} more under Reasons)" if unshown else ""
+        self._caution.setText(shortened(caution, 110) + more)
         self._caution.setVisible(bool(caution))
         self._show_foot(*checker_summary(checked), standing)
         self._fade(False)
@@ -152,9 +157,9 @@ class AnswerView(QStackedWidget):
             return
         kind, answer = checked.headline or (explanation.kind, explanation.answer)
         self.verdict.show_state(marks.NOTE if kind is None else marks.of_answer(kind), shortened(answer, 80))
-        policys = [f"The policy's answer is {shortened(explanation.answer, 40)}."] * bool(checked.headline)
+        policys = [f"The policy's answer is {shortened(explanation.answer, 40)}."] if checked.headline else []
         self.reason.setText(shortened(" ".join([*policys, *explanation.reasons[:1]]), 220))
-        self.proof.show_rows(ProofRows(explanation).top())
+        self.proof.show_rows(ProofRows(explanation).roots())
         self.reasons.show_rows(_reason_rows(explanation, checked.warnings))
         self._player.show_explanation(explanation)
         title = f"{shortened(checked.question, 120)} {shortened(explanation.answer, 60)}."
@@ -191,11 +196,13 @@ class AnswerView(QStackedWidget):
         self._light(place)
 
     def _light(self, place: Place | None) -> None:
+        """Report the lines of the policy that a row of the proof comes from."""
         first, last = (place.origin.line, place.origin.last_line) if place and place.origin else (0, 0)
         if place and place.step and place.step.line and not first <= place.step.line <= first + 1:
             first = last = place.step.line  # one row of a table, or a fact
         self.lines_chosen.emit(first, last)
 
     def _follow(self, place: Place | None) -> None:
+        """Go from a repeated step to the row at which it is worked out."""
         if place and place.repeated:
             self.proof.go_to(Place(place.step, place.origin))

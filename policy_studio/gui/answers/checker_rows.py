@@ -11,6 +11,7 @@ from policy_studio.language.inflection import counted
 
 
 def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:
+    """Return the checker's verdict as a mark and one line."""
     verification = checked.verification
     if verification.valid:
         return marks.VALID, f"Checker: {verification.valid_steps:,} of {counted(verification.steps, 'step')} valid"
@@ -20,7 +21,7 @@ def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:
 
 
 def checker_rows(checked: Checked) -> list[Row]:
-    """The subject of a step's row is its number."""
+    """Return a row for each step, after the problems or the premises. The subject of a step's row is its number."""
     verification = checked.verification
 
     def step(number: int) -> Row:

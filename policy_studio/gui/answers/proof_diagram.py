@@ -25,23 +25,27 @@ _OPENED_AT_ONCE: Final = 250  # boxes
 
 
 class ProofGraph:
-    """It grows as its boxes are opened. A step that is used twice is one box with two arrows."""
+    """The boxes and arrows of a proof, which grow as boxes are opened. A step that is used twice is one box."""
 
     def __init__(self, explanation: Explanation) -> None:
         self.rows: list[Row] = []
         self.edges: dict[Edge, None] = {}
         self.closed: set[int] = set()
         self._of_step: dict[int, int] = {}
-        for top in ProofRows(explanation).top():
-            self._add(top)
+        for root in ProofRows(explanation).roots():
+            self._add(root)
         self.open_from(range(len(self.rows)))
 
     def open_from(self, starts: range | list[int], *, everything: bool = False, forced: bool = False) -> None:
-        """Those that the tree opens by itself, or all, nearest first. A forced start is opened in any case."""
+        """Open these boxes and those below that the tree opens by itself, or else everything, nearest first.
+
+        With `forced`, the first is opened in any case.
+        """
         pending, most = deque(starts), len(self.rows) + _OPENED_AT_ONCE
         while pending and len(self.rows) < most:
             number = pending.popleft()
-            opens, forced = everything or forced or self.rows[number].opened, False
+            opens = everything or forced or self.rows[number].opened
+            forced = False
             if opens and number in self.closed and (children := self.rows[number].children):
                 self.closed.remove(number)
                 below = list(map(self._add, children()))
@@ -55,12 +59,14 @@ class ProofGraph:
         ]
 
     def _add(self, shown: Row) -> int:
+        """Add a box for a row, unless its step has one, and return the box's number."""
         number, step = len(self.rows), _step_of(shown)
-        if step is not None and (first := self._of_step.setdefault(step, number)) != number:
-            if not shown.children:
-                return first
-            number = first  # it was first met as a reference to this row
-        self.rows[number : number + 1] = [shown]
+        if step is not None:
+            number = self._of_step.setdefault(step, number)
+        if number == len(self.rows):
+            self.rows.append(shown)
+        elif shown.children:
+            self.rows[number] = shown  # The step was first met as a reference to this row.
         if shown.children:
             self.closed.add(number)
         return number
@@ -71,6 +77,8 @@ def _step_of(shown: Row) -> int | None:
 
 
 class ProofDiagram(QWidget):
+    """The diagram of a proof, with its tools. It is laid out only once it can be seen."""
+
     chosen = Signal(object)  # a box's place in the proof
 
     def __init__(self, notice: Notice, *, enlarged: bool = False) -> None:

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from policy_studio.logic.rules import Origin
 
 _MOST_OPENED: Final = 6
+_ALL: Final = "all"  # In place of a status, it opens every line.
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """What a row of a proof is about."""
+    """The step and the sentence that a row of a proof is about."""
 
     step: ExplainedStep | None = None
     origin: Origin | None = None
@@ -27,7 +28,9 @@ class Place:
 
 
 def lines_used(explanation: Explanation) -> set[int]:
-    """The whole of each sentence that the proof applies or rules out, but of a table only the rows that it applies."""
+    """Return the lines of each sentence that the proof applies or rules out, but of a table only the rows that it
+    applies.
+    """
     origins, details = {step.origin for step in explanation.steps}, list(explanation.proof)
     details += [detail for step in explanation.steps if not step.routine for detail in step.details]
     for detail in details:
@@ -40,25 +43,28 @@ def lines_used(explanation: Explanation) -> set[int]:
 
 
 class ProofRows:
+    """Builds the rows as they are opened. A step that is met again refers to the row that first showed it."""
+
     def __init__(self, explanation: Explanation) -> None:
         self._explanation = explanation
         self._shown: set[int] = set()
         self._opened = 0
 
-    def top(self) -> list[Row]:
+    def roots(self) -> list[Row]:
+        """Return the rows at the root of the tree."""
         proof = self._explanation.proof
-        return self._details(proof, "top" if len(proof) <= 2 else "")
+        return self._details(proof, _ALL if len(proof) <= 2 else "")
 
     def _details(self, details: Sequence[Detail], opens: str) -> list[Row]:
-        """`opens` is the status of the lines that decided the matter here, or "top" for all."""
+        """Return the rows of some lines. `opens` is the status of those that decided the matter here, or `_ALL`."""
         return paged(details, partial(self._detail, opens=opens), "Lines")
 
     def _detail(self, detail: Detail, opens: str) -> Row:
         steps = [self._explanation.steps[number - 1] for number in detail.steps]
         steps = [step for step in steps if not step.routine]
         opened = bool(steps or detail.children) and self._opens(detail, opens)
-        # The top of a value's proof says in other words what its one step does.
-        restated = opens == "top" and self._explanation.kind == "value" and len(self._explanation.proof) == 1
+        # The root of a value's proof says in other words what its one step does.
+        restated = opens == _ALL and self._explanation.kind == "value" and len(self._explanation.proof) == 1
         if (
             len(steps) == 1
             and not detail.children
@@ -67,16 +73,17 @@ class ProofRows:
             return self._step(steps[0], marks.OF_STATUS[detail.status], opened)
 
         def children() -> list[Row]:
-            below = paged(steps, lambda step: self._step(step, marks.OF_STATUS[step.status], opens == "top"), "Steps")
+            below = paged(steps, lambda step: self._step(step, marks.OF_STATUS[step.status], opens == _ALL), "Steps")
             return [*self._details(detail.children, detail.status if opened else ""), *below]
 
         mark, place = marks.OF_STATUS[detail.status], Place(origin=detail.origin)
         return Row(detail.text, mark, "", place, children if steps or detail.children else None, opened)
 
     def _opens(self, detail: Detail, opens: str) -> bool:
-        if opens == "top":
+        """Return whether a line starts open. Only the first few that decide the matter do."""
+        if opens == _ALL:
             return True
-        # Conditions that hold need no more said, but a list of them, a failure and a doubt do.
+        # Conditions that hold need no more said, but a list of them, a failure and an Unknown do.
         deciding = detail.status == opens and (bool(detail.children) or opens != "holds")
         self._opened += deciding
         return deciding and self._opened <= _MOST_OPENED
@@ -89,6 +96,7 @@ class ProofRows:
             )
         self._shown.add(step.number)
         statuses = {detail.status for detail in step.details}
-        opens = (step.status if step.status in statuses else "holds") if opened else ""
+        deciding = step.status if step.status in statuses else "holds"
+        opens = deciding if opened else ""
         children = partial(self._details, step.details, opens) if step.details else None
         return Row(step.claim, mark, note, Place(step, step.origin), children, opened)

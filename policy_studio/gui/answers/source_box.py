@@ -17,6 +17,8 @@ from policy_studio.gui.widgets.tables import grid
 
 
 class SourceBox(QFrame):
+    """The box under a proof. With `quotes` off, it gives only a sentence's citation."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "foot")
@@ -35,11 +37,15 @@ class SourceBox(QFrame):
         return self._words.text()
 
     def show_place(self, place: Place | None, rows: Mapping[tuple[str, str], tuple[RowCell, ...]]) -> None:
-        origin, step, text = place and place.origin, place and place.step, ""
+        """Show where a row of the proof comes from. `rows` holds the cells of each record, by kind and name."""
+        origin, step = (place.origin, place.step) if place else (None, None)
+        text = ""
         if origin:
             lines = without_table(origin.text).split("\n")
-            quoted = shortened("\n".join([*lines[:4], *["…"] * (len(lines) > 4)]), 280)
-            text = f"Line {origin.line}: {quoted}\n" * self.quotes + shortened(origin.citation, 140)
+            quoted = shortened("\n".join(lines if len(lines) <= 4 else [*lines[:4], "…"]), 280)
+            text = shortened(origin.citation, 140)
+            if self.quotes:
+                text = f"Line {origin.line}: {quoted}\n{text}"
         elif step and step.source:
             typed = step.source.unit == "typed"
             text = f"This was {step.source}, and is in no file." if typed else f"Read from {step.source}."

@@ -23,15 +23,19 @@ _MILLISECONDS_A_STEP: Final = 2_000
 
 
 def _used(detail: Detail) -> Row:
+    """Return the row of something that a step used."""
     children = (lambda: paged(detail.children, _used, "Lines")) if detail.children else None
     return Row(detail.text, marks.OF_STATUS[detail.status], children=children)
 
 
 def _known(step: ExplainedStep) -> Row:
+    """Return the row of what a step concludes."""
     return Row(step.claim, marks.OF_STATUS[step.status], f"Step {step.number}, {step.how}")
 
 
 class StepsPlayer(QWidget):
+    """A slider over the steps of a proof. Position 0 shows the facts."""
+
     reached = Signal(object)  # the step that is shown, or None at the facts
 
     def __init__(self) -> None:
@@ -72,7 +76,10 @@ class StepsPlayer(QWidget):
 
     def _playing(self, playing: bool) -> None:
         self._play.setIcon(icon("pause" if playing else "play"))
-        (self._beat.start if playing else self._beat.stop)()
+        if playing:
+            self._beat.start()
+        else:
+            self._beat.stop()
 
     def _move(self, position: int) -> None:
         if position == len(self._moves):

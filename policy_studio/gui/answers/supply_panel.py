@@ -19,7 +19,9 @@ _ROWS_IN_VIEW: Final = 3
 
 
 class SupplyPanel(QWidget):
-    supplied = Signal(object, str)  # a cell, and what was typed or chosen for it
+    """The questions, each with buttons, a list or a box for its answer."""
+
+    supplied = Signal(object, str)  # an atom, and what was typed or chosen for it
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,8 +42,8 @@ class SupplyPanel(QWidget):
         if blanks:
             self._title.setText("It turns on:" if len(blanks) <= _ROWS_IN_VIEW else f"It turns on {len(blanks)} facts:")
             # Half a row shows that there are more.
-            share = min(1, (_ROWS_IN_VIEW + 0.5) / len(blanks))
-            self._list.setFixedHeight(round(len(blanks) * (2 * self.fontMetrics().height() + 4) * share))
+            fraction_in_view = min(1, (_ROWS_IN_VIEW + 0.5) / len(blanks))
+            self._list.setFixedHeight(round(len(blanks) * (2 * self.fontMetrics().height() + 4) * fraction_in_view))
 
     def show_refusal(self, why: str) -> None:
         self.refusal.setText(shortened(why, 240))

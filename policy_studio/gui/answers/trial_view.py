@@ -32,6 +32,8 @@ _SECONDS_TO_READ: Final = 15
 
 
 class TrialView(AnswerView):
+    """An answer view that can also take typed facts, give advice, save the certificate and record the answer."""
+
     trial_changed = Signal(object)  # the Trial that is shown, or None as soon as there is none that is current
     failed = Signal(object)
 
@@ -60,6 +62,7 @@ class TrialView(AnswerView):
         return advice
 
     def work_out(self, subject: object, inputs: Inputs, call: Callable[[], Checked]) -> None:
+        """Run the job that answers `subject` from these inputs, and show its result."""
         self.subject = subject
         self._set(None)
         show, start = partial(self._show, inputs), self.task.start
@@ -69,15 +72,16 @@ class TrialView(AnswerView):
         start(call, show, self._fail, "Answering")
 
     def withdraw(self, why: str) -> None:
+        """Drop the job, and mark the answer that is shown as out of date."""
         self.task.drop()
         self._set(None)
         if self.checked:
             self.show_out_of_date(why)
 
-    def supply(self, cell: Atom, text: str) -> None:
+    def supply(self, atom: Atom, text: str) -> None:
         """Try the question with one more fact, which is typed by the user."""
         self.setFocus()  # or the focus would jump away when the button that has it goes
-        self._recorder.what_if.supply(cell, text, self._refused)
+        self._recorder.what_if.supply(atom, text, self._refused)
 
     def record_answer(self) -> None:
         if self.record_button.isEnabled() and (trial := self.trial):
@@ -96,7 +100,7 @@ class TrialView(AnswerView):
             choose_target(self, "Save the certificate", suggested, "Certificates", partial(write, self.trial))
 
     def _recorded(self, subject: object, inputs: Inputs, entry: Entry) -> None:
-        """What is shown as recorded is read back from the log, since the clock or the data may have moved on."""
+        """Show the decision as the log has it, since the clock or the data may have moved on since the trial."""
         if (subject, inputs.revision) == (self.subject, self.workspace.revision):
             self.record_button.setEnabled(False)
             self.task.start(partial(log.show, entry), partial(self._show, inputs, recorded=entry.id), self._fail)

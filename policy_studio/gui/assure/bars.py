@@ -26,22 +26,22 @@ _MOVES: Final = {
 
 
 def title_of(cause: Cause) -> str:
-    """On one line, and without the old words."""
-    title = cause.title
-    for sentence in cause.old:
-        title = title.replace(f" (it was: {sentence.text})", "")
-    return " ".join(title.split())
+    """Return a cause's title on one line, and without the old words."""
+    return " ".join((cause.short_title or cause.title).split())
 
 
 def _by_destination(groups: Sequence[Group]) -> dict[str, int]:
+    """Count the decisions by the answer that they move to, in the order of the key."""
     counts: Counter[str] = Counter()
-    for move, count in (move for group in groups for move in group.moves):
-        after = move.rpartition(" → ")[2]
-        counts[after if after in _MOVES else ""] += count
+    for group in groups:
+        for after, count in group.new_answers:
+            counts[after if after in _MOVES else ""] += count
     return {after: counts[after] for after in _MOVES if counts[after]}
 
 
 class Bars(QWidget):
+    """A bar for each cause, coloured by the answers that its decisions move to."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Chart of the changes")
@@ -59,6 +59,7 @@ class Bars(QWidget):
         self.update()
 
     def _pitch(self) -> int:
+        """Return the height of one bar with its title."""
         return self.fontMetrics().height() + _BAR + 10
 
     def paintEvent(self, event: QPaintEvent) -> None:

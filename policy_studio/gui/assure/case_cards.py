@@ -29,6 +29,8 @@ _MOST_SENTENCES: Final = 6
 
 
 class CaseCard(NamedTuple):
+    """One counterexample, with what it shows."""
+
     mark: marks.Mark
     kind: str
     message: str
@@ -38,6 +40,8 @@ class CaseCard(NamedTuple):
 
 
 class CaseCards(QScrollArea):
+    """A list of cards, which are built a few at a time."""
+
     line_chosen = Signal(int)
     example_wanted = Signal(str)
 
@@ -50,7 +54,10 @@ class CaseCards(QScrollArea):
         self._list, self._more, self._text = column(), QPushButton(), ""
 
     def show_cards(self, cards: Sequence[CaseCard], text: str, otherwise: str = "") -> None:
-        """`text` is the policy's, which may have some of the examples already."""
+        """Show the cards, or `otherwise` if there are none.
+
+        `text` is the policy's, which may have some of the examples.
+        """
         self.cards, self._text = cards, text
         self._list, self._more = column(spacing=0), button("Show more", self._add_more, kind="quiet")
         note = [column(label(otherwise, tone="muted", wrap=True), margins=14)] if not cards else []

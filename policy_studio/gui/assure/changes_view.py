@@ -1,4 +1,4 @@
-"""What an edit flips: among the decisions at hand, and over all possible cases."""
+"""What an edit changes: among the decisions at hand, and over all possible cases."""
 
 from __future__ import annotations
 
@@ -36,6 +36,8 @@ _DIFFERS: Final = marks.Mark("swap-horizontal", "accent")
 
 
 class ChangesView(WorkedView):
+    """Compares the open text with the saved file or with another version."""
+
     example_wanted = Signal(str)
 
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
@@ -72,7 +74,7 @@ class ChangesView(WorkedView):
         self._watch.watch(filter(None, (self._other, log)))
         retitle(self._old, shortened(self._other.name, 40) if self._other else "the saved file")
         retitle(self._source, _OVER[self._over])
-        self._note.setText("Typed facts are left out here." * bool(workspace.typed))
+        self._note.setText("Typed facts are left out here." if workspace.typed else "")
         if logged and not (log and log.exists()):
             self.say("Nothing is recorded yet", "Record some decisions first, or compare over the attached data.")
         elif not (self._other or workspace.saved):
@@ -99,7 +101,7 @@ class ChangesView(WorkedView):
         for change in found.changed:
             by_cause[change.cause].append(change)
         rows = paged(found.groups, lambda group: _group_row(group, by_cause[group.cause], len(found.groups) < 4))
-        nothing = "Attach data to see which of its decisions change." * (not found.compared)
+        nothing = "" if found.compared else "Attach data to see which of its decisions change."
         self.changes.show_rows([*paged(found.warnings, lambda text: Row(text, marks.WARNING)), *rows], nothing)
         verdicts = {
             True: (marks.VALID, "The versions are equivalent"),
@@ -135,17 +137,22 @@ class ChangesView(WorkedView):
 
 
 def _group_row(group: Group, changes: list[Change], opened: bool) -> Row:
+    """Return the row of one cause, under which are the decisions that it changes."""
+
     def change_row(change: Change) -> Row:
         note = f"Recorded as decision {change.decision:,}" if change.decision else ""
         return Row(f"{change.question}  {change.before} → {change.after}", marks.of_answer(change.after), note, line)
 
     def children() -> list[Row]:
         unlisted = group.count - len(changes)
-        return [*paged(changes, change_row, "Changes"), *[Row(f"And {unlisted:,} more.")] * (unlisted > 0)]
+        rows = paged(changes, change_row, "Changes")
+        return [*rows, Row(f"And {unlisted:,} more.")] if unlisted > 0 else rows
 
     cause = group.cause
     line = cause.new[0].line if cause.new else 0
-    moves = "; ".join(f"{count:,} × {move}" for move, count in group.moves[:4]) + "; …" * (len(group.moves) > 4)
+    moves = "; ".join(f"{count:,} × {move}" for move, count in group.moves[:4])
+    if len(group.moves) > 4:
+        moves += "; …"
     was = shortened(" ".join(" ".join(sentence.text.split()) for sentence in cause.old), 240) if cause.new else ""
-    note = f"It was: {was}\n" * bool(was) + moves
+    note = f"It was: {was}\n{moves}" if was else moves
     return Row(shortened(title_of(cause), 300), None, note, line, children, opened, strong=True)

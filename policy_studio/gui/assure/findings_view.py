@@ -43,6 +43,8 @@ def check_row(check: Check) -> Row:
 
 
 class FindingsView(WorkedView):
+    """The findings as cards, beside a list of what was checked."""
+
     example_wanted = Signal(str)
 
     def __init__(self, services: Services, workspace: Workspace) -> None:
@@ -101,6 +103,7 @@ class FindingsView(WorkedView):
 
 
 def _check_rows(analysis: Analysis) -> list[Row]:
+    """Return a row for each guarantee, and one for each kind of search."""
     none = Row("None is stated. Write one as “Guarantee that … if …”, and it is proved or broken here.", marks.NOTE)
     rows = [Row("Guarantees", strong=True), *(paged(analysis.guarantees, check_row, "Guarantees") or [none])]
     others = {title: [check for check in analysis.checks if check.about == about] for about, title in _SUBJECTS.items()}
@@ -108,10 +111,15 @@ def _check_rows(analysis: Analysis) -> list[Row]:
 
 
 def _summed(title: str, checks: Sequence[Check]) -> Row:
-    """Those that are not proved come first."""
+    """Return one row that sums up some checks. Under it, those that are not proved come first."""
     found, proved = (sum(check.status == status for check in checks) for status in ("found", "proved"))
     counts = {"found": found, "ruled out": proved, "not fully settled": len(checks) - found - proved}
     note = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
-    mark = marks.FAILS if found else _OF_STATUS["proved"] if proved == len(checks) else _PARTLY
+    if found:
+        mark = marks.FAILS
+    elif proved == len(checks):
+        mark = _OF_STATUS["proved"]
+    else:
+        mark = _PARTLY
     listed = partial(paged, sorted(checks, key=lambda check: check.status == "proved"), check_row, "Checks")
     return Row(title, mark, note, children=listed, opened=mark == _PARTLY and len(checks) <= 12, strong=True)

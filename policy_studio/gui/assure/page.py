@@ -1,4 +1,4 @@
-"""Assure: the findings of the analysis, what an edit flips, a map of the rules, and a review of outside decisions."""
+"""Assure: the findings of the analysis, what an edit changes, a map of the rules, and a review of outside decisions."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from policy_studio.gui.workspace import Workspace
 
 
 class AssurePage(QWidget):
+    """A tab for each of the four views."""
+
     line_chosen = Signal(int)
     example_wanted = Signal(str)
 
@@ -38,7 +40,10 @@ class AssurePage(QWidget):
         self.changes.example_wanted.connect(self._add_example)
 
     def _add_example(self, example: str) -> None:
-        """An example at the end moves no line and changes no rule, so what is shown stays current."""
+        """Add an example at the end of the policy.
+
+        That moves no line and changes no rule, so the view stays current.
+        """
         shown = self.tabs.currentWidget()
         assert isinstance(shown, WorkedView)
         shown.worked = None

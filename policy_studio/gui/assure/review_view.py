@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from policy_studio.actions.review import Review, ReviewedDecision
 
 _TABLES: Final = file_filter("Tables", TABLE_SUFFIXES)
+_VERDICT_MARKS: Final = (marks.FAILS, marks.WARNING, marks.UNKNOWN, marks.HOLDS)
 _WHAT_IT_IS: Final = (
     "Choose a table of decisions by a person, an older system or a language model, with the columns question, answer "
     "and cited. Each is decided again with the attached data, and the rules that it cites are put to the test."
@@ -30,6 +31,8 @@ _WHAT_IT_IS: Final = (
 
 
 class ReviewView(WorkedView):
+    """The two rates, over the decisions grouped by their verdicts."""
+
     def __init__(self, services: Services, workspace: Workspace, folder: Callable[[], Path]) -> None:
         super().__init__("clipboard-check-outline", services.task("comparing"), workspace)
         self._services, self._folder, self._watch = services, folder, FileWatch(self)
@@ -56,8 +59,8 @@ class ReviewView(WorkedView):
             self.say("Review decisions that were made elsewhere", _WHAT_IT_IS)
             return
         self._watch.watch([self._file])
-        typed = " Typed facts are left out here." * bool(self.workspace.typed)
-        self._name.setText(f"{self._file.name}.{typed}" if typed else self._file.name)
+        name = self._file.name
+        self._name.setText(f"{name}. Typed facts are left out here." if self.workspace.typed else name)
         call = partial(advising.review, replace(self.workspace.inputs(), typed=()), self._file)
         self.start("Reviewing", "Each decision is made again, and its proof is checked.", call, self._show)
 
@@ -82,7 +85,7 @@ class ReviewView(WorkedView):
         self._notes.setText(" ".join([meaning, *found.remarks()]))
         groups = {
             verdict: [decision for decision in found.decisions if decision.verdict == verdict]
-            for verdict in dict.fromkeys(decision.verdict for decision in sorted(found.decisions, key=_standing))
+            for verdict in dict.fromkeys(decision.verdict for decision in sorted(found.decisions, key=_rank))
         }
         rows = [
             Row(
@@ -105,17 +108,21 @@ class ReviewView(WorkedView):
             choose_target(self, "Save the review", suggested, "Spreadsheets", then, others=[".csv"])
 
 
-def _standing(decision: ReviewedDecision) -> int:
-    """The worst first."""
-    return 2 if decision.right is None else 0 if not decision.right else 1 if decision.valid is False else 3
+def _rank(decision: ReviewedDecision) -> int:
+    """Return the place of a decision's verdict in the list, which starts with the worst."""
+    return _VERDICT_MARKS.index(_mark(decision))
 
 
 def _mark(decision: ReviewedDecision) -> marks.Mark:
-    return (marks.FAILS, marks.WARNING, marks.UNKNOWN, marks.HOLDS)[_standing(decision)]
+    if decision.right is None:
+        return marks.UNKNOWN
+    if not decision.right:
+        return marks.FAILS
+    return marks.WARNING if decision.valid is False else marks.HOLDS
 
 
 def _decision_row(decision: ReviewedDecision) -> Row:
-    cited = f"Cited: {shortened(' '.join(decision.cited.split()), 200)}" * bool(decision.cited)
+    cited = f"Cited: {shortened(' '.join(decision.cited.split()), 200)}" if decision.cited else ""
     line = decision.uncited[0].line if decision.uncited else 0
     note = "\n".join(filter(None, (cited, decision.comment)))
     return Row(f"Row {decision.row:,}: {decision.question}  {decision.given}", None, note, line)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Final
 
@@ -31,11 +30,13 @@ _IDLE: Final = marks.Mark("link-off", "doubt", "unused")
 
 
 class RuleMap(WorkedView):
+    """The map, beside the rules of the selected term. It can start from one term, to show only what that needs."""
+
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__("sitemap-outline", services.task("trying"), workspace)
         self._terms: dict[str, MappedTerm] = {}
         self.drawn: list[MappedTerm] = []
-        self._top, self._with_inputs = "", True  # the term that the map starts from, if not from all
+        self._root, self._with_inputs = "", True  # the term that the map starts from, if not from all
         self.view, self._state = DiagramView("Map of the rules", services.notice, sideways=True), Elided(tone="muted")
         self.details = RowTree("Rules of the term", "Select a box to see its rules, and the rules that use it.")
         show = menu_button("Show", "eye-outline", self._fill, "quiet")
@@ -50,27 +51,24 @@ class RuleMap(WorkedView):
 
     def _show(self, terms: Sequence[MappedTerm]) -> None:
         self._terms = {term.name: term for term in terms}
-        self._start_from(self._top if self._top in self._terms else "")
+        self._start_from(self._root if self._root in self._terms else "")
 
-    def _start_from(self, top: str) -> None:
-        self._top, terms = top, self._terms
+    def _start_from(self, root: str) -> None:
+        """Draw what one term depends on, or with "" the whole policy."""
+        self._root, terms = root, self._terms
         needed = {name for term in terms.values() for name in term.needs}
-        first = [top] if top else [name for name, term in terms.items() if term.decided or name not in needed]
-        reached, pending = dict.fromkeys(first), deque(first)
-        while pending:
-            new = [name for name in terms[pending.popleft()].needs if name not in reached]
-            reached |= dict.fromkeys(new)
-            pending += new
-        names = reached if top else reached | dict.fromkeys(terms)  # a loop that nothing needs has no first term
-        wanted = [terms[name] for name in names if self._with_inputs or terms[name].sentences or name == top]
+        first = [root] if root else [name for name, term in terms.items() if term.decided or name not in needed]
+        reached = dict.fromkeys(_breadth_first(terms.values(), first))
+        names = reached if root else reached | dict.fromkeys(terms)  # a loop that nothing needs has no first term
+        wanted = [terms[name] for name in names if self._with_inputs or terms[name].sentences or name == root]
         self.drawn = wanted[:_MOST_BOXES]
         places = {term.name: place for place, term in enumerate(self.drawn)}
         edges = [(places[term.name], places[name]) for term in self.drawn for name in term.needs if name in places]
         cut = {term.name for term in wanted[_MOST_BOXES:]}
-        self.view.title = f"{self.workspace.name}: what “{top}” depends on" if top else self.workspace.name
+        self.view.title = f"{self.workspace.name}: what “{root}” depends on" if root else self.workspace.name
         self.view.show_graph([_box(term, not cut.isdisjoint(term.needs)) for term in self.drawn], edges)
         self.details.show_rows([])
-        state = f"What “{top}” depends on. " * bool(top)
+        state = f"What “{root}” depends on. " if root else ""
         state += "Arrows lead from a term to the rules that use it. A dashed one closes a loop."
         if cut:
             state = f"The first {len(self.drawn)} of {len(wanted):,} terms. Double-click one to go on from there."
@@ -79,32 +77,57 @@ class RuleMap(WorkedView):
     def _fill(self, menu: QMenu) -> None:
         def toggle_inputs() -> None:
             self._with_inputs = not self._with_inputs
-            self._start_from(self._top)
+            self._start_from(self._root)
 
-        tops = [term.name for term in self._terms.values() if term.decided]
-        tops += [] if self.view.current is None else [self.drawn[self.view.current].name]
+        roots = [term.name for term in self._terms.values() if term.decided]
+        if self.view.current is not None:
+            roots.append(self.drawn[self.view.current].name)
         add_choices(menu, {"The whole policy": partial(self._start_from, "")})
-        add_choices(menu, {f"What “{shortened(top, 60)}” depends on": partial(self._start_from, top) for top in tops})
+        add_choices(
+            menu, {f"What “{shortened(root, 60)}” depends on": partial(self._start_from, root) for root in roots}
+        )
         add_choices(menu, {f"{'Without' if self._with_inputs else 'With'} the terms that are given": toggle_inputs})
 
     def _describe(self, number: int) -> None:
+        """List the rules that conclude a box's term, and those that use it."""
         term = self.drawn[number]
         users = [one for other in self._terms.values() for one in other.sentences if term.name in one.reads]
-        rows = [Row(term.name, _mark(term), "No outcome depends on it." * term.idle, term.line, strong=True)]
+        note = "No outcome depends on it." if term.idle else ""
+        rows = [Row(term.name, _mark(term), note, term.line, strong=True)]
         for title, sentences in {"Concluded by": term.sentences, "Used by": users}.items():
-            rows += [Row(title, strong=True), *paged(sentences, _sentence_row, "Rules")] if sentences else []
+            if sentences:
+                rows += [Row(title, strong=True), *paged(sentences, _sentence_row, "Rules")]
         self.details.setRootIsDecorated(any(shown.children for shown in rows))
         self.details.show_rows(rows)
 
 
+def _breadth_first(terms: Iterable[MappedTerm], starts: Sequence[str]) -> list[str]:
+    """Return the starts and all the terms that they need, the nearest first."""
+    import networkx  # It is slow to load, and only a map needs it here.
+
+    source = object()  # It stands above all the starts.
+    graph = networkx.DiGraph()
+    graph.add_node(source)
+    graph.add_edges_from((source, start) for start in starts)
+    graph.add_edges_from((term.name, needed) for term in terms for needed in term.needs)
+    return [name for _, name in networkx.bfs_edges(graph, source)]
+
+
 def _mark(term: MappedTerm) -> marks.Mark:
-    return _OUTCOME if term.decided else _IDLE if term.idle else _CONCLUDED if term.sentences else _GIVEN
+    if term.decided:
+        return _OUTCOME
+    if term.idle:
+        return _IDLE
+    return _CONCLUDED if term.sentences else _GIVEN
 
 
 def _box(term: MappedTerm, more: bool) -> Box:
+    """Return a term's box. `more` says that some of the terms which it needs are not drawn."""
     origins = [sentence.origin for sentence in term.sentences]
     names = [f"[{origin.label}]" if origin.label else f"line {origin.line}" for origin in origins[:_MOST_NAMED]]
-    note = ", ".join(names) + f" and {len(origins) - len(names):,} more" * (len(origins) > len(names))
+    note = ", ".join(names)
+    if len(origins) > len(names):
+        note += f" and {len(origins) - len(names):,} more"
     return Box(term.name, note, _mark(term), bool(term.sentences), more)
 
 

@@ -32,6 +32,8 @@ _TYPED: Final = {
 
 
 class FilterBar(QWidget):
+    """The search box, the filter and the sample, which together choose the decisions that are listed."""
+
     changed = Signal()
 
     def __init__(self, notice: Notice) -> None:
@@ -68,10 +70,12 @@ class FilterBar(QWidget):
         self.show_only(Filter())
 
     def describe(self, listing: Listing, count: str) -> None:
+        """Say in the foot of the list what is listed."""
         where = listing.where
+        _, seed = listing.sample or (0, "")
         parts = [
             count,
-            f"a sample with the seed “{listing.sample[1]}”" if listing.sample else "",
+            f"a sample with the seed “{seed}”" if listing.sample else "",
             f"the policy's answer {where.answer}" if where.answer else "",
             f"run {where.run:,}" if where.run else "",
             "overridden" if where.overridden else "",
@@ -98,6 +102,8 @@ class FilterBar(QWidget):
         self.changed.emit()
 
     def _ask(self, name: str) -> None:
+        """Ask for the value of one field of the filter."""
+
         def narrow(value: str) -> None:
             try:
                 self._narrow(**{name: date.fromisoformat(value) if name in ("since", "until") else value})

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from policy_studio.audit.model import PARTIAL_RUN, Act, LoggedErasure, PolicyVersion, RunInfo
-from policy_studio.gui.jobs.results import Survey, shown_time
+from policy_studio.gui.jobs.results import DataMessage, Survey, shown_time
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
 from policy_studio.gui.widgets.rows import Row, paged
@@ -17,6 +17,7 @@ from policy_studio.language.inflection import counted
 
 
 def signed(act: Act) -> str:
+    """Return who signed an act, with which key and when."""
     return f"{act.actor} (key {act.fingerprint}) at {shown_time(act.time)} UTC"
 
 
@@ -25,7 +26,7 @@ def version_name(version: PolicyVersion) -> str:
 
 
 def history_rows(survey: Survey) -> list[Row]:
-    """The newest come first. A row's subject is its version or its run."""
+    """Return the versions, the runs and the erasures, the newest first. A row's subject is its version or its run."""
     state, messages = survey
     return [
         *_part("Policy versions", paged(state.policies[::-1], _version_row, "Versions")),
@@ -44,28 +45,33 @@ def _version_row(version: PolicyVersion) -> Row:
     return Row(version_name(version), mark, "\n".join([f"Logged by {signed(version.author)}.", *lines]), version)
 
 
-def _run_row(run: RunInfo, messages: Sequence[tuple[str, str]]) -> Row:
+def _run_row(run: RunInfo, messages: Sequence[DataMessage]) -> Row:
     refused = sum(table.refused for table in run.tables)
     notes = [
         f"By {signed(run.by)}.",
         "Its policy was approved beforehand." if run.approval else "No approval came before it.",
-        f"{counted(refused, 'row')} refused." * bool(refused),
-        PARTIAL_RUN * run.partial,
-        "It was cut short, or is still going on." * (not run.finished),
     ]
+    title = f"Run {run.number:,}: {counted(run.planned, 'decision')}"
+    if refused:
+        notes.append(f"{counted(refused, 'row')} refused.")
+    if run.partial:
+        notes.append(PARTIAL_RUN)
+    if not run.finished:
+        notes.append("It was cut short, or is still going on.")
+        title += " planned"
     mark = marks.Mark("playlist-check", "muted") if run.finished and not refused else marks.WARNING
-    title = f"Run {run.number:,}: {counted(run.planned, 'decision')}" + " planned" * (not run.finished)
-    return Row(title, mark, " ".join(filter(None, notes)), run, lambda: list(_run_details(run, messages)))
+    return Row(title, mark, " ".join(notes), run, lambda: list(_run_details(run, messages)))
 
 
-def _run_details(run: RunInfo, messages: Sequence[tuple[str, str]]) -> Iterator[Row]:
+def _run_details(run: RunInfo, messages: Sequence[DataMessage]) -> Iterator[Row]:
     note = partial(Row, mark=marks.NOTE, subject=run)
-    yield note(f"{version_name(run.policy)}, in Policy Studio {run.program}" + f", as of {run.as_of}" * bool(run.as_of))
+    as_of = f", as of {run.as_of}" if run.as_of else ""
+    yield note(f"{version_name(run.policy)}, in Policy Studio {run.program}{as_of}")
     for table in run.tables:
         yield note(f"{table.file}: {table.received:,} received, {table.accepted:,} accepted, {table.refused:,} refused")
     for file in run.files:
         yield note(file.name, note=f"SHA-256 {file.sha256}")
-    yield from paged(messages, lambda said: Row(said[1], marks.OF_SEVERITY[said[0]], subject=run), "Messages")
+    yield from paged(messages, lambda one: Row(one.text, marks.OF_SEVERITY[one.severity], subject=run), "Messages")
 
 
 def _erasure_row(erasure: LoggedErasure) -> Row:
@@ -74,7 +80,7 @@ def _erasure_row(erasure: LoggedErasure) -> Row:
 
 
 class VersionView(QWidget):
-    """A version's whole text, so that nobody approves what they have not seen."""
+    """A view of a version's whole text, so that nobody approves what they have not seen."""
 
     approval_wanted = Signal(object)
     decisions_wanted = Signal(object)  # those of a version, or of a run
@@ -102,5 +108,6 @@ class VersionView(QWidget):
         self.show_text("Reading…", whole=False)
 
     def show_text(self, text: str, *, whole: bool = True) -> None:
+        """Show the text. Approving is possible only if it is the `whole` text, and not a message."""
         self._text.setPlainText(text)
         self._approve.setEnabled(whole)

@@ -29,6 +29,8 @@ def choose_checkpoint(parent: QWidget, folder: Path, then: Callable[[Path], obje
 
 
 class LogActions(QObject):
+    """The commands of the Audit page, each with the dialogs that it needs."""
+
     replayed = Signal(object, object)  # the log and the verdict
     written = Signal()
     unlocked = Signal()
@@ -59,7 +61,7 @@ class LogActions(QObject):
         choose_target(self._page, "Save a checkpoint", dated, "Checkpoints", write, replaces=False)
 
     def changing(self, log: Path, change: Callable[[], object]) -> None:
-        """A log that is not the open policy's own is changed only once the user has said so."""
+        """Make a change to a log. One that is not the open policy's own is changed only once the user has said so."""
 
         def allow() -> None:
             self.read_only = False
@@ -90,6 +92,8 @@ class LogActions(QObject):
         fill_in(self._page, "Approve a policy version", text, {"What your signature means": ""}, "Approve", write)
 
     def erase(self, log: Path, row: DecisionRow | None) -> None:
+        """Ask which record to erase, show what would go with it, and erase it once that is confirmed."""
+
         def plan(record: str, reason: str) -> None:
             kind = next((kind for kind, name in row.about if name == record), None) if row else None
             call = partial(log_changes.plan_erasure, log, record, kind=kind, reason=reason)
@@ -104,11 +108,14 @@ class LogActions(QObject):
             )
             ask_user(self._page, f"Erase {shortened(erasure.name, 60)}?", text, {"Erase": write, "Cancel": None})
 
-        fields = {"Name of the record": row.about[0][1] if row and row.about else "", "Reason": ""}
+        _, suggested = row.about[0] if row and row.about else ("", "")
+        fields = {"Name of the record": suggested, "Reason": ""}
         text = "You will see what would be destroyed before anything is. The reason stays in the log."
         fill_in(self._page, "Erase a record", text, fields, "Continue", plan)
 
     def _run(self, title: str, call: Callable[[], object], success: str) -> None:
+        """Run work that writes, and say `success` when it is done."""
+
         def done(_: object) -> None:
             self._notice.say(marks.HOLDS, success)
             self.written.emit()

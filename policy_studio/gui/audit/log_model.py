@@ -19,10 +19,11 @@ from policy_studio.workers.messages import Failed
 
 HEADINGS: Final = ("No.", "Question", "Answer", "Standing", "Recorded (UTC)", "By")
 _ANSWER: Final = HEADINGS.index("Answer")
-_TOP: Final = QModelIndex()
+_ROOT: Final = QModelIndex()
 
 
 def _cells(row: DecisionRow, answer: str) -> tuple[str, ...]:
+    """Return a decision's cells, in the order of the headings."""
     if row.erased:
         return str(row.id), "(erased)", *[""] * (len(HEADINGS) - 2)
     person = f"overridden by {row.result.override.by.actor}" if row.result and row.result.override else ""
@@ -31,6 +32,8 @@ def _cells(row: DecisionRow, answer: str) -> tuple[str, ...]:
 
 
 class LogModel(QAbstractTableModel):
+    """The listed decisions. A row whose page has not arrived shows "…", and asks for it."""
+
     listed = Signal()
     failed = Signal(object)
 
@@ -52,20 +55,23 @@ class LogModel(QAbstractTableModel):
         self._reset(None, ShownPage((), (), 0))
 
     def decision(self, place: int) -> DecisionRow | None:
+        """Return the decision in a row, or None if its page has not arrived."""
         number, within = divmod(place, PAGE_SIZE)
         rows = self._pages[number].rows if number in self._pages else ()
         return rows[within] if within < len(rows) else None
 
-    def place_of(self, decision: int) -> int | None:
-        pages = self._pages.items()
-        return next(
-            (n * PAGE_SIZE + at for n, page in pages for at, row in enumerate(page.rows) if row.id == decision), None
-        )
+    def row_of(self, decision: int) -> int | None:
+        """Return the row of the decision with this id, if it is on a page that has arrived."""
+        for number, page in self._pages.items():
+            for within, row in enumerate(page.rows):
+                if row.id == decision:
+                    return number * PAGE_SIZE + within
+        return None
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._total
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(HEADINGS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
@@ -108,7 +114,7 @@ class LogModel(QAbstractTableModel):
             self.load(self.listing)
             return
         self._pages[number] = page
-        # For all rows, so that any which are in view and still missing are asked for again.
+        # All rows are announced, so that any which are in view and still missing are asked for again.
         self.dataChanged.emit(self.index(0, 0), self.index(self._total - 1, len(HEADINGS) - 1))
 
     def _fail(self, failure: Failed) -> None:

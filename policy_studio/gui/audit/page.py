@@ -32,6 +32,8 @@ from policy_studio.workers.messages import Failed
 
 
 class AuditPage(QWidget):
+    """The list of decisions or the log's history on the left, and a proof, a verdict or a version on the right."""
+
     open_wanted = Signal()
 
     def __init__(self, services: Services) -> None:
@@ -106,7 +108,10 @@ class AuditPage(QWidget):
         self.setLayout(column(top, (self._pages, 1), margins=10))
 
     def open(self, log: Path | None, decision: int = 0, *, own: bool = False) -> None:
-        """Any log but the open policy's own is read-only at first."""
+        """Show a log, with a decision selected if one is given.
+
+        Any log but the open policy's `own` is read-only at first.
+        """
         self._actions.read_only = not own and (log != self.log or self._actions.read_only)
         self._lock.setVisible(bool(log) and self._actions.read_only)
         self._wanted = decision
@@ -126,6 +131,11 @@ class AuditPage(QWidget):
             self._list()
 
     def verify(self, checkpoint: Path | None = None) -> None:
+        """Verify the log, against a checkpoint if one is given.
+
+        A verdict on a log that has changed since is not shown.
+        """
+
         def done(log: Path, verdict: Verdict) -> None:
             self._watch.look()
             if version != self._version:
@@ -163,12 +173,14 @@ class AuditPage(QWidget):
         self._list()
 
     def _list(self, title: str = "") -> None:
+        """List the decisions that the filters choose. While the page is hidden, that waits until it is shown."""
         exists = bool(self.log and self.log.exists())
         for part in (self.state, *self._tools):
             part.setVisible(exists)
         self._up_to_date = self.isVisible()
         if self.log and exists:
-            self._wanted = self._wanted or (selected.id if (selected := self._selected()) else 0)
+            if not self._wanted and (selected := self._selected()):
+                self._wanted = selected.id
             self._pages.setCurrentWidget(self._browser)
             if self._up_to_date:
                 self.model.load(self.filters.listing(self.log), title or "Reading the log")
@@ -184,7 +196,10 @@ class AuditPage(QWidget):
         self._pages.setCurrentIndex(0)
 
     def _unreadable(self, failure: Failed) -> None:
-        """The page stays, since the filter may be at fault, and Verify says more of a damaged log."""
+        """Report a failure to list.
+
+        The page stays, since the filter may be at fault, and Verify says more of a damaged log.
+        """
         if self.log:
             self.filters.describe(self.filters.listing(self.log), "Nothing is listed")
         self._services.notice.fail(failure)
@@ -194,7 +209,7 @@ class AuditPage(QWidget):
         assert self.model.listing
         total = self.model.rowCount()
         self.filters.describe(self.model.listing, counted(total, "decision") if total else "No decision is found")
-        place, self._wanted = self.model.place_of(self._wanted), 0
+        place, self._wanted = self.model.row_of(self._wanted), 0
         if place is not None:
             self.table.selectRow(place)
         self._show_selected()
@@ -272,6 +287,7 @@ class AuditPage(QWidget):
             self._services.notice.say(marks.OF_CHECK[verdict.passed], f"{log.name}: {verdict.headline}.")
 
     def _scopes(self) -> dict[str, Entry | Listing | None]:
+        """Return what can be replayed or exported, by its words: the selected decision, and then all that are listed."""
         selected, total = self._selected(), self.model.rowCount()
         entry = self._entry if selected and not selected.erased else None
         one = f"decision {entry.id:,}" if entry else "the selected decision"

@@ -21,6 +21,8 @@ from policy_studio.workers.messages import Failed
 
 
 class ReportPage(QWidget):
+    """The verdict and the report's decisions on the left, and the chosen decision's proof on the right."""
+
     def __init__(self, services: Services) -> None:
         super().__init__()
         self._task = services.task("browsing")

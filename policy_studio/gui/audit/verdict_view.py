@@ -12,6 +12,8 @@ from policy_studio.gui.widgets.rows import Row, RowTree
 
 
 class VerdictView(QWidget):
+    """A headline, over a list of what was checked."""
+
     def __init__(self) -> None:
         super().__init__()
         self.headline, self.findings = Badge("Verdict", large=True), RowTree("Findings")

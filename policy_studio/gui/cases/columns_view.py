@@ -66,6 +66,8 @@ _ROLES: Final = {"": "Work it out", options.RECORD_NAME: "The record's name", op
 
 
 class ColumnsView(QStackedWidget):
+    """The list of tables, a form that shows how one table's columns were read, and the problems in the data."""
+
     data_wanted = Signal()
 
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
@@ -127,8 +129,9 @@ class ColumnsView(QStackedWidget):
         self._both.setEnabled(True)
         self.setCurrentWidget(self._both)
         self._tables.show_rows([_table_row(table) for table in survey.tables])
-        found = [(marks.ERROR, line) for line in survey.failure.splitlines()]
-        found += [(marks.OF_SEVERITY[problem.severity], str(problem)) for problem in survey.problems]
+        found = [(marks.ERROR, line, survey.failure_needs_option) for line in survey.failure.splitlines()]
+        for problem in survey.problems:
+            found.append((marks.OF_SEVERITY[problem.severity], str(problem), problem.kind == "needs option"))
         self.problems.show_rows(paged(found, lambda problem: _problem_row(*problem), "Problems", open_at=0))
         self.problems.setRootIsDecorated(len(found) > 100)
         self._form.setWidget(QWidget())
@@ -139,6 +142,7 @@ class ColumnsView(QStackedWidget):
         self._focused = ""
 
     def _show_table(self, name: str) -> None:
+        """Build the form for one table."""
         if not (survey := self._survey):
             return
         self._label, table = name, next(table for table in survey.tables if table.label == name)
@@ -149,20 +153,25 @@ class ColumnsView(QStackedWidget):
         cells = QGridLayout()
         cells.setHorizontalSpacing(16)
         cells.setVerticalSpacing(6)
-        for place, (title, share) in enumerate({"Column": 3, "First cells": 5, "Read as": 4, "Notation": 3}.items()):
+        for place, (title, stretch_factor) in enumerate(
+            {"Column": 3, "First cells": 5, "Read as": 4, "Notation": 3}.items()
+        ):
             cells.addWidget(label(title.upper(), "caption"), 0, place)
-            cells.setColumnStretch(place, share)
+            cells.setColumnStretch(place, stretch_factor)
         for line, found in enumerate(table.columns[:_MOST_COLUMNS], 1):
             for place, part in enumerate(self._controls(survey, table, found)):
                 cells.addWidget(part, line, place)
         more = len(table.columns) - _MOST_COLUMNS
         kept = options.corrections_path(self._workspace.path).name if self._workspace.path else "a file"
         note = f"Corrections are kept in {kept} beside the policy. The commands use them too, and each run logs them."
-        foot = label(f"{more:,} more columns are not listed. " * (more > 0) + note, tone="muted", wrap=True)
+        if more > 0:
+            note = f"{more:,} more columns are not listed. {note}"
+        foot = label(note, tone="muted", wrap=True)
         head = row(Elided(name, "verdict"), label("holds", tone="muted"), holds, None)
         self._form.setWidget(frame("", column(head, cells, foot, None, margins=(16, 12, 16, 12), spacing=12)))
 
     def _controls(self, survey: DataSurvey, table: TableSurvey, found: ColumnSurvey) -> list[QWidget]:
+        """Return one line of the form: a column's heading, its first cells, what it holds and its notation."""
         own = _own(survey.corrections, table.label, found.heading)
         correct = partial(self._set_column, found.heading)
         parts: list[QWidget] = [Elided(found.heading, "strong"), Elided("  ·  ".join(found.samples), tone="muted")]
@@ -181,10 +190,11 @@ class ColumnsView(QStackedWidget):
         return [*parts, meaning, notation]
 
     def _chooser(self, name: str, words: str, corrected: bool) -> QPushButton:
-        """A pencil marks what the user has chosen."""
-        made = menu_button("  " + shortened(words or "As written", 34), "pencil" * corrected, lambda _: None, "chooser")
+        """Return a button with a menu. A pencil marks what the user has chosen."""
+        symbol = "pencil" if corrected else ""
+        made = menu_button("  " + shortened(words or "As written", 34), symbol, lambda _: None, "chooser")
         made.setAccessibleName(name)
-        made.setAccessibleDescription(words + ", as corrected" * corrected)
+        made.setAccessibleDescription(f"{words}, as corrected" if corrected else words)
         made.pressed.connect(lambda: setattr(self, "_focused", name))
         return made
 
@@ -196,7 +206,10 @@ class ColumnsView(QStackedWidget):
         self._save(lambda saved: replace(saved, **{name: value}))
 
     def _set_holds(self, holds: str) -> None:
-        """Fields of the old kind mean nothing in the new one."""
+        """Say what the table holds.
+
+        Its other corrections go, since fields of the old kind mean nothing in the new one.
+        """
         table = self._label
         self._save(lambda saved: replace(saved, tables={**saved.tables, table: options.TableCorrection(holds)}))
 
@@ -210,6 +223,8 @@ class ColumnsView(QStackedWidget):
         ask_user(self, "Forget all corrections?", text, choices)
 
     def _save(self, change: Callable[[ReadingOptions], ReadingOptions] | None) -> None:
+        """Apply a change to the saved corrections, or with None delete them."""
+
         def save() -> None:
             path = self._workspace.path
             assert path
@@ -223,7 +238,7 @@ class ColumnsView(QStackedWidget):
 
 
 def _own(saved: ReadingOptions, table: str, heading: str) -> ColumnCorrection:
-    """Without the settings for all tables."""
+    """Return one column's own corrections, without the settings for all tables."""
     return ReadingOptions(tables=saved.tables).column(table, heading)
 
 
@@ -244,7 +259,6 @@ def _table_row(table: TableSurvey) -> Row:
     return Row(table.label, marks.WARNING if account.refused else marks.HOLDS, note, table.label)
 
 
-def _problem_row(mark: marks.Mark, text: str) -> Row:
-    """The messages name options of the commands, so this says where those are in the window."""
-    optional = any(f"--{name}" in text for name in _NOTATIONS)
-    return Row(text, mark, "Here, choose it under Notation, or under “For all tables”." * optional)
+def _problem_row(mark: marks.Mark, text: str, needs_option: bool) -> Row:
+    """Return a problem's row. Where its message names an option of the commands, say where that is in the window."""
+    return Row(text, mark, "Here, choose it under Notation, or under “For all tables”." if needs_option else "")

@@ -27,7 +27,7 @@ from policy_studio.gui.widgets.rows import Index
 
 CHANGED: Final = "changed"  # in a filter: by the typed facts
 
-_TOP: Final = QModelIndex()
+_ROOT: Final = QModelIndex()
 _Role: Final = Qt.ItemDataRole
 _PERSON: Final = marks.Mark("account-edit", "accent", "overridden")
 _MARKS: Final = {
@@ -46,12 +46,16 @@ _TIPS: Final = {
 
 
 class Wanted(NamedTuple):
+    """A filter: the rows whose cell in one column has this status."""
+
     heading: str
     status: str
 
 
 class CasesModel(QAbstractTableModel):
-    edited = Signal(object, str)  # a cell of the evidence, and its new text
+    """One sheet, sorted and filtered. Editing a field emits `edited`, and changes nothing here."""
+
+    edited = Signal(object, str)  # an atom, and the text that was typed for it
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -61,11 +65,11 @@ class CasesModel(QAbstractTableModel):
         self.wanted: Wanted | None = None
         self.current = True  # outcomes that are out of date are not shown
         self._order: list[int] = []
-        self._sorted_by = "", False
+        self._sort_heading, self._descending = "", False
         self._text = ""
 
     def load(self, sheet: Sheet) -> None:
-        """The order and the filter stay, as far as the sheet has their columns."""
+        """Show another sheet. The order and the filter stay, as far as it has their columns."""
         self.beginResetModel()
         self.sheet, self.columns, self.current = sheet, sheet.columns, True
         if self.wanted and not self._named(self.wanted.heading):
@@ -81,7 +85,7 @@ class CasesModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, first), self.index(len(self.shown) - 1, last))
 
     def narrow(self, text: str, wanted: Wanted | None) -> None:
-        """To rows that hold the text, and to one status of cell in one column."""
+        """Keep only the rows that hold the text and meet the filter."""
         self.beginResetModel()
         self._text, self.wanted = text.strip().casefold(), wanted
         self.shown = self._matching()
@@ -90,7 +94,7 @@ class CasesModel(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
         heading = self.columns[column].heading if 0 <= column < len(self.columns) else ""
-        self._sorted_by = heading, order == Qt.SortOrder.DescendingOrder
+        self._sort_heading, self._descending = heading, order == Qt.SortOrder.DescendingOrder
         self._arrange()
         self.endResetModel()
 
@@ -99,11 +103,12 @@ class CasesModel(QAbstractTableModel):
 
     def _arrange(self) -> None:
         self._order = list(range(self.sheet.size))
-        if column := self._named(self._sorted_by[0]):
-            self._order.sort(key=column.codes.__getitem__, reverse=self._sorted_by[1])
+        if column := self._named(self._sort_heading):
+            self._order.sort(key=column.codes.__getitem__, reverse=self._descending)
         self.shown = self._matching()
 
     def _matching(self) -> list[int]:
+        """Return the rows that pass, in order. Each different cell is tested once, and the rows by its code."""
         shown = self._order
         if self.wanted and (column := self._named(self.wanted.heading)) and PENDING not in column.counts:
             if self.wanted.status == CHANGED:
@@ -119,10 +124,10 @@ class CasesModel(QAbstractTableModel):
                 found.update(compress(range(self.sheet.size), map(fits.__getitem__, column.codes)))
         return list(filter(found.__contains__, shown))
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
@@ -164,10 +169,13 @@ class CasesModel(QAbstractTableModel):
         note = f"{remark} {note}".strip() if remark else note
         if role == _Role.AccessibleDescriptionRole:
             return note
-        return tip(note or text * (len(text) > 20)) if role == _Role.ToolTipRole else None
+        if role == _Role.ToolTipRole:
+            may_be_cut_off = len(text) > 20
+            return tip(text if may_be_cut_off and not note else note)
+        return None
 
     def setData(self, index: Index, value: object, role: int = 0) -> bool:
-        """The cell changes only once what was typed has been read."""
+        """Report an edit. The cell changes only once what was typed has been read."""
         if (text := str(value).strip()) != self.data(index, _Role.EditRole):
             name = self.sheet.names[0].text(self.shown[index.row()])
             column = self.columns[index.column()]
@@ -181,7 +189,7 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
 
 
 class CellEditor(QStyledItemDelegate):
-    """A list for a field that has few values, and otherwise a box to type in."""
+    """The editor of a cell: a list for a field that has few values, and otherwise a box to type in."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)

@@ -34,6 +34,8 @@ _UNDECIDED: Final = "These have no outcome of their own", "A what-if here reache
 
 
 class CasesPage(QWidget):
+    """The grid of cases beside the proof of the chosen one. The rows are listed first, and then decided."""
+
     data_wanted = Signal()
     line_chosen = Signal(int)
 
@@ -80,6 +82,7 @@ class CasesPage(QWidget):
         self.setFocusProxy(self.records.table)
 
     def decide(self) -> None:
+        """List and decide the cases afresh."""
         self.tabs.setCurrentWidget(self._pages)
         self._log_watch.look()
         self._watch_log()
@@ -103,7 +106,7 @@ class CasesPage(QWidget):
         self._log_watch.watch(filter(None, [self._workspace.log]))
 
     def _log_changed(self) -> None:
-        """An override or another run can change what stands. Recording these very cases cannot."""
+        """Decide again, since an override or another run can change what stands. Recording these very cases cannot."""
         if self._services.batch.running and self._services.batch.title == RECORDING:
             return
         self._log_edition += 1
@@ -119,6 +122,7 @@ class CasesPage(QWidget):
             self._pause.start()
 
     def _withdraw(self, why: str) -> None:
+        """Take away all that was worked out, and say why."""
         self._inputs = self._listed = self._proved = None
         self._task.drop()
         self._export.setEnabled(False)
@@ -134,9 +138,12 @@ class CasesPage(QWidget):
         self._pages.setCurrentIndex(0)
 
     def _unread(self, failure: Failed) -> None:
-        mendable = failure.cause == "input" and self._workspace.data
         self._bad_line = failure.line
-        offered = [self._mend] if self._bad_line else [self._correct] if mendable else []
+        offered = []
+        if failure.line:
+            offered.append(self._mend)
+        elif failure.cause == "input" and self._workspace.data:
+            offered.append(self._correct)
         self._show_hint("The cases are not decided", failure.message, *offered)
 
     def _undecided(self, failure: Failed) -> None:
@@ -147,7 +154,8 @@ class CasesPage(QWidget):
         assert self._inputs
         if not cases.sheets:
             text = "Attach spreadsheets, or drop them on this window. Each row becomes a case."
-            self._show_hint("There are no cases", text, self._attach, *[self._correct] * bool(self._workspace.data))
+            offered = [self._attach, self._correct] if self._workspace.data else [self._attach]
+            self._show_hint("There are no cases", text, *offered)
             return
         self._show(cases)
         if any(sheet.outcomes for sheet in cases.sheets):
@@ -167,6 +175,7 @@ class CasesPage(QWidget):
         self._refused.setVisible(bool(cases.refused_rows))
 
     def _edit(self, atom: Atom, text: str) -> None:
+        """Take in an edited cell as a typed fact. Emptying a typed cell takes its fact back."""
         if not text and any(fact.atom == atom for fact in self._workspace.typed):
             self._workspace.take_back(atom)
         else:
@@ -174,17 +183,18 @@ class CasesPage(QWidget):
             self._what_if.supply(atom, text, self._services.notice.fail)
 
     def _prove(self) -> None:
+        """Show the proof of the current cell's outcome."""
         records, outcome = self.records.chosen() or ((), None)
         if outcome is None or outcome.outcome is None:
             self._proved = self.view.subject = None
             self.view.withdraw("")
             self._idle.say(*(_SELECT if self.records.model.sheet.outcomes else _UNDECIDED))
             self.view.show_idle()
-        elif self._listed and self._proved != (wanted := (self._listed, records, outcome.outcome)):
+        elif self._listed and self._proved != (self._listed, records, outcome.outcome):
             if self._proved or not self.view.has_answer():
                 self.view.show_message(marks.WAITING, "Checking the proof…")
-            self._proved = wanted
-            self.view.work_out(wanted[1:], self._listed, partial(jobs.prove, *wanted))
+            self._proved = self._listed, records, outcome.outcome
+            self.view.work_out((records, outcome.outcome), self._listed, partial(jobs.prove, *self._proved))
 
     def _save_outcomes(self) -> None:
         def write(out: Path) -> None:

@@ -33,6 +33,8 @@ _FIELD_STATUSES: Final = {
 
 
 class RecordsView(QFrame):
+    """A tab for each sheet, over one grid."""
+
     moved = Signal()  # another cell is the current one, or none is
 
     def __init__(self) -> None:
@@ -74,6 +76,7 @@ class RecordsView(QFrame):
         self.setLayout(column(head, counts, (self.table, 1), foot, margins=1, spacing=0))
 
     def show_sheets(self, sheets: Sequence[Sheet]) -> None:
+        """Show these sheets, staying on the same tab. While a cell is being edited they are held back."""
         if self.table.state() == QAbstractItemView.State.EditingState:
             self._waiting = sheets
             return
@@ -95,7 +98,7 @@ class RecordsView(QFrame):
             self.table.setCurrentIndex(self.model.index(0, 0))
 
     def withdraw_outcomes(self, why: str) -> None:
-        """The fields stay, so that several can be edited in a row."""
+        """Take the outcomes away. The fields stay, so that several can be edited in a row."""
         self._waiting, self._idle = None, why
         self.model.withdraw_outcomes()
         self._show_counts()
@@ -106,7 +109,7 @@ class RecordsView(QFrame):
         self._show_all()
 
     def chosen(self) -> tuple[Records, Column | None] | None:
-        """The current row's records, with the outcome that is current or else its first."""
+        """Return the current row's records, with the outcome that is current or else its first."""
         index = self.table.currentIndex()
         if not index.isValid():
             return None
@@ -131,6 +134,7 @@ class RecordsView(QFrame):
             self.withdraw_outcomes(self._idle)
 
     def _load(self, sheet: Sheet) -> None:
+        """Show one sheet, and fit its columns to their texts."""
         alike = [column.heading for column in sheet.columns] == [column.heading for column in self.model.columns]
         if not alike:
             self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
@@ -138,7 +142,7 @@ class RecordsView(QFrame):
         self._advice.setVisible(bool(sheet.fields))
         metrics, header = self.table.fontMetrics(), self.table.horizontalHeader()
         for place, shown in enumerate(sheet.columns):
-            # The first and the last in sorted order, among which are the longest numbers.
+            # The longest numbers are among the first and the last in sorted order.
             texts = (*shown.texts[:_ROWS_MEASURED], *shown.texts[-_ROWS_MEASURED:])
             marked = shown.outcome is not None or not shown.counts.keys().isdisjoint(
                 (TYPED, UNREADABLE, OVERRIDDEN, LAPSED)
@@ -153,7 +157,7 @@ class RecordsView(QFrame):
         self._kept = None if row is None else (self.model.sheet.records(row), row, index.column())
 
     def _find_place(self) -> None:
-        """The same record stays selected through sorting, filtering and deciding again."""
+        """Select the same record again after sorting, filtering or deciding again."""
         if self._kept:
             (records, row, place), sheet = self._kept, self.model.sheet
             if row < sheet.size and sheet.records(row) == records and row in self.model.shown:
@@ -185,8 +189,9 @@ class RecordsView(QFrame):
             return {f"{heading}: {words}": partial(self._narrow, Wanted(heading, s)) for s, words in counts.items()}
 
         add_choices(menu, {"Every row": self._show_all})
-        for outcome in self.model.sheet.outcomes if self.model.current else ():
-            add_choices(menu, offer(outcome, counts_of(outcome)))
+        if self.model.current:
+            for outcome in self.model.sheet.outcomes:
+                add_choices(menu, offer(outcome, counts_of(outcome)))
         gaps: dict[str, partial[None]] = {}
         for shown in (*self.model.sheet.overrides, *self.model.sheet.fields):
             counts = shown.counts

@@ -17,7 +17,7 @@ from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, 
 
 
 def counts_of(column: Column) -> dict[str, str]:
-    """In words, by what a filter calls them."""
+    """Return a column's counts in words, by the status that filters for each."""
     others = {REFUSED: column.counts.get(REFUSED), CHANGED: len(column.before)}
     return tally(column.counts) | {status: f"{count:,} {status}" for status, count in others.items() if count}
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from PySide6.QtCore import QIODevice, QMarginsF, QPointF, QRectF, QSaveFile, QSize, Qt
 from PySide6.QtGui import (
@@ -44,6 +44,8 @@ _WRAP: Final = Qt.TextFlag.TextWordWrap.value
 
 @dataclass(frozen=True, slots=True)
 class Box:
+    """The words and the mark of one node."""
+
     text: str
     note: str = ""
     mark: Mark | None = None
@@ -51,17 +53,29 @@ class Box:
     more: bool = False  # it can be opened
 
 
+class _Paragraph(NamedTuple):
+    text: str
+    font: QFont
+    flags: int
+    height: float
+
+
 class Drawing:
+    """A graph that is laid out. `places` holds each box's rectangle, `arrows` each edge's path, and `area` all of it.
+
+    Positions are worked out as a depth, along which the layers follow each other, and a distance across.
+    """
+
     def __init__(self, boxes: Sequence[Box], edges: Sequence[Edge], font: QFont, *, sideways: bool = False) -> None:
-        """An arrow points from what is needed to what needs it: upwards, or sideways to the left."""
+        """Lay the graph out. An arrow points from what is needed to what needs it: upwards, or sideways to the left."""
         self.boxes, self._sideways = boxes, sideways
         font = QFont(font)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that lines break alike at any zoom
-        self._fonts = QFont(font), QFont(font)
-        self._fonts[0].setPixelSize(13)
-        self._fonts[1].setPixelSize(11)
+        self._text_font, self._note_font = QFont(font), QFont(font)
+        self._text_font.setPixelSize(13)
+        self._note_font.setPixelSize(11)
         self._lines = [self._measured(box) for box in boxes]
-        heights = [2 * _PAD + sum(line[-1] for line in lines) for lines in self._lines]
+        heights = [2 * _PAD + sum(line.height for line in lines) for lines in self._lines]
         widths = [float(_WIDTH)] * len(boxes)
         depths, breadths = (widths, heights) if sideways else (heights, widths)
         placed = in_layers(breadths, edges, 12)
@@ -82,11 +96,11 @@ class Drawing:
         self.arrows: dict[Edge, QPainterPath] = {}
         for upper, lower in edges:
             first, last = placed.layer[upper], placed.layer[lower]
-            points = [(self._starts[first] + depths[upper] + 6, placed.middle[upper])]
             if (passages := placed.passages.get((upper, lower))) is None:
                 self.arrows[upper, lower] = self._loop(upper, lower)
                 continue
-            points.append((max(self._ends[first], points[0][0]), placed.middle[upper]))
+            tip = self._starts[first] + depths[upper] + 6
+            points = [(tip, placed.middle[upper]), (max(self._ends[first], tip), placed.middle[upper])]
             for layer, across in enumerate(passages, first + 1):
                 points += [(self._starts[layer], across), (self._ends[layer], across)]
             self.arrows[upper, lower] = self._curve([*points, (self._starts[last], placed.middle[lower])])
@@ -96,14 +110,16 @@ class Drawing:
         self.area = area.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
 
     def paint(self, painter: QPainter, seen: QRectF, colours: Mapping[str, str], chosen: int | None = None) -> None:
+        """Paint what lies within `seen`. The `chosen` box and its arrows stand out."""
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         near = seen.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
         edges = sorted(self.arrows, key=lambda edge: chosen in edge)
 
         def paint_arrows(loops: bool) -> None:
+            usual = "muted" if loops else "disabled"
             for edge in (edge for edge in edges if (edge in self._loops) == loops):
                 if (arrow := self.arrows[edge]).boundingRect().adjusted(-1, -1, 1, 1).intersects(near):
-                    tone = QColor(colours["accent" if chosen in edge else "muted" if loops else "disabled"])
+                    tone = QColor(colours["accent" if chosen in edge else usual])
                     style = Qt.PenStyle.DashLine if loops else Qt.PenStyle.SolidLine
                     painter.strokePath(arrow, QPen(tone, 1.8 if chosen in edge else 1.1, style))
                     painter.fillPath(self._head(edge), tone)
@@ -115,11 +131,11 @@ class Drawing:
         paint_arrows(loops=True)  # over the boxes, since no room is kept for them
 
     def save(self, path: Path, title: str) -> None:
-        """In the light colours, whatever the window's, since pictures are printed."""
+        """Save a PNG, an SVG or a PDF. It has the light colours, whatever the window's, since pictures are printed."""
         if (suffix := path.suffix.lower()) not in PICTURE_SUFFIXES:
             raise InputError(f"{path.name} should end in {', '.join(PICTURE_SUFFIXES)}.")
         area = self.area.adjusted(0, -_TITLE, 0, 0)
-        area.setWidth(max(area.width(), QFontMetricsF(self._fonts[0]).horizontalAdvance(title) + 2 * _MARGIN))
+        area.setWidth(max(area.width(), QFontMetricsF(self._text_font).horizontalAdvance(title) + 2 * _MARGIN))
         file = QSaveFile(str(path))
         if file.open(QIODevice.OpenModeFlag.WriteOnly):
             device = _device(suffix, file, area.size().toSize())
@@ -127,7 +143,7 @@ class Drawing:
                 painter.scale(device.width() / area.width(), device.width() / area.width())
                 painter.translate(-area.topLeft())
                 painter.fillRect(area, QColor(LIGHT["surface"]))
-                painter.setFont(self._fonts[0])
+                painter.setFont(self._text_font)
                 painter.setPen(QColor(LIGHT["text"]))
                 painter.drawText(area.topLeft() + QPointF(_MARGIN, _TITLE - 6), title)
                 self.paint(painter, area, LIGHT)
@@ -139,14 +155,15 @@ class Drawing:
     def _at(self, depth: float, across: float) -> QPointF:
         return QPointF(depth, across) if self._sideways else QPointF(across, depth)
 
-    def _measured(self, box: Box) -> list[tuple[str, QFont, int, float]]:
+    def _measured(self, box: Box) -> list[_Paragraph]:
+        """Return a box's text and its note, each with how it wraps and how high it then is."""
         lines = []
-        for text, font in zip((shortened(box.text, 220), shortened(box.note, 160)), self._fonts, strict=True):
+        for text, font in ((shortened(box.text, 220), self._text_font), (shortened(box.note, 160), self._note_font)):
             if text:
                 metrics, room, flags = QFontMetricsF(font), QRectF(0, 0, _TEXT_WIDTH, 0), _WRAP
                 if metrics.boundingRect(room, flags, text).width() > _TEXT_WIDTH:
                     flags = Qt.TextFlag.TextWrapAnywhere.value
-                lines.append((text, font, flags, metrics.boundingRect(room, flags, text).height()))
+                lines.append(_Paragraph(text, font, flags, metrics.boundingRect(room, flags, text).height()))
         return lines
 
     def _curve(self, points: list[tuple[float, float]]) -> QPainterPath:
@@ -156,7 +173,7 @@ class Drawing:
         return path
 
     def _loop(self, upper: int, lower: int) -> QPainterPath:
-        """Round the outside, from the flank of one box to that of the other."""
+        """Return a path round the outside, from the flank of one box to that of the other."""
         start, end = (self.places[box].bottomRight() for box in (upper, lower))
         start, end = start + self._at(-14, 6), end + self._at(-34, 0)
         path = QPainterPath(start)
@@ -164,8 +181,12 @@ class Drawing:
         return path
 
     def _head(self, edge: Edge) -> QPainterPath:
-        base, corners = self.arrows[edge].pointAtPercent(0), [(-6, 0), (1, -3.5), (1, 3.5)]
-        tip, *others = (base + self._at(*corner[:: -1 if edge in self._loops else 1]) for corner in corners)
+        """Return an arrow's head. That of a loop points across the layers."""
+        base = self.arrows[edge].pointAtPercent(0)
+        corners = [(-6.0, 0.0), (1.0, -3.5), (1.0, 3.5)]
+        if edge in self._loops:
+            corners = [(across, depth) for depth, across in corners]
+        tip, *others = (base + self._at(depth, across) for depth, across in corners)
         path = QPainterPath(tip)
         for corner in others:
             path.lineTo(corner)
@@ -195,6 +216,7 @@ class Drawing:
 
 
 def _device(suffix: str, file: QSaveFile, size: QSize) -> QPaintDevice:
+    """Return what a picture of this size and format is painted on."""
     if suffix == ".svg":
         from PySide6.QtSvg import QSvgGenerator
 

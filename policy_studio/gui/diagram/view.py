@@ -29,6 +29,8 @@ _DIRECTIONS: Final = {_Key.Key_Left: (-1, 0), _Key.Key_Right: (1, 0), _Key.Key_U
 
 
 class DiagramView(QGraphicsView):
+    """The widget that shows a drawing. Its zoom follows its size until the user touches it."""
+
     chosen = Signal(int)  # a box's number
     entered = Signal(int)  # the same, on Enter or a double click
 
@@ -54,7 +56,7 @@ class DiagramView(QGraphicsView):
         ]
 
     def show_graph(self, boxes: Sequence[Box], edges: Sequence[Edge], keep: int | None = None) -> None:
-        """With a box to keep in view and selected, the zoom stays too."""
+        """Lay out and show a graph. With a box to `keep` in view and selected, the zoom stays too."""
         self.drawing, self.current = Drawing(boxes, edges, self.font(), sideways=self._sideways), keep
         self.setSceneRect(self.drawing.area)
         self._untouched = keep is None
@@ -80,6 +82,7 @@ class DiagramView(QGraphicsView):
         self._scale_to(self._fitting())
 
     def _fitting(self) -> float:
+        """Return the scale at which the whole drawing fits, and at most 1."""
         area, room = self.drawing.area, self.maximumViewportSize()
         return min((room.width() - 4) / area.width(), (room.height() - 4) / area.height(), 1)
 
@@ -113,14 +116,16 @@ class DiagramView(QGraphicsView):
         return next(hit, None)
 
     def _nearest(self, towards: tuple[int, int]) -> int | None:
+        """Return the box that an arrow key leads to, if there is one."""
         if self.current is None:
             return 0 if self.drawing.places else None
         # The boxes of one layer have their corners in line. Go to the next layer, or along this one.
         corners, ahead = [place.topLeft() for place in self.drawing.places], {}
-        changes_layer = bool(towards[0]) == self._sideways
+        right, down = towards
+        changes_layer = bool(right) == self._sideways
         for number, corner in enumerate(corners):
             gap = corner - corners[self.current]
-            along, aside = gap.x() * towards[0] + gap.y() * towards[1], abs(gap.x() * towards[1] + gap.y() * towards[0])
+            along, aside = gap.x() * right + gap.y() * down, abs(gap.x() * down + gap.y() * right)
             if along > 1 and (changes_layer or aside < 1):
                 ahead[number] = round(along), round(aside)
         return min(ahead, key=ahead.__getitem__, default=None)

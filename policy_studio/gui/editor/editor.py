@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 _ENDED: Final = re.compile(r"^#|[.|]$")  # a line after which a new sentence begins
 _GOES_ON: Final = re.compile(r"""(?:[^\W\d]|['’"(\[]|[^.\s] )$""")  # what is typed in the middle of a sentence
 _MOST_UNDERLINED: Final = 200
-_SIZES: Final = (7.0, 28.0)
+_SMALLEST_POINTS: Final = 7.0
+_LARGEST_POINTS: Final = 28.0
 
 
 def is_fixable(problem: Problem) -> bool:
@@ -46,6 +47,7 @@ def is_fixable(problem: Problem) -> bool:
 
 
 def fix_title(problem: Problem) -> str:
+    """Return the words on the button of a problem's quick fix."""
     if problem.addition:
         return f"Add “{shortened(problem.addition, 60)}”"
     if problem.fix and "\n" in problem.fix:
@@ -56,6 +58,8 @@ def fix_title(problem: Problem) -> str:
 
 
 class Editor(QPlainTextEdit):
+    """The editor of the policy's text. It reads nothing itself, and shows what `show_reading` is given."""
+
     edited = Signal()
     completion_wanted = Signal(bool)  # whether it was asked for, and not merely typed towards
     cells_pasted = Signal(int, int)
@@ -77,7 +81,7 @@ class Editor(QPlainTextEdit):
         self._problems: tuple[Problem, ...] = ()  # empty while they belong to an older text
         self._underlined: list[tuple[QTextCursor, marks.Mark]] = []
         self._spotlight = QTextCursor()
-        self._stretches: list[QTextCursor] = []
+        self._spans: list[QTextCursor] = []
         self.term_commands: Mapping[str, Callable[[], object]] = {}  # for the context menu
         self.suggestions = Suggestions(self)
         self._margin = Margin(self, self)
@@ -91,7 +95,7 @@ class Editor(QPlainTextEdit):
         self.zoom(0.5)
 
     def text(self) -> str:
-        """`toPlainText` would turn non-breaking spaces into ordinary ones."""
+        """Return the exact text. `toPlainText` would turn non-breaking spaces into ordinary ones."""
         return self.document().toRawText().replace("\u2029", "\n")
 
     def load(self, text: str) -> None:
@@ -101,18 +105,19 @@ class Editor(QPlainTextEdit):
         self._decorate()
 
     def append_text(self, text: str) -> None:
-        """After a blank line, as one step to undo. The cursor goes to its end."""
+        """Add a text after a blank line, as one step to undo. The cursor goes to its end."""
         old, cursor = self.text(), QTextCursor(self.document())
         breaks = len(old) - len(old.rstrip("\n"))
         cursor.movePosition(QTextCursor.MoveOperation.End)
         cursor.beginEditBlock()
-        cursor.insertText("\n" * (2 - breaks) * bool(old) + with_plain_breaks(text))
+        gap = "\n" * (2 - breaks) if old else ""
+        cursor.insertText(gap + with_plain_breaks(text))
         cursor.endEditBlock()
         self.setTextCursor(cursor)
         self.ensureCursorVisible()
 
     def replace(self, edits: Sequence[tuple[int, int, str]]) -> None:
-        """As one step to undo. The edits are in the order of the text."""
+        """Apply edits, which are in the order of the text, as one step to undo."""
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         for start, end, text in reversed(edits):
@@ -126,16 +131,16 @@ class Editor(QPlainTextEdit):
         if not self.viewport().rect().contains(self.cursorRect().adjusted(0, -30, 0, 30)):
             self.centerCursor()
 
-    def mark_stretches(self, stretches: Sequence[tuple[int, int]]) -> None:
-        """Until the next edit."""
-        self._stretches = [self._between(start, end) for start, end in stretches[:_MOST_UNDERLINED]]
+    def mark_spans(self, spans: Sequence[tuple[int, int]]) -> None:
+        """Tint these spans until the next edit."""
+        self._spans = [self._between(start, end) for start, end in spans[:_MOST_UNDERLINED]]
         self._decorate()
 
     def hint(self, text: str) -> None:
         QToolTip.showText(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), tip(text), self)
 
     def show_reading(self, reading: Reading) -> None:
-        """It must be a reading of the present text."""
+        """Show the colours and the problems of a reading, which must be of the present text."""
         self._problems = reading.problems
         self._underlined = [
             (self._covering(problem, at_least_one=True), marks.OF_SEVERITY[problem.severity])
@@ -183,11 +188,11 @@ class Editor(QPlainTextEdit):
             self.setFocus()
 
     def apply_fix(self, problem: Problem) -> None:
-        """A fix for an older text is never applied: its place may hold other words now."""
+        """Apply a problem's quick fix. One for an older text is never applied: its place may hold other words now."""
         if problem not in self._problems or not is_fixable(problem):
             return
         if problem.fix is None:
-            # In front of the sentence's notes too, since the one directly above a rule is its citation.
+            # It goes in front of the sentence's notes too, since the one directly above a rule is its citation.
             block = self.document().findBlock(problem.start)
             while (above := block.previous().text().strip()) and (above[0] == ">" or not _ENDED.search(above)):
                 block = block.previous()
@@ -199,7 +204,7 @@ class Editor(QPlainTextEdit):
             self.setFocus()
 
     def fix_at_cursor(self) -> None:
-        """The fix under the cursor, or else the first on its line."""
+        """Apply the fix under the cursor, or else the first on its line."""
         cursor = self.textCursor()
         on_line = (problem for problem in self._problems if problem.line == cursor.blockNumber() + 1)
         nearby = [*self._problems_at(cursor.position()), *on_line]
@@ -210,11 +215,12 @@ class Editor(QPlainTextEdit):
 
     def zoom(self, points: float) -> None:
         font = QFont(self.font())
-        font.setPointSizeF(min(max(font.pointSizeF() + points, _SIZES[0]), _SIZES[1]))
+        font.setPointSizeF(min(max(font.pointSizeF() + points, _SMALLEST_POINTS), _LARGEST_POINTS))
         self.setFont(font)
         self._place_margin()
 
     def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRect]]:
+        """Yield each line that is in view, with its area."""
         block = self.firstVisibleBlock()
         while block.isValid():
             area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
@@ -224,16 +230,18 @@ class Editor(QPlainTextEdit):
             block = block.next()
 
     def margin_marks(self) -> dict[int, marks.Mark]:
-        """By line. An error hides a warning, and either hides that no example exercises the rule."""
+        """Return the marks by line. An error hides a warning, and either hides that no example exercises the rule."""
         found = dict.fromkeys(self._unexercised, marks.UNEXERCISED)
         for cursor, mark in sorted(self._underlined, key=lambda underlined: underlined[1] == marks.ERROR):
             found[self.document().findBlock(cursor.selectionStart()).blockNumber() + 1] = mark
         return found
 
     def _covering(self, problem: Problem, *, at_least_one: bool = False) -> QTextCursor:
-        return self._between(problem.start, max(problem.end, problem.start + at_least_one))
+        shortest = 1 if at_least_one else 0
+        return self._between(problem.start, max(problem.end, problem.start + shortest))
 
     def _between(self, start: int, end: int) -> QTextCursor:
+        """Return a cursor that selects a span, cut off at the end of the text."""
         last = self.document().characterCount() - 1
         cursor = QTextCursor(self.document())
         cursor.setPosition(min(start, last))
@@ -247,13 +255,14 @@ class Editor(QPlainTextEdit):
         if not self._highlighter.painting:
             self._problems = ()
             self._highlighter.interrupt()
-            if self._stretches:
-                self.mark_stretches(())
+            if self._spans:
+                self.mark_spans(())
             self.edited.emit()
 
     def _decorate(self) -> None:
+        """Draw the tints and the underlines afresh."""
         selections = []
-        for cursor in (self._spotlight, *self._stretches):
+        for cursor in (self._spotlight, *self._spans):
             if not cursor.isNull():
                 style = QTextCharFormat()
                 style.setBackground(colour("accent_soft"))
@@ -281,7 +290,7 @@ class Editor(QPlainTextEdit):
         self._place_margin()
 
     def event(self, event: QEvent) -> bool:
-        """Tab would move the focus before `keyPressEvent` saw it."""
+        """Offer each key to the suggestions first. Tab would move the focus before `keyPressEvent` saw it."""
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self.suggestions.takes_key(event):
             return True
         return super().event(event)
@@ -319,7 +328,7 @@ class Editor(QPlainTextEdit):
         super().focusOutEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        """A dropped file is for the window to open, and not a name to type."""
+        """Accept text only. A dropped file is for the window to open, and is not a name to type."""
         return source.hasText() and not any(url.isLocalFile() for url in source.urls())
 
     def insertFromMimeData(self, source: QMimeData) -> None:
@@ -360,6 +369,7 @@ class Editor(QPlainTextEdit):
 
 
 def _before(cursor: QTextCursor) -> str:
+    """Return the two characters before the cursor."""
     return "".join(cursor.document().characterAt(cursor.position() - back) for back in (2, 1))
 
 

@@ -10,6 +10,8 @@ from policy_studio.gui.widgets.basics import button, field, label, row, tool
 
 
 class FindBar(QFrame):
+    """The bar under the editor. A search ignores case, and wraps round at the end."""
+
     def __init__(self, editor: QPlainTextEdit) -> None:
         super().__init__()
         self._editor = editor
@@ -51,15 +53,19 @@ class FindBar(QFrame):
 
     def _find(self, flags: QTextDocument.FindFlag | None = None) -> None:
         document, wanted = self._editor.document(), self._wanted.text()
-        restart, direction = document.characterCount() - 1 if flags else 0, flags or QTextDocument.FindFlag(0)
+        restart = document.characterCount() - 1 if flags else 0
+        direction = flags or QTextDocument.FindFlag(0)
         found = document.find(wanted, self._editor.textCursor(), direction)
         if found.isNull():
             found = document.find(wanted, restart, direction)
-        if not found.isNull():
+        if found.isNull():
+            self._outcome.setText("Not found" if wanted else "")
+        else:
             self._editor.setTextCursor(found)
-        self._outcome.setText("" if not wanted else "Not found" if found.isNull() else self._place_of(found))
+            self._outcome.setText(self._place_of(found))
 
     def _place_of(self, found: QTextCursor) -> str:
+        """Return which match this is, as in "2 of 5"."""
         before = QTextCursor(found)
         before.setPosition(found.selectionEnd())
         before.setPosition(0, QTextCursor.MoveMode.KeepAnchor)

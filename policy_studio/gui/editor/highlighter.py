@@ -30,19 +30,19 @@ _STYLES: Final = {
 _SECONDS_AT_A_TIME: Final = 0.008
 
 
-def _alike(one: Sequence[int], other: Sequence[int]) -> int:
-    """How many units they open with in common."""
+def _common_prefix(one: Sequence[int], other: Sequence[int]) -> int:
+    """Return the length of the prefix that two sequences share."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((place for place, (left, right) in pairs if left != right), min(len(one), len(other)))
 
 
 def carried_over(old: str, spans: LineSpans, new: str) -> LineSpans:
-    """Until an edited line is read again, the words on either side of the edit keep their colours."""
+    """Return the spans of an edited line, so that the words on either side keep their colours until it is read again."""
     if old == new:
         return spans
     before, after = (array("H", text.encode("utf-16-le", "surrogatepass")) for text in (old, new))
-    head = _alike(before, after)
-    tail = _alike(before[head:][::-1], after[head:][::-1])
+    head = _common_prefix(before, after)
+    tail = _common_prefix(before[head:][::-1], after[head:][::-1])
     edit_end, shift = len(before) - tail, len(after) - len(before)
     kept = []
     for start, end, role in spans:
@@ -67,7 +67,10 @@ def _format(role: str, tabular: bool) -> QTextCharFormat:
 
 
 class Highlighter(QSyntaxHighlighter):
-    """Each line's state is the key of what was last read there, so that colours move with their lines."""
+    """Colours each line.
+
+    A line's state is the key of what was last read there, so that colours move with their lines.
+    """
 
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
@@ -82,7 +85,7 @@ class Highlighter(QSyntaxHighlighter):
         self._restyle()
 
     def show_lines(self, lines: Sequence[LineSpans]) -> None:
-        """A long text is coloured a little at a time, between keys."""
+        """Colour the text with these spans. A long one is coloured a little at a time, between keys."""
         self._pending = self._colour(lines)
         self._timer.start()
         self._continue()
@@ -99,6 +102,7 @@ class Highlighter(QSyntaxHighlighter):
                 self.setFormat(start, end - start, formats[role])
 
     def _colour(self, lines: Sequence[LineSpans]) -> Iterator[None]:
+        """Colour the lines that have changed, pausing after each line."""
         block, kept = self.document().begin(), {}
         for spans in lines:
             line = block.text(), spans
@@ -113,6 +117,7 @@ class Highlighter(QSyntaxHighlighter):
         self._read = kept
 
     def _continue(self) -> None:
+        """Go on colouring until the time for one turn is up."""
         deadline, self.painting = time.monotonic() + _SECONDS_AT_A_TIME, True
         try:
             if not any(time.monotonic() > deadline for _ in self._pending):

@@ -24,6 +24,8 @@ class MarkedLines(Protocol):
 
 
 class Margin(QWidget):
+    """The strip to the left of the editor's text."""
+
     def __init__(self, editor: QPlainTextEdit, lines: MarkedLines) -> None:
         super().__init__(editor)
         self._editor, self._lines = editor, lines

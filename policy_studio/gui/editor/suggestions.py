@@ -19,6 +19,8 @@ _MOVES: Final = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: _RO
 
 
 class Suggestions(QFrame):
+    """The list of completions, which floats over the editor."""
+
     def __init__(self, editor: QPlainTextEdit) -> None:
         super().__init__(editor)
         self.setProperty("kind", "card")
@@ -47,6 +49,7 @@ class Suggestions(QFrame):
         return [item.text(0) for item in items if item] if self.isVisible() else []
 
     def offer(self, completion: Completion, *, asked: bool) -> None:
+        """Show new completions. If the user `asked` for them, Enter takes one as well as Tab."""
         self._start = QTextCursor(self._editor.document())
         self._start.setPosition(completion.start)
         self._start.setKeepPositionOnInsert(True)
@@ -55,12 +58,13 @@ class Suggestions(QFrame):
         self._fill(held.text(0) if held else "")
 
     def narrow(self) -> None:
-        """Until new offers arrive, those that no longer fit what is typed are taken away."""
+        """Take away the offers that no longer fit what is typed, until new ones arrive."""
         self._chosen = False
         if self.isVisible():
             self._fill("")
 
     def takes_key(self, event: QKeyEvent) -> bool:
+        """Act on a key that is meant for the list, and return whether it was."""
         key, current = Qt.Key(event.key()), self.list.currentItem()
         if not self.isVisible() or current is None or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
             return False
@@ -83,6 +87,7 @@ class Suggestions(QFrame):
         return cursor
 
     def _fill(self, held: str) -> None:
+        """List the offers that fit what is typed, and select the text `held` if it is among them."""
         cursor = self._typed()
         typed = cursor.selectedText().casefold().replace("’", "'")
         fitting = [offer for offer in self._offers if offer.text.casefold().startswith(typed)]
@@ -108,7 +113,7 @@ class Suggestions(QFrame):
                 QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self._editor, item.text(0)))
 
     def _place(self) -> None:
-        """Under the word, or above it where there is more room there."""
+        """Move the list under the word, or above it where there is more room there."""
         editor, tree = self._editor, self.list
         metrics = tree.fontMetrics()
         items = [item for place in range(tree.topLevelItemCount()) if (item := tree.topLevelItem(place))]

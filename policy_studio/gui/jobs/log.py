@@ -15,6 +15,7 @@ from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import (
     PAGE_SIZE,
     Checked,
+    DataMessage,
     Entry,
     Finding,
     Headline,
@@ -44,7 +45,7 @@ def _results_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
 def survey(log: Path) -> Survey:
     """Return the log's state, with the messages about each run's data."""
     messages = {
-        run: [(problem.severity, str(problem)) for problem in problems]
+        run: [DataMessage(problem.severity, str(problem)) for problem in problems]
         for run, problems in read.data_problems(log).items()
     }
     return Survey(read.log_state(log), messages)

@@ -89,11 +89,18 @@ class Listing(NamedTuple):
     sample: tuple[int, str] | None  # its size and seed
 
 
+class DataMessage(NamedTuple):
+    """What a run logged about a problem in its data."""
+
+    severity: str
+    text: str
+
+
 class Survey(NamedTuple):
     """What a log says of itself."""
 
     state: LogState
-    messages: Mapping[int, Sequence[tuple[str, str]]]  # about each run's data: a severity and a text
+    messages: Mapping[int, Sequence[DataMessage]]  # by the number of the run
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QIconEngine, QPai
 
 @cache
 def _glyphs() -> tuple[str, dict[str, str]]:
-    """The font's family, and the code of each icon's character."""
+    """Load the font, and return its family and the code of each icon's character."""
     package = find_spec("qtawesome")
     assert package and package.submodule_search_locations
     folder = Path(next(iter(package.submodule_search_locations)), "fonts")
@@ -26,14 +26,16 @@ def _glyphs() -> tuple[str, dict[str, str]]:
 
 
 class Glyph(QIconEngine):
+    """Paints one character of the icon font. Its colours are read each time that it is painted."""
+
     def __init__(self, name: str, usual: QColor, disabled: QColor) -> None:
-        """The colours are read each time that it is painted."""
         super().__init__()
         self._name, self._usual, self._disabled = name, usual, disabled
-        self._character = chr(int(_glyphs()[1][name], 16))
+        self._family, codes = _glyphs()
+        self._character = chr(int(codes[name], 16))
 
     def paint(self, painter: QPainter, area: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        font = QFont(_glyphs()[0])
+        font = QFont(self._family)
         font.setPixelSize(max(min(area.width(), area.height()), 1))
         font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias | QFont.StyleStrategy.NoFontMerging)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)

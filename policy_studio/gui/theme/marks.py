@@ -8,6 +8,8 @@ from policy_studio.workers.messages import Failed
 
 
 class Mark(NamedTuple):
+    """An icon's name, with the name of its colour."""
+
     icon: str
     tone: str
     word: str = ""  # what a screen reader says for it

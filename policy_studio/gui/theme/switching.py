@@ -37,17 +37,19 @@ def colour(name: str) -> QColor:
 
 @cache
 def icon(name: str, tone: str = "muted") -> QIcon:
-    """`name` is that of a Material Design icon."""
+    """Return the Material Design icon of this name, which follows the theme."""
     return QIcon(Glyph(name, _COLOURS[tone], _COLOURS["disabled"]))
 
 
 @cache
 def icon_picture(name: str, written_colour: str) -> QPixmap:
-    """For a drawing that is zoomed, or saved in colours of its own."""
+    """Return an icon as a large picture, for a drawing that is zoomed or saved in colours of its own."""
     return QIcon(Glyph(name, QColor(written_colour), QColor(written_colour))).pixmap(64, 64)
 
 
 class Theme(QObject):
+    """The appearance that is chosen, and the colours that follow from it."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -66,6 +68,7 @@ class Theme(QObject):
         self.follow(QApplication.styleHints().colorScheme())
 
     def follow(self, system: Qt.ColorScheme) -> None:
+        """Apply the colours of the chosen appearance, given the system's scheme."""
         dark = system == Qt.ColorScheme.Dark if self.appearance == "system" else self.appearance == "dark"
         if dark == self.dark:
             return
@@ -88,4 +91,5 @@ class Theme(QObject):
 
 @cache
 def theme() -> Theme:
+    """Return the program's one theme."""
     return Theme()

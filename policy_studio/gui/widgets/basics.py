@@ -28,8 +28,8 @@ from PySide6.QtWidgets import (
 from policy_studio.gui.theme.marks import Mark
 from policy_studio.gui.theme.switching import icon
 
-Box = TypeVar("Box", bound=QBoxLayout)
-# In a row or a column: a part, a part with its share of the spare room, or None for a spring.
+BoxLayout = TypeVar("BoxLayout", bound=QBoxLayout)
+# In a row or a column: a part, a part with its stretch factor, or None for a spring.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 Margins = int | tuple[int, int, int, int]
 
@@ -45,24 +45,27 @@ ANSWER_WORDS: Final = {
 
 
 def tally(counts: Mapping[str, int]) -> dict[str, str]:
-    """How many answers there are of each kind that occurs, in words."""
+    """Return how many answers there are of each kind that occurs, in words."""
     return {kind: f"{counts[kind]:,} {words}" for kind, words in ANSWER_WORDS.items() if counts.get(kind)}
 
 
 def shortened(text: str, most: int) -> str:
+    """Cut a text at a space if it has more than `most` characters, and mark the cut."""
     return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + " …"
 
 
 def without_table(sentence: str) -> str:
+    """Return a sentence without the table that follows it."""
     return sentence.partition("\n|")[0]
 
 
 def tip(text: str) -> str:
-    """Qt reads a tooltip as markup if it looks like it, so it is always given as escaped markup."""
+    """Return a text as a tooltip. Qt reads one as markup if it looks like it, so it is always escaped markup."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def restyle(widget: QWidget, **properties: str) -> None:
+    """Set properties that the style sheet selects by, and apply it again."""
     for name, value in properties.items():
         widget.setProperty(name, value)
     widget.style().unpolish(widget)
@@ -94,6 +97,7 @@ def button(text: str, pressed: Callable[[], object] | None, symbol: str = "", ki
 
 
 def tool(name: str, pressed: Callable[[], object] | None, symbol: str) -> QToolButton:
+    """Return a button that has only a symbol. `name` is its tooltip, and what a screen reader says."""
     made = QToolButton()
     made.setIcon(icon(symbol))
     made.setIconSize(QSize(18, 18))
@@ -105,6 +109,7 @@ def tool(name: str, pressed: Callable[[], object] | None, symbol: str) -> QToolB
 
 
 def field(name: str, hint: str, symbol: str = "") -> QLineEdit:
+    """Return a box for one line of text."""
     made = QLineEdit()
     made.setAccessibleName(name)
     made.setPlaceholderText(hint)
@@ -113,17 +118,17 @@ def field(name: str, hint: str, symbol: str = "") -> QLineEdit:
     return made
 
 
-def _filled(box: Box, parts: tuple[Part, ...], margins: Margins, spacing: int) -> Box:
+def _filled(box: BoxLayout, parts: tuple[Part, ...], margins: Margins, spacing: int) -> BoxLayout:
     box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
     box.setSpacing(spacing)
     for part in parts:
-        item, share = part if isinstance(part, tuple) else (part, 0)
+        item, stretch_factor = part if isinstance(part, tuple) else (part, 0)
         if item is None:
             box.addStretch(1)
         elif isinstance(item, QLayout):
-            box.addLayout(item, share)
+            box.addLayout(item, stretch_factor)
         else:
-            box.addWidget(item, share)
+            box.addWidget(item, stretch_factor)
     return box
 
 
@@ -147,7 +152,7 @@ def card(*parts: Part) -> QFrame:
 
 
 def footer(*parts: Part) -> QFrame:
-    """One line at the foot of a card, as high with a button in it as without."""
+    """Return one line for the foot of a card, as high with a button in it as without."""
     made = frame("foot", row(*parts, margins=(12, 0, 12, 0), spacing=6))
     made.setFixedHeight(made.fontMetrics().height() + 17)
     return made
@@ -158,7 +163,7 @@ def caption(text: str) -> QHBoxLayout:
 
 
 def sections(name: str, views: Mapping[str, QWidget], *tools: Part) -> QTabWidget:
-    """The parts of a page, with the tools that act on all of them."""
+    """Return the tabs of a page, with the tools that act on all of them."""
     made = QTabWidget()
     made.setAccessibleName(name)
     made.setProperty("kind", "sections")
@@ -171,7 +176,7 @@ def sections(name: str, views: Mapping[str, QWidget], *tools: Part) -> QTabWidge
 
 
 def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
-    """Each part comes with its size in a window of the usual size."""
+    """Return a splitter. Each part comes with its size in a window of the usual size."""
     made = QSplitter(orientation)
     made.setChildrenCollapsible(False)
     made.setHandleWidth(8)
@@ -182,6 +187,8 @@ def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter
 
 
 class Symbol(QWidget):
+    """An icon of a fixed size."""
+
     def __init__(self, size: int, shown: QIcon | None = None) -> None:
         super().__init__()
         self.setFixedSize(size, size)
@@ -245,7 +252,7 @@ class Badge(QFrame):
 
 
 class Hint(QWidget):
-    """What an empty place is for, and how to fill it."""
+    """A message in an empty place that says what it is for, and how to fill it."""
 
     def __init__(self, symbol: str, title: str, text: str, *buttons: QPushButton) -> None:
         super().__init__()

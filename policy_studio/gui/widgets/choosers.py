@@ -11,7 +11,7 @@ from policy_studio.gui.widgets.basics import button
 
 
 def menu_button(text: str, symbol: str, fill: Callable[[QMenu], object], kind: str = "") -> QPushButton:
-    """Its menu is made as it opens, and so fits what is selected then."""
+    """Return a button whose menu is filled as it opens, and so fits what is selected then."""
     made = button(text, None, symbol, kind)
     retitle(made, text)
     menu = QMenu(made)
@@ -30,7 +30,7 @@ def retitle(chooser: QPushButton, text: str) -> None:
 
 
 def add_choices(menu: QMenu, choices: Mapping[str, Callable[[], object] | None]) -> None:
-    """A choice that is None is shown, but cannot be taken."""
+    """Add a group of commands to a menu. A choice that is None is shown, but cannot be taken."""
     if choices and not menu.isEmpty():
         menu.addSeparator()
     for text, then in choices.items():
@@ -41,7 +41,7 @@ def add_choices(menu: QMenu, choices: Mapping[str, Callable[[], object] | None])
 
 
 def add_options(menu: QMenu, options: Mapping[str, str], held: str, choose: Callable[[str], object]) -> None:
-    """Values with their words, of which the one that is held is ticked."""
+    """Add a group of values, each by its words. The one that is `held` is ticked."""
     add_choices(menu, {words: partial(choose, value) for value, words in options.items()})
     for action, value in zip(menu.actions()[-len(options) :], options, strict=True):
         action.setCheckable(True)

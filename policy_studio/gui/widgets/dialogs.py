@@ -32,7 +32,7 @@ def _open(dialog: QDialog, text: str, *parts: QLayout) -> None:
 
 
 def ask_user(parent: QWidget, title: str, text: str, choices: Mapping[str, Callable[[], object] | None]) -> None:
-    """The last choice is the usual one. Escape chooses nothing."""
+    """Ask a question with a button for each choice. The last is the default, and Escape chooses nothing."""
     dialog = _dialog(parent, title)
 
     def choice(name: str, usual: bool) -> QWidget:
@@ -92,7 +92,7 @@ def choose_target(
     replaces: bool = True,
     others: Sequence[str] = (),
 ) -> None:
-    """A file to write, which gets the suggested ending if it is given none."""
+    """Ask for a file to write, which gets the suggested ending if it is given none."""
     suffix = suggested.suffix
     mode, kinds = QFileDialog.FileMode.AnyFile, f"{kind} (*{' *'.join([suffix, *others])})"
     dialog = _file_dialog(parent, title, suggested.parent, kinds, mode, lambda paths: then(paths[0]))
@@ -106,7 +106,7 @@ def choose_target(
 def fill_in(
     parent: QWidget, title: str, text: str, fields: Mapping[str, str], verb: str, then: Callable[..., object]
 ) -> None:
-    """A form whose fields, given with what they start as, must all be filled. `then` gets them in order."""
+    """Show a form whose fields, given with their first texts, must all be filled. `then` gets them in order."""
     dialog, boxes = _dialog(parent, title), {name: field(name, "") for name in fields}
     accept, cancel = button(verb, dialog.accept, kind="primary"), button("Cancel", dialog.reject)
     accept.setDefault(True)

@@ -13,6 +13,8 @@ Made = TypeVar("Made", bound=QWidget)
 
 
 class Lazy(QWidget, Generic[Made]):
+    """Stands in for a widget, and builds it when it is first shown or asked for."""
+
     def __init__(self, make: Callable[[], Made]) -> None:
         super().__init__()
         self._make = make

@@ -16,6 +16,8 @@ from policy_studio.workers.messages import Failed
 
 
 class Notice(QFrame):
+    """The bar that shows one message at a time."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "notice")
@@ -28,6 +30,7 @@ class Notice(QFrame):
         self.hide()
 
     def say(self, mark: marks.Mark, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        """Show a message, with a button for each offer."""
         while (item := self._buttons.takeAt(0)) and (old := item.widget()):
             old.hide()
             old.deleteLater()
@@ -44,6 +47,8 @@ class Notice(QFrame):
         QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))
 
     def offer_file(self, text: str, path: Path) -> None:
+        """Say that a file was written, with a button that opens it."""
+
         def show() -> None:
             if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
                 self.say(marks.WARNING, f"No program on this computer opens {path}.")
@@ -54,7 +59,7 @@ class Notice(QFrame):
         self.say(marks.of_failure(failure), failure.message)
 
     def leave_page(self) -> None:
-        """A hint or a confirmation would make no sense above another page."""
+        """Hide a hint or a confirmation, which would make no sense above another page."""
         if self._passing:
             self.hide()
 

@@ -37,6 +37,8 @@ _DEPTH: Final = Qt.ItemDataRole.UserRole + 1
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One row of a tree. Its children are made only when it is opened."""
+
     text: str
     mark: marks.Mark | None = None
     note: str = ""  # a second line, which is quieter unless the first is a strong title for it
@@ -48,7 +50,7 @@ class Row:
 
 
 def paged(items: Sequence[Item], to_row: Callable[[Item], Row], noun: str = "Items", open_at: int = -1) -> list[Row]:
-    """A row an item, or for a long list a branch a hundred. The branch that holds index `open_at` is open."""
+    """Return a row for each item, or for a long list a branch for each hundred. That of index `open_at` is open."""
 
     def part(start: int, end: int) -> list[Row]:
         size = 1
@@ -68,6 +70,8 @@ def paged(items: Sequence[Item], to_row: Callable[[Item], Row], noun: str = "Ite
 
 
 class RowTree(QTreeWidget):
+    """A tree of rows. While it has none, it shows its hint."""
+
     chosen = Signal(object)  # a row's subject, when the row becomes the current one or is clicked
     entered = Signal(object)  # the same, on Enter or a double click
 
@@ -107,7 +111,7 @@ class RowTree(QTreeWidget):
         return self._rows[int(index.data(_NUMBER))]
 
     def built(self, parent: QTreeWidgetItem | None = None) -> Iterator[QTreeWidgetItem]:
-        """The items so far, from the top down."""
+        """Yield the items that have been built so far, from the top down."""
         waiting = [parent or self.invisibleRootItem()]
         while waiting:
             item = waiting.pop()
@@ -116,6 +120,7 @@ class RowTree(QTreeWidget):
             waiting += filter(None, map(item.child, reversed(range(item.childCount()))))
 
     def go_to(self, subject: object) -> None:
+        """Select the first built row that has this subject."""
         if item := next((item for item in self.built() if self.row_of(item).subject == subject), None):
             self.setCurrentItem(item)
             self.scrollToItem(item, QTreeWidget.ScrollHint.PositionAtCenter)
@@ -145,6 +150,7 @@ class RowTree(QTreeWidget):
                 item.setExpanded(True)
 
     def _grow(self, item: QTreeWidgetItem) -> None:
+        """Build an item's children, unless that is done."""
         children = self.row_of(item).children
         if children and not item.childCount():
             self._add(item, children(), int(item.data(0, _DEPTH)) + 1)
@@ -154,7 +160,10 @@ class RowTree(QTreeWidget):
             self.chosen.emit(self.row_of(item).subject)
 
     def _fit(self) -> None:
-        """A deep branch scrolls sideways, so that its text keeps a width that can be read."""
+        """Fit the column to the view.
+
+        A deep branch scrolls sideways, so that its text keeps a width that can be read.
+        """
         width = max(self.viewport().width(), _INDENT * self._deepest + _NARROWEST if self.wrap else 0)
         if width != self.columnWidth(0):
             self.setColumnWidth(0, width)
@@ -173,7 +182,7 @@ class RowTree(QTreeWidget):
             super().keyPressEvent(event)
 
     def drawRow(self, painter: QPainter, options: QStyleOptionViewItem, index: Index) -> None:
-        """Drawn here whole, since styles differ over how a selection covers the indentation."""
+        """Draw the whole row, since styles differ over how a selection covers the indentation."""
         area = self.visualRect(index)
         if self.selectionModel().isSelected(index):
             band = QRect(0, area.top(), self.viewport().width(), area.height())
@@ -206,12 +215,14 @@ def _beside_first_line(left: int, area: QRect, metrics: QFontMetrics) -> QRect:
 
 
 class _Painter(QStyledItemDelegate):
+    """Measures and paints a row's mark, text and note."""
+
     def __init__(self, tree: RowTree) -> None:
         super().__init__(tree)
         self._tree = tree
 
     def _lines(self, index: Index) -> Iterator[tuple[str, QFont, str, int, int]]:
-        """The text and the note, each with its font, colour, flags and height."""
+        """Yield the text and the note, each with its font, colour, flags and height."""
         shown, width = self._tree.row_at(index), self._tree.text_width(index)
         main, small = QFont(self._tree.font()), QFont(self._tree.font())
         main.setWeight(QFont.Weight.DemiBold if shown.strong else QFont.Weight.Normal)
@@ -230,7 +241,7 @@ class _Painter(QStyledItemDelegate):
             yield text, font, tone, flags, needed.height()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(self._tree.text_width(index), 2 * _PAD + sum(line[-1] for line in self._lines(index)))
+        return QSize(self._tree.text_width(index), 2 * _PAD + sum(height for *_, height in self._lines(index)))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         shown, area = self._tree.row_at(index), option.rect

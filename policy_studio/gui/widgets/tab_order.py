@@ -12,7 +12,10 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidg
 
 
 def move_focus(window: QWidget, *, forwards: bool) -> bool:
-    met = list(_in_order(window))[:: 1 if forwards else -1]
+    """Give the focus to the next or the previous control, and return whether there is one."""
+    met = list(_in_order(window))
+    if not forwards:
+        met.reverse()
     current: QWidget | None = window.focusWidget()
     while current and current not in met:
         current = current.parentWidget()
@@ -25,6 +28,7 @@ def move_focus(window: QWidget, *, forwards: bool) -> bool:
 
 
 def _in_order(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    """Yield the visible widgets of a part, in the order of its layout."""
     if isinstance(part, QLayout):
         for item in filter(None, map(part.itemAt, range(part.count()))):
             yield from _in_order(item.widget() or item.layout())

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 
 def grid(name: str, model: QAbstractItemModel) -> QTableView:
+    """Return a view of a table in which one whole row is selected at a time."""
     made = QTableView()
     made.setAccessibleName(name)
     made.setModel(model)

@@ -38,6 +38,8 @@ def _rows(lines: Sequence[Line]) -> list[Row]:
 
 
 class Assistant(QObject):
+    """The editor's commands that need the policy to be read, which a child does."""
+
     def __init__(self, services: Services, workspace: Workspace, editor: Editor, tabs: QTabWidget) -> None:
         super().__init__(editor)
         self._workspace, self._editor, self._tabs, self._notice = workspace, editor, tabs, services.notice
@@ -61,6 +63,7 @@ class Assistant(QObject):
         self.uses.entered.connect(lambda: editor.setFocus())
 
     def settled(self) -> bool:
+        """Return whether none of its jobs is running."""
         return not any(task.running for task in (self._completing, self._saying, self._command))
 
     def suggest(self) -> None:
@@ -73,7 +76,8 @@ class Assistant(QObject):
     def go_to_definition(self, key: str = "") -> None:
         def go(term: editing.Term) -> None:
             use = next((use for use in term.uses if use.start >= term.definition), None)
-            self._editor.select(*(use[:2] if use else (term.definition, term.definition)))
+            start, end = (use.start, use.end) if use else (term.definition, term.definition)
+            self._editor.select(start, end)
             if not key:
                 self._editor.setFocus()
 
@@ -99,7 +103,7 @@ class Assistant(QObject):
         self._run(partial(editing.example, self._workspace.inputs(), line, _EXAMPLE_TITLE), add)
 
     def _run(self, call: Callable[[], Result], done: Callable[[Result], object]) -> None:
-        """An edit drops it, since its places would no longer be true."""
+        """Run a command's job. An edit drops it, since its positions would no longer be true."""
         self._command.start(call, done, self._refused)
 
     def _refused(self, failure: Failed) -> None:
@@ -139,6 +143,7 @@ class Assistant(QObject):
             self.reads_as.show_rows([], "")
 
     def _with_term(self, then: Callable[[editing.Term], object], key: str = "") -> None:
+        """Find the term with this key, or else the one under the cursor, and pass it to `then`."""
         self._run(partial(editing.term, self._workspace.text, key or self._editor.textCursor().selectionStart()), then)
 
     def _show_uses(self, term: editing.Term) -> None:
@@ -147,15 +152,16 @@ class Assistant(QObject):
         self._tabs.setTabText(place, f"“{shortened(term.name, 24)}” ({len(term.uses):,})".replace("&", "&&"))
         self._tabs.setTabVisible(place, True)
         self._tabs.setCurrentIndex(place)
-        self._editor.mark_stretches([use[:2] for use in term.uses])
+        self._editor.mark_spans([(use.start, use.end) for use in term.uses])
         self.uses.setFocus()
 
     def _ask_for_name(self, term: editing.Term) -> None:
         def renamed(name: str, edits: Sequence[editing.Edit]) -> None:
             self._editor.replace(edits)
             said = f"“{term.name}” is now “{name}” in {counted(len(term.uses), 'place')}. The policy means the same."
-            data = " Data is matched by name: rename it there too, or match it up under Cases."
-            self._notice.say(marks.HOLDS, said + data * term.names_data)
+            if term.names_data:
+                said += " Data is matched by name: rename it there too, or match it up under Cases."
+            self._notice.say(marks.HOLDS, said)
 
         def rename(name: str) -> None:
             self._run(partial(editing.renaming, self._workspace.text, term.key, name), partial(renamed, name))
@@ -167,7 +173,7 @@ class Assistant(QObject):
         fill_in(self._editor, f"Rename “{shortened(term.name, 40)}”", text, {"New name": term.name}, "Rename", rename)
 
     def _make_table(self, start: int, end: int) -> None:
-        """The cells are already there as they came, so nothing is lost, and Undo brings them back."""
+        """Turn pasted cells into a table. They are already there as they came, so Undo brings them back."""
 
         def put(table: str | None) -> None:
             if table:

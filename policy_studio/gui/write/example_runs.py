@@ -37,7 +37,7 @@ def _result_row(result: TestResult) -> Row:
 
 
 def _example_rows(results: Iterable[TestResult]) -> list[Row]:
-    """Those that fail come first, and open."""
+    """Return a row for each example. Those that fail come first, and are open."""
     rows = []
     for title, group in groupby(results, lambda result: result.title):
         own = sorted(group, key=lambda result: result.passed)
@@ -47,7 +47,7 @@ def _example_rows(results: Iterable[TestResult]) -> list[Row]:
 
 
 def _problem_row(problem: DataProblem) -> Row:
-    """The messages name options of the command line, so this says where they are in the window."""
+    """Return a problem's row. Where its message names an option of the commands, say where that is in the window."""
     note = "Here, double-click this line and choose the notation." if problem.kind == "needs option" else ""
     return Row(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
 
@@ -65,6 +65,8 @@ def _table_row(table: TableAccount) -> Row:
 
 
 class Trials(QObject):
+    """Runs the examples and reads the data, shortly after each reading of the text that has no errors."""
+
     line_chosen = Signal(int)
     questions_found = Signal(object)
     table_chosen = Signal(str)
@@ -87,6 +89,7 @@ class Trials(QObject):
         self._pause.start()
 
     def hold(self) -> None:
+        """Empty both tabs, while the text has errors."""
         self._withdraw("This waits until the policy has no errors.")
 
     def _withdraw(self, why: str) -> None:

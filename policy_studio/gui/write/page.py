@@ -29,6 +29,11 @@ _MILLISECONDS_AFTER_A_KEY: Final = 60
 
 
 class WritePage(QWidget):
+    """The sidebar, the editor with its tabs, and the question panel.
+
+    The text is read again after each pause in typing.
+    """
+
     health_changed = Signal(object, str)  # a mark, and a count of the problems
 
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles, recorder: Recorder) -> None:
@@ -82,7 +87,7 @@ class WritePage(QWidget):
         return frame("rule", row(undo, redo, *tools, None, example, margins=(8, 2, 6, 2), spacing=2))
 
     def settled(self) -> bool:
-        """Whether the present text has been read."""
+        """Return whether the present text has been read."""
         return not self._pause.isActive() and not self._task.running
 
     def _load(self) -> None:
@@ -110,9 +115,10 @@ class WritePage(QWidget):
             self.health_changed.emit(marks.ERROR, counted(reading.errors, "error"))
             self.trials.hold()
         else:
-            self.health_changed.emit(
-                *((marks.WARNING, counted(warnings, "warning")) if warnings else (marks.HOLDS, "No problems"))
-            )
+            if warnings:
+                self.health_changed.emit(marks.WARNING, counted(warnings, "warning"))
+            else:
+                self.health_changed.emit(marks.HOLDS, "No problems")
             self.questions.ask_again()
             self.trials.run()
 

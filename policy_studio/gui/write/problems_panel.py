@@ -21,6 +21,8 @@ def _row(problem: Problem) -> Row:
 
 
 class ProblemsPanel(QWidget):
+    """The Problems tab."""
+
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor

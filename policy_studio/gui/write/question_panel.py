@@ -22,6 +22,8 @@ from policy_studio.workers.messages import Failed
 
 
 class QuestionPanel(QFrame):
+    """The panel beside the editor. Its question is asked again whenever the policy changes."""
+
     proof_changed = Signal(object)  # the lines of the policy that the current proof uses
 
     def __init__(self, services: Services, workspace: Workspace, recorder: Recorder) -> None:
@@ -60,6 +62,7 @@ class QuestionPanel(QFrame):
         self.view.show_idle()
 
     def suggest(self, questions: Sequence[str]) -> None:
+        """Offer these questions as completions, and the first few as a list to try."""
         self._known.setStringList(list(questions))
         self.box.setPlaceholderText(f"Ask, as in: {questions[0]}" if questions else "Ask a question")
         mark = marks.Mark("arrow-right", "accent")
@@ -76,7 +79,7 @@ class QuestionPanel(QFrame):
         self._start(self.box.text())
 
     def ask_again(self) -> None:
-        """The policy has changed, and can be read."""
+        """Ask the last question again, now that the changed policy can be read."""
         if isinstance(self.view.subject, str) and not self.view.task.running and self.view.checked is None:
             self._start(self.view.subject)
 

@@ -29,6 +29,8 @@ _MARKS: Final = {"rule": Mark("circle-small", "muted", "rule"), "example": Mark(
 
 
 class Sidebar(QFrame):
+    """The outline and the vocabulary, over the attached data and the as-of date."""
+
     def __init__(self, services: Services, workspace: Workspace, files: PolicyFiles) -> None:
         super().__init__()
         self.setProperty("kind", "card")
@@ -57,7 +59,7 @@ class Sidebar(QFrame):
         workspace.attachments_changed.connect(self._show_data)
 
     def show_outline(self, landmarks: Sequence[Landmark]) -> None:
-        """A row's subject is its place in the outline, so that new lines above it change nothing here."""
+        """Show the outline. A row's subject is its index in it, so that new lines above it change nothing here."""
         if len(landmarks) > _MOST_IN_OUTLINE:
             landmarks = [landmark for landmark in landmarks if landmark.kind != "rule"][:_MOST_IN_OUTLINE]
         before, self._landmarks = self._landmarks, landmarks

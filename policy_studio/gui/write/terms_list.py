@@ -23,6 +23,8 @@ def _row(term: editing.Listed) -> Row:
 
 
 class TermsList(RowTree):
+    """The Vocabulary tab."""
+
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__("Vocabulary", "Kinds of record and their terms are listed here.", wrap=False)
         self._workspace, self._notice, self._task = workspace, services.notice, services.task("editing")
@@ -46,8 +48,10 @@ class TermsList(RowTree):
             under = partial(paged, terms, _row, "Terms", 0)
             if kind:
                 rows.append(Row(kind, subject=kind, children=under if terms else None, opened=True, strong=True))
+            elif rows:
+                rows.append(Row("Others", children=under, opened=True, strong=True))
             else:
-                rows += [Row("Others", children=under, opened=True, strong=True)] if rows else under()
+                rows += under()
         scrolled = self.verticalScrollBar().value()
         self.show_rows(rows)
         self.executeDelayedItemsLayout()
