@@ -51,7 +51,7 @@ def compare(
 
     With a log, `data` corrects the evidence that the log holds.
     """
-    from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load
+    from policy_studio.analysis.equivalence import Equivalence  # z3 is slow to load.
 
     old, new = as_policy(old), as_policy(new)
     report = progress or (lambda done, total: None)

@@ -69,7 +69,7 @@ class RunSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Decided:
+class RecordedRun:
     """A recorded run with its first decisions, and with the spreadsheet of its outcomes if one was asked for."""
 
     summary: RunSummary
@@ -106,7 +106,7 @@ def decide(
     actor: str | None = None,
     progress: Progress | None = None,
     executor: Executor = THIS_PROCESS,
-) -> Decided:
+) -> RecordedRun:
     """Record a run as `record_run` does, keeping its first decisions and filling the spreadsheet that goes to `out`."""
     table = outcome_table_at(out, policy.path, data, log) if out else None
     first: dict[int, Decision] = {}
@@ -131,7 +131,7 @@ def decide(
         with_reasons=table is not None,
         executor=executor,
     )
-    return Decided(summary, first, table)
+    return RecordedRun(summary, first, table)
 
 
 def record_run(

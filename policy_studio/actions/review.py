@@ -23,7 +23,7 @@ from policy_studio.reports.spreadsheet import Sheet, write_sheets
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class RuleReference:
     """A sentence of the policy, or a row of a table in it."""
 
     line: int
@@ -44,7 +44,7 @@ class ReviewedDecision:
     answer: Answer | None = None  # the policy's; None if the row could not be reviewed
     right: bool | None = None
     valid: bool | None = None  # None too where the file has no column of citations
-    uncited: tuple[Reference, ...] = ()  # with these the reasons would be valid
+    uncited: tuple[RuleReference, ...] = ()  # with these the reasons would be valid
     unrecognised: tuple[str, ...] = ()  # what was cited, but names nothing in the policy
     comment: str = ""
 
@@ -250,12 +250,12 @@ class _Reviewer:
         )
 
 
-def _references(rules: Iterable[Rule]) -> tuple[Reference, ...]:
-    found = {Reference(rule.row_line or rule.origin.line, rule.origin.label) for rule in rules}
+def _references(rules: Iterable[Rule]) -> tuple[RuleReference, ...]:
+    found = {RuleReference(rule.row_line or rule.origin.line, rule.origin.label) for rule in rules}
     return tuple(sorted(found, key=lambda reference: reference.line))
 
 
-def _comment(cited: Cited, uncited: tuple[Reference, ...]) -> str:
+def _comment(cited: Cited, uncited: tuple[RuleReference, ...]) -> str:
     """Say which rules a right answer failed to cite, and which of its citations name nothing."""
     parts = []
     if uncited:

@@ -167,7 +167,7 @@ class Task(QObject):
         if isinstance(message, Progress):
             self.progress = message
         else:
-            self._job, self._dropped = None, []  # a lane works in order, so those before it have ended
+            self._job, self._dropped = None, []  # A lane works in order, so the jobs before it have ended.
         self.changed.emit()
         if isinstance(message, Done):
             self._done(message.value)

@@ -15,7 +15,7 @@ from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
 
-class WorkedView(QWidget):
+class BackgroundView(QWidget):
     """The base of such views. A subclass says what its result depends on in `subject`, and computes it in `work`."""
 
     line_chosen = Signal(int)

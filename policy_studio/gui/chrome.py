@@ -10,7 +10,7 @@ from policy_studio.gui.widgets.basics import Badge, Elided, button, label, row, 
 from policy_studio.gui.workspace import Workspace
 
 
-class Header(QFrame):
+class HeaderBar(QFrame):
     """The tabs of the pages, with the policy's name and health."""
 
     def __init__(self, pages: QStackedWidget, workspace: Workspace, *tools: QWidget) -> None:

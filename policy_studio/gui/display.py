@@ -28,7 +28,7 @@ def start_qt(explain: Callable[[str], object]) -> QApplication:
 
     def give_up(why: str) -> None:
         explain(why)
-        os._exit(UNUSABLE)  # before Qt aborts, which would leave a core file
+        os._exit(UNUSABLE)  # Qt is about to abort, which would leave a core file.
 
     def note(text: object, fatal: bool) -> None:
         said.append("  " + str(text).partition("\n")[0])

@@ -8,7 +8,8 @@ from typing import Final, Literal
 
 from policy_studio.evidence.suffixes import DATA_SUFFIXES
 
-_REPORT_FORMAT: Final = re.compile(rb'"format"\s*:\s*"[0-9]+"')  # data may have a column of that name too
+# The value must be digits, since data may have a column of that name too.
+_REPORT_FORMAT: Final = re.compile(rb'"format"\s*:\s*"[0-9]+"')
 _REPORT_OPENINGS: Final = (b"%PDF-", b"PK\x03\x04")
 
 

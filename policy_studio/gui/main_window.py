@@ -12,7 +12,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from policy_studio.gui.background import Lanes
-from policy_studio.gui.chrome import Header, StatusBar
+from policy_studio.gui.chrome import HeaderBar, StatusBar
 from policy_studio.gui.file_kinds import kind_of_file
 from policy_studio.gui.menus import build_menus
 from policy_studio.gui.policy_files import PolicyFiles
@@ -129,7 +129,7 @@ class MainWindow(QMainWindow):
         stack = QStackedWidget()
         save = tool("Save", self.files.save, "content-save-outline")
         record_all = button("Record all outcomes", self.recorder.record_outcomes, "book-plus-multiple-outline")
-        self.header = Header(stack, self.workspace, save, record_all)
+        self.header = HeaderBar(stack, self.workspace, save, record_all)
         self.status = StatusBar(self.services, self.workspace)
         for title, page in self.pages.items():
             self.header.add_page(title, page)

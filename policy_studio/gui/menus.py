@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final, Protocol
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
-from policy_studio.gui.chrome import Header, StatusBar
+from policy_studio.gui.chrome import HeaderBar, StatusBar
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
@@ -31,7 +31,7 @@ class WindowParts(Protocol):
     workspace: Workspace
     files: PolicyFiles
     recorder: Recorder
-    header: Header
+    header: HeaderBar
     status: StatusBar
     start: StartPage
     write: WritePage

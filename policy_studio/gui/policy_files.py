@@ -14,7 +14,7 @@ from policy_studio.gui.attachments import Attachments
 from policy_studio.gui.file_kinds import kind_of_file
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.recovery import Draft, Recovery
+from policy_studio.gui.recovery import Recovery, UnsavedWork
 from policy_studio.gui.samples import Sample, copy_of, documents_folder
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -86,7 +86,7 @@ class PolicyFiles(QObject):
             def done(rows: tuple[int, int]) -> None:
                 if revision == self._workspace.revision:
                     drafted(path, rows)
-                else:  # something was typed meanwhile
+                else:  # Something was typed meanwhile.
                     self.leave(partial(drafted, path, rows))
 
             self._drafting.start(call, done, self._notice.fail, "Drafting a vocabulary")
@@ -161,7 +161,7 @@ class PolicyFiles(QObject):
         else:
             then()
 
-    def recover(self, draft: Draft) -> None:
+    def recover(self, draft: UnsavedWork) -> None:
         def restore() -> None:
             self._open(draft.inputs, _text_of(draft.inputs.path) or "")
             if not self._workspace.modified or self.recovery.keep():
@@ -228,7 +228,7 @@ class PolicyFiles(QObject):
 
 
 def _read(path: Path) -> str:
-    from policy_studio.evidence.files import read_sentences  # not needed until a file is opened
+    from policy_studio.evidence.files import read_sentences  # It is not needed until a file is opened.
 
     return read_sentences(path)
 

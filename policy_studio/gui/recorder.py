@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.evidence.options import IGNORE, USE, load_corrections, save_corrections
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.lazy_modules import log as log_jobs
-from policy_studio.gui.jobs.recording import EarlierRecordsMatter, Run, record
-from policy_studio.gui.jobs.results import Entry
+from policy_studio.gui.jobs.recording import EarlierRecordsMatter, RecordingResult, record
+from policy_studio.gui.jobs.results import LogEntry
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -31,7 +31,7 @@ from policy_studio.workers.messages import Failed
 if TYPE_CHECKING:
     from policy_studio.audit.model import PolicyVersion
 
-Recorded = Callable[[Inputs, Entry], object]  # given what was decided, and the entry
+Recorded = Callable[[Inputs, LogEntry], object]  # given what was decided, and the entry
 
 RECORDING: Final = "Recording"
 
@@ -50,7 +50,7 @@ class Recorder(QObject):
         super().__init__(window)
         self._window, self._services, self._workspace, self._files = window, services, workspace, files
         workspace.actor = services.preferences.actor()
-        self.what_if = WhatIf(services, workspace)  # what is typed there is recorded with the decisions
+        self.what_if = WhatIf(services, workspace)  # What is typed there is recorded with the decisions.
 
     def record_question(self, question: str, then: Recorded) -> None:
         self._files.with_file(partial(self._record, (question,), then))
@@ -144,18 +144,18 @@ class Recorder(QObject):
         """Record the answers to these questions, or every outcome if there are none."""
         inputs, log = self._workspace.inputs(), self._log()
 
-        def done(run: Run | EarlierRecordsMatter) -> None:
+        def done(run: RecordingResult | EarlierRecordsMatter) -> None:
             if isinstance(run, EarlierRecordsMatter):
                 self._ask_about_earlier(run, partial(self._record, questions, then))
                 return
             self.recorded.emit()
             self._report(run, log)
             if then:
-                then(inputs, Entry(log, run.last_id))
+                then(inputs, LogEntry(log, run.last_id))
 
         self._services.run_batch(RECORDING, partial(record, inputs, log, questions), done, self._failed)
 
-    def _report(self, run: Run, log: Path) -> None:
+    def _report(self, run: RecordingResult, log: Path) -> None:
         """Tell the user what was recorded, and what needs attention."""
         if not run.decisions:
             text = "There was nothing to decide: no record was given. Attach data first."
@@ -175,7 +175,7 @@ class Recorder(QObject):
                 f"Take a second look at: {' '.join(lapsed[:_MOST_NAMED])}{more}"
             )
         mark = marks.HOLDS if run.decisions and not (run.refused_rows or lapsed) else marks.WARNING
-        offers = {"Show in the log": partial(self.show_in_log.emit, Entry(log, run.last_id))}
+        offers = {"Show in the log": partial(self.show_in_log.emit, LogEntry(log, run.last_id))}
         self._services.notice.say(mark, " ".join([text, *run.warnings]), offers if run.decisions else None)
 
     def _failed(self, failure: Failed) -> None:

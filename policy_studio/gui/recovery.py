@@ -19,7 +19,7 @@ _MILLISECONDS_AT_RISK: Final = 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class UnsavedWork:
     """Unsaved work that a window left behind, and the file that holds it."""
 
     file: Path
@@ -38,7 +38,7 @@ def _lock_of(draft: Path) -> QLockFile:
     return lock
 
 
-def abandoned_drafts() -> list[Draft]:
+def abandoned_drafts() -> list[UnsavedWork]:
     """Return the unsaved work of windows that are no longer running."""
     drafts = []
     for file in sorted((settings_folder() / "recovery").glob("*.json")):
@@ -48,9 +48,9 @@ def abandoned_drafts() -> list[Draft]:
                 kept = json.loads(file.read_text(encoding="utf-8"))
                 path = Path(kept["path"]) if kept["path"] else None
                 data = tuple(map(Path, kept["data"]))
-                drafts.append(Draft(file, Inputs(0, str(kept["text"]), path, data, str(kept["as_of"]))))
+                drafts.append(UnsavedWork(file, Inputs(0, str(kept["text"]), path, data, str(kept["as_of"]))))
             except (OSError, ValueError, LookupError, TypeError):
-                continue  # not one of ours, since drafts are written atomically
+                continue  # It is not one of ours, since drafts are written atomically.
     return drafts
 
 
@@ -99,5 +99,5 @@ class Recovery(QObject):
     def _follow(self) -> None:
         if not self._workspace.modified:
             self.forget()
-        elif not self._timer.isActive():  # not restarted, or steady typing would never be kept
+        elif not self._timer.isActive():  # The timer is not restarted, or steady typing would never be kept.
             self._timer.start()

@@ -13,7 +13,7 @@ from policy_studio.gui.jobs.lazy_modules import log_recovery
 from policy_studio.gui.preferences import Preferences
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.dialogs import ask_user
-from policy_studio.gui.widgets.notice import Notice
+from policy_studio.gui.widgets.message_bar import MessageBar
 from policy_studio.workers.messages import Failed
 
 # For each remedy: the question, what a yes leads to, and its button.
@@ -38,7 +38,7 @@ class Services(QObject):
 
     def __init__(self, lanes: Lanes, parent: QObject) -> None:
         super().__init__(parent)
-        self.notice = Notice()
+        self.notice = MessageBar()
         self.preferences = Preferences()
         self.tasks: list[Task] = []
         self._lanes = lanes

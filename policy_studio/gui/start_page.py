@@ -13,7 +13,7 @@ from PySide6.QtGui import QIcon, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QScrollArea, QWidget
 
 from policy_studio.gui.policy_files import PolicyFiles
-from policy_studio.gui.recovery import Draft, abandoned_drafts
+from policy_studio.gui.recovery import UnsavedWork, abandoned_drafts
 from policy_studio.gui.samples import Sample, samples
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme.switching import icon
@@ -51,7 +51,8 @@ def _section(title: str, tiles: list[QWidget], columns: int = _COLUMNS) -> list[
     """Return a titled grid of tiles, or nothing if there are none."""
     grid = QGridLayout()
     grid.setSpacing(10)
-    blanks = [QWidget() for _ in range(-len(tiles) % columns if tiles else 0)]  # or a lone tile would be wider
+    # Blanks fill the last line, or a lone tile would be wider.
+    blanks = [QWidget() for _ in range(-len(tiles) % columns if tiles else 0)]
     for place, tile in enumerate([*tiles, *blanks]):
         grid.addWidget(tile, *divmod(place, columns))
     for place in range(columns):
@@ -128,7 +129,7 @@ class StartPage(QScrollArea):
         symbol = "file-document-outline" if path.suffix == ".policy" else "book-outline"
         return _tile(symbol, path.name, str(path.parent), partial(self.file_chosen.emit, path), "muted")
 
-    def _draft(self, draft: Draft) -> QWidget:
+    def _draft(self, draft: UnsavedWork) -> QWidget:
         name = draft.inputs.path.name if draft.inputs.path else UNTITLED
         when = datetime.fromtimestamp(draft.file.stat().st_mtime).strftime("Typed %Y-%m-%d, %H:%M")
 

@@ -34,7 +34,8 @@ class WhatIf(QFrame):
         self.setAccessibleName("Typed facts")
         self._workspace, self._task = workspace, services.task("asking")
         self._in_force = True
-        self._waiting: deque[tuple[Atom, str, Refused]] = deque()  # so that quick typing loses none
+        # The texts wait in a queue, so that quick typing loses none.
+        self._waiting: deque[tuple[Atom, str, Refused]] = deque()
         symbol, self._facts, self._note = Symbol(18), Elided(), label(tone="muted")
         symbol.show_mark(marks.TYPED)
         self._one = menu_button("Take back", "", self._fill, "quiet")

@@ -113,7 +113,7 @@ class Workspace(QObject):
             if self.path:
                 copy_corrections(self.path, to=path)
             self.path = path
-            self._attach(self.data)  # the corrections to its columns lie beside it
+            self._attach(self.data)  # The corrections to its columns lie beside it, so they are now another file.
         self.note_saved(text)
 
     def note_saved(self, saved: str) -> None:

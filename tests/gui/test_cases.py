@@ -16,7 +16,7 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.locations import resource
 from policy_studio.logic.answers import TRUE_ANSWER
 from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS, shares_of
-from policy_studio.reasoner.relational.rule_traces import Worksheet
+from policy_studio.reasoner.rule_traces import Worksheet
 from policy_studio.reasoner.session import Session
 
 NAME, PAYABLE, EXCESS, AMOUNT, RECEIPTED = 0, 1, 2, 5, 9

@@ -11,7 +11,7 @@ from PySide6.QtGui import QFont, QImage
 from PySide6.QtTest import QTest
 
 from policy_studio import verify
-from policy_studio.gui.answers.proof_diagram import ProofGraph
+from policy_studio.gui.answers.proof_diagram import DiagramGraph
 from policy_studio.gui.answers.proof_rows import ProofRows
 from policy_studio.gui.diagram.drawing import Box, Drawing
 from policy_studio.gui.jobs import proofs
@@ -37,7 +37,7 @@ def test_the_diagram_has_the_tree_s_lines_and_a_shared_step_once(expenses):
     inputs = Inputs(0, expenses.read_text(), expenses, (expenses.parent / "data",), "")
     for question in ("Is C3 payable?", "Is C4 payable?", "Is C12 payable?"):
         explanation = proofs.ask(inputs, question).explanation
-        graph = ProofGraph(explanation)
+        graph = DiagramGraph(explanation)
         graph.open_from(sorted(graph.closed), everything=True)
         assert not graph.closed
         assert {box.text for box in graph.boxes()} == {row.text for row in everything(ProofRows(explanation).roots())}

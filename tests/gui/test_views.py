@@ -32,7 +32,7 @@ def test_paging_keeps_every_item_in_order(count):
 
 def test_a_bad_step_deep_in_a_long_proof_is_reached_without_building_the_rest(qtbot):
     verification = Verification(("Step 9,050 is wrong.",), 10_000, 9_049, 9_050)
-    checked = proofs.Checked("", None, verification, ("A claim.",) * 10_000, verification.problems)
+    checked = proofs.CheckedAnswer("", None, verification, ("A claim.",) * 10_000, verification.problems)
     qtbot.addWidget(tree := RowTree("Checker"))
     tree.show_rows(checker_rows(checked))
     tree.go_to(9_050)

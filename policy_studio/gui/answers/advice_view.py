@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.jobs import advising
-from policy_studio.gui.jobs.advising import Advised, Offer
-from policy_studio.gui.jobs.results import Trial
+from policy_studio.gui.jobs.advising import Advised, SuggestedChange
+from policy_studio.gui.jobs.results import ShownTrial
 from policy_studio.gui.notice_saving import save_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -22,21 +22,21 @@ if TYPE_CHECKING:
     from policy_studio.logic.records import Atom
 
 
-class AdviceView(WorkedView):
+class AdviceView(BackgroundView):
     """The tab of suggested changes. `trial` gives the answer that is shown, and `supply` types a fact in."""
 
     def __init__(
         self,
         services: Services,
         workspace: Workspace,
-        trial: Callable[[], Trial | None],
+        trial: Callable[[], ShownTrial | None],
         supply: Callable[[Atom, str], None],
     ) -> None:
         super().__init__("lightbulb-on-outline", services.task("advising"), workspace)
         if waiting := self.pages.currentWidget():
-            waiting.setProperty("kind", "")  # it is inside a card already
+            waiting.setProperty("kind", "")  # It is inside a card already.
         self._services, self._trial, self._supply = services, trial, supply
-        self._chosen: Offer | None = None
+        self._chosen: SuggestedChange | None = None
         self._title, self.offers = Elided(kind="strong"), RowTree("Advice", branches=False)
         self._try = button("Try it", self._try_chosen, "pencil")
         self._try.setToolTip(tip("Ask again with the selected facts typed in. No file is changed."))
@@ -65,7 +65,7 @@ class AdviceView(WorkedView):
         self.offers.show_rows([*note, *offers])
         self._choose(None)
 
-    def _choose(self, offer: Offer | None) -> None:
+    def _choose(self, offer: SuggestedChange | None) -> None:
         self._chosen = offer
         self._try.setEnabled(bool(offer and offer.typed))
 

@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget, QTabWidget, QWidget
 
 from policy_studio.gui.answers.checker_rows import checker_rows, checker_summary, finding_rows
-from policy_studio.gui.answers.proof_rows import Place, ProofRows
+from policy_studio.gui.answers.proof_rows import ProofPosition, ProofRows
 from policy_studio.gui.answers.source_box import SourceBox
 from policy_studio.gui.answers.steps_player import StepsPlayer
-from policy_studio.gui.jobs.results import Checked
+from policy_studio.gui.jobs.results import CheckedAnswer
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import (
@@ -57,7 +57,7 @@ class AnswerView(QStackedWidget):
     def __init__(self, idle: QWidget, services: Services) -> None:
         """Build the view. `idle` is shown while there is no answer."""
         super().__init__()
-        self.checked: Checked | None = None  # None as well while it is out of date
+        self.checked: CheckedAnswer | None = None  # None as well while it is out of date
         self._notice = services.notice
         self._idle, self._message = idle, RowTree("Why there is no answer", branches=False)
         self.verdict, self.checker_verdict = Badge("Answer", large=True), label(kind="strong")
@@ -80,7 +80,7 @@ class AnswerView(QStackedWidget):
         self.tabs.currentChanged.connect(lambda: self._show_place(None))
         self.proof.chosen.connect(self._show_place)
         self.proof.entered.connect(self._follow)
-        self._player.reached.connect(lambda step: self._light(step and Place(step, step.origin)))
+        self._player.reached.connect(lambda step: self._light(step and ProofPosition(step, step.origin)))
         self.checker.chosen.connect(self._show_checked_step)
         self.beside_standing = row()
         foot = footer(self._shield, self.checker_verdict, None, self.standing, self.beside_standing)
@@ -129,7 +129,7 @@ class AnswerView(QStackedWidget):
         self._show_foot(marks.UNCHECKED, "Not checked", why)
         self._fade(True)
 
-    def show_checked(self, checked: Checked, standing: str) -> None:
+    def show_checked(self, checked: CheckedAnswer, standing: str) -> None:
         """Show an answer, or why it is withheld. `standing` says whether it is a trial or recorded."""
         had_answer = self.tabs.isTabVisible(0)
         self.checked, explanation = checked, checked.explanation
@@ -189,20 +189,20 @@ class AnswerView(QStackedWidget):
     def _show_checked_step(self, number: int | None) -> None:
         if number and self.checked and self.checked.explanation:
             step = self.checked.explanation.steps[number - 1]
-            self._show_place(Place(step, step.origin))
+            self._show_place(ProofPosition(step, step.origin))
 
-    def _show_place(self, place: Place | None) -> None:
+    def _show_place(self, place: ProofPosition | None) -> None:
         self.source.show_place(place, self.checked.rows if self.checked else {})
         self._light(place)
 
-    def _light(self, place: Place | None) -> None:
+    def _light(self, place: ProofPosition | None) -> None:
         """Report the lines of the policy that a row of the proof comes from."""
         first, last = (place.origin.line, place.origin.last_line) if place and place.origin else (0, 0)
         if place and place.step and place.step.line and not first <= place.step.line <= first + 1:
-            first = last = place.step.line  # one row of a table, or a fact
+            first = last = place.step.line  # It is one row of a table, or a fact.
         self.lines_chosen.emit(first, last)
 
-    def _follow(self, place: Place | None) -> None:
+    def _follow(self, place: ProofPosition | None) -> None:
         """Go from a repeated step to the row at which it is worked out."""
         if place and place.repeated:
-            self.proof.go_to(Place(place.step, place.origin))
+            self.proof.go_to(ProofPosition(place.step, place.origin))

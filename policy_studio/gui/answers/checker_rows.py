@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from policy_studio.gui.jobs.results import Checked, Finding
+from policy_studio.gui.jobs.results import CheckedAnswer, ResultLine
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.rows import Row, paged
 from policy_studio.language.inflection import counted
 
 
-def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:
+def checker_summary(checked: CheckedAnswer) -> tuple[marks.Mark, str]:
     """Return the checker's verdict as a mark and one line."""
     verification = checked.verification
     if verification.valid:
@@ -20,7 +20,7 @@ def checker_summary(checked: Checked) -> tuple[marks.Mark, str]:
     return marks.INVALID, "Checker: the proof is rejected"
 
 
-def checker_rows(checked: Checked) -> list[Row]:
+def checker_rows(checked: CheckedAnswer) -> list[Row]:
     """Return a row for each step, after the problems or the premises. The subject of a step's row is its number."""
     verification = checked.verification
 
@@ -44,7 +44,7 @@ def checker_rows(checked: Checked) -> list[Row]:
     return [Row("Taken on trust", strong=True), *premises, Row("Checked", strong=True), *steps]
 
 
-def finding_rows(findings: Iterable[Finding]) -> list[Row]:
+def finding_rows(findings: Iterable[ResultLine]) -> list[Row]:
     return paged(
         list(findings),
         lambda found: Row(found.title, marks.OF_CHECK[found.passed], found.text, strong=True),

@@ -9,12 +9,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from policy_studio.gui.answers.proof_rows import Place, ProofRows
+from policy_studio.gui.answers.proof_rows import ProofPosition, ProofRows
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.layers import Edge
 from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.widgets.basics import Elided, button, column, row, tool
-from policy_studio.gui.widgets.notice import Notice
+from policy_studio.gui.widgets.message_bar import MessageBar
 from policy_studio.gui.widgets.rows import Row
 from policy_studio.language.inflection import counted
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _OPENED_AT_ONCE: Final = 250  # boxes
 
 
-class ProofGraph:
+class DiagramGraph:
     """The boxes and arrows of a proof, which grow as boxes are opened. A step that is used twice is one box."""
 
     def __init__(self, explanation: Explanation) -> None:
@@ -73,7 +73,7 @@ class ProofGraph:
 
 
 def _step_of(shown: Row) -> int | None:
-    return shown.subject.step.number if isinstance(shown.subject, Place) and shown.subject.step else None
+    return shown.subject.step.number if isinstance(shown.subject, ProofPosition) and shown.subject.step else None
 
 
 class ProofDiagram(QWidget):
@@ -81,11 +81,11 @@ class ProofDiagram(QWidget):
 
     chosen = Signal(object)  # a box's place in the proof
 
-    def __init__(self, notice: Notice, *, enlarged: bool = False) -> None:
+    def __init__(self, notice: MessageBar, *, enlarged: bool = False) -> None:
         super().__init__()
         self._notice = notice
         self._explanation: Explanation | None = None
-        self._graph: ProofGraph | None = None  # made when it is looked at
+        self._graph: DiagramGraph | None = None  # made when it is looked at
         self.view, self._state = DiagramView("Proof diagram", notice), Elided(tone="muted")
         self._open_all = button("Open all", self._open_everything, kind="quiet")
         larger = [] if enlarged else [tool("Show it large", self._enlarge, "arrow-expand")]
@@ -108,7 +108,7 @@ class ProofDiagram(QWidget):
 
     def _begin(self) -> None:
         if self._explanation and not self._graph and self.isVisible():
-            self._graph = ProofGraph(self._explanation)
+            self._graph = DiagramGraph(self._explanation)
             self._draw()
 
     def _draw(self, keep: int | None = None) -> None:

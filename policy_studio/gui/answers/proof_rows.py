@@ -19,7 +19,7 @@ _ALL: Final = "all"  # In place of a status, it opens every line.
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ProofPosition:
     """The step and the sentence that a row of a proof is about."""
 
     step: ExplainedStep | None = None
@@ -76,7 +76,7 @@ class ProofRows:
             below = paged(steps, lambda step: self._step(step, marks.OF_STATUS[step.status], opens == _ALL), "Steps")
             return [*self._details(detail.children, detail.status if opened else ""), *below]
 
-        mark, place = marks.OF_STATUS[detail.status], Place(origin=detail.origin)
+        mark, place = marks.OF_STATUS[detail.status], ProofPosition(origin=detail.origin)
         return Row(detail.text, mark, "", place, children if steps or detail.children else None, opened)
 
     def _opens(self, detail: Detail, opens: str) -> bool:
@@ -92,11 +92,14 @@ class ProofRows:
         note = f"Step {step.number}, {step.how}"
         if step.details and step.number in self._shown:
             return Row(
-                step.claim, mark, f"Step {step.number}, shown elsewhere in this proof", Place(step, step.origin, True)
+                step.claim,
+                mark,
+                f"Step {step.number}, shown elsewhere in this proof",
+                ProofPosition(step, step.origin, True),
             )
         self._shown.add(step.number)
         statuses = {detail.status for detail in step.details}
         deciding = step.status if step.status in statuses else "holds"
         opens = deciding if opened else ""
         children = partial(self._details, step.details, opens) if step.details else None
-        return Row(step.claim, mark, note, Place(step, step.origin), children, opened)
+        return Row(step.claim, mark, note, ProofPosition(step, step.origin), children, opened)

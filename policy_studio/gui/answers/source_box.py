@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
-from policy_studio.gui.answers.proof_rows import Place
+from policy_studio.gui.answers.proof_rows import ProofPosition
 from policy_studio.gui.jobs.results import RowCell
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon
@@ -31,12 +31,12 @@ class SourceBox(QFrame):
         self.cells.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.cells.setFixedHeight(2 * self.fontMetrics().height() + 38)
         self.setLayout(column(self._words, self.cells, margins=(12, 6, 12, 4), spacing=0))
-        self.hide()  # or even an idle page would keep room for it
+        self.hide()  # Otherwise even an idle page would keep room for it.
 
     def text(self) -> str:
         return self._words.text()
 
-    def show_place(self, place: Place | None, rows: Mapping[tuple[str, str], tuple[RowCell, ...]]) -> None:
+    def show_place(self, place: ProofPosition | None, rows: Mapping[tuple[str, str], tuple[RowCell, ...]]) -> None:
         """Show where a row of the proof comes from. `rows` holds the cells of each record, by kind and name."""
         origin, step = (place.origin, place.step) if place else (None, None)
         text = ""

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMenu
 from policy_studio.analysis.results import Cause, Change, Comparison, Group
 from policy_studio.gui.assure.bars import Bars, title_of
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
@@ -35,7 +35,7 @@ _OVER: Final = {
 _DIFFERS: Final = marks.Mark("swap-horizontal", "accent")
 
 
-class ChangesView(WorkedView):
+class ChangesView(BackgroundView):
     """Compares the open text with the saved file or with another version."""
 
     example_wanted = Signal(str)

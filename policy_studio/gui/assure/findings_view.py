@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, Check
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.jobs.lazy_modules import assuring
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -42,7 +42,7 @@ def check_row(check: Check) -> Row:
     return Row(" ".join(check.subject.split()), mark, f"Line {check.line}: {check.detail}", check.line)
 
 
-class FindingsView(WorkedView):
+class FindingsView(BackgroundView):
     """The findings as cards, beside a list of what was checked."""
 
     example_wanted = Signal(str)

@@ -11,7 +11,7 @@ from policy_studio.gui.assure.changes_view import ChangesView
 from policy_studio.gui.assure.findings_view import FindingsView
 from policy_studio.gui.assure.review_view import ReviewView
 from policy_studio.gui.assure.rule_map import RuleMap
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -45,7 +45,7 @@ class AssurePage(QWidget):
         That moves no line and changes no rule, so the view stays current.
         """
         shown = self.tabs.currentWidget()
-        assert isinstance(shown, WorkedView)
+        assert isinstance(shown, BackgroundView)
         shown.worked = None
         self.example_wanted.emit(example)
         shown.worked = shown.subject()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.evidence.suffixes import TABLE_SUFFIXES
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.jobs import advising
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -30,7 +30,7 @@ _WHAT_IT_IS: Final = (
 )
 
 
-class ReviewView(WorkedView):
+class ReviewView(BackgroundView):
     """The two rates, over the decisions grouped by their verdicts."""
 
     def __init__(self, services: Services, workspace: Workspace, folder: Callable[[], Path]) -> None:

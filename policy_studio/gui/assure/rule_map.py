@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from policy_studio.explain.dependencies import Concluding, MappedTerm
-from policy_studio.gui.background_view import WorkedView
+from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.diagram.drawing import Box
 from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.jobs.lazy_modules import assuring
@@ -29,7 +29,7 @@ _GIVEN: Final = marks.Mark("table", "muted", "given")
 _IDLE: Final = marks.Mark("link-off", "doubt", "unused")
 
 
-class RuleMap(WorkedView):
+class RuleMap(BackgroundView):
     """The map, beside the rules of the selected term. It can start from one term, to show only what that needs."""
 
     def __init__(self, services: Services, workspace: Workspace) -> None:
@@ -59,7 +59,8 @@ class RuleMap(WorkedView):
         needed = {name for term in terms.values() for name in term.needs}
         first = [root] if root else [name for name, term in terms.items() if term.decided or name not in needed]
         reached = dict.fromkeys(_breadth_first(terms.values(), first))
-        names = reached if root else reached | dict.fromkeys(terms)  # a loop that nothing needs has no first term
+        # A loop that nothing needs has no first term, so the whole map adds whatever was not reached.
+        names = reached if root else reached | dict.fromkeys(terms)
         wanted = [terms[name] for name in names if self._with_inputs or terms[name].sentences or name == root]
         self.drawn = wanted[:_MOST_BOXES]
         places = {term.name: place for place, term in enumerate(self.drawn)}

@@ -12,12 +12,12 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from policy_studio.audit.model import Filter
-from policy_studio.gui.jobs.results import Listing
+from policy_studio.gui.jobs.results import DecisionSelection
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, field, row
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
 from policy_studio.gui.widgets.dialogs import fill_in
-from policy_studio.gui.widgets.notice import Notice
+from policy_studio.gui.widgets.message_bar import MessageBar
 
 # By field of a filter: how it reads, and what to type.
 _TYPED: Final = {
@@ -36,7 +36,7 @@ class FilterBar(QWidget):
 
     changed = Signal()
 
-    def __init__(self, notice: Notice) -> None:
+    def __init__(self, notice: MessageBar) -> None:
         super().__init__()
         self._notice = notice
         self._where = Filter()
@@ -54,8 +54,8 @@ class FilterBar(QWidget):
         self.setLayout(row(self.search, *tools, margins=(0, 6, 0, 6), spacing=6))
         self.account = row(self.summary, self._clear, None)  # of what is listed, for the foot of the list
 
-    def listing(self, log: Path) -> Listing:
-        return Listing(log, replace(self._where, text=self.search.text().strip()), self._sample)
+    def listing(self, log: Path) -> DecisionSelection:
+        return DecisionSelection(log, replace(self._where, text=self.search.text().strip()), self._sample)
 
     def reset(self) -> None:
         self._where, self._sample = Filter(), None
@@ -69,7 +69,7 @@ class FilterBar(QWidget):
     def show_all(self) -> None:
         self.show_only(Filter())
 
-    def describe(self, listing: Listing, count: str) -> None:
+    def describe(self, listing: DecisionSelection, count: str) -> None:
         """Say in the foot of the list what is listed."""
         where = listing.where
         _, seed = listing.sample or (0, "")
@@ -83,7 +83,7 @@ class FilterBar(QWidget):
             *(f"{words.lower()} {value}" for name, (words, _) in _TYPED.items() if (value := getattr(where, name))),
         ]
         self.summary.setText(" · ".join(filter(None, parts)))
-        self._clear.setVisible(listing != Listing(listing.log, Filter(), None))
+        self._clear.setVisible(listing != DecisionSelection(listing.log, Filter(), None))
 
     def _fill(self, menu: QMenu) -> None:
         answers = ("True", "False", "Unknown", "Conflict")

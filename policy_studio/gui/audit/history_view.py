@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from policy_studio.audit.model import PARTIAL_RUN, Act, LoggedErasure, PolicyVersion, RunInfo
-from policy_studio.gui.jobs.results import DataMessage, Survey, shown_time
+from policy_studio.gui.jobs.results import DataMessage, LogOverview, shown_time
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
 from policy_studio.gui.widgets.rows import Row, paged
@@ -25,7 +25,7 @@ def version_name(version: PolicyVersion) -> str:
     return f"{version.name or 'Policy'}, version {version.sha256[:12]}"
 
 
-def history_rows(survey: Survey) -> list[Row]:
+def history_rows(survey: LogOverview) -> list[Row]:
     """Return the versions, the runs and the erasures, the newest first. A row's subject is its version or its run."""
     state, messages = survey
     return [

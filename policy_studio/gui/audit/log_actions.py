@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion
 from policy_studio.gui.audit.history_view import version_name
 from policy_studio.gui.jobs.lazy_modules import auditing, log_changes, log_reading
-from policy_studio.gui.jobs.results import Entry, Listing
+from policy_studio.gui.jobs.results import DecisionSelection, LogEntry
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
@@ -41,15 +41,15 @@ class LogActions(QObject):
         self.read_only = False
         self.checkpoint: Path | None = None  # the last that the log was verified against, which anchors exports
 
-    def replay(self, chosen: Entry | Listing) -> None:
+    def replay(self, chosen: LogEntry | DecisionSelection) -> None:
         self._services.run_batch("Replaying", partial(auditing.replay, chosen), partial(self.replayed.emit, chosen.log))
 
-    def export(self, chosen: Entry | Listing, suffix: str) -> None:
+    def export(self, chosen: LogEntry | DecisionSelection, suffix: str) -> None:
         def write(out: Path) -> None:
             call = partial(auditing.export, chosen, out, self.checkpoint)
             self._services.run_batch("Exporting", call, partial(self._notice.offer_file, path=out))
 
-        name = f"decision-{chosen.id}" if isinstance(chosen, Entry) else "decisions"
+        name = f"decision-{chosen.id}" if isinstance(chosen, LogEntry) else "decisions"
         choose_target(self._page, "Export", chosen.log.with_name(name + suffix), FORMATS[suffix], write)
 
     def keep_checkpoint(self, log: Path) -> None:
@@ -57,7 +57,8 @@ class LogActions(QObject):
             text = f"Wrote {out}. Keep it apart from the log: it shows if the log is later cut short or rewritten."
             self._run("Writing a checkpoint", partial(log_reading.write_checkpoint, log, out), text)
 
-        dated = log.with_name(f"checkpoint-{date.today()}.json")  # the earlier ones are kept too
+        # The name has the date, so that the earlier ones are kept too.
+        dated = log.with_name(f"checkpoint-{date.today()}.json")
         choose_target(self._page, "Save a checkpoint", dated, "Checkpoints", write, replaces=False)
 
     def changing(self, log: Path, change: Callable[[], object]) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from policy_studio.audit.model import DecisionRow
 from policy_studio.gui.background import Task
 from policy_studio.gui.jobs.lazy_modules import log
-from policy_studio.gui.jobs.results import PAGE_SIZE, Listing, ShownPage, shown_time
+from policy_studio.gui.jobs.results import PAGE_SIZE, DecisionSelection, ShownPage, shown_time
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import tip
@@ -40,14 +40,14 @@ class LogModel(QAbstractTableModel):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._task = task
-        self.listing: Listing | None = None  # of the rows that are shown
+        self.listing: DecisionSelection | None = None  # of the rows that are shown
         self._total = 0
         self._pages: dict[int, ShownPage] = {}
         self._wanted = 0
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self._fetch_wanted)
 
-    def load(self, listing: Listing, title: str = "") -> None:
+    def load(self, listing: DecisionSelection, title: str = "") -> None:
         self._task.start(partial(log.page, listing, 0), partial(self._replace, listing), self._fail, title)
 
     def clear(self) -> None:
@@ -95,12 +95,12 @@ class LogModel(QAbstractTableModel):
             return icon(mark.icon, "muted" if row.superseded_by else mark.tone)
         return None
 
-    def _reset(self, listing: Listing | None, first: ShownPage) -> None:
+    def _reset(self, listing: DecisionSelection | None, first: ShownPage) -> None:
         self.beginResetModel()
         self.listing, self._total, self._pages, self._wanted = listing, first.total, {0: first}, 0
         self.endResetModel()
 
-    def _replace(self, listing: Listing, first: ShownPage) -> None:
+    def _replace(self, listing: DecisionSelection, first: ShownPage) -> None:
         self._reset(listing, first)
         self.listed.emit()
 
@@ -110,7 +110,7 @@ class LogModel(QAbstractTableModel):
             self._task.start(call, partial(self._add, self._wanted), self._fail)
 
     def _add(self, number: int, page: ShownPage) -> None:
-        if self.listing and page.total != self._total:  # the log grew, and so every page has shifted
+        if self.listing and page.total != self._total:  # The log grew, and so every page has shifted.
             self.load(self.listing)
             return
         self._pages[number] = page

@@ -18,7 +18,7 @@ from policy_studio.gui.audit.log_model import LogModel
 from policy_studio.gui.audit.verdict_view import VerdictView
 from policy_studio.gui.jobs.lazy_modules import auditing, log_policies
 from policy_studio.gui.jobs.lazy_modules import log as log_jobs
-from policy_studio.gui.jobs.results import Entry, Listing, Survey, Verdict, shown_time
+from policy_studio.gui.jobs.results import DecisionSelection, LogEntry, LogOverview, VerdictSummary, shown_time
 from policy_studio.gui.notice_saving import save_logged_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -43,7 +43,7 @@ class AuditPage(QWidget):
         self._version = 0  # of the file: a verdict on an older one is not shown as its state
         self._up_to_date = True
         self._wanted = 0  # the decision to select once it is listed
-        self._entry: Entry | None = None  # whose proof is shown
+        self._entry: LogEntry | None = None  # whose proof is shown
         self._watch, self._actions = FileWatch(self), LogActions(self, services)
         self.model, self.filters = LogModel(services.task("browsing")), FilterBar(services.notice)
         self.table, self.state, self._name = (
@@ -93,7 +93,7 @@ class AuditPage(QWidget):
         self._tabs.setAccessibleName("Parts of the log")
         self._tabs.setDrawBase(False)
         self._tabs.setExpanding(False)
-        self._tabs.setUsesScrollButtons(False)  # in a narrow window the search box gives way
+        self._tabs.setUsesScrollButtons(False)  # In a narrow window the search box gives way.
         for title, listed in {"Decisions": self.table, "History": self.history}.items():
             self._tabs.addTab(title)
             self._lists.addWidget(listed)
@@ -136,7 +136,7 @@ class AuditPage(QWidget):
         A verdict on a log that has changed since is not shown.
         """
 
-        def done(log: Path, verdict: Verdict) -> None:
+        def done(log: Path, verdict: VerdictSummary) -> None:
             self._watch.look()
             if version != self._version:
                 self._services.notice.say(
@@ -214,7 +214,7 @@ class AuditPage(QWidget):
             self.table.selectRow(place)
         self._show_selected()
 
-    def _show_history(self, survey: Survey) -> None:
+    def _show_history(self, survey: LogOverview) -> None:
         state = survey.state
         self.history.show_rows(history_rows(survey), "The log is empty.")
         self._signer.setText(f"Last signed by {state.signed.actor}, {shown_time(state.signed.time)[:16]} UTC")
@@ -262,7 +262,7 @@ class AuditPage(QWidget):
 
     def _show_selected(self) -> None:
         selected = self._selected()
-        entry = Entry(self.log, selected.id) if self.log and selected else None
+        entry = LogEntry(self.log, selected.id) if self.log and selected else None
         if entry == self._entry or self._tabs.currentIndex():
             return
         self._entry = entry
@@ -278,7 +278,7 @@ class AuditPage(QWidget):
         done = partial(self.view.show_checked, standing=f"Decision {selected.id:,}")
         self._task.start(partial(log_jobs.show, entry), done, self.view.show_failure)
 
-    def _show_verdict(self, log: Path, verdict: Verdict) -> None:
+    def _show_verdict(self, log: Path, verdict: VerdictSummary) -> None:
         if log == self.log:
             self.verdict.show_verdict(verdict)
             self._pages.setCurrentWidget(self._browser)
@@ -286,8 +286,8 @@ class AuditPage(QWidget):
         if log != self.log or not self.isVisible():
             self._services.notice.say(marks.OF_CHECK[verdict.passed], f"{log.name}: {verdict.headline}.")
 
-    def _scopes(self) -> dict[str, Entry | Listing | None]:
-        """Return what can be replayed or exported, by its words: the selected decision, and then all that are listed."""
+    def _scopes(self) -> dict[str, LogEntry | DecisionSelection | None]:
+        """Return what can be replayed or exported, by its words: the selected decision, then all that are listed."""
         selected, total = self._selected(), self.model.rowCount()
         entry = self._entry if selected and not selected.erased else None
         one = f"decision {entry.id:,}" if entry else "the selected decision"
@@ -311,7 +311,7 @@ class AuditPage(QWidget):
                 },
             )
         entry = next(iter(self._scopes().values()))
-        notice = partial(save_logged_notice, self, self._services, *entry) if isinstance(entry, Entry) else None
+        notice = partial(save_logged_notice, self, self._services, *entry) if isinstance(entry, LogEntry) else None
         add_choices(menu, {"Notice for the person affected…": notice})
 
     def _fill_more(self, menu: QMenu) -> None:

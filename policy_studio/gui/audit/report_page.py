@@ -12,7 +12,7 @@ from policy_studio.gui.answers.answer_view import AnswerView
 from policy_studio.gui.audit.log_actions import choose_checkpoint
 from policy_studio.gui.audit.verdict_view import VerdictView
 from policy_studio.gui.jobs.lazy_modules import auditing
-from policy_studio.gui.jobs.results import Checked, Report
+from policy_studio.gui.jobs.results import CheckedAnswer, Report
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, Hint, button, card, column, frame, label, row, split, tip
@@ -79,6 +79,6 @@ class ReportPage(QWidget):
             call = partial(auditing.show_reported, self._report, place)
             self._task.start(call, self._show_checked, self.view.show_failure, "Checking the proof")
 
-    def _show_checked(self, checked: Checked) -> None:
+    def _show_checked(self, checked: CheckedAnswer) -> None:
         self.view.show_checked(checked, "")
         self.view.tabs.setCurrentWidget(self.view.checker)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QWidget
 
 from policy_studio.gui.answers.checker_rows import finding_rows
-from policy_studio.gui.jobs.results import Verdict
+from policy_studio.gui.jobs.results import VerdictSummary
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, column
 from policy_studio.gui.widgets.rows import Row, RowTree
@@ -20,7 +20,7 @@ class VerdictView(QWidget):
         findings = column(self.findings, margins=(10, 0, 0, 0))
         self.setLayout(column(column(self.headline, margins=(12, 12, 12, 0)), (findings, 1)))
 
-    def show_verdict(self, verdict: Verdict) -> None:
+    def show_verdict(self, verdict: VerdictSummary) -> None:
         rows = finding_rows(verdict.findings)
         self.headline.show_state(marks.OF_CHECK[verdict.passed], verdict.headline)
         self.findings.setRootIsDecorated(len(rows) < len(verdict.findings))

@@ -19,7 +19,7 @@ from policy_studio.actions.spreadsheets.cell_status import (
     TYPED,
     UNREADABLE,
 )
-from policy_studio.gui.jobs.sheet import NO_SHEET, Column, Sheet
+from policy_studio.gui.jobs.sheet import NO_SHEET, CaseSheet, SheetColumn
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon
 from policy_studio.gui.widgets.basics import tip
@@ -45,7 +45,7 @@ _TIPS: Final = {
 }
 
 
-class Wanted(NamedTuple):
+class StatusFilter(NamedTuple):
     """A filter: the rows whose cell in one column has this status."""
 
     heading: str
@@ -60,15 +60,15 @@ class CasesModel(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.sheet = NO_SHEET
-        self.columns: tuple[Column, ...] = ()
+        self.columns: tuple[SheetColumn, ...] = ()
         self.shown: list[int] = []  # by row of the table, its row of the sheet
-        self.wanted: Wanted | None = None
+        self.wanted: StatusFilter | None = None
         self.current = True  # outcomes that are out of date are not shown
         self._order: list[int] = []
         self._sort_heading, self._descending = "", False
         self._text = ""
 
-    def load(self, sheet: Sheet) -> None:
+    def load(self, sheet: CaseSheet) -> None:
         """Show another sheet. The order and the filter stay, as far as it has their columns."""
         self.beginResetModel()
         self.sheet, self.columns, self.current = sheet, sheet.columns, True
@@ -84,7 +84,7 @@ class CasesModel(QAbstractTableModel):
             last = first + len(self.sheet.outcomes) + len(self.sheet.overrides) - 1
             self.dataChanged.emit(self.index(0, first), self.index(len(self.shown) - 1, last))
 
-    def narrow(self, text: str, wanted: Wanted | None) -> None:
+    def narrow(self, text: str, wanted: StatusFilter | None) -> None:
         """Keep only the rows that hold the text and meet the filter."""
         self.beginResetModel()
         self._text, self.wanted = text.strip().casefold(), wanted
@@ -98,7 +98,7 @@ class CasesModel(QAbstractTableModel):
         self._arrange()
         self.endResetModel()
 
-    def _named(self, heading: str) -> Column | None:
+    def _named(self, heading: str) -> SheetColumn | None:
         return next((column for column in self.columns if column.heading == heading), None)
 
     def _arrange(self) -> None:
@@ -183,7 +183,7 @@ class CasesModel(QAbstractTableModel):
         return False
 
 
-def _alignment(column: Column) -> Qt.AlignmentFlag:
+def _alignment(column: SheetColumn) -> Qt.AlignmentFlag:
     side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
     return side | Qt.AlignmentFlag.AlignVCenter
 
@@ -204,13 +204,13 @@ class CellEditor(QStyledItemDelegate):
         editor.setAccessibleName(f"{column.heading}, as a what-if")
         return editor
 
-    def _list(self, parent: QWidget, column: Column) -> QComboBox:
+    def _list(self, parent: QWidget, column: SheetColumn) -> QComboBox:
         def chosen() -> None:
             self.commitData.emit(box)
             self.closeEditor.emit(box)
 
         box = QComboBox(parent)
         box.addItems(column.choices)
-        box.setCurrentIndex(-1)  # or leaving a blank cell would fill it with the first choice
+        box.setCurrentIndex(-1)  # Otherwise leaving a blank cell would fill it with the first choice.
         box.activated.connect(chosen)
         return box

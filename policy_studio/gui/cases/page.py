@@ -16,7 +16,7 @@ from policy_studio.gui.cases.columns_view import ColumnsView
 from policy_studio.gui.cases.records_view import RecordsView
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.lazy_modules import cases as jobs
-from policy_studio.gui.jobs.sheet import Cases, Records
+from policy_studio.gui.jobs.sheet import CaseSheets, Records
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import RECORDING, Recorder
 from policy_studio.gui.services import Services
@@ -150,7 +150,7 @@ class CasesPage(QWidget):
         self.records.withdraw_outcomes("Not decided. Press “Decide again”.")
         self._services.notice.fail(failure)
 
-    def _list(self, cases: Cases) -> None:
+    def _list(self, cases: CaseSheets) -> None:
         assert self._inputs
         if not cases.sheets:
             text = "Attach spreadsheets, or drop them on this window. Each row becomes a case."
@@ -162,11 +162,11 @@ class CasesPage(QWidget):
             call = partial(jobs.decide_cases, self._inputs)
             self._task.start(call, self._decided, self._undecided, "Deciding the cases")
 
-    def _decided(self, cases: Cases) -> None:
+    def _decided(self, cases: CaseSheets) -> None:
         self._show(cases)
         self._export.setEnabled(True)
 
-    def _show(self, cases: Cases) -> None:
+    def _show(self, cases: CaseSheets) -> None:
         assert self._inputs
         self._listed = replace(self._inputs, as_of=cases.as_of)
         self.records.show_sheets(cases.sheets)

@@ -11,9 +11,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QMenu, QTabBar
 
 from policy_studio.actions.spreadsheets.cell_status import LAPSED, MISSING, OVERRIDDEN, PENDING, TYPED, UNREADABLE
-from policy_studio.gui.cases.model import CasesModel, CellEditor, Wanted
+from policy_studio.gui.cases.model import CasesModel, CellEditor, StatusFilter
 from policy_studio.gui.cases.tally_bar import TallyBar, counts_of
-from policy_studio.gui.jobs.sheet import NO_SHEET, Column, Records, Sheet
+from policy_studio.gui.jobs.sheet import NO_SHEET, CaseSheet, Records, SheetColumn
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import Elided, button, column, field, footer, frame, row, shortened
@@ -40,8 +40,8 @@ class RecordsView(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self._sheets: Sequence[Sheet] = ()
-        self._waiting: Sequence[Sheet] | None = None  # held back while a cell is being edited
+        self._sheets: Sequence[CaseSheet] = ()
+        self._waiting: Sequence[CaseSheet] | None = None  # held back while a cell is being edited
         self._kept: tuple[Records, int, int] | None = None  # with their row and the column
         self._idle = ""  # what stands in place of the counts
         self.model, self.tally, self._tabs = CasesModel(self), TallyBar(), QTabBar()
@@ -75,7 +75,7 @@ class RecordsView(QFrame):
         counts = column(self.tally, margins=(12, 8, 12, 2))
         self.setLayout(column(head, counts, (self.table, 1), foot, margins=1, spacing=0))
 
-    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
+    def show_sheets(self, sheets: Sequence[CaseSheet]) -> None:
         """Show these sheets, staying on the same tab. While a cell is being edited they are held back."""
         if self.table.state() == QAbstractItemView.State.EditingState:
             self._waiting = sheets
@@ -108,14 +108,14 @@ class RecordsView(QFrame):
         self.show_sheets(())
         self._show_all()
 
-    def chosen(self) -> tuple[Records, Column | None] | None:
+    def chosen(self) -> tuple[Records, SheetColumn | None] | None:
         """Return the current row's records, with the outcome that is current or else its first."""
         index = self.table.currentIndex()
         if not index.isValid():
             return None
         return self.model.sheet.records(self.model.shown[index.row()]), self._outcome()
 
-    def _outcome(self) -> Column | None:
+    def _outcome(self) -> SheetColumn | None:
         sheet, wanted = self.model.sheet, self.model.wanted
         place = self.table.currentIndex().column() - len(sheet.names)
         if 0 <= place < len(sheet.outcomes):
@@ -133,7 +133,7 @@ class RecordsView(QFrame):
         if not current:
             self.withdraw_outcomes(self._idle)
 
-    def _load(self, sheet: Sheet) -> None:
+    def _load(self, sheet: CaseSheet) -> None:
         """Show one sheet, and fit its columns to their texts."""
         alike = [column.heading for column in sheet.columns] == [column.heading for column in self.model.columns]
         if not alike:
@@ -184,9 +184,11 @@ class RecordsView(QFrame):
         self._all.setVisible(bool(model.wanted or self.search.text()))
 
     def _fill(self, menu: QMenu) -> None:
-        def offer(shown: Column, counts: dict[str, str]) -> dict[str, partial[None]]:
+        def offer(shown: SheetColumn, counts: dict[str, str]) -> dict[str, partial[None]]:
             heading = shown.heading
-            return {f"{heading}: {words}": partial(self._narrow, Wanted(heading, s)) for s, words in counts.items()}
+            return {
+                f"{heading}: {words}": partial(self._narrow, StatusFilter(heading, s)) for s, words in counts.items()
+            }
 
         add_choices(menu, {"Every row": self._show_all})
         if self.model.current:
@@ -202,5 +204,5 @@ class RecordsView(QFrame):
         self.search.clear()
         self._narrow(None)
 
-    def _narrow(self, wanted: Wanted | None) -> None:
+    def _narrow(self, wanted: StatusFilter | None) -> None:
         self.model.narrow(self.search.text(), wanted)

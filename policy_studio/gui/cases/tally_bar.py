@@ -9,14 +9,14 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from policy_studio.actions.spreadsheets.cell_status import REFUSED
-from policy_studio.gui.cases.model import CHANGED, Wanted
-from policy_studio.gui.jobs.sheet import Column
+from policy_studio.gui.cases.model import CHANGED, StatusFilter
+from policy_studio.gui.jobs.sheet import SheetColumn
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import ANSWER_WORDS, Elided, button, row, tally
 
 
-def counts_of(column: Column) -> dict[str, str]:
+def counts_of(column: SheetColumn) -> dict[str, str]:
     """Return a column's counts in words, by the status that filters for each."""
     others = {REFUSED: column.counts.get(REFUSED), CHANGED: len(column.before)}
     return tally(column.counts) | {status: f"{count:,} {status}" for status, count in others.items() if count}
@@ -40,7 +40,7 @@ class TallyBar(QWidget):
         self.setMinimumWidth(100)
         self.setFixedHeight(self.fontMetrics().height() + 10)
 
-    def show_counts(self, heading: str, counts: Mapping[str, str], wanted: Wanted | None) -> None:
+    def show_counts(self, heading: str, counts: Mapping[str, str], wanted: StatusFilter | None) -> None:
         self._heading.setText(heading)
         for status, chip in self._chips.items():
             chip.setText(counts.get(status, ""))
@@ -52,4 +52,4 @@ class TallyBar(QWidget):
         return " ".join([self._heading.text(), *(chip.text() for chip in self._chips.values() if not chip.isHidden())])
 
     def _choose(self, status: str) -> None:
-        self.chosen.emit(Wanted(self._heading.text(), status) if self._chips[status].isChecked() else None)
+        self.chosen.emit(StatusFilter(self._heading.text(), status) if self._chips[status].isChecked() else None)

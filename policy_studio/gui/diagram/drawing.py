@@ -70,7 +70,8 @@ class Drawing:
         """Lay the graph out. An arrow points from what is needed to what needs it: upwards, or sideways to the left."""
         self.boxes, self._sideways = boxes, sideways
         font = QFont(font)
-        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that lines break alike at any zoom
+        # Without hinting, lines break alike at any zoom.
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         self._text_font, self._note_font = QFont(font), QFont(font)
         self._text_font.setPixelSize(13)
         self._note_font.setPixelSize(11)
@@ -128,7 +129,7 @@ class Drawing:
         for number, place in enumerate(self.places):
             if place.intersects(near):
                 self._paint_box(painter, number, colours, number == chosen)
-        paint_arrows(loops=True)  # over the boxes, since no room is kept for them
+        paint_arrows(loops=True)  # Loops go over the boxes, since no room is kept for them.
 
     def save(self, path: Path, title: str) -> None:
         """Save a PNG, an SVG or a PDF. It has the light colours, whatever the window's, since pictures are printed."""

@@ -16,7 +16,7 @@ from policy_studio.gui.diagram.layers import Edge
 from policy_studio.gui.theme.switching import theme
 from policy_studio.gui.widgets.basics import tool
 from policy_studio.gui.widgets.dialogs import choose_target
-from policy_studio.gui.widgets.notice import Notice
+from policy_studio.gui.widgets.message_bar import MessageBar
 from policy_studio.logic.errors import InputError
 from policy_studio.workers.messages import failure_of
 
@@ -34,7 +34,7 @@ class DiagramView(QGraphicsView):
     chosen = Signal(int)  # a box's number
     entered = Signal(int)  # the same, on Enter or a double click
 
-    def __init__(self, name: str, notice: Notice, *, sideways: bool = False) -> None:
+    def __init__(self, name: str, notice: MessageBar, *, sideways: bool = False) -> None:
         super().__init__()
         self._notice, self._sideways = notice, sideways
         self.drawing = Drawing((), (), self.font())

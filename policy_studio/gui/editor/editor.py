@@ -26,7 +26,7 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit, QToolTip
 from policy_studio.gui.editor.highlighter import Highlighter
 from policy_studio.gui.editor.margin import Margin
 from policy_studio.gui.editor.suggestions import Suggestions
-from policy_studio.gui.jobs.highlighting import Reading
+from policy_studio.gui.jobs.highlighting import TextMarkup
 from policy_studio.gui.line_breaks import with_plain_breaks
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import colour, icon, theme
@@ -139,7 +139,7 @@ class Editor(QPlainTextEdit):
     def hint(self, text: str) -> None:
         QToolTip.showText(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), tip(text), self)
 
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: TextMarkup) -> None:
         """Show the colours and the problems of a reading, which must be of the present text."""
         self._problems = reading.problems
         self._underlined = [
@@ -301,7 +301,7 @@ class Editor(QPlainTextEdit):
             event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
             and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         ):
-            self.insertPlainText("\n")  # with Shift, Qt would put in a break that has no line number
+            self.insertPlainText("\n")  # With Shift, Qt would put in a break that has no line number.
             self.ensureCursorVisible()
         else:
             super().keyPressEvent(event)

@@ -61,7 +61,7 @@ def _format(role: str, tabular: bool) -> QTextCharFormat:
     style.setForeground(colour(tone))
     style.setFontWeight(weight)
     style.setFontItalic(italic)
-    if tabular:  # so that its columns line up
+    if tabular:  # A table has a fixed font, so that its columns line up.
         style.setFontFamilies([QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()])
     return style
 

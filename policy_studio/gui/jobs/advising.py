@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 NoticeDrafts: TypeAlias = dict[tuple[bool, bool], NoticeDraft]
 
 
-class Offer(NamedTuple):
+class SuggestedChange(NamedTuple):
     """One suggested change to the facts."""
 
     text: str
@@ -32,7 +32,7 @@ class Advised(NamedTuple):
 
     title: str
     note: str
-    offers: tuple[Offer, ...]
+    offers: tuple[SuggestedChange, ...]
 
 
 def advise(inputs: Inputs, question: str) -> Advised:
@@ -44,7 +44,7 @@ def advise(inputs: Inputs, question: str) -> Advised:
     offers = []
     for suggestion in advice.suggestions:
         typed = texts_to_type(book, [(change.atom, change.value) for change in suggestion.changes])
-        offers.append(Offer(suggestion.text, suggestion.answer.kind, typed))
+        offers.append(SuggestedChange(suggestion.text, suggestion.answer.kind, typed))
     return Advised(advice.title, advice.note, tuple(offers))
 
 

@@ -11,7 +11,16 @@ from policy_studio.actions.log.verify import LogVerification
 from policy_studio.actions.replay import replay as decide_again
 from policy_studio.gui.jobs.log import listed_ids
 from policy_studio.gui.jobs.proofs import check_certificate
-from policy_studio.gui.jobs.results import Checked, Entry, Finding, Headline, Listing, Report, Reported, Verdict
+from policy_studio.gui.jobs.results import (
+    CheckedAnswer,
+    DecisionSelection,
+    Headline,
+    LogEntry,
+    Report,
+    Reported,
+    ResultLine,
+    VerdictSummary,
+)
 from policy_studio.language.printer import capitalised
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
@@ -23,54 +32,56 @@ def _kept(checkpoint: Path | None) -> Json | None:
     return read_checkpoint(checkpoint) if checkpoint else None
 
 
-def _verdict(found: LogVerification | ReportVerdict) -> Verdict:
+def _verdict(found: LogVerification | ReportVerdict) -> VerdictSummary:
     said = {check.text for check in found.checks}
     findings = (
-        *(Finding("Problem", problem, False) for problem in found.problems if problem not in said),
-        *(Finding(check.name, check.text, check.passed) for check in found.checks),
-        *(Finding("Note", note) for note in found.notes),
+        *(ResultLine("Problem", problem, False) for problem in found.problems if problem not in said),
+        *(ResultLine(check.name, check.text, check.passed) for check in found.checks),
+        *(ResultLine("Note", note) for note in found.notes),
     )
-    return Verdict(found.valid, f"The {found.kind} is {'valid' if found.valid else 'not valid'}", findings)
+    return VerdictSummary(found.valid, f"The {found.kind} is {'valid' if found.valid else 'not valid'}", findings)
 
 
-def verify_log(log: Path, checkpoint: Path | None) -> Verdict:
+def verify_log(log: Path, checkpoint: Path | None) -> VerdictSummary:
     return _verdict(verify.verify_log(log, _kept(checkpoint), progress=report_progress))
 
 
-def _ids(chosen: Entry | Listing) -> list[int]:
+def _ids(chosen: LogEntry | DecisionSelection) -> list[int]:
     """Return the ids of the chosen decisions. There must be some, since to a use case none means all."""
-    ids = [chosen.id] if isinstance(chosen, Entry) else listed_ids(chosen)
+    ids = [chosen.id] if isinstance(chosen, LogEntry) else listed_ids(chosen)
     if not ids:
         raise InputError("No decision is listed, or all that are listed have been erased.")
     return ids
 
 
-def replay(chosen: Entry | Listing) -> Verdict:
+def replay(chosen: LogEntry | DecisionSelection) -> VerdictSummary:
     found = decide_again(chosen.log, _ids(chosen), progress=report_progress)
     if found.problems:
-        return Verdict(
+        return VerdictSummary(
             False,
             "Not replayed: the log is not valid",
-            tuple(Finding("Problem", text, False) for text in found.problems),
+            tuple(ResultLine("Problem", text, False) for text in found.problems),
         )
     differing = [
-        Finding(
+        ResultLine(
             f"Decision {item.id:,}", f"{item.question} Recorded: {item.recorded}. Replayed: {item.replayed}.", False
         )
         for item in found.mismatches
     ]
     text = f"Decided again from the log alone: {found.replayed:,}. With another answer: {len(differing):,}."
-    findings = [Finding("Replay", text, not differing), *differing]
+    findings = [ResultLine("Replay", text, not differing), *differing]
     if found.skipped:
-        findings.append(Finding("Skipped", f"{len(found.skipped):,} cannot be decided again, because of an erasure."))
+        findings.append(
+            ResultLine("Skipped", f"{len(found.skipped):,} cannot be decided again, because of an erasure.")
+        )
     if differing:
-        return Verdict(False, "Replay disagrees", tuple(findings))
+        return VerdictSummary(False, "Replay disagrees", tuple(findings))
     if not found.replayed:
-        return Verdict(False, "Nothing was replayed", tuple(findings))
-    return Verdict(True, "Replay agrees", tuple(findings))
+        return VerdictSummary(False, "Nothing was replayed", tuple(findings))
+    return VerdictSummary(True, "Replay agrees", tuple(findings))
 
 
-def export(chosen: Entry | Listing, out: Path, checkpoint: Path | None) -> str:
+def export(chosen: LogEntry | DecisionSelection, out: Path, checkpoint: Path | None) -> str:
     """Export the decisions, and return an account of what was written and what it discloses."""
     from policy_studio.actions import export as exporting
 
@@ -95,7 +106,7 @@ def _headline(decision: VerifiedDecision) -> Headline | None:
     return Headline(None if answer is None else str(answer), decision.standing_text)
 
 
-def show_reported(report: Report, index: int) -> Checked:
+def show_reported(report: Report, index: int) -> CheckedAnswer:
     """Return one decision of a verified report, with its proof checked again."""
     from policy_studio.actions.verify_report import certificates_as_verified
 

@@ -13,8 +13,8 @@ from policy_studio.actions.column_matches import DataSurvey, survey_data
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import checked_answer
-from policy_studio.gui.jobs.results import Checked
-from policy_studio.gui.jobs.sheet import Cases, Records, Sheet
+from policy_studio.gui.jobs.results import CheckedAnswer
+from policy_studio.gui.jobs.sheet import CaseSheet, CaseSheets, Records
 from policy_studio.gui.jobs.sheet_building import decided_sheet, pending_sheet
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.gc_pause import collector_paused
@@ -26,14 +26,14 @@ _UNTYPED: Final[dict[Inputs, TrialAnswers]] = {}
 
 
 @collector_paused()
-def list_cases(inputs: Inputs) -> Cases:
+def list_cases(inputs: Inputs) -> CaseSheets:
     """Return the sheets with their records and fields, and with their outcomes pending."""
     _listed.cache_clear()  # The clock has moved on.
     tables, sheets = _listed(inputs)
     return _cases(tables.run, sheets)
 
 
-def decide_cases(inputs: Inputs) -> Cases:
+def decide_cases(inputs: Inputs) -> CaseSheets:
     """Return the sheets with their outcomes decided and checked."""
     tables, sheets = _listed(inputs)
     answers = _decided(tables)
@@ -46,7 +46,7 @@ def decide_cases(inputs: Inputs) -> Cases:
     return _cases(tables.run, (decided_sheet(sheet, table, answers, before) for sheet, table in pairs))
 
 
-def prove(inputs: Inputs, records: Records, outcome: int) -> Checked:
+def prove(inputs: Inputs, records: Records, outcome: int) -> CheckedAnswer:
     """Return one cell's answer with its proof. `outcome` is a position among the policy's outcomes."""
     run = _proving_run(inputs)
     read = run.policy.read
@@ -68,7 +68,7 @@ def survey(inputs: Inputs) -> DataSurvey:
 
 
 @lru_cache(maxsize=1)
-def _listed(inputs: Inputs) -> tuple[CaseTables, list[Sheet]]:
+def _listed(inputs: Inputs) -> tuple[CaseTables, list[CaseSheet]]:
     tables = CaseTables(inputs.run(), inputs.log)
     return tables, [pending_sheet(table, tables.fields(table)) for table in tables.tables]
 
@@ -85,5 +85,5 @@ def _decided(tables: CaseTables) -> TrialAnswers:
         raise InputError(str(failed)) from None
 
 
-def _cases(run: PolicyRun, sheets: Iterable[Sheet]) -> Cases:
-    return Cases(tuple(sheets), run.data.refused_rows, run.session.encoded_now or "")
+def _cases(run: PolicyRun, sheets: Iterable[CaseSheet]) -> CaseSheets:
+    return CaseSheets(tuple(sheets), run.data.refused_rows, run.session.encoded_now or "")

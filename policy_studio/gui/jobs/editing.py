@@ -24,7 +24,7 @@ _CHARACTERS_BEFORE_A_USE: Final = 40
 Edit = tuple[int, int, str]  # a start, an end, and what to put between them
 
 
-class Use(NamedTuple):
+class TermUse(NamedTuple):
     """One place at which a term occurs."""
 
     start: int
@@ -33,17 +33,17 @@ class Use(NamedTuple):
     text: str  # around it
 
 
-class Term(NamedTuple):
+class TermUses(NamedTuple):
     """A term of the policy, with the positions of its definition and its uses."""
 
     key: str
     name: str
     definition: int
-    uses: list[Use]
+    uses: list[TermUse]
     names_data: bool  # spreadsheets are matched to it by its name
 
 
-class Listed(NamedTuple):
+class VocabularyEntry(NamedTuple):
     """A term in the list of them all."""
 
     key: str
@@ -71,23 +71,23 @@ def reads_as(text: str, position: int) -> list[Line] | None:
     return paraphrase(compiled, sentence) if sentence else None
 
 
-def vocabulary(text: str) -> list[Listed]:
+def vocabulary(text: str) -> list[VocabularyEntry]:
     """Return the policy's terms, each kind followed by its inputs and then by what is derived."""
     from policy_studio.language.editing.glossary import Glossary
     from policy_studio.language.editing.paraphrase import described
 
     glossary = Glossary(compiled_from(text))
-    listed = [Listed(kind, kind, "", kind, is_input=True) for kind in glossary.kinds]
+    listed = [VocabularyEntry(kind, kind, "", kind, is_input=True) for kind in glossary.kinds]
     for key, predicate in glossary.predicates.items():
         name = predicate.noun or " ".join(part if isinstance(part, str) else "…" for part in predicate.affirmed[1:])
         kind = predicate.argument_kinds[0] if glossary.kinds and predicate.argument_kinds else ""
-        listed.append(Listed(key, name, described(predicate), kind, predicate.is_input))
+        listed.append(VocabularyEntry(key, name, described(predicate), kind, predicate.is_input))
     return sorted(
         listed, key=lambda term: (not term.kind, term.kind, term.key != term.kind, not term.is_input, term.name)
     )
 
 
-def term(text: str, place: int | str) -> Term:
+def term(text: str, place: int | str) -> TermUses:
     """Return the term at a position, or the one with a key. Raise InputError if there is none."""
     from policy_studio.language.editing.glossary import Glossary
 
@@ -103,9 +103,9 @@ def term(text: str, place: int | str) -> Term:
         around = text[start : use.end + 200].partition("\n")[0].strip()
         if start > opening:
             around = f"… {around}"
-        uses.append(Use(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
+        uses.append(TermUse(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
     names_data = found.key in glossary.kinds or glossary.predicates[found.key].is_input
-    return Term(found.key, found.name, position(definition), uses, names_data)
+    return TermUses(found.key, found.name, position(definition), uses, names_data)
 
 
 def renaming(text: str, key: str, name: str) -> list[Edit]:

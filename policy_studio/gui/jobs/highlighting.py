@@ -33,7 +33,7 @@ class Landmark(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TextMarkup:
     """What the editor shows of one text: its problems, the spans of each line, and its outline."""
 
     problems: tuple[Problem, ...]
@@ -74,7 +74,7 @@ def _memory() -> Memory:
     return Memory()
 
 
-@lru_cache(maxsize=2)  # the text, and the text without the sentence that is being completed
+@lru_cache(maxsize=2)  # It keeps the text, and the text without the sentence that is being completed.
 def compiled_from(text: str) -> Compiled:
     """Compile a text, reusing the sentences that this process has read before."""
     from policy_studio.language.compiler import compile_policy
@@ -91,7 +91,7 @@ def compiled_from(text: str) -> Compiled:
         gc.enable()
 
 
-def read_text(text: str) -> Reading:
+def read_text(text: str) -> TextMarkup:
     """Return what the editor shows of a text."""
     compiled, position = compiled_from(text), Positions(text)
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
@@ -110,7 +110,7 @@ def read_text(text: str) -> Reading:
             line += 1
             start = starts[line]
         lines[line].append((start - starts[line], end - starts[line], role))
-    return Reading(problems, tuple(map(tuple, lines)), tuple(outline))
+    return TextMarkup(problems, tuple(map(tuple, lines)), tuple(outline))
 
 
 def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:

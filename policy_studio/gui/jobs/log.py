@@ -14,19 +14,19 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import (
     PAGE_SIZE,
-    Checked,
+    CheckedAnswer,
     DataMessage,
-    Entry,
-    Finding,
+    DecisionSelection,
     Headline,
-    Listing,
+    LogEntry,
+    LogOverview,
+    ResultLine,
     ShownPage,
-    Survey,
     shown_time,
 )
 
 
-def page(listing: Listing, number: int) -> ShownPage:
+def page(listing: DecisionSelection, number: int) -> ShownPage:
     """Return one page of the listed decisions, the newest first."""
     first = number * PAGE_SIZE
     if listing.sample:
@@ -42,21 +42,21 @@ def _results_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
     return answers_with_units(log, (replace(row, answer=row.result.answer_text) if row.result else row for row in rows))
 
 
-def survey(log: Path) -> Survey:
+def survey(log: Path) -> LogOverview:
     """Return the log's state, with the messages about each run's data."""
     messages = {
         run: [DataMessage(problem.severity, str(problem)) for problem in problems]
         for run, problems in read.data_problems(log).items()
     }
-    return Survey(read.log_state(log), messages)
+    return LogOverview(read.log_state(log), messages)
 
 
-def listed_ids(listing: Listing) -> list[int]:
+def listed_ids(listing: DecisionSelection) -> list[int]:
     """Return the ids of the listed decisions that are not erased."""
     return [row.id for row in _rows(listing) if not row.erased]
 
 
-def _rows(listing: Listing) -> tuple[DecisionRow, ...]:
+def _rows(listing: DecisionSelection) -> tuple[DecisionRow, ...]:
     if listing.sample:
         return read.sample_decisions(listing.log, *listing.sample, listing.where).rows
     return read.list_decisions(listing.log, listing.where).rows
@@ -66,7 +66,7 @@ def submit(inputs: Inputs, log: Path) -> PolicyVersion:
     return change.submit(log, inputs.policy(), actor=inputs.actor or None)
 
 
-def show(entry: Entry) -> Checked:
+def show(entry: LogEntry) -> CheckedAnswer:
     """Return a logged decision. Nothing in a log is taken on trust: its proof and its receipt are checked each time."""
     shown = show_decision(*entry)
     row, logged, receipt = shown.row, shown.logged, shown.receipt
@@ -74,9 +74,9 @@ def show(entry: Entry) -> Checked:
         raise LogError(f"{entry.log}: decision {entry.id} was erased.")
     standing = list(standing_sentences(row))
     findings = (
-        *(Finding("Standing", sentence) for sentence in standing),
-        Finding("In the log", f"Decision {row.id:,}, of run {row.run:,}.", receipt.included),
-        Finding(
+        *(ResultLine("Standing", sentence) for sentence in standing),
+        ResultLine("In the log", f"Decision {row.id:,}, of run {row.run:,}.", receipt.included),
+        ResultLine(
             "Recorded",
             f"By {row.actor} (key {logged.run.by.fingerprint}) at {shown_time(row.time)} UTC.",
             receipt.signed,
@@ -100,22 +100,24 @@ def _headline(log: Path, row: DecisionRow) -> Headline | None:
     return None
 
 
-def _circumstances(logged: LoggedDecision) -> Iterator[Finding]:
+def _circumstances(logged: LoggedDecision) -> Iterator[ResultLine]:
     """Yield the decision's overrides, and the policy, the approval and the data of its run."""
     run, approval = logged.run, logged.run.approval
     for item in logged.row.overrides:
-        yield Finding(
+        yield ResultLine(
             "Override", f"“{item.answer_text}”, by {item.by.actor} at {shown_time(item.by.time)} UTC: {item.reason}"
         )
-    yield Finding("Policy", f"{run.policy.name or 'Version'} {run.policy.sha256[:12]}, by {run.policy.author.actor}.")
-    yield Finding(
+    yield ResultLine(
+        "Policy", f"{run.policy.name or 'Version'} {run.policy.sha256[:12]}, by {run.policy.author.actor}."
+    )
+    yield ResultLine(
         "Approval", f"By {approval.by.actor}: {approval.meaning}" if approval else "None came before this run."
     )
     if run.as_of:
-        yield Finding("As of", run.as_of)
+        yield ResultLine("As of", run.as_of)
     for file in run.files:
-        yield Finding("Data", f"{file.name}, SHA-256 {file.sha256[:12]}…")
+        yield ResultLine("Data", f"{file.name}, SHA-256 {file.sha256[:12]}…")
     if run.partial:
-        yield Finding("Run", PARTIAL_RUN)
+        yield ResultLine("Run", PARTIAL_RUN)
     if not run.finished:
-        yield Finding("Run", "It was cut short, or is still going on.")
+        yield ResultLine("Run", "It was cut short, or is still going on.")

@@ -20,7 +20,7 @@ from policy_studio.audit.model import LogError
 from policy_studio.evidence.schema import column_name
 from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
-from policy_studio.gui.jobs.results import Checked, Headline, RowCell
+from policy_studio.gui.jobs.results import CheckedAnswer, Headline, RowCell
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.printer import English, capitalised
 from policy_studio.logic.errors import CheckFailed, InputError
@@ -31,12 +31,12 @@ from policy_studio.logic.rules import Predicate, Question, Rulebook, What
 _MOST_ASKED_FOR: Final = 30
 
 
-def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -> Checked:
+def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -> CheckedAnswer:
     """Return the policy's answer with its checked proof, and with any override that the log holds on its case."""
     try:
         trial = asking.ask(run, question)
     except CheckFailed as failed:
-        return Checked(failed.question, None, Verification((failed.problem,)), problems=(str(failed),))
+        return CheckedAnswer(failed.question, None, Verification((failed.problem,)), problems=(str(failed),))
     except PolicyError as error:
         if error.source != "question":
             raise
@@ -49,7 +49,7 @@ def checked_answer(run: PolicyRun, question: str | Question, log: Path | None) -
     return _with_override(replace(checked, warnings=warnings, blanks=wanted), run, decision, log)
 
 
-def _with_override(checked: Checked, run: PolicyRun, decision: Decision, log: Path | None) -> Checked:
+def _with_override(checked: CheckedAnswer, run: PolicyRun, decision: Decision, log: Path | None) -> CheckedAnswer:
     """Add the override that bears on the answer.
 
     A log that cannot be read must not stop anyone from trying the policy.
@@ -69,7 +69,9 @@ def _with_override(checked: Checked, run: PolicyRun, decision: Decision, log: Pa
     return replace(checked, standing=case.remark, headline=headline)
 
 
-def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification) -> Checked:
+def _explained(
+    book: Rulebook, evidence: Evidence, explanation: Explanation, verification: Verification
+) -> CheckedAnswer:
     """Return an explained answer, with the row of each record whose facts its proof uses."""
     used = dict.fromkeys(step.record for step in explanation.facts if step.record)
     records = (evidence.records[kind][name] for kind, name in used)
@@ -77,7 +79,7 @@ def _explained(book: Rulebook, evidence: Evidence, explanation: Explanation, ver
     fields = {kind: fields_of(book, kind) for kind in {record.kind for record in tabled}}
     rows = {(record.kind, record.name): tuple(_cells(record, fields[record.kind])) for record in tabled}
     claims = tuple(step.claim for step in explanation.steps)
-    return Checked(explanation.question, explanation, verification, claims, rows=rows)
+    return CheckedAnswer(explanation.question, explanation, verification, claims, rows=rows)
 
 
 def _cells(record: Record, fields: Iterable[Predicate]) -> Iterator[RowCell]:
@@ -98,7 +100,7 @@ def prepare(inputs: Inputs) -> None:
         inputs.loaded()
 
 
-def ask(inputs: Inputs, question: str) -> Checked:
+def ask(inputs: Inputs, question: str) -> CheckedAnswer:
     """Answer a question as a trial."""
     return checked_answer(inputs.run([question]), question, inputs.log)
 
@@ -108,9 +110,9 @@ def write_certificate(inputs: Inputs, question: str, out: Path) -> None:
     file.write(inputs.run([question]).ask(question))
 
 
-def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> Checked:
+def check_certificate(certificate: Json, other_problems: Sequence[str] = ()) -> CheckedAnswer:
     """Return a logged or reported answer. Any of `other_problems`, those of its receipt or report, withholds it."""
     shown = show_certificate(certificate, other_problems)
     if isinstance(shown, RejectedCertificate):
-        return Checked(shown.question, None, shown.verification, shown.claims, shown.problems)
+        return CheckedAnswer(shown.question, None, shown.verification, shown.claims, shown.problems)
     return _explained(shown.book, shown.evidence, shown.explanation, shown.verification)

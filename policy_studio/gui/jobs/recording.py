@@ -13,7 +13,7 @@ _MOST_CASES_SHOWN: Final = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RecordingResult:
     """What the window reports of a recorded run."""
 
     decisions: int
@@ -34,7 +34,7 @@ class EarlierRecordsMatter:
     doubts: tuple[str, ...]
 
 
-def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run | EarlierRecordsMatter:
+def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> RecordingResult | EarlierRecordsMatter:
     """Decide and record. The files are read afresh, and typed facts get the very name that signs."""
     # The window imports this module for its results, and must not load the reasoner with it.
     from policy_studio.actions.decide import record_run
@@ -51,4 +51,6 @@ def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> Run | Earli
         return EarlierRecordsMatter(needed.finding, tuple(needed.cases(_MOST_CASES_SHOWN)), tuple(needed.doubts))
     lapsed = tuple(case.question for case in run.second_look)
     last_id = run.ids[-1] if run.ids else 0
-    return Run(run.decisions, last_id, run.answers, run.refused_rows, run.warnings, len(run.overridden), lapsed)
+    return RecordingResult(
+        run.decisions, last_id, run.answers, run.refused_rows, run.warnings, len(run.overridden), lapsed
+    )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 PAGE_SIZE: Final = 200
 
 
-class Finding(NamedTuple):
+class ResultLine(NamedTuple):
     """One line of what a check found, or of what a log says."""
 
     title: str
@@ -42,7 +42,7 @@ class Headline(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Checked:
+class CheckedAnswer:
     """An answer with the checker's verdict. It has an explanation only if its proof holds."""
 
     question: str
@@ -51,22 +51,22 @@ class Checked:
     claims: tuple[str, ...] = ()  # of each step
     problems: tuple[str, ...] = ()  # why no answer is shown
     warnings: tuple[str, ...] = ()
-    record: tuple[Finding, ...] = ()  # what a log says of the decision
+    record: tuple[ResultLine, ...] = ()  # what a log says of the decision
     standing: str = ""  # what a reader must know beside the answer
     headline: Headline | None = None
     blanks: tuple[Blank, ...] = ()  # what a person could supply to settle a trial's Unknown
     rows: Mapping[tuple[str, str], tuple[RowCell, ...]] = field(default_factory=dict)  # by kind and name
 
 
-class Trial(NamedTuple):
+class ShownTrial(NamedTuple):
     """An answer from the open policy, with the inputs that it was worked out from."""
 
     inputs: Inputs
     question: str
-    checked: Checked
+    checked: CheckedAnswer
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """One decision of a log. The id 0 stands for the log as a whole."""
 
     log: Path
@@ -81,7 +81,7 @@ class ShownPage(NamedTuple):
     total: int
 
 
-class Listing(NamedTuple):
+class DecisionSelection(NamedTuple):
     """Some of a log's decisions: those that meet a filter, or a sample of those."""
 
     log: Path
@@ -96,7 +96,7 @@ class DataMessage(NamedTuple):
     text: str
 
 
-class Survey(NamedTuple):
+class LogOverview(NamedTuple):
     """What a log says of itself."""
 
     state: LogState
@@ -104,12 +104,12 @@ class Survey(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class VerdictSummary:
     """The result of verifying or replaying."""
 
     passed: bool
     headline: str
-    findings: tuple[Finding, ...]
+    findings: tuple[ResultLine, ...]
 
 
 class Reported(NamedTuple):
@@ -126,7 +126,7 @@ class Report:
 
     path: Path
     sha256: str
-    verdict: Verdict
+    verdict: VerdictSummary
     problems: tuple[str, ...]
     decisions: tuple[Reported, ...]
 

@@ -11,16 +11,16 @@ Records: TypeAlias = tuple[tuple[str, str], ...]  # each by kind and name
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class SheetColumn:
     """One column of a sheet. Each different cell is held once, and a row holds only its code."""
 
     heading: str
     texts: tuple[str, ...]  # each different cell once, in the order that sorts them
     statuses: tuple[str, ...]  # of each text: one of `cell_status`, or a kind of answer
-    codes: array[int]  # by row, the place of its text
+    codes: array[int]  # by row, the index of its text
     counts: Mapping[str, int]  # of the rows, by status
     numeric: bool = False
-    outcome: int | None = None  # its place among the policy's outcomes
+    outcome: int | None = None  # its position among the policy's outcomes
     before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed
     remarks: Mapping[int, str] = field(default_factory=dict)  # by row, how an override bears on an outcome
     predicate: str = ""  # of a field
@@ -35,19 +35,19 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class CaseSheet:
     """The rows about one kind of record, or one tuple of kinds."""
 
     title: str
     kinds: tuple[str, ...]
     size: int
-    names: tuple[Column, ...]  # one for each kind
-    outcomes: tuple[Column, ...]
-    fields: tuple[Column, ...]
-    overrides: tuple[Column, ...] = ()  # one for each outcome of which a person has overridden a case
+    names: tuple[SheetColumn, ...]  # one for each kind
+    outcomes: tuple[SheetColumn, ...]
+    fields: tuple[SheetColumn, ...]
+    overrides: tuple[SheetColumn, ...] = ()  # one for each outcome of which a person has overridden a case
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[SheetColumn, ...]:
         return *self.names, *self.outcomes, *self.overrides, *self.fields
 
     def records(self, row: int) -> Records:
@@ -55,12 +55,12 @@ class Sheet:
         return tuple((kind, names.text(row)) for kind, names in zip(self.kinds, self.names, strict=True))
 
 
-class Cases(NamedTuple):
+class CaseSheets(NamedTuple):
     """All the sheets of a trial."""
 
-    sheets: tuple[Sheet, ...]
+    sheets: tuple[CaseSheet, ...]
     refused_rows: int
     as_of: str  # the moment that they were decided for, if that matters
 
 
-NO_SHEET: Final = Sheet("", (), 0, (), (), ())
+NO_SHEET: Final = CaseSheet("", (), 0, (), (), ())

@@ -25,7 +25,7 @@ from policy_studio.actions.spreadsheets.cell_status import (
 )
 from policy_studio.actions.what_if import cell_text, choices_for
 from policy_studio.evidence.schema import column_name
-from policy_studio.gui.jobs.sheet import Column, Sheet
+from policy_studio.gui.jobs.sheet import CaseSheet, SheetColumn
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import capitalised
 from policy_studio.logic.records import THING
@@ -46,7 +46,7 @@ _STATUS_WORDS: Final = {
 _NUMBERED: Final = re.compile(r"(.*?)([0-9]{0,18})", re.DOTALL)
 
 
-def pending_sheet(table: CaseTable, fields: Sequence[FieldColumn]) -> Sheet:
+def pending_sheet(table: CaseTable, fields: Sequence[FieldColumn]) -> CaseSheet:
     """Return the sheet of a table whose outcomes are still to be decided."""
     nouns = ["record" if kind == THING else kind for kind in table.kinds]
     names = []
@@ -55,10 +55,12 @@ def pending_sheet(table: CaseTable, fields: Sequence[FieldColumn]) -> Sheet:
         names.append(_column(noun, [(GIVEN, name) for _, name in records], str))
     outcomes = tuple(_outcome_column(outcome, [(PENDING, None)] * len(table.rows)) for outcome in table.outcomes)
     title = capitalised(" and ".join(map(plural, nouns)) or "the policy")
-    return Sheet(title, table.kinds, len(table.rows), tuple(names), outcomes, tuple(map(_field_column, fields)))
+    return CaseSheet(title, table.kinds, len(table.rows), tuple(names), outcomes, tuple(map(_field_column, fields)))
 
 
-def decided_sheet(pending: Sheet, table: CaseTable, answers: TrialAnswers, untyped: TrialAnswers | None) -> Sheet:
+def decided_sheet(
+    pending: CaseSheet, table: CaseTable, answers: TrialAnswers, untyped: TrialAnswers | None
+) -> CaseSheet:
     """Fill in a sheet's outcomes. Where facts were typed, `untyped` holds the answers without them."""
     outcomes, overrides = [], []
     for outcome in table.outcomes:
@@ -80,17 +82,17 @@ def _changed_texts(outcome: OutcomeColumn, old: Sequence[CaseCell], new: Sequenc
     return {row: before.text(index) for index, row in enumerate(changed)}
 
 
-def _outcome_column(outcome: OutcomeColumn, cells: Sequence[CaseCell]) -> Column:
+def _outcome_column(outcome: OutcomeColumn, cells: Sequence[CaseCell]) -> SheetColumn:
     return replace(_value_column(outcome.name, cells, outcome.type), outcome=outcome.position)
 
 
-def _field_column(field: FieldColumn) -> Column:
+def _field_column(field: FieldColumn) -> SheetColumn:
     predicate = field.predicate
     column = _value_column(" ".join([column_name(predicate), *field.others]), field.cells, predicate.type)
     return replace(column, predicate=predicate.key, others=field.others, choices=choices_for(predicate))
 
 
-def _override_column(outcome: Column, cases: Mapping[int, OverriddenCase], size: int) -> Column:
+def _override_column(outcome: SheetColumn, cases: Mapping[int, OverriddenCase], size: int) -> SheetColumn:
     """Return the column that says whose answer an outcome is, where it is a person's."""
     cells: list[CaseCell] = [(MISSING, None)] * size
     for row, case in cases.items():
@@ -98,7 +100,7 @@ def _override_column(outcome: Column, cases: Mapping[int, OverriddenCase], size:
     return replace(_column(f"{outcome.heading}: overridden by", cells, str), remarks=outcome.remarks)
 
 
-def _value_column(heading: str, cells: Sequence[CaseCell], wanted: Type | None) -> Column:
+def _value_column(heading: str, cells: Sequence[CaseCell], wanted: Type | None) -> SheetColumn:
     """Return a column of values of one type. If any sum of money has cents, all show them."""
     with_cents = bool(wanted and wanted.money) and any(isinstance(value, Fraction) for _, value in cells)
 
@@ -109,7 +111,7 @@ def _value_column(heading: str, cells: Sequence[CaseCell], wanted: Type | None) 
     return replace(_column(heading, cells, written), numeric=bool(wanted and wanted.base == "number"))
 
 
-def _column(heading: str, cells: Sequence[CaseCell], written: Callable[[Any], str]) -> Column:
+def _column(heading: str, cells: Sequence[CaseCell], written: Callable[[Any], str]) -> SheetColumn:
     """Encode the cells as a dictionary of the different ones, in sorted order, and a code for each row."""
     numbers: dict[CaseCell, int] = {}
     # Hashing a fraction is slow, so each cell is hashed once, and known by its number from then on.
@@ -118,7 +120,7 @@ def _column(heading: str, cells: Sequence[CaseCell], written: Callable[[Any], st
     order = sorted(range(len(different)), key=lambda number: _sort_key(different[number]))
     code_of = {number: code for code, number in enumerate(order)}
     ordered = [different[number] for number in order]
-    return Column(
+    return SheetColumn(
         heading=capitalised(heading),
         texts=tuple(_text(cell, written) for cell in ordered),
         statuses=tuple(status for status, _ in ordered),

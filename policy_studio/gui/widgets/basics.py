@@ -79,7 +79,7 @@ def label(text: str = "", kind: str = "", tone: str = "", *, wrap: bool = False)
     made.setProperty("tone", tone)
     if wrap:
         made.setWordWrap(True)
-        made.setMinimumWidth(40)  # or one long word would widen the window
+        made.setMinimumWidth(40)  # Otherwise one long word would widen the window.
     return made
 
 
@@ -87,10 +87,10 @@ def button(text: str, pressed: Callable[[], object] | None, symbol: str = "", ki
     made = QPushButton(text.replace("&", "&&"))
     made.setProperty("kind", kind)
     made.setAccessibleName(text)
-    made.setAutoDefault(True)  # so that Enter presses it when it has the focus
+    made.setAutoDefault(True)  # Enter then presses it when it has the focus.
     if symbol:
         made.setIcon(icon(symbol, "on_accent" if kind == "primary" else "muted"))
-        made.setIconSize(QSize(23, 17))  # wider than the icon, which leaves a gap before the text
+        made.setIconSize(QSize(23, 17))  # It is wider than the icon, which leaves a gap before the text.
     if pressed:
         made.clicked.connect(lambda: pressed())
     return made

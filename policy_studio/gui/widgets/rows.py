@@ -173,12 +173,12 @@ class RowTree(QTreeWidget):
         super().resizeEvent(event)
         self._fit()
         if event.size().height() < event.oldSize().height() and (item := self.currentItem()):
-            self.scrollToItem(item)  # choosing a row may open a box below it
+            self.scrollToItem(item)  # Choosing a row may open a box below it.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and (item := self.currentItem()):
             QApplication.clipboard().setText(f"{self.row_of(item).text} {self.row_of(item).note}".strip())
-        elif event.text() != "*":  # which opens every branch, and a proof can have a great many
+        elif event.text() != "*":  # That key opens every branch, and a proof can have a great many.
             super().keyPressEvent(event)
 
     def drawRow(self, painter: QPainter, options: QStyleOptionViewItem, index: Index) -> None:

@@ -74,7 +74,7 @@ class Assistant(QObject):
         self._tabs.setCurrentWidget(self.reads_as)
 
     def go_to_definition(self, key: str = "") -> None:
-        def go(term: editing.Term) -> None:
+        def go(term: editing.TermUses) -> None:
             use = next((use for use in term.uses if use.start >= term.definition), None)
             start, end = (use.start, use.end) if use else (term.definition, term.definition)
             self._editor.select(start, end)
@@ -142,11 +142,11 @@ class Assistant(QObject):
         else:
             self.reads_as.show_rows([], "")
 
-    def _with_term(self, then: Callable[[editing.Term], object], key: str = "") -> None:
+    def _with_term(self, then: Callable[[editing.TermUses], object], key: str = "") -> None:
         """Find the term with this key, or else the one under the cursor, and pass it to `then`."""
         self._run(partial(editing.term, self._workspace.text, key or self._editor.textCursor().selectionStart()), then)
 
-    def _show_uses(self, term: editing.Term) -> None:
+    def _show_uses(self, term: editing.TermUses) -> None:
         place = self._tabs.indexOf(self.uses)
         self.uses.show_rows(paged(term.uses, lambda use: Row(f"Line {use.line}: {use.text}", subject=use), "Uses", 0))
         self._tabs.setTabText(place, f"“{shortened(term.name, 24)}” ({len(term.uses):,})".replace("&", "&&"))
@@ -155,7 +155,7 @@ class Assistant(QObject):
         self._editor.mark_spans([(use.start, use.end) for use in term.uses])
         self.uses.setFocus()
 
-    def _ask_for_name(self, term: editing.Term) -> None:
+    def _ask_for_name(self, term: editing.TermUses) -> None:
         def renamed(name: str, edits: Sequence[editing.Edit]) -> None:
             self._editor.replace(edits)
             said = f"“{term.name}” is now “{name}” in {counted(len(term.uses), 'place')}. The policy means the same."

@@ -64,7 +64,7 @@ def _table_row(table: TableAccount) -> Row:
     return Row(text, mark, "", table.file, columns if table.columns else None, tip=_CORRECT)
 
 
-class Trials(QObject):
+class ExampleRuns(QObject):
     """Runs the examples and reads the data, shortly after each reading of the text that has no errors."""
 
     line_chosen = Signal(int)

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from policy_studio.gui.editor.editor import Editor
-from policy_studio.gui.editor.finding import FindBar
-from policy_studio.gui.jobs.highlighting import Reading, read_text
+from policy_studio.gui.editor.find_bar import FindBar
+from policy_studio.gui.jobs.highlighting import TextMarkup, read_text
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
@@ -18,7 +18,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, card, column, frame, row, split, tip, tool
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.assistant import Assistant
-from policy_studio.gui.write.example_runs import Trials
+from policy_studio.gui.write.example_runs import ExampleRuns
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
@@ -43,7 +43,7 @@ class WritePage(QWidget):
         self.find_bar, self.problems, self.tabs = FindBar(self.editor), ProblemsPanel(self.editor), QTabWidget()
         self.tabs.setAccessibleName("Findings about the policy")
         self.tabs.addTab(self.problems, "Problems")
-        self.trials = Trials(services, workspace, self.tabs)
+        self.trials = ExampleRuns(services, workspace, self.tabs)
         self.questions = QuestionPanel(services, workspace, recorder)
         self.assistant = Assistant(services, workspace, self.editor, self.tabs)
         text = card(self._tools(), (self.editor, 1), self.find_bar)
@@ -104,7 +104,7 @@ class WritePage(QWidget):
     def _read(self) -> None:
         self._task.start(partial(read_text, self._workspace.text), self._show, self._failed)
 
-    def _show(self, reading: Reading) -> None:
+    def _show(self, reading: TextMarkup) -> None:
         self.editor.show_reading(reading)
         self.problems.show_problems(reading.problems)
         self.sidebar.show_outline(reading.outline)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCompleter, QFrame
 from policy_studio.gui.answers.proof_rows import lines_used
 from policy_studio.gui.answers.trial_view import TrialView
 from policy_studio.gui.jobs.lazy_modules import proofs
-from policy_studio.gui.jobs.results import Trial
+from policy_studio.gui.jobs.results import ShownTrial
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
@@ -92,7 +92,7 @@ class QuestionPanel(QFrame):
         inputs = self._workspace.inputs()
         self.view.work_out(question, inputs, partial(proofs.ask, inputs, question))
 
-    def _mark_proof(self, trial: Trial | None) -> None:
+    def _mark_proof(self, trial: ShownTrial | None) -> None:
         explanation = trial and trial.checked.explanation
         self.proof_changed.emit(lines_used(explanation) if explanation else ())
 

@@ -17,7 +17,7 @@ from policy_studio.gui.workspace import Workspace
 _MARKS: Final = {True: Mark("table-column", "muted", "input"), False: Mark("arrow-right-thin", "term", "concluded")}
 
 
-def _row(term: editing.Listed) -> Row:
+def _row(term: editing.VocabularyEntry) -> Row:
     tip = f"{term.key}\n{'An input' if term.is_input else 'Not an input'}: {term.note}"
     return Row(term.name, _MARKS[term.is_input], subject=term.key, tip=tip)
 
@@ -28,7 +28,7 @@ class TermsList(RowTree):
     def __init__(self, services: Services, workspace: Workspace) -> None:
         super().__init__("Vocabulary", "Kinds of record and their terms are listed here.", wrap=False)
         self._workspace, self._notice, self._task = workspace, services.notice, services.task("editing")
-        self._listed: list[editing.Listed] = []
+        self._listed: list[editing.VocabularyEntry] = []
 
     def refresh(self) -> None:
         self._task.drop()
@@ -39,7 +39,7 @@ class TermsList(RowTree):
         super().showEvent(event)
         self.refresh()
 
-    def _show(self, listed: list[editing.Listed]) -> None:
+    def _show(self, listed: list[editing.VocabularyEntry]) -> None:
         if listed == self._listed:
             return
         self._listed, rows = listed, []

@@ -1,4 +1,4 @@
-"""A message across the top of the window. A warning, or one with a button, stays until it is dismissed or replaced."""
+"""A message across the window. A warning, or one with a button, stays until it is dismissed or replaced."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from policy_studio.gui.widgets.basics import Symbol, button, label, restyle, row
 from policy_studio.workers.messages import Failed
 
 
-class Notice(QFrame):
+class MessageBar(QFrame):
     """The bar that shows one message at a time."""
 
     def __init__(self) -> None:

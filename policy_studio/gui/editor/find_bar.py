@@ -43,7 +43,8 @@ class FindBar(QFrame):
         self.show()
         self._wanted.setFocus()
         self._wanted.selectAll()
-        QTimer.singleShot(0, self._editor, self._editor.ensureCursorVisible)  # once the bar has taken its room
+        # This waits until the bar has taken its room.
+        QTimer.singleShot(0, self._editor, self._editor.ensureCursorVisible)
 
     def _find_here(self) -> None:
         cursor = self._editor.textCursor()
