@@ -37,7 +37,7 @@ def _common_prefix(one: Sequence[int], other: Sequence[int]) -> int:
 
 
 def carried_over(old: str, spans: LineSpans, new: str) -> LineSpans:
-    """Return the spans of an edited line, so that the words on either side keep their colours until it is read again."""
+    """Return an edited line's spans, so that the words on either side keep their colours until it is read again."""
     if old == new:
         return spans
     before, after = (array("H", text.encode("utf-16-le", "surrogatepass")) for text in (old, new))
