@@ -8,7 +8,7 @@ from typing import Any, Final
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding, Sentence
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import (
     Formula,
     Numeric,
@@ -23,7 +23,7 @@ from policy_studio.analysis.smt.formulas import (
 from policy_studio.analysis.smt.inputs import free_truth
 from policy_studio.analysis.smt.judging import disagree
 from policy_studio.analysis.smt.values import Amount, chosen
-from policy_studio.analysis.smt.world import Arguments, Stated
+from policy_studio.analysis.smt.world import Arguments, GuardedOutcome
 from policy_studio.analysis.versions import is_duty
 from policy_studio.language.printer import listed, sentence, value_text
 from policy_studio.logic.records import Atom
@@ -66,17 +66,19 @@ class _Conflicts:
                 result = SearchResult("found", "found")
         return findings, result.check("conflict", key, self._version.line_of(key))
 
-    def _deontic_clash(self, encoding: Encoding, subject: Arguments) -> Formula:
+    def _deontic_clash(self, encoding: SmtEncoding, subject: Arguments) -> Formula:
         key = self._predicate.key
         return is_duty(encoding.deontic_pairs, key) and encoding.deontic_clash(key, subject)
 
-    def _any(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+    def _any(self, encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
         """Yield the formula that says that the subject has any conflict at all."""
         encoding, key = encodings[0], self._predicate.key
         conflict = all_of(encoding.unstated(key, subject), encoding.verdict(key, subject).conflict)
         yield any_of(conflict, self._deontic_clash(encoding, subject))
 
-    def _each(self, encodings: Sequence[Encoding], subject: Arguments) -> Iterator[tuple[Formula, tuple[Numeric, ...]]]:
+    def _each(
+        self, encodings: Sequence[SmtEncoding], subject: Arguments
+    ) -> Iterator[tuple[Formula, tuple[Numeric, ...]]]:
         """Yield the formulas for a conflict that has not been reported, each with its pair of rule numbers.
 
         The solver picks the two outcomes, which spares listing every pair of a long table.
@@ -142,7 +144,7 @@ class _Conflicts:
                 yield next(map(version.sentence, origins), None), said(own, outcome)
 
 
-def _picked(name: str, outcomes: Sequence[tuple[int, Stated]]) -> tuple[Numeric, Stated]:
+def _picked(name: str, outcomes: Sequence[tuple[int, GuardedOutcome]]) -> tuple[Numeric, GuardedOutcome]:
     """Let the solver pick one of the outcomes, and return it with its rule's number."""
     number, (stated, outcome) = outcomes[0]
     for position, (own_number, own) in enumerate(outcomes[1:]):
@@ -152,4 +154,4 @@ def _picked(name: str, outcomes: Sequence[tuple[int, Stated]]) -> tuple[Numeric,
             outcome = chosen(this, own.outcome, outcome)
         else:
             outcome = either(this, own.outcome, outcome)
-    return number, Stated(stated, outcome)
+    return number, GuardedOutcome(stated, outcome)

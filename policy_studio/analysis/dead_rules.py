@@ -8,7 +8,7 @@ from typing import Any
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.values import exactly
@@ -63,7 +63,7 @@ class DeadRuleCheck:
         *,
         wants_case: bool = True,
     ) -> SearchResult[Any]:
-        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(self._topic, subject)
             yield all_of(asked, wanted(verdict))
 
@@ -107,7 +107,7 @@ class DeadRuleCheck:
     def _never_holds(self, condition: Condition) -> bool:
         variables = sorted(free_variables(condition), key=lambda variable: variable.name)
 
-        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
             yield encodings[0].evaluator.truth(condition, bindings).holds
 

@@ -12,7 +12,7 @@ from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.edits import Edits
 from policy_studio.analysis.results import Check, Difference
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated, same_truth
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.values import Amount, agree, indistinguishable
@@ -101,7 +101,7 @@ class Equivalence:
             return SearchResult("proved", "proved")
 
         def goal(apart: Callable[[SymbolicVerdict, SymbolicVerdict], Formula]) -> Goal[Difference]:
-            def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+            def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
                 asked, _ = encodings[self._versions.index(owner)].asked(topic, subject)
                 old, new = (encoding.asked(replace(topic, among=ALWAYS), subject)[1] for encoding in encodings)
                 yield all_of(asked, apart(old, new))
@@ -142,7 +142,7 @@ class Equivalence:
         if old.book.predicates[key].optional != new.book.predicates[key].optional:
             return False
 
-        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             first, second = (encoding.verdict(key, subject) for encoding in encodings)
             valued = isinstance(first.premise, Amount)
             yield any_of(

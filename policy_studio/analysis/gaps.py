@@ -9,7 +9,7 @@ from typing import Any, Final
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.world import Arguments
@@ -40,7 +40,7 @@ class GapCheck:
         """Return the gaps in the topic, and how far the search reached."""
         earlier = self._gapped & self._version.cone([topic.key]) - {topic.key}
 
-        def inherited(encoding: Encoding) -> Formula:
+        def inherited(encoding: SmtEncoding) -> Formula:
             """Return the formula that says that an atom whose gap was already reported is Unknown."""
             unknowns = []
             for (key, *_), (arguments, verdict) in encoding.verdicts.items():
@@ -66,9 +66,9 @@ class GapCheck:
         return findings, result.check("gap", topic.name(self._version.book), self._version.line_of(topic.key))
 
     def _search(
-        self, topic: Topic, cause: Callable[[Encoding, SymbolicVerdict], Formula], *, wants_case: bool = True
+        self, topic: Topic, cause: Callable[[SmtEncoding, SymbolicVerdict], Formula], *, wants_case: bool = True
     ) -> SearchResult[Finding]:
-        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(topic, subject)
             yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
 

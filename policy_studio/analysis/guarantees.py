@@ -8,7 +8,7 @@ from typing import Any
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import Check, Finding
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
@@ -48,7 +48,7 @@ class GuaranteeCheck:
     def _goal(self, variables: Sequence[Variable], condition: Condition, claim: Condition | None) -> Goal[Finding]:
         """Return the goal of a case that meets the condition and not the claim, or just the condition for None."""
 
-        def probes(encodings: Sequence[Encoding], subject: Arguments) -> Iterator[Formula]:
+        def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             encoding = encodings[0]
             bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
             reached = encoding.evaluator.truth(condition, bindings).holds

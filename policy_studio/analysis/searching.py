@@ -12,7 +12,7 @@ from typing import Any, Final, Generic, NamedTuple, TypeVar
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, Check, CheckKind, Status
 from policy_studio.analysis.smt.domains import Domain
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.finite import FiniteEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
 from policy_studio.analysis.smt.free_world import FreeWorld
@@ -60,7 +60,7 @@ class Goal(Generic[Found]):
 
     predicates: Sequence[str]  # These are all that it reads.
     kinds: Sequence[str]  # These are the kinds of its subject.
-    probes: Callable[[Sequence[Encoding], Arguments], Iterable[Formula | tuple[Formula, Any]]]
+    probes: Callable[[Sequence[SmtEncoding], Arguments], Iterable[Formula | tuple[Formula, Any]]]
     # This is given the case, the subject and the tag. It returns None if the reasoner does not bear the case out.
     confirm: Callable[[Counterexample, tuple[Value, ...], Any], Found | None]
     wants_case: bool = True
@@ -90,7 +90,7 @@ class _Stage:
     def __init__(self, versions: Sequence[Version], world: FreeWorld) -> None:
         self.world = world
         encoding = UnboundedEncoding if world.size is None else FiniteEncoding
-        self.encodings: list[Encoding] = [encoding(version.plan, world) for version in versions]
+        self.encodings: list[SmtEncoding] = [encoding(version.plan, world) for version in versions]
         self._solver = Solver(world.deadline)
         self._constrained: set[object] = set()
         self._asked = 0

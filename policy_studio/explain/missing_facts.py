@@ -19,20 +19,20 @@ _MOST_NAMED = 6
 _REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required and forbidden."
 
 
-def missing_facts(context: Context, doubts: Sequence[Doubt]) -> list[str]:
+def missing_facts(context: Context, unknowns: Sequence[Doubt]) -> list[str]:
     """Return each missing fact as a statement (`C10 is receipted.`) or as a value's name (`the grade of E5`)."""
     english = English(context.plan.predicates)
     found = []
-    for doubt in doubts:
-        if doubt.cause in ("missing", "unreadable") and doubt.atom:
-            text = english.atom(doubt.atom, doubt.affirmed)
-            found.append(text if context.plan.predicates[doubt.atom[0]].type else sentence(text))
+    for unknown in unknowns:
+        if unknown.cause in ("missing", "unreadable") and unknown.atom:
+            text = english.atom(unknown.atom, unknown.affirmed)
+            found.append(text if context.plan.predicates[unknown.atom[0]].type else sentence(text))
     return list(dict.fromkeys(found))
 
 
-def open_atoms(doubts: Sequence[Doubt]) -> tuple[Atom, ...]:
+def open_atoms(unknowns: Sequence[Doubt]) -> tuple[Atom, ...]:
     """Return the atoms that are missing or could not be read, each once."""
-    atoms = (doubt.atom for doubt in doubts if doubt.cause in ("missing", "unreadable") and doubt.atom)
+    atoms = (unknown.atom for unknown in unknowns if unknown.cause in ("missing", "unreadable") and unknown.atom)
     return tuple(dict.fromkeys(atoms))
 
 
@@ -43,19 +43,21 @@ def remedy_for_unreadable(context: Context) -> str:
     return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
 
 
-def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
+def doubt_reasons(context: Context, unknowns: Sequence[Doubt]) -> list[str]:
     """Return the sentences that say why an answer is Unknown. There is always at least one."""
     predicates = context.plan.predicates
     english = English(predicates)
 
-    def subject(doubt: Doubt) -> str:
-        assert doubt.atom is not None
-        return ("" if predicates[doubt.atom[0]].type else "whether ") + english.atom(doubt.atom)
+    def subject(unknown: Doubt) -> str:
+        assert unknown.atom is not None
+        return ("" if predicates[unknown.atom[0]].type else "whether ") + english.atom(unknown.atom)
 
     def subjects(cause: str) -> str:
-        return listed(list(dict.fromkeys(subject(doubt) for doubt in doubts if doubt.cause == cause)), most=_MOST_NAMED)
+        return listed(
+            list(dict.fromkeys(subject(unknown) for unknown in unknowns if unknown.cause == cause)), most=_MOST_NAMED
+        )
 
-    causes = dict.fromkeys(doubt.cause for doubt in doubts)
+    causes = dict.fromkeys(unknown.cause for unknown in unknowns)
     missing = (
         "It turns on {}, which nothing states." if context.plan.book.plain else "It turns on what is not given: {}."
     )
@@ -67,21 +69,21 @@ def doubt_reasons(context: Context, doubts: Sequence[Doubt]) -> list[str]:
         "circle": "The rules make {} depend on itself.",
     }
     reasons = [by_cause[cause].format(subjects(cause)) for cause in causes if cause in by_cause]
-    for doubt in doubts:
-        if doubt.cause == "other records":
-            kinds = plural(doubt.kind)
+    for unknown in unknowns:
+        if unknown.cause == "other records":
+            kinds = plural(unknown.kind)
             reasons.append(
                 f"There may be other {kinds}. Give their whole table, or state “There are no other {kinds}.”"
             )
-        elif doubt.cause == "doubtful":
-            reasons.append(f"{name_text(doubt.name)} shares its id with another row, so it may or may not count.")
-        elif doubt.cause == "contested" and doubt.node and isinstance(rule := doubt.node.term, Rule):
-            conflict = sentence(f"{rule_name(rule)} could yet cause a conflict over {subject(doubt)}")
+        elif unknown.cause == "doubtful":
+            reasons.append(f"{name_text(unknown.name)} shares its id with another row, so it may or may not count.")
+        elif unknown.cause == "contested" and unknown.node and isinstance(rule := unknown.node.term, Rule):
+            conflict = sentence(f"{rule_name(rule)} could yet cause a conflict over {subject(unknown)}")
             reasons.append(_REQUIRED_AND_FORBIDDEN if rule.mode == "contradiction" else conflict)
-        elif doubt.cause == "too many":
+        elif unknown.cause == "too many":
             reasons.append("The facts that could settle it are too many to list.")
-        elif doubt.cause == "calculation" and doubt.node:
-            reasons.append(_calculation(context, doubt.node))
+        elif unknown.cause == "calculation" and unknown.node:
+            reasons.append(_calculation(context, unknown.node))
     if not reasons:
         return ["No fact or rule proves it, and none proves its opposite."]
     return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED]

@@ -19,8 +19,8 @@ class Results:
     quick: bool
     versions: dict[str, str]
     cpu_seconds: float
-    proofs: list[proofs.Findings]
-    cnf: cnf.Findings | None
+    proofs: list[proofs.ProofFindings]
+    cnf: cnf.EntailmentFindings | None
     notes: list[str]
     problems: list[str]  # These are faults of the product that the experiments found.
 
@@ -38,7 +38,7 @@ def results_json(results: Results, report: Path) -> Json:
     }
 
 
-def _data_set(findings: proofs.Findings) -> Json:
+def _data_set(findings: proofs.ProofFindings) -> Json:
     return {
         "name": findings.name,
         "train": findings.train,
@@ -79,7 +79,7 @@ def _systems(systems: Mapping[str, Scores]) -> Json:
     }
 
 
-def _entailment(findings: cnf.Findings) -> Json:
+def _entailment(findings: cnf.EntailmentFindings) -> Json:
     return {
         "census": [
             {

@@ -21,7 +21,7 @@ from policy_studio.lab.proofs import experiment as proofs
 from policy_studio.lab.proofs.generator import generate
 from policy_studio.lab.proofs.questions import DataSet, from_files
 from policy_studio.lab.report import on_cnf, on_proofs
-from policy_studio.lab.report.blocks import Block, Heading, Paragraph, Table
+from policy_studio.lab.report.blocks import Block, Paragraph, ResultTable, SectionHeading
 from policy_studio.lab.report.pdf import TITLE, pdf
 from policy_studio.logic.errors import InputError
 
@@ -49,7 +49,9 @@ def run(request: LabRequest, bars: ProgressBars) -> LabReport:
     return report
 
 
-def _stages(request: LabRequest, bars: ProgressBars) -> Iterator[tuple[list[proofs.Findings], cnf.Findings | None]]:
+def _stages(
+    request: LabRequest, bars: ProgressBars
+) -> Iterator[tuple[list[proofs.ProofFindings], cnf.EntailmentFindings | None]]:
     """Yield the findings so far, on proofs and on entailment, after each stage."""
     data_sets = list(_data_sets(request)) if request.proofs else []
     _prepare(request)
@@ -82,7 +84,7 @@ def _prepare(request: LabRequest) -> None:
         check_destination((folder / request.name).with_suffix(output.suffixes[0]), output, request.files or ())
 
 
-def _problems(on_data: Sequence[proofs.Findings], on_cases: cnf.Findings | None) -> Iterator[str]:
+def _problems(on_data: Sequence[proofs.ProofFindings], on_cases: cnf.EntailmentFindings | None) -> Iterator[str]:
     """Yield a sentence for each fault of the product that the findings show."""
     for findings in on_data:
         for name, found in findings.corruption.items():
@@ -108,9 +110,9 @@ def _write(results: Results, stem: Path) -> LabReport:
         draft.write_bytes(pdf([*summary, *sections]))
     lines = []
     for block in sections:
-        if isinstance(block, Table):
+        if isinstance(block, ResultTable):
             lines += [*block.lines(), ""]
-        elif isinstance(block, Heading):
+        elif isinstance(block, SectionHeading):
             lines += [f"== {block.text}", ""]
     paragraphs = [
         *(paragraph.text for paragraph in summary),

@@ -15,7 +15,7 @@ from typing import Final
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import THING
 from policy_studio.reports.attestation import moment, signature
-from policy_studio.reports.document import Document, Part, Section
+from policy_studio.reports.document import Document, DocumentSection, Part
 from policy_studio.reports.phrases import Proved, clipped, counted, inflected, joined, number_ranges, records_in
 from policy_studio.reports.standing import (
     is_superseded,
@@ -65,10 +65,10 @@ def document(
     sections = list(_batch(decisions, verification, digest)) if len(decisions) > 1 else []
     for decision in decisions:
         if "verification" in decision.report:
-            sections.append(Section(list(_summary(decision))))
+            sections.append(DocumentSection(list(_summary(decision))))
             proof = proofs.get(decision.number, ())
-            sections.append(Section(proof, digest=decision.report["verification"]["proof_text_sha256"]))
-            sections.append(Section([*_facts(decision), *_particulars([decision], digest)]))
+            sections.append(DocumentSection(proof, digest=decision.report["verification"]["proof_text_sha256"]))
+            sections.append(DocumentSection([*_facts(decision), *_particulars([decision], digest)]))
     if len(decisions) == 1:
         return Document(f"Proof report, decision {decisions[0].number}", sections)
     return Document(f"Batch report, {len(decisions):,} decisions", sections)
@@ -162,7 +162,7 @@ def _policy_and_evidence(decisions: Sequence[Proved]) -> Iterator[tuple[str, str
         yield "Records disclosed", prefix + joined(names, _MOST_NAMED), ""
 
 
-def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iterator[Section]:
+def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iterator[DocumentSection]:
     """Yield the sections that open a batch report: the summary, the list of decisions and the particulars."""
     titles = list(dict.fromkeys(decision.policy_title for decision in _versions(decisions).values()))
     opening = [
@@ -173,13 +173,13 @@ def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iter
     if attention := list(_for_attention(decisions)):
         opening += [Part("heading", "For attention"), Part("sentences", attention)]
     selective = "The decisions are listed from the next page. They were chosen at export, and the log may hold others."
-    yield Section([*opening, *_verification(verification), Part("remark", selective)])
+    yield DocumentSection([*opening, *_verification(verification), Part("remark", selective)])
     has_standing = any(map(notable_standing, decisions))
     rows = [_row(decision, has_standing) for decision in decisions]
     answers = ("Standing answer", "Overridden by") if has_standing else ("Answer",)
     listing = Part("rows", rows, [standing_answer(decision)[0] for decision in decisions])
-    yield Section([listing], columns=("No.", "Question", *answers, "Main reason"))
-    yield Section(list(_particulars(decisions, digest)))
+    yield DocumentSection([listing], columns=("No.", "Question", *answers, "Main reason"))
+    yield DocumentSection(list(_particulars(decisions, digest)))
 
 
 def _one_for_each_case(decisions: Sequence[Proved]) -> list[Proved]:

@@ -25,7 +25,7 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class DocumentSection:
     """Some parts that start on a new page."""
 
     parts: Sequence[Part]
@@ -44,7 +44,7 @@ class Document:
     """A whole report or notice, ready to typeset."""
 
     title: str
-    sections: Sequence[Section]
+    sections: Sequence[DocumentSection]
     reference: str = ""  # The footer of a document with no attachment says this instead.
 
     def footer(self, *, fixed: bool) -> str:

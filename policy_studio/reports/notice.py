@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from policy_studio.logic.rules import Rule
-from policy_studio.reports.document import Document, Part, Section
+from policy_studio.reports.document import Document, DocumentSection, Part
 from policy_studio.reports.phrases import clipped
 from policy_studio.reports.printed import PrintedReport
 from policy_studio.reports.proof_pages import quotation_of
@@ -76,7 +76,9 @@ def notice_page(notice: Notice) -> tuple[list[Part], Typeset]:
     """Return as much of the notice as fits on one page, and that page as a PDF."""
     for room in _ROOMS:
         parts = list(_parts(notice, room))
-        printed = typeset(Document("Notice of a decision", [Section(parts)], clipped(notice.reference, 110)), None)
+        printed = typeset(
+            Document("Notice of a decision", [DocumentSection(parts)], clipped(notice.reference, 110)), None
+        )
         if PrintedReport(printed.pdf).page_count() == 1:
             break
     return parts, printed

@@ -21,7 +21,7 @@ from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.limits import FILE_BYTES
 from policy_studio.reports.characters import comparable, unspaced
-from policy_studio.reports.document import Document, Section, text_digest, text_of
+from policy_studio.reports.document import Document, DocumentSection, text_digest, text_of
 
 ATTACHMENT: Final = "report.json"
 
@@ -164,7 +164,7 @@ class PrintedReport:
         return self._glyphs[id(font)]
 
 
-def _block_difference(sections: Sequence[Section], pages: Sequence[_PrintedPage]) -> str | None:
+def _block_difference(sections: Sequence[DocumentSection], pages: Sequence[_PrintedPage]) -> str | None:
     """Describe the first difference between the decision block and its pages, or return None."""
     headings = unspaced("".join(name for section in sections for name in section.columns))
     texts = [page.text.removeprefix(headings) for page in pages]

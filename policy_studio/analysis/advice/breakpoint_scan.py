@@ -23,7 +23,7 @@ _LADDER: Final = 8  # Each starting point is this many times as far from the pre
 _MOST_ROOTS: Final = 60  # After this many nested roots, the gaps are taken not to be linear after all.
 
 
-class Piece(NamedTuple):
+class ScanPiece(NamedTuple):
     """Values that the policy treats alike, with the one of them that was tried."""
 
     value: Value
@@ -36,8 +36,8 @@ class Piece(NamedTuple):
 class Scan:
     """The values of one input, divided into pieces."""
 
-    pieces: Sequence[Piece]  # There is one for each way in which the policy's comparisons come out.
-    offers: Sequence[Piece]  # There is one for each interval that has the same answer, nearest first.
+    pieces: Sequence[ScanPiece]  # There is one for each way in which the policy's comparisons come out.
+    offers: Sequence[ScanPiece]  # There is one for each interval that has the same answer, nearest first.
     exhaustive: bool  # The pieces stand for every value, whatever else is missing.
 
 
@@ -173,7 +173,7 @@ class BreakpointScanner:
     def _distance(self, run: Sequence[Number]) -> Number:
         return max(run[0] - self._scale.start, self._scale.start - run[-1], 0)
 
-    def _piece(self, run: Sequence[Number]) -> Piece | None:
+    def _piece(self, run: Sequence[Number]) -> ScanPiece | None:
         """Return the piece for a run of positions, or None if no value in it can be written down."""
         scale, answer = self._scale, self._probe(run[0]).answer
         at = scale.nearest(run[0], run[-1])
@@ -181,4 +181,4 @@ class BreakpointScanner:
             return None
         low, high = scale.bound(run[0], 1), scale.bound(run[-1], -1)
         spans = self._monotonicity < Monotonicity.ANY and len(run) > 1 and not (low and high and low >= high)
-        return Piece(scale.value(at), answer, Unknown(low, high) if spans else None)
+        return ScanPiece(scale.value(at), answer, Unknown(low, high) if spans else None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from policy_studio.analysis.advice.breakpoint_scan import Piece
+from policy_studio.analysis.advice.breakpoint_scan import ScanPiece
 from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import Supposed
 from policy_studio.analysis.advice.what_if_runs import MovableInput, OutOfWork, WhatIfRuns
@@ -55,7 +55,7 @@ def options_of(runs: WhatIfRuns, cases: Sequence[tuple[Supposed, Answer]]) -> It
 def _widened(runs: WhatIfRuns, others: Supposed, atom: Atom, answer: Answer) -> list[InputChange]:
     """Return the changes to this atom that give the answer while the other suppositions stay."""
 
-    def confirmed(piece: Piece) -> bool:
+    def confirmed(piece: ScanPiece) -> bool:
         values = [piece.value]
         if piece.span:
             bounds = filter(None, (piece.span.low, piece.span.high))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from policy_studio.analysis.advice.breakpoint_scan import Piece
+from policy_studio.analysis.advice.breakpoint_scan import ScanPiece
 from policy_studio.analysis.advice.situation import Situation
 from policy_studio.logic.records import Atom
 from policy_studio.logic.terms import Comparison, Constant, Read, walk
@@ -48,7 +48,7 @@ class PossibleValues:
         low, high = self.limits(atom)
         return (low is None or low <= value) and (high is None or value <= high)
 
-    def trimmed(self, atom: Atom, piece: Piece) -> Piece:
+    def trimmed(self, atom: Atom, piece: ScanPiece) -> ScanPiece:
         """Return the piece with any impossible end of its range moved to the last possible value."""
         span, (low, high) = piece.span, self.limits(atom)
         if span and span.low and not self.allows(atom, span.low[0]):

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from itertools import count, islice
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.analysis.advice.breakpoint_scan import BreakpointScanner, Piece, Scan
+from policy_studio.analysis.advice.breakpoint_scan import BreakpointScanner, Scan, ScanPiece
 from policy_studio.analysis.advice.dependencies import ComparedPair, Dependencies
 from policy_studio.analysis.advice.monotonicity import Monotonicity, MonotonicityAnalysis
 from policy_studio.analysis.advice.possible import PossibleValues
@@ -190,8 +190,8 @@ class WhatIfRuns:
     def _scan(self, supposed: Supposed, movable: MovableInput) -> Scan:
         atom, base = movable.atom, self.base_of(movable.atom)
 
-        def pieces(values: Iterable[Value], other_than: tuple[Value, ...] = ()) -> list[Piece]:
-            return [Piece(value, self.tried({**supposed, atom: value}), None, other_than) for value in values]
+        def pieces(values: Iterable[Value], other_than: tuple[Value, ...] = ()) -> list[ScanPiece]:
+            return [ScanPiece(value, self.tried({**supposed, atom: value}), None, other_than) for value in values]
 
         if not base:
             sides = pieces((True, False) if movable.side is None else (movable.side,))

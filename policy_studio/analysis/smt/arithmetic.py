@@ -36,7 +36,7 @@ from policy_studio.analysis.smt.values import (
     NONE,
     Amount,
     End,
-    Span,
+    SymbolicBounds,
     Truth,
     below,
     blank,
@@ -64,7 +64,7 @@ _POWER: Final = z3.Function("power", z3.RealSort(), z3.RealSort(), z3.RealSort()
 _TOO_LARGE: Final = z3.Function("too large", z3.RealSort(), z3.RealSort(), z3.BoolSort())
 
 
-def lifted(arguments: Sequence[Amount], result: Amount, span: Callable[[], Span] = Span) -> Amount:
+def lifted(arguments: Sequence[Amount], result: Amount, span: Callable[[], SymbolicBounds] = SymbolicBounds) -> Amount:
     """Lift an operation to arguments that may be unknown or none.
 
     `result` is its value on exact arguments, and `span` gives its bounds on the others.
@@ -95,7 +95,9 @@ def calculated(
         return lifted((first, second), exact(first, second))
     exact_time = timed and any_of(first.exact, second.exact)  # An exact time gives no bounds.
     return lifted(
-        (first, second), exact(first, second), lambda: chosen_span(exact_time, Span(), bounded(first.span, second.span))
+        (first, second),
+        exact(first, second),
+        lambda: chosen_span(exact_time, SymbolicBounds(), bounded(first.span, second.span)),
     )
 
 
@@ -103,65 +105,67 @@ def _is_nonzero_constant(amount: Amount) -> bool:
     return is_fixed(amount.at) and amount.at != 0 and amount.exact is True
 
 
-def added(first: Span, second: Span) -> Span:
+def added(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     """Return the bounds of a sum."""
 
     def add(one: End, other: End) -> End:
         present = all_of(one.present, other.present)
         return NO_END if present is False else End(present, plus(one.at, other.at), any_of(one.strict, other.strict))
 
-    return Span(add(first.low, second.low), add(first.high, second.high))
+    return SymbolicBounds(add(first.low, second.low), add(first.high, second.high))
 
 
-def greater(first: Span, second: Span) -> Span:
+def greater(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     """Return the bounds of the greater of two values."""
-    return Span(tighter(first.low, second.low, upper=False), looser(first.high, second.high, upper=True))
+    return SymbolicBounds(tighter(first.low, second.low, upper=False), looser(first.high, second.high, upper=True))
 
 
-def lesser(first: Span, second: Span) -> Span:
+def lesser(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     """Return the bounds of the lesser of two values."""
-    return Span(looser(first.low, second.low, upper=False), tighter(first.high, second.high, upper=True))
+    return SymbolicBounds(looser(first.low, second.low, upper=False), tighter(first.high, second.high, upper=True))
 
 
-def chosen_span(condition: Formula, then: Span, otherwise: Span) -> Span:
+def chosen_span(condition: Formula, then: SymbolicBounds, otherwise: SymbolicBounds) -> SymbolicBounds:
     """Return the if-then-else of two spans."""
-    return Span(chosen_end(condition, then.low, otherwise.low), chosen_end(condition, then.high, otherwise.high))
+    return SymbolicBounds(
+        chosen_end(condition, then.low, otherwise.low), chosen_end(condition, then.high, otherwise.high)
+    )
 
 
-def _point(span: Span) -> Formula:
+def _point(span: SymbolicBounds) -> Formula:
     """Return the formula that says that the bounds meet in one value."""
     return within(span, False).exact
 
 
-def _scaled(span: Span, scale: Callable[[Numeric], Numeric], factor: Numeric) -> Span:
+def _scaled(span: SymbolicBounds, scale: Callable[[Numeric], Numeric], factor: Numeric) -> SymbolicBounds:
     """Apply `scale` to both ends, and swap them where the factor is negative."""
     low, high = (end._replace(at=scale(end.at)) if end.present is not False else end for end in span)
-    return chosen_span(less(factor, 0), Span(high, low), Span(low, high))
+    return chosen_span(less(factor, 0), SymbolicBounds(high, low), SymbolicBounds(low, high))
 
 
-def _subtracted(first: Span, second: Span) -> Span:
+def _subtracted(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     return added(first, _scaled(second, partial(times, -1), -1))
 
 
-def _multiplied(first: Span, second: Span) -> Span:
+def _multiplied(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     """Return the bounds of a product, which has some only where one factor is a single value."""
 
-    def by(factor: Numeric, span: Span) -> Span:
-        return chosen_span(equal(factor, 0), Span(ZERO, ZERO), _scaled(span, partial(times, factor), factor))
+    def by(factor: Numeric, span: SymbolicBounds) -> SymbolicBounds:
+        return chosen_span(equal(factor, 0), SymbolicBounds(ZERO, ZERO), _scaled(span, partial(times, factor), factor))
 
-    by_second = chosen_span(_point(second), by(second.low.at, first), Span())
+    by_second = chosen_span(_point(second), by(second.low.at, first), SymbolicBounds())
     return by_second if _point(second) is True else chosen_span(_point(first), by(first.low.at, second), by_second)
 
 
-def _divided(first: Span, second: Span) -> Span:
+def _divided(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     divisor = second.low.at
     usable = all_of(_point(second), negated(equal(divisor, 0)))
-    return chosen_span(usable, _scaled(first, lambda end: divided(end, divisor), divisor), Span())
+    return chosen_span(usable, _scaled(first, lambda end: divided(end, divisor), divisor), SymbolicBounds())
 
 
-def _apart(first: Span, second: Span) -> Span:
+def _apart(first: SymbolicBounds, second: SymbolicBounds) -> SymbolicBounds:
     """Return the bounds of the absolute difference."""
-    return greater(greater(_subtracted(first, second), _subtracted(second, first)), Span(ZERO, ZERO))
+    return greater(greater(_subtracted(first, second), _subtracted(second, first)), SymbolicBounds(ZERO, ZERO))
 
 
 def _ceiling(number: Numeric) -> Numeric:
@@ -175,7 +179,7 @@ def _nearest(number: Numeric) -> Numeric:
 
 
 _Exact = Callable[[Amount, Amount], Amount]
-_Bounded = Callable[[Span, Span], Span]
+_Bounded = Callable[[SymbolicBounds, SymbolicBounds], SymbolicBounds]
 
 
 def _rounding(to_whole: Callable[[Numeric], Numeric]) -> tuple[_Exact, _Bounded]:
@@ -184,9 +188,9 @@ def _rounding(to_whole: Callable[[Numeric], Numeric]) -> tuple[_Exact, _Bounded]
     def rounded(number: Numeric, step: Numeric) -> Numeric:
         return times(to_whole(divided(number, step)), step)
 
-    def bounded(span: Span, steps: Span) -> Span:
+    def bounded(span: SymbolicBounds, steps: SymbolicBounds) -> SymbolicBounds:
         usable = all_of(_point(steps), less(0, steps.low.at))
-        return Span(*(End(all_of(usable, end.present), rounded(end.at, steps.low.at)) for end in span))
+        return SymbolicBounds(*(End(all_of(usable, end.present), rounded(end.at, steps.low.at)) for end in span))
 
     return (lambda number, step: Amount(less(0, step.at), rounded(number.at, step.at))), bounded
 

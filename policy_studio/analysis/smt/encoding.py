@@ -30,7 +30,7 @@ def atom_key(key: str, arguments: Arguments) -> tuple[object, ...]:
     return key, *map(identity, arguments)
 
 
-class Encoding(ABC):
+class SmtEncoding(ABC):
     """What the finite and the unbounded encoding share. They differ in how they treat quantifiers and recursion."""
 
     def __init__(self, plan: Plan, world: World) -> None:
@@ -40,7 +40,7 @@ class Encoding(ABC):
         self.evaluator = SymbolicEvaluator(self, self.premise)
         self.verdicts: dict[tuple[object, ...], tuple[Arguments, SymbolicVerdict]] = {}
         # A predicate that means the same in another version is left to that version's encoding.
-        self.shared: dict[str, Encoding] = {}
+        self.shared: dict[str, SmtEncoding] = {}
         self.deontic_pairs = deontic_pairs_of(plan.book)
         # These are the reasoner's recursive strata, by predicate. A `must` and a `may` that read each other only to
         # find a deontic clash are left out.

@@ -47,7 +47,7 @@ class Choice(NamedTuple):
 
 
 class Quantifiers(Protocol):
-    """What the evaluator needs of an encoding: how to range over its records. `Encoding` documents the methods."""
+    """What the evaluator needs of an encoding: how to range over its records. `SmtEncoding` has the methods."""
 
     plan: Plan
     world: World

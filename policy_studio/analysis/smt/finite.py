@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, Premises, SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import all_of, any_of, either, equal, is_fixed
 from policy_studio.analysis.smt.judging import SymbolicVerdict
@@ -21,7 +21,7 @@ from policy_studio.reasoner.stratification import Plan
 _MOST_TARGETS: Final = 500  # This many records may be the target of a reference that is left to the solver.
 
 
-class FiniteEncoding(Encoding):
+class FiniteEncoding(SmtEncoding):
     """Expands each quantifier over the world's records, and encodes the well-founded model of each cycle."""
 
     def __init__(self, plan: Plan, world: World) -> None:

@@ -14,7 +14,7 @@ from policy_studio.analysis.smt.inputs import free_truth, free_value
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach
 from policy_studio.analysis.smt.values import Amount, Truth, blank, exactly
-from policy_studio.analysis.smt.world import Arguments, Bindings, Candidate, Stated, World
+from policy_studio.analysis.smt.world import Arguments, Bindings, CandidateRecord, GuardedOutcome, World
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom, Constraint
@@ -36,18 +36,18 @@ class FixedWorld(World):
         self._now = session.now
         self.free = {atom: self._free(atom, serial, blanks) for serial, atom in enumerate(dict.fromkeys(free))}
 
-    def _free(self, atom: Atom, serial: int, blanks: bool) -> Stated:
+    def _free(self, atom: Atom, serial: int, blanks: bool) -> GuardedOutcome:
         """Make the unknowns of a free atom, and keep them to the values that the data reader accepts."""
         predicate, name = self.run.plan.predicates[atom[0]], f"free {serial}"
         stated = not blanks or free_truth(f"stated {name}")
         if predicate.type is None:
-            return Stated(stated, free_truth(name))
+            return GuardedOutcome(stated, free_truth(name))
         amount = free_value(name, predicate.type, predicate.optional)
         self.current.require(self.accepted(amount, predicate))
         if predicate.type.base == "record":
             given = between(0, amount.at, self._given[predicate.type.unit] - 1)
             self.current.require(any_of(negated(stated), amount.none, given))
-        return Stated(stated, amount)
+        return GuardedOutcome(stated, amount)
 
     def atom(self, predicate: Predicate, arguments: Arguments) -> Atom | None:
         """Return the ground atom, or None if an argument is left to the solver or stands in for an unknown date."""
@@ -56,16 +56,16 @@ class FixedWorld(World):
             return None
         return predicate.key, tuple(self.decoded(None, exactly(number), place_type(kind)) for kind, number in places)
 
-    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[GuardedOutcome]:
         def outcome(value: Value) -> Any:
             return self.encoded(value, predicate.type) if predicate.type else value
 
         if (atom := self.atom(predicate, arguments)) is not None:
             if atom in self.free:
                 return [self.free[atom]]
-            return [Stated(True, outcome(value)) for value in self.run.facts.stated(atom)]
+            return [GuardedOutcome(True, outcome(value)) for value in self.run.facts.stated(atom)]
         return [
-            Stated(self.is_about(predicate, row, arguments), outcome(value))
+            GuardedOutcome(self.is_about(predicate, row, arguments), outcome(value))
             for row, values in self.run.facts.by_predicate[predicate.key].items()
             for value in values
         ]
@@ -87,16 +87,18 @@ class FixedWorld(World):
     def is_given(self, kind: str, number: Any) -> Formula:
         return kind == DATE_PLACE or less(number, self._given[kind])
 
-    def records(self, kind: str) -> Sequence[Candidate]:
+    def records(self, kind: str) -> Sequence[CandidateRecord]:
         return self._candidates(kind, self.names[kind][: self._given[kind]])
 
-    def _candidates(self, kind: str, names: Iterable[Value]) -> list[Candidate]:
+    def _candidates(self, kind: str, names: Iterable[Value]) -> list[CandidateRecord]:
         doubtful = self.run.facts.doubtful
-        return [Candidate(self.encoded(name, place_type(kind)).at, True, (kind, name) in doubtful) for name in names]
+        return [
+            CandidateRecord(self.encoded(name, place_type(kind)).at, True, (kind, name) in doubtful) for name in names
+        ]
 
     def candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
-    ) -> Sequence[Candidate]:
+    ) -> Sequence[CandidateRecord]:
         """Return the records that the reasoner's index does not rule out, and those whose own atoms are free."""
         predicates, where = self.run.plan.predicates, []
         narrowing = self.run.narrowing(variable, condition, bindings)

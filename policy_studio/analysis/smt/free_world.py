@@ -27,7 +27,7 @@ from policy_studio.analysis.smt.inputs import free_figure, free_truth, free_valu
 from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Preference
 from policy_studio.analysis.smt.values import Amount
-from policy_studio.analysis.smt.world import Arguments, Candidate, FreeInput, Stated, World
+from policy_studio.analysis.smt.world import Arguments, CandidateRecord, FreeInput, GuardedOutcome, World
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook
@@ -59,10 +59,11 @@ class FreeWorld(World):
                 holders, targets = self.counts[predicate.argument_kinds[0]], self.counts[predicate.type.unit]
                 self.current.require(implies(less(0, holders), less(0, targets)))
 
-    def records(self, kind: str) -> Sequence[Candidate]:
+    def records(self, kind: str) -> Sequence[CandidateRecord]:
         assert self.size is not None
         return [
-            Candidate(number, self.exists([kind], (number,))) for number in range(len(self.names[kind]) + self.size)
+            CandidateRecord(number, self.exists([kind], (number,)))
+            for number in range(len(self.names[kind]) + self.size)
         ]
 
     def exists(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
@@ -98,7 +99,7 @@ class FreeWorld(World):
     def clock(self) -> Amount:
         now = free_figure(CLOCK.key, TIME)
         self.current.require(self.is_value(now, TIME))
-        self.current.inputs.append(FreeInput(CLOCK, (), Stated(True, now)))
+        self.current.inputs.append(FreeInput(CLOCK, (), GuardedOutcome(True, now)))
         return now
 
     def days(self, book: Rulebook, calendar: str) -> Days:
@@ -109,23 +110,25 @@ class FreeWorld(World):
 
     # Facts
 
-    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[GuardedOutcome]:
         found = self._policy_facts(book, predicate, arguments)
         if self.domain.reads(book, predicate.key) and (fact := self._case_fact(predicate.key, arguments)):
             self.current.inputs.append(fact)
             found.append(fact.fact)
         return [fact for fact in found if fact.stated is not False]
 
-    def fills_in(self, predicate: Predicate, arguments: Arguments) -> Stated | None:
+    def fills_in(self, predicate: Predicate, arguments: Arguments) -> GuardedOutcome | None:
         fact = self._case_fact(predicate.key, arguments) if predicate.key in self.domain.optional_facts else None
         return fact.fact if fact else None
 
-    def _policy_facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+    def _policy_facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[GuardedOutcome]:
         found = []
         for fact in self._facts[id(book), predicate.key]:
             if (about_it := self.is_about(predicate, fact.arguments, arguments)) is not False:
                 found.append(
-                    Stated(about_it, self.encoded(fact.outcome, predicate.type) if predicate.type else fact.outcome)
+                    GuardedOutcome(
+                        about_it, self.encoded(fact.outcome, predicate.type) if predicate.type else fact.outcome
+                    )
                 )
         return found
 
@@ -142,13 +145,13 @@ class FreeWorld(World):
         if key in domain.optional_facts or (self._blanks and not predicate.optional):
             stated = all_of(stated, free_truth(f"stated {key}", arguments))
         if predicate.type is None:
-            return FreeInput(predicate, arguments, Stated(stated, free_truth(key, arguments)))
+            return FreeInput(predicate, arguments, GuardedOutcome(stated, free_truth(key, arguments)))
         amount = free_value(key, predicate.type, predicate.optional, arguments)
         self.current.require(self.accepted(amount, predicate))
         if predicate.type.base == "record":
             refers = all_of(self.exists(predicate.argument_kinds, arguments), amount.exact)
             self.current.require(implies(refers, self.exists([predicate.type.unit], (amount.at,))))
-        return FreeInput(predicate, arguments, Stated(stated, amount))
+        return FreeInput(predicate, arguments, GuardedOutcome(stated, amount))
 
     # Cases
 

@@ -18,7 +18,7 @@ from policy_studio.analysis.smt.values import (
     exactly,
     within,
 )
-from policy_studio.analysis.smt.world import Arguments, Stated
+from policy_studio.analysis.smt.world import Arguments, GuardedOutcome
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Constant
 
@@ -36,10 +36,10 @@ class SymbolicVerdict:
 
     premise: Any  # This is a Truth or an Amount, in which a conflict reads as Unknown.
     conflict: Formula = False
-    facts: Sequence[Stated] = ()
+    facts: Sequence[GuardedOutcome] = ()
     # These two are keyed by the rule's number.
     instances: dict[int, list[SymbolicInstance]] = field(default_factory=dict)
-    applied: dict[int, list[Stated]] = field(default_factory=dict)
+    applied: dict[int, list[GuardedOutcome]] = field(default_factory=dict)
     deontic_clash: Formula = False  # The act both must and must not be done.
     contested: Formula = False  # The premise then reads as Unknown.
     # A verdict that was taken from a run has this, to say whether a missing fact could give the atom an outcome.
@@ -99,10 +99,10 @@ class RuleEvaluation:
 
     def verdict(self) -> SymbolicVerdict:
         """Apply each rule that is unopposed, and combine the outcomes with the facts."""
-        applied: dict[int, list[Stated]] = {}
+        applied: dict[int, list[GuardedOutcome]] = {}
         for rule in self._rules:
             applied[rule.number] = [
-                Stated(
+                GuardedOutcome(
                     all_of(truth.holds, self._unopposed(rule, outcome), self._presumable(rule, outcome, applied)),
                     outcome,
                 )
@@ -113,7 +113,7 @@ class RuleEvaluation:
         premise, conflict = self._value(outcomes) if self._predicate.type else self._statement(outcomes)
         return SymbolicVerdict(premise, conflict, self._facts, self._instances, applied)
 
-    def _statement(self, outcomes: Sequence[Stated]) -> tuple[Truth, Formula]:
+    def _statement(self, outcomes: Sequence[GuardedOutcome]) -> tuple[Truth, Formula]:
         """Return a statement's truth, and the formula that says that it is in conflict."""
         true, false = _sides(outcomes)
         conflict = all_of(true, false) if len(outcomes) > 1 else False
@@ -121,7 +121,7 @@ class RuleEvaluation:
         no_conflict = negated(conflict)
         return Truth(all_of(true, no_conflict), all_of(any_of(false, closed), no_conflict)), conflict
 
-    def _value(self, outcomes: Sequence[Stated]) -> tuple[Amount, Formula]:
+    def _value(self, outcomes: Sequence[GuardedOutcome]) -> tuple[Amount, Formula]:
         """Return what is known of a value, and the formula that says that it is in conflict."""
         predicate, world = self._predicate, self._evaluator.world
         assert predicate.type is not None
@@ -149,7 +149,7 @@ class RuleEvaluation:
             ),
         )
 
-    def _presumable(self, rule: Rule, outcome: Any, applied: dict[int, list[Stated]]) -> Formula:
+    def _presumable(self, rule: Rule, outcome: Any, applied: dict[int, list[GuardedOutcome]]) -> Formula:
         """Return the formula that says that nothing stands in a presumption's way.
 
         The rules that could do so have been applied before it.
@@ -168,7 +168,7 @@ class RuleEvaluation:
         )
         return all_of(negated(contradicted), self._fits(outcome, shown))
 
-    def _fits(self, outcome: Any, shown: Sequence[Stated]) -> Formula:
+    def _fits(self, outcome: Any, shown: Sequence[GuardedOutcome]) -> Formula:
         """Return the formula that says that nothing is shown, or only bounds that the outcome lies within."""
         if self._predicate.type is None:
             return negated(any_of(*(stated for stated, _ in shown)))
@@ -200,7 +200,7 @@ class RuleEvaluation:
         return any_of(*(all_of(holds, self._unopposed(rule, side)) for holds, rule in defaults))
 
 
-def _sides(outcomes: Sequence[Stated]) -> tuple[Formula, Formula]:
+def _sides(outcomes: Sequence[GuardedOutcome]) -> tuple[Formula, Formula]:
     """Return the formulas that say that some outcome is True, and that some outcome is False."""
     true = any_of(*(all_of(stated, outcome) for stated, outcome in outcomes))
     return true, any_of(*(all_of(stated, negated(outcome)) for stated, outcome in outcomes))
@@ -210,7 +210,7 @@ def outcomes_agree(first: Any, second: Any) -> Formula:
     return agree(first, second) if isinstance(first, Amount) else same_truth(first, second)
 
 
-def disagree(first: Stated, second: Stated, optional: bool) -> Formula:
+def disagree(first: GuardedOutcome, second: GuardedOutcome, optional: bool) -> Formula:
     """Return the formula that says that both outcomes are given, and cannot both be so."""
     if isinstance(first.outcome, Amount):
         _, differ = combined([(True, first.outcome), (True, second.outcome)], optional)

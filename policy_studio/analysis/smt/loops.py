@@ -17,7 +17,7 @@ from typing import Any
 
 import z3
 
-from policy_studio.analysis.smt.encoding import Encoding, atom_key
+from policy_studio.analysis.smt.encoding import SmtEncoding, atom_key
 from policy_studio.analysis.smt.evaluator import SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_most, implies, less, negated
 from policy_studio.analysis.smt.inputs import free_figure, free_truth
@@ -41,7 +41,7 @@ class _Atom:
 class Loop:
     """The constraints for one cycle. They are added for each atom as it is first read."""
 
-    def __init__(self, encoding: Encoding, predicates: frozenset[str]) -> None:
+    def __init__(self, encoding: SmtEncoding, predicates: frozenset[str]) -> None:
         self._encoding = encoding
         self._plan = encoding.plan
         self._predicates = predicates

@@ -23,7 +23,7 @@ from policy_studio.analysis.smt.formulas import (
 from policy_studio.analysis.smt.values import (
     NONE,
     Amount,
-    Span,
+    SymbolicBounds,
     Truth,
     blank,
     chosen,
@@ -121,14 +121,18 @@ def _bounded_extreme(members: Sequence[Contribution], *, highest: bool, timed: b
     spans = [member.amount.span for member in members]
     most, least = _picked(greater, possible, spans), _picked(lesser, possible, spans)
     if highest:
-        span = Span(chosen_span(any_certain, _picked(greater, sure, spans), least).low, most.high)
+        span = SymbolicBounds(chosen_span(any_certain, _picked(greater, sure, spans), least).low, most.high)
     else:
-        span = Span(least.low, chosen_span(any_certain, _picked(lesser, sure, spans), most).high)
+        span = SymbolicBounds(least.low, chosen_span(any_certain, _picked(lesser, sure, spans), most).high)
     exact_time = timed and any_of(*(all_of(member.counts, member.amount.exact) for member in members))
-    return within(chosen_span(exact_time, Span(), span), negated(any_certain))
+    return within(chosen_span(exact_time, SymbolicBounds(), span), negated(any_certain))
 
 
-def _picked(pick: Callable[[Span, Span], Span], included: Sequence[Formula], spans: Sequence[Span]) -> Span:
+def _picked(
+    pick: Callable[[SymbolicBounds, SymbolicBounds], SymbolicBounds],
+    included: Sequence[Formula],
+    spans: Sequence[SymbolicBounds],
+) -> SymbolicBounds:
     """Fold `pick` over the spans that are included."""
     best, started = spans[0], included[0]
     for counts, span in zip(included[1:], spans[1:], strict=True):
@@ -137,10 +141,10 @@ def _picked(pick: Callable[[Span, Span], Span], included: Sequence[Formula], spa
     return best
 
 
-def _part_of_sum(member: Contribution) -> Span:
+def _part_of_sum(member: Contribution) -> SymbolicBounds:
     """Return the bounds of what one member adds to a sum. One that may not count may add zero."""
     span = member.amount.span
-    widened = Span(looser(span.low, ZERO, upper=False), looser(span.high, ZERO, upper=True))
+    widened = SymbolicBounds(looser(span.low, ZERO, upper=False), looser(span.high, ZERO, upper=True))
     if member.many:
-        widened = Span(*(ZERO._replace(present=all_of(end.present, equal(end.at, 0))) for end in widened))
-    return chosen_span(member.counts, chosen_span(member.certain, span, widened), Span(ZERO, ZERO))
+        widened = SymbolicBounds(*(ZERO._replace(present=all_of(end.present, equal(end.at, 0))) for end in widened))
+    return chosen_span(member.counts, chosen_span(member.certain, span, widened), SymbolicBounds(ZERO, ZERO))

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, Final, assert_never
 
-from policy_studio.analysis.smt.encoding import Encoding
+from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, SymbolicEvaluator
 from policy_studio.analysis.smt.formulas import (
     Formula,
@@ -42,7 +42,7 @@ _MOST_HINTS: Final = 4
 _DEEPEST_UNFOLDING: Final = 4
 
 
-class UnboundedEncoding(Encoding):
+class UnboundedEncoding(SmtEncoding):
     """Replaces each quantifier by Skolem witnesses, and unfolds each cycle to a small depth."""
 
     def __init__(self, plan: Plan, world: World) -> None:

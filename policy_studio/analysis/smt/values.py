@@ -77,13 +77,13 @@ class Amount(NamedTuple):
         return self.low.present is False and self.high.present is False
 
     @property
-    def span(self) -> Span:
+    def span(self) -> SymbolicBounds:
         """The bounds of the value, if it is not none. Those of an exact value meet."""
         exactly = End(True, self.at)
-        return Span(chosen_end(self.exact, exactly, self.low), chosen_end(self.exact, exactly, self.high))
+        return SymbolicBounds(chosen_end(self.exact, exactly, self.low), chosen_end(self.exact, exactly, self.high))
 
 
-class Span(NamedTuple):
+class SymbolicBounds(NamedTuple):
     """A lower and an upper bound, either of which may be absent."""
 
     low: End = NO_END
@@ -167,7 +167,7 @@ def looser(first: End, second: End, *, upper: bool) -> End:
     return chosen_end(_further_in(first, second, upper=upper), second, first)._replace(present=present)
 
 
-def within(span: Span, maybe_none: Formula) -> Amount:
+def within(span: SymbolicBounds, maybe_none: Formula) -> Amount:
     """Return an unknown value within the bounds. It is exact if they meet and it cannot be none."""
     low, high = span
     if low.present is False or high.present is False:
@@ -215,5 +215,7 @@ def combined(outcomes: Sequence[tuple[Formula, Amount]], optional: bool) -> tupl
     allows_none = optional and all_of(*(implies(applies, any_of(o.none, o.possibly_none)) for applies, o in outcomes))
     only_none = any_of(below(high, low), *(all_of(applies, outcome.none) for applies, outcome in outcomes))
     clash = any_of(*differ, outside, all_of(only_none, negated(allows_none)))
-    known = chosen(any_exact, exactly(at, offset), chosen(only_none, NONE, within(Span(low, high), allows_none)))
+    known = chosen(
+        any_exact, exactly(at, offset), chosen(only_none, NONE, within(SymbolicBounds(low, high), allows_none))
+    )
     return known, clash

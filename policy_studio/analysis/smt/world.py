@@ -25,7 +25,7 @@ from policy_studio.analysis.smt.formulas import (
 )
 from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import Deadline, SolverModel
-from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, Span, exactly
+from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, SymbolicBounds, exactly
 from policy_studio.language.typed.types import place_type
 from policy_studio.logic.rules import Predicate, Rulebook
 from policy_studio.logic.terms import Condition, Expression, Variable
@@ -39,7 +39,7 @@ Arguments: TypeAlias = tuple[Numeric, ...]
 Bindings: TypeAlias = Mapping[str, Amount]
 
 
-class Stated(NamedTuple):
+class GuardedOutcome(NamedTuple):
     """A fact that a case may state. Its outcome is a formula for a yes/no predicate, and otherwise an Amount."""
 
     stated: Formula
@@ -51,10 +51,10 @@ class FreeInput(NamedTuple):
 
     predicate: Predicate
     arguments: Arguments
-    fact: Stated
+    fact: GuardedOutcome
 
 
-class Candidate(NamedTuple):
+class CandidateRecord(NamedTuple):
     """A record that a variable may stand for."""
 
     number: Numeric
@@ -84,7 +84,7 @@ class World(ABC):
             self.current = outer
 
     @abstractmethod
-    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[Stated]:
+    def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[GuardedOutcome]:
         """Return the facts about the atom, both the policy's and the case's."""
 
     @abstractmethod
@@ -100,12 +100,12 @@ class World(ABC):
         """Return True if the kind has no records beside this world's."""
 
     @abstractmethod
-    def records(self, kind: str) -> Sequence[Candidate]:
+    def records(self, kind: str) -> Sequence[CandidateRecord]:
         """Return every record of the kind that a case may have."""
 
     def candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, value: Callable[[Expression], Amount]
-    ) -> Sequence[Candidate]:
+    ) -> Sequence[CandidateRecord]:
         """Return at least those records for which the condition may not fail."""
         return self.records(variable.kind)
 
@@ -128,7 +128,7 @@ class World(ABC):
         """Return False if every case gives all of its inputs and all of its records."""
         return True
 
-    def fills_in(self, predicate: Predicate, arguments: Arguments) -> Stated | None:
+    def fills_in(self, predicate: Predicate, arguments: Arguments) -> GuardedOutcome | None:
         """Return the case's fact about a statement that rules also conclude, if it may have one."""
         return None
 
@@ -160,10 +160,12 @@ class World(ABC):
         )
         return all_of(*map(equal, numbers, arguments))
 
-    def span(self, unknown: Unknown, value_type: Type) -> Span:
+    def span(self, unknown: Unknown, value_type: Type) -> SymbolicBounds:
         """Encode the bounds of an unknown value."""
         ends = (unknown.low, unknown.high)
-        return Span(*(End(True, self.encoded(end[0], value_type).at, bool(end[1])) if end else NO_END for end in ends))
+        return SymbolicBounds(
+            *(End(True, self.encoded(end[0], value_type).at, bool(end[1])) if end else NO_END for end in ends)
+        )
 
     def decoded(self, model: SolverModel | None, amount: Amount, value_type: Type) -> Value:
         """Return the value that the amount has in the model. An amount that is fixed needs no model."""

@@ -49,7 +49,7 @@ class Trained:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class EntailmentFindings:
     """The results of the experiment on entailment."""
 
     theorem_counts: list[TheoremCount]
@@ -57,7 +57,7 @@ class Findings:
     networks: list[Trained]
 
 
-def examine(scale: RunSize, hidden_units: Sequence[int], bars: ProgressBars) -> Iterator[Findings]:
+def examine(scale: RunSize, hidden_units: Sequence[int], bars: ProgressBars) -> Iterator[EntailmentFindings]:
     """Yield the findings so far: once the cases are labelled, and after each network. Only networks need PyTorch."""
     train, test = train_and_test(scale.samples)
     cases = {TRAINING: train, HELD_OUT: test} | unseen(scale.unseen)
@@ -68,12 +68,12 @@ def examine(scale: RunSize, hidden_units: Sequence[int], bars: ProgressBars) -> 
         for name, listed in cases.items():
             labels[name], labelling[name] = label(listed, meter)
     counted = theorem_counts()
-    yield Findings(counted, labelling, [])
+    yield EntailmentFindings(counted, labelling, [])
     networks = []
     for units in hidden_units:
         with bars(f"Training {units} hidden units") as progress:
             networks.append(_train(units, scale.epochs, cases, labels, Meter(progress, scale.epochs)))
-        yield Findings(counted, labelling, sorted(networks, key=lambda network: network.hidden_units))
+        yield EntailmentFindings(counted, labelling, sorted(networks, key=lambda network: network.hidden_units))
 
 
 def _train(

@@ -14,7 +14,7 @@ FULL_SIZE: Final = 229_216
 _ONE_AXIOM_THEOREMS: Final = 52_368  # The full sample takes them all.
 
 
-class Shape(NamedTuple):
+class SequentShape(NamedTuple):
     """The size of the cases in a sample."""
 
     axioms: int
@@ -23,10 +23,10 @@ class Shape(NamedTuple):
 
 
 UNSEEN_SHAPES: Final = {
-    "three axioms": Shape(3),
-    "three clauses a formula": Shape(2, clauses=3),
-    "four clauses a formula": Shape(2, clauses=4),
-    "three literals a clause": Shape(2, clauses=2, literals=3),
+    "three axioms": SequentShape(3),
+    "three clauses a formula": SequentShape(2, clauses=3),
+    "four clauses a formula": SequentShape(2, clauses=4),
+    "three literals a clause": SequentShape(2, clauses=2, literals=3),
 }
 
 
@@ -38,7 +38,7 @@ def train_and_test(size: int) -> tuple[list[Sequent], list[Sequent]]:
     one_axiom = [Sequent((axiom,), conjecture) for axiom, conjecture in product(FORMULAS, repeat=2)]
     random.shuffle(one_axiom)
     short = _ONE_AXIOM_THEOREMS * size // FULL_SIZE
-    cases = _balanced(one_axiom, short) + _balanced(_distinct_cases(Shape(2), random), size // 2 - short)
+    cases = _balanced(one_axiom, short) + _balanced(_distinct_cases(SequentShape(2), random), size // 2 - short)
     random.shuffle(cases)
     cut = len(cases) * 4 // 5
     return cases[:cut], cases[cut:]
@@ -59,7 +59,7 @@ def _balanced(cases: Iterable[Sequent], each: int) -> list[Sequent]:
     return found[True] + found[False]
 
 
-def _distinct_cases(shape: Shape, random: Random) -> Iterator[Sequent]:
+def _distinct_cases(shape: SequentShape, random: Random) -> Iterator[Sequent]:
     seen: set[Sequent] = set()
     while True:
         case = Sequent(tuple(_formula(shape, random) for _ in range(shape.axioms)), _formula(shape, random))
@@ -68,7 +68,7 @@ def _distinct_cases(shape: Shape, random: Random) -> Iterator[Sequent]:
             yield case
 
 
-def _formula(shape: Shape, random: Random) -> Formula:
+def _formula(shape: SequentShape, random: Random) -> Formula:
     if shape.clauses is None:
         return random.choice(FORMULAS)
     if shape.literals is None:

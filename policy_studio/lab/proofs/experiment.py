@@ -34,7 +34,7 @@ class Corruption:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class ProofFindings:
     """The results of the experiment on one data set."""
 
     name: str
@@ -54,14 +54,14 @@ def work_of(data: DataSet) -> int:
     return len(data.train) + len(data.test) * (len(DISTRACTORS) + 1)
 
 
-def examine(data: DataSet, meter: Meter) -> Findings:
+def examine(data: DataSet, meter: Meter) -> ProofFindings:
     """Train the systems on the data set, and score them in every condition."""
     systems = _Systems(data.train, meter)
     scores, proofs = systems.compare(data.test)
     distracted = {count: systems.compare(with_distractors(data.test, count))[0] for count in DISTRACTORS[1:]}
     budgeted = [answers_within(question, BUDGETS) for question in meter.over(data.test)]
     variants = {"clean": proofs, "flipped": list(map(flipped, proofs)), "randomised": randomised(proofs)}
-    return Findings(
+    return ProofFindings(
         name=data.name,
         train=len(data.train),
         test=len(data.test),

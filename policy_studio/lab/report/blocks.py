@@ -10,7 +10,7 @@ ABSENT: Final = "–"
 
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class SectionHeading:
     text: str
 
 
@@ -20,7 +20,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ResultTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -50,7 +50,7 @@ class Charts:
     charts: Sequence[Chart]
 
 
-Block: TypeAlias = Heading | Paragraph | Table | Charts
+Block: TypeAlias = SectionHeading | Paragraph | ResultTable | Charts
 
 
 def figure(proportion: float | None, places: int = 3) -> str:

@@ -13,7 +13,7 @@
 #text(size: 19pt, weight: "bold", fill: accent, sys.inputs.title)
 
 #for part in blocks {
-  if part.kind == "Heading" {
+  if part.kind == "SectionHeading" {
     heading(part.text)
   } else if part.kind == "Paragraph" {
     par(part.text)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from policy_studio.lab.cnf.experiment import HELD_OUT, TRAINING, Findings, Trained
-from policy_studio.lab.report.blocks import Block, Chart, Charts, Heading, Paragraph, Table, figure
+from policy_studio.lab.cnf.experiment import HELD_OUT, TRAINING, EntailmentFindings, Trained
+from policy_studio.lab.report.blocks import Block, Chart, Charts, Paragraph, ResultTable, SectionHeading, figure
 
 _METHOD: Final = (
     "After Marchiafava and Sen, “Towards Determining How Deep Neural Models Learn to Reason”. Over a and b there are "
@@ -17,7 +17,7 @@ _METHOD: Final = (
 _SOLVER: Final = "Solver"
 
 
-def summary(findings: Findings) -> Paragraph:
+def summary(findings: EntailmentFindings) -> Paragraph:
     labelled = findings.labelling.values()
     text = (
         f"Of {sum(found.cases for found in labelled):,} questions of entailment, the solver answers "
@@ -35,9 +35,9 @@ def summary(findings: Findings) -> Paragraph:
     return Paragraph(text)
 
 
-def section(findings: Findings) -> Iterator[Block]:
-    yield from (Heading("Entailment: a network and a solver"), Paragraph(_METHOD))
-    yield Table(
+def section(findings: EntailmentFindings) -> Iterator[Block]:
+    yield from (SectionHeading("Entailment: a network and a solver"), Paragraph(_METHOD))
+    yield ResultTable(
         "Theorems among all cases",
         ["Axioms", "Cases", "By the solver", "By truth table"],
         [
@@ -46,7 +46,7 @@ def section(findings: Findings) -> Iterator[Block]:
         ],
         "Formulas that entail each other are counted through one of them. The paper’s 114,608 theorems are a sample.",
     )
-    yield Table(
+    yield ResultTable(
         "The solver’s labels",
         ["Set", "Cases", "Theorems", "Confirmed by table", "CPU ms a case"],
         [
@@ -62,17 +62,17 @@ def section(findings: Findings) -> Iterator[Block]:
         yield from _networks(findings)
 
 
-def _best(findings: Findings) -> Trained:
+def _best(findings: EntailmentFindings) -> Trained:
     return max(findings.networks, key=lambda network: network.tests[HELD_OUT].accuracy)
 
 
-def _networks(findings: Findings) -> Iterator[Block]:
+def _networks(findings: EntailmentFindings) -> Iterator[Block]:
     networks = {f"{found.hidden_units} units": found for found in findings.networks}
     solver = {
         name: found.confirmed_by_table / found.cases for name, found in findings.labelling.items() if name != TRAINING
     }
     best, epochs = _best(findings), len(findings.networks[0].held_out_accuracy_by_epoch)
-    yield Table(
+    yield ResultTable(
         f"Training for {epochs} epochs",
         ["Network", "Held-out accuracy", "At its best epoch", "CPU seconds"],
         [
@@ -87,7 +87,7 @@ def _networks(findings: Findings) -> Iterator[Block]:
         "The published best is 0.994. The best epoch is picked on the held-out cases themselves, which flatters it. "
         "Every other figure is from the last epoch.",
     )
-    yield Table(
+    yield ResultTable(
         "Accuracy on each shape of case",
         ["Set", _SOLVER, *networks],
         [
@@ -98,7 +98,7 @@ def _networks(findings: Findings) -> Iterator[Block]:
     )
     examples = filter(None, (found.shortest_false_theorem for found in best.tests.values()))
     example = min(examples, key=len, default=None)
-    yield Table(
+    yield ResultTable(
         "Non-theorems that a network calls proved",
         ["Set", *networks],
         [[name, *(f"{found.tests[name].false_theorems:,}" for found in networks.values())] for name in solver],

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from policy_studio.lab.proofs import generator
-from policy_studio.lab.proofs.experiment import Findings
-from policy_studio.lab.report.blocks import Block, Chart, Charts, Heading, Paragraph, Table, figure
+from policy_studio.lab.proofs.experiment import ProofFindings
+from policy_studio.lab.report.blocks import Block, Chart, Charts, Paragraph, ResultTable, SectionHeading, figure
 
 _SYSTEMS: Final = {
     "reasoner": "Our reasoner",
@@ -31,7 +31,7 @@ _METHOD: Final = (
 )
 
 
-def summary(findings: Findings) -> Paragraph:
+def summary(findings: ProofFindings) -> Paragraph:
     ours, theirs = findings.systems["reasoner"], findings.systems["lr_text"]
     corrupted = [findings.corruption[name] for name in ("flipped", "randomised")]
     return Paragraph(
@@ -44,17 +44,17 @@ def summary(findings: Findings) -> Paragraph:
     )
 
 
-def section(all_findings: Sequence[Findings]) -> Iterator[Block]:
-    yield from (Heading("Answers with proofs"), Paragraph(_METHOD))
+def section(all_findings: Sequence[ProofFindings]) -> Iterator[Block]:
+    yield from (SectionHeading("Answers with proofs"), Paragraph(_METHOD))
     for findings in all_findings:
-        yield from (Heading(f"Data: {findings.name}"), _data(findings), _systems(findings))
+        yield from (SectionHeading(f"Data: {findings.name}"), _data(findings), _systems(findings))
         yield from _depth_and_distractors(findings)
         yield _corruption(findings)
         if findings.name in _PUBLISHED:
             yield _beside_published(findings)
 
 
-def _data(findings: Findings) -> Paragraph:
+def _data(findings: ProofFindings) -> Paragraph:
     remarks = {
         "Training questions left out because their theory is also tested": findings.shared_with_test,
         "Test questions that the reasoner cannot read, which count as wrong": findings.refused,
@@ -64,7 +64,7 @@ def _data(findings: Findings) -> Paragraph:
     return Paragraph(" ".join([sizes, *(f"{remark}: {count:,}." for remark, count in remarks.items() if count)]))
 
 
-def _systems(findings: Findings) -> Table:
+def _systems(findings: ProofFindings) -> ResultTable:
     systems = [findings.systems[key] for key in _SYSTEMS]
     rows = {
         "Accuracy": [figure(found.accuracy) for found in systems],
@@ -76,7 +76,7 @@ def _systems(findings: Findings) -> Table:
         "Correct and verifiable": [figure(found.correct_and_verifiable) for found in systems],
         "CPU ms a query": [f"{found.cpu_ms_a_query:.2f}" for found in systems],
     }
-    return Table(
+    return ResultTable(
         "The five systems",
         ["", *_SYSTEMS.values()],
         [[name, *cells] for name, cells in rows.items()],
@@ -85,7 +85,7 @@ def _systems(findings: Findings) -> Table:
     )
 
 
-def _depth_and_distractors(findings: Findings) -> Iterator[Block]:
+def _depth_and_distractors(findings: ProofFindings) -> Iterator[Block]:
     by_depth = {_SYSTEMS[key]: findings.systems[key].accuracy_by_depth for key in _ANSWERING}
     distracted = {
         _SYSTEMS[key]: {count: systems[key].accuracy for count, systems in findings.distractors.items()}
@@ -95,14 +95,14 @@ def _depth_and_distractors(findings: Findings) -> Iterator[Block]:
     depths = list(findings.systems["reasoner"].accuracy_by_depth)
     budgets = findings.accuracy_by_budget
     if depths:
-        yield Table("Accuracy by depth of proof", ["Depth", *map(str, depths)], _rows(by_depth))
-    yield Table(
+        yield ResultTable("Accuracy by depth of proof", ["Depth", *map(str, depths)], _rows(by_depth))
+    yield ResultTable(
         "Accuracy under a depth budget",
         ["Budget", *map(str, budgets)],
         _rows({_SYSTEMS["reasoner"]: budgets}),
         "An answer whose proof is deeper than the budget becomes Unknown, and never its opposite.",
     )
-    yield Table(
+    yield ResultTable(
         "Accuracy among distractors",
         ["Facts added", *map(str, findings.distractors)],
         [*_rows(distracted), ["Retrieved proofs verifiable", *retrieved]],
@@ -128,9 +128,9 @@ def _rows(series: dict[str, dict[int, float]]) -> list[list[str]]:
     return [[name, *map(figure, points.values())] for name, points in series.items()]
 
 
-def _corruption(findings: Findings) -> Table:
+def _corruption(findings: ProofFindings) -> ResultTable:
     kinds = findings.corruption.values()
-    return Table(
+    return ResultTable(
         "Corrupted proofs",
         ["Proofs", *findings.corruption],
         [
@@ -145,7 +145,7 @@ def _corruption(findings: Findings) -> Table:
     )
 
 
-def _beside_published(findings: Findings) -> Table:
+def _beside_published(findings: ProofFindings) -> ResultTable:
     ours = {
         "LR-text accuracy": findings.systems["lr_text"].accuracy,
         "Retrieved proofs verifiable": findings.systems["lr_text_retrieval"].verifiable,
@@ -154,7 +154,7 @@ def _beside_published(findings: Findings) -> Table:
         **{f"Symbolic accuracy at budget {budget}": found for budget, found in findings.accuracy_by_budget.items()},
     }
     pairs = zip(ours.items(), _PUBLISHED[findings.name], strict=True)
-    return Table(
+    return ResultTable(
         "Beside the published figures",
         ["", "Measured", "Published"],
         [[name, figure(measured), figure(published)] for (name, measured), published in pairs],
