@@ -47,13 +47,13 @@ class Case:
     records: dict  # by kind
     sentences: list = field(default_factory=list)
     rules: list = field(default_factory=list)
-    facts: dict = field(default_factory=dict)  # by (wording, arguments), a list of outcomes
+    facts: dict = field(default_factory=dict)  # by (predicate, arguments), a list of outcomes
     questions: dict = field(default_factory=dict)  # English, to ("whether" | "what" | "which", …)
     closed_world: bool = False
     incomplete: set = field(default_factory=set)  # kinds
     complete_relations: set = field(default_factory=set)
     doubtful: set = field(default_factory=set)  # names
-    unreadable: set = field(default_factory=set)  # (wording, subject)
+    unreadable: set = field(default_factory=set)  # (predicate, subject)
     holidays: frozenset = frozenset()
     today: int | None = None
     dates: tuple = ()  # all that can stand in a date's place

@@ -13,7 +13,7 @@ from tests.properties.cases import ALWAYS, Open, predicates_in
 from tests.properties.naive_values import CLASH
 
 CLOSED = "closed"  # the closed world's false, beside the outcomes True and False
-STRANGER = Open()  # any record that was not given
+ANONYMOUS = Open()  # any record that was not given
 NOT_GIVEN = None, None  # a need for records or days that were not given
 
 
@@ -22,7 +22,7 @@ def agree(one, other):
 
 
 def either_way(needs):
-    return {(cell, None) for cell, _ in needs}
+    return {(atom, None) for atom, _ in needs}
 
 
 def reachable(start, edges):
@@ -45,7 +45,7 @@ class Naive:
         self.has_vocabulary = any(predicate.declared for predicate in case.predicates.values())
         self.loop, self.table, self.aside, self.assumed = set(), {}, set(), set()
         for key in sorted(self.needs, key=lambda key: len(self.needs[key] | {key})):
-            if key in self.needs[key] and not any(cell[0] == key for cell in self.model):
+            if key in self.needs[key] and not any(atom[0] == key for atom in self.model):
                 self._solve({other for other in self.needs[key] if key in self.needs[other]})
 
     def _directly_above(self, rule):
@@ -67,8 +67,8 @@ class Naive:
 
     # The model
 
-    def is_statement(self, cell):
-        return self.case.predicates[cell[0]].sort == "yes/no"
+    def is_statement(self, atom):
+        return self.case.predicates[atom[0]].sort == "yes/no"
 
     def can_be_none(self, key, seen=()):
         def gives_none(term):
@@ -81,43 +81,43 @@ class Naive:
         declared = self.case.predicates[key].declared
         return bool(declared and declared.maybe_none) or any(gives_none(rule.outcome) for rule in self.rules[key])
 
-    def blank(self, cell):
-        return frozenset() if self.is_statement(cell) else Open(maybe_none=self.can_be_none(cell[0]))
+    def blank(self, atom):
+        return frozenset() if self.is_statement(atom) else Open(maybe_none=self.can_be_none(atom[0]))
 
-    def clashes(self, cell, known):
-        return {True, False} <= known if self.is_statement(cell) else known is CLASH
+    def clashes(self, atom, known):
+        return {True, False} <= known if self.is_statement(atom) else known is CLASH
 
-    def known(self, cell):
-        """The cell as a premise."""
-        if cell[0] in self.loop:
-            if cell in self.aside:
-                return self.blank(cell)
-            if self.is_statement(cell):
-                return self.table[cell]
-            if cell[0] not in self.value_loops:
-                return self.concluded(cell)
-            return self.blank(cell) if isinstance(self.table[cell], Open) else self.table[cell]
-        if cell not in self.model:
+    def known(self, atom):
+        """Return the atom as a premise."""
+        if atom[0] in self.loop:
+            if atom in self.aside:
+                return self.blank(atom)
+            if self.is_statement(atom):
+                return self.table[atom]
+            if atom[0] not in self.value_loops:
+                return self.concluded(atom)
+            return self.blank(atom) if isinstance(self.table[atom], Open) else self.table[atom]
+        if atom not in self.model:
             outer, self.loop = self.loop, set()
-            self.model[cell] = self.concluded(cell)
-            if self.clashes(cell, self.model[cell]):
-                self.conflicts.add(cell)
-            elif self._is_contested(cell, self.model[cell]):
-                self.contested.add(cell)
+            self.model[atom] = self.concluded(atom)
+            if self.clashes(atom, self.model[atom]):
+                self.conflicts.add(atom)
+            elif self._is_contested(atom, self.model[atom]):
+                self.contested.add(atom)
             self.loop = outer
-        return self.blank(cell) if cell in self.conflicts | self.contested else self.model[cell]
+        return self.blank(atom) if atom in self.conflicts | self.contested else self.model[atom]
 
     def cells(self, key):
         choices = self.case.records | {"date": self.case.dates}
         return [(key, row) for row in product(*map(choices.get, self.case.predicates[key].places))]
 
     def _solve(self, loop):
-        """Start again, with the contested cells set aside, until there are no more of them."""
-        self.loop, cells = loop, [cell for key in sorted(loop) for cell in self.cells(key)]
+        """Start again, with the contested atoms masked, until there are no more of them."""
+        self.loop, atoms = loop, [atom for key in sorted(loop) for atom in self.cells(key)]
         while True:
-            conflicts = self._find_conflicts(cells)
-            calm = [cell for cell in cells if not self.clashes(cell, self.table[cell])]
-            found = {cell for cell in calm if self._is_contested(cell, self.table[cell])}
+            conflicts = self._find_conflicts(atoms)
+            calm = [atom for atom in atoms if not self.clashes(atom, self.table[atom])]
+            found = {atom for atom in calm if self._is_contested(atom, self.table[atom])}
             if found <= self.contested:
                 break
             self.contested |= found
@@ -125,55 +125,55 @@ class Naive:
         self.conflicts |= conflicts
         self.loop = set()
 
-    def _find_conflicts(self, cells):
-        """Narrow the conflicts from both sides: too many are set aside, then too few, and so on."""
+    def _find_conflicts(self, atoms):
+        """Narrow the conflicts from both sides: too many are masked, then too few, and so on."""
         surely, perhaps, cleared = set(), None, set()
         while True:
             before = surely, perhaps, set(cleared)
-            perhaps = self._read(cells, surely) - cleared
-            surely = self._read(cells, perhaps)
-            shown = {cell for cell in perhaps - surely if self.table[cell] != self.blank(cell)}
-            cleared |= {cell for cell in shown if not self._challengers(cell, self.table[cell])}
+            perhaps = self._read(atoms, surely) - cleared
+            surely = self._read(atoms, perhaps)
+            shown = {atom for atom in perhaps - surely if self.table[atom] != self.blank(atom)}
+            cleared |= {atom for atom in shown if not self._challengers(atom, self.table[atom])}
             if surely == perhaps or (surely, perhaps, cleared) == before:
                 self.swung |= surely != perhaps
                 return perhaps
 
-    def _read(self, cells, conflicts):
-        self.aside, self.table = conflicts | self.contested, {cell: self.blank(cell) for cell in cells}
-        while self._derive(cells) or self._close(cells):
+    def _read(self, atoms, conflicts):
+        self.aside, self.table = conflicts | self.contested, {atom: self.blank(atom) for atom in atoms}
+        while self._derive(atoms) or self._close(atoms):
             pass
-        return {cell for cell in cells if self.clashes(cell, self.table[cell])}
+        return {atom for atom in atoms if self.clashes(atom, self.table[atom])}
 
     # Contests
 
-    def _live(self, cell):
-        """Each rule that could still apply, with its outcome."""
-        instances = list(self.instances(cell))
+    def _live(self, atom):
+        """Return each rule that could still apply, with its outcome."""
+        instances = list(self.instances(atom))
         holding = {rule for rule, bound, sure in instances if sure and self.shown(rule.condition, bound, True)}
         return [
             (rule, self.outcome(rule, bound))
             for rule, bound, _ in instances
             if not self.shown(rule.condition, bound, False)
             and not holding & self.above(rule)
-            and not (rule.mode == "otherwise" and self.stated(cell))
+            and not (rule.mode == "otherwise" and self.stated(atom))
         ]
 
-    def _is_decided(self, cell, known):
-        return bool(known) if self.is_statement(cell) else not isinstance(known, Open)
+    def _is_decided(self, atom, known):
+        return bool(known) if self.is_statement(atom) else not isinstance(known, Open)
 
-    def _challengers(self, cell, known):
-        live = [(rule, outcome) for rule, outcome in self._live(cell) if rule.mode != "presumption"]
-        if not self._is_decided(cell, known):
+    def _challengers(self, atom, known):
+        live = [(rule, outcome) for rule, outcome in self._live(atom) if rule.mode != "presumption"]
+        if not self._is_decided(atom, known):
             return {rule for rule, _ in live if len(live) > 1}
-        proved = True in known if self.is_statement(cell) else known
+        proved = True in known if self.is_statement(atom) else known
         return {rule for rule, outcome in live if not agree(outcome, proved)}
 
-    def _is_contested(self, cell, known):
-        if not self.has_vocabulary or known == self.blank(cell):
+    def _is_contested(self, atom, known):
+        if not self.has_vocabulary or known == self.blank(atom):
             return False
-        if any(rule.mode == "presumption" for rule, _, _ in self.applications(cell)):
+        if any(rule.mode == "presumption" for rule, _, _ in self.applications(atom)):
             return False
-        return self._await_a_fact({need for rule in self._challengers(cell, known) for need in self._needs(cell, rule)})
+        return self._await_a_fact({need for rule in self._challengers(atom, known) for need in self._needs(atom, rule)})
 
     def _await_a_fact(self, needs):
         seen = set()
@@ -181,80 +181,80 @@ class Naive:
             seen.add(need := needs.pop())
             if need == NOT_GIVEN:
                 return True
-            cell, wanted = need
-            if cell in self.contested or (self.case.predicates[cell[0]].declared and not self.stated(cell)):
+            atom, wanted = need
+            if atom in self.contested or (self.case.predicates[atom[0]].declared and not self.stated(atom)):
                 return True
             outer = self.loop, self.aside, self.table
-            if cell[0] not in self.loop:
-                self._look_from(cell)
-            if not self._is_decided(cell, self.table[cell]):
-                for rule in {rule for rule, _ in self._live(cell) if wanted is None or rule.outcome is wanted}:
-                    needs |= self._needs(cell, rule) - seen
-                if wanted is not True and self.closes(cell):
-                    needs |= either_way(self._open_cells(cell, [r for r in self.rules[cell[0]] if r.outcome])) - seen
+            if atom[0] not in self.loop:
+                self._look_from(atom)
+            if not self._is_decided(atom, self.table[atom]):
+                for rule in {rule for rule, _ in self._live(atom) if wanted is None or rule.outcome is wanted}:
+                    needs |= self._needs(atom, rule) - seen
+                if wanted is not True and self.closes(atom):
+                    needs |= either_way(self._open_cells(atom, [r for r in self.rules[atom[0]] if r.outcome])) - seen
             self.loop, self.aside, self.table = outer
         return False
 
-    def _look_from(self, cell):
-        """See the finished model as the rules of the cell's loop do."""
-        self.loop = {key for key in self.needs[cell[0]] if cell[0] in self.needs[key]}
+    def _look_from(self, atom):
+        """See the finished model as the rules of the atom's loop do."""
+        self.loop = {key for key in self.needs[atom[0]] if atom[0] in self.needs[key]}
         self.aside, self.table = self.conflicts | self.contested, self.model
 
-    def _needs(self, cell, rule):
-        others = [other for other in self.rules[cell[0]] if other is not rule]
+    def _needs(self, atom, rule):
+        others = [other for other in self.rules[atom[0]] if other is not rule]
         in_its_way = others if rule.mode == "presumption" else self.above(rule)
-        return self._open_cells(cell, [rule]) | either_way(self._open_cells(cell, in_its_way))
+        return self._open_cells(atom, [rule]) | either_way(self._open_cells(atom, in_its_way))
 
-    def _derive(self, cells):
+    def _derive(self, atoms):
         before = dict(self.table)
-        for cell in cells:
-            known = self.concluded(cell)
-            self.table[cell] = known | self.table[cell] if self.is_statement(cell) else known
+        for atom in atoms:
+            known = self.concluded(atom)
+            self.table[atom] = known | self.table[atom] if self.is_statement(atom) else known
         return self.table != before
 
-    def _close(self, cells):
+    def _close(self, atoms):
         """Give their defaults to the greatest set of statements that only one another could support."""
-        standing = {default for cell in cells if self.is_statement(cell) for default in self._defaults(cell)}
+        standing = {default for atom in atoms if self.is_statement(atom) for default in self._defaults(atom)}
         while True:
-            self.assumed = {(cell, outcome is True) for cell, _, outcome in standing if cell not in self.aside}
+            self.assumed = {(atom, outcome is True) for atom, _, outcome in standing if atom not in self.aside}
             opposed = {d for d in standing if not self.unopposed(d[0], d[1], d[2] is True)}
             if not opposed:
                 break
             standing -= opposed
         self.assumed, before = set(), dict(self.table)
-        for cell, _, outcome in standing:
-            self.table[cell] |= {outcome}
+        for atom, _, outcome in standing:
+            self.table[atom] |= {outcome}
         return self.table != before
 
-    def _defaults(self, cell):
-        if self.closes(cell):
-            yield cell, None, CLOSED
-        for rule, bound, sure in self.instances(cell):
+    def _defaults(self, atom):
+        if self.closes(atom):
+            yield atom, None, CLOSED
+        for rule, bound, sure in self.instances(atom):
             if rule.mode == "otherwise" and sure and self.shown(rule.condition, bound, True):
-                yield cell, rule, rule.outcome
+                yield atom, rule, rule.outcome
 
-    def closes(self, cell):
-        return self.case.closed_world and self.is_statement(cell) and not self.case.predicates[cell[0]].declared
+    def closes(self, atom):
+        return self.case.closed_world and self.is_statement(atom) and not self.case.predicates[atom[0]].declared
 
     # Rules
 
-    def stated(self, cell):
-        listed_in_full = cell[0] in self.case.complete_relations and not self.unreadable(cell)
-        return self.case.facts.get(cell) or ([False] if listed_in_full else [])
+    def stated(self, atom):
+        listed_in_full = atom[0] in self.case.complete_relations and not self.unreadable(atom)
+        return self.case.facts.get(atom) or ([False] if listed_in_full else [])
 
-    def unreadable(self, cell):
-        return (cell[0], *cell[1][:1]) in self.case.unreadable
+    def unreadable(self, atom):
+        return (atom[0], *atom[1][:1]) in self.case.unreadable
 
     def choices(self, variables, bound):
-        """Each way of choosing the records, and whether all of them surely exist."""
-        strangers = {kind: [STRANGER] * (kind in self.case.incomplete) for _, kind in variables}
-        for names in product(*(self.case.records[kind] + strangers[kind] for _, kind in variables)):
-            sure = all(name is not STRANGER and name not in self.case.doubtful for name in names)
+        """Yield each way of choosing the records, and whether all of them surely exist."""
+        anonymous = {kind: [ANONYMOUS] if kind in self.case.incomplete else [] for _, kind in variables}
+        for names in product(*(self.case.records[kind] + anonymous[kind] for _, kind in variables)):
+            sure = all(name is not ANONYMOUS and name not in self.case.doubtful for name in names)
             yield bound | {variable: name for (variable, _), name in zip(variables, names, strict=True)}, sure
 
-    def instances(self, cell):
-        for rule in self.rules[cell[0]]:
-            places = list(zip(rule.arguments, cell[1], strict=True))
+    def instances(self, atom):
+        for rule in self.rules[atom[0]]:
+            places = list(zip(rule.arguments, atom[1], strict=True))
             bound = {term[1]: name for term, name in places if term[0] == "variable"}
             if all(self.value(term, bound) == name for term, name in places):
                 yield from ((rule, chosen, sure) for chosen, sure in self.choices(rule.further, bound))
@@ -262,39 +262,39 @@ class Naive:
     def outcome(self, rule, bound):
         return rule.outcome if isinstance(rule.outcome, bool) else self.value(rule.outcome, bound)
 
-    def unopposed(self, cell, rule, outcome):
-        """Whatever is above the rule (or, for None, above the closed world) fails or agrees."""
+    def unopposed(self, atom, rule, outcome):
+        """Return True if whatever is superior to the rule (for None, to the closed world) fails or agrees."""
         agrees = partial(agree, outcome)
-        if (rule is None or rule.mode == "otherwise") and not all(map(agrees, self.stated(cell))):
+        if (rule is None or rule.mode == "otherwise") and not all(map(agrees, self.stated(atom))):
             return False
         return all(
             self.shown(other.condition, bound, False, assuming=True) or agrees(self.outcome(other, bound))
-            for other, bound, _ in self.instances(cell)
+            for other, bound, _ in self.instances(atom)
             if (other in self.above(rule) if rule else other.mode != "contradiction")
         )
 
-    def applications(self, cell):
-        """Each rule that applies, with its variables and its outcome."""
+    def applications(self, atom):
+        """Find each rule that applies, with its variables and its outcome."""
         applied = []
-        for rule, bound, sure in sorted(self.instances(cell), key=lambda found: found[0].mode == "presumption"):
+        for rule, bound, sure in sorted(self.instances(atom), key=lambda found: found[0].mode == "presumption"):
             if sure and self.shown(rule.condition, bound, True):
                 outcome = self.outcome(rule, bound)
-                if self.unopposed(cell, rule, outcome) and self._may_presume(cell, rule, outcome, applied):
+                if self.unopposed(atom, rule, outcome) and self._may_presume(atom, rule, outcome, applied):
                     applied.append((rule, bound, outcome))
         return applied
 
-    def _may_presume(self, cell, rule, outcome, applied):
+    def _may_presume(self, atom, rule, outcome, applied):
         if rule.mode != "presumption":
             return True
-        rules = self.rules[cell[0]]
+        rules = self.rules[atom[0]]
         rivals = [r for r in rules if r.mode in ("plain", "otherwise") or r in rules[: rules.index(rule)]]
         rivals = [rival for rival in rivals if rule not in self.above(rival)]
-        proved = self._sum(cell, [result for other, _, result in applied if other in rivals])
+        proved = self._sum(atom, [result for other, _, result in applied if other in rivals])
         fits = isinstance(proved, Open) and not isinstance(outcome, Open)
         fits = fits and (outcome is CLASH or naive_values.both(proved, outcome) is not CLASH)
-        if proved != self.blank(cell) and not fits:
+        if proved != self.blank(atom) and not fits:
             return False
-        for rival, bound, sure in self.instances(cell):
+        for rival, bound, sure in self.instances(atom):
             holds = rival in rivals and sure and self.shown(rival.condition, bound, True)
             if holds and not agree(outcome, self.outcome(rival, bound)):
                 return False
@@ -302,16 +302,16 @@ class Naive:
         def turns_on(other):
             if other in self.conflicts:
                 return set()
-            needs = self._open_cells(other, self.rules[other[0]]) if other else self._open_cells(cell, rivals)
+            needs = self._open_cells(other, self.rules[other[0]]) if other else self._open_cells(atom, rivals)
             return {read for read, _ in needs if read}
 
         causes = reachable(None, turns_on)
-        return not any(map(self.unreadable, causes | {cell})) and not causes & self.contested
+        return not any(map(self.unreadable, causes | {atom})) and not causes & self.contested
 
-    def _open_cells(self, cell, rules):
-        """The undecided cells that leave these rules undecided, each with the outcome that is asked of it."""
+    def _open_cells(self, atom, rules):
+        """Find the undecided atoms that leave these rules undecided, each with the outcome that is asked of it."""
         found = set()
-        instances = [found for found in self.instances(cell) if found[0] in rules]
+        instances = [found for found in self.instances(atom) if found[0] in rules]
         holding = {rule for rule, bound, sure in instances if sure and self.shown(rule.condition, bound, True)}
         for rule, bound, sure in instances:
             if self.shown(rule.condition, bound, False) or (isinstance(rule.outcome, bool) and rule in holding):
@@ -344,22 +344,22 @@ class Naive:
                 found.add(NOT_GIVEN if lacks_days else ((term[1], arguments), wanted if form == "holds" else None))
         return found
 
-    def _sum(self, cell, outcomes):
-        outcomes = [*self.stated(cell), *outcomes]
-        if self.is_statement(cell):
+    def _sum(self, atom, outcomes):
+        outcomes = [*self.stated(atom), *outcomes]
+        if self.is_statement(atom):
             return frozenset(outcomes)
-        if not outcomes and not self.rules[cell[0]] and not self.unreadable(cell):
-            return self.case.predicates[cell[0]].declared
-        return reduce(naive_values.both, outcomes, self.blank(cell))
+        if not outcomes and not self.rules[atom[0]] and not self.unreadable(atom):
+            return self.case.predicates[atom[0]].declared
+        return reduce(naive_values.both, outcomes, self.blank(atom))
 
-    def concluded(self, cell):
-        known = self._sum(cell, [outcome for _, _, outcome in self.applications(cell)])
-        return known | {CLOSED} if self.closes(cell) and self.unopposed(cell, None, False) else known
+    def concluded(self, atom):
+        known = self._sum(atom, [outcome for _, _, outcome in self.applications(atom)])
+        return known | {CLOSED} if self.closes(atom) and self.unopposed(atom, None, False) else known
 
     # Conditions and values
 
     def shown(self, condition, bound, side, assuming=False):
-        """Whether the condition is shown to hold, or (for side False) to fail. Only failing may be `assuming`."""
+        """Return True if the condition is shown to hold, or for side False, to fail. Only failing may be `assuming`."""
         match condition:
             case ("not", inner):
                 return self.shown(inner, bound, not side, assuming)
@@ -382,9 +382,9 @@ class Naive:
             return (
                 date.fromordinal(day).weekday() < 5 and naive_values.is_business_day(day, self.case.holidays)
             ) is side
-        cell = condition[1], arguments
-        known = self.known(cell)
-        return side in known or (not side and CLOSED in known) or (assuming and (cell, side) in self.assumed)
+        atom = condition[1], arguments
+        known = self.known(atom)
+        return side in known or (not side and CLOSED in known) or (assuming and (atom, side) in self.assumed)
 
     def value(self, expression, bound):
         match expression:
@@ -401,7 +401,7 @@ class Naive:
                 for chosen, sure in self.choices([variable], bound):
                     is_in = sure and self.shown(condition, chosen, True)
                     if not self.shown(condition, chosen, False, assuming=True):
-                        members.append((is_in, self.value(amount, chosen), chosen[variable[0]] is STRANGER))
+                        members.append((is_in, self.value(amount, chosen), chosen[variable[0]] is ANONYMOUS))
                     elif is_in:
                         return CLASH
                 return naive_values.total(operator, members)
@@ -418,7 +418,7 @@ class Naive:
     # Answers
 
     def answer(self, query):
-        """A word, a list of names, or ("value", the value)."""
+        """Return a word, a list of names, or ("value", the value)."""
         form, term = query[0], query[-1]
         if form == "which":
             return [c[query[1][0]] for c, sure in self.choices([query[1]], {}) if sure and self.shown(term, c, True)]
@@ -435,10 +435,10 @@ class Naive:
         return term[1], tuple(self.value(argument, bound) for argument in term[2])
 
     def least_depths(self):
-        """By statement and outcome, for a policy of plain sentences with no conflict."""
-        cells = [cell for key in self.case.predicates for cell in self.cells(key)]
-        depths = {(cell, outcome): 0 for cell in cells for outcome in self.stated(cell)}
-        applications = [(cell, *application) for cell in cells for application in self.applications(cell)]
+        """Return the depths by statement and outcome, for a policy of plain sentences with no conflict."""
+        atoms = [atom for key in self.case.predicates for atom in self.cells(key)]
+        depths = {(atom, outcome): 0 for atom in atoms for outcome in self.stated(atom)}
+        applications = [(atom, *application) for atom in atoms for application in self.applications(atom)]
 
         def depth(condition, bound, side):
             if condition[0] == "not":
@@ -446,12 +446,12 @@ class Naive:
             if condition[0] == "count":
                 needed = condition[1] if side else len(condition[2]) - condition[1] + 1
                 return sorted([0, *(depth(part, bound, side) for part in condition[2])])[needed]
-            cell = self.cell(condition, bound)
-            return 0 if not side and CLOSED in self.known(cell) else depths.get((cell, side), inf)
+            atom = self.cell(condition, bound)
+            return 0 if not side and CLOSED in self.known(atom) else depths.get((atom, side), inf)
 
-        for _ in cells:
-            for cell, rule, bound, outcome in applications:
+        for _ in atoms:
+            for atom, rule, bound, outcome in applications:
                 free = rule.mode == "presumption" or (rule.condition == ALWAYS and (rule.mode != "plain" or not bound))
                 found = 0 if free else 1 + depth(rule.condition, bound, True)
-                depths[cell, outcome] = min(found, depths.get((cell, outcome), inf))
+                depths[atom, outcome] = min(found, depths.get((atom, outcome), inf))
         return depths

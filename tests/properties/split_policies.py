@@ -36,7 +36,7 @@ def own_loop_case(seed):
 
 def split_evidence(book, case):
     """Without what the policy states."""
-    given = {cell: outcomes[: len(outcomes) - case.in_policy.count(cell)] for cell, outcomes in case.facts.items()}
+    given = {atom: outcomes[: len(outcomes) - case.in_policy.count(atom)] for atom, outcomes in case.facts.items()}
     facts, case.facts = case.facts, given
     evidence, case.facts = evidence_of(book, case), facts
     records = {kind: own for kind, own in evidence.records.items() if kind not in case.not_given}
@@ -106,8 +106,8 @@ class _SplitWriter(_RowWriter):
         super().evidence()
         case = self.case
         if case.not_given:
-            case.facts = {cell: outcomes for cell, outcomes in case.facts.items() if cell[1][0][0] != "H"}
-            case.unreadable = {cell for cell in case.unreadable if cell[1][0] != "H"}
+            case.facts = {atom: outcomes for atom, outcomes in case.facts.items() if atom[1][0][0] != "H"}
+            case.unreadable = {atom for atom in case.unreadable if atom[1][0] != "H"}
             case.doubtful -= set(case.records["holding"])
         keys = [
             "size",

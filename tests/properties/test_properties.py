@@ -58,11 +58,14 @@ def test_the_closed_world_is_the_well_founded_model():
     """A logic program has the answers of Van Gelder's alternating fixpoint."""
     for seed, case, policy in programs():
         naive = Naive(case)
-        ground = [(cell, []) for cell in case.facts]
-        for cell in (cell for key in case.predicates for cell in naive.cells(key)):
-            for rule, bound, _ in naive.instances(cell):
+        ground = [(atom, []) for atom in case.facts]
+        for atom in (atom for key in case.predicates for atom in naive.cells(key)):
+            for rule, bound, _ in naive.instances(atom):
                 ground.append(
-                    (cell, [(affirmed, naive.cell(atom, bound)) for affirmed, atom in literals(rule.condition)])
+                    (
+                        atom,
+                        [(affirmed, naive.cell(statement, bound)) for affirmed, statement in literals(rule.condition)],
+                    )
                 )
 
         def consequences(supposed, ground=ground):
@@ -76,9 +79,9 @@ def test_the_closed_world_is_the_well_founded_model():
             true = more
         for question, answer in answers_of(policy, case).items():
             if (query := case.questions[question])[0] == "whether":
-                [(affirmed, atom)] = literals(query[1])
-                cell = naive.cell(atom, {})
-                expected = "Unknown" if cell in possible - true else str((cell in true) == affirmed)
+                [(affirmed, statement)] = literals(query[1])
+                atom = naive.cell(statement, {})
+                expected = "Unknown" if atom in possible - true else str((atom in true) == affirmed)
                 assert answer == expected, (seed, question)
 
 
@@ -94,9 +97,9 @@ def test_the_proof_shown_has_the_least_depth():
             continue
         for question, (form, term, *_) in case.questions.items():
             if form == "whether" and (decision := run.ask(question)).answer != "Unknown":
-                [(affirmed, atom)] = literals(term)
-                cell, outcome = naive.cell(atom, {}), (decision.answer == "True") == affirmed
-                assert decision.depth == depths.get((cell, outcome), 0), (seed, question)
+                [(affirmed, statement)] = literals(term)
+                atom, outcome = naive.cell(statement, {}), (decision.answer == "True") == affirmed
+                assert decision.depth == depths.get((atom, outcome), 0), (seed, question)
                 deepest = max(deepest, decision.depth)
     assert deepest >= 3
 
@@ -147,9 +150,9 @@ def test_filling_in_an_unknown_input_changes_nothing_that_was_decided():
         rng, naive = random.Random(seed), Naive(case)
         for _ in range(3):
             fuller = replace(case, facts=deepcopy(case.facts), unreadable=set(), incomplete=set(), doubtful=set())
-            for cell in input_cells(case):
-                if not naive.stated(cell) and (naive.unreadable(cell) or rng.random() < 0.7):
-                    fuller.facts[cell] = [rng.choice(possible_outcomes(case, cell[0]))]
+            for atom in input_cells(case):
+                if not naive.stated(atom) and (naive.unreadable(atom) or rng.random() < 0.7):
+                    fuller.facts[atom] = [rng.choice(possible_outcomes(case, atom[0]))]
             after = answers_of(policy, fuller)
             for question, answer in answers.items():
                 if answer not in ("Unknown", "Conflict") and not isinstance(answer, list):

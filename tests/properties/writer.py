@@ -78,7 +78,7 @@ class Writer(ABC):
         return Said(all_of(condition.term, ("not", exception.term)), f"{condition.text}, unless {exception.text}")
 
     def modes(self, count, *, exactly):
-        """For each of one wording's rules, its mode and the earlier rules that it overrides."""
+        """For each of one predicate's rules, its mode and the earlier rules that it overrides."""
         if exactly:
             return [("exactly", [])] + [("plain", [0])] * (count > 2)
         found = []
@@ -113,11 +113,11 @@ class Writer(ABC):
     def tie_duty_to_permission(self, must, may):
         """Where something both must and must not, both are in conflict."""
         who = (variable("who"),)
-        torn = all_of(("holds", must, who), ("not", ("holds", may, who)))
-        permitted = Rule(may, who, True, torn, mode="contradiction", sentence=-1)
+        clashing = all_of(("holds", must, who), ("not", ("holds", may, who)))
+        permitted = Rule(may, who, True, clashing, mode="contradiction", sentence=-1)
         if self.case.closed_world:
             permitted = permitted._replace(condition=("holds", must, who), mode="plain")
-        self.case.rules += [permitted, Rule(must, who, False, torn, mode="contradiction", sentence=-2)]
+        self.case.rules += [permitted, Rule(must, who, False, clashing, mode="contradiction", sentence=-2)]
 
 
 PHRASES = {

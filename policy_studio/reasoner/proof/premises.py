@@ -11,9 +11,7 @@ from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import Sweep
-from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, Verdict
-from policy_studio.reasoner.semantics.trace import is_condition as is_condition
-from policy_studio.reasoner.semantics.trace import ranged_by as ranged_by
+from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, Verdict, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
 
 # It gives the depth of the proof of one side of a node.

@@ -77,7 +77,7 @@ def always(monkeypatch):
 
 
 @pytest.mark.parametrize("variation", VARIATIONS)
-def test_sweeping_changes_no_answer_and_no_lost_exception_passes(tmp_path, monkeypatch, variation):
+def test_universal_negation_changes_no_answer_and_no_lost_exception_passes(tmp_path, monkeypatch, variation):
     for seed in seeds(usual=1):
         rng = random.Random(f"{seed} {variation}")
         defaults = rng.choice([DEFAULTS, "Whatever cannot be shown is false."])
@@ -117,7 +117,7 @@ def pairs(folder, banned, controls):
 @pytest.mark.parametrize(
     "variation", ["", "F1 controls F2. F0 does not control F1.", *VARIATIONS[2:5], *VARIATIONS[9:12], FROM_THE_RIGHT]
 )
-def test_sweeping_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch, variation):
+def test_universal_negation_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch, variation):
     policy = Policy.from_text(f"{variation}\n{BY_TABLE}")
     for seed in seeds(usual=2):
         rng = random.Random(f"{seed} {variation}")
@@ -130,7 +130,7 @@ def test_sweeping_over_a_table_of_pairs_changes_no_answer(tmp_path, monkeypatch,
         assert [decision.certificate()["answer"] for decision in policy.decide(data)] == plainly
 
 
-def test_a_table_of_pairs_confines_a_sweep_to_its_selection(tmp_path, always):
+def test_a_table_of_pairs_confines_a_negation_to_its_selection(tmp_path, always):
     policy, sizes = Policy.from_text(BY_TABLE), set()
     for count in (5, 100):
         data = pairs(tmp_path, ["no"] * 3 + ["yes"] * count, ["F0,F1", "F1,F2", "F2,F1", "F2,F3"])
@@ -173,14 +173,14 @@ def test_a_proof_does_not_grow_with_the_firms_that_have_no_part_in_it(tmp_path, 
     ],
     ids=["another rule", "a rule about one firm", "further holdings", "a fact", "a default with a condition"],
 )
-def test_a_sweep_that_hides_some_support_is_rejected(tmp_path, always, text, because):
+def test_a_negation_that_hides_some_support_is_rejected(tmp_path, always, text, because):
     honest = Policy.from_text(CONTROL).ask("Is F1 tainted?", tables(tmp_path, ["no", "no", "yes"], ["F0,F1,60%"]))
     forged = passed_off(honest.certificate(), text)
     first = next(step for step in forged["steps"] if step["kind"] == "closing")
     assert_rejected(forged, None if "selection" in because else first, because)
 
 
-def test_a_sweep_that_ranges_over_its_own_exceptions_cannot_stop_short(tmp_path, always):
+def test_a_negation_that_ranges_over_its_own_exceptions_cannot_stop_short(tmp_path, always):
     text = CONTROL.replace(
         DOMINATES, "A firm dominates another firm if the firm controls the other firm. " + FROM_THE_RIGHT
     )
