@@ -55,6 +55,7 @@ def check_destination(path: Path, output: Output, inputs: Iterable[Path] = ()) -
 
 
 def _is_same_file(file: Path, target: Path) -> bool:
+    """Return True if the two paths lead to one file, even if that is yet to be made."""
     with suppress(OSError):
         return file.samefile(target)
     return Path(os.path.realpath(file)) == target  # One of them is yet to be made, as a new log is.
@@ -74,7 +75,10 @@ def _require_replaceable(path: Path, output: Output) -> None:
 
 
 def _try_writing(target: Path) -> None:
-    """Permission bits do not show a full disk, a forbidden name, or a workbook that Excel holds open. Trying does."""
+    """Raise OSError if the target cannot be written.
+
+    Permission bits do not show a full disk, a forbidden name, or a workbook that Excel holds open. Trying does.
+    """
     with tempfile.TemporaryFile(dir=target.parent, buffering=0) as draft:
         draft.write(b"\0")
     if target.exists():

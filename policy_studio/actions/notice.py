@@ -10,7 +10,7 @@ from policy_studio.actions.log.read import decision_row
 from policy_studio.actions.log.show import show_decision
 from policy_studio.actions.notice_case import NoticeCase
 from policy_studio.analysis.advice.advice import advise
-from policy_studio.audit.integrity import require_untampered
+from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import LogError
 from policy_studio.audit.stored.runs import StoredRuns

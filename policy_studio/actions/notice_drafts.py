@@ -13,6 +13,8 @@ from policy_studio.reports.document import Part
 
 @dataclass(frozen=True, slots=True)
 class WrittenNotice:
+    """A notice that was saved, with what the officer is told of it."""
+
     path: Path
     record: tuple[str, str]  # the kind and name of the record that it is about
     shows_other_records: bool
@@ -43,6 +45,7 @@ class NoticeDraft:
     warnings: tuple[str, ...]  # for the officer
 
     def write(self, out: Path) -> WrittenNotice:
+        """Save the page. It replaces no file but an earlier notice."""
         from policy_studio.actions.destinations import NOTICE, check_destination
         from policy_studio.evidence.files import replacing
 

@@ -16,11 +16,12 @@ from sqlite_utils import Database
 from policy_studio.audit.model import LogError
 from policy_studio.audit.schema import APPLICATION_ID, GUARDS, LOG_FORMAT, OBJECTS_BY_FORMAT
 
-# What reading entries of the wrong shape raises.
+# Reading an entry of the wrong shape raises one of these.
 UNREADABLE: Final = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 _PATIENCE_SECONDS: Final = 120
 _COPY_CACHE_KB: Final = 64_000
 _SMALLEST_PAGE: Final = 512
+_PRIMARY_CODE_MASK: Final = 0xFF  # SQLite's extended error codes have the primary one in their lowest byte.
 
 
 class DamagedLog(LogError):
@@ -36,11 +37,13 @@ class DamagedLog(LogError):
 
 
 def malformed(error: Exception) -> str:
+    """Return the words for a finding about an entry whose reading raised this error."""
     return f"it is malformed ({type(error).__name__}: {str(error)[:200]})"
 
 
 @contextmanager
 def plain_faults(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into a LogError that says in plain words what is wrong."""
     try:
         yield
     except sqlite3.Error as error:
@@ -54,7 +57,7 @@ def plain_faults(path: Path) -> Iterator[None]:
         }
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
             raise LogError(f"{path}: a writer was interrupted while the log was being read. Try again.") from None
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE_MASK
         if code == sqlite3.SQLITE_NOTADB:
             raise LogError(f"{path} is not a Policy Studio log.") from None
         if cause := causes.get(code):
@@ -74,7 +77,7 @@ def _wrapped(connection: sqlite3.Connection) -> Database:
 
 
 def _require_file(path: Path) -> None:
-    """It does not open the file, since closing it again would drop this process's locks on it."""
+    """Refuse a path that cannot be a log. The file is not opened, since closing it would drop our locks on it."""
     try:
         size = path.stat().st_size
     except OSError as error:
@@ -93,7 +96,9 @@ def format_of(db: Database) -> str:
 
 
 def require_our_format(db: Database, path: Path) -> None:
-    (application,), version = db.execute("PRAGMA application_id").fetchone(), format_of(db)
+    """Raise LogError unless the header is that of a log in a format that this version reads."""
+    (application,) = db.execute("PRAGMA application_id").fetchone()
+    version = format_of(db)
     if application != APPLICATION_ID and not {"leaves", "checkpoints"} <= set(db.table_names()):
         raise LogError(f"{path} is a SQLite database, but not a Policy Studio log.")
     if application == APPLICATION_ID and int(version) > int(LOG_FORMAT):
@@ -106,7 +111,7 @@ def require_our_format(db: Database, path: Path) -> None:
 
 
 def schema_changes(db: Database) -> Iterator[str]:
-    """A guard may be missing, but nothing may be different or added."""
+    """Yield how the schema differs from its format's. A guard may be missing, but nothing may be changed or added."""
     found = dict(db.execute("SELECT name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat[1-4]'").fetchall())
     expected = OBJECTS_BY_FORMAT[format_of(db)]
     for name, sql in expected.items():
@@ -144,7 +149,10 @@ def open_for_writing(path: Path) -> Database:
 
 
 def open_for_reading(path: Path, *, snapshot: bool) -> Database:
-    """Never changes the file. A snapshot is a private copy, so long work neither blocks writers nor sees them."""
+    """Open a log without ever changing its file.
+
+    A snapshot is a private copy, so that long work neither blocks writers nor sees them.
+    """
     _require_file(path)
     db = _connect(path, "ro")
     try:
@@ -161,7 +169,7 @@ def open_for_reading(path: Path, *, snapshot: bool) -> Database:
 
 
 def _private_copy(db: Database) -> Database:
-    copy = sqlite3.connect("")  # on disk, and deleted by SQLite however we end
+    copy = sqlite3.connect("")  # It is on disk, and SQLite deletes it however the process ends.
     try:
         copy.execute(f"PRAGMA cache_size = -{_COPY_CACHE_KB}")
         db.conn.backup(copy)
@@ -172,7 +180,7 @@ def _private_copy(db: Database) -> Database:
 
 
 def _recovered(path: Path) -> Database | None:
-    """Roll back an interrupted transaction in a copy. None if a writer has meanwhile done so in the original."""
+    """Return a copy with an interrupted transaction rolled back, or None if a writer has meanwhile done that."""
     journal = journal_of(path)
     with tempfile.TemporaryDirectory(prefix="policy-studio-") as folder:
         try:

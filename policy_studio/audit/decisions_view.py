@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-# The details of each event but for a policy's text, which is long and is not needed.
+# This gives the details of each event but for a policy's text, which is long and is not needed.
 _EVENT: Final = """event(position, kind, details) AS (
     SELECT position, kind, json_remove(json_extract(payload, '$[1]'), '$.text') FROM leaves
     WHERE kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure') AND payload IS NOT NULL
@@ -32,7 +32,7 @@ run(position, actor, version, policy) AS (
     WHERE kind = 'run' GROUP BY position
 )"""
 
-# By run and kind, how many records are named after their rows, and a pattern for the title that starts those names.
+# This gives, by run and kind, how many records are named after their rows, and a pattern for how those names start.
 _NUMBERED: Final = """received(run, kind, total) AS (
     SELECT json_extract(details, '$.run'), json_extract(value, '$[1]'), sum(json_extract(value, '$[2]'))
     FROM event, json_each(details, '$.tables') WHERE event.kind = 'run end' GROUP BY 1, 2
@@ -62,6 +62,7 @@ def records_column(payload: str) -> str:
 
 
 def _question_column(payload: str) -> str:
+    """Return SQL for a decision's question in the form in which cases compare it."""
     question = f"json_extract({payload}, '$[4]')"
     for place in (0, 1):
         kind = f"json_extract({payload}, '$[8][{place}][0]')"
@@ -70,6 +71,7 @@ def _question_column(payload: str) -> str:
 
 
 def _scope_column(payload: str, run: str) -> str:
+    """Return SQL for what a case is confined to: its run if it is about a row without an id, or else its policy."""
     name = "json_extract(value, '$[1]')"
     return f"""CASE WHEN {run}.position IN (SELECT run FROM numbered) AND EXISTS (
         SELECT 1 FROM json_each({payload}, '$[8]') CROSS JOIN numbered
@@ -79,7 +81,7 @@ def _scope_column(payload: str, run: str) -> str:
     ) THEN {run}.position ELSE {run}.policy END"""
 
 
-# Each override with the case of its decision, and the decisions whose cases lost their standing answers in an erasure.
+# These give each override with its decision's case, and the decisions whose standing answers an erasure took.
 _OVERRIDDEN: Final = f"""overridden(decision, position, records, question, scope) AS (
     SELECT entry.decision, max(event.position), {records_column("entry.payload")},
         {_question_column("entry.payload")},

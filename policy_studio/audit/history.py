@@ -25,9 +25,9 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import DataFile, DataProblem, TableAccount
 from policy_studio.logic.json_codec import Json
 
-_FIRST_OUTCOME: Final = """SELECT json_extract(payload, '$[7]') FROM leaves
-WHERE position > ? AND kind = 'decision' AND CASE WHEN json_valid(payload) THEN json_extract(payload, '$[2]') END = ?
-ORDER BY position LIMIT 1"""
+# An entry that someone has spoilt must not stop SQLite, so its JSON is tested before it is read.
+_DECISIONS_OF_RUN: Final = """position > :run AND kind = 'decision'
+AND CASE WHEN json_valid(payload) THEN json_extract(payload, '$[2]') END = :run"""
 
 
 def data_problem(message: Leaf) -> DataProblem:
@@ -38,6 +38,8 @@ def data_problem(message: Leaf) -> DataProblem:
 
 
 class History:
+    """The policy versions, runs and erasures of one log, as it stood when it was opened."""
+
     def __init__(self, log: Log) -> None:
         self._log = log
         events = log.events
@@ -55,7 +57,8 @@ class History:
         self._erased_by: dict[int, LoggedErasure] = {}  # by the position of a decision
         for event in events["erasure"].values():
             blanked = sum(count for ranges in event["entries"].values() for _, count in ranges)
-            self._erasures.append(erasure := LoggedErasure(act_of(event), event["reason"], blanked))
+            erasure = LoggedErasure(act_of(event), event["reason"], blanked)
+            self._erasures.append(erasure)
             self._erased_by |= dict.fromkeys(positions_in(event["entries"].get("decision", ())), erasure)
         ends = {event["run"]: event for event in events["run end"].values()}
         self.runs = {
@@ -81,10 +84,13 @@ class History:
         )
 
     def _was_asked(self, position: int, start: Json) -> bool:
-        """A format-1 run does not say so, but then its decisions have no outcome."""
+        """Return True for a run of questions. Format 1 does not say so, but then its decisions have no outcome."""
         if "numbered_rows" in start or is_split(start) or not start["planned"]:
             return start.get("asked") is True
-        return bool(self._log.db.execute(_FIRST_OUTCOME, (position, position)).fetchone() == ("",))
+        first = self._log.leaves.rows_where(
+            _DECISIONS_OF_RUN, {"run": position}, "position", "json_extract(payload, '$[7]') AS outcome", limit=1
+        )
+        return list(first) == [{"outcome": ""}]
 
     def rows(self, leaves: Iterable[Leaf]) -> list[DecisionRow]:
         """Return these decisions, each with the standing answer of its case."""
@@ -117,15 +123,15 @@ class History:
         )
 
     def messages(self) -> dict[int, list[DataProblem]]:
-        """What was wrong with each run's data, by the run's number."""
+        """Return what was wrong with each run's data, by the run's number."""
         return {run.number: found for position, run in self.runs.items() if (found := self.messages_of(position))}
 
     def messages_of(self, run: int) -> list[DataProblem]:
-        """Return the messages of the run at this position. They follow its start, in the same transaction."""
-        leaves = self._log.between(run + 1, self._log.checkpoint_over(run)["size"])
-        return [data_problem(leaf) for leaf in leaves if leaf.kind == "message" and leaf.payload]
+        """Return what was wrong with the data of the run at this position."""
+        return [data_problem(leaf) for leaf in self._log.messages_of(run) if leaf.payload]
 
     def state(self) -> LogState:
+        """Return what the log says of itself."""
         log = self._log
         erased = (erasure["entries"].get("override", ()) for erasure in log.events["erasure"].values())
         erased_overrides = sum(count for ranges in erased for _, count in ranges)

@@ -30,7 +30,7 @@ class Actor:
         self.name = name
         self._key_file = key_path(name)
         # The public half is kept apart from `keys/`, so that it outlives the loss of that folder.
-        self._trace_file = settings_folder() / "signers" / f"{self._key_file.stem}.txt"
+        self._public_file = settings_folder() / "signers" / f"{self._key_file.stem}.txt"
 
     @property
     def has_key(self) -> bool:
@@ -39,11 +39,12 @@ class Actor:
     @property
     def lost_key(self) -> str | None:
         """The public key that this name had on this computer, if its secret is gone."""
-        trace = self._trace()
-        return trace if trace and not self.has_key else None
+        remembered = self._remembered_key()
+        return remembered if remembered and not self.has_key else None
 
     @property
     def key(self) -> str:
+        """The public key, in hex."""
         return self.secret.public_key().public_bytes_raw().hex()
 
     @cached_property
@@ -61,23 +62,24 @@ class Actor:
         if not isinstance(secret, Ed25519PrivateKey):
             advice = "Restore it, or move it away to be offered a new one."
             raise InputError(f"{path}: the key of {self.name} is damaged. {advice}")
-        self._leave_trace(secret.public_key().public_bytes_raw().hex())
+        self._remember_key(secret.public_key().public_bytes_raw().hex())
         return secret
 
-    def _trace(self) -> str:
+    def _remembered_key(self) -> str:
         try:
-            return bytes.fromhex(self._trace_file.read_text(encoding="ascii")).hex()
+            return bytes.fromhex(self._public_file.read_text(encoding="ascii")).hex()
         except (OSError, ValueError):
             return ""
 
-    def _leave_trace(self, key: str) -> None:
-        if self._trace() != key:
-            with suppress(OSError):  # a key that was handed out in read-only settings still signs
-                self._trace_file.parent.mkdir(mode=0o700, exist_ok=True)
-                self._trace_file.write_text(key, encoding="ascii")
+    def _remember_key(self, key: str) -> None:
+        if self._remembered_key() != key:
+            with suppress(OSError):  # A key that was handed out in read-only settings still signs.
+                self._public_file.parent.mkdir(mode=0o700, exist_ok=True)
+                self._public_file.write_text(key, encoding="ascii")
 
 
 def default_name() -> str:
+    """Return the login name, which is the actor's unless another is given."""
     try:
         return getpass.getuser()
     except (OSError, KeyError, ImportError):
@@ -85,6 +87,7 @@ def default_name() -> str:
 
 
 def actor_named(name: str | None) -> Actor:
+    """Return the actor with this name, or the login name. Its spaces and Unicode form are normalised."""
     name = " ".join(unicodedata.normalize("NFC", default_name() if name is None else name).split())
     if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise InputError(f"An actor's name is 1 to {_LONGEST_NAME} printable characters.")
@@ -92,7 +95,7 @@ def actor_named(name: str | None) -> Actor:
 
 
 def key_path(name: str) -> Path:
-    """Names that differ only in case are one actor."""
+    """Return the file of an actor's secret key. Names that differ only in case share one."""
     folded = name.casefold()
     readable = re.sub("[^a-z0-9]+", "-", folded)[:30].strip("-") or "actor"
     return settings_folder() / "keys" / f"{readable}-{hashlib.sha256(folded.encode()).hexdigest()[:12]}.pem"
@@ -109,7 +112,7 @@ def _make_key(path: Path) -> None:
 
 def signature_holds(key: bytes, message: bytes, signature: bytes) -> bool:
     """Give the checker's verdict, many times faster, for a log's thousands of checkpoints."""
-    if not is_sound_key(key):  # OpenSSL takes keys of small order, and keys in a second encoding
+    if not is_sound_key(key):  # OpenSSL takes keys of small order, and keys in a second encoding.
         return False
     try:
         Ed25519PublicKey.from_public_bytes(key).verify(signature, message)

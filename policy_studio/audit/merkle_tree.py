@@ -10,12 +10,18 @@ from policy_studio.audit.schema import LOWEST_LEVEL
 from policy_studio.checker.receipts.merkle import node_hash
 
 
-class Node(NamedTuple):
+class TreeNode(NamedTuple):
     """The root of the 2^level leaves that start at number · 2^level."""
 
     level: int
     number: int
     hash: bytes
+
+    @property
+    def leaves(self) -> range:
+        """The positions of the leaves beneath it."""
+        width = 1 << self.level
+        return range(self.number * width, (self.number + 1) * width)
 
 
 class Frontier:
@@ -25,18 +31,21 @@ class Frontier:
         self.size = size
         self._peaks = list(peaks)
 
-    def extend(self, leaves: Sequence[bytes]) -> list[Node]:
-        """Gives those of the nodes that they complete which the log stores, lowest first."""
-        stored, peaks = list[Node](), []
-        hashes, level, first = list(leaves), 0, self.size
+    def extend(self, leaves: Sequence[bytes]) -> list[TreeNode]:
+        """Append these leaf hashes. Return the nodes that they complete and that the log stores, lowest first."""
+        stored: list[TreeNode] = []
+        peaks = []
+        hashes, level, first = list(leaves), 0, self.size  # `first` is the number of the first hash in its level.
         while hashes:
-            if first & 1:
+            if first % 2:  # The first hash is a right child, and its sibling is the lowest of the old peaks.
                 hashes.insert(0, self._peaks.pop())
-            if len(hashes) & 1:
+            if len(hashes) % 2:  # The last hash has no sibling yet, so it is a new peak.
                 peaks.append(hashes.pop())
-            hashes, level, first = list(map(node_hash, hashes[::2], hashes[1::2])), level + 1, first >> 1
+            hashes = list(map(node_hash, hashes[::2], hashes[1::2]))
+            level += 1
+            first //= 2
             if level >= LOWEST_LEVEL:
-                stored += (Node(level, number, digest) for number, digest in enumerate(hashes, first))
+                stored += (TreeNode(level, number, digest) for number, digest in enumerate(hashes, first))
         self._peaks += reversed(peaks)
         self.size += len(leaves)
         return stored
@@ -47,21 +56,24 @@ class Frontier:
 
 
 class Tree:
+    """Works out roots and proofs as in RFC 9162, from the stored nodes and the leaves beneath the lowest of those."""
+
     def __init__(self, leaves: Callable[[int, int], list[bytes]], stored: Callable[[int, int], bytes]) -> None:
-        """`leaves(start, end)` gives their hashes, and `stored(level, number)` that of a node."""
+        """`leaves(start, end)` returns the hashes of those leaves, and `stored(level, number)` that of a node."""
         self._leaves = leaves
         self._stored = stored
         self._known: dict[tuple[int, int], bytes] = {}
 
     def root(self, start: int, end: int) -> bytes:
-        """Of the leaves from `start` up to but not including `end`, which are a subtree of some size of the tree."""
+        """Return the root of the leaves from `start` up to `end`, which must be a subtree at some size of the tree."""
         if (start, end) not in self._known:
-            level = (end - start).bit_length() - 1
+            level = _floor_log2(end - start)
             if end - start == 1 << level and level >= LOWEST_LEVEL:
-                self._known[start, end] = self._stored(level, start >> level)
+                self._known[start, end] = self._stored(level, start // 2**level)
             elif end - start == 1:
-                first = start >> LOWEST_LEVEL << LOWEST_LEVEL
-                for position, leaf in enumerate(self._leaves(first, first + (1 << LOWEST_LEVEL)), first):
+                # Its neighbours under the same stored node will be wanted next, so they are read with it.
+                first = start - start % 2**LOWEST_LEVEL
+                for position, leaf in enumerate(self._leaves(first, first + 2**LOWEST_LEVEL), first):
                     self._known[position, position + 1] = leaf
             else:
                 middle = _middle(start, end)
@@ -69,22 +81,26 @@ class Tree:
         return self._known[start, end]
 
     def frontier(self, size: int) -> Frontier:
+        """Return the frontier of the tree of the first `size` leaves."""
         peaks, start = [], 0
         while start < size:
-            end = start + (1 << (size - start).bit_length() - 1)
+            end = start + (1 << _floor_log2(size - start))
             peaks.append(self.root(start, end))
             start = end
         return Frontier(size, peaks)
 
     def inclusion(self, position: int, size: int) -> list[bytes]:
-        return self._descend(position, size, lambda start, end: end - start == 1)[0]
+        """Return the proof that the leaf at this position is in the tree of this size."""
+        siblings, _ = self._descend(position, size, lambda start, end: end - start == 1)
+        return siblings
 
     def consistency(self, old_size: int, size: int) -> list[bytes]:
+        """Return the proof that the tree of `size` leaves continues that of `old_size`."""
         siblings, start = self._descend(old_size - 1, size, lambda start, end: end == old_size)
         return [self.root(start, old_size), *siblings] if start else siblings
 
     def _descend(self, position: int, size: int, arrived: Callable[[int, int], bool]) -> tuple[list[bytes], int]:
-        """The siblings on the way down to a leaf, lowest first, and where the subtree at which it stopped starts."""
+        """Descend towards a leaf until `arrived`. Return the siblings passed, lowest first, and the subtree's start."""
         siblings, start, end = [], 0, size
         while not arrived(start, end):
             middle = _middle(start, end)
@@ -98,5 +114,9 @@ class Tree:
 
 
 def _middle(start: int, end: int) -> int:
-    """The left side is the largest power of two that leaves something for the right."""
-    return start + (1 << (end - start - 1).bit_length() - 1)
+    """Return where a subtree splits. Its left side is the largest power of two that leaves something for the right."""
+    return start + (1 << _floor_log2(end - start - 1))
+
+
+def _floor_log2(number: int) -> int:
+    return number.bit_length() - 1

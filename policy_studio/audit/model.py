@@ -21,6 +21,7 @@ class LogError(InputError):
 
 
 def answer_text(answer: str | list[str]) -> str:
+    """Return a stored answer as text. A list of names is joined with commas."""
     return answer if isinstance(answer, str) else ", ".join(answer) or "none"
 
 
@@ -35,6 +36,8 @@ class Act:
 
 @dataclass(frozen=True, slots=True)
 class Approval:
+    """A person's signed statement about a policy version."""
+
     by: Act
     meaning: str
     position: int  # in the log: it came before a run whose position is greater
@@ -42,6 +45,8 @@ class Approval:
 
 @dataclass(frozen=True, slots=True)
 class PolicyVersion:
+    """One text of a policy, with who logged it first and who approved it."""
+
     sha256: str
     name: str  # of the file from which it was first logged; may be empty
     author: Act
@@ -50,8 +55,10 @@ class PolicyVersion:
 
 @dataclass(frozen=True, slots=True)
 class Override:
+    """A person's answer in place of the policy's."""
+
     by: Act
-    answer: str | list[str]  # as in a certificate; the last release also logged free text
+    answer: str | list[str]  # as in a certificate; format 1 also allowed free text
     reason: str
     position: int
     decision: int  # the id of the one on which it was made
@@ -82,6 +89,8 @@ class Standing:
 
 @dataclass(frozen=True, slots=True)
 class LoggedErasure:
+    """An erasure that was carried out."""
+
     by: Act
     reason: str
     entries: int  # how many it blanked
@@ -89,6 +98,8 @@ class LoggedErasure:
 
 @dataclass(frozen=True, slots=True)
 class RunInfo:
+    """What the events of one run say of it."""
+
     number: int  # from 1
     position: int
     by: Act
@@ -110,7 +121,7 @@ class RunInfo:
 
 @dataclass(frozen=True, slots=True)
 class DecisionRow:
-    """Of an erased decision only the id and the erasure are left."""
+    """One decision as a listing shows it. Of an erased decision only the id and the erasure are left."""
 
     id: int
     erased: bool = False
@@ -149,7 +160,7 @@ class DecisionRow:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """A decision must meet every condition that is set. An erased one meets none."""
+    """The conditions of a search. A decision must meet every one that is set, and an erased decision meets none."""
 
     since: date | None = None  # days in UTC, both ends included
     until: date | None = None
@@ -167,6 +178,8 @@ class Filter:
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """A part of a listing of decisions."""
+
     rows: tuple[DecisionRow, ...]
     total: int  # how many match, on all pages
 
@@ -198,6 +211,8 @@ class OverriddenCases:
 
 @dataclass(frozen=True, slots=True)
 class LoggedDecision:
+    """A decision with the certificate and the receipt that were cut from the log. Those are not yet checked."""
+
     row: DecisionRow
     run: RunInfo
     certificate: Json
@@ -217,7 +232,12 @@ class Erasure:
 
     @property
     def consequences(self) -> list[str]:
-        """Sentences on what it leaves behind."""
-        ids = listed(list(map(str, self.unsettled)), most=20)
-        lost = f"The case of decision {ids} is left with no standing answer, until it is decided again or overridden."
-        return [*[lost] * bool(self.unsettled), *(self.survivals or ["Its name stays nowhere in the log."])]
+        """The sentences that say what it leaves behind."""
+        sentences = list(self.survivals or ["Its name stays nowhere in the log."])
+        if self.unsettled:
+            ids = listed(list(map(str, self.unsettled)), most=20)
+            lost = (
+                f"The case of decision {ids} is left with no standing answer, until it is decided again or overridden."
+            )
+            sentences.insert(0, lost)
+        return sentences

@@ -25,7 +25,7 @@ def created_whole(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         try:
             os.link(draft, path)
-        except OSError:  # either it exists, or this file system has no hard links
+        except OSError:  # Either it exists, or this file system has no hard links.
             if not path.exists():
                 with suppress(FileExistsError):
                     draft.rename(path)
@@ -36,14 +36,16 @@ def created_whole(path: Path) -> Iterator[Path]:
 def share_like_folder(file: Path) -> None:
     """If a group may write to the file's folder, give that group the access to the file that it has to the folder."""
     folder = file.parent.stat()
-    public = stat.S_ISVTX | stat.S_IWOTH  # a folder such as /tmp is everybody's, and no group's
-    if folder.st_mode & stat.S_IWGRP and folder.st_mode & public != public and give_to_group(file, folder.st_gid):
-        with suppress(OSError):  # some file systems have no permissions
-            file.chmod(_OWNER_ONLY | folder.st_mode & (stat.S_IRGRP | stat.S_IWGRP))
+    public_bits = stat.S_ISVTX | stat.S_IWOTH  # A folder such as /tmp is everybody's, and no group's.
+    is_public = (folder.st_mode & public_bits) == public_bits
+    group_access = folder.st_mode & (stat.S_IRGRP | stat.S_IWGRP)
+    if group_access & stat.S_IWGRP and not is_public and give_to_group(file, folder.st_gid):
+        with suppress(OSError):  # Some file systems have no permissions.
+            file.chmod(_OWNER_ONLY | group_access)
 
 
 def give_to_group(file: Path, group: int) -> bool:
-    """Return False if the system has no groups, or the user is not in this one."""
+    """Change the file's group. Return False if the system has no groups, or the user is not in this one."""
     if sys.platform == "win32":
         return False
     try:

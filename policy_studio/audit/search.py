@@ -23,13 +23,14 @@ from policy_studio.logic.rules import Rule
 def page(
     log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool, day_lists_behind: DayListsBehind
 ) -> Page:
+    """Return at most `limit` of the decisions that meet the filter, from `offset` on, and how many meet it in all."""
     ids = range(1, log.decision_count + 1) if where == Filter() else list(_matching(log, where, day_lists_behind))
     chosen = (ids[::-1] if newest_first else ids)[offset:][:limit]
     return Page(_rows(log, chosen), len(ids))
 
 
 def sample(log: Log, where: Filter, size: int, seed: str, day_lists_behind: DayListsBehind) -> Page:
-    """The decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
+    """Return the decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
     ids = list(_matching(log, where, day_lists_behind))
     prefix = seed.encode(errors="surrogateescape")
     drawn = heapq.nsmallest(size, ids, key=lambda number: hashlib.sha256(b"%s:%d" % (prefix, number)).digest())
@@ -43,8 +44,11 @@ def _rows(log: Log, ids: Iterable[int]) -> tuple[DecisionRow, ...]:
 def _matching(log: Log, where: Filter, day_lists_behind: DayListsBehind) -> Iterator[int]:
     """Yield the ids of the decisions that meet the filter."""
     history, runs = History(log), StoredRuns(log)
-    searches = [_rule_search(log, runs, where.rule)] if where.rule else []
-    searches += [_evidence_search(log, runs, where.evidence, day_lists_behind)] if where.evidence else []
+    searches = []
+    if where.rule:
+        searches.append(_rule_search(log, runs, where.rule))
+    if where.evidence:
+        searches.append(_evidence_search(log, runs, where.evidence, day_lists_behind))
     fitting_runs = _runs_that_meet(log, history, where)
     leaves = log.decisions()
     if where.overridden or where.second_look:
@@ -57,6 +61,7 @@ def _matching(log: Log, where: Filter, day_lists_behind: DayListsBehind) -> Iter
 
 
 def _runs_that_meet(log: Log, history: History, where: Filter) -> set[int]:
+    """Return the positions of the runs that meet the filter's conditions on the version, the actor and the run."""
     versions = versions_starting(log, where.policy.lower())
     return {
         position
@@ -68,6 +73,7 @@ def _runs_that_meet(log: Log, history: History, where: Filter) -> set[int]:
 
 
 def _meets(log: Log, standings: Standings, entry: DecisionEntry, where: Filter) -> bool:
+    """Return True if the decision meets the filter's conditions on its time, words, records and overrides."""
     answer = answer_text(entry.answer)
     if not (
         (where.since is None or entry.time[:10] >= where.since.isoformat())
@@ -79,9 +85,12 @@ def _meets(log: Log, standings: Standings, entry: DecisionEntry, where: Filter) 
     if not (where.text or where.overridden or where.second_look):
         return True
     ruling = standings.quick_ruling(entry)
-    positions = standings.cases.overrides.get(entry.id) or ([ruling.override] if ruling.override else [])
+    carried_over = [ruling.override] if ruling.override else []
+    positions = standings.cases.overrides.get(entry.id) or carried_over
     overrides = [log.events["override"][position] for position in positions]
-    texts = [entry.question, answer, *(text for it in overrides for text in (answer_text(it["answer"]), it["reason"]))]
+    texts = [entry.question, answer]
+    for override in overrides:
+        texts += [answer_text(override["answer"]), override["reason"]]
     return (
         any(where.text.casefold() in text.casefold() for text in texts)
         and (not where.overridden or bool(overrides))
@@ -90,16 +99,15 @@ def _meets(log: Log, standings: Standings, entry: DecisionEntry, where: Filter) 
 
 
 def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool]:
+    """Return a test of whether a decision's proof applies the rule with this label, or on this line."""
     label = rule.strip().removeprefix("[").removesuffix("]").casefold()
     line = int(label) if label.isdecimal() and len(label) < 10 else 0
-    wanted = {
-        position: {item.number for item in runs.policy(position).book.rules if _is_meant(item, label, line)}
-        for position in log.events["run"]
-    }
-    predicates = {
-        position: {item.predicate for item in runs.policy(position).book.rules if item.number in numbers}
-        for position, numbers in wanted.items()
-    }
+    wanted: dict[int, set[int]] = {}  # by run, the numbers of the rules that are meant
+    predicates: dict[int, set[str]] = {}  # and what those conclude
+    for position in log.events["run"]:
+        meant = [candidate for candidate in runs.policy(position).book.rules if _is_meant(candidate, label, line)]
+        wanted[position] = {candidate.number for candidate in meant}
+        predicates[position] = {candidate.predicate for candidate in meant}
     if not any(wanted.values()):
         raise InputError(f"No policy that was run in {log.path} has a rule with the label, or on the line, “{rule}”.")
     applies: dict[Address, bool] = {}
@@ -109,12 +117,13 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
         if not wanted[entry.run]:
             return False
         if entry.has_working:
-            lines = (line if isinstance(line, list) else [line] for line in entry.proof[1:])
-            return not all(map(wanted[entry.run].isdisjoint, lines))
+            _, *lines = entry.proof
+            fired = (rules if isinstance(rules, list) else [rules] for rules in lines)
+            return not all(map(wanted[entry.run].isdisjoint, fired))
         proofs = runs.proofs(entry.run)
         conclusion = proofs.conclusion_of(entry.proof)
         for address in premises_first([conclusion], proofs.uses, applies):
-            own = _applies(proofs.block(address[0]).steps[address[1]], wanted[entry.run], predicates[entry.run])
+            own = _applies(proofs.stored_step(address), wanted[entry.run], predicates[entry.run])
             applies[address] = own or any(applies[used] for used in proofs.uses(address))
         return applies[conclusion]
 
@@ -122,20 +131,24 @@ def _rule_search(log: Log, runs: StoredRuns, rule: str) -> Callable[[Leaf], bool
 
 
 def _is_meant(rule: Rule, label: str, line: int) -> bool:
-    """A table's first line stands for all its rows."""
+    """Return True if the rule has this label or is on this line. A table's first line stands for all its rows."""
     origin = rule.origin
     lines = (origin.line, rule.row_line) if rule.row_line else range(origin.line, origin.last_line + 1)
     return line in lines or (bool(label) and origin.label.casefold() == label)
 
 
 def _applies(step: Json, rules: set[int], predicates: set[str]) -> bool:
-    """A closing step names the values that it computes, and not their rules, so each rule for those counts."""
+    """Return True if the step applies one of the rules, which conclude these predicates.
+
+    A closing step names the values that it computes, and not their rules, so each rule for those counts.
+    """
     named = (part.get("rule") for part in (step, *step.get("statements", ())))
-    return not rules.isdisjoint(named) or any(cell[0] in predicates for cell in step.get("through", ()))
+    return not rules.isdisjoint(named) or any(predicate in predicates for predicate, *_ in step.get("through", ()))
 
 
 def _evidence_search(log: Log, runs: StoredRuns, name: str, day_lists_behind: DayListsBehind) -> Callable[[Leaf], bool]:
-    is_named = cache(lambda position: log.leaf(position, "record").data[2].casefold() == name.casefold())
+    """Return a test of whether a decision's proof uses a record of this name."""
+    is_named = cache(lambda position: log.leaf(position, "record").record_name.casefold() == name.casefold())
     rests_on: dict[int, bool] = {}
 
     def found(leaf: Leaf) -> bool:
@@ -143,7 +156,7 @@ def _evidence_search(log: Log, runs: StoredRuns, name: str, day_lists_behind: Da
         if entry.has_working:
             if any(is_named(day_list.position) for day_list in runs.day_lists(entry.run)):
                 return any(is_named(day_list.position) for day_list in day_lists_behind(entry))
-            if entry.proof[0] is not None and not entry.about:  # the outcome itself names the record
+            if entry.proof[0] is not None and not entry.about:  # The outcome itself names the record.
                 return bool(is_named(entry.proof[0]))
             return any(own.casefold() == name.casefold() for _, own in entry.about)
         proofs = runs.proofs(entry.run)

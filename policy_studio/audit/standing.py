@@ -17,13 +17,14 @@ from policy_studio.checker.receipts.checkpoint import fingerprint
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.json_codec import Json
 
-# In a log that is still of format 1 there is no index for this, so it is asked once for many decisions.
-_ABOUT_RECORDS: Final = f"""SELECT position FROM leaves
-WHERE decision IS NOT NULL AND {DECISION_RECORDS} IN (SELECT value FROM json_each(?)) AND +position < ?"""
+# In a log that is still of format 1 there is no index for this, so other is asked once for many decisions.
+_ABOUT_RECORDS: Final = (
+    f"""decision IS NOT NULL AND {DECISION_RECORDS} IN (SELECT value FROM json_each(?)) AND +position < ?"""
+)
 
 
 class Standings:
-    """The cases of one log, as it stood when it was opened. Only those that are asked about are read."""
+    """The cases of one log, as other stood when other was opened. Only those that are asked about are read."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -36,9 +37,9 @@ class Standings:
         wanted = {records_of(decision.about) for decision in decisions.values()} - self._read
         if not wanted:
             return
-        found = self._log.db.execute(_ABOUT_RECORDS, (array_of(map(dumps, wanted)).decode(), self._log.size))
-        ranges = as_ranges(sorted(position for (position,) in found.fetchall()))
-        for leaf in (leaf for first, count in ranges for leaf in self._log.between(first, first + count)):
+        arguments = array_of(map(dumps, wanted)).decode(), self._log.size
+        rows = self._log.leaves.rows_where(_ABOUT_RECORDS, arguments, select="position")
+        for leaf in self._log.in_ranges(as_ranges(sorted(row["position"] for row in rows))):
             decision = decisions.get(leaf.position) or leaf.as_decision
             self._decisions[self.cases.case_of(decision)].append(decision)
         self._read |= wanted
@@ -59,13 +60,18 @@ class Standings:
 
     def _described(self, decisions: Sequence[DecisionEntry]) -> Standing:
         ruling = self.cases.ruling(decisions)
-        override, lapsed = (override_at(self._log, at) if at else None for at in (ruling.override, ruling.lapsed))
+        override = override_at(self._log, ruling.override) if ruling.override else None
+        lapsed = override_at(self._log, ruling.lapsed) if ruling.lapsed else None
         return Standing(ruling.decision, ruling.answer, override, lapsed)
 
     def quick_ruling(self, decision: DecisionEntry) -> Ruling:
         """Return the same as `while_latest`, for a search of the whole log. It reads only overridden decisions."""
         alike = self._overridden.get(records_of(decision.about), ())
-        earlier = (it for it in alike if it.id < decision.id and self.cases.case_of(it) == self.cases.case_of(decision))
+        earlier = (
+            other
+            for other in alike
+            if other.id < decision.id and self.cases.case_of(other) == self.cases.case_of(decision)
+        )
         return self.cases.ruling([*earlier, decision])
 
     def overridden_cases(self) -> list[Sequence[DecisionEntry]]:
@@ -75,6 +81,7 @@ class Standings:
         return [self._decisions[case] for case in dict.fromkeys(map(self.cases.case_of, overridden))]
 
     def summary(self) -> OverriddenCases:
+        """Return the cases whose override stands, and those that need a second look."""
         rulings = sorted(map(self.cases.ruling, self.overridden_cases()))
         return OverriddenCases(
             tuple(ruling.decision for ruling in rulings if ruling.override),
@@ -101,11 +108,11 @@ class PolicyOverrides:
         return bool(self._by_records)
 
     def concerns(self, records: Records) -> bool:
-        """Return whether any case about these records has an override. It is quicker than predicate a question."""
+        """Return whether any case about these records has an override. It is quicker than wording a question."""
         return records in self._by_records
 
     def standing(self, question: str, records: Records, answer: str | list[str], number: int = 0) -> Standing:
-        """Return what stands once the policy gives this answer, in the decision of this number if it has one."""
+        """Return what stands once the policy gives this answer, in the decision of this number if other has one."""
         cases = self._by_records.get(records)
         override = cases.get(self._scope.case(question, records)) if cases else None
         if override and override.replaced == answer:
@@ -135,7 +142,7 @@ def runs_of_policy(log: Log, version: str, name: str) -> list[int]:
 
 
 def _with_new_run(log: Log, version: str, name: str, numbered_rows: Mapping[str, int]) -> Cases:
-    """A run's file name can join versions that were separate policies until then."""
+    """Return the log's cases as they will be with a new run, whose file name can join versions into one policy."""
     run = {"policy": version, "name": name, "numbered_rows": numbered_rows}
     return Cases(log.events | {"run": log.events["run"] | {log.size: run}})
 
@@ -145,6 +152,7 @@ def _overridden_decisions(log: Log, cases: Cases) -> list[DecisionEntry]:
 
 
 def act_of(event: Json) -> Act:
+    """Return who signed an event or a checkpoint, and when."""
     return Act(event["actor"], fingerprint(event["key"]), event["time"])
 
 

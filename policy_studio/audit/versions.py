@@ -23,7 +23,10 @@ def text_as_logged(log: Log, text: str) -> str:
     """
     approved = {approval["policy"]: position for position, approval in log.events["approval"].items()}
     copies = logged_copies(log, text)
-    return str(max(copies, key=lambda event: approved.get(event["sha256"], 0))["text"]) if copies else text
+    if not copies:
+        return text
+    chosen = max(copies, key=lambda event: approved.get(event["sha256"], 0))
+    return str(chosen["text"])
 
 
 def versions_starting(log: Log, start: str) -> set[str]:

@@ -14,7 +14,7 @@ from typing import Final
 from sqlite_utils import Database
 
 from policy_studio.audit import schema
-from policy_studio.audit.admission import Admission, absent_keys, lost_head_refusal, lost_key_refusal
+from policy_studio.audit.checks.admission import Admission, absent_keys, lost_head_refusal, lost_key_refusal
 from policy_studio.audit.database import (
     format_of,
     journal_of,
@@ -34,8 +34,8 @@ from policy_studio.checker.receipts.entries import utc_text
 from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.logic.json_codec import Json
 
-_PAGE: Final = 10_000
-_STATEMENT_ROWS: Final = 160  # an older SQLite takes at most 999 values
+_ROWS_AT_ONCE: Final = 10_000
+_STATEMENT_ROWS: Final = 160  # An older SQLite takes at most 999 values in a statement.
 
 
 class Batch:
@@ -56,26 +56,30 @@ class Batch:
         return {"actor": self.actor.name, "key": self.actor.key, "time": utc_text(self.seconds)}
 
     def add(self, kind: str, payload: bytes) -> int:
-        """Gives its position."""
-        self.decisions += kind == "decision"
-        self._waiting.append((kind, self.decisions if kind == "decision" else None, payload))
+        """Add an entry, and return its position."""
+        number = None
+        if kind == "decision":
+            self.decisions += 1
+            number = self.decisions
+        self._waiting.append((kind, number, payload))
         self.size += 1
-        if len(self._waiting) >= _PAGE:
+        if len(self._waiting) >= _ROWS_AT_ONCE:
             self._insert_waiting()
         return self.size - 1
 
     def add_all(self, kind: str, payloads: Iterable[bytes]) -> range:
-        """Gives their positions."""
+        """Add many entries of one kind, and return their positions."""
         self._insert_waiting()
         first, payloads = self.size, iter(payloads)
-        while page := list(islice(payloads, _PAGE)):
-            ids = range(self.decisions + 1, self.decisions + len(page) + 1) if kind == "decision" else ()
-            self._insert([kind] * len(page), ids or [None] * len(page), page)
+        while chunk := list(islice(payloads, _ROWS_AT_ONCE)):
+            ids = range(self.decisions + 1, self.decisions + len(chunk) + 1) if kind == "decision" else ()
+            self._insert([kind] * len(chunk), ids or [None] * len(chunk), chunk)
             self.decisions += len(ids)
-            self.size += len(page)
+            self.size += len(chunk)
         return range(first, self.size)
 
     def add_event(self, kind: str, details: Json) -> int:
+        """Add an event in the actor's name, and return its position."""
         return self.add(kind, dumps([kind, self._signer | details]))
 
     def _insert_waiting(self) -> None:
@@ -84,8 +88,9 @@ class Batch:
             self._waiting = []
 
     def _insert(self, kinds: Sequence[str], ids: Sequence[int | None], payloads: Sequence[bytes]) -> None:
-        noise = os.urandom(schema.SALT_BYTES * len(payloads))
-        salts = [noise[at : at + schema.SALT_BYTES] for at in range(0, len(noise), schema.SALT_BYTES)]
+        """Salt and hash these entries, and insert them with the nodes that they complete."""
+        random_bytes = os.urandom(schema.SALT_BYTES * len(payloads))
+        salts = [random_bytes[at : at + schema.SALT_BYTES] for at in range(0, len(random_bytes), schema.SALT_BYTES)]
         digests = list(map(leaf_hash, salts, payloads))
         stored = [
             payload if kind == "steps" else payload.decode() for kind, payload in zip(kinds, payloads, strict=True)
@@ -107,31 +112,34 @@ class Batch:
 
 
 def _insert_rows(db: Database, table: str, width: int, rows: Iterable[Iterable[object]]) -> None:
-    """Many to a statement, which takes less than half the time of one each."""
-    values, marks = list(chain.from_iterable(rows)), f"({', '.join('?' * width)})"
+    """Insert rows of this width, many to a statement, which takes less than half the time of one each."""
+    values, placeholders = list(chain.from_iterable(rows)), f"({', '.join('?' * width)})"
     size = width * _STATEMENT_ROWS
     for start in range(0, len(values), size):
         part = values[start : start + size]
-        db.conn.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * (len(part) // width))}", part)
+        db.conn.execute(f"INSERT INTO {table} VALUES {', '.join([placeholders] * (len(part) // width))}", part)
 
 
 class Writer:
+    """Adds to one log in one actor's name. The log is checked when it is opened, and before each transaction."""
+
     def __init__(self, db: Database, path: Path, actor: Actor) -> None:
         self.db = db
         self.path = path
         self.actor = actor
         with _locked(db), well_formed(path):
-            self._start_journal()  # this finds a read-only log before any other refusal is made
+            self._start_journal()  # This finds a read-only log before any other refusal is made.
             self.admission = Admission(Log(db, path))
 
     def require_own_key(self) -> None:
         """Refuse an actor whose key is lost, so that no other takes its place unasked."""
-        if key := next(iter(absent_keys(Log(self.db, self.path), self.actor)), self.actor.lost_key):
+        absent = absent_keys(Log(self.db, self.path), self.actor)
+        if key := absent[0] if absent else self.actor.lost_key:
             raise lost_key_refusal(self.path, self.actor, key)
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Log, Batch]]:
-        """The log as it now stands, which no one else can change meanwhile, and a batch to add to it."""
+        """Yield the log as it now stands, which no one else can change meanwhile, and a batch to add to it."""
         with plain_faults(self.path), _locked(self.db):
             require_our_format(self.db, self.path)
             with well_formed(self.path):
@@ -146,7 +154,10 @@ class Writer:
                 self.admission.after_commit(batch.commit())
 
     def _start_journal(self) -> None:
-        """SQLite gives its journal the log's permissions but not its group, so set that before an entry is in it."""
+        """Make SQLite create its journal, and give that the log's group before an entry is in it.
+
+        SQLite gives its journal the log's permissions, but not its group.
+        """
         self.db.execute(f"PRAGMA user_version = {format_of(self.db)}")
         with suppress(OSError):
             give_to_group(journal_of(self.path), self.path.stat().st_gid)
@@ -198,6 +209,7 @@ def opened_writer(path: Path, actor: Actor) -> Iterator[Writer]:
 
 
 def _create(path: Path, actor: Actor) -> None:
+    """Make a log that holds only its identity, unless another process makes one at this path first."""
     try:
         with plain_faults(path), created_whole(path.resolve()) as draft, closing(open_draft(draft)) as db, _locked(db):
             share_like_folder(draft)

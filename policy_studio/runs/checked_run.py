@@ -38,7 +38,7 @@ class CheckedRun:
         """Check the steps that are new, then the answer if there is one. Raises CheckFailed."""
         graph = self.session.graph
         try:
-            checker = self._ready()
+            checker = self._checker_for_now()
             checker.query(query)
             for selection in graph.selections[self._selections :]:
                 self._show(checker, self._needed_for(selection))
@@ -53,66 +53,84 @@ class CheckedRun:
         except Rejected as rejection:
             raise CheckFailed(question, str(rejection)) from None
 
-    def _ready(self) -> RunChecker:
+    def _checker_for_now(self) -> RunChecker:
+        """Return a checker that can take the new selections. It has every record unless columns can confirm them."""
         session = self.session
         if self._checker is not None and self._shown is None:
             return self._checker
-        if session.evidence.is_page:
-            require(not session.graph.selections, "The evidence: a page of records cannot confirm a selection.")
-            whole = False
-        else:
-            whole = session.run.bulk is None or session.book.plain
-            whole = whole or not self._columns_confirm(session.graph.selections[self._selections :])
-        if self._checker is None or whole:
-            days = {} if whole else session.evidence.records.get(DAY_LIST, {})  # the checker takes these at its start
+        needs_all = self._needs_all_records()
+        if self._checker is None or needs_all:
+            # The checker takes the lists of days at its start, and any other record when a step needs it.
+            days = {} if needs_all else session.evidence.records.get(DAY_LIST, {})
             with collector_paused():
-                evidence = session.encoded_evidence(with_records=whole)
+                evidence = session.encoded_evidence(with_records=needs_all)
                 evidence["records"] += map(json_codec.encode_record, days.values())
-                self._checker = RunChecker(session.encoded_policy, evidence, session.encoded_now, whole=whole)
-            self._shown, self._selections = None if whole else {(DAY_LIST, name) for name in days}, 0
+                self._checker = RunChecker(session.encoded_policy, evidence, session.encoded_now, whole=needs_all)
+            self._shown = None if needs_all else {(DAY_LIST, name) for name in days}
+            self._selections = 0
         return self._checker
 
+    def _needs_all_records(self) -> bool:
+        session = self.session
+        if session.evidence.is_page:
+            require(not session.graph.selections, "The evidence: a page of records cannot confirm a selection.")
+            return False
+        if session.run.bulk is None or session.book.plain:
+            return True
+        return not self._columns_confirm(session.graph.selections[self._selections :])
+
     def _columns_confirm(self, selections: Sequence[Selection]) -> bool:
+        """Return True if the tables' columns show that these selections omit no record, and that way is the quicker."""
         if not selections:
             return True
         tables = self._tables.values()
         piecemeal = len(self._shown or ()) + len(self.session.graph.selections)
-        piecemeal += sum(len(it.members) for it in selections) + sum(len(table.apart) for table in tables)
+        piecemeal += sum(len(selection.members) for selection in selections) + sum(len(table.apart) for table in tables)
         if piecemeal > _MOST_PIECEMEAL * sum(map(len, tables)):
             return False
-        members = ((self._tables[it.kind], name) for it in selections if it.kind in self._tables for name in it.members)
-        if not all(name in table for table, name in members):
-            return False
+        for selection in selections:
+            table = self._tables.get(selection.kind)
+            if table is not None and not all(name in table for name in selection.members):
+                return False
         with collector_paused():
-            return all(map(self._census.confirms, map(json_codec.encode_selection, selections)))
+            return all(map(self._completeness.confirms, map(json_codec.encode_selection, selections)))
 
     @cached_property
     def _tables(self) -> dict[str, RecordTable]:
         return {kind: as_table(kind, records) for kind, records in self.session.evidence.records.items()}
 
     @cached_property
-    def _census(self) -> Census:
-        tables = {kind: Table(it.names, it.apart, partial(_encoded_column, it)) for kind, it in self._tables.items()}
+    def _completeness(self) -> Census:
+        tables = {
+            kind: Table(table.names, table.apart, partial(_encoded_column, table))
+            for kind, table in self._tables.items()
+        }
         return Census(self.session.encoded_policy, tables)
 
     def _needed_for(self, selection: Selection) -> Iterator[tuple[str, str]]:
-        """Its members, and whatever it speaks of. Before the first come all the records that no column tells of."""
+        """Yield the records that the checker needs for a selection: its members, and whatever it speaks of.
+
+        Before the run's first selection come all the records that no column tells of.
+        """
         if not self._selections:
             yield from ((kind, name) for kind, table in self._tables.items() for name in table.apart)
         predicates = self.session.book.predicates
-        subjects = [(predicates[it.predicate].argument_kinds[0], it.arguments[0]) for it in selection.where]
+        subjects = [(predicates[test.predicate].argument_kinds[0], test.arguments[0]) for test in selection.where]
         for kind, name in (*subjects, *((selection.kind, name) for name in selection.members)):
             if isinstance(name, str) and name in self._tables.get(kind, ()):
                 yield kind, name
 
     def _show(self, checker: RunChecker, records: Iterable[tuple[str, str]]) -> None:
-        for kind, name in records if self._shown is not None else ():
-            assert self._shown is not None
+        """Give the checker those of the records that it does not have yet."""
+        if self._shown is None:
+            return
+        for kind, name in records:
             if (kind, name) not in self._shown:
                 checker.record(json_codec.encode_record(self.session.evidence.records[kind][name]))
                 self._shown.add((kind, name))
 
 
 def _encoded_column(table: RecordTable, predicate: str) -> tuple[Iterable[Json], bool]:
+    """Return a field's cells as the checker reads them, and whether a blank one means none."""
     cells, optional = table.fields.get(predicate) or ([None] * len(table), False)
     return map(json_codec.encode_outcome, cells), optional

@@ -17,7 +17,7 @@ from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import Outcome, Question
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.relational.answers import about_each_record, asked_term
-from policy_studio.reasoner.relational.rule_traces import Worksheet
+from policy_studio.reasoner.rule_traces import Worksheet
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.questions import OutcomeQuestions

@@ -13,7 +13,7 @@ from policy_studio.logic.records import DAY_LIST
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.relational.answers import asked_term
 from policy_studio.reasoner.relational.partitioning import Share, have_workings, line_order, table_of
-from policy_studio.reasoner.relational.rule_traces import Worksheet
+from policy_studio.reasoner.rule_traces import Worksheet
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import partition
 from policy_studio.runs.checked_run import CheckedRun

@@ -25,19 +25,20 @@ from policy_studio.reasoner.session import Session
 _MOST_SEARCHED = 10_000  # names, for a suggestion
 _CODE = re.compile("[A-Z]+[0-9]+")
 _QUOTABLE = re.compile(r"[\w.,/&#:-]+( [\w.,/&#:-]+)*")
-# Shapes of names that are no codes. Bare words could be the policy's own, so in a batch they too are put in quotes.
+# These are the shapes of names that are no codes. Bare words could be the policy's own, so a batch quotes them too.
 _QUOTED, _WORDS = '"', " "
 
 
 def outcome_name(book: Rulebook, outcome: Outcome) -> str:
-    """A column's heading: `payable`, `may be accepted`, `excess`, `age on 2026-12-01`."""
+    """Return an outcome's heading, such as `payable`, `may be accepted`, `excess` or `age on 2026-12-01`."""
     if isinstance(outcome.query, What):
         assert isinstance(outcome.query.value, Read)
-        predicate, places = book.predicates[outcome.query.value.predicate], outcome.query.value.arguments
-        if len(places) < 2 or not isinstance(places[1], Constant):
+        predicate, arguments = book.predicates[outcome.query.value.predicate], outcome.query.value.arguments
+        if len(arguments) < 2 or not isinstance(arguments[1], Constant):
             return predicate.noun
+        # In a predicate's words, the number 1 stands for its second argument.
         preposition = predicate.affirmed[predicate.affirmed.index(1) - 1]
-        return f"{predicate.noun} {preposition} {English(book.predicates).expression(places[1])}"
+        return f"{predicate.noun} {preposition} {English(book.predicates).expression(arguments[1])}"
     condition = outcome.query.condition
     statement = condition.condition if isinstance(condition, Not) else condition
     assert isinstance(statement, Statement)
@@ -55,8 +56,9 @@ class OutcomeQuestions:
         self._reads_back: dict[str, bool] = {}
 
     def query_about(self, records: Sequence[Sequence[str]]) -> Whether | What:
-        places = zip(self.outcome.variables, records, strict=True)
-        values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in places}
+        """Return the outcome's query with these records, each a kind and a name, in place of its variables."""
+        bindings = zip(self.outcome.variables, records, strict=True)
+        values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in bindings}
         asked = self.outcome.query
         if isinstance(asked, What):
             return What(substituted(asked.value, values))
@@ -64,32 +66,38 @@ class OutcomeQuestions:
 
     @property
     def meaning(self) -> Whether | What:
-        """The same for two outcomes that differ only in what they call their variables."""
-        return self.query_about([(it.kind, f"#{n}") for n, it in enumerate(self.outcome.variables)])
+        """A query that is the same for two outcomes which differ only in what they call their variables."""
+        return self.query_about([(variable.kind, f"#{n}") for n, variable in enumerate(self.outcome.variables)])
 
     def asks_as(self, other: OutcomeQuestions) -> bool:
-        """A policy may name one outcome twice."""
+        """Return True if the two mean the same, as when a policy names one outcome twice."""
         return self.meaning == other.meaning
 
     def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
+        """Return the question about these records. Names are put in quotes if it would not be read back otherwise."""
         query = self.query_about(records)
         predicates = self._policy.book.predicates
         text = English(predicates, quoting=quoting).question(query)
-        shape = self._shape(text, [name for _, name in records])
+        shape = self._without_codes(text, [name for _, name in records])
         if shape not in self._reads_back:
             self._reads_back[shape] = self._policy.reads_as(text, query)
-        return Question(text if self._reads_back[shape] else English(predicates, quoting=True).question(query), query)
+        if not self._reads_back[shape]:
+            text = English(predicates, quoting=True).question(query)
+        return Question(text, query)
 
     def logged_records(self, names: Sequence[str]) -> list[list[list[str]]]:
-        """What each of these records' decisions is about, as the log has it. The outcome has one variable at most."""
-        kind = self.outcome.variables[0].kind if self.outcome.variables else ""
-        return [[[kind, name]] for name in names] if kind else [[]] * len(names)
+        """Return, for each name, the records that its decision lists in the log. There is one variable at most."""
+        if not self.outcome.variables:
+            return [[]] * len(names)
+        kind = self.outcome.variables[0].kind
+        return [[[kind, name]] for name in names]
 
     def texts(self, names: Sequence[str], shapes: Sequence[str | None] = ()) -> list[str]:
-        """For many records at once. The `shapes` of their names serve for every outcome."""
+        """Return the question's words for each of many records. The `shapes` of their names serve for every outcome."""
         if not self.outcome.variables:
             return [self.about(()).text] * len(names)
-        kind, frames = self.outcome.variables[0].kind, dict[str | None, list[str]]()
+        kind = self.outcome.variables[0].kind
+        frames: dict[str | None, list[str]] = {}  # by shape, the words before and after a name
 
         def tried(name: str, shape: str | None) -> str:
             text = self.about(((kind, name),), quoting=shape == _WORDS).text
@@ -101,7 +109,10 @@ class OutcomeQuestions:
         return [name.join(frames[shape]) if shape in frames else tried(name, shape) for name, shape in pairs]
 
     def shapes(self, names: Sequence[str]) -> list[str | None]:
-        """Names of one shape are read alike, so only one of them is tried. None is a shape of its own."""
+        """Return each name's shape. Names of one shape are read alike, so only one of them need be tried.
+
+        A name whose shape is None must be tried by itself.
+        """
         mentioned = self._codes_in_policy | self._quoted_in_policy
         mentioned.update(name.casefold() for own in self._policy.book.names.values() for name in own)
 
@@ -110,7 +121,9 @@ class OutcomeQuestions:
                 return None
             if _CODE.fullmatch(name):
                 return name.rstrip(digits)
-            return None if not _QUOTABLE.fullmatch(name) else _WORDS if name_text(name) == name else _QUOTED
+            if not _QUOTABLE.fullmatch(name):
+                return None
+            return _WORDS if name_text(name) == name else _QUOTED
 
         return list(map(shape, names))
 
@@ -118,8 +131,8 @@ class OutcomeQuestions:
     def _quoted_in_policy(self) -> set[str]:
         return set(plain_forms(self._policy.book.text).casefold().split('"'))
 
-    def _shape(self, text: str, names: list[str]) -> str:
-        """Codes that the policy never mentions, such as C17 and C18, are read alike, so only one of them is tried."""
+    def _without_codes(self, text: str, names: list[str]) -> str:
+        """Blank the codes that the policy never mentions, such as C17 and C18, since those are all read alike."""
         for name in names:
             if not self._policy.book.plain and _CODE.fullmatch(name) and name.casefold() not in self._codes_in_policy:
                 text = text.replace(name, "\0")
@@ -131,13 +144,14 @@ class OutcomeQuestions:
 
 
 def survive_reading(names: Sequence[str]) -> bool:
-    """Whether each is still itself when it is read in quotes. Names from our own readers are."""
+    """Return True if each name is still itself when it is read in quotes. Names from our own readers are."""
     text = "\n".join(names)
     untouched = plain_forms(text) == text and unicodedata.is_normalized("NFC", text)
     return untouched and all(names) and list(map(str.strip, text.split("\n"))) == list(names)
 
 
 def named_in(question: Question) -> tuple[tuple[str, str], ...]:
+    """Return the kind and name of each record that a question names, in order and once each."""
     terms = walk(query_term(question.query))
     records = (term for term in terms if isinstance(term, Constant) and term.type.base == "record" and term.value)
     return tuple(dict.fromkeys((term.type.unit, str(term.value)) for term in records))
@@ -151,8 +165,8 @@ def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, 
     named = named_in(question)
     for outcome in policy.book.outcomes:
         asked = OutcomeQuestions(policy, outcome)
-        places = ([record for record in named if record[0] == variable.kind] for variable in outcome.variables)
-        for records in product(*places):
+        candidates = ([record for record in named if record[0] == variable.kind] for variable in outcome.variables)
+        for records in product(*candidates):
             if asked.query_about(records) == question.query:
                 return replace(question, text=asked.about(records).text), records
     return question, named
@@ -167,11 +181,15 @@ def accepted_rows(table: RecordTable) -> bytes:
 
 
 def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:
+    """Return a function that gives the kinds in which the evidence has a record of a name."""
     return lambda name: {kind for kind, records in evidence.records.items() if name in records}
 
 
 def question_warnings(policy: ReadPolicy, session: Session, question: Question) -> Iterator[str]:
-    """In a declared policy a question about a record that nobody gave is refused. Plain sentences answer it."""
+    """Yield a warning for each record or predicate in a question that is refused, or that nobody gave.
+
+    A declared policy refuses a question about a record that nobody gave, with PolicyError. Plain sentences answer it.
+    """
     facts, query = session.run.facts, question.query
     for term in walk(query_term(query)):
         if not isinstance(term, Constant) or term.type.base != "record":
@@ -184,9 +202,11 @@ def question_warnings(policy: ReadPolicy, session: Session, question: Question) 
             continue
         advice = did_you_mean(closest(name, names) if len(names) < _MOST_SEARCHED else None)
         if not policy.book.plain:
-            advice = advice or ("" if names else f" No {plural(kind)} were given: add their table as data.")
-            message, at = f"There is no {kind} named {shown}.{advice}", max(question.text.find(name), 0)
-            raise PolicyError([Problem("error", 1, at + 1, message, at, at + len(name))], "question")
+            if not advice and not names:
+                advice = f" No {plural(kind)} were given: add their table as data."
+            message = f"There is no {kind} named {shown}.{advice}"
+            start = max(question.text.find(name), 0)
+            raise PolicyError([Problem("error", 1, start + 1, message, start, start + len(name))], "question")
         yield f"Neither the policy nor its facts name {shown}, so no rule about “someone” covers it.{advice}"
     for predicate in question.new_predicates:
         if not facts.by_predicate[predicate.key]:

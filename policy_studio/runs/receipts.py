@@ -15,12 +15,13 @@ from policy_studio.audit.stored.steps import Address
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
 from policy_studio.checker.receipts.receipt import RECEIPT_FORMAT
 from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import DAY_LIST
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.logged_runs import LoggedRuns
 
 
 def departure(log: Log, kept: Json) -> str | None:
-    """How the log fails to continue a checkpoint that someone kept."""
+    """Return how the log fails to continue a checkpoint that someone kept, or None if it does continue it."""
     taken = f"your checkpoint of {kept['time']}"
     if kept["log"] != log.head["log"]:
         return f"This is not the log of {taken}: it is another one, or it was rebuilt from the start."
@@ -31,15 +32,20 @@ def departure(log: Log, kept: Json) -> str | None:
     return None
 
 
-class _Proof(NamedTuple):
+class _LoggedProof(NamedTuple):
+    """A decision's proof as a certificate has it, with the entries of the evidence that it uses."""
+
     steps: list[Json]
     conclusion: Json
     records: list[Leaf]
     selections: list[Leaf]
 
 
-class Cutter:
+class ReceiptCutter:
+    """Cuts certificates and receipts from one log."""
+
     def __init__(self, log: Log, kept: Json | None = None) -> None:
+        """With a checkpoint that someone kept, each receipt also proves that the log continues it."""
         self._log = log
         self._history = History(log)
         self._runs = LoggedRuns(log)
@@ -57,7 +63,8 @@ class Cutter:
     def _cut_one(self, leaf: Leaf, row: DecisionRow) -> LoggedDecision:
         log, entry = self._log, leaf.as_decision
         run, info = self._runs.start(entry.run), self._history.runs[entry.run]
-        steps, conclusion, records, selections = self._spelt_out(entry) if entry.has_working else self._stored(entry)
+        proof = self._proof_from_trace(entry) if entry.has_working else self._stored_proof(entry)
+        steps, conclusion, records, selections = proof
         certificate = {
             "format": run["format"],
             "policy": self._runs.encoded_policy(entry.run),
@@ -74,42 +81,50 @@ class Cutter:
             "conclusion": conclusion,
         }
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
-        acts += [log.leaf(info.approval.position, "approval")] if info.approval else []
+        if info.approval:
+            acts.append(log.leaf(info.approval.position, "approval"))
         own = [*acts, log.leaf(entry.run, "run"), *records, *selections]
         receipt = self._receipt(own, self._entries_of_case(entry))
         return LoggedDecision(row, info, certificate, receipt)
 
-    def _stored(self, entry: DecisionEntry) -> _Proof:
+    def _stored_proof(self, entry: DecisionEntry) -> _LoggedProof:
         log, proofs = self._log, self._runs.proofs(entry.run)
-        conclusion, numbers = proofs.conclusion_of(entry.proof), dict[Address, int]()
-        steps = [step for _, step in proofs.new_steps(conclusion, numbers)]
-        blocks = [proofs.block(position) for position in dict.fromkeys(at for at, _ in (*numbers, conclusion))]
-        records = [log.leaf(at, "record") for at in dict.fromkeys(at for block in blocks for at in block.records)]
-        selections = [log.leaf(at, "selection") for at in dict.fromkeys(at for b in blocks for at in b.selections)]
-        return _Proof(steps, proofs.step(conclusion, numbers), records, selections)
+        conclusion = proofs.conclusion_of(entry.proof)
+        numbers: dict[Address, int] = {}
+        steps = list(proofs.new_steps(conclusion, numbers))
+        block_positions = dict.fromkeys(position for position, _ in (*numbers, conclusion))
+        blocks = list(map(proofs.block, block_positions))
+        record_positions = dict.fromkeys(position for block in blocks for position in block.records)
+        selection_positions = dict.fromkeys(position for block in blocks for position in block.selections)
+        records = [log.leaf(position, "record") for position in record_positions]
+        selections = [log.leaf(position, "selection") for position in selection_positions]
+        return _LoggedProof(steps, proofs.step(conclusion, numbers), records, selections)
 
-    def _spelt_out(self, entry: DecisionEntry) -> _Proof:
-        """The reasoner writes a working out as steps. It is not trusted: they must prove the logged answer."""
+    def _proof_from_trace(self, entry: DecisionEntry) -> _LoggedProof:
+        """Have the reasoner write a rule trace out as steps. It is not trusted: they must prove the logged answer."""
         run, policy = self._runs.start(entry.run), self._runs.policy(entry.run)
-        own = [] if entry.proof[0] is None else [self._log.leaf(entry.proof[0], "record")]
+        record_position, *_ = entry.proof
+        own = [] if record_position is None else [self._log.leaf(record_position, "record")]
         days = self._runs.day_lists_behind(entry)
         evidence = unpacked_evidence([leaf.data for leaf in (*own, *days)], run, policy.book.predicates)
         session = Session(self._runs.plan(entry.run), evidence, as_of_time(run))
         question = policy.question(entry.question)
         answer = session.answer(question)
         made = session.certificate(question, answer, session.conclude(question, answer))
-        used = [[record["kind"], record["name"]] for record in made["evidence"]["records"]]
-        return _Proof(made["steps"], made["conclusion"], [*own, *(it for it in days if it.data[1:3] in used)], [])
+        used = {record["name"] for record in made["evidence"]["records"] if record["kind"] == DAY_LIST}
+        used_days = [leaf for leaf in days if leaf.record_name in used]
+        return _LoggedProof(made["steps"], made["conclusion"], [*own, *used_days], [])
 
     def _entries_of_case(self, entry: DecisionEntry) -> list[Leaf]:
         """Return the entries from which the checker can work out the standing answer of the decision's case."""
         log, standings = self._log, self._history.standings
         cases, decisions = standings.cases, standings.decisions_of_case(entry)
-        overridden = [decision for decision in decisions if decision.id in cases.overrides][-1:]
-        others = {decision.id: decision for decision in (*overridden, decisions[-1]) if decision.id != entry.id}
-        positions = {cases.overrides[decision.id][-1] for decision in overridden}
+        last_overridden = [decision for decision in decisions if decision.id in cases.overrides][-1:]
+        others = {decision.id: decision for decision in (*last_overridden, decisions[-1]) if decision.id != entry.id}
+        positions = {cases.overrides[decision.id][-1] for decision in last_overridden}
         if decisions[-1].id in cases.unsettled:
-            positions.add(cases.unsettled[decisions[-1].id][0])
+            erasure, _ = cases.unsettled[decisions[-1].id]
+            positions.add(erasure)
         for other in others.values():
             positions |= {log.decision(other.id).position, *cases.links(entry, other)}
         return [leaf for position in sorted(positions) for leaf in log.between(position, position + 1)]
@@ -128,6 +143,7 @@ class Cutter:
         } | self._anchor
 
     def _included(self, leaf: Leaf) -> Json:
+        """Return an entry with the proof that it is in the log's tree."""
         return {
             "position": leaf.position,
             "salt": leaf.salt.hex(),
@@ -136,6 +152,7 @@ class Cutter:
         }
 
     def _signature_ending_at(self, size: int) -> Json:
+        """Return the checkpoint at this size, with the proof that the log's last one continues it."""
         return {"checkpoint": self._log.checkpoint_over(size - 1), "consistency": self._consistency(size)}
 
     def _consistency(self, size: int) -> list[str]:

@@ -37,6 +37,8 @@ class EarlierRecords(NamedTuple):
 
 
 class RunRecorder:
+    """Adds one run to a log. Call `start`, and then one of the three ways to commit until the last decision."""
+
     def __init__(self, writer: Writer, session: Session, data: Data, earlier: EarlierRecords | None = None) -> None:
         self._earlier = earlier or EarlierRecords({}, ())
         self._writer = writer
@@ -81,9 +83,8 @@ class RunRecorder:
             stored = _stored_records(log, self._likeliest_run(log), self._tables, self.payloads)
             self.positions = {kind: _add_records(batch, own, stored.get(kind)) for kind, own in self.payloads.items()}
             ranges = {"records": as_ranges(chain(*self.positions.values()))}
-            if taken := [
-                self._position_of(kind, name) for kind, names in self._earlier.names.items() for name in names
-            ]:
+            taken = [self._position_of(kind, name) for kind, names in self._earlier.names.items() for name in names]
+            if taken:
                 ranges["earlier"] = as_ranges(sorted(taken))
             self.position = batch.add_event("run", run | ranges)
             for problem in self._data.problems:
@@ -99,20 +100,22 @@ class RunRecorder:
         return max(alike, key=lambda other: other["files"] == run["files"], default=None)
 
     def commit(self, decisions: Sequence[ProvedDecision], *, last: bool) -> range:
-        """Gives their ids, once they are safely on disk."""
+        """Log decisions whose proofs are in the session's graph. Return their ids, once they are safely on disk."""
 
         def add(batch: Batch) -> None:
             for decision in decisions:
                 steps = self._steps.new_steps(decision.conclusion)
-                for at in self._steps.new_selections(steps, decision.conclusion):
-                    selection = json_codec.encode_selection(self._session.graph.selections[at])
-                    self._steps.selections[at] = batch.add("selection", dumps(["selection", self.position, selection]))
+                for index in self._steps.new_selections(steps, decision.conclusion):
+                    selection = json_codec.encode_selection(self._session.graph.selections[index])
+                    self._steps.selections[index] = batch.add(
+                        "selection", dumps(["selection", self.position, selection])
+                    )
                 self._add_packed(batch, self._steps.packed(decision, steps, batch.size))
 
         return self._commit(add, len(decisions), last=last)
 
     def commit_packed(self, decisions: Sequence[PackedDecision], *, last: bool) -> range:
-        """They were packed as if nothing stood between them, and cite no other steps."""
+        """Log decisions that were packed as if nothing stood between them, and that cite no other steps."""
 
         def add(batch: Batch) -> None:
             for decision in decisions:
@@ -121,20 +124,26 @@ class RunRecorder:
         return self._commit(add, len(decisions), last=last)
 
     def commit_traced(self, entries: Sequence[bytes], *, last: bool) -> range:
-        """Each is a JSON array of a decision's entry from its question on, whose working the checker has passed."""
+        """Log decisions whose rule traces the checker has passed. Each is a JSON array from its question on."""
 
         def add(batch: Batch) -> None:
-            start = b'["decision",%%d,%d,%d,%%b' % (self.position, batch.seconds)
-            batch.add_all("decision", [start % (n, entry[1:]) for n, entry in enumerate(entries, batch.decisions + 1)])
+            # Each entry is spliced in without its opening bracket, which spares parsing it and writing it again.
+            form = b'["decision",%%d,%d,%d,%%b' % (self.position, batch.seconds)
+            numbered = enumerate(entries, batch.decisions + 1)
+            batch.add_all("decision", [form % (number, entry[1:]) for number, entry in numbered])
 
         return self._commit(add, len(entries), last=last)
 
     def _commit(self, add: Callable[[Batch], None], count: int, *, last: bool) -> range:
+        """Have `add` add so many decisions in one transaction, and return their ids. The last ones end the run."""
         with self._writer.transaction() as (log, batch):
             self._stop_if_erased(log)
             add(batch)
             if last:
-                tables = [[t.file, t.holds, t.received, t.accepted, t.refused] for t in self._data.tables]
+                tables = [
+                    [table.file, table.holds, table.received, table.accepted, table.refused]
+                    for table in self._data.tables
+                ]
                 batch.add_event("run end", {"run": self.position, "tables": tables, "decisions": len(self.ids) + count})
         self._seen = batch.size
         ids = range(batch.decisions - count + 1, batch.decisions + 1)
@@ -142,7 +151,7 @@ class RunRecorder:
         return ids
 
     def _stop_if_erased(self, log: Log) -> None:
-        """Going on would write back, or build on, what was just erased."""
+        """Raise LogError if one of the run's entries was just erased. Going on would write it back, or build on it."""
         for erasure in log.events_from(self._seen)["erasure"].values():
             ours = self._steps.positions().union(*self.positions.values())
             if any(not ours.isdisjoint(positions_in(ranges)) for ranges in erasure["entries"].values()):
@@ -153,8 +162,17 @@ class RunRecorder:
 
     def _add_packed(self, batch: Batch, decision: PackedDecision) -> None:
         blocks = [batch.add("steps", block) for block in decision.blocks]
-        entry = DecisionEntry(batch.decisions + 1, self.position, batch.seconds, *decision[1:])
-        batch.add("decision", dumps(["decision", *entry._replace(proof=blocks[decision.proof])]))
+        entry = DecisionEntry(
+            id=batch.decisions + 1,
+            run=self.position,
+            seconds=batch.seconds,
+            question=decision.question,
+            answer=decision.answer,
+            proof=blocks[decision.proof],
+            outcome=decision.outcome,
+            about=decision.about,
+        )
+        batch.add("decision", dumps(["decision", *entry]))
 
 
 def reading_fields(session: Session, packer: RecordPacker) -> Json:
@@ -178,6 +196,7 @@ def numbered_rows(data: Data) -> dict[str, int]:
 
 
 def _stored_phrases(log: Log, run: Json, phrases: bytes) -> int | None:
+    """Return the position of these phrases, if the last run of the same version stored them."""
     same_policy = (
         other["phrases"] for other in reversed(log.events["run"].values()) if other["policy"] == run["policy"]
     )
@@ -193,21 +212,27 @@ def _message(problem: DataProblem) -> Json:
 def _stored_records(
     log: Log, likeliest: Json | None, tables: dict[str, RecordTable], payloads: dict[str, Sequence[bytes]]
 ) -> dict[str, array[int]]:
-    """By kind and row, where an earlier run stored the same entry, byte for byte; or 0."""
+    """Return, by kind and row, where an earlier run stored the same entry byte for byte, or else 0.
+
+    Nothing is reused if the run's records would then lie in too many ranges.
+    """
     if likeliest is None:
         return {}
-    leaves = (leaf for first, size in likeliest["records"] for leaf in log.between(first, first + size))
     stored = {kind: array("q", [0]) * len(table) for kind, table in tables.items()}
-    for leaf in filter(operator.attrgetter("payload"), leaves):
+    for leaf in log.in_ranges(likeliest["records"]):
+        if not leaf.payload:
+            continue
         _, kind, name, *_ = leaf.data
         row = tables[kind].rows.get(name) if kind in tables else None
         if row is not None and payloads[kind][row] == leaf.payload:
             stored[kind][row] = leaf.position
     fresh = count(log.size)
-    return stored if len(as_ranges(it or next(fresh) for it in chain(*stored.values()))) <= _MOST_RANGES else {}
+    ranges = as_ranges(position or next(fresh) for position in chain(*stored.values()))
+    return stored if len(ranges) <= _MOST_RANGES else {}
 
 
 def _add_records(batch: Batch, payloads: Sequence[bytes], earlier: Sequence[int] | None) -> Sequence[int]:
+    """Add the records that have no earlier position, and return the position of every one."""
     if not earlier:
         return batch.add_all("record", payloads)
     new = iter(batch.add_all("record", compress(payloads, map(operator.not_, earlier))))

@@ -15,7 +15,7 @@ from policy_studio.reasoner.session import Conclusion
 
 @dataclass(frozen=True, slots=True)
 class ProvedDecision:
-    """One whose conclusion the checker has passed."""
+    """A decision whose conclusion the checker has passed, with its question as it is to be logged."""
 
     question: str
     answer: str | list[str]
@@ -25,7 +25,7 @@ class ProvedDecision:
 
 
 class PackedDecision(NamedTuple):
-    """In the log, its entry follows its blocks."""
+    """A decision with its new blocks of steps. In the log, its entry follows those."""
 
     blocks: list[bytes]
     question: str
@@ -36,27 +36,34 @@ class PackedDecision(NamedTuple):
 
 
 class StepPacker:
-    """Blocks cite one another by distance, so a page can be packed before its place in the log is known."""
+    """Packs each step of a proof graph once.
+
+    Blocks cite one another by distance, so a partition can be packed before its place in the log is known.
+    """
 
     def __init__(self, graph: ProofGraph, phrases: bytes, position_of: Callable[[str, str], int]) -> None:
         """`position_of` finds a record's entry, by kind and name."""
-        self._graph, self._phrases, self._position_of = graph, phrases, position_of
+        self._graph = graph
+        self._phrases = phrases
+        self._position_of = position_of
         self._addresses: dict[int, Address] = {}
         self.selections: dict[int, int] = {}  # by place in the graph, the position of each that is stored
 
     def positions(self) -> set[int]:
-        """Of the selections and blocks that later decisions may build on."""
-        return {*self.selections.values(), *(at for at, _ in self._addresses.values())}
+        """Return the positions of the selections and blocks that later decisions may build on."""
+        return {*self.selections.values(), *(position for position, _ in self._addresses.values())}
 
     def new_steps(self, conclusion: Conclusion) -> list[int]:
-        return premises_first(conclusion.body["uses"], lambda at: self._graph[at].body["uses"], self._addresses)
+        """Return the steps that a conclusion rests on and that are not packed yet, each after its premises."""
+        return premises_first(conclusion.body["uses"], lambda number: self._graph[number].body["uses"], self._addresses)
 
     def new_selections(self, steps: Iterable[int], conclusion: Conclusion) -> list[int]:
+        """Return the selections that the steps or the conclusion use, and that are not stored yet."""
         used = chain(*(self._graph[number].selections for number in steps), conclusion.selections)
-        return [at for at in dict.fromkeys(used) if at not in self.selections]
+        return [index for index in dict.fromkeys(used) if index not in self.selections]
 
     def packed(self, decision: ProvedDecision, steps: Iterable[int], start: int) -> PackedDecision:
-        """With these new steps, whose selections are stored. Its blocks take the positions from `start` on."""
+        """Pack a decision with these new steps, whose selections are stored. Its blocks take positions from `start`."""
         drafts = _Drafts(start, self._addresses)
         for number in steps:
             self._addresses[number] = drafts.place(self._graph[number])
@@ -70,8 +77,9 @@ class StepPacker:
     def _payload(self, draft: _Draft) -> bytes:
         records = [self._position_of(kind, name) for kind, name in draft.records]
         blocks = sorted(used - draft.position for used in draft.blocks)
-        block = Block(records, [self.selections[at] for at in draft.selections], blocks, draft.steps)
-        return packed_block(block, draft.records[0][1] if draft.records else "", self._phrases)
+        block = Block(records, [self.selections[index] for index in draft.selections], blocks, draft.steps)
+        _, first_name = draft.records[0] if draft.records else ("", "")
+        return packed_block(block, first_name, self._phrases)
 
 
 @dataclass(slots=True)
@@ -85,6 +93,7 @@ class _Draft:
     steps: list[Json] = field(default_factory=list)
 
     def covers(self, part: Step | Conclusion, used: frozenset[int]) -> bool:
+        """Return True if the block already rests on all that a step does. `used` are the blocks of its premises."""
         return (
             used - {self.position} <= self.blocks
             and set(part.records).issubset(self.records)
@@ -102,6 +111,10 @@ class _Drafts:
         self._addresses = addresses
 
     def place(self, part: Step | Conclusion, naming: Iterable[tuple[str, str]] = ()) -> Address:
+        """Put a step in a block that rests on exactly what it does, and return its address.
+
+        The block must also cite the records in `naming`.
+        """
         used = frozenset(self._addresses[number][0] for number in part.body["uses"])
         needs = frozenset(part.records), frozenset(part.selections), used
         draft = self.by_position.get(max(used, default=-1))

@@ -13,7 +13,7 @@ from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log import recover
 from policy_studio.actions.log.read import latest_checkpoint
 from policy_studio.actions.log.verify import verify_log
-from policy_studio.audit import admission
+from policy_studio.audit.checks import admission
 from policy_studio.audit.database import journal_of
 from policy_studio.audit.keys import actor_named, key_path, signature_holds
 from policy_studio.audit.model import LogError

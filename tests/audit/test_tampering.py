@@ -13,7 +13,7 @@ from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log import recover
 from policy_studio.actions.log.read import latest_checkpoint, list_decisions
 from policy_studio.actions.log.verify import verify_log
-from policy_studio.audit import root_check
+from policy_studio.audit.checks import root_check
 from policy_studio.audit.model import LogError
 from policy_studio.audit.schema import OBJECTS
 from policy_studio.checker.receipts.merkle import leaf_hash

@@ -7,7 +7,7 @@ from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log.read import logged_decision
 from policy_studio.actions.log.verify import verify_log
-from policy_studio.audit import integrity
+from policy_studio.audit.checks import integrity
 from policy_studio.audit.database import DamagedLog
 from policy_studio.reasoner.relational import columnar, partitioning, vector_ops
 from policy_studio.runs import partition
@@ -118,7 +118,7 @@ MEDDLING = {
 
 @pytest.mark.parametrize("condition", ["kind = 'record' AND payload LIKE '%\"T100\"%'", "decision = 100"])
 def test_a_change_amid_many_entries_of_one_kind_is_found(log, monkeypatch, condition):
-    monkeypatch.setattr(integrity, "_STRETCH", 10)
+    monkeypatch.setattr(integrity, "_CHUNK_ROWS", 10)
     position, honest = position_of(log, condition), log.read_bytes()
     assert verify_log(log).problems == ()
     for name, setting in MEDDLING.items():
@@ -129,7 +129,7 @@ def test_a_change_amid_many_entries_of_one_kind_is_found(log, monkeypatch, condi
 
 @pytest.mark.parametrize(("item", "finding"), [(1, "out of order"), (2, "had not started"), (3, "its time")])
 def test_a_signed_decision_that_is_unlike_its_neighbours_is_found(log, monkeypatch, item, finding):
-    monkeypatch.setattr(integrity, "_STRETCH", 10)
+    monkeypatch.setattr(integrity, "_CHUNK_ROWS", 10)
     rewrite(log, "decision = 100", change(item, to=lambda number: number + 1))
     assert finding in verify_log(log).problems[0]
 

@@ -9,9 +9,10 @@ from policy_studio.actions.log.override_values import read_answer
 from policy_studio.actions.log.read import decision_row, log_state
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import approvals
+from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.database import plain_faults
-from policy_studio.audit.erasure import ErasurePlan, NoSuchRecord
-from policy_studio.audit.integrity import require_untampered
+from policy_studio.audit.erased_record import NoSuchRecord
+from policy_studio.audit.erasure import ErasurePlan
 from policy_studio.audit.keys import actor_named
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.model import DecisionRow, Erasure, LogError, PolicyVersion
@@ -28,13 +29,13 @@ def submit(log: Path, policy: Policy, *, actor: str | None = None) -> PolicyVers
     """Log a version so that someone else can approve it. One that is there already keeps its author."""
     with writing(log, actor_named(actor), create=True) as writer, writer.transaction() as (opened, batch):
         text = text_as_logged(opened, policy.text)
-        approvals.ensure_policy(opened, batch, text, policy.path.name if policy.path else "")
+        approvals.ensure_policy(opened, batch, text, policy.name)
     return _version(log, text_hash(text))
 
 
 def approve(log: Path, policy: Policy | str, meaning: str, *, actor: str | None = None) -> PolicyVersion:
-    """`policy` may be the SHA-256 of a logged version. Its author is refused."""
-    meaning = _said(meaning, "Say what the approval means, such as “Reviewed against the 2026 travel rules”.")
+    """Sign an approval of a version, which may be given by its SHA-256. Its author is refused."""
+    meaning = _required_text(meaning, "Say what the approval means, such as “Reviewed against the 2026 travel rules”.")
     with writing(log, actor_named(actor), create=False) as writer, writer.transaction() as (opened, batch):
         sha256 = policy if isinstance(policy, str) else text_hash(text_as_logged(opened, policy.text))
         approvals.add_approval(opened, batch, sha256, meaning)
@@ -43,8 +44,8 @@ def approve(log: Path, policy: Policy | str, meaning: str, *, actor: str | None 
 
 def override(log: Path, number: int, answer: str, reason: str, *, actor: str | None = None) -> DecisionRow:
     """Record a person's answer, which then stands for the decision's case. The policy's answer stays in the log."""
-    answer = _said(answer, "Give the answer that is to stand instead.")
-    reason = _said(reason, "Give the reason for the override.")
+    answer = _required_text(answer, "Give the answer that is to stand instead.")
+    reason = _required_text(reason, "Give the reason for the override.")
     with writing(log, actor_named(actor), create=False) as writer, writer.transaction() as (opened, batch):
         entry = opened.live_decision(number).as_decision
         approvals.add_override(opened, batch, entry, _fitting_answer(opened, entry, answer), reason)
@@ -52,17 +53,19 @@ def override(log: Path, number: int, answer: str, reason: str, *, actor: str | N
 
 
 def _fitting_answer(log: Log, entry: DecisionEntry, typed: str) -> str | list[str]:
+    """Return the typed answer as it is logged. Raise InputError unless the decision's question could have it."""
     runs = StoredRuns(log)
     policy = runs.policy(entry.run)
 
     def names_of(kind: str) -> Collection[str]:
-        return runs.evidence(entry.run)[0].records.get(kind) or policy.book.names.get(kind, ())
+        evidence, _ = runs.evidence(entry.run)
+        return evidence.records.get(kind) or policy.book.names.get(kind, ())
 
     return read_answer(policy.book, policy.question(entry.question), typed, names_of)
 
 
 def plan_erasure(log: Path, record: str, *, kind: str | None = None, reason: str = "") -> Erasure:
-    """What `erase` would destroy, and where the name would stay. It changes nothing."""
+    """Return what `erase` would destroy, and where the name would stay. It changes nothing."""
     with reading(log) as opened:
         return _erasure_plan(opened, record, kind).summary(reason)
 
@@ -80,18 +83,18 @@ def erase(
 
     `confirm` is first shown the plan, while the log is not locked. It raises to call the erasure off.
     """
-    reason = _said(reason, "Give the reason for the erasure.")
+    reason = _required_text(reason, "Give the reason for the erasure.")
     with writing(log, actor_named(actor), create=False) as writer:
         try:
             if confirm:
                 confirm(plan_erasure(log, record, kind=kind, reason=reason))
             with writer.transaction() as (opened, batch):
-                require_untampered(opened)  # blanking a changed entry would destroy the trace of the change
+                require_untampered(opened)  # Blanking a changed entry would destroy the trace of the change.
                 plan = _erasure_plan(opened, record, kind)
                 summary = plan.summary(reason)
                 plan.carry_out(batch, reason)
         except NoSuchRecord:
-            if Log(writer.db, log).events["erasure"]:  # an earlier attempt may have been stopped just before this
+            if Log(writer.db, log).events["erasure"]:  # An earlier attempt may have been stopped just before this.
                 _scrub(writer)
             raise
         _scrub(writer)
@@ -103,7 +106,7 @@ def _erasure_plan(log: Log, record: str, kind: str | None) -> ErasurePlan:
 
 
 def _scrub(writer: Writer) -> None:
-    """SQLite zeroes what it deletes, but rearranging a page can leave old copies of its rows behind."""
+    """Rewrite the file. SQLite zeroes what it deletes, but rearranging a page can leave old copies of its rows."""
     try:
         with plain_faults(writer.path):
             writer.db.vacuum()
@@ -111,7 +114,8 @@ def _scrub(writer: Writer) -> None:
         raise LogError(f"{error} The erasure is recorded, but traces may be left in the file: erase again.") from None
 
 
-def _said(text: str, otherwise: str) -> str:
+def _required_text(text: str, otherwise: str) -> str:
+    """Return the text without the space around it, or raise InputError with `otherwise` if it is blank."""
     if not text.strip():
         raise InputError(otherwise)
     return text.strip()

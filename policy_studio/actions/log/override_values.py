@@ -53,7 +53,7 @@ def _value(book: Rulebook, predicate: Predicate, text: str, names_of: Callable[[
 
 
 def _names(kind: str, text: str, listed: Collection[str]) -> list[str]:
-    """Names are separated by commas, or by semicolons where one has a comma in it."""
+    """Return the names in a list. They are separated by commas, or by semicolons where one has a comma in it."""
     if text in listed:
         return [text]
     if text.casefold() == NONE:

@@ -22,14 +22,18 @@ def policy_text(log: Path, sha256: str) -> str:
 
 
 def answers_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
-    """The log holds `60` for $60. An answer whose policy cannot be read stays as it is logged."""
+    """Return each row's answer with its unit: the log holds `60` for $60.
+
+    An answer whose policy cannot be read stays as it is logged.
+    """
     texts: dict[str, str] = {}
     types: dict[object, Type | None] = {}
     answers = []
     for row in rows:
         answer = row.answer_text
         if isinstance(row.answer, str) and _is_decimal(answer):
-            if (key := (row.policy, row.outcome or row.question, *(kind for kind, _ in row.about))) not in types:
+            key = (row.policy, row.outcome or row.question, *(kind for kind, _ in row.about))
+            if key not in types:
                 if row.policy not in texts:
                     texts[row.policy] = policy_text(log, row.policy)
                 types[key] = _type_of(texts[row.policy], row)
@@ -39,11 +43,13 @@ def answers_with_units(log: Path, rows: Iterable[DecisionRow]) -> list[str]:
 
 
 def with_unit(answer: str, wanted: Type | None) -> str:
-    """`answer` is as a certificate gives it."""
+    """Return an answer, which is as a certificate gives it, with the unit of the type that was asked for."""
     if not (wanted and wanted.base == "number" and _is_decimal(answer)):
         return answer
     shown = value_text(exact_number(answer), wanted)
-    return "about " + shown.removeprefix("about ") if len(answer.partition(".")[2]) >= ANSWER_PLACES else shown
+    _, _, decimals = answer.partition(".")
+    may_be_rounded = len(decimals) >= ANSWER_PLACES
+    return "about " + shown.removeprefix("about ") if may_be_rounded else shown
 
 
 def _is_decimal(answer: str) -> bool:
@@ -51,6 +57,7 @@ def _is_decimal(answer: str) -> bool:
 
 
 def _type_of(text: str, row: DecisionRow) -> Type | None:
+    """Return the type of the value that a decision asks for, under the policy with this text."""
     with suppress(PolicyError):
         policy = _read(text)
         query = policy.question(row.question, lambda name: {kind for kind, own in row.about if own == name}).query
@@ -61,5 +68,5 @@ def _type_of(text: str, row: DecisionRow) -> Type | None:
 
 @lru_cache(maxsize=8)
 def _read(text: str) -> ReadPolicy:
-    """The first format accepts every text that a later one does, and gives its values the same types."""
+    """Read a policy in the first format, which accepts every text that a later one does and gives the same types."""
     return read_policy(text, format=FORMATS[0])

@@ -11,8 +11,8 @@ from typing import Final
 from policy_studio.actions.destinations import CHECKPOINT, check_destination
 from policy_studio.actions.policy import Policy
 from policy_studio.audit import search
+from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.history import History
-from policy_studio.audit.integrity import require_untampered
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, Page
@@ -27,30 +27,32 @@ from policy_studio.language.compiler import read_policy
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, text_hash
 from policy_studio.runs.logged_runs import LoggedRuns
-from policy_studio.runs.receipts import Cutter, departure
+from policy_studio.runs.receipts import ReceiptCutter, departure
 
 EVERYTHING: Final = Filter()
 _LONGEST_CHECKPOINT: Final = 65_536
 
 
 def log_state(log: Path) -> LogState:
+    """Return what the log says of itself: its counts, policy versions, runs and erasures."""
     with reading(log) as opened:
         return History(opened).state()
 
 
 def overridden_cases(log: Path) -> OverriddenCases:
+    """Return the cases whose override stands, and those that need a second look."""
     with reading(log) as opened:
         return Standings(opened).summary()
 
 
 def decision_count(log: Path) -> int:
-    """Erased ones too, so it is also the last one's number."""
+    """Return the number of decisions. It counts erased ones too, so it is also the last one's id."""
     with reading(log) as opened:
         return opened.decision_count
 
 
 def data_problems(log: Path) -> dict[int, list[DataProblem]]:
-    """Why rows were refused, and the warnings about the data, by the number of the run."""
+    """Return why rows were refused, and the warnings about the data, by the number of the run."""
     with reading(log) as opened:
         return History(opened).messages()
 
@@ -58,6 +60,7 @@ def data_problems(log: Path) -> dict[int, list[DataProblem]]:
 def list_decisions(
     log: Path, where: Filter = EVERYTHING, *, offset: int = 0, limit: int | None = None, newest_first: bool = False
 ) -> Page:
+    """Return at most `limit` of the decisions that meet the filter, from `offset` on."""
     if offset < 0 or (limit is not None and limit < 0):
         raise InputError("An offset and a limit are 0 or more.")
     with reading(log) as opened:
@@ -65,7 +68,7 @@ def list_decisions(
 
 
 def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> Page:
-    """The same seed draws the same sample from the same decisions. `total` is how many there were to draw from."""
+    """Draw a sample, which is the same for the same seed and decisions. `total` is how many it was drawn from."""
     if size < 1:
         raise InputError(f"A sample's size is 1 or more, not {size}.")
     with reading(log) as opened:
@@ -73,7 +76,7 @@ def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING
 
 
 def version_named(written: str) -> str:
-    """The start of a policy version's SHA-256, from that or from the path of a file with its text."""
+    """Return the start of a policy version's SHA-256, given that or the path of a file with its text."""
     if re.fullmatch("[0-9a-fA-F]{1,64}", written):
         return written.lower()
     if not Path(written).is_file():
@@ -97,7 +100,7 @@ def overrides_for(log: Path, policy: Policy, numbered_rows: Mapping[str, int]) -
     """Return the overrides that bear on answers which the policy gives now, such as those of a trial."""
     with reading(log) as opened:
         sha256 = text_hash(text_as_logged(opened, policy.text))
-        return policy_overrides(opened, sha256, policy.path.name if policy.path else "", numbered_rows)
+        return policy_overrides(opened, sha256, policy.name, numbered_rows)
 
 
 def decision_row(log: Path, number: int) -> DecisionRow:
@@ -108,12 +111,12 @@ def decision_row(log: Path, number: int) -> DecisionRow:
 def logged_decisions(
     log: Path, ids: Sequence[int] | None = None, *, checkpoint: Json | None = None
 ) -> Iterator[LoggedDecision]:
-    """Each with its certificate and receipt, not yet checked. Without ids, all that are not erased.
+    """Yield each decision with its certificate and receipt, not yet checked. Without ids, yield all that are left.
 
     With a kept checkpoint, each receipt also proves that the log continues it.
     """
     with reading(log) as opened:
-        cutter = Cutter(opened, checkpoint)
+        cutter = ReceiptCutter(opened, checkpoint)
         leaves = opened.decisions() if ids is None else [opened.live_decision(number) for number in ids]
         yield from cutter.cut([leaf for leaf in leaves if leaf.payload])
 
@@ -124,14 +127,17 @@ def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -
 
 
 def latest_checkpoint(log: Path) -> Json:
-    """Only of a log that agrees with it, since an auditor will rely on it."""
+    """Return the log's last checkpoint. An auditor will rely on it, so the log is first checked against it."""
     with reading(log, snapshot=True) as opened:
         require_untampered(opened)
         return opened.head
 
 
 def write_checkpoint(log: Path, out: Path) -> Json:
-    """It replaces only an older checkpoint that the log continues: any other is evidence, or someone's file."""
+    """Save the log's last checkpoint, and return it.
+
+    It replaces only an older checkpoint that the log continues: any other is evidence, or someone's file.
+    """
     check_destination(out, CHECKPOINT, [log])
     checkpoint = latest_checkpoint(log)
     if out.is_file() and out.stat().st_size:
@@ -145,6 +151,7 @@ def write_checkpoint(log: Path, out: Path) -> Json:
 
 
 def read_checkpoint(path: Path) -> Json:
+    """Return the checkpoint in a file. Raise InputError unless it is one, with a signature that holds."""
     try:
         with path.open("rb") as file:
             kept: Json = load_json(file.read(_LONGEST_CHECKPOINT))

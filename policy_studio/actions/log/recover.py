@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from policy_studio.audit.admission import absent_keys
+from policy_studio.audit.checks.admission import absent_keys
 from policy_studio.audit.keys import actor_named
 from policy_studio.audit.remedies import Remedy
 from policy_studio.audit.writer import opened_writer

@@ -19,11 +19,13 @@ from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
 from policy_studio.language.stored_policy import policy_of
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.receipts import Cutter
+from policy_studio.runs.receipts import ReceiptCutter
 
 
 @dataclass(frozen=True)
 class ShownDecision:
+    """A logged decision with what checking it finds. The check and the explanation are made when they are read."""
+
     row: DecisionRow
     logged: LoggedDecision | None = None  # None if it was erased; only a claim if there are problems
     receipt: ReceiptVerdict | None = None
@@ -44,11 +46,12 @@ class ShownDecision:
 
 
 def show_decision(log: Path, number: int) -> ShownDecision:
+    """Return the decision with this id, with its certificate and receipt unless it was erased."""
     with reading(log) as opened:
         history, leaf = History(opened), opened.decision(number)
         if not leaf.payload:
             return ShownDecision(history.rows([leaf])[0])
-        (logged,) = Cutter(opened).cut([leaf])
+        (logged,) = ReceiptCutter(opened).cut([leaf])
         # A typed fact can keep a record out of a total, and is then in no proof.
         typed = [
             f"Its run used a fact that is in no file. {problem}"
@@ -67,7 +70,7 @@ def standing_sentences(row: DecisionRow) -> Iterator[str]:
     if standing.answer is None:
         yield "Its case has no standing answer, since an erasure took it. Decide the case again."
     elif override := standing.override:
-        carried = f", carried over from decision {override.decision}" * standing.carried_over
+        carried = f", carried over from decision {override.decision}" if standing.carried_over else ""
         given = f"{override.answer_text}, given by {override.by.actor}{carried}"
         yield f"The standing answer is {given}: “{override.reason}”"
     elif row.superseded_by:

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from policy_studio.audit.checks.integrity import MOST_FINDINGS, tampering
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.history import History
-from policy_studio.audit.integrity import MOST_FINDINGS, tampering
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.model import RunInfo
 from policy_studio.audit.schema import GUARDS
@@ -29,6 +29,8 @@ from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 @dataclass(frozen=True, slots=True)
 class LogVerification(FileVerdict):
+    """The verdict on a log, with its counts and who signed it."""
+
     entries: int = 0
     decisions: int = 0  # not counting the erased
     erased_entries: int = 0
@@ -44,7 +46,10 @@ class LogVerification(FileVerdict):
 def verify_log(
     log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
 ) -> LogVerification:
-    """`checkpoint` is one that the auditor kept. The file is never changed."""
+    """Check a log's entries and proofs, and replay it. `checkpoint` is one that the auditor kept.
+
+    The file is never changed.
+    """
     try:
         with reading(log, snapshot=True) as opened:
             findings = tampering(opened.db)
@@ -67,8 +72,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
     state = History(log).state()
     erased = sum(erasure.entries for erasure in state.erasures)
     erased_decisions = log.erased_decision_count
-    rows = log.db.execute("SELECT actor, key FROM checkpoints GROUP BY actor, key ORDER BY min(size)")
-    signers = tuple((actor, fingerprint(key)) for actor, key in rows)
+    signers = tuple((actor, fingerprint(key)) for actor, key in log.signers())
     entries = f"All {log.size:,} entries are as they were signed."
     if erased:
         entries += f" Signed erasures blanked {erased:,} of them, with {counted(erased_decisions, 'decision')}."
@@ -102,11 +106,16 @@ def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
         text += " A run's counts of rows or decisions do not agree with its records."
     yield Check("Proof", not (audit.problems or audit.miscounts), text)
     agreeing = replay.replayed - len(replay.mismatches)
-    passed = False if replay.mismatches else True if agreeing == audit.total else None
+    passed: bool | None = None  # It stays open if some decisions could not be replayed.
+    if replay.mismatches:
+        passed = False
+    elif agreeing == audit.total:
+        passed = True
     yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
 
 
 def _anchor(log: Log, kept: Json | None) -> Check:
+    """Return the check of the log against a kept checkpoint. It passes only if that covers every entry."""
     if kept is None:
         return Check("Anchored", None, NOT_ANCHORED)
     if finding := departure(log, kept) or _signed_again(log, kept):
@@ -114,10 +123,9 @@ def _anchor(log: Log, kept: Json | None) -> Check:
     covered = f"Your checkpoint of {kept['time']} covers entries 0 to {kept['size'] - 1}"
     if kept["size"] == log.size:
         return Check("Anchored", True, f"{covered}, which is all of them.")
-    since = [leaf.decision for leaf in log.between(kept["size"], log.size) if leaf.decision]
-    return Check(
-        "Anchored", None, f"{covered}. Later ones{f', from decision {since[0]} on,' if since else ''} are not anchored."
-    )
+    later = [leaf.decision for leaf in log.between(kept["size"], log.size) if leaf.decision]
+    since = f", from decision {later[0]} on," if later else ""
+    return Check("Anchored", None, f"{covered}. Later ones{since} are not anchored.")
 
 
 def _signed_again(log: Log, kept: Json) -> str | None:
@@ -134,8 +142,7 @@ def _run_notes(log: Log, runs: Iterable[RunInfo], partial: Container[int]) -> It
                 "asked, and not every outcome of every record."
             )
         if not run.finished:
-            query = "SELECT count(*) FROM leaves WHERE decision > 0 AND json_extract(payload, '$[2]') = ?"
-            (decided,) = log.db.execute(query, (run.position,)).fetchone()
+            decided = log.count_decisions_of(run.position)
             yield (
                 f"Run {run.number}, which {run.by.actor} started on {run.by.time}, was cut short or is still going: "
                 f"the log holds {decided:,} of its {counted(run.planned, 'decision')}."
@@ -143,22 +150,20 @@ def _run_notes(log: Log, runs: Iterable[RunInfo], partial: Container[int]) -> It
 
 
 def _recovery_notes(log: Log) -> Iterator[str]:
-    # Each of these events is the first entry of its transaction.
-    query = """SELECT position, kind FROM leaves
-WHERE position IN (SELECT previous FROM checkpoints) AND kind IN ('new key', 'resumption') ORDER BY position"""
-    for position, kind in log.db.execute(query).fetchall():
-        event = log.leaf(position, kind).data[1]
+    for leaf in log.recoveries():
+        kind, event = leaf.data
         if kind == "new key":
             yield f"{event['actor']} took the new key {fingerprint(event['key'])} on {event['time']}."
         else:
             yield (
-                f"{event['actor']} resumed the log on {event['time']}, from a copy with {position:,} entries. "
+                f"{event['actor']} resumed the log on {event['time']}, from a copy with {leaf.position:,} entries. "
                 f"On {event['lost']['time']} it had {event['lost']['size']:,}, and some of those are lost. "
                 "The numbers of lost decisions may have been given again."
             )
 
 
 def _key_notes(signers: tuple[tuple[str, str], ...]) -> Iterator[str]:
+    """Yield a note for each name with several keys, and for each key with several names."""
     keys: dict[str, set[str]] = defaultdict(set)
     names: dict[str, dict[str, str]] = defaultdict(dict)
     for actor, key in signers:

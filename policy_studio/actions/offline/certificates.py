@@ -16,6 +16,8 @@ from policy_studio.logic.rules import FORMATS
 
 @dataclass(frozen=True, slots=True)
 class Verification:
+    """The verdict on one certificate. It is true if the certificate is valid."""
+
     problems: tuple[str, ...] = ()
     steps: int = 0
     valid_steps: int = 0
@@ -44,6 +46,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
 
 
 def _misreading(certificate: Json) -> str | None:
+    """Return how the certificate's English differs in meaning from its encoded rules or query, if it does."""
     try:
         written = certificate["policy"]
         policy, expected = reread_encoded(written)
@@ -59,7 +62,10 @@ def _misreading(certificate: Json) -> str | None:
 
 
 def _difference(written: Json, expected: Json) -> str:
+    """Return where two encoded policies first differ."""
     for ours, theirs in zip(expected["rules"], written.get("rules", ()), strict=False):
         if ours != theirs:
             return f"the rule at line {ours['line']} differs"
-    return f"“{next(key for key in (*expected, *written) if written.get(key, ...) != expected.get(key, ...))}” differs"
+    absent = object()
+    key = next(key for key in (*expected, *written) if written.get(key, absent) != expected.get(key, absent))
+    return f"“{key}” differs"

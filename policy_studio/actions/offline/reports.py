@@ -22,7 +22,7 @@ from policy_studio.reports.printed import PrintedReport
 from policy_studio.reports.standing import standing_json, standing_notes
 from policy_studio.reports.verdict import Check, ReportVerdict, VerifiedDecision
 
-# Whether this release would explain a decision in the report's own words.
+# It says whether this release would explain a decision in the report's own words.
 WordedAlike: TypeAlias = Callable[[Proved], bool]
 
 _STANDING_KEYS: Final = ("standing", "superseded_by")
@@ -35,6 +35,7 @@ _PACK_CODE: Final = "The pack's own checker was not examined. Prefer a copy that
 
 
 def kind_of(name: str, data: bytes) -> str:
+    """Return what a file is, by its first bytes. Any JSON object is taken for a certificate until it is read."""
     if data.startswith(b"%PDF-"):
         return "PDF report"
     if data.startswith(b"PK\x03\x04"):
@@ -45,7 +46,7 @@ def kind_of(name: str, data: bytes) -> str:
 
 
 class Examination:
-    """One file's checks. Use it once."""
+    """Carries out one file's checks and gathers their findings. Use it once."""
 
     def __init__(
         self, checkpoint: Json | None, progress: Progress | None = None, worded_alike: WordedAlike | None = None
@@ -63,14 +64,17 @@ class Examination:
     def of_file(self, name: str, data: bytes) -> ReportVerdict:
         self._kind = kind_of(name, data)
         if self._kind == "audit pack":
-            return self._verdict(lambda: self._pack(pack.unpacked(data)))
-        return self._verdict(lambda: self._pdf(data) if self._kind == "PDF report" else self._json(data))
+            return self._verdict(lambda: self._check_pack(pack.unpacked(data)))
+        if self._kind == "PDF report":
+            return self._verdict(lambda: self._check_pdf(data))
+        return self._verdict(lambda: self._check_json(data))
 
     def of_unzipped_pack(self, files: Mapping[str, bytes]) -> ReportVerdict:
         self._kind = "audit pack"
-        return self._verdict(lambda: self._pack(files))
+        return self._verdict(lambda: self._check_pack(files))
 
     def _verdict(self, examine: Callable[[], object]) -> ReportVerdict:
+        """Run the checks and return their verdict. A rejection, or data of the wrong shape, is one more problem."""
         try:
             examine()
         except Rejected as rejection:
@@ -81,14 +85,15 @@ class Examination:
             self._kind, tuple(self._problems), tuple(self._checks), tuple(self._notes), tuple(self._decisions)
         )
 
-    def _pack(self, files: Mapping[str, bytes]) -> None:
+    def _check_pack(self, files: Mapping[str, bytes]) -> None:
         self._notes.append(_PACK_CODE)
-        self._pdf(files[pack.PDF_REPORT], files[pack.JSON_REPORT])
+        self._check_pdf(files[pack.PDF_REPORT], files[pack.JSON_REPORT])
         kept = load_json(files[pack.CHECKPOINT])
         same = all(decision.report["receipt"]["checkpoint"] == kept for decision in self._proved)
         require(same, f"The pack's {pack.CHECKPOINT} is not the checkpoint of its receipts.")
 
-    def _pdf(self, data: bytes, beside: bytes | None = None) -> None:
+    def _check_pdf(self, data: bytes, beside: bytes | None = None) -> None:
+        """Check a PDF's attachment, and its pages against that. `beside` is the JSON report of the same pack."""
         self._notes.append(_APPEARANCE)
         printed = PrintedReport(data)
         if printed.revised():
@@ -96,14 +101,17 @@ class Examination:
         attachment = printed.attachment()
         if beside not in (None, attachment):
             self._problems.append(f"The pack's {pack.JSON_REPORT} is not the one that is attached to its PDF.")
-        written = self._json(attachment)
+        written = self._check_json(attachment)
         if self._decisions and len(self._proved) == len(self._decisions):
             difference = printed.difference(block.document(self._proved, written["verification"], attachment, {}))
-            self._judge("Printed text", [difference] if difference else [], "The pages say what the attachment says.")
+            self._add_check(
+                "Printed text", [difference] if difference else [], "The pages say what the attachment says."
+            )
         else:
             require(self._problems, "The PDF's attachment has no receipt.")
 
-    def _json(self, data: bytes) -> Any:
+    def _check_json(self, data: bytes) -> Any:
+        """Check a certificate, a report or a batch of reports, and return it as data."""
         written = load_json(data)
         reports = batch.reports_in(written)
         logged = batch.is_batch(written) or bool({"receipt", *_WORDED} & written.keys())
@@ -114,23 +122,24 @@ class Examination:
             if self._progress:
                 self._progress(done, len(reports))
             place = f"Report {done + 1} of the batch. " if len(reports) > 1 else ""
-            of_proof, of_receipt = self._one(report, logged=logged)
+            of_proof, of_receipt = self._check_report(report, logged=logged)
             bad_proofs += [place + problem for problem in of_proof]
             bad_receipts += [place + problem for problem in of_receipt]
         steps = sum(decision.steps for decision in self._decisions)
-        self._judge("Proof", bad_proofs, attestation.proof_check(len(reports), steps).text)
+        self._add_check("Proof", bad_proofs, attestation.proof_check(len(reports), steps).text)
         if not logged:
-            self._alone(written)
+            self._check_lone_certificate(written)
         elif bad_receipts:
-            self._judge("In the log", bad_receipts, "")
+            self._add_check("In the log", bad_receipts, "")
         elif not bad_proofs:
-            self._logged(written)
+            self._check_receipts_together(written)
         return written
 
-    def _one(self, report: Json, *, logged: bool) -> tuple[Sequence[str], Sequence[str]]:
-        """The problems of its proof, and those of its receipt."""
-        proof, number, of_receipt = verify(report), None, tuple[str, ...]()
-        standing = None
+    def _check_report(self, report: Json, *, logged: bool) -> tuple[Sequence[str], Sequence[str]]:
+        """Check one decision, and return the problems of its proof and those of its receipt."""
+        proof = verify(report)
+        number, standing = None, None
+        of_receipt: tuple[str, ...] = ()
         if logged and "receipt" not in report:
             of_receipt = ("The report's receipt is missing.",)
         elif logged:
@@ -154,21 +163,25 @@ class Examination:
         )
         return proof.problems, of_receipt
 
-    def _judge(self, name: str, problems: Sequence[str], otherwise: str) -> None:
+    def _add_check(self, name: str, problems: Sequence[str], otherwise: str) -> None:
+        """Add a named check, which fails with these problems or else passes with the text `otherwise`."""
         self._problems += problems
         failure = f"{counted(len(problems), 'problem')}." if len(problems) != 1 else clipped(problems[0], 100)
         self._checks.append(Check(name, not problems, failure if problems else otherwise))
 
-    def _alone(self, certificate: Json) -> None:
+    def _check_lone_certificate(self, certificate: Json) -> None:
         self._checks.append(Check("In the log", None, "Not shown: a certificate alone has no receipt."))
         require(self._checkpoint is None, "A certificate alone has no receipt, so no checkpoint can anchor it.")
         if not self._problems:
             selections = len(certificate["evidence"]["selections"])
             listed = f", and so {'is' if selections == 1 else 'are'} its {counted(selections, 'selection')} of records"
             self._notes.append(f"Its facts are taken on trust{listed if selections else ''}.")
-            self._notes += [_selection(selection) for selection in certificate["evidence"]["selections"][:20]]
+            self._notes += [
+                _selection_note(selection) for selection in certificate["evidence"]["selections"][:_MOST_NOTES]
+            ]
 
-    def _logged(self, written: Json) -> None:
+    def _check_receipts_together(self, written: Json) -> None:
+        """Check that the valid receipts are of one log at one time, and add what they show of it."""
         decisions = self._proved
         numbers = [decision.number for decision in decisions]
         require(numbers == sorted(set(numbers)), "The batch holds a decision twice, or out of order.")
@@ -187,10 +200,13 @@ class Examination:
         self._notes += notes[:_MOST_NOTES]
         if len(notes) > _MOST_NOTES:
             self._notes.append(f"There are {len(notes) - _MOST_NOTES:,} more overrides or later decisions.")
-        self._predicate(written)
+        self._check_wording(written)
 
-    def _predicate(self, written: Json) -> None:
-        """A report that is stripped to its certificate and receipt says nothing else that could be wrong."""
+    def _check_wording(self, written: Json) -> None:
+        """Check what a report says in words against its receipts.
+
+        A report that is stripped to its certificate and receipt says nothing else that could be wrong.
+        """
         if not _WORDED & written.keys():
             return
         for decision in self._proved:
@@ -198,7 +214,7 @@ class Examination:
             wrong = f"The standing answer of decision {decision.number} is not the one that its receipt proves."
             require(stated == standing_json(decision), wrong)
         holders = [(written, self._proved)] if batch.is_batch(written) else []
-        holders += [(d.report, [d]) for d in self._proved if "verification" in d.report or not holders]
+        holders += [(one.report, [one]) for one in self._proved if "verification" in one.report or not holders]
         for holder, decisions in holders:
             stated = holder["verification"]
             exporters_word = stated["program"], stated["replayed"], stated["proof_text_sha256"]
@@ -216,7 +232,7 @@ class Examination:
             self._checks.append(Check("Explanation", True, "The reasons are those that the proof gives."))
 
 
-def _selection(selection: Json) -> str:
+def _selection_note(selection: Json) -> str:
     tests = [f"“{item['statement'][0]}” is or may be {item['outcome']}" for item in selection["where"]]
     where = f" where {' and '.join(tests)}" if tests else ""
     return clipped(

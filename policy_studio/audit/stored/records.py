@@ -8,6 +8,7 @@ from itertools import repeat, zip_longest
 from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.payloads import dumps
+from policy_studio.checker.batch.partition_invariants import FURTHER_FIELDS, KIND, NAME
 from policy_studio.checker.receipts.entries import NO_FACT, unpacked_record
 from policy_studio.evidence.spill import Scratch
 from policy_studio.logic.chunked import Stretch, Stretches
@@ -26,11 +27,15 @@ from policy_studio.logic.tables import Field, RecordTable, as_table
 
 Entry: TypeAlias = list[Any]
 
-_PAGE_ROWS: Final = 10_000
+_CHUNK_ROWS: Final = 10_000
+# These are the indexes of a record entry's items after its name.
+_SOURCE: Final = 3
+_NUMBER: Final = 4
+_CELLS: Final = 5
 
 
 class RecordPacker:
-    """The inverse of the checker's `unpacked_record`."""
+    """Packs a run's records into entries. It is the inverse of the checker's `unpacked_record`."""
 
     def __init__(
         self, evidence: Evidence, predicates: Iterable[str], first_sources: Iterable[tuple[str, str]] = ()
@@ -45,33 +50,38 @@ class RecordPacker:
 
     @property
     def layout(self) -> Json:
+        """The fields of the run's event that list what its records' entries share."""
         fields = {kind: list(places) for kind, places in self._fields.items()}
         return {"sources": [list(source) for source in self._sources], "fields": fields}
 
     def packed(self, table: RecordTable) -> Sequence[bytes]:
-        """One for each row. Those of a large table wait in a temporary file, and are best read in order."""
+        """Return an entry for each row. Those of a large table wait in a temporary file, and are best read in order."""
         rows, parts = range(len(table)), []
-        for start in rows[::_PAGE_ROWS]:
-            page = self._packed_page(table.page(rows[start : start + _PAGE_ROWS]))
-            parts.append(Stretch(len(page), self._scratch.keep(page, sum(map(len, page)))))
+        for start in rows[::_CHUNK_ROWS]:
+            chunk = self._packed_chunk(table.page(rows[start : start + _CHUNK_ROWS]))
+            parts.append(Stretch(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
         return Stretches(parts)
 
-    def _packed_page(self, page: RecordTable) -> list[bytes]:
-        if page.complete or page.unreadable or not page.fields:
-            return [self._packed_record(encode_record(record)) for record in page.values()]
-        sources = {file: self._source(file, "row") for file in dict.fromkeys(page.files) if file}
-        cells = zip(*map(_written, page.fields.values()), strict=True)
-        rows = zip(repeat("record"), repeat(page.kind), page.names, map(sources.get, page.files), page.numbers, cells)
+    def _packed_chunk(self, table: RecordTable) -> list[bytes]:
+        if table.complete or table.unreadable or not table.fields:
+            return [self._packed_record(encode_record(record)) for record in table.values()]
+        sources = {file: self._source(file, "row") for file in dict.fromkeys(table.files) if file}
+        cells = zip(*map(_encoded_cells, table.fields.values()), strict=True)
+        rows = zip(
+            repeat("record"), repeat(table.kind), table.names, map(sources.get, table.files), table.numbers, cells
+        )
         payloads = list(map(dumps, rows))
-        for name, record in page.apart.items():
-            payloads[page.rows[name]] = self._packed_record(encode_record(record))
+        for name, record in table.apart.items():
+            payloads[table.rows[name]] = self._packed_record(encode_record(record))
         return payloads
 
     def _source(self, file: str, unit: str) -> int:
+        """Return the number of a source in the run's list, to which it is added if need be."""
         return self._sources.setdefault((file, unit), len(self._sources))
 
     def _packed_record(self, record: Json) -> bytes:
-        extras = {key: value for key, value in record.items() if key not in ("kind", "name", "source", "facts")}
+        """Return the entry of an encoded record. A simple fact becomes a cell, and any other is written in full."""
+        further = {key: value for key, value in record.items() if key not in ("kind", "name", "source", "facts")}
         kind, name, source, number = record["kind"], record["name"], None, None
         if "source" in record:
             file, unit, number = record["source"]
@@ -84,15 +94,17 @@ class RecordPacker:
             if simple and (field := fields.setdefault(predicate, len(fields))) not in cells:
                 cells[field] = fact["outcome"]
             else:
-                extras.setdefault("facts", []).append(fact)
+                further.setdefault("facts", []).append(fact)
         items = [cells.get(field, NO_FACT) for field in range(max(cells, default=-1) + 1)]
-        return dumps(["record", kind, name, source, number, items, *([extras] if extras else [])])
+        entry = ["record", kind, name, source, number, items]
+        return dumps([*entry, further] if further else entry)
 
 
-def _written(field: Field) -> list[Any]:
+def _encoded_cells(field: Field) -> list[Any]:
+    """Return a column's cells as entries hold them."""
     cells, blank = field.cells, None if field.optional else NO_FACT
     if not isinstance(cells, Decimals):
-        # By identity, since text that differs in case is equal.
+        # Values are told apart by identity, since texts that differ in case are equal.
         distinct = dict(zip(map(id, cells), cells, strict=True))
         known = {key: blank if value is None else encode_outcome(value) for key, value in distinct.items()}
         return list(map(known.__getitem__, map(id, cells)))
@@ -103,14 +115,21 @@ def _written(field: Field) -> list[Any]:
 
 
 def _decimal_texts(column: Decimals) -> list[str]:
-    scale, form = column.scale, f"%s%d.%0{len(str(column.scale)) - 1}d"
-    return [(form % ("-" * (count < 0), *divmod(abs(count), scale))).rstrip("0").rstrip(".") for count in column.counts]
+    """Return each number as a decimal without trailing zeros. This runs for every cell, so it is one expression."""
+    scale = column.scale
+    places = len(str(scale)) - 1
+    form = f"%s%d.%0{places}d"  # the sign, the whole part and the fraction
+    return [
+        (form % ("-" if count < 0 else "", *divmod(abs(count), scale))).rstrip("0").rstrip(".")
+        for count in column.counts
+    ]
 
 
 def unpacked_evidence(entries: Iterable[Entry], run: Json, predicates: Predicates) -> Evidence:
+    """Return the evidence that these record entries of a run hold, with a table for each kind that was given."""
     by_kind: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_kind[entry[1]].append(entry)
+        by_kind[entry[KIND]].append(entry)
     tables = {kind: _table(kind, by_kind.pop(kind, []), run, predicates) for kind in run["given"]}
     if by_kind:
         raise ValueError(f"no {min(by_kind)} was given")
@@ -118,17 +137,22 @@ def unpacked_evidence(entries: Iterable[Entry], run: Json, predicates: Predicate
 
 
 def _table(kind: str, entries: list[Entry], run: Json, predicates: Predicates) -> RecordTable:
+    """Return the entries as columns. A record that is more than a row of cells stands apart from those."""
     files = {at: file for at, (file, unit) in enumerate(run["sources"]) if unit == "row"}
-    odd = {row for row, entry in enumerate(entries) if len(entry) > 6 or entry[3] not in files}
+    irregular = {row for row, entry in enumerate(entries) if len(entry) > FURTHER_FIELDS or entry[_SOURCE] not in files}
     fields = {}
-    columns = zip_longest(*(entry[5] for entry in entries), fillvalue=NO_FACT) if len(odd) < len(entries) else ()
+    columns = (
+        zip_longest(*(entry[_CELLS] for entry in entries), fillvalue=NO_FACT) if len(irregular) < len(entries) else ()
+    )
     for key, cells in zip(run["fields"][kind], columns, strict=False):
-        if optional := None in cells:  # a column cannot hold both none and unknown
-            odd.update(row for row, cell in enumerate(cells) if cell == NO_FACT)
+        if optional := None in cells:  # A column cannot hold both none and unknown.
+            irregular.update(row for row, cell in enumerate(cells) if cell == NO_FACT)
         fields[key] = Field(_column(cells, predicates[key], optional=optional), optional)
-    apart = {entries[row][2]: decode_record(unpacked_record(entries[row], run), predicates) for row in sorted(odd)}
-    names, places = [entry[2] for entry in entries], [files.get(entry[3], "") for entry in entries]
-    return RecordTable(kind, names, apart, fields, places, [entry[4] for entry in entries])
+    apart = {
+        entries[row][NAME]: decode_record(unpacked_record(entries[row], run), predicates) for row in sorted(irregular)
+    }
+    names, row_files = [entry[NAME] for entry in entries], [files.get(entry[_SOURCE], "") for entry in entries]
+    return RecordTable(kind, names, apart, fields, row_files, [entry[_NUMBER] for entry in entries])
 
 
 def _column(cells: Sequence[Any], predicate: Predicate, *, optional: bool) -> Column:

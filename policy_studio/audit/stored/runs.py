@@ -22,25 +22,25 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import FORMAT, FORMATS
 
-_DAY_LISTS: Final = f"""SELECT position FROM leaves
-WHERE position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = '{DAY_LIST}'"""
-_SCANNED_AT_ONCE: Final = 20_000  # since a writer cannot commit while a query runs
+_RECORDS_OF_KIND: Final = "position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = ?"
+_SCANNED_AT_ONCE: Final = 20_000  # A writer cannot commit while a query runs.
 
 # It gives the lists of days that a decision's rule trace reads. Only the reasoner's plan tells, so callers supply it.
 DayListsBehind: TypeAlias = Callable[[DecisionEntry], list[Leaf]]
 
 
 class StoredRuns:
-    """A run is known by the position of its start."""
+    """Reads the runs of one log. A run is known by the position of the event that starts it."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
         self._read = cache(self._read_policy)
-        self._records = lru_cache(maxsize=1)(self._read_records)  # the checker and replay both want them
+        self._records = lru_cache(maxsize=1)(self._read_records)  # The checker and replay both want them.
         self.day_lists = cache(self._find_day_lists)
         self.proofs = lru_cache(maxsize=8)(self._open_proofs)
 
     def start(self, position: int) -> Json:
+        """Return the event that starts the run. Raise LogError if its format is too new to be read."""
         run = self._log.events["run"][position]
         if run["format"] not in FORMATS:
             raise LogError(
@@ -73,41 +73,46 @@ class StoredRuns:
             raise DamagedLog(self._log.path, finding) from None
 
     def phrases(self, position: int) -> bytes:
+        """Return the preset dictionary with which the run's steps were compressed."""
         return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
 
     def _open_proofs(self, position: int) -> StoredProofs:
         return StoredProofs(lambda at: self._log.leaf(at, "steps").payload, self.phrases(position))
 
     def _read_records(self, position: int) -> tuple[list[Entry], bool]:
-        """The entries of its records, and whether those are all: none was erased."""
-        ranges = self.start(position)["records"]
-        leaves = [leaf for first, count in ranges for leaf in self._log.between(first, first + count)]
+        """Return the entries of the run's records, and True if none of them was erased."""
+        leaves = list(self._log.in_ranges(self.start(position)["records"]))
         if any(leaf.kind != "record" for leaf in leaves):
             raise DamagedLog(self._log.path, f"Entry {position} (run): its evidence holds something that is no record.")
         entries = [leaf.data for leaf in leaves if leaf.payload]
         return entries, len(entries) == len(leaves)
 
     def _find_day_lists(self, position: int) -> list[Leaf]:
-        """Those of its records that are lists of days, and are not erased."""
-        run, found = self.start(position), list[tuple[int]]()
-        for first, count in run["records"] if DAY_LIST in run["given"] else ():
+        """Return those of the run's records that are lists of days, and are not erased."""
+        run = self.start(position)
+        if DAY_LIST not in run["given"]:
+            return []
+        rows: list[Json] = []
+        for first, count in run["records"]:
             for start in range(first, first + count, _SCANNED_AT_ONCE):
-                found += self._log.db.execute(_DAY_LISTS, (start, min(start + _SCANNED_AT_ONCE, first + count)))
-        return [self._log.leaf(at, "record") for (at,) in found]
+                end = min(start + _SCANNED_AT_ONCE, first + count)
+                rows += self._log.leaves.rows_where(_RECORDS_OF_KIND, [start, end, DAY_LIST], select="position")
+        return [self._log.leaf(row["position"], "record") for row in rows]
 
     def written_evidence(self, position: int) -> tuple[Json, bool]:
-        """As a certificate shows it, and whether it is whole."""
+        """Return the run's evidence as a certificate shows it, and True if none of it was erased."""
         entries, whole = self._records(position)
         return written_evidence(entries, self.start(position)), whole
 
     def evidence(self, position: int) -> tuple[Evidence, bool]:
-        """As the reasoner takes it, and whether it is whole."""
+        """Return the run's evidence as the reasoner takes it, and True if none of it was erased."""
         with collector_paused():
             entries, whole = self._records(position)
             return unpacked_evidence(entries, self.start(position), self.policy(position).book.predicates), whole
 
 
 def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
+    """Return these record entries of a run as the evidence of a certificate, without selections."""
     records = [unpacked_record(entry, run) for entry in entries]
     return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
 
@@ -117,7 +122,7 @@ def has_rule_traces(run: Json) -> bool:
 
 
 def is_split(run: Json) -> bool:
-    """Each of its decisions rests on one record at most, and on lists of days."""
+    """Return True if each of the run's decisions rests on one record at most, and on lists of days."""
     return has_rule_traces(run) or run.get("by_record") is True
 
 
@@ -132,7 +137,7 @@ def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[Dec
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:
-    """Of each run that has one which is not erased, in their order."""
+    """Return, by run and in their order, each run's first decision that is not erased."""
     query = """SELECT min(decision) FROM leaves WHERE decision IS NOT NULL AND payload IS NOT NULL
 GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
     entries = (log.decision(number).as_decision for (number,) in log.db.execute(query).fetchall())

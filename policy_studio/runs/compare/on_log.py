@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from policy_studio.analysis.blame import Side
 from policy_studio.analysis.evidence_migration import carried, corrected
-from policy_studio.audit.integrity import tampering
+from policy_studio.audit.checks.integrity import tampering
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.runs import as_of_time, by_run, first_decisions, is_split

@@ -36,6 +36,8 @@ RunT = TypeVar("RunT", bound=BaseRun[Any])
 
 @dataclass(frozen=True, slots=True)
 class ChangedAnswer:
+    """A case whose answer the records of earlier runs would change."""
+
     question: str
     without: Answer | None  # None if only the earlier records make it a case
     with_them: Answer
@@ -50,9 +52,9 @@ class ChangedAnswer:
 class ChoiceNeeded(InputError):
     """Records of earlier runs would change an answer, and nobody has said whether to read them."""
 
-    def __init__(self, count: int, first: Sequence[ChangedAnswer], doubts: Sequence[str]) -> None:
-        super().__init__(count, first, doubts)
-        self.count, self.first, self.doubts = count, first, doubts
+    def __init__(self, count: int, first: Sequence[ChangedAnswer], warnings: Sequence[str]) -> None:
+        super().__init__(count, first, warnings)
+        self.count, self.first, self.doubts = count, first, warnings
 
     @property
     def finding(self) -> str:
@@ -74,7 +76,7 @@ class Outdated(Exception):
     """The log has changed in a way that bears on the earlier records, so they must be read again."""
 
 
-class _Reach:
+class _KindsRead:
     """The kinds of record whose facts a run's answers can read, besides those of the record that each is about."""
 
     def __init__(self, run: BaseRun[Any], questions: Sequence[Question]) -> None:
@@ -93,16 +95,17 @@ class _Reach:
         self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
         for part in parts:
             if isinstance(part, Read | Statement) and part.predicate in plan.predicates:
-                places = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
-                self.referred.update(kind for kind, argument in places if not isinstance(argument, Variable))
-        tables = run.session.run.facts.tables
-        lacks_fields = any(
-            any(record.source is None for record in tables[kind].apart.values())
-            if kind in tables
-            else plan.book.names.get(kind)
-            for kind in self.referred
-        )
-        self.needs_log = bool(self.ranged) or lacks_fields
+                arguments = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
+                self.referred.update(kind for kind, argument in arguments if not isinstance(argument, Variable))
+        self.needs_log = bool(self.ranged) or any(_lacks_fields(run, kind) for kind in self.referred)
+
+
+def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:
+    """Return True if the run has a record of this kind that is only referred to, and that no file of its lists."""
+    tables = run.session.run.facts.tables
+    if kind not in tables:
+        return bool(run.policy.read.book.names.get(kind))
+    return any(record.source is None for record in tables[kind].apart.values())
 
 
 class Lookback(Generic[RunT]):
@@ -111,9 +114,10 @@ class Lookback(Generic[RunT]):
     def __init__(self, run: RunT, log: Path, questions: Sequence[str], choice: str = "") -> None:
         """Without a choice, that in the policy's settings holds, if there is one."""
         self.choice = choice or load_corrections(run.policy.path).earlier
-        self._today, self._questions = run, list(map(run.parse, questions))
-        self._reach = _Reach(run, self._questions)
-        self._matters = self.choice != IGNORE and self._reach.needs_log
+        self._today = run
+        self._questions = list(map(run.parse, questions))
+        self._kinds_read = _KindsRead(run, self._questions)
+        self._matters = self.choice != IGNORE and self._kinds_read.needs_log
         self._size = 0  # of the log when it was read
         self._found: Merged | None = None
         if self._matters and log.exists():
@@ -128,7 +132,7 @@ class Lookback(Generic[RunT]):
         if not (positions := self._runs(log)):
             return None
         book, stored = self._today.policy.read.book, StoredRuns(log)
-        merger = Merger(book, self._today.data, self._reach.ranged)
+        merger = Merger(book, self._today.data, self._kinds_read.ranged)
         for position in positions:
             merger.add(EarlierRun(log, stored, position, book))
         return merger.merged()
@@ -156,7 +160,7 @@ class Lookback(Generic[RunT]):
             names = tuple(name for kind, name in decision.records_used() if (kind, name) in merged.taken)
             first.append(ChangedAnswer(decision.question, without, decision.answer, names))
         if first:
-            raise ChoiceNeeded(len(first) + sum(1 for _ in changes), first, merged.doubts)
+            raise ChoiceNeeded(len(first) + sum(1 for _ in changes), first, merged.warnings)
 
     def require_current(self, log: Log) -> None:
         """Raise Outdated if somebody has since erased a record, or recorded other data under this policy."""
@@ -174,7 +178,9 @@ def _changed_answers(
     earlier = {name for names in wider.undecided.values() for name in names}
     for question in questions:
         old, new = run.ask(question).answer, wider.ask(question)
-        if set(old) - earlier != set(new.answer) - earlier if old.kind == "names" else old != new.answer:
+        is_list = old.kind == "names"
+        differs = set(old) - earlier != set(new.answer) - earlier if is_list else old != new.answer
+        if differs:
             yield old, new
 
 

@@ -15,10 +15,10 @@ from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.tables import Field, RecordTable, as_table
 from policy_studio.logic.values import Value
 from policy_studio.runs.earlier.runs import EarlierRun, by_label, digest_of, earlier_source, run_of_source
-from policy_studio.runs.earlier.tables import LaterTables, Remainder, Table
+from policy_studio.runs.earlier.tables import LaterTables, Remainder, RunTable
 
-Key: TypeAlias = tuple[str, str]  # a record's kind and name
-Place: TypeAlias = tuple[str, int, Key]  # a relation, one of its places, and the record that stands there
+RecordKey: TypeAlias = tuple[str, str]  # a record's kind and name
+Argument: TypeAlias = tuple[str, int, RecordKey]  # a relation, an argument position, and the record there
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +28,13 @@ class Merged:
     data: Data
     added: Mapping[str, Collection[str]]  # by kind, the records that today's data does not even refer to
     sources: tuple[tuple[str, str], ...]  # the label and unit of each earlier table or file, oldest first
-    taken: frozenset[Key]  # every record whose fields come from an earlier run
+    taken: frozenset[RecordKey]  # every record whose fields come from an earlier run
     incomplete: frozenset[str]  # kinds that only an earlier run leaves incomplete
-    doubts: tuple[str, ...]  # why some of the earlier records may or may not count
+    warnings: tuple[str, ...]  # why some of the earlier records may or may not count
 
 
 class Merger:
-    """It is given the earlier runs from the newest to the oldest, so that the latest state of each record wins."""
+    """Takes the earlier runs from the newest to the oldest, so that the latest state of each record wins."""
 
     def __init__(self, book: Rulebook, today: Data, ranged: Collection[str]) -> None:
         """The rules range over the kinds in `ranged`. A record of another kind matters only if one refers to it."""
@@ -42,23 +42,24 @@ class Merger:
         self._own = {kind: _todays_table(book, today.evidence, kind) for kind in book.kinds}
         self._relations_given = frozenset(table.holds for table in today.tables)
         self._later = LaterTables()
-        self._found: dict[Key, Record] = {}  # without their pairs
-        self._pairs: dict[Key, list[Fact]] = defaultdict(list)  # by a record that, if it is read, brings them in
-        self._unsure_pairs: dict[Key, set[str]] = defaultdict(set)  # by subject, relations that may lack a pair
-        self._places: set[Place] = set()  # those for which a later run lists pairs
+        self._found: dict[RecordKey, Record] = {}  # without their pairs
+        self._pairs: dict[RecordKey, list[Fact]] = defaultdict(list)  # by a record that, if it is read, brings them in
+        self._unsure_pairs: dict[RecordKey, set[str]] = defaultdict(set)  # by subject, relations that may lack a pair
+        self._listed_arguments: set[Argument] = set()  # those for which a later run lists pairs
         self._incomplete: set[str] = set()
-        self._doubts: list[str] = []
+        self._warnings: list[str] = []
         self._later.add(list(self._todays_tables()))
-        self._note_places(record for table in self._own.values() for record in table.apart.values())
+        self._note_arguments(record for table in self._own.values() for record in table.apart.values())
 
-    def _todays_tables(self) -> Iterator[Table]:
+    def _todays_tables(self) -> Iterator[RunTable]:
         files = {file.name: file.sha256 for file in self._today.files}
         numbered = {table.file for table in self._today.tables if not table.has_ids}
         for kind, table in self._own.items():
             for label, records in by_label(table.values()).items():
-                yield Table(kind, label, digest_of(label, files), records, has_ids=label not in numbered)
+                yield RunTable(kind, label, digest_of(label, files), records, has_ids=label not in numbered)
 
     def add(self, run: EarlierRun) -> None:
+        """Take the next older run, and keep those of its records and pairs that no later run has replaced."""
         tables = list(run.tables())
         renamed = {
             (table.kind, record.name): f"{record.name} (run {run.number})"
@@ -66,23 +67,23 @@ class Merger:
             for record in table.records
             if not table.has_id(record) or self._is_todays_row_name(record)
         }
-        mover = _Mover(self._book, run.number, renamed)
+        renamer = _Renamer(self._book, run.number, renamed)
         found: list[Record] = []
         for table in tables:
             remainder = self._later.remainder(table)
-            found += map(mover.record, remainder.records)
+            found += map(renamer.record, remainder.records)
             if table.kind in self._ranged:
-                self._note_doubts(table, remainder)
+                self._note_warnings(table, remainder)
         for record in reversed(found):
             fields = tuple(fact for fact in record.facts if len(fact.arguments) == 1)
             # Without today's table of a relation, nothing says which of today's records it holds for.
             complete = record.complete & self._relations_given
             self._found[record.kind, record.name] = replace(record, facts=fields, complete=complete)
         if any(len(predicate.argument_kinds) > 1 for predicate in self._book.predicates.values()):
-            records = [mover.record(record) for records in run.records.values() for record in records]
+            records = [renamer.record(record) for records in run.records.values() for record in records]
             self._note_unsure_pairs(records, found)
             self._note_pairs(records)
-            self._note_places(records)
+            self._note_arguments(records)
         self._later.add(tables)
 
     def _is_todays_row_name(self, record: Record) -> bool:
@@ -92,57 +93,63 @@ class Merger:
         namesake = self._own[record.kind].get(record.name)
         return namesake is not None and namesake.source is not None
 
-    def _note_doubts(self, table: Table, remainder: Remainder) -> None:
+    def _note_warnings(self, table: RunTable, remainder: Remainder) -> None:
         place, records = f"{table.label} of run {table.run}", plural(table.kind)
         if remainder.may_lack_rows:
             self._incomplete.add(table.kind)
-            self._doubts.append(
+            self._warnings.append(
                 f"A row of {place} could not be split into cells, so there may be other {records}. "
                 "Mend that file and decide it again."
             )
         if other := remainder.resembles:
             other_place = f"{other.label} of run {other.run}" if other.run else other.label
-            self._doubts.append(
+            self._warnings.append(
                 f"{other_place} has rows like those of {place}. Without ids they cannot be told apart, so the earlier "
                 f"{records} may or may not count. Give each {table.kind} an id of its own."
             )
         if table.of_lost_kind and remainder.records:
-            self._doubts.append(
+            self._warnings.append(
                 f"{place} holds records of a kind that this version lacks, so they may or may not be {records}. "
                 "Decide that file again under this version."
             )
 
-    def _places_in(self, fact: Fact) -> list[Place]:
-        """Return the places of a pair. A field has none."""
+    def _arguments_of(self, fact: Fact) -> list[Argument]:
+        """Return the arguments of a pair. A field has none."""
         names = names_in(fact, self._book.predicates.get(fact.predicate)) if len(fact.arguments) > 1 else ()
         return [(fact.predicate, at, key) for at, key in enumerate(names)]
 
-    def _note_places(self, records: Iterable[Record]) -> None:
-        self._places.update(place for record in records for fact in record.facts for place in self._places_in(fact))
+    def _note_arguments(self, records: Iterable[Record]) -> None:
+        self._listed_arguments.update(
+            argument for record in records for fact in record.facts for argument in self._arguments_of(fact)
+        )
 
     def _note_pairs(self, records: Iterable[Record]) -> None:
-        """A pair stands with any of its records that no later run lists, or lists such pairs for."""
+        """Keep each pair with any of its records that no later run lists, or lists such pairs for."""
         for fact in (fact for record in records for fact in record.facts):
-            for place in self._places_in(fact):
-                kind, name = key = place[2]
-                if name not in self._later.ids[kind] and place not in self._places:
-                    self._pairs[key].append(fact)
+            for argument in self._arguments_of(fact):
+                _, _, (kind, name) = argument
+                if name not in self._later.ids[kind] and argument not in self._listed_arguments:
+                    self._pairs[kind, name].append(fact)
 
     def _note_unsure_pairs(self, records: Sequence[Record], found: Sequence[Record]) -> None:
-        """Today's table of a relation does not settle the pairs that an earlier run left open about its own records."""
+        """Note the pairs that an earlier run left open about its own records, which today's tables do not settle."""
         for key in self._relations_given & self._book.predicates.keys():
             subject_kind, *others = self._book.predicates[key].argument_kinds
-            places = (
-                (key, at, (it.kind, it.name)) for at, kind in enumerate(others, 1) for it in found if it.kind == kind
+            ranged_arguments = (
+                (key, index, (kind, record.name))
+                for index, kind in enumerate(others, 1)
+                for record in found
+                if record.kind == kind and kind in self._ranged
             )
-            if any(place[2][0] in self._ranged and place not in self._places for place in places):
-                sure = {it.name for it in records if it.kind == subject_kind and key in it.complete}
-                open_ones = (it.name for it in records if it.kind == subject_kind) if sure else self._own[subject_kind]
-                for name in set(open_ones) - sure:
+            if not self._listed_arguments.issuperset(ranged_arguments):
+                subjects = [record for record in records if record.kind == subject_kind]
+                sure = {record.name for record in subjects if key in record.complete}
+                names = {record.name for record in subjects} if sure else set(self._own[subject_kind])
+                for name in names - sure:
                     self._unsure_pairs[subject_kind, name].add(key)
 
     def merged(self) -> Merged | None:
-        """Return None if the earlier runs add nothing."""
+        """Return today's data with the earlier records in it, or None if the earlier runs add nothing."""
         needed, pairs = self._needed()
         changed: dict[str, dict[str, Record]] = defaultdict(dict)
         for kind, name in dict.fromkeys([*needed, *pairs, *(key for key in self._unsure_pairs if self._is_own(key))]):
@@ -154,7 +161,7 @@ class Merger:
         if not changed and not incomplete:
             return None
         tables = {kind: _with_records(self._own[kind], records) for kind, records in changed.items()}
-        notes = tuple(DataProblem("warning", doubt) for doubt in self._doubts)
+        notes = tuple(DataProblem("warning", warning) for warning in self._warnings)
         data = replace(
             self._today,
             evidence=Evidence({**evidence.records, **tables}, evidence.complete - incomplete),
@@ -163,16 +170,17 @@ class Merger:
         added = {kind: records.keys() - self._own[kind].rows.keys() for kind, records in changed.items()}
         taken = [key for key in needed if key in self._found]
         sources = sorted(filter(None, (self._found[key].source for key in taken)), key=run_of_source)
-        labels = tuple(dict.fromkeys(source[:2] for source in sources))
-        return Merged(data, added, labels, frozenset(taken), incomplete, tuple(self._doubts))
+        labels = tuple(dict.fromkeys((source.file, source.unit) for source in sources))
+        return Merged(data, added, labels, frozenset(taken), incomplete, tuple(self._warnings))
 
-    def _is_own(self, key: Key) -> bool:
-        return key[1] in self._own[key[0]]
+    def _is_own(self, key: RecordKey) -> bool:
+        kind, name = key
+        return name in self._own[kind]
 
-    def _needed(self) -> tuple[list[Key], dict[Key, list[Fact]]]:
+    def _needed(self) -> tuple[list[RecordKey], dict[RecordKey, list[Fact]]]:
         """Return the earlier records that a rule can reach, oldest first, with all that they name, and their pairs."""
         needed = [key for key in reversed(self._found) if key[0] in self._ranged or self._is_own(key)]
-        seen, pairs = set(needed), defaultdict[Key, list[Fact]](list)
+        seen, pairs = set(needed), defaultdict[RecordKey, list[Fact]](list)
         for key in needed:  # The list grows as it is read.
             if key not in self._found:
                 continue
@@ -200,17 +208,17 @@ class Merger:
                 # A record that today's data refers to gets its decisions, as it would without the earlier runs.
                 refused=record.refused and not self._is_own((kind, name)),
             )
-        cells = {fact[:2] for fact in record.facts}
-        new_pairs = {fact[:2]: fact for fact in pairs if fact[:2] not in cells}
+        atoms = {(fact.predicate, fact.arguments) for fact in record.facts}
+        new_pairs = {atom: fact for fact in pairs if (atom := (fact.predicate, fact.arguments)) not in atoms}
         unreadable = record.unreadable.union(self._unsure_pairs.get((kind, name), ()))
         facts = (*record.facts, *new_pairs.values())
         return replace(record, facts=facts, complete=record.complete - unreadable, unreadable=unreadable)
 
 
-class _Mover:
+class _Renamer:
     """Gives the records of one earlier run the names and sources that they have in a later one."""
 
-    def __init__(self, book: Rulebook, run: int, renamed: Mapping[Key, str]) -> None:
+    def __init__(self, book: Rulebook, run: int, renamed: Mapping[RecordKey, str]) -> None:
         self._book, self._run, self._renamed = book, run, renamed
 
     def record(self, record: Record) -> Record:
@@ -234,7 +242,7 @@ class _Mover:
 
 
 def _todays_table(book: Rulebook, evidence: Evidence, kind: str) -> RecordTable:
-    """A kind that was not given has the records that the policy names."""
+    """Return today's records of a kind. A kind that was not given has the records that the policy names."""
     if kind in evidence.records:
         return as_table(kind, evidence.records[kind])
     return as_table(kind, {name: Record(kind, name) for name in book.names.get(kind, ())})

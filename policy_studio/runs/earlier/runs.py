@@ -20,7 +20,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST, Evidence, Record, Source
 from policy_studio.logic.rules import Rulebook
-from policy_studio.runs.earlier.tables import Table
+from policy_studio.runs.earlier.tables import RunTable
 
 _EARLIER_LABEL: Final = re.compile(r" of run (\d+)\Z")
 
@@ -62,7 +62,7 @@ class EarlierRun:
     def __init__(self, log: Log, runs: StoredRuns, position: int, book: Rulebook) -> None:
         self.number = list(log.events["run"]).index(position) + 1
         self._start = runs.start(position)
-        self._end = next((end for end in log.events["run end"].values() if end["run"] == position), None)
+        self._end = runs.end(position)
         self._old_book, self._book = runs.policy(position).book, book
         logged = unpacked_evidence(_own_entries(log, self._start), self._start, self._old_book.predicates)
         own = {
@@ -98,11 +98,11 @@ class EarlierRun:
                 found[kind] = [replace(it, unreadable=it.unreadable | unread) if unread else it for it in records]
         return found
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[RunTable]:
         """Yield the records that each table or file of sentences listed."""
         for kind, records in self.records.items():
             for label, listed in by_label(records).items():
-                yield Table(
+                yield RunTable(
                     kind,
                     label,
                     digest_of(label, dict(self._start["files"])),
@@ -126,7 +126,7 @@ class EarlierRun:
         return max(accepted - self._accepted_left[kind, label], 0)
 
     def _may_lack_rows(self, kind: str, label: str) -> bool:
-        """A table leaves its kind incomplete only if one of its rows could not be split into cells."""
+        """Return True if the table left its kind incomplete, as it does if a row could not be split into cells."""
         complete = {*self._start["complete"], *self._start.get("earlier_incomplete", ()), *self._old_book.open_kinds}
         if kind in complete or kind not in self._old_book.kinds or [label, "row"] not in self._start["sources"]:
             return False
@@ -137,7 +137,7 @@ def _own_entries(log: Log, run: Json) -> list[list[object]]:
     """Return the run's record entries, without those that it took from still earlier runs."""
     taken = set(positions_in(run.get("earlier", ())))
     ranges = as_ranges(position for position in positions_in(run["records"]) if position not in taken)
-    return [leaf.data for first, count in ranges for leaf in log.between(first, first + count) if leaf.payload]
+    return [leaf.data for leaf in log.in_ranges(ranges) if leaf.payload]
 
 
 def _from_own_files(record: Record) -> Record:

@@ -19,7 +19,7 @@ _FEWEST_ROWS_OF_AN_EDITION: Final = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RunTable:
     """The records of one kind that a table, or a file of sentences, listed in one run."""
 
     kind: str
@@ -33,18 +33,20 @@ class Table:
     of_lost_kind: bool = False  # it held a kind that today's version lacks, which may have been renamed to `kind`
 
     def has_id(self, record: Record) -> bool:
-        """A row with a blank id, or with another row's, is named after its place even in a table with ids."""
+        """Return False for a record that is named after its row, as is one with a blank id or with another row's."""
         return self.has_ids and not (record.doubtful and record.name.endswith(f"({record.source})"))
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset(fact.predicate for it in self.records for fact in it.facts if len(fact.arguments) == 1)
+        return frozenset(fact.predicate for record in self.records for fact in record.facts if len(fact.arguments) == 1)
 
     def contents(self, fields: frozenset[str]) -> dict[int, Hashable]:
         """Return each row's cells in these fields, by the number of the row."""
         if fields not in self._contents:
             self._contents[fields] = {
-                _row_of(record): frozenset((it.predicate, it.outcome) for it in record.facts if it.predicate in fields)
+                _row_of(record): frozenset(
+                    (fact.predicate, fact.outcome) for fact in record.facts if fact.predicate in fields
+                )
                 for record in self.records
             }
         return self._contents[fields]
@@ -60,36 +62,43 @@ class Remainder:
 
     records: list[Record]
     may_lack_rows: bool = False
-    resembles: Table | None = None  # the later table that may hold some of these rows again
+    resembles: RunTable | None = None  # the later table that may hold some of these rows again
 
 
 class LaterTables:
-    """It is given the tables of each run in turn, from today's back to the oldest."""
+    """Takes the tables of each run in turn, from today's back to the oldest."""
 
     def __init__(self) -> None:
         self.ids: dict[str, set[str]] = defaultdict(set)  # by kind
-        self._tables: list[Table] = []
+        self._tables: list[RunTable] = []
 
-    def add(self, tables: Sequence[Table]) -> None:
+    def add(self, tables: Sequence[RunTable]) -> None:
         self._tables += tables
         for table in tables:
             self.ids[table.kind].update(record.name for record in table.records if table.has_id(record))
 
-    def remainder(self, table: Table) -> Remainder:
+    def remainder(self, table: RunTable) -> Remainder:
         """Return the rows of a table that none of the tables added so far has replaced."""
         later = [other for other in self._tables if other.kind == table.kind or table.of_lost_kind]
         namesakes = [other for other in later if other.label == table.label]
         if any(other.digest == table.digest for other in namesakes):
             return Remainder([])
         listed = [self.ids[kind] for kind in {other.kind for other in later}]
-        left = [it for it in table.records if not (table.has_id(it) and any(it.name in ids for ids in listed))]
-        replaced, doubtful, resembles = set[int](), set[int](), None
-        for other in later if left else ():
-            if not (table.has_ids and other.has_ids):
+        left = [
+            record
+            for record in table.records
+            if not (table.has_id(record) and any(record.name in ids for ids in listed))
+        ]
+        replaced: set[int] = set()
+        doubtful: set[int] = set()
+        resembles = None
+        for other in later:
+            if left and not (table.has_ids and other.has_ids):
                 its_replaced, its_doubtful = _compare(table, other)
                 replaced |= its_replaced
                 doubtful |= its_doubtful
-                resembles = resembles or (other if its_doubtful else None)
+                if its_doubtful and resembles is None:
+                    resembles = other
         left = [record for record in left if _row_of(record) not in replaced]
         # Once every sure row of a table has been read again, its unsure rows have been mended or removed.
         has_sure_rows = not all(record.doubtful for record in table.records)
@@ -101,7 +110,7 @@ class LaterTables:
         return Remainder(left, table.may_lack_rows, resembles)
 
 
-def _compare(earlier: Table, later: Table) -> tuple[set[int], set[int]]:
+def _compare(earlier: RunTable, later: RunTable) -> tuple[set[int], set[int]]:
     """Return the rows of the earlier table that the later one replaces, and those that it may replace."""
     if not (fields := earlier.fields & later.fields):
         return set(), set()

@@ -34,7 +34,7 @@ class RunRecheck:
         for position in self._proofs.new_blocks(decision.proof, self._blocks):
             self._admit_evidence_of(position, decision.run)
         last = self._proofs.conclusion_of(decision.proof)
-        for _, step in self._proofs.new_steps(last, self._numbers):
+        for step in self._proofs.new_steps(last, self._numbers):
             self._checker.step(step)
         conclusion = self._proofs.step(last, self._numbers)
         require_same_query(conclusion, query)

@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from policy_studio.audit.checks.integrity import tampering
 from policy_studio.audit.database import DamagedLog
-from policy_studio.audit.integrity import tampering
 from policy_studio.audit.log import reading
 from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
 from policy_studio.checker.receipts.entries import DecisionEntry

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
 
+from policy_studio.audit.checks.integrity import tampering
+from policy_studio.audit.checks.known_heads import KnownHead, KnownHeads, file_stamp
 from policy_studio.audit.database import DamagedLog, schema_changes
-from policy_studio.audit.integrity import tampering
 from policy_studio.audit.keys import Actor, key_path, signature_holds
-from policy_studio.audit.known_heads import KnownHead, KnownHeads, file_stamp
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.remedies import Remedy
@@ -21,7 +21,7 @@ from policy_studio.logic.json_codec import Json
 ALWAYS_CHECKED_BYTES: Final = 1_000_000
 
 
-class Refusal(LogError):
+class AdditionRefused(LogError):
     """Nothing was added, but the user can choose to go on."""
 
     def __init__(self, remedy: Remedy) -> None:
@@ -58,6 +58,7 @@ class Admission:
             self._stamp = ""
 
     def after_commit(self, head: Json) -> None:
+        """Remember the head that was just signed, with the file's stamp if nobody else has written to it."""
         # The lock is released by now. Taking the stamp first keeps out of it any commit that the next test misses.
         stamp = file_stamp(self._path)
         self._stamp = stamp if self._stamp and self._read_data_version() == self._data_version else ""
@@ -75,26 +76,29 @@ class Admission:
 
 def absent_keys(log: Log, actor: Actor) -> list[str]:
     """Return the keys with which the actor's name has signed the log, latest first, unless one of them is at hand."""
-    name, at_hand = actor.name.casefold(), actor.key if actor.has_key else None
+    name = actor.name.casefold()
+    at_hand = actor.key if actor.has_key else None
     keys: dict[str, None] = {}
-    for signer, key in log.db.execute("SELECT actor, key FROM checkpoints ORDER BY size DESC"):
-        if signer.casefold() == name:
-            if key == at_hand:
+    for checkpoint in log.db.table("checkpoints").rows_where(select="actor, key", order_by="size DESC"):
+        if checkpoint["actor"].casefold() == name:
+            if checkpoint["key"] == at_hand:
                 return []
-            keys[key] = None
+            keys[checkpoint["key"]] = None
     return list(keys)
 
 
-def lost_key_refusal(log: Path, actor: Actor, key: str) -> Refusal:
+def lost_key_refusal(log: Path, actor: Actor, key: str) -> AdditionRefused:
+    """Return the refusal of an actor who has signed with a key that is not on this computer."""
     finding = (
         f"Nothing was recorded, since {actor.name} has signed with the key {fingerprint(key)}, which is not on this "
         f"computer. If it is in a backup or on another computer, copy it to {key_path(actor.name)}. "
         "If it is another person's, use another name."
     )
-    return Refusal(Remedy("new key", log, actor.name, finding))
+    return AdditionRefused(Remedy("new key", log, actor.name, finding))
 
 
-def lost_head_refusal(log: Log, actor: Actor, head: KnownHead) -> Refusal:
+def lost_head_refusal(log: Log, actor: Actor, head: KnownHead) -> AdditionRefused:
+    """Return the refusal of a log that does not continue a head which this computer saw in it."""
     if head.size > log.size:
         difference = f"It has {log.size:,} entries, but had {head.size:,} on {head.time}"
     else:
@@ -104,10 +108,11 @@ def lost_head_refusal(log: Log, actor: Actor, head: KnownHead) -> Refusal:
         f"{log.path}: nothing was recorded, since the log was cut off or is an older copy. {difference}{place}. "
         "If the newer file can be found, put it back."
     )
-    return Refusal(Remedy("resume", log.path, actor.name, finding))
+    return AdditionRefused(Remedy("resume", log.path, actor.name, finding))
 
 
 def _head_faults(log: Log) -> Iterator[str]:
+    """Yield what is wrong with the schema or the last checkpoint. It takes the same time at any size."""
     yield from schema_changes(log.db)
     try:
         check_checkpoint(log.head, signature_holds)
@@ -119,5 +124,6 @@ def _head_faults(log: Log) -> Iterator[str]:
 
 
 def _require_none(log: Log, findings: Iterable[str]) -> None:
+    """Raise DamagedLog with the first of the findings, if there is one."""
     for finding in findings:
         raise DamagedLog(log.path, finding)

@@ -1,4 +1,4 @@
-"""Whether the file is exactly what its checkpoints signed. Every column of every table is accounted for."""
+"""Checking that the file is exactly what its checkpoints signed. Every column of every table is accounted for."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any, Final
 
 from sqlite_utils import Database
 
+from policy_studio.audit.checks.root_check import RootCheck, entries_named
 from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malformed, schema_changes
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import Log, entry_name
-from policy_studio.audit.root_check import RootCheck, entries_named
 from policy_studio.audit.schema import HINT_BYTES, OBJECTS_BY_FORMAT, SALT_BYTES
 from policy_studio.audit.stored.steps import STEPS_MARK
 from policy_studio.checker.batch.event_invariants import EventRules
@@ -23,15 +23,16 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 
 MOST_FINDINGS: Final = 20
-_STRETCH: Final = 250
+_HASH_BYTES: Final = 32
+_CHUNK_ROWS: Final = 250
 _LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload) = 'blob'
 FROM leaves ORDER BY position"""
 
 
 def tampering(db: Database) -> list[str]:
-    """What was changed, in order. A stage that finds something is the last, as the rest would only echo it."""
+    """Return what was changed, in order. A stage that finds something is the last, as the rest would only echo it."""
     checkpoints: list[Json] = []
-    events = _Events(checkpoints)
+    events = _EventCheck(checkpoints)
     stages = (
         schema_changes(db),
         _file_faults(db),
@@ -40,25 +41,31 @@ def tampering(db: Database) -> list[str]:
         events.faults(format_of(db)),
     )
     with collector_paused():
-        return next(filter(None, (list(islice(stage, MOST_FINDINGS)) for stage in stages)), [])
+        for stage in stages:
+            if findings := list(islice(stage, MOST_FINDINGS)):
+                return findings
+    return []
 
 
 def require_untampered(log: Log) -> None:
-    for finding in tampering(log.db):
-        raise DamagedLog(log.path, finding)
+    """Raise DamagedLog unless the log is exactly what was signed."""
+    if findings := tampering(log.db):
+        raise DamagedLog(log.path, findings[0])
 
 
 def _file_faults(db: Database) -> Iterator[str]:
-    """This also shows an index that disagrees with its table, which could make the view lie."""
+    """Yield what SQLite finds damaged. That includes an index unlike its table, which could make the view lie."""
     for (finding,) in db.execute("PRAGMA integrity_check(3)").fetchall():
         if finding != "ok":
             yield f"The file: SQLite finds it damaged ({' '.join(finding.split())})."
 
 
 def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
+    """Yield what is wrong with the chain of checkpoints, and append to `checkpoints` each whose signature holds."""
     previous: int | None = 0
-    for row in db.query("SELECT * FROM checkpoints ORDER BY size"):
-        checkpoint, place = {"checkpoint": CHECKPOINT_FORMAT, **row}, f"The checkpoint at size {row['size']}"
+    for row in db.table("checkpoints").rows_where(order_by="size"):
+        checkpoint = {"checkpoint": CHECKPOINT_FORMAT, **row}
+        place = f"The checkpoint at size {row['size']}"
         try:
             check_checkpoint(checkpoint, signature_holds)
         except Rejected as rejection:
@@ -75,14 +82,15 @@ def _checkpoint_faults(db: Database, checkpoints: list[Json]) -> Iterator[str]:
         yield "The checkpoints: there is none, so nothing in the log is signed."
 
 
-def _leaf_faults(db: Database, signed: int, roots: RootCheck, events: _Events) -> Iterator[str]:
+def _leaf_faults(db: Database, signed: int, roots: RootCheck, events: _EventCheck) -> Iterator[str]:
+    """Yield what is wrong with the leaves themselves, and pass the sound ones on to `roots` and `events`."""
     expected, rows = 0, db.execute(_LEAVES)
-    while stretch := rows.fetchmany(_STRETCH):
-        if 0 < expected <= signed - len(stretch) and (plain := _plain_hashes(stretch, expected, events)):
-            roots.add(plain)
-            expected += len(stretch)
+    while chunk := rows.fetchmany(_CHUNK_ROWS):
+        if 0 < expected <= signed - len(chunk) and (hashes := _hashes_if_uniform(chunk, expected, events)):
+            roots.add(hashes)
+            expected += len(chunk)
             continue
-        for position, kind, decision, salt, payload, kept, is_blob in stretch:
+        for position, kind, decision, salt, payload, kept, is_blob in chunk:
             if expected < min(position, signed):
                 yield _missing(expected, min(position, signed))
             expected = position + 1 if position >= 0 else 0
@@ -97,26 +105,32 @@ def _leaf_faults(db: Database, signed: int, roots: RootCheck, events: _Events) -
         yield _missing(expected, signed)
 
 
-def _plain_hashes(stretch: list[Any], first: int, events: _Events) -> list[bytes]:
-    """Most of a log is sound records, or sound decisions like the one before. Any other stretch gives no hashes."""
-    positions, kinds, decisions, salts, payloads, kept, are_blobs = zip(*stretch, strict=True)
-    last, kind = first + len(stretch) - 1, kinds[0]
-    in_place = positions[0] == first and positions[-1] == last and kinds.count(kind) == len(stretch)
+def _hashes_if_uniform(chunk: list[Any], first: int, events: _EventCheck) -> list[bytes]:
+    """Return the hashes of a chunk of sound records, or of sound decisions like the one before. Otherwise return none.
+
+    Most of a log is such chunks, which are checked here a column at a time. Any other is read leaf by leaf.
+    """
+    positions, kinds, decisions, salts, payloads, kept, are_blobs = zip(*chunk, strict=True)
+    last, kind = first + len(chunk) - 1, kinds[0]
+    in_place = positions[0] == first and positions[-1] == last and kinds.count(kind) == len(chunk)
     whole = set(map(type, salts + payloads)) == {bytes} and set(map(len, salts)) == {SALT_BYTES} and not any(are_blobs)
     if not (in_place and whole):
         return []
     hashes = list(map(leaf_hash, salts, payloads))
     if tuple([digest[:HINT_BYTES] for digest in hashes]) != kept:
         return []
-    if kind == "record":  # no rule concerns them
-        plain = decisions.count(None) == len(stretch) and all(map(bytes.startswith, payloads, repeat(_start_of(kind))))
-        return hashes if plain else []
+    if kind == "record":  # No rule among entries concerns a record.
+        are_records = all(map(bytes.startswith, payloads, repeat(_start_of(kind))))
+        return hashes if are_records and decisions.count(None) == len(chunk) else []
     return hashes if kind == "decision" and events.accept_alike(last, decisions, payloads) else []
 
 
 def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, is_blob: int) -> bytes:
+    """Return a leaf's hash. Raise Rejected if its columns do not agree with one another."""
     if payload is None:
-        require(salt is None and isinstance(kept, bytes) and len(kept) == 32, "it is blank, but not by an erasure")
+        require(
+            salt is None and isinstance(kept, bytes) and len(kept) == _HASH_BYTES, "it is blank, but not by an erasure"
+        )
         return bytes(kept)
     if type(salt) is not bytes or len(salt) != SALT_BYTES:
         raise Rejected("its salt was changed")
@@ -131,6 +145,7 @@ def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, is_blob: in
 
 @lru_cache(maxsize=32)
 def _start_of(kind: str) -> bytes:
+    """Return how the payload of an entry of this kind must start."""
     return STEPS_MARK if kind == "steps" else f'["{kind}",'.encode()
 
 
@@ -138,14 +153,15 @@ def _missing(start: int, end: int) -> str:
     return f"{entries_named(start, end)}: deleted, or moved to another position."
 
 
-def _tree_faults(db: Database, checkpoints: list[Json], events: _Events) -> Iterator[str]:
+def _tree_faults(db: Database, checkpoints: list[Json], events: _EventCheck) -> Iterator[str]:
+    """Yield what is wrong with the leaves or, if they are sound, with the roots and nodes over them."""
     roots = RootCheck(db, checkpoints)
     in_leaves = list(islice(_leaf_faults(db, checkpoints[-1]["size"], roots, events), MOST_FINDINGS))
     yield from in_leaves or roots.faults()
 
 
-class _Events:
-    """It reads the entries along with their hashes, but speaks only if those are sound."""
+class _EventCheck:
+    """Gives the checker's rules each entry as it is hashed. Its findings count only if the hashes are sound."""
 
     def __init__(self, checkpoints: list[Json]) -> None:
         self._rules = EventRules(OBJECTS_BY_FORMAT)
@@ -164,7 +180,7 @@ class _Events:
             self._found.append(f"{entry_name(position, kind, decision)}: {malformed(error)}.")
 
     def accept_alike(self, last: int, numbers: Sequence[object], payloads: Sequence[bytes]) -> bool:
-        """All of these decisions, which end at that position, or none."""
+        """Take all of these decisions, which end at position `last`, or take none and return False."""
         return last < self._checkpoint["size"] and self._rules.accept_alike(numbers, payloads, self._checkpoint)
 
     def faults(self, header_format: str) -> Iterator[str]:

@@ -21,6 +21,8 @@ from policy_studio.locations import settings_folder
 
 @dataclass(frozen=True, slots=True)
 class KnownHead:
+    """The last checkpoint that this computer saw in the log at one path."""
+
     path: str
     size: int
     root: str
@@ -32,6 +34,7 @@ class KnownHead:
         return bool(file_stamp(Path(self.path)))
 
     def is_in(self, log: Log) -> bool:
+        """Return True if the log starts with the entries that this head covers."""
         return self.size <= log.size and log.tree.root(0, self.size).hex() == self.root
 
 
@@ -55,6 +58,7 @@ class KnownHeads:
         return self._folder / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:32]}.json"
 
     def here(self) -> KnownHead | None:
+        """Return the head that was last seen at this path, if any was."""
         return _read(self._file_for(self._path))
 
     def _all(self) -> list[KnownHead]:
@@ -74,7 +78,9 @@ class KnownHeads:
 
     def forget_moved(self, log: Log) -> None:
         """Drop the heads of files that are gone and that the log continues, since it is now kept here."""
-        for head in () if self.here() else self._all():
+        if self.here():
+            return
+        for head in self._all():
             if not head.file_remains and head.is_in(log):
                 with suppress(OSError):
                     self._file_for(head.path).unlink()
@@ -91,7 +97,7 @@ class KnownHeads:
 
 
 def _read(file: Path) -> KnownHead | None:
-    """Return None if there is no such file, or a power cut left it incomplete."""
+    """Return the head in a file, or None if there is no such file or a power cut left it incomplete."""
     try:
         return KnownHead(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
