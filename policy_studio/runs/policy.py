@@ -61,8 +61,11 @@ class CompiledPolicy:
         if as_of is not None:
             return self.read.moment(as_of if isinstance(as_of, str) else as_of.isoformat())
         if self.plan.reads_clock or any(map(_CLOCK_WORDS.search, questions)):
-            return self.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))
+            return self._present()
         return None
+
+    def _present(self) -> datetime:
+        return self.read.dialect.zone.local(datetime.now(UTC).replace(microsecond=0))
 
 
 def _paths_in(data: PathLike | Iterable[PathLike] | None) -> list[Path]:

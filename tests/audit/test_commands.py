@@ -16,6 +16,7 @@ import pytest
 from policy_studio import Policy
 from policy_studio.audit.keys import key_path
 from policy_studio.cli.progress import progress_bar
+from policy_studio.runs.policy import CompiledPolicy
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, many_suppliers
 from tests.checker.forging import OWNERSHIP
 from tests.support import command
@@ -117,7 +118,7 @@ def test_replay_needs_neither_the_files_nor_the_clock(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setenv("TZ", "America/Los_Angeles")
             time.tzset()
-            patch.delattr(Policy, "_present")
+            patch.delattr(CompiledPolicy, "_present")
             patch.setattr(time, "time", lambda: 4e9)
             replayed = command("replay", path, "--json")
     finally:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from policy_studio import Policy
-from policy_studio.actions import decide
+from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change
 from policy_studio.actions.log.read import list_decisions, log_state
 from policy_studio.actions.log.verify import verify_log
@@ -22,6 +22,7 @@ from policy_studio.audit.model import LogError
 from policy_studio.logic.answers import TRUE_ANSWER
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.reasoner.session import Session
+from policy_studio.runs import decide
 from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, many_suppliers
 from tests.support import command
 
@@ -32,14 +33,15 @@ DECIDER = """
 import sys
 from pathlib import Path
 from policy_studio import Policy
-from policy_studio.actions import decide
+from policy_studio.actions.decide import record_run
+from policy_studio.runs import decide
 decide._MOST_IN_A_COMMIT = 2
 policy, (log, data, actor) = Policy.load(sys.argv[1]), sys.argv[2:]
 print("ready", flush=True)
 sys.stdin.readline()
 def acknowledge(number, decision):
     print(number, decision.question, decision.answer, flush=True)
-decide.record_run(policy, Path(log), data, actor=actor, on_decision=acknowledge)
+record_run(policy, Path(log), data, actor=actor, on_decision=acknowledge)
 """
 INTERRUPTED = """
 import os, sqlite3, sys
@@ -117,9 +119,9 @@ def test_another_run_between_two_commits_and_a_copy_after_each(tmp_path, monkeyp
         copy = shutil.copyfile(log, tmp_path / "copy")
         assert verify_log(copy).decisions >= number
         if number == 2:
-            decide.record_run(policy, log, SUPPLIER_DATA, actor="Other")
+            record_run(policy, log, SUPPLIER_DATA, actor="Other")
 
-    assert decide.record_run(policy, log, SUPPLIER_DATA, on_decision=meanwhile).ids == (1, 2, 8, 9, 10)
+    assert record_run(policy, log, SUPPLIER_DATA, on_decision=meanwhile).ids == (1, 2, 8, 9, 10)
     assert verify_log(log).problems == ()
 
 
@@ -154,7 +156,7 @@ def test_writes_that_the_system_refuses(log, tmp_path, room):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room and log.stat().st_size + room, limits[1]))
     try:
         with pytest.raises(LogError, match="full"):
-            decide.record_run(policy, log, data, actor="Cleo")
+            record_run(policy, log, data, actor="Cleo")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     verdict = verify_log(log)
@@ -184,9 +186,9 @@ def test_a_read_only_folder(log, monkeypatch):
         (folder / "old.log").write_bytes(content)
         folder.chmod(0o555)
         with pytest.raises(LogError, match="read-only"):
-            decide.record_run(policy, folder / "old.log", data, actor="Cleo")
+            record_run(policy, folder / "old.log", data, actor="Cleo")
         with pytest.raises(LogError, match="cannot be created"):
-            decide.record_run(policy, folder / "new.log", data, actor="Cleo")
+            record_run(policy, folder / "new.log", data, actor="Cleo")
         assert verify_log(folder / "old.log").valid
         assert [path.read_bytes() for path in folder.iterdir()] == [content]
 
@@ -197,7 +199,7 @@ def test_an_answer_that_fails_its_check_is_never_logged(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Session, "answer", lambda s, q: TRUE_ANSWER if "Dunmore" in q.text else answer(s, q))
         with pytest.raises(CheckFailed):
-            decide.record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
+            record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
     verdict = verify_log(tmp_path / "log")
     assert verdict.valid and verdict.decisions == 3
     assert any("holds 3 of its 5 decisions" in note for note in verdict.notes)

@@ -5,7 +5,6 @@ import zlib
 import pytest
 
 from policy_studio import Policy, verify
-from policy_studio.actions import decide
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change
 from policy_studio.actions.log.read import latest_checkpoint, list_decisions, logged_decision, logged_decisions
@@ -13,6 +12,7 @@ from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data, DataProblem
+from policy_studio.runs import decide
 from policy_studio.runs.verify.replay import replay
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
 from tests.support import command
