@@ -9,10 +9,11 @@ from typing import Final
 
 from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import ListedNames, all_codes
+from policy_studio.evidence.grids import Fault
 from policy_studio.evidence.matching.near_names import require_listed_spellings
 from policy_studio.evidence.matching.tables import TableMatcher
 from policy_studio.evidence.matching.unmatched import leave_open, withhold_for_columns, withhold_for_tables
-from policy_studio.evidence.model import Data, DataProblem, TableAccount
+from policy_studio.evidence.model import Data, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import ReadingOptions
 from policy_studio.evidence.record_builder import Assembly
@@ -124,14 +125,18 @@ def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) ->
 
 
 def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:
-    """Raise InputError if a sentence refers to a record by a near spelling of a listed name."""
+    """Raise InputError if a sentence refers to a record by a near or a garbled spelling of a listed name."""
     for fact in statements.facts:
         if fact.predicate not in book.predicates:
             continue
         for kind, name in names_in(fact, book.predicates[fact.predicate]):
-            if kind in reader.names and reader.names[kind].mistaken_for(name):
-                fault = reader.names[kind].reference(name)
-                raise InputError(f"{fact.source}: {fault if isinstance(fault, str) else fault.cause}")
+            if kind not in reader.names or name in reader.names[kind].names:
+                continue
+            found = reader.names[kind].reference(name)
+            if isinstance(found, Fault) and found.needs_option:
+                raise OptionNeeded(f"{fact.source}: {found.cause}")
+            if reader.names[kind].mistaken_for(name):
+                raise InputError(f"{fact.source}: {found if isinstance(found, str) else found.cause}")
 
 
 def _lookalikes(evidence: Evidence) -> Iterator[DataProblem]:

@@ -135,6 +135,16 @@ def test_a_wrong_guess_gives_no_wrong_answer(tmp_path, file, form, encoding):
     assert policy.ask("Is S1 near?", data).answer == "True"
 
 
+def test_a_fact_about_a_garbled_name_is_refused(load):
+    files = {
+        "employees.csv": "employee,grade\nDvořák,3\n",
+        "more.facts": 'The country of Dvořák is "CZ".'.encode("cp1250"),
+    }
+    with pytest.raises(OptionNeeded, match="letters that a file's encoding has changed"):
+        load(files, encoding="cp1252")
+    assert load(files, encoding="cp1250").cells("employee") == {"Dvořák": {"grade": 3, "country": "CZ"}}
+
+
 def test_an_accent_far_down_a_table_is_read(load):
     rows = "".join(f"E{number},Austria\n" for number in range(20_000))
     loaded = load({"employees.csv": f"employee,country\n{rows}X1,Österreich\n".encode("cp1252")})

@@ -10,6 +10,7 @@ from typing import Any, Final
 
 from policy_studio.evidence import limits
 from policy_studio.evidence.cells.errors import is_error
+from policy_studio.evidence.decoding import LEGACY_ENCODINGS
 from policy_studio.evidence.grids import Cell, Fault, Figure, error_value
 from policy_studio.evidence.names import shown, tidy
 from policy_studio.language.syntax.lexer import squeezed
@@ -29,7 +30,8 @@ _NUMBER_LIST: Final = re.compile(r"[0-9]+(?: *(?:,|&|\+|and|or| /) *[0-9]+)+")
 _NOT_IN_A_CODE: Final = re.compile(r"[^\w.-]+")
 _DECIMAL: Final = re.compile(r"([0-9]+)(?:\.([0-9]+))?")
 _LETTERED_CODE: Final = re.compile(r"[^\W\d_]+[-_.]?[0-9][\w.-]*")
-_SINGLE_BYTE_ENCODINGS: Final = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp850", "mac_roman")
+# A file may be in the DOS code page too, though that is never guessed.
+_LIKELY_ENCODINGS: Final = ("utf-8", *LEGACY_ENCODINGS, "cp850")
 _CODES: Final = re.compile(r"(?:[A-Z]{0,8}[0-9][0-9A-Z]{0,40}\n)*+")
 
 
@@ -192,7 +194,7 @@ def _encoded(name: str) -> set[bytes]:
     if name.isascii():
         return set()
     found = set()
-    for encoding in ("utf-8", *_SINGLE_BYTE_ENCODINGS):
+    for encoding in _LIKELY_ENCODINGS:
         with suppress(UnicodeError):
             found.add(name.encode(encoding))
     return found
