@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from policy_studio.checker.kernel import arithmetic as calculation
+from policy_studio.checker.kernel import dates as checked_dates
 from policy_studio.checker.kernel.values import ANYTHING, answer_text
 from policy_studio.logic import limits
 from policy_studio.logic.values import UNKNOWN, plain_text
@@ -37,9 +38,9 @@ def test_shifts_and_measures_agree(unit):
     for _ in range(300):
         start, end = moment(rng, timed := rng.random() < 0.7), moment(rng, timed)
         amount = Fraction(rng.choice([0, 1, -1, 13, -36, 1_440, 10**12]), rng.choice([1, 1, 2, 7]))
-        checked = calculation.apply([amount, start], lambda n, at: calculation.shift(unit, n, at))
+        checked = calculation.apply([amount, start], lambda n, at: checked_dates.shift(unit, n, at))
         assert written(checked) == written(dates.shifted(start, amount, unit)), (amount, start)
-        assert calculation.measure(unit, start, end) == dates.measured(start, end, unit), (start, end)
+        assert checked_dates.measure(unit, start, end) == dates.measured(start, end, unit), (start, end)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_both_give_up_at_the_same_size_of_number(exponent):
 def test_both_give_up_at_the_same_length_of_calendar_shift(days):
     start = date(2026, 1, 1)
     expected = str(start + timedelta(days)) if days == limits.CALENDAR_SHIFT_DAYS else "unknown"
-    assert written(calculation.walk_calendar(lambda _: True, Fraction(days), start)) == expected
+    assert written(checked_dates.walk_calendar(lambda _: True, Fraction(days), start)) == expected
     assert written(dates.shifted_in_calendar(start, days, lambda _: True)) == expected
 
 

@@ -48,14 +48,14 @@ FAULTS = {
         "Unknown",
     ),
     "conflicts go unnoticed": (
-        (well_founded.Reading, "_store"),
+        (well_founded.WellFoundedModel, "_store"),
         lambda _: lambda self, cell, known: self.table.update({cell: known & 1 or known}),
         "Bob is red. Red things are blue. Red things are not blue.",
         "Is Bob blue?",
         "Conflict",
     ),
     "circles are never closed": (
-        (well_founded.Reading, "_close"),
+        (well_founded.WellFoundedModel, "_close"),
         lambda _: lambda self: False,
         "Bob is red. If Bob is blue or is not red then Bob is blue. "
         "Blue things are red. Whatever cannot be shown is false.",

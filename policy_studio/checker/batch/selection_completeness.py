@@ -1,16 +1,21 @@
-"""That a selection leaves out no row of a large table, confirmed from its columns without reading every record."""
+"""Confirming that a selection leaves out no row of a large table, from its columns and without reading every record."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from policy_studio.checker.kernel.errors import Json
+from policy_studio.checker.kernel.model import Selection
 from policy_studio.checker.kernel.policy import Policy
-from policy_studio.checker.kernel.values import read_value
+from policy_studio.checker.kernel.reader import Reader
+from policy_studio.checker.kernel.scalars import read_stated
+from policy_studio.checker.kernel.terms import Predicate
+from policy_studio.checker.kernel.values import Outcome
 
-_NOT_KNOWN: Final = object()
+# This is the value of a cell that is blank, and so may meet any constraint.
+_BLANK: Final = object()
 
 
 class Table(NamedTuple):
@@ -18,47 +23,80 @@ class Table(NamedTuple):
 
     names: Sequence[str]
     apart: Container[str]
-    column: Callable[[str], tuple[Iterable[Json], bool]]  # a predicate's cells, and whether a blank says there is none
+    column: Callable[[str], tuple[Iterable[Json], bool]]  # It gives a predicate's cells, and whether a blank is none.
+
+
+class _Field(NamedTuple):
+    """One column of a table, with its index."""
+
+    values: list[object]
+    rows_with: Mapping[object, list[int]]
+
+    def may_be(self, row: int, outcome: Outcome) -> bool:
+        return self.values[row] in (outcome, _BLANK)
+
+    def count_that_may_be(self, outcome: Outcome) -> int:
+        return len(self.rows_with.get(outcome, ())) + len(self.rows_with.get(_BLANK, ()))
+
+    def rows_that_may_be(self, outcome: Outcome) -> list[int]:
+        return [*self.rows_with.get(outcome, ()), *self.rows_with.get(_BLANK, ())]
 
 
 class Census:
-    """It adds to the check of a selection against the records that are shown, which must include all those apart."""
+    """It adds to the kernel's check of a selection against the shown records, which must include all those apart."""
 
     def __init__(self, policy: Json, tables: Mapping[str, Table]) -> None:
-        self._policy = Policy(policy)
+        self._reader = Reader(policy)
+        self._policy = Policy(self._reader.rulebook)
         self._tables = tables
-        self._stated_by_policy = {fact["statement"][0] for fact in policy["facts"]}
-        self._columns: dict[str, tuple[list[Any], dict[Any, list[int]]]] = {}
+        self._stated_by_policy = {fact.atom.predicate for fact in self._reader.rulebook.facts}
+        self._fields: dict[Predicate, _Field] = {}
 
-    def confirms(self, selection: Json) -> bool:
-        """If not, only all of the records can tell."""
-        if (table := self._tables.get(selection["kind"])) is None:
+    def confirms(self, written: Json) -> bool:
+        """Return True if the columns show that the selection omits no row. False calls for the full check."""
+        if written["kind"] not in self._tables:
             return True
-        fields = []
-        for constraint in selection["where"]:
-            (predicate, *names), outcome = constraint["statement"], constraint["outcome"]
-            if not self._policy.only_input(predicate):
-                if len(names) > 1 and outcome is True and len(selection["where"]) == 1:
-                    return True  # it is met only by a fact about several records, and no cell is that
-            elif names == [None] and predicate not in self._stated_by_policy:
-                fields.append((*self._column(table, predicate), read_value(outcome, self._policy.sort(predicate))))
-        options = [(rows.get(wanted, ()), rows.get(_NOT_KNOWN, ())) for _, rows, wanted in fields]
-        listed, unsettled = min(options, key=lambda two: sum(map(len, two)), default=(range(len(table.names)), ()))
-        members = set(selection["members"])
-        return all(
-            (name := table.names[row]) in members
-            or name in table.apart
-            or any(values[row] not in (wanted, _NOT_KNOWN) for values, _, wanted in fields)
-            for row in (*listed, *unsettled)
-        )
+        selection = self._reader.selection(written)
+        if self._is_met_by_no_cell(selection):
+            return True
+        table, members = self._tables[selection.kind], set(selection.members)
+        # Only a constraint on a cell that nothing else can give rules a row out. The others are taken to be met.
+        constraints = [
+            (self._field(table, predicate), outcome)
+            for (predicate, arguments), outcome in selection.where
+            if arguments == (None,)
+            and self._policy.is_pure_input(predicate)
+            and predicate not in self._stated_by_policy
+        ]
+        for row in _candidate_rows(table, constraints):
+            is_accounted_for = table.names[row] in members or table.names[row] in table.apart
+            if not is_accounted_for and all(field.may_be(row, outcome) for field, outcome in constraints):
+                return False
+        return True
 
-    def _column(self, table: Table, predicate: str) -> tuple[list[Any], dict[Any, list[int]]]:
-        """The value of each row, and the rows of each value."""
-        if predicate not in self._columns:
-            (cells, optional), sort = table.column(predicate), self._policy.sort(predicate)
-            values = [_NOT_KNOWN if cell is None and not optional else read_value(cell, sort) for cell in cells]
-            rows = defaultdict(list)
+    def _is_met_by_no_cell(self, selection: Selection) -> bool:
+        """Return True if the selection's one constraint is met only by a fact about several records."""
+        if len(selection.where) != 1:
+            return False
+        ((pattern, outcome),) = selection.where
+        return len(pattern.arguments) > 1 and outcome is True and not self._policy.is_pure_input(pattern.predicate)
+
+    def _field(self, table: Table, predicate: Predicate) -> _Field:
+        if predicate not in self._fields:
+            cells, blank_is_none = table.column(predicate.name)
+            sort = predicate.sort
+            values = [_BLANK if cell is None and not blank_is_none else read_stated(cell, sort) for cell in cells]
+            rows_with = defaultdict(list)
             for row, value in zip(range(len(table.names)), values, strict=True):
-                rows[value].append(row)
-            self._columns[predicate] = values, rows
-        return self._columns[predicate]
+                rows_with[value].append(row)
+            self._fields[predicate] = _Field(values, rows_with)
+        return self._fields[predicate]
+
+
+def _candidate_rows(table: Table, constraints: Sequence[tuple[_Field, Outcome]]) -> Iterable[int]:
+    """Return the rows that may meet whichever constraint the fewest do."""
+    if not constraints:
+        return range(len(table.names))
+    counts = [field.count_that_may_be(outcome) for field, outcome in constraints]
+    field, outcome = constraints[counts.index(min(counts))]
+    return field.rows_that_may_be(outcome)

@@ -1,79 +1,105 @@
-"""Working out one record's atoms singly, where a column cannot tell whether they are contested."""
+"""Working out one record's atoms by the kernel alone, where columns cannot tell whether they are contested."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from datetime import datetime
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
 
-from policy_studio.checker.kernel.completion import no_rule_adds, open_to_addition
-from policy_studio.checker.kernel.errors import Atom
-from policy_studio.checker.kernel.evaluator import CLOSED
-from policy_studio.checker.kernel.evidence import Evidence
-from policy_studio.checker.kernel.policy import Policy
-from policy_studio.checker.kernel.priorities import OpenAtoms, Rules
+from policy_studio.checker.kernel.completion import extensible_part, require_no_rule_adds
+from policy_studio.checker.kernel.premises import Background, Premises
+from policy_studio.checker.kernel.priorities import RuleEvaluator
 from policy_studio.checker.kernel.rounds import Round
-from policy_studio.checker.kernel.values import Span
+from policy_studio.checker.kernel.terms import Atom, Predicate
+from policy_studio.checker.kernel.truth import CLOSED, Known, combine, is_undecided
+
+# A line of a working lists the numbers of the rules that apply. A lone number stands bare.
+Line: TypeAlias = int | list[int]
 
 
-def line_of(view: Rules, atom: Atom) -> int | list[int]:
-    """Return the rules that apply to the atom and have none above them that applies. A lone one stands bare."""
-    applying = [rule for rule in view.policy.rules[atom[0]] if list(view.outcomes(rule, atom))]
-    line = [rule["rule"] for rule in applying if not any(view.policy.is_above(other, rule) for other in applying)]
+class Finding(NamedTuple):
+    """What follows about one atom."""
+
+    known: Known  # This is what a later rule reads, so it is blank for a conflict or a contest.
+    line: Line
+    is_conflict: bool
+
+
+def line_of(evaluator: RuleEvaluator, atom: Atom) -> Line:
+    """Return the rules that apply to the atom and have none above them that applies."""
+    policy, applying = evaluator.policy, []
+    for rule in policy.rules_about(atom.predicate):
+        outcomes, _ = evaluator.outcomes(rule, atom)
+        if outcomes:
+            applying.append(rule)
+    line = [rule.number for rule in applying if not any(policy.is_above(other, rule) for other in applying)]
     return line[0] if len(line) == 1 else line
 
 
-def proved_of(view: Rules, atom: Atom) -> Any:
+def proved_of(evaluator: RuleEvaluator, atom: Atom) -> Known:
     """Return what the facts, the rules and the closed world make of the atom."""
-    known = view.concluded(atom, view.policy.rules[atom[0]])
-    is_closed = view.policy.closes(atom[0]) and view.obstacle(atom, None, False) is None
-    return known | CLOSED if is_closed else known
+    known, _ = evaluator.concluded(atom, evaluator.policy.rules_about(atom.predicate))
+    if not evaluator.policy.closed_world_covers(atom.predicate):
+        return known
+    obstacle, _ = evaluator.obstacle(atom, None, False)
+    return combine(known, CLOSED) if obstacle is None else known
 
 
-class Row:
-    def __init__(self, policy: Policy, facts: Evidence, now: datetime | None, premise: Callable[[str], Any]) -> None:
-        """`premise` gives the record's value in the column of a predicate that has been worked out."""
-        self._policy, self._facts, self._now, self._premise = policy, facts, now, premise
-        self._open_atoms = OpenAtoms()
-        self._verdicts: dict[Atom, tuple[Any, Any, bool]] = {}
+class SingleRecord:
+    """It does for one record what a completion does, but finds the readings for itself."""
 
-    def verdict(self, atom: Atom) -> tuple[Any, Any, bool]:
-        """Return what is known of the atom as a premise, its line, and whether it is in conflict."""
-        if atom not in self._verdicts:
-            self._settle([(predicate, atom[1]) for predicate in self._policy.members(atom[0])])
-        return self._verdicts[atom]
+    def __init__(self, background: Background, known_of: Callable[[Predicate], Known]) -> None:
+        """`known_of` gives the record's value in the column of a predicate that has been worked out."""
+        self._background, self._known_of = background, known_of
+        self._findings: dict[Atom, Finding] = {}
+
+    def finding(self, atom: Atom) -> Finding:
+        if atom not in self._findings:
+            stratum = self._background.policy.stratum_of(atom.predicate)
+            self._settle([Atom(predicate, atom.arguments) for predicate in stratum.predicates])
+        return self._findings[atom]
 
     def _settle(self, atoms: list[Atom]) -> None:
-        """The atoms are a single one, or a duty and its permission."""
-        readings = Round(set())
+        """Work out the atoms of one stratum. They are a lone atom, or else a duty and its permission."""
+        is_lone = len(atoms) == 1
+        round_ = Round(set())
         while True:
-            view, proved = self._reading(atoms, readings.aside)
-            readings.record(view, proved)
-            if readings.is_stable or len(atoms) == 1:
-                contested, awaited = readings.contests(view, proved, consistent=False)
-                if contested == readings.held or len(atoms) == 1:
-                    break
-                readings = Round(contested)
-        turns_on = no_rule_adds(view, open_to_addition(view, proved, consistent=False))
-        self._open_atoms.add(turns_on, readings.conflicts, contested, awaited)
+            evaluator, proved = self._reading(atoms, round_.set_aside)
+            round_.record(evaluator, proved)
+            if not round_.is_stable and not is_lone:
+                continue
+            extensible = extensible_part(proved, is_only_reading=False)
+            why = round_.why_undecided(evaluator, proved, extensible, require_no_rule_adds(evaluator, extensible))
+            if why.contested == round_.contested_before or is_lone:
+                break
+            round_ = Round(why.contested)
+        self._background.why_undecided.update(why)
         for atom in atoms:
-            known = self._policy.blank(atom[0]) if atom in readings.conflicts | contested else proved[atom]
-            self._verdicts[atom] = known, line_of(view, atom), atom in readings.conflicts
+            is_conflict = atom in round_.conflicts
+            known = atom.predicate.blank if is_conflict or atom in why.contested else proved[atom]
+            self._findings[atom] = Finding(known, line_of(evaluator, atom), is_conflict)
 
-    def _reading(self, atoms: list[Atom], aside: set[Atom]) -> tuple[Rules, dict[Atom, Any]]:
-        """Apply the rules until nothing changes. Return the view that shows it, and what is proved."""
-        proved = {atom: self._policy.blank(atom[0]) for atom in atoms}
+    def _reading(self, atoms: list[Atom], set_aside: set[Atom]) -> tuple[RuleEvaluator, dict[Atom, Known]]:
+        """Apply the rules until nothing changes. Return the evaluator that shows it, and what is proved."""
+        proved = {atom: atom.predicate.blank for atom in atoms}
         while True:
-            view = Rules(self._policy, self._facts, self._now, None, self._open_atoms)
-            view.known = {atom: self._policy.blank(atom[0]) if atom in aside else proved[atom] for atom in atoms}
-            view.exact = set(atoms)
-            view.settled = lambda atom: None if atom in atoms else {atom: self._read(atom)}
-            before, proved = proved, {atom: proved_of(view, atom) for atom in atoms}
+            so_far = proved | {atom: atom.predicate.blank for atom in set_aside}
+            evaluator = RuleEvaluator(self._background, _RecordPremises(so_far, self._read_earlier))
+            before, proved = proved, {atom: proved_of(evaluator, atom) for atom in atoms}
             if proved == before or len(atoms) == 1:
-                return view, proved
+                return evaluator, proved
 
-    def _read(self, atom: Atom) -> Any:
-        known = self._premise(atom[0])
-        if isinstance(known, Span) or (self._policy.sort(atom[0]) == "yes/no" and not known):
-            self.verdict(atom)  # this notes why it is undecided
+    def _read_earlier(self, atom: Atom) -> Known:
+        known = self._known_of(atom.predicate)
+        if is_undecided(known):
+            self.finding(atom)  # This notes why it is undecided, which its column does not say.
         return known
+
+
+class _RecordPremises(Premises):
+    """The atoms of the stratum in hand as they stand so far, and any other as it was worked out before."""
+
+    def __init__(self, own: Mapping[Atom, Known], read_earlier: Callable[[Atom], Known]) -> None:
+        self._own, self._read_earlier = own, read_earlier
+
+    def look_up(self, atom: Atom) -> tuple[Known, bool]:
+        return self._own[atom] if atom in self._own else self._read_earlier(atom), True

@@ -1,1 +1,1 @@
-"""All that is needed to check a lone certificate. Start at `certificate.py`."""
+"""All that is needed to check a lone certificate. The package above gives the reading order."""

@@ -1,225 +1,211 @@
-"""Arithmetic, dates, comparisons and totals. Written apart from the reasoner's on purpose."""
+"""Operations, comparisons and aggregates on values that may be unknown. They are written apart from the reasoner's."""
 
 from __future__ import annotations
 
-import calendar
 import math
-from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from fractions import Fraction
-from operator import eq, ge, gt, le, lt
+from functools import partial
+from operator import add, eq, ge, gt, le, lt, mul, sub, truediv
 from types import NoneType
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
-from policy_studio.checker.kernel.values import ANYTHING, CLASH, Clash, End, Span, as_span, narrowed
+from policy_studio.checker.kernel import intervals
+from policy_studio.checker.kernel.terms import Aggregator, Comparator
+from policy_studio.checker.kernel.truth import BOTH, FAILS, HOLDS, UNDECIDED, Truth, truth_of
+from policy_studio.checker.kernel.values import ANYTHING, CLASH, Clash, Unknown, Value, as_interval, may_be_none, within
 
-YES: Final = 1
-NO: Final = 2
-
+# A number is unknown once its numerator or its denominator is longer than this, so that no check runs out of memory.
 _MOST_BITS: Final = 100_000
-_LONGEST_CALENDAR_SHIFT: Final = 10_000
-SECONDS: Final = {"minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
-TICK: Final = timedelta(microseconds=1)
-COMPARISONS: Final = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
-_NOUGHT: Final = (Fraction(0), 0)
+
+# Operations
 
 
-def apply(arguments: list[Any], exact: Callable[..., Any], on_spans: Callable[..., Span] | None = None) -> Any:
-    """Arithmetic on none is none. On an unknown value it is unknown, within whatever bounds follow."""
-    sorts = set(map(type, arguments))
-    if Clash in sorts:
+class Operator(NamedTuple):
+    """What an operation does with exact operands and, if bounds pass through it, with intervals."""
+
+    on_exact: Callable[..., Value]
+    on_intervals: Callable[..., Unknown] | None = None
+
+
+def apply(
+    operands: Sequence[Value], on_exact: Callable[..., Value], on_intervals: Callable[..., Unknown] | None = None
+) -> Value:
+    """Return an operation's result: a clash on a clash, else none on none, else unknown on an unknown value."""
+    types = set(map(type, operands))
+    if Clash in types:
         return CLASH
-    if NoneType in sorts:
+    if NoneType in types:
         return None
-    if Span not in sorts:
+    if Unknown not in types:
         try:
-            return _bounded(exact(*arguments))
-        except (ZeroDivisionError, OverflowError, ValueError):
+            return _within_limit(on_exact(*operands))
+        except (ZeroDivisionError, OverflowError, ValueError):  # The last two are dates outside the years 1 to 9999.
             return ANYTHING
-    or_none = any(isinstance(argument, Span) and argument.or_none for argument in arguments)
-    if on_spans is None or any(isinstance(argument, datetime) for argument in arguments):
-        return Span(or_none=or_none)
-    span = on_spans(*map(as_span, arguments))
-    return _bounded(narrowed(span.low, span.high, or_none))
+    or_none = any(map(may_be_none, operands))
+    if on_intervals is None or datetime in types:  # Only numbers and dates have bounds.
+        return Unknown(may_be_none=or_none)
+    bounds = on_intervals(*map(as_interval, operands))
+    return _within_limit(within(bounds.low, bounds.high, or_none))
 
 
-def _size(value: Any) -> int:
+def _bits(value: object) -> int:
     return max(abs(value.numerator), value.denominator).bit_length() if isinstance(value, Fraction) else 0
 
 
-def _bounded(value: Any) -> Any:
-    if not isinstance(value, Span):
-        return ANYTHING if _size(value) > _MOST_BITS else value
-    too_large = any(end and _size(end[0]) > _MOST_BITS for end in (value.low, value.high))
-    return Span(or_none=value.or_none) if too_large else value
+def _within_limit(value: Value) -> Value:
+    """Return the value, or an unknown one without bounds if it or a bound of it is too long."""
+    if not isinstance(value, Unknown):
+        return ANYTHING if _bits(value) > _MOST_BITS else value
+    is_too_long = any(bound and _bits(bound.value) > _MOST_BITS for bound in (value.low, value.high))
+    return Unknown(may_be_none=value.may_be_none) if is_too_long else value
 
 
-def _sum(one: Span, other: Span) -> Span:
-    ends = ((one.low, other.low), (one.high, other.high))
-    low, high = ((a[0] + b[0], a[1] or b[1]) if a and b else None for a, b in ends)
-    return Span(low, high)
-
-
-def _times(span: Span, factor: Any) -> Span:
-    if factor is None or factor == 0:
-        return ANYTHING if factor is None else Span(_NOUGHT, _NOUGHT)
-    low, high = (end and (end[0] * factor, end[1] if factor > 0 else -end[1]) for end in (span.low, span.high))
-    return Span(low, high) if factor > 0 else Span(high, low)
-
-
-def _point(span: Span) -> Any:
-    return span.low[0] if span.low and span.low == span.high else None
-
-
-def _pick(choose: Callable[..., Any], ends: list[End], *, needs_all: bool) -> End:
-    return None if needs_all and None in ends else choose((end for end in ends if end), default=None)
-
-
-def _largest(*spans: Span) -> Span:
-    lows, highs = [span.low for span in spans], [span.high for span in spans]
-    return Span(_pick(max, lows, needs_all=False), _pick(max, highs, needs_all=True))
-
-
-def _smallest(*spans: Span) -> Span:
-    lows, highs = [span.low for span in spans], [span.high for span in spans]
-    return Span(_pick(min, lows, needs_all=True), _pick(min, highs, needs_all=False))
-
-
-def _less(one: Span, other: Span) -> Span:
-    return _sum(one, _times(other, -1))
-
-
-def _power(base: Fraction, exponent: Fraction) -> Any:
-    if exponent.denominator > 1 or (_size(base) - 1) * abs(exponent) > _MOST_BITS:
+def _power(base: Fraction, exponent: Fraction) -> Value:
+    if exponent.denominator > 1 or (_bits(base) - 1) * abs(exponent) > _MOST_BITS:
         return ANYTHING
     return base ** int(exponent)
 
 
-def _round(whole: Callable[[Fraction], int]) -> tuple[Callable[..., Any], Callable[..., Span]]:
-    def on_spans(span: Span, steps: Span) -> Span:
-        step = _point(steps) or 0
-        low, high = ((step * whole(end[0] / step), 0) if end and step > 0 else None for end in (span.low, span.high))
-        return Span(low, high)
-
-    return lambda number, step: step * whole(number / step) if step > 0 else ANYTHING, on_spans
+def _nearest_integer(number: Fraction) -> int:
+    """Round halves away from zero."""
+    half = Fraction(1, 2)
+    return math.trunc(number + half if number > 0 else number - half)
 
 
-OPERATIONS: Final[dict[str, tuple[Callable[..., Any], Callable[..., Span] | None]]] = {
-    "plus": (Fraction.__add__, _sum),
-    "minus": (Fraction.__sub__, _less),
-    "times": (Fraction.__mul__, lambda a, b: _times(a, _point(b)) if _point(a) is None else _times(b, _point(a))),
-    "divided by": (Fraction.__truediv__, lambda a, b: _times(a, 1 / _point(b) if _point(b) else None)),
-    "power": (_power, None),
-    "greater": (max, _largest),
-    "lesser": (min, _smallest),
-    "difference": (lambda a, b: max(a - b, b - a), lambda a, b: _largest(_less(a, b), _less(b, a), _times(a, 0))),
-    "rounded up": _round(math.ceil),
-    "rounded down": _round(math.floor),
-    "rounded nearest": _round(lambda x: math.trunc(x + Fraction(1 if x > 0 else -1, 2))),
-    "year": (lambda moment: Fraction(moment.year), None),
-    "month": (lambda moment: Fraction(moment.month), None),
-    "date": (datetime.date, None),
+def _rounding(to_integer: Callable[[Fraction], int]) -> Operator:
+    def on_exact(number: Fraction, step: Fraction) -> Value:
+        return step * to_integer(number / step) if step > 0 else ANYTHING
+
+    return Operator(on_exact, partial(intervals.rounded, to_integer))
+
+
+OPERATIONS: Final = {
+    "plus": Operator(add, intervals.plus),
+    "minus": Operator(sub, intervals.minus),
+    "times": Operator(mul, intervals.times),
+    "divided by": Operator(truediv, intervals.divided_by),
+    "power": Operator(_power),
+    "greater": Operator(max, intervals.greatest),
+    "lesser": Operator(min, intervals.least),
+    "difference": Operator(lambda one, other: abs(one - other), intervals.difference),
+    "rounded up": _rounding(math.ceil),
+    "rounded down": _rounding(math.floor),
+    "rounded nearest": _rounding(_nearest_integer),
+    "year": Operator(lambda moment: Fraction(moment.year)),
+    "month": Operator(lambda moment: Fraction(moment.month)),
+    "date": Operator(datetime.date),
 }
 
+# Comparisons
 
-def shift(unit: str, amount: Fraction, moment: date) -> Any:
-    if unit in SECONDS:
-        ticks = amount * SECONDS[unit] * 1_000_000
-        whole = ticks.denominator == 1 and (isinstance(moment, datetime) or ticks % (86_400 * 1_000_000) == 0)
-        return moment + int(ticks) * TICK if whole else ANYTHING
-    months = amount * (12 if unit == "year" else 1)
-    if months.denominator > 1:
-        return ANYTHING
-    since_january = moment.month - 1 + int(months)
-    year, month = moment.year + since_january // 12, since_january % 12 + 1
-    if not 1 <= year <= 9999:
-        return ANYTHING
-    return moment.replace(year, month, min(moment.day, calendar.monthrange(year, month)[1]))
+RELATIONS: Final[dict[str, Callable[..., bool]]] = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
-def walk_calendar(counts: Callable[[date], bool | None], amount: Fraction, moment: date) -> Any:
-    if amount.denominator > 1 or abs(amount) > _LONGEST_CALENDAR_SHIFT:
-        return ANYTHING
-    for _ in range(abs(int(amount))):
-        counted: bool | None = False
-        while counted is False:
-            moment += timedelta(1 if amount > 0 else -1)
-            counted = counts(date(moment.year, moment.month, moment.day))
-        if counted is None:
-            return ANYTHING
-    return moment
-
-
-def measure(unit: str, start: date, end: date) -> Fraction:
-    if unit in SECONDS:
-        return Fraction((end - start) // TICK, SECONDS[unit] * 1_000_000)
-    step = (12 if unit == "year" else 1) * (1 if start <= end else -1)
-
-    def fits(count: int) -> bool:
-        reached = shift("month", Fraction(count * step), start)
-        return reached is not ANYTHING and min(start, end) <= reached <= max(start, end)
-
-    count = max(abs(end.year - start.year) - 2, 0) * 12 // abs(step)
-    while fits(count + 1):
-        count += 1
-    return Fraction(count if step > 0 else -count)
-
-
-def compare(operator: str, arguments: list[Any]) -> int:
-    sorts = set(map(type, arguments))
-    if Clash in sorts:
-        return YES | NO
-    one, *rest = arguments
+def compare(operator: Comparator, operands: Sequence[Value]) -> Truth:
+    """Return the truth of a comparison. One about a clash both holds and fails, and one about none fails."""
+    types = set(map(type, operands))
+    if Clash in types:
+        return BOTH
     if operator == "has":
-        return NO if one is None else 0 if as_span(one).or_none else YES
+        (value,) = operands
+        return truth_of(holds=value is not None and not may_be_none(value), fails=value is None)
     if operator == "between":
-        both = {compare(">=", [one, rest[0]]), compare("<=", [one, rest[1]])}
-        return NO if NO in both else YES if both == {YES} else 0
+        value, low, high = operands
+        above, below = compare(">=", (value, low)), compare("<=", (value, high))
+        return truth_of(holds=above.holds and below.holds, fails=above.fails or below.fails)
     if operator == "one of":
-        each = {compare("=", [one, option]) for option in rest}
-        return YES if YES in each else NO if each == {NO} else 0
-    if NoneType in sorts:
-        return NO
-    if Span not in sorts:
-        return YES if COMPARISONS[operator](*arguments) else NO
-    left, right = map(as_span, arguments[::-1] if operator in (">", ">=") else arguments)
-    under = left.high and right.low and (left.high, right.low)
-    over = right.high and left.low and (right.high, left.low)
-    strict = operator in ("<", ">")
-    if over and (over[0] <= over[1] if strict else over[0] < over[1]):
-        return NO
-    if operator == "=":
-        return NO if under and under[0] < under[1] else 0
-    settled = under and (under[0] < under[1] if strict else under[0] <= under[1])
-    return YES if settled and not left.or_none and not right.or_none else 0
+        value, *options = operands
+        truths = [compare("=", (value, option)) for option in options]
+        return truth_of(holds=HOLDS in truths, fails=bool(truths) and all(truth.fails for truth in truths))
+    if NoneType in types:
+        return FAILS
+    if Unknown not in types:
+        return HOLDS if RELATIONS[operator](*operands) else FAILS
+    left, right = map(as_interval, operands)
+    if operator == "=":  # It holds only between exact values.
+        are_apart = _is_below(left, right, strictly=True) or _is_below(right, left, strictly=True)
+        return FAILS if are_apart else UNDECIDED
+    lesser, greater = (left, right) if operator in ("<", "<=") else (right, left)
+    strictly = operator in ("<", ">")
+    if _is_below(greater, lesser, strictly=not strictly):
+        return FAILS
+    if _is_below(lesser, greater, strictly=strictly) and not left.may_be_none and not right.may_be_none:
+        return HOLDS
+    return UNDECIDED
 
 
-def aggregate(operator: str, members: list[tuple[int, Any, bool]]) -> Any:
-    """Each member that is not simply out: its truth, its amount, and whether it stands for unlisted records."""
-    if any(truth & NO or amount is CLASH for truth, amount, _ in members):
+def _is_below(one: Unknown, other: Unknown, *, strictly: bool) -> bool:
+    """Return True if all of one interval is less than all of the other or, unless `strictly`, at most equal to it."""
+    if one.high is None or other.low is None:
+        return False
+    return one.high < other.low if strictly else one.high <= other.low
+
+
+# Aggregates
+
+
+class Member(NamedTuple):
+    """A record that is not simply out of an aggregate."""
+
+    truth: Truth  # This is the truth of the aggregate's condition for it.
+    amount: Value
+    is_anonymous: bool  # It stands for any number of records that are not listed.
+
+    @property
+    def is_sure(self) -> bool:
+        """Return True if it certainly counts."""
+        return self.truth is HOLDS and not may_be_none(self.amount)
+
+
+def aggregate(operator: Aggregator, members: Sequence[Member]) -> Value:
+    """Return the aggregate of the members' amounts, or its bounds. An amount that is none is skipped."""
+    if any(member.truth is BOTH or member.amount is CLASH for member in members):
         return CLASH
-    members = [member for member in members if member[1] is not None]
-    amounts = [amount for _, amount, _ in members]
-    sure = [truth == YES and not (isinstance(amount, Span) and amount.or_none) for truth, amount, _ in members]
-    if operator in ("total", "number"):
-        total = Span(_NOUGHT, _NOUGHT)
-        for (_, amount, unlisted), certain in zip(members, sure, strict=True):
-            span = as_span(amount)
-            if not certain:
-                span = Span(_smallest(span, _times(span, 0)).low, _largest(span, _times(span, 0)).high)
-            if unlisted:
-                span = Span(span.low if span.low == _NOUGHT else None, span.high if span.high == _NOUGHT else None)
-            total = _sum(total, span)
-        return _bounded(narrowed(total.low, total.high, False))
-    if all(sure) and not any(isinstance(amount, Span) for amount in amounts):
-        if amounts and operator == "average":
-            return _bounded(sum(amounts) / len(amounts))
-        choose = max if operator == "highest" else min
-        return choose(amounts, key=lambda a: (a, a.utcoffset() if isinstance(a, datetime) else 0), default=None)
-    if operator == "average" or any(isinstance(amount, datetime) for amount in amounts):
-        return Span(or_none=not any(sure))
-    every = [as_span(amount) for amount in amounts]
-    counted = [span for span, certain in zip(every, sure, strict=True) if certain]
-    low = _largest(*counted).low if counted and operator == "highest" else _smallest(*every).low
-    high = _smallest(*counted).high if counted and operator == "lowest" else _largest(*every).high
-    return narrowed(low, high, not counted)
+    members = [member for member in members if member.amount is not None]
+    if all(member.truth is HOLDS and not isinstance(member.amount, Unknown) for member in members):
+        return _exact_aggregate(operator, [member.amount for member in members])
+    if operator == "total" or operator == "number":
+        return _bounds_of_sum(members)
+    if operator == "average" or any(isinstance(member.amount, datetime) for member in members):
+        return Unknown(may_be_none=not any(member.is_sure for member in members))
+    return _bounds_of_extreme(operator, members)
+
+
+def _exact_aggregate(operator: Aggregator, amounts: list[Any]) -> Value:
+    """Return the aggregate of exact amounts, which are all of one sort."""
+    if operator == "total" or operator == "number":  # To count records, each is given the amount 1.
+        return _within_limit(sum(amounts, Fraction(0)))
+    if not amounts:
+        return None
+    if operator == "average":
+        return _within_limit(sum(amounts, Fraction(0)) / len(amounts))
+    choose = max if operator == "highest" else min
+    # Between equal instants, the one with the greater offset is the higher.
+    extreme: Value = choose(amounts, key=lambda it: (it, it.utcoffset() if isinstance(it, datetime) else 0))
+    return extreme
+
+
+def _bounds_of_sum(members: Sequence[Member]) -> Value:
+    total = intervals.ZERO
+    for member in members:
+        added = as_interval(member.amount)
+        if not member.is_sure:
+            added = intervals.or_zero(added)
+        if member.is_anonymous:
+            added = intervals.any_number_of(added)
+        total = intervals.plus(total, added)
+    return _within_limit(within(total.low, total.high, may_be_none=False))
+
+
+def _bounds_of_extreme(operator: Aggregator, members: Sequence[Member]) -> Value:
+    """Return the bounds of the highest or the lowest amount. It is none if no member turns out to count."""
+    possible = [as_interval(member.amount) for member in members]
+    sure = [as_interval(member.amount) for member in members if member.is_sure]
+    low, high = intervals.least(*possible).low, intervals.greatest(*possible).high
+    if sure and operator == "highest":
+        low = intervals.greatest(*sure).low
+    if sure and operator == "lowest":
+        high = intervals.least(*sure).high
+    return within(low, high, may_be_none=not sure)

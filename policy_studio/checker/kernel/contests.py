@@ -2,58 +2,65 @@
 
 Such an atom reads as unknown, since giving the fact could put it in conflict. A rule that is undecided for any other
 reason, such as a gap in the policy, can never come to apply, and contests nothing.
+
+Take "payable if approved" and "not payable if small". An approved claim is contested while "small" waits for a blank
+amount. It is not contested if the amount is known and merely no rule speaks of it.
+
+Only a completion asks these questions, so whatever they look at must be examined.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
-from policy_studio.checker.kernel.arithmetic import NO, YES
-from policy_studio.checker.kernel.errors import Atom, Json
-from policy_studio.checker.kernel.evaluator import CLOSED, NOT_GIVEN, Need, either_way
-from policy_studio.checker.kernel.priorities import Rules, agree
-from policy_studio.checker.kernel.values import Span
+from policy_studio.checker.kernel.gaps import NOT_GIVEN, Need, either_way, examined, require_examined
+from policy_studio.checker.kernel.model import Rule
+from policy_studio.checker.kernel.priorities import Instance, RuleEvaluator
+from policy_studio.checker.kernel.terms import Atom
+from policy_studio.checker.kernel.truth import Known, Proved, is_undecided
+from policy_studio.checker.kernel.values import Outcome, agree
 
 
-def challengers(view: Rules, atom: Atom, known: Any) -> list[Json]:
+def challengers(evaluator: RuleEvaluator, atom: Atom, known: Known) -> list[Rule]:
     """Return the rules that could still put the atom in conflict. Something is `known` of it, but no conflict."""
-    rules = [rule for rule in view.policy.rules[atom[0]] if rule["mode"] != "presumption"]
-    if not _is_decided(view, atom, known):
+    rules = [rule for rule in evaluator.policy.rules_about(atom.predicate) if rule.mode != "presumption"]
+    if is_undecided(known):
         # One rule gives its bounds, and any other could give a value outside them.
-        live = _live(view, atom, rules)
+        live = _live(evaluator, atom, rules)
         return [rule for rule, _ in live] if len(live) > 1 else []
-    proved = bool(known & YES) if view.policy.sort(atom[0]) == "yes/no" else known
-    others = [rule for rule in rules if rule["outcome"] is not proved]
-    return [rule for rule, outcome in _live(view, atom, others) if not agree(outcome, proved)]
+    proved = known.affirmed if isinstance(known, Proved) else known
+    others = [rule for rule in rules if rule.outcome is not proved]
+    return [rule for rule, outcome in _live(evaluator, atom, others) if not agree(outcome, proved)]
 
 
-def contested(view: Rules, proved: dict[Atom, Any], awaited: set[Need]) -> set[Atom]:
-    """Return the atoms with a challenger that awaits a missing fact. `awaited` is what `awaiting` gave."""
+def contested_atoms(evaluator: RuleEvaluator, proved: Mapping[Atom, Known], awaited: set[Need]) -> set[Atom]:
+    """Return the atoms with a challenger that waits for a missing fact. `awaited` is what `awaited_outcomes` gave."""
     found = set()
-    for atom, known in proved.items() if view.policy.has_contests else ():
-        if known == view.policy.blank(atom[0]):
+    for atom, known in proved.items():
+        if known == atom.predicate.blank:
             continue
-        needs = [need for rule in challengers(view, atom, known) for need in _needs(view, atom, rule)]
-        if not awaited.isdisjoint(needs) or any(_is_awaited_below(view, need, proved) for need in needs):
-            presumptions = [rule for rule in view.policy.rules[atom[0]] if rule["mode"] == "presumption"]
-            if not any(list(view.outcomes(rule, atom)) for rule in presumptions):
-                found.add(atom)
+        needs = [need for rule in challengers(evaluator, atom, known) for need in _needs(evaluator, atom, rule)]
+        is_waiting = any(need in awaited or _is_awaited_below(evaluator, need, proved) for need in needs)
+        if is_waiting and not _is_presumed(evaluator, atom):
+            found.add(atom)
     return found
 
 
-def awaiting(view: Rules, proved: dict[Atom, Any], held: Collection[Atom]) -> set[Need]:
-    """Return the outcomes of these atoms that a missing fact could bring about. The `held` atoms are contested."""
+def awaited_outcomes(evaluator: RuleEvaluator, proved: Mapping[Atom, Known], contested: Collection[Atom]) -> set[Need]:
+    """Return the outcomes of these atoms that a missing fact could bring about.
+
+    Those are the outcomes of an input that no fact gives and of a contested atom, and then whatever needs one of them.
+    """
     found: set[Need] = set()
     needed_by: dict[Need, list[Need]] = defaultdict(list)
-    for atom, known in proved.items() if view.policy.has_contests else ():
-        if atom in held or ("input" in view.policy.predicates[atom[0]] and not view.evidence.stated(atom)):
-            found.update(every_side(atom))
-        elif not _is_decided(view, atom, known):
-            for outcome, need in _ways(view, atom):
-                needed_by[need] += [(atom, outcome), (atom, None)]
-    pending = [need for need in needed_by if need in found or _is_awaited_below(view, need, proved)]
+    for atom, known in proved.items():
+        if atom in contested or (atom.predicate.is_input and not evaluator.evidence.stated(atom)):
+            found.update(every_outcome(atom))
+        elif is_undecided(known):
+            for outcome, need in _ways_to_decide(evaluator, atom):
+                needed_by[need] += [Need(atom, outcome), Need(atom)]
+    pending = [need for need in needed_by if need in found or _is_awaited_below(evaluator, need, proved)]
     while pending:
         new = set(needed_by.pop(pending.pop(), ())) - found
         found |= new
@@ -61,52 +68,66 @@ def awaiting(view: Rules, proved: dict[Atom, Any], held: Collection[Atom]) -> se
     return found
 
 
-def every_side(atom: Atom) -> list[Need]:
-    return [(atom, True), (atom, False), (atom, None)]
+def every_outcome(atom: Atom) -> list[Need]:
+    """Return all that a condition can ask of the atom."""
+    return [Need(atom, True), Need(atom, False), Need(atom)]
 
 
-def _is_awaited_below(view: Rules, need: Need, own_atoms: Collection[Atom]) -> bool:
+def _is_awaited_below(evaluator: RuleEvaluator, need: Need, own_atoms: Collection[Atom]) -> bool:
     """Return True if the need is for something that was not given, or if an earlier step found it to await a fact."""
-    return need == NOT_GIVEN or (need[0] not in own_atoms and need in view.open_atoms.awaited)
+    if need == NOT_GIVEN:
+        return True
+    return need.atom not in own_atoms and need in evaluator.background.why_undecided.awaited
 
 
-def _is_decided(view: Rules, atom: Atom, known: Any) -> bool:
-    if view.policy.sort(atom[0]) == "yes/no":
-        return bool(known & (YES | NO | CLOSED))
-    return not isinstance(known, Span)
+def _is_presumed(evaluator: RuleEvaluator, atom: Atom) -> bool:
+    """Return True if a presumption applies to the atom. It is meant to stand while facts are missing."""
+    presumptions = [rule for rule in evaluator.policy.rules_about(atom.predicate) if rule.mode == "presumption"]
+    return any(examined(atom, evaluator.outcomes(rule, atom)) for rule in presumptions)
 
 
-def _live(view: Rules, atom: Atom, rules: list[Json]) -> list[tuple[Json, Any]]:
+def _live(evaluator: RuleEvaluator, atom: Atom, rules: Iterable[Rule]) -> list[tuple[Rule, Outcome]]:
     """Return each rule with each outcome that it could still give: it does not fail, and nothing above it holds."""
     found = []
     for rule in rules:
-        outcomes = [outcome for truth, outcome in view.tried(rule, atom) if not truth & NO]
-        if not outcomes or (rule["mode"] == "otherwise" and view.evidence.stated(atom)):
+        outcomes = [outcome for truth, outcome in _instances(evaluator, atom, rule) if not truth.fails]
+        if not outcomes or (rule.mode == "otherwise" and evaluator.evidence.stated(atom)):
             continue
-        higher = [other for other in view.policy.rules[atom[0]] if view.policy.is_above(other, rule)]
-        if not any(truth & YES for other in higher for truth, _ in view.tried(other, atom)):
+        above = evaluator.policy.rules_above(rule)
+        if not any(truth.holds for other in above for truth, _ in _instances(evaluator, atom, other)):
             found += [(rule, outcome) for outcome in outcomes]
     return found
 
 
-def _ways(view: Rules, atom: Atom) -> list[tuple[bool | None, Need]]:
+def _ways_to_decide(evaluator: RuleEvaluator, atom: Atom) -> list[tuple[bool | None, Need]]:
     """Return the outcomes that an undecided atom could still get, each with each need. A value's outcome is None."""
-    rules = view.policy.rules[atom[0]]
-    live = {rule["rule"]: rule for rule, _ in _live(view, atom, rules)}
+    rules = evaluator.policy.rules_about(atom.predicate)
     found: list[tuple[bool | None, Need]] = []
-    for rule in live.values():
-        outcome = rule["outcome"] if isinstance(rule["outcome"], bool) else None
-        found += [(outcome, need) for need in _needs(view, atom, rule)]
-    if view.policy.closes(atom[0]):
-        affirming = [rule for rule in rules if rule["outcome"] is True]
-        found += [(False, need) for rule in affirming for need in either_way(view.needs(rule, atom))]
+    for rule in dict.fromkeys(rule for rule, _ in _live(evaluator, atom, rules)):
+        outcome = rule.outcome if isinstance(rule.outcome, bool) else None
+        found += [(outcome, need) for need in _needs(evaluator, atom, rule)]
+    if evaluator.policy.closed_world_covers(atom.predicate):
+        for rule in rules:
+            if rule.outcome is True:  # If it came to fail, the closed world might deny the atom.
+                found += [(False, need) for need in either_way(_own_needs(evaluator, atom, rule))]
     return found
 
 
-def _needs(view: Rules, atom: Atom, rule: Json) -> list[Need]:
+def _needs(evaluator: RuleEvaluator, atom: Atom, rule: Rule) -> list[Need]:
     """Return what keeps a live rule from applying: its own undecided parts, and those of the rules in its way."""
-    found = list(view.needs(rule, atom))
-    for other in view.policy.rules[atom[0]]:
-        if view.policy.is_above(other, rule) or (rule["mode"] == "presumption" and other is not rule):
-            found += either_way(view.needs(other, atom))
+    found = list(_own_needs(evaluator, atom, rule))
+    for other in evaluator.policy.rules_about(atom.predicate):
+        if evaluator.policy.is_above(other, rule) or (rule.mode == "presumption" and other is not rule):
+            found += either_way(_own_needs(evaluator, atom, other))
     return found
+
+
+def _own_needs(evaluator: RuleEvaluator, atom: Atom, rule: Rule) -> tuple[Need, ...]:
+    """Return what the rule's undecided condition, and its unknown value, turn on."""
+    _, gaps = evaluator.instances(rule, atom)
+    require_examined(atom, gaps)
+    return gaps.needs
+
+
+def _instances(evaluator: RuleEvaluator, atom: Atom, rule: Rule) -> list[Instance]:
+    return examined(atom, evaluator.instances(rule, atom))

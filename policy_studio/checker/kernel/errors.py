@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+# Data that has not been read into a type of its own, and may have any shape.
 Json: TypeAlias = Any
-# A predicate with its arguments: one statement, or one value.
-Atom: TypeAlias = tuple[str, tuple[Any, ...]]
 
-# What reading data of the wrong shape raises. The checker treats each as a rejection.
+# A message can name a predicate with its arguments, or anything else by a phrase.
+Subject: TypeAlias = tuple[object, Sequence[object]] | str
+
+# Reading data of the wrong shape raises one of these. The checker treats each as a rejection.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Rejected(Exception):
-    """The message says what is wrong, in words for an auditor."""
+    """Something does not pass. The message says what is wrong, in words for an auditor."""
 
 
-def require(condition: object, otherwise: str, about: Atom | None = None) -> None:
-    """With an atom that it is `about`, the message has {} where that is to be named."""
+def require(condition: object, otherwise: str, about: Subject | None = None) -> None:
+    """Raise Rejected unless the condition is true. If it is `about` something, that is named at the message's {}."""
     if not condition:
-        raise Rejected(otherwise.format(describe(about)) if about else otherwise)
+        raise Rejected(otherwise if about is None else otherwise.format(describe(about)))
 
 
-def describe(atom: Atom | str) -> str:
-    if isinstance(atom, str):
-        return atom
-    names = ", ".join("…" if name is None else str(name) for name in atom[1])
-    return f"“{atom[0]}” ({names})" if atom[1] else f"“{atom[0]}”"
+def describe(subject: Subject) -> str:
+    """Return the words by which a message names an atom, a pattern or a phrase."""
+    if isinstance(subject, str):
+        return subject
+    predicate, arguments = subject
+    if not arguments:
+        return f"“{predicate}”"
+    names = ", ".join("…" if argument is None else str(argument) for argument in arguments)
+    return f"“{predicate}” ({names})"

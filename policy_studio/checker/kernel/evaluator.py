@@ -1,297 +1,334 @@
-"""Evaluating a condition or an expression from the steps that are cited, and from nothing else."""
+"""The meaning of conditions and expressions, given what the cited steps show and nothing else.
+
+Whatever those steps do not show reads as unknown. So citing fewer steps can leave a result undecided, but can never
+turn it into another. Each method returns its result with the gaps in what it knew: see `gaps.py`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from datetime import date, datetime
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from types import NoneType
-from typing import Any, Final, TypeAlias
+from typing import Final, TypeAlias, assert_never
 
-from policy_studio.checker.kernel import arithmetic
-from policy_studio.checker.kernel.arithmetic import NO, YES
-from policy_studio.checker.kernel.errors import Atom, Json
-from policy_studio.checker.kernel.evidence import Constraint, Evidence
-from policy_studio.checker.kernel.policy import LITERALS, Policy, predicates_read
-from policy_studio.checker.kernel.values import ANYTHING, CLASH, Clash, Span, read_span, read_value
+from policy_studio.checker.kernel import arithmetic, dates, terms
+from policy_studio.checker.kernel.connectives import ALL, tally, truth_about_inexact
+from policy_studio.checker.kernel.gaps import LACKS_DATA, NO_GAPS, NOT_GIVEN, Gaps, Need, all_of, both, either_way
+from policy_studio.checker.kernel.model import Account, Constraint
+from policy_studio.checker.kernel.premises import Background, Premises
+from policy_studio.checker.kernel.terms import Atom, Binder, Condition, Expression, Pattern
+from policy_studio.checker.kernel.truth import (
+    BOTH,
+    FAILS,
+    UNDECIDED,
+    Known,
+    Truth,
+    as_proved,
+    as_value,
+    is_undecided,
+    truth_of,
+)
+from policy_studio.checker.kernel.values import ANYTHING, CLASH, Unknown, Value, may_be_none
 
-# With YES and NO, the bits of what is known of a statement: the closed world's NO, which is no side of a conflict.
-CLOSED: Final = 4
+Bindings: TypeAlias = Mapping[str, Value]
+# This is a record for each variable, with the truth of a condition for those records.
+Choice: TypeAlias = tuple[Bindings, Truth, Gaps]
 
-# Stands for whatever records there are, where no selection says which. ANYTHING stands for one that was not given.
-UNSEEN: Final = Span()
-
-Bindings: TypeAlias = dict[str, Any]
-
-# An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
-Need: TypeAlias = tuple[Atom | None, bool | None]
-# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
-NOT_GIVEN: Final[Need] = None, None
-
-
-def either_way(needs: list[Need]) -> list[Need]:
-    return [(atom, None) for atom, _ in needs]
-
-
-def flip(truth: int) -> int:
-    return (0, NO, YES, YES | NO)[truth]
-
-
-def conjuncts(condition: Json) -> Iterator[Json]:
-    if condition[0] == "at least" and condition[1] == len(condition) - 2:
-        for part in condition[2:]:
-            yield from conjuncts(part)
-    else:
-        yield condition
+# A variable can be bound to two unknown records, which are equal as values and are told apart by identity.
+# The first stands for any number of records that the run was not given, and of which nothing more can be known.
+ANONYMOUS: Final = Unknown()
+# The second stands for records that the run may well have, but that nobody has looked at.
+UNEXAMINED_RECORD: Final = Unknown()
 
 
-def _variables(term: Json) -> Iterator[str]:
-    if isinstance(term, list) and term[0] == "variable":
-        yield term[1]
-    elif isinstance(term, list):
-        for part in term[1:]:
-            yield from _variables(part)
+class Evaluator:
+    """It evaluates terms from one step's premises."""
 
+    def __init__(self, background: Background, premises: Premises) -> None:
+        self.background = background
+        self.policy = background.policy
+        self.evidence = background.evidence
+        self.premises = premises
+        self.assumed: Mapping[Atom, Truth] = {}  # These are the defaults of an unfounded set, while it is tried.
 
-class Conditions:
-    def __init__(self, policy: Policy, evidence: Evidence, now: datetime | None, loop: str | None) -> None:
-        self.policy, self.evidence, self.now, self.loop = policy, evidence, now, loop
-        self.known: dict[Atom, Any] = {}
-        self.exact: set[Atom] = set()  # atoms of which nothing more can be known
-        self.settled: Callable[[Atom], dict[Atom, Any] | None] = lambda _: None  # the cited step that settles it
-        self.swept: dict[Atom, dict[str, None]] = {}  # by pattern, the only records of which it could hold
-        self.assumed: dict[Atom, int] = {}  # a closing set's default outcomes
-        self.witnesses: dict[str, dict[str, None]] = {}  # by kind, each name once
-        # What was left unexamined where it could matter. "Nothing more follows" needs this to stay empty.
-        self.unexamined: list[Atom | str] = []
-        self.undecided: list[Need] = []  # what the result turns on
+    def read(self, atom: Atom, wanted: bool | None = None) -> tuple[Known, Gaps]:
+        """Return what the premises show of the atom. `wanted` is the outcome that a condition asks of a statement."""
+        known, is_examined = self.premises.look_up(atom)
+        if not is_undecided(known):
+            return known, NO_GAPS if is_examined else Gaps(unexamined=atom)
+        predicate = atom.predicate
+        if predicate in self.policy.circular_values and self.policy.stratum_of(predicate) is self.premises.stratum:
+            known = predicate.blank  # Values that need one another could narrow each other's bounds for ever.
+        return known, Gaps(None if is_examined else atom, (Need(atom, wanted),))
 
-    def read(self, atom: Atom, wanted: bool | None = None) -> Any:
-        settled = self.settled(atom)
-        known = (settled or self.known).get(atom, self.policy.blank(atom[0]))
-        if not settled and atom not in self.exact:
-            self.unexamined.append(atom)
-        if isinstance(known, Span) or (self.policy.sort(atom[0]) == "yes/no" and known == 0):
-            self.undecided.append((atom, wanted))
-            if atom[0] in self.policy.value_loops and self.policy.loop(atom[0]) == self.loop:
-                return self.policy.blank(atom[0])  # values that need one another pass on no bounds
-        return known
+    # Conditions
 
-    def truth(self, condition: Json, bindings: Bindings, negated: bool = False) -> int:
-        """YES if the condition (or, if `negated`, its opposite) holds, NO if it fails."""
-        start = len(self.undecided)
-        form = condition[0]
-        if form == "not":
-            return self.truth(condition[1], bindings, not negated)
-        if form == "at least":
-            parts = condition[2:]
-            needed = len(parts) + 1 - condition[1] if negated else condition[1]
-            truth = self.tally((self.truth(part, bindings, negated) for part in parts), needed, len(parts) - needed + 1)
-        elif form == "some":
-            truths = (truth for _, truth in self.choices([condition[1]], condition[2], bindings, negated))
-            truth = self.tally(truths, None, 1) if negated else self.tally(truths, 1, None)
-        elif form == "holds":
-            truth = self._statement(condition[1], [self.value(term, bindings) for term in condition[2:]], negated)
-        else:
-            truth = self._comparison(condition, bindings)
-            truth = flip(truth) if negated else truth
-        if truth:
-            del self.undecided[start:]
-        return truth
+    def truth(self, condition: Condition, bindings: Bindings, negated: bool = False) -> tuple[Truth, Gaps]:
+        """Return the truth of the condition or, if `negated`, of its opposite.
 
-    def tally(self, truths: Iterator[int], to_hold: int | None, to_fail: int | None) -> int:
-        """Kleene's logic, where None means all. Parts that settle it for good excuse the rest from examination."""
-        start = before = len(self.unexamined)
-        seen, sure = [], {YES: 0, NO: 0}
-        for truth in truths:
-            seen.append(truth)
-            if truth in sure and len(self.unexamined) == before:
-                sure[truth] += 1
-                if sure[truth] == (to_hold if truth == YES else to_fail):
-                    del self.unexamined[start:]
-                    return truth
-            before = len(self.unexamined)
-        both = seen.count(YES | NO)
-        holds = seen.count(YES) + both >= (len(seen) if to_hold is None else to_hold)
-        fails = seen.count(NO) + both >= (len(seen) if to_fail is None else to_fail)
-        return (YES if holds else 0) | (NO if fails else 0)
+        A negation is carried down to the statements, since each must know which outcome is asked of it.
+        """
+        match condition:
+            case terms.Holds():
+                truth, gaps = self._holds(condition, bindings, negated)
+            case terms.Comparison():
+                operands, gaps = self.values(condition.operands, bindings)
+                truth = arithmetic.compare(condition.operator, operands)
+                truth = truth.opposite() if negated else truth
+            case terms.AtLeast():
+                # "At least n" fails once so many parts fail that n cannot hold. Its opposite swaps the two counts.
+                to_hold, to_fail = condition.count, len(condition.parts) - condition.count + 1
+                parts = (self.truth(part, bindings, negated) for part in condition.parts)
+                truth, gaps = tally(parts, to_fail, to_hold) if negated else tally(parts, to_hold, to_fail)
+            case terms.Not():
+                truth, gaps = self.truth(condition.condition, bindings, not negated)
+            case terms.Some():
+                choices = self.choices([condition.variable], condition.condition, bindings, negated)
+                parts = ((truth, gaps) for _, truth, gaps in choices)
+                truth, gaps = tally(parts, ALL, 1) if negated else tally(parts, 1, ALL)
+            case terms.InCalendar():
+                truth, gaps = self._in_calendar(condition, bindings)
+                truth = truth.opposite() if negated else truth
+            case _:
+                assert_never(condition)
+        return truth, gaps if truth is UNDECIDED else gaps.without_needs()
 
-    def _statement(self, predicate: str, arguments: list[Any], negated: bool) -> int:
-        truth = self._about_nothing(arguments)
+    def _holds(self, condition: terms.Holds, bindings: Bindings, negated: bool) -> tuple[Truth, Gaps]:
+        arguments, gaps = self.values(condition.arguments, bindings)
+        truth = truth_about_inexact(arguments)
         if truth is not None:
-            return flip(truth) if negated else truth
-        atom = predicate, tuple(arguments)
-        bits = self.read(atom, not negated)
-        truth = bits & (YES | NO) | (NO if bits & CLOSED else 0)
-        # A closing set's assumption may make a premise fail. It never makes one hold.
-        against = self.assumed.get(atom, 0) & (YES if negated else NO)
-        return int(flip(truth) if negated else truth) | (NO if against else 0)
+            return truth.opposite() if negated else truth, gaps
+        atom = Atom(condition.predicate, arguments)
+        known, own_gaps = self.read(atom, wanted=not negated)
+        truth, assumed = as_proved(known).truth(), self.assumed.get(atom, UNDECIDED)
+        if negated:
+            truth, assumed = truth.opposite(), assumed.opposite()
+        if assumed.fails:  # An assumption may make a premise fail. It never makes one hold, or it would prove itself.
+            truth = truth_of(holds=truth.holds, fails=True)
+        return truth, both(gaps, own_gaps)
 
-    @staticmethod
-    def _about_nothing(arguments: list[Any]) -> int | None:
-        sorts = set(map(type, arguments))
-        return YES | NO if Clash in sorts else NO if NoneType in sorts else 0 if Span in sorts else None
+    def _in_calendar(self, condition: terms.InCalendar, bindings: Bindings) -> tuple[Truth, Gaps]:
+        day, gaps = self.value(condition.day, bindings)
+        try:
+            truth = dates.is_in_calendar(self.evidence, condition.calendar, day)
+        except dates.DaysNotShown:
+            return UNDECIDED, both(gaps, _days_not_shown(condition.calendar))
+        lacks_year = truth is UNDECIDED and not isinstance(day, Unknown)
+        return truth, both(gaps, LACKS_DATA) if lacks_year else gaps
 
-    def _comparison(self, condition: Json, bindings: Bindings) -> int:
-        if condition[0] != "calendar":
-            return arithmetic.compare(condition[0], [self.value(term, bindings) for term in condition[1:]])
-        moment = self.value(condition[2], bindings)
-        if (truth := self._about_nothing([moment])) is not None:
-            return truth
-        counts = self._counts(condition[1], date(moment.year, moment.month, moment.day), passing=False)
-        if counts is None:
-            self.undecided.append(NOT_GIVEN)
-            return 0
-        return YES if counts else NO
+    # Expressions
 
-    def _counts(self, calendar_name: str, day: date, *, passing: bool = True) -> bool | None:
-        calendar = self.policy.written["calendars"][calendar_name]
-        lists = [found for name in calendar["lists"] if (found := self.evidence.day_list(name))]
-        if len(lists) < len(calendar["lists"]):
-            self.unexamined.append(f"the days of “{calendar_name}”")
-            return None
-        excepted = day.weekday() in calendar["weekdays"] or any(day in days for days, _ in lists)
-        if all(day.year in years for _, years in lists):
-            return not excepted
-        return False if excepted and not passing else None
+    def value(self, expression: Expression, bindings: Bindings) -> tuple[Value, Gaps]:
+        """Return what is known of the expression's value."""
+        value: Value
+        match expression:
+            case terms.Variable():
+                value = bindings[expression.name]
+                gaps = Gaps(unexamined="which records there are") if value is UNEXAMINED_RECORD else NO_GAPS
+            case terms.Read():
+                value, gaps = self._read_value(expression, bindings)
+            case terms.Constant():
+                value, gaps = expression.value, NO_GAPS
+            case terms.Operation():
+                operands, gaps = self.values(expression.operands, bindings)
+                value = arithmetic.apply(operands, *arithmetic.OPERATIONS[expression.operator])
+            case terms.Measure():
+                operands, gaps = self.values((expression.start, expression.end), bindings)
+                value = arithmetic.apply(operands, partial(dates.measure, expression.unit))
+            case terms.Shift():
+                value, gaps = self._shift(expression, bindings)
+            case terms.Aggregate():
+                value, _, gaps = self.aggregate(expression, bindings)
+            case terms.Clock():
+                value = dates.clock_value(expression, self.background.now)
+                gaps = LACKS_DATA if self.background.now is None else NO_GAPS
+            case _:
+                assert_never(expression)
+        if gaps.needs and not isinstance(value, Unknown):
+            return value, gaps.without_needs()
+        return value, gaps
+
+    def values(self, expressions: Iterable[Expression], bindings: Bindings) -> tuple[tuple[Value, ...], Gaps]:
+        values, gaps = [], NO_GAPS
+        for expression in expressions:
+            value, more_gaps = self.value(expression, bindings)
+            values.append(value)
+            if more_gaps is not NO_GAPS:
+                gaps = both(gaps, more_gaps)
+        return tuple(values), gaps
+
+    def _read_value(self, read: terms.Read, bindings: Bindings) -> tuple[Value, Gaps]:
+        arguments, gaps = self.values(read.arguments, bindings)
+        inexact = truth_about_inexact(arguments)
+        if inexact is None:
+            known, own_gaps = self.read(Atom(read.predicate, arguments))
+            return as_value(known), both(gaps, own_gaps)
+        if inexact is not UNDECIDED:
+            return CLASH if inexact is BOTH else None, gaps
+        # The record is unknown. If the data does not say which it is, the value lies in its declared range. But a
+        # reference that is merely not cited might lead to an unreadable atom, which has no bounds.
+        is_not_given = gaps.unexamined is None and all(map(self.policy.is_pure_input, terms.predicates_read(read)))
+        bounds = read.predicate.declared_range if is_not_given else ANYTHING
+        or_none = read.predicate.is_optional or any(map(may_be_none, arguments))
+        return Unknown(bounds.low, bounds.high, or_none), gaps
+
+    def _shift(self, shift: terms.Shift, bindings: Bindings) -> tuple[Value, Gaps]:
+        operands, gaps = self.values((shift.amount, shift.start), bindings)
+        counts = partial(dates.counts_in_shift, self.evidence)
+        if not isinstance(shift.unit, terms.Calendar):
+            return dates.shift_value(shift, operands, counts), gaps
+        try:
+            value = dates.shift_value(shift, operands, counts)
+        except dates.DaysNotShown:
+            return ANYTHING, both(gaps, _days_not_shown(shift.unit))
+        lacks_year = isinstance(value, Unknown) and shift.unit.lists and truth_about_inexact(operands) is None
+        return value, both(gaps, LACKS_DATA) if lacks_year else gaps
+
+    def aggregate(self, term: terms.Aggregate, bindings: Bindings) -> tuple[Value, Account, Gaps]:
+        """Return the aggregate's value, with the account of the records that it ranges over."""
+        members, all_gaps = [], []
+        included, excluded, undecided = [], [], []
+        for chosen, truth, gaps in self.choices([term.member], term.condition, bindings, listing=True):
+            record = chosen[term.member.name]
+            all_gaps.append(gaps)
+            if truth is not FAILS:
+                amount, gaps = self.value(term.amount, chosen)
+                members.append(arithmetic.Member(truth, amount, is_anonymous=isinstance(record, Unknown)))
+                all_gaps.append(gaps)
+            if not isinstance(record, str):
+                continue
+            if truth.holds:
+                included.append(record)
+            elif truth.fails:
+                excluded.append(record)
+            else:
+                undecided.append(record)
+        gaps = all_of(all_gaps)
+        if gaps.needs:  # A member changes the result whether it goes in or out.
+            gaps = Gaps(gaps.unexamined, either_way(gaps.needs))
+        account = Account(tuple(included), tuple(excluded), tuple(undecided))
+        return arithmetic.aggregate(term.operator, members), account, gaps
+
+    # Variables
 
     def choices(
         self,
-        variables: Json,
-        condition: Json,
+        variables: Sequence[Binder],
+        condition: Condition,
         bindings: Bindings,
         negated: bool = False,
         *,
-        certain: bool = True,
         listing: bool = False,
-    ) -> Iterator[tuple[Bindings, int]]:
-        """The condition's truth for each choice of records. One that may not exist is no witness.
+        are_certain: bool = True,
+    ) -> Iterator[Choice]:
+        """Yield the condition's truth, or its opposite's, for each choice of records for the variables.
 
-        Unless the records are wanted for `listing`, those that a closing step has swept aside are skipped.
+        Every record for which the condition might hold is covered: by its name, or else by an unknown record that
+        stands for the rest. `listing` is as for `_range_of`. `are_certain` says that the records chosen so far exist.
         """
         if not variables:
-            truth = self.truth(condition, bindings, negated)
-            if not certain:
-                truth &= YES if negated else NO
-                self.undecided += [] if truth else [NOT_GIVEN]
-            yield bindings, truth
+            truth, gaps = self.truth(condition, bindings, negated)
+            if not are_certain:  # A record that may not exist can be ruled out, but it is never a witness.
+                truth = truth_of(holds=negated and truth.holds, fails=not negated and truth.fails)
+                gaps = both(gaps, LACKS_DATA) if truth is UNDECIDED else gaps
+            yield bindings, truth, gaps
             return
-        (variable, kind), rest = variables[0], variables[1:]
-        selection = self.evidence.selected(kind, self._constraints(variable, condition, bindings))
-        for part in conjuncts(condition) if self.swept and not listing else ():
-            if (pattern := self.pattern(part, variable, bindings)) and pattern in self.swept:
-                selection = {name: None for name in self.swept[pattern] if selection is None or name in selection}
-        for name in self.witnesses.get(kind, ()) if selection is None else selection:
-            sure = certain and self.evidence.certain(kind, name)
-            for chosen, truth in self.choices(rest, condition, {**bindings, variable: name}, negated, certain=sure):
-                if not self.evidence.present(kind, name) and not truth & (YES if negated else NO):
-                    self.unexamined.append(f"the record of {name}")
-                yield chosen, truth
-        if selection is None:
-            self.unexamined.append(f"which {kind} records there are")
-            yield {**bindings, **{name: UNSEEN for name, _ in variables}}, 0
-        elif not self.evidence.complete(kind):
-            yield from self.choices(rest, condition, {**bindings, variable: ANYTHING}, negated, certain=False)
+        variable, *rest = variables
+        names = self._range_of(variable, condition, bindings, listing)
+        for name in self.premises.witnesses.get(variable.kind, ()) if names is None else names:
+            is_certain = are_certain and self.evidence.is_certain(variable.kind, name)
+            inner = {**bindings, variable.name: name}
+            for chosen, truth, gaps in self.choices(rest, condition, inner, negated, are_certain=is_certain):
+                is_ruled_out = truth.holds if negated else truth.fails
+                if not is_ruled_out and not self.evidence.is_shown(variable.kind, name):
+                    gaps = both(gaps, Gaps(unexamined=f"the record of {name}"))
+                yield chosen, truth, gaps
+        if names is None:  # Nothing shows that the witnesses are all that there are.
+            unseen = {each.name: UNEXAMINED_RECORD for each in variables}
+            yield {**bindings, **unseen}, UNDECIDED, Gaps(unexamined=f"which {variable.kind} records there are")
+        elif not self.evidence.is_complete(variable.kind):
+            inner = {**bindings, variable.name: ANONYMOUS}
+            yield from self.choices(rest, condition, inner, negated, are_certain=False)
 
-    @staticmethod
-    def pattern(condition: Json, variable: str, bindings: Bindings) -> Atom | None:
-        """The statement with None for the variable, if the variable stands in it once and the rest are names."""
-        if condition[0] != "holds" or condition[2:].count(["variable", variable]) != 1:
+    def _range_of(
+        self, variable: Binder, condition: Condition, bindings: Bindings, listing: bool
+    ) -> Collection[str] | None:
+        """Return the only records of the run for which the condition could hold, or None if nothing shows which.
+
+        A selection shows it. So does a cited universal negation of a conjunct, unless a `listing` of all is wanted.
+        """
+        names = self.evidence.selected(variable.kind, self._constraints(variable.name, condition, bindings))
+        if listing or not self.premises.exceptions:
+            return names
+        for part in terms.conjuncts(condition):
+            pattern = pattern_of(part, variable.name, bindings)
+            if pattern is not None and pattern in self.premises.exceptions:
+                names = dict.fromkeys(it for it in self.premises.exceptions[pattern] if names is None or it in names)
+        return names
+
+    def _constraints(self, variable: str, condition: Condition, bindings: Bindings) -> frozenset[Constraint]:
+        """Return what the condition's conjuncts ask of a record's pure inputs. It fails where they cannot be met."""
+        record = terms.Variable(variable)
+        found = set()
+        for part in terms.conjuncts(condition):
+            if isinstance(part, terms.Comparison) and part.operator == "=":
+                left, right = part.operands
+                found.add(self._field_constraint(record, left, right, bindings))
+                found.add(self._field_constraint(record, right, left, bindings))
+            elif isinstance(part, terms.Holds):
+                found.add(self._relation_constraint(record, part, bindings))
+        return frozenset(constraint for constraint in found if constraint is not None)
+
+    def _field_constraint(
+        self, record: terms.Variable, one: Expression, other: Expression, bindings: Bindings
+    ) -> Constraint | None:
+        """Return the constraint of `one = other`, if `one` is a field of the record and `other` is known exactly."""
+        if isinstance(one, terms.Read) and one.arguments == (record,) and self.policy.is_pure_input(one.predicate):
+            outcome = self._value_from_inputs(other, bindings)
+            if not isinstance(outcome, Unknown):
+                return Constraint(Atom(one.predicate, (None,)), outcome)
+        return None
+
+    def _relation_constraint(self, record: terms.Variable, part: terms.Holds, bindings: Bindings) -> Constraint | None:
+        """Return the constraint of a relation in which the record stands once, if the rest are known exactly."""
+        is_relation = len(part.arguments) > 1 and self.policy.is_pure_input(part.predicate)
+        if not is_relation or part.arguments.count(record) != 1:
             return None
-        names = bindings | {variable: None}
-        row = [
-            names.get(t[1], UNSEEN) if t[0] == "variable" else t[1] if t[0] == "record" else UNSEEN
-            for t in condition[2:]
-        ]
-        return (condition[1], tuple(row)) if sum(not isinstance(name, str) for name in row) == 1 else None
+        position = part.arguments.index(record)
+        others = [self._value_from_inputs(argument, bindings) for argument in part.arguments if argument != record]
+        if truth_about_inexact(others) is not None:
+            return None
+        return Constraint(Atom(part.predicate, (*others[:position], None, *others[position:])), True)
 
-    def _constraints(self, variable: str, condition: Json, bindings: Bindings) -> frozenset[Constraint]:
-        """What the condition asks of the record's inputs. It fails for any record that cannot meet these."""
-        hole, marks = ["variable", variable], (len(self.unexamined), len(self.undecided))
+    def _value_from_inputs(self, expression: Expression, bindings: Bindings) -> Value:
+        """Return the expression's value if its variables are bound and it reads only pure inputs, or else unknown.
 
-        def at_hand(term: Json) -> Any:
-            ready = set(_variables(term)) <= set(bindings) and all(map(self.policy.only_input, predicates_read(term)))
-            return self.value(term, bindings) if ready else ANYTHING
-
-        found: set[Constraint] = set()
-        for form, *terms in conjuncts(condition):
-            for one, other in (terms, terms[::-1]) if form == "=" else ():
-                is_field = one[0] == "read" and one[2:] == [hole] and self.policy.only_input(one[1])
-                if is_field and not isinstance(outcome := at_hand(other), Span):
-                    found.add(((one[1], (None,)), outcome))
-            relates = form == "holds" and self.policy.only_input(terms[0]) and len(terms) > 2 and terms.count(hole) == 1
-            if relates and self._about_nothing([at_hand(term) for term in terms[1:] if term != hole]) is None:
-                found.add(((terms[0], tuple(None if term == hole else at_hand(term) for term in terms[1:])), True))
-        del self.unexamined[marks[0] :], self.undecided[marks[1] :]
-        return frozenset(found)
-
-    def value(self, expression: Json, bindings: Bindings) -> Any:
-        if expression[0] == "variable":
-            if bindings[expression[1]] is UNSEEN:
-                self.unexamined.append("which records there are")
-            return bindings[expression[1]]
-        start = len(self.undecided)
-        result = self._value(expression[0], expression[1:], bindings)
-        if not isinstance(result, Span):
-            del self.undecided[start:]
-        return result
-
-    def _value(self, form: str, terms: Json, bindings: Bindings) -> Any:
-        if form == "read":
-            return self._field(terms[0], terms[1:], bindings)
-        if form == "none" or (form in LITERALS and isinstance(terms[0], str)):
-            return read_value(terms[0], form) if terms else None
-        if form in ("now", "today"):
-            if self.now is None:
-                self.undecided.append(NOT_GIVEN)
+        Its gaps do not count here. It only picks a selection, and the condition is evaluated anew for each member.
+        """
+        for term in terms.subterms(expression):
+            if isinstance(term, terms.Variable) and term.name not in bindings:
                 return ANYTHING
-            return self.now if form == "now" else self.now.date()
-        if form == "over":
-            return self.total(terms, bindings)[0]
-        if form in arithmetic.OPERATIONS:
-            return arithmetic.apply([self.value(term, bindings) for term in terms], *arithmetic.OPERATIONS[form])
-        word, arguments = terms[0], [self.value(term, bindings) for term in terms[1:]]
-        if form == "measure":
-            return arithmetic.apply(arguments, partial(arithmetic.measure, word))
-        shift = partial(arithmetic.shift, word)
-        if calendar := self.policy.written["calendars"].get(word):
-            shift = partial(arithmetic.walk_calendar, partial(self._counts, word))
-        sign = {"after": 1, "before": -1}[form]
-        result = arithmetic.apply(arguments, lambda amount, moment: shift(sign * amount, moment))
-        from_unknowns = any(isinstance(argument, Span) for argument in arguments)
-        if calendar and calendar["lists"] and isinstance(result, Span) and not from_unknowns:
-            self.undecided.append(NOT_GIVEN)
-        return result
+            if isinstance(term, terms.Read | terms.Holds) and not self.policy.is_pure_input(term.predicate):
+                return ANYTHING
+        value, _ = self.value(expression, bindings)
+        return value
 
-    def _field(self, predicate: str, terms: Json, bindings: Bindings) -> Any:
-        start = len(self.unexamined)
-        arguments = [self.value(term, bindings) for term in terms]
-        truth = self._about_nothing(arguments)
-        if truth != 0:
-            return self.read((predicate, tuple(arguments))) if truth is None else None if truth == NO else CLASH
-        # A reference that is merely left out might lead to an unreadable atom, which has no bounds.
-        missing = len(self.unexamined) == start and all(
-            map(self.policy.only_input, predicates_read(["read", predicate, *terms]))
-        )
-        span = self.declared(predicate) if missing else self.policy.blank(predicate)
-        return Span(span.low, span.high, span.or_none or any(getattr(a, "or_none", False) for a in arguments))
 
-    def declared(self, predicate: str) -> Span:
-        """What its declaration says of an input that is not given."""
-        written = self.policy.predicates[predicate]
-        span = read_span(written.get("range", {}) if self.policy.only_input(predicate) else {}, written["type"])
-        return Span(span.low, span.high, "optional" in written)
+def pattern_of(condition: Condition, variable: str, bindings: Bindings) -> Pattern | None:
+    """Return the pattern of a statement in which the variable stands once and the rest are names, or else None."""
+    if not isinstance(condition, terms.Holds):
+        return None
+    arguments: list[Value] = []
+    for term in condition.arguments:
+        if isinstance(term, terms.Variable) and term.name == variable:
+            arguments.append(None)
+        elif isinstance(term, terms.Variable) and isinstance(bindings.get(term.name), str):
+            arguments.append(bindings[term.name])
+        elif isinstance(term, terms.Constant) and term.sort == "record":
+            arguments.append(term.value)
+        else:
+            return None
+    return Atom(condition.predicate, tuple(arguments)) if arguments.count(None) == 1 else None
 
-    def total(self, terms: Json, bindings: Bindings) -> tuple[Any, dict[str, list[str]]]:
-        """The result, and each record as in, out or undecided."""
-        operator, member, condition, amount = terms
-        members, start = [], len(self.undecided)
-        account: dict[str, list[str]] = {"in": [], "out": [], "undecided": []}
-        for chosen, truth in self.choices([member], condition, bindings, listing=True):
-            unlisted = isinstance(chosen[member[0]], Span)
-            if not unlisted:
-                account["in" if truth & YES else "out" if truth else "undecided"].append(chosen[member[0]])
-            if truth != NO:
-                members.append((truth, self.value(amount, chosen), unlisted))
-        self.undecided[start:] = either_way(self.undecided[start:])  # a member counts whether it goes in or out
-        return arithmetic.aggregate(operator, members), account
+
+def _days_not_shown(calendar: terms.Calendar) -> Gaps:
+    return Gaps(f"the days of “{calendar.name}”", (NOT_GIVEN,))

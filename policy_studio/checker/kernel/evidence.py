@@ -1,189 +1,229 @@
-"""The facts that a certificate may rest on, and the checking of its selections against them."""
+"""The facts that a certificate may rest on, and the checking of its selections against them.
+
+A lone certificate shows only the records that its steps need. So that leaving one out can hide nothing, asking for the
+facts of a record that is not shown is a rejection, and never the answer that there are none.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from typing import Any, Final, TypeAlias
+from typing import NamedTuple
 
-from policy_studio.checker.kernel.errors import Atom, Json, Rejected, require
+from policy_studio.checker.kernel.errors import Rejected, require
+from policy_studio.checker.kernel.model import DAY_LIST, NO_MARKS, Constraint, Fact, Marks, Record, Selection
 from policy_studio.checker.kernel.policy import Policy
-from policy_studio.checker.kernel.values import read_value, same
+from policy_studio.checker.kernel.terms import DATE, Atom, Predicate, filled_with, opened_at
+from policy_studio.checker.kernel.values import Outcome, Value, same
 
-_DAY_LIST: Final = "list of days"
-_MARKS: Final = ("complete", "doubtful", "unreadable")  # what is kept of a record, besides its facts
 
-# An atom, with None for the selected record, and the outcome that it has or may have.
-Constraint: TypeAlias = tuple[Atom, Any]
+class DayList(NamedTuple):
+    """The days of a list, such as the bank holidays. It says nothing of a year in which it has none."""
+
+    days: frozenset[date]
+    years: frozenset[int]
+
+    @staticmethod
+    def of(days: frozenset[date]) -> DayList:
+        return DayList(days, frozenset(day.year for day in days))
 
 
 class Evidence:
-    def __init__(self, policy: Policy, written: Json, *, whole: bool) -> None:
-        """With `whole`, these are all the records of the run, and every selection is confirmed in full."""
+    """The policy's own facts, with the records and selections that have been accepted so far."""
+
+    def __init__(self, policy: Policy, given: Iterable[str], complete: Iterable[str], *, whole: bool) -> None:
+        """The run had records of the `given` kinds, and all that there are of the `complete` ones.
+
+        With `whole`, every record of the run will be added, so that selections are confirmed in full.
+        """
         self._policy = policy
         self._whole = whole
-        self._given = set(written["given"])
-        self._complete = set(written["complete"]) - set(policy.written["open_kinds"])
-        self._records: dict[tuple[str, str], Json] = {}
-        self._stated: dict[Atom, list[Any]] = defaultdict(list)
+        self._given = set(given)
+        self._complete = set(complete) - policy.book.open_kinds
+        self._shown: dict[tuple[str, Value], Marks] = {}  # The key is a record's kind and its name.
+        self._stated: dict[Atom, list[Outcome]] = {}
+        # By kind, these are the records that are shown or referred to. A dict is a set that keeps its order.
         self._named: dict[str, dict[str, None]] = defaultdict(dict)
-        self._days = {name: set(map(date.fromisoformat, days)) for name, days in policy.written["days"].items()}
+        self._day_lists = {name: DayList.of(days) for name, days in policy.book.days.items()}
         self._selections: dict[tuple[str, frozenset[Constraint]], dict[str, None]] = {}
-        self._index: dict[Constraint, list[str]] | None = None
-        self._unsettled: dict[str, list[str]] = {}
-        for kind, names in policy.written["names"].items():
+        self._stated_to_meet: dict[Constraint, list[str]] | None = None
+        self._not_fixed: dict[Predicate, list[str]] = {}
+        for kind, names in policy.book.names.items():
             self._named[kind] = dict.fromkeys(names)
-        for fact in policy.written["facts"]:
+        for fact in policy.book.facts:
             self._add_fact(fact)
-        for record in written["records"]:
-            self.add_record(record)
-        self._years = {name: {day.year for day in days} for name, days in self._days.items()}
-        for kind, names in self._named.items() if whole else ():
-            require(all(self.shown(kind, name) for name in names), f"a {kind} that is referred to has no record")
-        for selection in written["selections"]:
-            self.add_selection(selection)
 
-    def add_record(self, record: Json) -> None:
-        kind, name = record["kind"], record["name"]
-        require(isinstance(name, str) and kind in self._given, f"the record {name} is of no kind that was given")
-        require((kind, name) not in self._records, f"the record {name} stands twice")
-        self._records[kind, name] = {mark: record[mark] for mark in _MARKS if mark in record}
-        if kind == _DAY_LIST:
-            self._days[name] |= {date.fromisoformat(fact["statement"][1]) for fact in record["facts"]}
+    # Taking in records
+
+    def add_record(self, record: Record) -> None:
+        kind, name = record.kind, record.name
+        require(kind in self._given, "the record {} is of no kind that was given", name)
+        require((kind, name) not in self._shown, "the record {} stands twice", name)
+        self._shown[kind, name] = record.marks
+        if kind == DAY_LIST:
+            self._day_lists[name] = DayList.of(self._day_lists[name].days.union(record.days))
             return
-        self._name(kind, name)
-        relations = [self._policy.predicates[predicate] for predicate in record.get("complete", ())]
-        require(
-            all(len(it["places"]) > 1 and it["type"] == "yes/no" for it in relations), "only a relation is complete"
-        )
-        for fact in record["facts"]:
-            if self._policy.plain and fact["statement"][0] not in self._policy.predicates:
-                places = [kind] * (len(fact["statement"]) - 1)
-                self._policy.admit({fact["statement"][0]: {"places": places, "type": "yes/no"}})
-            require(self._subject(self._add_fact(fact)) == (kind, name), f"a fact of {name} is about something else")
+        self._add_name(kind, name)
+        for predicate in record.marks.complete:
+            require(predicate.is_statement and len(predicate.argument_kinds) > 1, "only a relation is complete")
+        for fact in record.facts:
+            self._add_fact(fact)
+            require(_subject(fact.atom) == (kind, name), "a fact of {} is about something else", name)
 
-    def _add_fact(self, fact: Json) -> Atom:
-        atom = self._policy.atom(fact["statement"])
-        predicate = self._policy.predicates[atom[0]]
-        outcome = read_value(fact["outcome"], predicate["type"])
-        if outcome is None and "optional" not in predicate:
-            raise Rejected(f"“{atom[0]}” cannot be none")
-        if not (stated := self._stated[atom]) or not any(same(outcome, other) for other in stated):
+    def _add_fact(self, fact: Fact) -> None:
+        predicate, outcome = fact.atom.predicate, fact.outcome
+        if outcome is None and not predicate.is_optional:
+            raise Rejected(f"“{predicate}” cannot be none")
+        stated = self._stated.setdefault(fact.atom, [])
+        if not stated or not any(same(outcome, other) for other in stated):
             stated.append(outcome)
-        for kind, name in (*zip(predicate["places"], atom[1], strict=True), (predicate.get("kind"), outcome)):
-            if kind not in (None, "date") and name is not None:
-                self._name(kind, name)
-        return atom
+        for kind, argument in zip(predicate.argument_kinds, fact.atom.arguments, strict=True):
+            if isinstance(argument, str):
+                self._add_name(kind, argument)
+        if predicate.value_kind is not None and isinstance(outcome, str):
+            self._add_name(predicate.value_kind, outcome)
 
-    def _name(self, kind: str, name: str) -> None:
+    def _add_name(self, kind: str, name: str) -> None:
         if kind not in self._given and name not in self._named[kind]:
             raise Rejected(f"{name} is referred to, but no {kind} was given")
         self._named[kind][name] = None
 
-    def _subject(self, atom: Atom) -> tuple[str, Any] | None:
-        places = self._policy.predicates[atom[0]]["places"]
-        return (places[0], atom[1][0]) if places and places[0] != "date" else None
+    def require_every_record(self) -> None:
+        """Reject evidence that is said to be whole, but refers to a record that it does not hold."""
+        for kind, names in self._named.items():
+            has_all = all(self._is_at_hand(kind, name) for name in names)
+            require(has_all, f"a {kind} that is referred to has no record")
 
-    def shown(self, kind: str, name: str) -> bool:
-        """Whether all that the evidence says of this name is at hand."""
-        return kind not in self._given or (kind, name) in self._records
+    # What the records say
 
-    def exists(self, kind: str, name: Any) -> bool:
-        if kind == "date":
+    def _is_at_hand(self, kind: str, name: Value) -> bool:
+        """Return True if all that the run's evidence says of this name is here."""
+        return kind not in self._given or (kind, name) in self._shown
+
+    def exists(self, kind: str, name: Value) -> bool:
+        """Return whether there is such a record. Raise Rejected if the evidence does not tell."""
+        if kind == DATE:
             return True
-        if self.shown(kind, name) or self._whole:
+        if self._whole or self._is_at_hand(kind, name):
             return name in self._named[kind]
-        everyone = self._selections.get((kind, frozenset()))
+        everyone = self.selected(kind, frozenset())
         if everyone is None or name in everyone:
             raise Rejected(f"the record of {name} is missing from the evidence")
         return False
 
-    def present(self, kind: str, name: str) -> bool:
-        return self.shown(kind, name) and name in self._named[kind]
+    def is_shown(self, kind: str, name: str) -> bool:
+        """Return True if the record exists, and all of its facts are here."""
+        return self._is_at_hand(kind, name) and name in self._named[kind]
 
-    def certain(self, kind: str, name: str) -> bool:
-        """Whether the record is shown to exist, and to be one of its own."""
-        return self.present(kind, name) and not self._records.get((kind, name), {}).get("doubtful")
+    def is_certain(self, kind: str, name: str) -> bool:
+        """Return True if the record is shown, and is not in doubt as a record of its own."""
+        return self.is_shown(kind, name) and not self._shown.get((kind, name), NO_MARKS).is_doubtful
 
-    def complete(self, kind: str) -> bool:
-        return self._policy.plain or kind in self._complete
+    def is_complete(self, kind: str) -> bool:
+        """Return True if there are no records of the kind but those of the run."""
+        return self._policy.book.is_plain or kind in self._complete
 
-    def _record_of(self, atom: Atom) -> Json:
-        subject = self._subject(atom)
-        return self._records.get(subject, {}) if subject and self.exists(*subject) else {}
+    def stated(self, atom: Atom) -> Sequence[Outcome]:
+        """Return every outcome that a fact gives the atom. A complete relation denies the pairs that it leaves out."""
+        marks = self._marks_of(atom)
+        if atom in self._stated:
+            return self._stated[atom]
+        return [False] if atom.predicate in marks.complete else []
 
-    def stated(self, atom: Atom) -> list[Any]:
-        """Every outcome that a fact gives it. A complete relation denies the pairs that it leaves out."""
-        lists_all = atom[0] in self._record_of(atom).get("complete", ())
-        return self._stated.get(atom) or ([False] if lists_all else [])
+    def is_unreadable(self, atom: Atom) -> bool:
+        """Return True if the spreadsheet had something for the atom that could not be read."""
+        return atom.predicate.name in self._marks_of(atom).unreadable
 
-    def unreadable(self, atom: Atom) -> bool:
-        return atom[0] in self._record_of(atom).get("unreadable", ())
+    def _marks_of(self, atom: Atom) -> Marks:
+        """Return the marks of the record that holds the atom's facts. Raise Rejected if that record is missing."""
+        subject = _subject(atom)
+        if subject is None or not self.exists(*subject):
+            return NO_MARKS
+        return self._shown.get(subject, NO_MARKS)
 
-    def day_list(self, name: str) -> tuple[set[date], set[int]] | None:
-        return (self._days[name], self._years[name]) if self.shown(_DAY_LIST, name) else None
+    def day_list(self, name: str) -> DayList | None:
+        """Return the list, or None if the run may have added days to it that are not shown."""
+        return self._day_lists[name] if self._is_at_hand(DAY_LIST, name) else None
 
-    def selected(self, kind: str, where: frozenset[Constraint]) -> dict[str, None] | None:
+    # Selections
+
+    def selected(self, kind: str, where: frozenset[Constraint]) -> Collection[str] | None:
+        """Return the members of the selection with just these constraints, in order, or None if there is none."""
         return self._selections.get((kind, where))
 
-    def add_selection(self, written: Json) -> None:
-        kind, members = written["kind"], dict.fromkeys(written["members"])
-        where = frozenset(self._constraint(item) for item in written["where"])
-        require(len(members) == len(written["members"]), f"a selection of {kind} records lists one twice")
-        require(all(isinstance(name, str) for name in members), "a selection's members must be names")
+    def add_selection(self, selection: Selection) -> None:
+        """Accept a selection if, of the records that are here, its members are just those that may meet it."""
+        kind, where, members = selection.kind, selection.where, dict.fromkeys(selection.members)
+        require(len(members) == len(selection.members), f"a selection of {kind} records lists one twice")
         require((kind, where) not in self._selections, "a selection stands twice")
-        for name in self._likely(kind, where):
-            require(name in members or not self._may_meet(kind, name, where), f"a selection leaves out {name}")
+        for name in self._candidates(kind, where):
+            require(name in members or not self._may_meet(kind, name, where), "a selection leaves out {}", name)
         for name in members:
-            if self._whole or self.shown(kind, name):
+            if self._whole or self._is_at_hand(kind, name):
                 belongs = name in self._named[kind] and self._may_meet(kind, name, where)
-                require(belongs, f"a selection includes {name}, which does not belong in it")
+                require(belongs, "a selection includes {}, which does not belong in it", name)
         self._selections[kind, where] = members
 
-    def _constraint(self, written: Json) -> Constraint:
-        pattern = self._policy.pattern(written["statement"])
-        return pattern, read_value(written["outcome"], self._policy.sort(pattern[0]))
-
     def _may_meet(self, kind: str, name: str, where: frozenset[Constraint]) -> bool:
-        """An input may have any outcome that is not ruled out. Anything else is selected by its facts alone."""
-        for (predicate, arguments), outcome in where:
-            atom = predicate, tuple(name if argument is None else argument for argument in arguments)
-            hidden = arguments[0] is None and not self.shown(kind, name)  # its record is what is taken on trust
-            stated = self._stated.get(atom, []) if hidden else self.stated(atom)
-            if outcome not in stated and (hidden or len(stated) == 1 or not self._policy.only_input(predicate)):
+        """Return True if the record belongs in a selection with these constraints.
+
+        A pure input may have any outcome unless exactly one is stated. Anything else is selected by its facts alone.
+        """
+        for pattern, outcome in where:
+            atom = filled_with(pattern, name)
+            if pattern.arguments[0] is None and not self._is_at_hand(kind, name):
+                # What a record that is not shown holds is taken on trust, so only the policy's own facts count.
+                is_met = outcome in self._stated.get(atom, ())
+            else:
+                stated = self.stated(atom)
+                is_met = outcome in stated or (self._policy.is_pure_input(atom.predicate) and len(stated) != 1)
+            if not is_met:
                 return False
         return True
 
-    def _likely(self, kind: str, where: frozenset[Constraint]) -> list[str]:
-        """A short list that holds every record that may meet the constraints."""
-        if self._index is None:
-            self._index = defaultdict(list)
-            for (predicate, arguments), outcomes in self._stated.items():
-                for hole, name in enumerate(arguments):
-                    for outcome in outcomes:
-                        self._index[(predicate, (*arguments[:hole], None, *arguments[hole + 1 :])), outcome].append(
-                            name
-                        )
-        options: list[tuple[list[str], list[str]]] = []
-        for (predicate, arguments), outcome in where:
-            listed = self._index.get(((predicate, arguments), outcome), [])
-            if not self._policy.only_input(predicate):
-                options.append((listed, []))
-            elif arguments[0] is None:
-                options.append((listed, self._open_subjects(kind, predicate)))
-            elif predicate in self._record_of((predicate, arguments)).get("complete", ()):
-                options.append((listed, []))
+    def _candidates(self, kind: str, where: frozenset[Constraint]) -> Iterable[str]:
+        """Return a list that holds every record that may meet the constraints, and is short so as to save time."""
+        options: list[tuple[list[str], list[str]]] = []  # Each has those stated to meet one, and others that may.
+        for constraint in where:
+            pattern, stated_to_meet = constraint.pattern, self._index().get(constraint, [])
+            if not self._policy.is_pure_input(pattern.predicate):
+                options.append((stated_to_meet, []))
+            elif pattern.arguments[0] is None:
+                options.append((stated_to_meet, self._records_not_fixed(kind, pattern.predicate)))
+            elif pattern.predicate in self._marks_of(pattern).complete:
+                options.append((stated_to_meet, []))
         if not options:
             return list(self._named[kind])
-        listed, unsettled = min(options, key=lambda two: len(two[0]) + len(two[1]))
-        return listed + unsettled
+        stated_to_meet, others = min(options, key=lambda lists: sum(map(len, lists)))
+        return stated_to_meet + others
 
-    def _open_subjects(self, kind: str, predicate: str) -> list[str]:
-        if predicate not in self._unsettled:
-            self._unsettled[predicate] = [
+    def _index(self) -> dict[Constraint, list[str]]:
+        """Return, for each constraint, the records that a fact states to meet it. It is built once."""
+        if self._stated_to_meet is None:
+            self._stated_to_meet = defaultdict(list)
+            for atom, outcomes in self._stated.items():
+                for position, name in enumerate(atom.arguments):
+                    if isinstance(name, str):
+                        for outcome in outcomes:
+                            self._stated_to_meet[Constraint(opened_at(atom, position), outcome)].append(name)
+        return self._stated_to_meet
+
+    def _records_not_fixed(self, kind: str, predicate: Predicate) -> list[str]:
+        """Return the records whose facts may leave the outcome of one of their atoms of this pure input open."""
+        if predicate not in self._not_fixed:
+            self._not_fixed[predicate] = [
                 name
                 for name in self._named[kind]
-                if len(self._stated.get((predicate, (name,)), ())) != 1
-                and predicate not in self._records.get((kind, name), {}).get("complete", ())
+                if len(self._stated.get(Atom(predicate, (name,)), ())) != 1
+                and predicate not in self._shown.get((kind, name), NO_MARKS).complete
             ]
-        return self._unsettled[predicate]
+        return self._not_fixed[predicate]
+
+
+def _subject(atom: Atom) -> tuple[str, Value] | None:
+    """Return the kind and the name of the record that holds the atom's facts, which is its first argument."""
+    kinds = atom.predicate.argument_kinds
+    if not kinds or kinds[0] == DATE:
+        return None
+    return kinds[0], atom.arguments[0]

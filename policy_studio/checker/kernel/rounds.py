@@ -1,55 +1,76 @@
-"""The readings by which a loop finds its conflicts: what each sets aside, and when they may stop."""
+"""The readings by which a stratum finds its conflicts: what each sets aside, and when they may stop.
+
+An atom in conflict must read as unknown, so that nothing is derived from it. In a recursive stratum that is circular,
+since what is in conflict depends on what is derived. So the stratum is read several times, as an alternating fixpoint.
+Each reading sets aside, as unknown, the conflicts that the one before it found. The first sets none aside. So an
+odd-numbered reading may find too many conflicts, and an even-numbered one too few.
+
+Those readings are one round. Contested atoms must read as unknown too, so a round that finds new ones is followed by
+another, which sets them aside throughout.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
 
 from policy_studio.checker.kernel import contests
-from policy_studio.checker.kernel.completion import in_conflict, open_to_addition
-from policy_studio.checker.kernel.errors import Atom
-from policy_studio.checker.kernel.evaluator import Need
-from policy_studio.checker.kernel.priorities import Rules
+from policy_studio.checker.kernel.premises import WhyUndecided
+from policy_studio.checker.kernel.priorities import RuleEvaluator
+from policy_studio.checker.kernel.terms import Atom
+from policy_studio.checker.kernel.truth import Known, is_conflict
 
 
 class Round:
-    """Readings of the same atoms, in which the atoms that earlier rounds found contested are always set aside.
+    """It follows the readings of one round, and works out for itself what each must set aside."""
 
-    The first reading sets no conflict aside, and each later one those that the one before it found. So an
-    odd-numbered reading may find too many conflicts, and an even-numbered one too few.
-    """
-
-    def __init__(self, held: set[Atom]) -> None:
-        self.held = held
-        self.is_stable = False
-        self.swings = False  # it is stable, but a conflict rests on itself
-        self.conflicts: set[Atom] = set()  # final, once it is stable
-        self._found: list[set[Atom]] = [set()]
+    def __init__(self, contested_before: set[Atom]) -> None:
+        self.contested_before = contested_before
+        self.is_stable = False  # A further reading would change nothing.
+        self.oscillates = False  # It is stable only in that the readings repeat, since a conflict rests on itself.
+        self.conflicts: set[Atom] = set()  # These are final once it is stable.
+        self._found: list[set[Atom]] = [set()]  # These are the conflicts that each reading found, from number 1.
         self._suspects: set[Atom] = set()
         self._cleared: set[Atom] = set()
 
     @property
-    def aside(self) -> set[Atom]:
-        """The atoms that the next reading takes for unknown."""
-        return self._suspects | self.held
+    def set_aside(self) -> set[Atom]:
+        """Return the atoms that the next reading takes for unknown."""
+        return self._suspects | self.contested_before
 
-    def record(self, view: Rules, proved: dict[Atom, Any]) -> None:
+    def record(self, evaluator: RuleEvaluator, proved: Mapping[Atom, Known]) -> None:
         """Take in the next reading, which proved this much of each atom."""
-        found = {atom for atom, known in proved.items() if in_conflict(view, atom, known)}
+        number = len(self._found)
+        found = {atom for atom, known in proved.items() if is_conflict(known)}
         self._found.append(found)
-        is_even = len(self._found) % 2 == 1
-        cleared = set()
-        if is_even and view.policy.format != "1":
-            # What is proved without any conflict, and that no rule could contradict, was only caught up in another's.
-            shown = {atom for atom in self._suspects - found if proved[atom] != view.policy.blank(atom[0])}
-            cleared = {atom for atom in shown if not contests.challengers(view, atom, proved[atom])}
-        self.swings = found != self._suspects and is_even and found == self._found[-3] and not cleared
-        self.is_stable = found == self._suspects or self.swings
+        cleared: set[Atom] = set()
+        repeats = False
+        if number % 2 == 0:
+            if not evaluator.policy.is_format_1:
+                cleared = {atom for atom in self._suspects - found if _is_cleared(evaluator, atom, proved[atom])}
+            repeats = found == self._found[number - 2] and not cleared
+        self.is_stable = found == self._suspects or repeats
+        self.oscillates = found != self._suspects and repeats
         self.conflicts = found | self._suspects
         self._cleared |= cleared
         self._suspects = found - self._cleared
 
-    def contests(self, view: Rules, proved: dict[Atom, Any], *, consistent: bool) -> tuple[set[Atom], set[Need]]:
-        """Return the contested atoms, and the outcomes that await a missing fact, as the last reading has them."""
-        awaited = contests.awaiting(view, proved, self.held)
-        contested = self.held | contests.contested(view, open_to_addition(view, proved, consistent=consistent), awaited)
-        return contested, awaited.union(*map(contests.every_side, contested))
+    def why_undecided(
+        self,
+        evaluator: RuleEvaluator,
+        proved: Mapping[Atom, Known],
+        extensible: Mapping[Atom, Known],
+        turns_on: Mapping[Atom, list[Atom]],
+    ) -> WhyUndecided:
+        """Return what the last reading leaves contested or waiting. Only `extensible` atoms can be contested."""
+        why = WhyUndecided({atom: read for atom, read in turns_on.items() if atom not in self.conflicts})
+        if evaluator.policy.has_contests:
+            why.awaited = contests.awaited_outcomes(evaluator, proved, self.contested_before)
+            why.contested = self.contested_before | contests.contested_atoms(evaluator, extensible, why.awaited)
+            for atom in why.contested:
+                why.awaited.update(contests.every_outcome(atom))
+        return why
+
+
+def _is_cleared(evaluator: RuleEvaluator, atom: Atom, known: Known) -> bool:
+    """Return True if a suspect was only caught up in another's conflict: it is proved, and no rule could deny that."""
+    return known != atom.predicate.blank and not contests.challengers(evaluator, atom, known)

@@ -1,117 +1,129 @@
-"""Values as the checker reads, combines and prints them."""
+"""What can be known of a value: exactly what it is, that it is none, that it lies within bounds, or that it clashes."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from enum import IntEnum
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
-from policy_studio.checker.kernel.errors import Json, require
+_PLACES_OF_A_RECURRING_DECIMAL: Final = 15
 
-# (v, 1) is just above v, and (v, -1) just below.
-End: TypeAlias = tuple[Any, int] | None
 
-_NUMBER: Final = re.compile(r"-?[0-9]{1,110000}([./][0-9]{1,110000})?")
+class Side(IntEnum):
+    """Where a bound lies beside its value. "More than 5" starts just above 5, and "at least 5" starts at it."""
+
+    JUST_BELOW = -1
+    AT = 0
+    JUST_ABOVE = 1
+
+
+class Bound(NamedTuple):
+    """One end of an interval. Bounds compare as points on a line do: by value, and then by side."""
+
+    value: Any  # It is a number or a date, and only bounds of one sort ever meet.
+    side: Side = Side.AT
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
-    """An unknown value, which lies between these ends, or may be none."""
+class Unknown:
+    """A value that is not known exactly. It lies within whichever bounds it has, unless it may be none and is."""
 
-    low: End = None
-    high: End = None
-    or_none: bool = False
+    low: Bound | None = None
+    high: Bound | None = None
+    may_be_none: bool = False
 
 
 class Clash:
-    """Proved to be two different things."""
+    """A value that is proved to be two different things."""
 
 
-ANYTHING: Final = Span()
+# A time is a `datetime`, which is a kind of `date`. A string is text in folded case, or the name of a record.
+Exact: TypeAlias = Fraction | date | str
+# None is the policy's own "none", as when a claim has no approver. It is exact knowledge, and never means unknown.
+Value: TypeAlias = Exact | Unknown | Clash | None
+# A fact or a rule gives a statement true or false, and any other atom a value.
+Outcome: TypeAlias = bool | Value
+
+ANYTHING: Final = Unknown()
 CLASH: Final = Clash()
 
 
-def narrowed(low: End, high: End, or_none: bool) -> Any:
+def within(low: Bound | None, high: Bound | None, may_be_none: bool) -> Value:
+    """Return what is known of a value with these bounds. Bounds that meet fix it, and bounds that cross clash."""
     if low and high and low > high:
-        return None if or_none else CLASH
-    return low[0] if low and low == high and not or_none else Span(low, high, or_none)
+        return None if may_be_none else CLASH
+    if low and low == high and not may_be_none:
+        exact: Exact = low.value
+        return exact
+    return Unknown(low, high, may_be_none)
 
 
-def as_span(value: Any) -> Span:
-    return value if isinstance(value, Span) else Span((value, 0), (value, 0))
+def as_interval(value: Value) -> Unknown:
+    """Return the value's bounds. An exact value is both of its own bounds."""
+    if isinstance(value, Unknown):
+        return value
+    point = Bound(value)
+    return Unknown(point, point)
 
 
-def same(one: Any, other: Any) -> bool:
-    return bool(one == other) and (not isinstance(one, datetime) or one.utcoffset() == other.utcoffset())
+def may_be_none(value: Value) -> bool:
+    """Return True if the value is unknown, and could turn out to be none."""
+    return isinstance(value, Unknown) and value.may_be_none
 
 
-def meet(one: Any, other: Any) -> Any:
-    """What is known when both are."""
+def same(one: Outcome, other: Outcome) -> bool:
+    """Return True if two outcomes are identical. One instant at two offsets is two values, since its date may vary."""
+    if isinstance(one, datetime) and isinstance(other, datetime):
+        return one == other and one.utcoffset() == other.utcoffset()
+    return one == other
+
+
+def agree(one: Outcome, other: Outcome) -> bool:
+    """Return True if neither outcome can add a conflict to the other. An unknown value agrees with nothing."""
+    if isinstance(one, Unknown) or isinstance(other, Unknown):
+        return False
+    return one is CLASH or other is CLASH or same(one, other)
+
+
+def meet(one: Value, other: Value) -> Value:
+    """Return what is known of a value when both of these are known of it."""
     if one is CLASH or other is CLASH:
         return CLASH
-    if not isinstance(one, Span) and not isinstance(other, Span):
+    if not isinstance(one, Unknown) and not isinstance(other, Unknown):
         return one if same(one, other) else CLASH
     if one is None or other is None:
-        return None if (one or other).or_none else CLASH
-    if isinstance(one, Span) and not (one.low or one.high or isinstance(other, Span)):
-        return other
-    one, other = as_span(one), as_span(other)
-    low = max((end for end in (one.low, other.low) if end), default=None)
-    high = min((end for end in (one.high, other.high) if end), default=None)
-    return narrowed(low, high, one.or_none and other.or_none)
+        return None if may_be_none(one) or may_be_none(other) else CLASH
+    if isinstance(one, Unknown) and not (one.low or one.high) and not isinstance(other, Unknown):
+        return other  # This is the commonest case, and the lines below would give the same.
+    first, second = as_interval(one), as_interval(other)
+    low = max((bound for bound in (first.low, second.low) if bound), default=None)
+    high = min((bound for bound in (first.high, second.high) if bound), default=None)
+    return within(low, high, first.may_be_none and second.may_be_none)
 
 
-def read_value(written: Json, sort: str) -> Any:
-    if sort == "yes/no":
-        require(isinstance(written, bool), "a yes/no outcome must be true or false")
-        return written
-    if written is None:
-        return None
-    require(isinstance(written, str), "a value must be written as a string")
-    if sort == "number":
-        return _read_number(written)
-    if sort == "time":
-        moment = datetime.fromisoformat(written)
-        require(moment.tzinfo is not None, "a time has no offset")
-        return moment
-    return date.fromisoformat(written) if sort == "date" else written.casefold() if sort == "text" else written
+def answer_text(value: Exact | None) -> str:
+    """Return the value as an answer writes it."""
+    if value is None:
+        return "none"
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Fraction):
+        return _decimal_text(value)
+    return value
 
 
-@lru_cache(maxsize=1024)
-def _read_number(written: str) -> Fraction:
-    require(_NUMBER.fullmatch(written), "a number is malformed")
-    top, _, bottom = written.partition("/")
-    return Fraction(Decimal(top)) / Fraction(Decimal(bottom)) if bottom else Fraction(Decimal(top))
-
-
-def read_span(written: Json, sort: str) -> Span:
-    def end(closed: str, strict: str, tilt: int) -> End:
-        if closed in written:
-            return read_value(written[closed], sort), 0
-        return (read_value(written[strict], sort), tilt) if strict in written else None
-
-    return Span(end("at least", "more than", 1), end("at most", "less than", -1), "or none" in written)
-
-
-def read_outcome(written: Json, sort: str) -> Any:
-    if not isinstance(written, dict):
-        return read_value(written, sort)
-    return CLASH if written == {"conflict": True} else read_span(written["unknown"], sort)
-
-
-def answer_text(value: Any) -> str:
-    """A number that no decimal writes exactly is given to 15 places."""
-    if not isinstance(value, Fraction):
-        return "none" if value is None else value.isoformat() if isinstance(value, date) else str(value)
-    rest, factors = value.denominator, {2: 0, 5: 0}
-    for prime in factors:
+def _decimal_text(number: Fraction) -> str:
+    """Write a number exactly if a decimal can, and otherwise to 15 places, with halves rounded away from zero."""
+    rest, powers = number.denominator, {2: 0, 5: 0}
+    for prime in powers:
         while rest % prime == 0:
             rest //= prime
-            factors[prime] += 1
-    places = max(factors.values()) if rest == 1 else 15
-    units = int(abs(value) * 10**places + Fraction(1, 2))
-    return format(Decimal((int(value < 0 and units > 0), Decimal(units).as_tuple().digits, -places)), "f")
+            powers[prime] += 1
+    places = max(powers.values()) if rest == 1 else _PLACES_OF_A_RECURRING_DECIMAL
+    units = int(abs(number) * 10**places + Fraction(1, 2))
+    is_negative = number < 0 and units > 0
+    # A Decimal that is built from its digits is not rounded, however many there are.
+    return format(Decimal((int(is_negative), Decimal(units).as_tuple().digits, -places)), "f")
