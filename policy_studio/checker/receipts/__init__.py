@@ -1,1 +1,5 @@
-"""Checking that a log recorded a certificate: hashes, signatures, and the answer that stands for a case."""
+"""Checking that a log recorded a certificate: hashes, signatures, and the answer that stands for a case.
+
+Start at `receipt`, which reads a receipt's entries with `disclosure`. They rest on `merkle` (the log's tree),
+`checkpoint` and `ed25519` (its signatures), `entries` (its compact entries) and `cases` (which answer stands).
+"""

@@ -16,7 +16,7 @@ from typing import Final, NamedTuple, TypeAlias
 from policy_studio.checker.kernel.errors import Json
 from policy_studio.checker.receipts.entries import DecisionEntry
 
-# The details of a log's events, by kind and then by position. A receipt has only some of them.
+# These are the details of a log's events, by kind and then by position. A receipt has only some of them.
 Events: TypeAlias = Mapping[str, Mapping[int, Json]]
 Records: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -27,7 +27,7 @@ _PLAIN_SPELLING: Final = str.maketrans(string.ascii_uppercase, string.ascii_lowe
 class Case(NamedTuple):
     """Decisions with equal cases answer one question about the same records under one policy."""
 
-    scope: str | int  # the policy; or the run's position, if a record has no id of its own
+    scope: str | int  # This is the policy or, if a record has no id of its own, the run's position.
     records: Records
     question: str
 
@@ -35,10 +35,10 @@ class Case(NamedTuple):
 class Ruling(NamedTuple):
     """What stands for a case. An override is given by its position in the log."""
 
-    decision: int  # the id of the case's latest decision
-    answer: Json  # None if an erasure took the decision or the override that gave it
-    override: int | None = None  # the one that gives the answer
-    lapsed: int | None = None  # the last one, if it was made against another answer than the policy now gives
+    decision: int  # This is the id of the case's latest decision.
+    answer: Json  # It is None if an erasure took the decision or the override that gave it.
+    override: int | None = None  # This is the override that gives the answer.
+    lapsed: int | None = None  # This is the last override, if it was made against another answer than the policy's now.
 
 
 def records_of(about: Iterable[Sequence[str]]) -> Records:
@@ -83,6 +83,7 @@ class Lineage:
         return self._paths_from(version)[other] if other != version else []
 
     def _paths_from(self, version: str) -> dict[str, list[int]]:
+        """Return, for each node that the version reaches, the positions of the events on a shortest way to it."""
         paths: dict[str, list[int]] = {version: []}
         waiting = deque([version])
         while waiting:
@@ -99,9 +100,10 @@ class Scope(NamedTuple):
 
     run: int
     policy: str
-    numbered_rows: Mapping[str, int]  # by kind, how many records are named after their rows
+    numbered_rows: Mapping[str, int]  # This says, by kind, how many records are named after their rows.
 
     def case(self, question: str, about: Iterable[Sequence[str]]) -> Case:
+        """Return the case of a decision of this run."""
         records = records_of(about)
         numbered = any(is_row_name(kind, name, self.numbered_rows.get(kind, 0)) for kind, name in records)
         # One outcome is asked as `Is C1 late?` or as `Is the claim "C1" late?`, as the version and the name require.
@@ -116,10 +118,11 @@ class Cases:
     def __init__(self, events: Events) -> None:
         self.lineage = Lineage(events)
         self._ends = {end["run"]: position for position, end in events.get("run end", {}).items()}
-        self.overrides: dict[int, list[int]] = defaultdict(list)  # their positions, by the id of the decision
+        self.overrides: dict[int, list[int]] = defaultdict(list)  # These are positions, by the decision's id.
         for position, override in sorted(events.get("override", {}).items()):
             self.overrides[override["decision"]].append(position)
-        # By the id of the latest decision that an erasure left of a case: its position, and the case's latest id.
+        # The key is the id of the latest decision that an erasure left of a case. The value is the erasure's position,
+        # and the id that was the case's latest before it.
         self.unsettled = {
             left: (position, latest)
             for position, erasure in sorted(events.get("erasure", {}).items())
@@ -135,14 +138,17 @@ class Cases:
         return self._scopes[run]
 
     def _numbered_rows(self, run: int, start: Json) -> Mapping[str, int]:
-        """A format-1 run does not say which of its tables had no ids, so any of them is taken to have had none."""
+        """Return how many records of each kind the run named after their rows.
+
+        A format-1 run does not say which of its tables had no ids, so any of them is taken to have had none.
+        """
         if "numbered_rows" in start:
             return dict(start["numbered_rows"])
         if run not in self._ends:
             return dict.fromkeys(start["given"], sys.maxsize)
         rows: Counter[str] = Counter()
-        for _, holds, received, _, _ in self._events["run end"][self._ends[run]]["tables"]:
-            rows[holds] += received
+        for _, kind, rows_received, _, _ in self._events["run end"][self._ends[run]]["tables"]:
+            rows[kind] += rows_received
         return rows
 
     def case_of(self, decision: DecisionEntry) -> Case:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from hashlib import sha512
 from typing import Final, TypeAlias
 
-# Projective coordinates (X, Y, Z) of the point (X/Z, Y/Z) on -x² + y² = 1 + d·x²·y².
+# These are the projective coordinates (X, Y, Z) of the point (X/Z, Y/Z) on -x² + y² = 1 + d·x²·y².
 Point: TypeAlias = tuple[int, int, int]
 
 _PRIME: Final = 2**255 - 19
@@ -16,8 +16,9 @@ _NEUTRAL: Final = (0, 1, 1)
 _BASE: Final = (4 * pow(5, -1, _PRIME) % _PRIME).to_bytes(32, "little")
 
 
-@lru_cache(maxsize=256)  # the receipts of a batch share their checkpoints
+@lru_cache(maxsize=256)  # The receipts of a batch share their checkpoints.
 def signed_by(key: bytes, message: bytes, signature: bytes) -> bool:
+    """Return True if the signature is that of the public key's holder on the message."""
     if not is_sound_key(key) or len(signature) != 64:
         return False
     base, public, commitment = _decoded(_BASE), _decoded(key), _decoded(signature[:32])
@@ -36,6 +37,7 @@ def is_sound_key(key: bytes) -> bool:
 
 
 def _decoded(written: bytes) -> Point | None:
+    """Return the point that 32 bytes encode, as its y and whether its x is odd, or None (section 5.1.3)."""
     odd, y = divmod(int.from_bytes(written, "little"), 2**255)
     square = (y * y - 1) * pow(_D * y * y + 1, -1, _PRIME) % _PRIME
     x = pow(square, (_PRIME + 3) // 8, _PRIME)
@@ -47,7 +49,7 @@ def _decoded(written: bytes) -> Point | None:
 
 
 def _sum(one: Point, other: Point) -> Point:
-    """The addition law of this curve has no special cases, so it doubles too."""
+    """Return the sum of two points. The addition law of this curve has no special cases, so it doubles too."""
     (x1, y1, z1), (x2, y2, z2) = one, other
     zs, xs, ys = z1 * z2 % _PRIME, x1 * x2 % _PRIME, y1 * y2 % _PRIME
     twist = _D * xs * ys % _PRIME
@@ -60,6 +62,7 @@ def _sum(one: Point, other: Point) -> Point:
 
 
 def _times(count: int, point: Point) -> Point:
+    """Return a multiple of the point, by doubling and adding."""
     total: Point = _NEUTRAL
     for digit in f"{count:b}":
         total = _sum(total, total)
@@ -69,4 +72,5 @@ def _times(count: int, point: Point) -> Point:
 
 
 def _same(one: Point, other: Point) -> bool:
-    return all((one[axis] * other[2] - other[axis] * one[2]) % _PRIME == 0 for axis in (0, 1))
+    (x1, y1, z1), (x2, y2, z2) = one, other
+    return (x1 * z2 - x2 * z1) % _PRIME == 0 and (y1 * z2 - y2 * z1) % _PRIME == 0

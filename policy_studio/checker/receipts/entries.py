@@ -7,20 +7,21 @@ from typing import Final, NamedTuple
 
 from policy_studio.checker.kernel.errors import Json
 
-NO_FACT: Final = ""
+NO_FACT: Final = ""  # This fills a record's cell where no fact gives the field. A null would state that it is none.
 
 
 class DecisionEntry(NamedTuple):
-    """The payload is these, after the word "decision"."""
+    """A logged decision. Its payload is these fields, after the word "decision"."""
 
     id: int
-    run: int  # the position of the run's start
-    seconds: int  # since 1970, in UTC
+    run: int  # This is the position of the run's start.
+    seconds: int  # They are counted from 1970, in UTC.
     question: str
     answer: Json
-    proof: Json  # the position of the steps that end in its conclusion; or a working: [its record's position, line…]
-    outcome: str
-    about: Json  # [[kind, name], …]
+    # The proof is the position of the steps that end in its conclusion, or a working: [its record's position, line…].
+    proof: Json
+    outcome: str  # This is the heading that it was decided under, and is empty for a question that was asked.
+    about: Json  # These are its records, as [[kind, name], …].
 
     @property
     def has_working(self) -> bool:
@@ -36,17 +37,18 @@ def utc_text(seconds: int) -> str:
 
 
 def in_ranges(position: int, ranges: Json) -> bool:
+    """Return True if the position lies in one of the ranges, each of which is a first position and a count."""
     return any(first <= position < first + count for first, count in ranges)
 
 
 def unpacked_record(entry: Json, run: Json) -> Json:
-    """The record as a certificate shows it. Its run lists the sources, and the fields of each kind."""
-    _, kind, name, source, number, items, *extras = entry
+    """Return the record as a certificate shows it. Its run lists the sources, and the fields of each kind."""
+    _, kind, name, source, row_or_line, cells, *extras = entry
     record = {"kind": kind, "name": name}
     if source is not None:
-        record["source"] = [*run["sources"][source], number]
-    cells = zip(run["fields"][kind][: len(items)], items, strict=True)
-    facts = [{"statement": [predicate, name], "outcome": item} for predicate, item in cells if item != NO_FACT]
+        record["source"] = [*run["sources"][source], row_or_line]
+    fields = zip(run["fields"][kind][: len(cells)], cells, strict=True)
+    facts = [{"statement": [predicate, name], "outcome": cell} for predicate, cell in fields if cell != NO_FACT]
     further = extras[0] if extras else {}
     if "kind" in further or "name" in further:
         raise ValueError(f"the record {name} gives its kind or its name twice")

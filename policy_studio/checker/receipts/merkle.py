@@ -15,7 +15,7 @@ def node_hash(left: bytes, right: bytes) -> bytes:
 
 
 def includes(root: bytes, size: int, position: int, leaf: bytes, path: Sequence[bytes]) -> bool:
-    """Whether the tree of `size` leaves has this leaf at this position, counted from 0."""
+    """Return True if the path shows that the tree of `size` leaves has this leaf at this position, from 0."""
     if not 0 <= position < size:
         return False
     sides = _left_siblings(position, size - 1)
@@ -27,13 +27,15 @@ def includes(root: bytes, size: int, position: int, leaf: bytes, path: Sequence[
 
 
 def extends(root: bytes, size: int, old_root: bytes, old_size: int, proof: Sequence[bytes]) -> bool:
-    """Whether the first `old_size` leaves of the tree are the old tree."""
+    """Return True if the proof shows that the first `old_size` leaves of the tree are the old tree."""
     if not 0 < old_size < size:
         return 0 < old_size == size and old_root == root and not proof
     # The proof starts at the largest complete subtree that ends the old tree, unless that is all of it.
-    level = (old_size & -old_size).bit_length() - 1
-    hashes = [old_root, *proof] if old_size == 1 << level else list(proof)
-    sides = _left_siblings((old_size - 1) >> level, (size - 1) >> level)
+    node, last = old_size - 1, size - 1
+    while node % 2 == 1:  # A right child ends its parent's subtree too.
+        node, last = node // 2, last // 2
+    hashes = [old_root, *proof] if node == 0 else list(proof)
+    sides = _left_siblings(node, last)
     if len(hashes) != len(sides) + 1:
         return False
     old = new = hashes[0]
@@ -44,10 +46,11 @@ def extends(root: bytes, size: int, old_root: bytes, old_size: int, proof: Seque
 
 
 def _left_siblings(node: int, last: int) -> list[bool]:
-    """For each sibling on the way up from a node of a level that ends at `last`, whether it stands on the left."""
+    """Return whether each sibling stands on the left, on the way up from a node of a level that ends at `last`."""
     sides = []
     while last:
-        if node & 1 or node < last:
-            sides.append(bool(node & 1))
-        node, last = node >> 1, last >> 1
+        is_right_child = node % 2 == 1
+        if is_right_child or node < last:  # A left child that ends its level has no sibling.
+            sides.append(is_right_child)
+        node, last = node // 2, last // 2
     return sides

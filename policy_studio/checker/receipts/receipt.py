@@ -1,153 +1,130 @@
-"""Checking that a certificate is what a log recorded, from its receipt alone. The proof itself is checked apart."""
+"""Checking that a certificate is what a log recorded, from its receipt alone. The proof itself is checked apart.
+
+There are three checks, and the last two are made only if the first passes:
+
+1. *Included*: the receipt's entries are in the log that its checkpoint describes, and say what the certificate says.
+2. *Signed*: each act among them is signed by the key that it names.
+3. *Anchored*: that log continues a checkpoint that the auditor kept, so it was not rewritten since.
+"""
 
 from __future__ import annotations
 
 import json
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final
 
-from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Json, Rejected, require
 from policy_studio.checker.receipts import merkle
 from policy_studio.checker.receipts.cases import Cases
 from policy_studio.checker.receipts.checkpoint import check_checkpoint, fingerprint
-from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges, unpacked_record
+from policy_studio.checker.receipts.disclosure import Disclosure, read_hashes
+from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
 
 RECEIPT_FORMAT: Final = "2"
 NOT_ANCHORED: Final = (
     "Not anchored: without a checkpoint that you kept, a cut-off tail or a rewrite by a key's holder would not show."
 )
-_KINDS: Final = ("decision", "run", "approval", "override", "record", "selection")
-_KINDS_OF_CASE: Final = ("decision", "run", "run end", "policy", "override", "erasure")
+
+_FAULTS: Final = (Rejected, *MALFORMED, OSError)  # A time that is out of range raises OSError.
 
 
 @dataclass(frozen=True, slots=True)
 class Signed:
+    """Who did something that the log records, with which key, and when."""
+
     actor: str
     fingerprint: str
     time: str
-    text: str = ""  # what an approval means, or the reason for an override
-    answer: str | list[str] = ""  # of an override
-    decision: int = 0  # the id of the one that it overrides
+    text: str = ""  # This is what an approval means, or the reason for an override.
+    answer: str | list[str] = ""  # This is the answer that an override gives.
+    decision: int = 0  # This is the id of the decision that it overrides.
 
 
 @dataclass(frozen=True, slots=True)
 class ProvedStanding:
     """The standing answer of a decision's case, as far as its receipt shows."""
 
-    decision: int  # the id of the case's latest decision
-    time: str  # of that decision; empty if it was erased
-    same_version: bool  # whether it was made under the same version of the policy
-    answer: str | list[str] | None  # None if an erasure took it
-    override: Signed | None  # if the answer is a person's
-    lapsed: Signed | None  # if the policy's answer is no longer the one that was overridden
+    decision: int  # This is the id of the case's latest decision.
+    time: str  # This is the time of that decision, and is empty if it was erased.
+    same_version: bool  # It was made under the same version of the policy.
+    answer: str | list[str] | None  # It is None if an erasure took it.
+    override: Signed | None  # There is one if the answer is a person's.
+    lapsed: Signed | None  # There is one if the policy's answer is no longer the one that was overridden.
 
 
 @dataclass(frozen=True, slots=True)
 class ReceiptVerdict:
+    """Which of the three checks a receipt passes, and what its entries say."""
+
     problems: tuple[str, ...] = ()
     included: bool = False
     signed: bool = False
     anchored: bool = False
     anchoring: str = NOT_ANCHORED
-    # What the proved entries say:
+    # The rest is what the proved entries say.
     decision: int | None = None
     log: str = ""
     size: int = 0
     root: str = ""
     recorded: Signed | None = None
-    asked: bool = False  # its run answered questions, and not every outcome
-    typed: bool = False  # its run used a fact that a person typed
+    asked: bool = False  # Its run answered questions, and not every outcome.
+    typed: bool = False  # Its run used a fact that a person typed.
     approval: Signed | None = None
     overrides: tuple[Signed, ...] = ()
-    files: tuple[tuple[str, str], ...] = ()
-    signers: tuple[tuple[str, str], ...] = ()  # each name with its key's fingerprint
-    standing: ProvedStanding | None = None  # a format-1 receipt does not show it
+    files: tuple[tuple[str, str], ...] = ()  # Each name comes with its file's hash.
+    signers: tuple[tuple[str, str], ...] = ()  # Each name comes with its key's fingerprint.
+    standing: ProvedStanding | None = None  # A receipt of format 1 does not show it.
 
     @property
     def valid(self) -> bool:
         return not self.problems
 
 
-class _Entry(NamedTuple):
-    position: int
-    data: Json
-
-
-_Entries: TypeAlias = dict[str, list[_Entry]]  # by kind
-
-
 def check_receipt(certificate: Json, receipt: Json, checkpoint: Json | None = None) -> ReceiptVerdict:
-    """`checkpoint` is one that the auditor kept."""
-    verdict = ReceiptVerdict()
-    entries, of_case = defaultdict[str, list[_Entry]](list), defaultdict[str, list[_Entry]](list)
-
-    def inclusion() -> ReceiptVerdict:
+    """Return what the receipt shows of the certificate. `checkpoint` is one that the auditor kept."""
+    try:
         version = receipt["receipt"]
         unknown = f"its format is {version!r} and this version reads formats up to {RECEIPT_FORMAT!r}"
         require(version in ("1", RECEIPT_FORMAT), unknown)
-        for written in receipt["entries"]:
-            entry = _proved(written, receipt["checkpoint"], _KINDS)
-            entries[entry.data[0]].append(entry)
-        further = receipt["case"] if version != "1" else []
-        require(isinstance(further, list), "the entries of its case are not a list")
-        for written in further:
-            entry = _proved(written, receipt["checkpoint"], _KINDS_OF_CASE)
-            of_case[entry.data[0]].append(entry)
-        _confirm_decision(certificate, entries)
-        _confirm_evidence(certificate["evidence"], entries)
-        standing = _standing(entries, of_case) if version != "1" else None
-        return replace(_described(receipt["checkpoint"], entries), standing=standing)
-
-    verdict = _attempt(verdict, "The receipt", inclusion)
-    if verdict.included:
-        verdict = _attempt(verdict, "The receipt's signatures", lambda: _signatures(verdict, receipt, entries, of_case))
-    if verdict.included and checkpoint is not None:
-        verdict = replace(verdict, anchoring="Not anchored: the receipt does not agree with your checkpoint.")
-        verdict = _attempt(verdict, "Your checkpoint", lambda: _anchor(verdict, receipt, entries, of_case, checkpoint))
-    return verdict
+        disclosure = Disclosure(receipt)
+        _require_same_decision(certificate, disclosure)
+        _require_acts_on_decision(disclosure)
+        _require_same_evidence(certificate["evidence"], disclosure)
+        included = _describe(disclosure)
+    except _FAULTS as error:
+        return _with_problem(ReceiptVerdict(), "The receipt", error)
+    signed = _attempt(included, "The receipt's signatures", lambda: _check_signatures(included, receipt, disclosure))
+    if checkpoint is None:
+        return signed
+    unanchored = replace(signed, anchoring="Not anchored: the receipt does not agree with your checkpoint.")
+    return _attempt(unanchored, "Your checkpoint", lambda: _check_anchor(signed, receipt, disclosure, checkpoint))
 
 
 def _attempt(so_far: ReceiptVerdict, place: str, check: Callable[[], ReceiptVerdict]) -> ReceiptVerdict:
+    """Return the check's verdict or, if it fails, the verdict so far with its problem."""
     try:
         return check()
-    except Rejected as rejection:
-        problem = f"{place}: {str(rejection).removesuffix('.')}."
-    except (*MALFORMED, OSError) as error:
+    except _FAULTS as error:
+        return _with_problem(so_far, place, error)
+
+
+def _with_problem(verdict: ReceiptVerdict, place: str, error: Exception) -> ReceiptVerdict:
+    if isinstance(error, Rejected):
+        problem = f"{place}: {str(error).removesuffix('.')}."
+    else:
         problem = f"{place}: something is missing or malformed ({type(error).__name__}: {str(error)[:200]})."
-    return replace(so_far, problems=(*so_far.problems, problem))
+    return replace(verdict, problems=(*verdict.problems, problem))
 
 
-def _hashes(written: Json) -> list[bytes]:
-    hashes = [bytes.fromhex(item) for item in written]
-    require(all(len(item) == 32 for item in hashes), "a hash is not 32 bytes long")
-    return hashes
+# 1. Included
 
 
-def _proved(written: Json, head: Json, kinds: tuple[str, ...]) -> _Entry:
-    position, salt, payload = written["position"], bytes.fromhex(written["salt"]), written["payload"].encode()
-    require(type(position) is int and len(salt) == 16, "an entry's position or salt is malformed")
-    leaf, root = merkle.leaf_hash(salt, payload), bytes.fromhex(head["root"])
-    included = merkle.includes(root, head["size"], position, leaf, _hashes(written["path"]))
-    require(included, f"entry {position} is not in the log that the checkpoint describes")
-    data = load_json(payload)
-    require(data[0] in kinds, f"entry {position} is of no kind that a receipt holds")
-    return _Entry(position, data)
-
-
-def _exactly(data: Json) -> str:
-    """Python takes True for 1, and a certificate must not."""
-    return json.dumps(data, sort_keys=True)
-
-
-def _confirm_decision(certificate: Json, entries: _Entries) -> None:
-    require(len(entries["decision"]) == len(entries["run"]) == 1, "it must hold one decision and one run")
-    decision = DecisionEntry(*entries["decision"][0].data[1:])
-    start, (_, run) = entries["run"][0]
-    require(decision.run == start, "the decision belongs to another run")
+def _require_same_decision(certificate: Json, disclosure: Disclosure) -> None:
+    """Require that the certificate has the question, the answer, the policy and the setting that were logged."""
+    decision, run = disclosure.decision.entry, disclosure.run.details
+    require(decision.run == disclosure.run.position, "the decision belongs to another run")
     policy, evidence = certificate["policy"], certificate["evidence"]
     pairs = {
         "question": (certificate["question"], decision.question),
@@ -160,37 +137,70 @@ def _confirm_decision(certificate: Json, entries: _Entries) -> None:
         "kinds that were complete": (evidence["complete"], run["complete"]),
     }
     for name, (shown, logged) in pairs.items():
-        require(_exactly(shown) == _exactly(logged), f"the certificate and the log differ on the {name}")
-    require(len(entries["approval"]) <= 1, "it holds more than one approval")
-    for position, (_, approval) in entries["approval"]:
-        require(approval["policy"] == run["policy"], "the approval is of another policy")
-        require(position < start, "the approval came after the run")
-    positions = [entry.position for entry in entries["override"]]
+        require(_canonical(shown) == _canonical(logged), f"the certificate and the log differ on the {name}")
+
+
+def _require_acts_on_decision(disclosure: Disclosure) -> None:
+    """Require that the approval is of this policy and came before the run, and that overrides are of this decision."""
+    approvals, overrides = disclosure.own.events["approval"], disclosure.own.events["override"]
+    require(len(approvals) <= 1, "it holds more than one approval")
+    for approval in approvals:
+        require(approval.details["policy"] == disclosure.run.details["policy"], "the approval is of another policy")
+        require(approval.position < disclosure.run.position, "the approval came after the run")
+    positions = [override.position for override in overrides]
     require(positions == sorted(set(positions)), "its overrides are out of order")
-    for _, (_, override) in entries["override"]:
-        require(override["decision"] == decision.id, "an override is of another decision")
+    for override in overrides:
+        require(override.details["decision"] == disclosure.decision.entry.id, "an override is of another decision")
 
 
-def _confirm_evidence(evidence: Json, entries: _Entries) -> None:
-    start, (_, run) = entries["run"][0]
-    for position, _ in entries["record"]:
-        require(in_ranges(position, run["records"]), f"entry {position} is a record of another run")
-    for position, data in entries["selection"]:
-        require(data[1] == start, f"entry {position} is a selection of another run")
-    logged = {
-        "records": [unpacked_record(data, run) for _, data in entries["record"]],
-        "selections": [data[2] for _, data in entries["selection"]],
-    }
-    for part, items in logged.items():
-        shown, proved = ({_exactly(item): item for item in side} for side in (evidence[part], items))
-        for key, item in shown.items():
-            require(key in proved, f"the certificate's {_name(item)} is not the one that was logged")
-        for key, item in proved.items():
-            require(key in shown, f"the certificate leaves out the {_name(item)} that was logged")
+def _require_same_evidence(evidence: Json, disclosure: Disclosure) -> None:
+    """Require that the certificate's records and selections are just those disclosed, and that they are the run's."""
+    run, records, selections = disclosure.run, disclosure.own.records, disclosure.own.selections
+    for record in records:
+        is_of_run = in_ranges(record.position, run.details["records"])
+        require(is_of_run, f"entry {record.position} is a record of another run")
+    for selection in selections:
+        require(selection.run == run.position, f"entry {selection.position} is a selection of another run")
+    _require_same_items(evidence["records"], [unpacked_record(record.entry, run.details) for record in records])
+    _require_same_items(evidence["selections"], [selection.written for selection in selections])
+
+
+def _require_same_items(shown: Iterable[Json], logged: Iterable[Json]) -> None:
+    shown_by_text = {_canonical(item): item for item in shown}
+    logged_by_text = {_canonical(item): item for item in logged}
+    for text, item in shown_by_text.items():
+        require(text in logged_by_text, f"the certificate's {_name(item)} is not the one that was logged")
+    for text, item in logged_by_text.items():
+        require(text in shown_by_text, f"the certificate leaves out the {_name(item)} that was logged")
+
+
+def _canonical(data: Json) -> str:
+    """Return a text by which to compare data. Python's own comparison takes True for 1, and a certificate must not."""
+    return json.dumps(data, sort_keys=True)
 
 
 def _name(item: Json) -> str:
     return f"record of {item['name']}" if "name" in item else f"selection of {item['kind']} records"
+
+
+def _describe(disclosure: Disclosure) -> ReceiptVerdict:
+    """Return the verdict on a receipt whose entries are included, with what they say."""
+    decision, run, events = disclosure.decision.entry, disclosure.run.details, disclosure.own.events
+    approvals = [_signed(approval, approval["meaning"]) for _, approval in events["approval"]]
+    return ReceiptVerdict(
+        included=True,
+        standing=_standing(disclosure) if disclosure.shows_case else None,
+        decision=decision.id,
+        log=disclosure.checkpoint["log"],
+        size=disclosure.checkpoint["size"],
+        root=disclosure.checkpoint["root"],
+        recorded=replace(_signed(run), time=decision.time),
+        asked=not decision.outcome,
+        typed=bool(run.get("typed")),
+        approval=approvals[0] if approvals else None,
+        overrides=tuple(_override(override.details) for override in events["override"]),
+        files=tuple((name, digest) for name, digest in run["files"]),
+    )
 
 
 def _signed(event: Json, text: str = "") -> Signed:
@@ -201,70 +211,65 @@ def _override(event: Json) -> Signed:
     return replace(_signed(event, event["reason"]), answer=event["answer"], decision=event["decision"])
 
 
-def _events(entries: _Entries, of_case: _Entries) -> dict[str, dict[int, Json]]:
-    kinds = (kind for kind in _KINDS_OF_CASE if kind != "decision")
-    return {kind: {position: data[1] for position, data in (*entries[kind], *of_case[kind])} for kind in kinds}
-
-
-def _standing(entries: _Entries, of_case: _Entries) -> ProvedStanding:
-    """Confirm that the further decisions are of the same case, and work out what stands for it."""
-    events = _events(entries, of_case)
-    own, *others = (DecisionEntry(*data[1:]) for _, data in (*entries["decision"], *of_case["decision"]))
-    cases, by_id = Cases(events), {decision.id: decision for decision in (own, *others)}
-    for other in others:
-        require(other.run in events["run"], f"it lacks the run of decision {other.id}")
+def _standing(disclosure: Disclosure) -> ProvedStanding:
+    """Confirm that the further decisions are of the same case, and return what stands for it."""
+    runs, overrides = disclosure.events["run"], disclosure.events["override"]
+    cases, own = Cases(disclosure.events), disclosure.decision.entry
+    by_id = {own.id: own}
+    for _, other in disclosure.of_case.decisions:
+        require(other.run in runs, f"it lacks the run of decision {other.id}")
         require(cases.case_of(other) == cases.case_of(own), f"decision {other.id} is not shown to be of the same case")
+        by_id[other.id] = other
     require(cases.overrides.keys() <= by_id.keys(), "an override is of another case")
     ruling = cases.ruling([by_id[number] for number in sorted(by_id)])
-    override, lapsed = (_override(events["override"][at]) if at else None for at in (ruling.override, ruling.lapsed))
     latest = by_id.get(ruling.decision)
-    same_version = latest is not None and events["run"][latest.run]["policy"] == events["run"][own.run]["policy"]
-    return ProvedStanding(ruling.decision, latest.time if latest else "", same_version, ruling.answer, override, lapsed)
-
-
-def _described(head: Json, entries: _Entries) -> ReceiptVerdict:
-    decision, run = DecisionEntry(*entries["decision"][0].data[1:]), entries["run"][0].data[1]
-    return ReceiptVerdict(
-        included=True,
-        decision=decision.id,
-        log=head["log"],
-        size=head["size"],
-        root=head["root"],
-        recorded=replace(_signed(run), time=decision.time),
-        asked=not decision.outcome,
-        typed=bool(run.get("typed")),
-        approval=next((_signed(event, event["meaning"]) for _, (_, event) in entries["approval"]), None),
-        overrides=tuple(_override(event) for _, (_, event) in entries["override"]),
-        files=tuple((name, digest) for name, digest in run["files"]),
+    return ProvedStanding(
+        decision=ruling.decision,
+        time=latest.time if latest else "",
+        same_version=latest is not None and runs[latest.run]["policy"] == runs[own.run]["policy"],
+        answer=ruling.answer,
+        override=_override(overrides[ruling.override]) if ruling.override else None,
+        lapsed=_override(overrides[ruling.lapsed]) if ruling.lapsed else None,
     )
 
 
-def _extends(head: Json, older: Json, proof: Json) -> bool:
-    root, old_root = _hashes([head["root"], older["root"]])
-    return head["log"] == older["log"] and merkle.extends(root, head["size"], old_root, older["size"], _hashes(proof))
+# 2. Signed
 
 
-def _signatures(verdict: ReceiptVerdict, receipt: Json, entries: _Entries, of_case: _Entries) -> ReceiptVerdict:
-    """Each act is signed by the key that it names, in the checkpoint that ended its transaction."""
-    head, earlier = receipt["checkpoint"], [item["checkpoint"] for item in receipt["signatures"]]
-    for checkpoint in (*earlier, head):
+def _check_signatures(verdict: ReceiptVerdict, receipt: Json, disclosure: Disclosure) -> ReceiptVerdict:
+    """Require that each act is signed by the key that it names, in the checkpoint that ended its transaction."""
+    head = disclosure.checkpoint
+    checkpoints = [*(item["checkpoint"] for item in receipt["signatures"]), head]
+    for checkpoint in checkpoints:
         check_checkpoint(checkpoint)
     for item in receipt["signatures"]:
-        require(_extends(head, item["checkpoint"], item["consistency"]), "a checkpoint is not of the same log")
-    events, decisions = _events(entries, of_case), (*entries["decision"], *of_case["decision"])
-    acts = [(position, events["run"][DecisionEntry(*data[1:]).run]) for position, data in decisions]
-    acts += [(position, data[1]) for position, data in entries["approval"]]
-    acts += [*events["override"].items(), *events["erasure"].items()]
-    for position, event in acts:
-        signers = [(c["actor"], c["key"]) for c in (*earlier, head) if c["previous"] <= position < c["size"]]
-        require((event["actor"], event["key"]) in signers, f"entry {position} is not signed by {event['actor']}")
-    everyone = dict.fromkeys((checkpoint["actor"], fingerprint(checkpoint["key"])) for checkpoint in (*earlier, head))
+        require(_continues(head, item["checkpoint"], item["consistency"]), "a checkpoint is not of the same log")
+    # A decision is the act of whoever started its run.
+    events, decisions = disclosure.events, [disclosure.decision, *disclosure.of_case.decisions]
+    acts = [(decision.position, events["run"][decision.entry.run]) for decision in decisions]
+    acts += [*disclosure.own.events["approval"], *events["override"].items(), *events["erasure"].items()]
+    for position, act in acts:
+        signers = [(it["actor"], it["key"]) for it in checkpoints if it["previous"] <= position < it["size"]]
+        require((act["actor"], act["key"]) in signers, f"entry {position} is not signed by {act['actor']}")
+    everyone = dict.fromkeys((checkpoint["actor"], fingerprint(checkpoint["key"])) for checkpoint in checkpoints)
     return replace(verdict, signed=True, signers=tuple(everyone))
 
 
-def _anchor(verdict: ReceiptVerdict, receipt: Json, entries: _Entries, of_case: _Entries, kept: Json) -> ReceiptVerdict:
+def _continues(head: Json, older: Json, proof: Json) -> bool:
+    """Return True if the proof shows that the log of one checkpoint is that of an older one, with entries added."""
+    if head["log"] != older["log"]:
+        return False
+    root, old_root = read_hashes([head["root"], older["root"]])
+    return merkle.extends(root, head["size"], old_root, older["size"], read_hashes(proof))
+
+
+# 3. Anchored
+
+
+def _check_anchor(verdict: ReceiptVerdict, receipt: Json, disclosure: Disclosure, kept: Json) -> ReceiptVerdict:
+    """Require that the receipt's log does not contradict the kept checkpoint. Say whether that covers the decision."""
     check_checkpoint(kept)
-    head = receipt["checkpoint"]
+    head = disclosure.checkpoint
     require(kept["log"] == head["log"], "it is of another log")
     proofs = {item["checkpoint"]["size"]: item["consistency"] for item in receipt["signatures"]}
     if "anchor" in receipt:
@@ -273,9 +278,10 @@ def _anchor(verdict: ReceiptVerdict, receipt: Json, entries: _Entries, of_case: 
     if kept["size"] not in proofs:
         reason = "the receipt has no proof that links it to your checkpoint. Export it again with that checkpoint."
         return replace(verdict, anchoring=f"Not anchored: {reason}")
-    require(_extends(head, kept, proofs[kept["size"]]), "the receipt's log does not continue it, so it was rewritten")
-    if entries["decision"][0].position >= kept["size"]:
+    require(_continues(head, kept, proofs[kept["size"]]), "the receipt's log does not continue it, so it was rewritten")
+    if disclosure.decision.position >= kept["size"]:
         return replace(verdict, anchoring="Not anchored: the decision was recorded after your checkpoint.")
-    later = any(entry.position >= kept["size"] for entry in (*entries["override"], *of_case["override"]))
-    covered = f"Anchored: your checkpoint of {kept['time']} covers the decision{', but not a later override' * later}."
-    return replace(verdict, anchored=True, anchoring=covered)
+    has_later_override = any(position >= kept["size"] for position in disclosure.events["override"])
+    caveat = ", but not a later override" if has_later_override else ""
+    anchoring = f"Anchored: your checkpoint of {kept['time']} covers the decision{caveat}."
+    return replace(verdict, anchored=True, anchoring=anchoring)
