@@ -216,6 +216,21 @@ def test_unknown_kind_of_step(green):
     assert_rejected(green, 2, "is no kind of step")
 
 
+@pytest.mark.parametrize(
+    ("member", "written", "because"),
+    [("uses", "", "is no list"), ("bindings", [], "is no object"), ("witnesses", [["thing", 1]], "is no string")],
+)
+def test_member_of_a_step_with_the_wrong_type(green, member, written, because):
+    green["steps"][1][member] = written
+    assert_rejected(green, 2, because)
+
+
+def test_malformed_rule_that_no_step_uses():
+    forged = certificate(CHAIN, "Is Bob blue?")
+    forged["policy"]["rules"][1]["if"] = ["perhaps"]
+    assert_rejected(forged, None, "is no condition")
+
+
 def test_newer_format(green):
     assert_rejected(green | {"format": "3"}, None, "its format is '3'")
 

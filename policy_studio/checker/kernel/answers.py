@@ -7,7 +7,7 @@ examined.
 
 from __future__ import annotations
 
-from typing import assert_never
+from typing import Final, assert_never
 
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.errors import Rejected, describe, require
@@ -18,7 +18,7 @@ from policy_studio.checker.kernel.proof import CitedSteps, Proof
 from policy_studio.checker.kernel.truth import BOTH, HOLDS, UNDECIDED
 from policy_studio.checker.kernel.values import Clash, Unknown, answer_text
 
-_UNSETTLED_CONFLICT = "it turns on a conflict that no step settles"
+_UNSETTLED_CONFLICT: Final = "it turns on a conflict that no step settles"
 
 
 def check_answer(proof: Proof, query: Query, uses: Citations, claimed: object) -> None:

@@ -40,7 +40,7 @@ class Evidence:
         self._policy = policy
         self._whole = whole
         self._given = set(given)
-        self._complete = set(complete) - policy.book.open_kinds
+        self._complete = set(complete) - policy.book.open_kinds  # The policy's word outweighs the evidence's.
         self._shown: dict[tuple[str, Value], Marks] = {}  # The key is a record's kind and its name.
         self._stated: dict[Atom, list[Outcome]] = {}
         # By kind, these are the records that are shown or referred to. A dict is a set that keeps its order.
