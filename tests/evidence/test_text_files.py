@@ -145,6 +145,11 @@ def test_a_fact_about_a_garbled_name_is_refused(load):
     assert load(files, encoding="cp1250").cells("employee") == {"Dvořák": {"grade": 3, "country": "CZ"}}
 
 
+def test_an_ambiguous_list_of_days_asks_for_an_option(load):
+    with pytest.raises(OptionNeeded, match="--dates day-first"):
+        load({"bank holidays.csv": "date\n03/04/2026\n"})
+
+
 def test_an_accent_far_down_a_table_is_read(load):
     rows = "".join(f"E{number},Austria\n" for number in range(20_000))
     loaded = load({"employees.csv": f"employee,country\n{rows}X1,Österreich\n".encode("cp1252")})

@@ -11,7 +11,7 @@ from policy_studio.evidence.grids import Cell, Grid, is_filled
 from policy_studio.evidence.layout.body import read_body
 from policy_studio.evidence.layout.heading_rows import heading_texts
 from policy_studio.evidence.layout.shape import TableShape
-from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
+from policy_studio.evidence.model import ColumnAccount, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.record_builder import Assembly
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
@@ -45,7 +45,8 @@ def read_days(grid: Grid, name: str, reader: ColumnReader, builder: Assembly) ->
             cause = UNSPLIT.format(row.fault) if row.fault else "The row has no date."
             problems.append(DataProblem("error", cause, grid.label, row.number))
     if errors := [problem for problem in problems if problem.severity == "error"]:
-        raise InputError(f"{errors[0]} Without that row the list of {plural(name)} cannot be used.")
+        refusal = OptionNeeded if errors[0].kind == "needs option" else InputError
+        raise refusal(f"{errors[0]} Without that row the list of {plural(name)} cannot be used.")
     for row, day in zip(rows, days, strict=True):
         builder.add_fact(Fact(name, (day,), True, Source(grid.label, "row", row.number)))
     account = ColumnAccount(headings[column], name, columns.spellings[column])
