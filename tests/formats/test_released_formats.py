@@ -8,7 +8,7 @@ import pytest
 
 from policy_studio.audit.schema import LOG_FORMAT
 from policy_studio.logic.rules import FORMAT
-from tests.audit.support import EXPENSE_DATA, query
+from tests.audit.support import EXPENSE_DATA, query, rewrite
 from tests.support import command
 
 FOLDERS = sorted(folder for folder in Path(__file__).parent.iterdir() if folder.name.isdigit())
@@ -57,3 +57,15 @@ def test_the_log_can_be_added_to_and_exported(kept):
     assert command("decide", kept / "expenses.policy", "--data", EXPENSE_DATA, "--log", log).status == 0
     assert command("export", log, 7, 300, "--out", kept / "again.json", *checkpoint).status == 0
     assert command("verify", kept / "again.json", *checkpoint).status == 0
+
+
+@pytest.mark.parametrize("name", ["decisions.db", "paged.db"])
+@pytest.mark.parametrize("item", [5, 7], ids=["answer", "heading"])
+def test_a_decision_that_was_changed_and_signed_again_is_found(kept, name, item):
+    def change(entry):
+        entry[item] = "Conflict"
+
+    ((number,),) = query(kept / name, "SELECT min(decision) FROM leaves WHERE payload IS NOT NULL")
+    rewrite(kept / name, f"decision = {number}", change)
+    problems = command("verify", kept / name, "--json").json["problems"]
+    assert any(f"ecision {number}" in problem for problem in problems), problems
