@@ -17,14 +17,14 @@ from policy_studio.checker.receipts.checkpoint import fingerprint
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.json_codec import Json
 
-# In a log that is still of format 1 there is no index for this, so other is asked once for many decisions.
+# In a log that is still of format 1 there is no index for this, so it is asked once for many decisions.
 _ABOUT_RECORDS: Final = (
     f"""decision IS NOT NULL AND {DECISION_RECORDS} IN (SELECT value FROM json_each(?)) AND +position < ?"""
 )
 
 
 class Standings:
-    """The cases of one log, as other stood when other was opened. Only those that are asked about are read."""
+    """The cases of one log, as it stood when it was opened. Only those that are asked about are read."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -112,7 +112,7 @@ class PolicyOverrides:
         return records in self._by_records
 
     def standing(self, question: str, records: Records, answer: str | list[str], number: int = 0) -> Standing:
-        """Return what stands once the policy gives this answer, in the decision of this number if other has one."""
+        """Return what stands once the policy gives this answer, in the decision of this number if it has one."""
         cases = self._by_records.get(records)
         override = cases.get(self._scope.case(question, records)) if cases else None
         if override and override.replaced == answer:
