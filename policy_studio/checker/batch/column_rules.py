@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from policy_studio.checker.batch.columns import Column, each
-from policy_studio.checker.batch.page import Page, Stated
+from policy_studio.checker.batch.page import RecordPage, Stated
 from policy_studio.checker.batch.ratios import Packed, packed, read_cell, unpacked
 from policy_studio.checker.batch.single_record import Line, line_of, proved_of
 from policy_studio.checker.batch.truth_columns import Truths, side_by_side
@@ -52,7 +52,7 @@ _RowFinding: TypeAlias = tuple[Packed, Line, bool, bool]
 class PredicateJudge:
     """It applies the kernel's priorities to the columns of one predicate's rules."""
 
-    def __init__(self, page: Page, predicate: Predicate, *, may_read_contested: bool) -> None:
+    def __init__(self, page: RecordPage, predicate: Predicate, *, may_read_contested: bool) -> None:
         """`may_read_contested` says that some atom of the page that was worked out before might be contested."""
         require(predicate.argument_kinds in ((), (page.kind,)), f"“{predicate}” does not follow from the record alone")
         self._page, self._predicate = page, predicate

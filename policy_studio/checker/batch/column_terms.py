@@ -13,7 +13,7 @@ from typing import Final, TypeVar, assert_never
 
 from policy_studio.checker.batch import ratios, truth_columns
 from policy_studio.checker.batch.columns import Column, each
-from policy_studio.checker.batch.page import Page
+from policy_studio.checker.batch.page import RecordPage
 from policy_studio.checker.batch.ratios import Packed, packed, unpacked
 from policy_studio.checker.batch.truth_columns import FAILS_BYTE, Truths, byte_of
 from policy_studio.checker.kernel import arithmetic, dates, terms
@@ -31,7 +31,7 @@ _RANGES_OVER_RECORDS: Final = "a rule ranges over other records"
 class ColumnEvaluator:
     """It evaluates the terms of one rule, or of one query."""
 
-    page: Page
+    page: RecordPage
     subject: Sequence[Expression]  # These arguments stand for the row's own record.
     known_of: Callable[[Predicate], Column]  # It gives what is known of a predicate, or refuses to.
     compared: dict[Condition, Truths]  # A page's evaluators share this, since a table's rows repeat their comparisons.

@@ -37,7 +37,7 @@ _CELLS: Final = 5
 _EXTRAS: Final = 6
 
 
-class Page:
+class RecordPage:
     """Records of one kind, a row each, with the policy's facts and the run's lists of days.
 
     Without records there is one row, for what is about no record.

@@ -15,7 +15,7 @@ from policy_studio.checker.batch import truth_columns
 from policy_studio.checker.batch.column_rules import Findings, PredicateJudge, RuleColumns
 from policy_studio.checker.batch.column_terms import ColumnEvaluator
 from policy_studio.checker.batch.columns import Column, each
-from policy_studio.checker.batch.page import Page
+from policy_studio.checker.batch.page import RecordPage
 from policy_studio.checker.batch.ratios import Ratio, packed, quick_answer_text, unpacked
 from policy_studio.checker.batch.single_record import SingleRecord
 from policy_studio.checker.batch.truth_columns import FAILS_BYTE, UNDECIDED_BYTE, Truths
@@ -45,7 +45,7 @@ def check_workings(policy: Json, run: Json, records: Json, days: Json, claims: S
     reader, rules = read_policy(policy)
     with placed_at("The working"):
         require(not rules.book.is_plain, "plain sentences have no workings")
-        checker = _PageChecker(Page(reader, rules, run, records, days))
+        checker = _PageChecker(RecordPage(reader, rules, run, records, days))
         for position, (query, order, rows, lines, answers) in enumerate(claims):
             try:
                 require(len(lines) == len(order) == len(set(order)), "it has too few lines or too many")
@@ -68,7 +68,7 @@ class _Mismatch(Rejected):
 class _PageChecker:
     """It works out each predicate once for a page, and compares claims with what it finds."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: RecordPage) -> None:
         self._page, self._policy = page, page.policy
         self._findings: dict[Predicate, Findings] = {}
         self._compared: dict[Condition, Truths] = {}

@@ -16,7 +16,7 @@ from policy_studio.checker.kernel.truth import CLOSED, Known, combine, is_undeci
 Line: TypeAlias = int | list[int]
 
 
-class Finding(NamedTuple):
+class AtomFinding(NamedTuple):
     """What follows about one atom."""
 
     known: Known  # This is what a later rule reads, so it is blank for a conflict or a contest.
@@ -50,9 +50,9 @@ class SingleRecord:
     def __init__(self, background: Background, known_of: Callable[[Predicate], Known]) -> None:
         """`known_of` gives the record's value in the column of a predicate that has been worked out."""
         self._background, self._known_of = background, known_of
-        self._findings: dict[Atom, Finding] = {}
+        self._findings: dict[Atom, AtomFinding] = {}
 
-    def finding(self, atom: Atom) -> Finding:
+    def finding(self, atom: Atom) -> AtomFinding:
         if atom not in self._findings:
             stratum = self._background.policy.stratum_of(atom.predicate)
             self._settle([Atom(predicate, atom.arguments) for predicate in stratum.predicates])
@@ -76,7 +76,7 @@ class SingleRecord:
         for atom in atoms:
             is_conflict = atom in round_.conflicts
             known = atom.predicate.blank if is_conflict or atom in why.contested else proved[atom]
-            self._findings[atom] = Finding(known, line_of(evaluator, atom), is_conflict)
+            self._findings[atom] = AtomFinding(known, line_of(evaluator, atom), is_conflict)
 
     def _reading(self, atoms: list[Atom], set_aside: set[Atom]) -> tuple[RuleEvaluator, dict[Atom, Known]]:
         """Apply the rules until nothing changes. Return the evaluator that shows it, and what is proved."""

@@ -13,7 +13,7 @@ from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.errors import Rejected, describe, require
 from policy_studio.checker.kernel.evaluator import Evaluator
 from policy_studio.checker.kernel.gaps import Gaps
-from policy_studio.checker.kernel.model import Citations, Query, What, Whether, Which
+from policy_studio.checker.kernel.model import Query, StepCitations, What, Whether, Which
 from policy_studio.checker.kernel.proof import CitedSteps, Proof
 from policy_studio.checker.kernel.truth import BOTH, HOLDS, UNDECIDED
 from policy_studio.checker.kernel.values import Clash, Unknown, answer_text
@@ -21,7 +21,7 @@ from policy_studio.checker.kernel.values import Clash, Unknown, answer_text
 _UNSETTLED_CONFLICT: Final = "it turns on a conflict that no step settles"
 
 
-def check_answer(proof: Proof, query: Query, uses: Citations, claimed: object) -> None:
+def check_answer(proof: Proof, query: Query, uses: StepCitations, claimed: object) -> None:
     """Accept the claimed answer to the query, or raise Rejected."""
     premises = CitedSteps(proof, uses.steps, uses.witnesses, None)
     evaluator = Evaluator(proof.background, premises)

@@ -25,7 +25,7 @@ from policy_studio.checker.kernel.rounds import Round
 from policy_studio.checker.kernel.terms import Atom
 from policy_studio.checker.kernel.truth import (
     Known,
-    Proved,
+    ProvedOutcomes,
     Truth,
     as_value,
     combine,
@@ -110,7 +110,7 @@ def final_outcome(known: Known, *, in_conflict: bool) -> Outcome:
     """Return the outcome that a completion must claim for an atom of which this much is known."""
     if in_conflict:
         return CLASH
-    if isinstance(known, Proved):
+    if isinstance(known, ProvedOutcomes):
         return ANYTHING if is_undecided(known) else known.affirmed
     return known
 
@@ -141,7 +141,7 @@ def extensible_part(proved: Mapping[Atom, Known], *, is_only_reading: bool) -> d
     """
     extensible = {}
     for atom, known in proved.items():
-        is_closed = isinstance(known, Proved) and known.closed and not known.affirmed
+        is_closed = isinstance(known, ProvedOutcomes) and known.closed and not known.affirmed
         if not is_conflict(known) and not (is_closed and is_only_reading):
             extensible[atom] = known
     return extensible
@@ -164,7 +164,7 @@ def require_no_rule_adds(evaluator: RuleEvaluator, proved: Mapping[Atom, Known])
 
 def _does_more_follow(evaluator: RuleEvaluator, atom: Atom, known: Known) -> tuple[bool, Gaps]:
     rules = evaluator.policy.rules_about(atom.predicate)
-    if not isinstance(known, Proved):
+    if not isinstance(known, ProvedOutcomes):
         value, gaps = evaluator.concluded(atom, rules)
         return not same(meet(known, as_value(value)), known), gaps
     # A rule whose outcome is already proved can add nothing, and need not be examined.
@@ -177,7 +177,7 @@ def _does_more_follow(evaluator: RuleEvaluator, atom: Atom, known: Known) -> tup
     return False, gaps
 
 
-def _closed_world_is_pending(evaluator: RuleEvaluator, atom: Atom, known: Proved) -> bool:
+def _closed_world_is_pending(evaluator: RuleEvaluator, atom: Atom, known: ProvedOutcomes) -> bool:
     """Return True if the closed world covers the statement, and nothing has denied it yet."""
     return evaluator.policy.closed_world_covers(atom.predicate) and not (known.denied or known.closed)
 
@@ -223,7 +223,7 @@ def _pending_defaults(evaluator: RuleEvaluator, atom: Atom, known: Known) -> dic
     The closed world is None, as a number and as a rule.
     """
     defaults: dict[int | None, Rule | None] = {}
-    if not isinstance(known, Proved):
+    if not isinstance(known, ProvedOutcomes):
         return defaults
     if _closed_world_is_pending(evaluator, atom, known):
         defaults[None] = None

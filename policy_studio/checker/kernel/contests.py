@@ -18,7 +18,7 @@ from policy_studio.checker.kernel.gaps import NOT_GIVEN, Need, either_way, exami
 from policy_studio.checker.kernel.model import Rule
 from policy_studio.checker.kernel.priorities import Instance, RuleEvaluator
 from policy_studio.checker.kernel.terms import Atom
-from policy_studio.checker.kernel.truth import Known, Proved, is_undecided
+from policy_studio.checker.kernel.truth import Known, ProvedOutcomes, is_undecided
 from policy_studio.checker.kernel.values import Outcome, agree
 
 
@@ -29,7 +29,7 @@ def challengers(evaluator: RuleEvaluator, atom: Atom, known: Known) -> list[Rule
         # One rule gives its bounds, and any other could give a value outside them.
         live = _live(evaluator, atom, rules)
         return [rule for rule, _ in live] if len(live) > 1 else []
-    proved = known.affirmed if isinstance(known, Proved) else known
+    proved = known.affirmed if isinstance(known, ProvedOutcomes) else known
     others = [rule for rule in rules if rule.outcome is not proved]
     return [rule for rule, outcome in _live(evaluator, atom, others) if not agree(outcome, proved)]
 

@@ -13,7 +13,7 @@ from typing import Final, TypeAlias, assert_never
 from policy_studio.checker.kernel import arithmetic, dates, terms
 from policy_studio.checker.kernel.connectives import ALL, tally, truth_about_inexact
 from policy_studio.checker.kernel.gaps import LACKS_DATA, NO_GAPS, NOT_GIVEN, Gaps, Need, all_of, both, either_way
-from policy_studio.checker.kernel.model import Account, Constraint
+from policy_studio.checker.kernel.model import Constraint, MemberAccount
 from policy_studio.checker.kernel.premises import Background, Premises
 from policy_studio.checker.kernel.terms import Atom, Binder, Condition, Expression, Pattern
 from policy_studio.checker.kernel.truth import (
@@ -183,7 +183,7 @@ class Evaluator:
         lacks_year = isinstance(value, Unknown) and shift.unit.lists and truth_about_inexact(operands) is None
         return value, both(gaps, LACKS_DATA) if lacks_year else gaps
 
-    def aggregate(self, term: terms.Aggregate, bindings: Bindings) -> tuple[Value, Account, Gaps]:
+    def aggregate(self, term: terms.Aggregate, bindings: Bindings) -> tuple[Value, MemberAccount, Gaps]:
         """Return the aggregate's value, with the account of the records that it ranges over."""
         members, all_gaps = [], []
         included, excluded, undecided = [], [], []
@@ -205,7 +205,7 @@ class Evaluator:
         gaps = all_of(all_gaps)
         if gaps.needs:  # A member changes the result whether it goes in or out.
             gaps = Gaps(gaps.unexamined, either_way(gaps.needs))
-        account = Account(tuple(included), tuple(excluded), tuple(undecided))
+        account = MemberAccount(tuple(included), tuple(excluded), tuple(undecided))
         return arithmetic.aggregate(term.operator, members), account, gaps
 
     # Variables

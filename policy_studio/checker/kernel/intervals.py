@@ -9,7 +9,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Final
 
-from policy_studio.checker.kernel.values import ANYTHING, Bound, Side, Unknown
+from policy_studio.checker.kernel.values import ANYTHING, Bound, BoundSide, Unknown
 
 ZERO: Final = Unknown(Bound(Fraction(0)), Bound(Fraction(0)))
 
@@ -22,7 +22,7 @@ def _add(one: Bound | None, other: Bound | None) -> Bound | None:
     """Add two lower bounds or two upper ones. The sum is exclusive if either is."""
     if one is None or other is None:
         return None
-    return Bound(one.value + other.value, other.side if one.side is Side.AT else one.side)
+    return Bound(one.value + other.value, other.side if one.side is BoundSide.AT else one.side)
 
 
 def minus(one: Unknown, other: Unknown) -> Unknown:
@@ -55,7 +55,7 @@ def _scaled(interval: Unknown, factor: Fraction) -> Unknown:
     def scale(bound: Bound | None) -> Bound | None:
         if bound is None:
             return None
-        return Bound(bound.value * factor, bound.side if factor > 0 else Side(-bound.side))
+        return Bound(bound.value * factor, bound.side if factor > 0 else BoundSide(-bound.side))
 
     low, high = scale(interval.low), scale(interval.high)
     return Unknown(low, high) if factor > 0 else Unknown(high, low)

@@ -112,7 +112,7 @@ class Selection:
 # Steps. `steps.py` says when each kind is valid.
 
 
-class Citations(NamedTuple):
+class StepCitations(NamedTuple):
     """What a step, or the conclusion, rests on."""
 
     steps: tuple[int, ...]
@@ -123,7 +123,7 @@ class Citations(NamedTuple):
 class FactStep:
     """A fact states an outcome. JSON calls this kind "input"."""
 
-    uses: Citations
+    uses: StepCitations
     atom: Atom
     outcome: Outcome
 
@@ -132,7 +132,7 @@ class FactStep:
 class Application:
     """What the three kinds of step that apply a rule have in common."""
 
-    uses: Citations
+    uses: StepCitations
     atom: Atom
     outcome: Outcome
     rule: Rule
@@ -147,7 +147,7 @@ class ValueStep(Application):
     """A rule gives a value that is no aggregate."""
 
 
-class Account(NamedTuple):
+class MemberAccount(NamedTuple):
     """The records that an aggregate ranges over, in order, by the truth of its condition for each."""
 
     included: tuple[str, ...]
@@ -159,11 +159,11 @@ class Account(NamedTuple):
 class AggregateStep(Application):
     """A rule gives an aggregate. JSON calls this kind "total"."""
 
-    account: Account
+    account: MemberAccount
 
 
 @dataclass(frozen=True, slots=True)
-class Default:
+class DefaultEntry:
     """A statement with the default that it is to get: an `otherwise` rule, or the closed world if `rule` is None."""
 
     atom: Atom
@@ -175,8 +175,8 @@ class Default:
 class UnfoundedSetStep:
     """Every statement of a set gets its default. JSON calls this kind "closing"."""
 
-    uses: Citations
-    defaults: tuple[Default, ...]
+    uses: StepCitations
+    defaults: tuple[DefaultEntry, ...]
     is_circular: bool  # The defaults are assumed while the rules against them are tried.
     through: frozenset[Atom]  # These values are computed afresh under that assumption.
 
@@ -194,7 +194,7 @@ class Denial:
 class UniversalNegationStep:
     """Patterns are false of all records but some. JSON writes this kind as a "closing" whose entries have "except"."""
 
-    uses: Citations
+    uses: StepCitations
     denials: tuple[Denial, ...]
 
 
@@ -226,7 +226,7 @@ class Reading:
 class CompletionStep:
     """Nothing more follows about some atoms. JSON calls this kind "settled"."""
 
-    uses: Citations
+    uses: StepCitations
     claims: tuple[Claim, ...]
     rounds: tuple[tuple[Reading, ...], ...]
 

@@ -239,7 +239,7 @@ class Reader:
             return model.RuleStep(uses, atom, outcome, rule, bindings)
         if written["kind"] == "value":
             return model.ValueStep(uses, atom, outcome, rule, bindings)
-        account = model.Account(*(read_strings(written[side]) for side in ("in", "out", "undecided")))
+        account = model.MemberAccount(*(read_strings(written[side]) for side in ("in", "out", "undecided")))
         return model.AggregateStep(uses, atom, outcome, rule, bindings, account)
 
     def _closing(self, written: Json) -> model.UnfoundedSetStep | model.UniversalNegationStep:
@@ -251,8 +251,8 @@ class Reader:
         through = frozenset(map(self._atom, read_list(written.get("through", []))))
         return model.UnfoundedSetStep(uses, defaults, read_flag(written.get("circular", False)), through)
 
-    def _default(self, entry: Json) -> model.Default:
-        return model.Default(self._atom(entry["statement"]), self._default_rule(entry), _bindings(entry))
+    def _default(self, entry: Json) -> model.DefaultEntry:
+        return model.DefaultEntry(self._atom(entry["statement"]), self._default_rule(entry), _bindings(entry))
 
     def _denial(self, entry: Json) -> model.Denial:
         return model.Denial(self._pattern(entry["statement"]), self._default_rule(entry), read_strings(entry["except"]))
@@ -266,16 +266,16 @@ class Reader:
         return model.Claim(atom, outcome, read_flag(entry.get("contested", False)))
 
 
-def read_citations(written: Json) -> model.Citations:
+def read_citations(written: Json) -> model.StepCitations:
     """Return what a step or a conclusion rests on."""
     steps = _step_numbers(written["uses"])
     if "witnesses" not in written:
-        return model.Citations(steps, {})
+        return model.StepCitations(steps, {})
     by_kind: dict[str, list[str]] = {}
     # A record that is listed twice is one witness, or an aggregate would count it twice.
     for kind, name in dict.fromkeys(map(read_strings, read_list(written["witnesses"]))):
         by_kind.setdefault(kind, []).append(name)
-    return model.Citations(steps, {kind: tuple(names) for kind, names in by_kind.items()})
+    return model.StepCitations(steps, {kind: tuple(names) for kind, names in by_kind.items()})
 
 
 def _step_numbers(written: Json) -> tuple[int, ...]:

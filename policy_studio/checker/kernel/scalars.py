@@ -14,7 +14,7 @@ from typing import Final, TypeVar
 
 from policy_studio.checker.kernel.errors import Json, Rejected, require
 from policy_studio.checker.kernel.terms import Sort
-from policy_studio.checker.kernel.values import CLASH, Bound, Exact, Outcome, Side, Unknown
+from policy_studio.checker.kernel.values import CLASH, Bound, BoundSide, Exact, Outcome, Unknown
 
 _Word = TypeVar("_Word", bound=str)
 
@@ -111,13 +111,13 @@ def read_unknown(written: Json, sort: Sort) -> Unknown:
     """Return an unknown value with the bounds that are written."""
     bounds = read_object(written)
 
-    def bound(inclusive: str, exclusive: str, side: Side) -> Bound | None:
+    def bound(inclusive: str, exclusive: str, side: BoundSide) -> Bound | None:
         if inclusive in bounds:
             return Bound(read_exact(bounds[inclusive], sort))
         if exclusive in bounds:
             return Bound(read_exact(bounds[exclusive], sort), side)
         return None
 
-    low = bound("at least", "more than", Side.JUST_ABOVE)
-    high = bound("at most", "less than", Side.JUST_BELOW)
+    low = bound("at least", "more than", BoundSide.JUST_ABOVE)
+    high = bound("at most", "less than", BoundSide.JUST_BELOW)
     return Unknown(low, high, read_flag(bounds.get("or none", False)))

@@ -185,7 +185,7 @@ def check_completion(proof: Proof, step: model.CompletionStep) -> Settlement:
 # What the rules share
 
 
-def _premises(proof: Proof, uses: model.Citations, stratum: Stratum | None) -> tuple[CitedSteps, RuleEvaluator]:
+def _premises(proof: Proof, uses: model.StepCitations, stratum: Stratum | None) -> tuple[CitedSteps, RuleEvaluator]:
     premises = CitedSteps(proof, uses.steps, uses.witnesses, stratum)
     return premises, RuleEvaluator(proof.background, premises)
 
@@ -234,7 +234,7 @@ def _wrong_kind(rule: Rule) -> Rejected:
     return Rejected(f"it should be a step of the kind “{kind}”")
 
 
-def _require_default(evaluator: RuleEvaluator, default: model.Default) -> Known:
+def _require_default(evaluator: RuleEvaluator, default: model.DefaultEntry) -> Known:
     """Require that the policy gives the statement this default, and return what the default makes of it."""
     atom, rule = default.atom, default.rule
     if rule is None:

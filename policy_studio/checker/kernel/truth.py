@@ -38,7 +38,7 @@ def truth_of(*, holds: bool, fails: bool) -> Truth:
 
 
 @dataclass(frozen=True, slots=True)
-class Proved:
+class ProvedOutcomes:
     """What is known of a statement."""
 
     affirmed: bool = False
@@ -54,13 +54,13 @@ class Proved:
         return self.affirmed if outcome is True else self.denied
 
 
-NOTHING_PROVED: Final = Proved()
-AFFIRMED: Final = Proved(affirmed=True)
-DENIED: Final = Proved(denied=True)
-CLOSED: Final = Proved(closed=True)
+NOTHING_PROVED: Final = ProvedOutcomes()
+AFFIRMED: Final = ProvedOutcomes(affirmed=True)
+DENIED: Final = ProvedOutcomes(denied=True)
+CLOSED: Final = ProvedOutcomes(closed=True)
 
-# What is known of an atom is `Proved` if it is a statement, and otherwise a value.
-Known: TypeAlias = Proved | Value
+# What is known of an atom is `ProvedOutcomes` if it is a statement, and otherwise a value.
+Known: TypeAlias = ProvedOutcomes | Value
 
 
 def known_from(outcome: Outcome) -> Known:
@@ -74,34 +74,34 @@ def combine(one: Known, other: Known) -> Known:
     """Return what is known of an atom when both of these are known of it."""
     if one is NOTHING_PROVED:
         return other
-    if isinstance(one, Proved) and isinstance(other, Proved):
-        return Proved(one.affirmed or other.affirmed, one.denied or other.denied, one.closed or other.closed)
+    if isinstance(one, ProvedOutcomes) and isinstance(other, ProvedOutcomes):
+        return ProvedOutcomes(one.affirmed or other.affirmed, one.denied or other.denied, one.closed or other.closed)
     return meet(as_value(one), as_value(other))
 
 
 def as_value(known: Known) -> Value:
     """Return what is known of an atom that is no statement."""
-    if isinstance(known, Proved):
+    if isinstance(known, ProvedOutcomes):
         raise TypeError("a statement stands where a value belongs")
     return known
 
 
-def as_proved(known: Known) -> Proved:
+def as_proved(known: Known) -> ProvedOutcomes:
     """Return what is known of an atom that is a statement."""
-    if not isinstance(known, Proved):
+    if not isinstance(known, ProvedOutcomes):
         raise TypeError("a value stands where a statement belongs")
     return known
 
 
 def is_undecided(known: Known) -> bool:
     """Return True for a statement of which nothing is proved, and for a value of which at most bounds are."""
-    if isinstance(known, Proved):
+    if isinstance(known, ProvedOutcomes):
         return not (known.affirmed or known.denied or known.closed)
     return isinstance(known, Unknown)
 
 
 def is_conflict(known: Known) -> bool:
     """Return True for a statement that is both affirmed and denied, and for a value that clashes."""
-    if isinstance(known, Proved):
+    if isinstance(known, ProvedOutcomes):
         return known.affirmed and known.denied
     return known is CLASH

@@ -12,7 +12,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 _PLACES_OF_A_RECURRING_DECIMAL: Final = 15
 
 
-class Side(IntEnum):
+class BoundSide(IntEnum):
     """Where a bound lies beside its value. "More than 5" starts just above 5, and "at least 5" starts at it."""
 
     JUST_BELOW = -1
@@ -24,7 +24,7 @@ class Bound(NamedTuple):
     """One end of an interval. Bounds compare as points on a line do: by value, and then by side."""
 
     value: Any  # It is a number or a date, and only bounds of one sort ever meet.
-    side: Side = Side.AT
+    side: BoundSide = BoundSide.AT
 
 
 @dataclass(frozen=True, slots=True)

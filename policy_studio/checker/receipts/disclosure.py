@@ -17,25 +17,25 @@ _OWN_KINDS: Final = ("decision", "run", "approval", "override", "record", "selec
 _KINDS_OF_CASE: Final = ("decision", "run", "run end", "policy", "override", "erasure")
 
 
-class LoggedEvent(NamedTuple):
+class DisclosedEvent(NamedTuple):
     """An entry that is an object of named details, such as the start of a run, an approval or an override."""
 
     position: int
     details: Json
 
 
-class LoggedDecision(NamedTuple):
+class DisclosedDecision(NamedTuple):
     position: int
     entry: DecisionEntry
 
 
-class LoggedSelection(NamedTuple):
+class DisclosedSelection(NamedTuple):
     position: int
     run: int  # This is the position of its run's start.
     written: Json
 
 
-class LoggedRecord(NamedTuple):
+class DisclosedRecord(NamedTuple):
     position: int
     entry: Json  # `unpacked_record` reads it.
 
@@ -44,22 +44,22 @@ class ProvedEntries:
     """Some entries of a log, by kind, in the order in which the receipt has them."""
 
     def __init__(self, written: Json, checkpoint: Json, kinds: Sequence[str]) -> None:
-        self.decisions: list[LoggedDecision] = []
-        self.records: list[LoggedRecord] = []
-        self.selections: list[LoggedSelection] = []
-        self.events: dict[str, list[LoggedEvent]] = defaultdict(list)
+        self.decisions: list[DisclosedDecision] = []
+        self.records: list[DisclosedRecord] = []
+        self.selections: list[DisclosedSelection] = []
+        self.events: dict[str, list[DisclosedEvent]] = defaultdict(list)
         for item in written:
             position, payload = _proved_payload(item, checkpoint)
             kind, *fields = payload
             require(kind in kinds, f"entry {position} is of no kind that a receipt holds")
             if kind == "decision":
-                self.decisions.append(LoggedDecision(position, DecisionEntry(*fields)))
+                self.decisions.append(DisclosedDecision(position, DecisionEntry(*fields)))
             elif kind == "record":
-                self.records.append(LoggedRecord(position, payload))
+                self.records.append(DisclosedRecord(position, payload))
             elif kind == "selection":
-                self.selections.append(LoggedSelection(position, *fields))
+                self.selections.append(DisclosedSelection(position, *fields))
             else:
-                self.events[kind].append(LoggedEvent(position, *fields))
+                self.events[kind].append(DisclosedEvent(position, *fields))
 
 
 class Disclosure:
