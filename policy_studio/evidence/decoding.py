@@ -1,7 +1,7 @@
 """Finding the encoding of a text file, for tables, files of facts and policies alike.
 
 UTF-8 is our own encoding, and is taken as it is. Any other file is left to chardet, which read more short Western and
-Eastern files than charset-normalizer or chardetng did. It is still wrong on about one short file in seven, so whoever
+Eastern files than charset-normalizer or chardetng did. It can still be wrong on a short file, so whoever
 uses a guess must tell the user of it.
 """
 
@@ -19,6 +19,10 @@ LEGACY_ENCODINGS: Final = (
 )  # fmt: skip
 # A file in one of these shows it by a byte-order mark, or by its zero bytes.
 _EVIDENT: Final = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# The Baltic and Thai code pages would too often be taken for a short Western file's, so they must be named.
+_CANDIDATES: Final = ("ascii", "utf-8", *_EVIDENT, *(it for it in LEGACY_ENCODINGS if it not in ("cp1257", "cp874")))
+# A policy is in English, so its data is most likely from a Western Windows. That settles a near tie.
+_PRIOR: Final = {"cp1252": 1.25}
 _SAMPLE_BYTES: Final = 100_000
 _BLOCK_BYTES: Final = 1 << 20
 
@@ -41,8 +45,9 @@ def find_encoding(open_file: Opener, chosen: str = "") -> FoundEncoding:
         return FoundEncoding("utf-8-sig")
     import chardet  # Loading its models takes a fifth of a second, which most runs are spared.
 
-    candidates = ("ascii", "utf-8", *_EVIDENT, *LEGACY_ENCODINGS)
-    name = chardet.detect(foreign_lines(open_file), include_encodings=candidates, compat_names=False)["encoding"]
+    sample = foreign_lines(open_file)
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False)
+    name = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"] or "", 1))["encoding"]
     if name in _EVIDENT:
         return FoundEncoding(name)
     if chosen:
@@ -62,11 +67,11 @@ def is_encoded_in(open_file: Opener, encoding: str) -> bool:
 
 
 def foreign_lines(open_file: Opener) -> bytes:
-    """Return a sample of the lines that are not plain ASCII, since a large table may have its first accent far down."""
+    """Return the first line and a sample of those that are not ASCII, since the first accent may be far down."""
     sample = ""
     # Latin-1 gives one character for each byte, which lets the lines be split at any sort of line end.
     with io.TextIOWrapper(open_file(), "latin-1", newline="") as file:
         while len(sample) < _SAMPLE_BYTES and (line := file.readline(_SAMPLE_BYTES)):
-            if not line.isascii() or "\0" in line:
+            if not sample or not line.isascii() or "\0" in line:
                 sample += line
     return sample.encode("latin-1")

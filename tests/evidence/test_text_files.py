@@ -273,3 +273,9 @@ def test_an_unusable_file_is_refused_with_its_cause(load, name, content, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         load({name: content})
     assert name in str(refusal.value)
+
+
+@pytest.mark.parametrize("text", ["£75", "£1,200.50", "Hélène", "Genève", "España", "Noël", "Chloé £30"])
+def test_a_short_western_file_is_read_as_western(load, text):
+    loaded = load({"employees.csv": f'employee,country\r\nE1,"{text}"\r\n'.encode("cp1252")})
+    assert loaded.cells("employee") == {"E1": {"country": text}}
