@@ -12,14 +12,14 @@ from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
 from policy_studio.evidence.layout.heading_rows import heading_texts
-from policy_studio.evidence.layout.headings import Header, HeaderFinder
+from policy_studio.evidence.layout.headings import TableHeader, HeaderFinder
 from policy_studio.evidence.model import Data, DataFile, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.sources import Sources
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.rules import DATE_KIND, Predicate
 
 _MOST_PROBLEMS: Final = 10_000
 _MOST_QUESTIONS: Final = 500
@@ -144,7 +144,7 @@ def _table(schema: Schema, grid: Grid, stem: str, options: ReadingOptions, accou
     return TableSurvey(grid.label, shown, account, tuple(columns), (*fields, RECORD_NAME, IGNORED) if holds else ())
 
 
-def _header(schema: Schema, grid: Grid, options: ReadingOptions, holds: str) -> Header | None:
+def _header(schema: Schema, grid: Grid, options: ReadingOptions, holds: str) -> TableHeader | None:
     """Return the headings as they are read, if the table holds a kind and has headings that fit it."""
     try:
         return HeaderFinder(schema, options).of_kind(grid, holds) if holds in schema.kinds else None
@@ -174,7 +174,7 @@ def _settings(field: Predicate | None, holds: str) -> tuple[str, ...]:
     """Return the names of the settings that bear on a column which holds this."""
     wanted = field.type if field else None
     if wanted is None:
-        return ("dates",) if holds == DATE_PLACE else ()
+        return ("dates",) if holds == DATE_KIND else ()
     if wanted.base == "number":
         return ("decimal", "percent") if wanted.percent else ("decimal",)
     return ("dates",) if wanted.base in ("date", "time") else ()

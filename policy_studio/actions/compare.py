@@ -15,8 +15,8 @@ from policy_studio.analysis.results import (
     DEFAULT_SECONDS,
     Cause,
     Change,
-    Check,
-    Comparison,
+    SolverCheck,
+    VersionComparison,
     Difference,
     Group,
 )
@@ -26,9 +26,9 @@ from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import What, Which
 from policy_studio.logic.terms import Read
 from policy_studio.logic.values import Type, exact_number
-from policy_studio.runs.compare.changes import Flip
-from policy_studio.runs.compare.on_data import flips_in_data
-from policy_studio.runs.compare.on_log import flips_in_log
+from policy_studio.runs.compare.changes import ChangedDecision
+from policy_studio.runs.compare.on_data import changes_in_data
+from policy_studio.runs.compare.on_log import changes_in_log
 from policy_studio.runs.questions import outcome_name
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
@@ -46,7 +46,7 @@ def compare(
     seconds: float = DEFAULT_SECONDS,
     progress: Progress | None = None,
     executor: Executor = THIS_PROCESS,
-) -> Comparison:
+) -> VersionComparison:
     """Compare two versions of a policy, or their texts, on the data or the log and over all possible cases.
 
     With a log, `data` corrects the evidence that the log holds.
@@ -56,9 +56,9 @@ def compare(
     old, new = as_policy(old), as_policy(new)
     report = progress or (lambda done, total: None)
     if log:
-        tally = flips_in_log(old, new, log, data, as_of, executor, report)
+        tally = changes_in_log(old, new, log, data, as_of, executor, report)
     else:
-        tally = flips_in_data(old, new, data, as_of, executor, report)
+        tally = changes_in_data(old, new, data, as_of, executor, report)
     changed = [_change(flip, new) for flip in tally.flips]
     changed.sort(key=lambda change: change.decision or 0)
 
@@ -66,12 +66,12 @@ def compare(
     if changed and not log and not differences:
         checks = [_refuted(check) for check in checks]
     verdict = _verdict(differences, checks)
-    return Comparison(
+    return VersionComparison(
         tally.compared, tuple(changed), _groups(changed), tuple(differences), tuple(checks), verdict, tally.warnings
     )
 
 
-def _change(flip: Flip, policy: Policy) -> Change:
+def _change(flip: ChangedDecision, policy: Policy) -> Change:
     assert flip.cause
     # A text may look like a list, so the question settles it. No outcome is a list.
     lists_names = not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
@@ -106,7 +106,7 @@ def _sort_of(answer: str) -> str:
     return "a list" if answer.startswith("[") else answer
 
 
-def _refuted(check: Check) -> Check:
+def _refuted(check: SolverCheck) -> SolverCheck:
     """Weaken a proof of equivalence that the data contradicts.
 
     The data can hold what the solver's cases do not, such as a table that is not complete.
@@ -116,7 +116,7 @@ def _refuted(check: Check) -> Check:
     return replace(check, status="proved within limits", detail="proved, for complete tables without bad rows")
 
 
-def _verdict(differences: Sequence[Difference], checks: Sequence[Check]) -> str:
+def _verdict(differences: Sequence[Difference], checks: Sequence[SolverCheck]) -> str:
     """Return the sentence that says whether the versions are equivalent."""
     if fully := [f"“{each.outcome}”" for each in differences if each.fully_known]:
         return f"The versions differ on {listed(fully, most=5)}."

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from policy_studio.actions.notice_drafts import NoticeDraft
 from policy_studio.analysis.advice.advice import Advice
-from policy_studio.analysis.advice.notice_text import Additions, Teller
+from policy_studio.analysis.advice.notice_text import Additions, NoticeWriter
 from policy_studio.language.printer import value_text
 from policy_studio.logic.json_codec import text_hash
 from policy_studio.logic.rules import Question
 from policy_studio.reasoner.session import Session
-from policy_studio.reports.notice import Notice, PersonsAnswer, notice_page
+from policy_studio.reports.notice import DecisionNotice, PersonsAnswer, notice_page
 from policy_studio.reports.phrases import title_of
 
 
@@ -31,10 +31,10 @@ class NoticeCase:
     def draft(self, additions: Additions) -> NoticeDraft:
         """Return the finished page, with the warnings that the officer should read before sending it."""
         session, text = self.session, self.session.book.text
-        teller = Teller(session, self.question, additions)
+        teller = NoticeWriter(session, self.question, additions)
         content = teller.tell(advice := self.advice())
         as_of = f", as of {value_text(session.now, None)}" if session.now else ""
-        notice = Notice(
+        notice = DecisionNotice(
             policy=title_of(text),
             source=self.source,
             reference=f"Policy version {text_hash(text)[:12]}{as_of}",

@@ -19,7 +19,7 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Rule
-from policy_studio.reports.spreadsheet import Sheet, write_sheets
+from policy_studio.reports.spreadsheet import OutputSheet, write_sheets
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +155,7 @@ class Review:
             rows.append((str(each.row), each.question, each.given, each.cited, answer, *verdicts))
         headings = ("row", "question", "answer", "cited", "policy's answer", "right", "valid reasons", "comment")
         write_sheets(
-            path, [Sheet("Review", headings, rows), Sheet("Rates", ["summary"], [[s] for s in self.summary()])]
+            path, [OutputSheet("Review", headings, rows), OutputSheet("Rates", ["summary"], [[s] for s in self.summary()])]
         )
 
 

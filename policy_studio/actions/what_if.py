@@ -15,16 +15,16 @@ from policy_studio.evidence.grids import Fault, Grid
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.evidence.names import shown, tidy
 from policy_studio.evidence.options import POINT, ReadingOptions
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import column_name
 from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.datetimes import Zone
 from policy_studio.language.printer import English, capitalised, name_text, sentence, value_text
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook, Whether
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook, Whether
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import Text, Type, Value
 
@@ -129,7 +129,7 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
     if not typed:
         return data
     book, evidence = policy.read.book, data.evidence
-    added, notes = Assembly(book), []
+    added, notes = RecordBuilder(book), []
     for fact in {fact.atom: fact for fact in typed}.values():
         stated = Fact(*fact.atom, _still_meant(book, evidence, fact), Source(actor, "typed", 0))
         added.add_fact(stated)
@@ -183,7 +183,7 @@ def _value(book: Rulebook, evidence: Evidence, atom: Atom, text: str) -> Value:
     if stated := next((fact for fact in book.facts if _atom_of(fact) == atom), None):
         raise InputError(f"The policy itself states this, at line {stated.source.number}. Change it there.")
     for kind, name in zip(predicate.argument_kinds, arguments, strict=True):
-        if kind != DATE_PLACE and not book.plain:
+        if kind != DATE_KIND and not book.plain:
             _check_listed(book, evidence, kind, str(name))
     value = read_typed(book, predicate, text.strip())
     if value is not None and predicate.type and predicate.type.base == "record":
@@ -231,7 +231,7 @@ def _blank(book: Rulebook, atom: Atom) -> Blank:
     predicate, english = book.predicates[key], English(book.predicates)
     if predicate.type:
         return Blank(atom, f"{capitalised(english.atom(atom))}?", _hint(predicate), choices_for(predicate))
-    statement = Statement(key, tuple(map(Constant, arguments, map(place_type, predicate.argument_kinds))))
+    statement = Statement(key, tuple(map(Constant, arguments, map(argument_type, predicate.argument_kinds))))
     return Blank(atom, english.question(Whether(statement)), "", choices_for(predicate))
 
 

@@ -9,7 +9,7 @@ from policy_studio.analysis.conflicts import find_conflicts
 from policy_studio.analysis.dead_rules import DeadRuleCheck
 from policy_studio.analysis.gaps import GapCheck
 from policy_studio.analysis.guarantees import GuaranteeCheck
-from policy_studio.analysis.results import Analysis, Check, Finding
+from policy_studio.analysis.results import Analysis, SolverCheck, PolicyFault
 from policy_studio.analysis.searching import Searcher
 from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.compiler import ReadPolicy
@@ -33,7 +33,7 @@ def analyse(policy: ReadPolicy, records: int | None, seconds: float, progress: P
     ]
     topics += [Topic.of(outcome) for outcome in book.outcomes if isinstance(outcome.query, Whether)]
 
-    tasks: list[Callable[[], tuple[list[Finding], Check]]] = [
+    tasks: list[Callable[[], tuple[list[PolicyFault], SolverCheck]]] = [
         GuaranteeCheck(searcher, each).find for each in book.guarantees
     ]
     tasks += [

@@ -30,14 +30,14 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     parts_of,
     predicates_in,
 )
 from policy_studio.logic.values import CLASH, Text, Type, Unknown
-from policy_studio.reasoner.model import Run
-from policy_studio.reasoner.semantics.trace import Bindings, Trial, Verdict
+from policy_studio.reasoner.model import Model
+from policy_studio.reasoner.semantics.trace import Bindings, Trial, Judgment
 from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 
@@ -56,7 +56,7 @@ class Side(NamedTuple):
     format: str = FORMAT  # A logged version keeps the meaning that it had.
 
 
-class Flips(NamedTuple):
+class ChangedDecisions(NamedTuple):
     """Some questions whose answers differ between two sides."""
 
     old: Side
@@ -64,7 +64,7 @@ class Flips(NamedTuple):
     questions: Sequence[str]
 
 
-def causes_of(changed: Flips) -> list[Cause]:
+def causes_of(changed: ChangedDecisions) -> list[Cause]:
     """Return the cause of each changed decision. This is one piece of a comparison, for any process to work on."""
     sides = changed.old, changed.new
     old, new = (Version(read_policy(side.text, offsets=side.offsets, format=side.format)) for side in sides)
@@ -210,7 +210,7 @@ class Blame:
         match term:
             case Some():
                 yield from self._from_choices((term.variable,), term.condition, parts_of(term), bindings)
-            case Total():
+            case Aggregate():
                 yield from self._from_choices((term.member,), term.condition, parts_of(term), bindings)
             case Not():
                 yield from self._from_term(term.condition, bindings, surely=surely)
@@ -243,13 +243,13 @@ class Blame:
         match term:
             case Statement() | Comparison() | Not() | AtLeast() | Some():
                 return old.truth(term, bindings) != new.truth(term, bindings)
-            case Variable() | Constant() | Read() | Operation() | Total():
+            case Variable() | Constant() | Read() | Operation() | Aggregate():
                 return _mark(old.value(term, bindings)) != _mark(new.value(term, bindings))
             case _:
                 assert_never(term)
 
 
-def _facts_mark(run: Run, atom: Atom) -> str:
+def _facts_mark(run: Model, atom: Atom) -> str:
     """Return a text that is equal for two runs only if their facts say the same of the atom."""
     return repr((sorted(run.facts.stated(atom), key=repr), run.facts.unreadable(atom)))
 
@@ -263,7 +263,7 @@ def _sort(value_type: Type | None) -> str:
     return value_type.base if value_type else ""
 
 
-def _exists(run: Run, kind: str, name: Any) -> bool:
+def _exists(run: Model, kind: str, name: Any) -> bool:
     return not run.facts.complete(kind) if isinstance(name, Unknown) else run.facts.exists(kind, name)
 
 
@@ -271,7 +271,7 @@ def _records_edit(kind: str) -> Edit:
     return Edit(note=f"Which {plural(kind)} there are")
 
 
-def _given(verdict: Verdict, rule: Rule | None) -> set[str]:
+def _given(verdict: Judgment, rule: Rule | None) -> set[str]:
     """Return the outcomes with which the rule was applied."""
     return {_mark(instance.outcome) for instance in verdict.applied if instance.rule is rule}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import Check, Finding, Sentence
+from policy_studio.analysis.results import SolverCheck, PolicyFault, PolicySentence
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import (
@@ -34,7 +34,7 @@ _FACT: Final = 0  # This stands for a fact where a rule's number would be.
 _DEONTIC_CLASH: Final = ()  # This stands for a deontic clash where a pair of rule numbers would be.
 
 
-def find_conflicts(searcher: Searcher, key: str) -> tuple[list[Finding], Check]:
+def find_conflicts(searcher: Searcher, key: str) -> tuple[list[PolicyFault], SolverCheck]:
     """Return the conflicts about one predicate, each pair of rules once, and how far the search reached."""
     return _Conflicts(searcher, key).find()
 
@@ -46,8 +46,8 @@ class _Conflicts:
         self._predicate = self._version.book.predicates[key]
         self._reported: set[tuple[int, ...]] = set()
 
-    def find(self) -> tuple[list[Finding], Check]:
-        key, places, findings = self._predicate.key, self._predicate.argument_kinds, list[Finding]()
+    def find(self) -> tuple[list[PolicyFault], SolverCheck]:
+        key, places, findings = self._predicate.key, self._predicate.argument_kinds, list[PolicyFault]()
         result = self._searcher.search(Goal([key], places, self._any, self._confirm, wants_case=False))
         if result.status == "found":
             while len(findings) < _MOST_FOR_A_PREDICATE:
@@ -97,7 +97,7 @@ class _Conflicts:
 
     def _confirm(
         self, counterexample: Counterexample, subject: tuple[Value, ...], pair: Any
-    ) -> tuple[Finding, Any] | None:
+    ) -> tuple[PolicyFault, Any] | None:
         """Return the finding and its pair of rule numbers, or None if the reasoner finds no conflict in the case."""
         version, atom = self._version, (self._predicate.key, subject)
         if counterexample.answer(version, query := version.query(atom)).kind != "Conflict":
@@ -112,9 +112,9 @@ class _Conflicts:
         message = sentence(f"there is a conflict over {name}: {listed(claims, most=4)}")
         sentences = tuple(sorted({source for source, _ in sides if source}, key=lambda source: source.line))
         case = counterexample.case(version, f"a conflict over {name}", query)
-        return Finding("conflict", message, sentences, case, "Conflict"), pair
+        return PolicyFault("conflict", message, sentences, case, "Conflict"), pair
 
-    def _sides(self, counterexample: Counterexample, atom: Atom, pair: Any) -> Iterator[tuple[Sentence | None, str]]:
+    def _sides(self, counterexample: Counterexample, atom: Atom, pair: Any) -> Iterator[tuple[PolicySentence | None, str]]:
         """Yield each sentence that the reasoner applies, with its outcome in words. None is a fact of the case."""
         version, run, english = (
             self._version,

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from policy_studio.analysis.case_text import fact_sentence, literal_text
-from policy_studio.analysis.results import Case
+from policy_studio.analysis.results import ExampleCase
 from policy_studio.analysis.smt.formulas import Numeric
 from policy_studio.analysis.smt.free_world import CLOCK, FreeWorld
 from policy_studio.analysis.smt.inputs import MOST_RECORDS
@@ -24,14 +24,14 @@ from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.printer import English, name_text, sentence, value_text
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_PLACE, Example, Predicate, Question, Rule, What, Whether
+from policy_studio.logic.rules import DATE_KIND, Example, Predicate, Question, Rule, What, Whether
 from policy_studio.logic.terms import Constant, Read, Statement
 from policy_studio.logic.values import TIME, Number, Value, decimal_places
-from policy_studio.reasoner.proof.missing_facts import Doubt
-from policy_studio.reasoner.semantics.trace import Verdict
+from policy_studio.reasoner.proof.missing_facts import UnknownCause
+from policy_studio.reasoner.semantics.trace import Judgment
 from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 
@@ -72,7 +72,7 @@ class Counterexample:
     def values(self, kinds: Sequence[str], arguments: Arguments) -> tuple[Value, ...]:
         """Return the records and dates that the arguments stand for in this case."""
         places = zip(kinds, arguments, strict=True)
-        return tuple(self._world.decoded(self._model, exactly(number), place_type(kind)) for kind, number in places)
+        return tuple(self._world.decoded(self._model, exactly(number), argument_type(kind)) for kind, number in places)
 
     def _usual(self, predicate: Predicate) -> Iterator[tuple[Atom, Value]]:
         """Yield a usual value for each of the predicate's atoms that the policy does not state itself."""
@@ -81,7 +81,7 @@ class Counterexample:
             *({f.arguments for f in book.facts if f.predicate == predicate.key} for book in books)
         )
         # Dates are endless, so no facts are made up for them.
-        choices = (() if kind == DATE_PLACE else self.records[kind] for kind in predicate.argument_kinds)
+        choices = (() if kind == DATE_KIND else self.records[kind] for kind in predicate.argument_kinds)
         rows = [row for row in product(*choices) if row not in stated]
         if rows and predicate.key not in self._domain.incompatible:
             refers = predicate.type and predicate.type.base == "record" and not predicate.optional
@@ -132,12 +132,12 @@ class Counterexample:
     def answer(self, version: Version, query: Whether | What) -> Answer:
         return self.session(version).answer(Question("", query))
 
-    def causes_of_unknown(self, version: Version, query: Whether | What) -> list[Doubt]:
+    def causes_of_unknown(self, version: Version, query: Whether | What) -> list[UnknownCause]:
         """Return why the answer is Unknown, or nothing if it is not."""
         unknown = self.answer(version, query).kind == "Unknown"
         return self.session(version).doubts(Question("", query)) if unknown else []
 
-    def _verdict(self, version: Version, atom: Atom) -> Verdict:
+    def _verdict(self, version: Version, atom: Atom) -> Judgment:
         self.answer(version, version.query(atom))
         return self.session(version).run.judge.judge(atom)
 
@@ -167,7 +167,7 @@ class Counterexample:
         said = self._sentences(version, self._facts, self._runs[version][1])
         return (*said, *(f"There are no other {plural(kind)}." for kind in kinds))
 
-    def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> Case:
+    def case(self, version: Version, title: str, query: Whether | What, expectation: str = "") -> ExampleCase:
         """Return the case as it is reported. Its example expects `expectation`, or else the version's answer."""
         english, quoting = self.english(version), self._runs[version][1]
         facts, relevant = self.facts(version), self._sentences(version, self._read, quoting)
@@ -178,7 +178,7 @@ class Counterexample:
             whole_day = version.book.zone == "UTC" and self.now.time() == time() and not self.now.utcoffset()
             clock = [f"Today is {self.now.date()}." if whole_day else f"Now is {as_of}."]
         example = "\n".join([f"## Example: {title}", "", *clock, *relevant, f"Expect that {expectation}.", ""])
-        return Case(facts, relevant, as_of, question_text(english, query), example)
+        return ExampleCase(facts, relevant, as_of, question_text(english, query), example)
 
 
 def question_text(english: English, query: Whether | What) -> str:

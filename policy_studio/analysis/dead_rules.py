@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.results import SolverCheck, PolicyFault
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of
@@ -31,7 +31,7 @@ class DeadRuleCheck:
         self._topic = Topic(rule.predicate, variables, rule.arguments)
         self._noun = "row" if rule.row_line else "rule"
 
-    def find(self) -> tuple[list[Finding], Check]:
+    def find(self) -> tuple[list[PolicyFault], SolverCheck]:
         """Return a finding if the rule is dead, and how far the search reached."""
         rule, sentence = self._rule, self._version.sentence(self._rule)
         # A presumption is there for what is missing, so it need only have conditions that can hold.
@@ -84,7 +84,7 @@ class DeadRuleCheck:
             return self._rule in counterexample.in_play(self._version, atom) or None
         return any(rule is self._rule for rule, _ in counterexample.applied(self._version, atom)) or None
 
-    def _overridden(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> Finding | None:
+    def _overridden(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> PolicyFault | None:
         """Return the finding for a rule whose conditions can hold, but which is always overridden."""
         above = self._version.plan.above[self._rule.number]
         blockers = [
@@ -120,7 +120,7 @@ class DeadRuleCheck:
         rules = (rule for key in version.cone([self._rule.predicate]) for rule in version.rules(key))
         return any(rule.mode == "presumption" and rule is not self._rule for rule in rules)
 
-    def _finding(self, counterexample: Counterexample, subject: tuple[Value, ...], why: str) -> Finding | None:
+    def _finding(self, counterexample: Counterexample, subject: tuple[Value, ...], why: str) -> PolicyFault | None:
         version, atom = self._version, self._topic.atom(subject)
         if any(rule is self._rule for rule, _ in counterexample.applied(version, atom)):
             return None
@@ -131,4 +131,4 @@ class DeadRuleCheck:
         if self._rests_on_presumption():
             message += " With blanks it might, through a presumption."
         case = counterexample.case(version, f"a case that one {self._noun} does not decide", query)
-        return Finding("dead rule", message, (sentence,), case, str(counterexample.answer(version, query)))
+        return PolicyFault("dead rule", message, (sentence,), case, str(counterexample.answer(version, query)))

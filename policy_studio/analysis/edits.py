@@ -8,7 +8,7 @@ from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from policy_studio.analysis.results import Cause, Sentence
+from policy_studio.analysis.results import Cause, PolicySentence
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.rules import Origin, Rule
 
@@ -24,8 +24,8 @@ class RulePair(NamedTuple):
 class Edit(NamedTuple):
     """A sentence that was changed, added or removed. With only a note, it is a change that is no one sentence."""
 
-    old: Sentence | None = None
-    new: Sentence | None = None
+    old: PolicySentence | None = None
+    new: PolicySentence | None = None
     note: str = ""
 
     def __str__(self) -> str:
@@ -116,7 +116,7 @@ class Edits:
     def fact_edits(self, key: str, arguments: tuple[object, ...] | None = None) -> list[Edit]:
         """Return the changes to the policy's own facts about the predicate, or about one of its atoms."""
 
-        def stated(version: Version) -> dict[str, Sentence]:
+        def stated(version: Version) -> dict[str, PolicySentence]:
             own = ((fact, at) for fact, at in version.book.fact_origins.items() if fact.predicate == key)
             return {
                 repr((fact.arguments, fact.outcome)): version.sentence(at)

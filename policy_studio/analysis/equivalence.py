@@ -10,7 +10,7 @@ from typing import Any
 from policy_studio.analysis.blame import Blame, same_answer
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.edits import Edits
-from policy_studio.analysis.results import Check, Difference
+from policy_studio.analysis.results import SolverCheck, Difference
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated, same_truth
@@ -44,13 +44,13 @@ class Equivalence:
         self._with_blanks = self._known.with_blanks()
         self._studied: dict[Searcher, set[str]] = {self._known: set(), self._with_blanks: set()}
 
-    def find(self, progress: Progress | None) -> tuple[list[Difference], list[Check]]:
+    def find(self, progress: Progress | None) -> tuple[list[Difference], list[SolverCheck]]:
         """Return the differences that were found, and one check for each outcome."""
         tasks = [partial(self._about, *entry) for entry in topics_of(*self._versions).items()]
         results = self._known.work(tasks, progress)
         return [difference for found, _ in results for difference in found], [check for _, check in results]
 
-    def _about(self, topic: Topic, owner: Version) -> tuple[list[Difference], Check]:
+    def _about(self, topic: Topic, owner: Version) -> tuple[list[Difference], SolverCheck]:
         if obstacle := self._obstacle(topic.key):
             result: SearchResult[Difference] = SearchResult("not analysed", f"not analysed: {obstacle}")
         elif (result := self._search(self._known, topic, owner)).status not in ("found", "not analysed"):

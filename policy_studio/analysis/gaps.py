@@ -7,20 +7,20 @@ from itertools import product
 from typing import Any, Final
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.results import SolverCheck, PolicyFault
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
-from policy_studio.explain.missing_facts import doubt_reasons
+from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.language.printer import listed, sentence, value_text
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Rule, What
 from policy_studio.logic.terms import Constant, Read, free_variables, substituted, walk
 from policy_studio.logic.values import Value
-from policy_studio.reasoner.proof.missing_facts import Doubt
+from policy_studio.reasoner.proof.missing_facts import UnknownCause
 
 _MOST_FIGURES: Final = 6
 
@@ -36,7 +36,7 @@ class GapCheck:
         self._version = searcher.versions[0]
         self._gapped: set[str] = set()
 
-    def find(self, topic: Topic) -> tuple[list[Finding], Check]:
+    def find(self, topic: Topic) -> tuple[list[PolicyFault], SolverCheck]:
         """Return the gaps in the topic, and how far the search reached."""
         earlier = self._gapped & self._version.cone([topic.key]) - {topic.key}
 
@@ -67,17 +67,17 @@ class GapCheck:
 
     def _search(
         self, topic: Topic, cause: Callable[[SmtEncoding, SymbolicVerdict], Formula], *, wants_case: bool = True
-    ) -> SearchResult[Finding]:
+    ) -> SearchResult[PolicyFault]:
         def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(topic, subject)
             yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
 
-        def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> Finding | None:
+        def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> PolicyFault | None:
             return self._finding(counterexample, topic.atom(subject))
 
         return self._searcher.search(Goal(topic.predicates, topic.kinds, probes, confirm, wants_case))
 
-    def _finding(self, counterexample: Counterexample, atom: Atom) -> Finding | None:
+    def _finding(self, counterexample: Counterexample, atom: Atom) -> PolicyFault | None:
         """Return the finding, or None if the reasoner has an answer in the case."""
         version = self._version
         if counterexample.answer(version, query := version.query(atom)).kind != "Unknown":
@@ -92,7 +92,7 @@ class GapCheck:
             message = sentence(f"no {'row' if any(rule.row_line for rule in rules) else 'rule'} settles {name}{where}")
         else:
             message = " ".join(
-                [sentence(f"nothing settles {name}"), *doubt_reasons(counterexample.session(version).run, causes)]
+                [sentence(f"nothing settles {name}"), *unknown_reasons(counterexample.session(version).run, causes)]
             )
             gapped = {each.atom[0] for each in causes if each.atom and each.cause == "gap"}
             sources += [rule.origin for key in gapped for rule in version.rules(key)]
@@ -101,7 +101,7 @@ class GapCheck:
         sources = sources or [outcome.origin for outcome in version.book.outcomes if Topic.of(outcome).key == atom[0]]
         sources = sources or [at for fact, at in version.book.fact_origins.items() if fact.predicate == atom[0]]
         case = counterexample.case(version, f"nothing settles {name}", query)
-        return Finding("gap", message, version.sentences(sources), case, "Unknown")
+        return PolicyFault("gap", message, version.sentences(sources), case, "Unknown")
 
     def _figures(self, counterexample: Counterexample, atom: Atom) -> Iterator[str]:
         """Yield, in words, the values that the atom's rules look at."""
@@ -131,6 +131,6 @@ class GapCheck:
                         yield counterexample.name(version, atom)
 
 
-def _cause(cause: Doubt) -> object:
+def _cause(cause: UnknownCause) -> object:
     """Return what identifies a cause across questions: its atom, its calculation or its kind of record."""
     return cause.atom or (cause.node and cause.node.term) or cause.kind

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import Check, Finding
+from policy_studio.analysis.results import SolverCheck, PolicyFault
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.language.printer import listed, value_text
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Guarantee, Rule, What, Whether
 from policy_studio.logic.terms import (
@@ -45,7 +45,7 @@ class GuaranteeCheck:
         self._version = searcher.versions[0]
         self._guarantee = guarantee
 
-    def _goal(self, variables: Sequence[Variable], condition: Condition, claim: Condition | None) -> Goal[Finding]:
+    def _goal(self, variables: Sequence[Variable], condition: Condition, claim: Condition | None) -> Goal[PolicyFault]:
         """Return the goal of a case that meets the condition and not the claim, or just the condition for None."""
 
         def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
@@ -61,7 +61,7 @@ class GuaranteeCheck:
             yield all_of(reached, unstated, negated(encoding.evaluator.truth(claim, bindings).holds))
 
         def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> Any:
-            known = {v: Constant(value, place_type(v.kind)) for v, value in zip(variables, subject, strict=True)}
+            known = {v: Constant(value, argument_type(v.kind)) for v, value in zip(variables, subject, strict=True)}
             if counterexample.answer(self._version, Whether(substituted(condition, known))).kind != "True":
                 return None
             return True if claim is None else self._finding(counterexample, substituted(claim, known))
@@ -82,7 +82,7 @@ class GuaranteeCheck:
             variables = [variable for variable in guarantee.variables if variable in own]
             yield variables, AtLeast(2, (guarantee.restriction, opposite(met))), opposite(guarantee.claim)
 
-    def _result(self) -> SearchResult[Finding]:
+    def _result(self) -> SearchResult[PolicyFault]:
         results = []
         for direction in self._directions():
             results.append(self._searcher.search(self._goal(*direction)))
@@ -90,7 +90,7 @@ class GuaranteeCheck:
                 break
         return weakest(results)
 
-    def find(self) -> tuple[list[Finding], Check]:
+    def find(self) -> tuple[list[PolicyFault], SolverCheck]:
         """Return a finding if the guarantee is broken, and how far the search reached."""
         guarantee, result = self._guarantee, self._result()
         if result.status == "proved":
@@ -102,7 +102,7 @@ class GuaranteeCheck:
         source = self._version.sentence(guarantee.origin)
         return [result.found] if result.found else [], result.check("guarantee", source.text, source.line)
 
-    def _finding(self, counterexample: Counterexample, claim: Condition) -> Finding | None:
+    def _finding(self, counterexample: Counterexample, claim: Condition) -> PolicyFault | None:
         """Return the finding, or None if the reasoner shows the claim in the case."""
         version, english = self._version, counterexample.english(self._version)
         if counterexample.answer(version, Whether(claim)).kind == "True":
@@ -124,7 +124,7 @@ class GuaranteeCheck:
             f"but the answer to “{case.question}” is {found}{by}."
         )
         sentences = (version.sentence(self._guarantee.origin), *version.sentences(rules))
-        return Finding("broken guarantee", message, sentences, case, str(answer))
+        return PolicyFault("broken guarantee", message, sentences, case, str(answer))
 
     def _atom(self, counterexample: Counterexample, about: Read | Statement) -> Atom | None:
         places = [counterexample.answer(self._version, What(place)) for place in about.arguments]

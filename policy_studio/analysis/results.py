@@ -17,7 +17,7 @@ DEFAULT_SECONDS: Final = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class PolicySentence:
     """A sentence of the policy, or a row of a table."""
 
     line: int
@@ -26,7 +26,7 @@ class Sentence:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class ExampleCase:
     """A counterexample as it is reported: some records and a question that show a finding."""
 
     facts: tuple[str, ...]  # a whole file of facts, one sentence each
@@ -37,13 +37,13 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class PolicyFault:
     """A fault of the policy, with a case that the reasoner has confirmed."""
 
     kind: FindingKind
     message: str
-    sentences: tuple[Sentence, ...]
-    case: Case
+    sentences: tuple[PolicySentence, ...]
+    case: ExampleCase
     answer: str  # the reasoner's, to the case's question
 
     @property
@@ -52,7 +52,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class SolverCheck:
     """One thing that was asked of the solver, and how far the answer reaches."""
 
     about: CheckKind
@@ -71,15 +71,15 @@ class Check:
 class Analysis:
     """All that was found in one policy, and all that was checked."""
 
-    findings: tuple[Finding, ...]
-    checks: tuple[Check, ...]
+    findings: tuple[PolicyFault, ...]
+    checks: tuple[SolverCheck, ...]
 
     @property
-    def guarantees(self) -> list[Check]:
+    def guarantees(self) -> list[SolverCheck]:
         return [check for check in self.checks if check.about == "guarantee"]
 
     @property
-    def unsettled(self) -> list[Check]:
+    def unsettled(self) -> list[SolverCheck]:
         """The checks that neither found something nor cover every case."""
         return [check for check in self.checks if check.status not in ("proved", "found")]
 
@@ -89,8 +89,8 @@ class Cause:
     """The edit, or the corrected fact, that is responsible for a change."""
 
     title: str  # "Line 23: The meal limit is $80."
-    old: tuple[Sentence, ...] = ()
-    new: tuple[Sentence, ...] = ()
+    old: tuple[PolicySentence, ...] = ()
+    new: tuple[PolicySentence, ...] = ()
     short_title: str = field(default="", compare=False)  # This is the title without the sentences' old words.
 
 
@@ -125,20 +125,20 @@ class Difference:
     before: str
     after: str
     cause: Cause
-    case: Case  # in the new version's words
+    case: ExampleCase  # in the new version's words
     old_case: tuple[str, ...]  # its facts in the old version's
     fully_known: bool  # or else it has blanks
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class VersionComparison:
     """All that a comparison found, both in the decisions at hand and over all possible cases."""
 
     compared: int  # decisions, of the data or the log
     changed: tuple[Change, ...]
     groups: tuple[Group, ...]  # largest first
     differences: tuple[Difference, ...]
-    checks: tuple[Check, ...]  # one for each outcome
+    checks: tuple[SolverCheck, ...]  # one for each outcome
     verdict: str  # over all possible cases, in a sentence
     warnings: tuple[str, ...] = ()
 

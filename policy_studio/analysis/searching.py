@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, Check, CheckKind, Status
+from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, SolverCheck, CheckKind, Status
 from policy_studio.analysis.smt.domains import Domain
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.finite import FiniteEncoding
@@ -34,11 +34,11 @@ from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.values import DATE, Value
 
 Found = TypeVar("Found")
-Done = TypeVar("Done", bound=tuple[Sequence[Any], Check])  # This is what a task found, and how far it got.
+Done = TypeVar("Done", bound=tuple[Sequence[Any], SolverCheck])  # This is what a task found, and how far it got.
 
 # One question may take these fractions of the time, at the first try and at the second.
 _FRACTIONS_OF_TIME: Final = (1 / 40, 1 / 6)
@@ -74,8 +74,8 @@ class SearchResult(Generic[Found]):
     detail: str
     found: Found | None = None
 
-    def check(self, about: CheckKind, subject: str, line: int) -> Check:
-        return Check(about, subject, line, self.status, self.detail)
+    def check(self, about: CheckKind, subject: str, line: int) -> SolverCheck:
+        return SolverCheck(about, subject, line, self.status, self.detail)
 
 
 def weakest(results: Iterable[SearchResult[Found]]) -> SearchResult[Found]:
@@ -291,12 +291,12 @@ class _Attempt(Generic[Found]):
         if any(self._world.names.values()):
             yield Preference(CENTS, any_of(*unnamed))
         for subject in (probe.subject for probe in self._probes):
-            days = (day for kind, day in zip(self._goal.kinds, subject, strict=True) if kind == DATE_PLACE)
+            days = (day for kind, day in zip(self._goal.kinds, subject, strict=True) if kind == DATE_KIND)
             yield from (preference for day in days for preference in preferences_for(exactly(day), DATE))
         yield from self._world.preferences(self._side_constraints)
 
 
-def _worth(done: tuple[Sequence[Any], Check]) -> tuple[int, bool, bool]:
+def _worth(done: tuple[Sequence[Any], SolverCheck]) -> tuple[int, bool, bool]:
     """Rank the tries of a task: more findings are better, then a finished search, then one without a timeout."""
     findings, check = done
     return len(findings), check.status != "not analysed", OUT_OF_TIME not in check.detail

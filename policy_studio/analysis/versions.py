@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
-from policy_studio.analysis.results import Sentence
+from policy_studio.analysis.results import PolicySentence
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.deontic import duties_with_permissions
 from policy_studio.language.printer import English, filled_in
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether
@@ -28,7 +28,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     predicates_in,
     walk,
@@ -122,21 +122,21 @@ class Version:
     def line_of(self, key: str) -> int:
         return min((rule.origin.line for rule in self.rules(key)), default=self.book.predicates[key].line)
 
-    def sentence(self, source: Rule | Origin) -> Sentence:
+    def sentence(self, source: Rule | Origin) -> PolicySentence:
         """Return the sentence or the table row that a rule or an origin stands for. A table loses its rows."""
         origin = source.origin if isinstance(source, Rule) else source
         row = source.row_line if isinstance(source, Rule) and 0 < source.row_line <= len(self._lines) else 0
         text = self._lines[row - 1] if row else re.split(r"\n\s*\|", origin.text)[0]
-        return Sentence(row or origin.line, origin.label, " ".join(text.split()))
+        return PolicySentence(row or origin.line, origin.label, " ".join(text.split()))
 
-    def sentences(self, sources: Iterable[Rule | Origin]) -> tuple[Sentence, ...]:
+    def sentences(self, sources: Iterable[Rule | Origin]) -> tuple[PolicySentence, ...]:
         return tuple(sorted(dict.fromkeys(map(self.sentence, sources)), key=lambda sentence: sentence.line))
 
     def asked(self, atom: Atom) -> Read | Statement:
         """Return the term that reads the atom."""
         predicate = self.book.predicates[atom[0]]
         places = tuple(
-            Constant(value, place_type(kind)) for value, kind in zip(atom[1], predicate.argument_kinds, strict=True)
+            Constant(value, argument_type(kind)) for value, kind in zip(atom[1], predicate.argument_kinds, strict=True)
         )
         return Read(atom[0], places) if predicate.type else Statement(atom[0], places)
 
@@ -150,7 +150,7 @@ def variable_bound_by(term: Term) -> Variable | None:
     match term:
         case Some():
             return term.variable
-        case Total():
+        case Aggregate():
             return term.member
         case Variable() | Constant() | Read() | Operation() | Statement() | Comparison() | Not() | AtLeast():
             return None

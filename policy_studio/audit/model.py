@@ -177,7 +177,7 @@ class Filter:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class DecisionListing:
     """A part of a listing of decisions."""
 
     rows: tuple[DecisionRow, ...]

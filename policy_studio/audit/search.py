@@ -9,7 +9,7 @@ from functools import cache
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import DecisionRow, Filter, Page, answer_text
+from policy_studio.audit.model import DecisionRow, Filter, DecisionListing, answer_text
 from policy_studio.audit.standing import Standings
 from policy_studio.audit.stored.runs import DayListsBehind, StoredRuns
 from policy_studio.audit.stored.steps import Address, premises_first
@@ -22,19 +22,19 @@ from policy_studio.logic.rules import Rule
 
 def page(
     log: Log, where: Filter, offset: int, limit: int | None, newest_first: bool, day_lists_behind: DayListsBehind
-) -> Page:
+) -> DecisionListing:
     """Return at most `limit` of the decisions that meet the filter, from `offset` on, and how many meet it in all."""
     ids = range(1, log.decision_count + 1) if where == Filter() else list(_matching(log, where, day_lists_behind))
     chosen = (ids[::-1] if newest_first else ids)[offset:][:limit]
-    return Page(_rows(log, chosen), len(ids))
+    return DecisionListing(_rows(log, chosen), len(ids))
 
 
-def sample(log: Log, where: Filter, size: int, seed: str, day_lists_behind: DayListsBehind) -> Page:
+def sample(log: Log, where: Filter, size: int, seed: str, day_lists_behind: DayListsBehind) -> DecisionListing:
     """Return the decisions whose SHA-256 of "SEED:ID" is least, which an auditor can work out with any tool."""
     ids = list(_matching(log, where, day_lists_behind))
     prefix = seed.encode(errors="surrogateescape")
     drawn = heapq.nsmallest(size, ids, key=lambda number: hashlib.sha256(b"%s:%d" % (prefix, number)).digest())
-    return Page(_rows(log, sorted(drawn)), len(ids))
+    return DecisionListing(_rows(log, sorted(drawn)), len(ids))
 
 
 def _rows(log: Log, ids: Iterable[int]) -> tuple[DecisionRow, ...]:

@@ -12,8 +12,8 @@ from policy_studio.analysis.results import (
     DEFAULT_RECORDS,
     DEFAULT_SECONDS,
     RECORDS_WITHOUT_LOOPS,
-    Case,
-    Check,
+    ExampleCase,
+    SolverCheck,
 )
 from policy_studio.logic.json_codec import Json
 
@@ -41,7 +41,7 @@ def search_options(command: Callable[..., int]) -> Callable[..., int]:
     return records(seconds(command))
 
 
-def check_json(check: Check) -> Json:
+def check_json(check: SolverCheck) -> Json:
     return {
         "about": check.about,
         "subject": check.subject,
@@ -51,7 +51,7 @@ def check_json(check: Check) -> Json:
     }
 
 
-def case_json(case: Case) -> Json:
+def case_json(case: ExampleCase) -> Json:
     return {"case": case.facts, "as_of": case.as_of, "question": case.question, "example": case.example}
 
 
@@ -63,7 +63,7 @@ def wrapped(text: str, indent: int) -> list[str]:
     )
 
 
-def case_lines(case: Case) -> Iterator[str]:
+def case_lines(case: ExampleCase) -> Iterator[str]:
     """Yield the facts of a counterexample that bear on its answer."""
     if case.relevant or case.as_of:
         yield f"  The case, as of {case.as_of}:" if case.as_of else "  The case:"

@@ -14,8 +14,8 @@ from policy_studio.actions import analyze as analyzing
 from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import (
     Analysis,
-    Check,
-    Finding,
+    SolverCheck,
+    PolicyFault,
 )
 from policy_studio.cli.analysis_common import (
     MOST_SHOWN,
@@ -63,7 +63,7 @@ def _analysis_json(analysis: Analysis) -> Json:
     }
 
 
-def _finding_json(finding: Finding) -> Json:
+def _finding_json(finding: PolicyFault) -> Json:
     return {
         "kind": finding.kind,
         "message": finding.message,
@@ -98,9 +98,9 @@ def _analysis_lines(analysis: Analysis, file: str) -> Iterator[str]:
     yield f"Found {summary}.{unfinished}"
 
 
-def _coverage(title: str, checks: Sequence[Check]) -> Iterator[str]:
+def _coverage(title: str, checks: Sequence[SolverCheck]) -> Iterator[str]:
     """Say how far a search reached where it found nothing."""
-    by_detail: dict[str, list[Check]] = {}
+    by_detail: dict[str, list[SolverCheck]] = {}
     for check in checks:
         if check.status not in ("proved", "found"):
             by_detail.setdefault(check.detail, []).append(check)

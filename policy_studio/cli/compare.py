@@ -14,7 +14,7 @@ from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import (
     Cause,
     Change,
-    Comparison,
+    VersionComparison,
     Difference,
 )
 from policy_studio.cli.analysis_common import MOST_SHOWN, case_json, case_lines, check_json, search_options, wrapped
@@ -72,7 +72,7 @@ def compare(
     return 0
 
 
-def _comparison_json(comparison: Comparison) -> Json:
+def _comparison_json(comparison: VersionComparison) -> Json:
     return {
         "changed": list(map(_change_json, comparison.changed)),
         "compared": comparison.compared,
@@ -119,7 +119,7 @@ def _cause_json(cause: Cause) -> Json:
     }
 
 
-def _comparison_lines(comparison: Comparison, *, used_data: bool) -> Iterator[str]:
+def _comparison_lines(comparison: VersionComparison, *, used_data: bool) -> Iterator[str]:
     if used_data or comparison.compared:
         count = len(comparison.changed)
         yield f"{count:,} of {counted(comparison.compared, 'decision')} {'changes' if count == 1 else 'change'}."

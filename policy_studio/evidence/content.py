@@ -7,19 +7,19 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TextIO
 
-from policy_studio.evidence.spill import Scratch
-from policy_studio.logic.chunked import Stretch, Stretches
+from policy_studio.evidence.spill import SpillStore
+from policy_studio.logic.chunked import Chunk, Chunked
 
 
 class Content:
     """The bytes of one file, with their hash. They are held in memory or spilled, and can be read many times."""
 
-    def __init__(self, pieces: Iterable[bytes], scratch: Scratch) -> None:
+    def __init__(self, pieces: Iterable[bytes], scratch: SpillStore) -> None:
         self.scratch = scratch  # where what is read from it goes too
         digest, self._parts = hashlib.sha256(), []
         for piece in pieces:
             digest.update(piece)
-            self._parts.append(Stretch(len(piece), scratch.keep(piece, len(piece))))
+            self._parts.append(Chunk(len(piece), scratch.keep(piece, len(piece))))
         self.sha256 = digest.hexdigest()
         self.size = sum(part.size for part in self._parts)
 
@@ -41,8 +41,8 @@ class Content:
 class _Reader(io.RawIOBase):
     """A seekable file over the pieces of a `Content`, which is what zipfile needs."""
 
-    def __init__(self, parts: list[Stretch]) -> None:
-        self._bytes = Stretches(parts)
+    def __init__(self, parts: list[Chunk]) -> None:
+        self._bytes = Chunked(parts)
         self._at = 0
 
     def readable(self) -> bool:

@@ -16,10 +16,10 @@ from policy_studio.evidence.matching.unmatched import leave_open, withhold_for_c
 from policy_studio.evidence.model import Data, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import ReadingOptions
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import Schema
 from policy_studio.evidence.sources import Sources
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.tables.days import read_days
 from policy_studio.evidence.tables.duplicates import SharedIds
 from policy_studio.evidence.tables.kinds import KindTable
@@ -27,7 +27,7 @@ from policy_studio.evidence.tables.relations import RelationTable
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import plural
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.lowering.dialect import Statements
+from policy_studio.language.lowering.dialect import StatedFacts
 from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
@@ -44,14 +44,14 @@ def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions
     Bad rows are reported in the result; an unusable file raises InputError.
     """
     if not paths:
-        return Data(Assembly(policy.book).finish())
+        return Data(RecordBuilder(policy.book).finish())
     with collector_paused():
         return _load(policy, paths, options or ReadingOptions())
 
 
 def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) -> Data:
     book = policy.book
-    schema, builder = Schema(book), Assembly(book)
+    schema, builder = Schema(book), RecordBuilder(book)
     sources, matcher = Sources(schema, options.encoding), TableMatcher(schema, options)
 
     # Read the files, and find what each table holds.
@@ -82,7 +82,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     reader = ColumnReader(options, Zone(book.zone), known, book)
     shared = SharedIds(schema, builder, ((table.kind, table.names()) for table in tables))
     accounts: list[TableAccount] = []
-    store = Scratch() if sum(table.cell_count for table in tables) > HELD_CELLS else None
+    store = SpillStore() if sum(table.cell_count for table in tables) > HELD_CELLS else None
     for table in tables:
         accounts.append(table.read(reader, builder, shared, store))
         problems += table.problems
@@ -113,7 +113,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     return Data(evidence, tuple(files), tuple(accounts), tuple(problems), options.as_json())
 
 
-def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) -> dict[str, list[str]]:
+def _listed_names(tables: Sequence[KindTable], stated: dict[str, StatedFacts]) -> dict[str, list[str]]:
     """Return the names of the records that the data lists, by kind."""
     names: dict[str, list[str]] = defaultdict(list)
     for table in tables:
@@ -124,7 +124,7 @@ def _listed_names(tables: Sequence[KindTable], stated: dict[str, Statements]) ->
     return names
 
 
-def _check_references(book: Rulebook, statements: Statements, reader: ColumnReader) -> None:
+def _check_references(book: Rulebook, statements: StatedFacts, reader: ColumnReader) -> None:
     """Raise InputError if a sentence refers to a record by a near or a garbled spelling of a listed name."""
     for fact in statements.facts:
         if fact.predicate not in book.predicates:

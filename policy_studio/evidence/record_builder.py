@@ -118,7 +118,7 @@ def _first_rows(table: RecordTable) -> Sequence[int]:
     return rows
 
 
-class Assembly:
+class RecordBuilder:
     """Collects records from tables and sentences, and notes what is complete. `finish` returns the evidence."""
 
     def __init__(self, book: Rulebook) -> None:
@@ -226,7 +226,7 @@ def example_evidence(book: Rulebook, example: Example) -> Evidence:
 
     There every kind is complete, and an optional field that is left out is none.
     """
-    builder = Assembly(book)
+    builder = RecordBuilder(book)
     source = Source("", "line", example.line)
     builder.add_sentences(example.facts, ((kind, name, source) for kind, name in example.listed))
     builder.complete_kinds.update(book.kinds)

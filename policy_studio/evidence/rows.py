@@ -9,7 +9,7 @@ from itertools import chain, compress, repeat
 from typing import Any, Final, NamedTuple, overload
 
 from policy_studio.evidence.grids import Cell, Figure, Look, Row
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 BLOCK_ROWS: Final = 2_000
 _BLOCK_CELLS: Final = 500_000
@@ -33,7 +33,7 @@ class RowBlock:
     """Some consecutive rows, stored column by column. A column has no entry for the rows that stop short of it."""
 
     def __init__(
-        self, scratch: Scratch, numbers: Sequence[int], cells: Sequence[Sequence[Cell]], faults: Sequence[str] = ()
+        self, scratch: SpillStore, numbers: Sequence[int], cells: Sequence[Sequence[Cell]], faults: Sequence[str] = ()
     ) -> None:
         self.numbers = array("q", numbers)
         self._faults = faults if any(faults) else ()
@@ -99,7 +99,7 @@ def _unpacked(packed: Any) -> list[Any]:
 class RowPacker:
     """Packs rows into blocks as they come."""
 
-    def __init__(self, scratch: Scratch, rows: Iterable[Row] = ()) -> None:
+    def __init__(self, scratch: SpillStore, rows: Iterable[Row] = ()) -> None:
         self._scratch = scratch
         self._blocks: list[RowBlock] = []
         self._waiting: list[Row] = []
@@ -127,7 +127,7 @@ class RowPacker:
 class Rows(Sequence[Row]):
     """The rows of a table, in the order of their numbers."""
 
-    def __init__(self, scratch: Scratch, blocks: Iterable[RowBlock] = ()) -> None:
+    def __init__(self, scratch: SpillStore, blocks: Iterable[RowBlock] = ()) -> None:
         self.scratch = scratch
         self.blocks = list(blocks)
         self._ends = array("q")
@@ -137,7 +137,7 @@ class Rows(Sequence[Row]):
     @staticmethod
     def of(rows: Iterable[Row]) -> Rows:
         """Return the rows packed, unless they already are."""
-        return rows if isinstance(rows, Rows) else RowPacker(Scratch(), rows).rows()
+        return rows if isinstance(rows, Rows) else RowPacker(SpillStore(), rows).rows()
 
     def __len__(self) -> int:
         return self._ends[-1] if self._ends else 0

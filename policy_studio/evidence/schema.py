@@ -13,7 +13,7 @@ from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
 from policy_studio.language.inflection import base_form, plural, plurals, regular_plural
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Rule, Rulebook
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook
 from policy_studio.logic.terms import predicates_in
 
 _WITH_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|[\s_](?:in[\s_])?([^\s_]+)|(%))")
@@ -133,7 +133,7 @@ def column_name(predicate: Predicate) -> str:
 
 def names_argument_kind(heading: str, kind: str) -> bool:
     """Return True if a heading of a relation's table names an argument of this kind."""
-    nouns = ("date", "day") if kind == DATE_PLACE else _singular_and_plurals(kind)
+    nouns = ("date", "day") if kind == DATE_KIND else _singular_and_plurals(kind)
     forms = ("{}", "{}id", "{}name", "other{}", "another{}", "{}1", "{}2")
     return any(folded(heading) == form.format(folded(noun)) for noun in nouns for form in forms)
 

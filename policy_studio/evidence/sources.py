@@ -14,12 +14,12 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.files import decode_sentences, read_pieces
 from policy_studio.evidence.formats.detection import START_CHARACTERS, is_json, is_workbook, text_grids, workbook_grids
-from policy_studio.evidence.formats.encodings import table_text
+from policy_studio.evidence.formats.encodings import decode_file
 from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.model import DataFile, DataProblem
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
 from policy_studio.evidence.schema import Schema
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.suffixes import DATA_SUFFIXES, SENTENCE_SUFFIXES, TABLE_SUFFIXES
 from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.limits import POLICY_CHARACTERS
@@ -87,7 +87,7 @@ class Sources:
         given_names = {name for file, _ in found.values() for name in (file.stem, file.parent.name)}
         names = {label: path.name.partition(".")[0] for path, label in self._passed_over.items()}
         self.unread = {label: name for label, name in names.items() if name not in given_names}
-        labels, scratch = _labels([file for file, _ in found.values()]), Scratch()
+        labels, scratch = _labels([file for file, _ in found.values()]), SpillStore()
         for (file, asked_for), label in zip(found.values(), labels, strict=True):
             content = Content(read_pieces(file, limits.TABLE_BYTES), scratch)
             source = SourceFile(DataFile(label, content.sha256), file.stem, asked_for)
@@ -119,7 +119,7 @@ class Sources:
         if is_workbook(content) and suffix not in SENTENCE_SUFFIXES:
             source.grids = workbook_grids(content, name)
             return
-        text = table_text(content, name, self._encoding, self._schema.book.text)
+        text = decode_file(content, name, self._encoding, self._schema.book.text)
         if suffix in TABLE_SUFFIXES or self._looks_like_table(text.start(START_CHARACTERS), source.stem):
             source.grids = text_grids(text, name, self._schema.is_heading)
         elif sum(map(len, text.pieces())) > POLICY_CHARACTERS:

@@ -17,7 +17,7 @@ HELD_BYTES: Final = 48_000_000
 _NONCE_BYTES: Final = 12
 
 
-class Scratch:
+class SpillStore:
     """A store that holds the first things in memory, and the rest in a temporary file that ends with its last use."""
 
     def __init__(self) -> None:

@@ -20,14 +20,14 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
-from policy_studio.reasoner.context import Sweep
+from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.proof.min_depth import atoms_read
 from policy_studio.reasoner.proof.premises import deciding, has_witness
-from policy_studio.reasoner.semantics.trace import Node, Trial, Verdict, is_condition, ranged_by
+from policy_studio.reasoner.semantics.trace import Node, Trial, Judgment, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 # Records that fail a condition are listed one by one up to here, and then counted.
@@ -84,7 +84,7 @@ class Details:
             if is_condition(part):
                 continue
             figures[id(part.term)] = part.result
-            if not isinstance(part.term, Total):
+            if not isinstance(part.term, Aggregate):
                 pending += part.children
         return self._voice(self._predicates, node.bindings, figures)
 
@@ -98,7 +98,7 @@ class Details:
                 return [self._some(node, want)]
             case Statement() | Comparison():
                 return self._simple(node, node.term, want)
-            case Not() | Rule() | Variable() | Constant() | Read() | Operation() | Total():
+            case Not() | Rule() | Variable() | Constant() | Read() | Operation() | Aggregate():
                 # The tracer pushes each `not` down into `negated`, and the other forms are not conditions.
                 raise AssertionError(f"A trace has no condition of the form {type(node.term).__name__}.")
             case _:
@@ -135,7 +135,7 @@ class Details:
                 steps.update(dict.fromkeys(self._knowledge.steps_for(part.atom)))
         return tuple(steps), tuple(inner)
 
-    def _inline(self, verdict: Verdict) -> Detail:
+    def _inline(self, verdict: Judgment) -> Detail:
         children = [detail for instance in verdict.applied if instance.value for detail in self.working(instance.value)]
         claim = self._voice(self._predicates).claim(verdict.atom, verdict.known)
         origin = verdict.applied[0].rule.origin if verdict.applied else None
@@ -177,7 +177,7 @@ class Details:
                 lines.append(Detail(f"For {listed(names)}:", status, (), tuple(reasons), is_heading=True))
         if len(children) > _MOST_LISTED:
             lines.append(Detail(f"Likewise for {len(children) - _MOST_LISTED:,} more.", "note"))
-        for negation in (selection for selection in node.selections if isinstance(selection, Sweep)):
+        for negation in (selection for selection in node.selections if isinstance(selection, UniversalNegation)):
             text = universal_negation_text(self._predicates, negation.pattern, negation.members)
             lines.append(Detail(text, "fails", self._knowledge.steps_for(negation.pattern)))
         return lines
@@ -190,7 +190,7 @@ class Details:
     def working(self, value: Node) -> list[Detail]:
         """Return how a value was computed: the calculation with its figures, or a total's members."""
         match value.term:
-            case Total():
+            case Aggregate():
                 return list(self._total(value, value.term))
             case Variable() | Constant() | Read() | Operation():
                 steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
@@ -201,7 +201,7 @@ class Details:
             case _:
                 assert_never(value.term)
 
-    def _total(self, node: Node, total: Total) -> Iterator[Detail]:
+    def _total(self, node: Node, total: Aggregate) -> Iterator[Detail]:
         """Yield a line for each member that counts or may count, and one for all those that do not."""
         out = [child for child in node.children if is_condition(child) and child.result == FAILS]
         counted = 0

@@ -7,7 +7,7 @@ from typing import Any, Final, assert_never
 
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.details import Details
-from policy_studio.explain.missing_facts import doubt_reasons, missing_facts, open_atoms
+from policy_studio.explain.missing_facts import unknown_reasons, missing_facts, open_atoms
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
 from policy_studio.explain.steps import StepExplainer, status_of
@@ -17,7 +17,7 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question, What, Whether, Which
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
-from policy_studio.reasoner.proof.missing_facts import doubts_about, subject_atom, trace_query
+from policy_studio.reasoner.proof.missing_facts import unknown_causes, subject_atom, trace_query
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS
@@ -30,14 +30,14 @@ _MOST_NAMED: Final = 12
 def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     """Return the full explanation. `plan` and `question` must be read from the certificate's own text."""
     certified = Certified.of_certificate(plan, question, certificate)
-    account = Account(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
+    account = AnswerExplainer(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
     numbers = range(1, len(certificate["steps"]) + 1)
     steps = tuple(map(account.step, numbers))
     missing, causes = [], []
     if account.kind == "Unknown":
         final = certified.standing(numbers)
-        causes = doubts_about(certified.context, final, final.conflicts.__contains__, question.query)
-        reasons, missing = doubt_reasons(certified.context, causes), missing_facts(certified.context, causes)
+        causes = unknown_causes(certified.context, final, final.conflicts.__contains__, question.query)
+        reasons, missing = unknown_reasons(certified.context, causes), missing_facts(certified.context, causes)
     else:
         reasons = account.reasons(_MOST_REASONS)
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
@@ -59,7 +59,7 @@ def explain_steps(plan: Plan, question: Question, certificate: Json, count: int)
     return tuple(map(StepExplainer(Certified.of_certificate(plan, question, certificate)), range(1, count + 1)))
 
 
-class Account:
+class AnswerExplainer:
     """An answer with the top of its proof. Steps are put into words only as they are needed."""
 
     def __init__(self, certified: Certified, question: Question, answer: Any, uses: Sequence[int]) -> None:

@@ -21,7 +21,7 @@ def _blank(number: int) -> str:
     return f"{MARK}{number}{MARK}"
 
 
-class Form:
+class ReasonTemplate:
     """Collects the blanks of one template, while a reason is worded in its voice."""
 
     def __init__(self, name: str) -> None:
@@ -55,7 +55,7 @@ class _Blanking(English):
 
     def __init__(
         self,
-        form: Form,
+        form: ReasonTemplate,
         predicates: Mapping[str, Predicate],
         bindings: Mapping[str, Any] | None = None,
         figures: Mapping[int, Known] | None = None,

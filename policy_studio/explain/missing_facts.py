@@ -12,14 +12,14 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Comparison, Operation
 from policy_studio.reasoner.context import Context
-from policy_studio.reasoner.proof.missing_facts import Doubt
+from policy_studio.reasoner.proof.missing_facts import UnknownCause
 from policy_studio.reasoner.semantics.trace import Node
 
 _MOST_NAMED = 6
 _REQUIRED_AND_FORBIDDEN = "The same thing could yet turn out to be both required and forbidden."
 
 
-def missing_facts(context: Context, unknowns: Sequence[Doubt]) -> list[str]:
+def missing_facts(context: Context, unknowns: Sequence[UnknownCause]) -> list[str]:
     """Return each missing fact as a statement (`C10 is receipted.`) or as a value's name (`the grade of E5`)."""
     english = English(context.plan.predicates)
     found = []
@@ -30,7 +30,7 @@ def missing_facts(context: Context, unknowns: Sequence[Doubt]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def open_atoms(unknowns: Sequence[Doubt]) -> tuple[Atom, ...]:
+def open_atoms(unknowns: Sequence[UnknownCause]) -> tuple[Atom, ...]:
     """Return the atoms that are missing or could not be read, each once."""
     atoms = (unknown.atom for unknown in unknowns if unknown.cause in ("missing", "unreadable") and unknown.atom)
     return tuple(dict.fromkeys(atoms))
@@ -43,12 +43,12 @@ def remedy_for_unreadable(context: Context) -> str:
     return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
 
 
-def doubt_reasons(context: Context, unknowns: Sequence[Doubt]) -> list[str]:
+def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause]) -> list[str]:
     """Return the sentences that say why an answer is Unknown. There is always at least one."""
     predicates = context.plan.predicates
     english = English(predicates)
 
-    def subject(unknown: Doubt) -> str:
+    def subject(unknown: UnknownCause) -> str:
         assert unknown.atom is not None
         return ("" if predicates[unknown.atom[0]].type else "whether ") + english.atom(unknown.atom)
 

@@ -18,7 +18,7 @@ from policy_studio.language.examples import ExampleReader
 from policy_studio.language.incremental import Memory, afresh
 from policy_studio.language.lowering import priorities
 from policy_studio.language.lowering.datetimes import Zone, read_moment
-from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf, Statements
+from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf, StatedFacts
 from policy_studio.language.lowering.scope import SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.headings import rules_in_headings
@@ -121,7 +121,7 @@ class ReadPolicy:
         except PolicyError:
             return False
 
-    def statements(self, text: str, file: str) -> Statements:
+    def statements(self, text: str, file: str) -> StatedFacts:
         """Read a file of fact sentences, or raise PolicyError."""
         source = SourceText(text)
         reader = SentenceReader(source)
@@ -161,7 +161,7 @@ class _Compiler(SentenceReader):
             self._dialect = TypedDialect(TypedVocabulary(Zone(recorded=offsets)), recall=self._recall)
         else:
             self._dialect = PlainDialect(recall=self._recall)
-        self._stated = Statements()
+        self._stated = StatedFacts()
         self._fact_origins: dict[Fact, Origin] = {}
         self._rules: dict[Classified, list[Rule]] = {}
         self._rule_count = 0

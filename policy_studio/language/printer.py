@@ -24,7 +24,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
     conjuncts,
 )
@@ -143,7 +143,7 @@ class English:
                 found = self._predicates[expression.predicate].type
                 assert found is not None
                 return found
-            case Constant() | Operation() | Total():
+            case Constant() | Operation() | Aggregate():
                 return expression.type
             case _:
                 assert_never(expression)
@@ -276,7 +276,7 @@ class English:
             case Variable():
                 bound: Known = self._bindings.get(expression.name)
                 return bound
-            case Read() | Operation() | Total():
+            case Read() | Operation() | Aggregate():
                 return self._figures.get(id(expression))
             case _:
                 assert_never(expression)
@@ -297,7 +297,7 @@ class English:
                 return value_text(expression.value, expression.type)
             case Read():
                 text = self._read(expression)
-            case Total():
+            case Aggregate():
                 text = self._total(expression)
             case Operation():
                 text = self._operation(expression)
@@ -319,7 +319,7 @@ class English:
             predicate.affirmed, [self.expression(term, nested=True, figure=False) for term in read.arguments]
         )
 
-    def _total(self, total: Total) -> str:
+    def _total(self, total: Aggregate) -> str:
         members = f"{plural(total.member.kind)} where {self.condition(total.condition)}"
         is_moment = total.type.base in ("date", "time")
         match total.operator:

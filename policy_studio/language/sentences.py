@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TypeAlias
 
 from policy_studio.language.diagnostics import Located, Refusal
-from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf, Statements, classify
+from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf, StatedFacts, classify
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import SentenceNotes, SentenceScope
 from policy_studio.language.objections.quoting import punctuation_in_quotes
@@ -97,9 +97,9 @@ class SentenceReader:
         new = tuple(asker.predicates[key] for key in used if key not in dialect.predicates)
         return Question(text, query, new)
 
-    def facts(self, dialect: Dialect, sentences: Sequence[Classified], file: str, where: str) -> Statements:
+    def facts(self, dialect: Dialect, sentences: Sequence[Classified], file: str, where: str) -> StatedFacts:
         """Read sentences that must all be facts. `where` ends the message about one that is not."""
-        stated = Statements(file)
+        stated = StatedFacts(file)
         places: dict[Fact, Located] = {}
 
         def read(sentence: Classified, scope: SentenceScope) -> Meaning:
@@ -114,7 +114,7 @@ class SentenceReader:
         self.refuse_near_names(dialect, stated, places)
         return stated
 
-    def refuse_near_names(self, dialect: Dialect, stated: Statements, places: Mapping[Fact, Located]) -> None:
+    def refuse_near_names(self, dialect: Dialect, stated: StatedFacts, places: Mapping[Fact, Located]) -> None:
         """Report each name that differs from a listed one only in case or spacing, as a slip and no new record."""
         if not stated.listed:
             return

@@ -12,17 +12,17 @@ from typing import Any, Final, NamedTuple, overload
 _MOST_REWINDS: Final = 16
 
 
-class Stretch(NamedTuple):
+class Chunk(NamedTuple):
     """Consecutive items of a sequence: how many there are, and how to fetch them."""
 
     size: int
     fetch: Callable[[], Any]
 
 
-class Stretches(Sequence[Any]):
+class Chunked(Sequence[Any]):
     """A sequence made of chunks. As long as it is read in order, it holds only one of them in memory."""
 
-    def __init__(self, parts: Iterable[Stretch]) -> None:
+    def __init__(self, parts: Iterable[Chunk]) -> None:
         self.parts = [part for part in parts if part.size]
         self.starts = [0, *accumulate(part.size for part in self.parts)]
         self._held: dict[int, Any] = {}
@@ -48,7 +48,7 @@ class Stretches(Sequence[Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the items themselves, since another process cannot fetch them."""
-        return held, ([part.fetch() for part in self.parts],)
+        return held_chunks, ([part.fetch() for part in self.parts],)
 
     def covering(self, rows: slice) -> Iterator[tuple[Any, slice]]:
         """Yield the items of each chunk that holds some of these consecutive rows, with where it has them."""
@@ -70,6 +70,6 @@ class Stretches(Sequence[Any]):
         return self._held[number]
 
 
-def held(parts: Sequence[Any]) -> Stretches:
+def held_chunks(parts: Sequence[Any]) -> Chunked:
     """Return a chunked sequence whose chunks are already in memory."""
-    return Stretches(Stretch(len(part), partial(parts.__getitem__, at)) for at, part in enumerate(parts))
+    return Chunked(Chunk(len(part), partial(parts.__getitem__, at)) for at, part in enumerate(parts))

@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import chain, pairwise, repeat
 from typing import Final, TypeAlias
 
-from policy_studio.logic.chunked import Stretch, Stretches, held
+from policy_studio.logic.chunked import Chunk, Chunked, held_chunks
 from policy_studio.logic.values import Number, Value, simplest
 
 # A decimal with no more digits than this can be held as a whole number of 64 bits.
@@ -53,7 +53,7 @@ class Decimals:
 
 # None is a blank. A large table's columns are chunks of these.
 HeldColumn: TypeAlias = list[Value] | Decimals
-Column: TypeAlias = HeldColumn | Stretches
+Column: TypeAlias = HeldColumn | Chunked
 
 
 def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
@@ -66,7 +66,7 @@ def rows_marked(marks: bytes | bytearray, mark: int = 1) -> Iterator[int]:
 
 def sliced(column: Column, rows: slice) -> HeldColumn:
     """Return these consecutive rows of the column, in memory."""
-    if isinstance(column, Stretches):
+    if isinstance(column, Chunked):
         return _joined_in_memory([sliced(part, own) for part, own in column.covering(rows)])
     if isinstance(column, Decimals):
         return Decimals(column.counts[rows], column.scale, column.blank[rows])
@@ -75,35 +75,35 @@ def sliced(column: Column, rows: slice) -> HeldColumn:
 
 def in_memory(column: Column) -> HeldColumn:
     """Return the whole column in memory."""
-    return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Stretches) else column
+    return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Chunked) else column
 
 
 def picked(column: Column, rows: Sequence[int], blanks: int = 0) -> Column:
     """Return a column of these rows, which are in order, and then so many blanks."""
-    if isinstance(column, Stretches):
+    if isinstance(column, Chunked):
         chunks = []
         for chunk, (start, stop) in zip(column.parts, pairwise(column.starts), strict=True):
             own_rows = rows[bisect_left(rows, start) : bisect_left(rows, stop)]
             chunks.append(_picked_later(chunk, array("q", [row - start for row in own_rows])))
-        return Stretches([*chunks, Stretch(blanks, lambda: [None] * blanks)])
+        return Chunked([*chunks, Chunk(blanks, lambda: [None] * blanks)])
     if not isinstance(column, Decimals):
         return [*map(column.__getitem__, rows), *[None] * blanks]
     counts = array("q", chain(map(column.counts.__getitem__, rows), repeat(0, blanks)))
     return Decimals(counts, column.scale, bytes(map(column.blank.__getitem__, rows)) + b"\1" * blanks)
 
 
-def _picked_later(part: Stretch, rows: Sequence[int]) -> Stretch:
+def _picked_later(part: Chunk, rows: Sequence[int]) -> Chunk:
     """Return a chunk that picks these rows when it is fetched."""
-    return part if len(rows) == part.size else Stretch(len(rows), lambda: picked(part.fetch(), rows))
+    return part if len(rows) == part.size else Chunk(len(rows), lambda: picked(part.fetch(), rows))
 
 
 def joined(columns: Sequence[Column]) -> Column:
     """Return the columns end to end. The result is chunked if any of them is."""
-    whole = [column for column in columns if not isinstance(column, Stretches)]
+    whole = [column for column in columns if not isinstance(column, Chunked)]
     if len(whole) == len(columns):
         return _joined_in_memory(whole)
-    chunked = [column if isinstance(column, Stretches) else held([column]) for column in columns]
-    return Stretches(chunk for column in chunked for chunk in column.parts)
+    chunked = [column if isinstance(column, Chunked) else held_chunks([column]) for column in columns]
+    return Chunked(chunk for column in chunked for chunk in column.parts)
 
 
 def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:

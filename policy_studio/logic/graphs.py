@@ -22,7 +22,7 @@ def reachable(starts: Iterable[Vertex], needs: Mapping[Vertex, Collection[Vertex
     return found
 
 
-def groups_in_order(needs: Mapping[Vertex, Collection[Vertex]]) -> list[list[Vertex]]:
+def components_in_order(needs: Mapping[Vertex, Collection[Vertex]]) -> list[list[Vertex]]:
     """Return the strongly connected components, each after those that it needs. Needs that are not keys are ignored.
 
     The result depends only on the order of the keys, which each component keeps, so proofs come out alike in every run.

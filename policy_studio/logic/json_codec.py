@@ -9,7 +9,7 @@ from datetime import date, datetime
 from typing import Any, Final, TypeAlias, assert_never
 
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection, Source
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Question, Rule, Rulebook, What, Whether, Which
+from policy_studio.logic.rules import DATE_KIND, Predicate, Question, Rule, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -20,7 +20,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import (
@@ -126,7 +126,7 @@ def encode_term(term: Term) -> list[Any]:
             return ["at least", term.count, *map(encode_term, term.parts)]
         case Some():
             return ["some", _encode_variable(term.variable), encode_term(term.condition)]
-        case Total():
+        case Aggregate():
             member = _encode_variable(term.member)
             return ["over", term.operator, member, encode_term(term.condition), encode_term(term.amount)]
         case _:
@@ -212,7 +212,7 @@ def encode_atom(atom: Atom) -> list[Any]:
 def decode_atom(encoded: list[Any], predicates: Predicates) -> Atom:
     key, *texts = encoded
     arguments = zip(predicates[key].argument_kinds, texts, strict=True)
-    return key, tuple(date.fromisoformat(text) if kind == DATE_PLACE else text for kind, text in arguments)
+    return key, tuple(date.fromisoformat(text) if kind == DATE_KIND else text for kind, text in arguments)
 
 
 def _encode_fact(fact: Fact, usual_source: Source | None) -> Json:

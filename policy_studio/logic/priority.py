@@ -8,7 +8,7 @@ from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Rule
 
 
-def rules_above(rules: Sequence[Rule]) -> dict[int, frozenset[int]]:
+def superior_rules(rules: Sequence[Rule]) -> dict[int, frozenset[int]]:
     """Return the numbers of the rules superior to each of one predicate's rules. A rule on a circle is its own."""
     if not any(rule.despite or rule.mode == "otherwise" or rule.first_match for rule in rules):
         return dict.fromkeys([rule.number for rule in rules], frozenset())

@@ -12,7 +12,7 @@ from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, T
 from policy_studio.logic.value_object import identity_object, value_object
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
-DATE_PLACE: Final = "date"
+DATE_KIND: Final = "date"
 
 # A format fixes what a policy means. A stored policy is read under the format that it was stored with.
 FORMAT: Final = "2"

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from policy_studio.logic.chunked import Stretches
+from policy_studio.logic.chunked import Chunked
 from policy_studio.logic.field_columns import Column, picked, sliced
 from policy_studio.logic.records import Fact, Record, Source
 from policy_studio.logic.values import Value
@@ -109,7 +109,7 @@ class RecordTable(Mapping[str, Record]):
     @property
     def is_streamed(self) -> bool:
         """Return True if its columns are not in memory, so that it is best read a partition at a time."""
-        return any(isinstance(cells, Stretches) for cells, _ in self.fields.values())
+        return any(isinstance(cells, Chunked) for cells, _ in self.fields.values())
 
 
 def facts_in(fields: Mapping[str, Field], row: int, name: str, source: Source) -> tuple[Fact, ...]:

@@ -42,7 +42,7 @@ class Operation:
 
 
 @value_object
-class Total:
+class Aggregate:
     """An aggregate of the amount, over each record that meets the condition as `member`."""
 
     operator: AggregateOperator
@@ -52,7 +52,7 @@ class Total:
     type: Type
 
 
-Expression: TypeAlias = Variable | Constant | Read | Operation | Total
+Expression: TypeAlias = Variable | Constant | Read | Operation | Aggregate
 
 
 @value_object
@@ -141,7 +141,7 @@ def parts_of(term: Term) -> tuple[Term, ...]:
         return term.parts
     if isinstance(term, (Not, Some)):
         return (term.condition,)
-    if isinstance(term, Total):
+    if isinstance(term, Aggregate):
         return term.condition, term.amount
     if isinstance(term, (Variable, Constant)):
         return ()
@@ -184,7 +184,7 @@ def _substituted(term: Term, values: Mapping[Variable, Expression]) -> Term:
             return AtLeast(term.count, tuple([substituted(part, values) for part in term.parts]))
         case Not() | Some():
             return replace(term, condition=substituted(term.condition, values))
-        case Total():
+        case Aggregate():
             return replace(term, condition=substituted(term.condition, values), amount=substituted(term.amount, values))
         case _:
             assert_never(term)
@@ -211,6 +211,6 @@ def variable_bound_by(term: Term) -> Variable | None:
         return None
     if isinstance(term, Some):
         return term.variable
-    if isinstance(term, Total):
+    if isinstance(term, Aggregate):
         return term.member
     assert_never(term)

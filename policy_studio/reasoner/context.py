@@ -17,7 +17,7 @@ from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.indexes import GroundAtoms, Narrowing, narrowing_of
 
 
-class Sweep(Selection):
+class UniversalNegation(Selection):
     """A universal negation: a derived statement is false of every record but these members.
 
     Unlike other selections it is no premise, since a closing step proves it.
@@ -26,7 +26,7 @@ class Sweep(Selection):
     __slots__ = ()
 
     @classmethod
-    def of(cls, kind: str, pattern: Atom, exceptions: Iterable[str]) -> Sweep:
+    def of(cls, kind: str, pattern: Atom, exceptions: Iterable[str]) -> UniversalNegation:
         """Return the negation of a pattern, which is an atom with None for a record of this kind."""
         predicate, arguments = pattern
         return cls(kind, (Constraint(predicate, arguments, True),), tuple(exceptions))
@@ -53,7 +53,7 @@ class Context(ABC):
         self.can_be_unreliable = cache(self._can_be_unreliable)
 
     @abstractmethod
-    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
+    def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         """Return the only records of which the pattern could hold, or None if those are not known."""
 
     @abstractmethod
@@ -127,10 +127,10 @@ class CertificateContext(Context):
         super().__init__(facts, now)
         self._exceptions = exceptions
 
-    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
+    def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         if pattern not in self._exceptions:
             return None
-        return Sweep.of(kind, pattern, self._exceptions[pattern])
+        return UniversalNegation.of(kind, pattern, self._exceptions[pattern])
 
     def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
         """Return False, since the checker has already refused any presumption whose rivals are unreliable."""

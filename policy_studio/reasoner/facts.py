@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection
-from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.values import Value, identical
 from policy_studio.reasoner.stratification import Plan
@@ -104,7 +104,7 @@ class Facts:
 
     def exists(self, kind: str, name: Value) -> bool:
         """Return True if the kind has a record of this name. Every date exists."""
-        return kind == DATE_PLACE or name in self.names[kind]
+        return kind == DATE_KIND or name in self.names[kind]
 
     def complete(self, kind: str) -> bool:
         """Return True if the kind has no records but those that are given."""

@@ -8,11 +8,11 @@ from typing import Any
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Atom, Evidence
-from policy_studio.logic.rules import DATE_PLACE, Rule
-from policy_studio.reasoner.context import Sweep
+from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.fixpoint.contests import Need
-from policy_studio.reasoner.fixpoint.grounding import Discovery
+from policy_studio.reasoner.fixpoint.grounding import Grounder
 from policy_studio.reasoner.fixpoint.partial_model import AtomResult, PartialModel
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.rounds import Rounds
@@ -25,7 +25,7 @@ from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.stratification import Plan, Stratum
 
 
-class Run(PartialModel):
+class Model(PartialModel):
     """What is known of every atom. Call `prepare` for a predicate before reading its atoms."""
 
     def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
@@ -68,14 +68,14 @@ class Run(PartialModel):
                 self.groundings[key] = joined.grounding()
 
     def _solve_atom_by_atom(self, stratum: Stratum) -> None:
-        grounder = Discovery(self, stratum, self.judge)
+        grounder = Grounder(self, stratum, self.judge)
         grounder.run()
         self.groundings.update(grounder.groundings)
         atoms = grounder.found
         for key in stratum.predicates:
             kinds = self.plan.predicates[key].argument_kinds
             # A value with a date or a second record is worked out when it is first read.
-            if key not in self.plan.rules or key in self.groundings or len(kinds) > 1 or DATE_PLACE in kinds:
+            if key not in self.plan.rules or key in self.groundings or len(kinds) > 1 or DATE_KIND in kinds:
                 continue
             if kinds:
                 atoms += [(key, (name,)) for name in self.facts.names[kinds[0]]]
@@ -156,7 +156,7 @@ class Run(PartialModel):
             self._known[atom] = known
         return known
 
-    def universal_negation(self, kind: str, pattern: Atom) -> Sweep | None:
+    def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         return self.negations.of(pattern)
 
     def _undecided_premises(self, atom: Atom, rules: Iterable[Rule] | None = None) -> list[Atom]:

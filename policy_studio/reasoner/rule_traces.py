@@ -9,24 +9,24 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import What, Whether
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.relational.answers import answers_in, asked_term, figure_texts, texts_of
 from policy_studio.reasoner.relational.columnar import Columns
-from policy_studio.reasoner.relational.partitioning import line_order
-from policy_studio.reasoner.relational.solved_column import Line, line_among
+from policy_studio.reasoner.relational.partitioning import trace_order
+from policy_studio.reasoner.relational.solved_column import FiredRules, fired_rules_among
 from policy_studio.reasoner.relational.vectors import Ratios
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.stratification import Plan
 
 
-class Worksheet:
+class RuleTraces:
     """A partition's table, with each predicate solved for all of its rows when an answer first needs it."""
 
     def __init__(self, plan: Plan, table: RecordTable, evidence: Evidence, now: datetime | None) -> None:
         """The evidence holds the lists of days, and the table if its kind was given."""
         self.table = table
         self._plan = plan
-        self.context = Run(plan, evidence, now)
+        self.context = Model(plan, evidence, now)
         self.context.reason_on_demand()
         self._judge = Judge(self.context, self.known)
         self.columns = Columns(self.context, self._judge, table)
@@ -45,12 +45,12 @@ class Worksheet:
             return texts_of(self.answers(query))
         return figure_texts(solved.known)
 
-    def lines(self, key: str) -> list[Line]:
+    def lines(self, key: str) -> list[FiredRules]:
         """Return the predicate's fired rules for each row. An answer must already have needed the predicate."""
         if key in self.columns.solved:
             return self.columns.solved[key].lines()
         (result,) = self.context.results([(key, ())])  # It is about no record, so all rows share it.
-        return [line_among(self._plan, result.applied)] * len(self.table)
+        return [fired_rules_among(self._plan, result.applied)] * len(self.table)
 
     def known(self, atom: Atom) -> Any:
         """Return what is known of the atom as a premise."""
@@ -70,7 +70,7 @@ class Worksheet:
     def _prepared(self, query: Whether | What) -> str:
         """Solve all that the query needs, and return the predicate that it asks about."""
         asked = asked_term(query).predicate
-        for key in line_order(self._plan, asked):
+        for key in trace_order(self._plan, asked):
             self.context.renew_allowance()
             if not self._plan.predicates[key].argument_kinds:
                 self.context.known((key, ()))

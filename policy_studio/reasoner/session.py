@@ -19,10 +19,10 @@ from policy_studio.logic.rules import Query, Question, What, Whether, Which, que
 from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.fixpoint.readings import Reading
-from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.completion_steps import prove_completion
 from policy_studio.reasoner.proof.graph import Step, renumbered
-from policy_studio.reasoner.proof.missing_facts import Doubt, doubts_about, subject_atom, trace_query
+from policy_studio.reasoner.proof.missing_facts import UnknownCause, unknown_causes, subject_atom, trace_query
 from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.proof.unfounded_steps import prove_unfounded
@@ -74,7 +74,7 @@ class Session:
         self.book = plan.book
         self.evidence = evidence
         self.now = now
-        self.run = Run(plan, evidence, now, in_bulk=in_bulk)
+        self.run = Model(plan, evidence, now, in_bulk=in_bulk)
         self._prover = Prover(self.run, prove_unfounded, prove_completion)
         self.graph = self._prover.graph
 
@@ -123,9 +123,9 @@ class Session:
         return answers_in(columns, query, self.run.in_conflict)
 
     @_within_limits
-    def doubts(self, question: Question) -> list[Doubt]:
+    def doubts(self, question: Question) -> list[UnknownCause]:
         """Return the causes that leave the question undecided, nearest first."""
-        return doubts_about(self.run, self.run.known, self.run.in_conflict, question.query)
+        return unknown_causes(self.run, self.run.known, self.run.in_conflict, question.query)
 
     @_within_limits
     def depth(self, question: Question, answer: Answer) -> int | None:

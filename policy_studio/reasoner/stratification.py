@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from policy_studio.logic.graphs import groups_in_order
-from policy_studio.logic.priority import rules_above
+from policy_studio.logic.graphs import components_in_order
+from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Predicate, Rule, Rulebook
 from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, predicates_in, walk
 from policy_studio.logic.value_object import identity_object
@@ -41,7 +41,7 @@ class Plan:
         self._with_otherwise: set[str] = set()
         self.reads_clock = False
         for key, rules in grouped.items():
-            self.above |= rules_above(rules)
+            self.above |= superior_rules(rules)
             for rule in rules:
                 self._index_rule(key, rule)
         self.strata: dict[str, Stratum] = {}
@@ -53,7 +53,7 @@ class Plan:
             if predicate.type and self.strata[key].loop
         }
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
-        self.value_loops = {key for group in groups_in_order(values) if self._is_recursive(group) for key in group}
+        self.value_loops = {key for group in components_in_order(values) if self._is_recursive(group) for key in group}
         self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
         self._denied: dict[str, bool] = {}
@@ -185,7 +185,7 @@ def _simplest_first(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
     That puts each stratum after those that it needs. Logged rule traces and the findings of an analysis follow it.
     """
     position = {key: index for index, key in enumerate(needs)}
-    groups = groups_in_order(needs)
+    groups = components_in_order(needs)
     # A set of predicates is held as the bits of a number, since real sets would be slow for a long chain of rules.
     rests_on: dict[str, int] = {}
     for group in groups:

@@ -55,7 +55,7 @@ class PersonsAnswer(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Notice:
+class DecisionNotice:
     """All that a notice could print, if it had room."""
 
     policy: str  # This is its title.
@@ -72,7 +72,7 @@ class Notice:
     superseding: str = ""  # This is a sentence on the earlier decision that this one takes the place of.
 
 
-def notice_page(notice: Notice) -> tuple[list[Part], Typeset]:
+def notice_page(notice: DecisionNotice) -> tuple[list[Part], Typeset]:
     """Return as much of the notice as fits on one page, and that page as a PDF."""
     for room in _ROOMS:
         parts = list(_parts(notice, room))
@@ -89,7 +89,7 @@ def _glossed(answer: str | None) -> tuple[str, str]:
     return _GLOSSES.get(answer, ("value", str(answer)))
 
 
-def _parts(notice: Notice, room: _Room) -> Iterator[Part]:
+def _parts(notice: DecisionNotice, room: _Room) -> Iterator[Part]:
     def short(text: str) -> str:
         return clipped(" ".join(text.split()), room.characters)
 

@@ -12,7 +12,7 @@ from policy_studio.checker.receipts.receipt import ReceiptVerdict
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Predicate, Question, What
-from policy_studio.logic.terms import Constant, Operation, Read, Total, Variable
+from policy_studio.logic.terms import Constant, Operation, Read, Aggregate, Variable
 from policy_studio.logic.values import Type, exact_number, exact_text
 
 _STATUSES: Final = {"True": "holds", "False": "fails", "Unknown": "unknown", "Conflict": "conflict"}
@@ -115,7 +115,7 @@ class Proved:
         match query.value:
             case Read():
                 return _value(answer, self.policy.book.predicates[query.value.predicate].type)
-            case Constant() | Operation() | Total():
+            case Constant() | Operation() | Aggregate():
                 return _value(answer, query.value.type)
             case Variable():
                 raise AssertionError("A question's value has no free variable.")

@@ -26,7 +26,7 @@ _MEASURED_ROWS: Final = 500
 Entry: TypeAlias = str | Decimal
 
 
-class Sheet(NamedTuple):
+class OutputSheet(NamedTuple):
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Entry]]
@@ -38,7 +38,7 @@ def require_room(path: Path, rows: int) -> None:
         raise LimitError(f"{path} cannot hold {rows:,} rows, since no Excel sheet can. Write a .csv file.")
 
 
-def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
+def write_sheets(path: Path, sheets: Sequence[OutputSheet]) -> None:
     """Write the sheets, or only the first if the file is CSV. The file is replaced whole or not at all."""
     with replacing(path) as draft:
         if path.suffix.lower() == ".csv":
@@ -49,7 +49,7 @@ def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
                 _write_workbook(draft, sheets, path, waiting)
 
 
-def _write_csv(draft: Path, sheet: Sheet) -> None:
+def _write_csv(draft: Path, sheet: OutputSheet) -> None:
     def written(entry: Entry) -> str:
         if isinstance(entry, Decimal):
             return format(entry, "f")
@@ -61,7 +61,7 @@ def _write_csv(draft: Path, sheet: Sheet) -> None:
         csv.writer(file).writerows(map(written, row) for row in chain([sheet.headings], sheet.rows))
 
 
-def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path, waiting: str) -> None:
+def _write_workbook(draft: Path, sheets: Sequence[OutputSheet], path: Path, waiting: str) -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import XlsxFileError
 
@@ -85,7 +85,7 @@ def _write_workbook(draft: Path, sheets: Sequence[Sheet], path: Path, waiting: s
         raise InputError(f"{path} cannot be written: {cause}.") from None
 
 
-def _write_headings(page: Any, sheet: Sheet, style: Any) -> None:
+def _write_headings(page: Any, sheet: OutputSheet, style: Any) -> None:
     measured = sheet.rows[:_MEASURED_ROWS]
     for column, text in enumerate(sheet.headings):
         widest = max((len(str(row[column])) for row in measured), default=0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Final
 
-from policy_studio.checker.batch.selection_completeness import Census, Table
+from policy_studio.checker.batch.selection_completeness import SelectionCompleteness, TableColumns
 from policy_studio.checker.kernel.certificate import RunChecker
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.logic import json_codec
@@ -100,12 +100,12 @@ class CheckedRun:
         return {kind: as_table(kind, records) for kind, records in self.session.evidence.records.items()}
 
     @cached_property
-    def _completeness(self) -> Census:
+    def _completeness(self) -> SelectionCompleteness:
         tables = {
-            kind: Table(table.names, table.apart, partial(_encoded_column, table))
+            kind: TableColumns(table.names, table.apart, partial(_encoded_column, table))
             for kind, table in self._tables.items()
         }
-        return Census(self.session.encoded_policy, tables)
+        return SelectionCompleteness(self.session.encoded_policy, tables)
 
     def _needed_for(self, selection: Selection) -> Iterator[tuple[str, str]]:
         """Yield the records that the checker needs for a selection: its members, and whatever it speaks of.

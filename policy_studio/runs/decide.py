@@ -16,7 +16,7 @@ from policy_studio.checker.receipts.cases import Records
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST
 from policy_studio.runs.decision import DecisionT
-from policy_studio.runs.partitioned_run import PagedRun
+from policy_studio.runs.partitioned_run import PartitionedRun
 from policy_studio.runs.questions import in_outcome_words
 from policy_studio.runs.recorder import RunRecorder, reading_fields
 from policy_studio.runs.run import BaseRun
@@ -142,7 +142,7 @@ class _ByPartition(DecisionPlan[DecisionT]):
     """The executor decides and checks each partition, and each is committed in one transaction."""
 
     def __init__(
-        self, run: BaseRun[DecisionT], partitioned: PagedRun[DecisionT], executor: Executor, *, with_reasons: bool
+        self, run: BaseRun[DecisionT], partitioned: PartitionedRun[DecisionT], executor: Executor, *, with_reasons: bool
     ) -> None:
         self._session = run.session
         self._partitioned = partitioned

@@ -8,8 +8,8 @@ from itertools import chain, compress, repeat
 from typing import NamedTuple, Self, TypeVar
 
 from policy_studio.explain.certificate_view import Certified, Voice
-from policy_studio.explain.explanation import Account
-from policy_studio.explain.missing_facts import doubt_reasons
+from policy_studio.explain.explanation import AnswerExplainer
+from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.language.printer import English
 from policy_studio.logic.answers import UNKNOWN_ANSWER, Answer
 from policy_studio.logic.errors import InputError
@@ -151,12 +151,12 @@ class CheckedDecision:
         if self._answer.kind != "Unknown":
             return self.reason_in(English)
         self.conclusion()
-        return " ".join(doubt_reasons(self._session.run, self._session.doubts(self._question)))
+        return " ".join(unknown_reasons(self._session.run, self._session.doubts(self._question)))
 
     def reason_in(self, voice: Voice) -> str:
         """Return the main reason as this voice words it. The answer must not be Unknown."""
         uses = self.conclusion().body["uses"]
-        return Account(self._checked_steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
+        return AnswerExplainer(self._checked_steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
 
     def _checked_steps(self, voice: Voice = English) -> Certified:
         return Certified(self._session.run, lambda number: self._session.graph[number].body, voice)

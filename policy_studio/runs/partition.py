@@ -17,13 +17,13 @@ from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import Outcome, Question
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.relational.answers import about_each_record, asked_term
-from policy_studio.reasoner.rule_traces import Worksheet
+from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.questions import OutcomeQuestions
 
-PAGE_ROWS: Final = 10_000
-PAGE_PROOFS: Final = 500  # A proof in steps takes far more time and memory than a rule trace.
+PARTITION_ROWS: Final = 10_000
+PARTITION_PROOFS: Final = 500  # A proof in steps takes far more time and memory than a rule trace.
 _MOST_OUTCOMES: Final = 4  # With more outcomes, a partition has fewer rows.
 
 
@@ -70,8 +70,8 @@ class PartitionReasoner:
         """Return these record entries as evidence that is known to be only a part of the run's."""
         return replace(unpacked_evidence(entries, self._run, self.policy.book.predicates), is_page=True)
 
-    def worksheet(self, table: RecordTable) -> Worksheet:
-        return Worksheet(self.plan, table, self._evidence_for(table), as_of_time(self._run))
+    def worksheet(self, table: RecordTable) -> RuleTraces:
+        return RuleTraces(self.plan, table, self._evidence_for(table), as_of_time(self._run))
 
     def session(self, table: RecordTable) -> Session:
         return Session(self.plan, self._evidence_for(table), as_of_time(self._run))
@@ -100,7 +100,7 @@ def answers_for(table: RecordTable, session: Session, asked: OutcomeQuestions) -
 
 def most_traced_decisions(outcomes: int) -> int:
     """Return how many decisions with rule traces a partition holds, for a policy with this many outcomes."""
-    return PAGE_ROWS * min(outcomes, _MOST_OUTCOMES)
+    return PARTITION_ROWS * min(outcomes, _MOST_OUTCOMES)
 
 
 def narrowed(evidence: Evidence, table: RecordTable) -> Evidence:

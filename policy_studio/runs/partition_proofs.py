@@ -18,7 +18,7 @@ from policy_studio.reasoner.relational.answers import texts_of
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.partition import DecidedPartition, Partition, PartitionReasoner, unlogged_entries
-from policy_studio.runs.reasons import PageReasons
+from policy_studio.runs.reasons import PartitionReasons
 from policy_studio.runs.step_packing import ProvedDecision, StepPacker
 
 Item = TypeVar("Item")
@@ -50,7 +50,7 @@ def decide_with_traces(partition: Partition) -> DecidedPartition:
             raise CheckFailed(outcomes[fault.claim].texts([names[fault.place]])[0], fault.problem)
         decided = DecidedPartition(_by_record(answers), _by_record(entries), [])
     if partition.with_reasons:
-        decided.reasons.extend(_by_record(list(map(PageReasons(sheet).of, outcomes, answers))))
+        decided.reasons.extend(_by_record(list(map(PartitionReasons(sheet).of, outcomes, answers))))
     return decided
 
 

@@ -12,8 +12,8 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.relational.answers import asked_term
-from policy_studio.reasoner.relational.partitioning import Share, have_workings, line_order, table_of
-from policy_studio.reasoner.rule_traces import Worksheet
+from policy_studio.reasoner.relational.partitioning import OutcomeGroup, have_rule_traces, trace_order, table_of
+from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import partition
 from policy_studio.runs.checked_run import CheckedRun
@@ -30,16 +30,16 @@ Item = TypeVar("Item")
 class _GroupTable(NamedTuple):
     """A group of outcomes with the table that it is decided over."""
 
-    group: Share
+    group: OutcomeGroup
     table: RecordTable
     mask: bytes  # 1 for each row that gets the group's decisions
 
 
-class PagedRun(Generic[DecisionT]):
+class PartitionedRun(Generic[DecisionT]):
     """Cuts a run's tables into partitions, and puts the decisions of those together again in order."""
 
     def __init__(
-        self, policy: CompiledPolicy, checked: CheckedRun, decision_class: type[DecisionT], groups: Sequence[Share]
+        self, policy: CompiledPolicy, checked: CheckedRun, decision_class: type[DecisionT], groups: Sequence[OutcomeGroup]
     ) -> None:
         self._policy = policy
         self._checked = checked
@@ -52,7 +52,7 @@ class PagedRun(Generic[DecisionT]):
             self._tables.append(_GroupTable(group, table, _row_mask(group, table)))
         self.kinds = {group.subject.kind for group in groups}
         self.planned = sum(mask.count(1) * len(group.outcomes) for group, _, mask in self._tables)
-        self.has_rule_traces = have_workings(facts, groups)
+        self.has_rule_traces = have_rule_traces(facts, groups)
 
     @property
     def subjects(self) -> int:
@@ -61,7 +61,7 @@ class PagedRun(Generic[DecisionT]):
         all_have_variables = all(self._has_variable(group) for group, _, _ in self._tables)
         return records if all_have_variables else records + 1
 
-    def _has_variable(self, group: Share) -> bool:
+    def _has_variable(self, group: OutcomeGroup) -> bool:
         return bool(self._asked[group.outcomes[0]].outcome.variables)
 
     @property
@@ -70,7 +70,7 @@ class PagedRun(Generic[DecisionT]):
         if not self.has_rule_traces:
             return {"by_record": True}
         predicates = (asked_term(asked.outcome.query).predicate for asked in self._asked)
-        return {"lines": {predicate: line_order(self._policy.plan, predicate) for predicate in predicates}}
+        return {"lines": {predicate: trace_order(self._policy.plan, predicate) for predicate in predicates}}
 
     def decided(
         self,
@@ -88,7 +88,7 @@ class PagedRun(Generic[DecisionT]):
         day_lists = array_of(payloads.get(DAY_LIST, ()))
         setting = RunSetting(self._policy.text, event, day_lists, list(positions.get(DAY_LIST, ())))
 
-        def partition_of(group: Share, table: RecordTable, rows: Sequence[int]) -> Partition:
+        def partition_of(group: OutcomeGroup, table: RecordTable, rows: Sequence[int]) -> Partition:
             is_logged = table.kind in payloads
             cited = _picked(positions[table.kind], rows) if is_logged else [None] * len(rows)
             entries = _picked(payloads[table.kind], rows) if is_logged and self.has_rule_traces else ()
@@ -117,19 +117,19 @@ class PagedRun(Generic[DecisionT]):
         plan, now = self._policy.plan, self._checked.session.now
         evidence = partition.narrowed(self._checked.session.evidence, table)
         if self.has_rule_traces:
-            sheet = Worksheet(plan, table, evidence, now)
+            sheet = RuleTraces(plan, table, evidence, now)
             return [sheet.answers(asked.outcome.query) for asked in outcomes]
         session = Session(plan, evidence, now)
         return [partition.answers_for(table, session, asked) for asked in outcomes]
 
-    def _batches(self, group: Share) -> list[OutcomeBatch]:
+    def _batches(self, group: OutcomeGroup) -> list[OutcomeBatch]:
         return [OutcomeBatch(self._checked, group.subject.kind, self._asked[index]) for index in group.outcomes]
 
-    def _cuts(self) -> Iterator[tuple[Share, RecordTable, Sequence[int]]]:
+    def _cuts(self) -> Iterator[tuple[OutcomeGroup, RecordTable, Sequence[int]]]:
         """Yield the outcomes, the table and the rows of each partition."""
         for group, table, mask in self._tables:
             outcomes = len(group.outcomes)
-            decisions = partition.most_traced_decisions(outcomes) if self.has_rule_traces else partition.PAGE_PROOFS
+            decisions = partition.most_traced_decisions(outcomes) if self.has_rule_traces else partition.PARTITION_PROOFS
             for rows in _masked_chunks(mask, max(decisions // outcomes, 1)):
                 yield group, table, rows
 
@@ -145,7 +145,7 @@ def _masked_chunks(mask: bytes, size: int) -> Iterator[Sequence[int]]:
             yield list(compress(rows, chunk))
 
 
-def _row_mask(group: Share, table: RecordTable) -> bytes:
+def _row_mask(group: OutcomeGroup, table: RecordTable) -> bytes:
     """Return a 1 for each row that gets the group's decisions. The mask may end at the last such row."""
     if group.subject.name is None:
         return accepted_rows(table)

@@ -11,19 +11,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from policy_studio.explain.forms import MARK, Form
-from policy_studio.explain.missing_facts import doubt_reasons
+from policy_studio.explain.forms import MARK, ReasonTemplate
+from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.language.printer import English, name_text, value_text
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.rules import Question, Rule, What, Whether
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Statement, Term, walk
 from policy_studio.logic.values import Type, Unknown
-from policy_studio.reasoner.proof.missing_facts import doubts_about
+from policy_studio.reasoner.proof.missing_facts import unknown_causes
 from policy_studio.reasoner.relational.answers import asked_term
-from policy_studio.reasoner.relational.deontic import is_tie
-from policy_studio.reasoner.relational.partitioning import line_order
+from policy_studio.reasoner.relational.deontic import is_deontic_constraint
+from policy_studio.reasoner.relational.partitioning import trace_order
 from policy_studio.reasoner.relational.vectors import Ratios, Vector, as_bytes, at, mapped
-from policy_studio.reasoner.rule_traces import Worksheet
+from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
@@ -33,10 +33,10 @@ from policy_studio.runs.questions import OutcomeQuestions
 _KNOWN, _NONE, _UNKNOWN, _UNKNOWN_OR_NONE = range(4)
 
 
-class PageReasons:
+class PartitionReasons:
     """Finds the reasons for the answers that one worksheet gave."""
 
-    def __init__(self, sheet: Worksheet) -> None:
+    def __init__(self, sheet: RuleTraces) -> None:
         self._sheet = sheet
         self._plan = sheet.context.plan
         self._table = sheet.table
@@ -72,8 +72,8 @@ class PageReasons:
         """Return the reason for an Unknown, which is the facts that it lacks."""
         sheet = self._sheet
         sheet.context.renew_allowance()
-        doubts = doubts_about(sheet.context, sheet.known, sheet.in_conflict, asked.query_about(about))
-        return " ".join(doubt_reasons(sheet.context, doubts))
+        doubts = unknown_causes(sheet.context, sheet.known, sheet.in_conflict, asked.query_about(about))
+        return " ".join(unknown_reasons(sheet.context, doubts))
 
     def _session(self, rows: Sequence[int]) -> Session:
         """Return a session over only these rows of the partition."""
@@ -89,7 +89,7 @@ class PageReasons:
         Return none if that decision's proof shows less than is known of a figure.
         """
         names, english = self._table.names, English(self._plan.predicates)
-        form = Form(names[rows[0]])
+        form = ReasonTemplate(names[rows[0]])
         pattern, terms = form.pattern(decision.reason_in(form.voice))
         if any(at(self._vector(term), rows[0]) != known for term, known in form.figures if term in terms):
             return {}
@@ -108,7 +108,7 @@ class PageReasons:
         solved = self._sheet.columns.solved.get(key)
         if solved is None or MARK in self._plan.book.text:
             return [[row] for row in rows]
-        for needed in line_order(self._plan, key):
+        for needed in trace_order(self._plan, key):
             if (
                 self._plan.predicates[needed].argument_kinds
                 and needed not in self._same_stratum(key)
@@ -168,7 +168,7 @@ class PageReasons:
 
     def _rules(self, key: str) -> list[Rule]:
         """Return the stratum's rules that come from sentences, and that speak of any record rather than a named one."""
-        rules = (rule for other in self._same_stratum(key) for rule in self._plan.rules[other] if not is_tie(rule))
+        rules = (rule for other in self._same_stratum(key) for rule in self._plan.rules[other] if not is_deontic_constraint(rule))
         return [rule for rule in rules if not isinstance(rule.arguments[0], Constant)]
 
     def _parts(self, key: str) -> list[Term]:

@@ -15,7 +15,7 @@ from policy_studio.logic.errors import InputError, LimitError
 from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS
 from policy_studio.reasoner.relational.answers import about_each_record
-from policy_studio.reasoner.relational.partitioning import shares_of
+from policy_studio.reasoner.relational.partitioning import outcome_groups
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.decision import DecisionT, OutcomeBatch, batch_decisions
@@ -23,7 +23,7 @@ from policy_studio.runs.policy import CompiledPolicy
 from policy_studio.runs.questions import OutcomeQuestions, accepted_rows, kinds_of_names, question_warnings
 
 if TYPE_CHECKING:
-    from policy_studio.runs.partitioned_run import PagedRun
+    from policy_studio.runs.partitioned_run import PartitionedRun
 
 
 class BaseRun(Generic[DecisionT]):
@@ -76,14 +76,14 @@ class BaseRun(Generic[DecisionT]):
             for asked in outcomes
         )
 
-    def partitioned(self) -> PagedRun[DecisionT] | None:
+    def partitioned(self) -> PartitionedRun[DecisionT] | None:
         """Return the run split into partitions, or None if it is small or its records read one another."""
-        groups = shares_of(self.session.run.facts)
+        groups = outcome_groups(self.session.run.facts)
         if not groups:
             return None
-        from policy_studio.runs.partitioned_run import PagedRun  # Few runs need it, and it loads the log's code.
+        from policy_studio.runs.partitioned_run import PartitionedRun  # Few runs need it, and it loads the log's code.
 
-        return PagedRun(self.policy, self.checked, self.decision_class, groups)
+        return PartitionedRun(self.policy, self.checked, self.decision_class, groups)
 
     def _row_mask(self, kind: str) -> bytes:
         """Return a 1 for each row of the kind's table that gets decisions, and a 0 for each other."""

@@ -10,7 +10,7 @@ from policy_studio.actions.analyze import analyze
 from policy_studio.actions.compare import compare
 from policy_studio.actions.test import run_examples
 from tests.analysis.small_policies import brute_force, line_of, run_over_every_case, small_policy
-from tests.properties.declared_policies import declared_case, input_cells, possible_outcomes
+from tests.properties.declared_policies import declared_case, input_atoms, possible_outcomes
 from tests.properties.harness import generated, run_of, seeds
 
 
@@ -97,7 +97,7 @@ def test_no_fully_known_case_goes_against_what_is_ruled_out():
         records, chance = {kind: names[:2] for kind, names in written.records.items()}, random.Random(seed)
         for _ in range(15):
             case = replace(written, records=records, incomplete=set(), doubtful=set(), unreadable=set())
-            case.facts = {cell: [chance.choice(possible_outcomes(case, cell[0]))] for cell in input_cells(case)}
+            case.facts = {cell: [chance.choice(possible_outcomes(case, cell[0]))] for cell in input_atoms(case)}
             run = run_of(policy, case)
             for text in (text for text in written.questions if not re.search(r"Which|[PH]3", text)):
                 query = policy.read.question(text).query

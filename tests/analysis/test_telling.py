@@ -3,7 +3,7 @@
 import pytest
 
 from policy_studio import Policy
-from policy_studio.analysis.advice.notice_text import Additions, Teller
+from policy_studio.analysis.advice.notice_text import Additions, NoticeWriter
 
 STAFF = """An employee has a salary (money in USD), a band (one of "gold", "tin") and a mentor (an employee, optional).
 An employee may or may not be under investigation.
@@ -24,7 +24,7 @@ the claim's claimant.
 def told(policy, question, **additions):
     """The answer, and all the words but for the record's own facts."""
     case = Policy.from_text(policy).ask(question).notice_case()
-    telling = Teller(case.session, case.question, Additions(**additions)).tell(case.advice())
+    telling = NoticeWriter(case.session, case.question, Additions(**additions)).tell(case.advice())
     quoted = [rule.origin.text for reason in telling.reasons for rule in reason.rules]
     return telling.answer, " ".join([*(reason.text for reason in telling.reasons), *quoted, *telling.changes])
 

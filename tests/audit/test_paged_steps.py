@@ -58,7 +58,7 @@ C4 = "kind = 'record' AND payload LIKE '%\"claim\",\"C4\"%'"
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(partition, "PAGE_PROOFS", 10)
+    monkeypatch.setattr(partition, "PARTITION_PROOFS", 10)
     monkeypatch.setattr(partitioning, "FEWEST_ROWS", 20)
 
 

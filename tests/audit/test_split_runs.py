@@ -27,7 +27,7 @@ DAYS = "kind = 'record' AND json_extract(payload, '$[1]') = 'list of days'"
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(partition, "PAGE_ROWS", 9)
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 9)
     monkeypatch.setattr(partitioning, "FEWEST_ROWS", 20)
 
 

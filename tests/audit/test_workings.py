@@ -18,7 +18,7 @@ from tests.support import command
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(partition, "PAGE_ROWS", 90)
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 90)
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ The spend of an employee is the total amount of all claims where the claim's cla
 # For each fault: what is replaced, by what (given the original), a policy, a question and the right answer.
 FAULTS = {
     "forward chaining stops early": (
-        (grounding.Discovery, "_fire"),
+        (grounding.Grounder, "_fire"),
         lambda fire: lambda self, join, *rest: join.rule.number < 2 and fire(self, join, *rest),
         "Bob is red. Red things are blue. Blue things are green.",
         "Is Bob green?",
@@ -106,7 +106,7 @@ FAULTS = {
     ),
     "a missing amount counts as zero": (
         (evaluator, "total_of"),
-        lambda _: lambda operator, members: aggregates.total_of(operator, []),
+        lambda _: lambda operator, members: aggregates.aggregate_of(operator, []),
         CLAIMS,
         "What is the spend of E2?",
         "Unknown",

@@ -13,7 +13,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.formats.detection import workbook_grids
 from policy_studio.evidence.grids import MarkedTotal
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 # Each formula stands in C5.
 TOTALS = [
@@ -60,7 +60,7 @@ def in_ods(formula):
 
 
 def totals(content):
-    return workbook_grids(Content([content], Scratch()), "book")[0].totals
+    return workbook_grids(Content([content], SpillStore()), "book")[0].totals
 
 
 @pytest.mark.parametrize("written", [in_xlsx, in_xls, in_ods])

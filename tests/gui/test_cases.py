@@ -15,8 +15,8 @@ from policy_studio.gui.jobs.cases import decide_cases
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.locations import resource
 from policy_studio.logic.answers import TRUE_ANSWER
-from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS, shares_of
-from policy_studio.reasoner.rule_traces import Worksheet
+from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS, outcome_groups
+from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 
 NAME, PAYABLE, EXCESS, AMOUNT, RECEIPTED = 0, 1, 2, 5, 9
@@ -142,7 +142,7 @@ def large_bills(tmp_path):
 def test_a_table_that_is_checked_by_pages_shows_the_same_and_takes_typed_facts(tmp_path):
     inputs = large_bills(tmp_path)
     inputs = replace(inputs, typed=(inputs.typed_fact(("the amount of a bill", ("B4",)), "100"),))
-    assert shares_of(inputs.run().session.run.facts)
+    assert outcome_groups(inputs.run().session.run.facts)
     (sheet,) = decide_cases(inputs).sheets
     (big,), (amount,) = sheet.outcomes, sheet.fields
     assert [(amount.text(row), big.text(row)) for row in (0, 1, 2, 4, 99)] == [
@@ -155,9 +155,9 @@ def test_a_table_that_is_checked_by_pages_shows_the_same_and_takes_typed_facts(t
 @pytest.mark.parametrize("large", [False, True])
 def test_a_wrong_answer_never_reaches_the_grid(tmp_path, expenses, monkeypatch, large):
     small = Inputs(0, expenses.read_text(), expenses, (expenses.parent / "data",), "")
-    answer, answers = Session.answer, Worksheet.answers
+    answer, answers = Session.answer, RuleTraces.answers
     monkeypatch.setattr(Session, "answer", lambda *given: TRUE_ANSWER if (it := answer(*given)) == "False" else it)
-    monkeypatch.setattr(Worksheet, "answers", lambda *given: (found := answers(*given)) and [TRUE_ANSWER] * len(found))
+    monkeypatch.setattr(RuleTraces, "answers", lambda *given: (found := answers(*given)) and [TRUE_ANSWER] * len(found))
     with pytest.raises(InputError, match="check"):
         decide_cases(large_bills(tmp_path) if large else small)
 

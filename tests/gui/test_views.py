@@ -14,7 +14,7 @@ from policy_studio.gui.jobs import proofs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import PAGE_SIZE
 from policy_studio.gui.theme.colours import DARK, LIGHT
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 
 
 def everything(rows):
@@ -25,7 +25,7 @@ def everything(rows):
 
 @pytest.mark.parametrize("count", [0, 100, 101, 10_001])
 def test_paging_keeps_every_item_in_order(count):
-    rows = paged(range(count), lambda number: Row("", subject=number))
+    rows = paged(range(count), lambda number: TreeRow("", subject=number))
     assert len(rows) <= 100
     assert [row.subject for row in everything(rows) if not row.children] == list(range(count))
 

@@ -2,7 +2,7 @@
 
 import random
 
-from policy_studio.logic.graphs import groups_in_order, reachable
+from policy_studio.logic.graphs import components_in_order, reachable
 
 
 def test_groups_are_the_loops_and_follow_what_they_need():
@@ -12,7 +12,7 @@ def test_groups_are_the_loops_and_follow_what_they_need():
         needs = {node: [other for other in range(13) if rng.random() < share] for node in nodes}
         reached = {node: reachable([node], needs) & set(nodes) for node in nodes}
         done = []
-        for group in groups_in_order(needs):
+        for group in components_in_order(needs):
             done += group
             for node in group:
                 assert group == [other for other in sorted(reached[node]) if node in reached[other]]
@@ -21,4 +21,4 @@ def test_groups_are_the_loops_and_follow_what_they_need():
 
 
 def test_a_long_loop_needs_no_deep_recursion():
-    assert groups_in_order({node: [(node + 1) % 20_000] for node in range(20_000)}) == [list(range(20_000))]
+    assert components_in_order({node: [(node + 1) % 20_000] for node in range(20_000)}) == [list(range(20_000))]

@@ -89,7 +89,7 @@ def possible_outcomes(case, key):
     return (numbers.get(key) or by_sort[INPUTS[key].sort]) + [None] * INPUTS[key].declared.maybe_none
 
 
-def input_cells(case):
+def input_atoms(case):
     rows = {key: product(*(case.records[kind] for kind in predicate.places)) for key, predicate in INPUTS.items()}
     return [(key, row) for key in rows for row in rows[key]]
 
@@ -165,7 +165,7 @@ class _DeclaredWriter(Writer):
         case.incomplete = {kind for kind in case.records if self.chance(0.15)}
         case.complete_relations = {"manages"} if self.chance(0.6) else set()
         case.doubtful = {name for names in case.records.values() for name in names if self.chance(spoilt)}
-        for key, row in input_cells(case):
+        for key, row in input_atoms(case):
             if self.chance(spoilt):
                 case.unreadable.add((key, row[0]))
             elif not self.chance(blank + 0.3 * (len(row) > 1)):

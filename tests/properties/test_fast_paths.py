@@ -19,7 +19,7 @@ from policy_studio.logic.json_codec import encode_scope
 from policy_studio.reasoner.fixpoint import universal_negation
 from policy_studio.reasoner.relational import join_plan, partitioning, relations, seminaive, solver, vectors
 from policy_studio.runs import partition
-from policy_studio.runs.reasons import PageReasons
+from policy_studio.runs.reasons import PartitionReasons
 from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
@@ -32,8 +32,8 @@ from tests.properties.split_policies import arithmetic_case, own_loop_case, spli
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
     monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(partition, "PAGE_ROWS", 5)
-    monkeypatch.setattr(partition, "PAGE_PROOFS", 17)
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 5)
+    monkeypatch.setattr(partition, "PARTITION_PROOFS", 17)
     for module in (join_plan, seminaive, relations):
         monkeypatch.setattr(module, "BATCH_ROWS", 2)
     monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
@@ -146,9 +146,9 @@ def test_pages_of_steps_give_the_same_answers_and_pass_the_checker(tmp_path, mon
 
 
 def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
-    monkeypatch.setattr(partition, "PAGE_ROWS", 100)
-    filled, fill, generators = [], PageReasons._filled, (split_case, arithmetic_case, own_loop_case)
-    monkeypatch.setattr(PageReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 100)
+    filled, fill, generators = [], PartitionReasons._filled, (split_case, arithmetic_case, own_loop_case)
+    monkeypatch.setattr(PartitionReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
     for at, (seed, case, policy) in enumerate(chain(*(generated(it, 2) for it in generators))):
         book, today, made = policy.read.book, date.fromordinal(case.today), {}
         data = packed(book, with_look_alikes(split_evidence(book, case), random.Random(seed)))

@@ -12,7 +12,7 @@ import pytest
 from policy_studio import Policy, PolicyError
 from policy_studio.actions.decide import record_run
 from policy_studio.evidence.model import Data
-from policy_studio.logic.chunked import held
+from policy_studio.logic.chunked import held_chunks
 from policy_studio.logic.field_columns import sliced
 from policy_studio.logic.records import Evidence
 from policy_studio.reasoner.relational import partitioning, solver
@@ -27,8 +27,8 @@ from tests.properties.test_fast_paths import expected_decisions, packed
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(partition, "PAGE_ROWS", 3)
-    monkeypatch.setattr(partition, "PAGE_PROOFS", 4)
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 3)
+    monkeypatch.setattr(partition, "PARTITION_PROOFS", 4)
 
 
 def streamed(policy, case):
@@ -36,7 +36,7 @@ def streamed(policy, case):
 
     def in_stretches(table):
         def stretches(cells):
-            return held([sliced(cells, slice(start, start + 3)) for start in range(0, len(table), 3)])
+            return held_chunks([sliced(cells, slice(start, start + 3)) for start in range(0, len(table), 3)])
 
         return replace(table, fields={key: it._replace(cells=stretches(it.cells)) for key, it in table.fields.items()})
 
@@ -46,8 +46,8 @@ def streamed(policy, case):
 @pytest.mark.parametrize("generator", [split_case, own_loop_case])
 def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    paged, answered = [], partitioned_run.PagedRun.answered
-    monkeypatch.setattr(partitioned_run.PagedRun, "answered", lambda run: paged.append(run) or answered(run))
+    paged, answered = [], partitioned_run.PartitionedRun.answered
+    monkeypatch.setattr(partitioned_run.PartitionedRun, "answered", lambda run: paged.append(run) or answered(run))
     for seed, case, policy in generated(generator, 6):
         data = pickle.loads(pickle.dumps(streamed(policy, case)))
         decisions = list(policy.decide(data, date.fromordinal(case.today)))
@@ -94,10 +94,10 @@ def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypat
                 for module in (on_data, on_log) if executor is THIS_PROCESS else ():
                     patch.setattr(module, "split_alike", lambda *plans: False)
                 tallies = (
-                    on_data.flips_in_data(old, new, data, today, executor, lambda *_: None),
-                    on_log.flips_in_log(old, new, log, None, None, executor, lambda *_: None),
+                    on_data.changes_in_data(old, new, data, today, executor, lambda *_: None),
+                    on_log.changes_in_log(old, new, log, None, None, executor, lambda *_: None),
                 )
             found.append([(it.compared, Counter(it.flips), it.warnings) for it in tallies])
         assert found[0] == found[1], seed
         flips += len(tallies[0].flips)
-    assert flips and counting.pieces[on_data.flips_on_page] and counting.pieces[on_log.flips_on_page]
+    assert flips and counting.pieces[on_data.compare_partition] and counting.pieces[on_log.compare_partition]

@@ -17,7 +17,7 @@ import pytest
 from policy_studio import Policy, verify
 from policy_studio.locations import resource
 from tests.properties.cases import ALWAYS, Sentence
-from tests.properties.declared_policies import declared_case, input_cells, possible_outcomes
+from tests.properties.declared_policies import declared_case, input_atoms, possible_outcomes
 from tests.properties.harness import answer_of, answers_of, fingerprint, generated, run_of
 from tests.properties.naive import Naive
 from tests.properties.plain_policies import plain_case
@@ -150,7 +150,7 @@ def test_filling_in_an_unknown_input_changes_nothing_that_was_decided():
         rng, naive = random.Random(seed), Naive(case)
         for _ in range(3):
             fuller = replace(case, facts=deepcopy(case.facts), unreadable=set(), incomplete=set(), doubtful=set())
-            for atom in input_cells(case):
+            for atom in input_atoms(case):
                 if not naive.stated(atom) and (naive.unreadable(atom) or rng.random() < 0.7):
                     fuller.facts[atom] = [rng.choice(possible_outcomes(case, atom[0]))]
             after = answers_of(policy, fuller)

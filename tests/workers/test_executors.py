@@ -27,8 +27,8 @@ def text(request):
 
 @pytest.fixture
 def expected(tmp_path, monkeypatch, text):
-    monkeypatch.setattr(partition, "PAGE_ROWS", 20)
-    monkeypatch.setattr(partition, "PAGE_PROOFS", 40)
+    monkeypatch.setattr(partition, "PARTITION_ROWS", 20)
+    monkeypatch.setattr(partition, "PARTITION_PROOFS", 40)
     record_run(Policy.from_text(text), tmp_path / "alone", fares(tmp_path))
     assert bool(query(tmp_path / "alone", "SELECT 1 FROM leaves WHERE kind = 'steps'")) == (text == LOOPED_FARES)
     return query(tmp_path / "alone", DECISIONS)

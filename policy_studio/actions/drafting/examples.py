@@ -19,7 +19,7 @@ from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Atom
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Rule, Rulebook, query_term
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook, query_term
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -31,7 +31,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     parts_of,
     predicates_in,
@@ -138,7 +138,7 @@ class _Case:
 
     def _record(self, kind: str) -> Value:
         """Return a new record of this kind, or today for a date."""
-        if kind == DATE_PLACE:
+        if kind == DATE_KIND:
             return self._today
         initial = kind[0].upper() if kind != THING and kind[0].isascii() and kind[0].isalpha() else "X"
         taken = {*self._kinds, *(name for names in self._book.names.values() for name in names)}
@@ -154,7 +154,7 @@ class _Case:
             return self._facts[self._atom(term, bound)]  # type: ignore[no-any-return]
         if term not in bound:
             of = English(self._book.predicates).type_of(term)
-            bound[term] = self._record(of.unit if of.base == "record" else DATE_PLACE)
+            bound[term] = self._record(of.unit if of.base == "record" else DATE_KIND)
         return bound[term]
 
     def _atom(self, term: Read | Statement, bound: Bound) -> Atom:
@@ -219,7 +219,7 @@ def _wanted_of_parts(term: Term, wanted: bool) -> bool:
             return not wanted
         case AtLeast() | Some():
             return wanted
-        case Comparison() | Constant() | Operation() | Read() | Statement() | Total() | Variable():
+        case Comparison() | Constant() | Operation() | Read() | Statement() | Aggregate() | Variable():
             return True
         case _:
             assert_never(term)

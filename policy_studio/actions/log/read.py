@@ -15,7 +15,7 @@ from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.history import History
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import reading
-from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, Page
+from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, DecisionListing
 from policy_studio.audit.standing import PolicyOverrides, Standings, policy_overrides
 from policy_studio.audit.versions import text_as_logged, with_line_feeds
 from policy_studio.checker.kernel.certificate import load_json
@@ -59,7 +59,7 @@ def data_problems(log: Path) -> dict[int, list[DataProblem]]:
 
 def list_decisions(
     log: Path, where: Filter = EVERYTHING, *, offset: int = 0, limit: int | None = None, newest_first: bool = False
-) -> Page:
+) -> DecisionListing:
     """Return at most `limit` of the decisions that meet the filter, from `offset` on."""
     if offset < 0 or (limit is not None and limit < 0):
         raise InputError("An offset and a limit are 0 or more.")
@@ -67,7 +67,7 @@ def list_decisions(
         return search.page(opened, where, offset, limit, newest_first, LoggedRuns(opened).day_lists_behind)
 
 
-def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> Page:
+def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> DecisionListing:
     """Draw a sample, which is the same for the same seed and decisions. `total` is how many it was drawn from."""
     if size < 1:
         raise InputError(f"A sample's size is 1 or more, not {size}.")

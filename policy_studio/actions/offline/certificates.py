@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from policy_studio.checker.kernel.certificate import Verdict, check, load_json
+from policy_studio.checker.kernel.certificate import CertificateVerdict, check, load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Rejected
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.stored_policy import reread_encoded
@@ -37,7 +37,7 @@ def verify(certificate: Json | str | bytes) -> Verification:
         loaded: Any = load_json(certificate) if isinstance(certificate, str | bytes) else certificate
     except Rejected as rejection:
         return Verification((str(rejection),))
-    verdict: Verdict = check(loaded)
+    verdict: CertificateVerdict = check(loaded)
     steps = loaded.get("steps") if isinstance(loaded, dict) else None
     readable = isinstance(loaded, dict) and loaded.get("format") in FORMATS
     problems = [verdict.problem, _misreading(loaded) if readable else None]

@@ -17,11 +17,11 @@ from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.files import read_pieces
 from policy_studio.evidence.formats.detection import is_workbook, text_grids, workbook_grids
-from policy_studio.evidence.formats.encodings import table_text
+from policy_studio.evidence.formats.encodings import decode_file
 from policy_studio.evidence.grids import Cell, Fault, Grid, Row
 from policy_studio.evidence.names import narrow, shown
 from policy_studio.evidence.options import DataPaths, ReadingOptions
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.language.lowering.datetimes import Zone
 from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import plain_forms
@@ -115,10 +115,10 @@ def agree(given: Answer, answer: Answer) -> bool:
 
 
 def _grids(path: Path, book: Rulebook, options: ReadingOptions) -> list[Grid]:
-    content = Content(read_pieces(path, limits.TABLE_BYTES), Scratch())
+    content = Content(read_pieces(path, limits.TABLE_BYTES), SpillStore())
     if is_workbook(content):
         return workbook_grids(content, path.name)
-    text = table_text(content, path.name, options.encoding, book.text)
+    text = decode_file(content, path.name, options.encoding, book.text)
     return text_grids(text, path.name, lambda heading: bool(_column(heading)))
 
 

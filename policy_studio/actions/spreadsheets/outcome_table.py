@@ -14,10 +14,10 @@ from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import OUTCOMES, check_destination
 from policy_studio.actions.log.standing_answers import OverriddenCase
 from policy_studio.evidence.model import DataProblem
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.chunked import Stretch, Stretches
-from policy_studio.reports.spreadsheet import Entry, Sheet, require_room, write_sheets
+from policy_studio.logic.chunked import Chunk, Chunked
+from policy_studio.reports.spreadsheet import Entry, OutputSheet, require_room, write_sheets
 
 Records: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -52,8 +52,8 @@ class OutcomeTable:
         self._questions: list[tuple[str, _Answer]] = []
         self._outcomes: dict[str, None] = {}
         self._kinds: set[tuple[str, ...]] = set()
-        self._scratch = Scratch()
-        self._pages: list[Stretch] = []
+        self._scratch = SpillStore()
+        self._pages: list[Chunk] = []
         self._page: list[_Answered] = []
 
     def require_room(self, rows: int) -> None:
@@ -82,7 +82,7 @@ class OutcomeTable:
 
     def _end_page(self) -> None:
         page, self._page = self._page, []
-        self._pages.append(Stretch(len(page), self._scratch.keep(page, _ROW_BYTES * len(page) * len(self._outcomes))))
+        self._pages.append(Chunk(len(page), self._scratch.keep(page, _ROW_BYTES * len(page) * len(self._outcomes))))
 
     def write(self, problems: Sequence[DataProblem] = (), reviewed: Mapping[int, OverriddenCase] | None = None) -> None:
         """Write the standing answers. `reviewed` holds, by number, the decisions of cases that a person overrode.
@@ -92,19 +92,19 @@ class OutcomeTable:
         sheets = [self._by_question(reviewed or {}) if self._questions else self._by_record(reviewed or {})]
         if problems:
             rows = [_problem_row(problem) for problem in problems]
-            sheets.append(Sheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
+            sheets.append(OutputSheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
         write_sheets(self._path, sheets)
 
-    def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> Sheet:
+    def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each question."""
         marks = _marks_needed(reviewed.values())
         rows = []
         for question, answer in self._questions:
             case = reviewed.get(answer.number)
             rows.append([question, *_standing(answer, case), *(_marks(case).get(mark, "") for mark in marks)])
-        return Sheet("Decisions", ["question", "answer", "reason", *marks], rows)
+        return OutputSheet("Decisions", ["question", "answer", "reason", *marks], rows)
 
-    def _by_record(self, reviewed: Mapping[int, OverriddenCase]) -> Sheet:
+    def _by_record(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each record.
 
         With outcomes about several kinds, a column tells apart records that share a name. The columns about overrides
@@ -119,8 +119,8 @@ class OutcomeTable:
             headings.append("kind")
         marks = self._marked_outcomes(reviewed)
         headings += [f"{outcome}: {mark}" for outcome, mark in marks]
-        rows = Stretches(Stretch(page.size, partial(self._rows, page, reviewed, marks)) for page in self._pages)
-        return Sheet("Decisions", headings, rows)
+        rows = Chunked(Chunk(page.size, partial(self._rows, page, reviewed, marks)) for page in self._pages)
+        return OutputSheet("Decisions", headings, rows)
 
     def _marked_outcomes(self, reviewed: Mapping[int, OverriddenCase]) -> list[tuple[str, str]]:
         """Return the outcome and the mark of each column about overrides that has something in it."""
@@ -135,7 +135,7 @@ class OutcomeTable:
         return [(outcome, mark) for outcome in self._outcomes for mark in _marks_needed(cases[outcome])]
 
     def _rows(
-        self, page: Stretch, reviewed: Mapping[int, OverriddenCase], marks: Sequence[tuple[str, str]]
+        self, page: Chunk, reviewed: Mapping[int, OverriddenCase], marks: Sequence[tuple[str, str]]
     ) -> list[list[Entry]]:
         """Return the rows of one page."""
         mixed, rows = len(self._kinds) > 1, []

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple, TypeAlias, assert_never
 from policy_studio.analysis.advice.situation import Named, Situation, constant
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -24,7 +24,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     conjuncts,
     free_variables,
@@ -151,7 +151,7 @@ class Dependencies:
                 return set()
             case Some():
                 return self._visit_each([term.variable], parts_of(term), bound)
-            case Total():
+            case Aggregate():
                 return self._visit_each([term.member], parts_of(term), bound)
             case Not() | AtLeast():
                 return self._visit_parts(term, bound)
@@ -188,7 +188,7 @@ class Dependencies:
         arguments: list[Value] = []
         for argument, kind in zip(term.arguments, self._predicates[term.predicate].argument_kinds, strict=True):
             value = self._value(argument, bound)
-            if kind == DATE_PLACE:
+            if kind == DATE_KIND:
                 value = value if isinstance(value, date) else _ANY_DAY
             elif not self._reads_only_facts(argument):
                 self.closed = False

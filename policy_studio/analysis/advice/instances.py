@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from policy_studio.analysis.advice.situation import Situation, constant, entries
-from policy_studio.logic.priority import rules_above
+from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
@@ -58,7 +58,7 @@ def applied_instance(situation: Situation, atom: Atom) -> GroundRule | None:
 
 def rivals_of(situation: Situation, atom: Atom, instance: GroundRule) -> list[GroundRule]:
     """Return the rules that could stand in this one's way: those with another outcome that it is not above."""
-    above = rules_above([rule for rule in situation.book.rules if rule.predicate == atom[0]])
+    above = superior_rules([rule for rule in situation.book.rules if rule.predicate == atom[0]])
     differing = (other for other in instances_of(situation, atom) if other.outcome != instance.outcome)
     return [other for other in differing if instance.rule.number not in above[other.rule.number]]
 

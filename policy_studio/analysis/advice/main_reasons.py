@@ -22,7 +22,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     free_variables,
     walk,
 )
@@ -129,7 +129,7 @@ class MainReasons:
             return
         if not self._redaction.is_own(formula):
             yield ""
-        elif any(isinstance(part, Read | Total) for part in walk(formula)):
+        elif any(isinstance(part, Read | Aggregate) for part in walk(formula)):
             yield f"it is {self._english(formula).expression(formula, figure=isinstance(formula, Read))}"
 
     def _grounds(self, condition: Condition, *, holds: bool) -> Iterator[str]:
@@ -165,11 +165,11 @@ class MainReasons:
         """Return words that give the term's figures, and queue what it reads for a reason of its own."""
         figures = {}
         for part in walk(term):
-            if not isinstance(part, Read | Statement | Total) or free_variables(part):
+            if not isinstance(part, Read | Statement | Aggregate) or free_variables(part):
                 continue
             if not isinstance(part, Statement) and not isinstance(value := self._situation.value(part), Unknown):
                 figures[id(part)] = value
-            atom = None if isinstance(part, Total) else self._situation.atom_of(part)
+            atom = None if isinstance(part, Aggregate) else self._situation.atom_of(part)
             if atom and atom[1] and None not in atom[1] and atom not in self._seen:
                 self._seen.add(atom)
                 self._pending.append(atom)

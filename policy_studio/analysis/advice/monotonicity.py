@@ -16,7 +16,7 @@ from policy_studio.logic.terms import (
     Read,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     predicates_in,
     walk,
@@ -61,12 +61,12 @@ class MonotonicityAnalysis:
                 return self._of_predicate(expression.predicate)
             case Operation():
                 return self._of_operation(expression)
-            case Total():
+            case Aggregate():
                 return self._of_total(expression)
             case _:
                 assert_never(expression)
 
-    def _of_total(self, total: Total) -> Monotonicity:
+    def _of_total(self, total: Aggregate) -> Monotonicity:
         amount = self.of(total.amount)
         if amount == Monotonicity.CONSTANT:
             return Monotonicity.CONSTANT

@@ -44,7 +44,7 @@ class NoticeContent:
     facts: tuple[tuple[str, str], ...]  # Each is a field of the record itself, with its value.
 
 
-class Teller:
+class NoticeWriter:
     """Writes the content of the notice for one question."""
 
     def __init__(self, session: Session, question: Question, additions: Additions) -> None:

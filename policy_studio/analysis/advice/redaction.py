@@ -14,7 +14,7 @@ from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
 from policy_studio.analysis.versions import variable_bound_by
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -103,7 +103,7 @@ class Redaction:
         return False
 
     def _names_a_record(self, predicate: str) -> bool:
-        return any(kind != DATE_PLACE for kind in self._situation.plan.predicates[predicate].argument_kinds)
+        return any(kind != DATE_KIND for kind in self._situation.plan.predicates[predicate].argument_kinds)
 
     def _reads_other_records(self, rule: Rule) -> bool:
         parts = walk(*rule.terms)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Final, TypeAlias
 
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json, decode_atom
 from policy_studio.logic.records import DAY_LIST, Atom, Evidence, Fact, Record, Source, names_in
@@ -29,7 +29,7 @@ _SUPPOSED: Final = Source("", "typed", 0)
 
 
 def constant(value: Value, kind: str) -> Constant:
-    return Constant(value, place_type(kind))
+    return Constant(value, argument_type(kind))
 
 
 def entries(steps: Iterable[Json]) -> Iterator[Json]:

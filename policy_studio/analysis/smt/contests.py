@@ -26,7 +26,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
 )
 
@@ -132,7 +132,7 @@ class Contests:
                 return False
             case Not():
                 return self._term(term.condition, bindings, None if wanted is None else not wanted)
-            case Some() | Total():
+            case Some() | Aggregate():
                 waits = self._unfollowed_waits
             case AtLeast():
                 waits = any_of(*self._each(term.parts, bindings, wanted))
@@ -148,7 +148,7 @@ class Contests:
                 assert_never(term)
         if waits is False:
             return False
-        if isinstance(term, Read | Operation | Total):
+        if isinstance(term, Read | Operation | Aggregate):
             return all_of(waits, self._evaluator.value(term, bindings).unknown)
         return all_of(waits, self._evaluator.truth(term, bindings).undecided)
 

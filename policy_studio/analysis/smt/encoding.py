@@ -16,9 +16,9 @@ from policy_studio.analysis.smt.solving import OutOfReach
 from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import Topic, deontic_pairs_of
-from policy_studio.logic.graphs import groups_in_order, reachable
+from policy_studio.logic.graphs import components_in_order, reachable
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Condition, Total, Variable, predicates_in
+from policy_studio.logic.terms import Condition, Aggregate, Variable, predicates_in
 from policy_studio.reasoner.stratification import Plan
 
 MOST_ATOMS: Final = 30_000
@@ -69,7 +69,7 @@ class SmtEncoding(ABC):
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
-        purpose: Rule | Total | None = None,
+        purpose: Rule | Aggregate | None = None,
     ) -> Iterable[Choice]:
         """Return enough choices of records to decide the condition.
 
@@ -77,7 +77,7 @@ class SmtEncoding(ABC):
         """
 
     @abstractmethod
-    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount:
+    def total(self, evaluator: SymbolicEvaluator, total: Aggregate, bindings: Bindings) -> Amount:
         """Return the value of a total, a count, an extreme or an average."""
 
     @abstractmethod
@@ -234,7 +234,7 @@ def _loops(plan: Plan, recursive_strata: Iterable[frozenset[str]]) -> dict[str, 
         for key in sorted(stratum):
             rules = [rule for rule in plan.rules.get(key, ()) if rule.mode != "contradiction"]
             needs[key] = {read for rule in rules for read in predicates_in(*rule.terms)}
-        groups = [sorted(stratum)] if stratum & plan.value_loops else groups_in_order(needs)
+        groups = [sorted(stratum)] if stratum & plan.value_loops else components_in_order(needs)
         for group in groups:
             if len(group) > 1 or group[0] in needs[group[0]]:
                 found |= dict.fromkeys(group, frozenset(group))

@@ -23,7 +23,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
 )
 from policy_studio.reasoner.stratification import Plan
@@ -58,10 +58,10 @@ class Quantifiers(Protocol):
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
-        purpose: Rule | Total | None = None,
+        purpose: Rule | Aggregate | None = None,
     ) -> Iterable[Choice]: ...
 
-    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount: ...
+    def total(self, evaluator: SymbolicEvaluator, total: Aggregate, bindings: Bindings) -> Amount: ...
 
     def read(self, premises: Premises, key: str, arguments: Arguments) -> Any: ...
 
@@ -151,7 +151,7 @@ class SymbolicEvaluator:
                 return bindings[expression.name]
             case Constant():
                 return self.world.encoded(expression.value, expression.type)
-            case Total():
+            case Aggregate():
                 return self.encoding.total(self, expression, bindings)
             case Read():
                 return self._field(expression, self._values(expression.arguments, bindings))

@@ -14,8 +14,8 @@ from policy_studio.analysis.smt.solving import OutOfReach
 from policy_studio.analysis.smt.totals import Contribution, total_of
 from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
-from policy_studio.logic.rules import DATE_PLACE, Rule
-from policy_studio.logic.terms import Condition, Total, Variable
+from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.terms import Condition, Aggregate, Variable
 from policy_studio.reasoner.stratification import Plan
 
 _MOST_TARGETS: Final = 500  # This many records may be the target of a reference that is left to the solver.
@@ -36,7 +36,7 @@ class FiniteEncoding(SmtEncoding):
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
-        purpose: Rule | Total | None = None,
+        purpose: Rule | Aggregate | None = None,
     ) -> Iterator[Choice]:
         if not variables:
             yield Choice(bindings)
@@ -51,7 +51,7 @@ class FiniteEncoding(SmtEncoding):
             for choice in self.choices(evaluator, rest, condition, {**bindings, variable.name: record}):
                 yield Choice(choice.bindings, all_of(exists, choice.exists), sure and choice.sure)
 
-    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount:
+    def total(self, evaluator: SymbolicEvaluator, total: Aggregate, bindings: Bindings) -> Amount:
         members = []
         for choice in self.choices(evaluator, (total.member,), total.condition, bindings):
             truth = choice.restricted(evaluator.truth(total.condition, choice.bindings))
@@ -64,7 +64,7 @@ class FiniteEncoding(SmtEncoding):
         """Look the atom up. An argument that is left to the solver becomes a choice among all records of its kind."""
         predicate = self.plan.predicates[key]
         for place, (kind, argument) in enumerate(zip(predicate.argument_kinds, arguments, strict=True)):
-            if kind != DATE_PLACE and not is_fixed(argument):
+            if kind != DATE_KIND and not is_fixed(argument):
                 if len(records := self.world.records(kind)) > _MOST_TARGETS:
                     raise OutOfReach(f"a reference could be to any of {len(records):,} records")
                 found: Any = blank(False) if predicate.type else Truth(False, False)

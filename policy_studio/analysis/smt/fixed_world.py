@@ -15,10 +15,10 @@ from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach
 from policy_studio.analysis.smt.values import Amount, Truth, blank, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, CandidateRecord, GuardedOutcome, World
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom, Constraint
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook
 from policy_studio.logic.terms import Condition, Expression, Variable
 from policy_studio.logic.values import TIME, Unknown, Value
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, truth_of
@@ -52,9 +52,9 @@ class FixedWorld(World):
     def atom(self, predicate: Predicate, arguments: Arguments) -> Atom | None:
         """Return the ground atom, or None if an argument is left to the solver or stands in for an unknown date."""
         places = list(zip(predicate.argument_kinds, arguments, strict=True))
-        if not all(is_fixed(number) and (kind != DATE_PLACE or is_a_day(number)) for kind, number in places):
+        if not all(is_fixed(number) and (kind != DATE_KIND or is_a_day(number)) for kind, number in places):
             return None
-        return predicate.key, tuple(self.decoded(None, exactly(number), place_type(kind)) for kind, number in places)
+        return predicate.key, tuple(self.decoded(None, exactly(number), argument_type(kind)) for kind, number in places)
 
     def facts(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> list[GuardedOutcome]:
         def outcome(value: Value) -> Any:
@@ -85,7 +85,7 @@ class FixedWorld(World):
         return self.run.facts.complete(kind)
 
     def is_given(self, kind: str, number: Any) -> Formula:
-        return kind == DATE_PLACE or less(number, self._given[kind])
+        return kind == DATE_KIND or less(number, self._given[kind])
 
     def records(self, kind: str) -> Sequence[CandidateRecord]:
         return self._candidates(kind, self.names[kind][: self._given[kind]])
@@ -93,7 +93,7 @@ class FixedWorld(World):
     def _candidates(self, kind: str, names: Iterable[Value]) -> list[CandidateRecord]:
         doubtful = self.run.facts.doubtful
         return [
-            CandidateRecord(self.encoded(name, place_type(kind)).at, True, (kind, name) in doubtful) for name in names
+            CandidateRecord(self.encoded(name, argument_type(kind)).at, True, (kind, name) in doubtful) for name in names
         ]
 
     def candidates(

@@ -28,9 +28,9 @@ from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach, Preference
 from policy_studio.analysis.smt.values import Amount
 from policy_studio.analysis.smt.world import Arguments, CandidateRecord, FreeInput, GuardedOutcome, World
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Rulebook
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook
 from policy_studio.logic.values import TIME, Type
 
 CLOCK = Predicate("now", (), (), type=TIME)
@@ -68,7 +68,7 @@ class FreeWorld(World):
 
     def exists(self, kinds: Sequence[str], arguments: Arguments) -> Formula:
         def one(kind: str, number: Any) -> Formula:
-            if kind == DATE_PLACE:
+            if kind == DATE_KIND:
                 return is_a_day(number)
             named = is_fixed(number) and 0 <= number < len(self.names[kind])
             return named or all_of(at_most(0, number), less(number, self.counts[kind]))
@@ -83,11 +83,11 @@ class FreeWorld(World):
         options: list[Sequence[Any]] = []
         for place, kind in enumerate(kinds):
             earlier = kinds[:place].count(kind)
-            choices = 0 if kind == DATE_PLACE else len(self.names[kind]) + min(earlier + 1, self.size or 2)
+            choices = 0 if kind == DATE_KIND else len(self.names[kind]) + min(earlier + 1, self.size or 2)
             if choices == 1 or (choices and self.size is not None):
                 options.append(range(choices))
             else:
-                options.append([free_figure(f"subject {kind} {earlier}", place_type(kind)).at])
+                options.append([free_figure(f"subject {kind} {earlier}", argument_type(kind)).at])
         return product(*options)
 
     def complete(self, book: Rulebook, kind: str) -> bool:

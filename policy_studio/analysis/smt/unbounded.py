@@ -30,9 +30,9 @@ from policy_studio.analysis.smt.totals import Contribution
 from policy_studio.analysis.smt.values import NONE, Amount, End, Truth, below, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import is_duty
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Condition, Term, Total, Variable, free_variables
+from policy_studio.logic.terms import Condition, Term, Aggregate, Variable, free_variables
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.stratification import Plan
 
@@ -67,7 +67,7 @@ class UnboundedEncoding(SmtEncoding):
         variables: Sequence[Variable],
         condition: Condition,
         bindings: Bindings,
-        purpose: Rule | Total | None = None,
+        purpose: Rule | Aggregate | None = None,
     ) -> Iterator[Choice]:
         """Yield witnesses that the solver picks. In a real case, one is the record nearest to meeting the condition."""
         if not variables:
@@ -85,7 +85,7 @@ class UnboundedEncoding(SmtEncoding):
             row = []
             for place, (kind, is_anonymous) in enumerate(zip(kinds, pattern, strict=True)):
                 label = f"{name} {copy} {pattern} {place}"
-                row.append(ANONYMOUS if is_anonymous else free_figure(label, place_type(kind), arguments))
+                row.append(ANONYMOUS if is_anonymous else free_figure(label, argument_type(kind), arguments))
             rows.append(row)
         rows += [[exactly(hint)] for hint in self._hints(kinds, rows[0][0].at)]
         self._nesting += 1
@@ -111,7 +111,7 @@ class UnboundedEncoding(SmtEncoding):
             known.append(witness)
         return hints
 
-    def total(self, evaluator: SymbolicEvaluator, total: Total, bindings: Bindings) -> Amount:
+    def total(self, evaluator: SymbolicEvaluator, total: Aggregate, bindings: Bindings) -> Amount:
         """Return an unknown that obeys the laws of the aggregate.
 
         Its witness is a member that is undecided. Failing that, it is the highest member for `highest`, and the lowest
@@ -192,7 +192,7 @@ class UnboundedEncoding(SmtEncoding):
         self._unfolding.append("")
         for key in sorted(stratum):
             places = self.plan.predicates[key].argument_kinds
-            where = tuple(free_figure(f"{self.serial}: {key} {at}", place_type(k)).at for at, k in enumerate(places))
+            where = tuple(free_figure(f"{self.serial}: {key} {at}", argument_type(k)).at for at, k in enumerate(places))
             verdict = judged(key, where)
             conflict = all_of(verdict.conflict, self.consistent_with_rules(key, where, verdict))
             if is_duty(self.deontic_pairs, key):
@@ -204,7 +204,7 @@ class UnboundedEncoding(SmtEncoding):
         self._unfolding.pop()
 
 
-def _laws(total: Total, result: Amount, witness: Contribution, member: Contribution) -> Iterator[Formula]:
+def _laws(total: Aggregate, result: Amount, witness: Contribution, member: Contribution) -> Iterator[Formula]:
     """Yield the formulas that hold of a total and any one of its members."""
     least, this = witness.amount.at, member.amount.at
     match total.operator:

@@ -26,7 +26,7 @@ from policy_studio.analysis.smt.formulas import (
 from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import Deadline, SolverModel
 from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, SymbolicBounds, exactly
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Predicate, Rulebook
 from policy_studio.logic.terms import Condition, Expression, Variable
 from policy_studio.logic.values import Text, Type, Unknown, Value
@@ -156,7 +156,7 @@ class World(ABC):
     def is_about(self, predicate: Predicate, row: Sequence[Value], arguments: Arguments) -> Formula:
         """Return the formula that says that the arguments are those of the row."""
         numbers = (
-            self.encoded(name, place_type(kind)).at for name, kind in zip(row, predicate.argument_kinds, strict=True)
+            self.encoded(name, argument_type(kind)).at for name, kind in zip(row, predicate.argument_kinds, strict=True)
         )
         return all_of(*map(equal, numbers, arguments))
 

@@ -10,8 +10,8 @@ from typing import Any, Final, TypeAlias
 from policy_studio.audit.payloads import dumps
 from policy_studio.checker.batch.partition_invariants import FURTHER_FIELDS, KIND, NAME
 from policy_studio.checker.receipts.entries import NO_FACT, unpacked_record
-from policy_studio.evidence.spill import Scratch
-from policy_studio.logic.chunked import Stretch, Stretches
+from policy_studio.evidence.spill import SpillStore
+from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.logic.field_columns import Column, Decimals, plain_decimals, rows_marked
 from policy_studio.logic.json_codec import (
     Json,
@@ -43,7 +43,7 @@ class RecordPacker:
         """A source that keeps its number from run to run lets the entries of its records be reused."""
         # Only the policy's own words go in the run, which is never erased and which every receipt discloses.
         self._public = set(predicates)
-        self._scratch = Scratch()
+        self._scratch = SpillStore()
         self._sources = {source: number for number, source in enumerate(first_sources)}
         self.tables = {kind: as_table(kind, records) for kind, records in evidence.records.items()}
         self._fields = {kind: {key: at for at, key in enumerate(table.fields)} for kind, table in self.tables.items()}
@@ -59,8 +59,8 @@ class RecordPacker:
         rows, parts = range(len(table)), []
         for start in rows[::_CHUNK_ROWS]:
             chunk = self._packed_chunk(table.page(rows[start : start + _CHUNK_ROWS]))
-            parts.append(Stretch(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
-        return Stretches(parts)
+            parts.append(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
+        return Chunked(parts)
 
     def _packed_chunk(self, table: RecordTable) -> list[bytes]:
         if table.complete or table.unreadable or not table.fields:

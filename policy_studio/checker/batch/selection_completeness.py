@@ -18,7 +18,7 @@ from policy_studio.checker.kernel.values import Outcome
 _BLANK: Final = object()
 
 
-class Table(NamedTuple):
+class TableColumns(NamedTuple):
     """All the records of a kind. Each has no facts but its own cells, unless it stands `apart`."""
 
     names: Sequence[str]
@@ -42,10 +42,10 @@ class _Field(NamedTuple):
         return [*self.rows_with.get(outcome, ()), *self.rows_with.get(_BLANK, ())]
 
 
-class Census:
+class SelectionCompleteness:
     """It adds to the kernel's check of a selection against the shown records, which must include all those apart."""
 
-    def __init__(self, policy: Json, tables: Mapping[str, Table]) -> None:
+    def __init__(self, policy: Json, tables: Mapping[str, TableColumns]) -> None:
         self._reader = Reader(policy)
         self._policy = Policy(self._reader.rulebook)
         self._tables = tables
@@ -81,7 +81,7 @@ class Census:
         ((pattern, outcome),) = selection.where
         return len(pattern.arguments) > 1 and outcome is True and not self._policy.is_pure_input(pattern.predicate)
 
-    def _field(self, table: Table, predicate: Predicate) -> _Field:
+    def _field(self, table: TableColumns, predicate: Predicate) -> _Field:
         if predicate not in self._fields:
             cells, blank_is_none = table.column(predicate.name)
             sort = predicate.sort
@@ -93,7 +93,7 @@ class Census:
         return self._fields[predicate]
 
 
-def _candidate_rows(table: Table, constraints: Sequence[tuple[_Field, Outcome]]) -> Iterable[int]:
+def _candidate_rows(table: TableColumns, constraints: Sequence[tuple[_Field, Outcome]]) -> Iterable[int]:
     """Return the rows that may meet whichever constraint the fewest do."""
     if not constraints:
         return range(len(table.names))

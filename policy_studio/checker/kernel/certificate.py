@@ -30,7 +30,7 @@ _FAULTS: Final = (Rejected, *MALFORMED)
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CertificateVerdict:
     """What the checker says of a certificate. It passes if there is no problem."""
 
     problem: str | None = None  # This is the first thing that is wrong, with its place.
@@ -38,7 +38,7 @@ class Verdict:
     bad_step: int | None = None  # It is None if the problem lies outside the steps.
 
 
-def check(certificate: Json) -> Verdict:
+def check(certificate: Json) -> CertificateVerdict:
     """Check a lone certificate: its policy, its evidence, each step in order, and then its answer."""
     try:
         with placed_at("The certificate"):
@@ -52,18 +52,18 @@ def check(certificate: Json) -> Verdict:
         checker = RunChecker(policy, evidence, as_of, whole=False)
         checker.query(query)
     except Rejected as rejection:
-        return Verdict(str(rejection))
+        return CertificateVerdict(str(rejection))
     try:
         accepted = [checker.step(step) for step in steps]
     except Rejected as rejection:
-        return Verdict(str(rejection), checker.valid_steps, bad_step=checker.valid_steps + 1)
+        return CertificateVerdict(str(rejection), checker.valid_steps, bad_step=checker.valid_steps + 1)
     try:
         checker.answer(conclusion, answer)
         if version == "1":
             checker.vouch_for_format_1(accepted, evidence["records"])
     except Rejected as rejection:
-        return Verdict(str(rejection), checker.valid_steps)
-    return Verdict(None, checker.valid_steps)
+        return CertificateVerdict(str(rejection), checker.valid_steps)
+    return CertificateVerdict(None, checker.valid_steps)
 
 
 class RunChecker:

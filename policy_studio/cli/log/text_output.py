@@ -14,7 +14,7 @@ from policy_studio.audit.model import (
     LoggedErasure,
     LogState,
     OverriddenCases,
-    Page,
+    DecisionListing,
     PolicyVersion,
     RunInfo,
 )
@@ -63,7 +63,7 @@ def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
     return lines
 
 
-def list_lines(page: Page, state: LogState) -> list[str]:
+def list_lines(page: DecisionListing, state: LogState) -> list[str]:
     """Return a page of decisions as a table, with its counts and a line for each unfinished run."""
     matching = f", of {page.total:,} that match" if len(page.rows) < page.total < state.decisions else ""
     total = f"{len(page.rows):,} shown{matching}. The log has {state.decisions:,}."

@@ -15,7 +15,7 @@ from policy_studio.evidence import limits
 from policy_studio.evidence.formats.lines import LineBuffer
 from policy_studio.evidence.grids import Budget, Grid, Row
 from policy_studio.evidence.rows import BLOCK_ROWS, RowBlock, RowPacker, Rows
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class _Position:
     reread: int = 0  # how many lines were read in vain
 
 
-def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> Grid:
+def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], bool], scratch: SpillStore) -> Grid:
     """Return the grid of a text, split at the separator that it declares or that fits best.
 
     The text comes in pieces of any size.
@@ -57,7 +57,7 @@ def delimited_grid(text: Iterator[str], name: str, is_heading: Callable[[str], b
 
 
 def _blocks(
-    lines: LineBuffer, separator: str, place: _Position, budget: Budget, scratch: Scratch
+    lines: LineBuffer, separator: str, place: _Position, budget: Budget, scratch: SpillStore
 ) -> Iterator[RowBlock]:
     """Yield the rows in blocks.
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from policy_studio.evidence.content import Content
 from policy_studio.evidence.formats.delimited import delimited_grid
-from policy_studio.evidence.formats.encodings import TableText
+from policy_studio.evidence.formats.encodings import DecodedFile
 from policy_studio.evidence.grids import Grid
 from policy_studio.evidence.suffixes import JSON_SUFFIXES
 from policy_studio.logic.errors import InputError
@@ -55,7 +55,7 @@ def is_json(start: str) -> bool:
     return bool(_JSON.match(start))
 
 
-def text_grids(text: TableText, name: str, is_heading: Callable[[str], bool]) -> list[Grid]:
+def text_grids(text: DecodedFile, name: str, is_heading: Callable[[str], bool]) -> list[Grid]:
     """Return the grids of a JSON or delimited text. `is_heading` tells the headings that the policy knows."""
     if all(map(str.isspace, text.pieces())):
         raise InputError(f"{name} is empty. A table without records still needs its row of headings.")

@@ -16,7 +16,7 @@ from policy_studio.logic.errors import InputError
 _FOREIGN_WORD: Final = re.compile(r"(?<!\w)[A-Za-z]*[^\W\x00-\x7f]\w*")
 
 
-class TableText(NamedTuple):
+class DecodedFile(NamedTuple):
     """A data file's bytes, with the encoding in which they are read."""
 
     content: Content
@@ -33,14 +33,14 @@ class TableText(NamedTuple):
             return file.read(characters)
 
 
-def table_text(content: Content, name: str, chosen: str, policy_text: str) -> TableText:
+def decode_file(content: Content, name: str, chosen: str, policy_text: str) -> DecodedFile:
     """Return a data file's text. Raise InputError if the `chosen` encoding or a guessed one is seen to be wrong."""
     encoding = find_encoding(content.open, chosen)
     if encoding.name == chosen and not is_encoded_in(content.open, chosen):
         raise InputError(f"{name} is not in the encoding {chosen}.")
     if encoding.guessed:
         _refuse_garbled_words(foreign_lines(content.open), encoding.name, name, policy_text)
-    return TableText(content, encoding.name, encoding.guessed)
+    return DecodedFile(content, encoding.name, encoding.guessed)
 
 
 def _refuse_garbled_words(sample: bytes, guess: str, name: str, policy_text: str) -> None:

@@ -14,7 +14,7 @@ from policy_studio.evidence.formats.json_lists import JsonList, json_cell
 from policy_studio.evidence.formats.json_text import TWICE, JsonText
 from policy_studio.evidence.grids import Budget, Cell, is_filled
 from policy_studio.evidence.names import folded, shown
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.language.inflection import plurals
 
 # The keys under which programs put a table without saying what it holds.
@@ -39,7 +39,7 @@ class _Object:
 class Layouts:
     """Reads a JSON value, and finds the tables in it by its shape and by the headings that the policy knows."""
 
-    def __init__(self, text: JsonText, name: str, is_heading: Callable[[str], bool], scratch: Scratch) -> None:
+    def __init__(self, text: JsonText, name: str, is_heading: Callable[[str], bool], scratch: SpillStore) -> None:
         self.problem = ""  # why the value is unusable, which does not matter if it is only the first of many lines
         self._text = text
         self._name = name

@@ -10,7 +10,7 @@ from policy_studio.evidence.formats.json_text import TWICE
 from policy_studio.evidence.grids import Budget, Cell, Fault, Figure, Grid, Row, is_filled
 from policy_studio.evidence.names import folded
 from policy_studio.evidence.rows import RowPacker, Rows
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 _NESTED: Final = Fault("It holds a list or an object, where one value belongs.")
 _NO_OBJECT: Final = "it is not an object"
@@ -22,7 +22,7 @@ class JsonList:
     Its items are rows until one is an object. Keys that differ only as headings may are one column.
     """
 
-    def __init__(self, scratch: Scratch, budget: Budget) -> None:
+    def __init__(self, scratch: SpillStore, budget: Budget) -> None:
         self.count = 0
         self.holds: Literal["", "values", "rows", "objects"] = ""
         self.headings: list[str] = []  # the first spelling of each

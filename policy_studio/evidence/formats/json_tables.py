@@ -8,12 +8,12 @@ from policy_studio.evidence.formats.json_layouts import Layouts
 from policy_studio.evidence.formats.json_lists import JsonList
 from policy_studio.evidence.formats.json_text import JsonText
 from policy_studio.evidence.grids import Budget, Grid, sheet_label
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.errors import InputError
 
 
 def json_grids(
-    pieces: Callable[[], Iterable[str]], name: str, is_heading: Callable[[str], bool], scratch: Scratch
+    pieces: Callable[[], Iterable[str]], name: str, is_heading: Callable[[str], bool], scratch: SpillStore
 ) -> list[Grid]:
     """Return a grid for each table in a JSON text.
 
@@ -34,7 +34,7 @@ def json_grids(
     return [table.grid(sheet_label(name, sheet) if sheet else name, sheet) for sheet, table in tables]
 
 
-def _by_lines(text: JsonText, name: str, scratch: Scratch) -> Grid:
+def _by_lines(text: JsonText, name: str, scratch: SpillStore) -> Grid:
     table, all_objects = JsonList(scratch, Budget(name)), True
     while text.peek():
         table.add(item := text.value())

@@ -31,7 +31,7 @@ from policy_studio.evidence.grids import (
     sheet_label,
 )
 from policy_studio.evidence.rows import RowPacker
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 _OFFICE: Final = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE: Final = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -43,7 +43,7 @@ _DURATION: Final = re.compile(r"(-?)P(?:0Y)?(?:0M)?(?:([0-9]+)D)?T?(?:([0-9]+)H)
 _PARTS_OF_A_DAY: Final = (1, 24, 24 * 60, 24 * 60 * 60)
 
 
-def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
+def ods_grids(archive: ZipFile, name: str, scratch: SpillStore) -> list[Grid]:
     styles, budget = Styles(), Budget(name)
     if "styles.xml" in archive.namelist():
         for style, _ in elements(archive, "styles.xml", _STYLES):
@@ -67,7 +67,7 @@ def ods_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
 class _Sheet:
     """One sheet, while its columns and rows go by."""
 
-    def __init__(self, table: Element, file: str, styles: Styles, budget: Budget, scratch: Scratch) -> None:
+    def __init__(self, table: Element, file: str, styles: Styles, budget: Budget, scratch: SpillStore) -> None:
         self._file = file
         self._name = table.get(f"{_TABLE}name", "")
         self._hidden = table.get(f"{_TABLE}style-name") in styles.hidden_tables

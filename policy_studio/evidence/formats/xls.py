@@ -17,7 +17,7 @@ from policy_studio.evidence.formats.merged_cells import mark_merged
 from policy_studio.evidence.formats.number_formats import NumberFormat, number_format
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.rows import RowPacker
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 _EXCEL_5: Final = 50  # earlier versions lay their records out differently
 # Where the file does not spell these out, xlrd gives them a dollar sign, whatever the workbook's locale.
@@ -35,7 +35,7 @@ class _Formula(NamedTuple):
     column: int
 
 
-def xls_grids(content: bytes, name: str, scratch: Scratch) -> list[Grid]:
+def xls_grids(content: bytes, name: str, scratch: SpillStore) -> list[Grid]:
     # Loading on demand keeps the workbook's bytes, in which the formulas are.
     book = xlrd.open_workbook(
         file_contents=content, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()

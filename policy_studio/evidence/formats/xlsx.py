@@ -26,7 +26,7 @@ from policy_studio.evidence.formats.zipped import attributes, elements, local
 from policy_studio.evidence.grids import UNCALCULATED, Budget, Cell, Grid, Row, error_value, is_filled, sheet_label
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.rows import RowPacker, Rows
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.spill import SpillStore
 
 # The formats that a workbook names by number alone. Those for currency follow the reader's locale, and say nothing.
 _BUILT_IN: Final = (
@@ -47,7 +47,7 @@ _TRUE: Final = ("1", "true")
 _TEXT_SORTS: Final = ("s", "str", "inlineStr")
 
 
-def xlsx_grids(archive: ZipFile, name: str, scratch: Scratch) -> list[Grid]:
+def xlsx_grids(archive: ZipFile, name: str, scratch: SpillStore) -> list[Grid]:
     return list(_Workbook(archive, name, scratch).grids())
 
 
@@ -89,7 +89,7 @@ class _Formulas:
 class _Workbook:
     """An open package, with the formats and texts that its sheets share."""
 
-    def __init__(self, archive: ZipFile, name: str, scratch: Scratch) -> None:
+    def __init__(self, archive: ZipFile, name: str, scratch: SpillStore) -> None:
         self._archive = archive
         self._name = name
         self._scratch = scratch

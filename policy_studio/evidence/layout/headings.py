@@ -29,7 +29,7 @@ from policy_studio.logic.rules import Predicate
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class TableHeader:
     """A table's headings, matched to the fields of one kind."""
 
     kind: str
@@ -74,7 +74,7 @@ class HeaderFinder:
         self._schema = schema
         self._options = options
 
-    def of_kind(self, grid: Grid, kind: str) -> Header:
+    def of_kind(self, grid: Grid, kind: str) -> TableHeader:
         """Return the header of a table that is known to hold this kind, or raise InputError."""
         header = self._best(grid, kind)
         if header is None and grid.keyed and not any(row.cells for row in grid.rows):
@@ -87,7 +87,7 @@ class HeaderFinder:
             )
         return self._checked(grid, self._with_units(grid, header))
 
-    def by_columns(self, grid: Grid, likely: Sequence[str]) -> Header | None:
+    def by_columns(self, grid: Grid, likely: Sequence[str]) -> TableHeader | None:
         """Return the header of the one kind that a table's columns fit, or None.
 
         `likely` are the kinds that its name or its file's name mentions.
@@ -104,7 +104,7 @@ class HeaderFinder:
             )
         return self._checked(grid, self._with_units(grid, best[0])) if best else None
 
-    def _fits(self, header: Header, likely: bool) -> bool:
+    def _fits(self, header: TableHeader, likely: bool) -> bool:
         """Return True if enough columns match.
 
         A summary or a lookup sheet shares a column or two with a kind, and must not be taken for its records.
@@ -118,7 +118,7 @@ class HeaderFinder:
             )
         return coverage > 0 or (not self._schema.fields[header.kind] and (likely or len(header.headings) == 1))
 
-    def _best(self, grid: Grid, kind: str) -> Header | None:
+    def _best(self, grid: Grid, kind: str) -> TableHeader | None:
         """Return the row, or pair of rows, near the top that matches the most of a kind's fields, or None."""
         rows = grid.possible_heading_rows()
         headers = [self._header(grid, kind, at, heading_texts(row.cells)) for at, row in enumerate(rows)]
@@ -127,14 +127,14 @@ class HeaderFinder:
             if headings := two_row_headings(upper, lower, lambda heading: bool(self._meaning(grid, kind, heading))):
                 headers.append(self._header(grid, kind, at, headings))
 
-        def merit(header: Header) -> tuple[int, int]:
+        def merit(header: TableHeader) -> tuple[int, int]:
             # A title such as "Claims" matches a column as well as the headings may, but is narrower.
             matches = len({*map(id, header.fields.values())}) + (header.names is not None)
             return matches, min(sum(map(bool, header.headings)), 2)
 
         return max((header for header in headers if header.matched), key=merit, default=None)
 
-    def _with_units(self, grid: Grid, header: Header) -> Header:
+    def _with_units(self, grid: Grid, header: TableHeader) -> TableHeader:
         """Return the header with the units from a title, or from the row above or below, added to its headings."""
         if grid.keyed:
             return header
@@ -168,7 +168,7 @@ class HeaderFinder:
             return predicate.key
         return RECORD_NAME if self._schema.name_rank(kind, heading) else ""
 
-    def _header(self, grid: Grid, kind: str, at: int, headings: list[str]) -> Header:
+    def _header(self, grid: Grid, kind: str, at: int, headings: list[str]) -> TableHeader:
         fields, ranks, ignored = {}, {}, set()
         corrected = bool(self._options.table(grid.label).columns)
         for column, heading in enumerate(headings):
@@ -183,9 +183,9 @@ class HeaderFinder:
                 if not meant and (rank := self._schema.name_rank(kind, heading)):
                     ranks[column] = rank
         names = max(ranks, key=ranks.__getitem__, default=None)
-        return Header(kind, at, headings, fields, names, frozenset(ignored), partial(self._meaning, grid, kind))
+        return TableHeader(kind, at, headings, fields, names, frozenset(ignored), partial(self._meaning, grid, kind))
 
-    def _checked(self, grid: Grid, header: Header) -> Header:
+    def _checked(self, grid: Grid, header: TableHeader) -> TableHeader:
         """Return the header. Raise InputError if a correction names no field, or two columns hold the same."""
         first: dict[tuple[bool, str], int] = {}  # by whether it names the records, and what it holds
         for column, heading in enumerate(header.headings):
@@ -209,7 +209,7 @@ class HeaderFinder:
                 )
         return header
 
-    def mismatches(self, grid: Grid, header: Header) -> Iterator[DataProblem]:
+    def mismatches(self, grid: Grid, header: TableHeader) -> Iterator[DataProblem]:
         """Yield a warning for each column that matches nothing, and for the fields that have no column."""
         missing = [column_name(it) for it in self._schema.fields[header.kind] if it not in header.fields.values()]
         for heading in header.unmatched:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.evidence.grids import Grid
-from policy_studio.evidence.layout.headings import Header, HeaderFinder
+from policy_studio.evidence.layout.headings import TableHeader, HeaderFinder
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import IGNORED, ReadingOptions
@@ -29,7 +29,7 @@ class TableMatcher:
         self._schema = schema
         self._options = options
         self._finder = HeaderFinder(schema, options)
-        self.kinds: list[tuple[Grid, Header]] = []
+        self.kinds: list[tuple[Grid, TableHeader]] = []
         self.relations: list[tuple[Grid, Predicate]] = []
         self.day_lists: list[tuple[Grid, str]] = []
         self.problems: list[DataProblem] = []
@@ -93,7 +93,7 @@ class TableMatcher:
         else:
             self.day_lists.append((grid, holding.key))
 
-    def _add_kind(self, grid: Grid, header: Header) -> None:
+    def _add_kind(self, grid: Grid, header: TableHeader) -> None:
         self.problems += self._finder.mismatches(grid, header)
         for other, other_header in self.kinds:
             # Rows without ids would count twice, and nothing would show it.
@@ -119,7 +119,7 @@ class TableMatcher:
                 )
                 self.problems.append(DataProblem("warning", message, grid.label))
 
-    def _refuse_summary(self, grid: Grid, header: Header) -> None:
+    def _refuse_summary(self, grid: Grid, header: TableHeader) -> None:
         """Raise InputError if the table may be a summary of another.
 
         A summary has some of the columns of the table that it sums up, and no ids that would show the overlap.

@@ -12,7 +12,7 @@ from policy_studio.evidence.matching.tables import TableMatcher
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import CORRECTIONS_SUFFIX
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.tables.kinds import KindTable
 from policy_studio.language.inflection import plural
@@ -38,7 +38,7 @@ def withhold_for_columns(table: KindTable, schema: Schema) -> None:
     table.problems.append(DataProblem("warning", message, table.grid.label))
 
 
-def withhold_for_tables(matcher: TableMatcher, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
+def withhold_for_tables(matcher: TableMatcher, schema: Schema, builder: RecordBuilder) -> Iterator[DataProblem]:
     """Keep presumptions off the kinds and relations that have no table, if some table fits nothing.
 
     Yield the warnings.
@@ -55,7 +55,7 @@ def withhold_for_tables(matcher: TableMatcher, schema: Schema, builder: Assembly
         yield DataProblem("warning", message, label)
 
 
-def leave_open(label: str, name: str, schema: Schema, builder: Assembly) -> Iterator[DataProblem]:
+def leave_open(label: str, name: str, schema: Schema, builder: RecordBuilder) -> Iterator[DataProblem]:
     """Keep a kind or relation from being complete if something unread is named after it, as `claims March` is.
 
     Yield the warnings.

@@ -12,11 +12,11 @@ from policy_studio.evidence.cells.decimal_marks import DecimalMarks
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
 from policy_studio.evidence.cells.texts import refused_placeholders
 from policy_studio.evidence.grids import Cell, Fault, Grid
-from policy_studio.evidence.layout.headings import Header
+from policy_studio.evidence.layout.headings import TableHeader
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.rows import Rows
-from policy_studio.evidence.spill import Scratch
-from policy_studio.logic.chunked import Stretch, Stretches
+from policy_studio.evidence.spill import SpillStore
+from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.logic.field_columns import Column, HeldColumn, joined
 from policy_studio.logic.values import UNKNOWN, Type, Unknown
 
@@ -50,8 +50,8 @@ class TableColumns:
         grid: Grid,
         rows: Rows,
         about: About,
-        store: Scratch | None = None,
-        header: Header | None = None,
+        store: SpillStore | None = None,
+        header: TableHeader | None = None,
     ) -> None:
         """Prepare to read.
 
@@ -123,7 +123,7 @@ class TableColumns:
             for topic, (cell, message) in reading.warnings.items():
                 found.warnings.setdefault(topic, (found.done + cells.index(cell), message))
             if self._store:
-                found.parts.append(Stretches([Stretch(len(cells), self._store.put_away(values))]))
+                found.parts.append(Chunked([Chunk(len(cells), self._store.put_away(values))]))
             else:
                 found.parts.append(values)
             found.done += len(cells)

@@ -12,7 +12,7 @@ from policy_studio.evidence.layout.body import read_body
 from policy_studio.evidence.layout.heading_rows import heading_texts
 from policy_studio.evidence.layout.shape import TableShape
 from policy_studio.evidence.model import ColumnAccount, DataProblem, OptionNeeded, TableAccount
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
@@ -20,7 +20,7 @@ from policy_studio.logic.records import Fact, Source
 from policy_studio.logic.values import DATE
 
 
-def read_days(grid: Grid, name: str, reader: ColumnReader, builder: Assembly) -> tuple[TableAccount, list[DataProblem]]:
+def read_days(grid: Grid, name: str, reader: ColumnReader, builder: RecordBuilder) -> tuple[TableAccount, list[DataProblem]]:
     """Add the days of a list to the builder, and return the table's account and warnings.
 
     A list counts as complete for its years, so one bad row makes the whole table unusable.

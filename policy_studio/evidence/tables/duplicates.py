@@ -12,7 +12,7 @@ from functools import cached_property
 
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
-from policy_studio.evidence.record_builder import Assembly, OpenRecord
+from policy_studio.evidence.record_builder import RecordBuilder, OpenRecord
 from policy_studio.evidence.schema import Schema
 from policy_studio.logic.records import Source
 from policy_studio.logic.values import UNKNOWN, identical
@@ -29,7 +29,7 @@ class SharedIds:
     Those that share an id wait for `finish`.
     """
 
-    def __init__(self, schema: Schema, builder: Assembly, names: Iterable[tuple[str, Iterable[str]]]) -> None:
+    def __init__(self, schema: Schema, builder: RecordBuilder, names: Iterable[tuple[str, Iterable[str]]]) -> None:
         """Find the shared ids. `names` has each table's kind, and the names of its rows."""
         self._schema = schema
         self._builder = builder

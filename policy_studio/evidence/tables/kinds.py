@@ -11,10 +11,10 @@ from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import read_name, read_names
 from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.layout.body import read_body
-from policy_studio.evidence.layout.headings import Header
+from policy_studio.evidence.layout.headings import TableHeader
 from policy_studio.evidence.model import DataProblem, TableAccount
-from policy_studio.evidence.record_builder import Assembly, OpenRecord
-from policy_studio.evidence.spill import Scratch
+from policy_studio.evidence.record_builder import RecordBuilder, OpenRecord
+from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.evidence.tables.duplicates import SharedIds, row_name
 from policy_studio.language.inflection import plural
@@ -28,7 +28,7 @@ class KindTable:
     It is read in two steps, since references can be judged only when every table's names are known.
     """
 
-    def __init__(self, grid: Grid, header: Header, numbered: Counter[str]) -> None:
+    def __init__(self, grid: Grid, header: TableHeader, numbered: Counter[str]) -> None:
         """Find the rows and their names.
 
         `numbered` counts the rows of each kind that have been named by their position.
@@ -97,7 +97,7 @@ class KindTable:
     def names(self) -> Iterator[str]:
         return chain(self._names, (name for name, _ in self._broken if name))
 
-    def read(self, reader: ColumnReader, builder: Assembly, shared: SharedIds, store: Scratch | None) -> TableAccount:
+    def read(self, reader: ColumnReader, builder: RecordBuilder, shared: SharedIds, store: SpillStore | None) -> TableAccount:
         """Read the cells, add the records to the builder, and return the table's account."""
         names = self._names
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
@@ -124,7 +124,7 @@ class KindTable:
         has_ids = self.header.names is not None
         return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
 
-    def _fields(self, columns: TableColumns, builder: Assembly) -> tuple[dict[str, Field], dict[int, list[str]]]:
+    def _fields(self, columns: TableColumns, builder: RecordBuilder) -> tuple[dict[str, Field], dict[int, list[str]]]:
         """Return the fields by predicate, and the predicates that could not be read by the index of their row."""
         fields, unreadable = {}, dict[int, list[str]]()
         for column, field in self.header.fields.items():

@@ -16,14 +16,14 @@ from policy_studio.evidence.layout.shape import TableShape
 from policy_studio.evidence.model import ColumnAccount, DataProblem, TableAccount
 from policy_studio.evidence.names import folded, shown
 from policy_studio.evidence.options import IGNORED, RECORD_NAME
-from policy_studio.evidence.record_builder import Assembly
+from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import names_argument_kind, phrase
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import base_form, with_article
 from policy_studio.language.printer import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Fact, Source
-from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.values import DATE, Type
 
 _SAMPLE_ROWS: Final = 1_000
@@ -50,7 +50,7 @@ class RelationTable:
         self.problems: list[DataProblem] = []
         self._guessed_headings: list[str] = []  # the cells of a first row that may have been a pair
 
-    def read(self, builder: Assembly) -> TableAccount:
+    def read(self, builder: RecordBuilder) -> TableAccount:
         """Add the pairs to the builder, and return the table's account."""
         grid, predicate = self._grid, self._predicate
         builder.complete_relations.add(predicate.key)
@@ -60,7 +60,7 @@ class RelationTable:
         body = read_body(grid, at, TableShape(headings, set(order)))
         rows = body.rows.without(set(body.in_doubt))
         columns = TableColumns(self._reader, grid, rows, lambda _: ())
-        types = [DATE if kind == DATE_PLACE else Type("record", kind) for kind in predicate.argument_kinds]
+        types = [DATE if kind == DATE_KIND else Type("record", kind) for kind in predicate.argument_kinds]
         read = (columns.read(column, headings[column], wanted) for column, wanted in zip(order, types, strict=True))
         values: list[list[Any]] = [[faults.get(at, it) for at, it in enumerate(found)] for found, faults in read]
         self.problems += [*body.problems, *columns.problems]
@@ -102,7 +102,7 @@ class RelationTable:
                         f"{with_article(kind)}. Add one above the pairs."
                     )
 
-    def _add(self, builder: Assembly, fact: Fact) -> None:
+    def _add(self, builder: RecordBuilder, fact: Fact) -> None:
         (subject_kind, subject), *others = zip(self._predicate.argument_kinds, fact.arguments, strict=True)
         builder.record(subject_kind, str(subject)).facts.append(fact)
         for kind, name in others:
@@ -161,7 +161,7 @@ class RelationTable:
         return [[_name(row.cells, column) for column in order] for row in self._grid.rows[at : at + _SAMPLE_ROWS]]
 
     def _is_listed(self, name: str) -> bool:
-        kinds = (self._reader.names[kind] for kind in self._predicate.argument_kinds if kind != DATE_PLACE)
+        kinds = (self._reader.names[kind] for kind in self._predicate.argument_kinds if kind != DATE_KIND)
         return any(name in kind.names or kind.mistaken_for(name) for kind in kinds)
 
     def _warn_of_guessed_headings(self, at: int, order: Sequence[int]) -> None:

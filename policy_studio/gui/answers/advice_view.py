@@ -15,7 +15,7 @@ from policy_studio.gui.notice_saving import save_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row, tip
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ class AdviceView(BackgroundView):
 
     def _show(self, advised: Advised) -> None:
         self._title.setText(advised.title)
-        note = [Row(advised.note, marks.INFORMATION)] if advised.note else []
-        offers = paged(advised.offers, lambda offer: Row(offer.text, marks.of_answer(offer.answer), subject=offer))
+        note = [TreeRow(advised.note, marks.INFORMATION)] if advised.note else []
+        offers = paged(advised.offers, lambda offer: TreeRow(offer.text, marks.of_answer(offer.answer), subject=offer))
         self.offers.show_rows([*note, *offers])
         self._choose(None)
 

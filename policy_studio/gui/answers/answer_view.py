@@ -29,7 +29,7 @@ from policy_studio.gui.widgets.basics import (
     tip,
 )
 from policy_studio.gui.widgets.lazy import Lazy
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ if TYPE_CHECKING:
     from policy_studio.gui.answers.proof_diagram import ProofDiagram
 
 
-def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[Row]:
-    rows = [Row(reason, marks.NOTE) for reason in explanation.reasons]
+def _reason_rows(explanation: Explanation, warnings: tuple[str, ...]) -> list[TreeRow]:
+    rows = [TreeRow(reason, marks.NOTE) for reason in explanation.reasons]
     for title, lines, mark in (
         ("It would help to know", explanation.missing, marks.UNKNOWN),
         ("Warnings", warnings, marks.WARNING),
         ("Premises", explanation.premises, marks.INFORMATION),
     ):
         if lines:
-            rows += [Row(title, strong=True), *paged(lines, partial(Row, mark=mark), title)]
+            rows += [TreeRow(title, strong=True), *paged(lines, partial(TreeRow, mark=mark), title)]
     return rows
 
 
@@ -116,7 +116,7 @@ class AnswerView(QStackedWidget):
     def show_message(self, mark: marks.Mark, text: str) -> None:
         self.checked = None
         self._waiting.say("", text)
-        self._message.show_rows(paged(text.splitlines(), lambda line: Row(line, mark), "Messages"))
+        self._message.show_rows(paged(text.splitlines(), lambda line: TreeRow(line, mark), "Messages"))
         self.setCurrentWidget(self._waiting if mark == marks.WAITING else self._messages)
 
     def show_failure(self, failure: Failed) -> None:

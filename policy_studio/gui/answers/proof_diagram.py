@@ -15,7 +15,7 @@ from policy_studio.gui.diagram.layers import Edge
 from policy_studio.gui.diagram.view import DiagramView
 from policy_studio.gui.widgets.basics import Elided, button, column, row, tool
 from policy_studio.gui.widgets.message_bar import MessageBar
-from policy_studio.gui.widgets.rows import Row
+from policy_studio.gui.widgets.rows import TreeRow
 from policy_studio.language.inflection import counted
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class DiagramGraph:
     """The boxes and arrows of a proof, which grow as boxes are opened. A step that is used twice is one box."""
 
     def __init__(self, explanation: Explanation) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[TreeRow] = []
         self.edges: dict[Edge, None] = {}
         self.closed: set[int] = set()
         self._of_step: dict[int, int] = {}
@@ -58,7 +58,7 @@ class DiagramGraph:
             for number, shown in enumerate(self.rows)
         ]
 
-    def _add(self, shown: Row) -> int:
+    def _add(self, shown: TreeRow) -> int:
         """Add a box for a row, unless its step has one, and return the box's number."""
         number, step = len(self.rows), _step_of(shown)
         if step is not None:
@@ -72,7 +72,7 @@ class DiagramGraph:
         return number
 
 
-def _step_of(shown: Row) -> int | None:
+def _step_of(shown: TreeRow) -> int | None:
     return shown.subject.step.number if isinstance(shown.subject, ProofPosition) and shown.subject.step else None
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.gui.theme import marks
-from policy_studio.gui.widgets.rows import Row, paged
+from policy_studio.gui.widgets.rows import TreeRow, paged
 
 if TYPE_CHECKING:
     from policy_studio.explain.model import Detail, ExplainedStep, Explanation
@@ -50,16 +50,16 @@ class ProofRows:
         self._shown: set[int] = set()
         self._opened = 0
 
-    def roots(self) -> list[Row]:
+    def roots(self) -> list[TreeRow]:
         """Return the rows at the root of the tree."""
         proof = self._explanation.proof
         return self._details(proof, _ALL if len(proof) <= 2 else "")
 
-    def _details(self, details: Sequence[Detail], opens: str) -> list[Row]:
+    def _details(self, details: Sequence[Detail], opens: str) -> list[TreeRow]:
         """Return the rows of some lines. `opens` is the status of those that decided the matter here, or `_ALL`."""
         return paged(details, partial(self._detail, opens=opens), "Lines")
 
-    def _detail(self, detail: Detail, opens: str) -> Row:
+    def _detail(self, detail: Detail, opens: str) -> TreeRow:
         steps = [self._explanation.steps[number - 1] for number in detail.steps]
         steps = [step for step in steps if not step.routine]
         opened = bool(steps or detail.children) and self._opens(detail, opens)
@@ -72,12 +72,12 @@ class ProofRows:
         ):
             return self._step(steps[0], marks.OF_STATUS[detail.status], opened)
 
-        def children() -> list[Row]:
+        def children() -> list[TreeRow]:
             below = paged(steps, lambda step: self._step(step, marks.OF_STATUS[step.status], opens == _ALL), "Steps")
             return [*self._details(detail.children, detail.status if opened else ""), *below]
 
         mark, place = marks.OF_STATUS[detail.status], ProofPosition(origin=detail.origin)
-        return Row(detail.text, mark, "", place, children if steps or detail.children else None, opened)
+        return TreeRow(detail.text, mark, "", place, children if steps or detail.children else None, opened)
 
     def _opens(self, detail: Detail, opens: str) -> bool:
         """Return whether a line starts open. Only the first few that decide the matter do."""
@@ -88,10 +88,10 @@ class ProofRows:
         self._opened += deciding
         return deciding and self._opened <= _MOST_OPENED
 
-    def _step(self, step: ExplainedStep, mark: marks.Mark, opened: bool) -> Row:
+    def _step(self, step: ExplainedStep, mark: marks.Mark, opened: bool) -> TreeRow:
         note = f"Step {step.number}, {step.how}"
         if step.details and step.number in self._shown:
-            return Row(
+            return TreeRow(
                 step.claim,
                 mark,
                 f"Step {step.number}, shown elsewhere in this proof",
@@ -102,4 +102,4 @@ class ProofRows:
         deciding = step.status if step.status in statuses else "holds"
         opens = deciding if opened else ""
         children = partial(self._details, step.details, opens) if step.details else None
-        return Row(step.claim, mark, note, ProofPosition(step, step.origin), children, opened)
+        return TreeRow(step.claim, mark, note, ProofPosition(step, step.origin), children, opened)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import column, label, row, tool, without_table
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.language.inflection import counted
 
 if TYPE_CHECKING:
@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 _MILLISECONDS_A_STEP: Final = 2_000
 
 
-def _used(detail: Detail) -> Row:
+def _used(detail: Detail) -> TreeRow:
     """Return the row of something that a step used."""
     children = (lambda: paged(detail.children, _used, "Lines")) if detail.children else None
-    return Row(detail.text, marks.OF_STATUS[detail.status], children=children)
+    return TreeRow(detail.text, marks.OF_STATUS[detail.status], children=children)
 
 
-def _known(step: ExplainedStep) -> Row:
+def _known(step: ExplainedStep) -> TreeRow:
     """Return the row of what a step concludes."""
-    return Row(step.claim, marks.OF_STATUS[step.status], f"Step {step.number}, {step.how}")
+    return TreeRow(step.claim, marks.OF_STATUS[step.status], f"Step {step.number}, {step.how}")
 
 
 class StepsPlayer(QWidget):
@@ -91,18 +91,18 @@ class StepsPlayer(QWidget):
         self._count.setText(f"{position:,} of {len(self._moves):,}")
         if not position:
             title = "The facts that it starts from" if self._facts else "It starts from no facts"
-            self._state.show_rows([Row(title, strong=True), *paged(self._facts, _known, "Facts")])
+            self._state.show_rows([TreeRow(title, strong=True), *paged(self._facts, _known, "Facts")])
             return
         step, rows = self._moves[position - 1], []
         if step.origin:
             rows += [
-                Row("The rule", strong=True),
-                Row(without_table(step.origin.text), marks.NOTE, step.origin.citation),
+                TreeRow("The rule", strong=True),
+                TreeRow(without_table(step.origin.text), marks.NOTE, step.origin.citation),
             ]
         if step.details:
-            rows += [Row("What it used", strong=True), *paged(step.details, _used, "Lines")]
+            rows += [TreeRow("What it used", strong=True), *paged(step.details, _used, "Lines")]
         before = [*self._facts, *self._moves[: position - 1]]
         if before:
             earlier = partial(paged, before, _known, "Statements")
-            rows.append(Row(f"Known before: {counted(len(before), 'statement')}", children=earlier, strong=True))
-        self._state.show_rows([Row("Now known", strong=True), _known(step), *rows])
+            rows.append(TreeRow(f"Known before: {counted(len(before), 'statement')}", children=earlier, strong=True))
+        self._state.show_rows([TreeRow("Now known", strong=True), _known(step), *rows])

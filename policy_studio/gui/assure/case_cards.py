@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QWidget
 
-from policy_studio.analysis.results import Case, Sentence
+from policy_studio.analysis.results import ExampleCase, PolicySentence
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import (
     Badge,
@@ -34,8 +34,8 @@ class CaseCard(NamedTuple):
     mark: marks.Mark
     kind: str
     message: str
-    sentences: Sequence[Sentence]  # of the open text
-    case: Case
+    sentences: Sequence[PolicySentence]  # of the open text
+    case: ExampleCase
     answer: str
 
 
@@ -99,7 +99,7 @@ class CaseCards(QScrollArea):
         message = label(shortened(card.message, 500), "strong", wrap=True)
         return frame("rule", column(row(kind, None, adder), message, column(*lines, spacing=0), shown, margins=14))
 
-    def _sentence(self, sentence: Sentence) -> QHBoxLayout:
+    def _sentence(self, sentence: PolicySentence) -> QHBoxLayout:
         words = Elided(shortened(" ".join(without_table(sentence.text).split()), 400), tone="muted")
         words.setToolTip(tip(shortened(sentence.text, 1_500)))
         link = button(f"Line {sentence.line}", partial(self.line_chosen.emit, sentence.line), kind="link")

@@ -11,7 +11,7 @@ from typing import Final
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
-from policy_studio.analysis.results import Cause, Change, Comparison, Group
+from policy_studio.analysis.results import Cause, Change, VersionComparison, Group
 from policy_studio.gui.assure.bars import Bars, title_of
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
 from policy_studio.gui.background_view import BackgroundView
@@ -23,7 +23,7 @@ from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, card, column, frame, label, row, shortened, split
 from policy_studio.gui.widgets.choosers import add_choices, add_options, menu_button, retitle
 from policy_studio.gui.widgets.dialogs import choose_file
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 
@@ -88,7 +88,7 @@ class ChangesView(BackgroundView):
             text = "Both versions decide each case. Then all possible cases are searched for a difference."
             self.start("Comparing", text, call, self._show)
 
-    def _show(self, found: Comparison) -> None:
+    def _show(self, found: VersionComparison) -> None:
         count, decisions = sum(group.count for group in found.groups), counted(found.compared, "decision")
         if count:
             self.headline.show_state(_DIFFERS, f"{count:,} of {decisions} would change")
@@ -102,7 +102,7 @@ class ChangesView(BackgroundView):
             by_cause[change.cause].append(change)
         rows = paged(found.groups, lambda group: _group_row(group, by_cause[group.cause], len(found.groups) < 4))
         nothing = "" if found.compared else "Attach data to see which of its decisions change."
-        self.changes.show_rows([*paged(found.warnings, lambda text: Row(text, marks.WARNING)), *rows], nothing)
+        self.changes.show_rows([*paged(found.warnings, lambda text: TreeRow(text, marks.WARNING)), *rows], nothing)
         verdicts = {
             True: (marks.VALID, "The versions are equivalent"),
             False: (_DIFFERS, "Some possible cases differ"),
@@ -136,17 +136,17 @@ class ChangesView(BackgroundView):
         self.follow()
 
 
-def _group_row(group: Group, changes: list[Change], opened: bool) -> Row:
+def _group_row(group: Group, changes: list[Change], opened: bool) -> TreeRow:
     """Return the row of one cause, under which are the decisions that it changes."""
 
-    def change_row(change: Change) -> Row:
+    def change_row(change: Change) -> TreeRow:
         note = f"Recorded as decision {change.decision:,}" if change.decision else ""
-        return Row(f"{change.question}  {change.before} → {change.after}", marks.of_answer(change.after), note, line)
+        return TreeRow(f"{change.question}  {change.before} → {change.after}", marks.of_answer(change.after), note, line)
 
-    def children() -> list[Row]:
+    def children() -> list[TreeRow]:
         unlisted = group.count - len(changes)
         rows = paged(changes, change_row, "Changes")
-        return [*rows, Row(f"And {unlisted:,} more.")] if unlisted > 0 else rows
+        return [*rows, TreeRow(f"And {unlisted:,} more.")] if unlisted > 0 else rows
 
     cause = group.cause
     line = cause.new[0].line if cause.new else 0
@@ -155,4 +155,4 @@ def _group_row(group: Group, changes: list[Change], opened: bool) -> Row:
         moves += "; …"
     was = shortened(" ".join(" ".join(sentence.text.split()) for sentence in cause.old), 240) if cause.new else ""
     note = f"It was: {was}\n{moves}" if was else moves
-    return Row(shortened(title_of(cause), 300), None, note, line, children, opened, strong=True)
+    return TreeRow(shortened(title_of(cause), 300), None, note, line, children, opened, strong=True)

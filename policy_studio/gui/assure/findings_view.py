@@ -9,7 +9,7 @@ from typing import Final
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
-from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, Check
+from policy_studio.analysis.results import DEFAULT_SECONDS, Analysis, SolverCheck
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
 from policy_studio.gui.background_view import BackgroundView
 from policy_studio.gui.jobs.lazy_modules import assuring
@@ -17,7 +17,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, caption, card, column, footer, frame, label, split
 from policy_studio.gui.widgets.choosers import add_options, menu_button
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 
@@ -37,9 +37,9 @@ _PARTLY: Final = marks.Mark("circle-half-full", "doubt", "partly settled")
 _SUBJECTS: Final = {"conflict": "Conflicts", "gap": "Gaps", "dead rule": "Rules that never apply"}
 
 
-def check_row(check: Check) -> Row:
+def check_row(check: SolverCheck) -> TreeRow:
     mark = _OF_STATUS.get(check.status, _PARTLY)
-    return Row(" ".join(check.subject.split()), mark, f"Line {check.line}: {check.detail}", check.line)
+    return TreeRow(" ".join(check.subject.split()), mark, f"Line {check.line}: {check.detail}", check.line)
 
 
 class FindingsView(BackgroundView):
@@ -102,15 +102,15 @@ class FindingsView(BackgroundView):
         add_options(menu, seconds, str(self._seconds), partial(choose, "_seconds"))
 
 
-def _check_rows(analysis: Analysis) -> list[Row]:
+def _check_rows(analysis: Analysis) -> list[TreeRow]:
     """Return a row for each guarantee, and one for each kind of search."""
-    none = Row("None is stated. Write one as “Guarantee that … if …”, and it is proved or broken here.", marks.NOTE)
-    rows = [Row("Guarantees", strong=True), *(paged(analysis.guarantees, check_row, "Guarantees") or [none])]
+    none = TreeRow("None is stated. Write one as “Guarantee that … if …”, and it is proved or broken here.", marks.NOTE)
+    rows = [TreeRow("Guarantees", strong=True), *(paged(analysis.guarantees, check_row, "Guarantees") or [none])]
     others = {title: [check for check in analysis.checks if check.about == about] for about, title in _SUBJECTS.items()}
     return [*rows, *(_summed(title, checks) for title, checks in others.items() if checks)] if analysis.checks else []
 
 
-def _summed(title: str, checks: Sequence[Check]) -> Row:
+def _summed(title: str, checks: Sequence[SolverCheck]) -> TreeRow:
     """Return one row that sums up some checks. Under it, those that are not proved come first."""
     found, proved = (sum(check.status == status for check in checks) for status in ("found", "proved"))
     counts = {"found": found, "ruled out": proved, "not fully settled": len(checks) - found - proved}
@@ -122,4 +122,4 @@ def _summed(title: str, checks: Sequence[Check]) -> Row:
     else:
         mark = _PARTLY
     listed = partial(paged, sorted(checks, key=lambda check: check.status == "proved"), check_row, "Checks")
-    return Row(title, mark, note, children=listed, opened=mark == _PARTLY and len(checks) <= 12, strong=True)
+    return TreeRow(title, mark, note, children=listed, opened=mark == _PARTLY and len(checks) <= 12, strong=True)

@@ -16,7 +16,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, button, card, column, frame, label, row, shortened
 from policy_studio.gui.widgets.dialogs import choose_file, choose_target, file_filter
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -88,13 +88,13 @@ class ReviewView(BackgroundView):
             for verdict in dict.fromkeys(decision.verdict for decision in sorted(found.decisions, key=_rank))
         }
         rows = [
-            Row(
+            TreeRow(
                 f"{verdict.capitalize()} ({len(some):,})", _mark(some[0]),
                 children=partial(paged, some, _decision_row, "Decisions"), opened=True, strong=True,
             )
             for verdict, some in groups.items()
         ]  # fmt: skip
-        warnings = paged(found.warnings, lambda text: Row(text, marks.WARNING), "Warnings")
+        warnings = paged(found.warnings, lambda text: TreeRow(text, marks.WARNING), "Warnings")
         self.decisions.show_rows([*warnings, *rows], "The file holds no decisions.")
 
     def _save_as(self) -> None:
@@ -121,8 +121,8 @@ def _mark(decision: ReviewedDecision) -> marks.Mark:
     return marks.WARNING if decision.valid is False else marks.HOLDS
 
 
-def _decision_row(decision: ReviewedDecision) -> Row:
+def _decision_row(decision: ReviewedDecision) -> TreeRow:
     cited = f"Cited: {shortened(' '.join(decision.cited.split()), 200)}" if decision.cited else ""
     line = decision.uncited[0].line if decision.uncited else 0
     note = "\n".join(filter(None, (cited, decision.comment)))
-    return Row(f"Row {decision.row:,}: {decision.question}  {decision.given}", None, note, line)
+    return TreeRow(f"Row {decision.row:,}: {decision.question}  {decision.given}", None, note, line)

@@ -18,7 +18,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, card, frame, row, shortened, split, without_table
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 _MOST_BOXES: Final = 120
@@ -94,10 +94,10 @@ class RuleMap(BackgroundView):
         term = self.drawn[number]
         users = [one for other in self._terms.values() for one in other.sentences if term.name in one.reads]
         note = "No outcome depends on it." if term.idle else ""
-        rows = [Row(term.name, _mark(term), note, term.line, strong=True)]
+        rows = [TreeRow(term.name, _mark(term), note, term.line, strong=True)]
         for title, sentences in {"Concluded by": term.sentences, "Used by": users}.items():
             if sentences:
-                rows += [Row(title, strong=True), *paged(sentences, _sentence_row, "Rules")]
+                rows += [TreeRow(title, strong=True), *paged(sentences, _sentence_row, "Rules")]
         self.details.setRootIsDecorated(any(shown.children for shown in rows))
         self.details.show_rows(rows)
 
@@ -132,7 +132,7 @@ def _box(term: MappedTerm, more: bool) -> Box:
     return Box(term.name, note, _mark(term), bool(term.sentences), more)
 
 
-def _sentence_row(sentence: Concluding) -> Row:
+def _sentence_row(sentence: Concluding) -> TreeRow:
     origin = sentence.origin
     advice = "Double-click, or press Enter, to go to it."
-    return Row(shortened(without_table(origin.text), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice)
+    return TreeRow(shortened(without_table(origin.text), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice)

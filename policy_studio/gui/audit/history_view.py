@@ -12,7 +12,7 @@ from policy_studio.audit.model import PARTIAL_RUN, Act, LoggedErasure, PolicyVer
 from policy_studio.gui.jobs.results import DataMessage, LogOverview, shown_time
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row
-from policy_studio.gui.widgets.rows import Row, paged
+from policy_studio.gui.widgets.rows import TreeRow, paged
 from policy_studio.language.inflection import counted
 
 
@@ -25,7 +25,7 @@ def version_name(version: PolicyVersion) -> str:
     return f"{version.name or 'Policy'}, version {version.sha256[:12]}"
 
 
-def history_rows(survey: LogOverview) -> list[Row]:
+def history_rows(survey: LogOverview) -> list[TreeRow]:
     """Return the versions, the runs and the erasures, the newest first. A row's subject is its version or its run."""
     state, messages = survey
     return [
@@ -35,17 +35,17 @@ def history_rows(survey: LogOverview) -> list[Row]:
     ]
 
 
-def _part(title: str, rows: list[Row]) -> list[Row]:
-    return [Row(title, strong=True), *rows] if rows else []
+def _part(title: str, rows: list[TreeRow]) -> list[TreeRow]:
+    return [TreeRow(title, strong=True), *rows] if rows else []
 
 
-def _version_row(version: PolicyVersion) -> Row:
+def _version_row(version: PolicyVersion) -> TreeRow:
     lines = [f"Approved by {signed(item.by)}: {item.meaning}" for item in version.approvals] or ["Not approved."]
     mark = marks.Mark("file-sign", "good", "approved") if version.approvals else marks.Mark("file-outline", "muted")
-    return Row(version_name(version), mark, "\n".join([f"Logged by {signed(version.author)}.", *lines]), version)
+    return TreeRow(version_name(version), mark, "\n".join([f"Logged by {signed(version.author)}.", *lines]), version)
 
 
-def _run_row(run: RunInfo, messages: Sequence[DataMessage]) -> Row:
+def _run_row(run: RunInfo, messages: Sequence[DataMessage]) -> TreeRow:
     refused = sum(table.refused for table in run.tables)
     notes = [
         f"By {signed(run.by)}.",
@@ -60,23 +60,23 @@ def _run_row(run: RunInfo, messages: Sequence[DataMessage]) -> Row:
         notes.append("It was cut short, or is still going on.")
         title += " planned"
     mark = marks.Mark("playlist-check", "muted") if run.finished and not refused else marks.WARNING
-    return Row(title, mark, " ".join(notes), run, lambda: list(_run_details(run, messages)))
+    return TreeRow(title, mark, " ".join(notes), run, lambda: list(_run_details(run, messages)))
 
 
-def _run_details(run: RunInfo, messages: Sequence[DataMessage]) -> Iterator[Row]:
-    note = partial(Row, mark=marks.NOTE, subject=run)
+def _run_details(run: RunInfo, messages: Sequence[DataMessage]) -> Iterator[TreeRow]:
+    note = partial(TreeRow, mark=marks.NOTE, subject=run)
     as_of = f", as of {run.as_of}" if run.as_of else ""
     yield note(f"{version_name(run.policy)}, in Policy Studio {run.program}{as_of}")
     for table in run.tables:
         yield note(f"{table.file}: {table.received:,} received, {table.accepted:,} accepted, {table.refused:,} refused")
     for file in run.files:
         yield note(file.name, note=f"SHA-256 {file.sha256}")
-    yield from paged(messages, lambda one: Row(one.text, marks.OF_SEVERITY[one.severity], subject=run), "Messages")
+    yield from paged(messages, lambda one: TreeRow(one.text, marks.OF_SEVERITY[one.severity], subject=run), "Messages")
 
 
-def _erasure_row(erasure: LoggedErasure) -> Row:
+def _erasure_row(erasure: LoggedErasure) -> TreeRow:
     note = f"By {signed(erasure.by)}. Entries blanked: {erasure.entries:,}."
-    return Row(erasure.reason, marks.Mark("eraser", "muted"), note)
+    return TreeRow(erasure.reason, marks.Mark("eraser", "muted"), note)
 
 
 class VersionView(QWidget):

@@ -25,7 +25,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, card, column, footer, frame, row, split, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
-from policy_studio.gui.widgets.rows import Row, RowTree
+from policy_studio.gui.widgets.rows import TreeRow, RowTree
 from policy_studio.gui.widgets.tables import grid
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
@@ -225,7 +225,7 @@ class AuditPage(QWidget):
             self._tabs.setCurrentIndex(1)
 
     def _no_history(self, failure: Failed) -> None:
-        self.history.show_rows([Row(failure.message, marks.of_failure(failure))])
+        self.history.show_rows([TreeRow(failure.message, marks.of_failure(failure))])
 
     def _turn_to(self, place: int) -> None:
         self._lists.setCurrentIndex(place)

@@ -16,7 +16,7 @@ from policy_studio.gui.jobs.results import CheckedAnswer, Report
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, Hint, button, card, column, frame, label, row, split, tip
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.workers.messages import Failed
 
 
@@ -66,8 +66,8 @@ class ReportPage(QWidget):
         self.verdict.show_verdict(report.verdict)
         first = next((place for place, decision in enumerate(decisions) if not decision.valid), 0)
 
-        def listed(place: int) -> Row:
-            return Row(decisions[place].question, marks.OF_CHECK[decisions[place].valid], subject=place)
+        def listed(place: int) -> TreeRow:
+            return TreeRow(decisions[place].question, marks.OF_CHECK[decisions[place].valid], subject=place)
 
         self.decisions.show_rows(paged(range(len(decisions)), listed, "Decisions", open_at=first))
         self._listed.setVisible(len(decisions) > 1)

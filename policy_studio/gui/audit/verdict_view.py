@@ -8,7 +8,7 @@ from policy_studio.gui.answers.checker_rows import finding_rows
 from policy_studio.gui.jobs.results import VerdictSummary
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, column
-from policy_studio.gui.widgets.rows import Row, RowTree
+from policy_studio.gui.widgets.rows import TreeRow, RowTree
 
 
 class VerdictView(QWidget):
@@ -28,4 +28,4 @@ class VerdictView(QWidget):
 
     def show_pending(self, mark: marks.Mark, headline: str, why: str = "") -> None:
         self.headline.show_state(mark, headline)
-        self.findings.show_rows([Row(why)] if why else [])
+        self.findings.show_rows([TreeRow(why)] if why else [])

@@ -32,7 +32,7 @@ from policy_studio.gui.widgets.basics import (
 )
 from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.dialogs import ask_user
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
@@ -251,14 +251,14 @@ def _fill_notations(menu: QMenu, names: tuple[str, ...], held: object, choose: C
         add_options(menu, _NOTATIONS[name], getattr(held, name), partial(choose, name))
 
 
-def _table_row(table: TableSurvey) -> Row:
+def _table_row(table: TableSurvey) -> TreeRow:
     if (account := table.account) is None:
-        return Row(table.label, marks.UNCHECKED._replace(icon="table-off", word="not read"), "Not read", table.label)
+        return TreeRow(table.label, marks.UNCHECKED._replace(icon="table-off", word="not read"), "Not read", table.label)
     refused = f", {account.refused:,} refused" if account.refused else ""
     note = f"{counted(account.accepted, 'row')} of {table.holds}{refused}"
-    return Row(table.label, marks.WARNING if account.refused else marks.HOLDS, note, table.label)
+    return TreeRow(table.label, marks.WARNING if account.refused else marks.HOLDS, note, table.label)
 
 
-def _problem_row(mark: marks.Mark, text: str, needs_option: bool) -> Row:
+def _problem_row(mark: marks.Mark, text: str, needs_option: bool) -> TreeRow:
     """Return a problem's row. Where its message names an option of the commands, say where that is in the window."""
-    return Row(text, mark, "Here, choose it under Notation, or under “For all tables”." if needs_option else "")
+    return TreeRow(text, mark, "Here, choose it under Notation, or under “For all tables”." if needs_option else "")

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit, QWidget
 from policy_studio.gui.help.pages import ManualLink, page, part_of, search, titles
 from policy_studio.gui.theme.switching import colour, theme
 from policy_studio.gui.widgets.basics import card, column, field, row, split, tool
-from policy_studio.gui.widgets.rows import Row, RowTree
+from policy_studio.gui.widgets.rows import TreeRow, RowTree
 from policy_studio.locations import shipped
 
 _WIDEST_PICTURE: Final = 720
@@ -123,7 +123,7 @@ class Manual(QWidget):
                 path = section.place.page
                 names = [name for name in (part_of(path), titles()[path], section.heading) if name]
                 title = " › ".join(dict.fromkeys(names))
-                rows.append(Row(title, note=excerpt, subject=section.place, strong=True))
+                rows.append(TreeRow(title, note=excerpt, subject=section.place, strong=True))
         else:
             rows = _contents()
         self._list.show_rows(rows)
@@ -175,7 +175,7 @@ class Manual(QWidget):
         self._point_to_page()
 
 
-def _contents() -> list[Row]:
+def _contents() -> list[TreeRow]:
     """Return a row for each page, with the name of each part of the manual above its first page."""
     rows = []
     named_parts = {""}
@@ -183,8 +183,8 @@ def _contents() -> list[Row]:
         part = part_of(path)
         if part not in named_parts:
             named_parts.add(part)
-            rows.append(Row(part, strong=True))
-        rows.append(Row(title, subject=ManualLink(path)))
+            rows.append(TreeRow(part, strong=True))
+        rows.append(TreeRow(title, subject=ManualLink(path)))
     return rows
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final, TypeVar
 
 from policy_studio.actions.log.policies import with_unit
-from policy_studio.analysis.results import Analysis, Cause, Change, Comparison, Difference
+from policy_studio.analysis.results import Analysis, Cause, Change, VersionComparison, Difference
 from policy_studio.evidence.files import read_sentences
 from policy_studio.explain.dependencies import MappedTerm, map_of_terms
 from policy_studio.gui.jobs.inputs import Inputs
@@ -26,7 +26,7 @@ def analyse(inputs: Inputs, records: int | None, seconds: int) -> Analysis:
     return analyze(inputs.policy(), records=records, seconds=seconds, progress=report_progress)
 
 
-def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log: Path | None) -> Comparison:
+def compare_versions(inputs: Inputs, other: str | Path, *, with_data: bool, log: Path | None) -> VersionComparison:
     """Compare the open policy with `other`, the old version's text or its file.
 
     Figures get their units, and only the first changes of each cause are kept, to spare the window.

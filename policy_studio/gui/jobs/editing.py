@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from policy_studio.language.editing.completion import Completion
-    from policy_studio.language.editing.paraphrase import Line
+    from policy_studio.language.editing.paraphrase import ParaphraseLine
 
 _CHARACTERS_BEFORE_A_USE: Final = 40
 
@@ -62,7 +62,7 @@ def completion(text: str, position: int) -> Completion:
     return found._replace(start=positions(found.start))
 
 
-def reads_as(text: str, position: int) -> list[Line] | None:
+def reads_as(text: str, position: int) -> list[ParaphraseLine] | None:
     """Return the sentence at a position in other words, or None where there is no sentence."""
     from policy_studio.language.editing.paraphrase import paraphrase, sentence_at
 

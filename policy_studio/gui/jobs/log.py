@@ -9,7 +9,7 @@ from pathlib import Path
 from policy_studio.actions.log import change, read
 from policy_studio.actions.log.policies import answers_with_units
 from policy_studio.actions.log.show import show_decision, standing_sentences
-from policy_studio.audit.model import PARTIAL_RUN, DecisionRow, LogError, LoggedDecision, Page, PolicyVersion
+from policy_studio.audit.model import PARTIAL_RUN, DecisionRow, LogError, LoggedDecision, DecisionListing, PolicyVersion
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import (
@@ -31,7 +31,7 @@ def page(listing: DecisionSelection, number: int) -> ShownPage:
     first = number * PAGE_SIZE
     if listing.sample:
         drawn = _rows(listing)[::-1]
-        found = Page(drawn[first : first + PAGE_SIZE], len(drawn))
+        found = DecisionListing(drawn[first : first + PAGE_SIZE], len(drawn))
     else:
         found = read.list_decisions(listing.log, listing.where, offset=first, limit=PAGE_SIZE, newest_first=True)
     return ShownPage(found.rows, _results_with_units(listing.log, found.rows), found.total)

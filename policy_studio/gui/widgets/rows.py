@@ -36,23 +36,23 @@ _DEPTH: Final = Qt.ItemDataRole.UserRole + 1
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TreeRow:
     """One row of a tree. Its children are made only when it is opened."""
 
     text: str
     mark: marks.Mark | None = None
     note: str = ""  # a second line, which is quieter unless the first is a strong title for it
     subject: object = None  # what choosing it is about
-    children: Callable[[], Sequence[Row]] | None = None
+    children: Callable[[], Sequence[TreeRow]] | None = None
     opened: bool = False
     strong: bool = False
     tip: str = ""
 
 
-def paged(items: Sequence[Item], to_row: Callable[[Item], Row], noun: str = "Items", open_at: int = -1) -> list[Row]:
+def paged(items: Sequence[Item], to_row: Callable[[Item], TreeRow], noun: str = "Items", open_at: int = -1) -> list[TreeRow]:
     """Return a row for each item, or for a long list a branch for each hundred. That of index `open_at` is open."""
 
-    def part(start: int, end: int) -> list[Row]:
+    def part(start: int, end: int) -> list[TreeRow]:
         size = 1
         while end - start > size * _PAGE:
             size *= _PAGE
@@ -60,7 +60,7 @@ def paged(items: Sequence[Item], to_row: Callable[[Item], Row], noun: str = "Ite
             return [to_row(item) for item in items[start:end]]
         bounds = [(first, min(first + size, end)) for first in range(start, end, size)]
         return [
-            Row(
+            TreeRow(
                 f"{noun} {first + 1:,} to {last:,}", children=partial(part, first, last), opened=first <= open_at < last
             )
             for first, last in bounds
@@ -78,7 +78,7 @@ class RowTree(QTreeWidget):
     def __init__(self, name: str, hint: str = "", *, branches: bool = True, wrap: bool = True) -> None:
         super().__init__()
         self.hint, self.wrap = hint, wrap
-        self._rows: list[Row] = []
+        self._rows: list[TreeRow] = []
         self._deepest = 0
         self.setAccessibleName(name)
         self.setHeaderHidden(True)
@@ -93,7 +93,7 @@ class RowTree(QTreeWidget):
         self.itemClicked.connect(self._choose)
         self.itemActivated.connect(lambda item: self.entered.emit(self.row_of(item).subject))
 
-    def show_rows(self, rows: Sequence[Row], hint: str | None = None) -> None:
+    def show_rows(self, rows: Sequence[TreeRow], hint: str | None = None) -> None:
         self.hint = self.hint if hint is None else hint
         self.setAccessibleDescription("" if rows else self.hint)
         blocked = self.blockSignals(True)
@@ -104,10 +104,10 @@ class RowTree(QTreeWidget):
         self._add(self.invisibleRootItem(), rows, 0)
         self.viewport().update()
 
-    def row_of(self, item: QTreeWidgetItem) -> Row:
+    def row_of(self, item: QTreeWidgetItem) -> TreeRow:
         return self._rows[int(item.data(0, _NUMBER))]
 
-    def row_at(self, index: Index) -> Row:
+    def row_at(self, index: Index) -> TreeRow:
         return self._rows[int(index.data(_NUMBER))]
 
     def built(self, parent: QTreeWidgetItem | None = None) -> Iterator[QTreeWidgetItem]:
@@ -129,7 +129,7 @@ class RowTree(QTreeWidget):
         indent = _INDENT * (int(index.data(_DEPTH)) + self.rootIsDecorated())
         return self.columnWidth(0) - indent - _text_offset(self.row_at(index)) - 2 * _PAD
 
-    def _add(self, parent: QTreeWidgetItem, rows: Sequence[Row], depth: int) -> None:
+    def _add(self, parent: QTreeWidgetItem, rows: Sequence[TreeRow], depth: int) -> None:
         self._deepest = max(self._deepest, depth)
         self._fit()
         items = []
@@ -206,7 +206,7 @@ class RowTree(QTreeWidget):
                 painter.drawText(area, Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignTop, self.hint)
 
 
-def _text_offset(shown: Row) -> int:
+def _text_offset(shown: TreeRow) -> int:
     return 2 * _PAD + (_ICON + _PAD if shown.mark else 0)
 
 

@@ -17,14 +17,14 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import fill_in
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
     from policy_studio.language.editing.completion import Completion
-    from policy_studio.language.editing.paraphrase import Line
+    from policy_studio.language.editing.paraphrase import ParaphraseLine
 
 _EXAMPLE_TITLE: Final = "say what this case shows"
 _NO_SENTENCE: Final = (
@@ -33,8 +33,8 @@ _NO_SENTENCE: Final = (
 _NO_TERM: Final = "Put the cursor on a term and press Shift+F12 to list where it is used."
 
 
-def _rows(lines: Sequence[Line]) -> list[Row]:
-    return [Row(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines]
+def _rows(lines: Sequence[ParaphraseLine]) -> list[TreeRow]:
+    return [TreeRow(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines]
 
 
 class Assistant(QObject):
@@ -132,7 +132,7 @@ class Assistant(QObject):
         self._completing.start(call, show, self._refused)
 
     def _say_back(self) -> None:
-        def show(lines: list[Line] | None) -> None:
+        def show(lines: list[ParaphraseLine] | None) -> None:
             unread = "This sentence has an error, or only sets something up, so there is nothing to say back."
             self.reads_as.show_rows(_rows(lines or ()), _NO_SENTENCE if lines is None else unread)
 
@@ -148,7 +148,7 @@ class Assistant(QObject):
 
     def _show_uses(self, term: editing.TermUses) -> None:
         place = self._tabs.indexOf(self.uses)
-        self.uses.show_rows(paged(term.uses, lambda use: Row(f"Line {use.line}: {use.text}", subject=use), "Uses", 0))
+        self.uses.show_rows(paged(term.uses, lambda use: TreeRow(f"Line {use.line}: {use.text}", subject=use), "Uses", 0))
         self._tabs.setTabText(place, f"“{shortened(term.name, 24)}” ({len(term.uses):,})".replace("&", "&&"))
         self._tabs.setTabVisible(place, True)
         self._tabs.setCurrentIndex(place)

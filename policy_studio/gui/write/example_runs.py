@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QTabWidget
 from policy_studio.gui.jobs.lazy_modules import trying
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
@@ -32,36 +32,36 @@ _CORRECT: Final = "Double-click, or press Enter, to correct how the data is read
 _OF_PASSING: Final = {True: marks.HOLDS._replace(word="passed"), False: marks.FAILS._replace(word="failed")}
 
 
-def _result_row(result: TestResult) -> Row:
-    return Row(" ".join(result.text.split()), _OF_PASSING[result.passed], result.found, result.line)
+def _result_row(result: TestResult) -> TreeRow:
+    return TreeRow(" ".join(result.text.split()), _OF_PASSING[result.passed], result.found, result.line)
 
 
-def _example_rows(results: Iterable[TestResult]) -> list[Row]:
+def _example_rows(results: Iterable[TestResult]) -> list[TreeRow]:
     """Return a row for each example. Those that fail come first, and are open."""
     rows = []
     for title, group in groupby(results, lambda result: result.title):
         own = sorted(group, key=lambda result: result.passed)
         passed = own[0].passed
-        rows.append(Row(title, _OF_PASSING[passed], "", own[0].line, partial(paged, own, _result_row), not passed))
+        rows.append(TreeRow(title, _OF_PASSING[passed], "", own[0].line, partial(paged, own, _result_row), not passed))
     return paged(sorted(rows, key=lambda made: not made.opened), lambda made: made, "Examples", open_at=0)
 
 
-def _problem_row(problem: DataProblem) -> Row:
+def _problem_row(problem: DataProblem) -> TreeRow:
     """Return a problem's row. Where its message names an option of the commands, say where that is in the window."""
     note = "Here, double-click this line and choose the notation." if problem.kind == "needs option" else ""
-    return Row(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
+    return TreeRow(str(problem), marks.OF_SEVERITY[problem.severity], note, problem.file)
 
 
-def _table_row(table: TableAccount) -> Row:
-    def columns() -> list[Row]:
+def _table_row(table: TableAccount) -> TreeRow:
+    def columns() -> list[TreeRow]:
         return [
-            Row(f"{item.heading} → {item.holds}", marks.NOTE, item.spelling, table.file, tip=_CORRECT)
+            TreeRow(f"{item.heading} → {item.holds}", marks.NOTE, item.spelling, table.file, tip=_CORRECT)
             for item in table.columns
         ]
 
     text = f"{table.file} ({table.holds}): {counted(table.accepted, 'row')} accepted, {table.refused:,} refused"
     mark = marks.WARNING if table.refused else marks.HOLDS
-    return Row(text, mark, "", table.file, columns if table.columns else None, tip=_CORRECT)
+    return TreeRow(text, mark, "", table.file, columns if table.columns else None, tip=_CORRECT)
 
 
 class ExampleRuns(QObject):
@@ -100,7 +100,7 @@ class ExampleRuns(QObject):
         self._show(self.examples, "Examples", [], why)
         self._show(self.data, "Data", [], why)
 
-    def _show(self, tree: RowTree, title: str, rows: list[Row], hint: str = "") -> None:
+    def _show(self, tree: RowTree, title: str, rows: list[TreeRow], hint: str = "") -> None:
         tree.show_rows(rows, hint)
         self._tabs.setTabText(self._tabs.indexOf(tree), title)
 
@@ -124,11 +124,11 @@ class ExampleRuns(QObject):
             listed = partial(
                 paged,
                 idle,
-                lambda rule: Row(f"Line {rule.line}: {rule.text}", marks.UNEXERCISED, subject=rule.line),
+                lambda rule: TreeRow(f"Line {rule.line}: {rule.text}", marks.UNEXERCISED, subject=rule.line),
                 "Rules",
             )
             rows.append(
-                Row(
+                TreeRow(
                     f"No example exercises {len(idle):,} of the {counted(len(report.rules), 'rule')}",
                     marks.UNEXERCISED,
                     children=listed,
@@ -139,18 +139,18 @@ class ExampleRuns(QObject):
         self.unexercised.emit({rule.line for rule in idle})
 
     def _examples_failed(self, failure: Failed) -> None:
-        self._show(self.examples, "Examples (not run)", [Row(failure.message, marks.ERROR)])
+        self._show(self.examples, "Examples (not run)", [TreeRow(failure.message, marks.ERROR)])
 
     def _show_data(self, summary: DataSummary) -> None:
         tabled = [table.file for table in summary.tables]
         others = [file.name for file in summary.files if not any(name.startswith(file.name) for name in tabled)]
         rows = [
             *map(_table_row, summary.tables),
-            *(Row(f"{name}: read", marks.HOLDS) for name in others),
+            *(TreeRow(f"{name}: read", marks.HOLDS) for name in others),
             *paged(summary.problems, _problem_row, "Problems"),
         ]
         if unlisted := summary.problem_count - len(summary.problems):
-            rows.append(Row(f"And {unlisted:,} more."))
+            rows.append(TreeRow(f"And {unlisted:,} more."))
         title = f"Data ({counted(summary.problem_count, 'problem')})" if summary.problem_count else "Data"
         self._show(
             self.data, title, rows, "No data is attached, so questions are answered from the policy's own facts."
@@ -158,6 +158,6 @@ class ExampleRuns(QObject):
         self.questions_found.emit(summary.questions)
 
     def _data_failed(self, failure: Failed) -> None:
-        rows = paged(failure.message.splitlines(), lambda line: Row(line, marks.ERROR, tip=_CORRECT), "Messages")
+        rows = paged(failure.message.splitlines(), lambda line: TreeRow(line, marks.ERROR, tip=_CORRECT), "Messages")
         self._show(self.data, "Data (cannot be read)", rows)
         self.questions_found.emit(())

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.gui.editor.editor import Editor, fix_title, is_fixable
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, column, row, tip
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 
 if TYPE_CHECKING:
     from policy_studio.language.diagnostics import Problem
 
 
-def _row(problem: Problem) -> Row:
-    return Row(f"Line {problem.line}: {problem.message}", marks.OF_SEVERITY[problem.severity], subject=problem)
+def _row(problem: Problem) -> TreeRow:
+    return TreeRow(f"Line {problem.line}: {problem.message}", marks.OF_SEVERITY[problem.severity], subject=problem)
 
 
 class ProblemsPanel(QWidget):

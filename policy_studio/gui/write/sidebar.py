@@ -18,7 +18,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme.marks import Mark
 from policy_studio.gui.widgets.basics import column, field, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_files, choose_folder, file_filter
-from policy_studio.gui.widgets.rows import Row, RowTree
+from policy_studio.gui.widgets.rows import TreeRow, RowTree
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.terms_list import TermsList
 
@@ -64,7 +64,7 @@ class Sidebar(QFrame):
             landmarks = [landmark for landmark in landmarks if landmark.kind != "rule"][:_MOST_IN_OUTLINE]
         before, self._landmarks = self._landmarks, landmarks
         if [(mark.title, mark.kind) for mark in before] != [(mark.title, mark.kind) for mark in landmarks]:
-            rows = (Row(mark.title, _MARKS.get(mark.kind), strong=mark.kind == "heading") for mark in landmarks)
+            rows = (TreeRow(mark.title, _MARKS.get(mark.kind), strong=mark.kind == "heading") for mark in landmarks)
             self.outline.show_rows([replace(shown, subject=place) for place, shown in enumerate(rows)])
 
     def line_of(self, place: int) -> int:
@@ -83,7 +83,7 @@ class Sidebar(QFrame):
 
     def _show_data(self) -> None:
         paths = self._workspace.data
-        self.data.show_rows([Row(p.name, _FOLDER if p.is_dir() else _FILE, subject=p, tip=str(p)) for p in paths])
+        self.data.show_rows([TreeRow(p.name, _FOLDER if p.is_dir() else _FILE, subject=p, tip=str(p)) for p in paths])
         self.data.go_to(paths[-1] if paths else None)
         self._remove.setEnabled(bool(paths))
         if self._as_of.text().strip() != self._workspace.as_of:

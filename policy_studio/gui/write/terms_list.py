@@ -11,15 +11,15 @@ from PySide6.QtGui import QShowEvent
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme.marks import Mark
-from policy_studio.gui.widgets.rows import Row, RowTree, paged
+from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
 from policy_studio.gui.workspace import Workspace
 
 _MARKS: Final = {True: Mark("table-column", "muted", "input"), False: Mark("arrow-right-thin", "term", "concluded")}
 
 
-def _row(term: editing.VocabularyEntry) -> Row:
+def _row(term: editing.VocabularyEntry) -> TreeRow:
     tip = f"{term.key}\n{'An input' if term.is_input else 'Not an input'}: {term.note}"
-    return Row(term.name, _MARKS[term.is_input], subject=term.key, tip=tip)
+    return TreeRow(term.name, _MARKS[term.is_input], subject=term.key, tip=tip)
 
 
 class TermsList(RowTree):
@@ -47,9 +47,9 @@ class TermsList(RowTree):
             terms = [term for term in group if term.key != kind]
             under = partial(paged, terms, _row, "Terms", 0)
             if kind:
-                rows.append(Row(kind, subject=kind, children=under if terms else None, opened=True, strong=True))
+                rows.append(TreeRow(kind, subject=kind, children=under if terms else None, opened=True, strong=True))
             elif rows:
-                rows.append(Row("Others", children=under, opened=True, strong=True))
+                rows.append(TreeRow("Others", children=under, opened=True, strong=True))
             else:
                 rows += under()
         scrolled = self.verticalScrollBar().value()

@@ -27,7 +27,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
     conjuncts,
 )
@@ -39,11 +39,11 @@ _MODES: Final = {
 _MOST_ROWS: Final = 50
 
 
-class Line(NamedTuple):
+class ParaphraseLine(NamedTuple):
     """A line of a paraphrase, with the lines that are indented under it."""
 
     text: str
-    under: Sequence[Line] = ()
+    under: Sequence[ParaphraseLine] = ()
 
 
 def sentence_at(compiled: Compiled, offset: int) -> Sentence | None:
@@ -53,7 +53,7 @@ def sentence_at(compiled: Compiled, offset: int) -> Sentence | None:
     return before if before and source.line_of(before.end - 1) >= source.line_of(offset) else None
 
 
-def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
+def paraphrase(compiled: Compiled, said: Sentence) -> list[ParaphraseLine]:
     """Return what the sentence means, or nothing if it has an error or only sets something up."""
     if any(p.severity == "error" and said.start <= p.start < said.end for p in compiled.problems):
         return []
@@ -62,10 +62,10 @@ def paraphrase(compiled: Compiled, said: Sentence) -> list[Line]:
         if isinstance(meaning, Expectation):
             predicates |= {predicate.key: predicate for predicate in meaning.question.new_predicates}
         if isinstance(meaning, Fact) and meaning.predicate not in predicates:
-            return [Line("A fact that no rule reads.")]
+            return [ParaphraseLine("A fact that no rule reads.")]
         return list(_Paraphrase(predicates).of(meaning, said))
     declared = (m.predicate for m in compiled.source.mentions if said.start <= m.start < said.end)
-    return [Line(f"An input, “{key}”: {described(predicates[key])}.") for key in declared]
+    return [ParaphraseLine(f"An input, “{key}”: {described(predicates[key])}.") for key in declared]
 
 
 def described(predicate: Predicate) -> str:
@@ -103,55 +103,55 @@ class _Paraphrase(English):
             return f"the {_noun(expression)}"
         return super().expression(expression, nested=nested, figure=figure)
 
-    def of(self, meaning: Meaning, said: Sentence) -> Iterator[Line]:
+    def of(self, meaning: Meaning, said: Sentence) -> Iterator[ParaphraseLine]:
         if isinstance(meaning, list):
             yield from self._rules(meaning, said)
         elif isinstance(meaning, Fact):
-            yield Line(f"A fact: {self.claim((meaning.predicate, meaning.arguments), meaning.outcome)}.")
+            yield ParaphraseLine(f"A fact: {self.claim((meaning.predicate, meaning.arguments), meaning.outcome)}.")
         elif isinstance(meaning, Outcome):
             among = [] if meaning.among == ALWAYS else [self._branch("Only where", meaning.among)]
-            yield self._for_every(meaning.variables, [Line(f"Decide {self._asked(meaning.query)}."), *among])
+            yield self._for_every(meaning.variables, [ParaphraseLine(f"Decide {self._asked(meaning.query)}."), *among])
         elif isinstance(meaning, Guarantee):
-            yield Line("A claim about the policy, to be proved. It decides nothing.")
+            yield ParaphraseLine("A claim about the policy, to be proved. It decides nothing.")
             opening = "Exactly when" if meaning.exactly else "If"
             given = [] if meaning.condition == ALWAYS else [self._branch(opening, meaning.condition)]
             yield self._for_every(meaning.variables, [*given, self._branch("It must follow that", meaning.claim)])
         elif isinstance(meaning, Expectation):
             query = meaning.question.query
             assert isinstance(query, Whether | What)
-            yield Line(f"The example passes if asking {self._asked(query)} gives {meaning.expected}.")
+            yield ParaphraseLine(f"The example passes if asking {self._asked(query)} gives {meaning.expected}.")
         elif isinstance(meaning, datetime):
-            yield Line(f"In this example, “now” is {value_text(meaning, None)}.")
+            yield ParaphraseLine(f"In this example, “now” is {value_text(meaning, None)}.")
         elif isinstance(meaning, Origin):
-            yield Line("A statement that nothing can support is False. Declared inputs stay Unknown.")
+            yield ParaphraseLine("A statement that nothing can support is False. Declared inputs stay Unknown.")
         else:
             assert_never(meaning)
 
     def _asked(self, query: Whether | What) -> str:
         return self.expression(query.value) if isinstance(query, What) else f"whether {self.condition(query.condition)}"
 
-    def _rules(self, rules: Sequence[Rule], said: Sentence) -> Iterator[Line]:
+    def _rules(self, rules: Sequence[Rule], said: Sentence) -> Iterator[ParaphraseLine]:
         first = rules[0]
         lines = []
         for rule in rules[:_MOST_ROWS]:
             if rule.implied:
-                lines.append(Line(f"Where that fails, {self._conclusion(rule).text}"))
+                lines.append(ParaphraseLine(f"Where that fails, {self._conclusion(rule).text}"))
             elif rule.row_line:
-                lines.append(Line(f"By the row at line {rule.row_line}:", self._rule(rule)))
+                lines.append(ParaphraseLine(f"By the row at line {rule.row_line}:", self._rule(rule)))
             else:
                 lines += self._rule(rule)
         if len(rules) > _MOST_ROWS:
-            lines.append(Line(f"And {len(rules) - _MOST_ROWS:,} more rows."))
+            lines.append(ParaphraseLine(f"And {len(rules) - _MOST_ROWS:,} more rows."))
         variables = [argument for argument in first.arguments if isinstance(argument, Variable)]
         yield from [self._for_every(variables, lines)] if variables else lines
         if first.first_match:
-            yield Line("A row applies only where every row above it fails.")
+            yield ParaphraseLine("A row applies only where every row above it fails.")
         if first.mode in _MODES:
-            yield Line(_MODES[first.mode])
+            yield ParaphraseLine(_MODES[first.mode])
         if labels := [f"[{word.text}]" for word in said.head.words if word.kind == "label"]:
-            yield Line(f"It overrides {listed(labels)}.")
+            yield ParaphraseLine(f"It overrides {listed(labels)}.")
 
-    def _rule(self, rule: Rule) -> list[Line]:
+    def _rule(self, rule: Rule) -> list[ParaphraseLine]:
         conclusion = self._conclusion(rule)
         if rule.unconditional:
             return [conclusion._replace(text=capitalised(conclusion.text))]
@@ -159,30 +159,30 @@ class _Paraphrase(English):
         opening = f"If there is {some} such that" if some else "If"
         return [self._branch(opening, rule.condition), conclusion._replace(text=f"Then {conclusion.text}")]
 
-    def _conclusion(self, rule: Rule) -> Line:
+    def _conclusion(self, rule: Rule) -> ParaphraseLine:
         if isinstance(rule.outcome, bool):
-            return Line(self.condition(Statement(rule.predicate, rule.arguments), not rule.outcome) + ".")
+            return ParaphraseLine(self.condition(Statement(rule.predicate, rule.arguments), not rule.outcome) + ".")
         value, total = self.expression(Read(rule.predicate, rule.arguments)), rule.outcome
-        if not isinstance(total, Total):
-            return Line(
+        if not isinstance(total, Aggregate):
+            return ParaphraseLine(
                 f"{value} is {'none' if total == Constant(None, self.type_of(total)) else self.expression(total)}."
             )
         what = (
             "the number" if total.operator == "number" else f"the {total.operator} of {self.expression(total.amount)}"
         )
         opening = f"{value} is {what}, taking each {_introduced(total.member)}"
-        return Line(opening + ".") if total.condition == ALWAYS else self._branch(f"{opening} where", total.condition)
+        return ParaphraseLine(opening + ".") if total.condition == ALWAYS else self._branch(f"{opening} where", total.condition)
 
-    def _for_every(self, variables: Sequence[Variable], lines: Sequence[Line]) -> Line:
+    def _for_every(self, variables: Sequence[Variable], lines: Sequence[ParaphraseLine]) -> ParaphraseLine:
         each = listed([f"every {_introduced(variable)}" for variable in dict.fromkeys(variables)])
-        return Line(f"For {each}:" if each else "Once:", lines)
+        return ParaphraseLine(f"For {each}:" if each else "Once:", lines)
 
-    def _branch(self, opening: str, condition: Condition) -> Line:
+    def _branch(self, opening: str, condition: Condition) -> ParaphraseLine:
         """Return the condition's lines, with these words in front of the first."""
         line = self._line(condition)
-        return Line(f"{opening} {line.text}", line.under)
+        return ParaphraseLine(f"{opening} {line.text}", line.under)
 
-    def _line(self, condition: Condition, negated: bool = False) -> Line:
+    def _line(self, condition: Condition, negated: bool = False) -> ParaphraseLine:
         match condition:
             case Not():
                 return self._line(condition.condition, not negated)
@@ -191,26 +191,26 @@ class _Paraphrase(English):
             case Some():
                 return self._quantified(condition, negated)
             case Statement() | Comparison() | AtLeast():
-                return Line(self.condition(condition, negated))
+                return ParaphraseLine(self.condition(condition, negated))
             case _:
                 assert_never(condition)
 
-    def _list(self, condition: AtLeast, negated: bool) -> Line:
+    def _list(self, condition: AtLeast, negated: bool) -> ParaphraseLine:
         total = len(condition.parts)
         needed = total + 1 - condition.count if negated else condition.count
         parts = [self._line(part, negated) for part in condition.parts]
         if needed == total:
-            return Line("all of these are true:", parts)
+            return ParaphraseLine("all of these are true:", parts)
         if needed == 1:
-            return Line("any of these is true:", parts)
-        return Line(f"at least {needed} of these are true:", parts)
+            return ParaphraseLine("any of these is true:", parts)
+        return ParaphraseLine(f"at least {needed} of these are true:", parts)
 
-    def _quantified(self, condition: Some, negated: bool) -> Line:
+    def _quantified(self, condition: Some, negated: bool) -> ParaphraseLine:
         member = _introduced(condition.variable)
         if condition.from_every and negated:
             *where, failing = conjuncts(condition.condition)
             given = [self._branch("if" if at == 0 else "and", part) for at, part in enumerate(where)]
             claim = self._branch("then" if where else "it holds that", Not(failing))
-            return Line(f"for every {member}:", [*given, claim])
+            return ParaphraseLine(f"for every {member}:", [*given, claim])
         opening = f"there is {'no ' + member if negated else with_article(member)}"
-        return Line(opening) if condition.condition == ALWAYS else self._branch(f"{opening} where", condition.condition)
+        return ParaphraseLine(opening) if condition.condition == ALWAYS else self._branch(f"{opening} where", condition.condition)

@@ -17,11 +17,11 @@ from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.learning.phrasing import roles_in
 from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARATORS, SET_PHRASES, tag
-from policy_studio.language.typed.types import compatible, place_type
+from policy_studio.language.typed.types import compatible, argument_type
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, value_noun
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
-from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.values import DATE, NUMBER, Type
 
 # Of the set phrases, the spellings that are offered first. Those of other terminals all are.
@@ -95,7 +95,7 @@ class TypedLexicon:
         for at in range(1, len(found)):
             for terminal, length in self._vocabulary.phrases.at(found, at):
                 kind = self._vocabulary.kinds.get(found[at : at + length]) if terminal == "KINDS" else None
-                kind = kind or (DATE_PLACE if found[at] == DATE_PLACE and found[at - 1] == "a" else None)
+                kind = kind or (DATE_KIND if found[at] == DATE_KIND and found[at - 1] == "a" else None)
                 new = found[at - 1] in ("a", "every", "each", "any", "no", "all", "one") or found[at - 2 : at] == _COUNT
                 if (
                     kind
@@ -167,7 +167,7 @@ class TypedLexicon:
         if not predicate.argument_kinds:
             yield entry("CONSTANT", f"the {noun}", note)
             return
-        self._fields[place_type(predicate.argument_kinds[0])].add(predicate.type or UNTYPED)
+        self._fields[argument_type(predicate.argument_kinds[0])].add(predicate.type or UNTYPED)
         yield entry(f"VALUE{second}_OF", f"the {noun} of", note)
         yield entry(f"POSSESSED{second}", f"'s {noun}", note)
         yield entry(f"ITS_VALUE{second}", f"its {noun}", note, SPARE)
@@ -233,7 +233,7 @@ class TypedLexicon:
         if subject is None and state.previous in ("", *_BREAKS) and terminal != "IS":
             return None
         if terminal in _PHRASES:
-            said = [it for it in self._saying(terminal, words) if subject in (None, place_type(it.argument_kinds[0]))]
+            said = [it for it in self._saying(terminal, words) if subject in (None, argument_type(it.argument_kinds[0]))]
             fits = bool(said)
             further = (it.argument_kinds[1] if len(it.argument_kinds) > 1 else "" for it in said)
             state = state._replace(further=frozenset(further))
@@ -289,11 +289,11 @@ class TypedLexicon:
                 return None
             kind = next((kind for name, kind in self._names.items() if name.casefold() == " ".join(words)), None)
         elif terminal == "IT":
-            kinds = set(self._variables.values()) - {DATE_PLACE}
-            return state._replace(last=place_type(min(kinds)) if len(kinds) == 1 else None) if kinds else None
+            kinds = set(self._variables.values()) - {DATE_KIND}
+            return state._replace(last=argument_type(min(kinds)) if len(kinds) == 1 else None) if kinds else None
         else:
             return self._other(state, terminal, words)
-        of = place_type(kind) if kind else None
+        of = argument_type(kind) if kind else None
         in_example = self._opened.sentence.in_example and terminal == "NEW"
         return state._replace(last=of) if not in_example and self._may_lead_to(state, of) else None
 
@@ -328,7 +328,7 @@ class TypedLexicon:
         elif terminal.startswith("ITS"):
             if not self._variables:
                 return None
-            owner = place_type(min(kinds)) if len(kinds := set(self._variables.values())) == 1 else None
+            owner = argument_type(min(kinds)) if len(kinds := set(self._variables.values())) == 1 else None
         elif terminal.endswith("OF") or terminal == "CONSTANT":
             owner = None
         if state.previous in ("FIGURE", "QUOTED", "CLOCK") or not (fitting := self._values(noun, owner)):
@@ -355,7 +355,7 @@ class TypedLexicon:
     def _wanted(self, state: Typing) -> Type | None:
         """Return the type of the next argument, or of the subject that something is being compared with."""
         if state.previous in _PHRASES and len(state.further) == 1:
-            return place_type(min(state.further))
+            return argument_type(min(state.further))
         compared = state.compared and state.previous in _BEFORE_A_VALUE and state.subject is not UNTYPED
         return state.subject if compared else None
 

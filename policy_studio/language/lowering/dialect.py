@@ -48,7 +48,7 @@ class Classified:
 
 
 @dataclass(slots=True)
-class Statements:
+class StatedFacts:
     """What some sentences of fact say: the facts, the records that they list and the kinds that they close."""
 
     file: str = ""  # empty for the policy itself
@@ -77,7 +77,7 @@ class Dialect(Protocol):
     @property
     def zone(self) -> Zone: ...
 
-    def study(self, source: SourceText, sentences: Sequence[Classified], stated: Statements) -> list[Classified]:
+    def study(self, source: SourceText, sentences: Sequence[Classified], stated: StatedFacts) -> list[Classified]:
         """Learn the vocabulary, note the records that are listed, and return the sentences that are left to read."""
 
     def drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:

@@ -15,7 +15,7 @@ from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.source import Sentence, SourceText
 from policy_studio.logic import limits
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.priority import rules_above
+from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Guarantee, Origin, Predicate, Rule
 from policy_studio.logic.terms import Not, Statement, Variable, all_of, free_variables, predicates_in
 
@@ -175,7 +175,7 @@ class Ordering:
             return
         if all(rule.mode == "plain" and not rule.despite for rule in rules):
             return
-        above = rules_above(rules)
+        above = superior_rules(rules)
         if circle := [rule for rule in rules if rule.number in above[rule.number]]:
             lines = list(dict.fromkeys(str(rule.origin.line) for rule in circle))
             where = f"lines {', '.join(lines)}" if len(lines) > 1 else f"line {lines[0]}"

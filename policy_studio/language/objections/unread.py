@@ -16,7 +16,7 @@ from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.resemblance import Force, Likeness, Lookalikes, NormalForm, likeness, normal_form
 from policy_studio.language.printer import AUXILIARIES, filled_in
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Question
+from policy_studio.logic.rules import DATE_KIND, Predicate, Question
 
 _NATIVE_MODALS: Final = ("", "may", "must")  # the language ties these to their opposites
 _SYNONYMS: Final = ({"may", "is allowed to", "is forbidden to"}, {"must", "has to", "shall"})
@@ -37,7 +37,7 @@ def misworded_assertions(
     unread: dict[str, list[Assertion]] = defaultdict(list)
     for assertion in assertions:
         predicate = predicates[assertion.predicate]
-        if predicate.argument_kinds == (DATE_PLACE,) and (name := _listed_days(predicate, usage, day_lists)):
+        if predicate.argument_kinds == (DATE_KIND,) and (name := _listed_days(predicate, usage, day_lists)):
             yield _rule_about_days(assertion, name, usage)
         elif assertion.predicate not in usage.consulted:
             unread[assertion.predicate].append(assertion)
@@ -239,7 +239,7 @@ def _phrase(predicate: Predicate, affirmed: bool = True) -> str:
 
 def _day_predicates(usage: Usage) -> dict[str, NormalForm]:
     """Return how it is said that a date is a day of each calendar or list."""
-    return {name: normal_form(Predicate(name, (DATE_PLACE,), (0, "is", name))) for name in usage.book.calendars}
+    return {name: normal_form(Predicate(name, (DATE_KIND,), (0, "is", name))) for name in usage.book.calendars}
 
 
 def _listed_days(predicate: Predicate, usage: Usage, day_lists: Mapping[str, NormalForm]) -> str | None:

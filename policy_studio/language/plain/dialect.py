@@ -8,7 +8,7 @@ from dataclasses import replace
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.incremental import Recall, afresh
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.lowering.dialect import Classified, KindsOf, Statements
+from policy_studio.language.lowering.dialect import Classified, KindsOf, StatedFacts
 from policy_studio.language.lowering.rules import Built, RuleDraft
 from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
@@ -50,7 +50,7 @@ class PlainDialect:
     def tables(self) -> Sequence[object]:
         return self._reader.vocabulary, self._reader.predicates
 
-    def study(self, source: SourceText, sentences: Sequence[Classified], stated: Statements) -> list[Classified]:
+    def study(self, source: SourceText, sentences: Sequence[Classified], stated: StatedFacts) -> list[Classified]:
         pieces = []
         for sentence in sentences:
             if sentence.purpose in _STARTS:

@@ -13,7 +13,7 @@ from policy_studio.language.diagnostics import Objection, Refusal, Silenced
 from policy_studio.language.incremental import Recall, afresh
 from policy_studio.language.inflection import looks_inflected
 from policy_studio.language.lowering.datetimes import Zone, moment_length, read_date_or_time
-from policy_studio.language.lowering.dialect import Classified, KindsOf, Statements
+from policy_studio.language.lowering.dialect import Classified, KindsOf, StatedFacts
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
@@ -38,8 +38,8 @@ from policy_studio.language.typed.types import compatible, joined
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, matched, matched_text
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_PLACE, Predicate, Query, Rulebook, What, Whether
-from policy_studio.logic.terms import Condition, Constant, Read, Statement, Total, walk
+from policy_studio.logic.rules import DATE_KIND, Predicate, Query, Rulebook, What, Whether
+from policy_studio.logic.terms import Condition, Constant, Read, Statement, Aggregate, walk
 
 Kinds = dict[str, set[str]]  # by name
 
@@ -98,7 +98,7 @@ class TypedDialect:
 
     # The first passes
 
-    def study(self, source: SourceText, sentences: Sequence[Classified], stated: Statements) -> list[Classified]:
+    def study(self, source: SourceText, sentences: Sequence[Classified], stated: StatedFacts) -> list[Classified]:
         left = []
         for sentence in self._declare(source, sentences):
             with source.guard(sentence.sentence):
@@ -140,7 +140,7 @@ class TypedDialect:
                 self._declarations.declare(source, sentence.sentence, form, subject_end)
         return [sentence for sentence in sentences if sentence not in forms]
 
-    def _lists(self, sentence: Classified, source: SourceText, stated: Statements) -> bool:
+    def _lists(self, sentence: Classified, source: SourceText, stated: StatedFacts) -> bool:
         """Take in `C1 is a claim.` or `2026-12-25 is a bank holiday.`, and return whether it was such a sentence."""
         words = sentence.body.words
         if not sentence.could_be_fact or sentence.body.bullets or "a" not in (found := matched(words))[2:]:
@@ -160,7 +160,7 @@ class TypedDialect:
                     stated.facts.append(Fact(day_list, (day,), True, records.Source(stated.file, "line", line)))
                 else:
                     self.vocabulary.days[day_list].add(day)
-            elif name and self.vocabulary.kinds.get(noun, DATE_PLACE) != DATE_PLACE:
+            elif name and self.vocabulary.kinds.get(noun, DATE_KIND) != DATE_KIND:
                 stated.listed.append((self.vocabulary.kinds[noun], name, line))
                 self.kinds_of[name] = {*self.kinds_of.get(name, ()), self.vocabulary.kinds[noun]}
             else:
@@ -195,7 +195,7 @@ class TypedDialect:
             for outcome in (draft.head.outcome for draft in drafts if draft.head.predicate == key):
                 if isinstance(outcome, bool) or (isinstance(outcome, Constant) and outcome.value is None):
                     continue
-                if isinstance(outcome, Total) and outcome.operator not in ("total", "number"):
+                if isinstance(outcome, Aggregate) and outcome.operator not in ("total", "number"):
                     vocabulary.needs_test.add(key)
                 found = replace(English(vocabulary.predicates).type_of(outcome), whole=False)
                 known = vocabulary.predicates[key].type
@@ -255,7 +255,7 @@ class TypedDialect:
                 finally:
                     self._reader.finding_types = False
             raise self._untyped(untyped.key, classified.body.words) from None
-        if self._finished and self.vocabulary.predicates[drafts[0].head.predicate].argument_kinds[:1] == (DATE_PLACE,):
+        if self._finished and self.vocabulary.predicates[drafts[0].head.predicate].argument_kinds[:1] == (DATE_KIND,):
             raise Refusal(classified.body.words, "A fact about a date belongs in the policy itself. Move it there.")
         if classified.purpose == "rule":
             scope.objections += untied_variables.untied_variables(drafts, scope, self.vocabulary)

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import value_text
-from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
 
 
-def place_type(kind: str) -> Type:
+def argument_type(kind: str) -> Type:
     """Return the type of an argument of this kind."""
-    return DATE if kind == DATE_PLACE else Type("record", kind)
+    return DATE if kind == DATE_KIND else Type("record", kind)
 
 
 def compatible(first: Type, second: Type) -> bool:

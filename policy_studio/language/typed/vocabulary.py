@@ -20,7 +20,7 @@ from policy_studio.language.lowering.deontic import denial
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, words_of, written
 from policy_studio.language.syntax.tagger import Phrases
-from policy_studio.logic.rules import DATE_PLACE, Calendar, Predicate, Template
+from policy_studio.logic.rules import DATE_KIND, Calendar, Predicate, Template
 from policy_studio.logic.values import Type, Value
 
 Words = tuple[str, ...]
@@ -58,12 +58,12 @@ class TypedVocabulary:
         self.days: dict[str, set[Value]] = {}
         self.needs_test: set[str] = set()  # values that a rule may read only if it also tests them for none
         self.introduced_at: dict[str, Sequence[Word]] = {}  # by kind, or by a predicate's key
-        self._add_variable_words((DATE_PLACE,))
-        self.kinds[(DATE_PLACE,)] = DATE_PLACE
+        self._add_variable_words((DATE_KIND,))
+        self.kinds[(DATE_KIND,)] = DATE_KIND
 
     @property
     def record_kinds(self) -> list[str]:
-        return sorted(set(self.kinds.values()) - {DATE_PLACE})
+        return sorted(set(self.kinds.values()) - {DATE_KIND})
 
     def add_kind(self, kind: str, where: Sequence[Word]) -> None:
         """Declare a kind of record, unless it is already declared. `where` are the words that name it."""

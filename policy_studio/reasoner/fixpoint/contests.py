@@ -11,17 +11,17 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Comparison, Operation, Statement, Total
+from policy_studio.logic.terms import Comparison, Operation, Statement, Aggregate
 from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Knowledge
 from policy_studio.reasoner.semantics.priorities import agree
 from policy_studio.reasoner.semantics.trace import (
-    Instance,
+    RuleInstance,
     Node,
     Trial,
     Trials,
-    Verdict,
+    Judgment,
     is_undecided,
     undecided_choices,
 )
@@ -41,7 +41,7 @@ def is_decided(context: Context, atom: Atom, known: Any) -> bool:
     return bool(known)
 
 
-def challengers(context: Context, judgment: Verdict) -> list[Rule]:
+def challengers(context: Context, judgment: Judgment) -> list[Rule]:
     """Return the rules that could still put the atom in conflict. The judgment proves something, but no conflict."""
     atom = judgment.atom
     live = [instance for instance in _live(context, atom, judgment.trials) if instance.rule.mode != "presumption"]
@@ -52,7 +52,7 @@ def challengers(context: Context, judgment: Verdict) -> list[Rule]:
     return [instance.rule for instance in live if not agree(instance.outcome, proved)]
 
 
-def contesting_rules(context: Context, judgment: Verdict) -> list[Rule]:
+def contesting_rules(context: Context, judgment: Judgment) -> list[Rule]:
     """Return the challengers that contest the atom if they await a missing fact. The judgment is no conflict."""
     key = judgment.atom[0]
     if not context.can_be_contested(key) or judgment.known == context.plan.blank(key):
@@ -62,7 +62,7 @@ def contesting_rules(context: Context, judgment: Verdict) -> list[Rule]:
     return list(dict.fromkeys(challengers(context, judgment)))
 
 
-def awaiting_rules(context: Context, known: Knowledge, judgment: Verdict, awaits: Callable[[Need], bool]) -> list[Rule]:
+def awaiting_rules(context: Context, known: Knowledge, judgment: Judgment, awaits: Callable[[Need], bool]) -> list[Rule]:
     """Return the rules that contest the atom. `awaits` tells whether a missing fact could meet a need."""
     rules = contesting_rules(context, judgment)
     trials = Tracer(context, known).try_rules(judgment.atom) if rules else {}
@@ -80,7 +80,7 @@ def needs_for(context: Context, known: Knowledge, atom: Atom, wanted: bool | Non
     return needs
 
 
-def _live(context: Context, atom: Atom, trials: Trials) -> list[Instance]:
+def _live(context: Context, atom: Atom, trials: Trials) -> list[RuleInstance]:
     """Return the instances that could still apply: they do not fail, and no superior rule holds."""
     holding = {number for number, trial in trials.items() if trial.holds}
     is_stated = bool(context.facts.stated(atom))
@@ -113,7 +113,7 @@ def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Itera
         return
     for child in node.children:
         # An aggregate's member counts whether it goes in or out.
-        yield from _needs_in(context, child, either_way=either_way or isinstance(node.term, Total))
+        yield from _needs_in(context, child, either_way=either_way or isinstance(node.term, Aggregate))
     if node.atom is not None:
         asks_one_side = isinstance(node.term, Statement) and not either_way
         wanted = not node.negated if asks_one_side else None

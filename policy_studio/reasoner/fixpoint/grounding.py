@@ -13,7 +13,7 @@ from typing import Any, Final
 
 from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
     AtLeast,
     Condition,
@@ -68,7 +68,7 @@ class _Join:
     steps: list[_JoinStep] | None = None  # They are planned when first needed, since many rules never fire.
 
 
-class Discovery:
+class Grounder:
     """The grounder of one stratum. `run` fills `groundings`, and lists their atoms in `found`."""
 
     def __init__(self, context: Context, stratum: Stratum, lower: Evaluator) -> None:
@@ -108,7 +108,7 @@ class Discovery:
     def _new_grounding(self, key: str) -> GroundAtomSet | None:
         """Return an empty grounding, or None if it is cheaper or only possible to judge statements on demand."""
         predicate, rules = self._plan.predicates[key], self._plan.rules.get(key, ())
-        if predicate.type or predicate.is_input or DATE_PLACE in predicate.argument_kinds:
+        if predicate.type or predicate.is_input or DATE_KIND in predicate.argument_kinds:
             return None
         if len(predicate.argument_kinds) > 1 and any(rule.mode == "presumption" for rule in rules):
             return None

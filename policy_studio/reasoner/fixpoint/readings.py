@@ -18,7 +18,7 @@ from policy_studio.reasoner.fixpoint.contests import Need
 from policy_studio.reasoner.fixpoint.partial_model import PartialModel
 from policy_studio.reasoner.fixpoint.well_founded import WellFoundedModel
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Verdict
+from policy_studio.reasoner.semantics.trace import Judgment
 from policy_studio.reasoner.stratification import Stratum
 
 
@@ -119,7 +119,7 @@ class Reading(WellFoundedModel):
         awaited = reachable(waiting, needed_by)
         self._awaited |= {need: need in awaited for need in needed_by}
 
-    def _final_judgment(self, atom: Atom) -> Verdict:
+    def _final_judgment(self, atom: Atom) -> Judgment:
         """Return how the atom's rules come out once the fixpoint is reached."""
         return Judge(self.context, self._premise).judge(atom)._replace(known=self.final(atom))
 

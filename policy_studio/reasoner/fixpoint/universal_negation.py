@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, assert_never
 
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
@@ -29,7 +29,7 @@ from policy_studio.logic.terms import (
     predicates_in,
 )
 from policy_studio.logic.values import UNKNOWN, Unknown
-from policy_studio.reasoner.context import Context, Sweep
+from policy_studio.reasoner.context import Context, UniversalNegation
 from policy_studio.reasoner.indexes import as_anchor
 from policy_studio.reasoner.semantics.evaluator import Knowledge
 from policy_studio.reasoner.semantics.trace import Bindings, Node
@@ -70,12 +70,12 @@ class UniversalNegations:
         self._plan = context.plan
         self._facts = context.facts
         self._known = known
-        self._found: dict[Atom, Sweep | None] = {}
+        self._found: dict[Atom, UniversalNegation | None] = {}
         self._guesses: dict[Atom, set[str]] = {}
         self._in_progress: set[Stratum] = set()
         self.groups: dict[Atom, dict[Atom, Confinement]] = {}  # It has the patterns that stand or fall with each.
 
-    def of(self, pattern: Atom) -> Sweep | None:
+    def of(self, pattern: Atom) -> UniversalNegation | None:
         """Return the pattern's negation, or None if the rules do not confine it or the records are few."""
         stratum = self._plan.strata[pattern[0]]
         if stratum in self._in_progress or len(self._facts.names[self._kind(pattern)]) < FEWEST_RECORDS:
@@ -119,9 +119,9 @@ class UniversalNegations:
             for pattern, names in needed.items():
                 self._guesses[pattern].update(names)
 
-    def _attempt(self, start: Atom) -> tuple[dict[Atom, Sweep | None], dict[Atom, dict[Atom, Confinement]]]:
+    def _attempt(self, start: Atom) -> tuple[dict[Atom, UniversalNegation | None], dict[Atom, dict[Atom, Confinement]]]:
         """Return the negations that follow from the present guesses, and the group of each."""
-        found: dict[Atom, Sweep | None] = {}
+        found: dict[Atom, UniversalNegation | None] = {}
         known = ChainMap(found, self._found)
         groups: dict[Atom, dict[Atom, Confinement]] = {}
         cases: dict[Atom, Confinement] = {}
@@ -134,7 +134,7 @@ class UniversalNegations:
             else:
                 cases[pattern] = confinement
                 pending += confinement.patterns
-        for group in groups_in_order({pattern: confinement.patterns for pattern, confinement in cases.items()}):
+        for group in components_in_order({pattern: confinement.patterns for pattern, confinement in cases.items()}):
             own = {pattern: cases[pattern] for pattern in group}
             combined = _joined(own.values())
             assert combined is not None
@@ -143,7 +143,7 @@ class UniversalNegations:
             self._context.spend(len(names) * len(group))
             members = tuple(sorted(names))
             for pattern in group:
-                negation = Sweep.of(self._kind(pattern), pattern, members)
+                negation = UniversalNegation.of(self._kind(pattern), pattern, members)
                 found[pattern] = negation if all(needed) else None
                 groups[pattern] = own
         return found, groups

@@ -250,4 +250,3 @@ class WellFoundedModel(ABC):
         return bool(unfounded)
 
 
-Reading = WellFoundedModel  # This is the old name, which tests/checker/test_faults.py patches.

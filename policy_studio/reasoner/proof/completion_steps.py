@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import Atom
 from policy_studio.logic.values import CLASH, UNKNOWN, Unknown
@@ -47,7 +47,7 @@ def prove_completion(prover: Prover, atom: Atom) -> Work[Steps]:
             ):
                 entries[current] = yield from _completion(prover, readings, current, all_at_once)
                 pending += entries[current].peers
-    groups = [list(entries)] if all_at_once else groups_in_order({key: entry.peers for key, entry in entries.items()})
+    groups = [list(entries)] if all_at_once else components_in_order({key: entry.peers for key, entry in entries.items()})
     for group in groups:
         inside = set(group)
         peers = [peer for member in group for peer in entries[member].peers if peer not in inside]

@@ -9,16 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import AtLeast, Some
 from policy_studio.logic.values import CLASH, Unknown, Value, combined, identical
 from policy_studio.reasoner.fixpoint.readings import Reading
-from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.premises import Premise, deciding, grounds, premise_of
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Bindings, Instance, Node, Trials
+from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Node, Trials
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
 
@@ -30,7 +30,7 @@ class StatedOutcome(NamedTuple):
 
 
 # A part of a derivation is a fact or a rule's instance.
-Part: TypeAlias = StatedOutcome | Instance
+Part: TypeAlias = StatedOutcome | RuleInstance
 
 
 class Derivation(NamedTuple):
@@ -45,7 +45,7 @@ class _Candidates(NamedTuple):
 
     rules: list[tuple[Rule, Bindings]]
     trials: Trials  # These are their opponents', where those may block some of the ways.
-    instances: list[Instance]
+    instances: list[RuleInstance]
     bits: list[int]
 
 
@@ -83,7 +83,7 @@ def _same(first: Any, second: Any) -> bool:
 class Depths:
     """The shallowest derivations. To *rank* an atom is to find its own, and those of all that it needs."""
 
-    def __init__(self, model: Run) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._plan = model.plan
         self._best: dict[tuple[Reading, Atom, int], Derivation] = {}
@@ -123,7 +123,7 @@ class Depths:
             nodes = [node for instance in candidates.instances for node in (instance.condition, instance.value) if node]
             needs[current] = self._derived_reads(reading, nodes)
             pending += needs[current]
-        for group in groups_in_order(needs):
+        for group in components_in_order(needs):
             first = group[0]
             reading, atom = first
             if len(group) == 1 and first not in needs[first]:
@@ -168,7 +168,7 @@ class Depths:
         candidates.instances.extend(self._applying(tracer, atom, candidates))
         return candidates
 
-    def _applying(self, tracer: Tracer, atom: Atom, candidates: _Candidates) -> Iterator[Instance]:
+    def _applying(self, tracer: Tracer, atom: Atom, candidates: _Candidates) -> Iterator[RuleInstance]:
         """Yield the instances of the candidate rules that hold and are unopposed."""
         for rule, bindings in candidates.rules:
             for instance in tracer.try_rule(rule, bindings).instances:
@@ -176,7 +176,7 @@ class Depths:
                     yield instance
 
     def _cheapest(
-        self, reading: Reading, atom: Atom, candidates: _Candidates, instances: Iterable[Instance]
+        self, reading: Reading, atom: Atom, candidates: _Candidates, instances: Iterable[RuleInstance]
     ) -> Iterator[tuple[int, Derivation]]:
         """Yield each bit that the facts and these instances give, with its shallowest derivation."""
         depths: dict[Part, int] = dict.fromkeys(map(StatedOutcome, self._model.facts.stated(atom)), 0)
@@ -238,7 +238,7 @@ class Depths:
                     self._best[reading, atom, bit] = derivation
                     due.update(dict.fromkeys(readers[atom]))
 
-    def of_instance(self, reading: Reading | None, instance: Instance) -> int:
+    def of_instance(self, reading: Reading | None, instance: RuleInstance) -> int:
         """Return the depth of a rule's instance. A presumption and an unconditional default have depth 0."""
         if instance.depth is None:
             rule = instance.rule

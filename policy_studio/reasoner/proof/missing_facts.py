@@ -19,7 +19,7 @@ from policy_studio.reasoner.semantics.trace import Node, Trial, undecided_choice
 from policy_studio.reasoner.semantics.tracer import Tracer
 
 
-class Doubt(NamedTuple):
+class UnknownCause(NamedTuple):
     """One cause of an undecided answer, with the atom, the node or the record that it concerns."""
 
     cause: Literal[
@@ -41,7 +41,7 @@ class Doubt(NamedTuple):
     name: str = ""
 
 
-TOO_MANY: Final = Doubt("too many")  # It stands alone, where finding the causes is past the limit of work.
+TOO_MANY: Final = UnknownCause("too many")  # It stands alone, where finding the causes is past the limit of work.
 
 
 def trace_query(tracer: Tracer, query: Query) -> Node:
@@ -62,7 +62,7 @@ def subject_atom(root: Node) -> Atom | None:
     return root.children[0].atom if root.children and not isinstance(root.term, Some) else None
 
 
-def doubts_about(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[Doubt]:
+def unknown_causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[UnknownCause]:
     """Return the causes that leave the query undecided, nearest first."""
     try:
         return _causes(context, known, in_conflict, query)
@@ -70,12 +70,12 @@ def doubts_about(context: Context, known: Knowledge, in_conflict: Callable[[Atom
         return [TOO_MANY]
 
 
-def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[Doubt]:
+def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[UnknownCause]:
     """Search breadth first through the undecided atoms that could still matter."""
     tracer = Tracer(context, known)
     root = trace_query(tracer, query)
     asked, plan = subject_atom(root), context.plan
-    found: dict[Doubt, None] = {}
+    found: dict[UnknownCause, None] = {}
     pending: deque[tuple[Atom, bool | None]] = deque()
     seen: set[tuple[Atom, bool | None]] = set()
 
@@ -93,24 +93,24 @@ def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bo
     while pending:
         atom, side = pending.popleft()
         if in_conflict(atom):
-            found[Doubt("conflict", atom)] = None
+            found[UnknownCause("conflict", atom)] = None
             continue
         trials = _trials_that_matter(tracer, atom, side)
         if contesting := _contesting_trials(tracer, in_conflict, atom):
-            found.update((Doubt("contested", atom, node=trial.node), None) for trial in contesting)
+            found.update((UnknownCause("contested", atom, node=trial.node), None) for trial in contesting)
             above = {number for trial in contesting for number in plan.above[trial.rule.number]}
             trials = [*contesting, *(trial for trial in trials if trial.rule.number in above)]
         elif context.facts.unreadable(atom):
-            found[Doubt("unreadable", atom)] = None
+            found[UnknownCause("unreadable", atom)] = None
         elif plan.predicates[atom[0]].is_input or side is not None:
-            found[Doubt("missing", atom, side is not False)] = None
+            found[UnknownCause("missing", atom, side is not False)] = None
         elif not plan.book.plain and all(trial.fails for trial in trials):
-            found[Doubt("gap", atom)] = None
+            found[UnknownCause("gap", atom)] = None
         for trial in trials:
             if trial.node:
                 look_into(trial.node)
     if not found and asked and _has_live_rule(tracer, asked):
-        found[Doubt("circle", asked)] = None
+        found[UnknownCause("circle", asked)] = None
     return list(found)
 
 
@@ -165,14 +165,14 @@ def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[T
     ]
 
 
-def _local_causes(context: Context, node: Node) -> Iterator[Doubt]:
+def _local_causes(context: Context, node: Node) -> Iterator[UnknownCause]:
     """Yield the causes that lie in the undecided node itself, and not in an atom that it reads."""
     for kind, name in undecided_choices(node):
         if name is UNKNOWN:
-            yield Doubt("other records", kind=kind)
+            yield UnknownCause("other records", kind=kind)
         elif (kind, name) in context.facts.doubtful:
-            yield Doubt("doubtful", kind=kind, name=name)
+            yield UnknownCause("doubtful", kind=kind, name=name)
     calculates = isinstance(node.term, Operation) or (isinstance(node.term, Comparison) and node.term.calendar)
     from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)
     if calculates and not from_unknowns and UNKNOWN not in node.bindings.values():
-        yield Doubt("calculation", node=node)
+        yield UnknownCause("calculation", node=node)

@@ -8,16 +8,16 @@ from typing import Final, NamedTuple
 
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Total
+from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Aggregate
 from policy_studio.logic.values import Unknown
-from policy_studio.reasoner.context import Sweep
-from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, Verdict, is_condition, ranged_by
+from policy_studio.reasoner.context import UniversalNegation
+from policy_studio.reasoner.semantics.trace import RuleInstance, Node, Trials, Judgment, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
 
 # It gives the depth of the proof of one side of a node.
 Cost = Callable[[Node, int], int]
 
-_RANGING: Final = Rule, Some, Total
+_RANGING: Final = Rule, Some, Aggregate
 
 
 class Premise(NamedTuple):
@@ -25,7 +25,7 @@ class Premise(NamedTuple):
 
     atom: Atom
     bit: int  # This is TRUE, FALSE or VALUE.
-    inline: Verdict | None = None
+    inline: Judgment | None = None
     unknown: bool = False  # It is a value of which at most the bounds were known.
 
 
@@ -118,7 +118,7 @@ class Support:
         if node.atom is not None:
             self.exact[node.atom] = None
 
-    def add_instance(self, instance: Instance, cost: Cost | None = None) -> None:
+    def add_instance(self, instance: RuleInstance, cost: Cost | None = None) -> None:
         """Add the grounds for a rule's condition holding, and for its value."""
         self.add(instance.condition, HOLDS, cost)
         self.add(instance.value, VALUE, cost)
@@ -141,7 +141,7 @@ class Support:
     def _note(self, node: Node) -> None:
         """Add the selections and the calendar that the node used."""
         for selection in node.selections:
-            if isinstance(selection, Sweep):
+            if isinstance(selection, UniversalNegation):
                 self.negations[selection.pattern] = None
             else:
                 self.selections[id(selection)] = selection

@@ -14,16 +14,16 @@ from typing import Any, TypeAlias, TypeVar
 from policy_studio.logic import limits
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import DAY_LIST, Atom, Selection
-from policy_studio.logic.rules import DATE_PLACE, Rule
-from policy_studio.logic.terms import Total
+from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.terms import Aggregate
 from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.well_founded import OUTSET
-from policy_studio.reasoner.model import Run
+from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.graph import ProofGraph, Step
 from policy_studio.reasoner.proof.min_depth import Depths, Part, StatedOutcome, sufficient, unfounded_moment
 from policy_studio.reasoner.proof.premises import Premise, Support
-from policy_studio.reasoner.semantics.trace import Instance, Node, Trials, is_condition
+from policy_studio.reasoner.semantics.trace import RuleInstance, Node, Trials, is_condition
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE, bit_of
 
@@ -41,7 +41,7 @@ class Prover:
     """Makes the steps that state a fact, apply a rule or negate universally, and cites the others."""
 
     def __init__(
-        self, model: Run, unfounded: Callable[..., Work[Steps]], completion: Callable[..., Work[Steps]]
+        self, model: Model, unfounded: Callable[..., Work[Steps]], completion: Callable[..., Work[Steps]]
     ) -> None:
         """`unfounded` and `completion` are the goals of `unfounded_steps.py` and `completion_steps.py`."""
         self.model = model
@@ -86,7 +86,7 @@ class Prover:
             return (yield from self._earliest(reading, atom, bit, math.inf))
         steps = yield from self._parts(reading, atom, parts, LEAST, None)
         for part in parts:
-            if isinstance(part, Instance):  # Its traces, which take most of the memory, have served.
+            if isinstance(part, RuleInstance):  # Its traces, which take most of the memory, have served.
                 part.condition = part.value = None
         return steps
 
@@ -250,7 +250,7 @@ class Prover:
         return self.add_step(body, reading, [atom], (), [], rivalled)
 
     def _application(
-        self, reading: Reading, atom: Atom, instance: Instance, moment: Moment, trials: Trials | None
+        self, reading: Reading, atom: Atom, instance: RuleInstance, moment: Moment, trials: Trials | None
     ) -> Work[int]:
         """Return the step that applies a rule's instance.
 
@@ -273,12 +273,12 @@ class Prover:
         }
         if rule.further:
             body["bindings"] = {variable.name: instance.bindings[variable.name] for variable in rule.further}
-        if isinstance(rule.outcome, Total) and instance.value:
+        if isinstance(rule.outcome, Aggregate) and instance.value:
             body |= _accounting(rule.outcome, instance.value)
         rivalled = self.plan.has_rival(atom[0], rule, instance.outcome, self.model.facts.stated(atom))
         return self.add_step(body, reading, [atom], uses, supports, rivalled)
 
-    def _against(self, reading: Reading, atom: Atom, instance: Instance, trials: Trials | None) -> Support:
+    def _against(self, reading: Reading, atom: Atom, instance: RuleInstance, trials: Trials | None) -> Support:
         """Return what shows that no other rule stands in the way."""
         rule, against = instance.rule, Support()
         tracer = Tracer(self.model, reading.before(math.inf), reading.inlining)
@@ -337,7 +337,7 @@ class Prover:
         given = facts.evidence.records
         records: dict[tuple[str, str], None] = {}
         for kind, name in named:
-            if kind in given and kind != DATE_PLACE:
+            if kind in given and kind != DATE_KIND:
                 if name in given[kind]:
                     records[kind, str(name)] = None
                 else:  # Only a question names it, and a selection of the whole kind shows that it does not exist.
@@ -349,7 +349,7 @@ class Prover:
 def _kind_of_step(rule: Rule) -> str:
     if isinstance(rule.outcome, bool):
         return "rule"
-    return "total" if isinstance(rule.outcome, Total) else "value"
+    return "total" if isinstance(rule.outcome, Aggregate) else "value"
 
 
 def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
@@ -362,7 +362,7 @@ def _citations(uses: Iterable[int], supports: list[Support]) -> Json:
     return cited
 
 
-def _accounting(aggregate: Total, node: Node) -> Json:
+def _accounting(aggregate: Aggregate, node: Node) -> Json:
     """Return the members of an aggregate that are in, out and undecided."""
     members = [(child.bindings[aggregate.member.name], child.result) for child in node.children if is_condition(child)]
     listed = [(name, truth) for name, truth in members if isinstance(name, str)]

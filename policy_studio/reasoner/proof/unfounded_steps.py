@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from policy_studio.logic.graphs import groups_in_order
+from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.json_codec import Json, encode_atom
 from policy_studio.logic.records import Atom
 from policy_studio.reasoner.fixpoint.readings import Reading
@@ -14,7 +14,7 @@ from policy_studio.reasoner.fixpoint.well_founded import OUTSET
 from policy_studio.reasoner.proof.premises import Premise, Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.semantics.priorities import Default
-from policy_studio.reasoner.semantics.trace import Instance, Verdict
+from policy_studio.reasoner.semantics.trace import RuleInstance, Judgment
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS, TRUE, VALUE, bit_of, truth_of
 
@@ -25,10 +25,10 @@ class _Justification:
 
     own: Support = field(default_factory=Support)  # This is for its own conditions, where nothing is assumed.
     against: Support = field(default_factory=Support)
-    instance: Instance | None = None
+    instance: RuleInstance | None = None
     premises: list[Premise] = field(default_factory=list)
     peers: list[Default] = field(default_factory=list)  # It needs these other members.
-    through: dict[Atom, Verdict] = field(default_factory=dict)  # These values are computed under the assumption.
+    through: dict[Atom, Judgment] = field(default_factory=dict)  # These values are computed under the assumption.
 
 
 class _UnfoundedSet(Mapping[Atom, int]):
@@ -81,7 +81,7 @@ def prove_unfounded(prover: Prover, reading: Reading, atom: Atom, bit: int, mome
         if (default := pending.pop()) not in reasons and goal(default) not in prover.done:
             reasons[default] = _justification(prover, reading, default, members, moment)
             pending += reasons[default].peers
-    for group in groups_in_order({default: reason.peers for default, reason in reasons.items()}):
+    for group in components_in_order({default: reason.peers for default, reason in reasons.items()}):
         inside = set(group)
         uses: list[int] = []
         for default in group:
@@ -140,7 +140,7 @@ def _justification(
     return reason
 
 
-def _add_judgment(tracer: Tracer, support: Support, judgment: Verdict) -> None:
+def _add_judgment(tracer: Tracer, support: Support, judgment: Judgment) -> None:
     """Add all that the checker needs to compute an inlined value again."""
     for instance in judgment.applied:
         support.add_instance(instance)

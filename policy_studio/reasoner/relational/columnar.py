@@ -26,15 +26,15 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
 from policy_studio.reasoner.fixpoint import contests
 from policy_studio.reasoner.fixpoint.partial_model import AtomResult, PartialModel
 from policy_studio.reasoner.relational.columnar_rules import is_general
-from policy_studio.reasoner.relational.deontic import is_tie, judge_with_constraints
-from policy_studio.reasoner.relational.solved_column import Solved, line_among
+from policy_studio.reasoner.relational.deontic import is_deontic_constraint, judge_with_constraints
+from policy_studio.reasoner.relational.solved_column import Solved, fired_rules_among
 from policy_studio.reasoner.relational.vector_ops import calculated, compared, measured
 from policy_studio.reasoner.relational.vectors import (
     Few,
@@ -54,7 +54,7 @@ from policy_studio.reasoner.relational.vectors import (
 from policy_studio.reasoner.semantics.arithmetic import lifted
 from policy_studio.reasoner.semantics.dates import shifted_in_calendar
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Verdict
+from policy_studio.reasoner.semantics.trace import Judgment
 from policy_studio.reasoner.semantics.truth import BOTH, FAILS, FALSE, HOLDS, TRUE, UNDECIDED, swapped, truth_of
 from policy_studio.reasoner.stratification import Plan
 
@@ -70,15 +70,15 @@ def _either(first: int, second: int) -> int:
     return ((first | second) & HOLDS) | (first & second & FAILS)
 
 
-def _applied(judgment: Verdict) -> list[int]:
+def _applied(judgment: Judgment) -> list[int]:
     return [instance.rule.number for instance in judgment.applied]
 
 
-def in_conflict(plan: Plan, judgment: Verdict) -> bool:
+def in_conflict(plan: Plan, judgment: Judgment) -> bool:
     return judgment.known is CLASH or (plan.predicates[judgment.atom[0]].type is None and judgment.known & BOTH == BOTH)
 
 
-def as_premise(plan: Plan, judgment: Verdict) -> Any:
+def as_premise(plan: Plan, judgment: Judgment) -> Any:
     """Return what the judgment gives as a premise, in which a conflict reads as unknown."""
     return plan.blank(judgment.atom[0]) if in_conflict(plan, judgment) else judgment.known
 
@@ -146,7 +146,7 @@ class Columns:
             return self.vector(expression.predicate)
         if isinstance(expression, (Read, Operation)):
             return self._computed(expression)
-        assert not isinstance(expression, Total), "`goes_by_columns` rules it out"
+        assert not isinstance(expression, Aggregate), "`goes_by_columns` rules it out"
         assert_never(expression)
 
     def _computed(self, expression: Read | Operation) -> Vector:
@@ -243,7 +243,7 @@ class Columns:
         predicate, rules, size = self._plan.predicates[key], self._plan.rules[key], len(self.table)
         keys = sorted(self._plan.strata[key].loop or [key])  # A duty and its permission go together.
         stated = [self.stated_marks(other) for other in keys if other in self.table.fields]
-        written = [rule for other in keys for rule in self._plan.rules[other] if not is_tie(rule)]
+        written = [rule for other in keys for rule in self._plan.rules[other] if not is_deontic_constraint(rule)]
         truths = [self.truths(rule.condition) if is_general(rule) else bytes([FAILS]) * size for rule in written]
         exceptional = bytearray(size)
         for row in chain(*map(self._exceptional, keys)):
@@ -278,7 +278,7 @@ class Columns:
                 if not is_deontic and self._may_be_contested(judgment):
                     continue
                 results[code] = Same(as_premise(self._plan, judgment))
-                solved.lines_by_code[code] = line_among(self._plan, _applied(judgment))
+                solved.lines_by_code[code] = fired_rules_among(self._plan, _applied(judgment))
                 if in_conflict(self._plan, judgment):
                     conflicting.add(code)
             elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(predicate, winner, rules, own):
@@ -299,7 +299,7 @@ class Columns:
         known = {}
         for row, atom in atoms.items():
             known[row], applied, is_conflict = solved_singly.get(row) or self._result(atom)
-            solved.lines_by_row[row] = line_among(self._plan, applied)
+            solved.lines_by_row[row] = fired_rules_among(self._plan, applied)
             if is_conflict:
                 solved.conflicts.add(row)
         return known
@@ -308,7 +308,7 @@ class Columns:
         """Return True for a duty or a permission where either is an input, or has a rule that is undecided."""
         pair = self._plan.strata[atom[0]].loop if self._plan.has_contests else ()
         about = [found for key in pair for found in self._judge.rules_for((key, atom[1]))]
-        rules = [(rule, bindings) for rule, bindings in about if not is_tie(rule)]
+        rules = [(rule, bindings) for rule, bindings in about if not is_deontic_constraint(rule)]
         is_undecided = any(not self._judge.truth(rule.condition, bindings) for rule, bindings in rules)
         return is_undecided or any(self._plan.predicates[key].is_input for key in pair)
 
@@ -321,7 +321,7 @@ class Columns:
             known = self._plan.blank(atom[0])
         return AtomResult(known, _applied(judgment), is_conflict)
 
-    def _may_be_contested(self, judgment: Verdict) -> bool:
+    def _may_be_contested(self, judgment: Judgment) -> bool:
         return not in_conflict(self._plan, judgment) and bool(contests.contesting_rules(self._model, judgment))
 
     def _refuse_none(self, key: str, solved: Solved) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from policy_studio.logic.rules import DATE_PLACE, Rule
+from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     walk,
 )
@@ -21,11 +21,11 @@ def goes_by_columns(plan: Plan, term: Term) -> bool:
     It must range over no records. Nor may it read what is worked out only on demand, which it would force.
     """
     for part in walk(term):
-        if isinstance(part, Some | Total):
+        if isinstance(part, Some | Aggregate):
             return False
         if isinstance(part, Read | Statement) and part.predicate in plan.rules:
             kinds = plan.predicates[part.predicate].argument_kinds
-            if len(kinds) > 1 or DATE_PLACE in kinds:
+            if len(kinds) > 1 or DATE_KIND in kinds:
                 return False
     return True
 
@@ -33,7 +33,7 @@ def goes_by_columns(plan: Plan, term: Term) -> bool:
 def is_columnar(plan: Plan, key: str) -> bool:
     """Return True if the predicate is about at most one record, is not recursive, and its rules go by columns."""
     kinds = plan.predicates[key].argument_kinds
-    if len(kinds) > 1 or DATE_PLACE in kinds or plan.strata[key].loop:
+    if len(kinds) > 1 or DATE_KIND in kinds or plan.strata[key].loop:
         return False
     return all(
         not rule.further

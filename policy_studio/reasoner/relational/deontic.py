@@ -11,12 +11,12 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import predicates_in
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Verdict
+from policy_studio.reasoner.semantics.trace import Judgment
 from policy_studio.reasoner.semantics.truth import BOTH
 from policy_studio.reasoner.stratification import Plan, Stratum
 
 
-def is_tie(rule: Rule) -> bool:
+def is_deontic_constraint(rule: Rule) -> bool:
     """Return True if the rule is a deontic constraint."""
     return rule.sentence < 0
 
@@ -27,8 +27,8 @@ def is_only_deontic(plan: Plan, stratum: Stratum) -> bool:
     A presumed permission rules that out under the closed world, where it would race with its constraint.
     """
     for key in stratum.loop:
-        constraints = [rule for rule in plan.rules[key] if is_tie(rule)]
-        written = [rule for rule in plan.rules[key] if not is_tie(rule)]
+        constraints = [rule for rule in plan.rules[key] if is_deontic_constraint(rule)]
+        written = [rule for rule in plan.rules[key] if not is_deontic_constraint(rule)]
         if any(not stratum.loop.isdisjoint(predicates_in(rule.condition)) for rule in written):
             return False
         has_presumption = any(rule.mode == "presumption" for rule in plan.rules[key])
@@ -37,7 +37,7 @@ def is_only_deontic(plan: Plan, stratum: Stratum) -> bool:
     return all(plan.predicates[key].type is None for key in stratum.loop)
 
 
-def judge_with_constraints(judge: Judge, atom: Atom) -> Verdict:
+def judge_with_constraints(judge: Judge, atom: Atom) -> Judgment:
     """Judge an atom that is not recursive, or only by deontic constraints.
 
     The constraints read what is shown without them.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_PLACE, Outcome, Rule
+from policy_studio.logic.rules import DATE_KIND, Outcome, Rule
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
     Comparison,
@@ -16,7 +16,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
     walk,
 )
@@ -26,7 +26,7 @@ from policy_studio.reasoner.relational.deontic import is_only_deontic
 from policy_studio.reasoner.stratification import Plan
 
 
-def has_lines(plan: Plan, outcome: Outcome) -> bool:
+def has_rule_trace(plan: Plan, outcome: Outcome) -> bool:
     """Return True if the outcome can be proved by a rule trace.
 
     Each entry of a trace is one atom, and reads only those before it. So no predicate that the outcome needs may have a
@@ -34,17 +34,17 @@ def has_lines(plan: Plan, outcome: Outcome) -> bool:
     """
     needed = reachable([asked_term(outcome.query).predicate], plan.needs)
     in_order = (
-        DATE_PLACE not in plan.predicates[key].argument_kinds and is_only_deontic(plan, plan.strata[key])
+        DATE_KIND not in plan.predicates[key].argument_kinds and is_only_deontic(plan, plan.strata[key])
         for key in needed
     )
     return splits(plan, outcome) and all(in_order)
 
 
-def have_workings(facts: Facts, groups: Iterable[Share]) -> bool:
+def have_rule_traces(facts: Facts, groups: Iterable[OutcomeGroup]) -> bool:
     """Return True if every decision of these outcome groups can be proved by a rule trace."""
     return all(
         (kind not in facts.tables or _is_read_whole(facts.tables[kind], name))
-        and all(has_lines(facts.plan, facts.plan.book.outcomes[at]) for at in outcomes)
+        and all(has_rule_trace(facts.plan, facts.plan.book.outcomes[at]) for at in outcomes)
         for (kind, name), outcomes in groups
     )
 
@@ -59,7 +59,7 @@ def _is_read_whole(table: RecordTable, name: str | None) -> bool:
     return not any((record.unreadable or record.doubtful) and not record.refused for record in table.apart.values())
 
 
-def line_order(plan: Plan, key: str) -> list[str]:
+def trace_order(plan: Plan, key: str) -> list[str]:
     """Return the predicates with rules that this one needs, itself included, each after those that it reads."""
     needed = (other for other in reachable([key], plan.needs) if other in plan.rules)
     return sorted(needed, key=lambda other: (plan.strata[other].number, other))
@@ -67,7 +67,7 @@ def line_order(plan: Plan, key: str) -> list[str]:
 
 def day_lists_read(plan: Plan, key: str) -> set[str]:
     """Return the lists of days that are read by the rules of this predicate, and of those that it needs."""
-    rules = (rule for needed in line_order(plan, key) for rule in plan.rules[needed])
+    rules = (rule for needed in trace_order(plan, key) for rule in plan.rules[needed])
     parts = [part for rule in rules for term in rule.terms for part in walk(term)]
     named = {part.unit for part in parts if isinstance(part, Operation)}
     named |= {part.calendar for part in parts if isinstance(part, Comparison)}
@@ -85,7 +85,7 @@ class Subject(NamedTuple):
     name: str | None = None
 
 
-class Share(NamedTuple):
+class OutcomeGroup(NamedTuple):
     """Outcomes that are decided together, record by record."""
 
     subject: Subject
@@ -121,12 +121,12 @@ def split_alike(old: Plan, new: Plan) -> bool:
     return all(_stand_alone(plan, needed & {*asked, *plan.rules} & plan.needs.keys()) for plan in plans)
 
 
-def shares_of(facts: Facts) -> list[Share]:
+def outcome_groups(facts: Facts) -> list[OutcomeGroup]:
     """Return the outcome groups in the order of their decisions.
 
     There are none unless every outcome splits by record, and there are enough records.
     """
-    by_kind: dict[str, list[Share]] = {}  # Outcomes with no variable are under "".
+    by_kind: dict[str, list[OutcomeGroup]] = {}  # Outcomes with no variable are under "".
     for position, outcome in enumerate(facts.plan.book.outcomes):
         subject = subject_of(outcome)
         if subject is None or not splits(facts.plan, outcome):
@@ -134,9 +134,9 @@ def shares_of(facts: Facts) -> list[Share]:
         if subject.name is not None and subject.name not in facts.names[subject.kind]:
             return []
         if not outcome.variables:
-            by_kind.setdefault("", []).append(Share(subject, [position]))
+            by_kind.setdefault("", []).append(OutcomeGroup(subject, [position]))
         elif facts.names[subject.kind]:
-            (group,) = by_kind.setdefault(subject.kind, [Share(subject, [])])
+            (group,) = by_kind.setdefault(subject.kind, [OutcomeGroup(subject, [])])
             group.outcomes.append(position)
     if sum(len(facts.names[kind]) for kind in by_kind if kind) < FEWEST_ROWS:
         return []
@@ -157,13 +157,13 @@ def _reads_own_record(plan: Plan, key: str) -> bool:
 
     def records_in(predicate: str, arguments: Iterable[Expression]) -> list[Expression]:
         kinds = plan.predicates[predicate].argument_kinds
-        return [argument for kind, argument in zip(kinds, arguments, strict=True) if kind != DATE_PLACE]
+        return [argument for kind, argument in zip(kinds, arguments, strict=True) if kind != DATE_KIND]
 
     def is_own(rule: Rule) -> bool:
         parts, own = list(walk(*rule.terms)), records_in(key, rule.arguments)
         reads = (part for part in parts if isinstance(part, Read | Statement))
-        ranges = rule.further or any(isinstance(part, Some | Total) for part in parts)
+        ranges = rule.further or any(isinstance(part, Some | Aggregate) for part in parts)
         return not ranges and all(records_in(read.predicate, read.arguments) in ([], own) for read in reads)
 
-    record_count = sum(kind != DATE_PLACE for kind in plan.predicates[key].argument_kinds)
+    record_count = sum(kind != DATE_KIND for kind in plan.predicates[key].argument_kinds)
     return record_count < 2 and all(map(is_own, plan.rules.get(key, ())))

@@ -12,10 +12,10 @@ from policy_studio.reasoner.relational.vectors import (
 from policy_studio.reasoner.stratification import Plan
 
 # An atom's fired rules are those that apply and have no superior that does. A lone one stands bare.
-Line: TypeAlias = int | list[int]
+FiredRules: TypeAlias = int | list[int]
 
 
-def line_among(plan: Plan, applied: Collection[int]) -> Line:
+def fired_rules_among(plan: Plan, applied: Collection[int]) -> FiredRules:
     """Return the fired rules among those that apply."""
     numbers = sorted({number for number in applied if plan.above[number].isdisjoint(applied)})
     return numbers[0] if len(numbers) == 1 else numbers
@@ -27,11 +27,11 @@ class Solved:
 
     known: Vector  # It is as a premise, so a conflict reads as unknown.
     codes: Sequence[Any]  # Rows share a code where all their rules' conditions come out alike.
-    lines_by_code: dict[Any, Line] = field(default_factory=dict)
-    lines_by_row: dict[int, Line] = field(default_factory=dict)
+    lines_by_code: dict[Any, FiredRules] = field(default_factory=dict)
+    lines_by_row: dict[int, FiredRules] = field(default_factory=dict)
     conflicts: set[int] = field(default_factory=set)
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[FiredRules]:
         """Return the fired rules for each row."""
         lines: list[Any] = list(map(self.lines_by_code.get, self.codes))
         for row, fired in self.lines_by_row.items():

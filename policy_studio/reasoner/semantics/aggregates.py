@@ -22,7 +22,7 @@ class Member(NamedTuple):
     is_anonymous: bool  # It stands for any number of records that were not given.
 
 
-def total_of(operator: AggregateOperator, members: Sequence[Member]) -> Known:
+def aggregate_of(operator: AggregateOperator, members: Sequence[Member]) -> Known:
     """Return what is known of the aggregate. `members` leaves out the records whose conditions only fail."""
     if any(member.truth & FAILS or member.amount is CLASH for member in members):
         return CLASH

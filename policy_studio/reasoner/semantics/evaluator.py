@@ -20,14 +20,14 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.indexes import Anchor, Arguments
 from policy_studio.reasoner.semantics import dates
-from policy_studio.reasoner.semantics.aggregates import Member, total_of
+from policy_studio.reasoner.semantics.aggregates import Member, aggregate_of
 from policy_studio.reasoner.semantics.arithmetic import calculate, compare, lifted, size_in_bits
 from policy_studio.reasoner.semantics.trace import Bindings
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, HOLDS, UNDECIDED, bit_of, swapped, truth_of
@@ -269,7 +269,7 @@ class Evaluator:
             return expression.value
         if isinstance(expression, Operation):
             return self._operation(expression, self._values(expression.arguments, bindings))
-        if isinstance(expression, Total):
+        if isinstance(expression, Aggregate):
             return self._aggregate(expression, bindings)
         assert_never(expression)
 
@@ -339,7 +339,7 @@ class Evaluator:
             return lifted(arguments, lambda days, moment: dates.shifted_in_calendar(moment, sign * days, counts), None)
         return lifted(arguments, lambda amount, moment: dates.shifted(moment, sign * amount, unit), None)
 
-    def _aggregate(self, aggregate: Total, bindings: Bindings) -> Known:
+    def _aggregate(self, aggregate: Aggregate, bindings: Bindings) -> Known:
         members = [
             Member(truth, self.value(aggregate.amount, chosen), chosen[aggregate.member.name] is UNKNOWN)
             for chosen, truth in self.each(
@@ -347,7 +347,7 @@ class Evaluator:
             )
             if truth != FAILS
         ]
-        return total_of(aggregate.operator, members)
+        return aggregate_of(aggregate.operator, members)
 
 
 def _truth_if_inexact(arguments: Sequence[Any]) -> int | None:

@@ -11,7 +11,7 @@ from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import CLASH, Unknown, combined, identical, within
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Evaluator, Knowledge, Ranging
-from policy_studio.reasoner.semantics.trace import Bindings, Instance, Trial, Trials, Verdict
+from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Trial, Trials, Judgment
 from policy_studio.reasoner.semantics.truth import BOTH, CLOSED, FAILS, FALSE, HOLDS, TRUE, bit_of
 
 
@@ -37,7 +37,7 @@ class Judge(Evaluator):
         """An atom for which `inlines` is true is judged afresh where it is read, and not looked up."""
         super().__init__(context, known)
         self.inlines = inlines
-        self.inlined: dict[Atom, Verdict] = {}  # Its user clears it when knowledge or the assumption changes.
+        self.inlined: dict[Atom, Judgment] = {}  # Its user clears it when knowledge or the assumption changes.
 
     def read(self, atom: Atom) -> Any:
         if self.inlines is None or not self.inlines(atom):
@@ -84,20 +84,20 @@ class Judge(Evaluator):
                 break
         return Trial(rule, instances)
 
-    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
+    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> RuleInstance:
         """Return the rule's instance for one choice, with its outcome unless its condition only fails."""
         if isinstance(rule.outcome, bool):
-            return Instance(rule, bindings, truth, rule.outcome)
-        return Instance(rule, bindings, truth, None if truth == FAILS else self.value(rule.outcome, bindings))
+            return RuleInstance(rule, bindings, truth, rule.outcome)
+        return RuleInstance(rule, bindings, truth, None if truth == FAILS else self.value(rule.outcome, bindings))
 
     def try_rules(self, atom: Atom) -> Trials:
         """Evaluate every rule about the atom."""
         return {rule.number: self.try_rule(rule, bindings) for rule, bindings in self.rules_for(atom)}
 
-    def judge(self, atom: Atom) -> Verdict:
+    def judge(self, atom: Atom) -> Judgment:
         """Return what is known of the atom from its facts and one application of its rules, and how."""
         trials = self.try_rules(atom)
-        applied: list[Instance] = []
+        applied: list[RuleInstance] = []
         for trial in trials.values():
             for instance in trial.instances:
                 if not instance.truth & HOLDS or not self.unopposed(atom, trial.rule, instance.outcome, trials):
@@ -107,9 +107,9 @@ class Judge(Evaluator):
         known = self.combine(atom, applied)
         if self.plan.closed_world_covers(atom[0]) and self.unopposed(atom, None, False, trials):
             known |= CLOSED
-        return Verdict(atom, known, applied, trials)
+        return Judgment(atom, known, applied, trials)
 
-    def combine(self, atom: Atom, applied: list[Instance]) -> Any:
+    def combine(self, atom: Atom, applied: list[RuleInstance]) -> Any:
         """Return what is known of the atom from its facts and these instances together."""
         predicate = self.plan.predicates[atom[0]]
         outcomes: Sequence[Any] = self.facts.stated(atom)
@@ -159,7 +159,7 @@ class Judge(Evaluator):
             return False
         return presumption.number not in self.plan.above[other.number]
 
-    def _presumable(self, atom: Atom, instance: Instance, applied: list[Instance], trials: Trials) -> bool:
+    def _presumable(self, atom: Atom, instance: RuleInstance, applied: list[RuleInstance], trials: Trials) -> bool:
         """Return True if a presumption, whose condition holds, applies beside the instances that are `applied`."""
         rule = instance.rule
         shown = self.combine(atom, [other for other in applied if self.precedes(other.rule, rule)])

@@ -31,14 +31,14 @@ class Node:
     result: Any = None  # This is a condition's truth, or what is known of a value.
     children: list[Node] = field(default_factory=list)
     atom: Atom | None = None  # This is the statement or value that it read.
-    inline: Verdict | None = None  # This shows how that value was computed, if it was inlined.
+    inline: Judgment | None = None  # This shows how that value was computed, if it was inlined.
     selections: tuple[Selection, ...] = ()
     keys: tuple[Node, ...] = ()  # These gave the values that the selections were made by.
     in_loop: bool = False  # It read an atom of the recursive stratum under study.
 
 
 @dataclass(slots=True, eq=False)
-class Instance:
+class RuleInstance:
     """A rule under one choice of its existential variables. Only a tracer fills in `condition` and `value`."""
 
     rule: Rule
@@ -57,7 +57,7 @@ class Trial:
     """The instances of one rule that were tried for one atom."""
 
     rule: Rule
-    instances: list[Instance]
+    instances: list[RuleInstance]
     node: Node | None = None
 
     @property
@@ -74,12 +74,12 @@ class Trial:
 Trials: TypeAlias = dict[int, Trial]  # The keys are the rules' numbers.
 
 
-class Verdict(NamedTuple):
+class Judgment(NamedTuple):
     """What the facts and rules about one atom come to."""
 
     atom: Atom
     known: Any  # This is a statement's bits, or a `Known` for a value.
-    applied: list[Instance]
+    applied: list[RuleInstance]
     trials: Trials
 
 

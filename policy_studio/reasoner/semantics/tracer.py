@@ -20,7 +20,7 @@ from policy_studio.logic.terms import (
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Knowledge, Ranging
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Bindings, Instance, Node, Trial
+from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Node, Trial
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
@@ -153,7 +153,7 @@ class Tracer(Judge):
         node.children, node.selections, node.keys = [], (), ()
         return True
 
-    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> Instance:
+    def instance(self, rule: Rule, bindings: Bindings, truth: int) -> RuleInstance:
         condition = self._last
         instance = Judge.instance(self, rule, bindings, truth)
         instance.condition = condition

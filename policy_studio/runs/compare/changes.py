@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from policy_studio.analysis.blame import Flips, Side, causes_of, same_answer
+from policy_studio.analysis.blame import ChangedDecisions, Side, causes_of, same_answer
 from policy_studio.analysis.results import Cause
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.evidence.model import Data
@@ -26,11 +26,11 @@ from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 NO_DECISION: Final = "no decision"
 _NOT_DECIDED: Final = Cause("Which records are decided: one version refuses the row, or does not ask about it")
-_FLIPS_A_PIECE: Final = 2_000
+_CHANGES_A_PIECE: Final = 2_000
 _MOST_PIECES: Final = 16  # Each piece of work carries all of its run's evidence.
 
 
-class Flip(NamedTuple):
+class ChangedDecision(NamedTuple):
     """A decision whose answer changes from one version to the other."""
 
     question: str
@@ -46,7 +46,7 @@ class Tally:
     """What comparing some decisions found."""
 
     compared: int = 0
-    flips: list[Flip] = field(default_factory=list)
+    flips: list[ChangedDecision] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
@@ -118,10 +118,10 @@ class RunPair:
             tally.compared += 1
             if case not in earlier or case not in later:
                 before, after = (str(side[case].answer) if case in side else NO_DECISION for side in (earlier, later))
-                tally.flips.append(Flip(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED))
+                tally.flips.append(ChangedDecision(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED))
             elif not same_answer(earlier[case].answer.json, decision.answer):
                 before, after = str(earlier[case].answer), str(decision.answer)
-                tally.flips.append(Flip(decision.question, before, after, decision.outcome))
+                tally.flips.append(ChangedDecision(decision.question, before, after, decision.outcome))
         self._find_causes(tally.flips)
         return tally
 
@@ -172,22 +172,22 @@ class RunPair:
         logged = _shown(decision.answer)
         if decision.outcome and any(records[kind][name].refused for kind, name in given):
             tally.flips.append(
-                Flip(decision.question, logged, NO_DECISION, decision.outcome, decision.id, _NOT_DECIDED)
+                ChangedDecision(decision.question, logged, NO_DECISION, decision.outcome, decision.id, _NOT_DECIDED)
             )
         elif not same_answer(decision.answer, answer := after.session.answer(question)):
             if before.session.answer(as_logged).json != decision.answer:
                 tally.left_out["a record that the answer rests on was erased"] += 1
                 return
-            tally.flips.append(Flip(decision.question, logged, str(answer), decision.outcome, decision.id))
+            tally.flips.append(ChangedDecision(decision.question, logged, str(answer), decision.outcome, decision.id))
         tally.compared += 1
 
-    def _find_causes(self, changed: list[Flip]) -> None:
+    def _find_causes(self, changed: list[ChangedDecision]) -> None:
         """Give each of the changed decisions that lacks a cause its cause, in place."""
         sides = self._before.as_side(), self._after.as_side()
         indexes = [index for index, change in enumerate(changed) if change.cause is None]
         questions = [changed[index].question for index in indexes]
-        size = max(_FLIPS_A_PIECE, math.ceil(len(indexes) / _MOST_PIECES))
-        pieces = (Flips(*sides, questions[start : start + size]) for start in range(0, len(questions), size))
+        size = max(_CHANGES_A_PIECE, math.ceil(len(indexes) / _MOST_PIECES))
+        pieces = (ChangedDecisions(*sides, questions[start : start + size]) for start in range(0, len(questions), size))
         causes = (cause for found in self._executor.map(causes_of, pieces) for cause in found)
         for done, (index, cause) in enumerate(zip(indexes, causes, strict=True), 1):
             changed[index] = changed[index]._replace(cause=cause)

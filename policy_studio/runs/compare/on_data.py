@@ -15,16 +15,16 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.progress import Progress
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.relational.partitioning import (
-    Share,
+    OutcomeGroup,
     Subject,
-    have_workings,
-    shares_of,
+    have_rule_traces,
+    outcome_groups,
     split_alike,
     table_of,
 )
 from policy_studio.runs import partition
 from policy_studio.runs.compare.changes import ComparedRun, RunPair, Tally
-from policy_studio.runs.partitioned_run import PagedRun
+from policy_studio.runs.partitioned_run import PartitionedRun
 from policy_studio.runs.policy import CompiledPolicy, DataLike, Moment
 from policy_studio.workers.executors import Executor
 
@@ -33,10 +33,10 @@ class _VersionPartition(NamedTuple):
     """Some rows as one version reads them, and the outcomes that it decides for them."""
 
     side: Side
-    group: Share
+    group: OutcomeGroup
 
 
-def flips_in_data(
+def changes_in_data(
     old: CompiledPolicy, new: CompiledPolicy, data: DataLike, as_of: Moment, executor: Executor, progress: Progress
 ) -> Tally:
     """Decide the data under both versions, and return what changes. Each version reads the data for itself."""
@@ -55,7 +55,7 @@ def flips_in_data(
     elif pairs := _paired_groups(before, after):
         cuts = [(*pair, rows) for pair in pairs for rows in _row_ranges(before, after, *pair)]
         pieces = ((_partition(before, ours, rows), _partition(after, theirs, rows)) for ours, theirs, rows in cuts)
-        for done, part in enumerate(executor.map(flips_on_page, pieces), 1):
+        for done, part in enumerate(executor.map(compare_partition, pieces), 1):
             tally.add(part)
             progress(done, len(cuts))
     else:
@@ -68,13 +68,13 @@ def _run(policy: CompiledPolicy, data: DataLike, as_of: Moment) -> ComparedRun:
     return ComparedRun(policy, policy.load_data(data), now)
 
 
-def _paired_groups(before: ComparedRun, after: ComparedRun) -> list[tuple[Share, Share]]:
+def _paired_groups(before: ComparedRun, after: ComparedRun) -> list[tuple[OutcomeGroup, OutcomeGroup]]:
     """Pair the versions' groups of outcomes. There are none unless both decide the same rows, each by its own cells."""
     old, new = before.session.run.facts, after.session.run.facts
     if not split_alike(old.plan, new.plan):
         return []
-    earlier = {_topic(old, group): group for group in shares_of(old)}
-    later = {_topic(new, group): group for group in shares_of(new)}
+    earlier = {_topic(old, group): group for group in outcome_groups(old)}
+    later = {_topic(new, group): group for group in outcome_groups(new)}
     if earlier.keys() != later.keys():
         return []
     if any(table_of(old, subject.kind).names != table_of(new, subject.kind).names for subject, _ in earlier):
@@ -82,36 +82,36 @@ def _paired_groups(before: ComparedRun, after: ComparedRun) -> list[tuple[Share,
     return [(group, later[topic]) for topic, group in earlier.items()]
 
 
-def _topic(facts: Facts, group: Share) -> tuple[Subject, object]:
+def _topic(facts: Facts, group: OutcomeGroup) -> tuple[Subject, object]:
     """Return what identifies a group across versions. An outcome with no variable is a group by itself."""
     outcome = facts.plan.book.outcomes[group.outcomes[0]]
     return group.subject, None if outcome.variables else outcome.query
 
 
-def _row_ranges(before: ComparedRun, after: ComparedRun, old_group: Share, new_group: Share) -> Iterator[range]:
+def _row_ranges(before: ComparedRun, after: ComparedRun, old_group: OutcomeGroup, new_group: OutcomeGroup) -> Iterator[range]:
     """Cut the rows that a pair of groups decides into partitions."""
     old, new = before.session.run.facts, after.session.run.facts
     table, name = table_of(old, old_group.subject.kind), old_group.subject.name
     rows = range(len(table)) if name is None else range(table.rows[name], table.rows[name] + 1)
     if table.kind not in before.data.evidence.records:
         size = len(rows)  # The records that only the policy names go together.
-    elif have_workings(old, [old_group]) and have_workings(new, [new_group]):
-        size = partition.PAGE_ROWS
+    elif have_rule_traces(old, [old_group]) and have_rule_traces(new, [new_group]):
+        size = partition.PARTITION_ROWS
     else:
-        size = partition.PAGE_PROOFS
+        size = partition.PARTITION_PROOFS
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def _partition(run: ComparedRun, group: Share, rows: range) -> _VersionPartition:
+def _partition(run: ComparedRun, group: OutcomeGroup, rows: range) -> _VersionPartition:
     table = table_of(run.session.run.facts, group.subject.kind).page(rows)
     return _VersionPartition(run.as_side()._replace(evidence=partition.narrowed(run.data.evidence, table)), group)
 
 
-def flips_on_page(pair: tuple[_VersionPartition, _VersionPartition]) -> Tally:
+def compare_partition(pair: tuple[_VersionPartition, _VersionPartition]) -> Tally:
     """Compare one partition under the two versions. Any process can do so."""
     old, new = pair
     with collector_paused():
         before, after = ComparedRun.of_side(old.side), ComparedRun.of_side(new.side)
-        earlier = PagedRun(before.policy, before.checked, before.decision_class, [old.group])
-        later = PagedRun(after.policy, after.checked, after.decision_class, [new.group])
+        earlier = PartitionedRun(before.policy, before.checked, before.decision_class, [old.group])
+        later = PartitionedRun(after.policy, after.checked, after.decision_class, [new.group])
         return RunPair(before, after).compare_decided(earlier.answered(), later.answered())

@@ -38,7 +38,7 @@ class _LoggedAndNew(NamedTuple):
     new: Side  # with as yet no evidence
 
 
-def flips_in_log(
+def changes_in_log(
     old: CompiledPolicy,
     new: CompiledPolicy,
     log: Path,
@@ -67,7 +67,7 @@ def flips_in_log(
             for position, time in times.items()
             if not corrections.files and is_split(runs.start(position)) and split_alike(runs.plan(position), new.plan)
         }
-        for part in executor.map(flips_on_page, _partitions(opened, new, partitioned)):
+        for part in executor.map(compare_partition, _partitions(opened, new, partitioned)):
             tally.add(part)
             progress(tally.compared + tally.left_out.total(), opened.decision_count)
         for position, decisions in by_run(opened.decisions(), firsts.keys() - partitioned.keys()).items():
@@ -105,7 +105,7 @@ def _partitions(log: Log, new: CompiledPolicy, times: dict[int, datetime | None]
             yield _LoggedAndNew(logged, side)
 
 
-def flips_on_page(piece: _LoggedAndNew) -> Tally:
+def compare_partition(piece: _LoggedAndNew) -> Tally:
     """Compare one logged partition with the new version. Any process can do so."""
     setting, stored = piece.logged.setting, piece.logged.stored
     with collector_paused():

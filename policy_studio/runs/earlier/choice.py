@@ -20,8 +20,8 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import DATE_PLACE, Question, query_term
-from policy_studio.logic.terms import Read, Some, Statement, Total, Variable, predicates_in, walk
+from policy_studio.logic.rules import DATE_KIND, Question, query_term
+from policy_studio.logic.terms import Read, Some, Statement, Aggregate, Variable, predicates_in, walk
 from policy_studio.reasoner.relational.partitioning import splits
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
@@ -89,9 +89,9 @@ class _KindsRead:
         variables = [
             *(variable for rule in rules for variable in rule.further),
             *(part.variable for part in parts if isinstance(part, Some)),
-            *(part.member for part in parts if isinstance(part, Total)),
+            *(part.member for part in parts if isinstance(part, Aggregate)),
         ]
-        self.ranged = {variable.kind for variable in variables} - {DATE_PLACE}
+        self.ranged = {variable.kind for variable in variables} - {DATE_KIND}
         self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
         for part in parts:
             if isinstance(part, Read | Statement) and part.predicate in plan.predicates:

@@ -22,7 +22,7 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import encode_query
 from policy_studio.logic.rules import Outcome, Question, What, Whether
 from policy_studio.reasoner.relational.answers import texts_of
-from policy_studio.reasoner.relational.partitioning import has_lines, splits
+from policy_studio.reasoner.relational.partitioning import has_rule_trace, splits
 from policy_studio.runs import partition
 from policy_studio.runs.questions import named_in
 from policy_studio.runs.verify.partition_audit import (
@@ -42,7 +42,7 @@ def logged_partitions(log: Log, ids: Sequence[int] | None, *, checks_proofs: boo
     """
     runs = StoredRuns(log)
     outcomes = max((len(run["lines"]) for run in log.events["run"].values() if run.get("lines")), default=1)
-    for stored in stored_partitions(log, runs, ids, partition.most_traced_decisions(outcomes), partition.PAGE_PROOFS):
+    for stored in stored_partitions(log, runs, ids, partition.most_traced_decisions(outcomes), partition.PARTITION_PROOFS):
         run, day_lists = runs.start(stored.run), runs.day_lists(stored.run)
         entries = dumps([leaf.data for leaf in day_lists])
         positions = [leaf.position for leaf in day_lists]
@@ -74,7 +74,7 @@ class _RuleTraceAudit(PartitionAudit):
         return [entry[PROOF][0] for entry in decisions]
 
     def can_prove(self, outcome: Outcome) -> bool:
-        return has_lines(self.reasoner.plan, outcome)
+        return has_rule_trace(self.reasoner.plan, outcome)
 
     def audit(self, part: KindPart, by_outcome: dict[int, OutcomeDecisions]) -> None:
         sheet = self.reasoner.worksheet(part.table)

@@ -13,7 +13,7 @@ from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import quote
 from policy_studio.language.syntax.source import Mention
 from policy_studio.language.typed.vocabulary import TypedVocabulary
-from policy_studio.logic.priority import rules_above
+from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Rule, Rulebook
 from policy_studio.logic.terms import (
     AtLeast,
@@ -26,7 +26,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     predicates_in,
     substituted,
@@ -101,7 +101,7 @@ def untested_nones(book: Rulebook, vocabulary: TypedVocabulary, mentions: Sequen
             key for it in parts if isinstance(it, Comparison) and it.operator == "has" for key in predicates_in(it)
         }
         # A total skips a none, which is right unless the none has swallowed the rest of a sum.
-        skipped = [it.amount for it in parts if isinstance(it, Total) and not _is_sum(it.amount, usage)]
+        skipped = [it.amount for it in parts if isinstance(it, Aggregate) and not _is_sum(it.amount, usage)]
         for read in parts:
             if not isinstance(read, Read) or read.predicate in tested or read in skipped:
                 continue
@@ -139,7 +139,7 @@ def _inherited_nones(usage: Usage, none_of_themselves: set[str]) -> dict[str, se
             if key in none_of_themselves:
                 continue
             for rule in rules:
-                if isinstance(rule.outcome, bool | Total):
+                if isinstance(rule.outcome, bool | Aggregate):
                     continue
                 for read in walk(rule.outcome):
                     if not isinstance(read, Read):
@@ -161,7 +161,7 @@ def _can_apply_without(read: Read, causes: set[str], rule: Rule, rivals: Sequenc
         missing += [it for it in walk(rule.condition) if isinstance(it, Read) and it.predicate in causes]
     if _truth_without(missing, rule.condition) is False:
         return False
-    above = rules_above(rivals)[rule.number]
+    above = superior_rules(rivals)[rule.number]
     return not any(
         _truth_without(missing, substituted(rival.condition, _renaming(rival, rule)))
         for rival in rivals

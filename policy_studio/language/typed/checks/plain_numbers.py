@@ -14,7 +14,7 @@ from policy_studio.language.printer import English, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.checks.intervals import constant_value
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
-from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Total, walk
+from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Aggregate, walk
 from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
 _PERCENTAGE: Final = Type("number", percent=True)
@@ -161,7 +161,7 @@ def _is_whole(expression: Expression, usage: Usage) -> bool:
     """Return whether it is a count, or a field that is declared to be a whole number without a unit."""
     for source in _sources(expression, usage):
         of = _type(source, usage)
-        if (isinstance(source, Total) and source.operator == "number") or (of.whole and not of.unit):
+        if (isinstance(source, Aggregate) and source.operator == "number") or (of.whole and not of.unit):
             return True
     return False
 
@@ -169,7 +169,7 @@ def _is_whole(expression: Expression, usage: Usage) -> bool:
 def _is_plain_input(expression: Expression, usage: Usage) -> bool:
     """Return whether it is a field, or a total of one, that is not known to be a fraction. A ratio is one."""
     for source in _sources(expression, usage):
-        read = source.amount if isinstance(source, Total) else source
+        read = source.amount if isinstance(source, Aggregate) else source
         if isinstance(read, Read) and (predicate := usage.book.predicates[read.predicate]).is_input:
             high = predicate.declared.high
             if high is None or high[0] > 1:

@@ -12,7 +12,7 @@ from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_PLACE, Mode, Predicate, Rule
+from policy_studio.logic.rules import DATE_KIND, Mode, Predicate, Rule
 from policy_studio.logic.terms import (
     Comparison,
     Constant,
@@ -21,7 +21,7 @@ from policy_studio.logic.terms import (
     Read,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     free_variables,
     predicates_in,
@@ -63,7 +63,7 @@ def check_dates(draft: RuleDraft, scope: SentenceScope) -> None:
 def refuse_loose_dates(bindings: Iterable[Binding]) -> None:
     """Refuse any of these variables that is a date, since there are endless dates to try."""
     for binding in bindings:
-        if binding.variable.kind == DATE_PLACE:
+        if binding.variable.kind == DATE_KIND:
             raise Refusal(
                 binding.words,
                 f"{quote(binding.words)} could be any of endless dates, so it must appear in a rule's conclusion. "
@@ -97,7 +97,7 @@ def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[
     """Return the seeds, which can be none themselves, and every value that is computed from one."""
     readers = defaultdict(list)
     for rule in rules:
-        if not isinstance(rule.outcome, bool | Total):
+        if not isinstance(rule.outcome, bool | Aggregate):
             for key in predicates_in(rule.outcome):
                 readers[key].append(rule.predicate)
     return reachable(seeds, readers)

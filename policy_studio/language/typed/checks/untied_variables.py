@@ -23,7 +23,7 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Total,
+    Aggregate,
     Variable,
     free_variables,
     walk,
@@ -44,7 +44,7 @@ def untied_variables(
     # A record that gives the value is looked up on purpose, and two that differ give a Conflict.
     anchors = subjects.union(*map(free_variables, outcomes))
     members = {part.variable for part in parts if isinstance(part, Some)}
-    members |= {part.member for part in parts if isinstance(part, Total)}
+    members |= {part.member for part in parts if isinstance(part, Aggregate)}
     members -= {binding.variable for binding in scope.introduced}
     for binding in new:
         # A variable inside a `where` may be tied to that search alone. Any other needs a subject to be tied to.

@@ -20,7 +20,7 @@ from policy_studio.language.typed.vocabulary import (
     matched,
     signature_of,
 )
-from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.rules import DATE_KIND
 
 
 class _Value(NamedTuple):
@@ -74,7 +74,7 @@ class ConclusionWords:
     @property
     def _only_kind(self) -> str | None:
         """The kind of an `it`, which is known if the sentence speaks of only one."""
-        kinds = {mention.kind for mention in self._mentions if not mention.definite} - {DATE_PLACE}
+        kinds = {mention.kind for mention in self._mentions if not mention.definite} - {DATE_KIND}
         return kinds.pop() if len(kinds) == 1 else None
 
     def _subject(self, at: int) -> VariableMention | None:

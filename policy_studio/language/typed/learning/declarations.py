@@ -15,7 +15,7 @@ from policy_studio.language.typed.learning.field_types import limits_without_per
 from policy_studio.language.typed.learning.phrasing import NewPhrase, check_new_phrase, roles_in, with_arguments
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import DATE_PLACE, Calendar
+from policy_studio.logic.rules import DATE_KIND, Calendar
 
 DeclarationForm = Literal["fields", "flag", "kind", "calendar", "zone", "closed", "open"]
 
@@ -82,7 +82,7 @@ class Declarations:
             self._zone(piece.words[at:] or piece.words)
         elif form in ("fields", "flag", "kind"):
             kind = " ".join(keys(piece.words[1:at]))
-            if kind == DATE_PLACE:
+            if kind == DATE_KIND:
                 message = "“date” is a type, and cannot be a kind of record. To list days, define a calendar."
                 raise Refusal(piece.words[1:at], message)
             self._vocabulary.add_kind(kind, piece.words[1:at])
@@ -102,12 +102,12 @@ class Declarations:
         if piece.bullets and form != "fields":
             raise Refusal(piece.bullets[0].words, "This declaration takes no bullets. End it with a full stop.")
         kind = " ".join(keys(words[1:at]))
-        if form == "fields" and kind != DATE_PLACE:
+        if form == "fields" and kind != DATE_KIND:
             self._mark(words[at : at + 1], "keyword")
             for field in _fields(piece, at):
                 with source.guard(sentence):
                     self._field(source, kind, field)
-        elif form == "flag" and kind != DATE_PLACE:
+        elif form == "flag" and kind != DATE_KIND:
             self._mark(words[at : at + 4], "keyword")
             self._flag(source, kind, words[at + 4 :], words)
         elif form == "kind":
@@ -220,7 +220,7 @@ class Declarations:
     def _completeness(self, words: Sequence[Word], *, closed: bool) -> None:
         """Note that there are no other records of a kind, or that there may be."""
         kind = self._vocabulary.kinds.get(matched(words))
-        if kind is None or kind == DATE_PLACE:
+        if kind is None or kind == DATE_KIND:
             kinds = listed(self._vocabulary.record_kinds) or "none yet"
             raise Refusal(words, f"{quote(words)} is not a kind of record. The policy declares: {kinds}.")
         if kind in (self.open_kinds if closed else self.closed_kinds):

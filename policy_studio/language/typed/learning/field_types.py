@@ -15,7 +15,7 @@ from policy_studio.language.syntax.lexer import Word, begins, quote
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.types import compatible, type_text
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import DATE_PLACE
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
 
 _SIMPLE: Final = {
@@ -97,7 +97,7 @@ def _named_type(words: Sequence[Word], vocabulary: TypedVocabulary) -> Type:
         found = found[1:]
     if (name := " ".join(found)) in _SIMPLE:
         return _SIMPLE[name]
-    if found in vocabulary.kinds and vocabulary.kinds[found] != DATE_PLACE:
+    if found in vocabulary.kinds and vocabulary.kinds[found] != DATE_KIND:
         return Type("record", vocabulary.kinds[found])
     if found[:1] == ("money",):
         if len(found) != 3 or found[1] != "in" or len(found[2]) != 3 or not (found[2].isascii() and found[2].isalpha()):

@@ -18,9 +18,9 @@ from policy_studio.language.typed.checks.untied_variables import nothing_to_refe
 from policy_studio.language.typed.figures import read_figure
 from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.operands import Operand, choose_predicate, typed
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, joiner_of, matched, value_noun
-from policy_studio.logic.rules import DATE_PLACE, Predicate
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.terms import Comparison, Constant, Expression, Not, Operation, Read, all_of
 from policy_studio.logic.values import DATE, TIME, Text, Type
 
@@ -137,7 +137,7 @@ class ExpressionReader:
             )
         binding = self.binding(kind, words, tree.child("ROLE"), context, other=opening[0].key == "another")
         scope.introduce(binding, f"Write “there is no {kind} where …”.")
-        return Operand(words, binding.variable, place_type(kind))
+        return Operand(words, binding.variable, argument_type(kind))
 
     def binding(
         self, kind: str, words: Sequence[Word], role: Token | None, context: ParseContext, *, other: bool
@@ -164,12 +164,12 @@ class ExpressionReader:
             return self.pronoun(words, context.scope)
         noun = " ".join(matched(words[1:]))
         if binding := context.scope.called(noun, words):
-            return Operand(words, binding.variable, place_type(binding.variable.kind))
+            return Operand(words, binding.variable, argument_type(binding.variable.kind))
         raise nothing_to_refer_to(words, noun, context.scope, self.vocabulary)
 
     def pronoun(self, words: Sequence[Word], scope: SentenceScope) -> Operand:
         """Return an operand for `it`, which could be any variable that is not a date."""
-        referents = tuple(binding for binding in scope.bindings if binding.variable.kind != DATE_PLACE)
+        referents = tuple(binding for binding in scope.bindings if binding.variable.kind != DATE_KIND)
         if not referents:
             raise Refusal(words, f"{quote(words)} has nothing to refer to. Write “a claim” or the like, or a name.")
         return Operand(words, referents=referents)

@@ -10,7 +10,7 @@ from policy_studio.language.lowering.scope import Binding
 from policy_studio.language.printer import listed, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.figures import could_be_thousands
-from policy_studio.language.typed.types import compatible, place_type, type_text
+from policy_studio.language.typed.types import compatible, argument_type, type_text
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression
 from policy_studio.logic.values import Text, Type
@@ -34,7 +34,7 @@ class Operand:
             return self.expression
         if wanted.base == "record" and self.name:
             return Constant(self.name, wanted)
-        fitting = [b.variable for b in self.referents if compatible(place_type(b.variable.kind), wanted)]
+        fitting = [b.variable for b in self.referents if compatible(argument_type(b.variable.kind), wanted)]
         return fitting[0] if len(fitting) == 1 else None
 
     @property
@@ -49,7 +49,7 @@ def typed(operand: Operand) -> tuple[Expression, Type]:
     """Return the operand's expression and type where nothing around it gives a type, or raise Refusal."""
     if len(operand.referents) == 1:
         variable = operand.referents[0].variable
-        return variable, place_type(variable.kind)
+        return variable, argument_type(variable.kind)
     if operand.referents:
         raise unclear_pronoun(operand)
     if operand.expression is None or operand.type is None:
@@ -123,7 +123,7 @@ def choose_predicate(
     fitting = []
     for predicate in options:
         arguments = [
-            operand.as_type(place_type(kind)) for operand, kind in zip(operands, predicate.argument_kinds, strict=True)
+            operand.as_type(argument_type(kind)) for operand, kind in zip(operands, predicate.argument_kinds, strict=True)
         ]
         if all(argument is not None for argument in arguments):
             fitting.append((predicate, tuple(argument for argument in arguments if argument is not None)))
@@ -146,13 +146,13 @@ def choose_predicate(
         operand, kinds = operands[position], [predicate.argument_kinds[position] for predicate, _ in fitting]
         if operand.referents:
             raise unclear_pronoun(operand)
-        message = f"{quote(operand.words)} could be {listed([type_text(place_type(kind)) for kind in kinds], 'or')}."
+        message = f"{quote(operand.words)} could be {listed([type_text(argument_type(kind)) for kind in kinds], 'or')}."
         raise Refusal(operand.words, f"{message} Write “the {kinds[0]} {written(operand.words)}” or the like.")
     for operand, kind in zip(operands, options[0].argument_kinds, strict=True):
-        if len(operand.referents) > 1 and operand.as_type(place_type(kind)) is None:
+        if len(operand.referents) > 1 and operand.as_type(argument_type(kind)) is None:
             raise unclear_pronoun(operand)
     wrong = next(
-        o for o, kind in zip(operands, options[0].argument_kinds, strict=True) if o.as_type(place_type(kind)) is None
+        o for o, kind in zip(operands, options[0].argument_kinds, strict=True) if o.as_type(argument_type(kind)) is None
     )
     known = listed([f"“{predicate.key}”" for predicate in options])
     raise Refusal(

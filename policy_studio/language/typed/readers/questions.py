@@ -15,9 +15,9 @@ from policy_studio.language.typed.checks import safety
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import matched
-from policy_studio.logic.rules import DATE_PLACE, Query, What, Whether, Which
+from policy_studio.logic.rules import DATE_KIND, Query, What, Whether, Which
 from policy_studio.logic.terms import (
     ALWAYS,
     Comparison,
@@ -50,9 +50,9 @@ class QuestionReader(TypedReader):
             rest = matched(words[length:])
             if inverted:
                 rest = ("is", *rest)
-            kind = self.vocabulary.kinds.get(rest[2:], DATE_PLACE)
-            if rest[:2] == ("is", "a") and kind != DATE_PLACE:
-                return Constant(" ".join(word.text for word in words[:length]), place_type(kind))
+            kind = self.vocabulary.kinds.get(rest[2:], DATE_KIND)
+            if rest[:2] == ("is", "a") and kind != DATE_KIND:
+                return Constant(" ".join(word.text for word in words[:length]), argument_type(kind))
         return None
 
     def _question(self, tree: Parse, context: ParseContext) -> Query:
@@ -60,7 +60,7 @@ class QuestionReader(TypedReader):
         if tree.name == "which":
             member = self._member(tree, context)
             scope.bindings.append(member)
-            scope.subject = Operand(member.words, member.variable, place_type(member.variable.kind))
+            scope.subject = Operand(member.words, member.variable, argument_type(member.variable.kind))
             if (said := children[-1]).name == "fronted":
                 subject = self.values.operand(said.children[1], context)
                 condition = self.values.verb_phrase(said, subject, context, last=scope.subject)

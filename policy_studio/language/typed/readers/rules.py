@@ -28,11 +28,11 @@ from policy_studio.language.typed.readers.messages import why_unreadable
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
 from policy_studio.language.typed.tagger import tag, with_irregular_plurals
-from policy_studio.language.typed.types import outside_declaration, place_type
+from policy_studio.language.typed.types import outside_declaration, argument_type
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, matched
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
-from policy_studio.logic.rules import DATE_PLACE, Mode, Predicate
+from policy_studio.logic.rules import DATE_KIND, Mode, Predicate
 from policy_studio.logic.terms import (
     Comparison,
     Condition,
@@ -42,7 +42,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Total,
+    Aggregate,
     Variable,
     all_of,
     free_variables,
@@ -175,7 +175,7 @@ class TypedReader(RuleReader):
         found = matched(context.words(token))
         other = found not in self.vocabulary.kinds or context.piece.words[token.extent.start - 1].key == "another"
         kind = self.vocabulary.kinds[found if found in self.vocabulary.kinds else found[1:]]
-        if kind == DATE_PLACE:
+        if kind == DATE_KIND:
             raise Refusal(
                 context.words(token),
                 "There are endless dates, so none can be searched for. Range over the records that have them.",
@@ -225,7 +225,7 @@ class TypedReader(RuleReader):
         safety.refuse_loose_dates(bindings)
         return super().within(condition, bindings)
 
-    def _total(self, tree: Parse, context: ParseContext) -> Total:
+    def _total(self, tree: Parse, context: ParseContext) -> Aggregate:
         scope, member = context.scope, self._member(tree, context)
         amount: Expression = Constant(1, NUMBER)
         operator: AggregateOperator = "number"
@@ -233,14 +233,14 @@ class TypedReader(RuleReader):
         if tree.child("COUNT") is None:
             word, tested = context.words(tree)[1], len(scope.nullable)
             path = [node for node in tree.children if isinstance(node, Token) and node.name in ("NOUN", "POSSESSED")]
-            record = Operand(member.words, member.variable, place_type(member.variable.kind))
+            record = Operand(member.words, member.variable, argument_type(member.variable.kind))
             operand = self.values.path(path, record, context)
             operator, amount = _AGGREGATES[word.key], typed(operand)[0]
             of = calculations.total_type(word, operand)
             del scope.nullable[tested:]  # A total skips what is none.
         with scope.own(member) as outer:
             condition = self.within(self._where(tree, context, member), scope.bindings[outer + 1 :])
-        return Total(operator, member.variable, condition, amount, of)
+        return Aggregate(operator, member.variable, condition, amount, of)
 
     # Conclusions
 

@@ -15,7 +15,7 @@ from policy_studio.language.typed.checks import safety
 from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.operands import Operand
 from policy_studio.language.typed.readers.rules import TypedReader
-from policy_studio.language.typed.types import place_type
+from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import matched, matched_text
 from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, all_of, opposite
 
@@ -97,7 +97,7 @@ class DecisionTable:
                 f"“{self._predicate.key}” is of no record, so {quote(words)} has no subject. "
                 "Write the heading in full.",
             )
-        return Operand(words, arguments[0], place_type(self._predicate.argument_kinds[0]))
+        return Operand(words, arguments[0], argument_type(self._predicate.argument_kinds[0]))
 
     def _check_result_heading(self, words: Sequence[Word]) -> None:
         """Refuse a last heading that names another of the policy's terms, and so is meant as a test."""

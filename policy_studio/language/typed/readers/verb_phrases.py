@@ -17,7 +17,7 @@ from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.typed.readers.expressions import ExpressionReader
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
-from policy_studio.language.typed.types import place_type, type_text
+from policy_studio.language.typed.types import argument_type, type_text
 from policy_studio.language.typed.vocabulary import ARGUMENT, matched, matched_text
 from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.terms import (
@@ -181,7 +181,7 @@ class VerbPhraseReader(ExpressionReader):
             return next((it for it in with_types if not isinstance(it.expression, Constant)), with_types[0])
         for operand in operands:
             if operand.name and len(kinds := self.kinds_of.get(operand.name, ())) == 1:
-                of = place_type(min(kinds))
+                of = argument_type(min(kinds))
                 return Operand(operand.words, Constant(operand.name, of), of)
         return operands[0]
 
