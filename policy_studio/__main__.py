@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from policy_studio.actions.lab_runs import LabReport, LabRequest, ProgressBars
+    from policy_studio.actions.lab import LabReport, LabRequest, ProgressBars
 
 
 def _open_window(file: Path | None, log: Path | None = None) -> int:

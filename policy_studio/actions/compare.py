@@ -15,10 +15,10 @@ from policy_studio.analysis.results import (
     DEFAULT_SECONDS,
     Cause,
     Change,
-    SolverCheck,
-    VersionComparison,
     Difference,
     Group,
+    SolverCheck,
+    VersionComparison,
 )
 from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.printer import listed
@@ -59,7 +59,7 @@ def compare(
         tally = changes_in_log(old, new, log, data, as_of, executor, report)
     else:
         tally = changes_in_data(old, new, data, as_of, executor, report)
-    changed = [_change(flip, new) for flip in tally.flips]
+    changed = [_change(decision, new) for decision in tally.changed]
     changed.sort(key=lambda change: change.decision or 0)
 
     differences, checks = Equivalence(Version(old.read), Version(new.read), records, seconds).find(progress)
@@ -71,11 +71,13 @@ def compare(
     )
 
 
-def _change(flip: ChangedDecision, policy: Policy) -> Change:
-    assert flip.cause
+def _change(changed: ChangedDecision, policy: Policy) -> Change:
+    assert changed.cause
     # A text may look like a list, so the question settles it. No outcome is a list.
-    lists_names = not flip.outcome and isinstance(policy.read.question(flip.question).query, Which)
-    return Change(flip.question, flip.before, flip.after, flip.outcome, flip.cause, flip.decision, lists_names)
+    lists_names = not changed.outcome and isinstance(policy.read.question(changed.question).query, Which)
+    return Change(
+        changed.question, changed.before, changed.after, changed.outcome, changed.cause, changed.decision, lists_names
+    )
 
 
 def _groups(changed: Sequence[Change]) -> tuple[Group, ...]:

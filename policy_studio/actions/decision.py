@@ -33,7 +33,7 @@ class Decision(CheckedDecision):
     def is_long_list(self) -> bool:
         """It answers `Which` of so many records that proving each of them in or out of the list takes minutes."""
         query = self._question.query
-        return isinstance(query, Which) and len(self._session.run.facts.names[query.variable.kind]) > _LONGEST_PROVED
+        return isinstance(query, Which) and len(self._session.model.facts.names[query.variable.kind]) > _LONGEST_PROVED
 
     @cached_property
     def missing(self) -> list[str]:
@@ -90,7 +90,7 @@ class Decision(CheckedDecision):
         """Return its checked proof in English."""
         if self.over_budget:
             return Explanation(self.question, "Unknown", "Unknown", (self.warnings[0],), (), (), ())
-        return explain(self._session.run.plan, self._question, self.certificate())
+        return explain(self._session.model.plan, self._question, self.certificate())
 
     def rules_applied(self) -> set[int]:
         """Return the numbers of the rules that its checked proof applies."""

@@ -31,8 +31,8 @@ class NoticeCase:
     def draft(self, additions: Additions) -> NoticeDraft:
         """Return the finished page, with the warnings that the officer should read before sending it."""
         session, text = self.session, self.session.book.text
-        teller = NoticeWriter(session, self.question, additions)
-        content = teller.tell(advice := self.advice())
+        writer = NoticeWriter(session, self.question, additions)
+        content = writer.content(advice := self.advice())
         as_of = f", as of {value_text(session.now, None)}" if session.now else ""
         notice = DecisionNotice(
             policy=title_of(text),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from policy_studio.actions.destinations import REVIEW, check_destination
 from policy_studio.actions.policy import DataLike, Moment, PathLike, Policy, PolicyRun
-from policy_studio.actions.spreadsheets.decision_table import DecisionTable, OutsideDecision, agree
+from policy_studio.actions.spreadsheets.outside_decisions import OutsideDecision, OutsideDecisions, agree
 from policy_studio.analysis.review.citations import Citations, Cited
 from policy_studio.analysis.review.cited_proofs import CitedProofs
 from policy_studio.language.diagnostics import PolicyError
@@ -155,7 +155,8 @@ class Review:
             rows.append((str(each.row), each.question, each.given, each.cited, answer, *verdicts))
         headings = ("row", "question", "answer", "cited", "policy's answer", "right", "valid reasons", "comment")
         write_sheets(
-            path, [OutputSheet("Review", headings, rows), OutputSheet("Rates", ["summary"], [[s] for s in self.summary()])]
+            path,
+            [OutputSheet("Review", headings, rows), OutputSheet("Rates", ["summary"], [[s] for s in self.summary()])],
         )
 
 
@@ -182,7 +183,7 @@ def review(
 
     Each of the policy's own answers has passed the checker.
     """
-    table = DecisionTable(Path(decisions), policy.read.book, data)
+    table = OutsideDecisions(Path(decisions), policy.read.book, data)
     reviewer = _Reviewer(policy, table, data, as_of)
     found = []
     # Those that cite the same rules share their runs of the reasoner.
@@ -197,7 +198,7 @@ def review(
 class _Reviewer:
     """Reviews rows one by one. Rows that follow each other with the same `as of` share a run."""
 
-    def __init__(self, policy: Policy, table: DecisionTable, data: DataLike, as_of: Moment) -> None:
+    def __init__(self, policy: Policy, table: OutsideDecisions, data: DataLike, as_of: Moment) -> None:
         self._policy = policy
         self._table = table
         self.data = policy.load_data(data)

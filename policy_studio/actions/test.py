@@ -8,7 +8,7 @@ from pathlib import Path
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.policy import DataLike, Moment, Policy, PolicyRun
-from policy_studio.actions.spreadsheets.decision_table import DecisionTable, agree
+from policy_studio.actions.spreadsheets.outside_decisions import OutsideDecisions, agree
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import DataPaths
 from policy_studio.evidence.record_builder import example_evidence
@@ -114,7 +114,7 @@ def _instead(run: PolicyRun, expectation: Expectation, decision: Decision) -> st
 
 def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied: set[int]) -> Iterator[TestResult]:
     """Yield the result of each row, and add the numbers of the rules that were applied to `applied`."""
-    table = DecisionTable(path, policy.read.book, data)
+    table = OutsideDecisions(path, policy.read.book, data)
     if broken := next((row for row in table.decisions if row.fault), None):
         raise InputError(f"{path}, row {broken.row}: {broken.fault}")
     loaded, runs = policy.load_data(data), dict[str, PolicyRun]()

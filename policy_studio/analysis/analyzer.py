@@ -9,7 +9,7 @@ from policy_studio.analysis.conflicts import find_conflicts
 from policy_studio.analysis.dead_rules import DeadRuleCheck
 from policy_studio.analysis.gaps import GapCheck
 from policy_studio.analysis.guarantees import GuaranteeCheck
-from policy_studio.analysis.results import Analysis, SolverCheck, PolicyFault
+from policy_studio.analysis.results import Analysis, PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Searcher
 from policy_studio.analysis.versions import Topic, Version
 from policy_studio.language.compiler import ReadPolicy

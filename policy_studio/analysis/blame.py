@@ -20,6 +20,7 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import FORMAT, Question, Rule, Which, query_term
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -30,14 +31,13 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     parts_of,
     predicates_in,
 )
 from policy_studio.logic.values import CLASH, Text, Type, Unknown
 from policy_studio.reasoner.model import Model
-from policy_studio.reasoner.semantics.trace import Bindings, Trial, Judgment
+from policy_studio.reasoner.semantics.trace import Bindings, Judgment, Trial
 from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.reasoner.session import Session
 
@@ -96,7 +96,7 @@ class Blame:
     def __init__(self, edits: Edits, old: Session, new: Session) -> None:
         self._edits = edits
         self._sessions = old, new
-        self._runs = old.run, new.run
+        self._runs = old.model, new.model
         self._leads = cache(lambda atom: set(self._from_atom(atom)))
 
     def cause(self, question: Question) -> Cause:
@@ -146,7 +146,7 @@ class Blame:
         """Return True if the rule applies differently itself, or is superior to a rule that does."""
         plans = self._edits.old.plan, self._edits.new.plan
         return pair in moved or any(
-            rule and lower and rule.number in plan.above[lower.number]
+            rule and lower and rule.number in plan.superiors[lower.number]
             for other in moved
             for plan, rule, lower in zip(plans, (pair.old, pair.new), (other.old, other.new), strict=True)
         )
@@ -165,7 +165,7 @@ class Blame:
         ):
             yield self._edits.edit(pair)
         else:
-            yield from self._from_choices(rule.further, rule.condition, rule.terms, bindings)
+            yield from self._from_choices(rule.existentials, rule.condition, rule.terms, bindings)
 
     def _old_reads(self, rule: Rule) -> bool:
         """Return True if the new rule can be tried in the old run, and prepare the old run for that."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import SolverCheck, PolicyFault, PolicySentence
+from policy_studio.analysis.results import PolicyFault, PolicySentence, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import (
@@ -114,11 +114,13 @@ class _Conflicts:
         case = counterexample.case(version, f"a conflict over {name}", query)
         return PolicyFault("conflict", message, sentences, case, "Conflict"), pair
 
-    def _sides(self, counterexample: Counterexample, atom: Atom, pair: Any) -> Iterator[tuple[PolicySentence | None, str]]:
+    def _sides(
+        self, counterexample: Counterexample, atom: Atom, pair: Any
+    ) -> Iterator[tuple[PolicySentence | None, str]]:
         """Yield each sentence that the reasoner applies, with its outcome in words. None is a fact of the case."""
         version, run, english = (
             self._version,
-            counterexample.session(self._version).run,
+            counterexample.session(self._version).model,
             counterexample.english(self._version),
         )
 

@@ -135,11 +135,11 @@ class Counterexample:
     def causes_of_unknown(self, version: Version, query: Whether | What) -> list[UnknownCause]:
         """Return why the answer is Unknown, or nothing if it is not."""
         unknown = self.answer(version, query).kind == "Unknown"
-        return self.session(version).doubts(Question("", query)) if unknown else []
+        return self.session(version).unknown_causes(Question("", query)) if unknown else []
 
     def _verdict(self, version: Version, atom: Atom) -> Judgment:
         self.answer(version, version.query(atom))
-        return self.session(version).run.judge.judge(atom)
+        return self.session(version).model.judge.judge(atom)
 
     def applied(self, version: Version, atom: Atom) -> list[tuple[Rule, Any]]:
         """Return the rules that the reasoner applies to the atom, with their outcomes."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import SolverCheck, PolicyFault
+from policy_studio.analysis.results import PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of
@@ -86,7 +86,7 @@ class DeadRuleCheck:
 
     def _overridden(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> PolicyFault | None:
         """Return the finding for a rule whose conditions can hold, but which is always overridden."""
-        above = self._version.plan.above[self._rule.number]
+        above = self._version.plan.superiors[self._rule.number]
         blockers = [
             rule for rule in counterexample.in_play(self._version, self._topic.atom(subject)) if rule.number in above
         ]

@@ -98,7 +98,7 @@ class Edits:
     def reordered(self, key: str) -> list[RulePair]:
         """Return the pairs whose rule no longer overrides the same rules."""
         kept = [(pair.old.number, pair.new.number, pair) for pair in self.pairs(key) if pair.old and pair.new]
-        before, after = self.old.plan.above, self.new.plan.above
+        before, after = self.old.plan.superiors, self.new.plan.superiors
 
         def presumed_first(pair: RulePair, other: RulePair) -> bool:
             return all(rule and rule.mode == "presumption" for rule in (pair.old, other.old))
@@ -154,7 +154,7 @@ class Edits:
 
 def _meaning(rule: Rule) -> str:
     # Rules are compared as text, since one instant at two offsets is two values and yet compares equal.
-    return repr((rule.arguments, rule.outcome, rule.condition, rule.further, rule.mode, rule.implied))
+    return repr((rule.arguments, rule.outcome, rule.condition, rule.existentials, rule.mode, rule.implied))
 
 
 def _label(rule: Rule) -> object:

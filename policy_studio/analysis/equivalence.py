@@ -10,7 +10,7 @@ from typing import Any
 from policy_studio.analysis.blame import Blame, same_answer
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.edits import Edits
-from policy_studio.analysis.results import SolverCheck, Difference
+from policy_studio.analysis.results import Difference, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated, same_truth
@@ -130,14 +130,14 @@ class Equivalence:
             studied |= keys
             needs = {read for own in keys for read in new.plan.needs[own]} - keys
             if (needs <= searcher.shared and all(map(self._edits.untouched, keys))) or (
-                not stratum.loop and key not in keys and self._proved_alike(searcher, *keys)
+                not stratum.recursive and key not in keys and self._proved_alike(searcher, *keys)
             ):
                 searcher.shared |= keys
 
     def _proved_alike(self, searcher: Searcher, key: str) -> bool:
         """Return True if it is proved that no rule could tell the predicate's two versions apart."""
         old, new = self._versions
-        if key not in old.book.predicates or not self._comparable(key) or old.plan.strata[key].loop:
+        if key not in old.book.predicates or not self._comparable(key) or old.plan.strata[key].recursive:
             return False
         if old.book.predicates[key].optional != new.book.predicates[key].optional:
             return False

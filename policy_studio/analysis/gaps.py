@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, Final
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import SolverCheck, PolicyFault
+from policy_studio.analysis.results import PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
@@ -92,7 +92,7 @@ class GapCheck:
             message = sentence(f"no {'row' if any(rule.row_line for rule in rules) else 'rule'} settles {name}{where}")
         else:
             message = " ".join(
-                [sentence(f"nothing settles {name}"), *unknown_reasons(counterexample.session(version).run, causes)]
+                [sentence(f"nothing settles {name}"), *unknown_reasons(counterexample.session(version).model, causes)]
             )
             gapped = {each.atom[0] for each in causes if each.atom and each.cause == "gap"}
             sources += [rule.origin for key in gapped for rule in version.rules(key)]

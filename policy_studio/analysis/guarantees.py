@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import SolverCheck, PolicyFault
+from policy_studio.analysis.results import PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated

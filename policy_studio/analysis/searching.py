@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 from policy_studio.analysis.counterexample import Counterexample
-from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, SolverCheck, CheckKind, Status
+from policy_studio.analysis.results import DEFAULT_RECORDS, RECORDS_WITHOUT_LOOPS, CheckKind, SolverCheck, Status
 from policy_studio.analysis.smt.domains import Domain
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.finite import FiniteEncoding
@@ -172,7 +172,9 @@ class Searcher:
 
     def _sizes(self, goal: Goal[Found]) -> list[int]:
         strata = (v.plan.strata[key] for v in self.versions for key in v.cone(goal.predicates) if key in v.plan.strata)
-        most = self._records or (DEFAULT_RECORDS if any(stratum.loop for stratum in strata) else RECORDS_WITHOUT_LOOPS)
+        most = self._records or (
+            DEFAULT_RECORDS if any(stratum.recursive for stratum in strata) else RECORDS_WITHOUT_LOOPS
+        )
         return sorted({1, min(2, most), min(DEFAULT_RECORDS, most), most})
 
     def prove(self, goal: Goal[Found]) -> SearchResult[Found] | None:

@@ -15,9 +15,10 @@ from policy_studio.language.printer import English, filled_in
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether
+from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether, asked_term
 from policy_studio.logic.terms import (
     ALWAYS,
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -28,13 +29,11 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     predicates_in,
     walk,
 )
 from policy_studio.logic.values import Value
-from policy_studio.reasoner.relational.answers import asked_term
 from policy_studio.reasoner.stratification import Plan
 
 
@@ -108,7 +107,7 @@ class Version:
 
     def ranged_by(self, key: str) -> set[str]:
         """Return the kinds of record that the predicate's rules range over."""
-        variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.further]
+        variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.existentials]
         variables += filter(None, map(variable_bound_by, self._parts(key)))
         return {variable.kind for variable in variables}
 

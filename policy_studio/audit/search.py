@@ -9,7 +9,7 @@ from functools import cache
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import DecisionRow, Filter, DecisionListing, answer_text
+from policy_studio.audit.model import DecisionListing, DecisionRow, Filter, answer_text
 from policy_studio.audit.standing import Standings
 from policy_studio.audit.stored.runs import DayListsBehind, StoredRuns
 from policy_studio.audit.stored.steps import Address, premises_first

@@ -14,8 +14,8 @@ from policy_studio.actions import analyze as analyzing
 from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import (
     Analysis,
-    SolverCheck,
     PolicyFault,
+    SolverCheck,
 )
 from policy_studio.cli.analysis_common import (
     MOST_SHOWN,

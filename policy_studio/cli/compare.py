@@ -14,8 +14,8 @@ from policy_studio.actions.policy import Policy
 from policy_studio.analysis.results import (
     Cause,
     Change,
-    VersionComparison,
     Difference,
+    VersionComparison,
 )
 from policy_studio.cli.analysis_common import MOST_SHOWN, case_json, case_lines, check_json, search_options, wrapped
 from policy_studio.cli.common import (

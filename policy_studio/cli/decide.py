@@ -103,7 +103,7 @@ def _refusal_lines(needed: ChoiceNeeded, policy: Path) -> Iterator[str]:
     """Yield why nothing was recorded, and how to choose whether the records of earlier runs are read."""
     yield f"Nothing was recorded. {needed.finding}"
     yield from (f"  {case}" for case in needed.cases())
-    yield from needed.doubts
+    yield from needed.warnings
     yield "Give `--earlier use` to read them without deciding them again, or `--earlier ignore` to leave them out."
     yield f"To keep the choice, set “earlier” in {corrections_path(policy).name}."
 

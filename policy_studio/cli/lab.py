@@ -13,7 +13,7 @@ from typing import Any, Final
 import click
 from click.core import ParameterSource
 
-from policy_studio.actions.lab_runs import LabRequest, LabRunner
+from policy_studio.actions.lab import LabRequest, LabRunner
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines
 from policy_studio.cli.progress import progress_bar
 from policy_studio.logic.errors import InputError

@@ -12,6 +12,7 @@ from policy_studio.language.printer import English, capitalised, listed, name_te
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Constant,
@@ -20,14 +21,13 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.proof.min_depth import atoms_read
 from policy_studio.reasoner.proof.premises import deciding, has_witness
-from policy_studio.reasoner.semantics.trace import Node, Trial, Judgment, is_condition, ranged_by
+from policy_studio.reasoner.semantics.trace import Judgment, Node, Trial, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
 
 # Records that fail a condition are listed one by one up to here, and then counted.
@@ -234,8 +234,8 @@ class Details:
             return None
         want = FAILS if all(instance.truth & FAILS for instance in trial.instances) else 0
         nodes = [i.condition for i in trial.instances if i.condition and (want or not i.truth)]
-        reasons = self.members(node, nodes, want) if rule.further else self.of(nodes[0], want)
+        reasons = self.members(node, nodes, want) if rule.existentials else self.of(nodes[0], want)
         if not nodes:
-            reasons = [Detail(f"There are no such {plural(rule.further[0].kind)} to consider.", "note")]
+            reasons = [Detail(f"There are no such {plural(rule.existentials[0].kind)} to consider.", "note")]
         text = sentence(f"{rule_name(rule)} {'does not apply' if want else 'may or may not apply'}")
         return Detail(text, "fails" if want else "unknown", (), tuple(reasons), rule.origin)

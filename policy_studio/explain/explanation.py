@@ -7,7 +7,7 @@ from typing import Any, Final, assert_never
 
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.details import Details
-from policy_studio.explain.missing_facts import unknown_reasons, missing_facts, open_atoms
+from policy_studio.explain.missing_facts import missing_facts, open_atoms, unknown_reasons
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
 from policy_studio.explain.steps import StepExplainer, status_of
@@ -17,7 +17,7 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question, What, Whether, Which
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
-from policy_studio.reasoner.proof.missing_facts import unknown_causes, subject_atom, trace_query
+from policy_studio.reasoner.proof.missing_facts import subject_atom, trace_query, unknown_causes
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS

@@ -112,7 +112,7 @@ class Recorder(QObject):
     def _ask_about_earlier(self, found: EarlierRecordsMatter, record_again: Callable[[], None]) -> None:
         cases = "\n".join(shortened(case, 200) for case in found.cases)
         kept = f"{_EARLIER_EFFECT} Your choice is kept with the policy, and can be changed in the Policy menu."
-        text = "\n\n".join([f"Nothing is recorded yet. {found.finding}", cases, *found.doubts[:2], kept])
+        text = "\n\n".join([f"Nothing is recorded yet. {found.finding}", cases, *found.warnings[:2], kept])
         ask_user(self._window, _EARLIER_TITLE, text, {"Cancel": None, **self._earlier_choices(record_again)})
 
     def _earlier_choices(self, then: Callable[[], None] | None) -> dict[str, Callable[[], None]]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Self, TypeVar
 
-from policy_studio.actions.lab_runs import Progress
+from policy_studio.actions.lab import Progress
 
 _Item = TypeVar("_Item")
 

@@ -12,7 +12,7 @@ from typing import Final
 
 from policy_studio import __version__
 from policy_studio.actions.destinations import Output, check_destination, json_object, pdf_title
-from policy_studio.actions.lab_runs import LabReport, LabRequest, ProgressBars
+from policy_studio.actions.lab import LabReport, LabRequest, ProgressBars
 from policy_studio.evidence.files import replacing
 from policy_studio.lab.cnf import experiment as cnf
 from policy_studio.lab.figures import Results, results_json

@@ -14,6 +14,7 @@ from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Template, What, Whether
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -24,7 +25,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
     conjuncts,
 )

@@ -23,8 +23,8 @@ class Chunked(Sequence[Any]):
     """A sequence made of chunks. As long as it is read in order, it holds only one of them in memory."""
 
     def __init__(self, parts: Iterable[Chunk]) -> None:
-        self.parts = [part for part in parts if part.size]
-        self.starts = [0, *accumulate(part.size for part in self.parts)]
+        self.chunks = [part for part in parts if part.size]
+        self.starts = [0, *accumulate(part.size for part in self.chunks)]
         self._held: dict[int, Any] = {}
         self._last_fetched = 0
         self._rewinds = 0
@@ -33,7 +33,7 @@ class Chunked(Sequence[Any]):
         return self.starts[-1]
 
     def __iter__(self) -> Iterator[Any]:
-        return chain.from_iterable(part.fetch() for part in self.parts)
+        return chain.from_iterable(part.fetch() for part in self.chunks)
 
     @overload
     def __getitem__(self, at: int) -> Any: ...
@@ -48,7 +48,7 @@ class Chunked(Sequence[Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the items themselves, since another process cannot fetch them."""
-        return held_chunks, ([part.fetch() for part in self.parts],)
+        return held_chunks, ([part.fetch() for part in self.chunks],)
 
     def covering(self, rows: slice) -> Iterator[tuple[Any, slice]]:
         """Yield the items of each chunk that holds some of these consecutive rows, with where it has them."""
@@ -65,7 +65,7 @@ class Chunked(Sequence[Any]):
                 self._rewinds += 1
             if self._rewinds <= _MOST_REWINDS:
                 self._held.clear()
-            self._held[number] = self.parts[number].fetch()
+            self._held[number] = self.chunks[number].fetch()
             self._last_fetched = number
         return self._held[number]
 

@@ -75,14 +75,14 @@ def sliced(column: Column, rows: slice) -> HeldColumn:
 
 def in_memory(column: Column) -> HeldColumn:
     """Return the whole column in memory."""
-    return _joined_in_memory([part.fetch() for part in column.parts]) if isinstance(column, Chunked) else column
+    return _joined_in_memory([part.fetch() for part in column.chunks]) if isinstance(column, Chunked) else column
 
 
 def picked(column: Column, rows: Sequence[int], blanks: int = 0) -> Column:
     """Return a column of these rows, which are in order, and then so many blanks."""
     if isinstance(column, Chunked):
         chunks = []
-        for chunk, (start, stop) in zip(column.parts, pairwise(column.starts), strict=True):
+        for chunk, (start, stop) in zip(column.chunks, pairwise(column.starts), strict=True):
             own_rows = rows[bisect_left(rows, start) : bisect_left(rows, stop)]
             chunks.append(_picked_later(chunk, array("q", [row - start for row in own_rows])))
         return Chunked([*chunks, Chunk(blanks, lambda: [None] * blanks)])
@@ -103,7 +103,7 @@ def joined(columns: Sequence[Column]) -> Column:
     if len(whole) == len(columns):
         return _joined_in_memory(whole)
     chunked = [column if isinstance(column, Chunked) else held_chunks([column]) for column in columns]
-    return Chunked(chunk for column in chunked for chunk in column.parts)
+    return Chunked(chunk for column in chunked for chunk in column.chunks)
 
 
 def _joined_in_memory(columns: Sequence[HeldColumn]) -> HeldColumn:

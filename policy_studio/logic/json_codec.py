@@ -11,6 +11,7 @@ from typing import Any, Final, TypeAlias, assert_never
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection, Source
 from policy_studio.logic.rules import DATE_KIND, Predicate, Question, Rule, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Constant,
@@ -20,7 +21,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import (
@@ -96,7 +96,7 @@ def _encode_rule(rule: Rule) -> Json:
         "if": encode_term(rule.condition),
     }
     extras = {
-        "further": [_encode_variable(variable) for variable in rule.further],
+        "further": [_encode_variable(variable) for variable in rule.existentials],
         "despite": list(rule.despite),
         "below_earlier_rows": rule.first_match or rule.implied,
     }

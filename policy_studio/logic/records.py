@@ -83,7 +83,7 @@ class Evidence:
 
     records: Mapping[str, Mapping[str, Record]] = field(default_factory=dict)  # The keys are kind, then name.
     complete: frozenset[str] = frozenset()  # These kinds have no other records.
-    is_page: bool = False  # It is only a partition of a run's records, so nothing may range over them.
+    is_partition: bool = False  # It is only a partition of a run's records, so nothing may range over them.
 
 
 class Constraint(NamedTuple):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Final, Literal, TypeAlias, assert_never
 
 from policy_studio.logic.records import Fact
-from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Term, Variable
+from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, Not, Read, Statement, Term, Variable
 from policy_studio.logic.value_object import identity_object, value_object
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
@@ -68,7 +68,7 @@ class Rule:
     arguments: tuple[Variable | Constant, ...]
     outcome: bool | Expression
     condition: Condition
-    further: tuple[Variable, ...]  # These existential variables are not among the arguments.
+    existentials: tuple[Variable, ...]  # These existential variables are not among the arguments.
     origin: Origin
     mode: Mode = "plain"
     despite: tuple[int, ...] = ()  # It is superior to the rules with these numbers.
@@ -83,7 +83,7 @@ class Rule:
 
     @property
     def unconditional(self) -> bool:
-        return self.condition == ALWAYS and not self.further
+        return self.condition == ALWAYS and not self.existentials
 
 
 @value_object
@@ -206,3 +206,11 @@ class Rulebook:
     examples: tuple[Example, ...] = ()
     guarantees: tuple[Guarantee, ...] = ()
     format: str = FORMAT
+
+
+def asked_term(query: Whether | What) -> Statement | Read:
+    """Return the statement or the value that an outcome's query asks about."""
+    term = query_term(query)
+    term = term.condition if isinstance(term, Not) else term
+    assert isinstance(term, Statement | Read)
+    return term

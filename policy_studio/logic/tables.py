@@ -81,7 +81,7 @@ class RecordTable(Mapping[str, Record]):
         table.__dict__["rows"] = self.rows
         return table
 
-    def page(self, rows: Sequence[int]) -> RecordTable:
+    def partition(self, rows: Sequence[int]) -> RecordTable:
         """Return a partition with just these rows, which are in order, held in memory."""
         span = slice(rows[0], rows[-1] + 1)
         part = replace(

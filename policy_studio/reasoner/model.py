@@ -36,7 +36,9 @@ class Model(PartialModel):
         self.is_cut_short = False  # A recursive stratum was left half solved after others came to rely on it.
         self.judge = Judge(self, self.known)
         self.negations = UniversalNegations(self, self.known)
-        self.bulk = RelationalSolver(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
+        self.relational = (
+            RelationalSolver(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
+        )
 
     def prepare(self, predicates: Iterable[str]) -> None:
         """Chain forward through every stratum that these predicates need."""
@@ -58,13 +60,13 @@ class Model(PartialModel):
 
     def _solve(self, stratum: Stratum) -> None:
         """Solve the stratum a set at a time if that can be done, and otherwise an atom at a time."""
-        if self.bulk is None or not self.bulk.solve(stratum):
+        if self.relational is None or not self.relational.solve(stratum):
             self._solve_atom_by_atom(stratum)
             return
         # Its reading stays empty until a proof needs an atom.
         self.rounds[stratum] = Rounds(self, stratum)
         for key in stratum.predicates:
-            if (joined := self.bulk.joined.get(key)) and len(joined.true.tables) > 1:
+            if (joined := self.relational.joined.get(key)) and len(joined.true.tables) > 1:
                 self.groundings[key] = joined.grounding()
 
     def _solve_atom_by_atom(self, stratum: Stratum) -> None:
@@ -98,7 +100,7 @@ class Model(PartialModel):
 
     def stable_readings(self, stratum: Stratum) -> list[Reading]:
         """Return the stratum's readings, first bringing them level if a proof has added atoms to just one."""
-        if stratum.loop and not self.rounds[stratum].are_stable:
+        if stratum.recursive and not self.rounds[stratum].are_stable:
             self._extend(stratum, [])
         return self.rounds[stratum].readings
 
@@ -106,23 +108,23 @@ class Model(PartialModel):
         """Return the last reading of the atom's stratum, which is the one that counts."""
         stratum = self.plan.strata[atom[0]]
         rounds = self.rounds[stratum]
-        if stratum.loop and atom not in rounds.last.table and not rounds.last.is_unsupported(atom):
+        if stratum.recursive and atom not in rounds.last.table and not rounds.last.is_unsupported(atom):
             self._extend(stratum, [atom])
         return rounds.last
 
     def include_all(self) -> None:
         """Have every atom that the relational solver found judged singly too, so that each can be proved."""
-        if self.bulk is None:
+        if self.relational is None:
             return
         for stratum, rounds in self.rounds.items():
-            rounds.extend([atom for key in stratum.predicates for atom in self.bulk.atoms(key)])
+            rounds.extend([atom for key in stratum.predicates for atom in self.relational.atoms(key)])
 
     def include(self, atom: Atom) -> None:
         self.reading_of(atom)
 
     def in_conflict(self, atom: Atom) -> bool:
         """Return True if the atom has both outcomes, or two values."""
-        if self.bulk and atom[0] in self.bulk.joined:
+        if self.relational and atom[0] in self.relational.joined:
             return False
         reading = self.reading_of(atom)
         return reading.in_conflict(atom) or reading.suspects(atom)
@@ -146,13 +148,13 @@ class Model(PartialModel):
     def known(self, atom: Atom) -> Any:
         if (known := self._known.get(atom, UNSOLVED)) is not UNSOLVED:
             return known
-        if self.bulk and (known := self.bulk.known(atom)) is not UNSOLVED:
+        if self.relational and (known := self.relational.known(atom)) is not UNSOLVED:
             return known
         reading = self.reading_of(atom)
         known = reading.final(atom)
         if atom in reading.conflicts or reading.suspects(atom) or reading.is_contested(atom):
             known = reading.blank(atom)
-        if not reading.stratum.loop:  # A recursive stratum may yet be read again.
+        if not reading.stratum.recursive:  # A recursive stratum may yet be read again.
             self._known[atom] = known
         return known
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom, Evidence
-from policy_studio.logic.rules import What, Whether
+from policy_studio.logic.rules import What, Whether, asked_term
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.model import Model
-from policy_studio.reasoner.relational.answers import answers_in, asked_term, figure_texts, texts_of
+from policy_studio.reasoner.relational.answers import answers_in, figure_texts, texts_of
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.partitioning import trace_order
 from policy_studio.reasoner.relational.solved_column import FiredRules, fired_rules_among
@@ -26,10 +26,10 @@ class RuleTraces:
         """The evidence holds the lists of days, and the table if its kind was given."""
         self.table = table
         self._plan = plan
-        self.context = Model(plan, evidence, now)
-        self.context.reason_on_demand()
-        self._judge = Judge(self.context, self.known)
-        self.columns = Columns(self.context, self._judge, table)
+        self.model = Model(plan, evidence, now)
+        self.model.reason_on_demand()
+        self._judge = Judge(self.model, self.known)
+        self.columns = Columns(self.model, self._judge, table)
 
     def answers(self, query: Whether | What) -> list[Answer]:
         """Return the answer for each row. The query is that of an outcome which splits by record."""
@@ -45,23 +45,23 @@ class RuleTraces:
             return texts_of(self.answers(query))
         return figure_texts(solved.known)
 
-    def lines(self, key: str) -> list[FiredRules]:
+    def fired_rules(self, key: str) -> list[FiredRules]:
         """Return the predicate's fired rules for each row. An answer must already have needed the predicate."""
         if key in self.columns.solved:
-            return self.columns.solved[key].lines()
-        (result,) = self.context.results([(key, ())])  # It is about no record, so all rows share it.
+            return self.columns.solved[key].fired_rules()
+        (result,) = self.model.results([(key, ())])  # It is about no record, so all rows share it.
         return [fired_rules_among(self._plan, result.applied)] * len(self.table)
 
     def known(self, atom: Atom) -> Any:
         """Return what is known of the atom as a premise."""
         if solved := self.columns.solved.get(atom[0]):
             return solved.known[self._row_of(atom)]
-        return self.context.known(atom)
+        return self.model.known(atom)
 
     def in_conflict(self, atom: Atom) -> bool:
         if solved := self.columns.solved.get(atom[0]):
             return self._row_of(atom) in solved.conflicts
-        return self.context.in_conflict(atom)
+        return self.model.in_conflict(atom)
 
     def _row_of(self, atom: Atom) -> int:
         _, (name,) = atom
@@ -71,9 +71,9 @@ class RuleTraces:
         """Solve all that the query needs, and return the predicate that it asks about."""
         asked = asked_term(query).predicate
         for key in trace_order(self._plan, asked):
-            self.context.renew_allowance()
+            self.model.renew_allowance()
             if not self._plan.predicates[key].argument_kinds:
-                self.context.known((key, ()))
+                self.model.known((key, ()))
             elif key not in self.columns.solved:
                 self.columns.solve(key)
         return asked

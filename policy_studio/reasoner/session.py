@@ -15,18 +15,18 @@ from policy_studio.logic.errors import LimitError
 from policy_studio.logic.field_columns import rows_marked
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom, Evidence
-from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
+from policy_studio.logic.rules import Query, Question, What, Whether, Which, asked_term, query_term
 from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.completion_steps import prove_completion
 from policy_studio.reasoner.proof.graph import Step, renumbered
-from policy_studio.reasoner.proof.missing_facts import UnknownCause, unknown_causes, subject_atom, trace_query
+from policy_studio.reasoner.proof.missing_facts import UnknownCause, subject_atom, trace_query, unknown_causes
 from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.proof.unfounded_steps import prove_unfounded
-from policy_studio.reasoner.relational.answers import answers_in, asked_term
+from policy_studio.reasoner.relational.answers import answers_in
 from policy_studio.reasoner.relational.columnar_rules import goes_by_columns
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
@@ -53,9 +53,9 @@ def _within_limits(
 
     @wraps(method)
     def limited(session: Session, /, *arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
-        if session.run.is_cut_short:
+        if session.model.is_cut_short:
             raise LimitError("An earlier question was cut short, so this run can answer no more. Start another.")
-        session.run.renew_allowance()
+        session.model.renew_allowance()
         try:
             return method(session, *arguments, **options)
         except RecursionError:
@@ -74,23 +74,23 @@ class Session:
         self.book = plan.book
         self.evidence = evidence
         self.now = now
-        self.run = Model(plan, evidence, now, in_bulk=in_bulk)
-        self._prover = Prover(self.run, prove_unfounded, prove_completion)
+        self.model = Model(plan, evidence, now, in_bulk=in_bulk)
+        self._prover = Prover(self.model, prove_unfounded, prove_completion)
         self.graph = self._prover.graph
 
     @_within_limits
     def answer(self, question: Question) -> Answer:
         """Return the answer to the question, with no proof. Ask this before anything else about the question."""
         query = question.query
-        self.run.plan.admit(question.new_predicates)
-        self.run.prepare(predicates_in(query_term(query)))
+        self.model.plan.admit(question.new_predicates)
+        self.model.prepare(predicates_in(query_term(query)))
         if isinstance(query, Which) and (names := self._names_by_columns(query)) is not None:
             return Answer("names", names=names)
-        root = trace_query(Tracer(self.run, self.run.known), query)
+        root = trace_query(Tracer(self.model, self.model.known), query)
         if isinstance(query, Which):
             names = tuple(child.bindings[query.variable.name] for child in root.children if child.result == HOLDS)
             return Answer("names", names=names)
-        if (atom := subject_atom(root)) and self.run.in_conflict(atom):
+        if (atom := subject_atom(root)) and self.model.in_conflict(atom):
             return CONFLICT_ANSWER
         if isinstance(query, What):
             return UNKNOWN_ANSWER if isinstance(root.result, Unknown) else Answer("value", root.result)
@@ -103,8 +103,8 @@ class Session:
     def _names_by_columns(self, query: Which) -> tuple[str, ...] | None:
         """Return the records that meet the query, or None if it cannot be evaluated a column at a time."""
         kind = query.variable.kind
-        model = self.run
-        columns = model.bulk.columns(kind) if model.bulk else None
+        model = self.model
+        columns = model.relational.columns(kind) if model.relational else None
         if columns is None or not goes_by_columns(model.plan, query.condition):
             return None
         names = map(columns.table.names.__getitem__, rows_marked(columns.truths(query.condition), HOLDS))
@@ -116,16 +116,16 @@ class Session:
 
         Return None if the table is too small for that to be worth it.
         """
-        columns = self.run.bulk.columns(kind) if self.run.bulk else None
+        columns = self.model.relational.columns(kind) if self.model.relational else None
         if columns is None:
             return None
-        self.run.prepare([asked_term(query).predicate])
-        return answers_in(columns, query, self.run.in_conflict)
+        self.model.prepare([asked_term(query).predicate])
+        return answers_in(columns, query, self.model.in_conflict)
 
     @_within_limits
-    def doubts(self, question: Question) -> list[UnknownCause]:
+    def unknown_causes(self, question: Question) -> list[UnknownCause]:
         """Return the causes that leave the question undecided, nearest first."""
-        return unknown_causes(self.run, self.run.known, self.run.in_conflict, question.query)
+        return unknown_causes(self.model, self.model.known, self.model.in_conflict, question.query)
 
     @_within_limits
     def depth(self, question: Question, answer: Answer) -> int | None:
@@ -139,7 +139,7 @@ class Session:
             bits = (VALUE,) if isinstance(question.query, What) else (TRUE, FALSE)
             return max(depths.best(reading, atom, bit).depth for bit in bits)
         if atom and (bit := self._own_bit(question.query, atom)):
-            return depths.best(self.run.reading_of(atom), atom, bit).depth
+            return depths.best(self.model.reading_of(atom), atom, bit).depth
         return max((depths.of_node(None, node, side) for node, side in _decided(question.query, root)), default=0)
 
     @_within_limits
@@ -180,17 +180,17 @@ class Session:
         """
         if not isinstance(query, Whether):
             return 0
-        return next(bit for bit in (TRUE, FALSE, CLOSED) if self.run.known(atom) & bit)
+        return next(bit for bit in (TRUE, FALSE, CLOSED) if self.model.known(atom) & bit)
 
     def _ranked_trace(self, query: Query) -> Node:
         """Return the query's trace, having worked out the least depth of each atom that it reads."""
-        root = trace_query(Tracer(self.run, self.run.known), query)
+        root = trace_query(Tracer(self.model, self.model.known), query)
         self._prover.depths.rank_reads(root)
         return root
 
     def _conflicting_reading(self, atom: Atom) -> Reading:
         """Return the last reading that found the atom in conflict."""
-        readings = self.run.rounds[self.run.plan.strata[atom[0]]].readings
+        readings = self.model.rounds[self.model.plan.strata[atom[0]]].readings
         return next(reading for reading in reversed(readings) if reading.in_conflict(atom))
 
     @cached_property
@@ -233,11 +233,11 @@ class Session:
     def trace(self) -> list[int]:
         """Return the steps for all that the model has concluded, in the order in which it did."""
         uses: list[int] = []
-        self.run.include_all()
-        for stratum in sorted(self.run.rounds, key=lambda stratum: stratum.number):
-            reading = self.run.rounds[stratum].last
+        self.model.include_all()
+        for stratum in sorted(self.model.rounds, key=lambda stratum: stratum.number):
+            reading = self.model.rounds[stratum].last
             for atom in _in_order_of_derivation(reading):
-                self.run.renew_allowance()
+                self.model.renew_allowance()
                 uses += self._prover.solve(self._prover.all_known(reading, atom))
         return self.graph.cone(uses)
 

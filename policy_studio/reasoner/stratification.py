@@ -19,7 +19,7 @@ class Stratum:
 
     number: int
     predicates: tuple[str, ...]
-    loop: frozenset[str]  # It has the same predicates if they are recursive, and is otherwise empty.
+    recursive: frozenset[str]  # It has the same predicates if they are recursive, and is otherwise empty.
 
 
 class Plan:
@@ -34,14 +34,14 @@ class Plan:
             grouped[rule.predicate].append(rule)
         # Presumptions come last, since they look at what the other rules conclude.
         self.rules = {key: sorted(rules, key=_is_presumption) for key, rules in grouped.items()}
-        self.above: dict[int, frozenset[int]] = {}  # It has the rules that are superior to each, by number.
+        self.superiors: dict[int, frozenset[int]] = {}  # It has the rules that are superior to each, by number.
         # This is the dependency graph. Its inner dicts serve as ordered sets.
         self.needs: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
         self._catch_alls: dict[str, Rule] = {}
         self._with_otherwise: set[str] = set()
         self.reads_clock = False
         for key, rules in grouped.items():
-            self.above |= superior_rules(rules)
+            self.superiors |= superior_rules(rules)
             for rule in rules:
                 self._index_rule(key, rule)
         self.strata: dict[str, Stratum] = {}
@@ -50,7 +50,7 @@ class Plan:
         values = {
             key: self.needs[key]
             for key, predicate in self.predicates.items()
-            if predicate.type and self.strata[key].loop
+            if predicate.type and self.strata[key].recursive
         }
         # These give one another only exact values, so that bounds cannot creep round a loop for ever.
         self.value_loops = {key for group in components_in_order(values) if self._is_recursive(group) for key in group}
@@ -107,7 +107,7 @@ class Plan:
 
     def is_inlined(self, key: str, stratum: Stratum) -> bool:
         """Return True for a value in a recursion through statements. It is computed afresh wherever that reads it."""
-        return key in stratum.loop and self.predicates[key].type is not None and key not in self.value_loops
+        return key in stratum.recursive and self.predicates[key].type is not None and key not in self.value_loops
 
     def closed_world_covers(self, key: str) -> bool:
         """Return True if the predicate's statements are false where they cannot be shown."""
@@ -131,7 +131,7 @@ class Plan:
             if rule is None:
                 superiors = [other for other in rules if other.mode != "contradiction"]
             else:
-                superiors = [other for other in rules if other.number in self.above[rule.number]]
+                superiors = [other for other in rules if other.number in self.superiors[rule.number]]
             found = self._opponents[key, rule, outcome] = [other for other in superiors if other.outcome is not outcome]
         return found
 
@@ -155,7 +155,7 @@ class Plan:
         if stated and rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
             return True
         if rule.number not in self._rivalled:
-            self._rivalled[rule.number] = (valued and bool(rule.further)) or any(
+            self._rivalled[rule.number] = (valued and bool(rule.existentials)) or any(
                 self._unordered(rule, other) and (valued or other.outcome != outcome) for other in self.rules[key]
             )
         return self._rivalled[rule.number]
@@ -176,7 +176,7 @@ class Plan:
         modes = {rule.mode, other.mode}
         if rule is other or ("presumption" in modes and "contradiction" not in modes):
             return False
-        return other.number not in self.above[rule.number] and rule.number not in self.above[other.number]
+        return other.number not in self.superiors[rule.number] and rule.number not in self.superiors[other.number]
 
 
 def _simplest_first(needs: Mapping[str, Collection[str]]) -> list[list[str]]:

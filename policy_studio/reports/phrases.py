@@ -12,7 +12,7 @@ from policy_studio.checker.receipts.receipt import ReceiptVerdict
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Predicate, Question, What
-from policy_studio.logic.terms import Constant, Operation, Read, Aggregate, Variable
+from policy_studio.logic.terms import Aggregate, Constant, Operation, Read, Variable
 from policy_studio.logic.values import Type, exact_number, exact_text
 
 _STATUSES: Final = {"True": "holds", "False": "fails", "Unknown": "unknown", "Conflict": "conflict"}

@@ -72,10 +72,10 @@ class CheckedRun:
 
     def _needs_all_records(self) -> bool:
         session = self.session
-        if session.evidence.is_page:
+        if session.evidence.is_partition:
             require(not session.graph.selections, "The evidence: a page of records cannot confirm a selection.")
             return False
-        if session.run.bulk is None or session.book.plain:
+        if session.model.relational is None or session.book.plain:
             return True
         return not self._columns_confirm(session.graph.selections[self._selections :])
 

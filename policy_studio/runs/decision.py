@@ -151,7 +151,7 @@ class CheckedDecision:
         if self._answer.kind != "Unknown":
             return self.reason_in(English)
         self.conclusion()
-        return " ".join(unknown_reasons(self._session.run, self._session.doubts(self._question)))
+        return " ".join(unknown_reasons(self._session.model, self._session.unknown_causes(self._question)))
 
     def reason_in(self, voice: Voice) -> str:
         """Return the main reason as this voice words it. The answer must not be Unknown."""
@@ -159,7 +159,7 @@ class CheckedDecision:
         return AnswerExplainer(self._checked_steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
 
     def _checked_steps(self, voice: Voice = English) -> Certified:
-        return Certified(self._session.run, lambda number: self._session.graph[number].body, voice)
+        return Certified(self._session.model, lambda number: self._session.graph[number].body, voice)
 
     def __repr__(self) -> str:
         return f"<Decision {self.question!r}: {self.answer}>"

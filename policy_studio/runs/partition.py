@@ -14,9 +14,9 @@ from policy_studio.language.stored_policy import reread
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import DAY_LIST, Evidence
-from policy_studio.logic.rules import Outcome, Question
+from policy_studio.logic.rules import Outcome, Question, asked_term
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.relational.answers import about_each_record, asked_term
+from policy_studio.reasoner.relational.answers import about_each_record
 from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
@@ -68,9 +68,9 @@ class PartitionReasoner:
 
     def unpacked(self, entries: list[Any]) -> Evidence:
         """Return these record entries as evidence that is known to be only a part of the run's."""
-        return replace(unpacked_evidence(entries, self._run, self.policy.book.predicates), is_page=True)
+        return replace(unpacked_evidence(entries, self._run, self.policy.book.predicates), is_partition=True)
 
-    def worksheet(self, table: RecordTable) -> RuleTraces:
+    def rule_traces(self, table: RecordTable) -> RuleTraces:
         return RuleTraces(self.plan, table, self._evidence_for(table), as_of_time(self._run))
 
     def session(self, table: RecordTable) -> Session:
@@ -108,7 +108,7 @@ def narrowed(evidence: Evidence, table: RecordTable) -> Evidence:
     records = {kind: own if kind == DAY_LIST else {} for kind, own in evidence.records.items()}
     if table.kind in records:
         records[table.kind] = table
-    return Evidence(records, evidence.complete, is_page=True)
+    return Evidence(records, evidence.complete, is_partition=True)
 
 
 def unlogged_entries(table: RecordTable) -> list[Any]:

@@ -28,20 +28,20 @@ def decide_with_traces(partition: Partition) -> DecidedPartition:
     """Decide each row with a rule trace. Each entry is a decision's from its question on, as a JSON array."""
     reasoner = PartitionReasoner(partition.setting)
     names = partition.table.names
-    sheet = reasoner.worksheet(partition.table)
+    traces = reasoner.rule_traces(partition.table)
     outcomes = [reasoner.outcomes[index] for index in partition.outcomes]
-    fired_rules = cache(sheet.lines)
+    fired_rules = cache(traces.fired_rules)
     answers, entries, claims = [], [], []
     with collector_paused():
         about, shapes = outcomes[0].logged_records(names), outcomes[0].shapes(names)
         for asked in outcomes:
             query, predicates = reasoner.trace_layout(asked.outcome)
-            answers.append(sheet.answers(asked.outcome.query))
+            answers.append(traces.answers(asked.outcome.query))
             lines = list(map(fired_rules, predicates))
             answer_texts = texts_of(answers[-1])
             claims.append((query, predicates, range(len(names)), lines, answer_texts))
-            traces = zip(partition.positions, *lines, strict=True)
-            entries.append(map(dumps, zip(asked.texts(names, shapes), answer_texts, traces, repeat(asked.name), about)))
+            proofs = zip(partition.positions, *lines, strict=True)
+            entries.append(map(dumps, zip(asked.texts(names, shapes), answer_texts, proofs, repeat(asked.name), about)))
         try:
             fault = reasoner.check_traces(loads(partition.entries) or unlogged_entries(partition.table), claims)
         except Rejected as rejection:
@@ -50,7 +50,7 @@ def decide_with_traces(partition: Partition) -> DecidedPartition:
             raise CheckFailed(outcomes[fault.claim].texts([names[fault.place]])[0], fault.problem)
         decided = DecidedPartition(_by_record(answers), _by_record(entries), [])
     if partition.with_reasons:
-        decided.reasons.extend(_by_record(list(map(PartitionReasons(sheet).of, outcomes, answers))))
+        decided.reasons.extend(_by_record(list(map(PartitionReasons(traces).of, outcomes, answers))))
     return decided
 
 

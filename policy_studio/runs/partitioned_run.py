@@ -10,9 +10,9 @@ from policy_studio.audit.payloads import array_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST
+from policy_studio.logic.rules import asked_term
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.relational.answers import asked_term
-from policy_studio.reasoner.relational.partitioning import OutcomeGroup, have_rule_traces, trace_order, table_of
+from policy_studio.reasoner.relational.partitioning import OutcomeGroup, have_rule_traces, table_of, trace_order
 from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import partition
@@ -39,13 +39,17 @@ class PartitionedRun(Generic[DecisionT]):
     """Cuts a run's tables into partitions, and puts the decisions of those together again in order."""
 
     def __init__(
-        self, policy: CompiledPolicy, checked: CheckedRun, decision_class: type[DecisionT], groups: Sequence[OutcomeGroup]
+        self,
+        policy: CompiledPolicy,
+        checked: CheckedRun,
+        decision_class: type[DecisionT],
+        groups: Sequence[OutcomeGroup],
     ) -> None:
         self._policy = policy
         self._checked = checked
         self._decision_class = decision_class
         self._asked = [OutcomeQuestions(policy.read, outcome) for outcome in policy.read.book.outcomes]
-        facts = checked.session.run.facts
+        facts = checked.session.model.facts
         self._tables: list[_GroupTable] = []
         for group in groups:
             table = table_of(facts, group.subject.kind)
@@ -92,7 +96,7 @@ class PartitionedRun(Generic[DecisionT]):
             is_logged = table.kind in payloads
             cited = _picked(positions[table.kind], rows) if is_logged else [None] * len(rows)
             entries = _picked(payloads[table.kind], rows) if is_logged and self.has_rule_traces else ()
-            return Partition(setting, group.outcomes, table.page(rows), cited, array_of(entries), with_reasons)
+            return Partition(setting, group.outcomes, table.partition(rows), cited, array_of(entries), with_reasons)
 
         decide = decide_with_traces if self.has_rule_traces else decide_with_steps
         results = executor.map(decide, (partition_of(*cut) for cut in self._cuts()))
@@ -107,7 +111,7 @@ class PartitionedRun(Generic[DecisionT]):
     def answered(self) -> Iterator[DecisionT]:
         """Yield every decision with its answer alone. Its proof is made if it is asked for."""
         for group, table, rows in self._cuts():
-            part, batches = table.page(rows), self._batches(group)
+            part, batches = table.partition(rows), self._batches(group)
             answers = self._answers(part, [batch.asked for batch in batches])
             outcomes = list(zip(batches, answers, strict=True))
             yield from batch_decisions(self._decision_class, part.names, b"\1" * len(part), outcomes)
@@ -117,8 +121,8 @@ class PartitionedRun(Generic[DecisionT]):
         plan, now = self._policy.plan, self._checked.session.now
         evidence = partition.narrowed(self._checked.session.evidence, table)
         if self.has_rule_traces:
-            sheet = RuleTraces(plan, table, evidence, now)
-            return [sheet.answers(asked.outcome.query) for asked in outcomes]
+            traces = RuleTraces(plan, table, evidence, now)
+            return [traces.answers(asked.outcome.query) for asked in outcomes]
         session = Session(plan, evidence, now)
         return [partition.answers_for(table, session, asked) for asked in outcomes]
 
@@ -129,7 +133,9 @@ class PartitionedRun(Generic[DecisionT]):
         """Yield the outcomes, the table and the rows of each partition."""
         for group, table, mask in self._tables:
             outcomes = len(group.outcomes)
-            decisions = partition.most_traced_decisions(outcomes) if self.has_rule_traces else partition.PARTITION_PROOFS
+            decisions = (
+                partition.most_traced_decisions(outcomes) if self.has_rule_traces else partition.PARTITION_PROOFS
+            )
             for rows in _masked_chunks(mask, max(decisions // outcomes, 1)):
                 yield group, table, rows
 

@@ -190,7 +190,7 @@ def question_warnings(policy: ReadPolicy, session: Session, question: Question) 
 
     A declared policy refuses a question about a record that nobody gave, with PolicyError. Plain sentences answer it.
     """
-    facts, query = session.run.facts, question.query
+    facts, query = session.model.facts, question.query
     for term in walk(query_term(query)):
         if not isinstance(term, Constant) or term.type.base != "record":
             continue

@@ -15,11 +15,10 @@ from policy_studio.explain.forms import MARK, ReasonTemplate
 from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.language.printer import English, name_text, value_text
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.rules import Question, Rule, What, Whether
+from policy_studio.logic.rules import Question, Rule, What, Whether, asked_term
 from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Statement, Term, walk
 from policy_studio.logic.values import Type, Unknown
 from policy_studio.reasoner.proof.missing_facts import unknown_causes
-from policy_studio.reasoner.relational.answers import asked_term
 from policy_studio.reasoner.relational.deontic import is_deontic_constraint
 from policy_studio.reasoner.relational.partitioning import trace_order
 from policy_studio.reasoner.relational.vectors import Ratios, Vector, as_bytes, at, mapped
@@ -34,15 +33,15 @@ _KNOWN, _NONE, _UNKNOWN, _UNKNOWN_OR_NONE = range(4)
 
 
 class PartitionReasons:
-    """Finds the reasons for the answers that one worksheet gave."""
+    """Finds the reasons for the answers that the rule traces of one partition gave."""
 
-    def __init__(self, sheet: RuleTraces) -> None:
-        self._sheet = sheet
-        self._plan = sheet.context.plan
-        self._table = sheet.table
+    def __init__(self, traces: RuleTraces) -> None:
+        self._traces = traces
+        self._plan = traces.model.plan
+        self._table = traces.table
         self._values: dict[str, Vector] = {}
         self._depths: dict[str, Sequence[Any]] = {}
-        book, table = self._plan.book, sheet.table
+        book, table = self._plan.book, traces.table
         # A record that is more than a row of cells, or that the policy names, is like no other.
         self._special = {table.rows[name] for name in (*table.apart, *book.names.get(table.kind, ())) if name in table}
 
@@ -70,18 +69,18 @@ class PartitionReasons:
 
     def _missing_facts(self, asked: OutcomeQuestions, about: Sequence[Sequence[str]]) -> str:
         """Return the reason for an Unknown, which is the facts that it lacks."""
-        sheet = self._sheet
-        sheet.context.renew_allowance()
-        doubts = unknown_causes(sheet.context, sheet.known, sheet.in_conflict, asked.query_about(about))
-        return " ".join(unknown_reasons(sheet.context, doubts))
+        traces = self._traces
+        traces.model.renew_allowance()
+        causes = unknown_causes(traces.model, traces.known, traces.in_conflict, asked.query_about(about))
+        return " ".join(unknown_reasons(traces.model, causes))
 
     def _session(self, rows: Sequence[int]) -> Session:
         """Return a session over only these rows of the partition."""
-        context, kind = self._sheet.context, self._table.kind
-        evidence = context.facts.evidence
+        model, kind = self._traces.model, self._table.kind
+        evidence = model.facts.evidence
         if kind in evidence.records:
-            evidence = replace(evidence, records={**evidence.records, kind: self._table.page(sorted(rows) or [0])})
-        return Session(self._plan, evidence, context.now, in_bulk=True)
+            evidence = replace(evidence, records={**evidence.records, kind: self._table.partition(sorted(rows) or [0])})
+        return Session(self._plan, evidence, model.now, in_bulk=True)
 
     def _filled(self, decision: CheckedDecision, rows: Sequence[int]) -> dict[int, str]:
         """Return each row's reason, on the pattern of the first row's decision.
@@ -105,7 +104,7 @@ class PartitionReasons:
 
     def _alike(self, key: str, rows: Sequence[int]) -> list[list[int]]:
         """Group the rows whose proofs end in the same step, but for the record and its figures."""
-        solved = self._sheet.columns.solved.get(key)
+        solved = self._traces.columns.solved.get(key)
         if solved is None or MARK in self._plan.book.text:
             return [[row] for row in rows]
         for needed in trace_order(self._plan, key):
@@ -118,11 +117,11 @@ class PartitionReasons:
         values = [self._vector(part) for part in self._parts(key) if isinstance(part, Read | Operation)]
         signatures = self._signatures(key, [_knownness(vector, len(self._table)) for vector in (solved.known, *values)])
         valued = self._plan.predicates[key].type is not None
-        special = self._special.union(solved.lines_by_row, solved.conflicts if valued else (), self._stated(key))
+        special = self._special.union(solved.fired_by_row, solved.conflicts if valued else (), self._stated(key))
         groups: dict[Any, list[int]] = defaultdict(list)
         for row in rows:
             groups[row if row in special else signatures[row]].append(row)
-        rules = [(rule, self._sheet.columns.truths(rule.condition)) for rule in self._rules(key)] if valued else []
+        rules = [(rule, self._traces.columns.truths(rule.condition)) for rule in self._rules(key)] if valued else []
         found = []
         for group in groups.values():
             holding = [rule for rule, truths in rules if truths[group[0]] == HOLDS]
@@ -131,18 +130,20 @@ class PartitionReasons:
 
     def _may_agree(self, holding: Sequence[Rule]) -> bool:
         """Return True if a rule of lower priority may be the reason for a value, which it is only where both agree."""
-        beneath = (rule for rule in holding if any(other.number in self._plan.above[rule.number] for other in holding))
+        beneath = (
+            rule for rule in holding if any(other.number in self._plan.superiors[rule.number] for other in holding)
+        )
         varying = not all(isinstance(rule.outcome, Constant) for rule in holding)
         return varying and any(rule.mode != "otherwise" and not rule.first_match for rule in beneath)
 
     def _stated(self, key: str) -> Iterator[int]:
         """Yield the rows with a fact about the predicate, whose reason would name their place in the file."""
         for other in self._same_stratum(key) & self._table.fields.keys():
-            yield from (row for row, mark in enumerate(self._sheet.columns.stated_marks(other)) if mark)
+            yield from (row for row, mark in enumerate(self._traces.columns.stated_marks(other)) if mark)
 
     def _signatures(self, key: str, more: Sequence[Sequence[Any]]) -> list[Any]:
         """Return, for each row, how each test in the predicate's rules comes out, and how deep each premise lies."""
-        columns, parts, same_stratum = self._sheet.columns, self._parts(key), self._same_stratum(key)
+        columns, parts, same_stratum = self._traces.columns, self._parts(key), self._same_stratum(key)
         read = {part.predicate for part in parts if isinstance(part, Read | Statement)} & columns.solved.keys()
         tests = {columns.truths(part) for part in parts if isinstance(part, Statement | Comparison)}
         stated = map(columns.stated_marks, same_stratum & self._table.fields.keys())
@@ -151,7 +152,7 @@ class PartitionReasons:
     def _depth(self, key: str) -> Sequence[Any]:
         """Return the depth of each row's shallowest proof, which decides among the ways in which a condition holds."""
         predicate, names, size = self._plan.predicates[key], self._table.names, len(self._table)
-        signatures = self._signatures(key, [_knownness(self._sheet.columns.solved[key].known, size)])
+        signatures = self._signatures(key, [_knownness(self._traces.columns.solved[key].known, size)])
         examples = {signature: row for row, signature in enumerate(signatures) if row not in self._special}
         session, depths = self._session(list(examples.values())), dict[Any, Any]()
         for number, (signature, row) in enumerate(examples.items()):
@@ -164,11 +165,16 @@ class PartitionReasons:
 
     def _same_stratum(self, key: str) -> frozenset[str]:
         """Return the predicate and those that are worked out with it, as a duty and its permission are."""
-        return self._plan.strata[key].loop | {key}
+        return self._plan.strata[key].recursive | {key}
 
     def _rules(self, key: str) -> list[Rule]:
         """Return the stratum's rules that come from sentences, and that speak of any record rather than a named one."""
-        rules = (rule for other in self._same_stratum(key) for rule in self._plan.rules[other] if not is_deontic_constraint(rule))
+        rules = (
+            rule
+            for other in self._same_stratum(key)
+            for rule in self._plan.rules[other]
+            if not is_deontic_constraint(rule)
+        )
         return [rule for rule in rules if not isinstance(rule.arguments[0], Constant)]
 
     def _parts(self, key: str) -> list[Term]:
@@ -176,8 +182,8 @@ class PartitionReasons:
 
     def _vector(self, term: Expression) -> Vector:
         if (written := repr(term)) not in self._values:
-            self._sheet.context.renew_allowance()
-            self._values[written] = self._sheet.columns.values(term)
+            self._traces.model.renew_allowance()
+            self._values[written] = self._traces.columns.values(term)
         return self._values[written]
 
 

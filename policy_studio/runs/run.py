@@ -62,7 +62,7 @@ class BaseRun(Generic[DecisionT]):
 
     def decide(self) -> Iterator[DecisionT]:
         """Answer every outcome, record by record, and prove each only on demand. A refused row gets no decision."""
-        tables = self.session.run.facts.tables
+        tables = self.session.model.facts.tables
         if any(table.is_streamed for table in tables.values()) and (partitioned := self.partitioned()):
             return partitioned.answered()
         if (batches := self._batches()) is not None:
@@ -78,7 +78,7 @@ class BaseRun(Generic[DecisionT]):
 
     def partitioned(self) -> PartitionedRun[DecisionT] | None:
         """Return the run split into partitions, or None if it is small or its records read one another."""
-        groups = outcome_groups(self.session.run.facts)
+        groups = outcome_groups(self.session.model.facts)
         if not groups:
             return None
         from policy_studio.runs.partitioned_run import PartitionedRun  # Few runs need it, and it loads the log's code.
@@ -87,7 +87,7 @@ class BaseRun(Generic[DecisionT]):
 
     def _row_mask(self, kind: str) -> bytes:
         """Return a 1 for each row of the kind's table that gets decisions, and a 0 for each other."""
-        table = self.session.run.facts.tables[kind]
+        table = self.session.model.facts.tables[kind]
         mask = bytearray(accepted_rows(table))
         for name in self.undecided.get(kind, ()):
             mask[table.rows[name]] = 0
@@ -129,10 +129,10 @@ class BaseRun(Generic[DecisionT]):
     def _candidates(self, outcome: Outcome, index: int) -> Sequence[tuple[str, str]]:
         """Return the records for which the outcome's variable at this index stands."""
         variable = outcome.variables[index]
-        names: Iterable[str] = self.session.run.facts.names[variable.kind]
+        names: Iterable[str] = self.session.model.facts.names[variable.kind]
         if outcome.among != ALWAYS and index == 0:
             names = self.session.answer(Question("", Which(variable, outcome.among))).names
         left_out = set(self.undecided.get(variable.kind, ()))
-        if table := self.session.run.facts.tables.get(variable.kind):
+        if table := self.session.model.facts.tables.get(variable.kind):
             left_out.update(name for name, record in table.apart.items() if record.refused)
         return [(variable.kind, name) for name in names if name not in left_out]

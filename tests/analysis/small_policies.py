@@ -121,7 +121,7 @@ def brute_force(policy):
         record = Constant(name, Type("record", "claim"))
         for key in {rule.predicate for rule in book.rules}:
             query = What(Read(key, (record,))) if book.predicates[key].type else Whether(Statement(key, (record,)))
-            answer, applied = session.answer(Question("", query)), session.run.judge.judge((key, (name,))).applied
+            answer, applied = session.answer(Question("", query)), session.model.judge.judge((key, (name,))).applied
             alive |= {instance.rule for instance in applied}
             found["gap"] |= {key} if answer == "Unknown" else set()
             for first, second in combinations(applied, 2) if answer == "Conflict" else ():

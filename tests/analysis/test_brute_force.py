@@ -104,7 +104,9 @@ def test_no_fully_known_case_goes_against_what_is_ruled_out():
                 asked, answer = getattr(query, "value", None) or query.condition, run.ask(text).answer
                 about = {"Conflict": "conflict", "Unknown": "gap"}.get(answer.kind)
                 assert (about, asked.predicate) not in ruled_out, (seed, text)
-                verdict = run.session.run.judge.judge((asked.predicate, tuple(each.value for each in asked.arguments)))
+                verdict = run.session.model.judge.judge(
+                    (asked.predicate, tuple(each.value for each in asked.arguments))
+                )
                 assert dead.isdisjoint(
                     line_of(each.rule) for each in verdict.applied if each.rule.sentence > 0 and not each.rule.implied
                 ), seed

@@ -145,7 +145,7 @@ def test_a_missing_log_is_refused_and_not_created(folder):
 
 def test_other_processes_find_the_same_causes(monkeypatch):
     alone = compared(EXPENSES, RAISED, SAMPLE / "data").changed
-    monkeypatch.setattr(changes, "_FLIPS_A_PIECE", 1)
+    monkeypatch.setattr(changes, "_CHANGES_A_PIECE", 1)
     executor = AllCores(2, seconds_alone=0)
     try:
         assert compared(EXPENSES, RAISED, SAMPLE / "data", executor=executor).changed == alone

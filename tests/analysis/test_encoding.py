@@ -19,7 +19,7 @@ from tests.properties.plain_policies import plain_case
 
 def pinned(session, seed=0, share=0.9):
     """The run with most of its atoms handed to the solver, and formulas that put their facts back."""
-    facts, chance = session.run.facts, random.Random(seed).random
+    facts, chance = session.model.facts, random.Random(seed).random
     atoms = [
         (key, row)
         for key, predicate in session.book.predicates.items()
@@ -52,7 +52,7 @@ def test_given_its_facts_a_question_has_the_reasoners_answer_and_no_other(genera
         if solver.model(*pins, inexact):
             # Only two things make it inexact: a real conflict, and a rule that is undecided and has a rival.
             kinds = {answer.kind for _, answer in decisions}
-            has_rivals = any(map(run.session.run.can_be_contested, run.session.book.predicates))
+            has_rivals = any(map(run.session.model.can_be_contested, run.session.book.predicates))
             assert "Conflict" in kinds or (has_rivals and "Unknown" in kinds), seed
             seen["doubted"] += 1
             continue

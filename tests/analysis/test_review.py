@@ -94,7 +94,7 @@ def provable(naive, cited):
         if condition[0] == "count":
             count = sum(shown(part, bound, side) for part in condition[2])
             return count >= condition[1] if side else count > len(condition[2]) - condition[1]
-        return (naive.cell(condition, bound), side) in found
+        return (naive.atom(condition, bound), side) in found
 
     def all_fail(cell, opposes):
         return all(shown(rule.condition, bound, False) for rule, bound, _ in naive.instances(cell) if opposes(rule))
@@ -113,7 +113,7 @@ def provable(naive, cited):
             or (not side and CLOSED in naive.known(cell) and all_fail(cell, lambda rule: rule.outcome))
         )
 
-    outcomes = [(cell, side) for key in naive.case.predicates for cell in naive.cells(key) for side in (True, False)]
+    outcomes = [(cell, side) for key in naive.case.predicates for cell in naive.atoms(key) for side in (True, False)]
     true = [(cell, side) for cell, side in outcomes if naive.known(cell) & ({True} if side else {False, CLOSED})]
     while new := {outcome for outcome in true if outcome not in found and derived(*outcome)}:
         found |= new
@@ -142,7 +142,7 @@ def test_validity_agrees_with_a_naive_search_for_proofs(monkeypatch):
             for text, (form, term, *_) in case.questions.items():
                 if form == "whether" and (answer := naive.answer((form, term))) in ("True", "False"):
                     outcome = (
-                        naive.cell(term[1] if term[0] == "not" else term, {}),
+                        naive.atom(term[1] if term[0] == "not" else term, {}),
                         (answer == "True") != (term[0] == "not"),
                     )
                     assert run.ask(text).answer == answer

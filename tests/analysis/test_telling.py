@@ -24,7 +24,7 @@ the claim's claimant.
 def told(policy, question, **additions):
     """The answer, and all the words but for the record's own facts."""
     case = Policy.from_text(policy).ask(question).notice_case()
-    telling = NoticeWriter(case.session, case.question, Additions(**additions)).tell(case.advice())
+    telling = NoticeWriter(case.session, case.question, Additions(**additions)).content(case.advice())
     quoted = [rule.origin.text for reason in telling.reasons for rule in reason.rules]
     return telling.answer, " ".join([*(reason.text for reason in telling.reasons), *quoted, *telling.changes])
 

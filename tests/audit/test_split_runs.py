@@ -78,7 +78,7 @@ def test_two_versions_are_compared_by_pages_as_they_are_whole(tmp_path, monkeypa
 
     monkeypatch.setattr(Equivalence, "find", lambda *_: ([], []))
     by_pages = changes(Noting())
-    assert set(pieces) == {"flips_on_page"}
+    assert set(pieces) == {"compare_partition"}
     monkeypatch.setattr(partitioning, "FEWEST_ROWS", 10**6)
     monkeypatch.setattr(on_log, "split_alike", lambda *plans: False)
     assert by_pages == changes(THIS_PROCESS)

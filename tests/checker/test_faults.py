@@ -105,7 +105,7 @@ FAULTS = {
         "27.5",
     ),
     "a missing amount counts as zero": (
-        (evaluator, "total_of"),
+        (evaluator, "aggregate_of"),
         lambda _: lambda operator, members: aggregates.aggregate_of(operator, []),
         CLAIMS,
         "What is the spend of E2?",

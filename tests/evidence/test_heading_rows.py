@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from policy_studio import Policy
-from policy_studio.actions.column_matches import survey_data
+from policy_studio.actions.survey_data import survey_data
 from policy_studio.evidence.options import ColumnCorrection, ReadingOptions
 
 POLICY = Policy.from_text("""

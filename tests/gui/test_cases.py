@@ -142,7 +142,7 @@ def large_bills(tmp_path):
 def test_a_table_that_is_checked_by_pages_shows_the_same_and_takes_typed_facts(tmp_path):
     inputs = large_bills(tmp_path)
     inputs = replace(inputs, typed=(inputs.typed_fact(("the amount of a bill", ("B4",)), "100"),))
-    assert outcome_groups(inputs.run().session.run.facts)
+    assert outcome_groups(inputs.run().session.model.facts)
     (sheet,) = decide_cases(inputs).sheets
     (big,), (amount,) = sheet.outcomes, sheet.fields
     assert [(amount.text(row), big.text(row)) for row in (0, 1, 2, 4, 99)] == [

@@ -14,7 +14,7 @@ from policy_studio.gui.jobs import proofs
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import PAGE_SIZE
 from policy_studio.gui.theme.colours import DARK, LIGHT
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 
 
 def everything(rows):

@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     arguments: tuple
     outcome: object  # True, False or an expression
     condition: tuple
-    further: tuple = ()  # (variable, kind) pairs
+    existentials: tuple = ()  # (variable, kind) pairs
     mode: str = "plain"
     sentence: int = 0
     despite: tuple = ()  # sentences

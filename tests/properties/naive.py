@@ -107,13 +107,13 @@ class Naive:
             self.loop = outer
         return self.blank(atom) if atom in self.conflicts | self.contested else self.model[atom]
 
-    def cells(self, key):
+    def atoms(self, key):
         choices = self.case.records | {"date": self.case.dates}
         return [(key, row) for row in product(*map(choices.get, self.case.predicates[key].places))]
 
     def _solve(self, loop):
         """Start again, with the contested atoms masked, until there are no more of them."""
-        self.loop, atoms = loop, [atom for key in sorted(loop) for atom in self.cells(key)]
+        self.loop, atoms = loop, [atom for key in sorted(loop) for atom in self.atoms(key)]
         while True:
             conflicts = self._find_conflicts(atoms)
             calm = [atom for atom in atoms if not self.clashes(atom, self.table[atom])]
@@ -257,7 +257,7 @@ class Naive:
             places = list(zip(rule.arguments, atom[1], strict=True))
             bound = {term[1]: name for term, name in places if term[0] == "variable"}
             if all(self.value(term, bound) == name for term, name in places):
-                yield from ((rule, chosen, sure) for chosen, sure in self.choices(rule.further, bound))
+                yield from ((rule, chosen, sure) for chosen, sure in self.choices(rule.existentials, bound))
 
     def outcome(self, rule, bound):
         return rule.outcome if isinstance(rule.outcome, bool) else self.value(rule.outcome, bound)
@@ -425,18 +425,18 @@ class Naive:
         known = self.value(term, {}) if form == "what" else None
         holds, fails = (form == "whether" and self.shown(term, {}, side) for side in (True, False))
         subject = term[1] if term[0] == "not" else term
-        if subject[0] in ("holds", "read") and self.cell(subject, {}) in self.conflicts:
+        if subject[0] in ("holds", "read") and self.atom(subject, {}) in self.conflicts:
             return "Conflict"
         if form == "what":
             return "Unknown" if isinstance(known, Open) else ("value", known)
         return "True" if holds else "False" if fails else "Unknown"
 
-    def cell(self, term, bound):
+    def atom(self, term, bound):
         return term[1], tuple(self.value(argument, bound) for argument in term[2])
 
     def least_depths(self):
         """Return the depths by statement and outcome, for a policy of plain sentences with no conflict."""
-        atoms = [atom for key in self.case.predicates for atom in self.cells(key)]
+        atoms = [atom for key in self.case.predicates for atom in self.atoms(key)]
         depths = {(atom, outcome): 0 for atom in atoms for outcome in self.stated(atom)}
         applications = [(atom, *application) for atom in atoms for application in self.applications(atom)]
 
@@ -446,7 +446,7 @@ class Naive:
             if condition[0] == "count":
                 needed = condition[1] if side else len(condition[2]) - condition[1] + 1
                 return sorted([0, *(depth(part, bound, side) for part in condition[2])])[needed]
-            atom = self.cell(condition, bound)
+            atom = self.atom(condition, bound)
             return 0 if not side and CLOSED in self.known(atom) else depths.get((atom, side), inf)
 
         for _ in atoms:

@@ -78,8 +78,8 @@ class _PlainWriter(Writer):
                 condition = self.conjunction(scope) if self.normal else self.excepted(self.condition(scope), scope)
             if "thing" in own and "that thing" not in (condition.lines() if condition else ""):
                 condition = group([*filter(None, [condition]), self.statement("cold", True, ["thing"], [False], 1)])
-            further = tuple((name, "thing") for name in scope if name not in own)
-            rule = Rule(key, head.term[2], outcome, None, further)
+            existentials = tuple((name, "thing") for name in scope if name not in own)
+            rule = Rule(key, head.term[2], outcome, None, existentials)
             numbers.append(self.add_rule(head.text, rule, condition, mode, [numbers[at] for at in lower]))
 
     def join(self, scope):
@@ -132,9 +132,9 @@ class _SimpleWriter(_PlainWriter):
             head = self.about(key, self.pick([subjects[2:], subjects[2:], []]))
             affirmed = head.term[0] == "holds"
             arguments = (head.term if affirmed else head.term[1])[2]
-            further = (("thing", "thing"),) if subjects and variable("thing") not in arguments else ()
+            existentials = (("thing", "thing"),) if subjects and variable("thing") not in arguments else ()
             self.case.sentences.append(Sentence(f"If {condition.text} then {head.text}."))
-            rule = Rule(key, arguments, affirmed, condition.term, further, sentence=len(self.case.sentences))
+            rule = Rule(key, arguments, affirmed, condition.term, existentials, sentence=len(self.case.sentences))
             self.case.rules.append(rule)
 
     def about(self, key, subjects):

@@ -68,7 +68,7 @@ def test_answers_and_their_proofs(generator, count, path):
             decision.conclusion()
         assert verify(decision.certificate()).valid, seed
         assert decision.trace(), seed
-        bulk = run.session.run.bulk
+        bulk = run.session.model.relational
         taken.update(columns=len(bulk.columns("party").solved), joins=len(bulk.joined))
     assert taken[path] > 0
 
@@ -82,7 +82,7 @@ def test_paths_of_every_shape(monkeypatch):
         assert {question: answer_of(it) for question, it in decisions.items()} == naive_answers(case), seed
         for decision in random.Random(seed).sample(list(decisions.values()), 3):
             assert verify(decision.certificate()).valid, seed
-        taken += "a party likes a party" in run.session.run.bulk.joined
+        taken += "a party likes a party" in run.session.model.relational.joined
     assert taken > 0
 
 
@@ -141,7 +141,7 @@ def test_pages_of_steps_give_the_same_answers_and_pass_the_checker(tmp_path, mon
         assert run_has(log, "by_record") != run_has(log, "lines"), seed
         if run_has(log, "by_record"):
             seen.update([it.answer.kind for it in made], features(case), {"age", "open"} & case.predicates.keys())
-            seen.update("loop" for stratum in policy.plan.strata.values() if len(stratum.loop) > 2)
+            seen.update("loop" for stratum in policy.plan.strata.values() if len(stratum.recursive) > 2)
     assert seen == {*EVERYTHING, "age", "open", "loop"}
 
 

@@ -97,7 +97,7 @@ def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypat
                     on_data.changes_in_data(old, new, data, today, executor, lambda *_: None),
                     on_log.changes_in_log(old, new, log, None, None, executor, lambda *_: None),
                 )
-            found.append([(it.compared, Counter(it.flips), it.warnings) for it in tallies])
+            found.append([(it.compared, Counter(it.changed), it.warnings) for it in tallies])
         assert found[0] == found[1], seed
-        flips += len(tallies[0].flips)
+        flips += len(tallies[0].changed)
     assert flips and counting.pieces[on_data.compare_partition] and counting.pieces[on_log.compare_partition]

@@ -59,12 +59,12 @@ def test_the_closed_world_is_the_well_founded_model():
     for seed, case, policy in programs():
         naive = Naive(case)
         ground = [(atom, []) for atom in case.facts]
-        for atom in (atom for key in case.predicates for atom in naive.cells(key)):
+        for atom in (atom for key in case.predicates for atom in naive.atoms(key)):
             for rule, bound, _ in naive.instances(atom):
                 ground.append(
                     (
                         atom,
-                        [(affirmed, naive.cell(statement, bound)) for affirmed, statement in literals(rule.condition)],
+                        [(affirmed, naive.atom(statement, bound)) for affirmed, statement in literals(rule.condition)],
                     )
                 )
 
@@ -80,7 +80,7 @@ def test_the_closed_world_is_the_well_founded_model():
         for question, answer in answers_of(policy, case).items():
             if (query := case.questions[question])[0] == "whether":
                 [(affirmed, statement)] = literals(query[1])
-                atom = naive.cell(statement, {})
+                atom = naive.atom(statement, {})
                 expected = "Unknown" if atom in possible - true else str((atom in true) == affirmed)
                 assert answer == expected, (seed, question)
 
@@ -98,7 +98,7 @@ def test_the_proof_shown_has_the_least_depth():
         for question, (form, term, *_) in case.questions.items():
             if form == "whether" and (decision := run.ask(question)).answer != "Unknown":
                 [(affirmed, statement)] = literals(term)
-                atom, outcome = naive.cell(statement, {}), (decision.answer == "True") == affirmed
+                atom, outcome = naive.atom(statement, {}), (decision.answer == "True") == affirmed
                 assert decision.depth == depths.get((atom, outcome), 0), (seed, question)
                 deepest = max(deepest, decision.depth)
     assert deepest >= 3

@@ -39,7 +39,7 @@ def test_a_forged_selection_is_refused(generator, monkeypatch):
         selections, graph.steps = graph.selections, []
         seen["by columns"] += bool(selections) and run.checked._shown is not None
         for at in rng.sample(range(len(selections)), min(len(selections), 4)):
-            for forged in forgeries(selections[at], run.session.run.facts.names[selections[at].kind]):
+            for forged in forgeries(selections[at], run.session.model.facts.names[selections[at].kind]):
                 checked = CheckedRun(run.session)
                 graph.selections = selections[:at]
                 checked.catch_up("", ANY_QUERY)

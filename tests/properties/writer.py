@@ -102,7 +102,7 @@ class Writer(ABC):
         rule = rule._replace(condition=condition.term if condition else ALWAYS, sentence=number)
         self.case.rules.append(rule._replace(mode=mode.replace("exactly", "plain"), despite=tuple(despite)))
         if mode == "exactly":
-            opposite = {"outcome": not rule.outcome, "condition": ALWAYS, "further": ()}
+            opposite = {"outcome": not rule.outcome, "condition": ALWAYS, "existentials": ()}
             self.case.rules.append(rule._replace(mode="otherwise", below_earlier=True, **opposite))
         return number
 

@@ -21,6 +21,7 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook, query_term
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Constant,
@@ -31,7 +32,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     parts_of,
     predicates_in,

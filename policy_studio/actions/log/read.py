@@ -15,7 +15,7 @@ from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.history import History
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import reading
-from policy_studio.audit.model import DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases, DecisionListing
+from policy_studio.audit.model import DecisionListing, DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases
 from policy_studio.audit.standing import PolicyOverrides, Standings, policy_overrides
 from policy_studio.audit.versions import text_as_logged, with_line_feeds
 from policy_studio.checker.kernel.certificate import load_json

@@ -13,6 +13,7 @@ from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -24,7 +25,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     conjuncts,
     free_variables,
@@ -119,7 +119,7 @@ class Dependencies:
                 elif place.value != argument and isinstance(argument, str):
                     break
             else:
-                for read in self._visit_each(rule.further, rule.terms, bound):
+                for read in self._visit_each(rule.existentials, rule.terms, bound):
                     self._readers[read].add(atom)
 
     def _visit_each(self, variables: Sequence[Variable], terms: Sequence[Term], bound: Chosen) -> set[Atom]:

@@ -65,10 +65,10 @@ def rivals_of(situation: Situation, atom: Atom, instance: GroundRule) -> list[Gr
 
 def _closed(condition: Condition) -> Condition:
     """Gather the conditions on existential variables under `there is`, and leave the others as they are."""
-    further = sorted(free_variables(condition), key=lambda variable: variable.name)
-    if not further:
+    existentials = sorted(free_variables(condition), key=lambda variable: variable.name)
+    if not existentials:
         return condition
-    about_further = all_of(*(part for part in conjuncts(condition) if free_variables(part)))
-    for variable in further:
-        about_further = Some(variable, about_further)
-    return all_of(*(part for part in conjuncts(condition) if not free_variables(part)), about_further)
+    quantified = all_of(*(part for part in conjuncts(condition) if free_variables(part)))
+    for variable in existentials:
+        quantified = Some(variable, quantified)
+    return all_of(*(part for part in conjuncts(condition) if not free_variables(part)), quantified)

@@ -14,6 +14,7 @@ from policy_studio.language.printer import English, listed, sentence
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule, What
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -22,7 +23,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     free_variables,
     walk,
 )

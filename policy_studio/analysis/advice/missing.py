@@ -19,10 +19,10 @@ def missing(session: Session, question: Question, advice: Callable[[], Advice]) 
     In plain sentences almost anything could be stated, so only the facts of the smallest sets are listed.
     """
     asked = Situation(session).atom_asked(question.query)
-    causes = session.doubts(question)
+    causes = session.unknown_causes(question)
     if TOO_MANY in causes:
         return []
-    wanted = missing_facts(session.run, [cause for cause in causes if cause.atom != asked])
+    wanted = missing_facts(session.model, [cause for cause in causes if cause.atom != asked])
     if not session.book.plain or not (advice().suggestions or advice().smallest):
         return wanted
     found: dict[Atom, str] = {}

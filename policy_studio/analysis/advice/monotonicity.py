@@ -9,6 +9,7 @@ from typing import assert_never
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.terms import (
+    Aggregate,
     Comparison,
     Constant,
     Expression,
@@ -16,7 +17,6 @@ from policy_studio.logic.terms import (
     Read,
     Statement,
     Term,
-    Aggregate,
     Variable,
     predicates_in,
     walk,

@@ -64,7 +64,7 @@ class NoticeWriter:
         self._words = OptionWriter(situation.plan.predicates, query, for_lay_reader=True)
         self._answer = situation.answer(query)
 
-    def tell(self, advice: Advice) -> NoticeContent:
+    def content(self, advice: Advice) -> NoticeContent:
         """Return the notice's content, with those of the advice's suggestions that may be made."""
         subject, kind = self._redaction.subject, self._answer.kind
         if self._is_answer_withheld():
@@ -97,7 +97,7 @@ class NoticeWriter:
         return bool(held and held.base == "text") and all(isinstance(outcome, Constant) for outcome in outcomes)
 
     def _why_unknown(self) -> Iterator[str]:
-        causes = self._situation.session.doubts(self._question)
+        causes = self._situation.session.unknown_causes(self._question)
         wanted = [each.atom for each in causes if each.atom and each.cause in ("missing", "unreadable")]
         shown = [atom for atom in wanted if self._redaction.is_own_atom(atom)]
         if names := list(dict.fromkeys(map(self._words.subject, shown))):

@@ -107,7 +107,7 @@ class Redaction:
 
     def _reads_other_records(self, rule: Rule) -> bool:
         parts = walk(*rule.terms)
-        if rule.further or any(map(variable_bound_by, parts)):
+        if rule.existentials or any(map(variable_bound_by, parts)):
             return True
         reads = (part for part in parts if isinstance(part, Read | Statement) and self._names_a_record(part.predicate))
         return any(read.arguments[:1] != rule.arguments[:1] for read in reads)

@@ -44,7 +44,7 @@ class Situation:
         """Wrap the session. `source` is the situation that it was supposed from, whose indexes it shares."""
         self._source = source
         self._holders: dict[str, dict[Value | Unknown, list[str]]] = {}
-        self.plan = session.run.plan
+        self.plan = session.model.plan
         self.book = session.book
         self.session = session
         self.evidence = session.evidence

@@ -141,7 +141,7 @@ class WhatIfRuns:
         situation = self._situation(supposed)
         if situation.answer(self.query).kind != "Unknown":
             return []
-        for wanted in situation.session.doubts(Question("", self.query)):
+        for wanted in situation.session.unknown_causes(Question("", self.query)):
             if wanted == TOO_MANY:
                 raise LimitError("The missing facts are too many to search.")
             if wanted.cause in ("missing", "unreadable") and wanted.atom:

@@ -17,6 +17,7 @@ from policy_studio.analysis.smt.values import Amount, Truth, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Constant,
@@ -26,7 +27,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
 )
 
@@ -95,7 +95,7 @@ class Contests:
 
     def _is_live(self, rule: Rule, instance: SymbolicInstance, verdict: SymbolicVerdict) -> Formula:
         """Return the formula that says that the instance does not fail, and that nothing overrides it."""
-        higher = (other for other in self._rules(verdict) if other.number in self._plan.above[rule.number])
+        higher = (other for other in self._rules(verdict) if other.number in self._plan.superiors[rule.number])
         facts = verdict.facts if rule.mode == "otherwise" else ()
         return negated(any_of(instance.truth.fails, *map(verdict.matches, higher), *(fact.stated for fact in facts)))
 
@@ -104,7 +104,7 @@ class Contests:
         in_its_way = [
             other
             for other in self._rules(verdict)
-            if other.number in self._plan.above[rule.number] or (rule.mode == "presumption" and other is not rule)
+            if other.number in self._plan.superiors[rule.number] or (rule.mode == "presumption" and other is not rule)
         ]
         others = (self._own_parts(other, arguments, verdict, None) for other in in_its_way)
         return any_of(self._own_parts(rule, arguments, verdict, True), *others)
@@ -114,7 +114,7 @@ class Contests:
         memo = rule.number, wanted, *map(identity, arguments)
         if memo not in self._awaited:
             instances = verdict.instances[rule.number]
-            if rule.further or rule.predicate in self._recursive:
+            if rule.existentials or rule.predicate in self._recursive:
                 waits = self._unfollowed_waits and any_of(*map(_is_open, instances))
             else:
                 places = zip(rule.arguments, arguments, strict=True)
@@ -167,7 +167,7 @@ class Contests:
         arguments = [self._evaluator.value(part, bindings) for part in term.arguments]
         if (is_named := all_of(*(argument.exact for argument in arguments))) is False:
             return False
-        if self._plan.strata[term.predicate].loop:
+        if self._plan.strata[term.predicate].recursive:
             return self._unfollowed_waits
         side = wanted if isinstance(term, Statement) else None
 

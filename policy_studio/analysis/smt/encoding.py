@@ -18,7 +18,7 @@ from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import Topic, deontic_pairs_of
 from policy_studio.logic.graphs import components_in_order, reachable
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Condition, Aggregate, Variable, predicates_in
+from policy_studio.logic.terms import Aggregate, Condition, Variable, predicates_in
 from policy_studio.reasoner.stratification import Plan
 
 MOST_ATOMS: Final = 30_000
@@ -45,9 +45,9 @@ class SmtEncoding(ABC):
         # These are the reasoner's recursive strata, by predicate. A `must` and a `may` that read each other only to
         # find a deontic clash are left out.
         self.recursive_strata = {
-            key: stratum.loop
+            key: stratum.recursive
             for key, stratum in plan.strata.items()
-            if stratum.loop and not self._is_only_deontic_pair(stratum.loop)
+            if stratum.recursive and not self._is_only_deontic_pair(stratum.recursive)
         }
         self.loops = _loops(plan, set(self.recursive_strata.values()))
         self._surely = Contests(self.evaluator, self.verdict, self.recursive_strata, possibly=False)
@@ -122,7 +122,7 @@ class SmtEncoding(ABC):
             return verdict
         exists = self.world.exists(self.plan.predicates[key].argument_kinds, arguments)
         possibly = self._possibly.contested(key, arguments, verdict)
-        if self.plan.strata[key].loop or key in self.beneath_presumptions:
+        if self.plan.strata[key].recursive or key in self.beneath_presumptions:
             self.world.current.mark_inexact(all_of(exists, possibly))
             return verdict
         surely = self._surely.contested(key, arguments, verdict)

@@ -13,6 +13,7 @@ from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.language.printer import English
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -23,7 +24,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
 )
 from policy_studio.reasoner.stratification import Plan

@@ -70,7 +70,7 @@ class FixedCase:
 
     def __init__(self, session: Session, free: Iterable[Atom], blanks: bool = False, seconds: float = 5) -> None:
         """Let each free atom range over all that the data reader accepts. With `blanks` it may also stay unstated."""
-        deadline, plan = Deadline(seconds), session.run.plan
+        deadline, plan = Deadline(seconds), session.model.plan
         self._world = world = FixedWorld(session, free, blanks, deadline)
         self._encoding = FixedEncoding(plan, world)
         self._solver = Solver(deadline)

@@ -30,7 +30,7 @@ class FixedWorld(World):
     """The records and facts of a session, with some atoms left to the solver."""
 
     def __init__(self, session: Session, free: Iterable[Atom], blanks: bool, deadline: Deadline) -> None:
-        self.run = run = session.run
+        self.run = run = session.model
         super().__init__({kind: list(names) for kind, names in run.facts.names.items()}, deadline)
         self._given = {kind: len(names) for kind, names in self.names.items()}
         self._now = session.now
@@ -93,7 +93,8 @@ class FixedWorld(World):
     def _candidates(self, kind: str, names: Iterable[Value]) -> list[CandidateRecord]:
         doubtful = self.run.facts.doubtful
         return [
-            CandidateRecord(self.encoded(name, argument_type(kind)).at, True, (kind, name) in doubtful) for name in names
+            CandidateRecord(self.encoded(name, argument_type(kind)).at, True, (kind, name) in doubtful)
+            for name in names
         ]
 
     def candidates(

@@ -88,7 +88,7 @@ class RuleEvaluation:
         if (about_it := all_of(*fits)) is False:
             return
         valued = rule if not isinstance(rule.outcome, bool) else None
-        for choice in evaluator.encoding.choices(evaluator, rule.further, rule.condition, bindings, valued):
+        for choice in evaluator.encoding.choices(evaluator, rule.existentials, rule.condition, bindings, valued):
             truth = evaluator.truth(rule.condition, choice.bindings)
             truth = choice._replace(exists=all_of(about_it, choice.exists)).restricted(truth)
             if truth.fails is not True or truth.holds is not False:
@@ -138,7 +138,7 @@ class RuleEvaluation:
 
         None stands for the closed world, to which every rule is superior.
         """
-        above = self._instances if rule is None else sorted(self._plan.above[rule.number])
+        above = self._instances if rule is None else sorted(self._plan.superiors[rule.number])
         facts = self._facts if rule is None or rule.mode == "otherwise" else ()
         return all_of(
             *(implies(stated, outcomes_agree(outcome, other)) for stated, other in facts),
@@ -158,7 +158,7 @@ class RuleEvaluation:
             return True
         if self._unreadable:
             return False
-        rivals = [number for number in applied if rule.number not in self._plan.above[number]]
+        rivals = [number for number in applied if rule.number not in self._plan.superiors[number]]
         shown = [*self._facts, *(other for number in rivals for other in applied[number])]
         instances = []
         if self._plan.book.format != "1":

@@ -32,7 +32,7 @@ from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import is_duty
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Condition, Term, Aggregate, Variable, free_variables
+from policy_studio.logic.terms import Aggregate, Condition, Term, Variable, free_variables
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.stratification import Plan
 

@@ -58,7 +58,7 @@ class RecordPacker:
         """Return an entry for each row. Those of a large table wait in a temporary file, and are best read in order."""
         rows, parts = range(len(table)), []
         for start in rows[::_CHUNK_ROWS]:
-            chunk = self._packed_chunk(table.page(rows[start : start + _CHUNK_ROWS]))
+            chunk = self._packed_chunk(table.partition(rows[start : start + _CHUNK_ROWS]))
             parts.append(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
         return Chunked(parts)
 

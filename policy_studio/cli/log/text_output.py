@@ -9,12 +9,12 @@ from policy_studio.actions.log.show import ShownDecision, standing_sentences
 from policy_studio.audit.model import (
     PARTIAL_RUN,
     Act,
+    DecisionListing,
     DecisionRow,
     Erasure,
     LoggedErasure,
     LogState,
     OverriddenCases,
-    DecisionListing,
     PolicyVersion,
     RunInfo,
 )

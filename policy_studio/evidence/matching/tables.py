@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.evidence.grids import Grid
-from policy_studio.evidence.layout.headings import TableHeader, HeaderFinder
+from policy_studio.evidence.layout.headings import HeaderFinder, TableHeader
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import IGNORED, ReadingOptions

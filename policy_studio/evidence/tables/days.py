@@ -20,7 +20,9 @@ from policy_studio.logic.records import Fact, Source
 from policy_studio.logic.values import DATE
 
 
-def read_days(grid: Grid, name: str, reader: ColumnReader, builder: RecordBuilder) -> tuple[TableAccount, list[DataProblem]]:
+def read_days(
+    grid: Grid, name: str, reader: ColumnReader, builder: RecordBuilder
+) -> tuple[TableAccount, list[DataProblem]]:
     """Add the days of a list to the builder, and return the table's account and warnings.
 
     A list counts as complete for its years, so one bad row makes the whole table unusable.

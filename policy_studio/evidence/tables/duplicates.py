@@ -12,7 +12,7 @@ from functools import cached_property
 
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.names import shown
-from policy_studio.evidence.record_builder import RecordBuilder, OpenRecord
+from policy_studio.evidence.record_builder import OpenRecord, RecordBuilder
 from policy_studio.evidence.schema import Schema
 from policy_studio.logic.records import Source
 from policy_studio.logic.values import UNKNOWN, identical

@@ -13,7 +13,7 @@ from policy_studio.evidence.grids import Fault, Grid, Row
 from policy_studio.evidence.layout.body import read_body
 from policy_studio.evidence.layout.headings import TableHeader
 from policy_studio.evidence.model import DataProblem, TableAccount
-from policy_studio.evidence.record_builder import RecordBuilder, OpenRecord
+from policy_studio.evidence.record_builder import OpenRecord, RecordBuilder
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.evidence.tables.duplicates import SharedIds, row_name
@@ -97,7 +97,9 @@ class KindTable:
     def names(self) -> Iterator[str]:
         return chain(self._names, (name for name, _ in self._broken if name))
 
-    def read(self, reader: ColumnReader, builder: RecordBuilder, shared: SharedIds, store: SpillStore | None) -> TableAccount:
+    def read(
+        self, reader: ColumnReader, builder: RecordBuilder, shared: SharedIds, store: SpillStore | None
+    ) -> TableAccount:
         """Read the cells, add the records to the builder, and return the table's account."""
         names = self._names
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)

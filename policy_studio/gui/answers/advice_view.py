@@ -15,7 +15,7 @@ from policy_studio.gui.notice_saving import save_notice
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, button, column, frame, row, tip
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ from policy_studio.gui.widgets.basics import (
     tip,
 )
 from policy_studio.gui.widgets.lazy import Lazy
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 from policy_studio.gui.theme import marks
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import column, label, row, tool, without_table
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.language.inflection import counted
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import Final
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
-from policy_studio.analysis.results import Cause, Change, VersionComparison, Group
+from policy_studio.analysis.results import Cause, Change, Group, VersionComparison
 from policy_studio.gui.assure.bars import Bars, title_of
 from policy_studio.gui.assure.case_cards import CaseCard, CaseCards
 from policy_studio.gui.background_view import BackgroundView
@@ -23,7 +23,7 @@ from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, card, column, frame, label, row, shortened, split
 from policy_studio.gui.widgets.choosers import add_choices, add_options, menu_button, retitle
 from policy_studio.gui.widgets.dialogs import choose_file
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 
@@ -141,7 +141,9 @@ def _group_row(group: Group, changes: list[Change], opened: bool) -> TreeRow:
 
     def change_row(change: Change) -> TreeRow:
         note = f"Recorded as decision {change.decision:,}" if change.decision else ""
-        return TreeRow(f"{change.question}  {change.before} → {change.after}", marks.of_answer(change.after), note, line)
+        return TreeRow(
+            f"{change.question}  {change.before} → {change.after}", marks.of_answer(change.after), note, line
+        )
 
     def children() -> list[TreeRow]:
         unlisted = group.count - len(changes)

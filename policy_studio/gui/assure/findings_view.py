@@ -17,7 +17,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, caption, card, column, footer, frame, label, split
 from policy_studio.gui.widgets.choosers import add_options, menu_button
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 

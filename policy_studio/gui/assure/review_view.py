@@ -16,7 +16,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, button, card, column, frame, label, row, shortened
 from policy_studio.gui.widgets.dialogs import choose_file, choose_target, file_filter
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 
 if TYPE_CHECKING:

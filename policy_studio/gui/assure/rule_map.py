@@ -18,7 +18,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, card, frame, row, shortened, split, without_table
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 
 _MOST_BOXES: Final = 120
@@ -135,4 +135,6 @@ def _box(term: MappedTerm, more: bool) -> Box:
 def _sentence_row(sentence: Concluding) -> TreeRow:
     origin = sentence.origin
     advice = "Double-click, or press Enter, to go to it."
-    return TreeRow(shortened(without_table(origin.text), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice)
+    return TreeRow(
+        shortened(without_table(origin.text), 400), marks.NOTE, f"Line {origin.line}", origin.line, tip=advice
+    )

@@ -25,7 +25,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.watching import FileWatch
 from policy_studio.gui.widgets.basics import Badge, Elided, Hint, button, card, column, footer, frame, row, split, tip
 from policy_studio.gui.widgets.choosers import add_choices, menu_button
-from policy_studio.gui.widgets.rows import TreeRow, RowTree
+from policy_studio.gui.widgets.rows import RowTree, TreeRow
 from policy_studio.gui.widgets.tables import grid
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed

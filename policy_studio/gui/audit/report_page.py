@@ -16,7 +16,7 @@ from policy_studio.gui.jobs.results import CheckedAnswer, Report
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Elided, Hint, button, card, column, frame, label, row, split, tip
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.workers.messages import Failed
 
 

@@ -8,7 +8,7 @@ from policy_studio.gui.answers.checker_rows import finding_rows
 from policy_studio.gui.jobs.results import VerdictSummary
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Badge, column
-from policy_studio.gui.widgets.rows import TreeRow, RowTree
+from policy_studio.gui.widgets.rows import RowTree, TreeRow
 
 
 class VerdictView(QWidget):

@@ -32,13 +32,13 @@ from policy_studio.gui.widgets.basics import (
 )
 from policy_studio.gui.widgets.choosers import add_options, menu_button
 from policy_studio.gui.widgets.dialogs import ask_user
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
-    from policy_studio.actions.column_matches import ColumnSurvey, DataSurvey, TableSurvey
+    from policy_studio.actions.survey_data import ColumnSurvey, DataSurvey, TableSurvey
 
 _MOST_COLUMNS: Final = 150
 _NOTATIONS: Final = {
@@ -253,7 +253,9 @@ def _fill_notations(menu: QMenu, names: tuple[str, ...], held: object, choose: C
 
 def _table_row(table: TableSurvey) -> TreeRow:
     if (account := table.account) is None:
-        return TreeRow(table.label, marks.UNCHECKED._replace(icon="table-off", word="not read"), "Not read", table.label)
+        return TreeRow(
+            table.label, marks.UNCHECKED._replace(icon="table-off", word="not read"), "Not read", table.label
+        )
     refused = f", {account.refused:,} refused" if account.refused else ""
     note = f"{counted(account.accepted, 'row')} of {table.holds}{refused}"
     return TreeRow(table.label, marks.WARNING if account.refused else marks.HOLDS, note, table.label)

@@ -12,7 +12,7 @@ from policy_studio.gui.theme.switching import colour
 from policy_studio.gui.widgets.basics import column, label, row, shortened
 
 if TYPE_CHECKING:
-    from policy_studio.language.editing.completion import Completion, Suggestion
+    from policy_studio.language.editing.completion import Candidate, Completion
 
 _ROWS: Final = 7
 _MOVES: Final = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: _ROWS, Qt.Key.Key_PageUp: -_ROWS}
@@ -29,7 +29,7 @@ class Suggestions(QFrame):
         )
         self._editor = editor
         self._start = QTextCursor()  # of the word that an offer replaces
-        self._offers: list[Suggestion] = []
+        self._offers: list[Candidate] = []
         self._chosen = False  # by the arrow keys, after which Enter takes it too
         self.list = QTreeWidget()
         self.list.setAccessibleName("What may come next")

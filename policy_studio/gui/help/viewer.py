@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser, QTextEdit, QWidget
 from policy_studio.gui.help.pages import ManualLink, page, part_of, search, titles
 from policy_studio.gui.theme.switching import colour, theme
 from policy_studio.gui.widgets.basics import card, column, field, row, split, tool
-from policy_studio.gui.widgets.rows import TreeRow, RowTree
+from policy_studio.gui.widgets.rows import RowTree, TreeRow
 from policy_studio.locations import shipped
 
 _WIDEST_PICTURE: Final = 720

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final, TypeVar
 
 from policy_studio.actions.log.policies import with_unit
-from policy_studio.analysis.results import Analysis, Cause, Change, VersionComparison, Difference
+from policy_studio.analysis.results import Analysis, Cause, Change, Difference, VersionComparison
 from policy_studio.evidence.files import read_sentences
 from policy_studio.explain.dependencies import MappedTerm, map_of_terms
 from policy_studio.gui.jobs.inputs import Inputs

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Final
 
 from policy_studio.actions.case_table import CaseTables, TrialAnswers, write_trial_outcomes
-from policy_studio.actions.column_matches import DataSurvey, survey_data
 from policy_studio.actions.policy import PolicyRun
+from policy_studio.actions.survey_data import DataSurvey, survey_data
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import checked_answer
 from policy_studio.gui.jobs.results import CheckedAnswer

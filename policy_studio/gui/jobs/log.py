@@ -9,7 +9,7 @@ from pathlib import Path
 from policy_studio.actions.log import change, read
 from policy_studio.actions.log.policies import answers_with_units
 from policy_studio.actions.log.show import show_decision, standing_sentences
-from policy_studio.audit.model import PARTIAL_RUN, DecisionRow, LogError, LoggedDecision, DecisionListing, PolicyVersion
+from policy_studio.audit.model import PARTIAL_RUN, DecisionListing, DecisionRow, LogError, LoggedDecision, PolicyVersion
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import check_certificate
 from policy_studio.gui.jobs.results import (

@@ -31,7 +31,7 @@ class EarlierRecordsMatter:
 
     finding: str
     cases: tuple[str, ...]
-    doubts: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> RecordingResult | EarlierRecordsMatter:
@@ -48,7 +48,7 @@ def record(inputs: Inputs, log: Path, questions: tuple[str, ...]) -> RecordingRe
             policy, log, data, inputs.as_of or None, questions=questions, actor=actor, progress=report_progress
         )
     except ChoiceNeeded as needed:
-        return EarlierRecordsMatter(needed.finding, tuple(needed.cases(_MOST_CASES_SHOWN)), tuple(needed.doubts))
+        return EarlierRecordsMatter(needed.finding, tuple(needed.cases(_MOST_CASES_SHOWN)), tuple(needed.warnings))
     lapsed = tuple(case.question for case in run.second_look)
     last_id = run.ids[-1] if run.ids else 0
     return RecordingResult(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from policy_studio.actions.column_matches import DataSummary, summarise_data
+from policy_studio.actions.survey_data import DataSummary, summarise_data
 from policy_studio.actions.test import TestReport, run_examples
 from policy_studio.gui.jobs.inputs import Inputs
 

@@ -49,7 +49,9 @@ class TreeRow:
     tip: str = ""
 
 
-def paged(items: Sequence[Item], to_row: Callable[[Item], TreeRow], noun: str = "Items", open_at: int = -1) -> list[TreeRow]:
+def paged(
+    items: Sequence[Item], to_row: Callable[[Item], TreeRow], noun: str = "Items", open_at: int = -1
+) -> list[TreeRow]:
     """Return a row for each item, or for a long list a branch for each hundred. That of index `open_at` is open."""
 
     def part(start: int, end: int) -> list[TreeRow]:

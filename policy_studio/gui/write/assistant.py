@@ -17,7 +17,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import fill_in
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
@@ -34,7 +34,9 @@ _NO_TERM: Final = "Put the cursor on a term and press Shift+F12 to list where it
 
 
 def _rows(lines: Sequence[ParaphraseLine]) -> list[TreeRow]:
-    return [TreeRow(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines]
+    return [
+        TreeRow(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines
+    ]
 
 
 class Assistant(QObject):
@@ -148,7 +150,9 @@ class Assistant(QObject):
 
     def _show_uses(self, term: editing.TermUses) -> None:
         place = self._tabs.indexOf(self.uses)
-        self.uses.show_rows(paged(term.uses, lambda use: TreeRow(f"Line {use.line}: {use.text}", subject=use), "Uses", 0))
+        self.uses.show_rows(
+            paged(term.uses, lambda use: TreeRow(f"Line {use.line}: {use.text}", subject=use), "Uses", 0)
+        )
         self._tabs.setTabText(place, f"“{shortened(term.name, 24)}” ({len(term.uses):,})".replace("&", "&&"))
         self._tabs.setTabVisible(place, True)
         self._tabs.setCurrentIndex(place)

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import QTabWidget
 from policy_studio.gui.jobs.lazy_modules import trying
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
-    from policy_studio.actions.column_matches import DataSummary
+    from policy_studio.actions.survey_data import DataSummary
     from policy_studio.actions.test import TestReport, TestResult
     from policy_studio.evidence.model import DataProblem, TableAccount
 

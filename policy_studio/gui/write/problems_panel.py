@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from policy_studio.gui.editor.editor import Editor, fix_title, is_fixable
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import button, column, row, tip
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 
 if TYPE_CHECKING:
     from policy_studio.language.diagnostics import Problem

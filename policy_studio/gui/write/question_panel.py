@@ -16,7 +16,7 @@ from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import Hint, button, column, field, frame, row
-from policy_studio.gui.widgets.rows import TreeRow, RowTree
+from policy_studio.gui.widgets.rows import RowTree, TreeRow
 from policy_studio.gui.workspace import Workspace
 from policy_studio.workers.messages import Failed
 
@@ -66,7 +66,9 @@ class QuestionPanel(QFrame):
         self._known.setStringList(list(questions))
         self.box.setPlaceholderText(f"Ask, as in: {questions[0]}" if questions else "Ask a question")
         mark = marks.Mark("arrow-right", "accent")
-        self._suggestions.show_rows([TreeRow("Try", strong=True), *(TreeRow(q, mark, subject=q) for q in questions[:5])])
+        self._suggestions.show_rows(
+            [TreeRow("Try", strong=True), *(TreeRow(q, mark, subject=q) for q in questions[:5])]
+        )
         self._suggestions.setVisible(bool(questions))
 
     def ask(self) -> None:

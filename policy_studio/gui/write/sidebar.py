@@ -18,7 +18,7 @@ from policy_studio.gui.services import Services
 from policy_studio.gui.theme.marks import Mark
 from policy_studio.gui.widgets.basics import column, field, frame, label, row, tip, tool
 from policy_studio.gui.widgets.dialogs import choose_files, choose_folder, file_filter
-from policy_studio.gui.widgets.rows import TreeRow, RowTree
+from policy_studio.gui.widgets.rows import RowTree, TreeRow
 from policy_studio.gui.workspace import Workspace
 from policy_studio.gui.write.terms_list import TermsList
 

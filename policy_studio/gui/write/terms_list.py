@@ -11,7 +11,7 @@ from PySide6.QtGui import QShowEvent
 from policy_studio.gui.jobs import editing
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme.marks import Mark
-from policy_studio.gui.widgets.rows import TreeRow, RowTree, paged
+from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
 
 _MARKS: Final = {True: Mark("table-column", "muted", "input"), False: Mark("arrow-right-thin", "term", "concluded")}

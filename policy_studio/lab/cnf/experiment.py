@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from policy_studio.actions.lab_runs import ProgressBars
+from policy_studio.actions.lab import ProgressBars
 from policy_studio.lab.cnf.formulas import Sequent
 from policy_studio.lab.cnf.labels import Labelling, TheoremCount, label, theorem_counts
 from policy_studio.lab.cnf.samples import FULL_SIZE, train_and_test, unseen

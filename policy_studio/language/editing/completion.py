@@ -46,7 +46,7 @@ _LIMITS: Final = ("at least", "more than", "at most", "less than", "between", "o
 _STARTS: Final = {"rule": "rule", "guarantee": "rule", "outcome": "outcome", "expectation": "question"}
 
 
-class Suggestion(NamedTuple):
+class Candidate(NamedTuple):
     """Words that could come next."""
 
     text: str
@@ -57,7 +57,7 @@ class Completion(NamedTuple):
     """The offers at a cursor, best first."""
 
     start: int  # an offer replaces the text from here to the cursor
-    offers: list[Suggestion]
+    offers: list[Candidate]
 
 
 def complete(text: str, cursor: int, read: Callable[[str], Compiled]) -> Completion:
@@ -76,7 +76,7 @@ def complete(text: str, cursor: int, read: Callable[[str], Compiled]) -> Complet
     stop = _STOP.search(plain, cursor)
     assert stop is not None
     compiled = read(f"{text[: sentence.start]}{_conclusion(sentence, text)}\n\n{text[stop.end() :]}")
-    fitting: dict[str, Suggestion] = {}
+    fitting: dict[str, Candidate] = {}
     for offer in _offers(compiled, sentence, sparing=len(begun) < 2):
         if offer.text.casefold().startswith(begun.casefold()):
             opens = len(sentence.head.words) == 1 and not sentence.head.bullets
@@ -94,12 +94,12 @@ def _conclusion(sentence: Sentence, text: str) -> str:
     return text[sentence.start : words[next(ends, len(words)) - 1].end] + "."
 
 
-def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterator[Suggestion]:
+def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterator[Candidate]:
     """Yield what could come next. While `sparing`, a thing that can be said in several ways is offered in one."""
     head = keys(sentence.head.words)[:-1]
     if head[:1] == ("despite",) and head[-1] in ("despite", ",", "and"):
         labels = (other.label for other in compiled.source.sentences if other.label)
-        yield from (Suggestion(f"[{label.text}],", "rule") for label in labels)
+        yield from (Candidate(f"[{label.text}],", "rule") for label in labels)
     try:
         classified = classify(sentence)
     except Refusal:
@@ -122,12 +122,12 @@ def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterato
     openings = _EXAMPLE_OPENINGS if sentence.in_example else _RULE_OPENINGS
     if len(pieces) == 1:
         rests = (" ".join(opening.split()[len(head) :]) for opening in openings if opening.startswith(" ".join(head)))
-        yield from (Suggestion(rest) for rest in rests if rest and (not head or " ".join(head) in _unfinished(openings)))
+        yield from (Candidate(rest) for rest in rests if rest and (not head or " ".join(head) in _unfinished(openings)))
         named = len(words) > 1 and words[0].key in ("a", "an") and " ".join(keys(words[1:])) in kinds
         if named and not classified.opening:
-            yield from (Suggestion("has"), Suggestion("may or may not be"))
+            yield from (Candidate("has"), Candidate("may or may not be"))
         if classified.could_be_fact and len(head) == 2 and head[1] == "is" and words[0].capitalised:
-            yield from (Suggestion(with_article(kind), "kind") for kind in kinds)
+            yield from (Candidate(with_article(kind), "kind") for kind in kinds)
     yield from phrases
 
 
@@ -136,7 +136,7 @@ def _unfinished(openings: Iterable[str]) -> set[str]:
     return {" ".join(opening.split()[:length]) for opening in openings for length in range(1, len(opening.split()))}
 
 
-def _types(body: Piece, words: Sequence[Word], kinds: Sequence[str]) -> list[Suggestion] | None:
+def _types(body: Piece, words: Sequence[Word], kinds: Sequence[str]) -> list[Candidate] | None:
     """Return what may stand in a field's brackets, or None if the sentence does not declare fields."""
     form, found = declaration_form(body), matched(words)
     if form is None or form[0] != "fields":
@@ -149,14 +149,14 @@ def _types(body: Piece, words: Sequence[Word], kinds: Sequence[str]) -> list[Sug
         numeric = {"number", "money", "percentage"} & {*inside}
         inside, options = _after_last(",", inside), list(_LIMITS) if numeric else ["optional"]
     fitting = (option.split()[len(inside) :] for option in options if matched_text(option)[: len(inside)] == inside)
-    return [Suggestion(" ".join(rest), "type") for rest in fitting if rest]
+    return [Candidate(" ".join(rest), "type") for rest in fitting if rest]
 
 
 def _after_last(mark: str, words: tuple[str, ...]) -> tuple[str, ...]:
     return words[len(words) - words[::-1].index(mark) :]
 
 
-def _following(lexicon: Lexicon[State], start: str, words: Sequence[Word], sparing: bool) -> Iterator[Suggestion]:
+def _following(lexicon: Lexicon[State], start: str, words: Sequence[Word], sparing: bool) -> Iterator[Candidate]:
     """Follow the grammar through the words, and then try every phrase that the last few of them could have begun."""
     parser, lattice, found = automaton(lexicon.dialect, start), lexicon.tag(words), matched(words)
     reached: list[dict[tuple[Stack, State], None]] = [{} for _ in range(len(words) + 1)]
@@ -179,5 +179,5 @@ def _following(lexicon: Lexicon[State], start: str, words: Sequence[Word], spari
                 ):
                     continue
                 rest = written(words_of(entry.text)[len(begun) :])
-                ranked.append((entry.rank, rest.casefold(), Suggestion(rest, entry.note)))
+                ranked.append((entry.rank, rest.casefold(), Candidate(rest, entry.note)))
     return (offer for _, _, offer in sorted(ranked))

@@ -18,6 +18,7 @@ from policy_studio.logic.records import THING, Fact
 from policy_studio.logic.rules import Expectation, Guarantee, Origin, Outcome, Predicate, Rule, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -27,7 +28,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
     conjuncts,
 )
@@ -155,7 +155,7 @@ class _Paraphrase(English):
         conclusion = self._conclusion(rule)
         if rule.unconditional:
             return [conclusion._replace(text=capitalised(conclusion.text))]
-        some = listed([with_article(_introduced(variable)) for variable in rule.further])
+        some = listed([with_article(_introduced(variable)) for variable in rule.existentials])
         opening = f"If there is {some} such that" if some else "If"
         return [self._branch(opening, rule.condition), conclusion._replace(text=f"Then {conclusion.text}")]
 
@@ -171,7 +171,11 @@ class _Paraphrase(English):
             "the number" if total.operator == "number" else f"the {total.operator} of {self.expression(total.amount)}"
         )
         opening = f"{value} is {what}, taking each {_introduced(total.member)}"
-        return ParaphraseLine(opening + ".") if total.condition == ALWAYS else self._branch(f"{opening} where", total.condition)
+        return (
+            ParaphraseLine(opening + ".")
+            if total.condition == ALWAYS
+            else self._branch(f"{opening} where", total.condition)
+        )
 
     def _for_every(self, variables: Sequence[Variable], lines: Sequence[ParaphraseLine]) -> ParaphraseLine:
         each = listed([f"every {_introduced(variable)}" for variable in dict.fromkeys(variables)])
@@ -213,4 +217,8 @@ class _Paraphrase(English):
             claim = self._branch("then" if where else "it holds that", Not(failing))
             return ParaphraseLine(f"for every {member}:", [*given, claim])
         opening = f"there is {'no ' + member if negated else with_article(member)}"
-        return ParaphraseLine(opening) if condition.condition == ALWAYS else self._branch(f"{opening} where", condition.condition)
+        return (
+            ParaphraseLine(opening)
+            if condition.condition == ALWAYS
+            else self._branch(f"{opening} where", condition.condition)
+        )

@@ -17,7 +17,7 @@ from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.learning.phrasing import roles_in
 from policy_studio.language.typed.tagger import DATE_COMPARATORS, NUMBER_COMPARATORS, SET_PHRASES, tag
-from policy_studio.language.typed.types import compatible, argument_type
+from policy_studio.language.typed.types import argument_type, compatible
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, value_noun
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
@@ -233,7 +233,9 @@ class TypedLexicon:
         if subject is None and state.previous in ("", *_BREAKS) and terminal != "IS":
             return None
         if terminal in _PHRASES:
-            said = [it for it in self._saying(terminal, words) if subject in (None, argument_type(it.argument_kinds[0]))]
+            said = [
+                it for it in self._saying(terminal, words) if subject in (None, argument_type(it.argument_kinds[0]))
+            ]
             fits = bool(said)
             further = (it.argument_kinds[1] if len(it.argument_kinds) > 1 else "" for it in said)
             state = state._replace(further=frozenset(further))

@@ -44,7 +44,7 @@ def rules_of(
             head.arguments,
             head.outcome,
             condition,
-            draft.further,
+            draft.existentials,
             origin,
             mode=classified.mode,
             first_match=draft.first_match,
@@ -52,7 +52,7 @@ def rules_of(
         )
         rules.append(rule)
         if draft.exactly:
-            changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "further": ()}
+            changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "existentials": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
     return rules
 

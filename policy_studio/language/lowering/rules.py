@@ -57,7 +57,7 @@ class RuleDraft(NamedTuple):
 
     head: Head
     condition: Condition  # as stated
-    further: tuple[Variable, ...] = ()
+    existentials: tuple[Variable, ...] = ()
     restriction: Condition = ALWAYS  # what the conclusion's variables range over
     distinct: Condition = ALWAYS  # what `another` in the conclusion asks
     exactly: bool = False
@@ -166,13 +166,13 @@ class RuleReader(ABC):
         in_conclusion = free_variables(all_of(head.provided, head.claim))
         if not isinstance(head.outcome, bool):
             in_conclusion |= free_variables(head.outcome)
-        further: list[Variable] = []
+        existentials: list[Variable] = []
         for binding in reversed(scope.bindings):
             variable, limits = binding.variable, all_of(binding.restriction, binding.distinct)
             if binding in own:
                 continue
             if variable in in_conclusion or _needed(condition, variable) or variable not in free_variables(condition):
-                further.insert(0, variable)
+                existentials.insert(0, variable)
                 condition = all_of(limits, condition)
             else:
                 condition = _confined(condition, variable, limits)
@@ -182,7 +182,9 @@ class RuleReader(ABC):
         restriction = all_of(*(binding.restriction for binding in own))
         if not free_variables(restriction) <= set(head.arguments):  # `a person who owns something`
             restriction, condition = ALWAYS, all_of(restriction, condition)
-        return RuleDraft(head, all_of(head.provided, *apart, condition), tuple(further), restriction, distinct, exactly)
+        return RuleDraft(
+            head, all_of(head.provided, *apart, condition), tuple(existentials), restriction, distinct, exactly
+        )
 
     def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
         """Return the condition that this one holds for some choice of the variables that are new in it."""

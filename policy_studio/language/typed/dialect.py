@@ -39,7 +39,7 @@ from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, ma
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
 from policy_studio.logic.rules import DATE_KIND, Predicate, Query, Rulebook, What, Whether
-from policy_studio.logic.terms import Condition, Constant, Read, Statement, Aggregate, walk
+from policy_studio.logic.terms import Aggregate, Condition, Constant, Read, Statement, walk
 
 Kinds = dict[str, set[str]]  # by name
 

@@ -11,17 +11,17 @@ from typing import Any, Final, TypeAlias
 
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Comparison, Operation, Statement, Aggregate
+from policy_studio.logic.terms import Aggregate, Comparison, Operation, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Knowledge
 from policy_studio.reasoner.semantics.priorities import agree
 from policy_studio.reasoner.semantics.trace import (
-    RuleInstance,
+    Judgment,
     Node,
+    RuleInstance,
     Trial,
     Trials,
-    Judgment,
     is_undecided,
     undecided_choices,
 )
@@ -62,7 +62,9 @@ def contesting_rules(context: Context, judgment: Judgment) -> list[Rule]:
     return list(dict.fromkeys(challengers(context, judgment)))
 
 
-def awaiting_rules(context: Context, known: Knowledge, judgment: Judgment, awaits: Callable[[Need], bool]) -> list[Rule]:
+def awaiting_rules(
+    context: Context, known: Knowledge, judgment: Judgment, awaits: Callable[[Need], bool]
+) -> list[Rule]:
     """Return the rules that contest the atom. `awaits` tells whether a missing fact could meet a need."""
     rules = contesting_rules(context, judgment)
     trials = Tracer(context, known).try_rules(judgment.atom) if rules else {}
@@ -89,7 +91,7 @@ def _live(context: Context, atom: Atom, trials: Trials) -> list[RuleInstance]:
         for number, trial in trials.items()
         for instance in trial.instances
         if not instance.truth & FAILS
-        and holding.isdisjoint(context.plan.above[number])
+        and holding.isdisjoint(context.plan.superiors[number])
         and not (is_stated and trial.rule.mode == "otherwise")
     ]
 
@@ -97,7 +99,7 @@ def _live(context: Context, atom: Atom, trials: Trials) -> list[RuleInstance]:
 def _needs_of_rule(context: Context, rule: Rule, trials: Trials) -> Iterator[Need]:
     """Yield what keeps a live rule from applying: its own undecided parts, and those of the rules in its way."""
     yield from _needs_in(context, trials[rule.number].node, either_way=False)
-    in_its_way = trials.keys() - {rule.number} if rule.mode == "presumption" else context.plan.above[rule.number]
+    in_its_way = trials.keys() - {rule.number} if rule.mode == "presumption" else context.plan.superiors[rule.number]
     yield from _either_way(context, (trial for number, trial in trials.items() if number in in_its_way))
 
 

@@ -121,7 +121,7 @@ class Grounder:
         elif self._plan.closed_world_covers(key):
             default = False
         if default is not None and not self._plan.book.plain:
-            ranged = [variable for rule in rules for variable in rule.further]
+            ranged = [variable for rule in rules for variable in rule.existentials]
             ranged += [term.variable for rule in rules for term in walk(rule.condition) if isinstance(term, Some)]
             if not all(self._context.facts.complete(variable.kind) for variable in ranged):
                 return None  # A record that was not given could support any statement.
@@ -151,7 +151,7 @@ class Grounder:
         wanted = {term.name: term for term in rule.arguments if isinstance(term, Variable)}
         untested: list[tuple[Condition, set[str]]] = []
         for part in join.parts:
-            if self._stratum.loop.isdisjoint(predicates_in(part)):
+            if self._stratum.recursive.isdisjoint(predicates_in(part)):
                 free = {variable.name: variable for variable in free_variables(part)}
                 untested.append((part, set(free)))
                 wanted |= free

@@ -86,7 +86,7 @@ class Reading(WellFoundedModel):
 
         In a recursive stratum the last round finds nothing new, so the earlier rounds tell all.
         """
-        return self.was_contested(atom) if self.stratum.loop else self.finds_contested(atom)
+        return self.was_contested(atom) if self.stratum.recursive else self.finds_contested(atom)
 
     def awaits(self, need: Need) -> bool:
         """Return True if a missing fact could meet the need."""
@@ -125,7 +125,7 @@ class Reading(WellFoundedModel):
 
     def _premise(self, atom: Atom) -> Any:
         """Return the atom as a premise, like `at_fixpoint`, but judge a new atom in this reading alone."""
-        if atom[0] not in self.stratum.loop:
+        if atom[0] not in self.stratum.recursive:
             return self._lower(atom)
         known = self.final(atom)
         passes_no_bounds = isinstance(known, Unknown) and atom[0] in self._plan.value_loops

@@ -32,7 +32,7 @@ class Round:
         readings = self.readings
         for reading in readings:
             reading.extend(atoms)
-        if not self._stratum.loop or (len(readings) == 1 and not readings[0].conflicts):
+        if not self._stratum.recursive or (len(readings) == 1 and not readings[0].conflicts):
             return
         while self.size != self._stable_size:
             if not _are_level(readings):
@@ -127,7 +127,7 @@ class Rounds:
 
         Without recursion nothing reads an atom before it is known to be contested, so one round is enough.
         """
-        if not any(map(self._context.can_be_contested, self._stratum.loop)):
+        if not any(map(self._context.can_be_contested, self._stratum.recursive)):
             return False
         newest = self._rounds[-1]
         table = newest.readings[-1].table

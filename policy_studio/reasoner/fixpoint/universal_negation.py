@@ -183,9 +183,9 @@ class UniversalNegations:
             return Confinement([str(open_term.value)])
         if open_term.name in bindings:
             return Confinement([str(bindings[open_term.name])])
-        loop = self._plan.strata[pattern[0]].loop
+        loop = self._plan.strata[pattern[0]].recursive
         confiner = _Confiner(Tracer(self._context, self._known), open_term, loop, self._guess)
-        return confiner.over(rule.further, rule.condition, bindings | {open_term.name: UNKNOWN})
+        return confiner.over(rule.existentials, rule.condition, bindings | {open_term.name: UNKNOWN})
 
 
 class _Confiner:

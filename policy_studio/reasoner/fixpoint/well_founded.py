@@ -39,14 +39,14 @@ class WellFoundedModel(ABC):
         self.history: dict[Atom, list[tuple[int, Any]]] = defaultdict(list)
         self.unfounded_sets: dict[float, dict[Atom, list[Default]]] = {}  # They are filed by moment.
         self._plan = plan = context.plan
-        self._inlined = {key for key in stratum.loop if plan.is_inlined(key, stratum)}
-        self.has_defaults = any(map(plan.has_default, stratum.loop))
+        self._inlined = {key for key in stratum.recursive if plan.is_inlined(key, stratum)}
+        self.has_defaults = any(map(plan.has_default, stratum.recursive))
         # A judge is given this, and not `inlines` itself, since most strata have no value to inline.
         self.inlining = self.inlines if self._inlined else None
         self._has_mask = has_mask
         self._lower = context.known
         self._clock = OUTSET
-        self._judge = Judge(context, self._watched if stratum.loop else self._lower, self.inlining)
+        self._judge = Judge(context, self._watched if stratum.recursive else self._lower, self.inlining)
         self._current: Atom | None = None  # This is the atom that is being judged.
         self._watchers: dict[Atom, dict[Atom, None]] = defaultdict(dict)  # They are judged again when the key changes.
         self._agenda: deque[Atom] = deque()
@@ -65,7 +65,7 @@ class WellFoundedModel(ABC):
         if atom not in self.table:
             if self.is_unsupported(atom):
                 return self.unsupported_bits(atom)
-            if self.stratum.loop:
+            if self.stratum.recursive:
                 self.extend([atom])
             else:
                 self._store(atom, self._judged(atom))
@@ -85,11 +85,11 @@ class WellFoundedModel(ABC):
 
     def before(self, moment: float) -> Knowledge:
         """Return what was known before that moment, as premises for this stratum."""
-        if not self.stratum.loop:
+        if not self.stratum.recursive:
             return self._lower
 
         def known(atom: Atom) -> Any:
-            if atom[0] not in self.stratum.loop:
+            if atom[0] not in self.stratum.recursive:
                 return self._lower(atom)
             self.context.include(atom)
             return self._known_before(atom, moment)
@@ -138,7 +138,7 @@ class WellFoundedModel(ABC):
 
     def _watched(self, atom: Atom) -> Any:
         """Return the atom as a premise, and have the current atom judged again if it changes."""
-        if atom[0] not in self.stratum.loop:
+        if atom[0] not in self.stratum.recursive:
             return self._lower(atom)
         if self.is_unsupported(atom):
             return self.unsupported_bits(atom)
@@ -151,7 +151,7 @@ class WellFoundedModel(ABC):
 
     def extend(self, atoms: Iterable[Atom]) -> None:
         """Judge these atoms too, and all that they read, until nothing more follows."""
-        if not self.stratum.loop:
+        if not self.stratum.recursive:
             for atom in atoms:
                 if atom not in self.table:
                     self._store(atom, self._judged(atom))
@@ -248,5 +248,3 @@ class WellFoundedModel(ABC):
                 closed.setdefault(default.atom, []).append(default)
                 self._learn(default.atom, default.bit)
         return bool(unfounded)
-
-

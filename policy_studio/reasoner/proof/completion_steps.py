@@ -47,7 +47,9 @@ def prove_completion(prover: Prover, atom: Atom) -> Work[Steps]:
             ):
                 entries[current] = yield from _completion(prover, readings, current, all_at_once)
                 pending += entries[current].peers
-    groups = [list(entries)] if all_at_once else components_in_order({key: entry.peers for key, entry in entries.items()})
+    groups = (
+        [list(entries)] if all_at_once else components_in_order({key: entry.peers for key, entry in entries.items()})
+    )
     for group in groups:
         inside = set(group)
         peers = [peer for member in group for peer in entries[member].peers if peer not in inside]
@@ -61,7 +63,7 @@ def prove_completion(prover: Prover, atom: Atom) -> Work[Steps]:
 def _completion(prover: Prover, readings: Sequence[Reading], atom: Atom, all_at_once: bool) -> Work[_Completion]:
     """Prove what each reading holds of the atom, and gather what shows that no rule adds to it."""
     entry = _Completion()
-    loop = readings[0].stratum.loop
+    loop = readings[0].stratum.recursive
     for reading in readings:
         own = yield prover.all_known, reading, atom
         entry.steps.append((yield from _with_tentative_uses(prover, reading, own, entry)))
@@ -102,7 +104,7 @@ def _with_tentative_uses(prover: Prover, reading: Reading, own: Steps, entry: _C
 
 def _trace_rules(prover: Prover, reading: Reading, atom: Atom, support: Support, all_at_once: bool) -> None:
     """Add to the support the final results of those of the atom's rules that could add anything."""
-    tracer = Tracer(prover.model, reading.at_fixpoint, loop=reading.stratum.loop)
+    tracer = Tracer(prover.model, reading.at_fixpoint, loop=reading.stratum.recursive)
     rules = list(tracer.rules_for(atom))
     known = reading.final(atom) if prover.plan.predicates[atom[0]].type is None else 0
     if known & (CLOSED | TRUE) == CLOSED and not all_at_once:
@@ -110,7 +112,7 @@ def _trace_rules(prover: Prover, reading: Reading, atom: Atom, support: Support,
     if known and not prover.plan.closed_world_covers(atom[0]) and all(rule.mode == "plain" for rule, _ in rules):
         # Only the other side's rules, and their exceptions, could add anything.
         opposing = [rule for rule, _ in rules if not known & bit_of(rule.outcome)]
-        relevant = {rule.number for rule in opposing}.union(*(prover.plan.above[rule.number] for rule in opposing))
+        relevant = {rule.number for rule in opposing}.union(*(prover.plan.superiors[rule.number] for rule in opposing))
         rules = [(rule, bindings) for rule, bindings in rules if rule.number in relevant]
     for rule, bindings in rules:
         if node := tracer.try_rule(rule, bindings).node:

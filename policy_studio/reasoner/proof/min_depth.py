@@ -18,7 +18,7 @@ from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.premises import Premise, deciding, grounds, premise_of
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Node, Trials
+from policy_studio.reasoner.semantics.trace import Bindings, Node, RuleInstance, Trials
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FALSE, HOLDS, TRUE, VALUE, bit_of
 
@@ -100,7 +100,7 @@ class Depths:
 
     def home(self, reading: Reading | None, atom: Atom) -> Reading:
         """Return the reading in which a premise of `reading` is to be found."""
-        return reading if reading and atom[0] in reading.stratum.loop else self._model.reading_of(atom)
+        return reading if reading and atom[0] in reading.stratum.recursive else self._model.reading_of(atom)
 
     def rank_reads(self, node: Node) -> None:
         """Rank every atom that the trace reads."""
@@ -152,9 +152,9 @@ class Depths:
         def merely_agrees(rule: Rule) -> bool:
             """Return True for a value's default or later row that would mislead, as a superior rule applies."""
             fallback = VALUE in bits and known is not CLASH and (rule.mode == "otherwise" or rule.first_match)
-            return fallback and not applied.isdisjoint(self._plan.above[rule.number])
+            return fallback and not applied.isdisjoint(self._plan.superiors[rule.number])
 
-        tracer = Tracer(self._model, everything, reading.inlining, alternatives=True, loop=reading.stratum.loop)
+        tracer = Tracer(self._model, everything, reading.inlining, alternatives=True, loop=reading.stratum.recursive)
         rules = [
             (rule, bindings)
             for rule, bindings in tracer.rules_for(atom)
@@ -162,7 +162,9 @@ class Depths:
         ]
         candidates = _Candidates(rules, {}, [], bits)
         # A rule that has only one outcome here is known to be unopposed.
-        may_be_opposed = (self._plan.above[rule.number] and (rule.further or reading.stratum.loop) for rule, _ in rules)
+        may_be_opposed = (
+            self._plan.superiors[rule.number] and (rule.existentials or reading.stratum.recursive) for rule, _ in rules
+        )
         if VALUE in bits and any(may_be_opposed):
             candidates.trials.update(Judge(self._model, everything, reading.inlining).try_rules(atom))
         candidates.instances.extend(self._applying(tracer, atom, candidates))

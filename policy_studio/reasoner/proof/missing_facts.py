@@ -62,7 +62,9 @@ def subject_atom(root: Node) -> Atom | None:
     return root.children[0].atom if root.children and not isinstance(root.term, Some) else None
 
 
-def unknown_causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[UnknownCause]:
+def unknown_causes(
+    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query
+) -> list[UnknownCause]:
     """Return the causes that leave the query undecided, nearest first."""
     try:
         return _causes(context, known, in_conflict, query)
@@ -70,7 +72,9 @@ def unknown_causes(context: Context, known: Knowledge, in_conflict: Callable[[At
         return [TOO_MANY]
 
 
-def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query) -> list[UnknownCause]:
+def _causes(
+    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query
+) -> list[UnknownCause]:
     """Search breadth first through the undecided atoms that could still matter."""
     tracer = Tracer(context, known)
     root = trace_query(tracer, query)
@@ -98,7 +102,7 @@ def _causes(context: Context, known: Knowledge, in_conflict: Callable[[Atom], bo
         trials = _trials_that_matter(tracer, atom, side)
         if contesting := _contesting_trials(tracer, in_conflict, atom):
             found.update((UnknownCause("contested", atom, node=trial.node), None) for trial in contesting)
-            above = {number for trial in contesting for number in plan.above[trial.rule.number]}
+            above = {number for trial in contesting for number in plan.superiors[trial.rule.number]}
             trials = [*contesting, *(trial for trial in trials if trial.rule.number in above)]
         elif context.facts.unreadable(atom):
             found[UnknownCause("unreadable", atom)] = None
@@ -155,11 +159,11 @@ def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[T
     """
     plan, trials = tracer.plan, tracer.try_rules(atom)
     holding = {number for number, trial in trials.items() if trial.holds}
-    ordered = plan.closed_world_covers(atom[0]) or any(plan.above[number] for number in trials)
+    ordered = plan.closed_world_covers(atom[0]) or any(plan.superiors[number] for number in trials)
     return [
         trial
         for number, trial in trials.items()
-        if not holding & plan.above[number]
+        if not holding & plan.superiors[number]
         and trial.rule.mode != "contradiction"
         and (side is None or ordered or trial.rule.outcome == side)
     ]

@@ -8,10 +8,10 @@ from typing import Final, NamedTuple
 
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import AtLeast, Comparison, Operation, Read, Some, Statement, Aggregate
+from policy_studio.logic.terms import Aggregate, AtLeast, Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.context import UniversalNegation
-from policy_studio.reasoner.semantics.trace import RuleInstance, Node, Trials, Judgment, is_condition, ranged_by
+from policy_studio.reasoner.semantics.trace import Judgment, Node, RuleInstance, Trials, is_condition, ranged_by
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, bit_of
 
 # It gives the depth of the proof of one side of a node.
@@ -122,7 +122,7 @@ class Support:
         """Add the grounds for a rule's condition holding, and for its value."""
         self.add(instance.condition, HOLDS, cost)
         self.add(instance.value, VALUE, cost)
-        for variable in instance.rule.further:
+        for variable in instance.rule.existentials:
             self.members[variable.kind, instance.bindings[variable.name]] = None
 
     def add_opponents(self, trials: Trials) -> None:

@@ -23,7 +23,7 @@ from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.graph import ProofGraph, Step
 from policy_studio.reasoner.proof.min_depth import Depths, Part, StatedOutcome, sufficient, unfounded_moment
 from policy_studio.reasoner.proof.premises import Premise, Support
-from policy_studio.reasoner.semantics.trace import RuleInstance, Node, Trials, is_condition
+from policy_studio.reasoner.semantics.trace import Node, RuleInstance, Trials, is_condition
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE, bit_of
 
@@ -199,7 +199,7 @@ class Prover:
     def premise(self, reading: Reading | None, premise: Premise, moment: Moment) -> Work[Steps]:
         """Prove one premise of a step in this reading."""
         atom, bit = premise.atom, premise.bit
-        if reading is None or atom[0] not in reading.stratum.loop:
+        if reading is None or atom[0] not in reading.stratum.recursive:
             if bit != VALUE:
                 bit = self.bit_to_cite(self.model.known(atom), bit)
             return (yield self.final, atom, bit)
@@ -218,7 +218,7 @@ class Prover:
 
     def _earliest(self, reading: Reading, atom: Atom, bit: int, before: float) -> Work[Steps]:
         """Prove it by the move that set the bit, or for a value, by the last move before that moment."""
-        if not reading.stratum.loop:
+        if not reading.stratum.recursive:
             return (yield self.unfounded, reading, atom, bit, math.inf)
         history = reading.history[atom]
         if bit == VALUE:
@@ -260,7 +260,7 @@ class Prover:
         own = Support()
         supports = [own]
         own.add_instance(instance, partial(self.depths.of_node, reading) if moment is LEAST else None)
-        if rule.mode == "presumption" or self.plan.above[rule.number]:
+        if rule.mode == "presumption" or self.plan.superiors[rule.number]:
             supports.append(self._against(reading, atom, instance, trials))
         uses = yield from self.cite(reading, own, moment)
         for against in supports[1:]:
@@ -271,8 +271,8 @@ class Prover:
             "statement": encode_atom(atom),
             "outcome": encode_outcome(instance.outcome),
         }
-        if rule.further:
-            body["bindings"] = {variable.name: instance.bindings[variable.name] for variable in rule.further}
+        if rule.existentials:
+            body["bindings"] = {variable.name: instance.bindings[variable.name] for variable in rule.existentials}
         if isinstance(rule.outcome, Aggregate) and instance.value:
             body |= _accounting(rule.outcome, instance.value)
         rivalled = self.plan.has_rival(atom[0], rule, instance.outcome, self.model.facts.stated(atom))

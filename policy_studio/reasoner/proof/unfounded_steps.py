@@ -14,7 +14,7 @@ from policy_studio.reasoner.fixpoint.well_founded import OUTSET
 from policy_studio.reasoner.proof.premises import Premise, Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.semantics.priorities import Default
-from policy_studio.reasoner.semantics.trace import RuleInstance, Judgment
+from policy_studio.reasoner.semantics.trace import Judgment, RuleInstance
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS, TRUE, VALUE, bit_of, truth_of
 
@@ -44,7 +44,7 @@ class _UnfoundedSet(Mapping[Atom, int]):
 
     def defaults(self, atom: Atom) -> list[Default]:
         reading = self._reading
-        if atom[0] not in reading.stratum.loop or reading.is_masked(atom):
+        if atom[0] not in reading.stratum.recursive or reading.is_masked(atom):
             return []
         if self._at_outset:
             default = reading.unsupported_default(atom) if reading.is_unsupported(atom) else None
@@ -58,7 +58,7 @@ class _UnfoundedSet(Mapping[Atom, int]):
         return bits
 
     def __bool__(self) -> bool:
-        return bool(self._reading.stratum.loop)
+        return bool(self._reading.stratum.recursive)
 
     def __iter__(self) -> Iterator[Atom]:
         return iter(self._listed)
@@ -145,8 +145,8 @@ def _add_judgment(tracer: Tracer, support: Support, judgment: Judgment) -> None:
     for instance in judgment.applied:
         support.add_instance(instance)
         trials = judgment.trials
-        further = instance.rule.further
-        support.witnesses.update(((variable.kind, instance.bindings[variable.name]), None) for variable in further)
+        existentials = instance.rule.existentials
+        support.witnesses.update(((variable.kind, instance.bindings[variable.name]), None) for variable in existentials)
         opponents = tracer.opponents(judgment.atom, instance.rule, instance.outcome)
         support.add_opponents({other.number: trials[other.number] for other in opponents if other.number in trials})
         if instance.rule.mode == "presumption":
@@ -159,8 +159,10 @@ def _add_step(prover: Prover, reading: Reading, reasons: dict[Default, _Justific
     statements = []
     for (atom, rule), reason in reasons.items():
         entry: Json = {"statement": encode_atom(atom), "rule": rule.number if rule else None}
-        if rule and rule.further and reason.instance:
-            entry["bindings"] = {variable.name: reason.instance.bindings[variable.name] for variable in rule.further}
+        if rule and rule.existentials and reason.instance:
+            entry["bindings"] = {
+                variable.name: reason.instance.bindings[variable.name] for variable in rule.existentials
+            }
         statements.append(entry)
     body: Json = {"kind": "closing", "statements": statements}
     if any(peer in reasons for reason in reasons.values() for peer in reason.peers):
@@ -171,7 +173,7 @@ def _add_step(prover: Prover, reading: Reading, reasons: dict[Default, _Justific
     rivalled = any(prover.plan.can_conflict(atom[0], prover.model.facts.stated(atom)) for atom in through)
     rivalled |= any(rule and prover.plan.has_rival(atom[0], rule, rule.outcome, ()) for atom, rule in reasons)
     # A conflict can spread through a value into a circle, which no reading could then close.
-    has_values = any(prover.plan.predicates[key].type for key in reading.stratum.loop)
+    has_values = any(prover.plan.predicates[key].type for key in reading.stratum.recursive)
     rivalled |= prover.plan.book.format != "1" and "circular" in body and has_values
     supports = [support for reason in reasons.values() for support in (reason.own, reason.against)]
     judgments = (judgment for reason in reasons.values() for judgment in reason.through.values())

@@ -9,22 +9,14 @@ from typing import Any, Final
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.field_columns import rows_marked
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import Outcome, What, Whether, query_term
-from policy_studio.logic.terms import ALWAYS, Not, Read, Statement
+from policy_studio.logic.rules import Outcome, What, Whether, asked_term
+from policy_studio.logic.terms import ALWAYS
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.vectors import Ratios, by_row, each, mapped
 
 _BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER  # The indexes are UNDECIDED, HOLDS and FAILS.
 _LONGEST_PRINTED: Final = 10_000  # This is in bits. Python prints only so many digits of an int.
-
-
-def asked_term(query: Whether | What) -> Statement | Read:
-    """Return the statement or the value that an outcome's query asks about."""
-    term = query_term(query)
-    term = term.condition if isinstance(term, Not) else term
-    assert isinstance(term, Statement | Read)
-    return term
 
 
 def about_each_record(outcome: Outcome) -> bool:

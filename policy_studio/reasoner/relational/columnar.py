@@ -16,6 +16,7 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -26,7 +27,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import CLASH, Unknown, combined
@@ -241,7 +241,7 @@ class Columns:
         Return the groups and their fired rules, the result for each code that has one, and whether all have one.
         """
         predicate, rules, size = self._plan.predicates[key], self._plan.rules[key], len(self.table)
-        keys = sorted(self._plan.strata[key].loop or [key])  # A duty and its permission go together.
+        keys = sorted(self._plan.strata[key].recursive or [key])  # A duty and its permission go together.
         stated = [self.stated_marks(other) for other in keys if other in self.table.fields]
         written = [rule for other in keys for rule in self._plan.rules[other] if not is_deontic_constraint(rule)]
         truths = [self.truths(rule.condition) if is_general(rule) else bytes([FAILS]) * size for rule in written]
@@ -270,19 +270,19 @@ class Columns:
                 continue
             if predicate.type and stated and stated[0][row]:
                 if all(rule.mode == "presumption" for rule in rules):
-                    results[code], solved.lines_by_code[code] = given(key), []
+                    results[code], solved.fired_by_code[code] = given(key), []
             elif predicate.type and HOLDS not in own:
-                results[code], solved.lines_by_code[code] = blank, []
+                results[code], solved.fired_by_code[code] = blank, []
             elif predicate.type is None or _are_constant(rules, own):
                 judgment = judge_with_constraints(self._judge, (key, (self.table.names[row],)))
                 if not is_deontic and self._may_be_contested(judgment):
                     continue
                 results[code] = Same(as_premise(self._plan, judgment))
-                solved.lines_by_code[code] = fired_rules_among(self._plan, _applied(judgment))
+                solved.fired_by_code[code] = fired_rules_among(self._plan, _applied(judgment))
                 if in_conflict(self._plan, judgment):
                     conflicting.add(code)
             elif (winner := _winner(self._plan, rules, own)) and not _may_be_respelt(predicate, winner, rules, own):
-                results[code], solved.lines_by_code[code] = outcomes(winner), winner.number
+                results[code], solved.fired_by_code[code] = outcomes(winner), winner.number
         if conflicting:
             solved.conflicts.update(compress(count(), map(conflicting.__contains__, codes)))
         return solved, results, len(results) == len(examples)
@@ -299,14 +299,14 @@ class Columns:
         known = {}
         for row, atom in atoms.items():
             known[row], applied, is_conflict = solved_singly.get(row) or self._result(atom)
-            solved.lines_by_row[row] = fired_rules_among(self._plan, applied)
+            solved.fired_by_row[row] = fired_rules_among(self._plan, applied)
             if is_conflict:
                 solved.conflicts.add(row)
         return known
 
     def _has_undecided_deontic_rule(self, atom: Atom) -> bool:
         """Return True for a duty or a permission where either is an input, or has a rule that is undecided."""
-        pair = self._plan.strata[atom[0]].loop if self._plan.has_contests else ()
+        pair = self._plan.strata[atom[0]].recursive if self._plan.has_contests else ()
         about = [found for key in pair for found in self._judge.rules_for((key, atom[1]))]
         rules = [(rule, bindings) for rule, bindings in about if not is_deontic_constraint(rule)]
         is_undecided = any(not self._judge.truth(rule.condition, bindings) for rule, bindings in rules)
@@ -316,7 +316,7 @@ class Columns:
         judgment = judge_with_constraints(self._judge, atom)
         known = as_premise(self._plan, judgment)
         is_conflict = in_conflict(self._plan, judgment)
-        may_be_contested = not is_conflict and not self._plan.strata[atom[0]].loop
+        may_be_contested = not is_conflict and not self._plan.strata[atom[0]].recursive
         if may_be_contested and contests.awaiting_rules(self._model, self._judge.known, judgment, self._model.awaits):
             known = self._plan.blank(atom[0])
         return AtomResult(known, _applied(judgment), is_conflict)
@@ -361,7 +361,7 @@ def _winner(plan: Plan, rules: Sequence[Rule], truths: Sequence[int]) -> Rule | 
     live = [(rule, truth) for rule, truth in zip(rules, truths, strict=True) if truth != FAILS]
     for rule, truth in live:
         others = [other for other, _ in live if other is not rule]
-        above_all = all(rule.number in plan.above[other.number] for other in others)
+        above_all = all(rule.number in plan.superiors[other.number] for other in others)
         if truth == HOLDS and above_all and (rule.mode != "presumption" or not others):
             return rule
     return None

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     Read,
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     walk,
 )
@@ -33,10 +33,10 @@ def goes_by_columns(plan: Plan, term: Term) -> bool:
 def is_columnar(plan: Plan, key: str) -> bool:
     """Return True if the predicate is about at most one record, is not recursive, and its rules go by columns."""
     kinds = plan.predicates[key].argument_kinds
-    if len(kinds) > 1 or DATE_KIND in kinds or plan.strata[key].loop:
+    if len(kinds) > 1 or DATE_KIND in kinds or plan.strata[key].recursive:
         return False
     return all(
-        not rule.further
+        not rule.existentials
         and rule.mode != "contradiction"
         and is_general(rule)
         and all(goes_by_columns(plan, term) for term in rule.terms)

@@ -26,15 +26,15 @@ def is_only_deontic(plan: Plan, stratum: Stratum) -> bool:
 
     A presumed permission rules that out under the closed world, where it would race with its constraint.
     """
-    for key in stratum.loop:
+    for key in stratum.recursive:
         constraints = [rule for rule in plan.rules[key] if is_deontic_constraint(rule)]
         written = [rule for rule in plan.rules[key] if not is_deontic_constraint(rule)]
-        if any(not stratum.loop.isdisjoint(predicates_in(rule.condition)) for rule in written):
+        if any(not stratum.recursive.isdisjoint(predicates_in(rule.condition)) for rule in written):
             return False
         has_presumption = any(rule.mode == "presumption" for rule in plan.rules[key])
         if has_presumption and any(rule.mode == "plain" for rule in constraints):
             return False
-    return all(plan.predicates[key].type is None for key in stratum.loop)
+    return all(plan.predicates[key].type is None for key in stratum.recursive)
 
 
 def judge_with_constraints(judge: Judge, atom: Atom) -> Judgment:
@@ -42,7 +42,7 @@ def judge_with_constraints(judge: Judge, atom: Atom) -> Judgment:
 
     The constraints read what is shown without them.
     """
-    if not (loop := judge.plan.strata[atom[0]].loop):
+    if not (loop := judge.plan.strata[atom[0]].recursive):
         return judge.judge(atom)
     unconstrained = dict.fromkeys(loop, 0)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_KIND, Outcome, Rule
+from policy_studio.logic.rules import DATE_KIND, Outcome, Rule, asked_term
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
+    Aggregate,
     Comparison,
     Constant,
     Expression,
@@ -16,12 +17,10 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
     walk,
 )
 from policy_studio.reasoner.facts import Facts
-from policy_studio.reasoner.relational.answers import asked_term
 from policy_studio.reasoner.relational.deontic import is_only_deontic
 from policy_studio.reasoner.stratification import Plan
 
@@ -162,7 +161,7 @@ def _reads_own_record(plan: Plan, key: str) -> bool:
     def is_own(rule: Rule) -> bool:
         parts, own = list(walk(*rule.terms)), records_in(key, rule.arguments)
         reads = (part for part in parts if isinstance(part, Read | Statement))
-        ranges = rule.further or any(isinstance(part, Some | Aggregate) for part in parts)
+        ranges = rule.existentials or any(isinstance(part, Some | Aggregate) for part in parts)
         return not ranges and all(records_in(read.predicate, read.arguments) in ([], own) for read in reads)
 
     record_count = sum(kind != DATE_KIND for kind in plan.predicates[key].argument_kinds)

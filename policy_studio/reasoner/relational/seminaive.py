@@ -72,9 +72,12 @@ class SeminaiveSolver:
         predicate, catch_all = self._plan.predicates[key], self._plan.catch_all(key)
         affirming = [rule for rule in self._plan.rules.get(key, ()) if rule is not catch_all]
         simple = all(
-            rule.mode == "plain" and rule.outcome is True and not self._plan.above[rule.number] for rule in affirming
+            rule.mode == "plain" and rule.outcome is True and not self._plan.superiors[rule.number]
+            for rule in affirming
         )
-        if catch_all and (catch_all.outcome is not False or len(self._plan.above[catch_all.number]) < len(affirming)):
+        if catch_all and (
+            catch_all.outcome is not False or len(self._plan.superiors[catch_all.number]) < len(affirming)
+        ):
             raise Unjoinable
         stated = predicate.is_input or self._judge.facts.by_predicate[key]
         closed = self._plan.closed_world_covers(key)
@@ -88,7 +91,7 @@ class SeminaiveSolver:
         head = tuple(argument for argument in rule.arguments if isinstance(argument, Variable))
         if len(head) < len(rule.arguments):
             raise Unjoinable
-        return self._clauses(Link(rule.predicate, head), rule.further, rule.condition, denies)
+        return self._clauses(Link(rule.predicate, head), rule.existentials, rule.condition, denies)
 
     def _clauses(
         self, head: Link, existentials: Sequence[Variable], condition: Condition, denies: bool
@@ -107,7 +110,7 @@ class SeminaiveSolver:
         for part in parts:
             if link := self._link(part, denies):
                 links.append(link)
-            elif self._stratum.loop.isdisjoint(predicates_in(part)):
+            elif self._stratum.recursive.isdisjoint(predicates_in(part)):
                 tests.append(part)
                 self._join_if_none(part)
             else:
@@ -143,7 +146,9 @@ class SeminaiveSolver:
         """Return the conjunct as a link, if it is a relation or a field's equation over different variables."""
         if isinstance(part, Statement):
             predicate, arguments = part.predicate, part.arguments
-            if predicate not in self._stratum.loop and not (len(arguments) > 1 and self._is_at_hand(predicate, denies)):
+            if predicate not in self._stratum.recursive and not (
+                len(arguments) > 1 and self._is_at_hand(predicate, denies)
+            ):
                 return None
         elif isinstance(part, Comparison) and part.operator == "=":
             read, other = sorted(part.arguments, key=lambda term: isinstance(term, Variable))
@@ -163,7 +168,7 @@ class SeminaiveSolver:
 
     def _fixpoint(self, conjunctions: list[Clause]) -> dict[str, DerivedRelation]:
         """Return the least relations that are closed under the clauses."""
-        loop = self._stratum.loop
+        loop = self._stratum.recursive
         recursive = [clause for clause in conjunctions if clause.links_in(loop)]
         if len(recursive) == 1:
             recursive = [linearised(*recursive)]
@@ -192,7 +197,7 @@ class SeminaiveSolver:
 
     def _linear_steps(self, recursive: list[Clause], kept: int | None) -> list[LinearStep]:
         """Return the clauses as steps, or none unless the stratum is one predicate whose pairs all move alike."""
-        if kept is None or len(self._stratum.loop) > 1:
+        if kept is None or len(self._stratum.recursive) > 1:
             return []
         found = [it for clause in recursive if (it := linear_step(clause, kept))]
         alike = len({(it.not_source, it.not_target) for it in found}) == 1

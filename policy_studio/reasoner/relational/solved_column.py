@@ -17,7 +17,7 @@ FiredRules: TypeAlias = int | list[int]
 
 def fired_rules_among(plan: Plan, applied: Collection[int]) -> FiredRules:
     """Return the fired rules among those that apply."""
-    numbers = sorted({number for number in applied if plan.above[number].isdisjoint(applied)})
+    numbers = sorted({number for number in applied if plan.superiors[number].isdisjoint(applied)})
     return numbers[0] if len(numbers) == 1 else numbers
 
 
@@ -27,13 +27,13 @@ class Solved:
 
     known: Vector  # It is as a premise, so a conflict reads as unknown.
     codes: Sequence[Any]  # Rows share a code where all their rules' conditions come out alike.
-    lines_by_code: dict[Any, FiredRules] = field(default_factory=dict)
-    lines_by_row: dict[int, FiredRules] = field(default_factory=dict)
+    fired_by_code: dict[Any, FiredRules] = field(default_factory=dict)
+    fired_by_row: dict[int, FiredRules] = field(default_factory=dict)
     conflicts: set[int] = field(default_factory=set)
 
-    def lines(self) -> list[FiredRules]:
+    def fired_rules(self) -> list[FiredRules]:
         """Return the fired rules for each row."""
-        lines: list[Any] = list(map(self.lines_by_code.get, self.codes))
-        for row, fired in self.lines_by_row.items():
+        lines: list[Any] = list(map(self.fired_by_code.get, self.codes))
+        for row, fired in self.fired_by_row.items():
             lines[row] = fired
         return lines

@@ -46,7 +46,7 @@ class RelationalSolver:
             columns.solve(key)
             self._by_columns[key] = columns
             return True
-        if self._judge.facts.evidence.is_page:  # Joins need every record that is named.
+        if self._judge.facts.evidence.is_partition:  # Joins need every record that is named.
             return False
         try:
             found = SeminaiveSolver(self._judge, self.columns, self.joined, stratum).solve()

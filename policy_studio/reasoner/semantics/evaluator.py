@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple, assert_never
 
 from policy_studio.logic.records import Atom, Constraint, Selection
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -20,7 +21,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown

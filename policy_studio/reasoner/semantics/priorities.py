@@ -11,7 +11,7 @@ from policy_studio.logic.terms import Constant
 from policy_studio.logic.values import CLASH, Unknown, combined, identical, within
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Evaluator, Knowledge, Ranging
-from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Trial, Trials, Judgment
+from policy_studio.reasoner.semantics.trace import Bindings, Judgment, RuleInstance, Trial, Trials
 from policy_studio.reasoner.semantics.truth import BOTH, CLOSED, FAILS, FALSE, HOLDS, TRUE, bit_of
 
 
@@ -71,14 +71,14 @@ class Judge(Evaluator):
 
         One that gives yes or no stops at a witness.
         """
-        if not rule.further:
+        if not rule.existentials:
             truth = self.choice(rule.condition, bindings, negated=False, doubtful=False)
             return Trial(rule, [self.instance(rule, bindings, truth)])
         valued = not isinstance(rule.outcome, bool)
         instances = []
         if valued:  # Each choice may give another value, so one witness is not enough.
             ranging = Ranging.PROOF
-        for chosen, truth in self.each(rule.further, rule.condition, bindings, ranging=ranging):
+        for chosen, truth in self.each(rule.existentials, rule.condition, bindings, ranging=ranging):
             instances.append(self.instance(rule, chosen, truth))
             if truth == HOLDS and not valued and self.decisive(HOLDS):
                 break
@@ -143,7 +143,7 @@ class Judge(Evaluator):
             for stated in self.facts.stated(atom):
                 if not agree(outcome, stated):
                     return False
-        elif not self.plan.above[rule.number]:
+        elif not self.plan.superiors[rule.number]:
             return True
         for other in self.opponents(atom, rule, outcome):
             if other.number not in trials:
@@ -157,7 +157,7 @@ class Judge(Evaluator):
         """Return True if the presumption yields to what the other rule proves."""
         if other.mode == "contradiction" or (other.mode == "presumption" and other.number >= presumption.number):
             return False
-        return presumption.number not in self.plan.above[other.number]
+        return presumption.number not in self.plan.superiors[other.number]
 
     def _presumable(self, atom: Atom, instance: RuleInstance, applied: list[RuleInstance], trials: Trials) -> bool:
         """Return True if a presumption, whose condition holds, applies beside the instances that are `applied`."""

@@ -90,7 +90,7 @@ def is_condition(node: Node) -> bool:
 def ranged_by(node: Node) -> tuple[Variable, ...]:
     """Return the variables that the node binds, so that it has a child for each choice of them."""
     if isinstance(node.term, Rule):
-        return node.term.further
+        return node.term.existentials
     variable = variable_bound_by(node.term)
     return () if variable is None else (variable,)
 

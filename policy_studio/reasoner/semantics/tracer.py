@@ -20,7 +20,7 @@ from policy_studio.logic.terms import (
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.semantics.evaluator import Knowledge, Ranging
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import Bindings, RuleInstance, Node, Trial
+from policy_studio.reasoner.semantics.trace import Bindings, Node, RuleInstance, Trial
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 
@@ -134,7 +134,7 @@ class Tracer(Judge):
         outer = self._parent
         node = self._parent = Node(rule, bindings)
         trial = Judge.try_rule(self, rule, bindings)
-        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.further, HOLDS):
+        if isinstance(rule.outcome, bool) and self._needs_selection(node, rule.existentials, HOLDS):
             trial = Judge.try_rule(self, rule, bindings, ranging=Ranging.PROOF)
         trial.node, self._parent = node, outer
         return trial

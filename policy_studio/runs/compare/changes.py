@@ -46,13 +46,13 @@ class Tally:
     """What comparing some decisions found."""
 
     compared: int = 0
-    flips: list[ChangedDecision] = field(default_factory=list)
+    changed: list[ChangedDecision] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
     def add(self, other: Tally) -> None:
         self.compared += other.compared
-        self.flips += other.flips
+        self.changed += other.changed
         self.left_out += other.left_out
 
     @property
@@ -118,11 +118,13 @@ class RunPair:
             tally.compared += 1
             if case not in earlier or case not in later:
                 before, after = (str(side[case].answer) if case in side else NO_DECISION for side in (earlier, later))
-                tally.flips.append(ChangedDecision(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED))
+                tally.changed.append(
+                    ChangedDecision(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED)
+                )
             elif not same_answer(earlier[case].answer.json, decision.answer):
                 before, after = str(earlier[case].answer), str(decision.answer)
-                tally.flips.append(ChangedDecision(decision.question, before, after, decision.outcome))
-        self._find_causes(tally.flips)
+                tally.changed.append(ChangedDecision(decision.question, before, after, decision.outcome))
+        self._find_causes(tally.changed)
         return tally
 
     def compare_logged(self, decisions: Sequence[DecisionEntry]) -> Tally:
@@ -140,7 +142,7 @@ class RunPair:
                 self._ask_again(decision, tally)
             if self._progress:
                 self._progress(done, len(decisions))
-        self._find_causes(tally.flips)
+        self._find_causes(tally.changed)
         return tally
 
     def _by_case(self, decisions: Iterable[CheckedDecision]) -> dict[object, CheckedDecision]:
@@ -171,14 +173,14 @@ class RunPair:
             return
         logged = _shown(decision.answer)
         if decision.outcome and any(records[kind][name].refused for kind, name in given):
-            tally.flips.append(
+            tally.changed.append(
                 ChangedDecision(decision.question, logged, NO_DECISION, decision.outcome, decision.id, _NOT_DECIDED)
             )
         elif not same_answer(decision.answer, answer := after.session.answer(question)):
             if before.session.answer(as_logged).json != decision.answer:
                 tally.left_out["a record that the answer rests on was erased"] += 1
                 return
-            tally.flips.append(ChangedDecision(decision.question, logged, str(answer), decision.outcome, decision.id))
+            tally.changed.append(ChangedDecision(decision.question, logged, str(answer), decision.outcome, decision.id))
         tally.compared += 1
 
     def _find_causes(self, changed: list[ChangedDecision]) -> None:

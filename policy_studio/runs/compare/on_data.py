@@ -70,7 +70,7 @@ def _run(policy: CompiledPolicy, data: DataLike, as_of: Moment) -> ComparedRun:
 
 def _paired_groups(before: ComparedRun, after: ComparedRun) -> list[tuple[OutcomeGroup, OutcomeGroup]]:
     """Pair the versions' groups of outcomes. There are none unless both decide the same rows, each by its own cells."""
-    old, new = before.session.run.facts, after.session.run.facts
+    old, new = before.session.model.facts, after.session.model.facts
     if not split_alike(old.plan, new.plan):
         return []
     earlier = {_topic(old, group): group for group in outcome_groups(old)}
@@ -88,9 +88,11 @@ def _topic(facts: Facts, group: OutcomeGroup) -> tuple[Subject, object]:
     return group.subject, None if outcome.variables else outcome.query
 
 
-def _row_ranges(before: ComparedRun, after: ComparedRun, old_group: OutcomeGroup, new_group: OutcomeGroup) -> Iterator[range]:
+def _row_ranges(
+    before: ComparedRun, after: ComparedRun, old_group: OutcomeGroup, new_group: OutcomeGroup
+) -> Iterator[range]:
     """Cut the rows that a pair of groups decides into partitions."""
-    old, new = before.session.run.facts, after.session.run.facts
+    old, new = before.session.model.facts, after.session.model.facts
     table, name = table_of(old, old_group.subject.kind), old_group.subject.name
     rows = range(len(table)) if name is None else range(table.rows[name], table.rows[name] + 1)
     if table.kind not in before.data.evidence.records:
@@ -103,7 +105,7 @@ def _row_ranges(before: ComparedRun, after: ComparedRun, old_group: OutcomeGroup
 
 
 def _partition(run: ComparedRun, group: OutcomeGroup, rows: range) -> _VersionPartition:
-    table = table_of(run.session.run.facts, group.subject.kind).page(rows)
+    table = table_of(run.session.model.facts, group.subject.kind).partition(rows)
     return _VersionPartition(run.as_side()._replace(evidence=partition.narrowed(run.data.evidence, table)), group)
 
 

@@ -21,7 +21,7 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import text_hash
 from policy_studio.logic.rules import DATE_KIND, Question, query_term
-from policy_studio.logic.terms import Read, Some, Statement, Aggregate, Variable, predicates_in, walk
+from policy_studio.logic.terms import Aggregate, Read, Some, Statement, Variable, predicates_in, walk
 from policy_studio.reasoner.relational.partitioning import splits
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
@@ -54,7 +54,7 @@ class ChoiceNeeded(InputError):
 
     def __init__(self, count: int, first: Sequence[ChangedAnswer], warnings: Sequence[str]) -> None:
         super().__init__(count, first, warnings)
-        self.count, self.first, self.doubts = count, first, warnings
+        self.count, self.first, self.warnings = count, first, warnings
 
     @property
     def finding(self) -> str:
@@ -69,7 +69,7 @@ class ChoiceNeeded(InputError):
         return [*lines, f"And {self.count - len(lines):,} more."] if self.count > len(lines) else lines
 
     def __str__(self) -> str:
-        return " ".join([self.finding, *self.cases(), *self.doubts])
+        return " ".join([self.finding, *self.cases(), *self.warnings])
 
 
 class Outdated(Exception):
@@ -87,7 +87,7 @@ class _KindsRead:
         rules = [rule for key in keys for rule in plan.rules.get(key, ())]
         parts = walk(*terms, *(term for rule in rules for term in rule.terms))
         variables = [
-            *(variable for rule in rules for variable in rule.further),
+            *(variable for rule in rules for variable in rule.existentials),
             *(part.variable for part in parts if isinstance(part, Some)),
             *(part.member for part in parts if isinstance(part, Aggregate)),
         ]
@@ -102,7 +102,7 @@ class _KindsRead:
 
 def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:
     """Return True if the run has a record of this kind that is only referred to, and that no file of its lists."""
-    tables = run.session.run.facts.tables
+    tables = run.session.model.facts.tables
     if kind not in tables:
         return bool(run.policy.read.book.names.get(kind))
     return any(record.source is None for record in tables[kind].apart.values())

@@ -42,7 +42,9 @@ def logged_partitions(log: Log, ids: Sequence[int] | None, *, checks_proofs: boo
     """
     runs = StoredRuns(log)
     outcomes = max((len(run["lines"]) for run in log.events["run"].values() if run.get("lines")), default=1)
-    for stored in stored_partitions(log, runs, ids, partition.most_traced_decisions(outcomes), partition.PARTITION_PROOFS):
+    for stored in stored_partitions(
+        log, runs, ids, partition.most_traced_decisions(outcomes), partition.PARTITION_PROOFS
+    ):
         run, day_lists = runs.start(stored.run), runs.day_lists(stored.run)
         entries = dumps([leaf.data for leaf in day_lists])
         positions = [leaf.position for leaf in day_lists]
@@ -77,12 +79,12 @@ class _RuleTraceAudit(PartitionAudit):
         return has_rule_trace(self.reasoner.plan, outcome)
 
     def audit(self, part: KindPart, by_outcome: dict[int, OutcomeDecisions]) -> None:
-        sheet = self.reasoner.worksheet(part.table)
+        traces = self.reasoner.rule_traces(part.table)
         every_row = range(len(part.table))
         claims = []
         for number, decisions in by_outcome.items():
             outcome = self.reasoner.outcomes[number].outcome
-            self.compare(decisions, sheet.answer_texts(outcome.query))
+            self.compare(decisions, traces.answer_texts(outcome.query))
             _, *lines = zip(*map(itemgetter(PROOF), decisions.entries), strict=True)
             # Given a range, the checker need not pick the rows out of its columns.
             rows = every_row if decisions.rows == list(every_row) else decisions.rows

@@ -16,6 +16,7 @@ from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Rule, Rulebook
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -26,7 +27,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     predicates_in,
     substituted,

@@ -14,7 +14,7 @@ from policy_studio.language.printer import English, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.checks.intervals import constant_value
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection
-from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Aggregate, walk
+from policy_studio.logic.terms import Aggregate, Comparison, Constant, Expression, Operation, Read, walk
 from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
 _PERCENTAGE: Final = Type("number", percent=True)

@@ -14,6 +14,7 @@ from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import DATE_KIND, Mode, Predicate, Rule
 from policy_studio.logic.terms import (
+    Aggregate,
     Comparison,
     Constant,
     Expression,
@@ -21,7 +22,6 @@ from policy_studio.logic.terms import (
     Read,
     Statement,
     Term,
-    Aggregate,
     Variable,
     free_variables,
     predicates_in,
@@ -49,7 +49,7 @@ def check_rule(draft: RuleDraft, scope: SentenceScope, vocabulary: TypedVocabula
                 f"{binding.variable.kind} it is, so the rule would hold of every one. "
                 f"Use “the {binding.noun}” in a condition, or reword the conclusion.",
             )
-        if outcome and binding.variable in draft.further:
+        if outcome and binding.variable in draft.existentials:
             raise Refusal(
                 binding.words, f"No condition says which {binding.noun} {quote(binding.words)} is. Add one after “if”."
             )

@@ -15,6 +15,7 @@ from policy_studio.language.typed.learning.phrasing import mention_at
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.terms import (
+    Aggregate,
     AtLeast,
     Comparison,
     Condition,
@@ -23,7 +24,6 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
-    Aggregate,
     Variable,
     free_variables,
     walk,

@@ -10,7 +10,7 @@ from policy_studio.language.lowering.scope import Binding
 from policy_studio.language.printer import listed, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.figures import could_be_thousands
-from policy_studio.language.typed.types import compatible, argument_type, type_text
+from policy_studio.language.typed.types import argument_type, compatible, type_text
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression
 from policy_studio.logic.values import Text, Type
@@ -123,7 +123,8 @@ def choose_predicate(
     fitting = []
     for predicate in options:
         arguments = [
-            operand.as_type(argument_type(kind)) for operand, kind in zip(operands, predicate.argument_kinds, strict=True)
+            operand.as_type(argument_type(kind))
+            for operand, kind in zip(operands, predicate.argument_kinds, strict=True)
         ]
         if all(argument is not None for argument in arguments):
             fitting.append((predicate, tuple(argument for argument in arguments if argument is not None)))

@@ -28,12 +28,13 @@ from policy_studio.language.typed.readers.messages import why_unreadable
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
 from policy_studio.language.typed.tagger import tag, with_irregular_plurals
-from policy_studio.language.typed.types import outside_declaration, argument_type
+from policy_studio.language.typed.types import argument_type, outside_declaration
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, matched
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
 from policy_studio.logic.rules import DATE_KIND, Mode, Predicate
 from policy_studio.logic.terms import (
+    Aggregate,
     Comparison,
     Condition,
     Constant,
@@ -42,7 +43,6 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
-    Aggregate,
     Variable,
     all_of,
     free_variables,

@@ -12,7 +12,7 @@ from policy_studio.actions.policy import DataLike, Moment, Policy
 from policy_studio.evidence import limits
 from policy_studio.evidence.grids import Fault, Grid, is_filled
 from policy_studio.evidence.layout.heading_rows import heading_texts
-from policy_studio.evidence.layout.headings import TableHeader, HeaderFinder
+from policy_studio.evidence.layout.headings import HeaderFinder, TableHeader
 from policy_studio.evidence.model import Data, DataFile, DataProblem, OptionNeeded, TableAccount
 from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions, load_corrections
 from policy_studio.evidence.schema import Schema, column_name

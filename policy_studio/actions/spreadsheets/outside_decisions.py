@@ -53,7 +53,7 @@ class OutsideDecision(NamedTuple):
     fault: str  # why the row cannot be read
 
 
-class DecisionTable:
+class OutsideDecisions:
     """A file with the columns `question` and `answer`, and optionally `cited` and `as of`."""
 
     def __init__(self, path: Path, book: Rulebook, data: DataLike) -> None:
