@@ -1,7 +1,7 @@
 """The independent checker. It uses only the standard library, and shares no code with the reasoner.
 
 A certificate holds a policy's rules, some evidence, numbered steps and an answer. If it passes, then no certificate
-with the same rules, evidence, question and time passes with another answer.
+with the same rules, evidence, query and time passes with another answer.
 
 Reading order
 -------------
@@ -38,11 +38,14 @@ predicate   Something that can be said of records: yes or no, or a value. JSON c
 atom        A predicate with its arguments. Messages call it a "cell". A *statement* is an atom that is yes or no.
 pattern     An atom with one argument left open.
 input       A predicate that is declared, so that facts may give it. A *pure* input is one that no rule is about.
+selection   A list of all the records of a kind that may meet some constraints. It stands in for those not shown.
+witness     A record that a step names for a variable to range over, where there is no selection.
 stratum     Predicates that depend on one another, or a lone predicate. Messages call it a "loop".
 above       The superiority relation: a rule applies only if those above it fail or agree with it.
 default     An `otherwise` rule, or the closed world, which denies what nothing supports.
 conflict    An atom is in conflict if two different outcomes are proved of it.
 contested   An atom is contested if a missing fact could put it in conflict.
 examined    An atom is examined if the cited steps show all that there is to know of it, even if that is nothing.
+reading     One well-founded model of a stratum, with some atoms set aside as unknown. A *round* is a series of them.
 tentative   A step is tentative if something that it has not looked at might contradict it.
 """

@@ -50,6 +50,18 @@ def test_member_left_out_of_the_selection_too(tmp_path):
     assert_rejected(forged, None, "a selection leaves out H2")
 
 
+def test_record_with_a_blank_left_out_after_a_selection_of_another_kind(tmp_path):
+    forged = certificate(OWNERSHIP, "Is A blocked?", ownership(tmp_path, "30%"))
+    data = tables(tmp_path, holdings="holding,owner,company,stake / H1,X,A,30% / H2,X,,30%")
+    honest = certificate(OWNERSHIP, "Is A blocked?", data)
+    assert (honest["answer"], forged["answer"]) == ("Unknown", "False")
+    forged["evidence"]["records"] = honest["evidence"]["records"]
+    assert_rejected(forged, None, "a selection leaves out H2")
+    selections = forged["evidence"]["selections"]
+    selections[:0] = [it | {"kind": "nothing", "members": []} for it in selections if it["where"]]
+    assert_rejected(forged, None, "which is of another kind")
+
+
 def test_member_left_out_of_the_evidence_as_well_is_caught_against_the_whole_run(tmp_path):
     whole = Policy.from_text(OWNERSHIP).run(ownership(tmp_path, "30%", "25%")).session
     forged = certificate(OWNERSHIP, "Is A blocked?", ownership(tmp_path, "30%"))

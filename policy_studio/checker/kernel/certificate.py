@@ -21,7 +21,7 @@ from policy_studio.checker.kernel.policy import Policy
 from policy_studio.checker.kernel.premises import Background
 from policy_studio.checker.kernel.proof import Proof
 from policy_studio.checker.kernel.reader import Reader, read_citations
-from policy_studio.checker.kernel.scalars import read_list, read_strings, read_time
+from policy_studio.checker.kernel.scalars import read_integer, read_list, read_strings, read_time
 from policy_studio.checker.kernel.steps import accept_step
 
 FORMATS: Final = ("1", "2")
@@ -60,7 +60,7 @@ def check(certificate: Json) -> CertificateVerdict:
     try:
         checker.answer(conclusion, answer)
         if version == "1":
-            checker.vouch_for_format_1(accepted, evidence["records"])
+            checker.reject_unsound_format_1(accepted, evidence["records"])
     except Rejected as rejection:
         return CertificateVerdict(str(rejection), checker.valid_steps)
     return CertificateVerdict(None, checker.valid_steps)
@@ -113,7 +113,7 @@ class RunChecker:
         """Add the next step to the proof, and return it as it was read."""
         number = len(self._proof) + 1
         try:  # This does what `placed_at` does, at less cost for each of a run's many steps.
-            if written["step"] != number:
+            if read_integer(written["step"]) != number:
                 raise Rejected(f"it is numbered {written['step']}: one is missing or out of order")
             step = self._reader.step(written)
             accept_step(self._proof, step)
@@ -126,7 +126,7 @@ class RunChecker:
         with placed_at("The answer"):
             check_answer(self._proof, self._reader.query(conclusion["query"]), read_citations(conclusion), answer)
 
-    def vouch_for_format_1(self, steps: list[Step], records: Json) -> None:
+    def reject_unsound_format_1(self, steps: list[Step], records: Json) -> None:
         """Refuse a lone certificate that has passed so far, if it has the shape that `format1.py` describes."""
         with placed_at("The certificate"):
             used = {self._policy.stratum_of(predicate) for step in steps for predicate in predicates_of_step(step)}

@@ -2,7 +2,7 @@
 
 The reading's steps show that it holds no more than follows. That it holds no less takes three checks:
 
-1. Whatever its tentative steps take on credit is examined too.
+1. Whatever its tentative steps rely on is settled too.
 2. No fact or rule adds anything to it.
 3. No further default follows from it, since it has no unfounded set left.
 
@@ -86,7 +86,7 @@ def _check_reading(
     ]
     premises = CitedSteps(proof, [*shared, *reading.steps], step.uses.witnesses, stratum)
     proved = {claim.atom: _proved_by_steps(proof, premises, claim.atom) for claim in step.claims}
-    _require_credit_examined(proof, premises.tentative, cited, proved.keys(), set_aside)
+    _require_premises_settled(proof, premises.tentative, cited, proved.keys(), set_aside)
 
     premises.take_as_final(proved | {atom: atom.predicate.blank for atom in set_aside})
     evaluator = RuleEvaluator(proof.background, premises)
@@ -115,10 +115,10 @@ def final_outcome(known: Known, *, in_conflict: bool) -> Outcome:
     return known
 
 
-# 1. What the tentative steps take on credit
+# 1. The premises of the tentative steps are settled
 
 
-def _require_credit_examined(
+def _require_premises_settled(
     proof: Proof, tentative: Set[int], cited: Mapping[int, Lemma], atoms: Set[Atom], set_aside: Set[Atom]
 ) -> None:
     """Require that all that these steps rely on is settled, here or by a cited completion, and is not set aside."""

@@ -19,10 +19,10 @@ class Rejected(Exception):
     """Something does not pass. The message says what is wrong, in words for an auditor."""
 
 
-def require(condition: object, otherwise: str, about: Subject | None = None) -> None:
+def require(condition: object, message: str, about: Subject | None = None) -> None:
     """Raise Rejected unless the condition is true. If it is `about` something, that is named at the message's {}."""
     if not condition:
-        raise Rejected(otherwise if about is None else otherwise.format(describe(about)))
+        raise Rejected(message if about is None else message.format(describe(about)))
 
 
 def describe(subject: Subject) -> str:

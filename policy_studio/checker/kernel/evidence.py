@@ -14,7 +14,7 @@ from typing import NamedTuple
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.kernel.model import DAY_LIST, NO_MARKS, Constraint, Fact, Marks, Record, Selection
 from policy_studio.checker.kernel.policy import Policy
-from policy_studio.checker.kernel.terms import DATE, Atom, Predicate, filled_with, opened_at
+from policy_studio.checker.kernel.terms import DATE, Atom, Predicate, filled_with, open_kind, opened_at
 from policy_studio.checker.kernel.values import Outcome, Value, same
 
 
@@ -157,6 +157,8 @@ class Evidence:
         kind, where, members = selection.kind, selection.where, dict.fromkeys(selection.members)
         require(len(members) == len(selection.members), f"a selection of {kind} records lists one twice")
         require((kind, where) not in self._selections, "a selection stands twice")
+        for pattern, _ in where:
+            require(open_kind(pattern) == kind, "a selection picks records by {}, which is of another kind", pattern)
         for name in self._candidates(kind, where):
             require(name in members or not self._may_meet(kind, name, where), "a selection leaves out {}", name)
         for name in members:
@@ -190,7 +192,7 @@ class Evidence:
             if not self._policy.is_pure_input(pattern.predicate):
                 options.append((stated_to_meet, []))
             elif pattern.arguments[0] is None:
-                options.append((stated_to_meet, self._records_not_fixed(kind, pattern.predicate)))
+                options.append((stated_to_meet, self._records_not_fixed(pattern.predicate)))
             elif pattern.predicate in self._marks_of(pattern).complete:
                 options.append((stated_to_meet, []))
         if not options:
@@ -209,9 +211,10 @@ class Evidence:
                             self._stated_to_meet[Constraint(opened_at(atom, position), outcome)].append(name)
         return self._stated_to_meet
 
-    def _records_not_fixed(self, kind: str, predicate: Predicate) -> list[str]:
+    def _records_not_fixed(self, predicate: Predicate) -> list[str]:
         """Return the records whose facts may leave the outcome of one of their atoms of this pure input open."""
         if predicate not in self._not_fixed:
+            kind = predicate.argument_kinds[0]
             self._not_fixed[predicate] = [
                 name
                 for name in self._named[kind]

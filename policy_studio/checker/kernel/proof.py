@@ -37,7 +37,7 @@ class Lemma:
 
 
 @dataclass(slots=True)
-class Settlement:
+class CheckedCompletion:
     """What a valid completion shows, with what it adds to the record of the proof."""
 
     lemma: Lemma
@@ -63,14 +63,14 @@ class Proof:
     def add(self, lemma: Lemma) -> None:
         self._lemmas.append(lemma)
 
-    def add_settlement(self, settlement: Settlement) -> None:
-        self.add(settlement.lemma)
+    def add_completion(self, completion: CheckedCompletion) -> None:
+        self.add(completion.lemma)
         number = len(self._lemmas)
-        for atom in settlement.lemma.known:
+        for atom in completion.lemma.known:
             self._completions_of.setdefault(atom, []).append(number)
-        for listed in settlement.vouches_for:
+        for listed in completion.vouches_for:
             self._vouched_by.setdefault(listed, []).append(number)
-        self.background.why_undecided.update(settlement.why_undecided)
+        self.background.why_undecided.update(completion.why_undecided)
 
     def cited(self, numbers: Iterable[int]) -> dict[int, Lemma]:
         """Return the lemmas of these steps. Each must be earlier than the step in hand, so no proof is circular."""

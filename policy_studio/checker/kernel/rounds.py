@@ -29,8 +29,8 @@ class Round:
         self.oscillates = False  # It is stable only in that the readings repeat, since a conflict rests on itself.
         self.conflicts: set[Atom] = set()  # These are final once it is stable.
         self._found: list[set[Atom]] = [set()]  # These are the conflicts that each reading found, from number 1.
-        self._suspects: set[Atom] = set()
-        self._cleared: set[Atom] = set()
+        self._suspects: set[Atom] = set()  # These are the last reading's conflicts, less those that are cleared.
+        self._cleared: set[Atom] = set()  # These were only caught up in another's conflict, and are never set aside.
 
     @property
     def set_aside(self) -> set[Atom]:
@@ -45,9 +45,11 @@ class Round:
         cleared: set[Atom] = set()
         repeats = False
         if number % 2 == 0:
+            # This reading set aside all that may be in conflict, so what it still proves rests on none of that.
             if not evaluator.policy.is_format_1:
                 cleared = {atom for atom in self._suspects - found if _is_cleared(evaluator, atom, proved[atom])}
             repeats = found == self._found[number - 2] and not cleared
+        # The readings stop at a fixpoint, or when they alternate between two. The larger of those two then counts.
         self.is_stable = found == self._suspects or repeats
         self.oscillates = found != self._suspects and repeats
         self.conflicts = found | self._suspects

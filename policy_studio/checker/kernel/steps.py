@@ -9,8 +9,9 @@
     universal negation   closing, with except    a statement is false of every record but some
     completion           settled                 nothing more follows about some atoms
 
-Each function returns what its step shows, or raises Rejected. A step sees only what the earlier steps that it cites
-have shown. `proof.py` says how, and what may be done with a step that is tentative.
+Each function returns what its step shows, or raises Rejected. A step sees the evidence, what the earlier steps that it
+cites have shown, and why earlier completions left atoms undecided. `proof.py` says how, and what may be done with a
+step that is tentative.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from policy_studio.checker.kernel.evaluator import Bindings
 from policy_studio.checker.kernel.model import Rule
 from policy_studio.checker.kernel.policy import Stratum
 from policy_studio.checker.kernel.priorities import RuleEvaluator
-from policy_studio.checker.kernel.proof import CitedSteps, Lemma, Proof, Settlement
+from policy_studio.checker.kernel.proof import CitedSteps, Lemma, Proof, CheckedCompletion
 from policy_studio.checker.kernel.terms import Aggregate, Atom
 from policy_studio.checker.kernel.truth import CLOSED, NOTHING_PROVED, Known, as_proved, combine, known_from
 from policy_studio.checker.kernel.values import Outcome, same
@@ -46,7 +47,7 @@ def accept_step(proof: Proof, step: model.Step) -> None:
         case model.UniversalNegationStep():
             proof.add(check_universal_negation(proof, step))
         case model.CompletionStep():
-            proof.add_settlement(check_completion(proof, step))
+            proof.add_completion(check_completion(proof, step))
         case _:
             assert_never(step)
 
@@ -57,7 +58,8 @@ def check_fact(proof: Proof, step: model.FactStep) -> Lemma:
     The step is tentative if another fact, or a rule that does not give way to facts, might give another.
     """
     atom, stated = step.atom, proof.evidence.stated(step.atom)
-    require(not step.uses.steps and any(same(step.outcome, fact) for fact in stated), "no fact says this of {}", atom)
+    require(not step.uses.steps, "a fact rests on no other step")
+    require(any(same(step.outcome, fact) for fact in stated), "no fact says this of {}", atom)
     is_rivalled = len(stated) > 1
     for rule in proof.policy.rules_about(atom.predicate):
         is_rivalled |= rule.mode in ("plain", "contradiction") and rule.outcome is not step.outcome
@@ -154,7 +156,7 @@ def check_universal_negation(proof: Proof, step: model.UniversalNegationStep) ->
     return Lemma(None, {}, exceptions=exceptions)
 
 
-def check_completion(proof: Proof, step: model.CompletionStep) -> Settlement:
+def check_completion(proof: Proof, step: model.CompletionStep) -> CheckedCompletion:
     """If no fact, rule or default adds to what the cited steps prove of some atoms, then that is all that follows.
 
     Only this rule shows that an atom is unknown, in conflict or contested, or that a tentative step stands. The checker
@@ -179,7 +181,7 @@ def check_completion(proof: Proof, step: model.CompletionStep) -> Settlement:
         require(is_right, "it misstates {}", claim.atom)
     several = not step.has_one_reading
     lemma = Lemma(stratum, known, is_completion=True, conflicts=conflicts or (), took_several_readings=several)
-    return Settlement(lemma, last_reading.tentative_steps, why_undecided)
+    return CheckedCompletion(lemma, last_reading.tentative_steps, why_undecided)
 
 
 # What the rules share
