@@ -29,6 +29,9 @@ Times are in Europe/Berlin.
 The deadline is 2026-07-01T09:00.
 POLICY
 expect 0 '2026-07-01T09:00:00+02:00' bundled ask zoned.policy "What is the deadline?" --json
+echo 'An analysis has a city (text).' >encoded.policy
+printf 'analysis,city\r\nA1,Gen\350ve\r\n' >analyses.csv
+expect 0 'Genève' bundled ask encoded.policy "What is the city of A1?" --data analyses.csv
 expect 2 'pip install ".[lab]"' bundled lab proofs
 
 step "The bundle's audit pack"
