@@ -25,7 +25,7 @@ from policy_studio.checker.kernel.evaluator import Bindings
 from policy_studio.checker.kernel.model import Rule
 from policy_studio.checker.kernel.policy import Stratum
 from policy_studio.checker.kernel.priorities import RuleEvaluator
-from policy_studio.checker.kernel.proof import CitedSteps, Lemma, Proof, CheckedCompletion
+from policy_studio.checker.kernel.proof import CheckedCompletion, CitedSteps, Lemma, Proof
 from policy_studio.checker.kernel.terms import Aggregate, Atom
 from policy_studio.checker.kernel.truth import CLOSED, NOTHING_PROVED, Known, as_proved, combine, known_from
 from policy_studio.checker.kernel.values import Outcome, same
