@@ -124,7 +124,7 @@ def stand_ins(monkeypatch):
     """A tiny lab with no PyTorch, and a replay that finds what no sound log can show."""
     monkeypatch.setattr(running, "_QUICK_GENERATED", (18, 18))
     monkeypatch.setattr(proofs, "DISTRACTORS", (0,))
-    monkeypatch.setattr(cnf, "QUICK", cnf.Scale(20, 2, 1))
+    monkeypatch.setattr(cnf, "QUICK", cnf.RunSize(20, 2, 1))
     monkeypatch.setattr(labels, "FORMULAS", labels.FORMULAS[:2])
     monkeypatch.setattr(lab, "find_spec", lambda name: True)
     monkeypatch.setattr(running, "version", lambda name: "1")
