@@ -129,7 +129,7 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(lab, "find_spec", lambda name: True)
     monkeypatch.setattr(running, "version", lambda name: "1")
     monkeypatch.setattr(running, "_sections", lambda results: ())
-    tests = {cnf.HELD_OUT: cnf.Guessing(0.5, 1, 0, "a ⊢ b"), "three axioms": cnf.Guessing(1.0, 0, 0, None)}
+    tests = {cnf.HELD_OUT: cnf.NetworkScores(0.5, 1, 0, "a ⊢ b"), "three axioms": cnf.NetworkScores(1.0, 0, 0, None)}
     monkeypatch.setattr(cnf, "_train", lambda units, *_: cnf.Trained(units, [0.5], tests, 0.1))
     mismatches = [Mismatch(1, "Is C1 small?", "True", "False"), Mismatch(4, "Which claims are small?", ["C1"], ["C2"])]
     replayed = Replay(2, mismatches, erased=1, skipped=[3], problems=["It was changed."])
