@@ -78,7 +78,7 @@ class AuditPage(QWidget):
 
     def _lay_out(self) -> None:
         header, letter = self.table.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
-        for place, letters in enumerate((6, 0, 12, 17, 15, 8)):
+        for place, letters in enumerate((6, 0, 12, 17, 16, 8)):
             header.resizeSection(place, letters * letter + 16)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self._tools = (
