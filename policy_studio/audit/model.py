@@ -8,6 +8,7 @@ from typing import Final
 
 from policy_studio.evidence.model import DataFile, TableAccount
 from policy_studio.language.printer import listed
+from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 
@@ -18,11 +19,6 @@ TYPED_NOTE: Final = "Typed by "
 
 class LogError(InputError):
     """The log cannot be read or written."""
-
-
-def answer_text(answer: str | list[str]) -> str:
-    """Return a stored answer as text. A list of names is joined with commas."""
-    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
 
 
 @dataclass(frozen=True, slots=True)

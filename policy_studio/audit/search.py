@@ -9,13 +9,15 @@ from functools import cache
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.model import DecisionListing, DecisionRow, Filter, answer_text
+from policy_studio.audit.model import DecisionListing, DecisionRow, Filter
 from policy_studio.audit.standing import Standings
 from policy_studio.audit.stored.runs import DayListsBehind, StoredRuns
-from policy_studio.audit.stored.steps import Address, premises_first
+from policy_studio.audit.stored.steps import Address
 from policy_studio.audit.versions import versions_starting
 from policy_studio.checker.receipts.entries import DecisionEntry
+from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.graphs import premises_first
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Rule
 

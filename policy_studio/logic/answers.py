@@ -51,3 +51,8 @@ TRUE_ANSWER: Final = Answer("True")
 FALSE_ANSWER: Final = Answer("False")
 UNKNOWN_ANSWER: Final = Answer("Unknown")
 CONFLICT_ANSWER: Final = Answer("Conflict")
+
+
+def answer_text(answer: str | list[str]) -> str:
+    """Return a stored answer as text. A list of names is joined with commas."""
+    return answer if isinstance(answer, str) else ", ".join(answer) or "none"

@@ -1,8 +1,8 @@
-"""Reachability and dependency order, in a graph that is given as a mapping from each node to those that it needs."""
+"""Reachability and dependency order, in a graph that is given by what each node needs."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Vertex = TypeVar("Vertex", bound=Hashable)
@@ -42,3 +42,22 @@ def components_in_order(needs: Mapping[Vertex, Collection[Vertex]]) -> list[list
     # Tarjan's algorithm, which networkx uses, finishes a component only after all that it needs.
     components = networkx.strongly_connected_components(graph)
     return [[nodes[index] for index in sorted(component)] for component in components]
+
+
+def premises_first(
+    roots: Iterable[Vertex], uses: Callable[[Vertex], list[Vertex]], skip: Container[Vertex] = ()
+) -> list[Vertex]:
+    """Return the roots and what they rest on, depth first and each after its premises. Nothing in `skip` is entered.
+
+    A graph may be read from the log as it is walked, and each shared step once a run, so networkx cannot be given it.
+    """
+    ordered: dict[Vertex, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        vertex, expanded = pending.pop()
+        if expanded:
+            ordered[vertex] = None
+        elif vertex not in ordered and vertex not in skip:
+            pending.append((vertex, True))
+            pending += [(used, False) for used in reversed(uses(vertex))]
+    return list(ordered)

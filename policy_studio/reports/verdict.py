@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Final
 
+from policy_studio.logic.answers import answer_text
+
 _MOST_LISTED: Final = 20
 _SYMBOLS: Final = {True: "✓", False: "✗", None: "-"}
 
@@ -37,7 +39,7 @@ class VerifiedDecision:
 
     @property
     def answer_text(self) -> str:
-        return _text(self.answer)
+        return answer_text(self.answer)
 
     @property
     def standing_text(self) -> str:
@@ -51,7 +53,7 @@ class VerifiedDecision:
             sources.append("a person's")
         if standing["decision"] != self.id:
             sources.append(f"superseded by decision {standing['decision']}")
-        return f"Standing answer: {_text(standing['answer'])} ({'; '.join(sources)})" if sources else ""
+        return f"Standing answer: {answer_text(standing['answer'])} ({'; '.join(sources)})" if sources else ""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -128,10 +130,6 @@ class ReportVerdict(FileVerdict):
                 standing = f"  {one.standing_text}".rstrip()
                 lines.append(f"{number}{one.question}  Verified answer: {one.answer_text}{standing}")
         return lines
-
-
-def _text(answer: str | list[str]) -> str:
-    return answer if isinstance(answer, str) else ", ".join(answer) or "none"
 
 
 def _capped(lines: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from policy_studio.audit.stored.steps import Address, Block, packed_block, premises_first, reference, with_references
+from policy_studio.audit.stored.steps import Address, Block, packed_block, reference, with_references
 from policy_studio.logic.json_codec import Json
 from policy_studio.reasoner.proof.graph import ProofGraph, Step
 from policy_studio.reasoner.session import Conclusion
@@ -55,7 +55,7 @@ class StepPacker:
 
     def new_steps(self, conclusion: Conclusion) -> list[int]:
         """Return the steps that a conclusion rests on and that are not packed yet, each after its premises."""
-        return premises_first(conclusion.body["uses"], lambda number: self._graph[number].body["uses"], self._addresses)
+        return self._graph.cone(conclusion.body["uses"], self._addresses)
 
     def new_selections(self, steps: Iterable[int], conclusion: Conclusion) -> list[int]:
         """Return the selections that the steps or the conclusion use, and that are not stored yet."""

@@ -10,9 +10,9 @@ from typing import Final
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.log.read import overrides_for
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.audit.model import Override, Standing, answer_text
+from policy_studio.audit.model import Override, Standing
 from policy_studio.audit.standing import PolicyOverrides
-from policy_studio.logic.answers import Answer
+from policy_studio.logic.answers import Answer, answer_text
 from policy_studio.runs.questions import in_outcome_words
 from policy_studio.runs.recorder import numbered_rows
 

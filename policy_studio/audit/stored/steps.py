@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import marshal
 import zlib
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.payloads import dumps, loads
+from policy_studio.logic.graphs import premises_first
 from policy_studio.logic.json_codec import Json
 
 # An address is a block's position, and a step's index in it.
 Address: TypeAlias = tuple[int, int]
-Key = TypeVar("Key")
 
 STEPS_MARK: Final = b"S"
 _RAW_DEFLATE: Final = -15
@@ -71,22 +71,6 @@ def _address(source: Address, written: int | str) -> Address:
     if target >= source or min(target) < 0:
         raise ValueError(f"a step of entry {source_block} refers to no earlier step")
     return target
-
-
-def premises_first(roots: Iterable[Key], uses: Callable[[Key], list[Key]], skip: Container[Key] = ()) -> list[Key]:
-    """Return the roots and what they rest on, each after its premises. It does not go into anything in `skip`.
-
-    The graph is read from the log as it is walked, and each shared step once a run, so networkx cannot be given it.
-    """
-    ordered: dict[Key, None] = {}
-    pending = [(root, False) for root in reversed(list(roots))]
-    while pending:
-        key, expanded = pending.pop()
-        if expanded:
-            ordered[key] = None
-        elif key not in ordered and key not in skip:
-            pending += [(key, True), *((used, False) for used in reversed(uses(key)))]
-    return list(ordered)
 
 
 def phrases_for(policy: Json) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from policy_studio.logic.graphs import premises_first
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.reasoner.stratification import Stratum
@@ -55,21 +56,12 @@ class ProofGraph:
             self.selections.append(selection)
         return self._selection_positions[id(selection)]
 
-    def cone(self, uses: Iterable[int]) -> list[int]:
-        """Return these steps and all that they rest on, each after its premises.
+    def cone(self, uses: Iterable[int], skip: Container[int] = ()) -> list[int]:
+        """Return these steps and all that they rest on, each after its premises. Those in `skip` are not entered.
 
         The order is a depth-first one, which fixes the numbering of a certificate.
         """
-        ordered: dict[int, None] = {}
-        pending = [(number, False) for number in reversed(list(uses))]
-        while pending:
-            number, expanded = pending.pop()
-            if expanded:
-                ordered[number] = None
-            elif number not in ordered:
-                pending.append((number, True))
-                pending += [(used, False) for used in reversed(self[number].body["uses"])]
-        return list(ordered)
+        return premises_first(uses, lambda number: self[number].body["uses"], skip)
 
 
 def renumbered(body: Json, numbers: Mapping[int, int]) -> Json:

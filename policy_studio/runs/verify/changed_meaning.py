@@ -8,11 +8,11 @@ from typing import Final
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
-from policy_studio.audit.model import answer_text
 from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
 from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.stored_policy import policy_of
+from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, decode_evidence
 from policy_studio.logic.records import Evidence
