@@ -11,7 +11,8 @@ from policy_studio.analysis.review.citations import Citations
 from policy_studio.analysis.review.cited_proofs import CitedProofs
 from policy_studio.locations import resource
 from tests.properties.harness import generated
-from tests.properties.naive import CLOSED, Naive
+from tests.properties.naive import Naive
+from tests.properties.naive_terms import CLOSED
 from tests.properties.plain_policies import plain_case
 from tests.support import command
 

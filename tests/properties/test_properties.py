@@ -20,6 +20,7 @@ from tests.properties.cases import ALWAYS, Sentence
 from tests.properties.declared_policies import declared_case, input_atoms, possible_outcomes
 from tests.properties.harness import answer_of, answers_of, fingerprint, generated, run_of
 from tests.properties.naive import Naive
+from tests.properties.naive_depths import least_depths
 from tests.properties.plain_policies import plain_case
 
 GENERATORS = {"plain": (plain_case, 30), "declared": (declared_case, 14)}
@@ -90,7 +91,7 @@ def test_the_proof_shown_has_the_least_depth():
     deepest = 0
     for seed, case, policy, *_ in (*cases("plain"), *programs()):
         naive, run = Naive(case), policy.run()
-        depths = naive.least_depths()
+        depths = least_depths(naive)
         # A conditional Otherwise has depth 0 where it closes a circle, and the depth of a rule elsewhere.
         in_conflict = "Conflict" in map(naive.answer, case.questions.values())
         if in_conflict or any(rule.mode == "otherwise" and rule.condition != ALWAYS for rule in case.rules):
