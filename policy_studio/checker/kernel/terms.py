@@ -203,11 +203,12 @@ def subterms(term: Term) -> list[Term]:
     """Return the term and every term within it."""
     found = [term]
     for each in found:  # The list grows as it is walked.
-        found += _children(each)
+        found += children(each)
     return found
 
 
-def _children(term: Term) -> tuple[Term, ...]:
+def children(term: Term) -> tuple[Term, ...]:
+    """Return the terms directly within this one, in the order in which JSON writes them."""
     match term:
         case Variable() | Constant() | Clock():
             return ()
@@ -229,6 +230,18 @@ def _children(term: Term) -> tuple[Term, ...]:
             return (term.day,)
         case _:
             assert_never(term)
+
+
+def free_variables(term: Term) -> set[str]:
+    """Return the names of the term's variables, but for those that a binder within it binds."""
+    if isinstance(term, Variable):
+        return {term.name}
+    free = {name for child in children(term) for name in free_variables(child)}
+    if isinstance(term, Some):
+        free.discard(term.variable.name)
+    elif isinstance(term, Aggregate):
+        free.discard(term.member.name)
+    return free
 
 
 def predicates_read(term: Term) -> set[Predicate]:
