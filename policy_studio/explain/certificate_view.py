@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from policy_studio.language.printer import English
 from policy_studio.logic import json_codec
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import Atom, Constraint, Evidence, Selection
+from policy_studio.logic.records import Atom, Constraint, Evidence, KeyedSelection, Selection
 from policy_studio.logic.rules import Question, Rule, Rulebook
 from policy_studio.logic.values import CLASH, Unknown, combined
 from policy_studio.reasoner.context import CertificateContext, Context
@@ -77,14 +77,17 @@ class Certified:
         plan.admit(question.new_predicates)
         evidence, as_of = certificate["evidence"], certificate["as_of"]
         selections = [json_codec.decode_selection(item, plan.predicates) for item in evidence["selections"]]
-        facts = _CertifiedFacts(plan, json_codec.decode_evidence(evidence, plan.predicates), selections)
+        by_inputs = [selection for selection in selections if isinstance(selection, Selection)]
+        keyed = [selection for selection in selections if isinstance(selection, KeyedSelection)]
+        facts = _CertifiedFacts(plan, json_codec.decode_evidence(evidence, plan.predicates), by_inputs)
         exceptions = {
             json_codec.decode_atom(entry["statement"], plan.predicates): entry["except"]
             for step in certificate["steps"]
             for entry in step.get("statements", ())
             if "except" in entry
         }
-        context = CertificateContext(facts, datetime.fromisoformat(as_of) if as_of else None, exceptions)
+        context = CertificateContext(facts, datetime.fromisoformat(as_of) if as_of else None, exceptions, keyed)
+        context.admit(question)
         return cls(context, lambda number: certificate["steps"][number - 1])
 
     def atom(self, entry: Json) -> Atom:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
-from typing import Final
+from typing import Any, Final
 
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.model import ExplainedStep
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import listed, name_text, value_text
-from policy_studio.logic.json_codec import Json, decode_selection
-from policy_studio.logic.records import DAY_LIST, THING, Constraint, Selection
+from policy_studio.language.printer import English, listed, name_text, value_text
+from policy_studio.logic.json_codec import Json, decode_outcome, decode_selection
+from policy_studio.logic.records import DAY_LIST, THING, Constraint, KeyedSelection, Selection
+from policy_studio.logic.terms import Condition, Term
 
 _MOST_NAMED: Final = 12
 
@@ -24,8 +26,12 @@ def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections
         elif step.kind == "closing" and any(entry["rule"] is None for entry in written["statements"]):
             origin = certified.book.closed_world
             yield f"Whatever cannot be shown is false (line {origin.line if origin else 0})."
-    for selection in selections:
-        yield _selection_text(certified, decode_selection(selection, certified.predicates))
+    for written in selections:
+        selection = decode_selection(written, certified.predicates)
+        if isinstance(selection, KeyedSelection):
+            yield _keyed_selection_text(certified, selection)
+        else:
+            yield _selection_text(certified, selection)
     for record in certified.context.facts.evidence.records.get(DAY_LIST, {}).values():
         yield f"The days given as a {record.name} are all there are in their years."
     if certified.context.now:
@@ -47,16 +53,41 @@ def _selection_text(certified: Certified, selection: Selection) -> str:
         is_input = certified.plan.is_pure_input(item.predicate)
         return f"of which {'it is or may be true' if is_input else 'a fact says'} that {said}"
 
-    names = [name_text(name, plain=kind == THING) for name in selection.members]
+    return _exactly(certified, kind, " and ".join(map(constraint, selection.where)), selection.members)
+
+
+def _keyed_selection_text(certified: Certified, selection: KeyedSelection) -> str:
+    """Return the sentence that says exactly which records may meet a site's conditions, for one key."""
+    english, site = English(certified.predicates), certified.context.site_named(selection.site)
+
+    def given(term: Term, written: Any) -> str:
+        if isinstance(term, Condition):
+            if isinstance(written, bool):
+                return english.condition(term, not written, nested=True)
+            return f"it is unknown whether {english.condition(term, nested=True)}"
+        value_type = english.type_of(term)
+        return f"{english.expression(term)} is {value_text(decode_outcome(written, value_type), value_type)}"
+
+    owner, _ = site.name
+    place = "in the question" if isinstance(owner, str) else f"at line {certified.book.rules[owner - 1].origin.line}"
+    qualifier = f"that may meet the conditions {place}"
+    if key := list(dict.fromkeys(map(given, site.key_terms, json.loads(selection.key_text)))):
+        qualifier += f", where {' and '.join(key)},"
+    return _exactly(certified, selection.kind, qualifier, selection.members)
+
+
+def _exactly(certified: Certified, kind: str, qualifier: str, members: Sequence[str]) -> str:
+    """Return the sentence that the members are all the records of the kind which the qualifier describes."""
+    names = [name_text(name, plain=kind == THING) for name in members]
     only = len(names) == 1
     noun = kind if only else plural(kind)
     if certified.book.plain:
         noun += " that the policy and its facts name"
     elif not certified.context.facts.complete(kind):
         noun += " given"
-    subject = f"{noun} {' and '.join(map(constraint, selection.where))}" if selection.where else noun
+    subject = f"{noun} {qualifier}" if qualifier else noun
     if not names:
-        return f"There are no {subject}."
+        return f"There are no {subject.removesuffix(',')}."
     if only:
         return f"The only {subject} is {names[0]}."
     return f"The {subject} are exactly {listed(names, most=_MOST_NAMED)}."

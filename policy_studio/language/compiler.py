@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ from policy_studio.logic.rules import (
     Rule,
     Rulebook,
 )
-from policy_studio.logic.terms import Constant, Term, walk
+from policy_studio.logic.terms import Constant, Term, substituted, variable_bound_by, walk
 
 
 class Compiled(NamedTuple):
@@ -236,7 +236,7 @@ class _Compiler(SentenceReader):
         start_of_text = Origin(1, 1, 0, 0, "")
         rules += priorities.contradictions(predicates, rules, start_of_text, self._closed_world is not None)
         ordering.check(rules, {fact.predicate for fact in self._stated.facts}, all_read=all_read)
-        return rules
+        return list(map(_with_own_terms, rules))
 
     def _names(self, predicates: Mapping[str, Predicate], rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
         """Return the names of the records that the policy itself mentions, by kind."""
@@ -277,3 +277,11 @@ class _Compiler(SentenceReader):
         source.objections += self._dialect.objections(usage, self.notes)
         for reader in self._example_readers:
             source.objections += reader.dialect.objections(usage, reader.notes)
+
+
+def _with_own_terms(rule: Rule) -> Rule:
+    """Return the rule with terms that no other shares, if it ranges over records. Its sites are told apart by those."""
+    if not rule.existentials and not any(map(variable_bound_by, walk(*rule.terms))):
+        return rule
+    outcome = rule.outcome if isinstance(rule.outcome, bool) else substituted(rule.outcome, {})
+    return replace(rule, condition=substituted(rule.condition, {}), outcome=outcome)

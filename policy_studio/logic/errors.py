@@ -11,6 +11,10 @@ class LimitError(InputError):
     """The work is past one of the limits in `limits.py`."""
 
 
+class NeedsErased(Exception):
+    """A proof cannot do without a record or a selection that was erased."""
+
+
 class CheckFailed(Exception):
     """The checker rejected one of our own proofs. That is our fault, and its answer is never shown or logged."""
 

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any, Final, TypeAlias, assert_never
 
-from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection, Source
+from policy_studio.logic.records import (
+    DAY_LIST,
+    AnySelection,
+    Atom,
+    Constraint,
+    Evidence,
+    Fact,
+    KeyedSelection,
+    Record,
+    Selection,
+    Source,
+)
 from policy_studio.logic.rules import DATE_KIND, Predicate, Question, Rule, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import (
     Aggregate,
@@ -271,7 +283,19 @@ def decode_evidence(encoded: Json, predicates: Predicates) -> Evidence:
     return Evidence(records, frozenset(encoded["complete"]))
 
 
-def encode_selection(selection: Selection) -> Json:
+def key_text(values: Iterable[Known]) -> str:
+    """Return the text by which a keyed selection is found. A decided condition is given as True or False."""
+    return _compact([value.casefold() if isinstance(value, Text) else encode_outcome(value) for value in values])
+
+
+def _compact(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def encode_selection(selection: AnySelection) -> Json:
+    if isinstance(selection, KeyedSelection):
+        key = json.loads(selection.key_text)
+        return {"kind": selection.kind, "site": list(selection.site), "key": key, "members": list(selection.members)}
     where = [
         {"statement": encode_atom((predicate, arguments)), "outcome": encode_outcome(outcome)}
         for predicate, arguments, outcome in selection.where
@@ -279,7 +303,10 @@ def encode_selection(selection: Selection) -> Json:
     return {"kind": selection.kind, "where": where, "members": list(selection.members)}
 
 
-def decode_selection(encoded: Json, predicates: Predicates) -> Selection:
+def decode_selection(encoded: Json, predicates: Predicates) -> AnySelection:
+    if "site" in encoded:
+        owner, index = encoded["site"]
+        return KeyedSelection(encoded["kind"], (owner, index), _compact(encoded["key"]), tuple(encoded["members"]))
     where = []
     for item in encoded["where"]:
         predicate, arguments = decode_atom(item["statement"], predicates)

@@ -100,3 +100,20 @@ class Selection(NamedTuple):
     kind: str
     where: tuple[Constraint, ...]
     members: tuple[str, ...]
+
+
+# A site is one variable that ranges over records. Its name is its rule's number or its question, and its index there.
+SiteName: TypeAlias = tuple[int | str, int]
+
+
+class KeyedSelection(NamedTuple):
+    """A premise: for this key, the site's condition fails for every record but these."""
+
+    kind: str
+    site: SiteName
+    key_text: str  # This is the JSON of the values that the site's key terms have.
+    members: tuple[str, ...]
+    is_lost: bool = False  # It was erased, so any record may be a member, and no proof can cite it.
+
+
+AnySelection: TypeAlias = Selection | KeyedSelection

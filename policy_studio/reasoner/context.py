@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cache
+from typing import Any
 
 from policy_studio.logic import limits
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.records import Atom, Constraint, Selection
-from policy_studio.logic.rules import Rule
+from policy_studio.logic.records import Atom, Constraint, KeyedSelection, Selection, SiteName
+from policy_studio.logic.rules import Question, Rule
 from policy_studio.logic.terms import Condition, Variable
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.indexes import GroundAtoms, Narrowing, narrowing_of
+from policy_studio.reasoner.sites import Site, SiteKey, sites_of_question
 
 
 class UniversalNegation(Selection):
@@ -47,9 +50,10 @@ class Context(ABC):
         self.groundings: dict[str, GroundAtoms] = {}  # A predicate is here only once its grounding is finished.
         self._derived = 0  # This counts the atoms in the groundings.
         self._narrowings: dict[tuple[int, str, tuple[str, ...]], Narrowing] = {}
-        self._allowance = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
-        self._work_left = self._allowance
-        self.can_be_contested = cache(self._can_be_contested)
+        self._allowance: float = limits.WORK_BASE + limits.WORK_PER_FACT * facts.count
+        self._work_left: float = self._allowance
+        self.has_keyed_selections = False  # Otherwise every variable ranges over a selection by inputs.
+        self._question_sites: dict[SiteKey, Site] = {}
         self.can_be_unreliable = cache(self._can_be_unreliable)
 
     @abstractmethod
@@ -60,7 +64,35 @@ class Context(ABC):
     def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:
         """Return True if an unreadable or a contested atom leaves one of these rules undecided for the atom."""
 
-    def _can_be_contested(self, key: str) -> bool:
+    @abstractmethod
+    def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
+        """Return the site's members for the key that these bindings give, or None to have them selected by inputs."""
+
+    def admit(self, question: Question) -> None:
+        """Take in the question's own predicates and sites."""
+        self.plan.admit(question.new_predicates)
+        self._question_sites |= sites_of_question(question)
+
+    def site_of(self, variable: Variable, condition: Condition) -> Site | None:
+        """Return the site at which the variable ranges under the condition, if selections are keyed."""
+        if not self.has_keyed_selections:
+            return None
+        key = id(condition), variable.name
+        return self.plan.sites.get(key) or self._question_sites.get(key)
+
+    def site_named(self, name: SiteName) -> Site:
+        return next(site for site in (*self.plan.sites.values(), *self._question_sites.values()) if site.name == name)
+
+    @contextmanager
+    def selecting_by_inputs(self) -> Iterator[None]:
+        """Have every variable range over a selection by inputs meanwhile."""
+        was_keyed, self.has_keyed_selections = self.has_keyed_selections, False
+        try:
+            yield
+        finally:
+            self.has_keyed_selections = was_keyed
+
+    def can_be_contested(self, key: str) -> bool:
         has_facts = self.plan.predicates[key].is_input or bool(self.facts.by_predicate[key])
         return self.plan.can_be_contested(key, has_facts=has_facts)
 
@@ -122,10 +154,21 @@ class Context(ABC):
 class CertificateContext(Context):
     """The setting of a checked certificate, which has no model behind it and knows only what its steps show."""
 
-    def __init__(self, facts: Facts, now: datetime | None, exceptions: Mapping[Atom, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        facts: Facts,
+        now: datetime | None,
+        exceptions: Mapping[Atom, Sequence[str]],
+        selections: Iterable[KeyedSelection],
+    ) -> None:
         """`exceptions` gives the `except` list of each pattern that the certificate negates universally."""
         super().__init__(facts, now)
         self._exceptions = exceptions
+        self._selections = {(selection.site, selection.key_text): selection for selection in selections}
+        self.has_keyed_selections = bool(self._selections)
+
+    def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
+        return self._selections.get((site.name, key_text))
 
     def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         if pattern not in self._exceptions:

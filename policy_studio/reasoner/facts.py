@@ -40,10 +40,7 @@ class Facts:
         self.count = sum(len(table) * (1 + len(table.fields)) for table in self.tables.values())
         for facts in (book.facts, *(record.facts for record in records)):
             self.count += len(facts)
-            for predicate, arguments, outcome, _ in facts:
-                stated = self.by_predicate[predicate].get(arguments, ())
-                if not stated or not any(identical(outcome, other) for other in stated):
-                    self.by_predicate[predicate][arguments] = (*stated, outcome)
+            self.add_facts(facts)
         self._days: dict[str, tuple[frozenset[Value], frozenset[int]]] = {}
         self._buckets: dict[tuple[str, int], dict[tuple[tuple[Value, ...], Value], list[str]]] = {}
         self._by_value: dict[str, Mapping[Value, list[str]]] = {}
@@ -53,6 +50,12 @@ class Facts:
         self._policy_facts: dict[Atom, list[Fact]] = defaultdict(list)
         for fact in book.facts:
             self._policy_facts[fact.predicate, fact.arguments].append(fact)
+
+    def add_facts(self, facts: Iterable[Fact]) -> None:
+        for predicate, arguments, outcome, _ in facts:
+            stated = self.by_predicate[predicate].get(arguments, ())
+            if not stated or not any(identical(outcome, other) for other in stated):
+                self.by_predicate[predicate][arguments] = (*stated, outcome)
 
     def holder(self, atom: Atom) -> Record | None:
         """Return the record of the evidence that would hold facts about the atom, which is its first argument's."""
@@ -64,14 +67,14 @@ class Facts:
         kinds = self.plan.predicates[key].argument_kinds
         return self.tables.get(kinds[0]) if kinds else None
 
-    def _marks(self, atom: Atom) -> Record | RecordTable | None:
+    def marks(self, atom: Atom) -> Record | RecordTable | None:
         """Return what says which of the subject's relations are complete, and which of its cells are unreadable."""
         key, arguments = atom
         table = self._subject_table(key)
         return None if table is None else table.marks(arguments[0])
 
     def _is_complete(self, atom: Atom) -> bool:
-        return (marks := self._marks(atom)) is not None and atom[0] in marks.complete
+        return (marks := self.marks(atom)) is not None and atom[0] in marks.complete
 
     def stated(self, atom: Atom) -> tuple[Value, ...]:
         """Return the different outcomes that facts give the atom."""
@@ -96,11 +99,19 @@ class Facts:
 
     def unreadable(self, atom: Atom) -> bool:
         """Return True if the atom's cell could not be read."""
-        return self.any_unreadable and (marks := self._marks(atom)) is not None and atom[0] in marks.unreadable
+        return self.any_unreadable and (marks := self.marks(atom)) is not None and atom[0] in marks.unreadable
 
     def is_missing(self, atom: Atom) -> bool:
         """Return True for an input that no fact gives."""
         return self.plan.predicates[atom[0]].is_input and not self.stated(atom)
+
+    def is_erased(self, atom: Atom) -> bool:
+        """Return True if the atom is about a record that was erased from a log."""
+        return False
+
+    def is_doubtful(self, kind: str, name: Value) -> bool:
+        """Return True for a row that may not be a record of its own."""
+        return (kind, name) in self.doubtful
 
     def exists(self, kind: str, name: Value) -> bool:
         """Return True if the kind has a record of this name. Every date exists."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 from policy_studio.logic.gc_pause import collector_paused
-from policy_studio.logic.records import Atom, Evidence
+from policy_studio.logic.records import Atom, KeyedSelection, SiteName
 from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.facts import Facts
@@ -22,17 +23,23 @@ from policy_studio.reasoner.relational.solver import UNSOLVED, RelationalSolver
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.semantics.trace import undecided_reads
 from policy_studio.reasoner.semantics.tracer import Tracer
-from policy_studio.reasoner.stratification import Plan, Stratum
+from policy_studio.reasoner.sites import Site
+from policy_studio.reasoner.stratification import Stratum
+
+# It returns the members of a site for a key's text, or one witness among them, or None if they were erased.
+SelectionSource: TypeAlias = Callable[[SiteName, str], Sequence[str] | None]
 
 
 class Model(PartialModel):
     """What is known of every atom. Call `prepare` for a predicate before reading its atoms."""
 
-    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
+    def __init__(self, facts: Facts, now: datetime | None, *, in_bulk: bool = False) -> None:
         """With `in_bulk`, the relational solver is used however few the facts are."""
-        super().__init__(Facts(plan, evidence), now)
+        super().__init__(facts, now)
         self.rounds: dict[Stratum, Rounds] = {}
         self._known: dict[Atom, Any] = {}
+        self._source: SelectionSource | None = None
+        self._selections: dict[tuple[SiteName, str], KeyedSelection] = {}
         self.is_cut_short = False  # A recursive stratum was left half solved after others came to rely on it.
         self.judge = Judge(self, self.known)
         self.negations = UniversalNegations(self, self.known)
@@ -54,8 +61,14 @@ class Model(PartialModel):
                 for stratum in sorted(due, key=lambda stratum: stratum.number):
                     self._solve(stratum)
 
-    def reason_on_demand(self) -> None:
-        """Have each atom judged only when it is read. No rule that is reached may range over records."""
+    def reason_on_demand(self, source: SelectionSource | None = None) -> None:
+        """Have each atom judged only when it is read, with the members of each site taken from the source.
+
+        The selections bound the work, so there is no limit to it.
+        """
+        self.relational, self._source, self.has_keyed_selections = None, source, source is not None
+        self._allowance = math.inf
+        self.renew_allowance()
         self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
     def _solve(self, stratum: Stratum) -> None:
@@ -157,6 +170,13 @@ class Model(PartialModel):
         if not reading.stratum.recursive:  # A recursive stratum may yet be read again.
             self._known[atom] = known
         return known
+
+    def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
+        if (site.name, key_text) not in self._selections and self._source:
+            members = self._source(site.name, key_text)
+            selection = KeyedSelection(site.variable.kind, site.name, key_text, tuple(members or ()), members is None)
+            self._selections[site.name, key_text] = selection
+        return self._selections.get((site.name, key_text))
 
     def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         return self.negations.of(pattern)

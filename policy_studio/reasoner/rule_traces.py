@@ -9,6 +9,7 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import What, Whether, asked_term
 from policy_studio.logic.tables import RecordTable
+from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.relational.answers import answers_in, figure_texts, texts_of
 from policy_studio.reasoner.relational.columnar import Columns
@@ -26,7 +27,7 @@ class RuleTraces:
         """The evidence holds the lists of days, and the table if its kind was given."""
         self.table = table
         self._plan = plan
-        self.model = Model(plan, evidence, now)
+        self.model = Model(Facts(plan, evidence), now)
         self.model.reason_on_demand()
         self._judge = Judge(self.model, self.known)
         self.columns = Columns(self.model, self._judge, table)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial, wraps
-from typing import Concatenate, ParamSpec, TypeVar, assert_never
+from typing import Concatenate, Final, ParamSpec, TypeVar, assert_never
 
 from policy_studio.logic import json_codec
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
@@ -18,8 +19,10 @@ from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, asked_term, query_term
 from policy_studio.logic.terms import predicates_in
 from policy_studio.logic.values import Unknown
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.fetched_facts import Fetch, FetchedFacts
 from policy_studio.reasoner.fixpoint.readings import Reading
-from policy_studio.reasoner.model import Model
+from policy_studio.reasoner.model import Model, SelectionSource
 from policy_studio.reasoner.proof.completion_steps import prove_completion
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.proof.missing_facts import UnknownCause, subject_atom, trace_query, unknown_causes
@@ -35,6 +38,9 @@ from policy_studio.reasoner.stratification import Plan
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
+
+# An atom that is judged on demand takes about so many frames of Python's stack for each stratum beneath it.
+_FRAMES_PER_STRATUM: Final = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,19 +76,43 @@ def _within_limits(
 class Session:
     """One policy over one body of evidence at one time. All of its questions share a model and a proof graph."""
 
-    def __init__(self, plan: Plan, evidence: Evidence, now: datetime | None, *, in_bulk: bool = False) -> None:
+    def __init__(self, plan: Plan, evidence: Evidence | Facts, now: datetime | None, *, in_bulk: bool = False) -> None:
+        """With `in_bulk`, strata are solved a set at a time however few the facts are."""
+        facts = evidence if isinstance(evidence, Facts) else Facts(plan, evidence)
         self.book = plan.book
-        self.evidence = evidence
+        self.evidence = facts.evidence
         self.now = now
-        self.model = Model(plan, evidence, now, in_bulk=in_bulk)
+        self.model = Model(facts, now, in_bulk=in_bulk)
         self._prover = Prover(self.model, prove_unfounded, prove_completion)
         self.graph = self._prover.graph
+
+    @classmethod
+    def on_demand(
+        cls,
+        plan: Plan,
+        evidence: Evidence | Facts,
+        now: datetime | None,
+        selections: SelectionSource,
+        fetch: Fetch | None = None,
+    ) -> Session:
+        """Return a session that judges only the atoms that its questions read, and whose proofs cite keyed selections.
+
+        With `fetch`, the evidence says only which kinds were given and are complete, and `conclude` raises NeedsErased
+        where a proof needs something that was erased.
+        """
+        if fetch is not None:
+            assert isinstance(evidence, Evidence)
+            evidence = FetchedFacts(plan, evidence, fetch)
+        session = cls(plan, evidence, now)
+        session.model.reason_on_demand(selections)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_STRATUM * len(plan.rules)))
+        return session
 
     @_within_limits
     def answer(self, question: Question) -> Answer:
         """Return the answer to the question, with no proof. Ask this before anything else about the question."""
         query = question.query
-        self.model.plan.admit(question.new_predicates)
+        self.model.admit(question)
         self.model.prepare(predicates_in(query_term(query)))
         if isinstance(query, Which) and (names := self._names_by_columns(query)) is not None:
             return Answer("names", names=names)
@@ -153,9 +183,7 @@ class Session:
                 support.add(node, decided[node], partial(self._prover.depths.of_node, None))
             else:
                 support.add_exactly(node)
-        for key in root.keys:
-            support.add(key)
-        support.selections.update((id(selection), selection) for selection in root.selections)
+        support.add_selections(root)
         if isinstance(query, Which):
             names = [child.bindings[query.variable.name] for child in root.children if child.result != FAILS]
             support.members.update(((query.variable.kind, name), None) for name in names if isinstance(name, str))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.priority import superior_rules
@@ -11,6 +12,7 @@ from policy_studio.logic.rules import Predicate, Rule, Rulebook
 from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, predicates_in, walk
 from policy_studio.logic.value_object import identity_object
 from policy_studio.logic.values import Unknown, Value
+from policy_studio.reasoner.sites import Site, SiteKey, sites_of_rule
 
 
 @identity_object
@@ -57,6 +59,7 @@ class Plan:
         self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
         self._denied: dict[str, bool] = {}
+        self._contestable: dict[tuple[str, bool], bool] = {}
         # In format 1 a conflict spreads through a loop's values, so in these strata no step stands without completion.
         stated = {fact.predicate for fact in book.facts} if values else ()
         self.volatile = {
@@ -64,6 +67,13 @@ class Plan:
             for stratum in {self.strata[key] for key in values}
             if book.format == "1" and any(key in stated or self.can_conflict(key, ()) for key in stratum.predicates)
         }
+
+    @cached_property
+    def sites(self) -> dict[SiteKey, Site]:
+        found: dict[SiteKey, Site] = {}
+        for rule in self.book.rules:
+            found |= sites_of_rule(rule, self.strata[rule.predicate].recursive)
+        return found
 
     def _index_rule(self, key: str, rule: Rule) -> None:
         """Note what the rule reads, and whether it is a default."""
@@ -169,7 +179,10 @@ class Plan:
         """Return True if two of the predicate's rules, or a rule and a fact, could contradict each other."""
         if not self.has_contests or key not in self.rules:
             return False
-        return self.can_conflict(key, ()) or (has_facts and self.has_rival(key, None, None, ()))
+        if (key, has_facts) not in self._contestable:
+            has_rival_fact = has_facts and self.has_rival(key, None, None, ())
+            self._contestable[key, has_facts] = has_rival_fact or self.can_conflict(key, ())
+        return self._contestable[key, has_facts]
 
     def _unordered(self, rule: Rule, other: Rule) -> bool:
         """Return True if these are two rules of which neither gives way to the other."""

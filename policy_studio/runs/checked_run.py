@@ -41,6 +41,7 @@ class CheckedRun:
             checker = self._checker_for_now()
             checker.query(query)
             for selection in graph.selections[self._selections :]:
+                assert isinstance(selection, Selection)
                 self._show(checker, self._needed_for(selection))
                 checker.selection(json_codec.encode_selection(selection))
                 self._selections += 1
@@ -77,7 +78,8 @@ class CheckedRun:
             return False
         if session.model.relational is None or session.book.plain:
             return True
-        return not self._columns_confirm(session.graph.selections[self._selections :])
+        new = session.graph.selections[self._selections :]
+        return not self._columns_confirm([selection for selection in new if isinstance(selection, Selection)])
 
     def _columns_confirm(self, selections: Sequence[Selection]) -> bool:
         """Return True if the tables' columns show that these selections omit no record, and that way is the quicker."""

@@ -126,7 +126,7 @@ def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Itera
 
 def _has_uncertain_record(context: Context, node: Node) -> bool:
     """Return True if the node is undecided for the anonymous individual, or for a row that may be no record."""
-    return any(name is UNKNOWN or (kind, name) in context.facts.doubtful for kind, name in undecided_choices(node))
+    return any(name is UNKNOWN or context.facts.is_doubtful(kind, name) for kind, name in undecided_choices(node))
 
 
 def _lacks_days_or_clock(context: Context, node: Node) -> bool:

@@ -83,7 +83,8 @@ class UniversalNegations:
         if pattern not in self._found:
             self._in_progress.add(stratum)
             try:
-                self._work_out(pattern)
+                with self._context.selecting_by_inputs():  # Its traces are kept for a proof that cites only those.
+                    self._work_out(pattern)
             finally:
                 self._in_progress.remove(stratum)
         return self._found[pattern]
@@ -209,8 +210,7 @@ class _Confiner:
             self._tracer.context.spend(len(names))
             each = (self.over(variables[1:], condition, bindings | {variable.name: name}) for name in names)
             return _joined([Confinement(patterns=[pattern]), *each])
-        node = self._tracer.trace_range(variable, condition, bindings)
-        (selection,) = node.selections
+        node, selection = self._tracer.trace_range(variable, condition, bindings)
         if not selection.where or not self._tracer.facts.complete(variable.kind):
             return None
         self._tracer.context.spend(len(selection.members))
@@ -274,8 +274,7 @@ class _Confiner:
 
     def _selected(self, relation: Condition, bindings: Bindings) -> Confinement | None:
         """Confine the open variable by a declared relation, which fails for all but its selection."""
-        node = self._tracer.trace_range(self._open_variable, relation, bindings)
-        (selection,) = node.selections
+        node, selection = self._tracer.trace_range(self._open_variable, relation, bindings)
         if not selection.where or not self._tracer.facts.complete(self._open_variable.kind):
             return None
         return Confinement(list(selection.members), nodes=[(node, VALUE)])

@@ -8,7 +8,7 @@ from typing import Any
 
 from policy_studio.logic.graphs import premises_first
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.records import AnySelection, Atom
 from policy_studio.reasoner.stratification import Stratum
 
 
@@ -31,7 +31,7 @@ class ProofGraph:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []  # Step n is steps[n - 1].
-        self.selections: list[Selection] = []
+        self.selections: list[AnySelection] = []
         self._numbers: dict[str, int] = {}
         self._selection_positions: dict[int, int] = {}
 
@@ -46,7 +46,7 @@ class ProofGraph:
             self._numbers[key] = step.body["step"] = len(self.steps)
         return self._numbers[key]
 
-    def position_of(self, selection: Selection) -> int:
+    def position_of(self, selection: AnySelection) -> int:
         """Return the selection's position, adding it if it is new.
 
         Its id serves as its key, since the facts hand out one object for each selection and keep it.

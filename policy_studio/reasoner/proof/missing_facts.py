@@ -174,7 +174,7 @@ def _local_causes(context: Context, node: Node) -> Iterator[UnknownCause]:
     for kind, name in undecided_choices(node):
         if name is UNKNOWN:
             yield UnknownCause("other records", kind=kind)
-        elif (kind, name) in context.facts.doubtful:
+        elif context.facts.is_doubtful(kind, name):
             yield UnknownCause("doubtful", kind=kind, name=name)
     calculates = isinstance(node.term, Operation) or (isinstance(node.term, Comparison) and node.term.calendar)
     from_unknowns = any(isinstance(child.result, Unknown) for child in node.children)

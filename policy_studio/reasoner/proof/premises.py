@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.records import AnySelection, Atom, KeyedSelection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Aggregate, AtLeast, Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import Unknown
@@ -78,7 +78,7 @@ class Support:
 
     premises: dict[tuple[Atom, int], Premise] = field(default_factory=dict)
     exact: dict[Atom, None] = field(default_factory=dict)  # Everything must be known of these atoms.
-    selections: dict[int, Selection] = field(default_factory=dict)
+    selections: dict[int, AnySelection] = field(default_factory=dict)
     negations: dict[Atom, None] = field(default_factory=dict)  # These patterns must be negated universally.
     witnesses: dict[tuple[str, str], None] = field(default_factory=dict)
     members: dict[tuple[str, str], None] = field(default_factory=dict)  # These records must be shown to exist.
@@ -93,9 +93,7 @@ class Support:
         ranging = isinstance(node.term, _RANGING)
         witnessed = ranging and has_witness(node, want)
         if not witnessed:
-            self._note(node)
-            for key in node.keys:
-                self.add(key)
+            self.add_selections(node)
         if node.children:
             for child, side in grounds(node, want, cost):
                 if ranging:
@@ -111,7 +109,8 @@ class Support:
             children, witnessed = _final_children(node)
         if not witnessed:
             self._note(node)
-            children = [*node.keys, *children]
+            for key in node.keys:
+                self.add_exactly(key)
         for child in children:
             self._note_members(node, child, witnessed)
             self.add_exactly(child)
@@ -129,14 +128,19 @@ class Support:
         """Add what shows that each of these rules fails, or gives the same value, for every choice."""
         for trial in trials.values():
             assert trial.node is not None
-            self._note(trial.node)
-            for key in trial.node.keys:
-                self.add(key)
+            self.add_selections(trial.node)
             for instance in trial.instances:
                 if instance.truth & FAILS:
                     self.add(instance.condition, FAILS)
                 else:
                     self.add(instance.value)
+
+    def add_selections(self, node: Node) -> None:
+        """Add what the node ranged over, with the values that it was selected by. A key must be examined."""
+        self._note(node)
+        add = self.add_exactly if KeyedSelection in map(type, node.selections) else self.add
+        for key in node.keys:
+            add(key)
 
     def _note(self, node: Node) -> None:
         """Add the selections and the calendar that the node used."""

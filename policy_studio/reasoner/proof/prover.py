@@ -12,8 +12,9 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from policy_studio.logic import limits
+from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
-from policy_studio.logic.records import DAY_LIST, Atom, Selection
+from policy_studio.logic.records import DAY_LIST, AnySelection, Atom, KeyedSelection
 from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.logic.terms import Aggregate
 from policy_studio.logic.values import Unknown, Value
@@ -322,7 +323,7 @@ class Prover:
         """Return the records, and the positions of the selections, that the checker will look for."""
         facts, predicates = self.model.facts, self.plan.predicates
         named: list[tuple[str, Any]] = []
-        selections: list[Selection] = []
+        selections: list[AnySelection] = []
         for key, arguments in atoms:
             named += zip(predicates[key].argument_kinds, arguments, strict=True)
         for support in supports:
@@ -332,6 +333,10 @@ class Prover:
                 if calendar := self.plan.book.calendars.get(name):
                     named += [(DAY_LIST, day_list) for day_list in calendar.lists]
         for selection in selections:
+            if isinstance(selection, KeyedSelection):
+                if selection.is_lost:
+                    raise NeedsErased
+                continue
             subjects = [(predicates[item.predicate].argument_kinds[0], item.arguments[0]) for item in selection.where]
             named += [(kind, name) for kind, name in subjects if name is not None]
         given = facts.evidence.records

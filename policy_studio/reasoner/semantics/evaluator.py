@@ -8,7 +8,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Final, NamedTuple, assert_never
 
-from policy_studio.logic.records import Atom, Constraint, Selection
+from policy_studio.logic.json_codec import key_text
+from policy_studio.logic.records import Atom, Constraint, KeyedSelection, Selection
 from policy_studio.logic.terms import (
     Aggregate,
     AtLeast,
@@ -21,6 +22,7 @@ from policy_studio.logic.terms import (
     Read,
     Some,
     Statement,
+    Term,
     Variable,
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
@@ -171,7 +173,7 @@ class Evaluator:
         likely, unlikely = self._candidates(variable, condition, bindings, ranging)
         for name in likely:
             self.context.spend(1)
-            in_doubt = doubtful or (variable.kind, name) in self.facts.doubtful
+            in_doubt = doubtful or self.facts.is_doubtful(variable.kind, name)
             chosen = {**bindings, variable.name: name}
             if rest:
                 yield from self.each(rest, condition, chosen, negated, ranging, in_doubt)
@@ -197,6 +199,9 @@ class Evaluator:
         self, variable: Variable, condition: Condition, bindings: Bindings, ranging: Ranging
     ) -> tuple[Iterable[Any], Iterable[Any]]:
         """Return the records that could be witnesses, and those that could at most be undecided."""
+        if (keyed := self.select_by_key(variable, condition, bindings)) is not None:
+            # What an erased selection held is not known, so it is like a record that was not given.
+            return keyed.members, [UNKNOWN] if keyed.is_lost else ()
         narrowing = self.context.narrowing(variable, condition, bindings)
         complete = self.facts.complete_relations
         by_inputs = narrowing.fields or any(relation.predicate in complete for relation in narrowing.relations)
@@ -233,10 +238,24 @@ class Evaluator:
         unnamed = [argument for argument in arguments if not isinstance(argument, str)]
         return (anchor.predicate, arguments) if unnamed == [None] else None
 
+    def select_by_key(self, variable: Variable, condition: Condition, bindings: Bindings) -> KeyedSelection | None:
+        """Return the keyed selection over which the variable ranges, if the context has one."""
+        site = self.context.site_of(variable, condition)
+        if site is None:
+            return None
+        key = [self._key_value(term, bindings) for term in site.key_terms]
+        return self.context.keyed_selection(site, key_text(key), bindings)
+
+    def _key_value(self, term: Term, bindings: Bindings) -> Any:
+        if not isinstance(term, Condition):
+            return self.value(term, bindings)
+        truth = self.truth(term, bindings)
+        return truth == HOLDS if truth else UNKNOWN
+
     def select(
         self, variable: Variable, condition: Condition, bindings: Bindings, enumerating: bool = False
     ) -> Selection:
-        """Return the selection over which the variable ranges, which the checker derives in the same way.
+        """Return the selection by inputs over which the variable ranges, which the checker derives in the same way.
 
         When `enumerating`, records are chosen by their inputs alone, so that each can be accounted for.
         """

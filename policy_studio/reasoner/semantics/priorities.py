@@ -106,7 +106,7 @@ class Judge(Evaluator):
                     applied.append(instance)
         known = self.combine(atom, applied)
         if self.plan.closed_world_covers(atom[0]) and self.unopposed(atom, None, False, trials):
-            known |= CLOSED
+            known |= 0 if self.facts.is_erased(atom) else CLOSED
         return Judgment(atom, known, applied, trials)
 
     def combine(self, atom: Atom, applied: list[RuleInstance]) -> Any:
@@ -184,7 +184,7 @@ class Judge(Evaluator):
 
     def defaults(self, atom: Atom) -> list[Default]:
         """Return the statement's defaults whose own conditions hold. Call it with nothing assumed."""
-        if self.plan.predicates[atom[0]].type is not None:
+        if self.plan.predicates[atom[0]].type is not None or self.facts.is_erased(atom):
             return []
         found = [Default(atom, None)] if self.plan.closed_world_covers(atom[0]) else []
         for rule, bindings in self.rules_for(atom):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.records import AnySelection, Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Condition,
@@ -32,7 +32,7 @@ class Node:
     children: list[Node] = field(default_factory=list)
     atom: Atom | None = None  # This is the statement or value that it read.
     inline: Judgment | None = None  # This shows how that value was computed, if it was inlined.
-    selections: tuple[Selection, ...] = ()
+    selections: tuple[AnySelection, ...] = ()
     keys: tuple[Node, ...] = ()  # These gave the values that the selections were made by.
     in_loop: bool = False  # It read an atom of the recursive stratum under study.
 

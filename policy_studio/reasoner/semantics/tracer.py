@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from policy_studio.logic import limits
-from policy_studio.logic.records import Atom, Selection
+from policy_studio.logic.records import AnySelection, Atom, KeyedSelection, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -60,11 +60,10 @@ class Tracer(Judge):
             pass
         return root
 
-    def trace_range(self, variable: Variable, condition: Condition, bindings: Bindings) -> Node:
-        """Return a node that shows only how the variable's records are selected."""
+    def trace_range(self, variable: Variable, condition: Condition, bindings: Bindings) -> tuple[Node, Selection]:
+        """Return the variable's selection by inputs, after a node that shows only how it is made."""
         root = self._parent = Node(ALWAYS, bindings)
-        self.select(variable, condition, bindings)
-        return root
+        return root, self.select(variable, condition, bindings)
 
     # These run for every part of every proof, so they name their base class and do not look it up with super().
 
@@ -116,13 +115,24 @@ class Tracer(Judge):
     def select(
         self, variable: Variable, condition: Condition, bindings: Bindings, enumerating: bool = False
     ) -> Selection:
-        node = self._parent
-        start = len(node.children)
+        start = len(self._parent.children)
         selection = super().select(variable, condition, bindings, enumerating)
-        node.selections += (selection,)
-        node.keys += tuple(node.children[start:])
-        del node.children[start:]
+        self._note_selection(selection, start)
         return selection
+
+    def select_by_key(self, variable: Variable, condition: Condition, bindings: Bindings) -> KeyedSelection | None:
+        start = len(self._parent.children)
+        selection = super().select_by_key(variable, condition, bindings)
+        self._note_selection(selection, start)
+        return selection
+
+    def _note_selection(self, selection: AnySelection | None, start: int) -> None:
+        """Give the open node the selection, whose keys are the node's children from `start` on."""
+        node = self._parent
+        if selection is not None:
+            node.selections += (selection,)
+            node.keys += tuple(node.children[start:])
+        del node.children[start:]
 
     def some(self, some: Some, bindings: Bindings, negated: bool, ranging: Ranging = Ranging.WITNESS) -> int:
         truth = super().some(some, bindings, negated)
