@@ -207,12 +207,13 @@ class OverriddenCases:
 
 @dataclass(frozen=True, slots=True)
 class LoggedDecision:
-    """A decision with the certificate and the receipt that were cut from the log. Those are not yet checked."""
+    """A decision with the certificate and the receipt that were cut from the log. The receipt is not yet checked."""
 
     row: DecisionRow
     run: RunInfo
     certificate: Json
     receipt: Json
+    problem: str | None  # It is None if the step checker has passed the certificate, with the logged answer.
 
 
 @dataclass(frozen=True, slots=True)

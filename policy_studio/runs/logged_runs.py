@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import NamedTuple
 
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.stored.runs import StoredRuns
 from policy_studio.checker.receipts.entries import DecisionEntry
-from policy_studio.logic.rules import query_term
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.rules import Rulebook, query_term
 from policy_studio.logic.terms import predicates_in
 from policy_studio.reasoner.relational.partitioning import day_lists_read
 from policy_studio.reasoner.stratification import Plan
+
+
+class LoggedProof(NamedTuple):
+    """A logged decision's certificate, with the entries of the evidence that it uses."""
+
+    certificate: Json
+    evidence: list[Leaf]
+    problem: str | None  # It is None if the step checker has passed the certificate, with the logged answer.
 
 
 class LoggedRuns(StoredRuns):
@@ -23,6 +33,23 @@ class LoggedRuns(StoredRuns):
     def _make_plan(self, position: int) -> Plan:
         return Plan(self.policy(position).book)
 
+    def certificate(
+        self, decision: DecisionEntry, records: list[Json], selections: list[Json], steps: list[Json], conclusion: Json
+    ) -> Json:
+        """Return the certificate that claims the decision's logged answer, on this evidence and these steps."""
+        run = self.start(decision.run)
+        scope = {"given": list(run["given"]), "complete": list(run["complete"])}
+        return {
+            "format": run["format"],
+            "policy": self.encoded_policy(decision.run),
+            "question": decision.question,
+            "answer": decision.answer,
+            "as_of": run["as_of"],
+            "evidence": scope | {"records": records, "selections": selections},
+            "steps": steps,
+            "conclusion": conclusion,
+        }
+
     def day_lists_behind(self, entry: DecisionEntry) -> list[Leaf]:
         """Return the lists of days that the rules of a decision's rule trace read. The trace does not cite them."""
         day_lists = self.day_lists(entry.run)
@@ -31,3 +58,14 @@ class LoggedRuns(StoredRuns):
         question = self.policy(entry.run).question(entry.question)
         read = day_lists_read(self.plan(entry.run), predicates_in(query_term(question.query))[0])
         return [leaf for leaf in day_lists if leaf.record_name in read]
+
+
+def step_applies(step: Json, rules: frozenset[int], book: Rulebook) -> bool:
+    """Return True if a step of a certificate applies one of the rules with these numbers.
+
+    A closing step names the values that it computes, and not their rules, so each rule for those counts.
+    """
+    if any(part.get("rule") in rules for part in (step, *step.get("statements", ()))):
+        return True
+    computed = {predicate for predicate, *_ in step.get("through", ())}
+    return bool(computed) and any(rule.number in rules and rule.predicate in computed for rule in book.rules)

@@ -4,20 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, LogError, LoggedDecision
-from policy_studio.audit.stored.records import unpacked_evidence
-from policy_studio.audit.stored.runs import as_of_time
-from policy_studio.audit.stored.steps import Address
-from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
+from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.checker.receipts.receipt import RECEIPT_FORMAT
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import DAY_LIST
-from policy_studio.reasoner.session import Session
-from policy_studio.runs.logged_runs import LoggedRuns
+from policy_studio.runs.logged_proofs import LoggedProofs
 
 
 def departure(log: Log, kept: Json) -> str | None:
@@ -32,15 +26,6 @@ def departure(log: Log, kept: Json) -> str | None:
     return None
 
 
-class _LoggedProof(NamedTuple):
-    """A decision's proof as a certificate has it, with the entries of the evidence that it uses."""
-
-    steps: list[Json]
-    conclusion: Json
-    records: list[Leaf]
-    selections: list[Leaf]
-
-
 class ReceiptCutter:
     """Cuts certificates and receipts from one log."""
 
@@ -48,7 +33,7 @@ class ReceiptCutter:
         """With a checkpoint that someone kept, each receipt also proves that the log continues it."""
         self._log = log
         self._history = History(log)
-        self._runs = LoggedRuns(log)
+        self._proofs = LoggedProofs(log)
         self._signature = cache(self._signature_ending_at)
         self._anchor: Json = {}
         if kept is not None:
@@ -62,58 +47,13 @@ class ReceiptCutter:
 
     def _cut_one(self, leaf: Leaf, row: DecisionRow) -> LoggedDecision:
         log, entry = self._log, leaf.as_decision
-        run, info = self._runs.start(entry.run), self._history.runs[entry.run]
-        proof = self._proof_from_trace(entry) if entry.has_working else self._stored_proof(entry)
-        steps, conclusion, records, selections = proof
-        certificate = {
-            "format": run["format"],
-            "policy": self._runs.encoded_policy(entry.run),
-            "question": entry.question,
-            "answer": entry.answer,
-            "as_of": run["as_of"],
-            "evidence": {
-                "given": list(run["given"]),
-                "complete": list(run["complete"]),
-                "records": [unpacked_record(record.data, run) for record in records],
-                "selections": [selection.data[2] for selection in selections],
-            },
-            "steps": steps,
-            "conclusion": conclusion,
-        }
+        info, proof = self._history.runs[entry.run], self._proofs.proof(entry)
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
         if info.approval:
             acts.append(log.leaf(info.approval.position, "approval"))
-        own = [*acts, log.leaf(entry.run, "run"), *records, *selections]
+        own = [*acts, log.leaf(entry.run, "run"), *proof.evidence]
         receipt = self._receipt(own, self._entries_of_case(entry))
-        return LoggedDecision(row, info, certificate, receipt)
-
-    def _stored_proof(self, entry: DecisionEntry) -> _LoggedProof:
-        log, proofs = self._log, self._runs.proofs(entry.run)
-        conclusion = proofs.conclusion_of(entry.proof)
-        numbers: dict[Address, int] = {}
-        steps = list(proofs.new_steps(conclusion, numbers))
-        block_positions = dict.fromkeys(position for position, _ in (*numbers, conclusion))
-        blocks = list(map(proofs.block, block_positions))
-        record_positions = dict.fromkeys(position for block in blocks for position in block.records)
-        selection_positions = dict.fromkeys(position for block in blocks for position in block.selections)
-        records = [log.leaf(position, "record") for position in record_positions]
-        selections = [log.leaf(position, "selection") for position in selection_positions]
-        return _LoggedProof(steps, proofs.step(conclusion, numbers), records, selections)
-
-    def _proof_from_trace(self, entry: DecisionEntry) -> _LoggedProof:
-        """Have the reasoner write a rule trace out as steps. It is not trusted: they must prove the logged answer."""
-        run, policy = self._runs.start(entry.run), self._runs.policy(entry.run)
-        record_position, *_ = entry.proof
-        own = [] if record_position is None else [self._log.leaf(record_position, "record")]
-        days = self._runs.day_lists_behind(entry)
-        evidence = unpacked_evidence([leaf.data for leaf in (*own, *days)], run, policy.book.predicates)
-        session = Session(self._runs.plan(entry.run), evidence, as_of_time(run))
-        question = policy.question(entry.question)
-        answer = session.answer(question)
-        made = session.certificate(question, answer, session.conclude(question, answer))
-        used = {record["name"] for record in made["evidence"]["records"] if record["kind"] == DAY_LIST}
-        used_days = [leaf for leaf in days if leaf.record_name in used]
-        return _LoggedProof(made["steps"], made["conclusion"], [*own, *used_days], [])
+        return LoggedDecision(row, info, proof.certificate, receipt, proof.problem)
 
     def _entries_of_case(self, entry: DecisionEntry) -> list[Leaf]:
         """Return the entries from which the checker can work out the standing answer of the decision's case."""
