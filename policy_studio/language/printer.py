@@ -59,6 +59,8 @@ def name_text(name: str, *, plain: bool = False) -> str:
     """Return a name as a sentence must write it, which may be in quotes."""
     if plain and re.fullmatch(r"the( [\w&/+'-]+)+", name):
         return name
+    if name.isalnum() and name[0].isupper():
+        return name
     bare = all(word[0].isupper() and word.isalnum() for word in name.split(" ") if word) and "  " not in name
     return name if name and bare else in_quotes(name)
 
@@ -85,7 +87,7 @@ def _number_text(number: int | Fraction, number_type: Type) -> str:
         places, exact = _SHOWN_PLACES, False
     if number_type.money and places:
         places = max(places, 2)
-    whole, point, decimals = decimal_text(max(number, -number), places).partition(".")
+    whole, point, decimals = decimal_text(number, places).removeprefix("-").partition(".")
     if len(whole) > _MOST_DIGITS:
         text, exact = f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", False
     elif len(whole) > 4 or number_type.money or number_type.unit:
@@ -98,7 +100,7 @@ def _number_text(number: int | Fraction, number_type: Type) -> str:
         text += "%"
     elif number_type.unit and not number_type.money:
         text += f" {number_type.unit}"
-    if number < 0:
+    if number.numerator < 0:
         text = f"-{text}"
     return text if exact else f"about {text}"
 

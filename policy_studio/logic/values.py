@@ -17,6 +17,7 @@ Value: TypeAlias = int | Fraction | date | datetime | str | None
 Bound: TypeAlias = tuple[Any, int]
 
 ANSWER_PLACES: Final = 15
+_LONGEST_PRINTED: Final = 2_000  # This is in bits.
 
 
 class Text(str):
@@ -174,4 +175,4 @@ def plain_text(value: Value) -> str:
 
 def _digits(whole: int) -> str:
     # str() refuses more than 4,300 digits, which compound interest passes.
-    return format(Decimal(whole), "f")
+    return str(whole) if whole.bit_length() < _LONGEST_PRINTED else format(Decimal(whole), "f")

@@ -1,10 +1,10 @@
-"""Write tables as CSV or as an Excel workbook. Users' text stays text: no cell becomes a formula."""
+"""Write tables as CSV or as an Excel workbook. Users' text stays text: no cell is a formula or a command."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +17,9 @@ from policy_studio.logic.errors import InputError, LimitError
 SUFFIXES: Final = (".csv", ".xlsx")
 
 _FORMULA_START: Final = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
+# These could command a terminal, end a file early or reorder the text beside them. Tabs and line breaks cannot.
+_CONTROL: Final = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_BATCH_ROWS: Final = 2_000
 _EXCEL_ROWS: Final = 1_048_576
 _EXCEL_CHARACTERS: Final = 32_767
 _EXCEL_DIGITS: Final = 15
@@ -50,15 +53,35 @@ def write_sheets(path: Path, sheets: Sequence[OutputSheet]) -> None:
 
 
 def _write_csv(draft: Path, sheet: OutputSheet) -> None:
-    def written(entry: Entry) -> str:
-        if isinstance(entry, Decimal):
-            return format(entry, "f")
-        return f"'{entry}" if _FORMULA_START.match(entry) else entry
-
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
-    plain = all(str(entry).isascii() for row in chain([sheet.headings], sheet.rows) for entry in row)
+    plain = all(all(map(str.isascii, map(str, chain(*batch)))) for batch in _batches(sheet))
     with draft.open("w", encoding="utf-8" if plain else "utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(written, row) for row in chain([sheet.headings], sheet.rows))
+        for batch in _batches(sheet):
+            csv.writer(file).writerows(zip(*map(_csv_column, zip(*batch, strict=True)), strict=True))
+
+
+def _batches(sheet: OutputSheet) -> Iterator[list[Sequence[Entry]]]:
+    rows = chain([sheet.headings], sheet.rows)
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        yield batch
+
+
+def _csv_column(entries: Sequence[Any]) -> Sequence[str]:
+    """Return the entries as CSV holds them. Most columns need no change, which is quicker seen of all at once."""
+    is_text = Decimal not in set(map(type, entries))
+    if is_text and "".join(entries).isprintable() and not any(map(_FORMULA_START.match, entries)):
+        return entries
+    return list(map(_csv_cell, entries))
+
+
+def _csv_cell(entry: Entry) -> str:
+    if isinstance(entry, Decimal):
+        return format(entry, "f")
+    return _without_controls(f"'{entry}" if _FORMULA_START.match(entry) else entry)
+
+
+def _without_controls(text: str) -> str:
+    return text if text.isprintable() else _CONTROL.sub("\ufffd", text)
 
 
 def _write_workbook(draft: Path, sheets: Sequence[OutputSheet], path: Path, waiting: str) -> None:
@@ -101,7 +124,7 @@ def _write_cell(page: Any, row: int, column: int, entry: Entry) -> None:
             return
         entry = format(entry, "f")  # Excel would round it, so it is written as text.
     text = entry if len(entry) <= _EXCEL_CHARACTERS else entry[: _EXCEL_CHARACTERS - 1] + "…"
-    text = text.encode(errors="replace").decode()
+    text = _without_controls(text).encode(errors="replace").decode()
     if text.startswith("<r>"):  # XlsxWriter would pass such a string on as markup.
         page.write_rich_string(row, column, "<", "r", text[2:])
     elif text:

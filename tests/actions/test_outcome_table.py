@@ -151,3 +151,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, name):
     with pytest.raises(InputError, match="No space left"):
         OutcomeTable(tmp_path / name, []).write()
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [(name, before)]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_no_control_character_is_written_but_tabs_and_line_breaks(tmp_path, name):
+    (decision,) = Policy.from_text(
+        "A bus may or may not be late.\nB1 is a bus.\nDecide whether a bus is late."
+    ).decide()
+    table = OutcomeTable(tmp_path / name, [])
+    table.add(decision, "a\x1b[2J\x00\x1a\x9b\u202eb\rc\td\ne\u200df")
+    table.write()
+    rows = (
+        csv_rows(tmp_path / name) if name == "out.csv" else list(openpyxl.load_workbook(tmp_path / name).active.values)
+    )
+    assert rows[1][2] == "a\ufffd[2J\ufffd\ufffd\ufffd\ufffdb\ufffdc\td\ne\u200df"

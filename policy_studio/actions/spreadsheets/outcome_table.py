@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple
 
 from policy_studio.actions.decision import Decision
 from policy_studio.actions.destinations import OUTCOMES, check_destination
@@ -18,28 +19,37 @@ from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.reports.spreadsheet import Entry, OutputSheet, require_room, write_sheets
-
-Records: TypeAlias = tuple[tuple[str, str], ...]
+from policy_studio.runs.blocks import Block
 
 _PAGE_RECORDS: Final = 2_000
-_ROW_BYTES: Final = 1_000
+_CELL_BYTES: Final = 150  # This is about what a decision takes in memory, beside the letters of its reason.
 _OVERRIDDEN_BY: Final = "overridden by"
 _SECOND_LOOK: Final = "second look"
 
 
-class _Answer(NamedTuple):
-    """A decision as the spreadsheet shows it."""
+class _Answers(NamedTuple):
+    """Decisions as the spreadsheet shows them, one below another."""
 
-    entry: Entry
+    entries: Sequence[Entry]
+    reasons: Sequence[str]
+    numbers: Sequence[int]  # of the decisions
+
+
+class _Page(NamedTuple):
+    """Consecutive rows that have the same outcomes."""
+
+    kinds: tuple[str, ...]
+    subjects: Sequence[tuple[str, ...]]  # Each has one name for each kind.
+    outcomes: dict[str, _Answers]  # by heading
+
+
+class _Decided(NamedTuple):
+    """A decision that was added by itself."""
+
+    heading: str  # This is its outcome's, or its question.
+    answer: Answer
     reason: str
-    number: int  # of its decision
-
-
-class _Answered(NamedTuple):
-    """The answers about one record, or one tuple of records."""
-
-    records: Records
-    outcomes: dict[str, _Answer]  # by heading
+    number: int
 
 
 class OutcomeTable:
@@ -49,40 +59,67 @@ class OutcomeTable:
         """Raise InputError if the path may not be written over. Call this before anything is recorded."""
         check_destination(path, OUTCOMES, inputs)
         self._path = path
-        self._questions: list[tuple[str, _Answer]] = []
+        self._questions: list[_Decided] = []
         self._outcomes: dict[str, None] = {}
         self._kinds: set[tuple[str, ...]] = set()
         self._scratch = SpillStore()
         self._pages: list[Chunk] = []
-        self._page: list[_Answered] = []
+        self._unpaged: dict[tuple[tuple[str, str], ...], list[_Decided]] = {}  # by the kind and name of each record
 
     def require_room(self, rows: int) -> None:
         """Raise LimitError if the file's format cannot hold so many records or questions."""
         require_room(self._path, rows)
 
+    def add_block(self, block: Block, first_number: int) -> None:
+        """Add a block with its reasons. `write` will know its decisions by the numbers from the first on."""
+        self._page_single_decisions()
+        width = len(block.outcomes)
+        numbers = range(first_number, first_number + width * len(block.subjects))
+        columns = (_Answers(_entries(block.answers[at]), block.reasons[at], numbers[at::width]) for at in range(width))
+        self._add_page(block.kinds, block.subjects, [asked.name for asked in block.outcomes], columns)
+
     def add(self, decision: Decision, reason: str | None = None, *, number: int = 0) -> None:
         """Add a decision under the number by which `write` will know it. A record's decisions come together."""
-        value = decision.answer.value
-        entry = Decimal(str(decision.answer)) if isinstance(value, int | Fraction) else str(decision.answer)
-        answer = _Answer(entry, decision.reason() if reason is None else reason, number)
+        reason = decision.reason() if reason is None else reason
         if not decision.outcome:
-            self._questions.append((decision.question, answer))
+            self._questions.append(_Decided(decision.question, decision.answer, reason, number))
             return
-        if not self._page or self._page[-1].records != decision.records:
-            if len(self._page) >= _PAGE_RECORDS:
-                self._end_page()
-            self._page.append(_Answered(decision.records, {}))
-            self._kinds.add(tuple(kind for kind, _ in decision.records))
-        known, heading, times = self._page[-1].outcomes, decision.outcome, 1
-        while heading in known:  # Two outcomes can have one short name.
-            times += 1
-            heading = f"{decision.outcome} ({times})"
-        known[heading] = answer
-        self._outcomes[heading] = None
+        if decision.records not in self._unpaged and len(self._unpaged) >= _PAGE_RECORDS:
+            self._page_single_decisions()
+        decided = _Decided(decision.outcome, decision.answer, reason, number)
+        self._unpaged.setdefault(decision.records, []).append(decided)
 
-    def _end_page(self) -> None:
-        page, self._page = self._page, []
-        self._pages.append(Chunk(len(page), self._scratch.keep(page, _ROW_BYTES * len(page) * len(self._outcomes))))
+    def _page_single_decisions(self) -> None:
+        rows, self._unpaged = self._unpaged, {}
+
+        def shape(records: tuple[tuple[str, str], ...]) -> tuple[tuple[str, ...], list[str]]:
+            return tuple(kind for kind, _ in records), [decided.heading for decided in rows[records]]
+
+        for (kinds, headings), group in groupby(rows, shape):
+            alike = list(group)
+            columns = map(_answers, zip(*map(rows.__getitem__, alike), strict=True))
+            self._add_page(kinds, [tuple(name for _, name in records) for records in alike], headings, columns)
+
+    def _add_page(
+        self,
+        kinds: tuple[str, ...],
+        subjects: Sequence[tuple[str, ...]],
+        outcomes: Sequence[str],
+        columns: Iterable[_Answers],
+    ) -> None:
+        if not subjects:
+            return
+        page = _Page(kinds, subjects, {})
+        for outcome, answers in zip(outcomes, columns, strict=True):
+            heading, times = outcome, 1
+            while heading in page.outcomes:  # Two outcomes can have one short name.
+                times += 1
+                heading = f"{outcome} ({times})"
+            page.outcomes[heading] = answers
+            self._outcomes[heading] = None
+        self._kinds.add(kinds)
+        size = sum(sum(map(len, answers.reasons), _CELL_BYTES * len(subjects)) for answers in page.outcomes.values())
+        self._pages.append(Chunk(len(subjects), self._scratch.keep(page, size)))
 
     def write(self, problems: Sequence[DataProblem] = (), reviewed: Mapping[int, OverriddenCase] | None = None) -> None:
         """Write the standing answers. `reviewed` holds, by number, the decisions of cases that a person overrode.
@@ -97,12 +134,13 @@ class OutcomeTable:
 
     def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each question."""
-        marks = _marks_needed(reviewed.values())
-        rows = []
-        for question, answer in self._questions:
-            case = reviewed.get(answer.number)
-            rows.append([question, *_standing(answer, case), *(_marks(case).get(mark, "") for mark in marks)])
-        return OutputSheet("Decisions", ["question", "answer", "reason", *marks], rows)
+        marks, answers = _marks_needed(reviewed.values()), _answers(self._questions)
+        columns: list[Sequence[Entry]] = [
+            [decided.heading for decided in self._questions],
+            *_standing(answers, reviewed),
+        ]
+        columns += [_marked(answers, reviewed, mark) for mark in marks]
+        return OutputSheet("Decisions", ["question", "answer", "reason", *marks], list(zip(*columns, strict=True)))
 
     def _by_record(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each record.
@@ -110,7 +148,7 @@ class OutcomeTable:
         With outcomes about several kinds, a column tells apart records that share a name. The columns about overrides
         come last, so that no other column moves when a person first overrides a case.
         """
-        self._end_page()
+        self._page_single_decisions()
         headings = [*next(iter(self._kinds))] if len(self._kinds) == 1 else []
         headings = headings or ["record"]
         for outcome in self._outcomes:
@@ -126,29 +164,43 @@ class OutcomeTable:
         """Return the outcome and the mark of each column about overrides that has something in it."""
         if not reviewed:
             return []
-        cases = defaultdict(list)
+        cases: dict[str, list[OverriddenCase]] = defaultdict(list)
         for page in self._pages:
-            for _, known in page.fetch():
-                for outcome, answer in known.items():
-                    if answer.number in reviewed:
-                        cases[outcome].append(reviewed[answer.number])
+            for outcome, answers in page.fetch().outcomes.items():
+                cases[outcome] += filter(None, map(reviewed.get, answers.numbers))
         return [(outcome, mark) for outcome in self._outcomes for mark in _marks_needed(cases[outcome])]
 
     def _rows(
-        self, page: Chunk, reviewed: Mapping[int, OverriddenCase], marks: Sequence[tuple[str, str]]
-    ) -> list[list[Entry]]:
+        self, stored: Chunk, reviewed: Mapping[int, OverriddenCase], marks: Sequence[tuple[str, str]]
+    ) -> list[tuple[Entry, ...]]:
         """Return the rows of one page."""
-        mixed, rows = len(self._kinds) > 1, []
-        for records, known in page.fetch():
-            names = [name for _, name in records]
-            cases = {outcome: reviewed.get(answer.number) for outcome, answer in known.items()} if reviewed else {}
-            row: list[Entry] = [", ".join(names)] if mixed or not names else [*names]
-            for outcome in self._outcomes:
-                row += _standing(known[outcome], cases.get(outcome)) if outcome in known else ("", "")
-            if mixed:
-                row.append(", ".join(kind for kind, _ in records))
-            rows.append([*row, *(_marks(cases.get(outcome)).get(mark, "") for outcome, mark in marks)])
-        return rows
+        page: _Page = stored.fetch()
+        mixed, empty = len(self._kinds) > 1, [""] * stored.size
+        columns: list[Sequence[Entry]] = list(zip(*page.subjects, strict=True))
+        if mixed or not columns:
+            columns = [list(map(", ".join, page.subjects))]
+        for outcome in self._outcomes:
+            columns += _standing(page.outcomes[outcome], reviewed) if outcome in page.outcomes else (empty, empty)
+        if mixed:
+            columns.append([", ".join(page.kinds)] * stored.size)
+        for outcome, mark in marks:
+            columns.append(_marked(page.outcomes[outcome], reviewed, mark) if outcome in page.outcomes else empty)
+        return list(zip(*columns, strict=True))
+
+
+def _answers(decisions: Sequence[_Decided]) -> _Answers:
+    _, answers, reasons, numbers = zip(*decisions, strict=True)
+    return _Answers(_entries(answers), reasons, numbers)
+
+
+def _entries(answers: Sequence[Answer]) -> list[Entry]:
+    """Return each answer as its cell holds it. An answer that many rows share is written out once."""
+    distinct = dict(zip(map(id, answers), answers, strict=True))
+    entries: dict[int, Entry] = {
+        key: Decimal(str(answer)) if type(answer.value) in (int, Fraction) else str(answer)
+        for key, answer in distinct.items()
+    }
+    return list(map(entries.__getitem__, map(id, answers)))
 
 
 def _problem_row(problem: DataProblem) -> tuple[Entry, ...]:
@@ -156,13 +208,20 @@ def _problem_row(problem: DataProblem) -> tuple[Entry, ...]:
     return problem.file, Decimal(problem.row) if problem.row else "", problem.column, effect, problem.message
 
 
-def _standing(answer: _Answer, case: OverriddenCase | None) -> tuple[Entry, str]:
-    """Return the answer that stands, with its reason."""
-    if case is None or case.has_lapsed:
-        return answer.entry, answer.reason
-    given = case.override.answer
-    text = given if isinstance(given, str) else str(Answer("names", names=tuple(given)))
-    return Decimal(text) if case.is_number else text, case.remark
+def _standing(answers: _Answers, reviewed: Mapping[int, OverriddenCase]) -> tuple[Sequence[Entry], Sequence[Entry]]:
+    """Return the answers that stand, and their reasons."""
+    entries, reasons = list(answers.entries), list(answers.reasons)
+    for row, case in enumerate(map(reviewed.get, answers.numbers) if reviewed else ()):
+        if case and not case.has_lapsed:
+            given = case.override.answer
+            text = given if isinstance(given, str) else str(Answer("names", names=tuple(given)))
+            entries[row], reasons[row] = Decimal(text) if case.is_number else text, case.remark
+    return entries, reasons
+
+
+def _marked(answers: _Answers, reviewed: Mapping[int, OverriddenCase], mark: str) -> list[Entry]:
+    """Return one of the columns about overrides."""
+    return [_marks(reviewed.get(number)).get(mark, "") for number in answers.numbers]
 
 
 def _marks(case: OverriddenCase | None) -> dict[str, str]:
