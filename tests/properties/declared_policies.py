@@ -184,6 +184,17 @@ class _DeclaredWriter(Writer):
             said.append(Said(variable(second[0]), f"a {kind}" + (f" (the {second[0]})" if second[0] != kind else "")))
         return scope, said
 
+    def decide(self, key, subject, kind):
+        affirmed, valued = self.chance(0.7), self.case.predicates[key].sort != "yes/no"
+        words = f"the {key}{subject and ' of '}{subject}" if valued else f"whether {subject} {phrase(key, affirmed)}"
+        self.case.sentences.append(Sentence(f"Decide {words}."))
+
+        def query(name):
+            term = "read" if valued else "holds", key, (("literal", name or subject),) * bool(subject)
+            return ("what", term) if valued else ("whether", term if affirmed else ("not", term))
+
+        self.case.decides.append((subject[2:] if subject.startswith("a ") else kind, query))
+
     def newcomer(self, kind):
         return f"{self.nicknames.pop(0) if self.nicknames else 'last'} {kind}", kind
 

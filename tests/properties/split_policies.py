@@ -19,7 +19,7 @@ from tests.properties.declared_policies import (
     possible_outcomes,
 )
 from tests.properties.harness import ROW, evidence_of
-from tests.properties.writer import Said, phrase, variable
+from tests.properties.writer import Said, variable
 
 
 def split_case(seed):
@@ -90,17 +90,6 @@ class _SplitWriter(_RowWriter):
 
     def is_refused(self, name):
         return name in self.case.doubtful or any(name == own for _, own in self.case.unreadable)
-
-    def decide(self, key, subject, kind):
-        affirmed, valued = self.chance(0.7), self.case.predicates[key].sort != "yes/no"
-        words = f"the {key}{subject and ' of '}{subject}" if valued else f"whether {subject} {phrase(key, affirmed)}"
-        self.case.sentences.append(Sentence(f"Decide {words}."))
-
-        def query(name):
-            term = "read" if valued else "holds", key, (("literal", name or subject),) * bool(subject)
-            return ("what", term) if valued else ("whether", term if affirmed else ("not", term))
-
-        self.case.decides.append((subject[2:] if subject.startswith("a ") else kind, query))
 
     def evidence(self):
         super().evidence()
