@@ -39,7 +39,7 @@ class CheckedRun:
         graph = self.session.graph
         try:
             checker = self._checker_for_now()
-            checker.query(query)
+            checker.query(query, question)
             for selection in graph.selections[self._selections :]:
                 assert isinstance(selection, Selection)
                 self._show(checker, self._needed_for(selection))

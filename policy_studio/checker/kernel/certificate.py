@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Final
+from typing import Final, TypeAlias
 
 from policy_studio.checker.kernel import format1
 from policy_studio.checker.kernel.answers import check_answer
@@ -21,12 +21,15 @@ from policy_studio.checker.kernel.policy import Policy
 from policy_studio.checker.kernel.premises import Background
 from policy_studio.checker.kernel.proof import Proof
 from policy_studio.checker.kernel.reader import Reader, read_citations
-from policy_studio.checker.kernel.scalars import read_integer, read_list, read_strings, read_time
+from policy_studio.checker.kernel.scalars import read_integer, read_list, read_string, read_strings, read_time
 from policy_studio.checker.kernel.steps import accept_step
 
 FORMATS: Final = ("1", "2")
 
 _FAULTS: Final = (Rejected, *MALFORMED)
+
+# This makes the `Evidence` that a check reads. `withholding.py` passes one that notes what is read.
+EvidenceType: TypeAlias = Callable[..., Evidence]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class CertificateVerdict:
     bad_step: int | None = None  # It is None if the problem lies outside the steps.
 
 
-def check(certificate: Json) -> CertificateVerdict:
+def check(certificate: Json, evidence_type: EvidenceType = Evidence) -> CertificateVerdict:
     """Check a lone certificate: its policy, its evidence, each step in order, and then its answer."""
     try:
         with placed_at("The certificate"):
@@ -47,10 +50,10 @@ def check(certificate: Json) -> CertificateVerdict:
             names = ("policy", "evidence", "as_of", "steps", "conclusion", "answer")
             policy, evidence, as_of, steps, conclusion, answer = (certificate[name] for name in names)
             require(policy.get("format", "1") == version, "its policy was read under another format")
-            query = conclusion["query"]
+            query, question = conclusion["query"], read_string(certificate.get("question", ""))
             require(isinstance(steps, list), "its steps are not a list")
-        checker = RunChecker(policy, evidence, as_of, whole=False)
-        checker.query(query)
+        checker = RunChecker(policy, evidence, as_of, whole=False, evidence_type=evidence_type)
+        checker.query(query, question)
     except Rejected as rejection:
         return CertificateVerdict(str(rejection))
     try:
@@ -72,12 +75,20 @@ class RunChecker:
     That the rules are what the policy's text means is for the caller to confirm.
     """
 
-    def __init__(self, policy: Json, evidence: Json, as_of: str | None, *, whole: bool = True) -> None:
-        """With `whole`, the evidence has all the records of the run, and every selection is confirmed in full."""
+    def __init__(
+        self,
+        policy: Json,
+        evidence: Json,
+        as_of: str | None,
+        *,
+        whole: bool = True,
+        evidence_type: EvidenceType = Evidence,
+    ) -> None:
+        """With `whole`, the evidence has all the records of the run, and each input selection is confirmed in full."""
         self._reader, self._policy = read_policy(policy)
         with placed_at("The evidence"):
             given, complete = read_strings(evidence["given"]), read_strings(evidence["complete"])
-            self._evidence = Evidence(self._policy, given, complete, whole=whole)
+            self._evidence = evidence_type(self._policy, given, complete, whole=whole)
             for record in read_list(evidence["records"]):
                 self._evidence.add_record(self._reader.record(record))
             if whole:
@@ -86,15 +97,20 @@ class RunChecker:
                 self._evidence.add_selection(self._reader.selection(selection))
             now = None if as_of is None else read_time(as_of)
         self._proof = Proof(Background(self._policy, self._evidence, now))
+        self._announced: tuple[Json, str] = None, ""
 
     @property
     def valid_steps(self) -> int:
         return len(self._proof)
 
-    def query(self, query: Json) -> None:
-        """Announce a question before the steps that answer it, since it may bring predicates of its own."""
+    def query(self, query: Json, question: str = "") -> None:
+        """Announce a question before the steps that answer it, since it may bring predicates of its own.
+
+        Its text names the sites of the query.
+        """
         with placed_at("The question"):
             self._reader.admit(query.get("wordings", {}))
+        self._announced = query, question
 
     def record(self, record: Json) -> None:
         """Add a record to evidence that is not whole.
@@ -124,7 +140,11 @@ class RunChecker:
     def answer(self, conclusion: Json, answer: Json) -> None:
         """Accept an answer if the steps that the conclusion cites give it."""
         with placed_at("The answer"):
-            check_answer(self._proof, self._reader.query(conclusion["query"]), read_citations(conclusion), answer)
+            query = self._reader.query(conclusion["query"])
+            announced, question = self._announced
+            if conclusion["query"] == announced:
+                self._evidence.keyed.admit_query(question, query)
+            check_answer(self._proof, query, read_citations(conclusion), answer)
 
     def reject_unsound_format_1(self, steps: list[Step], records: Json) -> None:
         """Refuse a lone certificate that has passed so far, if it has the shape that `format1.py` describes."""

@@ -256,7 +256,9 @@ class Evaluator:
 
         A selection shows it. So does a cited universal negation of a conjunct, unless a `listing` of all is wanted.
         """
-        names = self.evidence.selected(variable.kind, self._constraints(variable.name, condition, bindings))
+        names = self._keyed_members(variable, bindings)
+        if names is None:
+            names = self.evidence.selected(variable.kind, self._constraints(variable.name, condition, bindings))
         if listing or not self.premises.exceptions:
             return names
         for part in terms.conjuncts(condition):
@@ -264,6 +266,23 @@ class Evaluator:
             if pattern is not None and pattern in self.premises.exceptions:
                 names = dict.fromkeys(it for it in self.premises.exceptions[pattern] if names is None or it in names)
         return names
+
+    def _keyed_members(self, variable: Binder, bindings: Bindings) -> Collection[str] | None:
+        """Return the members of the keyed selection that the premises pick for the variable, or None if they pick none.
+
+        Each key term must be examined. One that is unknown only for want of a citation would otherwise pick the
+        selection of a blank key, whose members are not those of its real value.
+        """
+        site = self.evidence.keyed.site_of(variable)
+        if site is None:
+            return None
+        key: list[Value | Truth] = []
+        for term in site.key_terms:
+            known, gaps = self.truth(term, bindings) if isinstance(term, Condition) else self.value(term, bindings)
+            if gaps.unexamined is not None:
+                return None
+            key.append(known)
+        return self.evidence.keyed.members(site, key)
 
     def _constraints(self, variable: str, condition: Condition, bindings: Bindings) -> frozenset[Constraint]:
         """Return what the condition's conjuncts ask of a record's pure inputs. It fails where they cannot be met."""

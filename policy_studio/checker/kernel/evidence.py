@@ -1,7 +1,8 @@
 """The facts that a certificate may rest on, and the checking of its selections against them.
 
 A lone certificate shows only the records that its steps need. So that leaving one out can hide nothing, asking for the
-facts of a record that is not shown is a rejection, and never the answer that there are none.
+facts of a record that is not shown is a rejection, and never the answer that there are none. So is asking for a cell
+that a record withholds.
 """
 
 from __future__ import annotations
@@ -9,13 +10,25 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from policy_studio.checker.kernel.errors import Rejected, require
-from policy_studio.checker.kernel.model import DAY_LIST, NO_MARKS, Constraint, Fact, Marks, Record, Selection
+from policy_studio.checker.kernel.errors import Rejected, describe, require
+from policy_studio.checker.kernel.keyed_selections import KeyedSelections
+from policy_studio.checker.kernel.model import (
+    DAY_LIST,
+    NO_MARKS,
+    Constraint,
+    Fact,
+    KeyedSelection,
+    Marks,
+    Record,
+    Selection,
+)
 from policy_studio.checker.kernel.policy import Policy
 from policy_studio.checker.kernel.terms import DATE, Atom, Predicate, filled_with, open_kind, opened_at
 from policy_studio.checker.kernel.values import Outcome, Value, same
+
+_DOES_NOT_BELONG: Final = "a selection includes {}, which does not belong in it"
 
 
 class DayList(NamedTuple):
@@ -47,6 +60,7 @@ class Evidence:
         self._named: dict[str, dict[str, None]] = defaultdict(dict)
         self._day_lists = {name: DayList.of(days) for name, days in policy.book.days.items()}
         self._selections: dict[tuple[str, frozenset[Constraint]], dict[str, None]] = {}
+        self.keyed = KeyedSelections(policy)
         self._stated_to_meet: dict[Constraint, list[str]] | None = None
         self._not_fixed: dict[Predicate, list[str]] = {}
         for kind, names in policy.book.names.items():
@@ -69,7 +83,16 @@ class Evidence:
             require(predicate.is_statement and len(predicate.argument_kinds) > 1, "only a relation is complete")
         for fact in record.facts:
             self._add_fact(fact)
-            require(_subject(fact.atom) == (kind, name), "a fact of {} is about something else", name)
+            require(subject_of(fact.atom) == (kind, name), "a fact of {} is about something else", name)
+        if record.marks.disclosed is not None:
+            self._require_may_withhold(record, record.marks.disclosed)
+
+    def _require_may_withhold(self, record: Record, disclosed: frozenset[str]) -> None:
+        require(not self._policy.is_format_1, "in format 1 no record can withhold a cell, but {} does", record.name)
+        require(not self._whole, "the record {} is not whole", record.name)
+        told = {fact.atom.predicate for fact in record.facts} | record.marks.complete
+        names = {predicate.name for predicate in told} | record.marks.unreadable
+        require(names <= disclosed, "the record {} speaks of a cell that it withholds", record.name)
 
     def _add_fact(self, fact: Fact) -> None:
         predicate, outcome = fact.atom.predicate, fact.outcome
@@ -98,7 +121,7 @@ class Evidence:
     # What the records say
 
     def _is_at_hand(self, kind: str, name: Value) -> bool:
-        """Return True if all that the run's evidence says of this name is here."""
+        """Return True if the run's record of this name is here, or the run had no records of the kind."""
         return kind not in self._given or (kind, name) in self._shown
 
     def exists(self, kind: str, name: Value) -> bool:
@@ -113,7 +136,7 @@ class Evidence:
         return False
 
     def is_shown(self, kind: str, name: str) -> bool:
-        """Return True if the record exists, and all of its facts are here."""
+        """Return True if the record exists and is here, though it may withhold some cells."""
         return self._is_at_hand(kind, name) and name in self._named[kind]
 
     def is_certain(self, kind: str, name: str) -> bool:
@@ -136,11 +159,14 @@ class Evidence:
         return atom.predicate.name in self._marks_of(atom).unreadable
 
     def _marks_of(self, atom: Atom) -> Marks:
-        """Return the marks of the record that holds the atom's facts. Raise Rejected if that record is missing."""
-        subject = _subject(atom)
+        """Return the marks of the record that holds the atom's facts. Raise Rejected if those are not shown."""
+        subject = subject_of(atom)
         if subject is None or not self.exists(*subject):
             return NO_MARKS
-        return self._shown.get(subject, NO_MARKS)
+        marks = self._shown.get(subject, NO_MARKS)
+        if marks.withholds(atom.predicate):
+            raise Rejected(f"it needs {describe(atom)}, which is withheld")
+        return marks
 
     def day_list(self, name: str) -> DayList | None:
         """Return the list, or None if the run may have added days to it that are not shown."""
@@ -152,37 +178,51 @@ class Evidence:
         """Return the members of the selection with just these constraints, in order, or None if there is none."""
         return self._selections.get((kind, where))
 
-    def add_selection(self, selection: Selection) -> None:
-        """Accept a selection if, of the records that are here, its members are just those that may meet it."""
-        kind, where, members = selection.kind, selection.where, dict.fromkeys(selection.members)
+    def add_selection(self, selection: Selection | KeyedSelection) -> None:
+        """Accept a selection, as far as the records that are here can confirm it."""
+        kind, members = selection.kind, dict.fromkeys(selection.members)
         require(len(members) == len(selection.members), f"a selection of {kind} records lists one twice")
+        for name in members:
+            if self._whole or self._is_at_hand(kind, name):
+                require(name in self._named[kind], _DOES_NOT_BELONG, name)
+        if isinstance(selection, KeyedSelection):
+            self.keyed.add(selection)
+        else:
+            self._add_input_selection(kind, selection.where, members)
+
+    def _add_input_selection(self, kind: str, where: frozenset[Constraint], members: dict[str, None]) -> None:
+        """Accept a selection if, of the records that are here, its members are just those that may meet it."""
         require((kind, where) not in self._selections, "a selection stands twice")
         for pattern, _ in where:
             require(open_kind(pattern) == kind, "a selection picks records by {}, which is of another kind", pattern)
         for name in self._candidates(kind, where):
-            require(name in members or not self._may_meet(kind, name, where), "a selection leaves out {}", name)
+            is_left_out = name not in members and self._may_meet(kind, name, where, if_hidden=False)
+            require(not is_left_out, "a selection leaves out {}", name)
         for name in members:
             if self._whole or self._is_at_hand(kind, name):
-                belongs = name in self._named[kind] and self._may_meet(kind, name, where)
-                require(belongs, "a selection includes {}, which does not belong in it", name)
+                require(self._may_meet(kind, name, where, if_hidden=True), _DOES_NOT_BELONG, name)
         self._selections[kind, where] = members
 
-    def _may_meet(self, kind: str, name: str, where: frozenset[Constraint]) -> bool:
+    def _may_meet(self, kind: str, name: str, where: frozenset[Constraint], *, if_hidden: bool) -> bool:
         """Return True if the record belongs in a selection with these constraints.
 
         A pure input may have any outcome unless exactly one is stated. Anything else is selected by its facts alone.
+        `if_hidden` says whether a constraint counts as met where the record, or its cell, is not shown.
         """
         for pattern, outcome in where:
             atom = filled_with(pattern, name)
-            if pattern.arguments[0] is None and not self._is_at_hand(kind, name):
-                # What a record that is not shown holds is taken on trust, so only the policy's own facts count.
-                is_met = outcome in self._stated.get(atom, ())
+            if pattern.arguments[0] is None and self._is_hidden(kind, name, pattern.predicate):
+                # What is not shown is taken on trust, so only the policy's own facts count.
+                is_met = if_hidden or outcome in self._stated.get(atom, ())
             else:
                 stated = self.stated(atom)
                 is_met = outcome in stated or (self._policy.is_pure_input(atom.predicate) and len(stated) != 1)
             if not is_met:
                 return False
         return True
+
+    def _is_hidden(self, kind: str, name: str, predicate: Predicate) -> bool:
+        return not self._is_at_hand(kind, name) or self._shown.get((kind, name), NO_MARKS).withholds(predicate)
 
     def _candidates(self, kind: str, where: frozenset[Constraint]) -> Iterable[str]:
         """Return a list that holds every record that may meet the constraints, and is short so as to save time."""
@@ -224,7 +264,7 @@ class Evidence:
         return self._not_fixed[predicate]
 
 
-def _subject(atom: Atom) -> tuple[str, Value] | None:
+def subject_of(atom: Atom) -> tuple[str, Value] | None:
     """Return the kind and the name of the record that holds the atom's facts, which is its first argument."""
     kinds = atom.predicate.argument_kinds
     if not kinds or kinds[0] == DATE:

@@ -1,7 +1,9 @@
 """All that differs for a certificate of format 1, which is checked under the meaning that it had.
 
-Six places ask `policy.is_format_1`:
+Eight places ask `policy.is_format_1`:
 
+- `KeyedSelections.add`: there is no keyed selection.
+- `Evidence._require_may_withhold`: every record is whole.
 - `Policy.has_contests`: no atom is contested.
 - `Round.record`: no suspect is cleared.
 - `completion._check_reading`: every reading has the cited steps that are not tentative.

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
+from policy_studio.checker.kernel.errors import Json
 from policy_studio.checker.kernel.terms import (
     Atom,
     Binder,
@@ -78,6 +79,10 @@ class Marks(NamedTuple):
     complete: frozenset[Predicate] = frozenset()  # In these relations, a pair that no fact speaks of is false.
     unreadable: frozenset[str] = frozenset()  # The spreadsheet's cells for these predicates could not be read.
     is_doubtful: bool = False  # It may not be a record of its own.
+    disclosed: frozenset[str] | None = None  # Unless this is None, it withholds what it says of any other predicate.
+
+    def withholds(self, predicate: Predicate) -> bool:
+        return self.disclosed is not None and predicate.name not in self.disclosed
 
 
 NO_MARKS: Final = Marks()
@@ -106,6 +111,16 @@ class Selection:
 
     kind: str
     where: frozenset[Constraint]
+    members: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class KeyedSelection:
+    """The claim that, for one key, the settled part of a site's condition fails for every record but the members."""
+
+    kind: str
+    site: tuple[int | str, int]  # This is a rule's number or a question's text, with the index of a binder in it.
+    key: tuple[Json, ...]  # These are the values of the site's key terms, as they are written.
     members: tuple[str, ...]
 
 

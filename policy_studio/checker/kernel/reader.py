@@ -188,6 +188,7 @@ class Reader:
     def record(self, written: Json) -> model.Record:
         kind, name, facts = read_string(written["kind"]), read_string(written["name"]), read_list(written["facts"])
         if kind == model.DAY_LIST:
+            require("disclosed" not in written, "a list of days cannot withhold anything")
             statements = (fact["statement"] for fact in facts)
             days = tuple(date.fromisoformat(day) for _, day, *_ in statements)
             return model.Record(kind, name, model.NO_MARKS, (), days)
@@ -198,17 +199,23 @@ class Reader:
         return model.Record(kind, name, self._marks(written), tuple(map(self._fact, facts)))
 
     def _marks(self, record: Json) -> model.Marks:
-        if not ("complete" in record or "unreadable" in record or "doubtful" in record):
+        if not ("complete" in record or "unreadable" in record or "doubtful" in record or "disclosed" in record):
             return model.NO_MARKS
         return model.Marks(
             complete=frozenset(map(self.predicate, read_list(record.get("complete", [])))),
             unreadable=frozenset(read_strings(record.get("unreadable", []))),
             is_doubtful=read_flag(record.get("doubtful", False)),
+            disclosed=frozenset(read_strings(record["disclosed"])) if "disclosed" in record else None,
         )
 
-    def selection(self, written: Json) -> model.Selection:
-        where = frozenset(map(self._constraint, read_list(written["where"])))
-        return model.Selection(read_string(written["kind"]), where, read_strings(written["members"]))
+    def selection(self, written: Json) -> model.Selection | model.KeyedSelection:
+        kind, members = read_string(written["kind"]), read_strings(written["members"])
+        if "site" not in written:
+            return model.Selection(kind, frozenset(map(self._constraint, read_list(written["where"]))), members)
+        require("where" not in written, "a selection has both a site and constraints")
+        owner, index = read_list(written["site"])
+        site = owner if isinstance(owner, str) else read_integer(owner), read_integer(index)
+        return model.KeyedSelection(kind, site, tuple(read_list(written["key"])), members)
 
     def _constraint(self, written: Json) -> model.Constraint:
         pattern = self._pattern(written["statement"])
