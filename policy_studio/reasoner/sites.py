@@ -106,8 +106,22 @@ def _numbered(
 ) -> dict[SiteKey, Site]:
     """Return a site for each variable, which comes with its condition as written and with its whole condition."""
     sites = {}
+    copies: dict[SiteKey, SiteKey] = {}
     for index, (variable, written, whole) in enumerate(binders):
         settled = settled_part(whole, loop)
         key_terms = outer_terms(variable, conjuncts(settled))
         sites[id(written), variable.name] = Site((owner, index), variable, written, settled, key_terms)
-    return sites
+        copies.update(_copied_sites(whole, settled, written))
+    # A key term can be a `there is` that was built for a settled part. It ranges over the members of its original.
+    return sites | {copy: sites[original] for copy, original in copies.items()}
+
+
+def _copied_sites(whole: Condition, settled: Condition, written: Condition) -> Iterator[tuple[SiteKey, SiteKey]]:
+    """Yield the key of each `there is` that was built for a settled part, with that of the site that it stands for."""
+    originals = [part for part in conjuncts(whole) if isinstance(part, Some)]
+    copies = [part for part in conjuncts(settled) if isinstance(part, Some)]
+    for original, copy in zip(originals, copies, strict=True):
+        is_existential = any(term is written for term in walk(original.condition))
+        own = written if is_existential else original.condition
+        yield (id(copy.condition), copy.variable.name), (id(own), original.variable.name)
+        yield from _copied_sites(original.condition, copy.condition, written)
