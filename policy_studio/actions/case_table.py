@@ -1,9 +1,9 @@
-"""Listing a run's records with their fields, and deciding every one as a trial."""
+"""Listing a run's records with their fields, deciding every one as a trial, and deciding again after a what-if."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +26,7 @@ from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
 from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.questions import outcome_name
+from policy_studio.runs.slicing.sliced_runs import ChangedRun, IndexedRun, SlicedRun
 
 if TYPE_CHECKING:
     from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
@@ -87,8 +88,8 @@ class CaseTables:
     def __init__(self, run: PolicyRun, log: Path | None) -> None:
         self.run = run
         self._book, self._log = run.policy.read.book, log
-        self._subjects = run.subjects() if self._book.outcomes else {}
         self._outcomes = list(_outcome_columns(self._book))
+        self._indexed = IndexedRun(run)
 
     @cached_property
     def tables(self) -> list[CaseTable]:
@@ -108,7 +109,7 @@ class CaseTables:
             names = self.run.data.evidence.records.get(kind) or self._book.names.get(kind, ())
             earlier = self.run.undecided.get(kind, ())
             return [((kind, name),) for name in names if name not in earlier]
-        return [records for records in self._subjects if _kinds_of(records) == kinds]
+        return [records for records in self.run.subjects() if _kinds_of(records) == kinds]
 
     def fields(self, table: CaseTable) -> list[FieldColumn]:
         """Return the inputs of a table's records. Only a table about a single kind has any."""
@@ -138,6 +139,20 @@ class CaseTables:
 
     def decide(self, progress: Progress | None = None) -> TrialAnswers:
         """Return the answers that stand. Each of the policy's is checked, and one that fails raises CheckFailed."""
+        return self._answers(self.run, progress)
+
+    def what_if(self, run: PolicyRun) -> WhatIf | None:
+        """Return a run with typed facts as a change of these cases, or None if it differs in more than cells."""
+        changed = self._indexed.changed_to(run)
+        return WhatIf(changed, CaseTables(run, self._log)) if changed else None
+
+    def decide_slice(self, sliced: SlicedRun[PolicyRun]) -> TrialAnswers:
+        """Return the answers that stand for just the decisions that a slice of the run covers."""
+        return self._answers(sliced.run, None, sliced.covers)
+
+    def _answers(
+        self, run: PolicyRun, progress: Progress | None, covers: Callable[[int, tuple[str, ...]], bool] | None = None
+    ) -> TrialAnswers:
         overrides = None
         with suppress(LogError):  # A log that cannot be read must not stop a trial. Asking about one case reports it.
             overrides = trial_overrides(self.run, self._log)
@@ -146,21 +161,47 @@ class CaseTables:
             by_name[outcome.kinds, outcome.name].append(outcome)
 
         found = TrialAnswers(absent=(MISSING if self._book.plain else REFUSED, None))
-        total = sum(map(len, self._subjects.values()))
+        total = sum(map(len, run.subjects().values())) if self._book.outcomes else 0
         if not total:
             return found
-        for decision in _checked(self.run, total, progress):
+        seen = set()
+        for decision in _checked(run, total, progress):
             records = decision.records
             # Two outcomes can have one short name, and then come in the policy's order.
             alike = by_name[_kinds_of(records), decision.outcome]
-            outcome = next(outcome for outcome in alike if records not in found.standing[outcome.position])
+            outcome = next(outcome for outcome in alike if (outcome.position, records) not in seen)
+            seen.add((outcome.position, records))
+            if covers and not covers(outcome.position, tuple(name for _, name in records)):
+                continue
             cell: CaseCell = decision.answer.kind, decision.answer.value
-            if overrides and (case := override_of(overrides, self.run, decision)):
+            if overrides and (case := override_of(overrides, run, decision)):
                 found.overridden[outcome.position][records] = case
                 if not case.has_lapsed:
                     cell = _persons_answer(case, outcome.type)
             found.standing[outcome.position][records] = cell
         return found
+
+
+class WhatIf:
+    """What typed facts change in a trial's cases."""
+
+    def __init__(self, changed: ChangedRun[PolicyRun], cases: CaseTables) -> None:
+        self._changed, self._cases = changed, cases
+
+    def fields(self, table: CaseTable) -> tuple[list[Records], list[FieldColumn]]:
+        """Return the table's rows that have typed facts, and the inputs of those rows."""
+        predicates = self._cases.run.policy.read.book.predicates
+        holders = {(predicates[key].argument_kinds[0], str(names[0])) for key, names in self._changed.atoms}
+        rows: list[Records] = [((kind, name),) for kind, name in holders if (kind,) == table.kinds]
+        return rows, self._cases.fields(table._replace(rows=rows))
+
+    def decide(self, progress: Progress | None = None) -> TrialAnswers:
+        """Return the answers that the typed facts could change, checked as any are. Raises CheckFailed.
+
+        If the facts reach much of the run, that is all of its answers.
+        """
+        affected = self._changed.affected()
+        return self._cases.decide_slice(affected) if affected else self._cases.decide(progress)
 
 
 def write_trial_outcomes(
@@ -234,6 +275,8 @@ def _column_cells(table: RecordTable, predicate: str, names: list[str]) -> list[
     """Return the cells as the table's column has them, which is right for every record that does not stand apart."""
     if predicate not in table.fields:
         return [(MISSING, None)] * len(names)
-    column = table.fields[predicate]
-    values = dict(zip(table.names, column.cells, strict=True))
-    return [(GIVEN if column.optional or value is not None else MISSING, value) for value in map(values.get, names)]
+    cells, optional = table.fields[predicate]
+    rows = [table.rows[name] for name in names]
+    # A few rows are looked up, since to read out a whole column of numbers takes a while.
+    values = map((list(cells) if 10 * len(rows) > len(cells) else cells).__getitem__, rows)
+    return [(GIVEN if optional or value is not None else MISSING, value) for value in values]

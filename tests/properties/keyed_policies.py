@@ -180,4 +180,4 @@ def random_data(policy, seed, gaps):
         return Record(kind, name, tuple(facts), ROW, frozenset(), frozenset(unreadable), refused, doubtful)
 
     records = {kind: {name: record(kind, name) for name in names} for kind, names in NAMES.items()}
-    return Data(Evidence(records, frozenset(records)))
+    return Data(Evidence(records, frozenset(records) - policy.read.book.open_kinds))

@@ -1,12 +1,11 @@
-"""The jobs of the Cases page. A child keeps what it has listed, for when it is asked to decide the same inputs."""
+"""The jobs of the Cases page. A child keeps the trial that it has listed and decided, for the what-ifs that follow."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Final
 
 from policy_studio.actions.case_table import CaseTables, TrialAnswers, write_trial_outcomes
 from policy_studio.actions.policy import PolicyRun
@@ -15,35 +14,87 @@ from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.proofs import checked_answer
 from policy_studio.gui.jobs.results import CheckedAnswer
 from policy_studio.gui.jobs.sheet import CaseSheet, CaseSheets, Records
-from policy_studio.gui.jobs.sheet_building import decided_sheet, pending_sheet
+from policy_studio.gui.jobs.sheet_building import SheetBuilder
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.runs.questions import OutcomeQuestions
 from policy_studio.workers.serving import report_progress
 
-# It holds the last answers without typed facts, which each what-if is set against.
-_UNTYPED: Final[dict[Inputs, TrialAnswers]] = {}
+
+class _Trial:
+    """The cases without typed facts. Each what-if is a change of these, at the same moment."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.cases = CaseTables(inputs.run(), inputs.log)
+        self.builders = [SheetBuilder(table, self.cases.fields(table)) for table in self.cases.tables]
+
+    @cached_property
+    def answers(self) -> TrialAnswers:
+        return self.cases.decide(report_progress)
+
+    def sheets(self, sheets: Iterable[CaseSheet]) -> CaseSheets:
+        run = self.cases.run
+        return CaseSheets(tuple(sheets), run.data.refused_rows, run.session.encoded_now or "")
+
+
+class _Listing:
+    """The sheets for some inputs, whose outcomes are pending until they are asked for."""
+
+    def __init__(self, inputs: Inputs, untyped: _Trial) -> None:
+        self.inputs, self.untyped = inputs, untyped
+        self._trial, self._what_if = untyped, None
+        if inputs.typed:
+            at_one_moment = replace(inputs, as_of=untyped.cases.run.session.encoded_now or "")
+            self._what_if = untyped.cases.what_if(at_one_moment.run())
+            if self._what_if is None:  # The typed facts may have changed which rows there are.
+                self._trial = _Trial(at_one_moment)
+        self.pending = self._trial.sheets(builder.pending(self._what_if) for builder in self._trial.builders)
+
+    def decided(self) -> CaseSheets:
+        before = self.untyped.answers
+        again = None
+        if self.inputs.typed:
+            again = self._what_if.decide(report_progress) if self._what_if else self._trial.answers
+        pairs = zip(self._trial.builders, self.pending.sheets, strict=True)
+        return self._trial.sheets(builder.decided(sheet, before, again) for builder, sheet in pairs)
+
+
+class _Kept:
+    """What this process listed last."""
+
+    listing: _Listing | None = None
 
 
 @collector_paused()
 def list_cases(inputs: Inputs) -> CaseSheets:
     """Return the sheets with their records and fields, and with their outcomes pending."""
-    _listed.cache_clear()  # The clock has moved on.
-    tables, sheets = _listed(inputs)
-    return _cases(tables.run, sheets)
+    return _listed(inputs).pending
 
 
+@collector_paused()
 def decide_cases(inputs: Inputs) -> CaseSheets:
     """Return the sheets with their outcomes decided and checked."""
-    tables, sheets = _listed(inputs)
-    answers = _decided(tables)
-    untyped = replace(inputs, revision=0, typed=(), as_of=tables.run.session.encoded_now or "")
-    if not inputs.typed or untyped not in _UNTYPED:
-        _UNTYPED.clear()
-        _UNTYPED[untyped] = _decided(CaseTables(untyped.run(), inputs.log)) if inputs.typed else answers
-    before = _UNTYPED[untyped] if inputs.typed else None
-    pairs = zip(sheets, tables.tables, strict=True)
-    return _cases(tables.run, (decided_sheet(sheet, table, answers, before) for sheet, table in pairs))
+    listing = _Kept.listing if _Kept.listing and _Kept.listing.inputs == inputs else _listed(inputs)
+    try:
+        return listing.decided()
+    except CheckFailed as failed:
+        raise InputError(str(failed)) from None
+
+
+def _listed(inputs: Inputs) -> _Listing:
+    """List the cases. If just the typed facts are new, the trial is kept, and otherwise the clock may have moved on."""
+    last, untyped = _Kept.listing, _without_typed(inputs)
+    if last and inputs.edition and inputs.typed != last.inputs.typed and untyped == _without_typed(last.inputs):
+        trial = last.untyped
+    else:
+        last = _Kept.listing = None  # Two large trials need not be in memory at once.
+        trial = _Trial(untyped)
+    _Kept.listing = _Listing(inputs, trial)
+    return _Kept.listing
+
+
+def _without_typed(inputs: Inputs) -> Inputs:
+    return replace(inputs, revision=0, typed=())
 
 
 def prove(inputs: Inputs, records: Records, outcome: int) -> CheckedAnswer:
@@ -68,22 +119,5 @@ def survey(inputs: Inputs) -> DataSurvey:
 
 
 @lru_cache(maxsize=1)
-def _listed(inputs: Inputs) -> tuple[CaseTables, list[CaseSheet]]:
-    tables = CaseTables(inputs.run(), inputs.log)
-    return tables, [pending_sheet(table, tables.fields(table)) for table in tables.tables]
-
-
-@lru_cache(maxsize=1)
 def _proving_run(inputs: Inputs) -> PolicyRun:
     return inputs.run()
-
-
-def _decided(tables: CaseTables) -> TrialAnswers:
-    try:
-        return tables.decide(report_progress)
-    except CheckFailed as failed:
-        raise InputError(str(failed)) from None
-
-
-def _cases(run: PolicyRun, sheets: Iterable[CaseSheet]) -> CaseSheets:
-    return CaseSheets(tuple(sheets), run.data.refused_rows, run.session.encoded_now or "")

@@ -15,10 +15,10 @@ class SheetColumn:
     """One column of a sheet. Each different cell is held once, and a row holds only its code."""
 
     heading: str
-    texts: tuple[str, ...]  # each different cell once, in the order that sorts them
-    statuses: tuple[str, ...]  # of each text: one of `cell_status`, or a kind of answer
-    codes: array[int]  # by row, the index of its text
-    counts: Mapping[str, int]  # of the rows, by status
+    texts: tuple[str, ...] = ()  # each different cell once, in the order that sorts them
+    statuses: tuple[str, ...] = ()  # of each text: one of `cell_status`, or a kind of answer
+    codes: array[int] = field(default_factory=lambda: array("I"))  # by row, the index of its text
+    counts: Mapping[str, int] = field(default_factory=dict)  # of the rows, by status
     numeric: bool = False
     outcome: int | None = None  # its position among the policy's outcomes
     before: Mapping[int, str] = field(default_factory=dict)  # by row, an outcome that typed facts have changed

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from array import array
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Final
+from functools import cached_property
+from typing import Any, Final, TypeVar
 
-from policy_studio.actions.case_table import CaseCell, CaseTable, FieldColumn, OutcomeColumn, TrialAnswers
+from policy_studio.actions.case_table import CaseCell, CaseTable, FieldColumn, OutcomeColumn, TrialAnswers, WhatIf
 from policy_studio.actions.log.standing_answers import OverriddenCase
 from policy_studio.actions.spreadsheets.cell_status import (
     FREE_TEXT,
@@ -25,12 +27,15 @@ from policy_studio.actions.spreadsheets.cell_status import (
 )
 from policy_studio.actions.what_if import cell_text, choices_for
 from policy_studio.evidence.schema import column_name
-from policy_studio.gui.jobs.sheet import CaseSheet, SheetColumn
+from policy_studio.gui.jobs.sheet import CaseSheet, Records, SheetColumn
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import capitalised
 from policy_studio.logic.records import THING
-from policy_studio.logic.values import Type, Value
+from policy_studio.logic.values import Type
 
+Item = TypeVar("Item")
+
+_RECORD: Final = Type("record")
 _SORTING_SCALE: Final = 10**6
 _STATUS_ORDER: Final = (
     "True", "False", "value", GIVEN, FREE_TEXT, OVERRIDDEN, LAPSED, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING,
@@ -46,50 +51,143 @@ _STATUS_WORDS: Final = {
 _NUMBERED: Final = re.compile(r"(.*?)([0-9]{0,18})", re.DOTALL)
 
 
-def pending_sheet(table: CaseTable, fields: Sequence[FieldColumn]) -> CaseSheet:
-    """Return the sheet of a table whose outcomes are still to be decided."""
-    nouns = ["record" if kind == THING else kind for kind in table.kinds]
-    names = []
-    for position, noun in enumerate(nouns):
-        records = (row[position] for row in table.rows)
-        names.append(_column(noun, [(GIVEN, name) for _, name in records], str))
-    outcomes = tuple(_outcome_column(outcome, [(PENDING, None)] * len(table.rows)) for outcome in table.outcomes)
-    title = capitalised(" and ".join(map(plural, nouns)) or "the policy")
-    return CaseSheet(title, table.kinds, len(table.rows), tuple(names), outcomes, tuple(map(_field_column, fields)))
+class SheetBuilder:
+    """Makes the sheets of one table. It keeps its columns, so that a what-if changes only some of their cells."""
+
+    def __init__(self, table: CaseTable, fields: Sequence[FieldColumn]) -> None:
+        self.table = table
+        nouns = ["record" if kind == THING else kind for kind in table.kinds]
+        names = tuple(
+            _Column(SheetColumn(noun), [(GIVEN, row[position][1]) for row in table.rows], _RECORD).shown
+            for position, noun in enumerate(nouns)
+        )
+        self._fields = [_field_column(field) for field in fields]
+        self._outcomes: list[_Column] = []
+        self._answers: TrialAnswers | None = None
+        title = capitalised(" and ".join(map(plural, nouns)) or "the policy")
+        waiting = (_outcome_column(outcome, [(PENDING, None)] * len(table.rows)) for outcome in table.outcomes)
+        self._pending = CaseSheet(
+            title, table.kinds, len(table.rows), names, _shown(waiting), fields=_shown(self._fields)
+        )
+
+    def pending(self, what_if: WhatIf | None = None) -> CaseSheet:
+        """Return the sheet with its outcomes still to be decided, and with the typed facts of any what-if."""
+        if what_if is None:
+            return self._pending
+        subjects, fields = what_if.fields(self.table)
+        changes = (self._by_row(zip(subjects, field.cells, strict=True)) for field in fields)
+        return replace(self._pending, fields=tuple(map(_Column.changed, self._fields, changes)))
+
+    def decided(self, pending: CaseSheet, answers: TrialAnswers, again: TrialAnswers | None = None) -> CaseSheet:
+        """Fill in the sheet's outcomes. `again` has those that were decided again, with typed facts."""
+        table = self.table
+        if answers is not self._answers:
+            self._outcomes = [
+                _outcome_column(outcome, answers.cells(outcome, table.rows)) for outcome in table.outcomes
+            ]
+            self._answers = answers
+        outcomes, overrides = [], []
+        for outcome, column in zip(table.outcomes, self._outcomes, strict=True):
+            old, cases = answers.standing[outcome.position], answers.overridden[outcome.position]
+            new = again.standing[outcome.position] if again else {}
+            if again:
+                cases = {it: case for it, case in cases.items() if it not in new} | again.overridden[outcome.position]
+            changes = self._by_row((records, cell) for records, cell in new.items() if cell != old.get(records))
+            by_row = self._by_row(cases.items())
+            before = {row: column.shown.text(row) for row in changes}
+            remarks = {row: case.remark for row, case in by_row.items()}
+            outcomes.append(replace(column.changed(changes), before=before, remarks=remarks))
+            if by_row:
+                overrides.append(_override_column(outcomes[-1], by_row, len(table.rows)))
+        return replace(pending, outcomes=tuple(outcomes), overrides=tuple(overrides))
+
+    def _by_row(self, items: Iterable[tuple[Records, Item]]) -> dict[int, Item]:
+        return {self._rows[records]: item for records, item in items if records in self._rows}
+
+    @cached_property
+    def _rows(self) -> dict[Records, int]:
+        return {records: row for row, records in enumerate(self.table.rows)}
 
 
-def decided_sheet(
-    pending: CaseSheet, table: CaseTable, answers: TrialAnswers, untyped: TrialAnswers | None
-) -> CaseSheet:
-    """Fill in a sheet's outcomes. Where facts were typed, `untyped` holds the answers without them."""
-    outcomes, overrides = [], []
-    for outcome in table.outcomes:
-        cells = answers.cells(outcome, table.rows)
-        cases = answers.overridden_rows(outcome, table.rows)
-        before = _changed_texts(outcome, untyped.cells(outcome, table.rows), cells) if untyped else {}
-        remarks = {row: case.remark for row, case in cases.items()}
-        column = replace(_outcome_column(outcome, cells), before=before, remarks=remarks)
-        outcomes.append(column)
-        if cases:
-            overrides.append(_override_column(column, cases, len(table.rows)))
-    return replace(pending, outcomes=tuple(outcomes), overrides=tuple(overrides))
+class _Column:
+    """Cells of one type, encoded as a dictionary of the different ones, in sorted order, and a code for each row."""
+
+    def __init__(self, headed: SheetColumn, cells: Sequence[CaseCell], wanted: Type | None) -> None:
+        """`headed` has all that is to be shown but for the cells."""
+        numbers: dict[CaseCell, int] = {}
+        # Hashing a fraction is slow, so each cell is hashed once, and known by its number from then on.
+        number_of_row = [numbers.setdefault(cell, len(numbers)) for cell in cells]
+        different = list(numbers)
+        order = sorted(range(len(different)), key=lambda number: _sort_key(different[number]))
+        code_of = {number: code for code, number in enumerate(order)}
+        self._wanted, self._different = wanted, [different[number] for number in order]
+        self._with_cents = self._have_cents(different)
+        self.shown = replace(
+            headed,
+            heading=capitalised(headed.heading),
+            texts=tuple(map(self._text, self._different)),
+            statuses=tuple(status for status, _ in self._different),
+            codes=array("I", map(code_of.__getitem__, number_of_row)),
+            counts=dict(Counter(status for status, _ in cells)),
+            numeric=bool(wanted and wanted.base == "number"),
+        )
+
+    def changed(self, changes: Mapping[int, CaseCell]) -> SheetColumn:
+        """Return the column with other cells in some rows."""
+        shown = self.shown
+        changes = {row: cell for row, cell in changes.items() if cell != self._different[shown.codes[row]]}
+        if not changes:
+            return shown
+        if self._have_cents(changes.values()) and not self._with_cents:
+            cells = [changes.get(row, self._different[code]) for row, code in enumerate(shown.codes)]
+            return _Column(shown, cells, self._wanted).shown
+
+        # Each new cell is put in its sorted place, which moves up the codes after it. The old cells all stay.
+        places_of = {cell: bisect_left(self._different, _sort_key(cell), key=_sort_key) for cell in changes.values()}
+        new = sorted(
+            (cell for cell, at in places_of.items() if cell not in self._different[at : at + 1]), key=_sort_key
+        )
+        places = [places_of[cell] for cell in new]
+        moved = [code + bisect_right(places, code) for code in range(len(self._different))]
+        codes = array("I", map(moved.__getitem__, shown.codes))
+        texts, statuses, code_of = list(shown.texts), list(shown.statuses), {}
+        for earlier, (cell, place) in enumerate(zip(new, places, strict=True)):
+            code_of[cell] = place + earlier
+            texts.insert(code_of[cell], self._text(cell))
+            statuses.insert(code_of[cell], cell[0])
+        for row, cell in changes.items():
+            codes[row] = code_of[cell] if cell in code_of else moved[places_of[cell]]
+        counts = Counter(shown.counts) + Counter(status for status, _ in changes.values())
+        counts -= Counter(map(shown.status, changes))
+        return replace(shown, texts=tuple(texts), statuses=tuple(statuses), codes=codes, counts=dict(counts))
+
+    def _have_cents(self, cells: Iterable[CaseCell]) -> bool:
+        return bool(self._wanted and self._wanted.money) and any(isinstance(value, Fraction) for _, value in cells)
+
+    def _text(self, cell: CaseCell) -> str:
+        """Return a cell's text. If any sum of money in the column has cents, all show them."""
+        status, value = cell
+        if status in (FREE_TEXT, OVERRIDDEN):
+            return str(value)
+        if status not in (GIVEN, TYPED, "value"):
+            return _STATUS_WORDS.get(status, status)
+        text = cell_text(value, self._wanted)
+        return f"{text}.00" if self._with_cents and isinstance(value, int) else text
 
 
-def _changed_texts(outcome: OutcomeColumn, old: Sequence[CaseCell], new: Sequence[CaseCell]) -> dict[int, str]:
-    """Return, by row, the old text of each cell that has changed."""
-    changed = [row for row, cell in enumerate(new) if cell != old[row]]
-    before = _outcome_column(outcome, [old[row] for row in changed])
-    return {row: before.text(index) for index, row in enumerate(changed)}
+def _shown(columns: Iterable[_Column]) -> tuple[SheetColumn, ...]:
+    return tuple(column.shown for column in columns)
 
 
-def _outcome_column(outcome: OutcomeColumn, cells: Sequence[CaseCell]) -> SheetColumn:
-    return replace(_value_column(outcome.name, cells, outcome.type), outcome=outcome.position)
+def _outcome_column(outcome: OutcomeColumn, cells: Sequence[CaseCell]) -> _Column:
+    return _Column(SheetColumn(outcome.name, outcome=outcome.position), cells, outcome.type)
 
 
-def _field_column(field: FieldColumn) -> SheetColumn:
+def _field_column(field: FieldColumn) -> _Column:
     predicate = field.predicate
-    column = _value_column(" ".join([column_name(predicate), *field.others]), field.cells, predicate.type)
-    return replace(column, predicate=predicate.key, others=field.others, choices=choices_for(predicate))
+    heading = " ".join([column_name(predicate), *field.others])
+    headed = SheetColumn(heading, predicate=predicate.key, others=field.others, choices=choices_for(predicate))
+    return _Column(headed, field.cells, predicate.type)
 
 
 def _override_column(outcome: SheetColumn, cases: Mapping[int, OverriddenCase], size: int) -> SheetColumn:
@@ -97,43 +195,7 @@ def _override_column(outcome: SheetColumn, cases: Mapping[int, OverriddenCase], 
     cells: list[CaseCell] = [(MISSING, None)] * size
     for row, case in cases.items():
         cells[row] = (LAPSED, None) if case.has_lapsed else (OVERRIDDEN, case.override.by.actor)
-    return replace(_column(f"{outcome.heading}: overridden by", cells, str), remarks=outcome.remarks)
-
-
-def _value_column(heading: str, cells: Sequence[CaseCell], wanted: Type | None) -> SheetColumn:
-    """Return a column of values of one type. If any sum of money has cents, all show them."""
-    with_cents = bool(wanted and wanted.money) and any(isinstance(value, Fraction) for _, value in cells)
-
-    def written(value: Value) -> str:
-        text = cell_text(value, wanted)
-        return f"{text}.00" if with_cents and isinstance(value, int) else text
-
-    return replace(_column(heading, cells, written), numeric=bool(wanted and wanted.base == "number"))
-
-
-def _column(heading: str, cells: Sequence[CaseCell], written: Callable[[Any], str]) -> SheetColumn:
-    """Encode the cells as a dictionary of the different ones, in sorted order, and a code for each row."""
-    numbers: dict[CaseCell, int] = {}
-    # Hashing a fraction is slow, so each cell is hashed once, and known by its number from then on.
-    number_of_row = [numbers.setdefault(cell, len(numbers)) for cell in cells]
-    different = list(numbers)
-    order = sorted(range(len(different)), key=lambda number: _sort_key(different[number]))
-    code_of = {number: code for code, number in enumerate(order)}
-    ordered = [different[number] for number in order]
-    return SheetColumn(
-        heading=capitalised(heading),
-        texts=tuple(_text(cell, written) for cell in ordered),
-        statuses=tuple(status for status, _ in ordered),
-        codes=array("I", map(code_of.__getitem__, number_of_row)),
-        counts=dict(Counter(status for status, _ in cells)),
-    )
-
-
-def _text(cell: CaseCell, written: Callable[[Any], str]) -> str:
-    status, value = cell
-    if status in (FREE_TEXT, OVERRIDDEN):
-        return str(value)
-    return written(value) if status in (GIVEN, TYPED, "value") else _STATUS_WORDS.get(status, status)
+    return _Column(SheetColumn(f"{outcome.heading}: overridden by", remarks=outcome.remarks), cells, _RECORD).shown
 
 
 def _sort_key(cell: CaseCell) -> tuple[Any, ...]:
