@@ -16,15 +16,17 @@ from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, open
 from policy_studio.audit.merkle_tree import Tree
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.schema import HINT_BYTES, IS_EVENT
+from policy_studio.audit.schema import HAS_KEY, HINT_BYTES, IS_EVENT, KEY
+from policy_studio.checker.kernel.sites import SiteName
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT
-from policy_studio.checker.receipts.entries import DecisionEntry
+from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges, part_key, record_key, selection_key
 from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.logic.json_codec import Json
 
 # Each query is short, since a writer cannot commit while one runs.
 _ROWS_AT_ONCE: Final = 2000
 _COLUMNS: Final = "position, kind, decision, salt, CAST(payload AS BLOB), hash"
+_BY_KEY: Final = f"FROM leaves INDEXED BY entry_keys WHERE {HAS_KEY}"
 
 
 class Leaf(NamedTuple):
@@ -129,6 +131,32 @@ class Log:
             if leaf.kind == kind and leaf.payload:
                 return leaf
         raise DamagedLog(self.path, f"Entry {position} is needed as “{kind}”, but it is blank or something else.")
+
+    # These four find entries by the index, which holds none that is erased and none of a format-1 run.
+
+    def find_record(self, run: int, kind: str, name: str) -> Leaf | None:
+        """Return the record of this kind and name in the run at this position."""
+        ranges = self.events["run"][run]["records"]
+        first = min((first for first, _ in ranges), default=run)
+        candidates = self._with_key(record_key(kind, name), first, run)
+        return next((leaf for leaf in candidates if in_ranges(leaf.position, ranges)), None)
+
+    def find_records(self, run: int, kind: str) -> list[Leaf]:
+        """Return all the records of this kind in the run at this position, in order."""
+        # Every name starts with a quotation mark, and `#` is the character after that.
+        start, ranges = record_key(kind, "").decode().removesuffix('"",\t'), self.events["run"][run]["records"]
+        rows = self.db.execute(f"SELECT position {_BY_KEY} AND {KEY} > ? AND {KEY} < ?", (start + '"', start + "#"))
+        return [self.leaf(position, "record") for (position,) in sorted(rows) if in_ranges(position, ranges)]
+
+    def find_selection(self, run: int, site: SiteName | None, key_text: str) -> Leaf | None:
+        """Return the run's selection for this site and key. An input selection has no site."""
+        return next(iter(self._with_key(selection_key(run, site, key_text), run, self.size)), None)
+
+    def find_part(self, run: int, digest: str) -> Leaf | None:
+        return next(iter(self._with_key(part_key(run, digest), run, self.size)), None)
+
+    def _with_key(self, key: bytes, start: int, end: int) -> list[Leaf]:
+        return self._select(f"{_BY_KEY} AND {KEY} = ? AND position >= ? AND position < ?", (key.decode(), start, end))
 
     @cached_property
     def decision_count(self) -> int:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
+
+from policy_studio.checker.receipts.entries import compact
 
 
 def dumps(data: Any) -> bytes:
@@ -14,7 +16,15 @@ def dumps(data: Any) -> bytes:
     try:
         return bytes(memoryview(orjson.dumps(data)))  # Its own result keeps 4 KB, however short.
     except orjson.JSONEncodeError:  # It refuses a file name that is not Unicode, and an integer past 64 bits.
-        return json.dumps(data, separators=(",", ":")).encode()
+        return compact(data)
+
+
+def dumps_each(values: Sequence[str | int | None]) -> list[bytes]:
+    """Return each of these values as JSON. They are written together, which is many times faster than one by one."""
+    try:  # Indenting puts each on a line of its own, between two lines for the brackets.
+        return orjson.dumps(list(values), option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  ") if values else []
+    except orjson.JSONEncodeError:
+        return list(map(dumps, values))
 
 
 def loads(payload: bytes) -> Any:

@@ -9,7 +9,6 @@ from policy_studio.audit.decisions_view import DECISIONS_VIEW, records_column
 SQLITE_HEADER: Final = b"SQLite format 3\x00"
 APPLICATION_ID: Final = 0x50534C47  # "PSLG"
 LOG_FORMAT: Final = "2"  # of new logs, and of any log that this version adds to
-SALT_BYTES: Final = 16
 # A live leaf keeps only the start of its hash: enough to point at a change, which the signed root then proves.
 HINT_BYTES: Final = 4
 # Nodes below this level are worked out from their 16 leaves when they are needed.
@@ -59,9 +58,15 @@ WHERE entry.decision IS NOT NULL""",
 
 DECISION_RECORDS: Final = records_column("payload")
 
+# The payload of a record, a selection or a part starts with its key, which ends with a tab. No other JSON has a tab.
+# An erased entry has no payload, and so leaves the index.
+KEY: Final = "substr(payload, 1, instr(payload, char(9)))"
+HAS_KEY: Final = "decision IS NULL AND kind != 'steps' AND instr(payload, char(9))"
+
 # A later format may add or redefine indexes and views. An upgrade never rebuilds a table.
 OBJECTS: Final = _FORMAT_1_OBJECTS | {
     "decision_records": f"CREATE INDEX decision_records ON leaves ({DECISION_RECORDS}) WHERE decision IS NOT NULL",
+    "entry_keys": f"CREATE INDEX entry_keys ON leaves ({KEY}) WHERE {HAS_KEY}",
     "decisions": DECISIONS_VIEW,
 }
 OBJECTS_BY_FORMAT: Final = {"1": _FORMAT_1_OBJECTS, LOG_FORMAT: OBJECTS}

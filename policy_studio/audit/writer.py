@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import chain, count, islice
+from functools import cache
+from itertools import islice
 from pathlib import Path
+from struct import unpack
 from typing import Final
 
 from sqlite_utils import Database
@@ -31,11 +33,12 @@ from policy_studio.audit.new_files import created_whole, give_to_group, share_li
 from policy_studio.audit.payloads import dumps
 from policy_studio.checker.receipts.checkpoint import signed_message
 from policy_studio.checker.receipts.entries import utc_text
-from policy_studio.checker.receipts.merkle import leaf_hash
+from policy_studio.checker.receipts.merkle import SALT_BYTES, leaf_hash
 from policy_studio.logic.json_codec import Json
 
 _ROWS_AT_ONCE: Final = 10_000
-_STATEMENT_ROWS: Final = 160  # An older SQLite takes at most 999 values in a statement.
+_STATEMENT_ROWS: Final = 100  # SQLite compiles a statement for each number of rows, and Python keeps 128 of those.
+_HASH_BYTES: Final = 32
 
 
 class Batch:
@@ -49,7 +52,8 @@ class Batch:
         self._db = db
         self._identity = identity
         self._frontier = frontier
-        self._waiting: list[tuple[str, int | None, bytes]] = []
+        self._waiting: list[bytes] = []  # These are all of one kind.
+        self._waiting_kind = ""
 
     @property
     def _signer(self) -> Json:
@@ -57,25 +61,21 @@ class Batch:
 
     def add(self, kind: str, payload: bytes) -> int:
         """Add an entry, and return its position."""
-        number = None
-        if kind == "decision":
-            self.decisions += 1
-            number = self.decisions
-        self._waiting.append((kind, number, payload))
-        self.size += 1
-        if len(self._waiting) >= _ROWS_AT_ONCE:
-            self._insert_waiting()
-        return self.size - 1
+        return self.add_all(kind, [payload]).start
 
     def add_all(self, kind: str, payloads: Iterable[bytes]) -> range:
         """Add many entries of one kind, and return their positions."""
-        self._insert_waiting()
         first, payloads = self.size, iter(payloads)
+        if kind != self._waiting_kind:
+            self._insert_waiting()
+            self._waiting_kind = kind
         while chunk := list(islice(payloads, _ROWS_AT_ONCE)):
-            ids = range(self.decisions + 1, self.decisions + len(chunk) + 1) if kind == "decision" else ()
-            self._insert([kind] * len(chunk), ids or [None] * len(chunk), chunk)
-            self.decisions += len(ids)
+            self._waiting += chunk
             self.size += len(chunk)
+            if kind == "decision":
+                self.decisions += len(chunk)
+            if len(self._waiting) >= _ROWS_AT_ONCE:
+                self._insert_waiting()
         return range(first, self.size)
 
     def add_event(self, kind: str, details: Json) -> int:
@@ -83,22 +83,19 @@ class Batch:
         return self.add(kind, dumps([kind, self._signer | details]))
 
     def _insert_waiting(self) -> None:
-        if self._waiting:
-            self._insert(*zip(*self._waiting, strict=True))
-            self._waiting = []
-
-    def _insert(self, kinds: Sequence[str], ids: Sequence[int | None], payloads: Sequence[bytes]) -> None:
-        """Salt and hash these entries, and insert them with the nodes that they complete."""
-        random_bytes = os.urandom(schema.SALT_BYTES * len(payloads))
-        salts = [random_bytes[at : at + schema.SALT_BYTES] for at in range(0, len(random_bytes), schema.SALT_BYTES)]
-        digests = list(map(leaf_hash, salts, payloads))
-        stored = [
-            payload if kind == "steps" else payload.decode() for kind, payload in zip(kinds, payloads, strict=True)
-        ]
-        hints = [digest[: schema.HINT_BYTES] for digest in digests]
-        rows = zip(count(self._frontier.size), kinds, ids, salts, stored, hints)
-        _insert_rows(self._db, "leaves", 6, rows)
-        _insert_rows(self._db, "nodes", 3, self._frontier.extend(digests))
+        """Salt and hash the waiting entries, and insert them with the nodes that they complete."""
+        kind, payloads, self._waiting = self._waiting_kind, self._waiting, []
+        salts = os.urandom(SALT_BYTES * len(payloads))
+        digests = list(map(leaf_hash, unpack(f"{SALT_BYTES}s" * len(payloads), salts), payloads))
+        hashes, position = b"".join(digests), self._frontier.size
+        stored = payloads if kind == "steps" else list(map(bytes.decode, payloads))
+        for start in range(0, len(payloads), _STATEMENT_ROWS):
+            end = min(start + _STATEMENT_ROWS, len(payloads))
+            decision = self.decisions - len(payloads) + start + 1 if kind == "decision" else None
+            blobs = salts[start * SALT_BYTES : end * SALT_BYTES], hashes[start * _HASH_BYTES : end * _HASH_BYTES]
+            values = position + start, kind, decision, *blobs, *stored[start:end]
+            self._db.conn.execute(_insertion(end - start), values)
+        self._db.conn.executemany("INSERT INTO nodes VALUES (?, ?, ?)", self._frontier.extend(digests))
 
     def commit(self) -> Json:
         """Sign the tree and end the transaction. Return what was signed."""
@@ -111,13 +108,18 @@ class Batch:
         return checkpoint
 
 
-def _insert_rows(db: Database, table: str, width: int, rows: Iterable[Iterable[object]]) -> None:
-    """Insert rows of this width, many to a statement, which takes less than half the time of one each."""
-    values, placeholders = list(chain.from_iterable(rows)), f"({', '.join('?' * width)})"
-    size = width * _STATEMENT_ROWS
-    for start in range(0, len(values), size):
-        part = values[start : start + size]
-        db.conn.execute(f"INSERT INTO {table} VALUES {', '.join([placeholders] * (len(part) // width))}", part)
+@cache
+def _insertion(rows: int) -> str:
+    """Return SQL that inserts so many leaves of one kind. Binding a value costs more than having SQLite work it out.
+
+    It takes the first position, the kind, the first decision's id, all the salts, all the hashes, and each payload.
+    """
+    values = (
+        f"(?1 + {row}, ?2, ?3 + {row}, substr(?4, {row * SALT_BYTES + 1}, {SALT_BYTES}), ?{row + 6}, "
+        f"substr(?5, {row * _HASH_BYTES + 1}, {schema.HINT_BYTES}))"
+        for row in range(rows)
+    )
+    return f"INSERT INTO leaves VALUES {', '.join(values)}"
 
 
 class Writer:

@@ -171,7 +171,7 @@ class _ByPartition(DecisionPlan[DecisionT]):
 
     def checked(self) -> Iterator[DecisionT]:
         # The checker reads records as the log holds them, so they are packed here too, at made-up positions.
-        packer = RecordPacker(self._session.evidence, self._session.encoded_policy["wordings"])
+        packer = RecordPacker(self._session.evidence, self._session.encoded_policy, ())
         needed = {DAY_LIST, *self._partitioned.kinds}
         payloads = {kind: packer.packed(table) for kind, table in packer.tables.items() if kind in needed}
         positions = {kind: range(len(entries)) for kind, entries in payloads.items()}

@@ -60,7 +60,7 @@ class RunRecorder:
         `check` is given the log once no one else can change it. If it raises an exception, nothing is added.
         """
         session, policy = self._session, self._session.encoded_policy
-        packer = RecordPacker(session.evidence, policy["wordings"], self._earlier.sources)
+        packer = RecordPacker(session.evidence, policy, (), self._earlier.sources)
         self._tables = packer.tables
         self.payloads = {kind: packer.packed(table) for kind, table in packer.tables.items()}
         self.entry = run = {

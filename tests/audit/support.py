@@ -62,10 +62,37 @@ def position_of(path, condition):
 def rewrite(path, condition, change):
     """Change the data of the first entry that meets the condition, and sign everything again."""
     position = position_of(path, condition)
-    data = loads(query(path, "SELECT payload FROM leaves WHERE position = ?", position)[0][0].encode())
-    change(data)
-    meddle(path, ("UPDATE leaves SET payload = ? WHERE position = ?", (dumps(data).decode(), position)))
+    payload = query(path, "SELECT payload FROM leaves WHERE position = ?", position)[0][0].encode()
+    change(data := loads(payload))
+    meddle(
+        path, ("UPDATE leaves SET payload = ? WHERE position = ?", (laid_out_like(payload, data).decode(), position))
+    )
     sign_again(path)
+
+
+def laid_out_like(payload, data):
+    """The data as a payload with the tab and the lines of this one, as a careful forger would write it."""
+    if b"\t" not in payload:
+        return dumps(data)
+    key_length = 4 if data[0] == "selection" else 3
+    key, rest = dumps(data[:key_length])[:-1] + b",\t", data[key_length:]
+    if b"\n" not in payload:
+        return key + dumps(rest)[1:]
+    source, number, cells, *further = rest
+    lines = payload.split(b"\n")[1 + len(cells) :]
+    marks = [further.pop()] if further and further[-1].keys() <= {"refused", "doubtful"} else []
+    held = [at for at, line in enumerate(lines[:-1]) if line]
+    slots = sorted([*held, *(at for at in range(len(lines) - 1) if at not in held)][: len(further)])
+    pieces = dict(zip(slots, further, strict=True)) | dict(enumerate(marks, len(lines) - 1))
+    ending = b"".join(b"\n" + (b"," + dumps(pieces[at]) if at in pieces else b"") for at in range(len(lines)))
+    return (
+        key
+        + dumps([source, number, []])[1:-2]
+        + b",".join(b"\n" + dumps(cell) for cell in cells)
+        + b"]"
+        + ending
+        + b"]"
+    )
 
 
 def sign_again(path, *, sign=True):

@@ -19,7 +19,8 @@ from tests.support import SHARED, needs_shared
 
 
 def unordered(certificate):
-    evidence = certificate["evidence"]
+    records = [record | {"facts": sorted(record["facts"], key=str)} for record in certificate["evidence"]["records"]]
+    evidence = certificate["evidence"] | {"records": records}
     parts = {
         part: sorted(json.dumps(item, sort_keys=True) for item in evidence[part]) for part in ("records", "selections")
     }
@@ -102,7 +103,7 @@ def test_a_chain_grows_in_proportion_to_its_decisions(tmp_path):
 
 @needs_shared
 def test_a_loans_decision_takes_under_a_thousand_bytes(tmp_path):
-    subprocess.run([sys.executable, SHARED / "bench" / "workloads.py", "loans", tmp_path, "150"], check=True)
+    subprocess.run([sys.executable, SHARED / "bench" / "workloads.py", "loans", tmp_path, "300"], check=True)
     summary = record_run(Policy.load(tmp_path / "loans.policy"), tmp_path / "log", tmp_path / "data")
     assert summary.answers == json.loads((tmp_path / "expected.json").read_text())
     assert (tmp_path / "log").stat().st_size < 1000 * summary.decisions

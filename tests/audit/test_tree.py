@@ -75,9 +75,17 @@ def test_the_root_of_certificate_transparencys_eight_test_leaves():
     assert frontier.root.hex() == "5dc9da79a70659a9ad559cb701ded9a2ab9d823aad2f4960cfe370eff4604328"
 
 
+def hash_as_documented(salt, payload):
+    if not payload.startswith(b"[") or b"\n" not in payload:
+        return sha(b"\x00" + salt + payload)
+    lines = payload.split(b"\n")
+    salts = hashlib.shake_128(salt).digest(16 * len(lines))
+    return sha(b"\x02" + b"".join(sha(salts[16 * at : 16 * at + 16] + line) for at, line in enumerate(lines)))
+
+
 def test_a_real_logs_root_is_the_rfcs(log):
     rows = query(log, "SELECT salt, CAST(payload AS BLOB), hash FROM leaves ORDER BY position")
-    root = mth(rows, lambda row: row[2] if row[1] is None else sha(b"\x00" + row[0] + row[1]))
+    root = mth(rows, lambda row: row[2] if row[1] is None else hash_as_documented(row[0], row[1]))
     assert root.hex() == latest_checkpoint(log)["root"]
     salts = [salt for salt, _, _ in rows if salt]
     assert {len(salt) for salt in salts} == {16}

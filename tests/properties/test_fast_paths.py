@@ -15,7 +15,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.records import RecordPacker, unpacked_evidence
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
-from policy_studio.logic.json_codec import encode_scope
+from policy_studio.logic.json_codec import encode_policy, encode_scope
 from policy_studio.reasoner.fixpoint import universal_negation
 from policy_studio.reasoner.relational import join_plan, partitioning, relations, seminaive, solver, vectors
 from policy_studio.runs import partition
@@ -45,7 +45,7 @@ def in_columns(policy, case):
 
 def packed(book, evidence):
     """Through the log's packing, which holds in columns whatever records it can."""
-    packer = RecordPacker(evidence, book.predicates)
+    packer = RecordPacker(evidence, encode_policy(book), ())
     entries = [loads(payload) for table in packer.tables.values() for payload in packer.packed(table)]
     return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.predicates))
 

@@ -31,7 +31,7 @@ class Logged:
         self.policy, self.book = policy, policy.read.book
         session = Session(policy.plan, data.evidence, NOW)
         self.encoded = session.encoded_policy
-        packer = RecordPacker(data.evidence, self.encoded["wordings"])
+        packer = RecordPacker(data.evidence, self.encoded, ())
         self.entries = {kind: list(map(loads, packer.packed(table))) for kind, table in packer.tables.items()}
         self.event = {"as_of": session.encoded_now, **encode_scope(data.evidence), **packer.layout}
         self.queries = [encode_query(Question("", outcome.query)) for outcome in self.book.outcomes]

@@ -13,12 +13,12 @@ from policy_studio.audit.checks.root_check import RootCheck, entries_named
 from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malformed, schema_changes
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import Log, entry_name
-from policy_studio.audit.schema import HINT_BYTES, OBJECTS_BY_FORMAT, SALT_BYTES
+from policy_studio.audit.schema import HINT_BYTES, OBJECTS_BY_FORMAT
 from policy_studio.audit.stored.steps import STEPS_MARK
 from policy_studio.checker.batch.event_invariants import EventRules
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
-from policy_studio.checker.receipts.merkle import leaf_hash
+from policy_studio.checker.receipts.merkle import SALT_BYTES, leaf_hash
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 
@@ -106,7 +106,7 @@ def _leaf_faults(db: Database, signed: int, roots: RootCheck, events: _EventChec
 
 
 def _hashes_if_uniform(chunk: list[Any], first: int, events: _EventCheck) -> list[bytes]:
-    """Return the hashes of a chunk of sound records, or of sound decisions like the one before. Otherwise return none.
+    """Return the hashes of a chunk of sound entries of one kind, if it needs no closer look. Otherwise return none.
 
     Most of a log is such chunks, which are checked here a column at a time. Any other is read leaf by leaf.
     """
@@ -119,9 +119,9 @@ def _hashes_if_uniform(chunk: list[Any], first: int, events: _EventCheck) -> lis
     hashes = list(map(leaf_hash, salts, payloads))
     if tuple([digest[:HINT_BYTES] for digest in hashes]) != kept:
         return []
-    if kind == "record":  # No rule among entries concerns a record.
-        are_records = all(map(bytes.startswith, payloads, repeat(_start_of(kind))))
-        return hashes if are_records and decisions.count(None) == len(chunk) else []
+    if kind in ("record", "selection", "part"):  # These are checked with their run, by no rule among entries.
+        are_of_kind = all(map(bytes.startswith, payloads, repeat(_start_of(kind))))
+        return hashes if are_of_kind and decisions.count(None) == len(chunk) else []
     return hashes if kind == "decision" and events.accept_alike(last, decisions, payloads) else []
 
 

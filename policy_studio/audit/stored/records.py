@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import repeat, zip_longest
 from typing import Any, Final, TypeAlias
 
-from policy_studio.audit.payloads import dumps
+from policy_studio.audit.payloads import dumps, dumps_each
+from policy_studio.audit.stored.record_layout import KindLayout, cells_and_others, layouts_of
 from policy_studio.checker.batch.partition_invariants import FURTHER_FIELDS, KIND, NAME
 from policy_studio.checker.receipts.entries import NO_FACT, unpacked_record
 from policy_studio.evidence.spill import SpillStore
@@ -21,7 +23,7 @@ from policy_studio.logic.json_codec import (
     encode_outcome,
     encode_record,
 )
-from policy_studio.logic.records import Evidence
+from policy_studio.logic.records import Evidence, Record
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.tables import Field, RecordTable, as_table
 
@@ -38,21 +40,25 @@ class RecordPacker:
     """Packs a run's records into entries. It is the inverse of the checker's `unpacked_record`."""
 
     def __init__(
-        self, evidence: Evidence, predicates: Iterable[str], first_sources: Iterable[tuple[str, str]] = ()
+        self, evidence: Evidence, policy: Json, queries: Iterable[Json], first_sources: Iterable[tuple[str, str]] = ()
     ) -> None:
-        """A source that keeps its number from run to run lets the entries of its records be reused."""
-        # Only the policy's own words go in the run, which is never erased and which every receipt discloses.
-        self._public = set(predicates)
+        """The policy and the run's queries, both encoded, tell which kinds the proof of another record can cite.
+
+        A source that keeps its number from run to run lets the entries of its records be reused.
+        """
         self._scratch = SpillStore()
         self._sources = {source: number for number, source in enumerate(first_sources)}
         self.tables = {kind: as_table(kind, records) for kind, records in evidence.records.items()}
-        self._fields = {kind: {key: at for at, key in enumerate(table.fields)} for kind, table in self.tables.items()}
+        self._layouts = layouts_of(self.tables, policy, queries)
 
     @property
     def layout(self) -> Json:
         """The fields of the run's event that list what its records' entries share."""
-        fields = {kind: list(places) for kind, places in self._fields.items()}
-        return {"sources": [list(source) for source in self._sources], "fields": fields}
+        return {
+            "sources": [list(source) for source in self._sources],
+            "fields": {kind: list(layout.fields) for kind, layout in self._layouts.items()},
+            "cut": {kind: list(layout.further) for kind, layout in self._layouts.items() if layout.is_cut},
+        }
 
     def packed(self, table: RecordTable) -> Sequence[bytes]:
         """Return an entry for each row. Those of a large table wait in a temporary file, and are best read in order."""
@@ -63,41 +69,57 @@ class RecordPacker:
         return Chunked(parts)
 
     def _packed_chunk(self, table: RecordTable) -> list[bytes]:
-        if table.complete or table.unreadable or not table.fields:
-            return [self._packed_record(encode_record(record)) for record in table.values()]
-        sources = {file: self._source(file, "row") for file in dict.fromkeys(table.files) if file}
-        cells = zip(*map(_encoded_cells, table.fields.values()), strict=True)
-        rows = zip(
-            repeat("record"), repeat(table.kind), table.names, map(sources.get, table.files), table.numbers, cells
+        layout = self._layouts[table.kind]
+        form = _entry_form(table.kind, layout)
+        if len(table.apart) == len(table):
+            return [self._packed_record(record, layout, form) for record in table.values()]
+        sources = {file: dumps(self._source(file, "row")) for file in dict.fromkeys(table.files) if file}
+        blanks = [dumps(NO_FACT)] * len(table)
+        cells = (
+            dumps_each(_encoded_cells(table.fields[key])) if key in table.fields else blanks for key in layout.fields
         )
-        payloads = list(map(dumps, rows))
+        ending = _ending(Record(table.kind, "", (), None, table.complete, table.unreadable), layout)
+        row_sources = map(sources.get, table.files, repeat(b"null"))
+        rows = zip(dumps_each(table.names), row_sources, dumps_each(table.numbers), *cells, repeat(ending))
+        payloads = list(map(form.__mod__, rows))
         for name, record in table.apart.items():
-            payloads[table.rows[name]] = self._packed_record(encode_record(record))
+            payloads[table.rows[name]] = self._packed_record(record, layout, form)
         return payloads
 
     def _source(self, file: str, unit: str) -> int:
         """Return the number of a source in the run's list, to which it is added if need be."""
         return self._sources.setdefault((file, unit), len(self._sources))
 
-    def _packed_record(self, record: Json) -> bytes:
-        """Return the entry of an encoded record. A simple fact becomes a cell, and any other is written in full."""
-        further = {key: value for key, value in record.items() if key not in ("kind", "name", "source", "facts")}
-        kind, name, source, number = record["kind"], record["name"], None, None
-        if "source" in record:
-            file, unit, number = record["source"]
+    def _packed_record(self, record: Record, layout: KindLayout, form: bytes) -> bytes:
+        """Return the entry of a record. A simple fact becomes a cell, and any other is written in full."""
+        source, number = None, None
+        if record.source is not None:
+            file, unit, number = record.source
             source = self._source(file, unit)
-        cells: dict[int, Any] = {}
-        fields = self._fields[kind]
-        for fact in record["facts"]:
-            predicate, *arguments = fact["statement"]
-            simple = len(fact) == 2 and arguments == [name] and predicate in self._public and fact["outcome"] != NO_FACT
-            if simple and (field := fields.setdefault(predicate, len(fields))) not in cells:
-                cells[field] = fact["outcome"]
-            else:
-                further.setdefault("facts", []).append(fact)
-        items = [cells.get(field, NO_FACT) for field in range(max(cells, default=-1) + 1)]
-        entry = ["record", kind, name, source, number, items]
-        return dumps([*entry, further] if further else entry)
+        facts, others = cells_and_others(record, layout.fields)
+        cells = (encode_outcome(facts[key].outcome) if key in facts else NO_FACT for key in layout.fields)
+        values = dumps_each([record.name, source, number, *cells])
+        return form % (*values, _ending(replace(record, facts=tuple(others)), layout))
+
+
+def _entry_form(kind: str, layout: KindLayout) -> bytes:
+    """Return the format string of an entry. It takes the name, the source, the number, each cell, and the ending."""
+    cell = b"\n%b" if layout.is_cut else b"%b"
+    start = b'["record",%b,' % dumps(kind)
+    return start.replace(b"%", b"%%") + b"%b,\t%b,%b,[" + b",".join([cell] * len(layout.fields)) + b"]%b"
+
+
+def _ending(rest: Record, layout: KindLayout) -> bytes:
+    """Return what follows an entry's cells. `rest` is the record without the facts that those state."""
+    written = encode_record(rest)
+    further: dict[str | None, Json] = {predicate: {} for predicate in layout.further}
+    for member in ("complete", "unreadable", "facts"):
+        for item in written.get(member, ()):
+            predicate = item["statement"][0] if member == "facts" else item
+            further[predicate if predicate in further else None].setdefault(member, []).append(item)
+    last = {mark: True for mark in ("refused", "doubtful") if mark in written}
+    before = b"\n" if layout.is_cut else b""
+    return b"".join(before + (b"," + dumps(piece) if piece else b"") for piece in (*further.values(), last)) + b"]"
 
 
 def _encoded_cells(field: Field) -> list[Any]:

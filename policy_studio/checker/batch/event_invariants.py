@@ -17,7 +17,7 @@ from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import Json, Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
 
-_ERASABLE: Final = ("record", "message", "selection", "steps", "decision", "override")
+_ERASABLE: Final = ("record", "message", "selection", "part", "steps", "decision", "override")
 
 
 def same_person(one: Json, other: Json) -> bool:
@@ -82,7 +82,7 @@ class EventRules:
             require(event["time"] == checkpoint["time"], "its time is not that of its checkpoint")
             require(event.get("log", checkpoint["log"]) == checkpoint["log"], "its checkpoint is of another log")
         else:
-            require(kind in (*_ERASABLE, "phrases"), "it is of no known kind")
+            require(kind in (*_ERASABLE, "rules", "phrases"), "it is of no known kind")
 
     def accept_alike(self, numbers: Sequence[object], payloads: Sequence[bytes], checkpoint: Json) -> bool:
         """Take the next decisions at once if each is like the last. Otherwise take none, and return False."""

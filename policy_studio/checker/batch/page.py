@@ -92,10 +92,13 @@ class RecordPage:
 
     def _add_extras(self, reader: Reader, row: int, entry: Json) -> None:
         """Take in the facts of a record that are in none of its cells."""
-        _, kind, name, _, _, _, extras = entry
+        _, kind, name, _, _, _, *further = entry
+        extras = unpacked_record(["record", kind, name, None, None, [], *further], {"fields": {kind: []}})
         require(not extras.get("unreadable") and not extras.get("doubtful"), f"{name} was not read whole")
-        require(extras.keys() <= {"complete", "facts"}, f"{name} is refused, or has a field that it may not")
-        record = reader.record({"kind": kind, "name": name, "facts": []} | extras)
+        require(
+            extras.keys() <= {"kind", "name", "complete", "facts"}, f"{name} is refused, or has a field that it may not"
+        )
+        record = reader.record(extras)
         self.evidence.add_record(record)  # This confirms that they are facts of this record.
         for fact in record.facts:
             self._further_facts[fact.atom.predicate].append((row, fact.written))

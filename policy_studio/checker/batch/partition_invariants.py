@@ -104,9 +104,7 @@ def about_logged_records(
     row_at = {position: row for row, position in enumerate(records)}
     is_ours = bytes(map(row_at.__contains__, cited))
     rows = [row_at[position] for position in compress(cited, is_ours) if position is not None]
-    not_due = {
-        row for row, entry in enumerate(entries) if len(entry) > FURTHER_FIELDS and entry[FURTHER_FIELDS].get("refused")
-    }
+    not_due = {row for row, entry in enumerate(entries) if len(entry) > FURTHER_FIELDS and entry[-1].get("refused")}
     if earlier := run.get("earlier"):
         not_due.update(row for position, row in row_at.items() if in_ranges(position, earlier))
     return KindDecisions(entries[0][KIND], names, numbers, list(compress(decisions, is_ours)), rows, frozenset(not_due))

@@ -75,9 +75,8 @@ class RunAccounts:
             return
         # Every record of a log passes through here, and indexing is quicker than unpacking.
         kind, name, source = entry[1], entry[2], entry[3]
-        further = entry[6] if len(entry) > 6 else {}
         label, unit = ("", "") if source is None else self._run["sources"][source]
-        for fact in further.get("facts", ()):
+        for fact in (fact for piece in entry[6:] for fact in piece.get("facts", ())):
             fact_label, fact_unit, _ = fact.get("source", (label, unit, 0))
             predicate = name if kind == _DAY_LIST else fact["statement"][0]
             if fact_unit == "row":
@@ -87,7 +86,7 @@ class RunAccounts:
         if is_earlier:
             self._falsely_earlier |= label in self._own_files
             return
-        is_refused = further.get("refused")
+        is_refused = len(entry) > 6 and entry[-1].get("refused")
         if not is_refused:
             self._due[kind].append(name)
         if unit == "row" and kind != _DAY_LIST:

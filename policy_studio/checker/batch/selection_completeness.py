@@ -57,6 +57,7 @@ class SelectionCompleteness:
         if written["kind"] not in self._tables:
             return True
         selection = self._reader.selection(written)
+        assert isinstance(selection, Selection), "only an input selection has constraints"
         if self._is_met_by_no_cell(selection):
             return True
         table, members = self._tables[selection.kind], set(selection.members)

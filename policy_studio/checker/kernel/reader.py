@@ -213,9 +213,7 @@ class Reader:
         if "site" not in written:
             return model.Selection(kind, frozenset(map(self._constraint, read_list(written["where"]))), members)
         require("where" not in written, "a selection has both a site and constraints")
-        owner, index = read_list(written["site"])
-        site = owner if isinstance(owner, str) else read_integer(owner), read_integer(index)
-        return model.KeyedSelection(kind, site, tuple(read_list(written["key"])), members)
+        return model.KeyedSelection(kind, read_site(written["site"]), tuple(read_list(written["key"])), members)
 
     def _constraint(self, written: Json) -> model.Constraint:
         pattern = self._pattern(written["statement"])
@@ -283,6 +281,11 @@ def read_citations(written: Json) -> model.StepCitations:
     for kind, name in dict.fromkeys(map(read_strings, read_list(written["witnesses"]))):
         by_kind.setdefault(kind, []).append(name)
     return model.StepCitations(steps, {kind: tuple(names) for kind, names in by_kind.items()})
+
+
+def read_site(written: Json) -> tuple[int | str, int]:
+    owner, index = read_list(written)
+    return owner if isinstance(owner, str) else read_integer(owner), read_integer(index)
 
 
 def _step_numbers(written: Json) -> tuple[int, ...]:

@@ -1,13 +1,40 @@
-"""The hashes of RFC 9162, section 2.1, and the checking of its two kinds of proof."""
+"""The hashes of RFC 9162, section 2.1, and the checking of its two kinds of proof.
+
+One kind of leaf is added to those: a payload of several lines is hashed line by line, so that a line can be withheld.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Sequence
+from hashlib import sha256, shake_128
+from struct import unpack
+from typing import Final
+
+SALT_BYTES: Final = 16
+
+_LINE_FEED: Final = 10
+_SALT_FORM: Final = f"{SALT_BYTES}s"
 
 
 def leaf_hash(salt: bytes, payload: bytes) -> bytes:
+    if _LINE_FEED in payload and payload.startswith(b"["):  # The steps of format 1 are binary, and are one piece.
+        lines = payload.split(b"\n")
+        return hash_of_lines(line_hashes(line_salts(salt, len(lines)), lines))
     return sha256(b"\x00" + salt + payload).digest()
+
+
+def line_salts(salt: bytes, count: int) -> tuple[bytes, ...]:
+    """Return a salt for each of a leaf's lines. None of them tells anything of another, or of the leaf's own."""
+    return unpack(_SALT_FORM * count, shake_128(salt).digest(SALT_BYTES * count))
+
+
+def line_hashes(salts: Iterable[bytes], lines: Iterable[bytes]) -> list[bytes]:
+    return [sha256(salt + line).digest() for salt, line in zip(salts, lines, strict=True)]
+
+
+def hash_of_lines(hashes: Iterable[bytes]) -> bytes:
+    """Return the hash of a leaf whose lines have these hashes."""
+    return sha256(b"\x02" + b"".join(hashes)).digest()
 
 
 def node_hash(left: bytes, right: bytes) -> bytes:
