@@ -106,7 +106,7 @@ class RunInfo:
     tables: tuple[TableAccount, ...]
     planned: int  # how many decisions it set out to make
     finished: bool  # False if it was cut short, or is still going
-    split: bool = False  # by rows, so that a decision can be replayed without the others
+    has_stored_proofs: bool = False  # It is of format 1. A later run's proofs are built when they are wanted.
     partial: bool = False  # it answers questions that were asked, and not every outcome
 
     @property

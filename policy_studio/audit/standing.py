@@ -44,6 +44,11 @@ class Standings:
             self._decisions[self.cases.case_of(decision)].append(decision)
         self._read |= wanted
 
+    def forget(self) -> None:
+        """Drop the cases that were read, so that going through a whole log takes little memory."""
+        self._read.clear()
+        self._decisions.clear()
+
     def decisions_of_case(self, decision: DecisionEntry) -> Sequence[DecisionEntry]:
         """Return all decisions of its case that are not erased, in order."""
         if records_of(decision.about) not in self._read:

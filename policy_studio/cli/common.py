@@ -75,13 +75,13 @@ def data_options(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def print_json(data: Mapping[str, Any]) -> None:
-    _print(json.dumps(data, indent=2))
+    print_text(json.dumps(data, indent=2) + "\n")
 
 
 def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
     """Print each item as exactly one line. Commands print all text through this, since any of it may be a user's."""
     for line in lines:
-        _print(safe_line(line), err=err)
+        print_text(safe_line(line) + "\n", err=err)
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
@@ -89,13 +89,27 @@ def print_warnings(warnings: Iterable[str]) -> None:
     print_lines((f"warning: {warning}" for warning in warnings), err=True)
 
 
-def _print(text: str, *, err: bool = False) -> None:
-    """Print a text. If a reader such as `head` has left, the command still finishes and gives its own status."""
+def print_text(text: str, *, err: bool = False) -> bool:
+    """Print a text that is already safe for a terminal, as it is.
+
+    Return False if a reader such as `head` has just left. The command may still finish, and give its own status.
+    """
     try:
-        click.echo(text, err=err)
+        click.echo(text, err=err, nl=False)
     except BrokenPipeError:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        return False
+    return True
+
+
+def fault_json(message: str) -> Json:
+    """Return a fault that lies in no sentence, as `--json` gives it.
+
+    `problems` is never empty, or a script would take a file that `lint` or `verify` cannot open for a sound one.
+    """
+    whole = {"severity": "error", "line": 0, "column": 0, "message": message}
+    return {"error": message, "source": "", "problems": [whole]}
 
 
 def problem_json(problem: DataProblem) -> Json:

@@ -12,7 +12,7 @@ from typing import Final
 import click
 
 from policy_studio import __version__
-from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, print_json, print_lines
+from policy_studio.cli.common import FOUND, UNUSABLE, WindowOpener, fault_json, print_json, print_lines
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.logic.errors import CheckFailed, InputError
 
@@ -129,11 +129,6 @@ def _fault_lines(message: str, error: Exception | None) -> list[str]:
 
 
 def _fault_json(message: str, error: Exception | None) -> dict[str, object]:
-    """Return a fault as JSON.
-
-    `problems` is never empty, or a script would take a file that `lint` or `verify` cannot open for a sound one.
-    """
     if isinstance(error, PolicyError):
         return {"error": message, "source": error.source, "problems": [one.as_json() for one in error.problems]}
-    whole = {"severity": "error", "line": 0, "column": 0, "message": message}
-    return {"error": message, "source": "", "problems": [whole]}
+    return fault_json(message)

@@ -10,7 +10,6 @@ from typing import Final
 
 from policy_studio.actions.destinations import CHECKPOINT, check_destination
 from policy_studio.actions.policy import Policy
-from policy_studio.audit import search
 from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.history import History
 from policy_studio.audit.keys import signature_holds
@@ -26,8 +25,9 @@ from policy_studio.evidence.model import DataProblem
 from policy_studio.language.compiler import read_policy
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json, text_hash
-from policy_studio.runs.logged_runs import LoggedRuns
+from policy_studio.logic.progress import Progress
 from policy_studio.runs.receipts import ReceiptCutter, departure
+from policy_studio.runs.search import Search
 
 EVERYTHING: Final = Filter()
 _LONGEST_CHECKPOINT: Final = 65_536
@@ -61,18 +61,34 @@ def list_decisions(
     log: Path, where: Filter = EVERYTHING, *, offset: int = 0, limit: int | None = None, newest_first: bool = False
 ) -> DecisionListing:
     """Return at most `limit` of the decisions that meet the filter, from `offset` on."""
+    pages = list(decision_pages(log, where, offset=offset, limit=limit, newest_first=newest_first))
+    return DecisionListing(tuple(row for page in pages for row in page.rows), pages[-1].total)
+
+
+def decision_pages(
+    log: Path,
+    where: Filter = EVERYTHING,
+    *,
+    offset: int = 0,
+    limit: int | None = None,
+    newest_first: bool = False,
+    progress: Progress | None = None,
+) -> Iterator[DecisionListing]:
+    """Yield what `list_decisions` returns, in one or more pages as they are found. The last one has the `total`."""
     if offset < 0 or (limit is not None and limit < 0):
         raise InputError("An offset and a limit are 0 or more.")
     with reading(log) as opened:
-        return search.page(opened, where, offset, limit, newest_first, LoggedRuns(opened).day_lists_behind)
+        yield from Search(opened, where, progress).pages(offset, limit, newest_first=newest_first)
 
 
-def sample_decisions(log: Path, size: int, seed: str, where: Filter = EVERYTHING) -> DecisionListing:
+def sample_decisions(
+    log: Path, size: int, seed: str, where: Filter = EVERYTHING, progress: Progress | None = None
+) -> DecisionListing:
     """Draw a sample, which is the same for the same seed and decisions. `total` is how many it was drawn from."""
     if size < 1:
         raise InputError(f"A sample's size is 1 or more, not {size}.")
     with reading(log) as opened:
-        return search.sample(opened, where, size, str(seed), LoggedRuns(opened).day_lists_behind)
+        return Search(opened, where, progress).sample(size, str(seed))
 
 
 def version_named(written: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -11,8 +12,9 @@ from policy_studio.actions.log.show import show_decision
 from policy_studio.audit.model import Filter
 from policy_studio.checker.receipts.checkpoint import fingerprint
 from policy_studio.cli.common import FILE, FOUND, json_option
-from policy_studio.cli.log import json_output, text_output
+from policy_studio.cli.log import json_output, listing, text_output
 from policy_studio.cli.log.common import filter_options, id_argument, log_argument, print_result
+from policy_studio.cli.progress import progress_bar
 
 
 @click.command("list")
@@ -27,14 +29,10 @@ def list_(log_file: Path, where: Filter, limit: int | None, offset: int, newest_
 
     Example: policy-studio log list expenses.log --answer Unknown --since 2026-03-01
     """
-    page = read.list_decisions(log_file, where, offset=offset, limit=limit, newest_first=newest_first)
     state = read.log_state(log_file)
-    cut_short = [run.number for run in state.runs if not run.finished]
-    return print_result(
-        as_json,
-        lambda: json_output.rows_json(page.rows, page.total) | {"unfinished_runs": cut_short},
-        lambda: text_output.list_lines(page, state),
-    )
+    search = partial(read.decision_pages, log_file, where, offset=offset, limit=limit, newest_first=newest_first)
+    pages = search() if where == Filter() else listing.with_progress(lambda progress: search(progress=progress))
+    return listing.print_object(pages, state) if as_json else listing.print_table(pages, state)
 
 
 @click.command()
@@ -81,10 +79,11 @@ def sample(log_file: Path, size: int, seed: str, where: Filter, as_json: bool) -
 
     Example: policy-studio log sample expenses.log --size 25 --seed 2026-Q1
     """
-    page = read.sample_decisions(log_file, size, seed, where)
+    with progress_bar("Searching") as progress:
+        page = read.sample_decisions(log_file, size, seed, where, progress)
     data = {"seed": seed} | json_output.rows_json(page.rows, page.total)
     drawn = f"{len(page.rows):,} of {page.total:,} decisions, drawn with the seed “{seed}”."
-    return print_result(as_json, lambda: data, lambda: [*text_output.row_lines(page.rows), drawn])
+    return print_result(as_json, lambda: data, lambda: [*text_output.DecisionTable().lines(page.rows), drawn])
 
 
 @click.command()

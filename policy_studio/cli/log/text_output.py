@@ -9,7 +9,6 @@ from policy_studio.actions.log.show import ShownDecision, standing_sentences
 from policy_studio.audit.model import (
     PARTIAL_RUN,
     Act,
-    DecisionListing,
     DecisionRow,
     Erasure,
     LoggedErasure,
@@ -52,22 +51,35 @@ def _cells(row: DecisionRow) -> tuple[str, ...]:
     return *recorded, _answer(row.result.answer_text), override.by.actor if override else "", "; ".join(notes)
 
 
-def row_lines(rows: Sequence[DecisionRow]) -> list[str]:
-    """Return the table of these decisions. A column that is empty in every row is left out."""
-    columns = [column for column in zip(_HEADINGS, *map(_cells, rows), strict=True) if any(column[1:])]
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in columns]
-    lines = []
-    for number, *others in zip(*columns, strict=True):
-        cells = [number.rjust(widths[0]), *map(str.ljust, others, widths[1:])]
-        lines.append("  ".join(cells).rstrip())
-    return lines
+class DecisionTable:
+    """A table of decisions that is printed a page at a time. A column appears once some row has something in it."""
+
+    def __init__(self) -> None:
+        self._widths: dict[str, int] = {}  # by heading
+
+    def lines(self, rows: Sequence[DecisionRow]) -> list[str]:
+        """Return the lines of these rows. The headings come first if the columns are not yet as they must be."""
+        columns = [
+            column
+            for column in zip(_HEADINGS, *map(_cells, rows), strict=True)
+            if column[0] in self._widths or any(column[1:])
+        ]
+        earlier = self._widths
+        self._widths = {
+            column[0]: min(max(earlier.get(column[0], 0), *map(len, column)), _WIDEST_COLUMN) for column in columns
+        }
+        widths, lines = list(self._widths.values()), []
+        for number, *others in zip(*columns, strict=True):
+            cells = [number.rjust(widths[0]), *map(str.ljust, others, widths[1:])]
+            lines.append("  ".join(cells).rstrip())
+        return lines[1:] if self._widths == earlier else lines
 
 
-def list_lines(page: DecisionListing, state: LogState) -> list[str]:
-    """Return a page of decisions as a table, with its counts and a line for each unfinished run."""
-    matching = f", of {page.total:,} that match" if len(page.rows) < page.total < state.decisions else ""
-    total = f"{len(page.rows):,} shown{matching}. The log has {state.decisions:,}."
-    return [*row_lines(page.rows), total, *(_unfinished(run) for run in state.runs if not run.finished)]
+def count_lines(shown: int, total: int, state: LogState) -> list[str]:
+    """Return the counts under a listing, and a line for each unfinished run."""
+    matching = f", of {total:,} that match" if shown < total < state.decisions else ""
+    counts = f"{shown:,} shown{matching}. The log has {state.decisions:,}."
+    return [counts, *(_unfinished(run) for run in state.runs if not run.finished)]
 
 
 def _unfinished(run: RunInfo) -> str:
