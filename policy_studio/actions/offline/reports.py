@@ -176,9 +176,9 @@ class Examination:
             selections = len(certificate["evidence"]["selections"])
             listed = f", and so {'is' if selections == 1 else 'are'} its {counted(selections, 'selection')} of records"
             self._notes.append(f"Its facts are taken on trust{listed if selections else ''}.")
-            self._notes += [
-                _selection_note(selection) for selection in certificate["evidence"]["selections"][:_MOST_NOTES]
-            ]
+            listed_first = certificate["evidence"]["selections"][:_MOST_NOTES]
+            self._notes += [_selection_note(selection, certificate["policy"]) for selection in listed_first]
+            self._notes += _withheld_notes([certificate])
 
     def _check_receipts_together(self, written: Json) -> None:
         """Check that the valid receipts are of one log at one time, and add what they show of it."""
@@ -200,6 +200,7 @@ class Examination:
         self._notes += notes[:_MOST_NOTES]
         if len(notes) > _MOST_NOTES:
             self._notes.append(f"There are {len(notes) - _MOST_NOTES:,} more overrides or later decisions.")
+        self._notes += _withheld_notes([decision.report for decision in decisions])
         self._check_wording(written)
 
     def _check_wording(self, written: Json) -> None:
@@ -232,9 +233,34 @@ class Examination:
             self._checks.append(Check("Explanation", True, "The reasons are those that the proof gives."))
 
 
-def _selection_note(selection: Json) -> str:
-    tests = [f"“{item['statement'][0]}” is or may be {item['outcome']}" for item in selection["where"]]
-    where = f" where {' and '.join(tests)}" if tests else ""
-    return clipped(
-        f"The {selection['kind']} records{where} are exactly: {', '.join(selection['members']) or 'none'}.", 300
-    )
+def _selection_note(selection: Json, policy: Json) -> str:
+    if "site" in selection:
+        owner, _ = selection["site"]
+        lines = {rule["rule"]: rule["line"] for rule in policy["rules"]}
+        place = "of the question" if isinstance(owner, str) else f"at line {lines[owner]}"
+        key = f", for {', '.join(map(_key_value, selection['key']))}," if selection["key"] else ""
+        which = f" that may meet the conditions {place}{key}"
+    else:
+        tests = [f"“{item['statement'][0]}” is or may be {item['outcome']}" for item in selection["where"]]
+        which = f" where {' and '.join(tests)}" if tests else ""
+    members = ", ".join(selection["members"]) or "none"
+    return clipped(f"The {selection['kind']} records{which} are exactly: {members}.", 300)
+
+
+def _key_value(written: Any) -> str:
+    if isinstance(written, bool):
+        return "yes" if written else "no"
+    if isinstance(written, dict):
+        return "an unknown value"
+    return "none" if written is None else str(written)
+
+
+def _withheld_notes(certificates: Sequence[Json]) -> list[str]:
+    """Return a note on the records that these certificates show only in part, if there are any."""
+    records = (record for certificate in certificates for record in certificate["evidence"]["records"])
+    partial = {(record["kind"], record["name"]) for record in records if "disclosed" in record}
+    if not partial:
+        return []
+    return [
+        f"Of {counted(len(partial), 'record')}, only the cells that a proof reads are shown. The rest are withheld."
+    ]

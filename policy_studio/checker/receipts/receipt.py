@@ -9,8 +9,7 @@ There are three checks, and the last two are made only if the first passes:
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Final
@@ -20,7 +19,7 @@ from policy_studio.checker.receipts import merkle
 from policy_studio.checker.receipts.cases import Cases
 from policy_studio.checker.receipts.checkpoint import check_checkpoint, fingerprint
 from policy_studio.checker.receipts.disclosure import Disclosure, read_hashes
-from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
+from policy_studio.checker.receipts.evidence import canonical, require_same_evidence
 
 RECEIPT_FORMAT: Final = "2"
 NOT_ANCHORED: Final = (
@@ -91,7 +90,7 @@ def check_receipt(certificate: Json, receipt: Json, checkpoint: Json | None = No
         disclosure = Disclosure(receipt)
         _require_same_decision(certificate, disclosure)
         _require_acts_on_decision(disclosure)
-        _require_same_evidence(certificate["evidence"], disclosure)
+        require_same_evidence(certificate["evidence"], disclosure)
         included = _describe(disclosure)
     except _FAULTS as error:
         return _with_problem(ReceiptVerdict(), "The receipt", error)
@@ -137,7 +136,7 @@ def _require_same_decision(certificate: Json, disclosure: Disclosure) -> None:
         "kinds that were complete": (evidence["complete"], run["complete"]),
     }
     for name, (shown, logged) in pairs.items():
-        require(_canonical(shown) == _canonical(logged), f"the certificate and the log differ on the {name}")
+        require(canonical(shown) == canonical(logged), f"the certificate and the log differ on the {name}")
 
 
 def _require_acts_on_decision(disclosure: Disclosure) -> None:
@@ -151,36 +150,6 @@ def _require_acts_on_decision(disclosure: Disclosure) -> None:
     require(positions == sorted(set(positions)), "its overrides are out of order")
     for override in overrides:
         require(override.details["decision"] == disclosure.decision.entry.id, "an override is of another decision")
-
-
-def _require_same_evidence(evidence: Json, disclosure: Disclosure) -> None:
-    """Require that the certificate's records and selections are just those disclosed, and that they are the run's."""
-    run, records, selections = disclosure.run, disclosure.own.records, disclosure.own.selections
-    for record in records:
-        is_of_run = in_ranges(record.position, run.details["records"])
-        require(is_of_run, f"entry {record.position} is a record of another run")
-    for selection in selections:
-        require(selection.run == run.position, f"entry {selection.position} is a selection of another run")
-    _require_same_items(evidence["records"], [unpacked_record(record.entry, run.details) for record in records])
-    _require_same_items(evidence["selections"], [selection.written for selection in selections])
-
-
-def _require_same_items(shown: Iterable[Json], logged: Iterable[Json]) -> None:
-    shown_by_text = {_canonical(item): item for item in shown}
-    logged_by_text = {_canonical(item): item for item in logged}
-    for text, item in shown_by_text.items():
-        require(text in logged_by_text, f"the certificate's {_name(item)} is not the one that was logged")
-    for text, item in logged_by_text.items():
-        require(text in shown_by_text, f"the certificate leaves out the {_name(item)} that was logged")
-
-
-def _canonical(data: Json) -> str:
-    """Return a text by which to compare data. Python's own comparison takes True for 1, and a certificate must not."""
-    return json.dumps(data, sort_keys=True)
-
-
-def _name(item: Json) -> str:
-    return f"record of {item['name']}" if "name" in item else f"selection of {item['kind']} records"
 
 
 def _describe(disclosure: Disclosure) -> ReceiptVerdict:

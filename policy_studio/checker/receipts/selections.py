@@ -40,3 +40,14 @@ def flattened(members: Json, part: Callable[[str], Json | None]) -> list[str] | 
         pending += reversed(read_list(inner))
     require(len(set(names)) == len(names), "a selection lists a record twice")
     return names
+
+
+def whole_kind(kind: str) -> Json:
+    """Return the key of the input selection that has every record of a kind."""
+    return {"kind": kind, "where": []}
+
+
+def constrained_predicates(selection: Json) -> set[str]:
+    """Return the predicates of a member's own record by which an input selection picks it."""
+    statements = (constraint["statement"] for constraint in selection["where"])
+    return {predicate for predicate, first, *_ in statements if first is None}
