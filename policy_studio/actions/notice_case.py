@@ -52,6 +52,11 @@ class NoticeCase:
         warnings = list(self.warnings)
         if content.answer is None:
             warnings.append("The policy's answer is left out, because it rests on other records' fields.")
+        if advice.untried:
+            warnings.append(
+                f"Only the records that the decision needs were read from its large run. {advice.untried} "
+                "A notice from the policy and its data tries those too."
+            )
         if self.override:
             warnings.append("It quotes the reason for the override as it was typed. Check that it may be sent.")
         if printed.spelt_out:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Final
 
@@ -42,6 +43,7 @@ class Advice:
     inevitable: Answer | None = None  # Every value of the missing inputs gives this answer.
     smallest: bool = True  # This is False if the search was cut short, so that fewer changes might do.
     searched: bool = True  # This is False for a sort of answer on which there is no advice.
+    untried: str = ""  # This says which inputs were left as they are, if any had to be.
 
     def lines(self) -> list[str]:
         texts = [suggestion.text for suggestion in self.suggestions]
@@ -58,8 +60,11 @@ class Advice:
         }
 
 
-def advise(session: Session, query: Query) -> Advice:
-    """Return the smallest changes to the facts that would settle the answer, or give another one."""
+def advise(session: Session, query: Query, fixed: Collection[str] = ()) -> Advice:
+    """Return the smallest changes to the facts that would settle the answer, or give another one.
+
+    The facts of the `fixed` predicates are left as they are.
+    """
     whole = Situation(session)
     answer = whole.answer(query)
     title = "What would settle it" if answer.kind == "Unknown" else "What would change it"
@@ -73,14 +78,18 @@ def advise(session: Session, query: Query) -> Advice:
         return Advice(
             title, note="This value is computed. Ask whether it is more or less than a figure.", searched=False
         )
-    runs = WhatIfRuns(whole, query)
+    runs = WhatIfRuns(whole, query, fixed)
     found = Search(runs).smallest()
     words = OptionWriter(whole.plan.predicates, query)
     options = sorted(options_of(runs, found.cases), key=lambda option: _remoteness(runs, option))
     options = [option for option in options if not _reassigns(runs, option)] or options
     suggestions = tuple(Suggestion(words.option(o), o.answer, words.facts(o.changes), o.changes) for o in options)
     answers = list({option.answer for option in options})
-    if answer.kind == "Unknown" and len(answers) == 1 and (atoms := Inevitability(runs, answers[0]).missing_inputs()):
+    atoms = Inevitability(runs, answers[0]).missing_inputs() if answer.kind == "Unknown" and len(answers) == 1 else []
+    if runs.has_passed_over:
+        untried = _untried(whole.book, fixed)
+        return Advice(title, suggestions, untried, smallest=False, untried=untried)
+    if atoms:
         subjects = listed([words.subject(atom) for atom in atoms], most=_MOST_NAMED)
         note = (
             f"Every possible value of what is missing ({subjects}) gives the same answer: {words.answer(answers[0])}."
@@ -99,6 +108,14 @@ def _note(answer: Answer, any_found: bool, thorough: bool) -> str:
     if answer.kind == "Unknown":
         return "No further facts were found that would settle it, short of stating the answer."
     return "No change to the facts was found that would give another answer."
+
+
+def _untried(book: Rulebook, fixed: Collection[str]) -> str:
+    """Say which inputs are fixed. It goes by the policy alone, so that it tells nothing of any record."""
+    inputs = (predicate for key, predicate in book.predicates.items() if key in fixed and predicate.is_input)
+    names = [predicate.key if predicate.type else f"whether {predicate.key}" for predicate in inputs]
+    names += ["whether there are other records"] * (NO_OTHERS in fixed)
+    return f"No change was tried to what decides which records count together: {listed(names, most=_MOST_NAMED)}."
 
 
 def _has_few_answers(book: Rulebook, query: Whether | What) -> bool:

@@ -114,9 +114,11 @@ class NoticeWriter:
 
         One that may not be made leaves no trace, since even that would be a hint.
         """
+        lines = list(map(self._suggestion, advice.suggestions))
         if advice.searched and not advice.suggestions:
-            return ("No change to the facts was found that would give another answer.",)
-        return tuple(dict.fromkeys(filter(None, map(self._suggestion, advice.suggestions))))
+            lines.append("No change to the facts was found that would give another answer.")
+        # What does not fit on the page is dropped from the end, and this must not be.
+        return tuple(dict.fromkeys(filter(None, [advice.untried, *lines])))
 
     def _suggestion(self, suggestion: Suggestion) -> str:
         """Return it in words, or an empty text if it may not be made."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import cache, cached_property, partial
 from itertools import count, islice
@@ -55,8 +55,11 @@ class WhatIfRuns:
     They use `base`, which is the whole situation narrowed to the records that the question can reach.
     """
 
-    def __init__(self, whole: Situation, query: Whether | What) -> None:
+    def __init__(self, whole: Situation, query: Whether | What, fixed: Collection[str] = ()) -> None:
+        """Nothing is supposed of the `fixed` predicates."""
         self.whole = whole
+        self._fixed = fixed
+        self.has_passed_over = False  # An input could have moved the answer, but is fixed.
         self.query = query
         self.term: Term = query_term(query)
         self.answer = whole.answer(query)
@@ -167,7 +170,8 @@ class WhatIfRuns:
 
     def stated_inputs(self) -> list[Atom]:
         """Return all the stated inputs that the question could read, apart from references."""
-        inputs = (atom for atom in self._dependencies.atoms if self._is_input(atom) and atom != self.asked)
+        read = (MovableInput(atom) for atom in self._dependencies.atoms if self._is_input(atom))
+        inputs = (movable.atom for movable in self._usable(read))
         return [atom for atom in inputs if len(self.stated(atom)) == 1 and self.base_of(atom) != "record"]
 
     def _is_input(self, atom: Atom) -> bool:
@@ -177,7 +181,10 @@ class WhatIfRuns:
         return is_basic or bool(self.stated(atom))
 
     def _usable(self, movables: Iterable[MovableInput]) -> list[MovableInput]:
-        return [movable for movable in dict.fromkeys(movables) if movable.atom != self.asked]
+        others = [movable for movable in dict.fromkeys(movables) if movable.atom != self.asked]
+        usable = [movable for movable in others if movable.atom[0] not in self._fixed]
+        self.has_passed_over |= len(usable) < len(others)
+        return usable
 
     # What comes of moving one
 
