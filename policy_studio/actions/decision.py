@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from policy_studio.actions.offline.certificates import Verification, verify
+from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.checker.kernel.withholding import withhold
 from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import ExplainedStep, Explanation
 from policy_studio.explain.steps import StepExplainer
@@ -16,6 +18,7 @@ from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.rules import Which
 from policy_studio.runs.decision import CheckedDecision
+from policy_studio.runs.questions import named_in
 
 # Advice and notices are slow to load and most decisions need neither, so they are imported where they are used.
 if TYPE_CHECKING:
@@ -81,9 +84,18 @@ class Decision(CheckedDecision):
         return verification
 
     def certificate(self) -> Json:
-        """Return its certificate, as plain JSON data that has passed the checker."""
+        """Return its certificate, as plain JSON data that has passed the checker.
+
+        It has the records that the question names, and of any other only the cells that the proof reads.
+        """
         _ = self.verification
-        certificate = self._cut_certificate()
+        certificate, subjects = self._cut_certificate(), set(named_in(self._question))
+        evidence = certificate["evidence"]
+        if evidence["selections"] or any((it["kind"], it["name"]) not in subjects for it in evidence["records"]):
+            try:
+                certificate = withhold(certificate, subjects)
+            except Rejected as rejection:
+                raise CheckFailed(self.question, str(rejection)) from None
         return certificate | {"conclusion": deepcopy(certificate["conclusion"])}
 
     def explanation(self) -> Explanation:

@@ -12,6 +12,7 @@ from policy_studio.actions.decide import record_run
 from policy_studio.actions.log.read import log_state, logged_decisions
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.checker.kernel.withholding import withhold
 from policy_studio.locations import resource
 from policy_studio.reasoner.session import Session
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, ownership_chain, query
@@ -38,7 +39,8 @@ def test_each_certificate_is_rebuilt_without_the_reasoner(sample, tmp_path, monk
     rebuilt = list(logged_decisions(log))
     assert [item.row.id for item in rebuilt] == list(made) != []
     for item in rebuilt:
-        assert unordered(item.certificate) == unordered(made[item.row.id].certificate())
+        direct = made[item.row.id]
+        assert unordered(withhold(item.certificate, direct.records)) == unordered(direct.certificate())
         assert check_receipt(item.certificate, item.receipt).problems == ()
 
 

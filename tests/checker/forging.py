@@ -4,7 +4,7 @@ import hashlib
 from copy import deepcopy
 
 from policy_studio import Policy, verify
-from policy_studio.logic.json_codec import encode_policy
+from policy_studio.logic.json_codec import encode_policy, encode_record
 
 OWNERSHIP = """
 A party may or may not be listed.
@@ -19,7 +19,11 @@ Decide whether a party is blocked.
 
 
 def certificate(text, question, data=None):
-    return Policy.from_text(text).ask(question, data).certificate()
+    """An honest certificate whose records withhold nothing, so that a forger may read any of their cells."""
+    run = Policy.from_text(text).run(data)
+    made, tables = run.ask(question).certificate(), run.session.evidence.records
+    made["evidence"]["records"] = [encode_record(tables[it["kind"]][it["name"]]) for it in made["evidence"]["records"]]
+    return made
 
 
 def passed_off(honest, text):
