@@ -166,7 +166,7 @@ def predicates_in(*terms: Term) -> list[str]:
 
 
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
-    """Return the term with these variables replaced by their values."""
+    """Return the term with these variables replaced by their values. One that it binds may only be renamed."""
     return cast(AnyTerm, _substituted(term, values))
 
 
@@ -182,12 +182,20 @@ def _substituted(term: Term, values: Mapping[Variable, Expression]) -> Term:
             return replace(term, arguments=tuple([substituted(part, values) for part in term.arguments]))
         case AtLeast():
             return AtLeast(term.count, tuple([substituted(part, values) for part in term.parts]))
-        case Not() | Some():
-            return replace(term, condition=substituted(term.condition, values))
+        case Not():
+            return Not(substituted(term.condition, values))
+        case Some():
+            variable = _renamed(term.variable, values)
+            return replace(term, variable=variable, condition=substituted(term.condition, values))
         case Aggregate():
-            return replace(term, condition=substituted(term.condition, values), amount=substituted(term.amount, values))
+            member, condition = _renamed(term.member, values), substituted(term.condition, values)
+            return replace(term, member=member, condition=condition, amount=substituted(term.amount, values))
         case _:
             assert_never(term)
+
+
+def _renamed(bound: Variable, values: Mapping[Variable, Expression]) -> Variable:
+    return new if isinstance(new := values.get(bound), Variable) else bound
 
 
 def free_variables(term: Term) -> set[Variable]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import Any, TypeAlias
 
@@ -46,6 +47,7 @@ class Model(PartialModel):
         self.relational = (
             RelationalSolver(self, self.judge) if in_bulk or self.facts.count >= solver.FEWEST_FACTS else None
         )
+        self.has_keyed_selections = self.relational is not None
 
     def prepare(self, predicates: Iterable[str]) -> None:
         """Chain forward through every stratum that these predicates need."""
@@ -71,13 +73,21 @@ class Model(PartialModel):
         self.renew_allowance()
         self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
+    def proving(self) -> AbstractContextManager[None]:
+        """Return the setting for a proof. It cites keyed selections only if a source, which the checker fills, has them."""
+        return nullcontext() if self._source else self.selecting_by_inputs()
+
     def _solve(self, stratum: Stratum) -> None:
         """Solve the stratum a set at a time if that can be done, and otherwise an atom at a time."""
-        if self.relational is None or not self.relational.solve(stratum):
-            self._solve_atom_by_atom(stratum)
-            return
-        # Its reading stays empty until a proof needs an atom.
+        # If it is solved by sets, its reading stays empty but for the atoms that need a closer look, or a proof.
         self.rounds[stratum] = Rounds(self, stratum)
+        try:
+            if self.relational is None or not self.relational.solve(stratum):
+                self._solve_atom_by_atom(stratum)
+                return
+        except BaseException:
+            del self.rounds[stratum]  # Half a model must never be read.
+            raise
         for key in stratum.predicates:
             if (joined := self.relational.joined.get(key)) and len(joined.true.tables) > 1:
                 self.groundings[key] = joined.grounding()
@@ -96,12 +106,7 @@ class Model(PartialModel):
                 atoms += [(key, (name,)) for name in self.facts.names[kinds[0]]]
             else:
                 atoms.append((key, ()))
-        self.rounds[stratum] = Rounds(self, stratum)
-        try:
-            self.rounds[stratum].extend(atoms)
-        except BaseException:
-            del self.rounds[stratum]  # Half a model must never be read.
-            raise
+        self.rounds[stratum].extend(atoms)
 
     def _extend(self, stratum: Stratum, atoms: Sequence[Atom]) -> None:
         """Judge more atoms of a stratum on which higher ones may already rely."""
@@ -137,8 +142,8 @@ class Model(PartialModel):
 
     def in_conflict(self, atom: Atom) -> bool:
         """Return True if the atom has both outcomes, or two values."""
-        if self.relational and atom[0] in self.relational.joined:
-            return False
+        if self.relational and (found := self.relational.in_conflict(atom)) is not None:
+            return found
         reading = self.reading_of(atom)
         return reading.in_conflict(atom) or reading.suspects(atom)
 
@@ -172,11 +177,16 @@ class Model(PartialModel):
         return known
 
     def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
-        if (site.name, key_text) not in self._selections and self._source:
-            members = self._source(site.name, key_text)
+        if (site.name, key_text) not in self._selections:
+            if self._source:
+                members = self._source(site.name, key_text)
+            elif self.relational and self.relational.can_evaluate(site.settled):
+                members = self.relational.members(site, bindings)
+            else:
+                return None
             selection = KeyedSelection(site.variable.kind, site.name, key_text, tuple(members or ()), members is None)
             self._selections[site.name, key_text] = selection
-        return self._selections.get((site.name, key_text))
+        return self._selections[site.name, key_text]
 
     def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         return self.negations.of(pattern)

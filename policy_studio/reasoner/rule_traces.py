@@ -13,6 +13,7 @@ from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.relational.answers import answers_in, figure_texts, texts_of
 from policy_studio.reasoner.relational.columnar import Columns
+from policy_studio.reasoner.relational.evaluator import SetEvaluator
 from policy_studio.reasoner.relational.partitioning import trace_order
 from policy_studio.reasoner.relational.solved_column import FiredRules, fired_rules_among
 from policy_studio.reasoner.relational.vectors import Ratios
@@ -30,7 +31,8 @@ class RuleTraces:
         self.model = Model(Facts(plan, evidence), now)
         self.model.reason_on_demand()
         self._judge = Judge(self.model, self.known)
-        self.columns = Columns(self.model, self._judge, table)
+        self.model.known = self._judge.known = self.known  # type: ignore[method-assign]
+        self.columns = Columns(SetEvaluator(self.model, self._judge), table)
 
     def answers(self, query: Whether | What) -> list[Answer]:
         """Return the answer for each row. The query is that of an outcome which splits by record."""
@@ -57,7 +59,7 @@ class RuleTraces:
         """Return what is known of the atom as a premise."""
         if solved := self.columns.solved.get(atom[0]):
             return solved.known[self._row_of(atom)]
-        return self.model.known(atom)
+        return Model.known(self.model, atom)
 
     def in_conflict(self, atom: Atom) -> bool:
         if solved := self.columns.solved.get(atom[0]):
@@ -76,5 +78,5 @@ class RuleTraces:
             if not self._plan.predicates[key].argument_kinds:
                 self.model.known((key, ()))
             elif key not in self.columns.solved:
-                self.columns.solve(key)
+                self.columns.evaluator.solve(key, self.table)
         return asked

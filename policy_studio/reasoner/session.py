@@ -30,7 +30,6 @@ from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.proof.unfounded_steps import prove_unfounded
 from policy_studio.reasoner.relational.answers import answers_in
-from policy_studio.reasoner.relational.columnar_rules import goes_by_columns
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
@@ -71,6 +70,19 @@ def _within_limits(
             ) from None
 
     return limited
+
+
+def _for_proof(
+    method: Callable[Concatenate[Session, Parameters], Returned],
+) -> Callable[Concatenate[Session, Parameters], Returned]:
+    """Have the method's traces range over the selections that a proof can cite."""
+
+    @wraps(method)
+    def proving(session: Session, /, *arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
+        with session.model.proving():
+            return method(session, *arguments, **options)
+
+    return _within_limits(proving)
 
 
 class Session:
@@ -134,8 +146,9 @@ class Session:
         """Return the records that meet the query, or None if it cannot be evaluated a column at a time."""
         kind = query.variable.kind
         model = self.model
-        columns = model.relational.columns(kind) if model.relational else None
-        if columns is None or not goes_by_columns(model.plan, query.condition):
+        if not model.relational or not model.relational.can_evaluate(query.condition):
+            return None
+        if (columns := model.relational.columns(kind)) is None:
             return None
         names = map(columns.table.names.__getitem__, rows_marked(columns.truths(query.condition), HOLDS))
         return tuple([name for name in names if (kind, name) not in model.facts.doubtful])
@@ -157,7 +170,7 @@ class Session:
         """Return the causes that leave the question undecided, nearest first."""
         return unknown_causes(self.model, self.model.known, self.model.in_conflict, question.query)
 
-    @_within_limits
+    @_for_proof
     def depth(self, question: Question, answer: Answer) -> int | None:
         """Return the depth of the answer's shallowest proof, or None for Unknown, which proves no statement."""
         if answer.kind == "Unknown":
@@ -172,7 +185,7 @@ class Session:
             return depths.best(self.model.reading_of(atom), atom, bit).depth
         return max((depths.of_node(None, node, side) for node, side in _decided(question.query, root)), default=0)
 
-    @_within_limits
+    @_for_proof
     def conclude(self, question: Question, answer: Answer) -> Conclusion:
         """Add the steps that prove the answer to the graph, and return the conclusion that cites them."""
         query, support = question.query, Support()
@@ -257,7 +270,7 @@ class Session:
             "conclusion": conclusion.body | {"uses": [numbers[used] for used in conclusion.body["uses"]]},
         }
 
-    @_within_limits
+    @_for_proof
     def trace(self) -> list[int]:
         """Return the steps for all that the model has concluded, in the order in which it did."""
         uses: list[int] = []

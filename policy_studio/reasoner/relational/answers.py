@@ -4,42 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import count
+from types import NoneType
 from typing import Any, Final
 
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.field_columns import rows_marked
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Outcome, What, Whether, asked_term
-from policy_studio.logic.terms import ALWAYS
+from policy_studio.logic.terms import ALWAYS, Variable
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.columnar import Columns
-from policy_studio.reasoner.relational.vectors import Ratios, by_row, each, mapped
+from policy_studio.reasoner.relational.vectors import Ratios, at, by_row, each, mapped
 
 _BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER  # The indexes are UNDECIDED, HOLDS and FAILS.
 _LONGEST_PRINTED: Final = 10_000  # This is in bits. Python prints only so many digits of an int.
 
 
 def about_each_record(outcome: Outcome) -> bool:
-    """Return True if the outcome asks about one predicate of every record of one kind."""
-    return (
-        outcome.among == ALWAYS
-        and len(outcome.variables) == 1
-        and asked_term(outcome.query).arguments == outcome.variables
-    )
+    """Return True if the outcome asks about every record of one kind."""
+    return outcome.among == ALWAYS and len(outcome.variables) == 1
 
 
 def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[Atom], bool]) -> list[Answer]:
     """Return the answer for each row. All that the query reads must be solved."""
-    key = asked_term(query).predicate
+    asked = asked_term(query)
     if isinstance(query, Whether):
         answers = list(map(_BY_TRUTH.__getitem__, columns.truths(query.condition)))
     else:
         answers = list(by_row(mapped(_value_answer, [columns.values(query.value)]), len(columns.table)))
-    if key in columns.solved:
-        conflicts = columns.solved[key].conflicts
+    if asked.predicate in columns.solved and isinstance(asked.arguments[0], Variable):
+        conflicts = columns.solved[asked.predicate].conflicts
     else:
         undecided = rows_marked(bytes([answer is UNKNOWN_ANSWER for answer in answers]))
-        conflicts = {row for row in undecided if in_conflict((key, (columns.table.names[row],)))}
+        arguments = list(map(columns.values, asked.arguments))
+        atoms = ((row, tuple(at(vector, row) for vector in arguments)) for row in undecided)
+        exact = ((row, names) for row, names in atoms if {Unknown, NoneType}.isdisjoint(map(type, names)))
+        conflicts = {row for row, names in exact if in_conflict((asked.predicate, names))}
     for row in conflicts:
         answers[row] = CONFLICT_ANSWER
     return answers

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.terms import (
     Aggregate,
     Read,
     Some,
     Statement,
     Term,
-    Variable,
     walk,
 )
 from policy_studio.reasoner.stratification import Plan
@@ -28,22 +27,3 @@ def goes_by_columns(plan: Plan, term: Term) -> bool:
             if len(kinds) > 1 or DATE_KIND in kinds:
                 return False
     return True
-
-
-def is_columnar(plan: Plan, key: str) -> bool:
-    """Return True if the predicate is about at most one record, is not recursive, and its rules go by columns."""
-    kinds = plan.predicates[key].argument_kinds
-    if len(kinds) > 1 or DATE_KIND in kinds or plan.strata[key].recursive:
-        return False
-    return all(
-        not rule.existentials
-        and rule.mode != "contradiction"
-        and is_general(rule)
-        and all(goes_by_columns(plan, term) for term in rule.terms)
-        for rule in plan.rules.get(key, ())
-    )
-
-
-def is_general(rule: Rule) -> bool:
-    """Return True if the rule's conclusion names no record."""
-    return all(isinstance(argument, Variable) for argument in rule.arguments)

@@ -5,11 +5,13 @@ They make the two predicates recursive, but mostly so shallowly that two passes 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import predicates_in
+from policy_studio.reasoner.relational.given_judge import GivenJudge, trials_of
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.semantics.trace import Judgment
 from policy_studio.reasoner.semantics.truth import BOTH
@@ -37,19 +39,29 @@ def is_only_deontic(plan: Plan, stratum: Stratum) -> bool:
     return all(plan.predicates[key].type is None for key in stratum.recursive)
 
 
-def judge_with_constraints(judge: Judge, atom: Atom) -> Judgment:
-    """Judge an atom that is not recursive, or only by deontic constraints.
+def judged_with_constraints(
+    judge: GivenJudge, atom: Atom, instances: Sequence[tuple[Rule, int, Any]]
+) -> dict[str, Judgment]:
+    """Judge a duty and its permission, given the instances of their written rules.
 
     The constraints read what is shown without them.
     """
-    if not (loop := judge.plan.strata[atom[0]].recursive):
-        return judge.judge(atom)
-    unconstrained = dict.fromkeys(loop, 0)
+    key, arguments = atom
+    shown = dict.fromkeys(judge.plan.strata[key].recursive, 0)
 
     def known(read: Atom) -> Any:
-        return unconstrained[read[0]] if read[0] in unconstrained else judge.known(read)
+        return shown[read[0]] if read[0] in shown else judge.known(read)
 
-    inner = Judge(judge.context, known)
-    shown = {key: inner.judge((key, atom[1])).known for key in loop}
-    unconstrained |= {key: 0 if bits & BOTH == BOTH else bits for key, bits in shown.items()}
-    return inner.judge(atom)
+    constraints = Judge(judge.context, known)
+
+    def judged(own: str) -> Judgment:
+        trials = trials_of(instance for instance in instances if instance[0].predicate == own)
+        for rule, bindings in constraints.rules_for((own, arguments)):
+            if is_deontic_constraint(rule):
+                trials[rule.number] = constraints.try_rule(rule, bindings)
+        in_order = {rule.number: trials[rule.number] for rule in judge.plan.rules[own] if rule.number in trials}
+        return judge.judged((own, arguments), in_order)
+
+    first = {own: judged(own).known for own in shown}
+    shown |= {own: 0 if bits & BOTH == BOTH else bits for own, bits in first.items()}
+    return {own: judged(own) for own in shown}

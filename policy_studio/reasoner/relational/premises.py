@@ -11,6 +11,7 @@ from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.relational.clauses import Link
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.relations import DerivedRelation, ReferenceRelation, Relation
+from policy_studio.reasoner.relational.vectors import by_row
 from policy_studio.reasoner.semantics.truth import CLOSED, TRUE, UNDECIDED
 
 # These translate the truths UNDECIDED, HOLDS and FAILS into a mask.
@@ -133,7 +134,7 @@ class JoinInputs:
     def _reference(self, link: Link) -> tuple[Relation, bool]:
         """Return a field that names a record as pairs, and whether it is unknown for any subject."""
         subjects, targets = (self.columns(variable.kind) for variable in link.variables)
-        names: Any = subjects.vector(link.predicate)
+        names: Any = by_row(subjects.evaluator.column(link.predicate), len(subjects.table))
         tables, rows = [subjects.table, targets.table], targets.table.rows
         try:
             return ReferenceRelation(tables, list(map(rows.__getitem__, names)), b"\1" * len(names)), False

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from policy_studio.logic.rules import Rule
 from policy_studio.reasoner.relational.vectors import (
     Vector,
 )
@@ -27,6 +28,7 @@ class Solved:
 
     known: Vector  # It is as a premise, so a conflict reads as unknown.
     codes: Sequence[Any]  # Rows share a code where all their rules' conditions come out alike.
+    live: dict[Any, dict[Rule, int]] = field(default_factory=dict)  # By code, it has the rules that can matter.
     fired_by_code: dict[Any, FiredRules] = field(default_factory=dict)
     fired_by_row: dict[int, FiredRules] = field(default_factory=dict)
     conflicts: set[int] = field(default_factory=set)

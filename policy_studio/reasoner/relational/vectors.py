@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial, reduce
 from itertools import compress, count, repeat
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from policy_studio.logic.field_columns import PLAIN_DIGITS, Decimals, rows_marked
 from policy_studio.logic.values import Known, simplest
+from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
 
 Integers: TypeAlias = int | Sequence[int]  # It is one for all rows, or one for each.
 
@@ -26,7 +27,7 @@ class Same(NamedTuple):
 
 @dataclass(frozen=True)
 class Few:
-    """A vector whose rows each have one of a few values, by its code. Each of the values is some row's."""
+    """A vector whose rows each have one of a few values, by its code."""
 
     values: Sequence[Any]
     codes: bytes
@@ -118,6 +119,28 @@ def as_bytes(vector: Vector, size: int) -> bytes:
     return bytes(by_row(vector, size))
 
 
+def picked(items: Sequence[Any] | Mapping[int, Any], rows: Iterable[int]) -> list[Any]:
+    return list(map(items.__getitem__, rows))
+
+
+def taken(vector: Vector, rows: Sequence[int]) -> Vector:
+    """Return the vector that has these rows of another, which may repeat and be in any order."""
+    if isinstance(vector, Same):
+        return vector
+    if isinstance(vector, bytes):
+        return bytes(map(vector.__getitem__, rows))
+    if isinstance(vector, Few):
+        return Few(vector.values, bytes(map(vector.codes.__getitem__, rows)))
+    if not isinstance(vector, Ratios):
+        return picked(vector, rows)
+    numerators, denominators = (
+        part if isinstance(part, int) else picked(part, rows) for part in (vector.numerators, vector.denominators)
+    )
+    odd_positions = compress(count(), map(vector.odd.__contains__, rows)) if vector.odd else ()
+    odd = {position: vector.odd[rows[position]] for position in odd_positions}
+    return Ratios(numerators, denominators, odd, vector.bits)
+
+
 def compacted(cells: Sequence[Any]) -> Vector:
     """Return the values as a `Few` if few are different, and otherwise as they are.
 
@@ -131,7 +154,7 @@ def compacted(cells: Sequence[Any]) -> Vector:
     return Few(list(distinct.values()), _codes(distinct, keys))
 
 
-def _held_values(vector: Same | Few | Sequence[Any]) -> Sequence[Any]:
+def held_values(vector: Same | Few | Sequence[Any]) -> Sequence[Any]:
     """Return the values as the vector holds them, without spreading them over its rows."""
     if isinstance(vector, Same):
         return [vector.known]
@@ -142,7 +165,7 @@ def as_ratios(vector: Vector) -> Ratios | None:
     """Return the vector as ratios, or None if no row holds a number."""
     if isinstance(vector, Ratios):
         return vector
-    cells = _held_values(vector)
+    cells = held_values(vector)
     odd = bytes([type(cell) not in _NUMBERS for cell in cells])
     if 0 not in odd:
         return None
@@ -238,6 +261,23 @@ def patched(vector: Vector, changes: dict[int, Any], size: int) -> Vector:
     for row, known in changes.items():
         cells[row] = known
     return bytes(cells) if isinstance(vector, bytes) else compacted(cells)
+
+
+def conjunction(truths: Sequence[bytes], size: int) -> bytes:
+    """Return the truth of all the conditions together, for each row."""
+    return reduce(partial(paired, _both), truths) if truths else bytes([HOLDS]) * size
+
+
+def disjunction(truths: Sequence[bytes]) -> bytes:
+    return reduce(partial(paired, _either), truths)
+
+
+def _both(first: int, second: int) -> int:
+    return (first & second & HOLDS) | ((first | second) & FAILS)
+
+
+def _either(first: int, second: int) -> int:
+    return ((first | second) & HOLDS) | (first & second & FAILS)
 
 
 def paired(function: Callable[[int, int], int], first: bytes, second: bytes) -> bytes:
