@@ -74,7 +74,7 @@ class Model(PartialModel):
         self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
     def proving(self) -> AbstractContextManager[None]:
-        """Return the setting for a proof. It cites keyed selections only if a source, which the checker fills, has them."""
+        """Return the setting for a proof. It may cite keyed selections only from a source, never from our joins."""
         return nullcontext() if self._source else self.selecting_by_inputs()
 
     def _solve(self, stratum: Stratum) -> None:

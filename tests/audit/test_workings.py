@@ -9,7 +9,7 @@ from policy_studio.actions.log.read import logged_decision
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.checks import integrity
 from policy_studio.audit.database import DamagedLog
-from policy_studio.reasoner.relational import columnar, partitioning, vector_ops
+from policy_studio.reasoner.relational import judging, partitioning, vector_ops, vectors
 from policy_studio.runs import partition
 from policy_studio.runs.verify.replay import replay
 from tests.audit.support import FARES, fares, meddle, position_of, query, rewrite, sign_again
@@ -202,8 +202,8 @@ def test_replay_reports_a_changed_answer(log):
 FAULTS = {
     "a comparison": (vector_ops, "_ORDERS", vector_ops._ORDERS | {"<=": vector_ops._ORDERS["<"]}),
     "a sum": (vector_ops, "_SUMS", vector_ops._SUMS | {"minus": vector_ops._SUMS["plus"]}),
-    "a junction": (columnar, "_both", columnar._either),
-    "a priority": (columnar, "_winner", lambda plan, rules, truths: rules[-1]),
+    "a junction": (vectors, "_both", vectors._either),
+    "a priority": (judging.Judging, "_winner", lambda self, live: list(self._rules)[-1]),
 }
 
 

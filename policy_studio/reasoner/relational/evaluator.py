@@ -265,7 +265,9 @@ class SetEvaluator:
             if key in self._plan.rules or self._plan.closed_world_covers(key):
                 self.vectors[key] = [known((key, (name,))) for name in table.names]
             else:
-                exceptions = {row: known((key, (table.names[row],))) for row in exceptional_rows(self._facts, table, key)}
+                exceptions = {
+                    row: known((key, (table.names[row],))) for row in exceptional_rows(self._facts, table, key)
+                }
                 self.vectors[key] = patched(stated_vector(self.judge, table, key), exceptions, len(table))
         return self.vectors[key]
 

@@ -107,7 +107,7 @@ class GroundProgram:
         return self._loop.isdisjoint(predicates_in(*terms))
 
     def _condition(self, condition: Condition, scope: _Scope, *, negated: bool) -> RowFunction:
-        """Return the truth of the condition or of its negation, which is carried down since an assumption is one-sided."""
+        """Return the truth of the condition or its negation. That is carried down, as an assumption is one-sided."""
         if self._is_settled(condition):
             return self._evaluator.truths(Not(condition) if negated else condition, scope.frame).__getitem__
         if isinstance(condition, Not):
@@ -169,9 +169,8 @@ class GroundProgram:
 
         def truth(row: int) -> int:
             number = numbers[row]
-            if number is None:
-                return truths[fixed[row]]
-            return FAILS if assumed.get(number, 0) & opposite else truths[known[number]]
+            bits: int = fixed[row] if number is None else known[number]
+            return FAILS if assumed.get(number, 0) & opposite else truths[bits]
 
         return truth
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Final, NamedTuple
 
 from policy_studio.logic.operators import OrderOperator
@@ -46,7 +47,7 @@ def join_keys(parts: Iterable[Condition], inner_names: frozenset[str]) -> JoinKe
         return inner_names.isdisjoint(variable.name for variable in free_variables(term))
 
     keys, solver = JoinKeys(), _Rearranging(is_inner, is_outer)
-    for part in (half for part in parts for half in _halves(part)):
+    for part in chain.from_iterable(map(_halves, parts)):
         if is_outer(part):
             keys.outer_tests.append(part)
         elif is_inner(part):
@@ -55,7 +56,9 @@ def join_keys(parts: Iterable[Condition], inner_names: frozenset[str]) -> JoinKe
             assert isinstance(part, Comparison)
             keys.is_rearranged |= lookups[0].inner not in part.arguments
             for lookup in lookups:
-                same_sort = keys.equalities if lookup.operator == "=" else keys.ranges.setdefault(repr(lookup.inner), [])
+                same_sort = (
+                    keys.equalities if lookup.operator == "=" else keys.ranges.setdefault(repr(lookup.inner), [])
+                )
                 same_sort.append(lookup)
         elif keys.excluded is None and (record := _other_than(part, solver)):
             keys.excluded = record

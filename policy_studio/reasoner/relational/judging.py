@@ -56,7 +56,7 @@ class Atoms:
         return key, tuple([column[row] for column in self._columns])
 
     def bound(self, rule: Rule) -> tuple[Frame, bytes | None]:
-        """Return the frame that binds the variables of the rule's conclusion, and where it unifies if not everywhere."""
+        """Return the frame that binds the rule's conclusion, and where that unifies if it does not everywhere."""
         terms = rule.arguments
         variables = tuple(term if isinstance(term, Variable) else None for term in terms)
         if variables not in self._frames:
@@ -87,13 +87,16 @@ class Judging:
         # A rule that gives a value and has existential variables has these instances, by row.
         self._instances: dict[Rule, dict[int, list[tuple[int, Any]]]] = {}
         rules = [rule for other in self._keys for rule in model.plan.rules[other] if not is_deontic_constraint(rule)]
-        self._rules = {rule: self._bound(rule) for rule in rules}
+        self._rules = {rule: bound for rule in rules if (bound := self._bound(rule))}
         self._outcomes = cache(self._values_of)
         # A presumption then looks at why a rule is undecided, which differs from row to row.
         self._needs_causes = any(rule.mode == "presumption" for rule in rules) and model.can_be_unreliable(key)
 
-    def _bound(self, rule: Rule) -> BoundRule:
+    def _bound(self, rule: Rule) -> BoundRule | None:
+        """Return the rule for our atoms, or None if it speaks of none of them."""
         frame, limit = self._atoms.bound(rule)
+        if limit is not None and HOLDS not in limit:
+            return None
         if isinstance(rule.outcome, bool) or not rule.existentials:
             return BoundRule(rule, frame, quantified(rule.existentials, rule.condition), limit)
         instances = self._instances[rule] = defaultdict(list)
@@ -160,7 +163,9 @@ class Judging:
         if conflicting:
             solved.conflicts.update(compress(count(), map(conflicting.__contains__, cases.codes)))
         unsolved = cases.examples.keys() - results.keys()
-        rest = self._singly(solved, list(compress(count(), map(unsolved.__contains__, cases.codes))) if unsolved else [])
+        rest = self._singly(
+            solved, list(compress(count(), map(unsolved.__contains__, cases.codes))) if unsolved else []
+        )
         if self._predicate.type is None:
             bits_by_code = {code: at(bits, 0) for code, bits in results.items()}
             solved.known = patched(_bits(cases.codes, bits_by_code), rest, size)

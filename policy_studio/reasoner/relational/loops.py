@@ -94,9 +94,7 @@ class LoopSolver:
                 instances = [(it.rule, truth, it.rule.outcome) for it, truth in zip(rules, truths, strict=True)]
                 self._findings[case] = self._judged(number, instances)
             return self._findings[case]
-        live = [
-            (rule, own, outcome(row)) for rule, truth, outcome in rules if outcome and (own := truth(row)) != FAILS
-        ]
+        live = [(rule, own, outcome(row)) for rule, truth, outcome in rules if outcome and (own := truth(row)) != FAILS]
         if len(live) == 1 and not stated:
             ((_, truth, value),) = live
             if truth == HOLDS and value is not None and not (isinstance(value, Unknown) and value.maybe_none):
@@ -108,7 +106,9 @@ class LoopSolver:
         judgment = self._judge.judged(atom, trials)
         if in_conflict(self._plan, judgment):
             raise Unjoinable
-        defaults: list[Rule | None] = [rule for rule, truth, _ in instances if rule.mode == "otherwise" and truth == HOLDS]
+        defaults: list[Rule | None] = [
+            rule for rule, truth, _ in instances if rule.mode == "otherwise" and truth == HOLDS
+        ]
         if self._plan.closed_world_covers(atom[0]):
             defaults.append(None)
         candidates = [*(rule for rule, _, _ in instances if rule.mode == "otherwise"), None]

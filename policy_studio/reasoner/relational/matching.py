@@ -87,7 +87,7 @@ def matches(evaluator: FrameEvaluator, keys: JoinKeys, inner: Frame, frame: Fram
     """
     if not inner.size or not frame.size:
         return []
-    options = []
+    options: list[list[Segments]] = []
     for ranged in keys.ranges or [""]:
         if (keys, ranged) not in inner.kept:
             inner.kept[keys, ranged] = _Members(evaluator, keys, keys.ranges.get(ranged, []), inner)
@@ -199,7 +199,8 @@ class _Members:
     def _without(self, segments: Segments, index: _Index, names: Sequence[Any]) -> list[Segments]:
         """Return the segments before and after the record that each row excludes."""
         assert self._inner.table is not None
-        positions = map(index.positions.get, map(self._inner.table.rows.get, names), repeat(-1))
+        rows, position_of = self._inner.table.rows, index.positions
+        positions = [position_of.get(rows.get(name, -1), -1) for name in names]
         ends = zip(positions, segments.starts, segments.stops, strict=True)
         cuts = [position if start <= position < stop else stop for position, start, stop in ends]
         resumes = [min(cut + 1, stop) for cut, stop in zip(cuts, segments.stops, strict=True)]

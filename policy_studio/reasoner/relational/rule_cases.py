@@ -1,7 +1,7 @@
 """Grouping the rows of a frame by how a predicate's rules come out for them.
 
 A decision table can have thousands of rules, each of which tests a few values against constants. Those are not tried
-one by one. Each value falls between two of the constants, and that gives the rules which it fails as the bits of a number.
+one by one. Each value falls between two of the constants, and that gives the rules which it fails, as a bit mask.
 """
 
 from __future__ import annotations
@@ -60,7 +60,9 @@ def cases_of(evaluator: FrameEvaluator, rules: Sequence[BoundRule], marks: Seque
         others = [] if limit is None else [limit]
         for part in conjuncts(condition):
             if len(rules) >= FEWEST_INDEXED and (subject := _tested_against_constants(part)):
-                thresholds.setdefault((frame, repr(subject)), _Thresholds(subject, frame)).tests.append((position, part))
+                thresholds.setdefault((frame, repr(subject)), _Thresholds(subject, frame)).tests.append(
+                    (position, part)
+                )
             else:
                 others.append(evaluator.truths(part, frame))
         if others:
@@ -147,7 +149,7 @@ class _Thresholds:
         self.tests: list[tuple[int, Condition]] = []  # Each comes with the position of its rule.
 
     def regions(self, evaluator: FrameEvaluator) -> tuple[Sequence[Any], Callable[[Any], _Masks]]:
-        """Return each row's region, and a function for a region's masks. A value that is not exact is its own region."""
+        """Return each row's region, and a function for a region's masks. An inexact value is its own region."""
         constants = sorted({_sortable(value) for _, part in self.tests for value in _constants(part)})
 
         def region(known: Any) -> Any:
@@ -167,7 +169,7 @@ class _Thresholds:
         return by_row(mapped(region, [values]), self._frame.size), cache(masks_of)
 
     def _failing_by_region(self, region: Callable[[Any], int], size: int) -> list[int]:
-        """Return the rules that fail in each region, by switching each rule's bit where its failing starts and stops."""
+        """Return the rules that fail in each region, by switching each one's bit where its failing starts and stops."""
         gaps: dict[int, list[range]] = defaultdict(list)
         for position, part in self.tests:
             gaps[position] += _failing_regions(part, region, size)

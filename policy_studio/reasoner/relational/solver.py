@@ -45,7 +45,7 @@ class RelationalSolver:
 
     def columns(self, kind: str) -> Columns | None:
         """Return the columns of the kind's table, or None if the kind has no records."""
-        table = self.evaluator.table(kind)
+        table = None if kind == DATE_KIND else self.evaluator.table(kind)
         return Columns(self.evaluator, table) if table else None
 
     def solve(self, stratum: Stratum) -> bool:

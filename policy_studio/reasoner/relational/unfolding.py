@@ -65,7 +65,9 @@ class Unfolding:
             options = self._options(part, member) if len(free_variables(part)) > 1 else None
             if options is None or len(found) * len(options) > _MOST_CONJUNCTIONS:
                 options = [Conjunction((), (part,))]
-            found = [Conjunction(one.scans + other.scans, one.parts + other.parts) for one in found for other in options]
+            found = [
+                Conjunction(one.scans + other.scans, one.parts + other.parts) for one in found for other in options
+            ]
         return found
 
     def _options(self, part: Condition, member: Variable) -> list[Conjunction] | None:

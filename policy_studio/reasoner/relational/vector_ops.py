@@ -65,12 +65,12 @@ _AS_TRUTH: Final = bytes([FAILS, HOLDS]).ljust(256)
 
 
 def compared(symbol: ComparisonOperator, vectors: Sequence[Vector], for_one_row: Callable[..., int]) -> bytes | None:
-    """Return each row's truth, or None unless this compares numbers or dates and is best done at once."""
+    """Return each row's truth, or None unless this is a comparison that is best done at once."""
     if symbol not in _ORDERS or _are_few(vectors):
         return None
     sides: Sequence[Iterable[Any]]
-    if moments := _moments(vectors):
-        sides, rows = moments
+    if plain := _of_type(date, vectors) or _of_type(str, vectors):
+        sides, rows = plain
     elif both := _ratios(vectors):
         sides, rows = _crossed(*both), _odd_rows(both, ())
     else:
@@ -102,7 +102,7 @@ def calculated(symbol: Operator, vectors: Sequence[Vector], for_one_row: Callabl
 
 def measured(unit: str, vectors: Sequence[Vector], for_one_row: Callable[..., Known]) -> Ratios | None:
     """Return the time from one moment to the other for each row, or None unless the unit has a fixed length."""
-    if unit not in MICROSECONDS or _are_few(vectors) or not (moments := _moments(vectors)):
+    if unit not in MICROSECONDS or _are_few(vectors) or not (moments := _of_type(date, vectors)):
         return None
     (starts, ends), rows = moments
     tick = MICROSECONDS["day"] if type(starts[0]) is date else 1
@@ -173,20 +173,24 @@ def _ratios(vectors: Sequence[Vector]) -> tuple[Ratios, Ratios] | None:
     return (left, right) if left and right else None
 
 
-def _moments(vectors: Sequence[Vector]) -> tuple[list[Sequence[date]], list[int]] | None:
-    """Return each side with a stand-in for whatever is no date or time, and the rows of those.
+def _of_type(wanted: type, vectors: Sequence[Vector]) -> tuple[list[Sequence[Any]], list[int]] | None:
+    """Return each side with a stand-in for whatever is not of the type, and the rows of those.
 
-    Return None if a side has no date or time at all.
+    Return None if a side has no value of the type at all.
     """
     if any(isinstance(vector, Ratios) for vector in vectors):
         return None
     size = max(len(by_row(vector, 1)) for vector in vectors)
-    sides: list[Sequence[date]] = []
+    sides: list[Sequence[Any]] = []
     odd: dict[int, None] = {}
     for cells in (by_row(vector, size) for vector in vectors):
-        marks = bytes([not isinstance(cell, date) for cell in cells])
-        if 0 not in marks:
+        fitting = {found: issubclass(found, wanted) for found in set(map(type, cells))}
+        if not any(fitting.values()):
             return None
+        if all(fitting.values()):
+            sides.append(cells)
+            continue
+        marks = bytes([not isinstance(cell, wanted) for cell in cells])
         stand_in = cells[marks.index(0)]
         sides.append([stand_in if mark else cell for cell, mark in zip(cells, marks, strict=True)])
         odd |= dict.fromkeys(rows_marked(marks))
