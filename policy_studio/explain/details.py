@@ -8,7 +8,7 @@ from typing import Final, assert_never
 from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.model import Detail, Status
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, capitalised, listed, name_text, sentence, value_text
+from policy_studio.language.printer import English, capitalised, listed, name_text, sentence
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (
@@ -154,7 +154,7 @@ class Details:
             )
         children = deciding(node, want)
         if has_witness(node, want):
-            text += f": {name_text(children[0].bindings[variable.name], plain=variable.kind == THING)}"
+            text += f": {english.name(children[0].bindings[variable.name], variable.kind)}"
             return Detail(sentence(text), status, (), tuple(self.of(children[0], want)))
         members = self.members(node, children, want)
         if not members:
@@ -182,10 +182,9 @@ class Details:
             lines.append(Detail(text, "fails", self._knowledge.steps_for(negation.pattern)))
         return lines
 
-    @staticmethod
-    def _choice(node: Node, variable: str, kind: str) -> str:
+    def _choice(self, node: Node, variable: str, kind: str) -> str:
         name = node.bindings[variable]
-        return f"any {kind} that was not given" if name is UNKNOWN else name_text(name, plain=kind == THING)
+        return f"any {kind} that was not given" if name is UNKNOWN else self._voice(self._predicates).name(name, kind)
 
     def working(self, value: Node) -> list[Detail]:
         """Return how a value was computed: the calculation with its figures, or a total's members."""
@@ -216,7 +215,8 @@ class Details:
             text = f"{name} counts" if want else f"{name} may count"
             steps: tuple[int, ...] = ()
             if amount is not None:
-                shown = value_text(amount.result, total.type)
+                english = self._voice(self._predicates, amount.bindings)
+                shown = english.figure(total.amount, amount.result, total.type)
                 text += f" with an amount that is {shown}" if isinstance(amount.result, Unknown) else f" with {shown}"
                 steps = self._behind(Node(total, {}, children=[amount]))[0]
             yield Detail(sentence(text), "holds" if want else "unknown", steps, tuple(self.of(child, want)))

@@ -23,6 +23,9 @@ from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.stratification import Plan
 
+# A reason lists so many lines before it counts the rest, and has so many clauses before it says "and so on".
+MOST_LINES: Final = 5
+MOST_CLAUSES: Final = 3
 _MOST_REASONS: Final = 4
 _MOST_NAMED: Final = 12
 
@@ -128,7 +131,7 @@ class AnswerExplainer:
                 break
             step = self.step(number)
             if not reasons or (step.details and step.kind != "settled"):
-                reasons.append(_reason(step, None if reasons else self._named_statement))
+                reasons.append(reason_of(step, None if reasons else self._named_statement))
                 premises = [used for line in _leaves(step.details) for used in line.steps if used not in order]
                 order += premises[: 4 * most]
         return reasons
@@ -144,7 +147,7 @@ class AnswerExplainer:
         distinct = {(side.claim, side.how): side for side in sides}
         sides = sorted(distinct.values(), key=lambda side: side.status == "fails")
         claims = listed([f"that {_uncapitalised(side.claim)} ({side.how})" for side in sides])
-        return [f"The policy proves both {claims}.", *map(_reason, sides)]
+        return [f"The policy proves both {claims}.", *map(reason_of, sides)]
 
 
 def _line_about(step: ExplainedStep, atom: Atom) -> Detail | None:
@@ -164,7 +167,7 @@ def _leaves(details: Iterable[Detail]) -> Iterator[Detail]:
 def _uncapitalised(text: str) -> str:
     """Return a sentence as a clause, without its full stop, and without its capital unless it starts with a name."""
     opener, _, rest = text.partition(" ")
-    if opener == "The" and rest[:1].isupper() and rest[1:2].islower():  # This is a name, unlike “The APR”.
+    if rest[:1].isupper() and rest[1:2].islower():  # This is a name, unlike “The APR”.
         return text.removesuffix(".")
     ordinary = ("The", "There", "It", "No", "Nothing", "For", "Not", "Any", "Today", "Now", "Likewise")
     return (text[0].lower() + text[1:] if opener in ordinary else text).removesuffix(".")
@@ -181,19 +184,19 @@ def _grounds(details: Iterable[Detail], *, exceptions: bool = True) -> str:
             rules.append(f"{_uncapitalised(detail.text)} because {_grounds(detail.children)}")
         else:
             plain += [_uncapitalised(line.text) for line in _leaves([detail])]
-    clauses = [listed(list(dict.fromkeys(plain)), most=5)] if plain else []
+    clauses = [listed(list(dict.fromkeys(plain)), most=MOST_LINES)] if plain else []
     if exceptions or not plain:
         clauses += rules
-    return "; ".join(clauses[:3]) + ("; and so on" if len(clauses) > 3 else "")
+    return "; ".join(clauses[:MOST_CLAUSES]) + ("; and so on" if len(clauses) > MOST_CLAUSES else "")
 
 
-def _reason(step: ExplainedStep, about: Atom | None = None) -> str:
+def reason_of(step: ExplainedStep, about: Atom | None = None) -> str:
     """Return the step as one sentence. `about` picks one statement of an unfounded set."""
     claim, details = step.claim, step.details
     if step.kind == "closing" and about and (member := _line_about(step, about)):
         claim, details = member.text, member.children
     # Under a yes, the exceptions that fail are no news.
-    grounds = _grounds(details, exceptions=step.kind != "rule" or step.status != "holds")
+    grounds = _grounds(details, exceptions=step.kind not in ("rule", "closing") or step.status != "holds")
     return f"{claim.removesuffix('.')}, {step.how}{': ' if details else ''}{grounds}."
 
 

@@ -1,86 +1,118 @@
-"""Make a reason into a template, with blanks for its record's name and figures, so that like records can share it."""
+"""Make a reason into a template, with blanks for its names and figures, so that rows which are alike can share it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import Any, Final, Literal, NamedTuple
 
 from policy_studio.language.printer import English
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import Constant, Expression, Read, Variable
-from policy_studio.logic.values import Known
+from policy_studio.logic.terms import Expression
+from policy_studio.logic.values import Known, Type, Unknown, Value, identical
 
-# No English contains this character. A blank stands in for a name or a value, and so comes out in quotes.
-MARK: Final = "\ue000"
-_BLANK: Final = re.compile(f'"{MARK}([0-9]+){MARK}"')
-
-
-def _blank(number: int) -> str:
-    return f"{MARK}{number}{MARK}"
+MARK: Final = "\ue000"  # No English contains this character. One stands on either side of a blank.
+_MORE: Final = re.compile(r"(?<= and )[0-9,]+(?= more[;.])")
 
 
-class ReasonTemplate:
-    """Collects the blanks of one template, while a reason is worded in its voice."""
+class Blank(NamedTuple):
+    """A place in a template: for the name or the figure of this number, or for where a fact was given.
 
-    def __init__(self, name: str) -> None:
-        """Take the template from the reason for the record with this name, which the policy must not name."""
-        self.name = name
-        self._numbers: dict[str, int] = {}
-        self.figures: list[tuple[Expression, Known]] = []  # This has every term that was shown, with its value.
-        self._terms: list[Expression] = []
+    One of the sort "more" is for the rest of a long list, which is a total's members less this number.
+    """
+
+    sort: Literal["name", "figure", "source", "more"]
+    number: int = 0
+
+
+class Template(NamedTuple):
+    """A reason's words, with a blank between each two of them."""
+
+    words: Sequence[str]
+    blanks: Sequence[Blank]
+
+    def filled(self, texts: Mapping[Blank, Iterable[str]], size: int) -> Iterable[str]:
+        """Return so many reasons, given each blank's text for every one of them."""
+        pieces: list[Iterable[str]] = [repeat(self.words[0], size)]
+        for blank, words in zip(self.blanks, self.words[1:], strict=True):
+            pieces += texts[blank], repeat(words, size)
+        return map("".join, zip(*pieces, strict=True))
+
+
+class Figure(NamedTuple):
+    """An expression, with what its variables stand for."""
+
+    term: Expression
+    bindings: Mapping[str, Any]
+
+
+class Blanks:
+    """Leaves blanks in the reason for one row, while that is worded in its voice."""
+
+    def __init__(self, names: Sequence[Any], figures: Sequence[Figure], claims: Mapping[int, Known]) -> None:
+        """The names include dates that variables stand for. `claims` has the value of each figure that is proved."""
+        self._names = {name: number for number, name in enumerate(names)}
+        self._figures = {_identity(*figure): number for number, figure in enumerate(figures)}
+        self._claims = claims
+        self._blanks: dict[object, int] = {}  # It numbers each blank, and each other thing that was left out.
+        self.worded: list[tuple[int, Known]] = []  # This has the number of each figure that was met, with its value.
 
     def voice(self, *arguments: Any) -> English:
         return _Blanking(self, *arguments)
 
-    def blank_for(self, term: Expression, known: Known) -> str:
-        """Return the blank that stands for the term's figure, and note the figure."""
-        self.figures.append((term, known))
-        if (written := repr(term)) not in self._numbers:
-            self._terms.append(term)
-            self._numbers[written] = len(self._terms)
-        return _blank(self._numbers[written])
+    def for_name(self, name: Value) -> str:
+        return self._marked(Blank("name", self._names[name]) if name in self._names else ("stray", name))
 
-    def pattern(self, reason: str) -> tuple[str, Sequence[Expression]]:
-        """Return the reason as a pattern for `str.format`, and the terms whose figures it takes after the name."""
-        used = list(dict.fromkeys([0, *map(int, _BLANK.findall(reason))]))
-        escaped = reason.replace("{", "{{").replace("}", "}}")
-        pattern = _BLANK.sub(lambda blank: f"{{{used.index(int(blank[1]))}}}", escaped)
-        return pattern, [self._terms[number - 1] for number in used[1:]]
+    def for_figure(self, term: Expression, bindings: Mapping[str, Any], known: Known) -> str:
+        if (identity := _identity(term, bindings)) not in self._figures:
+            return self._marked(identity)
+        self.worded.append((self._figures[identity], known))
+        return self._marked(Blank("figure", self._figures[identity]))
+
+    def for_claim(self, outcome: Known) -> str:
+        for number, claimed in self._claims.items():
+            if not isinstance(outcome, Unknown) and identical(claimed, outcome):  # type: ignore[arg-type]
+                return self._marked(Blank("figure", number))
+        return self._marked(("stray", outcome))
+
+    def _marked(self, blank: object) -> str:
+        return f"{MARK}{self._blanks.setdefault(blank, len(self._blanks))}{MARK}"
+
+    def template(self, reason: str, source: str = "", members: int = 0) -> Template | None:
+        """Return the reason as a template, or None if it has a name or a figure for which there is no blank.
+
+        `source` is what it says of a fact's place, and `members` is the size of a total that it does not list in full.
+        """
+        if source:
+            reason = reason.replace(source, self._marked(Blank("source")))
+        if members and (more := _MORE.search(reason)):
+            rest = Blank("more", members - int(more[0].replace(",", "")))
+            reason = reason[: more.start()] + self._marked(rest) + reason[more.end() :]
+        pieces, left_out = reason.split(MARK), list(self._blanks)
+        blanks = [blank for number in pieces[1::2] if isinstance(blank := left_out[int(number)], Blank)]
+        return Template(pieces[::2], blanks) if len(blanks) == len(pieces) // 2 else None
+
+
+def _identity(term: Expression, bindings: Mapping[str, Any]) -> object:
+    return id(term), frozenset(bindings.items())
 
 
 class _Blanking(English):
-    """A printer that leaves blanks for the name and the figures. The true values still choose the words."""
+    """A printer that leaves blanks for names and figures. The true values still choose the words."""
 
-    def __init__(
-        self,
-        form: ReasonTemplate,
-        predicates: Mapping[str, Predicate],
-        bindings: Mapping[str, Any] | None = None,
-        figures: Mapping[int, Known] | None = None,
-    ) -> None:
-        self._form, self._places, self._values = form, predicates, dict(figures or {})
-        super().__init__(predicates, dict.fromkeys(bindings or (), _blank(0)), self._values)
+    def __init__(self, blanks: Blanks, predicates: Mapping[str, Predicate], *arguments: Any) -> None:
+        super().__init__(predicates, *arguments)
+        self._blanks = blanks
 
-    def atom(self, atom: Atom, affirmed: bool = True) -> str:
-        return super().atom((atom[0], (_blank(0),) * len(atom[1])), affirmed)
+    def name(self, value: Value, kind: str) -> str:
+        return self._blanks.for_name(value)
+
+    def figure(self, expression: Expression, known: Known, value_type: Type | None) -> str:
+        return self._blanks.for_figure(expression, self._bindings, known)
 
     def claim(self, atom: Atom, outcome: Known) -> str:
-        predicate = self._places[atom[0]]
-        if predicate.type is not None and outcome is not None:
-            own = Read(atom[0], tuple(Variable(kind, kind) for kind in predicate.argument_kinds))
-            outcome = self._form.blank_for(own, outcome)
-        return super().claim((atom[0], (_blank(0),) * len(atom[1])), outcome)
-
-    def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
-        is_record = isinstance(expression, Constant) and expression.type.base == "record"
-        if is_record and expression == Constant(self._form.name, self.type_of(expression)):
-            expression = Constant(_blank(0), self.type_of(expression))
-        if (key := id(expression)) not in self._values:
-            return super().expression(expression, nested=nested, figure=figure)
-        known = self._values[key]
-        self._values[key] = self._form.blank_for(expression, known)
-        text = super().expression(expression, nested=nested, figure=figure)
-        self._values[key] = known
-        return text
+        if self._predicates[atom[0]].type is None or outcome is None:
+            return super().claim(atom, outcome)
+        return f"{self.atom(atom)} is {self._blanks.for_claim(outcome)}"

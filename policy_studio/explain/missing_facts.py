@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from policy_studio.explain.certificate_view import Knowledge
+from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.details import Details, rule_name
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, listed, name_text, sentence
@@ -43,10 +43,10 @@ def remedy_for_unreadable(context: Context) -> str:
     return " Correct its cell or, if it has no column, match or ignore each column and table that matches nothing."
 
 
-def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause]) -> list[str]:
+def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause], voice: Voice = English) -> list[str]:
     """Return the sentences that say why an answer is Unknown. There is always at least one."""
     predicates = context.plan.predicates
-    english = English(predicates)
+    english = voice(predicates)
 
     def subject(unknown: UnknownCause) -> str:
         assert unknown.atom is not None
@@ -83,15 +83,15 @@ def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause]) -> list[
         elif unknown.cause == "too many":
             reasons.append("The facts that could settle it are too many to list.")
         elif unknown.cause == "calculation" and unknown.node:
-            reasons.append(_calculation(context, unknown.node))
+            reasons.append(_calculation(context, unknown.node, voice))
     if not reasons:
         return ["No fact or rule proves it, and none proves its opposite."]
     return list(dict.fromkeys(reasons))[: 2 * _MOST_NAMED]
 
 
-def _calculation(context: Context, node: Node) -> str:
+def _calculation(context: Context, node: Node, voice: Voice) -> str:
     """Return why a comparison or an operation has no result although its arguments are known."""
-    english = Details(context.plan.predicates, Knowledge(context.plan)).english(node)
+    english = Details(context.plan.predicates, Knowledge(context.plan), voice).english(node)
     if isinstance(node.term, Comparison):
         return f"It is unknown whether {english.condition(node.term)}, since no days are listed for that year."
     assert isinstance(node.term, Operation)

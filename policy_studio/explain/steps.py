@@ -10,12 +10,13 @@ from policy_studio.explain.missing_facts import remedy_for_unreadable
 from policy_studio.explain.model import Detail, ExplainedStep, Status
 from policy_studio.language.printer import listed, sentence, value_text
 from policy_studio.logic.json_codec import Json, decode_atom
-from policy_studio.logic.records import Atom
+from policy_studio.logic.records import Atom, Fact
 from policy_studio.logic.rules import Origin, Rule
 from policy_studio.logic.values import CLASH, Known, Unknown
-from policy_studio.reasoner.semantics.trace import Trial
+from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.semantics.trace import Trial, Trials
 from policy_studio.reasoner.semantics.tracer import Tracer
-from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, bit_of
+from policy_studio.reasoner.semantics.truth import HOLDS, bit_of
 
 _MOST_NAMED = 6
 
@@ -26,6 +27,19 @@ def status_of(outcome: Known) -> Status:
     if isinstance(outcome, Unknown):
         return "unknown"
     return "fails" if outcome is False else "holds"
+
+
+def place_of(facts: Facts, atom: Atom) -> str:
+    """Return the words that say where the one fact about the atom is given."""
+    return _place(facts.fact(atom, *facts.stated(atom)))
+
+
+def _place(fact: Fact | None) -> str:
+    if fact is None:
+        return "since its table does not list the pair"
+    if fact.source.unit == "typed":
+        return str(fact.source)
+    return f"given in {fact.source}" if fact.source.file else f"stated at line {fact.source.number}"
 
 
 class StepExplainer:
@@ -50,12 +64,7 @@ class StepExplainer:
         facts = self._certified.context.facts
         fact, holder = facts.fact(atom, outcome), facts.holder(atom)
         origin = self._certified.book.fact_origins.get(fact) if fact else None
-        if fact is None:
-            how = "since its table does not list the pair"
-        elif fact.source.unit == "typed":
-            how = str(fact.source)
-        else:
-            how = f"given in {fact.source}" if fact.source.file else f"stated at line {fact.source.number}"
+        how = _place(fact)
         line = fact.source.number if fact and not fact.source.file else 0
         return ExplainedStep(
             step["step"], "input", sentence(self._english.claim(atom, outcome)), status_of(outcome), how,
@@ -69,12 +78,15 @@ class StepExplainer:
 
     def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, atom: Atom, entry: Json) -> list[Detail]:
         """Return the lines for how the rule's value is computed, and for why its conditions hold."""
-        bindings = dict(tracer.rules_for(atom))[rule] | entry.get("bindings", {})
+        bindings = dict(tracer.unified(atom, [rule]))[rule] | entry.get("bindings", {})
         lines = details.of(tracer.trace(rule.condition, bindings).children[0], HOLDS)
         if not isinstance(rule.outcome, bool):
             values = tracer.trace(rule.outcome, bindings, valued=True).children
             return [*(line for node in values for line in details.working(node)), *lines]
         return lines
+
+    def _try_opponents(self, tracer: Tracer, atom: Atom, rule: Rule | None, outcome: Known) -> Trials:
+        return tracer.try_opponents(atom, rule, outcome)
 
     def _application(self, step: Json) -> ExplainedStep:
         """Explain a step that applies a rule: its conditions, and why each opposing rule does not stand in its way."""
@@ -83,13 +95,7 @@ class StepExplainer:
         assert rule is not None
         tracer, details = self._tools(self._certified.knowledge(step["uses"]))
         lines = self._own_conditions(tracer, details, rule, atom, step)
-        for trial in tracer.try_opponents(atom, rule, outcome).values():
-            if not all(instance.truth & FAILS for instance in trial.instances):
-                agrees = sentence(f"{rule_name(trial.rule)} would give the same")
-                lines.append(Detail(agrees, "note", origin=trial.rule.origin))
-            elif line := details.of_trial(trial):
-                # `exactly when` is one sentence, so its own failing conditions are simply the reasons.
-                lines += line.children if trial.rule.sentence == rule.sentence and rule.implied else [line]
+        lines += _opponent_lines(details, rule, self._try_opponents(tracer, atom, rule, outcome))
         how = f"by {rule_name(rule)}"
         if rule.mode == "presumption":
             how = f"presumed {how}" if rule.origin.label else f"presumed at line {rule.origin.line}"
@@ -137,7 +143,7 @@ class StepExplainer:
         for atom, outcome, entry in entries:
             rule = self._certified.rule(entry)
             lines = self._own_conditions(own, details, rule, atom, entry) if rule else []
-            lines += _trial_lines(details, tracer.try_opponents(atom, rule, outcome).values())
+            lines += _opponent_lines(details, rule, self._try_opponents(tracer, atom, rule, outcome))
             if not lines:
                 lines = [Detail(f"No fact or rule says that {self._english.atom(atom, not outcome)}.", "note")]
             claim = sentence(self._english.claim(atom, outcome))
@@ -255,8 +261,17 @@ def _open_trials(details: Details, trials: Iterable[Trial]) -> list[Detail]:
     return lines
 
 
-def _trial_lines(details: Details, trials: Iterable[Trial]) -> list[Detail]:
-    return [line for trial in trials if (line := details.of_trial(trial)) is not None]
+def _opponent_lines(details: Details, rule: Rule | None, trials: Trials) -> list[Detail]:
+    """Return why each of the rule's opponents, or for None the closed world's, does not stand in its way."""
+    lines = []
+    for trial in trials.values():
+        if not trial.fails and not isinstance(trial.rule.outcome, bool):
+            agrees = sentence(f"{rule_name(trial.rule)} would give the same")
+            lines.append(Detail(agrees, "note", origin=trial.rule.origin))
+        elif line := details.of_trial(trial):
+            # `exactly when` is one sentence, so its own failing conditions are simply the reasons.
+            lines += line.children if rule and rule.implied and trial.rule.sentence == rule.sentence else [line]
+    return lines
 
 
 def _sentence_name(rule: Rule) -> str:

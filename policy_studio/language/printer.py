@@ -156,7 +156,7 @@ class English:
         """Return a statement such as `C1 is not late`, or a value's name such as `the amount of C1`."""
         key, arguments = atom
         predicate = self._predicates[key]
-        names = [self._argument(value, kind) for value, kind in zip(arguments, predicate.argument_kinds, strict=True)]
+        names = [self.name(value, kind) for value, kind in zip(arguments, predicate.argument_kinds, strict=True)]
         return filled_in(predicate.affirmed if affirmed else predicate.denied, names)
 
     def claim(self, atom: Atom, outcome: Known) -> str:
@@ -166,10 +166,15 @@ class English:
         if predicate.type is None:
             return self.atom(atom, bool(outcome))
         if outcome is None and len(arguments) == 1:
-            return f"{self._argument(arguments[0], predicate.argument_kinds[0])} has no {predicate.noun}"
+            return f"{self.name(arguments[0], predicate.argument_kinds[0])} has no {predicate.noun}"
         return f"{self.atom(atom)} is {value_text(outcome, predicate.type)}"
 
-    def _argument(self, value: Value, kind: str) -> str:
+    def figure(self, expression: Expression, known: Known, value_type: Type | None) -> str:
+        """Return the value that the expression has."""
+        return value_text(known, value_type)
+
+    def name(self, value: Value, kind: str) -> str:
+        """Return a record's name, or a date that stands where one could."""
         if not isinstance(value, str):
             return value_text(value, DATE)
         if not self._quoting:
@@ -292,10 +297,10 @@ class English:
                 value = self._bindings.get(expression.name, Unknown())
                 if isinstance(value, Unknown):
                     return f"the {variable_noun(expression)}"
-                return self._argument(value, expression.kind)
+                return self.name(value, expression.kind)
             case Constant():
                 if expression.type.base == "record":
-                    return self._argument(expression.value, expression.type.unit)
+                    return self.name(expression.value, expression.type.unit)
                 return value_text(expression.value, expression.type)
             case Read():
                 text = self._read(expression)
@@ -310,7 +315,7 @@ class English:
         is_calculation = isinstance(expression, Operation) and bool(expression.arguments)
         if not figure or id(expression) not in self._figures or (nested and is_calculation):
             return text
-        shown = value_text(self._figures[id(expression)], self.type_of(expression))
+        shown = self.figure(expression, self._figures[id(expression)], self.type_of(expression))
         return f"{text} (that is, {shown})" if is_calculation else f"{text} ({shown})"
 
     def _read(self, read: Read) -> str:

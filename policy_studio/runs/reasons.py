@@ -1,206 +1,194 @@
 """The main reason for each decision of a partition.
 
-A proof in full takes a hundred times as long as a rule trace. So one is made and checked for each group of records
-whose rules come out alike, and its reason is filled in with the name and figures of each.
+A proof takes a thousand times as long as an answer. So rows whose reasons have the same words are grouped, one of each
+group is put into words, and its reason is filled in with the names and figures of the others.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Final, TypeAlias, assert_never
 
-from policy_studio.explain.forms import MARK, ReasonTemplate
+from policy_studio.explain.certificate_view import Voice
+from policy_studio.explain.forms import MARK, Blank, Blanks, Template
 from policy_studio.explain.missing_facts import unknown_reasons
+from policy_studio.explain.steps import place_of
+from policy_studio.explain.unproved import last_step, unproved_reason
 from policy_studio.language.printer import English, name_text, value_text
 from policy_studio.logic.answers import Answer
-from policy_studio.logic.rules import Question, Rule, What, Whether, asked_term
-from policy_studio.logic.terms import Comparison, Constant, Expression, Operation, Read, Statement, Term, walk
-from policy_studio.logic.values import Type, Unknown
+from policy_studio.logic.rules import asked_term
+from policy_studio.logic.terms import Statement
 from policy_studio.reasoner.proof.missing_facts import unknown_causes
-from policy_studio.reasoner.relational.deontic import is_deontic_constraint
-from policy_studio.reasoner.relational.partitioning import trace_order
-from policy_studio.reasoner.relational.vectors import Ratios, Vector, as_bytes, at, mapped
-from policy_studio.reasoner.rule_traces import RuleTraces
-from policy_studio.reasoner.semantics.truth import HOLDS
+from policy_studio.reasoner.semantics.truth import HOLDS, VALUE
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.decision import CheckedDecision
+from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Unshared, Waiting
+from policy_studio.runs.grouping.following import Atoms, Follower
+from policy_studio.runs.grouping.grounds import GroundsFollower
+from policy_studio.runs.grouping.rule_shapes import RuleShapes
+from policy_studio.runs.grouping.term_columns import TermColumns
+from policy_studio.runs.grouping.unknowns import UnknownFollower
 from policy_studio.runs.questions import OutcomeQuestions
 
-_KNOWN, _NONE, _UNKNOWN, _UNKNOWN_OR_NONE = range(4)
+# By the path of its group. A template holds no name or figure, so all the partitions of a run can share these.
+Templates: TypeAlias = dict[Hashable, Template]
+
+# Each proof about a larger table goes through its rows, and there is a group for each of them.
+_MOST_PROVED_RULES: Final = 50
 
 
 class PartitionReasons:
-    """Finds the reasons for the answers that the rule traces of one partition gave."""
+    """Finds the reasons for the answers that the set reasoner gave in one partition."""
 
-    def __init__(self, traces: RuleTraces) -> None:
-        self._traces = traces
-        self._plan = traces.model.plan
-        self._table = traces.table
-        self._values: dict[str, Vector] = {}
-        self._depths: dict[str, Sequence[Any]] = {}
-        book, table = self._plan.book, traces.table
-        # A record that is more than a row of cells, or that the policy names, is like no other.
-        self._special = {table.rows[name] for name in (*table.apart, *book.names.get(table.kind, ())) if name in table}
+    def __init__(self, session: Session, prover: Callable[[], CheckedRun], templates: Templates) -> None:
+        """`session` gave the answers. `prover` returns a run that proves on demand, from the checker's selections."""
+        self._model = session.model
+        self._prover = prover
+        self._templates = templates
+        self._shapes = RuleShapes(session.model.plan)
+        self._unique = {name: name for names in session.book.names.values() for name in names}
 
-    def of(self, asked: OutcomeQuestions, answers: Sequence[Answer]) -> list[str]:
-        """Return the reason for each row's answer to an outcome."""
-        key, about = asked_term(asked.outcome.query).predicate, asked.logged_records(self._table.names)
-        reasons = {
-            row: self._missing_facts(asked, about[row])
-            for row, answer in enumerate(answers)
-            if answer.kind == "Unknown"
-        }
-        groups = self._alike(key, [row for row in range(len(answers)) if row not in reasons])
-        checked = CheckedRun(self._session([rows[0] for rows in groups]))
-        unlike: list[int] = []
-        for first, *others in groups:
-            decision = CheckedDecision(checked, asked.about(about[first]))
-            if others and (filled := self._filled(decision, [first, *others])):
-                reasons |= filled
+    @cached_property
+    def _checked(self) -> CheckedRun:
+        return self._prover()
+
+    @cached_property
+    def _terms(self) -> TermColumns:
+        return TermColumns(self._model, self._checked.session.model)
+
+    def of(self, asked: OutcomeQuestions, rows: Sequence[int], answers: Sequence[Answer]) -> list[str]:
+        """Return the reason for the answer of each of these rows, to an outcome that has one variable."""
+        table = self._model.facts.tables[asked.outcome.variables[0].kind]
+        by_kind: dict[str, list[int]] = {}
+        for row, answer in zip(rows, answers, strict=True):
+            by_kind.setdefault(answer.kind, []).append(row)
+        reasons: dict[int, str] = {}
+        for kind, alike in by_kind.items():
+            pending = [Waiting(alike)]
+            while pending:
+                cohort = Cohort(table, pending.pop(), self._unique)
+                texts = self._shared(asked, kind, cohort)
+                if texts is None:
+                    texts = [self._own(asked, kind, name) for name in cohort.columns[SUBJECT]]
+                reasons.update(zip(cohort.rows, texts, strict=True))
+                pending += cohort.split_off
+        return list(map(reasons.__getitem__, rows))
+
+    def _own(self, asked: OutcomeQuestions, kind: str, name: str) -> str:
+        """Return one record's reason, from its own proof unless its answer is Unknown."""
+        if kind == "Unknown":
+            return self._unknown(asked, name, English)
+        return self._decision(asked, name).reason()
+
+    def _decision(self, asked: OutcomeQuestions, name: str) -> CheckedDecision:
+        return CheckedDecision(self._checked, asked.about([(asked.outcome.variables[0].kind, name)]))
+
+    def _unknown(self, asked: OutcomeQuestions, name: str, voice: Voice) -> str:
+        context, query = self._checked.session.model, asked.query_about([(asked.outcome.variables[0].kind, name)])
+        self._model.renew_allowance()
+        causes = unknown_causes(context, self._model.known, self._model.in_conflict, query)
+        return " ".join(unknown_reasons(context, causes, voice))
+
+    def _shared(self, asked: OutcomeQuestions, kind: str, cohort: Cohort) -> Iterable[str] | None:
+        """Narrow the cohort to one group and return its rows' reasons, or None if each needs its own."""
+        if MARK in self._model.plan.book.text or (kind == "Unknown" and len(cohort.rows) == 1):
+            return None
+        term, scope = asked_term(asked.outcome.query), {asked.outcome.variables[0]: SUBJECT}
+        cohort.note((asked.outcome.origin.start, asked.name, kind))
+        with suppress(Unshared):
+            if kind == "Unknown":
+                follower = UnknownFollower(cohort, self._terms, self._shapes)
+                follower.follow(term, scope)
+                return self._filled(follower, None, lambda: self._unknown_template(asked, follower))
+            grounds = GroundsFollower(cohort, self._terms, self._shapes)
+            if (atoms := grounds.atoms(term, scope)) is None:
+                return None
+            want = grounds.truth(term, scope) if isinstance(term, Statement) else VALUE
+            if kind == "Conflict":
+                grounds.follow_conflict(atoms)
             else:
-                reasons[first] = decision.reason()
-                unlike += others
-        checked = CheckedRun(self._session(unlike))
-        reasons |= {row: CheckedDecision(checked, asked.about(about[row])).reason() for row in unlike}
-        return list(map(reasons.__getitem__, range(len(answers))))
+                grounds.follow_known(atoms, want)
+            return self._filled(grounds, atoms, lambda: self._known_template(asked, kind, grounds, atoms, want))
+        return None
 
-    def _missing_facts(self, asked: OutcomeQuestions, about: Sequence[Sequence[str]]) -> str:
-        """Return the reason for an Unknown, which is the facts that it lacks."""
-        traces = self._traces
-        traces.model.renew_allowance()
-        causes = unknown_causes(traces.model, traces.known, traces.in_conflict, asked.query_about(about))
-        return " ".join(unknown_reasons(traces.model, causes))
+    # Putting the first row into words
 
-    def _session(self, rows: Sequence[int]) -> Session:
-        """Return a session over only these rows of the partition."""
-        model, kind = self._traces.model, self._table.kind
-        evidence = model.facts.evidence
-        if kind in evidence.records:
-            evidence = replace(evidence, records={**evidence.records, kind: self._table.partition(sorted(rows) or [0])})
-        return Session(self._plan, evidence, model.now, in_bulk=True)
+    def _unknown_template(self, asked: OutcomeQuestions, follower: Follower) -> Template | None:
+        blanks = Blanks([column[0] for column in follower.cohort.columns], follower.figures(), {})
+        return blanks.template(self._unknown(asked, follower.cohort.columns[SUBJECT][0], blanks.voice))
 
-    def _filled(self, decision: CheckedDecision, rows: Sequence[int]) -> dict[int, str]:
-        """Return each row's reason, on the pattern of the first row's decision.
+    def _known_template(
+        self, asked: OutcomeQuestions, kind: str, grounds: GroundsFollower, atoms: Atoms, want: int
+    ) -> Template | None:
+        """Return the template from the first row's checked proof, or from the model where a proof would not serve.
 
-        Return none if that decision's proof shows less than is known of a figure.
+        In a loop, a proof says only as much as was known when it reached the row, which differs from row to row.
         """
-        names, english = self._table.names, English(self._plan.predicates)
-        form = ReasonTemplate(names[rows[0]])
-        pattern, terms = form.pattern(decision.reason_in(form.voice))
-        if any(at(self._vector(term), rows[0]) != known for term, known in form.figures if term in terms):
-            return {}
-        figures = [(self._vector(term), english.type_of(term)) for term in terms]
-        return {
-            row: pattern.format(
-                name_text(names[row]), *[value_text(at(vector, row), type_) for vector, type_ in figures]
-            )
-            for row in rows
-        }
+        cohort, plan, atom = grounds.cohort, self._model.plan, next(grounds.each(atoms))
+        claims = {number: grounds.first_figure(number) for number in grounds.claims}
+        blanks = Blanks([column[0] for column in cohort.columns], grounds.figures(), claims)
+        is_in_loop = atoms.key in self._shapes.in_loops
+        is_long = len(plan.rules.get(atoms.key, ())) > _MOST_PROVED_RULES
+        rule, scope, _ = grounds.instance or (None, {}, HOLDS)
+        if kind != "Conflict" and grounds.takes_first and (is_in_loop or is_long):
+            outcome = next(iter(claims.values()), want == HOLDS)
+            step = last_step(atom, outcome, rule, cohort.example(scope), is_stated=grounds.is_stated)
+            reason = unproved_reason(self._terms.keyed, self._model.known, step, grounds.opponents, blanks.voice)
+        elif is_in_loop:
+            return None
+        else:
+            decision = self._decision(asked, cohort.columns[SUBJECT][0])
+            if kind != "Conflict" and (rule and rule.number) not in self._last_rules(decision):
+                return None
+            reason = decision.reason_in(blanks.voice)
+        source = place_of(self._model.facts, atom) if grounds.is_stated else ""
+        template = blanks.template(reason, source, grounds.member_counts[0] if grounds.member_counts else 0)
+        # A proof may show less than is known of a figure.
+        shown = [
+            (number, known) for number, known in blanks.worded if template and ("figure", number) in template.blanks
+        ]
+        return template if all(grounds.first_figure(number) == known for number, known in shown) else None
 
-    # Which rows are alike
+    def _last_rules(self, decision: CheckedDecision) -> set[int | None]:
+        """Return the rules that the last steps of the decision's proof apply. None is a fact or the closed world."""
+        steps = (self._checked.session.graph[number].body for number in decision.conclusion().body["uses"])
+        entries = (entry for step in steps if step["kind"] != "settled" for entry in step.get("statements") or [step])
+        return {entry.get("rule") for entry in entries}
 
-    def _alike(self, key: str, rows: Sequence[int]) -> list[list[int]]:
-        """Group the rows whose proofs end in the same step, but for the record and its figures."""
-        solved = self._traces.columns.solved.get(key)
-        if solved is None or MARK in self._plan.book.text:
-            return [[row] for row in rows]
-        for needed in trace_order(self._plan, key):
-            if (
-                self._plan.predicates[needed].argument_kinds
-                and needed not in self._same_stratum(key)
-                and needed not in self._depths
-            ):
-                self._depths[needed] = self._depth(needed)
-        values = [self._vector(part) for part in self._parts(key) if isinstance(part, Read | Operation)]
-        signatures = self._signatures(key, [_knownness(vector, len(self._table)) for vector in (solved.known, *values)])
-        valued = self._plan.predicates[key].type is not None
-        special = self._special.union(solved.fired_by_row, solved.conflicts if valued else (), self._stated(key))
-        groups: dict[Any, list[int]] = defaultdict(list)
-        for row in rows:
-            groups[row if row in special else signatures[row]].append(row)
-        rules = [(rule, self._traces.columns.truths(rule.condition)) for rule in self._rules(key)] if valued else []
-        found = []
-        for group in groups.values():
-            holding = [rule for rule, truths in rules if truths[group[0]] == HOLDS]
-            found += [[row] for row in group] if self._may_agree(holding) else [group]
-        return found
+    # Filling in
 
-    def _may_agree(self, holding: Sequence[Rule]) -> bool:
-        """Return True if a rule of lower priority may be the reason for a value, which it is only where both agree."""
-        beneath = (
-            rule for rule in holding if any(other.number in self._plan.superiors[rule.number] for other in holding)
-        )
-        varying = not all(isinstance(rule.outcome, Constant) for rule in holding)
-        return varying and any(rule.mode != "otherwise" and not rule.first_match for rule in beneath)
+    def _filled(
+        self, follower: Follower, atoms: Atoms | None, worded: Callable[[], Template | None]
+    ) -> Iterable[str] | None:
+        """Return the reasons of a cohort that has been followed to its end. Its path may have a template already."""
+        path = tuple(follower.cohort.path)
+        if (template := self._templates.get(path) or worded()) is None:
+            return None
+        self._templates[path] = template
+        texts = {blank: self._texts(blank, follower, atoms) for blank in set(template.blanks)}
+        return template.filled(texts, len(follower.cohort.rows))
 
-    def _stated(self, key: str) -> Iterator[int]:
-        """Yield the rows with a fact about the predicate, whose reason would name their place in the file."""
-        for other in self._same_stratum(key) & self._table.fields.keys():
-            yield from (row for row, mark in enumerate(self._traces.columns.stated_marks(other)) if mark)
-
-    def _signatures(self, key: str, more: Sequence[Sequence[Any]]) -> list[Any]:
-        """Return, for each row, how each test in the predicate's rules comes out, and how deep each premise lies."""
-        columns, parts, same_stratum = self._traces.columns, self._parts(key), self._same_stratum(key)
-        read = {part.predicate for part in parts if isinstance(part, Read | Statement)} & columns.solved.keys()
-        tests = {columns.truths(part) for part in parts if isinstance(part, Statement | Comparison)}
-        stated = map(columns.stated_marks, same_stratum & self._table.fields.keys())
-        return list(zip(*tests, *stated, *map(self._depths.__getitem__, read), *more, strict=True))
-
-    def _depth(self, key: str) -> Sequence[Any]:
-        """Return the depth of each row's shallowest proof, which decides among the ways in which a condition holds."""
-        predicate, names, size = self._plan.predicates[key], self._table.names, len(self._table)
-        signatures = self._signatures(key, [_knownness(self._traces.columns.solved[key].known, size)])
-        examples = {signature: row for row, signature in enumerate(signatures) if row not in self._special}
-        session, depths = self._session(list(examples.values())), dict[Any, Any]()
-        for number, (signature, row) in enumerate(examples.items()):
-            record = (Constant(names[row], Type("record", self._table.kind)),)
-            question = Question("", What(Read(key, record)) if predicate.type else Whether(Statement(key, record)))
-            depth = session.depth(question, session.answer(question))
-            # The bounds of an unknown value have a depth too, which is not given, so it is made to equal no other.
-            depths[signature] = -1 - number if depth is None and predicate.type else depth
-        return list(map(depths.get, signatures))
-
-    def _same_stratum(self, key: str) -> frozenset[str]:
-        """Return the predicate and those that are worked out with it, as a duty and its permission are."""
-        return self._plan.strata[key].recursive | {key}
-
-    def _rules(self, key: str) -> list[Rule]:
-        """Return the stratum's rules that come from sentences, and that speak of any record rather than a named one."""
-        rules = (
-            rule
-            for other in self._same_stratum(key)
-            for rule in self._plan.rules[other]
-            if not is_deontic_constraint(rule)
-        )
-        return [rule for rule in rules if not isinstance(rule.arguments[0], Constant)]
-
-    def _parts(self, key: str) -> list[Term]:
-        return [part for rule in self._rules(key) for term in rule.terms for part in walk(term)]
-
-    def _vector(self, term: Expression) -> Vector:
-        if (written := repr(term)) not in self._values:
-            self._traces.model.renew_allowance()
-            self._values[written] = self._traces.columns.values(term)
-        return self._values[written]
-
-
-def _knownness(vector: Vector, size: int) -> bytes:
-    """Return a code for each row that says whether its value is known, and whether it is or may be none.
-
-    The words about a value depend on that.
-    """
-
-    def knownness(known: Any) -> int:
-        if isinstance(known, Unknown):
-            return _UNKNOWN_OR_NONE if known.maybe_none else _UNKNOWN
-        return _NONE if known is None else _KNOWN
-
-    if not isinstance(vector, Ratios):
-        return vector if isinstance(vector, bytes) else as_bytes(mapped(knownness, [vector]), size)
-    codes = bytearray(size)
-    for row, known in vector.odd.items():
-        codes[row] = knownness(known)
-    return bytes(codes)
+    def _texts(self, blank: Blank, follower: Follower, atoms: Atoms | None) -> Sequence[str]:
+        """Return what fills the blank in each row."""
+        cohort = follower.cohort
+        match blank.sort:
+            case "name":
+                column = cohort.columns[blank.number]
+                return (
+                    list(map(name_text, column))
+                    if isinstance(column[0], str)
+                    else [value_text(day, None) for day in column]
+                )
+            case "figure":
+                return self._terms.texts(cohort, *follower.shown[blank.number])
+            case "source":
+                assert atoms is not None
+                return [place_of(self._model.facts, atom) for atom in follower.each(atoms)]
+            case "more":
+                assert isinstance(follower, GroundsFollower)
+                return [f"{size - blank.number:,}" for size in follower.member_counts]
+            case _:
+                assert_never(blank.sort)

@@ -205,11 +205,17 @@ class SetEvaluator:
         self, variable: Variable, term: Some | Aggregate, frame: Frame, work_out: Callable[[Frame], Vector]
     ) -> Vector:
         """Work out a term that ranges over records once for all the rows that agree in its outer terms."""
-        outer = outer_terms(variable, parts_of(term))
-        if frame.table is not None and any(isinstance(part, Variable) for part in outer):
-            return work_out(frame)
-        examples, groups = distinct_rows([self.vector(part, frame) for part in outer], frame.size)
-        return work_out(frame) if len(examples) == frame.size else taken(work_out(frame.subset(examples)), groups)
+        if id(term) not in frame.kept:  # The reasons for the answers ask for it again.
+            outer = outer_terms(variable, parts_of(term))
+            if frame.table is not None and any(isinstance(part, Variable) for part in outer):
+                vector = work_out(frame)
+            else:
+                examples, groups = distinct_rows([self.vector(part, frame) for part in outer], frame.size)
+                is_distinct = len(examples) == frame.size
+                vector = work_out(frame) if is_distinct else taken(work_out(frame.subset(examples)), groups)
+            frame.kept[id(term)] = vector if isinstance(term, Aggregate) else as_bytes(vector, frame.size)
+        found: Vector = frame.kept[id(term)]
+        return found
 
     # Atoms
 

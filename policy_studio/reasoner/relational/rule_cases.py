@@ -52,8 +52,18 @@ class _Masks(NamedTuple):
     undecided: int
 
 
-def cases_of(evaluator: FrameEvaluator, rules: Sequence[BoundRule], marks: Sequence[bytes], size: int) -> Cases:
-    """Group the rows by their rules' truths, and by these further vectors of codes under 4."""
+def cases_of(
+    evaluator: FrameEvaluator,
+    rules: Sequence[BoundRule],
+    marks: Sequence[bytes],
+    size: int,
+    *,
+    keeps_inferiors: bool = False,
+) -> Cases:
+    """Group the rows by their rules' truths, and by these further vectors of codes under 4.
+
+    With `keeps_inferiors`, a rule that does not fail is live even where an earlier one overrides it.
+    """
     thresholds: dict[object, _Thresholds] = {}
     truths: dict[bytes, int] = defaultdict(int)  # It has the rules whose other conjuncts have these truths.
     for position, (_, frame, condition, limit) in enumerate(rules):
@@ -78,7 +88,7 @@ def cases_of(evaluator: FrameEvaluator, rules: Sequence[BoundRule], marks: Seque
         parts += [_masks_for(vector[row], bits) for vector, bits in truths.items()]
         return _united(parts)
 
-    live = cache(_Priorities(evaluator, [bound.rule for bound in rules]).live)
+    live = cache(_Priorities(evaluator, [bound.rule for bound in rules], keeps_inferiors).live)
     by_code = {code: live(masks_at(row)) for code, row in examples.items()}
     if not regions:
         return Cases(codes, examples, by_code)
@@ -104,10 +114,10 @@ def _united(parts: Sequence[_Masks]) -> _Masks:
 class _Priorities:
     """Leaves out the rules that cannot matter."""
 
-    def __init__(self, evaluator: FrameEvaluator, rules: Sequence[Rule]) -> None:
+    def __init__(self, evaluator: FrameEvaluator, rules: Sequence[Rule], keeps_inferiors: bool) -> None:
         self._rules, self._superiors = rules, evaluator.model.plan.superiors
         # A presumption asks whether its rivals hold, even where they do not apply.
-        self._has_presumption = any(rule.mode == "presumption" for rule in rules)
+        self._keeps_inferiors = keeps_inferiors or any(rule.mode == "presumption" for rule in rules)
         self._later_inferiors = cache(self._find_later_inferiors)
 
     def live(self, masks: _Masks) -> dict[Rule, int]:
@@ -118,7 +128,7 @@ class _Priorities:
             lowest = left & -left
             position, left = lowest.bit_length() - 1, left ^ lowest
             found[self._rules[position]] = UNDECIDED if masks.undecided & lowest else HOLDS
-            if left and not masks.undecided & lowest and not self._has_presumption:
+            if left and not masks.undecided & lowest and not self._keeps_inferiors:
                 left &= ~self._later_inferiors(position)
         return found
 

@@ -48,9 +48,9 @@ class Judge(Evaluator):
 
     def rules_for(self, atom: Atom) -> list[tuple[Rule, Bindings]]:
         """Return each rule whose conclusion is about the atom, with the bindings that make it so."""
-        return self._unified(atom, self.plan.rules.get(atom[0], ()))
+        return self.unified(atom, self.plan.rules.get(atom[0], ()))
 
-    def _unified(self, atom: Atom, rules: Iterable[Rule]) -> list[tuple[Rule, Bindings]]:
+    def unified(self, atom: Atom, rules: Iterable[Rule]) -> list[tuple[Rule, Bindings]]:
         """Return those of the rules whose conclusions unify with the atom, each with its bindings."""
         found, arguments = [], atom[1]
         for rule in rules:
@@ -94,9 +94,12 @@ class Judge(Evaluator):
         """Evaluate every rule about the atom."""
         return {rule.number: self.try_rule(rule, bindings) for rule, bindings in self.rules_for(atom)}
 
-    def judge(self, atom: Atom) -> Judgment:
-        """Return what is known of the atom from its facts and one application of its rules, and how."""
-        trials = self.try_rules(atom)
+    def judge(self, atom: Atom, trials: Trials | None = None) -> Judgment:
+        """Return what is known of the atom from its facts and one application of its rules, and how.
+
+        Where its rules have been tried already, `trials` need have only the instances that do not fail.
+        """
+        trials = self.try_rules(atom) if trials is None else trials
         applied: list[RuleInstance] = []
         for trial in trials.values():
             for instance in trial.instances:
@@ -194,7 +197,7 @@ class Judge(Evaluator):
 
     def try_opponents(self, atom: Atom, rule: Rule | None, outcome: Any) -> Trials:
         """Evaluate the rules that could oppose this outcome of this rule."""
-        opponents = self._unified(atom, self.opponents(atom, rule, outcome))
+        opponents = self.unified(atom, self.opponents(atom, rule, outcome))
         return {other.number: self.try_rule(other, bindings) for other, bindings in opponents}
 
 

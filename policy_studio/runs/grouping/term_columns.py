@@ -1,0 +1,164 @@
+"""What the set reasoner knows of a term, for each row of a cohort."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, repeat
+from typing import Any, Final, TypeAlias
+
+from policy_studio.language.printer import value_text
+from policy_studio.logic.json_codec import key_text
+from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import Condition, Expression, Variable
+from policy_studio.logic.values import UNKNOWN, Type, Unknown
+from policy_studio.reasoner.model import Model
+from policy_studio.reasoner.relational.frames import Frame, Gather
+from policy_studio.reasoner.relational.keys import distinct_rows
+from policy_studio.reasoner.relational.rule_cases import BoundRule, cases_of
+from policy_studio.reasoner.relational.vectors import (
+    Ratios,
+    Vector,
+    as_bytes,
+    by_row,
+    held_values,
+    mapped,
+    picked,
+    taken,
+)
+from policy_studio.reasoner.semantics.truth import HOLDS
+from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Scope
+
+# These bits make up a value's state, on which the words about it depend. An exact value has none of them.
+IS_UNKNOWN: Final = 1
+IS_BOUNDED: Final = 2
+MAY_BE_NONE: Final = 4
+
+LiveRules: TypeAlias = tuple[tuple[int, int], ...]  # It has the number and the truth of each rule that does not fail.
+
+
+class TermColumns:
+    """Evaluates terms by the set reasoner. A term about one record is worked out once, for its whole table."""
+
+    def __init__(self, model: Model, keyed: Model) -> None:
+        """`model` is the set reasoner's. `keyed` has the checker's selections, and is not asked to judge anything."""
+        assert model.relational is not None
+        self.model = model
+        self.keyed = keyed
+        self._evaluator = model.relational.evaluator
+
+    def truths(self, cohort: Cohort, condition: Condition, scope: Scope) -> bytes:
+        return self._evaluator.truths(condition, self._frame(cohort, scope))
+
+    def values(self, cohort: Cohort, expression: Expression, scope: Scope) -> list[Any]:
+        return list(by_row(self._evaluator.values(expression, self._frame(cohort, scope)), len(cohort.rows)))
+
+    def states(self, cohort: Cohort, expression: Expression, scope: Scope) -> bytes:
+        """Return `state_of` the expression's value for each row."""
+        return _states(self._evaluator.values(expression, self._frame(cohort, scope)), len(cohort.rows))
+
+    def texts(self, cohort: Cohort, expression: Expression, scope: Scope, value_type: Type) -> Sequence[str]:
+        """Return the expression's figure for each row, as a reason writes it."""
+        values = self._evaluator.values(expression, self._frame(cohort, scope))
+        return by_row(mapped(lambda known: value_text(known, value_type), [values]), len(cohort.rows))
+
+    def first_value(self, cohort: Cohort, expression: Expression, scope: Scope) -> Any:
+        return by_row(self._evaluator.values(expression, self._frame(cohort, scope, size=1)), 1)[0]
+
+    def conflicts(self, key: str, atoms: Iterable[Atom], size: int) -> Iterable[bool]:
+        """Return whether each of so many atoms of a predicate is in conflict."""
+        plan = self.model.plan
+        if plan.is_pure_input(key) and not self.model.facts.by_predicate[key]:
+            return [False] * size
+        return map(self.model.in_conflict, atoms)
+
+    def live_rules(self, cohort: Cohort, rules: Sequence[Rule], arguments: Sequence[int]) -> Iterable[LiveRules]:
+        """Return, for each row, those of one atom's rules that do not fail. Each has one instance for every atom.
+
+        A later row or a default is no reason for a value that a rule above it gives, so it may be left out.
+        """
+        frames: dict[object, Frame] = {}
+        for rule in rules:
+            if rule.arguments not in frames:
+                variables = [argument for argument in rule.arguments if isinstance(argument, Variable)]
+                frames[rule.arguments] = self._frame(cohort, dict(zip(variables, arguments, strict=True)))
+        bound = [BoundRule(rule, frames[rule.arguments], rule.condition, None) for rule in rules]
+        keeps_inferiors = any(rule.despite or isinstance(rule.outcome, bool) for rule in rules)
+        cases = cases_of(self._evaluator, bound, [], len(cohort.rows), keeps_inferiors=keeps_inferiors)
+        live = {code: tuple([(rule.number, truth) for rule, truth in own.items()]) for code, own in cases.live.items()}
+        return map(live.__getitem__, cases.codes)
+
+    def members(self, cohort: Cohort, variable: Variable, condition: Condition, scope: Scope) -> list[Sequence[str]]:
+        """Return the members of the variable's selection for each row, or the one witness among them."""
+        site, frame = self.keyed.site_of(variable, condition), self._frame(cohort, scope)
+        assert site is not None
+        keys = [
+            mapped(lambda truth: truth == HOLDS if truth else UNKNOWN, [self._evaluator.truths(term, frame)])
+            if isinstance(term, Condition)
+            else self._evaluator.values(term, frame)
+            for term in site.key_terms
+        ]
+        examples, groups = distinct_rows(keys, frame.size)
+        columns = [by_row(taken(key, examples), len(examples)) for key in keys]
+        found = []
+        for key in zip(*columns, strict=True) if columns else [()]:
+            selection = self.keyed.keyed_selection(site, key_text(key), {})
+            assert selection is not None
+            assert not selection.is_lost, "The set checker asks whatever a proof can evaluate."
+            found.append(selection.members)
+        return picked(found, groups)
+
+    def open_members(
+        self,
+        cohort: Cohort,
+        members: Sequence[Sequence[str]],
+        variable: Variable,
+        condition: Condition,
+        amount: Expression | None,
+        scope: Scope,
+    ) -> list[Sequence[str]]:
+        """Return those of each row's members that are undecided or doubtful, or that count with an unknown amount."""
+        owners = list(chain.from_iterable(map(repeat, range(len(members)), map(len, members))))
+        names, table = list(chain.from_iterable(members)), self._evaluator.table_frame(variable)
+        rows = list(map(self.model.facts.names[variable.kind].__getitem__, names))
+        pairs = self._frame(cohort, scope).paired(owners, table, rows)
+        states = _states(self._evaluator.values(amount, pairs), pairs.size) if amount else bytes(pairs.size)
+        is_open = (
+            not truth or (truth == HOLDS and (state & IS_UNKNOWN or self.model.facts.is_doubtful(variable.kind, name)))
+            for name, truth, state in zip(names, self._evaluator.truths(condition, pairs), states, strict=True)
+        )
+        found: list[list[str]] = [[] for _ in members]
+        for owner, name in compress(zip(owners, names, strict=True), is_open):
+            found[owner].append(name)
+        return list(found)
+
+    def _frame(self, cohort: Cohort, scope: Scope, size: int | None = None) -> Frame:
+        """Return the frame in which each variable stands for its column, or for so many of its first rows."""
+        bindings, gathers = {}, []
+        for variable, position in scope.items():
+            column = cohort.columns[position]
+            if not isinstance(column[0], str):  # It has dates, or the anonymous individual.
+                bindings[variable.name] = column[:size]
+                continue
+            is_own = position == SUBJECT and variable.kind == cohort.kind
+            rows = cohort.rows[:size] if is_own else picked(self.model.facts.names[variable.kind], column[:size])
+            gathers.append(Gather(self._evaluator.table_frame(variable), rows))
+        return Frame(size or len(cohort.rows), bindings, gathers)
+
+
+def _states(vector: Vector, size: int) -> bytes:
+    if isinstance(vector, Ratios):
+        states = bytearray(size)
+        for row, known in vector.odd.items():
+            states[row] = state_of(known)
+        return bytes(states)
+    if {Unknown, type(None)}.isdisjoint(map(type, held_values(vector))):
+        return bytes(size)
+    return as_bytes(mapped(state_of, [vector]), size)
+
+
+def state_of(known: Any) -> int:
+    """Return the bits that say whether the value is unknown, has bounds, and is or may be none."""
+    if isinstance(known, Unknown):
+        return IS_UNKNOWN | IS_BOUNDED * bool(known.low or known.high) | MAY_BE_NONE * known.maybe_none
+    return MAY_BE_NONE * (known is None)
