@@ -1,14 +1,15 @@
-"""Deciding for the record: each answer is proved, checked and then logged."""
+"""Deciding for the record: each answer is checked and then logged."""
 
 from __future__ import annotations
 
-import gc
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from policy_studio import __version__
 from policy_studio.actions.decision import Decision
@@ -19,17 +20,19 @@ from policy_studio.audit.history import History
 from policy_studio.audit.keys import actor_named
 from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
-from policy_studio.audit.standing import PolicyOverrides, policy_overrides
+from policy_studio.audit.standing import policy_overrides
 from policy_studio.audit.writer import Writer, writing
 from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.options import corrections_path
+from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
-from policy_studio.runs.decide import plan_decisions
+from policy_studio.runs.blocks import Block, by_subject
+from policy_studio.runs.decide import DecidedRun, decide_questions, decide_run
 from policy_studio.runs.earlier.choice import Lookback, Outdated
-from policy_studio.runs.recorder import EarlierRecords, RunRecorder
+from policy_studio.runs.recorder import RunRecorder
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 if TYPE_CHECKING:
@@ -66,6 +69,21 @@ class RunSummary:
     def second_look(self) -> list[OverriddenCase]:
         """The cases whose overrides have lapsed, since the policy's answer has changed."""
         return [case for case in self.reviewed.values() if case.has_lapsed]
+
+
+class Commit(NamedTuple):
+    """The decisions that one transaction has logged."""
+
+    ids: range
+    decided: DecidedRun[Decision]
+    block: Block | None  # It is None in a run of questions.
+
+    def numbered(self) -> Iterator[tuple[int, Decision]]:
+        """Return each decision with its id."""
+        return zip(self.ids, self.decided.decisions(self.block) if self.block else self.decided.asked, strict=True)
+
+    def answers(self) -> Iterable[Answer]:
+        return by_subject(self.block.answers) if self.block else [decision.answer for decision in self.decided.asked]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,11 +129,13 @@ def decide(
     table = outcome_table_at(out, policy.path, data, log) if out else None
     first: dict[int, Decision] = {}
 
-    def keep(number: int, decision: Decision) -> None:
-        if len(first) < _MOST_KEPT:
-            first[number] = decision
-        if table:
-            table.add(decision, number=number)
+    def keep(commit: Commit) -> None:
+        first.update(islice(commit.numbered(), _MOST_KEPT - len(first)))
+        if table and commit.block:
+            table.add_block(commit.block, commit.ids.start)
+        elif table:
+            for number, decision in commit.numbered():
+                table.add(decision, number=number)
 
     summary = record_run(
         policy,
@@ -127,7 +147,7 @@ def decide(
         actor=actor,
         progress=progress,
         before_start=table.require_room if table else None,
-        on_decision=keep,
+        on_commit=keep,
         with_reasons=table is not None,
         executor=executor,
     )
@@ -145,7 +165,7 @@ def record_run(
     actor: str | None = None,
     progress: Progress | None = None,
     before_start: Callable[[int], None] | None = None,
-    on_decision: Callable[[int, Decision], None] | None = None,
+    on_commit: Callable[[Commit], None] | None = None,
     with_reasons: bool = False,
     executor: Executor = THIS_PROCESS,
 ) -> RunSummary:
@@ -155,59 +175,67 @@ def record_run(
     it nor the policy's settings say, ChoiceNeeded is raised and nothing is recorded.
 
     `before_start` gets the number of records or questions before the log is touched, and may refuse by raising.
-    `on_decision` gets each id and decision once it is committed. If anything fails, what was committed stays.
-    Say `with_reasons` if it will ask each for its reason, so that the executor can find them.
+    Every decision is checked before any is logged. `on_commit` gets them once they are on disk, where they stay if
+    anything fails later. Say `with_reasons` if it will ask for their reasons, so that the executor can find them.
     """
     log = Path(log)
     today = as_logged(policy, log).run(data, as_of, questions)
     while True:
         lookback = Lookback(today, log, questions, earlier)
         lookback.require_choice()
-        recording = _Recording(lookback, questions, executor, with_reasons=with_reasons)
+        recording = _Recording(lookback, questions, progress)
         if before_start:
             before_start(recording.subjects)
+        decided = recording.decide(executor, with_reasons=with_reasons)
         # A run is outdated only before its first entry is added, so it can start afresh.
         with suppress(Outdated), writing(log, actor_named(actor), create=True) as writer, collector_paused():
-            return recording.write(writer, progress, on_decision)
+            return recording.write(decided, writer, on_commit)
 
 
 class _Recording:
-    """A run that is ready to be logged. Every question is answered first, so that a bad one records nothing."""
+    """A run that is to be decided and then logged. Each of the two counts for half of its progress."""
 
-    def __init__(
-        self, lookback: Lookback[PolicyRun], questions: Sequence[str], executor: Executor, *, with_reasons: bool
-    ) -> None:
+    def __init__(self, lookback: Lookback[PolicyRun], questions: Sequence[str], progress: Progress | None) -> None:
         self._lookback = lookback
         self._run = lookback.run()
-        self._plan = plan_decisions(self._run, questions, executor, with_reasons=with_reasons)
-        self.subjects, self._planned = self._plan.subjects, self._plan.planned
+        self._questions = questions
+        self._progress = progress
+        self.subjects, self._planned = (len(questions), len(questions)) if questions else self._run.counts()
+
+    def _report(self, checked: int, logged: int) -> None:
+        if self._progress:
+            self._progress((checked + logged) // 2, self._planned)
+
+    def decide(self, executor: Executor, *, with_reasons: bool) -> DecidedRun[Decision]:
+        sources = self._lookback.used.sources if self._lookback.used else ()
+        if self._questions:
+            return decide_questions(self._run, self._questions, sources)
+        return decide_run(
+            self._run,
+            executor,
+            with_reasons=with_reasons,
+            progress=lambda done, _: self._report(done, 0),
+            first_sources=sources,
+        )
 
     def write(
-        self, writer: Writer, progress: Progress | None, on_decision: Callable[[int, Decision], None] | None
+        self, decided: DecidedRun[Decision], writer: Writer, on_commit: Callable[[Commit], None] | None
     ) -> RunSummary:
-        """Commit the run's event and then its decisions, group by group, and return the summary."""
+        """Commit the run's evidence and then its decisions, block by block, and return the summary."""
         run, used = self._run, self._lookback.used
-        earlier = EarlierRecords(used.added, used.sources) if used else None
-        recorder = RunRecorder(writer, run.session, run.data, earlier)
+        recorder = RunRecorder(writer, decided, run.data)
         recorder.start(run.policy.name, self._planned, __version__, self._fields(), self._lookback.require_current)
         version, numbered = recorder.entry["policy"], recorder.entry["numbered_rows"]
         overrides = policy_overrides(Log(writer.db, writer.path), version, run.policy.name, numbered)
         answers, reviewed = Counter[str](), dict[int, OverriddenCase]()
-        for group, commit in self._plan.groups(recorder):
-            try:
-                ids = commit()
-            except LogError as error:
-                kept = f"{len(recorder.ids):,} of its {self._planned:,} decisions"
-                raise LogError(f"{error} The run was cut short, with {kept} recorded.") from None
-            answers.update([decision.answer.kind for decision in group])
+        for commit in self._commits(decided, recorder):
+            answers.update(map(attrgetter("kind"), commit.answers()))
             if overrides:
-                reviewed |= self._reviewed(overrides, ids, group)
-            if on_decision:
-                for number, decision in zip(ids, group, strict=True):
-                    on_decision(number, decision)
-            if progress:
-                progress(len(recorder.ids), self._planned)
-            gc.collect(0)  # Only what this group made is collected: all that is older is here to stay.
+                cases = (override_of(overrides, run, decision, number) for number, decision in commit.numbered())
+                reviewed |= {case.standing.decision: case for case in cases if case}
+            if on_commit:
+                on_commit(commit)
+            self._report(self._planned, len(recorder.ids))
         for case in reviewed.values():
             answers[case.policys_answer.kind] -= 1
             answers[case.kind] += 1
@@ -218,7 +246,7 @@ class _Recording:
             dict(+answers),
             run.data.refused_rows,
             run.data.problems,
-            self._warnings(),
+            self._warnings(decided),
             logged.policy.sha256,
             approved=logged.approval is not None,
             earlier_records=len(used.taken) if used else 0,
@@ -229,24 +257,28 @@ class _Recording:
         """Return the fields of the run's event that only some runs have."""
         used = self._lookback.used
         fields = {
-            "asked": bool(self._plan.asked),
+            "asked": bool(self._questions),
             "typed": any(problem.kind == "typed" for problem in self._run.data.problems),
             "earlier_choice": self._lookback.choice,
             "earlier_incomplete": sorted(used.incomplete) if used else [],
         }
-        return {name: value for name, value in fields.items() if value} | self._plan.event_fields
+        return {name: value for name, value in fields.items() if value}
 
-    def _reviewed(self, overrides: PolicyOverrides, ids: range, group: Sequence[Decision]) -> dict[int, OverriddenCase]:
-        """Return, by id, those of the decisions whose cases a person has overridden."""
-        cases = (
-            override_of(overrides, self._run, decision, number) for number, decision in zip(ids, group, strict=True)
-        )
-        return {case.standing.decision: case for case in cases if case}
+    def _commits(self, decided: DecidedRun[Decision], recorder: RunRecorder) -> Iterator[Commit]:
+        """Log the decisions, and yield those of each transaction. A run without any has one that only ends it."""
+        try:
+            if self._questions or not self._planned:
+                yield Commit(recorder.commit(decided.asked_entries), decided, None)
+            for block in decided.blocks():
+                yield Commit(recorder.commit(block.entries()), decided, block)
+        except LogError as error:
+            kept = f"{len(recorder.ids):,} of its {self._planned:,} decisions"
+            raise LogError(f"{error} The run was cut short, with {kept} recorded.") from None
 
-    def _warnings(self) -> tuple[str, ...]:
+    def _warnings(self, decided: DecidedRun[Decision]) -> tuple[str, ...]:
         """Return the warnings about the questions, each once, without those about the data."""
         about_data = set(map(str, self._run.data.problems))
-        warnings = (text for decision in self._plan.asked for text in decision.warnings if text not in about_data)
+        warnings = (text for decision in decided.asked for text in decision.warnings if text not in about_data)
         return tuple(dict.fromkeys(warnings))
 
 

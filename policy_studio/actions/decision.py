@@ -32,8 +32,8 @@ class Decision(CheckedDecision):
     @property
     def is_long_list(self) -> bool:
         """It answers `Which` of so many records that proving each of them in or out of the list takes minutes."""
-        query = self._question.query
-        return isinstance(query, Which) and len(self._session.model.facts.names[query.variable.kind]) > _LONGEST_PROVED
+        query, names = self._question.query, self._checked.session.model.facts.names
+        return isinstance(query, Which) and len(names[query.variable.kind]) > _LONGEST_PROVED
 
     @cached_property
     def missing(self) -> list[str]:
@@ -90,11 +90,11 @@ class Decision(CheckedDecision):
         """Return its checked proof in English."""
         if self.over_budget:
             return Explanation(self.question, "Unknown", "Unknown", (self.warnings[0],), (), (), ())
-        return explain(self._session.model.plan, self._question, self.certificate())
+        return explain(self._prover.session.model.plan, self._question, self.certificate())
 
     def rules_applied(self) -> set[int]:
         """Return the numbers of the rules that its checked proof applies."""
-        graph = self._session.graph
+        graph = self._prover.session.graph
         rules: set[int] = set()
         for number in graph.cone(self.conclusion().body["uses"]):
             step = graph[number]
@@ -107,4 +107,4 @@ class Decision(CheckedDecision):
         """Return every step of the run that this question needed, in order, each passed by the checker."""
         order = self._session.trace()
         self._checked.catch_up(self.question, encode_query(self._question))
-        return tuple(map(StepExplainer(self._checked_steps()), order))
+        return tuple(map(StepExplainer(self._checked.steps()), order))

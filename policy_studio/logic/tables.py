@@ -11,7 +11,7 @@ from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from policy_studio.logic.chunked import Chunked
-from policy_studio.logic.field_columns import Column, picked, sliced
+from policy_studio.logic.field_columns import Column, in_memory, picked, sliced
 from policy_studio.logic.records import Fact, Record, Source
 from policy_studio.logic.values import Value
 
@@ -83,18 +83,17 @@ class RecordTable(Mapping[str, Record]):
 
     def partition(self, rows: Sequence[int]) -> RecordTable:
         """Return a partition with just these rows, which are in order, held in memory."""
-        span = slice(rows[0], rows[-1] + 1)
-        part = replace(
-            self,
-            names=self.names[span],
-            fields={key: Field(sliced(cells, span), optional) for key, (cells, optional) in self.fields.items()},
-            files=self.files[span],
-            numbers=self.numbers[span],
-        )
-        if len(part) > len(rows):
-            part = part.picked([row - rows[0] for row in rows])
+        if len(rows) == len(self) and not self.is_streamed:
+            return self
+        if rows and rows[-1] - rows[0] + 1 == len(rows):
+            span = slice(rows[0], rows[-1] + 1)
+            fields = {key: Field(sliced(cells, span), optional) for key, (cells, optional) in self.fields.items()}
+            part = replace(self, names=self.names[span], files=self.files[span], numbers=self.numbers[span])
+        else:
+            part = self.picked(rows)
+            fields = {key: Field(in_memory(cells), optional) for key, (cells, optional) in part.fields.items()}
         names = filter(self.apart.__contains__, part.names) if self.apart else ()
-        return replace(part, apart={name: self.apart[name] for name in names})
+        return replace(part, fields=fields, apart={name: self.apart[name] for name in names})
 
     def picked(self, rows: Sequence[int], others: Sequence[str] = ()) -> RecordTable:
         """Return a table of these rows, which are in order, and then a blank row for each of the other names."""

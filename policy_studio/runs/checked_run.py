@@ -1,20 +1,24 @@
-"""Checking a whole run: each step once, and each selection against all of the evidence."""
+"""Checking a run's proofs in steps: each step once, and each input selection against all of the evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Final
 
 from policy_studio.checker.batch.selection_completeness import SelectionCompleteness, TableColumns
 from policy_studio.checker.kernel.certificate import RunChecker
-from policy_studio.checker.kernel.errors import Rejected, require
+from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.explain.certificate_view import Certified, Voice
+from policy_studio.language.printer import English
 from policy_studio.logic import json_codec
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST, Selection
+from policy_studio.logic.rules import Question
 from policy_studio.logic.tables import RecordTable, as_table
+from policy_studio.reasoner.model import SelectionSource
 from policy_studio.reasoner.session import Conclusion, Session
 
 # Once selections and the records that are shown come to this share of all records, it is quicker to show them all.
@@ -24,15 +28,46 @@ _MOST_PIECEMEAL: Final = 0.1
 class CheckedRun:
     """Follows a session's proof graph as it grows.
 
-    Only a selection speaks of records that a proof does not show. So, while the checker can confirm each from the
-    tables' columns, it is given no more of a large run's records than the steps use.
+    Only a selection speaks of records that a proof does not show. A keyed one is the set checker's own. So, while the
+    checker can confirm each of the others from the tables' columns, it is given no more of a large run's records than
+    the steps use.
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self, session: Session, selections_for: Callable[[Question], SelectionSource | None] | None = None
+    ) -> None:
+        """`selections_for` gives the set checker's selections for a question that is to be proved on demand."""
         self.session = session
+        self._selections_for = selections_for
+        self._on_demand: dict[SelectionSource, CheckedRun] = {}
         self._checker: RunChecker | None = None
         self._selections = 0
         self._shown: set[tuple[str, str]] | None = None  # None once the checker has all of the records
+
+    @classmethod
+    def on_demand(cls, session: Session, selections: SelectionSource) -> CheckedRun:
+        """Return a run over the session's evidence that judges only the atoms which its proofs read."""
+        return cls(Session.on_demand(session.model.plan, session.model.facts, session.now, selections))
+
+    @classmethod
+    def with_checker(cls, session: Session, checker: RunChecker) -> CheckedRun:
+        """Return a run whose steps go to a checker that has all of the records and as yet no selection."""
+        checked = cls(session)
+        checked._checker = checker
+        return checked
+
+    def prover_for(self, question: Question) -> CheckedRun:
+        """Return the run in which the question is to be proved, which is this one unless it is proved on demand."""
+        source = self._selections_for and self._selections_for(question)
+        if source is None:
+            return self
+        if source not in self._on_demand:
+            self._on_demand[source] = self.on_demand(self.session, source)
+        return self._on_demand[source]
+
+    def steps(self, voice: Voice = English) -> Certified:
+        """Return the steps of the proof graph, to be put into words. Only those that were checked may be read."""
+        return Certified(self.session.model, lambda number: self.session.graph[number].body, voice)
 
     def catch_up(self, question: str, query: Json, conclusion: Conclusion | None = None, answer: object = None) -> None:
         """Check the steps that are new, then the answer if there is one. Raises CheckFailed."""
@@ -41,8 +76,8 @@ class CheckedRun:
             checker = self._checker_for_now()
             checker.query(query, question)
             for selection in graph.selections[self._selections :]:
-                assert isinstance(selection, Selection)
-                self._show(checker, self._needed_for(selection))
+                if isinstance(selection, Selection):
+                    self._show(checker, self._needed_for(selection))
                 checker.selection(json_codec.encode_selection(selection))
                 self._selections += 1
             for step in graph.steps[checker.valid_steps :]:
@@ -73,8 +108,7 @@ class CheckedRun:
 
     def _needs_all_records(self) -> bool:
         session = self.session
-        if session.evidence.is_partition:
-            require(not session.graph.selections, "The evidence: a page of records cannot confirm a selection.")
+        if session.model.has_keyed_selections:
             return False
         if session.model.relational is None or session.book.plain:
             return True

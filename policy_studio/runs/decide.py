@@ -1,206 +1,206 @@
-"""The one way to make a run's checked decisions, whether it is reasoned whole or partition by partition.
+"""The one way to make a run's checked decisions.
 
-`plan_decisions` chooses how. Its caller sees only counts, and groups of decisions that are ready to be committed.
+The set reasoner answers each partition and the set checker confirms it. If the set checker declines any, the whole run
+takes the fallback, and each decision is proved in steps. All of that is done before anything is logged.
 """
 
 from __future__ import annotations
 
-import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from typing import Final, Generic, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any, Generic, Literal
 
-from policy_studio.audit.stored.records import RecordPacker
-from policy_studio.checker.receipts.cases import Records
-from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import DAY_LIST
-from policy_studio.runs.decision import DecisionT
-from policy_studio.runs.partitioned_run import PartitionedRun
-from policy_studio.runs.questions import in_outcome_words
-from policy_studio.runs.recorder import RunRecorder, reading_fields
+from policy_studio.audit.payloads import loads
+from policy_studio.checker.batch.asked import Selections
+from policy_studio.checker.batch.declined import Declined
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.errors import CheckFailed
+from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.json_codec import encode_query
+from policy_studio.logic.progress import Progress
+from policy_studio.logic.records import Selection
+from policy_studio.logic.rules import Question
+from policy_studio.logic.terms import ALWAYS
+from policy_studio.runs.blocks import Block
+from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.collation import BLOCK_SUBJECTS, Collation
+from policy_studio.runs.deciding_in_sets import Task, decide_partition
+from policy_studio.runs.decision import DecisionT, block_decisions
+from policy_studio.runs.questions import OutcomeGroup, in_outcome_words, outcome_groups, ranged_kinds
+from policy_studio.runs.record_entries import PackedRecords
 from policy_studio.runs.run import BaseRun
-from policy_studio.runs.step_packing import ProvedDecision
+from policy_studio.runs.set_check import (
+    add_selections,
+    agrees,
+    answer_to,
+    checking,
+    disagreement,
+    selection_source,
+    set_checker,
+)
 from policy_studio.workers.executors import THIS_PROCESS, Executor
 
-# A commit waits for the disk, so decisions share one, but none waits long to be recorded.
-_MOST_IN_A_COMMIT: Final = 500
-_LONGEST_WAIT_SECONDS: Final = 1.0
+
+@dataclass(frozen=True)
+class DecidedRun(Generic[DecisionT]):
+    """A run's checked decisions, with all that its log is to hold."""
+
+    records: PackedRecords
+    proofs: Literal["sets", "steps"]
+    checked: CheckedRun  # It proves any of the decisions.
+    decision_class: type[DecisionT]
+    selections: Selections | Sequence[Selection]  # The fallback has input selections.
+    blocks: Callable[[], Iterable[Block]] = tuple  # of a run of outcomes
+    asked: Sequence[DecisionT] = ()  # in a run of questions
+    asked_entries: Sequence[Sequence[Any]] = ()  # the fields of their entries, from the question on
+
+    def decisions(self, block: Block) -> Iterator[DecisionT]:
+        """Return the block's decisions, each of which is made when it is reached."""
+        return block_decisions(self.decision_class, self.checked, block)
 
 
-class CommitGroup(NamedTuple, Generic[DecisionT]):
-    """Checked decisions, with the call that commits them in one transaction and returns their ids."""
-
-    decisions: Sequence[DecisionT]
-    commit: Callable[[], range]
-
-
-class DecisionPlan(ABC, Generic[DecisionT]):
-    """The decisions that a run is to make. Making them raises CheckFailed if the checker rejects one."""
-
-    asked: Sequence[DecisionT] = ()  # In a run of questions, these are their decisions.
-
-    @property
-    @abstractmethod
-    def subjects(self) -> int:
-        """The number of records or questions that get decisions. Outcomes that are about no record count as one."""
-
-    @property
-    @abstractmethod
-    def planned(self) -> int:
-        """The number of decisions."""
-
-    @property
-    def event_fields(self) -> Json:
-        """The fields of the run's event that say how its proofs are stored."""
-        return {}
-
-    @abstractmethod
-    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
-        """Yield the checked decisions for a recorder that has started the run. The last commit ends the run."""
-
-    @abstractmethod
-    def checked(self) -> Iterator[DecisionT]:
-        """Yield the same decisions, checked in the same way, for a trial that is not logged."""
-
-
-def plan_decisions(
+def decide_run(
     run: BaseRun[DecisionT],
-    questions: Sequence[str] = (),
     executor: Executor = THIS_PROCESS,
     *,
     with_reasons: bool = False,
-) -> DecisionPlan[DecisionT]:
-    """Plan to decide the questions or, without any, every outcome of every record.
+    progress: Progress | None = None,
+    first_sources: Iterable[tuple[str, str]] = (),
+) -> DecidedRun[DecisionT]:
+    """Decide every outcome of every record. Raises CheckFailed if the checker rejects an answer.
 
     Say `with_reasons` if each decision will be asked for its reason, so that the executor can find those too.
     """
-    if questions:
-        return _Questions(run, questions)
-    if partitioned := run.partitioned():
-        return _ByPartition(run, partitioned, executor, with_reasons=with_reasons)
-    return _Whole(run)
+    _, planned = run.counts()
+    groups = outcome_groups(run.policy.read)
+    outcomes = [asked for group in groups for asked in group.outcomes]
+
+    def report(done: int) -> None:
+        if progress:
+            progress(done, planned)
+
+    with collector_paused():
+        records = PackedRecords.pack(run.session, [asked.encoded for asked in outcomes], run.undecided, first_sources)
+    try:
+        if all(asked.outcome.among == ALWAYS for asked in outcomes):
+            return _in_sets(run, records, groups, executor, report, with_reasons=with_reasons)
+    except Declined:
+        pass
+    checked = CheckedRun(run.session)
+    blocks = list(_proved_blocks(run, checked, report, with_reasons=with_reasons))
+    selections = _input_selections(checked, [Question("", asked.outcome.query) for asked in outcomes])
+    return DecidedRun(records, "steps", checked, run.decision_class, selections, lambda: blocks)
 
 
 def checked_decisions(run: BaseRun[DecisionT]) -> Iterator[DecisionT]:
     """Yield every outcome's decision, checked as it would be for the log. Raises CheckFailed."""
-    yield from plan_decisions(run).checked()
+    decided = decide_run(run)
+    for block in decided.blocks():
+        yield from decided.decisions(block)
 
 
-class _Questions(DecisionPlan[DecisionT]):
-    """Every question is answered at once, so that a bad one is refused before anything is recorded."""
-
-    def __init__(self, run: BaseRun[DecisionT], questions: Sequence[str]) -> None:
-        self._cases: list[tuple[DecisionT, str, Records]] = []
-        for question in map(run.parse, questions):
-            worded, about = in_outcome_words(run.policy.read, question)
-            self._cases.append((run.ask(question), worded.text, about))
-        self.asked = [decision for decision, _, _ in self._cases]
-
-    @property
-    def subjects(self) -> int:
-        return len(self.asked)
-
-    @property
-    def planned(self) -> int:
-        return len(self.asked)
-
-    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
-        return _proved_groups(self._cases, recorder)
-
-    def checked(self) -> Iterator[DecisionT]:
-        return _proved(self.asked)
-
-
-class _Whole(DecisionPlan[DecisionT]):
-    """One session reasons over all of the records, and the decisions share its proof graph."""
-
-    def __init__(self, run: BaseRun[DecisionT]) -> None:
-        self._run = run
-
-    @cached_property
-    def _outcomes_per_subject(self) -> list[int]:
-        return list(map(len, self._run.subjects().values()))
-
-    @property
-    def subjects(self) -> int:
-        return len(self._outcomes_per_subject)
-
-    @cached_property
-    def planned(self) -> int:
-        return sum(self._outcomes_per_subject)
-
-    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
-        cases = ((decision, decision.question, decision.records) for decision in self._run.decide())
-        return _proved_groups(cases, recorder)
-
-    def checked(self) -> Iterator[DecisionT]:
-        return _proved(self._run.decide())
+def _in_sets(
+    run: BaseRun[DecisionT],
+    records: PackedRecords,
+    groups: Sequence[OutcomeGroup],
+    executor: Executor,
+    report: Callable[[int], None],
+    *,
+    with_reasons: bool,
+) -> DecidedRun[DecisionT]:
+    with checking("the run's outcomes"), collector_paused():
+        partitions = records.split()
+    templates: dict[Any, Any] | None = {} if with_reasons else None
+    tasks = (Task(part, part.evidence(records.tables), records.of(part), templates) for part in partitions)
+    collation, selections, done = Collation(), Selections({}, {}), 0
+    for decided in executor.map(decide_partition, tasks):
+        add_selections(selections, decided.selections)
+        for results in decided.results:
+            collation.add(results)
+            done += len(results.places) * len(groups[results.group].outcomes)
+        report(done)
+    source = selection_source(selections)
+    checked = CheckedRun(run.session, lambda _: source)
+    return DecidedRun(records, "sets", checked, run.decision_class, selections, partial(_blocks, collation, groups))
 
 
-class _ByPartition(DecisionPlan[DecisionT]):
-    """The executor decides and checks each partition, and each is committed in one transaction."""
-
-    def __init__(
-        self, run: BaseRun[DecisionT], partitioned: PartitionedRun[DecisionT], executor: Executor, *, with_reasons: bool
-    ) -> None:
-        self._session = run.session
-        self._partitioned = partitioned
-        self._decided = partial(partitioned.decided, executor=executor, with_reasons=with_reasons)
-
-    @property
-    def subjects(self) -> int:
-        return self._partitioned.subjects
-
-    @property
-    def planned(self) -> int:
-        return self._partitioned.planned
-
-    @property
-    def event_fields(self) -> Json:
-        return self._partitioned.event_fields
-
-    def groups(self, recorder: RunRecorder) -> Iterator[CommitGroup[DecisionT]]:
-        commit = recorder.commit_traced if self._partitioned.has_rule_traces else recorder.commit_packed
-        left = self.planned
-        if not left:
-            yield CommitGroup((), partial(commit, (), last=True))
-        for decisions, entries in self._decided(recorder.entry, recorder.positions, recorder.payloads):
-            left -= len(decisions)
-            yield CommitGroup(decisions, partial(commit, entries, last=not left))
-
-    def checked(self) -> Iterator[DecisionT]:
-        # The checker reads records as the log holds them, so they are packed here too, at made-up positions.
-        packer = RecordPacker(self._session.evidence, self._session.encoded_policy["wordings"])
-        needed = {DAY_LIST, *self._partitioned.kinds}
-        payloads = {kind: packer.packed(table) for kind, table in packer.tables.items() if kind in needed}
-        positions = {kind: range(len(entries)) for kind, entries in payloads.items()}
-        event = reading_fields(self._session, packer) | self.event_fields
-        for decisions, _ in self._decided(event, positions, payloads):
-            yield from decisions
+def _blocks(collation: Collation, groups: Sequence[OutcomeGroup]) -> Iterator[Block]:
+    for number, (subjects, *columns) in collation.blocks():
+        kinds, outcomes = groups[number]
+        count = len(outcomes)
+        answers, texts, reasons = columns[:count], columns[count : 2 * count], columns[2 * count :]
+        yield Block(outcomes, kinds, subjects, answers, reasons, texts)
 
 
-def _proved(decisions: Iterable[DecisionT]) -> Iterator[DecisionT]:
-    for decision in decisions:
-        decision.conclusion()
-        yield decision
+def _proved_blocks(
+    run: BaseRun[DecisionT], checked: CheckedRun, report: Callable[[int], None], *, with_reasons: bool
+) -> Iterator[Block]:
+    """Prove each decision in steps, have the step checker pass it, and yield the decisions in blocks."""
+    done = 0
+    for outcomes, cases in groupby(run.subjects().items(), key=lambda case: case[1]):
+        all_records = [records for records, _ in cases]
+        kinds = tuple(kind for kind, _ in all_records[0])
+        for start in range(0, len(all_records), BLOCK_SUBJECTS):
+            some = all_records[start : start + BLOCK_SUBJECTS]
+            answers: list[list[Answer]] = [[] for _ in outcomes]
+            reasons: list[list[str]] = [[] for _ in outcomes]
+            for records in some:
+                for index, asked in enumerate(outcomes):
+                    decision = run.decision_class(checked, asked.about(records))
+                    decision.conclusion()
+                    answers[index].append(decision.answer)
+                    if with_reasons:
+                        reasons[index].append(decision.reason())
+                done += len(outcomes)
+                report(done)
+            subjects = [tuple(name for _, name in records) for records in some]
+            texts = [list(map(str, column)) for column in answers]
+            yield Block(outcomes, kinds, subjects, answers, reasons if with_reasons else (), texts)
 
 
-def _proved_groups(
-    cases: Iterable[tuple[DecisionT, str, Records]], recorder: RunRecorder
-) -> Iterator[CommitGroup[DecisionT]]:
-    """Prove and check the decisions, outside the log's lock, and yield them in groups.
+def _input_selections(checked: CheckedRun, questions: Sequence[Question]) -> list[Selection]:
+    """Return the selections that the proofs cite, and that of each whole kind which the questions range over."""
+    session = checked.session
+    cited = [selection for selection in session.graph.selections if isinstance(selection, Selection)]
+    kinds = sorted(ranged_kinds(session.model.plan, questions) & session.evidence.records.keys())
+    whole = [session.model.facts.select(kind, ()) for kind in kinds]
+    return cited + [selection for selection in whole if selection not in cited]
 
-    Each comes with its question as it is to be logged, and with the records that it is about.
-    """
-    group: list[DecisionT] = []
-    proved: list[ProvedDecision] = []
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-    for decision, question, about in cases:
-        if len(group) >= _MOST_IN_A_COMMIT or (group and time.monotonic() > deadline):
-            yield CommitGroup(group, partial(recorder.commit, proved, last=False))
-            group, proved = [], []
-            deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        group.append(decision)
-        proved.append(ProvedDecision(question, decision.answer.json, decision.conclusion(), decision.outcome, about))
-    yield CommitGroup(group, partial(recorder.commit, proved, last=True))
+
+def decide_questions(
+    run: BaseRun[DecisionT], texts: Sequence[str], first_sources: Iterable[tuple[str, str]] = ()
+) -> DecidedRun[DecisionT]:
+    """Decide these questions, in one partition. Raises CheckFailed if the checker rejects an answer."""
+    typed = list(map(run.parse, texts))
+    asked = list(map(run.ask, typed))
+    worded = [in_outcome_words(run.policy.read, question) for question in typed]
+    questions = [question for question, _ in worded]
+    entries = [
+        (question.text, decision.answer.json, None, "", about)
+        for (question, about), decision in zip(worded, asked, strict=True)
+    ]
+    with collector_paused():
+        records = PackedRecords.pack(run.session, list(map(encode_query, questions)), run.undecided, first_sources)
+    decided = partial(DecidedRun, records, decision_class=run.decision_class, asked=asked, asked_entries=entries)
+    try:
+        selections = _confirmed(records, questions, [decision.answer for decision in asked])
+    except Declined:
+        checked = CheckedRun(run.session)
+        for question in questions:
+            run.decision_class(checked, question).conclusion()
+        return decided(proofs="steps", checked=checked, selections=_input_selections(checked, questions))
+    return decided(proofs="sets", checked=run.checked, selections=selections)
+
+
+def _confirmed(records: PackedRecords, questions: Sequence[Question], answers: Sequence[Answer]) -> Selections:
+    """Have the set checker confirm the answers, and return the selections that it asks."""
+    (whole,) = records.whole()
+    with checking(questions[0].text), collector_paused():
+        checker = set_checker(whole, loads(records.of(whole)))
+        for question, answer in zip(questions, answers, strict=True):
+            checked = answer_to(checker, question)
+            if not agrees(records.setting.policy.book, question.query, answer.json, checked):
+                raise CheckFailed(question.text, disagreement(answer.json, checked))
+        return checker.selections()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress, repeat
+from itertools import repeat
 from typing import NamedTuple, Self, TypeVar
 
-from policy_studio.explain.certificate_view import Certified, Voice
+from policy_studio.explain.certificate_view import Voice
 from policy_studio.explain.explanation import AnswerExplainer
 from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.language.printer import English
@@ -16,15 +16,15 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Question
 from policy_studio.reasoner.session import Conclusion, Session
+from policy_studio.runs.blocks import Block, by_subject
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.questions import OutcomeQuestions
 
 
 class OutcomeBatch(NamedTuple):
-    """What the decisions of one outcome share, when they are answered for many records of a kind at once."""
+    """What the decisions of one outcome share, when they are answered for many subjects at once."""
 
     checked: CheckedRun
-    kind: str
     asked: OutcomeQuestions
 
 
@@ -33,7 +33,7 @@ class CheckedDecision:
 
     over_budget = False
     _batch: OutcomeBatch
-    _record_name: str
+    _names: tuple[str, ...]
 
     def __init__(
         self,
@@ -46,7 +46,6 @@ class CheckedDecision:
         outcome: str = "",
     ) -> None:
         self._checked = checked
-        self._session = checked.session
         self._question = question
         self._answer = checked.session.answer(question)
         self.records = records
@@ -59,15 +58,17 @@ class CheckedDecision:
             self.warnings.insert(0, cut_off)
 
     @classmethod
-    def of_batch(cls, batch: OutcomeBatch, record_name: str, answer: Answer) -> Self:
-        """Return the decision of a record whose answer is already known.
+    def of_batch(cls, batch: OutcomeBatch, names: tuple[str, ...], answer: Answer, reason: str | None = None) -> Self:
+        """Return the decision about the records with these names, whose answer is already known.
 
         A run may make millions of these, so all that `__init__` would set is left to the cached properties below.
         """
         decision = cls.__new__(cls)
         decision._batch = batch
-        decision._record_name = record_name
+        decision._names = names
         decision.answer = answer
+        if reason is not None:
+            decision._reason = reason
         return decision
 
     @cached_property
@@ -77,7 +78,8 @@ class CheckedDecision:
     @cached_property
     def records(self) -> tuple[tuple[str, str], ...]:
         """The kind and name of each record that an outcome is decided for. An asked question has none."""
-        return ((self._batch.kind, self._record_name),) if self._batch.asked.outcome.variables else ()
+        kinds = (variable.kind for variable in self._batch.asked.outcome.variables)
+        return tuple(zip(kinds, self._names, strict=True))
 
     @cached_property
     def outcome(self) -> str:
@@ -103,13 +105,20 @@ class CheckedDecision:
 
     @cached_property
     def _session(self) -> Session:
-        # The answer may have been found in a partition, so that the run's own session has yet to reason.
+        """The session over all of the run's evidence. The answer may have been found elsewhere, so it is asked here."""
         self._checked.session.answer(self._question)
         return self._checked.session
 
     @cached_property
+    def _prover(self) -> CheckedRun:
+        """Where its proof is made and checked. In a large run that judges only the atoms which the proof reads."""
+        prover = self._checked.prover_for(self._question)
+        prover.session.answer(self._question)
+        return prover
+
+    @cached_property
     def _depth(self) -> int | None:
-        return self._session.depth(self._question, self._answer)
+        return self._prover.session.depth(self._question, self._answer)
 
     @property
     def depth(self) -> int | None:
@@ -117,15 +126,15 @@ class CheckedDecision:
         return None if self.over_budget else self._depth
 
     def conclusion(self) -> Conclusion:
-        """Return its place in the run's proof graph, checked against all of the run's evidence. Raises CheckFailed."""
+        """Return its place in the run's proof graph, once the step checker has passed it. Raises CheckFailed."""
         return self._conclusion
 
     @cached_property
     def _conclusion(self) -> Conclusion:
         if self.over_budget:
             raise InputError("An answer that is cut off by a depth budget is a trial, and has no certificate.")
-        conclusion = self._session.conclude(self._question, self._answer)
-        self._checked.catch_up(self.question, conclusion.body["query"], conclusion, self._answer.json)
+        conclusion = self._prover.session.conclude(self._question, self._answer)
+        self._prover.catch_up(self.question, conclusion.body["query"], conclusion, self._answer.json)
         return conclusion
 
     def records_used(self) -> list[tuple[str, str]]:
@@ -134,15 +143,11 @@ class CheckedDecision:
 
     def _cut_certificate(self) -> Json:
         """Return its part of the run's checked proof. That has yet to be checked as a certificate that stands alone."""
-        return self._session.certificate(self._question, self._answer, self.conclusion())
+        return self._prover.session.certificate(self._question, self._answer, self.conclusion())
 
     def reason(self) -> str:
         """Return the main reason in one sentence. It is read from the run's checked proof, without a certificate."""
         return self._reason
-
-    def set_reason(self, reason: str) -> None:
-        """Take a reason that was read from the checked proof elsewhere, such as in another process."""
-        self._reason = reason
 
     @cached_property
     def _reason(self) -> str:
@@ -151,15 +156,13 @@ class CheckedDecision:
         if self._answer.kind != "Unknown":
             return self.reason_in(English)
         self.conclusion()
-        return " ".join(unknown_reasons(self._session.model, self._session.unknown_causes(self._question)))
+        session = self._prover.session
+        return " ".join(unknown_reasons(session.model, session.unknown_causes(self._question)))
 
     def reason_in(self, voice: Voice) -> str:
         """Return the main reason as this voice words it. The answer must not be Unknown."""
         uses = self.conclusion().body["uses"]
-        return AnswerExplainer(self._checked_steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
-
-    def _checked_steps(self, voice: Voice = English) -> Certified:
-        return Certified(self._session.model, lambda number: self._session.graph[number].body, voice)
+        return AnswerExplainer(self._prover.steps(voice), self._question, self._answer.json, uses).reasons(1)[0]
 
     def __repr__(self) -> str:
         return f"<Decision {self.question!r}: {self.answer}>"
@@ -168,17 +171,10 @@ class CheckedDecision:
 DecisionT = TypeVar("DecisionT", bound=CheckedDecision)
 
 
-def batch_decisions(
-    decision_class: type[DecisionT],
-    names: Sequence[str],
-    mask: bytes,
-    outcomes: Sequence[tuple[OutcomeBatch, list[Answer]]],
-) -> Iterator[DecisionT]:
-    """Return the decisions of the rows that have a 1 in the mask, record by record and then outcome by outcome."""
-    by_outcome = [
-        map(decision_class.of_batch, repeat(batch), compress(names, mask), compress(answers, mask))
-        for batch, answers in outcomes
-    ]
-    if len(by_outcome) == 1:
-        return by_outcome[0]
-    return chain.from_iterable(zip(*by_outcome, strict=True))
+def block_decisions(decision_class: type[DecisionT], checked: CheckedRun, block: Block) -> Iterator[DecisionT]:
+    """Return a block's decisions, each of which is made when it is reached."""
+    reasons = block.reasons or [repeat(None)] * len(block.outcomes)
+    return by_subject(
+        map(decision_class.of_batch, repeat(OutcomeBatch(checked, asked)), block.subjects, answers, why)
+        for asked, answers, why in zip(block.outcomes, block.answers, reasons, strict=True)
+    )

@@ -1,118 +1,143 @@
-"""One partition of a table whose records never read one another. Another process or machine may work on it."""
+"""One partition of a run: some records, with all that their decisions read. Any process can work on it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Final, NamedTuple
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from typing import Any, NamedTuple
 
-from policy_studio.audit.payloads import loads
-from policy_studio.audit.stored.records import unpacked_evidence
 from policy_studio.audit.stored.runs import as_of_time
-from policy_studio.checker.batch.rule_traces import WorkingFault, check_workings
+from policy_studio.checker.batch.splitting import Partition as Rows
+from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.stored_policy import reread
-from policy_studio.logic.answers import Answer
-from policy_studio.logic.json_codec import Json, encode_query
-from policy_studio.logic.records import DAY_LIST, Evidence
-from policy_studio.logic.rules import Outcome, Question, asked_term
+from policy_studio.logic.field_columns import picked
+from policy_studio.logic.json_codec import Json
+from policy_studio.logic.records import Evidence
 from policy_studio.logic.tables import RecordTable
-from policy_studio.reasoner.relational.answers import about_each_record
-from policy_studio.reasoner.rule_traces import RuleTraces
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.questions import OutcomeQuestions
-
-PARTITION_ROWS: Final = 10_000
-PARTITION_PROOFS: Final = 500  # A proof in steps takes far more time and memory than a rule trace.
-_MOST_OUTCOMES: Final = 4  # With more outcomes, a partition has fewer rows.
+from policy_studio.runs.questions import OutcomeGroup, outcome_groups
 
 
 class RunSetting(NamedTuple):
     """What the partitions of a run share."""
 
     policy_text: str
-    run: Json  # the run's event
-    day_lists: bytes  # the entries of its lists of days, in one JSON array
-    day_list_positions: Sequence[int]  # where those are in the log
+    run: Json  # the fields of the run's event by which its policy and its records are read
+
+    @property
+    def policy(self) -> ReadPolicy:
+        return self._reread()[0]
+
+    @property
+    def encoded_policy(self) -> Json:
+        return self._reread()[1]
+
+    @property
+    def plan(self) -> Plan:
+        return _plan_of(self.policy_text, tuple(self.run["offsets"].items()), self.run["format"])
+
+    def _reread(self) -> tuple[ReadPolicy, Json]:
+        return reread(self.policy_text, tuple(self.run["offsets"].items()), self.run["format"])
+
+
+@lru_cache(maxsize=8)
+def _plan_of(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
+    policy, _ = reread(text, offsets, format)
+    return Plan(policy.book)
+
+
+class Share(NamedTuple):
+    """The rows of one kind that a partition is to decide, unless they were refused."""
+
+    rows: Sequence[int]  # among the partition's
+    places: Sequence[int]  # the same rows among the run's
+
+    def without(self, rows: Collection[int]) -> Share:
+        if not rows:
+            return self
+        kept = [(row, place) for row, place in zip(self.rows, self.places, strict=True) if row not in rows]
+        return Share([row for row, _ in kept], [place for _, place in kept])
+
+
+class Cases(NamedTuple):
+    """The subjects for which a partition decides one group of outcomes."""
+
+    number: int  # of the group, in the order of the run's decisions
+    group: OutcomeGroup
+    subjects: Sequence[tuple[str, ...]]  # Each has a name for each of the group's kinds.
+    places: Sequence[int]  # They put the subjects of all partitions in order.
+    rows: Sequence[int] | None  # in the partition's table, if each subject is a row of it
 
 
 @dataclass(frozen=True, slots=True)
 class Partition:
-    """Rows that are to be decided, with all that it takes to decide them."""
+    """Which of a run's decisions are made from some of its records."""
 
     setting: RunSetting
-    outcomes: Sequence[int]  # their indexes among the policy's
-    table: RecordTable  # each of its rows gets decisions
-    positions: Sequence[int | None]  # of its records in the log
-    entries: bytes  # for rule traces, those records as they were logged, in one JSON array
-    with_reasons: bool
+    rows: Mapping[str, Sequence[int]]  # those of the run's that it holds, for each kind that was given
+    shares: Mapping[str, Share]  # by kind
+    unasked: Mapping[str, Collection[str]]  # by predicate, the records of which only other partitions ask it
+    is_first: bool  # The first also decides what is about no row of a table.
+
+    @classmethod
+    def of(
+        cls, setting: RunSetting, cut: Rows, undecided: Mapping[str, Collection[int]], *, is_first: bool
+    ) -> Partition:
+        shares = {kind: _share(rows, cut.own[kind], undecided.get(kind, ())) for kind, rows in cut.rows.items()}
+        return cls(setting, cut.rows, shares, cut.unasked, is_first)
+
+    def evidence(self, tables: Mapping[str, RecordTable]) -> Evidence:
+        """Return its part of the run's tables, held in memory."""
+        own = {kind: table.partition(self.rows[kind]) for kind, table in tables.items()}
+        return Evidence(own, frozenset(self.setting.run["complete"]))
+
+    def session(self, evidence: Evidence) -> Session:
+        """Return a session that reasons in sets over its evidence."""
+        return Session(self.setting.plan, evidence, as_of_time(self.setting.run), in_bulk=True)
+
+    def cases(self, names: Mapping[str, Sequence[str]], refused: Mapping[str, Collection[int]]) -> Iterator[Cases]:
+        """Yield what it decides, given the names of its records and the rows that were refused, by kind."""
+        policy = self.setting.policy
+        shares = {kind: share.without(refused.get(kind, ())) for kind, share in self.shares.items()}
+
+        def due(kind: str) -> Iterable[str]:
+            if kind in shares:
+                return map(names[kind].__getitem__, shares[kind].rows)
+            return policy.book.names.get(kind, ())
+
+        for number, group in enumerate(outcome_groups(policy)):
+            if len(group.kinds) == 1 and (share := shares.get(group.kinds[0])) is not None:
+                yield Cases(number, group, list(zip(due(group.kinds[0]))), share.places, share.rows)
+            elif self.is_first:
+                subjects = list(product(*map(due, group.kinds)))
+                yield Cases(number, group, subjects, range(len(subjects)), None)
 
 
-class DecidedPartition(NamedTuple):
-    """A partition's checked decisions. Each list goes record by record, and within that outcome by outcome."""
-
-    answers: list[Answer]
-    entries: list[Any]  # as the recorder takes them
-    reasons: list[str]  # empty unless they were asked for
-
-
-class PartitionReasoner:
-    """Answers for a partition from its own records, as a run over all of the records would."""
-
-    def __init__(self, setting: RunSetting) -> None:
-        self._run = run = setting.run
-        self.policy, self.encoded = reread(setting.policy_text, tuple(run["offsets"].items()), run["format"])
-        self.outcomes = [OutcomeQuestions(self.policy, outcome) for outcome in self.policy.book.outcomes]
-        self.plan = Plan(self.policy.book)
-        self.day_lists = loads(setting.day_lists)
-
-    def unpacked(self, entries: list[Any]) -> Evidence:
-        """Return these record entries as evidence that is known to be only a part of the run's."""
-        return replace(unpacked_evidence(entries, self._run, self.policy.book.predicates), is_partition=True)
-
-    def rule_traces(self, table: RecordTable) -> RuleTraces:
-        return RuleTraces(self.plan, table, self._evidence_for(table), as_of_time(self._run))
-
-    def session(self, table: RecordTable) -> Session:
-        return Session(self.plan, self._evidence_for(table), as_of_time(self._run))
-
-    def _evidence_for(self, table: RecordTable) -> Evidence:
-        return narrowed(self.unpacked(self.day_lists), table)
-
-    def trace_layout(self, outcome: Outcome) -> tuple[Json, list[str]]:
-        """Return the outcome's encoded query, and the predicate of each line in its rule traces."""
-        return encode_query(Question("", outcome.query)), self._run["lines"][asked_term(outcome.query).predicate]
-
-    def check_traces(self, records: list[Any], claims: Sequence[Any]) -> WorkingFault | None:
-        """Give the checker these record entries and rule traces, and return the first fault that it finds."""
-        return check_workings(self.encoded, self._run, records, self.day_lists, claims)
+def _share(rows: Sequence[int], own: Sequence[int], undecided: Collection[int]) -> Share:
+    places = [place for place in own if place not in undecided] if undecided else own
+    if len(places) == len(rows):
+        return Share(range(len(rows)), places)
+    return Share([bisect_left(rows, place) for place in places], places)
 
 
-def answers_for(table: RecordTable, session: Session, asked: OutcomeQuestions) -> list[Answer]:
-    """Return an outcome's answer for each row of a partition, whatever its rules. The session is the partition's."""
-    outcome = asked.outcome
-    if not outcome.variables:
-        return [session.answer(Question("", outcome.query))] * len(table)
-    if about_each_record(outcome) and (answers := session.answers(table.kind, outcome.query)):
-        return answers
-    return [session.answer(Question("", asked.query_about(about))) for about in asked.logged_records(table.names)]
+def at_rows(items: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
+    """Return the items at these ascending rows. Items that are not in memory are read in order."""
+    if len(rows) == len(items):
+        return items
+    if rows and rows[-1] - rows[0] + 1 == len(rows):
+        return items[rows[0] : rows[-1] + 1]
+    return list(picked(items, rows))
 
 
-def most_traced_decisions(outcomes: int) -> int:
-    """Return how many decisions with rule traces a partition holds, for a policy with this many outcomes."""
-    return PARTITION_ROWS * min(outcomes, _MOST_OUTCOMES)
-
-
-def narrowed(evidence: Evidence, table: RecordTable) -> Evidence:
-    """Return the evidence with no records but the lists of days, and the table's if their kind was given."""
-    records = {kind: own if kind == DAY_LIST else {} for kind, own in evidence.records.items()}
-    if table.kind in records:
-        records[table.kind] = table
-    return Evidence(records, evidence.complete, is_partition=True)
-
-
-def unlogged_entries(table: RecordTable) -> list[Any]:
-    """Return an entry without cells for each of these records, which only the policy names."""
-    if not table.kind:
-        return []
-    return [["record", table.kind, name, None, None, []] for name in table.names]
+def cases_in(partition: Partition, session: Session) -> Iterator[Cases]:
+    """Return what a partition decides, given a session over its evidence."""
+    tables = session.model.facts.tables
+    refused = {
+        kind: {table.rows[name] for name, record in table.apart.items() if record.refused}
+        for kind, table in tables.items()
+    }
+    return partition.cases({kind: table.names for kind, table in tables.items()}, refused)

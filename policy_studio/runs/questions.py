@@ -4,23 +4,30 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import product, starmap
 from string import digits
+from typing import NamedTuple
 
+from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, name_text
 from policy_studio.language.syntax.lexer import plain_forms
+from policy_studio.logic.answers import Answer
+from policy_studio.logic.graphs import reachable
+from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether, query_term
-from policy_studio.logic.tables import RecordTable
-from policy_studio.logic.terms import Constant, Not, Read, Statement, substituted, walk
+from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rulebook, What, Whether, Which, query_term
+from policy_studio.logic.terms import Aggregate, Constant, Not, Read, Some, Statement, predicates_in, substituted, walk
 from policy_studio.logic.values import Type
+from policy_studio.reasoner.relational.answers import about_each_record
 from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
 
 _MOST_SEARCHED = 10_000  # names, for a suggestion
 _CODE = re.compile("[A-Z]+[0-9]+")
@@ -85,17 +92,16 @@ class OutcomeQuestions:
             text = English(predicates, quoting=True).question(query)
         return Question(text, query)
 
-    def logged_records(self, names: Sequence[str]) -> list[list[list[str]]]:
-        """Return, for each name, the records that its decision lists in the log. There is one variable at most."""
-        if not self.outcome.variables:
-            return [[]] * len(names)
-        kind = self.outcome.variables[0].kind
-        return [[[kind, name]] for name in names]
+    @cached_property
+    def encoded(self) -> Json:
+        """Its query as the checker reads it, with the variables free."""
+        return encode_query(Question("", self.outcome.query))
 
     def texts(self, names: Sequence[str], shapes: Sequence[str | None] = ()) -> list[str]:
-        """Return the question's words for each of many records. The `shapes` of their names serve for every outcome."""
-        if not self.outcome.variables:
-            return [self.about(()).text] * len(names)
+        """Return the words of its question about each of many records, for an outcome with one variable.
+
+        The `shapes` of their names serve for every outcome.
+        """
         kind = self.outcome.variables[0].kind
         frames: dict[str | None, list[str]] = {}  # by shape, the words before and after a name
 
@@ -143,6 +149,80 @@ class OutcomeQuestions:
         return {code.casefold() for code in _CODE.findall(self._policy.book.text.upper())}
 
 
+class OutcomeGroup(NamedTuple):
+    """Outcomes whose variables are of the same kinds. They are decided together, subject by subject."""
+
+    kinds: tuple[str, ...]
+    outcomes: list[OutcomeQuestions]
+
+
+def outcome_groups(policy: ReadPolicy) -> list[OutcomeGroup]:
+    """Return the policy's outcomes in groups, in the order of their decisions."""
+    by_kinds: dict[tuple[str, ...], list[OutcomeQuestions]] = defaultdict(list)
+    for outcome in policy.book.outcomes:
+        by_kinds[tuple(variable.kind for variable in outcome.variables)].append(OutcomeQuestions(policy, outcome))
+    return list(starmap(OutcomeGroup, by_kinds.items()))
+
+
+def question_texts(outcomes: Sequence[OutcomeQuestions], subjects: Sequence[tuple[str, ...]]) -> list[list[str]]:
+    """Return, for each outcome of a group, the words of its question about each subject."""
+    kinds = [variable.kind for variable in outcomes[0].outcome.variables]
+    if len(kinds) != 1:
+        return [[asked.about(list(zip(kinds, names, strict=True))).text for names in subjects] for asked in outcomes]
+    names = [name for (name,) in subjects]
+    shapes = outcomes[0].shapes(names)
+    return [asked.texts(names, shapes) for asked in outcomes]
+
+
+class QuestionReader:
+    """Reads the questions of logged decisions. An outcome's own words are known without the parser, which is slow."""
+
+    def __init__(self, policy: ReadPolicy) -> None:
+        self._policy = policy
+        self._outcomes: dict[tuple[str, ...], list[OutcomeQuestions]] = defaultdict(list)  # by heading and kinds
+        for kinds, outcomes in outcome_groups(policy):
+            for asked in outcomes:
+                self._outcomes[asked.name, *kinds].append(asked)
+
+    def question(self, decision: DecisionEntry) -> Question:
+        """Return what the decision's question means. Raises PolicyError."""
+        if not self._policy.book.plain and survive_reading([name for _, name in decision.about]):
+            for asked in self._outcomes.get((decision.outcome, *(kind for kind, _ in decision.about)), ()):
+                if (question := asked.about(decision.about)).text == decision.question:
+                    return question
+        return self._policy.question(decision.question)
+
+
+def reasoned(
+    session: Session, asked: OutcomeQuestions, subjects: Sequence[tuple[str, ...]], rows: Sequence[int] | None
+) -> Sequence[Answer]:
+    """Return the reasoner's answer to an outcome for each subject. The checker has yet to confirm them.
+
+    If the subjects are records of one kind, `rows` says where they are in its table.
+    """
+    outcome = asked.outcome
+    kinds = [variable.kind for variable in outcome.variables]
+    if rows and about_each_record(outcome) and (answers := session.answers(kinds[0], outcome.query)) is not None:
+        return answers if len(rows) == len(answers) else list(map(answers.__getitem__, rows))
+    queries = (asked.query_about(list(zip(kinds, names, strict=True))) for names in subjects)
+    return [session.answer(Question("", query)) for query in queries]
+
+
+def ranged_kinds(plan: Plan, questions: Sequence[Question]) -> set[str]:
+    """Return the kinds of record that the questions range over, themselves or through the rules that they need."""
+    terms = [query_term(question.query) for question in questions]
+    keys = reachable([key for key in predicates_in(*terms) if key in plan.needs], plan.needs)
+    rules = [rule for key in keys for rule in plan.rules.get(key, ())]
+    parts = list(walk(*terms, *(term for rule in rules for term in rule.terms)))
+    variables = [
+        *(question.query.variable for question in questions if isinstance(question.query, Which)),
+        *(variable for rule in rules for variable in rule.existentials),
+        *(part.variable for part in parts if isinstance(part, Some)),
+        *(part.member for part in parts if isinstance(part, Aggregate)),
+    ]
+    return {variable.kind for variable in variables} - {DATE_KIND}
+
+
 def survive_reading(names: Sequence[str]) -> bool:
     """Return True if each name is still itself when it is read in quotes. Names from our own readers are."""
     text = "\n".join(names)
@@ -170,14 +250,6 @@ def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, 
             if asked.query_about(records) == question.query:
                 return replace(question, text=asked.about(records).text), records
     return question, named
-
-
-def accepted_rows(table: RecordTable) -> bytes:
-    """Return a 1 for each row that gets decisions, and a 0 for each that was refused."""
-    mask = bytearray([1]) * len(table)
-    for name, record in table.apart.items():
-        mask[table.rows[name]] = not record.refused
-    return bytes(mask)
 
 
 def kinds_of_names(evidence: Evidence) -> Callable[[str], set[str]]:

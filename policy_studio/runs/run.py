@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import chain, product
+from functools import cached_property
+from itertools import chain, filterfalse, product
 from typing import TYPE_CHECKING, Generic, Self
 
 from policy_studio.evidence.model import Data
 from policy_studio.logic import limits
-from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError, LimitError
+from policy_studio.logic.records import SiteName
 from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS
-from policy_studio.reasoner.relational.answers import about_each_record
-from policy_studio.reasoner.relational.partitioning import outcome_groups
+from policy_studio.reasoner.model import SelectionSource
 from policy_studio.reasoner.session import Session
+from policy_studio.runs.blocks import Block
 from policy_studio.runs.checked_run import CheckedRun
-from policy_studio.runs.decision import DecisionT, OutcomeBatch, batch_decisions
+from policy_studio.runs.decision import DecisionT, block_decisions
 from policy_studio.runs.policy import CompiledPolicy
-from policy_studio.runs.questions import OutcomeQuestions, accepted_rows, kinds_of_names, question_warnings
+from policy_studio.runs.questions import (
+    OutcomeQuestions,
+    kinds_of_names,
+    outcome_groups,
+    question_warnings,
+    ranged_kinds,
+    reasoned,
+)
 
 if TYPE_CHECKING:
-    from policy_studio.runs.partitioned_run import PartitionedRun
+    from policy_studio.runs.answering import WholeRunSelections
 
 
 class BaseRun(Generic[DecisionT]):
@@ -43,7 +51,7 @@ class BaseRun(Generic[DecisionT]):
         self.data = data
         self.undecided = undecided or {}
         self.session = Session(policy.plan, data.evidence, now)
-        self.checked = CheckedRun(self.session)
+        self.checked = CheckedRun(self.session, self._selections_for)
 
     def with_data(self, data: Data, undecided: Mapping[str, Collection[str]]) -> Self:
         """Return a run of the same policy at the same time, over other data."""
@@ -62,66 +70,64 @@ class BaseRun(Generic[DecisionT]):
 
     def decide(self) -> Iterator[DecisionT]:
         """Answer every outcome, record by record, and prove each only on demand. A refused row gets no decision."""
-        tables = self.session.model.facts.tables
-        if any(table.is_streamed for table in tables.values()) and (partitioned := self.partitioned()):
-            return partitioned.answered()
-        if (batches := self._batches()) is not None:
-            return chain.from_iterable(
-                batch_decisions(self.decision_class, tables[kind].names, self._row_mask(kind), outcomes)
-                for kind, outcomes in batches.items()
+        if self.picks_records():
+            return (
+                self.decision_class(self.checked, asked.about(records), records=records, outcome=asked.name)
+                for records, outcomes in self.subjects().items()
+                for asked in outcomes
             )
-        return (
-            self.decision_class(self.checked, asked.about(records), records=records, outcome=asked.name)
-            for records, outcomes in self.subjects().items()
-            for asked in outcomes
-        )
+        self.counts()  # A run that cannot be decided is refused at once.
+        return chain.from_iterable(map(self.decisions_in, self.answered()))
 
-    def partitioned(self) -> PartitionedRun[DecisionT] | None:
-        """Return the run split into partitions, or None if it is small or its records read one another."""
-        groups = outcome_groups(self.session.model.facts)
-        if not groups:
-            return None
-        from policy_studio.runs.partitioned_run import PartitionedRun  # Few runs need it, and it loads the log's code.
+    def answered(self) -> Iterator[Block]:
+        """Yield the reasoner's answers to every outcome, unchecked. No outcome may pick its records by a condition."""
+        facts = self.session.model.facts
+        if any(table.is_streamed for table in facts.tables.values()):
+            from policy_studio.runs.answering import answered_by_partition  # It loads the log's code.
 
-        return PartitionedRun(self.policy, self.checked, self.decision_class, groups)
+            yield from answered_by_partition(self.session, self.undecided)
+            return
+        for kinds, outcomes in outcome_groups(self.policy.read):
+            subjects = list(product(*(self._due(kind) for kind in kinds)))
+            rows = [facts.names[kinds[0]][name] for (name,) in subjects] if len(kinds) == 1 else None
+            yield Block(
+                outcomes, kinds, subjects, [reasoned(self.session, asked, subjects, rows) for asked in outcomes]
+            )
 
-    def _row_mask(self, kind: str) -> bytes:
-        """Return a 1 for each row of the kind's table that gets decisions, and a 0 for each other."""
-        table = self.session.model.facts.tables[kind]
-        mask = bytearray(accepted_rows(table))
-        for name in self.undecided.get(kind, ()):
-            mask[table.rows[name]] = 0
-        return bytes(mask)
+    def decisions_in(self, block: Block) -> Iterator[DecisionT]:
+        return block_decisions(self.decision_class, self.checked, block)
 
-    def _batches(self) -> dict[str, list[tuple[OutcomeBatch, list[Answer]]]] | None:
-        """Return each outcome's answers by kind, or None unless each can be answered for a whole table at once."""
-        by_kind: dict[str, list[tuple[OutcomeBatch, list[Answer]]]] = {}
-        for outcome in self.policy.read.book.outcomes:
-            if not about_each_record(outcome):
-                return None
-            kind = outcome.variables[0].kind
-            if (answers := self.session.answers(kind, outcome.query)) is None:
-                return None
-            batch = OutcomeBatch(self.checked, kind, OutcomeQuestions(self.policy.read, outcome))
-            by_kind.setdefault(kind, []).append((batch, answers))
-        return by_kind or None
+    def counts(self) -> tuple[int, int]:
+        """Return how many subjects get decisions, and how many decisions they get. No record counts as one subject."""
+        if self.picks_records():
+            outcomes = list(map(len, self.subjects().values()))
+            return len(outcomes), sum(outcomes)
+        subjects = decisions = 0
+        for kinds, group in outcome_groups(self.policy.read):
+            count = math.prod(len(self.session.model.facts.names[kind]) - len(self._left_out(kind)) for kind in kinds)
+            if len(kinds) > 1:
+                _require_few(group[0].outcome, count)
+            subjects += count
+            decisions += count * len(group)
+        return subjects, decisions
 
-    def subjects(self) -> dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]]:
-        """Return the outcomes that `decide` answers, by the kinds and names of the records that they are about."""
-        if not self.policy.read.book.outcomes:
+    def picks_records(self) -> bool:
+        """Return True if an outcome picks its records by a condition. Raise InputError if there is no outcome."""
+        if not (outcomes := self.policy.read.book.outcomes):
             raise InputError(
                 "The policy names no outcome. Add a sentence such as “Decide whether a claim is payable.”, "
                 "or ask a question."
             )
+        return any(outcome.among != ALWAYS for outcome in outcomes)
+
+    def subjects(self) -> dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]]:
+        """Return the outcomes that `decide` answers, by the kinds and names of the records that they are about."""
+        self.picks_records()
         by_records: dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]] = {}
         for outcome in self.policy.read.book.outcomes:
             asked = OutcomeQuestions(self.policy.read, outcome)
             candidates = [self._candidates(outcome, index) for index in range(len(outcome.variables))]
-            if math.prod(map(len, candidates)) > limits.DERIVED_FACTS:
-                raise LimitError(
-                    f"The outcome at line {outcome.origin.line} asks for over {limits.DERIVED_FACTS:,} decisions, "
-                    "which is the limit. Split the data."
-                )
+            _require_few(outcome, math.prod(map(len, candidates)))
             for records in product(*candidates):
                 by_records.setdefault(records, []).append(asked)
         return by_records
@@ -129,10 +135,47 @@ class BaseRun(Generic[DecisionT]):
     def _candidates(self, outcome: Outcome, index: int) -> Sequence[tuple[str, str]]:
         """Return the records for which the outcome's variable at this index stands."""
         variable = outcome.variables[index]
-        names: Iterable[str] = self.session.model.facts.names[variable.kind]
-        if outcome.among != ALWAYS and index == 0:
-            names = self.session.answer(Question("", Which(variable, outcome.among))).names
-        left_out = set(self.undecided.get(variable.kind, ()))
-        if table := self.session.model.facts.tables.get(variable.kind):
+        if outcome.among == ALWAYS or index:
+            return [(variable.kind, name) for name in self._due(variable.kind)]
+        picked, left_out = (
+            self.session.answer(Question("", Which(variable, outcome.among))),
+            self._left_out(variable.kind),
+        )
+        return [(variable.kind, name) for name in picked.names if name not in left_out]
+
+    def _due(self, kind: str) -> list[str]:
+        """Return the names of the kind's records that get decisions."""
+        return list(filterfalse(self._left_out(kind).__contains__, self.session.model.facts.names[kind]))
+
+    def _left_out(self, kind: str) -> set[str]:
+        """Return the names of the kind's records that were refused, or are there only to be read."""
+        left_out = set(self.undecided.get(kind, ()))
+        if table := self.session.model.facts.tables.get(kind):
             left_out.update(name for name, record in table.apart.items() if record.refused)
-        return [(variable.kind, name) for name in names if name not in left_out]
+        return left_out
+
+    def _selections_for(self, question: Question) -> SelectionSource | None:
+        """Return where a proof on demand finds its selections, or None if the run's own session is to prove it."""
+        if self.session.model.relational is None or self.session.book.plain:
+            return None
+        if not ranged_kinds(self.policy.plan, [question]):
+            return _no_selections
+        return self._set_checker.selections_for(question)
+
+    @cached_property
+    def _set_checker(self) -> WholeRunSelections:
+        from policy_studio.runs.answering import WholeRunSelections  # It loads the log's code.
+
+        return WholeRunSelections(self.session)
+
+
+def _no_selections(site: SiteName, key_text: str) -> None:
+    """Stand in for the selections of a question that ranges over no records."""
+
+
+def _require_few(outcome: Outcome, decisions: int) -> None:
+    if decisions > limits.DERIVED_FACTS:
+        raise LimitError(
+            f"The outcome at line {outcome.origin.line} asks for over {limits.DERIVED_FACTS:,} decisions, "
+            "which is the limit. Split the data."
+        )

@@ -1,4 +1,4 @@
-"""Verifying a log. Four things are reported apart: the entries, the proofs, replay, and who signed."""
+"""Verifying a log. Three things are reported apart: the entries, the answers, and who signed."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class LogVerification(FileVerdict):
 def verify_log(
     log: Path, checkpoint: Json | None = None, *, progress: Progress | None = None, executor: Executor = THIS_PROCESS
 ) -> LogVerification:
-    """Check a log's entries and proofs, and replay it. `checkpoint` is one that the auditor kept.
+    """Check a log's entries and answers. `checkpoint` is one that the auditor kept.
 
     The file is never changed.
     """
@@ -60,14 +60,13 @@ def verify_log(
 
 def _tampered(findings: list[str]) -> LogVerification:
     checks = [Check("In the log", False, "The file is not what its checkpoints signed.")]
-    checks += [
-        Check(name, None, "Not checked, since the log was changed.") for name in ("Proof", "Replay", "Signed by")
-    ]
+    checks += [Check(name, None, "Not checked, since the log was changed.") for name in ("Proof", "Signed by")]
     return LogVerification("log", tuple(findings), tuple(checks))
 
 
 def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: Executor) -> LogVerification:
     audit = DecisionAudit(log, progress, executor)
+    audit.audit_log()
     anchor = _anchor(log, kept)
     state = History(log).state()
     erased = sum(erasure.entries for erasure in state.erasures)
@@ -88,7 +87,7 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
         *map(str, audit.replay.mismatches[:MOST_FINDINGS]),
     ]
     notes = (
-        *(() if problems else notes_on_log(log, executor)),
+        *(() if problems else notes_on_log(log)),
         *_run_notes(log, state.runs, audit.partial_runs),
         *_recovery_notes(log),
         *_key_notes(signers),
@@ -99,19 +98,16 @@ def _verified(log: Log, kept: Json | None, progress: Progress | None, executor: 
 
 
 def _decision_checks(audit: DecisionAudit) -> Iterator[Check]:
-    decisions, replay = counted(audit.total, "decision"), audit.replay
-    steps = "" if audit.problems else f" ({counted(audit.steps, 'step')})"
-    text = f"The checker accepts the proofs of {audit.proved:,} of {decisions}{steps}."
+    text = f"The checker confirms the answers of {audit.confirmed:,} of {counted(audit.total, 'decision')}."
     if audit.miscounts:
         text += " A run's counts of rows or decisions do not agree with its records."
     yield Check("Proof", not (audit.problems or audit.miscounts), text)
-    agreeing = replay.replayed - len(replay.mismatches)
-    passed: bool | None = None  # It stays open if some decisions could not be replayed.
-    if replay.mismatches:
-        passed = False
-    elif agreeing == audit.total:
-        passed = True
-    yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {decisions}.")
+    replay = audit.replay
+    if tried := replay.replayed + len(replay.skipped):
+        agreeing = replay.replayed - len(replay.mismatches)
+        passed = False if replay.mismatches else None if replay.skipped else True
+        old = f"{counted(tried, 'decision')} of format 1"
+        yield Check("Replay", passed, f"Deciding again gives the same answer for {agreeing:,} of {old}.")
 
 
 def _anchor(log: Log, kept: Json | None) -> Check:

@@ -187,5 +187,7 @@ class _EventCheck:
         yield from self._found
         if not self._found and self._rules.format != header_format:
             yield f"The file's header: it gives format {header_format}, but format {self._rules.format} was signed."
+        for position in self._rules.stray_selections:
+            yield f"Entry {position}: it is a selection that was added after its run's, and by no erasure."
         for position, (kind, decision) in self._rules.unexplained_blanks.items():
             yield f"{entry_name(position, kind, decision)}: it is blank, but no erasure names it."

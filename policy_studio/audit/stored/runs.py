@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Final, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import LogError
+from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.stored.records import Entry, unpacked_evidence
 from policy_studio.audit.stored.steps import StoredProofs
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
@@ -23,6 +23,9 @@ from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import FORMAT, FORMATS
 
 _RECORDS_OF_KIND: Final = "position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = ?"
+_LIVE: Final = """SELECT CAST(payload AS BLOB) FROM leaves
+WHERE position >= ? AND position < ? AND kind = ? AND payload IS NOT NULL ORDER BY position"""
+_RANGE: Final = "SELECT position, kind, CAST(payload AS BLOB) FROM leaves WHERE position >= ? AND position < ?"
 _SCANNED_AT_ONCE: Final = 20_000  # A writer cannot commit while a query runs.
 
 # It gives the lists of days that a decision's rule trace reads. Only the reasoner's plan tells, so callers supply it.
@@ -117,23 +120,47 @@ def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
     return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
 
 
-def has_rule_traces(run: Json) -> bool:
-    return "lines" in run
+def is_format_1(run: Json) -> bool:
+    """Return True for a run that stored its proofs, as only the first format of the log did."""
+    return "proofs" not in run
 
 
-def is_split(run: Json) -> bool:
-    """Return True if each of the run's decisions rests on one record at most, and on lists of days."""
-    return has_rule_traces(run) or run.get("by_record") is True
+def rules_payload(policy: Json) -> bytes:
+    """Return the entry that holds an encoded policy's rules. Its text is logged apart."""
+    return dumps(["rules", {name: value for name, value in policy.items() if name != "text"}])
 
 
 def as_of_time(run: Json) -> datetime | None:
     return datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
 
 
-def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
-    """Return, by run, the decisions of the runs that were reasoned whole. With ids, only those are looked at."""
-    runs = {position for position, run in log.events["run"].items() if not is_split(run)}
-    return by_run(map(log.decision, ids) if ids else log.decisions(), runs)
+def live_decisions(log: Log, position: int) -> Iterator[list[Any]]:
+    """Yield the parsed entries of the decisions of the run at this position that are not erased, in order.
+
+    The log must have been found untampered, as the entries are not hashed again.
+    """
+    ends = (at for at, end in log.events["run end"].items() if end["run"] == position)
+    for (payload,) in log.db.execute(_LIVE, (position, next(ends, log.size), "decision")):
+        if (entry := loads(payload))[2] == position:
+            yield entry
+
+
+def record_leaves(log: Log, run: Json) -> Iterator[tuple[int, str, bytes | None]]:
+    """Yield the position, the kind of entry and the payload of each that a run lists as its records, unhashed."""
+    for first, count in run["records"]:
+        yield from log.db.execute(_RANGE, (first, first + count))
+
+
+def selection_entries(log: Log, position: int, kind: Literal["selection", "part"]) -> Iterator[list[Any]]:
+    """Yield the parsed entries of a run's selections or parts that are not erased, unhashed.
+
+    They are in the transaction that starts the run, but for the witnesses that erasures have added.
+    """
+    checkpoints = map(log.checkpoint_over, (position, *(at for at in log.events["erasure"] if at > position)))
+    start = b'["%b",%d,' % (kind.encode(), position)
+    for first, end in dict.fromkeys((checkpoint["previous"], checkpoint["size"]) for checkpoint in checkpoints):
+        rows = log.db.execute(_LIVE, (max(first, position), end, kind))
+        yield from (loads(payload) for (payload,) in rows if payload.startswith(start))
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:
@@ -142,14 +169,3 @@ def first_decisions(log: Log) -> dict[int, DecisionEntry]:
 GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
     entries = (log.decision(number).as_decision for (number,) in log.db.execute(query).fetchall())
     return {entry.run: entry for entry in entries}
-
-
-def by_run(decisions: Iterable[Leaf], runs: Collection[int]) -> dict[int, list[DecisionEntry]]:
-    """Group by run those of the decisions that are of these runs and are not erased. With no runs, none is read."""
-    if not runs:
-        return {}
-    grouped: dict[int, list[DecisionEntry]] = defaultdict(list)
-    for leaf in decisions:
-        if leaf.payload and (entry := leaf.as_decision).run in runs:
-            grouped[entry.run].append(entry)
-    return grouped

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
@@ -17,7 +18,8 @@ from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import Json, Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
 
-_ERASABLE: Final = ("record", "message", "selection", "steps", "decision", "override")
+_ERASABLE: Final = ("record", "message", "selection", "part", "steps", "decision", "override")
+_RUN_OF_SELECTION: Final = re.compile(rb'\["[a-z]+",([1-9][0-9]*),')
 
 
 def same_person(one: Json, other: Json) -> bool:
@@ -38,10 +40,14 @@ class EventRules:
 
     def __init__(self, known_formats: Collection[str]) -> None:
         self.unexplained_blanks: dict[int, tuple[str, object]] = {}  # the kind and decision number, by position
+        self.stray_selections: dict[int, int] = {}  # by position, the size of the log after their transactions
         self.format = ""  # the latest that an entry gives
         self._known_formats = known_formats
         self._decision_count = 0
         self._policies: dict[str, Json] = {}
+        self._size = 0  # of the log after the present transaction
+        self._runs: dict[int, int | None] = {}  # by position, that size for each that does not store its proofs
+        self._erasing = 0  # and for the latest erasure
         self._open_runs: dict[int, Json] = {}
         self._decided: Counter[int] = Counter()  # by run
         self._erased: Counter[int] = Counter()  # by run, the erased decisions that may be its own
@@ -74,15 +80,17 @@ class EventRules:
         if kind == "decision":
             if not self._count_if_alike([self._decision_count], [payload], checkpoint):
                 self._decision(DecisionEntry(*json.loads(payload)[1:]), checkpoint)
+        elif kind in ("selection", "part"):
+            self._selection(position, payload, checkpoint)
         elif kind in self._event_rules:
             # It is read strictly, since SQLite takes the first of two equal keys, and Python the last.
-            event = load_json(payload)[1]
+            event, self._size = load_json(payload)[1], checkpoint["size"]
             self._event_rules[kind](position, event)
             _require_signer(event, checkpoint)
             require(event["time"] == checkpoint["time"], "its time is not that of its checkpoint")
             require(event.get("log", checkpoint["log"]) == checkpoint["log"], "its checkpoint is of another log")
         else:
-            require(kind in (*_ERASABLE, "phrases"), "it is of no known kind")
+            require(kind in (*_ERASABLE, "phrases", "rules"), "it is of no known kind")
 
     def accept_alike(self, numbers: Sequence[object], payloads: Sequence[bytes], checkpoint: Json) -> bool:
         """Take the next decisions at once if each is like the last. Otherwise take none, and return False."""
@@ -115,6 +123,20 @@ class EventRules:
         prefix = b'["decision",%%d,%d,%d,' % (entry.run, entry.seconds)
         self._last_decision = _LastDecision(checkpoint, entry.run, prefix)
 
+    def _selection(self, position: int, payload: bytes, checkpoint: Json) -> None:
+        """Require that a selection or a part is of an earlier run, and note one that a run's audit would not read.
+
+        An audit reads the transaction that starts its run, and those of erasures. In format 1, steps cite selections.
+        """
+        found = _RUN_OF_SELECTION.match(payload)
+        require(found is not None and int(found[1]) in self._runs, "it is of no run")
+        if (
+            found
+            and self._runs[int(found[1])] not in (None, checkpoint["size"])
+            and self._erasing != checkpoint["size"]
+        ):
+            self.stray_selections[position] = checkpoint["size"]
+
     def _format(self, _: int, event: Json) -> None:
         require(event["format"] in self._known_formats, f"its format is {event['format']}, which is not known")
         require(int(event["format"]) > int(self.format or 0), "it does not raise the log's format")
@@ -138,6 +160,8 @@ class EventRules:
 
     def _run(self, position: int, event: Json) -> None:
         self._open_runs[position] = event
+        self._runs[position] = self._size if "proofs" in event else None
+        require(("proofs" in event) == (event["format"] != "1"), "it does not keep its proofs as its format says")
         require(event["policy"] in self._policies, "its policy was not logged before it")
         require(all(0 < first < first + count <= position for first, count in event["records"]), "it lacks records")
         for (first, count), (next_first, _) in pairwise(sorted(event["records"])):
@@ -156,6 +180,8 @@ class EventRules:
         require(0 < event["decision"] <= self._decision_count, "it overrides no earlier decision")
 
     def _erasure(self, _: int, event: Json) -> None:
+        self._erasing = self._size
+        self.stray_selections = {at: size for at, size in self.stray_selections.items() if size != self._size}
         # Every blank that it names is explained before a changed kind is reported, so that none is reported twice.
         changed = []
         for kind, ranges in event["entries"].items():

@@ -1,8 +1,7 @@
 """The rules that the decisions of one run must keep, beyond having valid proofs.
 
 A valid proof shows that an answer follows. It does not show that the decision is filed under the right heading and
-records, that its evidence is its own run's, or that the run decided the case only once. `partition_invariants.py`
-checks the same for a run that was split by rows, and `run_accounts.py` checks that no record was skipped.
+records, or that the run decided the case only once. `run_accounts.py` checks that no record was skipped.
 
 What the words of a question mean is for the parser to say, so that is handed in.
 """
@@ -10,15 +9,14 @@ What the words of a question mean is for the parser to say, so that is handed in
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Final, NamedTuple, TypeAlias
 
-from policy_studio.checker.kernel.errors import Json, require
-from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges
+from policy_studio.checker.kernel.errors import Json
+from policy_studio.checker.receipts.entries import DecisionEntry
 
 About: TypeAlias = tuple[tuple[str, ...], ...]  # the kind and name of each record that a decision is about
 
-REPEATED: Final = "its run has already decided this outcome of this record."
 OTHER_QUESTION: Final = "The question: its words do not mean the query that was answered."
 
 
@@ -37,7 +35,7 @@ def positions_in(ranges: Iterable[Sequence[int]]) -> Iterator[int]:
 
 def is_run_of_questions(run: Json, decisions: Iterable[DecisionEntry]) -> bool:
     """Return True for a run of questions. Format 1 shows that only by its decisions, which then have no heading."""
-    if run["format"] != "1":
+    if "proofs" in run:
         return run.get("asked") is True
     return run["planned"] > 0 and all(decision.outcome == "" for decision in decisions)
 
@@ -53,7 +51,7 @@ def question_fault(decision: DecisionEntry, named: About) -> str | None:
 
 
 class OutcomeLedger:
-    """Takes the decisions of a whole run of outcomes. Each must be one that is due, and must not have been made yet."""
+    """Takes the decisions of a run of outcomes, in any order. Each must be one that is due, and must not have been made yet."""
 
     def __init__(self, outcomes: Iterable[DueOutcome]) -> None:
         self._outcomes = [DueOutcome(heading, list(map(set, subjects))) for heading, subjects in outcomes]
@@ -78,7 +76,7 @@ class OutcomeLedger:
         if not times_due:
             return "it decides a record that is refused, is an earlier run's, or is not among its run's."
         if self._times_decided[meant[0], about] > times_due:
-            return REPEATED
+            return "its run has already decided this outcome of this record."
         return None
 
     @staticmethod
@@ -86,19 +84,17 @@ class OutcomeLedger:
         return all(name in names for (_, name), names in zip(about, outcome.subjects, strict=True))
 
 
-def require_own_records(block: int, records: Iterable[int], run: Json) -> None:
-    """Reject the block of steps at this position unless each record that it cites is one of the run's."""
-    are_own = all(in_ranges(position, run["records"]) for position in records)
-    require(are_own, f"Entry {block} cites a record of another run.")
+def refused_rows(
+    entries: Sequence[Json], rows: Mapping[str, Sized]
+) -> tuple[dict[str, list[str]], dict[str, set[int]]]:
+    """Return, by kind, the names of some records and the rows of those that were refused.
 
-
-def own_selection(block: int, entry: Json, run_position: int) -> Json:
-    """Return the selection in an entry that a block of steps cites. Reject the block if it is another run's."""
-    _, its_run, selection = entry
-    require(its_run == run_position, f"Entry {block} cites a selection of another run.")
-    return selection
-
-
-def require_same_query(conclusion: Json, query: Json) -> None:
-    """Reject a proof unless it concludes the query that the words of its decision's question mean."""
-    require(conclusion["query"] == query, OTHER_QUESTION)
+    The entries go kind by kind, and `rows` tells how many each kind has.
+    """
+    names, refused, start = {}, {}, 0
+    for kind, own_rows in rows.items():
+        own = entries[start : start + len(own_rows)]
+        start += len(own_rows)
+        names[kind] = [entry[2] for entry in own]
+        refused[kind] = {row for row, entry in enumerate(own) if len(entry) > 6 and entry[-1].get("refused")}
+    return names, refused

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Final, NamedTuple
 
 from policy_studio.analysis.blame import ChangedDecisions, Side, causes_of, same_answer
@@ -18,6 +19,7 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question, query_term
 from policy_studio.logic.terms import predicates_in
+from policy_studio.runs.blocks import by_subject
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.policy import CompiledPolicy
 from policy_studio.runs.questions import OutcomeQuestions, named_in, outcome_name
@@ -39,6 +41,7 @@ class ChangedDecision(NamedTuple):
     outcome: str
     decision: int | None = None  # its id, if it was logged
     cause: Cause | None = None  # None until it is found, unless it is plain without looking
+    records: tuple[tuple[str, str], ...] = ()  # that it is about, if it was not logged
 
 
 @dataclass(slots=True)
@@ -64,25 +67,51 @@ class Tally:
         return tuple(dict.fromkeys([*self.remarks, *left_out]))
 
 
+class AnsweredCase(NamedTuple):
+    """An outcome's answer for some records, as the reasoner gives it."""
+
+    asked: OutcomeQuestions
+    records: tuple[tuple[str, str], ...]
+    answer: Answer
+
+    @property
+    def outcome(self) -> str:
+        return self.asked.name
+
+    @property
+    def question(self) -> str:
+        return self.asked.about(self.records).text
+
+
 class ComparedRun(BaseRun[CheckedDecision]):
     """The run of one of the two versions."""
 
     decision_class = CheckedDecision
 
     @classmethod
-    def of_side(cls, side: Side) -> ComparedRun:
-        return cls(policy_of_side(side), Data(side.evidence), side.now)
+    def of_side(cls, side: Side, undecided: Mapping[str, Collection[str]]) -> ComparedRun:
+        return cls(policy_of_side(side), Data(side.evidence), side.now, undecided)
 
     def as_side(self) -> Side:
         """Return the run as plain data, which can cross to another process."""
         book = self.policy.read.book
         return Side(book.text, dict(book.offsets), self.data.evidence, self.session.now, book.format)
 
-    def answered(self) -> Iterable[CheckedDecision]:
-        """Return every outcome's decision, without its proof. A policy with no outcome has none."""
-        if partitioned := self.partitioned():
-            return partitioned.answered()
-        return self.decide() if self.policy.read.book.outcomes else ()
+    def cases(self, *, only_of_rows: bool = False) -> Iterator[AnsweredCase]:
+        """Yield every outcome's answer, or only those about the rows of a table. A policy with no outcome has none."""
+        if not self.policy.read.book.outcomes:
+            return
+        if self.picks_records():
+            for records, outcomes in self.subjects().items():
+                yield from (
+                    AnsweredCase(asked, records, self.session.answer(asked.about(records))) for asked in outcomes
+                )
+            return
+        for outcomes, kinds, subjects, answers, _, _ in self.answered():
+            if not only_of_rows or (kinds and kinds[0] in self.data.evidence.records):
+                about = [tuple(zip(kinds, names, strict=True)) for names in subjects]
+                columns = zip(outcomes, answers, strict=True)
+                yield from by_subject(map(AnsweredCase, repeat(asked), about, column) for asked, column in columns)
 
 
 def policy_of_side(side: Side) -> CompiledPolicy:
@@ -106,7 +135,7 @@ class RunPair:
         self._progress = progress
         self._ambiguous = _ambiguous_headings(before.policy, after.policy)
 
-    def compare_decided(self, old: Iterable[CheckedDecision], new: Iterable[CheckedDecision]) -> Tally:
+    def compare_decided(self, old: Iterable[AnsweredCase], new: Iterable[AnsweredCase]) -> Tally:
         """Compare each run's own decisions with the other's."""
         earlier, later = self._by_case(old), self._by_case(new)
         shared = _headings(self._before.policy) & _headings(self._after.policy)
@@ -119,11 +148,15 @@ class RunPair:
             if case not in earlier or case not in later:
                 before, after = (str(side[case].answer) if case in side else NO_DECISION for side in (earlier, later))
                 tally.changed.append(
-                    ChangedDecision(decision.question, before, after, decision.outcome, cause=_NOT_DECIDED)
+                    ChangedDecision(
+                        decision.question, before, after, decision.outcome, None, _NOT_DECIDED, decision.records
+                    )
                 )
             elif not same_answer(earlier[case].answer.json, decision.answer):
                 before, after = str(earlier[case].answer), str(decision.answer)
-                tally.changed.append(ChangedDecision(decision.question, before, after, decision.outcome))
+                tally.changed.append(
+                    ChangedDecision(decision.question, before, after, decision.outcome, records=decision.records)
+                )
         self._find_causes(tally.changed)
         return tally
 
@@ -131,7 +164,7 @@ class RunPair:
         """Compare the decisions that the earlier run logged with the later run's answers."""
         # Answering every outcome at once spares reading each question again.
         has_outcomes = any(decision.outcome for decision in decisions)
-        later = self._by_case(self._after.answered()) if has_outcomes else {}
+        later = self._by_case(self._after.cases()) if has_outcomes else {}
         tally = Tally()
         for done, decision in enumerate(decisions, 1):
             about = () if decision.outcome in self._ambiguous else tuple(map(tuple, decision.about))
@@ -145,9 +178,9 @@ class RunPair:
         self._find_causes(tally.changed)
         return tally
 
-    def _by_case(self, decisions: Iterable[CheckedDecision]) -> dict[object, CheckedDecision]:
+    def _by_case(self, decisions: Iterable[AnsweredCase]) -> dict[object, AnsweredCase]:
         """Key the decisions by records and heading. Where those do not tell two outcomes apart, the questions do."""
-        by_case: dict[object, CheckedDecision] = {}
+        by_case: dict[object, AnsweredCase] = {}
         for decision in decisions:
             records = () if decision.outcome in self._ambiguous else decision.records
             by_case[records or decision.question, decision.outcome] = decision

@@ -8,7 +8,8 @@ from typing import Final
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Log
-from policy_studio.audit.stored.runs import StoredRuns, as_of_time, unsplit_decisions
+from policy_studio.audit.stored.runs import StoredRuns, as_of_time, live_decisions
+from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.stored_policy import policy_of
@@ -19,9 +20,8 @@ from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import FORMAT, Question, Rulebook
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.verify.partitions import audit_partition, logged_partitions
+from policy_studio.runs.questions import QuestionReader
 from policy_studio.runs.verify.replay import Mismatch, blank_records_added
-from policy_studio.workers.executors import Executor
 
 _MOST_NOTED: Final = 20
 
@@ -46,7 +46,7 @@ def notes_on_certificates(certificates: Sequence[Json]) -> list[str]:
     return [*filter(None, refusals.values()), *_capped(changes)]
 
 
-def notes_on_log(log: Log, executor: Executor) -> list[str]:
+def notes_on_log(log: Log) -> list[str]:
     """Return the same notes for a log's runs. The log is valid."""
     runs, infos = StoredRuns(log), History(log).runs
     refusals = {
@@ -56,7 +56,7 @@ def notes_on_log(log: Log, executor: Executor) -> list[str]:
     }
     changes = [
         f"Decision {change.id}: {_change_note(change.question, change.recorded, change.replayed)}"
-        for change in sorted(_changes(log, runs, refusals, executor), key=lambda change: change.id)
+        for change in sorted(_changes(log, runs, refusals), key=lambda change: change.id)
     ]
     return [*filter(None, refusals.values()), *_capped(changes)]
 
@@ -65,24 +65,15 @@ def _change_note(question: str, then: str | list[str], today: str | list[str]) -
     return f"“{question}” was {answer_text(then)}, and today it would be {answer_text(today)}."
 
 
-def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None], executor: Executor) -> Iterator[Mismatch]:
+def _changes(log: Log, runs: StoredRuns, refusals: dict[int, str | None]) -> Iterator[Mismatch]:
     """Yield the changed decisions of the earlier runs whose policy is still accepted."""
-    if not (accepted := {position for position, refusal in refusals.items() if refusal is None}):
-        return
-    for position, decisions in unsplit_decisions(log, None).items():
-        if position in accepted:
-            policy = runs.policy(position)
-            meanings = _TwoMeanings(policy.book, runs.evidence(position)[0], runs.start(position))
-            for decision in decisions:
-                if answer := meanings.changed(policy.question(decision.question), decision.answer):
-                    yield Mismatch(decision.id, decision.question, decision.answer, answer)
-    under_todays_format = (
-        replace(logged, setting=logged.setting._replace(run=logged.setting.run | {"format": FORMAT}))
-        for logged in logged_partitions(log, None, checks_proofs=False)
-        if logged.stored.run in accepted
-    )
-    for audited in executor.map(audit_partition, under_todays_format):
-        yield from (Mismatch(*mismatch) for mismatch in audited.mismatches)
+    for position in (position for position, refusal in refusals.items() if refusal is None):
+        policy = runs.policy(position)
+        meanings = _TwoMeanings(policy.book, runs.evidence(position)[0], runs.start(position))
+        reader = QuestionReader(policy)
+        for decision in (DecisionEntry(*entry[1:]) for entry in live_decisions(log, position)):
+            if answer := meanings.changed(reader.question(decision), decision.answer):
+                yield Mismatch(decision.id, decision.question, decision.answer, answer)
 
 
 class _TwoMeanings:

@@ -1,4 +1,4 @@
-"""Checking each logged proof and replaying each decision, in one pass, so that each question is read once."""
+"""Auditing the runs of a log: their accounts, their rules, their selections, and the answer of each decision."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from functools import partial
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
 from policy_studio.audit.log import Log
-from policy_studio.audit.stored.partitions import stored_records
-from policy_studio.audit.stored.runs import StoredRuns, is_split, unsplit_decisions
+from policy_studio.audit.payloads import loads
+from policy_studio.audit.stored.runs import is_format_1, live_decisions, rules_payload
+from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.batch.run_accounts import OutcomeScope, RunAccounts
 from policy_studio.checker.batch.run_invariants import OutcomeLedger, is_run_of_questions, question_fault
-from policy_studio.checker.kernel.certificate import RunChecker
-from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError
@@ -21,77 +21,80 @@ from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Outcome, Question, Rulebook, Which
 from policy_studio.logic.terms import ALWAYS, predicates_in
 from policy_studio.reasoner.session import Session
-from policy_studio.runs.questions import OutcomeQuestions, named_in, outcome_name
-from policy_studio.runs.verify.partitions import audit_partition, logged_partitions
-from policy_studio.runs.verify.rechecking import RunRecheck
+from policy_studio.runs.format1.check import Format1Check
+from policy_studio.runs.logged_runs import LoggedRuns
+from policy_studio.runs.on_demand.run_proofs import RunProofs
+from policy_studio.runs.questions import OutcomeQuestions, QuestionReader, named_in, outcome_name
+from policy_studio.runs.verify.fallback import FallbackCheck
+from policy_studio.runs.verify.logged_records import LoggedRecords
 from policy_studio.runs.verify.replay import Replay, RunReplay
-from policy_studio.runs.verify.split_run_audit import SplitRunAudit
-from policy_studio.workers.executors import Executor
+from policy_studio.runs.verify.set_audit import check_sets
+from policy_studio.workers.executors import THIS_PROCESS, Executor
 
 # It returns what is wrong with the heading or the records of a decision, given what its question means.
 _CaseCheck = Callable[[DecisionEntry, Question], str | None]
 
 
-class DecisionAudit:
-    """Audits every run of a log that was found untampered, and holds the findings."""
+def run_problems(log: Log, position: int) -> list[str]:
+    """Return what is wrong with the run at this position, in a log that was found untampered."""
+    audit = DecisionAudit(log)
+    audit.audit_run(position)
+    return [*audit.problems, *audit.miscounts, *map(str, audit.replay.mismatches)]
 
-    def __init__(self, log: Log, progress: Progress | None, executor: Executor) -> None:
+
+class DecisionAudit:
+    """Audits runs of a log that was found untampered, and holds the findings."""
+
+    def __init__(self, log: Log, progress: Progress | None = None, executor: Executor = THIS_PROCESS) -> None:
         self._log = log
-        self._runs = StoredRuns(log)
+        self._runs = LoggedRuns(log)
         self._progress = progress
+        self._executor = executor
         self._place = ""  # what is being read, for a finding to name
         self.total = log.decision_count - log.erased_decision_count
-        self.proved = 0
-        self.steps = 0
+        self.confirmed = 0
         self.problems: list[str] = []
         self.miscounts: list[str] = []  # runs that skip a record, or miscount their rows
-        self.replay = Replay()
+        self.replay = Replay()  # of the runs of format 1, under which two answers to a question could both be proved
         self.partial_runs: set[int] = set()  # the positions of those that answer questions, and not every outcome
-        self._audit_log(executor)
 
-    def _audit_log(self, executor: Executor) -> None:
-        runs = self._log.events["run"]
-        unsplit = unsplit_decisions(self._log, None)
-        split = [position for position, run in runs.items() if is_split(run)]
-        for position in sorted(runs.keys() - split):
-            self._audit_run(position, unsplit.get(position, []))
-        try:
-            self._audit_partitions(executor)
-        except DamagedLog as damage:
-            self.problems.append(damage.finding)
-        if not self.problems:  # Otherwise a fault in their records would only be found twice.
-            for position in split:
-                self._audit_run(position, [])
-        if self.proved != self.total and not self.problems:
-            self.problems.append(f"The decisions: {self.total - self.proved:,} of them have no proof.")
+    def audit_log(self) -> None:
+        for position in self._log.events["run"]:
+            self.audit_run(position)
+        if self.confirmed != self.total and not self.problems:
+            self.problems.append(f"The decisions: {self.total - self.confirmed:,} of them were not confirmed.")
 
-    def _count_proved(self, decisions: int) -> None:
-        self.proved += decisions
+    def _report(self, pending: int = 0) -> None:
         if self._progress:
-            self._progress(self.proved, self.total)
+            self._progress(min(self.confirmed + pending, self.total), self.total)
 
-    def _audit_run(self, position: int, decisions: list[DecisionEntry]) -> None:
-        """Audit the run's accounts and, unless it was split, its decisions. Stop at its first bad proof."""
+    def audit_run(self, position: int) -> None:
+        """Audit the run's decisions and its accounts. One that is proved in steps is left at its first bad proof."""
         run, policy = self._runs.start(position), self._runs.policy(position)
         self._place = run_place = f"Entry {position} (run)"
-        asked = not is_split(run) and is_run_of_questions(run, decisions)
-        if (asked and decisions) or run.get("asked"):
-            self.partial_runs.add(position)
         try:
-            accounts = RunAccounts(run, self._runs.end(position), stored_records(self._log, run), policy.book.names)
-            again = None if is_split(run) else RunReplay(self._runs, position)
+            asked = is_run_of_questions(run, self._decisions_of(position))
+            if run.get("asked") or (asked and any(self._decisions_of(position))):
+                self.partial_runs.add(position)
+            if not is_format_1(run):
+                self._require_own_rules(position)
+            records = LoggedRecords(self._log, self._runs, position)
+            again = None if run.get("proofs") == "sets" else RunReplay(self._runs, position)
             scopes = _outcome_scopes(policy.book, again.session if again else None)
             if again:
-                case_check = _question_check if asked else _outcome_check(policy, accounts, scopes)
-                self._audit_decisions(position, decisions, again, case_check)
+                case_check = _question_check if asked else _outcome_check(policy, records.accounts, scopes)
+                self._audit_in_steps(position, again, records, case_check)
+            else:
+                self._audit_in_sets(position, records)
             self._place = run_place
             is_first = position == min(self._log.events["run"])
-            faults = list(
-                accounts.row_faults(policy.book.kinds, partial(self._messages, position), is_first_run=is_first)
-            )
+            messages = partial(self._messages, position)
+            faults = list(records.accounts.row_faults(policy.book.kinds, messages, is_first_run=is_first))
             if not asked:
-                faults += accounts.plan_faults(scopes, self._decisions_of(position))
+                faults += records.accounts.plan_faults(scopes, self._decisions_of(position))
             self.miscounts += [f"{run_place}: {fault}" for fault in faults]
+        except Declined as refusal:
+            self.problems.append(f"{self._place}: the set checker cannot have confirmed it. {refusal}")
         except Rejected as rejection:
             self.problems.append(f"{self._place}: its proof is not valid. {rejection}")
         except DamagedLog as damage:
@@ -101,26 +104,46 @@ class DecisionAudit:
         except UNREADABLE as error:
             self.problems.append(f"{self._place}: {malformed(error)}.")
 
-    def _audit_decisions(
-        self, position: int, decisions: list[DecisionEntry], again: RunReplay, case_check: _CaseCheck
-    ) -> None:
-        """Replay each decision of a whole run, and check its proof, its heading and its records."""
-        run = self._runs.start(position)
-        evidence, whole = self._runs.written_evidence(position)
-        checker = RunChecker(self._runs.encoded_policy(position), evidence, run["as_of"], whole=whole)
-        recheck = RunRecheck(checker, run, self._runs.proofs(position), self._selection_at)
-        for decision in decisions:
+    def _require_own_rules(self, position: int) -> None:
+        logged = self._log.leaf(self._runs.start(position)["rules"], "rules").data
+        meant = loads(rules_payload(self._runs.encoded_policy(position)))
+        require(logged == meant, "The policy: its logged rules are not those that its text states.")
+
+    def _audit_in_sets(self, position: int, records: LoggedRecords) -> None:
+        """Have the set checker work the run out again, and prove in steps what an erasure has left it unsure of."""
+        audit = check_sets(self._log, self._runs, position, records, self._executor, self._report)
+        self.problems += [f"{self._place}: {problem}" for problem in audit.selection_problems()]
+        self.problems += audit.problems
+        self.confirmed += audit.decisions - len(audit.unexamined) - len(audit.problems)
+        if audit.unexamined:
+            proofs, reader = RunProofs(self._log, self._runs, position), QuestionReader(self._runs.policy(position))
+            for decision in audit.unexamined:
+                self._place = f"Decision {decision.id}"
+                if problem := proofs.problem_with(decision, reader.question(decision)):
+                    raise Rejected(problem)
+                self.confirmed += 1
+        self._report()
+
+    def _audit_in_steps(self, position: int, again: RunReplay, records: LoggedRecords, case_check: _CaseCheck) -> None:
+        """Check the proof, the heading and the records of each decision. Format 1 stored the proofs."""
+        run, reader = self._runs.start(position), QuestionReader(again.policy)
+        stored = Format1Check(self._log, self._runs, position) if is_format_1(run) else None
+        made = None if stored else FallbackCheck(self._log, self._runs, position, again.session, records.has_erased)
+        for decision in self._decisions_of(position):
             self._place = f"Decision {decision.id}"
-            question = again.policy.question(decision.question)
-            again.compare(decision, question, self.replay)
-            recheck.accept(decision, encode_query(question))
+            question = reader.question(decision)
+            if stored:
+                again.compare(decision, question, self.replay)
+                stored.accept(decision, encode_query(question))
+            elif made:
+                made.accept(decision, question)
             if fault := case_check(decision, question):
                 self.problems.append(f"{self._place}: {fault}")
-            self._count_proved(1)
-        self.steps += checker.valid_steps
-
-    def _selection_at(self, position: int) -> object:
-        return self._log.leaf(position, "selection").data
+            self.confirmed += 1
+            self._report()
+        if made:
+            self._place = f"Entry {position} (run)"
+            made.confirm_selections()
 
     def _messages(self, run: int) -> Iterator[Json | None]:
         """Yield the fields of each of a run's messages, or None for one that is erased."""
@@ -128,32 +151,13 @@ class DecisionAudit:
             yield leaf.data[2] if leaf.payload else None
 
     def _decisions_of(self, run: int) -> Iterator[DecisionEntry]:
-        for leaf in self._log.decisions():
-            if leaf.payload and (decision := leaf.as_decision).run == run:
-                yield decision
-
-    def _audit_partitions(self, executor: Executor) -> None:
-        """Audit the decisions of the split runs. Each run is let go after its last, as a log may hold years of them."""
-        planned = {end["run"]: end["decisions"] for end in self._log.events["run end"].values()}
-        unfinished: dict[int, SplitRunAudit] = {}
-        for audited in executor.map(audit_partition, logged_partitions(self._log, None, checks_proofs=True)):
-            self.replay.add(audited)
-            if audited.problem:
-                self.problems.append(audited.problem)
-            run = unfinished.setdefault(audited.run, SplitRunAudit(self._log, self._runs, audited.run))
-            self.problems += run.faults_with(audited)
-            if run.decisions == planned.get(audited.run):
-                self.problems += unfinished.pop(audited.run).faults_in_uncited_records()
-            self.steps += audited.steps
-            self._count_proved(0 if audited.problem else audited.decisions)
-        for run in unfinished.values():
-            self.problems += run.faults_in_uncited_records()
+        return (DecisionEntry(*entry[1:]) for entry in live_decisions(self._log, run))
 
 
 def _outcome_scopes(book: Rulebook, session: Session | None) -> list[OutcomeScope]:
     """Describe the policy's outcomes for the checker.
 
-    In plain sentences a condition picks an outcome's records, and the session finds those. Such a run is never split.
+    In plain sentences a condition picks an outcome's records, and the session finds those.
     """
     concluded = {rule.predicate for rule in book.rules}
 
