@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Final
 
 from policy_studio.evidence.model import DataFile, TableAccount
+from policy_studio.language.inflection import counted
 from policy_studio.language.printer import listed
 from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
@@ -226,6 +228,8 @@ class Erasure:
     decisions: tuple[int, ...]
     survivals: tuple[str, ...]  # sentences that say where the name will still stand
     unsettled: tuple[int, ...] = ()  # decisions that stay, but whose cases lose their standing answers
+    also: tuple[tuple[str, str], ...] = ()  # the kind and name of each record that names it, and goes with it
+    named_by: tuple[tuple[str, str], ...] = ()  # and of each that names it and stays
 
     @property
     def consequences(self) -> list[str]:
@@ -238,3 +242,11 @@ class Erasure:
             )
             sentences.insert(0, lost)
         return sentences
+
+
+def named_by_kind(records: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return, for each kind, words such as “2 claims (C1 and C4)” for those of the records that are of it."""
+    names: dict[str, list[str]] = {}
+    for kind, name in records:
+        names.setdefault(kind, []).append(name)
+    return {kind: f"{counted(len(own), kind)} ({listed(own, most=10)})" for kind, own in names.items()}

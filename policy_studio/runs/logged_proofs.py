@@ -5,9 +5,11 @@ from __future__ import annotations
 from functools import lru_cache
 
 from policy_studio.audit.log import Log
+from policy_studio.audit.stored.runs import is_format_1
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.runs.format1.proofs import StoredProofs
 from policy_studio.runs.logged_runs import LoggedProof, LoggedRuns
+from policy_studio.runs.on_demand.run_proofs import RunProofs
 
 
 class LoggedProofs:
@@ -18,8 +20,9 @@ class LoggedProofs:
         self._runs = LoggedRuns(log)
         self._of_run = lru_cache(maxsize=4)(self._open)
 
-    def _open(self, position: int) -> StoredProofs:
-        return StoredProofs(self._log, self._runs, position)
+    def _open(self, position: int) -> StoredProofs | RunProofs:
+        form = StoredProofs if is_format_1(self._runs.start(position)) else RunProofs
+        return form(self._log, self._runs, position)
 
     def proof(self, decision: DecisionEntry) -> LoggedProof:
         """Return the decision's certificate, with the step checker's verdict on it."""

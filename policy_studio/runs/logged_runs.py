@@ -12,6 +12,8 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Rulebook, query_term
 from policy_studio.logic.terms import predicates_in
 from policy_studio.reasoner.relational.partitioning import day_lists_read
+from policy_studio.logic.records import SiteName
+from policy_studio.reasoner.sites import sites_of_question
 from policy_studio.reasoner.stratification import Plan
 
 
@@ -19,7 +21,7 @@ class LoggedProof(NamedTuple):
     """A logged decision's certificate, with the entries of the evidence that it uses."""
 
     certificate: Json
-    evidence: list[Leaf]
+    entries: list[Json]  # They are as a receipt holds them.
     problem: str | None  # It is None if the step checker has passed the certificate, with the logged answer.
 
 
@@ -29,6 +31,7 @@ class LoggedRuns(StoredRuns):
     def __init__(self, log: Log) -> None:
         super().__init__(log)
         self.plan = cache(self._make_plan)
+        self.kind_of_site = cache(self._find_kind_of_site)
 
     def _make_plan(self, position: int) -> Plan:
         return Plan(self.policy(position).book)
@@ -50,14 +53,12 @@ class LoggedRuns(StoredRuns):
             "conclusion": conclusion,
         }
 
-    def day_lists_behind(self, entry: DecisionEntry) -> list[Leaf]:
-        """Return the lists of days that the rules of a decision's rule trace read. The trace does not cite them."""
-        day_lists = self.day_lists(entry.run)
-        if not day_lists:
-            return []
-        question = self.policy(entry.run).question(entry.question)
-        read = day_lists_read(self.plan(entry.run), predicates_in(query_term(question.query))[0])
-        return [leaf for leaf in day_lists if leaf.record_name in read]
+    def _find_kind_of_site(self, position: int, name: SiteName) -> str:
+        """Return the kind of record over which a site of this run ranges."""
+        owner, _ = name
+        is_of_rule = isinstance(owner, int)
+        sites = self.plan(position).sites if is_of_rule else sites_of_question(self.policy(position).question(str(owner)))
+        return {site.name: site.variable.kind for site in sites.values()}[name]
 
 
 def step_applies(step: Json, rules: frozenset[int], book: Rulebook) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.model import DecisionRow, LogError, LoggedDecision
+from policy_studio.audit.stored.disclosed import included
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.checker.receipts.receipt import RECEIPT_FORMAT
 from policy_studio.logic.json_codec import Json
@@ -34,6 +35,7 @@ class ReceiptCutter:
         self._log = log
         self._history = History(log)
         self._proofs = LoggedProofs(log)
+        self._included = lru_cache(maxsize=64)(partial(included, log))  # A batch repeats its runs and approvals.
         self._signature = cache(self._signature_ending_at)
         self._anchor: Json = {}
         if kept is not None:
@@ -51,8 +53,8 @@ class ReceiptCutter:
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
         if info.approval:
             acts.append(log.leaf(info.approval.position, "approval"))
-        own = [*acts, log.leaf(entry.run, "run"), *proof.evidence]
-        receipt = self._receipt(own, self._entries_of_case(entry))
+        own = [*acts, log.leaf(entry.run, "run")]
+        receipt = self._receipt(own, proof.entries, self._entries_of_case(entry))
         return LoggedDecision(row, info, proof.certificate, receipt, proof.problem)
 
     def _entries_of_case(self, entry: DecisionEntry) -> list[Leaf]:
@@ -69,7 +71,7 @@ class ReceiptCutter:
             positions |= {log.decision(other.id).position, *cases.links(entry, other)}
         return [leaf for position in sorted(positions) for leaf in log.between(position, position + 1)]
 
-    def _receipt(self, own: Sequence[Leaf], of_case: Sequence[Leaf]) -> Json:
+    def _receipt(self, own: Sequence[Leaf], evidence: list[Json], of_case: Sequence[Leaf]) -> Json:
         log = self._log
         further = [leaf for leaf in of_case if leaf not in own]
         acts = (leaf for leaf in (*own, *further) if leaf.kind in ("decision", "override", "approval", "erasure"))
@@ -77,19 +79,10 @@ class ReceiptCutter:
         return {
             "receipt": RECEIPT_FORMAT,
             "checkpoint": log.head,
-            "entries": list(map(self._included, own)),
+            "entries": [*map(self._included, own), *evidence],
             "case": list(map(self._included, further)),
             "signatures": [self._signature(size) for size in sizes],
         } | self._anchor
-
-    def _included(self, leaf: Leaf) -> Json:
-        """Return an entry with the proof that it is in the log's tree."""
-        return {
-            "position": leaf.position,
-            "salt": leaf.salt.hex(),
-            "payload": leaf.payload.decode(),
-            "path": [sibling.hex() for sibling in self._log.tree.inclusion(leaf.position, self._log.size)],
-        }
 
     def _signature_ending_at(self, size: int) -> Json:
         """Return the checkpoint at this size, with the proof that the log's last one continues it."""

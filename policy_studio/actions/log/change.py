@@ -12,7 +12,6 @@ from policy_studio.audit import approvals
 from policy_studio.audit.checks.integrity import require_untampered
 from policy_studio.audit.database import plain_faults
 from policy_studio.audit.erased_record import NoSuchRecord
-from policy_studio.audit.erasure import ErasurePlan
 from policy_studio.audit.keys import actor_named
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.model import DecisionRow, Erasure, LogError, PolicyVersion
@@ -22,7 +21,7 @@ from policy_studio.audit.writer import Writer, writing
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.runs.logged_runs import LoggedRuns
+from policy_studio.runs.erasure import plan as erasure
 
 
 def submit(log: Path, policy: Policy, *, actor: str | None = None) -> PolicyVersion:
@@ -64,10 +63,18 @@ def _fitting_answer(log: Log, entry: DecisionEntry, typed: str) -> str | list[st
     return read_answer(policy.book, policy.question(entry.question), typed, names_of)
 
 
-def plan_erasure(log: Path, record: str, *, kind: str | None = None, reason: str = "") -> Erasure:
-    """Return what `erase` would destroy, and where the name would stay. It changes nothing."""
+def records_naming(log: Path, record: str, *, kind: str | None = None) -> list[tuple[str, str]]:
+    """Return the kind and name of each other record that refers to this one, such as a person's claims."""
     with reading(log) as opened:
-        return _erasure_plan(opened, record, kind).summary(reason)
+        return erasure.records_naming(opened, record, kind)
+
+
+def plan_erasure(
+    log: Path, record: str, *, kind: str | None = None, reason: str = "", also: Collection[str] = ()
+) -> Erasure:
+    """Return what `erase` would destroy, and where the name would stay. It changes nothing."""
+    with reading(log, snapshot=True) as opened:
+        return erasure.ErasurePlan(opened, record, kind, also, reason).summary
 
 
 def erase(
@@ -76,33 +83,34 @@ def erase(
     reason: str,
     *,
     kind: str | None = None,
+    also: Collection[str] = (),
     actor: str | None = None,
     confirm: Callable[[Erasure], None] | None = None,
 ) -> Erasure:
-    """Destroy a record in every run, with the selections, steps, decisions, overrides and messages that need it.
+    """Destroy a record in every run, with the decisions, selections, overrides and messages that need it.
 
-    `confirm` is first shown the plan, while the log is not locked. It raises to call the erasure off.
+    Those records of the `also` kinds that name it go too. `confirm` is first shown the plan, while the log is not
+    locked. It raises to call the erasure off.
     """
     reason = _required_text(reason, "Give the reason for the erasure.")
     with writing(log, actor_named(actor), create=False) as writer:
         try:
+            with reading(log, snapshot=True) as copy:
+                plan = erasure.ErasurePlan(copy, record, kind, also, reason)
             if confirm:
-                confirm(plan_erasure(log, record, kind=kind, reason=reason))
+                confirm(plan.summary)
             with writer.transaction() as (opened, batch):
-                require_untampered(opened)  # Blanking a changed entry would destroy the trace of the change.
-                plan = _erasure_plan(opened, record, kind)
-                summary = plan.summary(reason)
-                plan.carry_out(batch, reason)
+                if opened.head == plan.head:
+                    require_untampered(opened)  # The file may have been changed while the user was asked.
+                else:
+                    plan = erasure.ErasurePlan(opened, record, kind, also, reason)
+                plan.carry_out(opened, batch)
         except NoSuchRecord:
             if Log(writer.db, log).events["erasure"]:  # An earlier attempt may have been stopped just before this.
                 _scrub(writer)
             raise
         _scrub(writer)
-    return summary
-
-
-def _erasure_plan(log: Log, record: str, kind: str | None) -> ErasurePlan:
-    return ErasurePlan(log, record, kind, LoggedRuns(log).day_lists_behind)
+    return plan.summary
 
 
 def _scrub(writer: Writer) -> None:

@@ -1,4 +1,4 @@
-"""One logged decision for a person to read: rebuilt from the log, checked again and explained.
+"""One logged decision for a person to read: proved from the log, checked and explained.
 
 The command line and the window both show what is found here.
 """
@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from policy_studio.actions.offline.certificates import verify
 from policy_studio.audit.history import History
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, LoggedDecision
@@ -24,18 +23,18 @@ from policy_studio.runs.receipts import ReceiptCutter
 
 @dataclass(frozen=True)
 class ShownDecision:
-    """A logged decision with what checking it finds. The check and the explanation are made when they are read."""
+    """A logged decision with what checking it finds. The explanation is made when it is read."""
 
     row: DecisionRow
     logged: LoggedDecision | None = None  # None if it was erased; only a claim if there are problems
     receipt: ReceiptVerdict | None = None
     warnings: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def problems(self) -> tuple[str, ...]:
         if self.logged is None or self.receipt is None:
             return ()
-        return (*verify(self.logged.certificate).problems, *self.receipt.problems)
+        return (self.logged.problem,) if self.logged.problem else tuple(self.receipt.problems)
 
     @cached_property
     def explanation(self) -> Explanation | None:

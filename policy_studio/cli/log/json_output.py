@@ -151,4 +151,6 @@ def erasure_json(erasure: Erasure, *, erased: bool) -> Json:
         "ids": erasure.decisions,
         "notes": erasure.survivals,
         "unsettled_ids": erasure.unsettled,
+        "also_erased": [{"kind": kind, "record": name} for kind, name in erasure.also],
+        "named_by": [{"kind": kind, "record": name} for kind, name in erasure.named_by],
     }

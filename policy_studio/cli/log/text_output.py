@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Final
 
@@ -177,7 +178,12 @@ def shown_lines(shown: ShownDecision) -> list[str]:
 
 def erasure_lines(erasure: Erasure) -> list[str]:
     """Return what an erasure destroys, and what follows from that."""
-    lines = [f"Erasing the {erasure.kind} “{erasure.name}” destroys:"]
+    lines = [
+        f"“{erasure.name}” is named by {words}. To erase those too, give --also {shlex.quote(kind)}."
+        for kind, words in named_by_kind(erasure.named_by).items()
+    ]
+    others = f", with {listed(list(named_by_kind(erasure.also).values()))}," if erasure.also else ""
+    lines.append(f"Erasing the {erasure.kind} “{erasure.name}”{others} destroys:")
     for kind, count in erasure.entries.items():
         which = f" ({listed(list(map(str, erasure.decisions)), most=20)})" if kind == "decision" else ""
         lines.append(f"  {_ENTRY_NOUNS.get(kind, f'{kind}s')}: {count:,}{which}")

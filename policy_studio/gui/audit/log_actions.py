@@ -11,15 +11,16 @@ from typing import Final
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion
+from policy_studio.audit.model import DecisionRow, Erasure, PolicyVersion, named_by_kind
 from policy_studio.gui.audit.history_view import version_name
 from policy_studio.gui.jobs.lazy_modules import auditing, log_changes, log_reading
 from policy_studio.gui.jobs.results import DecisionSelection, LogEntry
 from policy_studio.gui.services import Services
 from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
-from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in
+from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in, tick_some
 from policy_studio.language.inflection import counted
+from policy_studio.language.printer import listed
 
 FORMATS: Final = {".pdf": "PDF report", ".json": "JSON report", ".zip": "Audit pack"}
 
@@ -93,17 +94,33 @@ class LogActions(QObject):
         fill_in(self._page, "Approve a policy version", text, {"What your signature means": ""}, "Approve", write)
 
     def erase(self, log: Path, row: DecisionRow | None) -> None:
-        """Ask which record to erase, show what would go with it, and erase it once that is confirmed."""
+        """Ask which record to erase, offer those that name it, show what would go, and erase once that is confirmed."""
 
-        def plan(record: str, reason: str) -> None:
+        def look_up(record: str, reason: str) -> None:
             kind = next((kind for kind, name in row.about if name == record), None) if row else None
-            call = partial(log_changes.plan_erasure, log, record, kind=kind, reason=reason)
-            self._services.run_batch("Finding what depends on it", call, partial(confirm, reason))
+            call = partial(log_changes.records_naming, log, record, kind=kind)
+            self._services.run_batch("Finding the record", call, partial(offer, record, kind, reason))
 
-        def confirm(reason: str, erasure: Erasure) -> None:
-            call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind, actor=self._actor())
+        def offer(record: str, kind: str | None, reason: str, naming: list[tuple[str, str]]) -> None:
+            then = partial(plan, record, kind, reason)
+            if not naming:
+                then([])
+                return
+            text = "Those that you tick are erased with it. Any other stays in the log, with the name in it."
+            options = {other: shortened(words, 60) for other, words in named_by_kind(naming).items()}
+            tick_some(self._page, f"Other records name {shortened(record, 60)}", text, options, "Continue", then)
+
+        def plan(record: str, kind: str | None, reason: str, also: list[str]) -> None:
+            call = partial(log_changes.plan_erasure, log, record, kind=kind, reason=reason, also=also)
+            self._services.run_batch("Finding what depends on it", call, partial(confirm, reason, also))
+
+        def confirm(reason: str, also: list[str], erasure: Erasure) -> None:
+            actor = self._actor()
+            call = partial(log_changes.erase, log, erasure.name, reason, kind=erasure.kind, also=also, actor=actor)
             write = partial(self._run, "Erasing", call, f"{erasure.name} is erased.")
-            lost = f"This destroys the {erasure.kind} and {counted(len(erasure.decisions), 'decision')} for good."
+            others = (shortened(words, 120) for words in named_by_kind(erasure.also).values())
+            parts = [f"the {erasure.kind}", *others, counted(len(erasure.decisions), "decision")]
+            lost = f"This destroys {listed(parts)} for good."
             text = "\n\n".join(
                 [f"{lost} {self._signed()}", *(shortened(line, 240) for line in erasure.consequences[:5])]
             )
@@ -112,7 +129,7 @@ class LogActions(QObject):
         _, suggested = row.about[0] if row and row.about else ("", "")
         fields = {"Name of the record": suggested, "Reason": ""}
         text = "You will see what would be destroyed before anything is. The reason stays in the log."
-        fill_in(self._page, "Erase a record", text, fields, "Continue", plan)
+        fill_in(self._page, "Erase a record", text, fields, "Continue", look_up)
 
     def _run(self, title: str, call: Callable[[], object], success: str) -> None:
         """Run work that writes, and say `success` when it is done."""

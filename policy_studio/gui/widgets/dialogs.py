@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLayout, QToolButton, QWidget
 
 from policy_studio.gui.theme.switching import icon
 from policy_studio.gui.widgets.basics import button, column, field, label, row
@@ -46,6 +46,19 @@ def ask_user(parent: QWidget, title: str, text: str, choices: Mapping[str, Calla
     buttons = [choice(name, place == len(choices)) for place, name in enumerate(choices, 1)]
     _open(dialog, text, row(None, *buttons))
     buttons[-1].setFocus()
+
+
+def tick_some(
+    parent: QWidget, title: str, text: str, options: Mapping[str, str], verb: str, then: Callable[[list[str]], object]
+) -> None:
+    """Show a box, not yet ticked, with the words of each option. `then` gets the keys of those that were ticked."""
+    dialog = _dialog(parent, title)
+    boxes = {key: QCheckBox(words.replace("&", "&&")) for key, words in options.items()}  # A lone & marks a shortcut.
+    accept, cancel = button(verb, dialog.accept, kind="primary"), button("Cancel", dialog.reject)
+    accept.setDefault(True)
+    dialog.accepted.connect(lambda: then([key for key, box in boxes.items() if box.isChecked()]))
+    _open(dialog, text, column(*boxes.values(), spacing=8), row(None, cancel, accept))
+    next(iter(boxes.values())).setFocus()
 
 
 def _file_dialog(

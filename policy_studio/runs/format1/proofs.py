@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Final
 
 from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.stored.disclosed import included
 from policy_studio.audit.stored.records import unpacked_evidence
 from policy_studio.audit.stored.runs import as_of_time
 from policy_studio.checker.kernel.certificate import check
@@ -75,7 +76,7 @@ class StoredProofs:
         problem = check(certificate).problem
         if conclusion["query"] != encode_query(self._runs.policy(self._position).question(decision.question)):
             problem = "The question: its words do not mean the query that was answered."
-        return LoggedProof(certificate, [*records, *selections], problem)
+        return LoggedProof(certificate, [included(self._log, leaf) for leaf in (*records, *selections)], problem)
 
     def _stored(self, decision: DecisionEntry) -> tuple[list[Json], Json, list[Leaf], list[Leaf]]:
         conclusion = self.steps.conclusion_of(decision.proof)
