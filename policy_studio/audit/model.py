@@ -8,7 +8,7 @@ from datetime import date
 from typing import Final
 
 from policy_studio.evidence.model import DataFile, TableAccount
-from policy_studio.language.inflection import counted
+from policy_studio.language.inflection import plural
 from policy_studio.language.printer import listed
 from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
@@ -249,4 +249,7 @@ def named_by_kind(records: Iterable[tuple[str, str]]) -> dict[str, str]:
     names: dict[str, list[str]] = {}
     for kind, name in records:
         names.setdefault(kind, []).append(name)
-    return {kind: f"{counted(len(own), kind)} ({listed(own, most=10)})" for kind, own in names.items()}
+    return {
+        kind: f"{len(own):,} {kind if len(own) == 1 else plural(kind)} ({listed(own, most=10)})"
+        for kind, own in names.items()
+    }

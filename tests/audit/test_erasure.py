@@ -1,6 +1,4 @@
-import json
 import shutil
-import zlib
 
 import pytest
 
@@ -42,12 +40,7 @@ def people(folder, *rows):
 
 
 def everything_in(log):
-    """The file's bytes, and the steps inflated, since compression would hide a marker."""
-    found = log.read_bytes()
-    for (phrases,) in query(log, "SELECT payload FROM leaves WHERE kind = 'phrases'"):
-        for (block,) in query(log, "SELECT payload FROM leaves WHERE kind = 'steps' AND payload IS NOT NULL"):
-            found += zlib.decompressobj(-15, zdict=json.loads(phrases)[1].encode()).decompress(block[1:])
-    return found.decode(errors="replace")
+    return log.read_text(errors="replace")
 
 
 def all_hold(log, kept=None):

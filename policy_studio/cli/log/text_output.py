@@ -18,6 +18,7 @@ from policy_studio.audit.model import (
     OverriddenCases,
     PolicyVersion,
     RunInfo,
+    named_by_kind,
 )
 from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines

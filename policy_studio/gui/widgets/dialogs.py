@@ -54,6 +54,8 @@ def tick_some(
     """Show a box, not yet ticked, with the words of each option. `then` gets the keys of those that were ticked."""
     dialog = _dialog(parent, title)
     boxes = {key: QCheckBox(words.replace("&", "&&")) for key, words in options.items()}  # A lone & marks a shortcut.
+    for key, box in boxes.items():
+        box.setAccessibleName(options[key])
     accept, cancel = button(verb, dialog.accept, kind="primary"), button("Cancel", dialog.reject)
     accept.setDefault(True)
     dialog.accepted.connect(lambda: then([key for key, box in boxes.items() if box.isChecked()]))

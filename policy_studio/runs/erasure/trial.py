@@ -106,7 +106,7 @@ class RunTrial:
     def _doom_unused_parts(self) -> None:
         inner = {digest: _digests_in(leaf.data[-1]) for digest, leaf in self._parts.items()}
         cited = (digest for leaf in self._selections.values() for digest in _digests_in(leaf.data[-1]))
-        used = set(reachable(cited, inner))
+        used = reachable(cited, inner)
         self._doom(leaf for digest, leaf in self._parts.items() if digest not in used)
 
 

@@ -162,7 +162,7 @@ class RunProofs:
     def applies_rule(self, decision: DecisionEntry, rules: frozenset[int]) -> bool:
         book, question = self._policy.book, self._policy.question(decision.question)
         needs = self._runs.plan(self._position).needs
-        needed = set(reachable(needs.keys() & predicates_in(query_term(question.query)), needs))
+        needed = reachable(predicates_in(query_term(question.query)), needs)
         if not any(rule.number in rules and rule.predicate in needed for rule in book.rules):
             return False
         return self._has_part(question, rules, lambda part: step_applies(part.body, rules, book))
