@@ -134,6 +134,10 @@ class Context(ABC):
                 "holding's company is the party”."
             )
 
+    def lift_limit(self) -> None:
+        """Allow any amount of work, as for the proof of a decision that has already been made."""
+        self._allowance = self._work_left = float("inf")
+
     def renew_allowance(self) -> None:
         self._work_left = self._allowance
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.log import Log
 from policy_studio.audit.stored.runs import StoredRuns
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import Rulebook, query_term
-from policy_studio.logic.terms import predicates_in
-from policy_studio.reasoner.relational.partitioning import day_lists_read
-from policy_studio.logic.records import SiteName
+from policy_studio.logic.records import DAY_LIST, Evidence, SiteName, names_in
+from policy_studio.logic.rules import Rulebook
 from policy_studio.reasoner.sites import sites_of_question
 from policy_studio.reasoner.stratification import Plan
 
@@ -57,7 +55,9 @@ class LoggedRuns(StoredRuns):
         """Return the kind of record over which a site of this run ranges."""
         owner, _ = name
         is_of_rule = isinstance(owner, int)
-        sites = self.plan(position).sites if is_of_rule else sites_of_question(self.policy(position).question(str(owner)))
+        sites = (
+            self.plan(position).sites if is_of_rule else sites_of_question(self.policy(position).question(str(owner)))
+        )
         return {site.name: site.variable.kind for site in sites.values()}[name]
 
 
@@ -70,3 +70,14 @@ def step_applies(step: Json, rules: frozenset[int], book: Rulebook) -> bool:
         return True
     computed = {predicate for predicate, *_ in step.get("through", ())}
     return bool(computed) and any(rule.number in rules and rule.predicate in computed for rule in book.rules)
+
+
+def named_but_absent(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
+    """Return the records that the policy or a fact names, and that the table of their kind lacks."""
+    named = {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
+    for kind, records in evidence.records.items():
+        if kind == DAY_LIST:
+            continue
+        facts = (fact for record in records.values() for fact in record.facts)
+        named.update(pair for fact in facts for pair in names_in(fact, book.predicates.get(fact.predicate)))
+    return {(kind, name) for kind, name in named if kind in evidence.records and name not in evidence.records[kind]}

@@ -16,9 +16,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.records import DAY_LIST, Fact, Record
-from policy_studio.runs.questions import named_in
 from tests.audit.support import query
-from tests.properties.bulk_policies import join_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import ROW, evidence_of, generated
 from tests.properties.join_policies import joining_case

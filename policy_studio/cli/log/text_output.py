@@ -26,7 +26,7 @@ from policy_studio.language.printer import listed
 
 _HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
 _WIDEST_COLUMN: Final = 60
-_ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}
+_ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of records", "part": "parts of selections"}
 
 
 def _one_line(text: str) -> str:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import Final
 
 from policy_studio.audit.log import Leaf, Log
-from policy_studio.audit.stored.runs import as_of_time, named_but_absent
-from policy_studio.audit.stored.selections import input_selection
-from policy_studio.checker.receipts.selections import flattened
+from policy_studio.audit.stored.runs import as_of_time
+from policy_studio.audit.stored.selections import input_selection, logged_members
 from policy_studio.logic.json_codec import Json, encode_selection
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Record, Selection
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.session import Session
-from policy_studio.runs.logged_runs import LoggedRuns
+from policy_studio.runs.logged_runs import LoggedRuns, named_but_absent
 
 # It stands for the erased records that nothing names any longer. No record can have this name.
 _ERASED: Final = "\0"
@@ -41,16 +40,10 @@ class WholeRun:
 
     def selection_leaf(self, selection: Selection) -> Leaf | None:
         """Return the entry of the selection with these constraints, unless it was erased or never logged."""
-        _, key_text, _ = input_selection(encode_selection(selection))
-        return self._log.find_selection(self._position, None, key_text)
+        return self._log.find_selection(self._position, None, _key_text(selection))
 
     def logged_members(self, selection: Selection) -> Sequence[str] | None:
-        leaf = self.selection_leaf(selection)
-        return leaf and flattened(leaf.data[-1], self._part)
-
-    def _part(self, digest: str) -> Json:
-        leaf = self._log.find_part(self._position, digest)
-        return leaf and leaf.data[-1]
+        return logged_members(self._log, self._position, None, _key_text(selection))
 
     def vouches_for(self, selection: Selection) -> bool:
         """Return True if the log holds the selection, or else the list of its whole kind, from which it follows."""
@@ -58,6 +51,10 @@ class WholeRun:
             return set(logged) == set(selection.members)
         everyone = self.logged_members(Selection(selection.kind, (), ()))
         return everyone is not None and set(everyone).issuperset(selection.members)
+
+
+def _key_text(selection: Selection) -> str:
+    return input_selection(encode_selection(selection)).key_text
 
 
 class _FactsAfterErasure(Facts):
