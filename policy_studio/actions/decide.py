@@ -166,6 +166,7 @@ def record_run(
     progress: Progress | None = None,
     before_start: Callable[[int], None] | None = None,
     on_commit: Callable[[Commit], None] | None = None,
+    on_decision: Callable[[int, Decision], None] | None = None,
     with_reasons: bool = False,
     executor: Executor = THIS_PROCESS,
 ) -> RunSummary:
@@ -175,9 +176,18 @@ def record_run(
     it nor the policy's settings say, ChoiceNeeded is raised and nothing is recorded.
 
     `before_start` gets the number of records or questions before the log is touched, and may refuse by raising.
-    Every decision is checked before any is logged. `on_commit` gets them once they are on disk, where they stay if
-    anything fails later. Say `with_reasons` if it will ask for their reasons, so that the executor can find them.
+    Every decision is checked before any is logged. Once they are on disk, where they stay if anything fails later,
+    `on_commit` gets them together and `on_decision` each with its id.
+    Say `with_reasons` if those will ask for reasons, so that the executor can find them.
     """
+
+    def tell(commit: Commit) -> None:
+        if on_commit:
+            on_commit(commit)
+        if on_decision:
+            for number, decision in commit.numbered():
+                on_decision(number, decision)
+
     log = Path(log)
     today = as_logged(policy, log).run(data, as_of, questions)
     while True:
@@ -189,7 +199,7 @@ def record_run(
         decided = recording.decide(executor, with_reasons=with_reasons)
         # A run is outdated only before its first entry is added, so it can start afresh.
         with suppress(Outdated), writing(log, actor_named(actor), create=True) as writer, collector_paused():
-            return recording.write(decided, writer, on_commit)
+            return recording.write(decided, writer, tell)
 
 
 class _Recording:
@@ -219,7 +229,7 @@ class _Recording:
         )
 
     def write(
-        self, decided: DecidedRun[Decision], writer: Writer, on_commit: Callable[[Commit], None] | None
+        self, decided: DecidedRun[Decision], writer: Writer, on_commit: Callable[[Commit], None]
     ) -> RunSummary:
         """Commit the run's evidence and then its decisions, block by block, and return the summary."""
         run, used = self._run, self._lookback.used
@@ -233,8 +243,7 @@ class _Recording:
             if overrides:
                 cases = (override_of(overrides, run, decision, number) for number, decision in commit.numbered())
                 reviewed |= {case.standing.decision: case for case in cases if case}
-            if on_commit:
-                on_commit(commit)
+            on_commit(commit)
             self._report(self._planned, len(recorder.ids))
         for case in reviewed.values():
             answers[case.policys_answer.kind] -= 1

@@ -108,8 +108,7 @@ def export(
             proofs[decision.number] = proof_pages(explanation)
         runs[logged.run.number] = logged.run
     # Replaying one decision can mean reasoning over its whole run, which must not hold up a small report for minutes.
-    unsplit = sum(run.planned for run in runs.values() if not run.split)
-    affordable = unsplit <= _REPLAY_BASE + _REPLAY_FACTOR * len(chosen)
+    affordable = sum(run.planned for run in runs.values()) <= _REPLAY_BASE + _REPLAY_FACTOR * len(chosen)
     disagreeing = {mismatch.id for mismatch in replay(log, chosen).mismatches} if affordable else None
     content, spelt_out = _content(form, decisions, _json_report(decisions, proofs, disagreeing), proofs)
     with replacing(out) as draft:

@@ -18,7 +18,6 @@ from policy_studio.audit.model import (
     RunInfo,
 )
 from policy_studio.audit.standing import Standings, act_of, override_at
-from policy_studio.audit.stored.runs import is_split
 from policy_studio.checker.batch.run_invariants import positions_in
 from policy_studio.checker.receipts.cases import records_of
 from policy_studio.checker.receipts.entries import DecisionEntry
@@ -79,13 +78,12 @@ class History:
             tuple(TableAccount(file, holds, accepted, refused) for file, holds, _, accepted, refused in tables),
             start["planned"],
             finished=end is not None,
-            split=is_split(start),
             partial=self._was_asked(position, start),
         )
 
     def _was_asked(self, position: int, start: Json) -> bool:
         """Return True for a run of questions. Format 1 does not say so, but then its decisions have no outcome."""
-        if "numbered_rows" in start or is_split(start) or not start["planned"]:
+        if "numbered_rows" in start or not start["planned"]:
             return start.get("asked") is True
         first = self._log.leaves.rows_where(
             _DECISIONS_OF_RUN, {"run": position}, "position", "json_extract(payload, '$[7]') AS outcome", limit=1

@@ -108,7 +108,6 @@ class RunInfo:
     tables: tuple[TableAccount, ...]
     planned: int  # how many decisions it set out to make
     finished: bool  # False if it was cut short, or is still going
-    split: bool = False  # by rows, so that a decision can be replayed without the others
     partial: bool = False  # it answers questions that were asked, and not every outcome
 
     @property

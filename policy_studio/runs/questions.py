@@ -22,8 +22,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rulebook, What, Whether, Which, query_term
-from policy_studio.logic.terms import Aggregate, Constant, Not, Read, Some, Statement, predicates_in, substituted, walk
+from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, Rulebook, What, Whether, Which, query_term
+from policy_studio.logic.terms import Aggregate, Constant, Not, Read, Some, Statement, Term, predicates_in, substituted, walk
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.relational.answers import about_each_record
 from policy_studio.reasoner.session import Session
@@ -208,14 +208,22 @@ def reasoned(
     return [session.answer(Question("", query)) for query in queries]
 
 
-def ranged_kinds(plan: Plan, questions: Sequence[Question]) -> set[str]:
-    """Return the kinds of record that the questions range over, themselves or through the rules that they need."""
-    terms = [query_term(question.query) for question in questions]
+def rules_needed(plan: Plan, terms: Sequence[Term]) -> list[Rule]:
+    """Return the rules of each predicate that the terms read, directly or through other rules."""
     keys = reachable([key for key in predicates_in(*terms) if key in plan.needs], plan.needs)
-    rules = [rule for key in keys for rule in plan.rules.get(key, ())]
+    return [rule for key in keys for rule in plan.rules.get(key, ())]
+
+
+def ranged_kinds(plan: Plan, questions: Sequence[Question], *, listed_too: bool = True) -> set[str]:
+    """Return the kinds of record that the questions range over, themselves or through the rules that they need.
+
+    The kind that a `Which` lists is among them if `listed_too`.
+    """
+    terms = [query_term(question.query) for question in questions]
+    rules = rules_needed(plan, terms)
     parts = list(walk(*terms, *(term for rule in rules for term in rule.terms)))
     variables = [
-        *(question.query.variable for question in questions if isinstance(question.query, Which)),
+        *(question.query.variable for question in questions if listed_too and isinstance(question.query, Which)),
         *(variable for rule in rules for variable in rule.existentials),
         *(part.variable for part in parts if isinstance(part, Some)),
         *(part.member for part in parts if isinstance(part, Aggregate)),

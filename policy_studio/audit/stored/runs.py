@@ -1,4 +1,4 @@
-"""Reading runs back: their policies, their evidence and their steps."""
+"""Reading runs back: their policies, their evidence, their selections and their decisions."""
 
 from __future__ import annotations
 
@@ -22,14 +22,9 @@ from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import DAY_LIST, Evidence
 from policy_studio.logic.rules import FORMAT, FORMATS
 
-_RECORDS_OF_KIND: Final = "position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = ?"
 _LIVE: Final = """SELECT CAST(payload AS BLOB) FROM leaves
 WHERE position >= ? AND position < ? AND kind = ? AND payload IS NOT NULL ORDER BY position"""
 _RANGE: Final = "SELECT position, kind, CAST(payload AS BLOB) FROM leaves WHERE position >= ? AND position < ?"
-_SCANNED_AT_ONCE: Final = 20_000  # A writer cannot commit while a query runs.
-
-# It gives the lists of days that a decision's rule trace reads. Only the reasoner's plan tells, so callers supply it.
-DayListsBehind: TypeAlias = Callable[[DecisionEntry], list[Leaf]]
 
 
 class StoredRuns:
@@ -39,8 +34,6 @@ class StoredRuns:
         self._log = log
         self._read = cache(self._read_policy)
         self._records = lru_cache(maxsize=1)(self._read_records)  # The checker and replay both want them.
-        self.day_lists = cache(self._find_day_lists)
-        self.proofs = lru_cache(maxsize=8)(self._open_proofs)
 
     def start(self, position: int) -> Json:
         """Return the event that starts the run. Raise LogError if its format is too new to be read."""
@@ -75,13 +68,6 @@ class StoredRuns:
             finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
             raise DamagedLog(self._log.path, finding) from None
 
-    def phrases(self, position: int) -> bytes:
-        """Return the preset dictionary with which the run's steps were compressed."""
-        return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
-
-    def _open_proofs(self, position: int) -> StoredProofs:
-        return StoredProofs(lambda at: self._log.leaf(at, "steps").payload, self.phrases(position))
-
     def _read_records(self, position: int) -> tuple[list[Entry], bool]:
         """Return the entries of the run's records, and True if none of them was erased."""
         leaves = list(self._log.in_ranges(self.start(position)["records"]))
@@ -89,18 +75,6 @@ class StoredRuns:
             raise DamagedLog(self._log.path, f"Entry {position} (run): its evidence holds something that is no record.")
         entries = [leaf.data for leaf in leaves if leaf.payload]
         return entries, len(entries) == len(leaves)
-
-    def _find_day_lists(self, position: int) -> list[Leaf]:
-        """Return those of the run's records that are lists of days, and are not erased."""
-        run = self.start(position)
-        if DAY_LIST not in run["given"]:
-            return []
-        rows: list[Json] = []
-        for first, count in run["records"]:
-            for start in range(first, first + count, _SCANNED_AT_ONCE):
-                end = min(start + _SCANNED_AT_ONCE, first + count)
-                rows += self._log.leaves.rows_where(_RECORDS_OF_KIND, [start, end, DAY_LIST], select="position")
-        return [self._log.leaf(row["position"], "record") for row in rows]
 
     def written_evidence(self, position: int) -> tuple[Json, bool]:
         """Return the run's evidence as a certificate shows it, and True if none of it was erased."""

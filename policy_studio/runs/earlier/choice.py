@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,12 +20,13 @@ from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import DATE_KIND, Question, query_term
-from policy_studio.logic.terms import Aggregate, Read, Some, Statement, Variable, predicates_in, walk
-from policy_studio.reasoner.relational.partitioning import splits
+from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, asked_term, query_term
+from policy_studio.logic.terms import Aggregate, Expression, Read, Some, Statement, Variable, predicates_in, walk
+from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
 from policy_studio.runs.earlier.runs import EarlierRun, distinct_runs
+from policy_studio.runs.questions import ranged_kinds, rules_needed
 from policy_studio.runs.run import BaseRun
 
 _MOST_NAMED: Final = 30
@@ -81,23 +82,35 @@ class _KindsRead:
 
     def __init__(self, run: BaseRun[Any], questions: Sequence[Question]) -> None:
         plan = run.policy.plan
-        outcomes = () if questions else [outcome for outcome in plan.book.outcomes if not splits(plan, outcome)]
-        terms = [query_term(asked.query) for asked in (*questions, *outcomes)]
-        keys = reachable([key for key in predicates_in(*terms) if key in plan.needs], plan.needs)
-        rules = [rule for key in keys for rule in plan.rules.get(key, ())]
-        parts = walk(*terms, *(term for rule in rules for term in rule.terms))
-        variables = [
-            *(variable for rule in rules for variable in rule.existentials),
-            *(part.variable for part in parts if isinstance(part, Some)),
-            *(part.member for part in parts if isinstance(part, Aggregate)),
-        ]
-        self.ranged = {variable.kind for variable in variables} - {DATE_KIND}
+        outcomes = () if questions else [outcome for outcome in plan.book.outcomes if _reads_others(plan, outcome)]
+        asked = [*questions, *(Question("", outcome.query) for outcome in outcomes)]
+        terms = [query_term(question.query) for question in asked]
+        parts = walk(*terms, *(term for rule in rules_needed(plan, terms) for term in rule.terms))
+        self.ranged = ranged_kinds(plan, asked, listed_too=False)
         self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
         for part in parts:
             if isinstance(part, Read | Statement) and part.predicate in plan.predicates:
                 arguments = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
                 self.referred.update(kind for kind, argument in arguments if not isinstance(argument, Variable))
         self.needs_log = bool(self.ranged) or any(_lacks_fields(run, kind) for kind in self.referred)
+
+
+def _reads_others(plan: Plan, outcome: Outcome) -> bool:
+    """Return True unless each answer to the outcome follows from the facts of one record alone."""
+
+    def records_in(predicate: str, arguments: Iterable[Expression]) -> list[Expression]:
+        kinds = plan.predicates[predicate].argument_kinds
+        return [argument for kind, argument in zip(kinds, arguments, strict=True) if kind != DATE_KIND]
+
+    def reads_others(rule: Rule) -> bool:
+        own = records_in(rule.predicate, rule.arguments)
+        reads = (part for part in walk(*rule.terms) if isinstance(part, Read | Statement))
+        return len(own) > 1 or any(records_in(read.predicate, read.arguments) not in ([], own) for read in reads)
+
+    asked = asked_term(outcome.query)
+    if plan.book.plain or len(records_in(asked.predicate, asked.arguments)) > 1:
+        return True
+    return bool(ranged_kinds(plan, [Question("", outcome.query)])) or any(map(reads_others, rules_needed(plan, [asked])))
 
 
 def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:

@@ -28,6 +28,7 @@ from policy_studio.reasoner.relational.answers import texts_of
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.collation import Collation, Results
+from policy_studio.runs.logged_runs import named_but_absent
 from policy_studio.runs.partition import Partition, cases_in
 from policy_studio.runs.questions import QuestionReader, reasoned
 from policy_studio.runs.verify.due import answered_otherwise
@@ -94,24 +95,13 @@ class RunReplay:
 
 def blank_records_added(book: Rulebook, evidence: Evidence) -> Evidence:
     """Return the evidence with a blank record for each name that lacks one, since the reasoner needs them all."""
-    if not (gaps := _named_but_absent(book, evidence)):
+    if not (gaps := named_but_absent(book, evidence)):
         return evidence
     records = dict(evidence.records)
     for kind, pairs in groupby(sorted(gaps), itemgetter(0)):
         table, blanks = as_table(kind, records[kind]), {name: Record(kind, name) for _, name in pairs}
         records[kind] = replace(table.picked(range(len(table)), list(blanks)), apart={**table.apart, **blanks})
     return Evidence(records, evidence.complete)
-
-
-def _named_but_absent(book: Rulebook, evidence: Evidence) -> set[tuple[str, str]]:
-    """Return the records that the policy or a fact names, and that the table of their kind lacks."""
-    named = {(kind, name) for kind, names in {**book.names, DAY_LIST: book.days}.items() for name in names}
-    for kind, records in evidence.records.items():
-        if kind == DAY_LIST:
-            continue
-        facts = (fact for record in records.values() for fact in record.facts)
-        named.update(pair for fact in facts for pair in names_in(fact, book.predicates.get(fact.predicate)))
-    return {(kind, name) for kind, name in named if kind in evidence.records and name not in evidence.records[kind]}
 
 
 def replay(
