@@ -228,9 +228,7 @@ class _Recording:
             first_sources=sources,
         )
 
-    def write(
-        self, decided: DecidedRun[Decision], writer: Writer, on_commit: Callable[[Commit], None]
-    ) -> RunSummary:
+    def write(self, decided: DecidedRun[Decision], writer: Writer, on_commit: Callable[[Commit], None]) -> RunSummary:
         """Commit the run's evidence and then its decisions, block by block, and return the summary."""
         run, used = self._run, self._lookback.used
         recorder = RunRecorder(writer, decided, run.data)

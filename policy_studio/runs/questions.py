@@ -23,7 +23,18 @@ from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, Rulebook, What, Whether, Which, query_term
-from policy_studio.logic.terms import Aggregate, Constant, Not, Read, Some, Statement, Term, predicates_in, substituted, walk
+from policy_studio.logic.terms import (
+    Aggregate,
+    Constant,
+    Not,
+    Read,
+    Some,
+    Statement,
+    Term,
+    predicates_in,
+    substituted,
+    walk,
+)
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.relational.answers import about_each_record
 from policy_studio.reasoner.session import Session

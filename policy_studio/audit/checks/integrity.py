@@ -14,7 +14,6 @@ from policy_studio.audit.database import UNREADABLE, DamagedLog, format_of, malf
 from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import Log, entry_name
 from policy_studio.audit.schema import HINT_BYTES, OBJECTS_BY_FORMAT, SALT_BYTES
-from policy_studio.audit.stored.steps import STEPS_MARK
 from policy_studio.checker.batch.event_invariants import EventRules
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT, check_checkpoint
@@ -25,6 +24,7 @@ from policy_studio.logic.json_codec import Json
 MOST_FINDINGS: Final = 20
 _HASH_BYTES: Final = 32
 _CHUNK_ROWS: Final = 250
+_STEPS_MARK: Final = b"S"  # Format 1 stored compressed steps after this.
 _LEAVES: Final = """SELECT position, kind, decision, salt, CAST(payload AS BLOB), hash, typeof(payload) = 'blob'
 FROM leaves ORDER BY position"""
 
@@ -146,7 +146,7 @@ def _hash_of(kind: Any, salt: Any, payload: bytes | None, kept: Any, is_blob: in
 @lru_cache(maxsize=32)
 def _start_of(kind: str) -> bytes:
     """Return how the payload of an entry of this kind must start."""
-    return STEPS_MARK if kind == "steps" else f'["{kind}",'.encode()
+    return _STEPS_MARK if kind == "steps" else f'["{kind}",'.encode()
 
 
 def _missing(start: int, end: int) -> str:

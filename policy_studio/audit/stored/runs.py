@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Any, Final, Literal, TypeAlias
+from typing import Any, Final, Literal
 
 from policy_studio.audit.database import DamagedLog
-from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.stored.records import Entry, unpacked_evidence
-from policy_studio.audit.stored.steps import StoredProofs
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.stored_policy import reread
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import DAY_LIST, Evidence
+from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import FORMAT, FORMATS
 
 _LIVE: Final = """SELECT CAST(payload AS BLOB) FROM leaves

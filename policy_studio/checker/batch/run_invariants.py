@@ -51,7 +51,7 @@ def question_fault(decision: DecisionEntry, named: About) -> str | None:
 
 
 class OutcomeLedger:
-    """Takes the decisions of a run of outcomes, in any order. Each must be one that is due, and must not have been made yet."""
+    """Takes the decisions of a run of outcomes, in any order. Each must be due, and not have been made yet."""
 
     def __init__(self, outcomes: Iterable[DueOutcome]) -> None:
         self._outcomes = [DueOutcome(heading, list(map(set, subjects))) for heading, subjects in outcomes]

@@ -18,10 +18,9 @@ from policy_studio.language.printer import listed, name_text
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
-from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import text_hash
 from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, asked_term, query_term
-from policy_studio.logic.terms import Aggregate, Expression, Read, Some, Statement, Variable, predicates_in, walk
+from policy_studio.logic.terms import Expression, Read, Statement, Variable, walk
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
@@ -110,7 +109,9 @@ def _reads_others(plan: Plan, outcome: Outcome) -> bool:
     asked = asked_term(outcome.query)
     if plan.book.plain or len(records_in(asked.predicate, asked.arguments)) > 1:
         return True
-    return bool(ranged_kinds(plan, [Question("", outcome.query)])) or any(map(reads_others, rules_needed(plan, [asked])))
+    return bool(ranged_kinds(plan, [Question("", outcome.query)])) or any(
+        map(reads_others, rules_needed(plan, [asked]))
+    )
 
 
 def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:

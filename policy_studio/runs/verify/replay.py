@@ -21,7 +21,7 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.records import DAY_LIST, Evidence, Record, names_in
+from policy_studio.logic.records import Evidence, Record
 from policy_studio.logic.rules import Question, Rulebook
 from policy_studio.logic.tables import as_table
 from policy_studio.reasoner.relational.answers import texts_of
