@@ -6,13 +6,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from policy_studio.evidence.spill import SpillStore
 
-BLOCK_SUBJECTS: Final = 10_000
+BLOCK_SUBJECTS: Final = 10_000  # A block's decisions are logged in one transaction.
 _ITEM_BYTES: Final = 60  # An item of a column takes about this much memory.
 
+Subject = TypeVar("Subject")
 Columns: TypeAlias = Sequence[Sequence[Any]]
 
 
@@ -45,6 +46,11 @@ class Collation:
         """Yield the number of each block's group, with the columns of its subjects in order."""
         for (group, _), pieces in sorted(self._pieces.items()):
             yield group, _merged([fetch() for fetch in pieces])
+
+
+def in_blocks(subjects: Sequence[Subject]) -> Iterator[Sequence[Subject]]:
+    """Cut subjects that are already in order into blocks."""
+    return (subjects[start : start + BLOCK_SUBJECTS] for start in range(0, len(subjects), BLOCK_SUBJECTS))
 
 
 def _merged(pieces: Sequence[Columns]) -> Columns:

@@ -25,7 +25,7 @@ from policy_studio.logic.rules import Question
 from policy_studio.logic.terms import ALWAYS
 from policy_studio.runs.blocks import Block
 from policy_studio.runs.checked_run import CheckedRun
-from policy_studio.runs.collation import BLOCK_SUBJECTS, Collation
+from policy_studio.runs.collation import Collation, in_blocks
 from policy_studio.runs.deciding_in_sets import Task, decide_partition
 from policy_studio.runs.decision import DecisionT, block_decisions
 from policy_studio.runs.questions import OutcomeGroup, in_outcome_words, outcome_groups, ranged_kinds
@@ -142,8 +142,7 @@ def _proved_blocks(
     for outcomes, cases in groupby(run.subjects().items(), key=lambda case: case[1]):
         all_records = [records for records, _ in cases]
         kinds = tuple(kind for kind, _ in all_records[0])
-        for start in range(0, len(all_records), BLOCK_SUBJECTS):
-            some = all_records[start : start + BLOCK_SUBJECTS]
+        for some in in_blocks(all_records):
             answers: list[list[Answer]] = [[] for _ in outcomes]
             reasons: list[list[str]] = [[] for _ in outcomes]
             for records in some:

@@ -19,6 +19,7 @@ from policy_studio.runs.partition import Partition, RunSetting, at_rows
 from policy_studio.runs.questions import named_in, outcome_groups
 
 PARTITION_ROWS: Final = 10_000
+_MOST_OUTCOMES: Final = 4  # With more outcomes, a partition has fewer rows.
 _PARSED_AT_ONCE: Final = 2_000
 
 
@@ -44,7 +45,8 @@ class RecordEntries:
             return self.whole()
         queries = [*(asked.encoded for asked in outcomes), *more]
         sizes = {kind: len(payloads) for kind, payloads in self.payloads.items()}
-        cuts = split_run(setting.encoded_policy, setting.run, queries, sizes, self.parsed, PARTITION_ROWS)
+        rows = max(1, PARTITION_ROWS * _MOST_OUTCOMES // max(len(outcomes), _MOST_OUTCOMES))
+        cuts = split_run(setting.encoded_policy, setting.run, queries, sizes, self.parsed, rows)
         return [Partition.of(setting, cut, self.undecided, is_first=cut is cuts[0]) for cut in cuts]
 
     def parsed(self, kind: str) -> Iterator[Json]:

@@ -10,9 +10,11 @@ from policy_studio.audit.keys import actor_named
 from policy_studio.audit.merkle_tree import Frontier
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.schema import GUARDS
+from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.receipts.checkpoint import signed_message
 from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.locations import resource
+from policy_studio.runs import decide
 
 SUPPLIERS = resource("samples", "suppliers", "suppliers.policy")
 SUPPLIER_DATA = SUPPLIERS.parent / "data"
@@ -117,7 +119,7 @@ Decide the refund of a ticket.
 """
 
 
-# The same, with a loop that no working can prove.
+# The same, with a loop.
 LOOPED_FARES = f"""{FARES}A ticket is cheap if the ticket is reduced.
 A ticket is reduced exactly when the ticket is cheap and the ticket's zone is 1.
 """
@@ -165,3 +167,40 @@ def claims(folder, count=200):
     (data / "vouchers.csv").write_text("voucher,worth\nV1,5\nC4,9\nV3,\n")
     (data / "bank holidays.csv").write_text("date\n2026-12-25\n2026-12-28\n")
     return data
+
+
+ORDERS = """\
+A buyer has a limit (money in USD).
+An order has a buyer (a buyer), a price (money in USD, at least $0) and a code (text).
+A tariff has a code (text).
+The spending of a buyer is the total of the other's price over orders (the other) where the other's buyer is the buyer.
+An order is excessive exactly when the spending of the order's buyer is more than the order's buyer's limit.
+An order is dutiable exactly when there is a tariff where the tariff's code is the order's code.
+Decide whether an order is excessive.
+Decide whether an order is dutiable.
+"""
+
+
+def orders(folder, count=60):
+    """Orders that split by their buyers, who take turns. Orders of any buyer ask for the same tariffs."""
+    (data := folder / "orders").mkdir()
+    rows = (f"O{n},B{n % 7},{'' if n == 13 else n % 9},{'abc'[n % 3]}\n" for n in range(1, count + 1))
+    (data / "orders.csv").write_text("order,buyer,price,code\n" + "".join(rows))
+    (data / "buyers.csv").write_text("buyer,limit\n" + "".join(f"B{n},{28 + 2 * n}\n" for n in range(7)))
+    (data / "tariffs.csv").write_text("tariff,code\nX1,a\nX2,A\nX3,b\n")
+    return data
+
+
+def take_the_fallback(patch):
+    """Have the set checker decline every run that is decided."""
+
+    def decline(*_):
+        raise Declined("It was told to.")
+
+    patch.setattr(decide, "decide_partition", decline)
+    patch.setattr(decide, "set_checker", decline)
+
+
+def proofs_of(log):
+    """How each run was checked."""
+    return [proofs for (proofs,) in query(log, "SELECT payload ->> '$[1].proofs' FROM leaves WHERE kind = 'run'")]

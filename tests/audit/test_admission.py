@@ -105,7 +105,7 @@ def test_a_large_log_is_read_again_only_if_it_was_touched(own, monkeypatch):
 
 def test_a_change_during_a_run_is_not_taken_for_the_run_s_own(own, monkeypatch):
     monkeypatch.setattr(admission, "ALWAYS_CHECKED_BYTES", 0)
-    monkeypatch.setattr("policy_studio.runs.decide._MOST_IN_A_COMMIT", 2)
+    monkeypatch.setattr("policy_studio.runs.collation.BLOCK_SUBJECTS", 2)
 
     def meanwhile(number, _):
         if number == 6:

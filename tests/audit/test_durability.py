@@ -22,8 +22,8 @@ from policy_studio.audit.model import LogError
 from policy_studio.logic.answers import TRUE_ANSWER
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.reasoner.session import Session
-from policy_studio.runs import decide
-from tests.audit.support import SUPPLIER_DATA, SUPPLIERS, many_suppliers
+from policy_studio.runs import collation, record_entries
+from tests.audit.support import ORDERS, SUPPLIER_DATA, SUPPLIERS, many_suppliers, orders
 from tests.support import command
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
@@ -34,8 +34,8 @@ import sys
 from pathlib import Path
 from policy_studio import Policy
 from policy_studio.actions.decide import record_run
-from policy_studio.runs import decide
-decide._MOST_IN_A_COMMIT = 2
+from policy_studio.runs import collation
+collation.BLOCK_SUBJECTS = 2
 policy, (log, data, actor) = Policy.load(sys.argv[1]), sys.argv[2:]
 print("ready", flush=True)
 sys.stdin.readline()
@@ -112,7 +112,7 @@ def test_writers_at_once_on_a_log_that_does_not_exist_yet(tmp_path):
 
 
 def test_another_run_between_two_commits_and_a_copy_after_each(tmp_path, monkeypatch):
-    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 2)
+    monkeypatch.setattr(collation, "BLOCK_SUBJECTS", 2)
     log, policy = tmp_path / "log", Policy.load(SUPPLIERS)
 
     def meanwhile(number, _):
@@ -135,7 +135,7 @@ def test_a_full_disk(tmp_path, monkeypatch):
         return db
 
     with monkeypatch.context() as patch:
-        patch.setattr(decide, "_MOST_IN_A_COMMIT", 5)
+        patch.setattr(collation, "BLOCK_SUBJECTS", 5)
         patch.setattr(writer, "open_for_writing", cramped)
         result = command("decide", SUPPLIERS, "--data", data, "--log", log)
     verdict = verify_log(log)
@@ -193,13 +193,24 @@ def test_a_read_only_folder(log, monkeypatch):
         assert [path.read_bytes() for path in folder.iterdir()] == [content]
 
 
-def test_an_answer_that_fails_its_check_is_never_logged(tmp_path, monkeypatch):
-    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 1)
+def test_nothing_is_logged_if_any_answer_fails_its_check(tmp_path, monkeypatch):
+    monkeypatch.setattr(collation, "BLOCK_SUBJECTS", 1)
     answer = Session.answer
-    with monkeypatch.context() as patch:
-        patch.setattr(Session, "answer", lambda s, q: TRUE_ANSWER if "Dunmore" in q.text else answer(s, q))
-        with pytest.raises(CheckFailed):
-            record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
-    verdict = verify_log(tmp_path / "log")
-    assert verdict.valid and verdict.decisions == 3
-    assert any("holds 3 of its 5 decisions" in note for note in verdict.notes)
+    monkeypatch.setattr(Session, "answer", lambda s, q: TRUE_ANSWER if "Dunmore" in q.text else answer(s, q))
+    with pytest.raises(CheckFailed):
+        record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
+    assert not (tmp_path / "log").exists()
+
+
+def test_a_run_that_is_split_by_a_key_verifies_after_each_commit(tmp_path, monkeypatch):
+    monkeypatch.setattr(collation, "BLOCK_SUBJECTS", 25)
+    monkeypatch.setattr(record_entries, "PARTITION_ROWS", 10)
+    log, notes = tmp_path / "log", []
+
+    def meanwhile(commit):
+        verdict = verify_log(shutil.copyfile(log, tmp_path / "copy"))
+        assert (verdict.problems, verdict.decisions) == ((), commit.ids[-1])
+        notes.append(verdict.notes[0])
+
+    record_run(Policy.from_text(ORDERS), log, orders(tmp_path), on_commit=meanwhile)
+    assert "holds 50 of its 120 decisions" in notes[0]

@@ -10,7 +10,7 @@ from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data, DataProblem
-from policy_studio.runs import decide
+from policy_studio.runs import collation
 from policy_studio.runs.verify.replay import replay
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
 from tests.support import command
@@ -172,7 +172,7 @@ def test_putting_an_erased_entry_back_is_tampering(log, tmp_path):
 
 
 def test_a_run_in_progress_does_not_write_an_erased_record_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(decide, "_MOST_IN_A_COMMIT", 1)
+    monkeypatch.setattr(collation, "BLOCK_SUBJECTS", 1)
     log = tmp_path / "log"
 
     def meanwhile(number, _):

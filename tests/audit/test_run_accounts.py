@@ -10,42 +10,60 @@ from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.what_if import typed_fact, with_typed
-from policy_studio.reasoner.relational import partitioning
-from policy_studio.runs import partitioned_run
+from policy_studio.runs import record_entries
+from policy_studio.runs.partition import Partition
 from policy_studio.runs.recorder import RunRecorder
-from tests.audit.support import CLAIMS, FARES, LOOPED_FARES, SUPPLIER_DATA, SUPPLIERS, claims, fares, query, rewrite
+from tests.audit.support import (
+    CLAIMS,
+    FARES,
+    SUPPLIER_DATA,
+    SUPPLIERS,
+    claims,
+    fares,
+    proofs_of,
+    query,
+    rewrite,
+    take_the_fallback,
+)
 
-FORMS = {"whole": (FARES, 100), "lines": (FARES, 0), "by_record": (LOOPED_FARES, 0)}
 UNTIDY_ROWS = "T20,1,much,no\nT2,3,4,no\n,1,2,no\nT21,1\n"  # a bad cell, a shared id, no id, and too few cells
 
 
-@pytest.fixture(params=FORMS)
+@pytest.fixture(params=["sets", "steps"])
 def decide(request, tmp_path, monkeypatch):
     """Records a run of each form over 13 tickets, of which T2 is refused, and four more rows that are refused."""
-    text, fewest = FORMS[request.param]
-    monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
+    monkeypatch.setattr(record_entries, "PARTITION_ROWS", 5)
+    if request.param == "steps":
+        take_the_fallback(monkeypatch)
     data, log = fares(tmp_path, 13), tmp_path / "log"
     data.write_text(data.read_text() + UNTIDY_ROWS)
 
-    def run(**options):
-        record_run(Policy.from_text(text), log, data, **options)
-        (payload,) = query(log, "SELECT payload FROM leaves WHERE kind = 'run'")[-1]
-        assert options or request.param == "whole" or f'"{request.param}"' in payload
+    def run(leaving_out=None):
+        with monkeypatch.context() as patch:
+            if leaving_out:
+                deciding_only(patch, lambda name, is_refused: not (is_refused or leaving_out(name)))
+            record_run(Policy.from_text(FARES), log, data)
+        assert proofs_of(log)[-1] == request.param
         return log
 
     return run
 
 
-def skipping(patch, name):
-    """Make the program leave one record undecided, and sign the rest as a finished run."""
-    candidates, marks = PolicyRun._candidates, partitioned_run._row_mask
+def deciding_only(patch, is_decided):
+    """Make the program decide the records that `is_decided(name, is_refused)` picks, and sign a finished run."""
+    left_out, cases = PolicyRun._left_out, Partition.cases
 
-    def unmarked(share, table):
-        return bytes(mark and other != name for mark, other in zip(marks(share, table), table.names, strict=True))
+    def skipped(run, kind):
+        names = run.session.model.facts.names[kind]
+        return {name for name in names if not is_decided(name, name in left_out(run, kind))}
 
-    patch.setattr(PolicyRun, "_batches", lambda _: None)
-    patch.setattr(PolicyRun, "_candidates", lambda *given: [it for it in candidates(*given) if it[1] != name])
-    patch.setattr(partitioned_run, "_row_mask", unmarked)
+    def fewer_cases(partition, names, refused):
+        rows = {kind: enumerate(own) for kind, own in names.items()}
+        skips = {kind: {row for row, it in own if not is_decided(it, row in refused[kind])} for kind, own in rows.items()}
+        return cases(partition, names, skips)
+
+    patch.setattr(PolicyRun, "_left_out", skipped)
+    patch.setattr(Partition, "cases", fewer_cases)
 
 
 def set_counts(log, accepted, refused):
@@ -71,40 +89,34 @@ def test_an_honest_run_over_untidy_rows_holds_before_and_after_erasures(decide):
     assert not any("partial" in note for note in verify_log(log).notes)
 
 
-def test_a_skipped_record_is_named_and_no_erasure_covers_it(decide, monkeypatch):
-    skipping(monkeypatch, "T5")
-    log = decide()
+def test_a_skipped_record_is_named_and_no_erasure_covers_it(decide):
+    log = decide(leaving_out="T5".__eq__)
     found = "its records call for 24 decisions, but it planned 22. It skips “cheap” for T5 and “refund” for T5."
     assert only_problem(log).endswith(found)
     log_changes.erase(log, "T6", "Asked")
     assert only_problem(log).endswith(found)
 
 
-def test_another_run_s_erasure_does_not_cover_missing_decisions(decide, monkeypatch):
+def test_another_run_s_erasure_does_not_cover_missing_decisions(decide):
     log_changes.erase(decide(), "T6", "Asked")
-    skipping(monkeypatch, "T5")
-    log = decide()
+    log = decide(leaving_out="T5".__eq__)
     last = "position = (SELECT max(position) FROM leaves WHERE kind = '{}')"
     rewrite(log, last.format("run"), lambda entry: entry[1].update(planned=24))
     rewrite(log, last.format("run end"), lambda entry: entry[1].update(decisions=24))
     assert "it counts 24 decisions, which is not what the run holds" in verify_log(log).problems[0]
 
 
-def test_a_skipped_record_cannot_pass_for_an_earlier_run_s(decide, monkeypatch):
+def test_a_skipped_record_cannot_pass_for_an_earlier_run_s(decide):
     decide()
-    skipping(monkeypatch, "T5")
-    log = decide()
+    log = decide(leaving_out="T5".__eq__)
     ((position,),) = query(log, "SELECT max(position) FROM leaves WHERE kind = 'record' AND payload LIKE '%\"T5\"%'")
     last_run = "position = (SELECT max(position) FROM leaves WHERE kind = 'run')"
     rewrite(log, last_run, lambda entry: entry[1].update(earlier=[[position, 1]], earlier_choice="use"))
     assert "it passes records off as those of an earlier run" in verify_log(log).problems[0]
 
 
-def test_a_run_that_decides_nothing_of_its_records(decide, monkeypatch):
-    monkeypatch.setattr(PolicyRun, "_batches", lambda _: None)
-    monkeypatch.setattr(PolicyRun, "_candidates", lambda *_: [])
-    monkeypatch.setattr(partitioned_run, "_row_mask", lambda _, table: bytes(len(table)))
-    assert "call for 24 decisions, but it planned 0" in only_problem(decide())
+def test_a_run_that_decides_nothing_of_its_records(decide):
+    assert "call for 24 decisions, but it planned 0" in only_problem(decide(leaving_out=lambda _: True))
 
 
 def test_counts_of_rows_must_be_those_of_the_records(decide):
@@ -146,21 +158,21 @@ def test_a_run_of_questions_cannot_pass_for_a_complete_one(tmp_path):
 
 def test_a_refused_record_cannot_stand_in_for_a_skipped_one(tmp_path, monkeypatch):
     (data := fares(tmp_path, 2)).write_text(data.read_text() + "T3,1,much,no\n")
-    monkeypatch.setattr(PolicyRun, "_batches", lambda _: None)
-    monkeypatch.setattr(PolicyRun, "_candidates", lambda *_: [("ticket", "T1"), ("ticket", "T3")])
-    record_run(Policy.from_text(FARES), tmp_path / "log", data)
-    assert verify_log(tmp_path / "log").problems[0].startswith("Decision 3: it decides a record that is refused")
+    with monkeypatch.context() as patch:
+        deciding_only(patch, lambda name, _: name != "T2")
+        record_run(Policy.from_text(FARES), tmp_path / "log", data)
+    assert verify_log(tmp_path / "log").problems[0].startswith("Decision 3: no decision with its heading and records")
 
 
 def test_plain_sentences_skip_nobody_whom_their_outcome_picks(tmp_path, monkeypatch):
-    skipping(monkeypatch, "Cobalt Cloud")
+    deciding_only(monkeypatch, lambda name, _: name != "Cobalt Cloud")
     record_run(Policy.load(SUPPLIERS), tmp_path / "log", SUPPLIER_DATA)
     assert only_problem(tmp_path / "log").endswith("It skips “approved” for Cobalt Cloud.")
 
 
 def test_a_run_that_was_cut_short_must_have_planned_everything(tmp_path, monkeypatch):
     commit = RunRecorder.commit
-    monkeypatch.setattr(RunRecorder, "commit", lambda self, made, last: commit(self, made[:2], last=False))
+    monkeypatch.setattr(RunRecorder, "commit", lambda self, made: commit(self, list(made)[:2]))
     record_run(Policy.load(SUPPLIERS), log := tmp_path / "log", SUPPLIER_DATA)
     assert verify_log(log).valid
     rewrite(log, "kind = 'run'", lambda entry: entry[1].update(planned=2))

@@ -1,90 +1,148 @@
-"""A run splits with several kinds, lists of days, duties, facts in its policy and outcomes that have no variable."""
+"""A run gives the same decisions whole, split or by the fallback, with several kinds, lists of days and duties."""
 
 import pytest
 
-from policy_studio import Policy, verify
+from policy_studio import InputError, Policy, verify
 from policy_studio.actions.compare import compare
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log.read import logged_decisions
+from policy_studio.actions.log.show import show_decision
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.analysis.equivalence import Equivalence
-from policy_studio.audit.payloads import loads
 from policy_studio.checker.receipts.receipt import check_receipt
-from policy_studio.reasoner.relational import partitioning
-from policy_studio.runs import partition
-from policy_studio.runs.compare import on_log
+from policy_studio.runs import collation, record_entries
+from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.verify.replay import replay
-from policy_studio.workers.executors import THIS_PROCESS
-from tests.audit.support import CLAIMS, claims, meddle, position_of, query, rewrite, sign_again
-from tests.audit.test_workings import change
+from tests.audit.support import CLAIMS, FARES, ORDERS, claims, fares, orders, proofs_of, query, take_the_fallback
 from tests.support import command
 
 # Twenty claims have two decisions each. Then come these.
 LIMIT, NAMED, VOUCHER, REGION = 41, 42, 43, 46
-DAYS = "kind = 'record' AND json_extract(payload, '$[1]') = 'list of days'"
-
-
-@pytest.fixture(autouse=True)
-def small_pages(monkeypatch):
-    monkeypatch.setattr(partition, "PARTITION_ROWS", 9)
-    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 20)
-
-
-def decided(folder, text=CLAIMS):
-    record_run(Policy.from_text(text), folder / "log", claims(folder, 20))
-    return folder / "log"
+# An outcome that names its record keeps a run whole.
+SPLIT_CLAIMS = CLAIMS.replace("Decide whether C4 may be paid.\n", "")
+VARIANTS = {
+    "as it is": ("", {}),
+    "a named record": ("Decide whether C4 may be paid.", {}),
+    "a date": (
+        "The age of a claim on a date is the number of days from the claim's filing date to the date.\n"
+        "A claim is old exactly when the age of the claim on 2026-12-31 is more than 6.\n"
+        "Decide whether a claim is old. Decide the age of a claim on 2027-01-01.",
+        {},
+    ),
+    "a loop": (
+        "A claim is risky if the claim is fraudulent. A claim is held if the claim is risky.\n"
+        "A claim is risky if the claim is held. Otherwise a claim is not held. Decide whether a claim is held.",
+        {},
+    ),
+    "a duty that reads its permission": (
+        "A claim may be filed exactly when the claim is not fraudulent.\n"
+        "A claim must be filed if the claim may be filed. Decide whether a claim must be filed.",
+        {},
+    ),
+    "a pair that could be anyone's": (
+        "A claim may or may not repeat another claim.",
+        {"repeats.csv": "claim,other claim\nC1,C2\n,C3\n"},
+    ),
+    "a refused row by name": (
+        "Decide whether V9 is large.",
+        {"vouchers.csv": "voucher,worth\nV1,5\nV2,7\nV9,much\n"},
+    ),
+    "two variables": (
+        "A voucher covers a claim exactly when the voucher's worth is at least the claim's amount.\n"
+        "Decide whether a voucher covers a claim.",
+        {},
+    ),
+}
 
 
 @pytest.fixture
 def log(tmp_path):
-    log = decided(tmp_path)
-    assert not query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'")
-    return log
+    record_run(Policy.from_text(CLAIMS), tmp_path / "log", claims(tmp_path, 20))
+    assert proofs_of(tmp_path / "log") == ["sets"]
+    return tmp_path / "log"
 
 
-def entry(log, number):
-    return loads(query(log, "SELECT payload FROM leaves WHERE decision = ?", number)[0][0].encode())
+def split_small(patch):
+    patch.setattr(record_entries, "PARTITION_ROWS", 9)
+    patch.setattr(collation, "BLOCK_SUBJECTS", 7)
 
 
-def test_it_gives_the_decisions_and_reasons_of_a_whole_run(tmp_path, monkeypatch):
-    data, policy, written = claims(tmp_path, 20), tmp_path / "claims.policy", []
-    policy.write_text(CLAIMS)
-    for name, fewest in (("worked", 0), ("stepwise", 10**6)):
-        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
-        out, log = tmp_path / f"{name}.csv", tmp_path / name
-        assert command("decide", policy, "--data", data, "--log", log, "--out", out).status == 0
-        assert verify_log(log).problems == ()
-        assert (replay(log).replayed, replay(log, [LIMIT, 2, REGION]).replayed) == (47, 3)
-        assert bool(query(log, "SELECT 1 FROM leaves WHERE kind = 'steps'")) == bool(fewest)
-        written.append((out.read_bytes(), [entry(log, n)[4:6] + entry(log, n)[7:] for n in range(1, 48)]))
-    assert written[0] == written[1]
-    assert {"True", "False", "Unknown", "Conflict", "2026-12-29"} < {answer for _, answer, *_ in written[0][1]}
+def in_each_way(folder, patch, text, *data):
+    """Yield the spreadsheet and the decisions of the run when it is whole, when it is split, and by the fallback."""
+    (policy := folder / "a.policy").write_text(text)
+    for number, arrange in enumerate((lambda _: None, split_small, take_the_fallback)):
+        arrange(patch)
+        out, log, given = folder / f"{number}.csv", folder / str(number), [it for path in data for it in ("--data", path)]
+        ids = command("decide", policy, *given, "--log", log, "--out", out, "--json").json["ids"]
+        assert proofs_of(log) == ["steps" if arrange is take_the_fallback else "sets"]
+        assert (verify_log(log).problems, replay(log).replayed, replay(log, [41, 2]).replayed) == ((), len(ids), 2)
+        tried = [(it.question, str(it.answer)) for it in checked_decisions(Policy.load(policy).run(data))]
+        assert tried == query(log, "SELECT question, answer FROM decisions")
+        yield out.read_text(), query(log, "SELECT payload ->> 4, payload ->> 5, payload ->> 7, payload ->> 8 FROM leaves WHERE decision")
 
 
-def test_two_versions_are_compared_by_pages_as_they_are_whole(tmp_path, monkeypatch):
-    old = CLAIMS + "Decide whether C5 may be paid."
-    new = old.replace("is $6", "is $3").replace("2 business", "3 business").replace("3%", "6%")
-    new = new.replace("Otherwise a claim may", "C4 must not be paid.\nOtherwise a claim may")
-    log, data, pieces = decided(tmp_path, old), tmp_path / "claims", []
+@pytest.mark.parametrize("name", VARIANTS)
+def test_each_way_gives_the_same_decisions_and_reasons(tmp_path, monkeypatch, name):
+    (sentences, files), data = VARIANTS[name], claims(tmp_path, 20)
+    for file, text in files.items():
+        (data / file).write_text(text)
+    whole, split, proved = in_each_way(tmp_path, monkeypatch, SPLIT_CLAIMS + sentences, data)
+    assert whole == split == proved
+    assert {"True", "False", "Unknown", "Conflict", "2026-12-29"} < {answer for _, answer, *_ in whole[1]}
+
+
+def test_untidy_rows_and_further_facts_are_decided_alike(tmp_path, monkeypatch):
+    data = fares(tmp_path, 30)
+    with data.open("a") as file:
+        file.write('Acme Ltd,1,2.50,no\nacct-007,3,9,yes\n"say ""no""",3,,\nBad,x,1,no\nT9,1,1,no\n')
+    (tmp_path / "more.txt").write_text("The price of T3 is $1. T4 is cheap.")
+    whole, split, proved = in_each_way(tmp_path, monkeypatch, FARES, data, tmp_path / "more.txt")
+    assert whole == split == proved
+
+
+def test_totals_are_decided_alike(tmp_path, monkeypatch):
+    whole, split, proved = in_each_way(tmp_path, monkeypatch, ORDERS, orders(tmp_path))
+    assert whole == split == proved
+
+
+def test_a_conflict_in_a_loop_in_the_last_partition_sends_the_whole_run_to_the_fallback(tmp_path, monkeypatch):
+    split_small(monkeypatch)
+    policy = Policy.from_text(
+        "A ticket has a zone (a whole number).\n"
+        "A ticket is cheap if the ticket's zone is at least 1. A ticket is reduced if the ticket is cheap.\n"
+        "A ticket is not cheap if the ticket is reduced and the ticket's zone is 30.\n"
+        "Decide whether a ticket is cheap."
+    )
+    for count in (29, 30):
+        (tmp_path / "tickets.csv").write_text("ticket,zone\n" + "".join(f"T{n},{n}\n" for n in range(1, count + 1)))
+        summary = record_run(policy, tmp_path / "log", tmp_path / "tickets.csv")
+    assert (summary.answers, proofs_of(tmp_path / "log")) == ({"True": 29, "Conflict": 1}, ["sets", "steps"])
+    assert verify_log(tmp_path / "log").problems == ()
+
+
+def test_two_versions_are_compared_by_partitions_as_they_are_whole(tmp_path, monkeypatch):
+    new = SPLIT_CLAIMS.replace("is $6", "is $3").replace("2 business", "3 business").replace("3%", "6%")
+    new = new.replace("Otherwise a claim may", "C5 must not be paid.\nOtherwise a claim may")
+    log, data, tasks = tmp_path / "log", claims(tmp_path, 20), []
+    record_run(Policy.from_text(SPLIT_CLAIMS), log, data)
 
     class Noting:
         def map(self, function, given):
-            return (pieces.append(function.__name__) or function(piece) for piece in given)
+            return (tasks.append(function.__name__) or function(task) for task in given)
 
-    def changes(executor):
-        found = (compare(old, new, executor=executor, **it) for it in ({"data": data}, {"log": log}))
+    def changes():
+        found = (compare(SPLIT_CLAIMS, new, executor=Noting(), **it) for it in ({"data": data}, {"log": log}))
         return [(it.compared, it.changed) for it in found]
 
     monkeypatch.setattr(Equivalence, "find", lambda *_: ([], []))
-    by_pages = changes(Noting())
-    assert set(pieces) == {"compare_partition"}
-    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 10**6)
-    monkeypatch.setattr(on_log, "split_alike", lambda *plans: False)
-    assert by_pages == changes(THIS_PROCESS)
-    for compared, changed in by_pages:
-        assert compared == 48
-        assert {"What is the limit?", "May C4 be paid?", "Is North dear?"} < {change.question for change in changed}
+    whole = changes()
+    tasks.clear()
+    split_small(monkeypatch)
+    assert (changes(), set(tasks)) == (whole, {"_compare_partition"})
+    for compared, changed in whole:
+        assert compared == 46
+        assert {"What is the limit?", "Must C4 be paid?", "Is North dear?"} < {change.question for change in changed}
 
 
 def test_a_report_holds_the_records_that_it_uses_and_no_others(log):
@@ -104,6 +162,20 @@ def test_an_erasure_takes_the_decisions_that_name_or_read_the_record(log):
     assert all(verify(item.certificate).valid for item in logged_decisions(log, [1, LIMIT, VOUCHER + 1]))
 
 
+def test_an_erasure_from_a_split_run_takes_the_record_and_its_decisions_and_no_more(tmp_path, monkeypatch):
+    split_small(monkeypatch)
+    data, log = fares(tmp_path, 30), tmp_path / "log"
+    with data.open("a") as file:
+        file.write("Zorblax,1,987654.32,no\n")
+    record_run(Policy.from_text(FARES), log, data)
+    record_run(Policy.from_text(FARES), log, data, questions=["Is Zorblax cheap?", "Is T1 cheap?"])
+    log_changes.erase(log, "Zorblax", "Asked")
+    assert b"Zorblax" not in log.read_bytes()
+    assert b"987654" not in log.read_bytes()
+    found = verify_log(log)
+    assert (found.problems, found.decisions, found.erased_decisions) == ((), 61, 3)
+
+
 def test_the_log_is_searched_by_evidence(log):
     def ids(name):
         return [row["id"] for row in command("log", "list", log, "--evidence", name, "--json").json["decisions"]]
@@ -112,61 +184,38 @@ def test_the_log_is_searched_by_evidence(log):
     assert ids("bank holiday") == list(range(2, 41, 2))
 
 
-FORGERIES = {
-    "a dropped holiday": (DAYS, change(6, "facts", to=lambda days: days[:1]), "its lines give the answer"),
-    "a hidden list of days": (DAYS, change(1, to="region"), "it needs a list of days"),
-    "a duty without its conflict": ("decision = 9", change(5, to="True"), "the answer Conflict, not True"),
-    "a fact of the policy ignored": ("decision = 5", change(5, to="True"), "the answer Unknown, not True"),
-    "a changed constant": (f"decision = {LIMIT}", change(5, to="7"), "the answer 6, not 7"),
-    "a record left uncited": ("decision = 1", change(6, 0, to=None), "Decision 1: its proof is not valid. It cites no"),
-    "a named record left uncited": (f"decision = {NAMED}", change(6, 0, to=None), "It cites no record"),
-    "another record for a named one": (f"decision = {NAMED}", change(6, 0, to=lambda at: at + 2), "do not mean"),
-    "a record that nothing names": (f"decision = {REGION}", change(4, to="Is West dear?"), "It cites no record"),
-    "a record's answer for another's": (f"decision = {REGION + 1}", change(5, to="True"), "Unknown, not True"),
-}
+def test_another_writer_may_come_between_blocks(tmp_path, monkeypatch):
+    split_small(monkeypatch)
+    log = tmp_path / "log"
+
+    def meanwhile(commit):
+        log_changes.override(log, commit.ids[0], "Unknown", "Seen again")
+
+    record_run(Policy.from_text(ORDERS), log, orders(tmp_path, 12), on_commit=meanwhile)
+    assert (verify_log(log).problems, verify_log(log).decisions) == ((), 24)
 
 
-@pytest.mark.parametrize("name", FORGERIES)
-def test_a_key_holders_forgery_is_found(log, name):
-    condition, forge, finding = FORGERIES[name]
-    rewrite(log, condition, forge)
-    assert finding in " ".join(verify_log(log).problems)
-
-
-def test_a_list_of_days_is_read_however_its_json_is_spelt(log):
-    respelt = "replace(payload, '\"list of days\"', ' \"list of d\\u0061ys\"')"
-    meddle(log, f"UPDATE leaves SET payload = {respelt} WHERE {DAYS}")
-    sign_again(log)
+def test_a_yes_or_no_and_a_value_are_overridden(tmp_path):
+    record_run(Policy.from_text(FARES), log := tmp_path / "log", fares(tmp_path, 5))
+    with pytest.raises(InputError, match="takes True, False or Unknown"):
+        log_changes.override(log, 7, "3", "Seen")
+    for number, given, standing in ((7, "no", "False"), (8, "3", "3")):
+        assert [it.answer for it in log_changes.override(log, number, given, "Seen").overrides] == [standing]
+        assert show_decision(log, number).problems == ()
     assert verify_log(log).problems == ()
 
 
-def test_a_record_of_another_kind_is_no_stand_in(log):
-    voucher = position_of(log, "kind = 'record' AND payload LIKE '%\"voucher\",\"C4\"%'")
-    rewrite(log, "decision = 7", change(6, 0, to=voucher))
-    assert "Decision 7: its proof is not valid. The question" in " ".join(verify_log(log).problems)
-
-
-@pytest.mark.parametrize("fewest", [0, 10**6], ids=["workings", "steps"])
-class TestHeadingsAndRepeats:
-    @pytest.fixture(autouse=True)
-    def either_way(self, small_pages, monkeypatch, fewest):
-        monkeypatch.setattr(partitioning, "FEWEST_ROWS", fewest)
-
-    @pytest.mark.parametrize(("number", "heading"), [(1, "deadline"), (1, "approved"), (2, ""), (LIMIT, "large")])
-    def test_a_heading_must_be_that_of_the_question(self, tmp_path, number, heading):
-        rewrite(log := decided(tmp_path), f"decision = {number}", change(7, to=heading))
-        (problem,) = verify_log(log).problems
-        assert problem.startswith(f"Decision {number}: ")
-        assert "heading is not" in problem
-
-    @pytest.mark.parametrize(("first", "again"), [(1, 3), (2, 39), (LIMIT, NAMED), (NAMED, 45), (REGION, REGION + 1)])
-    def test_a_decision_cannot_stand_twice_in_place_of_another(self, tmp_path, first, again):
-        copied = entry(log := decided(tmp_path), first)
-        rewrite(log, f"decision = {again}", change(slice(4, None), to=copied[4:]))
-        assert verify_log(log).problems == (
-            f"Decision {again}: its run has already decided this outcome of this record.",
-        )
-
-    def test_a_policy_may_ask_for_one_outcome_twice(self, tmp_path):
-        log = decided(tmp_path, CLAIMS + "Decide the limit.\nDecide the deadline of a claim (the late one).")
-        assert (verify_log(log).problems, verify_log(log).decisions) == ((), 68)
+def test_text_is_spelt_alike_however_large_the_table(tmp_path):
+    policy = Policy.from_text(
+        "A parcel has an origin (text) and a label (text).\n"
+        "[Usual] The zone of a parcel is its origin.\n"
+        "Despite [Usual], the zone of a parcel is its label.\n"
+        "Decide the zone of a parcel."
+    )
+    for count in (1, 200):
+        lines = "".join(f"P{n},US,us\nQ{n},US,eu\n" for n in range(count))
+        (data := tmp_path / "parcels.csv").write_text(f"parcel,origin,label\n{lines}")
+        assert [str(it.answer) for it in policy.decide(data)] == ["US", "eu"] * count
+        record_run(policy, log := tmp_path / str(count), data)
+        assert query(log, "SELECT answer FROM decisions") == [("US",), ("eu",)] * count
+        assert verify_log(log).problems == ()

@@ -17,8 +17,7 @@ from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
 from policy_studio.logic.json_codec import encode_scope
 from policy_studio.reasoner.fixpoint import universal_negation
-from policy_studio.reasoner.relational import join_plan, partitioning, relations, seminaive, solver, vectors
-from policy_studio.runs import partition
+from policy_studio.reasoner.relational import join_plan, relations, seminaive, solver, vectors
 from policy_studio.runs.reasons import PartitionReasons
 from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
@@ -31,9 +30,6 @@ from tests.properties.split_policies import arithmetic_case, own_loop_case, spli
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(partition, "PARTITION_ROWS", 5)
-    monkeypatch.setattr(partition, "PARTITION_PROOFS", 17)
     for module in (join_plan, seminaive, relations):
         monkeypatch.setattr(module, "BATCH_ROWS", 2)
     monkeypatch.setattr(relations, "_LONGEST_SCANNED", 2)
@@ -95,58 +91,7 @@ def expected_decisions(case):
             yield from ((about, naive.answer(query(name))) for own, query in case.decides if own == kind)
 
 
-def logged_by_pages(seed, case, policy, log):
-    """The decisions, which must be the naive evaluator's and a whole run's, with proofs that verify."""
-    data, today = packed(policy.read.book, split_evidence(policy.read.book, case)), date.fromordinal(case.today)
-    made = {}
-    record_run(policy, log, data, today, on_decision=made.__setitem__)
-    assert [(it.records, answer_of(it)) for it in made.values()] == list(expected_decisions(case)), seed
-    whole = [(it.question, str(it.answer)) for it in policy.decide(data, today)]
-    assert query(log, "SELECT question, answer FROM decisions ORDER BY id") == whole, seed
-    verified = verify_log(log)
-    assert verified.problems == (), seed
-    for item in logged_decisions(log, random.Random(seed).sample(list(made), min(len(made), 5))):
-        assert verify(item.certificate).problems == (), seed
-        assert check_receipt(item.certificate, item.receipt).problems == (), seed
-    return made.values()
-
-
-def run_has(log, field):
-    return bool(query(log, "SELECT 1 FROM leaves WHERE kind = 'run' AND payload -> ? IS NOT NULL", f"$[1].{field}"))
-
-
-def features(case):
-    found = {"duties": "must pay" in case.predicates, "days": case.days_given, "facts": case.in_policy}
-    return [name for name, present in (found | {"unlogged": case.not_given}).items() if present]
-
-
-EVERYTHING = {"True", "False", "Unknown", "Conflict", "value", "duties", "days", "facts", "unlogged"}
-
-
-def test_workings_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypatch):
-    seen = set()
-    for at, (seed, case, policy) in enumerate([*generated(split_case, 8), *generated(arithmetic_case, 6)]):
-        monkeypatch.setattr(vectors, "_MOST_CODES", 256 if seed % 2 else 2)
-        made = logged_by_pages(seed, case, policy, log := tmp_path / str(at))
-        if run_has(log, "lines"):  # a presumption may read its own wording, which makes a loop
-            seen.update([it.answer.kind for it in made], features(case))
-    assert seen == EVERYTHING
-
-
-def test_pages_of_steps_give_the_same_answers_and_pass_the_checker(tmp_path, monkeypatch):
-    seen = set()
-    for seed, case, policy in generated(own_loop_case, 10):
-        monkeypatch.setattr(solver, "FEWEST_FACTS", 10**6 * (seed % 2))
-        made = logged_by_pages(seed, case, policy, log := tmp_path / str(seed))
-        assert run_has(log, "by_record") != run_has(log, "lines"), seed
-        if run_has(log, "by_record"):
-            seen.update([it.answer.kind for it in made], features(case), {"age", "open"} & case.predicates.keys())
-            seen.update("loop" for stratum in policy.plan.strata.values() if len(stratum.recursive) > 2)
-    assert seen == {*EVERYTHING, "age", "open", "loop"}
-
-
 def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
-    monkeypatch.setattr(partition, "PARTITION_ROWS", 100)
     filled, fill, generators = [], PartitionReasons._filled, (split_case, arithmetic_case, own_loop_case)
     monkeypatch.setattr(PartitionReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
     for at, (seed, case, policy) in enumerate(chain(*(generated(it, 2) for it in generators))):

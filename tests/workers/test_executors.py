@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from contextlib import closing
+from itertools import count
 
 import pytest
 
@@ -11,27 +12,39 @@ from policy_studio import Policy
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.logic.errors import InputError
-from policy_studio.runs import partition
+from policy_studio.runs import record_entries
 from policy_studio.workers.executors import AllCores, executor_for
-from tests.audit.support import FARES, LOOPED_FARES, fares, query
+from tests.audit.support import FARES, ORDERS, fares, orders, query
 from tests.support import command
 from tests.workers import calls
 
-DECISIONS = "SELECT id, question, answer FROM decisions"
 
-
-@pytest.fixture(params=[FARES, LOOPED_FARES], ids=["workings", "steps"])
-def text(request):
-    return request.param
+@pytest.fixture(params=["by rows", "by a key"])
+def case(request, tmp_path):
+    """A policy's text, another version of it, and its data."""
+    if request.param == "by rows":
+        return FARES, FARES.replace("at most $5", "at most $6"), fares(tmp_path)
+    return ORDERS, ORDERS.replace("is more than", "is less than"), orders(tmp_path, 250)
 
 
 @pytest.fixture
-def expected(tmp_path, monkeypatch, text):
-    monkeypatch.setattr(partition, "PARTITION_ROWS", 20)
-    monkeypatch.setattr(partition, "PARTITION_PROOFS", 40)
-    record_run(Policy.from_text(text), tmp_path / "alone", fares(tmp_path))
-    assert bool(query(tmp_path / "alone", "SELECT 1 FROM leaves WHERE kind = 'steps'")) == (text == LOOPED_FARES)
-    return query(tmp_path / "alone", DECISIONS)
+def expected(tmp_path, monkeypatch, case):
+    """The decisions and the selections of a run that is not split."""
+    text, _, data = case
+    record_run(Policy.from_text(text), tmp_path / "alone", data)
+    monkeypatch.setattr(record_entries, "PARTITION_ROWS", 20)
+    return logged(tmp_path / "alone")
+
+
+def logged(log):
+    selections = query(log, "SELECT payload FROM leaves WHERE kind IN ('selection', 'part') ORDER BY payload")
+    return query(log, "SELECT id, question, answer FROM decisions"), selections
+
+
+def killing(process):
+    """Return a progress callback that kills the process when the second partition is done."""
+    calls = count(1)
+    return lambda *_: next(calls) == 2 and os.kill(process, signal.SIGTERM)
 
 
 def test_a_short_job_starts_no_process():
@@ -39,24 +52,26 @@ def test_a_short_job_starts_no_process():
         assert set(cores.map(calls.process_of, range(5))) == {os.getpid()}
 
 
-def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, text, expected):
+def test_one_process_decides_alike_partition_by_partition(tmp_path, case, expected):
+    (text, _, data), done = case, []
+    record_run(Policy.from_text(text), tmp_path / "log", data, progress=lambda count, _: done.append(count))
+    assert logged(tmp_path / "log") == expected
+    assert len(done) > 4 and done == sorted(done) and done[-1] == 500
+
+
+def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, case, expected):
+    text, _, data = case
     with closing(AllCores(2, seconds_alone=0)) as cores:
         workers = set(cores.map(calls.process_of, range(8)))
         assert os.getpid() not in workers
-
-        def kill_one(done, _):
-            if done == 80:
-                os.kill(workers.pop(), signal.SIGTERM)
-
         assert verify_log(tmp_path / "alone", executor=cores).problems == ()
-        record_run(
-            Policy.from_text(text), tmp_path / "log", tmp_path / "tickets.csv", progress=kill_one, executor=cores
-        )
-    assert query(tmp_path / "log", DECISIONS) == expected
+        record_run(Policy.from_text(text), tmp_path / "log", data, progress=killing(workers.pop()), executor=cores)
+    assert logged(tmp_path / "log") == expected
     assert verify_log(tmp_path / "log").problems == ()
 
 
-def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, text, expected):
+def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, case, expected):
+    text, new_text, data = case
     distributed = pytest.importorskip("distributed")
     # With no address for its dashboard, a scheduler still takes a fixed port, which another test may hold.
     quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
@@ -66,22 +81,17 @@ def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, text
         executor_for(cluster.scheduler_address) as executor,
     ):
         victim = cluster.workers[0].pid
-
-        def kill_one(done, _):
-            if done == 80:
-                os.kill(victim, signal.SIGTERM)
-
         log, address = tmp_path / "log", ("--scheduler", cluster.scheduler_address, "--json")
-        record_run(Policy.from_text(text), log, tmp_path / "tickets.csv", progress=kill_one, executor=executor)
-        assert query(log, DECISIONS) == expected
+        record_run(Policy.from_text(text), log, data, progress=killing(victim), executor=executor)
+        assert logged(log) == expected
         assert cluster.workers[0].pid != victim
         assert command("verify", log, *address).json["valid"]
         assert command("replay", log, *address).json["replayed"] == 500
 
         versions = tmp_path / "old.policy", tmp_path / "new.policy"
         versions[0].write_text(text)
-        versions[1].write_text(text.replace("at most $5", "at most $6"))
-        for source in (("--data", tmp_path / "tickets.csv"), ("--log", log)):
+        versions[1].write_text(new_text)
+        for source in (("--data", data), ("--log", log)):
             alone = command("compare", *versions, *source, "--json").json["changed"]
             assert alone and command("compare", *versions, *source, *address).json["changed"] == alone
 

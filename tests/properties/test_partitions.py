@@ -1,4 +1,4 @@
-"""Going through a table by pages changes no answer, and no comparison of two versions."""
+"""Splitting a run into partitions changes no answer, and no comparison of two versions."""
 
 import pickle
 import random
@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from datetime import date
+from itertools import count
 
 import pytest
 
@@ -15,20 +16,19 @@ from policy_studio.evidence.model import Data
 from policy_studio.logic.chunked import held_chunks
 from policy_studio.logic.field_columns import sliced
 from policy_studio.logic.records import Evidence
-from policy_studio.reasoner.relational import partitioning, solver
-from policy_studio.runs import partition, partitioned_run
+from policy_studio.reasoner.relational import solver
+from policy_studio.runs import answering, record_entries
 from policy_studio.runs.compare import on_data, on_log
 from policy_studio.workers.executors import THIS_PROCESS
 from tests.properties.harness import answer_of, generated
+from tests.properties.join_policies import joining_case
 from tests.properties.split_policies import own_loop_case, split_case, split_evidence
 from tests.properties.test_fast_paths import expected_decisions, packed
 
 
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
-    monkeypatch.setattr(partitioning, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(partition, "PARTITION_ROWS", 3)
-    monkeypatch.setattr(partition, "PARTITION_PROOFS", 4)
+    monkeypatch.setattr(record_entries, "PARTITION_ROWS", 3)
 
 
 def streamed(policy, case):
@@ -46,14 +46,18 @@ def streamed(policy, case):
 @pytest.mark.parametrize("generator", [split_case, own_loop_case])
 def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
-    paged, answered = [], partitioned_run.PartitionedRun.answered
-    monkeypatch.setattr(partitioned_run.PartitionedRun, "answered", lambda run: paged.append(run) or answered(run))
+    split, answered = [], answering.answered_by_partition
+    monkeypatch.setattr(answering, "answered_by_partition", lambda *given: split.append(given) or answered(*given))
     for seed, case, policy in generated(generator, 6):
         data = pickle.loads(pickle.dumps(streamed(policy, case)))
         decisions = list(policy.decide(data, date.fromordinal(case.today)))
         assert [(it.records, answer_of(it)) for it in decisions] == list(expected_decisions(case)), seed
         assert all(it.verification.valid for it in random.Random(seed).sample(decisions, min(len(decisions), 3))), seed
-    assert paged
+    assert split
+
+
+def keyed_case(seed):
+    return next(case for case in map(joining_case, count(100 * seed)) if case.shape == "keyed")
 
 
 def about_each_record(text):
@@ -80,8 +84,8 @@ class Counting:
             yield function(pickle.loads(pickle.dumps(piece)))
 
 
-@pytest.mark.parametrize("generator", [split_case, own_loop_case])
-def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypatch, tmp_path):
+@pytest.mark.parametrize("generator", [split_case, own_loop_case, keyed_case])
+def test_comparing_by_partitions_finds_the_same_flips_and_causes(generator, monkeypatch, tmp_path):
     counting, flips = Counting(), 0
     for seed, case, policy in generated(generator, 6):
         old = Policy.from_text(about_each_record(policy.text)) if seed % 3 else policy
@@ -92,12 +96,12 @@ def test_comparing_by_pages_finds_the_same_flips_and_causes(generator, monkeypat
         for executor in (counting, THIS_PROCESS):
             with monkeypatch.context() as patch:
                 for module in (on_data, on_log) if executor is THIS_PROCESS else ():
-                    patch.setattr(module, "split_alike", lambda *plans: False)
+                    patch.setattr(module, "shared_partitions", lambda *records: None)
                 tallies = (
                     on_data.changes_in_data(old, new, data, today, executor, lambda *_: None),
                     on_log.changes_in_log(old, new, log, None, None, executor, lambda *_: None),
                 )
-            found.append([(it.compared, Counter(it.changed), it.warnings) for it in tallies])
+            found.append([(it.compared, sorted(it.changed, key=lambda it: it.decision or 0), it.warnings) for it in tallies])
         assert found[0] == found[1], seed
         flips += len(tallies[0].changed)
-    assert flips and counting.pieces[on_data.compare_partition] and counting.pieces[on_log.compare_partition]
+    assert flips and counting.pieces[on_data._compare_partition] and counting.pieces[on_log._compare_partition]
