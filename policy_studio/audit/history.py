@@ -78,6 +78,7 @@ class History:
             tuple(TableAccount(file, holds, accepted, refused) for file, holds, _, accepted, refused in tables),
             start["planned"],
             finished=end is not None,
+            has_stored_proofs=start["format"] == "1",
             partial=self._was_asked(position, start),
         )
 

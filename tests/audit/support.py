@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+from policy_studio.checker.batch.declined import Declined
+
 from policy_studio import Policy
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
@@ -10,7 +12,6 @@ from policy_studio.audit.keys import actor_named
 from policy_studio.audit.merkle_tree import Frontier
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.schema import GUARDS
-from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.receipts.checkpoint import signed_message
 from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.locations import resource
@@ -64,10 +65,37 @@ def position_of(path, condition):
 def rewrite(path, condition, change):
     """Change the data of the first entry that meets the condition, and sign everything again."""
     position = position_of(path, condition)
-    data = loads(query(path, "SELECT payload FROM leaves WHERE position = ?", position)[0][0].encode())
-    change(data)
-    meddle(path, ("UPDATE leaves SET payload = ? WHERE position = ?", (dumps(data).decode(), position)))
+    payload = query(path, "SELECT payload FROM leaves WHERE position = ?", position)[0][0].encode()
+    change(data := loads(payload))
+    meddle(
+        path, ("UPDATE leaves SET payload = ? WHERE position = ?", (laid_out_like(payload, data).decode(), position))
+    )
     sign_again(path)
+
+
+def laid_out_like(payload, data):
+    """The data as a payload with the tab and the lines of this one, as a careful forger would write it."""
+    if b"\t" not in payload:
+        return dumps(data)
+    key_length = 4 if data[0] == "selection" else 3
+    key, rest = dumps(data[:key_length])[:-1] + b",\t", data[key_length:]
+    if b"\n" not in payload:
+        return key + dumps(rest)[1:]
+    source, number, cells, *further = rest
+    lines = payload.split(b"\n")[1 + len(cells) :]
+    marks = [further.pop()] if further and further[-1].keys() <= {"refused", "doubtful"} else []
+    held = [at for at, line in enumerate(lines[:-1]) if line]
+    slots = sorted([*held, *(at for at in range(len(lines) - 1) if at not in held)][: len(further)])
+    pieces = dict(zip(slots, further, strict=True)) | dict(enumerate(marks, len(lines) - 1))
+    ending = b"".join(b"\n" + (b"," + dumps(pieces[at]) if at in pieces else b"") for at in range(len(lines)))
+    return (
+        key
+        + dumps([source, number, []])[1:-2]
+        + b",".join(b"\n" + dumps(cell) for cell in cells)
+        + b"]"
+        + ending
+        + b"]"
+    )
 
 
 def sign_again(path, *, sign=True):

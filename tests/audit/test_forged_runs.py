@@ -317,7 +317,13 @@ def test_a_record_cannot_be_hidden_inside_its_neighbours(fares_log):
 
 
 def test_replay_reports_a_changed_answer(fares_log):
-    assert (replay(fares_log).replayed, replay(fares_log, [7, 100]).replayed, replay(fares_log).mismatches) == (120, 2, [])
+    assert (replay(fares_log).replayed, replay(fares_log, [7, 100]).replayed, replay(fares_log).mismatches) == (
+        120,
+        2,
+        [],
+    )
     rewrite(fares_log, "decision = 99", change(5, to="Conflict"))
     for ids in (None, [99]):
-        assert [(it.id, it.recorded, it.replayed) for it in replay(fares_log, ids).mismatches] == [(99, "Conflict", "False")]
+        assert [(it.id, it.recorded, it.replayed) for it in replay(fares_log, ids).mismatches] == [
+            (99, "Conflict", "False")
+        ]

@@ -59,7 +59,9 @@ def deciding_only(patch, is_decided):
 
     def fewer_cases(partition, names, refused):
         rows = {kind: enumerate(own) for kind, own in names.items()}
-        skips = {kind: {row for row, it in own if not is_decided(it, row in refused[kind])} for kind, own in rows.items()}
+        skips = {
+            kind: {row for row, it in own if not is_decided(it, row in refused[kind])} for kind, own in rows.items()
+        }
         return cases(partition, names, skips)
 
     patch.setattr(PolicyRun, "_left_out", skipped)

@@ -73,13 +73,20 @@ def in_each_way(folder, patch, text, *data):
     (policy := folder / "a.policy").write_text(text)
     for number, arrange in enumerate((lambda _: None, split_small, take_the_fallback)):
         arrange(patch)
-        out, log, given = folder / f"{number}.csv", folder / str(number), [it for path in data for it in ("--data", path)]
+        out, log, given = (
+            folder / f"{number}.csv",
+            folder / str(number),
+            [it for path in data for it in ("--data", path)],
+        )
         ids = command("decide", policy, *given, "--log", log, "--out", out, "--json").json["ids"]
         assert proofs_of(log) == ["steps" if arrange is take_the_fallback else "sets"]
         assert (verify_log(log).problems, replay(log).replayed, replay(log, [41, 2]).replayed) == ((), len(ids), 2)
         tried = [(it.question, str(it.answer)) for it in checked_decisions(Policy.load(policy).run(data))]
         assert tried == query(log, "SELECT question, answer FROM decisions")
-        yield out.read_text(), query(log, "SELECT payload ->> 4, payload ->> 5, payload ->> 7, payload ->> 8 FROM leaves WHERE decision")
+        yield (
+            out.read_text(),
+            query(log, "SELECT payload ->> 4, payload ->> 5, payload ->> 7, payload ->> 8 FROM leaves WHERE decision"),
+        )
 
 
 @pytest.mark.parametrize("name", VARIANTS)

@@ -9,17 +9,13 @@ import pytest
 
 from policy_studio import verify
 from policy_studio.actions.decide import record_run
-from policy_studio.actions.log.read import logged_decisions
-from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.records import RecordPacker, unpacked_evidence
-from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.evidence.model import Data
-from policy_studio.logic.json_codec import encode_scope
+from policy_studio.logic.json_codec import encode_policy, encode_scope
 from policy_studio.reasoner.fixpoint import universal_negation
-from policy_studio.reasoner.relational import join_plan, relations, seminaive, solver, vectors
+from policy_studio.reasoner.relational import join_plan, relations, seminaive, solver
 from policy_studio.runs.reasons import PartitionReasons
-from tests.audit.support import query
 from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
@@ -41,7 +37,7 @@ def in_columns(policy, case):
 
 def packed(book, evidence):
     """Through the log's packing, which holds in columns whatever records it can."""
-    packer = RecordPacker(evidence, book.predicates)
+    packer = RecordPacker(evidence, encode_policy(book), ())
     entries = [loads(payload) for table in packer.tables.values() for payload in packer.packed(table)]
     return Data(unpacked_evidence(entries, packer.layout | encode_scope(evidence), book.predicates))
 

@@ -101,7 +101,9 @@ def test_comparing_by_partitions_finds_the_same_flips_and_causes(generator, monk
                     on_data.changes_in_data(old, new, data, today, executor, lambda *_: None),
                     on_log.changes_in_log(old, new, log, None, None, executor, lambda *_: None),
                 )
-            found.append([(it.compared, sorted(it.changed, key=lambda it: it.decision or 0), it.warnings) for it in tallies])
+            found.append(
+                [(it.compared, sorted(it.changed, key=lambda it: it.decision or 0), it.warnings) for it in tallies]
+            )
         assert found[0] == found[1], seed
         flips += len(tallies[0].changed)
     assert flips and counting.pieces[on_data._compare_partition] and counting.pieces[on_log._compare_partition]

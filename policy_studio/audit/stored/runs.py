@@ -124,8 +124,8 @@ def record_leaves(log: Log, run: Json) -> Iterator[tuple[int, str, bytes | None]
         yield from log.db.execute(_RANGE, (first, first + count))
 
 
-def selection_entries(log: Log, position: int, kind: Literal["selection", "part"]) -> Iterator[list[Any]]:
-    """Yield the parsed entries of a run's selections or parts that are not erased, unhashed.
+def selection_leaves(log: Log, position: int, kind: Literal["selection", "part"]) -> Iterator[bytes]:
+    """Yield the payloads of a run's selections or parts that are not erased, unhashed.
 
     They are in the transaction that starts the run, but for the witnesses that erasures have added.
     """
@@ -133,7 +133,7 @@ def selection_entries(log: Log, position: int, kind: Literal["selection", "part"
     start = b'["%b",%d,' % (kind.encode(), position)
     for first, end in dict.fromkeys((checkpoint["previous"], checkpoint["size"]) for checkpoint in checkpoints):
         rows = log.db.execute(_LIVE, (max(first, position), end, kind))
-        yield from (loads(payload) for (payload,) in rows if payload.startswith(start))
+        yield from (payload for (payload,) in rows if payload.startswith(start))
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:

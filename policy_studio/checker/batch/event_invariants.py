@@ -90,7 +90,7 @@ class EventRules:
             require(event["time"] == checkpoint["time"], "its time is not that of its checkpoint")
             require(event.get("log", checkpoint["log"]) == checkpoint["log"], "its checkpoint is of another log")
         else:
-            require(kind in (*_ERASABLE, "phrases", "rules"), "it is of no known kind")
+            require(kind in (*_ERASABLE, "rules", "phrases"), "it is of no known kind")
 
     def accept_alike(self, numbers: Sequence[object], payloads: Sequence[bytes], checkpoint: Json) -> bool:
         """Take the next decisions at once if each is like the last. Otherwise take none, and return False."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from policy_studio.audit.log import Log
-from policy_studio.audit.stored.runs import selection_entries
-from policy_studio.checker.kernel.certificate import RunChecker
+from policy_studio.audit.stored.runs import selection_leaves
+from policy_studio.audit.stored.selections import read_selection
+from policy_studio.checker.kernel.certificate import RunChecker, load_json
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import CheckFailed, LimitError
@@ -27,10 +28,12 @@ class FallbackCheck:
     def __init__(self, log: Log, runs: LoggedRuns, position: int, session: Session, has_erased: bool) -> None:
         run, policy = runs.start(position), runs.encoded_policy(position)
         require(run["proofs"] == "steps", "The run: it does not say how it was checked.")
-        require(not any(selection_entries(log, position, "part")), "The run: it has a part that no selection cites.")
+        require(not any(selection_leaves(log, position, "part")), "The run: it has a part that no selection cites.")
         evidence, whole = runs.written_evidence(position)
         selections = []
-        for _, _, site, key, members in selection_entries(log, position, "selection"):
+        for payload in selection_leaves(log, position, "selection"):
+            site, key_text, members = read_selection(position, payload)
+            key = load_json(key_text)
             require(site is None and key.keys() == {"kind", "where"}, "The run: it has a keyed selection.")
             selections.append(key | {"members": members})
         self._selections = selections

@@ -10,12 +10,12 @@ from typing import Any, Final, NamedTuple
 
 from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.stored.runs import StoredRuns, live_decisions, selection_entries
+from policy_studio.audit.stored.runs import StoredRuns, live_decisions, selection_leaves
+from policy_studio.audit.stored.selections import read_part, read_selection
 from policy_studio.checker.batch.asked import Selections, differences
 from policy_studio.checker.batch.run_invariants import question_fault, refused_rows
 from policy_studio.checker.batch.set_checker import UNEXAMINED, SetChecker
-from policy_studio.checker.kernel.errors import require
-from policy_studio.checker.kernel.sites import json_text
+from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.rules import Query
@@ -151,11 +151,13 @@ def _check_partition(task: _Task) -> tuple[list[Results], Selections]:
 def logged_selections(log: Log, position: int) -> Selections:
     """Return the keyed selections and the parts of the run at this position that are not erased. Raises Rejected."""
     logged = Selections({}, {})
-    for _, _, (owner, index), key, members in selection_entries(log, position, "selection"):
-        name = (owner, index), json_text(key)
-        require(name not in logged.members, "A selection stands twice.")
-        logged.members[name] = members
-    for _, _, digest, members in selection_entries(log, position, "part"):
+    for payload in selection_leaves(log, position, "selection"):
+        site, key_text, members = read_selection(position, payload)
+        if site is None or (site, key_text) in logged.members:
+            raise Rejected("A selection stands twice, or has no site.")
+        logged.members[site, key_text] = members
+    for payload in selection_leaves(log, position, "part"):
+        digest, members = read_part(position, payload)
         require(digest not in logged.parts, "A part of a selection stands twice.")
         logged.parts[digest] = members
     return logged
