@@ -54,10 +54,10 @@ class LoggedRuns(StoredRuns):
     def _find_kind_of_site(self, position: int, name: SiteName) -> str:
         """Return the kind of record over which a site of this run ranges."""
         owner, _ = name
-        is_of_rule = isinstance(owner, int)
-        sites = (
-            self.plan(position).sites if is_of_rule else sites_of_question(self.policy(position).question(str(owner)))
-        )
+        if isinstance(owner, int):
+            sites = self.plan(position).sites
+        else:
+            sites = sites_of_question(self.policy(position).question(owner))
         return {site.name: site.variable.kind for site in sites.values()}[name]
 
 

@@ -1,5 +1,6 @@
 import shutil
 
+import click
 import pytest
 
 from policy_studio import Policy, verify
@@ -9,10 +10,11 @@ from policy_studio.actions.log.read import latest_checkpoint, list_decisions, lo
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
+from policy_studio.cli.log import writing
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.runs import decide
 from policy_studio.runs.verify.replay import replay
-from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query
+from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query, rewrite
 from tests.support import command
 
 POLICY = """\
@@ -187,3 +189,123 @@ def test_a_run_in_progress_does_not_write_an_erased_record_back(tmp_path, monkey
 def test_a_later_run_stores_an_erased_record_afresh(log):
     assert record_run(Policy.load(SUPPLIERS), log, SUPPLIER_DATA).decisions == 5
     assert len(all_hold(log)) == 10
+
+
+EXPENSE_POLICY = """\
+An employee has a grade (a whole number) and a manager (an employee, optional).
+A claim has a claimant (an employee), an amount (a whole number) and a vendor (text).
+A claim may or may not be urgent.
+An alert has a subject (text).
+The spending of a claim is the total of the other's amount over every claim (the other) where the other's vendor is the claim's vendor.
+A claim is watched if there is an alert where the alert's subject is the claim's vendor.
+Otherwise a claim is not watched.
+[Grade] A claim is fast exactly when the claim's claimant's grade is more than 2.
+Despite [Grade], a claim is fast if the claim is urgent.
+Decide the spending of a claim.
+Decide whether a claim is watched.
+Decide whether a claim is fast.
+"""  # noqa: E501
+
+
+@pytest.fixture
+def claims_log(tmp_path):
+    """Each claim has three decisions: its spending, whether it is watched, and whether it is fast."""
+    (data := tmp_path / "data").mkdir()
+    (data / "employees.csv").write_text("employee,grade,manager\nAda,3,\nBo,1,Ada\n")
+    rows = ["C1,Ada,10,Acme,no", "C2,Ada,20,Acme,yes", "C3,Bo,30,Solitaire,no", "C4,Bo,40,Acme,no"]
+    (data / "claims.csv").write_text("\n".join(["claim,claimant,amount,vendor,urgent", *rows]))
+    (data / "alerts.csv").write_text("alert,subject\nA1,acme\nA2,Elsewhere\nA3,ACME\n")
+    record_run(Policy.from_text(EXPENSE_POLICY), tmp_path / "log", data)
+    return tmp_path / "log"
+
+
+def test_a_member_takes_its_groups_totals_and_no_other_decision(claims_log):
+    assert change.erase(claims_log, "C2", "Asked").decisions == (1, 4, 5, 6, 10)
+    assert len(all_hold(claims_log)) == 7
+
+
+def test_a_key_that_only_the_record_held_goes_with_it(claims_log):
+    assert "solitaire" in everything_in(claims_log)
+    assert change.erase(claims_log, "C3", "Asked").decisions == (7, 8, 9)
+    assert "solitaire" not in everything_in(claims_log).lower()
+    assert len(all_hold(claims_log)) == 9
+
+
+def test_a_decision_stays_if_a_rule_settles_it_without_the_record(claims_log):
+    assert change.erase(claims_log, "Ada", "Asked").decisions == (3,)
+    (urgent,) = [item.certificate for item in all_hold(claims_log) if item.row.id == 6]
+    assert (urgent["answer"], [record["name"] for record in urgent["evidence"]["records"]]) == ("True", ["C2"])
+
+
+def test_another_witness_takes_the_place_of_an_erased_one(claims_log):
+    assert change.erase(claims_log, "A1", "Asked").decisions == ()
+    assert len(all_hold(claims_log)) == 12
+    assert [record["name"] for record in logged_decision(claims_log, 2).certificate["evidence"]["records"]].count("A3")
+    assert '"A1"' not in everything_in(claims_log)
+    assert change.erase(claims_log, "A3", "Asked").decisions == (2, 5, 11)
+    assert len(all_hold(claims_log)) == 9
+
+
+def test_a_large_group_leaves_no_part_that_lists_the_record(tmp_path):
+    policy = Policy.from_text(
+        "A payment has an amount (a whole number) and a day (a whole number).\n"
+        "The recent sum of a payment is the total of the other's amount over every payment (the other) "
+        "where the other's day is at most the payment's day and the other's day is more than the payment's day minus 90.\n"
+        "Decide the recent sum of a payment."
+    )
+    (data := tmp_path / "payments.csv").write_text("payment,amount,day\n" + "".join(f"P{n},1,{n}\n" for n in range(1, 301)))
+    record_run(policy, log := tmp_path / "log", data)
+    erasure = change.erase(log, "P100", "Asked")
+    assert erasure.decisions == tuple(range(100, 190))
+    assert erasure.entries["part"] > 0
+    assert "P100" not in everything_in(log)
+    assert verify_log(log).problems == ()
+    (selection,) = logged_decision(log, 190).certificate["evidence"]["selections"]
+    assert selection["members"] == [f"P{n}" for n in range(101, 191)]
+
+
+def test_the_records_that_name_it_are_listed_and_erased_by_kind(claims_log):
+    erase = "log", "erase", claims_log, "Ada", "--reason", "Asked"
+    trial = command(*erase, "--dry-run")
+    assert "“Ada” is named by 2 claims (C1 and C2). To erase those too, give --also claim." in trial.out
+    assert "“Ada” is named by 1 employee (Bo). To erase those too, give --also employee." in trial.out
+    assert "Did you mean “claim”" in command(*erase, "--also", "claims", "--yes").err
+    done = command(*erase, "--also", "claim", "--yes", "--json").json
+    assert done["also_erased"] == [{"kind": "claim", "record": "C1"}, {"kind": "claim", "record": "C2"}]
+    assert (done["named_by"], done["ids"]) == ([{"kind": "employee", "record": "Bo"}], [1, 2, 3, 4, 5, 6, 10])
+    assert len(all_hold(claims_log)) == 5
+
+
+def test_at_a_terminal_each_kind_that_names_it_is_offered(claims_log, monkeypatch):
+    answers = {"2 claims": True, "1 employee": False}
+    offered = []
+    monkeypatch.setattr(writing, "_is_at_terminal", lambda: True)
+    monkeypatch.setattr(writing, "print_lines", lambda lines, err: offered.extend(lines))
+    monkeypatch.setattr(click, "confirm", lambda *_, **__: next((answers[it] for it in answers if it in offered[-1]), True))
+    done = command("log", "erase", claims_log, "Ada", "--reason", "Asked", "--json").json
+    assert [other["record"] for other in done["also_erased"]] == ["C1", "C2"]
+    assert "Erasing the employee “Ada”, with 2 claims (C1 and C2), destroys:" in offered
+
+
+def test_what_was_recorded_while_the_user_was_asked_is_erased_too(claims_log):
+    def meanwhile(_):
+        record_run(Policy.from_text(EXPENSE_POLICY), claims_log, claims_log.parent / "data", actor="Dee")
+
+    assert change.erase(claims_log, "C3", "Asked", confirm=meanwhile).decisions == (7, 8, 9, 19, 20, 21)
+    assert len(all_hold(claims_log)) == 18
+
+
+def test_a_forged_total_does_not_pass_once_the_record_that_it_left_out_is_erased(claims_log):
+    rewrite(claims_log, "kind = 'selection' AND payload LIKE '%\"C4\"%'", lambda entry: entry[-1].remove("C4"))
+    for number in (1, 4, 10):
+        rewrite(claims_log, f"decision = {number}", lambda entry: entry.__setitem__(5, "30"))
+    with pytest.raises(LogError, match="Nothing was erased, since that could hide this"):
+        change.erase(claims_log, "C4", "To hide it")
+    assert not verify_log(claims_log).valid
+
+
+@pytest.mark.parametrize("answer", ["False", "Unknown"])
+def test_an_answer_that_the_set_checker_can_no_longer_confirm_cannot_be_forged(claims_log, answer):
+    change.erase(claims_log, "Ada", "Asked")
+    rewrite(claims_log, "decision = 6", lambda entry: entry.__setitem__(5, answer))
+    assert verify_log(claims_log).problems[0].startswith("Decision 6: ")

@@ -87,13 +87,12 @@ def erase(
 
     Example: policy-studio log erase expenses.log E5 --also claim --reason "Request 2026-114"
     """
-    at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
     def confirm(plan: Erasure) -> None:
         print_lines(text_output.erasure_lines(plan), err=as_json)
         if yes:
             return
-        if not at_terminal:
+        if not _is_at_terminal():
             raise InputError("Nothing was erased, as there is no terminal to ask at. Give --yes, or --dry-run to look.")
         click.confirm("Erase them?", abort=True, err=True)
 
@@ -101,13 +100,17 @@ def erase(
         erasure = change.plan_erasure(log_file, record, kind=kind, reason=reason, also=also)
         lines = [*text_output.erasure_lines(erasure), "Nothing was erased."]
     else:
-        if at_terminal and not yes:
+        if _is_at_terminal() and not yes:
             also += _offer_naming_records(log_file, record, kind, also)
         erasure = change.erase(log_file, record, reason, kind=kind, also=also, actor=actor, confirm=confirm)
         lines = [
             f"Erased {sum(erasure.entries.values()):,} entries. Copies of the log and exported reports are untouched."
         ]
     return print_result(as_json, lambda: json_output.erasure_json(erasure, erased=not dry_run), lambda: lines)
+
+
+def _is_at_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
 def _offer_naming_records(log: Path, record: str, kind: str | None, chosen: tuple[str, ...]) -> tuple[str, ...]:
