@@ -196,7 +196,7 @@ An employee has a grade (a whole number) and a manager (an employee, optional).
 A claim has a claimant (an employee), an amount (a whole number) and a vendor (text).
 A claim may or may not be urgent.
 An alert has a subject (text).
-The spending of a claim is the total of the other's amount over every claim (the other) where the other's vendor is the claim's vendor.
+The spending of a claim is the total amount of all claims (the other) where the other's vendor is the claim's vendor.
 A claim is watched if there is an alert where the alert's subject is the claim's vendor.
 Otherwise a claim is not watched.
 [Grade] A claim is fast exactly when the claim's claimant's grade is more than 2.

@@ -26,7 +26,7 @@ from tests.support import command
 
 TOTALS = """\
 A payment has a payer (text), an amount (a whole number) and a day (a whole number).
-The sum of a payment is the total of the other's amount over every payment (the other) where the other's payer is the payment's payer and the other's day is at most the payment's day.
+The sum of a payment is the total amount of all payments (the other) where the other's payer is the payment's payer and the other's day is at most the payment's day.
 Decide the sum of a payment.
 """  # noqa: E501
 

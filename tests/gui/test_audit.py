@@ -9,9 +9,11 @@ import pytest
 from policy_studio import Policy
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.export import export
+from policy_studio.actions.log.change import records_naming
 from policy_studio.actions.log.policies import answers_with_units
 from policy_studio.actions.log.read import list_decisions, log_state, write_checkpoint
 from policy_studio.actions.verify_report import verify_report
+from policy_studio.audit.model import named_by_kind
 from tests.reports.support import reattach, rewritten
 
 
@@ -166,6 +168,23 @@ def test_overriding_and_erasing_need_leave_to_change_the_log(user, log, tmp_path
     user.until(lambda: user.cells("Decisions", 1).count("(erased)") == log_state(log).erased_decisions > 0)
     user.tab("History")
     user.until(lambda: "On request" in user.rows("History of the log"))
+
+
+def test_the_records_that_name_an_erased_one_are_offered(user, log):
+    user.open(log)
+    user.until(lambda: user.cells("Decisions", 1))
+    user.pick("More", "Erase a record…")
+    user.click("Allow changes")
+    user.type("Name of the record", "E2")
+    user.type("Reason", "On request")
+    user.click("Continue")
+    naming = records_naming(log, "E2")
+    user.click(named_by_kind(naming)["claim"])
+    user.click("Continue")
+    user.click("Erase")
+    user.sees("Message", "E2 is erased")
+    left = {record for row in list_decisions(log).rows for record in row.about}
+    assert left and left.isdisjoint(record for record in naming if record[0] == "claim")
 
 
 def test_a_submitted_version_is_read_and_approved_by_someone_else(user, expenses):
