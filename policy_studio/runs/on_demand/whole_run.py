@@ -47,6 +47,8 @@ class WholeRun:
 
     def vouches_for(self, selection: Selection) -> bool:
         """Return True if the log holds the selection, or else the list of its whole kind, from which it follows."""
+        if selection.kind not in self.written["given"]:  # The policy itself names all of its records.
+            return True
         if (logged := self.logged_members(selection)) is not None:
             return set(logged) == set(selection.members)
         everyone = self.logged_members(Selection(selection.kind, (), ()))
