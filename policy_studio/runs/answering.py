@@ -23,7 +23,7 @@ def answered_by_partition(session: Session, undecided: Mapping[str, Collection[s
     """Yield the reasoner's answers to every outcome, unchecked, holding only a partition of the records at a time."""
     collation = Collation()
     with collector_paused():
-        records = PackedRecords.pack(session, (), undecided)
+        records = PackedRecords.pack(session, (), undecided, lazily=True)
         for partition in records.split():
             own = partition.session(partition.evidence(records.tables))
             for cases in cases_in(partition, own):
@@ -49,7 +49,7 @@ class WholeRunSelections:
         try:
             with checking(question.text), collector_paused():
                 if self._checker is None:
-                    records = PackedRecords.pack(self._session, (), {})
+                    records = PackedRecords.pack(self._session, (), {}, lazily=True)
                     (whole,) = records.whole()
                     self._checker = set_checker(whole, loads(records.of(whole)))
                 answer_to(self._checker, question)

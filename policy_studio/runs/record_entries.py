@@ -75,12 +75,18 @@ class PackedRecords(RecordEntries):
         queries: Iterable[Json],
         undecided: Mapping[str, Collection[str]],
         first_sources: Iterable[tuple[str, str]] = (),
+        *,
+        lazily: bool = False,
     ) -> Self:
-        """Pack the session's evidence for a run of these queries. `first_sources` keep the numbers that they had."""
+        """Pack the session's evidence for a run of these queries. `first_sources` keep the numbers that they had.
+
+        A run that is only to be split packs `lazily`, since most splits read few entries or none.
+        """
         policy = session.encoded_policy
         packer = RecordPacker(session.evidence, policy, queries, first_sources)
         tables = packer.tables
-        payloads = {kind: packer.packed(table) for kind, table in tables.items()}
+        pack = packer.packed_when_read if lazily else packer.packed
+        payloads = {kind: pack(table) for kind, table in tables.items()}
         fields = {
             "format": policy.get("format", "1"),
             "offsets": policy["offsets"],

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import repeat, zip_longest
 from typing import Any, Final, TypeAlias
 
@@ -64,11 +65,24 @@ class RecordPacker:
 
     def packed(self, table: RecordTable) -> Sequence[bytes]:
         """Return an entry for each row. Those of a large table wait in a temporary file, and are best read in order."""
-        rows, parts = range(len(table)), []
-        for start in rows[::_CHUNK_ROWS]:
-            chunk = self._packed_chunk(table.partition(rows[start : start + _CHUNK_ROWS]))
-            parts.append(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
-        return Chunked(parts)
+        chunks = (part.fetch() for part in self._chunks(table))
+        return Chunked(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))) for chunk in chunks)
+
+    def packed_when_read(self, table: RecordTable) -> Sequence[bytes]:
+        """Return the same entries for a reader that may need none. Each is packed whenever it is read."""
+        for file in filter(None, dict.fromkeys(table.files)):
+            self._source(file, "row")
+        for source in filter(None, (record.source for record in table.apart.values())):
+            self._source(source.file, source.unit)
+        return Chunked(self._chunks(table))
+
+    def _chunks(self, table: RecordTable) -> Iterator[Chunk]:
+        def pack(rows: range) -> list[bytes]:
+            return self._packed_chunk(table.partition(rows))
+
+        for start in range(0, len(table), _CHUNK_ROWS):
+            rows = range(start, min(start + _CHUNK_ROWS, len(table)))
+            yield Chunk(len(rows), partial(pack, rows))
 
     def _packed_chunk(self, table: RecordTable) -> list[bytes]:
         layout = self._layouts[table.kind]

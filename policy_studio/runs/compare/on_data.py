@@ -49,7 +49,7 @@ def changes_in_data(
             tally.remarks.append("Neither version names an outcome with “Decide”, so the data was not used.")
         return tally
     with collector_paused():
-        old_records, new_records = (PackedRecords.pack(run.session, (), {}) for run in (before, after))
+        old_records, new_records = (PackedRecords.pack(run.session, (), {}, lazily=True) for run in (before, after))
         same_rows = _names(old_records.tables) == _names(new_records.tables)
         partitions = shared_partitions(old_records, new_records) if same_rows else None
     if not partitions:
