@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple, Self, TypeVar
@@ -173,7 +173,7 @@ DecisionT = TypeVar("DecisionT", bound=CheckedDecision)
 
 def block_decisions(decision_class: type[DecisionT], checked: CheckedRun, block: Block) -> Iterator[DecisionT]:
     """Return a block's decisions, each of which is made when it is reached."""
-    reasons = block.reasons or [repeat(None)] * len(block.outcomes)
+    reasons: Sequence[Iterable[str | None]] = block.reasons or [repeat(None)] * len(block.outcomes)
     return by_subject(
         map(decision_class.of_batch, repeat(OutcomeBatch(checked, asked)), block.subjects, answers, why)
         for asked, answers, why in zip(block.outcomes, block.answers, reasons, strict=True)

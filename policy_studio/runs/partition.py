@@ -13,6 +13,7 @@ from policy_studio.audit.stored.runs import as_of_time
 from policy_studio.checker.batch.splitting import Partition as Rows
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.stored_policy import reread
+from policy_studio.logic.chunked import Chunked
 from policy_studio.logic.field_columns import picked
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Evidence
@@ -130,7 +131,7 @@ def at_rows(items: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
         return items
     if rows and rows[-1] - rows[0] + 1 == len(rows):
         return items[rows[0] : rows[-1] + 1]
-    return list(picked(items, rows))
+    return list(picked(items if isinstance(items, Chunked) else list(items), rows))
 
 
 def cases_in(partition: Partition, session: Session) -> Iterator[Cases]:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Final, Self
 
 from policy_studio.audit.payloads import array_of, loads
-from policy_studio.audit.stored.records import RecordPacker
+from policy_studio.audit.stored.records import Entry, RecordPacker
 from policy_studio.checker.batch.splitting import Partition as Rows
 from policy_studio.checker.batch.splitting import split_run
 from policy_studio.logic.json_codec import Json, encode_scope
@@ -49,7 +49,7 @@ class RecordEntries:
         cuts = split_run(setting.encoded_policy, setting.run, queries, sizes, self.parsed, rows)
         return [Partition.of(setting, cut, self.undecided, is_first=cut is cuts[0]) for cut in cuts]
 
-    def parsed(self, kind: str) -> Iterator[Json]:
+    def parsed(self, kind: str) -> Iterator[Entry]:
         """Yield the kind's entries in order, holding few of them at a time."""
         payloads = self.payloads[kind]
         for start in range(0, len(payloads), _PARSED_AT_ONCE):

@@ -107,10 +107,10 @@ class ComparedRun(BaseRun[CheckedDecision]):
                     AnsweredCase(asked, records, self.session.answer(asked.about(records))) for asked in outcomes
                 )
             return
-        for outcomes, kinds, subjects, answers, _, _ in self.answered():
+        for group, kinds, subjects, answers, _, _ in self.answered():
             if not only_of_rows or (kinds and kinds[0] in self.data.evidence.records):
                 about = [tuple(zip(kinds, names, strict=True)) for names in subjects]
-                columns = zip(outcomes, answers, strict=True)
+                columns = zip(group, answers, strict=True)
                 yield from by_subject(map(AnsweredCase, repeat(asked), about, column) for asked, column in columns)
 
 

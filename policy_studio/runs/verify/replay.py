@@ -141,7 +141,7 @@ def _replay_run(
             again.compare(decision, reader.question(decision), tally)
         return
     records = LoggedRecords(log, runs, position)
-    wanted = chosen and {name for entry in chosen for _, name in DecisionEntry(*entry[1:]).about}
+    wanted = {name for entry in chosen for _, name in DecisionEntry(*entry[1:]).about} if chosen else None
     tasks = (_Task(part, records.entries.of(part), wanted, records.has_erased) for part in records.entries.split())
     due, has_gaps = Collation(), False
     for all_results, lacks_records in executor.map(_replay_partition, tasks):
