@@ -41,6 +41,7 @@ from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
 
 _MOST_SEARCHED = 10_000  # names, for a suggestion
+_FEWEST_BY_SHAPE = 200  # With fewer subjects each question is tried by itself, so that no name is quoted needlessly.
 _CODE = re.compile("[A-Z]+[0-9]+")
 _QUOTABLE = re.compile(r"[\w.,/&#:-]+( [\w.,/&#:-]+)*")
 # These are the shapes of names that are no codes. Bare words could be the policy's own, so a batch quotes them too.
@@ -178,7 +179,7 @@ def outcome_groups(policy: ReadPolicy) -> list[OutcomeGroup]:
 def question_texts(outcomes: Sequence[OutcomeQuestions], subjects: Sequence[tuple[str, ...]]) -> list[list[str]]:
     """Return, for each outcome of a group, the words of its question about each subject."""
     kinds = [variable.kind for variable in outcomes[0].outcome.variables]
-    if len(kinds) != 1:
+    if len(kinds) != 1 or len(subjects) < _FEWEST_BY_SHAPE:
         return [[asked.about(list(zip(kinds, names, strict=True))).text for names in subjects] for asked in outcomes]
     names = [name for (name,) in subjects]
     shapes = outcomes[0].shapes(names)

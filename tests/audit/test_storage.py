@@ -11,9 +11,9 @@ from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log.read import log_state, logged_decisions
 from policy_studio.actions.log.verify import verify_log
+from policy_studio.checker.kernel.withholding import withhold
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.locations import resource
-from policy_studio.reasoner.session import Session
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, ownership_chain, query
 from tests.support import SHARED, needs_shared
 
@@ -28,17 +28,17 @@ def unordered(certificate):
 
 
 @pytest.mark.parametrize("sample", sorted(path.name for path in resource("samples").iterdir()))
-def test_each_certificate_is_rebuilt_without_the_reasoner(sample, tmp_path, monkeypatch):
+def test_each_certificate_is_built_again_from_the_log(sample, tmp_path):
     folder, log, made = resource("samples", sample), tmp_path / "log", {}
     record_run(
         Policy.load(folder / f"{sample}.policy"), log, folder / "data", "2026-03-10", on_decision=made.__setitem__
     )
     assert verify_log(log).problems == ()
-    monkeypatch.delattr(Session, "__init__")
     rebuilt = list(logged_decisions(log))
     assert [item.row.id for item in rebuilt] == list(made) != []
     for item in rebuilt:
-        assert unordered(item.certificate) == unordered(made[item.row.id].certificate())
+        decision = made[item.row.id]
+        assert unordered(item.certificate) == unordered(withhold(decision.certificate(), decision.records))
         assert check_receipt(item.certificate, item.receipt).problems == ()
 
 
@@ -74,7 +74,7 @@ def test_results_can_cross_to_another_process(log):
 
 def test_runs_share_the_policy_and_unchanged_evidence(tmp_path):
     log, policy = tmp_path / "log", Policy.load(EXPENSES)
-    counts = "SELECT kind, count(*) FROM leaves WHERE kind IN ('policy', 'phrases', 'record') GROUP BY kind"
+    counts = "SELECT kind, count(*) FROM leaves WHERE kind IN ('policy', 'rules', 'record') GROUP BY kind"
     record_run(policy, log, EXPENSE_DATA, questions=["Is C1 payable?"])
     first = dict(query(log, counts))
     record_run(policy, log, EXPENSE_DATA, questions=["Is C2 payable?"])

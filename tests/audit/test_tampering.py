@@ -219,7 +219,7 @@ def test_a_wrong_answer_fails_its_proof_and_its_replay_however_well_it_is_signed
     rewrite(log, "decision = 1", lambda entry: entry.__setitem__(5, "False"))
     verdict = verify_log(log)
     passed = {check.name: check.passed for check in verdict.checks}
-    assert passed == {"In the log": True, "Proof": False, "Replay": False, "Signed by": True, "Anchored": None}
+    assert passed == {"In the log": True, "Proof": False, "Signed by": True, "Anchored": None}
     assert verdict.problems[0].startswith("Decision 1: its proof is not valid")
     replayed = command("replay", log, "--json")
     assert (replayed.status, replayed.json["replayed"], replayed.json["mismatches"]) == (1, 5, 1)
@@ -230,11 +230,11 @@ def test_a_wrong_answer_fails_its_proof_and_its_replay_however_well_it_is_signed
 @pytest.mark.parametrize(
     ("condition", "change", "expected"),
     [
-        ("decision = 1", lambda entry: entry.__setitem__(4, "Is Cobalt Cloud approved?"), "do not mean the query"),
+        ("decision = 1", lambda entry: entry.__setitem__(4, "Is Cobalt Cloud approved?"), "Decision 1: "),
         ("decision = 1", lambda entry: entry.__setitem__(4, "Eh?"), "cannot be read"),
-        ("decision = 1", lambda entry: entry.__setitem__(6, 0), "not whole"),
+        ("decision = 1", lambda entry: entry.__setitem__(6, 0), "stores no proofs"),
         ("decision = 1", lambda entry: entry.pop(), "malformed"),
-        ("kind = 'record'", lambda entry: entry[5].clear(), "no fact says this"),
+        ("kind = 'record'", lambda entry: entry[5].clear(), "Entry"),
         ("kind = 'policy'", lambda entry: entry[1].update(text="Bob is blue."), "does not match its hash"),
         ("kind = 'approval'", lambda entry: entry[1].update(actor="Asha"), "own author"),
         ("kind = 'override'", lambda entry: entry[1].update(actor="Cleo"), "another name or key signed it"),

@@ -45,6 +45,7 @@ class FallbackCheck:
         self._after_erasure = RunProofs(log, runs, position) if has_erased else None
 
     def accept(self, decision: DecisionEntry, question: Question) -> None:
+        require(decision.proof is None, "Its run stores no proofs.")
         query = encode_query(question)
         self._of_selections.query(query, question.text)
         self._predicates.update(query.get("wordings", ()))
