@@ -201,7 +201,7 @@ ORDERS = """\
 A buyer has a limit (money in USD).
 An order has a buyer (a buyer), a price (money in USD, at least $0) and a code (text).
 A tariff has a code (text).
-The spending of a buyer is the total of the other's price over orders (the other) where the other's buyer is the buyer.
+The spending of a buyer is the total price of the orders where the order's buyer is the buyer.
 An order is excessive exactly when the spending of the order's buyer is more than the order's buyer's limit.
 An order is dutiable exactly when there is a tariff where the tariff's code is the order's code.
 Decide whether an order is excessive.

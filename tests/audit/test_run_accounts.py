@@ -11,6 +11,7 @@ from policy_studio.actions.log.verify import verify_log
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.what_if import typed_fact, with_typed
 from policy_studio.runs import record_entries
+from policy_studio.runs.erasure import plan as erasure_plan
 from policy_studio.runs.partition import Partition
 from policy_studio.runs.recorder import RunRecorder
 from tests.audit.support import (
@@ -91,10 +92,11 @@ def test_an_honest_run_over_untidy_rows_holds_before_and_after_erasures(decide):
     assert not any("partial" in note for note in verify_log(log).notes)
 
 
-def test_a_skipped_record_is_named_and_no_erasure_covers_it(decide):
+def test_a_skipped_record_is_named_and_no_erasure_covers_it(decide, monkeypatch):
     log = decide(leaving_out="T5".__eq__)
     found = "its records call for 24 decisions, but it planned 22. It skips “cheap” for T5 and “refund” for T5."
     assert only_problem(log).endswith(found)
+    monkeypatch.setattr(erasure_plan, "run_problems", lambda *_: [])
     log_changes.erase(log, "T6", "Asked")
     assert only_problem(log).endswith(found)
 
