@@ -5,7 +5,6 @@ import csv
 import openpyxl
 import pytest
 
-from policy_studio.reasoner.relational.partitioning import FEWEST_ROWS
 from policy_studio.reports import spreadsheet
 from tests.support import command
 
@@ -38,7 +37,7 @@ def table(folder):
         return list(csv.reader(file))
 
 
-@pytest.mark.parametrize("rows", [2, FEWEST_ROWS])
+@pytest.mark.parametrize("rows", [2, 200])
 def test_an_override_carries_over_into_every_output(tmp_path, rows):
     decide(tmp_path, rows=rows)
     assert table(tmp_path)[0] == HEADINGS
@@ -88,7 +87,7 @@ def test_no_override_carries_over_to_a_row_without_an_id(tmp_path):
     assert [row[:2] for row in table(tmp_path)[1:]] == [["Claim1", "True"], ["Claim2", "True"]]
 
 
-@pytest.mark.parametrize("rows", [3, FEWEST_ROWS])
+@pytest.mark.parametrize("rows", [3, 200])
 def test_a_table_too_long_for_a_workbook_is_refused_before_anything_is_recorded(tmp_path, monkeypatch, rows):
     monkeypatch.setattr(spreadsheet, "_EXCEL_ROWS", rows)
     result = decide(tmp_path, rows=rows, out="out.xlsx")

@@ -14,7 +14,16 @@ from policy_studio.cli.log import writing
 from policy_studio.evidence.model import Data, DataProblem
 from policy_studio.runs import collation
 from policy_studio.runs.verify.replay import replay
-from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, meddle, ownership_chain, query, rewrite
+from tests.audit.support import (
+    EXPENSE_DATA,
+    EXPENSES,
+    SUPPLIER_DATA,
+    SUPPLIERS,
+    meddle,
+    ownership_chain,
+    query,
+    rewrite,
+)
 from tests.support import command
 
 POLICY = """\
@@ -204,7 +213,7 @@ Despite [Grade], a claim is fast if the claim is urgent.
 Decide the spending of a claim.
 Decide whether a claim is watched.
 Decide whether a claim is fast.
-"""  # noqa: E501
+"""
 
 
 @pytest.fixture

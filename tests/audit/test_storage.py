@@ -37,8 +37,8 @@ def test_each_certificate_is_built_again_from_the_log(sample, tmp_path):
     rebuilt = list(logged_decisions(log))
     assert [item.row.id for item in rebuilt] == list(made) != []
     for item in rebuilt:
-        decision = made[item.row.id]
-        assert unordered(item.certificate) == unordered(withhold(decision.certificate(), decision.records))
+        direct = made[item.row.id]
+        assert unordered(withhold(item.certificate, direct.records)) == unordered(direct.certificate())
         assert check_receipt(item.certificate, item.receipt).problems == ()
 
 
