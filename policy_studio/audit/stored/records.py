@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import repeat, zip_longest
 from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.payloads import dumps, dumps_each
 from policy_studio.audit.stored.record_layout import KindLayout, cells_and_others, layouts_of
-from policy_studio.checker.batch.partition_invariants import FURTHER_FIELDS, KIND, NAME
 from policy_studio.checker.receipts.entries import NO_FACT, unpacked_record
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.chunked import Chunk, Chunked
@@ -30,10 +30,13 @@ from policy_studio.logic.tables import Field, RecordTable, as_table
 Entry: TypeAlias = list[Any]
 
 _CHUNK_ROWS: Final = 10_000
-# These are the indexes of a record entry's items after its name.
+# These are the indexes of a record entry's items.
+_KIND: Final = 1
+_NAME: Final = 2
 _SOURCE: Final = 3
 _NUMBER: Final = 4
 _CELLS: Final = 5
+_FURTHER_FIELDS: Final = 6
 
 
 class RecordPacker:
@@ -62,11 +65,24 @@ class RecordPacker:
 
     def packed(self, table: RecordTable) -> Sequence[bytes]:
         """Return an entry for each row. Those of a large table wait in a temporary file, and are best read in order."""
-        rows, parts = range(len(table)), []
-        for start in rows[::_CHUNK_ROWS]:
-            chunk = self._packed_chunk(table.partition(rows[start : start + _CHUNK_ROWS]))
-            parts.append(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))))
-        return Chunked(parts)
+        chunks = (part.fetch() for part in self._chunks(table))
+        return Chunked(Chunk(len(chunk), self._scratch.keep(chunk, sum(map(len, chunk)))) for chunk in chunks)
+
+    def packed_when_read(self, table: RecordTable) -> Sequence[bytes]:
+        """Return the same entries for a reader that may need none. Each is packed whenever it is read."""
+        for file in filter(None, dict.fromkeys(table.files)):
+            self._source(file, "row")
+        for source in filter(None, (record.source for record in table.apart.values())):
+            self._source(source.file, source.unit)
+        return Chunked(self._chunks(table))
+
+    def _chunks(self, table: RecordTable) -> Iterator[Chunk]:
+        def pack(rows: range) -> list[bytes]:
+            return self._packed_chunk(table.partition(rows))
+
+        for start in range(0, len(table), _CHUNK_ROWS):
+            rows = range(start, min(start + _CHUNK_ROWS, len(table)))
+            yield Chunk(len(rows), partial(pack, rows))
 
     def _packed_chunk(self, table: RecordTable) -> list[bytes]:
         layout = self._layouts[table.kind]
@@ -151,7 +167,7 @@ def unpacked_evidence(entries: Iterable[Entry], run: Json, predicates: Predicate
     """Return the evidence that these record entries of a run hold, with a table for each kind that was given."""
     by_kind: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_kind[entry[KIND]].append(entry)
+        by_kind[entry[_KIND]].append(entry)
     tables = {kind: _table(kind, by_kind.pop(kind, []), run, predicates) for kind in run["given"]}
     if by_kind:
         raise ValueError(f"no {min(by_kind)} was given")
@@ -161,7 +177,9 @@ def unpacked_evidence(entries: Iterable[Entry], run: Json, predicates: Predicate
 def _table(kind: str, entries: list[Entry], run: Json, predicates: Predicates) -> RecordTable:
     """Return the entries as columns. A record that is more than a row of cells stands apart from those."""
     files = {at: file for at, (file, unit) in enumerate(run["sources"]) if unit == "row"}
-    irregular = {row for row, entry in enumerate(entries) if len(entry) > FURTHER_FIELDS or entry[_SOURCE] not in files}
+    irregular = {
+        row for row, entry in enumerate(entries) if len(entry) > _FURTHER_FIELDS or entry[_SOURCE] not in files
+    }
     fields = {}
     columns = (
         zip_longest(*(entry[_CELLS] for entry in entries), fillvalue=NO_FACT) if len(irregular) < len(entries) else ()
@@ -171,9 +189,9 @@ def _table(kind: str, entries: list[Entry], run: Json, predicates: Predicates) -
             irregular.update(row for row, cell in enumerate(cells) if cell == NO_FACT)
         fields[key] = Field(_column(cells, predicates[key], optional=optional), optional)
     apart = {
-        entries[row][NAME]: decode_record(unpacked_record(entries[row], run), predicates) for row in sorted(irregular)
+        entries[row][_NAME]: decode_record(unpacked_record(entries[row], run), predicates) for row in sorted(irregular)
     }
-    names, row_files = [entry[NAME] for entry in entries], [files.get(entry[_SOURCE], "") for entry in entries]
+    names, row_files = [entry[_NAME] for entry in entries], [files.get(entry[_SOURCE], "") for entry in entries]
     return RecordTable(kind, names, apart, fields, row_files, [entry[_NUMBER] for entry in entries])
 
 

@@ -1,32 +1,29 @@
-"""Reading runs back: their policies, their evidence and their steps."""
+"""Reading runs back: their policies, their evidence, their selections and their decisions."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Final, TypeAlias
+from typing import Any, Final, Literal
 
 from policy_studio.audit.database import DamagedLog
-from policy_studio.audit.log import Leaf, Log
+from policy_studio.audit.log import Log
 from policy_studio.audit.model import LogError
+from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.stored.records import Entry, unpacked_evidence
-from policy_studio.audit.stored.steps import StoredProofs
 from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_record
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.stored_policy import reread
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import DAY_LIST, Evidence
+from policy_studio.logic.records import Evidence
 from policy_studio.logic.rules import FORMAT, FORMATS
 
-_RECORDS_OF_KIND: Final = "position >= ? AND position < ? AND kind = 'record' AND json_extract(payload, '$[1]') = ?"
-_SCANNED_AT_ONCE: Final = 20_000  # A writer cannot commit while a query runs.
-
-# It gives the lists of days that a decision's rule trace reads. Only the reasoner's plan tells, so callers supply it.
-DayListsBehind: TypeAlias = Callable[[DecisionEntry], list[Leaf]]
+_LIVE: Final = """SELECT CAST(payload AS BLOB) FROM leaves
+WHERE position >= ? AND position < ? AND kind = ? AND payload IS NOT NULL ORDER BY position"""
+_RANGE: Final = "SELECT position, kind, CAST(payload AS BLOB) FROM leaves WHERE position >= ? AND position < ?"
 
 
 class StoredRuns:
@@ -36,8 +33,6 @@ class StoredRuns:
         self._log = log
         self._read = cache(self._read_policy)
         self._records = lru_cache(maxsize=1)(self._read_records)  # The checker and replay both want them.
-        self.day_lists = cache(self._find_day_lists)
-        self.proofs = lru_cache(maxsize=8)(self._open_proofs)
 
     def start(self, position: int) -> Json:
         """Return the event that starts the run. Raise LogError if its format is too new to be read."""
@@ -72,13 +67,6 @@ class StoredRuns:
             finding = f"The policy {sha256[:12]} cannot be read: {error.problems[0].message}"
             raise DamagedLog(self._log.path, finding) from None
 
-    def phrases(self, position: int) -> bytes:
-        """Return the preset dictionary with which the run's steps were compressed."""
-        return str.encode(self._log.leaf(self.start(position)["phrases"], "phrases").data[1])
-
-    def _open_proofs(self, position: int) -> StoredProofs:
-        return StoredProofs(lambda at: self._log.leaf(at, "steps").payload, self.phrases(position))
-
     def _read_records(self, position: int) -> tuple[list[Entry], bool]:
         """Return the entries of the run's records, and True if none of them was erased."""
         leaves = list(self._log.in_ranges(self.start(position)["records"]))
@@ -86,18 +74,6 @@ class StoredRuns:
             raise DamagedLog(self._log.path, f"Entry {position} (run): its evidence holds something that is no record.")
         entries = [leaf.data for leaf in leaves if leaf.payload]
         return entries, len(entries) == len(leaves)
-
-    def _find_day_lists(self, position: int) -> list[Leaf]:
-        """Return those of the run's records that are lists of days, and are not erased."""
-        run = self.start(position)
-        if DAY_LIST not in run["given"]:
-            return []
-        rows: list[Json] = []
-        for first, count in run["records"]:
-            for start in range(first, first + count, _SCANNED_AT_ONCE):
-                end = min(start + _SCANNED_AT_ONCE, first + count)
-                rows += self._log.leaves.rows_where(_RECORDS_OF_KIND, [start, end, DAY_LIST], select="position")
-        return [self._log.leaf(row["position"], "record") for row in rows]
 
     def written_evidence(self, position: int) -> tuple[Json, bool]:
         """Return the run's evidence as a certificate shows it, and True if none of it was erased."""
@@ -117,23 +93,47 @@ def written_evidence(entries: Iterable[Entry], run: Json) -> Json:
     return {"given": run["given"], "complete": run["complete"], "records": records, "selections": []}
 
 
-def has_rule_traces(run: Json) -> bool:
-    return "lines" in run
+def is_format_1(run: Json) -> bool:
+    """Return True for a run that stored its proofs, as only the first format of the log did."""
+    return "proofs" not in run
 
 
-def is_split(run: Json) -> bool:
-    """Return True if each of the run's decisions rests on one record at most, and on lists of days."""
-    return has_rule_traces(run) or run.get("by_record") is True
+def rules_payload(policy: Json) -> bytes:
+    """Return the entry that holds an encoded policy's rules. Its text is logged apart."""
+    return dumps(["rules", {name: value for name, value in policy.items() if name != "text"}])
 
 
 def as_of_time(run: Json) -> datetime | None:
     return datetime.fromisoformat(run["as_of"]) if run["as_of"] else None
 
 
-def unsplit_decisions(log: Log, ids: Sequence[int] | None) -> dict[int, list[DecisionEntry]]:
-    """Return, by run, the decisions of the runs that were reasoned whole. With ids, only those are looked at."""
-    runs = {position for position, run in log.events["run"].items() if not is_split(run)}
-    return by_run(map(log.decision, ids) if ids else log.decisions(), runs)
+def live_decisions(log: Log, position: int) -> Iterator[list[Any]]:
+    """Yield the parsed entries of the decisions of the run at this position that are not erased, in order.
+
+    The log must have been found untampered, as the entries are not hashed again.
+    """
+    ends = (at for at, end in log.events["run end"].items() if end["run"] == position)
+    for (payload,) in log.db.execute(_LIVE, (position, next(ends, log.size), "decision")):
+        if (entry := loads(payload))[2] == position:
+            yield entry
+
+
+def record_leaves(log: Log, run: Json) -> Iterator[tuple[int, str, bytes | None]]:
+    """Yield the position, the kind of entry and the payload of each that a run lists as its records, unhashed."""
+    for first, count in run["records"]:
+        yield from log.db.execute(_RANGE, (first, first + count))
+
+
+def selection_leaves(log: Log, position: int, kind: Literal["selection", "part"]) -> Iterator[bytes]:
+    """Yield the payloads of a run's selections or parts that are not erased, unhashed.
+
+    They are in the transaction that starts the run, but for the witnesses that erasures have added.
+    """
+    checkpoints = map(log.checkpoint_over, (position, *(at for at in log.events["erasure"] if at > position)))
+    start = b'["%b",%d,' % (kind.encode(), position)
+    for first, end in dict.fromkeys((checkpoint["previous"], checkpoint["size"]) for checkpoint in checkpoints):
+        rows = log.db.execute(_LIVE, (max(first, position), end, kind))
+        yield from (payload for (payload,) in rows if payload.startswith(start))
 
 
 def first_decisions(log: Log) -> dict[int, DecisionEntry]:
@@ -142,14 +142,3 @@ def first_decisions(log: Log) -> dict[int, DecisionEntry]:
 GROUP BY json_extract(payload, '$[2]') ORDER BY 1"""
     entries = (log.decision(number).as_decision for (number,) in log.db.execute(query).fetchall())
     return {entry.run: entry for entry in entries}
-
-
-def by_run(decisions: Iterable[Leaf], runs: Collection[int]) -> dict[int, list[DecisionEntry]]:
-    """Group by run those of the decisions that are of these runs and are not erased. With no runs, none is read."""
-    if not runs:
-        return {}
-    grouped: dict[int, list[DecisionEntry]] = defaultdict(list)
-    for leaf in decisions:
-        if leaf.payload and (entry := leaf.as_decision).run in runs:
-            grouped[entry.run].append(entry)
-    return grouped

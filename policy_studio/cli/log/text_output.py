@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Final
 
@@ -16,6 +17,7 @@ from policy_studio.audit.model import (
     OverriddenCases,
     PolicyVersion,
     RunInfo,
+    named_by_kind,
 )
 from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
@@ -23,7 +25,7 @@ from policy_studio.language.printer import listed
 
 _HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
 _WIDEST_COLUMN: Final = 60
-_ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of the record"}
+_ENTRY_NOUNS: Final = {"steps": "blocks of steps", "record": "copies of records", "part": "parts of selections"}
 
 
 def _one_line(text: str) -> str:
@@ -189,7 +191,12 @@ def shown_lines(shown: ShownDecision) -> list[str]:
 
 def erasure_lines(erasure: Erasure) -> list[str]:
     """Return what an erasure destroys, and what follows from that."""
-    lines = [f"Erasing the {erasure.kind} “{erasure.name}” destroys:"]
+    lines = [
+        f"“{erasure.name}” is named by {words}. To erase those too, give --also {shlex.quote(kind)}."
+        for kind, words in named_by_kind(erasure.named_by).items()
+    ]
+    others = f", with {listed(list(named_by_kind(erasure.also).values()))}," if erasure.also else ""
+    lines.append(f"Erasing the {erasure.kind} “{erasure.name}”{others} destroys:")
     for kind, count in erasure.entries.items():
         which = f" ({listed(list(map(str, erasure.decisions)), most=20)})" if kind == "decision" else ""
         lines.append(f"  {_ENTRY_NOUNS.get(kind, f'{kind}s')}: {count:,}{which}")
