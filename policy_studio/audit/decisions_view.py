@@ -8,10 +8,14 @@ from __future__ import annotations
 
 from typing import Final
 
+HAS_EVENT_KIND: Final = "kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure')"
+# SQLite is slow to test a list in an index's condition, so the entries that make up most of a log are ruled out first.
+IS_EVENT: Final = f"decision IS NULL AND kind != 'record' AND kind != 'selection' AND {HAS_EVENT_KIND}"
+
 # This gives the details of each event but for a policy's text, which is long and is not needed.
-_EVENT: Final = """event(position, kind, details) AS (
+_EVENT: Final = f"""event(position, kind, details) AS (
     SELECT position, kind, json_remove(json_extract(payload, '$[1]'), '$.text') FROM leaves
-    WHERE kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure') AND payload IS NOT NULL
+    WHERE {IS_EVENT} AND payload IS NOT NULL
 )"""
 
 # Each run's policy is the least of the file names that are joined to its version, or else the version itself.

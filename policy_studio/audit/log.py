@@ -13,10 +13,11 @@ from sqlite_utils import Database
 from sqlite_utils.db import Table
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, open_for_reading, plain_faults
+from policy_studio.audit.decisions_view import IS_EVENT
 from policy_studio.audit.merkle_tree import Tree
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.schema import HAS_KEY, HINT_BYTES, IS_EVENT, KEY
+from policy_studio.audit.schema import HAS_KEY, HINT_BYTES, KEY
 from policy_studio.checker.kernel.sites import SiteName
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT
 from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges, part_key, record_key, selection_key

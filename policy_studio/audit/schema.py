@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from policy_studio.audit.decisions_view import DECISIONS_VIEW, records_column
+from policy_studio.audit.decisions_view import DECISIONS_VIEW, HAS_EVENT_KIND, IS_EVENT, records_column
 
 SQLITE_HEADER: Final = b"SQLite format 3\x00"
 APPLICATION_ID: Final = 0x50534C47  # "PSLG"
@@ -13,8 +13,6 @@ LOG_FORMAT: Final = "2"  # of new logs, and of any log that this version adds to
 HINT_BYTES: Final = 4
 # Nodes below this level are worked out from their 16 leaves when they are needed.
 LOWEST_LEVEL: Final = 4
-
-IS_EVENT: Final = "kind IN ('policy', 'approval', 'run', 'run end', 'override', 'erasure')"
 
 # Format 1 is released, so this text never changes.
 _FORMAT_1_OBJECTS: Final = {
@@ -43,7 +41,7 @@ _FORMAT_1_OBJECTS: Final = {
     signature TEXT NOT NULL
 )""",
     "decision_ids": "CREATE INDEX decision_ids ON leaves (decision) WHERE decision IS NOT NULL",
-    "events": f"CREATE INDEX events ON leaves (position) WHERE {IS_EVENT}",
+    "events": f"CREATE INDEX events ON leaves (position) WHERE {HAS_EVENT_KIND}",
     "decisions": """CREATE VIEW decisions AS SELECT
     entry.decision AS id,
     strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(entry.payload, '$[3]'), 'unixepoch') AS time,
@@ -65,6 +63,7 @@ HAS_KEY: Final = "decision IS NULL AND kind != 'steps' AND instr(payload, char(9
 
 # A later format may add or redefine indexes and views. An upgrade never rebuilds a table.
 OBJECTS: Final = _FORMAT_1_OBJECTS | {
+    "events": f"CREATE INDEX events ON leaves (position) WHERE {IS_EVENT}",
     "decision_records": f"CREATE INDEX decision_records ON leaves ({DECISION_RECORDS}) WHERE decision IS NOT NULL",
     "entry_keys": f"CREATE INDEX entry_keys ON leaves ({KEY}) WHERE {HAS_KEY}",
     "decisions": DECISIONS_VIEW,
