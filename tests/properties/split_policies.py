@@ -45,21 +45,6 @@ def split_evidence(book, case):
     return Evidence(records, evidence.complete - case.not_given)
 
 
-def with_look_alikes(evidence, random):
-    """Further records that the policy does not name, each like one of two but for some of its numbers."""
-
-    def varied(fact, name):
-        changed = type(fact.outcome) in (int, Fraction) and random.random() < 0.4
-        return fact._replace(arguments=(name,), outcome=random.randint(1, 9) if changed else fact.outcome)
-
-    records = {kind: dict(own) for kind, own in evidence.records.items()}
-    for kind in sorted(records.keys() - {DAY_LIST}):
-        models = [record for record in records[kind].values() if not record.refused][-2:]
-        for name, model in zip((f"X{number}" for number in range(12)), models * 6, strict=False):
-            records[kind][name] = Record(kind, name, tuple(varied(fact, name) for fact in model.facts), ROW)
-    return Evidence(records, evidence.complete)
-
-
 class _SplitWriter(_RowWriter):
     def __init__(self, seed):
         super().__init__(seed)

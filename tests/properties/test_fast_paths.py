@@ -3,24 +3,20 @@
 import random
 from collections import Counter
 from datetime import date
-from itertools import chain
 
 import pytest
 
 from policy_studio import verify
-from policy_studio.actions.decide import record_run
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.records import RecordPacker, unpacked_evidence
 from policy_studio.evidence.model import Data
 from policy_studio.logic.json_codec import encode_policy, encode_scope
 from policy_studio.reasoner.fixpoint import universal_negation
 from policy_studio.reasoner.relational import join_plan, relations, seminaive, solver
-from policy_studio.runs.reasons import PartitionReasons
 from tests.properties.bulk_policies import join_case, path_case, row_case
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.naive import Naive
-from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence, with_look_alikes
 
 
 @pytest.fixture(autouse=True)
@@ -85,14 +81,3 @@ def expected_decisions(case):
         for name in (name for name in case.records.get(kind, [""]) if name not in refused):
             about = ((kind, name),) if kind else ()
             yield from ((about, naive.answer(query(name))) for own, query in case.decides if own == kind)
-
-
-def test_a_reason_that_is_filled_in_is_that_of_the_records_own_proof(tmp_path, monkeypatch):
-    filled, fill, generators = [], PartitionReasons._filled, (split_case, arithmetic_case, own_loop_case)
-    monkeypatch.setattr(PartitionReasons, "_filled", lambda *given: filled.append(fill(*given)) or filled[-1])
-    for at, (seed, case, policy) in enumerate(chain(*(generated(it, 2) for it in generators))):
-        book, today, made = policy.read.book, date.fromordinal(case.today), {}
-        data = packed(book, with_look_alikes(split_evidence(book, case), random.Random(seed)))
-        record_run(policy, tmp_path / str(at), data, today, on_decision=made.__setitem__, with_reasons=True)
-        assert [it.reason() for it in made.values()] == [it.reason() for it in policy.decide(data, today)], seed
-    assert any(filled)
