@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -113,9 +114,9 @@ class Log:
             yield from self.between(first, first + count)
 
     def messages_of(self, run: int) -> Iterator[Leaf]:
-        """Return the messages of the run at this position, erased ones too. They follow it in its transaction."""
+        """Return the messages of the run at this position, erased ones too. They follow it directly."""
         following = self.between(run + 1, self.checkpoint_over(run)["size"])
-        return (leaf for leaf in following if leaf.kind == "message")
+        return takewhile(lambda leaf: leaf.kind == "message", following)
 
     def live(self, kind: str) -> Iterator[Leaf]:
         """Yield the entries of a kind that are not erased."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from policy_studio.audit.history import History
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow, LoggedDecision
+from policy_studio.audit.stored.runs import is_format_1
 from policy_studio.checker.receipts.receipt import ReceiptVerdict, check_receipt
 from policy_studio.explain.explanation import explain
 from policy_studio.explain.model import Explanation
@@ -51,11 +52,11 @@ def show_decision(log: Path, number: int) -> ShownDecision:
         if not leaf.payload:
             return ShownDecision(history.rows([leaf])[0])
         (logged,) = ReceiptCutter(opened).cut([leaf])
-        # A typed fact can keep a record out of a total, and is then in no proof.
+        # A typed fact can keep a record out of a total, and is then in no proof. Format 1 marks no such run.
+        run = opened.events["run"][logged.run.position]
+        messages = history.messages_of(logged.run.position) if run.get("typed") or is_format_1(run) else []
         typed = [
-            f"Its run used a fact that is in no file. {problem}"
-            for problem in history.messages_of(logged.run.position)
-            if problem.kind == "typed"
+            f"Its run used a fact that is in no file. {problem}" for problem in messages if problem.kind == "typed"
         ]
     return ShownDecision(logged.row, logged, check_receipt(logged.certificate, logged.receipt), tuple(typed))
 
