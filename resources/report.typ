@@ -62,7 +62,7 @@
 }
 
 // A list has a column for the person who gave an answer only where some case needs one.
-#let row-columns(cells) = if cells.len() == 4 { (12mm, 45mm, 27mm, 1fr) } else { (12mm, 38mm, 28mm, 25mm, 1fr) }
+#let row-columns(cells) = if cells.len() == 4 { (14mm, 47mm, 23mm, 84mm) } else { (14mm, 38mm, 26mm, 25mm, 65mm) }
 #let column-heads(names) = grid(
   columns: row-columns(names),
   inset: (y: 4pt, right: 6pt),
@@ -226,24 +226,24 @@
   step: proof-step,
   given: proof-step,
   chart: chart,
-  // One small grid a row: a single grid of 10,000 rows takes far more time and memory.
+  // A row is a stack and has no symbol, since a grid takes twice as long to set, and a drawing as long again.
   rows: part => {
     set text(size: 8pt)
     set par(leading: 0.55em)
-    let symbols = colours.keys().map(status => (status, symbol(status, size: 7pt))).to-dict()
+    let widths = row-columns(part.text.first()).map(width => width - 6pt)
     for (cells, status) in part.text.zip(part.marks) {
       let (number, question, answer, ..rest) = cells
-      let answer-size = if answer.len() > 14 { 6pt } else { 8pt }
-      block(spacing: 0pt, breakable: false, ruled(
-        columns: row-columns(cells),
-        inset: (y: 4pt, right: 6pt),
-        text(fill: muted, number),
-        question,
-        [#symbols.at(status) #text(size: answer-size, weight: "bold", fill: colours.at(status), answer)],
-        ..rest,
+      let answer = text(size: if answer.len() > 14 { 6pt } else { 8pt }, weight: "bold", fill: colours.at(status), answer)
+      let cells = (text(fill: muted, number), question, answer, ..rest)
+      block(spacing: 0pt, width: 100%, breakable: false, inset: (y: 4pt), stroke: (bottom: hairline), stack(
+        dir: ltr,
+        spacing: 6pt,
+        ..cells.zip(widths).map(((cell, width)) => block(width: width, cell)),
       ))
     }
   },
+  // These empty pages hold the place of a list that is set apart.
+  room: part => ((block(height: 1pt),) * part.marks).join(colbreak()),
 )
 
 #set document(title: document-data.title, author: "Policy Studio")
@@ -268,9 +268,9 @@
     margin: (x: 21mm, top: if section.columns.len() > 0 { 25mm } else { 20mm }, bottom: 22mm),
     header: if section.columns.len() > 0 { column-heads(section.columns) },
     header-ascent: 0pt,
-    footer: context text(size: 7.5pt, fill: muted)[
+    footer: if section.footer != none { context text(size: 7.5pt, fill: muted)[
       #section.footer #h(1fr) Page #here().page() of #counter(page).final().first()
-    ],
+    ] },
     for part in section.parts { layouts.at(part.kind)(part) },
   )
 }

@@ -11,7 +11,7 @@ from policy_studio.actions.offline.reports import Examination, kind_of
 from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.evidence.files import read_bytes
-from policy_studio.explain.explanation import explain
+from policy_studio.explain.explanation import explain, explain_reasons
 from policy_studio.explain.model import Explanation
 from policy_studio.language.stored_policy import reread
 from policy_studio.logic.errors import InputError
@@ -29,9 +29,9 @@ from policy_studio.runs.verify.changed_meaning import notes_on_certificates
 
 def verify_report(path: Path, checkpoint: Json | None = None, progress: Progress | None = None) -> ReportVerdict:
     """Return the verdict on a file. Raise InputError only if it cannot be read, or is of none of these kinds."""
-    data = read_bytes(path)
-    verdict = Examination(checkpoint, progress, _worded_alike).of_file(str(path), data)
-    notes = notes_on_certificates(_certificates(path, data)) if verdict.valid else []
+    examination = Examination(checkpoint, progress, _worded_alike)
+    verdict = examination.of_file(str(path), read_bytes(path))
+    notes = notes_on_certificates(examination.certificates) if verdict.valid else []
     return replace(verdict, notes=(*notes, *verdict.notes))
 
 
@@ -64,10 +64,18 @@ def _certificates(path: Path, data: bytes) -> list[Json]:
 
 
 def explanation_of(decision: Proved) -> Explanation:
-    """Explain a reported decision, reading its policy as the format of its certificate does."""
+    return explain(_plan_of(decision), decision.question, decision.report)
+
+
+def reasons_of(decision: Proved) -> list[str]:
+    """Return the reasons of its explanation, without wording the rest."""
+    return explain_reasons(_plan_of(decision), decision.question, decision.report)
+
+
+def _plan_of(decision: Proved) -> Plan:
+    """Return the plan of a reported decision's policy, read as the format of its certificate does."""
     policy = decision.report["policy"]
-    plan = _plan(policy["text"], tuple(policy["offsets"].items()), decision.report["format"])
-    return explain(plan, decision.question, decision.report)
+    return _plan(policy["text"], tuple(policy["offsets"].items()), decision.report["format"])
 
 
 @lru_cache(maxsize=8)
@@ -77,8 +85,7 @@ def _plan(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
 
 def _worded_alike(decision: Proved) -> bool:
     """Return whether a report's reasons and printed proof are the words that its certificate gives."""
-    explanation = explanation_of(decision)
-    if decision.report["reasons"] != list(explanation.reasons):
+    if decision.report["reasons"] != reasons_of(decision):
         return False
     stated = decision.report.get("verification")
-    return stated is None or stated["proof_text_sha256"] == text_digest(text_of(proof_pages(explanation)))
+    return stated is None or stated["proof_text_sha256"] == text_digest(text_of(proof_pages(explanation_of(decision))))

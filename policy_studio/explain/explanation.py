@@ -17,7 +17,7 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question, What, Whether, Which
 from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
-from policy_studio.reasoner.proof.missing_facts import subject_atom, trace_query, unknown_causes
+from policy_studio.reasoner.proof.missing_facts import UnknownCause, subject_atom, trace_query, unknown_causes
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS
@@ -35,8 +35,7 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     steps = tuple(map(account.step, numbers))
     missing, causes = [], []
     if account.kind == "Unknown":
-        final = certified.standing(numbers)
-        causes = unknown_causes(certified.context, final, final.conflicts.__contains__, question.query)
+        causes = _causes(certified, question, len(numbers))
         reasons, missing = unknown_reasons(certified.context, causes), missing_facts(certified.context, causes)
     else:
         reasons = account.reasons(_MOST_REASONS)
@@ -52,6 +51,20 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
         missing=tuple(missing),
         open_atoms=open_atoms(causes),
     )
+
+
+def explain_reasons(plan: Plan, question: Question, certificate: Json) -> list[str]:
+    """Return only the `reasons` of the explanation, which takes the words of few steps."""
+    certified = Certified.of_certificate(plan, question, certificate)
+    account = AnswerExplainer(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
+    if account.kind == "Unknown":
+        return unknown_reasons(certified.context, _causes(certified, question, len(certificate["steps"])))
+    return account.reasons(_MOST_REASONS)
+
+
+def _causes(certified: Certified, question: Question, steps: int) -> list[UnknownCause]:
+    final = certified.standing(range(1, steps + 1))
+    return unknown_causes(certified.context, final, final.conflicts.__contains__, question.query)
 
 
 def explain_steps(plan: Plan, question: Question, certificate: Json, count: int) -> tuple[ExplainedStep, ...]:

@@ -20,6 +20,11 @@ SCOPE: Final = (
     "The checker shares no code with the reasoner. The parser that reads the policy's English and the reader of "
     "spreadsheets are trusted. A signer's name is only a claim: compare the key's fingerprint with one that you know.",
 )
+OTHER_RECORDS: Final = (
+    "A total, or a statement about other records, rests on a selection, which lists the records that take part. The "
+    "receipt ties each selection to the log, and “policy-studio verify” on the log confirms that it left nobody out. "
+    "Other records show only the cells that the proof reads. Their other cells are withheld, which does not mean blank."
+)
 
 
 def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None, proof_digest: str | None) -> Json:
@@ -27,9 +32,13 @@ def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None
 
     The last three arguments are the exporter's word, and the rest follows from the decisions.
     """
+    on_demand = [decision.number for decision in decisions if not decision.has_stored_proof]
+    proof = proof_check(len(decisions), sum(decision.steps for decision in decisions))
     checks = [
-        proof_check(len(decisions), sum(len(decision.report["steps"]) for decision in decisions)),
-        _replay_check(len(decisions), replayed),
+        *_confirmed_checks(len(decisions), on_demand),
+        _built_check(proof, len(decisions), on_demand) if on_demand else proof,
+        # Building a proof from the log is deciding again, so only a stored proof has a replay of its own.
+        *([_replay_check(len(decisions), replayed)] if len(on_demand) < len(decisions) else []),
         log_check(decisions),
         signer_check(decisions),
         approval_check(decisions),
@@ -40,7 +49,7 @@ def attestation(decisions: Sequence[Proved], program: str, replayed: bool | None
         "program": program,
         "replayed": replayed,
         "checks": [check.as_json() for check in checks],
-        "scope": list(SCOPE),
+        "scope": [SCOPE[0], OTHER_RECORDS, SCOPE[1]] if on_demand else list(SCOPE),
         "reasons_sha256": text_digest("".join(text for decision in decisions for text in decision.report["reasons"])),
         "proof_text_sha256": proof_digest,
     }
@@ -60,6 +69,29 @@ def proof_check(decisions: int, steps: int) -> Check:
     proofs = "the proof" if decisions == 1 else f"all {decisions:,} proofs"
     accepted = f"An independent checker accepted {proofs} ({counted(steps, 'step')})"
     return Check("Proof", True, f"{accepted}, and the rules are those of the policy's text.")
+
+
+def _confirmed_checks(decisions: int, on_demand: Sequence[int]) -> list[Check]:
+    if not on_demand:
+        return []
+    answer = _those("answer", decisions, on_demand)
+    return [
+        Check("Answer", True, f"The independent checker confirmed {answer}, in its own code, before it was logged.")
+    ]
+
+
+def _built_check(proof: Check, decisions: int, on_demand: Sequence[int]) -> Check:
+    built = _those("step-by-step proof", decisions, on_demand)
+    when = f"{built[0].upper()}{built[1:]} was built from the log and checked when this report was made."
+    return Check(proof.name, True, f"{when} {proof.text}")
+
+
+def _those(noun: str, decisions: int, numbers: Sequence[int]) -> str:
+    """Return “the answer”, “every answer”, or for only some of the decisions “every answer in decisions 3, 9”."""
+    words = f"{'the' if len(numbers) == 1 else 'every'} {noun}"
+    if len(numbers) == decisions:
+        return words
+    return f"{words} in {inflected('decision', len(numbers))} {joined(number_ranges(numbers), 10)}"
 
 
 def _replay_check(decisions: int, replayed: bool | None) -> Check:

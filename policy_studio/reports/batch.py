@@ -1,24 +1,12 @@
-"""Keep several JSON reports in one file, where each policy stands only once."""
+"""Read a file of several JSON reports, in which each policy stands only once."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from policy_studio.checker.kernel.errors import require
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import FORMAT, FORMATS
-
-
-def gathered(reports: Sequence[Json], verification: Json) -> Json:
-    """Return the reports as one batch, in which each names its policy by its position in a shared list."""
-    policies: list[Json] = []
-    members = []
-    for report in reports:
-        if report["policy"] not in policies:
-            policies.append(report["policy"])
-        members.append(report | {"policy": policies.index(report["policy"])})
-    return {"format": FORMAT, "verification": verification, "policies": policies, "reports": members}
+from policy_studio.logic.rules import FORMATS
 
 
 def is_batch(written: Any) -> bool:

@@ -2,12 +2,12 @@
 
 Every word here, in `phrases.py` and in `attestation.py` belongs to format 1. Changing one makes every report that was
 already exported fail, so new wording needs a new format. A report's format is that of its receipts. Format 2 adds the
-words for a standing answer, which only its receipts show.
+words for a standing answer, which only its receipts show, and those for proofs that are built on demand and for
+withheld cells, which only its certificates have.
 """
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
@@ -54,14 +54,13 @@ _HOW_TO_CHECK: Final = (
 
 
 def document(
-    decisions: Sequence[Proved], verification: Json, attachment: bytes, proofs: Mapping[int, Sequence[Part]]
+    decisions: Sequence[Proved], verification: Json, digest: str, proofs: Mapping[int, Sequence[Part]]
 ) -> Document:
     """Return the pages of a proof report or a batch report.
 
-    A decision has pages of its own if it has a `verification` of its own. `proofs` are needed only to print, and not to
-    verify.
+    `digest` is the attachment's SHA-256. A decision has pages of its own if it has a `verification` of its own.
+    `proofs` are needed only to print, and not to verify.
     """
-    digest = hashlib.sha256(attachment).hexdigest()
     sections = list(_batch(decisions, verification, digest)) if len(decisions) > 1 else []
     for decision in decisions:
         if "verification" in decision.report:
@@ -157,9 +156,14 @@ def _policy_and_evidence(decisions: Sequence[Proved]) -> Iterator[tuple[str, str
         yield "Partial run", f"Only questions that were asked were answered: {_numbered(asked)}", ""
     for name, file_digest in dict.fromkeys(tuple(file) for decision in decisions for file in decision.receipt.files):
         yield "Data file", name, file_digest
-    for kind, names in records_in(decision.report for decision in decisions).items():
+    for kind, records in records_in(decisions).items():
         prefix = "" if kind == THING else f"{kind}: "
-        yield "Records disclosed", prefix + joined(names, _MOST_NAMED), ""
+        yield "Records disclosed", prefix + joined(list(records), _MOST_NAMED), ""
+        if partial := [name for name, withheld in records.items() if withheld]:
+            cells = joined([f"“{key}”" for key in sorted(frozenset().union(*records.values()))], _MOST_NAMED)
+            which = "each of these" if len(partial) == len(records) else joined(partial, _MOST_NAMED)
+            shown = f"Of {which}, only the cells that a proof reads are shown."
+            yield "Cells withheld", f"{shown} Withheld from one or more, and not to be taken for blank: {cells}.", ""
 
 
 def _batch(decisions: Sequence[Proved], verification: Json, digest: str) -> Iterator[DocumentSection]:

@@ -9,11 +9,14 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Final
 
+import orjson
 import pypdf
 
 from policy_studio.locations import resource
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.json_codec import Json
 from policy_studio.reports import pack
+from policy_studio.reports.attachment import Attachment
 
 _PACKAGE: Final = Path(__file__).resolve().parents[1]
 _FOLDERS: Final = ("actions/offline", "checker", "language", "logic")
@@ -28,13 +31,13 @@ _MODULES: Final = {
 _ENTRY: Final = _PACKAGE / "cli" / "pack_checker.py"
 
 
-def audit_pack(json_report: bytes, pdf_report: bytes, checkpoint: bytes) -> bytes:
+def audit_pack(json_report: Attachment, pdf_report: bytes, checkpoint: Json) -> bytes:
     return _zipped(
         {
             pack.INSTRUCTIONS: resource("report-pack.txt").read_bytes(),
             pack.PDF_REPORT: pdf_report,
-            pack.JSON_REPORT: json_report,
-            pack.CHECKPOINT: checkpoint,
+            pack.JSON_REPORT: json_report.content(),
+            pack.CHECKPOINT: orjson.dumps(checkpoint, option=orjson.OPT_INDENT_2),
             pack.CHECKER: _checker(),
         }
     )

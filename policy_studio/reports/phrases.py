@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Final, assert_never
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, Final, NamedTuple, assert_never
 
 from policy_studio.checker.receipts.receipt import ReceiptVerdict
 from policy_studio.language.compiler import ReadPolicy
+from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Predicate, Question, What
 from policy_studio.logic.terms import Aggregate, Constant, Operation, Read, Variable
@@ -20,6 +21,8 @@ _CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£"}
 _DECIMAL: Final = re.compile(r"(-?)([0-9]{1,60})(?:\.([0-9]+))?")
 _NUMBER: Final = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _TITLE: Final = re.compile(r"^#(?!#)[ \t]*(\S.*)$", re.MULTILINE)
+_LISTED: Final = ("format", "policy", "question", "answer", "as_of", "conclusion", "reasons")
+_NOTHING: Final[frozenset[str]] = frozenset()
 
 
 def inflected(noun: str, count: int) -> str:
@@ -56,13 +59,28 @@ def title_of(policy_text: str) -> str:
     return clipped(title[1].strip(), 120) if title else "Untitled policy"
 
 
-def records_in(certificates: Iterable[Json]) -> dict[str, tuple[str, ...]]:
-    """Return the names of the records that the certificates disclose, by kind."""
-    found: dict[str, dict[str, None]] = {}
-    for certificate in certificates:
-        for record in certificate["evidence"]["records"]:
-            found.setdefault(record["kind"], {})[record["name"]] = None
-    return {kind: tuple(found[kind]) for kind in sorted(found)}
+class Disclosed(NamedTuple):
+    """A record that a certificate shows."""
+
+    kind: str
+    name: str
+    withheld: frozenset[str]  # The cells of these predicates are not shown.
+
+
+def records_in(decisions: Iterable[Proved]) -> dict[str, dict[str, frozenset[str]]]:
+    """Return the records that the decisions disclose, by kind and then by name, with what all of them withhold."""
+    found: dict[str, dict[str, frozenset[str]]] = {}
+    for decision in decisions:
+        for kind, name, withheld in decision.disclosed:
+            own = found.setdefault(kind, {})
+            own[name] = own[name] & withheld if name in own else withheld
+    return {kind: found[kind] for kind in sorted(found)}
+
+
+@lru_cache(maxsize=4096)
+def _disclosed(kind: str, name: str, withheld: tuple[str, ...]) -> Disclosed:
+    """The decisions of a batch show the same records many times, so they share these."""
+    return Disclosed(kind, name, frozenset(withheld) if withheld else _NOTHING)
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,23 @@ class Proved:
     report: Json
     policy: ReadPolicy
     receipt: ReceiptVerdict
+    steps: int
+    disclosed: tuple[Disclosed, ...]
+
+    @classmethod
+    def of(cls, report: Json, receipt: ReceiptVerdict) -> Proved:
+        records = report["evidence"]["records"]
+        disclosed = tuple(_disclosed(it["kind"], it["name"], tuple(it.get("withheld", ()))) for it in records)
+        return cls(report, policy_of(report), receipt, len(report["steps"]), disclosed)
+
+    def without_proof(self) -> Proved:
+        """Return only what a batch's own pages say of the decision, which takes far less memory."""
+        return replace(self, report={key: self.report[key] for key in _LISTED})
+
+    @property
+    def has_stored_proof(self) -> bool:
+        """True if its run is of format 1. A later run logs no proof, and one is built for each report."""
+        return bool(self.report["format"] == "1")
 
     @property
     def number(self) -> int:
@@ -96,7 +131,7 @@ class Proved:
         """The answer's status: "holds", "fails", "unknown", "conflict", or "value" for a value or a list of names."""
         return self.status_of(self.report["answer"])
 
-    @property
+    @cached_property
     def answer(self) -> str:
         return self.worded(self.report["answer"])
 
@@ -109,8 +144,7 @@ class Proved:
         """Return any answer to this decision's question with its unit. An override of format 1 may be free text."""
         if isinstance(answer, list):
             return joined(answer, 500) or "None"
-        query = self.question.query
-        if not isinstance(query, What) or not _NUMBER.fullmatch(answer):
+        if not _NUMBER.fullmatch(answer) or not isinstance(query := self.question.query, What):
             return answer
         match query.value:
             case Read():

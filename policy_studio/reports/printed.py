@@ -76,6 +76,11 @@ class PrintedReport:
         with _reading():
             return len(self._reader.pages)
 
+    def last_page(self) -> str:
+        """Return the text of the last page, without spaces."""
+        with _reading():
+            return unspaced("".join(self._pieces(len(self._reader.pages), self._reader.pages[-1])))
+
     def revised(self) -> bool:
         """Return True if a change was appended to the file.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Final
@@ -13,8 +13,10 @@ from typing import Final
 import typst
 
 from policy_studio.locations import resource
+from policy_studio.reports.attachment import Attachment
 from policy_studio.reports.characters import is_mark, printable
-from policy_studio.reports.document import Document, mapped, strings_in
+from policy_studio.reports.document import Document, DocumentSection, mapped, strings_in
+from policy_studio.reports.long_list import has_long_list, in_pieces
 from policy_studio.reports.printed import PrintedReport
 
 # Only the first ships. Whatever none of these has is sought in all of the system's fonts.
@@ -35,7 +37,7 @@ class Typeset:
     spelt_out: frozenset[str]
 
 
-def typeset(document: Document, attachment: str | None) -> Typeset:
+def typeset(document: Document, attachment: Attachment | None) -> Typeset:
     """Return the PDF, in the first fonts with which its text reads back. Failing all, spell unusual characters out."""
     texts = [text for section in document.sections for part in section.parts for text in strings_in(part.text)]
     unusual = frozenset("".join(texts)) - _ALWAYS_AT_HAND
@@ -86,25 +88,29 @@ def _without_glyph(characters: frozenset[str], fonts: typst.Fonts) -> frozenset[
 
 
 def _compile(
-    document: Document, attachment: str | None, missing: Collection[str], fonts: typst.Fonts, *, tagged: bool
+    document: Document, attachment: Attachment | None, missing: Collection[str], fonts: typst.Fonts, *, tagged: bool
 ) -> bytes:
+    at_hand = set(fonts.families())
+    heading = {"title": document.title, "fonts": [name for name in _FAMILIES if name in at_hand]}
+    template = resource("report.typ").read_bytes()
+
     def shown(text: str) -> str:
         return printable(text, missing)
 
-    sections = [
-        {
-            "footer": document.footer(fixed=section.fixed),
-            "columns": section.columns,
-            "parts": [{"kind": p.kind, "text": mapped(p.text, shown), "marks": p.marks} for p in section.parts],
-        }
-        for section in document.sections
-    ]
-    at_hand = set(fonts.families())
-    data = {"title": document.title, "fonts": [name for name in _FAMILIES if name in at_hand], "sections": sections}
-    return typst.compile(
-        resource("report.typ").read_bytes(),
-        font_paths=fonts,
-        sys_inputs={"document": json.dumps(data)} | ({} if attachment is None else {"attachment": attachment}),
-        pdf_standards="a-3b",
-        pdf_tags=tagged,
-    )
+    def compile_pdf(sections: Sequence[DocumentSection], footers: bool, attached: str | None) -> bytes:
+        written = [
+            {
+                "footer": document.footer(fixed=section.fixed) if footers else None,
+                "columns": section.columns,
+                "parts": [{"kind": p.kind, "text": mapped(p.text, shown), "marks": p.marks} for p in section.parts],
+            }
+            for section in sections
+        ]
+        inputs = {"document": json.dumps(heading | {"sections": written})}
+        inputs |= {} if attached is None else {"attachment": attached}
+        return typst.compile(template, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-3b", pdf_tags=tagged)
+
+    # Tags would not survive the binding of pieces.
+    if attachment and not tagged and any(map(has_long_list, document.sections)):
+        return in_pieces(document, attachment, lambda some, whole: compile_pdf(some, whole, "" if whole else None))
+    return compile_pdf(document.sections, True, attachment.content().decode() if attachment else None)

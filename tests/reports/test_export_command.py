@@ -2,15 +2,27 @@
 
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
+from policy_studio import Policy
 from policy_studio.actions import export
+from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change
-from policy_studio.actions.log.read import write_checkpoint
+from policy_studio.actions.log.read import decision_count, write_checkpoint
+from policy_studio.reports.attachment import Attachment
+from policy_studio.runs.verify import replay
 from policy_studio.runs.verify.replay import Mismatch, Replay
-from tests.reports.support import SPENDING, SPENDING_TABLES, TRUE, exported, logged, page_texts, suppliers_log
+from tests.reports.support import (
+    SPENDING,
+    SPENDING_TABLES,
+    SUPPLIERS,
+    TRUE,
+    exported,
+    logged,
+    page_texts,
+    suppliers_log,
+)
 from tests.support import command
 
 
@@ -76,14 +88,14 @@ def test_it_never_overwrites_a_log_or_a_checkpoint(tmp_path):
 
 
 def test_a_full_disk_leaves_the_earlier_report_whole(log, tmp_path, monkeypatch):
-    out, write = exported(log, [1], tmp_path / "r.json"), Path.write_bytes
+    out = exported(log, [1], tmp_path / "r.json")
     before = out.read_bytes()
 
-    def fill(path, content):
-        write(path, content[:100])
+    def fill(attachment):
+        yield attachment.content()[:100]
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill)
+    monkeypatch.setattr(Attachment, "pieces", fill)
     done = command("export", log, 2, "--out", out)
     assert (done.status, "No space left" in done.err) == (2, True)
     assert (out.read_bytes(), list(tmp_path.iterdir())) == (before, [out])
@@ -98,25 +110,41 @@ def test_a_decision_that_was_changed_in_the_log_is_not_exported(tmp_path):
     assert (done.status != 0, (tmp_path / "r.pdf").exists()) == (True, False)
 
 
-def test_a_replay_that_disagrees_is_on_page_one(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "replay", lambda *_: Replay(1, (Mismatch(TRUE, "", "True", "False"),), ()))
-    done = export.export(log, [TRUE], tmp_path / "r.pdf")
+def test_a_replay_that_disagrees_is_on_page_one(released_log, tmp_path, monkeypatch):
+    monkeypatch.setattr(replay, "replay", lambda *_: Replay(1, (Mismatch(TRUE, "", "True", "False"),), ()))
+    done = export.export(released_log, [TRUE], tmp_path / "r.pdf")
     assert "did not agree" in page_texts(done.path)[0]
     assert done.warnings[0].startswith("Replay disagrees")
 
 
-def test_a_small_report_does_not_wait_for_the_replay_of_a_large_run(log, tmp_path, monkeypatch):
+def test_a_small_report_does_not_wait_for_the_replay_of_a_large_run(released_log, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "_REPLAY_BASE", 0)
     monkeypatch.setattr(export, "_REPLAY_FACTOR", 1)
-    monkeypatch.setattr(export, "replay", None)
-    path = exported(log, [TRUE], tmp_path / "r.pdf")
+    monkeypatch.setattr(replay, "replay", None)
+    path = exported(released_log, [TRUE], tmp_path / "r.pdf")
     assert ("Not done at export" in page_texts(path)[0], command("verify", path).status) == (True, 0)
+
+
+def test_a_proof_that_is_built_from_the_log_needs_no_replay(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(replay, "replay", None)
+    first = page_texts(exported(log, [TRUE], tmp_path / "r.pdf"))[0]
+    assert "The step-by-step proof was built from the log and checked when this report was made." in first
+    assert "Replay" not in first
+
+
+def test_a_batch_of_both_formats_says_which_decisions_were_confirmed(released_log, tmp_path):
+    record_run(Policy.load(SUPPLIERS / "suppliers.policy"), released_log, SUPPLIERS / "data", actor="amara")
+    last = decision_count(released_log)
+    path = exported(released_log, [TRUE, last - 1, last], tmp_path / "r.pdf")
+    first = page_texts(path)[0]
+    assert f"confirmed every answer in decisions {last - 1}\u2013{last}, in its own code" in first
+    assert ("deciding again from the log gave the same answers" in first, command("verify", path).status) == (True, 0)
 
 
 def test_progress_reaches_its_total_and_can_cancel(log, tmp_path):
     seen = []
     exported(log, [], tmp_path / "r.json", progress=lambda *step: seen.append(step))
-    assert seen == [(done, 6) for done in (0, 1, 2, 3, 4, 6)]
+    assert seen == [(done, 7) for done in (0, 1, 2, 3, 4, 7)]
 
     def cancel(done, total):
         raise KeyboardInterrupt

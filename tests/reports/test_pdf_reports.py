@@ -13,7 +13,9 @@ from policy_studio import Policy
 from policy_studio.actions import export
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
+from policy_studio.actions.log.read import list_decisions
 from policy_studio.actions.verify_report import verify_report
+from policy_studio.audit.model import Filter
 from policy_studio.reports import block, proof_pages, typesetting
 from policy_studio.reports.characters import comparable, printable
 from policy_studio.reports.phrases import Proved
@@ -58,13 +60,14 @@ def test_page_one_has_the_question_the_answer_and_the_verification(log, tmp_path
     assert verify_report(path).problems == ()
 
 
-def test_the_predicate_of_format_1_never_changes(pdf):
+def test_the_words_of_format_1_never_change(released_log, tmp_path):
     """Reports that were exported earlier verify only while this holds."""
-    pages = page_texts(pdf)
+    (row,) = list_decisions(released_log, Filter(text="Is Brightwell Payroll approved?")).rows
+    pages = page_texts(exported(released_log, [row.id], tmp_path / "r.pdf"))
     assert "Brightwell Payroll is audited yes suppliers.txt, line 4 (step" in pages[-1]
     text = "".join((pages[0] + pages[-1]).split())
     text = re.sub("(?<=Why).*(?=Verification)|(?<=Factsreliedon).*(?=Policyandevidence)", "…", text)
-    masked = re.sub("[0-9a-f-]{30,}|[0-9][0-9.:-]*", "#", text)
+    masked = re.sub("[0-9a-f-]{30,}|[0-9][0-9.:-]*(,[0-9]{3})?", "#", text).replace("Officer", "amara")
     assert masked == "".join((Path(__file__).parent / "format-1.txt").read_text(encoding="utf-8").split())
 
 

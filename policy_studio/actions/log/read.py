@@ -51,6 +51,13 @@ def decision_count(log: Path) -> int:
         return opened.decision_count
 
 
+def erased_decisions(log: Path) -> list[int]:
+    """Return the ids of the decisions that were erased, in order."""
+    with reading(log) as opened:
+        ranges = [one for event in opened.events["erasure"].values() for one in event["entries"].get("decision", ())]
+        return sorted(leaf.decision or 0 for leaf in opened.in_ranges(ranges))
+
+
 def data_problems(log: Path) -> dict[int, list[DataProblem]]:
     """Return why rows were refused, and the warnings about the data, by the number of the run."""
     with reading(log) as opened:

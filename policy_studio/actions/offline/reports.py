@@ -5,6 +5,7 @@ An audit pack's checker carries this file, so it imports only what `reports/pack
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Final, TypeAlias
 
@@ -12,8 +13,8 @@ from policy_studio.actions.offline.certificates import verify
 from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Rejected, require
 from policy_studio.checker.receipts.receipt import check_receipt
-from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.errors import InputError
+from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.reports import attestation, batch, block, pack
@@ -60,6 +61,7 @@ class Examination:
         self._notes: list[str] = []
         self._decisions: list[VerifiedDecision] = []
         self._proved: list[Proved] = []
+        self.certificates: list[Json] = []  # those of the file, once it is read
 
     def of_file(self, name: str, data: bytes) -> ReportVerdict:
         self._kind = kind_of(name, data)
@@ -103,7 +105,8 @@ class Examination:
             self._problems.append(f"The pack's {pack.JSON_REPORT} is not the one that is attached to its PDF.")
         written = self._check_json(attachment)
         if self._decisions and len(self._proved) == len(self._decisions):
-            difference = printed.difference(block.document(self._proved, written["verification"], attachment, {}))
+            digest = hashlib.sha256(attachment).hexdigest()
+            difference = printed.difference(block.document(self._proved, written["verification"], digest, {}))
             self._add_check(
                 "Printed text", [difference] if difference else [], "The pages say what the attachment says."
             )
@@ -112,8 +115,9 @@ class Examination:
 
     def _check_json(self, data: bytes) -> Any:
         """Check a certificate, a report or a batch of reports, and return it as data."""
-        written = load_json(data)
-        reports = batch.reports_in(written)
+        with collector_paused():
+            written = load_json(data)
+        reports = self.certificates = batch.reports_in(written)
         logged = batch.is_batch(written) or bool({"receipt", *_WORDED} & written.keys())
         if logged and self._kind == "certificate":
             self._kind = "report"
@@ -146,7 +150,7 @@ class Examination:
             receipt = check_receipt(report, report["receipt"], self._checkpoint)
             number, of_receipt = receipt.decision, receipt.problems
             if proof.valid and receipt.valid:
-                self._proved.append(Proved(report, policy_of(report), receipt))
+                self._proved.append(Proved.of(report, receipt))
                 standing = standing_json(self._proved[-1]).get("standing")
         answer = report.get("answer")
         self._decisions.append(
