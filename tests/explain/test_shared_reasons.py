@@ -9,7 +9,7 @@ from policy_studio import Policy
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import reasons, record_entries
 from policy_studio.runs.decide import decide_run
-from tests.support import SHARED
+from tests.support import SHARED, needs_shared
 
 CLAIMS = """An employee has a grade (a whole number).
 A claim has a claimant (an employee), an amount (money in USD) and a count (a whole number).
@@ -86,7 +86,8 @@ def test_a_stated_answer_names_its_own_row(tmp_path, worked):
             4,
         ),
         (
-            """A claim is repeated exactly when there is another claim where the other claim's count is the claim's count.
+            """A claim is repeated exactly when there is another claim where
+            the other claim's count is the claim's count.
             Decide whether a claim is repeated.""",
             2,
         ),
@@ -122,7 +123,7 @@ def test_the_rows_of_a_long_table_take_no_proofs(tmp_path, worked):
     assert found == reasons_of(run, with_reasons=False)
 
 
-@pytest.mark.skipif(not (SHARED / "policies").is_dir(), reason="The samples are not at hand.")
+@needs_shared
 @pytest.mark.parametrize("name", ["expenses", "flights", "gifts", "lending"])
 def test_the_samples_get_the_reasons_of_their_proofs(name):
     folder = SHARED / "policies" / name
