@@ -28,13 +28,14 @@ from policy_studio.logic.terms import (
     Variable,
     conjuncts,
 )
-from policy_studio.logic.values import CLASH, DATE, Known, Type, Unknown, Value, decimal_places, decimal_text
+from policy_studio.logic.values import CLASH, DATE, NUMBER, Known, Type, Unknown, Value, decimal_places, decimal_text
 
 CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "shall"})
 
 _SHOWN_PLACES: Final = 6
 _MOST_DIGITS: Final = 60
+_TOO_LARGE: Final = 100 * 10**_MOST_DIGITS  # This is in hundredths.
 _COMPARISONS: Final = {"=": "", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 _DATE_COMPARISONS: Final = {"=": "", "<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
 _COMPLEMENTS: Final[dict[ComparisonOperator, ComparisonOperator]] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -75,34 +76,44 @@ def value_text(known: Known, value_type: Type | None) -> str:
         return known.isoformat().replace(":00+", "+").replace(":00-", "-")
     if isinstance(known, str):
         return f'"{known}"' if value_type and value_type.base == "text" else name_text(known)
-    return _number_text(known, value_type or Type("number"))
+    return ratio_text(known.numerator, known.denominator, value_type or NUMBER)
 
 
-def _number_text(number: int | Fraction, number_type: Type) -> str:
-    if number_type.percent:
-        number = number * 100
-    places = decimal_places(number)
-    exact = True
-    if places is None or places > 2 * _SHOWN_PLACES:
-        places, exact = _SHOWN_PLACES, False
-    if number_type.money and places:
-        places = max(places, 2)
-    whole, point, decimals = decimal_text(number, places).removeprefix("-").partition(".")
-    if len(whole) > _MOST_DIGITS:
-        text, exact = f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", False
-    elif len(whole) > 4 or number_type.money or number_type.unit:
-        text = f"{int(whole):,}{point}{decimals}"
+def ratio_text(numerator: int, denominator: int, number_type: Type) -> str:
+    """Return a number as a policy writes it. The denominator is positive, and the ratio need not be reduced."""
+    size = abs(numerator) * 100 if number_type.percent else abs(numerator)
+    hundredths, rest = divmod(size * 100, denominator)
+    is_exact = True
+    if not rest and hundredths < _TOO_LARGE:  # Most figures are whole cents, and need no fraction.
+        whole, cents = divmod(hundredths, 100)
+        decimals = f".{cents:02}".rstrip("" if number_type.money else "0") if cents else ""
+        text = _grouped(whole, number_type) + decimals
     else:
-        text = whole + point + decimals  # It may be a year, which takes no comma.
+        text, is_exact = _long_text(Fraction(size, denominator), number_type)
     if number_type.money:
-        text = CURRENCY_SIGNS.get(number_type.unit, number_type.unit + " ") + text
+        text = (CURRENCY_SIGNS.get(number_type.unit) or f"{number_type.unit} ") + text
     if number_type.percent:
         text += "%"
     elif number_type.unit and not number_type.money:
         text += f" {number_type.unit}"
-    if number.numerator < 0:
+    if numerator < 0:
         text = f"-{text}"
-    return text if exact else f"about {text}"
+    return text if is_exact else f"about {text}"
+
+
+def _long_text(size: Fraction, number_type: Type) -> tuple[str, bool]:
+    """Return the digits of a positive number that has many, and whether they are exact."""
+    places = decimal_places(size)
+    is_exact = places is not None and places <= 2 * _SHOWN_PLACES
+    whole, point, decimals = decimal_text(size, places if is_exact else _SHOWN_PLACES).partition(".")
+    if len(whole) > _MOST_DIGITS:
+        return f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", False
+    return _grouped(int(whole), number_type) + point + decimals, is_exact
+
+
+def _grouped(whole: int, number_type: Type) -> str:
+    """Return a whole number with its commas. A plain one of four digits may be a year, which takes none."""
+    return f"{whole:,}" if whole > 9_999 or number_type.money or number_type.unit else str(whole)
 
 
 def _bounds_text(unknown: Unknown, value_type: Type | None) -> str:

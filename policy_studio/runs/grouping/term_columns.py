@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat
 from typing import Any, Final, TypeAlias
 
-from policy_studio.language.printer import value_text
+from policy_studio.language.printer import ratio_text, value_text
 from policy_studio.logic.json_codec import key_text
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
@@ -21,6 +21,7 @@ from policy_studio.reasoner.relational.vectors import (
     Vector,
     as_bytes,
     by_row,
+    each,
     held_values,
     mapped,
     picked,
@@ -60,7 +61,15 @@ class TermColumns:
     def texts(self, cohort: Cohort, expression: Expression, scope: Scope, value_type: Type) -> Sequence[str]:
         """Return the expression's figure for each row, as a reason writes it."""
         values = self._evaluator.values(expression, self._frame(cohort, scope))
-        return by_row(mapped(lambda known: value_text(known, value_type), [values]), len(cohort.rows))
+        if not isinstance(values, Ratios):
+            return by_row(mapped(lambda known: value_text(known, value_type), [values]), len(cohort.rows))
+        numerators, denominators = islice(each(values.numerators), len(cohort.rows)), each(values.denominators)
+        if values.odd:  # The ratios of such rows mean nothing, and may have no positive denominator.
+            denominators = (abs(denominator) or 1 for denominator in denominators)
+        texts = list(map(ratio_text, numerators, denominators, repeat(value_type)))
+        for row, known in values.odd.items():
+            texts[row] = value_text(known, value_type)
+        return texts
 
     def first_value(self, cohort: Cohort, expression: Expression, scope: Scope) -> Any:
         return by_row(self._evaluator.values(expression, self._frame(cohort, scope, size=1)), 1)[0]
